@@ -1,0 +1,22 @@
+"""Defaults and limits of street typing."""
+
+MAX_DISTANCE_M = 20.0
+FALLBACK_DISTANCE_M = 50.0
+
+METHODS = ("geotopo", "wmlda", "clda", "3dlda")
+METHOD = "geotopo"
+N_TYPES = 10
+SEED = 0
+
+ALPHA = 0.1
+BETA = 0.01
+N_ITER = 500
+
+# A word of free text must occur on this many streets.
+MIN_STREETS_PER_WORD = 3
+# The paper keeps a street only if it has this many words in every modality.
+PAPER_MIN_WORDS = 3
+TOP_WORDS = 10
+
+MAX_TYPES = 250
+MAX_VOCABULARY = 100_000

@@ -1,0 +1,1 @@
+"""Measures of how good street types and photo locations are."""

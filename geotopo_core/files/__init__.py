@@ -1,0 +1,1 @@
+"""Layers, OpenStreetMap extracts and models on disk."""

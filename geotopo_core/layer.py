@@ -1,0 +1,83 @@
+"""The table of features that every workflow takes, whether it came from a file or from QGIS."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from .errors import GeoTopoError
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Features in input order.
+
+    `geometry` is an array of shapely geometries (None where missing), an (n, 2) array of point
+    coordinates (NaN where missing), or None for a plain table. `crs` is anything pyproj reads.
+    In `columns`, NULL is None in object arrays, NaN in floats, NaT in dates and masked in the rest.
+    `path` is the file that the layer came from, if any.
+    """
+
+    name: str
+    geometry: np.ndarray | None = None
+    crs: Any = None
+    columns: Mapping[str, np.ndarray] = field(default_factory=dict)
+    path: Path | None = None
+
+    def __len__(self) -> int:
+        if self.geometry is not None:
+            return len(self.geometry)
+        return len(next(iter(self.columns.values()), ()))
+
+    def shapes(self) -> np.ndarray:
+        """The geometry as shapely objects."""
+        if self.geometry is None:
+            raise GeoTopoError(f"Layer '{self.name}' has no geometry. Choose a layer that shows on a map.")
+        if self.geometry.ndim == 1:
+            return self.geometry
+        return np.where(np.isfinite(self.geometry).all(axis=1), shapely.points(self.geometry), np.array(None))
+
+    def column(self, name: str) -> np.ndarray:
+        """The field of that name. Case matters only where it tells two fields apart."""
+        if name in self.columns:
+            return self.columns[name]
+        alike = [other for other in self.columns if fold_name(other) == fold_name(name)]
+        if len(alike) != 1:
+            fields = ", ".join(self.columns) or "none"
+            raise GeoTopoError(f"Layer '{self.name}' has no field '{name}'. Its fields are: {fields}.")
+        return self.columns[alike[0]]
+
+    def texts(self, name: str) -> list[str]:
+        """A field as text, with "" for NULL. The number 7 reads "7" whatever its storage type."""
+        return [value if type(value) is str else _as_text(value) for value in self.column(name).tolist()]
+
+    def numbers(self, name: str) -> np.ndarray:
+        """A field as floats, with NaN for NULL. QGIS hands over a CSV's numbers as text."""
+        values = self.column(name)
+        if values.dtype.kind in "biuf":
+            return np.ma.filled(values.astype(float), np.nan)
+        try:
+            return np.array([text.strip() or "nan" for text in self.texts(name)], dtype=float)
+        except ValueError as error:
+            raise GeoTopoError(f"Field '{name}' of layer '{self.name}' must hold numbers: {error}.") from None
+
+    def take(self, rows: np.ndarray) -> "Layer":
+        """The features that an index array or a mask picks."""
+        geometry = None if self.geometry is None else self.geometry[rows]
+        return replace(self, geometry=geometry, columns={k: v[rows] for k, v in self.columns.items()})
+
+
+def fold_name(name: str) -> str:
+    """A field name without the differences that people do not mean."""
+    return name.strip().casefold()
+
+
+def _as_text(value: Any) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)

@@ -1,0 +1,1 @@
+"""Photo files become locations and vectors."""

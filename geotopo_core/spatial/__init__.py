@@ -1,0 +1,1 @@
+"""Distances on the ground: assignment of items to streets, the street graph and the sphere."""

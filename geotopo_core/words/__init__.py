@@ -1,0 +1,1 @@
+"""Text, categories and photo vectors become word counts per street."""

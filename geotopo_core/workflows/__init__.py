@@ -1,0 +1,1 @@
+"""The jobs that users ask for, one function for each Processing algorithm."""
