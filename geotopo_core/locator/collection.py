@@ -1,0 +1,161 @@
+"""Photos as every method receives them: locations, cleaned tags, visual vectors and uploaders."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..errors import GeoTopoError
+
+Tags = Sequence[Iterable[str] | str | None]
+
+_SEPARATORS = str.maketrans(",;|#\"'[]{}", " " * 10)
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    """Photos in input order.
+
+    `lonlat` is (n, 2) in degrees, NaN for photos to be located. `tags` is a 0/1 float32 matrix of photos by
+    `vocabulary`. Each collection has its own vocabulary, so a method keeps the words that it learned and
+    reads new photos through `tags_in`. `visual` is (n, d) float32 as the user gave it, with zeros where
+    `has_visual` is false, and d = 0 if there are no vectors. `authors` are codes from 0.
+    """
+
+    lonlat: np.ndarray
+    tags: sparse.csr_matrix
+    vocabulary: list[str]
+    visual: np.ndarray
+    has_visual: np.ndarray
+    authors: np.ndarray
+
+    @classmethod
+    def of(
+        cls, lonlat: Any = None, tags: Tags | None = None, visual: Any = None, authors: Any = None
+    ) -> "Collection":
+        """Check and clean what a user gave. A vector that is None or holds NaN is missing."""
+        given = {"lonlat": lonlat, "tags": tags, "visual": visual, "authors": authors}
+        sizes = {name: len(values) for name, values in given.items() if values is not None}
+        if tags is None and visual is None:
+            raise GeoTopoError("Photos are located by their tags, their visual vectors or both. Give one.")
+        if isinstance(tags, str):
+            raise GeoTopoError("tags must hold one list of words per photo, not a single text.")
+        if len(set(sizes.values())) > 1:
+            found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
+            raise GeoTopoError(f"Every input needs one row per photo, but {found}.")
+        n = next(iter(sizes.values()))
+        return cls(
+            np.full((n, 2), np.nan) if lonlat is None else _locations(lonlat),
+            *_tag_matrix([None] * n if tags is None else tags),
+            *_vectors(visual, n),
+            np.arange(n) if authors is None else _author_codes(authors),
+        )
+
+    def __len__(self) -> int:
+        return len(self.lonlat)
+
+    @property
+    def has_tags(self) -> np.ndarray:
+        return np.diff(self.tags.indptr) > 0
+
+    def take(self, rows: np.ndarray) -> "Collection":
+        """The photos that an index array or a mask picks, with only the words and authors that they have."""
+        tags = self.tags[rows]
+        used = np.unique(tags.indices)
+        return Collection(
+            self.lonlat[rows],
+            tags[:, used],
+            [self.vocabulary[word] for word in used],
+            self.visual[rows],
+            self.has_visual[rows],
+            np.unique(self.authors[rows], return_inverse=True)[1],
+        )
+
+    def without_tags(self) -> "Collection":
+        return replace(self, tags=self.tags[:, :0], vocabulary=[])
+
+    def without_visual(self) -> "Collection":
+        return replace(self, visual=self.visual[:, :0], has_visual=np.zeros(len(self), bool))
+
+    def tags_in(self, vocabulary: Sequence[str]) -> sparse.csr_matrix:
+        """The tags as a matrix over another vocabulary, without the words that it lacks."""
+        column_of = {word: column for column, word in enumerate(vocabulary)}
+        columns = np.array([column_of.get(word, -1) for word in self.vocabulary], dtype=np.int64)
+        known = np.flatnonzero(columns >= 0)
+        mapping = sparse.csr_matrix(
+            (np.ones(len(known), np.float32), (known, columns[known])), (len(columns), len(vocabulary))
+        )
+        return (self.tags @ mapping).sorted_indices()
+
+    def folds(self, count: int, random_state: int) -> np.ndarray:
+        """Each photo's fold. An uploader is never split, and the folds hold about as many photos each."""
+        sizes = np.bincount(self.authors)
+        shuffled = np.random.default_rng(random_state).permutation(len(sizes))
+        # Those who could tip the balance are dealt first.
+        order = shuffled[np.argsort(sizes[shuffled] < len(self) / (10 * count), kind="stable")]
+        fold_of, loads = np.zeros(len(sizes), np.int64), [0] * count
+        for author, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
+            fold_of[author] = lightest = loads.index(min(loads))
+            loads[lightest] += size
+        return fold_of[self.authors]
+
+
+def clean_tags(text: str) -> list[str]:
+    """The words of a list of tags, however it was separated, in one case and one spelling of accents."""
+    return unicodedata.normalize("NFKC", text).casefold().translate(_SEPARATORS).split()
+
+
+def _tag_matrix(tags: Tags) -> tuple[sparse.csr_matrix, list[str]]:
+    photos = [sorted(set(clean_tags(_joined(words)))) for words in tags]
+    vocabulary = sorted(set().union(*photos))
+    column_of = {word: column for column, word in enumerate(vocabulary)}
+    columns = np.array([column_of[word] for words in photos for word in words], dtype=np.int32)
+    starts = np.cumsum([0, *map(len, photos)])
+    ones = np.ones(len(columns), np.float32)
+    return sparse.csr_matrix((ones, columns, starts), (len(photos), len(vocabulary))), vocabulary
+
+
+def _joined(words: Any) -> str:
+    if isinstance(words, str):
+        return words
+    return " ".join(map(str, words)) if isinstance(words, Iterable) else ""
+
+
+def _locations(lonlat: Any) -> np.ndarray:
+    lonlat = np.array(lonlat, dtype=float)
+    if lonlat.ndim != 2 or lonlat.shape[1] != 2:
+        raise GeoTopoError(f"lonlat must have two columns, longitude and latitude, not shape {lonlat.shape}.")
+    if (np.abs(lonlat) > (360, 90)).any():
+        raise GeoTopoError(
+            "lonlat must hold longitude, then latitude, in degrees, but some values are off the globe. "
+            "Are the columns swapped, or in metres?"
+        )
+    return lonlat
+
+
+def _vectors(visual: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
+    if visual is None:
+        return np.zeros((n, 0), np.float32), np.zeros(n, bool)
+    if isinstance(visual, list | tuple):
+        blank = np.full(next((np.size(row) for row in visual if row is not None), 0), np.nan)
+        visual = [blank if row is None else row for row in visual]
+    try:
+        vectors = np.asarray(visual, dtype=np.float32)
+    except (TypeError, ValueError):
+        raise GeoTopoError("visual must hold the same count of numbers for every photo.") from None
+    if vectors.ndim != 2:
+        raise GeoTopoError(f"visual must have one row of numbers per photo, not shape {vectors.shape}.")
+    present = np.isfinite(vectors).all(axis=1) & vectors.any(axis=1)
+    if not present.any():
+        return _vectors(None, n)
+    return vectors if present.all() else np.where(present[:, None], vectors, np.float32(0)), present
+
+
+def _author_codes(authors: Any) -> np.ndarray:
+    """A photo whose uploader is unknown counts as somebody's only photo."""
+    code_of: dict[Any, int] = {}
+    names = (object() if name is None or name != name or name == "" else name for name in list(authors))
+    return np.array([code_of.setdefault(name, len(code_of)) for name in names], dtype=np.int64)
