@@ -17,6 +17,8 @@ MIN_STREETS_PER_WORD = 3
 # The paper keeps a street only if it has this many words in every modality.
 PAPER_MIN_WORDS = 3
 TOP_WORDS = 10
+# A street field of decimals is cut into this many ranges.
+FIELD_RANGES = 5
 
 MAX_TYPES = 250
 MAX_VOCABULARY = 100_000

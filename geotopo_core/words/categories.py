@@ -1,0 +1,57 @@
+"""Whole values as words: the categories of venues, and the streets' own fields."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from ..defaults import streets as defaults
+from ..layer import Layer
+from ..progress import Progress
+from .modality import ItemWords, Modality, codes_of, count_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Categories(Modality):
+    """Venues, trees or any other items, each described by the whole value of `field`."""
+
+    kind: ClassVar[str] = "categories"
+
+    field: str = "category"
+
+    def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
+        items = self._items(self.field)
+        return ItemWords(items, *_one_word_each(items.texts(self.field)))
+
+
+def field_words(streets: Layer, field: str, recipe: dict[str, Any] | None = None) -> ItemWords:
+    """One word per street. A measure such as a width becomes the range that it lies in."""
+    values = streets.texts(field)
+    breaks = _breaks(streets.column(field)) if recipe is None else recipe["breaks"]
+    if breaks:
+        numbers = streets.numbers(field)
+        ranges = [f"{field} below {breaks[0]:g}"] + [f"{field} from {low:g}" for low in breaks]
+        values = np.where(np.isnan(numbers), "", np.array(ranges)[np.digitize(numbers, breaks)]).tolist()
+    return ItemWords(streets, *_one_word_each(values), recipe={"breaks": breaks})
+
+
+def _breaks(column: np.ndarray) -> list[float]:
+    """Quantiles of a field of decimals. Whole numbers are as often codes, so they stay values."""
+    if column.dtype.kind != "f":
+        return []
+    numbers = column[np.isfinite(column)]
+    if len(np.unique(numbers)) <= 2 * defaults.FIELD_RANGES or (numbers == np.round(numbers)).all():
+        return []
+    return np.unique(
+        np.quantile(numbers, np.arange(1, defaults.FIELD_RANGES) / defaults.FIELD_RANGES)
+    ).tolist()
+
+
+def _one_word_each(values: list[str]) -> tuple[sparse.csr_matrix, list[str]]:
+    raw_codes, spellings = codes_of(values)
+    # People type one category with stray spaces, and its accents in two ways.
+    tidy_codes, vocabulary = codes_of([unicodedata.normalize("NFC", " ".join(s.split())) for s in spellings])
+    codes = np.append(tidy_codes, -1)[raw_codes]
+    return count_matrix(codes[codes >= 0], codes >= 0, len(vocabulary)), vocabulary

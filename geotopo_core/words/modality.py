@@ -1,0 +1,90 @@
+"""What every source of words has in common."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from itertools import count
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from ..defaults import streets as defaults
+from ..errors import GeoTopoError
+from ..files.layers import read_layer
+from ..files.tables import located
+from ..layer import Layer
+from ..progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class ItemWords:
+    """The words of each item of a layer, before any street is involved.
+
+    `groups` maps what repeated items have in common, such as "one account", to a code per item
+    (-1 for none). An item with a finite `radius_m` is shared among the streets inside that radius.
+    `recipe` says how the words were made, and is stored in the model. It must suit JSON.
+    `set_aside` maps a reason to the mask of the items that it rules out.
+    """
+
+    layer: Layer
+    counts: sparse.csr_matrix
+    vocabulary: list[str]
+    groups: dict[str, np.ndarray] = field(default_factory=dict)
+    radius_m: np.ndarray | None = None
+    recipe: dict[str, Any] = field(default_factory=dict)
+    set_aside: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Modality(ABC):
+    """A layer of items that describe the streets near them.
+
+    `source` is a path, a GeoDataFrame or a Layer. An item counts for every street within
+    `max_distance` metres, or with `nearest` for the nearest of them. In the default method an
+    item with no such street goes to the nearest one within `fallback_distance`.
+    A word is dropped if it occurs on fewer than `min_streets` streets.
+    """
+
+    kind: ClassVar[str]
+
+    source: Any
+    _: KW_ONLY
+    name: str | None = None
+    weight: float = 1.0
+    max_distance: float = defaults.MAX_DISTANCE_M
+    fallback_distance: float = defaults.FALLBACK_DISTANCE_M
+    nearest: bool = False
+    min_streets: int = 1
+
+    def __post_init__(self) -> None:
+        for option in ("weight", "max_distance", "fallback_distance"):
+            if not 0 <= getattr(self, option) < np.inf:
+                raise GeoTopoError(f"{option} must be a number, 0 or more, not {getattr(self, option)}.")
+
+    @abstractmethod
+    def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
+        """Turn each item into words. `recipe` is a saved model's, when one is being applied."""
+
+    def _items(self, *fields: str | None) -> Layer:
+        return located(read_layer(self.source, columns=[name for name in fields if name]))
+
+
+def numbering() -> defaultdict[str, int]:
+    """A mapping that gives each new key the next number."""
+    return defaultdict(count().__next__)
+
+
+def codes_of(values: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """A number for each value, -1 for a blank one, and the distinct values in that numbering."""
+    numbers = numbering()
+    numbers[""]
+    codes = np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
+    return codes - 1, list(numbers)[1:]
+
+
+def count_matrix(columns: np.ndarray, row_lengths: Iterable[int], width: int) -> sparse.csr_matrix:
+    """Ones at `columns`, which lists the rows one after another. A repeated column adds up."""
+    starts = np.concatenate([[0], np.cumsum(np.fromiter(row_lengths, np.int64))])
+    return sparse.csr_matrix((np.ones(len(columns), np.int32), columns, starts), (len(starts) - 1, width))

@@ -1,0 +1,51 @@
+"""Posts, reviews and listings as a modality."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..defaults import streets as defaults
+from ..progress import Progress
+from .modality import ItemWords, Modality, codes_of
+from .tokens import count_words, languages_in, stop_words_of, words_of
+
+
+@dataclass(frozen=True, eq=False)
+class Text(Modality):
+    """Free text in `field`. With `author`, the default method damps prolific accounts.
+
+    `languages` are the two-letter codes whose stop words go; None finds them from the text.
+    `stop_words` are your own further words to drop, such as the city's name.
+    """
+
+    kind: ClassVar[str] = "text"
+
+    field: str = "text"
+    _: KW_ONLY
+    author: str | None = None
+    languages: Sequence[str] | None = None
+    stop_words: Sequence[str] = ()
+    min_streets: int = defaults.MIN_STREETS_PER_WORD
+
+    def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
+        items = self._items(self.field, self.author)
+        groups = {"one account": codes_of(items.texts(self.author))[0]} if self.author else {}
+        counts, vocabulary, groups["one template"] = count_words(items.texts(self.field), progress)
+
+        recipe = recipe or self._recipe(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
+        progress.log(
+            f"'{items.name}': stop words removed for {', '.join(recipe['languages']) or 'no language'}."
+        )
+        unwanted = set(recipe["stop_words"]).union(*map(stop_words_of, recipe["languages"]))
+        kept = [index for index, word in enumerate(vocabulary) if word not in unwanted]
+        return ItemWords(items, counts[:, kept], [vocabulary[i] for i in kept], groups, recipe=recipe)
+
+    def _recipe(self, vocabulary: list[str], totals: np.ndarray) -> dict[str, Any]:
+        languages = languages_in(vocabulary, totals) if self.languages is None else self.languages
+        own = self.stop_words if isinstance(self.stop_words, str) else " ".join(self.stop_words)
+        return {
+            "languages": [languages] if isinstance(languages, str) else list(languages),
+            "stop_words": words_of(own),
+        }

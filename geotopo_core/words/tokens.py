@@ -1,0 +1,124 @@
+"""Text in any language becomes words."""
+
+import html
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+
+import numpy as np
+import regex
+import stopwordsiso
+from scipy import sparse
+
+from ..errors import GeoTopoError
+from ..progress import QUIET, Progress
+from .modality import count_matrix, numbering
+
+# Links and handles end at the first non-ASCII character, since unspaced text follows them directly.
+_LINK_OR_HANDLE = regex.compile(
+    r"(?:https?://|\bwww\.|\b[a-z0-9][a-z0-9.-]{0,60}\.[a-z]{2,6}/)[!-~]*"
+    r"|\b[a-z0-9._+-]{1,64}@[a-z0-9-]+\.[a-z][a-z.]+"
+    r"|@[a-z0-9_]+(?:[.@][a-z0-9_]+)*"
+)
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c]*(?:'\p{L}+)*")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_SYLLABLE_WORD = regex.compile(r"[\p{Han}\p{Hangul}]")
+_INVISIBLE = str.maketrans({"’": "'", "\ufe0f": None, "\u00ad": None, "\u200d": None})
+
+# The English list was made for web search, and holds words that say much about a street.
+_TELLING_ENGLISH = frozenset(
+    ["buy", "computer", "fire", "goods", "home", "old", "research", "room", "rooms", "show", "work"]
+)
+# A language is present if its stop words make up this share of the text ...
+_LANGUAGE_SHARE = 0.02
+# ... with none counted beyond this share, so that a few borrowed words cannot bring it in.
+_ONE_WORD_SHARE = 0.004
+_BATCH = 20_000
+_OPENING = 3
+
+
+def fold(text: str) -> str:
+    """One spelling for all the ways in which a word can be typed."""
+    return unicodedata.normalize("NFKC", text).casefold().translate(_INVISIBLE)
+
+
+def words_of(text: str) -> list[str]:
+    """The words of a text, without links, handles, numbers and single letters."""
+    if text.isascii() and text.isalpha():
+        return [text.lower()] if len(text) > 1 else []
+    runs = _WORD.findall(_LINK_OR_HANDLE.sub(" ", fold(html.unescape(text))))
+    words = chain.from_iterable(_segment(run) if _UNSPACED.search(run) else [run] for run in runs)
+    return [word for word in words if not word.isdigit() and (len(word) > 1 or _SYLLABLE_WORD.match(word))]
+
+
+def _segment(run: str) -> list[str]:
+    from icu4py.breakers import WordBreaker
+
+    return list(WordBreaker(run, "und"))
+
+
+def count_words(
+    texts: Sequence[str], progress: Progress = QUIET
+) -> tuple[sparse.csr_matrix, list[str], np.ndarray]:
+    """Counts of texts x words, the vocabulary, and a code for how each longer text opens.
+
+    Most of what stands between two spaces recurs, so each distinct piece is analysed only once.
+    """
+    pieces = numbering()
+    piece_codes, lengths = [np.empty(0, np.int32)], list[int]()
+    for start in range(0, len(texts), _BATCH):
+        progress(0.7 * start / len(texts))
+        split = [text.split() for text in texts[start : start + _BATCH]]
+        lengths += map(len, split)
+        piece_codes.append(np.fromiter(map(pieces.__getitem__, chain.from_iterable(split)), np.int32))
+    text_pieces = count_matrix(np.concatenate(piece_codes), lengths, len(pieces))
+
+    words = numbering()
+    word_codes, word_counts = list[int](), []
+    for index, piece in enumerate(pieces):
+        if index % _BATCH == 0:
+            progress(0.7 + 0.3 * index / len(pieces))
+        found = words_of(piece)
+        word_codes += map(words.__getitem__, found)
+        word_counts.append(len(found))
+    piece_words = count_matrix(np.array(word_codes, np.int32), word_counts, len(words))
+    openings = _openings(text_pieces)
+    return text_pieces @ piece_words, list(words), openings
+
+
+def _openings(text_pieces: sparse.csr_matrix) -> np.ndarray:
+    """Bots and adverts fill in a template, which gives them away where no author is recorded."""
+    long_enough = np.diff(text_pieces.indptr) >= 2 * _OPENING
+    starts = text_pieces.indptr[:-1][long_enough]
+    keys = np.zeros(len(starts), np.int64)
+    for offset in range(_OPENING):
+        keys = keys * 2_097_143 + text_pieces.indices[starts + offset]
+    openings = np.full(len(long_enough), -1)
+    openings[long_enough] = np.unique(keys, return_inverse=True)[1]
+    return openings
+
+
+@cache
+def stop_words_of(language: str) -> frozenset[str]:
+    if not stopwordsiso.has_lang(language):
+        known = ", ".join(sorted(stopwordsiso.langs()))
+        raise GeoTopoError(f"There are no stop words for the language '{language}'. Choose from: {known}.")
+    return frozenset(map(fold, stopwordsiso.stopwords(language))) - _TELLING_ENGLISH
+
+
+def languages_in(vocabulary: Sequence[str], totals: np.ndarray) -> list[str]:
+    """English, which turns up everywhere, and each language whose stop words are common here."""
+    shares = dict(zip(vocabulary, np.minimum(totals / max(totals.sum(), 1), _ONE_WORD_SHARE), strict=True))
+    found = ["en"]
+    while True:
+        for word in stop_words_of(found[-1]):
+            shares.pop(word, None)
+        covered = {
+            language: sum(shares[word] for word in sorted(shares.keys() & stop_words_of(language)))
+            for language in sorted(stopwordsiso.langs())
+        }
+        best = max(covered, key=covered.__getitem__)
+        if covered[best] < _LANGUAGE_SHARE:
+            return found
+        found.append(best)
