@@ -1,0 +1,12 @@
+"""Defaults and limits of styles, pictures and the report."""
+
+# A street is mixed when its dominant type has less than this share.
+MIXED_BELOW = 0.5
+# How far a mixed street's colour moves towards white.
+MIXED_PALENESS = 0.45
+
+STREET_WIDTH_MM = 0.7
+UNTYPED_WIDTH_MM = 0.3
+SHARE_BREAKS = (0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
+
+PICTURE_DPI = 180

@@ -1,0 +1,96 @@
+"""Line charts as figures. `pictures.save_png` writes them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
+
+from ..style.palette import type_colours
+from .pictures import FAINT_INK, INK
+
+_MARKERS = "osD^vP*X"
+_FEW_POINTS = 12
+
+
+@dataclass(frozen=True)
+class Series:
+    """One line, in a band of `y` plus and minus `spread`. NaN leaves a gap."""
+
+    name: str
+    x: ArrayLike
+    y: ArrayLike
+    spread: ArrayLike | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`mark` is an x value to point out."""
+
+    title: str
+    series: Sequence[Series]
+    x_label: str = ""
+    y_label: str = ""
+    log_x: bool = False
+    mark: float | None = None
+
+
+def line_charts(charts: Sequence[Chart], *, columns: int = 3) -> Figure:
+    """One chart, or small multiples with one legend. A series' name fixes its colour and marker."""
+    names = list(dict.fromkeys(series.name for chart in charts for series in chart.series))
+    columns = min(columns, len(charts))
+    rows = math.ceil(len(charts) / columns)
+    figure = Figure(figsize=(4.4 * columns if columns > 1 else 6.4, 3.3 * rows))
+    grid = figure.add_gridspec(
+        rows, columns, left=0.05, right=1, bottom=0.1 / rows, top=1 - 0.1 / rows, wspace=0.3, hspace=0.5
+    )
+    for index, chart in enumerate(charts):
+        _draw(figure.add_subplot(grid[divmod(index, columns)]), chart, names)
+    if len(names) > 1:
+        lines = {line.get_gid(): line for axes in figure.axes for line in axes.lines}
+        figure.legend(
+            [lines[name] for name in names],
+            names,
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.06 / rows),
+            ncols=min(len(names), 2 * columns + 1),
+            labelcolor=INK,
+            frameon=False,
+        )
+    return figure
+
+
+def _draw(axes: Axes, chart: Chart, names: list[str]) -> None:
+    colours = type_colours(len(names))
+    for series in chart.series:
+        index = names.index(series.name)
+        x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
+        marker = _MARKERS[index % len(_MARKERS)] if len(x) <= _FEW_POINTS else ""
+        axes.plot(x, y, color=colours[index], linewidth=1.8, marker=marker, markersize=4.5, gid=series.name)
+        if series.spread is not None:
+            spread = np.asarray(series.spread, dtype=float)
+            axes.fill_between(x, y - spread, y + spread, color=colours[index], alpha=0.15, linewidth=0)
+    if chart.mark is not None:
+        axes.axvline(chart.mark, color=INK, linewidth=1, linestyle=":")
+
+    ticks = np.unique([x for line in axes.lines for x in np.asarray(line.get_xdata())])
+    if chart.log_x:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+    elif (ticks == ticks.round()).all():
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if len(ticks) <= _FEW_POINTS:
+        axes.set_xticks(ticks)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 10) + 0:,.10g}"))
+    axes.set_title(chart.title, loc="left", fontsize=11, color=INK)
+    axes.set_xlabel(chart.x_label, color=FAINT_INK)
+    axes.set_ylabel(chart.y_label, color=FAINT_INK)
+    axes.tick_params(colors=FAINT_INK, labelsize=9, length=0)
+    axes.grid(color="#e4e7eb", linewidth=0.8)
+    axes.set_axisbelow(True)
+    axes.spines[:].set_visible(False)

@@ -1,0 +1,72 @@
+"""The colours of types and of ramps."""
+
+from ..defaults.maps import MIXED_PALENESS
+
+UNTYPED = "#c9c9c9"
+
+# Each colour is as far as possible from those before it in OKLab, for normal sight and for simulated
+# protanopia, deuteranopia and tritanopia at once; the first ten were optimised together. None is
+# grey, and all have a contrast of 2.1 or more with white, so that a thin line still shows.
+# The list is fixed because saved models keep their colours.
+_TYPES = """
+476699 eb3d0a 009970 ccad29 6600a3 00b8ff ff70c2 8f3300 003d52 a352eb 52140a 330a70 b8147a 295c47 85ad85
+7047c2 c266b8 708fff 70003d 66850a 47337a c28f47 cc665c b899e0 995c5c 523300 70c266 1f29c2 a37ae0 4770cc
+a3668f b80033 14008f 8f3d5c 7a338f ad3da3 d67099 70527a 470a52 66adb8 701466 e08fff 855cb8 52663d 1fa399
+52521f 85703d f59966 1452e0 eb7a14 5c47a3 eb527a ad4700 663d66 0a7aff b847cc 5c8f52 663329 1f298f 00cc85
+998fe0 6685b8 c270f5 eb3385 a39900 85000a d685ad 990a66 993d8f 990aa3 b8703d 7029cc 7aa35c 5c1f29 3d857a
+a3ad47 9966e0 0047b8 8599cc 47147a 850052 8f70a3 66adeb 8585cc c23d70 7a4747 85297a 0a295c b89970 5c003d
+b83d8f d69929 2970ad d63d1f 007a52 29471f a385ad 7aadcc ad853d 527a29 ff8585 d65270 8fc247 5c001f 993d70
+001fb8 3d1f47 52338f 7a853d 70293d 661452 a3ade0 ad5c52 0085cc 3d4785 ad0000 993329 5c0a85 478fe0 d633a3
+52b899 8552e0 d63385 ad3d66 ff7af5 47335c cc855c c233b8 3d5c33 c299cc 006652 e0707a 33ada3 c20047 7ab87a
+8585eb ff7099 14520a 0047d6 527099 3d4799 7a0aad 8547cc 471466 702970 85295c e08fad 7a007a ad7099 290a99
+7a66d6 52703d 66b85c 52855c 5c5285 d65229 1f00ad ad66d6 529985 333366 850a85 ad5cf5 7047ad 994714 0a7ac2
+52005c 52ad47 003399 5c5cad 1f2970 995cc2 5c2947 ad2966 a31f52 85ad1f 993da3 004770 ad6666 7a333d ad8fd6
+850a33 ad2985 521f47 52478f 7a7aff 7ab8eb cc1433 b83d52 8f99eb 8514b8 007070 d66685 ff8f7a ad8f33 295c99
+7a005c 99b852 7a52f5 997aad 99001f cc66d6 7a9966 7a0033 663d7a 521f00 8f5c8f 660a14 00adff 7070ad 8f1f47
+ff478f 330085 335299 f552ad 7a3d70 3d0066 6652d6 991f85 5c5c29 3d007a 148fc2 5c7ae0 857aeb 471f33 3dc21f
+e07aeb 298f29 0a5ceb e0293d 705cc2 d699d6 e03366 8f3db8 e066c2 ff5214 5c33c2 7a29ad b82952 8f66a3 cc7a85
+7a85ff 7a5285 c2528f b87a8f 52293d 5c0a99 668fb8 005cc2 479947 d65ceb
+"""
+_TYPE_COLOURS = [f"#{code}" for code in _TYPES.split()]
+
+_RAMP = ("#e3d98f", "#6cbf8f", "#23908d", "#31598c", "#3b0f5c")
+_DIVERGING = ("#1b4f9c", "#62a0d1", "#d4d0c8", "#ee9350", "#b3261e")
+
+
+def type_colours(n: int) -> list[str]:
+    """The colours of types 1 to n. A type's colour depends on its number alone; they repeat after 250."""
+    return [_TYPE_COLOURS[index % len(_TYPE_COLOURS)] for index in range(n)]
+
+
+def paler(colour: str) -> str:
+    """The colour of a mixed street."""
+    return _blend(colour, "#ffffff", MIXED_PALENESS)
+
+
+def ramp_colours(n: int) -> list[str]:
+    """From light for little to dark for much."""
+    return _sample(_RAMP, n)
+
+
+def diverging_colours(n: int) -> list[str]:
+    """From blue through grey to red, for values on both sides of zero."""
+    return _sample(_DIVERGING, n)
+
+
+def channels(colour: str) -> tuple[int, ...]:
+    """Red, green and blue of "#rrggbb", from 0 to 255."""
+    return tuple(bytes.fromhex(colour.removeprefix("#")))
+
+
+def _blend(start: str, end: str, fraction: float) -> str:
+    pairs = zip(channels(start), channels(end), strict=True)
+    return "#" + bytes(round(a + (b - a) * fraction) for a, b in pairs).hex()
+
+
+def _sample(stops: tuple[str, ...], n: int) -> list[str]:
+    colours = []
+    for index in range(n):
+        position = (index / (n - 1) if n > 1 else 0.5) * (len(stops) - 1)
+        below = min(int(position), len(stops) - 2)
+        colours.append(_blend(stops[below], stops[below + 1], position - below))
+    return colours
