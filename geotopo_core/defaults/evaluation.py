@@ -1,0 +1,29 @@
+"""Defaults and limits of the three evaluations of street types."""
+
+from .streets import METHODS
+
+RANDOM = "random"
+COMPARED_METHODS = (*METHODS, RANDOM)
+TYPE_COUNTS = (2, 5, 10, 20, 50, 100)
+N_SEEDS = 10
+HELD_OUT_SHARE = 0.1
+# The paper draws its figure 4 with three types; a comparison maps the count nearest to this.
+MAPPED_TYPES = 3
+MAX_FITS = 10_000
+
+MAX_PLAN_CLASSES = 1_000
+
+N_FOLDS = 10
+MIN_FOLDS = 3
+MAX_FOLDS = 20
+BLOCKS_PER_FOLD = 3
+NEAREST_STREETS = 3
+MAX_COVARIATE_CLASSES = 100
+
+# The defaults of R's e1071, for a standardised outcome.
+SVR_COST = 1.0
+SVR_EPSILON = 0.1
+# Exact SVR takes time in the square of its rows. Past this many, the kernel is approximated.
+EXACT_SVR_ROWS = 3_000
+SVR_LANDMARKS = 600
+MAX_SVR_ROWS = 30_000

@@ -1,0 +1,66 @@
+"""Agreement between two ways of dividing the streets: types and a plan, or the types of two seeds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ..errors import GeoTopoError
+from ..progress import QUIET, Progress
+
+
+@dataclass(frozen=True)
+class PlanAgreement:
+    """`table[i, j]` is the number of streets of type `types[i]` in the plan's class `classes[j]`."""
+
+    ami: float
+    types: np.ndarray
+    classes: list[str]
+    table: np.ndarray
+
+    @property
+    def closest(self) -> np.ndarray:
+        """For each type, the column of the class that overlaps it most, by `overlap`."""
+        return self.overlap.argmax(axis=1)
+
+    @property
+    def overlap(self) -> np.ndarray:
+        """Streets in both the type and the class, over streets in either (Jaccard).
+
+        By plain majority, a class that covers most of the city would be closest to nearly every type.
+        """
+        return self.table / (self.table.sum(axis=1, keepdims=True) + self.table.sum(axis=0) - self.table)
+
+
+def plan_agreement(types: np.ndarray, plan: Sequence[str] | np.ndarray) -> PlanAgreement:
+    """Compare over the streets that have a class in `plan`, where "" means none.
+
+    Streets of type 0 (none) form one more group, so that leaving the hard streets untyped gains nothing.
+    """
+    labels = np.asarray(plan, dtype=str)
+    planned = labels != ""
+    if not planned.any():
+        raise GeoTopoError("No street has a class in the plan.")
+    numbers, rows = np.unique(np.asarray(types)[planned], return_inverse=True)
+    classes, columns = np.unique(labels[planned], return_inverse=True)
+    table = np.zeros((len(numbers), len(classes)), dtype=np.int64)
+    np.add.at(table, (rows, columns), 1)
+    return PlanAgreement(adjusted_mutual_information(rows, columns), numbers, classes.tolist(), table)
+
+
+def seed_agreements(runs: Sequence[np.ndarray], progress: Progress = QUIET) -> list[float]:
+    """Adjusted mutual information of every two runs' types, over the streets that both typed."""
+    pairs, values = list(combinations(runs, 2)), []
+    for index, (first, second) in enumerate(pairs):
+        progress(index / len(pairs))
+        typed = (first > 0) & (second > 0)
+        values.append(adjusted_mutual_information(first[typed], second[typed]))
+    return values
+
+
+def adjusted_mutual_information(first: np.ndarray, second: np.ndarray) -> float:
+    """0 for agreement by chance, 1 for the same groups under any numbering."""
+    from sklearn.metrics import adjusted_mutual_info_score
+
+    return float(adjusted_mutual_info_score(first, second))

@@ -1,0 +1,71 @@
+"""Cross-validation folds of streets, and what neighbours in other folds say about a street."""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..defaults.evaluation import BLOCKS_PER_FOLD, MAX_FOLDS, MIN_FOLDS, N_FOLDS, NEAREST_STREETS
+from ..errors import GeoTopoError
+from ..progress import QUIET, Progress
+from ..spatial.sphere import to_vectors
+
+_MAX_CLUSTERED = 20_000
+
+
+def make_folds(lonlat: np.ndarray, n_folds: int = N_FOLDS, random_state: int = 0) -> dict[str, np.ndarray]:
+    """Each street's fold, from 0, under "random" and under "spatial" folds.
+
+    A spatial fold is a few whole k-means blocks of streets, dealt out so that the folds are of like size.
+    """
+    from sklearn.cluster import KMeans
+
+    if not MIN_FOLDS <= n_folds <= MAX_FOLDS:
+        raise GeoTopoError(f"The number of folds must be from {MIN_FOLDS} to {MAX_FOLDS}, not {n_folds}.")
+    positions, n_blocks = to_vectors(lonlat), BLOCKS_PER_FOLD * n_folds
+    rng = np.random.default_rng(random_state)
+    order = rng.permutation(len(positions))
+    sample = positions[order[:_MAX_CLUSTERED]]
+    if (places := len(np.unique(sample, axis=0))) < n_blocks:
+        raise GeoTopoError(
+            f"{n_folds} folds need at least {n_blocks} streets in different places with an outcome, and "
+            f"there are {places}. Use more streets or fewer folds."
+        )
+    blocks = KMeans(n_blocks, n_init=1, random_state=int(rng.integers(2**31))).fit(sample).predict(positions)
+    sizes, fold_of_block, filled = np.bincount(blocks), np.zeros(n_blocks, int), np.zeros(n_folds)
+    for block in np.argsort(-sizes, kind="stable"):
+        fold_of_block[block] = filled.argmin()
+        filled[fold_of_block[block]] += sizes[block]
+    return {"random": order % n_folds, "spatial": fold_of_block[blocks]}
+
+
+def nearest_means(
+    lonlat: np.ndarray,
+    outcome: np.ndarray,
+    folds: np.ndarray,
+    k: int = NEAREST_STREETS,
+    progress: Progress = QUIET,
+) -> np.ndarray:
+    """Folds x streets: in row f, the mean outcome of each street's `k` nearest outside fold f and its own.
+
+    Row f is the feature for the round that tests fold f, and holds none of that fold's outcomes. Training
+    streets skip their own fold too. Otherwise, under spatial folds, a model would learn to trust
+    next-door neighbours and then be given distant ones.
+    """
+    positions, n_folds = to_vectors(lonlat), int(folds.max()) + 1
+    distances = np.empty((len(folds), n_folds * k), dtype=np.float32)
+    values = np.empty(distances.shape)
+    for fold in range(n_folds):
+        progress(0.8 * fold / n_folds)
+        inside, columns = folds == fold, slice(fold * k, (fold + 1) * k)
+        found, index = cKDTree(positions[inside]).query(positions, range(1, k + 1))
+        distances[:, columns] = np.where(inside[:, None], np.inf, found)
+        # A fold of fewer than k streets answers with an index past its end, infinitely far away.
+        values[:, columns] = np.append(outcome[inside], 0)[index]
+    order = np.argsort(distances, axis=1, kind="stable")[:, : 2 * k]
+    values, reachable = (np.take_along_axis(each, order, axis=1) for each in (values, np.isfinite(distances)))
+    means = np.empty((n_folds, len(folds)))
+    for fold in range(n_folds):
+        progress(0.8 + 0.2 * fold / n_folds)
+        usable = reachable & (order // k != fold)
+        usable &= usable.cumsum(axis=1) <= k
+        means[fold] = np.where(usable, values, 0).sum(axis=1) / usable.sum(axis=1)
+    return means

@@ -1,0 +1,105 @@
+"""Cross-validated prediction of a number per street, such as assaults (the street paper's section 5)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..defaults.evaluation import N_FOLDS, NEAREST_STREETS
+from ..errors import GeoTopoError
+from ..parallel import map_tasks
+from ..progress import QUIET, Progress
+from .folds import make_folds, nearest_means
+from .svr import svr_predict
+
+
+@dataclass(frozen=True)
+class Features:
+    """Blocks of columns with a row per street, and whether the nearest streets' mean outcome joins them.
+
+    That mean alone is the prediction itself (the paper's kNN), and with nothing at all it is the
+    training streets' mean. Anything else goes through SVR.
+    """
+
+    blocks: Sequence[np.ndarray] = ()
+    nearest: bool = False
+
+
+@dataclass(frozen=True)
+class Score:
+    """Out-of-fold predictions, and their measures over all streets at once."""
+
+    predicted: np.ndarray
+    rmse: float
+    spearman: float
+
+
+class CrossValidation:
+    """One outcome with its random and spatial folds, against which any features can be scored."""
+
+    def __init__(
+        self,
+        lonlat: np.ndarray,
+        outcome: np.ndarray,
+        *,
+        n_folds: int = N_FOLDS,
+        n_nearest: int = NEAREST_STREETS,
+        random_state: int = 0,
+        progress: Progress = QUIET,
+    ) -> None:
+        self.outcome = np.asarray(outcome, dtype=float)
+        self.n_folds, self.random_state = n_folds, random_state
+        self.folds = make_folds(lonlat, n_folds, random_state)
+        if np.ptp(self.outcome) == 0:
+            raise GeoTopoError(
+                f"The outcome is {self.outcome[0]:g} on all {len(self.outcome):,} streets, so there is "
+                "nothing to predict. Check its field, or the events' filter and distance."
+            )
+        self.nearest = {
+            scheme: nearest_means(lonlat, self.outcome, folds, n_nearest, progress.step(index, 2))
+            for index, (scheme, folds) in enumerate(self.folds.items())
+        }
+
+    def score(
+        self, features: Features, *, n_jobs: int | None = None, progress: Progress = QUIET
+    ) -> Mapping[str, Score]:
+        """The score under "random" and under "spatial" folds."""
+        rounds = [(scheme, fold) for scheme in self.folds for fold in range(self.n_folds)]
+        predicted = {scheme: np.empty(len(self.outcome)) for scheme in self.folds}
+        finished = map_tasks(self._predict, features, rounds, len(rounds), n_jobs=n_jobs, progress=progress)
+        for index, values in finished:
+            scheme, fold = rounds[index]
+            predicted[scheme][self.folds[scheme] == fold] = values
+        # The training mean is lowest for the fold whose outcomes are highest, which is no ranking at all.
+        ranks = features.nearest or len(features.blocks) > 0
+        return {
+            scheme: Score(
+                values, rmse(self.outcome, values), spearman(self.outcome, values) if ranks else np.nan
+            )
+            for scheme, values in predicted.items()
+        }
+
+    def _predict(self, features: Features, turn: tuple[str, int], progress: Progress) -> np.ndarray:
+        scheme, fold = turn
+        test, nearest = self.folds[scheme] == fold, self.nearest[scheme][fold]
+        if not features.blocks:
+            return nearest[test] if features.nearest else np.full(test.sum(), self.outcome[~test].mean())
+        columns = np.column_stack([*features.blocks, nearest] if features.nearest else features.blocks)
+        return svr_predict(
+            columns[~test],
+            self.outcome[~test],
+            columns[test],
+            random_state=self.random_state,
+            progress=progress,
+        )
+
+
+def rmse(observed: np.ndarray, predicted: np.ndarray) -> float:
+    return float(np.sqrt(np.mean((observed - predicted) ** 2)))
+
+
+def spearman(observed: np.ndarray, predicted: np.ndarray) -> float:
+    """Rank correlation with ties at their mean rank; NaN where either side does not vary."""
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(observed, predicted)[0]) if np.ptp(observed) and np.ptp(predicted) else np.nan

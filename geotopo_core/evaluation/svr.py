@@ -1,0 +1,129 @@
+"""Support vector regression with the defaults of R's e1071, as in the street paper (section 5.1).
+
+Features and outcome are standardised on the training rows; the kernel is radial, with gamma = 1 / features.
+Past `EXACT_SVR_ROWS`, the same objective is solved on a low-rank (Nyström) form of the kernel.
+"""
+
+import numpy as np
+from numba import njit
+
+from ..defaults.evaluation import EXACT_SVR_ROWS, MAX_SVR_ROWS, SVR_COST, SVR_EPSILON, SVR_LANDMARKS
+from ..progress import QUIET, Progress
+
+_ROWS_PER_STEP = 2_000
+_MAX_PASSES = 60
+_TOLERANCE = 0.02
+
+
+def svr_predict(
+    train: np.ndarray,
+    outcome: np.ndarray,
+    test: np.ndarray,
+    *,
+    exact_rows: int = EXACT_SVR_ROWS,
+    random_state: int = 0,
+    progress: Progress = QUIET,
+) -> np.ndarray:
+    """Fit to `train` and its `outcome`, and predict for `test`. NaN in a feature counts as its mean."""
+    rng = np.random.default_rng(random_state)
+    if len(train) > MAX_SVR_ROWS:
+        sample = np.sort(rng.choice(len(train), MAX_SVR_ROWS, replace=False))
+        train, outcome = train[sample], outcome[sample]
+    train, test = _standardised(train, test)
+    if not train.shape[1] or np.ptp(outcome) == 0:
+        return np.full(len(test), outcome.mean())
+    centre, scale, gamma = outcome.mean(), outcome.std(ddof=1), 1 / train.shape[1]
+    target = (outcome - centre) / scale
+    if len(train) > exact_rows:
+        return centre + scale * _low_rank(train, target, test, gamma, rng, progress)
+    from sklearn.svm import SVR
+
+    return centre + scale * SVR(gamma=gamma, C=SVR_COST, epsilon=SVR_EPSILON).fit(train, target).predict(test)
+
+
+def _standardised(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    varies = np.fmax.reduce(train, axis=0) > np.fmin.reduce(train, axis=0)
+    train, test = train[:, varies].astype(float), test[:, varies].astype(float)
+    centre, scale = np.nanmean(train, axis=0), np.nanstd(train, axis=0, ddof=1)
+    return np.nan_to_num((train - centre) / scale), np.nan_to_num((test - centre) / scale)
+
+
+def _low_rank(
+    train: np.ndarray,
+    target: np.ndarray,
+    test: np.ndarray,
+    gamma: float,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> np.ndarray:
+    # Half the landmarks go where the outcome is unusual: a few hot spots make most of the squared error.
+    middle = np.median(target)
+    unusual = (target - middle) ** 2
+    chances = 0.5 / len(train) + 0.5 * unusual / unusual.sum()
+    landmarks = train[rng.choice(len(train), min(SVR_LANDMARKS, len(train)), replace=False, p=chances)]
+    strengths, axes = np.linalg.eigh(_kernel(landmarks, landmarks, gamma))
+    kept = strengths > 1e-6 * strengths[-1]
+    projection = (axes[:, kept] / np.sqrt(strengths[kept])).astype(np.float32)
+
+    def embed(rows: np.ndarray, progress: Progress) -> np.ndarray:
+        # The last column stays 1, for the intercept.
+        embedded = np.ones((len(rows), projection.shape[1] + 1), np.float32)
+        for start in range(0, len(rows), _ROWS_PER_STEP):
+            progress(start / len(rows))
+            step = slice(start, start + _ROWS_PER_STEP)
+            similar = _kernel(rows[step].astype(np.float32), landmarks.astype(np.float32), gamma)
+            embedded[step, :-1] = similar @ projection
+        return embedded
+
+    embedded = embed(train, progress.part(0, 0.4))
+    squares = np.einsum("ij,ij->i", embedded, embedded)
+    duals, weights = np.zeros(len(train)), np.zeros(embedded.shape[1], np.float32)
+    for index in range(_MAX_PASSES):
+        progress(0.4 + 0.5 * index / _MAX_PASSES)
+        order = rng.permutation(len(train))
+        gap = _descend(embedded, squares, target - middle, order, SVR_COST, SVR_EPSILON, duals, weights)
+        if gap < _TOLERANCE:
+            break
+    return middle + embed(test, progress.part(0.9, 1)) @ weights.astype(float)
+
+
+def _kernel(rows: np.ndarray, landmarks: np.ndarray, gamma: float) -> np.ndarray:
+    exponents = rows @ (2 * gamma * landmarks.T)
+    exponents -= gamma * (rows**2).sum(axis=1)[:, None]
+    exponents -= gamma * (landmarks**2).sum(axis=1)
+    # The floor keeps subnormal numbers, which are very slow, out of the products that follow.
+    return np.exp(exponents.clip(-30, 0, out=exponents), out=exponents)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _descend(
+    rows: np.ndarray,
+    squares: np.ndarray,
+    target: np.ndarray,
+    order: np.ndarray,
+    cost: float,
+    epsilon: float,
+    duals: np.ndarray,
+    weights: np.ndarray,
+) -> float:
+    """One pass of dual coordinate descent for linear SVR. Returns the duality gap as a share of the loss.
+
+    scikit-learn's LinearSVR draws from one generator for all threads, so parallel folds would not repeat.
+    """
+    gap, loss = 0.0, 1e-12
+    for i in order:
+        row, fitted = rows[i], np.float32(0)
+        for j in range(len(row)):
+            fitted += row[j] * weights[j]
+        residual = target[i] - fitted
+        excess = cost * max(abs(residual) - epsilon, 0.0)
+        loss += excess
+        gap += excess + epsilon * abs(duals[i]) - duals[i] * residual
+        free = duals[i] + residual / squares[i]
+        dual = np.sign(free) * min(max(abs(free) - epsilon / squares[i], 0.0), cost)
+        if dual != duals[i]:
+            step = np.float32(dual - duals[i])
+            duals[i] = dual
+            for j in range(len(row)):
+                weights[j] += step * row[j]
+    return gap / loss

@@ -1,0 +1,40 @@
+from math import log
+
+import numpy as np
+import pytest
+
+from geotopo_core.errors import GeoTopoError
+from geotopo_core.evaluation.agreement import plan_agreement, seed_agreements
+
+
+def test_adjusted_mutual_information_of_two_by_two():
+    # Two pairs match two pairs in one deal of three, with information log 2, and else share none.
+    by_chance = log(2) / 3
+    assert plan_agreement([1, 1, 2, 2], ["b", "b", "a", "a"]).ami == pytest.approx(1)
+    crossed = plan_agreement([1, 1, 2, 2], ["a", "b", "a", "b"])
+    assert crossed.ami == pytest.approx((0 - by_chance) / (log(2) - by_chance))
+
+
+def test_the_table_skips_streets_outside_the_plan_and_keeps_untyped_ones():
+    found = plan_agreement([1, 1, 3, 0, 2], ["shops", "homes", "homes", "homes", ""])
+    assert found.types.tolist() == [0, 1, 3]
+    assert found.classes == ["homes", "shops"]
+    assert found.table.tolist() == [[1, 0], [1, 1], [1, 0]]
+
+
+def test_the_closest_class_is_not_just_the_largest():
+    # Type 2 has three homes and two shops, but those are all the shops and few of the homes.
+    found = plan_agreement([1] * 10 + [2] * 5, ["homes"] * 13 + ["shops"] * 2)
+    assert found.overlap == pytest.approx(np.array([[10 / 13, 0], [3 / 15, 2 / 5]]))
+    assert found.closest.tolist() == [0, 1]
+
+
+def test_a_plan_without_a_street_is_refused():
+    with pytest.raises(GeoTopoError, match="No street has a class"):
+        plan_agreement([1, 2], ["", ""])
+
+
+def test_seeds_are_compared_in_pairs_on_typed_streets():
+    runs = [np.array(types) for types in ([1, 1, 2, 2, 0], [2, 2, 1, 1, 1], [1, 2, 1, 2, 0])]
+    assert seed_agreements(runs) == pytest.approx([1, -0.5, -0.5])
+    assert seed_agreements(runs[:1]) == []
