@@ -23,6 +23,7 @@ _PUBLIC = {
     "workflows.osm": ["streets_from_osm"],
     "workflows.street_types": ["apply_street_types", "discover", "fit_street_types", "street_words"],
     "workflows.result": ["Result"],
+    "workflows.typed_streets": ["rename_street_types", "style_street_types"],
     "workflows.load": ["load"],
     "workflows.describe_photos": ["describe_photos"],
     "workflows.compare_models": ["compare_models"],

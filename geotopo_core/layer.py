@@ -40,6 +40,13 @@ class Layer:
             return self.geometry
         return np.where(np.isfinite(self.geometry).all(axis=1), shapely.points(self.geometry), np.array(None))
 
+    def centres(self) -> np.ndarray:
+        """The middle of each feature's bounding box, as (n, 2) coordinates with NaN where missing."""
+        if self.geometry is not None and self.geometry.ndim == 2:
+            return np.ascontiguousarray(self.geometry, float)
+        bounds = shapely.bounds(self.shapes())
+        return (bounds[:, :2] + bounds[:, 2:]) / 2
+
     def column(self, name: str) -> np.ndarray:
         """The field of that name. Case matters only where it tells two fields apart."""
         if name in self.columns:

@@ -4,7 +4,7 @@ MAX_DISTANCE_M = 20.0
 FALLBACK_DISTANCE_M = 50.0
 
 METHODS = ("geotopo", "wmlda", "clda", "3dlda")
-METHOD = "geotopo"
+METHOD = "wmlda"
 N_TYPES = 10
 SEED = 0
 

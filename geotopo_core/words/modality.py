@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import count
+from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -48,6 +50,8 @@ class Modality(ABC):
     """
 
     kind: ClassVar[str]
+    # Photos show the road itself; other items lie beside it, and nothing fronts a freeway.
+    shows_road: ClassVar[bool] = False
 
     source: Any
     _: KW_ONLY
@@ -62,6 +66,14 @@ class Modality(ABC):
         for option in ("weight", "max_distance", "fallback_distance"):
             if not 0 <= getattr(self, option) < np.inf:
                 raise GeoTopoError(f"{option} must be a number, 0 or more, not {getattr(self, option)}.")
+
+    @property
+    def known_as(self) -> str:
+        """The modality's name: as given, or its file's or layer's, or else its kind."""
+        if isinstance(self.source, str | PathLike):
+            path, _, layer = str(self.source).partition("|layername=")
+            return self.name or layer or Path(path).name.partition(".")[0] or self.kind
+        return self.name or (self.source.name if isinstance(self.source, Layer) else self.kind)
 
     @abstractmethod
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:

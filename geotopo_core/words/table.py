@@ -58,6 +58,9 @@ class StreetWords:
     items: ItemWords | None = None
     item_streets: sparse.csr_matrix | None = None
 
+    def tally_for(self, method: str) -> Tally:
+        return self.evidence_tally if method == "geotopo" else self.tally
+
     def in_vocabulary(self, vocabulary: list[str]) -> "StreetWords":
         """The same words in another numbering; those that it lacks are dropped."""
         if vocabulary == self.vocabulary:

@@ -1,0 +1,150 @@
+"""A fitted set of street types: what is saved, renamed and applied to other data."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ..defaults import streets as defaults
+from ..errors import GeoTopoError
+from ..files.model_file import write_model
+
+KIND = "street_types"
+
+
+@dataclass(frozen=True, eq=False)
+class ModalityModel:
+    """One modality's words. Both arrays have a row for each fitted component.
+
+    `word_shares` is the paper's phi, and `mass` is how much of the modality each component holds.
+    """
+
+    name: str
+    kind: str
+    weight: float
+    recipe: dict[str, Any]
+    vocabulary: list[str]
+    word_shares: np.ndarray
+    mass: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class StreetModel:
+    """Street types, numbered from 1 in the order of `names`.
+
+    A type is one fitted component until the user merges some; `type_of` gives each component's
+    type, from 0. `options` and `parameters` are what the method needs to type new streets.
+    """
+
+    method: str
+    names: list[str]
+    modalities: list[ModalityModel]
+    type_of: np.ndarray
+    options: dict[str, Any]
+    parameters: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def n_types(self) -> int:
+        return len(self.names)
+
+    @property
+    def word_shares(self) -> dict[str, np.ndarray]:
+        """For each modality, types x words; a row sums to 1."""
+        return {modality.name: self.word_profile(modality)[0] for modality in self.modalities}
+
+    def word_profile(self, modality: ModalityModel) -> tuple[np.ndarray, np.ndarray]:
+        """The share of each word in each type, and in the whole city."""
+        mass = modality.mass + 1e-9
+        totals = by_type(modality.word_shares.T * mass, self.type_of).T
+        return totals / by_type(mass[None], self.type_of).T, totals.sum(axis=0) / mass.sum()
+
+    def top_words(self, n: int = defaults.TOP_WORDS) -> dict[str, list[list[str]]]:
+        """For each modality, the commonest words of each type."""
+        return {m.name: _best(self.word_profile(m)[0], m.vocabulary, n) for m in self.modalities}
+
+    def distinctive_words(self, n: int = defaults.TOP_WORDS) -> dict[str, list[list[str]]]:
+        """For each modality, the words that most set each type apart from the city."""
+        return {m.name: _best(self.distinctiveness(m), m.vocabulary, n) for m in self.modalities}
+
+    def distinctiveness(self, modality: ModalityModel) -> np.ndarray:
+        """Each word's part in the divergence of a type's words from the city's."""
+        shares, overall = self.word_profile(modality)
+        return shares * np.log(shares / overall)
+
+    def renamed(
+        self, names: Mapping[int, str] | None = None, merge: Iterable[Iterable[int]] = ()
+    ) -> "StreetModel":
+        """The model with new `names` by type number, and with each group in `merge` made one type."""
+        new_names, new_type = renaming(self.names, names or {}, merge)
+        return replace(self, names=new_names, type_of=new_type[self.type_of])
+
+    def save(self, path: str | PathLike[str]) -> None:
+        arrays = {"type_of": self.type_of, **{f"parameter_{k}": v for k, v in self.parameters.items()}}
+        for index, modality in enumerate(self.modalities):
+            arrays |= {f"word_shares_{index}": modality.word_shares, f"mass_{index}": modality.mass}
+        described = [
+            {key: getattr(modality, key) for key in ("name", "kind", "weight", "recipe", "vocabulary")}
+            for modality in self.modalities
+        ]
+        meta = {"method": self.method, "names": self.names, "options": self.options, "modalities": described}
+        write_model(path, KIND, meta, arrays)
+
+    @classmethod
+    def from_stored(cls, meta: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> "StreetModel":
+        modalities = [
+            ModalityModel(
+                **described, word_shares=arrays[f"word_shares_{index}"], mass=arrays[f"mass_{index}"]
+            )
+            for index, described in enumerate(meta["modalities"])
+        ]
+        parameters = {
+            k.removeprefix("parameter_"): v for k, v in arrays.items() if k.startswith("parameter_")
+        }
+        model = cls(meta["method"], meta["names"], modalities, arrays["type_of"], meta["options"], parameters)
+        # The samplers do not check bounds.
+        if (
+            model.method not in defaults.METHODS
+            or set(model.type_of.tolist()) != set(range(model.n_types))
+            or any(m.word_shares.shape != (len(model.type_of), len(m.vocabulary)) for m in modalities)
+        ):
+            raise ValueError("its types and words do not agree")
+        return model
+
+
+def by_type(values: np.ndarray, type_of: np.ndarray) -> np.ndarray:
+    """Columns of components added up into columns of types."""
+    return values @ np.eye(type_of.max() + 1, dtype=values.dtype)[type_of]
+
+
+def renaming(
+    old_names: Sequence[str], names: Mapping[int, str], merge: Iterable[Iterable[int]]
+) -> tuple[list[str], np.ndarray]:
+    """The new names, and each old type's new place from 0.
+
+    A merged type takes the place of its lowest number, and the later types close up.
+    """
+    groups = [list(group) for group in merge]
+    for number in [*names, *(number for group in groups for number in group)]:
+        if number not in range(1, len(old_names) + 1):
+            raise GeoTopoError(f"There is no type {number!r}. The types are numbered 1 to {len(old_names)}.")
+    leader = np.arange(len(old_names))
+    for group in filter(None, groups):
+        joined = leader[np.array(group) - 1]
+        leader[np.isin(leader, joined)] = joined.min()
+    leaders, new_type = np.unique(leader, return_inverse=True)
+    new_names = [old_names[index] for index in leaders]
+    for number, name in sorted(names.items(), reverse=True):
+        if not name.strip():
+            raise GeoTopoError(f"The new name of type {number} is blank. Give a name, or leave the type out.")
+        new_names[new_type[number - 1]] = name.strip()
+    name, uses = Counter(filter(None, new_names)).most_common(1)[0] if any(new_names) else ("", 1)
+    if uses > 1:
+        raise GeoTopoError(f"{uses} types would be called '{name}'. Merge them, or give each its own name.")
+    return new_names, new_type
+
+
+def _best(scores: np.ndarray, vocabulary: list[str], n: int) -> list[list[str]]:
+    return [[vocabulary[w] for w in np.argsort(-row, kind="stable")[:n] if row[w] > 0] for row in scores]

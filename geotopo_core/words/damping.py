@@ -1,0 +1,43 @@
+"""Repeats say less than as many independent items would."""
+
+import numpy as np
+
+from .modality import ItemWords
+
+# An account or template is prolific beyond this many items, or this share of the layer.
+_PROLIFIC_ITEMS = 10
+_PROLIFIC_SHARE = 0.0005
+_PILE_WORTH_A_NOTE = 10
+
+
+def damped(count: np.ndarray, full: float = 1.0) -> np.ndarray:
+    """What `count` repeats are worth: all of them up to `full`, and their logarithm beyond."""
+    return np.minimum(count, full) + full * np.log(np.maximum(count / full, 1))
+
+
+def item_weights(items: ItemWords, used: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """A weight of at most 1 for each item, and sentences on what was damped."""
+    prolific = max(_PROLIFIC_ITEMS, _PROLIFIC_SHARE * used.sum())
+    repeats = [("one spot", _spots(items), 1.0, _PILE_WORTH_A_NOTE)]
+    repeats += [(shared, codes, prolific, prolific) for shared, codes in items.groups.items()]
+    weights, notes = used.astype(np.float32), []
+    for shared, codes, full, worth_a_note in repeats:
+        member = used & (codes >= 0)
+        sizes = np.bincount(codes[member])
+        size = sizes[codes[member]]
+        weights[member] = np.minimum(weights[member], damped(size, full) / size)
+        large = sizes[sizes > worth_a_note]
+        if len(large):
+            notes.append(
+                f"Damped {large.sum():,} items in {len(large):,} groups that each share {shared}: "
+                f"the largest, of {large.max():,}, counts as {damped(large.max(), full):,.0f}."
+            )
+    return weights, notes
+
+
+def _spots(items: ItemWords) -> np.ndarray:
+    """One code for the items at the same coordinates."""
+    xy = np.nan_to_num(items.layer.centres())
+    # Sorting one number per point is several times faster than sorting pairs.
+    bits = xy.view(np.uint64)
+    return np.unique(bits[:, 0] * np.uint64(0x9E3779B97F4A7C15) + bits[:, 1], return_inverse=True)[1]

@@ -1,0 +1,223 @@
+"""Items' words become streets' words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..defaults import streets as defaults
+from ..layer import Layer
+from ..progress import Progress
+from ..spatial.assignment import Pairs, assign
+from ..spatial.matching import assign_layers
+from .categories import field_words
+from .damping import item_weights
+from .modality import ItemWords, Modality, codes_of
+from .table import StreetWords, Tally, streets_key
+
+_FREEWAY_WORDS = ("freeway", "motorway", "expressway", "interstate", "autobahn", "autoroute", "autopista")
+# An item's claim on a street halves with every so many metres by which another street is nearer.
+_CLAIM_HALVES_M = 4.0
+_LOST_LISTED = 10
+_ASSIGNMENT = ("max_distance", "fallback_distance", "nearest")
+
+
+@dataclass(frozen=True, eq=False)
+class Gatherer:
+    """Makes the words of one set of streets. `street_fields` tell which of them are freeways."""
+
+    streets: Layer
+    street_fields: Sequence[str] = ()
+
+    @cached_property
+    def key(self) -> str:
+        return streets_key(self.streets)
+
+    @cached_property
+    def freeways(self) -> np.ndarray:
+        found = np.zeros(len(self.streets), bool)
+        for field in self.street_fields:
+            codes, values = codes_of(self.streets.texts(field))
+            named = [any(word in value.casefold() for word in _FREEWAY_WORDS) for value in values]
+            found |= np.append(named, False).astype(bool)[codes]
+        return found
+
+    def field(self, field: str, recipe: dict[str, Any] | None = None) -> StreetWords:
+        items = field_words(self.streets, field, recipe)
+        blank = len(self.streets) - items.counts.nnz
+        tally = Tally(len(self.streets), items.counts.nnz, {"no value": blank} if blank else {})
+        evidence = items.counts.astype(np.float32)
+        words = StreetWords(
+            field,
+            "field",
+            items.vocabulary,
+            items.counts,
+            tally,
+            evidence,
+            tally,
+            self.key,
+            recipe=items.recipe,
+        )
+        return words.in_vocabulary(sorted(items.vocabulary))
+
+    def modality(
+        self,
+        modality: Modality,
+        progress: Progress,
+        recipe: dict[str, Any] | None = None,
+        vocabulary: list[str] | None = None,
+    ) -> StreetWords:
+        """The words of a layer of items. `recipe` and `vocabulary` are a saved model's."""
+        assignment = recipe["assignment"] if recipe else {key: getattr(modality, key) for key in _ASSIGNMENT}
+        modality = replace(modality, **assignment)
+        items = modality.read(progress.part(0, 0.7), recipe)
+        radius = np.zeros(len(items.layer)) if items.radius_m is None else np.nan_to_num(items.radius_m)
+        pairs = assign_layers(
+            self.streets,
+            items.layer,
+            modality.max_distance,
+            nearest=modality.nearest,
+            progress=progress.part(0.7, 0.8),
+        )
+        pairs = self._within_radius(pairs, items, radius, modality.max_distance)
+        sharing = np.bincount(pairs.item, minlength=len(radius))[pairs.item]
+        item_streets = self._matrix(pairs, np.where(radius[pairs.item] > 0, 1 / sharing, 1), items)
+        counts = _whole(item_streets @ items.counts)
+
+        progress(0.85)
+        fronted, notes = self._fronted(pairs, items, modality)
+        claims = self._matrix(fronted, _claims(fronted, radius), items)
+        if vocabulary is None:
+            vocabulary = _common(claims, items, modality.min_streets)
+        known = set(vocabulary)
+        lengths = items.counts @ np.array([word in known for word in items.vocabulary], np.float32)
+        weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0))
+        evidence = claims @ sparse.diags(weights / np.maximum(lengths, 1)) @ items.counts
+
+        progress(0.95)
+        reach = max(modality.max_distance, modality.fallback_distance)
+        photos = modality.shows_road
+        return StreetWords(
+            modality.known_as,
+            modality.kind,
+            items.vocabulary,
+            counts,
+            _tally(items, item_streets, lengths, modality.kind, modality.max_distance, []),
+            evidence.astype(np.float32),
+            _tally(items, claims, lengths, modality.kind, reach, notes + damping),
+            self.key,
+            modality.weight,
+            {**items.recipe, "assignment": assignment},
+            items if photos else None,
+            item_streets if photos else None,
+        ).in_vocabulary(vocabulary)
+
+    def _within_radius(self, pairs: Pairs, items: ItemWords, radius: np.ndarray, limit: float) -> Pairs:
+        """An item whose place is uncertain gets all the streets that it may lie on."""
+        uncertain = radius > limit
+        for ruled_out in items.set_aside.values():
+            uncertain &= ~ruled_out
+        if not uncertain.any():
+            return pairs
+        near = self._assign(
+            items, uncertain, np.ones(len(self.streets), bool), radius[uncertain].max(), False
+        )
+        return _joined(_only(pairs, ~uncertain[pairs.item]), _only(near, near.distance <= radius[near.item]))
+
+    def _fronted(self, pairs: Pairs, items: ItemWords, modality: Modality) -> tuple[Pairs, list[str]]:
+        """The default method's pairs: none with a freeway, and a second chance for the unmatched."""
+        open_streets = ~self.freeways | modality.shows_road
+        pairs = _only(pairs, open_streets[pairs.street])
+        notes = [] if open_streets.all() else [f"{(~open_streets).sum():,} freeway segments receive none."]
+        unmatched = np.bincount(pairs.item, minlength=len(items.layer)) == 0
+        if not (modality.fallback_distance and unmatched.any() and open_streets.any()):
+            return pairs, notes
+        rescued = self._assign(items, unmatched, open_streets, modality.fallback_distance, True)
+        if len(rescued.item):
+            notes.append(
+                f"{len(rescued.item):,} with no street within {modality.max_distance:g} m went to the nearest "
+                f"within {modality.fallback_distance:g} m."
+            )
+        return _joined(pairs, rescued), notes
+
+    def _assign(
+        self, items: ItemWords, which: np.ndarray, streets: np.ndarray, limit: float, nearest: bool
+    ) -> Pairs:
+        assert items.layer.geometry is not None
+        lines, crs = self.streets.shapes()[streets], self.streets.crs
+        pairs = assign(
+            items.layer.geometry[which], lines, crs, limit, nearest=nearest, item_crs=items.layer.crs
+        )
+        return Pairs(np.flatnonzero(which)[pairs.item], np.flatnonzero(streets)[pairs.street], pairs.distance)
+
+    def _matrix(self, pairs: Pairs, values: np.ndarray, items: ItemWords) -> sparse.csr_matrix:
+        kept = np.ones(len(values), bool)
+        for ruled_out in items.set_aside.values():
+            kept &= ~ruled_out[pairs.item]
+        at = (pairs.street[kept], pairs.item[kept])
+        return sparse.csr_matrix((values[kept].astype(np.float32), at), (len(self.streets), len(items.layer)))
+
+
+def _only(pairs: Pairs, kept: np.ndarray) -> Pairs:
+    return Pairs(pairs.item[kept], pairs.street[kept], pairs.distance[kept])
+
+
+def _joined(a: Pairs, b: Pairs) -> Pairs:
+    return Pairs(np.append(a.item, b.item), np.append(a.street, b.street), np.append(a.distance, b.distance))
+
+
+def _claims(pairs: Pairs, radius: np.ndarray) -> np.ndarray:
+    """Each item's unit of weight, shared among its streets in favour of the nearer ones."""
+    distance = np.where(radius[pairs.item] > 0, 0, pairs.distance)
+    claims = np.exp2(-np.minimum(distance / _CLAIM_HALVES_M, 500))
+    return claims / np.bincount(pairs.item, claims)[pairs.item]
+
+
+def _whole(counts: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Whole counts with the same running total, since a sampler cannot draw for part of a word."""
+    counts.data = np.diff(np.round(np.cumsum(counts.data, dtype=float)), prepend=0)
+    counts = counts.astype(np.int32)
+    counts.eliminate_zeros()
+    return counts
+
+
+def _common(claims: sparse.csr_matrix, items: ItemWords, min_streets: int) -> list[str]:
+    """The words to keep, sorted so that the order of the items does not matter."""
+    # One post at a junction touches four streets, so a word must be in as many items too.
+    in_items = items.counts[claims.getnnz(axis=0) > 0].getnnz(axis=0)
+    spread = np.minimum((claims @ items.counts).getnnz(axis=0), in_items)
+    kept = np.flatnonzero(spread >= max(min_streets, 1))
+    commonest = sorted(kept.tolist(), key=lambda word: (-spread[word], items.vocabulary[word]))
+    return sorted(items.vocabulary[word] for word in commonest[: defaults.MAX_VOCABULARY])
+
+
+def _tally(
+    items: ItemWords,
+    item_streets: sparse.csr_matrix,
+    lengths: np.ndarray,
+    kind: str,
+    limit: float,
+    notes: list[str],
+) -> Tally:
+    placed = np.isfinite(items.layer.centres()).all(axis=1)
+    too_far = placed & (item_streets.getnnz(axis=0) == 0)
+    reasons = {
+        **items.set_aside,
+        "no location": ~placed,
+        f"no street within {limit:g} m": too_far,
+        "no usable word": lengths == 0,
+    }
+    dropped, left = {}, np.ones(len(lengths), bool)
+    for reason, applies in reasons.items():
+        if (left & applies).any():
+            dropped[reason] = int((left & applies).sum())
+        left &= ~applies
+    lost = {}
+    if kind == "categories":
+        totals = items.counts.T @ too_far.astype(int)
+        worst = np.argsort(-totals, kind="stable")[:_LOST_LISTED]
+        lost = {items.vocabulary[word]: int(totals[word]) for word in worst if totals[word]}
+    return Tally(len(lengths), int(left.sum()), dropped, lost, notes)

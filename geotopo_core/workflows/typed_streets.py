@@ -1,0 +1,99 @@
+"""The gt_ fields of a typed layer: made from shares, read back, restyled and renamed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import GeoTopoError
+from ..files.layers import read_layer
+from ..layer import Layer
+from ..street_types.model import StreetModel, by_type, renaming
+from ..style.qml import share_qml, types_qml
+from .load import load_street_model
+
+
+def dominant_types(shares: np.ndarray) -> np.ndarray:
+    return np.where(shares.any(axis=1), shares.argmax(axis=1) + 1, 0).astype(np.int32)
+
+
+def entropy_of(shares: np.ndarray) -> np.ndarray:
+    """In nats, and NaN for an untyped street."""
+    logs = np.log(shares, out=np.zeros_like(shares), where=shares > 0)
+    return np.where(shares.any(axis=1), 0 - np.einsum("sk,sk->s", shares, logs), np.nan)
+
+
+def type_columns(shares: np.ndarray, names: Sequence[str], basis: np.ndarray) -> dict[str, np.ndarray]:
+    types = dominant_types(shares)
+    # Further digits are noise, and would double the size of a text format.
+    rounded = np.round(np.asarray(shares.T, float, order="C"), 6)
+    rounded[:, types == 0] = np.nan
+    return {
+        "gt_type": types,
+        "gt_name": np.array([None, *names], object)[types],
+        "gt_share": rounded.max(axis=0),
+        "gt_entropy": np.round(entropy_of(shares).astype(float), 6),
+        "gt_basis": basis,
+        **{f"gt_p{number}": column for number, column in enumerate(rounded, 1)},
+    }
+
+
+def read_types(layer: Layer) -> tuple[np.ndarray, list[str]]:
+    """The shares and names in a typed layer. A type that leads on no street has a blank name."""
+    count = 0
+    while f"gt_p{count + 1}" in layer.columns:
+        count += 1
+    if not count or not {"gt_type", "gt_name"} <= layer.columns.keys():
+        raise GeoTopoError(
+            f"Layer '{layer.name}' has no street types. Choose an output of 'Discover street types'."
+        )
+    shares = np.nan_to_num(
+        np.column_stack([layer.numbers(f"gt_p{number}") for number in range(1, count + 1)])
+    )
+    name_of = dict(zip(layer.numbers("gt_type").tolist(), layer.texts("gt_name"), strict=True))
+    return shares, [name_of.get(number, "") for number in range(1, count + 1)]
+
+
+def style_street_types(streets: Any, share_of: int | None = None) -> str:
+    """The QML style of a typed layer: by dominant type, or by the share of type number `share_of`."""
+    _, names = read_types(read_layer(streets))
+    if share_of is None:
+        return types_qml(names)
+    if share_of not in range(1, len(names) + 1):
+        raise GeoTopoError(f"There is no type {share_of}. The types are numbered 1 to {len(names)}.")
+    return share_qml(share_of, names[share_of - 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Renamed:
+    """A typed layer, its style and its model after renaming."""
+
+    layer: Layer
+    style: str
+    model: StreetModel | None
+
+
+def rename_street_types(
+    streets: Any,
+    names: Mapping[int, str] | None = None,
+    merge: Iterable[Iterable[int]] = (),
+    model: Any = None,
+) -> Renamed:
+    """Give types new `names` by number, and make each group of numbers in `merge` one type."""
+    layer, merge = read_layer(streets), [list(group) for group in merge]
+    shares, old_names = read_types(layer)
+    if model is not None:
+        model = load_street_model(model)
+        if model.n_types != len(old_names) or any(
+            a and a != b for a, b in zip(old_names, model.names, strict=True)
+        ):
+            raise GeoTopoError(
+                f"The model's types are not those of layer '{layer.name}'. Choose the model that typed it."
+            )
+        old_names, model = model.names, model.renamed(names, merge)
+    new_names, new_type = renaming(old_names, names or {}, merge)
+    columns = type_columns(by_type(shares, new_type), new_names, layer.column("gt_basis"))
+    gone = {f"gt_p{number + 1}" for number in range(len(new_names), len(old_names))}
+    kept = {name: values for name, values in layer.columns.items() if name not in gone}
+    return Renamed(replace(layer, columns=kept | columns), types_qml(new_names), model)
