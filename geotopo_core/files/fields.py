@@ -1,0 +1,45 @@
+"""Field names that stay apart in every format."""
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+import numpy as np
+
+
+def unique_names(names: Iterable[str], taken: Iterable[str] = (), max_bytes: int | None = None) -> list[str]:
+    """The names, with _2, _3... added to those that repeat one another or `taken`. Case is ignored.
+
+    A name that needs no change is never given to another field.
+    """
+    names = list(names)
+    used = {name.casefold() for name in taken}
+    unique: dict[int, str] = {}
+    for index, name in enumerate(names):
+        if name.casefold() not in used and _fit(name, "", max_bytes) == name:
+            unique[index] = name
+            used.add(name.casefold())
+    for index, name in enumerate(names):
+        if index not in unique:
+            options = (_fit(name, f"_{n}" if n > 1 else "", max_bytes) for n in count(1))
+            unique[index] = next(option for option in options if option.casefold() not in used)
+            used.add(unique[index].casefold())
+    return [unique[index] for index in range(len(names))]
+
+
+def kept_names(own: Iterable[str], added: Iterable[str]) -> list[str]:
+    """What an input's fields are called beside new ones: a clashing `gt_type` becomes `gt_type_2`.
+
+    The new fields keep their names, because styles and later steps look for them.
+    """
+    return unique_names(own, taken=added)
+
+
+def merged_columns(own: Mapping[str, np.ndarray], added: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """All of an input's fields, then the new ones."""
+    return {**dict(zip(kept_names(own, added), own.values(), strict=True)), **added}
+
+
+def _fit(name: str, suffix: str, max_bytes: int | None) -> str:
+    if max_bytes is None:
+        return name + suffix
+    return name.encode()[: max_bytes - len(suffix)].decode(errors="ignore") + suffix

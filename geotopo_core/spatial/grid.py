@@ -1,0 +1,170 @@
+"""The kernels of assignment: short pieces of line in space, a grid over them, and the search.
+
+A piece is a row of six numbers, its start and its step. The grid looks at the earth along whichever of
+the three axes is nearest to the vertical, and wraps around, so its size follows the number of pieces and
+not the extent of the layer. A cell lists every piece that can be within reach of any point in it.
+"""
+
+import math
+
+import numba
+import numpy as np
+
+from .ground import EQUATOR_RADIUS_M, POLE_RADIUS_M
+
+# A chord of this length runs less than half a millimetre below the ground.
+PIECE_M = 150.0
+
+_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+
+
+@_kernel
+def count_pieces(
+    points: np.ndarray, joined: np.ndarray, piece_m: float, keep_dots: bool, counts: np.ndarray
+) -> None:
+    """How many pieces start at each vertex. A dot is a piece of no length, such as a point."""
+    for v in range(len(points)):
+        counts[v] = 0
+        if joined[v]:
+            x, y, z = _step(points, v)
+            length = math.sqrt(x * x + y * y + z * z)
+            if length > 0:
+                counts[v] = math.ceil(length / piece_m)
+        elif keep_dots and math.isfinite(points[v, 0]):
+            counts[v] = 1
+
+
+@_kernel
+def cut_pieces(points: np.ndarray, joined: np.ndarray, counts: np.ndarray, pieces: np.ndarray) -> None:
+    row = 0
+    for v in range(len(points)):
+        if counts[v] == 0:
+            continue
+        dx, dy, dz = _step(points, v) if joined[v] else (0.0, 0.0, 0.0)
+        x, y, z = points[v, 0], points[v, 1], points[v, 2]
+        for part in range(1, counts[v] + 1):
+            t = part / counts[v]
+            ex, ey, ez = points[v, 0] + t * dx, points[v, 1] + t * dy, points[v, 2] + t * dz
+            if part < counts[v]:
+                lift = 1 / math.sqrt((ex * ex + ey * ey) / EQUATOR_RADIUS_M**2 + ez * ez / POLE_RADIUS_M**2)
+                ex, ey, ez = ex * lift, ey * lift, ez * lift
+            pieces[row, 0], pieces[row, 1], pieces[row, 2] = x, y, z
+            pieces[row, 3], pieces[row, 4], pieces[row, 5] = ex - x, ey - y, ez - z
+            x, y, z = ex, ey, ez
+            row += 1
+
+
+@_kernel
+def _step(points: np.ndarray, v: int) -> tuple[float, float, float]:
+    return points[v + 1, 0] - points[v, 0], points[v + 1, 1] - points[v, 1], points[v + 1, 2] - points[v, 2]
+
+
+@_kernel
+def _cell(row: int, column: int, bits: int) -> int:
+    return (row * ((1 << (bits >> 1)) + 37) + column) & ((1 << bits) - 1)
+
+
+@_kernel
+def fill_cells(
+    pieces: np.ndarray, reach: float, cell_m: float, bits: int, ends: np.ndarray, members: np.ndarray
+) -> None:
+    """With no `members`, count each cell's pieces into `ends`. Else list them, moving each end to its start."""
+    scale, margin, listing = 1 / cell_m, reach / cell_m, len(members) > 0
+    for p in range(len(pieces) - 1, -1, -1):
+        highest = max(abs(pieces[p, 0]), abs(pieces[p, 1]), abs(pieces[p, 2]))
+        for axis in range(3):
+            if abs(pieces[p, axis]) < highest - 2 * (reach + PIECE_M):
+                continue
+            first, second = (axis + 1) % 3, (axis + 2) % 3
+            u, v = pieces[p, first] * scale, pieces[p, second] * scale
+            du, dv = pieces[p, first + 3] * scale, pieces[p, second + 3] * scale
+            if du < 0:
+                u, v, du, dv = u + du, v + dv, -du, -dv
+            per_u = 1 / max(du, 1e-12)
+            for row in range(math.floor(u - margin), math.floor(u + du + margin) + 1):
+                enters = v + dv * max((row - margin - u) * per_u, 0.0)
+                leaves = v + dv * min((row + 1 + margin - u) * per_u, 1.0)
+                low, high = min(enters, leaves) - margin, max(enters, leaves) + margin
+                for column in range(math.floor(low), math.floor(high) + 1):
+                    cell = _cell(row, column, bits)
+                    if listing:
+                        ends[cell] -= 1
+                        members[ends[cell]] = p
+                    else:
+                        ends[cell] += 1
+
+
+@_kernel
+def find_cells(
+    probes: np.ndarray, cell_m: float, bits: int, starts: np.ndarray, first: np.ndarray, sizes: np.ndarray
+) -> None:
+    """Where the list of each probe's cell starts, and its length. A probe is a point or a piece."""
+    scale = 1 / cell_m
+    for i in range(len(probes)):
+        x, y, z = probes[i, 0], probes[i, 1], probes[i, 2]
+        if not math.isfinite(x):
+            first[i] = sizes[i] = 0
+            continue
+        if abs(x) >= max(abs(y), abs(z)):
+            u, v = y, z
+        elif abs(y) >= abs(z):
+            u, v = z, x
+        else:
+            u, v = x, y
+        cell = _cell(math.floor(u * scale), math.floor(v * scale), bits)
+        first[i], sizes[i] = starts[cell], starts[cell + 1] - starts[cell]
+
+
+@_kernel
+def _to_piece(x: float, y: float, z: float, dx: float, dy: float, dz: float) -> float:
+    """The squared distance from a point to a piece that starts at the origin."""
+    t = min(max((x * dx + y * dy + z * dz) / (dx * dx + dy * dy + dz * dz + 1e-30), 0.0), 1.0)
+    x, y, z = x - t * dx, y - t * dy, z - t * dz
+    return x * x + y * y + z * z
+
+
+@_kernel
+def _between_pieces(
+    x: float, y: float, z: float, ex: float, ey: float, ez: float, dx: float, dy: float, dz: float
+) -> float:
+    """The squared distance from the piece (x, y, z) + s e to the piece t d."""
+    ee, ed, dd = ex * ex + ey * ey + ez * ez, ex * dx + ey * dy + ez * dz, dx * dx + dy * dy + dz * dz
+    pe, pd = x * ex + y * ey + z * ez, x * dx + y * dy + z * dz
+    s = min(max((ed * pd - dd * pe) / max(ee * dd - ed * ed, 1e-30), 0.0), 1.0)
+    t = min(max((pd + s * ed) / (dd + 1e-30), 0.0), 1.0)
+    return _to_piece(t * dx - x, t * dy - y, t * dz - z, ex, ey, ez)
+
+
+@_kernel
+def search(
+    probes: np.ndarray,
+    first: np.ndarray,
+    sizes: np.ndarray,
+    members: np.ndarray,
+    pieces: np.ndarray,
+    street_of: np.ndarray,
+    reach: float,
+    probe: np.ndarray,
+    street: np.ndarray,
+    squared: np.ndarray,
+) -> int:
+    """Write each probe's streets within reach, in order and once each. Returns how many."""
+    n = 0
+    for i in range(len(probes)):
+        previous = -1
+        for slot in range(first[i], first[i] + sizes[i]):
+            p = members[slot]
+            x, y, z = probes[i, 0] - pieces[p, 0], probes[i, 1] - pieces[p, 1], probes[i, 2] - pieces[p, 2]
+            dx, dy, dz = pieces[p, 3], pieces[p, 4], pieces[p, 5]
+            if probes.shape[1] == 3:
+                gap = _to_piece(x, y, z, dx, dy, dz)
+            else:
+                gap = _between_pieces(x, y, z, probes[i, 3], probes[i, 4], probes[i, 5], dx, dy, dz)
+            if gap <= reach * reach:
+                if street_of[p] == previous:
+                    squared[n - 1] = min(squared[n - 1], gap)
+                else:
+                    previous = street_of[p]
+                    probe[n], street[n], squared[n] = i, previous, gap
+                    n += 1
+    return n
