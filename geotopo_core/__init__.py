@@ -20,6 +20,7 @@ _PUBLIC = {
     "street_types.wmlda": ["WMLDA"],
     "street_types.guides": ["Guide"],
     "locator.estimator": ["PhotoLocator"],
+    "workflows.assign": ["assign_to_streets"],
     "workflows.osm": ["streets_from_osm"],
     "workflows.street_types": ["apply_street_types", "discover", "fit_street_types", "street_words"],
     "workflows.result": ["Result"],

@@ -16,6 +16,8 @@ from .guides import Guide
 from .model import ModalityModel, StreetModel, by_type
 from .naming import name_types
 
+CHOICE_RULE = "The number of types is the one whose streets are told apart best."
+
 
 @dataclass(frozen=True)
 class Options:
@@ -66,6 +68,7 @@ class Typing:
     shares: np.ndarray
     trace: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     choice: dict[int, float] = field(default_factory=dict)
+    converged: bool | None = None
 
 
 def fit_types(words: Sequence[StreetWords], network: Network, options: Options, progress: Progress) -> Typing:

@@ -80,7 +80,7 @@ class Gatherer:
             items.layer,
             modality.max_distance,
             nearest=modality.nearest,
-            progress=progress.part(0.7, 0.8),
+            progress=progress.part(0.7, 0.8).muted(),
         )
         pairs = self._within_radius(pairs, items, radius, modality.max_distance)
         sharing = np.bincount(pairs.item, minlength=len(radius))[pairs.item]
@@ -125,23 +125,23 @@ class Gatherer:
         near = self._assign(
             items, uncertain, np.ones(len(self.streets), bool), radius[uncertain].max(), False
         )
-        return _joined(_only(pairs, ~uncertain[pairs.item]), _only(near, near.distance <= radius[near.item]))
+        return Pairs.join([pairs.take(~uncertain[pairs.item]), near.take(near.distance <= radius[near.item])])
 
     def _fronted(self, pairs: Pairs, items: ItemWords, modality: Modality) -> tuple[Pairs, list[str]]:
         """The default method's pairs: none with a freeway, and a second chance for the unmatched."""
         open_streets = ~self.freeways | modality.shows_road
-        pairs = _only(pairs, open_streets[pairs.street])
+        pairs = pairs.take(open_streets[pairs.street])
         notes = [] if open_streets.all() else [f"{(~open_streets).sum():,} freeway segments receive none."]
         unmatched = np.bincount(pairs.item, minlength=len(items.layer)) == 0
         if not (modality.fallback_distance and unmatched.any() and open_streets.any()):
             return pairs, notes
         rescued = self._assign(items, unmatched, open_streets, modality.fallback_distance, True)
-        if len(rescued.item):
+        if len(rescued):
             notes.append(
-                f"{len(rescued.item):,} with no street within {modality.max_distance:g} m went to the nearest "
+                f"{len(rescued):,} with no street within {modality.max_distance:g} m went to the nearest "
                 f"within {modality.fallback_distance:g} m."
             )
-        return _joined(pairs, rescued), notes
+        return Pairs.join([pairs, rescued]), notes
 
     def _assign(
         self, items: ItemWords, which: np.ndarray, streets: np.ndarray, limit: float, nearest: bool
@@ -159,14 +159,6 @@ class Gatherer:
             kept &= ~ruled_out[pairs.item]
         at = (pairs.street[kept], pairs.item[kept])
         return sparse.csr_matrix((values[kept].astype(np.float32), at), (len(self.streets), len(items.layer)))
-
-
-def _only(pairs: Pairs, kept: np.ndarray) -> Pairs:
-    return Pairs(pairs.item[kept], pairs.street[kept], pairs.distance[kept])
-
-
-def _joined(a: Pairs, b: Pairs) -> Pairs:
-    return Pairs(np.append(a.item, b.item), np.append(a.street, b.street), np.append(a.distance, b.distance))
 
 
 def _claims(pairs: Pairs, radius: np.ndarray) -> np.ndarray:

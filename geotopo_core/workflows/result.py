@@ -15,6 +15,7 @@ from ..spatial.network import Network
 from ..street_types.fitting import Typing, admitted_streets, counted
 from ..street_types.guides import Guide
 from ..street_types.model import StreetModel, by_type, renaming
+from ..street_types.naming import densities_by_type
 from ..style.qml import types_qml
 from ..words.table import StreetWords, Tally
 from .typed_streets import dominant_types, entropy_of, type_columns
@@ -64,6 +65,11 @@ class Result:
         """Each type's share of the typed length, in which a dual carriageway counts once."""
         lengths = np.bincount(self.types, self.network.counted_lengths, len(self.names) + 1)[1:]
         return lengths / max(lengths.sum(), 1e-9)
+
+    @cached_property
+    def densities(self) -> dict[str, np.ndarray]:
+        """For each layer of items, how many lie along 100 m of each type, once repeats are damped."""
+        return densities_by_type(self.words, self.shares, self.network)
 
     @property
     def tallies(self) -> dict[str, Tally]:
@@ -120,16 +126,16 @@ class Result:
         typed = replace(self.streets, columns=merged_columns(self.streets.columns, self.columns()))
         write_layer(typed, path, qml=self.style(), inputs=self.sources)
 
-    def report(self, path: str | PathLike[str]) -> None:
+    def report(self, path: str | PathLike[str], **options: Any) -> None:
         """Write one HTML file that explains the types."""
         from .reporting import write_report
 
-        write_report(self, path)
+        write_report(self, path, **options)
 
-    def to_png(self, path: str | PathLike[str]) -> None:
+    def to_png(self, path: str | PathLike[str], **options: Any) -> None:
         from .reporting import write_map
 
-        write_map(self, path)
+        write_map(self, path, **options)
 
 
 def _basis(words: Sequence[StreetWords], present: np.ndarray, method: str) -> str:

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import shapely
 
 from ..errors import GeoTopoError
 from ..files.layers import read_layer
 from ..layer import Layer, fold_name
 from ..progress import QUIET, Progress
+from ..spatial.matching import check_streets
 from ..spatial.network import Network
 from ..street_types.fitting import Options, apply_types, fit_types
 from ..street_types.model import ModalityModel, StreetModel
@@ -125,8 +125,7 @@ def apply_street_types(
 
 def _gatherer(streets: Any, street_fields: Sequence[str]) -> Gatherer:
     layer = read_layer(streets)
-    if not (shapely.get_dimensions(layer.shapes()) == 1).any():
-        raise GeoTopoError(f"Layer '{layer.name}' has no lines. The streets must be a layer of centrelines.")
+    check_streets(layer)
     fields = _listed(street_fields)
     for name in fields:
         layer.column(name)
