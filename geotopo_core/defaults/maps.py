@@ -10,3 +10,11 @@ UNTYPED_WIDTH_MM = 0.3
 SHARE_BREAKS = (0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 PICTURE_DPI = 180
+
+TITLE = "Street types"
+OSM_CREDIT = "Data © OpenStreetMap contributors, ODbL."
+# Where the report looks for the streets' names, in this order.
+NAME_FIELDS = ("name", "street_name", "streetname", "st_name", "road_name", "full_name", "fullname", "street")
+EXAMPLE_STREETS = 5
+EXAMPLE_PHOTOS = 4
+THUMBNAIL_PIXELS = 160

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from ..defaults.maps import PICTURE_DPI
-from ..files.atomic import atomic_path
+from ..files.atomic import PathLike, atomic_path, check_output
 from .pictures import png_bytes
 
 
@@ -43,12 +43,13 @@ Block = str | Heading | Table | Picture
 
 
 def write_page(
-    path: str | Path, title: str, blocks: Sequence[Block], *, inputs: Iterable[Path | None] = ()
+    path: PathLike, title: str, blocks: Sequence[Block], *, inputs: Iterable[PathLike | None] = ()
 ) -> None:
-    write_template("page.html", path, inputs, title=title, blocks=blocks)
+    check_output(path, inputs)
+    write_template("page.html", path, title=title, blocks=blocks)
 
 
-def write_template(name: str, path: str | Path, inputs: Iterable[Path | None], **values: Any) -> None:
+def write_template(name: str, path: PathLike, **values: Any) -> None:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -56,14 +57,21 @@ def write_template(name: str, path: str | Path, inputs: Iterable[Path | None], *
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(cell=format_cell, data_uri=_data_uri, png=png_bytes, css_width=_css_width)
+    environment.filters.update(
+        cell=format_cell,
+        percent=percent,
+        kilometres=kilometres,
+        data_uri=_data_uri,
+        png=png_bytes,
+        css_width=_css_width,
+    )
     environment.tests.update(
         heading=lambda block: isinstance(block, Heading),
         table=lambda block: isinstance(block, Table),
         numeric=_is_numeric,
     )
     page = environment.get_template(name).render(values, nonce=token_hex(16))
-    with atomic_path(path, inputs=tuple(inputs)) as temporary:
+    with atomic_path(path) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="replace")
 
 
@@ -77,6 +85,15 @@ def format_cell(value: object) -> str:
     if isinstance(value, Real) and math.isfinite(number := float(value)):
         return f"{number:,.{3 if abs(number) < 10 else 2 if abs(number) < 100 else 0}f}"
     return str(value)
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% unless it is exactly so."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def kilometres(metres: float) -> str:
+    return f"{metres / 1000:,.{0 if metres >= 100_000 else 1}f} km"
 
 
 def _is_numeric(value: object) -> bool:

@@ -9,7 +9,7 @@ from matplotlib.font_manager import fontManager, get_font
 from matplotlib.text import Text
 
 from ..defaults.maps import PICTURE_DPI
-from ..files.atomic import atomic_path
+from ..files.atomic import PathLike, atomic_path
 from ..style.legend import printable
 
 INK = "#1f2933"
@@ -17,9 +17,9 @@ FAINT_INK = "#616e7c"
 _FONT = "DejaVu Sans"
 
 
-def save_png(figure: Figure, path: str | Path, *, inputs: Iterable[Path | None] = ()) -> None:
+def save_png(figure: Figure, path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> None:
     picture = png_bytes(figure)
-    with atomic_path(path, inputs=tuple(inputs)) as temporary:
+    with atomic_path(path, inputs=inputs) as temporary:
         temporary.write_bytes(picture)
 
 

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
 from ..errors import GeoTopoError
 from ..layer import Layer
-from ..spatial.ground import to_lonlat
+from ..spatial.ground import to_lonlat, vertices
 from ..spatial.sphere import EARTH_RADIUS_M, to_vectors
 
 # Groups of streets about this far apart would be specks on one map, so they are moved together.
@@ -42,12 +41,12 @@ class Sheet:
 
 
 def lay_out(streets: Layer) -> Sheet:
-    parts, street = shapely.get_parts(streets.shapes(), return_index=True)
-    xy, part = shapely.get_coordinates(parts, return_index=True)
+    xy, street, joined = vertices(streets.shapes())
     lonlat = to_lonlat(xy, streets.crs)
-    broken = np.bincount(part, ~np.isfinite(lonlat).all(axis=1), len(parts)) > 0
-    sizes = np.bincount(part, minlength=len(parts))
-    drawn = (sizes > 1) & ~broken
+    first = ~np.roll(joined, 1)
+    part = np.cumsum(first) - 1
+    sizes = np.bincount(part)
+    drawn = (sizes > 1) & (np.bincount(part, np.isnan(lonlat[:, 0])) == 0)
     if not drawn.any():
         raise GeoTopoError(f"Layer '{streets.name}' has no lines to draw. Choose a layer of streets.")
 
@@ -60,7 +59,7 @@ def lay_out(streets: Layer) -> Sheet:
     for index, (points, (width, height)) in enumerate(zip(flat, extents, strict=True)):
         xy[area == index] = points + np.array([left, (extents[:, 1].max() - height) / 2])
         left += width + 0.1 * extents.max()
-    return Sheet(xy, offsets, street[drawn], len(flat))
+    return Sheet(xy, offsets, street[first][drawn], len(flat))
 
 
 def _areas(vectors: np.ndarray) -> np.ndarray:
