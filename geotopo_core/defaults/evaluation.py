@@ -9,8 +9,10 @@ N_SEEDS = 10
 HELD_OUT_SHARE = 0.1
 # The paper draws its figure 4 with three types; a comparison maps the count nearest to this.
 MAPPED_TYPES = 3
-MAX_FITS = 10_000
+MAX_FITS = 2_000
 
+# Zones often stop at the kerb, so a street takes the nearest within this distance.
+ZONE_DISTANCE_M = 30.0
 MAX_PLAN_CLASSES = 1_000
 
 N_FOLDS = 10

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..defaults.evaluation import N_FOLDS, NEAREST_STREETS
+from ..defaults.evaluation import MAX_SVR_ROWS, N_FOLDS, NEAREST_STREETS
 from ..errors import GeoTopoError
 from ..parallel import map_tasks
 from ..progress import QUIET, Progress
@@ -84,13 +84,15 @@ class CrossValidation:
         test, nearest = self.folds[scheme] == fold, self.nearest[scheme][fold]
         if not features.blocks:
             return nearest[test] if features.nearest else np.full(test.sum(), self.outcome[~test].mean())
-        columns = np.column_stack([*features.blocks, nearest] if features.nearest else features.blocks)
+        train = np.flatnonzero(~test)
+        if len(train) > MAX_SVR_ROWS:
+            train = np.random.default_rng([self.random_state, fold]).choice(
+                train, MAX_SVR_ROWS, replace=False
+            )
+        blocks = [*features.blocks, nearest] if features.nearest else features.blocks
+        known, unknown = (np.column_stack([block[rows] for block in blocks]) for rows in (train, test))
         return svr_predict(
-            columns[~test],
-            self.outcome[~test],
-            columns[test],
-            random_state=self.random_state,
-            progress=progress,
+            known, self.outcome[train], unknown, random_state=self.random_state, progress=progress
         )
 
 

@@ -7,7 +7,7 @@ Past `EXACT_SVR_ROWS`, the same objective is solved on a low-rank (Nyström) for
 import numpy as np
 from numba import njit
 
-from ..defaults.evaluation import EXACT_SVR_ROWS, MAX_SVR_ROWS, SVR_COST, SVR_EPSILON, SVR_LANDMARKS
+from ..defaults.evaluation import EXACT_SVR_ROWS, SVR_COST, SVR_EPSILON, SVR_LANDMARKS
 from ..progress import QUIET, Progress
 
 _ROWS_PER_STEP = 2_000
@@ -25,20 +25,21 @@ def svr_predict(
     progress: Progress = QUIET,
 ) -> np.ndarray:
     """Fit to `train` and its `outcome`, and predict for `test`. NaN in a feature counts as its mean."""
-    rng = np.random.default_rng(random_state)
-    if len(train) > MAX_SVR_ROWS:
-        sample = np.sort(rng.choice(len(train), MAX_SVR_ROWS, replace=False))
-        train, outcome = train[sample], outcome[sample]
     train, test = _standardised(train, test)
     if not train.shape[1] or np.ptp(outcome) == 0:
         return np.full(len(test), outcome.mean())
     centre, scale, gamma = outcome.mean(), outcome.std(ddof=1), 1 / train.shape[1]
     target = (outcome - centre) / scale
     if len(train) > exact_rows:
+        rng = np.random.default_rng(random_state)
         return centre + scale * _low_rank(train, target, test, gamma, rng, progress)
     from sklearn.svm import SVR
 
-    return centre + scale * SVR(gamma=gamma, C=SVR_COST, epsilon=SVR_EPSILON).fit(train, target).predict(test)
+    # A matrix product gives the kernel several times faster than libsvm does.
+    model = SVR(kernel="precomputed", C=SVR_COST, epsilon=SVR_EPSILON).fit(
+        _kernel(train, train, gamma), target
+    )
+    return centre + scale * model.predict(_kernel(test, train, gamma))
 
 
 def _standardised(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
