@@ -1,0 +1,1 @@
+"""One Processing algorithm a file. The provider finds them here by itself."""

@@ -1,0 +1,104 @@
+"""What every GeoTopo algorithm shares: its place in the toolbox, and a run that ends safely."""
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback
+from qgis.PyQt.QtGui import QIcon
+
+from geotopo_core.errors import Cancelled, GeoTopoError
+
+from .dependencies import explain_import_error
+from .feedback import announce_compiling
+from .parameters import Parameters
+from .paths import RESOURCES
+from .translation import tr
+
+if TYPE_CHECKING:
+    from .job import Job
+
+
+class Group(Enum):
+    STREETS = "Street types"
+    STEPS = "Street types, step by step"
+    EVALUATION = "Evaluation"
+    PHOTOS = "Photos"
+    SETUP = "Set-up"
+
+
+class Algorithm(Parameters):
+    """A subclass sets ID, TITLE, GROUP and HELP, declares its parameters in `define`, and works in `execute`.
+
+    Its module may import `geotopo_core.defaults` at the top, and the rest of the library only inside `execute`:
+    QGIS lists the algorithms at every start, and before the dependencies are installed.
+    """
+
+    ID: ClassVar[str]
+    TITLE: ClassVar[str]
+    GROUP: ClassVar[Group]
+    HELP: ClassVar[str]  # plain paragraphs, a blank line between them; the first is the toolbox's tooltip
+    COMPILES: ClassVar[bool] = True  # whether it runs numba kernels
+
+    def define(self) -> None:
+        raise NotImplementedError
+
+    def execute(self, job: "Job") -> Mapping[str, Any] | None:
+        """Do the work, and return the number and text outputs. The job adds the layers and files it wrote."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.ID
+
+    def displayName(self) -> str:
+        return tr(self.TITLE)
+
+    def groupId(self) -> str:
+        return self.GROUP.name.lower()
+
+    def group(self) -> str:
+        return tr(self.GROUP.value)
+
+    def svgIconPath(self) -> str:
+        return str(RESOURCES / "icons" / f"{self.groupId()}.svg")
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def shortDescription(self) -> str:
+        return self._paragraphs()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(self._paragraphs())
+
+    def _paragraphs(self) -> list[str]:
+        return [tr(" ".join(paragraph.split())) for paragraph in self.HELP.strip().split("\n\n")]
+
+    def createInstance(self) -> "Algorithm":
+        return type(self)()
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        self.define()
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        from .job import Job
+
+        try:
+            with (
+                Job(self, parameters, context, feedback) as job,
+                announce_compiling(job.progress, self.COMPILES),
+            ):
+                figures = self.execute(job) or {}
+                return {**job.publish(), **figures}
+        except Cancelled:
+            # Returning normally would let qgis_process exit with 0.
+            message = tr("Cancelled. No output was written or changed.")
+        except GeoTopoError as error:
+            message = str(error)
+        except ImportError as error:
+            message = explain_import_error(error)
+        except OSError as error:
+            message = tr("A file could not be read or written: {error}").format(error=error)
+        raise QgsProcessingException(message)

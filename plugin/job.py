@@ -1,0 +1,171 @@
+"""One run of an algorithm: its parameter values, its input layers and its outputs."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingParameterNumber,
+)
+
+from geotopo_core.errors import GeoTopoError
+from geotopo_core.progress import Progress
+
+from .destinations import Destination, FileDestination, destinations_of
+from .feedback import progress_of
+from .sources import Source, is_blank, sources_of
+from .translation import tr
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from geotopo_core.layer import Layer
+
+
+class Job(ExitStack):
+    """Outputs are written aside. They take their places together, and only if the whole run succeeds."""
+
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> None:
+        super().__init__()
+        self.algorithm, self.parameters, self.context = algorithm, parameters, context
+        self._feedback = feedback
+        self.progress = progress_of(feedback)
+        self._sources = sources_of(algorithm, parameters, context)
+        self._destinations = destinations_of(algorithm, parameters, context, self._sources)
+
+    def __getitem__(self, name: str) -> Any:
+        """A parameter as an int, float, bool, str, Path or list of str. Blank is None, or [] for a list."""
+        definition = self.algorithm.parameterDefinition(name)
+        kind = definition.type()
+        arguments = (self.parameters, name, self.context)
+        value = self.parameters.get(name, definition.defaultValue())
+        if kind == "boolean":
+            return self.algorithm.parameterAsBool(*arguments)
+        if kind in ("field", "enum") and definition.allowMultiple():
+            if is_blank(value):
+                return []
+            read = (
+                self.algorithm.parameterAsFields if kind == "field" else self.algorithm.parameterAsEnumStrings
+            )
+            return read(*arguments)
+        if is_blank(value):
+            return None
+        text = self.algorithm.parameterAsString(*arguments)
+        if kind == "number":
+            return _number(definition, text)
+        if kind == "enum" and text not in definition.options():
+            message = tr("{name} must be one of {options}, not '{text}'.")
+            raise GeoTopoError(message.format(name=name, options=", ".join(definition.options()), text=text))
+        if kind == "matrix":
+            return self.algorithm.parameterAsMatrix(*arguments)
+        return Path(text) if kind == "file" else text
+
+    def has(self, name: str) -> bool:
+        """Whether an optional input layer was given, or an optional output was asked for."""
+        return name in self._sources or name in self._destinations
+
+    def layer(
+        self,
+        name: str,
+        fields: Iterable[str | None] | None = None,
+        *,
+        keep: bool = False,
+        progress: Progress | None = None,
+    ) -> "Layer":
+        """An input, with its selection, filter and unsaved edits. Naming the `fields` you need reads faster.
+
+        `keep` holds on to the features, for `extend`.
+        """
+        return self._sources[name][0].read(fields, keep, progress or self._still())
+
+    def layers(self, name: str, *, progress: Progress | None = None) -> list["Layer"]:
+        """The layers of a parameter that takes several."""
+        progress = progress or self._still()
+        sources = self._sources.get(name, [])
+        return [source.read(None, False, progress.step(i, len(sources))) for i, source in enumerate(sources)]
+
+    def source(self, name: str) -> Source:
+        return self._sources[name][0]
+
+    def write(
+        self, name: str, layer: "Layer", *, qml: str | None = None, progress: Progress | None = None
+    ) -> None:
+        """Write a layer and its style to an output, unless the user skipped that output."""
+        if self.has(name):
+            from .features import features_of_layer
+
+            self._open(name).write(features_of_layer(layer), qml, progress or self._still())
+
+    def extend(
+        self,
+        name: str,
+        source: str,
+        columns: Mapping[str, "np.ndarray"],
+        *,
+        rows: "np.ndarray | None" = None,
+        qml: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Write an input that was read with `keep`, with its own geometry and fields, and more columns.
+
+        `rows` picks features by position; `columns` then hold one value for each of those.
+        """
+        if self.has(name):
+            from .features import features_of_source
+
+            features = features_of_source(self.source(source), columns, rows)
+            self._open(name).write(features, qml, progress or self._still())
+
+    def file(self, name: str) -> Path:
+        """The path to write a file output to."""
+        destination = self._open(name)
+        assert isinstance(destination, FileDestination)
+        return destination.draft
+
+    def publish(self) -> dict[str, str]:
+        """Put every output in its place, and return where each is."""
+        self.progress(1.0)
+        self.close()
+        return {name: each.deliver() for name, each in self._destinations.items() if each.address}
+
+    def _open(self, name: str) -> Destination:
+        destination = self._destinations[name]
+        if not destination.address:
+            self.enter_context(destination.staging())
+        return destination
+
+    def _still(self) -> Progress:
+        """A channel that can cancel but does not move the bar."""
+        fraction = self._feedback.progress() / 100
+        return self.progress.part(fraction, fraction)
+
+
+def _number(definition: QgsProcessingParameterNumber, text: str) -> float:
+    # QGIS takes any text at all for an optional number, and would use the default in its place.
+    whole = definition.dataType() == QgsProcessingParameterNumber.Type.Integer
+    try:
+        number = float(text)
+    except ValueError:
+        number = float("nan")
+    if not definition.minimum() <= number <= definition.maximum() or (whole and not number.is_integer()):
+        message = (
+            tr("{name} must be a whole number from {low:g} to {high:g}, not '{text}'.")
+            if whole
+            else tr("{name} must be a number from {low:g} to {high:g}, with a decimal point, not '{text}'.")
+        )
+        raise GeoTopoError(
+            message.format(
+                name=definition.name(), low=definition.minimum(), high=definition.maximum(), text=text
+            )
+        )
+    return int(number) if whole else number

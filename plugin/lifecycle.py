@@ -1,0 +1,61 @@
+"""Loading and unloading the plugin with its bundled library."""
+
+import importlib.util
+import sys
+
+from qgis.core import QgsApplication
+
+from .dependencies import use_installed_libraries
+from .paths import ROOT
+from .translation import install_translator
+
+LIBRARY = "geotopo_core"
+OLDEST_PYTHON = (3, 11)
+
+
+class GeoTopoPlugin:
+    def __init__(self) -> None:
+        if sys.version_info < OLDEST_PYTHON:
+            raise RuntimeError(
+                f"GeoTopo needs Python 3.11 or newer, and this QGIS has {sys.version.split()[0]}. "
+                "Install a current QGIS from its makers."
+            )
+        self._provider = None
+        self._translator = install_translator()
+
+    def initProcessing(self) -> None:
+        if self._provider is not None:
+            return
+        use_installed_libraries()
+        _load_library()
+        from .provider import Provider
+
+        self._provider = Provider()
+        QgsApplication.processingRegistry().addProvider(self._provider)
+
+    def initGui(self) -> None:
+        self.initProcessing()
+
+    def unload(self) -> None:
+        if self._provider is not None:
+            QgsApplication.processingRegistry().removeProvider(self._provider)
+            self._provider = None
+        _forget_library()
+
+
+def _load_library() -> None:
+    """Import the bundled library under its top-level name, which the console and numba's cache both need."""
+    entry = ROOT / LIBRARY / "__init__.py"
+    loaded = getattr(sys.modules.get(LIBRARY), "__file__", None)
+    if loaded and entry.samefile(loaded):
+        return
+    _forget_library()
+    spec = importlib.util.spec_from_file_location(LIBRARY, entry)
+    assert spec and spec.loader
+    sys.modules[LIBRARY] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[LIBRARY])
+
+
+def _forget_library() -> None:
+    for name in [name for name in sys.modules if name.partition(".")[0] == LIBRARY]:
+        del sys.modules[name]

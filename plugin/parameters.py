@@ -1,0 +1,170 @@
+"""Short declarations of Processing parameters, each with its help text, translated."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from qgis.core import (
+    QgsProcessing,
+    QgsProcessingAlgorithm,
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterString,
+)
+
+from .translation import tr
+
+POINTS = QgsProcessing.SourceType.TypeVectorPoint
+LINES = QgsProcessing.SourceType.TypeVectorLine
+POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
+ANY_GEOMETRY = QgsProcessing.SourceType.TypeVectorAnyGeometry
+TABLE = QgsProcessing.SourceType.TypeVector  # with or without geometry
+
+MODEL_FILES = "GeoTopo models (*.geotopo)"
+HTML_FILES = "HTML files (*.html)"
+
+
+class Parameters(QgsProcessingAlgorithm):
+    """Every `add_` method takes a name, a label, help for a planner, and `optional=` and `advanced=`."""
+
+    def add(
+        self,
+        parameter: QgsProcessingParameterDefinition,
+        label: str,
+        help: str,
+        *,
+        optional: bool = False,
+        advanced: bool = False,
+    ) -> None:
+        parameter.setDescription(tr(label))
+        parameter.setHelp(tr(help))
+        if optional:
+            parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagOptional)
+        if advanced:
+            parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
+        self.addParameter(parameter)
+
+    def add_layer(self, name: str, label: str, help: str, kind: Any = TABLE, **flags: bool) -> None:
+        self.add(QgsProcessingParameterFeatureSource(name, types=[kind]), label, help, **flags)
+
+    def add_layers(self, name: str, label: str, help: str, kind: Any = TABLE, **flags: bool) -> None:
+        self.add(QgsProcessingParameterMultipleLayers(name, layerType=kind), label, help, **flags)
+
+    def add_field(
+        self,
+        name: str,
+        label: str,
+        help: str,
+        layer: str,
+        *,
+        default: str | None = None,
+        multiple: bool = False,
+        **flags: bool,
+    ) -> None:
+        field = QgsProcessingParameterField(
+            name, defaultValue=default, parentLayerParameterName=layer, allowMultiple=multiple
+        )
+        self.add(field, label, help, **flags)
+
+    def add_integer(
+        self,
+        name: str,
+        label: str,
+        help: str,
+        default: int | None = None,
+        *,
+        minimum: int = 0,
+        maximum: int = 2**31 - 1,
+        **flags: bool,
+    ) -> None:
+        kind = QgsProcessingParameterNumber.Type.Integer
+        number = QgsProcessingParameterNumber(name, "", kind, default, minValue=minimum, maxValue=maximum)
+        self.add(number, label, help, **flags)
+
+    def add_number(
+        self,
+        name: str,
+        label: str,
+        help: str,
+        default: float | None = None,
+        *,
+        minimum: float = 0.0,
+        maximum: float = 1e9,
+        decimals: int = 3,
+        **flags: bool,
+    ) -> None:
+        kind = QgsProcessingParameterNumber.Type.Double
+        number = QgsProcessingParameterNumber(name, "", kind, default, minValue=minimum, maxValue=maximum)
+        number.setMetadata({"widget_wrapper": {"decimals": decimals}})
+        self.add(number, label, help, **flags)
+
+    def add_boolean(self, name: str, label: str, help: str, default: bool = False, **flags: bool) -> None:
+        self.add(QgsProcessingParameterBoolean(name, defaultValue=default), label, help, **flags)
+
+    def add_text(
+        self,
+        name: str,
+        label: str,
+        help: str,
+        default: str | None = None,
+        *,
+        lines: bool = False,
+        **flags: bool,
+    ) -> None:
+        self.add(QgsProcessingParameterString(name, "", default, multiLine=lines), label, help, **flags)
+
+    def add_choice(
+        self,
+        name: str,
+        label: str,
+        help: str,
+        options: Sequence[str],
+        default: str | Sequence[str] | None = None,
+        *,
+        multiple: bool = False,
+        **flags: bool,
+    ) -> None:
+        """A choice that scripts make by name, as in METHOD=wmlda, so its options stay untranslated."""
+        choice = QgsProcessingParameterEnum(
+            name,
+            options=list(options),
+            allowMultiple=multiple,
+            defaultValue=default if default is None or isinstance(default, str) else list(default),
+            usesStaticStrings=True,
+        )
+        self.add(choice, label, help, **flags)
+
+    def add_file(self, name: str, label: str, help: str, files: str = "", **flags: bool) -> None:
+        self.add(QgsProcessingParameterFile(name, fileFilter=files), label, help, **flags)
+
+    def add_folder(self, name: str, label: str, help: str, **flags: bool) -> None:
+        folder = QgsProcessingParameterFile(name, behavior=QgsProcessingParameterFile.Behavior.Folder)
+        self.add(folder, label, help, **flags)
+
+    def add_output_layer(
+        self, name: str, label: str, help: str, kind: Any = TABLE, *, created: bool = True, **flags: bool
+    ) -> None:
+        """`created` says whether the dialog offers an optional output ticked or skipped."""
+        sink = QgsProcessingParameterFeatureSink(name, tr(label), kind, createByDefault=created)
+        self.add(sink, label, help, **flags)
+
+    def add_output_file(
+        self, name: str, label: str, help: str, files: str, *, created: bool = True, **flags: bool
+    ) -> None:
+        file = QgsProcessingParameterFileDestination(name, tr(label), files, createByDefault=created)
+        self.add(file, label, help, **flags)
+
+    def add_output_number(self, name: str, label: str) -> None:
+        self.addOutput(QgsProcessingOutputNumber(name, tr(label)))
+
+    def add_output_text(self, name: str, label: str) -> None:
+        self.addOutput(QgsProcessingOutputString(name, tr(label)))

@@ -1,0 +1,82 @@
+"""The input layers of a run, and the files that they come from."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    NULL,
+    QgsFeature,
+    QgsFeatureSource,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeatureSource,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+)
+
+from geotopo_core.errors import GeoTopoError
+from geotopo_core.progress import Progress
+
+if TYPE_CHECKING:
+    from geotopo_core.layer import Layer
+
+
+class Source:
+    """`features` honours the selection and the filters; `layer` is the whole layer behind them."""
+
+    def __init__(self, features: QgsFeatureSource, layer: QgsVectorLayer, is_whole: bool) -> None:
+        self.features, self.layer, self.is_whole = features, layer, is_whole
+        self.kept: list[QgsFeature] | None = None
+        self.uri = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+        self.path = Path(self.uri["path"]) if self.uri.get("path") else None
+
+    def read(self, fields: Iterable[str | None] | None, keep: bool, progress: Progress) -> "Layer":
+        from .reading import read_source
+
+        return read_source(
+            self, None if fields is None else [name for name in fields if name], keep, progress
+        )
+
+    def tables(self) -> list[str]:
+        """Which table of its file the layer shows."""
+        if self.uri.get("layerName"):
+            return [self.uri["layerName"]]
+        return table_names(self.path)[self.uri.get("layerId") or 0 :][:1] if self.path else []
+
+
+def table_names(path: Path) -> list[str]:
+    return [table.name() for table in QgsProviderRegistry.instance().querySublayers(str(path))]
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or value == NULL or (isinstance(value, str | list) and not value)
+
+
+def sources_of(
+    algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
+) -> dict[str, list[Source]]:
+    """The layers given for each layer parameter."""
+    sources = {}
+    for definition in algorithm.parameterDefinitions():
+        name = definition.name()
+        if is_blank(value := parameters.get(name)):
+            continue
+        if definition.type() == "multilayer":
+            layers = algorithm.parameterAsLayerList(parameters, name, context)
+            sources[name] = [
+                Source(QgsProcessingFeatureSource(layer, context), layer, True) for layer in layers
+            ]
+        elif definition.type() == "source":
+            is_whole = True
+            if isinstance(value, QgsProcessingFeatureSourceDefinition):
+                expression = getattr(value, "filterExpression", "")  # since QGIS 3.32
+                is_whole = not (value.selectedFeaturesOnly or value.featureLimit >= 0 or expression)
+                value = value.source
+            features = algorithm.parameterAsSource(parameters, name, context)
+            layer = algorithm.parameterAsVectorLayer({name: value}, name, context)
+            if features is None or layer is None:
+                raise GeoTopoError(algorithm.invalidSourceError(parameters, name))
+            sources[name] = [Source(features, layer, is_whole)]
+    return sources

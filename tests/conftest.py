@@ -1,0 +1,12 @@
+"""What all tests share."""
+
+import os
+from importlib.util import find_spec
+
+# Without a display, Qt aborts the whole run in silence.
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+def pytest_ignore_collect(collection_path, config):
+    has_qgis = find_spec("qgis") and any("pytest_qgis" in str(p) for p in config.pluginmanager.get_plugins())
+    return True if collection_path == config.rootpath / "tests" / "plugin" and not has_qgis else None
