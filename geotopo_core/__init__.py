@@ -21,6 +21,7 @@ _PUBLIC = {
     "street_types.guides": ["Guide"],
     "locator.estimator": ["PhotoLocator"],
     "workflows.assign": ["assign_to_streets"],
+    "workflows.events": ["Events"],
     "workflows.osm": ["streets_from_osm"],
     "workflows.street_types": ["apply_street_types", "discover", "fit_street_types", "street_words"],
     "workflows.result": ["Result"],

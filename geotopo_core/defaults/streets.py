@@ -4,9 +4,12 @@ MAX_DISTANCE_M = 20.0
 FALLBACK_DISTANCE_M = 50.0
 
 METHODS = ("geotopo", "wmlda", "clda", "3dlda")
-METHOD = "wmlda"
+METHOD = "geotopo"
 N_TYPES = 10
 SEED = 0
+# When the number of types is left open, each must explain this share of the variation.
+TYPE_COUNTS_TRIED = (*range(2, 13), 14, 16, 20)
+TYPE_MUST_EXPLAIN = 0.01
 
 ALPHA = 0.1
 BETA = 0.01

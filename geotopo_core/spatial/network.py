@@ -74,7 +74,7 @@ class Network:
         points, street = self._trace[0], np.tile(rows, 2)
         ends = np.concatenate([span[rows] for span in self._spans])
         reach = np.minimum(self.lengths[rows], _HEADING_M)
-        heading = _unit(self._along(street, np.append(reach, self.lengths[rows] - reach)) - points[ends])
+        heading = _unit(self.along(street, np.append(reach, self.lengths[rows] - reach)) - points[ends])
         node = self._nodes[ends]
         order = np.argsort(node, kind="stable")
         pairs = []
@@ -98,7 +98,7 @@ class Network:
         leader = np.arange(len(self.streets))
         if len(rows) > 1:
             lengths, direction = self.lengths[rows], _unit(self._chords[rows])
-            middles = self._along(rows, lengths / 2)
+            middles = self.along(rows, lengths / 2)
             tree = cKDTree(middles, balanced_tree=False)
             near = tree.query(middles, k=5, distance_upper_bound=2 * _WIDEST_MEDIAN_M)[1]
             a, rank = np.nonzero((near < len(rows)) & (near != np.arange(len(rows))[:, None]))
@@ -137,7 +137,8 @@ class Network:
         first, last = self._spans
         return self._trace[0][last] - self._trace[0][first]
 
-    def _along(self, street: np.ndarray, metres: np.ndarray) -> np.ndarray:
+    def along(self, street: np.ndarray, metres: np.ndarray) -> np.ndarray:
+        """The points in space that lie so many metres along these streets."""
         points, _, _, run = self._trace
         first, last = (span[street] for span in self._spans)
         target = run[first] + metres

@@ -16,7 +16,10 @@ from .guides import Guide
 from .model import ModalityModel, StreetModel, by_type
 from .naming import name_types
 
-CHOICE_RULE = "The number of types is the one whose streets are told apart best."
+CHOICE_RULE = (
+    "The score is the share of the differences between streets that the types explain, less "
+    f"{defaults.TYPE_MUST_EXPLAIN:.1%} for each type: a further type must explain that much to be kept."
+)
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,12 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
     if options.method == "geotopo":
         from .mixture import StreetMixture
 
-        estimator: Any = StreetMixture(options.n_types, options.guides, options.random_state, options.n_jobs)
+        estimator: Any = StreetMixture(options.n_types, options.guides, options.random_state)
         estimator.fit([replace(w, evidence=m) for w, m in zip(words, seen, strict=True)], network, progress)
-        shares, extra = estimator.shares_ * admitted[:, None], {"choice": estimator.choice_}
+        shares, extra = (
+            estimator.shares_ * admitted[:, None],
+            {"choice": estimator.choice_, "converged": estimator.converged_},
+        )
     else:
         estimator = _sampler(options, words)
         estimator.fit({w.name: counts for w, counts in zip(words, seen, strict=True)}, progress=progress)
@@ -103,7 +109,9 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
     n_types = shares.shape[1]
     parameters = getattr(estimator, "parameters_", {})
     model = StreetModel(options.method, [""] * n_types, modalities, np.arange(n_types), stored, parameters)
-    model = replace(model, names=name_types(model, shares, network, [guide.name for guide in options.guides]))
+    model = replace(
+        model, names=name_types(model, words, shares, network, [guide.name for guide in options.guides])
+    )
     return Typing(model, shares, np.asarray(estimator.trace_, float).reshape(-1, 2), **extra)
 
 
@@ -122,7 +130,7 @@ def apply_types(
         from .mixture import apply_mixture
 
         present = [replace(w, evidence=m) for w, m in zip(words, seen, strict=True)]
-        shares = apply_mixture(model, present, network, n_jobs, progress) * admitted[:, None]
+        shares = apply_mixture(model, present, network, progress) * admitted[:, None]
     else:
         sampler = _sampler(options, model.modalities)
         sampler.word_shares_ = {modality.name: modality.word_shares for modality in model.modalities}

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import GeoTopoError
 from ..layer import Layer
+from ..spatial.roads import Roads
 from ..words.modality import codes_of
 from ..words.table import StreetWords
 from ..words.tokens import fold
@@ -20,33 +21,6 @@ class Guide:
     words: Sequence[str] = ()
     streets: Sequence[int] = ()
 
-    def support(self, modalities: Sequence[StreetWords]) -> np.ndarray:
-        """How much of each street's evidence is seed words."""
-        wanted = {_plain(word) for word in ([self.words] if isinstance(self.words, str) else self.words)}
-        support, found = np.zeros(modalities[0].evidence.shape[0]), set()
-        for modality in modalities if wanted else ():
-            vocabulary = [_plain(word) for word in modality.vocabulary]
-            found |= wanted.intersection(vocabulary)
-            hits = modality.evidence @ np.array([word in wanted for word in vocabulary], float)
-            support += hits / (1 + modality.evidence @ np.ones(len(vocabulary)))
-        if wanted - found:
-            raise GeoTopoError(
-                f"No street has these seed words of type '{self.name}': {', '.join(sorted(wanted - found))}. "
-                "Give words or whole categories as they stand in the data."
-            )
-        return support
-
-    def examples(self, n_streets: int) -> np.ndarray:
-        rows = np.asarray(self.streets)
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
-        if ((rows < 0) | (rows >= n_streets)).any():
-            raise GeoTopoError(
-                f"The example streets of type '{self.name}' must be rows 0 to {n_streets - 1}."
-            )
-        if not len(rows) and not len(self.words):
-            raise GeoTopoError(f"Type '{self.name}' needs seed words or example streets.")
-        return rows
-
 
 def guides_from(
     streets: Layer, example_field: str | None, seed_words: Mapping[str, Sequence[str]]
@@ -57,6 +31,49 @@ def guides_from(
     return [
         Guide(name, seed_words.get(name, ()), examples.get(name, ())) for name in {**seed_words, **examples}
     ]
+
+
+def seed_columns(guides: Sequence[Guide], words: Sequence[StreetWords]) -> list[np.ndarray]:
+    """For each modality, words x guides: whether a word is among a guide's seeds."""
+    columns = [np.zeros((len(modality.vocabulary), len(guides))) for modality in words]
+    vocabularies = [[_plain(word) for word in modality.vocabulary] if guides else [] for modality in words]
+    for index, guide in enumerate(guides):
+        wanted = {_plain(word) for word in ([guide.words] if isinstance(guide.words, str) else guide.words)}
+        if unknown := wanted.difference(*vocabularies):
+            raise GeoTopoError(
+                f"No street has these seed words of type '{guide.name}': {', '.join(sorted(unknown))}. "
+                "Give words or whole categories as they stand in the data."
+            )
+        for column, vocabulary in zip(columns, vocabularies, strict=True):
+            column[:, index] = [word in wanted for word in vocabulary]
+    return columns
+
+
+def anchor_roads(
+    guides: Sequence[Guide], words: Sequence[StreetWords], seeds: Sequence[np.ndarray], roads: Roads
+) -> tuple[np.ndarray, np.ndarray]:
+    """Guides x roads, twice: the roads that show what each type is, and the user's examples alone."""
+    pinned = np.zeros((len(guides), len(roads)), bool)
+    support = np.zeros(pinned.shape)
+    for modality, columns in zip(words, seeds, strict=True) if guides else ():
+        evidence = roads.members @ modality.evidence
+        support += (evidence @ columns).T / (1 + evidence @ np.ones(evidence.shape[1]))
+    for index, guide in enumerate(guides):
+        pinned[index, roads.network.road[_examples(guide, len(roads.network.streets))]] = True
+        if not pinned[index].any() and not support[index].any():
+            raise GeoTopoError(
+                f"Type '{guide.name}' needs example streets, or seed words that lie on a street."
+            )
+    richest = [np.quantile(row[row > 0], 0.75) if row.any() else np.inf for row in support]
+    return pinned | (support >= np.reshape(richest, (-1, 1))), pinned
+
+
+def _examples(guide: Guide, n_streets: int) -> np.ndarray:
+    rows = np.asarray(guide.streets)
+    rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+    if ((rows < 0) | (rows >= n_streets)).any():
+        raise GeoTopoError(f"The example streets of type '{guide.name}' must be rows 0 to {n_streets - 1}.")
+    return rows
 
 
 def _plain(word: str) -> str:

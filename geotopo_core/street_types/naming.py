@@ -1,21 +1,190 @@
 """Names for street types that a person would use, such as "Restaurants and bars, busy"."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..spatial.network import Network
+from ..spatial.roads import Roads
+from ..words.table import StreetWords
 from .model import StreetModel
+
+# Categories read better in a name than words of free text. Photo words are only numbers.
+_READABILITY = {"categories": 1.0, "text": 0.6}
+_STRIKING = 0.5
+_PACE = ((4.0, "very busy"), (1.7, "busy"), (0.75, ""), (0.3, "quiet"), (0.0, "very quiet"))
+# Only nouns known to be English and countable get a plural.
+_COUNTABLE = (  # noqa: SIM905
+    "restaurant bar cafe café pub club shop store boutique market supermarket hotel hostel office bank school "
+    "college church museum theatre theater cinema park garden playground station stop salon hairdresser "
+    "dentist clinic hospital gym studio warehouse workshop garage attraction viewpoint artwork apartment "
+    "gallery bakery library pharmacy factory company agency pitch bench"
+).split()
+
+
+@dataclass(frozen=True)
+class _Traits:
+    """What a name can be made of. `extras` come most telling first, and part types that are alike."""
+
+    subject: str
+    pace: str
+    extras: list[str]
+
+    def name(self, extras: Sequence[str]) -> str:
+        return ", ".join(filter(None, [self.subject[:1].upper() + self.subject[1:], self.pace, *extras]))
 
 
 def name_types(
-    model: StreetModel, shares: np.ndarray, network: Network, given: Sequence[str] = ()
+    model: StreetModel,
+    words: Sequence[StreetWords],
+    shares: np.ndarray,
+    network: Network,
+    given: Sequence[str],
 ) -> list[str]:
     """A unique name for each type. The first types take the `given` names."""
-    words = model.distinctive_words(2)
-    return [f"{k + 1} " + ", ".join(w[k][0] for w in words.values() if w[k]) for k in range(model.n_types)]
+    lengths = network.counted_lengths @ shares
+    densities = densities_by_type(words, shares, network)
+    lifts = {name: d * lengths.sum() / max(d @ lengths, 1e-9) for name, d in densities.items() if d.any()}
+    busyness = _busyness(lifts, model.n_types)
+    forms = _forms(shares, network) if model.method == "geotopo" else [""] * model.n_types
+    striking = _striking_words(model, lifts)
+    classes = _classes(model)
+
+    traits = []
+    for k in range(len(given), model.n_types):
+        pace = next(word for least, word in _PACE if busyness[k] >= least)
+        strength, labels = striking[k]
+        kind = _kind_of_street(forms[k], classes[k])
+        amounts = sorted(lifts, key=lambda name: -abs(np.log(lifts[name][k] + 0.05)))
+        extras = [
+            f"{'many' if lifts[m][k] > 1 else 'few'} {m}" for m in amounts if not 0.6 < lifts[m][k] < 1.4
+        ]
+        if labels and (strength >= _STRIKING or model.method != "geotopo" or not (kind or "quiet" in pace)):
+            subject, rest = _joined(labels)
+            traits.append(_Traits(subject, pace, [kind, *rest, *extras] if kind else [*rest, *extras]))
+        elif kind:
+            traits.append(_Traits(kind, pace, [*extras, *labels]))
+        else:
+            traits.append(_Traits(f"{pace or 'ordinary'} streets", "", [*extras, *labels]))
+    return [*given, *_unique(traits, given)]
 
 
-def densities_by_type(words, shares, network):
+def densities_by_type(
+    words: Sequence[StreetWords], shares: np.ndarray, network: Network
+) -> dict[str, np.ndarray]:
+    """For each layer of items, how many lie along 100 m of each type."""
     hundreds = np.maximum(network.counted_lengths @ shares / 100, 1e-9)
-    return {w.name: w.evidence @ np.ones(len(w.vocabulary)) @ shares / hundreds for w in words if w.kind != "field"}
+    return {
+        w.name: w.evidence @ np.ones(len(w.vocabulary)) @ shares / hundreds
+        for w in words
+        if w.kind != "field"
+    }
+
+
+def _busyness(lifts: dict[str, np.ndarray], n_types: int) -> np.ndarray:
+    """Density against the city's, judged mostly by the layers in which the types differ."""
+    if not lifts:
+        return np.ones(n_types)
+    rows = np.array(list(lifts.values()))
+    return np.average(rows, axis=0, weights=rows.var(axis=1) + 1e-9)
+
+
+def _striking_words(model: StreetModel, lifts: dict[str, np.ndarray]) -> list[tuple[float, list[str]]]:
+    """For each type, the words of one modality that are densest there, and how much they stand out."""
+    best: list[tuple[float, list[str]]] = [(0.0, [])] * model.n_types
+    for modality in model.modalities:
+        if modality.kind not in _READABILITY or modality.name not in lifts or not modality.weight:
+            continue
+        shares, overall = model.word_profile(modality)
+        rates = shares * np.maximum(lifts[modality.name], 1e-9)[:, None]
+        # Density says whether words are worth naming, and their mix says which.
+        strengths = np.sort(rates * np.log(rates / overall), axis=1)[:, -3:].sum(axis=1)
+        scores = shares * np.log(shares / overall * np.maximum(lifts[modality.name], 1)[:, None] ** 0.2)
+        for k, strength in enumerate(
+            _READABILITY[modality.kind] * np.maximum(strengths, 1e-3 * scores.max(axis=1))
+        ):
+            if strength > best[k][0]:
+                top = np.argsort(-scores[k], kind="stable")[:5]
+                best[k] = (
+                    strength,
+                    [_label(modality.vocabulary[w], modality.kind) for w in top if scores[k, w] > 0],
+                )
+    return best
+
+
+def _classes(model: StreetModel) -> list[str]:
+    """The value of a street field that most of each type has, if any."""
+    classes = [""] * model.n_types
+    for modality in reversed(model.modalities):
+        if modality.kind == "field" and modality.vocabulary:
+            for k, shares in enumerate(model.word_profile(modality)[0]):
+                value = modality.vocabulary[shares.argmax()].replace("_", " ")
+                if shares.max() > 0.6:
+                    plain = (
+                        len(value) > 3 and value.replace(" ", "").isalpha() and value.casefold() != "other"
+                    )
+                    classes[k] = (
+                        value
+                        if plain or modality.name in value
+                        else f"{modality.name.replace('_', ' ')} {value}"
+                    )
+    return classes
+
+
+def _forms(shares: np.ndarray, network: Network) -> list[str]:
+    roads = Roads(network)
+    forms = {
+        "divided main roads": roads.sides > 1,
+        "dead ends": roads.dead_ends,
+        "winding streets": roads.mean(network.straightness) < 0.9,
+        "short side streets": roads.run_lengths < 300,
+    }
+    weights = network.counted_lengths * np.array([has[network.road] for has in forms.values()])
+    within = weights @ shares / np.maximum(network.counted_lengths @ shares, 1e-9)
+    marked = (within > 0.5) & (
+        within > 1.5 * weights.sum(axis=1, keepdims=True) / network.counted_lengths.sum()
+    )
+    return [next((name for name, has in zip(forms, column, strict=True) if has), "") for column in marked.T]
+
+
+def _kind_of_street(form: str, street_class: str) -> str:
+    if form or not street_class:
+        return form
+    return f"{street_class.removesuffix(' street').removesuffix(' road')} streets"
+
+
+def _label(word: str, kind: str) -> str:
+    label = word.replace("_", " ")
+    if kind != "categories" or label.rpartition(" ")[2].casefold() not in _COUNTABLE:
+        return label
+    if label.endswith("y"):
+        return f"{label[:-1]}ies"
+    return f"{label}es" if label.endswith("ch") else f"{label}s"
+
+
+def _joined(labels: list[str]) -> tuple[str, list[str]]:
+    """The first two labels as one phrase, unless one is a phrase already, and the labels left over."""
+    if len(labels) < 2 or any(mark in label for label in labels[:2] for mark in (" and ", "&", ",")):
+        return labels[0], labels[1:]
+    return f"{labels[0]} and {labels[1]}", labels[2:]
+
+
+def _unique(traits: list[_Traits], taken: Sequence[str]) -> list[str]:
+    """Each type that shares a name adds what the others with that name cannot say of themselves."""
+    added: list[list[str]] = [[] for _ in traits]
+    for _ in range(2):
+        names = [trait.name(extras) for trait, extras in zip(traits, added, strict=True)]
+        for k, trait in enumerate(traits):
+            rivals = [other for j, other in enumerate(traits) if j != k and names[j] == names[k]]
+            if rivals or names[k] in taken:
+                unused = [extra for extra in trait.extras if extra not in added[k]]
+                added[k] += sorted(unused, key=lambda extra: sum(extra in other.extras for other in rivals))[
+                    :1
+                ]
+    uses, names = Counter(taken), []
+    for trait, extras in zip(traits, added, strict=True):
+        uses[name := trait.name(extras)] += 1
+        names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    return names

@@ -23,7 +23,7 @@ class Categories(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         items = self._items(self.field)
-        return ItemWords(items, *_one_word_each(items.texts(self.field)))
+        return ItemWords(items, *_one_word_each(items.texts(self.field)), recipe={"field": self.field})
 
 
 def field_words(streets: Layer, field: str, recipe: dict[str, Any] | None = None) -> ItemWords:

@@ -22,7 +22,7 @@ _FREEWAY_WORDS = ("freeway", "motorway", "expressway", "interstate", "autobahn",
 # An item's claim on a street halves with every so many metres by which another street is nearer.
 _CLAIM_HALVES_M = 4.0
 _LOST_LISTED = 10
-_ASSIGNMENT = ("max_distance", "fallback_distance", "nearest")
+_ASSIGNMENT = ("max_distance", "fallback_distance", "nearest", "min_streets")
 
 
 @dataclass(frozen=True, eq=False)

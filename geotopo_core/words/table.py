@@ -107,7 +107,8 @@ class StreetWords:
             words = cls(vocabulary=vocabulary, counts=counts, evidence=evidence, **tallies, **settings)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise GeoTopoError(
-                f"Layer '{table.name}' is not a whole table of street words. Make it with 'Street words', "
+                f"Layer '{table.name}' is not a whole table of street words. Wrap a layer of items in Text, "
+                "Categories or Photos. Make a table with 'Street words', "
                 "and keep it in a GeoPackage or a CSV: a shapefile cuts its settings short."
             ) from None
         counts.eliminate_zeros()

@@ -40,7 +40,13 @@ class Text(Modality):
         )
         unwanted = set(recipe["stop_words"]).union(*map(stop_words_of, recipe["languages"]))
         kept = [index for index, word in enumerate(vocabulary) if word not in unwanted]
-        return ItemWords(items, counts[:, kept], [vocabulary[i] for i in kept], groups, recipe=recipe)
+        return ItemWords(
+            items,
+            counts[:, kept],
+            [vocabulary[i] for i in kept],
+            groups,
+            recipe=recipe | {"field": self.field, "author": self.author},
+        )
 
     def _recipe(self, vocabulary: list[str], totals: np.ndarray) -> dict[str, Any]:
         languages = languages_in(vocabulary, totals) if self.languages is None else self.languages

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,22 +39,31 @@ def discover(
     `options` are n_types, method, random_state, min_words, guides, alpha, beta, n_iter and n_jobs.
     """
     settings = Options(**options)
-    gatherer = _gatherer(streets, street_fields)
-    modalities = _listed(modalities)
+    network, words, sources = gather(streets, modalities, street_fields, weights, progress.part(0, 0.3))
+    _log_tallies(words, settings.method, progress)
+    typing = fit_types(words, network, settings, progress.part(0.3, 1))
+    return _logged(Result(network, words, typing, sources, settings.guides), progress)
+
+
+def gather(
+    streets: Any,
+    modalities: Sequence[Modality | StreetWords | Any],
+    street_fields: Sequence[str],
+    weights: Mapping[str, float] | Sequence[float] | None,
+    progress: Progress,
+) -> tuple[Network, list[StreetWords], list[Any]]:
+    """All that a fit needs: the network, every modality's words, and the files that they came from."""
+    gatherer, given = _gatherer(streets, street_fields), _modalities(modalities)
     words = [
-        _words(gatherer, modality, progress.part(0, 0.3).step(index, len(modalities)))
-        for index, modality in enumerate(modalities)
+        _words(gatherer, modality, progress.step(index, len(given))) for index, modality in enumerate(given)
     ]
-    words = _weighted(
-        _uniquely_named(words + [gatherer.field(name) for name in gatherer.street_fields]), weights
-    )
+    words += [gatherer.field(name) for name in gatherer.street_fields]
     if not words:
         raise GeoTopoError("There is nothing to find types in. Give texts, venues, photos or street fields.")
-    _log_tallies(words, settings.method, progress)
-    network = Network(gatherer.streets)
-    typing = fit_types(words, network, settings, progress.part(0.3, 1))
-    return _logged(
-        Result(network, words, typing, _sources(gatherer.streets, modalities), settings.guides), progress
+    return (
+        Network(gatherer.streets),
+        _weighted(_uniquely_named(words), weights),
+        _sources(gatherer.streets, modalities),
     )
 
 
@@ -77,7 +88,7 @@ def street_words(
 
 def fit_street_types(streets: Any, words: Sequence[StreetWords | Any], **options: Any) -> Result:
     """`discover` from the results of `street_words`, or from the tables that hold them."""
-    return discover(streets, [_tabled(table) for table in words], **options)
+    return discover(streets, words, **options)
 
 
 def apply_street_types(
@@ -106,7 +117,7 @@ def apply_street_types(
         names = ", ".join(known.name for known in known_fields) or "none"
         raise GeoTopoError(f"Give one street field for each of the model's, in this order: {names}.")
 
-    given = [m if isinstance(m, Modality) else _tabled(m) for m in _listed(modalities)]
+    given = _modalities(modalities)
     words = [
         _words(gatherer, modality, progress.part(0, 0.5).step(index, len(given)), known)
         for index, (modality, known) in enumerate(zip(given, _counterparts(given, model), strict=True))
@@ -120,7 +131,7 @@ def apply_street_types(
     _log_tallies(words, model.method, progress)
     network = Network(gatherer.streets)
     typing = apply_types(model, words, network, n_jobs, progress.part(0.5, 1))
-    return _logged(Result(network, words, typing, _sources(gatherer.streets, given)), progress)
+    return _logged(Result(network, words, typing, _sources(gatherer.streets, modalities)), progress)
 
 
 def _gatherer(streets: Any, street_fields: Sequence[str]) -> Gatherer:
@@ -136,8 +147,11 @@ def _listed(given: Any) -> list[Any]:
     return [given] if isinstance(given, str | Modality | StreetWords) else list(given or ())
 
 
-def _tabled(table: Any) -> StreetWords:
-    return table if isinstance(table, StreetWords) else StreetWords.from_layer(read_layer(table))
+def _modalities(given: Any) -> list[Modality | StreetWords]:
+    return [
+        one if isinstance(one, Modality | StreetWords) else StreetWords.from_layer(read_layer(one))
+        for one in _listed(given)
+    ]
 
 
 def _words(
@@ -148,8 +162,6 @@ def _words(
 ) -> StreetWords:
     if isinstance(modality, Modality):
         words = gatherer.modality(modality, progress, *((known.recipe, known.vocabulary) if known else ()))
-    elif not isinstance(modality, StreetWords):
-        raise GeoTopoError(f"Wrap {modality!r:.80} in Text, Categories or Photos, to say what it holds.")
     elif modality.streets_key != gatherer.key:
         raise GeoTopoError(
             f"The words of '{modality.name}' were made for other streets than '{gatherer.streets.name}', or for "
@@ -234,8 +246,11 @@ def _weighted(
     ]
 
 
-def _sources(streets: Layer, modalities: Sequence[Modality | StreetWords]) -> list[Any]:
-    return [streets.path, *(m.source for m in modalities if isinstance(m, Modality))]
+def _sources(streets: Layer, modalities: Any) -> list[Path]:
+    """The input files, which no output may replace."""
+    sources = [streets, *(one.source if isinstance(one, Modality) else one for one in _listed(modalities))]
+    paths = [source.path if isinstance(source, Layer) else source for source in sources]
+    return [Path(str(path).partition("|")[0]) for path in paths if isinstance(path, str | PathLike)]
 
 
 def _log_tallies(words: Sequence[StreetWords], method: str, progress: Progress) -> None:

@@ -1,0 +1,134 @@
+"""The default model: a mixture of road profiles in which neighbours pull on each other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from ..defaults import streets as defaults
+from ..progress import Progress
+from ..spatial.network import Network
+from ..spatial.roads import Roads
+from ..words.table import StreetWords
+from .em import Mixture, Sample, explained, search, search_sample, settle
+from .guides import Guide, anchor_roads, seed_columns
+from .model import StreetModel
+from .profile import learn_scales, profile
+
+# The pull of one neighbour in nats, in a city where neighbours always agree.
+_FULL_PULL = 1.2
+_SOFTEN = 1.0
+# How many items of the city's own mix each type's words start from.
+_WORD_PRIOR_ITEMS = 5.0
+
+
+@dataclass
+class StreetMixture:
+    """Fitted names end in an underscore, and match those of `WMLDA`."""
+
+    n_types: int | None
+    guides: Sequence[Guide]
+    random_state: int
+
+    def fit(self, words: Sequence[StreetWords], network: Network, progress: Progress) -> "StreetMixture":
+        roads, rng = Roads(network), np.random.default_rng(self.random_state)
+        seeds = seed_columns(self.guides, words)
+        scales = learn_scales(words, roads, seeds, self.n_types or defaults.N_TYPES, progress.part(0, 0.15))
+        weights = np.array([modality.weight for modality in words])
+        scales["weights"] = weights / weights[weights > 0].mean()
+        anchors, pinned = anchor_roads(self.guides, words, seeds, roads)
+        typed = _typed(words, roads) | pinned.any(axis=0)
+        sample = Sample.of(profile(words, roads, scales, progress.part(0.15, 0.3)), anchors, pinned).take(
+            typed
+        )
+
+        few = search_sample(sample)
+        self.choice_ = {} if self.n_types else self._scores(few, rng, progress.part(0.3, 0.5))
+        n_types = self.n_types or max(self.choice_, key=self.choice_.__getitem__)
+        mixture = search(few, n_types, rng, progress.part(0.5, 0.7)).tempered(few)
+
+        links = roads.straight_on[typed][:, typed]
+        strength = _FULL_PULL * _agreement(mixture.shares(sample)[0].argmax(axis=0), links)
+        mixture, pull, scores, self.converged_ = settle(
+            mixture, sample, strength * links, progress.part(0.7, 1), learn=True
+        )
+        self.trace_ = list(enumerate(scores, 1))
+        shares = _street_shares(mixture, sample, pull, typed, network)
+
+        order = self._order(shares, words, network)
+        self.shares_ = shares[:, order]
+        self.word_shares_ = {modality.name: _word_shares(modality, self.shares_) for modality in words}
+        fitted = {"centres": mixture.centres[order], "sizes": mixture.sizes[order]}
+        self.parameters_ = (
+            scales | fitted | {"temperature": np.array(mixture.temperature), "pull": np.array(strength)}
+        )
+        return self
+
+    def _scores(self, sample: Sample, rng: np.random.Generator, progress: Progress) -> dict[int, float]:
+        fewest = max(2, len(self.guides))
+        counts = [k for k in defaults.TYPE_COUNTS_TRIED if fewest < k <= len(sample) // 5]
+        return {
+            k: explained(search(sample, k, rng, progress.step(index, len(counts) + 1), effort=0.15), sample)
+            - defaults.TYPE_MUST_EXPLAIN * k
+            for index, k in enumerate([fewest, *counts])
+        }
+
+    def _order(self, shares: np.ndarray, words: Sequence[StreetWords], network: Network) -> np.ndarray:
+        """Guided types first, then the busiest, so that like types get like numbers from run to run."""
+        length = network.counted_lengths @ shares + 1e-9
+        busyness = np.zeros(len(length))
+        for modality in words:
+            if modality.kind != "field" and modality.evidence.nnz:
+                items = modality.evidence @ np.ones(len(modality.vocabulary))
+                busyness += modality.weight * (items @ shares) / items.sum() / length
+        busyness[: len(self.guides)] = np.inf
+        return np.argsort(-busyness, kind="stable")
+
+
+def apply_mixture(
+    model: StreetModel, words: Sequence[StreetWords], network: Network, progress: Progress
+) -> np.ndarray:
+    """Streets x components, with the types held as they were fitted."""
+    roads, fitted = Roads(network), model.parameters
+    given: Mapping[str, StreetWords] = {modality.name: modality for modality in words}
+    typed = _typed(words, roads)
+    blocks = profile(
+        [given.get(known.name) for known in model.modalities], roads, fitted, progress.part(0, 0.5)
+    )
+    sample = Sample.of(blocks).take(typed)
+    mixture = Mixture(fitted["centres"], fitted["sizes"], float(fitted["temperature"]))
+    links = float(fitted["pull"]) * roads.straight_on[typed][:, typed]
+    pull = settle(mixture, sample, links, progress.part(0.5, 1), learn=False)[1]
+    return _street_shares(mixture, sample, pull, typed, network)
+
+
+def _typed(words: Sequence[StreetWords], roads: Roads) -> np.ndarray:
+    has_data = sum(modality.evidence.getnnz(axis=1) for modality in words if modality.weight)
+    return roads.connected_to(roads.members @ has_data > 0) & (roads.mean(roads.network.has_line) > 0)
+
+
+def _agreement(types: np.ndarray, links: sparse.csr_matrix) -> float:
+    """Cohen's kappa between linked roads: 0 where a neighbour's type says nothing."""
+    if not links.nnz:
+        return 0.0
+    a, b = links.nonzero()
+    chance = np.sum((np.bincount(types[a]) / len(a)) ** 2)
+    return float(np.clip((np.mean(types[a] == types[b]) - chance) / max(1 - chance, 1e-9), 0, 1))
+
+
+def _street_shares(
+    mixture: Mixture, sample: Sample, pull: np.ndarray, typed: np.ndarray, network: Network
+) -> np.ndarray:
+    soft = mixture.shares(sample, pull)[0] ** (1 / _SOFTEN)
+    shares = np.zeros((len(typed), len(soft)))
+    shares[typed] = soft.T
+    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-12)
+    return shares[network.road]
+
+
+def _word_shares(modality: StreetWords, shares: np.ndarray) -> np.ndarray:
+    totals = (modality.evidence.T @ shares).T
+    overall = totals.sum(axis=0) + 1e-9
+    totals += _WORD_PRIOR_ITEMS * overall / overall.sum()
+    return totals / totals.sum(axis=1, keepdims=True)
