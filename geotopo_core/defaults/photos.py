@@ -1,0 +1,31 @@
+"""Defaults and limits of photos."""
+
+INCEPTION_REPOSITORY = "timm/inception_v3.tv_in1k"
+INCEPTION_REVISION = "393d84cc85c467d8fbc0dc81a65c04e87a32572c"
+INCEPTION_NAME = f"{INCEPTION_REPOSITORY}@{INCEPTION_REVISION[:12]}"
+INCEPTION_SHA256 = "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb"
+INCEPTION_SIDE = 299
+INCEPTION_DIMENSIONS = 2048
+
+# What an own network is fed unless the user says otherwise: ImageNet's statistics and usual size.
+OWN_MEAN = (0.485, 0.456, 0.406)
+OWN_STD = (0.229, 0.224, 0.225)
+OWN_SIDE = 224
+
+PRECISIONS = ("auto", "float32", "float16", "int8")
+PRECISION = "auto"
+DEVICES = ("auto", "cpu", "gpu")
+DEVICE = "auto"
+# "auto" takes a lower precision only if its vectors stay this close to those of float32.
+MIN_COSINE = 0.99
+
+MAX_DISTANCE_M = 10.0
+# A photo whose location is less sure than this says nothing about a street.
+MAX_RADIUS_M = 100.0
+INCEPTION_THRESHOLD = 1.0
+# With other vectors, the threshold is the size that this share of the values exceeds.
+WORD_SHARE = 0.05
+TYPICAL_PHOTOS = 4
+
+MAX_PIXELS = 150_000_000
+MAX_FILE_BYTES = 1_000_000_000

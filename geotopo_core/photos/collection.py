@@ -1,0 +1,89 @@
+"""Photos as people have them, a folder tree or a layer with a path field, as one kind of Layer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..files.fields import merged_columns
+from ..files.layers import read_layer
+from ..files.tables import coordinate_fields, located
+from ..layer import Layer
+from ..progress import QUIET, Progress
+from ..spatial.ground import WGS84
+from .folders import PATH, find_path_field, paths_in, photo_files
+from .metadata import NO_LOCATION, Metadata, read_metadata
+
+KEYWORDS, CAPTION, AUTHOR, PROBLEM = "gt_keywords", "gt_caption", "gt_author", "gt_problem"
+
+
+def photo_layer(
+    source: Any, path_field: str | None = None, *, described: bool = True, progress: Progress = QUIET
+) -> Layer:
+    """A row for each photo of a folder, or a layer's own rows and fields, with what the files tell.
+
+    Adds `gt_path`, `gt_keywords` (joined by "; "), `gt_caption`, `gt_author` and `gt_problem`, the reason
+    why a photo cannot be read or located. A layer's geometry or coordinate columns give the locations;
+    without them the files do. A layer that names no files comes back as it is, located if it can be.
+    Unless `described`, files are opened only if they must give the locations.
+    """
+    if isinstance(source, str | Path) and _is_photo_folder(Path(source).expanduser()):
+        folder = Path(source).expanduser().absolute()
+        layer = Layer(folder.name, columns={PATH: np.array(photo_files(folder, progress), object)})
+        paths = layer.texts(PATH)
+    else:
+        layer = _with_own_locations(read_layer(source))
+        path_field = path_field or find_path_field(layer)
+        if path_field is None:
+            return layer
+        paths = paths_in(layer, path_field)
+
+    added = {PATH: _column(paths)}
+    # An earlier run's fields stay: the files may be gone, and the user may have mended a keyword.
+    if layer.geometry is None or (described and KEYWORDS not in layer.columns):
+        found = []
+        for index, path in enumerate(paths):
+            progress(index / len(paths))
+            found.append(read_metadata(path))
+        if layer.geometry is None:
+            layer = replace(
+                layer, geometry=np.array([each.lonlat for each in found]).reshape(-1, 2), crs=WGS84
+            )
+        added |= _descriptions(found, np.isfinite(layer.centres()).all(axis=1))
+    return with_fields(layer, added)
+
+
+def with_fields(layer: Layer, added: dict[str, np.ndarray]) -> Layer:
+    """The layer with more fields, which replace those that an earlier run gave the same names."""
+    own = {name: values for name, values in layer.columns.items() if name not in added}
+    return replace(layer, columns=merged_columns(own, added))
+
+
+def _is_photo_folder(path: Path) -> bool:
+    # A file geodatabase is a folder too.
+    return path.suffix.lower() != ".gdb" and path.is_dir()
+
+
+def _with_own_locations(layer: Layer) -> Layer:
+    if layer.geometry is None and len(coordinate_fields(list(layer.columns))) < 2:
+        return layer
+    return located(layer)
+
+
+def _descriptions(found: list[Metadata], placed: np.ndarray) -> dict[str, np.ndarray]:
+    problems = [
+        each.problem if not each.readable else None if is_placed else each.problem or NO_LOCATION
+        for each, is_placed in zip(found, placed, strict=True)
+    ]
+    return {
+        KEYWORDS: _column(["; ".join(each.keywords) for each in found]),
+        CAPTION: _column([each.caption for each in found]),
+        AUTHOR: _column([each.author for each in found]),
+        PROBLEM: _column(problems),
+    }
+
+
+def _column(texts: Sequence[str | None]) -> np.ndarray:
+    return np.array([text or None for text in texts], object)

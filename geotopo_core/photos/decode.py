@@ -1,0 +1,117 @@
+"""A photo file becomes an upright RGB picture, or a reason why it cannot."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from ..defaults.photos import MAX_FILE_BYTES, MAX_PIXELS
+from ..errors import GeoTopoError
+
+SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".hif")
+
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_TOO_LARGE = f"more than {MAX_PIXELS // 10**6} megapixels"
+
+
+class Unreadable(GeoTopoError):
+    """One file is no usable photo. The message is the reason alone, so that reasons can be counted."""
+
+
+def open_upright(photo: str | Path | bytes, size: tuple[int, int], *, reduced: bool = True) -> Image.Image:
+    """The whole frame, stretched to (width, height).
+
+    With `reduced`, a JPEG is decoded at the smallest scale that is still larger than `size`.
+    """
+    with opened(photo) as image:
+        if reduced and image.format in ("JPEG", "MPO"):
+            image.draft(None, (max(size),) * 2)
+        image.load()
+        turn = _UPRIGHT.get(exif_of(image).get(ExifTags.Base.Orientation, 1))
+        picture = _rgb(image)
+        return (picture if turn is None else picture.transpose(turn)).resize(size, Image.Resampling.BICUBIC)
+
+
+@contextmanager
+def opened(photo: str | Path | bytes) -> Iterator[Image.Image]:
+    """The image with only its header read. Whatever goes wrong in the block becomes `Unreadable`."""
+    formats = _formats()
+    with _reasons():
+        source = io.BytesIO(photo) if isinstance(photo, bytes) else _plain_file(photo)
+        with Image.open(source, formats=formats) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Unreadable(_TOO_LARGE)
+            yield image
+
+
+def read_photo(path: str | Path) -> bytes:
+    """The bytes of a file."""
+    with _reasons():
+        return _plain_file(path).read_bytes()
+
+
+def exif_of(image: Image.Image) -> Image.Exif:
+    """The EXIF tags. A picture whose tags are broken has none."""
+    try:
+        return image.getexif()
+    except Exception:  # Pillow's parser raises many kinds
+        return Image.Exif()
+
+
+def _plain_file(path: str | Path) -> Path:
+    if not path:
+        raise Unreadable("no path")
+    if "://" in str(path):
+        raise Unreadable("a web address, not a file")
+    file = Path(path)
+    if not file.is_file():
+        raise Unreadable("file not found")
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise Unreadable(f"larger than {MAX_FILE_BYTES // 10**9} GB")
+    return file
+
+
+@contextmanager
+def _reasons() -> Iterator[None]:
+    try:
+        yield
+    except (Unreadable, MemoryError):
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise Unreadable(_TOO_LARGE) from None
+    except UnidentifiedImageError:
+        raise Unreadable("not a JPEG, PNG, WebP, TIFF or HEIC picture") from None
+    except Exception as error:  # the decoders raise many kinds on damaged files
+        refusal = isinstance(error, OSError) and error.strerror
+        raise Unreadable(refusal.lower() if refusal else "truncated or damaged") from error
+
+
+@cache
+def _formats() -> tuple[str, ...]:
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener()
+    return "JPEG", "PNG", "WEBP", "TIFF", "HEIF"
+
+
+def _rgb(image: Image.Image) -> Image.Image:
+    if image.mode[0] in "IF":
+        # Pillow would clip deep greys at 255.
+        grey = np.nan_to_num(np.asarray(image))
+        white = next((top for top in (1, 255) if grey.max() <= top and "16" not in image.mode), 65535)
+        image = Image.fromarray(np.clip(grey * np.float32(255 / white) + 0.5, 0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,0 +1,100 @@
+"""The choice of network, precision and device. It is small, so it can travel to a cluster's workers."""
+
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..defaults import photos as defaults
+from ..errors import GeoTopoError
+from ..progress import QUIET, Progress
+from .weights import inception_weights
+
+if TYPE_CHECKING:
+    from .networks import Network
+
+# The network last opened in this process, under each name that has been asked for.
+_open: dict[tuple["Embedder", str], "Network"] = {}
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """How photos become vectors.
+
+    `model` is None for Inception-v3 from Hugging Face, its safetensors file or that file's folder, or
+    an .onnx image model of your own. Such a model gets `(value / 255 - mean) / std` per channel unless
+    it takes bytes, and pictures of `side` pixels unless it fixes their size.
+    """
+
+    model: str | Path | None = None
+    precision: str = defaults.PRECISION
+    device: str = defaults.DEVICE
+    mean: tuple[float, ...] = defaults.OWN_MEAN
+    std: tuple[float, ...] = defaults.OWN_STD
+    side: int = defaults.OWN_SIDE
+
+    def __post_init__(self) -> None:
+        for option, allowed in (("precision", defaults.PRECISIONS), ("device", defaults.DEVICES)):
+            if getattr(self, option) not in allowed:
+                raise GeoTopoError(
+                    f"{option} must be one of {', '.join(allowed)}, not {getattr(self, option)!r}."
+                )
+        if self.is_own and self.precision not in ("auto", "float32"):
+            raise GeoTopoError(
+                f"'{self.model}' runs in the precision that it was saved in. Leave that at auto."
+            )
+        for option in ("mean", "std"):
+            object.__setattr__(self, option, tuple(map(float, getattr(self, option))))
+        if not (len(self.mean) == len(self.std) == 3 and min(self.std) > 0):
+            raise GeoTopoError(
+                "mean and std need three numbers each, for red, green and blue, with std above 0."
+            )
+
+    @classmethod
+    def of(cls, model: "str | Path | Embedder | None", precision: str, device: str) -> "Embedder":
+        """What the `model`, `precision` and `device` of a public function mean together."""
+        return model if isinstance(model, Embedder) else cls(model, precision, device)
+
+    @property
+    def is_own(self) -> bool:
+        return Path(self.model or "").suffix.lower() == ".onnx"
+
+    def following(self, record: dict[str, Any]) -> "Embedder":
+        """These settings, with what they leave open taken from a saved model's record."""
+        if self.is_own:
+            mean, std, side = record.get("preparation", (self.mean, self.std, self.side))
+            return replace(self, mean=mean, std=std, side=side)
+        if record["network"] != defaults.INCEPTION_NAME:
+            raise GeoTopoError(
+                f"The model was made from the vectors of {record['network']}. Give that network, or its vectors."
+            )
+        if self.precision != "auto" or (record["precision"], self.device) == ("int8", "gpu"):
+            return self
+        return replace(self, precision=record["precision"])
+
+    def open(self, job: str = "", progress: Progress = QUIET) -> "Network":
+        """The loaded network. An own model's file may change, so it is loaded anew for each `job`."""
+        key = (self, job if self.is_own else "")
+        while not _opening.acquire(timeout=0.2):
+            progress(0)
+        try:
+            if key not in _open:
+                _open.clear()
+                network = self._load(progress)
+                _open[key] = _open[self.settled(network.record), key[1]] = network
+            return _open[key]
+        finally:
+            _opening.release()
+
+    def settled(self, record: dict[str, Any]) -> "Embedder":
+        """The same with the precision that "auto" came to, so that all workers use one."""
+        return self if self.is_own else replace(self, precision=record["precision"])
+
+    def _load(self, progress: Progress) -> "Network":
+        from .networks import OwnNetwork, Preparation, open_inception
+
+        if self.model and self.is_own:
+            preparation = Preparation(self.mean, self.std, self.side)
+            return OwnNetwork(Path(self.model).expanduser(), preparation, self.device)
+        return open_inception(inception_weights(self.model, progress), self.precision, self.device)

@@ -1,0 +1,176 @@
+"""Photo files become vectors: from the cache where it has them, else on threads or a cluster."""
+
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..defaults import photos as defaults
+from ..parallel import map_tasks, thread_count
+from ..progress import QUIET, Progress
+from .cache import VectorCache, cache_folder, content_key
+from .decode import Unreadable, open_upright, read_photo
+from .embedder import Embedder
+from .folders import photo_files
+
+Keep = Callable[[int, np.ndarray], object]
+# A row, its file's content key, and its vector or the reason why it has none.
+Outcome = tuple[int, bytes, np.ndarray | str]
+
+_PHOTOS_PER_TASK = 16
+_TASKS_PER_THREAD = 8
+_LISTED = 20
+
+
+def embed_photos(
+    paths: Iterable[str | Path] | str | Path,
+    precision: str = defaults.PRECISION,
+    *,
+    model: str | Path | Embedder | None = None,
+    device: str = defaults.DEVICE,
+    cache: bool = True,
+    executor: Any = None,
+    n_jobs: int | None = None,
+    progress: Progress = QUIET,
+) -> np.ndarray:
+    """A float32 row for each photo: Inception-v3's 2,048 pooled values, or the output of `model`.
+
+    `paths` may also be a folder, whose photos come in the order of their paths. A file that cannot be
+    read gets a row of NaN and a warning. `executor` is a Dask client or a scheduler's address.
+    """
+    if isinstance(paths, str | Path):
+        paths = photo_files(Path(paths), progress) if Path(paths).expanduser().is_dir() else [paths]
+    files = [str(Path(path).expanduser().absolute()) for path in paths]
+    embedder = Embedder.of(model, precision, device)
+    source = FileVectors(files, embedder, progress.part(0, 0.02), executor, cache=cache, n_jobs=n_jobs)
+    vectors = np.full((len(files), source.record["dimensions"]), np.nan, np.float32)
+    source.fill(vectors.__setitem__, progress.part(0.02, 1))
+    return vectors
+
+
+class FileVectors:
+    """The vectors of files, or of those in the mask `wanted`. Making one loads the network, which settles its `record`."""
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        embedder: Embedder,
+        progress: Progress,
+        executor: Any = None,
+        *,
+        wanted: np.ndarray | None = None,
+        cache: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._paths = {row: path for row, path in enumerate(paths) if wanted is None or wanted[row]}
+        self._cached = cache
+        self._where = {"executor": executor, "n_jobs": thread_count(n_jobs)}
+        job = uuid.uuid4().hex
+        ((_, opened),) = map_tasks(
+            _open_network, (embedder, job), [None], 1, progress=progress, **self._where
+        )
+        self.record, self._fingerprint, self._batch = opened
+        self._network = (embedder.settled(self.record), job)
+
+    def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
+        """Hand each row's vector to `keep`, in any order. Returns the reason for each row that has none."""
+        problems: dict[int, str] = {}
+        tally: Counter[str] = Counter()
+
+        def report(_: float = 0) -> None:
+            progress((tally.total() + len(problems)) / max(len(self._paths), 1))
+
+        def uncached() -> Iterator[tuple[int, str]]:
+            for row, path in self._paths.items():
+                report()
+                vector = _look_up(cache, path)
+                if vector is None:
+                    yield row, path
+                else:
+                    keep(row, vector)
+                    tally["from the cache"] += 1
+
+        with closing(
+            VectorCache(cache_folder() if self._cached else None, self._fingerprint, progress)
+        ) as cache:
+            waiting = uncached()
+            share = len(self._paths) // (_TASKS_PER_THREAD * self._where["n_jobs"])
+            size = max(min(share, _PHOTOS_PER_TASK), self._batch)
+            tasks = iter(lambda: list(islice(waiting, size)), [])
+            channel = replace(progress.muted(), update=report)
+            for _, (device, fingerprint, outcomes) in map_tasks(
+                _embed, self._network, tasks, len(self._paths), progress=channel, **self._where
+            ):
+                fresh = {}
+                for row, key, vector in outcomes:
+                    if isinstance(vector, str):
+                        problems[row] = vector
+                    else:
+                        keep(row, vector)
+                        fresh[key] = vector
+                        tally[f"computed on {device.upper()}"] += 1
+                # A worker may have another device, or another file under the network's name.
+                if fingerprint == self._fingerprint:
+                    cache.put(fresh)
+        origins = ", ".join(f"{count:,} {origin}" for origin, count in tally.items()) or "none"
+        progress.log(f"Vectors of {self.record['network']} ({self.record['precision']}): {origins}.")
+        list_problems(problems, self._paths, progress)
+        return problems
+
+
+def list_problems(
+    problems: dict[int, str], paths: Sequence[str] | dict[int, str], progress: Progress
+) -> None:
+    """Warn of the first files that cannot be used, each with its reason, and count the rest."""
+    entries = sorted(problems.items())
+    for row, reason in entries[:_LISTED]:
+        progress.warn(f"{paths[row] or f'Row {row + 1}'}: {reason}.")
+    for reason, count in Counter(reason for _, reason in entries[_LISTED:]).items():
+        progress.warn(f"{count:,} more: {reason}. 'Describe photos' lists every file.")
+
+
+def _look_up(cache: VectorCache, path: str) -> np.ndarray | None:
+    try:
+        return cache.get(content_key(read_photo(path))) if cache.usable else None
+    except Unreadable:
+        return None
+
+
+def _open_network(
+    choice: tuple[Embedder, str], _: None, progress: Progress
+) -> tuple[dict[str, Any], str, int]:
+    embedder, job = choice
+    network = embedder.open(job, progress)
+    return network.record, network.fingerprint, network.batch
+
+
+def _embed(
+    choice: tuple[Embedder, str], photos: list[tuple[int, str]], progress: Progress
+) -> tuple[str, str, list[Outcome]]:
+    embedder, job = choice
+    network = embedder.open(job, progress)
+    outcomes: list[Outcome] = []
+    for start in range(0, len(photos), network.batch):
+        pictures = {}
+        for row, path in photos[start : start + network.batch]:
+            progress(0)
+            try:
+                # The key is of the very bytes that are decoded, in case the file is being changed.
+                photo = read_photo(path)
+                pictures[row, content_key(photo)] = open_upright(
+                    photo, network.size, reduced=network.reduced_decoding
+                )
+            except Unreadable as reason:
+                outcomes.append((row, b"", str(reason)))
+        if pictures:
+            for (row, key), vector in zip(pictures, network.embed(list(pictures.values())), strict=True):
+                outcomes.append(
+                    (row, key, vector if np.isfinite(vector).all() else "the network gave no numbers")
+                )
+    return network.session.device, network.fingerprint, outcomes

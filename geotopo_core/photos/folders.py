@@ -1,0 +1,87 @@
+"""Finding photo files: in a folder tree, or through a layer's field."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from ..errors import GeoTopoError
+from ..layer import Layer, fold_name
+from ..progress import Progress
+from .decode import SUFFIXES
+
+PATH = "gt_path"
+
+_USUAL_FIELDS = ("path", "photo", "filepath", "file_path", "file", "image", "filename", "file_name")
+_SAMPLED = 200
+_NAMED = 5
+
+
+def photo_files(folder: Path, progress: Progress) -> list[str]:
+    """The absolute paths of a tree's photos, sorted. Hidden files and thumbnail folders are passed over."""
+    photos, others, seen = [], [], set()
+
+    def refused(error: OSError) -> None:
+        progress.warn(f"The folder '{error.filename}' cannot be read: {error.strerror}.")
+
+    for parent, folders, files in os.walk(folder.expanduser().absolute(), onerror=refused, followlinks=True):
+        progress(0)
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "@eaDir", "__MACOSX")))
+        for name in files:
+            if not name.startswith("."):
+                (photos if _is_photo(name) else others).append(f"{parent}{os.sep}{name}")
+    if not photos:
+        raise GeoTopoError(f"The folder '{folder}' holds no JPEG, PNG, WebP, TIFF or HEIC file.")
+    if others:
+        names = ", ".join(Path(other).name for other in sorted(others)[:_NAMED]) + ", ..." * (
+            len(others) > _NAMED
+        )
+        progress.log(
+            f"{len(others):,} files are passed over, since their names are not those of photos: {names}."
+        )
+    return sorted(photos)
+
+
+def find_path_field(layer: Layer) -> str | None:
+    """The field that names photo files, if there is one."""
+    if PATH in layer.columns:
+        return PATH
+    sample = layer.take(slice(None, None, max(len(layer) // _SAMPLED, 1)))  # type: ignore[arg-type]
+    found = {}
+    for name, values in sample.columns.items():
+        if values.dtype.kind in "OU":
+            texts = [text for text in map(str.strip, sample.texts(name)) if text]
+            if 2 * sum(map(_is_photo, texts)) > len(texts):
+                exist = sum(os.path.isfile(_resolved(text, layer)) for text in texts)  # noqa: PTH113
+                found[name] = (exist, fold_name(name) in _USUAL_FIELDS)
+    best = [name for name in found if found[name] == max(found.values())]
+    if len(best) > 1 and found[best[0]][0] and len({tuple(paths_in(sample, name)) for name in best}) > 1:
+        raise GeoTopoError(
+            f"Fields {' and '.join(best)} of layer '{layer.name}' both name photos. Choose one."
+        )
+    return best[0] if best else None
+
+
+def paths_in(layer: Layer, field: str) -> list[str]:
+    """A field's paths made absolute. Relative ones start at the layer's own file."""
+    return [_resolved(text, layer) for text in layer.texts(field)]
+
+
+def _is_photo(name: str) -> bool:
+    return name.rstrip('"').lower().endswith(SUFFIXES)
+
+
+def _resolved(text: str, layer: Layer) -> str:
+    # Windows' "Copy as path" adds quotes.
+    text = text.strip().strip('"')
+    if text.startswith("file:"):
+        text = url2pathname(urlsplit(text).path)
+    if not text or "://" in text:
+        return text
+    start = layer.path.absolute().parent if layer.path else Path.cwd()
+    path = Path(text.replace("\\", os.sep))
+    return str(start / (path.expanduser() if path.parts[:1] == ("~",) else path))

@@ -1,0 +1,154 @@
+"""The networks that turn pictures into vectors: Inception-v3, or an ONNX file of the user's."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import onnx
+from PIL import Image
+
+from ..defaults import photos as defaults
+from ..errors import GeoTopoError
+from .inception import inception_onnx
+from .session import Session, lists_cuda, open_session
+
+# A GPU needs several pictures at once. The size is fixed, so that no vector depends on its company.
+_GPU_BATCH = 16
+_INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(uint8)": np.uint8}
+
+
+class Network(Protocol):
+    """`record` goes into layers and model files. `fingerprint` changes whenever the vectors would."""
+
+    session: Session
+    size: tuple[int, int]
+    batch: int
+    reduced_decoding: bool
+    record: dict[str, Any]
+    fingerprint: str
+
+    def embed(self, pictures: list[Image.Image]) -> np.ndarray:
+        """A row for each of at most `batch` pictures of `size`."""
+
+
+class Inception:
+    size = (defaults.INCEPTION_SIDE, defaults.INCEPTION_SIDE)
+
+    def __init__(self, weights: Path, precision: str, device: str) -> None:
+        model = inception_onnx(weights, precision)
+        # Each thread takes whole photos, which keeps the cores busier than sharing out each layer.
+        self.session = open_session(model, device, n_threads=1)
+        self.batch = _GPU_BATCH if self.session.device == "cuda" else 1
+        self.reduced_decoding = precision != "float32"
+        self.record = {
+            "network": defaults.INCEPTION_NAME,
+            "precision": precision,
+            "dimensions": defaults.INCEPTION_DIMENSIONS,
+        }
+        self.fingerprint = _digest(model, self.session.device)
+
+    def embed(self, pictures: list[Image.Image]) -> np.ndarray:
+        pixels = np.zeros((self.batch, *self.size, 4), np.uint8)
+        for slot, picture in zip(pixels, pictures, strict=False):
+            slot.reshape(-1)[:] = np.frombuffer(picture.tobytes("raw", "RGBX"), np.uint8)
+        vectors = self.session.run({"pixels": pixels})[0][: len(pictures)]
+        # Half the bytes hold all that a lower precision knows, in the cache and in a layer.
+        return vectors if self.record["precision"] == "float32" else vectors.astype(np.float16)
+
+
+def open_inception(weights: Path, precision: str, device: str) -> Inception:
+    """With "auto": half precision on a GPU that proves accurate in it, and int8 on a CPU."""
+    if precision == "int8":
+        if device == "gpu":
+            raise GeoTopoError("int8 runs on the CPU only. For the GPU choose auto, float16 or float32.")
+        return Inception(weights, precision, "cpu")
+    if precision != "auto":
+        return Inception(weights, precision, device)
+    if device == "gpu" or (device == "auto" and lists_cuda()):
+        exact = Inception(weights, "float32", device)
+        if exact.session.device == "cuda":
+            half = Inception(weights, "float16", "gpu")
+            return half if agrees(half, exact) else exact
+    return Inception(weights, "int8", "cpu")
+
+
+def agrees(network: Network, reference: Network) -> bool:
+    """Whether the two keep the least cosine on pictures from smooth to busy."""
+    random = np.random.default_rng(0)
+    for side in (6, 24, 96):
+        noise = Image.fromarray(random.integers(0, 256, (side, side, 3), np.uint8)).resize(network.size)
+        a, b = (each.embed([noise])[0].astype(float) for each in (network, reference))
+        if not a @ b >= defaults.MIN_COSINE * np.linalg.norm(a) * np.linalg.norm(b):
+            return False
+    return True
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """How an own network wants its pixels: `(value / 255 - mean) / std`, and a side where it fixes none."""
+
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+    side: int
+
+
+class OwnNetwork:
+    """An image model with one input, channels first or last.
+
+    The vector is its first flat output; failing that its first output, averaged over tokens or positions.
+    """
+
+    reduced_decoding = True
+
+    def __init__(self, path: Path, preparation: Preparation, device: str) -> None:
+        self._preparation = preparation
+        try:
+            # Loading draws in weights that lie in other files, so the fingerprint covers them.
+            model = onnx.load(path).SerializeToString()
+            self.session = open_session(model, device, n_threads=1)
+            self._read_input()
+            dimensions = self.embed([Image.new("RGB", self.size)]).shape[1]
+        except (GeoTopoError, ImportError):
+            raise
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise GeoTopoError(f"'{path}' is not an ONNX image model that runs here: {error}") from error
+        identity = _digest(model, preparation)
+        self.record = {
+            "network": f"{path.name}@{identity[:12]}",
+            "precision": "own",
+            "dimensions": dimensions,
+            "preparation": [list(preparation.mean), list(preparation.std), preparation.side],
+        }
+        self.fingerprint = f"{identity} {self.session.device}"
+
+    def _read_input(self) -> None:
+        inputs = self.session.runtime.get_inputs()
+        shape = [side if isinstance(side, int) and side > 0 else 0 for side in inputs[0].shape]
+        if len(inputs) != 1 or len(shape) != 4 or inputs[0].type not in _INPUT_TYPES:
+            raise ValueError("it must have one input: a batch of RGB pictures, in floats or bytes.")
+        self._name, self._type = inputs[0].name, _INPUT_TYPES[inputs[0].type]
+        self._channels_last = shape[3] == 3
+        height, width = shape[1:3] if self._channels_last else shape[2:]
+        self.size = (width or self._preparation.side, height or self._preparation.side)
+        self.batch = shape[0] or (_GPU_BATCH if self.session.device == "cuda" else 1)
+
+    def embed(self, pictures: list[Image.Image]) -> np.ndarray:
+        pixels: np.ndarray = np.zeros((self.batch, *self.size[::-1], 3), np.uint8)
+        pixels[: len(pictures)] = [np.asarray(picture) for picture in pictures]
+        if self._type != np.uint8:
+            pixels = (pixels / 255 - self._preparation.mean) / self._preparation.std
+        if not self._channels_last:
+            pixels = pixels.transpose(0, 3, 1, 2)
+        outputs = self.session.run({self._name: np.ascontiguousarray(pixels, self._type)})
+        output = next((each for each in outputs if each.ndim == 2), outputs[0]).astype(np.float32)
+        if output.ndim == 4 and (not self._channels_last or output.shape[2:] == (1, 1)):
+            output = output.transpose(0, 2, 3, 1)
+        return output.mean(axis=tuple(range(1, output.ndim - 1)))[: len(pictures)]
+
+
+def _digest(model: bytes, settings: object) -> str:
+    digest = hashlib.sha256(model)
+    digest.update(repr(settings).encode())
+    return digest.hexdigest()

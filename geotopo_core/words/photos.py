@@ -1,0 +1,193 @@
+"""Photos as words: the dimensions of a photo's vector that pass a threshold (the paper's section 3.1)."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from ..defaults import photos as defaults
+from ..defaults.streets import TOP_WORDS
+from ..errors import GeoTopoError
+from ..files.tables import located
+from ..layer import Layer
+from ..photos.collection import PROBLEM, photo_layer
+from ..photos.embedder import Embedder
+from ..photos.embedding import list_problems
+from ..photos.folders import PATH
+from ..photos.vectors import VectorSource, collected, vector_source
+from ..progress import Progress
+from .modality import ItemWords, Modality
+
+if TYPE_CHECKING:
+    from .table import StreetWords
+
+RADIUS = "gt_radius_m"
+
+_SAMPLED_VALUES = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoWords(ItemWords):
+    """`strengths` holds the size of each value that became a word, in the order of `_vocabulary`."""
+
+    strengths: sparse.csr_matrix = field(kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Photos(Modality):
+    """A folder of photos, a layer with their paths, or the output of `describe_photos`.
+
+    A dimension is a word where it is above `threshold` or below its negative (the paper's delta).
+    `model` is Inception's weights, an .onnx file or an `Embedder`; `vectors` (an array or .npy file) or
+    `vector_fields` stand in for it. A photo with a `gt_radius_m` is shared among the streets inside that
+    radius, and left out if the radius is above `max_radius` metres.
+    """
+
+    kind: ClassVar[str] = "photos"
+    shows_road: ClassVar[bool] = True
+
+    path_field: str | None = None
+    _: KW_ONLY
+    max_distance: float = defaults.MAX_DISTANCE_M
+    fallback_distance: float = 0.0
+    threshold: float | None = None
+    max_radius: float = defaults.MAX_RADIUS_M
+    model: str | Path | Embedder | None = None
+    precision: str = defaults.PRECISION
+    device: str = defaults.DEVICE
+    vectors: np.ndarray | str | Path | None = None
+    vector_fields: str | Sequence[str] | None = None
+    executor: Any = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        Embedder.of(self.model, self.precision, self.device)
+        for option in ("threshold", "max_radius"):
+            if not 0 <= (getattr(self, option) or 0) < np.inf:
+                raise GeoTopoError(f"{option} must be a number, 0 or more, not {getattr(self, option)}.")
+
+    def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
+        layer = located(
+            photo_layer(self.source, self.path_field, described=False, progress=progress.part(0, 0.05))
+        )
+        radius = layer.numbers(RADIUS) if RADIUS in layer.columns else np.zeros(len(layer))
+        placed, unsure = np.isfinite(layer.centres()).all(axis=1), radius > self.max_radius
+        source = vector_source(
+            layer,
+            vectors=self.vectors,
+            vector_fields=self.vector_fields,
+            embedder=Embedder.of(self.model, self.precision, self.device),
+            like=recipe,
+            wanted=placed & ~unsure,
+            executor=self.executor,
+            progress=progress.part(0.05, 0.07),
+        )
+        threshold = recipe["threshold"] if recipe else self.threshold
+        if threshold is None and source.record["network"] == defaults.INCEPTION_NAME:
+            threshold = defaults.INCEPTION_THRESHOLD
+        strengths, threshold, problems = _strong_values(source, len(layer), threshold, progress.part(0.07, 1))
+        if not (strengths.nnz or recipe) and (placed & ~unsure).sum() > len(problems):
+            raise GeoTopoError(
+                f"No value of any photo in '{layer.name}' is beyond {threshold:g}. Lower the threshold."
+            )
+        progress.log(f"{layer.name}: a value beyond {threshold:.3g} is a word.")
+
+        problems = _unplaced(layer, placed, progress) | problems
+        set_aside = {reason: np.zeros(len(layer), bool) for reason in sorted(set(problems.values()))}
+        for row, reason in problems.items():
+            set_aside[reason][row] = True
+        set_aside[f"location less sure than {self.max_radius:g} m"] = unsure & placed
+        words = (np.ones(strengths.nnz, np.int32), strengths.indices.copy(), strengths.indptr.copy())
+        return PhotoWords(
+            _without_vectors(layer),
+            sparse.csr_matrix(words, strengths.shape),
+            _vocabulary(source.record["dimensions"]),
+            radius_m=radius,
+            recipe={**source.record, "threshold": threshold},
+            set_aside=set_aside,
+            strengths=strengths,
+        )
+
+
+def typical_photos(
+    words: "StreetWords", shares: np.ndarray, word_shares: np.ndarray, n: int = defaults.TYPICAL_PHOTOS
+) -> list[list[Path]]:
+    """For each type, the photos with the highest sum of values over its top words (section 4.4.2).
+
+    Types can have top words in common, so a type draws only on the streets where it has the largest share.
+    """
+    items = words.items
+    if not isinstance(items, PhotoWords) or words.item_streets is None or PATH not in items.layer.columns:
+        return [[] for _ in word_shares]
+    column = {word: index for index, word in enumerate(_vocabulary(items.strengths.shape[1] // 2))}
+    paths = items.layer.texts(PATH)
+    types = np.where(shares.sum(axis=1) > 0, shares.argmax(axis=1), -1)
+    typical = []
+    for number, distribution in enumerate(word_shares):
+        top = [
+            column[words.vocabulary[word]] for word in np.argsort(-distribution, kind="stable")[:TOP_WORDS]
+        ]
+        photos = np.unique(words.item_streets[types == number].indices)
+        sums = items.strengths[photos][:, top] @ np.ones(len(top))
+        ranked = (paths[photos[index]] for index in np.argsort(-sums, kind="stable") if sums[index] > 0)
+        typical.append([Path(path) for path in dict.fromkeys(ranked) if path][:n])
+    return typical
+
+
+def _vocabulary(dimensions: int) -> list[str]:
+    return [f"dim{index:04}{sign}" for index in range(dimensions) for sign in ("", "neg")]
+
+
+def _strong_values(
+    source: VectorSource, count: int, threshold: float | None, progress: Progress
+) -> tuple[sparse.csr_matrix, float, dict[int, str]]:
+    """Photos x words. With a known threshold, no vector is held for longer than it takes to cut it."""
+    columns, sizes = [np.empty(0, np.int32)] * count, [np.empty(0, np.float32)] * count
+
+    def keep(row: int, vector: np.ndarray) -> None:
+        values = vector.astype(np.float32)
+        strong = np.flatnonzero(np.abs(values) > threshold)
+        values = values[strong]
+        columns[row], sizes[row] = (2 * strong + (values < 0)).astype(np.int32), np.abs(values)
+
+    if threshold is None:
+        vectors = collected(source, count, progress.part(0, 0.9))
+        problems = {row: reason for row, reason in enumerate(vectors.problems) if reason}
+        threshold = _threshold_for(vectors.values)
+        for row, vector in enumerate(vectors.values):
+            progress(0.9 + 0.1 * row / count)
+            keep(row, vector)
+    else:
+        problems = source.fill(keep, progress)
+    starts = np.cumsum([0, *map(len, columns)])
+    parts = (
+        np.concatenate([np.empty(0, np.float32), *sizes]),
+        np.concatenate([np.empty(0, np.int32), *columns]),
+    )
+    return sparse.csr_matrix((*parts, starts), (count, 2 * source.record["dimensions"])), threshold, problems
+
+
+def _threshold_for(vectors: np.ndarray) -> float:
+    """The size that about `WORD_SHARE` of the values exceed. Values that tie at the cut all become words."""
+    rows = np.flatnonzero(np.isfinite(vectors[:, 0]))
+    sizes = np.abs(vectors[rows[:: len(rows) * vectors.shape[1] // _SAMPLED_VALUES + 1]])
+    cut = np.quantile(sizes, 1 - defaults.WORD_SHARE) if sizes.size else 0
+    return float(sizes.max(where=sizes < cut, initial=0))
+
+
+def _unplaced(layer: Layer, placed: np.ndarray, progress: Progress) -> dict[int, str]:
+    """Why the files that were to give their own locations gave none."""
+    if PROBLEM not in layer.columns or PATH not in layer.columns:
+        return {}
+    paths, reasons = layer.texts(PATH), layer.texts(PROBLEM)
+    problems = {row: reasons[row] for row in np.flatnonzero(~placed).tolist() if reasons[row]}
+    list_problems(problems, paths, progress)
+    return problems
+
+
+def _without_vectors(layer: Layer) -> Layer:
+    """The words keep their layer, and should not keep a gigabyte with it."""
+    return replace(layer, columns={name: values for name, values in layer.columns.items() if name == PATH})
