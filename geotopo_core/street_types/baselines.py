@@ -1,0 +1,88 @@
+"""The two topic models that the street paper compares WM-LDA with. Both ignore `weights`."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from ..errors import GeoTopoError
+from ..progress import Progress
+from .sampler import Chain
+from .wmlda import WMLDA, Matrices
+
+_ONE_WEIGHT = np.ones(1)
+_CELLS_PER_CHUNK = 4_000_000
+
+
+class CombinedLDA(WMLDA):
+    """Ordinary LDA on all modalities joined into one vocabulary.
+
+    `word_shares_` holds each modality's columns of the one phi, so a type's shares sum to 1 over all
+    modalities together.
+    """
+
+    def _chain(self, matrices: Matrices, progress: Progress) -> Chain:
+        return self._start([_joined(matrices)], _ONE_WEIGHT, progress)
+
+    def _by_modality(self, word_shares: list[np.ndarray], matrices: Matrices) -> dict[str, np.ndarray]:
+        bounds = np.cumsum([matrix.shape[1] for matrix in matrices.values()])
+        return super()._by_modality(
+            [part.copy() for part in np.hsplit(word_shares[0], bounds[:-1])], matrices
+        )
+
+    def _evidence(self, matrices: Matrices) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
+        return [_joined(matrices)], [np.hstack(list(self.word_shares_.values()))], _ONE_WEIGHT
+
+
+class ThreeDLDA(WMLDA):
+    """3D-LDA (Roller and Schulte im Walde, 2013), with the street paper's pairing by TF-IDF.
+
+    The first modality is the primary one. Each of its tokens forms a tuple with its word's partner in
+    each other modality, and the tuple takes one type. So only primary words give a street its shares.
+    """
+
+    def _chain(self, matrices: Matrices, progress: Progress) -> Chain:
+        if len(matrices) not in (2, 3):
+            raise GeoTopoError(
+                f"3D-LDA needs a primary modality and one or two others, but there are {len(matrices)} in all. "
+                "Give it two or three, or choose another method."
+            )
+        (primary_name, primary), *others = matrices.items()
+        for name, matrix in others:
+            if not (np.diff(primary.indptr).astype(bool) & np.diff(matrix.indptr).astype(bool)).any():
+                raise GeoTopoError(
+                    f"3D-LDA pairs the words of {primary_name!r} with those of {name!r}, but no street has "
+                    "both. Leave that modality out, or choose another method."
+                )
+        partners = np.column_stack([pair_words(primary, matrix, progress) for _, matrix in others])
+        sizes = [matrix.shape[1] for _, matrix in others]
+        return self._start([primary], _ONE_WEIGHT, progress, partners=partners, partner_sizes=sizes)
+
+    def _evidence(self, matrices: Matrices) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
+        primary = next(iter(matrices))
+        return [matrices[primary]], [self.word_shares_[primary]], _ONE_WEIGHT
+
+
+def pair_words(primary: sparse.csr_array, other: sparse.csr_array, progress: Progress) -> np.ndarray:
+    """For each primary word, the other modality's word of highest TF-IDF on the streets that have it.
+
+    Of equal scores, the commoner word wins; so a word that never meets one gets the commonest.
+    """
+    n_streets, n_words = other.shape
+    on_streets = np.bincount(other.indices, minlength=n_words)
+    commonest_first = np.argsort(-on_streets, kind="stable")
+    rarity = np.log(n_streets / np.maximum(on_streets[commonest_first], 1))
+    ranked = other[:, commonest_first]
+    streets_of = sparse.csr_array(primary.T > 0, dtype=np.int32)
+    # Chunks are bounded both in the products they take and in the scores they hold.
+    cost = np.cumsum(streets_of @ np.diff(other.indptr).astype(np.int64) // 16 + n_words)
+    bounds = np.flatnonzero(np.diff(cost // _CELLS_PER_CHUNK, prepend=-1, append=-1))
+    partners = np.empty(primary.shape[1], np.int64)
+    for first, stop in pairwise(bounds):
+        progress(0)
+        partners[first:stop] = ((streets_of[first:stop] @ ranked).toarray() * rarity).argmax(axis=1)
+    return commonest_first[partners]
+
+
+def _joined(matrices: Matrices) -> sparse.csr_array:
+    return sparse.csr_array(sparse.hstack(list(matrices.values()), format="csr"))

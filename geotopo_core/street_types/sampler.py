@@ -1,0 +1,287 @@
+"""One Markov chain of the collapsed Gibbs sampler: its state, and the order of its draws.
+
+A sweep takes the modalities in turn. While one is sampled the others stand still, so their part of
+eq. 2 is a fixed prior per street, and the pass is one of ordinary LDA.
+
+For threads, a modality's streets are dealt into B blocks and its words into B slices, which makes
+B x B cells of tokens. In round r, block b samples its cell of slice (b + r) mod B. The cells of a
+round share no street and no word, and see each other's changes to the types' totals only after it.
+B depends on the data alone and each block has its own random stream, so the number of threads
+changes nothing but the time.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from ..progress import QUIET, Progress
+from .sampler_kernels import deal, lay_out_block, mix_rows, sample_cell
+from .simd import LANES, padded_zeros
+
+MAX_BLOCKS = 8
+MAX_IN_FLIGHT = 16
+# A smaller cell is done before a thread has woken.
+MIN_CELL_TOKENS = 30_000
+# A street's counts come from memory once a round, which should pay for a few draws.
+MIN_TOKENS_PER_VISIT = 8
+
+
+class Threads:
+    """Runs the blocks of a round. The calling thread takes a share, so one thread needs no pool."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._pool = ThreadPoolExecutor(count)
+
+    def __enter__(self) -> "Threads":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._pool.shutdown()
+
+    def each(self, task: Callable[[int], object], n_tasks: int) -> None:
+        waiting = iter(range(n_tasks))
+
+        def drain() -> None:
+            for index in waiting:
+                task(index)
+
+        helpers = [self._pool.submit(drain) for _ in range(min(self._count, n_tasks) - 1)]
+        drain()
+        for helper in helpers:
+            helper.result()
+
+
+def modality_weights(lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The paper's lambda for each street and modality, normalised over those the street has."""
+    present = (lengths > 0) * weights
+    total = present.sum(axis=1, keepdims=True)
+    return present / np.where(total > 0, total, 1)
+
+
+def street_lengths(matrices: Sequence[sparse.csr_array]) -> np.ndarray:
+    """The number of tokens of each street in each modality."""
+    return np.column_stack([matrix.sum(axis=1, dtype=np.int64) for matrix in matrices])
+
+
+def _n_blocks(n_tokens: int, n_streets: int) -> int:
+    blocks = 1
+    while blocks < MAX_BLOCKS and n_tokens >= MIN_CELL_TOKENS * (2 * blocks) ** 2:
+        if blocks > 1 and n_tokens < MIN_TOKENS_PER_VISIT * n_streets * 2 * blocks:
+            break
+        blocks *= 2
+    return blocks
+
+
+def _split(sizes: np.ndarray, n_parts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Parts of nearly equal weight: each item's part, the items part by part, and the parts' bounds."""
+    largest_first = np.argsort(-sizes, kind="stable")
+    parts = np.empty(len(sizes), np.uint8)
+    parts[largest_first] = deal(sizes[largest_first], n_parts)
+    order = np.argsort(parts, kind="stable")
+    return parts, order, np.searchsorted(parts[order], np.arange(n_parts + 1))
+
+
+def _type_at_rank(n_types: int, width: int) -> np.ndarray:
+    """The types lane by lane. Rounding may land a draw on padding, or past the end: the last type before it."""
+    columns = np.append(np.arange(width).reshape(-1, LANES).T, width)
+    valid = np.maximum.accumulate(np.where(columns < n_types, np.arange(width + 1), 0))
+    return columns[valid].astype(np.uint8)
+
+
+class Tokens:
+    """One modality's tokens, cell by cell, with their types and the counts of those.
+
+    `streets` lists the street of each row of `street_counts`, and `word_rows` gives each word's row
+    in `word_counts`. `partners` (words x members) ties to each word one word of each further
+    vocabulary, of `partner_sizes` words, which takes the same type; those rows follow the words' own.
+    """
+
+    def __init__(
+        self,
+        matrix: sparse.csr_array,
+        lengths: np.ndarray,
+        street_counts: np.ndarray,
+        n_types: int,
+        random: np.random.Generator,
+        progress: Progress,
+        exact: bool,
+        partners: np.ndarray | None,
+        partner_sizes: Sequence[int],
+    ) -> None:
+        present = np.flatnonzero(lengths)
+        n_tokens, n_words = int(lengths.sum()), matrix.shape[1]
+        # Partners are shared by words of every slice.
+        self.n_blocks = 1 if exact or partners is not None else _n_blocks(n_tokens, len(present))
+        # Few enough that two tokens in flight are rarely of one street.
+        self.in_flight = 1 if exact else min(MAX_IN_FLIGHT, 1 + len(present) // (4 * self.n_blocks))
+        _, order, self.block_bounds = _split(lengths[present], self.n_blocks)
+        self.streets = present[order]
+        frequencies = np.ones(matrix.shape[0], np.int32) @ matrix
+        word_slices, word_order, _ = _split(frequencies.astype(np.int64), self.n_blocks)
+        self.word_rows = np.argsort(word_order)
+
+        in_slice = np.equal.outer(word_slices, np.arange(self.n_blocks)).astype(np.int32)
+        before = np.cumsum(np.insert((matrix @ in_slice)[self.streets], 0, 0, axis=0), axis=0)
+        self.cell_starts = np.append(0, np.cumsum(np.diff(before[self.block_bounds], axis=0)))
+
+        self.rows = np.empty(n_tokens, np.uint32)
+        self.words = np.empty(n_tokens, np.uint32)
+        self.types = random.integers(n_types, size=n_tokens, dtype=np.uint8)
+        self.street_counts = street_counts
+        self.vocabulary_bounds = np.cumsum([0, n_words, *partner_sizes])
+        self.word_counts = padded_zeros(self.vocabulary_bounds[-1], n_types, np.int32)
+        indptr = matrix.indptr.astype(np.int64)
+        for block in range(self.n_blocks):
+            progress(0)
+            first, stop = self.block_bounds[block : block + 2]
+            starts = self.cell_starts[block * self.n_blocks : (block + 1) * self.n_blocks + 1]
+            lay_out_block(
+                self.streets[first:stop], first, indptr, matrix.indices, matrix.data, self.word_rows,
+                word_slices, starts, self.in_flight, self.rows, self.words, self.types,
+                self.street_counts, self.word_counts,
+            )  # fmt: skip
+        self.totals = self.word_counts.sum(axis=0, dtype=np.int32)
+        self.streams = random.integers(2**64, size=(self.n_blocks, 1), dtype=np.uint64)
+        self.partners = None
+        if partners is not None:
+            self.partners = (partners[word_order] + self.vocabulary_bounds[1:-1]).astype(np.uint32, order="C")
+            for member in self.partners.T:
+                np.add.at(self.word_counts, member, self.word_counts[:n_words].copy())
+
+    def vocabulary_counts(self) -> list[np.ndarray]:
+        """Words x padded types, in the input's order: the words' own, then each partner vocabulary's."""
+        own, *others = np.split(self.word_counts, self.vocabulary_bounds[1:-1])
+        return [own[self.word_rows], *others]
+
+
+class _Pass:
+    """The sampling of one modality, given the other modalities' rows of each of its streets."""
+
+    def __init__(self, chain: "Chain", modality: int) -> None:
+        self.chain, self.tokens = chain, chain.modalities[modality]
+        tokens, n_types = self.tokens, chain.n_types
+        self.sources = np.ascontiguousarray(np.delete(chain.rows[tokens.streets], modality, axis=1))
+        self.alone = bool((self.sources < 0).all())
+        lengths = chain.lengths[tokens.streets, modality]
+        remaining = lengths - 1 + n_types * chain.alpha
+        if self.alone:
+            # Every street has the same prior, if the street's term is left unnormalised.
+            self.steps = np.ones(len(lengths), np.float32)
+            self.priors = padded_zeros(1, n_types, np.float32)
+            self.priors[:] = chain.alpha
+            self.log_normaliser = float(lengths @ np.log(remaining))
+        else:
+            steps = chain.weights[tokens.streets, modality] / remaining
+            floors = chain.alpha * (steps + (chain.factors[self.sources] * (self.sources >= 0)).sum(axis=1))
+            self.steps = steps.astype(np.float32)
+            self.floors = np.where(floors > 0, floors, 1 / n_types).astype(np.float32)
+            self.priors = chain.mixed[: len(lengths)]
+            self.log_normaliser = 0.0
+        sizes = np.diff(tokens.vocabulary_bounds)
+        self.smoothing = padded_zeros(len(sizes), n_types, np.float32)
+        self.smoothing[:] = np.inf  # gives the padding no weight
+        self.smoothing[:, :n_types] = chain.beta * sizes[:, None]
+        # Spare rows keep two threads' memory off neighbouring cache lines.
+        self.totals = padded_zeros(4 * tokens.n_blocks, n_types, np.int32)[::4]
+        self.scratch = [padded_zeros(tokens.in_flight + 4, n_types, np.float32) for _ in self.totals]
+        self.log_probabilities = [0.0] * tokens.n_blocks
+
+    def run(self, threads: Threads, measure: bool, heartbeat: Callable[[], object]) -> float:
+        tokens = self.tokens
+        log_probability = -self.log_normaliser
+        for turn in range(tokens.n_blocks):
+            heartbeat()
+            self.totals[:] = tokens.totals
+            threads.each(partial(self._sample, turn, measure), tokens.n_blocks)
+            tokens.totals += (self.totals - tokens.totals).sum(axis=0, dtype=np.int32)
+            log_probability += sum(self.log_probabilities)
+        return log_probability
+
+    def _sample(self, turn: int, measure: bool, block: int) -> None:
+        chain, tokens = self.chain, self.tokens
+        if turn == 0 and not self.alone:
+            own = slice(*tokens.block_bounds[block : block + 2])
+            mix_rows(
+                chain.street_counts, self.sources[own], chain.factors, self.floors[own], self.priors[own]
+            )
+        cell = block * tokens.n_blocks + (block + turn) % tokens.n_blocks
+        span = slice(tokens.cell_starts[cell], tokens.cell_starts[cell + 1])
+        self.log_probabilities[block] = sample_cell(
+            tokens.rows[span], tokens.words[span], tokens.types[span], tokens.in_flight,
+            tokens.street_counts, self.steps, self.priors, tokens.word_counts, tokens.partners,
+            self.totals[block][None], self.smoothing, np.float32(chain.beta), chain.type_at_rank,
+            tokens.streams[block], self.scratch[block], measure,
+        )  # fmt: skip
+
+
+class Chain:
+    """The sampler's state for `matrices` of streets x words, with int32 counts and indices.
+
+    `exact` samples one token at a time in one block, so that no count is ever stale.
+    `partners` and `partner_sizes` are those of `Tokens`, for a chain of one modality.
+    """
+
+    def __init__(
+        self,
+        matrices: Sequence[sparse.csr_array],
+        weights: np.ndarray,
+        n_types: int,
+        alpha: float,
+        beta: float,
+        seed: int | None,
+        progress: Progress = QUIET,
+        *,
+        exact: bool = False,
+        partners: np.ndarray | None = None,
+        partner_sizes: Sequence[int] = (),
+    ) -> None:
+        self.n_types, self.alpha, self.beta = n_types, alpha, beta
+        self.lengths = street_lengths(matrices)
+        self.weights = modality_weights(self.lengths, weights)
+        n_rows = np.count_nonzero(self.lengths, axis=0)
+        first_rows = np.append(0, np.cumsum(n_rows))
+        # One row for each street and modality that has a word; `rows` finds it.
+        self.street_counts = padded_zeros(first_rows[-1], n_types, np.int32)
+        self.rows = np.full(self.lengths.shape, -1, np.int32)
+        random = np.random.default_rng(seed)
+        self.modalities = []
+        for index, matrix in enumerate(matrices):
+            own = self.street_counts[first_rows[index] : first_rows[index + 1]]
+            tokens = Tokens(
+                matrix, self.lengths[:, index], own, n_types, random, progress, exact, partners, partner_sizes
+            )
+            self.rows[tokens.streets, index] = first_rows[index] + np.arange(len(own))
+            self.modalities.append(tokens)
+        present = self.rows >= 0
+        self.factors = np.empty(first_rows[-1], np.float32)
+        self.factors[self.rows[present]] = self.weights[present] / (self.lengths[present] + n_types * alpha)
+        self.mixed = padded_zeros(n_rows.max(), n_types, np.float32)
+        self.type_at_rank = _type_at_rank(n_types, self.street_counts.shape[1])
+        self._passes = [_Pass(self, index) for index in np.flatnonzero(n_rows)]
+
+    def sweep(self, threads: Threads, measure: bool = False, heartbeat: Callable[[], object] = int) -> float:
+        """Draw every token's type once.
+
+        If `measure`, returns the mean log probability of a token's word given all other tokens.
+        """
+        total = sum(each.run(threads, measure, heartbeat) for each in self._passes)
+        return total / sum(len(tokens.types) for tokens in self.modalities)
+
+    def vocabulary_counts(self) -> list[np.ndarray]:
+        """Words x padded types for each vocabulary."""
+        return [counts for tokens in self.modalities for counts in tokens.vocabulary_counts()]
+
+    def add_shares(self, out: np.ndarray, heartbeat: Callable[[], object] = int) -> None:
+        """Add the paper's theta to `out`, streets x types. Streets without a word get nothing."""
+        chunk = len(self.mixed[:4096])
+        for first in range(0, len(out), chunk):
+            heartbeat()
+            sources = self.rows[first : first + chunk]
+            floors = np.float32(self.alpha) * (self.factors[sources] * (sources >= 0)).sum(axis=1)
+            mixed = self.mixed[: len(sources)]
+            mix_rows(self.street_counts, sources, self.factors, floors, mixed)
+            out[first : first + chunk] += mixed[:, : self.n_types]
