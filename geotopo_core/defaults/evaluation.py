@@ -4,10 +4,20 @@ from .streets import METHODS
 
 RANDOM = "random"
 COMPARED_METHODS = (*METHODS, RANDOM)
+METHOD_LABELS = {
+    "geotopo": "GeoTopo",
+    "wmlda": "WM-LDA",
+    "clda": "Combined LDA",
+    "3dlda": "3D-LDA",
+    RANDOM: "Random",
+}
 TYPE_COUNTS = (2, 5, 10, 20, 50, 100)
 N_SEEDS = 10
 HELD_OUT_SHARE = 0.1
-# The paper draws its figure 4 with three types; a comparison maps the count nearest to this.
+MAX_HELD_OUT_SHARE = 0.5
+# The share of a modality's words, as they occur, that must have a vector for cosines to be reported.
+MIN_VECTOR_COVERAGE = 0.2
+# The paper draws its figure 4 with three types.
 MAPPED_TYPES = 3
 MAX_FITS = 2_000
 
@@ -20,6 +30,7 @@ MIN_FOLDS = 3
 MAX_FOLDS = 20
 BLOCKS_PER_FOLD = 3
 NEAREST_STREETS = 3
+MAX_NEAREST_STREETS = 12
 MAX_COVARIATE_CLASSES = 100
 
 # The defaults of R's e1071, for a standardised outcome.

@@ -21,16 +21,19 @@ class PlanAgreement:
 
     @property
     def closest(self) -> np.ndarray:
-        """For each type, the column of the class that overlaps it most, by `overlap`."""
-        return self.overlap.argmax(axis=1)
+        """For each type, the column of the class with the highest `correlation`."""
+        return self.correlation.argmax(axis=1)
 
     @property
-    def overlap(self) -> np.ndarray:
-        """Streets in both the type and the class, over streets in either (Jaccard).
+    def correlation(self) -> np.ndarray:
+        """Between being of a type and being in a class (the phi coefficient), from -1 to 1.
 
         By plain majority, a class that covers most of the city would be closest to nearly every type.
         """
-        return self.table / (self.table.sum(axis=1, keepdims=True) + self.table.sum(axis=0) - self.table)
+        joint = self.table / self.table.sum()
+        of_type, of_class = joint.sum(axis=1, keepdims=True), joint.sum(axis=0)
+        spread = np.sqrt(np.maximum(of_type * (1 - of_type) * of_class * (1 - of_class), 1e-24))
+        return np.round((joint - of_type * of_class) / spread, 12)
 
 
 def plan_agreement(types: np.ndarray, plan: Sequence[str] | np.ndarray) -> PlanAgreement:
@@ -57,6 +60,15 @@ def seed_agreements(runs: Sequence[np.ndarray], progress: Progress = QUIET) -> l
         typed = (first > 0) & (second > 0)
         values.append(adjusted_mutual_information(first[typed], second[typed]))
     return values
+
+
+def matched_numbers(types: np.ndarray, reference: np.ndarray, n_types: int) -> np.ndarray:
+    """At index t, the number for type t that makes `types` agree most with `reference`; 0 stays 0."""
+    from scipy.optimize import linear_sum_assignment
+
+    table = np.zeros((n_types + 1, n_types + 1))
+    np.add.at(table, (types, reference), 1)
+    return np.append(0, linear_sum_assignment(table[1:, 1:], maximize=True)[1] + 1)
 
 
 def adjusted_mutual_information(first: np.ndarray, second: np.ndarray) -> float:

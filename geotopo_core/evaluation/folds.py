@@ -3,7 +3,14 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..defaults.evaluation import BLOCKS_PER_FOLD, MAX_FOLDS, MIN_FOLDS, N_FOLDS, NEAREST_STREETS
+from ..defaults.evaluation import (
+    BLOCKS_PER_FOLD,
+    MAX_FOLDS,
+    MAX_NEAREST_STREETS,
+    MIN_FOLDS,
+    N_FOLDS,
+    NEAREST_STREETS,
+)
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
 from ..spatial.sphere import to_vectors
@@ -50,6 +57,8 @@ def nearest_means(
     streets skip their own fold too. Otherwise, under spatial folds, a model would learn to trust
     next-door neighbours and then be given distant ones.
     """
+    if not 1 <= k <= MAX_NEAREST_STREETS:
+        raise GeoTopoError(f"The number of nearest streets must be from 1 to {MAX_NEAREST_STREETS}, not {k}.")
     positions, n_folds = to_vectors(lonlat), int(folds.max()) + 1
     distances = np.empty((len(folds), n_folds * k), dtype=np.float32)
     values = np.empty(distances.shape)

@@ -33,6 +33,8 @@ def log_likelihood(hidden: sparse.spmatrix, shares: np.ndarray, word_shares: np.
     if not cells.data.any() or not typed.any():
         return np.nan
     shares = np.where(typed[:, None], shares, shares[typed].mean(axis=0))
+    # Combined LDA spreads a type over all modalities, and it is known which one a hidden word is of.
+    shares /= (shares @ word_shares.sum(axis=1))[:, None]
     by_word, total = np.ascontiguousarray(word_shares.T), 0.0
     for start in range(0, cells.nnz, _CELLS_PER_STEP):
         step = slice(start, start + _CELLS_PER_STEP)

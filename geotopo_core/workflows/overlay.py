@@ -23,7 +23,7 @@ _POINTS_PER_STEP = 100_000
 def lonlat_at(network: Network, fraction: float) -> np.ndarray:
     """The place at that fraction of each street's length; NaN for a street without a line."""
     rows = np.flatnonzero(network.has_line)
-    points = network._along(rows, fraction * network.lengths[rows])
+    points = network.along(rows, fraction * network.lengths[rows])
     lonlat = np.full((len(network.streets), 2), np.nan)
     # Stretched so, a point of the ellipsoid lies in the direction of its geodetic latitude.
     lonlat[rows] = sphere.to_lonlat(points * [1, 1, (EQUATOR_RADIUS_M / POLE_RADIUS_M) ** 2])

@@ -1,10 +1,10 @@
-from math import log
+from math import log, sqrt
 
 import numpy as np
 import pytest
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.evaluation.agreement import plan_agreement, seed_agreements
+from geotopo_core.evaluation.agreement import matched_numbers, plan_agreement, seed_agreements
 
 
 def test_adjusted_mutual_information_of_two_by_two():
@@ -25,7 +25,8 @@ def test_the_table_skips_streets_outside_the_plan_and_keeps_untyped_ones():
 def test_the_closest_class_is_not_just_the_largest():
     # Type 2 has three homes and two shops, but those are all the shops and few of the homes.
     found = plan_agreement([1] * 10 + [2] * 5, ["homes"] * 13 + ["shops"] * 2)
-    assert found.overlap == pytest.approx(np.array([[10 / 13, 0], [3 / 15, 2 / 5]]))
+    phi = (10 * 2 - 0 * 3) / sqrt(10 * 5 * 13 * 2)
+    assert found.correlation == pytest.approx(np.array([[phi, -phi], [-phi, phi]]))
     assert found.closest.tolist() == [0, 1]
 
 
@@ -38,3 +39,8 @@ def test_seeds_are_compared_in_pairs_on_typed_streets():
     runs = [np.array(types) for types in ([1, 1, 2, 2, 0], [2, 2, 1, 1, 1], [1, 2, 1, 2, 0])]
     assert seed_agreements(runs) == pytest.approx([1, -0.5, -0.5])
     assert seed_agreements(runs[:1]) == []
+
+
+def test_numbers_are_matched_one_to_one():
+    types, reference = np.array([0, 3, 3, 1, 1, 1, 2, 2]), np.array([1, 1, 1, 2, 2, 3, 2, 3])
+    assert matched_numbers(types, reference, 3).tolist() == [0, 2, 3, 1]

@@ -31,3 +31,10 @@ def test_holding_out_splits_the_counts_and_empties_no_street_or_word():
     assert hidden.sum() / counts.sum() == pytest.approx(0.25, abs=0.03)
     for axis in (0, 1):
         assert ((kept.getnnz(axis) > 0) == (counts.getnnz(axis) > 0)).all()
+
+
+def test_types_that_span_several_modalities_are_conditioned_on_this_one():
+    # The first type gives this modality 0.1 of its words and the second 0.4: (0.045 + 0.06) / (0.05 + 0.2).
+    partial = WORD_SHARES * [[0.1], [0.4]]
+    found = log_likelihood(sparse.csr_matrix([[1, 0]]), np.array([[0.5, 0.5]]), partial)
+    assert found == pytest.approx(log(0.42))

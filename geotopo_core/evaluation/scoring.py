@@ -1,0 +1,99 @@
+"""Every measure of one fit's words, for a comparison of models."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+
+from ..defaults.evaluation import MIN_VECTOR_COVERAGE
+from ..words.table import StreetWords
+from . import coherence as measures
+from .likelihood import hold_out, log_likelihood
+
+# Each is higher for a better model, but for the last two, which say what the others rest on.
+MEASURES = {
+    "coherence": "Coherence",
+    "association": "Association",
+    "npmi": "NPMI coherence",
+    "npmi_association": "NPMI association",
+    "likelihood": "Held-out log-likelihood",
+    "seed_agreement": "Agreement between seeds",
+    "coverage": "Top words with a vector",
+    "typed": "Streets with a type",
+}
+
+
+def described(words: Sequence[StreetWords]) -> list[StreetWords]:
+    """The modalities that can be measured, text first. A street field has one word a street, so no pairs."""
+    usable = [modality for modality in words if modality.kind != "field" and modality.counts.nnz]
+    return sorted(usable, key=lambda modality: modality.kind != "text")
+
+
+def vector_words(words: Sequence[StreetWords]) -> set[str]:
+    """The words whose vectors the measures may need."""
+    return {measures.last_word(term) for m in described(words) if m.kind != "photos" for term in m.vocabulary}
+
+
+def split_words(
+    words: Sequence[StreetWords], share: float, random_state: int
+) -> tuple[list[StreetWords], dict[str, sparse.csr_matrix]]:
+    """The words to fit to, and by modality those hidden from every fit."""
+    rng = np.random.default_rng(random_state)
+    kept, hidden = [], {}
+    for modality in words:
+        counts, hidden[modality.name] = hold_out(modality.counts, share, rng)
+        # The default method loses the same part of each word on each street.
+        lost = hidden[modality.name].multiply(modality.counts.astype(float).power(-1))
+        evidence = modality.evidence - modality.evidence.multiply(lost)
+        evidence.data[np.asarray(evidence.data < 1e-9)] = 0
+        evidence.eliminate_zeros()
+        kept.append(replace(modality, counts=counts, evidence=evidence.astype(np.float32)))
+    return kept, hidden
+
+
+class Scorer:
+    """Holds what all fits are measured against."""
+
+    def __init__(
+        self,
+        words: Sequence[StreetWords],
+        hidden: Mapping[str, sparse.csr_matrix],
+        vectors: Mapping[str, np.ndarray] | None,
+    ) -> None:
+        words = described(words)
+        self.occurrences = {modality.name: measures.Occurrences(modality.counts) for modality in words}
+        self.hidden = {modality.name: hidden[modality.name] for modality in words}
+        self.vectors = {
+            modality.name: measures.unit_vectors(modality.vocabulary, vectors)
+            for modality in words
+            if vectors is not None and modality.kind != "photos"
+        }
+        # A cosine between the odd few words that have a vector would say nothing about the rest.
+        self.covered = [
+            modality.name
+            for modality in words
+            if modality.name in self.vectors
+            and (modality.counts @ np.isfinite(self.vectors[modality.name][:, 0])).sum()
+            >= MIN_VECTOR_COVERAGE * modality.counts.sum()
+        ]
+
+    def scores(
+        self, shares: np.ndarray, word_shares: Mapping[str, np.ndarray]
+    ) -> dict[tuple[str, str], float]:
+        """Values by measure and modality. An association's modality reads "texts – venues"."""
+        top = {name: measures.top_words(word_shares[name]) for name in self.occurrences}
+        scores = {("typed", ""): float(shares.any(axis=1).mean())}
+        for a, b in [*((name, name) for name in top), *combinations(top, 2)]:
+            name, summary = (a, measures.coherence) if a == b else (f"{a} – {b}", measures.association)
+            together = measures.npmi(self.occurrences[a], top[a], self.occurrences[b], top[b])
+            scores["npmi" if a == b else "npmi_association", name] = summary(together)
+            if a in self.covered and b in self.covered:
+                alike = measures.cosines(self.vectors[a], top[a], self.vectors[b], top[b])
+                scores["coherence" if a == b else "association", name] = summary(alike)
+        for name, vectors in self.vectors.items():
+            scores["coverage", name] = measures.coverage(vectors, top[name])
+        for name, hidden in self.hidden.items():
+            scores["likelihood", name] = log_likelihood(hidden, shares, word_shares[name])
+        return scores

@@ -1,0 +1,83 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import geotopo_core as gt
+from tests import planned_town as town
+
+IDS = np.arange(144)
+
+
+def table(ids, classes):
+    return gt.Layer("plan", columns={"key": np.array(ids, object), "use": np.array(classes, object)})
+
+
+def test_a_field_a_table_and_polygons_give_the_same_answer():
+    typed = town.typed_streets()
+    shuffled = table([f" {n}" for n in IDS[::-1]], town.DISTRICTS[town.DISTRICT[::-1]])
+    for found in (
+        gt.compare_with_plan(typed, "district"),
+        gt.compare_with_plan(typed, "use", shuffled, street_id="id", plan_id="key"),
+        gt.compare_with_plan(typed, "use", town.zones()),
+    ):
+        assert found.ami == pytest.approx(1)
+        assert found.agreement.table.tolist() == (48 * np.eye(3)).tolist()
+        assert [(row.name, row.closest) for row in found.closest] == [
+            ("Port", "harbour"),
+            ("Suburb", "homes"),
+            ("Centre", "shops"),
+        ]
+
+
+def test_a_result_can_be_compared():
+    result = gt.discover(town.streets(), [gt.Categories(town.venues())], method="wmlda", n_types=3, n_iter=50)
+    assert gt.compare_with_plan(result, "district").ami > 0.6
+
+
+def test_the_table_counts_untyped_streets_and_skips_unplanned_ones(tmp_path):
+    typed = town.typed_streets(np.where(IDS < 12, 0, town.DISTRICT + 1))
+    plan = table([*IDS[:60], 5, 999], [*["007"] * 48, *["7"] * 12, "007 ", "unused"])
+    found = gt.compare_with_plan(typed, "use", plan, street_id="id", plan_id="key")
+    assert found.n_compared == 60
+    found.to_file(tmp_path / "table.csv")
+    rows = list(csv.DictReader((tmp_path / "table.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert [(row["name"], row["closest"], row["007"], row["7"]) for row in rows] == [
+        ("No type", "007", "12", "0"),
+        ("Port", "007", "36", "0"),
+        ("Suburb", "7", "0", "12"),
+    ]
+    assert [float(rows[1][name]) for name in ("of_type", "of_class")] == [1, 0.75]
+
+
+def test_class_names_stay_text_and_cannot_displace_a_column(tmp_path):
+    classes = np.array(["<script>alert(1)</script>", "Type", "$x$"], object)[town.DISTRICT]
+    found = gt.compare_with_plan(town.typed_streets(plan=classes), "plan")
+    assert found.table().columns["type"].tolist() == [1, 2, 3]
+    assert found.table().columns["Type_2"].tolist() == [0, 48, 0]
+    found.report(tmp_path / "plan.html")
+    page = (tmp_path / "plan.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;alert" in page
+    assert "<script>alert" not in page
+
+
+@pytest.mark.parametrize(
+    ("plan", "key", "cause"),
+    [
+        (table(["a", "b"], ["x", "y"]), "key", "matches no street: 'key' of 'plan' has ids such as 'a'"),
+        (table([1, 2], [None, " "]), "key", "matches no street: field 'use'"),
+        (table([1, 1], ["x", "y"]), "key", "gives the id 1 both 'x' and 'y'"),
+        (table([1, 2], ["x", "x"]), "key", "one class only"),
+        (table([1, 2], ["x", "y"]), None, "Name the id field"),
+        (replace(town.zones(), crs="EPSG:32633"), None, "overlap"),
+    ],
+)
+def test_a_plan_that_cannot_be_compared_is_refused(plan, key, cause):
+    with pytest.raises(gt.GeoTopoError, match=cause):
+        gt.compare_with_plan(town.typed_streets(), "use", plan, street_id=key and "id", plan_id=key)
+
+
+def test_streets_without_types_are_refused():
+    with pytest.raises(gt.GeoTopoError, match="has no street types"):
+        gt.compare_with_plan(town.streets(), "district")
