@@ -16,5 +16,8 @@ OSM_CREDIT = "Data © OpenStreetMap contributors, ODbL."
 # Where the report looks for the streets' names, in this order.
 NAME_FIELDS = ("name", "street_name", "streetname", "st_name", "road_name", "full_name", "fullname", "street")
 EXAMPLE_STREETS = 5
-EXAMPLE_PHOTOS = 4
 THUMBNAIL_PIXELS = 160
+# A longer list among the settings is only counted.
+LISTED_VALUES = 200
+# A sampler has settled when the last quarter of its sweeps brings at most this part of its gain.
+SETTLED_GAIN = 0.02

@@ -47,7 +47,7 @@ def type_map(
     axes = figure.add_axes((0, 0, 1, 1))
     _draw(axes, sheet, types, mixed, _MAP_INCHES)
     _footer(axes, sheet, credit)
-    axes.set_title(title, loc="left", fontsize=16, fontweight="bold", color=INK, pad=12)
+    axes.set_title(title, loc="left", fontsize=18, color=INK, pad=12)
 
     entries = list(zip(type_colours(len(names)), type_labels(names), strict=True))
     if mixed.any():
@@ -105,7 +105,7 @@ def _inches(sheet: Sheet, longest: float) -> tuple[float, float]:
 
 def _draw(axes: Axes, sheet: Sheet, types: np.ndarray, mixed: np.ndarray, inches: float) -> None:
     colours = [UNTYPED, *type_colours(int(types.max()))]
-    width = float(np.clip(0.2 * sheet.typical_length * 72 * inches / sheet.size.max(), 0.25, inches / 3))
+    width = float(np.clip(0.24 * sheet.typical_length * 72 * inches / sheet.size.max(), 0.25, inches / 3))
     kind = (2 * types + mixed)[sheet.street]
     by_kind = np.argsort(kind, kind="stable")
     kinds, starts = np.unique(kind[by_kind], return_index=True)

@@ -1,6 +1,7 @@
 """Streets laid out flat in ground metres, north up, whatever their CRS and wherever they are."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,11 +27,11 @@ class Sheet:
     street: np.ndarray
     areas: int
 
-    @property
+    @cached_property
     def size(self) -> np.ndarray:
         return np.maximum(self.xy.max(axis=0), 1.0)
 
-    @property
+    @cached_property
     def typical_length(self) -> float:
         """The median distance between a line's ends, from which maps take their line width."""
         return float(np.median(np.hypot(*(self.xy[self.offsets[1:] - 1] - self.xy[self.offsets[:-1]]).T)))
@@ -55,7 +56,8 @@ def lay_out(streets: Layer) -> Sheet:
     area = np.repeat(_areas(vectors[offsets[:-1]]), sizes[drawn])
     flat = [_flatten(vectors[area == index]) for index in range(area.max() + 1)]
     extents = np.array([points.max(axis=0) for points in flat])
-    xy, left = np.empty((len(vectors), 2)), 0.0
+    # Column by column, since numpy finds the extent of a tall table ten times faster that way.
+    xy, left = np.empty((len(vectors), 2), order="F"), 0.0
     for index, (points, (width, height)) in enumerate(zip(flat, extents, strict=True)):
         xy[area == index] = points + np.array([left, (extents[:, 1].max() - height) / 2])
         left += width + 0.1 * extents.max()
@@ -84,7 +86,7 @@ def _flatten(vectors: np.ndarray) -> np.ndarray:
     lon, lat = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
     east = np.array([-np.sin(lon), np.cos(lon), 0.0])
     up = to_vectors(np.degrees([lon, lat]))
-    local = vectors @ np.stack([east, np.cross(up, east), up], axis=1)
+    local = (np.stack([east, np.cross(up, east), up]) @ vectors.T).T
     angle = np.arctan2(np.hypot(local[:, 0], local[:, 1]), local[:, 2])
     xy = local[:, :2] * (EARTH_RADIUS_M / np.sinc(angle / np.pi))[:, None]
     return xy - xy.min(axis=0)

@@ -33,13 +33,18 @@ class TypedStreets:
 
 @dataclass(frozen=True)
 class Card:
-    """One type. `words` are by modality, `photos` are JPEG files, and `examples` name streets by row."""
+    """One type.
+
+    `words` and `densities` (items per 100 m) are by modality, `photos` are JPEG files, and `examples`
+    name streets by row.
+    """
 
     name: str
     length_m: float
     length_share: float
     segments: int
     words: Mapping[str, Sequence[str]]
+    densities: Mapping[str, float]
     photos: Sequence[bytes]
     examples: Mapping[int, str]
 

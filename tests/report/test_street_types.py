@@ -28,7 +28,7 @@ def report(tmp_path, visit):
     def build(names=("Shops", "Homes"), text="Middle Street"):
         types, share = np.array([0, 1, 1, 2, 2, 0]), np.array([0, 1, 0.4, 0.57, 1, 0])
         streets = TypedStreets(LAYER, types, share, ["", "West", "", text, "East", ""], ["own data"] * 6)
-        cards = [Card(name, 2000, 0.5, 2, {text: [text]}, [], {3: text}) for name in names]
+        cards = [Card(name, 2000, 0.5, 2, {text: [text]}, {}, [], {3: text}) for name in names]
         write_type_report(tmp_path / "r.html", streets, cards, [text], title=text, summary=text, credit=text)
         page = visit(tmp_path / "r.html")
         page.wait_for_selector("body[data-drawn]")

@@ -84,7 +84,7 @@ function strokeType(context, view, type, lineWidth) {
   for (const kind of [2 * type + 1, 2 * type]) stroke(context, view, linesOfKind[kind], data.colours[kind], lineWidth);
 }
 
-const widthIn = (view) => Math.min(5, Math.max(0.6, 0.2 * data.typicalLength * view.scale));
+const widthIn = (view) => Math.min(5, Math.max(0.6, 0.27 * data.typicalLength * view.scale));
 const linesOf = (street) => [...streetOf.keys()].filter((line) => streetOf[line] === street);
 
 let view = wholeView(map.clientWidth, map.clientHeight);

@@ -1,0 +1,141 @@
+"""The lower half of the report: the data, the fit, and the settings that repeat it."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from .. import __version__
+from ..defaults import maps as defaults
+from ..report.charts import Chart, Series, line_charts
+from ..report.page import Block, Heading, Picture, Table, percent
+from ..street_types.fitting import CHOICE_RULE, Typing, counted
+from ..words.modality import codes_of
+from .result import Result
+
+_METHODS = {
+    "geotopo": "GeoTopo's default model",
+    "wmlda": "WM-LDA",
+    "clda": "combined LDA",
+    "3dlda": "3D-LDA",
+}
+_SAMPLER_OPTIONS = ("alpha", "beta", "n_iter")
+_BASES = {"inferred": "inferred from neighbouring streets"}
+
+
+def notes_on(result: Result) -> list[Block]:
+    return [*_data(result), *_basis(result), *_fit(result), *_settings(result)]
+
+
+def _data(result: Result) -> Iterator[Block]:
+    tallies, used = result.tallies, []
+    for words, tally in zip(result.words, tallies.values(), strict=True):
+        kind = "street field" if words.kind == "field" else words.kind
+        share = percent(tally.used / max(tally.read, 1))
+        reached = percent((counted(words, result.model.method).getnnz(axis=1) > 0).mean())
+        used.append([words.name, kind, tally.read, tally.used, share, len(words.vocabulary), reached])
+    yield Heading("The data")
+    yield Table(
+        ["Source", "Kind", "Items", "Used", "Share used", "Different words", "Segments reached"],
+        used,
+        "What was used",
+    )
+    if rows := [[name, reason, n] for name, tally in tallies.items() for reason, n in tally.dropped.items()]:
+        yield Table(["Source", "Why", "Items"], rows, "What was left out")
+    lost = {
+        name: ", ".join(f"{word} ({n:,})" for word, n in t.lost.items())
+        for name, t in tallies.items()
+        if t.lost
+    }
+    if lost:
+        yield Table(["Source", "Categories"], list(lost.items()), "Most often too far from any street")
+    if rows := [[name, note] for name, tally in tallies.items() for note in tally.notes]:
+        yield Table(["Source", "What was done"], rows, "What was moved or damped")
+
+
+def _basis(result: Result) -> Iterator[Block]:
+    # Every combination of sources would be a row of its own.
+    codes, bases = codes_of(
+        [text if text.startswith("no type") else text.partition(":")[0] for text in result.basis]
+    )
+    lengths = np.bincount(codes, result.network.counted_lengths)
+    segments, shares = np.bincount(codes), lengths / max(lengths.sum(), 1e-9)
+    rows = [
+        [_BASES.get(bases[code], bases[code]), segments[code], percent(shares[code])]
+        for code in np.argsort(-segments)
+    ]
+    yield Table(["Basis", "Segments", "Share of length"], rows, "What each street's type rests on")
+
+
+def _fit(result: Result) -> Iterator[Block]:
+    typing, model = result.typing, result.model
+    method, fitted = _METHODS[model.method], len(model.type_of)
+    yield Heading("The fit")
+    if not len(typing.trace):
+        yield f"A saved model, made with {method}, was applied to these streets. Nothing was fitted."
+        return
+
+    step, unit = ("round", "street") if model.method == "geotopo" else ("sweep", "word")
+    steps, scores = typing.trace.T
+    yield f"The types were fitted with {method} in {steps[-1]:,.0f} {step}s. {_convergence(typing)}"
+    charts = [
+        Chart("Convergence", [Series("", steps, scores)], step.capitalize(), f"Log likelihood per {unit}")
+    ]
+    if typing.choice:
+        counts, scores = np.array(sorted(typing.choice.items())).T
+        yield f"The number of types was left open, and {fitted} was chosen from {len(counts)} tried. {CHOICE_RULE}"
+        charts.append(
+            Chart(
+                f"Why {fitted} types", [Series("", counts, scores)], "Number of types", "Score", mark=fitted
+            )
+        )
+    else:
+        yield f"The number of types, {fitted}, was set beforehand."
+    if model.n_types < fitted:
+        yield f"Some were merged afterwards, which left {model.n_types}."
+    yield Picture(
+        line_charts(charts), "The higher the likelihood, the better the types account for the data."
+    )
+
+
+def _convergence(typing: Typing) -> str:
+    if typing.converged is not None:
+        return "The fit converged." if typing.converged else "The fit reached its limit before it converged."
+    if len(typing.trace) < 4:
+        return "That is too few to judge convergence."
+    scores = typing.trace[:, 1]
+    *_, third, last = np.array_split(scores, 4)
+    if last.mean() - third.mean() <= defaults.SETTLED_GAIN * np.ptp(scores):
+        return "The likelihood had levelled off."
+    return "The likelihood was still rising, so more sweeps may change the types."
+
+
+def _settings(result: Result) -> Iterator[Block]:
+    settings = result.settings
+    modalities, guides = settings.pop("modalities"), settings.pop("guides")
+    if result.model.method == "geotopo":
+        settings = {key: value for key, value in settings.items() if key not in _SAMPLER_OPTIONS}
+    yield Heading("To repeat this run")
+    yield f"The same data and settings give the same types with GeoTopo {__version__}."
+    rows = [[key, _spelled(value)] for key, value in {"streets": result.streets.name, **settings}.items()]
+    rows += [[modality.pop("name"), _spelled(modality)] for modality in modalities]
+    rows += [["guided type", _spelled(guide)] for guide in guides]
+    yield Table(["Setting", "Value"], rows)
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(
+            _spelled(inner) if isinstance(inner, Mapping) else f"{key}: {_spelled(inner)}"
+            for key, inner in value.items()
+            if np.size(inner)
+        )
+    if isinstance(value, list | tuple | np.ndarray):
+        listed = len(value) <= defaults.LISTED_VALUES and np.ndim(value) == 1
+        return ", ".join(map(_spelled, value)) if listed else f"{len(value):,} values"
+    if value is None:
+        return "automatic"
+    text = f"{value:g}" if isinstance(value, float) else str(value)
+    # The report is handed on, and its readers need not learn how the author's disk is laid out.
+    return PureWindowsPath(text).name if PureWindowsPath(text).root else text
