@@ -1,0 +1,71 @@
+"""The paper's network without its hierarchy: mixture regions, a classifier on the joint code, then eq. 15."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..defaults import ghbdbn as defaults
+from ..progress import Progress
+from ..spatial import sphere
+from .collection import Collection
+from .method import Estimate, Stored
+from .mixture import mixture_components
+from .network import batches
+from .network_method import NetworkMethod, section
+from .network_tuning import Adam
+from .rbm import softmax
+from .regions_search import RegionIndex, Search, largest_shares
+
+
+@dataclass(eq=False)
+class Flat(NetworkMethod):
+    """With no topics to compare, photos are alike by their top-layer words."""
+
+    def fit(self, photos: Collection, progress: Progress) -> None:
+        self.fit_network(photos, progress.part(0, 0.6))
+        self._classify(photos, progress.part(0.6, 1))
+
+    def refit(self, photos: Collection, progress: Progress) -> None:
+        """Keep the network, and learn the regions and their classifier from all the photos."""
+        (self.fit if len(photos) <= defaults.REFIT_FULLY_UP_TO else self._classify)(photos, progress)
+
+    def predict(self, photos: Collection, progress: Progress) -> Estimate:
+        self._check()
+        reader, search = self._reader(photos), Search(self.index_, len(photos), self.n_neighbours)
+        for rows, code, probabilities in self._run(reader, progress):
+            log_odds = self.network_.top.centre(code) @ self.weights_ + self.bias_
+            search.add(rows, log_odds, log_odds.argmax(axis=1), probabilities)
+        return search.estimate(reader.informed)
+
+    def to_stored(self) -> Stored:
+        meta, arrays = super().to_stored()
+        arrays |= {f"index.{name}": values for name, values in vars(self.index_).items()}
+        return meta, arrays | {"weights": self.weights_, "bias": self.bias_}
+
+    def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        super().restore(meta, arrays)
+        self.index_ = RegionIndex(**section(arrays, "index"))
+        self.weights_, self.bias_ = arrays["weights"], arrays["bias"]
+
+    def _classify(self, photos: Collection, progress: Progress) -> None:
+        rng, reader = np.random.default_rng([self.random_state, 1]), self._reader(photos)
+        points, informed = sphere.to_vectors(photos.lonlat), reader.informed
+        regions = mixture_components(points, self._sizes(photos).atoms, rng, progress.part(0, 0.1))
+        codes, parts = np.empty((len(photos), len(self.network_.top.weights)), np.float16), []
+        for rows, code, probabilities in self._run(reader, progress.part(0.1, 0.3)):
+            codes[rows] = self.network_.top.centre(code)
+            parts.append(largest_shares(probabilities * informed[rows, None]))
+        self.index_ = RegionIndex.of(photos.lonlat, regions, parts)
+
+        sizes = np.bincount(regions)
+        self.weights_ = np.zeros((codes.shape[1], len(sizes)), np.float32)
+        self.bias_, adam = np.log(sizes).astype(np.float32), Adam(np)
+        count = max(defaults.MIN_STEPS, defaults.FLAT_EPOCHS * informed.sum() // defaults.BATCH)
+        for step, rows in enumerate(batches(np.flatnonzero(informed), count, rng)):
+            code, rate = codes[rows].astype(np.float32), defaults.FLAT_RATE * (1 - step / count)
+            error = -softmax(code @ self.weights_ + self.bias_, np)
+            error[np.arange(len(rows)), regions[rows]] += 1
+            adam.step(self.weights_, code.T @ error, rate)
+            adam.step(self.bias_, error.sum(axis=0), rate)
+            progress(0.3 + 0.7 * step / count)

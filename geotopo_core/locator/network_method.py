@@ -1,0 +1,182 @@
+"""What GH-BDBN and its flat variant share: the features and the network, in training and in use."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from os import PathLike
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from ..defaults import ghbdbn as defaults
+from ..defaults.photos import DEVICES
+from ..errors import GeoTopoError
+from ..files.atomic import atomic_path
+from ..photos.session import open_session
+from ..progress import QUIET, Progress
+from .collection import Collection
+from .method import Method, Stored
+from .network import Device, Inputs, Network, pretrain
+from .network_onnx import to_onnx
+from .rbm import RBM
+from .tag_codes import TagCodes, learn_tag_codes
+
+_PHOTOS_PER_RUN = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """The network's inputs for any rows of a collection. `has` marks the photos with each modality."""
+
+    read: Callable[[np.ndarray], Inputs]
+    has: dict[str, np.ndarray]
+
+    @property
+    def informed(self) -> np.ndarray:
+        return np.any(list(self.has.values()), axis=0)
+
+
+@dataclass(eq=False)
+class NetworkMethod(Method):
+    """`n_neighbours` is the paper's m, and may change after fitting. `word_vectors` is the path of a GloVe or
+    word2vec file. `preset` is "auto", for layers that scale with the collection, or "paper".
+    `device` is "auto", "cpu" or "gpu".
+    """
+
+    n_neighbours: int = defaults.N_NEIGHBOURS
+    word_vectors: str | None = None
+    preset: str = "auto"
+    device: str = "auto"
+
+    trial_folds: ClassVar[int] = 10
+
+    def codes(self, photos: Collection, progress: Progress = QUIET) -> np.ndarray:
+        """Each photo's joint code (eq. 1)."""
+        codes = np.empty((len(photos), len(self.network_.joint.hidden_bias)), np.float32)
+        for rows, code, _ in self._run(self._reader(photos), progress):
+            codes[rows] = code
+        return codes
+
+    def top_words(self, photos: Collection, progress: Progress = QUIET) -> sparse.csr_matrix:
+        """Each photo's M top-layer words, spread as eq. 2 expects them. None for a photo without content."""
+        reader, n_draws = self._reader(photos), self.network_.top.n_draws
+        parts = [sparse.csr_matrix((0, len(self.network_.top.hidden_bias)), dtype=np.int32)]
+        informed = reader.informed
+        for rows, _, probabilities in self._run(reader, progress):
+            ends = np.rint(np.cumsum(probabilities, axis=1) * n_draws).astype(np.int32)
+            parts.append(sparse.csr_matrix(np.diff(ends, axis=1, prepend=np.int32(0)) * informed[rows, None]))
+        return sparse.vstack(parts, format="csr")
+
+    def export_onnx(self, path: str | PathLike[str]) -> None:
+        with atomic_path(path) as draft:
+            draft.write_bytes(to_onnx(self.network_))
+
+    def fit_network(self, photos: Collection, progress: Progress = QUIET) -> None:
+        """Only the features and the greedy training, after which `codes` and `top_words` work."""
+        self._check()
+        rng = np.random.default_rng(self.random_state)
+        sizes = self._sizes(photos)
+        self.tag_codes_ = learn_tag_codes(photos, sizes.atoms, self.word_vectors, rng, progress.part(0, 0.1))
+        widths = {"visual": photos.visual.shape[1], "tags": self.tag_codes_.codes.shape[1]}
+        reader = self._reader(photos, widths)
+        rows_with = {name: np.flatnonzero(has) for name, has in reader.has.items()}
+        found = {name: len(rows) for name, rows in rows_with.items()}
+        rows_with = {name: rows for name, rows in rows_with.items() if len(rows) >= defaults.MIN_PHOTOS}
+        if not rows_with:
+            raise GeoTopoError(
+                f"The collection is too small to learn from: of {len(photos)} training photos, "
+                f"{found['tags']} have usable tags and {found['visual']} have visual vectors, and the "
+                f"network needs {defaults.MIN_PHOTOS} of either. Stop words and tags on over "
+                f"{defaults.MAX_TAG_SHARE:.0%} of the photos do not count. "
+                "Add photos, or choose the default method."
+            )
+        for name in found.keys() - rows_with.keys():
+            if found[name]:
+                progress.warn(
+                    f"Only {found[name]} photos have usable {name} input, so the network ignores it."
+                )
+        device = Device.named(self.device)
+        trained = pretrain(reader.read, rows_with, sizes, device, rng, progress.part(0.1, 1))
+        self._adopt(trained.moved(device.to_host))
+
+    def to_stored(self) -> Stored:
+        codes, layers = self.tag_codes_.codes, self.network_.layers()
+        arrays = {"codes.data": codes.data, "codes.indices": codes.indices, "codes.indptr": codes.indptr}
+        for index, layer in enumerate(layers):
+            arrays |= {f"layer{index}.{name}": values for name, values in layer.arrays().items()}
+        settings = [
+            {
+                field.name: getattr(layer, field.name)
+                for field in fields(layer)
+                if field.name not in layer.arrays()
+            }
+            for layer in layers
+        ]
+        stacks = [[name, len(stack)] for name, stack in self.network_.stacks.items()]
+        meta = {"vocabulary": self.tag_codes_.vocabulary, "atoms": codes.shape[1], "stacks": stacks}
+        return meta | {"layers": settings}, arrays
+
+    def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        parts = tuple(arrays[f"codes.{name}"] for name in ("data", "indices", "indptr"))
+        codes = sparse.csr_matrix(parts, (len(meta["vocabulary"]), meta["atoms"]))
+        # The compiled loops trust their indices.
+        codes.check_format()
+        self.tag_codes_ = TagCodes(meta["vocabulary"], codes)
+        layers = (RBM(**section(arrays, f"layer{index}"), **own) for index, own in enumerate(meta["layers"]))
+        stacks = {name: [next(layers) for _ in range(depth)] for name, depth in meta["stacks"]}
+        self._adopt(Network(stacks, *layers))
+
+    def _adopt(self, network: Network) -> None:
+        self.network_ = network
+        self._session: Any = None
+
+    def _check(self) -> None:
+        for name, choices in ("preset", defaults.PRESETS), ("device", DEVICES):
+            if getattr(self, name) not in choices:
+                raise GeoTopoError(
+                    f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}."
+                )
+        self._check_range("n_neighbours", 1, defaults.MAX_NEIGHBOURS)
+
+    def _check_range(self, name: str, low: int, high: int) -> None:
+        value = getattr(self, name)
+        if not isinstance(value, int | np.integer) or not low <= value <= high:
+            raise GeoTopoError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
+
+    def _sizes(self, photos: Collection) -> defaults.Sizes:
+        return defaults.PAPER_SIZES if self.preset == "paper" else defaults.sizes_for(len(photos))
+
+    def _reader(self, photos: Collection, widths: dict[str, int] | None = None) -> Reader:
+        widths = widths or {name: len(stack[0].weights) for name, stack in self.network_.stacks.items()}
+        tags = photos.tags_in(self.tag_codes_.vocabulary)
+        has = {"visual": photos.has_visual, "tags": np.diff(tags.indptr) > 0}
+
+        def values(name: str, rows: np.ndarray) -> np.ndarray:
+            if name == "tags":
+                return self.tag_codes_.pooled(tags[rows])
+            return (
+                photos.visual[rows] if photos.visual.size else np.zeros((len(rows), widths[name]), np.float32)
+            )
+
+        def read(rows: np.ndarray) -> Inputs:
+            return {name: (values(name, rows), has[name][rows, None].astype(np.float32)) for name in widths}
+
+        return Reader(read, {name: has[name] for name in widths})
+
+    def _run(self, reader: Reader, progress: Progress) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Rows, joint codes and word probabilities, a block at a time, through ONNX Runtime."""
+        if self._session is None:
+            self._session = open_session(to_onnx(self.network_), self.device, n_threads=1)
+        n = len(reader.informed)
+        for start in range(0, n, _PHOTOS_PER_RUN):
+            progress(start / n)
+            rows, feeds = np.arange(start, min(start + _PHOTOS_PER_RUN, n)), {}
+            for name, (values, has) in reader.read(rows).items():
+                feeds |= {name: values, f"has_{name}": has}
+            code, probabilities = self._session.run(feeds)
+            yield rows, code, probabilities
+
+
+def section(arrays: dict[str, np.ndarray], prefix: str) -> dict[str, Any]:
+    """The stored arrays whose names begin with `prefix` and a dot, by the rest of their names."""
+    return {name.split(".")[1]: values for name, values in arrays.items() if name.startswith(f"{prefix}.")}

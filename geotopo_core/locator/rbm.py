@@ -1,0 +1,109 @@
+"""Restricted Boltzmann machines and contrastive divergence, for any array library that works like numpy."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+Array = Any
+
+
+@dataclass(eq=False)
+class RBM:
+    """One layer: binary or unit-variance Gaussian visible units under binary or softmax hidden units.
+
+    With x = (visible - visible_mean) * visible_scale and y = hidden - hidden_mean, the energy is
+    -x W y - x . visible_bias - y . hidden_bias, plus x . x / 2 for Gaussian units. Centring both sides
+    leaves the family of distributions as it is, and lets plain gradient steps be large.
+    If `n_draws` (M) is positive, `hidden` counts the values of M softmax units that share their weights.
+    """
+
+    weights: Array
+    visible_mean: Array
+    visible_scale: Array
+    visible_bias: Array
+    hidden_bias: Array
+    hidden_mean: float
+    gaussian: bool = False
+    n_draws: int = 0
+
+    def moved(self, convert: Any) -> "RBM":
+        """The same layer with `convert` applied to each array, as between the host and a GPU."""
+        return replace(self, **{name: convert(values) for name, values in self.arrays().items()})
+
+    def arrays(self) -> dict[str, Array]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.type is Array}
+
+    def centre(self, visible: Array) -> Array:
+        centred = visible - self.visible_mean
+        if self.gaussian:
+            centred *= self.visible_scale
+        return centred
+
+    def up(self, centred: Array, xp: Any) -> Array:
+        """Each hidden unit's probability (eq. 1), or each softmax value's (eq. 2)."""
+        inputs = centred @ self.weights
+        inputs += self.hidden_bias
+        return softmax(inputs, xp) if self.n_draws else sigmoid(inputs, xp)
+
+    def down(self, hidden: Array, xp: Any) -> Array:
+        """The centred mean of the visible units (eq. 3)."""
+        inputs = (hidden - self.hidden_mean) @ self.weights.T
+        inputs += self.visible_bias
+        if not self.gaussian:
+            inputs = sigmoid(inputs, xp)
+            inputs -= self.visible_mean
+        return inputs
+
+    def sample(self, probabilities: Array, rng: Any, xp: Any) -> Array:
+        if not self.n_draws:
+            return (rng.random(probabilities.shape, dtype=xp.float32) < probabilities).astype(xp.float32)
+        return count_words(draw_words(probabilities, self.n_draws, rng, xp), probabilities.shape[1], xp)
+
+    def contrast(self, centred: Array, rate: float, rng: Any, xp: Any, known: Array | None = None) -> None:
+        """One step of contrastive divergence on a batch, without the inputs where `known` is 0."""
+        probabilities = self.up(centred, xp)
+        dreamed = self.down(self.sample(probabilities, rng, xp), xp)
+        if known is not None:
+            dreamed *= known
+        # Both phases go through one product, with the rate folded into its smaller side.
+        n, draws = len(centred), max(self.n_draws, 1)
+        hidden = xp.concatenate([probabilities, self.up(dreamed, xp)])
+        hidden -= self.hidden_mean / draws
+        hidden[:n] *= rate * draws / n
+        hidden[n:] *= -rate * draws / n
+        self.weights += xp.concatenate([centred, dreamed]).T @ hidden
+        self.hidden_bias += hidden.sum(axis=0)
+        self.visible_bias += (centred.sum(axis=0) - dreamed.sum(axis=0)) * (rate / n)
+
+
+def sigmoid(inputs: Array, xp: Any) -> Array:
+    """In place. Through tanh, which cannot overflow."""
+    inputs *= 0.5
+    xp.tanh(inputs, out=inputs)
+    inputs *= 0.5
+    inputs += 0.5
+    return inputs
+
+
+def softmax(inputs: Array, xp: Any) -> Array:
+    """In place, by rows. The floor keeps denormal numbers, which are slow, out of later products."""
+    inputs -= inputs.max(axis=1, keepdims=True)
+    xp.maximum(inputs, -30, out=inputs)
+    xp.exp(inputs, out=inputs)
+    inputs /= inputs.sum(axis=1, keepdims=True)
+    return inputs
+
+
+def draw_words(probabilities: Array, n_draws: int, rng: Any, xp: Any) -> Array:
+    """`n_draws` column numbers for each row of probabilities."""
+    n, width = probabilities.shape
+    ends = xp.cumsum(probabilities.ravel(), dtype=xp.float64)
+    stops = ends[width - 1 :: width, None]
+    draws = stops - rng.random((n, n_draws)) * probabilities.sum(axis=1, keepdims=True)
+    words = xp.searchsorted(ends, draws.ravel()).reshape(n, n_draws) - xp.arange(n)[:, None] * width
+    return xp.clip(words, 0, width - 1)
+
+
+def count_words(words: Array, width: int, xp: Any) -> Array:
+    n = len(words)
+    counts = xp.bincount((words + xp.arange(n)[:, None] * width).ravel(), minlength=n * width)
+    return counts.reshape(n, width).astype(xp.float32)

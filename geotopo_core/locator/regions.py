@@ -1,0 +1,180 @@
+"""The tree of regions: Gaussians in tangent planes, with normal-inverse-Wishart updates (eqs. 4 and 6 to 8).
+
+Places are unit vectors. A region's plane is the equal-area azimuthal projection about its mean, so a density
+in the plane is a density on the globe. Covariances are 3 x 3, and flat along the mean.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..defaults import ghbdbn as defaults
+from ..spatial import sphere
+
+_TINY = 1e-30
+
+
+@dataclass(frozen=True)
+class Priors:
+    """The paper's alpha, rho_0, v_0, lambda, epsilon, beta and eta."""
+
+    shrink: float = defaults.SHRINK
+    mean_strength: float = defaults.MEAN_STRENGTH
+    freedom: float = defaults.FREEDOM
+    branching: float = defaults.BRANCHING
+    inheritance: float = defaults.INHERITANCE
+    root_topics: float = defaults.ROOT_TOPICS
+    topic_words: float = defaults.TOPIC_WORDS
+
+    def predictive(self, count: np.ndarray | float) -> np.ndarray | float:
+        """Eq. 6's factor from H to the covariance, after `count` photos."""
+        strength = self.mean_strength + count
+        return (strength + 1) / (strength * (self.freedom + count - 1))
+
+
+@dataclass(eq=False)
+class Regions:
+    """Nodes in order of level, the root first. All leaves are at the last level.
+
+    `count` is a node's photos, `mean` and `covariance` its Gaussian on the unit sphere, `shares` its topic
+    shares and `tags` the tags that set it apart.
+    """
+
+    parent: np.ndarray
+    level: np.ndarray
+    count: np.ndarray
+    mean: np.ndarray
+    covariance: np.ndarray
+    shares: np.ndarray
+    tags: list[list[str]] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    @property
+    def depth(self) -> int:
+        return int(self.level[-1])
+
+    @property
+    def lonlat(self) -> np.ndarray:
+        return sphere.to_lonlat(self.mean)
+
+    def at(self, level: int) -> np.ndarray:
+        return np.flatnonzero(self.level == level)
+
+    def paths(self, leaves: np.ndarray) -> list[np.ndarray]:
+        """For each level from the root down, the node above each of `leaves`."""
+        nodes = [leaves]
+        for _ in range(self.depth):
+            nodes.append(self.parent[nodes[-1]])
+        return nodes[::-1]
+
+    def log_prior(self, branching: float) -> np.ndarray:
+        """The nested CRP's log probability (eq. 5) that one more photo passes through each node."""
+        logs = np.zeros(len(self))
+        for level in range(1, self.depth + 1):
+            nodes = self.at(level)
+            above = self.parent[nodes]
+            logs[nodes] = logs[above] + np.log(self.count[nodes] / (self.count[above] + branching))
+        return logs
+
+
+def fit_regions(
+    parent: np.ndarray, leaves: np.ndarray, depth: int, points: np.ndarray, priors: Priors
+) -> tuple[Regions, np.ndarray]:
+    """The tree of the nodes that hold a photo, without topic shares, and the photos' leaves in it."""
+    paths = [leaves]
+    for _ in range(depth):
+        paths.insert(0, parent[paths[0]])
+    kept = [np.flatnonzero(np.bincount(nodes)) for nodes in paths]
+    old = np.concatenate(kept)
+    new = np.full(len(parent) + 1, -1)
+    new[old] = np.arange(len(old))
+    level = np.repeat(np.arange(depth + 1), list(map(len, kept)))
+    n = len(old)
+    tree = Regions(
+        new[parent[old]],
+        level,
+        np.zeros(n, np.int64),
+        np.zeros((n, 3)),
+        np.zeros((n, 3, 3)),
+        np.zeros((n, 0)),
+    )
+    for height, members in enumerate(paths):
+        nodes = tree.at(height)
+        count, centre, scatter = summarise(points, new[members] - nodes[0], len(nodes))
+        tree.count[nodes] = count
+        if height:
+            above = tree.parent[nodes]
+            tree.mean[nodes], tree.covariance[nodes] = posterior(
+                count, centre, scatter, tree.mean[above], tree.covariance[above], priors
+            )
+        else:
+            # Round, which makes it a von Mises-Fisher distribution: the whole globe has no one plane.
+            tree.mean[0], tree.covariance[0] = centre, _disc(centre, np.trace(scatter[0]) / (2 * count[0]))
+    return tree, new[leaves]
+
+
+def summarise(points: np.ndarray, groups: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each group's count, mean direction and scatter about it (eq. 8)."""
+    centre = direction(np.stack([np.bincount(groups, axis, size) for axis in points.T], axis=1))
+    offsets = np.ascontiguousarray(to_plane(points, centre[groups]).T)
+    scatter = np.empty((size, 3, 3))
+    for i, j in zip(*np.triu_indices(3), strict=True):
+        scatter[:, i, j] = scatter[:, j, i] = np.bincount(groups, offsets[i] * offsets[j], size)
+    return np.bincount(groups, minlength=size), centre, scatter
+
+
+def posterior(
+    count: np.ndarray,
+    centre: np.ndarray,
+    scatter: np.ndarray,
+    parent_mean: np.ndarray,
+    parent_covariance: np.ndarray,
+    priors: Priors,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Eqs. 6 and 7 in the plane at `centre`, into which the parent's prior is carried."""
+    pull = priors.mean_strength / (priors.mean_strength + count)
+    offset = to_plane(parent_mean, centre)
+    scale = priors.shrink * _carry(parent_covariance, parent_mean, centre) + scatter
+    scale += (pull * count)[:, None, None] * offset[:, :, None] * offset[:, None, :]
+    mean = from_plane(pull[:, None] * offset, centre)
+    covariance = _carry(scale * np.reshape(priors.predictive(count), (-1, 1, 1)), centre, mean)
+    return mean, covariance + _disc(mean, 0)
+
+
+def principal_axes(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each Gaussian's two standard deviations, and their directions as (n, 2, 3)."""
+    variances, directions = np.linalg.eigh(covariance)
+    return np.sqrt(variances[:, 1:]), directions[:, :, 1:].transpose(0, 2, 1)
+
+
+def direction(vectors: np.ndarray) -> np.ndarray:
+    """Unit vectors. Places that cancel out, as antipodes do, get the North Pole."""
+    vectors = vectors + np.array([0, 0, _TINY])
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def to_plane(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Tangent vectors at `centre`, as long as the chords to the points."""
+    cosine = np.einsum("...i,...i->...", points, centre)[..., None]
+    return (points - cosine * centre) * np.sqrt(2 / np.maximum(1 + cosine, 1e-12))
+
+
+def from_plane(offsets: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    squares = np.minimum((offsets**2).sum(axis=-1, keepdims=True), 4)
+    return centre * (1 - squares / 2) + offsets * np.sqrt(1 - squares / 4)
+
+
+def _carry(covariance: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """Parallel transport along the great circle, which for tangent vectors is a mirror at the midpoint."""
+    middle = start + stop
+    middle = middle / (np.linalg.norm(middle, axis=-1, keepdims=True) + _TINY)
+    mirror = np.eye(3) - 2 * middle[:, :, None] * middle[:, None, :]
+    return mirror @ covariance @ mirror
+
+
+def _disc(mean: np.ndarray, variance: float) -> np.ndarray:
+    """A round covariance, with the floor that keeps photos on one spot from making a point of a region."""
+    variance += (defaults.MIN_REGION_SPREAD_M / sphere.EARTH_RADIUS_M) ** 2
+    return variance * (np.eye(3) - mean[:, :, None] * mean[:, None, :])

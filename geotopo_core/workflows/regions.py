@@ -1,0 +1,80 @@
+"""A locator's region tree as a layer of nested polygons."""
+
+import numpy as np
+import shapely
+from shapely.affinity import translate
+
+from ..defaults import ghbdbn as defaults
+from ..layer import Layer
+from ..locator.regions import Regions, from_plane, principal_axes, to_plane
+from ..spatial import sphere
+from ..style.palette import type_colours
+from ..style.qml import categorised_qml
+
+_CORNERS = 32
+# As chords of the unit sphere. Within 80 degrees of its mean, a region cannot hold both poles.
+_MAX_REACH, _MAX_EDGE = 1.28, 0.01
+
+
+def region_layer(regions: Regions) -> Layer:
+    """One multipolygon per region in WGS 84, the root first, cut at 180 degrees.
+
+    A leaf is the ellipse that holds most of its Gaussian, a higher region the convex hull of its children,
+    and the root the union of its own.
+    """
+    spreads, axes = principal_axes(regions.covariance)
+    reach = np.minimum(spreads * np.sqrt(-2 * np.log(1 - defaults.REGION_COVERAGE)), _MAX_REACH)
+    angles = np.linspace(0, 2 * np.pi, _CORNERS, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    outlines, shapes = {}, np.empty(len(regions), object)
+    for node in range(len(regions) - 1, 0, -1):
+        children, mean = np.flatnonzero(regions.parent == node), regions.mean[node]
+        corners = circle * reach[node]
+        if len(children):
+            corners = to_plane(np.concatenate([outlines[child] for child in children]), mean) @ axes[node].T
+            corners *= np.minimum(1, _MAX_REACH / np.linalg.norm(corners, axis=1, keepdims=True))
+        ring = shapely.segmentize(shapely.multipoints(corners).convex_hull.exterior, _MAX_EDGE)
+        outlines[node] = from_plane(shapely.get_coordinates(ring) @ axes[node], mean)
+        # Straight edges in the plane bend on the map, so the union is what makes the nesting exact.
+        shapes[node] = _merged([*_on_the_map(outlines[node], north=mean[2] > 0), *shapes[children]])
+    shapes[0] = _merged(list(shapes[regions.at(1)]))
+    columns = {
+        "gt_region": np.arange(len(regions)),
+        "gt_parent": np.ma.masked_less(regions.parent, 0),
+        "gt_level": regions.level,
+        "gt_photos": regions.count,
+        "gt_tags": np.array([", ".join(tags) for tags in regions.tags], object),
+    }
+    return Layer("Regions", shapes, "EPSG:4326", columns)
+
+
+def region_style(layer: Layer) -> str:
+    """QML for `region_layer`: a colour per level, with wider outlines for larger regions."""
+    levels = list(range(int(layer.column("gt_level").max()) + 1))
+    return categorised_qml(
+        "polygon",
+        "gt_level",
+        levels,
+        labels=["All photos", *(f"Level {level}" for level in levels[1:])],
+        colours=["#999999", *type_colours(len(levels) - 1)],
+        sizes=[0.1, *np.linspace(0.2, 0.7, len(levels) - 1)[::-1].tolist()],
+        opacity=0.12,
+    )
+
+
+def _on_the_map(outline: np.ndarray, *, north: bool) -> list[shapely.Geometry]:
+    """The parts of a closed ring of unit vectors, between -180 and 180 degrees."""
+    lonlat = sphere.to_lonlat(outline)
+    lonlat[:, 0] = np.unwrap(lonlat[:, 0], period=360)
+    if abs(lonlat[-1, 0] - lonlat[0, 0]) > 180:
+        pole = 90 if north else -90
+        lonlat = np.vstack([lonlat, (lonlat[-1, 0], pole), (lonlat[0, 0], pole)])
+    polygon, world = shapely.make_valid(shapely.Polygon(lonlat)), shapely.box(-180, -90, 180, 90)
+    if np.abs(lonlat[:, 0]).max() <= 180:
+        return [polygon]
+    return [translate(polygon, shift) & world for shift in (-360, 0, 360)]
+
+
+def _merged(shapes: list[shapely.Geometry]) -> shapely.MultiPolygon:
+    parts = shapely.get_parts(shapely.union_all(shapes))
+    return shapely.multipolygons(parts[shapely.area(parts) > 0])
