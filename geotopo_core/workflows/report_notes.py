@@ -24,11 +24,11 @@ _SAMPLER_OPTIONS = ("alpha", "beta", "n_iter")
 _BASES = {"inferred": "inferred from neighbouring streets"}
 
 
-def notes_on(result: Result) -> list[Block]:
-    return [*_data(result), *_basis(result), *_fit(result), *_settings(result)]
+def notes_on(result: Result, data_note: str) -> list[Block]:
+    return [*_data(result, data_note), *_basis(result), *_fit(result), *_settings(result)]
 
 
-def _data(result: Result) -> Iterator[Block]:
+def _data(result: Result, note: str) -> Iterator[Block]:
     tallies, used = result.tallies, []
     for words, tally in zip(result.words, tallies.values(), strict=True):
         kind = "street field" if words.kind == "field" else words.kind
@@ -36,6 +36,8 @@ def _data(result: Result) -> Iterator[Block]:
         reached = percent((counted(words, result.model.method).getnnz(axis=1) > 0).mean())
         used.append([words.name, kind, tally.read, tally.used, share, len(words.vocabulary), reached])
     yield Heading("The data")
+    if note:
+        yield note
     yield Table(
         ["Source", "Kind", "Items", "Used", "Share used", "Different words", "Segments reached"],
         used,
@@ -84,7 +86,7 @@ def _fit(result: Result) -> Iterator[Block]:
     ]
     if typing.choice:
         counts, scores = np.array(sorted(typing.choice.items())).T
-        yield f"The number of types was left open, and {fitted} was chosen from {len(counts)} tried. {CHOICE_RULE}"
+        yield f"The number of types was left open, and {fitted} was chosen. {CHOICE_RULE}"
         charts.append(
             Chart(
                 f"Why {fitted} types", [Series("", counts, scores)], "Number of types", "Score", mark=fitted

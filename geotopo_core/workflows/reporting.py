@@ -50,9 +50,14 @@ def write_report(
     title: str = defaults.TITLE,
     credit: str | None = None,
     name_field: str | None = None,
+    data_note: str = "",
     progress: Progress = QUIET,
 ) -> None:
-    """The HTML report. `name_field` holds the streets' names, where it has none of the usual headings."""
+    """The HTML report.
+
+    `name_field` holds the streets' names, if its heading is not a usual one. `data_note` is a paragraph on
+    where the data came from.
+    """
     check_output(path, result.sources)
     names = _street_names(result.streets, name_field)
     streets = TypedStreets(
@@ -62,7 +67,7 @@ def write_report(
         path,
         streets,
         _cards(result, names, progress.part(0, 0.3)),
-        notes_on(result),
+        notes_on(result, data_note),
         title=title,
         summary=_summary(result),
         credit=_credit(result.streets, credit),

@@ -73,6 +73,14 @@ def test_zooming_and_dragging(report):
     assert len(colours_on(page)) == 4
 
 
+def test_the_map_survives_being_hidden(report):
+    page = report()
+    for hidden in (True, False):
+        page.locator("main").evaluate("(main, hidden) => { main.hidden = hidden }", hidden)
+        page.screenshot()
+    assert len(colours_on(page)) == 4
+
+
 def test_a_typical_street_is_shown_on_the_map(report):
     page = report()
     page.click("[data-zoom='2']")

@@ -31,7 +31,9 @@ const level = (kind) => (kind < 2 ? -1 : 2 - (kind % 2) - linesOfKind[kind].leng
 const drawingOrder = [...linesOfKind.keys()].sort((a, b) => level(a) - level(b));
 
 // A view is a window of `width` by `height` pixels, centred on (x, y), at `scale` pixels per metre.
-function wholeView(width, height) {
+function wholeView(element) {
+  // A hidden page has no size.
+  const [width, height] = [element.clientWidth || 130, element.clientHeight || 130];
   const scale = 0.95 * Math.min(width / data.size[0], height / data.size[1]);
   return { x: data.size[0] / 2, y: data.size[1] / 2, scale, width, height };
 }
@@ -87,7 +89,8 @@ function strokeType(context, view, type, lineWidth) {
 const widthIn = (view) => Math.min(5, Math.max(0.6, 0.27 * data.typicalLength * view.scale));
 const linesOf = (street) => [...streetOf.keys()].filter((line) => streetOf[line] === street);
 
-let view = wholeView(map.clientWidth, map.clientHeight);
+let whole = wholeView(map);
+let view = whole;
 let drawnView, drawTimer;
 let pickedType = 0;
 let markedLines = [];
@@ -132,7 +135,6 @@ function groundAt(event) {
 }
 
 function zoom(factor, [x, y] = [view.x, view.y]) {
-  const whole = wholeView(view.width, view.height);
   const scale = Math.min(view.scale * factor, MAX_PIXELS_PER_METRE);
   const shrink = view.scale / scale;
   moveTo(scale <= whole.scale ? whole : { scale, x: x + (view.x - x) * shrink, y: y + (view.y - y) * shrink });
@@ -226,7 +228,7 @@ onClick("street", (street) => {
 
 function drawCardMaps() {
   const canvases = document.querySelectorAll("article canvas");
-  const small = wholeView(canvases[0].clientWidth, canvases[0].clientHeight);
+  const small = wholeView(canvases[0]);
   const backdrop = document.createElement("canvas");
   stroke(prepare(backdrop, small), small, sizes.keys(), BACKDROP, 0.5);
   canvases.forEach((target, index) => {
@@ -238,10 +240,10 @@ function drawCardMaps() {
 
 draw();
 new ResizeObserver(() => {
-  const [width, height] = [map.clientWidth, map.clientHeight];
-  if (width === view.width && height === view.height) return;
-  const scale = (view.scale * wholeView(width, height).scale) / wholeView(view.width, view.height).scale;
-  view = { ...view, width, height, scale };
+  const magnified = view.scale / whole.scale;
+  whole = wholeView(map);
+  if (whole.width === view.width && whole.height === view.height) return;
+  view = { ...whole, x: view.x, y: view.y, scale: magnified * whole.scale };
   draw();
 }).observe(map);
 setTimeout(() => {
