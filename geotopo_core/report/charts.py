@@ -65,7 +65,7 @@ def line_charts(charts: Sequence[Chart], *, columns: int = 3) -> Figure:
 
 
 def _draw(axes: Axes, chart: Chart, names: list[str]) -> None:
-    colours = type_colours(len(names))
+    colours = type_colours(len(names)) if len(names) > 1 else [INK]
     for series in chart.series:
         index = names.index(series.name)
         x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)

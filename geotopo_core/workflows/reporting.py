@@ -15,6 +15,7 @@ from ..report.page import kilometres, percent
 from ..report.pictures import save_png
 from ..report.street_types import Card, TypedStreets, write_type_report
 from ..report.thumbnails import thumbnail
+from ..words.modality import codes_of
 from ..words.photos import typical_photos
 from .report_notes import notes_on
 from .result import Result
@@ -107,9 +108,7 @@ def _cards(result: Result, names: Sequence[str], progress: Progress) -> list[Car
     words = {
         name: lists for name, lists in result.model.distinctive_words().items() if kinds.get(name) != "photos"
     }
-    # Many streets are as good as pure, and among those the longer ones are better known.
-    inferred = np.array([not basis.startswith("own data") for basis in result.basis.tolist()])
-    purest = np.lexsort((-lengths, np.round(result.entropy, 2), inferred))
+    purest = _purest_first(result, names)
     densities, photos, cards = result.densities, _typical_photos(result), []
     for index, name in enumerate(result.names):
         progress(index / len(result.names))
@@ -127,6 +126,19 @@ def _cards(result: Result, names: Sequence[str], progress: Progress) -> list[Car
             )
         )
     return cards
+
+
+def _purest_first(result: Result, names: Sequence[str]) -> np.ndarray:
+    """Rows by entropy, with inferred types last.
+
+    Many segments are as good as pure. Among those, the street with most length of the type comes first.
+    """
+    lengths = result.network.counted_lengths
+    _, street = np.unique(codes_of(names)[0] * (len(result.names) + 1.0) + result.types, return_inverse=True)
+    inferred = np.array([not basis.startswith("own data") for basis in result.basis.tolist()])
+    return np.lexsort(
+        (-lengths, -np.bincount(street, lengths)[street], np.round(result.entropy, 1), inferred)
+    )
 
 
 def _typical_photos(result: Result) -> list[list[Path]]:

@@ -54,7 +54,7 @@ def test_thin_lines_show_on_white():
 
 
 def test_a_colour_depends_on_the_number_alone():
-    assert type_colours(2) == type_colours(MAX_TYPES)[:2] == ["#476699", "#eb3d0a"]
+    assert type_colours(2) == type_colours(MAX_TYPES)[:2] == ["#eb3d0a", "#6600a3"]
 
 
 def test_paler():
