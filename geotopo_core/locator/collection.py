@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..defaults.locator import MIN_UPLOADERS
 from ..errors import GeoTopoError
+from ..progress import Progress
 
 Tags = Sequence[Iterable[str] | str | None]
 
@@ -61,6 +63,11 @@ class Collection:
     def has_tags(self) -> np.ndarray:
         return np.diff(self.tags.indptr) > 0
 
+    @property
+    def content(self) -> np.ndarray:
+        """What each photo has: 0 for nothing, 1 for tags, 2 for a vector, 3 for both."""
+        return self.has_tags + 2 * self.has_visual
+
     def take(self, rows: np.ndarray) -> "Collection":
         """The photos that an index array or a mask picks, with only the words and authors that they have."""
         tags = self.tags[rows]
@@ -79,6 +86,41 @@ class Collection:
 
     def without_visual(self) -> "Collection":
         return replace(self, visual=self.visual[:, :0], has_visual=np.zeros(len(self), bool))
+
+    def views(self) -> list["Collection"]:
+        """The photos as they are and, if there are both, without their tags and without their vectors."""
+        both = self.tags.nnz and self.has_visual.any()
+        return [self, self.without_tags(), self.without_visual()] if both else [self]
+
+    def sample(self, among: np.ndarray, count: int, random_state: int) -> np.ndarray:
+        """At most `count` rows of a mask, in order. Prolific uploaders give up photos first."""
+        rows = np.flatnonzero(among)
+        turns = (
+            np.random.default_rng(random_state).random(len(rows))
+            * np.bincount(self.authors)[self.authors[rows]]
+        )
+        return np.sort(rows[np.argsort(turns)[:count]])
+
+    def fingerprints(self) -> np.ndarray:
+        """Numbers that are equal for photos with the same tags and no vector."""
+        sums = self.tags @ np.random.default_rng(0).random(self.tags.shape[1])
+        return np.where(self.has_visual, -1.0 - np.arange(len(self)), sums)
+
+    def with_enough_authors(self, progress: Progress) -> "Collection":
+        """Where there are too few uploaders to hold some out, each photo stands for itself."""
+        count = self.authors.max() + 1
+        if MIN_UPLOADERS <= count < len(self):
+            return self
+        progress.log(
+            (
+                "No uploaders are given"
+                if count == len(self)
+                else f"There are fewer than {MIN_UPLOADERS} uploaders"
+            )
+            + ", so photos are held out one by one. Radii and errors hold for more photos of this collection, "
+            "and may be too small for other people's."
+        )
+        return replace(self, authors=np.arange(len(self)))
 
     def tags_in(self, vocabulary: Sequence[str]) -> sparse.csr_matrix:
         """The tags as a matrix over another vocabulary, without the words that it lacks."""

@@ -1,15 +1,22 @@
 """What `PhotoLocator` asks of a method, and what a method answers."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..progress import Progress
+from ..spatial import sphere
 from .collection import Collection
 
 Stored = tuple[dict[str, Any], dict[str, np.ndarray]]
+
+_ENOUGH_UPLOADERS = 500
+_TRIAL_PHOTOS = 5_000
+_CSR_PARTS = ("data", "indices", "indptr")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +40,20 @@ class Estimate:
     tags: list[list[str]] | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """Answers for the training photos in `rows`, given without any photo of their uploaders."""
+class Trial(NamedTuple):
+    """How a method did on training photos, each without any photo of its uploader. Only informed answers count."""
 
-    rows: np.ndarray
-    lonlat: np.ndarray
-    informed: np.ndarray
+    error_m: np.ndarray
     doubt: np.ndarray
+    content: np.ndarray
+    authors: np.ndarray
+
+    @classmethod
+    def of(cls, photos: Collection, estimate: Estimate, run: int) -> "Trial":
+        """`run` keeps the uploaders of different runs apart."""
+        errors = sphere.great_circle_m(photos.lonlat, estimate.lonlat)
+        parts = errors, estimate.doubt, photos.content, photos.authors + (int(run) << 32)
+        return cls(*(part[estimate.informed] for part in parts))
 
 
 @dataclass(eq=False)
@@ -50,7 +63,7 @@ class Method(ABC):
     random_state: int = 0
 
     uses: ClassVar[tuple[str, ...]] = ("tags", "visual")
-    # `fit_and_try` splits the uploaders into `trial_folds` and holds out the first `trial_runs` in turn.
+    # `fit_and_try` splits the uploaders into `trial_folds` and holds out up to `trial_runs` in turn.
     trial_folds: ClassVar[int] = 5
     trial_runs: ClassVar[int] = 1
 
@@ -74,22 +87,47 @@ class Method(ABC):
         """Learn from all the photos, after a `fit` on most of them. A slow method keeps what it can."""
         self.fit(photos, progress)
 
-    def fit_and_try(self, photos: Collection, progress: Progress) -> Trial:
+    def fit_and_try(self, photos: Collection, progress: Progress) -> list[Trial]:
         """Fit, and find out on the way how the method does for uploaders that it has not seen."""
         folds = photos.folds(self.trial_folds, self.random_state)
-        held = [folds == fold for fold in np.unique(folds)[: self.trial_runs]]
-        slow = type(self).refit is not Method.refit
-        trying = progress.part(0, 0.9 if slow else len(held) / (len(held) + 1))
-        answers = []
-        for run, out in enumerate(held):
-            step = trying.step(run, len(held))
-            self.fit(photos.take(~out), (step if slow else step.muted()).part(0, 0.9))
-            queries = replace(photos.take(out), lonlat=np.full((out.sum(), 2), np.nan))
-            answers.append(self.predict(queries, step.muted().part(0.9, 1)))
-        self.refit(photos, progress.part(0.9 if slow else len(held) / (len(held) + 1), 1))
-        return Trial(
-            np.concatenate([np.flatnonzero(out) for out in held]),
-            np.concatenate([answer.lonlat for answer in answers]),
-            np.concatenate([answer.informed for answer in answers]),
-            np.concatenate([answer.doubt for answer in answers]),
-        )
+        wanted = math.ceil(self.trial_folds * _ENOUGH_UPLOADERS / (photos.authors.max() + 1))
+        runs = np.unique(folds)[: min(self.trial_runs, wanted)]
+        keeps_its_work = type(self).refit is not Method.refit
+        share = 0.85 if keeps_its_work else len(runs) / (len(runs) + 1)
+        trials = []
+        for run in runs:
+            step = progress.part(0, share).step(run, len(runs))
+            self.fit(photos.take(folds != run), (step if keeps_its_work else step.muted()).part(0, 0.9))
+            held = photos.take(photos.sample(folds == run, _TRIAL_PHOTOS, self.random_state))
+            for queries in held.views():
+                unplaced = replace(queries, lonlat=np.full_like(queries.lonlat, np.nan))
+                estimate = self.predict(unplaced, step.muted().part(1, 1))
+                trials.append(Trial.of(queries, estimate, run))
+        self.refit(photos, progress.part(share, 1))
+        return trials
+
+
+def pack(values: dict[str, Any]) -> Stored:
+    """Arrays, sparse matrices and JSON values in the form that the model file takes."""
+    meta, arrays = {}, {}
+    for name, value in values.items():
+        if isinstance(value, np.ndarray):
+            arrays[name] = value
+        elif sparse.issparse(value):
+            meta[name] = {"sparse": value.shape}
+            arrays |= {f"{name}.{part}": getattr(value, part) for part in _CSR_PARTS}
+        else:
+            meta[name] = value
+    return meta, arrays
+
+
+def unpack(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    values = {**meta, **arrays}
+    for name, value in meta.items():
+        if isinstance(value, dict):
+            values[name] = sparse.csr_matrix(
+                tuple(arrays[f"{name}.{part}"] for part in _CSR_PARTS), tuple(value["sparse"])
+            )
+            # Compiled loops trust their indices.
+            values[name].check_format()
+    return values

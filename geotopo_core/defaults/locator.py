@@ -1,0 +1,33 @@
+"""Defaults and limits of photo location."""
+
+METHODS = ("geotopo", "ghbdbn", "flat", "lmss", "im2gps", "gvr", "mapping")
+METHOD = "geotopo"
+SEED = 0
+
+# The radius holds the truth this often.
+COVERAGE = 0.8
+MIN_RADIUS_M = 10.0
+N_ALTERNATIVES = 3
+MAX_ALTERNATIVES = 20
+# An alternative's probability is that of lying within one of these, the nearest to a share of the extent.
+REACHES_M = (50, 100, 250, 500, 1_000, 2_500, 5_000, 10_000, 25_000, 50_000, 100_000)
+REACH_SHARE = 0.03
+# Similar photos and tags shown beside an answer. The first is also the paper's m.
+N_NEIGHBOURS = 4
+MAX_NEIGHBOURS = 100
+N_REASONS = 5
+
+REGION_LEVELS = 3
+
+FEATURES = ("inception", "paper", "none")
+FEATURE = "inception"
+
+N_FOLDS = 5
+MAX_TEST_PHOTOS = 4_000
+WITHIN_KM = (1, 25, 200, 750, 2_500)
+COMPARED_METHODS = ("geotopo", "lmss", "im2gps", "gvr", "mapping")
+
+MIN_PHOTOS = 30
+# With fewer uploaders than this, none can be held out, and each photo stands for itself.
+MIN_UPLOADERS = 5
+MAX_PHOTOS = 5_000_000

@@ -1,0 +1,272 @@
+"""The four methods that the photo paper compares itself with. Their settings were tuned by grid search."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import cKDTree
+
+from ..defaults import locator as defaults
+from ..progress import Progress
+from ..spatial import sphere
+from .collection import Collection
+from .looks import Projection, most_alike, unit_rows
+from .method import Estimate, Method, Stored, pack, unpack
+from .neighbours import best_in_groups, largest, middle_and_extent, weighted_place
+
+_BLOCK = 512
+
+
+@dataclass(eq=False)
+class Baseline(Method):
+    """A photo that gives a baseline nothing to go on is put in the middle of the collection."""
+
+    trial_runs: ClassVar[int] = 5
+    learned: ClassVar[tuple[str, ...]]
+
+    def to_stored(self) -> Stored:
+        return pack({name: getattr(self, name) for name in self._stored_names()})
+
+    def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        values = unpack(meta, arrays)
+        vars(self).update({name: values[name] for name in self._stored_names()})
+
+    def _stored_names(self) -> tuple[str, ...]:
+        return ("lonlat_", "middle_", "extent_", *self.learned)
+
+    def _learn_places(self, photos: Collection) -> None:
+        self.lonlat_ = photos.lonlat
+        self.middle_, self.extent_ = middle_and_extent(photos.lonlat)
+
+    def _learn_looks(self, photos: Collection) -> None:
+        self.mean_, self.axes_ = Projection.learn(photos, self.random_state)
+        self.looks_ = self._looks(photos)
+
+    def _looks(self, photos: Collection) -> np.ndarray:
+        return Projection(self.mean_, self.axes_)(photos)
+
+    def _estimate(
+        self, lonlat: np.ndarray, informed: np.ndarray, neighbours: np.ndarray, *doubt: np.ndarray
+    ) -> Estimate:
+        return Estimate(
+            np.where(informed[:, None], lonlat, self.middle_),
+            informed,
+            np.column_stack(doubt),
+            np.where(informed[:, None], neighbours[:, : defaults.N_NEIGHBOURS], -1),
+        )
+
+
+@dataclass(eq=False)
+class LMSS(Baseline):
+    """Van Laere and others, 2011: naive Bayes picks a k-means cell, and Jaccard similarity a photo in it."""
+
+    cells_per_root: float = 4.0
+    smoothing: float = 100.0
+
+    uses: ClassVar = ("tags",)
+    learned: ClassVar = ("vocabulary_", "tags_", "cells_", "surprise_", "log_prior_", "log_unseen_")
+
+    def fit(self, photos: Collection, progress: Progress) -> None:
+        self._learn_places(photos)
+        self.vocabulary_, self.tags_ = photos.vocabulary, photos.tags
+        count = round(self.cells_per_root * len(photos) ** 0.5)
+        self.cells_ = _cells(sphere.to_vectors(photos.lonlat), count, self.random_state, progress)
+        once = _without_bulk(photos, self.cells_)
+        members = sparse.csr_matrix(
+            (np.ones(len(once), np.float32), (once, self.cells_[once])), (len(photos), self.cells_.max() + 1)
+        )
+        counts = (photos.tags.T @ members).tocsr()
+        background = np.asarray(counts.sum(axis=1)).ravel() / max(counts.sum(), 1)
+        self.log_prior_ = np.log(np.bincount(self.cells_[once])).astype(np.float32)
+        self.log_unseen_ = -np.log1p(np.asarray(counts.sum(axis=0)).ravel() / self.smoothing)
+        counts.data = np.log1p(counts.data / (self.smoothing * np.repeat(background, np.diff(counts.indptr))))
+        self.surprise_ = counts
+
+    def predict(self, photos: Collection, progress: Progress) -> Estimate:
+        tags = photos.tags_in(self.vocabulary_)
+        n_known = np.diff(tags.indptr).astype(np.float32)
+        cells, margins = np.zeros(len(photos), int), np.zeros(len(photos))
+        for begin in range(0, len(photos), _BLOCK):
+            progress(0.5 * begin / len(photos))
+            rows = slice(begin, begin + _BLOCK)
+            scores = (tags[rows] @ self.surprise_).toarray() + self.log_prior_
+            cells[rows], margins[rows] = _winner(scores + n_known[rows, None] * self.log_unseen_)
+        sizes, train_sizes = np.diff(photos.tags.indptr), np.diff(self.tags_.indptr)
+
+        def jaccard(queries: np.ndarray, members: np.ndarray) -> np.ndarray:
+            shared = (tags[queries] @ self.tags_[members].T).toarray()
+            return shared / np.maximum(sizes[queries, None] + train_sizes[members] - shared, 1)
+
+        neighbours, scores = best_in_groups(
+            cells, self.cells_, jaccard, defaults.N_NEIGHBOURS, progress.part(0.5, 1)
+        )
+        spread = weighted_place(self.lonlat_, neighbours, scores)[1]
+        doubt = np.log1p(margins), scores[:, 0], np.log1p(n_known), np.log(spread + 10)
+        return self._estimate(self.lonlat_[neighbours[:, 0]], n_known > 0, neighbours, *doubt)
+
+
+@dataclass(eq=False)
+class IM2GPS(Baseline):
+    """Hays and Efros, 2008: mean shift among the visual neighbours. `bandwidth` is a share of the extent."""
+
+    n_alike: int = 120
+    bandwidth: float = 0.2
+
+    uses: ClassVar = ("visual",)
+    learned: ClassVar = ("mean_", "axes_", "looks_")
+
+    def fit(self, photos: Collection, progress: Progress) -> None:
+        self._learn_places(photos)
+        self._learn_looks(photos)
+
+    def predict(self, photos: Collection, progress: Progress) -> Estimate:
+        looks, points = self._looks(photos), sphere.to_vectors(self.lonlat_)
+        lonlat, doubt = np.zeros((len(photos), 2)), np.zeros((3, len(photos)))
+        neighbours = np.zeros((len(photos), defaults.N_NEIGHBOURS), int)
+        for begin in range(0, len(photos), _BLOCK // 8):
+            progress(begin / len(photos))
+            rows = slice(begin, begin + _BLOCK // 8)
+            alike, cosines = most_alike(looks[rows], self.looks_, max(self.n_alike, defaults.N_NEIGHBOURS))
+            near = (points[alike] - points[alike[:, :1]]) / (self.bandwidth * self.extent_)
+            shift, support = self._choose(near, np.where(alike >= 0, np.maximum(cosines, 1e-3), 0))
+            lonlat[rows] = sphere.to_lonlat(points[alike[:, 0]] + shift * self.bandwidth * self.extent_)
+            neighbours[rows] = alike[:, : defaults.N_NEIGHBOURS]
+            spread = np.linalg.norm(near - shift[:, None], axis=2).mean(axis=1)
+            doubt[:, rows] = np.log(support + 1e-6), cosines[:, 0], np.log(spread + 1e-6)
+        return self._estimate(lonlat, neighbours[:, 0] >= 0, neighbours, *doubt)
+
+    def _choose(self, near: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The chosen point and its support, from the neighbours' positions in bandwidths."""
+        real = cosines > 0
+        start = (np.exp(-_squared_gaps(near) / 2) * real[:, None]).sum(axis=2).argmax(axis=1)
+        mode = near[np.arange(len(near)), start]
+        for _ in range(10):
+            weights = np.exp(-((near - mode[:, None]) ** 2).sum(axis=2) / 2) * real + 1e-30
+            mode = np.einsum("nk,nkd->nd", weights, near) / weights.sum(axis=1, keepdims=True)
+        return mode, weights.sum(axis=1)
+
+
+@dataclass(eq=False)
+class GVR(IM2GPS):
+    """Li and others, 2013: each neighbour's place is ranked by the summed similarity of those near it."""
+
+    n_alike: int = 120
+    bandwidth: float = 0.2
+
+    def _choose(self, near: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        support = ((_squared_gaps(near) <= 1) * cosines[:, None]).sum(axis=2)
+        return near[np.arange(len(near)), support.argmax(axis=1)], support.max(axis=1)
+
+
+@dataclass(eq=False)
+class Mapping(Baseline):
+    """Crandall and others, 2009: a linear SVM on tags and pixels picks a mean-shift place, then eq. 15."""
+
+    n_neighbours: int = defaults.N_NEIGHBOURS
+    n_places: int = 200
+    bandwidth: float = 0.03
+    penalty: float = 0.3
+    visual_weight: float = 0.5
+
+    trial_runs: ClassVar[int] = 3
+    learned: ClassVar = ("vocabulary_", "mean_", "axes_", "features_", "places_", "weights_", "bias_")
+
+    def fit(self, photos: Collection, progress: Progress) -> None:
+        self._learn_places(photos)
+        self._learn_looks(photos)
+        self.vocabulary_ = photos.vocabulary
+        self.features_ = self._features(photos)
+        points = sphere.to_vectors(photos.lonlat)
+        self.places_ = _peaks(points, photos.authors, self.bandwidth * self.extent_, self.n_places)
+        once = _without_bulk(photos, self.places_)
+        features, places = self.features_[once].astype(float), self.places_[once]
+        columns, self.bias_ = [], np.zeros(places.max() + 1, np.float32)
+        for place in range(len(self.bias_)):
+            progress(place / len(self.bias_))
+            weights, self.bias_[place] = _linear_svm(
+                features, places == place, self.penalty, self.random_state
+            )
+            columns.append(sparse.csr_matrix(weights, dtype=np.float32))
+        self.weights_ = sparse.vstack(columns).T.tocsr()
+
+    def predict(self, photos: Collection, progress: Progress) -> Estimate:
+        features = self._features(photos)
+        places, margins = np.zeros(len(photos), int), np.zeros(len(photos))
+        for begin in range(0, len(photos), _BLOCK):
+            progress(0.3 * begin / len(photos))
+            rows = slice(begin, begin + _BLOCK)
+            places[rows], margins[rows] = _winner((features[rows] @ self.weights_).toarray() + self.bias_)
+
+        def cosine(queries: np.ndarray, members: np.ndarray) -> np.ndarray:
+            return (features[queries] @ self.features_[members].T).toarray()
+
+        neighbours, scores = best_in_groups(
+            places, self.places_, cosine, self.n_neighbours, progress.part(0.3, 1)
+        )
+        lonlat, spread = weighted_place(self.lonlat_, neighbours, scores)
+        doubt = np.log(margins + 0.05), scores[:, 0], np.log(spread + 10)
+        return self._estimate(lonlat, np.diff(features.indptr) > 0, neighbours, *doubt)
+
+    def _features(self, photos: Collection) -> sparse.csr_matrix:
+        tags = photos.tags_in(self.vocabulary_)
+        tags.data /= np.sqrt(np.repeat(np.diff(tags.indptr), np.diff(tags.indptr)))
+        looks = sparse.csr_matrix(self._looks(photos) * np.float32(self.visual_weight))
+        return sparse.hstack([tags, looks], format="csr")
+
+
+def _winner(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's best column, and its lead over the second."""
+    columns, best = largest(scores, 2)
+    return columns[:, 0], np.minimum(best[:, 0] - best[:, 1], 1e3)
+
+
+def _squared_gaps(points: np.ndarray) -> np.ndarray:
+    points = points.astype(np.float32)
+    squares = (points**2).sum(axis=2)
+    return np.clip(squares[:, :, None] + squares[:, None] - 2 * points @ points.transpose(0, 2, 1), 0, 100)
+
+
+def _without_bulk(photos: Collection, places: np.ndarray) -> np.ndarray:
+    """One row for each uploader, set of tags and place. Photos with vectors differ, and all stay."""
+    return np.unique(
+        np.column_stack([photos.authors, photos.fingerprints(), places]), axis=0, return_index=True
+    )[1]
+
+
+def _cells(points: np.ndarray, count: int, random_state: int, progress: Progress) -> np.ndarray:
+    """k-means from random photos, so that cells are small where photos are dense."""
+    distinct = np.unique(points, axis=0)
+    centres = np.random.default_rng(random_state).permutation(distinct)[: max(count, 1)]
+    for turn in range(5):
+        progress(turn / 5)
+        cells = np.unique(cKDTree(centres).query(points)[1], return_inverse=True)[1]
+        centres = unit_rows(np.column_stack([np.bincount(cells, axis) for axis in points.T]))
+    return cells
+
+
+def _peaks(points: np.ndarray, authors: np.ndarray, bandwidth: float, count: int) -> np.ndarray:
+    """Each photo's nearest among the `count` mean-shift peaks with the most uploaders."""
+    buckets = np.column_stack([np.floor(points / (bandwidth / 2)), authors])
+    visits = points[np.unique(buckets, axis=0, return_index=True)[1]]
+    modes = visits[np.unique(np.floor(visits / bandwidth), axis=0, return_index=True)[1]]
+    index = cKDTree(visits)
+    for _ in range(8):
+        inside = index.query_ball_point(modes, bandwidth)
+        modes = np.array([visits[rows].mean(axis=0) for rows in inside])
+    peaks = np.empty((0, 3))
+    for mode in modes[np.argsort([-len(rows) for rows in inside], kind="stable")]:
+        if len(peaks) < count and (np.linalg.norm(peaks - mode, axis=1) > bandwidth).all():
+            peaks = np.vstack([peaks, mode])
+    return np.unique(cKDTree(peaks).query(points)[1], return_inverse=True)[1]
+
+
+def _linear_svm(
+    features: sparse.csr_matrix, inside: np.ndarray, penalty: float, random_state: int
+) -> tuple[np.ndarray, float]:
+    from sklearn.svm import LinearSVC
+
+    if inside.all():
+        return np.zeros(features.shape[1]), 0.0
+    svm = LinearSVC(C=penalty, dual=True, tol=0.3, random_state=random_state).fit(features, inside)
+    return svm.coef_[0], svm.intercept_[0]

@@ -1,0 +1,89 @@
+"""From similar photos to a place."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from ..progress import Progress
+from ..spatial import sphere
+
+_CELLS = 4_000_000
+
+
+def weighted_place(
+    lonlat: np.ndarray, neighbours: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Eq. 15 on the sphere: each row's weighted mean place, and its neighbours' mean distance from it in metres.
+
+    `neighbours` holds rows of `lonlat`, padded with -1. Where no weight is positive, all count the same.
+    """
+    real = neighbours >= 0
+    weights = np.where(real, np.maximum(weights, 0), 0) + np.where(real, 1e-12, 1e-30)
+    weights /= weights.sum(axis=1, keepdims=True)
+    places = lonlat[neighbours]
+    centres = sphere.to_lonlat(np.einsum("nm,nmd->nd", weights, sphere.to_vectors(places)))
+    return centres, (weights * sphere.great_circle_m(places, centres[:, None])).sum(axis=1)
+
+
+def best_in_groups(
+    groups: np.ndarray,
+    train_groups: np.ndarray,
+    similarity: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    count: int,
+    progress: Progress,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's most similar training rows within its group, padded with -1, and their similarities."""
+    neighbours, scores = np.full((len(groups), count), -1), np.zeros((len(groups), count))
+    members_of = _rows_by_group(train_groups)
+    done = 0
+    for group, queries in _rows_by_group(groups).items():
+        members = members_of[group]
+        for block in np.array_split(queries, math.ceil(len(queries) / max(_CELLS // len(members), 1))):
+            progress(done / len(groups))
+            found = largest(similarity(block, members), count)
+            neighbours[block] = np.where(found[0] >= 0, members[found[0]], -1)
+            scores[block], done = np.maximum(found[1], 0), done + len(block)
+    return neighbours, scores
+
+
+def largest(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's highest columns, best first and padded with -1, and their scores."""
+    columns = np.full((len(scores), count), -1, np.int64)
+    best = np.full((len(scores), count), -np.inf, np.float32)
+    keep_largest(np.ascontiguousarray(scores, np.float32), 0, columns, best)
+    return columns, best
+
+
+@njit(cache=True, nogil=True)
+def keep_largest(scores: np.ndarray, offset: int, columns: np.ndarray, best: np.ndarray) -> None:
+    """Merge a block of scores, whose first column is `offset`, into each row's sorted `best`."""
+    last = columns.shape[1] - 1
+    for row in range(len(scores)):
+        least = best[row, last]
+        for column in range(scores.shape[1]):
+            score = scores[row, column]
+            if score > least:
+                at = last
+                while at > 0 and best[row, at - 1] < score:
+                    best[row, at], columns[row, at] = best[row, at - 1], columns[row, at - 1]
+                    at -= 1
+                best[row, at], columns[row, at] = score, offset + column
+                least = best[row, last]
+
+
+def middle_and_extent(lonlat: np.ndarray) -> tuple[np.ndarray, float]:
+    """The geometric median of some places, and their mean distance from it in Earth radii."""
+    points = sphere.to_vectors(lonlat)
+    distances = np.ones(len(points))
+    for _ in range(20):
+        middle = sphere.to_lonlat((1 / distances) @ points)
+        distances = np.linalg.norm(points - sphere.to_vectors(middle), axis=1) + 1e-7
+    return middle, float(distances.mean())
+
+
+def _rows_by_group(groups: np.ndarray) -> dict[int, np.ndarray]:
+    order = np.argsort(groups, kind="stable")
+    names, starts = np.unique(groups[order], return_index=True)
+    return dict(zip(names.tolist(), np.split(order, starts[1:]), strict=False))

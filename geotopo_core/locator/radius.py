@@ -1,0 +1,96 @@
+"""The radius that holds the truth, learned from how a method did for uploaders that it had not seen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..defaults import locator as defaults
+from ..spatial import sphere
+from .method import Trial
+
+_CONTENTS = 4
+_FOLDS = 5
+_FEW_UPLOADERS = 15
+_RIDGE = 1.0
+_LONGEST_M = np.pi * sphere.EARTH_RADIUS_M
+
+
+class Radii(NamedTuple):
+    """For each kind of content, the log radius is linear in the doubt, held between `low` and `high`.
+
+    `blind_m` serves the photos with no evidence.
+    """
+
+    slopes: np.ndarray
+    offsets: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    blind_m: np.ndarray
+
+    def __call__(self, doubt: np.ndarray, content: np.ndarray, informed: np.ndarray) -> np.ndarray:
+        doubt = np.clip(doubt, self.low[content], self.high[content])
+        radius = np.exp((doubt * self.slopes[content]).sum(axis=1) + self.offsets[content])
+        return np.clip(np.where(informed, radius, self.blind_m), defaults.MIN_RADIUS_M, _LONGEST_M)
+
+
+def learn_radii(trials: Sequence[Trial], blind_errors_m: np.ndarray, authors: np.ndarray) -> Radii:
+    """Quantile regression in which every uploader weighs the same, set to its coverage out of sample.
+
+    `blind_errors_m` are the distances from the answer without evidence to the photos of `authors`.
+    """
+    pooled = Trial(*map(np.concatenate, zip(*trials, strict=True)))
+    blind = weighted_quantile(blind_errors_m, equal_weights(authors), defaults.COVERAGE)
+    slopes, low, high = np.zeros((3, _CONTENTS, pooled.doubt.shape[1]))
+    offsets = np.full(_CONTENTS, np.log(blind + 1))
+    for content in range(1, _CONTENTS):
+        rows = pooled.content == content
+        if len(np.unique(pooled.authors[rows])) < _FEW_UPLOADERS:
+            # Those with less to go on, which errs on the side of caution, or else the only ones there are.
+            rows = (pooled.content | content) == content
+        if rows.any():
+            doubt = pooled.doubt[rows]
+            low[content], high[content] = doubt.min(axis=0), doubt.max(axis=0)
+            slopes[content], offsets[content] = _fit(
+                doubt, np.log(pooled.error_m[rows] + 1), pooled.authors[rows]
+            )
+    return Radii(slopes, offsets, low, high, np.array([blind]))
+
+
+def equal_weights(authors: np.ndarray) -> np.ndarray:
+    """Weights of photos that sum to 1 for each uploader."""
+    _, codes, counts = np.unique(authors, return_inverse=True, return_counts=True)
+    return 1 / counts[codes]
+
+
+def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
+    order = np.argsort(values)
+    running = np.cumsum(weights[order])
+    return float(values[order[min(np.searchsorted(running, share * running[-1]), len(values) - 1)]])
+
+
+def _fit(doubt: np.ndarray, log_errors: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, float]:
+    weights, folds = equal_weights(authors), np.unique(authors, return_inverse=True)[1] % _FOLDS
+    mean, scale = doubt.mean(axis=0), doubt.std(axis=0) + 1e-6
+    design = np.column_stack([(doubt - mean) / scale, np.ones(len(doubt))])
+    coefficients = _regress(design, log_errors, weights)
+    residuals = log_errors - design @ coefficients
+    for fold in range(_FOLDS if folds.max() == _FOLDS - 1 else 0):
+        out = folds == fold
+        residuals[out] = log_errors[out] - design[out] @ _regress(
+            design[~out], log_errors[~out], weights[~out]
+        )
+    slopes = coefficients[:-1] / scale
+    return slopes, coefficients[-1] - slopes @ mean + weighted_quantile(residuals, weights, defaults.COVERAGE)
+
+
+def _regress(design: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The pinball loss with a ridge, by reweighted least squares."""
+    ridge = np.diag([*[_RIDGE] * (design.shape[1] - 1), 0])
+    pull = weights
+    for _ in range(30):
+        coefficients = np.linalg.solve((design.T * pull) @ design + ridge, design.T @ (pull * targets))
+        residuals = targets - design @ coefficients
+        sides = np.where(residuals > 0, defaults.COVERAGE, 1 - defaults.COVERAGE)
+        pull = weights * sides / np.maximum(np.abs(residuals), 0.05)
+    return coefficients
