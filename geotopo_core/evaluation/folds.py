@@ -16,6 +16,7 @@ from ..progress import QUIET, Progress
 from ..spatial.sphere import to_vectors
 
 _MAX_CLUSTERED = 20_000
+_STREETS_PER_STEP = 5_000
 
 
 def make_folds(lonlat: np.ndarray, n_folds: int = N_FOLDS, random_state: int = 0) -> dict[str, np.ndarray]:
@@ -59,22 +60,26 @@ def nearest_means(
     """
     if not 1 <= k <= MAX_NEAREST_STREETS:
         raise GeoTopoError(f"The number of nearest streets must be from 1 to {MAX_NEAREST_STREETS}, not {k}.")
-    positions, n_folds = to_vectors(lonlat), int(folds.max()) + 1
-    distances = np.empty((len(folds), n_folds * k), dtype=np.float32)
-    values = np.empty(distances.shape)
-    for fold in range(n_folds):
-        progress(0.8 * fold / n_folds)
-        inside, columns = folds == fold, slice(fold * k, (fold + 1) * k)
-        found, index = cKDTree(positions[inside]).query(positions, range(1, k + 1))
-        distances[:, columns] = np.where(inside[:, None], np.inf, found)
-        # A fold of fewer than k streets answers with an index past its end, infinitely far away.
-        values[:, columns] = np.append(outcome[inside], 0)[index]
-    order = np.argsort(distances, axis=1, kind="stable")[:, : 2 * k]
-    values, reachable = (np.take_along_axis(each, order, axis=1) for each in (values, np.isfinite(distances)))
-    means = np.empty((n_folds, len(folds)))
-    for fold in range(n_folds):
-        progress(0.8 + 0.2 * fold / n_folds)
-        usable = reachable & (order // k != fold)
-        usable &= usable.cumsum(axis=1) <= k
-        means[fold] = np.where(usable, values, 0).sum(axis=1) / usable.sum(axis=1)
+    positions = to_vectors(lonlat)
+    # A tree's boxes fit a city far better once its axes lie along the ground.
+    positions = positions @ np.linalg.eigh(np.cov(positions.T))[1]
+    members = [folds == fold for fold in range(folds.max() + 1)]
+    trees = [cKDTree(positions[inside]) for inside in members]
+    # A fold of fewer than k streets answers with an index past its end, infinitely far away.
+    outcomes = [np.append(outcome[inside], 0) for inside in members]
+    means = np.empty((len(members), len(folds)))
+    for start in range(0, len(folds), _STREETS_PER_STEP):
+        progress(start / len(folds))
+        step = slice(start, start + _STREETS_PER_STEP)
+        found = [tree.query(positions[step], range(1, k + 1)) for tree in trees]
+        distances = np.hstack([distance for distance, _ in found])
+        distances[np.arange(distances.shape[1]) // k == folds[step, None]] = np.inf
+        values = np.hstack([known[index] for known, (_, index) in zip(outcomes, found, strict=True)])
+        # A round rules out one more fold, so at most k of these.
+        order = np.argsort(distances, axis=1, kind="stable")[:, : 2 * k]
+        values, distances = np.take_along_axis(values, order, 1), np.take_along_axis(distances, order, 1)
+        for fold in range(len(members)):
+            usable = np.isfinite(distances) & (order // k != fold)
+            usable &= usable.cumsum(axis=1) <= k
+            means[fold, step] = np.where(usable, values, 0).sum(axis=1) / usable.sum(axis=1)
     return means

@@ -99,6 +99,8 @@ class PlanComparison:
         blocks: list[Block] = [
             f"{self._headline()} It is 0 for agreement by chance, and 1 for the plan's own classes.",
             Heading("Each type's closest class"),
+            "The closest class is the one that goes with the type most beyond chance. A correlation "
+            "near 0 means that the plan has nothing like the type.",
             Table(
                 [
                     "Type",
@@ -110,8 +112,6 @@ class PlanComparison:
                     "Share of class",
                 ],
                 [[*row[:5], *(f"{share:.0%}" for share in row[5:])] for row in closest],
-                "The closest class is the one that goes with the type most beyond chance. A correlation "
-                "near 0 means that the plan has nothing like the type.",
             ),
             Heading("Cross-table"),
             Table(
@@ -121,6 +121,7 @@ class PlanComparison:
                 [(int(row), column + 1) for column, row in enumerate(found.closest)],
             ),
             Heading("Maps"),
+            "Each map has its own colours.",
             Picture(
                 type_map(self.streets, classes, found.classes, title="Plan", progress=progress.part(0, 0.4))
             ),

@@ -16,7 +16,7 @@ from ..files.fields import merged_columns
 from ..files.layers import write_layer
 from ..layer import Layer
 from ..progress import QUIET, Progress
-from ..style.palette import diverging_colours
+from ..style.palette import diverging_colours, ramp_colours
 from ..style.qml import graduated_qml
 from .score_tables import table_of
 
@@ -82,12 +82,14 @@ class Prediction:
         """Residuals under spatial folds: red where the outcome is higher than predicted, blue where lower."""
         breaks, labels = _residual_classes(self.columns(features)["gt_resid"])
         sizes = [STREET_WIDTH_MM * scale for scale in (1.7, 1.1, 0.6, 1.1, 1.7)]
+        # Yellow in the middle, since grey marks the streets that were left out.
+        colours = [*diverging_colours(5)[:2], ramp_colours(2)[0], *diverging_colours(5)[3:]]
         return graduated_qml(
             "line",
             "gt_resid",
             breaks,
             labels=labels,
-            colours=diverging_colours(5),
+            colours=colours,
             sizes=sizes,
             missing="Left out",
         )
@@ -110,7 +112,10 @@ class Prediction:
             f"that the model has not seen, it is best predicted from: {self.best}.",
             *self.notes,
             Heading("The outcome per street"),
-            Table(["Least", "Median", "Mean", "Most"], [list(self.distribution.values())]),
+            Table(
+                ["Least", "Median", "Mean", "Most"],
+                [[f"{value:,.2f}".removesuffix(".00") for value in self.distribution.values()]],
+            ),
             Heading("Accuracy"),
             f"Each street is predicted by a model that did not see its outcome, in {n_folds} folds. Random "
             "folds leave a street's neighbours in the training data, and so tell how well gaps can be "
