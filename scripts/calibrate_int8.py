@@ -38,16 +38,18 @@ def pictures(paths: list[str]) -> Iterator[Image.Image]:
 
 
 def main(paths: list[str]) -> None:
-    graph = FloatGraph(load_file(inception_weights()), "float32")
+    graph = FloatGraph(load_file(inception_weights()))
     model = onnx.load_from_string(build(graph))
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in graph.outputs.values())
     session = open_session(model.SerializeToString(), "cpu", n_threads=1)
     peaks: dict[str, np.ndarray] = {}
     for picture in pictures(paths):
-        _, *layers = session.run({"pixels": np.asarray(picture.convert("RGBX"))[None]})
+        _, *layers = session.run({"pixels": np.asarray(picture)[None]})
         for name, values in zip(graph.outputs, layers, strict=True):
             peaks[name] = np.maximum(peaks.get(name, 0), values.max(axis=(0, 2, 3)))
 
+    # In bytes, the first layer would lose the faint detail of fog, dusk and bare walls.
+    del peaks["Conv2d_1a_3x3"]
     lines = []
     for name, peak in peaks.items():
         # A deep channel that stayed low may only not have met its object.

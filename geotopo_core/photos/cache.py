@@ -26,7 +26,7 @@ def content_key(photo: bytes) -> bytes:
 
 
 class VectorCache:
-    """One network's vectors. Without a folder, or once the disk fails, it holds nothing and the job goes on."""
+    """One network's vectors. Without a folder, or once the disk fails, it is empty and the job goes on."""
 
     def __init__(self, folder: Path | None, fingerprint: str, progress: Progress) -> None:
         self._warn = progress.warn

@@ -23,6 +23,9 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_SIDEWAYS = [_UPRIGHT[orientation] for orientation in (5, 6, 7, 8)]
+# With less to spare, the blur of reducing takes a busy picture's vector below the least cosine.
+_DRAFT_MARGIN, _REDUCING_GAP = 1.25, 3.0
 _TOO_LARGE = f"more than {MAX_PIXELS // 10**6} megapixels"
 
 
@@ -33,15 +36,24 @@ class Unreadable(GeoTopoError):
 def open_upright(photo: str | Path | bytes, size: tuple[int, int], *, reduced: bool = True) -> Image.Image:
     """The whole frame, stretched to (width, height).
 
-    With `reduced`, a JPEG is decoded at the smallest scale that is still larger than `size`.
+    With `reduced`, a JPEG is decoded at a smaller scale and whole blocks of pixels are averaged first.
     """
     with opened(photo) as image:
+        box = None
         if reduced and image.format in ("JPEG", "MPO"):
-            image.draft(None, (max(size),) * 2)
+            _, box = image.draft(None, (round(_DRAFT_MARGIN * max(size)),) * 2) or (None, None)
         image.load()
         turn = _UPRIGHT.get(exif_of(image).get(ExifTags.Base.Orientation, 1))
-        picture = _rgb(image)
-        return (picture if turn is None else picture.transpose(turn)).resize(size, Image.Resampling.BICUBIC)
+        picture, gap = _rgb(image), _REDUCING_GAP if reduced else None
+        if turn is None:
+            return picture.resize(size, Image.Resampling.BICUBIC, box, gap)
+        if box is None or box[2:] == picture.size:
+            return picture.transpose(turn).resize(size, Image.Resampling.BICUBIC, None, gap)
+        # The last row or column of this reduced frame is only partly picture, so it is cut before turning.
+        sideways = turn in _SIDEWAYS
+        return picture.resize(size[::-1] if sideways else size, Image.Resampling.BICUBIC, box, gap).transpose(
+            turn
+        )
 
 
 @contextmanager

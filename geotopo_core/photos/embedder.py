@@ -67,7 +67,7 @@ class Embedder:
             return replace(self, mean=mean, std=std, side=side)
         if record["network"] != defaults.INCEPTION_NAME:
             raise GeoTopoError(
-                f"The model was made from the vectors of {record['network']}. Give that network, or its vectors."
+                f"The model was made with vectors from {record['network']}. Give that network or its vectors."
             )
         if self.precision != "auto" or (record["precision"], self.device) == ("int8", "gpu"):
             return self

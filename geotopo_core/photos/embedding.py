@@ -55,7 +55,7 @@ def embed_photos(
 
 
 class FileVectors:
-    """The vectors of files, or of those in the mask `wanted`. Making one loads the network, which settles its `record`."""
+    """The vectors of files, or of those in the mask `wanted`. Making one loads the network."""
 
     def __init__(
         self,

@@ -1,6 +1,5 @@
 """Layers of a batch-normalised convolutional network, written as ONNX nodes in floats or in bytes."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,47 +10,54 @@ from ..defaults.photos import INCEPTION_SIDE
 
 _NORM_EPSILON = 1e-3
 _OPSET, _IR_VERSION = 17, 8
-_HALF_BYTE = 127.5
-
 # Before an average, a byte spans this many of the batch norm's standard deviations each way.
 _UNPOOLED_REACH = 16
 
 
 @dataclass(frozen=True)
 class Tensor:
-    """A value in the graph. In bytes, channel c stands for `step[c] * (byte - zero)`."""
+    """A value in the graph. In bytes, channel c means `step[c] * (byte - zero)`, on average `mean[c]`."""
 
     name: str
     step: np.ndarray = field(default_factory=lambda: np.empty(0))
+    mean: np.ndarray = field(default_factory=lambda: np.empty(0))
     zero: int = 0
 
 
-class Graph(ABC):
-    """Collects nodes. Every convolution includes its batch norm and ReLU."""
+class FloatGraph:
+    """Collects nodes in "float32" or "float16". Every convolution includes its batch norm and ReLU.
 
-    def __init__(self, weights: dict[str, np.ndarray]) -> None:
+    `outputs` names the value of each convolution.
+    """
+
+    def __init__(self, weights: dict[str, np.ndarray], precision: str = "float32") -> None:
         self._weights = weights
+        self._type = np.dtype(precision)
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
+        self.outputs: dict[str, str] = {}
 
-    @abstractmethod
     def pixels(self) -> Tensor:
         """The input, channels first, from -1 to 1."""
+        x = self._node("Transpose", "pixels", perm=[0, 3, 1, 2])
+        x = self._node("Cast", x, to=helper.np_dtype_to_tensor_dtype(self._type))
+        half = self._type.type(127.5)
+        return Tensor(self._node("Div", self._node("Sub", x, half), half))
 
-    @abstractmethod
     def conv(self, x: Tensor, name: str, *, stride: int = 1, padded: bool = True) -> Tensor:
-        """The named convolution."""
+        kernel, bias = self._folded(name)
+        return self._rectified(x.name, name, kernel, bias, **_window(kernel, stride, padded))
 
-    @abstractmethod
     def pooled_conv(self, x: Tensor, name: str) -> Tensor:
         """A 3 x 3 average, then the named 1 x 1 convolution.
 
         Both are linear, so they are swapped: the average then runs on far fewer channels.
         """
-
-    @abstractmethod
-    def _channel_means(self, x: Tensor) -> str:
-        """Each channel's mean in float32."""
+        kernel, bias = self._folded(name)
+        box, window = _average(len(kernel))
+        return self._rectified(
+            self._node("Conv", x.name, kernel.astype(self._type)), name, box, bias, **window
+        )
 
     def max_pool(self, x: Tensor) -> Tensor:
         return replace(x, name=self._node("MaxPool", x.name, kernel_shape=[3, 3], strides=[2, 2]))
@@ -60,12 +66,16 @@ class Graph(ABC):
         return Tensor(
             self._node("Concat", *(part.name for part in parts), axis=1),
             np.concatenate([part.step for part in parts]),
+            np.concatenate([part.mean for part in parts]),
         )
 
     def finish(self, x: Tensor) -> bytes:
         """The model whose output is the mean of each channel of `x`."""
-        output = self._node("Flatten", self._channel_means(x))
-        shape = ["n", INCEPTION_SIDE, INCEPTION_SIDE, 4]
+        means = self._node("GlobalAveragePool", self._node("Cast", x.name, to=TensorProto.FLOAT))
+        output = self._node("Flatten", means)
+        if x.step.size:
+            output = self._node("Mul", output, x.step.astype(np.float32))
+        shape = ["n", INCEPTION_SIDE, INCEPTION_SIDE, 3]
         graph = helper.make_graph(
             self._nodes,
             "geotopo",
@@ -75,6 +85,11 @@ class Graph(ABC):
         )
         opsets = [helper.make_opsetid("", _OPSET)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString()
+
+    def _rectified(self, x: str, name: str, kernel: np.ndarray, bias: np.ndarray, **window: Any) -> Tensor:
+        summed = self._node("Conv", x, kernel.astype(self._type), bias.astype(self._type), **window)
+        self.outputs[name] = self._node("Relu", summed)
+        return Tensor(self.outputs[name])
 
     def _node(self, operator: str, *inputs: str | np.ndarray | np.generic, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
@@ -90,15 +105,73 @@ class Graph(ABC):
         """The kernel and bias that do the work of a convolution and its batch norm."""
         gain = self._norm(name, "weight") / np.sqrt(self._norm(name, "running_var") + _NORM_EPSILON)
         bias = self._norm(name, "bias") - gain * self._norm(name, "running_mean")
-        kernel = self._weights[f"{name}.conv.weight"] * gain[:, None, None, None]
-        # The fast byte kernels take four channels at a time, so the pixels have a fourth that counts for 0.
-        return np.pad(kernel, [(0, 0), (0, -kernel.shape[1] % 4), (0, 0), (0, 0)]), bias
+        return self._weights[f"{name}.conv.weight"] * gain[:, None, None, None], bias
 
     def _norm(self, name: str, part: str) -> np.ndarray:
         return self._weights[f"{name}.bn.{part}"].astype(float)
 
 
-def _window(kernel: np.ndarray, stride: int, padded: bool) -> dict[str, list[int]]:
+class Int8Graph(FloatGraph):
+    """The network in bytes, from the first convolution in `ranges`, which holds each channel's largest value.
+
+    Every channel has a step of its own, which is folded into the next kernel, so pooling and joining
+    move bytes unchanged. A byte's lower end does the work of the ReLU.
+    """
+
+    def __init__(self, weights: dict[str, np.ndarray], ranges: dict[str, np.ndarray]) -> None:
+        super().__init__(weights)
+        self._ranges = ranges
+
+    def conv(self, x: Tensor, name: str, *, stride: int = 1, padded: bool = True) -> Tensor:
+        if name not in self._ranges:
+            return super().conv(x, name, stride=stride, padded=padded)
+        kernel, bias = self._folded(name)
+        out, window = self._layout(name), _window(kernel, stride, padded)
+        if x.step.size:
+            return self._byte_conv(x, kernel, bias, out, **window)
+        steps = self._rectified(
+            x.name, name, kernel / out.step[:, None, None, None], bias / out.step, **window
+        )
+        return replace(out, name=self._node("QuantizeLinear", steps.name, np.float32(1), np.uint8(0)))
+
+    def pooled_conv(self, x: Tensor, name: str) -> Tensor:
+        kernel, bias = self._folded(name)
+        centre = self._norm(name, "bias") - bias
+        reach = _UNPOOLED_REACH * np.abs(self._norm(name, "weight")) + np.abs(centre)
+        mixed = self._byte_conv(x, kernel, np.zeros_like(bias), Tensor("", reach / 127, centre, zero=128))
+        box, window = _average(len(kernel))
+        return self._byte_conv(mixed, box, bias, self._layout(name), **window)
+
+    def _layout(self, name: str) -> Tensor:
+        """The mean is that of a normal variable after a ReLU, which a softplus comes close to."""
+        spread = np.abs(self._norm(name, "weight"))
+        mean = spread * np.logaddexp(0, 1.75 * self._norm(name, "bias") / spread) / 1.75
+        return Tensor("", self._ranges[name] / 255, np.minimum(mean, self._ranges[name] / 2).round(3))
+
+    def _byte_conv(
+        self, x: Tensor, kernel: np.ndarray, bias: np.ndarray, out: Tensor, **window: Any
+    ) -> Tensor:
+        step, mean = (values.reshape(-1, kernel.shape[1]) for values in (x.step, x.mean))
+        kernel = kernel * step[:, :, None, None]
+        # A dead filter's unit must still leave its bias inside 32 bits.
+        unit = np.maximum(_finest_unit(kernel), np.abs(bias) / 2**30 + 1e-30)
+        kernel /= unit[:, None, None, None]
+        rounded = _round(kernel)
+        # What rounding adds on average is taken out of the bias.
+        drift = ((rounded - kernel).sum(axis=(2, 3)) * mean / step).sum(axis=1)
+        one = np.float32(1)
+        name = self._node(
+            "QLinearConv",
+            *(x.name, one, np.uint8(x.zero)),
+            *(rounded.astype(np.int8), (unit / out.step).astype(np.float32), np.zeros(len(unit), np.int8)),
+            *(one, np.uint8(out.zero)),
+            np.rint(bias / unit - drift).astype(np.int32),
+            **window,
+        )
+        return replace(out, name=name)
+
+
+def _window(kernel: np.ndarray, stride: int, padded: bool) -> dict[str, Any]:
     shape = list(kernel.shape[2:])
     return {
         "kernel_shape": shape,
@@ -107,88 +180,10 @@ def _window(kernel: np.ndarray, stride: int, padded: bool) -> dict[str, list[int
     }
 
 
-class FloatGraph(Graph):
-    """The network as it was trained, in "float32" or "float16". `outputs` names each layer's value."""
-
-    def __init__(self, weights: dict[str, np.ndarray], precision: str) -> None:
-        super().__init__(weights)
-        self._type = np.dtype(precision)
-        self.outputs: dict[str, str] = {}
-
-    def pixels(self) -> Tensor:
-        x = self._node("Transpose", "pixels", perm=[0, 3, 1, 2])
-        x = self._node("Cast", x, to=helper.np_dtype_to_tensor_dtype(self._type))
-        half = self._type.type(_HALF_BYTE)
-        return Tensor(self._node("Div", self._node("Sub", x, half), half))
-
-    def conv(self, x: Tensor, name: str, *, stride: int = 1, padded: bool = True) -> Tensor:
-        kernel, bias = (values.astype(self._type) for values in self._folded(name))
-        return self._relu(self._node("Conv", x.name, kernel, bias, **_window(kernel, stride, padded)), name)
-
-    def pooled_conv(self, x: Tensor, name: str) -> Tensor:
-        kernel, bias = (values.astype(self._type) for values in self._folded(name))
-        mixed = self._node("Conv", x.name, kernel)
-        box = np.full((len(kernel), 1, 3, 3), 1 / 9, self._type)
-        pooled = self._node("Conv", mixed, box, bias, group=len(box), **_window(box, 1, True))
-        return self._relu(pooled, name)
-
-    def _relu(self, x: str, name: str) -> Tensor:
-        self.outputs[name] = self._node("Relu", x)
-        return Tensor(self.outputs[name])
-
-    def _channel_means(self, x: Tensor) -> str:
-        return self._node("GlobalAveragePool", self._node("Cast", x.name, to=TensorProto.FLOAT))
-
-
-class Int8Graph(Graph):
-    """The network in bytes. `ranges` holds the largest value of each convolution's channels.
-
-    Every channel has a step of its own, which is folded into the next kernel, so pooling and joining
-    move bytes unchanged. A byte's lower end does the work of the ReLU.
-    """
-
-    def __init__(self, weights: dict[str, np.ndarray], ranges: dict[str, np.ndarray]) -> None:
-        super().__init__(weights)
-        self._steps = {name: tops / 255 for name, tops in ranges.items()}
-
-    def pixels(self) -> Tensor:
-        return Tensor(self._node("Transpose", "pixels", perm=[0, 3, 1, 2]), np.full(4, 1 / _HALF_BYTE), 128)
-
-    def conv(self, x: Tensor, name: str, *, stride: int = 1, padded: bool = True) -> Tensor:
-        kernel, bias = self._folded(name)
-        if x.zero:
-            # The pixels' middle lies half a step below their zero.
-            bias = bias + kernel.sum(axis=(1, 2, 3)) * x.step[0] / 2
-        return self._conv(x, kernel, bias, self._steps[name], **_window(kernel, stride, padded))
-
-    def pooled_conv(self, x: Tensor, name: str) -> Tensor:
-        kernel, bias = self._folded(name)
-        reach = _UNPOOLED_REACH * np.abs(self._norm(name, "weight")) + np.abs(self._norm(name, "bias") - bias)
-        mixed = self._conv(x, kernel, np.zeros_like(bias), reach / 127, zero=128)
-        box = np.full((len(kernel), 1, 3, 3), 1 / 9)
-        return self._conv(mixed, box, bias, self._steps[name], group=len(box), **_window(box, 1, True))
-
-    def _channel_means(self, x: Tensor) -> str:
-        means = self._node("GlobalAveragePool", self._node("Cast", x.name, to=TensorProto.FLOAT))
-        return self._node("Mul", means, x.step.astype(np.float32)[:, None, None])
-
-    def _conv(
-        self, x: Tensor, kernel: np.ndarray, bias: np.ndarray, step: np.ndarray, zero: int = 0, **window: Any
-    ) -> Tensor:
-        kernel = kernel * x.step.reshape(-1, kernel.shape[1], 1, 1)
-        # A dead filter's unit must still leave its bias inside 32 bits.
-        unit = np.maximum(_finest_unit(kernel), np.abs(bias) / 2**30 + 1e-30)
-        one = np.float32(1)
-        name = self._node(
-            "QLinearConv",
-            *(x.name, one, np.uint8(x.zero)),
-            _round(kernel / unit[:, None, None, None]).astype(np.int8),
-            *((unit / step).astype(np.float32), np.zeros(len(unit), np.int8)),
-            *(one, np.uint8(zero)),
-            np.rint(bias / unit).astype(np.int32),
-            **window,
-        )
-        return Tensor(name, step, zero)
+def _average(channels: int) -> tuple[np.ndarray, dict[str, Any]]:
+    """A 3 x 3 average as a convolution of each channel alone, which can add a bias as well."""
+    box = np.full((channels, 1, 3, 3), 1 / 9)
+    return box, {"group": channels, **_window(box, 1, True)}
 
 
 def _finest_unit(kernel: np.ndarray) -> np.ndarray:

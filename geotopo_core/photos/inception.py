@@ -1,6 +1,6 @@
 """Inception-v3 (Szegedy et al. 2016) up to its pooled output, as an ONNX graph.
 
-The graph takes RGBX bytes of shape (n, 299, 299, 4) and gives (n, 2048) floats.
+The graph takes RGB bytes of shape (n, 299, 299, 3) and gives (n, 2048) floats.
 """
 
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from .graphs import FloatGraph, Graph, Int8Graph, Tensor
+from .graphs import FloatGraph, Int8Graph, Tensor
 
 # Written by scripts/calibrate_int8.py: a convolution a line, with each channel's range in tenths.
 RANGES = Path(__file__).with_name("int8_ranges.txt")
@@ -23,7 +23,7 @@ def inception_onnx(weights: Path, precision: str) -> bytes:
     return build(Int8Graph(tensors, {name: np.array(tenths, float) / 10 for name, *tenths in lines}))
 
 
-def build(graph: Graph) -> bytes:
+def build(graph: FloatGraph) -> bytes:
     """Lay the network's layers into an empty graph."""
     x = graph.conv(graph.pixels(), "Conv2d_1a_3x3", stride=2, padded=False)
     x = graph.conv(graph.conv(x, "Conv2d_2a_3x3", padded=False), "Conv2d_2b_3x3")
@@ -40,7 +40,7 @@ def build(graph: Graph) -> bytes:
     return graph.finish(x)
 
 
-def _mix(graph: Graph, x: Tensor, block: str, depths: dict[str, int], *, forked: bool = False) -> Tensor:
+def _mix(graph: FloatGraph, x: Tensor, block: str, depths: dict[str, int], *, forked: bool = False) -> Tensor:
     """A block that keeps the grid. A forked branch ends in two convolutions side by side."""
     prefix = f"Mixed_{block}.branch"
     branches = [graph.conv(x, f"{prefix}1x1")]
@@ -50,7 +50,7 @@ def _mix(graph: Graph, x: Tensor, block: str, depths: dict[str, int], *, forked:
     return graph.concat([*branches, graph.pooled_conv(x, f"{prefix}_pool")])
 
 
-def _reduce(graph: Graph, x: Tensor, block: str, depths: dict[str, int]) -> Tensor:
+def _reduce(graph: FloatGraph, x: Tensor, block: str, depths: dict[str, int]) -> Tensor:
     """A block that halves the grid."""
     branches = []
     for branch, depth in depths.items():
@@ -60,7 +60,7 @@ def _reduce(graph: Graph, x: Tensor, block: str, depths: dict[str, int]) -> Tens
     return graph.concat([*branches, graph.max_pool(x)])
 
 
-def _stem(graph: Graph, x: Tensor, name: str, depth: int) -> Tensor:
+def _stem(graph: FloatGraph, x: Tensor, name: str, depth: int) -> Tensor:
     """A branch without its last convolution."""
     for layer in range(1, depth):
         x = graph.conv(x, f"{name}_{layer}")

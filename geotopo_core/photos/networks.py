@@ -50,9 +50,8 @@ class Inception:
         self.fingerprint = _digest(model, self.session.device)
 
     def embed(self, pictures: list[Image.Image]) -> np.ndarray:
-        pixels = np.zeros((self.batch, *self.size, 4), np.uint8)
-        for slot, picture in zip(pixels, pictures, strict=False):
-            slot.reshape(-1)[:] = np.frombuffer(picture.tobytes("raw", "RGBX"), np.uint8)
+        pixels = np.zeros((self.batch, *self.size, 3), np.uint8)
+        pixels[: len(pictures)] = [np.asarray(picture) for picture in pictures]
         vectors = self.session.run({"pixels": pixels})[0][: len(pictures)]
         # Half the bytes hold all that a lower precision knows, in the cache and in a layer.
         return vectors if self.record["precision"] == "float32" else vectors.astype(np.float16)

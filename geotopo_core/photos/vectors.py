@@ -199,12 +199,13 @@ def _from_fields(layer: Layer, wanted: Sequence[str]) -> np.ndarray:
         )
     if len(names) > 1:
         return np.column_stack([layer.numbers(name).astype(np.float32) for name in names])
+    cells = layer.column(names[0]).tolist()
     try:
         rows = [
             np.array(
                 cell.translate(_SEPARATORS).split() if isinstance(cell, str) else cell, np.float32
             ).ravel()
-            for cell in layer.column(names[0]).tolist()
+            for cell in cells
         ]
         blank = np.full(max(map(len, rows)), np.nan, np.float32)
         return np.stack([row if np.isfinite(row).any() else blank for row in rows])

@@ -59,7 +59,8 @@ def describe_photos(
     if len(failed) == len(layer):
         first = f"{layer.texts(PATH)[0]}: {failed[0]}" if PATH in layer.columns else failed[0]
         raise GeoTopoError(
-            f"No photo of '{layer.name}' could be read ({first}). A relative path starts at the layer's own file."
+            f"No photo of '{layer.name}' could be read ({first}). "
+            "A relative path starts at the layer's own file."
         )
 
     placed = (

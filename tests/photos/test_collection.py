@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from geotopo_core.errors import GeoTopoError
+from geotopo_core.layer import Layer
+from geotopo_core.photos.collection import photo_layer
+from tests.pictures import logged, save
+
+
+def test_a_folder_tree_lists_every_photo_with_its_place_or_reason(tmp_path):
+    save(tmp_path / "2024/a.JPG", lonlat=(10, -20))
+    save(tmp_path / "b.png")
+    save(tmp_path / ".thumbnails/b.png")
+    for name in ("c.jpg", "._b.png", "notes.txt"):
+        (tmp_path / name).write_text("text")
+    (tmp_path / "2024/loop").symlink_to(tmp_path)
+    lines, progress = logged()
+    layer = photo_layer(tmp_path, progress=progress)
+    assert layer.texts("gt_path") == [str(tmp_path / name) for name in ("2024/a.JPG", "b.png", "c.jpg")]
+    np.testing.assert_array_equal(layer.centres(), [[10, -20], [np.nan] * 2, [np.nan] * 2])
+    assert layer.texts("gt_problem") == ["", "no location", "not a JPEG, PNG, WebP, TIFF or HEIC picture"]
+    assert "notes.txt" in lines[0]
+
+
+def test_a_folder_without_photos(tmp_path):
+    with pytest.raises(GeoTopoError, match="holds no JPEG"):
+        photo_layer(tmp_path)
+
+
+def test_paths_as_people_write_them(tmp_path):
+    photo = save(tmp_path / "my pictures/ä.jpg", lonlat=(1, 2))
+    spellings = ["my pictures/ä.jpg", ".\\my pictures\\ä.jpg", f" {photo} ", photo.as_uri(), f'"""{photo}"""']
+    table = tmp_path / "photos.csv"
+    table.write_text("id,Bild,lon,lat\n" + "".join(f"7,{path},5,6\n" for path in spellings), encoding="utf-8")
+    layer = photo_layer(table)
+    assert layer.texts("gt_path") == [str(photo)] * 5
+    assert layer.texts("id") == ["7"] * 5
+    np.testing.assert_array_equal(layer.centres(), [[5, 6]] * 5)
+
+
+def test_a_table_without_coordinates_is_located_by_the_photos(tmp_path):
+    save(tmp_path / "a.jpg", lonlat=(1, 2))
+    (tmp_path / "photos.csv").write_text("id,file\n1,a.jpg\n2,gone.jpg\n3,\n")
+    layer = photo_layer(tmp_path / "photos.csv")
+    assert layer.centres()[0].tolist() == [1, 2]
+    assert layer.texts("gt_problem") == ["", "file not found", "no path"]
+
+
+def table(**columns):
+    return Layer("photos", columns={name: np.array([str(value)], object) for name, value in columns.items()})
+
+
+def test_the_field_whose_files_exist_is_the_path_field(tmp_path):
+    photo = save(tmp_path / "a.jpg")
+    assert photo_layer(table(filename="a.jpg", where=photo)).texts("gt_path") == [str(photo)]
+
+
+def test_two_fields_of_different_photos_need_a_choice(tmp_path):
+    layer = table(before=save(tmp_path / "a.jpg"), after=save(tmp_path / "b.jpg"))
+    with pytest.raises(GeoTopoError, match="before and after"):
+        photo_layer(layer)
+    assert photo_layer(layer, "After").texts("gt_path") == [str(tmp_path / "b.jpg")]
