@@ -12,6 +12,8 @@ _PUBLIC = {
     "progress": ["Progress"],
     "files.layers": ["read_layer", "write_layer"],
     "spatial.assignment": ["Pairs", "assign"],
+    "photos.embedder": ["Embedder"],
+    "photos.vectors": ["photo_vectors"],
     "photos.embedding": ["embed_photos"],
     "words.text": ["Text"],
     "words.categories": ["Categories"],

@@ -7,9 +7,9 @@ METHODS = ("geotopo", "wmlda", "clda", "3dlda")
 METHOD = "geotopo"
 N_TYPES = 10
 SEED = 0
-# When the number of types is left open, each must explain this share of the variation.
+# When the number of types is left open, each must shorten a street's description by this much.
 TYPE_COUNTS_TRIED = (*range(2, 13), 14, 16, 20)
-TYPE_MUST_EXPLAIN = 0.01
+TYPE_MUST_SAVE_NATS = 0.08
 
 ALPHA = 0.1
 BETA = 0.01

@@ -63,6 +63,11 @@ class Roads:
         part = connected_components(graph, directed=False)[1][: len(self)]
         return np.bincount(part, marked)[part] > 0
 
+    def with_neighbours(self, values: np.ndarray, borrow: float) -> np.ndarray:
+        """Each road's row of `values`, plus `borrow` times those of the roads that it meets."""
+        own = 1 - np.float32(borrow) * np.diff(self._meets.indptr).astype(np.float32)
+        return (own * values.T).T + np.float32(borrow) * (self._meets @ (self._meets.T @ values))
+
     def density(self, amounts: np.ndarray, reach_m: float, *, turning: bool) -> np.ndarray:
         """Amounts per metre, each spread so that it fades by e over `reach_m` of network distance.
 
@@ -80,6 +85,10 @@ class Roads:
         return self.density(values * self._spans, reach_m, turning=turning)
 
     @cached_property
+    def _meets(self) -> sparse.csr_matrix:
+        return self.junctions.sign()
+
+    @cached_property
     def _spans(self) -> np.ndarray:
         return np.maximum(self.lengths, _SHORTEST_M)
 
@@ -92,6 +101,6 @@ class Roads:
     @cached_property
     def _turning_links(self) -> LinearOperator:
         """Through the junctions, without listing every pair of roads that meet at one."""
-        inward = (sparse.diags(2 / self._spans) @ self.junctions.sign()).tocsr()
+        inward = (sparse.diags(2 / self._spans) @ self._meets).tocsr()
         outward = (sparse.diags(1 / np.maximum(inward.T @ np.ones(len(self)), 1e-12)) @ inward.T).tocsr()
         return LinearOperator((len(self), len(self)), lambda x: inward @ (outward @ x), dtype=float)

@@ -10,13 +10,16 @@ from scipy import sparse
 from ..progress import Progress
 from .profile import Block
 
-# The temperature is set so that a road's best type leads its second by this many nats on average.
-_LEAD_NATS = 4.0
+# The temperature is set so that a road's best type leads its second by this many nats on average,
+# plus the logarithm of the number of types.
+_LEAD_NATS = 3.0
 _SEARCH_ROADS = 6000
 _SWAPS = 40
 _SEARCH_ROUNDS = 12
 _MOST_ROUNDS = 200
 _SETTLED = 1e-3
+_FINEST_DETAIL = 0.005
+_SOFTNESS_TRIED = (1.0, 1.5, 2.0, 2.5, 3.0, 4.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,20 +36,14 @@ class Sample:
     pinned: np.ndarray
 
     @classmethod
-    def of(
-        cls, blocks: Sequence[Block], anchors: np.ndarray | None = None, pinned: np.ndarray | None = None
-    ) -> "Sample":
-        n_roads = blocks[0].values.shape[1]
-        rows = [(block.values * block.trust).astype(np.float32) for block in blocks]
-        rows += [np.broadcast_to(np.float32(block.trust), (1, n_roads)) for block in blocks]
+    def of(cls, blocks: Sequence[Block], balance: np.ndarray) -> "Sample":
+        trusts = [
+            (weight * block.trust).astype(np.float32) for block, weight in zip(blocks, balance, strict=True)
+        ]
+        rows = [block.values.astype(np.float32) * trust for block, trust in zip(blocks, trusts, strict=True)]
         block_of = np.repeat(np.arange(len(blocks)), [len(block.values) for block in blocks])
-        none = np.zeros((0, n_roads), bool)
-        return cls(
-            np.vstack(rows),
-            block_of,
-            none if anchors is None else anchors,
-            none if pinned is None else pinned,
-        )
+        unguided = np.zeros((0, len(trusts[0])), bool)
+        return cls(np.vstack([*rows, *trusts]), block_of, unguided, unguided)
 
     def __len__(self) -> int:
         return self.rows.shape[1]
@@ -65,6 +62,11 @@ class Sample:
         sums = sums + 0.5 * self.mean_row
         traits = len(self.block_of)
         return sums[:, :traits] / np.maximum(sums[:, traits + self.block_of], 1e-12)
+
+    def misfit(self, expected: np.ndarray) -> np.ndarray:
+        """How far each trait of each road is from `expected`, scaled by the root of its trust."""
+        trust = self.rows[len(self.block_of) + self.block_of]
+        return (self.rows[: len(trust)] - trust * expected) / np.sqrt(np.maximum(trust, 1e-12))
 
     @cached_property
     def mean_row(self) -> np.ndarray:
@@ -93,7 +95,7 @@ class Mixture:
         best = scores.max(axis=0)
         scores -= best
         # Numbers too small for float32 slow every product that follows.
-        np.exp(np.maximum(scores, -30, out=scores), out=scores)
+        np.exp(np.maximum(scores, -50, out=scores), out=scores)
         totals = scores.sum(axis=0)
         scores /= totals
         return scores, float(np.mean(best + np.log(totals), dtype=float))
@@ -107,7 +109,10 @@ class Mixture:
 
     def tempered(self, sample: Sample) -> "Mixture":
         fits = np.sort(sample.fits(self.centres), axis=0)
-        return replace(self, temperature=max(float(np.mean(fits[-1] - fits[-2])) / _LEAD_NATS, 1e-4))
+        return replace(
+            self,
+            temperature=max(float(np.mean(fits[-1] - fits[-2])) / (_LEAD_NATS + np.log(len(fits))), 1e-4),
+        )
 
 
 def search_sample(sample: Sample) -> Sample:
@@ -155,15 +160,33 @@ def search(
             moved, score = polished(polished(moved)[0])
         if score > best_score:
             best, best_score = moved, score
-    return best
+    return polished(best.tempered(sample))[0]
 
 
-def explained(mixture: Mixture, sample: Sample) -> float:
-    """The share of the variation between roads that their best types account for."""
-    traits = len(sample.block_of)
-    exact = 0.5 * (sample.rows[:traits] ** 2 / np.maximum(sample.rows[traits + sample.block_of], 1e-12)).sum()
-    alike = sample.fits(sample.centres(sample.mean_row[None])).sum()
-    return float((sample.fits(mixture.centres).max(axis=0).sum() - alike) / max(exact - alike, 1e-9))
+def nats_saved(mixture: Mixture, sample: Sample) -> float:
+    """What knowing a road's type saves in describing it, less what it costs to state the type.
+
+    Halving a cloud of like roads saves less than it costs, so only real differences pay.
+    """
+    types = mixture.shares(sample)[0].argmax(axis=0)
+    total = sample.misfit(sample.centres(sample.mean_row[None]).T)
+    within = sample.misfit(mixture.centres.T[:, types])
+    # Without a floor, a trait that the types explain wholly would be worth any number of types.
+    floor = (_FINEST_DETAIL * np.sum(total**2) + 1e-12) * np.eye(len(total))
+    saved = np.linalg.slogdet(total @ total.T + floor)[1] - np.linalg.slogdet(within @ within.T + floor)[1]
+    sizes = np.unique(types, return_counts=True)[1] / len(types)
+    return float(saved / 2 + sizes @ np.log(sizes))
+
+
+def softness(mixture: Mixture, sample: Sample) -> float:
+    """The root of the probabilities with which a blend of the types' centres is most like each road."""
+    shares = mixture.shares(sample)[0]
+
+    def error(root: float) -> float:
+        blend = shares ** (1 / root)
+        return float(np.sum(sample.misfit(mixture.centres.T @ (blend / blend.sum(axis=0))) ** 2))
+
+    return min(_SOFTNESS_TRIED, key=error)
 
 
 def settle(

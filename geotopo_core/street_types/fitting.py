@@ -17,8 +17,8 @@ from .model import ModalityModel, StreetModel, by_type
 from .naming import name_types
 
 CHOICE_RULE = (
-    "The score is the share of the differences between streets that the types explain, less "
-    f"{defaults.TYPE_MUST_EXPLAIN:.1%} for each type: a further type must explain that much to be kept."
+    "The score is how much knowing a street's type tells about it, in nats, less a fixed cost for each "
+    "type. It rises while further types are real differences, and falls once they only split like streets."
 )
 
 
@@ -78,6 +78,7 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
     admitted = admitted_streets(words, options.min_words)
     seen = [_without_rows(counted(w, options.method), ~admitted) for w in words]
     _require_data(words, seen, options)
+    primary = words[0].name if options.method == "3dlda" else None
     stored = {k: v for k, v in asdict(replace(options, guides=())).items() if k not in ("guides", "n_jobs")}
     extra: dict[str, Any] = {}
     if options.method == "geotopo":
@@ -92,7 +93,7 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
     else:
         estimator = _sampler(options, words)
         estimator.fit({w.name: counts for w, counts in zip(words, seen, strict=True)}, progress=progress)
-        shares = estimator.shares_ * _has_any(words, seen)[:, None]
+        shares = estimator.shares_ * _has_any(words, seen, primary)[:, None]
 
     modalities = [
         ModalityModel(
@@ -122,7 +123,8 @@ def apply_types(
     options = Options(**{**model.options, "n_types": len(model.type_of), "n_jobs": n_jobs})
     admitted = admitted_streets(words, options.min_words)
     seen = [_without_rows(counted(w, model.method), ~admitted) for w in words]
-    if not _has_any(words, seen).any():
+    primary = model.modalities[0].name if model.method == "3dlda" else None
+    if not _has_any(words, seen, primary).any():
         raise GeoTopoError(
             "No street has a word that the model knows. Give layers like those it was fitted on."
         )
@@ -139,7 +141,7 @@ def apply_types(
             for m in model.modalities
         }
         counts |= {w.name: matrix for w, matrix in zip(words, seen, strict=True)}
-        shares = sampler.transform(counts, progress=progress) * _has_any(words, seen)[:, None]
+        shares = sampler.transform(counts, progress=progress) * _has_any(words, seen, primary)[:, None]
     return Typing(model, by_type(shares, model.type_of))
 
 
@@ -170,8 +172,12 @@ def _without_rows(matrix: sparse.csr_matrix, rows: np.ndarray) -> sparse.csr_mat
     return matrix
 
 
-def _has_any(words: Sequence[StreetWords], seen: Sequence[sparse.csr_matrix]) -> np.ndarray:
-    return np.any([(m.getnnz(axis=1) > 0) & (w.weight > 0) for w, m in zip(words, seen, strict=True)], axis=0)
+def _has_any(
+    words: Sequence[StreetWords], seen: Sequence[sparse.csr_matrix], only: str | None = None
+) -> np.ndarray:
+    """The streets with a word that counts. 3D-LDA reads `only` its primary modality."""
+    counts = [w.weight > 0 if only is None else w.name == only for w in words]
+    return np.any([(m.getnnz(axis=1) > 0) & c for m, c in zip(seen, counts, strict=True)], axis=0)
 
 
 def _require_data(words: Sequence[StreetWords], seen: Sequence[sparse.csr_matrix], options: Options) -> None:

@@ -11,14 +11,14 @@ from ..progress import Progress
 from ..spatial.network import Network
 from ..spatial.roads import Roads
 from ..words.table import StreetWords
-from .em import Mixture, Sample, explained, search, search_sample, settle
+from .em import Mixture, Sample, nats_saved, search, search_sample, settle, softness
 from .guides import Guide, anchor_roads, seed_columns
 from .model import StreetModel
-from .profile import learn_scales, profile
+from .profile import learn_balance, learn_scales, profile
+from .themes import variety
 
 # The pull of one neighbour in nats, in a city where neighbours always agree.
 _FULL_PULL = 1.2
-_SOFTEN = 1.0
 # How many items of the city's own mix each type's words start from.
 _WORD_PRIOR_ITEMS = 5.0
 
@@ -35,18 +35,16 @@ class StreetMixture:
         roads, rng = Roads(network), np.random.default_rng(self.random_state)
         seeds = seed_columns(self.guides, words)
         scales = learn_scales(words, roads, seeds, self.n_types or defaults.N_TYPES, progress.part(0, 0.15))
-        weights = np.array([modality.weight for modality in words])
-        scales["weights"] = weights / weights[weights > 0].mean()
         anchors, pinned = anchor_roads(self.guides, words, seeds, roads)
         typed = _typed(words, roads) | pinned.any(axis=0)
-        sample = Sample.of(profile(words, roads, scales, progress.part(0.15, 0.3)), anchors, pinned).take(
-            typed
-        )
+        blocks = profile(words, roads, scales, progress.part(0.15, 0.3))
+        scales["balance"] = learn_balance(blocks, [modality.weight for modality in words], typed)
+        sample = replace(Sample.of(blocks, scales["balance"]), anchors=anchors, pinned=pinned).take(typed)
 
         few = search_sample(sample)
         self.choice_ = {} if self.n_types else self._scores(few, rng, progress.part(0.3, 0.5))
         n_types = self.n_types or max(self.choice_, key=self.choice_.__getitem__)
-        mixture = search(few, n_types, rng, progress.part(0.5, 0.7)).tempered(few)
+        mixture = search(few, n_types, rng, progress.part(0.5, 0.7))
 
         links = roads.straight_on[typed][:, typed]
         strength = _FULL_PULL * _agreement(mixture.shares(sample)[0].argmax(axis=0), links)
@@ -54,25 +52,34 @@ class StreetMixture:
             mixture, sample, strength * links, progress.part(0.7, 1), learn=True
         )
         self.trace_ = list(enumerate(scores, 1))
-        shares = _street_shares(mixture, sample, pull, typed, network)
+        root = softness(mixture, few)
+        shares = _street_shares(mixture.shares(sample, pull)[0], root, typed, network)
 
         order = self._order(shares, words, network)
         self.shares_ = shares[:, order]
         self.word_shares_ = {modality.name: _word_shares(modality, self.shares_) for modality in words}
         fitted = {"centres": mixture.centres[order], "sizes": mixture.sizes[order]}
         self.parameters_ = (
-            scales | fitted | {"temperature": np.array(mixture.temperature), "pull": np.array(strength)}
+            scales
+            | fitted
+            | {
+                "temperature": np.array(mixture.temperature),
+                "pull": np.array(strength),
+                "softness": np.array(root),
+            }
         )
         return self
 
     def _scores(self, sample: Sample, rng: np.random.Generator, progress: Progress) -> dict[int, float]:
         fewest = max(2, len(self.guides))
-        counts = [k for k in defaults.TYPE_COUNTS_TRIED if fewest < k <= len(sample) // 5]
-        return {
-            k: explained(search(sample, k, rng, progress.step(index, len(counts) + 1), effort=0.15), sample)
-            - defaults.TYPE_MUST_EXPLAIN * k
-            for index, k in enumerate([fewest, *counts])
-        }
+        counts = [k for k in defaults.TYPE_COUNTS_TRIED if fewest < k <= np.sqrt(len(sample) / 2)]
+        # Each centre also fits the noise of its own roads, which matters in a small town.
+        cost = defaults.TYPE_MUST_SAVE_NATS + len(sample.block_of) / len(sample)
+        scores = {}
+        for index, k in enumerate([fewest, *counts]):
+            mixture = search(sample, k, rng, progress.step(index, len(counts) + 1), effort=0.25)
+            scores[k] = nats_saved(mixture, sample) - cost * k
+        return scores
 
     def _order(self, shares: np.ndarray, words: Sequence[StreetWords], network: Network) -> np.ndarray:
         """Guided types first, then the busiest, so that like types get like numbers from run to run."""
@@ -96,11 +103,11 @@ def apply_mixture(
     blocks = profile(
         [given.get(known.name) for known in model.modalities], roads, fitted, progress.part(0, 0.5)
     )
-    sample = Sample.of(blocks).take(typed)
+    sample = Sample.of(blocks, fitted["balance"]).take(typed)
     mixture = Mixture(fitted["centres"], fitted["sizes"], float(fitted["temperature"]))
     links = float(fitted["pull"]) * roads.straight_on[typed][:, typed]
     pull = settle(mixture, sample, links, progress.part(0.5, 1), learn=False)[1]
-    return _street_shares(mixture, sample, pull, typed, network)
+    return _street_shares(mixture.shares(sample, pull)[0], float(fitted["softness"]), typed, network)
 
 
 def _typed(words: Sequence[StreetWords], roads: Roads) -> np.ndarray:
@@ -117,10 +124,8 @@ def _agreement(types: np.ndarray, links: sparse.csr_matrix) -> float:
     return float(np.clip((np.mean(types[a] == types[b]) - chance) / max(1 - chance, 1e-9), 0, 1))
 
 
-def _street_shares(
-    mixture: Mixture, sample: Sample, pull: np.ndarray, typed: np.ndarray, network: Network
-) -> np.ndarray:
-    soft = mixture.shares(sample, pull)[0] ** (1 / _SOFTEN)
+def _street_shares(probabilities: np.ndarray, root: float, typed: np.ndarray, network: Network) -> np.ndarray:
+    soft = probabilities ** (1 / root)
     shares = np.zeros((len(typed), len(soft)))
     shares[typed] = soft.T
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-12)
@@ -128,7 +133,7 @@ def _street_shares(
 
 
 def _word_shares(modality: StreetWords, shares: np.ndarray) -> np.ndarray:
-    totals = (modality.evidence.T @ shares).T
+    totals = (variety(modality.evidence).T @ shares).T
     overall = totals.sum(axis=0) + 1e-9
     totals += _WORD_PRIOR_ITEMS * overall / overall.sum()
     return totals / totals.sum(axis=1, keepdims=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..defaults.osm import FURNITURE, PLACE_GROUPS
 from ..spatial.network import Network
 from ..spatial.roads import Roads
 from ..words.table import StreetWords
@@ -13,8 +14,11 @@ from .model import StreetModel
 
 # Categories read better in a name than words of free text. Photo words are only numbers.
 _READABILITY = {"categories": 1.0, "text": 0.6}
+# Benches and parking spaces are many, but nobody knows a street by them.
+_FURNITURE = {tag.partition("=")[2] for tag, group in PLACE_GROUPS.items() if group == FURNITURE}
 _STRIKING = 0.5
 _PACE = ((4.0, "very busy"), (1.7, "busy"), (0.75, ""), (0.3, "quiet"), (0.0, "very quiet"))
+_MAIN_ROADS = ("freeway", "motorway", "trunk", "primary", "secondary", "arterial", "major")
 # Only nouns known to be English and countable get a plural.
 _COUNTABLE = (  # noqa: SIM905
     "restaurant bar cafe café pub club shop store boutique market supermarket hotel hostel office bank school "
@@ -61,13 +65,20 @@ def name_types(
         extras = [
             f"{'many' if lifts[m][k] > 1 else 'few'} {m}" for m in amounts if not 0.6 < lifts[m][k] < 1.4
         ]
-        if labels and (strength >= _STRIKING or model.method != "geotopo" or not (kind or "quiet" in pace)):
+        main = "main road" in kind
+        if labels and (strength >= _STRIKING or model.method != "geotopo" or not (kind or pace or extras)):
             subject, rest = _joined(labels)
-            traits.append(_Traits(subject, pace, [kind, *rest, *extras] if kind else [*rest, *extras]))
+            subject = f"{subject} on main roads" if main else subject
+            traits.append(
+                _Traits(subject, pace, [*rest, *extras] if main or not kind else [kind, *rest, *extras])
+            )
         elif kind:
-            traits.append(_Traits(kind, pace, [*extras, *labels]))
-        else:
+            # Few shops do not make a main road quiet.
+            traits.append(_Traits(kind, "" if main and "quiet" in pace else pace, [*extras, *labels]))
+        elif pace or not extras:
             traits.append(_Traits(f"{pace or 'ordinary'} streets", "", [*extras, *labels]))
+        else:
+            traits.append(_Traits(f"streets with {extras[0]}", "", [*extras[1:], *labels]))
     return [*given, *_unique(traits, given)]
 
 
@@ -102,15 +113,14 @@ def _striking_words(model: StreetModel, lifts: dict[str, np.ndarray]) -> list[tu
         # Density says whether words are worth naming, and their mix says which.
         strengths = np.sort(rates * np.log(rates / overall), axis=1)[:, -3:].sum(axis=1)
         scores = shares * np.log(shares / overall * np.maximum(lifts[modality.name], 1)[:, None] ** 0.2)
+        scores[:, [word in _FURNITURE for word in modality.vocabulary]] *= 0.1
         for k, strength in enumerate(
             _READABILITY[modality.kind] * np.maximum(strengths, 1e-3 * scores.max(axis=1))
         ):
             if strength > best[k][0]:
                 top = np.argsort(-scores[k], kind="stable")[:5]
-                best[k] = (
-                    strength,
-                    [_label(modality.vocabulary[w], modality.kind) for w in top if scores[k, w] > 0],
-                )
+                labels = [_label(modality.vocabulary[w], modality.kind) for w in top if scores[k, w] > 0]
+                best[k] = strength, list(dict.fromkeys(labels))
     return best
 
 
@@ -150,6 +160,8 @@ def _forms(shares: np.ndarray, network: Network) -> list[str]:
 
 
 def _kind_of_street(form: str, street_class: str) -> str:
+    if "main road" not in form and street_class.casefold().partition(" ")[0] in _MAIN_ROADS:
+        return f"main roads ({street_class})"
     if form or not street_class:
         return form
     return f"{street_class.removesuffix(' street').removesuffix(' road')} streets"
@@ -159,6 +171,7 @@ def _label(word: str, kind: str) -> str:
     label = word.replace("_", " ")
     if kind != "categories" or label.rpartition(" ")[2].casefold() not in _COUNTABLE:
         return label
+    label = label.lower()
     if label.endswith("y"):
         return f"{label[:-1]}ies"
     return f"{label}es" if label.endswith("ch") else f"{label}s"

@@ -8,29 +8,39 @@ from scipy import sparse
 
 from ..progress import Progress
 from ..spatial.roads import Roads
-from ..words.damping import damped
 from ..words.table import StreetWords
+from .themes import HALF_TRUSTED_ITEMS, learn_borrowing, learn_themes, variety
 
 # Units are fixed rather than standardised, so a trait that hardly varies in a city hardly counts there.
 _ALONG_M = 150.0
 _AROUND_M = 300.0
 _BUSY_FROM = 2.0
-_THEMES = 12
+_THEMES = (12, 32)
 _THEME_WEIGHT = 0.1
-_HALF_TRUSTED_ITEMS = 3.0
+_MOST_BORROWED_ITEMS = 2.0
 _SEED_WORD_SCALE = 8.0
 _FIELD_VALUES = 24
-_FIELD_WEIGHT = 1.0
 _RUN_RANGE_M = (100.0, 1500.0)
 _FORM_SCALES = {"run": 0.4, "dual": 1.5, "dead end": 0.25, "winding": 1.0}
+# Form and street fields support the items and must not drown them. These cap their variance,
+# as a share of the densities' and of all the items' traits.
+_MOST_FORM = 0.4
+_MOST_FIELD = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     """Traits x roads, and how far each road's traits are trusted: 0 where they are unknown."""
 
+    kind: str
+    modality: int | None
     values: np.ndarray
-    trust: np.ndarray | float
+    trust: np.ndarray
+
+    def variance(self, roads: np.ndarray) -> float:
+        values, trust = self.values[:, roads], self.trust[roads]
+        mean = values @ trust / max(trust.sum(), 1e-12)
+        return float(np.mean(trust * np.sum((values - mean[:, None]) ** 2, axis=0)))
 
 
 def learn_scales(
@@ -46,13 +56,14 @@ def learn_scales(
         evidence = roads.members @ modality.evidence
         if modality.kind == "field":
             commonest = np.argsort(-evidence.getnnz(axis=0), kind="stable")[:_FIELD_VALUES]
-            themes = (np.arange(evidence.shape[1])[:, None] == commonest) + 0.0
-            themes = np.hstack([themes, seeds[index]])
+            themes = np.hstack([np.arange(evidence.shape[1])[:, None] == commonest, seeds[index]])
         else:
-            themes = np.hstack(
-                [_themes(_variety(evidence), max(_THEMES, n_types // 2)), _SEED_WORD_SCALE * seeds[index]]
-            )
-            scales[f"density_{index}"] = np.array(evidence.sum() / roads.lengths.sum(), float)
+            varied = variety(evidence)
+            count = int(np.clip(n_types, *_THEMES))
+            themes = learn_themes(varied, roads, count, progress.step(index, len(words)))
+            scales[f"borrow_{index}"] = np.array(learn_borrowing(varied, themes, roads))
+            scales[f"density_{index}"] = _usual_density(evidence, roads)
+            themes = np.hstack([themes, _SEED_WORD_SCALE * seeds[index]])
         scales[f"themes_{index}"] = themes.astype(np.float32)
     return scales
 
@@ -61,21 +72,40 @@ def profile(
     words: Sequence[StreetWords | None], roads: Roads, scales: Mapping[str, np.ndarray], progress: Progress
 ) -> list[Block]:
     """The blocks in a fixed order. A modality that is None, or empty, is unknown and not absent."""
-    blocks = [Block(_form(roads), 1.0)]
+    everywhere = np.ones(len(roads), np.float32)
+    blocks = [Block("form", None, _form(roads), everywhere)]
     for index, modality in enumerate(words):
         progress(index / len(words))
-        themes, usual = scales[f"themes_{index}"], scales.get(f"density_{index}")
-        evidence, weight = sparse.csr_matrix((len(roads), len(themes)), dtype=np.float32), 0.0
-        if modality is not None and modality.evidence.nnz:
-            evidence, weight = roads.members @ modality.evidence, float(scales["weights"][index])
-        if usual is None:
-            blocks.append(_mean_themes(evidence, themes, _FIELD_WEIGHT * weight, 1e-6))
-        else:
-            blocks.append(Block(_busyness(evidence, roads, float(usual)), weight))
-            blocks.append(
-                _mean_themes(_variety(evidence), themes, _THEME_WEIGHT * weight, _HALF_TRUSTED_ITEMS)
-            )
+        themes = scales[f"themes_{index}"]
+        evidence = sparse.csr_matrix((len(roads), len(themes)), dtype=np.float32)
+        if modality is not None:
+            evidence = roads.members @ modality.evidence
+        if f"density_{index}" not in scales:
+            values, items = _mix(evidence, themes, roads, 0)
+            blocks.append(Block("field", index, values, everywhere * (items > 0)))
+            continue
+        usual, reliability = scales[f"density_{index}"].tolist()
+        trust = everywhere * (reliability if evidence.nnz else 0)
+        blocks.append(Block("density", index, _busyness(evidence, roads, usual), trust))
+        values, items = _mix(variety(evidence), themes, roads, float(scales[f"borrow_{index}"]))
+        blocks.append(Block("themes", index, values, _THEME_WEIGHT * items / (items + HALF_TRUSTED_ITEMS)))
     return blocks
+
+
+def learn_balance(blocks: Sequence[Block], weights: Sequence[float], typed: np.ndarray) -> np.ndarray:
+    """A weight for each block: the user's for its modality, within the caps on form and fields."""
+    usual_weight = np.mean([weight for weight in weights if weight])
+    balance = np.array([1 if b.modality is None else weights[b.modality] / usual_weight for b in blocks])
+    kinds = np.array([block.kind for block in blocks])
+    variances = np.array([block.variance(typed) for block in blocks]) * (balance > 0)
+    of_densities = variances[kinds == "density"].sum()
+    of_items = of_densities + variances[kinds == "themes"].sum()
+    if of_items > 0:
+        caps = np.select(
+            [kinds == "form", kinds == "field"], [_MOST_FORM * of_densities, _MOST_FIELD * of_items], np.inf
+        )
+        balance *= np.minimum(caps / np.maximum(variances, 1e-12), 1)
+    return balance
 
 
 def _form(roads: Roads) -> np.ndarray:
@@ -88,6 +118,21 @@ def _form(roads: Roads) -> np.ndarray:
     return np.array([scale * traits[name] for name, scale in _FORM_SCALES.items()])
 
 
+def _usual_density(evidence: sparse.csr_matrix, roads: Roads) -> np.ndarray:
+    """Items per metre, and the share of its variation that is more than chance would give."""
+    items = evidence @ np.ones(evidence.shape[1])
+    if not items.any():
+        return np.zeros(2)
+    usual = items.sum() / roads.lengths.sum()
+    per_metre = roads.density(items, _ALONG_M, turning=False)
+    # So many items to each segment, as in a survey, vary per metre only with the segments' lengths.
+    per_segment = per_metre / roads.density(np.ones(len(roads)), _ALONG_M, turning=False)
+    observed = min(density.var() / density.mean() ** 2 for density in (per_metre, per_segment))
+    # Items thrown at random, and then spread with this reach, give this relative variance.
+    by_chance = 1 / (4 * _ALONG_M * usual)
+    return np.array([usual, max(1 - by_chance / max(observed, 1e-12), 0)])
+
+
 def _busyness(evidence: sparse.csr_matrix, roads: Roads, usual: float) -> np.ndarray:
     """Linear up to the usual density and logarithmic above, so that quiet streets stay together."""
     items = evidence @ np.ones(evidence.shape[1])
@@ -95,39 +140,14 @@ def _busyness(evidence: sparse.csr_matrix, roads: Roads, usual: float) -> np.nda
     return np.log1p(np.array(densities) / max(_BUSY_FROM * usual, 1e-12))
 
 
-def _variety(evidence: sparse.csr_matrix) -> sparse.csr_matrix:
-    """One word again and again on a road, such as a row of one tree, says little more than once."""
-    variety = evidence.copy()
-    variety.data = damped(variety.data).astype(np.float32)
-    return variety
-
-
-def _mean_themes(
-    evidence: sparse.csr_matrix, themes: np.ndarray, weight: float, half_trusted: float
-) -> Block:
-    items = evidence @ np.ones(evidence.shape[1], np.float32)
-    return Block((evidence @ themes).T / np.maximum(items, 1e-9), weight * items / (items + half_trusted))
-
-
-def _themes(evidence: sparse.csr_matrix, count: int) -> np.ndarray:
-    """Words x themes: the directions in which roads' words differ most, as in correspondence analysis."""
-    if not evidence.nnz:
-        return np.zeros((evidence.shape[1], 0))
-    items = evidence @ np.ones(evidence.shape[1], np.float32)
-    overall = evidence.T @ np.ones(len(items)) / items.sum()
-    # The floor, a typical word's share, keeps a clique of rare words from becoming a theme.
-    scale = 1 / np.sqrt(overall + overall @ overall)
-    used = np.flatnonzero(items > 0)
-    used = used[:: len(used) // 50_000 + 1]
-    root_trust = np.sqrt(items[used] / (items[used] + _HALF_TRUSTED_ITEMS))
-    rows = (sparse.diags(root_trust / items[used]) @ evidence[used] @ sparse.diags(scale)).tocsr()
-    centre = overall * scale
-
-    # Subspace iteration from a fixed start: the themes are the same for every seed.
-    basis = np.random.default_rng(0).normal(size=(len(scale), min(count + 10, len(scale))))
-    for _ in range(8):
-        basis = np.linalg.qr(basis)[0]
-        scores = rows @ basis - np.outer(root_trust, centre @ basis)
-        previous, basis = basis, rows.T @ scores - np.outer(centre, root_trust @ scores)
-    directions = previous @ np.linalg.eigh(scores.T @ scores)[1][:, ::-1][:, :count]
-    return scale[:, None] * directions - centre @ directions
+def _mix(
+    evidence: sparse.csr_matrix, themes: np.ndarray, roads: Roads, borrow: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Themes x roads, and the number of items that each road's mix rests on."""
+    sums = evidence @ np.hstack([themes, np.ones((len(themes), 1), np.float32)])
+    if borrow:
+        # Neighbours fill in where a road has few items, but never outvote one that has many.
+        around = roads.with_neighbours(sums, borrow) - sums
+        sums += around / (1 + np.maximum(around[:, -1:], 0) / _MOST_BORROWED_ITEMS)
+    items = np.maximum(sums[:, -1], 0)
+    return sums[:, :-1].T / np.maximum(items, 1e-3), items

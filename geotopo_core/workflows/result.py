@@ -99,7 +99,8 @@ class Result:
         basis = np.array([_basis(words, present[row], method) for row in first], object)[kind]
 
         untyped = self.types == 0
-        basis[untyped] = "no type: not connected to any data" if method == "geotopo" else "no type: no words"
+        reasons = {"geotopo": "not connected to any data", "3dlda": f"no words in {self.words[0].name}"}
+        basis[untyped] = f"no type: {reasons.get(method, 'no words')}"
         basis[~admitted_streets(self.words, min_words)] = f"no type: under {min_words} words in a modality"
         basis[untyped & ~self.network.has_line] = "no type: no line"
         return basis
