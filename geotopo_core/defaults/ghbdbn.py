@@ -57,12 +57,11 @@ LEVELS = 3
 LAST_SWEEPS = 6
 MIN_REGION_SPREAD_M = 10.0
 
-# Prediction. N_NEIGHBOURS is the paper's m.
-N_NEIGHBOURS = 4
+# Prediction.
 SHARE_ITERATIONS = 3
 KEPT_SHARES = 16
 FLAT_EPOCHS = 4
-FLAT_RATE = 0.02
+FLAT_RATE = 0.06
 # After the trial on held-out uploaders, a collection up to this size is learned anew.
 REFIT_FULLY_UP_TO = 2000
 
@@ -75,4 +74,3 @@ MAX_TAGS = 100_000
 MAX_LEVELS = 6
 MAX_ROUNDS = 1000
 MAX_REGIONS = 5000
-MAX_NEIGHBOURS = 100

@@ -31,7 +31,6 @@ class Flat(NetworkMethod):
         (self.fit if len(photos) <= defaults.REFIT_FULLY_UP_TO else self._classify)(photos, progress)
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
-        self._check()
         reader, search = self._reader(photos), Search(self.index_, len(photos), self.n_neighbours)
         for rows, code, probabilities in self._run(reader, progress):
             log_odds = self.network_.top.centre(code) @ self.weights_ + self.bias_

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..defaults import ghbdbn as defaults
+from ..errors import GeoTopoError
 from ..progress import Progress
 from ..spatial import sphere
 from .collection import Collection
@@ -48,7 +49,7 @@ class GHBDBN(NetworkMethod):
             step = progress.part(0.3, 0.85).step(turn, self.n_rounds)
             sampler.sweep(step.part(0, 0.1))
             _tune(tuner, sampler, reader, (turn, self.n_rounds), rng, step.part(0.1, 1))
-        self._adopt(tuner.network.moved(device.to_host))
+        self.network_ = tuner.network.moved(device.to_host)
         self._finish(photos, reader, sampler, progress.part(0.85, 1))
 
     def refit(self, photos: Collection, progress: Progress) -> None:
@@ -69,7 +70,6 @@ class GHBDBN(NetworkMethod):
         return self._finish(photos, reader, sampler, progress.part(0.3, 1))
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
-        self._check()
         tree, reader = self.regions_, self._reader(photos)
         leaves, search = tree.at(tree.depth), Search(self.index_, len(photos), self.n_neighbours)
         log_words = np.log(tree.shares[leaves].astype(np.float32) @ self.phi_).T
@@ -97,8 +97,10 @@ class GHBDBN(NetworkMethod):
 
     def _check(self) -> None:
         super()._check()
-        self._check_range("levels", 2, defaults.MAX_LEVELS)
-        self._check_range("n_rounds", 0, defaults.MAX_ROUNDS)
+        for name, low, high in ("levels", 2, defaults.MAX_LEVELS), ("n_rounds", 0, defaults.MAX_ROUNDS):
+            value = getattr(self, name)
+            if not isinstance(value, int | np.integer) or not low <= value <= high:
+                raise GeoTopoError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
 
     def _draw_words(self, reader: Reader, rng: np.random.Generator, progress: Progress) -> np.ndarray:
         words = np.empty((len(reader.informed), self.network_.top.n_draws), np.int16)

@@ -9,15 +9,15 @@ import numpy as np
 from scipy import sparse
 
 from ..defaults import ghbdbn as defaults
+from ..defaults.locator import N_NEIGHBOURS
 from ..defaults.photos import DEVICES
 from ..errors import GeoTopoError
 from ..files.atomic import atomic_path
-from ..photos.session import open_session
 from ..progress import QUIET, Progress
 from .collection import Collection
 from .method import Method, Stored
 from .network import Device, Inputs, Network, pretrain
-from .network_onnx import to_onnx
+from .network_onnx import session_for, to_onnx
 from .rbm import RBM
 from .tag_codes import TagCodes, learn_tag_codes
 
@@ -43,7 +43,7 @@ class NetworkMethod(Method):
     `device` is "auto", "cpu" or "gpu".
     """
 
-    n_neighbours: int = defaults.N_NEIGHBOURS
+    n_neighbours: int = N_NEIGHBOURS
     word_vectors: str | None = None
     preset: str = "auto"
     device: str = "auto"
@@ -97,7 +97,7 @@ class NetworkMethod(Method):
                 )
         device = Device.named(self.device)
         trained = pretrain(reader.read, rows_with, sizes, device, rng, progress.part(0.1, 1))
-        self._adopt(trained.moved(device.to_host))
+        self.network_ = trained.moved(device.to_host)
 
     def to_stored(self) -> Stored:
         codes, layers = self.tag_codes_.codes, self.network_.layers()
@@ -124,11 +124,9 @@ class NetworkMethod(Method):
         self.tag_codes_ = TagCodes(meta["vocabulary"], codes)
         layers = (RBM(**section(arrays, f"layer{index}"), **own) for index, own in enumerate(meta["layers"]))
         stacks = {name: [next(layers) for _ in range(depth)] for name, depth in meta["stacks"]}
-        self._adopt(Network(stacks, *layers))
-
-    def _adopt(self, network: Network) -> None:
-        self.network_ = network
-        self._session: Any = None
+        self.network_ = Network(stacks, *layers)
+        # Layers that do not fit together fail here, and not at some later prediction.
+        self.network_.run(self._reader(Collection.of(tags=[[]])).read(np.arange(1)))
 
     def _check(self) -> None:
         for name, choices in ("preset", defaults.PRESETS), ("device", DEVICES):
@@ -136,12 +134,6 @@ class NetworkMethod(Method):
                 raise GeoTopoError(
                     f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}."
                 )
-        self._check_range("n_neighbours", 1, defaults.MAX_NEIGHBOURS)
-
-    def _check_range(self, name: str, low: int, high: int) -> None:
-        value = getattr(self, name)
-        if not isinstance(value, int | np.integer) or not low <= value <= high:
-            raise GeoTopoError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
 
     def _sizes(self, photos: Collection) -> defaults.Sizes:
         return defaults.PAPER_SIZES if self.preset == "paper" else defaults.sizes_for(len(photos))
@@ -165,15 +157,14 @@ class NetworkMethod(Method):
 
     def _run(self, reader: Reader, progress: Progress) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Rows, joint codes and word probabilities, a block at a time, through ONNX Runtime."""
-        if self._session is None:
-            self._session = open_session(to_onnx(self.network_), self.device, n_threads=1)
-        n = len(reader.informed)
+        session, n = session_for(self.network_, self.device), len(reader.informed)
         for start in range(0, n, _PHOTOS_PER_RUN):
             progress(start / n)
-            rows, feeds = np.arange(start, min(start + _PHOTOS_PER_RUN, n)), {}
+            rows = np.arange(start, min(start + _PHOTOS_PER_RUN, n))
+            feeds: dict[str, np.ndarray] = {}
             for name, (values, has) in reader.read(rows).items():
                 feeds |= {name: values, f"has_{name}": has}
-            code, probabilities = self._session.run(feeds)
+            code, probabilities = session.run(feeds)
             yield rows, code, probabilities
 
 

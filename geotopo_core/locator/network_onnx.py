@@ -1,22 +1,38 @@
 """The trained network as an ONNX graph."""
 
+from typing import Any
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
+from ..photos.session import Session, open_session
 from .network import Network
 from .rbm import RBM
 
 _OPSET, _IR_VERSION = 17, 8
+# Kept apart from the networks, which thus stay plain data that can be copied or sent to a worker.
+_sessions: WeakKeyDictionary[Network, dict[str, Session]] = WeakKeyDictionary()
+
+
+def session_for(network: Network, device: str) -> Session:
+    """ONNX Runtime with the network's weights as they were at the first call."""
+    opened = _sessions.setdefault(network, {})
+    if device not in opened:
+        # More threads would fight with those of the matrix products between two runs.
+        opened[device] = open_session(to_onnx(network), device, n_threads=1)
+    return opened[device]
 
 
 def to_onnx(network: Network) -> bytes:
     """Inputs `visual` and `tags`, as far as the network has them, each with an (n, 1) flag `has_visual` or
     `has_tags`. Outputs `code` (eq. 1) and `words` (eq. 2). All are float32.
     """
-    from onnx import TensorProto, ValueInfoProto, helper, numpy_helper
+    from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-    nodes, constants = [], []
+    nodes: list[NodeProto] = []
+    constants: list[TensorProto] = []
 
-    def apply(operator: str, *operands: str | np.ndarray, name: str = "", **attributes: int) -> str:
+    def apply(operator: str, *operands: str | np.ndarray, name: str = "", **attributes: Any) -> str:
         name, names = name or f"{operator.lower()}_{len(nodes)}", []
         for operand in operands:
             if not isinstance(operand, str):

@@ -31,8 +31,8 @@ def resample_top(
 class Tuner:
     """Contrastive steps between the network with its top layer held at given words, and left free.
 
-    The top layer learns both of its conditionals, eqs. 2 and 3. Below it, the contrast is taken to first order,
-    where it equals the back-propagated difference.
+    The top layer learns both of its conditionals, eqs. 2 and 3. Below it, the contrast is taken to first
+    order, where it equals the back-propagated difference.
     """
 
     def __init__(self, network: Network, device: Device) -> None:

@@ -1,5 +1,7 @@
 """The inner loops of the region sampler. Each works on a block of photos, in place."""
 
+import math
+
 import numpy as np
 from numba import njit
 
@@ -60,7 +62,7 @@ def sample_topics(
         for topic in topics[photo]:
             own[topic] += 1
         for slot in range(words.shape[1]):
-            counts, topic = word_topics[words[photo, slot]], np.int64(topics[photo, slot])
+            counts, topic = word_topics[words[photo, slot]], int(topics[photo, slot])
             own[topic] -= 1
             counts[topic] -= 1
             topic_totals[topic] -= 1
@@ -126,7 +128,7 @@ def sample_paths(
             seen[own[slot]] += 1
         for topic in own:
             if seen[topic]:
-                ceiling += seen[topic] * np.log(seen[topic] / len(own))
+                ceiling += seen[topic] * math.log(seen[topic] / len(own))
                 seen[topic] = 0
         total, norm = 0.0, 1.0
         for topic in range(len(seen)):

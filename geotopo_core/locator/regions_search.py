@@ -36,6 +36,8 @@ class RegionIndex:
             self.shares
         ):
             raise ValueError("its photos' arrays differ in length")
+        if self.columns.min() < 0:
+            raise ValueError("its photos name topics below zero")
 
 
 class Search:

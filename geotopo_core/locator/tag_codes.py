@@ -1,6 +1,7 @@
 """From tags to the text input of the network: word vectors, a dictionary, sparse codes and max pooling."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -120,7 +121,7 @@ def _vectors_from_file(path: str, vocabulary: list[str], progress: Progress) -> 
     return _unit_rows(np.array([found.get(word, mean) - mean for word in vocabulary], dtype=np.float32))
 
 
-def _unit_rows(matrix: np.ndarray | sparse.csr_matrix) -> np.ndarray | sparse.csr_matrix:
+def _unit_rows(matrix: Any) -> Any:
     if sparse.issparse(matrix):
         return sparse.diags(1 / np.maximum(norm(matrix, axis=1), np.float32(1e-12))) @ matrix
     return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), np.float32(1e-12))

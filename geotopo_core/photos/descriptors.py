@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -77,6 +78,6 @@ def _describe_file(
     _: None, path: str | PathLike[str] | None, __: Progress
 ) -> np.ndarray | GeoTopoError | None:
     try:
-        return describe_picture(open_upright(path, (_SIDE, _SIDE))) if path else None
+        return describe_picture(open_upright(Path(path), (_SIDE, _SIDE))) if path else None
     except GeoTopoError as error:
         return error

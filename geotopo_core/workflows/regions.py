@@ -26,12 +26,12 @@ def region_layer(regions: Regions) -> Layer:
     reach = np.minimum(spreads * np.sqrt(-2 * np.log(1 - defaults.REGION_COVERAGE)), _MAX_REACH)
     angles = np.linspace(0, 2 * np.pi, _CORNERS, endpoint=False)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    outlines, shapes = {}, np.empty(len(regions), object)
+    outlines, shapes = np.empty((2, len(regions)), object)
     for node in range(len(regions) - 1, 0, -1):
         children, mean = np.flatnonzero(regions.parent == node), regions.mean[node]
         corners = circle * reach[node]
         if len(children):
-            corners = to_plane(np.concatenate([outlines[child] for child in children]), mean) @ axes[node].T
+            corners = to_plane(np.concatenate(list(outlines[children])), mean) @ axes[node].T
             corners *= np.minimum(1, _MAX_REACH / np.linalg.norm(corners, axis=1, keepdims=True))
         ring = shapely.segmentize(shapely.multipoints(corners).convex_hull.exterior, _MAX_EDGE)
         outlines[node] = from_plane(shapely.get_coordinates(ring) @ axes[node], mean)
