@@ -21,7 +21,7 @@ _METHODS = {
     "3dlda": "3D-LDA",
 }
 _SAMPLER_OPTIONS = ("alpha", "beta", "n_iter")
-_BASES = {"inferred": "inferred from neighbouring streets"}
+_BASES = {"inferred": "inferred, as no item lies on the street"}
 
 
 def notes_on(result: Result, data_note: str) -> list[Block]:
@@ -131,10 +131,10 @@ def _spelled(value: Any) -> str:
         return "; ".join(
             _spelled(inner) if isinstance(inner, Mapping) else f"{key}: {_spelled(inner)}"
             for key, inner in value.items()
-            if np.size(inner)
+            if not isinstance(inner, list | tuple) or inner
         )
-    if isinstance(value, list | tuple | np.ndarray):
-        listed = len(value) <= defaults.LISTED_VALUES and np.ndim(value) == 1
+    if isinstance(value, list | tuple):
+        listed = len(value) <= defaults.LISTED_VALUES
         return ", ".join(map(_spelled, value)) if listed else f"{len(value):,} values"
     if value is None:
         return "automatic"

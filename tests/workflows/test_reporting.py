@@ -106,6 +106,16 @@ def test_convergence(result, report, scores, verdict):
     assert verdict in report(replace(result, typing=replace(result.typing, trace=trace)))
 
 
+def test_settings_hold_no_path(result, report):
+    recipe = {
+        "network": "/home/me/net.onnx",
+        "table": r"C:\Users\me\t.csv",
+        "preparation": [[0.5, 0.25], 299],
+    }
+    text = text_of(report(replace(result, words=[replace(result.words[0], recipe=recipe)])))
+    assert "network: net.onnx; table: t.csv; preparation: 0.5, 0.25, 299" in text
+
+
 def test_an_applied_model_has_no_fit(streets, result, report):
     assert "Nothing was fitted" in report(gt.apply_street_types(result.model, streets, [venues()]))
 
