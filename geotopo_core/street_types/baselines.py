@@ -44,8 +44,8 @@ class ThreeDLDA(WMLDA):
     def _chain(self, matrices: Matrices, progress: Progress) -> Chain:
         if len(matrices) not in (2, 3):
             raise GeoTopoError(
-                f"3D-LDA needs a primary modality and one or two others, but there are {len(matrices)} in all. "
-                "Give it two or three, or choose another method."
+                f"3D-LDA needs a primary modality and one or two others, but there are {len(matrices)} in "
+                "all. Give it two or three, or choose another method."
             )
         (primary_name, primary), *others = matrices.items()
         for name, matrix in others:

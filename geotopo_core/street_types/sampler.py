@@ -18,15 +18,18 @@ import numpy as np
 from scipy import sparse
 
 from ..progress import QUIET, Progress
-from .sampler_kernels import deal, lay_out_block, mix_rows, sample_cell
+from .sampler_kernels import deal, lay_out_block, mix_rows, new_scratch, sample_cell
 from .simd import LANES, padded_zeros
 
 MAX_BLOCKS = 8
-MAX_IN_FLIGHT = 16
+# Tokens in flight do not see each other. They are at most one in this many of a cell, so two are of one
+# street only if it is at least this long, and a corpus below this size is sampled exactly.
+MIN_RUN = 200
 # A smaller cell is done before a thread has woken.
 MIN_CELL_TOKENS = 30_000
 # A street's counts come from memory once a round, which should pay for a few draws.
-MIN_TOKENS_PER_VISIT = 8
+MIN_TOKENS_PER_VISIT = 4
+_STREETS_PER_CHUNK = 4096
 
 
 class Threads:
@@ -52,7 +55,8 @@ class Threads:
         helpers = [self._pool.submit(drain) for _ in range(min(self._count, n_tasks) - 1)]
         drain()
         for helper in helpers:
-            helper.result()
+            if not helper.cancel():
+                helper.result()
 
 
 def modality_weights(lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -85,10 +89,10 @@ def _split(sizes: np.ndarray, n_parts: int) -> tuple[np.ndarray, np.ndarray, np.
     return parts, order, np.searchsorted(parts[order], np.arange(n_parts + 1))
 
 
-def _type_at_rank(n_types: int, width: int) -> np.ndarray:
-    """The types lane by lane. Rounding may land a draw on padding, or past the end: the last type before it."""
-    columns = np.append(np.arange(width).reshape(-1, LANES).T, width)
-    valid = np.maximum.accumulate(np.where(columns < n_types, np.arange(width + 1), 0))
+def types_by_rank(n_types: int) -> np.ndarray:
+    """The types lane by lane. Rounding may land a draw on padding, which stands for the type before it."""
+    columns = np.arange(-(-n_types // LANES) * LANES).reshape(-1, LANES).T.ravel()
+    valid = np.maximum.accumulate(np.where(columns < n_types, np.arange(len(columns)), 0))
     return columns[valid].astype(np.uint8)
 
 
@@ -108,16 +112,16 @@ class Tokens:
         n_types: int,
         random: np.random.Generator,
         progress: Progress,
-        exact: bool,
         partners: np.ndarray | None,
         partner_sizes: Sequence[int],
     ) -> None:
         present = np.flatnonzero(lengths)
         n_tokens, n_words = int(lengths.sum()), matrix.shape[1]
         # Partners are shared by words of every slice.
-        self.n_blocks = 1 if exact or partners is not None else _n_blocks(n_tokens, len(present))
-        # Few enough that two tokens in flight are rarely of one street.
-        self.in_flight = 1 if exact else min(MAX_IN_FLIGHT, 1 + len(present) // (4 * self.n_blocks))
+        self.n_blocks = 1 if partners is not None else _n_blocks(n_tokens, len(present))
+        # Few enough that their rows fit the first-level cache.
+        most = 2 * LANES if n_types <= 4 * LANES else LANES
+        self.in_flight = min(most, 1 + n_tokens // (MIN_RUN * self.n_blocks**2))
         _, order, self.block_bounds = _split(lengths[present], self.n_blocks)
         self.streets = present[order]
         frequencies = np.ones(matrix.shape[0], np.int32) @ matrix
@@ -162,21 +166,19 @@ class _Pass:
     """The sampling of one modality, given the other modalities' rows of each of its streets."""
 
     def __init__(self, chain: "Chain", modality: int) -> None:
-        self.chain, self.tokens = chain, chain.modalities[modality]
-        tokens, n_types = self.tokens, chain.n_types
+        tokens = self.tokens = chain.modalities[modality]
+        n_types = chain.n_types
         self.sources = np.ascontiguousarray(np.delete(chain.rows[tokens.streets], modality, axis=1))
         self.alone = bool((self.sources < 0).all())
         lengths = chain.lengths[tokens.streets, modality]
         remaining = lengths - 1 + n_types * chain.alpha
         if self.alone:
-            # Every street has the same prior, if the street's term is left unnormalised.
-            self.steps = np.ones(len(lengths), np.float32)
-            self.priors = padded_zeros(1, n_types, np.float32)
-            self.priors[:] = chain.alpha
+            # The street's term is then left unnormalised, and needs no table.
+            self.steps, self.priors = np.empty(0, np.float32), chain.mixed[:0]
             self.log_normaliser = float(lengths @ np.log(remaining))
         else:
             steps = chain.weights[tokens.streets, modality] / remaining
-            floors = chain.alpha * (steps + (chain.factors[self.sources] * (self.sources >= 0)).sum(axis=1))
+            floors = chain.alpha * (steps + chain.summed_factors(self.sources))
             self.steps = steps.astype(np.float32)
             self.floors = np.where(floors > 0, floors, 1 / n_types).astype(np.float32)
             self.priors = chain.mixed[: len(lengths)]
@@ -187,22 +189,22 @@ class _Pass:
         self.smoothing[:, :n_types] = chain.beta * sizes[:, None]
         # Spare rows keep two threads' memory off neighbouring cache lines.
         self.totals = padded_zeros(4 * tokens.n_blocks, n_types, np.int32)[::4]
-        self.scratch = [padded_zeros(tokens.in_flight + 4, n_types, np.float32) for _ in self.totals]
+        self.scratch = [new_scratch(tokens.in_flight, n_types) for _ in self.totals]
         self.log_probabilities = [0.0] * tokens.n_blocks
 
-    def run(self, threads: Threads, measure: bool, heartbeat: Callable[[], object]) -> float:
+    def run(self, chain: "Chain", threads: Threads, measure: bool, heartbeat: Callable[[], object]) -> float:
         tokens = self.tokens
         log_probability = -self.log_normaliser
         for turn in range(tokens.n_blocks):
             heartbeat()
             self.totals[:] = tokens.totals
-            threads.each(partial(self._sample, turn, measure), tokens.n_blocks)
+            threads.each(partial(self._sample, chain, turn, measure), tokens.n_blocks)
             tokens.totals += (self.totals - tokens.totals).sum(axis=0, dtype=np.int32)
             log_probability += sum(self.log_probabilities)
         return log_probability
 
-    def _sample(self, turn: int, measure: bool, block: int) -> None:
-        chain, tokens = self.chain, self.tokens
+    def _sample(self, chain: "Chain", turn: int, measure: bool, block: int) -> None:
+        tokens = self.tokens
         if turn == 0 and not self.alone:
             own = slice(*tokens.block_bounds[block : block + 2])
             mix_rows(
@@ -213,15 +215,14 @@ class _Pass:
         self.log_probabilities[block] = sample_cell(
             tokens.rows[span], tokens.words[span], tokens.types[span], tokens.in_flight,
             tokens.street_counts, self.steps, self.priors, tokens.word_counts, tokens.partners,
-            self.totals[block][None], self.smoothing, np.float32(chain.beta), chain.type_at_rank,
-            tokens.streams[block], self.scratch[block], measure,
+            self.totals[block][None], self.smoothing, np.float32(chain.alpha), np.float32(chain.beta),
+            chain.type_at_rank, tokens.streams[block], self.scratch[block], measure,
         )  # fmt: skip
 
 
 class Chain:
     """The sampler's state for `matrices` of streets x words, with int32 counts and indices.
 
-    `exact` samples one token at a time in one block, so that no count is ever stale.
     `partners` and `partner_sizes` are those of `Tokens`, for a chain of one modality.
     """
 
@@ -235,7 +236,6 @@ class Chain:
         seed: int | None,
         progress: Progress = QUIET,
         *,
-        exact: bool = False,
         partners: np.ndarray | None = None,
         partner_sizes: Sequence[int] = (),
     ) -> None:
@@ -252,7 +252,7 @@ class Chain:
         for index, matrix in enumerate(matrices):
             own = self.street_counts[first_rows[index] : first_rows[index + 1]]
             tokens = Tokens(
-                matrix, self.lengths[:, index], own, n_types, random, progress, exact, partners, partner_sizes
+                matrix, self.lengths[:, index], own, n_types, random, progress, partners, partner_sizes
             )
             self.rows[tokens.streets, index] = first_rows[index] + np.arange(len(own))
             self.modalities.append(tokens)
@@ -260,7 +260,7 @@ class Chain:
         self.factors = np.empty(first_rows[-1], np.float32)
         self.factors[self.rows[present]] = self.weights[present] / (self.lengths[present] + n_types * alpha)
         self.mixed = padded_zeros(n_rows.max(), n_types, np.float32)
-        self.type_at_rank = _type_at_rank(n_types, self.street_counts.shape[1])
+        self.type_at_rank = types_by_rank(n_types)
         self._passes = [_Pass(self, index) for index in np.flatnonzero(n_rows)]
 
     def sweep(self, threads: Threads, measure: bool = False, heartbeat: Callable[[], object] = int) -> float:
@@ -268,7 +268,7 @@ class Chain:
 
         If `measure`, returns the mean log probability of a token's word given all other tokens.
         """
-        total = sum(each.run(threads, measure, heartbeat) for each in self._passes)
+        total = sum(each.run(self, threads, measure, heartbeat) for each in self._passes)
         return total / sum(len(tokens.types) for tokens in self.modalities)
 
     def vocabulary_counts(self) -> list[np.ndarray]:
@@ -277,11 +277,14 @@ class Chain:
 
     def add_shares(self, out: np.ndarray, heartbeat: Callable[[], object] = int) -> None:
         """Add the paper's theta to `out`, streets x types. Streets without a word get nothing."""
-        chunk = len(self.mixed[:4096])
-        for first in range(0, len(out), chunk):
+        mixed = padded_zeros(_STREETS_PER_CHUNK, self.n_types, np.float32)
+        for first in range(0, len(out), _STREETS_PER_CHUNK):
             heartbeat()
-            sources = self.rows[first : first + chunk]
-            floors = np.float32(self.alpha) * (self.factors[sources] * (sources >= 0)).sum(axis=1)
-            mixed = self.mixed[: len(sources)]
-            mix_rows(self.street_counts, sources, self.factors, floors, mixed)
-            out[first : first + chunk] += mixed[:, : self.n_types]
+            chunk = slice(first, first + _STREETS_PER_CHUNK)
+            sources = self.rows[chunk]
+            floors = np.float32(self.alpha) * self.summed_factors(sources)
+            mix_rows(self.street_counts, sources, self.factors, floors, mixed[: len(sources)])
+            out[chunk] += mixed[: len(sources), : self.n_types]
+
+    def summed_factors(self, sources: np.ndarray) -> np.ndarray:
+        return (self.factors[sources] * (sources >= 0)).sum(axis=1)

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from ..progress import Progress
 from .sampler import Threads, modality_weights, street_lengths
-from .simd import LANES, last, load, padded_zeros, running_sum, splat, store
+from .simd import LANES, load, padded_zeros, splat, store, total
 
 MAX_PASSES = 50
 # A street has settled when a pass moves its shares by less than this Euclidean distance.
@@ -103,7 +103,7 @@ def _settle(
                         store(expected, n_modalities, column, weights)
                     else:
                         store(beliefs, entry, column, weights)
-                scale = splat(np.float32(1) / last(running_sum(sums)))
+                scale = splat(np.float32(1) / total(sums))
                 for column in range(0, width, LANES):
                     belief = load(beliefs, entry, column)
                     if turn > 0:
@@ -116,8 +116,8 @@ def _settle(
             for entry in range(size):
                 own, count = modality_of[words[first + entry]], splat(counts[first + entry])
                 for column in range(0, width, LANES):
-                    total = load(expected, own, column) + load(beliefs, entry, column) * count
-                    store(expected, own, column, total)
+                    added = load(expected, own, column) + load(beliefs, entry, column) * count
+                    store(expected, own, column, added)
             moved = splat(0.0)
             for column in range(0, width, LANES):
                 mixed = splat(0.0)
@@ -127,5 +127,5 @@ def _settle(
                 change = mixed - load(shares, street, column)
                 moved = moved + change * change
                 store(shares, street, column, mixed)
-            if last(running_sum(moved)) < TOLERANCE**2:
+            if total(moved) < TOLERANCE**2:
                 break

@@ -5,7 +5,18 @@ import math
 import numpy as np
 from numba import njit
 
-from .simd import LANES, count_at_most, last, load, prefetch, running_sum, splat, store
+from .simd import (
+    LANES,
+    gather,
+    load,
+    multiply_add,
+    padded_zeros,
+    prefetch,
+    splat,
+    store,
+    transpose,
+    where_at_most,
+)
 
 # Knuth's 64-bit linear congruential generator. Only its top 24 bits are used.
 _MULTIPLIER = np.uint64(6364136223846793005)
@@ -29,35 +40,36 @@ def sample_cell(
     partners: np.ndarray | None,
     totals: np.ndarray,
     smoothing: np.ndarray,
+    alpha: np.float32,
     beta: np.float32,
     type_at_rank: np.ndarray,
     stream: np.ndarray,
-    scratch: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
     measure: bool,
 ) -> float:
     """Draw a new type for each token, and return their summed log probability if `measure`.
 
-    A token's weight for type k is (street_counts * step + prior) * (word_counts + beta) /
-    (totals + smoothing), once the token has left the counts. One draw is a long chain of dependent
+    Once a token has left the counts, its weight for a type is the street's term times
+    (word_counts + beta) / (totals + smoothing). The street's term is street_counts * step + prior, or
+    street_counts + alpha if there are no `priors`. One draw is a long chain of dependent
     instructions, so `in_flight` tokens of different streets go through each stage together.
     """
-    width = street_counts.shape[1]
-    own_priors = len(priors) > 1
+    sums, scales, lanes, masses, draws, ranks = scratch
+    width = sums.shape[1]
+    # The check also lets the compiler keep one stride for all tables.
+    if not width == street_counts.shape[1] == priors.shape[1] == word_counts.shape[1]:
+        raise ValueError("The tables differ in width.")
+    has_priors = len(priors) > 0
     state = stream[0]
-    betas = splat(beta)
-    inverse = in_flight  # the row of `scratch` after those of the tokens
     log_probability, probability = 0.0, 1.0
     for first in range(0, len(rows), in_flight):
         size = min(in_flight, len(rows) - first)
+        lead = np.uint64(min(in_flight, len(rows) - first - size))
         for slot in range(size):
             token = np.uint64(first + slot)
-            old = types[token]
-            street_counts[rows[token], old] -= 1
-            word_counts[words[token], old] -= 1
-            totals[0, old] -= 1
-            if partners is not None:
-                for member in range(partners.shape[1]):
-                    word_counts[partners[words[token], member], old] -= 1
+            _count(street_counts, word_counts, partners, totals, rows[token], words[token], types[token], -1)
+            state = state * _MULTIPLIER + _INCREMENT
+            draws[0, slot] = state >> _LOW_BITS
 
         for column in range(0, width, LANES):
             total = load(totals, 0, column)
@@ -65,59 +77,107 @@ def sample_cell(
             if partners is not None:
                 for member in range(partners.shape[1]):
                     scale = scale * splat(_PARTNER_SCALE) / (total + load(smoothing, member + 1, column))
-            store(scratch, inverse, column, scale)
+            store(scales, 0, column, scale)
 
         for slot in range(size):
             token = np.uint64(first + slot)
-            row, word = rows[token], words[token]
-            ahead = np.uint64(min(first + slot + in_flight, len(rows) - 1))
-            row_ahead, word_ahead = rows[ahead], words[ahead]
-            step = splat(steps[row])
-            sums = splat(0.0)
+            row, word, next_row, next_word = (
+                rows[token],
+                words[token],
+                rows[token + lead],
+                words[token + lead],
+            )
+            running = splat(0.0)
             for column in range(0, width, LANES):
-                prefetch(word_counts, word_ahead, column)
-                prefetch(street_counts, row_ahead, column)
-                prefetch(priors, row_ahead * own_priors, column)
-                street = load(street_counts, row, column) * step + load(priors, row * own_priors, column)
-                weights = (load(word_counts, word, column) + betas) * load(scratch, inverse, column)
+                prefetch(word_counts, next_word, column)
+                prefetch(street_counts, next_row, column)
+                street = load(street_counts, row, column)
+                if has_priors:
+                    prefetch(priors, next_row, column)
+                    street = multiply_add(street, splat(steps[row]), load(priors, row, column))
+                else:
+                    street = street + splat(alpha)
+                weights = (load(word_counts, word, column) + splat(beta)) * load(scales, 0, column)
                 if partners is not None:
                     for member in range(partners.shape[1]):
-                        weights = weights * (load(word_counts, partners[word, member], column) + betas)
-                sums = sums + street * weights
-                store(scratch, slot, column, sums)
+                        weights = weights * (load(word_counts, partners[word, member], column) + splat(beta))
+                running = multiply_add(street, weights, running)
+                store(sums, slot, column, running)
+
+        for group in range(0, size, LANES):
+            search(sums, group, draws, lanes, masses, ranks)
 
         for slot in range(size):
             token = np.uint64(first + slot)
-            # Types are ranked lane by lane, so that only one running sum crosses the lanes.
-            sums = load(scratch, slot, width - LANES)
-            running = running_sum(sums)
-            mass = last(running)
-            state = state * _MULTIPLIER + _INCREMENT
-            draw = np.float32(np.int32(state >> _LOW_BITS)) * _UNIT
-            limits = splat(draw * mass) - (running - sums)
-            rank = np.uint64(0)
-            for column in range(0, width, LANES):
-                rank += count_at_most(load(scratch, slot, column), limits)
-            types[token] = type_at_rank[rank]
-            if measure:
-                probability *= mass
+            new = types[token] = type_at_rank[np.uint32(ranks[0, slot])]
+            _count(street_counts, word_counts, partners, totals, rows[token], words[token], new, 1)
+
+        if measure:
+            for slot in range(size):
+                probability *= masses[0, slot]
                 if not 1e-200 < probability < 1e200:
                     log_probability += math.log(probability)
                     probability = 1.0
-
-        for slot in range(size):
-            token = np.uint64(first + slot)
-            new = types[token]
-            street_counts[rows[token], new] += 1
-            word_counts[words[token], new] += 1
-            totals[0, new] += 1
-            if partners is not None:
-                for member in range(partners.shape[1]):
-                    word_counts[partners[words[token], member], new] += 1
     stream[0] = state
     if partners is not None:
         log_probability -= len(rows) * partners.shape[1] * math.log(_PARTNER_SCALE)
     return log_probability + math.log(probability)
+
+
+@njit(nogil=True, forceinline=True)
+def _count(
+    street_counts: np.ndarray,
+    word_counts: np.ndarray,
+    partners: np.ndarray | None,
+    totals: np.ndarray,
+    row: int,
+    word: int,
+    kind: int,
+    change: int,
+) -> None:
+    street_counts[row, kind] += change
+    word_counts[word, kind] += change
+    totals[0, kind] += change
+    if partners is not None:
+        for member in range(partners.shape[1]):
+            word_counts[partners[word, member], kind] += change
+
+
+@njit(nogil=True, forceinline=True)
+def search(
+    sums: np.ndarray, group: int, draws: np.ndarray, lanes: np.ndarray, masses: np.ndarray, ranks: np.ndarray
+) -> None:
+    """Where 24-bit `draws` fall among the weights of the sixteen tokens from `group` on.
+
+    A row of `sums` is a token's vectors of weights, each added to those before it. So types are
+    ranked lane by lane, and the search finds first the lane and then the vector.
+    """
+    width = sums.shape[1]
+    transpose(sums, group, width - LANES, lanes)
+    mass = load(lanes, 0, 0)
+    for lane in range(1, LANES):
+        mass = mass + load(lanes, lane, 0)
+        store(lanes, lane, 0, mass)
+    store(masses, 0, group, mass)
+    limit = load(draws, 0, group) * splat(_UNIT) * mass
+    rank = below = splat(0.0)
+    for lane in range(LANES - 1):
+        running = load(lanes, lane, 0)
+        rank = where_at_most(running, limit, splat(lane + 1), rank)
+        below = where_at_most(running, limit, running, below)
+    store(ranks, 0, group, rank)
+    rank = rank * splat(width // LANES)
+    for column in range(0, width - LANES, LANES):
+        rank = where_at_most(gather(sums, group, column, ranks), limit - below, rank + splat(1.0), rank)
+    store(ranks, 0, group, rank)
+
+
+def new_scratch(in_flight: int, n_types: int) -> tuple[np.ndarray, ...]:
+    """The working memory of one call of `sample_cell` at a time."""
+    slots = -(-in_flight // LANES) * LANES
+    floats = [(slots, n_types), (1, n_types), (LANES, LANES), (1, slots)]
+    tables = [padded_zeros(*shape, np.float32) for shape in floats]
+    return *tables, padded_zeros(1, slots, np.int32), padded_zeros(1, slots, np.int32)
 
 
 @njit(cache=True, nogil=True)

@@ -1,9 +1,10 @@
 """A vector of sixteen float32 for numba kernels.
 
 The compiler will not vectorise a running sum or a search by itself, and those two are most of a
-Gibbs draw. So this module exposes LLVM's own vector type. Nothing here names an instruction set:
+Gibbs draw. With `transpose`, sixteen draws share each instruction of both, one draw to a lane.
+So this module exposes LLVM's own vector type. Nothing here names an instruction set:
 LLVM turns one vector into one AVX-512 register, two AVX2 registers or four NEON or SSE registers.
-No operation is fused or reordered, so all of them give the same bits.
+No sum is reordered, so all processors that have a fused multiply-add give the same bits.
 
 The functions work only inside `numba.njit`, on C-contiguous two-dimensional arrays whose width is a
 multiple of `LANES`, and check no bounds. numba's cache does not see edits to this file: touch the
@@ -47,19 +48,16 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _FLOATS)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """A vector pointer to `table[row, column]`, from the call's first three arguments."""
-    table_type = signature.args[0]
-    table = context.make_array(table_type)(context, builder, args[0])
-    index = [context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2)]
-    item = cgutils.get_item_pointer(context, builder, table_type, table, index)
-    return builder.bitcast(item, ir.VectorType(context.get_data_type(table_type.dtype), LANES).as_pointer())
+def _pointer(context: Any, builder: Any, kind: Any, table: Any, row: Any, column: Any) -> Any:
+    """A pointer to the vector that begins at `table[row, column]`."""
+    array = context.make_array(kind)(context, builder, table)
+    item = cgutils.get_item_pointer(context, builder, kind, array, [row, column])
+    return builder.bitcast(item, ir.VectorType(context.get_data_type(kind.dtype), LANES).as_pointer())
 
 
-def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
-    """The given lanes of `vector`; lane number `LANES` stands for zero."""
-    order = ir.Constant(ir.VectorType(_INT, LANES), lanes)
-    return builder.shuffle_vector(vector, ir.Constant(_FLOATS, None), order)
+def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    """The given lanes of two vectors laid end to end."""
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, LANES), lanes))
 
 
 @intrinsic
@@ -67,20 +65,23 @@ def load(typing: Any, table: Any, row: Any, column: Any) -> Any:
     """`table[row, column : column + LANES]`, of float32 or int32, as floats."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = builder.load(_address(context, builder, signature, args), align=4)
+        values = builder.load(_pointer(context, builder, table, *args[:3]), align=4)
         return values if table.dtype == types.float32 else builder.sitofp(values, _FLOATS)
 
-    return _vector(table, row, column), build
+    return _vector(table, types.intp, types.intp), build
 
 
 @intrinsic
 def store(typing: Any, table: Any, row: Any, column: Any, vector: Any) -> Any:
-    """`table[row, column : column + LANES] = vector`."""
+    """`table[row, column : column + LANES] = vector`, in float32 or int32."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[3], _address(context, builder, signature, args), align=4)
+        values = (
+            args[3] if table.dtype == types.float32 else builder.fptosi(args[3], ir.VectorType(_INT, LANES))
+        )
+        builder.store(values, _pointer(context, builder, table, *args[:3]), align=4)
 
-    return types.void(table, row, column, vector), build
+    return types.void(table, types.intp, types.intp, vector), build
 
 
 @intrinsic
@@ -88,12 +89,12 @@ def prefetch(typing: Any, table: Any, row: Any, column: Any) -> Any:
     """Start to bring a vector into the cache, without waiting for it."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        address = builder.bitcast(_pointer(context, builder, table, *args[:3]), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
         builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, to keep, data
 
-    return types.void(table, row, column), build
+    return types.void(table, types.intp, types.intp), build
 
 
 @intrinsic
@@ -101,44 +102,91 @@ def splat(typing: Any, value: Any) -> Any:
     """One number in every lane."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _shuffle(builder, builder.insert_element(_FLOATS(None), args[0], _INT(0)), [0] * LANES)
+        first = builder.insert_element(_FLOATS(None), args[0], _INT(0))
+        return _shuffle(builder, first, first, [0] * LANES)
 
     return _vector(types.float32), build
 
 
 @intrinsic
-def running_sum(typing: Any, vector: Any) -> Any:
-    """Each lane plus all lanes before it, in four shifted additions."""
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums = args[0]
-        for shift in (1, 2, 4, 8):
-            earlier = [lane - shift if lane >= shift else LANES for lane in range(LANES)]
-            sums = builder.fadd(sums, _shuffle(builder, sums, earlier))
-        return sums
-
-    return _vector(vector), build
-
-
-@intrinsic
-def last(typing: Any, vector: Any) -> Any:
-    """The number in the last lane."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.extract_element(args[0], _INT(LANES - 1))
+        for step in (8, 4, 2, 1):
+            sums = builder.fadd(sums, _shuffle(builder, sums, sums, [lane ^ step for lane in range(LANES)]))
+        return builder.extract_element(sums, _INT(0))
 
     return types.float32(vector), build
 
 
 @intrinsic
-def count_at_most(typing: Any, vector: Any, limits: Any) -> Any:
-    """How many lanes are at most their limit: a search without a branch to mispredict."""
+def transpose(typing: Any, table: Any, row: Any, column: Any, out: Any) -> Any:
+    """`out[:LANES, :LANES] = table[row : row + LANES, column : column + LANES].T`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def address(table: int, row: Any, column: Any) -> Any:
+            return _pointer(context, builder, signature.args[table], args[table], row, column)
+
+        index = args[1].type
+        rows = [
+            builder.load(address(0, builder.add(args[1], index(i)), args[2]), align=4) for i in range(LANES)
+        ]
+        # Each step swaps one bit of the row number with the same bit of the lane number.
+        for bit in (8, 4, 2, 1):
+            low = [lane - bit + LANES if lane & bit else lane for lane in range(LANES)]
+            high = [lane + bit for lane in low]
+            rows = [
+                _shuffle(builder, rows[i & ~bit], rows[i | bit], high if i & bit else low)
+                for i in range(LANES)
+            ]
+        for i, vector in enumerate(rows):
+            builder.store(vector, address(3, index(i), index(0)), align=4)
+
+    return types.void(table, types.intp, types.intp, out), build
+
+
+@intrinsic
+def gather(typing: Any, table: Any, row: Any, column: Any, offsets: Any) -> Any:
+    """Lane i is `table[row + i, column + offsets[0, row + i]]`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("<=", *args), ir.IntType(LANES))
-        return builder.ctpop(builder.zext(bits, ir.IntType(64)))
+        index, vector = args[1].type, _FLOATS(None)
+        chosen = builder.load(_pointer(context, builder, offsets, args[3], index(0), args[1]), align=4)
+        for i in range(LANES):
+            offset = builder.zext(builder.extract_element(chosen, _INT(i)), index)
+            place = builder.add(args[1], index(i)), builder.add(args[2], offset)
+            item = builder.bitcast(
+                _pointer(context, builder, table, args[0], *place), _FLOATS.element.as_pointer()
+            )
+            vector = builder.insert_element(vector, builder.load(item), _INT(i))
+        return vector
 
-    return types.uint64(vector, limits), build
+    return _vector(table, types.intp, types.intp, offsets), build
+
+
+@intrinsic
+def where_at_most(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where left <= right, else `otherwise`: a choice with no branch to mispredict."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<=", *args[:2]), *args[2:])
+
+    return _vector(left, right, then, otherwise), build
+
+
+@intrinsic
+def multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    """`left * right + addend`, in one instruction where the processor has one."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32"), args
+        )
+
+    return _vector(left, right, addend), build
 
 
 def _lane_by_lane(operation: Any, instruction: str) -> None:

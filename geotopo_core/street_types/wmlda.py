@@ -160,7 +160,7 @@ class WMLDA:
         return self.word_shares_
 
     def _weights(self, matrices: Matrices) -> np.ndarray:
-        given = self.weights or {}
+        given = {} if self.weights is None else self.weights
         if not isinstance(given, Mapping):
             raise GeoTopoError(f"weights must map modality names to numbers, not be {given!r}.")
         for name, weight in given.items():
@@ -216,9 +216,12 @@ def _checked(counts: Counts) -> Matrices:
 
 def _count_matrix(name: str, given: Any) -> sparse.csr_array:
     """`given` with sorted int32 indices and positive int32 counts. The caller's arrays are not changed."""
-    if np.ndim(given) != 2 or not (sparse.issparse(given) or np.asarray(given).dtype.kind in "biuf"):
-        raise GeoTopoError(f"Modality {name!r} must be a matrix of numbers, streets x words.")
-    matrix = sparse.csr_array(given)
+    try:
+        if np.ndim(given) != 2:
+            raise ValueError("not two-dimensional")
+        matrix = sparse.csr_array(given if sparse.issparse(given) else np.asarray(given, np.float64))
+    except (TypeError, ValueError) as error:
+        raise GeoTopoError(f"Modality {name!r} must be a matrix of numbers, streets x words.") from error
     if matrix.shape[1] > defaults.MAX_VOCABULARY:
         raise GeoTopoError(
             f"Modality {name!r} has {matrix.shape[1]:,} different words; the limit is "

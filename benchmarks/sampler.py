@@ -1,0 +1,164 @@
+"""WM-LDA's sampler beside tomotopy's LDA, on the same corpus with the same priors and threads.
+
+    python -m benchmarks.sampler [--corpus long short] [--types 10 50 100] [--threads 1 2]
+
+To measure without AVX-512, run it with `--avx2`.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammaln
+
+from benchmarks.tables import print_table
+from geotopo_core.defaults.streets import ALPHA, BETA
+from geotopo_core.street_types.sampler import Chain, Threads
+
+# Streets and mean words per street: five million tokens either way.
+CORPORA = {"long": (25_000, 200), "short": (250_000, 20)}
+TARGETS = {"long": 4, "short": 3}
+N_WORDS = 10_000
+PLANTED_TYPES = 40
+
+
+@dataclass(frozen=True)
+class Run:
+    """Seconds of sampling up to the end of each sweep, and log p(w, z) per token after it."""
+
+    seconds: np.ndarray
+    likelihoods: np.ndarray
+
+    def seconds_to(self, likelihood: float) -> float:
+        reached = np.flatnonzero(self.likelihoods >= likelihood)
+        return float(self.seconds[reached[0]]) if len(reached) else np.inf
+
+
+def make_corpus(n_streets: int, mean_length: int, seed: int) -> sparse.csr_array:
+    """Streets of log-normal length, drawn from LDA whose types reweight one Zipf law."""
+    random = np.random.default_rng(seed)
+    lengths = np.maximum(1, random.lognormal(np.log(mean_length) - 0.32, 0.8, n_streets).round()).astype(int)
+    per_type = random.multinomial(lengths, random.dirichlet(np.full(PLANTED_TYPES, 0.1), n_streets))
+    zipf = 1 / np.arange(10, N_WORDS + 10)
+    streets, words = [], []
+    for counts in per_type.T:
+        shares = zipf * random.gamma(0.1, size=N_WORDS)
+        streets.append(np.repeat(np.arange(n_streets, dtype=np.int32), counts))
+        drawn = np.repeat(np.arange(N_WORDS), random.multinomial(counts.sum(), shares / shares.sum()))
+        words.append(random.permutation(drawn))
+    _, columns = np.unique(np.concatenate(words), return_inverse=True)
+    index = (np.concatenate(streets), columns.astype(np.int32))
+    return sparse.csr_array((np.ones(len(columns), np.int32), index))
+
+
+def joint_likelihood(street_counts: np.ndarray, word_counts: np.ndarray) -> float:
+    """The collapsed log p(w, z) per token, which is what tomotopy's `ll_per_word` reports."""
+
+    def dirichlet_multinomial(counts: np.ndarray, prior: float) -> float:
+        mass = counts.shape[1] * prior
+        how_often = np.bincount(counts.ravel())
+        cells = how_often @ (gammaln(np.arange(len(how_often)) + prior) - gammaln(prior))
+        return cells + (gammaln(mass) - gammaln(counts.sum(axis=1) + mass)).sum()
+
+    total = dirichlet_multinomial(street_counts, ALPHA) + dirichlet_multinomial(word_counts.T, BETA)
+    return total / street_counts.sum()
+
+
+def run_geotopo(corpus: sparse.csr_array, n_types: int, n_threads: int, sweeps: int, goal: float) -> Run:
+    """At least `sweeps` sweeps, and up to twice as many until `goal` is reached."""
+    chain = Chain([corpus], np.ones(1), n_types, ALPHA, BETA, seed=0)
+    seconds, likelihoods = [], []
+    with Threads(n_threads) as threads:
+        while len(seconds) < sweeps or (max(likelihoods) < goal and len(seconds) < 2 * sweeps):
+            start = time.perf_counter()
+            chain.sweep(threads)
+            seconds.append(time.perf_counter() - start)
+            if len(seconds) % 2 or len(seconds) < 0.7 * sweeps:
+                likelihoods.append(-np.inf)  # Measuring takes longer than a sweep.
+            else:
+                counts = chain.street_counts[:, :n_types], chain.vocabulary_counts()[0][:, :n_types]
+                likelihoods.append(joint_likelihood(*counts))
+    return Run(np.cumsum(seconds), np.array(likelihoods))
+
+
+def run_tomotopy(documents: object, n_types: int, n_threads: int, sweeps: int) -> tuple[float, float]:
+    """The seconds that `sweeps` sweeps take, without set-up, and the likelihood after them."""
+    import tomotopy
+
+    model = tomotopy.LDAModel(k=n_types, alpha=ALPHA, eta=BETA, seed=0, corpus=documents)
+    model.optim_interval = 0  # It would otherwise learn alpha: another model.
+    warnings.filterwarnings("ignore", "The training result may differ")
+    model.train(0, workers=n_threads)
+    start = time.perf_counter()
+    model.train(sweeps, workers=n_threads)
+    return time.perf_counter() - start, model.ll_per_word
+
+
+def as_documents(corpus: sparse.csr_array) -> object:
+    import tomotopy
+
+    names = np.array([f"w{word}" for word in range(corpus.shape[1])], object)
+    tokens = names[np.repeat(corpus.indices, corpus.data)]
+    documents = tomotopy.utils.Corpus()
+    for words in np.split(tokens, np.cumsum(corpus.sum(axis=1))[:-1]):
+        documents.add_doc(words.tolist())
+    return documents
+
+
+def compare(name: str, options: argparse.Namespace) -> list[dict[str, str]]:
+    n_streets, mean_length = CORPORA[name]
+    corpus = make_corpus(round(n_streets * options.scale), mean_length, options.seed)
+    documents, sweeps = as_documents(corpus), options.sweeps
+    millions = corpus.sum() * sweeps / 1e6
+    run_geotopo(corpus[:100], 2, 1, 2, -np.inf)  # Loads the kernels.
+    rows = []
+    for n_types in options.types:
+        first = None
+        for n_threads in options.threads:
+            peer_seconds, goal = run_tomotopy(documents, n_types, n_threads, sweeps)
+            run = run_geotopo(corpus, n_types, n_threads, sweeps, goal)
+            seconds = run.seconds[sweeps - 1]
+            first = first or seconds
+            rows.append(
+                {
+                    "corpus": name,
+                    "types": str(n_types),
+                    "threads": str(n_threads),
+                    "M tokens/s": f"{millions / seconds:.0f}",
+                    "tomotopy": f"{millions / peer_seconds:.1f}",
+                    "ratio": f"{peer_seconds / seconds:.1f}x",
+                    "to its likelihood": f"{peer_seconds / run.seconds_to(goal):.1f}x",
+                    "target": f"{TARGETS[name]}x",
+                    "likelihood": f"{run.likelihoods[sweeps - 1]:.3f}",
+                    "tomotopy's": f"{goal:.3f}",
+                    "over one thread": f"{first / seconds:.2f}x" if n_threads > 1 else "",
+                }
+            )
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", nargs="+", choices=CORPORA, default=list(CORPORA))
+    parser.add_argument("--types", nargs="+", type=int, default=[10, 50, 100])
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--sweeps", type=lambda text: int(text) // 2 * 2, default=30)
+    parser.add_argument("--scale", type=float, default=1.0)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--avx2", action="store_true", help="compile both samplers for AVX2 at most")
+    options = parser.parse_args()
+    if options.avx2 and "NUMBA_CPU_NAME" not in os.environ:
+        limits = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "", "TOMOTOPY_ISA": "avx2"}
+        command = [sys.executable, "-m", "benchmarks.sampler", *sys.argv[1:]]
+        sys.exit(subprocess.run(command, env=os.environ | limits).returncode)
+    print_table([row for name in options.corpus for row in compare(name, options)])
+
+
+if __name__ == "__main__":
+    main()
