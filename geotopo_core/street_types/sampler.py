@@ -46,14 +46,18 @@ class Threads:
         self._pool.shutdown()
 
     def each(self, task: Callable[[int], object], n_tasks: int) -> None:
-        waiting = iter(range(n_tasks))
+        """Each thread begins with the same tasks every time, whose data its cache still holds."""
+        waiting = dict.fromkeys(range(n_tasks), True)
+        n_threads = min(self._count, n_tasks)
 
-        def drain() -> None:
-            for index in waiting:
-                task(index)
+        def drain(thread: int) -> None:
+            own = range(thread * n_tasks // n_threads, (thread + 1) * n_tasks // n_threads)
+            for index in (*own, *reversed(range(n_tasks))):
+                if waiting.pop(index, False):
+                    task(index)
 
-        helpers = [self._pool.submit(drain) for _ in range(min(self._count, n_tasks) - 1)]
-        drain()
+        helpers = [self._pool.submit(drain, thread) for thread in range(1, n_threads)]
+        drain(0)
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
@@ -187,8 +191,7 @@ class _Pass:
         self.smoothing = padded_zeros(len(sizes), n_types, np.float32)
         self.smoothing[:] = np.inf  # gives the padding no weight
         self.smoothing[:, :n_types] = chain.beta * sizes[:, None]
-        # Spare rows keep two threads' memory off neighbouring cache lines.
-        self.totals = padded_zeros(4 * tokens.n_blocks, n_types, np.int32)[::4]
+        self.totals = [padded_zeros(1, n_types, np.int32) for _ in range(tokens.n_blocks)]
         self.scratch = [new_scratch(tokens.in_flight, n_types) for _ in self.totals]
         self.log_probabilities = [0.0] * tokens.n_blocks
 
@@ -197,9 +200,8 @@ class _Pass:
         log_probability = -self.log_normaliser
         for turn in range(tokens.n_blocks):
             heartbeat()
-            self.totals[:] = tokens.totals
             threads.each(partial(self._sample, chain, turn, measure), tokens.n_blocks)
-            tokens.totals += (self.totals - tokens.totals).sum(axis=0, dtype=np.int32)
+            tokens.totals += (np.concatenate(self.totals) - tokens.totals).sum(axis=0, dtype=np.int32)
             log_probability += sum(self.log_probabilities)
         return log_probability
 
@@ -210,12 +212,13 @@ class _Pass:
             mix_rows(
                 chain.street_counts, self.sources[own], chain.factors, self.floors[own], self.priors[own]
             )
+        self.totals[block][0] = tokens.totals
         cell = block * tokens.n_blocks + (block + turn) % tokens.n_blocks
         span = slice(tokens.cell_starts[cell], tokens.cell_starts[cell + 1])
         self.log_probabilities[block] = sample_cell(
             tokens.rows[span], tokens.words[span], tokens.types[span], tokens.in_flight,
             tokens.street_counts, self.steps, self.priors, tokens.word_counts, tokens.partners,
-            self.totals[block][None], self.smoothing, np.float32(chain.alpha), np.float32(chain.beta),
+            self.totals[block], self.smoothing, np.float32(chain.alpha), np.float32(chain.beta),
             chain.type_at_rank, tokens.streams[block], self.scratch[block], measure,
         )  # fmt: skip
 

@@ -21,16 +21,19 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
-_BYTES = 4 * LANES
+_PAGE_BYTES = 4096
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
 def padded_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:
-    """A table of four-byte zeros whose rows are whole vectors, each on one cache line."""
+    """A table of four-byte zeros whose rows are whole vectors, each on one cache line.
+
+    It shares no page with other data, or one core's prefetcher would take lines that another is writing.
+    """
     width = -(-columns // LANES) * LANES
-    memory: np.ndarray = np.zeros(rows * width + LANES, dtype)
-    start = -memory.ctypes.data % _BYTES // 4
+    memory: np.ndarray = np.zeros(rows * width + 2 * _PAGE_BYTES // 4, dtype)
+    start = -memory.ctypes.data % _PAGE_BYTES // 4
     return memory[start : start + rows * width].reshape(rows, width)
 
 

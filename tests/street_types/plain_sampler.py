@@ -60,7 +60,7 @@ def log_evidence(counts, prior):
 
 
 def planted(n_streets, n_types, shapes, seed=0):
-    """Counts by modality, and the true shares and word shares. `shapes` maps a name to (words, tokens a street)."""
+    """Counts, true shares and true word shares. `shapes` maps a modality to (words, tokens a street)."""
     random = np.random.default_rng(seed)
     shares = random.dirichlet(np.full(n_types, 0.1), n_streets)
     word_shares = {name: random.dirichlet(np.full(size, 0.05), n_types) for name, (size, _) in shapes.items()}
