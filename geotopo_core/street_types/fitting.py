@@ -1,7 +1,7 @@
 """Any method's fit, and a saved model's use, behind one pair of functions."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from .guides import Guide
 from .model import ModalityModel, StreetModel, by_type
 from .naming import name_types
 
+_STORED_OPTIONS = ("n_types", "method", "random_state", "min_words", "alpha", "beta", "n_iter")
 CHOICE_RULE = (
     "The score is how much knowing a street's type tells about it, in nats, less a fixed cost for each "
     "type. It rises while further types are real differences, and falls once they only split like streets."
@@ -47,6 +48,8 @@ class Options:
             raise GeoTopoError(
                 f"n_types must be from 2 to the limit of {defaults.MAX_TYPES}, not {self.n_types}."
             )
+        if not isinstance(self.random_state, int | np.integer) or self.random_state < 0:
+            raise GeoTopoError(f"random_state must be a whole number, 0 or more, not {self.random_state!r}.")
         if self.method != "geotopo" and (self.n_types is None or self.guides):
             wish = (
                 "choose the number of types"
@@ -79,7 +82,7 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
     seen = [_without_rows(counted(w, options.method), ~admitted) for w in words]
     _require_data(words, seen, options)
     primary = words[0].name if options.method == "3dlda" else None
-    stored = {k: v for k, v in asdict(replace(options, guides=())).items() if k not in ("guides", "n_jobs")}
+    stored = {name: np.array(getattr(options, name)).item() for name in _STORED_OPTIONS}
     extra: dict[str, Any] = {}
     if options.method == "geotopo":
         from .mixture import StreetMixture

@@ -58,7 +58,9 @@ class StreetModel:
     def word_profile(self, modality: ModalityModel) -> tuple[np.ndarray, np.ndarray]:
         """The share of each word in each type, and in the whole city."""
         mass = modality.mass + 1e-9
-        totals = by_type(modality.word_shares.T * mass, self.type_of).T
+        # Combined LDA's rows sum to 1 only over all modalities together.
+        shares = modality.word_shares / np.maximum(modality.word_shares.sum(axis=1, keepdims=True), 1e-300)
+        totals = by_type(shares.T * mass, self.type_of).T
         return totals / by_type(mass[None], self.type_of).T, totals.sum(axis=0) / mass.sum()
 
     def top_words(self, n: int = defaults.TOP_WORDS) -> dict[str, list[list[str]]]:

@@ -13,7 +13,7 @@ from .themes import HALF_TRUSTED_ITEMS, learn_borrowing, learn_themes, variety
 
 # Units are fixed rather than standardised, so a trait that hardly varies in a city hardly counts there.
 _ALONG_M = 150.0
-_AROUND_M = 300.0
+_AROUND_M = 400.0
 _BUSY_FROM = 2.0
 _THEMES = (12, 32)
 _THEME_WEIGHT = 0.1

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+import shapely
+
+import geotopo_core as gt
+
+
+def table(**columns):
+    return gt.Layer("venues", columns={name: np.asanyarray(values) for name, values in columns.items()})
+
+
+def test_a_code_reads_the_same_in_any_storage_type():
+    layer = table(a=np.ma.array([7, 0], mask=[False, True]), b=[7.0, np.nan], c=np.array(["7", None], object))
+    assert layer.texts("a") == layer.texts("b") == layer.texts("c") == ["7", ""]
+    for name in "abc":
+        np.testing.assert_array_equal(layer.numbers(name), [7, np.nan])
+
+
+def test_a_field_is_found_whatever_its_case_and_a_missing_one_lists_the_others():
+    layer = table(**{"Category ": ["bar"]})
+    assert layer.texts("category") == ["bar"]
+    with pytest.raises(gt.GeoTopoError, match=r"'venues' has no field 'kind'.*Category"):
+        layer.column("kind")
+
+
+def test_text_is_no_number():
+    with pytest.raises(gt.GeoTopoError, match=r"'price' of layer 'venues' must hold numbers.*cheap"):
+        table(price=np.array(["1", "cheap"], object)).numbers("price")
+
+
+def test_coordinates_and_shapes_are_two_views_of_the_same_points():
+    xy = np.array([[1.0, 2.0], [np.nan, np.nan]])
+    shapes = gt.Layer("points", xy).shapes()
+    assert shapes.tolist() == [shapely.Point(1, 2), None]
+    np.testing.assert_array_equal(gt.Layer("points", shapes).centres(), xy)
+
+
+def test_progress_of_a_step_fills_its_part_of_the_job():
+    seen = []
+    gt.Progress(seen.append).part(0.5, 1).step(1, 2)(0.5)
+    assert seen == [0.875]
+
+
+def test_every_public_name_exists():
+    assert all(getattr(gt, name) for name in dir(gt))

@@ -1,0 +1,109 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapely
+
+import geotopo_core as gt
+from benchmarks.planted import CORNER, CRS
+from geotopo_core.words.gather import Gatherer
+
+# Four streets that run east, 200 m apart. The last is a motorway, 30 m from the third.
+STREETS = gt.Layer(
+    "streets",
+    shapely.linestrings([CORNER + np.array([[0, y], [500, y]]) for y in (0, 200, 400, 430)]),
+    CRS,
+    {"kind": np.array(["lane", "lane", None, "Motorway"], object)},
+)
+
+
+def items(*rows, **columns):
+    xy = CORNER + np.array([row[1:] for row in rows], float)
+    values = np.array([row[0] for row in rows], object)
+    return gt.Layer("items", xy, CRS, {"text": values, "category": values, **columns})
+
+
+def table(matrix, words):
+    found = matrix.tocoo()
+    return {(s, words.vocabulary[w]): n for s, w, n in zip(found.row, found.col, found.data, strict=True)}
+
+
+def test_categories_are_whole_values_kept_as_typed():
+    values = ["007", "7", "NULL", "NA", "nan", "Sushi Bar", " Sushi  Bar ", None, ""]
+    words = gt.street_words(STREETS, gt.Categories(items(*((v, 10 * i, 0) for i, v in enumerate(values)))))
+    assert words.vocabulary == ["007", "7", "NA", "NULL", "Sushi Bar", "nan"]
+    assert words.counts[0].toarray().tolist() == [[1, 1, 1, 1, 2, 1]]
+    assert words.tally.dropped == {"no usable word": 2}
+
+
+def test_stop_words_and_rare_words_go():
+    rows = [
+        (f"The noodles of Springfield {rare}", 50, y) for rare, y in (("aa", 0), ("bb", 200), ("cc", 400))
+    ]
+    assert gt.street_words(STREETS, gt.Text(items(*rows))).vocabulary == ["noodles", "springfield"]
+    assert gt.street_words(STREETS, gt.Text(items(*rows), stop_words=["Springfield"])).vocabulary == [
+        "noodles"
+    ]
+    with pytest.raises(gt.GeoTopoError, match="no stop words for the language 'elvish'"):
+        gt.street_words(STREETS, gt.Text(items(*rows), languages=["elvish"]))
+
+
+def test_only_the_default_method_reaches_further_and_keeps_off_freeways():
+    venues = items(("school", 50, 40), ("farm", 50, 100), ("cafe", 50, 425), ("bar", np.nan, np.nan))
+    words = gt.street_words(STREETS, gt.Categories(venues), street_fields=["kind"])
+    assert table(words.counts, words) == {(3, "cafe"): 1}
+    assert table(words.evidence, words) == {(0, "school"): 1, (2, "cafe"): 1}
+    assert words.tally.dropped == {"no location": 1, "no street within 20 m": 2}
+    assert words.evidence_tally.dropped == {"no location": 1, "no street within 50 m": 1}
+    assert words.evidence_tally.lost == {"farm": 1}
+
+
+def test_an_item_between_two_streets_counts_for_both_but_weighs_one():
+    between = gt.Categories(items(("cafe", 50, 413)))
+    words = gt.street_words(STREETS, between)
+    assert table(words.counts, words) == {(2, "cafe"): 1, (3, "cafe"): 1}
+    assert words.evidence.toarray().ravel() == pytest.approx([0, 0, 2 / 3, 1 / 3], abs=1e-3)
+    assert gt.street_words(STREETS, replace(between, nearest=True)).counts.nnz == 1
+
+
+def test_a_pile_and_a_prolific_account_are_damped_and_the_log_says_so():
+    pile = [("pile", 50, 0)] * 1000
+    bot = [("bot", x, 200) for x in range(400)]
+    people = [("people", x, 400) for x in range(400)]
+    authors = np.array([None] * 1000 + ["bot"] * 400 + [f"user {n}" for n in range(400)], object)
+    log = []
+    modality = gt.Text(items(*pile, *bot, *people, author=authors), author="author", min_streets=1)
+    words = gt.street_words(STREETS, modality, progress=gt.Progress(log=log.append))
+    expected = [1 + np.log(1000), 10 + 10 * np.log(40), 400, 0]
+    assert words.evidence.toarray().sum(axis=1) == pytest.approx(expected, rel=1e-4)
+    assert words.counts.toarray().sum(axis=1).tolist() == [1000, 400, 400, 0]
+    assert "one spot: the largest, of 1,000, counts as 8" in log[-1]
+    assert "one account: the largest, of 400, counts as 47" in log[-1]
+
+
+def test_a_street_field_is_one_word_a_street_and_decimals_become_ranges():
+    words = Gatherer(STREETS).field("kind")
+    assert table(words.counts, words) == {(0, "lane"): 1, (1, "lane"): 1, (3, "Motorway"): 1}
+    many = replace(STREETS.take(np.zeros(101, int)), columns={"width": np.arange(101) / 4})
+    ranges = Gatherer(many).field("width")
+    assert ranges.vocabulary == ["width below 5", *(f"width from {low}" for low in (10, 15, 20, 5))]
+    assert ranges.counts.toarray().sum(axis=0).tolist() == [20, 20, 20, 21, 20]
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "csv"])
+def test_words_survive_a_table_on_disk(tmp_path, suffix):
+    values = ["007", "7", "NA", "=1+1", "-", 'say "hi", ok', "東京"]
+    venues = items(*((value, 10 * i, 5 + 400 * (i % 2)) for i, value in enumerate(values)), ("far", 9, 40))
+    words = gt.street_words(STREETS, gt.Categories(venues, weight=2))
+    gt.write_layer(words.to_layer(), tmp_path / f"words.{suffix}")
+    back = gt.StreetWords.from_layer(gt.read_layer(tmp_path / f"words.{suffix}"))
+    assert table(back.counts, back) == table(words.counts, words)
+    assert table(back.evidence, back) == table(words.evidence, words)
+    assert (back.vocabulary, back.weight, back.tally) == (words.vocabulary, 2, words.tally)
+
+
+def test_a_cut_table_is_refused():
+    whole = gt.street_words(STREETS, gt.Categories(items(("bar", 5, 0), ("pub", 5, 200)))).to_layer()
+    for broken in whole.take(np.array([0, 1])), whole.take(np.array([1, 2])), STREETS:
+        with pytest.raises(gt.GeoTopoError, match="not a whole table of street words"):
+            gt.StreetWords.from_layer(broken)
