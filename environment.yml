@@ -18,4 +18,5 @@ dependencies:
   - pillow>=10
   - matplotlib-base>=3.6
   - distributed
+  - zip  # for pb_tool
   - pip

@@ -30,7 +30,7 @@ class Group(Enum):
 class Algorithm(Parameters):
     """A subclass sets ID, TITLE, GROUP and HELP, declares its parameters in `define`, and works in `execute`.
 
-    Its module may import `geotopo_core.defaults` at the top, and the rest of the library only inside `execute`:
+    Its module may import `geotopo_core.defaults` at the top, and the rest of the library only when it runs:
     QGIS lists the algorithms at every start, and before the dependencies are installed.
     """
 

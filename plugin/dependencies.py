@@ -1,4 +1,4 @@
-"""Which libraries GeoTopo needs, and which of them this QGIS lacks."""
+"""The libraries that `installdependencies` put into the QGIS profile."""
 
 import sys
 from pathlib import Path
@@ -8,16 +8,24 @@ from qgis.core import QgsApplication
 from .translation import tr
 
 
-def library_folder() -> Path:
-    """Where `installdependencies` installs: in the profile, apart for each Python version."""
+def libraries_home() -> Path:
     python = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    return Path(QgsApplication.qgisSettingsDirPath()) / "geotopo" / python
+    return Path(QgsApplication.qgisSettingsDirPath()).absolute() / "geotopo" / python
+
+
+def installations() -> list[Path]:
+    """Oldest first. Each has a numbered folder of its own, since Windows cannot replace a loaded library."""
+    folders = [folder for folder in libraries_home().glob("*") if folder.name.isdecimal()]
+    return sorted(folders, key=lambda folder: int(folder.name))
+
+
+def own_paths() -> list[str]:
+    """QGIS's import path without any installation."""
+    return [entry for entry in sys.path if Path(entry).parent != libraries_home()]
 
 
 def use_installed_libraries() -> None:
-    folder = library_folder()
-    if folder.is_dir() and str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
+    sys.path[:] = [*map(str, installations()[-1:]), *own_paths()]
 
 
 def explain_import_error(error: ImportError) -> str:

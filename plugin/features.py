@@ -1,7 +1,8 @@
 """The library's layers and columns as QGIS features."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -20,75 +21,80 @@ BATCH_VALUES = 100_000
 
 @dataclass(frozen=True)
 class Features:
+    """`stream` may yield one object again and again, which halves the cost of a row."""
+
     fields: list[QgsField]
     wkb_type: QgsWkbTypes.Type
     crs: QgsCoordinateReferenceSystem
     count: int
-    batches: Iterator[list[QgsFeature]]
+    stream: Iterator[QgsFeature]
 
 
 def features_of_layer(layer: Layer) -> Features:
     shapes = None if layer.geometry is None else layer.shapes()
     wkb_type = QgsWkbTypes.Type.NoGeometry if shapes is None else _wkb_type(shapes)
 
-    def batches() -> Iterator[list[QgsFeature]]:
-        for rows, values in _rows(layer.columns, len(layer)):
-            features = [QgsFeature() for _ in values]
-            for feature, row in zip(features, values, strict=True):
-                feature.setAttributes(row)
-            if shapes is not None:
-                for feature, wkb in zip(features, shapely.to_wkb(shapes[rows], flavor="iso"), strict=True):
-                    if wkb is not None:
-                        feature.setGeometry(_geometry(wkb, QgsWkbTypes.isMultiType(wkb_type)))
-            yield features
+    def stream() -> Iterator[QgsFeature]:
+        feature = QgsFeature()
+        geometries = None if shapes is None else _geometries(shapes, QgsWkbTypes.isMultiType(wkb_type))
+        for row in _rows(layer.columns, len(layer)):
+            feature.setAttributes(row)
+            if geometries:
+                feature.setGeometry(next(geometries))
+            yield feature
 
     fields = [_field(name, column) for name, column in layer.columns.items()]
-    return Features(fields, wkb_type, _crs(layer.crs), len(layer), batches())
+    return Features(fields, wkb_type, _crs(layer.crs), len(layer), stream())
 
 
 def features_of_source(
-    source: Source, columns: Mapping[str, np.ndarray], rows: np.ndarray | None
+    source: Source,
+    columns: Mapping[str, np.ndarray],
+    rows: np.ndarray | None = None,
+    dropped: Collection[str] = (),
 ) -> Features:
     assert source.kept is not None, "read the layer with keep=True"
     kept = source.kept if rows is None else [source.kept[row] for row in np.arange(len(source.kept))[rows]]
-    fields = [QgsField(field) for field in source.features.fields()]
-    for field, name in zip(fields, kept_names([field.name() for field in fields], columns), strict=True):
+    stays = [field.name() not in dropped for field in source.features.fields()]
+    own = [QgsField(field) for field in compress(source.features.fields(), stays)]
+    for field, name in zip(own, kept_names([field.name() for field in own], columns), strict=True):
         field.setName(name)
 
-    def batches() -> Iterator[list[QgsFeature]]:
-        for part, values in _rows(columns, len(kept)):
-            features = [QgsFeature(feature) for feature in kept[part]]
-            for feature, row in zip(features, values, strict=True):
-                feature.setAttributes(feature.attributes() + row)
-            yield features
+    def stream() -> Iterator[QgsFeature]:
+        for original, row in zip(kept, _rows(columns, len(kept)), strict=True):
+            feature = QgsFeature(original)
+            feature.setAttributes([*compress(original.attributes(), stays), *row])
+            yield feature
 
-    fields += [_field(name, column) for name, column in columns.items()]
-    return Features(fields, source.features.wkbType(), source.features.sourceCrs(), len(kept), batches())
+    fields = own + [_field(name, column) for name, column in columns.items()]
+    return Features(fields, source.features.wkbType(), source.features.sourceCrs(), len(kept), stream())
 
 
-def _rows(columns: Mapping[str, np.ndarray], count: int) -> Iterator[tuple[slice, list[list[Any]]]]:
-    size = BATCH_VALUES // (len(columns) + 10) + 1
+def _rows(columns: Mapping[str, np.ndarray], count: int) -> Iterator[list[Any]]:
+    if not columns:
+        yield from repeat([], count)
+        return
+    size = BATCH_VALUES // len(columns) + 1
     for start in range(0, count, size):
-        part = slice(start, min(start + size, count))
-        table = np.empty((part.stop - start, len(columns)), object)
-        for index, column in enumerate(columns.values()):
-            table[:, index] = _python_values(column[part])
-        yield part, table.tolist()
+        values = [_python_values(column[start : start + size]) for column in columns.values()]
+        yield from map(list, zip(*values, strict=True))
 
 
-def _python_values(column: np.ndarray) -> np.ndarray:
+def _python_values(column: np.ndarray) -> list[Any]:
     """Python's own scalars, with None for NULL: QGIS refuses numpy's."""
-    data, missing = np.ma.getdata(column), np.ma.getmaskarray(column)
-    if data.dtype.kind == "M":
-        values = np.array(
-            [QDateTime.fromString(str(date), Qt.DateFormat.ISODateWithMs) for date in data], object
-        )
-    elif data.dtype.kind == "O":
-        values = np.array([None if value is None else str(value) for value in data], object)
-    else:
-        values = data.astype(object)
-    values[missing | np.isnan(data) if data.dtype.kind in "fM" else missing] = None
-    return values
+    if column.dtype.kind == "O":
+        return [value if value is None or type(value) is str else _text(value) for value in column.tolist()]
+    if column.dtype.kind == "M":
+        return [
+            QDateTime.fromString(str(date), Qt.DateFormat.ISODateWithMs) for date in column.astype("M8[ms]")
+        ]
+    if column.dtype.kind == "f" and np.isnan(column).any():
+        return np.ma.masked_where(np.isnan(column), column).tolist()
+    return column.tolist()
+
+
+def _text(value: Any) -> str | None:
+    return None if value != value else str(value)
 
 
 def _field(name: str, column: np.ndarray) -> QgsField:
@@ -115,12 +121,15 @@ def _wkb_type(shapes: np.ndarray) -> QgsWkbTypes.Type:
     return QgsWkbTypes.addZ(wkb_type) if shapely.has_z(shapes).any() else wkb_type
 
 
-def _geometry(wkb: bytes, multi: bool) -> QgsGeometry:
-    geometry = QgsGeometry()
-    geometry.fromWkb(wkb)
-    if multi:
-        geometry.convertToMultiType()
-    return geometry
+def _geometries(shapes: np.ndarray, multi: bool) -> Iterator[QgsGeometry]:
+    for start in range(0, len(shapes), BATCH_VALUES):
+        for wkb in shapely.to_wkb(shapes[start : start + BATCH_VALUES], flavor="iso"):
+            geometry = QgsGeometry()
+            if wkb is not None:
+                geometry.fromWkb(wkb)
+            if multi:
+                geometry.convertToMultiType()
+            yield geometry
 
 
 def _crs(crs: Any) -> QgsCoordinateReferenceSystem:

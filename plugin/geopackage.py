@@ -6,8 +6,9 @@ strand QGIS's handles, and the second SQLite in pyogrio's wheel would not see th
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from types import ModuleType
 
 from osgeo import gdal, ogr
 
@@ -22,7 +23,7 @@ def is_shared(path: Path, table: str) -> bool:
     """Whether the file holds more than this table and its styles, or QGIS has it open for editing."""
     if not path.exists() or not path.stat().st_size:
         return False
-    with _opened(path, path, gdal.OF_READONLY) as package:
+    with _opened_for(path, path, gdal.OF_READONLY) as package:
         others = f"lower(table_name) NOT IN (lower({_quoted(table)}), '{STYLES}')"
         extras = "type = 'table' AND name = 'qgis_projects'"
         has_more = _count(package, "gpkg_contents", others) or _count(package, "sqlite_master", extras)
@@ -44,7 +45,7 @@ def drafted(path: Path, table: str) -> Iterator[Path]:
 
 
 def _merge(draft: Path, path: Path, table: str) -> None:
-    with _opened(draft, path, gdal.OF_READONLY) as source, _transaction(path, path) as package:
+    with _opened_for(path, draft, gdal.OF_READONLY) as source, _transaction(path, path) as package:
         layer = source.GetLayerByName(table)
         options = ["OVERWRITE=YES", f"FID={layer.GetFIDColumn()}"]
         options += [f"GEOMETRY_NAME={layer.GetGeometryColumn() or 'geom'}"]
@@ -91,7 +92,7 @@ def _add_style(package: gdal.Dataset, table: str, qml: str) -> None:
 
 @contextmanager
 def _transaction(path: Path, name: Path) -> Iterator[gdal.Dataset]:
-    with _opened(path, name, gdal.OF_UPDATE) as package:
+    with _opened_for(name, path, gdal.OF_UPDATE) as package:
         _check(package.StartTransaction() == ogr.OGRERR_NONE)
         try:
             yield package
@@ -102,19 +103,29 @@ def _transaction(path: Path, name: Path) -> Iterator[gdal.Dataset]:
 
 
 @contextmanager
-def _opened(path: Path, name: Path, mode: int) -> Iterator[gdal.Dataset]:
+def opened(path: Path, mode: int) -> Iterator[gdal.Dataset]:
+    """The GeoPackage, closed again afterwards. GDAL's errors are RuntimeError."""
+    with _raising(gdal), _raising(ogr):
+        package = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER | mode, ["GPKG"])
+        _check(package is not None)
+        try:
+            yield package
+        finally:
+            # Before GDAL 3.8 a dataset has no Close, and callers may still hold a reference.
+            gdal.Dataset.__swig_destroy__(package)
+
+
+@contextmanager
+def _opened_for(output: Path, path: Path, mode: int) -> Iterator[gdal.Dataset]:
     try:
-        with getattr(gdal, "ExceptionMgr", nullcontext)():  # since GDAL 3.7
-            package = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER | mode, ["GPKG"])
-            if package is None:
-                raise RuntimeError("it is there already, and cannot be opened as a GeoPackage")
-            try:
-                yield package
-            finally:
-                # Before GDAL 3.8 a dataset has no Close, and callers may still hold a reference.
-                gdal.Dataset.__swig_destroy__(package)
+        with opened(path, mode) as package:
+            yield package
     except RuntimeError as error:
-        raise unwritable(name, error) from error
+        raise unwritable(output, error) from error
+
+
+def _raising(module: ModuleType) -> AbstractContextManager[None]:
+    return getattr(module, "ExceptionMgr", nullcontext)()  # since GDAL 3.7
 
 
 def _check(succeeded: bool) -> None:

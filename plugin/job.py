@@ -39,6 +39,7 @@ class Job(ExitStack):
         super().__init__()
         self.algorithm, self.parameters, self.context = algorithm, parameters, context
         self._feedback = feedback
+        self.callback(_allow_curves)
         self.progress = progress_of(feedback)
         self._sources = sources_of(algorithm, parameters, context)
         self._destinations = destinations_of(algorithm, parameters, context, self._sources)
@@ -54,10 +55,10 @@ class Job(ExitStack):
         if kind in ("field", "enum") and definition.allowMultiple():
             if is_blank(value):
                 return []
-            read = (
-                self.algorithm.parameterAsFields if kind == "field" else self.algorithm.parameterAsEnumStrings
-            )
-            return read(*arguments)
+            if kind == "enum":
+                return self.algorithm.parameterAsEnumStrings(*arguments)
+            # parameterAsStrings replaced parameterAsFields in QGIS 3.32.
+            return getattr(self.algorithm, "parameterAsStrings", self.algorithm.parameterAsFields)(*arguments)
         if is_blank(value):
             return None
         text = self.algorithm.parameterAsString(*arguments)
@@ -66,8 +67,6 @@ class Job(ExitStack):
         if kind == "enum" and text not in definition.options():
             message = tr("{name} must be one of {options}, not '{text}'.")
             raise GeoTopoError(message.format(name=name, options=", ".join(definition.options()), text=text))
-        if kind == "matrix":
-            return self.algorithm.parameterAsMatrix(*arguments)
         return Path(text) if kind == "file" else text
 
     def has(self, name: str) -> bool:
@@ -86,6 +85,7 @@ class Job(ExitStack):
 
         `keep` holds on to the features, for `extend`.
         """
+        _allow_curves()
         return self._sources[name][0].read(fields, keep, progress or self._still())
 
     def layers(self, name: str, *, progress: Progress | None = None) -> list["Layer"]:
@@ -126,6 +126,19 @@ class Job(ExitStack):
             features = features_of_source(self.source(source), columns, rows)
             self._open(name).write(features, qml, progress or self._still())
 
+    def revise(
+        self, name: str, source: str, read: "Layer", revised: "Layer", *, qml: str, progress: Progress
+    ) -> None:
+        """Write an input that was `read` with `keep`, with the columns that `revised` changed or dropped."""
+        from .features import features_of_source
+
+        changed = {
+            key: values for key, values in revised.columns.items() if values is not read.columns.get(key)
+        }
+        dropped = read.columns.keys() - revised.columns.keys()
+        features = features_of_source(self.source(source), changed, None, {*changed, *dropped})
+        self._open(name).write(features, qml, progress)
+
     def file(self, name: str) -> Path:
         """The path to write a file output to."""
         destination = self._open(name)
@@ -139,6 +152,7 @@ class Job(ExitStack):
         return {name: each.deliver() for name, each in self._destinations.items() if each.address}
 
     def _open(self, name: str) -> Destination:
+        _allow_curves()
         destination = self._destinations[name]
         if not destination.address:
             self.enter_context(destination.staging())
@@ -148,6 +162,13 @@ class Job(ExitStack):
         """A channel that can cancel but does not move the bar."""
         fraction = self._feedback.progress() / 100
         return self.progress.part(fraction, fraction)
+
+
+def _allow_curves() -> None:
+    """pyogrio makes GDAL straighten every curve from then on, and it may share its GDAL with all of QGIS."""
+    from osgeo import ogr
+
+    ogr.SetNonLinearGeometriesEnabledFlag(True)
 
 
 def _number(definition: QgsProcessingParameterNumber, text: str) -> float:

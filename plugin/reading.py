@@ -1,7 +1,8 @@
 """QGIS features as the library's Layer."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,46 +12,76 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureRequest,
     QgsField,
+    QgsFields,
     QgsGeometry,
     QgsProcessingFeatureSource,
     QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
+from geotopo_core.files.layers import read_layer
 from geotopo_core.layer import Layer, fold_name
 from geotopo_core.progress import Progress
 
+from . import geopackage_columns
 from .sources import Source
 
-BATCH = 10_000
+BATCH = 5_000
+_POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
+_NO_POINT = np.array((1, 1, np.nan), _POINT).tobytes()
 
 
 def read_source(source: Source, names: list[str] | None, keep: bool, progress: Progress) -> Layer:
-    fields = source.features.fields()
+    crs = crs_text(source.features.sourceCrs())
     has_geometry = source.features.wkbType() != QgsWkbTypes.Type.NoGeometry
-    indices = _field_indices(fields.names(), names if has_geometry else None)
-    request = QgsFeatureRequest()
-    if keep:
-        source.kept = []
-    else:
-        request.setSubsetOfAttributes(indices)
+    if source.is_plain_file() and not (has_geometry or keep or geopackage_columns.holds(source)):
+        # The library's reader copes with tables as people save them, such as with a title above the header.
+        layer = read_layer(f"{source.path}|layername={source.tables()[0]}", columns=names)
+        source.ids = np.arange(1, len(layer) + 1)
+        return replace(layer, name=source.layer.name())
 
-    shapes = [np.empty(0, object)]
-    values: dict[int, list[Any]] = {index: [] for index in indices}
+    fields = _wanted(source.features.fields(), names if has_geometry else None)
+    reading = progress.part(0, 0.8)
+    if geopackage_columns.can_read(source, fields):
+        source.ids, wkb, columns = geopackage_columns.read(
+            source, fields, reading.part(0, 0.3 if keep else 1)
+        )
+        if keep:
+            source.kept = list(
+                chain.from_iterable(_batches(source, QgsFeatureRequest(), reading.part(0.3, 1)))
+            )
+    else:
+        source.ids, wkb, columns = _read_features(source, fields, keep, reading)
+    geometry = _geometry(wkb, progress.part(0.8, 1)) if has_geometry else None
+    return Layer(source.layer.name(), geometry, crs, columns, source.path)
+
+
+def _read_features(
+    source: Source, fields: list[QgsField], keep: bool, progress: Progress
+) -> tuple[np.ndarray, list[bytes | None], dict[str, np.ndarray]]:
+    indices = [source.features.fields().indexOf(field.name()) for field in fields]
+    request = QgsFeatureRequest() if keep else QgsFeatureRequest().setSubsetOfAttributes(indices)
+    wkb_type = source.features.wkbType()
+    may_curve = QgsWkbTypes.isCurvedType(wkb_type) or wkb_type == QgsWkbTypes.Type.Unknown
+    ids: list[int] = []
+    wkb: list[bytes | None] = []
+    kept: list[QgsFeature] = []
+    values: list[list[Any]] = [[] for _ in fields]
     for batch in _batches(source, request, progress):
-        if has_geometry:
-            shapes.append(_shapes([feature.geometry() for feature in batch]))
-        for index, column in values.items():
+        ids += map(QgsFeature.id, batch)
+        if wkb_type != QgsWkbTypes.Type.NoGeometry:
+            geometries = map(QgsFeature.geometry, batch)
+            wkb += [
+                each.asWkb().data() or None
+                for each in (map(_straight, geometries) if may_curve else geometries)
+            ]
+        for index, column in zip(indices, values, strict=True):
             column += [feature.attribute(index) for feature in batch]
         if keep:
-            source.kept += batch
-    return Layer(
-        source.layer.name(),
-        np.concatenate(shapes) if has_geometry else None,
-        crs_text(source.features.sourceCrs()),
-        {fields.at(index).name(): _column(fields.at(index), column) for index, column in values.items()},
-        source.path,
-    )
+            kept += batch
+    source.kept = kept if keep else None
+    columns = {field.name(): _column(field, column) for field, column in zip(fields, values, strict=True)}
+    return np.array(ids, np.int64), wkb, columns
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
@@ -61,13 +92,12 @@ def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
     return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)
 
 
-def _field_indices(present: list[str], wanted: list[str] | None) -> list[int]:
+def _wanted(fields: QgsFields, names: list[str] | None) -> list[QgsField]:
     """All fields if one is missing, so that the library's message can list them."""
-    folded = [fold_name(name) for name in present]
-    wanted = None if wanted is None else [fold_name(name) for name in wanted]
-    if wanted is None or not set(wanted) <= set(folded):
-        return list(range(len(present)))
-    return [index for index, name in enumerate(folded) if name in wanted]
+    folded = {fold_name(name) for name in names or ()}
+    if names is None or not folded <= {fold_name(name) for name in fields.names()}:
+        return list(fields)
+    return [field for field in fields if fold_name(field.name()) in folded]
 
 
 def _batches(source: Source, request: QgsFeatureRequest, progress: Progress) -> Iterator[list[QgsFeature]]:
@@ -82,13 +112,24 @@ def _batches(source: Source, request: QgsFeatureRequest, progress: Progress) -> 
         yield batch
 
 
-def _shapes(geometries: Sequence[QgsGeometry]) -> np.ndarray:
-    for geometry in geometries:
-        if geometry.requiresConversionToStraightSegments():
-            geometry.convertToStraightSegment()
-    wkb = np.array([geometry.asWkb().data() or None for geometry in geometries], object)
-    with np.errstate(invalid="ignore"):
-        return shapely.from_wkb(wkb, on_invalid="ignore")
+def _straight(geometry: QgsGeometry) -> QgsGeometry:
+    geometry.convertToStraightSegment()
+    return geometry
+
+
+def _geometry(wkb: list[bytes | None], progress: Progress) -> np.ndarray:
+    """Shapely objects, or bare coordinates for a layer of plain points, which is ten times quicker."""
+    if wkb and {len(each) for each in wkb if each} == {_POINT.itemsize}:
+        points = np.frombuffer(b"".join([each or _NO_POINT for each in wkb]), _POINT)
+        if (points["type"] == 1).all():
+            return points["xy"].copy()
+    shapes = np.empty(len(wkb), object)
+    for start in range(0, len(wkb), 10 * BATCH):
+        progress(start / len(wkb))
+        part = slice(start, start + 10 * BATCH)
+        with np.errstate(invalid="ignore"):
+            shapes[part] = shapely.from_wkb(np.array(wkb[part], object), on_invalid="ignore")
+    return shapes
 
 
 def _column(field: QgsField, values: list[Any]) -> np.ndarray:

@@ -29,6 +29,7 @@ class Source:
     def __init__(self, features: QgsFeatureSource, layer: QgsVectorLayer, is_whole: bool) -> None:
         self.features, self.layer, self.is_whole = features, layer, is_whole
         self.kept: list[QgsFeature] | None = None
+        self.ids: Any = None  # the features' ids as an array, once they are read
         self.uri = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         self.path = Path(self.uri["path"]) if self.uri.get("path") else None
 
@@ -37,6 +38,18 @@ class Source:
 
         return read_source(
             self, None if fields is None else [name for name in fields if name], keep, progress
+        )
+
+    def is_plain_file(self) -> bool:
+        """Whether the file itself holds what QGIS shows: no selection, filter, edit or added field."""
+        layer, provider = self.layer, self.layer.dataProvider()
+        return (
+            self.is_whole
+            and layer.providerType() == "ogr"
+            and not (layer.isEditable() or layer.subsetString())
+            and not (self.uri.get("openOptions") or self.uri.get("geometryType") or self.uri.get("vsiPrefix"))
+            and layer.fields().names() == provider.fields().names()
+            and provider.encoding().upper() in ("UTF-8", "SYSTEM", "")
         )
 
     def tables(self) -> list[str]:

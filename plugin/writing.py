@@ -1,10 +1,13 @@
 """Features into a sink or a new file, with every write checked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from qgis.core import (
     QgsCoordinateTransformContext,
+    QgsFeature,
     QgsFeatureSink,
     QgsField,
     QgsFields,
@@ -18,10 +21,11 @@ from geotopo_core.files.fields import unique_names
 from geotopo_core.progress import Progress
 
 from . import geopackage
-from .features import Features
+from .features import BATCH_VALUES, Features
 from .translation import tr
 
 SHAPEFILE_NAME_BYTES = 10
+SHAPEFILE_TEXT_BYTES = 254
 
 
 def fields_of(fields: Iterable[QgsField], names: Iterable[str] | None = None) -> QgsFields:
@@ -35,12 +39,11 @@ def fields_of(fields: Iterable[QgsField], names: Iterable[str] | None = None) ->
 
 
 def add_features(sink: QgsFeatureSink, features: Features, name: str | Path, progress: Progress) -> None:
-    done = 0
-    for batch in features.batches:
-        if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
+    size = BATCH_VALUES // (len(features.fields) + 10) + 1
+    for start in range(0, features.count, size):
+        progress(start / features.count)
+        if not all(map(sink.addFeature, islice(features.stream, size))):
             raise unwritable(name, sink.lastError())
-        done += len(batch)
-        progress(done / features.count)
     if not sink.flushBuffer():
         raise unwritable(name, sink.lastError())
 
@@ -66,7 +69,9 @@ def write_file(
     names = unique_names(
         [f.name() for f in features.fields], max_bytes=SHAPEFILE_NAME_BYTES if is_shapefile else None
     )
-    if options.driverName == "GPKG":
+    if is_shapefile:
+        features = replace(features, stream=_with_short_texts(features, name))
+    elif options.driverName == "GPKG":
         key, geometry = unique_names(["fid", "geom"], taken=names)
         options.layerOptions = [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
     elif options.driverName == "CSV":
@@ -98,6 +103,17 @@ def write_file(
         _check_room(file)
     if qml:
         draft.with_suffix(".qml").write_text(qml, encoding="utf-8")
+
+
+def _with_short_texts(features: Features, name: Path) -> Iterator[QgsFeature]:
+    for feature in features.stream:
+        for field, value in zip(features.fields, feature.attributes(), strict=True):
+            if type(value) is str and len(value.encode()) > SHAPEFILE_TEXT_BYTES:
+                message = tr(
+                    "The shapefile '{name}' would cut the texts in '{field}' short. Write a GeoPackage."
+                )
+                raise GeoTopoError(message.format(name=name, field=field.name()))
+        yield feature
 
 
 def _check_room(file: Path) -> None:

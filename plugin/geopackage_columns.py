@@ -1,0 +1,73 @@
+"""A GeoPackage table read column by column through QGIS's own GDAL, many times quicker than by feature."""
+
+import numpy as np
+from osgeo import gdal
+from qgis.core import QgsField, QgsWkbTypes
+
+from geotopo_core.errors import GeoTopoError
+from geotopo_core.progress import Progress
+
+from .geopackage import opened
+from .sources import Source
+from .translation import tr
+
+_OLDEST_GDAL = 3_08_00_00  # the column interface was new and faulty before
+_PLAIN_TYPES = {"Integer", "Integer64", "Boolean", "Real", "String"}
+
+
+def holds(source: Source) -> bool:
+    return source.layer.dataProvider().storageType() == "GPKG"
+
+
+def can_read(source: Source, fields: list[QgsField]) -> bool:
+    wkb_type = QgsWkbTypes.flatType(source.features.wkbType())
+    return (
+        holds(source)
+        and source.is_plain_file()
+        and int(gdal.VersionInfo()) >= _OLDEST_GDAL
+        and not (QgsWkbTypes.isCurvedType(wkb_type) or wkb_type == QgsWkbTypes.Type.Unknown)
+        and all(field.typeName() in _PLAIN_TYPES for field in fields)
+    )
+
+
+def read(
+    source: Source, fields: list[QgsField], progress: Progress
+) -> tuple[np.ndarray, list[bytes | None], dict[str, np.ndarray]]:
+    """The feature ids, the geometry and the fields."""
+    assert source.path
+    names = [field.name() for field in fields]
+    try:
+        with opened(source.path, gdal.OF_READONLY) as package:
+            table = package.GetLayerByName(source.tables()[0])
+            table.SetIgnoredFields([field.name for field in table.schema if field.name not in names])
+            key, geometry = table.GetFIDColumn() or "OGC_FID", table.GetGeometryColumn()
+            parts: dict[str, list[np.ndarray]] = {name: [] for name in (key, *names)}
+            wkb: list[bytes | None] = []
+            total, done = max(table.GetFeatureCount(), 1), 0
+            with table.GetArrowStreamAsNumPy() as stream:
+                for batch in stream:
+                    for name, part in parts.items():
+                        part.append(_column(batch[name]))
+                    wkb += batch[geometry].tolist() if geometry else ()
+                    done += len(batch[key])
+                    progress(min(done / total, 1.0))
+    except RuntimeError as error:
+        message = tr("Layer '{name}' cannot be read: {error}")
+        raise GeoTopoError(message.format(name=source.layer.name(), error=error)) from error
+    columns = {name: _joined(part) for name, part in parts.items()}
+    return columns[key], wkb, {name: columns[name] for name in names}
+
+
+def _column(values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind in "SO":
+        texts = [each.decode(errors="replace") if type(each) is bytes else each for each in values.tolist()]
+        return np.array(texts, object)
+    if values.dtype.kind == "f":
+        return np.ma.filled(values.astype(float), np.nan)
+    return values.copy()  # GDAL frees a batch's memory with the batch
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    if not parts:
+        return np.empty(0, np.int64)
+    return (np.ma.concatenate if any(map(np.ma.is_masked, parts)) else np.concatenate)(parts)
