@@ -4,6 +4,9 @@ Space is earth-centred WGS 84. It has no seam at 180 degrees, no poles and no sc
 of 100 km is within 0.001% of the geodesic.
 """
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +25,7 @@ POLE_RADIUS_M = 6_356_752.314245
 
 _DEGREE = 5
 _FIT_FROM = 20_000
+_NETWORK_SETTING = threading.Lock()
 
 
 def read_crs(crs: Any) -> pyproj.CRS:
@@ -34,7 +38,8 @@ def read_crs(crs: Any) -> pyproj.CRS:
 def to_lonlat(xy: np.ndarray, crs: Any) -> np.ndarray:
     """WGS 84 longitude and latitude of (n, 2) coordinates, with NaN for those that are not on the earth."""
     lonlat = np.array(xy, dtype=float, order="F")
-    _transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], inplace=True)
+    with _offline():
+        _transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], inplace=True)
     lonlat[~((np.abs(lonlat[:, 0]) <= 360) & (np.abs(lonlat[:, 1]) <= 90))] = np.nan
     return np.ascontiguousarray(lonlat)
 
@@ -53,6 +58,18 @@ def to_space(xy: np.ndarray, crs: Any) -> np.ndarray:
     _evaluate(xy, *fit, points, outside)
     points[outside] = _exactly(xy[outside], crs)
     return points
+
+
+@contextmanager
+def _offline() -> Iterator[None]:
+    """conda lets PROJ download datum grids, and without a connection every point then fails."""
+    with _NETWORK_SETTING:
+        was_enabled = pyproj.network.is_network_enabled()
+        pyproj.network.set_network_enabled(False)
+        try:
+            yield
+        finally:
+            pyproj.network.set_network_enabled(was_enabled)
 
 
 def _transformer(crs: Any) -> pyproj.Transformer:

@@ -1,0 +1,5 @@
+"""The bundled town: central Helsinki, © OpenStreetMap contributors, under the Open Database License."""
+
+from pathlib import Path
+
+TOWN = Path(__file__).with_name("helsinki.osm.pbf")

@@ -1,0 +1,113 @@
+"""What is taken from an OpenStreetMap extract."""
+
+# Values of the highway tag. A class brings its slip roads (primary_link...) with it.
+ROAD_CLASSES = (
+    "motorway",
+    "trunk",
+    "primary",
+    "secondary",
+    "tertiary",
+    "unclassified",
+    "residential",
+    "living_street",
+    "road",
+    "busway",
+    "pedestrian",
+    "service",
+)
+OTHER_ROAD_CLASSES = ("footway", "cycleway", "path", "steps", "track")
+# Without a name, these are driveways and the aisles of car parks.
+NAMED_ONLY = ("service",)
+
+# The keys that make a place. One with several takes the first that is not street furniture.
+PLACE_KEYS = ("amenity", "shop", "tourism", "leisure", "healthcare", "office", "craft", "historic")
+FURNITURE = "street furniture"
+
+_GROUPS = {
+    "restaurants": {"amenity": "restaurant fast_food food_court"},
+    "cafes": {"amenity": "cafe ice_cream", "shop": "coffee tea pastry"},
+    "nightlife": {
+        "amenity": "bar pub biergarten nightclub casino gambling stripclub hookah_lounge karaoke_box",
+        "leisure": "adult_gaming_centre dance",
+    },
+    "everyday shops": {
+        "amenity": "pharmacy marketplace",
+        "shop": "supermarket convenience grocery kiosk bakery butcher greengrocer deli alcohol beverages wine "
+        "cheese seafood confectionery health_food chemist newsagent tobacco general food dairy farm",
+    },
+    "fashion": {
+        "shop": "clothes shoes boutique jewelry watches bag leather fashion fashion_accessories cosmetics "
+        "perfumery department_store mall",
+    },
+    "home goods": {
+        "shop": "furniture interior_decoration houseware kitchen bed carpet curtain lighting appliance "
+        "doityourself hardware garden_centre paint bathroom_furnishing flooring antiques",
+    },
+    "other shops": {"shop": "*"},
+    "personal services": {
+        "amenity": "post_office driving_school internet_cafe veterinary public_bath",
+        "shop": "hairdresser beauty massage tattoo optician laundry dry_cleaning tailor travel_agency "
+        "funeral_directors copyshop locksmith pet_grooming shoe_repair",
+        "craft": "shoemaker tailor dressmaker key_cutter photographer",
+        "leisure": "sauna tanning_salon",
+    },
+    "finance": {
+        "amenity": "bank bureau_de_change money_transfer",
+        "shop": "pawnbroker money_lender",
+        "office": "financial financial_advisor insurance accountant tax_advisor",
+    },
+    "offices": {"amenity": "coworking_space studio conference_centre", "office": "*"},
+    "government": {
+        "amenity": "townhall courthouse embassy police fire_station public_building prison",
+        "office": "government diplomatic administrative",
+    },
+    "education": {
+        "amenity": "school kindergarten childcare college university language_school music_school "
+        "research_institute",
+        "office": "educational_institution research",
+    },
+    "health": {"amenity": "hospital clinic doctors dentist nursing_home", "healthcare": "*"},
+    "community": {
+        "amenity": "place_of_worship community_centre social_facility social_centre library monastery",
+        "office": "religion",
+    },
+    "culture": {
+        "amenity": "theatre cinema arts_centre events_venue music_venue exhibition_centre planetarium",
+        "tourism": "museum gallery",
+        "shop": "art",
+    },
+    "sights": {"tourism": "*", "historic": "*"},
+    "hotels": {"tourism": "hotel hostel motel guest_house apartment chalet camp_site caravan_site"},
+    "parks": {
+        "amenity": "grave_yard",
+        "leisure": "park garden playground dog_park nature_reserve common",
+        "tourism": "picnic_site",
+    },
+    "sport and leisure": {"amenity": "dojo", "leisure": "*"},
+    "transport": {"amenity": "bus_station ferry_terminal"},
+    "car services": {
+        "amenity": "fuel car_wash car_rental vehicle_inspection",
+        "shop": "car car_repair car_parts tyres motorcycle",
+    },
+    "workshops and trade": {"shop": "trade wholesale storage_rental", "craft": "*"},
+    "vacant": {"shop": "vacant", "office": "vacant"},
+    "other": {"amenity": "*"},
+    FURNITURE: {
+        "amenity": "bench waste_basket waste_disposal recycling vending_machine post_box letter_box "
+        "parcel_locker telephone atm toilets drinking_water water_point fountain clock shelter grit_bin "
+        "life_ring bbq public_bookcase table lounger ashtray artwork luggage_locker photo_booth "
+        "parking parking_space parking_entrance loading_dock bicycle_parking motorcycle_parking "
+        "bicycle_rental bicycle_repair_station car_sharing charging_station compressed_air taxi "
+        "trolley_bay ticket_validator hunting_stand",
+        "tourism": "artwork information",
+        "historic": "memorial plaque boundary_stone milestone wayside_cross wayside_shrine",
+        "leisure": "picnic_table outdoor_seating firepit bleachers fitness_station parklet slipway",
+    },
+}
+# From a tag to its group. `key=*` stands for every other value of the key.
+PLACE_GROUPS = {
+    f"{key}={value}": group
+    for group, tags in _GROUPS.items()
+    for key, values in tags.items()
+    for value in values.split()
+}

@@ -1,0 +1,82 @@
+"""Reading through GDAL, batch by batch, so that a job can be cancelled and no error goes unseen."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import nanoarrow as na
+import pyogrio
+from pyogrio._err import _ERROR_STACK, capture_errors
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ..errors import GeoTopoError
+from .atomic import PathLike
+
+Outcome = TypeVar("Outcome")
+
+GDAL_ERRORS = (DataSourceError, DataLayerError)
+_BATCH = 32_768
+
+
+def existing(path: PathLike) -> Path:
+    """The path of a local file. GDAL would also take an address or a connection string."""
+    found = Path(path).expanduser()
+    if not str(path).strip() or not found.exists():
+        raise GeoTopoError(f"The file '{path}' does not exist. Check the path.")
+    return found.absolute()
+
+
+def unreadable(path: Path, cause: object) -> GeoTopoError:
+    # GDAL's advice on naming a driver is not for our users.
+    reason = str(cause).split("; It might help")[0].rstrip(". ")
+    return GeoTopoError(
+        f"Could not read '{path}': {reason}. Check that the file is complete and opens in QGIS."
+    )
+
+
+def checked(call: Callable[[], Outcome]) -> Outcome:
+    """The call's outcome, unless GDAL reported an error. A stream ends at an error as if it were complete."""
+    with capture_errors():
+        try:
+            outcome = call()
+        except BaseException as error:  # noqa: BLE001  capture_errors must be left normally, to remove its handler
+            failure: BaseException | None = error
+        else:
+            failure = next((DataLayerError(str(error)) for error in _ERROR_STACK.get()), None)
+    if failure:
+        raise failure
+    return outcome
+
+
+@contextmanager
+def open_batches(
+    path: Path, address: str | None = None, **options: Any
+) -> Iterator[tuple[dict, Iterator[Any]]]:
+    """A layer's description, and its rows as Arrow batches. There is at least one, which may be empty."""
+
+    def batches(stream: Any) -> Iterator[Any]:
+        batch = checked(lambda: next(stream, None))
+        if batch is None:
+            yield na.c_array([], stream.get_schema())
+        while batch is not None:
+            yield batch
+            batch = checked(lambda: next(stream, None))
+
+    try:
+        with pyogrio.raw.open_arrow(
+            address or path, use_pyarrow=False, batch_size=_BATCH, **options
+        ) as opened:
+            with na.c_array_stream(opened[1]) as stream:
+                yield opened[0], batches(stream)
+    except GDAL_ERRORS as error:
+        raise unreadable(path, error) from error
+    except UnicodeDecodeError as error:
+        near = (
+            error.object[max(error.start - 15, 0) : error.end + 15]
+            .decode(errors="replace")
+            .replace("\0", " ")
+        )
+        raise GeoTopoError(
+            f"'{path}' is not in UTF-8 (near {near!r}). Save it again as UTF-8; in Excel, as 'CSV UTF-8'."
+        ) from None
