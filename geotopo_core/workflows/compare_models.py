@@ -63,8 +63,10 @@ def compare_models(
     words = [_only(modality, admitted) for modality in words]
     vectors = _vectors(word_vectors, words, progress.part(0.04, 0.06)) if word_vectors else None
     kept, hidden = split_words(words, held_out, random_state)
-    trial = _Trial(Corpus(network, kept, options), Scorer(words, hidden, vectors), admitted)
-    for name in sorted(trial.scorer.vectors.keys() - trial.scorer.covered):
+    # Hiding may take a street below the filter, but never takes its last word.
+    corpus = Corpus(network, kept, {**options, "min_words": min(min_words, 1)})
+    scorer = Scorer(words, hidden, vectors)
+    for name in sorted(scorer.vectors.keys() - scorer.covered):
         progress.warn(
             f"Too few words of '{name}' have a vector, so it is measured by NPMI and likelihood alone."
         )
@@ -72,7 +74,12 @@ def compare_models(
     everything = list(dict.fromkeys(runs + mapped))
     progress.log(f"Fitting {len(everything):,} models to {admitted.sum():,} streets.")
     outcomes, skipped = fit_all(
-        _try, trial, everything, executor=executor, n_jobs=n_jobs, progress=progress.part(0.06, 0.95)
+        _try,
+        (corpus, scorer),
+        everything,
+        executor=executor,
+        n_jobs=n_jobs,
+        progress=progress.part(0.06, 0.95),
     )
     fitted = {run: outcomes[run] for run in runs if run in outcomes}
     settings = {"seeds": n_seeds, "random_state": random_state, "held_out": held_out, "min_words": min_words}
@@ -88,30 +95,23 @@ def compare_models(
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
-    corpus: Corpus
-    scorer: Scorer
-    admitted: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
 class _Outcome:
     scores: dict[tuple[str, str], float]
     types: np.ndarray
     names: list[str]
 
 
-def _try(trial: _Trial, run: Run, progress: Progress) -> _Outcome:
-    fit = trial.corpus.fit(run, progress)
-    shares = fit.shares * trial.admitted[:, None]
+def _try(shared: tuple[Corpus, Scorer], run: Run, progress: Progress) -> _Outcome:
+    corpus, scorer = shared
+    fit = corpus.fit(run, progress)
     return _Outcome(
-        trial.scorer.scores(shares, fit.word_shares), dominant_types(shares).astype(np.uint8), fit.names
+        scorer.scores(fit.shares, fit.word_shares), dominant_types(fit.shares).astype(np.uint8), fit.names
     )
 
 
 def _only(words: StreetWords, streets: np.ndarray) -> StreetWords:
     """The words of some streets, without the items behind them, which no fit needs."""
-    mask = sparse.csr_matrix(sparse.identity(len(streets), np.int8).multiply(streets), dtype=np.int8)
+    mask = sparse.diags(streets.astype(np.int8), format="csr", dtype=np.int8)
     counts, evidence = ((mask @ matrix).sorted_indices() for matrix in (words.counts, words.evidence))
     words = replace(words, counts=counts, evidence=evidence, items=None, item_streets=None)
     # Words of other streets could only pad the random baseline's top ten.

@@ -32,7 +32,7 @@ def area_covariates(network: Network, areas: Layer, fields: Sequence[str], progr
     known = np.vstack([np.isfinite(columns), np.zeros(columns.shape[1])])
     values = np.vstack([np.nan_to_num(columns), np.zeros(columns.shape[1])])
     with np.errstate(invalid="ignore"):
-        return sum(values[stop] for stop in rows.T) / sum(known[stop] for stop in rows.T)
+        return np.divide(sum(values[stop] for stop in rows.T), sum(known[stop] for stop in rows.T))
 
 
 def _columns(layer: Layer, field: str) -> np.ndarray:
