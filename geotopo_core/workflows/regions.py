@@ -36,8 +36,8 @@ def region_layer(regions: Regions) -> Layer:
         ring = shapely.segmentize(shapely.multipoints(corners).convex_hull.exterior, _MAX_EDGE)
         outlines[node] = from_plane(shapely.get_coordinates(ring) @ axes[node], mean)
         # Straight edges in the plane bend on the map, so the union is what makes the nesting exact.
-        shapes[node] = _merged([*_on_the_map(outlines[node], north=mean[2] > 0), *shapes[children]])
-    shapes[0] = _merged(list(shapes[regions.at(1)]))
+        shapes[node] = merged([*on_the_map(outlines[node], north=mean[2] > 0), *shapes[children]])
+    shapes[0] = merged(list(shapes[regions.at(1)]))
     columns = {
         "gt_region": np.arange(len(regions)),
         "gt_parent": np.ma.masked_less(regions.parent, 0),
@@ -62,7 +62,7 @@ def region_style(layer: Layer) -> str:
     )
 
 
-def _on_the_map(outline: np.ndarray, *, north: bool) -> list[shapely.Geometry]:
+def on_the_map(outline: np.ndarray, *, north: bool) -> list[shapely.Geometry]:
     """The parts of a closed ring of unit vectors, between -180 and 180 degrees."""
     lonlat = sphere.to_lonlat(outline)
     lonlat[:, 0] = np.unwrap(lonlat[:, 0], period=360)
@@ -75,6 +75,6 @@ def _on_the_map(outline: np.ndarray, *, north: bool) -> list[shapely.Geometry]:
     return [translate(polygon, shift) & world for shift in (-360, 0, 360)]
 
 
-def _merged(shapes: list[shapely.Geometry]) -> shapely.MultiPolygon:
+def merged(shapes: list[shapely.Geometry]) -> shapely.MultiPolygon:
     parts = shapely.get_parts(shapely.union_all(shapes))
     return shapely.multipolygons(parts[shapely.area(parts) > 0])
