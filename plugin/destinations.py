@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
     QgsProperty,
+    QgsWkbTypes,
 )
 
 from geotopo_core.errors import GeoTopoError
@@ -26,6 +27,8 @@ from .translation import tr
 if TYPE_CHECKING:
     from .features import Features
 
+TEMPORARY = "TEMPORARY_OUTPUT"
+
 
 class Destination:
     """An output: checked when it is made, written once open, and delivered after the run has succeeded."""
@@ -36,6 +39,9 @@ class Destination:
         self.algorithm, self.name, self.value, self.context = algorithm, name, value, context
         self.address = ""  # what the algorithm returns for it; empty until it is written
         self.qml: str | None = None
+
+    def able_to_hold(self, features: "Features") -> "Destination":
+        return self
 
     def staging(self) -> AbstractContextManager[object]:
         """The output takes its place when this ends without an error."""
@@ -52,6 +58,14 @@ class Destination:
 
 class SinkDestination(Destination):
     """A temporary layer, a database table, or a layer to append to: QGIS itself writes these."""
+
+    def able_to_hold(self, features: "Features") -> Destination:
+        """A layer in memory cannot mix points and polygons, so a temporary file stands in for it."""
+        is_temporary = _text(self.value, self.context).startswith((TEMPORARY, "memory:"))
+        if not (is_temporary and features.wkb_type == QgsWkbTypes.Type.Unknown):
+            return self
+        path = Path(QgsProcessingUtils.generateTempFilename(f"{self.name.lower()}.gpkg"))
+        return GeoPackageDestination(self.algorithm, self.name, self.value, self.context, path=path)
 
     def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
         from .writing import add_features, fields_of
@@ -168,7 +182,7 @@ def _destination(
     if text.startswith("ogr:dbname="):
         uri = QgsDataSourceUri(text.removeprefix("ogr:"))
         text, table = uri.database(), uri.table()
-    elif text == "TEMPORARY_OUTPUT" or re.match(r"\w{4,}:", text):
+    elif text == TEMPORARY or re.match(r"\w{4,}:", text):
         return SinkDestination(*arguments)
     else:
         text, _, table = text.removeprefix("ogr:").partition("|layername=")

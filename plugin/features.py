@@ -17,6 +17,7 @@ from geotopo_core.layer import Layer
 from .sources import Source
 
 BATCH_VALUES = 100_000
+KEY = "fid"
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Features:
     crs: QgsCoordinateReferenceSystem
     count: int
     stream: Iterator[QgsFeature]
+    has_key: bool  # whether a field named fid can be a GeoPackage's key without reordering the rows
 
 
 def features_of_layer(layer: Layer) -> Features:
@@ -44,7 +46,8 @@ def features_of_layer(layer: Layer) -> Features:
             yield feature
 
     fields = [_field(name, column) for name, column in layer.columns.items()]
-    return Features(fields, wkb_type, _crs(layer.crs), len(layer), stream())
+    has_key = KEY in layer.columns and _rises(layer.columns[KEY].tolist())
+    return Features(fields, wkb_type, _crs(layer.crs), len(layer), stream(), has_key)
 
 
 def features_of_source(
@@ -67,7 +70,14 @@ def features_of_source(
             yield feature
 
     fields = own + [_field(name, column) for name, column in columns.items()]
-    return Features(fields, source.features.wkbType(), source.features.sourceCrs(), len(kept), stream())
+    has_key = KEY in [field.name() for field in own] and _rises([feature[KEY] for feature in kept])
+    return Features(
+        fields, source.features.wkbType(), source.features.sourceCrs(), len(kept), stream(), has_key
+    )
+
+
+def _rises(values: list[Any]) -> bool:
+    return set(map(type, values)) == {int} and values[0] >= 0 and bool((np.diff(values) > 0).all())
 
 
 def _rows(columns: Mapping[str, np.ndarray], count: int) -> Iterator[list[Any]]:

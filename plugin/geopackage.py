@@ -55,6 +55,7 @@ def _merge(draft: Path, path: Path, table: str) -> None:
         for feature in layer:
             row = ogr.Feature(copy.GetLayerDefn())
             row.SetFrom(feature)
+            row.SetFID(feature.GetFID())
             _check(copy.CreateFeature(row) == ogr.OGRERR_NONE)
         _check(copy.SyncToDisk() == ogr.OGRERR_NONE)
         for style in source.GetLayerByName(STYLES) or ():

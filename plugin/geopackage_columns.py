@@ -2,9 +2,10 @@
 
 import numpy as np
 from osgeo import gdal
-from qgis.core import QgsField, QgsWkbTypes
+from qgis.core import QgsField
 
 from geotopo_core.errors import GeoTopoError
+from geotopo_core.files.arrow import join_batches
 from geotopo_core.progress import Progress
 
 from .geopackage import opened
@@ -20,12 +21,10 @@ def holds(source: Source) -> bool:
 
 
 def can_read(source: Source, fields: list[QgsField]) -> bool:
-    wkb_type = QgsWkbTypes.flatType(source.features.wkbType())
     return (
         holds(source)
         and source.is_plain_file()
         and int(gdal.VersionInfo()) >= _OLDEST_GDAL
-        and not (QgsWkbTypes.isCurvedType(wkb_type) or wkb_type == QgsWkbTypes.Type.Unknown)
         and all(field.typeName() in _PLAIN_TYPES for field in fields)
     )
 
@@ -54,7 +53,7 @@ def read(
     except RuntimeError as error:
         message = tr("Layer '{name}' cannot be read: {error}")
         raise GeoTopoError(message.format(name=source.layer.name(), error=error)) from error
-    columns = {name: _joined(part) for name, part in parts.items()}
+    columns = {name: join_batches(part or [np.empty(0, np.int64)]) for name, part in parts.items()}
     return columns[key], wkb, {name: columns[name] for name in names}
 
 
@@ -65,9 +64,3 @@ def _column(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind == "f":
         return np.ma.filled(values.astype(float), np.nan)
     return values.copy()  # GDAL frees a batch's memory with the batch
-
-
-def _joined(parts: list[np.ndarray]) -> np.ndarray:
-    if not parts:
-        return np.empty(0, np.int64)
-    return (np.ma.concatenate if any(map(np.ma.is_masked, parts)) else np.concatenate)(parts)

@@ -104,7 +104,9 @@ class Job(ExitStack):
         if self.has(name):
             from .features import features_of_layer
 
-            self._open(name).write(features_of_layer(layer), qml, progress or self._still())
+            features = features_of_layer(layer)
+            self._destinations[name] = self._destinations[name].able_to_hold(features)
+            self._open(name).write(features, qml, progress or self._still())
 
     def extend(
         self,
@@ -132,11 +134,11 @@ class Job(ExitStack):
         """Write an input that was `read` with `keep`, with the columns that `revised` changed or dropped."""
         from .features import features_of_source
 
-        changed = {
-            key: values for key, values in revised.columns.items() if values is not read.columns.get(key)
-        }
-        dropped = read.columns.keys() - revised.columns.keys()
-        features = features_of_source(self.source(source), changed, None, {*changed, *dropped})
+        keys = list(revised.columns)
+        changed = [i for i, key in enumerate(keys) if revised.columns[key] is not read.columns.get(key)]
+        columns = {key: revised.columns[key] for key in keys[changed[0] : changed[-1] + 1]}
+        dropped = columns.keys() | (read.columns.keys() - keys)
+        features = features_of_source(self.source(source), columns, None, dropped)
         self._open(name).write(features, qml, progress)
 
     def file(self, name: str) -> Path:

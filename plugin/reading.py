@@ -19,6 +19,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
+from geotopo_core.files.arrow import objects
 from geotopo_core.files.layers import read_layer
 from geotopo_core.layer import Layer, fold_name
 from geotopo_core.progress import Progress
@@ -27,6 +28,7 @@ from . import geopackage_columns
 from .sources import Source
 
 BATCH = 5_000
+_LAST_STRAIGHT_TYPE = 6  # multipolygon
 _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 _NO_POINT = np.array((1, 1, np.nan), _POINT).tobytes()
 
@@ -61,20 +63,13 @@ def _read_features(
 ) -> tuple[np.ndarray, list[bytes | None], dict[str, np.ndarray]]:
     indices = [source.features.fields().indexOf(field.name()) for field in fields]
     request = QgsFeatureRequest() if keep else QgsFeatureRequest().setSubsetOfAttributes(indices)
-    wkb_type = source.features.wkbType()
-    may_curve = QgsWkbTypes.isCurvedType(wkb_type) or wkb_type == QgsWkbTypes.Type.Unknown
     ids: list[int] = []
     wkb: list[bytes | None] = []
     kept: list[QgsFeature] = []
     values: list[list[Any]] = [[] for _ in fields]
     for batch in _batches(source, request, progress):
         ids += map(QgsFeature.id, batch)
-        if wkb_type != QgsWkbTypes.Type.NoGeometry:
-            geometries = map(QgsFeature.geometry, batch)
-            wkb += [
-                each.asWkb().data() or None
-                for each in (map(_straight, geometries) if may_curve else geometries)
-            ]
+        wkb += [feature.geometry().asWkb().data() or None for feature in batch]
         for index, column in zip(indices, values, strict=True):
             column += [feature.attribute(index) for feature in batch]
         if keep:
@@ -112,9 +107,14 @@ def _batches(source: Source, request: QgsFeatureRequest, progress: Progress) -> 
         yield batch
 
 
-def _straight(geometry: QgsGeometry) -> QgsGeometry:
+def _straight(wkb: bytes | None) -> bytes | None:
+    """Shapely knows no curves."""
+    if not wkb or int.from_bytes(wkb[1:5], "little" if wkb[0] else "big") % 1000 <= _LAST_STRAIGHT_TYPE:
+        return wkb
+    geometry = QgsGeometry()
+    geometry.fromWkb(wkb)
     geometry.convertToStraightSegment()
-    return geometry
+    return geometry.asWkb().data() or None
 
 
 def _geometry(wkb: list[bytes | None], progress: Progress) -> np.ndarray:
@@ -128,7 +128,7 @@ def _geometry(wkb: list[bytes | None], progress: Progress) -> np.ndarray:
         progress(start / len(wkb))
         part = slice(start, start + 10 * BATCH)
         with np.errstate(invalid="ignore"):
-            shapes[part] = shapely.from_wkb(np.array(wkb[part], object), on_invalid="ignore")
+            shapes[part] = shapely.from_wkb(objects([*map(_straight, wkb[part])]), on_invalid="ignore")
     return shapes
 
 
@@ -145,7 +145,7 @@ def _column(field: QgsField, values: list[Any]) -> np.ndarray:
         return np.ma.array(filled, mask=missing) if any(missing) else filled
     if field.isNumeric() and kinds <= {int, float}:
         return np.array(values, float)
-    return np.fromiter(values, object, len(values))
+    return objects(values)
 
 
 def _plain(value: Any) -> Any:

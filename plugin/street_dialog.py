@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import geotopo_core as gt
 from geotopo_core.defaults import streets as defaults
+from geotopo_core.defaults.photos import MAX_RADIUS_M
 
 from . import typed_lists
 from .base import Algorithm
@@ -43,7 +44,7 @@ class StreetAlgorithm(Algorithm):
         self.add_field(
             "VENUE_FIELD",
             "Category field of the venues",
-            "Each whole value is one word.",
+            "Each whole value is one word. For a small town's places from OpenStreetMap, choose 'group'.",
             "VENUES",
             default="category",
             optional=True,
@@ -68,6 +69,18 @@ class StreetAlgorithm(Algorithm):
             "Photos",
             "Street photos as a layer from 'Describe photos' or 'Locate photos'.",
             optional=True,
+        )
+        self.add_photo_radius()
+
+    def add_photo_radius(self) -> None:
+        self.add_number(
+            "MAX_RADIUS",
+            "Largest radius of a located photo, in metres",
+            "A photo from 'Locate photos' is shared among the streets inside its radius, or left out if the "
+            "radius is larger than this.",
+            MAX_RADIUS_M,
+            decimals=0,
+            advanced=True,
         )
 
     def add_author_field(self, layer: str) -> None:
@@ -220,7 +233,9 @@ def item_modalities(job: Job, progress: "Progress") -> list[Any]:
             gt.Categories(job.layer("VENUES", [field], progress=progress.part(0.6, 0.7)), field)
         )
     if job.has("PHOTOS"):
-        modalities.append(gt.Photos(job.layer("PHOTOS", progress=progress.part(0.7, 1))))
+        modalities.append(
+            gt.Photos(job.layer("PHOTOS", progress=progress.part(0.7, 1)), max_radius=job["MAX_RADIUS"])
+        )
     return modalities
 
 

@@ -21,7 +21,7 @@ from geotopo_core.files.fields import unique_names
 from geotopo_core.progress import Progress
 
 from . import geopackage
-from .features import BATCH_VALUES, Features
+from .features import BATCH_VALUES, KEY, Features
 from .translation import tr
 
 SHAPEFILE_NAME_BYTES = 10
@@ -72,7 +72,7 @@ def write_file(
     if is_shapefile:
         features = replace(features, stream=_with_short_texts(features, name))
     elif options.driverName == "GPKG":
-        key, geometry = unique_names(["fid", "geom"], taken=names)
+        key, geometry = unique_names([KEY, "geom"], taken=set(names) - {KEY} if features.has_key else names)
         options.layerOptions = [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
     elif options.driverName == "CSV":
         options.layerOptions = ["GEOMETRY=AS_WKT"]

@@ -1,0 +1,1543 @@
+<?xml version="1.0" encoding="utf-8"?>
+<!DOCTYPE TS>
+<TS version="2.1" sourcelanguage="en">
+  <context>
+    <name>GeoTopo</name>
+    <message>
+      <source>'auto' is int8 on a CPU and float16 on a GPU. 'float32' is the exact and slower reference.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>'auto' takes an NVIDIA GPU if onnxruntime-gpu can use one. 'gpu' stops if it cannot.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>'cpu' suits every computer. 'gpu' needs an NVIDIA card with CUDA and cuDNN. With 'none', everything works but reading photos.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>'geotopo' also weighs density, street form and neighbours, and suits planning. 'wmlda' is the weighted multi-modal topic model of the street paper, and 'clda' and '3dlda' are its baselines.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>'geotopo' is the default method. 'wmlda' is the street paper's, 'clda' and '3dlda' are its baselines, and 'random' ignores the data.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>'geotopo' is the most accurate. 'ghbdbn' is the photo paper's, and 'flat' the same without its hierarchy. The others are that paper's baselines: 'lmss' uses tags, 'im2gps' and 'gvr' pixels, and 'mapping' both.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>'inception' is Inception's vector, or the vectors that the layer has. 'paper' is the photo paper's gradients, colours and textures. 'none' uses tags alone.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>'{output}' cannot hold the vectors. Write a GeoPackage.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A GloVe or word2vec file in the language of your data, for the paper's coherence and association. Without it, words are judged by how often they share a street.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A circle around each guess that rests on evidence.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A file could not be read or written: {error}</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A larger fold is sampled at random.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A library does not load in this QGIS.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A model saved by 'Discover street types' or 'Fit street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A number, such as a price or footfall. Streets without one are left out.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A photo from 'Locate photos' is shared among the streets inside its radius, or left out if the radius is larger than this.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A row per type: its closest class, and its number of streets in each class.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A street exactly this far away still counts.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A street is a mixture of types. The share of one type shows where that character is present, even where another type leads.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A street takes the mean of the areas that it runs through.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A table or a layer. Photos that have a location keep it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A type's number and its new name. Part the types with semicolons.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Adjusted mutual information</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Agreement is adjusted mutual information: 0 by chance, 1 for the plan's own classes. Streets outside the plan are left out, and streets without a type count as one more type. A plan may have up to 1,000 classes.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Alpha (not for 'geotopo')</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Also guess for photos that have a location</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Also install Dask</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Also study content and training size</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Alternatives</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Alternatives for each photo</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>An .osm.pbf or .osm file of your town.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>An address such as tcp://server:8786, to fit on a cluster. Your data goes to it, so use only one that you trust.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>An address such as tcp://server:8786, to work on a cluster whose workers see the photos under the same paths. Use only one that you trust.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>An event counts for every street within this distance.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>An item counts for the streets within 20 m of it, and a photo for those within 10 m. For other distances, or for more layers, make tables with 'Street words' and give them under Advanced.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>An output of 'Discover street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Any number of tables that 'Street words' made from the same streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Apply street types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Areas with covariates</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Assign to streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Author field of the texts</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Benches, bins, parking and the like.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Beta (not for 'geotopo')</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank colours each street by its main type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank finds it. A relative path starts at the layer's own file.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank is 1 for Inception's vectors. For others it is the size that 5% of the values exceed.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank is 20 m, or 10 m for photos.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank uses all cores. The result is the same with any number.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Cancelled. No output was written or changed.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Category field of the venues</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Category or text field</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Centrelines, split at junctions, in any coordinate system.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Choose either an OpenStreetMap extract or the sample of Helsinki.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Choose streets that already have types, or give venues, texts or photos to find types in. The types are compared with the three nearest streets, with covariates such as demographics, and with their combinations. No street is predicted by a model that saw its outcome.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Class field of the plan</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Colours a layer of typed streets by main type, or by the share of one type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Compare models</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Compare with a plan</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Counts the words of one layer along each street, for 'Fit street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Covariates among the areas' fields</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Covariates among the street fields</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Dask scheduler</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Deep belief network</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Describe photos</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Describe photos on</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Described photos</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Device</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Different words</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Discover street types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Distance limit in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Distance of events, in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Distance to a zone, in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each describes the street itself, in types that are found here.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each describes the street itself.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each describes the street itself. A road class also tells which streets are freeways.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each group becomes one type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each method and number of types is fitted with this many seeds.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each method is trained once for each fold. 'ghbdbn' and 'flat' take about ten times as long as the others. A method that lacks its kind of input is skipped.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each name in it becomes one of the types. Leave the field empty on all other streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each name, followed by words or categories from your data, becomes one of the types.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each photo's likeliest places, with the probability that it was taken within gt_reach_m of each.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each whole value is one word. For a small town's places from OpenStreetMap, choose 'group'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Evaluate photo locator</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Evaluation</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Every photo gets a row. If it cannot be read or located, gt_problem says why.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Every photo, coloured by confidence, with gt_lon, gt_lat, gt_radius_m, gt_confidence, gt_basis, and the tags and similar photos behind the answer in gt_tags and gt_similar.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Every street with gt_actual, and gt_pred, gt_resid and gt_fold under spatial folds. The same fields ending in _r are under random folds.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Every street with its own fields, and gt_type, gt_name, gt_share, gt_entropy, gt_basis and one share per type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Fewest streets that a word must occur on</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Field to filter the events by</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Field with the photos' paths</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Field with the uploader</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Fields with tags</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Fields with vectors from another tool, such as: v*</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Fills the field 'item'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Fills the field 'street'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Finding versions that suit this QGIS. This needs the internet, and some minutes.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Finds street types in tables from 'Street words'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Finds what kinds of streets a city has, from the venues, texts and photos along them.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>First run: compiling for this computer. Later runs skip this wait.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Fit street types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Fits compared</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Folder of photos</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Folds</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For 'Apply street types': the words are then made as the model's own were.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For 'Locate photos'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For 'geotopo' and 'ghbdbn': nested polygons, each with its photo count and characteristic tags.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For 'ghbdbn' and 'flat'. 'auto' suits the collection; 'paper' is meant for a million photos.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For 'ghbdbn' and 'flat': a GloVe or word2vec file. Blank learns them from the collection.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For 'ghbdbn' and 'flat': the network alone, for other tools.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For 'ghbdbn', 'flat' and 'mapping': the paper's m.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For 'ghbdbn', counting the root.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For any layer with these types.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For describing photos and comparing models on a cluster.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For each method, the errors, the shares within set distances and the coverage.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For the first method, a line from each photo to its guess.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For the networks. 'auto' takes an NVIDIA GPU if it can use one.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>From 'Train photo locator'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>GeoTopo needs the Python library '{library}', which this QGIS lacks or cannot load ({error}). Run GeoTopo &gt; Set-up &gt; Install dependencies (geotopo:installdependencies), then try again.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give a folder, whose photos are located by their GPS tags, or a layer or CSV with a field of paths. JPEG, PNG, WebP, TIFF and HEIC are read, up to 150 megapixels. Panoramas are used whole. The photos are never changed, and are not uploaded anywhere.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give either a field of the streets (FIELD), or a plan and its class field (PLAN_FIELD).</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give either a folder of photos (FOLDER) or a layer of them (PHOTOS).</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give one outcome: a field of the streets, or a layer of events.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give the same kinds of layers that the model was made from. Each is read with the model's distances and words; words that the model has never seen are ignored. If a layer is left out, the types rest on the others, and the log says so.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give the streets and whatever you have of the rest. If you have no data yet, run 'Streets from OpenStreetMap' and give its streets, their field road_class, and its places as the venues, with their field group.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Gives types your own names, and joins types that mean the same to you.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Guesses within 100 m</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>How much each layer or street field counts, by its name. Bare numbers go in the order texts, venues, photos, tables, street fields. The rest weigh 1.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>How much it counts beside the other tables.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>How often the paper's methods resample every word.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Id field of the items</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Id field of the plan</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Id field of the streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Id field of the streets, to join a table</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>In the method 'geotopo', an item with no street inside the limit goes to the nearest one within this. Blank is 50 m, or none for photos.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Inception-v3's model.safetensors, to work offline, or an ONNX image model of your own.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Install dependencies</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Installed. GeoTopo is ready.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Installed. Restart QGIS before you use GeoTopo.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Installing {libraries}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Installs the Python libraries that GeoTopo needs and this QGIS lacks.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>It comes with GeoTopo.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>It gets (value / 255 - mean) / spread, unless it takes bytes.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>It hides the locations of some uploaders, trains on the rest, and measures the distance from each guess to the truth, until every uploader has had a turn. The report gives the errors, plots whether the radii keep their promise, and shows the error by photo density.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>It learns from tags, from pixels or from both; tags say far more. A photo can only be placed near where others of the collection were taken. It needs 30 located photos ('ghbdbn' and 'flat' need more), is useful from about a thousand, and takes up to 5,000,000.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>It measures whether a type's ten top words belong together, whether its words in one layer fit those in another, how well hidden words are predicted, and whether two runs give the same map. The report plots each measure and maps the methods side by side.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>It needs three streets for each fold. Past 3,000 training streets the regression is approximated, and each fold learns from at most 30,000. Never find the types from the events that you predict.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Items</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Items and streets go by their feature ids, unless you choose id fields. Among streets that are equally near, 'Nearest street only' takes the first in the layer.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Items left out</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Items used</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Items with a street</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Items without a street</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Its fields 'tag' and 'group' change the built-in groups: shop=books or craft=* is a tag, and a blank group leaves those places out.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Its subfolders are searched too.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Keep street furniture</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Keep tunnels</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Keeps one person's many photos from outvoting others, and makes radii hold for new people. Blank takes a field called author, uploader, owner, photographer or user.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Languages of the texts, such as: en, fi</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Largest radius of a located photo, in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Layer '{name}' cannot be read: {error}</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Layer of photos</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Learns from the photos that have a location, so that 'Locate photos' can place those that have none.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Leave both ids blank to match polygons or lines by their place.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Leave it blank if the plan is another layer.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Left blank, the method 'geotopo' chooses it, and the report shows why.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Levels of regions</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Libraries that are still missing</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Libraries that were installed</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Links, handles and stop words are dropped.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Locate photos</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Located photos</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Locator errors</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>MEAN and STD take three numbers each, such as 0.5, 0.5, 0.5.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Makes streets and places from an OpenStreetMap extract, ready for 'Discover street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Mean error of the first method</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Mean of red, green and blue for your own network</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Median error of the first method</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Method</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Methods</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Missing: {names}</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Model</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Model comparison</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Model that the words are meant for</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>More words to drop from the texts</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Most photos to test in a fold</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Name</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Names with commas between them, a pattern, or one field of lists of numbers.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Names with commas between them, a pattern, or one field of lists of numbers. No photo is then embedded.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Nearest street only</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Needed only if it has another name.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Needed only where the fields are not called what the model's were.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Needs the model.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Neighbours to average</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Network file</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>New names, such as: 1=High street; 4=Quiet street</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Not needed for photos.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Nothing is downloaded or installed.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Nothing is missing.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Number of the type whose share to show</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Number of types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Number of types (clear it to have it chosen)</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Number of types in the maps</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Numbers of types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Numbers, or text with up to 100 different values.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>One page that explains each type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Only say what is missing</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>OpenStreetMap extract</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Or a folder of photos</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Or a layer of photos</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Otherwise an item counts for every street inside the limit.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Otherwise an item gets every street inside the limit.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Outcome, if it is a field of the streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Outcome, if it is a layer of events</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Pairs</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Pairs each point or polygon with the streets near it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photo locator</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photos</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photos learned from</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photos placed by evidence</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photos with a vector</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photos with a vector and a location</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photos with no evidence</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Places</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Places are shops, offices, schools, hotels, parks and the like. Each has a category and a broader group, and either can serve as the category field of the venues. Places mapped as outlines stay polygons in the same layer: the map draws only the points, but GeoTopo uses both.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Plan</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Points, or a table with longitude and latitude. A table without them is located by the photos' GPS tags.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Points, or a table with longitude and latitude. Photos without a location are left out.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Points, polygons, or a table with longitude and latitude.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Posts, reviews or listings in any language. Points, or a table with longitude and latitude.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Precision</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Predict an outcome</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Prediction scores</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Put semicolons between them. Case does not matter.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Puts photos without a location on the map, and says how far to trust each answer.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>QGIS cannot write '{name}'. End its name in .gpkg, for example.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>QGIS's Python has no pip. Install its package python3-pip, and restart QGIS.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>QGIS's Python was not found under '{folder}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>RMSE and Spearman rank correlation of each model.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Radii</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Random folds leave a street's neighbours in the training data, and flatter every model. Spatial folds hold out whole neighbourhoods. The map shows the residuals of the best model under spatial folds: red streets have more than predicted, blue ones less.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Random seed</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Rarer words are dropped. Blank is 3 for text, and otherwise 1.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Refer to the types by their numbers in the legend. A merged type takes the lowest number of its group and the sum of its shares, and the later types close up.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Regions</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Rename and merge street types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Renamed model</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Renamed street types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Repeats</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Report</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Residuals</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Road classes</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Run it once for each layer: texts, venues, trees, photos, or anything else with a place and a word. The log counts every item that could not be used.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Run it once, and again after an upgrade of QGIS. It needs the internet, a few minutes and under 1 GB of disk, but no administrator's rights.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Save it to give other years or cities the same types, with 'Apply street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Second distance limit in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Set-up</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Share of words to hide</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Shops, schools, offices or other places, each with a category. Points, polygons, or a table with longitude and latitude.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Shows how well photos of your collection can be located, and by which method.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Shows which method and how many types suit your data, by fitting each several times.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Size at which a photo's value becomes a word</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Size of the network</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Spread of red, green and blue for your own network</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Street field that names the type of a few example streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Street fields, such as the road class</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Street photos as a layer from 'Describe photos' or 'Locate photos'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Street types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Street types, step by step</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Street words</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Streets from OpenStreetMap</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Streets run from junction to junction. Roads, pedestrian streets and named service roads are kept; footways, cycleways, steps and tunnels are not. The log gives the kilometres left out.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Streets that the plan covers</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Streets with a type</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Streets without a type</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Studies</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Style file</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Style street types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Styled copy</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Such as census tracts.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Such as crimes or collisions, counted per street. Points, or a table with longitude and latitude.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Such as the city's name.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Such as the land use.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Such as their category.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Sweeps (not for 'geotopo')</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>TYPE_COUNTS must be whole numbers, such as 5, 10, 20, not '{text}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Table of your own groups</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Tables of street words</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Tags against pixels and both, and the error with less to learn from. It takes about twice as long.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Tells how well street types agree with an official classification, and which class each type is closest to.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Tests whether street types help to predict crimes, prices, footfall or any other number per street.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Text field</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Texts</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The best features under spatial folds</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The defaults are the street paper's experiment: 300 fits, which take minutes for a city. Start with two or three repeats. The limit is 2,000 fits. '3dlda' needs two or three layers or street fields in all, and is skipped otherwise.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The figures behind the plots.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The first run downloads the network, Inception-v3 (95 MB), from huggingface.co. Results are cached, so a repeated or cancelled run goes on where it stopped.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The layer changes its look in the project, and its data stays as it is. To keep the style outside the project, ask for a styled copy or a style file.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The layer has the residuals of: {best}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The libraries go into a folder in your QGIS profile. QGIS's own files stay as they are, and its numpy stays in use. If anything fails, nothing changes.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The map shows each street's main type. Mixed streets are paler, and streets without a type are grey. The field gt_basis says whether a type rests on the street's own data or on its neighbours. The log counts every item that could not be used, and the report explains each type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The mean and spread of each measure, per method and number of types.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The method '{method}' has no output {output}. Skip it, or choose one of: {methods}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The model file holds the location, tags and name of each training photo. Share it only as you would share those.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The model keeps its old types, since no file was given for the renamed one.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The model that typed these streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The most places to list, with the method 'geotopo'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The output can go straight into street typing, which uses the photos whose radius is at most 100 m. The photo files are never changed.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The output table '{table}' is also an input, which would be lost. Choose another name.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The output then shows the guess in place of their own location.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The outputs {first} and {second} are both '{path}'. Give each its own name.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The plan is a field of the streets, a table joined by id, or a layer of zoning polygons or lines. With polygons or lines, a street takes the class along most of its length.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The plan's class, if it is a field of the streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The plots, maps and tables.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The prior on a street's shares. Higher gives more mixed streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The prior on a type's words. Higher gives types with more words.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The result is a new layer with a new legend. Give the model too, and save the renamed one, so that 'Apply street types' uses your types from now on.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The result is a table with a row for each pair: item, street and distance. Distances are metres on the ground, whatever the layers' coordinate systems. A polygon is measured from its outline.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The same seed and data give the same types.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The same seed gives the same result.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The same streets, with the style stored.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The scores, explained.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The shapefile '{name}' would cut the texts in '{field}' short. Write a GeoPackage.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The street paper's filter. It leaves most of a city untyped.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The streets are split into this many parts, and each is predicted from the others.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The streets must be those that the tables were made from, with the same selection and order.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The streets with the new types.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The table has a row for each word on each street, and a first row that holds the settings. Keep it whole, as a temporary layer, a GeoPackage or a CSV. It fits only the streets that it was made from.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The table of pairs.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The table of words.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The tables and plots.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The tables and the two maps.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The tables are made once, so this is the quick way to try several numbers of types, weights or seeds. With the same layers in the same order, it gives the same result as 'Discover street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The types keep their numbers, names and colours, so that two years or two cities can be compared.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The uploaders are split into this many groups.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Their GPS tags, keywords and captions are read.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Their RMSE under random folds</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Their RMSE under spatial folds</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>There is no folder '{folder}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>These words are kept from every fit, and then predicted. With 0, likelihood is not measured.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>They take places from the streets above.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Threads</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>To save a renamed model, give the model that typed these streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>To try it out, tick the sample of central Helsinki. Wherever you show the result, credit "OpenStreetMap contributors".</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Train photo locator</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Truth to guess</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Turns photos into points that carry what each one shows, for street typing and for the locator.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Type only streets with three words in every layer</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Typed streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Types by plan</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Types new streets or new data with a saved model.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Types to look for, such as: Nightlife: bar, pub; Schools: school</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Types to merge, such as: 2+5; 3+7+8</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Use the sample of central Helsinki instead</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Used here only to tell which streets are freeways, which receive no items.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Values of the highway tag. A class brings its slip roads with it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Values to count, such as: assault; robbery</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Venues</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Weight</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Weights, such as: texts=1, venues=2</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Weights: {weights}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>What the items hold</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>What the report and the weights call it. Blank is the layer's name.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>What to make of the pixels</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Whole numbers with commas or spaces between them.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Whose stop words are dropped. Blank finds the languages from the texts.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With 'categories' each whole value is one word. 'text' is split into words. 'photos' takes a layer from 'Describe photos'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With four or fewer, each type is also drawn alone.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With gt_path, gt_keywords, gt_caption, gt_author, gt_problem, gt_network and gt_vector. A shapefile cannot hold the vectors.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With it, one account that posts all day cannot become a type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With name, category and group.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With name, road_class and their OpenStreetMap ids.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With their own fields, and the reason in gt_reason.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Word vectors</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Words with spaces, commas or semicolons between them. Blank takes a field called tags or keywords, and the photos' own keywords and captions.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Zones often stop at the kerb. A street outside them all takes the nearest within this distance.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Zoning polygons, lines, or a table with a row per street.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>gt_radius_m holds the true place 80% of the time, for photos like those that the locator learned from. A photo from somewhere else altogether is still put within the collection's area. Where gt_basis says 'no evidence', the point is only where the collection's photos tend to be.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>pip failed, and nothing was changed. Check the internet connection and the disk's room.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{name} cannot be read at '{text}'. Write it like this: {example}</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{name} must be a number from {low:g} to {high:g}, with a decimal point, not '{text}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{name} must be a whole number from {low:g} to {high:g}, not '{text}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{name} must be one of {options}, not '{text}'.</source>
+      <translation type="unfinished" />
+    </message>
+  </context>
+</TS>
