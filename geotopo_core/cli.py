@@ -17,6 +17,8 @@ from .defaults.maps import OSM_CREDIT, TITLE
 from .errors import GeoTopoError
 from .progress import Progress
 
+# The bundled town has only 25 km of street.
+_DEMO_TYPES = 6
 _INTERRUPTED = 130
 
 
@@ -68,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
         "--out", type=Path, default=Path("demo-output"), metavar="DIR", help="default: %(default)s"
     )
     demo.set_defaults(
-        extract=TOWN, title=f"{TITLE} of central Helsinki", types=defaults.N_TYPES, seed=defaults.SEED
+        extract=TOWN, title=f"{TITLE} of central Helsinki", types=_DEMO_TYPES, seed=defaults.SEED
     )
 
     discover = commands.add_parser("discover", help="run on your own extract")

@@ -7,9 +7,9 @@ UNTYPED = "#c9c9c9"
 # Each colour is as far as possible from those before it in OKLab, for normal sight and for simulated
 # protanopia, deuteranopia and tritanopia at once; the first ten were optimised together. None is
 # grey, and all have a contrast of 2.1 or more with white, so that a thin line still shows.
-# The loudest come first, as do the busiest types. The list is fixed so that saved models keep their colours.
+# Red comes first, as does the busiest type. The list is fixed so that saved models keep their colours.
 _TYPES = """
-eb3d0a 6600a3 ff70c2 003d52 ccad29 8f3300 a352eb 00b8ff 009970 476699 52140a 330a70 b8147a 295c47 85ad85
+eb3d0a 6600a3 ccad29 003d52 009970 00b8ff 8f3300 ff70c2 a352eb 476699 52140a 330a70 b8147a 295c47 85ad85
 7047c2 c266b8 708fff 70003d 66850a 47337a c28f47 cc665c b899e0 995c5c 523300 70c266 1f29c2 a37ae0 4770cc
 a3668f b80033 14008f 8f3d5c 7a338f ad3da3 d67099 70527a 470a52 66adb8 701466 e08fff 855cb8 52663d 1fa399
 52521f 85703d f59966 1452e0 eb7a14 5c47a3 eb527a ad4700 663d66 0a7aff b847cc 5c8f52 663329 1f298f 00cc85

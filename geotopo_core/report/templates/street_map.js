@@ -230,7 +230,7 @@ function drawCardMaps() {
   const canvases = document.querySelectorAll("article canvas");
   const small = wholeView(canvases[0]);
   const backdrop = document.createElement("canvas");
-  stroke(prepare(backdrop, small), small, sizes.keys(), BACKDROP, 0.5);
+  stroke(prepare(backdrop, small), small, sizes.keys(), BACKDROP, widthIn(small));
   canvases.forEach((target, index) => {
     const context = prepare(target, small);
     context.drawImage(backdrop, 0, 0, small.width, small.height);
