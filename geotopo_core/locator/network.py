@@ -16,6 +16,7 @@ from .rbm import RBM, Array
 Inputs = dict[str, tuple[Array, Array]]
 
 _SAMPLE = 4096
+_MAX_DEVIATIONS = 50
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,18 @@ def _train(
     xp, draws = device.xp, device.generator(rng)
     values, known = below(rng.choice(rows, _SAMPLE))
     sample = np.ma.array(device.to_host(values), mask=known is not None and device.to_host(known) == 0)
-    layer, rate = _first_guess(sample, width, kind, rng)
+    spread = None
+    if kind == "visual":
+        # Columns that users bring have any units, and may hold a no-data value that the sample missed.
+        spread, mean = sample.data.std(axis=0, dtype=float), sample.data.mean(axis=0, dtype=float)
+        for start in range(0, len(rows), _SAMPLE):
+            values = device.to_host(below(rows[start : start + _SAMPLE])[0])
+            reach = np.maximum(values.max(axis=0) - mean, mean - values.min(axis=0))
+            spread = np.maximum(spread, reach / _MAX_DEVIATIONS)
+            progress(0)
+    elif kind == "tags":
+        spread = np.sqrt(sample.data.var(axis=0, dtype=float).mean())
+    layer, rate = _first_guess(sample, spread, width, kind)
     layer = layer.moved(xp.asarray)
     count = max(defaults.MIN_STEPS, round(defaults.EPOCHS * len(rows) / defaults.BATCH))
     for step, batch in enumerate(batches(rows, count, rng)):
@@ -169,17 +181,17 @@ def _train(
 
 
 def _first_guess(
-    sample: np.ma.MaskedArray, width: int, kind: str, rng: np.random.Generator
+    sample: np.ma.MaskedArray, spread: np.ndarray | None, width: int, kind: str
 ) -> tuple[RBM, float]:
-    """A layer whose every unit starts as a detector of one photo, and its learning rate."""
-    gaussian = kind in ("visual", "tags")
+    """A layer whose every unit starts as a detector of one photo, and its learning rate.
+
+    `spread` is the unit of Gaussian inputs, and None for binary ones.
+    """
+    gaussian = spread is not None
     mean = sample.mean(axis=0, dtype=float).filled(0.5)
     centred = (sample - mean.astype(np.float32)).filled(0)
     scale = np.ones(len(mean))
-    if gaussian:
-        variances = centred.var(axis=0, dtype=float)
-        # Columns that users bring have any units, while tag codes share one.
-        spread = np.sqrt(variances if kind == "visual" else variances.mean() * scale)
+    if spread is not None:
         scale = np.divide(1, spread, out=0 * scale, where=spread > 1e-6 * np.abs(mean))
         centred *= scale.astype(np.float32)
     weights = centred[:width].T / (np.linalg.norm(centred[:width], axis=1) + 1e-6)

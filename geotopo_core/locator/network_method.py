@@ -95,6 +95,8 @@ class NetworkMethod(Method):
                 progress.warn(
                     f"Only {found[name]} photos have usable {name} input, so the network ignores it."
                 )
+        if blank := np.count_nonzero(~reader.informed):
+            progress.log(f"{blank:,} photos have no usable tag and no vector, and count by location alone.")
         device = Device.named(self.device)
         trained = pretrain(reader.read, rows_with, sizes, device, rng, progress.part(0.1, 1))
         self.network_ = trained.moved(device.to_host)

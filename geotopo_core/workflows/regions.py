@@ -8,10 +8,10 @@ from ..defaults import ghbdbn as defaults
 from ..layer import Layer
 from ..locator.regions import Regions, from_plane, principal_axes, to_plane
 from ..spatial import sphere
-from ..style.palette import type_colours
 from ..style.qml import categorised_qml
 
 _CORNERS = 32
+_TAGS_IN_LEGEND = 3
 # As chords of the unit sphere. Within 80 degrees of its mean, a region cannot hold both poles.
 _MAX_REACH, _MAX_EDGE = 1.28, 0.01
 
@@ -38,10 +38,14 @@ def region_layer(regions: Regions) -> Layer:
         # Straight edges in the plane bend on the map, so the union is what makes the nesting exact.
         shapes[node] = merged([*on_the_map(outlines[node], north=mean[2] > 0), *shapes[children]])
     shapes[0] = merged(list(shapes[regions.at(1)]))
+    branch = np.arange(len(regions))
+    for _ in range(regions.depth):
+        branch = np.where(regions.level[branch] > 1, regions.parent[branch], branch)
     columns = {
         "gt_region": np.arange(len(regions)),
         "gt_parent": np.ma.masked_less(regions.parent, 0),
         "gt_level": regions.level,
+        "gt_branch": branch,
         "gt_photos": regions.count,
         "gt_tags": np.array([", ".join(tags) for tags in regions.tags], object),
     }
@@ -49,17 +53,15 @@ def region_layer(regions: Regions) -> Layer:
 
 
 def region_style(layer: Layer) -> str:
-    """QML for `region_layer`: a colour per level, with wider outlines for larger regions."""
-    levels = list(range(int(layer.column("gt_level").max()) + 1))
-    return categorised_qml(
-        "polygon",
-        "gt_level",
-        levels,
-        labels=["All photos", *(f"Level {level}" for level in levels[1:])],
-        colours=["#999999", *type_colours(len(levels) - 1)],
-        sizes=[0.1, *np.linspace(0.2, 0.7, len(levels) - 1)[::-1].tolist()],
-        opacity=0.12,
-    )
+    """QML for `region_layer`: a translucent colour per branch, so that nested regions come out darker."""
+    branches = layer.take(layer.column("gt_level") == 1)
+    branches = branches.take(np.argsort(-branches.column("gt_photos"), kind="stable"))
+    labels = [
+        f"{', '.join(tags.split(', ')[:_TAGS_IN_LEGEND])} ({photos:,} photos)".strip()
+        for tags, photos in zip(branches.texts("gt_tags"), branches.column("gt_photos"), strict=True)
+    ]
+    values = branches.column("gt_region").tolist()
+    return categorised_qml("polygon", "gt_branch", values, labels=labels, opacity=0.18)
 
 
 def on_the_map(outline: np.ndarray, *, north: bool) -> list[shapely.Geometry]:

@@ -51,6 +51,20 @@ def test_onnx_runtime_gives_the_training_codes_output(network):
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+def test_one_no_data_value_among_many_photos_does_not_wreck_training():
+    rng, rows = np.random.default_rng(0), np.arange(60_000)
+    visual = np.float32(rng.normal(size=(2, 6))[rows % 2] + rng.normal(0, 0.1, (len(rows), 6)))
+    visual[7, 0] = -1e30
+
+    def read(rows):
+        return {"visual": (visual[rows], np.ones((len(rows), 1), np.float32))}
+
+    network = pretrain(read, {"visual": rows}, Sizes(0, (8,), (), 8, 4, 0), Device(), rng, QUIET)
+    assert all(np.abs(layer.weights).max() < 20 for layer in network.layers())
+    words = network.run(read(rows[100:200]))[1].argmax(axis=1)
+    assert not set(words[::2]) & set(words[1::2])
+
+
 def test_the_values_of_a_missing_modality_do_not_matter(network):
     inputs = some_inputs()
     values, has = inputs["tags"]

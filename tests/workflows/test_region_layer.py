@@ -45,4 +45,6 @@ def test_the_layer_is_written_with_its_style(tmp_path):
     assert saved.texts("gt_parent") == ["", "0", "1", "1"]
     assert saved.texts("gt_photos") == ["1000", "1000", "500", "500"]
     assert saved.texts("gt_tags") == ["all", "reef, dive", "reef", ""]
-    assert [one.get("value") for one in ElementTree.fromstring(style).iter("category")] == ["0", "1", "2"]
+    assert saved.texts("gt_branch") == ["0", "1", "1", "1"]
+    (category,) = ElementTree.fromstring(style).iter("category")
+    assert (category.get("value"), category.get("label")) == ("1", "reef, dive (1,000 photos)")
