@@ -11,15 +11,21 @@ import subprocess
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from timeit import timeit
 
 import numpy as np
+from numba import njit
 from scipy import sparse
 from scipy.special import gammaln
 
 from benchmarks.tables import print_table
 from geotopo_core.defaults.streets import ALPHA, BETA
 from geotopo_core.street_types.sampler import Chain, Threads
+from geotopo_core.street_types.simd import LANES, load, multiply_add, prefetch, splat, total
 
 # Streets and mean words per street: five million tokens either way.
 CORPORA = {"long": (25_000, 200), "short": (250_000, 20)}
@@ -66,8 +72,8 @@ def joint_likelihood(street_counts: np.ndarray, word_counts: np.ndarray) -> floa
         cells = how_often @ (gammaln(np.arange(len(how_often)) + prior) - gammaln(prior))
         return cells + (gammaln(mass) - gammaln(counts.sum(axis=1) + mass)).sum()
 
-    total = dirichlet_multinomial(street_counts, ALPHA) + dirichlet_multinomial(word_counts.T, BETA)
-    return total / street_counts.sum()
+    joint = dirichlet_multinomial(street_counts, ALPHA) + dirichlet_multinomial(word_counts.T, BETA)
+    return joint / street_counts.sum()
 
 
 def run_geotopo(corpus: sparse.csr_array, n_types: int, n_threads: int, sweeps: int, goal: float) -> Run:
@@ -87,11 +93,47 @@ def run_geotopo(corpus: sparse.csr_array, n_types: int, n_threads: int, sweeps: 
     return Run(np.cumsum(seconds), np.array(likelihoods))
 
 
-def run_tomotopy(documents: object, n_types: int, n_threads: int, sweeps: int) -> tuple[float, float]:
+@njit(nogil=True)
+def _read_rows(
+    rows: np.ndarray, words: np.ndarray, street_counts: np.ndarray, word_counts: np.ndarray
+) -> float:
+    sums = splat(0.0)
+    for token in range(len(rows)):
+        products, ahead = splat(0.0), min(token + 2 * LANES, len(rows) - 1)
+        for column in range(0, street_counts.shape[1], LANES):
+            prefetch(street_counts, rows[ahead], column)
+            prefetch(word_counts, words[ahead], column)
+            street, word = load(street_counts, rows[token], column), load(word_counts, words[token], column)
+            products = multiply_add(street, word, products)
+        sums = sums + products
+    return total(sums)
+
+
+def speed_up(slow: Callable[[], object], fast: Callable[[], object]) -> float:
+    """The median ratio of five pairs of runs. Taking turns cancels a drift in the machine's speed."""
+    return float(np.median([timeit(slow, number=1) / timeit(fast, number=1) for _ in range(5)]))
+
+
+def scaling(chain: Chain, n_threads: int) -> dict[str, str]:
+    """Several threads beside one; one beside what no dense sampler avoids, multiplying each token's two rows."""
+    with Threads(1) as one, Threads(n_threads) as many:
+        sweep = partial(chain.sweep, one)
+        if n_threads > 1:
+            return {"over one thread": f"{speed_up(sweep, partial(chain.sweep, many)):.2f}x"}
+        (tokens,) = chain.modalities
+        read = partial(_read_rows, tokens.rows, tokens.words, tokens.street_counts, tokens.word_counts)
+        return {"time over the floor": f"{speed_up(sweep, read):.1f}x"}
+
+
+def run_tomotopy(
+    documents: list[list[str]], n_types: int, n_threads: int, sweeps: int
+) -> tuple[float, float]:
     """The seconds that `sweeps` sweeps take, without set-up, and the likelihood after them."""
     import tomotopy
 
-    model = tomotopy.LDAModel(k=n_types, alpha=ALPHA, eta=BETA, seed=0, corpus=documents)
+    model = tomotopy.LDAModel(k=n_types, alpha=ALPHA, eta=BETA, seed=0)
+    for words in documents:
+        model.add_doc(words)
     model.optim_interval = 0  # It would otherwise learn alpha: another model.
     warnings.filterwarnings("ignore", "The training result may differ")
     model.train(0, workers=n_threads)
@@ -100,15 +142,10 @@ def run_tomotopy(documents: object, n_types: int, n_threads: int, sweeps: int) -
     return time.perf_counter() - start, model.ll_per_word
 
 
-def as_documents(corpus: sparse.csr_array) -> object:
-    import tomotopy
-
+def as_documents(corpus: sparse.csr_array) -> list[list[str]]:
     names = np.array([f"w{word}" for word in range(corpus.shape[1])], object)
-    tokens = names[np.repeat(corpus.indices, corpus.data)]
-    documents = tomotopy.utils.Corpus()
-    for words in np.split(tokens, np.cumsum(corpus.sum(axis=1))[:-1]):
-        documents.add_doc(words.tolist())
-    return documents
+    tokens = names[np.repeat(corpus.indices, corpus.data)].tolist()
+    return [tokens[first:stop] for first, stop in pairwise([0, *np.cumsum(corpus.sum(axis=1))])]
 
 
 def compare(name: str, options: argparse.Namespace) -> list[dict[str, str]]:
@@ -119,12 +156,11 @@ def compare(name: str, options: argparse.Namespace) -> list[dict[str, str]]:
     run_geotopo(corpus[:100], 2, 1, 2, -np.inf)  # Loads the kernels.
     rows = []
     for n_types in options.types:
-        first = None
+        chain = Chain([corpus], np.ones(1), n_types, ALPHA, BETA, seed=0)
         for n_threads in options.threads:
             peer_seconds, goal = run_tomotopy(documents, n_types, n_threads, sweeps)
             run = run_geotopo(corpus, n_types, n_threads, sweeps, goal)
             seconds = run.seconds[sweeps - 1]
-            first = first or seconds
             rows.append(
                 {
                     "corpus": name,
@@ -137,7 +173,7 @@ def compare(name: str, options: argparse.Namespace) -> list[dict[str, str]]:
                     "target": f"{TARGETS[name]}x",
                     "likelihood": f"{run.likelihoods[sweeps - 1]:.3f}",
                     "tomotopy's": f"{goal:.3f}",
-                    "over one thread": f"{first / seconds:.2f}x" if n_threads > 1 else "",
+                    **scaling(chain, n_threads),
                 }
             )
     return rows
@@ -148,7 +184,7 @@ def main() -> None:
     parser.add_argument("--corpus", nargs="+", choices=CORPORA, default=list(CORPORA))
     parser.add_argument("--types", nargs="+", type=int, default=[10, 50, 100])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--sweeps", type=lambda text: int(text) // 2 * 2, default=30)
+    parser.add_argument("--sweeps", type=lambda text: int(text) // 2 * 2, default=20)
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--avx2", action="store_true", help="compile both samplers for AVX2 at most")
@@ -157,7 +193,8 @@ def main() -> None:
         limits = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "", "TOMOTOPY_ISA": "avx2"}
         command = [sys.executable, "-m", "benchmarks.sampler", *sys.argv[1:]]
         sys.exit(subprocess.run(command, env=os.environ | limits).returncode)
-    print_table([row for name in options.corpus for row in compare(name, options)])
+    for name in options.corpus:
+        print_table(compare(name, options))
 
 
 if __name__ == "__main__":
