@@ -186,9 +186,7 @@ def speed(trials: Trials) -> None:
         gt.discover(trials.file("streets.gpkg"), trials.modalities, street_fields=CLASS, method=method)
         seconds[method] = min(time.perf_counter() - start, seconds.get(method, np.inf))
     ratio = seconds["geotopo"] / seconds["wmlda"]
-    print(
-        f"\nFiles to types: {seconds['geotopo']:.2f} s, WM-LDA {seconds['wmlda']:.2f} s: {ratio:.2f}x (at most 2x)"
-    )
+    print(f"\nFiles to types: {seconds['geotopo']:.2f} s, {ratio:.2f}x WM-LDA's time (target: at most 2x)")
 
 
 def baselines(trials: Trials) -> None:

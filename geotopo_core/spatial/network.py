@@ -59,7 +59,7 @@ class Network:
     @cached_property
     def junctions(self) -> sparse.csr_matrix:
         """Streets x junctions. A junction is where a line ends, so a bridge meets nothing below it."""
-        points, street, is_end, _ = self._trace
+        _, street, is_end, _ = self._trace
         at_junction = np.bincount(self._nodes, is_end)[self._nodes] > 0
         at_junction &= self.has_line[street]
         junction = np.unique(self._nodes[at_junction], return_inverse=True)[1]

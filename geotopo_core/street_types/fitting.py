@@ -193,7 +193,8 @@ def _require_data(words: Sequence[StreetWords], seen: Sequence[sparse.csr_matrix
     cure = "Turn off the filter on words" if options.min_words else "Add data, raise the distance"
     found = " ".join(f"'{w.name}': {' '.join(w.tally.sentences())}" for w in words)
     raise GeoTopoError(
-        f"Only {with_data} streets have any word, too few for {needed} types. {cure} or ask for fewer types. {found}"
+        f"Only {with_data} streets have any word, too few for {needed} types. "
+        f"{cure} or ask for fewer types. {found}"
     )
 
 

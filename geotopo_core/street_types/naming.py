@@ -21,10 +21,10 @@ _PACE = ((4.0, "very busy"), (1.7, "busy"), (0.75, ""), (0.3, "quiet"), (0.0, "v
 _MAIN_ROADS = ("freeway", "motorway", "trunk", "primary", "secondary", "arterial", "major")
 # Only nouns known to be English and countable get a plural.
 _COUNTABLE = (  # noqa: SIM905
-    "restaurant bar cafe café pub club shop store boutique market supermarket hotel hostel office bank school "
+    "restaurant bar cafe café pub club shop store boutique market supermarket hotel hostel office bank "
     "college church museum theatre theater cinema park garden playground station stop salon hairdresser "
     "dentist clinic hospital gym studio warehouse workshop garage attraction viewpoint artwork apartment "
-    "gallery bakery library pharmacy factory company agency pitch bench"
+    "school gallery bakery library pharmacy factory company agency pitch bench"
 ).split()
 
 

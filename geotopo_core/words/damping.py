@@ -29,8 +29,8 @@ def item_weights(items: ItemWords, used: np.ndarray) -> tuple[np.ndarray, list[s
         large = sizes[sizes > worth_a_note]
         if len(large):
             notes.append(
-                f"Damped {large.sum():,} items in {len(large):,} groups that each share {shared}: "
-                f"the largest, of {large.max():,}, counts as {damped(large.max(), full):,.0f}."
+                f"Damped {large.sum():,} items that share {shared} with many others: "
+                f"the largest group, of {large.max():,}, counts as {damped(large.max(), full):,.0f}."
             )
     return weights, notes
 

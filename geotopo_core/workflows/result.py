@@ -33,7 +33,8 @@ class Result:
 
     def __repr__(self) -> str:
         listed = "".join(f"\n{number:4}  {name}" for number, name in enumerate(self.names, 1))
-        return f"{(self.types > 0).sum():,} of {len(self.types):,} streets typed by '{self.model.method}':{listed}"
+        typed = (self.types > 0).sum()
+        return f"{typed:,} of {len(self.types):,} streets typed by '{self.model.method}':{listed}"
 
     @property
     def streets(self) -> Layer:

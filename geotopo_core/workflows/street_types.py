@@ -164,8 +164,8 @@ def _words(
         words = gatherer.modality(modality, progress, *((known.recipe, known.vocabulary) if known else ()))
     elif modality.streets_key != gatherer.key:
         raise GeoTopoError(
-            f"The words of '{modality.name}' were made for other streets than '{gatherer.streets.name}', or for "
-            "another selection or order of them. Make the words again from these streets."
+            f"The words of '{modality.name}' were made for other streets than '{gatherer.streets.name}', "
+            "or for another selection or order of them. Make the words again from these streets."
         )
     else:
         words = modality

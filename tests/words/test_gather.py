@@ -77,8 +77,8 @@ def test_a_pile_and_a_prolific_account_are_damped_and_the_log_says_so():
     expected = [1 + np.log(1000), 10 + 10 * np.log(40), 400, 0]
     assert words.evidence.toarray().sum(axis=1) == pytest.approx(expected, rel=1e-4)
     assert words.counts.toarray().sum(axis=1).tolist() == [1000, 400, 400, 0]
-    assert "one spot: the largest, of 1,000, counts as 8" in log[-1]
-    assert "one account: the largest, of 400, counts as 47" in log[-1]
+    assert "one spot with many others: the largest group, of 1,000, counts as 8" in log[-1]
+    assert "one account with many others: the largest group, of 400, counts as 47" in log[-1]
 
 
 def test_a_street_field_is_one_word_a_street_and_decimals_become_ranges():
