@@ -1,5 +1,6 @@
 """What every GeoTopo algorithm shares: its place in the toolbox, and a run that ends safely."""
 
+import ctypes
 from collections.abc import Mapping
 from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -85,6 +86,7 @@ class Algorithm(Parameters):
     ) -> dict[str, Any]:
         from .job import Job
 
+        _keep_thread_state()
         try:
             with (
                 Job(self, parameters, context, feedback) as job,
@@ -102,3 +104,11 @@ class Algorithm(Parameters):
         except OSError as error:
             message = tr("A file could not be read or written: {error}").format(error=error)
         raise QgsProcessingException(message)
+
+
+def _keep_thread_state() -> None:
+    """QGIS reuses its worker threads, but Python forgets a thread after each call from C++.
+
+    pyproj then frees that thread's PROJ context and goes on using it, which crashes QGIS in the second run.
+    """
+    ctypes.pythonapi.PyGILState_Ensure()

@@ -19,8 +19,9 @@ STRINGS = RESOURCES / "i18n" / "geotopo.ts"
 
 INTRODUCTION = """# Algorithms
 
-They are in the Processing Toolbox under GeoTopo. Scripts call them as `geotopo:ID`; see [batch use](batch.md).
-A parameter marked (A) is under Advanced. `scripts/write_reference.py` writes this page from the dialogs' own texts.
+They are in the Processing Toolbox under GeoTopo. Scripts call them as `geotopo:ID`; see
+[batch use](batch.md). A parameter marked (A) is under Advanced. `scripts/write_reference.py` writes this page
+from the dialogs' own texts.
 """
 KINDS = {"source": "layer", "multilayer": "layers", "sink": "output layer", "fileDestination": "output file"}
 KINDS |= {"string": "text", "boolean": "true or false"}

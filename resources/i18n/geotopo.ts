@@ -464,6 +464,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>For photos: a 'ghbdbn' or 'flat' locator, which turns pixels and tags together into words.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>For the first method, a line from each photo to its guess.</source>
       <translation type="unfinished" />
     </message>
@@ -869,6 +873,10 @@
     </message>
     <message>
       <source>Photo locator</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photo locator whose network makes the words</source>
       <translation type="unfinished" />
     </message>
     <message>
