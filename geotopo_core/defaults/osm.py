@@ -32,8 +32,8 @@ _GROUPS = {
     },
     "everyday shops": {
         "amenity": "pharmacy marketplace",
-        "shop": "supermarket convenience grocery kiosk bakery butcher greengrocer deli alcohol beverages wine "
-        "cheese seafood confectionery health_food chemist newsagent tobacco general food dairy farm",
+        "shop": "supermarket convenience grocery kiosk bakery butcher greengrocer deli alcohol beverages "
+        "wine cheese seafood confectionery health_food chemist newsagent tobacco general food dairy farm",
     },
     "fashion": {
         "shop": "clothes shoes boutique jewelry watches bag leather fashion fashion_accessories cosmetics "

@@ -10,6 +10,7 @@ import nanoarrow as na
 import numpy as np
 
 _NUMBERS = dict(zip("cCsSiIlLfg", ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"), strict=True))
+_WRITTEN = {"int32": na.int32(), "int64": na.int64(), "float32": na.float32(), "float64": na.float64()}
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
 
 
@@ -21,7 +22,8 @@ def byte_runs(array: Any) -> tuple[np.ndarray, np.ndarray]:
     """The offsets and the bytes of an array of text or binary values."""
     view = array.view()
     offsets = np.frombuffer(view.buffer(1), np.int32 if array.schema.format.islower() else np.int64)
-    return offsets[: len(array) + 1], np.frombuffer(view.buffer(2), np.uint8)
+    data = np.frombuffer(view.buffer(2), np.uint8)
+    return offsets[: len(array) + 1] if len(array) else np.zeros(1, int), data
 
 
 def from_arrow(array: Any) -> np.ndarray:
@@ -57,9 +59,11 @@ def join_batches(batches: Sequence[np.ndarray]) -> np.ndarray:
     return np.concatenate(batches, dtype=batches[0].dtype)
 
 
-def to_table(names: Sequence[str], columns: Sequence[np.ndarray], length: int) -> Any:
+def to_table(names: Sequence[str], columns: Sequence[np.ndarray], length: int, ends_in_wkb: bool) -> Any:
     """A stream of one batch, for GDAL to write."""
-    children = [to_arrow(column) for column in columns]
+    children = [to_arrow(column) for column in columns[: len(columns) - ends_in_wkb]]
+    if ends_in_wkb:
+        children.append(_from_objects(columns[-1].tolist(), binary=True))
     schema = na.struct({name: child.schema for name, child in zip(names, children, strict=True)}, False)
     return na.c_array_stream(na.c_array_from_buffers(schema, length, [None], children=children))
 
@@ -75,9 +79,9 @@ def to_arrow(column: np.ndarray) -> Any:
             values = values.astype(np.float32 if values.itemsize <= 4 else float, copy=False)
         elif kind == "u" and values.max(initial=0) >= 2**63:
             return to_arrow(np.ma.array(values.astype(str), mask=null))
-        elif kind == "u":
-            values = values.astype(np.int64)
-        return _array(na.c_array(values).schema, null, values)
+        else:
+            values = values.astype(np.int32 if np.can_cast(values.dtype, np.int32) else np.int64, copy=False)
+        return _array(_WRITTEN[values.dtype.name], null, values)
     if kind == "M":
         null = null | np.isnat(values)
         if np.datetime_data(values.dtype)[0] == "D":
@@ -87,7 +91,7 @@ def to_arrow(column: np.ndarray) -> Any:
     return _from_objects(column.tolist())
 
 
-def _from_objects(values: list[Any]) -> Any:
+def _from_objects(values: list[Any], binary: bool = False) -> Any:
     kinds = set(map(type, values)) - {type(None)}
     if not kinds <= {str, bytes}:
         values = [value.item() if isinstance(value, np.generic) else value for value in values]
@@ -100,7 +104,7 @@ def _from_objects(values: list[Any]) -> Any:
             return to_arrow(np.ma.array(numbers, mask=null))
     if kinds == {datetime.date}:
         return to_arrow(np.array(values, "M8[D]"))
-    binary = kinds == {bytes}
+    binary = binary or kinds == {bytes}
     runs = [
         b"" if v is None else v if binary else (v if type(v) is str else _spelled(v)).encode() for v in values
     ]

@@ -18,6 +18,9 @@ Outcome = TypeVar("Outcome")
 GDAL_ERRORS = (DataSourceError, DataLayerError)
 _BATCH = 32_768
 
+# FlatGeobuf's own batch reader puts geometries on the wrong rows after a feature that has none.
+pyogrio.set_gdal_config_options({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": True})
+
 
 def existing(path: PathLike) -> Path:
     """The path of a local file. GDAL would also take an address or a connection string."""
@@ -40,7 +43,7 @@ def checked(call: Callable[[], Outcome]) -> Outcome:
     with capture_errors():
         try:
             outcome = call()
-        except BaseException as error:  # noqa: BLE001  capture_errors must be left normally, to remove its handler
+        except BaseException as error:  # capture_errors must be left normally, to remove its handler
             failure: BaseException | None = error
         else:
             failure = next((DataLayerError(str(error)) for error in _ERROR_STACK.get()), None)
@@ -55,20 +58,21 @@ def open_batches(
 ) -> Iterator[tuple[dict, Iterator[Any]]]:
     """A layer's description, and its rows as Arrow batches. There is at least one, which may be empty."""
 
+    def fetch(stream: Any) -> Any:
+        try:
+            return checked(lambda: next(stream, None))
+        except RuntimeError as error:
+            raise unreadable(path, error) from error
+
     def batches(stream: Any) -> Iterator[Any]:
-        batch = checked(lambda: next(stream, None))
-        if batch is None:
-            yield na.c_array([], stream.get_schema())
-        while batch is not None:
+        yield fetch(stream) or na.c_array([], stream.get_schema())
+        while batch := fetch(stream):
             yield batch
-            batch = checked(lambda: next(stream, None))
 
     try:
-        with pyogrio.raw.open_arrow(
-            address or path, use_pyarrow=False, batch_size=_BATCH, **options
-        ) as opened:
-            with na.c_array_stream(opened[1]) as stream:
-                yield opened[0], batches(stream)
+        opened = pyogrio.raw.open_arrow(address or path, use_pyarrow=False, batch_size=_BATCH, **options)
+        with opened as (meta, capsule), na.c_array_stream(capsule) as stream:
+            yield meta, batches(stream)
     except GDAL_ERRORS as error:
         raise unreadable(path, error) from error
     except UnicodeDecodeError as error:

@@ -1,52 +1,46 @@
-"""Layers from files and GeoDataFrames, and back to files."""
+"""Layers from files and data frames, and back to files. GDAL is loaded only when a file is touched."""
 
+import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-import shapely
-
+from ..errors import GeoTopoError
 from ..layer import Layer
-from .atomic import PathLike, atomic_path
+from ..progress import QUIET, Progress
+from .atomic import PathLike
 
 
-def read_layer(source: Any, *, columns: Iterable[str] | None = None) -> Layer:
-    """A Layer from a path, "path|layername=x", a GeoDataFrame or a Layer."""
-    import pyogrio
+def read_layer(source: Any, *, columns: Iterable[str] | None = None, progress: Progress = QUIET) -> Layer:
+    """A Layer from a path, "path|layername=x", a GeoDataFrame, a DataFrame or a Layer.
 
+    `columns` names the fields that are needed, which saves reading the others. A table keeps its
+    coordinate columns in any case.
+    """
     if isinstance(source, Layer):
         return source
-    if hasattr(source, "geometry"):
-        data = {str(name): source[name].to_numpy() for name in source.columns if name != source.geometry.name}
-        return Layer("GeoDataFrame", np.asarray(source.geometry.values), source.crs, data)
-    path, _, name = str(source).partition("|layername=")
-    meta, _, wkb, values = pyogrio.raw.read(path, layer=name or None)
-    geometry = None if wkb is None else shapely.from_wkb(wkb)
-    return Layer(
-        name or Path(path).stem,
-        geometry,
-        meta["crs"],
-        dict(zip(meta["fields"], values, strict=True)),
-        Path(path),
-    )
+    from .reading import from_frame, read_file
+
+    wanted = None if columns is None else list(columns)
+    if isinstance(source, str | os.PathLike):
+        return read_file(*_split(source), wanted, progress)
+    if hasattr(source, "iloc"):
+        return from_frame(source, wanted)
+    raise GeoTopoError(f"A layer is a path, a GeoDataFrame or a Layer, not {type(source).__name__}.")
 
 
 def write_layer(
     layer: Layer, path: PathLike, *, qml: str | None = None, inputs: Iterable[PathLike | None] = ()
 ) -> None:
-    import pyogrio
+    """Write a .gpkg, .shp, .geojson, .fgb or .csv file, or "file.gpkg|layername=x", whole or not at all.
 
-    from ..spatial.ground import read_crs
+    `qml` becomes the default style. Neither `inputs` nor the layer's own file is ever overwritten, nor are
+    the other layers of a GeoPackage.
+    """
+    from .writing import write_file
 
-    with atomic_path(path, inputs=[*inputs, layer.path]) as draft:
-        spatial = layer.geometry is not None
-        pyogrio.raw.write(
-            str(draft),
-            shapely.to_wkb(layer.shapes()) if spatial else None,
-            [np.ma.getdata(v) for v in layer.columns.values()],
-            list(layer.columns),
-            field_mask=[np.ma.getmaskarray(v) for v in layer.columns.values()],
-            crs=read_crs(layer.crs).to_wkt() if spatial else None,
-            geometry_type="Unknown" if spatial else None,
-        )
+    write_file(layer, *_split(path), qml, inputs)
+
+
+def _split(source: PathLike) -> tuple[str, str | None]:
+    path, _, name = os.fspath(source).partition("|layername=")
+    return path, name or None

@@ -154,8 +154,8 @@ def _cut(shapes: np.ndarray, crs: Any, piece_m: float, keep_dots: bool) -> Place
     total = int(counts.sum())
     if (total - len(points)) * grid.PIECE_M > MAX_LINE_KM * 1000:
         raise GeoTopoError(
-            f"The lines are over {MAX_LINE_KM * piece_m / grid.PIECE_M:,.0f} km long in all, which is the limit. "
-            "Check the layer's coordinate system, or clip it to a region."
+            f"The lines are over {MAX_LINE_KM * piece_m / grid.PIECE_M:,.0f} km long in all, which is the "
+            "limit. Check the layer's coordinate system, or clip it to a region."
         )
     pieces = np.empty((total, 6))
     grid.cut_pieces(points, joined, counts, pieces)
@@ -228,9 +228,9 @@ class _Search:
 
     def _too_many(self, count: str) -> GeoTopoError:
         return GeoTopoError(
-            f"The limit is {MAX_PAIRS:,} pairs of an item and a street, and a distance of {self.limit:,g} m gives "
-            f"{count}. The distance is in metres and the usual one is {MAX_DISTANCE_M:g}: lower it, or keep the "
-            "nearest street only."
+            f"The limit is {MAX_PAIRS:,} pairs of an item and a street, and a distance of {self.limit:,g} m "
+            f"gives {count}. The distance is in metres and the usual one is {MAX_DISTANCE_M:g}: lower it, or "
+            "keep the nearest street only."
         )
 
 

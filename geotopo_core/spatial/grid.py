@@ -68,7 +68,7 @@ def _cell(row: int, column: int, bits: int) -> int:
 def fill_cells(
     pieces: np.ndarray, reach: float, cell_m: float, bits: int, ends: np.ndarray, members: np.ndarray
 ) -> None:
-    """With no `members`, count each cell's pieces into `ends`. Else list them, moving each end to its start."""
+    """Count each cell's pieces into `ends`, or list them in `members` and move each end to its start."""
     scale, margin, listing = 1 / cell_m, reach / cell_m, len(members) > 0
     for p in range(len(pieces) - 1, -1, -1):
         highest = max(abs(pieces[p, 0]), abs(pieces[p, 1]), abs(pieces[p, 2]))

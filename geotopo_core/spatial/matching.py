@@ -39,7 +39,7 @@ def assign_layers(
     nearest: bool = False,
     progress: Progress = QUIET,
 ) -> Pairs:
-    """`assign` for layers that have geometry. It stops at layers that cannot be right, and logs the counts."""
+    """`assign` for layers with geometry. It stops at layers that cannot be right, and logs the counts."""
     return match_layers(streets, items, max_distance, nearest=nearest, progress=progress).pairs
 
 
@@ -57,7 +57,7 @@ def match_layers(
     usable_items, usable_streets = probes.usable(), lines.usable()
     for layer, usable in (streets, usable_streets), (items, usable_items):
         if not usable.any():
-            raise _nothing_usable(layer)
+            raise nothing_usable(layer)
     match = Match(find_pairs(lines, probes, max_distance, nearest, progress), usable_items, usable_streets)
     n_matched, n_usable = int(match.matched().sum()), int(usable_items.sum())
     if not n_matched:
@@ -65,8 +65,8 @@ def match_layers(
     if unusable := int((~usable_streets).sum()):
         progress.log(f"Layer '{streets.name}': {unusable:,} streets have no geometry or no length.")
     progress.log(
-        f"Layer '{items.name}': {n_matched:,} of {len(items):,} items are within {max_distance:g} m of a street "
-        f"({len(match.pairs):,} pairs), {n_usable - n_matched:,} are further away and "
+        f"Layer '{items.name}': {n_matched:,} of {len(items):,} items are within {max_distance:g} m of a "
+        f"street ({len(match.pairs):,} pairs), {n_usable - n_matched:,} are further away and "
         f"{len(items) - n_usable:,} have no usable location."
     )
     return match
@@ -115,24 +115,24 @@ def _sample_xy(layer: Layer) -> np.ndarray:
     return xy[np.isfinite(xy).all(axis=1)]
 
 
-def _swapped(layer: Layer) -> GeoTopoError:
+def swapped(layer: Layer) -> GeoTopoError:
     return GeoTopoError(
         f"Layer '{layer.name}' has its longitude and latitude (X and Y) swapped. Exchange the two columns' "
         "names, or use 'Swap X and Y coordinates' in QGIS."
     )
 
 
-def _nothing_usable(layer: Layer) -> GeoTopoError:
+def nothing_usable(layer: Layer) -> GeoTopoError:
     xy = _sample_xy(layer)
     if not len(xy) or np.isfinite(to_lonlat(xy, layer.crs)).any():
         return GeoTopoError(
             f"Layer '{layer.name}' has only missing or empty geometries. Check how it was made."
         )
     if np.isfinite(to_lonlat(xy[:, ::-1], layer.crs)).any():
-        return _swapped(layer)
+        return swapped(layer)
     return GeoTopoError(
-        f"Layer '{layer.name}' has coordinates such as {xy[0, 0]:.10g}, {xy[0, 1]:.10g}, which do not fit its "
-        f"coordinate system, {read_crs(layer.crs).name}. Assign it the one that they are in."
+        f"Layer '{layer.name}' has coordinates such as {xy[0, 0]:.10g}, {xy[0, 1]:.10g}, which do not fit "
+        f"its coordinate system, {read_crs(layer.crs).name}. Assign it the one that they are in."
     )
 
 
@@ -149,12 +149,12 @@ def _check_overlap(streets: Layer, lines: Placed, items: Layer, probes: Placed) 
     if _overlap(lines, probes):
         return
     if _overlap(lines, place_items(_sample_xy(items)[:, ::-1], items.crs)):
-        raise _swapped(items)
+        raise swapped(items)
     if _overlap(place_streets(shapely.transform(_sample(streets).shapes(), np.fliplr), streets.crs), probes):
-        raise _swapped(streets)
+        raise swapped(streets)
     raise GeoTopoError(
-        f"Layers '{items.name}' ({_whereabouts(items)}) and '{streets.name}' ({_whereabouts(streets)}) do not "
-        "overlap. Check that they cover the same place, and that each has the right coordinate system."
+        f"Layers '{items.name}' ({_whereabouts(items)}) and '{streets.name}' ({_whereabouts(streets)}) do "
+        "not overlap. Check that they cover the same place, and that each has the right coordinate system."
     )
 
 

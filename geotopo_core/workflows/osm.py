@@ -108,8 +108,8 @@ def _streets(extract: Extract, classes: set[str], tunnels: bool, progress: Progr
         "osm_ids": objects([";".join(dict.fromkeys(ids[row] for row in rows)) for rows in along]),
     }
     progress.log(
-        f"Made {len(segments):,} street segments, {ground_lengths(segments, WGS84).sum() / 1000:,.1f} km in all. "
-        f"{len(centres):,} lines stand for pedestrian areas."
+        f"Made {len(segments):,} street segments, {ground_lengths(segments, WGS84).sum() / 1000:,.1f} km in "
+        f"all. {len(centres):,} lines stand for pedestrian areas."
     )
     if dropped:
         listed = ", ".join(
