@@ -79,7 +79,8 @@ def joint_likelihood(street_counts: np.ndarray, word_counts: np.ndarray) -> floa
 def run_geotopo(corpus: sparse.csr_array, n_types: int, n_threads: int, sweeps: int, goal: float) -> Run:
     """At least `sweeps` sweeps, and up to twice as many until `goal` is reached."""
     chain = Chain([corpus], np.ones(1), n_types, ALPHA, BETA, seed=0)
-    seconds, likelihoods = [], []
+    seconds: list[float] = []
+    likelihoods: list[float] = []
     with Threads(n_threads) as threads:
         while len(seconds) < sweeps or (max(likelihoods) < goal and len(seconds) < 2 * sweeps):
             start = time.perf_counter()

@@ -13,6 +13,7 @@ changes nothing but the time.
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -72,7 +73,9 @@ def modality_weights(lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def street_lengths(matrices: Sequence[sparse.csr_array]) -> np.ndarray:
     """The number of tokens of each street in each modality."""
-    return np.column_stack([matrix.sum(axis=1, dtype=np.int64) for matrix in matrices])
+    return np.column_stack([matrix @ np.ones(matrix.shape[1], np.int32) for matrix in matrices]).astype(
+        np.int64
+    )
 
 
 def _n_blocks(n_tokens: int, n_streets: int) -> int:
@@ -132,25 +135,25 @@ class Tokens:
         word_slices, word_order, _ = _split(frequencies.astype(np.int64), self.n_blocks)
         self.word_rows = np.argsort(word_order)
 
-        in_slice = np.equal.outer(word_slices, np.arange(self.n_blocks)).astype(np.int32)
-        before = np.cumsum(np.insert((matrix @ in_slice)[self.streets], 0, 0, axis=0), axis=0)
-        self.cell_starts = np.append(0, np.cumsum(np.diff(before[self.block_bounds], axis=0)))
-
         self.rows = np.empty(n_tokens, np.uint32)
         self.words = np.empty(n_tokens, np.uint32)
-        self.types = random.integers(n_types, size=n_tokens, dtype=np.uint8)
+        self.types = np.empty(n_tokens, np.uint8)
+        self.cell_starts = np.zeros(self.n_blocks**2 + 1, np.int64)
         self.street_counts = street_counts
         self.vocabulary_bounds = np.cumsum([0, n_words, *partner_sizes])
         self.word_counts = padded_zeros(self.vocabulary_bounds[-1], n_types, np.int32)
-        indptr = matrix.indptr.astype(np.int64)
-        for block in range(self.n_blocks):
+        for block, (first, stop) in enumerate(pairwise(self.block_bounds)):
             progress(0)
-            first, stop = self.block_bounds[block : block + 2]
+            own = matrix[self.streets[first:stop]]
+            sizes = np.bincount(word_slices, np.ones(stop - first, np.int32) @ own, self.n_blocks)
             starts = self.cell_starts[block * self.n_blocks : (block + 1) * self.n_blocks + 1]
+            starts[1:] = starts[0] + np.cumsum(sizes)
+            self.types[starts[0] : starts[-1]] = random.integers(
+                n_types, size=starts[-1] - starts[0], dtype=np.uint8
+            )
             lay_out_block(
-                self.streets[first:stop], first, indptr, matrix.indices, matrix.data, self.word_rows,
-                word_slices, starts, self.in_flight, self.rows, self.words, self.types,
-                self.street_counts, self.word_counts,
+                first, own.indptr, own.indices, own.data, self.word_rows, word_slices, starts, self.in_flight,
+                self.rows, self.words, self.types, self.street_counts, self.word_counts,
             )  # fmt: skip
         self.totals = self.word_counts.sum(axis=0, dtype=np.int32)
         self.streams = random.integers(2**64, size=(self.n_blocks, 1), dtype=np.uint64)
@@ -264,7 +267,7 @@ class Chain:
         self.factors[self.rows[present]] = self.weights[present] / (self.lengths[present] + n_types * alpha)
         self.mixed = padded_zeros(n_rows.max(), n_types, np.float32)
         self.type_at_rank = types_by_rank(n_types)
-        self._passes = [_Pass(self, index) for index in np.flatnonzero(n_rows)]
+        self._passes = [_Pass(self, index) for index in np.flatnonzero(n_rows).tolist()]
 
     def sweep(self, threads: Threads, measure: bool = False, heartbeat: Callable[[], object] = int) -> float:
         """Draw every token's type once.

@@ -215,7 +215,6 @@ def deal(sizes: np.ndarray, n_parts: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def lay_out_block(
-    streets: np.ndarray,
     first_row: int,
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -237,9 +236,9 @@ def lay_out_block(
     """
     positions = starts[:-1].copy()
     runs = np.zeros(len(positions), np.int64)
-    for index in range(len(streets)):
+    for index in range(len(indptr) - 1):
         row = first_row + index
-        for entry in range(indptr[streets[index]], indptr[streets[index] + 1]):
+        for entry in range(indptr[index], indptr[index + 1]):
             word, cell = word_rows[indices[entry]], word_slices[indices[entry]]
             for _ in range(counts[entry]):
                 token = positions[cell]

@@ -12,18 +12,21 @@ kernels' file after one.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
 _PAGE_BYTES = 4096
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
+# numba's own annotation counts the typing context among the caller's arguments.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 def padded_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:
