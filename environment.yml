@@ -12,10 +12,10 @@ dependencies:
   - numba>=0.59
   - shapely>=2
   - pyproj>=3.4
-  - pyogrio>=0.8
+  - pyogrio>=0.11
   - geopandas>=1
   - scikit-learn>=1.3
-  - pillow>=10
+  - pillow>=11
   - matplotlib-base>=3.6
   - distributed
   - zip  # for pb_tool

@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from geotopo_core.files.arrow import objects
 from geotopo_core.files.layers import read_layer
-from geotopo_core.layer import Layer, fold_name
+from geotopo_core.layer import RADIUS, Layer, fold_name
 from geotopo_core.progress import Progress
 
 from . import geopackage_columns
@@ -92,7 +92,7 @@ def _wanted(fields: QgsFields, names: list[str] | None) -> list[QgsField]:
     folded = {fold_name(name) for name in names or ()}
     if names is None or not folded <= {fold_name(name) for name in fields.names()}:
         return list(fields)
-    return [field for field in fields if fold_name(field.name()) in folded]
+    return [field for field in fields if fold_name(field.name()) in folded | {RADIUS}]
 
 
 def _batches(source: Source, request: QgsFeatureRequest, progress: Progress) -> Iterator[list[QgsFeature]]:

@@ -222,20 +222,17 @@ class StreetAlgorithm(Algorithm):
 
 def item_modalities(job: Job, progress: "Progress") -> list[Any]:
     """What `add_item_layers` declared."""
-    modalities = []
+    modalities, radius = [], job["MAX_RADIUS"]
     if job.has("TEXT"):
         field, author = job["TEXT_FIELD"] or gt.Text.field, job["AUTHOR_FIELD"]
         texts = job.layer("TEXT", [field, author], progress=progress.part(0, 0.6))
-        modalities.append(gt.Text(texts, field, author=author))
+        modalities.append(gt.Text(texts, field, author=author, max_radius=radius))
     if job.has("VENUES"):
         field = job["VENUE_FIELD"] or gt.Categories.field
-        modalities.append(
-            gt.Categories(job.layer("VENUES", [field], progress=progress.part(0.6, 0.7)), field)
-        )
+        venues = job.layer("VENUES", [field], progress=progress.part(0.6, 0.7))
+        modalities.append(gt.Categories(venues, field, max_radius=radius))
     if job.has("PHOTOS"):
-        modalities.append(
-            gt.Photos(job.layer("PHOTOS", progress=progress.part(0.7, 1)), max_radius=job["MAX_RADIUS"])
-        )
+        modalities.append(gt.Photos(job.layer("PHOTOS", progress=progress.part(0.7, 1)), max_radius=radius))
     return modalities
 
 

@@ -1,5 +1,6 @@
 """The plugin, loaded into pytest-qgis's QGIS as the package `geotopo`, whatever the checkout is called."""
 
+import gc
 import importlib.util
 import sys
 from pathlib import Path
@@ -30,6 +31,7 @@ def provider(qgis_app):
     plugin.initProcessing()
     yield QgsApplication.processingRegistry().providerById("geotopo")
     QgsApplication.processingRegistry().removeProvider("geotopo")
+    gc.collect()
 
 
 class Feedback(QgsProcessingFeedback):
@@ -85,7 +87,10 @@ def _plain(value):
 
 @pytest.fixture
 def run(provider):
-    yield Runner(provider)
+    runner = Runner(provider)
+    yield runner
+    # A layer that outlives QGIS crashes the interpreter as it exits.
+    runner.context.temporaryLayerStore().removeAllMapLayers()
     QgsProject.instance().clear()
 
 

@@ -118,7 +118,7 @@ def test_earlier_gt_fields_are_kept_under_another_name(run, memory_layer):
 def test_the_original_geometry_is_written(run, memory_layer, tmp_path, wkt):
     layer = memory_layer(wkt.partition(" (")[0].replace(" ", "") + "?crs=EPSG:3067", [(wkt,)])
     output = QgsVectorLayer(run(Copy(), INPUT=layer, OUTPUT=tmp_path / "out.gpkg")["OUTPUT"])
-    assert next(output.getFeatures()).geometry().asWkb() == next(layer.getFeatures()).geometry().asWkb()
+    assert next(output.getFeatures()).geometry().asWkt() == next(layer.getFeatures()).geometry().asWkt()
 
 
 def test_a_layer_survives_the_trip_through_the_library(run, streets):

@@ -1,0 +1,29 @@
+from ..base import Group
+from ..job import Job
+from ..street_dialog import StreetAlgorithm, fit, word_tables, write_typed
+
+
+class FitStreetTypes(StreetAlgorithm):
+    ID = "fitstreettypes"
+    TITLE = "Fit street types"
+    GROUP = Group.STEPS
+    HELP = """
+        Finds street types in tables from 'Street words'.
+
+        The tables are made once, so this is the quick way to try several numbers of types, weights or
+        seeds. With the same layers in the same order, it gives the same result as 'Discover street types'.
+
+        The streets must be those that the tables were made from, with the same selection and order.
+        """
+
+    def define(self) -> None:
+        self.add_streets("Each describes the street itself.")
+        self.add_word_tables()
+        self.add_fit_options()
+        self.add_typed_outputs(model=True)
+
+    def execute(self, job: Job) -> dict[str, int]:
+        progress = job.progress
+        streets = job.layer("STREETS", keep=True, progress=progress.part(0, 0.04))
+        tables = word_tables(job, progress.part(0.04, 0.15))
+        return write_typed(job, fit(job, streets, tables, progress.part(0.15, 0.85)), progress.part(0.85, 1))

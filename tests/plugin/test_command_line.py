@@ -1,0 +1,85 @@
+"""The plugin in a process of its own: qgis_process, and a start without the libraries."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import geotopo_core as gt
+from geotopo_core.data import TOWN
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("batch")
+    for layer in gt.streets_from_osm(TOWN):
+        gt.write_layer(layer, folder / f"{layer.name}.gpkg")
+    return folder
+
+
+def start(folder, *arguments):
+    common = ["--STREETS=streets.gpkg", "--VENUES=places.gpkg", "--OUTPUT=types.gpkg", "--METHOD=wmlda"]
+    return subprocess.Popen(
+        [ROOT / "scripts" / "qgis_process", "run", "geotopo:discoverstreettypes", *common, *arguments],
+        cwd=folder,
+        env=os.environ | {"GEOTOPO_PROFILE": str(folder / "profile")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def test_json_holds_the_results(folder):
+    output, errors = start(folder, "--json", "--N_TYPES=4", "--N_ITER=20").communicate()
+    results = json.loads(output)["results"]
+    assert results["TYPE_COUNT"] == 4, errors
+    assert set(gt.read_layer(results["OUTPUT"]).numbers("gt_type")) >= {1, 2, 3, 4}
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_exits_non_zero_and_leaves_the_earlier_output(folder, stop):
+    gt.write_layer(gt.read_layer(folder / "streets.gpkg"), folder / "types.gpkg")
+    before = (folder / "types.gpkg").read_bytes()
+    process = start(folder, "--N_ITER=500000")
+    try:
+        assert any("used." in line for line in process.stdout)
+        process.send_signal(stop)
+        process.communicate(timeout=120)
+    finally:
+        process.kill()
+    assert process.returncode != 0
+    assert (folder / "types.gpkg").read_bytes() == before
+
+
+def test_the_plugin_starts_without_its_libraries_and_a_run_names_the_cure():
+    script = """
+import importlib.util, sys
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback
+application = QgsApplication([], False)
+sys.modules.update(dict.fromkeys(["numpy", "numba", "scipy", "shapely", "sklearn", "onnxruntime"]))
+spec = importlib.util.spec_from_file_location("geotopo", sys.argv[1])
+package = sys.modules["geotopo"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(package)
+plugin = package.classFactory(None)
+plugin.initGui()
+registry, feedback = QgsApplication.processingRegistry(), QgsProcessingFeedback()
+print(len(registry.providerById("geotopo").algorithms()))
+parameters = {"SAMPLE": True, "OUTPUT": "TEMPORARY_OUTPUT"}
+registry.createAlgorithmById("geotopo:streetsfromosm").run(parameters, QgsProcessingContext(), feedback)
+print(feedback.textLog())
+plugin.unload()
+print(registry.providerById("geotopo"), "geotopo_core" in sys.modules)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, ROOT / "__init__.py"], capture_output=True, text=True
+    )
+    count, message, *_, unloaded = done.stdout.splitlines()
+    assert count == "16", done.stderr
+    assert "'numba'" in message and "installdependencies" in message
+    assert unloaded == "None False"
