@@ -148,8 +148,12 @@ def targets(trials: Trials) -> None:
     ) -> None:
         row(label, *(format(np.mean([measure(f, seed) for seed in SEEDS]), style) for f in fits), target)
 
-    def assault_gain(shares: np.ndarray, seed: int) -> float:
-        return 1 - trials.assault_rmse(seed, shares) / alone[seed]
+    def assault_gain(n_types: int, method: str) -> Callable[[Sequence[str], int], float]:
+        def gain(fields: Sequence[str], seed: int) -> float:
+            shares = trials.fit(fields, seed, n_types=n_types, method=method).shares
+            return 1 - trials.assault_rmse(seed, shares) / alone[seed]
+
+        return gain
 
     header("", "no street fields", "with `road_class`", "target")
     plan, seeds = zip(*(trials.scores(fit.types for fit in runs) for runs in fits.values()), strict=True)
@@ -165,15 +169,9 @@ def targets(trials: Trials) -> None:
     )
     line("hidden streets: nearest copied", "", lambda f, s: trials.hidden(f, fits[f][s], s)[1], ".1%")
     alone = [trials.assault_rmse(seed) for seed in SEEDS]
-    line("assault RMSE lower by, 10 types", "15%", lambda f, s: assault_gain(fits[f][s].shares, s), ".1%")
-    for label, options in ("50 types", {}), ("50 types of WM-LDA", {"method": "wmlda"}):
-        target = "" if options else "15%"
-        line(
-            f"the same, {label}",
-            target,
-            lambda f, s, o=options: assault_gain(trials.fit(f, s, n_types=50, **o).shares, s),
-            ".1%",
-        )  # type: ignore[misc]
+    line("assault RMSE lower by, 10 types", "15%", assault_gain(10, "geotopo"), ".1%")
+    line("the same, 50 types", "15%", assault_gain(50, "geotopo"), ".1%")
+    line("the same, 50 types of WM-LDA", "", assault_gain(50, "wmlda"), ".1%")
     print(f"\nAssault RMSE from demographics alone: {np.mean(alone):.2f}")
     for label, city in PLANTED.items():
         print(f"Generated city, types {label}: AMI {planted_ami(city, SEEDS):.3f} (target 0.9)")

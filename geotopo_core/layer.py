@@ -10,6 +10,9 @@ import shapely
 
 from .errors import GeoTopoError
 
+# The field that says how unsure a guessed location is. It is read whenever the location is.
+RADIUS = "gt_radius_m"
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:

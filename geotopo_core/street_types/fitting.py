@@ -88,11 +88,8 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
         from .mixture import StreetMixture
 
         estimator: Any = StreetMixture(options.n_types, options.guides, options.random_state)
-        estimator.fit([replace(w, evidence=m) for w, m in zip(words, seen, strict=True)], network, progress)
-        shares, extra = (
-            estimator.shares_ * admitted[:, None],
-            {"choice": estimator.choice_, "converged": estimator.converged_},
-        )
+        shares = estimator.fit(words, network, admitted, progress).shares_
+        extra = {"choice": estimator.choice_, "converged": estimator.converged_}
     else:
         estimator = _sampler(options, words)
         estimator.fit({w.name: counts for w, counts in zip(words, seen, strict=True)}, progress=progress)
@@ -134,8 +131,7 @@ def apply_types(
     if model.method == "geotopo":
         from .mixture import apply_mixture
 
-        present = [replace(w, evidence=m) for w, m in zip(words, seen, strict=True)]
-        shares = apply_mixture(model, present, network, progress) * admitted[:, None]
+        shares = apply_mixture(model, words, network, admitted, progress)
     else:
         sampler = _sampler(options, model.modalities)
         sampler.word_shares_ = {modality.name: modality.word_shares for modality in model.modalities}

@@ -31,12 +31,15 @@ class StreetMixture:
     guides: Sequence[Guide]
     random_state: int
 
-    def fit(self, words: Sequence[StreetWords], network: Network, progress: Progress) -> "StreetMixture":
+    def fit(
+        self, words: Sequence[StreetWords], network: Network, admitted: np.ndarray, progress: Progress
+    ) -> "StreetMixture":
+        """Only the `admitted` streets shape the types and get one, though all count as neighbours."""
         roads, rng = Roads(network), np.random.default_rng(self.random_state)
         seeds = seed_columns(self.guides, words)
         scales = learn_scales(words, roads, seeds, self.n_types or defaults.N_TYPES, progress.part(0, 0.15))
         anchors, pinned = anchor_roads(self.guides, words, seeds, roads)
-        typed = _typed(words, roads) | pinned.any(axis=0)
+        typed = _typed(words, roads, admitted) | pinned.any(axis=0)
         blocks = profile(words, roads, scales, progress.part(0.15, 0.3))
         scales["balance"] = learn_balance(blocks, [modality.weight for modality in words], typed)
         sample = replace(Sample.of(blocks, scales["balance"]), anchors=anchors, pinned=pinned).take(typed)
@@ -53,7 +56,7 @@ class StreetMixture:
         )
         self.trace_ = list(enumerate(scores, 1))
         root = softness(mixture, few)
-        shares = _street_shares(mixture.shares(sample, pull)[0], root, typed, network)
+        shares = _street_shares(mixture.shares(sample, pull)[0], root, typed, network) * admitted[:, None]
 
         order = self._order(shares, words, network)
         self.shares_ = shares[:, order]
@@ -94,12 +97,16 @@ class StreetMixture:
 
 
 def apply_mixture(
-    model: StreetModel, words: Sequence[StreetWords], network: Network, progress: Progress
+    model: StreetModel,
+    words: Sequence[StreetWords],
+    network: Network,
+    admitted: np.ndarray,
+    progress: Progress,
 ) -> np.ndarray:
     """Streets x components, with the types held as they were fitted."""
     roads, fitted = Roads(network), model.parameters
     given: Mapping[str, StreetWords] = {modality.name: modality for modality in words}
-    typed = _typed(words, roads)
+    typed = _typed(words, roads, admitted)
     blocks = profile(
         [given.get(known.name) for known in model.modalities], roads, fitted, progress.part(0, 0.5)
     )
@@ -107,12 +114,17 @@ def apply_mixture(
     mixture = Mixture(fitted["centres"], fitted["sizes"], float(fitted["temperature"]))
     links = float(fitted["pull"]) * roads.straight_on[typed][:, typed]
     pull = settle(mixture, sample, links, progress.part(0.5, 1), learn=False)[1]
-    return _street_shares(mixture.shares(sample, pull)[0], float(fitted["softness"]), typed, network)
+    return (
+        _street_shares(mixture.shares(sample, pull)[0], float(fitted["softness"]), typed, network)
+        * admitted[:, None]
+    )
 
 
-def _typed(words: Sequence[StreetWords], roads: Roads) -> np.ndarray:
+def _typed(words: Sequence[StreetWords], roads: Roads, admitted: np.ndarray) -> np.ndarray:
     has_data = sum(modality.evidence.getnnz(axis=1) for modality in words if modality.weight)
-    return roads.connected_to(roads.members @ has_data > 0) & (roads.mean(roads.network.has_line) > 0)
+    return roads.connected_to(roads.members @ has_data > 0) & (
+        roads.mean(roads.network.has_line & admitted) > 0
+    )
 
 
 def _agreement(types: np.ndarray, links: sparse.csr_matrix) -> float:

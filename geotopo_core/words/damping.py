@@ -30,7 +30,7 @@ def item_weights(items: ItemWords, used: np.ndarray) -> tuple[np.ndarray, list[s
         if len(large):
             notes.append(
                 f"Damped {large.sum():,} items that share {shared} with many others: "
-                f"the largest group, of {large.max():,}, counts as {damped(large.max(), full):,.0f}."
+                f"the largest group, of {large.max():,}, counts as {damped(large, full).max():,.0f}."
             )
     return weights, notes
 

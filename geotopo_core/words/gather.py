@@ -15,14 +15,14 @@ from ..spatial.assignment import Pairs, assign
 from ..spatial.matching import assign_layers
 from .categories import field_words
 from .damping import item_weights
-from .modality import ItemWords, Modality, codes_of
+from .modality import ItemWords, Modality, codes_of, radii
 from .table import StreetWords, Tally, streets_key
 
 _FREEWAY_WORDS = ("freeway", "motorway", "expressway", "interstate", "autobahn", "autoroute", "autopista")
 # An item's claim on a street halves with every so many metres by which another street is nearer.
 _CLAIM_HALVES_M = 4.0
 _LOST_LISTED = 10
-_ASSIGNMENT = ("max_distance", "fallback_distance", "nearest", "min_streets")
+_ASSIGNMENT = ("max_distance", "fallback_distance", "max_radius", "nearest", "min_streets")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,9 @@ class Gatherer:
         assignment = recipe["assignment"] if recipe else {key: getattr(modality, key) for key in _ASSIGNMENT}
         modality = replace(modality, **assignment)
         items = modality.read(progress.part(0, 0.7), recipe)
-        radius = np.zeros(len(items.layer)) if items.radius_m is None else np.nan_to_num(items.radius_m)
+        radius, unsure = radii(items.layer), modality.unsure(items.layer) & _placed(items.layer)
+        reason = f"location less sure than {modality.max_radius:g} m"
+        items = replace(items, set_aside={**items.set_aside, reason: unsure})
         pairs = assign_layers(
             self.streets,
             items.layer,
@@ -161,6 +163,10 @@ class Gatherer:
         return sparse.csr_matrix((values[kept].astype(np.float32), at), (len(self.streets), len(items.layer)))
 
 
+def _placed(layer: Layer) -> np.ndarray:
+    return np.isfinite(layer.centres()).all(axis=1)
+
+
 def _claims(pairs: Pairs, radius: np.ndarray) -> np.ndarray:
     """Each item's unit of weight, shared among its streets in favour of the nearer ones."""
     distance = np.where(radius[pairs.item] > 0, 0, pairs.distance)
@@ -194,7 +200,7 @@ def _tally(
     limit: float,
     notes: list[str],
 ) -> Tally:
-    placed = np.isfinite(items.layer.centres()).all(axis=1)
+    placed = _placed(items.layer)
     too_far = placed & (item_streets.getnnz(axis=0) == 0)
     reasons = {
         **items.set_aside,

@@ -13,10 +13,11 @@ import numpy as np
 from scipy import sparse
 
 from ..defaults import streets as defaults
+from ..defaults.photos import MAX_RADIUS_M
 from ..errors import GeoTopoError
 from ..files.layers import read_layer
 from ..files.tables import located
-from ..layer import Layer
+from ..layer import RADIUS, Layer
 from ..progress import Progress
 
 
@@ -25,7 +26,7 @@ class ItemWords:
     """The words of each item of a layer, before any street is involved.
 
     `groups` maps what repeated items have in common, such as "one account", to a code per item
-    (-1 for none). An item with a finite `radius_m` is shared among the streets inside that radius.
+    (-1 for none).
     `recipe` says how the words were made, and is stored in the model. It must suit JSON.
     `set_aside` maps a reason to the mask of the items that it rules out.
     """
@@ -46,6 +47,7 @@ class Modality(ABC):
     `source` is a path, a GeoDataFrame or a Layer. An item counts for every street within
     `max_distance` metres, or with `nearest` for the nearest of them. In the default method an
     item with no such street goes to the nearest one within `fallback_distance`.
+    An item with a `gt_radius_m` is shared among the streets inside it, and left out above `max_radius`.
     A word is dropped if it occurs on fewer than `min_streets` streets.
     """
 
@@ -59,11 +61,12 @@ class Modality(ABC):
     weight: float = 1.0
     max_distance: float = defaults.MAX_DISTANCE_M
     fallback_distance: float = defaults.FALLBACK_DISTANCE_M
+    max_radius: float = MAX_RADIUS_M
     nearest: bool = False
     min_streets: int = 1
 
     def __post_init__(self) -> None:
-        for option in ("weight", "max_distance", "fallback_distance"):
+        for option in ("weight", "max_distance", "fallback_distance", "max_radius"):
             if not 0 <= getattr(self, option) < np.inf:
                 raise GeoTopoError(f"{option} must be a number, 0 or more, not {getattr(self, option)}.")
 
@@ -79,8 +82,16 @@ class Modality(ABC):
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         """Turn each item into words. `recipe` is a saved model's, when one is being applied."""
 
+    def unsure(self, layer: Layer) -> np.ndarray:
+        return radii(layer) > self.max_radius
+
     def _items(self, *fields: str | None) -> Layer:
         return located(read_layer(self.source, columns=[name for name in fields if name]))
+
+
+def radii(layer: Layer) -> np.ndarray:
+    """The metres within which each item probably lies: 0 unless its location is a guess."""
+    return np.nan_to_num(layer.numbers(RADIUS)) if RADIUS in layer.columns else np.zeros(len(layer))
 
 
 def numbering() -> defaultdict[str, int]:

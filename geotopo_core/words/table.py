@@ -94,7 +94,7 @@ class StreetWords:
         try:
             settings = json.loads(max(table.texts("settings")))
             shape, rows = tuple(settings.pop("shape")), settings.pop("rows")
-            tallies = {key: Tally(**settings.pop(key)) for key in ("tally", "evidence_tally")}
+            settings |= {key: Tally(**settings[key]) for key in ("tally", "evidence_tally")}
             table = table.take(table.numbers("street") > 0)
             if len(table) != rows:
                 raise ValueError
@@ -104,7 +104,7 @@ class StreetWords:
                 (table.numbers("count").astype(np.int32), at), (shape[0], len(vocabulary))
             )
             evidence = sparse.csr_matrix((table.numbers("evidence").astype(np.float32), at), counts.shape)
-            words = cls(vocabulary=vocabulary, counts=counts, evidence=evidence, **tallies, **settings)
+            words = cls(vocabulary=vocabulary, counts=counts, evidence=evidence, **settings)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise GeoTopoError(
                 f"Layer '{table.name}' is not a whole table of street words. Wrap a layer of items in Text, "

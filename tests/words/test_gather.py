@@ -66,6 +66,14 @@ def test_an_item_between_two_streets_counts_for_both_but_weighs_one():
     assert gt.street_words(STREETS, replace(between, nearest=True)).counts.nnz == 1
 
 
+def test_a_guessed_place_is_shared_within_its_radius_or_left_out():
+    rows = ("sure", 50, 0), ("shared", 50, 370), ("vague", 50, 200)
+    words = gt.street_words(STREETS, gt.Categories(items(*rows, gt_radius_m=np.array([0, 80, 5000.0]))))
+    assert table(words.evidence, words) == {(0, "sure"): 1, (2, "shared"): 0.5, (3, "shared"): 0.5}
+    assert words.counts.sum() == 2
+    assert words.tally.dropped == {"location less sure than 100 m": 1}
+
+
 def test_a_pile_and_a_prolific_account_are_damped_and_the_log_says_so():
     pile = [("pile", 50, 0)] * 1000
     bot = [("bot", x, 200) for x in range(400)]

@@ -94,11 +94,13 @@ def test_a_modality_of_stop_words_changes_nothing(city, method):
     np.testing.assert_allclose(result.shares[result.types > 0].sum(axis=1), 1, rtol=1e-5)
 
 
-def test_the_papers_filter_leaves_rows_in_place_with_their_reason(city):
-    result = discover(city, method="wmlda", min_words=8)
+@pytest.mark.parametrize("method", ["geotopo", "wmlda"])
+def test_the_papers_filter_leaves_rows_in_place_with_their_reason(city, method):
+    result = discover(city, method=method, min_words=8, random_state=1)
     enough = np.all([words.counts.toarray().sum(axis=1) >= 8 for words in result.words], axis=0)
     assert 0 < enough.sum() < len(enough)
     assert ((result.types > 0) == enough).all()
+    assert ami(city[2][enough], result.types[enough]) > 0.9
     assert set(result.basis[~enough]) == {"no type: under 8 words in a modality"}
     assert set(result.basis[enough]) == {"own data: texts, venues"}
 
