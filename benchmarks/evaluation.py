@@ -129,6 +129,8 @@ def crime(city: SanFrancisco, arguments: argparse.Namespace) -> None:
         print(f"{category} on {prediction.used.sum():,} streets: {spread}.\n")
         first = {name: prediction.scores[name] for name in ("mean", "nearest streets", "covariates")}
         for features, scores in {**first, **baselines.scores, **prediction.scores}.items():
+            if features.startswith("covariates +"):
+                continue
             pairs = {
                 "paper": PAPER_SCORES.get(features, ())[2 * index : 2 * index + 2],
                 **{scheme: (score.rmse, score.spearman) for scheme, score in scores.items()},

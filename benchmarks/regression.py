@@ -1,4 +1,4 @@
-"""The regression behind `predict_outcome` beside scikit-learn's exact SVR: time, and what approximating costs.
+"""The regression behind `predict_outcome` beside scikit-learn's exact SVR, in time and in accuracy.
 
 python -m benchmarks.regression DATA [--folds 2]
 """

@@ -35,7 +35,8 @@ def svr_predict(
         return centre + scale * _low_rank(train, target, test, gamma, rng, progress)
     from sklearn.svm import SVR
 
-    # A matrix product gives the kernel several times faster than libsvm does.
+    # A matrix product gives the kernel faster than libsvm does, which also keeps it in single precision.
+    train, test = train.astype(np.float32), test.astype(np.float32)
     model = SVR(kernel="precomputed", C=SVR_COST, epsilon=SVR_EPSILON).fit(
         _kernel(train, train, gamma), target
     )
