@@ -75,7 +75,7 @@ def timed(job: Callable[[], np.ndarray]) -> tuple[float, np.ndarray]:
 
 def timm(python: str, mode: str, paths: list[Path]) -> tuple[float, np.ndarray]:
     output = paths[0].with_name("timm.npy")
-    command = [python, Path(__file__).with_name("timm_rival.py"), mode, output, *paths]
+    command: list[str | Path] = [python, Path(__file__).with_name("timm_rival.py"), mode, output, *paths]
     seconds = float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     return len(paths) / seconds, np.load(output)
 
@@ -132,7 +132,8 @@ def multiply_adds(model: bytes) -> int:
 def ideal_convolution(precision: str) -> tuple[bytes, np.ndarray]:
     """A deep, square layer that stays in the processor's cache: the most that the kernels can do."""
     kernel, pixels = np.ones((256, 256, 3, 3), np.float32), np.ones((1, 256, 34, 34), np.float32)
-    constants, node = {"w": kernel}, helper.make_node("Conv", ["x", "w"], ["y"])
+    constants: dict[str, np.ndarray | np.generic] = {"w": kernel}
+    node = helper.make_node("Conv", ["x", "w"], ["y"])
     if precision == "int8":
         constants = {"w": kernel.astype(np.int8), "s": np.float32(1), "u": np.uint8(0), "i": np.int8(0)}
         node, pixels = helper.make_node("QLinearConv", list("xsuwsisu"), ["y"]), pixels.astype(np.uint8)
@@ -199,7 +200,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["GEOTOPO_CACHE"] = scratch
-        parts = {
+        parts: dict[str, Callable[[], None]] = {
             "speed": partial(speed, arguments.data, arguments.timm_python, Path(scratch)),
             "limit": limit,
             "accuracy": partial(accuracy, arguments.data),

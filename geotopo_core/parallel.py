@@ -4,7 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -128,6 +128,7 @@ def _connect(address: str) -> Any:
 @contextmanager
 def _cluster(client: Any, shared: Any, progress: Progress) -> Iterator[_Workers]:
     from distributed import KilledWorker
+    from distributed.comm import CommClosedError
 
     def slots() -> int:
         # Asked again and again, so that workers who join later are used.
@@ -147,6 +148,8 @@ def _cluster(client: Any, shared: Any, progress: Progress) -> Iterator[_Workers]
         raise GeoTopoError(
             "One task brought down every Dask worker that tried it. Give the workers more memory."
         ) from None
+    except (CancelledError, CommClosedError) as error:
+        raise GeoTopoError(f"The Dask scheduler was lost ({error}). Start it and run again.") from error
     finally:
         remote.release()
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..files.fields import merged_columns
 from ..files.layers import read_layer
-from ..files.tables import coordinate_fields, located
+from ..files.tables import coordinate_fields, located, under_header
 from ..layer import Layer
 from ..progress import QUIET, Progress
 from ..spatial.ground import WGS84
@@ -38,7 +38,7 @@ def photo_layer(
         path_field = path_field or find_path_field(layer)
         if path_field is None:
             return layer
-        paths = paths_in(layer, path_field)
+        paths = paths_in(layer, path_field, progress)
 
     added = {PATH: _column(paths)}
     # An earlier run's fields stay: the files may be gone, and the user may have mended a keyword.
@@ -67,9 +67,10 @@ def _is_photo_folder(path: Path) -> bool:
 
 
 def _with_own_locations(layer: Layer) -> Layer:
-    if layer.geometry is None and len(coordinate_fields(list(layer.columns))) < 2:
+    if layer.geometry is not None:
         return layer
-    return located(layer)
+    table = under_header(layer)[0]
+    return located(table) if coordinate_fields(table.columns) else table
 
 
 def _descriptions(found: list[Metadata], placed: np.ndarray) -> dict[str, np.ndarray]:

@@ -13,6 +13,7 @@ from ..defaults.photos import MAX_FILE_BYTES, MAX_PIXELS
 from ..errors import GeoTopoError
 
 SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".hif")
+NOT_FOUND = "file not found"
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -89,7 +90,7 @@ def _plain_file(path: str | Path) -> Path:
         raise Unreadable("a web address, not a file")
     file = Path(path)
     if not file.is_file():
-        raise Unreadable("file not found")
+        raise Unreadable(NOT_FOUND)
     if file.stat().st_size > MAX_FILE_BYTES:
         raise Unreadable(f"larger than {MAX_FILE_BYTES // 10**9} GB")
     return file

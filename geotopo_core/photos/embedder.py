@@ -13,7 +13,8 @@ from .weights import inception_weights
 if TYPE_CHECKING:
     from .networks import Network
 
-# The network last opened in this process, under each name that has been asked for.
+# The networks last opened in this process, each under the settings asked for and those it came to.
+_KEPT = 4
 _open: dict[tuple["Embedder", str], "Network"] = {}
 _opening = threading.Lock()
 
@@ -44,6 +45,8 @@ class Embedder:
             raise GeoTopoError(
                 f"'{self.model}' runs in the precision that it was saved in. Leave that at auto."
             )
+        if self.model:
+            object.__setattr__(self, "model", Path(self.model).expanduser().absolute())
         for option in ("mean", "std"):
             object.__setattr__(self, option, tuple(map(float, getattr(self, option))))
         if not (len(self.mean) == len(self.std) == 3 and min(self.std) > 0):
@@ -80,9 +83,10 @@ class Embedder:
             progress(0)
         try:
             if key not in _open:
-                _open.clear()
                 network = self._load(progress)
                 _open[key] = _open[self.settled(network.record), key[1]] = network
+                for old in list(_open)[:-_KEPT]:
+                    del _open[old]
             return _open[key]
         finally:
             _opening.release()
@@ -96,5 +100,5 @@ class Embedder:
 
         if self.model and self.is_own:
             preparation = Preparation(self.mean, self.std, self.side)
-            return OwnNetwork(Path(self.model).expanduser(), preparation, self.device)
+            return OwnNetwork(Path(self.model), preparation, self.device)
         return open_inception(inception_weights(self.model, progress), self.precision, self.device)

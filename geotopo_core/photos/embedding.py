@@ -4,7 +4,8 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from ..defaults import photos as defaults
+from ..errors import GeoTopoError
 from ..parallel import map_tasks, thread_count
 from ..progress import QUIET, Progress
 from .cache import VectorCache, cache_folder, content_key
-from .decode import Unreadable, open_upright, read_photo
+from .decode import NOT_FOUND, Unreadable, open_upright, read_photo
 from .embedder import Embedder
 from .folders import photo_files
 
@@ -54,6 +56,16 @@ def embed_photos(
     return vectors
 
 
+@dataclass(frozen=True)
+class _Identity:
+    """What a worker tells of the network that it has loaded."""
+
+    record: dict[str, Any]
+    fingerprint: str
+    device: str
+    batch: int
+
+
 class FileVectors:
     """The vectors of files, or of those in the mask `wanted`. Making one loads the network."""
 
@@ -69,19 +81,19 @@ class FileVectors:
         n_jobs: int | None = None,
     ) -> None:
         self._paths = {row: path for row, path in enumerate(paths) if wanted is None or wanted[row]}
-        self._cached = cache
-        self._where = {"executor": executor, "n_jobs": thread_count(n_jobs)}
+        self._folder = cache_folder() if cache else None
+        self._threads = thread_count(n_jobs)
+        self._map = partial(map_tasks, executor=executor, n_jobs=n_jobs)
         job = uuid.uuid4().hex
-        ((_, opened),) = map_tasks(
-            _open_network, (embedder, job), [None], 1, progress=progress, **self._where
-        )
-        self.record, self._fingerprint, self._batch = opened
-        self._network = (embedder.settled(self.record), job)
+        ((_, (self._identity, _)),) = self._map(_embed, (embedder, job), [[]], 1, progress=progress)
+        self.record = self._identity.record
+        self._choice = (embedder.settled(self.record), job)
 
     def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
         """Hand each row's vector to `keep`, in any order. Returns the reason for each row that has none."""
         problems: dict[int, str] = {}
         tally: Counter[str] = Counter()
+        cache = VectorCache(self._folder, self._identity.fingerprint, progress)
 
         def report(_: float = 0) -> None:
             progress((tally.total() + len(problems)) / max(len(self._paths), 1))
@@ -89,24 +101,18 @@ class FileVectors:
         def uncached() -> Iterator[tuple[int, str]]:
             for row, path in self._paths.items():
                 report()
-                vector = _look_up(cache, path)
-                if vector is None:
+                if (vector := _look_up(cache, path)) is None:
                     yield row, path
                 else:
                     keep(row, vector)
                     tally["from the cache"] += 1
 
-        with closing(
-            VectorCache(cache_folder() if self._cached else None, self._fingerprint, progress)
-        ) as cache:
-            waiting = uncached()
-            share = len(self._paths) // (_TASKS_PER_THREAD * self._where["n_jobs"])
-            size = max(min(share, _PHOTOS_PER_TASK), self._batch)
-            tasks = iter(lambda: list(islice(waiting, size)), [])
-            channel = replace(progress.muted(), update=report)
-            for _, (device, fingerprint, outcomes) in map_tasks(
-                _embed, self._network, tasks, len(self._paths), progress=channel, **self._where
+        tasks, channel = self._tasks(uncached()), replace(progress.muted(), update=report)
+        with closing(cache):
+            for _, (worker, outcomes) in self._map(
+                _embed, self._choice, tasks, len(self._paths), progress=channel
             ):
+                self._check(worker, outcomes)
                 fresh = {}
                 for row, key, vector in outcomes:
                     if isinstance(vector, str):
@@ -114,14 +120,32 @@ class FileVectors:
                     else:
                         keep(row, vector)
                         fresh[key] = vector
-                        tally[f"computed on {device.upper()}"] += 1
-                # A worker may have another device, or another file under the network's name.
-                if fingerprint == self._fingerprint:
+                        tally[f"computed on {worker.device.upper()}"] += 1
+                if worker.fingerprint == self._identity.fingerprint:
                     cache.put(fresh)
         origins = ", ".join(f"{count:,} {origin}" for origin, count in tally.items()) or "none"
         progress.log(f"Vectors of {self.record['network']} ({self.record['precision']}): {origins}.")
         list_problems(problems, self._paths, progress)
         return problems
+
+    def _tasks(self, photos: Iterator[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
+        """Small enough that the threads finish together."""
+        share = len(self._paths) // (_TASKS_PER_THREAD * self._threads)
+        while task := list(islice(photos, max(min(share, _PHOTOS_PER_TASK), self._identity.batch))):
+            yield task
+
+    def _check(self, worker: _Identity, outcomes: list[Outcome]) -> None:
+        """One badly set-up worker would otherwise spoil its share of the photos in silence."""
+        if worker.record != self.record:
+            raise GeoTopoError(
+                f"The network is {self.record['network']} on one worker and {worker.record['network']} on "
+                "another. Give all workers the same file."
+            )
+        for row, _, vector in outcomes:
+            if isinstance(vector, str) and vector == NOT_FOUND and Path(self._paths[row]).is_file():
+                raise GeoTopoError(
+                    f"A worker cannot see '{self._paths[row]}'. Mount the photos there on all workers."
+                )
 
 
 def list_problems(
@@ -142,17 +166,9 @@ def _look_up(cache: VectorCache, path: str) -> np.ndarray | None:
         return None
 
 
-def _open_network(
-    choice: tuple[Embedder, str], _: None, progress: Progress
-) -> tuple[dict[str, Any], str, int]:
-    embedder, job = choice
-    network = embedder.open(job, progress)
-    return network.record, network.fingerprint, network.batch
-
-
 def _embed(
     choice: tuple[Embedder, str], photos: list[tuple[int, str]], progress: Progress
-) -> tuple[str, str, list[Outcome]]:
+) -> tuple[_Identity, list[Outcome]]:
     embedder, job = choice
     network = embedder.open(job, progress)
     outcomes: list[Outcome] = []
@@ -173,4 +189,4 @@ def _embed(
                 outcomes.append(
                     (row, key, vector if np.isfinite(vector).all() else "the network gave no numbers")
                 )
-    return network.session.device, network.fingerprint, outcomes
+    return _Identity(network.record, network.fingerprint, network.session.device, network.batch), outcomes

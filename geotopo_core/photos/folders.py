@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 
 from ..errors import GeoTopoError
 from ..layer import Layer, fold_name
-from ..progress import Progress
+from ..progress import QUIET, Progress
 from .decode import SUFFIXES
 
 PATH = "gt_path"
@@ -15,11 +15,14 @@ PATH = "gt_path"
 _USUAL_FIELDS = ("path", "photo", "filepath", "file_path", "file", "image", "filename", "file_name")
 _SAMPLED = 200
 _NAMED = 5
+_ROWS_PER_REPORT = 4096
 
 
 def photo_files(folder: Path, progress: Progress) -> list[str]:
     """The absolute paths of a tree's photos, sorted. Hidden files and thumbnail folders are passed over."""
-    photos, others, seen = [], [], set()
+    photos: list[str] = []
+    others: list[str] = []
+    seen = set()
 
     def refused(error: OSError) -> None:
         progress.warn(f"The folder '{error.filename}' cannot be read: {error.strerror}.")
@@ -32,17 +35,16 @@ def photo_files(folder: Path, progress: Progress) -> list[str]:
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "@eaDir", "__MACOSX")))
         for name in files:
-            if not name.startswith("."):
-                (photos if _is_photo(name) else others).append(f"{parent}{os.sep}{name}")
+            path = f"{parent}{os.sep}{name}"
+            if (legible := path.encode(errors="replace").decode()) != path:
+                progress.warn(f"{legible}: its name is not in Unicode, so no layer can hold it. Rename it.")
+            elif not name.startswith("."):
+                (photos if _is_photo(name) else others).append(path)
     if not photos:
         raise GeoTopoError(f"The folder '{folder}' holds no JPEG, PNG, WebP, TIFF or HEIC file.")
     if others:
-        names = ", ".join(Path(other).name for other in sorted(others)[:_NAMED]) + ", ..." * (
-            len(others) > _NAMED
-        )
-        progress.log(
-            f"{len(others):,} files are passed over, since their names are not those of photos: {names}."
-        )
+        names = [Path(other).name for other in sorted(others)[:_NAMED]] + ["..."] * (len(others) > _NAMED)
+        progress.log(f"Passed over, since not named as photos ({len(others):,}): {', '.join(names)}")
     return sorted(photos)
 
 
@@ -66,9 +68,14 @@ def find_path_field(layer: Layer) -> str | None:
     return best[0] if best else None
 
 
-def paths_in(layer: Layer, field: str) -> list[str]:
+def paths_in(layer: Layer, field: str, progress: Progress = QUIET) -> list[str]:
     """A field's paths made absolute. Relative ones start at the layer's own file."""
-    return [_resolved(text, layer) for text in layer.texts(field)]
+    paths = layer.texts(field)
+    for row, text in enumerate(paths):
+        if row % _ROWS_PER_REPORT == 0:
+            progress(0)
+        paths[row] = _resolved(text, layer)
+    return paths
 
 
 def _is_photo(name: str) -> bool:

@@ -75,7 +75,7 @@ class FloatGraph:
         output = self._node("Flatten", means)
         if x.step.size:
             output = self._node("Mul", output, x.step.astype(np.float32))
-        shape = ["n", INCEPTION_SIDE, INCEPTION_SIDE, 3]
+        shape: list[str | int] = ["n", INCEPTION_SIDE, INCEPTION_SIDE, 3]
         graph = helper.make_graph(
             self._nodes,
             "geotopo",

@@ -12,7 +12,7 @@ from ..defaults import photos as defaults
 from ..defaults.streets import TOP_WORDS
 from ..errors import GeoTopoError
 from ..files.tables import located
-from ..layer import Layer
+from ..layer import RADIUS, Layer
 from ..photos.collection import PROBLEM, photo_layer
 from ..photos.embedder import Embedder
 from ..photos.embedding import list_problems
@@ -23,8 +23,6 @@ from .modality import ItemWords, Modality
 
 if TYPE_CHECKING:
     from .table import StreetWords
-
-RADIUS = "gt_radius_m"
 
 _SAMPLED_VALUES = 4_000_000
 
@@ -42,8 +40,7 @@ class Photos(Modality):
 
     A dimension is a word where it is above `threshold` or below its negative (the paper's delta).
     `model` is Inception's weights, an .onnx file or an `Embedder`; `vectors` (an array or .npy file) or
-    `vector_fields` stand in for it. A photo with a `gt_radius_m` is shared among the streets inside that
-    radius, and left out if the radius is above `max_radius` metres.
+    `vector_fields` stand in for it.
     """
 
     kind: ClassVar[str] = "photos"
@@ -54,7 +51,6 @@ class Photos(Modality):
     max_distance: float = defaults.MAX_DISTANCE_M
     fallback_distance: float = 0.0
     threshold: float | None = None
-    max_radius: float = defaults.MAX_RADIUS_M
     model: str | Path | Embedder | None = None
     precision: str = defaults.PRECISION
     device: str = defaults.DEVICE
@@ -65,23 +61,22 @@ class Photos(Modality):
     def __post_init__(self) -> None:
         super().__post_init__()
         Embedder.of(self.model, self.precision, self.device)
-        for option in ("threshold", "max_radius"):
-            if not 0 <= (getattr(self, option) or 0) < np.inf:
-                raise GeoTopoError(f"{option} must be a number, 0 or more, not {getattr(self, option)}.")
+        if not 0 <= (self.threshold or 0) < np.inf:
+            raise GeoTopoError(f"threshold must be a number, 0 or more, not {self.threshold}.")
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         layer = located(
             photo_layer(self.source, self.path_field, described=False, progress=progress.part(0, 0.05))
         )
-        radius = layer.numbers(RADIUS) if RADIUS in layer.columns else np.zeros(len(layer))
-        placed, unsure = np.isfinite(layer.centres()).all(axis=1), radius > self.max_radius
+        placed = np.isfinite(layer.centres()).all(axis=1)
+        wanted = placed & ~self.unsure(layer)
         source = vector_source(
             layer,
             vectors=self.vectors,
             vector_fields=self.vector_fields,
             embedder=Embedder.of(self.model, self.precision, self.device),
             like=recipe,
-            wanted=placed & ~unsure,
+            wanted=wanted,
             executor=self.executor,
             progress=progress.part(0.05, 0.07),
         )
@@ -89,23 +84,23 @@ class Photos(Modality):
         if threshold is None and source.record["network"] == defaults.INCEPTION_NAME:
             threshold = defaults.INCEPTION_THRESHOLD
         strengths, threshold, problems = _strong_values(source, len(layer), threshold, progress.part(0.07, 1))
-        if not (strengths.nnz or recipe) and (placed & ~unsure).sum() > len(problems):
+        if not (strengths.nnz or recipe) and wanted.sum() > len(problems):
             raise GeoTopoError(
                 f"No value of any photo in '{layer.name}' is beyond {threshold:g}. Lower the threshold."
             )
-        progress.log(f"{layer.name}: a value beyond {threshold:.3g} is a word.")
+        progress.log(
+            f"'{layer.name}': a value from {source.record['network']} is a word beyond {threshold:.3g}."
+        )
 
-        problems = _unplaced(layer, placed, progress) | problems
+        _list_unplaced(layer, placed, progress)
         set_aside = {reason: np.zeros(len(layer), bool) for reason in sorted(set(problems.values()))}
         for row, reason in problems.items():
             set_aside[reason][row] = True
-        set_aside[f"location less sure than {self.max_radius:g} m"] = unsure & placed
         words = (np.ones(strengths.nnz, np.int32), strengths.indices.copy(), strengths.indptr.copy())
         return PhotoWords(
             _without_vectors(layer),
             sparse.csr_matrix(words, strengths.shape),
             _vocabulary(source.record["dimensions"]),
-            radius_m=radius,
             recipe={**source.record, "threshold": threshold},
             set_aside=set_aside,
             strengths=strengths,
@@ -178,16 +173,16 @@ def _threshold_for(vectors: np.ndarray) -> float:
     return float(sizes.max(where=sizes < cut, initial=0))
 
 
-def _unplaced(layer: Layer, placed: np.ndarray, progress: Progress) -> dict[int, str]:
+def _list_unplaced(layer: Layer, placed: np.ndarray, progress: Progress) -> None:
     """Why the files that were to give their own locations gave none."""
-    if PROBLEM not in layer.columns or PATH not in layer.columns:
-        return {}
-    paths, reasons = layer.texts(PATH), layer.texts(PROBLEM)
-    problems = {row: reasons[row] for row in np.flatnonzero(~placed).tolist() if reasons[row]}
-    list_problems(problems, paths, progress)
-    return problems
+    if PROBLEM in layer.columns and PATH in layer.columns:
+        reasons = layer.texts(PROBLEM)
+        problems = {row: reasons[row] for row in np.flatnonzero(~placed).tolist() if reasons[row]}
+        list_problems(problems, layer.texts(PATH), progress)
 
 
 def _without_vectors(layer: Layer) -> Layer:
     """The words keep their layer, and should not keep a gigabyte with it."""
-    return replace(layer, columns={name: values for name, values in layer.columns.items() if name == PATH})
+    return replace(
+        layer, columns={name: values for name, values in layer.columns.items() if name in (PATH, RADIUS)}
+    )

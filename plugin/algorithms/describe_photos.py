@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingContext
 
@@ -9,6 +9,7 @@ from geotopo_core.errors import GeoTopoError
 from .. import typed_lists
 from ..base import Algorithm, Group
 from ..job import Job
+from ..locator_dialog import photo_source
 from ..parameters import ANY_GEOMETRY
 from ..translation import tr
 
@@ -66,7 +67,7 @@ class DescribePhotos(Algorithm):
         self.add_output_number("LOCATED_COUNT", "Photos with a vector and a location")
 
     def _define_network(self) -> None:
-        more = {"optional": True, "advanced": True}
+        more: dict[str, Any] = {"optional": True, "advanced": True}
         self.add_choice(
             "PRECISION",
             "Precision",
@@ -120,10 +121,6 @@ class DescribePhotos(Algorithm):
         from geotopo_core.photos.collection import PROBLEM
         from geotopo_core.photos.vectors import VECTOR
 
-        if job.has("PHOTOS") == bool(job["FOLDER"]):
-            raise GeoTopoError(tr("Give either a folder of photos (FOLDER) or a layer of them (PHOTOS)."))
-        if job["FOLDER"] and not job["FOLDER"].expanduser().is_dir():
-            raise GeoTopoError(tr("There is no folder '{folder}'.").format(folder=job["FOLDER"]))
         # Asking with the real context would mark the file for loading, even if the run fails.
         output = self.parameterAsOutputLayer(job.parameters, "OUTPUT", QgsProcessingContext())
         if output.lower().endswith(_SHORT_TEXT_FORMATS):
@@ -132,7 +129,7 @@ class DescribePhotos(Algorithm):
             )
 
         photos = gt.describe_photos(
-            job["FOLDER"] or job.layer("PHOTOS", progress=job.progress.part(0, 0.02)),
+            photo_source(job),
             job["PATH_FIELD"],
             model=_embedder(job),
             vector_fields=typed_lists.entries(job["VECTOR_FIELDS"], ",;"),

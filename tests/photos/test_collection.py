@@ -22,6 +22,14 @@ def test_a_folder_tree_lists_every_photo_with_its_place_or_reason(tmp_path):
     assert "notes.txt" in lines[0]
 
 
+def test_a_name_that_no_layer_can_hold_is_reported(tmp_path):
+    save(tmp_path / "k\udcf6ln.jpg")
+    save(tmp_path / "köln.jpg")
+    lines, progress = logged()
+    assert len(photo_layer(tmp_path, progress=progress)) == 1
+    assert "k?ln.jpg" in lines[0]
+
+
 def test_a_folder_without_photos(tmp_path):
     with pytest.raises(GeoTopoError, match="holds no JPEG"):
         photo_layer(tmp_path)
@@ -60,3 +68,10 @@ def test_two_fields_of_different_photos_need_a_choice(tmp_path):
     with pytest.raises(GeoTopoError, match="before and after"):
         photo_layer(layer)
     assert photo_layer(layer, "After").texts("gt_path") == [str(tmp_path / "b.jpg")]
+
+
+def test_a_title_above_the_header_does_not_hide_the_coordinates(tmp_path):
+    photo = str(save(tmp_path / "a.jpg", lonlat=(1, 2)))
+    cells = {"Survey 2024": ["file", photo], "field_2": ["lon", "5"], "field_3": ["lat", "6"]}
+    layer = photo_layer(Layer("photos", columns={name: np.array(cells[name], object) for name in cells}))
+    assert layer.centres()[-1].tolist() == [5, 6]

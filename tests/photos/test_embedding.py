@@ -1,4 +1,5 @@
 import os
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import numpy as np
@@ -108,3 +109,15 @@ def test_what_is_no_image_model_is_refused(reds, colours):
 def test_wrong_settings(reds, options, message):
     with pytest.raises(gt.GeoTopoError, match=message):
         gt.embed_photos(reds, **options)
+
+
+def test_a_worker_that_cannot_see_the_photos_stops_the_run(reds, colours):
+    class Unmounted(ThreadPoolExecutor):
+        def submit(self, call, shared):
+            hidden = reds[0].rename(reds[0].with_suffix(".hidden"))
+            wait([future := super().submit(call, shared)])
+            hidden.rename(reds[0])
+            return future
+
+    with pytest.raises(gt.GeoTopoError, match="A worker cannot see"):
+        embed(reds, colours, executor=Unmounted(1))

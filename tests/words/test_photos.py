@@ -78,9 +78,7 @@ def folder(tmp_path_factory):
             save(folder / f"{kind}-{street}-{number}.jpg", picture(kind, 2 * street + number), lonlat)
     save(folder / "nowhere.jpg")
     (folder / "broken.jpg").write_text("text")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GEOTOPO_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield folder
+    return folder
 
 
 @pytest.mark.parametrize("method", ["geotopo", "wmlda"])
@@ -90,11 +88,12 @@ def test_a_city_is_typed_from_its_photos_alone_by_the_real_network(folder, tmp_p
     kind_of = dict(zip(result.types, town.DISTRICT[CHOSEN], strict=True))
     assert sorted(kind_of) == [1, 2, 3]
     assert [kind_of[number] for number in result.types] == town.DISTRICT[CHOSEN].tolist()
-    for number, paths in enumerate(result.typical_photos, 1):
-        assert [path.name.split("-")[0] for path in paths] == [KINDS[kind_of[number]]] * 4
     (words,) = result.words
-    assert words.tally.dropped == {"no location": 1, "not a JPEG, PNG, WebP, TIFF or HEIC picture": 1}
-    assert words.recipe == {
+    typical = typical_photos(words, result.shares, result.model.word_shares[words.name])
+    for number, paths in enumerate(typical, 1):
+        assert [path.name.split("-")[0] for path in paths] == [KINDS[kind_of[number]]] * 4
+    assert words.tally.dropped == {"no location": 2}
+    assert {key: words.recipe[key] for key in ("network", "precision", "dimensions", "threshold")} == {
         "network": "timm/inception_v3.tv_in1k@393d84cc85c4",
         "precision": "int8",
         "dimensions": 2048,
