@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
     QgsProperty,
+    QgsVectorFileWriter,
     QgsWkbTypes,
 )
 
@@ -72,7 +73,7 @@ class SinkDestination(Destination):
 
         parameters = {self.name: self.value}
         sink, self.address = self.algorithm.parameterAsSink(
-            parameters, self.name, self.context, fields_of(features.fields), features.wkb_type, features.crs
+            parameters, self.name, self.context, fields_of(features), features.wkb_type, features.crs
         )
         if sink is None:
             raise GeoTopoError(self.algorithm.invalidSinkError(parameters, self.name))
@@ -91,16 +92,28 @@ class FileDestination(Destination):
             self.address = str(self.path)
             yield
 
-    def refuse_to_replace(self, sources: Iterable[Source], files: Iterable[Path]) -> None:
+    def check(self, sources: list[Source], files: list[Path]) -> None:
         check_output(self.path, [*(source.path for source in sources), *files])
 
 
 class LayerFileDestination(FileDestination):
+    shares_style_file = False  # with an input of the same name, whose style must stay
+
     def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
         from .writing import write_file
 
-        write_file(features, self.draft, self.table, qml, self.path, progress)
-        self.qml = qml
+        self.qml = qml if features.wkb_type != QgsWkbTypes.Type.NoGeometry else None
+        stored = None if self.shares_style_file else self.qml
+        write_file(features, self.draft, self.table, stored, self.path, progress)
+
+    def check(self, sources: list[Source], files: list[Path]) -> None:
+        if not QgsVectorFileWriter.driverForExtension(self.path.suffix):
+            message = tr("QGIS cannot write '{path}'. End its name in .gpkg, for example.")
+            raise GeoTopoError(message.format(path=self.path))
+        super().check(sources, files)
+        style = self.path.resolve().with_suffix(".qml")
+        styles = [source.path.resolve().with_suffix(".qml") for source in sources if source.path]
+        self.shares_style_file = style.exists() and style in styles
 
     def deliver(self) -> str:
         project = getattr(self.value, "destinationProject", None)
@@ -131,12 +144,11 @@ class GeoPackageDestination(LayerFileDestination):
             self.address += f"|layername={self.table}"
         return super().deliver()
 
-    def refuse_to_replace(self, sources: Iterable[Source], files: Iterable[Path]) -> None:
+    def check(self, sources: list[Source], files: list[Path]) -> None:
         table = self.table.casefold()
-        if self.path.exists():
-            sources = [s for s in sources if s.path and s.path.exists() and s.path.samefile(self.path)]
-            sources = [source for source in sources if table in map(str.casefold, source.tables())]
-        super().refuse_to_replace(sources, files)
+        inside = [source for source in sources if source.is_in(self.path)]
+        super().check([source for source in inside if source.table().casefold() == table], files)
+        self.shares_style_file = False
 
 
 def destinations_of(
@@ -157,7 +169,7 @@ def destinations_of(
         name = definition.name()
         destination = _destination(algorithm, name, parameters.get(name), context)
         if isinstance(destination, FileDestination):
-            destination.refuse_to_replace(inputs, files)
+            destination.check(inputs, files)
             _refuse_twins(destination, destinations.values())
         elif destination is not None:
             _refuse_input_table(_text(destination.value, context), inputs)

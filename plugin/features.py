@@ -1,7 +1,7 @@
 """The library's layers and columns as QGIS features."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, repeat
 from typing import Any
 
@@ -11,7 +11,7 @@ import shapely
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsGeometry, QgsWkbTypes
 from qgis.PyQt.QtCore import QDateTime, QMetaType, Qt, QVariant
 
-from geotopo_core.files.fields import kept_names
+from geotopo_core.files.fields import kept_names, merged_columns
 from geotopo_core.layer import Layer
 
 from .sources import Source
@@ -57,11 +57,14 @@ def features_of_source(
     dropped: Collection[str] = (),
 ) -> Features:
     assert source.kept is not None, "read the layer with keep=True"
+    if isinstance(source.kept, Layer):
+        table = source.kept if rows is None else source.kept.take(rows)
+        staying = {name: values for name, values in table.columns.items() if name not in dropped}
+        return features_of_layer(replace(table, columns=merged_columns(staying, columns)))
     kept = source.kept if rows is None else [source.kept[row] for row in np.arange(len(source.kept))[rows]]
     stays = [field.name() not in dropped for field in source.features.fields()]
-    own = [QgsField(field) for field in compress(source.features.fields(), stays)]
-    for field, name in zip(own, kept_names([field.name() for field in own], columns), strict=True):
-        field.setName(name)
+    own = list(compress(source.features.fields(), stays))
+    own = renamed(own, kept_names([field.name() for field in own], columns))
 
     def stream() -> Iterator[QgsFeature]:
         for original, row in zip(kept, _rows(columns, len(kept)), strict=True):
@@ -74,6 +77,13 @@ def features_of_source(
     return Features(
         fields, source.features.wkbType(), source.features.sourceCrs(), len(kept), stream(), has_key
     )
+
+
+def renamed(fields: list[QgsField], names: list[str]) -> list[QgsField]:
+    copies = [QgsField(field) for field in fields]
+    for field, name in zip(copies, names, strict=True):
+        field.setName(name)
+    return copies
 
 
 def _rises(values: list[Any]) -> bool:

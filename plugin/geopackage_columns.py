@@ -16,13 +16,9 @@ _OLDEST_GDAL = 3_08_00_00  # the column interface was new and faulty before
 _PLAIN_TYPES = {"Integer", "Integer64", "Boolean", "Real", "String"}
 
 
-def holds(source: Source) -> bool:
-    return source.layer.dataProvider().storageType() == "GPKG"
-
-
 def can_read(source: Source, fields: list[QgsField]) -> bool:
     return (
-        holds(source)
+        source.layer.dataProvider().storageType() == "GPKG"
         and source.is_plain_file()
         and int(gdal.VersionInfo()) >= _OLDEST_GDAL
         and all(field.typeName() in _PLAIN_TYPES for field in fields)
@@ -37,7 +33,7 @@ def read(
     names = [field.name() for field in fields]
     try:
         with opened(source.path, gdal.OF_READONLY) as package:
-            table = package.GetLayerByName(source.tables()[0])
+            table = package.GetLayerByName(source.table())
             table.SetIgnoredFields([field.name for field in table.schema if field.name not in names])
             key, geometry = table.GetFIDColumn() or "OGC_FID", table.GetGeometryColumn()
             parts: dict[str, list[np.ndarray]] = {name: [] for name in (key, *names)}

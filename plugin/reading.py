@@ -28,6 +28,7 @@ from . import geopackage_columns
 from .sources import Source
 
 BATCH = 5_000
+_SPREADSHEETS = ("CSV", "XLSX", "XLS", "ODS")
 _LAST_STRAIGHT_TYPE = 6  # multipolygon
 _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 _NO_POINT = np.array((1, 1, np.nan), _POINT).tobytes()
@@ -36,13 +37,17 @@ _NO_POINT = np.array((1, 1, np.nan), _POINT).tobytes()
 def read_source(source: Source, names: list[str] | None, keep: bool, progress: Progress) -> Layer:
     crs = crs_text(source.features.sourceCrs())
     has_geometry = source.features.wkbType() != QgsWkbTypes.Type.NoGeometry
-    if source.is_plain_file() and not (has_geometry or keep or geopackage_columns.holds(source)):
+    if source.is_plain_file() and source.layer.dataProvider().storageType() in _SPREADSHEETS:
         # The library's reader copes with tables as people save them, such as with a title above the header.
-        layer = read_layer(f"{source.path}|layername={source.tables()[0]}", columns=names)
-        source.ids = np.arange(1, len(layer) + 1)
-        return replace(layer, name=source.layer.name())
+        sheet = source.uri.get("layerName") or ""
+        layer = read_layer(
+            f"{source.path}|layername={sheet}", columns=None if keep else names, progress=progress
+        )
+        layer = replace(layer, name=source.layer.name(), crs=crs or layer.crs)
+        source.ids, source.kept = np.arange(1, len(layer) + 1), layer if keep else None
+        return layer
 
-    fields = _wanted(source.features.fields(), names if has_geometry else None)
+    fields = _wanted(source.features.fields(), names if has_geometry else None)  # a table's coordinates too
     reading = progress.part(0, 0.8)
     if geopackage_columns.can_read(source, fields):
         source.ids, wkb, columns = geopackage_columns.read(

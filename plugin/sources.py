@@ -19,6 +19,8 @@ from qgis.core import (
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
+from .translation import tr
+
 if TYPE_CHECKING:
     from geotopo_core.layer import Layer
 
@@ -28,7 +30,7 @@ class Source:
 
     def __init__(self, features: QgsFeatureSource, layer: QgsVectorLayer, is_whole: bool) -> None:
         self.features, self.layer, self.is_whole = features, layer, is_whole
-        self.kept: list[QgsFeature] | None = None
+        self.kept: list[QgsFeature] | Layer | None = None
         self.ids: Any = None  # the features' ids as an array, once they are read
         self.uri = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         self.path = Path(self.uri["path"]) if self.uri.get("path") else None
@@ -36,6 +38,7 @@ class Source:
     def read(self, fields: Iterable[str | None] | None, keep: bool, progress: Progress) -> "Layer":
         from .reading import read_source
 
+        self._refuse_if_unclear()
         return read_source(
             self, None if fields is None else [name for name in fields if name], keep, progress
         )
@@ -52,15 +55,25 @@ class Source:
             and provider.encoding().upper() in ("UTF-8", "SYSTEM", "")
         )
 
-    def tables(self) -> list[str]:
+    def is_in(self, file: Path) -> bool:
+        return self.path is not None and self.path.exists() and file.exists() and file.samefile(self.path)
+
+    def table(self) -> str:
         """Which table of its file the layer shows."""
-        if self.uri.get("layerName"):
-            return [self.uri["layerName"]]
-        return table_names(self.path)[self.uri.get("layerId") or 0 :][:1] if self.path else []
+        return self.uri.get("layerName") or self._tables()[self.uri.get("layerId") or 0]
 
+    def _refuse_if_unclear(self) -> None:
+        """Given the bare path of a file with several layers, QGIS takes the first without a word."""
+        is_bare = self.layer.providerType() == "ogr" and self.layer.source() == self.uri["path"]
+        if is_bare and self.layer.dataProvider().subLayerCount() > 1 and len(tables := self._tables()) > 1:
+            message = tr(
+                "'{path}' holds several layers: {names}. Name one, as in '{path}|layername={first}'."
+            )
+            raise GeoTopoError(message.format(path=self.path, names=", ".join(tables), first=tables[0]))
 
-def table_names(path: Path) -> list[str]:
-    return [table.name() for table in QgsProviderRegistry.instance().querySublayers(str(path))]
+    def _tables(self) -> list[str]:
+        tables = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(self.path))
+        return [table.name() for table in tables if table.name() != "layer_styles"]
 
 
 def is_blank(value: Any) -> bool:

@@ -1,41 +1,38 @@
 """Features into a sink or a new file, with every write checked."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsFeature,
     QgsFeatureSink,
-    QgsField,
     QgsFields,
     QgsVectorFileWriter,
     QgsWkbTypes,
 )
 
+from geotopo_core.defaults.files import SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.files.atomic import unwritable
 from geotopo_core.files.fields import unique_names
+from geotopo_core.files.spreadsheet import guarded
 from geotopo_core.progress import Progress
 
 from . import geopackage
-from .features import BATCH_VALUES, KEY, Features
+from .features import BATCH_VALUES, KEY, Features, renamed
 from .translation import tr
 
-SHAPEFILE_NAME_BYTES = 10
-SHAPEFILE_TEXT_BYTES = 254
 
-
-def fields_of(fields: Iterable[QgsField], names: Iterable[str] | None = None) -> QgsFields:
-    fields = list(fields)
-    result = QgsFields()
-    for field, name in zip(fields, names or [field.name() for field in fields], strict=True):
-        renamed = QgsField(field)
-        renamed.setName(name)
-        result.append(renamed)
-    return result
+def fields_of(features: Features) -> QgsFields:
+    fields = QgsFields()
+    for field in features.fields:
+        fields.append(field)
+    return fields
 
 
 def add_features(sink: QgsFeatureSink, features: Features, name: str | Path, progress: Progress) -> None:
@@ -49,40 +46,16 @@ def add_features(sink: QgsFeatureSink, features: Features, name: str | Path, pro
 
 
 def write_file(
-    features: Features,
-    draft: Path,
-    table: str,
-    qml: str | None,
-    name: Path,
-    progress: Progress,
+    features: Features, draft: Path, table: str, qml: str | None, name: Path, progress: Progress
 ) -> None:
     """Write the new file `draft`, which messages call `name`."""
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName = QgsVectorFileWriter.driverForExtension(draft.suffix)
-    if not options.driverName:
-        raise GeoTopoError(
-            tr("QGIS cannot write '{name}'. End its name in .gpkg, for example.").format(name=name)
-        )
-    options.layerName = table
-    options.fileEncoding = "UTF-8"
-    is_shapefile = options.driverName == "ESRI Shapefile"
-    names = unique_names(
-        [f.name() for f in features.fields], max_bytes=SHAPEFILE_NAME_BYTES if is_shapefile else None
-    )
-    if is_shapefile:
-        features = replace(features, stream=_with_short_texts(features, name))
-    elif options.driverName == "GPKG":
-        key, geometry = unique_names([KEY, "geom"], taken=set(names) - {KEY} if features.has_key else names)
-        options.layerOptions = [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
-    elif options.driverName == "CSV":
-        options.layerOptions = ["GEOMETRY=AS_WKT"]
-    elif options.driverName == "FlatGeobuf":
-        options.layerOptions = [
-            "SPATIAL_INDEX=NO"
-        ]  # the index reorders rows and drops those without geometry
+    options.layerName, options.fileEncoding = table, "UTF-8"
+    features, options.layerOptions = _suited(features, options.driverName, name)
     writer = QgsVectorFileWriter.create(
         str(draft),
-        fields_of(features.fields, names),
+        fields_of(features),
         features.wkb_type,
         features.crs,
         QgsCoordinateTransformContext(),
@@ -94,8 +67,6 @@ def write_file(
         add_features(writer, features, name, progress)
     finally:
         del writer
-    if features.wkb_type == QgsWkbTypes.Type.NoGeometry:
-        qml = None
     if options.driverName == "GPKG":
         geopackage.finish(draft, name, table, features.count, qml)
         return
@@ -103,6 +74,51 @@ def write_file(
         _check_room(file)
     if qml:
         draft.with_suffix(".qml").write_text(qml, encoding="utf-8")
+
+
+def _suited(features: Features, driver: str, name: Path) -> tuple[Features, list[str]]:
+    """The features and the layer options with which a format loses nothing."""
+    if driver in ("ESRI Shapefile", "FlatGeobuf") and features.wkb_type == QgsWkbTypes.Type.NoGeometry:
+        message = tr("'{name}' is a table without geometry. End its name in .gpkg or .csv.")
+        raise GeoTopoError(message.format(name=name))
+    names = unique_names(field.name() for field in features.fields)
+    options = []
+    if driver == "GPKG":
+        key, geometry = unique_names([KEY, "geom"], taken=set(names) - {KEY} if features.has_key else names)
+        options = [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
+    elif driver == "ESRI Shapefile":
+        names = unique_names(names, max_bytes=SHAPEFILE_NAME_BYTES)
+        features = replace(features, stream=_with_short_texts(features, name))
+    elif driver == "FlatGeobuf":
+        # The index would reorder the rows, and drop those without geometry.
+        options = ["SPATIAL_INDEX=NO"]
+    elif driver == "CSV":
+        names, options = unique_names(map(guarded, names), taken=["WKT"]), ["GEOMETRY=AS_WKT"]
+        features = _in_degrees(replace(features, stream=map(_guarded, features.stream)))
+    elif driver == "GeoJSON" and not features.crs.authid().startswith("EPSG:"):
+        features = _in_degrees(features)
+    return replace(features, fields=renamed(features.fields, names)), options
+
+
+def _in_degrees(features: Features) -> Features:
+    """For a format that cannot name the coordinate system, and is therefore read as WGS 84."""
+    if not features.crs.isValid():
+        return features
+    degrees = QgsCoordinateReferenceSystem("EPSG:4326")
+    transform = QgsCoordinateTransform(features.crs, degrees, QgsCoordinateTransformContext())
+
+    def moved(feature: QgsFeature) -> QgsFeature:
+        geometry = feature.geometry()
+        geometry.transform(transform)
+        feature.setGeometry(geometry)
+        return feature
+
+    return replace(features, crs=degrees, stream=map(moved, features.stream))
+
+
+def _guarded(feature: QgsFeature) -> QgsFeature:
+    feature.setAttributes([guarded(value) for value in feature.attributes()])
+    return feature
 
 
 def _with_short_texts(features: Features, name: Path) -> Iterator[QgsFeature]:

@@ -19,7 +19,8 @@ class DiscoverStreetTypes(StreetAlgorithm):
         counts every item that could not be used, and the report explains each type.
 
         An item counts for the streets within 20 m of it, and a photo for those within 10 m. For other
-        distances, or for more layers, make tables with 'Street words' and give them under Advanced.
+        distances, or for more layers, make tables with 'Street words' and give them among the advanced
+        parameters.
         """
 
     def define(self) -> None:

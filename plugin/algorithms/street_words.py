@@ -80,7 +80,7 @@ class StreetWords(StreetAlgorithm):
         self.add_number(
             "THRESHOLD",
             "Size at which a photo's value becomes a word",
-            f"Blank is {photos.INCEPTION_THRESHOLD:g} for Inception's vectors. For others it is the size that "
+            f"Blank is {photos.INCEPTION_THRESHOLD:g} for Inception's vectors. For others, the size that "
             f"{photos.WORD_SHARE:.0%} of the values exceed.",
             **more,
         )

@@ -19,8 +19,8 @@ class StreetsFromOsm(Algorithm):
         footways, cycleways, steps and tunnels are not. The log gives the kilometres left out.
 
         Places are shops, offices, schools, hotels, parks and the like. Each has a category and a broader
-        group, and either can serve as the category field of the venues. Places mapped as outlines stay polygons
-        in the same layer: the map draws only the points, but GeoTopo uses both.
+        group, and either can serve as the category field of the venues. Places mapped as outlines stay
+        polygons in the same layer: the map draws only the points, but GeoTopo uses both.
 
         To try it out, tick the sample of central Helsinki. Wherever you show the result, credit
         "OpenStreetMap contributors".

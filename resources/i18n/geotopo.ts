@@ -32,7 +32,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>'{name}' is a table without geometry. End its name in .gpkg or .csv.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>'{output}' cannot hold the vectors. Write a GeoPackage.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>'{path}' holds several layers: {names}. Name one, as in '{path}|layername={first}'.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -140,7 +148,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>An item counts for the streets within 20 m of it, and a photo for those within 10 m. For other distances, or for more layers, make tables with 'Street words' and give them under Advanced.</source>
+      <source>An item counts for the streets within 20 m of it, and a photo for those within 10 m. For other distances, or for more layers, make tables with 'Street words' and give them among the advanced parameters.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -184,7 +192,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Blank is 1 for Inception's vectors. For others it is the size that 5% of the values exceed.</source>
+      <source>Blank is 1 for Inception's vectors. For others, the size that 5% of the values exceed.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -952,7 +960,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>QGIS cannot write '{name}'. End its name in .gpkg, for example.</source>
+      <source>QGIS cannot write '{path}'. End its name in .gpkg, for example.</source>
       <translation type="unfinished" />
     </message>
     <message>

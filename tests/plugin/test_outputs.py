@@ -211,3 +211,32 @@ def test_a_missing_library_names_itself_and_the_cure(run, streets):
 def test_a_mistyped_optional_number_is_refused(run, streets):
     with pytest.raises(QgsProcessingException, match="COLUMNS must be a whole number"):
         run(Copy(), INPUT=streets, COLUMNS="ten")
+
+
+def test_a_csv_holds_degrees_and_no_formulas(run, memory_layer, tmp_path):
+    rows = [("POINT (500000 0)", "=1+1")]
+    run(Copy(), INPUT=memory_layer("Point?crs=EPSG:32635&field=@a:string", rows), OUTPUT=tmp_path / "out.csv")
+    header, row = (tmp_path / "out.csv").read_text().splitlines()
+    assert header.startswith("WKT,'@a,") and row.startswith('"POINT (27') and ",'=1+1," in row
+    assert values(run(Copy(), INPUT=tmp_path / "out.csv")["OUTPUT"], "@a") == ["=1+1"]
+
+
+def test_a_shapefile_that_would_cut_text_is_refused(run, memory_layer, tmp_path):
+    layer = memory_layer("Point?crs=EPSG:4326&field=a:string", [("POINT (1 1)", "é" * 200)])
+    with pytest.raises(QgsProcessingException, match="would cut the texts in 'a'"):
+        run(Copy(), INPUT=layer, OUTPUT=tmp_path / "out.shp")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_style_file_of_an_input_stays(run, streets, tmp_path):
+    run(Copy(), INPUT=streets, OUTPUT=tmp_path / "city.shp")
+    (tmp_path / "city.qml").write_text("mine")
+    run(Copy(), INPUT=tmp_path / "city.shp", OUTPUT=tmp_path / "city.geojson")
+    assert (tmp_path / "city.qml").read_text() == "mine"
+
+
+def test_a_bare_path_to_several_layers_is_refused(run, streets, tmp_path):
+    path = tmp_path / "city.gpkg"
+    run(Copy(), INPUT=streets, OUTPUT=path, PLAIN=f"{path}|layername=plain")
+    with pytest.raises(QgsProcessingException, match="holds several layers"):
+        run(Copy(), INPUT=path)

@@ -12,8 +12,8 @@ from qgis.PyQt.QtCore import QCoreApplication, QThreadPool
 from scripts import write_reference
 
 IDS = """discoverstreettypes streetsfromosm assigntostreets streetwords fitstreettypes applystreettypes
-    stylestreettypes renamestreettypes describephotos comparemodels comparewithplan predictoutcome trainlocator
-    locatephotos evaluatelocator installdependencies""".split()  # noqa: SIM905
+    stylestreettypes renamestreettypes describephotos comparemodels comparewithplan predictoutcome
+    trainlocator locatephotos evaluatelocator installdependencies""".split()  # noqa: SIM905
 
 
 def test_all_algorithms_are_listed(provider):
