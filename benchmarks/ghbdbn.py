@@ -8,8 +8,6 @@ takes few training steps and sweeps, which changes its time but not what it hold
 """
 
 import argparse
-import csv
-import gzip
 import resource
 import time
 from collections.abc import Callable
@@ -24,6 +22,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import geotopo_core as gt
+from benchmarks.photo_collections import read_table
 from benchmarks.tables import print_table
 from geotopo_core.defaults import ghbdbn as defaults
 from geotopo_core.locator.collection import Collection
@@ -87,10 +86,9 @@ def rbm() -> None:
 
 def us_parks(data: Path) -> tuple[Collection, np.ndarray]:
     """The photos, and which of them belong to the uploaders who are held out."""
-    with gzip.open(data / "photos/us_parks/photos.csv.gz", "rt", encoding="utf-8") as stream:
-        rows = [(row["lon"], row["lat"], row["tags"], int(row["author"])) for row in csv.DictReader(stream)]
-    lon, lat, tags, authors = zip(*rows, strict=True)
-    return Collection.of(np.column_stack([lon, lat]), tags, None, authors), np.array(authors) % 5 == 0
+    table = read_table(data / "photos/us_parks/photos.csv.gz")
+    lonlat, authors = np.column_stack([table.numbers("lon"), table.numbers("lat")]), table.numbers("author")
+    return Collection.of(lonlat, table.texts("tags"), None, authors), authors % 5 == 0
 
 
 def measured_fit(photos: Collection, **options: int) -> tuple[gt.PhotoLocator, dict[str, object]]:

@@ -15,7 +15,7 @@ from ..errors import GeoTopoError
 from ..files.atomic import atomic_path
 from ..progress import QUIET, Progress
 from .collection import Collection
-from .method import Method, Stored
+from .method import Method, Stored, pack, unpack
 from .network import Device, Inputs, Network, pretrain
 from .network_onnx import session_for, to_onnx
 from .rbm import RBM
@@ -102,8 +102,8 @@ class NetworkMethod(Method):
         self.network_ = trained.moved(device.to_host)
 
     def to_stored(self) -> Stored:
-        codes, layers = self.tag_codes_.codes, self.network_.layers()
-        arrays = {"codes.data": codes.data, "codes.indices": codes.indices, "codes.indptr": codes.indptr}
+        meta, arrays = pack(vars(self.tag_codes_))
+        layers = self.network_.layers()
         for index, layer in enumerate(layers):
             arrays |= {f"layer{index}.{name}": values for name, values in layer.arrays().items()}
         settings = [
@@ -115,14 +115,12 @@ class NetworkMethod(Method):
             for layer in layers
         ]
         stacks = [[name, len(stack)] for name, stack in self.network_.stacks.items()]
-        meta = {"vocabulary": self.tag_codes_.vocabulary, "atoms": codes.shape[1], "stacks": stacks}
-        return meta | {"layers": settings}, arrays
+        return meta | {"stacks": stacks, "layers": settings}, arrays
 
     def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        parts = tuple(arrays[f"codes.{name}"] for name in ("data", "indices", "indptr"))
-        codes = sparse.csr_matrix(parts, (len(meta["vocabulary"]), meta["atoms"]))
-        # The compiled loops trust their indices.
-        codes.check_format()
+        codes = unpack(meta, arrays)["codes"]
+        if codes.shape[0] != len(meta["vocabulary"]):
+            raise ValueError("its tags and their codes differ in number")
         self.tag_codes_ = TagCodes(meta["vocabulary"], codes)
         layers = (RBM(**section(arrays, f"layer{index}"), **own) for index, own in enumerate(meta["layers"]))
         stacks = {name: [next(layers) for _ in range(depth)] for name, depth in meta["stacks"]}
