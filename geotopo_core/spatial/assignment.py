@@ -214,16 +214,11 @@ class _Search:
 
     def _search(self, span: slice, sizes: np.ndarray) -> Pairs:
         room = int(sizes.sum()) + 1
-        probe, street, squared = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
-        lists = self.first[span], sizes, self.members
+        found = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
+        owner, lists = self.items.owner[span], (self.first[span], sizes, self.members)
         streets = self.streets.parts, self.streets.owner
-        n = grid.search(
-            self.items.parts[span], *lists, *streets, self.limit + TOLERANCE_M, probe, street, squared
-        )
-        distance = np.minimum(np.sqrt(squared[:n]), self.limit)
-        distance[distance < TOLERANCE_M] = 0
-        owner = self.items.owner[span]
-        pairs = Pairs(owner[probe[:n]], street[:n].copy(), distance)
+        n = grid.search(self.items.parts[span], owner, *lists, *streets, self.limit, *found)
+        pairs = Pairs(*(column[:n].copy() for column in found))
         return _once_each(pairs) if (owner[1:] == owner[:-1]).any() else pairs
 
     def _too_many(self, count: str) -> GeoTopoError:

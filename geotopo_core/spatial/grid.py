@@ -6,14 +6,20 @@ not the extent of the layer. A cell lists every piece that can be within reach o
 """
 
 import math
+from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
+from ..defaults.spatial import TOLERANCE_M
 from .ground import EQUATOR_RADIUS_M, POLE_RADIUS_M
 
 # A chord of this length runs less than half a millimetre below the ground.
 PIECE_M = 150.0
+_AHEAD = 4
 
 _kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 
@@ -135,36 +141,70 @@ def _between_pieces(
     return _to_piece(t * dx - x, t * dy - y, t * dz - z, ex, ey, ez)
 
 
+@intrinsic
+def _prefetch(typing: Any, array: Any, row: Any) -> Any:
+    """Start loading a row into the cache. It is only a hint, so the row need not exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0])
+        stride = builder.extract_value(data.strides, 0)
+        offset = builder.mul(context.cast(builder, arguments[1], row, numba.intp), stride)
+        address = cgutils.pointer_add(builder, data.data, offset, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        builder.call(hint, [address, cgutils.int32_t(0), cgutils.int32_t(3), cgutils.int32_t(1)])
+
+    return numba.void(array, row), emit
+
+
 @_kernel
 def search(
     probes: np.ndarray,
+    item_of: np.ndarray,
     first: np.ndarray,
     sizes: np.ndarray,
     members: np.ndarray,
     pieces: np.ndarray,
     street_of: np.ndarray,
-    reach: float,
-    probe: np.ndarray,
+    limit: float,
+    item: np.ndarray,
     street: np.ndarray,
-    squared: np.ndarray,
+    distance: np.ndarray,
 ) -> int:
-    """Write each probe's streets within reach, in order and once each. Returns how many."""
-    n = 0
+    """Write each probe's streets within the limit, in order and once each, and return how many.
+
+    The outputs need room for every candidate. Items come in no order, so the search would mostly wait for
+    memory and for wrongly guessed branches. Hence it asks for data early, and writes every candidate but
+    counts only the good ones.
+    """
+    n, reach, last = np.uintp(0), (limit + TOLERANCE_M) ** 2, len(probes) - 1
     for i in range(len(probes)):
-        previous = -1
+        _prefetch(members, first[min(i + 2 * _AHEAD, last)])
+        _prefetch(members, first[min(i + 2 * _AHEAD, last)] + 15)
+        soon = min(i + _AHEAD, last)
+        for slot in range(first[soon], first[soon] + sizes[soon]):
+            _prefetch(pieces, members[np.uintp(slot)])
+        px, py, pz = probes[i, 0], probes[i, 1], probes[i, 2]
         for slot in range(first[i], first[i] + sizes[i]):
-            p = members[slot]
-            x, y, z = probes[i, 0] - pieces[p, 0], probes[i, 1] - pieces[p, 1], probes[i, 2] - pieces[p, 2]
+            p = np.uintp(members[np.uintp(slot)])
+            x, y, z = px - pieces[p, 0], py - pieces[p, 1], pz - pieces[p, 2]
             dx, dy, dz = pieces[p, 3], pieces[p, 4], pieces[p, 5]
             if probes.shape[1] == 3:
                 gap = _to_piece(x, y, z, dx, dy, dz)
             else:
                 gap = _between_pieces(x, y, z, probes[i, 3], probes[i, 4], probes[i, 5], dx, dy, dz)
-            if gap <= reach * reach:
-                if street_of[p] == previous:
-                    squared[n - 1] = min(squared[n - 1], gap)
-                else:
-                    previous = street_of[p]
-                    probe[n], street[n], squared[n] = i, previous, gap
-                    n += 1
-    return n
+            item[n], street[n], distance[n] = i, p, gap
+            n += np.uintp(gap <= reach)
+    for row in range(n):
+        street[row] = street_of[street[row]]
+    kept, probe, previous, shortest = -1, -1, -1, 0.0
+    for row in range(n):
+        is_new = (item[row] != probe) | (street[row] != previous)
+        probe, previous = item[row], street[row]
+        shortest = min(distance[row], shortest + is_new * 1e300)
+        kept += is_new
+        item[kept], street[kept], distance[kept] = item_of[probe], previous, shortest
+    for row in range(kept + 1):
+        metres = math.sqrt(distance[row])
+        distance[row] = min(metres, limit) if metres >= TOLERANCE_M else 0.0
+    return kept + 1

@@ -14,7 +14,6 @@ import numba
 import numpy as np
 import pyproj
 import shapely
-from numpy.polynomial.polynomial import polyvander2d
 
 from ..defaults.spatial import TOLERANCE_M
 from ..errors import GeoTopoError
@@ -24,6 +23,7 @@ EQUATOR_RADIUS_M = 6_378_137.0
 POLE_RADIUS_M = 6_356_752.314245
 
 _DEGREE = 5
+_BLOCK = 256
 _FIT_FROM = 20_000
 _NETWORK_SETTING = threading.Lock()
 
@@ -56,7 +56,8 @@ def to_space(xy: np.ndarray, crs: Any) -> np.ndarray:
         return _exactly(xy, crs)
     points, outside = np.empty((len(xy), 3)), np.empty(len(xy), bool)
     _evaluate(xy, *fit, points, outside)
-    points[outside] = _exactly(xy[outside], crs)
+    strays = np.flatnonzero(outside)
+    points[strays] = _exactly(xy[strays], crs)
     return points
 
 
@@ -107,20 +108,19 @@ def _fit_polynomial(xy: np.ndarray, crs: Any) -> tuple[np.ndarray, np.ndarray, n
     low, high = ordered[len(sample) // 50], ordered[-1 - len(sample) // 50]
     centre, half = (low + high) / 2, np.maximum(high - low, 1e-6)
     axis = np.cos(np.linspace(0, np.pi, 4 * _DEGREE))
-    nodes = np.column_stack([np.repeat(axis, len(axis)), np.tile(axis, len(axis))])
-    checks = (sample - centre) / half
-    nodes = np.vstack([nodes, checks[(np.abs(checks) <= 1).all(axis=1)]])
-    exact = _exactly(centre + nodes * half, crs)
+    nodes = centre + half * np.column_stack([np.repeat(axis, len(axis)), np.tile(axis, len(axis))])
+    checks = np.vstack([nodes, sample[(np.abs(sample - centre) <= half).all(axis=1)]])
+    exact = _exactly(checks, crs)
     if not np.isfinite(exact).all():
         return None
-    powers = polyvander2d(nodes[:, 0], nodes[:, 1], [_DEGREE, _DEGREE])
-    wanted = np.add.outer(np.arange(_DEGREE + 1), np.arange(_DEGREE + 1)).ravel() <= _DEGREE
-    coefficients = np.zeros((len(wanted), 3))
-    coefficients[wanted] = np.linalg.lstsq(powers[:, wanted], exact - exact[0], rcond=None)[0]
-    coefficients[0] += exact[0]
-    if np.abs(powers @ coefficients - exact).max() > TOLERANCE_M / 100:
-        return None
-    return centre, half, np.ascontiguousarray(coefficients.T).reshape(3, _DEGREE + 1, _DEGREE + 1)
+    # One axis at a time, since a larger solve wakes BLAS's threads, which then spin on our cores.
+    solve = np.linalg.pinv(np.vander(axis, _DEGREE + 1, increasing=True))
+    on_nodes = (exact[: len(nodes)] - exact[0]).reshape(len(axis), len(axis), 3)
+    coefficients = np.einsum("ia,jb,abk->kij", solve, solve, on_nodes, order="C")
+    coefficients[:, 0, 0] += exact[0]
+    fitted = np.empty_like(exact)
+    _evaluate(checks, centre, half, coefficients, fitted, np.empty(len(checks), bool))
+    return (centre, half, coefficients) if np.abs(fitted - exact).max() <= TOLERANCE_M / 100 else None
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
@@ -132,17 +132,25 @@ def _evaluate(
     points: np.ndarray,
     outside: np.ndarray,
 ) -> None:
-    for row in range(len(xy)):
-        u, v = (xy[row, 0] - centre[0]) / half[0], (xy[row, 1] - centre[1]) / half[1]
-        outside[row] = not (abs(u) <= 1 and abs(v) <= 1)
+    # In blocks, so that the arithmetic runs on whole vectors.
+    u, v, total = np.zeros(_BLOCK), np.zeros(_BLOCK), np.zeros(_BLOCK)
+    per_x, per_y = 1 / half[0], 1 / half[1]
+    for start in range(0, len(xy), _BLOCK):
+        size = min(_BLOCK, len(xy) - start)
+        for k in range(size):
+            u[k], v[k] = (xy[start + k, 0] - centre[0]) * per_x, (xy[start + k, 1] - centre[1]) * per_y
+            outside[start + k] = not (abs(u[k]) <= 1 and abs(v[k]) <= 1)
         for axis in range(3):
-            total = 0.0
-            for i in range(_DEGREE, -1, -1):
-                inner = 0.0
-                for j in range(_DEGREE - i, -1, -1):
-                    inner = inner * v + coefficients[axis, i, j]
-                total = total * u + inner
-            points[row, axis] = total
+            for k in range(_BLOCK):
+                outer = 0.0
+                for i in range(_DEGREE, -1, -1):
+                    inner = 0.0
+                    for j in range(_DEGREE - i, -1, -1):
+                        inner = inner * v[k] + coefficients[axis, i, j]
+                    outer = outer * u[k] + inner
+                total[k] = outer
+            for k in range(size):
+                points[start + k, axis] = total[k]
 
 
 def ground_lengths(lines: np.ndarray, crs: Any) -> np.ndarray:

@@ -9,7 +9,7 @@ from ..defaults.streets import MAX_DISTANCE_M
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..progress import QUIET, Progress
-from .assignment import Pairs, Placed, find_pairs, place, place_items, place_streets
+from .assignment import Pairs, Placed, find_pairs, place, place_items
 from .ground import read_crs, to_lonlat
 
 _SAMPLE = 2000
@@ -148,9 +148,11 @@ def _overlap(a: Placed, b: Placed) -> bool:
 def _check_overlap(streets: Layer, lines: Placed, items: Layer, probes: Placed) -> None:
     if _overlap(lines, probes):
         return
+    turned = place_items(_sample_xy(streets)[:, ::-1], streets.crs)
     if _overlap(lines, place_items(_sample_xy(items)[:, ::-1], items.crs)):
-        raise swapped(items)
-    if _overlap(place_streets(shapely.transform(_sample(streets).shapes(), np.fliplr), streets.crs), probes):
+        either = f" If it shows in the right place, layer '{streets.name}' is the swapped one."
+        raise GeoTopoError(f"{swapped(items)}{either if _overlap(turned, probes) else ''}")
+    if _overlap(turned, probes):
         raise swapped(streets)
     raise GeoTopoError(
         f"Layers '{items.name}' ({_whereabouts(items)}) and '{streets.name}' ({_whereabouts(streets)}) do "

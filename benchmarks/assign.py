@@ -1,0 +1,119 @@
+"""Assignment beside shapely's STRtree, its worst cases, and reading and writing beside geopandas.
+
+python -m benchmarks.assign FOLDER [--scale 1]
+
+FOLDER holds a generated city, which is made if it is not there.
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import geopandas
+import numpy as np
+import pandas
+import pyproj
+import shapely
+
+import geotopo_core as gt
+from geotopo_core.files.tables import located
+
+from .city import city
+from .tables import print_table
+
+LIMIT_M = 20.0
+
+
+def best(job: Callable[[], Any], repeats: int) -> tuple[float, Any]:
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        outcome = job()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), outcome
+
+
+def row(job: str, seconds: float, rival: str = "", theirs: float = 0, **more: object) -> dict[str, object]:
+    beside = {"beside": rival, "its s": f"{theirs:.2f}", "ratio": f"{theirs / seconds:.1f}"} if rival else {}
+    return {"job": job, "s": f"{seconds:.3f}", **beside, **more}
+
+
+def beside_shapely(job: str, xy: np.ndarray, lines: np.ndarray, crs: Any) -> dict[str, object]:
+    """Both build their index within the timing. shapely is handed its points ready made."""
+    points = shapely.points(xy)
+    theirs, found = best(lambda: shapely.STRtree(lines).query(points, "dwithin", LIMIT_M), 2)
+    seconds, pairs = best(lambda: gt.assign(xy, lines, crs, LIMIT_M), 7)
+    return row(job, seconds, "STRtree", theirs, pairs=f"{len(pairs):,}", its_pairs=f"{found.shape[1]:,}")
+
+
+def assignment(folder: Path) -> list[dict[str, object]]:
+    streets, texts = gt.read_layer(folder / "streets.gpkg"), located(gt.read_layer(folder / "texts.csv"))
+    lines, crs, lonlat = streets.shapes(), streets.crs, np.asarray(texts.geometry)
+    xy = np.column_stack(pyproj.Transformer.from_crs(texts.crs, crs, always_xy=True).transform(*lonlat.T))
+    low, high = shapely.total_bounds(lines).reshape(2, 2)
+    random = np.random.default_rng(0)
+    rows = [
+        beside_shapely(f"{len(xy):,} texts, {len(lines):,} streets", xy, lines, crs),
+        beside_shapely("as many points, spread evenly", random.uniform(low, high, xy.shape), lines, crs),
+    ]
+    ends = random.uniform(low, high, (100, 2, 2))
+    diagonals = np.concatenate([lines, shapely.linestrings(ends)])
+    spot, buildings = np.repeat(xy[:1], 1_000_000, axis=0), shapely.box(*xy[::10].T, *(xy[::10] + 25).T)
+    jobs: dict[str, Callable[[], Any]] = {
+        "texts in degrees": lambda: gt.assign(lonlat, lines, crs, item_crs=texts.crs),
+        "nearest street within 2,000 m": lambda: gt.assign(xy, lines, crs, 2000, nearest=True),
+        "100 more streets across the whole city": lambda: gt.assign(xy, diagonals, crs),
+        "a million points on one spot": lambda: gt.assign(spot, lines, crs),
+        f"{len(buildings):,} buildings": lambda: gt.assign(buildings, lines, crs),
+    }
+    for name, job in jobs.items():
+        seconds, pairs = best(job, 3)
+        rows.append(row(name, seconds, pairs=f"{len(pairs):,}"))
+    return [*rows, row("refusing 20,000 m", best(lambda: refuse(xy, lines, crs), 1)[0])]
+
+
+def refuse(xy: np.ndarray, lines: np.ndarray, crs: Any) -> None:
+    try:
+        gt.assign(xy, lines, crs, 20_000)
+    except gt.GeoTopoError:
+        return
+    raise RuntimeError("20,000 m was not refused")
+
+
+def files(folder: Path) -> list[dict[str, object]]:
+    rows = []
+    for name in "texts.gpkg", "streets.gpkg":
+        seconds, layer = best(lambda path=folder / name: gt.read_layer(path), 2)
+        theirs, frame = best(lambda path=folder / name: geopandas.read_file(path), 1)
+        rows.append(row(f"read {name}", seconds, "geopandas", theirs))
+
+    def their_table() -> None:
+        table = pandas.read_csv(folder / "texts.csv")
+        geopandas.GeoDataFrame(table, geometry=geopandas.points_from_xy(table.lon, table.lat), crs=4326)
+
+    seconds = best(lambda: located(gt.read_layer(folder / "texts.csv")), 1)[0]
+    rows.append(row("read and locate texts.csv", seconds, "pandas and geopandas", best(their_table, 1)[0]))
+    added = {f"gt_p{k}": shares for k, shares in enumerate(np.random.default_rng(0).random((55, len(layer))))}
+    layer, frame = replace(layer, columns={**layer.columns, **added}), frame.assign(**added)
+    with tempfile.TemporaryDirectory() as out:
+        seconds = best(lambda: gt.write_layer(layer, Path(out, "ours.gpkg")), 1)[0]
+        theirs = best(lambda: frame.to_file(Path(out, "theirs.gpkg")), 1)[0]
+    return [*rows, row("write the streets with 55 new fields", seconds, "geopandas", theirs)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--scale", type=float, default=1)
+    options = parser.parse_args()
+    folder = city(options.folder, options.scale)
+    print_table(assignment(folder))
+    print_table(files(folder))
+
+
+if __name__ == "__main__":
+    main()
