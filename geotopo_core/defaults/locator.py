@@ -1,7 +1,18 @@
 """Defaults and limits of photo location."""
 
-METHODS = ("geotopo", "ghbdbn", "flat", "lmss", "im2gps", "gvr", "mapping")
+METHOD_LABELS = {
+    "geotopo": "GeoTopo",
+    "ghbdbn": "GH-BDBN",
+    "flat": "Flat",
+    "lmss": "LMSS",
+    "im2gps": "IM2GPS",
+    "gvr": "GVR",
+    "mapping": "Mapping",
+}
+METHODS = tuple(METHOD_LABELS)
 METHOD = "geotopo"
+REGION_METHODS = ("geotopo", "ghbdbn")
+NETWORK_METHODS = ("ghbdbn", "flat")
 SEED = 0
 
 # The radius holds the truth this often.
@@ -22,8 +33,16 @@ REGION_LEVELS = 3
 FEATURES = ("inception", "paper", "none")
 FEATURE = "inception"
 
+# The classes of radius in the style of located photos.
+CONFIDENCE_M = (100, 1_000, 25_000, 200_000)
+
 N_FOLDS = 5
-MAX_TEST_PHOTOS = 4_000
+MAX_FOLDS = 20
+MAX_TEST_PHOTOS = 10_000
+STUDY_NEIGHBOURS = (1, 2, 3, 4, 6, 8, 12)
+STUDY_PERCENTS = (20, 40, 60, 80, 100)
+DENSITY_CELLS_M = (100, 250, 500, 1_000, 5_000, 10_000, 50_000)
+DENSITY_CLASSES = (0, 1, 10, 100, 1_000)
 WITHIN_KM = (1, 25, 200, 750, 2_500)
 COMPARED_METHODS = ("geotopo", "lmss", "im2gps", "gvr", "mapping")
 

@@ -1,5 +1,6 @@
 """Located photos, indexed by place, so that a new photo can be led down the tree."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,11 @@ from scipy import sparse
 
 from ..progress import QUIET, Progress
 from ..spatial import sphere
-from .evidence import Choices, Queries, Usage, count_usage, describe
+from .evidence import Choices, Queries, describe
 from .looks import most_alike
 from .place_tree import descend, grow_tree
 from .scorer import Lesson, Scorer
+from .usage import USERS, count_usage
 
 N_ALIKE = 48
 # A place is opened while it holds this much of a photo's probability.
@@ -52,33 +54,49 @@ class Photos(NamedTuple):
             raise ValueError("its uploaders do not fit its photos")
 
 
+class Belief(NamedTuple):
+    """Where photos may be: `photo[i]` is in the place around `centre[i]` with probability `share[i]`."""
+
+    photo: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    log_gap: np.ndarray
+    share: np.ndarray
+
+    @classmethod
+    def mixed(cls, beliefs: Sequence["Belief"]) -> "Belief":
+        """The mean of several, sorted by photo and then from the likeliest place down."""
+        joined = cls(*map(np.concatenate, zip(*beliefs, strict=True)))
+        order = np.argsort(2 * joined.photo - joined.share)
+        return cls(*(part.take(order, 0) for part in joined._replace(share=joined.share / len(beliefs))))
+
+
 class Atlas:
     def __init__(
-        self, photos: Photos, traits: np.ndarray, random_state: int, progress: Progress = QUIET
+        self, photos: Photos, traits: np.ndarray, seed: Sequence[int], progress: Progress = QUIET
     ) -> None:
-        self.photos, self.traits = photos, traits
+        self.photos = photos
         self.weights = np.bincount(photos.authors)[photos.authors] ** -DAMPING
-        self.tree = tree = grow_tree(photos.lonlat, self.weights, random_state)
+        self.tree = tree = grow_tree(photos.lonlat, self.weights, seed)
         progress(0.3)
-        self.position = np.argsort(tree.order)
-        visitors = self._usage(
-            sparse.csr_matrix(np.ones((len(photos.lonlat), 1), np.float32)), progress.part(0.3, 0.4)
-        )
-        self.log_visitors = np.log(visitors.users)
-        self.usage = self._usage(photos.terms, progress.part(0.4, 0.9))
+        everything = sparse.csr_matrix(np.ones((len(photos.lonlat), 1), np.float32))
+        visitors = count_usage(tree, everything, photos.authors, progress.part(0.3, 0.4)).counts[:, USERS]
+        self.log_visitors = np.log(visitors)
+        self.usage = count_usage(tree, photos.terms, photos.authors, progress.part(0.4, 0.9))
+        self.used = np.diff(self.usage.starts) > 0
+        self.traits = np.column_stack([traits, self._habits()]).astype(np.float32)
         self.place_looks = self._place_looks()
         # How far one must look around each place to meet a few uploaders.
         around = np.arange(len(tree.parent))
-        while (lonely := (visitors.users[around] < _CROWD) & (around > 0)).any():
+        while (lonely := (visitors[around] < _CROWD) & (around > 0)).any():
             around[lonely] = tree.parent[around[lonely]]
         self.log_gaps = np.log(tree.spread[around] + 1e-5)
 
     def ask(self, photos: Photos) -> Queries:
         rows, cosines = most_alike(photos.looks, self.photos.looks, N_ALIKE if photos.looks.size else 1)
         weights = np.exp(_SHARPNESS * (cosines - cosines[:, :1])) * np.sqrt(self.weights[rows])
-        terms, positions = photos.terms, np.where(rows >= 0, self.position[rows], -1)
-        starts, columns = terms.indptr.astype(np.int64), terms.indices.astype(np.int64)
-        return Queries(starts, columns, terms.data, photos.looks, positions, cosines, weights)
+        starts, columns = photos.terms.indptr.astype(np.int64), photos.terms.indices.astype(np.int64)
+        return Queries(starts, columns, photos.terms.data, photos.looks, rows, cosines, weights)
 
     def lessons(self, photos: Photos) -> list[Lesson]:
         """Every choice on the way to each photo's true location; none if the tree is a single spot."""
@@ -98,11 +116,8 @@ class Atlas:
             Lesson(choices, choices.starts[:-1] + places - tree.first[parents], weights.astype(np.float32))
         ]
 
-    def believe(self, queries: Queries, scorer: Scorer) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Pass each photo's probability down the tree, for as long as a place holds enough of it.
-
-        Photo i ends in `places[starts[i]:starts[i + 1]]`, likeliest first, with `shares` that sum to 1.
-        """
+    def believe(self, queries: Queries, scorer: Scorer) -> Belief:
+        """Pass each photo's probability down the tree, for as long as a place holds enough of it."""
         n = len(queries.looks)
         photos, places, shares, settled = np.arange(n), np.zeros(n, np.int64), np.ones(n), []
         while len(photos):
@@ -113,8 +128,16 @@ class Atlas:
             photos, places = np.repeat(photos[going], counts), choices.child
             shares = np.repeat(shares[going], counts) * scorer.probabilities(choices)
         photos, places, shares = map(np.concatenate, zip(*settled, strict=True))
-        order = np.argsort(2 * photos - shares)
-        return np.searchsorted(photos[order], np.arange(n + 1)), places[order], shares[order]
+        return Belief(
+            photos, self.tree.centre.take(places, 0), self.tree.spread[places], self.log_gaps[places], shares
+        )
+
+    def places_at(self, points: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+        """The place that each point falls in, no wider than its spread."""
+        places = np.zeros(len(points), np.int64)
+        while (going := self._divided(places) & (self.tree.spread[places] > spreads)).any():
+            places[going] = descend(self.tree, points[going], places[going])
+        return places
 
     def _choices(self, queries: Queries, photos: np.ndarray, parents: np.ndarray) -> Choices:
         known = self.tree, self.usage, self.log_visitors, self.traits, self.place_looks
@@ -123,25 +146,18 @@ class Atlas:
     def _divided(self, places: np.ndarray) -> np.ndarray:
         return self.tree.first[places + 1] > self.tree.first[places]
 
-    def _usage(self, terms: sparse.csr_matrix, progress: Progress) -> Usage:
-        tree, by_author = self.tree, np.argsort(self.photos.authors, kind="stable")
-        uses = terms[by_author].tocsc()
-        rows, starts = by_author[uses.indices], uses.indptr.astype(np.int64)
-        progress(0.3)
-        depth, deepest = 1, len(tree.parent) - 1
-        while deepest > 0:
-            depth, deepest = depth + 1, tree.parent[deepest]
-        room = int(np.minimum(np.diff(starts) * depth, len(tree.parent)).sum())
-        starts, places, users, mass, locality = count_usage(
-            tree, starts, tree.leaf[rows], self.photos.authors[rows], room
+    def _habits(self) -> np.ndarray:
+        """For each term: the spread of its uses, the number of terms beside it, and its uses per user."""
+        uses, weights = self.photos.terms.sign().T, self.weights
+        total = uses @ weights + 1e-9
+        resultant = (
+            np.linalg.norm(uses @ (sphere.to_vectors(self.photos.lonlat) * weights[:, None]), axis=1) / total
         )
-        progress(0.7)
-        # There and back is a counting sort of each term's places.
-        table = sparse.csr_matrix(
-            (np.arange(len(places)), places, starts), (terms.shape[1], len(tree.parent))
-        )
-        table = table.tocsc().tocsr()
-        return Usage(starts, table.indices.astype(np.int32), users[table.data], mass[table.data], locality)
+        spread = np.sqrt(np.maximum(2 - 2 * resultant, 0)) / (self.tree.spread[0] + 1e-9)
+        company = uses @ (np.log1p(np.diff(self.photos.terms.indptr)) * weights) / total
+        users = np.append(self.usage.counts[:, USERS], 1)[self.usage.starts[:-1]]
+        repeats = np.log1p(uses @ np.ones(len(weights)) / users)
+        return np.column_stack([np.log(spread + 1e-3) / 3 + 1, company - 3, repeats - 1])
 
     def _place_looks(self) -> np.ndarray:
         """The direction of each place's mean look, shorter where few have photographed it."""

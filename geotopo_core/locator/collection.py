@@ -1,6 +1,6 @@
 """Photos as every method receives them: locations, cleaned tags, visual vectors and uploaders."""
 
-import unicodedata
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,10 +11,12 @@ from scipy import sparse
 from ..defaults.locator import MIN_UPLOADERS
 from ..errors import GeoTopoError
 from ..progress import Progress
+from ..words.tokens import fold
 
 Tags = Sequence[Iterable[str] | str | None]
 
-_SEPARATORS = str.maketrans(",;|#\"'[]{}", " " * 10)
+_SEPARATORS = str.maketrans(dict.fromkeys(",;|#\"'[]{}()!?“”«»、。", " "))
+_LAST_MARK = re.compile(r"[.:](?!\w)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +83,9 @@ class Collection:
             np.unique(self.authors[rows], return_inverse=True)[1],
         )
 
+    def unplaced(self) -> "Collection":
+        return replace(self, lonlat=np.full_like(self.lonlat, np.nan))
+
     def without_tags(self) -> "Collection":
         return replace(self, tags=self.tags[:, :0], vocabulary=[])
 
@@ -117,8 +122,8 @@ class Collection:
                 if count == len(self)
                 else f"There are fewer than {MIN_UPLOADERS} uploaders"
             )
-            + ", so photos are held out one by one. Radii and errors hold for more photos of this collection, "
-            "and may be too small for other people's."
+            + ", so photos are held out one by one. Radii and errors hold for more photos of this "
+            "collection, and may be too small for other people's."
         )
         return replace(self, authors=np.arange(len(self)))
 
@@ -147,7 +152,7 @@ class Collection:
 
 def clean_tags(text: str) -> list[str]:
     """The words of a list of tags, however it was separated, in one case and one spelling of accents."""
-    return unicodedata.normalize("NFKC", text).casefold().translate(_SEPARATORS).split()
+    return _LAST_MARK.sub("", fold(text).translate(_SEPARATORS)).split()
 
 
 def _tag_matrix(tags: Tags) -> tuple[sparse.csr_matrix, list[str]]:

@@ -22,9 +22,9 @@ def _gap(point: np.ndarray, centres: np.ndarray, row: int) -> float:
 def decide(starts: np.ndarray, centres: np.ndarray, spreads: np.ndarray, shares: np.ndarray) -> tuple:
     """Each photo's answer, the row of the place that it rests on, and the logs of four expected errors.
 
-    The places of photo i are the rows `starts[i]:starts[i + 1]`, likeliest first. The one with the least expected
-    distance keeps the mean error low. The answer then moves downhill on the expected square root of the distance,
-    which draws it onto a likely spot nearby and not between two.
+    The places of photo i are the rows `starts[i]:starts[i + 1]`, likeliest first. The one with the least
+    expected distance keeps the mean error low. The answer then moves downhill on the expected square root of
+    the distance, which draws it onto a likely spot nearby and not between two.
     """
     n = len(starts) - 1
     answers, chosen, doubt = np.zeros((n, 3)), np.zeros(n, np.int64), np.zeros((n, N_DOUBTS))
@@ -63,7 +63,7 @@ def decide(starts: np.ndarray, centres: np.ndarray, spreads: np.ndarray, shares:
 def likeliest(
     starts: np.ndarray, centres: np.ndarray, spreads: np.ndarray, shares: np.ndarray, reach: float, count: int
 ) -> tuple:
-    """Up to `count` places a photo, over two reaches apart: their rows, and the probability within one reach."""
+    """Up to `count` places a photo, two reaches apart: their rows, and the probability within a reach."""
     rows, masses = np.full((len(starts) - 1, count), -1), np.zeros((len(starts) - 1, count))
     for photo in range(len(starts) - 1):
         low, high = starts[photo], starts[photo + 1]

@@ -1,6 +1,6 @@
 """`PhotoLocator`: one interface to every method, with a calibrated radius and a model file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from importlib import import_module
 from os import PathLike, fspath
@@ -35,11 +35,11 @@ _NEEDS = {"tags": "tags", "visual": "visual vectors"}
 class Guess:
     """An answer for each photo, in input order.
 
-    `radius_m` around `lonlat` holds the truth 80% of the time. Where `informed` is false, nothing in the photo
-    could be used, and the answer is only where photos of the collection tend to be.
-    `similar` holds the rows of the training photos behind each answer, best first and padded with -1.
-    The default method also gives the `tags` behind it, and the likeliest `places` (n, k, 2; padded with NaN)
-    with the `probabilities` that the photo lies within `reach_m` of each.
+    `radius_m` around `lonlat` holds the truth 80% of the time. Where `informed` is false, nothing in the
+    photo could be used, and the answer is only where photos of the collection tend to be. `similar` holds the
+    rows of the training photos behind each answer, best first and padded with -1. The default method also
+    gives the `tags` behind it, and the likeliest `places` (n, k, 2; padded with NaN) with the `probabilities`
+    that the photo lies within `reach_m` of each.
     """
 
     lonlat: np.ndarray
@@ -71,6 +71,11 @@ class PhotoLocator:
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())
         return f"PhotoLocator(method={self.method!r}, random_state={self.random_state}{options})"
+
+    def checked(self) -> "PhotoLocator":
+        """Refuse a wrong method or option now, before any photo is read."""
+        _method(self.method, self.random_state or 0, self.options)
+        return self
 
     def fit(
         self,
@@ -110,13 +115,14 @@ class PhotoLocator:
         # How `train_locator` read its layer, and what it called the photos.
         self.recipe_: dict[str, Any] = {}
         self.names_: Sequence[str] = []
+        self.sources_: list[Any] = []
         progress(1)
         return self
 
     def predict(
         self, tags: Tags | None = None, visual: Any = None, *, progress: Progress = QUIET, **options: Any
     ) -> Guess:
-        """`options` are those that need no new fit: `n_alternatives`, `n_jobs`, `n_neighbours` and `device`."""
+        """`options` need no new fit: `n_alternatives`, `n_jobs`, `n_neighbours` and `device`."""
         model = self._fitted()
         given = {"tags": tags is not None, "visual": visual is not None and self.n_dimensions_ > 0}
         photos = Collection.of(None, tags, visual)
@@ -159,6 +165,18 @@ class PhotoLocator:
             getattr(model, "reach_m_", None),
         )
 
+    def names_of(self, rows: np.ndarray) -> list[list[str]]:
+        """What the training photos in `Guess.similar` are called."""
+        known = np.searchsorted(self.rows_, rows).tolist()
+        return [
+            [
+                self.names_[at] if self.names_ else f"row {row + 1}"
+                for at, row in zip(*pair, strict=True)
+                if row >= 0
+            ]
+            for pair in zip(known, rows.tolist(), strict=True)
+        ]
+
     @property
     def regions_(self) -> Any:
         """The tree of regions: GH-BDBN's own, or the top levels of the default method's places."""
@@ -179,7 +197,7 @@ class PhotoLocator:
             )
         return self.model_
 
-    def save(self, path: str | PathLike[str], *, inputs: Iterable[str | PathLike[str] | None] = ()) -> None:
+    def save(self, path: str | PathLike[str]) -> None:
         model = self._fitted()
         learned, arrays = model.to_stored()
         # What suits this machine, and its paths, stay out of a file that travels.
@@ -199,7 +217,7 @@ class PhotoLocator:
         }
         arrays = {f"learned.{name}": values for name, values in arrays.items()}
         arrays |= {f"radii.{name}": values for name, values in self.radii_._asdict().items()}
-        write_model(path, KIND, meta, arrays | {"rows": self.rows_}, inputs=inputs)
+        write_model(path, KIND, meta, arrays | {"rows": self.rows_}, inputs=self.sources_)
 
     @classmethod
     def from_stored(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> "PhotoLocator":
@@ -214,6 +232,7 @@ class PhotoLocator:
         locator.radii_ = Radii(*(arrays[f"radii.{name}"] for name in Radii._fields))
         locator.rows_, locator.n_dimensions_ = arrays["rows"], meta["n_dimensions"]
         locator.recipe_, locator.names_ = meta["recipe"], meta["names"]
+        locator.sources_ = []
         return locator
 
     def _fitted(self) -> Method:
@@ -258,8 +277,9 @@ def _checked(photos: Collection, method: str, uses: Sequence[str]) -> Collection
     usable, needs = np.count_nonzero(photos.content), " or ".join(_NEEDS[name] for name in uses)
     if usable < defaults.MIN_PHOTOS:
         raise GeoTopoError(
-            f"The collection is too small to learn from: the method '{method}' needs {defaults.MIN_PHOTOS} photos "
-            f"with a location and {needs}, and there are {usable}. Add located photos, or check the fields."
+            f"The collection is too small to learn from: the method '{method}' needs "
+            f"{defaults.MIN_PHOTOS} photos with a location and {needs}, and there are {usable}. Add "
+            "located photos, or check the fields."
         )
     if len(photos) > defaults.MAX_PHOTOS:
         raise GeoTopoError(

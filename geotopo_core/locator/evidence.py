@@ -6,35 +6,22 @@ import numpy as np
 from numba import njit
 
 from .place_tree import PlaceTree
+from .usage import COVER, MASS, USERS, Usage, find
 
-TERM_FEATURES = 16
+TERM_FEATURES = 21
 PLACE_FEATURES = 14
 # Columns of the two feature matrices that the scorer starts from.
 SURPRISE, LOG_SHARE = 0, 0
 
 
-class Usage(NamedTuple):
-    """Where each term is used: entries `starts[t]:starts[t + 1]`, in the order of their places.
-
-    `users` counts uploaders. `mass` gives each uploader one vote, spread over their photos with the term.
-    `locality` is how much two different users of a term agree on, in nats.
-    """
-
-    starts: np.ndarray
-    place: np.ndarray
-    users: np.ndarray
-    mass: np.ndarray
-    locality: np.ndarray
-
-
 class Queries(NamedTuple):
-    """Photos to be placed: their terms as in a CSR matrix, their looks, and the training photos most alike."""
+    """Photos to be placed: their terms as in a CSR matrix, their looks, and their visual neighbours."""
 
     starts: np.ndarray
     terms: np.ndarray
     strengths: np.ndarray
     looks: np.ndarray
-    alike_position: np.ndarray
+    alike: np.ndarray
     alike_cosine: np.ndarray
     alike_weight: np.ndarray
 
@@ -50,60 +37,6 @@ class Choices(NamedTuple):
     places: np.ndarray
     terms: np.ndarray
     owner: np.ndarray
-
-
-@njit(cache=True, nogil=True)
-def count_usage(
-    tree: PlaceTree, starts: np.ndarray, leaves: np.ndarray, authors: np.ndarray, room: int
-) -> tuple:
-    """Count the uses `starts[t]:starts[t + 1]` of each term, which come sorted by uploader."""
-    size = len(tree.parent)
-    place, users, mass = np.empty(room, np.int32), np.empty(room, np.float32), np.empty(room, np.float32)
-    ends, locality = np.zeros(len(starts), np.int64), np.zeros(len(starts) - 1, np.float32)
-    counts, votes, own, pairs = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
-    seen, visited = np.empty(size, np.int32), np.empty(size, np.int32)
-    for term in range(len(starts) - 1):
-        n_seen, use = 0, starts[term]
-        while use < starts[term + 1]:
-            end, n_visited = use, 0
-            while end < starts[term + 1] and authors[end] == authors[use]:
-                end += 1
-            for at in leaves[use:end]:
-                while at >= 0:
-                    if own[at] == 0:
-                        visited[n_visited] = at
-                        n_visited += 1
-                    own[at] += 1 / (end - use)
-                    at = tree.parent[at]
-            for at in visited[:n_visited]:
-                if counts[at] == 0:
-                    seen[n_seen] = at
-                    n_seen += 1
-                pairs[at] += own[at] * votes[at]
-                counts[at] += 1
-                votes[at] += own[at]
-                own[at] = 0
-            use = end
-        entry, agreed, n_users = ends[term], 0.0, counts[0]
-        for at in seen[:n_seen]:
-            if at > 0:
-                agreed += pairs[at] * np.log(tree.mass[tree.parent[at]] / tree.mass[at])
-            place[entry], users[entry], mass[entry] = at, counts[at], votes[at]
-            counts[at] = votes[at] = pairs[at] = 0
-            entry += 1
-        ends[term + 1], locality[term] = entry, agreed / (n_users * (n_users - 1) / 2 + 0.5)
-    return ends, place[: ends[-1]], users[: ends[-1]], mass[: ends[-1]], locality
-
-
-@njit(cache=True, nogil=True, inline="always")
-def find(places: np.ndarray, low: int, high: int, place: int) -> int:
-    while low < high:
-        middle = (low + high) >> 1
-        if places[middle] < place:
-            low = middle + 1
-        else:
-            high = middle
-    return low
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -129,7 +62,7 @@ def describe(
     for i, photo in enumerate(photos):
         parent = parents[i]
         low, high = tree.first[parent], tree.first[parent + 1]
-        shift, n_terms, first_row = starts[i] - low, 0, row
+        shift, n_terms = starts[i] - low, 0
         for at in range(low, high):
             child[shift + at] = at
             places[shift + at, LOG_SHARE] = np.log(tree.mass[at] / tree.mass[parent])
@@ -140,30 +73,32 @@ def describe(
             if above == end or usage.place[above] != parent:
                 continue
             n_terms += 1
-            users, mass = usage.users[above], usage.mass[above]
-            log_users, log_all = np.log(users), np.log(usage.users[whole])
-            inside = np.log(mass / usage.mass[whole])
+            users, mass = usage.counts[above, USERS], usage.counts[above, MASS]
+            log_users, log_all = np.log(users), np.log(usage.counts[whole, USERS])
+            inside = np.log(mass / usage.counts[whole, MASS])
             entry, term_row, divergence = find(usage.place, above, end, low), row, 0.0
             while entry < end and usage.place[entry] < high:
                 at = usage.place[entry]
-                share = usage.mass[entry] / mass
+                share = usage.counts[entry, MASS] / mass
                 surprise = np.log1p(users * share * tree.mass[parent] / tree.mass[at])
                 divergence += share * surprise
                 owner[row] = shift + at
                 terms[row, SURPRISE] = surprise / 2
                 terms[row, 1] = 2 * share - 1
-                terms[row, 2] = np.log(usage.users[entry]) / 2
+                terms[row, 2] = np.log(usage.counts[entry, USERS]) / 2
                 terms[row, 3] = log_users / 2 - 1
                 terms[row, 4] = terms[row, 2] - log_visitors[at] / 2 + 1
                 terms[row, 5] = inside / 2 + 0.5
                 terms[row, 6] = log_all / 2 - 1
                 terms[row, 7] = usage.locality[term] / 2 - 0.5
                 terms[row, 8] = 2 - 2 * queries.strengths[use]
-                terms[row, 9] = 2 * usage.mass[entry] / usage.users[entry] - 1
-                terms[row, 10] = usage.users[whole] == 1
-                terms[row, 11] = traits[term, 0]
-                terms[row, 12] = traits[term, 1]
+                terms[row, 9] = 2 * usage.counts[entry, MASS] / usage.counts[entry, USERS] - 1
+                terms[row, 10] = usage.counts[whole, USERS] == 1
+                terms[row, 11] = 2 * usage.counts[entry, COVER] - 1
+                terms[row, 12] = np.log(usage.counts[entry, COVER] / usage.counts[whole, COVER])
                 terms[row, 15] = 1
+                for trait in range(5):
+                    terms[row, 16 + trait] = traits[term, trait]
                 entry += 1
                 row += 1
             divergence -= np.log1p(users)
@@ -181,10 +116,11 @@ def describe(
                 np.log((tree.stop[at] - tree.start[at]) / (tree.stop[parent] - tree.start[parent])) / 2
             )
             places[option, 13] = 1
-        if queries.alike_position[photo, 0] < 0:
+        if queries.alike[photo, 0] < 0:
             continue
         total, nearest = 0.0, 0.0
-        for k, position in enumerate(queries.alike_position[photo]):
+        for k, alike in enumerate(queries.alike[photo]):
+            position = tree.position[alike] if alike >= 0 else -1
             if tree.start[parent] <= position < tree.stop[parent]:
                 at = low
                 while position >= tree.stop[at]:

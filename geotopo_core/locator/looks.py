@@ -54,7 +54,7 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
 
 
 def most_alike(queries: np.ndarray, looks: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each query's nearest rows of `looks`, best first, and their cosines. Only positive ones count; -1 pads."""
+    """Each query's nearest rows of `looks`, best first and padded with -1, and their positive cosines."""
     rows = np.full((len(queries), count), -1, np.int64)
     cosines = np.zeros((len(queries), count), np.float32)
     if queries.any():

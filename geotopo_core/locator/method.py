@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ class Estimate:
 
 
 class Trial(NamedTuple):
-    """How a method did on training photos, each without any photo of its uploader. Only informed answers count."""
+    """The informed answers for training photos, each given without any photo of its uploader."""
 
     error_m: np.ndarray
     doubt: np.ndarray
@@ -100,8 +100,7 @@ class Method(ABC):
             self.fit(photos.take(folds != run), (step if keeps_its_work else step.muted()).part(0, 0.9))
             held = photos.take(photos.sample(folds == run, _TRIAL_PHOTOS, self.random_state))
             for queries in held.views():
-                unplaced = replace(queries, lonlat=np.full_like(queries.lonlat, np.nan))
-                estimate = self.predict(unplaced, step.muted().part(1, 1))
+                estimate = self.predict(queries.unplaced(), step.muted().part(1, 1))
                 trials.append(Trial.of(queries, estimate, run))
         self.refit(photos, progress.part(share, 1))
         return trials

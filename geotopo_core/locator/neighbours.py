@@ -15,7 +15,7 @@ _CELLS = 4_000_000
 def weighted_place(
     lonlat: np.ndarray, neighbours: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Eq. 15 on the sphere: each row's weighted mean place, and its neighbours' mean distance from it in metres.
+    """Eq. 15 on the sphere: each row's weighted mean place, and the mean distance from it in metres.
 
     `neighbours` holds rows of `lonlat`, padded with -1. Where no weight is positive, all count the same.
     """

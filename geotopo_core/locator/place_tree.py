@@ -1,5 +1,6 @@
 """Nested places, from a whole collection down to single spots, found from the coordinates alone."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,10 @@ SPOT_M = 15.0
 class PlaceTree(NamedTuple):
     """Place 0 is the whole. The children of place p are `first[p]:first[p + 1]`.
 
-    `order[start[p]:stop[p]]` are its photos, and `leaf` is each photo's smallest place. `centre` is a unit
-    vector and `spread` the photos' root mean square distance from it, in Earth radii. `mass` sums their weights.
+    `order[start[p]:stop[p]]` are its photos. Each photo has its `position` in that order, and its
+    smallest place in `leaf`. `centre` is a unit
+    vector and `spread` the photos' root mean square distance from it, in Earth radii. `mass` sums their
+    weights.
     """
 
     first: np.ndarray
@@ -27,12 +30,13 @@ class PlaceTree(NamedTuple):
     spread: np.ndarray
     mass: np.ndarray
     order: np.ndarray
+    position: np.ndarray
     leaf: np.ndarray
 
 
-def grow_tree(lonlat: np.ndarray, weights: np.ndarray, random_state: int) -> PlaceTree:
+def grow_tree(lonlat: np.ndarray, weights: np.ndarray, seed: Sequence[int]) -> PlaceTree:
     """Divide the photos again and again by weighted k-means on the sphere."""
-    draws = np.random.default_rng(random_state).random(4093)
+    draws = np.random.default_rng(seed).random(4093)
     return PlaceTree(*_grow(sphere.to_vectors(lonlat), weights, draws, SPOT_M / sphere.EARTH_RADIUS_M))
 
 
@@ -121,9 +125,12 @@ def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray, spot: floa
                     size += 1
         place += 1
     first[size] = size
+    position = np.empty(n, np.int32)
+    for at, row in enumerate(order):
+        position[row] = at
     return (
         first[: size + 1], parent[:size], start[:size], stop[:size],
-        centre[:size], spread[:size], mass[:size], order, leaf,
+        centre[:size], spread[:size], mass[:size], order, position, leaf,
     )  # fmt: skip
 
 

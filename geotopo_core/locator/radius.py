@@ -80,8 +80,10 @@ def _fit(doubt: np.ndarray, log_errors: np.ndarray, authors: np.ndarray) -> tupl
         residuals[out] = log_errors[out] - design[out] @ _regress(
             design[~out], log_errors[~out], weights[~out]
         )
-    slopes = coefficients[:-1] / scale
-    return slopes, coefficients[-1] - slopes @ mean + weighted_quantile(residuals, weights, defaults.COVERAGE)
+    slopes, count = coefficients[:-1] / scale, weights.sum()
+    # As in conformal prediction: with few uploaders, the next one is likelier to fall outside their quantile.
+    share = defaults.COVERAGE * (count + 1) / count
+    return slopes, coefficients[-1] - slopes @ mean + weighted_quantile(residuals, weights, share)
 
 
 def _regress(design: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,17 +1,56 @@
 """The tags and the training photos behind an answer."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
+from scipy import sparse
 
-from .evidence import Queries, Usage, find
+from ..defaults import locator as defaults
+from .atlas import Atlas
+from .evidence import Queries
+from .neighbours import largest
 from .place_tree import PlaceTree
+from .usage import MASS, Usage, find
 
 _LEAST_POOL, _MOST_POOL = 12, 200
+# A tag is named if it says this much, beside the photo's best one.
+_LEAST_SUPPORT = 0.3
+
+
+class Reasons(NamedTuple):
+    """Some photos' `tags` over their `vocabulary`, and the `terms` that each of its words holds."""
+
+    tags: sparse.csr_matrix
+    vocabulary: list[str]
+    terms: sparse.csr_matrix
+
+    def behind(
+        self, atlas: Atlas, queries: Queries, places: np.ndarray, reaches: np.ndarray
+    ) -> tuple[np.ndarray, list[list[str]]]:
+        """The most similar training photos within `reaches` of `places`, and the tags that point there."""
+        tags, terms, known = self.tags, self.terms, atlas.photos
+        support = _term_support(atlas.tree, atlas.usage, queries, places)
+        scratch = np.zeros(terms.shape[1], np.float32)
+        photos = known.terms.indptr, known.terms.indices, known.looks
+        rows, likeness = _nearby_likeness(atlas.tree, *photos, queries, support, places, reaches, scratch)
+        slots, best = largest(likeness, defaults.N_NEIGHBOURS)
+        neighbours = np.where(best > 0, np.take_along_axis(rows, slots, 1), -1)
+
+        by_tag = _tag_support(
+            tags.indptr, tags.indices, terms.indptr, terms.indices, queries, support, scratch
+        )
+        slots, best = largest(by_tag, defaults.N_REASONS)
+        counts = (best > _LEAST_SUPPORT * best[:, :1]).sum(axis=1).tolist()
+        words = np.append(tags.indices, 0).take(tags.indptr[:-1, None] + slots, mode="clip").tolist()
+        return neighbours, [
+            [self.vocabulary[word] for word in row[:count]] for row, count in zip(words, counts, strict=True)
+        ]
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def term_support(tree: PlaceTree, usage: Usage, queries: Queries, places: np.ndarray) -> np.ndarray:
-    """For each term of each photo, how strongly it points at the photo's place or at one around it, in nats."""
+def _term_support(tree: PlaceTree, usage: Usage, queries: Queries, places: np.ndarray) -> np.ndarray:
+    """How strongly each term of each photo points at its place or at one around it, in nats."""
     support = np.zeros(len(queries.terms), np.float32)
     for photo, place in enumerate(places):
         for use in range(queries.starts[photo], queries.starts[photo + 1]):
@@ -20,14 +59,14 @@ def term_support(tree: PlaceTree, usage: Usage, queries: Queries, places: np.nda
             while at > 0:
                 entry = find(usage.place, whole, end, at)
                 if entry < end and usage.place[entry] == at:
-                    share = usage.mass[entry] / (usage.mass[whole] + 1)
+                    share = usage.counts[entry, MASS] / (usage.counts[whole, MASS] + 1)
                     support[use] = max(support[use], share * np.log(share * tree.mass[0] / tree.mass[at]))
                 at = tree.parent[at]
     return support
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def nearby_likeness(
+def _nearby_likeness(
     tree: PlaceTree,
     starts: np.ndarray,
     terms: np.ndarray,
@@ -38,7 +77,7 @@ def nearby_likeness(
     reaches: np.ndarray,
     weights: np.ndarray,
 ) -> tuple:
-    """Training photos in and around each photo's place, and how like it they are. `weights` is zeroed scratch."""
+    """Training photos around each photo's place, and how like it they are. `weights` is zeroed scratch."""
     rows, scores = np.full((len(places), _MOST_POOL), -1), np.zeros((len(places), _MOST_POOL), np.float32)
     for photo, place in enumerate(places):
         while place > 0 and tree.stop[place] - tree.start[place] < _LEAST_POOL:
@@ -63,7 +102,7 @@ def nearby_likeness(
 
 
 @njit(cache=True, nogil=True)
-def tag_support(
+def _tag_support(
     tag_starts: np.ndarray,
     tags: np.ndarray,
     term_starts: np.ndarray,

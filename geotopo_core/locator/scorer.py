@@ -15,7 +15,6 @@ from .evidence import LOG_SHARE, PLACE_FEATURES, SURPRISE, TERM_FEATURES, Choice
 
 TERM_UNITS = 16
 HIDDEN_UNITS = 32
-EPOCHS, MIN_STEPS, MAX_STEPS = 8, 200, 3_000
 RATE = 0.01
 DECAY = 1.0
 _POOLED = 2 * TERM_UNITS + PLACE_FEATURES
@@ -63,13 +62,15 @@ class Scorer(NamedTuple):
         return [choices.terms.T @ into_units, error @ pooled, pooled.T @ into_hidden, error @ hidden]
 
 
-def train_scorer(lessons: Sequence[Lesson], n_authors: int, random_state: int, progress: Progress) -> Scorer:
+def train_scorer(
+    lessons: Sequence[Lesson], n_authors: int, steps: int, seed: Sequence[int], progress: Progress
+) -> Scorer:
     """Adam, from naive Bayes. The fewer the uploaders, the harder the weights are pulled back to it."""
-    rng = np.random.default_rng(random_state)
+    rng = np.random.default_rng(seed)
     prior = Scorer(*(np.zeros(shape, np.float32) for shape in _SHAPES))
     prior.terms[SURPRISE, 0] = 2
     prior.direct[[0, TERM_UNITS, 2 * TERM_UNITS + LOG_SHARE]] = 0.5, 0.5, 1
-    if not lessons:
+    if not (lessons and steps):
         return prior
     scorer = Scorer(
         *(
@@ -78,7 +79,6 @@ def train_scorer(lessons: Sequence[Lesson], n_authors: int, random_state: int, p
         )
     )
     means, squares = [np.zeros_like(part) for part in scorer], [np.zeros_like(part) for part in scorer]
-    steps = min(max(EPOCHS * len(lessons), MIN_STEPS), MAX_STEPS)
     order = np.concatenate([rng.permutation(len(lessons)) for _ in range(steps // len(lessons) + 1)])
     scale = len(lessons) / sum(float(lesson.weights.sum()) for lesson in lessons)
     for step in range(steps):

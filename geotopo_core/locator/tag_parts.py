@@ -20,7 +20,7 @@ _PART = 1e-6
 
 
 class Lexicon:
-    """Terms are whole tags, their parts and their stems. `traits` are each term's length and whether it is a stem."""
+    """Terms are whole tags, parts and stems. `traits` are a term's length and whether it is a stem."""
 
     def __init__(self, terms: list[str]) -> None:
         self.terms, self._column_of = terms, {term: column for column, term in enumerate(terms)}
@@ -74,7 +74,7 @@ def parts_of(tag: str, known: Container[str]) -> list[str]:
 
 
 def photo_terms(tags: sparse.csr_matrix, terms: sparse.csr_matrix) -> sparse.csr_matrix:
-    """Photos by terms: 1 where a photo has the term as a whole tag, and 0.5 where only as a part or a stem."""
+    """Photos by terms: 1 for a whole tag, and 0.5 for a term that is only a part or a stem."""
     found = tags @ terms
     found.data = np.where(found.data >= 1, np.float32(1), np.float32(0.5))
     return found
