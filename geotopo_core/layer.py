@@ -1,5 +1,6 @@
 """The table of features that every workflow takes, whether it came from a file or from QGIS."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -69,10 +70,17 @@ class Layer:
         values = self.column(name)
         if values.dtype.kind in "biuf":
             return np.ma.filled(values.astype(float), np.nan)
+        texts = [text.strip() or "nan" for text in self.texts(name)]
+        joined = "\n".join(texts)
+        # 1,250 could be either, but one 12,5 shows that the commas of a column are decimal.
+        if "." not in joined and re.search(r",(?!\d{3}(?!\d))|^-?0,", joined, re.MULTILINE):
+            texts = [text.replace(",", ".") for text in texts]
         try:
-            return np.array([text.strip() or "nan" for text in self.texts(name)], dtype=float)
+            return np.array(texts, dtype=float)
         except ValueError as error:
-            raise GeoTopoError(f"Field '{name}' of layer '{self.name}' must hold numbers: {error}.") from None
+            raise GeoTopoError(
+                f"Field '{name}' of layer '{self.name}' must hold numbers, written like 1250.5: {error}."
+            ) from None
 
     def take(self, rows: np.ndarray) -> "Layer":
         """The features that an index array or a mask picks."""

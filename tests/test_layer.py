@@ -28,6 +28,12 @@ def test_text_is_no_number():
         table(price=np.array(["1", "cheap"], object)).numbers("price")
 
 
+def test_decimal_commas_are_read_unless_they_could_mark_thousands():
+    assert table(price=np.array(["1,250", "12,5", "3"], object)).numbers("price").tolist() == [1.25, 12.5, 3]
+    with pytest.raises(gt.GeoTopoError, match=r"written like 1250\.5.*1,250"):
+        table(price=np.array(["1,250", "980"], object)).numbers("price")
+
+
 def test_coordinates_and_shapes_are_two_views_of_the_same_points():
     xy = np.array([[1.0, 2.0], [np.nan, np.nan]])
     shapes = gt.Layer("points", xy).shapes()

@@ -55,6 +55,8 @@ def name_types(
     forms = _forms(shares, network) if model.method == "geotopo" else [""] * model.n_types
     striking = _striking_words(model, lifts)
     classes = _classes(model)
+    has_photos = any(modality.kind == "photos" for modality in model.modalities)
+    plain = "streets with a look of their own" if has_photos else "ordinary streets"
 
     traits = []
     for k in range(len(given), model.n_types):
@@ -76,7 +78,7 @@ def name_types(
             # Few shops do not make a main road quiet.
             traits.append(_Traits(kind, "" if main and "quiet" in pace else pace, [*extras, *labels]))
         elif pace or not extras:
-            traits.append(_Traits(f"{pace or 'ordinary'} streets", "", [*extras, *labels]))
+            traits.append(_Traits(f"{pace} streets" if pace else plain, "", [*extras, *labels]))
         else:
             traits.append(_Traits(f"streets with {extras[0]}", "", [*extras[1:], *labels]))
     return [*given, *_unique(traits, given)]

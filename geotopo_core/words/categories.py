@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ..defaults import streets as defaults
+from ..errors import GeoTopoError
 from ..layer import Layer
 from ..progress import Progress
 from .modality import ItemWords, Modality, codes_of, count_matrix
@@ -22,14 +23,14 @@ class Categories(Modality):
     field: str = "category"
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
-        items = self._items(self.field)
+        items = self._items(progress, self.field)
         return ItemWords(items, *_one_word_each(items.texts(self.field)), recipe={"field": self.field})
 
 
 def field_words(streets: Layer, field: str, recipe: dict[str, Any] | None = None) -> ItemWords:
     """One word per street. A measure such as a width becomes the range that it lies in."""
     values = streets.texts(field)
-    breaks = _breaks(streets.column(field)) if recipe is None else recipe["breaks"]
+    breaks = _breaks(streets, field, values) if recipe is None else recipe["breaks"]
     if breaks:
         numbers = streets.numbers(field)
         ranges = [f"{field} below {breaks[0]:g}"] + [f"{field} from {low:g}" for low in breaks]
@@ -37,12 +38,16 @@ def field_words(streets: Layer, field: str, recipe: dict[str, Any] | None = None
     return ItemWords(streets, *_one_word_each(values), recipe={"breaks": breaks})
 
 
-def _breaks(column: np.ndarray) -> list[float]:
+def _breaks(streets: Layer, field: str, values: list[str]) -> list[float]:
     """Quantiles of a field of decimals. Whole numbers are as often codes, so they stay values."""
-    if column.dtype.kind != "f":
+    if len(set(values)) <= 2 * defaults.FIELD_RANGES:
         return []
-    numbers = column[np.isfinite(column)]
-    if len(np.unique(numbers)) <= 2 * defaults.FIELD_RANGES or (numbers == np.round(numbers)).all():
+    try:
+        numbers = streets.numbers(field)
+    except GeoTopoError:
+        return []
+    numbers = numbers[np.isfinite(numbers)]
+    if (numbers == np.round(numbers)).all():
         return []
     return np.unique(
         np.quantile(numbers, np.arange(1, defaults.FIELD_RANGES) / defaults.FIELD_RANGES)

@@ -35,7 +35,6 @@ class ItemWords:
     counts: sparse.csr_matrix
     vocabulary: list[str]
     groups: dict[str, np.ndarray] = field(default_factory=dict)
-    radius_m: np.ndarray | None = None
     recipe: dict[str, Any] = field(default_factory=dict)
     set_aside: dict[str, np.ndarray] = field(default_factory=dict)
 
@@ -85,8 +84,8 @@ class Modality(ABC):
     def unsure(self, layer: Layer) -> np.ndarray:
         return radii(layer) > self.max_radius
 
-    def _items(self, *fields: str | None) -> Layer:
-        return located(read_layer(self.source, columns=[name for name in fields if name]))
+    def _items(self, progress: Progress, *fields: str | None) -> Layer:
+        return located(read_layer(self.source, columns=[name for name in fields if name], progress=progress))
 
 
 def radii(layer: Layer) -> np.ndarray:

@@ -30,9 +30,11 @@ class Text(Modality):
     min_streets: int = defaults.MIN_STREETS_PER_WORD
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
-        items = self._items(self.field, self.author)
+        items = self._items(progress.part(0, 0.3), self.field, self.author)
         groups = {"one account": codes_of(items.texts(self.author))[0]} if self.author else {}
-        counts, vocabulary, groups["one template"] = count_words(items.texts(self.field), progress)
+        counts, vocabulary, groups["one template"] = count_words(
+            items.texts(self.field), progress.part(0.3, 1)
+        )
 
         recipe = recipe or self._recipe(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
         progress.log(
