@@ -24,11 +24,7 @@ class Flat(NetworkMethod):
 
     def fit(self, photos: Collection, progress: Progress) -> None:
         self.fit_network(photos, progress.part(0, 0.6))
-        self._classify(photos, progress.part(0.6, 1))
-
-    def refit(self, photos: Collection, progress: Progress) -> None:
-        """Keep the network, and learn the regions and their classifier from all the photos."""
-        (self.fit if len(photos) <= defaults.REFIT_FULLY_UP_TO else self._classify)(photos, progress)
+        self._fit_regions(photos, progress.part(0.6, 1))
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         reader, search = self._reader(photos), Search(self.index_, len(photos), self.n_neighbours)
@@ -47,7 +43,7 @@ class Flat(NetworkMethod):
         self.index_ = RegionIndex(**section(arrays, "index"))
         self.weights_, self.bias_ = arrays["weights"], arrays["bias"]
 
-    def _classify(self, photos: Collection, progress: Progress) -> None:
+    def _fit_regions(self, photos: Collection, progress: Progress) -> None:
         rng, reader = np.random.default_rng([self.random_state, 1]), self._reader(photos)
         points, informed = sphere.to_vectors(photos.lonlat), reader.informed
         regions = mixture_components(points, self._sizes(photos).atoms, rng, progress.part(0, 0.1))

@@ -52,23 +52,6 @@ class GHBDBN(NetworkMethod):
         self.network_ = tuner.network.moved(device.to_host)
         self._finish(photos, reader, sampler, progress.part(0.85, 1))
 
-    def refit(self, photos: Collection, progress: Progress) -> None:
-        """Keep the network, and run the chain on from the present tree with all the photos."""
-        if len(photos) <= defaults.REFIT_FULLY_UP_TO:
-            return self.fit(photos, progress)
-        rng, tree = np.random.default_rng([self.random_state, 2]), self.regions_
-        reader, points = self._reader(photos), sphere.to_vectors(photos.lonlat)
-        leaves = self.index_.regions[cKDTree(sphere.to_vectors(self.index_.lonlat)).query(points)[1]]
-        words = self._draw_words(reader, rng, progress.part(0, 0.2))
-        topics = np.empty_like(words)
-        for leaf, rows in enumerate(np.split(np.argsort(leaves), np.cumsum(np.bincount(leaves)))):
-            if len(rows):
-                likeliest = (tree.shares[leaf].astype(np.float32)[:, None] * self.phi_).argmax(axis=0)
-                topics[rows] = likeliest[words[rows]]
-                progress(0.2 + 0.1 * leaf / len(tree))
-        sampler = self._sampler(points, words, topics, tree.parent, leaves, len(self.phi_), rng)
-        return self._finish(photos, reader, sampler, progress.part(0.3, 1))
-
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         tree, reader = self.regions_, self._reader(photos)
         leaves, search = tree.at(tree.depth), Search(self.index_, len(photos), self.n_neighbours)
@@ -101,6 +84,21 @@ class GHBDBN(NetworkMethod):
             value = getattr(self, name)
             if not isinstance(value, int | np.integer) or not low <= value <= high:
                 raise GeoTopoError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
+
+    def _fit_regions(self, photos: Collection, progress: Progress) -> None:
+        """Run the chain on from the present tree."""
+        rng, tree = np.random.default_rng([self.random_state, 2]), self.regions_
+        reader, points = self._reader(photos), sphere.to_vectors(photos.lonlat)
+        leaves = self.index_.regions[cKDTree(sphere.to_vectors(self.index_.lonlat)).query(points)[1]]
+        words = self._draw_words(reader, rng, progress.part(0, 0.2))
+        topics = np.empty_like(words)
+        for leaf, rows in enumerate(np.split(np.argsort(leaves), np.cumsum(np.bincount(leaves)))):
+            if len(rows):
+                likeliest = (tree.shares[leaf].astype(np.float32)[:, None] * self.phi_).argmax(axis=0)
+                topics[rows] = likeliest[words[rows]]
+                progress(0.2 + 0.1 * leaf / len(tree))
+        sampler = self._sampler(points, words, topics, tree.parent, leaves, len(self.phi_), rng)
+        self._finish(photos, reader, sampler, progress.part(0.3, 1))
 
     def _draw_words(self, reader: Reader, rng: np.random.Generator, progress: Progress) -> np.ndarray:
         words = np.empty((len(reader.informed), self.network_.top.n_draws), np.int16)

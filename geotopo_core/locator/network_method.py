@@ -1,5 +1,6 @@
 """What GH-BDBN and its flat variant share: the features and the network, in training and in use."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from os import PathLike
@@ -49,6 +50,10 @@ class NetworkMethod(Method):
     device: str = "auto"
 
     trial_folds: ClassVar[int] = 10
+
+    def refit(self, photos: Collection, progress: Progress) -> None:
+        progress.log(f"The trial on held-out uploaders is over. Learning from all {len(photos):,} photos.")
+        (self.fit if len(photos) <= defaults.REFIT_FULLY_UP_TO else self._fit_regions)(photos, progress)
 
     def codes(self, photos: Collection, progress: Progress = QUIET) -> np.ndarray:
         """Each photo's joint code (eq. 1)."""
@@ -127,6 +132,10 @@ class NetworkMethod(Method):
         self.network_ = Network(stacks, *layers)
         # Layers that do not fit together fail here, and not at some later prediction.
         self.network_.run(self._reader(Collection.of(tags=[[]])).read(np.arange(1)))
+
+    @abstractmethod
+    def _fit_regions(self, photos: Collection, progress: Progress) -> None:
+        """Learn all that stands on the network, which stays as it is."""
 
     def _check(self) -> None:
         for name, choices in ("preset", defaults.PRESETS), ("device", DEVICES):
