@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from PIL import Image
 from scipy.spatial import KDTree
 
 import geotopo_core as gt
@@ -22,6 +23,7 @@ from geotopo_core.photos.vectors import NETWORK, VECTOR, encode
 from geotopo_core.spatial.ground import to_lonlat
 
 N_STREETS, N_TEXTS, N_VENUES, N_PHOTOS, N_CRIMES = 252_537, 751_628, 41_515, 98_874, 36_741
+N_QUERIES, N_IMAGES = 10_000, 2_000
 CRS = "EPSG:32610"
 CENTRE = np.array([550_000.0, 4_180_000.0])
 N_TYPES = 12
@@ -30,6 +32,12 @@ N_WORDS, N_CATEGORIES, N_DIMENSIONS = 30_000, 528, 2048
 STRONG_DIMENSIONS = 60
 
 _STOP_WORDS = "the a and of to in is at for on with my we this it you".split()  # noqa: SIM905
+_HIGHWAYS = {
+    "residential": "residential",
+    "collector": "tertiary",
+    "arterial": "primary",
+    "freeway": "motorway",
+}
 _CHUNK = 100_000
 
 
@@ -37,7 +45,8 @@ def city(folder: Path, scale: float = 1, *, full: bool = True, seed: int = 0) ->
     """Write the city into `folder`, unless it is there already. Layers are in `CRS`; tables have lon and lat.
 
     It has streets.gpkg (`name`, `road_class`, `plan`), texts.csv (`text`, `author`) and venues.csv
-    (`category`). If `full`, also texts.gpkg, crimes.csv, and photos.gpkg as `describe_photos` writes it.
+    (`category`). If `full`, also texts.gpkg, crimes.csv, photos.gpkg as `describe_photos` writes it, the
+    streets and venues as city.osm, tagged.csv and queries.csv for the locator, and JPEG files in images/.
     """
     recipe = json.dumps({"scale": float(scale), "full": full, "seed": seed})
     stamp = folder / "recipe.json"
@@ -59,6 +68,13 @@ def city(folder: Path, scale: float = 1, *, full: bool = True, seed: int = 0) ->
     _write_table(folder / "venues.csv", places, {"category": categories})
     if full:
         gt.write_layer(gt.Layer("texts", shapely.points(xy), CRS, texts), folder / "texts.gpkg")
+        for name, count in (("tagged.csv", N_PHOTOS), ("queries.csv", N_QUERIES)):
+            rows = random.choice(len(xy), max(round(count * scale), 1000), replace=False)
+            _write_table(
+                folder / name, xy[rows], {"tags": texts["text"][rows], "author": texts["author"][rows]}
+            )
+        _write_osm(folder / "city.osm", plan.layer, places, categories)
+        _write_images(folder / "images", max(round(N_IMAGES * scale), 1), random)
         xy, _ = plan.items(round(N_CRIMES * scale), skew=1.0, astray=0.05)
         _write_table(folder / "crimes.csv", xy, {"category": np.full(len(xy), "ASSAULT")})
         xy, types = plan.items(round(N_PHOTOS * scale), skew=0.1, astray=0.0, spread_m=3)
@@ -195,6 +211,32 @@ def _write_table(path: Path, xy: np.ndarray, columns: dict[str, np.ndarray]) -> 
         writer.writerow(["lon", "lat", *columns])
         for first in range(0, len(xy), _CHUNK):
             writer.writerows(zip(*(each[first : first + _CHUNK].tolist() for each in values), strict=True))
+
+
+def _write_osm(path: Path, streets: gt.Layer, places: np.ndarray, categories: np.ndarray) -> None:
+    xy, street = shapely.get_coordinates(streets.geometry, return_index=True)
+    corners, nodes = np.unique(xy.round(2) @ [1, 1j], return_inverse=True)
+    lonlat = to_lonlat(np.vstack([corners.view(float).reshape(-1, 2), places]), CRS)
+    tags = [""] * len(corners) + [f'<tag k="shop" v="{category}"/>' for category in categories]
+    ways = np.split(nodes + 1, np.flatnonzero(np.diff(street)) + 1)
+    with path.open("w", encoding="utf-8") as file:
+        file.write('<osm version="0.6">\n')
+        for node, ((lon, lat), tag) in enumerate(zip(lonlat.tolist(), tags, strict=True), 1):
+            file.write(f'<node id="{node}" lon="{lon:.7f}" lat="{lat:.7f}">{tag}</node>\n')
+        described = zip(ways, streets.columns["name"], streets.columns["road_class"], strict=True)
+        for way, (own, name, road_class) in enumerate(described, 1):
+            references = "".join(f'<nd ref="{node}"/>' for node in own.tolist())
+            tag = f'<tag k="highway" v="{_HIGHWAYS[road_class]}"/><tag k="name" v="{name}"/>'
+            file.write(f'<way id="{way}">{references}{tag}</way>\n')
+        file.write("</osm>\n")
+
+
+def _write_images(folder: Path, count: int, random: np.random.Generator) -> None:
+    """Smooth noise at Street View's 640 x 640. The network's time does not depend on what it sees."""
+    folder.mkdir(exist_ok=True)
+    for number in range(count):
+        noise = Image.fromarray(random.integers(256, size=(80, 80, 3), dtype=np.uint8))
+        noise.resize((640, 640), Image.Resampling.BILINEAR).save(folder / f"{number}.jpg")
 
 
 def main() -> None:

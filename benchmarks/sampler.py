@@ -116,7 +116,7 @@ def speed_up(slow: Callable[[], object], fast: Callable[[], object]) -> float:
 
 
 def scaling(chain: Chain, n_threads: int) -> dict[str, str]:
-    """Several threads beside one; one beside what no dense sampler avoids, multiplying each token's two rows."""
+    """Several threads beside one. One beside the floor of any dense sampler: multiplying two rows a token."""
     with Threads(1) as one, Threads(n_threads) as many:
         sweep = partial(chain.sweep, one)
         if n_threads > 1:
@@ -185,7 +185,7 @@ def main() -> None:
     parser.add_argument("--corpus", nargs="+", choices=CORPORA, default=list(CORPORA))
     parser.add_argument("--types", nargs="+", type=int, default=[10, 50, 100])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--sweeps", type=lambda text: int(text) // 2 * 2, default=20)
+    parser.add_argument("--sweeps", type=lambda text: int(text) // 2 * 2, default=10)
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--avx2", action="store_true", help="compile both samplers for AVX2 at most")

@@ -1,0 +1,96 @@
+"""Every speed figure of docs/performance.md, as Markdown tables. Run it on an idle machine.
+
+    python -m benchmarks [PART ...] [--data FOLDER] [--scale 0.05]
+
+Parts that need the real data are left out unless --data names the folder with san_francisco/ and photos/.
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.parts import Bench
+from benchmarks.processes import ROOT, CommandFailed, measure, module
+
+
+class Part(NamedTuple):
+    title: str
+    run: Callable[[Bench], object]
+    needs_data: bool = False
+    # Whether it times processes that would otherwise compile their kernels on the clock.
+    needs_warm_up: bool = False
+
+
+def other(name: str, *arguments: object) -> None:
+    print(measure(module(name, *arguments)).output, flush=True)
+
+
+PARTS = {
+    "small": Part("Every algorithm on small real inputs", Bench.small, needs_data=True, needs_warm_up=True),
+    "large": Part("Every algorithm at the paper's scale", Bench.large, needs_warm_up=True),
+    "script": Part("The whole job beside a script", Bench.script, needs_warm_up=True),
+    "join": Part("Assignment beside QGIS's join by nearest", Bench.join, needs_warm_up=True),
+    "tenfold": Part("Ten times the input", Bench.tenfold, needs_warm_up=True),
+    "sampler": Part("The sampler beside tomotopy", lambda b: other("sampler", "--scale", b.scale)),
+    "avx2": Part(
+        "The sampler without AVX-512",
+        lambda b: other("sampler", "--avx2", "--corpus", "long", "--threads", 1, "--scale", b.scale),
+    ),
+    "start": Part("Starting and compiling", Bench.start),
+    "demo": Part("The demo town", lambda b: other("demo")),
+    "report": Part("The report", lambda b: other("report")),
+    "rbm": Part("The belief network", lambda b: other("ghbdbn", b.data, "--parts", "rbm"), needs_data=True),
+}
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
+    parser.add_argument("--data", type=lambda text: Path(text).resolve())
+    parser.add_argument("--scale", type=float, default=1.0, help="of the generated city; 1 is the paper's")
+    parser.add_argument(
+        "--sweeps", type=int, default=50, help="of WM-LDA and the script on the generated city"
+    )
+    parser.add_argument("--only", nargs="+", default=(), metavar="ALGORITHM", help="for small and large")
+    parser.add_argument(
+        "--cities", type=Path, default=ROOT / ".envs" / "cities", help="keeps the generated inputs (2.5 GB)"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {', '.join(sorted(unknown))}; choose from {', '.join(PARTS)}")
+    return options
+
+
+def main() -> None:
+    options, begun = parse(), time.perf_counter()
+    parts = {name: PARTS[name] for name in options.parts or PARTS}
+    if not options.data and (left_out := [name for name, part in parts.items() if part.needs_data]):
+        print(f"Left out, since there is no --data: {', '.join(left_out)}.\n")
+        parts = {name: part for name, part in parts.items() if name not in left_out}
+    steps = {f"{name}: {part.title}": part.run for name, part in parts.items()}
+    if any(part.needs_warm_up for part in parts.values()):
+        steps = {"Compiling": Bench.warm_up, **steps}
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(
+            options.data, options.cities.resolve(), Path(scratch), options.scale, options.sweeps, options.only
+        )
+        for title, run in steps.items():
+            print(f"## {title}\n", flush=True)
+            try:
+                run(bench)
+            except CommandFailed as error:
+                bench.failures.append(str(error))
+                print("Failed; the reason is at the end.\n")
+            print(f"({time.perf_counter() - begun:.0f} s so far)\n", flush=True)
+    if bench.failures:
+        sys.exit("\n".join(bench.failures))
+
+
+if __name__ == "__main__":
+    main()

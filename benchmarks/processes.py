@@ -1,0 +1,63 @@
+"""Whole commands, timed with their peak memory.
+
+A child's peak begins at its parent's, so this module and its callers import nothing heavy.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+_MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
+
+
+class CommandFailed(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    megabytes: float
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
+
+
+def megabytes(maxrss: int) -> float:
+    return maxrss / _MAXRSS_PER_MB
+
+
+def measure(command: list[str], environment: Mapping[str, str] | None = None) -> Measured:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        variables = {**os.environ, **(environment or {})}
+        with subprocess.Popen(command, stdout=output, stderr=errors, env=variables, cwd=ROOT) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        errors.seek(0)
+        if status:
+            raise CommandFailed(f"{' '.join(command)}\n{errors.read()[-2000:]}")
+        return Measured(seconds, megabytes(usage.ru_maxrss), output.read())
+
+
+def module(name: str, *arguments: object) -> list[str]:
+    return [sys.executable, "-m", f"benchmarks.{name}", *map(str, arguments)]
+
+
+def qgis_process(algorithm: str, parameters: Mapping[str, object]) -> list[str]:
+    """A list among the parameters gives its name once for each value; None leaves it out."""
+    pairs = [
+        f"{name}={each}"
+        for name, value in parameters.items()
+        for each in (value if isinstance(value, list) else [value])
+        if each is not None
+    ]
+    return [str(ROOT / "scripts" / "qgis_process"), "run", algorithm, "--", *pairs]
