@@ -1,8 +1,10 @@
 """CSV files as people save them. GDAL parses them; this finds the line on which the table starts."""
 
+import csv
 import warnings
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from contextlib import suppress
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,9 @@ from .tables import is_header, tidy_names
 SUFFIXES = (".csv", ".tsv", ".txt")
 # Every field is read as text, so that 007 and NA stay what they are.
 _OPTIONS = {"HEADERS": "YES", "encoding": "UTF-8", "read_geometry": False}
-_HEAD_BYTES = 1 << 16
+_BLOCK_BYTES = 1 << 18
+_SEPARATORS = b",;\t|"
+_NOT_CONTENT = _SEPARATORS + b' "\r\n'
 
 
 def read_delimited(
@@ -29,52 +33,91 @@ def read_delimited(
     """The table without its empty rows. `choose` picks from the names of the fields."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Selecting .* as CSV field separator")
-        address, bytes_read, size = _find_table(path, wanted or ()), 0, path.stat().st_size
-        with open_batches(path, address, **_OPTIONS) as (meta, batches):
+        start = _find_table(path, wanted or ())
+        in_file = _content_size(path, start)
+        with open_batches(path, _address(path, start), **_OPTIONS) as (meta, batches):
             names = tidy_names(map(unguarded, meta["fields"]))
+            is_spaced = len(names) > 1 and all(name.startswith(" ") for name in meta["fields"][1:])
             parts: dict[str, list[np.ndarray]] = {name: [] for name in choose(names)}
+            in_cells = 0
             for batch in batches:
                 fields = dict(zip(names, batch.children, strict=True))
-                sizes = sum(_sizes(field) for field in fields.values())
+                filled = _filled(batch.child(0), sum(map(_sizes, fields.values())))
                 for name, column in parts.items():
-                    column.append(_cells(fields[name])[sizes > 0])
-                bytes_read += np.sum(sizes) + len(batch) * len(names)
-                progress(min(bytes_read / size, 1))
-    return Layer(path.stem, columns={name: join_batches(column) for name, column in parts.items()}, path=path)
+                    column.append(_cells(fields[name], is_spaced)[filled])
+                texts = [byte_runs(field)[1] for field in fields.values() if field.schema.format == "u"]
+                in_cells += sum(len(text.tobytes().translate(None, _NOT_CONTENT)) for text in texts)
+                progress(min(in_cells / max(in_file, 1), 1))
+    # GDAL drops the cells of a row that has more than the header, and says nothing.
+    if in_cells < in_file and len(texts) == len(names):
+        _refuse_long_rows(path, start)
+    columns = {name: join_batches(column) for name, column in parts.items()}
+    return Layer(path.stem, columns=columns, path=path)
 
 
-def _find_table(path: Path, wanted: Sequence[str]) -> str:
-    """GDAL's address of the file from its header on. It takes the separator from the first line it sees."""
+def _address(path: Path, start: int) -> str:
+    return f"CSV:/vsisubfile/{start},{path}" if start else f"CSV:{path}"
+
+
+def _find_table(path: Path, wanted: Sequence[str]) -> int:
+    """The byte at which the header starts. GDAL takes the separator from the first line that it sees."""
     with path.open("rb") as stream:
-        head = stream.read(_HEAD_BYTES)
+        head = stream.read(_BLOCK_BYTES)
     if not head.strip():
         raise GeoTopoError(f"'{path}' is empty. Give it a header and one row for each item.")
     if b"\0" in head:
         raise GeoTopoError(f"'{path}' is not text in UTF-8. Save it again as CSV; in Excel, as 'CSV UTF-8'.")
     lines = head.splitlines(keepends=True)[:MAX_TITLE_ROWS]
     widths = {}
-    for line, offset in zip(lines, accumulate(map(len, lines), initial=0), strict=False):
+    for line, start in zip(lines, accumulate(map(len, lines), initial=0), strict=False):
         # GDAL would split a line that has no other separator at its spaces, as it would a title.
-        if not any(separator in line for separator in b",;\t|"):
+        if not any(separator in line for separator in _SEPARATORS):
             continue
-        address = f"CSV:/vsisubfile/{offset},{path}" if offset else f"CSV:{path}"
         try:
-            with open_batches(path, address, **_OPTIONS) as (meta, _):
+            with open_batches(path, _address(path, start), **_OPTIONS) as (meta, _):
                 names = list(meta["fields"])
         except GeoTopoError:
             continue
         if is_header(names, wanted):
-            return address
-        widths[address] = sum(not name.startswith("field_") for name in names)
-    return next((address for address, width in widths.items() if width > 1), f"CSV:{path}")
+            return start
+        widths[start] = sum(not name.startswith("field_") for name in names)
+    return next((start for start, width in widths.items() if width > 1), 0)
 
 
-def _sizes(field: Any) -> np.ndarray:
-    # A .csvt file beside the table may give a field another type than text.
-    return np.diff(byte_runs(field)[0]) if field.schema.format == "u" else np.ones(len(field), int)
+def _content_size(path: Path, start: int) -> int:
+    """The bytes below the header, apart from those that may be punctuation of the table."""
+    with path.open("rb") as stream:
+        stream.seek(start)
+        first = b"".join(stream.read(_BLOCK_BYTES).splitlines()[1:])
+        blocks = chain([first], iter(lambda: stream.read(_BLOCK_BYTES), b""))
+        return sum(len(block.translate(None, _NOT_CONTENT)) for block in blocks)
 
 
-def _cells(field: Any) -> np.ndarray:
+def _refuse_long_rows(path: Path, start: int) -> None:
+    with path.open(encoding="utf-8", errors="replace") as stream:
+        stream.seek(start)
+        header = stream.readline()
+        separator = max(_SEPARATORS.decode(), key=header.count)
+        rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        with suppress(csv.Error):
+            for row in rows:
+                if "".join(row[header.count(separator) + 1 :]).strip():
+                    raise GeoTopoError(
+                        f"'{path}' has more cells than its header in line {rows.line_num:,} below it "
+                        f"({separator.join(row)[:80]!r}). Put text that holds {separator!r} in double quotes."
+                    )
+
+
+def _filled(first_field: Any, sizes: np.ndarray) -> np.ndarray:
+    """Which rows hold anything. A line of spaces comes as a row with only its first field."""
+    filled = sizes > 0
+    if len(alone := np.flatnonzero(filled & (sizes == _sizes(first_field)))):
+        filled[alone] = [bool(str(cell).strip()) for cell in from_arrow(first_field)[alone]]
+    return filled
+
+
+def _cells(field: Any, is_spaced: bool) -> np.ndarray:
+    """A column. `is_spaced` says that the table was typed with a space after each separator."""
     cells = from_arrow(field)
     if field.schema.format == "u":
         offsets, data = byte_runs(field)
@@ -82,4 +125,6 @@ def _cells(field: Any) -> np.ndarray:
         cells[~filled] = None
         for row in np.flatnonzero(filled)[data[offsets[:-1][filled]] == ord("'")]:
             cells[row] = unguarded(cells[row])
+        if is_spaced:
+            cells[filled] = [cell.lstrip() or None for cell in cells[filled]]
     return cells

@@ -1,6 +1,7 @@
 """Reading through GDAL, batch by batch, so that a job can be cancelled and no error goes unseen."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -64,15 +65,18 @@ def open_batches(
         except RuntimeError as error:
             raise unreadable(path, error) from error
 
-    def batches(stream: Any) -> Iterator[Any]:
-        yield fetch(stream) or na.c_array([], stream.get_schema())
-        while batch := fetch(stream):
+    def batches(stream: Any, pool: Executor) -> Iterator[Any]:
+        batch = fetch(stream) or na.c_array([], stream.get_schema())
+        while batch is not None:
+            # GDAL reads on while Python unpacks.
+            upcoming = pool.submit(fetch, stream)
             yield batch
+            batch = upcoming.result()
 
     try:
         opened = pyogrio.raw.open_arrow(address or path, use_pyarrow=False, batch_size=_BATCH, **options)
-        with opened as (meta, capsule), na.c_array_stream(capsule) as stream:
-            yield meta, batches(stream)
+        with opened as (meta, capsule), na.c_array_stream(capsule) as stream, ThreadPoolExecutor(1) as pool:
+            yield meta, batches(stream, pool)
     except GDAL_ERRORS as error:
         raise unreadable(path, error) from error
     except UnicodeDecodeError as error:

@@ -18,7 +18,6 @@ FORMAT = "geotopo-model"
 VERSION = 1
 KINDS = {"street_types": "a model of street types", "photo_locator": "a photo locator"}
 _MANIFEST = "model.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, TypeError, RuntimeError)
 
 
 def write_model(
@@ -56,7 +55,9 @@ def read_model(path: PathLike, kind: str | None = None) -> tuple[str, dict[str, 
         raise
     except OSError as error:
         raise GeoTopoError(f"Could not open the model '{path}': {error.strerror}. Check the path.") from error
-    except _DAMAGE as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # zip, JSON and numpy have a dozen ways to fail on damaged bytes
         raise damaged(path, error) from error
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyogrio
 
 from ..errors import GeoTopoError
-from ..layer import Layer, fold_name
+from ..layer import RADIUS, Layer, fold_name
 from ..progress import Progress
 from . import delimited, wkb
 from .arrow import from_arrow, join_batches
@@ -34,7 +34,7 @@ def read_file(
             "'Streets from OpenStreetMap' or streets_from_osm."
         )
     if path.suffix.lower() in delimited.SUFFIXES and path.is_file():
-        layer = delimited.read_delimited(path, wanted, partial(_choose, wanted, True), progress)
+        layer = delimited.read_delimited(path, wanted, partial(choose_fields, wanted, True), progress)
     elif path.suffix.lower() in _WORKBOOKS:
         layer, title_rows = under_header(_read_dataset(path, name, None, progress), wanted or ())
         filled = np.array([layer.texts(field) for field in layer.columns], object).astype(bool).any(axis=0)
@@ -53,7 +53,7 @@ def from_frame(frame: Any, wanted: list[str] | None) -> Layer:
     if not hasattr(shapes, "crs"):
         shapes = None
     series = {str(key): values for key, values in frame.items() if shapes is None or key != shapes.name}
-    columns = {key: _from_series(series[key]) for key in _choose(wanted, shapes is None, list(series))}
+    columns = {key: _from_series(series[key]) for key in choose_fields(wanted, shapes is None, list(series))}
     if shapes is None:
         return Layer(name, columns=columns)
     return Layer(name, np.array(shapes.values), shapes.crs, columns)
@@ -74,13 +74,13 @@ def _from_series(series: Any) -> np.ndarray:
     return np.where(null, np.array(None), series.astype(object).to_numpy())
 
 
-def _choose(wanted: Iterable[str] | None, is_table: bool, names: list[str]) -> list[str]:
+def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]) -> list[str]:
     """The fields to read. If one is missing, all of them, so that the message can list them."""
     needed = set(map(fold_name, wanted or ()))
     coordinates = coordinate_fields(names) if is_table else []
     if wanted is None or not needed <= set(map(fold_name, names)) or (is_table and not coordinates):
         return names
-    return [name for name in names if fold_name(name) in needed or name in coordinates]
+    return [name for name in names if fold_name(name) in {*needed, RADIUS} or name in coordinates]
 
 
 def _only_layer(path: Path, name: str | None) -> str:
@@ -109,7 +109,7 @@ def _read_dataset(path: Path, name: str | None, wanted: list[str] | None, progre
             name = _only_layer(path, name)
             info = pyogrio.read_info(path, layer=name)
             is_table = info["geometry_type"] is None
-            names = _choose(wanted, is_table, list(info["fields"]))
+            names = choose_fields(wanted, is_table, list(info["fields"]))
             columns, geometry = _read_rows(path, name, names, is_table, lambda n: progress(_share(n, info)))
     except GDAL_ERRORS as error:
         raise unreadable(path, error) from error

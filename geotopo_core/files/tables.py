@@ -18,7 +18,8 @@ from .fields import unique_names
 # Better names come first. A column's name is one of these words, with any others around it.
 _AXIS_WORDS = (
     (
-        "longitude lon lng long longitud longitudine längengrad lengtegraad pituusaste долгота 经度 経度 경도",
+        "longitude lon lng long longitud longitudine längengrad lengtegraad pituusaste "
+        "долгота 经度 経度 경도",
         "latitude lat latitud latitudine breitengrad breedtegraad leveysaste широта 纬度 緯度 위도",
     ),
     ("x xcoord easting", "y ycoord northing"),
@@ -124,7 +125,7 @@ def _coordinates(layer: Layer, name: str) -> np.ndarray:
     if len(unread) > max(np.isfinite(numbers).sum(), 20) / 20 or (unread and np.isnan(numbers).all()):
         raise GeoTopoError(
             f"Field '{name}' of layer '{layer.name}' has {len(unread):,} values that are not coordinates, "
-            f"such as {unread[0]!r} in row {texts.index(unread[0]) + 1:,}. Write them like 60.1699 or -122.4194."
+            f"such as {unread[0]!r} in row {texts.index(unread[0]) + 1:,}. Write them like -122.4194."
         )
     return numbers
 
@@ -133,7 +134,7 @@ def _coordinate(text: str) -> float:
     # Degrees have no thousands, so a comma is a decimal one.
     text = text.replace(",", ".")
     try:
-        return float(text)
+        return float(text if text.isascii() else unicodedata.normalize("NFKC", text))
     except ValueError:
         angle = _ANGLE.fullmatch(text.strip().replace("−", "-").replace("–", "-"))
     if not angle:

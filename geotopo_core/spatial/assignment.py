@@ -11,7 +11,7 @@ import numpy as np
 from ..defaults.spatial import MAX_LIMIT_M, MAX_LINE_KM, MAX_PAIRS, TOLERANCE_M
 from ..defaults.streets import MAX_DISTANCE_M
 from ..errors import GeoTopoError
-from ..parallel import map_tasks
+from ..parallel import map_tasks, thread_count
 from ..progress import QUIET, Progress
 from . import grid
 from .ground import to_space, vertices
@@ -19,7 +19,9 @@ from .ground import to_space, vertices
 _OUTLINE_PIECE_M = 30.0
 _SMALLEST_CELL_M = 40.0
 _FIRST_RADIUS_M = 60.0
-_CANDIDATES_PER_TASK = 1 << 19
+_MOST_SHARES = 4
+_CANDIDATES_PER_TASK = 1 << 18
+_SAMPLED_CANDIDATES = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +41,8 @@ class Pairs:
     @staticmethod
     def join(parts: Sequence["Pairs"]) -> "Pairs":
         """The rows of several sets, one after another."""
-        return Pairs(
-            np.concatenate([np.empty(0, np.intp), *(part.item for part in parts)]),
-            np.concatenate([np.empty(0, np.intp), *(part.street for part in parts)]),
-            np.concatenate([np.empty(0), *(part.distance for part in parts)]),
-        )
+        columns = zip(_columns(0), *((part.item, part.street, part.distance) for part in parts), strict=True)
+        return Pairs(*map(np.concatenate, columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +120,7 @@ def find_pairs(
         radii.insert(0, radii[0] / 3)
     found = []
     for step, radius in enumerate(radii):
-        pairs = _Search(streets, items, radius).run(_nearest, progress.step(step, len(radii)))
+        pairs = _Search(streets, items, radius).run(progress.step(step, len(radii)), nearest=True)
         if radius == max_distance:
             found.append(pairs)
             break
@@ -162,63 +161,100 @@ def _cut(shapes: np.ndarray, crs: Any, piece_m: float, keep_dots: bool) -> Place
     return Placed(pieces, np.repeat(owner, counts), len(shapes))
 
 
+def _columns(rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return np.empty(rows, np.intp), np.empty(rows, np.intp), np.empty(rows)
+
+
+def _n_shares() -> int:
+    return min(thread_count(), _MOST_SHARES)
+
+
+def _in_shares(job: Callable[[int, slice], object], size: int) -> None:
+    """Run `job(number, rows)` on a thread for each share of `size` rows."""
+    edges = np.linspace(0, size, _n_shares() + 1).astype(int).tolist()
+    with ThreadPoolExecutor(_n_shares()) as pool:
+        list(pool.map(job, range(_n_shares()), map(slice, edges[:-1], edges[1:])))
+
+
+def _fill_grid(pieces: np.ndarray, reach: float, cell_m: float, bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each cell's list starts, and all the lists. A list has its pieces in order."""
+    ends, members = np.zeros((_n_shares(), (1 << bits) + 1), np.int32), np.empty(0, np.int32)
+
+    def fill(share: int, rows: slice) -> None:
+        grid.fill_cells(pieces, rows.start, rows.stop, reach, cell_m, bits, ends[share], members)
+
+    _in_shares(fill, len(pieces))
+    members = np.empty(grid.counts_to_ends(ends), np.int32)
+    _in_shares(fill, len(pieces))
+    return ends[0], members
+
+
 class _Search:
     """A grid over the streets for one distance, with each item's list of candidates in it."""
 
     def __init__(self, streets: Placed, items: Placed, limit: float) -> None:
         self.streets, self.items, self.limit = streets, items, float(limit)
-        self.outlines = items.parts.shape[1] == 6
         # A piece of outline is looked up by its start.
-        reach = self.limit + TOLERANCE_M + self.outlines * _OUTLINE_PIECE_M
+        reach = self.limit + TOLERANCE_M + (items.parts.shape[1] == 6) * _OUTLINE_PIECE_M
         cell_m = max(1.5 * reach, _SMALLEST_CELL_M)
         bits = max((2 * len(streets.parts)).bit_length(), 16)
-        starts = np.zeros((1 << bits) + 1, np.int32)
-        grid.fill_cells(streets.parts, reach, cell_m, bits, starts, np.empty(0, np.int32))
-        np.cumsum(starts, out=starts)
-        self.members = np.empty(starts[-1], np.int32)
-        grid.fill_cells(streets.parts, reach, cell_m, bits, starts, self.members)
+        starts, self.members = _fill_grid(streets.parts, reach, cell_m, bits)
         self.first, self.sizes = np.empty((2, len(items.parts)), np.int32)
-        grid.find_cells(items.parts, cell_m, bits, starts, self.first, self.sizes)
+        _in_shares(
+            lambda _, rows: grid.find_cells(
+                items.parts[rows], cell_m, bits, starts, self.first[rows], self.sizes[rows]
+            ),
+            len(items.parts),
+        )
 
     def within_limit(self, progress: Progress) -> Pairs:
         """All pairs, unless a sample of the items shows that there would be too many."""
         candidates = int(self.sizes.sum(dtype=np.int64))
         if candidates > MAX_PAIRS:
-            stride = max(min(candidates // (8 * _CANDIDATES_PER_TASK), self.items.size // 50), 1)
-            sample = self.run(lambda pairs: pairs, progress.part(0, 0), self.items.owner % stride == 0)
+            stride = max(min(candidates // _SAMPLED_CANDIDATES, self.items.size // 50), 1)
+            sample = self.run(progress.part(0, 0), only=self.items.owner % stride == 0)
             if len(sample) * stride > 1.1 * MAX_PAIRS:
                 raise self._too_many(f"about {len(sample) * stride:,}")
-        return self.run(lambda pairs: pairs, progress)
+        return self.run(progress)
 
-    def run(
-        self, keep: Callable[[Pairs], Pairs], progress: Progress, only: np.ndarray | None = None
-    ) -> Pairs:
+    def run(self, progress: Progress, nearest: bool = False, only: np.ndarray | None = None) -> Pairs:
         sizes = self.sizes if only is None else self.sizes * only
         work = np.cumsum(sizes, dtype=np.int64)
-        cuts = np.searchsorted(work, np.arange(0, work[-1] if len(work) else 0, _CANDIDATES_PER_TASK)[1:])
+        candidates = int(work[-1]) if len(work) else 0
+        cuts = np.searchsorted(work, np.arange(0, candidates, _CANDIDATES_PER_TASK)[1:])
         spans = [slice(*span) for span in pairwise(np.unique([0, *cuts, len(work)]))]
 
         def task(_: None, span: slice, __: Progress) -> Pairs:
-            return keep(self._search(span, sizes[span]))
+            found = self._search(span, sizes[span])
+            return _nearest(found) if nearest else found
 
-        parts, total = {}, 0
+        # Only the memory that is written to is really taken, and no second copy of the pairs is needed.
+        room = len(sizes) if nearest else min(candidates, MAX_PAIRS)
+        columns, total, waiting, turn = _columns(room), 0, {}, 0
         for index, part in map_tasks(task, None, spans, len(spans), progress=progress):
-            parts[index] = part
-            total += len(part)
-            if total > MAX_PAIRS:
-                raise self._too_many("more")
-        pairs = Pairs.join([parts[index] for index in range(len(spans))])
+            waiting[index] = part
+            while turn in waiting:
+                part, turn = waiting.pop(turn), turn + 1
+                if total + len(part) > room:
+                    raise self._too_many("more")
+                for column, values in zip(columns, (part.item, part.street, part.distance), strict=True):
+                    column[total : total + len(part)] = values
+                total += len(part)
+        for column in columns:
+            column.resize(total, refcheck=False)
+        pairs = Pairs(*columns)
         # The parts of one item may have gone to two tasks.
         split = any(self.items.owner[span.start] == self.items.owner[span.start - 1] for span in spans[1:])
-        return keep(_once_each(pairs)) if split else pairs
+        if not split:
+            return pairs
+        return _nearest(_once_each(pairs)) if nearest else _once_each(pairs)
 
     def _search(self, span: slice, sizes: np.ndarray) -> Pairs:
-        room = int(sizes.sum()) + 1
-        found = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
+        found = _columns(int(sizes.sum()) + 1)
         owner, lists = self.items.owner[span], (self.first[span], sizes, self.members)
         streets = self.streets.parts, self.streets.owner
         n = grid.search(self.items.parts[span], owner, *lists, *streets, self.limit, *found)
-        pairs = Pairs(*(column[:n].copy() for column in found))
+        pairs = Pairs(*(column[:n] for column in found))
         return _once_each(pairs) if (owner[1:] == owner[:-1]).any() else pairs
 
     def _too_many(self, count: str) -> GeoTopoError:

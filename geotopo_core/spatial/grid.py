@@ -72,11 +72,18 @@ def _cell(row: int, column: int, bits: int) -> int:
 
 @_kernel
 def fill_cells(
-    pieces: np.ndarray, reach: float, cell_m: float, bits: int, ends: np.ndarray, members: np.ndarray
+    pieces: np.ndarray,
+    start: int,
+    stop: int,
+    reach: float,
+    cell_m: float,
+    bits: int,
+    ends: np.ndarray,
+    members: np.ndarray,
 ) -> None:
     """Count each cell's pieces into `ends`, or list them in `members` and move each end to its start."""
     scale, margin, listing = 1 / cell_m, reach / cell_m, len(members) > 0
-    for p in range(len(pieces) - 1, -1, -1):
+    for p in range(stop - 1, start - 1, -1):
         highest = max(abs(pieces[p, 0]), abs(pieces[p, 1]), abs(pieces[p, 2]))
         for axis in range(3):
             if abs(pieces[p, axis]) < highest - 2 * (reach + PIECE_M):
@@ -98,6 +105,17 @@ def fill_cells(
                         members[ends[cell]] = p
                     else:
                         ends[cell] += 1
+
+
+@_kernel
+def counts_to_ends(ends: np.ndarray) -> int:
+    """Lay out the lists cell by cell, and within a cell thread by thread. Returns their total length."""
+    total = 0
+    for cell in range(ends.shape[1]):
+        for share in range(len(ends)):
+            total += ends[share, cell]
+            ends[share, cell] = total
+    return total
 
 
 @_kernel

@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 
-def split_at_junctions(ways: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, list[list[int]]]:
-    """Segments, and for each the ways that it runs along, in order.
+def split_at_junctions(ways: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, list[list[int]], list[int]]:
+    """Segments, and for each the ways that it runs along, in order, and the one that it follows longest.
 
     Ways are in degrees, and meet only where they share a vertex, so a bridge cuts nothing. Where just two
     ends meet, ways of one name are joined.
@@ -37,9 +37,13 @@ def split_at_junctions(ways: np.ndarray, names: np.ndarray) -> tuple[np.ndarray,
     counts = (last - first + 1)[entries >> 1] - follows
     within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts - follows, counts)
     path = np.repeat(vertex[entries], counts) + np.repeat(step, counts) * within
-    segments = shapely.linestrings(xy[path], indices=np.repeat(np.cumsum(1 - follows) - 1, counts))
-    along = way[vertex[entries]].tolist()
-    return segments, [along[start:stop] for start, stop in pairwise(starts)]
+    chain = np.cumsum(1 - follows) - 1
+    segments = shapely.linestrings(xy[path], indices=np.repeat(chain, counts))
+    along = way[vertex[entries]]
+    run = np.cumsum(np.linalg.norm(np.diff(xy, axis=0, prepend=xy[:1]), axis=1))
+    longest_first = np.lexsort(((run[first] - run[last])[entries >> 1], chain))
+    listed = along.tolist()
+    return segments, [listed[a:b] for a, b in pairwise(starts)], along[longest_first[starts[:-1]]].tolist()
 
 
 def _chains(partner: list[int]) -> tuple[np.ndarray, list[int]]:

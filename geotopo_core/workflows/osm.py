@@ -97,10 +97,8 @@ def _streets(extract: Extract, classes: set[str], tunnels: bool, progress: Progr
     names = objects([*ways.columns["name"], *(areas.columns["name"][rows[0]] for rows in sources)])
     highway = [*ways.columns["highway"], *["pedestrian"] * len(centres)]
     ids = [*ways.columns["osm_id"], *(";".join(areas.columns["osm_id"][rows]) for rows in sources)]
-    segments, along = split_at_junctions(lines, names)
+    segments, along, main = split_at_junctions(lines, names)
     progress(0.9)
-    weight = shapely.length(lines).tolist()
-    main = [max(rows, key=weight.__getitem__) for rows in along]
     columns = {
         "segment_id": np.arange(1, len(segments) + 1),
         "name": objects([names[row] or None for row in main]),

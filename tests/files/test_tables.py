@@ -22,6 +22,9 @@ SAVED = {
     "spaces and units": CLEAN.replace("lon,lat,code", "Longitude (°E), Latitude (°N) , code"),
     "x and y": CLEAN.replace("lon,lat", "POINT_X,POINT_Y"),
     "empty rows": CLEAN.replace("NA\n", "NA\n\n,,\n") + ",,\n\n",
+    "a line of spaces": CLEAN.replace("NA\n", "NA\n   \n"),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "full-width digits": CLEAN.replace("37.75", "３７．７５"),
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "typed title": "Venues, by latitude and longitude\n\n" + SEMICOLONS,
     "saved title": "\ufeffVenues;;\n;;\n" + SEMICOLONS,
@@ -109,6 +112,8 @@ def test_coordinate_names(names, expected):
         (CLEAN.encode("cp1252"), "CSV UTF-8"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
         ('lon,lat,text\n1,2,"open quote\n3,4,b\n', "quotes"),
+        ("lon,lat,text\n1,2,a\n3,4,hello, world\n", "more cells than its header in line 2"),
+        ("lon,lat\n24,94,60,17\n", "more cells than its header"),
         ("\n", "is empty"),
     ],
 )
