@@ -30,24 +30,40 @@ class Features:
     count: int
     stream: Iterator[QgsFeature]
     has_key: bool  # whether a field named fid can be a GeoPackage's key without reordering the rows
+    # The same rows as one array a field, and then the WKB if there is geometry, where those are at hand.
+    columns: list[np.ndarray] | None = None
 
 
 def features_of_layer(layer: Layer) -> Features:
-    shapes = None if layer.geometry is None else layer.shapes()
-    wkb_type = QgsWkbTypes.Type.NoGeometry if shapes is None else _wkb_type(shapes)
+    fields = [_field(name, column) for name, column in layer.columns.items()]
+    if layer.geometry is None:
+        return _features_of_columns(fields, QgsWkbTypes.Type.NoGeometry, _crs(None), layer.columns, None)
+    shapes = layer.shapes()
+    wkb = shapely.to_wkb(shapes, flavor="iso")
+    features = _features_of_columns(fields, _wkb_type(shapes), _crs(layer.crs), layer.columns, wkb)
+    return replace(features, columns=None)  # only the stream makes single parts multipart
+
+
+def _features_of_columns(
+    fields: list[QgsField],
+    wkb_type: QgsWkbTypes.Type,
+    crs: QgsCoordinateReferenceSystem,
+    columns: Mapping[str, np.ndarray],
+    wkb: np.ndarray | None,
+) -> Features:
+    arrays = [*columns.values()] + ([] if wkb is None else [wkb])
+    count, is_multi = len(arrays[0]) if arrays else 0, QgsWkbTypes.isMultiType(wkb_type)
 
     def stream() -> Iterator[QgsFeature]:
         feature = QgsFeature()
-        geometries = None if shapes is None else _geometries(shapes, QgsWkbTypes.isMultiType(wkb_type))
-        for row in _rows(layer.columns, len(layer)):
+        for index, row in enumerate(_rows(columns, count)):
             feature.setAttributes(row)
-            if geometries:
-                feature.setGeometry(next(geometries))
+            if wkb is not None:
+                feature.setGeometry(_geometry(wkb[index], is_multi))
             yield feature
 
-    fields = [_field(name, column) for name, column in layer.columns.items()]
-    has_key = KEY in layer.columns and _rises(layer.columns[KEY].tolist())
-    return Features(fields, wkb_type, _crs(layer.crs), len(layer), stream(), has_key)
+    has_key = KEY in columns and _rises(columns[KEY].tolist())
+    return Features(fields, wkb_type, crs, count, stream(), has_key, arrays)
 
 
 def features_of_source(
@@ -56,27 +72,32 @@ def features_of_source(
     rows: np.ndarray | None = None,
     dropped: Collection[str] = (),
 ) -> Features:
-    assert source.kept is not None, "read the layer with keep=True"
-    if isinstance(source.kept, Layer):
-        table = source.kept if rows is None else source.kept.take(rows)
-        staying = {name: values for name, values in table.columns.items() if name not in dropped}
-        return features_of_layer(replace(table, columns=merged_columns(staying, columns)))
-    kept = source.kept if rows is None else [source.kept[row] for row in np.arange(len(source.kept))[rows]]
+    kept, wkb_type, crs = source.kept, source.features.wkbType(), source.features.sourceCrs()
+    assert kept is not None, "read the layer with keep=True"
+    picked = np.arange(len(kept))[slice(None) if rows is None else rows]
     stays = [field.name() not in dropped for field in source.features.fields()]
     own = list(compress(source.features.fields(), stays))
-    own = renamed(own, kept_names([field.name() for field in own], columns))
+    fields = renamed(own, kept_names([field.name() for field in own], columns))
+    fields += [_field(name, column) for name, column in columns.items()]
+
+    if isinstance(kept, Layer):
+        table = kept.take(picked)
+        merged = merged_columns({k: v for k, v in table.columns.items() if k not in dropped}, columns)
+        if source.wkb is None:
+            return features_of_layer(replace(table, columns=merged))
+        wkb = None if wkb_type == QgsWkbTypes.Type.NoGeometry else source.wkb[picked]
+        return _features_of_columns(fields, wkb_type, crs, merged, wkb)
+
+    originals = [kept[row] for row in picked.tolist()]
 
     def stream() -> Iterator[QgsFeature]:
-        for original, row in zip(kept, _rows(columns, len(kept)), strict=True):
+        for original, row in zip(originals, _rows(columns, len(originals)), strict=True):
             feature = QgsFeature(original)
             feature.setAttributes([*compress(original.attributes(), stays), *row])
             yield feature
 
-    fields = own + [_field(name, column) for name, column in columns.items()]
-    has_key = KEY in [field.name() for field in own] and _rises([feature[KEY] for feature in kept])
-    return Features(
-        fields, source.features.wkbType(), source.features.sourceCrs(), len(kept), stream(), has_key
-    )
+    has_key = KEY in [field.name() for field in own] and _rises([feature[KEY] for feature in originals])
+    return Features(fields, wkb_type, crs, len(originals), stream(), has_key)
 
 
 def renamed(fields: list[QgsField], names: list[str]) -> list[QgsField]:
@@ -141,15 +162,13 @@ def _wkb_type(shapes: np.ndarray) -> QgsWkbTypes.Type:
     return QgsWkbTypes.addZ(wkb_type) if shapely.has_z(shapes).any() else wkb_type
 
 
-def _geometries(shapes: np.ndarray, multi: bool) -> Iterator[QgsGeometry]:
-    for start in range(0, len(shapes), BATCH_VALUES):
-        for wkb in shapely.to_wkb(shapes[start : start + BATCH_VALUES], flavor="iso"):
-            geometry = QgsGeometry()
-            if wkb is not None:
-                geometry.fromWkb(wkb)
-            if multi:
-                geometry.convertToMultiType()
-            yield geometry
+def _geometry(wkb: bytes | None, multi: bool) -> QgsGeometry:
+    geometry = QgsGeometry()
+    if wkb:
+        geometry.fromWkb(wkb)
+    if multi:
+        geometry.convertToMultiType()
+    return geometry
 
 
 def _crs(crs: Any) -> QgsCoordinateReferenceSystem:

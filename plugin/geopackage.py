@@ -24,7 +24,7 @@ def is_shared(path: Path, table: str) -> bool:
     if not path.exists() or not path.stat().st_size:
         return False
     with _opened_for(path, path, gdal.OF_READONLY) as package:
-        others = f"lower(table_name) NOT IN (lower({_quoted(table)}), '{STYLES}')"
+        others = f"lower(table_name) NOT IN (lower({quoted(table)}), '{STYLES}')"
         extras = "type = 'table' AND name = 'qgis_projects'"
         has_more = _count(package, "gpkg_contents", others) or _count(package, "sqlite_master", extras)
     return bool(has_more) or Path(f"{path}-wal").exists()
@@ -45,7 +45,7 @@ def drafted(path: Path, table: str) -> Iterator[Path]:
 
 
 def _merge(draft: Path, path: Path, table: str) -> None:
-    with _opened_for(path, draft, gdal.OF_READONLY) as source, _transaction(path, path) as package:
+    with _opened_for(path, draft, gdal.OF_READONLY) as source, transaction(path, path) as package:
         layer = source.GetLayerByName(table)
         options = ["OVERWRITE=YES", f"FID={layer.GetFIDColumn()}"]
         options += [f"GEOMETRY_NAME={layer.GetGeometryColumn() or 'geom'}"]
@@ -64,7 +64,7 @@ def _merge(draft: Path, path: Path, table: str) -> None:
 
 def finish(draft: Path, name: Path, table: str, count: int, qml: str | None) -> None:
     """Store the default style, and make sure of the rows: QGIS's writer commits without reporting errors."""
-    with _transaction(draft, name) as package:
+    with transaction(draft, name) as package:
         layer = package.GetLayerByName(table)
         if layer is None or layer.GetFeatureCount() != count:
             raise unwritable(name, "rows are missing")
@@ -81,7 +81,7 @@ def _add_style(package: gdal.Dataset, table: str, qml: str) -> None:
         texts = [ogr.FieldDefn(name, ogr.OFTString) for name in _STYLE_TEXTS]
         styles.CreateFields([*texts, default, ogr.FieldDefn("update_time", ogr.OFTDateTime)])
     else:
-        own = f"f_table_name = {_quoted(table)}"
+        own = f"f_table_name = {quoted(table)}"
         package.ExecuteSQL(f"DELETE FROM {STYLES} WHERE {own} AND styleName = 'GeoTopo'")
         package.ExecuteSQL(f"UPDATE {STYLES} SET useAsDefault = 0 WHERE {own}")
     row = ogr.Feature(styles.GetLayerDefn())
@@ -92,7 +92,7 @@ def _add_style(package: gdal.Dataset, table: str, qml: str) -> None:
 
 
 @contextmanager
-def _transaction(path: Path, name: Path) -> Iterator[gdal.Dataset]:
+def transaction(path: Path, name: Path) -> Iterator[gdal.Dataset]:
     with _opened_for(name, path, gdal.OF_UPDATE) as package:
         _check(package.StartTransaction() == ogr.OGRERR_NONE)
         try:
@@ -143,5 +143,5 @@ def _count(package: gdal.Dataset, table: str, condition: str) -> int:
     return count
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"

@@ -1,18 +1,22 @@
-"""A GeoPackage table read column by column through QGIS's own GDAL, many times quicker than by feature."""
+"""A GeoPackage table read or written column by column through QGIS's own GDAL: quicker than by feature."""
+
+from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
 from qgis.core import QgsField
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.files.arrow import join_batches
+from geotopo_core.files.arrow import join_batches, to_table
 from geotopo_core.progress import Progress
 
-from .geopackage import opened
+from .features import Features
+from .geopackage import opened, quoted, transaction
 from .sources import Source
 from .translation import tr
 
-_OLDEST_GDAL = 3_08_00_00  # the column interface was new and faulty before
+_HAS_COLUMNS = int(gdal.VersionInfo()) >= 3_09_00_00
+_BATCH_VALUES = 1_000_000
 _PLAIN_TYPES = {"Integer", "Integer64", "Boolean", "Real", "String"}
 
 
@@ -20,7 +24,7 @@ def can_read(source: Source, fields: list[QgsField]) -> bool:
     return (
         source.layer.dataProvider().storageType() == "GPKG"
         and source.is_plain_file()
-        and int(gdal.VersionInfo()) >= _OLDEST_GDAL
+        and _HAS_COLUMNS
         and all(field.typeName() in _PLAIN_TYPES for field in fields)
     )
 
@@ -51,6 +55,28 @@ def read(
         raise GeoTopoError(message.format(name=source.layer.name(), error=error)) from error
     columns = {name: join_batches(part or [np.empty(0, np.int64)]) for name, part in parts.items()}
     return columns[key], wkb, {name: columns[name] for name in names}
+
+
+def can_write(features: Features) -> bool:
+    return _HAS_COLUMNS and features.columns is not None
+
+
+def write(draft: Path, name: Path, table: str, features: Features, progress: Progress) -> None:
+    """Fill the empty table of a draft, and then index it."""
+    assert features.columns is not None
+    with transaction(draft, name) as package:
+        layer = package.GetLayerByName(table)
+        geometry = layer.GetGeometryColumn()
+        names = [field.name() for field in features.fields] + [geometry] * bool(geometry)
+        size = _BATCH_VALUES // (len(names) + 5)
+        for start in range(0, features.count, size):
+            progress(start / features.count)
+            part = [column[start : start + size] for column in features.columns]
+            batch = to_table(names, part, len(part[0]), ends_in_wkb=bool(geometry))
+            layer.WriteArrow(batch, createFieldsFromSchema=False)
+        if geometry:
+            index = f"SELECT CreateSpatialIndex({quoted(table)}, {quoted(geometry)})"
+            package.ReleaseResultSet(package.ExecuteSQL(index))
 
 
 def _column(values: np.ndarray) -> np.ndarray:

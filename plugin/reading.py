@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -47,20 +47,21 @@ def read_source(source: Source, names: list[str] | None, keep: bool, progress: P
         source.ids, source.kept = np.arange(1, len(layer) + 1), layer if keep else None
         return layer
 
-    fields = _wanted(source.features.fields(), names if has_geometry else None)  # a table's coordinates too
-    reading = progress.part(0, 0.8)
-    if geopackage_columns.can_read(source, fields):
+    # A table needs its coordinate columns too.
+    fields = _wanted(source.features.fields(), names if has_geometry else None)
+    all_fields = list(source.features.fields())
+    by_column = geopackage_columns.can_read(source, all_fields if keep else fields)
+    if by_column:
         source.ids, wkb, columns = geopackage_columns.read(
-            source, fields, reading.part(0, 0.3 if keep else 1)
+            source, all_fields if keep else fields, progress.part(0, 0.5)
         )
-        if keep:
-            source.kept = list(
-                chain.from_iterable(_batches(source, QgsFeatureRequest(), reading.part(0.3, 1)))
-            )
     else:
-        source.ids, wkb, columns = _read_features(source, fields, keep, reading)
+        source.ids, wkb, columns = _read_features(source, fields, keep, progress.part(0, 0.8))
     geometry = _geometry(wkb, progress.part(0.8, 1)) if has_geometry else None
-    return Layer(source.layer.name(), geometry, crs, columns, source.path)
+    layer = Layer(source.layer.name(), geometry, crs, columns, source.path)
+    if by_column and keep:
+        source.kept, source.wkb = layer, objects(wkb)
+    return layer
 
 
 def _read_features(
@@ -118,8 +119,7 @@ def _straight(wkb: bytes | None) -> bytes | None:
         return wkb
     geometry = QgsGeometry()
     geometry.fromWkb(wkb)
-    geometry.convertToStraightSegment()
-    return geometry.asWkb().data() or None
+    return None if geometry.isNull() else geometry.constGet().segmentize().asWkb().data()
 
 
 def _geometry(wkb: list[bytes | None], progress: Progress) -> np.ndarray:

@@ -31,6 +31,7 @@ class Source:
     def __init__(self, features: QgsFeatureSource, layer: QgsVectorLayer, is_whole: bool) -> None:
         self.features, self.layer, self.is_whole = features, layer, is_whole
         self.kept: list[QgsFeature] | Layer | None = None
+        self.wkb: Any = None  # the untouched geometry of a kept Layer, as an array
         self.ids: Any = None  # the features' ids as an array, once they are read
         self.uri = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         self.path = Path(self.uri["path"]) if self.uri.get("path") else None

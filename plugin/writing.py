@@ -23,7 +23,7 @@ from geotopo_core.files.fields import unique_names
 from geotopo_core.files.spreadsheet import guarded
 from geotopo_core.progress import Progress
 
-from . import geopackage
+from . import geopackage, geopackage_columns
 from .features import BATCH_VALUES, KEY, Features, renamed
 from .translation import tr
 
@@ -53,6 +53,9 @@ def write_file(
     options.driverName = QgsVectorFileWriter.driverForExtension(draft.suffix)
     options.layerName, options.fileEncoding = table, "UTF-8"
     features, options.layerOptions = _suited(features, options.driverName, name)
+    by_column = options.driverName == "GPKG" and geopackage_columns.can_write(features)
+    if by_column:
+        options.layerOptions += ["SPATIAL_INDEX=NO"]
     writer = QgsVectorFileWriter.create(
         str(draft),
         fields_of(features),
@@ -64,9 +67,12 @@ def write_file(
     try:
         if writer.hasError():
             raise unwritable(name, writer.errorMessage())
-        add_features(writer, features, name, progress)
+        if not by_column:
+            add_features(writer, features, name, progress)
     finally:
         del writer
+    if by_column:
+        geopackage_columns.write(draft, name, table, features, progress)
     if options.driverName == "GPKG":
         geopackage.finish(draft, name, table, features.count, qml)
         return

@@ -67,7 +67,8 @@ def main() -> None:
     with zipfile.ZipFile(options.zip) as archive:
         archive.extractall(profile / "python" / "plugins")
         count = sum("/algorithms/" in name and name[-3:] == ".py" for name in archive.namelist()) - 1
-    process("plugins", "enable", "geotopo")
+    enabled = process("plugins", "enable", "geotopo")
+    require(enabled.returncode == 0, "the plugin loads", enabled.stdout + enabled.stderr)
     listed = process("list")
     require(listed.stdout.count("geotopo:") == count, f"QGIS lists all {count} algorithms", listed.stderr)
 

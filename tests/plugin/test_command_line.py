@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -83,3 +84,16 @@ print(registry.providerById("geotopo"), "geotopo_core" in sys.modules)
     assert count == "16", done.stderr
     assert "'numba'" in message and "installdependencies" in message
     assert unloaded == "None False"
+
+
+def test_the_manuals_commands_run_and_the_steps_agree(tmp_path):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "batch.md").read_text(encoding="utf-8"), re.S)
+    script = 'set -e; qgis_process() { "$0" "$@"; }\n' + "".join(blocks)
+    environment = os.environ | {"GEOTOPO_PROFILE": str(tmp_path / "profile")}
+    subprocess.run(
+        ["sh", "-c", script, ROOT / "scripts" / "qgis_process"], cwd=tmp_path, env=environment, check=True
+    )
+    whole, steps = (
+        gt.read_layer(tmp_path / name).texts("gt_name") for name in ("types.gpkg", "types_6.gpkg")
+    )
+    assert whole == steps and len(set(whole) - {""}) == 6

@@ -12,6 +12,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProject,
+    QgsRectangle,
     QgsVectorLayer,
 )
 
@@ -240,3 +241,26 @@ def test_a_bare_path_to_several_layers_is_refused(run, streets, tmp_path):
     run(Copy(), INPUT=streets, OUTPUT=path, PLAIN=f"{path}|layername=plain")
     with pytest.raises(QgsProcessingException, match="holds several layers"):
         run(Copy(), INPUT=path)
+
+
+@pytest.mark.parametrize("address", ["TEMPORARY_OUTPUT", "b.gpkg"])
+def test_a_geopackage_read_by_column_is_written_as_it_was(run, memory_layer, tmp_path, address):
+    fields = "field=a:string(9)&field=b:integer&field=c:double&field=d:boolean"
+    rows = [
+        ("CompoundCurveM (CircularStringM (0 0 1, 1 1 2, 2 0 3))", "é", 1, 0.5, True),
+        ("CompoundCurveM ((5 5 0, 6 6 1))", None, None, None, None),
+    ]
+    first = run(
+        Copy(), INPUT=memory_layer(f"CompoundCurveM?crs=EPSG:3067&{fields}", rows), OUTPUT=tmp_path / "a.gpkg"
+    )
+    second = run(Copy(), INPUT=first["OUTPUT"], OUTPUT=address if address.isupper() else tmp_path / address)[
+        "OUTPUT"
+    ]
+    before, after = QgsVectorLayer(first["OUTPUT"]), second if address.isupper() else QgsVectorLayer(second)
+    for old, new in zip(before.getFeatures(), after.getFeatures(), strict=True):
+        assert new.geometry().asWkt() == old.geometry().asWkt()
+        assert new.attributes()[:9] == old.attributes()
+    assert after.fields().field("a").length() == 9
+    assert after.extent() == before.extent()
+    assert len(list(after.getFeatures(QgsRectangle(4, 4, 7, 7)))) == 1
+    assert address.isupper() or after.hasSpatialIndex() == before.hasSpatialIndex()
