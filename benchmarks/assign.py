@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -87,8 +88,8 @@ def refuse(xy: np.ndarray, lines: np.ndarray, crs: Any) -> None:
 def files(folder: Path) -> list[dict[str, object]]:
     rows = []
     for name in "texts.gpkg", "streets.gpkg":
-        seconds, layer = best(lambda path=folder / name: gt.read_layer(path), 2)
-        theirs, frame = best(lambda path=folder / name: geopandas.read_file(path), 1)
+        seconds, layer = best(partial(gt.read_layer, folder / name), 2)
+        theirs, frame = best(partial(geopandas.read_file, folder / name), 1)
         rows.append(row(f"read {name}", seconds, "geopandas", theirs))
 
     def their_table() -> None:

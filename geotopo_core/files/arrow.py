@@ -53,6 +53,11 @@ def from_arrow(array: Any) -> np.ndarray:
     return values
 
 
+def time_zone(times: np.ndarray) -> str | None:
+    """The zone in which times were given. If there is one, the array holds them in UTC."""
+    return (times.dtype.metadata["zone"] or None) if times.dtype.metadata else None
+
+
 def join_batches(batches: Sequence[np.ndarray]) -> np.ndarray:
     if any(np.ma.isMaskedArray(batch) for batch in batches):
         return np.ma.concatenate(batches)
@@ -86,8 +91,7 @@ def to_arrow(column: np.ndarray) -> Any:
         null = null | np.isnat(values)
         if np.datetime_data(values.dtype)[0] == "D":
             return _array(na.date32(), null, values.view("i8").astype("i4"))
-        zone = (values.dtype.metadata or {}).get("zone") or None
-        return _array(na.timestamp("ms", zone), null, values.astype("M8[ms]").view("i8"))
+        return _array(na.timestamp("ms", time_zone(values)), null, values.astype("M8[ms]").view("i8"))
     return _from_objects(column.tolist())
 
 

@@ -1,6 +1,7 @@
 """CSV files as people save them. GDAL parses them; this finds the line on which the table starts."""
 
 import csv
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ SUFFIXES = (".csv", ".tsv", ".txt")
 _OPTIONS = {"HEADERS": "YES", "encoding": "UTF-8", "read_geometry": False}
 _BLOCK_BYTES = 1 << 18
 _SEPARATORS = b",;\t|"
+_SPACED_CELL = re.compile(r'\A +(?:"([^"]*)"\Z)?')
 _NOT_CONTENT = _SEPARATORS + b' "\r\n'
 
 
@@ -34,15 +36,16 @@ def read_delimited(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Selecting .* as CSV field separator")
         start = _find_table(path, wanted or ())
-        in_file = _content_size(path, start)
+        header, in_file = _measure(path, start)
+        separator = chr(max(_SEPARATORS, key=header.count))
+        is_spaced = f"{separator} ".encode() in header
         with open_batches(path, _address(path, start), **_OPTIONS) as (meta, batches):
             names = tidy_names(map(unguarded, meta["fields"]))
-            is_spaced = len(names) > 1 and all(name.startswith(" ") for name in meta["fields"][1:])
             parts: dict[str, list[np.ndarray]] = {name: [] for name in choose(names)}
             in_cells = 0
             for batch in batches:
                 fields = dict(zip(names, batch.children, strict=True))
-                filled = _filled(batch.child(0), sum(map(_sizes, fields.values())))
+                filled = _filled(list(fields.values()))
                 for name, column in parts.items():
                     column.append(_cells(fields[name], is_spaced)[filled])
                 texts = [byte_runs(field)[1] for field in fields.values() if field.schema.format == "u"]
@@ -50,7 +53,7 @@ def read_delimited(
                 progress(min(in_cells / max(in_file, 1), 1))
     # GDAL drops the cells of a row that has more than the header, and says nothing.
     if in_cells < in_file and len(texts) == len(names):
-        _refuse_long_rows(path, start)
+        _refuse_long_rows(path, start, separator, len(names))
     columns = {name: join_batches(column) for name, column in parts.items()}
     return Layer(path.stem, columns=columns, path=path)
 
@@ -84,32 +87,38 @@ def _find_table(path: Path, wanted: Sequence[str]) -> int:
     return next((start for start, width in widths.items() if width > 1), 0)
 
 
-def _content_size(path: Path, start: int) -> int:
-    """The bytes below the header, apart from those that may be punctuation of the table."""
+def _measure(path: Path, start: int) -> tuple[bytes, int]:
+    """The header, and the number of bytes below it, apart from those that may be punctuation of the table."""
     with path.open("rb") as stream:
         stream.seek(start)
-        first = b"".join(stream.read(_BLOCK_BYTES).splitlines()[1:])
-        blocks = chain([first], iter(lambda: stream.read(_BLOCK_BYTES), b""))
-        return sum(len(block.translate(None, _NOT_CONTENT)) for block in blocks)
+        header, *lines = stream.read(_BLOCK_BYTES).splitlines()
+        blocks = chain(lines, iter(lambda: stream.read(_BLOCK_BYTES), b""))
+        return header, sum(len(block.translate(None, _NOT_CONTENT)) for block in blocks)
 
 
-def _refuse_long_rows(path: Path, start: int) -> None:
+def _refuse_long_rows(path: Path, start: int, separator: str, width: int) -> None:
     with path.open(encoding="utf-8", errors="replace") as stream:
         stream.seek(start)
-        header = stream.readline()
-        separator = max(_SEPARATORS.decode(), key=header.count)
-        rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        stream.readline()
+        rows = csv.reader(stream, delimiter=separator)
         with suppress(csv.Error):
             for row in rows:
-                if "".join(row[header.count(separator) + 1 :]).strip():
+                if "".join(row[width:]).strip():
                     raise GeoTopoError(
                         f"'{path}' has more cells than its header in line {rows.line_num:,} below it "
-                        f"({separator.join(row)[:80]!r}). Put text that holds {separator!r} in double quotes."
+                        f"({separator.join(row)[:80]!r}). Put text that holds {separator!r} in double "
+                        "quotes, with no space before them."
                     )
 
 
-def _filled(first_field: Any, sizes: np.ndarray) -> np.ndarray:
+def _sizes(field: Any) -> np.ndarray:
+    # A .csvt file beside the table may give a field another type than text.
+    return np.diff(byte_runs(field)[0]) if field.schema.format == "u" else np.ones(len(field), int)
+
+
+def _filled(fields: list[Any]) -> np.ndarray:
     """Which rows hold anything. A line of spaces comes as a row with only its first field."""
+    first_field, sizes = fields[0], np.sum([_sizes(field) for field in fields], axis=0)
     filled = sizes > 0
     if len(alone := np.flatnonzero(filled & (sizes == _sizes(first_field)))):
         filled[alone] = [bool(str(cell).strip()) for cell in from_arrow(first_field)[alone]]
@@ -126,5 +135,5 @@ def _cells(field: Any, is_spaced: bool) -> np.ndarray:
         for row in np.flatnonzero(filled)[data[offsets[:-1][filled]] == ord("'")]:
             cells[row] = unguarded(cells[row])
         if is_spaced:
-            cells[filled] = [cell.lstrip() or None for cell in cells[filled]]
+            cells[filled] = [_SPACED_CELL.sub(r"\1", cell) or None for cell in cells[filled]]
     return cells

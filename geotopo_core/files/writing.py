@@ -16,7 +16,7 @@ from ..errors import GeoTopoError
 from ..layer import Layer
 from ..spatial.ground import WGS84, read_crs, to_lonlat
 from . import delimited, geopackage, wkb
-from .arrow import byte_runs, objects, to_arrow, to_table
+from .arrow import byte_runs, objects, time_zone, to_arrow, to_table
 from .atomic import PathLike, atomic_path, check_output, unwritable
 from .fields import unique_names
 from .gdal import GDAL_ERRORS, checked
@@ -179,8 +179,7 @@ def _for_shapefile(layer: Layer, path: Path) -> Layer:
 def _for_dbase(values: np.ndarray) -> np.ndarray:
     """Text for what a shapefile would round: times of day, and whole numbers of 19 characters."""
     if values.dtype.kind == "M" and np.datetime_data(values.dtype)[0] != "D":
-        is_utc = (values.dtype.metadata or {}).get("zone")
-        texts = np.datetime_as_string(values, "ms", "UTC" if is_utc else "naive")
+        texts = np.datetime_as_string(values, "ms", "UTC" if time_zone(values) else "naive")
         return np.ma.array(texts, mask=np.isnat(values))
     if values.dtype.kind in "iu" and np.ma.filled((values >= 10**18) | (values <= -(10**17)), False).any():
         return values.astype(str)

@@ -159,7 +159,10 @@ def _between_pieces(
     return _to_piece(t * dx - x, t * dy - y, t * dz - z, ex, ey, ez)
 
 
-@intrinsic
+_intrinsic: Any = intrinsic
+
+
+@_intrinsic
 def _prefetch(typing: Any, array: Any, row: Any) -> Any:
     """Start loading a row into the cache. It is only a hint, so the row need not exist."""
 
