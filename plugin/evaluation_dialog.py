@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 
 class ManyFitsAlgorithm(StreetAlgorithm):
-    def add_many_fits(self, methods: Sequence[str], type_counts: Sequence[int]) -> None:
-        self.add_item_layers()
-        self.add_word_tables()
+    def add_runs(self, methods: Sequence[str], type_counts: Sequence[int]) -> None:
         self.add_choice(
             "METHODS",
             "Methods",
@@ -35,13 +33,17 @@ class ManyFitsAlgorithm(StreetAlgorithm):
             "Whole numbers with commas or spaces between them.",
             ", ".join(map(str, type_counts)),
         )
+
+    def add_data(self) -> None:
+        self.add_item_layers()
+        self.add_word_tables()
         self.add_fit_options()
         for single_fit_only in ("N_TYPES", "METHOD", "SEED_WORDS", "EXAMPLE_FIELD"):
             self.removeParameter(single_fit_only)
 
 
 def many_fits(job: Job, progress: "Progress") -> dict[str, Any]:
-    """What `add_many_fits` declared, as the library's arguments."""
+    """What `add_runs` and `add_data` declared, as the library's arguments."""
     counts = typed_lists.entries(job["TYPE_COUNTS"], ",; ")
     if not all(count.isdecimal() for count in counts):
         message = tr("TYPE_COUNTS must be whole numbers, such as 5, 10, 20, not '{text}'.")

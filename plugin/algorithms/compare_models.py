@@ -26,15 +26,16 @@ class CompareModels(ManyFitsAlgorithm):
 
     def define(self) -> None:
         self.add_streets("Each describes the street itself.")
-        self.add_many_fits(defaults.COMPARED_METHODS, defaults.TYPE_COUNTS)
+        self.add_runs(defaults.COMPARED_METHODS, defaults.TYPE_COUNTS)
         self.add_integer(
             "N_SEEDS",
-            "Repeats",
+            "Repeats (fewer are quicker)",
             "Each method and number of types is fitted with this many seeds.",
             defaults.N_SEEDS,
             minimum=1,
             maximum=defaults.MAX_FITS,
         )
+        self.add_data()
         self.add_file(
             "WORD_VECTORS",
             "Word vectors",

@@ -21,16 +21,13 @@ class PredictOutcome(ManyFitsAlgorithm):
     HELP = """
         Tests whether street types help to predict crimes, prices, footfall or any other number per street.
 
-        Choose streets that already have types, or give venues, texts or photos to find types in. The types
-        are compared with the three nearest streets, with covariates such as demographics, and with their
-        combinations. No street is predicted by a model that saw its outcome.
+        Choose streets that have types, or give data to find them in, but never the events that you predict.
+        The types are compared with the three nearest streets, with covariates, and with their combinations.
 
-        Random folds leave a street's neighbours in the training data, and flatter every model. Spatial folds
-        hold out whole neighbourhoods. The map shows the residuals of the best model under spatial folds: red
-        streets have more than predicted, blue ones less.
+        Random folds flatter every model. Spatial folds hold out whole neighbourhoods. The map shows the best
+        model under spatial folds: red streets have more than predicted, blue ones less.
 
-        It needs three streets for each fold. Past 3,000 training streets the regression is approximated, and
-        each fold learns from at most 30,000. Never find the types from the events that you predict.
+        Past 3,000 training streets the regression is approximated, and a fold learns from at most 30,000.
         """
 
     def define(self) -> None:
@@ -53,7 +50,8 @@ class PredictOutcome(ManyFitsAlgorithm):
             multiple=True,
             optional=True,
         )
-        self.add_many_fits([METHOD], [N_TYPES])
+        self.add_data()
+        self.add_runs([METHOD], [N_TYPES])
         self.add_integer(
             "N_FOLDS",
             "Folds",

@@ -52,10 +52,15 @@ def test_the_table_counts_untyped_streets_and_skips_unplanned_ones(tmp_path):
 
 
 def test_class_names_stay_text_and_cannot_displace_a_column(tmp_path):
-    classes = np.array(["<script>alert(1)</script>", "Type", "$x$"], object)[town.DISTRICT]
+    classes = np.array(["<script>alert(1)</script>", "Type", "=$x$"], object)[town.DISTRICT]
     found = gt.compare_with_plan(town.typed_streets(plan=classes), "plan")
     assert found.table().columns["type"].tolist() == [1, 2, 3]
     assert found.table().columns["Type_2"].tolist() == [0, 48, 0]
+    found.to_file(tmp_path / "plan.csv")
+    rows = list(csv.reader((tmp_path / "plan.csv").read_text(encoding="utf-8-sig").splitlines()))
+    cells = [cell for row in rows for cell in row if "$x$" in cell]
+    assert len(cells) == 2
+    assert not any(cell.startswith("=") for cell in cells)
     found.report(tmp_path / "plan.html")
     page = (tmp_path / "plan.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;alert" in page
