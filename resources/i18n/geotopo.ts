@@ -224,7 +224,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Choose streets that already have types, or give venues, texts or photos to find types in. The types are compared with the three nearest streets, with covariates such as demographics, and with their combinations. No street is predicted by a model that saw its outcome.</source>
+      <source>Choose streets that have types, or give data to find them in, but never the events that you predict. The types are compared with the three nearest streets, with covariates, and with their combinations.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -432,7 +432,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>For 'Locate photos'.</source>
+      <source>For 'Locate photos'. Save it to a file: a temporary one is gone when QGIS closes.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -600,10 +600,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>It needs three streets for each fold. Past 3,000 training streets the regression is approximated, and each fold learns from at most 30,000. Never find the types from the events that you predict.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>Items</source>
       <translation type="unfinished" />
     </message>
@@ -657,10 +653,6 @@
     </message>
     <message>
       <source>Layer '{name}' cannot be read: {error}</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>Layer of photos</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -848,10 +840,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Or a folder of photos</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>Or a layer of photos</source>
       <translation type="unfinished" />
     </message>
@@ -877,6 +865,10 @@
     </message>
     <message>
       <source>Pairs each point or polygon with the streets near it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Past 3,000 training streets the regression is approximated, and a fold learns from at most 30,000.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -980,7 +972,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Random folds leave a street's neighbours in the training data, and flatter every model. Spatial folds hold out whole neighbourhoods. The map shows the residuals of the best model under spatial folds: red streets have more than predicted, blue ones less.</source>
+      <source>Random folds flatter every model. Spatial folds hold out whole neighbourhoods. The map shows the best model under spatial folds: red streets have more than predicted, blue ones less.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1012,7 +1004,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Repeats</source>
+      <source>Repeats (fewer are quicker)</source>
       <translation type="unfinished" />
     </message>
     <message>
