@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,14 +12,14 @@ import numpy as np
 import pyogrio
 
 from ..errors import GeoTopoError
-from ..layer import RADIUS, Layer, fold_name
+from ..layer import Layer, fold_name
 from ..progress import Progress
 from . import delimited, wkb
 from .arrow import from_arrow, join_batches
 from .gdal import GDAL_ERRORS, existing, open_batches, unreadable
 from .geopackage import STYLES
 from .osm import is_extract
-from .tables import coordinate_fields, located, under_header
+from .tables import choose_fields, coordinate_fields, located, under_header
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 
@@ -72,15 +72,6 @@ def _from_series(series: Any) -> np.ndarray:
         zone = "UTC" if getattr(series.dtype, "tz", None) else ""
         return series.to_numpy("M8[ms]").view(np.dtype("M8[ms]", metadata={"zone": zone}))
     return np.where(null, np.array(None), series.astype(object).to_numpy())
-
-
-def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]) -> list[str]:
-    """The fields to read. If one is missing, all of them, so that the message can list them."""
-    needed = set(map(fold_name, wanted or ()))
-    coordinates = coordinate_fields(names) if is_table else []
-    if wanted is None or not needed <= set(map(fold_name, names)) or (is_table and not coordinates):
-        return names
-    return [name for name in names if fold_name(name) in {*needed, RADIUS} or name in coordinates]
 
 
 def _only_layer(path: Path, name: str | None) -> str:

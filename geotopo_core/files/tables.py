@@ -10,7 +10,7 @@ import shapely
 
 from ..defaults.files import MAX_TITLE_ROWS
 from ..errors import GeoTopoError
-from ..layer import Layer, fold_name
+from ..layer import RADIUS, Layer, fold_name
 from ..spatial.ground import WGS84
 from ..spatial.matching import swapped
 from .fields import unique_names
@@ -39,6 +39,15 @@ def coordinate_fields(names: Iterable[str]) -> list[str]:
     names = list(names)
     pairs = _coordinate_pairs(names)
     return [name for pair in pairs for name in pair] or [n for n in names if fold_name(n) in _WKT_NAMES][:1]
+
+
+def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]) -> list[str]:
+    """The fields to read. If one is missing, all of them, so that the message can list them."""
+    needed = set(map(fold_name, wanted or ()))
+    coordinates = coordinate_fields(names) if is_table else []
+    if wanted is None or not needed <= set(map(fold_name, names)) or (is_table and not coordinates):
+        return names
+    return [name for name in names if fold_name(name) in {*needed, RADIUS} or name in coordinates]
 
 
 def located(layer: Layer) -> Layer:

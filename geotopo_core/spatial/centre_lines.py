@@ -110,8 +110,8 @@ def _centre_line(area: shapely.Polygon) -> shapely.LineString | None:
     places, node = np.unique(ends.round(3) @ np.array([1, 1j]), return_inverse=True)
     a, b = node.reshape(-1, 2).T
     graph = sparse.csr_matrix((np.abs(places[a] - places[b]) + 1e-9, (a, b)), (len(places),) * 2)
-    points = shapely.points(places.real, places.imag)
-    clearance = shapely.distance(points, area.boundary)
+    xy = np.column_stack([places.real, places.imag])
+    clearance = shapely.distance(shapely.points(xy), area.boundary)
     path = [int(clearance.argmax())]
     for _ in range(2):
         reach, before = dijkstra(graph, directed=False, indices=path[0], return_predecessors=True)
@@ -124,7 +124,7 @@ def _centre_line(area: shapely.Polygon) -> shapely.LineString | None:
     widest = min(_WIDEST_M, length / _LENGTH_PER_WIDTH)
     if length < _SHORTEST_M or area.area / length > widest or len(middle) < 2:
         return None
-    return shapely.LineString(points[path[middle[0] : middle[-1] + 1]]).simplify(2.0)
+    return shapely.linestrings(xy[path[middle[0] : middle[-1] + 1]]).simplify(2.0)
 
 
 def _link(end: np.ndarray, streets: np.ndarray, near: np.ndarray, plane: _Plane) -> list[np.ndarray]:
