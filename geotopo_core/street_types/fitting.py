@@ -88,11 +88,13 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
         from .mixture import StreetMixture
 
         estimator: Any = StreetMixture(options.n_types, options.guides, options.random_state)
-        shares = estimator.fit(words, network, admitted, progress).shares_
+        shares = estimator.fit(words, network, admitted, progress.part(0, 0.97)).shares_
         extra = {"choice": estimator.choice_, "converged": estimator.converged_}
     else:
         estimator = _sampler(options, words)
-        estimator.fit({w.name: counts for w, counts in zip(words, seen, strict=True)}, progress=progress)
+        estimator.fit(
+            {w.name: counts for w, counts in zip(words, seen, strict=True)}, progress=progress.part(0, 0.97)
+        )
         shares = estimator.shares_ * _has_any(words, seen, primary)[:, None]
 
     modalities = [
@@ -107,6 +109,7 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
         )
         for w, m in zip(words, seen, strict=True)
     ]
+    progress(0.98)
     n_types = shares.shape[1]
     parameters = getattr(estimator, "parameters_", {})
     model = StreetModel(options.method, [""] * n_types, modalities, np.arange(n_types), stored, parameters)

@@ -15,7 +15,7 @@ from .em import Mixture, Sample, nats_saved, search, search_sample, settle, soft
 from .guides import Guide, anchor_roads, seed_columns
 from .model import StreetModel
 from .profile import learn_balance, learn_scales, profile
-from .themes import variety
+from .themes import items_on, variety
 
 # The pull of one neighbour in nats, in a city where neighbours always agree.
 _FULL_PULL = 1.2
@@ -43,6 +43,7 @@ class StreetMixture:
         blocks = profile(words, roads, scales, progress.part(0.15, 0.3))
         scales["balance"] = learn_balance(blocks, [modality.weight for modality in words], typed)
         sample = replace(Sample.of(blocks, scales["balance"]), anchors=anchors, pinned=pinned).take(typed)
+        del blocks
 
         few = search_sample(sample)
         self.choice_ = {} if self.n_types else self._scores(few, rng, progress.part(0.3, 0.5))
@@ -52,15 +53,18 @@ class StreetMixture:
         links = roads.straight_on[typed][:, typed]
         strength = _FULL_PULL * _agreement(mixture.shares(sample)[0].argmax(axis=0), links)
         mixture, pull, scores, self.converged_ = settle(
-            mixture, sample, strength * links, progress.part(0.7, 1), learn=True
+            mixture, sample, strength * links, progress.part(0.7, 0.92), learn=True
         )
         self.trace_ = list(enumerate(scores, 1))
         root = softness(mixture, few)
-        shares = _street_shares(mixture.shares(sample, pull)[0], root, typed, network) * admitted[:, None]
-
-        order = self._order(shares, words, network)
-        self.shares_ = shares[:, order]
-        self.word_shares_ = {modality.name: _word_shares(modality, self.shares_) for modality in words}
+        probabilities = mixture.shares(sample, pull)[0]
+        progress(0.93)
+        order = self._order(probabilities, words, roads, typed)
+        self.shares_ = _street_shares(probabilities[order], root, typed, admitted, network)
+        self.word_shares_ = {}
+        for index, modality in enumerate(words):
+            progress(0.95 + 0.05 * index / len(words))
+            self.word_shares_[modality.name] = _word_shares(modality, self.shares_)
         fitted = {"centres": mixture.centres[order], "sizes": mixture.sizes[order]}
         self.parameters_ = (
             scales
@@ -84,14 +88,16 @@ class StreetMixture:
             scores[k] = nats_saved(mixture, sample) - cost * k
         return scores
 
-    def _order(self, shares: np.ndarray, words: Sequence[StreetWords], network: Network) -> np.ndarray:
+    def _order(
+        self, shares: np.ndarray, words: Sequence[StreetWords], roads: Roads, typed: np.ndarray
+    ) -> np.ndarray:
         """Guided types first, then the busiest, so that like types get like numbers from run to run."""
-        length = network.counted_lengths @ shares + 1e-9
+        length = shares @ roads.lengths[typed].astype(np.float32) + 1e-9
         busyness = np.zeros(len(length))
         for modality in words:
             if modality.kind != "field" and modality.evidence.nnz:
-                items = modality.evidence @ np.ones(len(modality.vocabulary))
-                busyness += modality.weight * (items @ shares) / items.sum() / length
+                items = items_on(roads, modality.evidence)
+                busyness += modality.weight * (shares @ items[typed]) / items.sum() / length
         busyness[: len(self.guides)] = np.inf
         return np.argsort(-busyness, kind="stable")
 
@@ -114,9 +120,8 @@ def apply_mixture(
     mixture = Mixture(fitted["centres"], fitted["sizes"], float(fitted["temperature"]))
     links = float(fitted["pull"]) * roads.straight_on[typed][:, typed]
     pull = settle(mixture, sample, links, progress.part(0.5, 1), learn=False)[1]
-    return (
-        _street_shares(mixture.shares(sample, pull)[0], float(fitted["softness"]), typed, network)
-        * admitted[:, None]
+    return _street_shares(
+        mixture.shares(sample, pull)[0], float(fitted["softness"]), typed, admitted, network
     )
 
 
@@ -136,16 +141,17 @@ def _agreement(types: np.ndarray, links: sparse.csr_matrix) -> float:
     return float(np.clip((np.mean(types[a] == types[b]) - chance) / max(1 - chance, 1e-9), 0, 1))
 
 
-def _street_shares(probabilities: np.ndarray, root: float, typed: np.ndarray, network: Network) -> np.ndarray:
-    soft = probabilities ** (1 / root)
-    shares = np.zeros((len(typed), len(soft)))
-    shares[typed] = soft.T
-    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-12)
-    return shares[network.road]
+def _street_shares(
+    probabilities: np.ndarray, root: float, typed: np.ndarray, admitted: np.ndarray, network: Network
+) -> np.ndarray:
+    column = (np.cumsum(typed) - 1)[network.road]
+    shares = np.ascontiguousarray((probabilities ** (1 / root)).T)[column].astype(float)
+    shares *= ((typed[network.road] & admitted) / shares.sum(axis=1))[:, None]
+    return shares
 
 
 def _word_shares(modality: StreetWords, shares: np.ndarray) -> np.ndarray:
-    totals = (variety(modality.evidence).T @ shares).T
+    totals = (variety(modality.evidence).T @ shares.astype(np.float32)).T.astype(float)
     overall = totals.sum(axis=0) + 1e-9
     totals += _WORD_PRIOR_ITEMS * overall / overall.sum()
     return totals / totals.sum(axis=1, keepdims=True)

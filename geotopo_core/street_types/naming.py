@@ -90,7 +90,7 @@ def densities_by_type(
     """For each layer of items, how many lie along 100 m of each type."""
     hundreds = np.maximum(network.counted_lengths @ shares / 100, 1e-9)
     return {
-        w.name: w.evidence @ np.ones(len(w.vocabulary)) @ shares / hundreds
+        w.name: w.evidence @ np.ones(len(w.vocabulary), np.float32) @ shares / hundreds
         for w in words
         if w.kind != "field"
     }

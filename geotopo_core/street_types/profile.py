@@ -9,7 +9,7 @@ from scipy import sparse
 from ..progress import Progress
 from ..spatial.roads import Roads
 from ..words.table import StreetWords
-from .themes import HALF_TRUSTED_ITEMS, learn_borrowing, learn_themes, variety
+from .themes import HALF_TRUSTED_ITEMS, items_on, learn_borrowing, learn_themes, variety
 
 # Units are fixed rather than standardised, so a trait that hardly varies in a city hardly counts there.
 _ALONG_M = 150.0
@@ -53,7 +53,7 @@ def learn_scales(
     scales = {}
     for index, modality in enumerate(words):
         progress(index / len(words))
-        evidence = roads.members @ modality.evidence
+        evidence = modality.evidence
         if modality.kind == "field":
             commonest = np.argsort(-evidence.getnnz(axis=0), kind="stable")[:_FIELD_VALUES]
             themes = np.hstack([np.arange(evidence.shape[1])[:, None] == commonest, seeds[index]])
@@ -77,9 +77,9 @@ def profile(
     for index, modality in enumerate(words):
         progress(index / len(words))
         themes = scales[f"themes_{index}"]
-        evidence = sparse.csr_matrix((len(roads), len(themes)), dtype=np.float32)
+        evidence = sparse.csr_matrix((len(roads.network.road), len(themes)), dtype=np.float32)
         if modality is not None:
-            evidence = roads.members @ modality.evidence
+            evidence = modality.evidence
         if f"density_{index}" not in scales:
             values, items = _mix(evidence, themes, roads, 0)
             blocks.append(Block("field", index, values, everywhere * (items > 0)))
@@ -87,6 +87,7 @@ def profile(
         usual, reliability = scales[f"density_{index}"].tolist()
         trust = everywhere * (reliability if evidence.nnz else 0)
         blocks.append(Block("density", index, _busyness(evidence, roads, usual), trust))
+        progress((index + 0.5) / len(words))
         values, items = _mix(variety(evidence), themes, roads, float(scales[f"borrow_{index}"]))
         blocks.append(Block("themes", index, values, _THEME_WEIGHT * items / (items + HALF_TRUSTED_ITEMS)))
     return blocks
@@ -120,7 +121,7 @@ def _form(roads: Roads) -> np.ndarray:
 
 def _usual_density(evidence: sparse.csr_matrix, roads: Roads) -> np.ndarray:
     """Items per metre, and the share of its variation that is more than chance would give."""
-    items = evidence @ np.ones(evidence.shape[1])
+    items = items_on(roads, evidence).astype(float)
     if not items.any():
         return np.zeros(2)
     usual = items.sum() / roads.lengths.sum()
@@ -135,7 +136,7 @@ def _usual_density(evidence: sparse.csr_matrix, roads: Roads) -> np.ndarray:
 
 def _busyness(evidence: sparse.csr_matrix, roads: Roads, usual: float) -> np.ndarray:
     """Linear up to the usual density and logarithmic above, so that quiet streets stay together."""
-    items = evidence @ np.ones(evidence.shape[1])
+    items = items_on(roads, evidence).astype(float)
     densities = [roads.density(items, _ALONG_M, turning=False), roads.density(items, _AROUND_M, turning=True)]
     return np.log1p(np.array(densities) / max(_BUSY_FROM * usual, 1e-12))
 
@@ -144,7 +145,7 @@ def _mix(
     evidence: sparse.csr_matrix, themes: np.ndarray, roads: Roads, borrow: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Themes x roads, and the number of items that each road's mix rests on."""
-    sums = evidence @ np.hstack([themes, np.ones((len(themes), 1), np.float32)])
+    sums = roads.members @ (evidence @ np.hstack([themes, np.ones((len(themes), 1), np.float32)]))
     if borrow:
         # Neighbours fill in where a road has few items, but never outvote one that has many.
         around = roads.with_neighbours(sums, borrow) - sums

@@ -14,18 +14,22 @@ _ITERATIONS = 5
 
 
 def variety(evidence: sparse.csr_matrix) -> sparse.csr_matrix:
-    """One word again and again on a road, such as a row of one tree, says little more than once."""
-    varied = evidence.copy()
-    varied.data = damped(varied.data).astype(np.float32)
-    return varied
+    """One word again and again on a street, such as a row of one tree, says little more than once."""
+    values, repeated = evidence.data.copy(), evidence.data > 1
+    values[repeated] = damped(values[repeated])
+    return sparse.csr_matrix((values, evidence.indices, evidence.indptr), evidence.shape)
+
+
+def items_on(roads: Roads, evidence: sparse.csr_matrix) -> np.ndarray:
+    return roads.members @ (evidence @ np.ones(evidence.shape[1], np.float32))
 
 
 def learn_themes(evidence: sparse.csr_matrix, roads: Roads, count: int, progress: Progress) -> np.ndarray:
     """Words x themes: the directions in which roads' words differ most, as in correspondence analysis."""
     if not evidence.nnz:
         return np.zeros((evidence.shape[1], 0), np.float32)
-    own = evidence @ np.ones(evidence.shape[1], np.float32)
-    overall = evidence.T @ np.ones(len(own), np.float32) / own.sum()
+    own = items_on(roads, evidence)
+    overall = evidence.T @ np.ones(evidence.shape[0], np.float32) / own.sum()
     # The floor, a typical word's share, keeps a clique of rare words from becoming a theme.
     scale = (1 / np.sqrt(overall + overall @ overall))[:, None]
     items = roads.with_neighbours(own, _LEARNING_BORROW)
@@ -37,16 +41,15 @@ def learn_themes(evidence: sparse.csr_matrix, roads: Roads, count: int, progress
         progress(iteration / _ITERATIONS)
         basis = np.linalg.qr(image)[0]
         themes = scale * basis - overall @ (scale * basis)
-        sums = roads.with_neighbours(evidence @ themes, _LEARNING_BORROW)
-        image = evidence.T @ roads.with_neighbours(weights * sums, _LEARNING_BORROW)
+        sums = roads.with_neighbours(roads.members @ (evidence @ themes), _LEARNING_BORROW)
+        image = evidence.T @ roads.with_neighbours(weights * sums, _LEARNING_BORROW)[roads.network.road]
         image = scale * (image - np.outer(overall, image.sum(axis=0)))
     return themes @ np.linalg.eigh(basis.T @ image)[1][:, ::-1][:, :count]
 
 
 def learn_borrowing(evidence: sparse.csr_matrix, themes: np.ndarray, roads: Roads) -> float:
     """How much a neighbour's item says about a road, against one of its own: 0 where mixes fall at random."""
-    items = evidence @ np.ones(evidence.shape[1], np.float32)
-    mixes = evidence @ themes / (items + HALF_TRUSTED_ITEMS)[:, None]
+    mixes = roads.members @ (evidence @ themes) / (items_on(roads, evidence) + HALF_TRUSTED_ITEMS)[:, None]
     around = roads.with_neighbours(mixes, 1) - mixes
     correlation = np.vdot(mixes, around) / max(np.linalg.norm(mixes) * np.linalg.norm(around), 1e-12)
     return float(np.clip(correlation, 0, 1) ** 2)

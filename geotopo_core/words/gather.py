@@ -15,7 +15,7 @@ from ..spatial.assignment import Pairs, assign
 from ..spatial.matching import assign_layers
 from .categories import field_words
 from .damping import item_weights
-from .modality import ItemWords, Modality, codes_of, radii
+from .modality import ItemWords, Modality, codes_of, count_matrix, radii
 from .table import StreetWords, Tally, streets_key
 
 _FREEWAY_WORDS = ("freeway", "motorway", "expressway", "interstate", "autobahn", "autoroute", "autopista")
@@ -82,40 +82,53 @@ class Gatherer:
             items.layer,
             modality.max_distance,
             nearest=modality.nearest,
-            progress=progress.part(0.7, 0.8).muted(),
+            progress=progress.part(0.7, 0.78).muted(),
         )
         pairs = self._within_radius(pairs, items, radius, modality.max_distance)
         sharing = np.bincount(pairs.item, minlength=len(radius))[pairs.item]
         item_streets = self._matrix(pairs, np.where(radius[pairs.item] > 0, 1 / sharing, 1), items)
-        counts = _whole(item_streets @ items.counts)
-
-        progress(0.85)
+        progress(0.78)
         fronted, notes = self._fronted(pairs, items, modality)
         claims = self._matrix(fronted, _claims(fronted, radius), items)
-        if vocabulary is None:
-            vocabulary = _common(claims, items, modality.min_streets)
-        known = set(vocabulary)
-        lengths = items.counts @ np.array([word in known for word in items.vocabulary], np.float32)
-        weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0))
-        evidence = claims @ sparse.diags(weights / np.maximum(lengths, 1)) @ items.counts
 
-        progress(0.95)
+        progress(0.82)
+        lost = [
+            _lost(items, streets) if modality.kind == "categories" else {}
+            for streets in (item_streets, claims)
+        ]
+        items = items.in_vocabulary(
+            _common(claims, items, modality.min_streets) if vocabulary is None else vocabulary
+        )
+        progress(0.86)
+        counts = (
+            _whole(item_streets @ items.counts)
+            if radius.any()
+            else item_streets.astype(np.int32) @ items.counts
+        )
+        counts.sort_indices()
+
+        progress(0.92)
+        lengths = items.counts @ np.ones(len(items.vocabulary), np.int32)
+        weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0))
+        per_word = sparse.diags((weights / np.maximum(lengths, 1)).astype(np.float32))
+        evidence = claims @ per_word @ items.counts.astype(np.float32)
+        progress(0.97)
+        evidence.sort_indices()
+
         reach = max(modality.max_distance, modality.fallback_distance)
-        photos = modality.shows_road
         return StreetWords(
             modality.known_as,
             modality.kind,
             items.vocabulary,
             counts,
-            _tally(items, item_streets, lengths, modality.kind, modality.max_distance, []),
-            evidence.astype(np.float32),
-            _tally(items, claims, lengths, modality.kind, reach, notes + damping),
+            _tally(items, item_streets, modality.max_distance, lost[0], []),
+            evidence,
+            _tally(items, claims, reach, lost[1], notes + damping),
             self.key,
             modality.weight,
             {**items.recipe, "assignment": assignment},
-            items if photos else None,
-            item_streets if photos else None,
-        ).in_vocabulary(vocabulary)
+            *((items, item_streets) if modality.shows_road else ()),
+        )
 
     def _within_radius(self, pairs: Pairs, items: ItemWords, radius: np.ndarray, limit: float) -> Pairs:
         """An item whose place is uncertain gets all the streets that it may lie on."""
@@ -184,38 +197,38 @@ def _whole(counts: sparse.csr_matrix) -> sparse.csr_matrix:
 
 def _common(claims: sparse.csr_matrix, items: ItemWords, min_streets: int) -> list[str]:
     """The words to keep, sorted so that the order of the items does not matter."""
-    # One post at a junction touches four streets, so a word must be in as many items too.
-    in_items = items.counts[claims.getnnz(axis=0) > 0].getnnz(axis=0)
-    spread = np.minimum((claims @ items.counts).getnnz(axis=0), in_items)
+    # One post at a junction touches four streets, so here an item counts for its first alone.
+    by_item = claims.T.tocsr()
+    matched = np.diff(by_item.indptr) > 0
+    first = count_matrix(by_item.indices[by_item.indptr[:-1][matched]], matched, claims.shape[0])
+    spread = (first.T.tocsr() @ items.counts).getnnz(axis=0)
     kept = np.flatnonzero(spread >= max(min_streets, 1))
     commonest = sorted(kept.tolist(), key=lambda word: (-spread[word], items.vocabulary[word]))
     return sorted(items.vocabulary[word] for word in commonest[: defaults.MAX_VOCABULARY])
 
 
+def _too_far(items: ItemWords, item_streets: sparse.csr_matrix) -> np.ndarray:
+    return _placed(items.layer) & (item_streets.getnnz(axis=0) == 0)
+
+
+def _lost(items: ItemWords, item_streets: sparse.csr_matrix) -> dict[str, int]:
+    totals = items.counts.T @ _too_far(items, item_streets).astype(int)
+    worst = np.argsort(-totals, kind="stable")[:_LOST_LISTED]
+    return {items.vocabulary[word]: int(totals[word]) for word in worst if totals[word]}
+
+
 def _tally(
-    items: ItemWords,
-    item_streets: sparse.csr_matrix,
-    lengths: np.ndarray,
-    kind: str,
-    limit: float,
-    notes: list[str],
+    items: ItemWords, item_streets: sparse.csr_matrix, limit: float, lost: dict[str, int], notes: list[str]
 ) -> Tally:
-    placed = _placed(items.layer)
-    too_far = placed & (item_streets.getnnz(axis=0) == 0)
     reasons = {
         **items.set_aside,
-        "no location": ~placed,
-        f"no street within {limit:g} m": too_far,
-        "no usable word": lengths == 0,
+        "no location": ~_placed(items.layer),
+        f"no street within {limit:g} m": _too_far(items, item_streets),
+        "no usable word": items.counts.getnnz(axis=1) == 0,
     }
-    dropped, left = {}, np.ones(len(lengths), bool)
+    dropped, left = {}, np.ones(len(items.layer), bool)
     for reason, applies in reasons.items():
         if (left & applies).any():
             dropped[reason] = int((left & applies).sum())
         left &= ~applies
-    lost = {}
-    if kind == "categories":
-        totals = items.counts.T @ too_far.astype(int)
-        worst = np.argsort(-totals, kind="stable")[:_LOST_LISTED]
-        lost = {items.vocabulary[word]: int(totals[word]) for word in worst if totals[word]}
-    return Tally(len(lengths), int(left.sum()), dropped, lost, notes)
+    return Tally(len(left), int(left.sum()), dropped, lost, notes)

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -37,6 +37,11 @@ class ItemWords:
     groups: dict[str, np.ndarray] = field(default_factory=dict)
     recipe: dict[str, Any] = field(default_factory=dict)
     set_aside: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def in_vocabulary(self, vocabulary: list[str]) -> "ItemWords":
+        return replace(
+            self, counts=self.counts @ renumbering(self.vocabulary, vocabulary), vocabulary=vocabulary
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +111,16 @@ def codes_of(values: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     return codes - 1, list(numbers)[1:]
 
 
-def count_matrix(columns: np.ndarray, row_lengths: Iterable[int], width: int) -> sparse.csr_matrix:
+def renumbering(old: list[str], new: list[str]) -> sparse.csr_matrix:
+    """The matrix that moves columns of words from one vocabulary to another."""
+    place = {word: index for index, word in enumerate(new)}
+    moves = np.array([(i, place[word]) for i, word in enumerate(old) if word in place], int).reshape(-1, 2)
+    return sparse.csr_matrix((np.ones(len(moves), np.int8), moves.T), (len(old), len(new)))
+
+
+def count_matrix(
+    columns: np.ndarray, row_lengths: Sequence[int] | np.ndarray, width: int
+) -> sparse.csr_matrix:
     """Ones at `columns`, which lists the rows one after another. A repeated column adds up."""
-    starts = np.concatenate([[0], np.cumsum(np.fromiter(row_lengths, np.int64))])
+    starts = np.concatenate([[0], np.cumsum(row_lengths, dtype=np.int64)])
     return sparse.csr_matrix((np.ones(len(columns), np.int32), columns, starts), (len(starts) - 1, width))

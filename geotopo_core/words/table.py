@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ..errors import GeoTopoError
 from ..layer import Layer
-from .modality import ItemWords, codes_of
+from .modality import ItemWords, codes_of, renumbering
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class StreetWords:
         if vocabulary == self.vocabulary:
             return self
         move = renumbering(self.vocabulary, vocabulary)
-        items = self.items and replace(self.items, counts=self.items.counts @ move, vocabulary=vocabulary)
+        items = self.items and self.items.in_vocabulary(vocabulary)
         counts, evidence = (self.counts @ move).sorted_indices(), (self.evidence @ move).sorted_indices()
         return replace(self, vocabulary=vocabulary, counts=counts, evidence=evidence, items=items)
 
@@ -114,13 +114,6 @@ class StreetWords:
         counts.eliminate_zeros()
         evidence.eliminate_zeros()
         return words.in_vocabulary(sorted(vocabulary))
-
-
-def renumbering(old: list[str], new: list[str]) -> sparse.csr_matrix:
-    """The matrix that moves columns of words from one vocabulary to another."""
-    place = {word: index for index, word in enumerate(new)}
-    moves = np.array([(i, place[word]) for i, word in enumerate(old) if word in place], int).reshape(-1, 2)
-    return sparse.csr_matrix((np.ones(len(moves), np.int8), moves.T), (len(old), len(new)))
 
 
 def streets_key(streets: Layer) -> str:
