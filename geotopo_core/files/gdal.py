@@ -1,13 +1,16 @@
 """Reading through GDAL, batch by batch, so that a job can be cancelled and no error goes unseen."""
 
+import ctypes
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import nanoarrow as na
 import pyogrio
+from nanoarrow.c_array import allocate_c_array
 from pyogrio._err import _ERROR_STACK, capture_errors
 from pyogrio.errors import DataLayerError, DataSourceError
 
@@ -18,6 +21,7 @@ Outcome = TypeVar("Outcome")
 
 GDAL_ERRORS = (DataSourceError, DataLayerError)
 _BATCH = 32_768
+_GET_NEXT = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
 
 # FlatGeobuf's own batch reader puts geometries on the wrong rows after a feature that has none.
 pyogrio.set_gdal_config_options({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": True})
@@ -53,23 +57,28 @@ def checked(call: Callable[[], Outcome]) -> Outcome:
     return outcome
 
 
+def _next_batch(stream: Any) -> Any:
+    """The next batch or None. nanoarrow's own call holds the GIL, which would freeze QGIS's window."""
+    batch = allocate_c_array(stream.get_schema())
+    # get_next is the second member of Arrow's C stream.
+    get_next = _GET_NEXT((ctypes.c_void_p * 2).from_address(stream._addr())[1])
+    if get_next(stream._addr(), batch._addr()):
+        raise DataLayerError("it is damaged")
+    return batch if batch.is_valid() else None
+
+
 @contextmanager
 def open_batches(
     path: Path, address: str | None = None, **options: Any
 ) -> Iterator[tuple[dict, Iterator[Any]]]:
     """A layer's description, and its rows as Arrow batches. There is at least one, which may be empty."""
 
-    def fetch(stream: Any) -> Any:
-        try:
-            return checked(lambda: next(stream, None))
-        except RuntimeError as error:
-            raise unreadable(path, error) from error
-
     def batches(stream: Any, pool: Executor) -> Iterator[Any]:
-        batch = fetch(stream) or na.c_array([], stream.get_schema())
+        fetch = partial(_next_batch, stream)
+        batch = checked(fetch) or na.c_array([], stream.get_schema())
         while batch is not None:
             # GDAL reads on while Python unpacks.
-            upcoming = pool.submit(fetch, stream)
+            upcoming = pool.submit(checked, fetch)
             yield batch
             batch = upcoming.result()
 
