@@ -26,13 +26,13 @@ from benchmarks.photo_collections import read_table
 from benchmarks.tables import print_table
 from geotopo_core.defaults import ghbdbn as defaults
 from geotopo_core.locator.collection import Collection
-from geotopo_core.locator.rbm import RBM
+from geotopo_core.locator.rbm import RBM, Divergence
 from geotopo_core.parallel import thread_count
 from geotopo_core.photos.descriptors import SIZE
 from geotopo_core.progress import QUIET, Progress
 from geotopo_core.spatial.sphere import great_circle_m
 
-VISIBLE, HIDDEN, SQUARE = 2000, 1000, 2048
+VISIBLE, HIDDEN, BATCHES, SQUARE = 2000, 1000, 12, 3000
 MILLION = 1_020_130
 
 
@@ -41,7 +41,6 @@ def median_seconds(jobs: dict[str, Callable[[], object]], repeats: int) -> dict[
     seconds: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(repeats):
         for name, job in jobs.items():
-            job()
             start = time.perf_counter()
             job()
             seconds[name].append(time.perf_counter() - start)
@@ -53,32 +52,31 @@ def rbm() -> None:
 
     rng = np.random.default_rng(0)
     square = rng.standard_normal((SQUARE, SQUARE), np.float32)
-    batch = (rng.random((defaults.BATCH, VISIBLE)) < 0.3).astype(np.float32)
+    data = (rng.random((BATCHES * defaults.BATCH, VISIBLE)) < 0.3).astype(np.float32)
 
-    def step(gaussian: bool) -> Callable[[], None]:
+    def epoch(gaussian: bool) -> Callable[[], object]:
         weights = rng.standard_normal((VISIBLE, HIDDEN), np.float32) / 100
         ones, hidden_bias = np.ones(VISIBLE, np.float32), np.zeros(HIDDEN, np.float32)
-        layer = RBM(weights, batch.mean(axis=0), ones, 0 * ones, hidden_bias, 0.1, gaussian)
-        return lambda: layer.contrast(layer.centre(batch), 1e-3, rng, np)
+        layer = RBM(weights, data.mean(axis=0), ones, 0 * ones, hidden_bias, 0.1, gaussian)
+        divergence = Divergence(layer, defaults.BATCH, rng, np)
+        return lambda: [divergence.step(batch, 1e-3) for batch in np.split(data, BATCHES)]
 
     jobs = {
         "product": lambda: square @ square,
-        "binary": step(False),
-        "Gaussian": step(True),
-        "scikit-learn": partial(BernoulliRBM(HIDDEN, batch_size=len(batch)).partial_fit, batch),
+        "binary": epoch(False),
+        "Gaussian": epoch(True),
+        "scikit-learn": partial(BernoulliRBM(HIDDEN, batch_size=defaults.BATCH, n_iter=1).fit, data),
     }
     kernel = next(
         (pool.get("architecture") for pool in threadpool_info() if pool["user_api"] == "blas"), None
     )
-    print(
-        f"GFLOP/s of one step, five products, beside a square product. Target: 80%. BLAS kernel: {kernel}.\n"
-    )
+    print(f"GFLOP/s at five products a step, beside a square product. Target: 80%. Kernel: {kernel}.\n")
     rows = []
     for threads in sorted({1, thread_count()}):
         with threadpool_limits(threads):
-            seconds = median_seconds(jobs, 9)
+            seconds = median_seconds(jobs, 5)
         peak = 2 * SQUARE**3 / seconds.pop("product") / 1e9
-        rates = {name: 10 * len(batch) * VISIBLE * HIDDEN / taken / 1e9 for name, taken in seconds.items()}
+        rates = {name: 10 * len(data) * VISIBLE * HIDDEN / taken / 1e9 for name, taken in seconds.items()}
         shares = {name: f"{rate:.0f} ({rate / peak:.0%})" for name, rate in rates.items()}
         rows.append({"threads": threads, "product": f"{peak:.0f}", **shares})
     print_table(rows)

@@ -10,7 +10,7 @@ import numpy as np
 from ..defaults import ghbdbn as defaults
 from ..errors import GeoTopoError
 from ..progress import Progress
-from .rbm import RBM, Array
+from .rbm import RBM, Array, Divergence
 
 # For each modality, its values and a column that is 1 where a photo has it and 0 where it does not.
 Inputs = dict[str, tuple[Array, Array]]
@@ -71,7 +71,7 @@ class Network:
         """
         joined, known = _join(self.stacks, inputs, xp, seen)
         # A modality that is missing stands at its mean, which is zero once centred.
-        centred = self.joint.centre(joined) * known
+        centred = self.joint.centre(joined, xp) * known
         if seen is not None:
             seen[self.joint] = centred
         code = self.joint.up(centred, xp)
@@ -110,7 +110,7 @@ def pretrain(
 
     def code(rows: np.ndarray) -> tuple[Array, None]:
         values, known = joined(rows)
-        return joint.up(joint.centre(values) * known, xp), None
+        return joint.up(joint.centre(values, xp) * known, xp), None
 
     rows = np.unique(np.concatenate(list(rows_with.values())))
     joint = _train(joined, rows, sizes.joint, "binary", device, rng, next(steps))
@@ -129,7 +129,7 @@ def batches(rows: np.ndarray, count: int, rng: np.random.Generator) -> Iterator[
 
 def _climb(stack: list[RBM], values: Array, xp: Any, seen: dict[RBM, Array] | None = None) -> Array:
     for layer in stack:
-        centred = layer.centre(values)
+        centred = layer.centre(values, xp)
         if seen is not None:
             seen[layer] = centred
         values = layer.up(centred, xp)
@@ -169,13 +169,11 @@ def _train(
         spread = np.sqrt(sample.data.var(axis=0, dtype=float).mean())
     layer, rate = _first_guess(sample, spread, width, kind)
     layer = layer.moved(xp.asarray)
+    divergence = Divergence(layer, min(len(rows), defaults.BATCH), draws, xp)
     count = max(defaults.MIN_STEPS, round(defaults.EPOCHS * len(rows) / defaults.BATCH))
     for step, batch in enumerate(batches(rows, count, rng)):
         values, known = below(batch)
-        centred = layer.centre(values)
-        if known is not None:
-            centred *= known
-        layer.contrast(centred, rate * min(1, 2 * (1 - step / count)), draws, xp, known)
+        divergence.step(values, rate * min(1, 2 * (1 - step / count)), known)
         progress(step / count)
     return layer
 

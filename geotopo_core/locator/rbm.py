@@ -3,6 +3,8 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
+
 Array = Any
 
 
@@ -32,47 +34,65 @@ class RBM:
     def arrays(self) -> dict[str, Array]:
         return {field.name: getattr(self, field.name) for field in fields(self) if field.type is Array}
 
-    def centre(self, visible: Array) -> Array:
-        centred = visible - self.visible_mean
+    def centre(self, visible: Array, xp: Any = np, out: Array | None = None) -> Array:
+        centred = xp.subtract(visible, self.visible_mean, out=out)
         if self.gaussian:
             centred *= self.visible_scale
         return centred
 
-    def up(self, centred: Array, xp: Any) -> Array:
+    def up(self, centred: Array, xp: Any, out: Array | None = None) -> Array:
         """Each hidden unit's probability (eq. 1), or each softmax value's (eq. 2)."""
-        inputs = centred @ self.weights
+        inputs = xp.matmul(centred, self.weights, out=out)
         inputs += self.hidden_bias
         return softmax(inputs, xp) if self.n_draws else sigmoid(inputs, xp)
 
-    def down(self, hidden: Array, xp: Any) -> Array:
+    def down(self, hidden: Array, xp: Any, out: Array | None = None) -> Array:
         """The centred mean of the visible units (eq. 3)."""
-        inputs = (hidden - self.hidden_mean) @ self.weights.T
+        inputs = xp.matmul(hidden - self.hidden_mean, self.weights.T, out=out)
         inputs += self.visible_bias
         if not self.gaussian:
             inputs = sigmoid(inputs, xp)
             inputs -= self.visible_mean
         return inputs
 
-    def sample(self, probabilities: Array, rng: Any, xp: Any) -> Array:
-        if not self.n_draws:
-            return (rng.random(probabilities.shape, dtype=xp.float32) < probabilities).astype(xp.float32)
-        return count_words(draw_words(probabilities, self.n_draws, rng, xp), probabilities.shape[1], xp)
 
-    def contrast(self, centred: Array, rate: float, rng: Any, xp: Any, known: Array | None = None) -> None:
-        """One step of contrastive divergence on a batch, without the inputs where `known` is 0."""
-        probabilities = self.up(centred, xp)
-        dreamed = self.down(self.sample(probabilities, rng, xp), xp)
+class Divergence:
+    """One-step contrastive divergence on batches of `size` rows.
+
+    It keeps its large arrays, so that no step has to get fresh memory from the system.
+    """
+
+    def __init__(self, layer: RBM, size: int, rng: Any, xp: Any) -> None:
+        self.layer, self.rng, self.xp = layer, rng, xp
+        n_visible, n_hidden = layer.weights.shape
+        shapes = (2 * size, n_visible), (2 * size, n_hidden), (size, n_hidden), (n_visible, n_hidden)
+        self._visible, self._hidden, self._drawn, self._change = (xp.empty(one, xp.float32) for one in shapes)
+
+    def step(self, batch: Array, rate: float, known: Array | None = None) -> None:
+        """Learn from a batch, without the inputs where `known` is 0."""
+        layer, xp, n, visible, hidden = self.layer, self.xp, len(batch), self._visible, self._hidden
+        centred = layer.centre(batch, xp, visible[:n])
+        if known is not None:
+            centred *= known
+        dreamed = layer.down(self._sample(layer.up(centred, xp, hidden[:n])), xp, visible[n:])
         if known is not None:
             dreamed *= known
+        layer.up(dreamed, xp, hidden[n:])
         # Both phases go through one product, with the rate folded into its smaller side.
-        n, draws = len(centred), max(self.n_draws, 1)
-        hidden = xp.concatenate([probabilities, self.up(dreamed, xp)])
-        hidden -= self.hidden_mean / draws
+        draws = max(layer.n_draws, 1)
+        hidden -= layer.hidden_mean / draws
         hidden[:n] *= rate * draws / n
         hidden[n:] *= -rate * draws / n
-        self.weights += xp.concatenate([centred, dreamed]).T @ hidden
-        self.hidden_bias += hidden.sum(axis=0)
-        self.visible_bias += (centred.sum(axis=0) - dreamed.sum(axis=0)) * (rate / n)
+        layer.hidden_bias += hidden.sum(axis=0)
+        layer.visible_bias += (centred.sum(axis=0) - dreamed.sum(axis=0)) * (rate / n)
+        layer.weights += xp.matmul(visible.T, hidden, out=self._change)
+
+    def _sample(self, probabilities: Array) -> Array:
+        xp, n_draws = self.xp, self.layer.n_draws
+        if n_draws:
+            return count_words(draw_words(probabilities, n_draws, self.rng, xp), probabilities.shape[1], xp)
+        self.rng.random(dtype=xp.float32, out=self._drawn)
+        return xp.less(self._drawn, probabilities, out=self._drawn)
 
 
 def sigmoid(inputs: Array, xp: Any) -> Array:

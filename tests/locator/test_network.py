@@ -157,7 +157,10 @@ def elsewhere(function):
 def test_training_touches_arrays_only_through_the_namespace(network):
     names = "arange bincount broadcast_to clip concatenate cumsum divide exp maximum searchsorted sqrt tanh"
     xp = SimpleNamespace(
-        **{name: elsewhere(getattr(np, name)) for name in [*names.split(), "zeros_like"]},
+        **{
+            name: elsewhere(getattr(np, name))
+            for name in [*names.split(), "empty", "less", "matmul", "subtract", "zeros_like"]
+        },
         asarray=lambda values: Elsewhere(values.copy()),
         float32=np.float32,
         float64=np.float64,
