@@ -49,6 +49,7 @@ class CrossValidation:
     ) -> None:
         self.outcome = np.asarray(outcome, dtype=float)
         self.n_folds, self.random_state = n_folds, random_state
+        progress(0)
         self.folds = make_folds(lonlat, n_folds, random_state)
         if np.ptp(self.outcome) == 0:
             raise GeoTopoError(
