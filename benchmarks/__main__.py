@@ -29,6 +29,12 @@ def other(name: str, *arguments: object) -> None:
     print(measure(module(name, *arguments)).output, flush=True)
 
 
+def words(bench: Bench) -> None:
+    other(
+        "words", bench.paper["texts.csv"], *([bench.data / "san_francisco/texts.csv"] if bench.data else [])
+    )
+
+
 PARTS = {
     "small": Part("Every algorithm on small real inputs", Bench.small, needs_data=True, needs_warm_up=True),
     "large": Part("Every algorithm at the paper's scale", Bench.large, needs_warm_up=True),
@@ -40,9 +46,15 @@ PARTS = {
         "The sampler without AVX-512",
         lambda b: other("sampler", "--avx2", "--corpus", "long", "--threads", 1, "--scale", b.scale),
     ),
+    "assign": Part("Assignment beside shapely", lambda b: other("assign", b.paper.city, "--scale", b.scale)),
+    "words": Part("Text beside CountVectorizer", words),
     "start": Part("Starting and compiling", Bench.start),
     "demo": Part("The demo town", lambda b: other("demo")),
     "report": Part("The report", lambda b: other("report")),
+    "photos": Part(
+        "Photos to vectors", lambda b: other("photos", b.data, "--parts", "speed", "limit"), needs_data=True
+    ),
+    "regression": Part("Regression beside exact SVR", lambda b: other("regression", b.data), needs_data=True),
     "rbm": Part("The belief network", lambda b: other("ghbdbn", b.data, "--parts", "rbm"), needs_data=True),
 }
 

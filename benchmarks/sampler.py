@@ -24,7 +24,8 @@ from scipy.special import gammaln
 
 from benchmarks.tables import print_table
 from geotopo_core.defaults.streets import ALPHA, BETA
-from geotopo_core.street_types.sampler import Chain, Threads
+from geotopo_core.street_types.sampler import Chain
+from geotopo_core.street_types.sampler_threads import Threads
 from geotopo_core.street_types.simd import LANES, load, multiply_add, prefetch, splat, total
 
 # Streets and mean words per street: five million tokens either way.

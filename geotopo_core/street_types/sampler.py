@@ -4,14 +4,14 @@ A sweep takes the modalities in turn. While one is sampled the others stand stil
 eq. 2 is a fixed prior per street, and the pass is one of ordinary LDA.
 
 For threads, a modality's streets are dealt into B blocks and its words into B slices, which makes
-B x B cells of tokens. In round r, block b samples its cell of slice (b + r) mod B. The cells of a
-round share no street and no word, and see each other's changes to the types' totals only after it.
+B x B cells of tokens. In its turn t, block b samples its cell of slice (b + t) mod B, so cells that
+run together share no street and no word. Blocks see each other's changes to the types' totals only
+after the pass.
 B depends on the data alone and each block has its own random stream, so the number of threads
 changes nothing but the time.
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
 
@@ -20,6 +20,7 @@ from scipy import sparse
 
 from ..progress import QUIET, Progress
 from .sampler_kernels import deal, lay_out_block, mix_rows, new_scratch, sample_cell
+from .sampler_threads import Threads
 from .simd import LANES, padded_zeros
 
 MAX_BLOCKS = 8
@@ -28,40 +29,9 @@ MAX_BLOCKS = 8
 MIN_RUN = 200
 # A smaller cell is done before a thread has woken.
 MIN_CELL_TOKENS = 30_000
-# A street's counts come from memory once a round, which should pay for a few draws.
+# A street's counts come from memory once a turn, which should pay for a few draws.
 MIN_TOKENS_PER_VISIT = 4
 _STREETS_PER_CHUNK = 4096
-
-
-class Threads:
-    """Runs the blocks of a round. The calling thread takes a share, so one thread needs no pool."""
-
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._pool = ThreadPoolExecutor(count)
-
-    def __enter__(self) -> "Threads":
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._pool.shutdown()
-
-    def each(self, task: Callable[[int], object], n_tasks: int) -> None:
-        """Each thread begins with the same tasks every time, whose data its cache still holds."""
-        waiting = dict.fromkeys(range(n_tasks), True)
-        n_threads = min(self._count, n_tasks)
-
-        def drain(thread: int) -> None:
-            own = range(thread * n_tasks // n_threads, (thread + 1) * n_tasks // n_threads)
-            for index in (*own, *reversed(range(n_tasks))):
-                if waiting.pop(index, False):
-                    task(index)
-
-        helpers = [self._pool.submit(drain, thread) for thread in range(1, n_threads)]
-        drain(0)
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
 
 
 def modality_weights(lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -196,29 +166,26 @@ class _Pass:
         self.smoothing[:, :n_types] = chain.beta * sizes[:, None]
         self.totals = [padded_zeros(1, n_types, np.int32) for _ in range(tokens.n_blocks)]
         self.scratch = [new_scratch(tokens.in_flight, n_types) for _ in self.totals]
-        self.log_probabilities = [0.0] * tokens.n_blocks
 
     def run(self, chain: "Chain", threads: Threads, measure: bool, heartbeat: Callable[[], object]) -> float:
         tokens = self.tokens
-        log_probability = -self.log_normaliser
-        for turn in range(tokens.n_blocks):
-            heartbeat()
-            threads.each(partial(self._sample, chain, turn, measure), tokens.n_blocks)
-            tokens.totals += (np.concatenate(self.totals) - tokens.totals).sum(axis=0, dtype=np.int32)
-            log_probability += sum(self.log_probabilities)
-        return log_probability
+        self.log_probabilities = [0.0] * tokens.n_blocks
+        for totals in self.totals:
+            totals[0] = tokens.totals
+        threads.rotate(partial(self._sample, chain, measure), tokens.n_blocks, heartbeat)
+        tokens.totals += (np.concatenate(self.totals) - tokens.totals).sum(axis=0, dtype=np.int32)
+        return sum(self.log_probabilities) - self.log_normaliser
 
-    def _sample(self, chain: "Chain", turn: int, measure: bool, block: int) -> None:
+    def _sample(self, chain: "Chain", measure: bool, turn: int, block: int) -> None:
         tokens = self.tokens
         if turn == 0 and not self.alone:
             own = slice(*tokens.block_bounds[block : block + 2])
             mix_rows(
                 chain.street_counts, self.sources[own], chain.factors, self.floors[own], self.priors[own]
             )
-        self.totals[block][0] = tokens.totals
         cell = block * tokens.n_blocks + (block + turn) % tokens.n_blocks
         span = slice(tokens.cell_starts[cell], tokens.cell_starts[cell + 1])
-        self.log_probabilities[block] = sample_cell(
+        self.log_probabilities[block] += sample_cell(
             tokens.rows[span], tokens.words[span], tokens.types[span], tokens.in_flight,
             tokens.street_counts, self.steps, self.priors, tokens.word_counts, tokens.partners,
             self.totals[block], self.smoothing, np.float32(chain.alpha), np.float32(chain.beta),

@@ -11,8 +11,9 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from ..parallel import map_tasks
 from ..progress import Progress
-from .sampler import Threads, modality_weights, street_lengths
+from .sampler import modality_weights, street_lengths
 from .simd import LANES, load, padded_zeros, splat, store, total
 
 MAX_PASSES = 50
@@ -26,7 +27,7 @@ def infer_shares(
     word_shares: Sequence[np.ndarray],
     weights: np.ndarray,
     alpha: float,
-    n_threads: int,
+    n_jobs: int | None,
     progress: Progress,
 ) -> np.ndarray:
     """Streets x types, unnormalised, and zero for a street without a word."""
@@ -45,8 +46,7 @@ def infer_shares(
     cuts = np.searchsorted(indptr, np.arange(0, joined.nnz, _CELLS_PER_TASK // shares.shape[1]))
     bounds = np.unique(np.append(cuts, n_streets))
 
-    def infer(task: int) -> None:
-        own = slice(bounds[task], bounds[task + 1])
+    def infer(_: None, own: slice, progress: Progress) -> None:
         starts = indptr[own.start : own.stop + 1]
         _settle(
             starts, joined.indices, joined.data, modality_of, likelihoods, factors[own], steps[own],
@@ -54,11 +54,8 @@ def infer_shares(
             padded_zeros(len(matrices) + 1, n_types, np.float32), shares[own],
         )  # fmt: skip
 
-    n_tasks = len(bounds) - 1
-    with Threads(n_threads) as threads:
-        for first in range(0, n_tasks, 2 * n_threads):
-            progress(first / n_tasks)
-            threads.each(lambda task, first=first: infer(first + task), min(2 * n_threads, n_tasks - first))  # type: ignore[misc]
+    tasks = list(map(slice, bounds[:-1], bounds[1:]))
+    list(map_tasks(infer, None, tasks, len(tasks), n_jobs=n_jobs, progress=progress))
     return shares[:, :n_types]
 
 

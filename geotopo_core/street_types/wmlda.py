@@ -13,8 +13,9 @@ from ..defaults import streets as defaults
 from ..errors import GeoTopoError
 from ..parallel import thread_count
 from ..progress import QUIET, Progress
-from .sampler import Chain, Threads
+from .sampler import Chain
 from .sampler_inference import infer_shares
+from .sampler_threads import Threads
 
 Counts = Mapping[str, Any]
 Matrices = dict[str, sparse.csr_array]
@@ -103,7 +104,7 @@ class WMLDA:
             name: given.get(name, sparse.csr_array((n_streets, size), dtype=np.int32))
             for name, size in sizes.items()
         }
-        shares = infer_shares(*self._evidence(matrices), self.alpha, thread_count(self.n_jobs), progress)
+        shares = infer_shares(*self._evidence(matrices), self.alpha, self.n_jobs, progress)
         progress(1)
         return _normalised(shares.astype(np.float64))
 

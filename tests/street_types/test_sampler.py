@@ -8,8 +8,9 @@ import pytest
 from scipy import sparse
 
 from geotopo_core.street_types import sampler
-from geotopo_core.street_types.sampler import Chain, Threads, types_by_rank
+from geotopo_core.street_types.sampler import Chain, types_by_rank
 from geotopo_core.street_types.sampler_kernels import new_scratch, search
+from geotopo_core.street_types.sampler_threads import Threads
 from geotopo_core.street_types.simd import LANES
 from tests.street_types.plain_sampler import PlainSampler, log_evidence, planted
 
