@@ -165,14 +165,14 @@ class Bench:
         print_table(rows)
 
     def ablation(self) -> None:
-        """On the first fold alone of us_parks."""
+        """On the first fold alone, except for the small im2gps_cc."""
         rows = []
         for variant in [DEFAULT, *ABLATIONS, *SMALL_ABLATIONS]:
             rows.append({"Mean / median error (km)": variant.name or "the default"})
             for name in self.names:
                 if variant in SMALL_ABLATIONS and not self.photos(name).has_visual.any():
                     continue
-                score = measures(self.answers(name, variant, 1 if name == "us_parks" else None))
+                score = measures(self.answers(name, variant, None if name == "im2gps_cc" else 1))
                 rows[-1][name] = f"{figure(score['mean_km'])} / {figure(score['median_km'])}"
         print_table(rows)
 

@@ -151,9 +151,6 @@ class IM2GPS(Baseline):
 class GVR(IM2GPS):
     """Li and others, 2013: each neighbour's place is ranked by the summed similarity of those near it."""
 
-    n_alike: int = 120
-    bandwidth: float = 0.2
-
     def _choose(self, near: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         support = ((_squared_gaps(near) <= 1) * cosines[:, None]).sum(axis=2)
         return near[np.arange(len(near)), support.argmax(axis=1)], support.max(axis=1)
@@ -165,8 +162,8 @@ class Mapping(Baseline):
 
     n_neighbours: int = defaults.N_NEIGHBOURS
     n_places: int = 200
-    bandwidth: float = 0.03
-    penalty: float = 0.3
+    bandwidth: float = 0.1
+    penalty: float = 1.0
     visual_weight: float = 0.5
 
     trial_runs: ClassVar[int] = 3

@@ -172,7 +172,12 @@ def _joined(words: Any) -> str:
 
 
 def _locations(lonlat: Any) -> np.ndarray:
-    lonlat = np.array(lonlat, dtype=float)
+    try:
+        lonlat = np.array(lonlat, dtype=float)
+    except (TypeError, ValueError):
+        raise GeoTopoError(
+            "lonlat must hold two numbers for every photo, with NaN for no location."
+        ) from None
     if lonlat.ndim != 2 or lonlat.shape[1] != 2:
         raise GeoTopoError(f"lonlat must have two columns, longitude and latitude, not shape {lonlat.shape}.")
     if (np.abs(lonlat) > (360, 90)).any():

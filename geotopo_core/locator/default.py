@@ -14,7 +14,7 @@ from ..defaults import locator as defaults
 from ..parallel import map_tasks
 from ..progress import QUIET, Progress
 from ..spatial import sphere
-from .atlas import Atlas, Belief, Photos
+from .atlas import DAMPING, Atlas, Belief, Photos
 from .collection import Collection
 from .decision import decide, likeliest
 from .looks import Projection
@@ -116,7 +116,7 @@ class GeoTopo(Method):
 
         def prepare(_: None, run: int, progress: Progress) -> tuple[Atlas, list[Lesson]]:
             seed, rows, lessons = [self.random_state, run, 1], np.flatnonzero(held[run]), []
-            rng, chances = np.random.default_rng(seed), np.sqrt(equal_weights(photos.authors[rows]))
+            rng, chances = np.random.default_rng(seed), equal_weights(photos.authors[rows]) ** DAMPING
             atlas = Atlas(photos.take(~held[run]), self.lexicon_.traits, seed, progress.part(0, 0.5))
             for index, drawn in enumerate(
                 rng.choice(rows, (n_lessons, _LESSON_PHOTOS), p=chances / chances.sum())

@@ -1,0 +1,52 @@
+import pytest
+from qgis.core import QgsProcessingException
+
+from tests.photo_album import album, write_album
+
+TEMPORARY = "TEMPORARY_OUTPUT"
+
+
+@pytest.fixture
+def table(tmp_path):
+    return write_album(tmp_path / "photos.csv", album(140), hidden=20)
+
+
+def test_train_then_locate(run, table, tmp_path):
+    trained = run("trainlocator", PHOTOS=table, MODEL=tmp_path / "photos.geotopo", REGIONS=TEMPORARY)
+    assert trained["PHOTO_COUNT"] == 120 == next(trained["REGIONS"].getFeatures())["gt_photos"]
+    found = run("locatephotos", MODEL=trained["MODEL"], PHOTOS=table, RADII=TEMPORARY, ALTERNATIVES=TEMPORARY)
+    photos = list(found["OUTPUT"].getFeatures())
+    assert [photo["gt_basis"] for photo in photos] == ["own location"] * 120 + ["tags"] * 20
+    assert found["LOCATED_COUNT"] == found["RADII"].featureCount() == 20
+    for circle in found["RADII"].getFeatures():
+        assert circle.geometry().contains(photos[circle["gt_row"] - 1].geometry())
+    assert {place["gt_rank"] for place in found["ALTERNATIVES"].getFeatures()} == {1, 2, 3}
+    assert "120 photos keep their own location" in run.log
+
+
+def test_evaluate(run, table, tmp_path):
+    found = run(
+        "evaluatelocator",
+        PHOTOS=table,
+        METHODS=["geotopo", "lmss", "gvr"],
+        N_FOLDS=2,
+        LINES=TEMPORARY,
+        REPORT=tmp_path / "report.html",
+    )
+    assert [row["method"] for row in found["OUTPUT"].getFeatures()] == ["geotopo", "lmss"]
+    assert found["LINES"].featureCount() == 120 and found["MEDIAN_ERROR_KM"] < 0.5
+    assert "GVR was skipped" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ({"METHOD": "lmss", "REGIONS": TEMPORARY}, "no output REGIONS"),
+        ({"TAG_FIELDS": "keywords"}, "no field 'keywords'"),
+        ({"PHOTOS": None}, "either a folder"),
+    ],
+)
+def test_mistakes_are_named_and_write_nothing(run, table, tmp_path, parameters, cause):
+    with pytest.raises(QgsProcessingException, match=cause):
+        run("trainlocator", **{"PHOTOS": table, "MODEL": tmp_path / "photos.geotopo", **parameters})
+    assert not (tmp_path / "photos.geotopo").exists()
