@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Mapping
 from enum import Enum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback
@@ -80,6 +81,16 @@ class Algorithm(Parameters):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.define()
+
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        acceptable, message = super().checkParameterValues(parameters, context)
+        for name, value in parameters.items():
+            # QGIS says "not found" of any file that it cannot open.
+            if message == self.invalidSourceError(parameters, name) and Path(str(value)).is_file():
+                return False, tr("'{path}' is empty, damaged, or not a layer.").format(path=value)
+        return acceptable, message
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback

@@ -18,6 +18,8 @@ from .sources import Source
 
 BATCH_VALUES = 100_000
 KEY = "fid"
+# By numpy's kind, with "n" for narrow integers.
+_FIELD_TYPES = {"n": "Int", "i": "LongLong", "u": "LongLong", "b": "Bool", "f": "Double", "M": "QDateTime"}
 
 
 @dataclass(frozen=True)
@@ -69,35 +71,30 @@ def _features_of_columns(
 def features_of_source(
     source: Source,
     columns: Mapping[str, np.ndarray],
-    rows: np.ndarray | None = None,
     dropped: Collection[str] = (),
 ) -> Features:
     kept, wkb_type, crs = source.kept, source.features.wkbType(), source.features.sourceCrs()
     assert kept is not None, "read the layer with keep=True"
-    picked = np.arange(len(kept))[slice(None) if rows is None else rows]
     stays = [field.name() not in dropped for field in source.features.fields()]
     own = list(compress(source.features.fields(), stays))
     fields = renamed(own, kept_names([field.name() for field in own], columns))
     fields += [_field(name, column) for name, column in columns.items()]
 
     if isinstance(kept, Layer):
-        table = kept.take(picked)
-        merged = merged_columns({k: v for k, v in table.columns.items() if k not in dropped}, columns)
+        merged = merged_columns({k: v for k, v in kept.columns.items() if k not in dropped}, columns)
         if source.wkb is None:
-            return features_of_layer(replace(table, columns=merged))
-        wkb = None if wkb_type == QgsWkbTypes.Type.NoGeometry else source.wkb[picked]
+            return features_of_layer(replace(kept, columns=merged))
+        wkb = None if wkb_type == QgsWkbTypes.Type.NoGeometry else source.wkb
         return _features_of_columns(fields, wkb_type, crs, merged, wkb)
 
-    originals = [kept[row] for row in picked.tolist()]
-
     def stream() -> Iterator[QgsFeature]:
-        for original, row in zip(originals, _rows(columns, len(originals)), strict=True):
+        for original, row in zip(kept, _rows(columns, len(kept)), strict=True):
             feature = QgsFeature(original)
             feature.setAttributes([*compress(original.attributes(), stays), *row])
             yield feature
 
-    has_key = KEY in [field.name() for field in own] and _rises([feature[KEY] for feature in originals])
-    return Features(fields, wkb_type, crs, len(originals), stream(), has_key)
+    has_key = KEY in [field.name() for field in own] and _rises([feature[KEY] for feature in kept])
+    return Features(fields, wkb_type, crs, len(kept), stream(), has_key)
 
 
 def renamed(fields: list[QgsField], names: list[str]) -> list[QgsField]:
@@ -139,15 +136,11 @@ def _text(value: Any) -> str | None:
 
 
 def _field(name: str, column: np.ndarray) -> QgsField:
-    kind = column.dtype.kind
-    types = QMetaType.Type if Qgis.QGIS_VERSION_INT >= 33800 else QVariant.Type
-    if kind in "iu":
-        return QgsField(name, types.Int if np.can_cast(column.dtype, np.int32) else types.LongLong)
-    if kind in "bf":
-        return QgsField(name, types.Bool if kind == "b" else types.Double)
-    if types is QVariant.Type:
-        return QgsField(name, types.DateTime if kind == "M" else types.String)
-    return QgsField(name, types.QDateTime if kind == "M" else types.QString)
+    kind = "n" if column.dtype.kind in "iu" and np.can_cast(column.dtype, np.int32) else column.dtype.kind
+    type_name = _FIELD_TYPES.get(kind, "QString")
+    if Qgis.QGIS_VERSION_INT >= 33800:
+        return QgsField(name, getattr(QMetaType.Type, type_name))
+    return QgsField(name, getattr(QVariant, type_name.removeprefix("Q")))
 
 
 def _wkb_type(shapes: np.ndarray) -> QgsWkbTypes.Type:

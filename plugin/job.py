@@ -48,8 +48,11 @@ class Job(ExitStack):
         """A parameter as an int, float, bool, str, Path or list of str. Blank is None, or [] for a list."""
         definition = self.algorithm.parameterDefinition(name)
         kind = definition.type()
-        arguments = (self.parameters, name, self.context)
-        value = self.parameters.get(name, definition.defaultValue())
+        value = self.parameters.get(name)
+        may_be_blank = name in self.parameters and definition.flags() & definition.Flag.FlagOptional
+        if is_blank(value) and not may_be_blank:
+            value = definition.defaultValue()
+        arguments = ({name: value}, name, self.context)
         if kind == "boolean":
             return self.algorithm.parameterAsBool(*arguments)
         if kind in ("field", "enum") and definition.allowMultiple():
@@ -58,7 +61,8 @@ class Job(ExitStack):
             if kind == "enum":
                 return self.algorithm.parameterAsEnumStrings(*arguments)
             # parameterAsStrings replaced parameterAsFields in QGIS 3.32.
-            return getattr(self.algorithm, "parameterAsStrings", self.algorithm.parameterAsFields)(*arguments)
+            read = getattr(self.algorithm, "parameterAsStrings", None) or self.algorithm.parameterAsFields
+            return read(*arguments)
         if is_blank(value):
             return None
         text = self.algorithm.parameterAsString(*arguments)
@@ -114,18 +118,14 @@ class Job(ExitStack):
         source: str,
         columns: Mapping[str, "np.ndarray"],
         *,
-        rows: "np.ndarray | None" = None,
         qml: str | None = None,
         progress: Progress | None = None,
     ) -> None:
-        """Write an input that was read with `keep`, with its own geometry and fields, and more columns.
-
-        `rows` picks features by position; `columns` then hold one value for each of those.
-        """
+        """Write an input that was read with `keep`: its own geometry and fields, and more columns."""
         if self.has(name):
             from .features import features_of_source
 
-            features = features_of_source(self.source(source), columns, rows)
+            features = features_of_source(self.source(source), columns)
             self._open(name).write(features, qml, progress or self._still())
 
     def revise(
@@ -138,7 +138,7 @@ class Job(ExitStack):
         changed = [i for i, key in enumerate(keys) if revised.columns[key] is not read.columns.get(key)]
         columns = {key: revised.columns[key] for key in keys[changed[0] : changed[-1] + 1]}
         dropped = columns.keys() | (read.columns.keys() - keys)
-        features = features_of_source(self.source(source), columns, None, dropped)
+        features = features_of_source(self.source(source), columns, dropped)
         self._open(name).write(features, qml, progress)
 
     def file(self, name: str) -> Path:

@@ -3,7 +3,7 @@
 import importlib.util
 import sys
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProcessingProvider
 
 from .dependencies import use_installed_libraries
 from .paths import ROOT
@@ -20,7 +20,7 @@ class GeoTopoPlugin:
                 f"GeoTopo needs Python 3.11 or newer, and this QGIS has {sys.version.split()[0]}. "
                 "Install a current QGIS from its makers."
             )
-        self._provider = None
+        self._provider: QgsProcessingProvider | None = None
         self._translator = install_translator()
 
     def initProcessing(self) -> None:

@@ -110,17 +110,8 @@ class Parameters(QgsProcessingAlgorithm):
     def add_boolean(self, name: str, label: str, help: str, default: bool = False, **flags: bool) -> None:
         self.add(QgsProcessingParameterBoolean(name, defaultValue=default), label, help, **flags)
 
-    def add_text(
-        self,
-        name: str,
-        label: str,
-        help: str,
-        default: str | None = None,
-        *,
-        lines: bool = False,
-        **flags: bool,
-    ) -> None:
-        self.add(QgsProcessingParameterString(name, "", default, multiLine=lines), label, help, **flags)
+    def add_text(self, name: str, label: str, help: str, default: str | None = None, **flags: bool) -> None:
+        self.add(QgsProcessingParameterString(name, "", default), label, help, **flags)
 
     def add_choice(
         self,

@@ -12,7 +12,6 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureRequest,
     QgsField,
-    QgsFields,
     QgsGeometry,
     QgsProcessingFeatureSource,
     QgsWkbTypes,
@@ -21,7 +20,8 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from geotopo_core.files.arrow import objects
 from geotopo_core.files.layers import read_layer
-from geotopo_core.layer import RADIUS, Layer, fold_name
+from geotopo_core.files.tables import choose_fields
+from geotopo_core.layer import Layer
 from geotopo_core.progress import Progress
 
 from . import geopackage_columns
@@ -47,9 +47,9 @@ def read_source(source: Source, names: list[str] | None, keep: bool, progress: P
         source.ids, source.kept = np.arange(1, len(layer) + 1), layer if keep else None
         return layer
 
-    # A table needs its coordinate columns too.
-    fields = _wanted(source.features.fields(), names if has_geometry else None)
     all_fields = list(source.features.fields())
+    chosen = choose_fields(names, not has_geometry, [field.name() for field in all_fields])
+    fields = [field for field in all_fields if field.name() in chosen]
     by_column = geopackage_columns.can_read(source, all_fields if keep else fields)
     if by_column:
         source.ids, wkb, columns = geopackage_columns.read(
@@ -91,14 +91,6 @@ def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
     if crs.authid().startswith("EPSG:"):
         return crs.authid()
     return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)
-
-
-def _wanted(fields: QgsFields, names: list[str] | None) -> list[QgsField]:
-    """All fields if one is missing, so that the library's message can list them."""
-    folded = {fold_name(name) for name in names or ()}
-    if names is None or not folded <= {fold_name(name) for name in fields.names()}:
-        return list(fields)
-    return [field for field in fields if fold_name(field.name()) in folded | {RADIUS}]
 
 
 def _batches(source: Source, request: QgsFeatureRequest, progress: Progress) -> Iterator[list[QgsFeature]]:
@@ -146,7 +138,7 @@ def _column(field: QgsField, values: list[Any]) -> np.ndarray:
         kinds = set(map(type, values)) - {type(None)}
     if kinds in ({int}, {bool}):
         missing = [value is None for value in values]
-        filled = np.array([value or 0 for value in values], kinds.pop())
+        filled: np.ndarray = np.array([value or 0 for value in values], kinds.pop())
         return np.ma.array(filled, mask=missing) if any(missing) else filled
     if field.isNumeric() and kinds <= {int, float}:
         return np.array(values, float)

@@ -252,7 +252,7 @@ def fit(job: Job, streets: "Layer", modalities: list[Any], progress: "Progress")
         weights=weights,
         guides=guides_from(streets, job["EXAMPLE_FIELD"], typed_lists.seed_words(job["SEED_WORDS"])),
         n_types=job["N_TYPES"],
-        method=job["METHOD"] or defaults.METHOD,
+        method=job["METHOD"],
         min_words=defaults.PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0,
         random_state=job["SEED"],
         n_iter=job["N_ITER"],

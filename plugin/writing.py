@@ -13,6 +13,7 @@ from qgis.core import (
     QgsFeatureSink,
     QgsFields,
     QgsVectorFileWriter,
+    QgsVectorLayer,
     QgsWkbTypes,
 )
 
@@ -73,12 +74,11 @@ def write_file(
         del writer
     if by_column:
         geopackage_columns.write(draft, name, table, features, progress)
+    if options.driverName == "FlatGeobuf" and QgsVectorLayer(str(draft)).featureCount() < features.count:
+        raise unwritable(name, "rows are missing; an older GDAL leaves out those without geometry")
     if options.driverName == "GPKG":
         geopackage.finish(draft, name, table, features.count, qml)
-        return
-    for file in draft.parent.iterdir():
-        _check_room(file)
-    if qml:
+    elif qml:
         draft.with_suffix(".qml").write_text(qml, encoding="utf-8")
 
 
@@ -136,11 +136,3 @@ def _with_short_texts(features: Features, name: Path) -> Iterator[QgsFeature]:
                 )
                 raise GeoTopoError(message.format(name=name, field=field.name()))
         yield feature
-
-
-def _check_room(file: Path) -> None:
-    """GDAL keeps quiet if a file's last bytes find no room. Then more bytes find none either."""
-    size = file.stat().st_size
-    with file.open("ab") as stream:
-        stream.write(bytes(2**16))
-        stream.truncate(size)

@@ -44,7 +44,7 @@ class StreetWords(StreetAlgorithm):
             decimals=1,
             optional=True,
         )
-        more = {"optional": True, "advanced": True}
+        more: dict[str, Any] = {"optional": True, "advanced": True}
         self.add_text(
             "NAME", "Name", "What the report and the weights call it. Blank is the layer's name.", **more
         )

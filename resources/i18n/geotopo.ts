@@ -44,6 +44,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>'{path}' is empty, damaged, or not a layer.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A GloVe or word2vec file in the language of your data, for the paper's coherence and association. Without it, words are judged by how often they share a street.</source>
       <translation type="unfinished" />
     </message>

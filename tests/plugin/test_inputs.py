@@ -8,6 +8,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
     QgsField,
+    QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
     QgsVectorFileWriter,
@@ -130,3 +131,9 @@ def test_broken_lines_do_not_stop_the_run(read, stored):
 
 def test_an_empty_layer_is_empty(read, stored):
     assert len(read(stored(f"LineString?crs=EPSG:3067&{FIELDS}", []))) == 0
+
+
+def test_an_empty_file_is_called_empty(read, tmp_path):
+    (tmp_path / "nothing.csv").touch()
+    with pytest.raises(QgsProcessingException, match="is empty, damaged"):
+        read(tmp_path / "nothing.csv")
