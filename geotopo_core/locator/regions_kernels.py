@@ -1,7 +1,5 @@
 """The inner loops of the region sampler. Each works on a block of photos, in place."""
 
-import math
-
 import numpy as np
 from numba import njit
 
@@ -128,7 +126,7 @@ def sample_paths(
             seen[own[slot]] += 1
         for topic in own:
             if seen[topic]:
-                ceiling += seen[topic] * math.log(seen[topic] / len(own))
+                ceiling += float(seen[topic] * np.log(seen[topic] / len(own)))
                 seen[topic] = 0
         total, norm = 0.0, 1.0
         for topic in range(len(seen)):
