@@ -14,7 +14,9 @@ from .profile import Block
 # plus the logarithm of the number of types.
 _LEAD_NATS = 3.0
 _SEARCH_ROADS = 6000
-_SWAPS = 40
+_SWAPS = 50
+# Scores compare only at one temperature, yet a poor start must not set it for good.
+_SWAPS_PER_TEMPERATURE = 20
 _SEARCH_ROUNDS = 12
 _MOST_ROUNDS = 200
 _SETTLED = 1e-3
@@ -148,11 +150,12 @@ def search(
     centres = sample.centres(1e6 * sample.anchor_rows) if guided else places[:1]
     while len(centres) < n_types:
         centres = with_one_more(centres, 30)
-    best = Mixture(centres, np.full(n_types, 1 / n_types), 1)
-    best, best_score = polished(polished(best.tempered(sample))[0].tempered(sample))
+    best, best_score = polished(Mixture(centres, np.full(n_types, 1 / n_types), 1).tempered(sample))
     swaps = int(_SWAPS * effort) if n_types > guided else 0
     for swap in range(swaps):
         progress(swap / swaps)
+        if swap % _SWAPS_PER_TEMPERATURE == 0:
+            best, best_score = polished(best.tempered(sample))
         kept = np.arange(n_types) != guided + swap % (n_types - guided)
         sizes = np.append(best.sizes[kept], best.sizes[~kept])
         moved, score = polished(Mixture(with_one_more(best.centres[kept], 10), sizes, best.temperature))

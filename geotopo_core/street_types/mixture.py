@@ -84,7 +84,7 @@ class StreetMixture:
         cost = defaults.TYPE_MUST_SAVE_NATS + len(sample.block_of) / len(sample)
         scores = {}
         for index, k in enumerate([fewest, *counts]):
-            mixture = search(sample, k, rng, progress.step(index, len(counts) + 1), effort=0.25)
+            mixture = search(sample, k, rng, progress.step(index, len(counts) + 1), effort=0.2)
             scores[k] = nats_saved(mixture, sample) - cost * k
         return scores
 

@@ -12,9 +12,10 @@ from ..words.table import StreetWords
 from .themes import HALF_TRUSTED_ITEMS, items_on, learn_borrowing, learn_themes, variety
 
 # Units are fixed rather than standardised, so a trait that hardly varies in a city hardly counts there.
+# Saved models rest on these reaches and scales: changing one calls for a new model format version.
 _ALONG_M = 150.0
 _AROUND_M = 400.0
-_BUSY_FROM = 2.0
+_BUSY_FROM = 3.0
 _THEMES = (12, 32)
 _THEME_WEIGHT = 0.1
 _MOST_BORROWED_ITEMS = 2.0
@@ -102,8 +103,10 @@ def learn_balance(blocks: Sequence[Block], weights: Sequence[float], typed: np.n
     of_densities = variances[kinds == "density"].sum()
     of_items = of_densities + variances[kinds == "themes"].sum()
     if of_items > 0:
+        # A street field, such as the road class, already says much of what form does.
+        most_form = _MOST_FORM / 2 if variances[kinds == "field"].any() else _MOST_FORM
         caps = np.select(
-            [kinds == "form", kinds == "field"], [_MOST_FORM * of_densities, _MOST_FIELD * of_items], np.inf
+            [kinds == "form", kinds == "field"], [most_form * of_densities, _MOST_FIELD * of_items], np.inf
         )
         balance *= np.minimum(caps / np.maximum(variances, 1e-12), 1)
     return balance
@@ -135,7 +138,7 @@ def _usual_density(evidence: sparse.csr_matrix, roads: Roads) -> np.ndarray:
 
 
 def _busyness(evidence: sparse.csr_matrix, roads: Roads, usual: float) -> np.ndarray:
-    """Linear up to the usual density and logarithmic above, so that quiet streets stay together."""
+    """Linear up to a few times the usual density and logarithmic above, so quiet streets stay together."""
     items = items_on(roads, evidence).astype(float)
     densities = [roads.density(items, _ALONG_M, turning=False), roads.density(items, _AROUND_M, turning=True)]
     return np.log1p(np.array(densities) / max(_BUSY_FROM * usual, 1e-12))
