@@ -4,7 +4,6 @@ import csv
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
@@ -51,9 +50,9 @@ def read_delimited(
                 texts = [byte_runs(field)[1] for field in fields.values() if field.schema.format == "u"]
                 in_cells += sum(len(text.tobytes().translate(None, _NOT_CONTENT)) for text in texts)
                 progress(min(in_cells / max(in_file, 1), 1))
-    # GDAL drops the cells of a row that has more than the header, and says nothing.
+    # GDAL drops a row's surplus cells in silence, and some versions all that follows an open quote.
     if in_cells < in_file and len(texts) == len(names):
-        _refuse_long_rows(path, start, separator, len(names))
+        _refuse_lost_cells(path, start, separator, len(names))
     columns = {name: join_batches(column) for name, column in parts.items()}
     return Layer(path.stem, columns=columns, path=path)
 
@@ -96,19 +95,24 @@ def _measure(path: Path, start: int) -> tuple[bytes, int]:
         return header, sum(len(block.translate(None, _NOT_CONTENT)) for block in blocks)
 
 
-def _refuse_long_rows(path: Path, start: int, separator: str, width: int) -> None:
+def _refuse_lost_cells(path: Path, start: int, separator: str, width: int) -> None:
     with path.open(encoding="utf-8", errors="replace") as stream:
         stream.seek(start)
         stream.readline()
-        rows = csv.reader(stream, delimiter=separator)
-        with suppress(csv.Error):
+        rows, line = csv.reader(stream, delimiter=separator, strict=True), 1
+        try:
             for row in rows:
                 if "".join(row[width:]).strip():
                     raise GeoTopoError(
-                        f"'{path}' has more cells than its header in line {rows.line_num:,} below it "
+                        f"'{path}' has more cells than its header in line {line:,} below it "
                         f"({separator.join(row)[:80]!r}). Put text that holds {separator!r} in double "
                         "quotes, with no space before them."
                     )
+                line = rows.line_num + 1
+        except csv.Error:
+            raise GeoTopoError(
+                f"'{path}' has unbalanced quotes in line {line:,} below its header. Close or remove them."
+            ) from None
 
 
 def _sizes(field: Any) -> np.ndarray:

@@ -61,7 +61,7 @@ def _next_batch(stream: Any) -> Any:
     """The next batch or None. nanoarrow's own call holds the GIL, which would freeze QGIS's window."""
     batch = allocate_c_array(stream.get_schema())
     # get_next is the second member of Arrow's C stream.
-    get_next = _GET_NEXT((ctypes.c_void_p * 2).from_address(stream._addr())[1])
+    get_next = _GET_NEXT((ctypes.c_size_t * 2).from_address(stream._addr())[1])
     if get_next(stream._addr(), batch._addr()):
         raise DataLayerError("it is damaged")
     return batch if batch.is_valid() else None

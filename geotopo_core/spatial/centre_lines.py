@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import Voronoi
 
 from ..progress import Progress
 from .sphere import EARTH_RADIUS_M
@@ -102,16 +103,12 @@ def _outlines(areas: np.ndarray) -> list[shapely.Polygon]:
 def _centre_line(area: shapely.Polygon) -> shapely.LineString | None:
     """The longest path through the area's skeleton, if the area is shaped like a street."""
     outline = shapely.segmentize(area.simplify(0.5).boundary, _OUTLINE_STEP_M)
-    edges = shapely.get_parts(shapely.voronoi_polygons(outline, tolerance=0.01, only_edges=True))
-    shapely.prepare(area)
-    ends = shapely.get_coordinates(edges[shapely.contains(area, edges)])
-    if not len(ends):
-        return None
-    places, node = np.unique(ends.round(3) @ np.array([1, 1j]), return_inverse=True)
-    a, b = node.reshape(-1, 2).T
-    graph = sparse.csr_matrix((np.abs(places[a] - places[b]) + 1e-9, (a, b)), (len(places),) * 2)
-    xy = np.column_stack([places.real, places.imag])
-    clearance = shapely.distance(shapely.points(xy), area.boundary)
+    skeleton = Voronoi(shapely.get_coordinates(outline))
+    xy, edges = skeleton.vertices, np.array(skeleton.ridge_vertices)
+    inside = shapely.contains_xy(area, *xy.T)
+    a, b = edges[((edges >= 0) & inside[edges]).all(axis=1)].T
+    graph = sparse.csr_matrix((np.linalg.norm(xy[a] - xy[b], axis=1) + 1e-9, (a, b)), (len(xy),) * 2)
+    clearance = shapely.distance(shapely.points(xy), area.boundary) * inside
     path = [int(clearance.argmax())]
     for _ in range(2):
         reach, before = dijkstra(graph, directed=False, indices=path[0], return_predecessors=True)

@@ -1,3 +1,4 @@
+import csv
 import datetime
 import json
 import sqlite3
@@ -5,9 +6,7 @@ import struct
 from contextlib import closing
 from dataclasses import replace
 
-import geopandas
 import numpy as np
-import pandas
 import pyogrio
 import pyproj
 import pytest
@@ -240,9 +239,10 @@ def test_an_input_geopackage_takes_a_new_layer_and_an_input_keeps_its_style(tmp_
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     texts = ["=1+1", "@home", "+cmd|x", "-2+3", "\tx", "'=quoted", "-122.4", "it's", 'a "b",\nc']
     write_layer(Layer("posts", columns={"=name": np.array(texts), "n": -np.ones(9)}), tmp_path / "out.csv")
-    cells = pandas.read_csv(tmp_path / "out.csv", dtype=str)
-    assert cells["'=name"].tolist() == [f"'{text}" for text in texts[:6]] + texts[6:]
-    assert set(cells["n"]) == {"-1"}
+    with (tmp_path / "out.csv").open(newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [row["'=name"] for row in rows] == [f"'{text}" for text in texts[:6]] + texts[6:]
+    assert {row["n"] for row in rows} == {"-1"}
     assert read_layer(tmp_path / "out.csv").texts("=name") == texts
 
 
@@ -286,6 +286,7 @@ def test_what_is_not_a_layer_gets_a_message(tmp_path):
 
 
 def test_data_frames():
+    geopandas, pandas = pytest.importorskip("geopandas"), pytest.importorskip("pandas")
     frame = geopandas.GeoDataFrame(
         {
             "name": pandas.array(["a", None, "NA"], "string"),
