@@ -2,8 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +19,7 @@ from .geopackage import STYLES
 from .osm import is_extract
 from .tables import choose_fields, coordinate_fields, located, under_header
 
+_ROW_NUMBERS = ("fid", "fid_2")
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 
 
@@ -99,31 +98,28 @@ def _read_dataset(path: Path, name: str | None, wanted: list[str] | None, progre
             warnings.filterwarnings("ignore", "Measured")
             name = _only_layer(path, name)
             info = pyogrio.read_info(path, layer=name)
-            is_table = info["geometry_type"] is None
-            names = choose_fields(wanted, is_table, list(info["fields"]))
-            columns, geometry = _read_rows(path, name, names, is_table, lambda n: progress(_share(n, info)))
+            # A database's key is a field to its users, though not to GDAL.
+            key = info["fid_column"] if info["fid_column"] not in info["fields"] else ""
+            names = choose_fields(wanted, not info["geometry_type"], [*filter(None, [key]), *info["fields"]])
+            columns, geometry = _read_rows(path, name, names, info, progress)
     except GDAL_ERRORS as error:
         raise unreadable(path, error) from error
     layer = Layer(name, geometry, info["crs"], columns, path)
     if len(layer) < info["features"] and info["driver"] in ("GPKG", "FlatGeobuf"):
         raise unreadable(path, f"it ends after {len(layer):,} of {info['features']:,} features")
-    key = info["fid_column"]
-    if key and key not in columns and fold_name(key) in map(fold_name, wanted or ()):
-        ids = pyogrio.raw.read(path, layer=name, columns=[], read_geometry=False, return_fids=True)[1]
-        layer = replace(layer, columns={key: ids, **columns})
+    # Mere row numbers come back by themselves in any GeoPackage that is written.
+    if wanted is None and key in _ROW_NUMBERS and np.array_equal(columns[key], np.arange(1, len(layer) + 1)):
+        del columns[key]
     return layer
 
 
-def _share(rows: int, info: dict[str, Any]) -> float:
-    return rows / max(info["features"], rows, 1)
-
-
 def _read_rows(
-    path: Path, name: str, names: list[str], is_table: bool, report: Callable[[int], object]
+    path: Path, name: str, names: list[str], info: dict[str, Any], progress: Progress
 ) -> tuple[dict[str, np.ndarray], np.ndarray | None]:
     parts: list[list[np.ndarray]] = [[] for _ in names]
+    stored, is_table = [field for field in names if field in info["fields"]], not info["geometry_type"]
     drawn, rows = [], 0
-    with open_batches(path, layer=name, columns=names) as (_, batches):
+    with open_batches(path, layer=name, columns=stored, return_fids=stored != names) as (_, batches):
         for batch in batches:
             fields = list(batch.children)
             for column, field in zip(parts, fields, strict=False):
@@ -132,7 +128,7 @@ def _read_rows(
                 xy = wkb.read_points(fields[len(names)])
                 drawn.append(wkb.read_shapes(fields[len(names)]) if xy is None else xy)
             rows += len(batch)
-            report(rows)
+            progress(rows / max(info["features"], rows, 1))
     columns = {field: join_batches(column) for field, column in zip(names, parts, strict=True)}
     if is_table or all(part.ndim == 2 for part in drawn):
         return columns, None if is_table else np.concatenate(drawn)

@@ -157,6 +157,15 @@ def test_repeated_fid_and_awkward_names_keep_every_row(tmp_path):
     assert all(column.tolist() == [1, 1, 2] for column in back.columns.values())
 
 
+@pytest.mark.parametrize("key", ["segment_id", "fid"])
+def test_the_key_of_a_geopackage_is_a_field(tmp_path, key):
+    wkb, ids = shapely.to_wkb(LINES), [np.array([5, 70, 900])]
+    options = {"geometry_type": "LineString", "crs": "EPSG:3067", "layer_options": {"FID": key}}
+    pyogrio.raw.write(tmp_path / "in.gpkg", wkb, ids, [key], **options)
+    write_layer(read_layer(tmp_path / "in.gpkg"), tmp_path / "out.gpkg")
+    assert values(read_layer(tmp_path / "out.gpkg")) == {key: (["5", "70", "900"], "i")}
+
+
 def test_shapefile_with_100_types_and_earlier_results(tmp_path):
     own = {"gt_type": np.array([7, 8, 9]), "GT_P100": np.ones(3), "päällystetyyppi_a": np.zeros(3)}
     own |= {"päällystetyyppi_b": np.ones(3), "tweet": np.array([1_500_000_000_000_000_001, 1, 2])}
