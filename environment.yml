@@ -12,7 +12,7 @@ dependencies:
   - numba>=0.59
   - shapely>=2
   - pyproj>=3.4
-  - pyogrio>=0.11
+  - pyogrio>=0.12
   - geopandas>=1
   - scikit-learn>=1.3
   - pillow>=11

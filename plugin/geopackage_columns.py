@@ -16,6 +16,7 @@ from .sources import Source
 from .translation import tr
 
 _HAS_COLUMNS = int(gdal.VersionInfo()) >= 3_09_00_00
+_BATCH_ROWS = 4096  # a row of photos holds 5 kB, and GDAL reads several batches ahead
 _BATCH_VALUES = 1_000_000
 _PLAIN_TYPES = {"Integer", "Integer64", "Boolean", "Real", "String"}
 
@@ -43,7 +44,7 @@ def read(
             parts: dict[str, list[np.ndarray]] = {name: [] for name in (key, *names)}
             wkb: list[bytes | None] = []
             total, done = max(table.GetFeatureCount(), 1), 0
-            with table.GetArrowStreamAsNumPy() as stream:
+            with table.GetArrowStreamAsNumPy([f"MAX_FEATURES_IN_BATCH={_BATCH_ROWS}"]) as stream:
                 for batch in stream:
                     for name, part in parts.items():
                         part.append(_column(batch[name]))

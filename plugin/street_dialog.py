@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from geotopo_core.progress import Progress
     from geotopo_core.workflows.result import Result
 
+ITEM_LAYERS = ("TEXT", "VENUES", "PHOTOS")
+
 
 class StreetAlgorithm(Algorithm):
     def add_streets(self, fields_help: str = "") -> None:
@@ -222,53 +224,62 @@ class StreetAlgorithm(Algorithm):
 
 def item_modalities(job: Job, progress: "Progress") -> list[Any]:
     """What `add_item_layers` declared."""
-    modalities, radius = [], job["MAX_RADIUS"]
-    if job.has("TEXT"):
+    given = [name for name in ITEM_LAYERS if job.has(name)]
+    return [_item_modality(job, name, progress.step(index, len(given))) for index, name in enumerate(given)]
+
+
+def item_words(job: Job, streets: "Layer", progress: "Progress") -> list[Any]:
+    """The same layers as words. Each is let go before the next is read, the largest first, to save memory."""
+    given, words = [name for name in reversed(ITEM_LAYERS) if job.has(name)], []
+    for index, name in enumerate(given):
+        step = progress.step(index, len(given))
+        modality = _item_modality(job, name, step.part(0, 0.2))
+        counting = step.part(0.2, 1).muted()  # the fit logs what became of the items
+        words.append(
+            gt.street_words(streets, modality, street_fields=job["STREET_FIELDS"], progress=counting)
+        )
+        del modality
+    return words[::-1]
+
+
+def _item_modality(job: Job, name: str, progress: "Progress") -> Any:
+    radius = job["MAX_RADIUS"]
+    if name == "TEXT":
         field, author = job["TEXT_FIELD"] or gt.Text.field, job["AUTHOR_FIELD"]
-        texts = job.layer("TEXT", [field, author], progress=progress.part(0, 0.6))
-        modalities.append(gt.Text(texts, field, author=author, max_radius=radius))
-    if job.has("VENUES"):
+        return gt.Text(
+            job.layer(name, [field, author], progress=progress), field, author=author, max_radius=radius
+        )
+    if name == "VENUES":
         field = job["VENUE_FIELD"] or gt.Categories.field
-        venues = job.layer("VENUES", [field], progress=progress.part(0.6, 0.7))
-        modalities.append(gt.Categories(venues, field, max_radius=radius))
-    if job.has("PHOTOS"):
-        modalities.append(gt.Photos(job.layer("PHOTOS", progress=progress.part(0.7, 1)), max_radius=radius))
-    return modalities
+        return gt.Categories(job.layer(name, [field], progress=progress), field, max_radius=radius)
+    return gt.Photos(job.layer(name, progress=progress), max_radius=radius)
 
 
 def word_tables(job: Job, progress: "Progress") -> list[Any]:
     return [gt.StreetWords.from_layer(table) for table in job.layers("WORDS", progress=progress)]
 
 
-def fit(job: Job, streets: "Layer", modalities: list[Any], progress: "Progress") -> "Result":
-    """Fit with what `add_fit_options` declared."""
+def fit_options(job: Job, streets: "Layer") -> dict[str, Any]:
+    """What `add_fit_options` declared, checked before any long step."""
+    from geotopo_core.street_types.fitting import Options
     from geotopo_core.street_types.guides import guides_from
 
-    weights = typed_lists.weights(job["WEIGHTS"])
-    result = gt.discover(
-        streets,
-        modalities,
-        street_fields=job["STREET_FIELDS"],
-        weights=weights,
-        guides=guides_from(streets, job["EXAMPLE_FIELD"], typed_lists.seed_words(job["SEED_WORDS"])),
-        n_types=job["N_TYPES"],
-        method=job["METHOD"],
-        min_words=defaults.PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0,
-        random_state=job["SEED"],
-        n_iter=job["N_ITER"],
-        alpha=job["ALPHA"],
-        beta=job["BETA"],
-        n_jobs=job["THREADS"],
-        progress=progress,
-    )
-    if weights:
-        listed = ", ".join(f"{words.name}={words.weight:g}" for words in result.words)
-        progress.log(tr("Weights: {weights}.").format(weights=listed))
-    return result
+    options = {
+        "guides": guides_from(streets, job["EXAMPLE_FIELD"], typed_lists.seed_words(job["SEED_WORDS"])),
+        "min_words": defaults.PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0,
+        "random_state": job["SEED"],
+        "n_jobs": job["THREADS"],
+        **{name.lower(): job[name] for name in ("N_TYPES", "METHOD", "N_ITER", "ALPHA", "BETA")},
+    }
+    Options(**options)
+    return options | {"street_fields": job["STREET_FIELDS"], "weights": typed_lists.weights(job["WEIGHTS"])}
 
 
 def write_typed(job: Job, result: "Result", progress: "Progress") -> dict[str, int]:
     """Write what `add_typed_outputs` declared."""
+    if any(words.weight != 1 for words in result.words):
+        listed = ", ".join(f"{words.name}={words.weight:g}" for words in result.words)
+        progress.log(tr("Weights: {weights}.").format(weights=listed))
     for number, (name, share) in enumerate(zip(result.names, result.length_shares, strict=True), 1):
         progress.log(f"{number}. {name} ({share:.0%})")
     job.extend("OUTPUT", "STREETS", result.columns(), qml=result.style(), progress=progress.part(0, 0.6))

@@ -1,6 +1,8 @@
+import geotopo_core as gt
+
 from ..base import Group
 from ..job import Job
-from ..street_dialog import StreetAlgorithm, fit, item_modalities, word_tables, write_typed
+from ..street_dialog import StreetAlgorithm, fit_options, item_words, word_tables, write_typed
 
 
 class DiscoverStreetTypes(StreetAlgorithm):
@@ -35,9 +37,9 @@ class DiscoverStreetTypes(StreetAlgorithm):
     def execute(self, job: Job) -> dict[str, int]:
         progress = job.progress
         streets = job.layer("STREETS", keep=True, progress=progress.part(0, 0.04))
-        modalities = item_modalities(job, progress.part(0.04, 0.1)) + word_tables(
-            job, progress.part(0.1, 0.12)
+        options = fit_options(job, streets)
+        words = item_words(job, streets, progress.part(0.04, 0.3)) + word_tables(
+            job, progress.part(0.3, 0.32)
         )
-        return write_typed(
-            job, fit(job, streets, modalities, progress.part(0.12, 0.85)), progress.part(0.85, 1)
-        )
+        result = gt.discover(streets, words, progress=progress.part(0.32, 0.85), **options)
+        return write_typed(job, result, progress.part(0.85, 1))

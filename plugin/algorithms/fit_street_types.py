@@ -1,6 +1,8 @@
+import geotopo_core as gt
+
 from ..base import Group
 from ..job import Job
-from ..street_dialog import StreetAlgorithm, fit, word_tables, write_typed
+from ..street_dialog import StreetAlgorithm, fit_options, word_tables, write_typed
 
 
 class FitStreetTypes(StreetAlgorithm):
@@ -25,5 +27,7 @@ class FitStreetTypes(StreetAlgorithm):
     def execute(self, job: Job) -> dict[str, int]:
         progress = job.progress
         streets = job.layer("STREETS", keep=True, progress=progress.part(0, 0.04))
-        tables = word_tables(job, progress.part(0.04, 0.15))
-        return write_typed(job, fit(job, streets, tables, progress.part(0.15, 0.85)), progress.part(0.85, 1))
+        options = fit_options(job, streets)
+        words = word_tables(job, progress.part(0.04, 0.15))
+        result = gt.fit_street_types(streets, words, progress=progress.part(0.15, 0.85), **options)
+        return write_typed(job, result, progress.part(0.85, 1))
