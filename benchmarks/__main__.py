@@ -55,6 +55,7 @@ PARTS = {
         "Photos to vectors", lambda b: other("photos", b.data, "--parts", "speed", "limit"), needs_data=True
     ),
     "regression": Part("Regression beside exact SVR", lambda b: other("regression", b.data), needs_data=True),
+    "locator": Part("The locator", lambda b: other("locator", b.data, "--parts", "speed"), needs_data=True),
     "rbm": Part("The belief network", lambda b: other("ghbdbn", b.data, "--parts", "rbm"), needs_data=True),
 }
 
@@ -69,7 +70,13 @@ def parse() -> argparse.Namespace:
     parser.add_argument(
         "--sweeps", type=int, default=50, help="of WM-LDA and the script on the generated city"
     )
-    parser.add_argument("--only", nargs="+", default=(), metavar="ALGORITHM", help="for small and large")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        default=(),
+        metavar="ALGORITHM",
+        help="for small and large; one that reads a model or words needs their maker too",
+    )
     parser.add_argument(
         "--cities", type=Path, default=ROOT / ".envs" / "cities", help="keeps the generated inputs (2.5 GB)"
     )
