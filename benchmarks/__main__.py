@@ -44,7 +44,9 @@ PARTS = {
     "sampler": Part("The sampler beside tomotopy", lambda b: other("sampler", "--scale", b.scale)),
     "avx2": Part(
         "The sampler without AVX-512",
-        lambda b: other("sampler", "--avx2", "--corpus", "long", "--threads", 1, "--scale", b.scale),
+        lambda b: other(
+            "sampler", "--avx2", "--parts", "tomotopy", "--corpus", "long", "--threads", 1, "--scale", b.scale
+        ),
     ),
     "assign": Part("Assignment beside shapely", lambda b: other("assign", b.paper.city, "--scale", b.scale)),
     "words": Part("Text beside CountVectorizer", words),

@@ -131,7 +131,7 @@ class Bench:
     def tenfold(self) -> None:
         cities = self.paper.city, self.city(10 * self.scale, light=True)
         usual, tenfold = (json.loads(measure(module("stages", city)).output) for city in cities)
-        pairs = {name: (Measured(*usual[name], ""), Measured(*tenfold[name], "")) for name in usual}
+        pairs = {name: (Measured(*usual[name]), Measured(*tenfold[name])) for name in usual}
         print_table(
             [
                 {

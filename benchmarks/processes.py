@@ -24,7 +24,7 @@ class CommandFailed(Exception):
 class Measured:
     seconds: float
     megabytes: float
-    output: str
+    output: str = ""
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"

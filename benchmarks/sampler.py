@@ -1,6 +1,6 @@
 """WM-LDA's sampler beside tomotopy's LDA, on the same corpus with the same priors and threads.
 
-    python -m benchmarks.sampler [--corpus long short] [--types 10 50 100] [--threads 1 2]
+    python -m benchmarks.sampler [--parts tomotopy scaling] [--corpus long short] [--types 10 50 100]
 
 To measure without AVX-512, run it with `--avx2`.
 """
@@ -12,6 +12,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -111,20 +112,35 @@ def _read_rows(
     return total(sums)
 
 
-def speed_up(slow: Callable[[], object], fast: Callable[[], object]) -> float:
-    """The median ratio of five pairs of runs. Taking turns cancels a drift in the machine's speed."""
-    return float(np.median([timeit(slow, number=1) / timeit(fast, number=1) for _ in range(5)]))
+def scaling(name: str, corpus: sparse.csr_array, options: argparse.Namespace) -> list[dict[str, str]]:
+    """One thread beside two, and beside the floor of any dense sampler: multiplying two rows a token.
 
-
-def scaling(chain: Chain, n_threads: int) -> dict[str, str]:
-    """Several threads beside one. One beside the floor of any dense sampler: multiplying two rows a token."""
-    with Threads(1) as one, Threads(n_threads) as many:
-        sweep = partial(chain.sweep, one)
-        if n_threads > 1:
-            return {"over one thread": f"{speed_up(sweep, partial(chain.sweep, many)):.2f}x"}
-        (tokens,) = chain.modalities
-        read = partial(_read_rows, tokens.rows, tokens.words, tokens.street_counts, tokens.word_counts)
-        return {"time over the floor": f"{speed_up(sweep, read):.1f}x"}
+    Two chains that share nothing show what the machine's second core is worth at that moment.
+    """
+    rows = []
+    with Threads(1) as one, Threads(2) as two, ThreadPoolExecutor(2) as pool:
+        for n_types in options.types:
+            chain, twin = (Chain([corpus], np.ones(1), n_types, ALPHA, BETA, seed=0) for _ in range(2))
+            (tokens,) = chain.modalities
+            contestants: list[Callable[..., object]] = [
+                partial(chain.sweep, one),
+                partial(chain.sweep, two),
+                lambda both=(chain, twin): list(pool.map(Chain.sweep, both, (one, one))),
+                partial(_read_rows, tokens.rows, tokens.words, tokens.street_counts, tokens.word_counts),
+            ]
+            # Taking turns cancels a drift in the machine's speed.
+            seconds = np.array([[timeit(each, number=1) for each in contestants] for _ in range(9)])
+            _, threads, twins, floor = np.median(seconds[:, :1] / seconds, axis=0)
+            rows.append(
+                {
+                    "corpus": name,
+                    "types": str(n_types),
+                    "two threads over one (target 1.8x)": f"{threads:.2f}x",
+                    "two separate chains": f"{2 * twins:.2f}x",
+                    "one thread's time over the floor": f"{floor:.1f}x",
+                }
+            )
+    return rows
 
 
 def run_tomotopy(
@@ -150,15 +166,12 @@ def as_documents(corpus: sparse.csr_array) -> list[list[str]]:
     return [tokens[first:stop] for first, stop in pairwise([0, *np.cumsum(corpus.sum(axis=1))])]
 
 
-def compare(name: str, options: argparse.Namespace) -> list[dict[str, str]]:
-    n_streets, mean_length = CORPORA[name]
-    corpus = make_corpus(round(n_streets * options.scale), mean_length, options.seed)
+def beside_tomotopy(name: str, corpus: sparse.csr_array, options: argparse.Namespace) -> list[dict[str, str]]:
     documents, sweeps = as_documents(corpus), options.sweeps
     millions = corpus.sum() * sweeps / 1e6
     run_geotopo(corpus[:100], 2, 1, 2, -np.inf)  # Loads the kernels.
     rows = []
     for n_types in options.types:
-        chain = Chain([corpus], np.ones(1), n_types, ALPHA, BETA, seed=0)
         for n_threads in options.threads:
             peer_seconds, goal = run_tomotopy(documents, n_types, n_threads, sweeps)
             run = run_geotopo(corpus, n_types, n_threads, sweeps, goal)
@@ -175,7 +188,6 @@ def compare(name: str, options: argparse.Namespace) -> list[dict[str, str]]:
                     "target": f"{TARGETS[name]}x",
                     "likelihood": f"{run.likelihoods[sweeps - 1]:.3f}",
                     "tomotopy's": f"{goal:.3f}",
-                    **scaling(chain, n_threads),
                 }
             )
     return rows
@@ -183,6 +195,8 @@ def compare(name: str, options: argparse.Namespace) -> list[dict[str, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parts = {"tomotopy": beside_tomotopy, "scaling": scaling}
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--corpus", nargs="+", choices=CORPORA, default=list(CORPORA))
     parser.add_argument("--types", nargs="+", type=int, default=[10, 50, 100])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
@@ -196,7 +210,10 @@ def main() -> None:
         command = [sys.executable, "-m", "benchmarks.sampler", *sys.argv[1:]]
         sys.exit(subprocess.run(command, env=os.environ | limits).returncode)
     for name in options.corpus:
-        print_table(compare(name, options))
+        n_streets, mean_length = CORPORA[name]
+        corpus = make_corpus(round(n_streets * options.scale), mean_length, options.seed)
+        for part in options.parts:
+            print_table(parts[part](name, corpus, options))
 
 
 if __name__ == "__main__":
