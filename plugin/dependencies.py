@@ -1,11 +1,24 @@
 """The libraries that `installdependencies` put into the QGIS profile."""
 
+import ctypes
+import os
 import sys
+from importlib.machinery import (
+    EXTENSION_SUFFIXES,
+    SOURCE_SUFFIXES,
+    ExtensionFileLoader,
+    FileFinder,
+    ModuleSpec,
+    SourceFileLoader,
+)
 from pathlib import Path
+from types import ModuleType
 
 from qgis.core import QgsApplication
 
 from .translation import tr
+
+_WITH_OWN_COPY = ("shapely", "pyogrio", "pyproj")
 
 
 def libraries_home() -> Path:
@@ -25,7 +38,24 @@ def own_paths() -> list[str]:
 
 
 def use_installed_libraries() -> None:
-    sys.path[:] = [*map(str, installations()[-1:]), *own_paths()]
+    latest = installations()[-1:]
+    sys.path[:] = [*map(str, latest), *own_paths()]
+    if latest and hasattr(os, "RTLD_DEEPBIND"):
+        loaders = (_SelfContainedLoader, EXTENSION_SUFFIXES), (SourceFileLoader, SOURCE_SUFFIXES)
+        for folder in (str(latest[0] / package) for package in _WITH_OWN_COPY):
+            sys.path_importer_cache[folder] = FileFinder(folder, *loaders)
+
+
+class _SelfContainedLoader(ExtensionFileLoader):
+    """Binds a wheel to the GEOS, GDAL or PROJ inside it.
+
+    Linux would otherwise take each function that QGIS's own copy has from there, and only the rest from
+    the wheel. Two versions mixed like that give wrong geometry.
+    """
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        ctypes.CDLL(self.path, os.RTLD_NOW | os.RTLD_DEEPBIND)
+        return super().create_module(spec)
 
 
 def explain_import_error(error: ImportError) -> str:
