@@ -34,7 +34,7 @@ FEATURES = ("inception", "paper", "none")
 FEATURE = "inception"
 
 # The classes of radius in the style of located photos.
-CONFIDENCE_M = (100, 1_000, 25_000, 200_000)
+CONFIDENCE_M = (100, 1_000, 5_000, 25_000, 200_000)
 
 N_FOLDS = 5
 MAX_FOLDS = 20

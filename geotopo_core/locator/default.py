@@ -36,6 +36,9 @@ _EPOCHS, _LEAST_STEPS, _MOST_STEPS = 8, 150, 3_000
 # A larger collection has enough held-out photos in fewer folds.
 _HELD_OUT_PHOTOS = 60_000
 _TRIAL_PHOTOS = 6_000
+_FEW_UPLOADERS, _UNBIASED = 100, 3
+
+Members = list[tuple[Atlas, Scorer]]
 
 
 @dataclass(eq=False)
@@ -59,13 +62,13 @@ class GeoTopo(Method):
         held = [folds == run for run in runs]
         # The matrices are small, and more BLAS threads would only wait for one another.
         with threadpool_limits(1, "blas"):
-            atlases = self._learn_scorers(everyone, held, progress.part(0.1, 0.7))
-        trials = self._try(photos, held, atlases, progress.part(0.7, 0.9))
+            judges = self._learn_scorers(everyone, held, progress.part(0.1, 0.7))
+        trials = self._try(photos, held, judges, progress.part(0.7, 0.9))
         self._index(everyone, progress.part(0.9, 1))
         return trials
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
-        return self._predict(self.atlases_, photos, progress)
+        return self._predict(list(zip(self.atlases_, self.scorers_, strict=True)), photos, progress)
 
     @property
     def regions_(self) -> Any:
@@ -107,12 +110,14 @@ class GeoTopo(Method):
             for member in range(count)
         ]
 
-    def _learn_scorers(self, photos: Photos, held: list[np.ndarray], progress: Progress) -> list[Atlas]:
-        """Each mask's photos find their way through an atlas of the others. Returns those atlases."""
+    def _learn_scorers(self, photos: Photos, held: list[np.ndarray], progress: Progress) -> list[Members]:
+        """Each mask's photos find their way through an atlas of the others. Returns each mask's judges."""
         n = len(photos.lonlat)
         n_lessons = math.ceil(min(_DRAWS_PER_PHOTO * n / _LESSON_PHOTOS, _MOST_LESSONS) / len(held))
-        members = range(MEMBERS if n <= SMALL else 1)
-        steps = int(np.clip(_EPOCHS * n_lessons * len(held), _LEAST_STEPS, _MOST_STEPS // len(members)))
+        n_members, n_authors = MEMBERS if n <= SMALL else 1, photos.authors.max() + 1
+        # A scorer can learn a few uploaders by heart. Their radii then come from scorers that never met them.
+        n_unbiased = _UNBIASED if n_authors < _FEW_UPLOADERS else 0
+        steps = int(np.clip(_EPOCHS * n_lessons * len(held), _LEAST_STEPS, _MOST_STEPS // n_members))
 
         def prepare(_: None, run: int, progress: Progress) -> tuple[Atlas, list[Lesson]]:
             seed, rows, lessons = [self.random_state, run, 1], np.flatnonzero(held[run]), []
@@ -126,22 +131,25 @@ class GeoTopo(Method):
             return atlas, lessons
 
         def train(_: None, member: int, progress: Progress) -> Scorer:
-            return train_scorer(
-                lessons, photos.authors.max() + 1, steps, [self.random_state, member], progress
-            )
+            unseen = range(member - n_members, len(held), n_unbiased) if member >= n_members else ()
+            lessons = [lesson for run, (_, own) in enumerate(prepared) if run not in unseen for lesson in own]
+            return train_scorer(lessons, n_authors, steps, [self.random_state, member], progress)
 
         prepared = self._in_threads(prepare, range(len(held)), progress.part(0, 0.6))
-        lessons = [lesson for _, own in prepared for lesson in own]
-        self.scorers_ = self._in_threads(train, members, progress.part(0.6, 1))
-        return [atlas for atlas, _ in prepared]
+        scorers = self._in_threads(train, range(n_members + n_unbiased), progress.part(0.6, 1))
+        self.scorers_, unbiased = scorers[:n_members], scorers[n_members:]
+        return [
+            [(atlas, scorer) for scorer in ([unbiased[run % n_unbiased]] if unbiased else self.scorers_)]
+            for run, (atlas, _) in enumerate(prepared)
+        ]
 
     def _try(
-        self, photos: Collection, held: list[np.ndarray], atlases: list[Atlas], progress: Progress
+        self, photos: Collection, held: list[np.ndarray], judges: list[Members], progress: Progress
     ) -> list[Trial]:
         """Answer for the held-out photos, and learn how far the probabilities of places can be trusted."""
         trials, outcomes = [], []
         for run, mask in enumerate(held):
-            members = [atlases.pop(0)] * len(self.scorers_)
+            members = judges.pop(0)
             views = photos.take(photos.sample(mask, _TRIAL_PHOTOS // len(held), self.random_state)).views()
             for index, view in enumerate(views):
                 estimate = self._predict(members, view, progress.step(run, len(held)).step(index, len(views)))
@@ -153,13 +161,13 @@ class GeoTopo(Method):
         self.trust_ = _trust(*map(np.concatenate, zip(*outcomes, strict=True)))
         return trials
 
-    def _predict(self, atlases: list[Atlas], photos: Collection, progress: Progress) -> Estimate:
+    def _predict(self, members: Members, photos: Collection, progress: Progress) -> Estimate:
         read, terms = self._read(photos, progress.part(0, 0.1))
 
         def answer(_: None, begin: int, progress: Progress) -> Estimate:
             rows = slice(begin, begin + _BLOCK)
             return self._answer(
-                atlases, read.take(rows), Reasons(photos.tags[rows], photos.vocabulary, terms)
+                members, read.take(rows), Reasons(photos.tags[rows], photos.vocabulary, terms)
             )
 
         with threadpool_limits(1, "blas"):
@@ -170,12 +178,10 @@ class GeoTopo(Method):
         joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "tags"}
         return Estimate(**joined, tags=list(chain.from_iterable(part["tags"] for part in parts)))
 
-    def _answer(self, atlases: list[Atlas], photos: Photos, reasons: Reasons) -> Estimate:
-        first, n = atlases[0], len(photos.lonlat)
+    def _answer(self, members: Members, photos: Photos, reasons: Reasons) -> Estimate:
+        first, n = members[0][0], len(photos.lonlat)
         queries = first.ask(photos)
-        belief = Belief.mixed(
-            [atlas.believe(queries, scorer) for atlas, scorer in zip(atlases, self.scorers_, strict=True)]
-        )
+        belief = Belief.mixed([atlas.believe(queries, scorer) for atlas, scorer in members])
         starts = np.searchsorted(belief.photo, np.arange(n + 1))
         places = starts, belief.centre, belief.spread, belief.share
         points, chosen, doubt = decide(*places)

@@ -29,10 +29,9 @@ if TYPE_CHECKING:
 
 _X_LABELS = {
     "content": "Neighbours averaged (m)",
-    "density": "Cell's photos: 0 none, 1 units, 2 tens, 3 hundreds...",
+    "density": "Fewest training photos in the cell",
     "size": "Training photos used (%)",
 }
-_COLUMNS = _X_LABELS | {"density": "Fewest training photos in the cell"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,7 +140,12 @@ class LocatorEvaluation:
                     Series(name, np.searchsorted(defaults.DENSITY_CLASSES, x) if study == "density" else x, y)
                 )
             charts.append(Chart(title, series, _X_LABELS[study], "km"))
-        return line_charts(charts)
+        figure = line_charts(charts)
+        for axes in figure.axes if study == "density" else ():
+            axes.set_xticks(
+                axes.get_xticks(), [f"{defaults.DENSITY_CLASSES[int(at)]:,}" for at in axes.get_xticks()]
+            )
+        return figure
 
     def report(self, path: str | PathLike[str]) -> None:
         from ..report.page import Heading, Picture, Table, percent, write_page
@@ -227,7 +231,7 @@ class LocatorEvaluation:
                     for name, found in series.items()
                     for row in found
                 ]
-                header = ["Method", _COLUMNS[study], "Photos tested", "Mean (km)", "Median (km)"]
+                header = ["Method", _X_LABELS[study], "Photos tested", "Mean (km)", "Median (km)"]
                 blocks += [Heading(title), text, Picture(self.study_plot(study)), Table(header, rows)]
         write_page(path, "How well photos are located", blocks, inputs=[self.photos.path])
 
