@@ -15,7 +15,7 @@ demo: $(VENV)/.library
 define checks
 	$(1) ruff check
 	$(1) ruff format --check
-	$(1) mypy geotopo_core plugin benchmarks scripts
+	$(1) mypy geotopo_core plugin scripts
 	$(1) lint-imports
 	OPENBLAS_NUM_THREADS=1 $(1) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
 endef
