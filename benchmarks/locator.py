@@ -27,10 +27,17 @@ from benchmarks.tables import print_table
 from geotopo_core.defaults import locator as defaults
 from geotopo_core.defaults.photos import MAX_RADIUS_M
 from geotopo_core.evaluation.location import Answers, answers_of, differences, measures
-from geotopo_core.evaluation.location_studies import cell_side_m, content_study, density_study, size_study
+from geotopo_core.evaluation.location_studies import (
+    Finding,
+    cell_side_m,
+    content_study,
+    density_study,
+    size_study,
+)
 from geotopo_core.locator import atlas, default, tag_parts
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.estimator import method_class
+from geotopo_core.locator.ghbdbn import GHBDBN
 from geotopo_core.locator.radius import equal_weights
 from geotopo_core.progress import QUIET, Progress
 
@@ -55,7 +62,7 @@ class Variant:
 
 
 def with_joint_code(photos: Collection, train: np.ndarray) -> Collection:
-    network = method_class("ghbdbn")()
+    network = GHBDBN()
     network.fit_network(photos.take(train))
     visual = np.hstack([photos.visual, network.codes(photos)])
     return replace(photos, visual=visual, has_visual=photos.content > 0)
@@ -179,12 +186,12 @@ class Bench:
     def studies(self) -> None:
         """Density on all that `accuracy` answered; content and size on the first fold of div400."""
         for name in self.names:
-            photos, findings = self.photos(name), []
+            photos, findings = self.photos(name), list[Finding]()
             for method in "geotopo", "ghbdbn", "flat":
                 answers = self.answers(name, Variant(method), self.slow_folds if name == "us_parks" else None)
                 findings += density_study(method, answers, photos, splits(photos))
             print_findings(f"{name}: photos in a cell of {cell_side_m(photos) / 1000:g} km, from", findings)
-        photos, content, size = self.photos("div400"), [], []
+        photos, content, size = self.photos("div400"), list[Finding](), list[Finding]()
         split = splits(photos)[0]
         for method in self.methods:
             fitted = fit(method, photos.take(split.train))
@@ -283,7 +290,7 @@ def against_best(ours: Answers, others: dict[str, Answers]) -> dict[str, str]:
     return cells
 
 
-def print_findings(title: str, findings: list) -> None:
+def print_findings(title: str, findings: list[Finding]) -> None:
     rows: dict[str, dict[str, str]] = {}
     for found in sorted(findings, key=lambda found: np.nan_to_num(found.x, nan=np.inf)):
         name = ", ".join(filter(None, [defaults.METHOD_LABELS[found.method], found.content]))

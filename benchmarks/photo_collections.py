@@ -51,7 +51,7 @@ def splits(photos: Collection) -> list[Split]:
 def remembered(path: Path, make: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(path.with_suffix(".part.npz"), **make())
+        np.savez(path.with_suffix(".part.npz"), **make())  # type: ignore[arg-type]
         path.with_suffix(".part.npz").replace(path)
     with np.load(path) as arrays:
         return dict(arrays)

@@ -118,8 +118,8 @@ def differences(
     orders = [np.argsort(errors) for errors in km]
     rng, count, draws = np.random.default_rng(random_state), authors.max() + 1, []
     for _ in range(n_draws):
-        weights = np.bincount(rng.integers(count, size=count), minlength=count)[authors]
-        weights = weights / weights.sum()
+        copies = np.bincount(rng.integers(count, size=count), minlength=count)[authors]
+        weights = copies / copies.sum()
         scores = [
             (
                 weights @ errors,
@@ -128,6 +128,6 @@ def differences(
             )
             for errors, order in zip(km, orders, strict=True)
         ]
-        draws.append(np.subtract(*scores))
+        draws.append(np.subtract(scores[0], scores[1]))
     lows, highs = np.quantile(draws, [0.025, 0.975], axis=0)
     return dict(zip(("mean_km", "median_km", "within_1_km"), zip(lows, highs, strict=True), strict=True))

@@ -84,7 +84,7 @@ def _locators(names: list[str], random_state: int, options: dict[str, Any]) -> l
 def _evaluate(
     locator: PhotoLocator, photos: Collection, splits: list[Split], studies: bool, progress: Progress
 ) -> tuple[Answers, list[Finding]]:
-    fit, parts, findings = partial(_fit_like, locator), [], []
+    fit, parts, findings = partial(_fit_like, locator), [], list[Finding]()
     folding = progress.part(0.5 if studies else 0, 1)
     for index, split in enumerate(splits):
         studied = studies and index == 0
