@@ -45,9 +45,13 @@ def fold(text: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """The words of a text, without links, handles, numbers and single letters."""
-    if text.isascii() and text.isalpha():
-        return [text.lower()] if len(text) > 1 else []
-    runs = _WORD.findall(_LINK_OR_HANDLE.sub(" ", fold(html.unescape(text))))
+    bare = text.strip("#!?,.:()\"'-*")
+    if bare.isascii() and bare.isalpha():
+        return [bare.lower()] if len(bare) > 1 else []
+    text = fold(html.unescape(text))
+    if "/" in text or "@" in text or "www." in text:
+        text = _LINK_OR_HANDLE.sub(" ", text)
+    runs = _WORD.findall(text)
     words = chain.from_iterable(_segment(run) if _UNSPACED.search(run) else [run] for run in runs)
     return [word for word in words if not word.isdigit() and (len(word) > 1 or _SYLLABLE_WORD.match(word))]
 

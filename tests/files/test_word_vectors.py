@@ -70,7 +70,7 @@ def test_a_phrase_is_not_its_first_word(tmp_path):
         (b"tea 1 nan\n", "not a finite number"),
         (binary(VECTORS)[:-5], "ends after 2 of its 3 words"),
         (b"4 3\n" + GLOVE, "ends after 3 of its 4 words"),
-        (gzip.compress(GLOVE)[:-12], "ended before"),
+        (gzip.compress(GLOVE, mtime=0)[:-12], "ended before"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(tmp_path, content, cause):
