@@ -1,5 +1,7 @@
 """The parts that the street algorithms' dialogs have in common, each with the code that reads it."""
 
+import ctypes
+import platform
 from typing import TYPE_CHECKING, Any
 
 import geotopo_core as gt
@@ -239,7 +241,14 @@ def item_words(job: Job, streets: "Layer", progress: "Progress") -> list[Any]:
             gt.street_words(streets, modality, street_fields=job["STREET_FIELDS"], progress=counting)
         )
         del modality
+        _release_memory()
     return words[::-1]
+
+
+def _release_memory() -> None:
+    """glibc holds on to freed strings, half a gigabyte of them for a layer of photos."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _item_modality(job: Job, name: str, progress: "Progress") -> Any:

@@ -34,7 +34,7 @@ def photo_layer(
         layer = Layer(folder.name, columns={PATH: np.array(photo_files(folder, progress), object)})
         paths = layer.texts(PATH)
     else:
-        layer = _with_own_locations(read_layer(source))
+        layer = _with_own_locations(read_layer(source, progress=progress.part(0, 0)))
         path_field = path_field or find_path_field(layer)
         if path_field is None:
             return layer

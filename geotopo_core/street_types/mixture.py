@@ -41,10 +41,12 @@ class StreetMixture:
         anchors, pinned = anchor_roads(self.guides, words, seeds, roads)
         typed = _typed(words, roads, admitted) | pinned.any(axis=0)
         blocks = profile(words, roads, scales, progress.part(0.15, 0.3))
+        progress(0.3)
         scales["balance"] = learn_balance(blocks, [modality.weight for modality in words], typed)
         sample = replace(Sample.of(blocks, scales["balance"]), anchors=anchors, pinned=pinned).take(typed)
         del blocks
 
+        progress(0.3)
         few = search_sample(sample)
         self.choice_ = {} if self.n_types else self._scores(few, rng, progress.part(0.3, 0.5))
         n_types = self.n_types or max(self.choice_, key=self.choice_.__getitem__)

@@ -63,6 +63,7 @@ def learn_scales(
             count = int(np.clip(n_types, *_THEMES))
             themes = learn_themes(varied, roads, count, progress.step(index, len(words)))
             scales[f"borrow_{index}"] = np.array(learn_borrowing(varied, themes, roads))
+            progress((index + 1) / len(words))
             scales[f"density_{index}"] = _usual_density(evidence, roads)
             themes = np.hstack([themes, _SEED_WORD_SCALE * seeds[index]])
         scales[f"themes_{index}"] = themes.astype(np.float32)

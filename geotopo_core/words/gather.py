@@ -10,6 +10,7 @@ from scipy import sparse
 
 from ..defaults import streets as defaults
 from ..layer import Layer
+from ..parallel import map_tasks
 from ..progress import Progress
 from ..spatial.assignment import Pairs, assign
 from ..spatial.matching import assign_layers
@@ -22,6 +23,7 @@ _FREEWAY_WORDS = ("freeway", "motorway", "expressway", "interstate", "autobahn",
 # An item's claim on a street halves with every so many metres by which another street is nearer.
 _CLAIM_HALVES_M = 4.0
 _LOST_LISTED = 10
+_BLOCK_STREETS = 8192
 _ASSIGNMENT = ("max_distance", "fallback_distance", "max_radius", "nearest", "min_streets")
 
 
@@ -99,21 +101,15 @@ class Gatherer:
         items = items.in_vocabulary(
             _common(claims, items, modality.min_streets) if vocabulary is None else vocabulary
         )
-        progress(0.86)
-        counts = (
-            _whole(item_streets @ items.counts)
-            if radius.any()
-            else item_streets.astype(np.int32) @ items.counts
-        )
-        counts.sort_indices()
+        if radius.any():
+            counts = _whole(_product(item_streets, items.counts, progress.part(0.86, 0.92)))
+        else:
+            counts = _product(item_streets.astype(np.int32), items.counts, progress.part(0.86, 0.92))
 
-        progress(0.92)
         lengths = items.counts @ np.ones(len(items.vocabulary), np.int32)
         weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0))
         per_word = sparse.diags((weights / np.maximum(lengths, 1)).astype(np.float32))
-        evidence = claims @ per_word @ items.counts.astype(np.float32)
-        progress(0.97)
-        evidence.sort_indices()
+        evidence = _product(claims @ per_word, items.counts.astype(np.float32), progress.part(0.92, 0.99))
 
         reach = max(modality.max_distance, modality.fallback_distance)
         return StreetWords(
@@ -185,6 +181,21 @@ def _claims(pairs: Pairs, radius: np.ndarray) -> np.ndarray:
     distance = np.where(radius[pairs.item] > 0, 0, pairs.distance)
     claims = np.exp2(-np.minimum(distance / _CLAIM_HALVES_M, 500))
     return claims / np.bincount(pairs.item, claims)[pairs.item]
+
+
+def _product(
+    streets_items: sparse.csr_matrix, items_words: sparse.csr_matrix, progress: Progress
+) -> sparse.csr_matrix:
+    """Streets x words, in blocks of streets: they share out over the cores, and can be cancelled between."""
+
+    def block(_: None, start: int, __: Progress) -> sparse.csr_matrix:
+        words = streets_items[start : start + _BLOCK_STREETS] @ items_words
+        words.sort_indices()
+        return words
+
+    starts = range(0, streets_items.shape[0], _BLOCK_STREETS)
+    blocks = dict(map_tasks(block, None, starts, len(starts), progress=progress))
+    return sparse.vstack([blocks[index] for index in range(len(starts))], format="csr")
 
 
 def _whole(counts: sparse.csr_matrix) -> sparse.csr_matrix:
