@@ -54,7 +54,7 @@ def name_types(
     busyness = _busyness(lifts, model.n_types)
     forms = _forms(shares, network) if model.method == "geotopo" else [""] * model.n_types
     striking = _striking_words(model, lifts)
-    classes = _classes(model)
+    classes = _classes(words, shares, network)
     has_photos = any(modality.kind == "photos" for modality in model.modalities)
     plain = "streets with a look of their own" if has_photos else "ordinary streets"
 
@@ -126,23 +126,29 @@ def _striking_words(model: StreetModel, lifts: dict[str, np.ndarray]) -> list[tu
     return best
 
 
-def _classes(model: StreetModel) -> list[str]:
-    """The value of a street field that most of each type has, if any."""
-    classes = [""] * model.n_types
-    for modality in reversed(model.modalities):
-        if modality.kind == "field" and modality.vocabulary:
-            for k, shares in enumerate(model.word_profile(modality)[0]):
-                value = modality.vocabulary[shares.argmax()].replace("_", " ")
-                if shares.max() > 0.6:
-                    plain = (
-                        len(value) > 3 and value.replace(" ", "").isalpha() and value.casefold() != "other"
-                    )
-                    classes[k] = (
-                        value
-                        if plain or modality.name in value
-                        else f"{modality.name.replace('_', ' ')} {value}"
-                    )
+def _classes(words: Sequence[StreetWords], shares: np.ndarray, network: Network) -> list[str]:
+    """The value of a street field that marks each type's length, if any."""
+    classes, lengths = [""] * shares.shape[1], network.counted_lengths
+    for field in reversed([w for w in words if w.kind == "field" and w.vocabulary]):
+        values = [value.replace("_", " ") for value in field.vocabulary]
+        metres = field.evidence.T @ (shares * lengths[:, None])
+        main = np.array([_is_main(value) for value in values])
+        usually_main = metres[main].sum() / max(metres.sum(), 1e-9)
+        for k, within in enumerate((metres / np.maximum(metres.sum(axis=0), 1e-9)).T):
+            # Freeways come with their ramps and with whatever else has no frontage.
+            if within[main].sum() > max(0.4, 3 * usually_main):
+                classes[k] = values[(within * main).argmax()]
+            elif within.max() > 0.6:
+                value = values[within.argmax()]
+                plain = len(value) > 3 and value.replace(" ", "").isalpha() and value.casefold() != "other"
+                classes[k] = (
+                    value if plain or field.name in value else f"{field.name.replace('_', ' ')} {value}"
+                )
     return classes
+
+
+def _is_main(street_class: str) -> bool:
+    return street_class.casefold().partition(" ")[0] in _MAIN_ROADS
 
 
 def _forms(shares: np.ndarray, network: Network) -> list[str]:
@@ -162,7 +168,7 @@ def _forms(shares: np.ndarray, network: Network) -> list[str]:
 
 
 def _kind_of_street(form: str, street_class: str) -> str:
-    if "main road" not in form and street_class.casefold().partition(" ")[0] in _MAIN_ROADS:
+    if "main road" not in form and _is_main(street_class):
         return f"main roads ({street_class})"
     if form or not street_class:
         return form

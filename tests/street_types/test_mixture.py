@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 
 import geotopo_core as gt
 from benchmarks.planted import CORNER, CRS, PlantedCity, grid, word
+from geotopo_core.street_types.naming import name_types
 
 
 @pytest.fixture(scope="module")
@@ -160,3 +161,14 @@ def test_street_fields_alone_give_types():
     result = gt.discover(replace(streets, columns={"class": classes}), street_fields=["class"], n_types=2)
     assert ami(classes, result.types) == pytest.approx(1)
     assert set(result.names) == {"Lane streets", "Avenue streets"}
+
+
+def test_freeways_are_not_called_quiet_streets(high_streets):
+    streets, modalities, high = high_streets
+    edge = streets.centres()[:, 1] == CORNER[1]
+    classes = np.where(edge, np.resize(["freeway", "freeway_ramp", "other"], len(edge)), "local")
+    streets = replace(streets, columns={"class": classes.astype(object)})
+    result = gt.discover(streets, modalities, street_fields=["class"], n_types=3)
+    shares = np.eye(3)[high + 2 * edge]
+    names = name_types(result.model, result.words, shares, result.network, [])
+    assert names[2].startswith("Main roads (freeway")
