@@ -1,6 +1,6 @@
 """Every locator on four collections, in five folds by uploader, pooled.
 
-    python -m benchmarks.locator DATA [--parts accuracy pixels ablation studies speed] [--store FOLDER]
+    python -m benchmarks.locator DATA [--parts accuracy pairs ablation studies speed] [--store FOLDER]
 
 DATA holds photos/. Each fold's answers are kept in the store, so a second run only prints; empty the store
 after changing a method. `--slow-folds` limits "ghbdbn" and "flat" on us_parks, which are then compared on
@@ -41,7 +41,7 @@ from geotopo_core.locator.ghbdbn import GHBDBN
 from geotopo_core.locator.radius import equal_weights
 from geotopo_core.progress import QUIET, Progress
 
-PARTS = ("accuracy", "pixels", "ablation", "studies", "speed")
+PARTS = ("accuracy", "pairs", "ablation", "studies", "speed")
 # Each measure's title, its sign as an error, and its unit.
 COMPARED = {
     "mean_km": ("Mean km", 1, 1),
@@ -89,6 +89,14 @@ def likeliest_only() -> AbstractContextManager:
 DEFAULT = Variant("geotopo")
 TAGS = Variant("geotopo", "tags alone", photos=lambda photos, _: photos.without_visual())
 PIXELS = Variant("geotopo", "pixels alone", photos=lambda photos, _: photos.without_tags())
+ONE_MEMBER = Variant("geotopo", "with one member", partial(patch.object, default, "MEMBERS", 1))
+ONE_NEIGHBOUR = Variant("geotopo", "with one visual neighbour", partial(patch.object, atlas, "N_ALIKE", 1))
+PAIRS = [
+    (DEFAULT, TAGS),
+    (PIXELS, Variant("im2gps")),
+    (PIXELS, replace(PIXELS, name="pixels with one neighbour", code=ONE_NEIGHBOUR.code)),
+    (DEFAULT, ONE_MEMBER),
+]
 ABLATIONS = [
     Variant("geotopo", "without learned weights", untrained),
     Variant(
@@ -102,8 +110,8 @@ ABLATIONS = [
     Variant("geotopo", "without back-off", likeliest_only),
 ]
 SMALL_ABLATIONS = [
-    Variant("geotopo", "with one member", partial(patch.object, default, "MEMBERS", 1)),
-    Variant("geotopo", "with one visual neighbour", partial(patch.object, atlas, "N_ALIKE", 1)),
+    ONE_MEMBER,
+    ONE_NEIGHBOUR,
     Variant("geotopo", "with the joint code", photos=with_joint_code),
 ]
 
@@ -162,12 +170,12 @@ class Bench:
             print(f"Geometric mean: {1 - np.exp(np.log(ratios).mean()):.1%} below LMSS (target: 30%).\n")
             print_table(trust)
 
-    def pixels(self) -> None:
+    def pairs(self) -> None:
         rows = []
         for name in [name for name in self.names if self.photos(name).has_visual.any()]:
-            for ours, rival in (DEFAULT, TAGS), (PIXELS, Variant("im2gps")):
+            for ours, rival in PAIRS:
                 first, second = self.answers(name, ours), self.answers(name, rival)
-                title = f"{ours.name or 'both'} against {rival.name or rival.method}"
+                title = f"{ours.name or 'the default'} against {rival.name or rival.method}"
                 rows.append({"Collection": name, "Comparison": title, **against_best(first, {"": second})})
         print_table(rows)
 
@@ -184,7 +192,7 @@ class Bench:
         print_table(rows)
 
     def studies(self) -> None:
-        """Density on all that `accuracy` answered; content and size on the first fold of div400."""
+        """Density on what `accuracy` answered; content and size on the first fold of div400."""
         for name in self.names:
             photos, findings = self.photos(name), list[Finding]()
             for method in "geotopo", "ghbdbn", "flat":
