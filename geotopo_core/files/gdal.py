@@ -20,7 +20,7 @@ from .atomic import PathLike
 Outcome = TypeVar("Outcome")
 
 GDAL_ERRORS = (DataSourceError, DataLayerError)
-_BATCH = 32_768
+_BATCH = 8192  # a row of photos holds 5 kB, and cancel waits for a batch
 _GET_NEXT = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
 
 # FlatGeobuf's own batch reader puts geometries on the wrong rows after a feature that has none.

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..layer import Layer
+from ..progress import Progress
 from .ground import to_space, vertices
 
 _SNAP_M = 0.5
@@ -23,6 +24,14 @@ class Network:
     """The streets as a graph. Each part is worked out when first needed."""
 
     streets: Layer
+
+    def prepare(self, progress: Progress, *, connections: bool) -> None:
+        """Work the parts out one by one, so that a large city can be cancelled between them."""
+        parts = ["lengths", "road", *(["_nodes", "junctions", "straight_on"] if connections else [])]
+        for index, part in enumerate(parts):
+            progress(index / len(parts))
+            getattr(self, part)
+        progress(1)
 
     @cached_property
     def _trace(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -100,7 +109,7 @@ class Network:
             lengths, direction = self.lengths[rows], _unit(self._chords[rows])
             middles = self.along(rows, lengths / 2)
             tree = cKDTree(middles, balanced_tree=False)
-            near = tree.query(middles, k=5, distance_upper_bound=2 * _WIDEST_MEDIAN_M)[1]
+            near = tree.query(middles, k=5, distance_upper_bound=2 * _WIDEST_MEDIAN_M, workers=-1)[1]
             a, rank = np.nonzero((near < len(rows)) & (near != np.arange(len(rows))[:, None]))
             b = near[a, rank]
             offset = middles[b] - middles[a]

@@ -81,6 +81,7 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
     admitted = admitted_streets(words, options.min_words)
     seen = [_without_rows(counted(w, options.method), ~admitted) for w in words]
     _require_data(words, seen, options)
+    network.prepare(progress.part(0, 0.05), connections=options.method == "geotopo")
     primary = words[0].name if options.method == "3dlda" else None
     stored = {name: np.array(getattr(options, name)).item() for name in _STORED_OPTIONS}
     extra: dict[str, Any] = {}
@@ -88,12 +89,13 @@ def fit_types(words: Sequence[StreetWords], network: Network, options: Options, 
         from .mixture import StreetMixture
 
         estimator: Any = StreetMixture(options.n_types, options.guides, options.random_state)
-        shares = estimator.fit(words, network, admitted, progress.part(0, 0.97)).shares_
+        shares = estimator.fit(words, network, admitted, progress.part(0.05, 0.97)).shares_
         extra = {"choice": estimator.choice_, "converged": estimator.converged_}
     else:
         estimator = _sampler(options, words)
         estimator.fit(
-            {w.name: counts for w, counts in zip(words, seen, strict=True)}, progress=progress.part(0, 0.97)
+            {w.name: counts for w, counts in zip(words, seen, strict=True)},
+            progress=progress.part(0.05, 0.97),
         )
         shares = estimator.shares_ * _has_any(words, seen, primary)[:, None]
 
@@ -134,7 +136,8 @@ def apply_types(
     if model.method == "geotopo":
         from .mixture import apply_mixture
 
-        shares = apply_mixture(model, words, network, admitted, progress)
+        network.prepare(progress.part(0, 0.2), connections=True)
+        shares = apply_mixture(model, words, network, admitted, progress.part(0.2, 1))
     else:
         sampler = _sampler(options, model.modalities)
         sampler.word_shares_ = {modality.name: modality.word_shares for modality in model.modalities}
