@@ -200,7 +200,7 @@ def _vectors(visual: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
         raise GeoTopoError("visual must hold the same count of numbers for every photo.") from None
     if vectors.ndim != 2:
         raise GeoTopoError(f"visual must have one row of numbers per photo, not shape {vectors.shape}.")
-    present = np.isfinite(vectors).all(axis=1) & vectors.any(axis=1)
+    present = np.asarray(np.isfinite(vectors).all(axis=1) & vectors.any(axis=1))
     if not present.any():
         return _vectors(None, n)
     return vectors if present.all() else np.where(present[:, None], vectors, np.float32(0)), present

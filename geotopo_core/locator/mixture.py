@@ -26,7 +26,8 @@ def mixture_components(
     spots = spots[np.unique(np.round(spots / np.sqrt(floor)), axis=0, return_index=True)[1]]
     spots = rng.permutation(spots)[: count * _POINTS_PER_COMPONENT]
     means = _spread_out(spots, min(count, len(spots)), rng, progress.part(0, 0.5))
-    variances, weights = np.full(len(means), floor), np.ones(len(means))
+    variances: np.ndarray = np.full(len(means), floor)
+    weights: np.ndarray = np.ones(len(means))
     for iteration in range(_ITERATIONS):
         near, squares, log_density = _weigh(spots, means, variances, weights)
         shares = np.exp(log_density - log_density.max(axis=1, keepdims=True))

@@ -26,6 +26,8 @@ def top_regions(atlas: Atlas, terms: list[str]) -> Regions:
         np.array(parents), nodes, REGION_LEVELS, sphere.to_vectors(photos.lonlat), Priors()
     )
     whole_tags, no_looks = (photos.terms == 1).astype(np.float32), photos.looks[:, :0]
-    tagged = Collection(photos.lonlat, whole_tags, terms, no_looks, no_looks.any(axis=1), photos.authors)
+    tagged = Collection(
+        photos.lonlat, whole_tags, terms, no_looks, np.zeros(len(no_looks), bool), photos.authors
+    )
     regions.tags = characteristic_tags(regions, leaves, tagged)
     return regions

@@ -47,4 +47,4 @@ def arcs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
 
 
 def _crossing(lonlat: np.ndarray) -> np.ndarray:
-    return (np.abs(np.diff(lonlat[..., 0], axis=1)) > 180).any(axis=1)
+    return np.asarray((np.abs(np.diff(lonlat[..., 0], axis=1)) > 180).any(axis=1))
