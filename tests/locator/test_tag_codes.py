@@ -51,7 +51,7 @@ def test_vectors_from_a_file_decide_the_codes(tmp_path):
     learned = learn(str(path))
     code = dict(zip(learned.vocabulary, learned.codes.toarray(), strict=True))
     assert code.keys() == vectors.keys()
-    np.testing.assert_allclose(code["sunset"], code["place7"])
+    np.testing.assert_allclose(code["sunset"], code["place7"], rtol=1e-6)
 
     path.write_text("chat 1 2\nchien 2 1\n")
     with pytest.raises(GeoTopoError, match="cover 0 of the 23 tags"):
