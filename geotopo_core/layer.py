@@ -51,6 +51,10 @@ class Layer:
         bounds = shapely.bounds(self.shapes())
         return (bounds[:, :2] + bounds[:, 2:]) / 2
 
+    def placed(self) -> np.ndarray:
+        """Which features have a location."""
+        return np.asarray(np.isfinite(self.centres()).all(axis=1))
+
     def column(self, name: str) -> np.ndarray:
         """The field of that name. Case matters only where it tells two fields apart."""
         if name in self.columns:

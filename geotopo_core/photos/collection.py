@@ -51,7 +51,7 @@ def photo_layer(
             layer = replace(
                 layer, geometry=np.array([each.lonlat for each in found]).reshape(-1, 2), crs=WGS84
             )
-        added |= _descriptions(found, np.isfinite(layer.centres()).all(axis=1))
+        added |= _descriptions(found, layer.placed())
     return with_fields(layer, added)
 
 

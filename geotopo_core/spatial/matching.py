@@ -31,18 +31,6 @@ class Match:
         return matched
 
 
-def assign_layers(
-    streets: Layer,
-    items: Layer,
-    max_distance: float = MAX_DISTANCE_M,
-    *,
-    nearest: bool = False,
-    progress: Progress = QUIET,
-) -> Pairs:
-    """`assign` for layers with geometry. It stops at layers that cannot be right, and logs the counts."""
-    return match_layers(streets, items, max_distance, nearest=nearest, progress=progress).pairs
-
-
 def match_layers(
     streets: Layer,
     items: Layer,
@@ -51,6 +39,7 @@ def match_layers(
     nearest: bool = False,
     progress: Progress = QUIET,
 ) -> Match:
+    """`assign` for layers with geometry. It stops at layers that cannot be right, and logs the counts."""
     check_streets(streets)
     check_crs(items)
     lines, probes = place(streets.geometry, streets.crs, items.geometry, items.crs, progress)

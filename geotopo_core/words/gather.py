@@ -13,7 +13,7 @@ from ..layer import Layer
 from ..parallel import map_tasks
 from ..progress import Progress
 from ..spatial.assignment import Pairs, assign
-from ..spatial.matching import assign_layers
+from ..spatial.matching import match_layers
 from .categories import field_words
 from .damping import item_weights
 from .modality import ItemWords, Modality, codes_of, count_matrix, radii
@@ -76,16 +76,16 @@ class Gatherer:
         assignment = recipe["assignment"] if recipe else {key: getattr(modality, key) for key in _ASSIGNMENT}
         modality = replace(modality, **assignment)
         items = modality.read(progress.part(0, 0.7), recipe)
-        radius, unsure = radii(items.layer), modality.unsure(items.layer) & _placed(items.layer)
+        radius, unsure = radii(items.layer), modality.unsure(items.layer) & items.layer.placed()
         reason = f"location less sure than {modality.max_radius:g} m"
         items = replace(items, set_aside={**items.set_aside, reason: unsure})
-        pairs = assign_layers(
+        pairs = match_layers(
             self.streets,
             items.layer,
             modality.max_distance,
             nearest=modality.nearest,
             progress=progress.part(0.7, 0.78).muted(),
-        )
+        ).pairs
         pairs = self._within_radius(pairs, items, radius, modality.max_distance)
         sharing = np.bincount(pairs.item, minlength=len(radius))[pairs.item]
         item_streets = self._matrix(pairs, np.where(radius[pairs.item] > 0, 1 / sharing, 1), items)
@@ -172,10 +172,6 @@ class Gatherer:
         return sparse.csr_matrix((values[kept].astype(np.float32), at), (len(self.streets), len(items.layer)))
 
 
-def _placed(layer: Layer) -> np.ndarray:
-    return np.isfinite(layer.centres()).all(axis=1)
-
-
 def _claims(pairs: Pairs, radius: np.ndarray) -> np.ndarray:
     """Each item's unit of weight, shared among its streets in favour of the nearer ones."""
     distance = np.where(radius[pairs.item] > 0, 0, pairs.distance)
@@ -219,7 +215,7 @@ def _common(claims: sparse.csr_matrix, items: ItemWords, min_streets: int) -> li
 
 
 def _too_far(items: ItemWords, item_streets: sparse.csr_matrix) -> np.ndarray:
-    return _placed(items.layer) & (item_streets.getnnz(axis=0) == 0)
+    return items.layer.placed() & (item_streets.getnnz(axis=0) == 0)
 
 
 def _lost(items: ItemWords, item_streets: sparse.csr_matrix) -> dict[str, int]:
@@ -233,7 +229,7 @@ def _tally(
 ) -> Tally:
     reasons = {
         **items.set_aside,
-        "no location": ~_placed(items.layer),
+        "no location": ~items.layer.placed(),
         f"no street within {limit:g} m": _too_far(items, item_streets),
         "no usable word": items.counts.getnnz(axis=1) == 0,
     }

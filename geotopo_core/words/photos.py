@@ -68,7 +68,7 @@ class Photos(Modality):
         layer = located(
             photo_layer(self.source, self.path_field, described=False, progress=progress.part(0, 0.05))
         )
-        placed = np.isfinite(layer.centres()).all(axis=1)
+        placed = layer.placed()
         wanted = placed & ~self.unsure(layer)
         source = vector_source(
             layer,

@@ -63,9 +63,7 @@ def describe_photos(
             "A relative path starts at the layer's own file."
         )
 
-    placed = (
-        np.zeros(len(layer), bool) if layer.geometry is None else np.isfinite(layer.centres()).all(axis=1)
-    )
+    placed = np.zeros(len(layer), bool) if layer.geometry is None else layer.placed()
     reasons = layer.texts(PROBLEM) if PROBLEM in layer.columns else [""] * len(layer)
     unplaced = {
         row: reasons[row] or NO_LOCATION for row in np.flatnonzero(~placed).tolist() if row not in failed

@@ -12,7 +12,7 @@ from ..files.layers import read_layer
 from ..files.tables import located
 from ..layer import Layer, fold_name
 from ..progress import QUIET, Progress
-from ..spatial.matching import assign_layers
+from ..spatial.matching import match_layers
 from ..words.modality import codes_of
 
 _VALUES_LISTED = 12
@@ -46,7 +46,7 @@ class Events:
         layer = self.read()
         if self.field:
             layer = layer.take(self._kept(layer, self.field))
-        pairs = assign_layers(streets, layer, self.max_distance, progress=progress)
+        pairs = match_layers(streets, layer, self.max_distance, progress=progress).pairs
         return np.bincount(pairs.street, minlength=len(streets)).astype(float)
 
     def _kept(self, layer: Layer, field: str) -> np.ndarray:

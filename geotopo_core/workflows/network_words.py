@@ -43,7 +43,7 @@ class NetworkWords(Modality):
         if recipe and recipe["network"] != made_by:
             raise GeoTopoError(f"The model was made with words from {recipe['network']}. Give the same one.")
         layer = located(reading.layer(self.source, progress.part(0, 0.05)))
-        wanted = np.isfinite(layer.centres()).all(axis=1) & ~self.unsure(layer)
+        wanted = layer.placed() & ~self.unsure(layer)
         photos = reading.for_model(
             layer, locator.recipe_, wanted, locator.n_dimensions_, progress.part(0.05, 0.8)
         )

@@ -12,7 +12,7 @@ from ..progress import Progress
 from ..spatial import sphere
 from ..spatial.assignment import assign
 from ..spatial.ground import EQUATOR_RADIUS_M, POLE_RADIUS_M, WGS84, read_crs
-from ..spatial.matching import assign_layers, check_crs
+from ..spatial.matching import check_crs, match_layers
 from ..spatial.network import Network
 
 # Junctions are left out, since there a street touches the zones and lines of the cross street.
@@ -50,9 +50,9 @@ def features_along(network: Network, layer: Layer, max_distance: float, progress
     rest = progress.part(0.6, 1).muted()
     if (rows < 0).all():
         points = Layer(network.streets.name, lonlat[outside], WGS84)
-        pairs = assign_layers(
+        pairs = match_layers(
             replace(layer, geometry=edges), points, max_distance, nearest=True, progress=rest
-        )
+        ).pairs
     else:
         pairs = assign(
             lonlat[outside], edges, layer.crs, max_distance, nearest=True, item_crs=WGS84, progress=rest
