@@ -19,7 +19,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
 from PIL import Image
 
 import geotopo_core as gt
@@ -28,6 +27,7 @@ from geotopo_core.defaults.photos import MIN_COSINE
 from geotopo_core.parallel import thread_count
 from geotopo_core.photos.inception import inception_onnx
 from geotopo_core.photos.networks import Inception
+from geotopo_core.photos.onnx_graph import OnnxGraph, port
 from geotopo_core.photos.session import Session, open_session
 from geotopo_core.photos.weights import inception_weights
 
@@ -132,21 +132,14 @@ def multiply_adds(model: bytes) -> int:
 def ideal_convolution(precision: str) -> tuple[bytes, np.ndarray]:
     """A deep, square layer that stays in the processor's cache: the most that the kernels can do."""
     kernel, pixels = np.ones((256, 256, 3, 3), np.float32), np.ones((1, 256, 34, 34), np.float32)
-    constants: dict[str, np.ndarray | np.generic] = {"w": kernel}
-    node = helper.make_node("Conv", ["x", "w"], ["y"])
+    graph, one, zero = OnnxGraph(), np.float32(1), np.uint8(0)
     if precision == "int8":
-        constants = {"w": kernel.astype(np.int8), "s": np.float32(1), "u": np.uint8(0), "i": np.int8(0)}
-        node, pixels = helper.make_node("QLinearConv", list("xsuwsisu"), ["y"]), pixels.astype(np.uint8)
-    kind = helper.np_dtype_to_tensor_dtype(pixels.dtype)
-    graph = helper.make_graph(
-        [node],
-        "ideal",
-        [helper.make_tensor_value_info("x", kind, pixels.shape)],
-        [helper.make_tensor_value_info("y", kind, None)],
-        [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    return model.SerializeToString(), pixels
+        kernel, pixels = kernel.astype(np.int8), pixels.astype(np.uint8)
+        output = graph.node("QLinearConv", "x", one, zero, kernel, one, np.int8(0), one, zero)
+    else:
+        output = graph.node("Conv", "x", kernel)
+    kind = pixels.dtype.type
+    return graph.serialised([port("x", pixels.shape, kind)], [port(output, [None] * 4, kind)]), pixels
 
 
 def limit() -> None:

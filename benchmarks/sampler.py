@@ -25,9 +25,10 @@ from scipy.special import gammaln
 
 from benchmarks.tables import print_table
 from geotopo_core.defaults.streets import ALPHA, BETA
+from geotopo_core.prefetch import prefetch
 from geotopo_core.street_types.sampler import Chain
 from geotopo_core.street_types.sampler_threads import Threads
-from geotopo_core.street_types.simd import LANES, load, multiply_add, prefetch, splat, total
+from geotopo_core.street_types.simd import LANES, load, multiply_add, splat, total
 
 # Streets and mean words per street: five million tokens either way.
 CORPORA = {"long": (25_000, 200), "short": (250_000, 20)}
@@ -104,8 +105,8 @@ def _read_rows(
     for token in range(len(rows)):
         products, ahead = splat(0.0), min(token + 2 * LANES, len(rows) - 1)
         for column in range(0, street_counts.shape[1], LANES):
-            prefetch(street_counts, rows[ahead], column)
-            prefetch(word_counts, words[ahead], column)
+            prefetch(street_counts, (rows[ahead], column))
+            prefetch(word_counts, (words[ahead], column))
             street, word = load(street_counts, rows[token], column), load(word_counts, words[token], column)
             products = multiply_add(street, word, products)
         sums = sums + products

@@ -36,6 +36,12 @@ class Layer:
             return len(self.geometry)
         return len(next(iter(self.columns.values()), ()))
 
+    def check_filled(self) -> None:
+        if not len(self):
+            raise GeoTopoError(
+                f"Layer '{self.name}' has no features. Check the file, its filter and the selection."
+            )
+
     def shapes(self) -> np.ndarray:
         """The geometry as shapely objects."""
         if self.geometry is None:

@@ -1,9 +1,10 @@
 """Run independent tasks on this machine's threads or on a Dask cluster, through one code path."""
 
+import operator
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -77,6 +78,17 @@ def map_tasks(
             stopped.set()
             for future in running:
                 future.cancel()
+
+
+def in_threads(
+    function: Callable[[Task, Progress], Outcome],
+    tasks: Collection[Task],
+    progress: Progress,
+    n_jobs: int | None = None,
+) -> list[Outcome]:
+    """`function(task, task_progress)` for each task, in their order, on this machine."""
+    done = dict(map_tasks(operator.call, function, tasks, len(tasks), n_jobs=n_jobs, progress=progress))
+    return [done[index] for index in range(len(tasks))]
 
 
 def _run(function: Callable[..., Outcome], task: Any, progress: Progress | None, shared: Any) -> Outcome:

@@ -1,8 +1,11 @@
 """The one channel through which a long job reports, and through which it is cancelled."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 _logger = logging.getLogger("geotopo")
 
@@ -29,6 +32,21 @@ class Progress:
     def step(self, index: int, count: int) -> "Progress":
         """The channel for one of `count` equal steps."""
         return self.part(index / count, (index + 1) / count)
+
+    def steps(self, items: Collection[Item]) -> Iterator[tuple[Item, "Progress"]]:
+        """Each item, with the channel for its equal part of this job."""
+        return ((item, self.step(index, len(items))) for index, item in enumerate(items))
+
+    def each(self, items: Collection[Item], every: int = 1) -> Iterator[Item]:
+        """The items, with a report before one in `every`."""
+        for index, item in enumerate(items):
+            if index % every == 0:
+                self(index / len(items))
+            yield item
+
+    def slices(self, count: int, size: int) -> Iterator[slice]:
+        """`count` rows in blocks of `size`, with a report before each."""
+        return (slice(start, min(start + size, count)) for start in self.each(range(0, count, size)))
 
     def muted(self) -> "Progress":
         """The same bar and cancelling without the log, for steps that are repeated many times."""

@@ -70,9 +70,8 @@ def write(draft: Path, name: Path, table: str, features: Features, progress: Pro
         geometry = layer.GetGeometryColumn()
         names = [field.name() for field in features.fields] + [geometry] * bool(geometry)
         size = _BATCH_VALUES // (len(names) + 5)
-        for start in range(0, features.count, size):
-            progress(start / features.count)
-            part = [column[start : start + size] for column in features.columns]
+        for rows in progress.slices(features.count, size):
+            part = [column[rows] for column in features.columns]
             batch = to_table(names, part, len(part[0]), ends_in_wkb=bool(geometry))
             layer.WriteArrow(batch, createFieldsFromSchema=False)
         if geometry:

@@ -94,9 +94,8 @@ class Job(ExitStack):
 
     def layers(self, name: str, *, progress: Progress | None = None) -> list["Layer"]:
         """The layers of a parameter that takes several."""
-        progress = progress or self._still()
-        sources = self._sources.get(name, [])
-        return [source.read(None, False, progress.step(i, len(sources))) for i, source in enumerate(sources)]
+        steps = (progress or self._still()).steps(self._sources.get(name, []))
+        return [source.read(None, False, step) for source, step in steps]
 
     def source(self, name: str) -> Source:
         return self._sources[name][0]
@@ -182,9 +181,11 @@ def _number(definition: QgsProcessingParameterNumber, text: str) -> float:
         number = float("nan")
     if not definition.minimum() <= number <= definition.maximum() or (whole and not number.is_integer()):
         message = (
-            tr("{name} must be a whole number from {low:g} to {high:g}, not '{text}'.")
+            tr("{name} must be a whole number from {low:.10g} to {high:.10g}, not '{text}'.")
             if whole
-            else tr("{name} must be a number from {low:g} to {high:g}, with a decimal point, not '{text}'.")
+            else tr(
+                "{name} must be a number from {low:.10g} to {high:.10g}, with a decimal point, not '{text}'."
+            )
         )
         raise GeoTopoError(
             message.format(

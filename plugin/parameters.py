@@ -107,8 +107,8 @@ class Parameters(QgsProcessingAlgorithm):
         number.setMetadata({"widget_wrapper": {"decimals": decimals}})
         self.add(number, label, help, **flags)
 
-    def add_boolean(self, name: str, label: str, help: str, default: bool = False, **flags: bool) -> None:
-        self.add(QgsProcessingParameterBoolean(name, defaultValue=default), label, help, **flags)
+    def add_boolean(self, name: str, label: str, help: str, **flags: bool) -> None:
+        self.add(QgsProcessingParameterBoolean(name, defaultValue=False), label, help, **flags)
 
     def add_text(self, name: str, label: str, help: str, default: str | None = None, **flags: bool) -> None:
         self.add(QgsProcessingParameterString(name, "", default), label, help, **flags)

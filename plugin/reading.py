@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
-from geotopo_core.files.arrow import objects
+from geotopo_core.arrays import objects
 from geotopo_core.files.layers import read_layer
 from geotopo_core.files.tables import choose_fields
 from geotopo_core.layer import Layer
@@ -121,9 +121,7 @@ def _geometry(wkb: list[bytes | None], progress: Progress) -> np.ndarray:
         if (points["type"] == 1).all():
             return points["xy"].copy()
     shapes = np.empty(len(wkb), object)
-    for start in range(0, len(wkb), 10 * BATCH):
-        progress(start / len(wkb))
-        part = slice(start, start + 10 * BATCH)
+    for part in progress.slices(len(wkb), 10 * BATCH):
         with np.errstate(invalid="ignore"):
             shapes[part] = shapely.from_wkb(objects([*map(_straight, wkb[part])]), on_invalid="ignore")
     return shapes

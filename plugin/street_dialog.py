@@ -227,14 +227,13 @@ class StreetAlgorithm(Algorithm):
 def item_modalities(job: Job, progress: "Progress") -> list[Any]:
     """What `add_item_layers` declared."""
     given = [name for name in ITEM_LAYERS if job.has(name)]
-    return [_item_modality(job, name, progress.step(index, len(given))) for index, name in enumerate(given)]
+    return [_item_modality(job, name, step) for name, step in progress.steps(given)]
 
 
 def item_words(job: Job, streets: "Layer", progress: "Progress") -> list[Any]:
     """The same layers as words. Each is let go before the next is read, the largest first, to save memory."""
     given, words = [name for name in reversed(ITEM_LAYERS) if job.has(name)], []
-    for index, name in enumerate(given):
-        step = progress.step(index, len(given))
+    for name, step in progress.steps(given):
         modality = _item_modality(job, name, step.part(0, 0.2))
         counting = step.part(0.2, 1).muted()  # the fit logs what became of the items
         words.append(

@@ -38,8 +38,7 @@ def fields_of(features: Features) -> QgsFields:
 
 def add_features(sink: QgsFeatureSink, features: Features, name: str | Path, progress: Progress) -> None:
     size = BATCH_VALUES // (len(features.fields) + 10) + 1
-    for start in range(0, features.count, size):
-        progress(start / features.count)
+    for _ in progress.slices(features.count, size):
         if not all(map(sink.addFeature, islice(features.stream, size))):
             raise unwritable(name, sink.lastError())
     if not sink.flushBuffer():

@@ -54,9 +54,8 @@ def plan_agreement(types: np.ndarray, plan: Sequence[str] | np.ndarray) -> PlanA
 
 def seed_agreements(runs: Sequence[np.ndarray], progress: Progress = QUIET) -> list[float]:
     """Adjusted mutual information of every two runs' types, over the streets that both typed."""
-    pairs, values = list(combinations(runs, 2)), []
-    for index, (first, second) in enumerate(pairs):
-        progress(index / len(pairs))
+    values = []
+    for first, second in progress.each(list(combinations(runs, 2))):
         typed = (first > 0) & (second > 0)
         values.append(adjusted_mutual_information(first[typed], second[typed]))
     return values

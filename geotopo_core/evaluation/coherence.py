@@ -10,13 +10,6 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from ..defaults.streets import TOP_WORDS
-
-
-def top_words(word_shares: np.ndarray, count: int = TOP_WORDS) -> np.ndarray:
-    """Types x `count` word indices, likeliest first; a tie goes to the earlier word."""
-    return np.argsort(-word_shares, axis=1, kind="stable")[:, :count]
-
 
 def last_word(term: str) -> str:
     """What stands for a term among word vectors: "restaurant" for "Thai Restaurant" or "thai_restaurant"."""

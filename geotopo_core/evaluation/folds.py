@@ -12,6 +12,7 @@ from ..defaults.evaluation import (
     NEAREST_STREETS,
 )
 from ..errors import GeoTopoError
+from ..options import check_whole
 from ..progress import QUIET, Progress
 from ..spatial.sphere import to_vectors
 
@@ -26,8 +27,7 @@ def make_folds(lonlat: np.ndarray, n_folds: int = N_FOLDS, random_state: int = 0
     """
     from sklearn.cluster import KMeans
 
-    if not MIN_FOLDS <= n_folds <= MAX_FOLDS:
-        raise GeoTopoError(f"The number of folds must be from {MIN_FOLDS} to {MAX_FOLDS}, not {n_folds}.")
+    check_whole("The number of folds", n_folds, MIN_FOLDS, MAX_FOLDS)
     positions, n_blocks = to_vectors(lonlat), BLOCKS_PER_FOLD * n_folds
     rng = np.random.default_rng(random_state)
     order = rng.permutation(len(positions))
@@ -58,8 +58,7 @@ def nearest_means(
     streets skip their own fold too. Otherwise, under spatial folds, a model would learn to trust
     next-door neighbours and then be given distant ones.
     """
-    if not 1 <= k <= MAX_NEAREST_STREETS:
-        raise GeoTopoError(f"The number of nearest streets must be from 1 to {MAX_NEAREST_STREETS}, not {k}.")
+    check_whole("The number of nearest streets", k, 1, MAX_NEAREST_STREETS)
     positions = to_vectors(lonlat)
     # A tree's boxes fit a city far better once its axes lie along the ground.
     positions = positions @ np.linalg.eigh(np.cov(positions.T))[1]
@@ -68,9 +67,7 @@ def nearest_means(
     # A fold of fewer than k streets answers with an index past its end, infinitely far away.
     outcomes = [np.append(outcome[inside], 0) for inside in members]
     means = np.empty((len(members), len(folds)))
-    for start in range(0, len(folds), _STREETS_PER_STEP):
-        progress(start / len(folds))
-        step = slice(start, start + _STREETS_PER_STEP)
+    for step in progress.slices(len(folds), _STREETS_PER_STEP):
         found = [tree.query(positions[step], range(1, k + 1)) for tree in trees]
         distances = np.hstack([distance for distance, _ in found])
         distances[np.arange(distances.shape[1]) // k == folds[step, None]] = np.inf

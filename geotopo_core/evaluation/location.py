@@ -12,6 +12,8 @@ from ..locator.radius import equal_weights
 from ..progress import Progress
 from ..spatial import sphere
 
+_GROUPS = 5
+
 
 class Answers(NamedTuple):
     """For the photos in `rows`. `probability` is the likeliest place's, and `hit` whether it was right."""
@@ -88,14 +90,14 @@ def surest_first(answers: Answers) -> np.ndarray:
     return np.argsort(answers.radius_m, kind="stable")
 
 
-def calibration(answers: Answers, count: int = 5) -> dict[str, np.ndarray]:
+def calibration(answers: Answers) -> dict[str, np.ndarray]:
     """Three curves: coverage by radius, mean error of the surest answers, and hits by probability."""
     order, weights = surest_first(answers), equal_weights(answers.authors)
-    groups = np.array_split(order, min(count, len(order)))
+    groups = np.array_split(order, min(_GROUPS, len(order)))
     held, shares = answers.error_m <= answers.radius_m, np.linspace(0.1, 1, 10)
     running = np.cumsum(answers.error_m[order]) / np.arange(1, len(order) + 1) / 1000
-    bins = np.minimum(np.nan_to_num(answers.probability, nan=-1) * count // 1, count - 1)
-    masks = [bins == index for index in range(count) if (bins == index).any()]
+    bins = np.minimum(np.nan_to_num(answers.probability, nan=-1) * _GROUPS // 1, _GROUPS - 1)
+    masks = [bins == index for index in range(_GROUPS) if (bins == index).any()]
     return {
         "radius_group": np.arange(1, len(groups) + 1),
         "coverage": np.array([np.average(held[rows], weights=weights[rows]) for rows in groups]),

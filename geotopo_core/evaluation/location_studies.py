@@ -14,7 +14,7 @@ from ..progress import Progress
 from ..spatial import sphere
 from .location import Answers, Split, answers_of
 
-Fit = Callable[[Collection, Progress], PhotoLocator]
+Trainer = Callable[[Collection, Progress], PhotoLocator]
 
 
 class Finding(NamedTuple):
@@ -35,7 +35,7 @@ class Finding(NamedTuple):
 
 
 def content_study(
-    fit: Fit, fitted: PhotoLocator, photos: Collection, split: Split, progress: Progress
+    fit: Trainer, fitted: PhotoLocator, photos: Collection, split: Split, progress: Progress
 ) -> Iterator[Finding]:
     """Each kind of content against m, the neighbours averaged. Without an m, one finding a kind."""
     method, views = fitted.method, photos.views()
@@ -55,12 +55,16 @@ def content_study(
 
 
 def size_study(
-    fit: Fit, fitted: PhotoLocator, photos: Collection, split: Split, random_state: int, progress: Progress
+    fit: Trainer,
+    fitted: PhotoLocator,
+    photos: Collection,
+    split: Split,
+    random_state: int,
+    progress: Progress,
 ) -> Iterator[Finding]:
     """The same test photos, after training on more and more of the rest."""
     shuffled = np.random.default_rng(random_state).permutation(split.train)
-    for index, percent in enumerate(defaults.STUDY_PERCENTS):
-        step = progress.step(index, len(defaults.STUDY_PERCENTS))
+    for percent, step in progress.steps(defaults.STUDY_PERCENTS):
         part = photos.take(np.sort(shuffled[: len(shuffled) * percent // 100]))
         if locator := fitted if percent == 100 else _tried(fit, part, step.part(0, 0.9)):
             yield Finding.of(
@@ -94,7 +98,7 @@ def density_study(
         )
 
 
-def _tried(fit: Fit, photos: Collection, progress: Progress) -> PhotoLocator | None:
+def _tried(fit: Trainer, photos: Collection, progress: Progress) -> PhotoLocator | None:
     """A part of a collection may be too small to learn from, which leaves a gap in a study."""
     try:
         return fit(photos, progress)

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..defaults.evaluation import MAX_SVR_ROWS, N_FOLDS, NEAREST_STREETS
 from ..errors import GeoTopoError
-from ..parallel import map_tasks
+from ..parallel import in_threads
 from ..progress import QUIET, Progress
 from .folds import make_folds, nearest_means
 from .svr import svr_predict
@@ -57,8 +58,8 @@ class CrossValidation:
                 "nothing to predict. Check its field, or the events' filter and distance."
             )
         self.nearest = {
-            scheme: nearest_means(lonlat, self.outcome, folds, n_nearest, progress.step(index, 2))
-            for index, (scheme, folds) in enumerate(self.folds.items())
+            scheme: nearest_means(lonlat, self.outcome, folds, n_nearest, step)
+            for (scheme, folds), step in progress.steps(self.folds.items())
         }
 
     def score(
@@ -67,9 +68,8 @@ class CrossValidation:
         """The score under "random" and under "spatial" folds."""
         rounds = [(scheme, fold) for scheme in self.folds for fold in range(self.n_folds)]
         predicted = {scheme: np.empty(len(self.outcome)) for scheme in self.folds}
-        finished = map_tasks(self._predict, features, rounds, len(rounds), n_jobs=n_jobs, progress=progress)
-        for index, values in finished:
-            scheme, fold = rounds[index]
+        finished = in_threads(partial(self._predict, features), rounds, progress, n_jobs)
+        for (scheme, fold), values in zip(rounds, finished, strict=True):
             predicted[scheme][self.folds[scheme] == fold] = values
         # The training mean is lowest for the fold whose outcomes are highest, which is no ranking at all.
         ranks = features.nearest or len(features.blocks) > 0

@@ -7,7 +7,9 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
+from ..arrays import top_indices
 from ..defaults.evaluation import MIN_VECTOR_COVERAGE
+from ..defaults.streets import TOP_WORDS
 from ..words.table import StreetWords
 from . import coherence as measures
 from .likelihood import hold_out, log_likelihood
@@ -83,7 +85,7 @@ class Scorer:
         self, shares: np.ndarray, word_shares: Mapping[str, np.ndarray]
     ) -> dict[tuple[str, str], float]:
         """Values by measure and modality. An association's modality reads "texts – venues"."""
-        top = {name: measures.top_words(word_shares[name]) for name in self.occurrences}
+        top = {name: top_indices(word_shares[name], TOP_WORDS) for name in self.occurrences}
         scores = {("typed", ""): float(shares.any(axis=1).mean())}
         for a, b in [*((name, name) for name in top), *combinations(top, 2)]:
             name, summary = (a, measures.coherence) if a == b else (f"{a} – {b}", measures.association)

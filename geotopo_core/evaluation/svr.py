@@ -70,9 +70,7 @@ def _low_rank(
     def embed(rows: np.ndarray, progress: Progress) -> np.ndarray:
         # The last column stays 1, for the intercept.
         embedded = np.ones((len(rows), projection.shape[1] + 1), np.float32)
-        for start in range(0, len(rows), _ROWS_PER_STEP):
-            progress(start / len(rows))
-            step = slice(start, start + _ROWS_PER_STEP)
+        for step in progress.slices(len(rows), _ROWS_PER_STEP):
             similar = _kernel(rows[step].astype(np.float32), landmarks.astype(np.float32), gamma)
             embedded[step, :-1] = similar @ projection
         return embedded
@@ -80,8 +78,7 @@ def _low_rank(
     embedded = embed(train, progress.part(0, 0.4))
     squares = np.einsum("ij,ij->i", embedded, embedded)
     duals, weights = np.zeros(len(train)), np.zeros(embedded.shape[1], np.float32)
-    for index in range(_MAX_PASSES):
-        progress(0.4 + 0.5 * index / _MAX_PASSES)
+    for _ in progress.part(0.4, 0.9).each(range(_MAX_PASSES)):
         order = rng.permutation(len(train))
         gap = _descend(embedded, squares, target - middle, order, SVR_COST, SVR_EPSILON, duals, weights)
         if gap < _TOLERANCE:

@@ -9,13 +9,11 @@ from typing import Any
 import nanoarrow as na
 import numpy as np
 
+from ..arrays import objects
+
 _NUMBERS = dict(zip("cCsSiIlLfg", ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"), strict=True))
 _WRITTEN = {"int32": na.int32(), "int64": na.int64(), "float32": na.float32(), "float64": na.float64()}
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
-
-
-def objects(values: Sequence[Any]) -> np.ndarray:
-    return np.fromiter(values, object, len(values))
 
 
 def byte_runs(array: Any) -> tuple[np.ndarray, np.ndarray]:

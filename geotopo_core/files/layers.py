@@ -22,7 +22,7 @@ def read_layer(source: Any, *, columns: Iterable[str] | None = None, progress: P
 
     wanted = None if columns is None else list(columns)
     if isinstance(source, str | os.PathLike):
-        return read_file(*_split(source), wanted, progress)
+        return read_file(*split_address(source), wanted, progress)
     if hasattr(source, "iloc"):
         return from_frame(source, wanted)
     raise GeoTopoError(f"A layer is a path, a GeoDataFrame or a Layer, not {type(source).__name__}.")
@@ -38,9 +38,10 @@ def write_layer(
     """
     from .writing import write_file
 
-    write_file(layer, *_split(path), qml, inputs)
+    write_file(layer, *split_address(path), qml, inputs)
 
 
-def _split(source: PathLike) -> tuple[str, str | None]:
+def split_address(source: PathLike) -> tuple[str, str | None]:
+    """The file and the layer of "path|layername=x"."""
     path, _, name = os.fspath(source).partition("|layername=")
     return path, name or None

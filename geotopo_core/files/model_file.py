@@ -16,7 +16,8 @@ from .atomic import PathLike, atomic_path
 
 FORMAT = "geotopo-model"
 VERSION = 1
-KINDS = {"street_types": "a model of street types", "photo_locator": "a photo locator"}
+STREET_TYPES, PHOTO_LOCATOR = "street_types", "photo_locator"
+KINDS = {STREET_TYPES: "a model of street types", PHOTO_LOCATOR: "a photo locator"}
 _MANIFEST = "model.json"
 
 
@@ -59,6 +60,16 @@ def read_model(path: PathLike, kind: str | None = None) -> tuple[str, dict[str, 
         raise
     except Exception as error:  # zip, JSON and numpy have a dozen ways to fail on damaged bytes
         raise damaged(path, error) from error
+
+
+def prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """One part's arrays, under names that keep them apart from the other parts'."""
+    return {prefix + name: values for name, values in arrays.items()}
+
+
+def section(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """The arrays that `prefixed` named, under their own names again."""
+    return {name.removeprefix(prefix): values for name, values in arrays.items() if name.startswith(prefix)}
 
 
 def damaged(path: PathLike, cause: object) -> GeoTopoError:

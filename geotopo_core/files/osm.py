@@ -4,6 +4,7 @@ import tempfile
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import shapely
 
 from ..errors import GeoTopoError
 from ..layer import Layer
-from ..parallel import map_tasks
+from ..parallel import in_threads
 from ..progress import Progress
 from ..spatial.ground import WGS84
 from .arrow import from_arrow, join_batches
@@ -45,8 +46,8 @@ def read_extract(source: PathLike, place_keys: Sequence[str], progress: Progress
         warnings.simplefilter("ignore", RuntimeWarning)
         settings = Path(folder, "osmconf.ini")
         settings.write_text(_settings(place_keys), encoding="utf-8")
-        layers = dict(map_tasks(_read, (path, settings), wanted.items(), len(wanted), progress=progress))
-    return Extract(points=layers[2], lines=layers[1], areas=layers[0])
+        areas, lines, points = in_threads(partial(_read, path, settings), wanted.items(), progress)
+    return Extract(points, lines, areas)
 
 
 def _settings(place_keys: Sequence[str]) -> str:
@@ -56,8 +57,8 @@ def _settings(place_keys: Sequence[str]) -> str:
     return general + "".join(f"[{layer}]\nosm_id=yes\nother_tags=no\nattributes={keys}\n" for layer in layers)
 
 
-def _read(files: tuple[Path, Path], task: tuple[str, list[str]], progress: Progress) -> Layer:
-    (path, settings), (layer, keys) = files, task
+def _read(path: Path, settings: Path, task: tuple[str, list[str]], progress: Progress) -> Layer:
+    layer, keys = task
     options = {"layer": layer, "where": " OR ".join(f'"{key}" IS NOT NULL' for key in keys)}
     # The fast index needs nodes in order, which editors and Overpass do not keep.
     options |= {"CONFIG_FILE": str(settings), "USE_CUSTOM_INDEXING": str(path.suffix.lower() == ".pbf")}

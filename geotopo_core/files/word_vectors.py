@@ -6,7 +6,6 @@ import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
+from .atomic import PathLike
 
 _BLOCK_BYTES = 1 << 20
 _WORDS_PER_UPDATE = 10_000
@@ -21,7 +21,7 @@ _FORMAT = "Each line must hold a word and its numbers, parted by spaces, as in a
 
 
 def read_word_vectors(
-    path: str | PathLike[str], wanted: Iterable[str], *, progress: Progress = QUIET
+    path: PathLike, wanted: Iterable[str], *, progress: Progress = QUIET
 ) -> dict[str, np.ndarray]:
     """The float32 vectors of those `wanted` words that the file has.
 

@@ -11,12 +11,13 @@ import numpy as np
 import pyogrio
 import shapely
 
+from ..arrays import objects
 from ..defaults.files import SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..spatial.ground import WGS84, read_crs, to_lonlat
 from . import delimited, geopackage, wkb
-from .arrow import byte_runs, objects, time_zone, to_arrow, to_table
+from .arrow import byte_runs, time_zone, to_arrow, to_table
 from .atomic import PathLike, atomic_path, check_output, unwritable
 from .fields import unique_names
 from .gdal import GDAL_ERRORS, checked

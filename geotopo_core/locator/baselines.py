@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import cKDTree
 
+from ..arrays import unit_rows
 from ..defaults import locator as defaults
 from ..progress import Progress
 from ..spatial import sphere
 from .collection import Collection
-from .looks import Projection, most_alike, unit_rows
+from .looks import Projection, most_alike
 from .method import Estimate, Method, Stored, pack, unpack
 from .neighbours import best_in_groups, largest, middle_and_extent, weighted_place
 
@@ -87,9 +88,7 @@ class LMSS(Baseline):
         tags = photos.tags_in(self.vocabulary_)
         n_known = np.diff(tags.indptr).astype(np.float32)
         cells, margins = np.zeros(len(photos), int), np.zeros(len(photos))
-        for begin in range(0, len(photos), _BLOCK):
-            progress(0.5 * begin / len(photos))
-            rows = slice(begin, begin + _BLOCK)
+        for rows in progress.part(0, 0.5).slices(len(photos), _BLOCK):
             scores = (tags[rows] @ self.surprise_).toarray() + self.log_prior_
             cells[rows], margins[rows] = _winner(scores + n_known[rows, None] * self.log_unseen_)
         sizes, train_sizes = np.diff(photos.tags.indptr), np.diff(self.tags_.indptr)
@@ -124,9 +123,7 @@ class IM2GPS(Baseline):
         looks, points = self._looks(photos), sphere.to_vectors(self.lonlat_)
         lonlat, doubt = np.zeros((len(photos), 2)), np.zeros((3, len(photos)))
         neighbours = np.zeros((len(photos), defaults.N_NEIGHBOURS), int)
-        for begin in range(0, len(photos), _BLOCK // 8):
-            progress(begin / len(photos))
-            rows = slice(begin, begin + _BLOCK // 8)
+        for rows in progress.slices(len(photos), _BLOCK // 8):
             alike, cosines = most_alike(looks[rows], self.looks_, max(self.n_alike, defaults.N_NEIGHBOURS))
             near = (points[alike] - points[alike[:, :1]]) / (self.bandwidth * self.extent_)
             shift, support = self._choose(near, np.where(alike >= 0, np.maximum(cosines, 1e-3), 0))
@@ -179,8 +176,7 @@ class Mapping(Baseline):
         once = _without_bulk(photos, self.places_)
         features, places = self.features_[once].astype(float), self.places_[once]
         columns, self.bias_ = [], np.zeros(places.max() + 1, np.float32)
-        for place in range(len(self.bias_)):
-            progress(place / len(self.bias_))
+        for place in progress.each(range(len(self.bias_))):
             weights, self.bias_[place] = _linear_svm(
                 features, places == place, self.penalty, self.random_state
             )
@@ -190,9 +186,7 @@ class Mapping(Baseline):
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         features = self._features(photos)
         places, margins = np.zeros(len(photos), int), np.zeros(len(photos))
-        for begin in range(0, len(photos), _BLOCK):
-            progress(0.3 * begin / len(photos))
-            rows = slice(begin, begin + _BLOCK)
+        for rows in progress.part(0, 0.3).slices(len(photos), _BLOCK):
             places[rows], margins[rows] = _winner((features[rows] @ self.weights_).toarray() + self.bias_)
 
         def cosine(queries: np.ndarray, members: np.ndarray) -> np.ndarray:
@@ -235,8 +229,7 @@ def _cells(points: np.ndarray, count: int, random_state: int, progress: Progress
     """k-means from random photos, so that cells are small where photos are dense."""
     distinct = np.unique(points, axis=0)
     centres = np.random.default_rng(random_state).permutation(distinct)[: max(count, 1)]
-    for turn in range(5):
-        progress(turn / 5)
+    for _ in progress.each(range(5)):
         cells = np.unique(cKDTree(centres).query(points)[1], return_inverse=True)[1]
         centres = unit_rows(np.column_stack([np.bincount(cells, axis) for axis in points.T]))
     return cells

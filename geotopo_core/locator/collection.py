@@ -11,6 +11,7 @@ from scipy import sparse
 from ..defaults.locator import MIN_UPLOADERS
 from ..errors import GeoTopoError
 from ..progress import Progress
+from ..words.modality import renumbering
 from ..words.tokens import fold
 
 Tags = Sequence[Iterable[str] | str | None]
@@ -83,6 +84,13 @@ class Collection:
             np.unique(self.authors[rows], return_inverse=True)[1],
         )
 
+    def placed_rows(self, progress: Progress) -> np.ndarray:
+        """The rows that have a location, and so can be learned from."""
+        rows = np.flatnonzero(np.isfinite(self.lonlat).all(axis=1))
+        if left_out := len(self) - len(rows):
+            progress.log(f"{left_out:,} of {len(self):,} photos have no location, and are left out.")
+        return rows
+
     def unplaced(self) -> "Collection":
         return replace(self, lonlat=np.full_like(self.lonlat, np.nan))
 
@@ -116,26 +124,18 @@ class Collection:
         count = self.authors.max() + 1
         if MIN_UPLOADERS <= count < len(self):
             return self
+        cause = (
+            "No uploaders are given" if count == len(self) else f"There are under {MIN_UPLOADERS} uploaders"
+        )
         progress.log(
-            (
-                "No uploaders are given"
-                if count == len(self)
-                else f"There are fewer than {MIN_UPLOADERS} uploaders"
-            )
-            + ", so photos are held out one by one. Radii and errors hold for more photos of this "
+            f"{cause}, so photos are held out one by one. Radii and errors hold for more photos of this "
             "collection, and may be too small for other people's."
         )
         return replace(self, authors=np.arange(len(self)))
 
     def tags_in(self, vocabulary: Sequence[str]) -> sparse.csr_matrix:
         """The tags as a matrix over another vocabulary, without the words that it lacks."""
-        column_of = {word: column for column, word in enumerate(vocabulary)}
-        columns = np.array([column_of.get(word, -1) for word in self.vocabulary], dtype=np.int64)
-        known = np.flatnonzero(columns >= 0)
-        mapping = sparse.csr_matrix(
-            (np.ones(len(known), np.float32), (known, columns[known])), (len(columns), len(vocabulary))
-        )
-        return (self.tags @ mapping).sorted_indices()
+        return (self.tags @ renumbering(self.vocabulary, vocabulary)).sorted_indices()
 
     def folds(self, count: int, random_state: int) -> np.ndarray:
         """Each photo's fold. An uploader is never split, and the folds hold about as many photos each."""

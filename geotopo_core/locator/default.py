@@ -1,7 +1,6 @@
 """The default locator: lead a photo down a tree of places, as held-out uploaders taught it to."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -11,7 +10,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from ..defaults import locator as defaults
-from ..parallel import map_tasks
+from ..parallel import in_threads
 from ..progress import QUIET, Progress
 from ..spatial import sphere
 from .atlas import DAMPING, Atlas, Belief, Photos
@@ -84,11 +83,8 @@ class GeoTopo(Method):
 
     def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         stored = unpack(meta, arrays)
-        self.lexicon_, self.reach_m_, self.trust_ = (
-            Lexicon(stored["lexicon"]),
-            stored["reach_m"],
-            stored["trust"],
-        )
+        self.lexicon_ = Lexicon(stored["lexicon"])
+        self.reach_m_, self.trust_ = stored["reach_m"], stored["trust"]
         self.projection_ = Projection(*(stored[name] for name in Projection._fields))
         weights = zip(*(stored[f"scorer_{name}"][:MEMBERS] for name in Scorer._fields), strict=True)
         self.scorers_ = [Scorer(*member).checked() for member in weights]
@@ -99,15 +95,15 @@ class GeoTopo(Method):
     def _read(self, photos: Collection, progress: Progress) -> tuple[Photos, sparse.csr_matrix]:
         """The photos in the model's terms, and the terms of each of their tags."""
         terms = self.lexicon_.read(photos.vocabulary, progress)
-        return Photos(
+        read = Photos(
             photos.lonlat, photo_terms(photos.tags, terms), self.projection_(photos), photos.authors
-        ), terms
+        )
+        return read, terms
 
     def _index(self, photos: Photos, progress: Progress) -> None:
-        count = len(self.scorers_)
         self.atlases_ = [
-            Atlas(photos, self.lexicon_.traits, [self.random_state, member], progress.step(member, count))
-            for member in range(count)
+            Atlas(photos, self.lexicon_.traits, [self.random_state, member], step)
+            for member, step in progress.steps(range(len(self.scorers_)))
         ]
 
     def _learn_scorers(self, photos: Photos, held: list[np.ndarray], progress: Progress) -> list[Members]:
@@ -119,24 +115,22 @@ class GeoTopo(Method):
         n_unbiased = _UNBIASED if n_authors < _FEW_UPLOADERS else 0
         steps = int(np.clip(_EPOCHS * n_lessons * len(held), _LEAST_STEPS, _MOST_STEPS // n_members))
 
-        def prepare(_: None, run: int, progress: Progress) -> tuple[Atlas, list[Lesson]]:
+        def prepare(run: int, progress: Progress) -> tuple[Atlas, list[Lesson]]:
             seed, rows, lessons = [self.random_state, run, 1], np.flatnonzero(held[run]), []
             rng, chances = np.random.default_rng(seed), equal_weights(photos.authors[rows]) ** DAMPING
             atlas = Atlas(photos.take(~held[run]), self.lexicon_.traits, seed, progress.part(0, 0.5))
-            for index, drawn in enumerate(
-                rng.choice(rows, (n_lessons, _LESSON_PHOTOS), p=chances / chances.sum())
-            ):
-                progress(0.5 + 0.5 * index / n_lessons)
+            draws = rng.choice(rows, (n_lessons, _LESSON_PHOTOS), p=chances / chances.sum())
+            for drawn in progress.part(0.5, 1).each(draws):
                 lessons += atlas.lessons(photos.take(drawn).with_gaps(rng))
             return atlas, lessons
 
-        def train(_: None, member: int, progress: Progress) -> Scorer:
+        def train(member: int, progress: Progress) -> Scorer:
             unseen = range(member - n_members, len(held), n_unbiased) if member >= n_members else ()
             lessons = [lesson for run, (_, own) in enumerate(prepared) if run not in unseen for lesson in own]
             return train_scorer(lessons, n_authors, steps, [self.random_state, member], progress)
 
-        prepared = self._in_threads(prepare, range(len(held)), progress.part(0, 0.6))
-        scorers = self._in_threads(train, range(n_members + n_unbiased), progress.part(0.6, 1))
+        prepared = in_threads(prepare, range(len(held)), progress.part(0, 0.6), self.n_jobs)
+        scorers = in_threads(train, range(n_members + n_unbiased), progress.part(0.6, 1), self.n_jobs)
         self.scorers_, unbiased = scorers[:n_members], scorers[n_members:]
         return [
             [(atlas, scorer) for scorer in ([unbiased[run % n_unbiased]] if unbiased else self.scorers_)]
@@ -164,17 +158,15 @@ class GeoTopo(Method):
     def _predict(self, members: Members, photos: Collection, progress: Progress) -> Estimate:
         read, terms = self._read(photos, progress.part(0, 0.1))
 
-        def answer(_: None, begin: int, progress: Progress) -> Estimate:
+        def answer(begin: int, _: Progress) -> Estimate:
             rows = slice(begin, begin + _BLOCK)
             return self._answer(
                 members, read.take(rows), Reasons(photos.tags[rows], photos.vocabulary, terms)
             )
 
         with threadpool_limits(1, "blas"):
-            parts = [
-                vars(part)
-                for part in self._in_threads(answer, range(0, len(photos), _BLOCK), progress.part(0.1, 1))
-            ]
+            answers = in_threads(answer, range(0, len(photos), _BLOCK), progress.part(0.1, 1), self.n_jobs)
+        parts = list(map(vars, answers))
         joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "tags"}
         return Estimate(**joined, tags=list(chain.from_iterable(part["tags"] for part in parts)))
 
@@ -204,10 +196,6 @@ class GeoTopo(Method):
             self.trust_[0] * np.minimum(masses, 1) ** self.trust_[1],
             tags,
         )
-
-    def _in_threads(self, work: Any, tasks: Sequence[int], progress: Progress) -> list[Any]:
-        done = dict(map_tasks(work, None, tasks, len(tasks), n_jobs=self.n_jobs, progress=progress))
-        return [done[index] for index in range(len(tasks))]
 
 
 def _reach_m(lonlat: np.ndarray) -> float:

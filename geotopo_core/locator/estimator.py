@@ -1,23 +1,24 @@
 """`PhotoLocator`: one interface to every method, with a calibrated radius and a model file."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from importlib import import_module
-from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
 
 from ..defaults import locator as defaults
 from ..errors import GeoTopoError
-from ..files.model_file import write_model
+from ..files.atomic import PathLike
+from ..files.model_file import PHOTO_LOCATOR, prefixed, section, write_model
+from ..options import check_choice, check_whole
 from ..progress import QUIET, Progress
 from ..spatial import sphere
 from .collection import Collection, Tags
 from .method import Method
 from .radius import Radii, learn_radii
 
-KIND = "photo_locator"
 _CLASSES = {
     "geotopo": ("default", "GeoTopo"),
     "ghbdbn": ("ghbdbn", "GHBDBN"),
@@ -100,11 +101,8 @@ class PhotoLocator:
             int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
         )
         model = _method(self.method, seed, self.options)
-        rows = np.flatnonzero(np.isfinite(photos.lonlat).all(axis=1))
+        rows = photos.placed_rows(progress)
         if len(rows) < len(photos):
-            progress.log(
-                f"{len(photos) - len(rows):,} of {len(photos):,} photos have no location, and are left out."
-            )
             photos = photos.take(rows)
         photos = _checked(_as_seen_by(model, photos), self.method, model.uses).with_enough_authors(progress)
         trials = model.fit_and_try(photos, progress.part(0, 0.97))
@@ -185,7 +183,7 @@ class PhotoLocator:
             raise GeoTopoError(f"The method '{self.method}' has no regions. Choose 'geotopo' or 'ghbdbn'.")
         return regions
 
-    def export_onnx(self, path: str | PathLike[str]) -> None:
+    def export_onnx(self, path: PathLike) -> None:
         """Write the deep belief network as an ONNX file."""
         self.network().export_onnx(path)
 
@@ -197,7 +195,7 @@ class PhotoLocator:
             )
         return self.model_
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         model = self._fitted()
         learned, arrays = model.to_stored()
         # What suits this machine, and its paths, stay out of a file that travels.
@@ -215,21 +213,16 @@ class PhotoLocator:
             "names": list(self.names_),
             "learned": learned,
         }
-        arrays = {f"learned.{name}": values for name, values in arrays.items()}
-        arrays |= {f"radii.{name}": values for name, values in self.radii_._asdict().items()}
-        write_model(path, KIND, meta, arrays | {"rows": self.rows_}, inputs=self.sources_)
+        arrays = prefixed("learned.", arrays)
+        arrays |= prefixed("radii.", self.radii_._asdict())
+        write_model(path, PHOTO_LOCATOR, meta, arrays | {"rows": self.rows_}, inputs=self.sources_)
 
     @classmethod
     def from_stored(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> "PhotoLocator":
         locator = cls(meta["method"], meta["random_state"], **meta["options"])
         locator.model_ = _method(locator.method, meta["random_state"], locator.options)
-        learned = {
-            name.removeprefix("learned."): values
-            for name, values in arrays.items()
-            if name.startswith("learned.")
-        }
-        locator.model_.restore(meta["learned"], learned)
-        locator.radii_ = Radii(*(arrays[f"radii.{name}"] for name in Radii._fields))
+        locator.model_.restore(meta["learned"], section("learned.", arrays))
+        locator.radii_ = Radii(**section("radii.", arrays))
         locator.rows_, locator.n_dimensions_ = arrays["rows"], meta["n_dimensions"]
         locator.recipe_, locator.names_ = meta["recipe"], meta["names"]
         locator.sources_ = []
@@ -242,8 +235,7 @@ class PhotoLocator:
 
 
 def method_class(name: str) -> type[Method]:
-    if name not in _CLASSES:
-        raise GeoTopoError(f"method must be one of {', '.join(defaults.METHODS)}, not {name!r}.")
+    check_choice("method", name, defaults.METHODS)
     module, title = _CLASSES[name]
     return getattr(import_module(f"{__package__}.{module}"), title)
 
@@ -258,13 +250,12 @@ def _method(name: str, seed: Any, options: dict[str, Any]) -> Method:
             f"The method '{name}' has no option {', '.join(sorted(unknown))}. "
             f"Its options are: {', '.join(option_names(name))}."
         )
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise GeoTopoError(f"random_state must be a whole number, 0 or more, not {seed!r}.")
+    check_whole("random_state", seed)
     for option, most in _RANGES.items():
-        value = options.get(option, 1)
-        if not isinstance(value, int | np.integer) or not 1 <= value <= most:
-            raise GeoTopoError(f"{option} must be a whole number from 1 to {most}, not {value!r}.")
-    plain = {key: fspath(value) if isinstance(value, PathLike) else value for key, value in options.items()}
+        check_whole(option, options.get(option, 1), 1, most)
+    plain = {
+        key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in options.items()
+    }
     return method_class(name)(int(seed), **plain)
 
 

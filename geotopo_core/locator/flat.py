@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from ..defaults import ghbdbn as defaults
+from ..files.model_file import prefixed, section
 from ..progress import Progress
 from ..spatial import sphere
+from .adam import Adam
 from .collection import Collection
 from .method import Estimate, Stored
 from .mixture import mixture_components
 from .network import batches
-from .network_method import NetworkMethod, section
-from .network_tuning import Adam
+from .network_method import NetworkMethod
 from .rbm import softmax
 from .regions_search import RegionIndex, Search, largest_shares
 
@@ -35,12 +36,12 @@ class Flat(NetworkMethod):
 
     def to_stored(self) -> Stored:
         meta, arrays = super().to_stored()
-        arrays |= {f"index.{name}": values for name, values in vars(self.index_).items()}
+        arrays |= prefixed("index.", vars(self.index_))
         return meta, arrays | {"weights": self.weights_, "bias": self.bias_}
 
     def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         super().restore(meta, arrays)
-        self.index_ = RegionIndex(**section(arrays, "index"))
+        self.index_ = RegionIndex(**section("index.", arrays))
         self.weights_, self.bias_ = arrays["weights"], arrays["bias"]
 
     def _fit_regions(self, photos: Collection, progress: Progress) -> None:
@@ -55,7 +56,7 @@ class Flat(NetworkMethod):
 
         sizes = np.bincount(regions)
         self.weights_ = np.zeros((codes.shape[1], len(sizes)), np.float32)
-        self.bias_, adam = np.log(sizes).astype(np.float32), Adam(np)
+        self.bias_, adam = np.log(sizes).astype(np.float32), Adam()
         count = max(defaults.MIN_STEPS, defaults.FLAT_EPOCHS * informed.sum() // defaults.BATCH)
         for step, rows in enumerate(batches(np.flatnonzero(informed), count, rng)):
             code, rate = codes[rows].astype(np.float32), defaults.FLAT_RATE * (1 - step / count)

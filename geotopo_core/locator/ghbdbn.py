@@ -7,14 +7,15 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..defaults import ghbdbn as defaults
-from ..errors import GeoTopoError
+from ..files.model_file import prefixed, section
+from ..options import check_whole
 from ..progress import Progress
 from ..spatial import sphere
 from .collection import Collection
 from .method import Estimate, Stored
 from .mixture import mixture_components
 from .network import Device, batches
-from .network_method import NetworkMethod, Reader, section
+from .network_method import NetworkMethod, Reader
 from .network_tuning import Tuner, resample_top
 from .rbm import draw_words
 from .regions import Priors, Regions
@@ -69,21 +70,19 @@ class GHBDBN(NetworkMethod):
         meta, arrays = super().to_stored()
         tree = asdict(self.regions_)
         meta["region_tags"] = tree.pop("tags")
-        arrays |= {f"regions.{name}": values for name, values in tree.items()}
-        arrays |= {f"index.{name}": values for name, values in vars(self.index_).items()}
+        arrays |= prefixed("regions.", tree)
+        arrays |= prefixed("index.", vars(self.index_))
         return meta, arrays | {"phi": self.phi_}
 
     def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         super().restore(meta, arrays)
-        self.regions_ = Regions(**section(arrays, "regions"), tags=meta["region_tags"])
-        self.index_, self.phi_ = RegionIndex(**section(arrays, "index")), arrays["phi"]
+        self.regions_ = Regions(**section("regions.", arrays), tags=meta["region_tags"])
+        self.index_, self.phi_ = RegionIndex(**section("index.", arrays)), arrays["phi"]
 
     def _check(self) -> None:
         super()._check()
-        for name, low, high in ("levels", 2, defaults.MAX_LEVELS), ("n_rounds", 0, defaults.MAX_ROUNDS):
-            value = getattr(self, name)
-            if not isinstance(value, int | np.integer) or not low <= value <= high:
-                raise GeoTopoError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
+        check_whole("levels", self.levels, 2, defaults.MAX_LEVELS)
+        check_whole("n_rounds", self.n_rounds, 0, defaults.MAX_ROUNDS)
 
     def _fit_regions(self, photos: Collection, progress: Progress) -> None:
         """Run the chain on from the present tree."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import unit_rows
 from .collection import Collection
 from .neighbours import keep_largest
 
@@ -47,10 +48,6 @@ class Projection(NamedTuple):
             block = rows[begin : begin + _BLOCK]
             looks[block] = unit_rows((photos.visual[block] - self.mean) @ self.axes)
         return looks
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)
 
 
 def most_alike(queries: np.ndarray, looks: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

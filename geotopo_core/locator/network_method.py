@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
-from os import PathLike
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +12,9 @@ from ..defaults import ghbdbn as defaults
 from ..defaults.locator import N_NEIGHBOURS
 from ..defaults.photos import DEVICES
 from ..errors import GeoTopoError
-from ..files.atomic import atomic_path
+from ..files.atomic import PathLike, atomic_path
+from ..files.model_file import prefixed, section
+from ..options import check_choice
 from ..progress import QUIET, Progress
 from .collection import Collection
 from .method import Method, Stored, pack, unpack
@@ -72,7 +73,7 @@ class NetworkMethod(Method):
             parts.append(sparse.csr_matrix(np.diff(ends, axis=1, prepend=np.int32(0)) * informed[rows, None]))
         return sparse.vstack(parts, format="csr")
 
-    def export_onnx(self, path: str | PathLike[str]) -> None:
+    def export_onnx(self, path: PathLike) -> None:
         with atomic_path(path) as draft:
             draft.write_bytes(to_onnx(self.network_))
 
@@ -110,7 +111,7 @@ class NetworkMethod(Method):
         meta, arrays = pack(vars(self.tag_codes_))
         layers = self.network_.layers()
         for index, layer in enumerate(layers):
-            arrays |= {f"layer{index}.{name}": values for name, values in layer.arrays().items()}
+            arrays |= prefixed(f"layer{index}.", layer.arrays())
         settings = [
             {
                 field.name: getattr(layer, field.name)
@@ -127,7 +128,7 @@ class NetworkMethod(Method):
         if codes.shape[0] != len(meta["vocabulary"]):
             raise ValueError("its tags and their codes differ in number")
         self.tag_codes_ = TagCodes(meta["vocabulary"], codes)
-        layers = (RBM(**section(arrays, f"layer{index}"), **own) for index, own in enumerate(meta["layers"]))
+        layers = (RBM(**section(f"layer{index}.", arrays), **own) for index, own in enumerate(meta["layers"]))
         stacks = {name: [next(layers) for _ in range(depth)] for name, depth in meta["stacks"]}
         self.network_ = Network(stacks, *layers)
         # Layers that do not fit together fail here, and not at some later prediction.
@@ -138,11 +139,8 @@ class NetworkMethod(Method):
         """Learn all that stands on the network, which stays as it is."""
 
     def _check(self) -> None:
-        for name, choices in ("preset", defaults.PRESETS), ("device", DEVICES):
-            if getattr(self, name) not in choices:
-                raise GeoTopoError(
-                    f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}."
-                )
+        check_choice("preset", self.preset, defaults.PRESETS)
+        check_choice("device", self.device, DEVICES)
 
     def _sizes(self, photos: Collection) -> defaults.Sizes:
         return defaults.PAPER_SIZES if self.preset == "paper" else defaults.sizes_for(len(photos))
@@ -167,16 +165,10 @@ class NetworkMethod(Method):
     def _run(self, reader: Reader, progress: Progress) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Rows, joint codes and word probabilities, a block at a time, through ONNX Runtime."""
         session, n = session_for(self.network_, self.device), len(reader.informed)
-        for start in range(0, n, _PHOTOS_PER_RUN):
-            progress(start / n)
-            rows = np.arange(start, min(start + _PHOTOS_PER_RUN, n))
+        for block in progress.slices(n, _PHOTOS_PER_RUN):
+            rows = np.arange(block.start, block.stop)
             feeds: dict[str, np.ndarray] = {}
             for name, (values, has) in reader.read(rows).items():
                 feeds |= {name: values, f"has_{name}": has}
             code, probabilities = session.run(feeds)
             yield rows, code, probabilities
-
-
-def section(arrays: dict[str, np.ndarray], prefix: str) -> dict[str, Any]:
-    """The stored arrays whose names begin with `prefix` and a dot, by the rest of their names."""
-    return {name.split(".")[1]: values for name, values in arrays.items() if name.startswith(f"{prefix}.")}

@@ -1,9 +1,8 @@
 """Resampling the top layer under the regions' topics (eqs. 12 and 13), and fine-tuning the network on it."""
 
-from typing import Any
-
 import numpy as np
 
+from .adam import Adam
 from .network import Device, Inputs, Network
 from .rbm import RBM, Array, count_words
 from .regions_kernels import resample_words
@@ -75,33 +74,3 @@ class Tuner:
         self._adam.step(layer.weights, centred.T @ error, rate)
         self._adam.step(layer.hidden_bias, error.sum(axis=0), rate)
         return below
-
-
-class Adam:
-    """Gradient ascent in place, with each step scaled by the size of that weight's recent gradients."""
-
-    def __init__(self, xp: Any) -> None:
-        self._xp = xp
-        self._history: dict[int, tuple[Array, Array, int]] = {}
-
-    def step(self, values: Array, gradient: Array, rate: float) -> None:
-        """`gradient` is used up."""
-        xp = self._xp
-        mean, square, steps = self._history.get(id(values)) or (
-            xp.zeros_like(values),
-            xp.zeros_like(values),
-            1,
-        )
-        self._history[id(values)] = mean, square, steps + 1
-        # Keeps the history of unused weights from decaying into slow denormal numbers.
-        gradient += 1e-12
-        mean *= 0.9
-        mean += gradient
-        gradient *= gradient
-        square *= 0.99
-        square += gradient
-        xp.sqrt(square, out=gradient)
-        gradient += 1e-3
-        xp.divide(mean, gradient, out=gradient)
-        gradient *= rate * (1 - 0.99**steps) ** 0.5 / (1 - 0.9**steps)
-        values += gradient

@@ -16,10 +16,9 @@ SPOT_M = 15.0
 class PlaceTree(NamedTuple):
     """Place 0 is the whole. The children of place p are `first[p]:first[p + 1]`.
 
-    `order[start[p]:stop[p]]` are its photos. Each photo has its `position` in that order, and its
-    smallest place in `leaf`. `centre` is a unit
-    vector and `spread` the photos' root mean square distance from it, in Earth radii. `mass` sums their
-    weights.
+    `order[start[p]:stop[p]]` are its photos. Each photo has its `position` in that order, and its smallest
+    place in `leaf`. `centre` is a unit vector and `spread` the photos' root mean square distance from it, in
+    Earth radii. `mass` sums their weights.
     """
 
     first: np.ndarray

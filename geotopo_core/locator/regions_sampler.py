@@ -1,7 +1,5 @@
 """The Markov chain of section 3.3 over topics, topic shares, regions and paths."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.special import gammaln
 
@@ -57,7 +55,7 @@ class RegionSampler:
         totals, tables = counts.sum(axis=0), np.zeros(self.tree.shares.shape)
         counts = counts.astype(np.float32)
         inherited = (self.priors.inheritance * self.tree.shares).astype(np.float32)
-        for block in self._blocks(progress):
+        for block in progress.slices(len(self.points), _PHOTOS_PER_STEP):
             kernels.sample_topics(
                 self.words[block],
                 self.topics[block],
@@ -70,11 +68,6 @@ class RegionSampler:
                 self.rng,
             )
         self._update_shares(tables)
-
-    def _blocks(self, progress: Progress) -> Iterator[slice]:
-        for start in range(0, len(self.points), _PHOTOS_PER_STEP):
-            progress(start / len(self.points))
-            yield slice(start, start + _PHOTOS_PER_STEP)
 
     def _word_topics(self) -> np.ndarray:
         # Row 0 collects the photos without content.
@@ -106,7 +99,7 @@ class RegionSampler:
             for values in (tree.parent, height, tree.count, gaussians, priors.inheritance * tree.shares)
         )
         gaussians, inherited = np.ascontiguousarray(gaussians.T), inherited.astype(np.float32)
-        for block in self._blocks(progress):
+        for block in progress.slices(len(self.points), _PHOTOS_PER_STEP):
             size = kernels.sample_paths(
                 self.points[block],
                 self.words[block],

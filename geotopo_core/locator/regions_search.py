@@ -32,9 +32,8 @@ class RegionIndex:
         return cls(lonlat, regions, columns, shares)
 
     def __post_init__(self) -> None:
-        if self.columns.shape != self.shares.shape or not len(self.lonlat) == len(self.regions) == len(
-            self.shares
-        ):
+        lengths = {len(self.lonlat), len(self.regions), len(self.shares)}
+        if self.columns.shape != self.shares.shape or len(lengths) > 1:
             raise ValueError("its photos' arrays differ in length")
         if self.columns.min() < 0:
             raise ValueError("its photos name topics below zero")

@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from ..progress import Progress
+from .adam import Adam
 from .evidence import LOG_SHARE, PLACE_FEATURES, SURPRISE, TERM_FEATURES, Choices
 
 TERM_UNITS = 16
@@ -78,18 +79,13 @@ def train_scorer(
             for start, noise in zip(prior, (0.25, 0, 0.15, 0.05), strict=True)
         )
     )
-    means, squares = [np.zeros_like(part) for part in scorer], [np.zeros_like(part) for part in scorer]
+    adam = Adam(floor=1e-5)
     order = np.concatenate([rng.permutation(len(lessons)) for _ in range(steps // len(lessons) + 1)])
     scale = len(lessons) / sum(float(lesson.weights.sum()) for lesson in lessons)
-    for step in range(steps):
-        progress(step / steps)
-        rate = RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
+    for step in progress.each(range(steps)):
         gradients = scorer.gradients(lessons[order[step]])
-        for part, start, gradient, mean, square in zip(scorer, prior, gradients, means, squares, strict=True):
-            gradient = gradient * scale + DECAY / n_authors * (part - start)
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            part -= rate * mean / (np.sqrt(square) + 1e-6)
+        for part, start, gradient in zip(scorer, prior, gradients, strict=True):
+            adam.step(part, DECAY / n_authors * (start - part) - gradient * scale, RATE * (1 - step / steps))
     return scorer
 
 

@@ -1,13 +1,13 @@
 """From tags to the text input of the network: word vectors, a dictionary, sparse codes and max pooling."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 from scipy.sparse.linalg import norm
 
+from ..arrays import top_indices, unit_rows
 from ..defaults import ghbdbn as defaults
 from ..errors import GeoTopoError
 from ..files.word_vectors import read_word_vectors
@@ -49,11 +49,11 @@ def learn_tag_codes(
     uses = uploaders_per_place(photos.tags[:, words], photos.authors, places)
     vocabulary = [photos.vocabulary[word] for word in words]
     if word_vectors is None:
-        vectors = _learned_vectors(uses, rng)
+        vectors = _learned_vectors(uses)
     else:
         vectors = _vectors_from_file(word_vectors, vocabulary, progress.part(0.3, 0.6))
     progress(0.6)
-    atoms = _unit_rows(_unit_rows(uses).T @ vectors)
+    atoms = unit_rows(_unit_sparse_rows(uses).T @ vectors)
     codes = sparse_codes(vectors, atoms[atoms.any(axis=1)], defaults.CODE_PENALTY, progress.part(0.6, 1))
     coded = np.flatnonzero(np.diff(codes.indptr))
     progress.log(f"{len(coded):,} of {len(photos.vocabulary):,} different tags have a code.")
@@ -67,7 +67,7 @@ def usable_words(photos: Collection, max_share: float) -> np.ndarray:
     usable = (counts > 0) & (counts <= max_share * len(photos))
     usable &= np.array([word not in stop for word in photos.vocabulary], dtype=bool)
     words = np.flatnonzero(usable)
-    return np.sort(words[np.argsort(-counts[words], kind="stable")[: defaults.MAX_TAGS]])
+    return np.sort(words[top_indices(counts[words], defaults.MAX_TAGS)])
 
 
 def uploaders_per_place(
@@ -76,11 +76,11 @@ def uploaders_per_place(
     """Words by places: how many uploaders used the word there. One person's thousand photos count once."""
     n_places = places.max() + 1
     visits, visit_of = np.unique(authors * n_places + places, return_inverse=True)
-    used = (one_hot(visit_of).T @ tags).sign()
-    return (used.T @ one_hot(visits % n_places)).tocsr()
+    used = (_one_hot(visit_of).T @ tags).sign()
+    return (used.T @ _one_hot(visits % n_places)).tocsr()
 
 
-def one_hot(labels: np.ndarray) -> sparse.csr_matrix:
+def _one_hot(labels: np.ndarray) -> sparse.csr_matrix:
     return sparse.csr_matrix((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)))
 
 
@@ -89,24 +89,23 @@ def sparse_codes(
 ) -> sparse.csr_matrix:
     """The non-negative lasso code of each vector over atoms of unit length."""
     gram, parts = atoms @ atoms.T, []
-    for start in range(0, len(vectors), _WORDS_PER_STEP):
-        block = vectors[start : start + _WORDS_PER_STEP]
+    for rows in progress.slices(len(vectors), _WORDS_PER_STEP):
+        block = vectors[rows]
         slopes = block @ atoms.T - np.float32(penalty) * np.linalg.norm(block, axis=1, keepdims=True)
         parts.append(sparse.csr_matrix(_lasso(slopes, gram)))
-        progress(start / len(vectors))
     return sparse.vstack(parts, format="csr")
 
 
-def _learned_vectors(uses: sparse.csr_matrix, rng: np.random.Generator) -> np.ndarray:
+def _learned_vectors(uses: sparse.csr_matrix) -> np.ndarray:
     """Words used in the same places are alike. A vector is long if its word is local and much used."""
     totals = np.asarray(uses.sum(axis=1), np.float32)
     profiles = sparse.csr_matrix(uses.multiply(1 / (totals + np.float32(defaults.WORD_DOUBT))))
     lengths = np.sqrt(np.asarray(profiles.power(2).sum(axis=1))) ** defaults.LOCALITY
-    profiles = _unit_rows(profiles)
+    profiles = _unit_sparse_rows(profiles)
     if uses.shape[1] <= defaults.WORD_VECTOR_SIZE:
         return profiles.toarray() * lengths
     directions = np.linalg.eigh((profiles.T @ profiles).toarray())[1][:, -defaults.WORD_VECTOR_SIZE :]
-    return _unit_rows(profiles @ directions) * lengths
+    return unit_rows(profiles @ directions) * lengths
 
 
 def _vectors_from_file(path: str, vocabulary: list[str], progress: Progress) -> np.ndarray:
@@ -118,13 +117,11 @@ def _vectors_from_file(path: str, vocabulary: list[str], progress: Progress) -> 
         )
     # All word vectors share a direction that would make every atom alike.
     mean = np.mean(list(found.values()), axis=0)
-    return _unit_rows(np.array([found.get(word, mean) - mean for word in vocabulary], dtype=np.float32))
+    return unit_rows(np.array([found.get(word, mean) - mean for word in vocabulary], dtype=np.float32))
 
 
-def _unit_rows(matrix: Any) -> Any:
-    if sparse.issparse(matrix):
-        return sparse.diags(1 / np.maximum(norm(matrix, axis=1), np.float32(1e-12))) @ matrix
-    return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), np.float32(1e-12))
+def _unit_sparse_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
+    return sparse.diags(1 / np.maximum(norm(matrix, axis=1), np.float32(1e-12))) @ matrix
 
 
 @njit(cache=True, nogil=True, fastmath=True)

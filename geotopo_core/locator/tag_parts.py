@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +17,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _FIRST_IDEOGRAPH = "\u2e80"
 _PART = 1e-6
+_TAGS_PER_REPORT = 4096
 
 
 class Lexicon:
@@ -30,16 +31,13 @@ class Lexicon:
     @classmethod
     def learn(cls, vocabulary: Sequence[str], progress: Progress) -> "Lexicon":
         # Inner parts are whole tags or runs of letters themselves, so they add no term.
-        return cls(
-            sorted(
-                {*vocabulary, *(part for tag in _counted(vocabulary, progress) for part in parts_of(tag, ()))}
-            )
-        )
+        parts = {part for tag in progress.each(vocabulary, _TAGS_PER_REPORT) for part in parts_of(tag, ())}
+        return cls(sorted({*vocabulary, *parts}))
 
     def read(self, vocabulary: Sequence[str], progress: Progress) -> sparse.csr_matrix:
         """Tags by the known terms that they hold."""
         known, columns, strengths, starts = self._column_of, [], [], [0]
-        for tag in _counted(vocabulary, progress):
+        for tag in progress.each(vocabulary, _TAGS_PER_REPORT):
             for term in dict.fromkeys([tag, *parts_of(tag, known)]):
                 if term in known:
                     columns.append(known[term])
@@ -78,9 +76,3 @@ def photo_terms(tags: sparse.csr_matrix, terms: sparse.csr_matrix) -> sparse.csr
     found = tags @ terms
     found.data = np.where(found.data >= 1, np.float32(1), np.float32(0.5))
     return found
-
-
-def _counted(vocabulary: Sequence[str], progress: Progress) -> Iterator[str]:
-    for begin in range(0, len(vocabulary), 4096):
-        progress(begin / len(vocabulary))
-        yield from vocabulary[begin : begin + 4096]

@@ -73,13 +73,7 @@ def _count(
     size = len(tree.parent)
     place, counts = np.empty(room, np.int32), np.empty((room, 3), np.float32)
     ends, locality = np.zeros(len(starts), np.int64), np.zeros(len(starts) - 1, np.float32)
-    users, votes, cover, own, pairs = (
-        np.zeros(size),
-        np.zeros(size),
-        np.zeros(size),
-        np.zeros(size),
-        np.zeros(size),
-    )
+    users, votes, cover, own, pairs = [np.zeros(size) for _ in range(5)]
     seen, visited = np.empty(size, np.int32), np.empty(size, np.int32)
     for term in range(len(starts) - 1):
         n_seen, use = 0, starts[term]

@@ -43,10 +43,7 @@ def photo_layer(
     added = {PATH: _column(paths)}
     # An earlier run's fields stay: the files may be gone, and the user may have mended a keyword.
     if layer.geometry is None or (described and KEYWORDS not in layer.columns):
-        found = []
-        for index, path in enumerate(paths):
-            progress(index / len(paths))
-            found.append(read_metadata(path))
+        found = [read_metadata(path) for path in progress.each(paths)]
         if layer.geometry is None:
             layer = replace(
                 layer, geometry=np.array([each.lonlat for each in found]).reshape(-1, 2), crs=WGS84

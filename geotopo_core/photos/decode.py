@@ -24,7 +24,7 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_SIDEWAYS = [_UPRIGHT[orientation] for orientation in (5, 6, 7, 8)]
+_SIDEWAYS = (5, 6, 7, 8)
 # With less to spare, the blur of reducing takes a busy picture's vector below the least cosine.
 _DRAFT_MARGIN, _REDUCING_GAP = 1.25, 3.0
 _TOO_LARGE = f"more than {MAX_PIXELS // 10**6} megapixels"
@@ -44,17 +44,15 @@ def open_upright(photo: str | Path | bytes, size: tuple[int, int], *, reduced: b
         if reduced and image.format in ("JPEG", "MPO"):
             _, box = image.draft(None, (round(_DRAFT_MARGIN * max(size)),) * 2) or (None, None)
         image.load()
-        turn = _UPRIGHT.get(exif_of(image).get(ExifTags.Base.Orientation, 1))
+        turn = _UPRIGHT.get(_orientation(image))
         picture, gap = _rgb(image), _REDUCING_GAP if reduced else None
         if turn is None:
             return picture.resize(size, Image.Resampling.BICUBIC, box, gap)
         if box is None or box[2:] == picture.size:
             return picture.transpose(turn).resize(size, Image.Resampling.BICUBIC, None, gap)
         # The last row or column of this reduced frame is only partly picture, so it is cut before turning.
-        sideways = turn in _SIDEWAYS
-        return picture.resize(size[::-1] if sideways else size, Image.Resampling.BICUBIC, box, gap).transpose(
-            turn
-        )
+        unturned = size[::-1] if is_sideways(image) else size
+        return picture.resize(unturned, Image.Resampling.BICUBIC, box, gap).transpose(turn)
 
 
 @contextmanager
@@ -81,6 +79,14 @@ def exif_of(image: Image.Image) -> Image.Exif:
         return image.getexif()
     except Exception:  # Pillow's parser raises many kinds
         return Image.Exif()
+
+
+def is_sideways(image: Image.Image) -> bool:
+    return _orientation(image) in _SIDEWAYS
+
+
+def _orientation(image: Image.Image) -> int:
+    return exif_of(image).get(ExifTags.Base.Orientation, 1)
 
 
 def _plain_file(path: str | Path) -> Path:

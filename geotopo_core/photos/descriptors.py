@@ -1,13 +1,13 @@
 """The photo paper's 1,296 visual values: gradients, a colour correlogram and wavelet texture."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from ..errors import GeoTopoError
+from ..files.atomic import PathLike
 from ..parallel import map_tasks
 from ..progress import QUIET, Progress
 from .decode import open_upright
@@ -20,7 +20,7 @@ _DISTANCES = (1, 3, 5, 7)
 _WAVELET_LEVELS = 3
 
 
-def describe(paths: Sequence[str | PathLike[str] | None], *, progress: Progress = QUIET) -> np.ndarray:
+def describe(paths: Sequence[PathLike | None], *, progress: Progress = QUIET) -> np.ndarray:
     """One float32 row per photo. A file that cannot be read gets NaN, and a warning with the reason."""
     values = np.full((len(paths), SIZE), np.nan, np.float32)
     for index, outcome in map_tasks(_describe_file, None, paths, len(paths), progress=progress):
@@ -74,9 +74,7 @@ def wavelet_texture(grey: np.ndarray) -> np.ndarray:
     return np.concatenate([np.abs(bands).mean(axis=(1, 2)), np.abs(bands).std(axis=(1, 2))])
 
 
-def _describe_file(
-    _: None, path: str | PathLike[str] | None, __: Progress
-) -> np.ndarray | GeoTopoError | None:
+def _describe_file(_: None, path: PathLike | None, __: Progress) -> np.ndarray | GeoTopoError | None:
     try:
         return describe_picture(open_upright(Path(path), (_SIDE, _SIDE))) if path else None
     except GeoTopoError as error:

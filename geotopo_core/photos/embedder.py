@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..defaults import photos as defaults
 from ..errors import GeoTopoError
+from ..options import check_choice
 from ..progress import QUIET, Progress
 from .weights import inception_weights
 
@@ -36,11 +37,8 @@ class Embedder:
     side: int = defaults.OWN_SIDE
 
     def __post_init__(self) -> None:
-        for option, allowed in (("precision", defaults.PRECISIONS), ("device", defaults.DEVICES)):
-            if getattr(self, option) not in allowed:
-                raise GeoTopoError(
-                    f"{option} must be one of {', '.join(allowed)}, not {getattr(self, option)!r}."
-                )
+        check_choice("precision", self.precision, defaults.PRECISIONS)
+        check_choice("device", self.device, defaults.DEVICES)
         if self.is_own and self.precision not in ("auto", "float32"):
             raise GeoTopoError(
                 f"'{self.model}' runs in the precision that it was saved in. Leave that at auto."

@@ -70,12 +70,7 @@ def find_path_field(layer: Layer) -> str | None:
 
 def paths_in(layer: Layer, field: str, progress: Progress = QUIET) -> list[str]:
     """A field's paths made absolute. Relative ones start at the layer's own file."""
-    paths = layer.texts(field)
-    for row, text in enumerate(paths):
-        if row % _ROWS_PER_REPORT == 0:
-            progress(0)
-        paths[row] = _resolved(text, layer)
-    return paths
+    return [_resolved(text, layer) for text in progress.each(layer.texts(field), _ROWS_PER_REPORT)]
 
 
 def _is_photo(name: str) -> bool:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 from ..defaults.photos import INCEPTION_SIDE
+from .onnx_graph import OnnxGraph, port
 
 _NORM_EPSILON = 1e-3
-_OPSET, _IR_VERSION = 17, 8
 # Before an average, a byte spans this many of the batch norm's standard deviations each way.
 _UNPOOLED_REACH = 16
 
@@ -24,25 +24,24 @@ class Tensor:
     zero: int = 0
 
 
-class FloatGraph:
+class FloatGraph(OnnxGraph):
     """Collects nodes in "float32" or "float16". Every convolution includes its batch norm and ReLU.
 
     `outputs` names the value of each convolution.
     """
 
     def __init__(self, weights: dict[str, np.ndarray], precision: str = "float32") -> None:
+        super().__init__()
         self._weights = weights
         self._type = np.dtype(precision)
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
         self.outputs: dict[str, str] = {}
 
     def pixels(self) -> Tensor:
         """The input, channels first, from -1 to 1."""
-        x = self._node("Transpose", "pixels", perm=[0, 3, 1, 2])
-        x = self._node("Cast", x, to=helper.np_dtype_to_tensor_dtype(self._type))
+        x = self.node("Transpose", "pixels", perm=[0, 3, 1, 2])
+        x = self.node("Cast", x, to=helper.np_dtype_to_tensor_dtype(self._type))
         half = self._type.type(127.5)
-        return Tensor(self._node("Div", self._node("Sub", x, half), half))
+        return Tensor(self.node("Div", self.node("Sub", x, half), half))
 
     def conv(self, x: Tensor, name: str, *, stride: int = 1, padded: bool = True) -> Tensor:
         kernel, bias = self._folded(name)
@@ -56,50 +55,32 @@ class FloatGraph:
         kernel, bias = self._folded(name)
         box, window = _average(len(kernel))
         return self._rectified(
-            self._node("Conv", x.name, kernel.astype(self._type)), name, box, bias, **window
+            self.node("Conv", x.name, kernel.astype(self._type)), name, box, bias, **window
         )
 
     def max_pool(self, x: Tensor) -> Tensor:
-        return replace(x, name=self._node("MaxPool", x.name, kernel_shape=[3, 3], strides=[2, 2]))
+        return replace(x, name=self.node("MaxPool", x.name, kernel_shape=[3, 3], strides=[2, 2]))
 
     def concat(self, parts: list[Tensor]) -> Tensor:
         return Tensor(
-            self._node("Concat", *(part.name for part in parts), axis=1),
+            self.node("Concat", *(part.name for part in parts), axis=1),
             np.concatenate([part.step for part in parts]),
             np.concatenate([part.mean for part in parts]),
         )
 
     def finish(self, x: Tensor) -> bytes:
         """The model whose output is the mean of each channel of `x`."""
-        means = self._node("GlobalAveragePool", self._node("Cast", x.name, to=TensorProto.FLOAT))
-        output = self._node("Flatten", means)
+        means = self.node("GlobalAveragePool", self.node("Cast", x.name, to=TensorProto.FLOAT))
+        output = self.node("Flatten", means)
         if x.step.size:
-            output = self._node("Mul", output, x.step.astype(np.float32))
-        shape: list[str | int] = ["n", INCEPTION_SIDE, INCEPTION_SIDE, 3]
-        graph = helper.make_graph(
-            self._nodes,
-            "geotopo",
-            [helper.make_tensor_value_info("pixels", TensorProto.UINT8, shape)],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["n", None])],
-            self._constants,
-        )
-        opsets = [helper.make_opsetid("", _OPSET)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString()
+            output = self.node("Mul", output, x.step.astype(np.float32))
+        pixels = port("pixels", ["n", INCEPTION_SIDE, INCEPTION_SIDE, 3], np.uint8)
+        return self.serialised([pixels], [port(output, ["n", None])])
 
     def _rectified(self, x: str, name: str, kernel: np.ndarray, bias: np.ndarray, **window: Any) -> Tensor:
-        summed = self._node("Conv", x, kernel.astype(self._type), bias.astype(self._type), **window)
-        self.outputs[name] = self._node("Relu", summed)
+        summed = self.node("Conv", x, kernel.astype(self._type), bias.astype(self._type), **window)
+        self.outputs[name] = self.node("Relu", summed)
         return Tensor(self.outputs[name])
-
-    def _node(self, operator: str, *inputs: str | np.ndarray | np.generic, **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        output = f"{operator}{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
-
-    def _constant(self, value: np.ndarray | np.generic) -> str:
-        self._constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(self._constants)}"))
-        return self._constants[-1].name
 
     def _folded(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """The kernel and bias that do the work of a convolution and its batch norm."""
@@ -132,7 +113,7 @@ class Int8Graph(FloatGraph):
         steps = self._rectified(
             x.name, name, kernel / out.step[:, None, None, None], bias / out.step, **window
         )
-        return replace(out, name=self._node("QuantizeLinear", steps.name, np.float32(1), np.uint8(0)))
+        return replace(out, name=self.node("QuantizeLinear", steps.name, np.float32(1), np.uint8(0)))
 
     def pooled_conv(self, x: Tensor, name: str) -> Tensor:
         kernel, bias = self._folded(name)
@@ -160,7 +141,7 @@ class Int8Graph(FloatGraph):
         # What rounding adds on average is taken out of the bias.
         drift = ((rounded - kernel).sum(axis=(2, 3)) * mean / step).sum(axis=1)
         one = np.float32(1)
-        name = self._node(
+        name = self.node(
             "QLinearConv",
             *(x.name, one, np.uint8(x.zero)),
             *(rounded.astype(np.int8), (unit / out.step).astype(np.float32), np.zeros(len(unit), np.int8)),

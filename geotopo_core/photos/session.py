@@ -8,6 +8,7 @@ import numpy as np
 
 from ..defaults.photos import DEVICE, DEVICES
 from ..errors import GeoTopoError
+from ..options import check_choice
 from ..parallel import thread_count
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -29,8 +30,7 @@ class Session:
 
 def open_session(model: bytes | Path, device: str = DEVICE, *, n_threads: int | None = None) -> Session:
     """Load a model on "cpu", on "gpu", or with "auto" on the GPU if that works."""
-    if device not in DEVICES:
-        raise GeoTopoError(f"device must be one of {', '.join(DEVICES)}, not {device!r}.")
+    check_choice("device", device, DEVICES)
     if device == "gpu" or (device == "auto" and lists_cuda()):
         try:
             return _on_cuda(model, n_threads)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import GeoTopoError
 from ..layer import Layer, fold_name
+from ..options import listed
 from ..progress import QUIET, Progress
 from .collection import PROBLEM
 from .embedder import Embedder
@@ -86,9 +87,7 @@ def vector_source(
     if vectors is not None:
         source = _Given(_array(vectors, layer))
     elif vector_fields:
-        source = _Given(
-            _from_fields(layer, [vector_fields] if isinstance(vector_fields, str) else vector_fields)
-        )
+        source = _Given(_from_fields(layer, listed(vector_fields)))
     elif has_vectors(layer) and not embedder.is_own:
         source = _Stored(layer)
     elif PATH in layer.columns:
@@ -130,9 +129,7 @@ class _Stored:
     def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
         layer, problems = self._layer, {}
         reasons = layer.texts(PROBLEM) if PROBLEM in layer.columns else [""] * len(layer)
-        for row, text in enumerate(layer.texts(VECTOR)):
-            if row % _ROWS_PER_REPORT == 0:
-                progress(row / len(layer))
+        for row, text in enumerate(progress.each(layer.texts(VECTOR), _ROWS_PER_REPORT)):
             if not text:
                 problems[row] = reasons[row] or _NO_VECTOR
                 continue
@@ -157,9 +154,7 @@ class _Given:
 
     def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
         problems = {}
-        for row, vector in enumerate(self._values):
-            if row % _ROWS_PER_REPORT == 0:
-                progress(row / len(self._values))
+        for row, vector in enumerate(progress.each(self._values, _ROWS_PER_REPORT)):
             if np.isfinite(vector).all():
                 keep(row, vector)
             else:

@@ -15,6 +15,7 @@ from .pictures import FAINT_INK, INK
 
 _MARKERS = "osD^vP*X"
 _FEW_POINTS = 12
+_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,10 @@ class Chart:
     mark: float | None = None
 
 
-def line_charts(charts: Sequence[Chart], *, columns: int = 3) -> Figure:
+def line_charts(charts: Sequence[Chart]) -> Figure:
     """One chart, or small multiples with one legend. A series' name fixes its colour and marker."""
     names = list(dict.fromkeys(series.name for chart in charts for series in chart.series))
-    columns = min(columns, len(charts))
+    columns = min(_COLUMNS, len(charts))
     rows = math.ceil(len(charts) / columns)
     figure = Figure(figsize=(4.4 * columns if columns > 1 else 6.4, 3.3 * rows))
     grid = figure.add_gridspec(

@@ -14,7 +14,7 @@ from matplotlib.path import Path
 from ..defaults.maps import MIXED_BELOW
 from ..layer import Layer
 from ..progress import QUIET, Progress
-from ..style.legend import MIXED_LABEL, UNTYPED_LABEL, type_labels
+from ..style.legend import MIXED_LABEL, UNTYPED_LABEL, distance_label, type_labels
 from ..style.palette import UNTYPED, paler, type_colours
 from .pictures import FAINT_INK, INK
 from .sheet import Sheet, lay_out
@@ -77,7 +77,6 @@ def side_by_side(
     types: Mapping[str, np.ndarray],
     *,
     columns: int = 3,
-    credit: str = "",
     progress: Progress = QUIET,
 ) -> Figure:
     """One small map under each title. Equal numbers get equal colours, so match the numbers first."""
@@ -89,12 +88,11 @@ def side_by_side(
     grid = figure.add_gridspec(
         rows, columns, left=0, right=1, bottom=0, top=1, wspace=0.03, hspace=0.4 / height
     )
-    for index, (title, numbers) in enumerate(types.items()):
-        progress(index / len(types))
+    for index, (title, numbers) in enumerate(progress.each(types.items())):
         axes = figure.add_subplot(grid[divmod(index, columns)])
         _draw(axes, sheet, numbers, np.zeros(len(numbers), dtype=bool), _PANEL_INCHES)
         axes.set_title(title, loc="left", fontsize=12, color=INK)
-    _footer(figure.axes[(rows - 1) * columns], sheet, credit)
+    _footer(figure.axes[(rows - 1) * columns], sheet, "")
     return figure
 
 
@@ -156,7 +154,7 @@ def _footer(axes: Axes, sheet: Sheet, credit: str) -> None:
         clip_on=False,
         transform=axes.transAxes,
     )
-    label = f"{metres / 1000:g} km" if metres >= 1000 else f"{metres:g} m"
+    label = distance_label(metres)
     axes.text(end + 0.015, -0.02, label, va="center", fontsize=9, color=INK, transform=axes.transAxes)
     axes.annotate(
         f"{sheet.note} {credit}".strip(),

@@ -12,7 +12,7 @@ from ..defaults.maps import MIXED_BELOW
 from ..files.atomic import PathLike
 from ..layer import Layer
 from ..progress import QUIET, Progress
-from ..style.legend import MIXED_LABEL, UNTYPED_LABEL
+from ..style.legend import MIXED_LABEL, UNTYPED_LABEL, type_labels
 from ..style.palette import UNTYPED, paler, type_colours
 from .page import Block, write_template
 from .sheet import lay_out
@@ -70,7 +70,7 @@ def write_type_report(
         "unitsPerMetre": _UNITS_PER_METRE,
         "size": sheet.size.tolist(),
         "typicalLength": sheet.typical_length,
-        "labels": [UNTYPED_LABEL, *(f"{number}  {card.name}" for number, card in enumerate(cards, 1))],
+        "labels": [UNTYPED_LABEL, *type_labels([card.name for card in cards])],
         "colours": [shade for colour in colours for shade in (colour, paler(colour))],
         "steps": _packed(np.diff(points, axis=0, prepend=0)),
         "sizes": _packed(np.diff(sheet.offsets)),

@@ -53,8 +53,7 @@ def lines_for_areas(
     """
     lines, sources = [], []
     tree, groups = shapely.STRtree(streets.copy()), _adjoining(areas, names)
-    for done, rows in enumerate(groups):
-        progress(done / len(groups))
+    for rows in progress.each(groups):
         bounds = shapely.total_bounds(areas[rows]).reshape(2, 2)
         plane = _Plane(bounds[0])
         near = np.sort(tree.query(shapely.box(*(bounds + np.outer([-1, 1], _LINK_M / plane.scale)).ravel())))

@@ -6,15 +6,12 @@ not the extent of the layer. A cell lists every piece that can be within reach o
 """
 
 import math
-from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from ..defaults.spatial import TOLERANCE_M
+from ..prefetch import prefetch
 from .ground import EQUATOR_RADIUS_M, POLE_RADIUS_M
 
 # A chord of this length runs less than half a millimetre below the ground.
@@ -159,25 +156,6 @@ def _between_pieces(
     return _to_piece(t * dx - x, t * dy - y, t * dz - z, ex, ey, ez)
 
 
-_intrinsic: Any = intrinsic
-
-
-@_intrinsic
-def _prefetch(typing: Any, array: Any, row: Any) -> Any:
-    """Start loading a row into the cache. It is only a hint, so the row need not exist."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0])
-        stride = builder.extract_value(data.strides, 0)
-        offset = builder.mul(context.cast(builder, arguments[1], row, numba.intp), stride)
-        address = cgutils.pointer_add(builder, data.data, offset, cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        hint = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
-        builder.call(hint, [address, cgutils.int32_t(0), cgutils.int32_t(3), cgutils.int32_t(1)])
-
-    return numba.void(array, row), emit
-
-
 @_kernel
 def search(
     probes: np.ndarray,
@@ -200,11 +178,11 @@ def search(
     """
     n, reach, last = np.uintp(0), (limit + TOLERANCE_M) ** 2, len(probes) - 1
     for i in range(len(probes)):
-        _prefetch(members, first[min(i + 2 * _AHEAD, last)])
-        _prefetch(members, first[min(i + 2 * _AHEAD, last)] + 15)
+        prefetch(members, (first[min(i + 2 * _AHEAD, last)],))
+        prefetch(members, (first[min(i + 2 * _AHEAD, last)] + 15,))
         soon = min(i + _AHEAD, last)
         for slot in range(first[soon], first[soon] + sizes[soon]):
-            _prefetch(pieces, members[np.uintp(slot)])
+            prefetch(pieces, (members[np.uintp(slot)], 0))
         px, py, pz = probes[i, 0], probes[i, 1], probes[i, 2]
         for slot in range(first[i], first[i] + sizes[i]):
             p = np.uintp(members[np.uintp(slot)])

@@ -63,10 +63,7 @@ def match_layers(
 
 def check_crs(layer: Layer) -> None:
     """Stop unless the layer has features, geometry and a coordinate system."""
-    if not len(layer):
-        raise GeoTopoError(
-            f"Layer '{layer.name}' has no features. Check the file, its filter and the selection."
-        )
+    layer.check_filled()
     if layer.geometry is None:
         layer.shapes()
     if not layer.crs:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from ..arrays import unit_rows
 from ..layer import Layer
 from ..progress import Progress
 from .ground import to_space, vertices
@@ -28,8 +29,7 @@ class Network:
     def prepare(self, progress: Progress, *, connections: bool) -> None:
         """Work the parts out one by one, so that a large city can be cancelled between them."""
         parts = ["lengths", "road", *(["_nodes", "junctions", "straight_on"] if connections else [])]
-        for index, part in enumerate(parts):
-            progress(index / len(parts))
+        for part in progress.each(parts):
             getattr(self, part)
         progress(1)
 
@@ -83,7 +83,7 @@ class Network:
         points, street = self._trace[0], np.tile(rows, 2)
         ends = np.concatenate([span[rows] for span in self._spans])
         reach = np.minimum(self.lengths[rows], _HEADING_M)
-        heading = _unit(self.along(street, np.append(reach, self.lengths[rows] - reach)) - points[ends])
+        heading = unit_rows(self.along(street, np.append(reach, self.lengths[rows] - reach)) - points[ends])
         node = self._nodes[ends]
         order = np.argsort(node, kind="stable")
         pairs = []
@@ -106,7 +106,7 @@ class Network:
         rows = np.flatnonzero(self.has_line & (self.straightness > 0.7))
         leader = np.arange(len(self.streets))
         if len(rows) > 1:
-            lengths, direction = self.lengths[rows], _unit(self._chords[rows])
+            lengths, direction = self.lengths[rows], unit_rows(self._chords[rows])
             middles = self.along(rows, lengths / 2)
             tree = cKDTree(middles, balanced_tree=False)
             near = tree.query(middles, k=5, distance_upper_bound=2 * _WIDEST_MEDIAN_M, workers=-1)[1]
@@ -158,7 +158,3 @@ class Network:
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", a, b)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)

@@ -152,8 +152,7 @@ def search(
         centres = with_one_more(centres, 30)
     best, best_score = polished(Mixture(centres, np.full(n_types, 1 / n_types), 1).tempered(sample))
     swaps = int(_SWAPS * effort) if n_types > guided else 0
-    for swap in range(swaps):
-        progress(swap / swaps)
+    for swap in progress.each(range(swaps)):
         if swap % _SWAPS_PER_TEMPERATURE == 0:
             best, best_score = polished(best.tempered(sample))
         kept = np.arange(n_types) != guided + swap % (n_types - guided)

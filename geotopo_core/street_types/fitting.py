@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..arrays import row_sums
 from ..defaults import streets as defaults
 from ..errors import GeoTopoError
+from ..options import check_choice, check_whole
 from ..progress import Progress
 from ..spatial.network import Network
 from ..words.table import StreetWords
@@ -42,14 +44,10 @@ class Options:
     guides: Sequence[Guide] = ()
 
     def __post_init__(self) -> None:
-        if self.method not in defaults.METHODS:
-            raise GeoTopoError(f"method must be one of {', '.join(defaults.METHODS)}, not {self.method!r}.")
-        if self.n_types is not None and self.n_types not in range(2, defaults.MAX_TYPES + 1):
-            raise GeoTopoError(
-                f"n_types must be from 2 to the limit of {defaults.MAX_TYPES}, not {self.n_types}."
-            )
-        if not isinstance(self.random_state, int | np.integer) or self.random_state < 0:
-            raise GeoTopoError(f"random_state must be a whole number, 0 or more, not {self.random_state!r}.")
+        check_choice("method", self.method, defaults.METHODS)
+        if self.n_types is not None:
+            check_whole("n_types", self.n_types, 2, defaults.MAX_TYPES)
+        check_whole("random_state", self.random_state)
         if self.method != "geotopo" and (self.n_types is None or self.guides):
             wish = (
                 "choose the number of types"
@@ -153,10 +151,6 @@ def apply_types(
 def counted(words: StreetWords, method: str) -> sparse.csr_matrix:
     """The matrix that a method reads."""
     return words.evidence if method == "geotopo" else words.counts
-
-
-def row_sums(matrix: sparse.csr_matrix) -> np.ndarray:
-    return matrix @ np.ones(matrix.shape[1], matrix.dtype)
 
 
 def admitted_streets(words: Sequence[StreetWords], min_words: int) -> np.ndarray:

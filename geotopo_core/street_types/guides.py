@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import row_sums
 from ..errors import GeoTopoError
 from ..layer import Layer
+from ..options import listed
 from ..spatial.roads import Roads
 from ..words.modality import codes_of
 from ..words.table import StreetWords
@@ -38,7 +40,7 @@ def seed_columns(guides: Sequence[Guide], words: Sequence[StreetWords]) -> list[
     columns = [np.zeros((len(modality.vocabulary), len(guides))) for modality in words]
     vocabularies = [[_plain(word) for word in modality.vocabulary] if guides else [] for modality in words]
     for index, guide in enumerate(guides):
-        wanted = {_plain(word) for word in ([guide.words] if isinstance(guide.words, str) else guide.words)}
+        wanted = {_plain(word) for word in listed(guide.words)}
         if unknown := wanted.difference(*vocabularies):
             raise GeoTopoError(
                 f"No street has these seed words of type '{guide.name}': {', '.join(sorted(unknown))}. "
@@ -57,7 +59,7 @@ def anchor_roads(
     support = np.zeros(pinned.shape)
     for modality, columns in zip(words, seeds, strict=True) if guides else ():
         evidence = roads.members @ modality.evidence
-        support += (evidence @ columns).T / (1 + evidence @ np.ones(evidence.shape[1]))
+        support += (evidence @ columns).T / (1 + row_sums(evidence))
     for index, guide in enumerate(guides):
         pinned[index, roads.network.road[_examples(guide, len(roads.network.streets))]] = True
         if not pinned[index].any() and not support[index].any():

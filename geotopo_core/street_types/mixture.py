@@ -63,20 +63,17 @@ class StreetMixture:
         progress(0.93)
         order = self._order(probabilities, words, roads, typed)
         self.shares_ = _street_shares(probabilities[order], root, typed, admitted, network)
-        self.word_shares_ = {}
-        for index, modality in enumerate(words):
-            progress(0.95 + 0.05 * index / len(words))
-            self.word_shares_[modality.name] = _word_shares(modality, self.shares_)
-        fitted = {"centres": mixture.centres[order], "sizes": mixture.sizes[order]}
-        self.parameters_ = (
-            scales
-            | fitted
-            | {
-                "temperature": np.array(mixture.temperature),
-                "pull": np.array(strength),
-                "softness": np.array(root),
-            }
-        )
+        self.word_shares_ = {
+            modality.name: _word_shares(modality, self.shares_)
+            for modality in progress.part(0.95, 1).each(words)
+        }
+        self.parameters_ = scales | {
+            "centres": mixture.centres[order],
+            "sizes": mixture.sizes[order],
+            "temperature": np.array(mixture.temperature),
+            "pull": np.array(strength),
+            "softness": np.array(root),
+        }
         return self
 
     def _scores(self, sample: Sample, rng: np.random.Generator, progress: Progress) -> dict[int, float]:
@@ -85,8 +82,8 @@ class StreetMixture:
         # Each centre also fits the noise of its own roads, which matters in a small town.
         cost = defaults.TYPE_MUST_SAVE_NATS + len(sample.block_of) / len(sample)
         scores = {}
-        for index, k in enumerate([fewest, *counts]):
-            mixture = search(sample, k, rng, progress.step(index, len(counts) + 1), effort=0.2)
+        for k, step in progress.steps([fewest, *counts]):
+            mixture = search(sample, k, rng, step, effort=0.2)
             scores[k] = nats_saved(mixture, sample) - cost * k
         return scores
 

@@ -3,16 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
+from ..arrays import top_indices
 from ..defaults import streets as defaults
 from ..errors import GeoTopoError
-from ..files.model_file import write_model
-
-KIND = "street_types"
+from ..files.atomic import PathLike
+from ..files.model_file import STREET_TYPES, prefixed, section, write_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +36,7 @@ class StreetModel:
 
     A type is one fitted component until the user merges some; `type_of` gives each component's
     type, from 0. `options` and `parameters` are what the method needs to type new streets.
+    `sources` are the files that it was made from, which `save` never replaces.
     """
 
     method: str
@@ -45,6 +45,7 @@ class StreetModel:
     type_of: np.ndarray
     options: dict[str, Any]
     parameters: dict[str, np.ndarray] = field(default_factory=dict)
+    sources: Sequence[PathLike] = ()
 
     @property
     def n_types(self) -> int:
@@ -83,8 +84,8 @@ class StreetModel:
         new_names, new_type = renaming(self.names, names or {}, merge)
         return replace(self, names=new_names, type_of=new_type[self.type_of])
 
-    def save(self, path: str | PathLike[str]) -> None:
-        arrays = {"type_of": self.type_of, **{f"parameter_{k}": v for k, v in self.parameters.items()}}
+    def save(self, path: PathLike) -> None:
+        arrays = {"type_of": self.type_of, **prefixed("parameter_", self.parameters)}
         for index, modality in enumerate(self.modalities):
             arrays |= {f"word_shares_{index}": modality.word_shares, f"mass_{index}": modality.mass}
         described = [
@@ -92,7 +93,7 @@ class StreetModel:
             for modality in self.modalities
         ]
         meta = {"method": self.method, "names": self.names, "options": self.options, "modalities": described}
-        write_model(path, KIND, meta, arrays)
+        write_model(path, STREET_TYPES, meta, arrays, inputs=self.sources)
 
     @classmethod
     def from_stored(cls, meta: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> "StreetModel":
@@ -102,9 +103,7 @@ class StreetModel:
             )
             for index, described in enumerate(meta["modalities"])
         ]
-        parameters = {
-            k.removeprefix("parameter_"): v for k, v in arrays.items() if k.startswith("parameter_")
-        }
+        parameters = section("parameter_", arrays)
         model = cls(meta["method"], meta["names"], modalities, arrays["type_of"], meta["options"], parameters)
         # The samplers do not check bounds.
         if (
@@ -121,6 +120,11 @@ def by_type(values: np.ndarray, type_of: np.ndarray) -> np.ndarray:
     return values @ np.eye(type_of.max() + 1, dtype=values.dtype)[type_of]
 
 
+def check_type(number: int, n_types: int) -> None:
+    if number not in range(1, n_types + 1):
+        raise GeoTopoError(f"There is no type {number!r}. The types are numbered 1 to {n_types}.")
+
+
 def renaming(
     old_names: Sequence[str], names: Mapping[int, str], merge: Iterable[Iterable[int]]
 ) -> tuple[list[str], np.ndarray]:
@@ -130,8 +134,7 @@ def renaming(
     """
     groups = [list(group) for group in merge]
     for number in [*names, *(number for group in groups for number in group)]:
-        if number not in range(1, len(old_names) + 1):
-            raise GeoTopoError(f"There is no type {number!r}. The types are numbered 1 to {len(old_names)}.")
+        check_type(number, len(old_names))
     leader = np.arange(len(old_names))
     for group in filter(None, groups):
         joined = leader[np.array(group) - 1]
@@ -142,11 +145,13 @@ def renaming(
         if not name.strip():
             raise GeoTopoError(f"The new name of type {number} is blank. Give a name, or leave the type out.")
         new_names[new_type[number - 1]] = name.strip()
-    name, uses = Counter(filter(None, new_names)).most_common(1)[0] if any(new_names) else ("", 1)
-    if uses > 1:
-        raise GeoTopoError(f"{uses} types would be called '{name}'. Merge them, or give each its own name.")
+    for name, uses in Counter(filter(None, new_names)).items():
+        if uses > 1:
+            raise GeoTopoError(
+                f"{uses} types would be called '{name}'. Merge them, or give each its own name."
+            )
     return new_names, new_type
 
 
 def _best(scores: np.ndarray, vocabulary: list[str], n: int) -> list[list[str]]:
-    return [[vocabulary[w] for w in np.argsort(-row, kind="stable")[:n] if row[w] > 0] for row in scores]
+    return [[vocabulary[w] for w in top_indices(row, n) if row[w] > 0] for row in scores]

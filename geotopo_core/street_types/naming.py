@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import row_sums, top_indices
 from ..defaults.osm import FURNITURE, PLACE_GROUPS
 from ..spatial.network import Network
 from ..spatial.roads import Roads
@@ -89,11 +90,7 @@ def densities_by_type(
 ) -> dict[str, np.ndarray]:
     """For each layer of items, how many lie along 100 m of each type."""
     hundreds = np.maximum(network.counted_lengths @ shares / 100, 1e-9)
-    return {
-        w.name: w.evidence @ np.ones(len(w.vocabulary), np.float32) @ shares / hundreds
-        for w in words
-        if w.kind != "field"
-    }
+    return {w.name: row_sums(w.evidence) @ shares / hundreds for w in words if w.kind != "field"}
 
 
 def _busyness(lifts: dict[str, np.ndarray], n_types: int) -> np.ndarray:
@@ -116,11 +113,10 @@ def _striking_words(model: StreetModel, lifts: dict[str, np.ndarray]) -> list[tu
         strengths = np.sort(rates * np.log(rates / overall), axis=1)[:, -3:].sum(axis=1)
         scores = shares * np.log(shares / overall * np.maximum(lifts[modality.name], 1)[:, None] ** 0.2)
         scores[:, [word in _FURNITURE for word in modality.vocabulary]] *= 0.1
-        for k, strength in enumerate(
-            _READABILITY[modality.kind] * np.maximum(strengths, 1e-3 * scores.max(axis=1))
-        ):
+        strengths = _READABILITY[modality.kind] * np.maximum(strengths, 1e-3 * scores.max(axis=1))
+        for k, strength in enumerate(strengths):
             if strength > best[k][0]:
-                top = np.argsort(-scores[k], kind="stable")[:5]
+                top = top_indices(scores[k], 5)
                 labels = [_label(modality.vocabulary[w], modality.kind) for w in top if scores[k, w] > 0]
                 best[k] = strength, list(dict.fromkeys(labels))
     return best
@@ -201,9 +197,8 @@ def _unique(traits: list[_Traits], taken: Sequence[str]) -> list[str]:
             rivals = [other for j, other in enumerate(traits) if j != k and names[j] == names[k]]
             if rivals or names[k] in taken:
                 unused = [extra for extra in trait.extras if extra not in added[k]]
-                added[k] += sorted(unused, key=lambda extra: sum(extra in other.extras for other in rivals))[
-                    :1
-                ]
+                unused.sort(key=lambda extra: sum(extra in other.extras for other in rivals))
+                added[k] += unused[:1]
     uses, names = Counter(taken), []
     for trait, extras in zip(traits, added, strict=True):
         uses[name := trait.name(extras)] += 1

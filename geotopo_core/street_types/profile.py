@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from ..arrays import top_indices
 from ..progress import Progress
 from ..spatial.roads import Roads
 from ..words.table import StreetWords
@@ -52,11 +53,10 @@ def learn_scales(
     `seeds` has, for each modality, a column of seed words per guided type.
     """
     scales = {}
-    for index, modality in enumerate(words):
-        progress(index / len(words))
+    for index, modality in enumerate(progress.each(words)):
         evidence = modality.evidence
         if modality.kind == "field":
-            commonest = np.argsort(-evidence.getnnz(axis=0), kind="stable")[:_FIELD_VALUES]
+            commonest = top_indices(evidence.getnnz(axis=0), _FIELD_VALUES)
             themes = np.hstack([np.arange(evidence.shape[1])[:, None] == commonest, seeds[index]])
         else:
             varied = variety(evidence)
@@ -76,8 +76,7 @@ def profile(
     """The blocks in a fixed order. A modality that is None, or empty, is unknown and not absent."""
     everywhere = np.ones(len(roads), np.float32)
     blocks = [Block("form", None, _form(roads), everywhere)]
-    for index, modality in enumerate(words):
-        progress(index / len(words))
+    for index, modality in enumerate(progress.each(words)):
         themes = scales[f"themes_{index}"]
         evidence = sparse.csr_matrix((len(roads.network.road), len(themes)), dtype=np.float32)
         if modality is not None:

@@ -18,6 +18,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from ..arrays import row_sums
 from ..progress import QUIET, Progress
 from .sampler_kernels import deal, lay_out_block, mix_rows, new_scratch, sample_cell
 from .sampler_threads import Threads
@@ -43,9 +44,7 @@ def modality_weights(lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def street_lengths(matrices: Sequence[sparse.csr_array]) -> np.ndarray:
     """The number of tokens of each street in each modality."""
-    return np.column_stack([matrix @ np.ones(matrix.shape[1], np.int32) for matrix in matrices]).astype(
-        np.int64
-    )
+    return np.column_stack([row_sums(matrix) for matrix in matrices]).astype(np.int64)
 
 
 def _n_blocks(n_tokens: int, n_streets: int) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from ..parallel import map_tasks
+from ..parallel import in_threads
 from ..progress import Progress
 from .sampler import modality_weights, street_lengths
 from .simd import LANES, load, padded_zeros, splat, store, total
@@ -46,7 +46,7 @@ def infer_shares(
     cuts = np.searchsorted(indptr, np.arange(0, joined.nnz, _CELLS_PER_TASK // shares.shape[1]))
     bounds = np.unique(np.append(cuts, n_streets))
 
-    def infer(_: None, own: slice, progress: Progress) -> None:
+    def infer(own: slice, _: Progress) -> None:
         starts = indptr[own.start : own.stop + 1]
         _settle(
             starts, joined.indices, joined.data, modality_of, likelihoods, factors[own], steps[own],
@@ -54,8 +54,7 @@ def infer_shares(
             padded_zeros(len(matrices) + 1, n_types, np.float32), shares[own],
         )  # fmt: skip
 
-    tasks = list(map(slice, bounds[:-1], bounds[1:]))
-    list(map_tasks(infer, None, tasks, len(tasks), n_jobs=n_jobs, progress=progress))
+    in_threads(infer, list(map(slice, bounds[:-1], bounds[1:])), progress, n_jobs)
     return shares[:, :n_types]
 
 

@@ -5,18 +5,8 @@ import math
 import numpy as np
 from numba import njit
 
-from .simd import (
-    LANES,
-    gather,
-    load,
-    multiply_add,
-    padded_zeros,
-    prefetch,
-    splat,
-    store,
-    transpose,
-    where_at_most,
-)
+from ..prefetch import prefetch
+from .simd import LANES, gather, load, multiply_add, padded_zeros, splat, store, transpose, where_at_most
 
 # Knuth's 64-bit linear congruential generator. Only its top 24 bits are used.
 _MULTIPLIER = np.uint64(6364136223846793005)
@@ -81,19 +71,15 @@ def sample_cell(
 
         for slot in range(size):
             token = np.uint64(first + slot)
-            row, word, next_row, next_word = (
-                rows[token],
-                words[token],
-                rows[token + lead],
-                words[token + lead],
-            )
+            row, word = rows[token], words[token]
+            next_row, next_word = rows[token + lead], words[token + lead]
             running = splat(0.0)
             for column in range(0, width, LANES):
-                prefetch(word_counts, next_word, column)
-                prefetch(street_counts, next_row, column)
+                prefetch(word_counts, (next_word, column))
+                prefetch(street_counts, (next_row, column))
                 street = load(street_counts, row, column)
                 if has_priors:
-                    prefetch(priors, next_row, column)
+                    prefetch(priors, (next_row, column))
                     street = multiply_add(street, splat(steps[row]), load(priors, row, column))
                 else:
                     street = street + splat(alpha)

@@ -7,26 +7,24 @@ LLVM turns one vector into one AVX-512 register, two AVX2 registers or four NEON
 No sum is reordered, so all processors that have a fused multiply-add give the same bits.
 
 The functions work only inside `numba.njit`, on C-contiguous two-dimensional arrays whose width is a
-multiple of `LANES`, and check no bounds. numba's cache does not see edits to this file: touch the
-kernels' file after one.
+multiple of `LANES`, and check no bounds.
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
+
+from ..prefetch import intrinsic
 
 LANES = 16
 _PAGE_BYTES = 4096
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
-# numba's own annotation counts the typing context among the caller's arguments.
-intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 def padded_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:
@@ -88,19 +86,6 @@ def store(typing: Any, table: Any, row: Any, column: Any, vector: Any) -> Any:
         builder.store(values, _pointer(context, builder, table, *args[:3]), align=4)
 
     return types.void(table, types.intp, types.intp, vector), build
-
-
-@intrinsic
-def prefetch(typing: Any, table: Any, row: Any, column: Any) -> Any:
-    """Start to bring a vector into the cache, without waiting for it."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.bitcast(_pointer(context, builder, table, *args[:3]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, to keep, data
-
-    return types.void(table, types.intp, types.intp), build
 
 
 @intrinsic

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from ..arrays import row_sums
 from ..progress import Progress
 from ..spatial.roads import Roads
 from ..words.damping import damped
@@ -21,7 +22,7 @@ def variety(evidence: sparse.csr_matrix) -> sparse.csr_matrix:
 
 
 def items_on(roads: Roads, evidence: sparse.csr_matrix) -> np.ndarray:
-    return roads.members @ (evidence @ np.ones(evidence.shape[1], np.float32))
+    return roads.members @ row_sums(evidence)
 
 
 def learn_themes(evidence: sparse.csr_matrix, roads: Roads, count: int, progress: Progress) -> np.ndarray:
@@ -37,8 +38,7 @@ def learn_themes(evidence: sparse.csr_matrix, roads: Roads, count: int, progress
 
     # Subspace iteration from a fixed start, so that the themes are the same for every seed.
     image = np.random.default_rng(0).standard_normal((len(scale), min(count + 8, len(scale))), np.float32)
-    for iteration in range(_ITERATIONS):
-        progress(iteration / _ITERATIONS)
+    for _ in progress.each(range(_ITERATIONS)):
         basis = np.linalg.qr(image)[0]
         themes = scale * basis - overall @ (scale * basis)
         sums = roads.with_neighbours(roads.members @ (evidence @ themes), _LEARNING_BORROW)

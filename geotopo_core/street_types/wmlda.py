@@ -3,14 +3,15 @@
 import math
 from collections.abc import Mapping
 from functools import partial
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
+from ..arrays import top_indices
 from ..defaults import streets as defaults
 from ..errors import GeoTopoError
+from ..options import check_number, check_whole
 from ..parallel import thread_count
 from ..progress import QUIET, Progress
 from .sampler import Chain
@@ -93,7 +94,7 @@ class WMLDA:
         sizes = {name: shares.shape[1] for name, shares in self._fitted().items()}
         for name, matrix in given.items():
             if name not in sizes:
-                raise GeoTopoError(f"The model has no modality {name!r}; it has {_listed(sizes)}.")
+                raise GeoTopoError(f"The model has no modality {name!r}; it has {_quoted(sizes)}.")
             if matrix.shape[1] != sizes[name]:
                 raise GeoTopoError(
                     f"Modality {name!r} has {matrix.shape[1]:,} words, but the model was fitted on "
@@ -115,7 +116,7 @@ class WMLDA:
 
     def top_words(self, modality: str, n: int = defaults.TOP_WORDS) -> np.ndarray:
         """The columns of each type's `n` most likely words in a modality, the likeliest first."""
-        return np.argsort(-self._fitted()[modality], axis=1, kind="stable")[:, :n]
+        return top_indices(self._fitted()[modality], n)
 
     # The three steps in which the baselines differ.
 
@@ -166,33 +167,25 @@ class WMLDA:
             raise GeoTopoError(f"weights must map modality names to numbers, not be {given!r}.")
         for name, weight in given.items():
             if name not in matrices:
-                raise GeoTopoError(f"weights names {name!r}, but the modalities are {_listed(matrices)}.")
-            if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
-                raise GeoTopoError(f"The weight of {name!r} must be a number of 0 or more, not {weight!r}.")
+                raise GeoTopoError(f"weights names {name!r}, but the modalities are {_quoted(matrices)}.")
+            check_number(f"The weight of {name!r}", weight)
         weights = np.array([given.get(name, 1) for name in matrices], np.float64)
         if not weights.any():
             raise GeoTopoError("Every modality has a weight of 0. Give at least one a positive weight.")
         return weights / weights.max()
 
     def _check_settings(self) -> None:
-        _check_number("n_types", self.n_types, Integral, 1, defaults.MAX_TYPES)
-        _check_number("n_iter", self.n_iter, Integral, 1)
-        _check_number("alpha", self.alpha, Real, MIN_PRIOR, MAX_PRIOR)
-        _check_number("beta", self.beta, Real, MIN_PRIOR, MAX_PRIOR)
+        check_whole("n_types", self.n_types, 1, defaults.MAX_TYPES)
+        check_whole("n_iter", self.n_iter, 1)
+        check_number("alpha", self.alpha, MIN_PRIOR, MAX_PRIOR)
+        check_number("beta", self.beta, MIN_PRIOR, MAX_PRIOR)
         if self.n_jobs not in (None, -1):
-            _check_number("n_jobs", self.n_jobs, Integral, 1)
+            check_whole("n_jobs", self.n_jobs, 1)
         if self.random_state is not None:
-            _check_number("random_state", self.random_state, Integral, 0)
+            check_whole("random_state", self.random_state)
 
 
-def _check_number(name: str, value: Any, kind: type, low: float, high: float = math.inf) -> None:
-    if not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
-        noun = "whole number" if kind is Integral else "number"
-        span = f"of {low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
-        raise GeoTopoError(f"{name} must be a {noun} {span}, not {value!r}.")
-
-
-def _listed(names: Mapping[str, object]) -> str:
+def _quoted(names: Mapping[str, object]) -> str:
     return ", ".join(map(repr, names))
 
 

@@ -17,6 +17,10 @@ def type_labels(names: Sequence[str]) -> list[str]:
     return [f"{number}  {name}".strip() for number, name in enumerate(names, 1)]
 
 
+def distance_label(metres: float) -> str:
+    return f"{metres:,.6g} m" if metres < 1000 else f"{metres / 1000:,.6g} km"
+
+
 def printable(text: str) -> str:
     """Users' text on one line."""
     return _UNPRINTABLE.sub(" ", text)

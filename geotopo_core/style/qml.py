@@ -15,18 +15,18 @@ from .palette import UNTYPED, channels, ramp_colours, type_colours
 _DEFAULT_SIZE_MM = {"point": 2.4, "line": STREET_WIDTH_MM, "polygon": 0.3}
 
 
-def types_qml(names: Sequence[str], *, type_field: str = "gt_type", share_field: str = "gt_share") -> str:
+def types_qml(names: Sequence[str]) -> str:
     """Streets by dominant type: mixed ones paler, untyped ones grey and underneath."""
     numbers = range(1, len(names) + 1)
     symbols = [_symbol("line", colour, level=1) for colour in type_colours(len(names))]
     for symbol in symbols:
         _define_colour(
             symbol,
-            f"if({_quoted(share_field)} < {MIXED_BELOW}, "
+            f"if(gt_share < {MIXED_BELOW}, "
             f"color_mix_rgb(@symbol_color, '#ffffff', {MIXED_PALENESS}), @symbol_color)",
         )
     return _categorised(
-        type_field,
+        "gt_type",
         # The empty value stands for all others, so 0 and NULL are both drawn.
         [*numbers, ""],
         [*type_labels(names), UNTYPED_LABEL],
@@ -34,25 +34,19 @@ def types_qml(names: Sequence[str], *, type_field: str = "gt_type", share_field:
     )
 
 
-def share_qml(number: int, name: str = "", *, field: str | None = None, type_field: str = "gt_type") -> str:
-    """Streets by their share of one type, the highest on top. `field` is gt_p<number> unless given."""
-    share = _quoted(field or f"gt_p{number}")
+def share_qml(number: int, name: str = "") -> str:
+    """Streets by their share of one type, the highest on top."""
     ranges = list(pairwise(SHARE_BREAKS))
     symbols = [
         _symbol("line", colour, STREET_WIDTH_MM * (0.6 + high), level=level)
         for level, (colour, (_, high)) in enumerate(zip(ramp_colours(len(ranges)), ranges, strict=True), 1)
     ]
     return _graduated(
-        f"if({_quoted(type_field)} > 0, {share}, -1)",
+        f"if(gt_type > 0, gt_p{number}, -1)",
         [*ranges, (-1.0, -1.0)],
         [*(f"{low:.0%} to {high:.0%} {name or f'type {number}'}" for low, high in ranges), UNTYPED_LABEL],
         [*symbols, _symbol("line", UNTYPED, UNTYPED_WIDTH_MM)],
     )
-
-
-def single_qml(geometry: str, colour: str, *, size: float | None = None, opacity: float = 1.0) -> str:
-    """Every feature alike."""
-    return _document(Element("renderer-v2", type="singleSymbol"), [_symbol(geometry, colour, size, opacity)])
 
 
 def categorised_qml(
@@ -64,15 +58,11 @@ def categorised_qml(
     colours: Sequence[str] | None = None,
     sizes: Sequence[float] | None = None,
     opacity: float = 1.0,
-    others: str | None = None,
 ) -> str:
-    """One colour per value, later values on top. With a label in `others`, all else is drawn grey."""
+    """One colour per value, later values on top."""
     labels = labels or [str(value) for value in values]
     symbols = _symbols(geometry, colours or type_colours(len(values)), sizes, opacity)
-    if others is None:
-        return _categorised(field, values, labels, symbols)
-    grey = _symbol(geometry, UNTYPED, None, opacity)
-    return _categorised(field, [*values, ""], [*labels, others], [*symbols, grey])
+    return _categorised(field, values, labels, symbols)
 
 
 def graduated_qml(

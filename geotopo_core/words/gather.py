@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..arrays import row_sums, top_indices
 from ..defaults import streets as defaults
 from ..layer import Layer
-from ..parallel import map_tasks
+from ..parallel import in_threads
 from ..progress import Progress
 from ..spatial.assignment import Pairs, assign
 from ..spatial.matching import match_layers
@@ -106,7 +107,7 @@ class Gatherer:
         else:
             counts = _product(item_streets.astype(np.int32), items.counts, progress.part(0.86, 0.92))
 
-        lengths = items.counts @ np.ones(len(items.vocabulary), np.int32)
+        lengths = row_sums(items.counts)
         weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0))
         per_word = sparse.diags((weights / np.maximum(lengths, 1)).astype(np.float32))
         evidence = _product(claims @ per_word, items.counts.astype(np.float32), progress.part(0.92, 0.99))
@@ -184,14 +185,13 @@ def _product(
 ) -> sparse.csr_matrix:
     """Streets x words, in blocks of streets: they share out over the cores, and can be cancelled between."""
 
-    def block(_: None, start: int, __: Progress) -> sparse.csr_matrix:
+    def block(start: int, _: Progress) -> sparse.csr_matrix:
         words = streets_items[start : start + _BLOCK_STREETS] @ items_words
         words.sort_indices()
         return words
 
     starts = range(0, streets_items.shape[0], _BLOCK_STREETS)
-    blocks = dict(map_tasks(block, None, starts, len(starts), progress=progress))
-    return sparse.vstack([blocks[index] for index in range(len(starts))], format="csr")
+    return sparse.vstack(in_threads(block, starts, progress), format="csr")
 
 
 def _whole(counts: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -220,7 +220,7 @@ def _too_far(items: ItemWords, item_streets: sparse.csr_matrix) -> np.ndarray:
 
 def _lost(items: ItemWords, item_streets: sparse.csr_matrix) -> dict[str, int]:
     totals = items.counts.T @ _too_far(items, item_streets).astype(int)
-    worst = np.argsort(-totals, kind="stable")[:_LOST_LISTED]
+    worst = top_indices(totals, _LOST_LISTED)
     return {items.vocabulary[word]: int(totals[word]) for word in worst if totals[word]}
 
 

@@ -14,10 +14,10 @@ from scipy import sparse
 
 from ..defaults import streets as defaults
 from ..defaults.photos import MAX_RADIUS_M
-from ..errors import GeoTopoError
-from ..files.layers import read_layer
+from ..files.layers import read_layer, split_address
 from ..files.tables import located
 from ..layer import RADIUS, Layer
+from ..options import check_number
 from ..progress import Progress
 
 
@@ -71,14 +71,13 @@ class Modality(ABC):
 
     def __post_init__(self) -> None:
         for option in ("weight", "max_distance", "fallback_distance", "max_radius"):
-            if not 0 <= getattr(self, option) < np.inf:
-                raise GeoTopoError(f"{option} must be a number, 0 or more, not {getattr(self, option)}.")
+            check_number(option, getattr(self, option))
 
     @property
     def known_as(self) -> str:
         """The modality's name: as given, or its file's or layer's, or else its kind."""
         if isinstance(self.source, str | PathLike):
-            path, _, layer = str(self.source).partition("|layername=")
+            path, layer = split_address(self.source)
             return self.name or layer or Path(path).name.partition(".")[0] or self.kind
         return self.name or (self.source.name if isinstance(self.source, Layer) else self.kind)
 
@@ -111,7 +110,7 @@ def codes_of(values: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     return codes - 1, list(numbers)[1:]
 
 
-def renumbering(old: list[str], new: list[str]) -> sparse.csr_matrix:
+def renumbering(old: Sequence[str], new: Sequence[str]) -> sparse.csr_matrix:
     """The matrix that moves columns of words from one vocabulary to another."""
     place = {word: index for index, word in enumerate(new)}
     moves = np.array([(i, place[word]) for i, word in enumerate(old) if word in place], int).reshape(-1, 2)

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from scipy import sparse
 
+from ..arrays import top_indices
 from ..defaults import photos as defaults
 from ..defaults.streets import TOP_WORDS
 from ..errors import GeoTopoError
 from ..files.tables import located
 from ..layer import RADIUS, Layer
+from ..options import check_number
 from ..photos.collection import PROBLEM, photo_layer
 from ..photos.embedder import Embedder
 from ..photos.embedding import list_problems
@@ -61,8 +63,7 @@ class Photos(Modality):
     def __post_init__(self) -> None:
         super().__post_init__()
         Embedder.of(self.model, self.precision, self.device)
-        if not 0 <= (self.threshold or 0) < np.inf:
-            raise GeoTopoError(f"threshold must be a number, 0 or more, not {self.threshold}.")
+        check_number("threshold", self.threshold or 0)
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         layer = located(
@@ -107,9 +108,7 @@ class Photos(Modality):
         )
 
 
-def typical_photos(
-    words: "StreetWords", shares: np.ndarray, word_shares: np.ndarray, n: int = defaults.TYPICAL_PHOTOS
-) -> list[list[Path]]:
+def typical_photos(words: "StreetWords", shares: np.ndarray, word_shares: np.ndarray) -> list[list[Path]]:
     """For each type, the photos with the highest sum of values over its top words (section 4.4.2).
 
     Types can have top words in common, so a type draws only on the streets where it has the largest share.
@@ -122,13 +121,11 @@ def typical_photos(
     types = np.where(shares.sum(axis=1) > 0, shares.argmax(axis=1), -1)
     typical = []
     for number, distribution in enumerate(word_shares):
-        top = [
-            column[words.vocabulary[word]] for word in np.argsort(-distribution, kind="stable")[:TOP_WORDS]
-        ]
+        top = [column[words.vocabulary[word]] for word in top_indices(distribution, TOP_WORDS)]
         photos = np.unique(words.item_streets[types == number].indices)
         sums = items.strengths[photos][:, top] @ np.ones(len(top))
         ranked = (paths[photos[index]] for index in np.argsort(-sums, kind="stable") if sums[index] > 0)
-        typical.append([Path(path) for path in dict.fromkeys(ranked) if path][:n])
+        typical.append([Path(path) for path in dict.fromkeys(ranked) if path][: defaults.TYPICAL_PHOTOS])
     return typical
 
 
@@ -152,8 +149,7 @@ def _strong_values(
         vectors = collected(source, count, progress.part(0, 0.9))
         problems = {row: reason for row, reason in enumerate(vectors.problems) if reason}
         threshold = _threshold_for(vectors.values)
-        for row, vector in enumerate(vectors.values):
-            progress(0.9 + 0.1 * row / count)
+        for row, vector in enumerate(progress.part(0.9, 1).each(vectors.values)):
             keep(row, vector)
     else:
         problems = source.fill(keep, progress)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..defaults import streets as defaults
+from ..options import listed
 from ..progress import Progress
 from .modality import ItemWords, Modality, codes_of
 from .tokens import count_words, languages_in, stop_words_of, words_of
@@ -52,8 +53,4 @@ class Text(Modality):
 
     def _recipe(self, vocabulary: list[str], totals: np.ndarray) -> dict[str, Any]:
         languages = languages_in(vocabulary, totals) if self.languages is None else self.languages
-        own = self.stop_words if isinstance(self.stop_words, str) else " ".join(self.stop_words)
-        return {
-            "languages": [languages] if isinstance(languages, str) else list(languages),
-            "stop_words": words_of(own),
-        }
+        return {"languages": listed(languages), "stop_words": words_of(" ".join(listed(self.stop_words)))}

@@ -71,18 +71,15 @@ def count_words(
     """
     pieces = numbering()
     piece_codes, lengths = [np.empty(0, np.int32)], list[int]()
-    for start in range(0, len(texts), _BATCH):
-        progress(0.7 * start / len(texts))
-        split = [text.split() for text in texts[start : start + _BATCH]]
+    for batch in progress.part(0, 0.7).slices(len(texts), _BATCH):
+        split = [text.split() for text in texts[batch]]
         lengths += map(len, split)
         piece_codes.append(np.fromiter(map(pieces.__getitem__, chain.from_iterable(split)), np.int32))
     text_pieces = count_matrix(np.concatenate(piece_codes), lengths, len(pieces))
 
     words = numbering()
     word_codes, word_counts = list[int](), []
-    for index, piece in enumerate(pieces):
-        if index % _BATCH == 0:
-            progress(0.7 + 0.3 * index / len(pieces))
+    for piece in progress.part(0.7, 1).each(pieces, _BATCH):
         found = words_of(piece)
         word_codes += map(words.__getitem__, found)
         word_counts.append(len(found))

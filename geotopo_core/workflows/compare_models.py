@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,9 @@ from ..defaults.streets import SEED
 from ..errors import GeoTopoError
 from ..evaluation.agreement import seed_agreements
 from ..evaluation.scoring import MEASURES, Scorer, split_words, vector_words
+from ..files.atomic import PathLike
 from ..files.word_vectors import read_word_vectors
+from ..options import check_number
 from ..progress import QUIET, Progress
 from ..street_types.fitting import admitted_streets
 from ..words.table import StreetWords
@@ -34,7 +35,7 @@ def compare_models(
     methods: str | Iterable[str] = defaults.COMPARED_METHODS,
     n_types: int | Iterable[int] = defaults.TYPE_COUNTS,
     n_seeds: int = defaults.N_SEEDS,
-    word_vectors: str | PathLike[str] | None = None,
+    word_vectors: PathLike | None = None,
     held_out: float = defaults.HELD_OUT_SHARE,
     mapped_types: int | None = defaults.MAPPED_TYPES,
     min_words: int = 0,
@@ -51,8 +52,7 @@ def compare_models(
     all fits, to measure likelihood on. Each method is also mapped with `mapped_types` types, unless None.
     `executor` is a Dask client, a scheduler's address or an Executor; without one, threads do the work.
     """
-    if not 0 <= held_out <= defaults.MAX_HELD_OUT_SHARE:
-        raise GeoTopoError(f"held_out must be from 0 to {defaults.MAX_HELD_OUT_SHARE}, not {held_out}.")
+    check_number("held_out", held_out, 0, defaults.MAX_HELD_OUT_SHARE)
     runs = runs_of(methods, n_types, range(random_state, random_state + n_seeds), options)
     drawn = [run.method for run in runs if run.method != defaults.RANDOM]
     mapped = runs_of(drawn, mapped_types, [random_state], options) if mapped_types and drawn else []
@@ -119,9 +119,7 @@ def _only(words: StreetWords, streets: np.ndarray) -> StreetWords:
     return words.in_vocabulary([words.vocabulary[index] for index in present])
 
 
-def _vectors(
-    path: str | PathLike[str], words: Sequence[StreetWords], progress: Progress
-) -> dict[str, np.ndarray]:
+def _vectors(path: PathLike, words: Sequence[StreetWords], progress: Progress) -> dict[str, np.ndarray]:
     wanted = vector_words(words)
     vectors = read_word_vectors(path, wanted, progress=progress)
     progress.log(f"'{Path(path).name}' has vectors for {len(vectors):,} of {len(wanted):,} words.")
@@ -131,10 +129,10 @@ def _vectors(
 def _measured(outcomes: Mapping[Run, _Outcome], progress: Progress) -> list[Measured]:
     groups = [(key, list(runs)) for key, runs in groupby(outcomes, lambda run: (run.method, run.n_types))]
     rows = []
-    for index, ((method, n_types), runs) in enumerate(groups):
+    for ((method, n_types), runs), step in progress.steps(groups):
         values = {key: [outcomes[run].scores[key] for run in runs] for key in outcomes[runs[0]].scores}
         types = [outcomes[run].types for run in runs]
-        values["seed_agreement", ""] = seed_agreements(types, progress.step(index, len(groups)))
+        values["seed_agreement", ""] = seed_agreements(types, step)
         for (measure, modality), found in values.items():
             if known := [value for value in found if np.isfinite(value)]:
                 spread = float(np.std(known, ddof=1)) if len(known) > 1 else np.nan

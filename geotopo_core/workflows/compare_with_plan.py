@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +9,7 @@ import numpy as np
 from ..defaults.evaluation import MAX_PLAN_CLASSES, ZONE_DISTANCE_M
 from ..errors import GeoTopoError
 from ..evaluation.agreement import PlanAgreement, plan_agreement
+from ..files.atomic import PathLike
 from ..files.layers import read_layer, write_layer
 from ..layer import Layer
 from ..progress import QUIET, Progress
@@ -85,10 +84,10 @@ class PlanComparison:
         ]
         return table_of("types by plan", [*Closest._fields, *self.agreement.classes], rows)
 
-    def to_file(self, path: str | PathLike[str]) -> None:
+    def to_file(self, path: PathLike) -> None:
         write_layer(self.table(), path, inputs=self.sources)
 
-    def report(self, path: str | PathLike[str], *, progress: Progress = QUIET) -> None:
+    def report(self, path: PathLike, *, progress: Progress = QUIET) -> None:
         """Write one HTML file with the two maps and the tables."""
         from ..report.maps import type_map
         from ..report.page import Block, Heading, Picture, Table, write_page
@@ -131,7 +130,7 @@ class PlanComparison:
                 )
             ),
         ]
-        write_page(Path(path), "Street types and the plan", blocks, inputs=self.sources)
+        write_page(path, "Street types and the plan", blocks, inputs=self.sources)
 
     def _headline(self) -> str:
         return (

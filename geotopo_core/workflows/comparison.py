@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,6 +10,7 @@ from ..defaults.evaluation import METHOD_LABELS
 from ..errors import GeoTopoError
 from ..evaluation.agreement import matched_numbers
 from ..evaluation.scoring import MEASURES
+from ..files.atomic import PathLike
 from ..files.layers import write_layer
 from ..layer import Layer
 from ..progress import QUIET, Progress
@@ -82,7 +81,7 @@ class Comparison:
     def table(self) -> Layer:
         return table_of("comparison", Measured._fields, self.scores)
 
-    def to_file(self, path: str | PathLike[str]) -> None:
+    def to_file(self, path: PathLike) -> None:
         write_layer(self.table(), path, inputs=self.sources)
 
     def plots(self, measures: Sequence[str] | None = None) -> "Figure":
@@ -115,7 +114,7 @@ class Comparison:
         columns = len(panels) // len(self.maps) if singly else 2
         return side_by_side(self.streets, panels, columns=columns, progress=progress)
 
-    def report(self, path: str | PathLike[str], *, progress: Progress = QUIET) -> None:
+    def report(self, path: PathLike, *, progress: Progress = QUIET) -> None:
         """Write one HTML file with the plots, the maps and the tables."""
         from ..report.page import Heading, Picture, Table, write_page
 
@@ -124,8 +123,7 @@ class Comparison:
             "and bands are one standard deviation. Higher is better in every plot.",
             *self.skipped,
         ]
-        for index, measure in enumerate(self.measures):
-            progress(0.3 * index / len(self.measures))
+        for measure in progress.part(0, 0.3).each(self.measures):
             blocks += [Heading(MEASURES[measure]), _EXPLANATIONS[measure], Picture(self.plots([measure]))]
         if self.maps:
             caption = (
@@ -135,7 +133,7 @@ class Comparison:
         blocks += [Heading("Mean and standard deviation"), *self._tables()]
         settings = [(name, str(value)) for name, value in self.settings.items() if value is not None]
         blocks += [Heading("Settings"), Table(["Setting", "Value"], settings)]
-        write_page(Path(path), "Street type models compared", blocks, inputs=self.sources)
+        write_page(path, "Street type models compared", blocks, inputs=self.sources)
 
     def _grouped(self, measures: Sequence[str]) -> dict[tuple[str, str], dict[str, list[Measured]]]:
         groups: dict[tuple[str, str], dict[str, list[Measured]]] = {}
@@ -151,14 +149,15 @@ class Comparison:
         tables: list[Block] = []
         for key, methods in self._grouped(self.measures).items():
             found = [{row.n_types: row for row in rows} for rows in methods.values()]
-            means = np.array([[row[n].mean if n in row else -np.inf for n in counts] for row in found]).round(
-                3
-            )
+            means = np.array([[row[n].mean if n in row else -np.inf for n in counts] for row in found])
             rows = [
                 [METHOD_LABELS[method], *(_cell(row[n]) if n in row else None for n in counts)]
                 for method, row in zip(methods, found, strict=True)
             ]
-            best = [(row, column + 1) for row, column in np.argwhere(means == means.max(axis=0)).tolist()]
+            best = [
+                (row, column + 1)
+                for row, column in np.argwhere(means.round(3) == means.round(3).max(axis=0)).tolist()
+            ]
             tables.append(Table(["Method", *(f"{n} types" for n in counts)], rows, _title(*key), best))
         return tables
 

@@ -44,8 +44,7 @@ def describe_photos(
         layer = replace(
             layer, columns={name: layer.columns[name] for name in layer.columns if name != VECTOR}
         )
-    if not len(layer):
-        raise GeoTopoError(f"Layer '{layer.name}' has no rows.")
+    layer.check_filled()
     found = vector_source(
         layer,
         vectors=vectors,

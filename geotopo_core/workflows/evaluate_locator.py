@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ..defaults import locator as defaults
 from ..errors import GeoTopoError
 from ..evaluation.location import Answers, Split, answers_of, splits_of
 from ..evaluation.location_studies import Finding, content_study, density_study, size_study
 from ..locator.collection import Collection
 from ..locator.estimator import PhotoLocator, method_class, option_names
+from ..options import check_whole, listed
 from ..progress import QUIET, Progress
 from .locate import split_options
 from .locator_evaluation import LocatorEvaluation
@@ -34,28 +33,22 @@ def evaluate_locator(
     training size, on the first fold; that of density is always made. `options` are those of `train_locator`,
     and each method takes those that it knows. A method that cannot learn from the collection is skipped.
     """
-    names = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
+    names = list(dict.fromkeys(listed(methods)))
     reading, rest = split_options(options)
     rest["device"] = reading.device
     locators = _locators(names, random_state, rest)
-    if not 2 <= n_folds <= defaults.MAX_FOLDS:
-        raise GeoTopoError(f"n_folds must be from 2 to {defaults.MAX_FOLDS}, not {n_folds}.")
-    if max_test_photos is not None and max_test_photos < 1:
-        raise GeoTopoError(f"max_test_photos must be 1 or more, not {max_test_photos}.")
+    check_whole("n_folds", n_folds, 2, defaults.MAX_FOLDS)
+    if max_test_photos is not None:
+        check_whole("max_test_photos", max_test_photos, 1)
     layer = reading.layer(photos, progress.part(0, 0.01))
     uses = [use for name in names for use in method_class(name).uses]
     collection = reading.for_training(layer, uses, progress.part(0.01, 0.1))[0]
-    rows = np.flatnonzero(np.isfinite(collection.lonlat[:, 0]))
-    if len(rows) < len(layer):
-        progress.log(
-            f"{len(layer) - len(rows):,} of {len(layer):,} photos have no location, and are left out."
-        )
+    rows = collection.placed_rows(progress)
     collection = collection.take(rows).with_enough_authors(progress)
     splits = splits_of(collection, n_folds, max_test_photos, random_state)
 
     answers, findings, skipped = {}, [], {}
-    for index, locator in enumerate(locators):
-        step = progress.part(0.1, 1).step(index, len(locators))
+    for locator, step in progress.part(0.1, 1).steps(locators):
         progress.log(f"Testing '{locator.method}' on {len(splits)} folds.")
         try:
             answers[locator.method], found = _evaluate(locator, collection, splits, studies, step.muted())

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import top_indices
 from ..defaults.streets import MAX_DISTANCE_M
 from ..errors import GeoTopoError
 from ..files.layers import read_layer
 from ..files.tables import located
 from ..layer import Layer, fold_name
+from ..options import listed
 from ..progress import QUIET, Progress
 from ..spatial.matching import match_layers
 from ..words.modality import codes_of
@@ -37,7 +39,7 @@ class Events:
 
     @property
     def wanted(self) -> list[str]:
-        return [str(value) for value in np.atleast_1d(np.array(self.values, object))]
+        return [str(value) for value in listed(self.values)]
 
     def read(self) -> Layer:
         return located(read_layer(self.source, columns=[self.field] if self.field else []))
@@ -54,7 +56,7 @@ class Events:
         present = [fold_name(spelling) for spelling in spellings]
         for value in self.wanted:
             if fold_name(value) not in present:
-                commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_VALUES_LISTED]
+                commonest = top_indices(np.bincount(codes[codes >= 0]), _VALUES_LISTED)
                 raise GeoTopoError(
                     f"No event in '{layer.name}' has '{value}' in the field '{field}'. Its commonest values "
                     f"are: {', '.join(spellings[code] for code in commonest) or 'none'}."

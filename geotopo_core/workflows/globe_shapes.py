@@ -1,11 +1,10 @@
-"""Circles and shortest lines on the ground, as WGS 84 shapes that are cut at 180 degrees."""
+"""Circles, shortest lines and outlines on the ground, as WGS 84 shapes that are cut at 180 degrees."""
 
 import numpy as np
 import shapely
 from shapely.affinity import translate
 
 from ..spatial import sphere
-from .regions import merged, on_the_map
 
 _CORNERS = 48
 _STEPS = 12
@@ -41,9 +40,31 @@ def arcs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     shapes = shapely.multilinestrings(lines[:, None])
     for row in np.flatnonzero(_crossing(points)):
         line = shapely.linestrings(np.unwrap(points[row, :, 0], period=360), points[row, :, 1])
-        parts = shapely.get_parts([translate(line, shift) & _WORLD for shift in (-360, 0, 360)])
+        parts = shapely.get_parts(_wrapped(line))
         shapes[row] = shapely.MultiLineString(list(parts[shapely.length(parts) > 0]))
     return shapes
+
+
+def on_the_map(outline: np.ndarray, *, north: bool) -> list[shapely.Geometry]:
+    """The parts of a closed ring of unit vectors, between -180 and 180 degrees."""
+    lonlat = sphere.to_lonlat(outline)
+    lonlat[:, 0] = np.unwrap(lonlat[:, 0], period=360)
+    if abs(lonlat[-1, 0] - lonlat[0, 0]) > 180:
+        pole = 90 if north else -90
+        lonlat = np.vstack([lonlat, (lonlat[-1, 0], pole), (lonlat[0, 0], pole)])
+    polygon = shapely.make_valid(shapely.Polygon(lonlat))
+    if np.abs(lonlat[:, 0]).max() <= 180:
+        return [polygon]
+    return _wrapped(polygon)
+
+
+def merged(shapes: list[shapely.Geometry]) -> shapely.MultiPolygon:
+    parts = shapely.get_parts(shapely.union_all(shapes))
+    return shapely.multipolygons(parts[shapely.area(parts) > 0])
+
+
+def _wrapped(shape: shapely.Geometry) -> list[shapely.Geometry]:
+    return [translate(shape, shift) & _WORLD for shift in (-360, 0, 360)]
 
 
 def _crossing(lonlat: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The jobs of training a locator on the photos that have a location, and of placing those that have none."""
 
 from dataclasses import fields
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,10 @@ import numpy as np
 from ..defaults import locator as defaults
 from ..defaults.photos import MAX_RADIUS_M
 from ..errors import GeoTopoError
+from ..files.atomic import PathLike
 from ..locator.estimator import PhotoLocator, method_class, option_names
 from ..progress import QUIET, Progress
-from .load import load
+from .load import load_locator
 from .located import Located
 from .photo_reading import PhotoReading, own_locations, photo_names
 
@@ -44,7 +44,7 @@ def train_locator(
 
 
 def locate_photos(
-    locator: PhotoLocator | str | PathLike[str],
+    locator: PhotoLocator | PathLike,
     photos: Any,
     *,
     relocate: bool = False,
@@ -83,15 +83,6 @@ def locate_photos(
     return Located(
         layer, own, np.flatnonzero(wanted), guess, collection.content, model.names_of(guess.similar), sources
     )
-
-
-def load_locator(locator: PhotoLocator | str | PathLike[str]) -> PhotoLocator:
-    loaded = locator if isinstance(locator, PhotoLocator) else load(locator)
-    if not isinstance(loaded, PhotoLocator):
-        raise GeoTopoError(
-            f"'{locator}' is a model of street types. Choose one that 'Train photo locator' made."
-        )
-    return loaded
 
 
 def split_options(options: dict[str, Any]) -> tuple[PhotoReading, dict[str, Any]]:

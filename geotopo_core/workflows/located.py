@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from ..defaults import locator as defaults
+from ..files.atomic import PathLike
 from ..files.layers import write_layer
 from ..layer import RADIUS, Layer
 from ..locator.estimator import Guess
 from ..photos.collection import with_fields
 from ..spatial.ground import WGS84
+from ..style.legend import distance_label
 from ..style.palette import UNTYPED, ramp_colours
 from ..style.qml import categorised_qml, graduated_qml
 from .globe_shapes import circles
@@ -22,10 +23,6 @@ BASIS, CONFIDENCE = "gt_basis", "gt_confidence"
 OWN, NO_EVIDENCE = "own location", "no evidence"
 _BASES = np.array([NO_EVIDENCE, "tags", "pixels", "tags and pixels"], object)
 _OWN_COLOUR = "#e08214"
-
-
-def distance_label(metres: float) -> str:
-    return f"{metres:,.0f} m" if metres < 1000 else f"{metres / 1000:,.6g} km"
 
 
 _CLASSES = [
@@ -92,7 +89,7 @@ class Located:
         }
         return Layer("Alternatives", guess.places[photos, ranks], WGS84, columns)
 
-    def to_file(self, path: str | PathLike[str]) -> None:
+    def to_file(self, path: PathLike) -> None:
         write_layer(self.layer(), path, qml=confidence_style("point"), inputs=self.sources)
 
     def _confidence(self) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,14 +10,15 @@ from ..defaults import locator as defaults
 from ..errors import GeoTopoError
 from ..evaluation.location import Answers, calibration, measures
 from ..evaluation.location_studies import Finding, cell_side_m
+from ..files.atomic import PathLike
 from ..files.layers import write_layer
 from ..layer import RADIUS, Layer
 from ..locator.collection import Collection
 from ..spatial.ground import WGS84
+from ..style.legend import distance_label
 from ..style.palette import ramp_colours
 from ..style.qml import graduated_qml
 from .globe_shapes import arcs
-from .located import distance_label
 from .photo_reading import photo_names
 from .score_tables import table_of
 
@@ -65,7 +65,7 @@ class LocatorEvaluation:
     def studies(self) -> Layer:
         return table_of("studies", Finding._fields, self.findings)
 
-    def to_file(self, path: str | PathLike[str]) -> None:
+    def to_file(self, path: PathLike) -> None:
         write_layer(self.table(), path, inputs=[self.photos.path])
 
     def lines(self, method: str | None = None) -> Layer:
@@ -147,7 +147,7 @@ class LocatorEvaluation:
             )
         return figure
 
-    def report(self, path: str | PathLike[str]) -> None:
+    def report(self, path: PathLike) -> None:
         from ..report.page import Heading, Picture, Table, percent, write_page
 
         scores, authors = self.scores, self.collection.authors.max() + 1

@@ -10,6 +10,7 @@ import numpy as np
 from ..defaults.evaluation import COMPARED_METHODS, MAX_FITS, METHOD_LABELS, RANDOM
 from ..defaults.streets import METHOD
 from ..errors import GeoTopoError
+from ..options import check_choice, listed
 from ..parallel import map_tasks
 from ..progress import Progress
 from ..spatial.network import Network
@@ -74,13 +75,12 @@ def runs_of(
     options: Mapping[str, Any],
 ) -> list[Run]:
     """Every combination, checked before any work is done."""
-    methods = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
-    counts = list(n_types) if isinstance(n_types, Iterable) else [n_types]
+    methods = list(dict.fromkeys(listed(methods)))
+    counts = listed(n_types)
     if not (methods and counts and seeds):
         raise GeoTopoError("Give at least one method, one number of types and one seed.")
     for method in methods:
-        if method not in COMPARED_METHODS:
-            raise GeoTopoError(f"methods must be among {', '.join(COMPARED_METHODS)}, not {method!r}.")
+        check_choice("Each of methods", method, COMPARED_METHODS)
     for count in counts:
         Options(count or 0, METHOD, seeds[0], **options)
     counts = sorted(set(map(int, counts)))

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import KW_ONLY, dataclass, field, replace
-from os import PathLike
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,12 +9,13 @@ from scipy import sparse
 
 from ..defaults import photos as defaults
 from ..errors import GeoTopoError
+from ..files.atomic import PathLike
 from ..files.tables import located
 from ..layer import RADIUS
 from ..locator.estimator import PhotoLocator
 from ..progress import Progress
 from ..words.modality import ItemWords, Modality, radii
-from .locate import load_locator
+from .load import load_locator
 from .photo_reading import PhotoReading
 
 
@@ -29,7 +29,7 @@ class NetworkWords(Modality):
     kind: ClassVar[str] = "photos"
     shows_road: ClassVar[bool] = True
 
-    locator: PhotoLocator | str | PathLike[str]
+    locator: PhotoLocator | PathLike
     _: KW_ONLY
     max_distance: float = defaults.MAX_DISTANCE_M
     fallback_distance: float = 0.0

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ..arrays import objects
 from ..defaults.osm import FURNITURE, NAMED_ONLY, PLACE_GROUPS, PLACE_KEYS, ROAD_CLASSES
 from ..errors import GeoTopoError
-from ..files.arrow import objects
 from ..files.atomic import PathLike
 from ..files.layers import read_layer
 from ..files.osm import Extract, read_extract
 from ..layer import Layer
+from ..options import listed
 from ..progress import QUIET, Progress
 from ..spatial.centre_lines import lines_for_areas
 from ..spatial.ground import WGS84, ground_lengths
@@ -41,7 +42,7 @@ def streets_from_osm(
     """
     table = PLACE_GROUPS | _read_groups(groups)
     keys = list(dict.fromkeys([*PLACE_KEYS, *(tag.partition("=")[0] for tag in table)]))
-    classes = {name.strip() for name in ([road_classes] if isinstance(road_classes, str) else road_classes)}
+    classes = {name.strip() for name in listed(road_classes)}
     extract = read_extract(path, keys, progress.part(0, 0.7))
     streets = _streets(extract, classes, tunnels, progress.part(0.7, 0.9))
     return streets, _places(extract, keys, table, furniture, progress.part(0.9, 1))
@@ -110,11 +111,11 @@ def _streets(extract: Extract, classes: set[str], tunnels: bool, progress: Progr
         f"all. {len(centres):,} lines stand for pedestrian areas."
     )
     if dropped:
-        listed = ", ".join(
+        causes = ", ".join(
             f"{reason} {km:,.1f}" for reason, km in Counter(dropped).most_common() if km >= 0.05
         )
         progress.log(
-            f"Left out {sum(dropped.values()):,.1f} km of ways" + (f": {listed}." if listed else ".")
+            f"Left out {sum(dropped.values()):,.1f} km of ways" + (f": {causes}." if causes else ".")
         )
     return Layer("streets", segments, WGS84, columns, ways.path)
 
@@ -149,8 +150,8 @@ def _places(
             else:
                 rows.append((name or None, *kind, osm_id))
                 shapes.append(shape)
-    listed = ", ".join(f"{count:,} {reason}" for reason, count in left_out.most_common())
-    progress.log(f"Found {len(rows):,} places." + (f" Left out {listed}." if listed else ""))
+    causes = ", ".join(f"{count:,} {reason}" for reason, count in left_out.most_common())
+    progress.log(f"Found {len(rows):,} places." + (f" Left out {causes}." if causes else ""))
     columns = {name: objects([row[index] for row in rows]) for index, name in enumerate(_PLACE_FIELDS)}
     return Layer("places", objects(shapes), WGS84, columns, extract.points.path)
 
@@ -158,8 +159,8 @@ def _places(
 def _classify(keys: list[str], values: tuple[str, ...], table: dict[str, str]) -> tuple[str, str, str] | None:
     """The category, group and tag of a place, or None if the tags make no place."""
     options = []
-    for key, listed in zip(keys, values, strict=True):
-        value = listed.partition(";")[0].strip().lower()
+    for key, text in zip(keys, values, strict=True):
+        value = text.partition(";")[0].strip().lower()
         group = table.get(f"{key}={value}", table.get(f"{key}=*"))
         if value not in ("", "no") and group is not None:
             category = key if value == "yes" else f"{value} office" if key == "office" else value

@@ -72,16 +72,15 @@ def _holding(shapes: np.ndarray, layer: Layer, lonlat: np.ndarray, progress: Pro
     shapely.prepare(prepared)
     tree = shapely.STRtree(prepared)
     transformer = pyproj.Transformer.from_crs(WGS84, read_crs(layer.crs), always_xy=True)
-    for start in range(0, len(lonlat), _POINTS_PER_STEP):
-        progress(start / len(lonlat))
-        x, y = transformer.transform(*lonlat[start : start + _POINTS_PER_STEP].T)
+    for step in progress.slices(len(lonlat), _POINTS_PER_STEP):
+        x, y = transformer.transform(*lonlat[step].T)
         placed = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
         point, rank = tree.query(shapely.points(x[placed], y[placed]))
         point = placed[point]
         inside = shapely.intersects_xy(prepared[rank], x[point], y[point])
         smallest = np.full(len(x), len(polygons))
         np.minimum.at(smallest, point[inside], rank[inside])
-        rows[start : start + len(x)] = np.append(polygons, -1)[smallest]
+        rows[step] = np.append(polygons, -1)[smallest]
     return rows
 
 

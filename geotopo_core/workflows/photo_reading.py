@@ -13,6 +13,7 @@ from ..defaults.photos import DEVICE, PRECISION
 from ..errors import GeoTopoError
 from ..layer import Layer, fold_name
 from ..locator.collection import Collection
+from ..options import check_choice, listed
 from ..photos.collection import AUTHOR, CAPTION, KEYWORDS, photo_layer
 from ..photos.embedder import Embedder
 from ..photos.folders import PATH
@@ -50,17 +51,11 @@ class PhotoReading:
     executor: Any = None
 
     def __post_init__(self) -> None:
-        if self.features not in defaults.FEATURES:
-            raise GeoTopoError(
-                f"features must be one of {', '.join(defaults.FEATURES)}, not {self.features!r}."
-            )
+        check_choice("features", self.features, defaults.FEATURES)
 
     def layer(self, source: Any, progress: Progress) -> Layer:
         layer = photo_layer(source, self.path_field, progress=progress)
-        if not len(layer):
-            raise GeoTopoError(
-                f"Layer '{layer.name}' has no rows. Check the file, its filter and the selection."
-            )
+        layer.check_filled()
         return layer
 
     def for_training(
@@ -74,7 +69,7 @@ class PhotoReading:
                 f"No photo of '{layer.name}' has a location to learn from. Give points, a table with lon and "
                 "lat, or photos with GPS tags."
             )
-        fields = _listed(self.tag_fields) or _present(layer, _TAG_FIELDS)
+        fields = listed(self.tag_fields) or _present(layer, _TAG_FIELDS)
         visual, record = self._visual(layer, placed, None, progress) if "visual" in uses else (None, None)
         if not fields and visual is None:
             raise _nothing_to_go_on(layer)
@@ -84,14 +79,14 @@ class PhotoReading:
             f"{author or 'no field'}; visual vectors from {record['network'] if record else 'nowhere'}."
         )
         authors = [name.strip() for name in layer.texts(author)] if author else None
-        recipe = {"tag_fields": fields, "vector_fields": _listed(self.vector_fields), "vectors": record}
+        recipe = {"tag_fields": fields, "vector_fields": listed(self.vector_fields), "vectors": record}
         return Collection.of(lonlat, _tags(layer, fields), visual, authors), recipe
 
     def for_model(
         self, layer: Layer, recipe: dict[str, Any], wanted: np.ndarray, width: int, progress: Progress
     ) -> Collection:
         """The `wanted` rows, read as a locator's training photos were. It takes vectors of `width` values."""
-        fields = _listed(self.tag_fields) or _present(layer, [*recipe.get("tag_fields", ()), *_TAG_FIELDS])
+        fields = listed(self.tag_fields) or _present(layer, [*recipe.get("tag_fields", ()), *_TAG_FIELDS])
         visual = None
         if width:
             reading, record = self, recipe.get("vectors")
@@ -165,10 +160,6 @@ def photo_names(layer: Layer, rows: np.ndarray | None = None) -> list[str]:
     names = [Path(name).name for name in names] if field == PATH else names
     numbers = range(len(layer)) if rows is None else rows.tolist()
     return [name or f"row {row + 1}" for row, name in zip(numbers, names, strict=True)]
-
-
-def _listed(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) and names else list(names or ())
 
 
 def _present(layer: Layer, names: Sequence[str]) -> list[str]:

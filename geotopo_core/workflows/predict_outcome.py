@@ -12,6 +12,7 @@ from ..errors import GeoTopoError
 from ..evaluation.outcome import CrossValidation, Features
 from ..files.layers import read_layer
 from ..layer import Layer, fold_name
+from ..options import listed
 from ..progress import QUIET, Progress
 from ..spatial.matching import check_streets
 from ..spatial.network import Network
@@ -57,7 +58,7 @@ def predict_outcome(
     together with the covariates and the nearest streets. `options` are alpha, beta and n_iter.
     """
     runs = runs_of(methods, n_types, [random_state], options)
-    covariates, area_fields = ([f] if isinstance(f, str) else list(f) for f in (covariates, area_fields))
+    covariates, area_fields = listed(covariates), listed(area_fields)
     if (areas is None) != (not area_fields):
         raise GeoTopoError("For covariates from polygons, give both the layer and its fields.")
     result = streets if isinstance(streets, Result) else None
@@ -115,11 +116,9 @@ def predict_outcome(
         progress.warn("No types are tested: the streets have none, and no words were given to find them in.")
 
     candidates = _candidates(columns, types, combine)
-    scoring, scores = progress.part(0.5 if words else 0.2, 1), {}
-    for index, (label, features) in enumerate(candidates.items()):
-        scores[label] = validation.score(
-            features, n_jobs=n_jobs, progress=scoring.step(index, len(candidates))
-        )
+    scores = {}
+    for (label, features), step in progress.part(0.5 if words else 0.2, 1).steps(candidates.items()):
+        scores[label] = validation.score(features, n_jobs=n_jobs, progress=step)
         errors = ", ".join(f"{score.rmse:.4g} with {scheme} folds" for scheme, score in scores[label].items())
         progress.log(f"{label}: RMSE {errors}.")
     return Prediction(layer, name, observed, used, validation.folds, scores, notes, sources)
@@ -172,8 +171,9 @@ def _refuse_field_as_feature(outcome: str, fields: Sequence[str]) -> None:
 def _refuse_events_as_words(
     outcome: Events, events: Layer, modalities: Any, words: Sequence[StreetWords], sources: Sequence[Any]
 ) -> None:
-    given = modalities if isinstance(modalities, list | tuple) else [modalities]
-    same_object = any(isinstance(one, Modality) and one.source is outcome.source for one in given)
+    same_object = any(
+        isinstance(one, Modality) and one.source is outcome.source for one in listed(modalities)
+    )
     # Words keep only the name and the size of their layer, and one file may hold several layers.
     same_file = events.path is not None and events.path.resolve() in [p.resolve() for p in sources if p]
     if same_object or any(

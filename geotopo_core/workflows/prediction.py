@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..defaults.evaluation import EXACT_SVR_ROWS
 from ..defaults.maps import STREET_WIDTH_MM
-from ..errors import GeoTopoError
 from ..evaluation.outcome import Score
+from ..files.atomic import PathLike
 from ..files.fields import merged_columns
 from ..files.layers import write_layer
 from ..layer import Layer
+from ..options import check_choice
 from ..progress import QUIET, Progress
 from ..style.palette import diverging_colours, ramp_colours
 from ..style.qml import graduated_qml
@@ -62,8 +61,8 @@ class Prediction:
 
     def columns(self, features: str | None = None) -> dict[str, np.ndarray]:
         """The gt_ fields for those features, by default the best. A residual is observed minus predicted."""
-        if (features := features or self.best) not in self.scores:
-            raise GeoTopoError(f"features must be one of: {'; '.join(self.scores)}. It is {features!r}.")
+        features = features or self.best
+        check_choice("features", features, self.scores)
         columns = {"gt_actual": self.observed}
         for scheme, suffix in ("spatial", ""), ("random", "_r"):
             predicted, fold = np.full(len(self.used), np.nan), np.zeros(len(self.used), np.int32)
@@ -94,12 +93,12 @@ class Prediction:
             missing="Left out",
         )
 
-    def to_file(self, path: str | PathLike[str], features: str | None = None) -> None:
+    def to_file(self, path: PathLike, features: str | None = None) -> None:
         """Write the streets with their own fields, the out-of-fold predictions and the residuals, styled."""
         layer = replace(self.streets, columns=merged_columns(self.streets.columns, self.columns(features)))
         write_layer(layer, path, qml=self.style(features), inputs=self.sources)
 
-    def report(self, path: str | PathLike[str], *, progress: Progress = QUIET) -> None:
+    def report(self, path: PathLike, *, progress: Progress = QUIET) -> None:
         """Write one HTML file with the tables."""
         from ..report.page import Block, Heading, Table, write_page
 
@@ -132,7 +131,7 @@ class Prediction:
             blocks.append(
                 f"Past {EXACT_SVR_ROWS:,} training streets, the regression's kernel is approximated."
             )
-        write_page(Path(path), f"Predicting {self.name}", blocks, inputs=self.sources)
+        write_page(path, f"Predicting {self.name}", blocks, inputs=self.sources)
 
     def _rows(self) -> list[list[Any]]:
         return [

@@ -2,13 +2,13 @@
 
 import numpy as np
 import shapely
-from shapely.affinity import translate
 
 from ..defaults import ghbdbn as defaults
 from ..layer import Layer
 from ..locator.regions import Regions, from_plane, principal_axes, to_plane
-from ..spatial import sphere
+from ..spatial.ground import WGS84
 from ..style.qml import categorised_qml
+from .globe_shapes import merged, on_the_map
 
 _CORNERS = 32
 _TAGS_IN_LEGEND = 3
@@ -49,34 +49,18 @@ def region_layer(regions: Regions) -> Layer:
         "gt_photos": regions.count,
         "gt_tags": np.array([", ".join(tags) for tags in regions.tags], object),
     }
-    return Layer("Regions", shapes, "EPSG:4326", columns)
+    return Layer("Regions", shapes, WGS84, columns)
 
 
 def region_style(layer: Layer) -> str:
     """QML for `region_layer`: a translucent colour per branch, so that nested regions come out darker."""
     branches = layer.take(layer.column("gt_level") == 1)
     branches = branches.take(np.argsort(-branches.column("gt_photos"), kind="stable"))
-    labels = [
-        f"{', '.join(tags.split(', ')[:_TAGS_IN_LEGEND])} ({photos:,} photos)".strip()
-        for tags, photos in zip(branches.texts("gt_tags"), branches.column("gt_photos"), strict=True)
-    ]
+    labels = list(map(_label, branches.texts("gt_tags"), branches.column("gt_photos")))
     values = branches.column("gt_region").tolist()
     return categorised_qml("polygon", "gt_branch", values, labels=labels, opacity=0.18)
 
 
-def on_the_map(outline: np.ndarray, *, north: bool) -> list[shapely.Geometry]:
-    """The parts of a closed ring of unit vectors, between -180 and 180 degrees."""
-    lonlat = sphere.to_lonlat(outline)
-    lonlat[:, 0] = np.unwrap(lonlat[:, 0], period=360)
-    if abs(lonlat[-1, 0] - lonlat[0, 0]) > 180:
-        pole = 90 if north else -90
-        lonlat = np.vstack([lonlat, (lonlat[-1, 0], pole), (lonlat[0, 0], pole)])
-    polygon, world = shapely.make_valid(shapely.Polygon(lonlat)), shapely.box(-180, -90, 180, 90)
-    if np.abs(lonlat[:, 0]).max() <= 180:
-        return [polygon]
-    return [translate(polygon, shift) & world for shift in (-360, 0, 360)]
-
-
-def merged(shapes: list[shapely.Geometry]) -> shapely.MultiPolygon:
-    parts = shapely.get_parts(shapely.union_all(shapes))
-    return shapely.multipolygons(parts[shapely.area(parts) > 0])
+def _label(tags: str, photos: int) -> str:
+    count = "1 photo" if photos == 1 else f"{photos:,} photos"
+    return f"{', '.join(tags.split(', ')[:_TAGS_IN_LEGEND])} ({count})".strip()

@@ -8,18 +8,14 @@ import numpy as np
 
 from .. import __version__
 from ..defaults import maps as defaults
+from ..defaults.evaluation import METHOD_LABELS
 from ..report.charts import Chart, Series, line_charts
 from ..report.page import Block, Heading, Picture, Table, percent
 from ..street_types.fitting import CHOICE_RULE, Typing, counted
 from ..words.modality import codes_of
 from .result import Result
 
-_METHODS = {
-    "geotopo": "GeoTopo's default model",
-    "wmlda": "WM-LDA",
-    "clda": "combined LDA",
-    "3dlda": "3D-LDA",
-}
+_METHODS = {**METHOD_LABELS, "geotopo": "GeoTopo's default model"}
 _SAMPLER_OPTIONS = ("alpha", "beta", "n_iter")
 _BASES = {"inferred": "inferred, as no item lies on the street"}
 

@@ -110,8 +110,7 @@ def _cards(result: Result, names: Sequence[str], progress: Progress) -> list[Car
     }
     purest = _purest_first(result, names)
     densities, photos, cards = result.densities, _typical_photos(result), []
-    for index, name in enumerate(result.names):
-        progress(index / len(result.names))
+    for index, name in enumerate(progress.each(result.names)):
         rows = purest[result.types[purest] == index + 1]
         cards.append(
             Card(

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
+from ..files.atomic import PathLike
 from ..files.fields import merged_columns
 from ..files.layers import write_layer
 from ..layer import Layer
@@ -123,18 +123,18 @@ class Result:
             self, typing=replace(self.typing, model=self.model.renamed(names, merge), shares=shares)
         )
 
-    def to_file(self, path: str | PathLike[str]) -> None:
+    def to_file(self, path: PathLike) -> None:
         """Write the streets with their own fields and the gt_ fields, styled by type."""
         typed = replace(self.streets, columns=merged_columns(self.streets.columns, self.columns()))
         write_layer(typed, path, qml=self.style(), inputs=self.sources)
 
-    def report(self, path: str | PathLike[str], **options: Any) -> None:
+    def report(self, path: PathLike, **options: Any) -> None:
         """Write one HTML file that explains the types."""
         from .reporting import write_report
 
         write_report(self, path, **options)
 
-    def to_png(self, path: str | PathLike[str], **options: Any) -> None:
+    def to_png(self, path: PathLike, **options: Any) -> None:
         from .reporting import write_map
 
         write_map(self, path, **options)

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import GeoTopoError
-from ..files.layers import read_layer
+from ..files.layers import read_layer, split_address
 from ..layer import Layer, fold_name
+from ..options import listed
 from ..progress import QUIET, Progress
 from ..spatial.matching import check_streets
 from ..spatial.network import Network
@@ -42,6 +43,7 @@ def discover(
     network, words, sources = gather(streets, modalities, street_fields, weights, progress.part(0, 0.3))
     _log_tallies(words, settings.method, progress)
     typing = fit_types(words, network, settings, progress.part(0.3, 1))
+    typing = replace(typing, model=replace(typing.model, sources=sources))
     return _logged(Result(network, words, typing, sources, settings.guides), progress)
 
 
@@ -54,9 +56,7 @@ def gather(
 ) -> tuple[Network, list[StreetWords], list[Any]]:
     """All that a fit needs: the network, every modality's words, and the files that they came from."""
     gatherer, given = _gatherer(streets, street_fields), _modalities(modalities)
-    words = [
-        _words(gatherer, modality, progress.step(index, len(given))) for index, modality in enumerate(given)
-    ]
+    words = [_words(gatherer, modality, step) for modality, step in progress.steps(given)]
     words += [gatherer.field(name) for name in gatherer.street_fields]
     if not words:
         raise GeoTopoError("There is nothing to find types in. Give texts, venues, photos or street fields.")
@@ -119,8 +119,10 @@ def apply_street_types(
 
     given = _modalities(modalities)
     words = [
-        _words(gatherer, modality, progress.part(0, 0.5).step(index, len(given)), known)
-        for index, (modality, known) in enumerate(zip(given, _counterparts(given, model), strict=True))
+        _words(gatherer, modality, step, known)
+        for (modality, step), known in zip(
+            progress.part(0, 0.5).steps(given), _counterparts(given, model), strict=True
+        )
     ]
     for name, known in zip(gatherer.street_fields, known_fields, strict=True):
         words.append(_as(gatherer.field(name, known.recipe), known))
@@ -137,20 +139,16 @@ def apply_street_types(
 def _gatherer(streets: Any, street_fields: Sequence[str]) -> Gatherer:
     layer = read_layer(streets)
     check_streets(layer)
-    fields = _listed(street_fields)
+    fields = listed(street_fields)
     for name in fields:
         layer.column(name)
     return Gatherer(layer, fields)
 
 
-def _listed(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | Modality | StreetWords) else list(given or ())
-
-
 def _modalities(given: Any) -> list[Modality | StreetWords]:
     return [
         one if isinstance(one, Modality | StreetWords) else StreetWords.from_layer(read_layer(one))
-        for one in _listed(given)
+        for one in listed(given)
     ]
 
 
@@ -248,9 +246,9 @@ def _weighted(
 
 def _sources(streets: Layer, modalities: Any) -> list[Path]:
     """The input files, which no output may replace."""
-    sources = [streets, *(one.source if isinstance(one, Modality) else one for one in _listed(modalities))]
+    sources = [streets, *(one.source if isinstance(one, Modality) else one for one in listed(modalities))]
     paths = [source.path if isinstance(source, Layer) else source for source in sources]
-    return [Path(str(path).partition("|")[0]) for path in paths if isinstance(path, str | PathLike)]
+    return [Path(split_address(path)[0]) for path in paths if isinstance(path, str | PathLike)]
 
 
 def _log_tallies(words: Sequence[StreetWords], method: str, progress: Progress) -> None:

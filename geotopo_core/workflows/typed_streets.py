@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import GeoTopoError
 from ..files.layers import read_layer
 from ..layer import Layer
-from ..street_types.model import StreetModel, by_type, renaming
+from ..street_types.model import StreetModel, by_type, check_type, renaming
 from ..style.qml import share_qml, types_qml
 from .load import load_street_model
 
@@ -60,8 +60,7 @@ def style_street_types(streets: Any, share_of: int | None = None) -> str:
     _, names = read_types(read_layer(streets))
     if share_of is None:
         return types_qml(names)
-    if share_of not in range(1, len(names) + 1):
-        raise GeoTopoError(f"There is no type {share_of}. The types are numbered 1 to {len(names)}.")
+    check_type(share_of, len(names))
     return share_qml(share_of, names[share_of - 1])
 
 

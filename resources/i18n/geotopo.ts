@@ -1540,11 +1540,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>{name} must be a number from {low:g} to {high:g}, with a decimal point, not '{text}'.</source>
+      <source>{name} must be a number from {low:.10g} to {high:.10g}, with a decimal point, not '{text}'.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>{name} must be a whole number from {low:g} to {high:g}, not '{text}'.</source>
+      <source>{name} must be a whole number from {low:.10g} to {high:.10g}, not '{text}'.</source>
       <translation type="unfinished" />
     </message>
     <message>

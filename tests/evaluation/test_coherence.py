@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from geotopo_core.arrays import top_indices
 from geotopo_core.evaluation import coherence as measures
 
 VECTORS = {"tea": [2, 0], "cake": [3, 3], "bus": [0, 5], "restaurant": [3, 4], "null": [0, 0]}
@@ -18,8 +19,8 @@ def similarities(words_a, words_b):
 
 def test_top_words_are_ranked_with_ties_to_the_earlier_word():
     shares = np.array([[0.1, 0.4, 0.1, 0.4], [0.7, 0.05, 0.15, 0.1]])
-    assert measures.top_words(shares, 3).tolist() == [[1, 3, 0], [0, 2, 3]]
-    assert measures.top_words(np.ones((1, 30))).shape == (1, 10)
+    assert top_indices(shares, 3).tolist() == [[1, 3, 0], [0, 2, 3]]
+    assert top_indices(np.ones((1, 30)), 3).tolist() == [[0, 1, 2]]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtXml import QDomDocument
 
 from geotopo_core.style.palette import UNTYPED, channels, paler, ramp_colours, type_colours
-from geotopo_core.style.qml import categorised_qml, graduated_qml, share_qml, single_qml, types_qml
+from geotopo_core.style.qml import categorised_qml, graduated_qml, share_qml, types_qml
 
 SHAPES = {
     "line": ("LineString", "LINESTRING ({x} -1, {x} 1)"),
@@ -86,11 +86,12 @@ def test_graduated(styled, geometry):
 
 @pytest.mark.parametrize("geometry", SHAPES)
 def test_categorised(styled, geometry):
-    qml = categorised_qml(geometry, "code", ["007", "it's"], others="Other")
+    qml = categorised_qml(geometry, "code", ["007", "it's"])
     layer = styled(qml, geometry, ["code:string"], [("007",), ("it's",), ("7",)])
-    assert_drawn(layer, [*type_colours(2), UNTYPED])
+    assert_drawn(layer, [*type_colours(2), "#ffffff"])
 
 
 @pytest.mark.parametrize(("opacity", "inside"), [(1, "#123456"), (0, "#ffffff")])
 def test_polygons_filled_or_outlined(styled, opacity, inside):
-    assert_drawn(styled(single_qml("polygon", "#123456", opacity=opacity), "polygon", [], [()]), [inside])
+    qml = categorised_qml("polygon", "code", ["a"], colours=["#123456"], opacity=opacity)
+    assert_drawn(styled(qml, "polygon", ["code:string"], [("a",)]), [inside])

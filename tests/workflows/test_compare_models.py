@@ -127,7 +127,7 @@ def test_the_filter_on_words_holds_for_every_method():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"methods": ["lda"]}, "must be among"),
+        ({"methods": ["lda"]}, "methods must be one of"),
         ({"methods": "3dlda"}, "needs a primary modality"),
         ({"n_types": [1]}, "from 2 to"),
         ({"n_seeds": 0}, "at least one"),

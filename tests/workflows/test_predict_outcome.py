@@ -126,7 +126,7 @@ def test_the_report_has_every_row(prediction, tmp_path):
         ("few", {}, "need at least 30 streets"),
         ("district", {}, "must hold numbers"),
         (ASSAULTS, {"n_folds": 2}, "from 3 to 20"),
-        (ASSAULTS, {"n_nearest": 0}, "nearest streets must be from 1"),
+        (ASSAULTS, {"n_nearest": 0}, "nearest streets must be a whole number"),
         (ASSAULTS, {"area_fields": ["income"]}, "both the layer and its fields"),
         (ASSAULTS, {"min_words": 3}, "needs the words"),
     ],

@@ -150,8 +150,8 @@ def test_a_types_words_are_the_planted_ones(city):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"n_types": 1}, "n_types must be from 2"),
-        ({"n_types": 100_000}, "limit of 250"),
+        ({"n_types": 1}, "n_types must be a whole number from 2"),
+        ({"n_types": 100_000}, "from 2 to 250"),
         ({"n_types": 200}, "too few for 200 types"),
         ({"method": "lda"}, "method must be one of"),
         ({"method": "wmlda", "n_types": None}, "Only the method 'geotopo' can choose"),

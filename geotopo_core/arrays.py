@@ -1,0 +1,26 @@
+"""Small steps on arrays that several packages take."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+
+def objects(values: Sequence[Any]) -> np.ndarray:
+    """One element for each value. `np.array` would look inside values that are sequences."""
+    return np.fromiter(values, object, len(values))
+
+
+def row_sums(matrix: Any) -> np.ndarray:
+    """Of a sparse matrix, in its own type and faster than its `sum`."""
+    return matrix @ np.ones(matrix.shape[1], matrix.dtype)
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """A row of zeros stays one."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def top_indices(values: np.ndarray, count: int) -> np.ndarray:
+    """Where the largest values of each row are, the largest first; a tie goes to the earlier."""
+    return np.argsort(-values, kind="stable")[..., :count]

@@ -1,0 +1,34 @@
+"""The optimiser of every network here, for any array library that works like numpy."""
+
+from typing import Any
+
+import numpy as np
+
+
+class Adam:
+    """Gradient ascent in place, with each step scaled by the size of that weight's recent gradients.
+
+    Gradients that stay below `floor` move their weight less than a full step.
+    """
+
+    def __init__(self, xp: Any = np, floor: float = 1e-3) -> None:
+        self._xp, self._floor = xp, floor
+        self._history: dict[int, tuple[Any, Any, int]] = {}
+
+    def step(self, values: Any, gradient: Any, rate: float) -> None:
+        """`gradient` is used up."""
+        xp, key = self._xp, id(values)
+        mean, square, steps = self._history.get(key) or (xp.zeros_like(values), xp.zeros_like(values), 1)
+        self._history[key] = mean, square, steps + 1
+        # Keeps the history of unused weights from decaying into slow denormal numbers.
+        gradient += 1e-12
+        mean *= 0.9
+        mean += gradient
+        gradient *= gradient
+        square *= 0.99
+        square += gradient
+        xp.sqrt(square, out=gradient)
+        gradient += self._floor
+        xp.divide(mean, gradient, out=gradient)
+        gradient *= rate * (1 - 0.99**steps) ** 0.5 / (1 - 0.9**steps)
+        values += gradient

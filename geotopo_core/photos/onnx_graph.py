@@ -1,0 +1,38 @@
+"""An ONNX model, put together node by node."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+
+_OPSET, _IR_VERSION = 17, 8
+
+
+class OnnxGraph:
+    def __init__(self) -> None:
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def node(
+        self, operator: str, *inputs: str | np.ndarray | np.generic, name: str = "", **attributes: Any
+    ) -> str:
+        """Apply an operator to named values and to constants. Returns the name of its output."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        name = name or f"{operator}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, names, [name], **attributes))
+        return name
+
+    def serialised(self, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto]) -> bytes:
+        graph = helper.make_graph(self._nodes, "geotopo", inputs, outputs, self._constants)
+        opsets = [helper.make_opsetid("", _OPSET)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString()
+
+    def _constant(self, value: np.ndarray | np.generic) -> str:
+        self._constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(self._constants)}"))
+        return self._constants[-1].name
+
+
+def port(name: str, shape: Sequence[int | str | None], dtype: type = np.float32) -> ValueInfoProto:
+    """An input or an output. A side of any length has a name, or is None."""
+    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
