@@ -83,7 +83,7 @@ def rbm() -> None:
 
 
 def us_parks(data: Path) -> tuple[Collection, np.ndarray]:
-    """The photos, and which of them belong to the uploaders who are held out."""
+    """The photos, and which of them belong to the authors who are held out."""
     table = read_table(data / "photos/us_parks/photos.csv.gz")
     lonlat, authors = np.column_stack([table.numbers("lon"), table.numbers("lat")]), table.numbers("author")
     return Collection.of(lonlat, table.texts("tags"), None, authors), authors % 5 == 0
@@ -104,7 +104,7 @@ def measured_fit(photos: Collection, **options: int) -> tuple[gt.PhotoLocator, d
 
 
 def parks_row(data: Path, share: float | None) -> dict[str, object]:
-    """Trained on a share of the other uploaders' photos, or on all photos and not tested."""
+    """Trained on a share of the other authors' photos, or on all photos and not tested."""
     photos, held = us_parks(data)
     if share is None:
         return measured_fit(photos)[1]

@@ -1,4 +1,4 @@
-"""Every locator on four collections, in five folds by uploader, pooled.
+"""Every locator on four collections, in five folds by author, pooled.
 
     python -m benchmarks.locator DATA [--parts accuracy pairs ablation studies speed] [--store FOLDER]
 
@@ -100,7 +100,7 @@ PAIRS = [
 ABLATIONS = [
     Variant("geotopo", "without learned weights", untrained),
     Variant(
-        "geotopo", "without uploaders", taught=lambda photos: replace(photos, authors=np.arange(len(photos)))
+        "geotopo", "without authors", taught=lambda photos: replace(photos, authors=np.arange(len(photos)))
     ),
     Variant(
         "geotopo",
@@ -210,7 +210,7 @@ class Bench:
         print_findings("div400: % of the training photos", size)
 
     def speed(self) -> None:
-        """Training on all of us_parks, and answers for a fold of unseen uploaders, from lists of words."""
+        """Training on all of us_parks, and answers for a fold of unseen authors, from lists of words."""
         photos = self.photos("us_parks")
         tags = [
             [photos.vocabulary[word] for word in row]

@@ -1,34 +1,28 @@
-"""Where the outputs of a run go, and how they get there without harming what is already there."""
+"""How the outputs of a run get to their places without harming what is already there."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
-    QgsDataSourceUri,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
-    QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
-    QgsProperty,
     QgsVectorFileWriter,
     QgsWkbTypes,
 )
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.files.atomic import atomic_path, check_output
+from geotopo_core.files.atomic import atomic_path, check_output, styles_an_input
 from geotopo_core.progress import Progress
 
-from .sources import Source, is_blank
+from .sources import Source
 from .styling import style_when_loaded
 from .translation import tr
 
 if TYPE_CHECKING:
     from .features import Features
-
-TEMPORARY = "TEMPORARY_OUTPUT"
 
 
 class Destination:
@@ -40,6 +34,10 @@ class Destination:
         self.algorithm, self.name, self.value, self.context = algorithm, name, value, context
         self.address = ""  # what the algorithm returns for it; empty until it is written
         self.qml: str | None = None
+        self.is_layer = algorithm.parameterDefinition(name).type() == "sink"
+
+    def check(self, sources: list[Source], files: list[Path]) -> None:
+        """Refuse an output that would replace one of these inputs."""
 
     def able_to_hold(self, features: "Features") -> "Destination":
         return self
@@ -52,18 +50,22 @@ class Destination:
         raise NotImplementedError
 
     def deliver(self) -> str:
+        project = getattr(self.value, "destinationProject", None)
+        if project is not None and self.is_layer and not self.context.willLoadLayerOnCompletion(self.address):
+            title = self.value.destinationName or self.algorithm.parameterDefinition(self.name).description()
+            details = QgsProcessingContext.LayerDetails(
+                title, project, self.name, QgsProcessingUtils.LayerHint.Vector
+            )
+            self.context.addLayerToLoadOnCompletion(self.address, details)
         if self.qml:
             style_when_loaded(self.address, self.qml, self.context)
         return self.address
 
 
-class SinkDestination(Destination):
-    """A temporary layer, a database table, or a layer to append to: QGIS itself writes these."""
-
+class TemporaryDestination(Destination):
     def able_to_hold(self, features: "Features") -> Destination:
         """A layer in memory cannot mix points and polygons, so a temporary file stands in for it."""
-        is_temporary = _text(self.value, self.context).startswith((TEMPORARY, "memory:"))
-        if not (is_temporary and features.wkb_type == QgsWkbTypes.Type.Unknown):
+        if features.wkb_type != QgsWkbTypes.Type.Unknown:
             return self
         path = Path(QgsProcessingUtils.generateTempFilename(f"{self.name.lower()}.gpkg"))
         return GeoPackageDestination(self.algorithm, self.name, self.value, self.context, path=path)
@@ -102,7 +104,7 @@ class LayerFileDestination(FileDestination):
     def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
         from .writing import write_file
 
-        self.qml = qml if features.wkb_type != QgsWkbTypes.Type.NoGeometry else None
+        self.qml = qml if features.has_geometry else None
         stored = None if self.shares_style_file else self.qml
         write_file(features, self.draft, self.table, stored, self.path, progress)
 
@@ -111,19 +113,7 @@ class LayerFileDestination(FileDestination):
             message = tr("QGIS cannot write '{path}'. End its name in .gpkg, for example.")
             raise GeoTopoError(message.format(path=self.path))
         super().check(sources, files)
-        style = self.path.resolve().with_suffix(".qml")
-        styles = [source.path.resolve().with_suffix(".qml") for source in sources if source.path]
-        self.shares_style_file = style.exists() and style in styles
-
-    def deliver(self) -> str:
-        project = getattr(self.value, "destinationProject", None)
-        if project is not None:
-            title = self.value.destinationName or self.algorithm.parameterDefinition(self.name).description()
-            details = QgsProcessingContext.LayerDetails(
-                title, project, self.name, QgsProcessingUtils.LayerHint.Vector
-            )
-            self.context.addLayerToLoadOnCompletion(self.address, details)
-        return super().deliver()
+        self.shares_style_file = styles_an_input(self.path, [source.path for source in sources])
 
 
 class GeoPackageDestination(LayerFileDestination):
@@ -149,85 +139,3 @@ class GeoPackageDestination(LayerFileDestination):
         inside = [source for source in sources if source.is_in(self.path)]
         super().check([source for source in inside if source.table().casefold() == table], files)
         self.shares_style_file = False
-
-
-def destinations_of(
-    algorithm: QgsProcessingAlgorithm,
-    parameters: dict[str, Any],
-    context: QgsProcessingContext,
-    sources: Mapping[str, list[Source]],
-) -> dict[str, Destination]:
-    """The outputs that were asked for, each checked before any work is done."""
-    inputs = [source for layers in sources.values() for source in layers]
-    files = [
-        Path(algorithm.parameterAsFile(parameters, definition.name(), context))
-        for definition in algorithm.parameterDefinitions()
-        if definition.type() == "file" and not is_blank(parameters.get(definition.name()))
-    ]
-    destinations: dict[str, Destination] = {}
-    for definition in algorithm.destinationParameterDefinitions():
-        name = definition.name()
-        destination = _destination(algorithm, name, parameters.get(name), context)
-        if isinstance(destination, FileDestination):
-            destination.check(inputs, files)
-            _refuse_twins(destination, destinations.values())
-        elif destination is not None:
-            _refuse_input_table(_text(destination.value, context), inputs)
-        if destination is not None:
-            destinations[name] = destination
-    return destinations
-
-
-def _destination(
-    algorithm: QgsProcessingAlgorithm, name: str, value: Any, context: QgsProcessingContext
-) -> Destination | None:
-    text = _text(value, context)
-    if not text:
-        return None
-    arguments = (algorithm, name, value, context)
-    definition = algorithm.parameterDefinition(name)
-    if definition.type() != "sink":
-        path = Path(algorithm.parameterAsFileOutput({name: text}, name, context))
-        return FileDestination(*arguments, path=path.expanduser().absolute())
-    if isinstance(value, QgsProcessingOutputLayerDefinition) and value.useRemapping():
-        return SinkDestination(*arguments)
-    if text.startswith("ogr:dbname="):
-        uri = QgsDataSourceUri(text.removeprefix("ogr:"))
-        text, table = uri.database(), uri.table()
-    elif text == TEMPORARY or re.match(r"\w{4,}:", text):
-        return SinkDestination(*arguments)
-    else:
-        text, _, table = text.removeprefix("ogr:").partition("|layername=")
-    path = Path(text).expanduser().absolute()
-    if not path.suffix:
-        path = path.with_suffix(f".{definition.defaultFileExtension()}")
-    kind = GeoPackageDestination if path.suffix.lower() == ".gpkg" else LayerFileDestination
-    return kind(*arguments, path=path, table=table)
-
-
-def _text(value: Any, context: QgsProcessingContext) -> str:
-    if isinstance(value, QgsProcessingOutputLayerDefinition):
-        value = value.sink
-    if isinstance(value, QgsProperty):
-        value = value.valueAsString(context.expressionContext())[0]
-    return "" if is_blank(value) else str(value)
-
-
-def _refuse_twins(new: FileDestination, others: Iterable[Destination]) -> None:
-    for other in others:
-        if isinstance(other, FileDestination) and other.path.resolve() == new.path.resolve():
-            tables = {each.table.casefold() for each in (new, other)}
-            if len(tables) == 1 or not isinstance(new, GeoPackageDestination):
-                message = tr("The outputs {first} and {second} are both '{path}'. Give each its own name.")
-                raise GeoTopoError(message.format(first=other.name, second=new.name, path=new.path))
-
-
-def _refuse_input_table(text: str, inputs: Iterable[Source]) -> None:
-    def table_of(address: str) -> tuple[str, ...]:
-        uri = QgsDataSourceUri(address)
-        return uri.service(), uri.host(), uri.database(), uri.schema(), uri.table()
-
-    output = table_of(text.partition(":")[2].removeprefix("//"))
-    if output[-1] and any(output == table_of(source.layer.source()) for source in inputs):
-        message = tr("The output table '{table}' is also an input, which would be lost. Choose another name.")
-        raise GeoTopoError(message.format(table=output[-1]))

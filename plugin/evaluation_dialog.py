@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from geotopo_core.defaults.evaluation import COMPARED_METHODS
-from geotopo_core.defaults.streets import PAPER_MIN_WORDS
 from geotopo_core.errors import GeoTopoError
 
 from . import typed_lists
 from .job import Job
-from .street_dialog import StreetAlgorithm, item_modalities, word_tables
+from .street_dialog import StreetAlgorithm, common_options, item_modalities, word_tables
 from .translation import tr
 
 if TYPE_CHECKING:
@@ -54,10 +53,5 @@ def many_fits(job: Job, progress: "Progress") -> dict[str, Any]:
         "street_fields": job["STREET_FIELDS"],
         "methods": job["METHODS"],
         "n_types": [int(count) for count in counts],
-        "min_words": PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0,
-        "random_state": job["SEED"],
-        "n_iter": job["N_ITER"],
-        "alpha": job["ALPHA"],
-        "beta": job["BETA"],
-        "n_jobs": job["THREADS"],
+        **common_options(job),
     }

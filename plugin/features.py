@@ -35,6 +35,10 @@ class Features:
     # The same rows as one array a field, and then the WKB if there is geometry, where those are at hand.
     columns: list[np.ndarray] | None = None
 
+    @property
+    def has_geometry(self) -> bool:
+        return self.wkb_type != QgsWkbTypes.Type.NoGeometry
+
 
 def features_of_layer(layer: Layer) -> Features:
     fields = [_field(name, column) for name, column in layer.columns.items()]

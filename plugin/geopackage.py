@@ -4,19 +4,17 @@ QGIS may have such a file open, so it is changed in place, in one transaction. A
 strand QGIS's handles, and the second SQLite in pyogrio's wheel would not see their locks.
 """
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from osgeo import gdal, ogr
 
-from geotopo_core.files.atomic import atomic_path, unwritable
-
-STYLES = "layer_styles"
-_STYLE_TEXTS = ["f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column", "styleName"]
-_STYLE_TEXTS += ["styleQML", "styleSLD", "description", "owner", "ui"]
+from geotopo_core.files.atomic import atomic_path, hidden_draft, unwritable
+from geotopo_core.files.geopackage import STYLES, is_being_edited, store_style, table_names
 
 
 def is_shared(path: Path, table: str) -> bool:
@@ -24,18 +22,14 @@ def is_shared(path: Path, table: str) -> bool:
     if not path.exists() or not path.stat().st_size:
         return False
     with _opened_for(path, path, gdal.OF_READONLY) as package:
-        others = f"lower(table_name) NOT IN (lower({quoted(table)}), '{STYLES}')"
-        extras = "type = 'table' AND name = 'qgis_projects'"
-        has_more = _count(package, "gpkg_contents", others) or _count(package, "sqlite_master", extras)
-    return bool(has_more) or Path(f"{path}-wal").exists()
+        others = table_names(partial(query, package)) - {table.lower()}
+    return bool(others) or is_being_edited(path)
 
 
 @contextmanager
 def drafted(path: Path, table: str) -> Iterator[Path]:
     """A new GeoPackage to write, whose table replaces that of `path` if the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".geotopo-", suffix=".partial", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
+    with hidden_draft(path) as draft:
         yield draft
         if is_shared(path, table):
             _merge(draft, path, table)
@@ -58,8 +52,8 @@ def _merge(draft: Path, path: Path, table: str) -> None:
             row.SetFID(feature.GetFID())
             _check(copy.CreateFeature(row) == ogr.OGRERR_NONE)
         _check(copy.SyncToDisk() == ogr.OGRERR_NONE)
-        for style in source.GetLayerByName(STYLES) or ():
-            _add_style(package, table, style["styleQML"])
+        styles = [style["styleQML"] for style in source.GetLayerByName(STYLES) or ()]
+        store_style(partial(query, package), table, next(iter(styles), None))
 
 
 def finish(draft: Path, name: Path, table: str, count: int, qml: str | None) -> None:
@@ -68,27 +62,18 @@ def finish(draft: Path, name: Path, table: str, count: int, qml: str | None) -> 
         layer = package.GetLayerByName(table)
         if layer is None or layer.GetFeatureCount() != count:
             raise unwritable(name, "rows are missing")
-        if qml:
-            _add_style(package, table, qml)
+        store_style(partial(query, package), table, qml)
 
 
-def _add_style(package: gdal.Dataset, table: str, qml: str) -> None:
-    styles = package.GetLayerByName(STYLES)
-    if styles is None:
-        styles = package.CreateLayer(STYLES, geom_type=ogr.wkbNone, options=["FID=id"])
-        default = ogr.FieldDefn("useAsDefault", ogr.OFTInteger)
-        default.SetSubType(ogr.OFSTBoolean)
-        texts = [ogr.FieldDefn(name, ogr.OFTString) for name in _STYLE_TEXTS]
-        styles.CreateFields([*texts, default, ogr.FieldDefn("update_time", ogr.OFTDateTime)])
-    else:
-        own = f"f_table_name = {quoted(table)}"
-        package.ExecuteSQL(f"DELETE FROM {STYLES} WHERE {own} AND styleName = 'GeoTopo'")
-        package.ExecuteSQL(f"UPDATE {STYLES} SET useAsDefault = 0 WHERE {own}")
-    row = ogr.Feature(styles.GetLayerDefn())
-    row["f_table_catalog"] = row["f_table_schema"] = ""
-    row["f_table_name"], row["f_geometry_column"] = table, package.GetLayerByName(table).GetGeometryColumn()
-    row["styleName"], row["styleQML"], row["useAsDefault"] = "GeoTopo", qml, True
-    _check(styles.CreateFeature(row) == ogr.OGRERR_NONE)
+def query(package: gdal.Dataset, sql: str) -> list[Any]:
+    gdal.ErrorReset()
+    rows = package.ExecuteSQL(sql)
+    _check(gdal.GetLastErrorType() < gdal.CE_Failure)
+    if rows is None:
+        return []
+    values = [row.GetField(0) for row in rows]
+    package.ReleaseResultSet(rows)
+    return values
 
 
 @contextmanager
@@ -133,15 +118,3 @@ def _check(succeeded: bool) -> None:
     """An older GDAL raises by itself only under a global setting, which belongs to QGIS."""
     if not succeeded:
         raise RuntimeError(gdal.GetLastErrorMsg())
-
-
-def _count(package: gdal.Dataset, table: str, condition: str) -> int:
-    rows = package.ExecuteSQL(f"SELECT count(*) FROM {table} WHERE {condition}")
-    _check(rows is not None)
-    count = rows.GetNextFeature().GetField(0)
-    package.ReleaseResultSet(rows)
-    return count
-
-
-def quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

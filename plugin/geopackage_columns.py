@@ -8,10 +8,11 @@ from qgis.core import QgsField
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.files.arrow import join_batches, to_table
+from geotopo_core.files.geopackage import quoted
 from geotopo_core.progress import Progress
 
 from .features import Features
-from .geopackage import opened, quoted, transaction
+from .geopackage import opened, query, transaction
 from .sources import Source
 from .translation import tr
 
@@ -75,8 +76,7 @@ def write(draft: Path, name: Path, table: str, features: Features, progress: Pro
             batch = to_table(names, part, len(part[0]), ends_in_wkb=bool(geometry))
             layer.WriteArrow(batch, createFieldsFromSchema=False)
         if geometry:
-            index = f"SELECT CreateSpatialIndex({quoted(table)}, {quoted(geometry)})"
-            package.ReleaseResultSet(package.ExecuteSQL(index))
+            query(package, f"SELECT CreateSpatialIndex({quoted(table)}, {quoted(geometry)})")
 
 
 def _column(values: np.ndarray) -> np.ndarray:

@@ -15,8 +15,9 @@ from qgis.core import (
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
-from .destinations import Destination, FileDestination, destinations_of
+from .destinations import Destination, FileDestination
 from .feedback import progress_of
+from .outputs import destinations_of
 from .sources import Source, is_blank, sources_of
 from .translation import tr
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     import numpy as np
 
     from geotopo_core.layer import Layer
+
+    from .features import Features
 
 
 class Job(ExitStack):
@@ -107,9 +110,7 @@ class Job(ExitStack):
         if self.has(name):
             from .features import features_of_layer
 
-            features = features_of_layer(layer)
-            self._destinations[name] = self._destinations[name].able_to_hold(features)
-            self._open(name).write(features, qml, progress or self._still())
+            self._write(name, features_of_layer(layer), qml, progress)
 
     def extend(
         self,
@@ -124,8 +125,7 @@ class Job(ExitStack):
         if self.has(name):
             from .features import features_of_source
 
-            features = features_of_source(self.source(source), columns)
-            self._open(name).write(features, qml, progress or self._still())
+            self._write(name, features_of_source(self.source(source), columns), qml, progress)
 
     def revise(
         self, name: str, source: str, read: "Layer", revised: "Layer", *, qml: str, progress: Progress
@@ -137,8 +137,7 @@ class Job(ExitStack):
         changed = [i for i, key in enumerate(keys) if revised.columns[key] is not read.columns.get(key)]
         columns = {key: revised.columns[key] for key in keys[changed[0] : changed[-1] + 1]}
         dropped = columns.keys() | (read.columns.keys() - keys)
-        features = features_of_source(self.source(source), columns, dropped)
-        self._open(name).write(features, qml, progress)
+        self._write(name, features_of_source(self.source(source), columns, dropped), qml, progress)
 
     def file(self, name: str) -> Path:
         """The path to write a file output to."""
@@ -151,6 +150,10 @@ class Job(ExitStack):
         self.progress(1.0)
         self.close()
         return {name: each.deliver() for name, each in self._destinations.items() if each.address}
+
+    def _write(self, name: str, features: "Features", qml: str | None, progress: Progress | None) -> None:
+        self._destinations[name] = self._destinations[name].able_to_hold(features)
+        self._open(name).write(features, qml, progress or self._still())
 
     def _open(self, name: str) -> Destination:
         _allow_curves()

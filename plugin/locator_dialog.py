@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from geotopo_core.defaults import ghbdbn, photos
+from geotopo_core.defaults import ghbdbn
 from geotopo_core.defaults import locator as defaults
-from geotopo_core.errors import GeoTopoError
 
-from . import typed_lists
-from .base import Algorithm
 from .job import Job
-from .translation import tr
+from .parameters import RARE
+from .photo_dialog import PhotoAlgorithm, vector_fields
 
-_MORE: dict[str, Any] = {"optional": True, "advanced": True}
 METHODS_HELP = (
     "'geotopo' is the most accurate. 'ghbdbn' is the photo paper's, and 'flat' the same without its "
     "hierarchy. The others are that paper's baselines: 'lmss' uses tags, 'im2gps' and 'gvr' pixels, and "
@@ -19,15 +16,9 @@ METHODS_HELP = (
 )
 
 
-class LocatorAlgorithm(Algorithm):
-    def add_photos(self, help: str) -> None:
-        self.add_folder(
-            "FOLDER",
-            "Folder of photos",
-            "Their GPS tags, keywords and captions are read.",
-            optional=True,
-        )
-        self.add_layer("PHOTOS", "Or a layer of photos", help, optional=True)
+class LocatorAlgorithm(PhotoAlgorithm):
+    def add_photos(self, layer_help: str) -> None:
+        super().add_photos(layer_help)
         self.add_field(
             "TAG_FIELDS",
             "Fields with tags",
@@ -37,39 +28,11 @@ class LocatorAlgorithm(Algorithm):
             multiple=True,
             optional=True,
         )
-        self.add_field(
-            "PATH_FIELD",
-            "Field with the photos' paths",
-            "Blank finds it. A relative path starts at the layer's own file.",
-            "PHOTOS",
-            **_MORE,
-        )
-        self.add_text(
-            "VECTOR_FIELDS",
-            "Fields with vectors from another tool, such as: v*",
-            "Names with commas between them, a pattern, or one field of lists of numbers.",
-            **_MORE,
-        )
-        self.add_file(
-            "NETWORK",
-            "Network file",
-            "Inception-v3's model.safetensors, to work offline, or an ONNX image model of your own.",
-            "Networks (*.safetensors *.onnx)",
-            **_MORE,
-        )
-        self.add_choice(
-            "DEVICE",
-            "Device",
-            "For the networks. 'auto' takes an NVIDIA GPU if it can use one.",
-            photos.DEVICES,
-            photos.DEVICE,
-            advanced=True,
-        )
 
     def add_training(self) -> None:
         self.add_field(
             "AUTHOR_FIELD",
-            "Field with the uploader",
+            "Field with the author",
             "Keeps one person's many photos from outvoting others, and makes radii hold for new people. "
             "Blank takes a field called author, uploader, owner, photographer or user.",
             "PHOTOS",
@@ -97,7 +60,7 @@ class LocatorAlgorithm(Algorithm):
             "WORD_VECTORS",
             "Word vectors",
             "For 'ghbdbn' and 'flat': a GloVe or word2vec file. Blank learns them from the collection.",
-            **_MORE,
+            **RARE,
         )
         self.add_choice(
             "PRESET",
@@ -116,22 +79,12 @@ class LocatorAlgorithm(Algorithm):
             maximum=ghbdbn.MAX_LEVELS,
             advanced=True,
         )
-        self.add_integer(
-            "SEED", "Random seed", "The same seed gives the same result.", defaults.SEED, advanced=True
-        )
-
-
-def photo_source(job: Job) -> Any:
-    if job.has("PHOTOS") == bool(job["FOLDER"]):
-        raise GeoTopoError(tr("Give either a folder of photos (FOLDER) or a layer of them (PHOTOS)."))
-    if job["FOLDER"] and not job["FOLDER"].expanduser().is_dir():
-        raise GeoTopoError(tr("There is no folder '{folder}'.").format(folder=job["FOLDER"]))
-    return job["FOLDER"] or job.layer("PHOTOS", progress=job.progress.part(0, 0.02))
+        self.add_seed(defaults.SEED)
 
 
 def reading_options(job: Job) -> dict[str, Any]:
     options = _given(job, "TAG_FIELDS", "PATH_FIELD", "NETWORK", "DEVICE")
-    return options | {"vector_fields": typed_lists.entries(job["VECTOR_FIELDS"], ",;")}
+    return options | {"vector_fields": vector_fields(job)}
 
 
 def training_options(job: Job, methods: list[str]) -> dict[str, Any]:

@@ -32,6 +32,9 @@ TABLE = QgsProcessing.SourceType.TypeVector  # with or without geometry
 MODEL_FILES = "GeoTopo models (*.geotopo)"
 HTML_FILES = "HTML files (*.html)"
 
+RARE: dict[str, Any] = {"optional": True, "advanced": True}
+ON_REQUEST = {"optional": True, "created": False}
+
 
 class Parameters(QgsProcessingAlgorithm):
     """Every `add_` method takes a name, a label, help for a planner, and `optional=` and `advanced=`."""
@@ -140,6 +143,15 @@ class Parameters(QgsProcessingAlgorithm):
     def add_folder(self, name: str, label: str, help: str, **flags: bool) -> None:
         folder = QgsProcessingParameterFile(name, behavior=QgsProcessingParameterFile.Behavior.Folder)
         self.add(folder, label, help, **flags)
+
+    def add_seed(self, default: int) -> None:
+        self.add_integer(
+            "SEED", "Random seed", "The same seed and data give the same result.", default, advanced=True
+        )
+
+    def add_scheduler(self, help: str) -> None:
+        trust = "An address such as tcp://server:8786. Use only one that you trust."
+        self.add_text("SCHEDULER", "Dask scheduler", f"{trust} {help}", **RARE)
 
     def add_output_layer(
         self, name: str, label: str, help: str, kind: Any = TABLE, *, created: bool = True, **flags: bool

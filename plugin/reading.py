@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import shapely
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
@@ -21,6 +20,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 from geotopo_core.arrays import objects
 from geotopo_core.files.layers import read_layer
 from geotopo_core.files.tables import choose_fields
+from geotopo_core.files.wkb import parse, points_of
 from geotopo_core.layer import Layer
 from geotopo_core.progress import Progress
 
@@ -30,8 +30,6 @@ from .sources import Source
 BATCH = 5_000
 _SPREADSHEETS = ("CSV", "XLSX", "XLS", "ODS")
 _LAST_STRAIGHT_TYPE = 6  # multipolygon
-_POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
-_NO_POINT = np.array((1, 1, np.nan), _POINT).tobytes()
 
 
 def read_source(source: Source, names: list[str] | None, keep: bool, progress: Progress) -> Layer:
@@ -116,14 +114,11 @@ def _straight(wkb: bytes | None) -> bytes | None:
 
 def _geometry(wkb: list[bytes | None], progress: Progress) -> np.ndarray:
     """Shapely objects, or bare coordinates for a layer of plain points, which is ten times quicker."""
-    if wkb and {len(each) for each in wkb if each} == {_POINT.itemsize}:
-        points = np.frombuffer(b"".join([each or _NO_POINT for each in wkb]), _POINT)
-        if (points["type"] == 1).all():
-            return points["xy"].copy()
+    if (xy := points_of(wkb)) is not None:
+        return xy
     shapes = np.empty(len(wkb), object)
     for part in progress.slices(len(wkb), 10 * BATCH):
-        with np.errstate(invalid="ignore"):
-            shapes[part] = shapely.from_wkb(objects([*map(_straight, wkb[part])]), on_invalid="ignore")
+        shapes[part] = parse(objects([*map(_straight, wkb[part])]))
     return shapes
 
 

@@ -17,6 +17,7 @@ from qgis.core import (
 )
 
 from geotopo_core.errors import GeoTopoError
+from geotopo_core.files.geopackage import STYLES
 from geotopo_core.progress import Progress
 
 from .translation import tr
@@ -74,7 +75,7 @@ class Source:
 
     def _tables(self) -> list[str]:
         tables = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(self.path))
-        return [table.name() for table in tables if table.name() != "layer_styles"]
+        return [table.name() for table in tables if table.name() != STYLES]
 
 
 def is_blank(value: Any) -> bool:

@@ -11,7 +11,7 @@ from geotopo_core.defaults.photos import MAX_RADIUS_M
 from . import typed_lists
 from .base import Algorithm
 from .job import Job
-from .parameters import HTML_FILES, LINES, MODEL_FILES
+from .parameters import HTML_FILES, LINES, MODEL_FILES, ON_REQUEST, RARE
 from .translation import tr
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class StreetAlgorithm(Algorithm):
         self.add_field(
             "AUTHOR_FIELD",
             "Author field of the texts",
-            "With it, one account that posts all day cannot become a type.",
+            "With it, one author who posts all day cannot become a type.",
             layer,
             optional=True,
         )
@@ -129,23 +129,20 @@ class StreetAlgorithm(Algorithm):
             "Weights, such as: texts=1, venues=2",
             "How much each layer or street field counts, by its name. Bare numbers go in the order texts, "
             "venues, photos, tables, street fields. The rest weigh 1.",
-            optional=True,
-            advanced=True,
+            **RARE,
         )
         self.add_text(
             "SEED_WORDS",
             "Types to look for, such as: Nightlife: bar, pub; Schools: school",
             "Each name, followed by words or categories from your data, becomes one of the types.",
-            optional=True,
-            advanced=True,
+            **RARE,
         )
         self.add_field(
             "EXAMPLE_FIELD",
             "Street field that names the type of a few example streets",
             "Each name in it becomes one of the types. Leave the field empty on all other streets.",
             "STREETS",
-            optional=True,
-            advanced=True,
+            **RARE,
         )
         self.add_boolean(
             "PAPER_FILTER",
@@ -153,13 +150,7 @@ class StreetAlgorithm(Algorithm):
             "The street paper's filter. It leaves most of a city untyped.",
             advanced=True,
         )
-        self.add_integer(
-            "SEED",
-            "Random seed",
-            "The same seed and data give the same types.",
-            defaults.SEED,
-            advanced=True,
-        )
+        self.add_seed(defaults.SEED)
         self.add_integer(
             "N_ITER",
             "Sweeps (not for 'geotopo')",
@@ -195,8 +186,7 @@ class StreetAlgorithm(Algorithm):
             "Blank uses all cores. The result is the same with any number.",
             minimum=1,
             maximum=1024,
-            optional=True,
-            advanced=True,
+            **RARE,
         )
 
     def add_typed_outputs(self, *, model: bool) -> None:
@@ -213,8 +203,7 @@ class StreetAlgorithm(Algorithm):
                 "Model",
                 "Save it to give other years or cities the same types, with 'Apply street types'.",
                 MODEL_FILES,
-                optional=True,
-                created=False,
+                **ON_REQUEST,
             )
         self.add_output_file(
             "REPORT", "Report", "One page that explains each type.", HTML_FILES, optional=True
@@ -274,13 +263,22 @@ def fit_options(job: Job, streets: "Layer") -> dict[str, Any]:
 
     options = {
         "guides": guides_from(streets, job["EXAMPLE_FIELD"], typed_lists.seed_words(job["SEED_WORDS"])),
-        "min_words": defaults.PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0,
-        "random_state": job["SEED"],
-        "n_jobs": job["THREADS"],
-        **{name.lower(): job[name] for name in ("N_TYPES", "METHOD", "N_ITER", "ALPHA", "BETA")},
+        "n_types": job["N_TYPES"],
+        "method": job["METHOD"],
+        **common_options(job),
     }
     Options(**options)
     return options | {"street_fields": job["STREET_FIELDS"], "weights": typed_lists.weights(job["WEIGHTS"])}
+
+
+def common_options(job: Job) -> dict[str, Any]:
+    """The settings that hold for one fit as for many."""
+    return {
+        "min_words": defaults.PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0,
+        "random_state": job["SEED"],
+        "n_jobs": job["THREADS"],
+        **{name.lower(): job[name] for name in ("N_ITER", "ALPHA", "BETA")},
+    }
 
 
 def write_typed(job: Job, result: "Result", progress: "Progress") -> dict[str, int]:

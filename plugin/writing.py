@@ -18,7 +18,7 @@ from qgis.core import (
 )
 
 from geotopo_core.defaults.files import SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES
-from geotopo_core.errors import GeoTopoError
+from geotopo_core.files import formats
 from geotopo_core.files.atomic import unwritable
 from geotopo_core.files.fields import unique_names
 from geotopo_core.files.spreadsheet import guarded
@@ -26,7 +26,6 @@ from geotopo_core.progress import Progress
 
 from . import geopackage, geopackage_columns
 from .features import BATCH_VALUES, KEY, Features, renamed
-from .translation import tr
 
 
 def fields_of(features: Features) -> QgsFields:
@@ -83,22 +82,22 @@ def write_file(
 
 def _suited(features: Features, driver: str, name: Path) -> tuple[Features, list[str]]:
     """The features and the layer options with which a format loses nothing."""
-    if driver in ("ESRI Shapefile", "FlatGeobuf") and features.wkb_type == QgsWkbTypes.Type.NoGeometry:
-        message = tr("'{name}' is a table without geometry. End its name in .gpkg or .csv.")
-        raise GeoTopoError(message.format(name=name))
+    if not features.has_geometry:
+        formats.check_holds_tables(name)
     names = unique_names(field.name() for field in features.fields)
     options = []
     if driver == "GPKG":
         key, geometry = unique_names([KEY, "geom"], taken=set(names) - {KEY} if features.has_key else names)
         options = [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
     elif driver == "ESRI Shapefile":
+        if features.wkb_type == QgsWkbTypes.Type.Unknown:
+            raise formats.mixed_for_shapefile(name)
         names = unique_names(names, max_bytes=SHAPEFILE_NAME_BYTES)
         features = replace(features, stream=_with_short_texts(features, name))
     elif driver == "FlatGeobuf":
-        # The index would reorder the rows, and drop those without geometry.
-        options = ["SPATIAL_INDEX=NO"]
+        options = [f"{key}={value}" for key, value in formats.FLATGEOBUF_OPTIONS.items()]
     elif driver == "CSV":
-        names, options = unique_names(map(guarded, names), taken=["WKT"]), ["GEOMETRY=AS_WKT"]
+        names, options = unique_names(map(guarded, names), taken=[formats.WKT_FIELD]), ["GEOMETRY=AS_WKT"]
         features = _in_degrees(replace(features, stream=map(_guarded, features.stream)))
     elif driver == "GeoJSON" and not features.crs.authid().startswith("EPSG:"):
         features = _in_degrees(features)
@@ -130,8 +129,5 @@ def _with_short_texts(features: Features, name: Path) -> Iterator[QgsFeature]:
     for feature in features.stream:
         for field, value in zip(features.fields, feature.attributes(), strict=True):
             if type(value) is str and len(value.encode()) > SHAPEFILE_TEXT_BYTES:
-                message = tr(
-                    "The shapefile '{name}' would cut the texts in '{field}' short. Write a GeoPackage."
-                )
-                raise GeoTopoError(message.format(name=name, field=field.name()))
+                raise formats.too_long_for_shapefile(name, field.name())
         yield feature

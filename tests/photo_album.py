@@ -1,4 +1,4 @@
-"""A made-up collection: sixteen spots, each with its own name and look, visited by many uploaders."""
+"""A made-up collection: sixteen spots, each with its own name and look, visited by many authors."""
 
 import csv
 from typing import NamedTuple

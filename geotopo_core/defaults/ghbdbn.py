@@ -28,7 +28,7 @@ def sizes_for(n_photos: int) -> Sizes:
 # Tags.
 MAX_TAG_SHARE = 0.1
 WORD_VECTOR_SIZE = 500
-# A word counts as if this many more uploaders had used it, each somewhere else.
+# A word counts as if this many more authors had used it, each somewhere else.
 WORD_DOUBT = 6.0
 # The power of a word's concentration that gives its vector's length.
 LOCALITY = 1.5
@@ -62,7 +62,7 @@ SHARE_ITERATIONS = 3
 KEPT_SHARES = 16
 FLAT_EPOCHS = 4
 FLAT_RATE = 0.06
-# After the trial on held-out uploaders, a collection up to this size is learned anew.
+# After the trial on held-out authors, a collection up to this size is learned anew.
 REFIT_FULLY_UP_TO = 2000
 
 # The map of regions.

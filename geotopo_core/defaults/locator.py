@@ -47,6 +47,6 @@ WITHIN_KM = (1, 25, 200, 750, 2_500)
 COMPARED_METHODS = ("geotopo", "lmss", "im2gps", "gvr", "mapping")
 
 MIN_PHOTOS = 30
-# With fewer uploaders than this, none can be held out, and each photo stands for itself.
-MIN_UPLOADERS = 5
+# With fewer authors than this, none can be held out, and each photo stands for itself.
+MIN_AUTHORS = 5
 MAX_PHOTOS = 5_000_000

@@ -1,4 +1,4 @@
-"""How far a locator's answers are from the truth, for uploaders that it has not seen."""
+"""How far a locator's answers are from the truth, for authors that it has not seen."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -41,7 +41,7 @@ class Split(NamedTuple):
 
 
 def splits_of(photos: Collection, n_folds: int, max_test: int | None, random_state: int) -> list[Split]:
-    """Folds by uploader. A fold of more than `max_test` photos is tested on a random sample."""
+    """Folds by author. A fold of more than `max_test` photos is tested on a random sample."""
     folds, rng = photos.folds(n_folds, random_state), np.random.default_rng(random_state)
     return [
         Split(
@@ -69,7 +69,7 @@ def answers_of(
 
 
 def measures(answers: Answers) -> dict[str, float]:
-    """Errors count every photo alike. Coverage, like the radius, counts every uploader alike."""
+    """Errors count every photo alike. Coverage, like the radius, counts every author alike."""
     km = answers.error_m / 1000
     return {
         "mean_km": float(km.mean()),
@@ -113,7 +113,7 @@ def calibration(answers: Answers) -> dict[str, np.ndarray]:
 def differences(
     first: Answers, second: Answers, random_state: int = 0, n_draws: int = 1000
 ) -> Mapping[str, tuple[float, float]]:
-    """95% intervals of first minus second on the photos that both answered, by redrawing whole uploaders."""
+    """95% intervals of first minus second on the photos that both answered, by redrawing whole authors."""
     _, left, right = np.intersect1d(first.rows, second.rows, return_indices=True)
     authors = np.unique(first.authors[left], return_inverse=True)[1]
     km = first.error_m[left] / 1000, second.error_m[right] / 1000

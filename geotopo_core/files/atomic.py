@@ -40,16 +40,28 @@ def atomic_path(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> It
     """
     target = check_output(path, inputs)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(
-            prefix=".geotopo-", suffix=".partial", dir=target.parent, ignore_cleanup_errors=True
-        ) as folder:
-            draft = Path(folder, target.name)
+        with hidden_draft(target) as draft:
             yield draft
             if any(draft.parent.iterdir()):
                 _publish(draft, target)
     except OSError as error:
         raise unwritable(path, error.strerror or error) from error
+
+
+@contextmanager
+def hidden_draft(target: Path) -> Iterator[Path]:
+    """A path of the same name on the same disk, in a folder that is gone after the block."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(
+        ".partial", ".geotopo-", target.parent, ignore_cleanup_errors=True
+    ) as folder:
+        yield Path(folder, target.name)
+
+
+def styles_an_input(output: Path, inputs: Iterable[PathLike | None]) -> bool:
+    """Whether the style file beside an output belongs to an input of the same name, and must stay."""
+    style = output.resolve().with_suffix(".qml")
+    return style.exists() and any(Path(one).resolve().with_suffix(".qml") == style for one in inputs if one)
 
 
 def unwritable(path: PathLike, cause: object) -> GeoTopoError:

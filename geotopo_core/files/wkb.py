@@ -1,6 +1,7 @@
 """Geometry to and from WKB, keeping the curves and measures that shapely cannot hold."""
 
 import weakref
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,15 @@ def read_points(array: Any) -> np.ndarray | None:
     sizes = np.diff(offsets)
     if not ((sizes == _POINT.itemsize) | (sizes == 0)).all():
         return None
-    points = data[offsets[0] : offsets[-1]].view(_POINT)
-    if not ((points["order"] == 1) & (points["type"] == 1)).all():
+    return _coordinates(data[offsets[0] : offsets[-1]].view(_POINT), sizes > 0)
+
+
+def points_of(wkb: Sequence[bytes | None]) -> np.ndarray | None:
+    """The same for a list of geometries."""
+    if {len(each) for each in wkb if each} != {_POINT.itemsize}:
         return None
-    xy = np.full((len(sizes), 2), np.nan)
-    xy[sizes > 0] = points["xy"]
-    return xy
+    points = np.frombuffer(b"".join(filter(None, wkb)), _POINT)
+    return _coordinates(points, np.fromiter(map(bool, wkb), bool, len(wkb)))
 
 
 def read_shapes(array: Any) -> np.ndarray:
@@ -35,13 +39,13 @@ def read_shapes(array: Any) -> np.ndarray:
     types = data[offsets[rows, None] + np.arange(1, 5)].view("<u4").ravel()
     plain = np.ones(len(shapes), bool)
     plain[rows] = np.isin(types, _PLAIN_TYPES)
-    shapes[plain] = _parse(shapes[plain])
+    shapes[plain] = parse(shapes[plain])
     return shapes
 
 
 def simplified(originals: np.ndarray, plain_wkb: np.ndarray) -> np.ndarray:
     """The geometries of `plain_wkb`, for which `to_wkb` will give `originals`."""
-    shapes = _parse(plain_wkb)
+    shapes = parse(plain_wkb)
     for shape, original in zip(shapes, originals, strict=True):
         if shape is not None:
             _originals[id(shape)] = original
@@ -67,6 +71,15 @@ def to_wkb(geometry: np.ndarray) -> np.ndarray:
     return wkb
 
 
-def _parse(wkb: np.ndarray) -> np.ndarray:
+def _coordinates(points: np.ndarray, present: np.ndarray) -> np.ndarray | None:
+    if not ((points["order"] == 1) & (points["type"] == 1)).all():
+        return None
+    xy = np.full((len(present), 2), np.nan)
+    xy[present] = points["xy"]
+    return xy
+
+
+def parse(wkb: np.ndarray) -> np.ndarray:
+    """Geometries, with None for broken ones."""
     with np.errstate(invalid="ignore"):
         return shapely.from_wkb(wkb, on_invalid="ignore")

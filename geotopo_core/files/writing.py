@@ -16,9 +16,9 @@ from ..defaults.files import SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..spatial.ground import WGS84, read_crs, to_lonlat
-from . import delimited, geopackage, wkb
+from . import delimited, formats, geopackage, wkb
 from .arrow import byte_runs, time_zone, to_arrow, to_table
-from .atomic import PathLike, atomic_path, check_output, unwritable
+from .atomic import PathLike, atomic_path, check_output, styles_an_input, unwritable
 from .fields import unique_names
 from .gdal import GDAL_ERRORS, checked
 from .spreadsheet import guarded
@@ -43,7 +43,7 @@ _MULTI = {0: (4, shapely.multipoints), 1: (5, shapely.multilinestrings), 3: (6, 
 _WRITE_ERRORS = (*GDAL_ERRORS, pyogrio.errors.CRSError, sqlite3.Error)
 
 
-def check_format(path: PathLike) -> str:
+def _check_format(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in _DRIVERS:
         raise GeoTopoError(f"The format of '{path}' is not known. End its name in {', '.join(_DRIVERS)}.")
@@ -53,10 +53,10 @@ def check_format(path: PathLike) -> str:
 def write_file(
     layer: Layer, path: PathLike, table: str | None, qml: str | None, inputs: Iterable[PathLike | None]
 ) -> None:
-    suffix, target, sources = check_format(path), check_output(path), [*inputs, layer.path]
-    if layer.geometry is None and suffix in (".shp", ".fgb"):
-        raise GeoTopoError(f"'{layer.name}' is a table without geometry. Write it to a .csv or .gpkg file.")
-    qml = None if layer.geometry is None else qml
+    suffix, target, sources = _check_format(path), check_output(path), [*inputs, layer.path]
+    if layer.geometry is None:
+        formats.check_holds_tables(path)
+        qml = None
     try:
         if suffix == ".gpkg":
             _write_geopackage(layer, target, table, qml, sources)
@@ -67,25 +67,20 @@ def write_file(
             elif suffix == ".csv":
                 _write(_for_csv(layer), draft)
             elif suffix == ".fgb":
-                # The index would reorder the rows, and drop those without geometry.
-                _write(layer, draft, layer_options={"SPATIAL_INDEX": "NO"})
+                _write(layer, draft, layer_options=formats.FLATGEOBUF_OPTIONS)
             else:
                 # GeoJSON can name a coordinate system only by its code.
                 _write(layer if not layer.crs or read_crs(layer.crs).to_epsg() else _in_degrees(layer), draft)
-            if qml and not _styles_an_input(target.with_suffix(".qml"), sources):
+            if qml and not styles_an_input(target, sources):
                 draft.with_suffix(".qml").write_text(qml, encoding="utf-8")
     except _WRITE_ERRORS as error:
         raise unwritable(path, error) from error
 
 
-def _styles_an_input(style: Path, inputs: list[PathLike | None]) -> bool:
-    return style.exists() and any(Path(one).resolve().with_suffix(".qml") == style for one in inputs if one)
-
-
 def _write_geopackage(
     layer: Layer, path: Path, table: str | None, qml: str | None, inputs: list[PathLike | None]
 ) -> None:
-    is_added = table is not None and table.lower() not in geopackage.table_names(path)
+    is_added = table is not None and table.lower() not in geopackage.tables_in(path)
     table = table or path.stem
     with atomic_path(path, inputs=() if is_added else inputs) as draft:
         geopackage.copy_for_writing(path, draft, table)
@@ -98,7 +93,8 @@ def _write_geopackage(
             dataset_options={"VERSION": "1.2"},
             layer_options={"FID": key, "GEOMETRY_NAME": geometry, "OVERWRITE": "YES"},
         )
-        geopackage.store_style(draft, table, qml)
+        with geopackage.connected(draft) as query:
+            geopackage.store_style(query, table, qml)
 
 
 def _write(data: Layer, draft: Path, /, **options: Any) -> None:
@@ -150,7 +146,8 @@ def _for_csv(layer: Layer) -> Layer:
     }
     if layer.geometry is not None and not _holds_its_points(layer):
         text = shapely.to_wkt(_in_degrees(layer).shapes(), rounding_precision=-1)
-        columns = {"WKT": text, **dict(zip(unique_names(columns, ["WKT"]), columns.values(), strict=True))}
+        names = unique_names(columns, taken=[formats.WKT_FIELD])
+        columns = {formats.WKT_FIELD: text, **dict(zip(names, columns.values(), strict=True))}
     return Layer(layer.name, columns=columns)
 
 
@@ -163,16 +160,11 @@ def _holds_its_points(layer: Layer) -> bool:
 def _for_shapefile(layer: Layer, path: Path) -> Layer:
     dimensions = shapely.get_dimensions(layer.shapes())
     if len(np.unique(dimensions[dimensions >= 0])) > 1:
-        raise GeoTopoError(
-            f"The shapefile '{path}' cannot mix points, lines and polygons. Write a .gpkg file."
-        )
+        raise formats.mixed_for_shapefile(path)
     columns = [_for_dbase(values) for values in layer.columns.values()]
     for name, values in zip(layer.columns, columns, strict=True):
         if values.dtype.kind in "OU" and not _fits_dbase(to_arrow(values)):
-            raise GeoTopoError(
-                f"The shapefile '{path}' cannot hold field '{name}': it takes text of at most "
-                f"{SHAPEFILE_TEXT_BYTES} bytes. Write a .gpkg file."
-            )
+            raise formats.too_long_for_shapefile(path, name)
     names = unique_names(layer.columns, max_bytes=SHAPEFILE_NAME_BYTES)
     return replace(layer, columns=dict(zip(names, columns, strict=True)))
 

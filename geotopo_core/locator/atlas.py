@@ -12,12 +12,12 @@ from .evidence import Choices, Queries, describe
 from .looks import most_alike
 from .place_tree import descend, grow_tree
 from .scorer import Lesson, Scorer
-from .usage import USERS, count_usage
+from .usage import AUTHORS, count_usage
 
 N_ALIKE = 48
 # A place is opened while it holds this much of a photo's probability.
 OPEN_ABOVE = 0.02
-# An uploader's n photos together weigh n ** (1 - DAMPING).
+# An author's n photos together weigh n ** (1 - DAMPING).
 DAMPING = 0.75
 # A choice weighs as this power of its place's size: a wrong continent costs more than a wrong street.
 LEVEL_POWER = 0.1
@@ -25,7 +25,7 @@ _SHARPNESS = 10.0
 _CROWD = 3
 
 
-class Photos(NamedTuple):
+class ReadPhotos(NamedTuple):
     """Photos in the default method's own terms."""
 
     lonlat: np.ndarray
@@ -33,10 +33,10 @@ class Photos(NamedTuple):
     looks: np.ndarray
     authors: np.ndarray
 
-    def take(self, rows: np.ndarray | slice) -> "Photos":
-        return Photos(*(part[rows] for part in self))
+    def take(self, rows: np.ndarray | slice) -> "ReadPhotos":
+        return ReadPhotos(*(part[rows] for part in self))
 
-    def with_gaps(self, rng: np.random.Generator) -> "Photos":
+    def with_gaps(self, rng: np.random.Generator) -> "ReadPhotos":
         """Some photos lose their terms and others their looks, so that either alone is learned too."""
         if not (self.terms.nnz and self.looks.any()):
             return self
@@ -51,7 +51,7 @@ class Photos(NamedTuple):
         if not n or shapes != [(n, 2), (n, n_terms), (n, width), (n,)] or not np.isfinite(self.lonlat).all():
             raise ValueError("its photos do not fit together")
         if self.authors.min() < 0 or self.authors.max() >= n:
-            raise ValueError("its uploaders do not fit its photos")
+            raise ValueError("its authors do not fit its photos")
 
 
 class Belief(NamedTuple):
@@ -73,32 +73,32 @@ class Belief(NamedTuple):
 
 class Atlas:
     def __init__(
-        self, photos: Photos, traits: np.ndarray, seed: Sequence[int], progress: Progress = QUIET
+        self, photos: ReadPhotos, traits: np.ndarray, seed: Sequence[int], progress: Progress = QUIET
     ) -> None:
         self.photos = photos
         self.weights = np.bincount(photos.authors)[photos.authors] ** -DAMPING
         self.tree = tree = grow_tree(photos.lonlat, self.weights, seed)
         progress(0.3)
         everything = sparse.csr_matrix(np.ones((len(photos.lonlat), 1), np.float32))
-        visitors = count_usage(tree, everything, photos.authors, progress.part(0.3, 0.4)).counts[:, USERS]
+        visitors = count_usage(tree, everything, photos.authors, progress.part(0.3, 0.4)).counts[:, AUTHORS]
         self.log_visitors = np.log(visitors)
         self.usage = count_usage(tree, photos.terms, photos.authors, progress.part(0.4, 0.9))
         self.used = np.diff(self.usage.starts) > 0
         self.traits = np.column_stack([traits, self._habits()]).astype(np.float32)
         self.place_looks = self._place_looks()
-        # How far one must look around each place to meet a few uploaders.
+        # How far one must look around each place to meet a few authors.
         around = np.arange(len(tree.parent))
         while (lonely := (visitors[around] < _CROWD) & (around > 0)).any():
             around[lonely] = tree.parent[around[lonely]]
         self.log_gaps = np.log(tree.spread[around] + 1e-5)
 
-    def ask(self, photos: Photos) -> Queries:
+    def ask(self, photos: ReadPhotos) -> Queries:
         rows, cosines = most_alike(photos.looks, self.photos.looks, N_ALIKE if photos.looks.size else 1)
         weights = np.exp(_SHARPNESS * (cosines - cosines[:, :1])) * np.sqrt(self.weights[rows])
         starts, columns = photos.terms.indptr.astype(np.int64), photos.terms.indices.astype(np.int64)
         return Queries(starts, columns, photos.terms.data, photos.looks, rows, cosines, weights)
 
-    def lessons(self, photos: Photos) -> list[Lesson]:
+    def lessons(self, photos: ReadPhotos) -> list[Lesson]:
         """Every choice on the way to each photo's true location; none if the tree is a single spot."""
         tree, points = self.tree, sphere.to_vectors(photos.lonlat)
         rows, places = np.arange(len(points)), np.zeros(len(points), np.int64)
@@ -147,7 +147,7 @@ class Atlas:
         return self.tree.first[places + 1] > self.tree.first[places]
 
     def _habits(self) -> np.ndarray:
-        """For each term: the spread of its uses, the number of terms beside it, and its uses per user."""
+        """For each term: the spread of its uses, the number of terms beside it, and its uses per author."""
         uses, weights = self.photos.terms.sign().T, self.weights
         total = uses @ weights + 1e-9
         resultant = (
@@ -155,7 +155,7 @@ class Atlas:
         )
         spread = np.sqrt(np.maximum(2 - 2 * resultant, 0)) / (self.tree.spread[0] + 1e-9)
         company = uses @ (np.log1p(np.diff(self.photos.terms.indptr)) * weights) / total
-        users = np.append(self.usage.counts[:, USERS], 1)[self.usage.starts[:-1]]
+        users = np.append(self.usage.counts[:, AUTHORS], 1)[self.usage.starts[:-1]]
         repeats = np.log1p(uses @ np.ones(len(weights)) / users)
         return np.column_stack([np.log(spread + 1e-3) / 3 + 1, company - 3, repeats - 1])
 

@@ -219,7 +219,7 @@ def _squared_gaps(points: np.ndarray) -> np.ndarray:
 
 
 def _without_bulk(photos: Collection, places: np.ndarray) -> np.ndarray:
-    """One row for each uploader, set of tags and place. Photos with vectors differ, and all stay."""
+    """One row for each author, set of tags and place. Photos with vectors differ, and all stay."""
     return np.unique(
         np.column_stack([photos.authors, photos.fingerprints(), places]), axis=0, return_index=True
     )[1]
@@ -236,7 +236,7 @@ def _cells(points: np.ndarray, count: int, random_state: int, progress: Progress
 
 
 def _peaks(points: np.ndarray, authors: np.ndarray, bandwidth: float, count: int) -> np.ndarray:
-    """Each photo's nearest among the `count` mean-shift peaks with the most uploaders."""
+    """Each photo's nearest among the `count` mean-shift peaks with the most authors."""
     buckets = np.column_stack([np.floor(points / (bandwidth / 2)), authors])
     visits = points[np.unique(buckets, axis=0, return_index=True)[1]]
     modes = visits[np.unique(np.floor(visits / bandwidth), axis=0, return_index=True)[1]]

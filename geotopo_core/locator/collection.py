@@ -1,4 +1,4 @@
-"""Photos as every method receives them: locations, cleaned tags, visual vectors and uploaders."""
+"""Photos as every method receives them: locations, cleaned tags, visual vectors and authors."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..defaults.locator import MIN_UPLOADERS
+from ..defaults.locator import MIN_AUTHORS
 from ..errors import GeoTopoError
 from ..progress import Progress
 from ..words.modality import renumbering
@@ -106,7 +106,7 @@ class Collection:
         return [self, self.without_tags(), self.without_visual()] if both else [self]
 
     def sample(self, among: np.ndarray, count: int, random_state: int) -> np.ndarray:
-        """At most `count` rows of a mask, in order. Prolific uploaders give up photos first."""
+        """At most `count` rows of a mask, in order. Prolific authors give up photos first."""
         rows = np.flatnonzero(among)
         turns = (
             np.random.default_rng(random_state).random(len(rows))
@@ -120,13 +120,11 @@ class Collection:
         return np.where(self.has_visual, -1.0 - np.arange(len(self)), sums)
 
     def with_enough_authors(self, progress: Progress) -> "Collection":
-        """Where there are too few uploaders to hold some out, each photo stands for itself."""
+        """Where there are too few authors to hold some out, each photo stands for itself."""
         count = self.authors.max() + 1
-        if MIN_UPLOADERS <= count < len(self):
+        if MIN_AUTHORS <= count < len(self):
             return self
-        cause = (
-            "No uploaders are given" if count == len(self) else f"There are under {MIN_UPLOADERS} uploaders"
-        )
+        cause = "No authors are given" if count == len(self) else f"There are under {MIN_AUTHORS} authors"
         progress.log(
             f"{cause}, so photos are held out one by one. Radii and errors hold for more photos of this "
             "collection, and may be too small for other people's."
@@ -138,7 +136,7 @@ class Collection:
         return (self.tags @ renumbering(self.vocabulary, vocabulary)).sorted_indices()
 
     def folds(self, count: int, random_state: int) -> np.ndarray:
-        """Each photo's fold. An uploader is never split, and the folds hold about as many photos each."""
+        """Each photo's fold. An author is never split, and the folds hold about as many photos each."""
         sizes = np.bincount(self.authors)
         shuffled = np.random.default_rng(random_state).permutation(len(sizes))
         # Those who could tip the balance are dealt first.
@@ -207,7 +205,7 @@ def _vectors(visual: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _author_codes(authors: Any) -> np.ndarray:
-    """A photo whose uploader is unknown counts as somebody's only photo."""
+    """A photo whose author is unknown counts as somebody's only photo."""
     code_of: dict[Any, int] = {}
     names = (object() if name is None or name != name or name == "" else name for name in list(authors))
     return np.array([code_of.setdefault(name, len(code_of)) for name in names], dtype=np.int64)

@@ -1,4 +1,4 @@
-"""The default locator: lead a photo down a tree of places, as held-out uploaders taught it to."""
+"""The default locator: lead a photo down a tree of places, as held-out authors taught it to."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from ..defaults import locator as defaults
 from ..parallel import in_threads
 from ..progress import QUIET, Progress
 from ..spatial import sphere
-from .atlas import DAMPING, Atlas, Belief, Photos
+from .atlas import DAMPING, Atlas, Belief, ReadPhotos
 from .collection import Collection
 from .decision import decide, likeliest
 from .looks import Projection
@@ -35,7 +35,7 @@ _EPOCHS, _LEAST_STEPS, _MOST_STEPS = 8, 150, 3_000
 # A larger collection has enough held-out photos in fewer folds.
 _HELD_OUT_PHOTOS = 60_000
 _TRIAL_PHOTOS = 6_000
-_FEW_UPLOADERS, _UNBIASED = 100, 3
+_FEW_AUTHORS, _UNBIASED = 100, 3
 
 Members = list[tuple[Atlas, Scorer]]
 
@@ -88,31 +88,31 @@ class GeoTopo(Method):
         self.projection_ = Projection(*(stored[name] for name in Projection._fields))
         weights = zip(*(stored[f"scorer_{name}"][:MEMBERS] for name in Scorer._fields), strict=True)
         self.scorers_ = [Scorer(*member).checked() for member in weights]
-        photos = Photos(*(stored[name] for name in Photos._fields))
+        photos = ReadPhotos(*(stored[name] for name in ReadPhotos._fields))
         photos.check(len(self.lexicon_.terms), self.projection_.axes.shape[1])
         self._index(photos, QUIET)
 
-    def _read(self, photos: Collection, progress: Progress) -> tuple[Photos, sparse.csr_matrix]:
+    def _read(self, photos: Collection, progress: Progress) -> tuple[ReadPhotos, sparse.csr_matrix]:
         """The photos in the model's terms, and the terms of each of their tags."""
         terms = self.lexicon_.read(photos.vocabulary, progress)
-        read = Photos(
+        read = ReadPhotos(
             photos.lonlat, photo_terms(photos.tags, terms), self.projection_(photos), photos.authors
         )
         return read, terms
 
-    def _index(self, photos: Photos, progress: Progress) -> None:
+    def _index(self, photos: ReadPhotos, progress: Progress) -> None:
         self.atlases_ = [
             Atlas(photos, self.lexicon_.traits, [self.random_state, member], step)
             for member, step in progress.steps(range(len(self.scorers_)))
         ]
 
-    def _learn_scorers(self, photos: Photos, held: list[np.ndarray], progress: Progress) -> list[Members]:
+    def _learn_scorers(self, photos: ReadPhotos, held: list[np.ndarray], progress: Progress) -> list[Members]:
         """Each mask's photos find their way through an atlas of the others. Returns each mask's judges."""
         n = len(photos.lonlat)
         n_lessons = math.ceil(min(_DRAWS_PER_PHOTO * n / _LESSON_PHOTOS, _MOST_LESSONS) / len(held))
         n_members, n_authors = MEMBERS if n <= SMALL else 1, photos.authors.max() + 1
-        # A scorer can learn a few uploaders by heart. Their radii then come from scorers that never met them.
-        n_unbiased = _UNBIASED if n_authors < _FEW_UPLOADERS else 0
+        # A scorer can learn a few authors by heart. Their radii then come from scorers that never met them.
+        n_unbiased = _UNBIASED if n_authors < _FEW_AUTHORS else 0
         steps = int(np.clip(_EPOCHS * n_lessons * len(held), _LEAST_STEPS, _MOST_STEPS // n_members))
 
         def prepare(run: int, progress: Progress) -> tuple[Atlas, list[Lesson]]:
@@ -170,7 +170,7 @@ class GeoTopo(Method):
         joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "tags"}
         return Estimate(**joined, tags=list(chain.from_iterable(part["tags"] for part in parts)))
 
-    def _answer(self, members: Members, photos: Photos, reasons: Reasons) -> Estimate:
+    def _answer(self, members: Members, photos: ReadPhotos, reasons: Reasons) -> Estimate:
         first, n = members[0][0], len(photos.lonlat)
         queries = first.ask(photos)
         belief = Belief.mixed([atlas.believe(queries, scorer) for atlas, scorer in members])

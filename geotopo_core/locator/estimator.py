@@ -89,7 +89,7 @@ class PhotoLocator:
     ) -> "PhotoLocator":
         """`tags` is a list of words per photo, and `visual` a row of numbers, with NaN where there is none.
 
-        `authors` tells uploaders apart, so that the radius holds for new ones. Photos without a location are
+        `authors` tells authors apart, so that the radius holds for new ones. Photos without a location are
         left out.
         """
         if lonlat is None:

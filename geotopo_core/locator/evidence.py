@@ -1,4 +1,4 @@
-"""What a photo's terms and looks say about each child of a place. Uploaders are counted, not photos."""
+"""What a photo's terms and looks say about each child of a place. Authors are counted, not photos."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from .place_tree import PlaceTree
-from .usage import COVER, MASS, USERS, Usage, find
+from .usage import AUTHORS, COVER, MASS, Usage, find
 
 TERM_FEATURES = 21
 PLACE_FEATURES = 14
@@ -73,8 +73,8 @@ def describe(
             if above == end or usage.place[above] != parent:
                 continue
             n_terms += 1
-            users, mass = usage.counts[above, USERS], usage.counts[above, MASS]
-            log_users, log_all = np.log(users), np.log(usage.counts[whole, USERS])
+            users, mass = usage.counts[above, AUTHORS], usage.counts[above, MASS]
+            log_users, log_all = np.log(users), np.log(usage.counts[whole, AUTHORS])
             inside = np.log(mass / usage.counts[whole, MASS])
             entry, term_row, divergence = find(usage.place, above, end, low), row, 0.0
             while entry < end and usage.place[entry] < high:
@@ -85,15 +85,15 @@ def describe(
                 owner[row] = shift + at
                 terms[row, SURPRISE] = surprise / 2
                 terms[row, 1] = 2 * share - 1
-                terms[row, 2] = np.log(usage.counts[entry, USERS]) / 2
+                terms[row, 2] = np.log(usage.counts[entry, AUTHORS]) / 2
                 terms[row, 3] = log_users / 2 - 1
                 terms[row, 4] = terms[row, 2] - log_visitors[at] / 2 + 1
                 terms[row, 5] = inside / 2 + 0.5
                 terms[row, 6] = log_all / 2 - 1
                 terms[row, 7] = usage.locality[term] / 2 - 0.5
                 terms[row, 8] = 2 - 2 * queries.strengths[use]
-                terms[row, 9] = 2 * usage.counts[entry, MASS] / usage.counts[entry, USERS] - 1
-                terms[row, 10] = usage.counts[whole, USERS] == 1
+                terms[row, 9] = 2 * usage.counts[entry, MASS] / usage.counts[entry, AUTHORS] - 1
+                terms[row, 10] = usage.counts[whole, AUTHORS] == 1
                 terms[row, 11] = 2 * usage.counts[entry, COVER] - 1
                 terms[row, 12] = np.log(usage.counts[entry, COVER] / usage.counts[whole, COVER])
                 terms[row, 15] = 1

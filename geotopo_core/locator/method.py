@@ -14,7 +14,7 @@ from .collection import Collection
 
 Stored = tuple[dict[str, Any], dict[str, np.ndarray]]
 
-_ENOUGH_UPLOADERS = 500
+_ENOUGH_AUTHORS = 500
 _TRIAL_PHOTOS = 5_000
 _CSR_PARTS = ("data", "indices", "indptr")
 
@@ -41,7 +41,7 @@ class Estimate:
 
 
 class Trial(NamedTuple):
-    """The informed answers for training photos, each given without any photo of its uploader."""
+    """The informed answers for training photos, each given without any photo of its author."""
 
     error_m: np.ndarray
     doubt: np.ndarray
@@ -50,7 +50,7 @@ class Trial(NamedTuple):
 
     @classmethod
     def of(cls, photos: Collection, estimate: Estimate, run: int) -> "Trial":
-        """`run` keeps the uploaders of different runs apart."""
+        """`run` keeps the authors of different runs apart."""
         errors = sphere.great_circle_m(photos.lonlat, estimate.lonlat)
         parts = errors, estimate.doubt, photos.content, photos.authors + (int(run) << 32)
         return cls(*(part[estimate.informed] for part in parts))
@@ -63,7 +63,7 @@ class Method(ABC):
     random_state: int = 0
 
     uses: ClassVar[tuple[str, ...]] = ("tags", "visual")
-    # `fit_and_try` splits the uploaders into `trial_folds` and holds out up to `trial_runs` in turn.
+    # `fit_and_try` splits the authors into `trial_folds` and holds out up to `trial_runs` in turn.
     trial_folds: ClassVar[int] = 5
     trial_runs: ClassVar[int] = 1
 
@@ -88,9 +88,9 @@ class Method(ABC):
         self.fit(photos, progress)
 
     def fit_and_try(self, photos: Collection, progress: Progress) -> list[Trial]:
-        """Fit, and find out on the way how the method does for uploaders that it has not seen."""
+        """Fit, and find out on the way how the method does for authors that it has not seen."""
         folds = photos.folds(self.trial_folds, self.random_state)
-        wanted = math.ceil(self.trial_folds * _ENOUGH_UPLOADERS / (photos.authors.max() + 1))
+        wanted = math.ceil(self.trial_folds * _ENOUGH_AUTHORS / (photos.authors.max() + 1))
         runs = np.unique(folds)[: min(self.trial_runs, wanted)]
         keeps_its_work = type(self).refit is not Method.refit
         share = 0.85 if keeps_its_work else len(runs) / (len(runs) + 1)

@@ -52,7 +52,7 @@ class Device:
 
 
 @dataclass(eq=False)
-class Network:
+class BeliefNetwork:
     stacks: dict[str, list[RBM]]
     joint: RBM
     top: RBM
@@ -60,9 +60,9 @@ class Network:
     def layers(self) -> list[RBM]:
         return [*(layer for stack in self.stacks.values() for layer in stack), self.joint, self.top]
 
-    def moved(self, convert: Callable[[Array], Array]) -> "Network":
+    def moved(self, convert: Callable[[Array], Array]) -> "BeliefNetwork":
         stacks = {name: [layer.moved(convert) for layer in stack] for name, stack in self.stacks.items()}
-        return Network(stacks, self.joint.moved(convert), self.top.moved(convert))
+        return BeliefNetwork(stacks, self.joint.moved(convert), self.top.moved(convert))
 
     def run(self, inputs: Inputs, xp: Any = np, seen: dict[RBM, Array] | None = None) -> tuple[Array, Array]:
         """The joint code (eq. 1) and the top layer's word probabilities (eq. 2).
@@ -85,7 +85,7 @@ def pretrain(
     device: Device,
     rng: np.random.Generator,
     progress: Progress,
-) -> Network:
+) -> BeliefNetwork:
     """Train layer upon layer. `read` gives any rows' inputs, and `rows_with` the rows that have a modality.
 
     Each batch climbs the finished layers anew, so memory does not grow with the collection.
@@ -114,7 +114,7 @@ def pretrain(
 
     rows = np.unique(np.concatenate(list(rows_with.values())))
     joint = _train(joined, rows, sizes.joint, "binary", device, rng, next(steps))
-    return Network(stacks, joint, _train(code, rows, sizes.words, "softmax", device, rng, next(steps)))
+    return BeliefNetwork(stacks, joint, _train(code, rows, sizes.words, "softmax", device, rng, next(steps)))
 
 
 def batches(rows: np.ndarray, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -18,7 +18,7 @@ from ..options import check_choice
 from ..progress import QUIET, Progress
 from .collection import Collection
 from .method import Method, Stored, pack, unpack
-from .network import Device, Inputs, Network, pretrain
+from .network import BeliefNetwork, Device, Inputs, pretrain
 from .network_onnx import session_for, to_onnx
 from .rbm import RBM
 from .tag_codes import TagCodes, learn_tag_codes
@@ -53,7 +53,7 @@ class NetworkMethod(Method):
     trial_folds: ClassVar[int] = 10
 
     def refit(self, photos: Collection, progress: Progress) -> None:
-        progress.log(f"The trial on held-out uploaders is over. Learning from all {len(photos):,} photos.")
+        progress.log(f"The trial on held-out authors is over. Learning from all {len(photos):,} photos.")
         (self.fit if len(photos) <= defaults.REFIT_FULLY_UP_TO else self._fit_regions)(photos, progress)
 
     def codes(self, photos: Collection, progress: Progress = QUIET) -> np.ndarray:
@@ -130,7 +130,7 @@ class NetworkMethod(Method):
         self.tag_codes_ = TagCodes(meta["vocabulary"], codes)
         layers = (RBM(**section(f"layer{index}.", arrays), **own) for index, own in enumerate(meta["layers"]))
         stacks = {name: [next(layers) for _ in range(depth)] for name, depth in meta["stacks"]}
-        self.network_ = Network(stacks, *layers)
+        self.network_ = BeliefNetwork(stacks, *layers)
         # Layers that do not fit together fail here, and not at some later prediction.
         self.network_.run(self._reader(Collection.of(tags=[[]])).read(np.arange(1)))
 

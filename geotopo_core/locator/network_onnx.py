@@ -4,14 +4,14 @@ from weakref import WeakKeyDictionary
 
 from ..photos.onnx_graph import OnnxGraph, port
 from ..photos.session import Session, open_session
-from .network import Network
+from .network import BeliefNetwork
 from .rbm import RBM
 
 # Kept apart from the networks, which thus stay plain data that can be copied or sent to a worker.
-_sessions: WeakKeyDictionary[Network, dict[str, Session]] = WeakKeyDictionary()
+_sessions: WeakKeyDictionary[BeliefNetwork, dict[str, Session]] = WeakKeyDictionary()
 
 
-def session_for(network: Network, device: str) -> Session:
+def session_for(network: BeliefNetwork, device: str) -> Session:
     """ONNX Runtime with the network's weights as they were at the first call."""
     opened = _sessions.setdefault(network, {})
     if device not in opened:
@@ -20,7 +20,7 @@ def session_for(network: Network, device: str) -> Session:
     return opened[device]
 
 
-def to_onnx(network: Network) -> bytes:
+def to_onnx(network: BeliefNetwork) -> bytes:
     """Inputs `visual` and `tags`, as far as the network has them, each with an (n, 1) flag `has_visual` or
     `has_tags`. Outputs `code` (eq. 1) and `words` (eq. 2). All are float32.
     """

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .adam import Adam
-from .network import Device, Inputs, Network
+from .network import BeliefNetwork, Device, Inputs
 from .rbm import RBM, Array, count_words
 from .regions_kernels import resample_words
 
@@ -34,7 +34,7 @@ class Tuner:
     order, where it equals the back-propagated difference.
     """
 
-    def __init__(self, network: Network, device: Device) -> None:
+    def __init__(self, network: BeliefNetwork, device: Device) -> None:
         self.network, self.device, self._adam = network, device, Adam(device.xp)
         self._seen: dict[RBM, Array] = {}
 

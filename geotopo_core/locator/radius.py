@@ -1,4 +1,4 @@
-"""The radius that holds the truth, learned from how a method did for uploaders that it had not seen."""
+"""The radius that holds the truth, learned from how a method did for authors that it had not seen."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from .method import Trial
 
 _CONTENTS = 4
 _FOLDS = 5
-_FEW_UPLOADERS = 15
+_FEW_AUTHORS = 15
 _RIDGE = 1.0
 _LONGEST_M = np.pi * sphere.EARTH_RADIUS_M
 
@@ -35,7 +35,7 @@ class Radii(NamedTuple):
 
 
 def learn_radii(trials: Sequence[Trial], blind_errors_m: np.ndarray, authors: np.ndarray) -> Radii:
-    """Quantile regression in which every uploader weighs the same, set to its coverage out of sample.
+    """Quantile regression in which every author weighs the same, set to its coverage out of sample.
 
     `blind_errors_m` are the distances from the answer without evidence to the photos of `authors`.
     """
@@ -45,7 +45,7 @@ def learn_radii(trials: Sequence[Trial], blind_errors_m: np.ndarray, authors: np
     offsets = np.full(_CONTENTS, np.log(blind + 1))
     for content in range(1, _CONTENTS):
         rows = pooled.content == content
-        if len(np.unique(pooled.authors[rows])) < _FEW_UPLOADERS:
+        if len(np.unique(pooled.authors[rows])) < _FEW_AUTHORS:
             # Those with less to go on, which errs on the side of caution, or else the only ones there are.
             rows = (pooled.content | content) == content
         if rows.any():
@@ -58,7 +58,7 @@ def learn_radii(trials: Sequence[Trial], blind_errors_m: np.ndarray, authors: np
 
 
 def equal_weights(authors: np.ndarray) -> np.ndarray:
-    """Weights of photos that sum to 1 for each uploader."""
+    """Weights of photos that sum to 1 for each author."""
     _, codes, counts = np.unique(authors, return_inverse=True, return_counts=True)
     return 1 / counts[codes]
 
@@ -81,7 +81,7 @@ def _fit(doubt: np.ndarray, log_errors: np.ndarray, authors: np.ndarray) -> tupl
             design[~out], log_errors[~out], weights[~out]
         )
     slopes, count = coefficients[:-1] / scale, weights.sum()
-    # As in conformal prediction: with few uploaders, the next one is likelier to fall outside their quantile.
+    # As in conformal prediction: with few authors, the next one is likelier to fall outside their quantile.
     share = defaults.COVERAGE * (count + 1) / count
     return slopes, coefficients[-1] - slopes @ mean + weighted_quantile(residuals, weights, share)
 

@@ -5,15 +5,15 @@ import numpy as np
 from ..defaults import ghbdbn as defaults
 from .collection import Collection
 from .regions import Regions
-from .tag_codes import uploaders_per_place, usable_words
+from .tag_codes import authors_per_place, usable_words
 
 
 def characteristic_tags(tree: Regions, leaves: np.ndarray, photos: Collection) -> list[list[str]]:
-    """Ranked by the uploaders who use a tag in the region, times the share of its uses that fall there."""
+    """Ranked by the authors who use a tag in the region, times the share of its uses that fall there."""
     words = usable_words(photos, max_share=1)
     tags, named = photos.tags[:, words], []
     for nodes in tree.paths(leaves):
-        uses = uploaders_per_place(tags, photos.authors, nodes - nodes.min()).T.tocsr()
+        uses = authors_per_place(tags, photos.authors, nodes - nodes.min()).T.tocsr()
         totals = np.asarray(uses.sum(axis=0)).ravel()
         for start, stop in zip(uses.indptr[:-1], uses.indptr[1:], strict=True):
             used, count = uses.indices[start:stop], uses.data[start:stop]

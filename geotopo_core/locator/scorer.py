@@ -66,7 +66,7 @@ class Scorer(NamedTuple):
 def train_scorer(
     lessons: Sequence[Lesson], n_authors: int, steps: int, seed: Sequence[int], progress: Progress
 ) -> Scorer:
-    """Adam, from naive Bayes. The fewer the uploaders, the harder the weights are pulled back to it."""
+    """Adam, from naive Bayes. The fewer the authors, the harder the weights are pulled back to it."""
     rng = np.random.default_rng(seed)
     prior = Scorer(*(np.zeros(shape, np.float32) for shape in _SHAPES))
     prior.terms[SURPRISE, 0] = 2

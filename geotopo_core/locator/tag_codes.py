@@ -46,7 +46,7 @@ def learn_tag_codes(
     if not len(words):
         return TagCodes([], sparse.csr_matrix((0, 0), dtype=np.float32))
     places = mixture_components(sphere.to_vectors(photos.lonlat), n_atoms, rng, progress.part(0, 0.3))
-    uses = uploaders_per_place(photos.tags[:, words], photos.authors, places)
+    uses = authors_per_place(photos.tags[:, words], photos.authors, places)
     vocabulary = [photos.vocabulary[word] for word in words]
     if word_vectors is None:
         vectors = _learned_vectors(uses)
@@ -70,10 +70,8 @@ def usable_words(photos: Collection, max_share: float) -> np.ndarray:
     return np.sort(words[top_indices(counts[words], defaults.MAX_TAGS)])
 
 
-def uploaders_per_place(
-    tags: sparse.csr_matrix, authors: np.ndarray, places: np.ndarray
-) -> sparse.csr_matrix:
-    """Words by places: how many uploaders used the word there. One person's thousand photos count once."""
+def authors_per_place(tags: sparse.csr_matrix, authors: np.ndarray, places: np.ndarray) -> sparse.csr_matrix:
+    """Words by places: how many authors used the word there. One person's thousand photos count once."""
     n_places = places.max() + 1
     visits, visit_of = np.unique(authors * n_places + places, return_inverse=True)
     used = (_one_hot(visit_of).T @ tags).sign()

@@ -1,4 +1,4 @@
-"""Where each term is used, counted by uploaders and not by photos."""
+"""Where each term is used, counted by authors and not by photos."""
 
 from typing import NamedTuple
 
@@ -9,15 +9,15 @@ from scipy import sparse
 from ..progress import Progress
 from .place_tree import PlaceTree
 
-USERS, MASS, COVER = 0, 1, 2
+AUTHORS, MASS, COVER = 0, 1, 2
 
 
 class Usage(NamedTuple):
     """Term t has the entries `starts[t]:starts[t + 1]`, in the order of their places.
 
-    An entry's `counts` are its USERS; its MASS, in which each user has one vote, spread over their photos
-    with the term; and its COVER, the mean share of a user's photos of that place that bear the term.
-    `locality` is how much two different users of a term agree on, in nats.
+    An entry's `counts` are its AUTHORS; its MASS, in which each author has one vote, spread over their photos
+    with the term; and its COVER, the mean share of an author's photos of that place that bear the term.
+    `locality` is how much two different authors of a term agree on, in nats.
     """
 
     starts: np.ndarray
@@ -27,7 +27,7 @@ class Usage(NamedTuple):
 
 
 def count_usage(tree: PlaceTree, terms: sparse.csr_matrix, authors: np.ndarray, progress: Progress) -> Usage:
-    # By uploader, then by position in the tree, so that an uploader's photos of a place are one run.
+    # By author, then by position in the tree, so that an author's photos of a place are one run.
     ranked = tree.order[np.argsort(authors[tree.order], kind="stable")]
     positions = tree.position[ranked]
     albums = np.concatenate([[0], np.cumsum(np.bincount(authors))])
@@ -104,7 +104,7 @@ def _count(
         for at in seen[:n_seen]:
             if at > 0 and pairs[at] > 0:
                 agreed += pairs[at] * np.log(tree.mass[tree.parent[at]] / tree.mass[at])
-            place[entry], counts[entry, USERS], counts[entry, MASS] = at, users[at], votes[at]
+            place[entry], counts[entry, AUTHORS], counts[entry, MASS] = at, users[at], votes[at]
             counts[entry, COVER] = cover[at] / users[at]
             users[at] = votes[at] = cover[at] = pairs[at] = 0
             entry += 1

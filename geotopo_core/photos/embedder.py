@@ -12,11 +12,11 @@ from ..progress import QUIET, Progress
 from .weights import inception_weights
 
 if TYPE_CHECKING:
-    from .networks import Network
+    from .networks import ImageNetwork
 
 # The networks last opened in this process, each under the settings asked for and those it came to.
 _KEPT = 4
-_open: dict[tuple["Embedder", str], "Network"] = {}
+_open: dict[tuple["Embedder", str], "ImageNetwork"] = {}
 _opening = threading.Lock()
 
 
@@ -24,12 +24,12 @@ _opening = threading.Lock()
 class Embedder:
     """How photos become vectors.
 
-    `model` is None for Inception-v3 from Hugging Face, its safetensors file or that file's folder, or
+    `file` is None for Inception-v3 from Hugging Face, its safetensors file or that file's folder, or
     an .onnx image model of your own. Such a model gets `(value / 255 - mean) / std` per channel unless
     it takes bytes, and pictures of `side` pixels unless it fixes their size.
     """
 
-    model: str | Path | None = None
+    file: str | Path | None = None
     precision: str = defaults.PRECISION
     device: str = defaults.DEVICE
     mean: tuple[float, ...] = defaults.OWN_MEAN
@@ -41,10 +41,10 @@ class Embedder:
         check_choice("device", self.device, defaults.DEVICES)
         if self.is_own and self.precision not in ("auto", "float32"):
             raise GeoTopoError(
-                f"'{self.model}' runs in the precision that it was saved in. Leave that at auto."
+                f"'{self.file}' runs in the precision that it was saved in. Leave that at auto."
             )
-        if self.model:
-            object.__setattr__(self, "model", Path(self.model).expanduser().absolute())
+        if self.file:
+            object.__setattr__(self, "file", Path(self.file).expanduser().absolute())
         for option in ("mean", "std"):
             object.__setattr__(self, option, tuple(map(float, getattr(self, option))))
         if not (len(self.mean) == len(self.std) == 3 and min(self.std) > 0):
@@ -53,13 +53,13 @@ class Embedder:
             )
 
     @classmethod
-    def of(cls, model: "str | Path | Embedder | None", precision: str, device: str) -> "Embedder":
-        """What the `model`, `precision` and `device` of a public function mean together."""
-        return model if isinstance(model, Embedder) else cls(model, precision, device)
+    def of(cls, network: "str | Path | Embedder | None", precision: str, device: str) -> "Embedder":
+        """What the `network`, `precision` and `device` of a public function mean together."""
+        return network if isinstance(network, Embedder) else cls(network, precision, device)
 
     @property
     def is_own(self) -> bool:
-        return Path(self.model or "").suffix.lower() == ".onnx"
+        return Path(self.file or "").suffix.lower() == ".onnx"
 
     def following(self, record: dict[str, Any]) -> "Embedder":
         """These settings, with what they leave open taken from a saved model's record."""
@@ -74,8 +74,8 @@ class Embedder:
             return self
         return replace(self, precision=record["precision"])
 
-    def open(self, job: str = "", progress: Progress = QUIET) -> "Network":
-        """The loaded network. An own model's file may change, so it is loaded anew for each `job`."""
+    def open(self, job: str = "", progress: Progress = QUIET) -> "ImageNetwork":
+        """The loaded network. An own network's file may change, so it is loaded anew for each `job`."""
         key = (self, job if self.is_own else "")
         while not _opening.acquire(timeout=0.2):
             progress(0)
@@ -93,10 +93,10 @@ class Embedder:
         """The same with the precision that "auto" came to, so that all workers use one."""
         return self if self.is_own else replace(self, precision=record["precision"])
 
-    def _load(self, progress: Progress) -> "Network":
+    def _load(self, progress: Progress) -> "ImageNetwork":
         from .networks import OwnNetwork, Preparation, open_inception
 
-        if self.model and self.is_own:
+        if self.file and self.is_own:
             preparation = Preparation(self.mean, self.std, self.side)
-            return OwnNetwork(Path(self.model), preparation, self.device)
-        return open_inception(inception_weights(self.model, progress), self.precision, self.device)
+            return OwnNetwork(Path(self.file), preparation, self.device)
+        return open_inception(inception_weights(self.file, progress), self.precision, self.device)

@@ -34,14 +34,14 @@ def embed_photos(
     paths: Iterable[str | Path] | str | Path,
     precision: str = defaults.PRECISION,
     *,
-    model: str | Path | Embedder | None = None,
+    network: str | Path | Embedder | None = None,
     device: str = defaults.DEVICE,
     cache: bool = True,
     executor: Any = None,
     n_jobs: int | None = None,
     progress: Progress = QUIET,
 ) -> np.ndarray:
-    """A float32 row for each photo: Inception-v3's 2,048 pooled values, or the output of `model`.
+    """A float32 row for each photo: Inception-v3's 2,048 pooled values, or the output of `network`.
 
     `paths` may also be a folder, whose photos come in the order of their paths. A file that cannot be
     read gets a row of NaN and a warning. `executor` is a Dask client or a scheduler's address.
@@ -49,7 +49,7 @@ def embed_photos(
     if isinstance(paths, str | Path):
         paths = photo_files(Path(paths), progress) if Path(paths).expanduser().is_dir() else [paths]
     files = [str(Path(path).expanduser().absolute()) for path in paths]
-    embedder = Embedder.of(model, precision, device)
+    embedder = Embedder.of(network, precision, device)
     source = FileVectors(files, embedder, progress.part(0, 0.02), executor, cache=cache, n_jobs=n_jobs)
     vectors = np.full((len(files), source.record["dimensions"]), np.nan, np.float32)
     source.fill(vectors.__setitem__, progress.part(0.02, 1))

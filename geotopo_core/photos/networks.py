@@ -19,7 +19,7 @@ _GPU_BATCH = 16
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(uint8)": np.uint8}
 
 
-class Network(Protocol):
+class ImageNetwork(Protocol):
     """`record` goes into layers and model files. `fingerprint` changes whenever the vectors would."""
 
     session: Session
@@ -73,7 +73,7 @@ def open_inception(weights: Path, precision: str, device: str) -> Inception:
     return Inception(weights, "int8", "cpu")
 
 
-def agrees(network: Network, reference: Network) -> bool:
+def agrees(network: ImageNetwork, reference: ImageNetwork) -> bool:
     """Whether the two keep the least cosine on pictures from smooth to busy."""
     random = np.random.default_rng(0)
     for side in (6, 24, 96):

@@ -46,15 +46,15 @@ class Pairs:
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class InSpace:
     """A layer in space: points (n, 3) or pieces (n, 6), and the row that each belongs to."""
 
     parts: np.ndarray
     owner: np.ndarray
     size: int
 
-    def take(self, rows: np.ndarray) -> "Placed":
-        return Placed(self.parts[rows], self.owner[rows], self.size)
+    def take(self, rows: np.ndarray) -> "InSpace":
+        return InSpace(self.parts[rows], self.owner[rows], self.size)
 
     def usable(self) -> np.ndarray:
         """Which rows of the layer have anything to measure from."""
@@ -84,7 +84,7 @@ def assign(
     return find_pairs(streets, probes, max_distance, nearest, progress)
 
 
-def place(lines: Any, crs: Any, items: Any, item_crs: Any, progress: Progress) -> tuple[Placed, Placed]:
+def place(lines: Any, crs: Any, items: Any, item_crs: Any, progress: Progress) -> tuple[InSpace, InSpace]:
     """Streets and items in space."""
     with ThreadPoolExecutor(1) as pool:
         probes = pool.submit(place_items, items, item_crs)
@@ -93,19 +93,19 @@ def place(lines: Any, crs: Any, items: Any, item_crs: Any, progress: Progress) -
         return streets, probes.result()
 
 
-def place_streets(lines: Any, crs: Any) -> Placed:
+def place_streets(lines: Any, crs: Any) -> InSpace:
     return _cut(_as_shapes(lines), crs, grid.PIECE_M, keep_dots=False)
 
 
-def place_items(items: Any, crs: Any) -> Placed:
+def place_items(items: Any, crs: Any) -> InSpace:
     array = np.asarray(items)
     if array.ndim == 2 and array.shape[1] in (2, 3):
-        return Placed(to_space(array[:, :2], crs), np.arange(len(array)), len(array))
+        return InSpace(to_space(array[:, :2], crs), np.arange(len(array)), len(array))
     return _cut(_as_shapes(array), crs, _OUTLINE_PIECE_M, keep_dots=True)
 
 
 def find_pairs(
-    streets: Placed, items: Placed, max_distance: float, nearest: bool, progress: Progress
+    streets: InSpace, items: InSpace, max_distance: float, nearest: bool, progress: Progress
 ) -> Pairs:
     if not 0 <= max_distance <= MAX_LIMIT_M:
         raise GeoTopoError(
@@ -143,11 +143,11 @@ def _as_shapes(geometries: Any) -> np.ndarray:
     return shapes.astype(object, copy=False).ravel()
 
 
-def _cut(shapes: np.ndarray, crs: Any, piece_m: float, keep_dots: bool) -> Placed:
+def _cut(shapes: np.ndarray, crs: Any, piece_m: float, keep_dots: bool) -> InSpace:
     xy, owner, joined = vertices(shapes)
     points = to_space(xy, crs)
     if keep_dots and not joined.any():
-        return Placed(points, owner, len(shapes))
+        return InSpace(points, owner, len(shapes))
     counts = np.empty(len(points), np.intp)
     grid.count_pieces(points, joined, piece_m, keep_dots, counts)
     total = int(counts.sum())
@@ -158,7 +158,7 @@ def _cut(shapes: np.ndarray, crs: Any, piece_m: float, keep_dots: bool) -> Place
         )
     pieces = np.empty((total, 6))
     grid.cut_pieces(points, joined, counts, pieces)
-    return Placed(pieces, np.repeat(owner, counts), len(shapes))
+    return InSpace(pieces, np.repeat(owner, counts), len(shapes))
 
 
 def _columns(rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -192,7 +192,7 @@ def _fill_grid(pieces: np.ndarray, reach: float, cell_m: float, bits: int) -> tu
 class _Search:
     """A grid over the streets for one distance, with each item's list of candidates in it."""
 
-    def __init__(self, streets: Placed, items: Placed, limit: float) -> None:
+    def __init__(self, streets: InSpace, items: InSpace, limit: float) -> None:
         self.streets, self.items, self.limit = streets, items, float(limit)
         # A piece of outline is looked up by its start.
         reach = self.limit + TOLERANCE_M + (items.parts.shape[1] == 6) * _OUTLINE_PIECE_M

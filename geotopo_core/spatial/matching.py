@@ -9,7 +9,7 @@ from ..defaults.streets import MAX_DISTANCE_M
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..progress import QUIET, Progress
-from .assignment import Pairs, Placed, find_pairs, place, place_items
+from .assignment import InSpace, Pairs, find_pairs, place, place_items
 from .ground import read_crs, to_lonlat
 
 _SAMPLE = 2000
@@ -122,8 +122,8 @@ def nothing_usable(layer: Layer) -> GeoTopoError:
     )
 
 
-def _overlap(a: Placed, b: Placed) -> bool:
-    def cubes(placed: Placed, shift: float) -> np.ndarray:
+def _overlap(a: InSpace, b: InSpace) -> bool:
+    def cubes(placed: InSpace, shift: float) -> np.ndarray:
         points = placed.parts[np.isfinite(placed.parts[:, 0]), :3]
         return np.floor(points / (2 * _OVERLAP_M) + shift).astype(np.int64) @ np.array([1, 1 << 12, 1 << 24])
 
@@ -131,7 +131,7 @@ def _overlap(a: Placed, b: Placed) -> bool:
     return any(np.isin(cubes(a, shift), cubes(b, shift)).any() for shift in (0, 0.25, 0.5, 0.75))
 
 
-def _check_overlap(streets: Layer, lines: Placed, items: Layer, probes: Placed) -> None:
+def _check_overlap(streets: Layer, lines: InSpace, items: Layer, probes: InSpace) -> None:
     if _overlap(lines, probes):
         return
     turned = place_items(_sample_xy(streets)[:, ::-1], streets.crs)

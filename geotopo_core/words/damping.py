@@ -4,7 +4,7 @@ import numpy as np
 
 from .modality import ItemWords
 
-# An account or template is prolific beyond this many items, or this share of the layer.
+# An author or template is prolific beyond this many items, or this share of the layer.
 _PROLIFIC_ITEMS = 10
 _PROLIFIC_SHARE = 0.0005
 _PILE_WORTH_A_NOTE = 10

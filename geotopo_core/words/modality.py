@@ -25,7 +25,7 @@ from ..progress import Progress
 class ItemWords:
     """The words of each item of a layer, before any street is involved.
 
-    `groups` maps what repeated items have in common, such as "one account", to a code per item
+    `groups` maps what repeated items have in common, such as "one author", to a code per item
     (-1 for none).
     `recipe` says how the words were made, and is stored in the model. It must suit JSON.
     `set_aside` maps a reason to the mask of the items that it rules out.

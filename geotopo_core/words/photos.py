@@ -41,7 +41,7 @@ class Photos(Modality):
     """A folder of photos, a layer with their paths, or the output of `describe_photos`.
 
     A dimension is a word where it is above `threshold` or below its negative (the paper's delta).
-    `model` is Inception's weights, an .onnx file or an `Embedder`; `vectors` (an array or .npy file) or
+    `network` is Inception's weights, an .onnx file or an `Embedder`; `vectors` (an array or .npy file) or
     `vector_fields` stand in for it.
     """
 
@@ -53,7 +53,7 @@ class Photos(Modality):
     max_distance: float = defaults.MAX_DISTANCE_M
     fallback_distance: float = 0.0
     threshold: float | None = None
-    model: str | Path | Embedder | None = None
+    network: str | Path | Embedder | None = None
     precision: str = defaults.PRECISION
     device: str = defaults.DEVICE
     vectors: np.ndarray | str | Path | None = None
@@ -62,7 +62,7 @@ class Photos(Modality):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        Embedder.of(self.model, self.precision, self.device)
+        Embedder.of(self.network, self.precision, self.device)
         check_number("threshold", self.threshold or 0)
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
@@ -75,7 +75,7 @@ class Photos(Modality):
             layer,
             vectors=self.vectors,
             vector_fields=self.vector_fields,
-            embedder=Embedder.of(self.model, self.precision, self.device),
+            embedder=Embedder.of(self.network, self.precision, self.device),
             like=recipe,
             wanted=wanted,
             executor=self.executor,

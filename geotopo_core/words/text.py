@@ -15,7 +15,7 @@ from .tokens import count_words, languages_in, stop_words_of, words_of
 
 @dataclass(frozen=True, eq=False)
 class Text(Modality):
-    """Free text in `field`. With `author`, the default method damps prolific accounts.
+    """Free text in `field`. With `author`, the default method damps prolific authors.
 
     `languages` are the two-letter codes whose stop words go; None finds them from the text.
     `stop_words` are your own further words to drop, such as the city's name.
@@ -32,7 +32,7 @@ class Text(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         items = self._items(progress.part(0, 0.3), self.field, self.author)
-        groups = {"one account": codes_of(items.texts(self.author))[0]} if self.author else {}
+        groups = {"one author": codes_of(items.texts(self.author))[0]} if self.author else {}
         counts, vocabulary, groups["one template"] = count_words(
             items.texts(self.field), progress.part(0.3, 1)
         )

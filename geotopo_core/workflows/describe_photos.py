@@ -24,7 +24,7 @@ def describe_photos(
     source: Any,
     path_field: str | None = None,
     *,
-    model: str | Path | Embedder | None = None,
+    network: str | Path | Embedder | None = None,
     precision: str = defaults.PRECISION,
     device: str = defaults.DEVICE,
     vectors: np.ndarray | str | Path | None = None,
@@ -37,7 +37,7 @@ def describe_photos(
     To the fields of `photo_layer` it adds `gt_vector`, which `photo_vectors` reads back, and `gt_network`.
     A photo that cannot be read or located keeps its row, with the reason in `gt_problem`.
     """
-    embedder = Embedder.of(model, precision, device)
+    embedder = Embedder.of(network, precision, device)
     layer = photo_layer(source, path_field, progress=progress.part(0, 0.05))
     if PATH in layer.columns:
         # The files may have changed since an earlier run stored their vectors.

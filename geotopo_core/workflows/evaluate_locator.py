@@ -1,4 +1,4 @@
-"""The job of comparing locators on a collection, by hiding the locations of whole uploaders."""
+"""The job of comparing locators on a collection, by hiding the locations of whole authors."""
 
 from collections.abc import Iterable
 from functools import partial

@@ -151,7 +151,7 @@ class LocatorEvaluation:
         from ..report.page import Heading, Picture, Table, percent, write_page
 
         scores, authors = self.scores, self.collection.authors.max() + 1
-        held_out = "photos" if authors == len(self.collection) else f"{authors:,} uploaders"
+        held_out = "photos" if authors == len(self.collection) else f"{authors:,} authors"
         within = [f"within_{limit}_km" for limit in defaults.WITHIN_KM]
         accuracy = [
             [
@@ -196,7 +196,7 @@ class LocatorEvaluation:
                 bold=best,
             ),
             Heading("Calibration"),
-            f"A radius should hold the truth for {defaults.COVERAGE:.0%} of a new uploader's photos, "
+            f"A radius should hold the truth for {defaults.COVERAGE:.0%} of a new author's photos, "
             "whether it is small or large, and the answers with the smallest radii should have the "
             "smallest errors.",
             Table(

@@ -75,7 +75,7 @@ class PhotoReading:
             raise _nothing_to_go_on(layer)
         author = self.author_field or next(iter(_present(layer, _AUTHOR_FIELDS)), None)
         progress.log(
-            f"{layer.name}: tags from {', '.join(fields) or 'no field'}; uploaders from "
+            f"{layer.name}: tags from {', '.join(fields) or 'no field'}; authors from "
             f"{author or 'no field'}; visual vectors from {record['network'] if record else 'nowhere'}."
         )
         authors = [name.strip() for name in layer.texts(author)] if author else None

@@ -3,7 +3,7 @@ from geotopo_core.defaults.streets import MAX_DISTANCE_M
 
 from ..base import Group
 from ..job import Job
-from ..parameters import ANY_GEOMETRY
+from ..parameters import ANY_GEOMETRY, ON_REQUEST
 from ..street_dialog import StreetAlgorithm
 
 
@@ -45,8 +45,7 @@ class AssignToStreets(StreetAlgorithm):
             "Items without a street",
             "With their own fields, and the reason in gt_reason.",
             ANY_GEOMETRY,
-            optional=True,
-            created=False,
+            **ON_REQUEST,
         )
         self.add_output_number("PAIR_COUNT", "Pairs")
         self.add_output_number("MATCHED_COUNT", "Items with a street")

@@ -60,14 +60,7 @@ class CompareModels(ManyFitsAlgorithm):
             maximum=MAX_TYPES,
             advanced=True,
         )
-        self.add_text(
-            "SCHEDULER",
-            "Dask scheduler",
-            "An address such as tcp://server:8786, to fit on a cluster. Your data goes to it, so use only "
-            "one that you trust.",
-            optional=True,
-            advanced=True,
-        )
+        self.add_scheduler("The fits then run on its cluster, and your data goes there.")
         self.add_output_layer(
             "OUTPUT",
             "Model comparison",

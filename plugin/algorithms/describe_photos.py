@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from qgis.core import QgsProcessingContext
 
@@ -7,10 +7,10 @@ from geotopo_core.defaults import photos as defaults
 from geotopo_core.errors import GeoTopoError
 
 from .. import typed_lists
-from ..base import Algorithm, Group
+from ..base import Group
 from ..job import Job
-from ..locator_dialog import photo_source
-from ..parameters import ANY_GEOMETRY
+from ..parameters import ANY_GEOMETRY, RARE
+from ..photo_dialog import PhotoAlgorithm, photo_source, vector_fields
 from ..translation import tr
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _SHORT_TEXT_FORMATS = (".shp", ".shz", ".shp.zip", ".dbf", ".tab", ".mif")
 
 
-class DescribePhotos(Algorithm):
+class DescribePhotos(PhotoAlgorithm):
     ID = "describephotos"
     TITLE = "Describe photos"
     GROUP = Group.PHOTOS
@@ -39,22 +39,12 @@ class DescribePhotos(Algorithm):
         """
 
     def define(self) -> None:
-        self.add_folder("FOLDER", "Folder of photos", "Its subfolders are searched too.", optional=True)
-        self.add_layer(
-            "PHOTOS",
-            "Or a layer of photos",
+        self.add_photos(
             "Points, or a table with longitude and latitude. A table without them is located by the photos' "
-            "GPS tags.",
-            optional=True,
-        )
-        self.add_field(
-            "PATH_FIELD",
-            "Field with the photos' paths",
-            "Blank finds it. A relative path starts at the layer's own file.",
-            "PHOTOS",
-            optional=True,
+            "GPS tags."
         )
         self._define_network()
+        self.add_scheduler("Its workers must see the photos under the same paths.")
         self.add_output_layer(
             "OUTPUT",
             "Described photos",
@@ -67,7 +57,6 @@ class DescribePhotos(Algorithm):
         self.add_output_number("LOCATED_COUNT", "Photos with a vector and a location")
 
     def _define_network(self) -> None:
-        more: dict[str, Any] = {"optional": True, "advanced": True}
         self.add_choice(
             "PRECISION",
             "Precision",
@@ -75,21 +64,6 @@ class DescribePhotos(Algorithm):
             defaults.PRECISIONS,
             defaults.PRECISION,
             advanced=True,
-        )
-        self.add_choice(
-            "DEVICE",
-            "Device",
-            "'auto' takes an NVIDIA GPU if onnxruntime-gpu can use one. 'gpu' stops if it cannot.",
-            defaults.DEVICES,
-            defaults.DEVICE,
-            advanced=True,
-        )
-        self.add_file(
-            "NETWORK",
-            "Network file",
-            "Inception-v3's model.safetensors, to work offline, or an ONNX image model of your own.",
-            "Networks (*.safetensors *.onnx)",
-            **more,
         )
         for name, label, numbers in (
             ("MEAN", "Mean", defaults.OWN_MEAN),
@@ -100,22 +74,8 @@ class DescribePhotos(Algorithm):
                 f"{label} of red, green and blue for your own network",
                 "It gets (value / 255 - mean) / spread, unless it takes bytes.",
                 ", ".join(map(str, numbers)),
-                **more,
+                **RARE,
             )
-        self.add_text(
-            "VECTOR_FIELDS",
-            "Fields with vectors from another tool, such as: v*",
-            "Names with commas between them, a pattern, or one field of lists of numbers. No photo is "
-            "then embedded.",
-            **more,
-        )
-        self.add_text(
-            "SCHEDULER",
-            "Dask scheduler",
-            "An address such as tcp://server:8786, to work on a cluster whose workers see the photos under "
-            "the same paths. Use only one that you trust.",
-            **more,
-        )
 
     def execute(self, job: Job) -> dict[str, int]:
         from geotopo_core.photos.collection import PROBLEM
@@ -131,8 +91,8 @@ class DescribePhotos(Algorithm):
         photos = gt.describe_photos(
             photo_source(job),
             job["PATH_FIELD"],
-            model=_embedder(job),
-            vector_fields=typed_lists.entries(job["VECTOR_FIELDS"], ",;"),
+            network=_embedder(job),
+            vector_fields=vector_fields(job),
             executor=job["SCHEDULER"],
             progress=job.progress.part(0.02, 0.97),
         )

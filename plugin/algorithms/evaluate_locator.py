@@ -3,8 +3,9 @@ from geotopo_core.defaults import locator as defaults
 
 from ..base import Group
 from ..job import Job
-from ..locator_dialog import METHODS_HELP, LocatorAlgorithm, photo_source, training_options
-from ..parameters import HTML_FILES, LINES
+from ..locator_dialog import METHODS_HELP, LocatorAlgorithm, training_options
+from ..parameters import HTML_FILES, LINES, ON_REQUEST
+from ..photo_dialog import photo_source
 
 
 class EvaluateLocator(LocatorAlgorithm):
@@ -14,8 +15,8 @@ class EvaluateLocator(LocatorAlgorithm):
     HELP = """
         Shows how well photos of your collection can be located, and by which method.
 
-        It hides the locations of some uploaders, trains on the rest, and measures the distance from each
-        guess to the truth, until every uploader has had a turn. The report gives the errors, plots whether
+        It hides the locations of some authors, trains on the rest, and measures the distance from each
+        guess to the truth, until every author has had a turn. The report gives the errors, plots whether
         the radii keep their promise, and shows the error by photo density.
 
         Each method is trained once for each fold. 'ghbdbn' and 'flat' take about ten times as long as the
@@ -39,7 +40,7 @@ class EvaluateLocator(LocatorAlgorithm):
         self.add_integer(
             "N_FOLDS",
             "Folds",
-            "The uploaders are split into this many groups.",
+            "The authors are split into this many groups.",
             defaults.N_FOLDS,
             minimum=2,
             maximum=defaults.MAX_FOLDS,
@@ -65,9 +66,7 @@ class EvaluateLocator(LocatorAlgorithm):
             LINES,
             optional=True,
         )
-        self.add_output_layer(
-            "STUDY_TABLE", "Studies", "The figures behind the plots.", optional=True, created=False
-        )
+        self.add_output_layer("STUDY_TABLE", "Studies", "The figures behind the plots.", **ON_REQUEST)
         self.add_output_file("REPORT", "Report", "The tables and plots.", HTML_FILES, optional=True)
         self.add_output_number("MEAN_ERROR_KM", "Mean error of the first method")
         self.add_output_number("MEDIAN_ERROR_KM", "Median error of the first method")

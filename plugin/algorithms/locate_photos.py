@@ -4,8 +4,9 @@ from geotopo_core.defaults.photos import MAX_RADIUS_M
 
 from ..base import Group
 from ..job import Job
-from ..locator_dialog import LocatorAlgorithm, photo_source, reading_options
-from ..parameters import MODEL_FILES, POINTS, POLYGONS
+from ..locator_dialog import LocatorAlgorithm, reading_options
+from ..parameters import MODEL_FILES, ON_REQUEST, POINTS, POLYGONS
+from ..photo_dialog import photo_source
 
 
 class LocatePhotos(LocatorAlgorithm):
@@ -47,9 +48,8 @@ class LocatePhotos(LocatorAlgorithm):
             "and the tags and similar photos behind the answer in gt_tags and gt_similar.",
             POINTS,
         )
-        skipped = {"optional": True, "created": False}
         self.add_output_layer(
-            "RADII", "Radii", "A circle around each guess that rests on evidence.", POLYGONS, **skipped
+            "RADII", "Radii", "A circle around each guess that rests on evidence.", POLYGONS, **ON_REQUEST
         )
         self.add_output_layer(
             "ALTERNATIVES",
@@ -57,7 +57,7 @@ class LocatePhotos(LocatorAlgorithm):
             "Each photo's likeliest places, with the probability that it was taken within gt_reach_m of "
             "each.",
             POINTS,
-            **skipped,
+            **ON_REQUEST,
         )
         self.add_output_number("LOCATED_COUNT", "Photos placed by evidence")
         self.add_output_number("SURE_COUNT", f"Guesses within {MAX_RADIUS_M:g} m")

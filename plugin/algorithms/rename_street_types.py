@@ -3,7 +3,7 @@ from geotopo_core.errors import GeoTopoError
 from .. import typed_lists
 from ..base import Algorithm, Group
 from ..job import Job
-from ..parameters import LINES, MODEL_FILES
+from ..parameters import LINES, MODEL_FILES, ON_REQUEST
 from ..translation import tr
 
 
@@ -35,9 +35,7 @@ class RenameStreetTypes(Algorithm):
         )
         self.add_file("MODEL", "Model", "The model that typed these streets.", MODEL_FILES, optional=True)
         self.add_output_layer("OUTPUT", "Renamed street types", "The streets with the new types.", LINES)
-        self.add_output_file(
-            "OUTPUT_MODEL", "Renamed model", "Needs the model.", MODEL_FILES, optional=True, created=False
-        )
+        self.add_output_file("OUTPUT_MODEL", "Renamed model", "Needs the model.", MODEL_FILES, **ON_REQUEST)
 
     def execute(self, job: Job) -> None:
         from geotopo_core.workflows.typed_streets import rename_street_types

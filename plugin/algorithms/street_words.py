@@ -6,7 +6,7 @@ from geotopo_core.defaults import photos, streets
 from .. import typed_lists
 from ..base import Group
 from ..job import Job
-from ..parameters import MODEL_FILES
+from ..parameters import MODEL_FILES, RARE
 from ..street_dialog import StreetAlgorithm
 
 
@@ -44,9 +44,8 @@ class StreetWords(StreetAlgorithm):
             decimals=1,
             optional=True,
         )
-        more: dict[str, Any] = {"optional": True, "advanced": True}
         self.add_text(
-            "NAME", "Name", "What the report and the weights call it. Blank is the layer's name.", **more
+            "NAME", "Name", "What the report and the weights call it. Blank is the layer's name.", **RARE
         )
         self.add_number("WEIGHT", "Weight", "How much it counts beside the other tables.", 1.0, advanced=True)
         self.add_number(
@@ -55,7 +54,7 @@ class StreetWords(StreetAlgorithm):
             "In the method 'geotopo', an item with no street inside the limit goes to the nearest one within "
             f"this. Blank is {streets.FALLBACK_DISTANCE_M:g} m, or none for photos.",
             decimals=1,
-            **more,
+            **RARE,
         )
         self.add_boolean(
             "NEAREST",
@@ -68,21 +67,21 @@ class StreetWords(StreetAlgorithm):
             "Fewest streets that a word must occur on",
             f"Rarer words are dropped. Blank is {streets.MIN_STREETS_PER_WORD} for text, and otherwise 1.",
             minimum=1,
-            **more,
+            **RARE,
         )
         self.add_text(
             "LANGUAGES",
             "Languages of the texts, such as: en, fi",
             "Whose stop words are dropped. Blank finds the languages from the texts.",
-            **more,
+            **RARE,
         )
-        self.add_text("STOP_WORDS", "More words to drop from the texts", "Such as the city's name.", **more)
+        self.add_text("STOP_WORDS", "More words to drop from the texts", "Such as the city's name.", **RARE)
         self.add_number(
             "THRESHOLD",
             "Size at which a photo's value becomes a word",
             f"Blank is {photos.INCEPTION_THRESHOLD:g} for Inception's vectors. For others, the size that "
             f"{photos.WORD_SHARE:.0%} of the values exceed.",
-            **more,
+            **RARE,
         )
         self.add_photo_radius()
         self.add_file(
@@ -90,14 +89,14 @@ class StreetWords(StreetAlgorithm):
             "Photo locator whose network makes the words",
             "For photos: a 'ghbdbn' or 'flat' locator, which turns pixels and tags together into words.",
             MODEL_FILES,
-            **more,
+            **RARE,
         )
         self.add_file(
             "MODEL",
             "Model that the words are meant for",
             "For 'Apply street types': the words are then made as the model's own were.",
             MODEL_FILES,
-            **more,
+            **RARE,
         )
         self.add_output_layer("OUTPUT", "Street words", "The table of words.")
         self.add_output_number("WORD_COUNT", "Different words")

@@ -4,7 +4,7 @@ from geotopo_core.errors import GeoTopoError
 
 from ..base import Algorithm, Group
 from ..job import Job
-from ..parameters import ANY_GEOMETRY, LINES
+from ..parameters import ANY_GEOMETRY, LINES, RARE
 from ..translation import tr
 
 
@@ -53,8 +53,7 @@ class StreetsFromOsm(Algorithm):
             "Table of your own groups",
             "Its fields 'tag' and 'group' change the built-in groups: shop=books or craft=* is a tag, and a "
             "blank group leaves those places out.",
-            optional=True,
-            advanced=True,
+            **RARE,
         )
         self.add_output_layer(
             "OUTPUT", "Streets", "With name, road_class and their OpenStreetMap ids.", LINES

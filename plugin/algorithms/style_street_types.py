@@ -4,7 +4,7 @@ from geotopo_core.defaults.streets import MAX_TYPES
 
 from ..base import Algorithm, Group
 from ..job import Job
-from ..parameters import LINES
+from ..parameters import LINES, ON_REQUEST
 from ..styling import apply_style
 
 
@@ -33,12 +33,11 @@ class StyleStreetTypes(Algorithm):
             maximum=MAX_TYPES,
             optional=True,
         )
-        skipped = {"optional": True, "created": False}
         self.add_output_layer(
-            "OUTPUT", "Styled copy", "The same streets, with the style stored.", LINES, **skipped
+            "OUTPUT", "Styled copy", "The same streets, with the style stored.", LINES, **ON_REQUEST
         )
         self.add_output_file(
-            "STYLE", "Style file", "For any layer with these types.", "QGIS styles (*.qml)", **skipped
+            "STYLE", "Style file", "For any layer with these types.", "QGIS styles (*.qml)", **ON_REQUEST
         )
 
     def execute(self, job: Job) -> None:

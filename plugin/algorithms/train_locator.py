@@ -4,8 +4,9 @@ from geotopo_core.errors import GeoTopoError
 
 from ..base import Group
 from ..job import Job
-from ..locator_dialog import METHODS_HELP, LocatorAlgorithm, photo_source, training_options
-from ..parameters import MODEL_FILES, POLYGONS
+from ..locator_dialog import METHODS_HELP, LocatorAlgorithm, training_options
+from ..parameters import MODEL_FILES, ON_REQUEST, POLYGONS
+from ..photo_dialog import photo_source
 from ..translation import tr
 
 
@@ -41,16 +42,14 @@ class TrainLocator(LocatorAlgorithm):
             "Regions",
             "For 'geotopo' and 'ghbdbn': nested polygons, each with its photo count and characteristic tags.",
             POLYGONS,
-            optional=True,
-            created=False,
+            **ON_REQUEST,
         )
         self.add_output_file(
             "ONNX",
             "Deep belief network",
             "For 'ghbdbn' and 'flat': the network alone, for other tools.",
             "ONNX files (*.onnx)",
-            optional=True,
-            created=False,
+            **ON_REQUEST,
         )
         self.add_output_number("PHOTO_COUNT", "Photos learned from")
 

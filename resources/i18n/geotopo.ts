@@ -8,7 +8,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>'auto' takes an NVIDIA GPU if onnxruntime-gpu can use one. 'gpu' stops if it cannot.</source>
+      <source>'auto' takes an NVIDIA GPU if it can use one. 'gpu' stops if it cannot.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -29,10 +29,6 @@
     </message>
     <message>
       <source>'inception' is Inception's vector, or the vectors that the layer has. 'paper' is the photo paper's gradients, colours and textures. 'none' uses tags alone.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>'{name}' is a table without geometry. End its name in .gpkg or .csv.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -140,11 +136,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>An address such as tcp://server:8786, to fit on a cluster. Your data goes to it, so use only one that you trust.</source>
+      <source>An address such as tcp://server:8786. Use only one that you trust. Its workers must see the photos under the same paths.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>An address such as tcp://server:8786, to work on a cluster whose workers see the photos under the same paths. Use only one that you trust.</source>
+      <source>An address such as tcp://server:8786. Use only one that you trust. The fits then run on its cluster, and your data goes there.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -376,11 +372,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Field with the photos' paths</source>
+      <source>Field with the author</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Field with the uploader</source>
+      <source>Field with the photos' paths</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -481,10 +477,6 @@
     </message>
     <message>
       <source>For the first method, a line from each photo to its guess.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>For the networks. 'auto' takes an NVIDIA GPU if it can use one.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -592,7 +584,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>It hides the locations of some uploaders, trains on the rest, and measures the distance from each guess to the truth, until every uploader has had a turn. The report gives the errors, plots whether the radii keep their promise, and shows the error by photo density.</source>
+      <source>It hides the locations of some authors, trains on the rest, and measures the distance from each guess to the truth, until every author has had a turn. The report gives the errors, plots whether the radii keep their promise, and shows the error by photo density.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -632,7 +624,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Its subfolders are searched too.</source>
+      <source>Its subfolders are searched too. The photos' GPS tags, keywords and captions are read.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -757,10 +749,6 @@
     </message>
     <message>
       <source>Name</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>Names with commas between them, a pattern, or one field of lists of numbers.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1192,6 +1180,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The authors are split into this many groups.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The best features under spatial folds</source>
       <translation type="unfinished" />
     </message>
@@ -1260,6 +1252,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The output {name} is neither a file nor a table of a database.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The outputs {first} and {second} are both '{path}'. Give each its own name.</source>
       <translation type="unfinished" />
     </message>
@@ -1292,11 +1288,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The same seed and data give the same types.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>The same seed gives the same result.</source>
+      <source>The same seed and data give the same result.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1305,10 +1297,6 @@
     </message>
     <message>
       <source>The scores, explained.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>The shapefile '{name}' would cut the texts in '{field}' short. Write a GeoPackage.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1356,14 +1344,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The uploaders are split into this many groups.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>Their GPS tags, keywords and captions are read.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>Their RMSE under random folds</source>
       <translation type="unfinished" />
     </message>
@@ -1376,11 +1356,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>There is no layer '{name}' to append to.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>These words are kept from every fit, and then predicted. With 0, likelihood is not measured.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>They take places from the streets above.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>This database cannot be written to safely. Write a GeoPackage, and import it.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1496,7 +1484,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>With it, one account that posts all day cannot become a type.</source>
+      <source>With it, one author who posts all day cannot become a type.</source>
       <translation type="unfinished" />
     </message>
     <message>

@@ -29,14 +29,14 @@ def test_measures_against_worked_values():
     assert score["surest_quarter_km"] == 10
 
 
-def test_a_lead_that_one_uploader_makes_is_within_the_interval():
+def test_a_lead_that_one_author_makes_is_within_the_interval():
     km, rival = np.ones(200), np.r_[np.full(100, 9), np.ones(100)]
     for authors, certain in (np.r_[np.zeros(100, int), 1:101], False), (np.arange(200), True):
         _, high = differences(answers(km, authors), answers(rival, authors), n_draws=200)["mean_km"]
         assert (high < 0) == certain
 
 
-def test_no_uploader_is_on_both_sides_of_a_split():
+def test_no_author_is_on_both_sides_of_a_split():
     photos = Collection.of(tags=[[]] * 100, authors=np.arange(100) % 20)
     splits = splits_of(photos, 5, None, 0)
     assert sorted(np.concatenate([split.test for split in splits])) == list(range(100))

@@ -29,7 +29,7 @@ def test_a_missing_vector_may_be_none_nan_or_zeros():
     assert photos.visual.tolist() == [[1, 2], [0, 0], [0, 0], [0, 0]]
 
 
-def test_unknown_uploaders_are_not_one_person():
+def test_unknown_authors_are_not_one_person():
     authors = Collection.of(tags=[[]] * 6, authors=["a", None, "a", "", np.nan, None]).authors
     assert authors.tolist() == [0, 1, 0, 2, 3, 4]
 
@@ -51,7 +51,7 @@ def test_bad_input_is_named(given, cause):
         Collection.of(**given)
 
 
-def test_folds_keep_uploaders_whole_and_balance_the_photos():
+def test_folds_keep_authors_whole_and_balance_the_photos():
     authors = np.repeat(np.arange(101), [100] + [4] * 100)
     folds = Collection.of(tags=[[]] * 500, authors=authors).folds(5, 0)
     assert all(len(set(folds[authors == author])) == 1 for author in range(101))

@@ -82,12 +82,12 @@ def test_an_ambiguous_photo_has_both_places_as_alternatives():
     assert guess.probabilities.sum() <= 1
 
 
-def test_one_prolific_uploader_does_not_outvote_the_others():
+def test_one_prolific_author_does_not_outvote_the_others():
     lonlat, tags = np.vstack([TRAIN.lonlat, [CITY[15]] * 300]), TRAIN.tags + [["harbour"]] * 300
     locator = gt.PhotoLocator().fit(lonlat, tags, authors=[*TRAIN.authors, *[-1] * 300])
     guess = locator.predict([["harbour", "nikon"], ["harbour"]])
     assert great_circle_m(guess.lonlat[0], CITY[0]) < 100
-    # Tagged exactly as that uploader tags, a photo is in doubt, but the others' place still comes first.
+    # Tagged exactly as that author tags, a photo is in doubt, but the others' place still comes first.
     assert great_circle_m(guess.places[1, 0], CITY[0]) < 100 < guess.radius_m[1]
 
 

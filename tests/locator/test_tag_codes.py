@@ -11,7 +11,7 @@ from geotopo_core.spatial import sphere
 
 
 def tagged():
-    """Twenty places. `spam` is one uploader's word at the first, and `sunset` is used all over."""
+    """Twenty places. `spam` is one author's word at the first, and `sunset` is used all over."""
     place = np.repeat(np.arange(20), 21)
     tags = [[f"place{one}", "holiday"] for one in place]
     authors = np.arange(len(place))
@@ -35,7 +35,7 @@ def test_stop_words_and_tags_on_over_a_tenth_of_the_photos_go():
     assert set(tagged().vocabulary) - set(learn().vocabulary) == {"the", "holiday"}
 
 
-def test_a_code_is_strong_if_many_uploaders_use_the_tag_in_one_place():
+def test_a_code_is_strong_if_many_authors_use_the_tag_in_one_place():
     learned = learn()
     code = dict(zip(learned.vocabulary, learned.codes.toarray(), strict=True))
     assert len({code[f"place{one}"].argmax() for one in range(20)}) == 20

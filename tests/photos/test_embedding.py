@@ -17,7 +17,7 @@ def reds(tmp_path):
 
 def embed(paths, model, **options):
     lines, progress = logged()
-    return gt.embed_photos(paths, model=model, progress=progress, **options), "\n".join(lines)
+    return gt.embed_photos(paths, network=model, progress=progress, **options), "\n".join(lines)
 
 
 def test_rows_follow_the_paths_and_bad_files_are_listed(reds, colours):
@@ -42,7 +42,7 @@ def test_a_cancelled_run_goes_on_where_it_stopped(reds, colours):
             raise gt.Cancelled
 
     with pytest.raises(gt.Cancelled):
-        gt.embed_photos(reds, model=colours, n_jobs=1, progress=gt.Progress(cancel))
+        gt.embed_photos(reds, network=colours, n_jobs=1, progress=gt.Progress(cancel))
     vectors, log = embed(reds, colours)
     assert 28 <= int(log.partition(" from the cache")[0].split()[-1]) < 60
     np.testing.assert_array_equal(vectors, embed(reds, colours, cache=False)[0])
@@ -62,8 +62,8 @@ def test_a_changed_network_or_preparation_is_noticed(tmp_path, colours):
     path = save(tmp_path / "a.png", plain("red"))
     for gain in (1, 2, 3):
         apart = {"save_as_external_data": True, "size_threshold": 0, "location": "weights"}
-        colours.model.with_name("weights").unlink(missing_ok=True)
-        colour_network(colours.model, gain, **apart)
+        colours.file.with_name("weights").unlink(missing_ok=True)
+        colour_network(colours.file, gain, **apart)
         assert embed(path, colours)[0][0, 0] == gain
     assert embed(path, replace(colours, std=(0.5, 1, 1)))[0][0, 0] == 6
 
@@ -88,16 +88,16 @@ def test_a_damaged_cache_costs_only_time(reds, colours, cache_folder):
     ],
 )
 def test_own_networks_of_every_layout(reds, colours, shape, kind, white):
-    colour_network(colours.model, shape=shape, kind=kind)
+    colour_network(colours.file, shape=shape, kind=kind)
     vectors, _ = embed(reds[:6], colours)
     np.testing.assert_allclose(vectors * 255 / white, [[red, 0, 255] for red in range(6)], atol=0.01)
 
 
 def test_what_is_no_image_model_is_refused(reds, colours):
-    colour_network(colours.model, shape=("n", 5))
+    colour_network(colours.file, shape=("n", 5))
     with pytest.raises(gt.GeoTopoError, match="batch of RGB pictures"):
         embed(reds, colours)
-    colours.model.write_text("<html>")
+    colours.file.write_text("<html>")
     with pytest.raises(gt.GeoTopoError, match="not an ONNX image model"):
         embed(reds, colours)
 

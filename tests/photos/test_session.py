@@ -8,9 +8,9 @@ pytestmark = pytest.mark.skipif(lists_cuda(), reason="these are about machines w
 
 
 def test_the_gpu_is_refused_with_its_cause(colours):
-    assert open_session(colours.model).device == "cpu"
+    assert open_session(colours.file).device == "cpu"
     with pytest.raises(GeoTopoError, match="GPU cannot be used: this ONNX Runtime has no CUDA"):
-        open_session(colours.model, "gpu")
+        open_session(colours.file, "gpu")
 
 
 def test_cuda_that_is_listed_but_does_not_load_is_not_believed(colours, monkeypatch):
@@ -21,6 +21,6 @@ def test_cuda_that_is_listed_but_does_not_load_is_not_believed(colours, monkeypa
     monkeypatch.setattr(
         onnxruntime, "InferenceSession", lambda model, *_, **__: session(model, providers=listed[1:])
     )
-    assert open_session(colours.model).device == "cpu"
+    assert open_session(colours.file).device == "cpu"
     with pytest.raises(GeoTopoError, match="CUDA did not load"):
-        open_session(colours.model, "gpu")
+        open_session(colours.file, "gpu")

@@ -16,7 +16,7 @@ def described(tmp_path, colours):
     save(tmp_path / "in/a.png", plain("red"), lonlat=(3, 4))
     save(tmp_path / "in/b.png", plain("blue"))
     (tmp_path / "in/c.jpg").write_text("text")
-    return gt.describe_photos(tmp_path / "in", model=colours)
+    return gt.describe_photos(tmp_path / "in", network=colours)
 
 
 @pytest.mark.parametrize("suffix", ["gpkg", "csv", "geojson"])
@@ -31,7 +31,7 @@ def test_described_photos_keep_their_vectors_in_a_file(tmp_path, described, suff
 
 def test_describing_again_sees_changed_files_and_adds_no_fields(tmp_path, described, colours):
     save(tmp_path / "in/a.png", plain("lime"))
-    again = gt.describe_photos(described, model=colours)
+    again = gt.describe_photos(described, network=colours)
     assert set(again.columns) == set(described.columns)
     assert photo_vectors(again).values[0].tolist() == [0, 1, 0]
 
@@ -44,7 +44,7 @@ def test_vectors_that_were_cut_short_are_refused(described):
 
 def test_two_networks_are_never_mixed(tmp_path, described, colours):
     other = gt.describe_photos(
-        described, model=replace(colours, model=colour_network(tmp_path / "b.onnx", 2))
+        described, network=replace(colours, file=colour_network(tmp_path / "b.onnx", 2))
     )
     with pytest.raises(gt.GeoTopoError, match="different kinds of vectors"):
         photo_vectors(other, like=photo_vectors(described).network)
@@ -56,7 +56,7 @@ def test_two_networks_are_never_mixed(tmp_path, described, colours):
 def test_a_saved_record_sets_how_new_photos_are_embedded(described, colours):
     record = photo_vectors(described).network
     files = gt.Layer("new", columns={"gt_path": described.columns["gt_path"][:1]})
-    assert photo_vectors(files, embedder=Embedder(colours.model), like=record).values.tolist() == [[1, 0, 0]]
+    assert photo_vectors(files, embedder=Embedder(colours.file), like=record).values.tolist() == [[1, 0, 0]]
     with pytest.raises(gt.GeoTopoError, match=r"vectors from colour\.onnx"):
         photo_vectors(files, like=record)
 
@@ -97,4 +97,4 @@ def test_unusable_vectors(options, message):
 def test_wrong_paths_throughout_are_an_error(tmp_path, colours):
     (tmp_path / "photos.csv").write_text("file,lon,lat\na.jpg,1,2\n")
     with pytest.raises(gt.GeoTopoError, match="relative path starts"):
-        gt.describe_photos(tmp_path / "photos.csv", model=colours)
+        gt.describe_photos(tmp_path / "photos.csv", network=colours)

@@ -108,3 +108,13 @@ def memory_layer(qgis_app):
         return layer
 
     return build
+
+
+@pytest.fixture
+def odd_streets(memory_layer):
+    rows = [
+        ("LINESTRING (0 0, 1 1)", 7, "Hämeentie"),
+        ("LINESTRING (1 1, 2 1)", 7, None),
+        (None, None, "NULL"),
+    ]
+    return memory_layer("LineString?crs=EPSG:3067&field=fid:integer&field=name:string", rows, "streets")

@@ -1,14 +1,10 @@
-"""The base class keeps every algorithm's outputs safe. A copying algorithm stands for them all."""
+"""The base class keeps every algorithm's outputs safe."""
 
 import sqlite3
 from contextlib import closing
 
-import numpy as np
 import pytest
-from geotopo.plugin.base import Algorithm, Group
-from geotopo.plugin.parameters import HTML_FILES
 from qgis.core import (
-    NULL,
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProject,
@@ -16,50 +12,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from geotopo_core.errors import GeoTopoError
-from geotopo_core.style.qml import types_qml
-
-
-class Copy(Algorithm):
-    ID, TITLE, GROUP, HELP, COMPILES = "copy", "Copy", Group.STEPS, "Copies.", False
-
-    def define(self):
-        self.add_layer("INPUT", "Input", "")
-        self.add_integer("COLUMNS", "Columns", "", 2, optional=True)
-        self.add_choice("END", "End", "", ["well", "failing", "cancelled", "lacking"], "well")
-        self.add_output_layer("OUTPUT", "Extended", "")
-        self.add_output_layer("PLAIN", "Plain", "", optional=True)
-        self.add_output_file("REPORT", "Report", "", HTML_FILES, optional=True)
-
-    def execute(self, job):
-        layer = job.layer("INPUT", keep=True)
-        columns = {"gt_type": np.ones(len(layer), np.int32), "gt_share": np.full(len(layer), 0.5)}
-        columns |= {f"gt_long_name_{n}": np.full(len(layer), n / 2) for n in range(job["COLUMNS"] or 0)}
-        job.extend("OUTPUT", "INPUT", columns, qml=types_qml(["Shops"]))
-        job.write("PLAIN", layer)
-        if job.has("REPORT"):
-            job.file("REPORT").write_text("new")
-        if job["END"] == "failing":
-            raise GeoTopoError("It failed.")
-        if job["END"] == "cancelled":
-            job.context.feedback().cancel()
-        if job["END"] == "lacking":
-            import no_such_library.part  # noqa: F401
-
-
-@pytest.fixture
-def streets(memory_layer):
-    rows = [
-        ("LINESTRING (0 0, 1 1)", 7, "Hämeentie"),
-        ("LINESTRING (1 1, 2 1)", 7, None),
-        (None, None, "NULL"),
-    ]
-    return memory_layer("LineString?crs=EPSG:3067&field=fid:integer&field=name:string", rows, "streets")
-
-
-def values(source, field):
-    layer = source if isinstance(source, QgsVectorLayer) else QgsVectorLayer(str(source))
-    return [None if feature[field] == NULL else feature[field] for feature in layer.getFeatures()]
+from tests.plugin.copying import Copy, values
 
 
 def tables(path):
@@ -70,35 +23,35 @@ def tables(path):
 
 
 @pytest.mark.parametrize("suffix", ["gpkg", "shp", "geojson", "fgb", "csv"])
-def test_every_format_gets_every_row_even_with_repeated_fids(run, streets, tmp_path, suffix):
+def test_every_format_gets_every_row_even_with_repeated_fids(run, odd_streets, tmp_path, suffix):
     path = tmp_path / "två ord" / f"out.{suffix}"
-    assert run(Copy(), INPUT=streets, OUTPUT=path)["OUTPUT"] == str(path)
+    assert run(Copy(), INPUT=odd_streets, OUTPUT=path)["OUTPUT"] == str(path)
     assert [name or None for name in values(path, "name")] == ["Hämeentie", None, "NULL"]
     assert [f.geometry().isEmpty() for f in QgsVectorLayer(str(path)).getFeatures()] == [False, False, True]
     assert [file.name for file in path.parent.iterdir() if file.name.startswith(".")] == []
 
 
 @pytest.mark.parametrize("suffix", ["gpkg", "shp"])
-def test_a_written_file_opens_styled(run, streets, tmp_path, suffix):
-    layer = QgsVectorLayer(run(Copy(), INPUT=streets, OUTPUT=tmp_path / f"out.{suffix}")["OUTPUT"])
+def test_a_written_file_opens_styled(run, odd_streets, tmp_path, suffix):
+    layer = QgsVectorLayer(run(Copy(), INPUT=odd_streets, OUTPUT=tmp_path / f"out.{suffix}")["OUTPUT"])
     assert any("Shops" in item.label() for item in layer.renderer().legendSymbolItems())
 
 
 @pytest.mark.parametrize("address", ["TEMPORARY_OUTPUT", "out.geojson"])
-def test_a_layer_that_qgis_loads_is_styled(run, streets, tmp_path, address):
+def test_a_layer_that_qgis_loads_is_styled(run, odd_streets, tmp_path, address):
     address = address if address.isupper() else str(tmp_path / address)
     output = run(
-        Copy(), INPUT=streets, OUTPUT=QgsProcessingOutputLayerDefinition(address, QgsProject.instance())
+        Copy(), INPUT=odd_streets, OUTPUT=QgsProcessingOutputLayerDefinition(address, QgsProject.instance())
     )
     (details,) = run.context.layersToLoadOnCompletion().values()
     assert details.name == "Extended"
-    layer = output["OUTPUT"] if address.isupper() else streets
+    layer = output["OUTPUT"] if address.isupper() else odd_streets
     details.postProcessor().postProcessLayer(layer, run.context, run.feedback)
     assert any("Shops" in item.label() for item in layer.renderer().legendSymbolItems())
 
 
-def test_a_shapefile_gets_unique_field_names(run, streets, tmp_path):
-    layer = QgsVectorLayer(run(Copy(), INPUT=streets, COLUMNS=120, OUTPUT=tmp_path / "out.shp")["OUTPUT"])
+def test_a_shapefile_gets_unique_field_names(run, odd_streets, tmp_path):
+    layer = QgsVectorLayer(run(Copy(), INPUT=odd_streets, COLUMNS=120, OUTPUT=tmp_path / "out.shp")["OUTPUT"])
     assert next(layer.getFeatures()).attributes()[4:] == [n / 2 for n in range(120)]
 
 
@@ -122,40 +75,40 @@ def test_the_original_geometry_is_written(run, memory_layer, tmp_path, wkt):
     assert next(output.getFeatures()).geometry().asWkt() == next(layer.getFeatures()).geometry().asWkt()
 
 
-def test_a_layer_survives_the_trip_through_the_library(run, streets):
-    output = run(Copy(), INPUT=streets, PLAIN="TEMPORARY_OUTPUT")["PLAIN"]
+def test_a_layer_survives_the_trip_through_the_library(run, odd_streets):
+    output = run(Copy(), INPUT=odd_streets, PLAIN="TEMPORARY_OUTPUT")["PLAIN"]
     assert (values(output, "fid"), values(output, "name")) == ([7, 7, None], ["Hämeentie", None, "NULL"])
-    assert output.crs() == streets.crs()
+    assert output.crs() == odd_streets.crs()
     assert [f.geometry().asWkt() for f in output.getFeatures()] == [
-        f.geometry().asWkt() for f in streets.getFeatures()
+        f.geometry().asWkt() for f in odd_streets.getFeatures()
     ]
 
 
 @pytest.mark.parametrize(("end", "message"), [("failing", "It failed"), ("cancelled", "Cancelled")])
 @pytest.mark.parametrize("shared", [False, True])
-def test_a_run_that_stops_changes_nothing(run, streets, tmp_path, end, message, shared):
+def test_a_run_that_stops_changes_nothing(run, odd_streets, tmp_path, end, message, shared):
     outputs = {
         "OUTPUT": tmp_path / "out.gpkg",
         "PLAIN": tmp_path / "new.shp",
         "REPORT": tmp_path / "out.html",
     }
-    run(Copy(), INPUT=streets, OUTPUT=outputs["OUTPUT"], COLUMNS=0)
+    run(Copy(), INPUT=odd_streets, OUTPUT=outputs["OUTPUT"], COLUMNS=0)
     if shared:
-        run(Copy(), INPUT=streets, OUTPUT=f"{outputs['OUTPUT']}|layername=other")
+        run(Copy(), INPUT=odd_streets, OUTPUT=f"{outputs['OUTPUT']}|layername=other")
     outputs["REPORT"].write_text("old")
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     with pytest.raises(QgsProcessingException, match=message):
-        run(Copy(), INPUT=streets, END=end, **outputs)
+        run(Copy(), INPUT=odd_streets, END=end, **outputs)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
 @pytest.mark.parametrize(
     "name", ["out.gpkg", "out.gpkg|layername=b", "out.shp", "out.geojson", "out.csv", "out.fgb"]
 )
-def test_a_full_disk_changes_nothing(run, streets, memory_layer, tmp_path, name):
+def test_a_full_disk_changes_nothing(run, odd_streets, memory_layer, tmp_path, name):
     resource = pytest.importorskip("resource")
     file = tmp_path / name.partition("|")[0]
-    run(Copy(), INPUT=streets, OUTPUT=file)
+    run(Copy(), INPUT=odd_streets, OUTPUT=file)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     large = memory_layer("Point?crs=EPSG:4326&field=a:string", [("POINT (1 1)", "x" * 200)] * 1000)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -168,9 +121,9 @@ def test_a_full_disk_changes_nothing(run, streets, memory_layer, tmp_path, name)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
-def test_other_layers_of_a_geopackage_stay_and_may_be_inputs(run, streets, tmp_path):
+def test_other_layers_of_a_geopackage_stay_and_may_be_inputs(run, odd_streets, tmp_path):
     path = tmp_path / "city.gpkg"
-    source = run(Copy(), INPUT=streets, OUTPUT=f"ogr:dbname='{path}' table=\"streets\" (geom)")["OUTPUT"]
+    source = run(Copy(), INPUT=odd_streets, OUTPUT=f"ogr:dbname='{path}' table=\"streets\" (geom)")["OUTPUT"]
     for columns in (1, 3):
         results = run(
             Copy(), INPUT=source, COLUMNS=columns, OUTPUT=path, PLAIN=f"{path}|layername=it's plain"
@@ -183,35 +136,35 @@ def test_other_layers_of_a_geopackage_stay_and_may_be_inputs(run, streets, tmp_p
         assert any("Shops" in item.label() for item in layer.renderer().legendSymbolItems())
 
 
-def test_two_outputs_can_share_a_new_geopackage(run, streets, tmp_path):
+def test_two_outputs_can_share_a_new_geopackage(run, odd_streets, tmp_path):
     path = tmp_path / "city.gpkg"
-    results = run(Copy(), INPUT=streets, OUTPUT=path, PLAIN=f"{path}|layername=plain")
+    results = run(Copy(), INPUT=odd_streets, OUTPUT=path, PLAIN=f"{path}|layername=plain")
     assert tables(path) == {"city", "plain"}
     assert values(results["OUTPUT"], "gt_type") == [1, 1, 1]
 
 
 @pytest.mark.parametrize("name", ["in.gpkg", "in.shp", "in.csv"])
-def test_an_output_never_replaces_an_input(run, streets, tmp_path, name):
-    path = run(Copy(), INPUT=streets, OUTPUT=tmp_path / name)["OUTPUT"]
+def test_an_output_never_replaces_an_input(run, odd_streets, tmp_path, name):
+    path = run(Copy(), INPUT=odd_streets, OUTPUT=tmp_path / name)["OUTPUT"]
     (tmp_path / "link").symlink_to(tmp_path)
     for outputs in ({"OUTPUT": tmp_path / "link" / name}, {"REPORT": path}):
         with pytest.raises(QgsProcessingException, match="also an input"):
             run(Copy(), INPUT=path, **outputs)
 
 
-def test_two_outputs_cannot_be_one_file(run, streets, tmp_path):
+def test_two_outputs_cannot_be_one_file(run, odd_streets, tmp_path):
     with pytest.raises(QgsProcessingException, match="Give each its own name"):
-        run(Copy(), INPUT=streets, OUTPUT=tmp_path / "a.gpkg", PLAIN=tmp_path / "a.gpkg")
+        run(Copy(), INPUT=odd_streets, OUTPUT=tmp_path / "a.gpkg", PLAIN=tmp_path / "a.gpkg")
 
 
-def test_a_missing_library_names_itself_and_the_cure(run, streets):
+def test_a_missing_library_names_itself_and_the_cure(run, odd_streets):
     with pytest.raises(QgsProcessingException, match=r"'no_such_library'.*installdependencies"):
-        run(Copy(), INPUT=streets, END="lacking")
+        run(Copy(), INPUT=odd_streets, END="lacking")
 
 
-def test_a_mistyped_optional_number_is_refused(run, streets):
+def test_a_mistyped_optional_number_is_refused(run, odd_streets):
     with pytest.raises(QgsProcessingException, match="COLUMNS must be a whole number"):
-        run(Copy(), INPUT=streets, COLUMNS="ten")
+        run(Copy(), INPUT=odd_streets, COLUMNS="ten")
 
 
 def test_a_csv_holds_degrees_and_no_formulas(run, memory_layer, tmp_path):
@@ -224,21 +177,21 @@ def test_a_csv_holds_degrees_and_no_formulas(run, memory_layer, tmp_path):
 
 def test_a_shapefile_that_would_cut_text_is_refused(run, memory_layer, tmp_path):
     layer = memory_layer("Point?crs=EPSG:4326&field=a:string", [("POINT (1 1)", "é" * 200)])
-    with pytest.raises(QgsProcessingException, match="would cut the texts in 'a'"):
+    with pytest.raises(QgsProcessingException, match="would cut the field 'a'"):
         run(Copy(), INPUT=layer, OUTPUT=tmp_path / "out.shp")
     assert list(tmp_path.iterdir()) == []
 
 
-def test_the_style_file_of_an_input_stays(run, streets, tmp_path):
-    run(Copy(), INPUT=streets, OUTPUT=tmp_path / "city.shp")
+def test_the_style_file_of_an_input_stays(run, odd_streets, tmp_path):
+    run(Copy(), INPUT=odd_streets, OUTPUT=tmp_path / "city.shp")
     (tmp_path / "city.qml").write_text("mine")
     run(Copy(), INPUT=tmp_path / "city.shp", OUTPUT=tmp_path / "city.geojson")
     assert (tmp_path / "city.qml").read_text() == "mine"
 
 
-def test_a_bare_path_to_several_layers_is_refused(run, streets, tmp_path):
+def test_a_bare_path_to_several_layers_is_refused(run, odd_streets, tmp_path):
     path = tmp_path / "city.gpkg"
-    run(Copy(), INPUT=streets, OUTPUT=path, PLAIN=f"{path}|layername=plain")
+    run(Copy(), INPUT=odd_streets, OUTPUT=path, PLAIN=f"{path}|layername=plain")
     with pytest.raises(QgsProcessingException, match="holds several layers"):
         run(Copy(), INPUT=path)
 

@@ -74,7 +74,7 @@ def test_a_guessed_place_is_shared_within_its_radius_or_left_out():
     assert words.tally.dropped == {"location less sure than 100 m": 1}
 
 
-def test_a_pile_and_a_prolific_account_are_damped_and_the_log_says_so():
+def test_a_pile_and_a_prolific_author_are_damped_and_the_log_says_so():
     pile = [("pile", 50, 0)] * 1000
     bot = [("bot", x, 200) for x in range(400)]
     people = [("people", x, 400) for x in range(400)]
@@ -86,7 +86,7 @@ def test_a_pile_and_a_prolific_account_are_damped_and_the_log_says_so():
     assert words.evidence.toarray().sum(axis=1) == pytest.approx(expected, rel=1e-4)
     assert words.counts.toarray().sum(axis=1).tolist() == [1000, 400, 400, 0]
     assert "one spot with many others: the largest group, of 1,000, counts as 8" in log[-1]
-    assert "one account with many others: the largest group, of 400, counts as 47" in log[-1]
+    assert "one author with many others: the largest group, of 400, counts as 47" in log[-1]
 
 
 def test_a_street_field_is_one_word_a_street_and_decimals_become_ranges():

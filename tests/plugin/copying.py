@@ -1,0 +1,44 @@
+"""An algorithm that copies its input, and stands for them all in tests of outputs."""
+
+import numpy as np
+from geotopo.plugin.base import Algorithm, Group
+from geotopo.plugin.parameters import HTML_FILES
+from qgis.core import (
+    NULL,
+    QgsVectorLayer,
+)
+
+from geotopo_core.errors import GeoTopoError
+from geotopo_core.style.qml import types_qml
+
+
+class Copy(Algorithm):
+    ID, TITLE, GROUP, HELP, COMPILES = "copy", "Copy", Group.STEPS, "Copies.", False
+
+    def define(self):
+        self.add_layer("INPUT", "Input", "")
+        self.add_integer("COLUMNS", "Columns", "", 2, optional=True)
+        self.add_choice("END", "End", "", ["well", "failing", "cancelled", "lacking"], "well")
+        self.add_output_layer("OUTPUT", "Extended", "")
+        self.add_output_layer("PLAIN", "Plain", "", optional=True)
+        self.add_output_file("REPORT", "Report", "", HTML_FILES, optional=True)
+
+    def execute(self, job):
+        layer = job.layer("INPUT", keep=True)
+        columns = {"gt_type": np.ones(len(layer), np.int32), "gt_share": np.full(len(layer), 0.5)}
+        columns |= {f"gt_long_name_{n}": np.full(len(layer), n / 2) for n in range(job["COLUMNS"] or 0)}
+        job.extend("OUTPUT", "INPUT", columns, qml=types_qml(["Shops"]))
+        job.write("PLAIN", layer)
+        if job.has("REPORT"):
+            job.file("REPORT").write_text("new")
+        if job["END"] == "failing":
+            raise GeoTopoError("It failed.")
+        if job["END"] == "cancelled":
+            job.context.feedback().cancel()
+        if job["END"] == "lacking":
+            import no_such_library.part  # noqa: F401
+
+
+def values(source, field):
+    layer = source if isinstance(source, QgsVectorLayer) else QgsVectorLayer(str(source))
+    return [None if feature[field] == NULL else feature[field] for feature in layer.getFeatures()]
