@@ -64,9 +64,13 @@ def assignment(folder: Path) -> list[dict[str, object]]:
     ends = random.uniform(low, high, (100, 2, 2))
     diagonals = np.concatenate([lines, shapely.linestrings(ends)])
     spot, buildings = np.repeat(xy[:1], 1_000_000, axis=0), shapely.box(*xy[::10].T, *(xy[::10] + 25).T)
+    around = random.uniform(low - 15_000, high + 15_000, (100_000, 2))
     jobs: dict[str, Callable[[], Any]] = {
         "texts in degrees": lambda: gt.assign(lonlat, lines, crs, item_crs=texts.crs),
         "nearest street within 2,000 m": lambda: gt.assign(xy, lines, crs, 2000, nearest=True),
+        "100,000 points up to 15 km outside, nearest within 20,000 m": lambda: gt.assign(
+            around, lines, crs, 20_000, nearest=True
+        ),
         "100 more streets across the whole city": lambda: gt.assign(xy, diagonals, crs),
         "a million points on one spot": lambda: gt.assign(spot, lines, crs),
         f"{len(buildings):,} buildings": lambda: gt.assign(buildings, lines, crs),

@@ -21,6 +21,7 @@ from qgis.core import (
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.files.atomic import unwritable
+from geotopo_core.files.formats import cannot_mix
 from geotopo_core.files.geopackage import quoted
 from geotopo_core.progress import Progress
 
@@ -78,6 +79,8 @@ class TableDestination(Destination):
     def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
         from .writing import add_features, fields_of
 
+        if features.is_mixed:
+            raise cannot_mix(self.table)
         if not features.has_geometry:
             self.uri.setGeometryColumn("")
         draft = QgsDataSourceUri(self.uri)

@@ -10,7 +10,6 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingUtils,
     QgsVectorFileWriter,
-    QgsWkbTypes,
 )
 
 from geotopo_core.errors import GeoTopoError
@@ -18,7 +17,7 @@ from geotopo_core.files.atomic import atomic_path, check_output, styles_an_input
 from geotopo_core.progress import Progress
 
 from .sources import Source
-from .styling import style_when_loaded
+from .styling import finish_when_loaded
 from .translation import tr
 
 if TYPE_CHECKING:
@@ -34,6 +33,7 @@ class Destination:
         self.algorithm, self.name, self.value, self.context = algorithm, name, value, context
         self.address = ""  # what the algorithm returns for it; empty until it is written
         self.qml: str | None = None
+        self.crs: str | None = None
         self.is_layer = algorithm.parameterDefinition(name).type() == "sink"
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
@@ -57,15 +57,14 @@ class Destination:
                 title, project, self.name, QgsProcessingUtils.LayerHint.Vector
             )
             self.context.addLayerToLoadOnCompletion(self.address, details)
-        if self.qml:
-            style_when_loaded(self.address, self.qml, self.context)
+        finish_when_loaded(self.address, self.qml, self.crs, self.context)
         return self.address
 
 
 class TemporaryDestination(Destination):
     def able_to_hold(self, features: "Features") -> Destination:
         """A layer in memory cannot mix points and polygons, so a temporary file stands in for it."""
-        if features.wkb_type != QgsWkbTypes.Type.Unknown:
+        if not features.is_mixed:
             return self
         path = Path(QgsProcessingUtils.generateTempFilename(f"{self.name.lower()}.gpkg"))
         return GeoPackageDestination(self.algorithm, self.name, self.value, self.context, path=path)
@@ -105,6 +104,8 @@ class LayerFileDestination(FileDestination):
         from .writing import write_file
 
         self.qml = qml if features.has_geometry else None
+        if self.path.suffix.lower() == ".csv" and features.crs.isValid():
+            self.crs = "EPSG:4326"
         stored = None if self.shares_style_file else self.qml
         write_file(features, self.draft, self.table, stored, self.path, progress)
 

@@ -39,6 +39,10 @@ class Features:
     def has_geometry(self) -> bool:
         return self.wkb_type != QgsWkbTypes.Type.NoGeometry
 
+    @property
+    def is_mixed(self) -> bool:
+        return self.wkb_type == QgsWkbTypes.Type.Unknown
+
 
 def features_of_layer(layer: Layer) -> Features:
     fields = [_field(name, column) for name, column in layer.columns.items()]

@@ -1,6 +1,11 @@
-"""Styles for layers that QGIS loads after a run."""
+"""Styles, and other last touches, for layers that QGIS loads after a run."""
 
-from qgis.core import QgsMapLayer, QgsProcessingContext, QgsProcessingLayerPostProcessorInterface
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingLayerPostProcessorInterface,
+)
 from qgis.PyQt.QtXml import QDomDocument
 
 
@@ -11,22 +16,27 @@ def apply_style(layer: QgsMapLayer, qml: str) -> None:
     layer.triggerRepaint()
 
 
-class _Styler(QgsProcessingLayerPostProcessorInterface):
+class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
     """QGIS calls this on its main thread, the only one that may touch a loaded layer."""
 
-    def __init__(self, qml: str) -> None:
+    def __init__(self, qml: str | None, crs: str | None) -> None:
         super().__init__()
-        self._qml = qml
+        self._qml, self._crs = qml, crs
 
     def postProcessLayer(self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: object) -> None:
-        apply_style(layer, self._qml)
+        if self._qml:
+            apply_style(layer, self._qml)
+        if self._crs:
+            layer.setCrs(QgsCoordinateReferenceSystem(self._crs))
 
 
 # Some QGIS versions leave a post-processor to Python, which would free it before its turn.
-_stylers: list[_Styler] = []
+_waiting: list[_PostProcessor] = []
 
 
-def style_when_loaded(address: str, qml: str, context: QgsProcessingContext) -> None:
+def finish_when_loaded(address: str, qml: str | None, crs: str | None, context: QgsProcessingContext) -> None:
+    """`crs` is for a file that cannot name its own."""
+
     if context.willLoadLayerOnCompletion(address):
-        _stylers.append(_Styler(qml))
-        context.layerToLoadOnCompletionDetails(address).setPostProcessor(_stylers[-1])
+        _waiting.append(_PostProcessor(qml, crs))
+        context.layerToLoadOnCompletionDetails(address).setPostProcessor(_waiting[-1])

@@ -14,7 +14,6 @@ from qgis.core import (
     QgsFields,
     QgsVectorFileWriter,
     QgsVectorLayer,
-    QgsWkbTypes,
 )
 
 from geotopo_core.defaults.files import SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES
@@ -90,8 +89,8 @@ def _suited(features: Features, driver: str, name: Path) -> tuple[Features, list
         key, geometry = unique_names([KEY, "geom"], taken=set(names) - {KEY} if features.has_key else names)
         options = [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
     elif driver == "ESRI Shapefile":
-        if features.wkb_type == QgsWkbTypes.Type.Unknown:
-            raise formats.mixed_for_shapefile(name)
+        if features.is_mixed:
+            raise formats.cannot_mix(name)
         names = unique_names(names, max_bytes=SHAPEFILE_NAME_BYTES)
         features = replace(features, stream=_with_short_texts(features, name))
     elif driver == "FlatGeobuf":

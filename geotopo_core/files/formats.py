@@ -23,5 +23,5 @@ def too_long_for_shapefile(path: PathLike, field: str) -> GeoTopoError:
     )
 
 
-def mixed_for_shapefile(path: PathLike) -> GeoTopoError:
-    return GeoTopoError(f"The shapefile '{path}' cannot mix points, lines and polygons. Write a .gpkg file.")
+def cannot_mix(path: PathLike) -> GeoTopoError:
+    return GeoTopoError(f"'{path}' cannot mix points, lines and polygons. Write a .gpkg file.")

@@ -160,7 +160,7 @@ def _holds_its_points(layer: Layer) -> bool:
 def _for_shapefile(layer: Layer, path: Path) -> Layer:
     dimensions = shapely.get_dimensions(layer.shapes())
     if len(np.unique(dimensions[dimensions >= 0])) > 1:
-        raise formats.mixed_for_shapefile(path)
+        raise formats.cannot_mix(path)
     columns = [_for_dbase(values) for values in layer.columns.values()]
     for name, values in zip(layer.columns, columns, strict=True):
         if values.dtype.kind in "OU" and not _fits_dbase(to_arrow(values)):

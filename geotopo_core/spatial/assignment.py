@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,8 @@ from .ground import to_space, vertices
 
 _OUTLINE_PIECE_M = 30.0
 _SMALLEST_CELL_M = 40.0
-_FIRST_RADIUS_M = 60.0
+_GRID_RADII_M = (60.0, 180.0, 540.0)
+_FAR_ITEMS_PER_STEP = 20_000
 _MOST_SHARES = 4
 _CANDIDATES_PER_TASK = 1 << 18
 _SAMPLED_CANDIDATES = 1 << 22
@@ -53,7 +54,7 @@ class InSpace:
     owner: np.ndarray
     size: int
 
-    def take(self, rows: np.ndarray) -> "InSpace":
+    def take(self, rows: np.ndarray | slice) -> "InSpace":
         return InSpace(self.parts[rows], self.owner[rows], self.size)
 
     def usable(self) -> np.ndarray:
@@ -113,22 +114,23 @@ def find_pairs(
             f"The usual one is {MAX_DISTANCE_M:g}."
         )
     if not nearest:
-        return _Search(streets, items, max_distance).within_limit(progress)
-    # Nearly all items find a street close by, so a wide limit is searched for the few that are left.
-    radii = [float(max_distance)]
-    while radii[0] > _FIRST_RADIUS_M:
-        radii.insert(0, radii[0] / 3)
+        return _in_grid(streets, items, max_distance).within_limit(progress)
+    # Nearly all items find a street close by, so ever wider limits are searched for the few that are left.
     found = []
-    for step, radius in enumerate(radii):
-        pairs = _Search(streets, items, radius).run(progress.step(step, len(radii)), nearest=True)
-        if radius == max_distance:
-            found.append(pairs)
+    for radius, step in progress.part(0, 0.6).steps(_GRID_RADII_M):
+        if radius >= max_distance:
+            found.append(_in_grid(streets, items, max_distance).run(step, nearest=True))
             break
+        pairs = _in_grid(streets, items, radius).run(step, nearest=True)
         # At the rim of the search, a street that ties may lie just outside it.
         found.append(pairs.take(pairs.distance < radius - TOLERANCE_M))
-        items = items.take(~np.isin(items.owner, found[-1].item, kind="table"))
+        items = items.take(
+            ~np.isin(items.owner, found[-1].item, kind="table") & np.isfinite(items.parts[:, 0])
+        )
         if not len(items.owner):
             break
+    else:
+        found.append(_nearest_far_away(streets, items, max_distance, progress.part(0.6, 1)))
     pairs = Pairs.join(found)
     return pairs.take(np.argsort(pairs.item, kind="stable")) if len(found) > 1 else pairs
 
@@ -189,23 +191,62 @@ def _fill_grid(pieces: np.ndarray, reach: float, cell_m: float, bits: int) -> tu
     return ends[0], members
 
 
-class _Search:
-    """A grid over the streets for one distance, with each item's list of candidates in it."""
+def _in_grid(streets: InSpace, items: InSpace, limit: float) -> "_Search":
+    """Each item's candidates are the pieces in its cell of a grid over the streets."""
+    reach = limit + _slack(items)
+    cell_m = max(1.5 * reach, _SMALLEST_CELL_M)
+    bits = max((2 * len(streets.parts)).bit_length(), 16)
+    starts, members = _fill_grid(streets.parts, reach, cell_m, bits)
+    first, sizes = np.empty((2, len(items.parts)), np.int32)
+    _in_shares(
+        lambda _, rows: grid.find_cells(items.parts[rows], cell_m, bits, starts, first[rows], sizes[rows]),
+        len(items.parts),
+    )
+    return _Search(streets, items, float(limit), first, sizes, members)
 
-    def __init__(self, streets: InSpace, items: InSpace, limit: float) -> None:
-        self.streets, self.items, self.limit = streets, items, float(limit)
-        # A piece of outline is looked up by its start.
-        reach = self.limit + TOLERANCE_M + (items.parts.shape[1] == 6) * _OUTLINE_PIECE_M
-        cell_m = max(1.5 * reach, _SMALLEST_CELL_M)
-        bits = max((2 * len(streets.parts)).bit_length(), 16)
-        starts, self.members = _fill_grid(streets.parts, reach, cell_m, bits)
-        self.first, self.sizes = np.empty((2, len(items.parts)), np.int32)
-        _in_shares(
-            lambda _, rows: grid.find_cells(
-                items.parts[rows], cell_m, bits, starts, self.first[rows], self.sizes[rows]
-            ),
-            len(items.parts),
+
+def _nearest_far_away(streets: InSpace, items: InSpace, limit: float, progress: Progress) -> Pairs:
+    """A cell as wide as the limit could hold a whole city, so a tree picks the candidates."""
+    from scipy.spatial import cKDTree
+
+    if not len(streets.parts):
+        return Pairs.join([])
+    middles = streets.parts[:, :3] + streets.parts[:, 3:] / 2
+    # The tree's boxes are far tighter once its axes lie along the ground.
+    offsets = middles[:: len(middles) // 1000 + 1] - middles[0]
+    axes = np.linalg.eigh(offsets.T @ offsets)[1]
+    tree, slack = cKDTree(middles @ axes, balanced_tree=False), grid.PIECE_M / 2 + _slack(items)
+    found = []
+    for rows in progress.slices(len(items.parts), _FAR_ITEMS_PER_STEP):
+        probes = items.parts[rows, :3] @ axes
+        bound = tree.query(probes, distance_upper_bound=limit + slack, workers=thread_count())[0]
+        reach = np.where(np.isfinite(bound), bound + slack, 0)
+        lists = tree.query_ball_point(probes, reach, workers=thread_count(), return_sorted=True)
+        sizes = np.fromiter(map(len, lists), np.int32)
+        first, members = (
+            np.cumsum(sizes, dtype=np.int32) - sizes,
+            np.fromiter(chain.from_iterable(lists), np.int32),
         )
+        search = _Search(streets, items.take(rows), float(limit), first, sizes, members)
+        found.append(search.run(QUIET, nearest=True))
+    return _nearest(_once_each(Pairs.join(found)))
+
+
+def _slack(items: InSpace) -> float:
+    """A piece of outline is looked up by its start, and reaches this much further."""
+    return TOLERANCE_M + (items.parts.shape[1] == 6) * _OUTLINE_PIECE_M
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """The candidates of part i of the items are the pieces `members[first[i] : first[i] + sizes[i]]`."""
+
+    streets: InSpace
+    items: InSpace
+    limit: float
+    first: np.ndarray
+    sizes: np.ndarray
+    members: np.ndarray
 
     def within_limit(self, progress: Progress) -> Pairs:
         """All pairs, unless a sample of the items shows that there would be too many."""

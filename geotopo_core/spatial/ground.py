@@ -44,6 +44,12 @@ def to_lonlat(xy: np.ndarray, crs: Any) -> np.ndarray:
     return np.ascontiguousarray(lonlat)
 
 
+def from_lonlat(lonlat: np.ndarray, crs: Any) -> np.ndarray:
+    """The way back. A place that `crs` cannot show gets coordinates that are not finite."""
+    with _offline():
+        return np.column_stack(_transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], direction="INVERSE"))
+
+
 def to_space(xy: np.ndarray, crs: Any) -> np.ndarray:
     """(n, 3) points in space, with NaN for coordinates that are not on the earth.
 

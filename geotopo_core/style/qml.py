@@ -9,8 +9,8 @@ from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..defaults.maps import MIXED_BELOW, MIXED_PALENESS, SHARE_BREAKS, STREET_WIDTH_MM, UNTYPED_WIDTH_MM
-from .legend import UNTYPED_LABEL, printable, type_labels
-from .palette import UNTYPED, channels, ramp_colours, type_colours
+from .legend import MIXED_LABEL, UNTYPED_LABEL, printable, type_labels
+from .palette import UNTYPED, channels, paler, ramp_colours, type_colours
 
 _DEFAULT_SIZE_MM = {"point": 2.4, "line": STREET_WIDTH_MM, "polygon": 0.3}
 
@@ -27,10 +27,10 @@ def types_qml(names: Sequence[str]) -> str:
         )
     return _categorised(
         "gt_type",
-        # The empty value stands for all others, so 0 and NULL are both drawn.
-        [*numbers, ""],
-        [*type_labels(names), UNTYPED_LABEL],
-        [*symbols, _symbol("line", UNTYPED, UNTYPED_WIDTH_MM)],
+        # No street has the type -1, which is there for the legend. The empty value stands for 0 and NULL.
+        [*numbers, -1, ""],
+        [*type_labels(names), MIXED_LABEL, UNTYPED_LABEL],
+        [*symbols, _symbol("line", paler(type_colours(1)[0])), _symbol("line", UNTYPED, UNTYPED_WIDTH_MM)],
     )
 
 
@@ -47,6 +47,18 @@ def share_qml(number: int, name: str = "") -> str:
         [*(f"{low:.0%} to {high:.0%} {name or f'type {number}'}" for low, high in ranges), UNTYPED_LABEL],
         [*symbols, _symbol("line", UNTYPED, UNTYPED_WIDTH_MM)],
     )
+
+
+def places_qml(field: str, values: Sequence[str]) -> str:
+    """Polygons of any size, down to specks: a faint area, and a dot at its middle."""
+    symbols = []
+    for colour in type_colours(len(values)):
+        symbols.append(_symbol("polygon", colour, 0.15, opacity=0.12))
+        middle = SubElement(symbols[-1], "layer", {"class": "CentroidFill", "pass": "1", "enabled": "1"})
+        _add_options(middle, {"point_on_surface": 1, "point_on_all_parts": 0})
+        middle.append(_symbol("point", colour, 1.6))
+        middle[-1].set("name", f"@{len(symbols) - 1}@1")
+    return _categorised(field, values, values, symbols)
 
 
 def categorised_qml(

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pyproj
 import shapely
 
 from ..errors import GeoTopoError
@@ -11,7 +10,7 @@ from ..layer import Layer
 from ..progress import Progress
 from ..spatial import sphere
 from ..spatial.assignment import assign
-from ..spatial.ground import EQUATOR_RADIUS_M, POLE_RADIUS_M, WGS84, read_crs
+from ..spatial.ground import EQUATOR_RADIUS_M, POLE_RADIUS_M, WGS84, from_lonlat
 from ..spatial.matching import check_crs, match_layers
 from ..spatial.network import Network
 
@@ -71,9 +70,8 @@ def _holding(shapes: np.ndarray, layer: Layer, lonlat: np.ndarray, progress: Pro
     prepared = shapely.from_wkb(shapely.to_wkb(shapes[polygons]))
     shapely.prepare(prepared)
     tree = shapely.STRtree(prepared)
-    transformer = pyproj.Transformer.from_crs(WGS84, read_crs(layer.crs), always_xy=True)
     for step in progress.slices(len(lonlat), _POINTS_PER_STEP):
-        x, y = transformer.transform(*lonlat[step].T)
+        x, y = from_lonlat(lonlat[step], layer.crs).T
         placed = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
         point, rank = tree.query(shapely.points(x[placed], y[placed]))
         point = placed[point]

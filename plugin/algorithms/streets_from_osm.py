@@ -4,7 +4,7 @@ from geotopo_core.errors import GeoTopoError
 
 from ..base import Algorithm, Group
 from ..job import Job
-from ..parameters import ANY_GEOMETRY, LINES, RARE
+from ..parameters import LINES, POLYGONS, RARE
 from ..translation import tr
 
 
@@ -19,8 +19,8 @@ class StreetsFromOsm(Algorithm):
         footways, cycleways, steps and tunnels are not. The log gives the kilometres left out.
 
         Places are shops, offices, schools, hotels, parks and the like. Each has a category and a broader
-        group, and either can serve as the category field of the venues. Places mapped as outlines stay
-        polygons in the same layer: the map draws only the points, but GeoTopo uses both.
+        group, and either can serve as the category field of the venues. All are polygons: one that is
+        mapped as a point becomes a speck, which the map draws as a dot.
 
         To try it out, tick the sample of central Helsinki. Wherever you show the result, credit
         "OpenStreetMap contributors".
@@ -58,14 +58,13 @@ class StreetsFromOsm(Algorithm):
         self.add_output_layer(
             "OUTPUT", "Streets", "With name, road_class and their OpenStreetMap ids.", LINES
         )
-        self.add_output_layer(
-            "PLACES", "Places", "With name, category and group.", ANY_GEOMETRY, optional=True
-        )
+        self.add_output_layer("PLACES", "Places", "With name, category and group.", POLYGONS, optional=True)
         self.add_output_number("STREET_COUNT", "Streets")
         self.add_output_number("PLACE_COUNT", "Places")
 
     def execute(self, job: Job) -> dict[str, int]:
         from geotopo_core.data import TOWN
+        from geotopo_core.workflows.place_layer import as_polygons, places_style
 
         if bool(job["INPUT"]) == job["SAMPLE"]:
             raise GeoTopoError(tr("Choose either an OpenStreetMap extract or the sample of Helsinki."))
@@ -78,5 +77,5 @@ class StreetsFromOsm(Algorithm):
             progress=job.progress.part(0, 0.8),
         )
         job.write("OUTPUT", streets, progress=job.progress.part(0.8, 0.9))
-        job.write("PLACES", places, progress=job.progress.part(0.9, 1))
+        job.write("PLACES", as_polygons(places), qml=places_style(places), progress=job.progress.part(0.9, 1))
         return {"STREET_COUNT": len(streets), "PLACE_COUNT": len(places)}

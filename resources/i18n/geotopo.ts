@@ -900,7 +900,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Places are shops, offices, schools, hotels, parks and the like. Each has a category and a broader group, and either can serve as the category field of the venues. Places mapped as outlines stay polygons in the same layer: the map draws only the points, but GeoTopo uses both.</source>
+      <source>Places are shops, offices, schools, hotels, parks and the like. Each has a category and a broader group, and either can serve as the category field of the venues. All are polygons: one that is mapped as a point becomes a speck, which the map draws as a dot.</source>
       <translation type="unfinished" />
     </message>
     <message>

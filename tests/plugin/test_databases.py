@@ -90,8 +90,7 @@ def test_rows_are_appended_only_by_a_run_that_succeeds(run, odd_streets, memory_
     output.setRemappingDefinition(mapping)
     with nullcontext() if added else pytest.raises(QgsProcessingException):
         run(Copy(), INPUT=odd_streets, OUTPUT=output, END=end)
-    layer = QgsVectorLayer(path)
-    assert values(layer, "label") == ["old", *added]
-    assert values(layer, "gt_share") == [0.5] + [1.0] * len(added)
+    assert values(path, "label") == ["old", *added]
+    assert values(path, "gt_share") == [0.5] + [1.0] * len(added)
     # The streets' corner of EPSG:3067 lies at 22.5 degrees east.
-    assert layer.extent().xMaximum() == pytest.approx(22.5 if added else 2, abs=0.1)
+    assert QgsVectorLayer(path).extent().xMaximum() == pytest.approx(22.5 if added else 2, abs=0.1)

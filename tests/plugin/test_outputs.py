@@ -50,6 +50,14 @@ def test_a_layer_that_qgis_loads_is_styled(run, odd_streets, tmp_path, address):
     assert any("Shops" in item.label() for item in layer.renderer().legendSymbolItems())
 
 
+def test_a_csv_that_qgis_loads_is_put_in_its_place(run, odd_streets, tmp_path):
+    output = QgsProcessingOutputLayerDefinition(str(tmp_path / "out.csv"), QgsProject.instance())
+    layer = QgsVectorLayer(run(Copy(), INPUT=odd_streets, OUTPUT=output)["OUTPUT"])
+    (details,) = run.context.layersToLoadOnCompletion().values()
+    details.postProcessor().postProcessLayer(layer, run.context, run.feedback)
+    assert layer.crs().authid() == "EPSG:4326"
+
+
 def test_a_shapefile_gets_unique_field_names(run, odd_streets, tmp_path):
     layer = QgsVectorLayer(run(Copy(), INPUT=odd_streets, COLUMNS=120, OUTPUT=tmp_path / "out.shp")["OUTPUT"])
     assert next(layer.getFeatures()).attributes()[4:] == [n / 2 for n in range(120)]

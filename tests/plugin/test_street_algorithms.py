@@ -104,9 +104,20 @@ def test_the_example_model_goes_from_an_extract_to_types_and_a_report(run, tmp_p
 def test_the_sample_needs_no_file_and_the_classes_are_an_option(run):
     results = run("streetsfromosm", SAMPLE=True, ROAD_CLASSES=["pedestrian"], PLACES="TEMPORARY_OUTPUT")
     assert set(column(results["OUTPUT"], "road_class")) == {"pedestrian"}
-    assert QgsVectorLayer(results["PLACES"]).featureCount() == results["PLACE_COUNT"] > 1000
+    assert results["PLACES"].featureCount() == results["PLACE_COUNT"] > 1000
     with pytest.raises(QgsProcessingException, match="Choose either"):
         run("streetsfromosm")
+
+
+def test_the_places_are_one_kind_of_shape_at_their_own_distances(run, tmp_path):
+    written = run("streetsfromosm", SAMPLE=True, PLACES=tmp_path / "places.shp")["PLACES"]
+    streets, places = gt.streets_from_osm(TOWN)
+    exact, found = (
+        gt.assign_to_streets(streets, each, 500, nearest=True).pairs for each in (places, written)
+    )
+    assert found.distance == pytest.approx(exact.distance, abs=0.015)
+    assert shapely.is_valid(gt.read_layer(written).geometry).all()
+    assert "restaurants" in legend(QgsVectorLayer(written))
 
 
 def test_a_blank_number_of_types_is_chosen(run, town):

@@ -7,8 +7,9 @@ from qgis.core import QgsMapRendererSequentialJob, QgsMapSettings, QgsRectangle
 from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtXml import QDomDocument
 
+from geotopo_core.style.legend import MIXED_LABEL
 from geotopo_core.style.palette import UNTYPED, channels, paler, ramp_colours, type_colours
-from geotopo_core.style.qml import categorised_qml, graduated_qml, share_qml, types_qml
+from geotopo_core.style.qml import categorised_qml, graduated_qml, places_qml, share_qml, types_qml
 
 SHAPES = {
     "line": ("LineString", "LINESTRING ({x} -1, {x} 1)"),
@@ -57,7 +58,7 @@ def test_types(styled):
     layer = styled(types_qml(["Shops", "住宅"]), "line", ["gt_type:int", "gt_share:double"], rows)
     first, second = type_colours(2)
     assert_drawn(layer, [first, second, paler(second), UNTYPED, UNTYPED])
-    assert labels(layer) == ["1  Shops", "2  住宅", "No type"]
+    assert labels(layer) == ["1  Shops", "2  住宅", MIXED_LABEL, "No type"]
 
 
 def test_names_stay_text(styled):
@@ -95,3 +96,9 @@ def test_categorised(styled, geometry):
 def test_polygons_filled_or_outlined(styled, opacity, inside):
     qml = categorised_qml("polygon", "code", ["a"], colours=["#123456"], opacity=opacity)
     assert_drawn(styled(qml, "polygon", ["code:string"], [("a",)]), [inside])
+
+
+def test_a_speck_of_a_place_shows_as_a_dot(styled, monkeypatch):
+    monkeypatch.setitem(SHAPES, "speck", ("Polygon", "POLYGON (({x} 0, {x} 1e-7, {x}.0000001 0, {x} 0))"))
+    layer = styled(places_qml("group", ["bars", "parks"]), "speck", ["group:string"], [("bars",), ("parks",)])
+    assert_drawn(layer, type_colours(2))

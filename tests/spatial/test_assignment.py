@@ -58,6 +58,18 @@ def test_equal_to_brute_force(seed):
     )
 
 
+@pytest.mark.parametrize("outlines", [False, True])
+def test_the_nearest_street_of_distant_items_is_that_of_brute_force(monkeypatch, outlines):
+    monkeypatch.setattr(assignment, "_FAR_ITEMS_PER_STEP", 37)
+    points, lines = town(0, size=9000)[0], town(1)[1]
+    items = shapely.boundary(shapely.envelope(shapely.buffer(points, 70))) if outlines else points
+    truth = shapely.distance(items[:, None], lines)
+    nearest = assign([*items, None], [*lines, *lines], PLANE, 6000, nearest=True)
+    within = np.flatnonzero(truth.min(axis=1) <= 6000)
+    assert 100 < len(within) < 300
+    assert rows(nearest) == list(zip(within, truth.argmin(axis=1)[within], strict=True))
+
+
 @pytest.mark.parametrize("candidates", [200, 1 << 19])
 def test_any_shape_is_measured_from_its_outline_and_each_pair_comes_once(monkeypatch, candidates):
     monkeypatch.setattr(assignment, "_CANDIDATES_PER_TASK", candidates)

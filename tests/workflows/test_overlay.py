@@ -47,6 +47,12 @@ def test_the_smallest_polygon_that_holds_a_point_wins_in_any_crs():
     assert not shapely.is_prepared(zones.geometry).any()
 
 
+def test_zones_on_another_datum_need_no_download():
+    street = Network(layer("LINESTRING (-0.1281 51.5080, -0.1271 51.5080)", crs="EPSG:4326"))
+    zones = layer(box(529_900, 180_300, 530_200, 180_600), crs="EPSG:27700")
+    assert features_along(street, zones, 0, QUIET).tolist() == [[0] * 5]
+
+
 @pytest.mark.parametrize(("limit", "row"), [(30, 1), (5, -1)])
 def test_parcels_that_stop_at_the_kerb_reach_the_street_within_the_limit(limit, row):
     parcels = layer(box(0, 12, 100, 60), box(0, -60, 100, -8))
