@@ -12,6 +12,7 @@ from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsField, 
 from qgis.PyQt.QtCore import QDateTime, QMetaType, Qt, QVariant
 
 from geotopo_core.files.fields import kept_names, merged_columns
+from geotopo_core.files.formats import writable
 from geotopo_core.layer import Layer
 
 from .sources import Source
@@ -48,7 +49,7 @@ def features_of_layer(layer: Layer) -> Features:
     fields = [_field(name, column) for name, column in layer.columns.items()]
     if layer.geometry is None:
         return _features_of_columns(fields, QgsWkbTypes.Type.NoGeometry, _crs(None), layer.columns, None)
-    shapes = layer.shapes()
+    shapes = writable(layer).shapes()
     wkb = shapely.to_wkb(shapes, flavor="iso")
     features = _features_of_columns(fields, _wkb_type(shapes), _crs(layer.crs), layer.columns, wkb)
     return replace(features, columns=None)  # only the stream makes single parts multipart

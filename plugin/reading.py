@@ -18,6 +18,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from geotopo_core.arrays import objects
+from geotopo_core.files.formats import unwritable_rows
 from geotopo_core.files.layers import read_layer
 from geotopo_core.files.tables import choose_fields
 from geotopo_core.files.wkb import parse, points_of
@@ -57,8 +58,12 @@ def read_source(source: Source, names: list[str] | None, keep: bool, progress: P
         source.ids, wkb, columns = _read_features(source, fields, keep, progress.part(0, 0.8))
     geometry = _geometry(wkb, progress.part(0.8, 1)) if has_geometry else None
     layer = Layer(source.layer.name(), geometry, crs, columns, source.path)
-    if by_column and keep:
+    if keep and by_column:
         source.kept, source.wkb = layer, objects(wkb)
+        source.wkb[unwritable_rows(geometry)] = None
+    elif isinstance(source.kept, list):
+        for row in unwritable_rows(geometry):
+            source.kept[row].clearGeometry()
     return layer
 
 
@@ -67,6 +72,9 @@ def _read_features(
 ) -> tuple[np.ndarray, list[bytes | None], dict[str, np.ndarray]]:
     indices = [source.features.fields().indexOf(field.name()) for field in fields]
     request = QgsFeatureRequest() if keep else QgsFeatureRequest().setSubsetOfAttributes(indices)
+    if not source.is_whole:
+        # A selection would come in the order of a hash table, and the same run give other results.
+        request.addOrderBy("$id")
     ids: list[int] = []
     wkb: list[bytes | None] = []
     kept: list[QgsFeature] = []

@@ -57,6 +57,7 @@ def write_file(
     if layer.geometry is None:
         formats.check_holds_tables(path)
         qml = None
+    layer = formats.writable(layer)
     try:
         if suffix == ".gpkg":
             _write_geopackage(layer, target, table, qml, sources)

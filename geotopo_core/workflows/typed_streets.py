@@ -24,7 +24,7 @@ def entropy_of(shares: np.ndarray) -> np.ndarray:
     return np.where(shares.any(axis=1), 0 - np.einsum("sk,sk->s", shares, logs), np.nan)
 
 
-def type_columns(shares: np.ndarray, names: Sequence[str], basis: np.ndarray) -> dict[str, np.ndarray]:
+def type_columns(shares: np.ndarray, names: Sequence[str], basis: np.ndarray | None) -> dict[str, np.ndarray]:
     types = dominant_types(shares)
     # Further digits are noise, and would double the size of a text format.
     rounded = np.round(np.asarray(shares.T, float, order="C"), 6)
@@ -34,7 +34,7 @@ def type_columns(shares: np.ndarray, names: Sequence[str], basis: np.ndarray) ->
         "gt_name": np.array([None, *names], object)[types],
         "gt_share": rounded.max(axis=0),
         "gt_entropy": np.round(entropy_of(shares).astype(float), 6),
-        "gt_basis": basis,
+        **({} if basis is None else {"gt_basis": basis}),
         **{f"gt_p{number}": column for number, column in enumerate(rounded, 1)},
     }
 
@@ -92,7 +92,7 @@ def rename_street_types(
             )
         old_names, model = model.names, model.renamed(names, merge)
     new_names, new_type = renaming(old_names, names or {}, merge)
-    columns = type_columns(by_type(shares, new_type), new_names, layer.column("gt_basis"))
+    columns = type_columns(by_type(shares, new_type), new_names, layer.columns.get("gt_basis"))
     gone = {f"gt_p{number + 1}" for number in range(len(new_names), len(old_names))}
     kept = {name: values for name, values in layer.columns.items() if name not in gone}
     return Renamed(replace(layer, columns=kept | columns), types_qml(new_names), model)

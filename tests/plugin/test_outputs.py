@@ -3,8 +3,12 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
+import pyogrio
 import pytest
+import shapely
 from qgis.core import (
+    QgsFeatureRequest,
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProject,
@@ -12,6 +16,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+import geotopo_core as gt
 from tests.plugin.copying import Copy, values
 
 
@@ -81,6 +86,28 @@ def test_the_original_geometry_is_written(run, memory_layer, tmp_path, wkt):
     layer = memory_layer(wkt.partition(" (")[0].replace(" ", "") + "?crs=EPSG:3067", [(wkt,)])
     output = QgsVectorLayer(run(Copy(), INPUT=layer, OUTPUT=tmp_path / "out.gpkg")["OUTPUT"])
     assert next(output.getFeatures()).geometry().asWkt() == next(layer.getFeatures()).geometry().asWkt()
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp", "geojson", "fgb", "csv"])
+@pytest.mark.parametrize(
+    "broken", [[(np.nan, 1), (np.nan, 2)], [(1, 1), (np.inf, 2)], [(np.nan, 1)]], ids=str
+)
+def test_coordinates_that_are_no_numbers_cost_no_row(run, tmp_path, suffix, broken):
+    make = shapely.linestrings if len(broken) > 1 else lambda xy: shapely.points(xy[0])
+    with np.errstate(invalid="ignore"):
+        shapes = np.array([make(broken), make([(3, 3), (4, 4)])])
+    gt.write_layer(
+        gt.Layer("odd", shapes, "EPSG:3067", {"id": np.array([1, 2])}), tmp_path / f"python.{suffix}"
+    )
+    given = tmp_path / "in.gpkg"
+    kind = {"geometry_type": shapes[1].geom_type, "crs": "EPSG:3067"}
+    pyogrio.raw.write(given, shapely.to_wkb(shapes), [np.array([1, 2])], ["id"], **kind)
+    run(Copy(), INPUT=given, OUTPUT=tmp_path / f"file.{suffix}", PLAIN=tmp_path / f"plain.{suffix}")
+    in_memory = QgsVectorLayer(str(given)).materialize(QgsFeatureRequest())
+    run(Copy(), INPUT=in_memory, OUTPUT=tmp_path / f"memory.{suffix}")
+    for name in "python", "file", "plain", "memory":
+        written = gt.read_layer(tmp_path / f"{name}.{suffix}")
+        assert (written.texts("id"), written.placed().tolist()) == (["1", "2"], [False, True]), name
 
 
 def test_a_layer_survives_the_trip_through_the_library(run, odd_streets):
