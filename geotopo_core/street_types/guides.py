@@ -10,7 +10,7 @@ from ..errors import GeoTopoError
 from ..layer import Layer
 from ..options import listed
 from ..spatial.roads import Roads
-from ..words.modality import codes_of
+from ..words.categories import categories_of
 from ..words.table import StreetWords
 from ..words.tokens import fold
 
@@ -28,7 +28,7 @@ def guides_from(
     streets: Layer, example_field: str | None, seed_words: Mapping[str, Sequence[str]]
 ) -> list[Guide]:
     """Guides from seed words by type name, and from a field that names the type of some streets."""
-    codes, names = codes_of([text.strip() for text in streets.texts(example_field)] if example_field else [])
+    codes, names = categories_of(streets.texts(example_field) if example_field else [])
     examples = {name: np.flatnonzero(codes == code).tolist() for code, name in enumerate(names)}
     return [
         Guide(name, seed_words.get(name, ()), examples.get(name, ())) for name in {**seed_words, **examples}

@@ -1,6 +1,8 @@
 """Whole values as words: the categories of venues, and the streets' own fields."""
 
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,7 +13,7 @@ from ..defaults import streets as defaults
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..progress import Progress
-from .modality import ItemWords, Modality, codes_of, count_matrix
+from .modality import ItemWords, Modality, codes_of, count_matrix, spelling_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +57,17 @@ def _breaks(streets: Layer, field: str, values: list[str]) -> list[float]:
 
 
 def _one_word_each(values: list[str]) -> tuple[sparse.csr_matrix, list[str]]:
-    raw_codes, spellings = codes_of(values)
-    # People type one category with stray spaces, and its accents in two ways.
-    tidy_codes, vocabulary = codes_of([unicodedata.normalize("NFC", " ".join(s.split())) for s in spellings])
-    codes = np.append(tidy_codes, -1)[raw_codes]
+    codes, vocabulary = categories_of(values)
     return count_matrix(codes[codes >= 0], codes >= 0, len(vocabulary)), vocabulary
+
+
+def categories_of(values: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """Like `codes_of`, where "Cafe" and " cafe" are one category under its commonest spelling."""
+    raw_codes, typed = codes_of(values)
+    spellings = [unicodedata.normalize("NFC", " ".join(text.split())) for text in typed]
+    uses: Counter[str] = Counter()
+    for spelling, count in zip(spellings, np.bincount(raw_codes + 1)[1:].tolist(), strict=True):
+        uses[spelling] += count
+    usual = {spelling_key(spelling): spelling for spelling in sorted(uses, key=lambda one: (uses[one], one))}
+    codes, categories = codes_of([usual[spelling_key(spelling)] for spelling in spellings])
+    return np.append(codes, -1)[raw_codes], categories

@@ -1,5 +1,6 @@
 """What every source of words has in common."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
@@ -110,11 +111,18 @@ def codes_of(values: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     return codes - 1, list(numbers)[1:]
 
 
+def spelling_key(word: str) -> str:
+    """What the spellings of one word share. In a code of one or two letters, case may be meant."""
+    return word if len(word) < 3 else unicodedata.normalize("NFKC", word).casefold()
+
+
 def renumbering(old: Sequence[str], new: Sequence[str]) -> sparse.csr_matrix:
-    """The matrix that moves columns of words from one vocabulary to another."""
-    place = {word: index for index, word in enumerate(new)}
-    moves = np.array([(i, place[word]) for i, word in enumerate(old) if word in place], int).reshape(-1, 2)
-    return sparse.csr_matrix((np.ones(len(moves), np.int8), moves.T), (len(old), len(new)))
+    """The matrix that moves columns of words to another vocabulary, which may spell them otherwise."""
+    place = {spelling_key(word): index for index, word in enumerate(new)}
+    place |= {word: index for index, word in enumerate(new)}
+    targets = np.array([place.get(word, place.get(spelling_key(word), -1)) for word in old], int)
+    kept = np.flatnonzero(targets >= 0)
+    return sparse.csr_matrix((np.ones(len(kept), np.int8), (kept, targets[kept])), (len(old), len(new)))
 
 
 def count_matrix(

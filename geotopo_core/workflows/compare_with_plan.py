@@ -16,7 +16,7 @@ from ..progress import QUIET, Progress
 from ..spatial.matching import check_streets
 from ..spatial.network import Network
 from ..style.legend import UNTYPED_LABEL
-from ..words.categories import field_words
+from ..words.categories import categories_of
 from .overlay import commonest, features_along, joined_texts
 from .result import Result
 from .score_tables import table_of
@@ -163,10 +163,9 @@ def compare_with_plan(
         types, sources = dominant_types(shares), [streets.path]
     layer = streets if plan is None else read_layer(plan)
     if plan is None:
-        codes, classes = _classes(streets, field)
+        codes, classes = categories_of(streets.texts(field))
     elif key := street_id or plan_id:
-        joined = np.array(joined_texts(streets, key, layer, plan_id or key, field), object)
-        codes, classes = _classes(Layer(layer.name, columns={field: joined}), field)
+        codes, classes = categories_of(joined_texts(streets, key, layer, plan_id or key, field))
     else:
         codes, classes = _by_place(streets, layer, field, max_distance, progress.part(0, 0.9))
     _check_classes(len(np.unique(codes[codes >= 0])), layer, field)
@@ -179,16 +178,10 @@ def compare_with_plan(
     return comparison
 
 
-def _classes(layer: Layer, field: str) -> tuple[np.ndarray, list[str]]:
-    """Each feature's class as a number from 0, or -1, and the classes."""
-    values = field_words(layer, field, {"breaks": []})
-    return values.counts @ np.arange(1, len(values.vocabulary) + 1) - 1, values.vocabulary
-
-
 def _by_place(
     streets: Layer, plan: Layer, field: str, max_distance: float, progress: Progress
 ) -> tuple[np.ndarray, list[str]]:
-    codes, classes = _classes(plan, field)
+    codes, classes = categories_of(plan.texts(field))
     if plan.geometry is None:
         raise GeoTopoError(
             f"The plan '{plan.name}' is a table without geometry. Name the id field that joins it to the "

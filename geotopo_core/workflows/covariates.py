@@ -9,7 +9,7 @@ from ..errors import GeoTopoError
 from ..layer import Layer
 from ..progress import Progress
 from ..spatial.network import Network
-from ..words.modality import codes_of
+from ..words.categories import categories_of
 from .overlay import features_along
 
 
@@ -40,7 +40,7 @@ def _columns(layer: Layer, field: str) -> np.ndarray:
     try:
         numbers = layer.numbers(field)
     except GeoTopoError:
-        codes, values = codes_of([text.strip() for text in layer.texts(field)])
+        codes, values = categories_of(layer.texts(field))
         # Numbers with a stray "n/a" among them must not pass for categories.
         if sum(map(_is_number, values)) > len(values) / 2:
             raise

@@ -1,5 +1,6 @@
 """What another layer says about each street: the polygons that it runs through, or a table's row."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -92,13 +93,13 @@ def commonest(codes: np.ndarray) -> np.ndarray:
 def joined_texts(streets: Layer, street_id: str, table: Layer, table_id: str, field: str) -> list[str]:
     """For each street, `field` of the table's row with the same id, or ""."""
     values: dict[str, str] = {}
-    for key, value in zip(map(str.strip, table.texts(table_id)), table.texts(field), strict=True):
+    for key, value in zip(_ids(table, table_id), table.texts(field), strict=True):
         if key and value.strip() and values.setdefault(key, value).split() != value.split():
             raise GeoTopoError(
                 f"Layer '{table.name}' gives the id {key} both '{values[key]}' and '{value}'. Keep one row "
                 "for each id."
             )
-    keys = [key.strip() for key in streets.texts(street_id)]
+    keys = _ids(streets, street_id)
     if values and values.keys().isdisjoint(keys):
         raise GeoTopoError(
             f"The plan matches no street: '{table_id}' of '{table.name}' has ids such as "
@@ -106,3 +107,8 @@ def joined_texts(streets: Layer, street_id: str, table: Layer, table_id: str, fi
             f"'{next(filter(None, keys), '')}'. Choose the two fields that hold the same ids."
         )
     return [values.get(key, "") for key in keys]
+
+
+def _ids(layer: Layer, field: str) -> list[str]:
+    """A column of whole numbers with a gap in it is often saved as 7.0."""
+    return [re.sub(r"(?<=\d)[.,]0\Z", "", text.strip()) for text in layer.texts(field)]

@@ -36,6 +36,13 @@ def test_categories_are_whole_values_kept_as_typed():
     assert words.tally.dropped == {"no usable word": 2}
 
 
+def test_one_category_in_two_cases_is_one_word_and_a_model_knows_both():
+    rows = [(value, 10 * i, 0) for i, value in enumerate(["Café", "CAFÉ", "Café ", "café", "a", "A"])]
+    words = gt.street_words(STREETS, gt.Categories(items(*rows)))
+    assert (words.vocabulary, words.counts[0].toarray().tolist()) == (["A", "Café", "a"], [[1, 4, 1]])
+    assert words.in_vocabulary(["bar", "café"]).counts[0].toarray().tolist() == [[0, 4]]
+
+
 def test_stop_words_and_rare_words_go():
     rows = [
         (f"The noodles of Springfield {rare}", 50, y) for rare, y in (("aa", 0), ("bb", 200), ("cc", 400))

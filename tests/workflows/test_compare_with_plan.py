@@ -17,7 +17,9 @@ def table(ids, classes):
 def test_a_field_a_table_and_polygons_give_the_same_answer():
     typed = town.typed_streets()
     shuffled = table([f" {n}" for n in IDS[::-1]], town.DISTRICTS[town.DISTRICT[::-1]])
+    retyped = table([f"{n}.0" for n in IDS], ["HARBOUR", *town.DISTRICTS[town.DISTRICT[1:]]])
     for found in (
+        gt.compare_with_plan(typed, "use", retyped, street_id="id", plan_id="key"),
         gt.compare_with_plan(typed, "district"),
         gt.compare_with_plan(typed, "use", shuffled, street_id="id", plan_id="key"),
         gt.compare_with_plan(typed, "use", town.zones()),
