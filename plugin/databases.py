@@ -21,7 +21,6 @@ from qgis.core import (
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.files.atomic import unwritable
-from geotopo_core.files.formats import cannot_mix
 from geotopo_core.files.geopackage import quoted
 from geotopo_core.progress import Progress
 
@@ -77,6 +76,8 @@ class TableDestination(Destination):
             raise unwritable(self.table, error) from error
 
     def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
+        from geotopo_core.files.formats import cannot_mix
+
         from .writing import add_features, fields_of
 
         if features.is_mixed:

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geotopo_core.locator.atlas import Atlas, Photos
+from geotopo_core.locator.atlas import Atlas, ReadPhotos
 from geotopo_core.locator.decision import decide
 from geotopo_core.locator.place_tree import grow_tree
 from geotopo_core.locator.scorer import Scorer, train_scorer
-from geotopo_core.locator.usage import COVER, MASS, USERS, count_usage
+from geotopo_core.locator.usage import AUTHORS, COVER, MASS, count_usage
 from geotopo_core.progress import QUIET
 from geotopo_core.spatial import sphere
 from tests.photo_album import WORLD, album
@@ -17,7 +17,7 @@ def photos():
     made = album(120, spots=WORLD, scatter_m=500)
     terms = sparse.csr_matrix((np.random.default_rng(0).random((120, 6)) < 0.3).astype(np.float32))
     authors = np.unique(made.authors, return_inverse=True)[1]
-    return Photos(made.lonlat, terms, (made.visual / 5).astype(np.float32), authors)
+    return ReadPhotos(made.lonlat, terms, (made.visual / 5).astype(np.float32), authors)
 
 
 def test_children_divide_their_parent(photos):
@@ -47,7 +47,7 @@ def test_usage_equals_a_count_by_hand(photos):
         entries = slice(*usage.starts[term : term + 2])
         assert usage.place[entries].tolist() == list(expected)
         np.testing.assert_allclose(
-            usage.counts[entries][:, [USERS, MASS, COVER]], list(expected.values()), 1e-5
+            usage.counts[entries][:, [AUTHORS, MASS, COVER]], list(expected.values()), 1e-5
         )
 
 
