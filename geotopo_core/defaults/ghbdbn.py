@@ -64,6 +64,8 @@ FLAT_EPOCHS = 4
 FLAT_RATE = 0.06
 # After the trial on held-out authors, a collection up to this size is learned anew.
 REFIT_FULLY_UP_TO = 2000
+# Its trial is also repeated until it has this many authors: a radius from a handful comes out too wide.
+TRIAL_AUTHORS = 20
 
 # The map of regions.
 REGION_TAGS = 5

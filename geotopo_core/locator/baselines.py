@@ -23,7 +23,6 @@ _BLOCK = 512
 class Baseline(Method):
     """A photo that gives a baseline nothing to go on is put in the middle of the collection."""
 
-    trial_runs: ClassVar[int] = 5
     learned: ClassVar[tuple[str, ...]]
 
     def to_stored(self) -> Stored:

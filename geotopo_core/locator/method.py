@@ -65,7 +65,7 @@ class Method(ABC):
     uses: ClassVar[tuple[str, ...]] = ("tags", "visual")
     # `fit_and_try` splits the authors into `trial_folds` and holds out up to `trial_runs` in turn.
     trial_folds: ClassVar[int] = 5
-    trial_runs: ClassVar[int] = 1
+    trial_runs: ClassVar[int] = 5
 
     @abstractmethod
     def fit(self, photos: Collection, progress: Progress) -> None:
@@ -90,7 +90,7 @@ class Method(ABC):
     def fit_and_try(self, photos: Collection, progress: Progress) -> list[Trial]:
         """Fit, and find out on the way how the method does for authors that it has not seen."""
         folds = photos.folds(self.trial_folds, self.random_state)
-        wanted = math.ceil(self.trial_folds * _ENOUGH_AUTHORS / (photos.authors.max() + 1))
+        wanted = math.ceil(self.trial_folds * self._authors_to_try(photos) / (photos.authors.max() + 1))
         runs = np.unique(folds)[: min(self.trial_runs, wanted)]
         keeps_its_work = type(self).refit is not Method.refit
         share = 0.85 if keeps_its_work else len(runs) / (len(runs) + 1)
@@ -104,6 +104,9 @@ class Method(ABC):
                 trials.append(Trial.of(queries, estimate, run))
         self.refit(photos, progress.part(share, 1))
         return trials
+
+    def _authors_to_try(self, photos: Collection) -> int:
+        return _ENOUGH_AUTHORS
 
 
 def pack(values: dict[str, Any]) -> Stored:

@@ -138,6 +138,10 @@ class NetworkMethod(Method):
     def _fit_regions(self, photos: Collection, progress: Progress) -> None:
         """Learn all that stands on the network, which stays as it is."""
 
+    def _authors_to_try(self, photos: Collection) -> int:
+        """Each run trains the network anew, which only a small collection can afford."""
+        return defaults.TRIAL_AUTHORS if len(photos) <= defaults.REFIT_FULLY_UP_TO else 1
+
     def _check(self) -> None:
         check_choice("preset", self.preset, defaults.PRESETS)
         check_choice("device", self.device, DEVICES)
