@@ -155,8 +155,8 @@ class Atlas:
         )
         spread = np.sqrt(np.maximum(2 - 2 * resultant, 0)) / (self.tree.spread[0] + 1e-9)
         company = uses @ (np.log1p(np.diff(self.photos.terms.indptr)) * weights) / total
-        users = np.append(self.usage.counts[:, AUTHORS], 1)[self.usage.starts[:-1]]
-        repeats = np.log1p(uses @ np.ones(len(weights)) / users)
+        n_authors = np.append(self.usage.counts[:, AUTHORS], 1)[self.usage.starts[:-1]]
+        repeats = np.log1p(uses @ np.ones(len(weights)) / n_authors)
         return np.column_stack([np.log(spread + 1e-3) / 3 + 1, company - 3, repeats - 1])
 
     def _place_looks(self) -> np.ndarray:

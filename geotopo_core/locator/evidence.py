@@ -73,20 +73,20 @@ def describe(
             if above == end or usage.place[above] != parent:
                 continue
             n_terms += 1
-            users, mass = usage.counts[above, AUTHORS], usage.counts[above, MASS]
-            log_users, log_all = np.log(users), np.log(usage.counts[whole, AUTHORS])
+            authors, mass = usage.counts[above, AUTHORS], usage.counts[above, MASS]
+            log_authors, log_all = np.log(authors), np.log(usage.counts[whole, AUTHORS])
             inside = np.log(mass / usage.counts[whole, MASS])
             entry, term_row, divergence = find(usage.place, above, end, low), row, 0.0
             while entry < end and usage.place[entry] < high:
                 at = usage.place[entry]
                 share = usage.counts[entry, MASS] / mass
-                surprise = np.log1p(users * share * tree.mass[parent] / tree.mass[at])
+                surprise = np.log1p(authors * share * tree.mass[parent] / tree.mass[at])
                 divergence += share * surprise
                 owner[row] = shift + at
                 terms[row, SURPRISE] = surprise / 2
                 terms[row, 1] = 2 * share - 1
                 terms[row, 2] = np.log(usage.counts[entry, AUTHORS]) / 2
-                terms[row, 3] = log_users / 2 - 1
+                terms[row, 3] = log_authors / 2 - 1
                 terms[row, 4] = terms[row, 2] - log_visitors[at] / 2 + 1
                 terms[row, 5] = inside / 2 + 0.5
                 terms[row, 6] = log_all / 2 - 1
@@ -101,7 +101,7 @@ def describe(
                     terms[row, 16 + trait] = traits[term, trait]
                 entry += 1
                 row += 1
-            divergence -= np.log1p(users)
+            divergence -= np.log1p(authors)
             for done in range(term_row, row):
                 terms[done, 13] = divergence
                 terms[done, 14] = terms[done, SURPRISE] * divergence / 2

@@ -73,7 +73,7 @@ def _count(
     size = len(tree.parent)
     place, counts = np.empty(room, np.int32), np.empty((room, 3), np.float32)
     ends, locality = np.zeros(len(starts), np.int64), np.zeros(len(starts) - 1, np.float32)
-    users, votes, cover, own, pairs = [np.zeros(size) for _ in range(5)]
+    voters, votes, cover, own, pairs = [np.zeros(size) for _ in range(5)]
     seen, visited = np.empty(size, np.int32), np.empty(size, np.int32)
     for term in range(len(starts) - 1):
         n_seen, use = 0, starts[term]
@@ -90,23 +90,23 @@ def _count(
                 end += 1
             low, high = albums[authors[use]], albums[authors[use] + 1]
             for at in visited[:n_visited]:
-                if users[at] == 0:
+                if voters[at] == 0:
                     seen[n_seen] = at
                     n_seen += 1
                 first = find(positions, low, high, tree.start[at])
                 cover[at] += own[at] / (find(positions, first, high, tree.stop[at]) - first)
                 pairs[at] += own[at] / (end - use) * votes[at]
                 votes[at] += own[at] / (end - use)
-                users[at] += 1
+                voters[at] += 1
                 own[at] = 0
             use = end
-        entry, agreed, n_users = ends[term], 0.0, users[0]
+        entry, agreed, n_users = ends[term], 0.0, voters[0]
         for at in seen[:n_seen]:
             if at > 0 and pairs[at] > 0:
                 agreed += pairs[at] * np.log(tree.mass[tree.parent[at]] / tree.mass[at])
-            place[entry], counts[entry, AUTHORS], counts[entry, MASS] = at, users[at], votes[at]
-            counts[entry, COVER] = cover[at] / users[at]
-            users[at] = votes[at] = cover[at] = pairs[at] = 0
+            place[entry], counts[entry, AUTHORS], counts[entry, MASS] = at, voters[at], votes[at]
+            counts[entry, COVER] = cover[at] / voters[at]
+            voters[at] = votes[at] = cover[at] = pairs[at] = 0
             entry += 1
         ends[term + 1], locality[term] = entry, agreed / (n_users * (n_users - 1) / 2 + 0.5)
     return ends, place[: ends[-1]], counts[: ends[-1]], locality
