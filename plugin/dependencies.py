@@ -18,7 +18,8 @@ from qgis.core import QgsApplication
 
 from .translation import tr
 
-_WITH_OWN_COPY = ("shapely", "pyogrio", "pyproj")
+# Where the modules lie that bring a copy of a library that QGIS has too. pillow_heif's is at the top.
+_WITH_OWN_COPY = ("shapely", "pyogrio", "pyproj", "PIL", ".")
 
 
 def libraries_home() -> Path:
@@ -47,10 +48,10 @@ def use_installed_libraries() -> None:
 
 
 class _SelfContainedLoader(ExtensionFileLoader):
-    """Binds a wheel to the GEOS, GDAL or PROJ inside it.
+    """Binds a wheel to the GEOS, GDAL, PROJ or image libraries inside it.
 
     Linux would otherwise take each function that QGIS's own copy has from there, and only the rest from
-    the wheel. Two versions mixed like that give wrong geometry.
+    the wheel. Two versions mixed like that give wrong geometry, or crash on a photo.
     """
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:

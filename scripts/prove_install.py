@@ -58,6 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zip", type=Path)
     parser.add_argument("folder", type=Path, help="a new folder for the profile and the map")
+    parser.add_argument("--photos", type=Path, help="a folder of photos to read too, such as JPEG and HEIC")
     options = parser.parse_args()
     folder = options.folder.absolute()
     folder.mkdir(parents=True)
@@ -95,6 +96,10 @@ def main() -> None:
     )
     legend = draw(types, folder / "map.png")
     require(len(legend) > results["TYPE_COUNT"], "the map opens styled: " + "; ".join(legend))
+
+    if options.photos:
+        run("installdependencies", PHOTOS="cpu")
+        print("  ", run("describephotos", FOLDER=options.photos, OUTPUT=folder / "photos.gpkg"))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from importlib import import_module
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,20 @@ def test_cancelling_leaves_nothing_behind(home):
     with pytest.raises(Cancelled):
         installer.Installer(["gt_sound"], Progress(cancel)).install()
     assert list(home.iterdir()) == []
+
+
+@pytest.mark.skipif(not hasattr(os, "RTLD_DEEPBIND"), reason="only Linux mixes libraries")
+@pytest.mark.parametrize(
+    ("module", "bound"),
+    [("shapely.lib", True), ("PIL._imaging", True), ("_pillow_heif", True), ("sklearn._loss", False)],
+)
+def test_a_wheel_with_its_own_geos_or_codecs_is_bound_to_them(home, module, bound):
+    file = home / "1" / f"{module.replace('.', '/')}.so"
+    file.parent.mkdir(parents=True)
+    file.touch()
+    dependencies.use_installed_libraries()
+    loader = PathFinder.find_spec(module, [str(file.parent)]).loader
+    assert isinstance(loader, dependencies._SelfContainedLoader) == bound
 
 
 def test_the_requirements_are_those_of_the_library(run):
