@@ -3,6 +3,7 @@
 from ..defaults.maps import MIXED_PALENESS
 
 UNTYPED = "#c9c9c9"
+PLACE = "#9a9a9a"
 
 # Each colour is as far as possible from those before it in OKLab, for normal sight and for simulated
 # protanopia, deuteranopia and tritanopia at once; the first ten were optimised together. None is

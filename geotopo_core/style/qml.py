@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..defaults.maps import MIXED_BELOW, MIXED_PALENESS, SHARE_BREAKS, STREET_WIDTH_MM, UNTYPED_WIDTH_MM
 from .legend import MIXED_LABEL, UNTYPED_LABEL, printable, type_labels
-from .palette import UNTYPED, channels, paler, ramp_colours, type_colours
+from .palette import PLACE, UNTYPED, channels, paler, ramp_colours, type_colours
 
 _DEFAULT_SIZE_MM = {"point": 2.4, "line": STREET_WIDTH_MM, "polygon": 0.3}
 
@@ -49,16 +49,14 @@ def share_qml(number: int, name: str = "") -> str:
     )
 
 
-def places_qml(field: str, values: Sequence[str]) -> str:
-    """Polygons of any size, down to specks: a faint area, and a dot at its middle."""
-    symbols = []
-    for colour in type_colours(len(values)):
-        symbols.append(_symbol("polygon", colour, 0.15, opacity=0.12))
-        middle = SubElement(symbols[-1], "layer", {"class": "CentroidFill", "pass": "1", "enabled": "1"})
-        _add_options(middle, {"point_on_surface": 1, "point_on_all_parts": 0})
-        middle.append(_symbol("point", colour, 1.6))
-        middle[-1].set("name", f"@{len(symbols) - 1}@1")
-    return _categorised(field, values, values, symbols)
+def places_qml() -> str:
+    """Polygons down to specks, as a faint area with a dot. Grey, or they would read as street types."""
+    area, dot = _symbol("polygon", UNTYPED, 0.15, opacity=0.25), _symbol("point", PLACE, 1.3)
+    middle = SubElement(area, "layer", {"class": "CentroidFill", "pass": "1", "enabled": "1"})
+    _add_options(middle, {"point_on_surface": 1, "point_on_all_parts": 0})
+    dot.set("name", "@0@1")
+    middle.append(dot)
+    return _document(Element("renderer-v2", type="singleSymbol", symbollevels="1"), [area])
 
 
 def categorised_qml(

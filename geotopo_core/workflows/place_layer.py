@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
 import shapely
 
 from ..layer import Layer
-from ..style.qml import places_qml
 
 # OpenStreetMap's own precision, about a centimetre.
 _SPECK_DEGREES = 1e-7
@@ -19,9 +17,3 @@ def as_polygons(places: Layer) -> Layer:
     odd = (shapely.get_dimensions(shapes) < 2) | ~shapely.is_valid(shapes)
     shapes[odd] = shapely.buffer(shapely.make_valid(shapes[odd]), _SPECK_DEGREES, quad_segs=1)
     return replace(places, geometry=shapes)
-
-
-def places_style(places: Layer) -> str:
-    """By group, the commonest first."""
-    groups, counts = np.unique(places.texts("group"), return_counts=True)
-    return places_qml("group", groups[np.argsort(-counts, kind="stable")].tolist())

@@ -64,7 +64,8 @@ class StreetsFromOsm(Algorithm):
 
     def execute(self, job: Job) -> dict[str, int]:
         from geotopo_core.data import TOWN
-        from geotopo_core.workflows.place_layer import as_polygons, places_style
+        from geotopo_core.style.qml import places_qml
+        from geotopo_core.workflows.place_layer import as_polygons
 
         if bool(job["INPUT"]) == job["SAMPLE"]:
             raise GeoTopoError(tr("Choose either an OpenStreetMap extract or the sample of Helsinki."))
@@ -77,5 +78,5 @@ class StreetsFromOsm(Algorithm):
             progress=job.progress.part(0, 0.8),
         )
         job.write("OUTPUT", streets, progress=job.progress.part(0.8, 0.9))
-        job.write("PLACES", as_polygons(places), qml=places_style(places), progress=job.progress.part(0.9, 1))
+        job.write("PLACES", as_polygons(places), qml=places_qml(), progress=job.progress.part(0.9, 1))
         return {"STREET_COUNT": len(streets), "PLACE_COUNT": len(places)}

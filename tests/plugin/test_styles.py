@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtXml import QDomDocument
 
 from geotopo_core.style.legend import MIXED_LABEL
-from geotopo_core.style.palette import UNTYPED, channels, paler, ramp_colours, type_colours
+from geotopo_core.style.palette import PLACE, UNTYPED, channels, paler, ramp_colours, type_colours
 from geotopo_core.style.qml import categorised_qml, graduated_qml, places_qml, share_qml, types_qml
 
 SHAPES = {
@@ -100,5 +100,4 @@ def test_polygons_filled_or_outlined(styled, opacity, inside):
 
 def test_a_speck_of_a_place_shows_as_a_dot(styled, monkeypatch):
     monkeypatch.setitem(SHAPES, "speck", ("Polygon", "POLYGON (({x} 0, {x} 1e-7, {x}.0000001 0, {x} 0))"))
-    layer = styled(places_qml("group", ["bars", "parks"]), "speck", ["group:string"], [("bars",), ("parks",)])
-    assert_drawn(layer, type_colours(2))
+    assert_drawn(styled(places_qml(), "speck", [], [()]), [PLACE])
