@@ -11,6 +11,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from geotopo_core.errors import Cancelled, GeoTopoError
 
+from .batch import let_batch_dialog_list_reports
 from .dependencies import explain_import_error
 from .feedback import announce_compiling
 from .parameters import Parameters
@@ -98,6 +99,7 @@ class Algorithm(Parameters):
         from .job import Job
 
         _keep_thread_state()
+        let_batch_dialog_list_reports()
         try:
             with (
                 Job(self, parameters, context, feedback) as job,

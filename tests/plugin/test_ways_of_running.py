@@ -1,9 +1,10 @@
-"""Every algorithm through qgis_process --json, and in a model on a selection from a temporary layer."""
+"""Every algorithm through qgis_process --json and in a model on a selection, and a report in a batch."""
 
 import json
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from qgis.core import (
@@ -139,3 +140,16 @@ def test_a_model_on_a_selection_gives_the_result_of_those_features_alone(run, fo
     model = in_a_model(name, JOBS[name], first)
     (output,) = (each.name() for each in model.destinationParameterDefinitions())
     assert rows(run(model, **given, **{output: "TEMPORARY_OUTPUT"})[output]) == expected != []
+
+
+def test_the_batch_dialog_lists_a_report(run, provider, folder):
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog, resultsList
+
+    report = str(folder / "batch.html")
+    results = run("comparewithplan", STREETS=folder / "typed.gpkg", FIELD="district", REPORT=report)
+    dialog = SimpleNamespace(algorithm=lambda: provider.algorithm("comparewithplan"))
+    (load,) = (
+        method for name, method in vars(BatchAlgorithmDialog).items() if name.lower() == "loadhtmlresults"
+    )
+    load(dialog, results, 0)
+    assert resultsList.getResults()[-1].filename == report
