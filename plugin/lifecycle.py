@@ -40,7 +40,9 @@ class GeoTopoPlugin:
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider(self._provider)
             self._provider = None
-        _forget_library()
+        _forget(LIBRARY)
+        # QGIS forgets only the modules that it saw in an import statement, and the rest would be stale.
+        _forget(__name__.rpartition(".")[0])
 
 
 def _load_library() -> None:
@@ -49,13 +51,13 @@ def _load_library() -> None:
     loaded = getattr(sys.modules.get(LIBRARY), "__file__", None)
     if loaded and entry.samefile(loaded):
         return
-    _forget_library()
+    _forget(LIBRARY)
     spec = importlib.util.spec_from_file_location(LIBRARY, entry)
     assert spec and spec.loader
     sys.modules[LIBRARY] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[LIBRARY])
 
 
-def _forget_library() -> None:
-    for name in [name for name in sys.modules if name.partition(".")[0] == LIBRARY]:
+def _forget(package: str) -> None:
+    for name in [name for name in sys.modules if f"{name}.".startswith(f"{package}.")]:
         del sys.modules[name]

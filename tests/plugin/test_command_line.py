@@ -97,3 +97,23 @@ def test_the_manuals_commands_run_and_the_steps_agree(tmp_path):
         gt.read_layer(tmp_path / name).texts("gt_name") for name in ("types.gpkg", "types_6.gpkg")
     )
     assert whole == steps and len(set(whole) - {""}) == 6
+
+
+def test_an_upgrade_or_a_second_enabling_needs_no_restart(tmp_path):
+    (tmp_path / "geotopo").symlink_to(ROOT)
+    script = """
+from qgis import utils
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback
+application = QgsApplication([], False)
+application.initQgis()
+utils.plugin_paths = ["."]
+utils.updateAvailablePlugins()
+for _ in range(2):
+    assert utils.loadPlugin("geotopo") and utils.startPlugin("geotopo")
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("geotopo:streetsfromosm")
+    parameters = {"SAMPLE": True, "OUTPUT": "streets.gpkg"}
+    print(algorithm.run(parameters, QgsProcessingContext(), QgsProcessingFeedback())[0]["STREET_COUNT"])
+    assert utils.unloadPlugin("geotopo")
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.split() == ["298", "298"], done.stderr
