@@ -25,12 +25,16 @@ from sklearn.preprocessing import StandardScaler
 import geotopo_core as gt
 from benchmarks.planted import PlantedCity
 from benchmarks.san_francisco import SanFrancisco
+from benchmarks.tables import print_table
 from geotopo_core.evaluation.agreement import plan_agreement, seed_agreements
 from geotopo_core.evaluation.outcome import CrossValidation, Features
 from geotopo_core.spatial.roads import Roads
 from geotopo_core.street_types import em, mixture, profile
 
+Typing = Callable[[Sequence[str], int], np.ndarray]
+
 SEEDS = range(5)
+PLAN_TITLES = ("plan, no street fields", "plan, with `road_class`", "between seeds")
 CLASS = ("road_class",)
 PLANTED = {"in districts": PlantedCity(districts=True), "at random": PlantedCity()}
 ABLATIONS: dict[str, list[tuple[Any, str, Any]]] = {
@@ -130,14 +134,14 @@ def planted_ami(city: PlantedCity, seeds: Iterable[int]) -> float:
     return float(np.mean(scores))
 
 
-def row(*cells: Any) -> None:
-    print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|", flush=True)
+def with_and_without(trials: Trials, typing: Typing) -> list[tuple[float, float]]:
+    """The scores of three seeds, without street fields and with the road class."""
+    return [trials.scores(typing(fields, seed) for seed in SEEDS[:3]) for fields in trials.words_by_fields]
 
 
-def header(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
+def print_rows(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    cells = ([f"{cell:.3f}" if isinstance(cell, float) else cell for cell in row] for row in rows)
+    print_table([dict(zip(titles, row, strict=False)) for row in cells])
 
 
 def targets(trials: Trials) -> None:
@@ -146,7 +150,8 @@ def targets(trials: Trials) -> None:
     def line(
         label: str, target: str, measure: Callable[[Sequence[str], int], Any], style: str = ".3f"
     ) -> None:
-        row(label, *(format(np.mean([measure(f, seed) for seed in SEEDS]), style) for f in fits), target)
+        means = (np.mean([measure(fields, seed) for seed in SEEDS]) for fields in fits)
+        rows.append((label, *(format(mean, style) for mean in means), target))
 
     def assault_gain(n_types: int, method: str) -> Callable[[Sequence[str], int], float]:
         def gain(fields: Sequence[str], seed: int) -> float:
@@ -155,10 +160,8 @@ def targets(trials: Trials) -> None:
 
         return gain
 
-    header("", "no street fields", "with `road_class`", "target")
     plan, seeds = zip(*(trials.scores(fit.types for fit in runs) for runs in fits.values()), strict=True)
-    row("AMI with the plan", *plan, "0.22 and 0.30")
-    row("AMI between seeds", *seeds, "0.85")
+    rows = [("AMI with the plan", *plan, "0.22 and 0.30"), ("AMI between seeds", *seeds, "0.85")]
     line("AMI between two 80% samples", "0.7", trials.resampled)
     line("streets typed", "all that connect to data", lambda f, s: np.mean(fits[f][s].types > 0), ".1%")
     line(
@@ -172,7 +175,8 @@ def targets(trials: Trials) -> None:
     line("assault RMSE lower by, 10 types", "15%", assault_gain(10, "geotopo"), ".1%")
     line("the same, 50 types", "15%", assault_gain(50, "geotopo"), ".1%")
     line("the same, 50 types of WM-LDA", "", assault_gain(50, "wmlda"), ".1%")
-    print(f"\nAssault RMSE from demographics alone: {np.mean(alone):.2f}")
+    print_rows(("", "no street fields", "with `road_class`", "target"), rows)
+    print(f"Assault RMSE from demographics alone: {np.mean(alone):.2f}")
     for label, city in PLANTED.items():
         print(f"Generated city, types {label}: AMI {planted_ami(city, SEEDS):.3f} (target 0.9)")
 
@@ -188,7 +192,7 @@ def speed(trials: Trials) -> None:
 
 
 def baselines(trials: Trials) -> None:
-    methods: dict[str, Callable[[Sequence[str], int], np.ndarray]] = {
+    methods: dict[str, Typing] = {
         "WM-LDA": lambda f, s: trials.fit(f, s, method="wmlda").types,
         "combined LDA": lambda f, s: trials.fit(f, s, method="clda").types,
         "k-means on coordinates": lambda f, s: (
@@ -198,38 +202,29 @@ def baselines(trials: Trials) -> None:
             KMeans(10, n_init=3, random_state=s).fit_predict(trials.clustered(f)) + 1
         ),
     }
-    header("AMI", "plan, no street fields", "plan, with `road_class`", "between seeds")
+    rows = []
     for label, typing in methods.items():
-        without, given = (
-            trials.scores(typing(f, seed) for seed in SEEDS[:3]) for f in trials.words_by_fields
-        )
-        row(label, without[0], given[0], without[1])
+        without, given = with_and_without(trials, typing)
+        rows.append((label, without[0], given[0], without[1]))
     classes = np.unique(trials.streets.texts(*CLASS), return_inverse=True)[1] + 1
-    row("`road_class` alone", "", plan_agreement(classes, trials.plan).ami, "")
+    rows.append(("`road_class` alone", "", plan_agreement(classes, trials.plan).ami))
+    print_rows(("AMI", *PLAN_TITLES), rows)
 
 
 def ablation(trials: Trials) -> None:
-    sparse_city = PlantedCity(districts=True, items_per_street=1.5)
-    header(
-        "Without",
-        "plan, no street fields",
-        "plan, with `road_class`",
-        "between seeds",
-        "sparse generated city",
-    )
+    def scores(words: Any = None) -> tuple[float, float, float]:
+        without, given = with_and_without(trials, lambda fields, seed: trials.fit(fields, seed, words).types)
+        return without[0], given[0], (without[1] + given[1]) / 2
+
+    sparse_city, rows = PlantedCity(districts=True, items_per_street=1.5), []
     for label, changes in ABLATIONS.items():
         with ExitStack() as stack:
             for change in changes:
                 stack.enter_context(patch.object(*change))
-            without, given = (
-                trials.scores(trials.fit(f, s).types for s in SEEDS[:3]) for f in trials.words_by_fields
-            )
-            row(label, without[0], given[0], (without[1] + given[1]) / 2, planted_ami(sparse_city, SEEDS[:3]))
+            rows.append((label, *scores(), planted_ami(sparse_city, SEEDS[:3])))
     raw = [replace(words, evidence=words.counts.astype(np.float32)) for words in trials.words]
-    without, given = (
-        trials.scores(trials.fit(f, s, raw).types for s in SEEDS[:3]) for f in trials.words_by_fields
-    )
-    row("damping, sharing and the 50 m fallback", without[0], given[0], (without[1] + given[1]) / 2, "")
+    rows.append(("damping, sharing and the 50 m fallback", *scores(raw)))
+    print_rows(("Without", *PLAN_TITLES, "sparse generated city"), rows)
 
 
 def main() -> None:
