@@ -49,13 +49,15 @@ class TableDestination(Destination):
             raise GeoTopoError(
                 tr("The output {name} is neither a file nor a table of a database.").format(name=self.name)
             )
-        if any(
-            _table_of(QgsDataSourceUri(source.layer.source())) == _table_of(self.uri) for source in sources
-        ):
+        if any(map(self.replaces, sources)):
             message = tr(
                 "The output table '{table}' is also an input, which would be lost. Choose another name."
             )
             raise GeoTopoError(message.format(table=self.table))
+        super().check(sources, files)
+
+    def replaces(self, source: Source) -> bool:
+        return _table_of(QgsDataSourceUri(source.layer.source())) == _table_of(self.uri)
 
     @contextmanager
     def staging(self) -> Iterator[None]:
@@ -133,6 +135,7 @@ class AppendDestination(Destination):
         provider = self.layer.dataProvider()
         if not provider.addFeatures(self.rows)[0]:
             raise unwritable(self.layer.name(), provider.lastError())
+        self.layer.triggerRepaint()
 
     def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
         from .writing import fields_of

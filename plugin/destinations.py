@@ -16,6 +16,7 @@ from geotopo_core.errors import GeoTopoError
 from geotopo_core.files.atomic import atomic_path, check_output, styles_an_input
 from geotopo_core.progress import Progress
 
+from .project_layers import refresh, replaced_layers
 from .sources import Source
 from .styling import finish_when_loaded
 from .translation import tr
@@ -34,10 +35,15 @@ class Destination:
         self.address = ""  # what the algorithm returns for it; empty until it is written
         self.qml: str | None = None
         self.crs: str | None = None
+        self.shown_by: list[str] = []
         self.is_layer = algorithm.parameterDefinition(name).type() == "sink"
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
-        """Refuse an output that would replace one of these inputs."""
+        """Refuse an output that would replace one of these inputs, or a layer that is being edited."""
+        self.shown_by = replaced_layers(self.context.project(), self.replaces)
+
+    def replaces(self, source: Source) -> bool:
+        return False
 
     def able_to_hold(self, features: "Features") -> "Destination":
         return self
@@ -57,6 +63,8 @@ class Destination:
                 title, project, self.name, QgsProcessingUtils.LayerHint.Vector
             )
             self.context.addLayerToLoadOnCompletion(self.address, details)
+        for layer_id in self.shown_by:
+            refresh(self.context.project(), layer_id, self.qml)
         finish_when_loaded(self.address, self.qml, self.crs, self.context)
         return self.address
 
@@ -95,6 +103,10 @@ class FileDestination(Destination):
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
         check_output(self.path, [*(source.path for source in sources), *files])
+        super().check(sources, files)
+
+    def replaces(self, source: Source) -> bool:
+        return source.is_in(self.path)
 
 
 class LayerFileDestination(FileDestination):
@@ -136,7 +148,8 @@ class GeoPackageDestination(LayerFileDestination):
         return super().deliver()
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
-        table = self.table.casefold()
-        inside = [source for source in sources if source.is_in(self.path)]
-        super().check([source for source in inside if source.table().casefold() == table], files)
+        super().check(list(filter(self.replaces, sources)), files)
         self.shares_style_file = False
+
+    def replaces(self, source: Source) -> bool:
+        return super().replaces(source) and source.table().casefold() == self.table.casefold()

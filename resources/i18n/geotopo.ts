@@ -156,6 +156,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>An output would replace '{name}', which is being edited. Stop editing it first.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Any number of tables that 'Street words' made from the same streets.</source>
       <translation type="unfinished" />
     </message>

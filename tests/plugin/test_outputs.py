@@ -9,6 +9,7 @@ import pytest
 import shapely
 from qgis.core import (
     QgsFeatureRequest,
+    QgsNullSymbolRenderer,
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProject,
@@ -53,6 +54,33 @@ def test_a_layer_that_qgis_loads_is_styled(run, odd_streets, tmp_path, address):
     layer = output["OUTPUT"] if address.isupper() else odd_streets
     details.postProcessor().postProcessLayer(layer, run.context, run.feedback)
     assert any("Shops" in item.label() for item in layer.renderer().legendSymbolItems())
+
+
+@pytest.mark.parametrize("name", ["a.gpkg", "a.gpkg|layername=b", "a.shp", "a.geojson", "a.fgb", "a.csv"])
+def test_a_loaded_layer_shows_the_output_that_replaced_it(run, memory_layer, tmp_path, name):
+    first = memory_layer("LineString?crs=EPSG:3067&field=old:string", [("LINESTRING (0 0, 1 1)", "a")])
+    second = memory_layer("LineString?crs=EPSG:4326&field=new:string", [("LINESTRING (5 5, 6 6)", "b")] * 2)
+    run(Copy(), INPUT=first, OUTPUT=tmp_path / "a.gpkg|layername=other")
+    layer = QgsProject.instance().addMapLayer(
+        QgsVectorLayer(run(Copy(), INPUT=first, OUTPUT=tmp_path / name)["OUTPUT"])
+    )
+    assert values(layer, "old") == ["a"]
+    layer.setRenderer(QgsNullSymbolRenderer())
+    run(Copy(), INPUT=second, OUTPUT=tmp_path / name)
+    assert values(layer, "new") == ["b", "b"]
+    assert layer.extent() == QgsRectangle(5, 5, 6, 6)
+    assert layer.crs().authid() in ("EPSG:4326", "OGC:CRS84") or name == "a.csv"
+    assert layer.renderer().type() == "categorizedSymbol"
+
+
+def test_a_layer_that_is_being_edited_is_not_replaced(run, odd_streets, tmp_path):
+    path = run(Copy(), INPUT=odd_streets, OUTPUT=tmp_path / "a.gpkg")["OUTPUT"]
+    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(path, "mine"))
+    layer.startEditing()
+    with pytest.raises(QgsProcessingException, match="'mine', which is being edited"):
+        run(Copy(), INPUT=odd_streets, OUTPUT=path)
+    assert run(Copy(), INPUT=odd_streets, OUTPUT=f"{path}|layername=beside")["OUTPUT"]
+    layer.rollBack()
 
 
 def test_a_csv_that_qgis_loads_is_put_in_its_place(run, odd_streets, tmp_path):
