@@ -82,10 +82,10 @@ def features_of_source(
     columns: Mapping[str, np.ndarray],
     dropped: Collection[str] = (),
 ) -> Features:
-    kept, wkb_type, crs = source.kept, source.features.wkbType(), source.features.sourceCrs()
+    kept, wkb_type, crs = source.kept, source.wkb_type, source.crs
     assert kept is not None, "read the layer with keep=True"
-    stays = [field.name() not in dropped for field in source.features.fields()]
-    own = list(compress(source.features.fields(), stays))
+    stays = [field.name() not in dropped for field in source.fields]
+    own = list(compress(source.fields, stays))
     fields = renamed(own, kept_names([field.name() for field in own], columns))
     fields += [_field(name, column) for name, column in columns.items()]
 

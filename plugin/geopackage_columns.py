@@ -54,7 +54,7 @@ def read(
                     progress(min(done / total, 1.0))
     except RuntimeError as error:
         message = tr("Layer '{name}' cannot be read: {error}")
-        raise GeoTopoError(message.format(name=source.layer.name(), error=error)) from error
+        raise GeoTopoError(message.format(name=source.name, error=error)) from error
     columns = {name: join_batches(part or [np.empty(0, np.int64)]) for name, part in parts.items()}
     return columns[key], wkb, {name: columns[name] for name in names}
 

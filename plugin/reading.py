@@ -34,19 +34,19 @@ _LAST_STRAIGHT_TYPE = 6  # multipolygon
 
 
 def read_source(source: Source, names: list[str] | None, keep: bool, progress: Progress) -> Layer:
-    crs = crs_text(source.features.sourceCrs())
-    has_geometry = source.features.wkbType() != QgsWkbTypes.Type.NoGeometry
+    crs = crs_text(source.crs)
+    has_geometry = source.wkb_type != QgsWkbTypes.Type.NoGeometry
     if source.is_plain_file() and source.layer.dataProvider().storageType() in _SPREADSHEETS:
         # The library's reader copes with tables as people save them, such as with a title above the header.
         sheet = source.uri.get("layerName") or ""
         layer = read_layer(
             f"{source.path}|layername={sheet}", columns=None if keep else names, progress=progress
         )
-        layer = replace(layer, name=source.layer.name(), crs=crs or layer.crs)
+        layer = replace(layer, name=source.name, crs=crs or layer.crs)
         source.ids, source.kept = np.arange(1, len(layer) + 1), layer if keep else None
         return layer
 
-    all_fields = list(source.features.fields())
+    all_fields = list(source.fields)
     chosen = choose_fields(names, not has_geometry, [field.name() for field in all_fields])
     fields = [field for field in all_fields if field.name() in chosen]
     by_column = geopackage_columns.can_read(source, all_fields if keep else fields)
@@ -57,7 +57,7 @@ def read_source(source: Source, names: list[str] | None, keep: bool, progress: P
     else:
         source.ids, wkb, columns = _read_features(source, fields, keep, progress.part(0, 0.8))
     geometry = _geometry(wkb, progress.part(0.8, 1)) if has_geometry else None
-    layer = Layer(source.layer.name(), geometry, crs, columns, source.path)
+    layer = Layer(source.name, geometry, crs, columns, source.path)
     if keep and by_column:
         source.kept, source.wkb = layer, objects(wkb)
         source.wkb[unwritable_rows(geometry)] = None
@@ -70,7 +70,7 @@ def read_source(source: Source, names: list[str] | None, keep: bool, progress: P
 def _read_features(
     source: Source, fields: list[QgsField], keep: bool, progress: Progress
 ) -> tuple[np.ndarray, list[bytes | None], dict[str, np.ndarray]]:
-    indices = [source.features.fields().indexOf(field.name()) for field in fields]
+    indices = [source.fields.indexOf(field.name()) for field in fields]
     request = QgsFeatureRequest() if keep else QgsFeatureRequest().setSubsetOfAttributes(indices)
     if not source.is_whole:
         # A selection would come in the order of a hash table, and the same run give other results.

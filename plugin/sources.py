@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProviderRegistry,
     QgsVectorLayer,
 )
+from qgis.PyQt import sip
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.files.geopackage import STYLES
@@ -30,12 +31,25 @@ class Source:
     """`features` honours the selection and the filters; `layer` is the whole layer behind them."""
 
     def __init__(self, features: QgsFeatureSource, layer: QgsVectorLayer, is_whole: bool) -> None:
-        self.features, self.layer, self.is_whole = features, layer, is_whole
+        self._features, self._layer, self.is_whole = features, layer, is_whole
+        # Copies, since the user may remove the layer once it has been read.
+        self.name, self.fields = layer.name(), features.fields()
+        self.wkb_type, self.crs = features.wkbType(), features.sourceCrs()
         self.kept: list[QgsFeature] | Layer | None = None
         self.wkb: Any = None  # the untouched geometry of a kept Layer, as an array
         self.ids: Any = None  # the features' ids as an array, once they are read
         self.uri = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         self.path = Path(self.uri["path"]) if self.uri.get("path") else None
+
+    @property
+    def layer(self) -> QgsVectorLayer:
+        self._refuse_if_removed()
+        return self._layer
+
+    @property
+    def features(self) -> QgsFeatureSource:
+        self._refuse_if_removed()
+        return self._features
 
     def read(self, fields: Iterable[str | None] | None, keep: bool, progress: Progress) -> "Layer":
         from .reading import read_source
@@ -63,6 +77,12 @@ class Source:
     def table(self) -> str:
         """Which table of its file the layer shows."""
         return self.uri.get("layerName") or self._tables()[self.uri.get("layerId") or 0]
+
+    def _refuse_if_removed(self) -> None:
+        if sip.isdeleted(self._layer):
+            raise GeoTopoError(
+                tr("The layer '{name}' was removed before it was read.").format(name=self.name)
+            )
 
     def _refuse_if_unclear(self) -> None:
         """Given the bare path of a file with several layers, QGIS takes the first without a word."""

@@ -1204,6 +1204,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The layer '{name}' was removed before it was read.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The layer changes its look in the project, and its data stays as it is. To keep the style outside the project, ask for a styled copy or a style file.</source>
       <translation type="unfinished" />
     </message>

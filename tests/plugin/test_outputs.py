@@ -280,3 +280,22 @@ def test_a_geopackage_read_by_column_is_written_as_it_was(run, memory_layer, tmp
     assert after.extent() == before.extent()
     assert len(list(after.getFeatures(QgsRectangle(4, 4, 7, 7)))) == 1
     assert address.isupper() or after.hasSpatialIndex() == before.hasSpatialIndex()
+
+
+@pytest.mark.parametrize("once_read", [True, False])
+def test_an_input_may_be_removed_from_the_project_during_a_run(run, odd_streets, once_read):
+    class Interrupted(Copy):
+        def execute(self, job):
+            if once_read:
+                job.layer("INPUT", keep=True)
+            QgsProject.instance().clear()
+            if not once_read:
+                job.layer("INPUT")
+            job.extend("OUTPUT", "INPUT", {})
+
+    layer_id = QgsProject.instance().addMapLayer(odd_streets).id()
+    if once_read:
+        assert values(run(Interrupted(), INPUT=layer_id)["OUTPUT"], "name") == ["Hämeentie", None, "NULL"]
+    else:
+        with pytest.raises(QgsProcessingException, match="'streets' was removed"):
+            run(Interrupted(), INPUT=layer_id)
