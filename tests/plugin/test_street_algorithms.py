@@ -117,7 +117,8 @@ def test_the_places_are_one_kind_of_shape_at_their_own_distances(run, tmp_path):
     )
     assert found.distance == pytest.approx(exact.distance, abs=0.015)
     assert shapely.is_valid(gt.read_layer(written).geometry).all()
-    assert "restaurants" in legend(QgsVectorLayer(written))
+    layer = QgsVectorLayer(written)
+    assert layer.renderer().symbol().symbolLayer(1).layerType() == "CentroidFill"
 
 
 def test_a_blank_number_of_types_is_chosen(run, town):
