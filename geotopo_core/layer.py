@@ -1,5 +1,7 @@
 """The table of features that every workflow takes, whether it came from a file or from QGIS."""
 
+import datetime
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -103,9 +105,19 @@ def fold_name(name: str) -> str:
     return name.strip().casefold()
 
 
+def spelled(value: Any) -> str:
+    """A value for a text field. Lists and objects, as in OSMnx's or Overture's streets, become JSON."""
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, list | tuple | dict | np.ndarray):
+        plain = value.tolist() if isinstance(value, np.ndarray) else value
+        return json.dumps(plain, ensure_ascii=False, default=str)
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
 def _as_text(value: Any) -> str:
     if value is None or value != value:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return str(value)
+    return spelled(value)

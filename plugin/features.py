@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pyproj
 import shapely
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsGeometry, QgsWkbTypes
+from qgis.core import NULL, Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsGeometry, QgsWkbTypes
 from qgis.PyQt.QtCore import QDateTime, QMetaType, Qt, QVariant
 
 from geotopo_core.files.fields import kept_names, merged_columns
 from geotopo_core.files.formats import writable
-from geotopo_core.layer import Layer
+from geotopo_core.layer import Layer, spelled
 
 from .sources import Source
 
@@ -21,6 +21,8 @@ BATCH_VALUES = 100_000
 KEY = "fid"
 # By numpy's kind, with "n" for narrow integers.
 _FIELD_TYPES = {"n": "Int", "i": "LongLong", "u": "LongLong", "b": "Bool", "f": "Double", "M": "QDateTime"}
+# Few formats take these, so they are written as JSON text.
+_NESTED = (QMetaType.Type.QVariantList, QMetaType.Type.QStringList, QMetaType.Type.QVariantMap)
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,9 @@ def features_of_source(
     assert kept is not None, "read the layer with keep=True"
     stays = [field.name() not in dropped for field in source.fields]
     own = list(compress(source.fields, stays))
+    nested = [index for index, field in enumerate(own) if field.type() in _NESTED]
+    for index in nested:
+        own[index] = _field(own[index].name(), np.empty(0, object))
     fields = renamed(own, kept_names([field.name() for field in own], columns))
     fields += [_field(name, column) for name, column in columns.items()]
 
@@ -98,8 +103,12 @@ def features_of_source(
 
     def stream() -> Iterator[QgsFeature]:
         for original, row in zip(kept, _rows(columns, len(kept)), strict=True):
-            feature = QgsFeature(original)
-            feature.setAttributes([*compress(original.attributes(), stays), *row])
+            feature, values = QgsFeature(original), [*compress(original.attributes(), stays), *row]
+            for index in nested:
+                values[index] = (
+                    None if values[index] is None or values[index] == NULL else spelled(values[index])
+                )
+            feature.setAttributes(values)
             yield feature
 
     has_key = KEY in [field.name() for field in own] and _rises([feature[KEY] for feature in kept])
@@ -141,7 +150,7 @@ def _python_values(column: np.ndarray) -> list[Any]:
 
 
 def _text(value: Any) -> str | None:
-    return None if value != value else str(value)
+    return None if value != value else spelled(value)
 
 
 def _field(name: str, column: np.ndarray) -> QgsField:

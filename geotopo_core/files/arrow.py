@@ -1,7 +1,6 @@
 """Columns to and from Arrow, in which GDAL hands over whole batches instead of single values."""
 
 import datetime
-import json
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -10,6 +9,7 @@ import nanoarrow as na
 import numpy as np
 
 from ..arrays import objects
+from ..layer import spelled
 
 _NUMBERS = dict(zip("cCsSiIlLfg", ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"), strict=True))
 _WRITTEN = {"int32": na.int32(), "int64": na.int64(), "float32": na.float32(), "float64": na.float64()}
@@ -108,20 +108,11 @@ def _from_objects(values: list[Any], binary: bool = False) -> Any:
         return to_arrow(np.array(values, "M8[D]"))
     binary = binary or kinds == {bytes}
     runs = [
-        b"" if v is None else v if binary else (v if type(v) is str else _spelled(v)).encode() for v in values
+        b"" if v is None else v if binary else (v if type(v) is str else spelled(v)).encode() for v in values
     ]
     offsets = np.zeros(len(runs) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, runs), np.int64, len(runs)), out=offsets[1:])
     return _array(na.large_binary() if binary else na.large_string(), null, offsets, b"".join(runs))
-
-
-def _spelled(value: Any) -> str:
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    if isinstance(value, list | tuple | dict | np.ndarray):
-        plain = value.tolist() if isinstance(value, np.ndarray) else value
-        return json.dumps(plain, ensure_ascii=False, default=str)
-    return value.hex() if isinstance(value, bytes) else str(value)
 
 
 def _array(schema: Any, null: np.ndarray, *buffers: Any) -> Any:

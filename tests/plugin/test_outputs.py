@@ -1,7 +1,9 @@
 """The base class keeps every algorithm's outputs safe."""
 
+import json
 import sqlite3
 from contextlib import closing
+from itertools import product
 
 import numpy as np
 import pyogrio
@@ -299,3 +301,25 @@ def test_an_input_may_be_removed_from_the_project_during_a_run(run, odd_streets,
     else:
         with pytest.raises(QgsProcessingException, match="'streets' was removed"):
             run(Interrupted(), INPUT=layer_id)
+
+
+@pytest.mark.parametrize("suffix", [None, "gpkg", "shp", "geojson", "fgb", "csv"])
+def test_lists_and_objects_are_kept_as_json(run, tmp_path, suffix):
+    """As in streets from OSMnx or Overture."""
+    rows = [
+        {"ids": [1, 2], "kinds": ["a, b", "ä"], "names": {"fi": "Tie"}},
+        dict.fromkeys(["ids", "kinds", "names"]),
+    ]
+    line = {"type": "LineString", "coordinates": [[0, 0], [1, 1]]}
+    features = [{"type": "Feature", "geometry": line, "properties": row} for row in rows]
+    (tmp_path / "in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    address = tmp_path / f"out.{suffix}" if suffix else "TEMPORARY_OUTPUT"
+    results = run(Copy(), INPUT=tmp_path / "in.geojson", OUTPUT=address, PLAIN="TEMPORARY_OUTPUT")
+    outputs = [results["OUTPUT"], results["PLAIN"]]
+    if suffix:
+        outputs.append(tmp_path / f"library.{suffix}")
+        gt.write_layer(gt.read_layer(tmp_path / "in.geojson"), outputs[-1])
+    for output, (field, expected) in product(outputs, rows[0].items()):
+        found, blank = values(output, field)
+        assert (json.loads(found) if isinstance(found, str) else found) == expected, output
+        assert not blank
