@@ -122,8 +122,9 @@ class LayerFileDestination(FileDestination):
         write_file(features, self.draft, self.table, stored, self.path, progress)
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
-        if not QgsVectorFileWriter.driverForExtension(self.path.suffix):
-            message = tr("QGIS cannot write '{path}'. End its name in .gpkg, for example.")
+        # A .dxf takes no fields, and a .gdb is a folder, which cannot be put in place in one step.
+        if QgsVectorFileWriter.driverForExtension(self.path.suffix) in ("", "DXF", "OpenFileGDB", "FileGDB"):
+            message = tr("GeoTopo cannot write '{path}'. End its name in .gpkg, for example.")
             raise GeoTopoError(message.format(path=self.path))
         super().check(sources, files)
         self.shares_style_file = styles_an_input(self.path, [source.path for source in sources])

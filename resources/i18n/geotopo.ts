@@ -488,6 +488,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>GeoTopo cannot write '{path}'. End its name in .gpkg, for example.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>GeoTopo needs the Python library '{library}', which this QGIS lacks or cannot load ({error}). Run GeoTopo &gt; Set-up &gt; Install dependencies (geotopo:installdependencies), then try again.</source>
       <translation type="unfinished" />
     </message>
@@ -945,10 +949,6 @@
     </message>
     <message>
       <source>Puts photos without a location on the map, and says how far to trust each answer.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>QGIS cannot write '{path}'. End its name in .gpkg, for example.</source>
       <translation type="unfinished" />
     </message>
     <message>

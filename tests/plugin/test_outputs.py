@@ -217,6 +217,12 @@ def test_an_output_never_replaces_an_input(run, odd_streets, tmp_path, name):
             run(Copy(), INPUT=path, **outputs)
 
 
+@pytest.mark.parametrize("name", ["a.docx", "a.dxf", "a.gdb"])
+def test_a_format_that_cannot_hold_an_output_is_refused_before_the_work(run, odd_streets, tmp_path, name):
+    with pytest.raises(QgsProcessingException, match=r"cannot write.*\.gpkg"):
+        run(Copy(), INPUT=odd_streets, OUTPUT=tmp_path / name)
+
+
 def test_two_outputs_cannot_be_one_file(run, odd_streets, tmp_path):
     with pytest.raises(QgsProcessingException, match="Give each its own name"):
         run(Copy(), INPUT=odd_streets, OUTPUT=tmp_path / "a.gpkg", PLAIN=tmp_path / "a.gpkg")
