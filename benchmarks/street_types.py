@@ -179,6 +179,7 @@ def targets(trials: Trials) -> None:
     print(f"Assault RMSE from demographics alone: {np.mean(alone):.2f}")
     for label, city in PLANTED.items():
         print(f"Generated city, types {label}: AMI {planted_ami(city, SEEDS):.3f} (target 0.9)")
+    print()
 
 
 def speed(trials: Trials) -> None:

@@ -146,7 +146,11 @@ class Parameters(QgsProcessingAlgorithm):
 
     def add_seed(self, default: int) -> None:
         self.add_integer(
-            "SEED", "Random seed", "The same seed and data give the same result.", default, advanced=True
+            "SEED",
+            "Random seed",
+            "The same seed and data give the same result on one computer.",
+            default,
+            advanced=True,
         )
 
     def add_scheduler(self, help: str) -> None:

@@ -1296,7 +1296,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The same seed and data give the same result.</source>
+      <source>The same seed and data give the same result on one computer.</source>
       <translation type="unfinished" />
     </message>
     <message>
