@@ -100,7 +100,7 @@ def _count(
                 voters[at] += 1
                 own[at] = 0
             use = end
-        entry, agreed, n_users = ends[term], 0.0, voters[0]
+        entry, agreed, n_authors = ends[term], 0.0, voters[0]
         for at in seen[:n_seen]:
             if at > 0 and pairs[at] > 0:
                 agreed += pairs[at] * np.log(tree.mass[tree.parent[at]] / tree.mass[at])
@@ -108,5 +108,5 @@ def _count(
             counts[entry, COVER] = cover[at] / voters[at]
             voters[at] = votes[at] = cover[at] = pairs[at] = 0
             entry += 1
-        ends[term + 1], locality[term] = entry, agreed / (n_users * (n_users - 1) / 2 + 0.5)
+        ends[term + 1], locality[term] = entry, agreed / (n_authors * (n_authors - 1) / 2 + 0.5)
     return ends, place[: ends[-1]], counts[: ends[-1]], locality

@@ -69,6 +69,13 @@ def test_a_run_that_stops_leaves_the_earlier_table(run, odd_streets, database, e
     assert own_tables(database) == ["types"]
 
 
+def test_a_loaded_table_shows_the_output_that_replaced_it(run, odd_streets, database):
+    written = run(Copy(), INPUT=odd_streets, OUTPUT=address(database), COLUMNS=0)["OUTPUT"]
+    table = QgsProject.instance().addMapLayer(opened(run, written).clone())
+    run(Copy(), INPUT=odd_streets, OUTPUT=address(database))
+    assert values(table, "gt_long_name_1") == [0.5] * 3
+
+
 def test_a_table_never_replaces_an_input(run, odd_streets, database):
     run(Copy(), INPUT=odd_streets, OUTPUT=address(database))
     with pytest.raises(QgsProcessingException, match="also an input"):
