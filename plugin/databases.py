@@ -7,8 +7,8 @@ from secrets import token_hex
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
-    QgsAbstractDatabaseProviderConnection,
     QgsDataSourceUri,
+    QgsException,
     QgsExpressionContext,
     QgsFeature,
     QgsProcessingUtils,
@@ -55,27 +55,31 @@ class TableDestination(Destination):
             )
             raise GeoTopoError(message.format(table=self.table))
         super().check(sources, files)
+        metadata = QgsProviderRegistry.instance().providerMetadata(self.provider)
+        try:
+            self.connection = metadata.createConnection(self.uri.uri(False), {})
+            self.connection.tableExists(self.schema, self.table)
+        except (QgsException, QgsProviderConnectionException) as error:
+            message = tr("The database for '{table}' cannot be opened: {error}")
+            raise GeoTopoError(message.format(table=self.table, error=error)) from error
+        if not self.connection.capabilities() & self.connection.Capability.RenameVectorTable:
+            message = tr("This database cannot be written to safely. Write a GeoPackage, and import it.")
+            raise GeoTopoError(message)
 
     def replaces(self, source: Source) -> bool:
         return _table_of(QgsDataSourceUri(source.layer.source())) == _table_of(self.uri)
 
     @contextmanager
     def staging(self) -> Iterator[None]:
-        metadata = QgsProviderRegistry.instance().providerMetadata(self.provider)
         try:
-            connection = metadata.createConnection(self.uri.uri(False), {})
-            if not connection.capabilities() & connection.Capability.RenameVectorTable:
-                message = tr("This database cannot be written to safely. Write a GeoPackage, and import it.")
-                raise GeoTopoError(message)
-            try:
-                yield
-                self._swap(connection)
-            except BaseException:
-                with suppress(QgsProviderConnectionException):
-                    connection.dropVectorTable(self.schema, self.draft)
-                raise
-        except QgsProviderConnectionException as error:
-            raise unwritable(self.table, error) from error
+            yield
+            self._swap()
+        except BaseException as error:
+            with suppress(QgsProviderConnectionException):
+                self.connection.dropVectorTable(self.schema, self.draft)
+            if isinstance(error, QgsProviderConnectionException):
+                raise unwritable(self.table, error) from error
+            raise
 
     def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
         from geotopo_core.files.formats import cannot_mix
@@ -100,22 +104,22 @@ class TableDestination(Destination):
         self.address = QgsProcessingUtils.encodeProviderKeyAndUri(self.provider, self.uri.uri(False))
         self.qml = qml
 
-    def _swap(self, connection: QgsAbstractDatabaseProviderConnection) -> None:
-        replaces, earlier = connection.tableExists(self.schema, self.table), f"{self.draft}_earlier"
+    def _swap(self) -> None:
+        replaces, earlier = self.connection.tableExists(self.schema, self.table), f"{self.draft}_earlier"
         with ExitStack() as undo:
             for old, new in [(self.table, earlier)] * replaces + [(self.draft, self.table)]:
-                self._rename(connection, old, new)
-                undo.callback(self._rename, connection, new, old)
+                self._rename(old, new)
+                undo.callback(self._rename, new, old)
             if replaces:
-                connection.dropVectorTable(self.schema, earlier)
+                self.connection.dropVectorTable(self.schema, earlier)
             undo.pop_all()
 
-    def _rename(self, connection: QgsAbstractDatabaseProviderConnection, old: str, new: str) -> None:
+    def _rename(self, old: str, new: str) -> None:
         if self.provider == "spatialite":
             # QGIS's own way leaves triggers that look for the old name, and refuse every later edit.
-            connection.executeSql(f"SELECT RenameTable('main', {quoted(old)}, {quoted(new)})")
+            self.connection.executeSql(f"SELECT RenameTable('main', {quoted(old)}, {quoted(new)})")
         else:
-            connection.renameVectorTable(self.schema, old, new)
+            self.connection.renameVectorTable(self.schema, old, new)
 
 
 class AppendDestination(Destination):

@@ -1192,6 +1192,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The database for '{table}' cannot be opened: {error}</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The defaults are the street paper's experiment: 300 fits, which take minutes for a city. Start with two or three repeats. The limit is 2,000 fits. '3dlda' needs two or three layers or street fields in all, and is skipped otherwise.</source>
       <translation type="unfinished" />
     </message>

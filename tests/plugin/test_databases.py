@@ -76,6 +76,11 @@ def test_a_loaded_table_shows_the_output_that_replaced_it(run, odd_streets, data
     assert values(table, "gt_long_name_1") == [0.5] * 3
 
 
+def test_a_database_that_cannot_be_opened_is_named_before_the_work(run, odd_streets, tmp_path):
+    with pytest.raises(QgsProcessingException, match="database for 'types' cannot be opened"):
+        run(Copy(), INPUT=odd_streets, OUTPUT=address(tmp_path / "missing" / "city.sqlite"))
+
+
 def test_a_table_never_replaces_an_input(run, odd_streets, database):
     run(Copy(), INPUT=odd_streets, OUTPUT=address(database))
     with pytest.raises(QgsProcessingException, match="also an input"):
