@@ -105,12 +105,12 @@ class TableDestination(Destination):
         self.qml = qml
 
     def _swap(self) -> None:
-        replaces, earlier = self.connection.tableExists(self.schema, self.table), f"{self.draft}_earlier"
+        exists, earlier = self.connection.tableExists(self.schema, self.table), f"{self.draft}_earlier"
         with ExitStack() as undo:
-            for old, new in [(self.table, earlier)] * replaces + [(self.draft, self.table)]:
+            for old, new in [(self.table, earlier)] * exists + [(self.draft, self.table)]:
                 self._rename(old, new)
                 undo.callback(self._rename, new, old)
-            if replaces:
+            if exists:
                 self.connection.dropVectorTable(self.schema, earlier)
             undo.pop_all()
 
