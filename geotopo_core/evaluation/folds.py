@@ -14,7 +14,7 @@ from ..defaults.evaluation import (
 from ..errors import GeoTopoError
 from ..options import check_whole
 from ..progress import QUIET, Progress
-from ..spatial.sphere import to_vectors
+from ..spatial.sphere import ground_axes, to_vectors
 
 _MAX_CLUSTERED = 20_000
 _STREETS_PER_STEP = 5_000
@@ -60,8 +60,7 @@ def nearest_means(
     """
     check_whole("The number of nearest streets", k, 1, MAX_NEAREST_STREETS)
     positions = to_vectors(lonlat)
-    # A tree's boxes fit a city far better once its axes lie along the ground.
-    positions = positions @ np.linalg.eigh(np.cov(positions.T))[1]
+    positions = positions @ ground_axes(positions)
     members = [folds == fold for fold in range(folds.max() + 1)]
     trees = [cKDTree(positions[inside]) for inside in members]
     # A fold of fewer than k streets answers with an index past its end, infinitely far away.

@@ -15,6 +15,7 @@ from ..parallel import map_tasks, thread_count
 from ..progress import QUIET, Progress
 from . import grid
 from .ground import to_space, vertices
+from .sphere import ground_axes
 
 _OUTLINE_PIECE_M = 30.0
 _SMALLEST_CELL_M = 40.0
@@ -212,9 +213,7 @@ def _nearest_far_away(streets: InSpace, items: InSpace, limit: float, progress: 
     if not len(streets.parts):
         return Pairs.join([])
     middles = streets.parts[:, :3] + streets.parts[:, 3:] / 2
-    # The tree's boxes are far tighter once its axes lie along the ground.
-    offsets = middles[:: len(middles) // 1000 + 1] - middles[0]
-    axes = np.linalg.eigh(offsets.T @ offsets)[1]
+    axes = ground_axes(middles)
     tree, slack = cKDTree(middles @ axes, balanced_tree=False), grid.PIECE_M / 2 + _slack(items)
     found = []
     for rows in progress.slices(len(items.parts), _FAR_ITEMS_PER_STEP):

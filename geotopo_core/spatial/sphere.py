@@ -19,3 +19,8 @@ def to_lonlat(vectors: np.ndarray) -> np.ndarray:
 def great_circle_m(lonlat_a: np.ndarray, lonlat_b: np.ndarray) -> np.ndarray:
     chord = np.linalg.norm(to_vectors(lonlat_a) - to_vectors(lonlat_b), axis=-1)
     return 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(chord / 2, 1))
+
+
+def ground_axes(points: np.ndarray) -> np.ndarray:
+    """The rotation that lays two axes along the ground, where a tree's boxes fit a city far better."""
+    return np.linalg.eigh(np.cov(points.T, bias=True))[1]
