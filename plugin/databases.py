@@ -25,6 +25,7 @@ from geotopo_core.files.geopackage import quoted
 from geotopo_core.progress import Progress
 
 from .destinations import Destination
+from .project_layers import replaced_layers
 from .sources import Source
 from .translation import tr
 
@@ -54,7 +55,7 @@ class TableDestination(Destination):
                 "The output table '{table}' is also an input, which would be lost. Choose another name."
             )
             raise GeoTopoError(message.format(table=self.table))
-        super().check(sources, files)
+        self.shown_by = replaced_layers(self.context.project(), self.replaces)
         metadata = QgsProviderRegistry.instance().providerMetadata(self.provider)
         try:
             self.connection = metadata.createConnection(self.uri.uri(False), {})

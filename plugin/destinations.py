@@ -40,10 +40,6 @@ class Destination:
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
         """Refuse an output that would replace one of these inputs, or a layer that is being edited."""
-        self.shown_by = replaced_layers(self.context.project(), self.replaces)
-
-    def replaces(self, source: Source) -> bool:
-        return False
 
     def able_to_hold(self, features: "Features") -> "Destination":
         return self
@@ -103,10 +99,6 @@ class FileDestination(Destination):
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
         check_output(self.path, [*(source.path for source in sources), *files])
-        super().check(sources, files)
-
-    def replaces(self, source: Source) -> bool:
-        return source.is_in(self.path)
 
 
 class LayerFileDestination(FileDestination):
@@ -128,6 +120,10 @@ class LayerFileDestination(FileDestination):
             raise GeoTopoError(message.format(path=self.path))
         super().check(sources, files)
         self.shares_style_file = styles_an_input(self.path, [source.path for source in sources])
+        self.shown_by = replaced_layers(self.context.project(), self.replaces)
+
+    def replaces(self, source: Source) -> bool:
+        return source.is_in(self.path)
 
 
 class GeoPackageDestination(LayerFileDestination):
