@@ -26,7 +26,7 @@ from benchmarks.photo_collections import read_table
 from benchmarks.tables import print_table
 from geotopo_core.defaults import ghbdbn as defaults
 from geotopo_core.locator.collection import Collection
-from geotopo_core.locator.rbm import RBM, Divergence
+from geotopo_core.locator.ghbdbn.rbm import RBM, Divergence
 from geotopo_core.parallel import thread_count
 from geotopo_core.photos.descriptors import SIZE
 from geotopo_core.progress import QUIET, Progress

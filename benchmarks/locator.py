@@ -25,7 +25,7 @@ import geotopo_core as gt
 from benchmarks.photo_collections import NAMES, collection, remembered, splits
 from benchmarks.tables import print_table
 from geotopo_core.defaults import locator as defaults
-from geotopo_core.defaults.photos import MAX_RADIUS_M
+from geotopo_core.defaults.streets import MAX_RADIUS_M
 from geotopo_core.evaluation.location import Answers, answers_of, differences, measures
 from geotopo_core.evaluation.location_studies import (
     Finding,
@@ -34,10 +34,12 @@ from geotopo_core.evaluation.location_studies import (
     density_study,
     size_study,
 )
-from geotopo_core.locator import atlas, default, tag_parts
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.estimator import method_class
-from geotopo_core.locator.ghbdbn import GHBDBN
+from geotopo_core.locator.ghbdbn.method import GHBDBN
+from geotopo_core.locator.places import index as atlas
+from geotopo_core.locator.places import method as default
+from geotopo_core.locator.places import tag_parts
 from geotopo_core.locator.radius import equal_weights
 from geotopo_core.progress import QUIET, Progress
 

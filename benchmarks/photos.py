@@ -25,8 +25,8 @@ import geotopo_core as gt
 from benchmarks.tables import print_table
 from geotopo_core.defaults.photos import MIN_COSINE
 from geotopo_core.parallel import thread_count
+from geotopo_core.photos.image_networks import Inception
 from geotopo_core.photos.inception import inception_onnx
-from geotopo_core.photos.networks import Inception
 from geotopo_core.photos.onnx_graph import OnnxGraph, port
 from geotopo_core.photos.session import Session, open_session
 from geotopo_core.photos.weights import inception_weights

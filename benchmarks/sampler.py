@@ -26,9 +26,9 @@ from scipy.special import gammaln
 from benchmarks.tables import print_table
 from geotopo_core.defaults.streets import ALPHA, BETA
 from geotopo_core.prefetch import prefetch
-from geotopo_core.street_types.sampler import Chain
-from geotopo_core.street_types.sampler_threads import Threads
-from geotopo_core.street_types.simd import LANES, load, multiply_add, splat, total
+from geotopo_core.street_types.lda.sampler import Chain
+from geotopo_core.street_types.lda.simd import LANES, load, multiply_add, splat, total
+from geotopo_core.street_types.lda.threads import Threads
 
 # Streets and mean words per street: five million tokens either way.
 CORPORA = {"long": (25_000, 200), "short": (250_000, 20)}

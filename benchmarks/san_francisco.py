@@ -10,11 +10,11 @@ import geotopo_core as gt
 from geotopo_core.defaults.streets import PAPER_MIN_WORDS
 from geotopo_core.evaluation.outcome import CrossValidation
 from geotopo_core.progress import QUIET
-from geotopo_core.spatial.network import Network
-from geotopo_core.street_types.fitting import admitted_streets
-from geotopo_core.workflows.covariates import area_covariates
-from geotopo_core.workflows.events import Events
-from geotopo_core.workflows.overlay import joined_texts, lonlat_at
+from geotopo_core.spatial.overlay import joined_texts, lonlat_at
+from geotopo_core.spatial.street_graph import StreetGraph
+from geotopo_core.street_types.streetscape import admitted_streets
+from geotopo_core.workflows.answers.covariates import area_covariates
+from geotopo_core.workflows.answers.events import Events
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class SanFrancisco:
         return gt.read_layer(self.file("streets.gpkg"))
 
     @cached_property
-    def network(self) -> Network:
-        return Network(self.streets)
+    def graph(self) -> StreetGraph:
+        return StreetGraph(self.streets)
 
     @property
     def modalities(self) -> list[gt.Text | gt.Categories]:
@@ -68,7 +68,7 @@ class SanFrancisco:
 
     @cached_property
     def demographics(self) -> np.ndarray:
-        return area_covariates(self.network, self.tracts, self.demographic_fields, QUIET)
+        return area_covariates(self.graph, self.tracts, self.demographic_fields, QUIET)
 
     @cached_property
     def subset(self) -> np.ndarray:
@@ -81,5 +81,5 @@ class SanFrancisco:
     def validation(self, category: str = "assault", random_state: int = 0) -> CrossValidation:
         """Crimes per street of `subset`, with their folds. Score features such as `shares[subset]` on it."""
         counts = self.crimes(category).count(self.streets)
-        places = lonlat_at(self.network, 0.5)
+        places = lonlat_at(self.graph, 0.5)
         return CrossValidation(places[self.subset], counts[self.subset], random_state=random_state)

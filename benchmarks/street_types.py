@@ -29,9 +29,9 @@ from benchmarks.tables import print_table
 from geotopo_core.evaluation.agreement import plan_agreement, seed_agreements
 from geotopo_core.evaluation.outcome import CrossValidation, Features
 from geotopo_core.spatial.roads import Roads
-from geotopo_core.street_types import em, mixture, profile
+from geotopo_core.street_types.profiles import em, mixture, profile
 
-Typing = Callable[[Sequence[str], int], np.ndarray]
+Fit = Callable[[Sequence[str], int], np.ndarray]
 
 SEEDS = range(5)
 PLAN_TITLES = ("plan, no street fields", "plan, with `road_class`", "between seeds")
@@ -81,7 +81,7 @@ class Trials(SanFrancisco):
 
     def hidden(self, fields: Sequence[str], full: gt.Result, seed: int) -> tuple[float, float]:
         """With a fifth of the roads' items hidden: how often inferring, and copying, gives the full type."""
-        road = self.network.road
+        road = self.graph.road
         hidden = (np.random.default_rng(seed).random(road.max() + 1) < 0.2)[road]
         shown = sparse.diags((~hidden).astype(np.float32))
         words = [replace(w, evidence=shown @ w.evidence) for w in self.words_by_fields[fields]]
@@ -92,7 +92,7 @@ class Trials(SanFrancisco):
 
     @cached_property
     def places(self) -> np.ndarray:
-        return self.network.along(np.arange(len(self.streets)), self.network.lengths / 2)
+        return self.graph.along(np.arange(len(self.streets)), self.graph.lengths / 2)
 
     @cached_property
     def validations(self) -> list[CrossValidation]:
@@ -104,16 +104,16 @@ class Trials(SanFrancisco):
 
     def clustered(self, fields: Sequence[str]) -> np.ndarray:
         """Densities, street form and ten word components, standardised: the k-means baseline's input."""
-        roads, network = Roads(self.network), self.network
+        roads, graph = Roads(self.graph), self.graph
         columns = [
-            np.log(network.lengths + 1),
-            network.straightness,
-            network.junctions @ network.junctions.getnnz(axis=0),
+            np.log(graph.lengths + 1),
+            graph.straightness,
+            graph.junctions @ graph.junctions.getnnz(axis=0),
         ]
         for words in self.words:
             items = roads.members @ np.asarray(words.counts.sum(axis=1)).ravel()
             columns += [
-                np.log1p(100 * roads.density(items, m, turning=True))[network.road] for m in (1, 100, 300)
+                np.log1p(100 * roads.density(items, m, turning=True))[graph.road] for m in (1, 100, 300)
             ]
         counts = TfidfTransformer(sublinear_tf=True).fit_transform(
             sparse.hstack([w.counts for w in self.words])
@@ -134,9 +134,9 @@ def planted_ami(city: PlantedCity, seeds: Iterable[int]) -> float:
     return float(np.mean(scores))
 
 
-def with_and_without(trials: Trials, typing: Typing) -> list[tuple[float, float]]:
+def with_and_without(trials: Trials, fit: Fit) -> list[tuple[float, float]]:
     """The scores of three seeds, without street fields and with the road class."""
-    return [trials.scores(typing(fields, seed) for seed in SEEDS[:3]) for fields in trials.words_by_fields]
+    return [trials.scores(fit(fields, seed) for seed in SEEDS[:3]) for fields in trials.words_by_fields]
 
 
 def print_rows(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -193,7 +193,7 @@ def speed(trials: Trials) -> None:
 
 
 def baselines(trials: Trials) -> None:
-    methods: dict[str, Typing] = {
+    methods: dict[str, Fit] = {
         "WM-LDA": lambda f, s: trials.fit(f, s, method="wmlda").types,
         "combined LDA": lambda f, s: trials.fit(f, s, method="clda").types,
         "k-means on coordinates": lambda f, s: (
@@ -204,8 +204,8 @@ def baselines(trials: Trials) -> None:
         ),
     }
     rows = []
-    for label, typing in methods.items():
-        without, given = with_and_without(trials, typing)
+    for label, fit in methods.items():
+        without, given = with_and_without(trials, fit)
         rows.append((label, without[0], given[0], without[1]))
     classes = np.unique(trials.streets.texts(*CLASS), return_inverse=True)[1] + 1
     rows.append(("`road_class` alone", "", plan_agreement(classes, trials.plan).ami))

@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     try:
         # Imported here, so that --help and a mistyped option answer at once.
-        from .workflows.town import map_town
+        from .workflows.streets.town import map_town
 
         with _progress_bar() as progress:
             result, files = map_town(

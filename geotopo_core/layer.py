@@ -5,13 +5,17 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 import shapely
 
 from .errors import GeoTopoError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # The field that says how unsure a guessed location is. It is read whenever the location is.
 RADIUS = "gt_radius_m"
@@ -100,12 +104,16 @@ class Layer:
         return replace(self, geometry=geometry, columns={k: v[rows] for k, v in self.columns.items()})
 
 
+# What every public function takes as a layer. A path may end in "|layername=streets".
+LayerLike: TypeAlias = Union[Layer, str, PathLike[str], "DataFrame"]
+
+
 def fold_name(name: str) -> str:
     """A field name without the differences that people do not mean."""
     return name.strip().casefold()
 
 
-def spelled(value: Any) -> str:
+def field_text(value: Any) -> str:
     """A value for a text field. Lists and objects, as in OSMnx's or Overture's streets, become JSON."""
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
@@ -120,4 +128,4 @@ def _as_text(value: Any) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return spelled(value)
+    return field_text(value)

@@ -12,10 +12,10 @@ from qgis.PyQt.QtGui import QIcon
 from geotopo_core.errors import Cancelled, GeoTopoError
 
 from .batch import let_batch_dialog_list_reports
-from .dependencies import explain_import_error
 from .feedback import announce_compiling
 from .parameters import Parameters
 from .paths import RESOURCES
+from .setup.dependencies import explain_import_error
 from .translation import tr
 
 if TYPE_CHECKING:

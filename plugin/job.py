@@ -15,10 +15,10 @@ from qgis.core import (
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
-from .destinations import Destination, FileDestination
 from .feedback import progress_of
-from .outputs import destinations_of
-from .sources import Source, is_blank, sources_of
+from .io.destinations import Destination, FileDestination
+from .io.outputs import destinations_of
+from .io.sources import Source, is_blank, sources_of
 from .translation import tr
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
     from geotopo_core.layer import Layer
 
-    from .features import Features
+    from .io.features import Features
 
 
 class Job(ExitStack):
@@ -108,7 +108,7 @@ class Job(ExitStack):
     ) -> None:
         """Write a layer and its style to an output, unless the user skipped that output."""
         if self.has(name):
-            from .features import features_of_layer
+            from .io.features import features_of_layer
 
             self._write(name, features_of_layer(layer), qml, progress)
 
@@ -123,7 +123,7 @@ class Job(ExitStack):
     ) -> None:
         """Write an input that was read with `keep`: its own geometry and fields, and more columns."""
         if self.has(name):
-            from .features import features_of_source
+            from .io.features import features_of_source
 
             self._write(name, features_of_source(self.source(source), columns), qml, progress)
 
@@ -131,7 +131,7 @@ class Job(ExitStack):
         self, name: str, source: str, read: "Layer", revised: "Layer", *, qml: str, progress: Progress
     ) -> None:
         """Write an input that was `read` with `keep`, with the columns that `revised` changed or dropped."""
-        from .features import features_of_source
+        from .io.features import features_of_source
 
         keys = list(revised.columns)
         changed = [i for i, key in enumerate(keys) if revised.columns[key] is not read.columns.get(key)]

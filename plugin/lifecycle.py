@@ -5,8 +5,8 @@ import sys
 
 from qgis.core import QgsApplication, QgsProcessingProvider
 
-from .dependencies import use_installed_libraries
 from .paths import ROOT
+from .setup.dependencies import use_installed_libraries
 from .translation import install_translator
 
 LIBRARY = "geotopo_core"

@@ -13,8 +13,8 @@ from .paths import RESOURCES
 
 def algorithm_classes() -> list[type[Algorithm]]:
     modules = [
-        importlib.import_module(f"{algorithms.__name__}.{module.name}")
-        for module in pkgutil.iter_modules(algorithms.__path__)
+        importlib.import_module(module.name)
+        for module in pkgutil.walk_packages(algorithms.__path__, f"{algorithms.__name__}.")
     ]
     return [
         member

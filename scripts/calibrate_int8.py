@@ -17,8 +17,8 @@ from safetensors.numpy import load_file
 from geotopo_core.files.atomic import atomic_path
 from geotopo_core.photos.decode import open_upright
 from geotopo_core.photos.graphs import FloatGraph
+from geotopo_core.photos.image_networks import Inception
 from geotopo_core.photos.inception import RANGES, build
-from geotopo_core.photos.networks import Inception
 from geotopo_core.photos.session import open_session
 from geotopo_core.photos.weights import inception_weights
 

@@ -7,7 +7,7 @@ from PIL import Image
 import geotopo_core as gt
 from geotopo_core.cli import main
 from geotopo_core.data import TOWN
-from geotopo_core.workflows import town
+from geotopo_core.workflows.streets import town
 
 
 def test_the_demo(tmp_path, monkeypatch, capsys):

@@ -20,8 +20,6 @@ DEVICE = "auto"
 MIN_COSINE = 0.99
 
 MAX_DISTANCE_M = 10.0
-# A photo whose location is less sure than this says nothing about a street.
-MAX_RADIUS_M = 100.0
 INCEPTION_THRESHOLD = 1.0
 # With other vectors, the threshold is the size that this share of the values exceeds.
 WORD_SHARE = 0.05

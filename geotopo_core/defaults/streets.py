@@ -2,6 +2,8 @@
 
 MAX_DISTANCE_M = 20.0
 FALLBACK_DISTANCE_M = 50.0
+# An item whose location is less sure than this says nothing about a street.
+MAX_RADIUS_M = 100.0
 
 METHODS = ("geotopo", "wmlda", "clda", "3dlda")
 METHOD = "geotopo"
@@ -25,3 +27,36 @@ FIELD_RANGES = 5
 
 MAX_TYPES = 250
 MAX_VOCABULARY = 100_000
+
+# What a type of street is for.
+USES = (
+    "shopping",
+    "nightlife",
+    "visitor",
+    "office",
+    "institutional",
+    "industrial",
+    "residential",
+    "green",
+    "through",
+    "unknown",
+)
+
+# What a street carries, and the words of a road class that say so. The first row that fits counts.
+MOVEMENTS = ("local", "collector", "main", "motorway")
+MOVEMENT_WORDS = (
+    (
+        "motorway",
+        "motorway, motorways, freeway, freeways, expressway, expressways, interstate, autobahn, "
+        "bundesautobahn, autoroute, autopista, autovía, autostrada, autosnelweg",
+    ),
+    ("collector", "collector, tertiary, distributor, b road, classified unnumbered, kreisstraße"),
+    ("main", "trunk, primary, secondary, arterial, major, main, highway, a road, bundesstraße, landesstraße"),
+    (
+        "local",
+        "local, residential, minor, living street, pedestrian, service, unclassified, alley, street, road, "
+        "access, private, busway, footway, cycleway, path, steps, track",
+    ),
+)
+# Where a road class is looked for, if no street field holds one.
+ROAD_CLASS_FIELDS = ("road_class", "highway", "fclass", "class", "roadclass", "functional_class", "function")

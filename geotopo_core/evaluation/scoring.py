@@ -35,7 +35,7 @@ def described(words: Sequence[StreetWords]) -> list[StreetWords]:
 
 def vector_words(words: Sequence[StreetWords]) -> set[str]:
     """The words whose vectors the measures may need."""
-    return {measures.last_word(term) for m in described(words) if m.kind != "photos" for term in m.vocabulary}
+    return {measures.last_word(term) for m in described(words) if m.readable for term in m.vocabulary}
 
 
 def split_words(
@@ -70,7 +70,7 @@ class Scorer:
         self.vectors = {
             modality.name: measures.unit_vectors(modality.vocabulary, vectors)
             for modality in words
-            if vectors is not None and modality.kind != "photos"
+            if vectors is not None and modality.readable
         }
         # A cosine between the odd few words that have a vector would say nothing about the rest.
         self.covered = [

@@ -9,7 +9,7 @@ import nanoarrow as na
 import numpy as np
 
 from ..arrays import objects
-from ..layer import spelled
+from ..layer import field_text
 
 _NUMBERS = dict(zip("cCsSiIlLfg", ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"), strict=True))
 _WRITTEN = {"int32": na.int32(), "int64": na.int64(), "float32": na.float32(), "float64": na.float64()}
@@ -108,7 +108,8 @@ def _from_objects(values: list[Any], binary: bool = False) -> Any:
         return to_arrow(np.array(values, "M8[D]"))
     binary = binary or kinds == {bytes}
     runs = [
-        b"" if v is None else v if binary else (v if type(v) is str else spelled(v)).encode() for v in values
+        b"" if v is None else v if binary else (v if type(v) is str else field_text(v)).encode()
+        for v in values
     ]
     offsets = np.zeros(len(runs) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, runs), np.int64, len(runs)), out=offsets[1:])

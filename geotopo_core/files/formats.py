@@ -48,3 +48,7 @@ def too_long_for_shapefile(path: PathLike, field: str) -> GeoTopoError:
 
 def cannot_mix(path: PathLike) -> GeoTopoError:
     return GeoTopoError(f"'{path}' cannot mix points, lines and polygons. Write a .gpkg file.")
+
+
+def is_extract(path: Path) -> bool:
+    return path.suffix.lower() in (".pbf", ".osm")

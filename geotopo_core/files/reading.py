@@ -14,9 +14,9 @@ from ..layer import Layer, fold_name
 from ..progress import Progress
 from . import delimited, wkb
 from .arrow import from_arrow, join_batches
+from .formats import is_extract
 from .gdal import GDAL_ERRORS, existing, open_batches, unreadable
 from .geopackage import STYLES
-from .osm import is_extract
 from .tables import choose_fields, coordinate_fields, located, under_header
 
 _ROW_NUMBERS = ("fid", "fid_2")

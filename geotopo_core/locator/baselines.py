@@ -12,9 +12,9 @@ from ..defaults import locator as defaults
 from ..progress import Progress
 from ..spatial import sphere
 from .collection import Collection
-from .looks import Projection, most_alike
 from .method import Estimate, Method, Stored, pack, unpack
 from .neighbours import best_in_groups, largest, middle_and_extent, weighted_place
+from .visual_search import Projection, most_alike
 
 _BLOCK = 512
 

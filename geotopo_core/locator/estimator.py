@@ -20,9 +20,9 @@ from .method import Method
 from .radius import Radii, learn_radii
 
 _CLASSES = {
-    "geotopo": ("default", "GeoTopo"),
-    "ghbdbn": ("ghbdbn", "GHBDBN"),
-    "flat": ("flat", "Flat"),
+    "geotopo": ("places.method", "GeoTopo"),
+    "ghbdbn": ("ghbdbn.method", "GHBDBN"),
+    "flat": ("ghbdbn.flat", "Flat"),
     "lmss": ("baselines", "LMSS"),
     "im2gps": ("baselines", "IM2GPS"),
     "gvr": ("baselines", "GVR"),

@@ -12,7 +12,7 @@ from ..progress import QUIET, Progress
 from .weights import inception_weights
 
 if TYPE_CHECKING:
-    from .networks import ImageNetwork
+    from .image_networks import ImageNetwork
 
 # The networks last opened in this process, each under the settings asked for and those it came to.
 _KEPT = 4
@@ -94,7 +94,7 @@ class Embedder:
         return self if self.is_own else replace(self, precision=record["precision"])
 
     def _load(self, progress: Progress) -> "ImageNetwork":
-        from .networks import OwnNetwork, Preparation, open_inception
+        from .image_networks import OwnNetwork, Preparation, open_inception
 
         if self.file and self.is_own:
             preparation = Preparation(self.mean, self.std, self.side)

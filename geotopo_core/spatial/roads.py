@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 
-from .network import Network
+from .street_graph import StreetGraph
 
 # A stub of a few metres with one shop on it is not the busiest street in town.
 _SHORTEST_M = 20.0
@@ -16,7 +16,7 @@ _SHORTEST_M = 20.0
 
 @dataclass(frozen=True, eq=False)
 class Roads:
-    network: Network
+    graph: StreetGraph
 
     def __len__(self) -> int:
         return self.members.shape[0]
@@ -24,27 +24,27 @@ class Roads:
     @cached_property
     def members(self) -> sparse.csr_matrix:
         """Roads x streets."""
-        road = self.network.road
+        road = self.graph.road
         return sparse.csr_matrix((np.ones(len(road), np.float32), (road, np.arange(len(road)))))
 
     @cached_property
     def sides(self) -> np.ndarray:
-        return np.bincount(self.network.road)
+        return np.bincount(self.graph.road)
 
     def mean(self, per_street: np.ndarray) -> np.ndarray:
         return self.members @ per_street / self.sides
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        return self.mean(self.network.lengths)
+        return self.mean(self.graph.lengths)
 
     @cached_property
     def junctions(self) -> sparse.csr_matrix:
-        return self.members @ self.network.junctions
+        return self.members @ self.graph.junctions
 
     @cached_property
     def straight_on(self) -> sparse.csr_matrix:
-        links = self.members @ self.network.straight_on @ self.members.T
+        links = self.members @ self.graph.straight_on @ self.members.T
         return (links - sparse.diags(links.diagonal())).sign().astype(np.float32).tocsr()
 
     @cached_property

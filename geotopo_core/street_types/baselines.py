@@ -7,8 +7,8 @@ from scipy import sparse
 
 from ..errors import GeoTopoError
 from ..progress import Progress
-from .sampler import Chain
-from .wmlda import WMLDA, Matrices
+from .lda.sampler import Chain
+from .lda.wmlda import WMLDA, Matrices
 
 _ONE_WEIGHT = np.ones(1)
 _CELLS_PER_CHUNK = 4_000_000

@@ -61,7 +61,7 @@ def anchor_roads(
         evidence = roads.members @ modality.evidence
         support += (evidence @ columns).T / (1 + row_sums(evidence))
     for index, guide in enumerate(guides):
-        pinned[index, roads.network.road[_examples(guide, len(roads.network.streets))]] = True
+        pinned[index, roads.graph.road[_examples(guide, len(roads.graph.streets))]] = True
         if not pinned[index].any() and not support[index].any():
             raise GeoTopoError(
                 f"Type '{guide.name}' needs example streets, or seed words that lie on a street."

@@ -35,7 +35,8 @@ class StreetModel:
     """Street types, numbered from 1 in the order of `names`.
 
     A type is one fitted component until the user merges some; `type_of` gives each component's
-    type, from 0. `options` and `parameters` are what the method needs to type new streets.
+    type, from 0, and `uses` what each component is for.
+    `options` and `parameters` are what the method needs to type new streets.
     `sources` are the files that it was made from, which `save` never replaces.
     """
 
@@ -46,10 +47,15 @@ class StreetModel:
     options: dict[str, Any]
     parameters: dict[str, np.ndarray] = field(default_factory=dict)
     sources: Sequence[PathLike] = ()
+    uses: Sequence[str] = ()
 
     @property
     def n_types(self) -> int:
         return len(self.names)
+
+    @property
+    def type_uses(self) -> list[str]:
+        return merged_uses(self.uses, self.type_of)
 
     @property
     def word_shares(self) -> dict[str, np.ndarray]:
@@ -92,7 +98,13 @@ class StreetModel:
             {key: getattr(modality, key) for key in ("name", "kind", "weight", "recipe", "vocabulary")}
             for modality in self.modalities
         ]
-        meta = {"method": self.method, "names": self.names, "options": self.options, "modalities": described}
+        meta = {
+            "method": self.method,
+            "names": self.names,
+            "uses": list(self.uses),
+            "options": self.options,
+            "modalities": described,
+        }
         write_model(path, STREET_TYPES, meta, arrays, inputs=self.sources)
 
     @classmethod
@@ -104,7 +116,16 @@ class StreetModel:
             for index, described in enumerate(meta["modalities"])
         ]
         parameters = section("parameter_", arrays)
-        model = cls(meta["method"], meta["names"], modalities, arrays["type_of"], meta["options"], parameters)
+        uses = meta.get("uses") or ["unknown"] * len(arrays["type_of"])
+        model = cls(
+            meta["method"],
+            meta["names"],
+            modalities,
+            arrays["type_of"],
+            meta["options"],
+            parameters,
+            uses=uses,
+        )
         # The samplers do not check bounds.
         if (
             model.method not in defaults.METHODS
@@ -118,6 +139,11 @@ class StreetModel:
 def by_type(values: np.ndarray, type_of: np.ndarray) -> np.ndarray:
     """Columns of components added up into columns of types."""
     return values @ np.eye(type_of.max() + 1, dtype=values.dtype)[type_of]
+
+
+def merged_uses(uses: Sequence[str], type_of: np.ndarray) -> list[str]:
+    """A merged type takes the use of its first member, as it takes its number."""
+    return [uses[first] for first in np.unique(type_of, return_index=True)[1]]
 
 
 def check_type(number: int, n_types: int) -> None:

@@ -8,10 +8,11 @@ import numpy as np
 
 from ..arrays import row_sums, top_indices
 from ..defaults.osm import FURNITURE, PLACE_GROUPS
-from ..spatial.network import Network
 from ..spatial.roads import Roads
+from ..spatial.street_graph import StreetGraph
 from ..words.table import StreetWords
 from .model import StreetModel
+from .streetscape import Streetscape
 
 # Categories read better in a name than words of free text. Photo words are only numbers.
 _READABILITY = {"categories": 1.0, "text": 0.6}
@@ -43,33 +44,33 @@ class _Traits:
 
 def name_types(
     model: StreetModel,
-    words: Sequence[StreetWords],
+    scape: Streetscape,
     shares: np.ndarray,
-    network: Network,
-    given: Sequence[str],
+    given: Sequence[str] = (),
+    forms: bool = False,
 ) -> list[str]:
     """A unique name for each type. The first types take the `given` names."""
-    lengths = network.counted_lengths @ shares
-    densities = densities_by_type(words, shares, network)
+    words, graph, by_form = scape.words, scape.graph, forms
+    lengths = graph.counted_lengths @ shares
+    densities = densities_by_type(words, shares, graph)
     lifts = {name: d * lengths.sum() / max(d @ lengths, 1e-9) for name, d in densities.items() if d.any()}
     busyness = _busyness(lifts, model.n_types)
-    forms = _forms(shares, network) if model.method == "geotopo" else [""] * model.n_types
+    shapes = _forms(shares, graph) if by_form else [""] * model.n_types
     striking = _striking_words(model, lifts)
-    classes = _classes(words, shares, network)
-    has_photos = any(modality.kind == "photos" for modality in model.modalities)
-    plain = "streets with a look of their own" if has_photos else "ordinary streets"
+    classes = _classes(words, shares, graph)
+    plain = "ordinary streets" if all(w.readable for w in words) else "streets with a look of their own"
 
     traits = []
     for k in range(len(given), model.n_types):
         pace = next(word for least, word in _PACE if busyness[k] >= least)
         strength, labels = striking[k]
-        kind = _kind_of_street(forms[k], classes[k])
+        kind = _kind_of_street(shapes[k], classes[k])
         amounts = sorted(lifts, key=lambda name: -abs(np.log(lifts[name][k] + 0.05)))
         extras = [
             f"{'many' if lifts[m][k] > 1 else 'few'} {m}" for m in amounts if not 0.6 < lifts[m][k] < 1.4
         ]
         main = "main road" in kind
-        if labels and (strength >= _STRIKING or model.method != "geotopo" or not (kind or pace or extras)):
+        if labels and (strength >= _STRIKING or not by_form or not (kind or pace or extras)):
             subject, rest = _joined(labels)
             subject = f"{subject} on main roads" if main else subject
             traits.append(
@@ -86,10 +87,10 @@ def name_types(
 
 
 def densities_by_type(
-    words: Sequence[StreetWords], shares: np.ndarray, network: Network
+    words: Sequence[StreetWords], shares: np.ndarray, graph: StreetGraph
 ) -> dict[str, np.ndarray]:
     """For each layer of items, how many lie along 100 m of each type."""
-    hundreds = np.maximum(network.counted_lengths @ shares / 100, 1e-9)
+    hundreds = np.maximum(graph.counted_lengths @ shares / 100, 1e-9)
     return {w.name: row_sums(w.evidence) @ shares / hundreds for w in words if w.kind != "field"}
 
 
@@ -122,9 +123,9 @@ def _striking_words(model: StreetModel, lifts: dict[str, np.ndarray]) -> list[tu
     return best
 
 
-def _classes(words: Sequence[StreetWords], shares: np.ndarray, network: Network) -> list[str]:
+def _classes(words: Sequence[StreetWords], shares: np.ndarray, graph: StreetGraph) -> list[str]:
     """The value of a street field that marks each type's length, if any."""
-    classes, lengths = [""] * shares.shape[1], network.counted_lengths
+    classes, lengths = [""] * shares.shape[1], graph.counted_lengths
     for field in reversed([w for w in words if w.kind == "field" and w.vocabulary]):
         values = [value.replace("_", " ") for value in field.vocabulary]
         metres = field.evidence.T @ (shares * lengths[:, None])
@@ -147,18 +148,18 @@ def _is_main(street_class: str) -> bool:
     return street_class.casefold().partition(" ")[0] in _MAIN_ROADS
 
 
-def _forms(shares: np.ndarray, network: Network) -> list[str]:
-    roads = Roads(network)
+def _forms(shares: np.ndarray, graph: StreetGraph) -> list[str]:
+    roads = Roads(graph)
     forms = {
         "divided main roads": roads.sides > 1,
         "dead ends": roads.dead_ends,
-        "winding streets": roads.mean(network.straightness) < 0.9,
+        "winding streets": roads.mean(graph.straightness) < 0.9,
         "short side streets": roads.run_lengths < 300,
     }
-    weights = network.counted_lengths * np.array([has[network.road] for has in forms.values()])
-    within = weights @ shares / np.maximum(network.counted_lengths @ shares, 1e-9)
+    weights = graph.counted_lengths * np.array([has[graph.road] for has in forms.values()])
+    within = weights @ shares / np.maximum(graph.counted_lengths @ shares, 1e-9)
     marked = (within > 0.5) & (
-        within > 1.5 * weights.sum(axis=1, keepdims=True) / network.counted_lengths.sum()
+        within > 1.5 * weights.sum(axis=1, keepdims=True) / graph.counted_lengths.sum()
     )
     return [next((name for name, has in zip(forms, column, strict=True) if has), "") for column in marked.T]
 

@@ -124,7 +124,7 @@ class Gatherer:
             self.key,
             modality.weight,
             {**items.recipe, "assignment": assignment},
-            *((items, item_streets) if modality.shows_road else ()),
+            items.exemplars(item_streets),
         )
 
     def _within_radius(self, pairs: Pairs, items: ItemWords, radius: np.ndarray, limit: float) -> Pairs:
@@ -141,7 +141,7 @@ class Gatherer:
 
     def _fronted(self, pairs: Pairs, items: ItemWords, modality: Modality) -> tuple[Pairs, list[str]]:
         """The default method's pairs: none with a freeway, and a second chance for the unmatched."""
-        open_streets = ~self.freeways | modality.shows_road
+        open_streets = ~(self.freeways & modality.fronts_street)
         pairs = pairs.take(open_streets[pairs.street])
         notes = [] if open_streets.all() else [f"{(~open_streets).sum():,} freeway segments receive none."]
         unmatched = np.bincount(pairs.item, minlength=len(items.layer)) == 0

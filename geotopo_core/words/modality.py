@@ -3,7 +3,7 @@
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import count
 from os import PathLike
@@ -14,12 +14,14 @@ import numpy as np
 from scipy import sparse
 
 from ..defaults import streets as defaults
-from ..defaults.photos import MAX_RADIUS_M
 from ..files.layers import read_layer, split_address
 from ..files.tables import located
 from ..layer import RADIUS, Layer
 from ..options import check_number
 from ..progress import Progress
+
+# From a vocabulary, streets x types and types x words to the files that show each type best.
+Exemplars = Callable[[list[str], np.ndarray, np.ndarray], list[list[Path]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,10 @@ class ItemWords:
     recipe: dict[str, Any] = field(default_factory=dict)
     set_aside: dict[str, np.ndarray] = field(default_factory=dict)
 
+    def exemplars(self, item_streets: sparse.csr_matrix) -> Exemplars | None:
+        """Given streets x items, for items that are files worth showing."""
+        return None
+
     def in_vocabulary(self, vocabulary: list[str]) -> "ItemWords":
         return replace(
             self, counts=self.counts @ renumbering(self.vocabulary, vocabulary), vocabulary=vocabulary
@@ -57,8 +63,8 @@ class Modality(ABC):
     """
 
     kind: ClassVar[str]
-    # Photos show the road itself; other items lie beside it, and nothing fronts a freeway.
-    shows_road: ClassVar[bool] = False
+    # Whether the items lie beside the road and not on it. Nothing fronts a motorway.
+    fronts_street: ClassVar[bool] = True
 
     source: Any
     _: KW_ONLY
@@ -66,7 +72,7 @@ class Modality(ABC):
     weight: float = 1.0
     max_distance: float = defaults.MAX_DISTANCE_M
     fallback_distance: float = defaults.FALLBACK_DISTANCE_M
-    max_radius: float = MAX_RADIUS_M
+    max_radius: float = defaults.MAX_RADIUS_M
     nearest: bool = False
     min_streets: int = 1
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -21,10 +22,7 @@ from ..photos.embedding import list_problems
 from ..photos.folders import PATH
 from ..photos.vectors import VectorSource, collected, vector_source
 from ..progress import Progress
-from .modality import ItemWords, Modality
-
-if TYPE_CHECKING:
-    from .table import StreetWords
+from .modality import Exemplars, ItemWords, Modality
 
 _SAMPLED_VALUES = 4_000_000
 
@@ -34,6 +32,9 @@ class PhotoWords(ItemWords):
     """`strengths` holds the size of each value that became a word, in the order of `_vocabulary`."""
 
     strengths: sparse.csr_matrix = field(kw_only=True)
+
+    def exemplars(self, item_streets: sparse.csr_matrix) -> Exemplars | None:
+        return partial(_typical_photos, self, item_streets) if PATH in self.layer.columns else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Photos(Modality):
     """
 
     kind: ClassVar[str] = "photos"
-    shows_road: ClassVar[bool] = True
+    fronts_street: ClassVar[bool] = False
 
     path_field: str | None = None
     _: KW_ONLY
@@ -108,21 +109,24 @@ class Photos(Modality):
         )
 
 
-def typical_photos(words: "StreetWords", shares: np.ndarray, word_shares: np.ndarray) -> list[list[Path]]:
+def _typical_photos(
+    items: PhotoWords,
+    item_streets: sparse.csr_matrix,
+    vocabulary: list[str],
+    shares: np.ndarray,
+    word_shares: np.ndarray,
+) -> list[list[Path]]:
     """For each type, the photos with the highest sum of values over its top words (section 4.4.2).
 
     Types can have top words in common, so a type draws only on the streets where it has the largest share.
     """
-    items = words.items
-    if not isinstance(items, PhotoWords) or words.item_streets is None or PATH not in items.layer.columns:
-        return [[] for _ in word_shares]
     column = {word: index for index, word in enumerate(_vocabulary(items.strengths.shape[1] // 2))}
     paths = items.layer.texts(PATH)
     types = np.where(shares.sum(axis=1) > 0, shares.argmax(axis=1), -1)
     typical = []
     for number, distribution in enumerate(word_shares):
-        top = [column[words.vocabulary[word]] for word in top_indices(distribution, TOP_WORDS)]
-        photos = np.unique(words.item_streets[types == number].indices)
+        top = [column[vocabulary[word]] for word in top_indices(distribution, TOP_WORDS)]
+        photos = np.unique(item_streets[types == number].indices)
         sums = items.strengths[photos][:, top] @ np.ones(len(top))
         ranked = (paths[photos[index]] for index in np.argsort(-sums, kind="stable") if sums[index] > 0)
         typical.append([Path(path) for path in dict.fromkeys(ranked) if path][: defaults.TYPICAL_PHOTOS])

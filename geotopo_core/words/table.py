@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ..errors import GeoTopoError
 from ..layer import Layer
-from .modality import ItemWords, codes_of, renumbering
+from .modality import Exemplars, codes_of, renumbering
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class StreetWords:
 
     `counts` are the paper's: every word of every item within the limit. `evidence` is the default
     method's: an item weighs at most 1, shared among its words and streets, and repeats weigh less.
-    Each has its tally. `items` and `item_streets` (streets x items) are kept for photos alone.
+    Each has its tally. `exemplars` finds the files that show each type, where the items are files.
     """
 
     name: str
@@ -55,20 +55,20 @@ class StreetWords:
     streets_key: str
     weight: float = 1.0
     recipe: dict[str, Any] = field(default_factory=dict)
-    items: ItemWords | None = None
-    item_streets: sparse.csr_matrix | None = None
+    exemplars: Exemplars | None = None
 
-    def tally_for(self, method: str) -> Tally:
-        return self.evidence_tally if method == "geotopo" else self.tally
+    @property
+    def readable(self) -> bool:
+        """Whether a person can read the words."""
+        return self.kind in ("text", "categories", "field")
 
     def in_vocabulary(self, vocabulary: list[str]) -> "StreetWords":
         """The same words in another numbering; those that it lacks are dropped."""
         if vocabulary == self.vocabulary:
             return self
         move = renumbering(self.vocabulary, vocabulary)
-        items = self.items and self.items.in_vocabulary(vocabulary)
         counts, evidence = (self.counts @ move).sorted_indices(), (self.evidence @ move).sorted_indices()
-        return replace(self, vocabulary=vocabulary, counts=counts, evidence=evidence, items=items)
+        return replace(self, vocabulary=vocabulary, counts=counts, evidence=evidence)
 
     def to_layer(self) -> Layer:
         """A row for each word on each street. The first row holds the settings alone."""

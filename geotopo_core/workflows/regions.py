@@ -6,9 +6,9 @@ import shapely
 from ..defaults import ghbdbn as defaults
 from ..layer import Layer
 from ..locator.regions import Regions, from_plane, principal_axes, to_plane
+from ..spatial.globe_shapes import merged, on_the_map
 from ..spatial.ground import WGS84
 from ..style.qml import categorised_qml
-from .globe_shapes import merged, on_the_map
 
 _CORNERS = 32
 _TAGS_IN_LEGEND = 3

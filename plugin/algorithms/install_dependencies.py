@@ -38,7 +38,7 @@ class InstallDependencies(Algorithm):
         self.add_output_text("INSTALLED", "Libraries that were installed")
 
     def execute(self, job: Job) -> dict[str, str]:
-        from ..installer import Installer, requirements
+        from ..setup.installer import Installer, requirements
 
         extras = [job["PHOTOS"]] * (job["PHOTOS"] in ("cpu", "gpu")) + ["dask"] * job["DASK"]
         installer = Installer(requirements(extras), job.progress)

@@ -3,7 +3,7 @@ import pytest
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.locator.collection import Collection
-from geotopo_core.locator.tag_parts import Lexicon, parts_of, photo_terms
+from geotopo_core.locator.places.tag_parts import Lexicon, parts_of, photo_terms
 from geotopo_core.progress import QUIET
 
 

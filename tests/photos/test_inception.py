@@ -8,7 +8,7 @@ import pytest
 
 import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.photos import networks
+from geotopo_core.photos import image_networks as networks
 from geotopo_core.photos.inception import inception_onnx
 from geotopo_core.photos.weights import inception_weights
 from tests.pictures import KINDS, cosine, logged, picture, ramps, save

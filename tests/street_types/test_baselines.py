@@ -7,7 +7,7 @@ import geotopo_core as gt
 from geotopo_core.progress import QUIET
 from geotopo_core.street_types import baselines
 from geotopo_core.street_types.baselines import CombinedLDA, ThreeDLDA, pair_words
-from tests.street_types.plain_sampler import planted
+from tests.street_types.lda.plain_sampler import planted
 
 COUNTS, SHARES, _ = planted(600, 4, {"text": (200, 30), "venues": (30, 4), "photos": (50, 10)})
 

@@ -6,7 +6,6 @@ import pytest
 
 import geotopo_core as gt
 from geotopo_core.spatial.ground import to_lonlat
-from geotopo_core.words.photos import typical_photos
 from tests import planned_town as town
 from tests.pictures import KINDS, picture, save
 
@@ -63,7 +62,7 @@ def test_typical_photos_have_the_highest_sums_on_the_types_own_streets():
     words = gt.street_words(town.streets(), gt.Photos(layer, vectors=vectors, threshold=1))
     shares = np.zeros((len(town.MIDDLES), 2))
     shares[:4] = [[1, 0], [0.6, 0.4], [0, 1], [0, 0]]
-    typical = typical_photos(words, shares, np.full((2, 2), 0.5))
+    typical = words.exemplars(words.vocabulary, shares, np.full((2, 2), 0.5))
     assert [[path.stem for path in paths] for paths in typical] == [["strong", "weak"], ["other"]]
 
 
@@ -89,7 +88,7 @@ def test_a_city_is_typed_from_its_photos_alone_by_the_real_network(folder, tmp_p
     assert sorted(kind_of) == [1, 2, 3]
     assert [kind_of[number] for number in result.types] == town.DISTRICT[CHOSEN].tolist()
     (words,) = result.words
-    typical = typical_photos(words, result.shares, result.model.word_shares[words.name])
+    typical = words.exemplars(words.vocabulary, result.shares, result.model.word_shares[words.name])
     for number, paths in enumerate(typical, 1):
         assert [path.name.split("-")[0] for path in paths] == [KINDS[kind_of[number]]] * 4
     assert words.tally.dropped == {"no location": 2}
@@ -113,7 +112,7 @@ def test_stored_vectors_need_no_network():
     script = (
         "import sys, numpy, geotopo_core as gt; from tests import planned_town as town\n"
         "photos = gt.Photos(gt.Layer('photos', town.MIDDLES[:2], town.CRS), vectors=numpy.eye(2))\n"
-        "from geotopo_core.workflows import street_types; photos.read(gt.Progress())\n"
+        "from geotopo_core.workflows.streets import discover; photos.read(gt.Progress())\n"
         "sys.exit(any(name in sys.modules for name in ('onnx', 'onnxruntime', 'huggingface_hub')))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,0 +1,1 @@
+"""GH-BDBN: the belief network and the region sampler."""

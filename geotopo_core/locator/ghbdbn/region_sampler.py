@@ -1,0 +1,220 @@
+"""The Markov chain of section 3.3 over topics, topic shares, regions and paths."""
+
+import numpy as np
+from scipy.special import gammaln
+
+from ...defaults import ghbdbn as defaults
+from ...progress import QUIET, Progress
+from ..regions import Priors, direction, fit_regions, posterior, principal_axes, to_plane
+from . import region_kernels as kernels
+from .sphere_mixture import mixture_components
+
+_PHOTOS_PER_STEP = 8192
+_GRAFTS_PER_SWEEP = 4
+
+
+class RegionSampler:
+    """The state of the chain. `words` and `topics` are photos by draws; words of -1 mean no content.
+
+    `parent` and `leaves` are the tree to start from, with `depth` levels below the root, which is node 0.
+    """
+
+    def __init__(
+        self,
+        points: np.ndarray,
+        words: np.ndarray,
+        topics: np.ndarray,
+        parent: np.ndarray,
+        leaves: np.ndarray,
+        *,
+        depth: int,
+        n_words: int,
+        n_topics: int,
+        priors: Priors,
+        rng: np.random.Generator,
+    ) -> None:
+        self.points, self.words, self.topics = points, words.astype(np.int16), topics.astype(np.int16)
+        self.n_words, self.n_topics, self.priors, self.rng = n_words, n_topics, priors, rng
+        self.tree, self.leaves = fit_regions(parent, leaves, depth, points, priors)
+        self.tree.shares = np.full((len(self.tree), n_topics), 1 / n_topics)
+        described = self.words[:, 0] >= 0
+        first = _cross_count(self.leaves[described], self.topics[described, 0], self.tree.shares.shape)
+        self._update_shares(first)
+
+    def sweep(self, progress: Progress = QUIET) -> None:
+        self._sample_paths(progress.part(0, 0.5))
+        self.sample_topics(progress.part(0.5, 1))
+
+    def phi(self) -> np.ndarray:
+        """Topics by words: the posterior mean."""
+        counts = self._word_topics().T + self.priors.topic_words
+        return np.ascontiguousarray(counts / counts.sum(axis=1, keepdims=True), np.float32)
+
+    def sample_topics(self, progress: Progress = QUIET) -> None:
+        counts = self._word_topics()
+        totals, tables = counts.sum(axis=0), np.zeros(self.tree.shares.shape)
+        counts = counts.astype(np.float32)
+        inherited = (self.priors.inheritance * self.tree.shares).astype(np.float32)
+        for block in progress.slices(len(self.points), _PHOTOS_PER_STEP):
+            kernels.sample_topics(
+                self.words[block],
+                self.topics[block],
+                self.leaves[block],
+                inherited,
+                counts,
+                totals,
+                self.priors.topic_words,
+                tables,
+                self.rng,
+            )
+        self._update_shares(tables)
+
+    def _word_topics(self) -> np.ndarray:
+        # Row 0 collects the photos without content.
+        return _cross_count(self.words + 1, self.topics, (self.n_words + 1, self.n_topics))[1:]
+
+    def _update_shares(self, customers: np.ndarray) -> None:
+        """The Chinese restaurant franchise: tables go up the tree, then posterior means come down it."""
+        tree, strength = self.tree, self.priors.inheritance
+        for level in range(tree.depth, 0, -1):
+            nodes = tree.at(level)
+            tables = kernels.seat(customers[nodes], strength * tree.shares[tree.parent[nodes]], self.rng)
+            np.add.at(customers, tree.parent[nodes], tables)
+        for level in range(tree.depth + 1):
+            nodes = tree.at(level)
+            prior = strength * tree.shares[tree.parent[nodes]] if level else self.priors.root_topics
+            mass = customers[nodes] + prior
+            tree.shares[nodes] = mass / mass.sum(axis=1, keepdims=True)
+
+    def _sample_paths(self, progress: Progress) -> None:
+        tree, priors = self.tree, self.priors
+        size, height = len(tree), tree.depth - tree.level
+        unborn, newborn = priors.shrink * priors.predictive(0), priors.shrink * priors.predictive(1)
+        spreads, axes = principal_axes(tree.covariance * np.where(height, unborn, 1)[:, None, None])
+        whitening = (axes / spreads[:, :, None]).reshape(size, 6)
+        gaussians = np.column_stack([tree.mean, whitening, -np.log(spreads).sum(axis=1)])
+        room = max(min(size + 256, defaults.MAX_REGIONS - size), tree.depth)
+        parent, height, count, gaussians, inherited = (
+            np.concatenate([values, np.zeros((room, *values.shape[1:]), values.dtype)])
+            for values in (tree.parent, height, tree.count, gaussians, priors.inheritance * tree.shares)
+        )
+        gaussians, inherited = np.ascontiguousarray(gaussians.T), inherited.astype(np.float32)
+        for block in progress.slices(len(self.points), _PHOTOS_PER_STEP):
+            size = kernels.sample_paths(
+                self.points[block],
+                self.words[block],
+                self.topics[block],
+                self.leaves[block],
+                size,
+                parent,
+                height,
+                count,
+                gaussians,
+                inherited,
+                priors.branching,
+                (np.sqrt(unborn / newborn), np.sqrt(1 / newborn)),
+                self.rng,
+            )
+        self._rebuild(parent[:size], inherited[:size] / priors.inheritance)
+        for level in range(2, tree.depth + 1):
+            self._graft(level)
+
+    def _rebuild(self, parent: np.ndarray, shares: np.ndarray) -> None:
+        """Drop the empty nodes and update the Gaussians of the others, which keep their topic shares."""
+        old = self.leaves
+        self.tree, self.leaves = fit_regions(parent, old, self.tree.depth, self.points, self.priors)
+        source = np.zeros(len(self.tree), np.int64)
+        for nodes in self.tree.paths(self.leaves)[::-1]:
+            source[nodes], old = old, parent[old]
+        self.tree.shares = shares[source].astype(float)
+
+    def _graft(self, level: int) -> None:
+        """Let whole regions change parent, which moves of single photos would hardly ever achieve."""
+        tree = self.tree
+        parent, children = tree.parent.copy(), tree.at(level)
+        shares = tree.shares
+        for movers in np.array_split(self.rng.permutation(len(children)), _GRAFTS_PER_SWEEP):
+            if not len(movers):
+                continue
+            chosen = self._new_parents(children, movers, parent)
+            founders = children[movers[chosen < 0]]
+            chosen[chosen < 0] = len(parent) + np.arange(len(founders))
+            parent = np.concatenate([parent, parent[parent[founders]]])
+            shares = np.concatenate([shares, shares[founders]])
+            parent[children[movers]] = chosen
+        self._rebuild(parent, shares)
+
+    def _new_parents(self, children: np.ndarray, movers: np.ndarray, parent: np.ndarray) -> np.ndarray:
+        """Each mover's most probable parent, or -1 for a new one.
+
+        That is by the nested CRP, times the predictive density of its mean given its new siblings' means.
+        """
+        tree, priors, lam = self.tree, self.priors, self.priors.branching
+        parents, family = np.unique(parent[children], return_inverse=True)
+        centres, sizes = tree.mean[children], tree.count[children]
+        # Per child: 1, its photos, its mean and that mean's outer product.
+        terms = np.column_stack(
+            [
+                np.ones(len(children)),
+                sizes,
+                centres,
+                (centres[:, :, None] * centres[:, None, :]).reshape(-1, 9),
+            ]
+        )
+        sums = np.zeros((len(parents), terms.shape[1]))
+        np.add.at(sums, family, terms)
+        own, size, places = family[movers], sizes[movers], centres[movers]
+        grandparent = parent[parents]
+
+        def log_weights(
+            sums: np.ndarray, above: np.ndarray, places: np.ndarray, size: np.ndarray
+        ) -> np.ndarray:
+            count, photos = sums[:, 0], np.maximum(sums[:, 1], 1)
+            centre = np.where(count[:, None] > 0, direction(sums[:, 2:5]), tree.mean[above])
+            flatten = np.eye(3) - centre[:, :, None] * centre[:, None, :]
+            scatter = flatten @ sums[:, 5:].reshape(-1, 3, 3) @ flatten * (count > 1)[:, None, None]
+            mean, covariance = posterior(
+                count, centre, scatter, tree.mean[above], tree.covariance[above], priors
+            )
+            spreads, axes = principal_axes(covariance)
+            squares = (
+                np.einsum("...i,...ai->...a", to_plane(places, mean), axes / spreads[:, :, None]) ** 2
+            ).sum(-1)
+            freedom = priors.freedom + count - 1
+            student = -np.log(spreads).sum(axis=1) - (freedom / 2 + 1) * np.log1p(squares / freedom)
+            joining = (
+                gammaln(photos + size)
+                - gammaln(photos + size + lam)
+                - gammaln(photos)
+                + gammaln(photos + lam)
+            )
+            return student + np.where(
+                count > 0, joining, gammaln(lam + 1) + gammaln(size) - gammaln(size + lam)
+            )
+
+        logs = log_weights(sums, grandparent, places[:, None], size[:, None])
+        logs[grandparent != grandparent[own, None]] = -np.inf
+        staying = log_weights(sums[own] - terms[movers], grandparent[own], places, size)
+        logs[np.arange(len(own)), own] = np.where(sums[own, 0] > 1, staying, -np.inf)
+        logs = np.column_stack([logs, log_weights(0 * sums[own], grandparent[own], places, size)])
+        return np.append(parents, -1)[logs.argmax(axis=1)]
+
+
+def first_tree(
+    points: np.ndarray, n_leaves: int, depth: int, rng: np.random.Generator, progress: Progress = QUIET
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mixtures of mixtures for the chain to start from: each node's parent and each photo's leaf."""
+    groups = [mixture_components(points, n_leaves, rng, progress)]
+    for level in range(depth - 1, 0, -1):
+        points = points[np.unique(groups[0], return_index=True)[1]]
+        groups.insert(0, mixture_components(points, max(round(n_leaves ** (level / depth)), 1), rng))
+    parent, start = [np.array([-1]), np.zeros(groups[0].max() + 1, np.int64)], 1
+    for members in groups[:-1]:
+        parent.append(start + members)
+        start += members.max() + 1
+    return np.concatenate(parent), start + groups[-1]
+
+
+def _cross_count(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    cells = rows.astype(np.int64) * shape[1] + columns
+    return np.bincount(cells.ravel(), minlength=shape[0] * shape[1]).reshape(shape).astype(float)

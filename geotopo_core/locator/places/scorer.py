@@ -1,0 +1,136 @@
+"""The small network that weighs the evidence for each option of a choice, and its training.
+
+One layer reads each term's features. Their sum and their maximum over the terms join the place's own features
+in a second layer. The same weights serve every level of the tree.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ...progress import Progress
+from ..adam import Adam
+from .evidence import LOG_SHARE, PLACE_FEATURES, SURPRISE, TERM_FEATURES, Choices
+
+TERM_UNITS = 16
+HIDDEN_UNITS = 32
+RATE = 0.01
+DECAY = 1.0
+_POOLED = 2 * TERM_UNITS + PLACE_FEATURES
+_SHAPES = [(TERM_FEATURES, TERM_UNITS), (_POOLED,), (_POOLED, HIDDEN_UNITS), (HIDDEN_UNITS,)]
+
+
+class Lesson(NamedTuple):
+    """Choices made by held-out photos, with each one's right option and its weight."""
+
+    choices: Choices
+    right: np.ndarray
+    weights: np.ndarray
+
+
+class Scorer(NamedTuple):
+    terms: np.ndarray
+    direct: np.ndarray
+    hidden: np.ndarray
+    output: np.ndarray
+
+    def probabilities(self, choices: Choices) -> np.ndarray:
+        return self._forward(choices)[0]
+
+    def checked(self) -> "Scorer":
+        """Compiled loops trust what a model file holds."""
+        if [part.shape for part in self] != _SHAPES:
+            raise ValueError("its weights have the wrong shapes")
+        return self
+
+    def _forward(self, choices: Choices) -> tuple[np.ndarray, ...]:
+        units = choices.terms @ self.terms
+        pooled = _pool(units, choices.owner, choices.places)
+        hidden = np.maximum(pooled @ self.hidden, 0)
+        return _softmax(pooled @ self.direct + hidden @ self.output, choices.starts), units, pooled, hidden
+
+    def gradients(self, lesson: Lesson) -> list[np.ndarray]:
+        """Of the weighted cross-entropy of the right options."""
+        choices = lesson.choices
+        error, units, pooled, hidden = self._forward(choices)
+        error[lesson.right] -= 1
+        error *= np.repeat(lesson.weights, np.diff(choices.starts))
+        into_hidden = error[:, None] * self.output * (hidden > 0)
+        into_pooled = into_hidden @ self.hidden.T + error[:, None] * self.direct
+        into_units = _unpool(units, choices.owner, pooled, into_pooled)
+        return [choices.terms.T @ into_units, error @ pooled, pooled.T @ into_hidden, error @ hidden]
+
+
+def train_scorer(
+    lessons: Sequence[Lesson], n_authors: int, steps: int, seed: Sequence[int], progress: Progress
+) -> Scorer:
+    """Adam, from naive Bayes. The fewer the authors, the harder the weights are pulled back to it."""
+    rng = np.random.default_rng(seed)
+    prior = Scorer(*(np.zeros(shape, np.float32) for shape in _SHAPES))
+    prior.terms[SURPRISE, 0] = 2
+    prior.direct[[0, TERM_UNITS, 2 * TERM_UNITS + LOG_SHARE]] = 0.5, 0.5, 1
+    if not (lessons and steps):
+        return prior
+    scorer = Scorer(
+        *(
+            start + noise * rng.standard_normal(start.shape, np.float32)
+            for start, noise in zip(prior, (0.25, 0, 0.15, 0.05), strict=True)
+        )
+    )
+    adam = Adam(floor=1e-5)
+    order = np.concatenate([rng.permutation(len(lessons)) for _ in range(steps // len(lessons) + 1)])
+    scale = len(lessons) / sum(float(lesson.weights.sum()) for lesson in lessons)
+    for step in progress.each(range(steps)):
+        gradients = scorer.gradients(lessons[order[step]])
+        for part, start, gradient in zip(scorer, prior, gradients, strict=True):
+            adam.step(part, DECAY / n_authors * (start - part) - gradient * scale, RATE * (1 - step / steps))
+    return scorer
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _pool(units: np.ndarray, owner: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Per option: the damped sum and the maximum of its terms' rectified units, then its own features."""
+    pooled = np.zeros((len(places), _POOLED), np.float32)
+    one = np.float32(1)
+    for row, option in enumerate(owner):
+        for unit in range(TERM_UNITS):
+            pooled[option, unit] += max(units[row, unit], np.float32(0))
+        for unit in range(TERM_UNITS):
+            pooled[option, TERM_UNITS + unit] = max(pooled[option, TERM_UNITS + unit], units[row, unit])
+    for option in range(len(places)):
+        # One photo's tags are far from independent, so ten of them count much less than ten times one.
+        for unit in range(TERM_UNITS):
+            pooled[option, unit] = np.sqrt(one + pooled[option, unit]) - one
+        for feature in range(PLACE_FEATURES):
+            pooled[option, 2 * TERM_UNITS + feature] = places[option, feature]
+    return pooled
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _unpool(units: np.ndarray, owner: np.ndarray, pooled: np.ndarray, into_pooled: np.ndarray) -> np.ndarray:
+    into_units = np.empty_like(units)
+    half, one, zero = np.float32(0.5), np.float32(1), np.float32(0)
+    for row, option in enumerate(owner):
+        for unit in range(TERM_UNITS):
+            by_sum = into_pooled[option, unit] * half / (pooled[option, unit] + one)
+            largest = units[row, unit] == pooled[option, TERM_UNITS + unit]
+            by_maximum = into_pooled[option, TERM_UNITS + unit] if largest else zero
+            into_units[row, unit] = by_sum + by_maximum if units[row, unit] > 0 else zero
+    return into_units
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _softmax(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    for choice in range(len(starts) - 1):
+        low, high = starts[choice], starts[choice + 1]
+        top, total = scores[low], np.float32(0)
+        for option in range(low, high):
+            top = max(top, scores[option])
+        for option in range(low, high):
+            scores[option] = np.exp(scores[option] - top)
+            total += scores[option]
+        for option in range(low, high):
+            scores[option] /= total
+    return scores

@@ -1,0 +1,33 @@
+"""The top levels of the default method's tree, in the form that GH-BDBN gives its regions."""
+
+import numpy as np
+
+from ...defaults.locator import REGION_LEVELS
+from ...spatial import sphere
+from ..collection import Collection
+from ..region_tags import characteristic_tags
+from ..regions import Priors, Regions, fit_regions
+from .index import Atlas
+
+
+def top_regions(atlas: Atlas, terms: list[str]) -> Regions:
+    tree, photos = atlas.tree, atlas.photos
+    upwards = [tree.leaf]
+    while upwards[-1].any():
+        upwards.append(np.maximum(tree.parent[upwards[-1]], 0))
+    paths, depth = np.array(upwards), np.count_nonzero(upwards, axis=0)
+    parents, nodes = [-1], np.zeros(len(depth), int)
+    for level in range(1, REGION_LEVELS + 1):
+        # A place that is not divided stands for itself on the levels below it.
+        places = paths[np.maximum(depth - level, 0), np.arange(len(depth))]
+        _, first, codes = np.unique(places, return_index=True, return_inverse=True)
+        parents, nodes = [*parents, *nodes[first]], codes + len(parents)
+    regions, leaves = fit_regions(
+        np.array(parents), nodes, REGION_LEVELS, sphere.to_vectors(photos.lonlat), Priors()
+    )
+    whole_tags, no_looks = (photos.terms == 1).astype(np.float32), photos.looks[:, :0]
+    tagged = Collection(
+        photos.lonlat, whole_tags, terms, no_looks, np.zeros(len(no_looks), bool), photos.authors
+    )
+    regions.tags = characteristic_tags(regions, leaves, tagged)
+    return regions

@@ -1,0 +1,112 @@
+"""Where each term is used, counted by authors and not by photos."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from ...progress import Progress
+from .tree import PlaceTree
+
+AUTHORS, MASS, COVER = 0, 1, 2
+
+
+class Usage(NamedTuple):
+    """Term t has the entries `starts[t]:starts[t + 1]`, in the order of their places.
+
+    An entry's `counts` are its AUTHORS; its MASS, in which each author has one vote, spread over their photos
+    with the term; and its COVER, the mean share of an author's photos of that place that bear the term.
+    `locality` is how much two different authors of a term agree on, in nats.
+    """
+
+    starts: np.ndarray
+    place: np.ndarray
+    counts: np.ndarray
+    locality: np.ndarray
+
+
+def count_usage(tree: PlaceTree, terms: sparse.csr_matrix, authors: np.ndarray, progress: Progress) -> Usage:
+    # By author, then by position in the tree, so that an author's photos of a place are one run.
+    ranked = tree.order[np.argsort(authors[tree.order], kind="stable")]
+    positions = tree.position[ranked]
+    albums = np.concatenate([[0], np.cumsum(np.bincount(authors))])
+    uses = terms[ranked].tocsc()
+    progress(0.2)
+    depth, deepest = 1, len(tree.parent) - 1
+    while deepest > 0:
+        depth, deepest = depth + 1, tree.parent[deepest]
+    rows, starts = ranked[uses.indices], uses.indptr.astype(np.int64)
+    room = int(np.minimum(np.diff(starts) * depth, len(tree.parent)).sum())
+    starts, places, counts, locality = _count(
+        tree, starts, tree.leaf[rows], authors[rows], albums, positions, room
+    )
+    progress(0.7)
+    # There and back is a counting sort of each term's places.
+    table = sparse.csr_matrix((np.arange(len(places)), places, starts), (terms.shape[1], len(tree.parent)))
+    table = table.tocsc().tocsr()
+    return Usage(starts, table.indices.astype(np.int32), counts.take(table.data, axis=0), locality)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def find(values: np.ndarray, low: int, high: int, value: int) -> int:
+    """The first index from `low` to `high` whose value is not less."""
+    while low < high:
+        middle = (low + high) >> 1
+        if values[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@njit(cache=True, nogil=True)
+def _count(
+    tree: PlaceTree,
+    starts: np.ndarray,
+    leaves: np.ndarray,
+    authors: np.ndarray,
+    albums: np.ndarray,
+    positions: np.ndarray,
+    room: int,
+) -> tuple:
+    size = len(tree.parent)
+    place, counts = np.empty(room, np.int32), np.empty((room, 3), np.float32)
+    ends, locality = np.zeros(len(starts), np.int64), np.zeros(len(starts) - 1, np.float32)
+    voters, votes, cover, own, pairs = [np.zeros(size) for _ in range(5)]
+    seen, visited = np.empty(size, np.int32), np.empty(size, np.int32)
+    for term in range(len(starts) - 1):
+        n_seen, use = 0, starts[term]
+        while use < starts[term + 1]:
+            end, n_visited = use, 0
+            while end < starts[term + 1] and authors[end] == authors[use]:
+                at = leaves[end]
+                while at >= 0:
+                    if own[at] == 0:
+                        visited[n_visited] = at
+                        n_visited += 1
+                    own[at] += 1
+                    at = tree.parent[at]
+                end += 1
+            low, high = albums[authors[use]], albums[authors[use] + 1]
+            for at in visited[:n_visited]:
+                if voters[at] == 0:
+                    seen[n_seen] = at
+                    n_seen += 1
+                first = find(positions, low, high, tree.start[at])
+                cover[at] += own[at] / (find(positions, first, high, tree.stop[at]) - first)
+                pairs[at] += own[at] / (end - use) * votes[at]
+                votes[at] += own[at] / (end - use)
+                voters[at] += 1
+                own[at] = 0
+            use = end
+        entry, agreed, n_authors = ends[term], 0.0, voters[0]
+        for at in seen[:n_seen]:
+            if at > 0 and pairs[at] > 0:
+                agreed += pairs[at] * np.log(tree.mass[tree.parent[at]] / tree.mass[at])
+            place[entry], counts[entry, AUTHORS], counts[entry, MASS] = at, voters[at], votes[at]
+            counts[entry, COVER] = cover[at] / voters[at]
+            voters[at] = votes[at] = cover[at] = pairs[at] = 0
+            entry += 1
+        ends[term + 1], locality[term] = entry, agreed / (n_authors * (n_authors - 1) / 2 + 0.5)
+    return ends, place[: ends[-1]], counts[: ends[-1]], locality

@@ -1,0 +1,1 @@
+"""From OpenStreetMap to streets and what lines them."""

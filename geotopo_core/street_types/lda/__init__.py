@@ -1,0 +1,1 @@
+"""WM-LDA, its sampler and its kernels."""

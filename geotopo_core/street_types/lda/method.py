@@ -1,0 +1,109 @@
+"""The street paper's three topic models as methods of finding street types."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from ...errors import GeoTopoError
+from ...progress import Progress
+from ...words.table import StreetWords, Tally
+from ..baselines import CombinedLDA, ThreeDLDA
+from ..fitting import require_data, unnamed_model
+from ..method import Fit, Method, Options
+from ..model import ModalityModel, StreetModel
+from ..naming import name_types
+from ..streetscape import Streetscape
+from .wmlda import WMLDA
+
+
+class WeightedMethod(Method):
+    label = "WM-LDA"
+    trace_units = ("sweep", "word")
+    estimator: ClassVar[type[WMLDA]] = WMLDA
+
+    def counted(self, words: StreetWords) -> sparse.csr_matrix:
+        return words.counts
+
+    def tally(self, words: StreetWords) -> Tally:
+        return words.tally
+
+    def fit(self, scape: Streetscape, options: Options, progress: Progress) -> Fit:
+        counts = _admitted_counts(scape, options.min_words)
+        require_data(_with_words(counts, scape.words), scape, options)
+        scape.graph.prepare(progress.part(0, 0.05), connections=False)
+        sampler = self._sampler(options, scape.words).fit(counts, progress=progress.part(0.05, 0.97))
+        shares = sampler.shares_ * self._typed(counts, scape.words)[:, None]
+        model = unnamed_model(scape.words, counts, sampler.word_shares_, shares, options)
+        return Fit(replace(model, names=name_types(model, scape, shares)), shares, sampler.trace_)
+
+    def apply(
+        self, model: StreetModel, scape: Streetscape, options: Options, progress: Progress
+    ) -> np.ndarray:
+        n_streets = len(scape.graph.streets)
+        counts = {
+            m.name: sparse.csr_matrix((n_streets, len(m.vocabulary)), dtype=np.int32)
+            for m in model.modalities
+        }
+        counts |= _admitted_counts(scape, options.min_words)
+        typed = self._typed(counts, model.modalities)
+        if not typed.any():
+            raise GeoTopoError(
+                "No street has a word that the model knows. Give layers like those it was fitted on."
+            )
+        sampler = self._sampler(options, model.modalities)
+        sampler.word_shares_ = {modality.name: modality.word_shares for modality in model.modalities}
+        return sampler.transform(counts, progress=progress) * typed[:, None]
+
+    def own_basis(self, sources: Sequence[StreetWords]) -> str:
+        return f"own data: {', '.join(modality.name for modality in sources)}"
+
+    def untyped_reason(self, scape: Streetscape) -> str:
+        return "no words"
+
+    def _typed(self, counts: dict[str, Any], modalities: Sequence[StreetWords | ModalityModel]) -> np.ndarray:
+        return _with_words(counts, modalities)
+
+    def _weights(self, modalities: Sequence[StreetWords | ModalityModel]) -> dict[str, float] | None:
+        return {modality.name: modality.weight for modality in modalities}
+
+    def _sampler(self, options: Options, modalities: Sequence[StreetWords | ModalityModel]) -> WMLDA:
+        names = ("n_types", "alpha", "beta", "n_iter", "n_jobs", "random_state")
+        return self.estimator(
+            weights=self._weights(modalities), **{key: getattr(options, key) for key in names}
+        )
+
+
+class CombinedMethod(WeightedMethod):
+    label = "Combined LDA"
+    estimator: ClassVar[type[WMLDA]] = CombinedLDA
+
+    def _weights(self, modalities: Sequence[StreetWords | ModalityModel]) -> None:
+        return None
+
+
+class PairedMethod(CombinedMethod):
+    """Only the words of the first modality give a street its shares."""
+
+    label = "3D-LDA"
+    estimator = ThreeDLDA
+
+    def untyped_reason(self, scape: Streetscape) -> str:
+        return f"no words in {scape.words[0].name}"
+
+    def _typed(self, counts: dict[str, Any], modalities: Sequence[StreetWords | ModalityModel]) -> np.ndarray:
+        return np.asarray(counts[modalities[0].name].getnnz(axis=1) > 0)
+
+
+def _with_words(counts: dict[str, Any], modalities: Sequence[StreetWords | ModalityModel]) -> np.ndarray:
+    return np.any([(counts[m.name].getnnz(axis=1) > 0) & (m.weight > 0) for m in modalities], axis=0)
+
+
+def _admitted_counts(scape: Streetscape, min_words: int) -> dict[str, sparse.csr_matrix]:
+    admitted = scape.admitted(min_words)
+    if admitted.all():
+        return {words.name: words.counts for words in scape.words}
+    keep = sparse.diags(admitted, dtype=np.int32, format="csr")
+    return {words.name: (keep @ words.counts).sorted_indices() for words in scape.words}

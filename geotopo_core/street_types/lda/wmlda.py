@@ -1,0 +1,237 @@
+"""Weighted multi-modal LDA (Zhang, Siriaraya, Kawai and Jatowt, 2020)."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from ...arrays import top_indices
+from ...defaults import streets as defaults
+from ...errors import GeoTopoError
+from ...options import check_number, check_whole
+from ...parallel import thread_count
+from ...progress import QUIET, Progress
+from .inference import infer_shares
+from .sampler import Chain
+from .threads import Threads
+
+Counts = Mapping[str, Any]
+Matrices = dict[str, sparse.csr_array]
+
+# The sampler counts in int32 and weighs in float32.
+MAX_TOKENS = 2**31 - 1
+MIN_PRIOR, MAX_PRIOR = 1e-6, 1e6
+TRACE_POINTS = 50
+AVERAGED_SWEEPS = 10
+
+
+class WMLDA:
+    """Latent street types from several modalities of word counts, by collapsed Gibbs sampling.
+
+    Parameters
+    ----------
+    n_types : the number of types, K.
+    alpha, beta : the Dirichlet priors of a street's types and of a type's words.
+    weights : modality name to weight, lambda; 1 for a modality that is not named. They are normalised
+        over the modalities that each street has.
+    n_iter : the number of sweeps.
+    n_jobs : threads; None or -1 for every core. The result does not depend on it.
+    random_state : the seed, or None for a fresh one.
+
+    Attributes
+    ----------
+    shares_ : theta, streets x types. A street without words has equal shares.
+    word_shares_ : phi, types x words, for each modality.
+    trace_ : rows of (sweep, mean log probability of a token given all others).
+    """
+
+    shares_: np.ndarray
+    word_shares_: dict[str, np.ndarray]
+    trace_: np.ndarray
+
+    def __init__(
+        self,
+        n_types: int = defaults.N_TYPES,
+        alpha: float = defaults.ALPHA,
+        beta: float = defaults.BETA,
+        weights: Mapping[str, float] | None = None,
+        n_iter: int = defaults.N_ITER,
+        n_jobs: int | None = None,
+        random_state: int | None = defaults.SEED,
+    ) -> None:
+        self.n_types = n_types
+        self.alpha = alpha
+        self.beta = beta
+        self.weights = weights
+        self.n_iter = n_iter
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, counts: Counts, progress: Progress = QUIET) -> Self:
+        """Learn the types from `counts`: modality name to a matrix of streets x words."""
+        self._check_settings()
+        matrices = _checked(counts)
+        if not any(matrix.nnz for matrix in matrices.values()):
+            raise GeoTopoError(
+                "No street has a word in any modality, so there is nothing to learn types from."
+            )
+        chain = self._chain(matrices, progress.part(0, 0))
+        shares, word_counts = self._run(chain, progress)
+        self.shares_ = _normalised(shares)
+        self.word_shares_ = self._by_modality(
+            [_normalised(each + self.beta) for each in word_counts], matrices
+        )
+        progress(1)
+        return self
+
+    def transform(self, counts: Counts, progress: Progress = QUIET) -> np.ndarray:
+        """The shares of other streets, in the fitted vocabularies. Modalities may be left out."""
+        self._check_settings()
+        given = _checked(counts)
+        sizes = {name: shares.shape[1] for name, shares in self._fitted().items()}
+        for name, matrix in given.items():
+            if name not in sizes:
+                raise GeoTopoError(f"The model has no modality {name!r}; it has {_quoted(sizes)}.")
+            if matrix.shape[1] != sizes[name]:
+                raise GeoTopoError(
+                    f"Modality {name!r} has {matrix.shape[1]:,} words, but the model was fitted on "
+                    f"{sizes[name]:,}. Count the words in the model's vocabulary."
+                )
+        n_streets = next(iter(given.values())).shape[0]
+        matrices = {
+            name: given.get(name, sparse.csr_array((n_streets, size), dtype=np.int32))
+            for name, size in sizes.items()
+        }
+        shares = infer_shares(*self._evidence(matrices), self.alpha, self.n_jobs, progress)
+        progress(1)
+        return _normalised(shares.astype(np.float64))
+
+    @property
+    def entropy_(self) -> np.ndarray:
+        """The entropy of each street's shares, in nats."""
+        return -(self.shares_ * np.log(self.shares_)).sum(axis=1)
+
+    def top_words(self, modality: str, n: int = defaults.TOP_WORDS) -> np.ndarray:
+        """The columns of each type's `n` most likely words in a modality, the likeliest first."""
+        return top_indices(self._fitted()[modality], n)
+
+    # The three steps in which the baselines differ.
+
+    def _chain(self, matrices: Matrices, progress: Progress) -> Chain:
+        return self._start(list(matrices.values()), self._weights(matrices), progress)
+
+    def _by_modality(self, word_shares: list[np.ndarray], matrices: Matrices) -> dict[str, np.ndarray]:
+        return dict(zip(matrices, word_shares, strict=True))
+
+    def _evidence(self, matrices: Matrices) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
+        return list(matrices.values()), list(self.word_shares_.values()), self._weights(matrices)
+
+    def _start(
+        self, matrices: list[sparse.csr_array], weights: np.ndarray, progress: Progress, **options: Any
+    ) -> Chain:
+        settings = int(self.n_types), float(self.alpha), float(self.beta), self.random_state
+        return Chain(matrices, weights, *settings, progress, **options)
+
+    def _run(self, chain: Chain, progress: Progress) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The sum of theta, and the mean counts of types x words, over some of the last sweeps."""
+        spacing = max(1, self.n_iter // (10 * AVERAGED_SWEEPS))
+        averaged = range(self.n_iter, self.n_iter * 9 // 10, -spacing)[:AVERAGED_SWEEPS]
+        traced = {1, *range(self.n_iter, 0, -math.ceil(self.n_iter / TRACE_POINTS))}
+        shares = np.zeros((len(chain.lengths), self.n_types))
+        word_counts = [np.zeros((len(each), self.n_types)) for each in chain.vocabulary_counts()]
+        trace = []
+        with Threads(thread_count(self.n_jobs)) as threads:
+            for sweep in range(1, self.n_iter + 1):
+                heartbeat = partial(progress, (sweep - 1) / self.n_iter)
+                likelihood = chain.sweep(threads, sweep in traced, heartbeat)
+                if sweep in traced:
+                    trace.append((sweep, likelihood))
+                if sweep in averaged:
+                    chain.add_shares(shares, heartbeat)
+                    for total, each in zip(word_counts, chain.vocabulary_counts(), strict=True):
+                        total += each[:, : self.n_types]
+        self.trace_ = np.array(trace)
+        return shares, [np.ascontiguousarray(total.T) / len(averaged) for total in word_counts]
+
+    def _fitted(self) -> dict[str, np.ndarray]:
+        if not hasattr(self, "word_shares_"):
+            raise GeoTopoError("The model is not fitted yet. Call fit first.")
+        return self.word_shares_
+
+    def _weights(self, matrices: Matrices) -> np.ndarray:
+        given = {} if self.weights is None else self.weights
+        if not isinstance(given, Mapping):
+            raise GeoTopoError(f"weights must map modality names to numbers, not be {given!r}.")
+        for name, weight in given.items():
+            if name not in matrices:
+                raise GeoTopoError(f"weights names {name!r}, but the modalities are {_quoted(matrices)}.")
+            check_number(f"The weight of {name!r}", weight)
+        weights = np.array([given.get(name, 1) for name in matrices], np.float64)
+        if not weights.any():
+            raise GeoTopoError("Every modality has a weight of 0. Give at least one a positive weight.")
+        return weights / weights.max()
+
+    def _check_settings(self) -> None:
+        check_whole("n_types", self.n_types, 1, defaults.MAX_TYPES)
+        check_whole("n_iter", self.n_iter, 1)
+        check_number("alpha", self.alpha, MIN_PRIOR, MAX_PRIOR)
+        check_number("beta", self.beta, MIN_PRIOR, MAX_PRIOR)
+        if self.n_jobs not in (None, -1):
+            check_whole("n_jobs", self.n_jobs, 1)
+        if self.random_state is not None:
+            check_whole("random_state", self.random_state)
+
+
+def _quoted(names: Mapping[str, object]) -> str:
+    return ", ".join(map(repr, names))
+
+
+def _normalised(rows: np.ndarray) -> np.ndarray:
+    """Scale each row to a sum of 1, in place. A row of zeros becomes uniform."""
+    rows[~rows.any(axis=1)] = 1
+    rows /= rows.sum(axis=1, keepdims=True)
+    return rows
+
+
+def _checked(counts: Counts) -> Matrices:
+    if not isinstance(counts, Mapping) or not counts:
+        raise GeoTopoError('Give the counts by modality, as in {"text": matrix}, with at least one modality.')
+    matrices = {name: _count_matrix(name, matrix) for name, matrix in counts.items()}
+    if len({matrix.shape[0] for matrix in matrices.values()}) > 1:
+        rows = ", ".join(f"{name!r} has {matrix.shape[0]:,}" for name, matrix in matrices.items())
+        raise GeoTopoError(f"Every modality needs one row for each street, but {rows}.")
+    if sum(matrix.data.sum(dtype=np.int64) for matrix in matrices.values()) > MAX_TOKENS:
+        raise GeoTopoError(f"The streets have over {MAX_TOKENS:,} words in all. Use a sample of the items.")
+    return matrices
+
+
+def _count_matrix(name: str, given: Any) -> sparse.csr_array:
+    """`given` with sorted int32 indices and positive int32 counts. The caller's arrays are not changed."""
+    try:
+        if np.ndim(given) != 2:
+            raise ValueError("not two-dimensional")
+        matrix = sparse.csr_array(given if sparse.issparse(given) else np.asarray(given, np.float64))
+    except (TypeError, ValueError) as error:
+        raise GeoTopoError(f"Modality {name!r} must be a matrix of numbers, streets x words.") from error
+    if matrix.shape[1] > defaults.MAX_VOCABULARY:
+        raise GeoTopoError(
+            f"Modality {name!r} has {matrix.shape[1]:,} different words; the limit is "
+            f"{defaults.MAX_VOCABULARY:,}. Drop the rarest."
+        )
+    with np.errstate(invalid="ignore"):
+        whole = matrix.data.astype(np.int32, copy=False)
+    if (whole != matrix.data).any() or (whole < 0).any():
+        raise GeoTopoError(
+            f"Modality {name!r} must hold counts, whole numbers from 0 to {MAX_TOKENS:,}. "
+            "Give raw counts rather than weights such as TF-IDF."
+        )
+    index = (matrix.indices.astype(np.int32, copy=False), matrix.indptr.astype(np.int32, copy=False))
+    matrix = sparse.csr_array((whole, *index), shape=matrix.shape)
+    if not (matrix.has_canonical_format and whole.all()):
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    return matrix

@@ -1,0 +1,59 @@
+"""Fields of the streets, or of the polygons that they run through, as columns of numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...defaults.evaluation import MAX_COVARIATE_CLASSES, ZONE_DISTANCE_M
+from ...errors import GeoTopoError
+from ...layer import Layer
+from ...progress import Progress
+from ...spatial.overlay import features_along
+from ...spatial.street_graph import StreetGraph
+from ...words.categories import categories_of
+
+
+def covariate_columns(layer: Layer, fields: Sequence[str]) -> np.ndarray:
+    """Features x columns: a field of numbers as it is, and any other as one column of 0 and 1 per value."""
+    return np.column_stack([np.empty((len(layer), 0)), *(_columns(layer, field) for field in fields)])
+
+
+def area_covariates(
+    graph: StreetGraph, areas: Layer, fields: Sequence[str], progress: Progress
+) -> np.ndarray:
+    """Streets x columns: the mean over the polygons along each street, and NaN outside them all."""
+    columns = covariate_columns(areas, fields)
+    rows = features_along(graph, areas, ZONE_DISTANCE_M, progress)
+    if (rows < 0).all():
+        raise GeoTopoError(
+            f"No street of '{graph.streets.name}' runs through a polygon of '{areas.name}'. Choose "
+            "polygons that cover the streets."
+        )
+    if outside := int(((rows < 0).all(axis=1) & graph.has_line).sum()):
+        progress.log(f"{outside:,} streets lie outside '{areas.name}' and take the mean of its fields.")
+    known = np.vstack([np.isfinite(columns), np.zeros(columns.shape[1])])
+    values = np.vstack([np.nan_to_num(columns), np.zeros(columns.shape[1])])
+    with np.errstate(invalid="ignore"):
+        return np.divide(sum(values[stop] for stop in rows.T), sum(known[stop] for stop in rows.T))
+
+
+def _columns(layer: Layer, field: str) -> np.ndarray:
+    layer.column(field)
+    try:
+        numbers = layer.numbers(field)
+    except GeoTopoError:
+        codes, values = categories_of(layer.texts(field))
+        # Numbers with a stray "n/a" among them must not pass for categories.
+        if sum(map(_is_number, values)) > len(values) / 2:
+            raise
+        if len(values) > MAX_COVARIATE_CLASSES:
+            raise GeoTopoError(
+                f"Field '{field}' of layer '{layer.name}' has {len(values):,} different texts, over the "
+                f"limit of {MAX_COVARIATE_CLASSES} for a covariate. Leave out names and ids."
+            ) from None
+        return (codes[:, None] == np.arange(len(values))).astype(float)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _is_number(text: str) -> bool:
+    return any(map(str.isdigit, text)) and not text.strip("0123456789+-.,%$€£ ")

@@ -1,0 +1,143 @@
+"""The job of comparing methods over type counts and seeds (the street paper's sections 4.2 to 4.4.1)."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ...defaults import evaluation as defaults
+from ...defaults.streets import SEED
+from ...errors import GeoTopoError
+from ...evaluation.agreement import seed_agreements
+from ...evaluation.scoring import MEASURES, Scorer, split_words, vector_words
+from ...files.atomic import PathLike
+from ...files.word_vectors import read_word_vectors
+from ...options import check_number
+from ...progress import QUIET, Progress
+from ...street_types.streetscape import admitted_streets
+from ...words.table import StreetWords
+from ..streets.discover import gather
+from ..streets.typed_streets import dominant_types
+from .many_fits import Corpus, Run, fit_all, runs_of
+from .model_report import Comparison, Measured
+
+
+def compare_models(
+    streets: Any,
+    modalities: Sequence[Any] = (),
+    *,
+    street_fields: Sequence[str] = (),
+    weights: Mapping[str, float] | Sequence[float] | None = None,
+    methods: str | Iterable[str] = defaults.COMPARED_METHODS,
+    n_types: int | Iterable[int] = defaults.TYPE_COUNTS,
+    n_seeds: int = defaults.N_SEEDS,
+    word_vectors: PathLike | None = None,
+    held_out: float = defaults.HELD_OUT_SHARE,
+    mapped_types: int | None = defaults.MAPPED_TYPES,
+    min_words: int = 0,
+    random_state: int = SEED,
+    executor: Any = None,
+    n_jobs: int | None = None,
+    progress: Progress = QUIET,
+    **options: Any,
+) -> Comparison:
+    """Fit each of `methods` with each of `n_types`, `n_seeds` times, and measure every fit.
+
+    The inputs and `options` (alpha, beta, n_iter) are those of `discover`; a modality may also be a table of
+    street words. `word_vectors` is a GloVe or word2vec file. A share `held_out` of the words is hidden from
+    all fits, to measure likelihood on. Each method is also mapped with `mapped_types` types, unless None.
+    `executor` is a Dask client, a scheduler's address or an Executor; without one, threads do the work.
+    """
+    check_number("held_out", held_out, 0, defaults.MAX_HELD_OUT_SHARE)
+    runs = runs_of(methods, n_types, range(random_state, random_state + n_seeds), options)
+    drawn = [run.method for run in runs if run.method != defaults.RANDOM]
+    mapped = runs_of(drawn, mapped_types, [random_state], options) if mapped_types and drawn else []
+    network, words, sources = gather(streets, modalities, street_fields, weights, progress.part(0, 0.04))
+    admitted = admitted_streets(words, min_words)
+    if not admitted.any():
+        raise GeoTopoError(f"No street has {min_words} words in every modality. Lower the filter on words.")
+    words = [_only(modality, admitted) for modality in words]
+    vectors = _vectors(word_vectors, words, progress.part(0.04, 0.06)) if word_vectors else None
+    kept, hidden = split_words(words, held_out, random_state)
+    # Hiding may take a street below the filter, but never takes its last word.
+    corpus = Corpus(network, kept, {**options, "min_words": min(min_words, 1)})
+    scorer = Scorer(words, hidden, vectors)
+    for name in sorted(scorer.vectors.keys() - scorer.covered):
+        progress.warn(
+            f"Too few words of '{name}' have a vector, so it is measured by NPMI and likelihood alone."
+        )
+
+    everything = list(dict.fromkeys(runs + mapped))
+    progress.log(f"Fitting {len(everything):,} models to {admitted.sum():,} streets.")
+    outcomes, skipped = fit_all(
+        _try,
+        (corpus, scorer),
+        everything,
+        executor=executor,
+        n_jobs=n_jobs,
+        progress=progress.part(0.06, 0.95),
+    )
+    fitted = {run: outcomes[run] for run in runs if run in outcomes}
+    settings = {"seeds": n_seeds, "random_state": random_state, "held_out": held_out, "min_words": min_words}
+    return Comparison(
+        network.streets,
+        _measured(fitted, progress.part(0.95, 1)),
+        {run: outcome.types for run, outcome in fitted.items()},
+        {run: (outcomes[run].types, outcomes[run].names) for run in mapped if run in outcomes},
+        skipped,
+        {**settings, **options, "word_vectors": Path(word_vectors).name if word_vectors else None},
+        [*sources, word_vectors],
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    scores: dict[tuple[str, str], float]
+    types: np.ndarray
+    names: list[str]
+
+
+def _try(shared: tuple[Corpus, Scorer], run: Run, progress: Progress) -> _Outcome:
+    corpus, scorer = shared
+    fit = corpus.fit(run, progress)
+    return _Outcome(
+        scorer.scores(fit.shares, fit.word_shares), dominant_types(fit.shares).astype(np.uint8), fit.names
+    )
+
+
+def _only(words: StreetWords, streets: np.ndarray) -> StreetWords:
+    """The words of some streets, without the items behind them, which no fit needs."""
+    mask = sparse.diags(streets.astype(np.int8), format="csr", dtype=np.int8)
+    counts, evidence = ((mask @ matrix).sorted_indices() for matrix in (words.counts, words.evidence))
+    words = replace(words, counts=counts, evidence=evidence, exemplars=None)
+    # Words of other streets could only pad the random baseline's top ten.
+    present = np.flatnonzero(counts.getnnz(axis=0) + evidence.getnnz(axis=0))
+    return words.in_vocabulary([words.vocabulary[index] for index in present])
+
+
+def _vectors(path: PathLike, words: Sequence[StreetWords], progress: Progress) -> dict[str, np.ndarray]:
+    wanted = vector_words(words)
+    vectors = read_word_vectors(path, wanted, progress=progress)
+    progress.log(f"'{Path(path).name}' has vectors for {len(vectors):,} of {len(wanted):,} words.")
+    return vectors
+
+
+def _measured(outcomes: Mapping[Run, _Outcome], progress: Progress) -> list[Measured]:
+    groups = [(key, list(runs)) for key, runs in groupby(outcomes, lambda run: (run.method, run.n_types))]
+    rows = []
+    for ((method, n_types), runs), step in progress.steps(groups):
+        values = {key: [outcomes[run].scores[key] for run in runs] for key in outcomes[runs[0]].scores}
+        types = [outcomes[run].types for run in runs]
+        values["seed_agreement", ""] = seed_agreements(types, step)
+        for (measure, modality), found in values.items():
+            if known := [value for value in found if np.isfinite(value)]:
+                spread = float(np.std(known, ddof=1)) if len(known) > 1 else np.nan
+                rows.append(
+                    Measured(measure, modality, method, n_types, float(np.mean(known)), spread, len(known))
+                )
+    places = {key: place for place, key in enumerate(dict.fromkeys(row[:2] for row in rows))}
+    return sorted(rows, key=lambda row: (list(MEASURES).index(row.measure), places[row[:2]]))

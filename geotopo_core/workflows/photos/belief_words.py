@@ -1,0 +1,58 @@
+"""Where the two papers meet: the deep belief network's top-layer words describe streets."""
+
+import hashlib
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from ...defaults import photos as defaults
+from ...errors import GeoTopoError
+from ...files.atomic import PathLike
+from ...files.tables import located
+from ...layer import RADIUS
+from ...locator.estimator import PhotoLocator
+from ...progress import Progress
+from ...words.modality import ItemWords, Modality, radii
+from ..load import load_locator
+from .reading import PhotoReading
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkWords(Modality):
+    """Photos, as the words that a "ghbdbn" or "flat" `locator` draws from their pixels and tags together.
+
+    `reading` takes the fields of `PhotoReading`, where the photos are not read as those of the training were.
+    """
+
+    kind: ClassVar[str] = "photos"
+    fronts_street: ClassVar[bool] = False
+
+    locator: PhotoLocator | PathLike
+    _: KW_ONLY
+    max_distance: float = defaults.MAX_DISTANCE_M
+    fallback_distance: float = 0.0
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
+        locator, reading = load_locator(self.locator), PhotoReading(**self.reading)
+        network = locator.network()
+        weights = network.network_.top.weights
+        made_by = f"a photo locator's network@{hashlib.sha256(weights.tobytes()).hexdigest()[:12]}"
+        if recipe and recipe["network"] != made_by:
+            raise GeoTopoError(f"The model was made with words from {recipe['network']}. Give the same one.")
+        layer = located(reading.layer(self.source, progress.part(0, 0.05)))
+        wanted = layer.placed() & ~self.unsure(layer)
+        photos = reading.for_model(
+            layer, locator.recipe_, wanted, locator.n_dimensions_, progress.part(0.05, 0.8)
+        )
+        counts = sparse.identity(len(layer), np.int32, "csr")[:, wanted] @ network.top_words(
+            photos, progress.part(0.8, 1)
+        )
+        return ItemWords(
+            replace(layer, columns={RADIUS: radii(layer)}),
+            counts,
+            [f"word{index:04}" for index in range(counts.shape[1])],
+            recipe={"network": made_by, "precision": "float32", "dimensions": counts.shape[1]},
+        )

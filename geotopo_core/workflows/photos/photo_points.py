@@ -1,0 +1,125 @@
+"""Located photos as layers: their points, radii and alternatives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...defaults import locator as defaults
+from ...files.atomic import PathLike
+from ...files.layers import write_layer
+from ...layer import RADIUS, Layer
+from ...locator.estimator import Guess
+from ...photos.collection import with_fields
+from ...spatial.globe_shapes import circles
+from ...spatial.ground import WGS84
+from ...style.legend import distance_label
+from ...style.palette import UNTYPED, ramp_colours
+from ...style.qml import categorised_qml, graduated_qml
+from .reading import photo_names
+
+BASIS, CONFIDENCE = "gt_basis", "gt_confidence"
+OWN, NO_EVIDENCE = "own location", "no evidence"
+_BASES = np.array([NO_EVIDENCE, "tags", "pixels", "tags and pixels"], object)
+_OWN_COLOUR = "#e08214"
+
+
+_CLASSES = [
+    *(f"within {distance_label(metres)}" for metres in defaults.CONFIDENCE_M),
+    f"over {distance_label(defaults.CONFIDENCE_M[-1])}",
+]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Located:
+    """Every photo in input order. `guess` answers for the `rows` that were located."""
+
+    photos: Layer
+    own: np.ndarray
+    rows: np.ndarray
+    guess: Guess
+    content: np.ndarray
+    similar: list[list[str]]
+    sources: Sequence[Any]
+
+    def __repr__(self) -> str:
+        return f"{len(self.photos):,} photos, of which {self.guess.informed.sum():,} were placed by evidence"
+
+    @property
+    def lonlat(self) -> np.ndarray:
+        lonlat = self.own.copy()
+        lonlat[self.rows] = self.guess.lonlat
+        return lonlat
+
+    @property
+    def radius_m(self) -> np.ndarray:
+        """0 for a photo's own location."""
+        return self._spread(self.guess.radius_m.round(1), 0.0)
+
+    def layer(self) -> Layer:
+        """The photos as points in WGS 84, with all their fields. Street typing takes it as it is."""
+        guess, lonlat = self.guess, self.lonlat
+        columns = {
+            "gt_lon": lonlat[:, 0].round(7),
+            "gt_lat": lonlat[:, 1].round(7),
+            RADIUS: self.radius_m,
+            CONFIDENCE: self._confidence(),
+            BASIS: self._spread(_BASES[self.content * guess.informed], OWN),
+            "gt_tags": self._spread(_joined(guess.tags), None),
+            "gt_similar": self._spread(_joined(self.similar), None),
+        }
+        return with_fields(replace(self.photos, geometry=lonlat, crs=WGS84), columns)
+
+    def radii(self) -> Layer:
+        """A circle on the ground around each guess that rests on evidence, the largest first."""
+        rows = self.rows[self.guess.informed]
+        rows = rows[np.argsort(-self.radius_m[rows], kind="stable")]
+        columns = self._keys(rows) | {RADIUS: self.radius_m[rows], CONFIDENCE: self._confidence()[rows]}
+        return Layer("Radii", circles(self.lonlat[rows], self.radius_m[rows]), WGS84, columns)
+
+    def alternatives(self) -> Layer:
+        """Each photo's likeliest places, with the probability of lying within `gt_reach_m` of each."""
+        guess = self.guess
+        photos, ranks = np.nonzero(np.isfinite(guess.places[..., 0]) & guess.informed[:, None])
+        columns = self._keys(self.rows[photos]) | {
+            "gt_rank": ranks + 1,
+            "gt_probability": guess.probabilities[photos, ranks].round(4),
+            "gt_reach_m": np.full(len(photos), guess.reach_m or np.nan),
+        }
+        return Layer("Alternatives", guess.places[photos, ranks], WGS84, columns)
+
+    def to_file(self, path: PathLike) -> None:
+        write_layer(self.layer(), path, qml=confidence_style("point"), inputs=self.sources)
+
+    def _confidence(self) -> np.ndarray:
+        classes = np.array(_CLASSES, object)[
+            np.searchsorted(defaults.CONFIDENCE_M, self.guess.radius_m.round(1))
+        ]
+        return self._spread(np.where(self.guess.informed, classes, NO_EVIDENCE), OWN)
+
+    def _keys(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        return {"gt_row": rows + 1, "gt_photo": np.array(photo_names(self.photos), object)[rows]}
+
+    def _spread(self, guessed: np.ndarray, otherwise: Any) -> np.ndarray:
+        values = np.full(len(self.photos), otherwise, guessed.dtype)
+        values[self.rows] = guessed
+        return values
+
+
+def confidence_style(geometry: str) -> str:
+    """The surer, the darker."""
+    values = [NO_EVIDENCE, *_CLASSES[::-1], OWN]
+    colours = [UNTYPED, *ramp_colours(len(_CLASSES) + 1)[1:], _OWN_COLOUR]
+    if geometry == "polygon":
+        return categorised_qml(geometry, CONFIDENCE, values[1:-1], colours=colours[1:-1], opacity=0.08)
+    sizes = [1.4, *np.linspace(1.8, 3, len(_CLASSES)).tolist(), 1.0]
+    return categorised_qml(geometry, CONFIDENCE, values, colours=colours, sizes=sizes)
+
+
+def alternatives_style() -> str:
+    return graduated_qml("point", "gt_probability", [0, 0.1, 0.25, 0.5, 1], sizes=[1.2, 2, 2.8, 3.6])
+
+
+def _joined(lists: Sequence[Sequence[str]]) -> np.ndarray:
+    return np.array([", ".join(words) or None for words in lists], object)

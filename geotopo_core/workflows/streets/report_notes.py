@@ -1,0 +1,138 @@
+"""The lower half of the report: the data, the fit, and the settings that repeat it."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from ... import __version__
+from ...defaults import maps as defaults
+from ...report.charts import Chart, Series, line_charts
+from ...report.page import Block, Heading, Picture, Table, percent
+from ...street_types.fitting import CHOICE_RULE
+from ...street_types.method import Fit
+from ...words.modality import codes_of
+from .typology import Typology
+
+_BASES = {"inferred": "inferred, as no item lies on the street"}
+
+
+def notes_on(result: Typology, data_note: str) -> list[Block]:
+    return [*_data(result, data_note), *_basis(result), *_fit(result), *_settings(result)]
+
+
+def _data(result: Typology, note: str) -> Iterator[Block]:
+    tallies, used = result.tallies, []
+    for words, tally in zip(result.words, tallies.values(), strict=True):
+        kind = "street field" if words.kind == "field" else words.kind
+        share = percent(tally.used / max(tally.read, 1))
+        reached = percent((result.method.counted(words).getnnz(axis=1) > 0).mean())
+        used.append([words.name, kind, tally.read, tally.used, share, len(words.vocabulary), reached])
+    yield Heading("The data")
+    if note:
+        yield note
+    yield Table(
+        ["Source", "Kind", "Items", "Used", "Share used", "Different words", "Segments reached"],
+        used,
+        "What was used",
+    )
+    if rows := [[name, reason, n] for name, tally in tallies.items() for reason, n in tally.dropped.items()]:
+        yield Table(["Source", "Why", "Items"], rows, "What was left out")
+    lost = {
+        name: ", ".join(f"{word} ({n:,})" for word, n in t.lost.items())
+        for name, t in tallies.items()
+        if t.lost
+    }
+    if lost:
+        yield Table(["Source", "Categories"], list(lost.items()), "Most often too far from any street")
+    if rows := [[name, note] for name, tally in tallies.items() for note in tally.notes]:
+        yield Table(["Source", "What was done"], rows, "What was moved or damped")
+
+
+def _basis(result: Typology) -> Iterator[Block]:
+    # Every combination of sources would be a row of its own.
+    codes, bases = codes_of(
+        [text if text.startswith("no type") else text.partition(":")[0] for text in result.basis]
+    )
+    lengths = np.bincount(codes, result.graph.counted_lengths)
+    segments, shares = np.bincount(codes), lengths / max(lengths.sum(), 1e-9)
+    rows = [
+        [_BASES.get(bases[code], bases[code]), segments[code], percent(shares[code])]
+        for code in np.argsort(-segments)
+    ]
+    yield Table(["Basis", "Segments", "Share of length"], rows, "What each street's type rests on")
+
+
+def _fit(result: Typology) -> Iterator[Block]:
+    fit, model = result.fit, result.model
+    method, fitted = result.method.label, len(model.type_of)
+    yield Heading("The fit")
+    if not len(fit.trace):
+        yield f"A saved model, made with {method}, was applied to these streets. Nothing was fitted."
+        return
+
+    step, unit = result.method.trace_units
+    steps, scores = fit.trace.T
+    yield f"The types were fitted with {method} in {steps[-1]:,.0f} {step}s. {_convergence(fit)}"
+    charts = [
+        Chart("Convergence", [Series("", steps, scores)], step.capitalize(), f"Log likelihood per {unit}")
+    ]
+    if fit.choice:
+        counts, scores = np.array(sorted(fit.choice.items())).T
+        yield f"The number of types was left open, and {fitted} was chosen. {CHOICE_RULE}"
+        charts.append(
+            Chart(
+                f"Why {fitted} types", [Series("", counts, scores)], "Number of types", "Score", mark=fitted
+            )
+        )
+    else:
+        yield f"The number of types, {fitted}, was set beforehand."
+    if model.n_types < fitted:
+        yield f"Some were merged afterwards, which left {model.n_types}."
+    yield Picture(
+        line_charts(charts), "The higher the likelihood, the better the types account for the data."
+    )
+
+
+def _convergence(fit: Fit) -> str:
+    if fit.converged is not None:
+        return "The fit converged." if fit.converged else "The fit reached its limit before it converged."
+    if len(fit.trace) < 4:
+        return "That is too few to judge convergence."
+    scores = fit.trace[:, 1]
+    *_, third, last = np.array_split(scores, 4)
+    if last.mean() - third.mean() <= defaults.SETTLED_GAIN * np.ptp(scores):
+        return "The likelihood had levelled off."
+    return "The likelihood was still rising, so more sweeps may change the types."
+
+
+def _settings(result: Typology) -> Iterator[Block]:
+    settings = result.settings
+    modalities, guides = settings.pop("modalities"), settings.pop("guides")
+    settings = {key: value for key, value in settings.items() if key not in result.method.ignores}
+    yield Heading("To repeat this run")
+    yield f"The same data and settings give the same types with GeoTopo {__version__}."
+    rows = [
+        [key, _setting_text(value)] for key, value in {"streets": result.streets.name, **settings}.items()
+    ]
+    rows += [[modality.pop("name"), _setting_text(modality)] for modality in modalities]
+    rows += [["guided type", _setting_text(guide)] for guide in guides]
+    yield Table(["Setting", "Value"], rows)
+
+
+def _setting_text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(
+            _setting_text(inner) if isinstance(inner, Mapping) else f"{key}: {_setting_text(inner)}"
+            for key, inner in value.items()
+            if not isinstance(inner, list | tuple) or inner
+        )
+    if isinstance(value, list | tuple):
+        listed = len(value) <= defaults.LISTED_VALUES
+        return ", ".join(map(_setting_text, value)) if listed else f"{len(value):,} values"
+    if value is None:
+        return "automatic"
+    text = f"{value:g}" if isinstance(value, float) else str(value)
+    # The report is handed on, and its readers need not learn how the author's disk is laid out.
+    return PureWindowsPath(text).name if PureWindowsPath(text).root else text

@@ -1,0 +1,53 @@
+"""The whole job on one OpenStreetMap extract."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...defaults.maps import TITLE
+from ...errors import GeoTopoError
+from ...files.atomic import PathLike, check_output
+from ...progress import QUIET, Progress
+from ...words.categories import Categories
+from .discover import discover
+from .from_osm import streets_from_osm
+from .result import Result
+
+_FILES = {"layer": "street_types.gpkg", "map": "map.png", "report": "report.html", "model": "model.geotopo"}
+
+
+def map_town(
+    extract: PathLike, folder: PathLike, *, title: str = TITLE, progress: Progress = QUIET, **options: Any
+) -> tuple[Result, dict[str, Path]]:
+    """Type the streets of `extract` by their places and road classes. `options` are those of `discover`.
+
+    Writes a styled layer, a map, a report and the model into `folder`, and gives their paths.
+    """
+    folder = Path(folder).expanduser()
+    if folder.is_file():
+        raise GeoTopoError(f"The output '{folder}' is a file. Give a folder.")
+    files = {role: folder / name for role, name in _FILES.items()}
+    for path in files.values():
+        check_output(path, [extract])
+
+    preparation = [f"Streets and places come from the OpenStreetMap extract {Path(extract).name}."]
+
+    def log(sentence: str) -> None:
+        preparation.append(sentence)
+        progress.log(sentence)
+
+    streets, places = streets_from_osm(extract, progress=replace(progress.part(0, 0.4), log=log))
+    result = discover(
+        streets,
+        [Categories(places, "group")],
+        street_fields=["road_class"],
+        progress=progress.part(0.4, 0.8),
+        **options,
+    )
+    result.to_file(files["layer"])
+    result.model.save(files["model"])
+    result.to_png(files["map"], title=title, progress=progress.part(0.85, 0.92))
+    result.report(
+        files["report"], title=title, data_note=" ".join(preparation), progress=progress.part(0.92, 1)
+    )
+    return result, files

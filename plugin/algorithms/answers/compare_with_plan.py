@@ -1,0 +1,89 @@
+import geotopo_core as gt
+from geotopo_core.defaults.evaluation import ZONE_DISTANCE_M
+from geotopo_core.defaults.spatial import MAX_LIMIT_M
+from geotopo_core.errors import GeoTopoError
+
+from ...base import Algorithm, Group
+from ...job import Job
+from ...parameters import HTML_FILES, LINES
+from ...translation import tr
+
+
+class CompareWithPlan(Algorithm):
+    ID = "comparewithplan"
+    TITLE = "Compare with a plan"
+    GROUP = Group.EVALUATION
+    HELP = """
+        Tells how well street types agree with an official classification, and which class each type is
+        closest to.
+
+        The plan is a field of the streets, a table joined by id, or a layer of zoning polygons or lines. With
+        polygons or lines, a street takes the class along most of its length.
+
+        Agreement is adjusted mutual information: 0 by chance, 1 for the plan's own classes. Streets outside
+        the plan are left out, and streets without a type count as one more type. A plan may have up to 1,000
+        classes.
+        """
+
+    def define(self) -> None:
+        self.add_layer("STREETS", "Street types", "An output of 'Discover street types'.", LINES)
+        self.add_field(
+            "FIELD",
+            "The plan's class, if it is a field of the streets",
+            "Leave it blank if the plan is another layer.",
+            "STREETS",
+            optional=True,
+        )
+        self.add_layer(
+            "PLAN", "Plan", "Zoning polygons, lines, or a table with a row per street.", optional=True
+        )
+        self.add_field(
+            "PLAN_FIELD", "Class field of the plan", "Such as the land use.", "PLAN", optional=True
+        )
+        self.add_field(
+            "STREET_ID",
+            "Id field of the streets, to join a table",
+            "Leave both ids blank to match polygons or lines by their place.",
+            "STREETS",
+            optional=True,
+        )
+        self.add_field(
+            "PLAN_ID", "Id field of the plan", "Needed only if it has another name.", "PLAN", optional=True
+        )
+        self.add_number(
+            "MAX_DISTANCE",
+            "Distance to a zone, in metres",
+            "Zones often stop at the kerb. A street outside them all takes the nearest within this distance.",
+            ZONE_DISTANCE_M,
+            maximum=MAX_LIMIT_M,
+            advanced=True,
+        )
+        self.add_output_layer(
+            "OUTPUT",
+            "Types by plan",
+            "A row per type: its closest class, and its number of streets in each class.",
+        )
+        self.add_output_file("REPORT", "Report", "The tables and the two maps.", HTML_FILES, optional=True)
+        self.add_output_number("AMI", "Adjusted mutual information")
+        self.add_output_number("COMPARED_COUNT", "Streets that the plan covers")
+
+    def execute(self, job: Job) -> dict[str, float]:
+        progress, separate = job.progress, job.has("PLAN")
+        field = job["PLAN_FIELD" if separate else "FIELD"]
+        if not field or (separate and job["FIELD"]):
+            raise GeoTopoError(
+                tr("Give either a field of the streets (FIELD), or a plan and its class field (PLAN_FIELD).")
+            )
+        comparison = gt.compare_with_plan(
+            job.layer("STREETS", progress=progress.part(0, 0.3)),
+            field,
+            job.layer("PLAN", progress=progress.part(0.3, 0.4)) if separate else None,
+            street_id=job["STREET_ID"],
+            plan_id=job["PLAN_ID"],
+            max_distance=job["MAX_DISTANCE"],
+            progress=progress.part(0.4, 0.7),
+        )
+        job.write("OUTPUT", comparison.table())
+        if job.has("REPORT"):
+            comparison.report(job.file("REPORT"), progress=progress.part(0.7, 1))
+        return {"AMI": comparison.ami, "COMPARED_COUNT": comparison.n_compared}

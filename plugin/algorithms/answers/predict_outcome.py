@@ -1,0 +1,144 @@
+from typing import Any
+
+import geotopo_core as gt
+from geotopo_core.defaults import evaluation as defaults
+from geotopo_core.defaults.spatial import MAX_LIMIT_M
+from geotopo_core.defaults.streets import MAX_DISTANCE_M, METHOD, N_TYPES
+from geotopo_core.errors import GeoTopoError
+
+from ...base import Group
+from ...dialogs import typed_lists
+from ...dialogs.evaluation import ManyFitsAlgorithm, many_fits
+from ...job import Job
+from ...parameters import HTML_FILES, LINES, POLYGONS
+from ...translation import tr
+
+
+class PredictOutcome(ManyFitsAlgorithm):
+    ID = "predictoutcome"
+    TITLE = "Predict an outcome"
+    GROUP = Group.EVALUATION
+    HELP = """
+        Tests whether street types help to predict crimes, prices, footfall or any other number per street.
+
+        Choose streets that have types, or give data to find them in, but never the events that you predict.
+        The types are compared with the three nearest streets, with covariates, and with their combinations.
+
+        Random folds flatter every model. Spatial folds hold out whole neighbourhoods. The map shows the best
+        model under spatial folds: red streets have more than predicted, blue ones less.
+
+        Past 3,000 training streets the regression is approximated, and a fold learns from at most 30,000.
+        """
+
+    def define(self) -> None:
+        self.add_streets("Each describes the street itself, in types that are found here.")
+        self._add_outcome()
+        self.add_field(
+            "COVARIATES",
+            "Covariates among the street fields",
+            "Numbers, or text with up to 100 different values.",
+            "STREETS",
+            multiple=True,
+            optional=True,
+        )
+        self.add_layer("AREAS", "Areas with covariates", "Such as census tracts.", POLYGONS, optional=True)
+        self.add_field(
+            "AREA_FIELDS",
+            "Covariates among the areas' fields",
+            "A street takes the mean of the areas that it runs through.",
+            "AREAS",
+            multiple=True,
+            optional=True,
+        )
+        self.add_data()
+        self.add_runs([METHOD], [N_TYPES])
+        self.add_integer(
+            "N_FOLDS",
+            "Folds",
+            "The streets are split into this many parts, and each is predicted from the others.",
+            defaults.N_FOLDS,
+            minimum=defaults.MIN_FOLDS,
+            maximum=defaults.MAX_FOLDS,
+            advanced=True,
+        )
+        self.add_output_layer(
+            "OUTPUT",
+            "Residuals",
+            "Every street with gt_actual, and gt_pred, gt_resid and gt_fold under spatial folds. The same "
+            "fields ending in _r are under random folds.",
+            LINES,
+        )
+        self.add_output_layer(
+            "SCORES", "Prediction scores", "RMSE and Spearman rank correlation of each model.", optional=True
+        )
+        self.add_output_file("REPORT", "Report", "The scores, explained.", HTML_FILES, optional=True)
+        self.add_output_text("BEST", "The best features under spatial folds")
+        self.add_output_number("RMSE_SPATIAL", "Their RMSE under spatial folds")
+        self.add_output_number("RMSE_RANDOM", "Their RMSE under random folds")
+
+    def _add_outcome(self) -> None:
+        self.add_field(
+            "OUTCOME_FIELD",
+            "Outcome, if it is a field of the streets",
+            "A number, such as a price or footfall. Streets without one are left out.",
+            "STREETS",
+            optional=True,
+        )
+        self.add_layer(
+            "EVENTS",
+            "Outcome, if it is a layer of events",
+            "Such as crimes or collisions, counted per street. Points, or a table with longitude and "
+            "latitude.",
+            optional=True,
+        )
+        self.add_field(
+            "EVENT_FIELD", "Field to filter the events by", "Such as their category.", "EVENTS", optional=True
+        )
+        self.add_text(
+            "EVENT_VALUES",
+            "Values to count, such as: assault; robbery",
+            "Put semicolons between them. Case does not matter.",
+            optional=True,
+        )
+        self.add_number(
+            "EVENT_DISTANCE",
+            "Distance of events, in metres",
+            "An event counts for every street within this distance.",
+            MAX_DISTANCE_M,
+            maximum=MAX_LIMIT_M,
+            advanced=True,
+        )
+
+    def execute(self, job: Job) -> dict[str, Any]:
+        progress = job.progress
+        if job.has("EVENTS") == bool(job["OUTCOME_FIELD"]):
+            raise GeoTopoError(tr("Give one outcome: a field of the streets, or a layer of events."))
+        prediction = gt.predict_outcome(
+            job.layer("STREETS", keep=True, progress=progress.part(0, 0.02)),
+            job["OUTCOME_FIELD"] or _events(job),
+            **many_fits(job, progress.part(0.02, 0.06)),
+            covariates=job["COVARIATES"],
+            areas=job.layer("AREAS", job["AREA_FIELDS"]) if job.has("AREAS") else None,
+            area_fields=job["AREA_FIELDS"],
+            n_folds=job["N_FOLDS"],
+            progress=progress.part(0.06, 0.94),
+        )
+        progress.log(tr("The layer has the residuals of: {best}.").format(best=prediction.best))
+        job.extend(
+            "OUTPUT", "STREETS", prediction.columns(), qml=prediction.style(), progress=progress.part(0.94, 1)
+        )
+        job.write("SCORES", prediction.table())
+        if job.has("REPORT"):
+            prediction.report(job.file("REPORT"))
+        best = prediction.scores[prediction.best]
+        return {
+            "BEST": prediction.best,
+            "RMSE_SPATIAL": best["spatial"].rmse,
+            "RMSE_RANDOM": best["random"].rmse,
+        }
+
+
+def _events(job: Job) -> Any:
+    values = typed_lists.entries(job["EVENT_VALUES"])
+    layer = job.layer("EVENTS", [job["EVENT_FIELD"]])
+    return gt.Events(layer, job["EVENT_FIELD"], values, max_distance=job["EVENT_DISTANCE"])

@@ -1,0 +1,87 @@
+import geotopo_core as gt
+from geotopo_core.defaults import evaluation as defaults
+from geotopo_core.defaults.streets import MAX_TYPES
+
+from ...base import Group
+from ...dialogs.evaluation import ManyFitsAlgorithm, many_fits
+from ...job import Job
+from ...parameters import HTML_FILES
+
+
+class CompareModels(ManyFitsAlgorithm):
+    ID = "comparemodels"
+    TITLE = "Compare models"
+    GROUP = Group.EVALUATION
+    HELP = """
+        Shows which method and how many types suit your data, by fitting each several times.
+
+        It measures whether a type's ten top words belong together, whether its words in one layer fit those
+        in another, how well hidden words are predicted, and whether two runs give the same map. The report
+        plots each measure and maps the methods side by side.
+
+        The defaults are the street paper's experiment: 300 fits, which take minutes for a city. Start with
+        two or three repeats. The limit is 2,000 fits. '3dlda' needs two or three layers or street fields in
+        all, and is skipped otherwise.
+        """
+
+    def define(self) -> None:
+        self.add_streets("Each describes the street itself.")
+        self.add_runs(defaults.COMPARED_METHODS, defaults.TYPE_COUNTS)
+        self.add_integer(
+            "N_SEEDS",
+            "Repeats (fewer are quicker)",
+            "Each method and number of types is fitted with this many seeds.",
+            defaults.N_SEEDS,
+            minimum=1,
+            maximum=defaults.MAX_FITS,
+        )
+        self.add_data()
+        self.add_file(
+            "WORD_VECTORS",
+            "Word vectors",
+            "A GloVe or word2vec file in the language of your data, for the paper's coherence and "
+            "association. Without it, words are judged by how often they share a street.",
+            optional=True,
+        )
+        self.add_number(
+            "HELD_OUT",
+            "Share of words to hide",
+            "These words are kept from every fit, and then predicted. With 0, likelihood is not measured.",
+            defaults.HELD_OUT_SHARE,
+            maximum=defaults.MAX_HELD_OUT_SHARE,
+            advanced=True,
+        )
+        self.add_integer(
+            "MAPPED_TYPES",
+            "Number of types in the maps",
+            "With four or fewer, each type is also drawn alone.",
+            defaults.MAPPED_TYPES,
+            minimum=2,
+            maximum=MAX_TYPES,
+            advanced=True,
+        )
+        self.add_scheduler("The fits then run on its cluster, and your data goes there.")
+        self.add_output_layer(
+            "OUTPUT",
+            "Model comparison",
+            "The mean and spread of each measure, per method and number of types.",
+        )
+        self.add_output_file("REPORT", "Report", "The plots, maps and tables.", HTML_FILES, optional=True)
+        self.add_output_number("FIT_COUNT", "Fits compared")
+
+    def execute(self, job: Job) -> dict[str, int]:
+        progress = job.progress
+        comparison = gt.compare_models(
+            job.layer("STREETS", job["STREET_FIELDS"], progress=progress.part(0, 0.01)),
+            **many_fits(job, progress.part(0.01, 0.03)),
+            n_seeds=job["N_SEEDS"],
+            word_vectors=job["WORD_VECTORS"],
+            held_out=job["HELD_OUT"],
+            mapped_types=job["MAPPED_TYPES"] if job.has("REPORT") else None,
+            executor=job["SCHEDULER"],
+            progress=progress.part(0.03, 0.95),
+        )
+        job.write("OUTPUT", comparison.table())
+        if job.has("REPORT"):
+            comparison.report(job.file("REPORT"), progress=progress.part(0.95, 1))
+        return {"FIT_COUNT": len(comparison.types)}

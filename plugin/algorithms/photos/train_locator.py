@@ -1,0 +1,76 @@
+import geotopo_core as gt
+from geotopo_core.defaults import locator as defaults
+from geotopo_core.errors import GeoTopoError
+
+from ...base import Group
+from ...dialogs.locator import METHODS_HELP, LocatorAlgorithm, training_options
+from ...dialogs.photos import photo_source
+from ...job import Job
+from ...parameters import MODEL_FILES, ON_REQUEST, POLYGONS
+from ...translation import tr
+
+
+class TrainLocator(LocatorAlgorithm):
+    ID = "trainlocator"
+    TITLE = "Train photo locator"
+    GROUP = Group.PHOTOS
+    HELP = f"""
+        Learns from the photos that have a location, so that 'Locate photos' can place those that have none.
+
+        It learns from tags, from pixels or from both; tags say far more. A photo can only be placed near
+        where others of the collection were taken. It needs {defaults.MIN_PHOTOS} located photos ('ghbdbn' and
+        'flat' need more), is useful from about a thousand, and takes up to {defaults.MAX_PHOTOS:,}.
+
+        The model file holds the location, tags and name of each training photo. Share it only as you would
+        share those.
+        """
+
+    def define(self) -> None:
+        self.add_photos(
+            "Points, or a table with longitude and latitude. Photos without a location are left out."
+        )
+        self.add_training()
+        self.add_choice("METHOD", "Method", METHODS_HELP, defaults.METHODS, defaults.METHOD, advanced=True)
+        self.add_output_file(
+            "MODEL",
+            "Photo locator",
+            "For 'Locate photos'. Save it to a file: a temporary one is gone when QGIS closes.",
+            MODEL_FILES,
+        )
+        self.add_output_layer(
+            "REGIONS",
+            "Regions",
+            "For 'geotopo' and 'ghbdbn': nested polygons, each with its photo count and characteristic tags.",
+            POLYGONS,
+            **ON_REQUEST,
+        )
+        self.add_output_file(
+            "ONNX",
+            "Deep belief network",
+            "For 'ghbdbn' and 'flat': the network alone, for other tools.",
+            "ONNX files (*.onnx)",
+            **ON_REQUEST,
+        )
+        self.add_output_number("PHOTO_COUNT", "Photos learned from")
+
+    def execute(self, job: Job) -> dict[str, int]:
+        from geotopo_core.workflows.regions import region_layer, region_style
+
+        method = job["METHOD"] or defaults.METHOD
+        for output, methods in ("REGIONS", defaults.REGION_METHODS), ("ONNX", defaults.NETWORK_METHODS):
+            if job.has(output) and method not in methods:
+                message = tr(
+                    "The method '{method}' has no output {output}. Skip it, or choose one of: {methods}."
+                )
+                raise GeoTopoError(message.format(method=method, output=output, methods=", ".join(methods)))
+        options = training_options(job, [method])
+        locator = gt.train_locator(
+            photo_source(job), method, **options, progress=job.progress.part(0.02, 0.95)
+        )
+        locator.save(job.file("MODEL"))
+        if job.has("REGIONS"):
+            regions = region_layer(locator.regions_)
+            job.write("REGIONS", regions, qml=region_style(regions), progress=job.progress.part(0.98, 1))
+        if job.has("ONNX"):
+            locator.export_onnx(job.file("ONNX"))
+        return {"PHOTO_COUNT": len(locator.rows_)}

@@ -1,0 +1,45 @@
+import geotopo_core as gt
+
+from ...base import Group
+from ...dialogs.streets import StreetAlgorithm, item_modalities, word_tables, write_typed
+from ...job import Job
+from ...parameters import MODEL_FILES
+
+
+class ApplyStreetTypes(StreetAlgorithm):
+    ID = "applystreettypes"
+    TITLE = "Apply street types"
+    GROUP = Group.STREETS
+    HELP = """
+        Types new streets or new data with a saved model.
+
+        The types keep their numbers, names and colours, so that two years or two cities can be compared.
+
+        Give the same kinds of layers that the model was made from. Each is read with the model's distances
+        and words; words that the model has never seen are ignored. If a layer is left out, the types rest
+        on the others, and the log says so.
+        """
+
+    def define(self) -> None:
+        self.add_file(
+            "MODEL", "Model", "A model saved by 'Discover street types' or 'Fit street types'.", MODEL_FILES
+        )
+        self.add_streets("Needed only where the fields are not called what the model's were.")
+        self.add_item_layers()
+        self.add_word_tables(advanced=True)
+        self.add_threads()
+        self.add_typed_outputs(model=False)
+
+    def execute(self, job: Job) -> dict[str, int]:
+        from geotopo_core.workflows.load import load_street_model
+
+        progress = job.progress
+        result = gt.apply_street_types(
+            load_street_model(job["MODEL"]),
+            job.layer("STREETS", keep=True, progress=progress.part(0, 0.1)),
+            item_modalities(job, progress.part(0.1, 0.2)) + word_tables(job, progress.part(0.2, 0.25)),
+            street_fields=job["STREET_FIELDS"],
+            n_jobs=job["THREADS"],
+            progress=progress.part(0.25, 0.7),
+        )
+        return write_typed(job, result, progress.part(0.7, 1))

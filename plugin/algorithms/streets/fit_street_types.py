@@ -1,0 +1,33 @@
+import geotopo_core as gt
+
+from ...base import Group
+from ...dialogs.streets import StreetAlgorithm, fit_options, word_tables, write_typed
+from ...job import Job
+
+
+class FitStreetTypes(StreetAlgorithm):
+    ID = "fitstreettypes"
+    TITLE = "Fit street types"
+    GROUP = Group.STEPS
+    HELP = """
+        Finds street types in tables from 'Street words'.
+
+        The tables are made once, so this is the quick way to try several numbers of types, weights or
+        seeds. With the same layers in the same order, it gives the same result as 'Discover street types'.
+
+        The streets must be those that the tables were made from, with the same selection and order.
+        """
+
+    def define(self) -> None:
+        self.add_streets("Each describes the street itself.")
+        self.add_word_tables()
+        self.add_fit_options()
+        self.add_typed_outputs(model=True)
+
+    def execute(self, job: Job) -> dict[str, int]:
+        progress = job.progress
+        streets = job.layer("STREETS", keep=True, progress=progress.part(0, 0.04))
+        options = fit_options(job, streets)
+        words = word_tables(job, progress.part(0.04, 0.15))
+        result = gt.fit_street_types(streets, words, progress=progress.part(0.15, 0.85), **options)
+        return write_typed(job, result, progress.part(0.85, 1))

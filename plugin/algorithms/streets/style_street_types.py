@@ -1,0 +1,55 @@
+from typing import Any
+
+from geotopo_core.defaults.streets import MAX_TYPES
+
+from ...base import Algorithm, Group
+from ...io.styling import apply_style
+from ...job import Job
+from ...parameters import LINES, ON_REQUEST
+
+
+class StyleStreetTypes(Algorithm):
+    ID = "stylestreettypes"
+    TITLE = "Style street types"
+    GROUP = Group.STREETS
+    COMPILES = False
+    HELP = """
+        Colours a layer of typed streets by main type, or by the share of one type.
+
+        A street is a mixture of types. The share of one type shows where that character is present, even
+        where another type leads.
+
+        The layer changes its look in the project, and its data stays as it is. To keep the style outside the
+        project, ask for a styled copy or a style file.
+        """
+
+    def define(self) -> None:
+        self.add_layer("INPUT", "Typed streets", "An output of 'Discover street types'.", LINES)
+        self.add_integer(
+            "TYPE",
+            "Number of the type whose share to show",
+            "Blank colours each street by its main type.",
+            minimum=1,
+            maximum=MAX_TYPES,
+            optional=True,
+        )
+        self.add_output_layer(
+            "OUTPUT", "Styled copy", "The same streets, with the style stored.", LINES, **ON_REQUEST
+        )
+        self.add_output_file(
+            "STYLE", "Style file", "For any layer with these types.", "QGIS styles (*.qml)", **ON_REQUEST
+        )
+
+    def execute(self, job: Job) -> None:
+        from geotopo_core.workflows.streets.typed_streets import style_street_types
+
+        streets = job.layer("INPUT", keep=job.has("OUTPUT"), progress=job.progress.part(0, 0.5))
+        self._layer, self._qml = job.source("INPUT").layer, style_street_types(streets, job["TYPE"])
+        job.extend("OUTPUT", "INPUT", {}, qml=self._qml, progress=job.progress.part(0.5, 1))
+        if job.has("STYLE"):
+            job.file("STYLE").write_text(self._qml, encoding="utf-8")
+
+    def postProcessAlgorithm(self, context: object, feedback: object) -> dict[str, Any]:
+        # This step runs on the main thread, the only one that may touch a loaded layer.
+        apply_style(self._layer, self._qml)
+        return {}

@@ -1,0 +1,1 @@
+"""The parts that dialogs have in common."""

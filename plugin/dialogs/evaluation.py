@@ -1,0 +1,57 @@
+"""What the dialogs that fit several methods and type counts have in common."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from geotopo_core.defaults.evaluation import COMPARED_METHODS
+from geotopo_core.errors import GeoTopoError
+
+from ..job import Job
+from ..translation import tr
+from . import typed_lists
+from .streets import StreetAlgorithm, common_options, item_modalities, word_tables
+
+if TYPE_CHECKING:
+    from geotopo_core.progress import Progress
+
+
+class ManyFitsAlgorithm(StreetAlgorithm):
+    def add_runs(self, methods: Sequence[str], type_counts: Sequence[int]) -> None:
+        self.add_choice(
+            "METHODS",
+            "Methods",
+            "'geotopo' is the default method. 'wmlda' is the street paper's, 'clda' and '3dlda' are its "
+            "baselines, and 'random' ignores the data.",
+            COMPARED_METHODS,
+            methods,
+            multiple=True,
+        )
+        self.add_text(
+            "TYPE_COUNTS",
+            "Numbers of types",
+            "Whole numbers with commas or spaces between them.",
+            ", ".join(map(str, type_counts)),
+        )
+
+    def add_data(self) -> None:
+        self.add_item_layers()
+        self.add_word_tables()
+        self.add_fit_options()
+        for single_fit_only in ("N_TYPES", "METHOD", "SEED_WORDS", "EXAMPLE_FIELD"):
+            self.removeParameter(single_fit_only)
+
+
+def many_fits(job: Job, progress: "Progress") -> dict[str, Any]:
+    """What `add_runs` and `add_data` declared, as the library's arguments."""
+    counts = typed_lists.entries(job["TYPE_COUNTS"], ",; ")
+    if not all(count.isdecimal() for count in counts):
+        message = tr("TYPE_COUNTS must be whole numbers, such as 5, 10, 20, not '{text}'.")
+        raise GeoTopoError(message.format(text=job["TYPE_COUNTS"]))
+    return {
+        "weights": typed_lists.weights(job["WEIGHTS"]),
+        "modalities": item_modalities(job, progress.part(0, 0.7)) + word_tables(job, progress.part(0.7, 1)),
+        "street_fields": job["STREET_FIELDS"],
+        "methods": job["METHODS"],
+        "n_types": [int(count) for count in counts],
+        **common_options(job),
+    }

@@ -1,0 +1,297 @@
+"""The parts that the street algorithms' dialogs have in common, each with the code that reads it."""
+
+import ctypes
+import platform
+from typing import TYPE_CHECKING, Any
+
+import geotopo_core as gt
+from geotopo_core.defaults import streets as defaults
+from geotopo_core.defaults.streets import MAX_RADIUS_M
+
+from ..base import Algorithm
+from ..job import Job
+from ..parameters import HTML_FILES, LINES, MODEL_FILES, ON_REQUEST, RARE
+from ..translation import tr
+from . import typed_lists
+
+if TYPE_CHECKING:
+    from geotopo_core.layer import Layer
+    from geotopo_core.progress import Progress
+    from geotopo_core.workflows.streets.result import Result
+
+ITEM_LAYERS = ("TEXT", "VENUES", "PHOTOS")
+
+
+class StreetAlgorithm(Algorithm):
+    def add_streets(self, fields_help: str = "") -> None:
+        self.add_layer(
+            "STREETS", "Streets", "Centrelines, split at junctions, in any coordinate system.", LINES
+        )
+        if fields_help:
+            self.add_field(
+                "STREET_FIELDS",
+                "Street fields, such as the road class",
+                fields_help,
+                "STREETS",
+                multiple=True,
+                optional=True,
+            )
+
+    def add_item_layers(self) -> None:
+        self.add_layer(
+            "VENUES",
+            "Venues",
+            "Shops, schools, offices or other places, each with a category. Points, polygons, or a table "
+            "with longitude and latitude.",
+            optional=True,
+        )
+        self.add_field(
+            "VENUE_FIELD",
+            "Category field of the venues",
+            "Each whole value is one word. For a small town's places from OpenStreetMap, choose 'group'.",
+            "VENUES",
+            default="category",
+            optional=True,
+        )
+        self.add_layer(
+            "TEXT",
+            "Texts",
+            "Posts, reviews or listings in any language. Points, or a table with longitude and latitude.",
+            optional=True,
+        )
+        self.add_field(
+            "TEXT_FIELD",
+            "Text field",
+            "Links, handles and stop words are dropped.",
+            "TEXT",
+            default="text",
+            optional=True,
+        )
+        self.add_author_field("TEXT")
+        self.add_layer(
+            "PHOTOS",
+            "Photos",
+            "Street photos as a layer from 'Describe photos' or 'Locate photos'.",
+            optional=True,
+        )
+        self.add_photo_radius()
+
+    def add_photo_radius(self) -> None:
+        self.add_number(
+            "MAX_RADIUS",
+            "Largest radius of a located photo, in metres",
+            "A photo from 'Locate photos' is shared among the streets inside its radius, or left out if the "
+            "radius is larger than this.",
+            MAX_RADIUS_M,
+            decimals=0,
+            advanced=True,
+        )
+
+    def add_author_field(self, layer: str) -> None:
+        self.add_field(
+            "AUTHOR_FIELD",
+            "Author field of the texts",
+            "With it, one author who posts all day cannot become a type.",
+            layer,
+            optional=True,
+        )
+
+    def add_word_tables(self, **flags: bool) -> None:
+        self.add_layers(
+            "WORDS",
+            "Tables of street words",
+            "Any number of tables that 'Street words' made from the same streets.",
+            optional=True,
+            **flags,
+        )
+
+    def add_fit_options(self) -> None:
+        self.add_integer(
+            "N_TYPES",
+            "Number of types (clear it to have it chosen)",
+            "Left blank, the method 'geotopo' chooses it, and the report shows why.",
+            defaults.N_TYPES,
+            minimum=2,
+            maximum=defaults.MAX_TYPES,
+            optional=True,
+        )
+        self.add_choice(
+            "METHOD",
+            "Method",
+            "'geotopo' also weighs density, street form and neighbours, and suits planning. 'wmlda' is the "
+            "weighted multi-modal topic model of the street paper, and 'clda' and '3dlda' are its baselines.",
+            defaults.METHODS,
+            defaults.METHOD,
+            advanced=True,
+        )
+        self.add_text(
+            "WEIGHTS",
+            "Weights, such as: texts=1, venues=2",
+            "How much each layer or street field counts, by its name. Bare numbers go in the order texts, "
+            "venues, photos, tables, street fields. The rest weigh 1.",
+            **RARE,
+        )
+        self.add_text(
+            "SEED_WORDS",
+            "Types to look for, such as: Nightlife: bar, pub; Schools: school",
+            "Each name, followed by words or categories from your data, becomes one of the types.",
+            **RARE,
+        )
+        self.add_field(
+            "EXAMPLE_FIELD",
+            "Street field that names the type of a few example streets",
+            "Each name in it becomes one of the types. Leave the field empty on all other streets.",
+            "STREETS",
+            **RARE,
+        )
+        self.add_boolean(
+            "PAPER_FILTER",
+            "Type only streets with three words in every layer",
+            "The street paper's filter. It leaves most of a city untyped.",
+            advanced=True,
+        )
+        self.add_seed(defaults.SEED)
+        self.add_integer(
+            "N_ITER",
+            "Sweeps (not for 'geotopo')",
+            "How often the paper's methods resample every word.",
+            defaults.N_ITER,
+            minimum=1,
+            advanced=True,
+        )
+        self.add_number(
+            "ALPHA",
+            "Alpha (not for 'geotopo')",
+            "The prior on a street's shares. Higher gives more mixed streets.",
+            defaults.ALPHA,
+            minimum=1e-6,
+            decimals=6,
+            advanced=True,
+        )
+        self.add_number(
+            "BETA",
+            "Beta (not for 'geotopo')",
+            "The prior on a type's words. Higher gives types with more words.",
+            defaults.BETA,
+            minimum=1e-6,
+            decimals=6,
+            advanced=True,
+        )
+        self.add_threads()
+
+    def add_threads(self) -> None:
+        self.add_integer(
+            "THREADS",
+            "Threads",
+            "Blank uses all cores. The result is the same with any number.",
+            minimum=1,
+            maximum=1024,
+            **RARE,
+        )
+
+    def add_typed_outputs(self, *, model: bool) -> None:
+        self.add_output_layer(
+            "OUTPUT",
+            "Street types",
+            "Every street with its own fields, and gt_type, gt_name, gt_share, gt_entropy, gt_basis and one "
+            "share per type.",
+            LINES,
+        )
+        if model:
+            self.add_output_file(
+                "MODEL",
+                "Model",
+                "Save it to give other years or cities the same types, with 'Apply street types'.",
+                MODEL_FILES,
+                **ON_REQUEST,
+            )
+        self.add_output_file(
+            "REPORT", "Report", "One page that explains each type.", HTML_FILES, optional=True
+        )
+        self.add_output_number("TYPE_COUNT", "Number of types")
+        self.add_output_number("TYPED_COUNT", "Streets with a type")
+        self.add_output_number("UNTYPED_COUNT", "Streets without a type")
+
+
+def item_modalities(job: Job, progress: "Progress") -> list[Any]:
+    """What `add_item_layers` declared."""
+    given = [name for name in ITEM_LAYERS if job.has(name)]
+    return [_item_modality(job, name, step) for name, step in progress.steps(given)]
+
+
+def item_words(job: Job, streets: "Layer", progress: "Progress") -> list[Any]:
+    """The same layers as words. Each is let go before the next is read, the largest first, to save memory."""
+    given, words = [name for name in reversed(ITEM_LAYERS) if job.has(name)], []
+    for name, step in progress.steps(given):
+        modality = _item_modality(job, name, step.part(0, 0.2))
+        counting = step.part(0.2, 1).muted()  # the fit logs what became of the items
+        words.append(
+            gt.street_words(streets, modality, street_fields=job["STREET_FIELDS"], progress=counting)
+        )
+        del modality
+        _release_memory()
+    return words[::-1]
+
+
+def _release_memory() -> None:
+    """glibc holds on to freed strings, half a gigabyte of them for a layer of photos."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def _item_modality(job: Job, name: str, progress: "Progress") -> Any:
+    radius = job["MAX_RADIUS"]
+    if name == "TEXT":
+        field, author = job["TEXT_FIELD"] or gt.Text.field, job["AUTHOR_FIELD"]
+        return gt.Text(
+            job.layer(name, [field, author], progress=progress), field, author=author, max_radius=radius
+        )
+    if name == "VENUES":
+        field = job["VENUE_FIELD"] or gt.Categories.field
+        return gt.Categories(job.layer(name, [field], progress=progress), field, max_radius=radius)
+    return gt.Photos(job.layer(name, progress=progress), max_radius=radius)
+
+
+def word_tables(job: Job, progress: "Progress") -> list[Any]:
+    return [gt.StreetWords.from_layer(table) for table in job.layers("WORDS", progress=progress)]
+
+
+def fit_options(job: Job, streets: "Layer") -> dict[str, Any]:
+    """What `add_fit_options` declared, checked before any long step."""
+    from geotopo_core.street_types.guides import guides_from
+    from geotopo_core.street_types.method import Options
+
+    options = {
+        "guides": guides_from(streets, job["EXAMPLE_FIELD"], typed_lists.seed_words(job["SEED_WORDS"])),
+        "n_types": job["N_TYPES"],
+        "method": job["METHOD"],
+        **common_options(job),
+    }
+    Options(**options)
+    return options | {"street_fields": job["STREET_FIELDS"], "weights": typed_lists.weights(job["WEIGHTS"])}
+
+
+def common_options(job: Job) -> dict[str, Any]:
+    """The settings that hold for one fit as for many."""
+    return {
+        "min_words": defaults.PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0,
+        "random_state": job["SEED"],
+        "n_jobs": job["THREADS"],
+        **{name.lower(): job[name] for name in ("N_ITER", "ALPHA", "BETA")},
+    }
+
+
+def write_typed(job: Job, result: "Result", progress: "Progress") -> dict[str, int]:
+    """Write what `add_typed_outputs` declared."""
+    if any(words.weight != 1 for words in result.words):
+        listed = ", ".join(f"{words.name}={words.weight:g}" for words in result.words)
+        progress.log(tr("Weights: {weights}.").format(weights=listed))
+    for number, (name, share) in enumerate(zip(result.names, result.length_shares, strict=True), 1):
+        progress.log(f"{number}. {name} ({share:.0%})")
+    job.extend("OUTPUT", "STREETS", result.columns(), qml=result.style(), progress=progress.part(0, 0.6))
+    if job.has("MODEL"):
+        result.model.save(job.file("MODEL"))
+    if job.has("REPORT"):
+        result.report(job.file("REPORT"), progress=progress.part(0.6, 1))
+    typed = int((result.types > 0).sum())
+    return {"TYPE_COUNT": len(result.names), "TYPED_COUNT": typed, "UNTYPED_COUNT": len(result.types) - typed}

@@ -1,0 +1,1 @@
+"""Layers into and out of QGIS."""

@@ -1,0 +1,166 @@
+"""Outputs that are a table of a database, or more rows for a layer that exists."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from secrets import token_hex
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsDataSourceUri,
+    QgsException,
+    QgsExpressionContext,
+    QgsFeature,
+    QgsProcessingUtils,
+    QgsProviderConnectionException,
+    QgsProviderRegistry,
+    QgsRemappingProxyFeatureSink,
+    QgsVectorLayer,
+    QgsVectorLayerExporter,
+)
+
+from geotopo_core.errors import GeoTopoError
+from geotopo_core.files.atomic import unwritable
+from geotopo_core.files.geopackage import quoted
+from geotopo_core.progress import Progress
+
+from ..translation import tr
+from .destinations import Destination
+from .project_layers import replaced_layers
+from .sources import Source
+
+if TYPE_CHECKING:
+    from .features import Features
+
+
+_ROWS_PER_REPORT = 5_000
+
+
+class TableDestination(Destination):
+    """The rows go into a table of their own, which takes the output's name when the run has succeeded."""
+
+    def __init__(self, *arguments: Any, provider: str, uri: str) -> None:
+        super().__init__(*arguments)
+        self.provider, self.uri = provider, QgsDataSourceUri(uri)
+        self.schema, self.table = self.uri.schema(), self.uri.table()
+        self.draft = f"geotopo_{token_hex(4)}"
+
+    def check(self, sources: list[Source], files: list[Path]) -> None:
+        if not self.table or self.provider not in QgsProviderRegistry.instance().providerList():
+            raise GeoTopoError(
+                tr("The output {name} is neither a file nor a table of a database.").format(name=self.name)
+            )
+        if any(map(self.replaces, sources)):
+            message = tr(
+                "The output table '{table}' is also an input, which would be lost. Choose another name."
+            )
+            raise GeoTopoError(message.format(table=self.table))
+        self.shown_by = replaced_layers(self.context.project(), self.replaces)
+        metadata = QgsProviderRegistry.instance().providerMetadata(self.provider)
+        try:
+            self.connection = metadata.createConnection(self.uri.uri(False), {})
+            self.connection.tableExists(self.schema, self.table)
+        except (QgsException, QgsProviderConnectionException) as error:
+            message = tr("The database for '{table}' cannot be opened: {error}")
+            raise GeoTopoError(message.format(table=self.table, error=error)) from error
+        if not self.connection.capabilities() & self.connection.Capability.RenameVectorTable:
+            message = tr("This database cannot be written to safely. Write a GeoPackage, and import it.")
+            raise GeoTopoError(message)
+
+    def replaces(self, source: Source) -> bool:
+        return _table_of(QgsDataSourceUri(source.layer.source())) == _table_of(self.uri)
+
+    @contextmanager
+    def staging(self) -> Iterator[None]:
+        try:
+            yield
+            self._swap()
+        except BaseException as error:
+            with suppress(QgsProviderConnectionException):
+                self.connection.dropVectorTable(self.schema, self.draft)
+            if isinstance(error, QgsProviderConnectionException):
+                raise unwritable(self.table, error) from error
+            raise
+
+    def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
+        from geotopo_core.files.formats import cannot_mix
+
+        from .writing import add_features, fields_of
+
+        if features.is_mixed:
+            raise cannot_mix(self.table)
+        if not features.has_geometry:
+            self.uri.setGeometryColumn("")
+        draft = QgsDataSourceUri(self.uri)
+        draft.setTable(self.draft)
+        exporter = QgsVectorLayerExporter(
+            draft.uri(False), self.provider, fields_of(features), features.wkb_type, features.crs
+        )
+        try:
+            if exporter.errorCode():
+                raise unwritable(self.table, exporter.errorMessage())
+            add_features(exporter, features, self.table, progress)
+        finally:
+            del exporter
+        self.address = QgsProcessingUtils.encodeProviderKeyAndUri(self.provider, self.uri.uri(False))
+        self.qml = qml
+
+    def _swap(self) -> None:
+        exists, earlier = self.connection.tableExists(self.schema, self.table), f"{self.draft}_earlier"
+        with ExitStack() as undo:
+            for old, new in [(self.table, earlier)] * exists + [(self.draft, self.table)]:
+                self._rename(old, new)
+                undo.callback(self._rename, new, old)
+            if exists:
+                self.connection.dropVectorTable(self.schema, earlier)
+            undo.pop_all()
+
+    def _rename(self, old: str, new: str) -> None:
+        if self.provider == "spatialite":
+            # QGIS's own way leaves triggers that look for the old name, and refuse every later edit.
+            self.connection.executeSql(f"SELECT RenameTable('main', {quoted(old)}, {quoted(new)})")
+        else:
+            self.connection.renameVectorTable(self.schema, old, new)
+
+
+class AppendDestination(Destination):
+    """The rows wait in memory, and join the layer in one transaction when the run has succeeded."""
+
+    def __init__(self, *arguments: Any, target: str) -> None:
+        super().__init__(*arguments)
+        self.target = target
+        self.layer = QgsProcessingUtils.mapLayerFromString(target, self.context)
+        if not isinstance(self.layer, QgsVectorLayer):
+            raise GeoTopoError(tr("There is no layer '{name}' to append to.").format(name=target))
+
+    @contextmanager
+    def staging(self) -> Iterator[None]:
+        self.rows: list[QgsFeature] = []
+        yield
+        provider = self.layer.dataProvider()
+        if not provider.addFeatures(self.rows)[0]:
+            raise unwritable(self.layer.name(), provider.lastError())
+        self.layer.triggerRepaint()
+
+    def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
+        from .writing import fields_of
+
+        mapping = self.value.remappingDefinition()
+        mapping.setSourceCrs(features.crs)
+        mapping.setDestinationCrs(self.layer.crs())
+        mapping.setDestinationWkbType(self.layer.wkbType())
+        mapping.setDestinationFields(self.layer.fields())
+        expressions = QgsExpressionContext(self.context.expressionContext())
+        expressions.setFields(fields_of(features))
+        mapper = QgsRemappingProxyFeatureSink(mapping, None)
+        mapper.setExpressionContext(expressions)
+        mapper.setTransformContext(self.context.transformContext())
+        for _, feature in zip(
+            progress.each(range(features.count), _ROWS_PER_REPORT), features.stream, strict=True
+        ):
+            self.rows += mapper.remapFeature(feature)
+        self.address = self.target
+
+
+def _table_of(uri: QgsDataSourceUri) -> tuple[str, ...]:
+    return uri.service(), uri.host(), uri.database(), uri.schema(), uri.table()

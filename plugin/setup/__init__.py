@@ -1,0 +1,1 @@
+"""The libraries that the plugin needs, and their installation."""
