@@ -111,3 +111,36 @@ PLACE_GROUPS = {
     for key, values in tags.items()
     for value in values.split()
 }
+
+STOREY_M = 3.0
+# Values of the building tag for what has no walls along a street.
+NOT_BUILDINGS = (
+    "no",
+    "roof",
+    "canopy",
+    "carport",
+    "bridge",
+    "underground",
+    "demolished",
+    "destroyed",
+    "razed",
+    "proposed",
+)
+# Where the building tag says only "yes", the first of these keys tells its use.
+BUILDING_USE_KEYS = ("building:use", "amenity", "shop", "office", "tourism")
+
+_LAND = {
+    "industrial": "port",
+    "aeroway": "aerodrome",
+    "amenity": "school university college hospital kindergarten grave_yard prison marketplace",
+    "tourism": "zoo theme_park camp_site",
+    "leisure": "park garden golf_course pitch marina nature_reserve playground dog_park common stadium "
+    "sports_centre recreation_ground",
+    "man_made": "works wastewater_plant water_works",
+    "power": "plant",
+    "natural": "water wood beach scrub heath grassland wetland",
+    "waterway": "riverbank dock",
+    "landuse": "*",
+}
+# The tags that make an area land, the most telling first.
+LAND_TAGS = {key: tuple(values.split()) for key, values in _LAND.items()}

@@ -38,6 +38,8 @@ def read_extract(source: PathLike, place_keys: Sequence[str], progress: Progress
     if not is_extract(path):
         raise GeoTopoError(f"'{path}' is not an OpenStreetMap extract. Choose an .osm.pbf or .osm file.")
     wanted = {"multipolygons": ["highway", *place_keys], "lines": ["highway"], "points": list(place_keys)}
+    if "building" in place_keys:
+        wanted["lines"].append("natural")
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         # GDAL warns of each area that the extract's edge cuts. They are counted later.
         warnings.simplefilter("ignore", RuntimeWarning)
@@ -50,7 +52,8 @@ def read_extract(source: PathLike, place_keys: Sequence[str], progress: Progress
 def _settings(place_keys: Sequence[str]) -> str:
     keys = ",".join(dict.fromkeys([*_WAY_KEYS, *place_keys]))
     layers = ("points", "lines", "multipolygons", "multilinestrings", "other_relations")
-    general = f"closed_ways_are_polygons={','.join(place_keys)}\nattribute_name_laundering=no\n"
+    closed = [key for key in place_keys if key not in ("layer", "height", "location")]
+    general = f"closed_ways_are_polygons={','.join(closed)}\nattribute_name_laundering=no\n"
     return general + "".join(f"[{layer}]\nosm_id=yes\nother_tags=no\nattributes={keys}\n" for layer in layers)
 
 

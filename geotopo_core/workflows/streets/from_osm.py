@@ -15,9 +15,11 @@ from ...files.atomic import PathLike
 from ...files.layers import read_layer
 from ...layer import Layer
 from ...options import listed
+from ...osm import areas as outlines
 from ...osm.centre_lines import lines_for_areas
 from ...osm.extract import Extract, read_extract
 from ...osm.junctions import split_at_junctions
+from ...osm.town import Town
 from ...progress import QUIET, Progress
 from ...spatial.ground import WGS84, ground_lengths
 
@@ -46,6 +48,26 @@ def streets_from_osm(
     extract = read_extract(path, keys, progress.part(0, 0.7))
     streets = _streets(extract, classes, tunnels, progress.part(0.7, 0.9))
     return streets, _places(extract, keys, table, furniture, progress.part(0.9, 1))
+
+
+def read_osm(
+    path: PathLike,
+    extent: None = None,
+    *,
+    road_classes: Iterable[str] = ROAD_CLASSES,
+    tunnels: bool = False,
+    groups: Any = None,
+    furniture: bool = False,
+    progress: Progress = QUIET,
+) -> Town:
+    """Streets, places, buildings and land from an extract. The options are those of `streets_from_osm`."""
+    table = PLACE_GROUPS | _read_groups(groups)
+    keys = list(dict.fromkeys([*PLACE_KEYS, *(tag.partition("=")[0] for tag in table)]))
+    classes = {name.strip() for name in listed(road_classes)}
+    extract = read_extract(path, list(dict.fromkeys([*keys, *outlines.KEYS])), progress.part(0, 0.7))
+    streets = _streets(extract, classes, tunnels, progress.part(0.7, 0.9))
+    places = _places(extract, keys, table, furniture, progress.part(0.9, 1))
+    return Town(streets, places, outlines.buildings(extract), outlines.land(extract))
 
 
 def _read_groups(groups: Any) -> dict[str, str]:
@@ -77,7 +99,8 @@ def _why_dropped(ways: Layer, classes: set[str], tunnels: bool) -> np.ndarray:
 
 
 def _streets(extract: Extract, classes: set[str], tunnels: bool, progress: Progress) -> Layer:
-    ways, areas = extract.lines, extract.areas.take(extract.areas.columns["highway"] == "pedestrian")
+    ways = extract.lines.take(extract.lines.columns["highway"] != "")
+    areas = extract.areas.take(extract.areas.columns["highway"] == "pedestrian")
     lengths, reasons = ground_lengths(ways.shapes(), WGS84), _why_dropped(ways, classes, tunnels)
     dropped = {reason: lengths[reasons == reason].sum() / 1000 for reason in set(reasons) - {""}}
     ways = ways.take((reasons == "") & (lengths > 0))
