@@ -1,10 +1,11 @@
 """Writes that either finish or leave the earlier file as it was."""
 
 import os
+import secrets
 import shutil
-import tempfile
+import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ..errors import GeoTopoError
@@ -13,6 +14,9 @@ PathLike = str | os.PathLike[str]
 
 # Files that describe an output. Those of an earlier one would make the new one read wrongly.
 _COMPANIONS = {".shp": (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"), ".csv": (".csvt",)}
+_DATABASES = (".gpkg", ".sqlite")
+_SECONDS_FOR_A_LOCK = 5.0
+_ON_WINDOWS = os.name == "nt"
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:
@@ -28,6 +32,14 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
             )
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         raise GeoTopoError(f"The output '{path}' is read-only or not a plain file. Choose another name.")
+    try:
+        with hidden_draft(next(filter(Path.exists, target.parents), target.parent) / target.name):
+            pass
+        # Excel keeps out other writers. Elsewhere, closing the file would drop this process's locks on it.
+        if _ON_WINDOWS and target.exists():
+            target.open("rb+").close()
+    except OSError as error:
+        raise unwritable(path, error.strerror or error) from error
     return target
 
 
@@ -36,7 +48,8 @@ def atomic_path(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> It
     """A path to write to, which replaces `path` if the block ends without an error.
 
     It has the same name in a hidden folder beside `path`. Files written next to it move with it. If it is
-    not written, nothing changes.
+    not written, nothing changes. Windows cannot replace a file that is open, as a layer is in QGIS, so such a
+    file gets the new content in place. If that is refused too, the error says where the result was kept.
     """
     target = check_output(path, inputs)
     try:
@@ -52,10 +65,13 @@ def atomic_path(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> It
 def hidden_draft(target: Path) -> Iterator[Path]:
     """A path of the same name on the same disk, in a folder that is gone after the block."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(
-        ".partial", ".geotopo-", target.parent, ignore_cleanup_errors=True
-    ) as folder:
-        yield Path(folder, target.name)
+    # On Windows, tempfile tries for ever where it may not write, and its 0o700 would stay with the files.
+    folder = target.with_name(f".geotopo-{secrets.token_hex(4)}.partial")
+    folder.mkdir(0o777 if _ON_WINDOWS else 0o700)
+    try:
+        yield folder / target.name
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def styles_an_input(output: Path, inputs: Iterable[PathLike | None]) -> bool:
@@ -82,6 +98,20 @@ def _publish(draft: Path, target: Path) -> None:
     if target.exists() and draft.exists():
         shutil.copymode(target, draft)
     moves = [(file, target.with_name(file.name)) for file in files]
+    try:
+        _move(moves, draft, target)
+    except PermissionError:
+        try:
+            _write_in_place(moves, target)
+        except (PermissionError, sqlite3.Error) as error:
+            kept = draft.parent.rename(target.with_name(f"{target.stem}-{secrets.token_hex(2)}"))
+            raise GeoTopoError(
+                f"Could not replace '{target}', which another program holds. "
+                f"The new result is in '{kept / target.name}'."
+            ) from error
+
+
+def _move(moves: list[tuple[Path, Path]], draft: Path, target: Path) -> None:
     if companions := list(filter(Path.exists, _companions(target))):
         # The main file leaves first and arrives last, so that old and new parts never open as one layer.
         earlier = filter(Path.exists, [target, *companions])
@@ -94,6 +124,48 @@ def _publish(draft: Path, target: Path) -> None:
             if destination.exists() and not source.exists():
                 destination.replace(source)
         raise
+
+
+def _write_in_place(moves: list[tuple[Path, Path]], target: Path) -> None:
+    """Give open files their new content, or on an error their earlier one again."""
+    outdated = [file for file in _companions(target) if file.exists() and file not in dict(moves).values()]
+    with hidden_draft(target) as backup, ExitStack() as undo:
+        for source, file in [*((None, file) for file in outdated), *moves]:
+            if source and file.suffix.lower() in _DATABASES and file.exists():
+                _restore_database(source, file)
+                continue
+            if file.exists():
+                file.open("rb+").close()
+                undo.callback(shutil.copyfile, shutil.copyfile(file, backup.with_name(file.name)), file)
+            else:
+                undo.callback(file.unlink, missing_ok=True)
+            if source:
+                shutil.copyfile(source, file)
+                _settle(file)
+            else:
+                _discard(file)
+        undo.pop_all()
+
+
+def _discard(file: Path) -> None:
+    try:
+        file.unlink()
+    except PermissionError:
+        file.write_bytes(b"")  # GDAL does without an empty index
+
+
+def _restore_database(source: Path, target: Path) -> None:
+    """In one transaction. Under plain bytes, a reader would mix the pages in its cache with the new ones."""
+
+    def give_up_if_locked(status: int, *_: int) -> None:
+        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise sqlite3.OperationalError("database is locked")
+
+    with (
+        closing(sqlite3.connect(source)) as new,
+        closing(sqlite3.connect(target, _SECONDS_FOR_A_LOCK)) as old,
+    ):
+        new.backup(old, progress=give_up_if_locked)
 
 
 def _settle(file: Path) -> None:
