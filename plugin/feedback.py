@@ -8,6 +8,7 @@ from qgis.core import QgsApplication, QgsProcessingFeedback
 from geotopo_core.errors import Cancelled
 from geotopo_core.progress import Progress
 
+from .setup.macos import check_may_compile
 from .translation import tr
 
 
@@ -31,6 +32,7 @@ def announce_compiling(progress: Progress, compiles: bool) -> Iterator[None]:
     if not compiles:
         yield
         return
+    check_may_compile()
     from numba.core import event
 
     class Listener(event.Listener):

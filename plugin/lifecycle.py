@@ -7,6 +7,7 @@ from qgis.core import QgsApplication, QgsProcessingProvider
 
 from .paths import ROOT
 from .setup.dependencies import use_installed_libraries
+from .setup.macos import guard_console
 from .translation import install_translator
 
 LIBRARY = "geotopo_core"
@@ -53,9 +54,11 @@ def _load_library() -> None:
         return
     _forget(LIBRARY)
     spec = importlib.util.spec_from_file_location(LIBRARY, entry)
-    assert spec and spec.loader
+    if spec is None or spec.loader is None:
+        raise ImportError(f"The plugin lacks '{entry}'. Install it again.")
     sys.modules[LIBRARY] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[LIBRARY])
+    guard_console(sys.modules[LIBRARY])
 
 
 def _forget(package: str) -> None:

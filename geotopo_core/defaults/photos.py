@@ -1,8 +1,9 @@
 """Defaults and limits of photos."""
 
 INCEPTION_REPOSITORY = "timm/inception_v3.tv_in1k"
-INCEPTION_REVISION = "393d84cc85c467d8fbc0dc81a65c04e87a32572c"
+INCEPTION_REVISION = "393d84cc85c467d8fbc0dc81a65c04e87a32572c"  # pragma: allowlist secret (a commit)
 INCEPTION_NAME = f"{INCEPTION_REPOSITORY}@{INCEPTION_REVISION[:12]}"
+# pragma: allowlist nextline secret (a checksum)
 INCEPTION_SHA256 = "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb"
 INCEPTION_SIDE = 299
 INCEPTION_DIMENSIONS = 2048

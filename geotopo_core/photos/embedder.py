@@ -22,11 +22,29 @@ _opening = threading.Lock()
 
 @dataclass(frozen=True)
 class Embedder:
-    """How photos become vectors.
+    """How photos become vectors. Give it wherever a function takes `network`.
 
-    `file` is None for Inception-v3 from Hugging Face, its safetensors file or that file's folder, or
-    an .onnx image model of your own. Such a model gets `(value / 255 - mean) / std` per channel unless
-    it takes bytes, and pictures of `side` pixels unless it fixes their size.
+    Parameters
+    ----------
+    file : path, optional
+        An .onnx image model of your own, or Inception-v3's safetensors file or its folder. By default,
+        Inception-v3 is downloaded once from Hugging Face.
+    precision : {"auto", "float32", "float16", "int8"}
+        Of Inception-v3. "auto" is int8 on a CPU, and float16 on a GPU that proves accurate in it.
+    device : {"auto", "cpu", "gpu"}
+        "auto" takes the GPU if it works. "gpu" stops with the cause if it does not.
+    mean, std : three floats each
+        Your own model gets `(value / 255 - mean) / std` for red, green and blue, unless it takes bytes.
+        The defaults are ImageNet's.
+    side : int
+        The size of the pictures in pixels, where your own model leaves it open.
+
+    Examples
+    --------
+    >>> vit = gt.Embedder("vit.onnx", mean=(0.5, 0.5, 0.5), std=(0.5, 0.5, 0.5))
+    >>> photos = gt.Photos("photos/", network=vit)
+    >>> vit.side
+    224
     """
 
     file: str | Path | None = None

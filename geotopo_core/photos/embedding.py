@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from .cache import VectorCache, cache_folder, content_key
 from .decode import NOT_FOUND, Unreadable, open_upright, read_photo
 from .embedder import Embedder
 from .folders import photo_files
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Keep = Callable[[int, np.ndarray], object]
 # A row, its file's content key, and its vector or the reason why it has none.
@@ -37,14 +40,44 @@ def embed_photos(
     network: str | Path | Embedder | None = None,
     device: str = defaults.DEVICE,
     cache: bool = True,
-    executor: Any = None,
+    executor: "Client | str | None" = None,
     n_jobs: int | None = None,
     progress: Progress = QUIET,
 ) -> np.ndarray:
-    """A float32 row for each photo: Inception-v3's 2,048 pooled values, or the output of `network`.
+    """Turn photo files into vectors.
 
-    `paths` may also be a folder, whose photos come in the order of their paths. A file that cannot be
-    read gets a row of NaN and a warning. `executor` is a Dask client or a scheduler's address.
+    Parameters
+    ----------
+    paths : paths, or a folder
+        A folder's photos come in the order of their paths.
+    precision : {"auto", "float32", "float16", "int8"}
+        "auto" is int8 on a CPU, and float16 on a GPU that proves accurate in it.
+    network : path or Embedder, optional
+        An ONNX image model, or a copy of Inception-v3's weights, which are otherwise downloaded once.
+        An `Embedder` brings its own precision and device.
+    device : {"auto", "cpu", "gpu"}
+        "auto" takes the GPU if it works.
+    cache : bool
+        Whether to use and keep vectors in the user's cache.
+    executor : dask.distributed.Client or str, optional
+        A cluster to run on, or its scheduler's address.
+    n_jobs : int, optional
+        The number of threads. By default, one for each core.
+    progress : Progress
+        Receives the progress and the warnings, and can cancel.
+
+    Returns
+    -------
+    ndarray of float32
+        A row for each photo: Inception-v3's 2,048 pooled values, or the output of `network`. A file that
+        cannot be read gets a row of NaN and a warning.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> Image.new("RGB", (64, 48), "teal").save("wall.jpg")
+    >>> gt.embed_photos(["wall.jpg"]).shape
+    (1, 2048)
     """
     if isinstance(paths, str | Path):
         paths = photo_files(Path(paths), progress) if Path(paths).expanduser().is_dir() else [paths]
@@ -63,6 +96,7 @@ class _Identity:
     record: dict[str, Any]
     fingerprint: str
     device: str
+    fallback: str
     batch: int
 
 
@@ -86,6 +120,8 @@ class FileVectors:
         self._map = partial(map_tasks, executor=executor, n_jobs=n_jobs)
         job = uuid.uuid4().hex
         ((_, (self._identity, _)),) = self._map(_embed, (embedder, job), [[]], 1, progress=progress)
+        if self._identity.fallback:
+            progress.warn(self._identity.fallback)
         self.record = self._identity.record
         self._choice = (embedder.settled(self.record), job)
 
@@ -189,4 +225,7 @@ def _embed(
                 outcomes.append(
                     (row, key, vector if np.isfinite(vector).all() else "the network gave no numbers")
                 )
-    return _Identity(network.record, network.fingerprint, network.session.device, network.batch), outcomes
+    session = network.session
+    return _Identity(
+        network.record, network.fingerprint, session.device, session.fallback, network.batch
+    ), outcomes

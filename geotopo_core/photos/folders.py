@@ -1,9 +1,9 @@
 """Finding photo files: in a folder tree, or through a layer's field."""
 
 import os
+import re
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote
 
 from ..errors import GeoTopoError
 from ..layer import Layer, fold_name
@@ -77,11 +77,19 @@ def _is_photo(name: str) -> bool:
     return name.rstrip('"').lower().endswith(SUFFIXES)
 
 
+def _path_of_address(address: str) -> str:
+    """A host becomes a network share. A # or ? is part of the name, since people do not escape them."""
+    path = unquote(address[5:]).replace("\\", "/")
+    path = re.sub(r"^//(localhost)?(?=/)", "", path, flags=re.IGNORECASE)
+    path = re.sub(r"^/+(?=[A-Za-z]:/)", "", path)
+    return re.sub(r"^//+", "//", path)
+
+
 def _resolved(text: str, layer: Layer) -> str:
     # Windows' "Copy as path" adds quotes.
     text = text.strip().strip('"')
-    if text.startswith("file:"):
-        text = url2pathname(urlsplit(text).path)
+    if text[:5].lower() == "file:":
+        text = _path_of_address(text)
     if not text or "://" in text:
         return text
     start = layer.path.absolute().parent if layer.path else Path.cwd()

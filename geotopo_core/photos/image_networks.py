@@ -1,7 +1,7 @@
 """The networks that turn pictures into vectors: Inception-v3, or an ONNX file of the user's."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -65,12 +65,16 @@ def open_inception(weights: Path, precision: str, device: str) -> Inception:
         return Inception(weights, precision, "cpu")
     if precision != "auto":
         return Inception(weights, precision, device)
+    fallback = ""
     if device == "gpu" or (device == "auto" and lists_cuda()):
         exact = Inception(weights, "float32", device)
         if exact.session.device == "cuda":
             half = Inception(weights, "float16", "gpu")
             return half if agrees(half, exact) else exact
-    return Inception(weights, "int8", "cpu")
+        fallback = exact.session.fallback
+    network = Inception(weights, "int8", "cpu")
+    network.session = replace(network.session, fallback=fallback)
+    return network
 
 
 def agrees(network: ImageNetwork, reference: ImageNetwork) -> bool:

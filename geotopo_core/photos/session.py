@@ -1,5 +1,9 @@
 """ONNX Runtime sessions on the device that the user asked for."""
 
+import ctypes
+import io
+import os
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,14 +19,21 @@ _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 # TF32 would round float32, and timing the algorithms would let results differ from run to run.
 _CUDA_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
 _ERRORS_ONLY = 3
+# cuDNN is loaded, and the card is found to be too old, only when a convolution runs.
+_PROBE = """<ir_version: 8, opset_import: ["" : 17]>
+    probe (float[1, 1, 2, 2] x) => (float[1, 1, 1, 1] y) { y = Conv(x, x) }"""
 
 
 @dataclass(frozen=True)
 class Session:
-    """A loaded network. `device` is where it really runs: "cpu" or "cuda". Threads may share it."""
+    """A loaded network, which threads may share.
+
+    `device` is where it really runs: "cpu" or "cuda". `fallback` tells the user why "auto" left the GPU out.
+    """
 
     runtime: Any
     device: str
+    fallback: str = ""
 
     def run(self, feeds: dict[str, np.ndarray]) -> list[np.ndarray]:
         return self.runtime.run(None, feeds)
@@ -31,13 +42,16 @@ class Session:
 def open_session(model: bytes | Path, device: str = DEVICE, *, n_threads: int | None = None) -> Session:
     """Load a model on "cpu", on "gpu", or with "auto" on the GPU if that works."""
     check_choice("device", device, DEVICES)
+    fallback = ""
     if device == "gpu" or (device == "auto" and lists_cuda()):
         try:
-            return _on_cuda(model, n_threads)
-        except GeoTopoError:
+            check_gpu()
+            return Session(_on_cuda(model, n_threads), "cuda")
+        except GeoTopoError as error:
             if device == "gpu":
                 raise
-    return Session(_load(model, [_CPU], n_threads), "cpu")
+            fallback = f"{error} The CPU runs instead."
+    return Session(_load(model, [_CPU], n_threads), "cpu", fallback)
 
 
 def lists_cuda() -> bool:
@@ -45,21 +59,54 @@ def lists_cuda() -> bool:
     return _CUDA in _onnxruntime().get_available_providers()
 
 
-def _on_cuda(model: bytes | Path, n_threads: int | None) -> Session:
+def check_gpu() -> None:
+    """Run a small network on the GPU, or raise an error that names the cause."""
+    from onnx.parser import parse_model
+
     if not lists_cuda():
-        raise _no_gpu("this ONNX Runtime has no CUDA. Replace the package onnxruntime by onnxruntime-gpu")
+        raise _no_gpu("this ONNX Runtime has no CUDA. Replace onnxruntime by onnxruntime-gpu[cuda,cudnn]")
+    _check_driver()
+    runtime = _on_cuda(parse_model(_PROBE).SerializeToString(), 1)
     try:
-        _onnxruntime().preload_dlls()
-        runtime = _load(model, [(_CUDA, _CUDA_OPTIONS), _CPU], n_threads)
+        runtime.run(None, {"x": np.ones((1, 1, 2, 2), np.float32)})
     except Exception as error:  # ONNX Runtime's errors share no base class
-        raise _no_gpu(f"CUDA did not start ({error}). Check the NVIDIA driver") from error
+        raise _no_gpu(f"the card does not run a network ({error})") from error
+
+
+def _check_driver() -> None:
+    try:
+        driver = _nvidia_driver()
+    except OSError:
+        raise _no_gpu("this computer has no NVIDIA driver") from None
+    if code := driver.cuInit(0):
+        raise _no_gpu(f"the NVIDIA driver finds no card that it can use (CUDA error {code})")
+    version = ctypes.c_int()
+    driver.cuDriverGetVersion(ctypes.pointer(version))
+    offered, needed = version.value // 1000, int(_onnxruntime().cuda_version.partition(".")[0] or 0)
+    if offered < needed:
+        raise _no_gpu(f"the NVIDIA driver is for CUDA {offered}, and CUDA {needed} is needed. Update it")
+
+
+def _nvidia_driver() -> Any:
+    return ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+
+
+def _on_cuda(model: bytes | Path, n_threads: int | None) -> Any:
+    try:
+        # It prints what it cannot load, which would also spoil the JSON of qgis_process.
+        with redirect_stdout(io.StringIO()) as printed:
+            _onnxruntime().preload_dlls()
+        runtime = _load(model, [(_CUDA, _CUDA_OPTIONS), _CPU], n_threads)
+    except Exception as error:
+        raise _no_gpu(f"CUDA did not start ({error})") from error
     if _CUDA not in runtime.get_providers():
-        raise _no_gpu("CUDA did not load. Install the CUDA and cuDNN that your onnxruntime-gpu needs")
-    return Session(runtime, "cuda")
+        cause = printed.getvalue().partition("\n")[0] or "no cause was given"
+        raise _no_gpu(f"CUDA did not load ({cause}). Install onnxruntime-gpu[cuda,cudnn]")
+    return runtime
 
 
 def _no_gpu(cause: str) -> GeoTopoError:
-    return GeoTopoError(f"The GPU cannot be used: {cause}, or choose the CPU.")
+    return GeoTopoError(f"The GPU cannot be used: {cause}.")
 
 
 def _load(model: bytes | Path, providers: list[Any], n_threads: int | None) -> Any:

@@ -6,18 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from ..errors import GeoTopoError
-from ..layer import Layer, fold_name
+from ..files.layers import read_layer
+from ..layer import Layer, LayerLike, fold_name
 from ..options import listed
 from ..progress import QUIET, Progress
 from .collection import PROBLEM
 from .embedder import Embedder
 from .embedding import FileVectors, Keep
 from .folders import PATH
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 VECTOR, NETWORK = "gt_vector", "gt_network"
 GIVEN = "another tool"
@@ -51,9 +55,66 @@ def has_vectors(layer: Layer) -> bool:
     return VECTOR in layer.columns
 
 
-def photo_vectors(layer: Layer, *, progress: Progress = QUIET, **options: Any) -> PhotoVectors:
-    """All the vectors at once. The options are those of `vector_source`."""
-    source = vector_source(layer, progress=progress.part(0, 0.02), **options)
+def photo_vectors(
+    layer: LayerLike,
+    *,
+    vectors: np.ndarray | str | Path | None = None,
+    vector_fields: str | Sequence[str] | None = None,
+    embedder: Embedder | None = None,
+    like: dict[str, Any] | None = None,
+    wanted: np.ndarray | None = None,
+    executor: "Client | str | None" = None,
+    progress: Progress = QUIET,
+) -> PhotoVectors:
+    """The vectors of a layer of photos, as one array.
+
+    They come from the first there is of: `vectors`, `vector_fields`, what `describe_photos` stored, and the
+    files in the field `gt_path`.
+
+    Parameters
+    ----------
+    layer : LayerLike
+        Usually the output of `describe_photos`.
+    vectors : ndarray or path of a .npy file, optional
+        Vectors from another tool, with a row for each photo.
+    vector_fields : str or list of str, optional
+        Numeric fields, a pattern such as "v*", or one field of lists of numbers.
+    embedder : Embedder, optional
+        The network for the files. One of your own also goes before stored vectors.
+    like : dict, optional
+        The `network` of an earlier result. Files are embedded as they were then, and vectors of another kind
+        are refused.
+    wanted : ndarray of bool, optional
+        The rows whose files are embedded. By default, all.
+    executor : dask.distributed.Client or str, optional
+        A cluster to embed on, or its scheduler's address.
+    progress : Progress
+        Receives the progress and the warnings, and can cancel.
+
+    Returns
+    -------
+    PhotoVectors
+        `values` has a float32 row for each photo. Where that is NaN, `problems` has the reason. `network`
+        names the network, its precision and its dimensions.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> photos = gt.Layer("photos", columns={"v1": np.array([1.0, 3.0]), "v2": np.array([2.0, 4.0])})
+    >>> gt.photo_vectors(photos, vector_fields="v*").values.tolist()
+    [[1.0, 2.0], [3.0, 4.0]]
+    """
+    layer = read_layer(layer)
+    source = vector_source(
+        layer,
+        vectors=vectors,
+        vector_fields=vector_fields,
+        embedder=embedder,
+        like=like,
+        wanted=wanted,
+        executor=executor,
+        progress=progress.part(0, 0.02),
+    )
     return collected(source, len(layer), progress.part(0.02, 1))
 
 
@@ -76,12 +137,7 @@ def vector_source(
     executor: Any = None,
     progress: Progress = QUIET,
 ) -> VectorSource:
-    """The first there is of: `vectors` (an array or .npy file), `vector_fields`, stored vectors, the files.
-
-    `vector_fields` are numeric fields, a pattern such as "v*", or one field of lists of numbers.
-    `like` is a saved model's record: files are embedded as they were then, and other vectors are refused.
-    Files outside the mask `wanted` are not embedded.
-    """
+    """`photo_vectors` a row at a time."""
     source: VectorSource
     embedder = embedder or Embedder()
     if vectors is not None:

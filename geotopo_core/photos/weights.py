@@ -71,14 +71,17 @@ class _Download(threading.Thread):
         download = self
 
         class Counter(tqdm):
+            """There may be two of them for the same bytes: as they arrive, and as they are written."""
+
             def __init__(self, *_: Any, initial: float = 0, **__: Any) -> None:
                 super().__init__(disable=True)
-                download.received = initial
+                self.received = initial
 
             def update(self, n: float | None = 1) -> None:
                 if download.unwanted:
                     raise Cancelled
-                download.received += n or 0
+                self.received += n or 0
+                download.received = max(download.received, self.received)
 
         try:
             self.path.set_result(

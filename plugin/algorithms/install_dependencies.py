@@ -1,5 +1,8 @@
+from geotopo_core.errors import GeoTopoError
+
 from ..base import Algorithm, Group
 from ..job import Job
+from ..setup.macos import ON_MACOS, cannot_compile, may_compile
 from ..translation import tr
 
 
@@ -11,8 +14,8 @@ class InstallDependencies(Algorithm):
     HELP = """
         Installs the Python libraries that GeoTopo needs and this QGIS lacks.
 
-        Run it once, and again after an upgrade of QGIS. It needs the internet, a few minutes and under 1 GB
-        of disk, but no administrator's rights.
+        Run it once, and again after an upgrade of QGIS. It needs the internet, a few minutes and about 1 GB
+        of disk (4 GB for the GPU), but no administrator's rights.
 
         The libraries go into a folder in your QGIS profile. QGIS's own files stay as they are, and its numpy
         stays in use. If anything fails, nothing changes.
@@ -22,8 +25,8 @@ class InstallDependencies(Algorithm):
         self.add_choice(
             "PHOTOS",
             "Describe photos on",
-            "'cpu' suits every computer. 'gpu' needs an NVIDIA card with CUDA and cuDNN. With 'none', "
-            "everything works but reading photos.",
+            "'cpu' suits every computer. 'gpu' needs an NVIDIA card and its driver, and brings CUDA and "
+            "cuDNN. With 'none', everything works but reading photos.",
             ("cpu", "gpu", "none"),
             "cpu",
         )
@@ -40,17 +43,25 @@ class InstallDependencies(Algorithm):
     def execute(self, job: Job) -> dict[str, str]:
         from ..setup.installer import Installer, requirements
 
+        if job["PHOTOS"] == "gpu" and ON_MACOS:
+            raise GeoTopoError(tr("There is no CUDA for macOS. Choose 'cpu'."))
         extras = [job["PHOTOS"]] * (job["PHOTOS"] in ("cpu", "gpu")) + ["dask"] * job["DASK"]
         installer = Installer(requirements(extras), job.progress)
         missing = ", ".join(installer.missing())
         job.progress.log(
             tr("Missing: {names}").format(names=missing) if missing else tr("Nothing is missing.")
         )
-        if job["CHECK_ONLY"] or not missing:
+        if job["CHECK_ONLY"] and missing:
             return {"MISSING": missing, "INSTALLED": ""}
-        installed = installer.install()
-        if installer.needs_restart():
-            job.progress.warn(tr("Installed. Restart QGIS before you use GeoTopo."))
-        else:
-            job.progress.log(tr("Installed. GeoTopo is ready."))
+        installed = installer.install() if missing else []
+
+        caveats = [] if may_compile() else [cannot_compile()]
+        if job["PHOTOS"] == "gpu" and (problem := installer.gpu_problem()):
+            caveats.append(tr("{problem} Photos will be described on the CPU.").format(problem=problem))
+        if missing and installer.needs_restart():
+            caveats.append(tr("Restart QGIS before you use GeoTopo."))
+        for caveat in caveats:
+            job.progress.warn(caveat)
+        if not caveats:
+            job.progress.log(tr("GeoTopo is ready."))
         return {"MISSING": "", "INSTALLED": ", ".join(installed)}

@@ -1,6 +1,7 @@
 """The libraries that `installdependencies` put into the QGIS profile."""
 
 import ctypes
+import importlib
 import os
 import sys
 from importlib.machinery import (
@@ -41,6 +42,7 @@ def own_paths() -> list[str]:
 def use_installed_libraries() -> None:
     latest = installations()[-1:]
     sys.path[:] = [*map(str, latest), *own_paths()]
+    importlib.invalidate_caches()
     if latest and hasattr(os, "RTLD_DEEPBIND"):
         loaders = (_SelfContainedLoader, EXTENSION_SUFFIXES), (SourceFileLoader, SOURCE_SUFFIXES)
         for folder in (str(latest[0] / package) for package in _WITH_OWN_COPY):

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shutil
-import subprocess
+import subprocess  # nosec B404 (pip has no other interface)
 import sys
 import tempfile
 import tomllib
@@ -16,14 +16,23 @@ from importlib import metadata
 from pathlib import Path
 
 from geotopo_core.errors import GeoTopoError
+from geotopo_core.files.atomic import hidden_draft
 from geotopo_core.progress import Progress
 
 from ..paths import ROOT
 from ..translation import tr
 from .dependencies import installations, libraries_home, own_paths, use_installed_libraries
+from .macos import ON_MACOS, may_compile
 
 _MODULES = {"scikit-learn": "sklearn", "pillow": "PIL.Image", "onnxruntime-gpu": "onnxruntime"}
 _LINES_SHOWN = 12
+_GPU_CHECK = """
+from geotopo_core.photos.session import check_gpu
+try:
+    check_gpu()
+except Exception as error:
+    raise SystemExit(" ".join(str(error).split()))
+"""
 
 
 def requirements(extras: Iterable[str]) -> list[str]:
@@ -40,40 +49,46 @@ class Installer:
 
     def missing(self) -> list[str]:
         """The libraries that are absent or too old, or else why those that are there do not load."""
-        from packaging.requirements import Requirement
-
-        lacking = []
-        for requirement in map(Requirement, self.requirements):
-            found = next(iter(metadata.distributions(name=requirement.name)), None)
-            if found is None or not requirement.specifier.contains(found.version, prereleases=True):
-                lacking.append(str(requirement))
+        lacking = [line for line in self.requirements if not _is_met(line)]
         if not lacking:
             try:
-                self._try_imports(sys.path, 0.05)
+                self._import_here() if ON_MACOS else self._import_apart(sys.path, 0.05)
             except GeoTopoError as error:
                 return [str(error)]
         return lacking
 
     def install(self) -> list[str]:
         """Install what QGIS lacks into a new folder, put that to use, and return what went into it."""
-        libraries_home().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(
-            ".partial", ".", libraries_home(), ignore_cleanup_errors=True
-        ) as scratch:
-            draft = Path(scratch, "libraries")
+        earlier = installations()
+        folder = libraries_home() / str(int(earlier[-1].name) + 1 if earlier else 1)
+        with hidden_draft(folder) as draft:
             draft.mkdir()
-            pins = self._plan(Path(scratch))
+            pins = self._plan(draft.parent)
             if pins:
                 self.progress.log(tr("Installing {libraries}.").format(libraries=", ".join(pins)))
                 self._pip(["--no-deps", "--no-compile", "--target", str(draft), *pins], 0.4)
-            self._try_imports([str(draft), *own_paths()], 0.85)
-            earlier = installations()
-            draft.rename(libraries_home() / str(int(earlier[-1].name) + 1 if earlier else 1))
+            if not ON_MACOS:
+                self._import_apart([str(draft), *own_paths()], 0.85)
+            draft.rename(folder)
+        use_installed_libraries()
+        # Beside an older copy that is still loaded, a sound library could fail too.
+        if ON_MACOS and not self.needs_restart():
+            try:
+                self._import_here()
+            except BaseException:
+                _withdraw(folder)
+                raise
         for folder in earlier[:-1]:  # the latest may still be loaded
             shutil.rmtree(folder, ignore_errors=True)
-        use_installed_libraries()
-        importlib.invalidate_caches()
         return pins
+
+    def gpu_problem(self) -> str:
+        """Why the GPU cannot be used, or nothing. QGIS itself may have another ONNX Runtime loaded."""
+        try:
+            self._python(["-c", _GPU_CHECK], [*sys.path, str(ROOT)], 0.95, tr("The GPU cannot be used."))
+        except GeoTopoError as error:
+            return str(error).splitlines()[-1]
+        return ""
 
     def needs_restart(self) -> bool:
         """Whether QGIS has already loaded another copy of something in the latest installation."""
@@ -105,23 +120,39 @@ class Installer:
         )
         self._python(["-m", "pip", "install", *options, *arguments], own_paths(), fraction, failure)
 
-    def _try_imports(self, paths: list[str], fraction: float) -> None:
+    def _modules(self) -> list[str]:
         names = [re.split(r"[^\w.-]", line)[0].lower() for line in self.requirements]
-        modules = ", ".join(_MODULES.get(name, name.replace("-", "_")) for name in names)
-        self._python(
-            ["-c", f"import {modules}"], paths, fraction, tr("A library does not load in this QGIS.")
-        )
+        return [_MODULES.get(name, name.replace("-", "_")) for name in names]
+
+    def _import_apart(self, paths: list[str], fraction: float) -> None:
+        """In a Python of its own, which can crash without harm and leaves nothing loaded."""
+        script = f"import {', '.join(self._modules())}"
+        self._python(["-c", script], paths, fraction, tr("A library does not load in this QGIS."))
+
+    def _import_here(self) -> None:
+        """In the app for macOS, QGIS may load others' libraries, and the Python beside it may not."""
+        for module in self._modules():
+            self.progress(0.85)
+            try:
+                if module != "numba" or may_compile():
+                    importlib.import_module(module)
+            except Exception as error:
+                message = tr("A library does not load in this QGIS.")
+                raise GeoTopoError(f"{message}\n{module}: {error}") from error
 
     def _python(self, arguments: list[str], paths: list[str], fraction: float, failure: str) -> None:
         search_path = os.pathsep.join(entry for entry in paths if entry)
+        environment = {**os.environ, "PYTHONPATH": search_path, "PYTHONUTF8": "1", "PIP_USER": "0"}
+        if ON_MACOS and sys.prefix == sys.base_prefix:
+            environment["PYTHONHOME"] = sys.prefix  # the app's Python does not find its own files
         with (
             tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output,
-            subprocess.Popen(
+            subprocess.Popen(  # nosec B603 (QGIS's Python, with no text from a user)
                 [_interpreter(), "-P", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                env={**os.environ, "PYTHONPATH": search_path, "PYTHONUTF8": "1", "PIP_USER": "0"},
+                env=environment,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             ) as process,
         ):
@@ -135,6 +166,30 @@ class Installer:
             if process.returncode:
                 output.seek(0)
                 raise GeoTopoError("\n".join([failure, *output.read().strip().splitlines()[-_LINES_SHOWN:]]))
+
+
+def _is_met(line: str) -> bool:
+    """Whether a requirement is installed, with what its extras bring."""
+    from packaging.requirements import Requirement
+
+    wanted = Requirement(line)
+    found = next(iter(metadata.distributions(name=wanted.name)), None)
+    if found is None or not wanted.specifier.contains(found.version, prereleases=True):
+        return False
+    return all(
+        _is_met(further)
+        for extra in wanted.extras
+        for further in found.requires or ()
+        if (marker := Requirement(further).marker) and marker.evaluate({"extra": extra})
+    )
+
+
+def _withdraw(folder: Path) -> None:
+    for name, module in list(sys.modules.items()):
+        if Path(getattr(module, "__dict__", {}).get("__file__") or "").is_relative_to(folder):
+            del sys.modules[name]
+    shutil.rmtree(folder)
+    use_installed_libraries()
 
 
 def _interpreter() -> str:

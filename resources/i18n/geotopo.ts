@@ -12,7 +12,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>'cpu' suits every computer. 'gpu' needs an NVIDIA card with CUDA and cuDNN. With 'none', everything works but reading photos.</source>
+      <source>'cpu' suits every computer. 'gpu' needs an NVIDIA card and its driver, and brings CUDA and cuDNN. With 'none', everything works but reading photos.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -492,6 +492,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>GeoTopo is ready.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>GeoTopo needs the Python library '{library}', which this QGIS lacks or cannot load ({error}). Run GeoTopo &gt; Set-up &gt; Install dependencies (geotopo:installdependencies), then try again.</source>
       <translation type="unfinished" />
     </message>
@@ -565,14 +569,6 @@
     </message>
     <message>
       <source>Install dependencies</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>Installed. GeoTopo is ready.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>Installed. Restart QGIS before you use GeoTopo.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1012,6 +1008,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Restart QGIS before you use GeoTopo.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Road classes</source>
       <translation type="unfinished" />
     </message>
@@ -1020,7 +1020,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Run it once, and again after an upgrade of QGIS. It needs the internet, a few minutes and under 1 GB of disk, but no administrator's rights.</source>
+      <source>Run it once, and again after an upgrade of QGIS. It needs the internet, a few minutes and about 1 GB of disk (4 GB for the GPU), but no administrator's rights.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1181,6 +1181,10 @@
     </message>
     <message>
       <source>Texts</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The GPU cannot be used.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1364,6 +1368,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>There is no CUDA for macOS. Choose 'cpu'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>There is no folder '{folder}'.</source>
       <translation type="unfinished" />
     </message>
@@ -1377,6 +1385,10 @@
     </message>
     <message>
       <source>They take places from the streets above.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>This QGIS app is signed so that macOS would close it when GeoTopo runs its compiled code. Use conda-forge's QGIS, or run GeoTopo's Python library outside QGIS and open its results here.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1549,6 +1561,10 @@
     </message>
     <message>
       <source>{name} must be one of {options}, not '{text}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{problem} Photos will be described on the CPU.</source>
       <translation type="unfinished" />
     </message>
   </context>

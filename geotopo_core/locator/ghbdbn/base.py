@@ -169,6 +169,8 @@ class NetworkMethod(Method):
     def _run(self, reader: Reader, progress: Progress) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Rows, joint codes and word probabilities, a block at a time, through ONNX Runtime."""
         session, n = session_for(self.network_, self.device), len(reader.informed)
+        if session.fallback:
+            progress.warn(session.fallback)
         for block in progress.slices(n, _PHOTOS_PER_RUN):
             rows = np.arange(block.start, block.stop)
             feeds: dict[str, np.ndarray] = {}

@@ -13,8 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from geotopo.plugin.setup import dependencies, installer
+from geotopo.plugin.setup import dependencies, installer, macos
+from qgis.core import QgsProcessingException
 
+import geotopo_core as gt
 from geotopo_core.errors import Cancelled, GeoTopoError
 from geotopo_core.progress import QUIET, Progress
 
@@ -33,7 +35,15 @@ def home(qgis_app, tmp_path, monkeypatch):
     wheel(tmp_path, "gt_sound", "2.0", "ANSWER = 43", "numpy>=99")
     wheel(tmp_path, "numpy", "99.0", "", "pip")
     wheel(tmp_path, "gt_broken", "1.0", "raise ImportError('built for another numpy')", "numpy")
-    return home
+    wheel(tmp_path, "gt_runtime", "1.0", "", "gt_sound; extra == 'cuda'\nProvides-Extra: cuda")
+    yield home
+    for name in ("gt_sound", "gt_runtime"):
+        sys.modules.pop(name, None)
+
+
+@pytest.fixture(params=[False, True], ids=["checked apart", "checked in QGIS, as on macOS"])
+def anywhere(request, monkeypatch):
+    monkeypatch.setattr(installer, "ON_MACOS", request.param)
 
 
 def wheel(folder, name, version, code, needs):
@@ -48,7 +58,7 @@ def wheel(folder, name, version, code, needs):
         archive.writestr(f"{info}/RECORD", "")
 
 
-def test_only_what_is_missing_is_installed_and_numpy_stays(home):
+def test_only_what_is_missing_is_installed_and_numpy_stays(home, anywhere):
     job = installer.Installer(["gt_sound>=1", "numpy>=1.24"], QUIET)
     assert job.missing() == ["gt_sound>=1"]
     assert job.install() == ["gt_sound==1.0"]
@@ -58,10 +68,60 @@ def test_only_what_is_missing_is_installed_and_numpy_stays(home):
 
 
 @pytest.mark.parametrize(("name", "message"), [("gt_absent", "pip failed"), ("gt_broken", "another numpy")])
-def test_a_failure_leaves_nothing_behind(home, name, message):
+def test_a_failure_leaves_nothing_behind(home, anywhere, name, message):
     with pytest.raises(GeoTopoError, match=message):
         installer.Installer([name], QUIET).install()
     assert list(home.iterdir()) == []
+
+
+def test_on_macos_a_library_that_only_qgis_may_load_is_kept(home, tmp_path, monkeypatch):
+    code = f"import os\nif os.getpid() != {os.getpid()}: raise ImportError('different Team IDs')"
+    wheel(tmp_path, "gt_sound", "1.0", code, "numpy")
+    job = installer.Installer(["gt_sound"], QUIET)
+    monkeypatch.setattr(installer, "ON_MACOS", True)
+    assert (job.install(), job.missing()) == (["gt_sound==1.0"], [])
+    monkeypatch.setattr(installer, "ON_MACOS", False)
+    assert "Team IDs" in job.missing()[0]
+
+
+def test_what_an_extra_brings_can_be_missing_too(home):
+    installer.Installer(["gt_runtime"], QUIET).install()
+    job = installer.Installer(["gt_runtime[cuda]"], QUIET)
+    assert job.missing() == ["gt_runtime[cuda]"]
+    assert (sorted(job.install()), job.missing()) == (["gt_runtime==1.0", "gt_sound==1.0"], [])
+
+
+def test_a_gpu_that_cannot_be_used_is_explained(qgis_app):
+    assert (
+        installer.Installer([], QUIET).gpu_problem().startswith("The GPU cannot be used: this ONNX Runtime")
+    )
+
+
+@pytest.mark.parametrize(
+    ("signature", "allowed"),
+    [
+        ("QGIS: code object is not signed at all", True),
+        ("CodeDirectory v=20400 size=4 flags=0x20002(adhoc,linker-signed) hashes=1", True),
+        ("flags=0x10000(runtime) [Key] com.apple.security.cs.allow-unsigned-executable-memory", True),
+        ("flags=0x10000(runtime) [Key] com.apple.security.cs.disable-library-validation", False),
+        ("flags=0x10002(adhoc,runtime) <key>com.apple.security.cs.allow-jit</key>", False),
+    ],
+)
+def test_the_signature_tells_whether_macos_lets_numba_run(monkeypatch, signature, allowed):
+    monkeypatch.setattr(macos, "ON_MACOS", True)
+    monkeypatch.setattr(macos, "_signature", lambda: signature)
+    assert macos.may_compile() == allowed
+
+
+def test_where_macos_would_kill_qgis_the_toolbox_and_the_console_explain(run, monkeypatch):
+    monkeypatch.setattr(macos, "ON_MACOS", True)
+    monkeypatch.setattr(macos, "_signature", lambda: "flags=0x10000(runtime)")
+    with pytest.raises(QgsProcessingException, match="conda-forge's QGIS"):
+        run("streetsfromosm", SAMPLE=True, OUTPUT="TEMPORARY_OUTPUT")
+    monkeypatch.setattr(gt, "__getattr__", gt.__getattr__)
+    macos.guard_console(gt)
+    with pytest.raises(GeoTopoError, match="conda-forge's QGIS"):
+        gt.discover("town.osm.pbf")
 
 
 def test_cancelling_leaves_nothing_behind(home):
@@ -89,7 +149,10 @@ def test_a_wheel_with_its_own_geos_or_codecs_is_bound_to_them(home, module, boun
 
 def test_the_requirements_are_those_of_the_library(run):
     assert "onnxruntime" not in " ".join(installer.requirements([]))
-    assert "onnxruntime-gpu" in run("installdependencies", PHOTOS="gpu", CHECK_ONLY=True)["MISSING"]
+    assert run("installdependencies", CHECK_ONLY=True)["MISSING"] == ""
+    assert (
+        "onnxruntime-gpu[cuda,cudnn]" in run("installdependencies", PHOTOS="gpu", CHECK_ONLY=True)["MISSING"]
+    )
 
 
 def test_the_zip_meets_the_plugin_repositorys_rules(tmp_path):
