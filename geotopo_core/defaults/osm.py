@@ -144,3 +144,11 @@ _LAND = {
 }
 # The tags that make an area land, the most telling first.
 LAND_TAGS = {key: tuple(values.split()) for key, values in _LAND.items()}
+# Land that may hold most of a town's streets.
+BUILT_UP_LAND = ("residential", "commercial", "retail", "industrial")
+
+OVERPASS_SERVER = "https://overpass-api.de/api/interpreter"
+SERVER_VARIABLE = "GEOTOPO_OVERPASS"
+# A city such as San Francisco. The public servers are shared, and ask that more be taken from an extract.
+MAX_DOWNLOAD_KM2 = 250
+CACHE_DAYS = 7

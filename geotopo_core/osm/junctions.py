@@ -5,8 +5,12 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from ..progress import Progress
 
-def split_at_junctions(ways: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, list[list[int]], list[int]]:
+
+def split_at_junctions(
+    ways: np.ndarray, names: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, list[list[int]], list[int]]:
     """Segments, and for each the ways that it runs along, in order, and the one that it follows longest.
 
     Ways are in degrees, and meet only where they share a vertex, so a bridge cuts nothing. Where just two
@@ -14,6 +18,7 @@ def split_at_junctions(ways: np.ndarray, names: np.ndarray) -> tuple[np.ndarray,
     """
     xy, way = shapely.get_coordinates(ways, return_index=True)
     node = np.unique(np.round(xy * 1e7).astype(np.int64) @ np.array([1 << 31, 1]), return_inverse=True)[1]
+    progress(0.3)
     moved = (np.diff(node, prepend=-1) != 0) | (np.diff(way, prepend=-1) != 0)
     xy, way, node = xy[moved], way[moved], node[moved]
     leaves, arrives = np.diff(way, append=-1) == 0, np.diff(way, prepend=-1) == 0
@@ -29,6 +34,7 @@ def split_at_junctions(ways: np.ndarray, names: np.ndarray) -> tuple[np.ndarray,
     partner = np.full(len(vertex), -1)
     partner[a[alike]], partner[b[alike]] = b[alike], a[alike]
     entries, starts = _chains(partner.tolist())
+    progress(0.6)
 
     # Each piece but a chain's first leaves out the vertex that it shares with the one before.
     follows = np.ones(len(entries), int)

@@ -1,24 +1,18 @@
 """Vectors on disk, filed under the contents of the photo and of the network that made them."""
 
 import hashlib
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from ..progress import Progress
 
 # Raise it when decoding changes what a network sees.
 _LAYOUT = 1
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("GEOTOPO_CACHE") or user_cache_path("geotopo", appauthor=False))
 
 
 def content_key(photo: bytes) -> bytes:

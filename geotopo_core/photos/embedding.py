@@ -14,9 +14,10 @@ import numpy as np
 
 from ..defaults import photos as defaults
 from ..errors import GeoTopoError
+from ..folders import cache_folder
 from ..parallel import map_tasks, thread_count
 from ..progress import QUIET, Progress
-from .cache import VectorCache, cache_folder, content_key
+from .cache import VectorCache, content_key
 from .decode import NOT_FOUND, Unreadable, open_upright, read_photo
 from .embedder import Embedder
 from .folders import photo_files

@@ -64,7 +64,7 @@ class StreetsFromOsm(Algorithm):
 
     def execute(self, job: Job) -> dict[str, int]:
         from geotopo_core.data import TOWN
-        from geotopo_core.osm.place_layer import as_polygons
+        from geotopo_core.osm.places import as_polygons
         from geotopo_core.style.qml import places_qml
 
         if bool(job["INPUT"]) == job["SAMPLE"]:
