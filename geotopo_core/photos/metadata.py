@@ -90,12 +90,15 @@ def _location(gps: dict[int, Any], xmp: dict[str, list[str]]) -> tuple[tuple[flo
 def _degrees(parts: Any) -> float:
     """Degrees, minutes and seconds as one number. Minutes or seconds of 0/0 count as 0."""
     try:
-        degrees, *rest = (
-            abs(float(part)) for part in (parts if isinstance(parts, tuple | list) else [parts])
-        )
+        degrees, *rest = map(_size, parts if isinstance(parts, tuple | list) else [parts])
     except (TypeError, ValueError):
         return math.nan
     return degrees + sum(part / size for part, size in zip(rest, (60, 3600), strict=False) if part > 0)
+
+
+def _size(number: Any) -> float:
+    # Pillow before 12.3 divides by the zero.
+    return abs(float(number)) if getattr(number, "denominator", 1) else math.nan
 
 
 def _gps(exif: Image.Exif) -> dict[int, Any]:

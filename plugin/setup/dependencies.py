@@ -25,7 +25,8 @@ _WITH_OWN_COPY = ("shapely", "pyogrio", "pyproj", "PIL", ".")
 
 def libraries_home() -> Path:
     python = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    return Path(QgsApplication.qgisSettingsDirPath()).absolute() / "geotopo" / python
+    in_profile = Path(QgsApplication.qgisSettingsDirPath(), "geotopo")
+    return Path(os.environ.get("GEOTOPO_LIBRARIES") or in_profile).absolute() / python
 
 
 def installations() -> list[Path]:

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 from PIL.ExifTags import Base
-from PIL.TiffImagePlugin import IFDRational
 
 from geotopo_core.photos.metadata import read_metadata
 from tests.pictures import gps_exif, plain, save
@@ -29,8 +28,13 @@ def test_gps_in_every_hemisphere_and_format(tmp_path, lonlat, suffix):
     assert found.problem is None
 
 
+def with_zero_over_zero(latitude):
+    """EXIF in which each 7 of the latitude is 0/0, which an older Pillow cannot write."""
+    return gps_exif(21, 48, GPSLatitude=latitude).tobytes().replace(struct.pack(">2L", 7, 1), bytes(8))
+
+
 def test_seconds_of_zero_over_zero_leave_degrees_and_minutes(tmp_path):
-    exif = gps_exif(21, 48, GPSLatitude=(48, 53.25, IFDRational(0, 0)))
+    exif = with_zero_over_zero((48.0, 53.25, 7.0))
     assert read_metadata(save(tmp_path / "a.jpg", exif=exif)).lonlat == pytest.approx((21, 48.8875))
 
 
@@ -39,7 +43,7 @@ def test_seconds_of_zero_over_zero_leave_degrees_and_minutes(tmp_path):
     [
         (Image.Exif(), "no location"),
         (gps_exif(0, 0), "no location"),
-        (gps_exif(5, 5, GPSLatitude=(IFDRational(0, 0),) * 3), "no location"),
+        pytest.param(with_zero_over_zero((7.0, 7.0, 7.0)), "no location", id="0/0"),
         (gps_exif(5, 5, GPSLongitudeRef=""), "no location: its GPS tags name no hemisphere"),
         (gps_exif(5, 95), "no location: its GPS tags are off the globe"),
     ],

@@ -23,6 +23,8 @@ ROOT = Path(__file__).parents[2]
 spec = importlib.util.spec_from_file_location("geotopo", ROOT / "__init__.py")
 sys.modules["geotopo"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["geotopo"])
+# In Debian's QGIS the libraries are those of Install dependencies, and the tests' imports need them too.
+importlib.import_module("geotopo.plugin.setup.dependencies").use_installed_libraries()
 
 
 @pytest.fixture(scope="session")
