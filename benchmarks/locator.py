@@ -37,9 +37,8 @@ from geotopo_core.evaluation.location_studies import (
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.estimator import method_class
 from geotopo_core.locator.ghbdbn.method import GHBDBN
-from geotopo_core.locator.places import index as atlas
+from geotopo_core.locator.places import index, tag_parts
 from geotopo_core.locator.places import method as default
-from geotopo_core.locator.places import tag_parts
 from geotopo_core.locator.radius import equal_weights
 from geotopo_core.progress import QUIET, Progress
 
@@ -65,14 +64,14 @@ class Variant:
 
 def with_joint_code(photos: Collection, train: np.ndarray) -> Collection:
     network = GHBDBN()
-    network.fit_network(photos.take(train))
+    network.fit_belief_network(photos.take(train))
     visual = np.hstack([photos.visual, network.codes(photos)])
     return replace(photos, visual=visual, has_visual=photos.content > 0)
 
 
 def untrained() -> AbstractContextManager:
     train = default.train_scorer
-    return patch.object(default, "train_scorer", lambda lessons, *rest: train([], *rest))
+    return patch.object(default, "train_scorer", lambda batches, *rest: train([], *rest))
 
 
 def likeliest_only() -> AbstractContextManager:
@@ -92,7 +91,7 @@ DEFAULT = Variant("geotopo")
 TAGS = Variant("geotopo", "tags alone", photos=lambda photos, _: photos.without_visual())
 PIXELS = Variant("geotopo", "pixels alone", photos=lambda photos, _: photos.without_tags())
 ONE_MEMBER = Variant("geotopo", "with one member", partial(patch.object, default, "MEMBERS", 1))
-ONE_NEIGHBOUR = Variant("geotopo", "with one visual neighbour", partial(patch.object, atlas, "N_ALIKE", 1))
+ONE_NEIGHBOUR = Variant("geotopo", "with one visual neighbour", partial(patch.object, index, "N_ALIKE", 1))
 PAIRS = [
     (DEFAULT, TAGS),
     (PIXELS, Variant("im2gps")),
@@ -136,7 +135,7 @@ class Bench:
                 locator = fit(variant.method, variant.taught(photos.take(train)))
                 return answers_of(locator, photos, test, QUIET)._asdict()
 
-        if name == "us_parks" and variant.method in defaults.NETWORK_METHODS:
+        if name == "us_parks" and variant.method in defaults.BELIEF_NETWORK_METHODS:
             n_folds = self.slow_folds
         stem = "-".join([name, variant.method, *variant.name.split()])
         return Answers.pooled([

@@ -31,8 +31,8 @@ def album(n=320, seed=0, spots=CITY, named=0.8, scatter_m=30):
     lonlat = spots[spot] + rng.normal(0, scatter_m / 111_000, (n, 2))
     lonlat[:, 0] = (lonlat[:, 0] + 180) % 360 - 180
     tags = [[str(rng.choice(CHATTER)), *([NAMES[at]] if rng.random() < named else [])] for at in spot]
-    looks = np.random.default_rng(99).normal(size=(len(spots), WIDTH))
-    return Album(lonlat, tags, looks[spot] + rng.normal(0, 0.7, (n, WIDTH)), authors, spot)
+    embeddings = np.random.default_rng(99).normal(size=(len(spots), WIDTH))
+    return Album(lonlat, tags, embeddings[spot] + rng.normal(0, 0.7, (n, WIDTH)), authors, spot)
 
 
 def write_album(path, photos, hidden=0, vectors=False, header=("lon", "lat")):

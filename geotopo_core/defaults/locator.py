@@ -12,7 +12,7 @@ METHOD_LABELS = {
 METHODS = tuple(METHOD_LABELS)
 METHOD = "geotopo"
 REGION_METHODS = ("geotopo", "ghbdbn")
-NETWORK_METHODS = ("ghbdbn", "flat")
+BELIEF_NETWORK_METHODS = ("ghbdbn", "flat")
 SEED = 0
 
 # The radius holds the truth this often.

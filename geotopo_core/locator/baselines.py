@@ -39,20 +39,20 @@ class Baseline(Method):
         self.lonlat_ = photos.lonlat
         self.middle_, self.extent_ = middle_and_extent(photos.lonlat)
 
-    def _learn_looks(self, photos: Collection) -> None:
+    def _learn_embeddings(self, photos: Collection) -> None:
         self.mean_, self.axes_ = Projection.learn(photos, self.random_state)
-        self.looks_ = self._looks(photos)
+        self.embeddings_ = self._embeddings(photos)
 
-    def _looks(self, photos: Collection) -> np.ndarray:
+    def _embeddings(self, photos: Collection) -> np.ndarray:
         return Projection(self.mean_, self.axes_)(photos)
 
     def _estimate(
-        self, lonlat: np.ndarray, informed: np.ndarray, neighbours: np.ndarray, *doubt: np.ndarray
+        self, lonlat: np.ndarray, informed: np.ndarray, neighbours: np.ndarray, *uncertainty: np.ndarray
     ) -> Estimate:
         return Estimate(
             np.where(informed[:, None], lonlat, self.middle_),
             informed,
-            np.column_stack(doubt),
+            np.column_stack(uncertainty),
             np.where(informed[:, None], neighbours[:, : defaults.N_NEIGHBOURS], -1),
         )
 
@@ -100,8 +100,8 @@ class LMSS(Baseline):
             cells, self.cells_, jaccard, defaults.N_NEIGHBOURS, progress.part(0.5, 1)
         )
         spread = weighted_place(self.lonlat_, neighbours, scores)[1]
-        doubt = np.log1p(margins), scores[:, 0], np.log1p(n_known), np.log(spread + 10)
-        return self._estimate(self.lonlat_[neighbours[:, 0]], n_known > 0, neighbours, *doubt)
+        uncertainty = np.log1p(margins), scores[:, 0], np.log1p(n_known), np.log(spread + 10)
+        return self._estimate(self.lonlat_[neighbours[:, 0]], n_known > 0, neighbours, *uncertainty)
 
 
 @dataclass(eq=False)
@@ -112,25 +112,27 @@ class IM2GPS(Baseline):
     bandwidth: float = 0.2
 
     uses: ClassVar = ("visual",)
-    learned: ClassVar = ("mean_", "axes_", "looks_")
+    learned: ClassVar = ("mean_", "axes_", "embeddings_")
 
     def fit(self, photos: Collection, progress: Progress) -> None:
         self._learn_places(photos)
-        self._learn_looks(photos)
+        self._learn_embeddings(photos)
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
-        looks, points = self._looks(photos), sphere.to_vectors(self.lonlat_)
-        lonlat, doubt = np.zeros((len(photos), 2)), np.zeros((3, len(photos)))
+        embeddings, points = self._embeddings(photos), sphere.to_vectors(self.lonlat_)
+        lonlat, uncertainty = np.zeros((len(photos), 2)), np.zeros((3, len(photos)))
         neighbours = np.zeros((len(photos), defaults.N_NEIGHBOURS), int)
         for rows in progress.slices(len(photos), _BLOCK // 8):
-            alike, cosines = most_alike(looks[rows], self.looks_, max(self.n_alike, defaults.N_NEIGHBOURS))
+            alike, cosines = most_alike(
+                embeddings[rows], self.embeddings_, max(self.n_alike, defaults.N_NEIGHBOURS)
+            )
             near = (points[alike] - points[alike[:, :1]]) / (self.bandwidth * self.extent_)
             shift, support = self._choose(near, np.where(alike >= 0, np.maximum(cosines, 1e-3), 0))
             lonlat[rows] = sphere.to_lonlat(points[alike[:, 0]] + shift * self.bandwidth * self.extent_)
             neighbours[rows] = alike[:, : defaults.N_NEIGHBOURS]
             spread = np.linalg.norm(near - shift[:, None], axis=2).mean(axis=1)
-            doubt[:, rows] = np.log(support + 1e-6), cosines[:, 0], np.log(spread + 1e-6)
-        return self._estimate(lonlat, neighbours[:, 0] >= 0, neighbours, *doubt)
+            uncertainty[:, rows] = np.log(support + 1e-6), cosines[:, 0], np.log(spread + 1e-6)
+        return self._estimate(lonlat, neighbours[:, 0] >= 0, neighbours, *uncertainty)
 
     def _choose(self, near: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chosen point and its support, from the neighbours' positions in bandwidths."""
@@ -167,7 +169,7 @@ class Mapping(Baseline):
 
     def fit(self, photos: Collection, progress: Progress) -> None:
         self._learn_places(photos)
-        self._learn_looks(photos)
+        self._learn_embeddings(photos)
         self.vocabulary_ = photos.vocabulary
         self.features_ = self._features(photos)
         points = sphere.to_vectors(photos.lonlat)
@@ -195,14 +197,14 @@ class Mapping(Baseline):
             places, self.places_, cosine, self.n_neighbours, progress.part(0.3, 1)
         )
         lonlat, spread = weighted_place(self.lonlat_, neighbours, scores)
-        doubt = np.log(margins + 0.05), scores[:, 0], np.log(spread + 10)
-        return self._estimate(lonlat, np.diff(features.indptr) > 0, neighbours, *doubt)
+        uncertainty = np.log(margins + 0.05), scores[:, 0], np.log(spread + 10)
+        return self._estimate(lonlat, np.diff(features.indptr) > 0, neighbours, *uncertainty)
 
     def _features(self, photos: Collection) -> sparse.csr_matrix:
         tags = photos.tags_in(self.vocabulary_)
         tags.data /= np.sqrt(np.repeat(np.diff(tags.indptr), np.diff(tags.indptr)))
-        looks = sparse.csr_matrix(self._looks(photos) * np.float32(self.visual_weight))
-        return sparse.hstack([tags, looks], format="csr")
+        embeddings = sparse.csr_matrix(self._embeddings(photos) * np.float32(self.visual_weight))
+        return sparse.hstack([tags, embeddings], format="csr")
 
 
 def _winner(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

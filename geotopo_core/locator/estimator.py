@@ -1,12 +1,13 @@
 """`PhotoLocator`: one interface to every method, with a calibrated radius and a model file."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..defaults import locator as defaults
 from ..errors import GeoTopoError
@@ -28,19 +29,49 @@ _CLASSES = {
     "gvr": ("baselines", "GVR"),
     "mapping": ("baselines", "Mapping"),
 }
+OPTIONS = (
+    "n_alternatives",
+    "n_jobs",
+    "n_neighbours",
+    "word_vectors",
+    "preset",
+    "device",
+    "levels",
+    "n_rounds",
+)
 _RANGES = {"n_alternatives": defaults.MAX_ALTERNATIVES, "n_neighbours": defaults.MAX_NEIGHBOURS}
 _NEEDS = {"tags": "tags", "visual": "visual vectors"}
 
 
 @dataclass(frozen=True, eq=False)
 class Guess:
-    """An answer for each photo, in input order.
+    """A locator's answer for each photo, in input order.
 
-    `radius_m` around `lonlat` holds the truth 80% of the time. Where `informed` is false, nothing in the
-    photo could be used, and the answer is only where photos of the collection tend to be. `similar` holds the
-    rows of the training photos behind each answer, best first and padded with -1. The default method also
-    gives the `tags` behind it, and the likeliest `places` (n, k, 2; padded with NaN) with the `probabilities`
-    that the photo lies within `reach_m` of each.
+    Attributes
+    ----------
+    lonlat : (n, 2) array
+        Longitude and latitude.
+    radius_m : (n,) array
+        The distance around `lonlat` that holds the truth 80% of the time.
+    informed : (n,) array of bool
+        False where nothing in the photo could be used. The answer is then only where photos tend to be.
+    similar : (n, m) array
+        The rows of the training photos behind each answer, best first and padded with -1.
+    tags : list of lists of str
+        The tags that point at each answer. This and the rest come from the default method alone.
+    places : (n, k, 2) array
+        The likeliest places, padded with NaN.
+    probabilities : (n, k) array
+        That the photo lies within `reach_m` of each place.
+    reach_m : float or None
+        How near counts as the same place.
+
+    Examples
+    --------
+    >>> locator = gt.PhotoLocator().fit([(24.95, 60.17), (24.91, 60.19)] * 20, ["quay", "opera"] * 20)
+    >>> guess = locator.predict(["quay", "zzz"])
+    >>> guess.informed.tolist(), guess.tags
+    ([True, False], [['quay'], []])
     """
 
     lonlat: np.ndarray
@@ -56,18 +87,83 @@ class Guess:
         return len(self.lonlat)
 
 
+@dataclass(frozen=True)
+class Provenance:
+    """How a locator's photos were read, what each is called, and the files that an output must spare."""
+
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    names: Sequence[str] = ()
+    sources: Sequence[PathLike | None] = ()
+
+
+_UNKNOWN = Provenance()
+
+
+@dataclass(eq=False, repr=False)
 class PhotoLocator:
     """Learns from located photos where other photos were taken.
 
-    `method` is "geotopo", the photo paper's "ghbdbn", or one of its baselines: "flat", "lmss", "im2gps",
-    "gvr" and "mapping". `options` go to the method: `n_alternatives` and `n_jobs` to the default one;
-    `n_neighbours`, `word_vectors`, `preset`, `levels` and `device` to GH-BDBN.
+    An option that is None takes the method's default, and a method refuses the options of another.
+
+    Parameters
+    ----------
+    method : str
+        "geotopo", the photo paper's "ghbdbn", or one of its baselines: "flat", "lmss", "im2gps", "gvr" and
+        "mapping".
+    random_state : int or None
+        The same seed gives the same locator.
+    n_alternatives, n_jobs : int, optional
+        For "geotopo": the most places to list for a photo, and the threads to use.
+    n_neighbours : int, optional
+        For "ghbdbn", "flat" and "mapping": the paper's m, the neighbours that are averaged.
+    word_vectors, preset, device : optional
+        For "ghbdbn" and "flat": a GloVe or word2vec file; "auto" or "paper" layer sizes; and "auto", "cpu" or
+        "gpu".
+    levels, n_rounds : int, optional
+        For "ghbdbn": the levels of regions, with the root, and the rounds of fine-tuning.
+    settings : mapping, optional
+        A baseline's own settings, such as {"bandwidth": 0.01}.
+
+    Attributes
+    ----------
+    rows_ : array
+        The rows of the input that were learned from.
+    regions_ : Regions
+        For "geotopo" and "ghbdbn": the tree of regions.
+
+    Examples
+    --------
+    >>> locator = gt.PhotoLocator().fit([(24.95, 60.17), (24.91, 60.19)] * 20, ["quay", "opera"] * 20)
+    >>> locator.predict([["opera", "night"]]).lonlat.round(2).tolist()
+    [[24.91, 60.19]]
     """
 
-    def __init__(
-        self, method: str = defaults.METHOD, random_state: int | None = defaults.SEED, **options: Any
-    ) -> None:
-        self.method, self.random_state, self.options = method, random_state, options
+    method: str = defaults.METHOD
+    random_state: int | None = defaults.SEED
+    _: KW_ONLY
+    n_alternatives: int | None = None
+    n_jobs: int | None = None
+    n_neighbours: int | None = None
+    word_vectors: PathLike | None = None
+    preset: str | None = None
+    device: str | None = None
+    levels: int | None = None
+    n_rounds: int | None = None
+    settings: Mapping[str, float] | None = None
+
+    @classmethod
+    def with_options(
+        cls, method: str, random_state: int | None, options: Mapping[str, Any]
+    ) -> "PhotoLocator":
+        """The reverse of `options`."""
+        settings = {name: value for name, value in options.items() if name not in OPTIONS}
+        named = {name: options[name] for name in OPTIONS if name in options}
+        return cls(method, random_state, settings=settings or None, **named)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that were given."""
+        return given({name: getattr(self, name) for name in OPTIONS}) | dict(self.settings or {})
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())
@@ -80,10 +176,10 @@ class PhotoLocator:
 
     def fit(
         self,
-        lonlat: Any,
+        lonlat: ArrayLike,
         tags: Tags | None = None,
-        visual: Any = None,
-        authors: Any = None,
+        visual: ArrayLike | None = None,
+        authors: ArrayLike | None = None,
         *,
         progress: Progress = QUIET,
     ) -> "PhotoLocator":
@@ -96,7 +192,9 @@ class PhotoLocator:
             raise GeoTopoError("lonlat is missing: a locator learns from photos whose location is known.")
         return self.fit_collection(Collection.of(lonlat, tags, visual, authors), progress)
 
-    def fit_collection(self, photos: Collection, progress: Progress = QUIET) -> "PhotoLocator":
+    def fit_collection(
+        self, photos: Collection, progress: Progress = QUIET, provenance: Provenance = _UNKNOWN
+    ) -> "PhotoLocator":
         seed = (
             int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
         )
@@ -110,31 +208,40 @@ class PhotoLocator:
         blind = sphere.great_circle_m(model.predict(blank, progress.part(0.97, 0.98)).lonlat, photos.lonlat)
         self.radii_ = learn_radii(trials, blind, photos.authors)
         self.model_, self.rows_, self.n_dimensions_ = model, rows, photos.visual.shape[1]
-        # How `train_locator` read its layer, and what it called the photos.
-        self.recipe_: dict[str, Any] = {}
-        self.names_: Sequence[str] = []
-        self.sources_: list[Any] = []
+        names = [provenance.names[row] for row in rows] if provenance.names else []
+        self.provenance_ = Provenance(provenance.recipe, names, provenance.sources)
         progress(1)
         return self
 
     def predict(
-        self, tags: Tags | None = None, visual: Any = None, *, progress: Progress = QUIET, **options: Any
+        self,
+        tags: Tags | None = None,
+        visual: ArrayLike | None = None,
+        *,
+        n_alternatives: int | None = None,
+        n_jobs: int | None = None,
+        n_neighbours: int | None = None,
+        device: str | None = None,
+        progress: Progress = QUIET,
     ) -> Guess:
-        """`options` need no new fit: `n_alternatives`, `n_jobs`, `n_neighbours` and `device`."""
+        """Locate photos, given as for `fit`. The four options need no new fit."""
         model = self._fitted()
-        given = {"tags": tags is not None, "visual": visual is not None and self.n_dimensions_ > 0}
+        offered = {"tags": tags is not None, "visual": visual is not None and self.n_dimensions_ > 0}
         photos = Collection.of(None, tags, visual)
-        if not any(given[name] for name in model.uses):
+        if not any(offered[name] for name in model.uses):
             needs = " or ".join(_NEEDS[name] for name in model.uses if name == "tags" or self.n_dimensions_)
             raise GeoTopoError(f"This locator works from {needs}, and the photos have none.")
-        return self.predict_collection(photos, progress, **options)
+        options = {
+            "n_alternatives": n_alternatives,
+            "n_jobs": n_jobs,
+            "n_neighbours": n_neighbours,
+            "device": device,
+        }
+        return self.predict_collection(photos, progress, **given(options))
 
     def predict_collection(self, photos: Collection, progress: Progress = QUIET, **options: Any) -> Guess:
         model = self._fitted()
         if options:
-            unfit = options.keys() - {"n_alternatives", "n_jobs", "n_neighbours", "device"}
-            if unfit:
-                raise GeoTopoError(f"{', '.join(sorted(unfit))} cannot change after fitting.")
             changed = _method(self.method, model.random_state, options)
             vars(changed).update(vars(model) | options)
             model = changed
@@ -154,7 +261,7 @@ class PhotoLocator:
         places = np.empty((len(asked), 0, 2)) if estimate.places is None else estimate.places
         return Guess(
             estimate.lonlat[back],
-            self.radii_(estimate.doubt, asked.content, estimate.informed)[back],
+            self.radii_(estimate.uncertainty, asked.content, estimate.informed)[back],
             estimate.informed[back],
             np.where(estimate.neighbours >= 0, self.rows_[estimate.neighbours], -1)[back],
             [list(estimate.tags[row]) if estimate.tags else [] for row in back.tolist()],
@@ -168,7 +275,7 @@ class PhotoLocator:
         known = np.searchsorted(self.rows_, rows).tolist()
         return [
             [
-                self.names_[at] if self.names_ else f"row {row + 1}"
+                self.provenance_.names[at] if self.provenance_.names else f"row {row + 1}"
                 for at, row in zip(*pair, strict=True)
                 if row >= 0
             ]
@@ -185,9 +292,9 @@ class PhotoLocator:
 
     def export_onnx(self, path: PathLike) -> None:
         """Write the deep belief network as an ONNX file."""
-        self.network().export_onnx(path)
+        self.belief_method().export_onnx(path)
 
-    def network(self) -> Any:
+    def belief_method(self) -> Any:
         """The fitted method, if it is one of the two with the paper's network."""
         if not hasattr(self._fitted(), "export_onnx"):
             raise GeoTopoError(
@@ -209,29 +316,32 @@ class PhotoLocator:
             "random_state": model.random_state,
             "options": options,
             "n_dimensions": self.n_dimensions_,
-            "recipe": self.recipe_,
-            "names": list(self.names_),
+            "recipe": dict(self.provenance_.recipe),
+            "names": list(self.provenance_.names),
             "learned": learned,
         }
         arrays = prefixed("learned.", arrays)
         arrays |= prefixed("radii.", self.radii_._asdict())
-        write_model(path, PHOTO_LOCATOR, meta, arrays | {"rows": self.rows_}, inputs=self.sources_)
+        write_model(path, PHOTO_LOCATOR, meta, arrays | {"rows": self.rows_}, inputs=self.provenance_.sources)
 
     @classmethod
     def from_stored(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> "PhotoLocator":
-        locator = cls(meta["method"], meta["random_state"], **meta["options"])
+        locator = cls.with_options(meta["method"], meta["random_state"], meta["options"])
         locator.model_ = _method(locator.method, meta["random_state"], locator.options)
         locator.model_.restore(meta["learned"], section("learned.", arrays))
         locator.radii_ = Radii(**section("radii.", arrays))
         locator.rows_, locator.n_dimensions_ = arrays["rows"], meta["n_dimensions"]
-        locator.recipe_, locator.names_ = meta["recipe"], meta["names"]
-        locator.sources_ = []
+        locator.provenance_ = Provenance(meta["recipe"], meta["names"])
         return locator
 
     def _fitted(self) -> Method:
         if not hasattr(self, "model_"):
             raise GeoTopoError("The locator has learned nothing yet. Call fit first.")
         return self.model_
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def method_class(name: str) -> type[Method]:

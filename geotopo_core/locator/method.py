@@ -16,6 +16,7 @@ Stored = tuple[dict[str, Any], dict[str, np.ndarray]]
 
 _ENOUGH_AUTHORS = 500
 _TRIAL_PHOTOS = 5_000
+_FORMAT_1_NAMES = {"looks": "embeddings", "looks_": "embeddings_"}
 _CSR_PARTS = ("data", "indices", "indptr")
 
 
@@ -24,8 +25,8 @@ class Estimate:
     """A method's answers for n photos.
 
     `lonlat` is finite for every photo. `informed` is false where nothing in a photo could be used.
-    `doubt` is (n, f): any few finite numbers that tell sure answers from unsure ones, such as the log of the
-    neighbours' spread or a region's log probability. The radius is learned from them.
+    `uncertainty` is (n, f): any few finite numbers that tell sure answers from unsure ones, such as the log
+    of the neighbours' spread or a region's log probability. The radius is learned from them.
     `neighbours` is (n, m): the training rows behind each answer, best first, padded with -1.
     A method that weighs several places adds `places` (n, k, 2), best first and padded with NaN, with their
     `probabilities` (n, k), and the `tags` that each answer rests on.
@@ -33,26 +34,26 @@ class Estimate:
 
     lonlat: np.ndarray
     informed: np.ndarray
-    doubt: np.ndarray
+    uncertainty: np.ndarray
     neighbours: np.ndarray
     places: np.ndarray | None = None
     probabilities: np.ndarray | None = None
     tags: list[list[str]] | None = None
 
 
-class Trial(NamedTuple):
+class HeldOut(NamedTuple):
     """The informed answers for training photos, each given without any photo of its author."""
 
     error_m: np.ndarray
-    doubt: np.ndarray
+    uncertainty: np.ndarray
     content: np.ndarray
     authors: np.ndarray
 
     @classmethod
-    def of(cls, photos: Collection, estimate: Estimate, run: int) -> "Trial":
+    def of(cls, photos: Collection, estimate: Estimate, run: int) -> "HeldOut":
         """`run` keeps the authors of different runs apart."""
         errors = sphere.great_circle_m(photos.lonlat, estimate.lonlat)
-        parts = errors, estimate.doubt, photos.content, photos.authors + (int(run) << 32)
+        parts = errors, estimate.uncertainty, photos.content, photos.authors + (int(run) << 32)
         return cls(*(part[estimate.informed] for part in parts))
 
 
@@ -87,7 +88,7 @@ class Method(ABC):
         """Learn from all the photos, after a `fit` on most of them. A slow method keeps what it can."""
         self.fit(photos, progress)
 
-    def fit_and_try(self, photos: Collection, progress: Progress) -> list[Trial]:
+    def fit_and_try(self, photos: Collection, progress: Progress) -> list[HeldOut]:
         """Fit, and find out on the way how the method does for authors that it has not seen."""
         folds = photos.folds(self.trial_folds, self.random_state)
         wanted = math.ceil(self.trial_folds * self._authors_to_try(photos) / (photos.authors.max() + 1))
@@ -101,7 +102,7 @@ class Method(ABC):
             held = photos.take(photos.sample(folds == run, _TRIAL_PHOTOS, self.random_state))
             for queries in held.views():
                 estimate = self.predict(queries.unplaced(), step.muted().part(1, 1))
-                trials.append(Trial.of(queries, estimate, run))
+                trials.append(HeldOut.of(queries, estimate, run))
         self.refit(photos, progress.part(share, 1))
         return trials
 
@@ -125,6 +126,7 @@ def pack(values: dict[str, Any]) -> Stored:
 
 def unpack(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     values = {**meta, **arrays}
+    values |= {new: values[old] for old, new in _FORMAT_1_NAMES.items() if old in values}
     for name, value in meta.items():
         if isinstance(value, dict):
             values[name] = sparse.csr_matrix(

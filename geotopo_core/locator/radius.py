@@ -7,7 +7,7 @@ import numpy as np
 
 from ..defaults import locator as defaults
 from ..spatial import sphere
-from .method import Trial
+from .method import HeldOut
 
 _CONTENTS = 4
 _FOLDS = 5
@@ -17,7 +17,7 @@ _LONGEST_M = np.pi * sphere.EARTH_RADIUS_M
 
 
 class Radii(NamedTuple):
-    """For each kind of content, the log radius is linear in the doubt, held between `low` and `high`.
+    """For each kind of content, the log radius is linear in the uncertainty, held between `low` and `high`.
 
     `blind_m` serves the photos with no evidence.
     """
@@ -28,20 +28,20 @@ class Radii(NamedTuple):
     high: np.ndarray
     blind_m: np.ndarray
 
-    def __call__(self, doubt: np.ndarray, content: np.ndarray, informed: np.ndarray) -> np.ndarray:
-        doubt = np.clip(doubt, self.low[content], self.high[content])
-        radius = np.exp((doubt * self.slopes[content]).sum(axis=1) + self.offsets[content])
+    def __call__(self, uncertainty: np.ndarray, content: np.ndarray, informed: np.ndarray) -> np.ndarray:
+        uncertainty = np.clip(uncertainty, self.low[content], self.high[content])
+        radius = np.exp((uncertainty * self.slopes[content]).sum(axis=1) + self.offsets[content])
         return np.clip(np.where(informed, radius, self.blind_m), defaults.MIN_RADIUS_M, _LONGEST_M)
 
 
-def learn_radii(trials: Sequence[Trial], blind_errors_m: np.ndarray, authors: np.ndarray) -> Radii:
+def learn_radii(trials: Sequence[HeldOut], blind_errors_m: np.ndarray, authors: np.ndarray) -> Radii:
     """Quantile regression in which every author weighs the same, set to its coverage out of sample.
 
     `blind_errors_m` are the distances from the answer without evidence to the photos of `authors`.
     """
-    pooled = Trial(*map(np.concatenate, zip(*trials, strict=True)))
+    pooled = HeldOut(*map(np.concatenate, zip(*trials, strict=True)))
     blind = weighted_quantile(blind_errors_m, equal_weights(authors), defaults.COVERAGE)
-    slopes, low, high = np.zeros((3, _CONTENTS, pooled.doubt.shape[1]))
+    slopes, low, high = np.zeros((3, _CONTENTS, pooled.uncertainty.shape[1]))
     offsets = np.full(_CONTENTS, np.log(blind + 1))
     for content in range(1, _CONTENTS):
         rows = pooled.content == content
@@ -49,10 +49,10 @@ def learn_radii(trials: Sequence[Trial], blind_errors_m: np.ndarray, authors: np
             # Those with less to go on, which errs on the side of caution, or else the only ones there are.
             rows = (pooled.content | content) == content
         if rows.any():
-            doubt = pooled.doubt[rows]
-            low[content], high[content] = doubt.min(axis=0), doubt.max(axis=0)
+            uncertainty = pooled.uncertainty[rows]
+            low[content], high[content] = uncertainty.min(axis=0), uncertainty.max(axis=0)
             slopes[content], offsets[content] = _fit(
-                doubt, np.log(pooled.error_m[rows] + 1), pooled.authors[rows]
+                uncertainty, np.log(pooled.error_m[rows] + 1), pooled.authors[rows]
             )
     return Radii(slopes, offsets, low, high, np.array([blind]))
 
@@ -69,10 +69,10 @@ def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> 
     return float(values[order[min(np.searchsorted(running, share * running[-1]), len(values) - 1)]])
 
 
-def _fit(doubt: np.ndarray, log_errors: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, float]:
+def _fit(uncertainty: np.ndarray, log_errors: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, float]:
     weights, folds = equal_weights(authors), np.unique(authors, return_inverse=True)[1] % _FOLDS
-    mean, scale = doubt.mean(axis=0), doubt.std(axis=0) + 1e-6
-    design = np.column_stack([(doubt - mean) / scale, np.ones(len(doubt))])
+    mean, scale = uncertainty.mean(axis=0), uncertainty.std(axis=0) + 1e-6
+    design = np.column_stack([(uncertainty - mean) / scale, np.ones(len(uncertainty))])
     coefficients = _regress(design, log_errors, weights)
     residuals = log_errors - design @ coefficients
     for fold in range(_FOLDS if folds.max() == _FOLDS - 1 else 0):

@@ -42,19 +42,19 @@ class Projection(NamedTuple):
 
     def __call__(self, photos: Collection) -> np.ndarray:
         """One row a photo; zeros for a photo without a vector."""
-        looks = np.zeros((len(photos), self.axes.shape[1]), np.float32)
-        rows = np.flatnonzero(photos.has_visual) if looks.size else np.zeros(0, int)
+        embeddings = np.zeros((len(photos), self.axes.shape[1]), np.float32)
+        rows = np.flatnonzero(photos.has_visual) if embeddings.size else np.zeros(0, int)
         for begin in range(0, len(rows), _BLOCK):
             block = rows[begin : begin + _BLOCK]
-            looks[block] = unit_rows((photos.visual[block] - self.mean) @ self.axes)
-        return looks
+            embeddings[block] = unit_rows((photos.visual[block] - self.mean) @ self.axes)
+        return embeddings
 
 
-def most_alike(queries: np.ndarray, looks: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each query's nearest rows of `looks`, best first and padded with -1, and their positive cosines."""
+def most_alike(queries: np.ndarray, embeddings: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's nearest rows of `embeddings`, best first and padded with -1, and their cosines."""
     rows = np.full((len(queries), count), -1, np.int64)
     cosines = np.zeros((len(queries), count), np.float32)
     if queries.any():
-        for begin in range(0, len(looks), _BLOCK):
-            keep_largest(queries @ looks[begin : begin + _BLOCK].T, begin, rows, cosines)
+        for begin in range(0, len(embeddings), _BLOCK):
+            keep_largest(queries @ embeddings[begin : begin + _BLOCK].T, begin, rows, cosines)
     return rows, cosines

@@ -47,7 +47,7 @@ def test_the_stored_model_of_format_1_still_works():
 
 
 @pytest.mark.parametrize(
-    "array", ["learned.terms.indices", "learned.authors", "learned.scorer_terms", "learned.looks"]
+    "array", ["learned.terms.indices", "learned.authors", "learned.scorer_terms", "learned.embeddings"]
 )
 def test_a_damaged_model_is_refused(array, tmp_path):
     fitted().save(tmp_path / "good.geotopo")

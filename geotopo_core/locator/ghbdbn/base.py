@@ -39,7 +39,7 @@ class Reader:
 
 
 @dataclass(eq=False)
-class NetworkMethod(Method):
+class BeliefNetworkMethod(Method):
     """`n_neighbours` is the paper's m, and may change after fitting. `word_vectors` is the path of a GloVe or
     word2vec file. `preset` is "auto", for layers that scale with the collection, or "paper".
     `device` is "auto", "cpu" or "gpu".
@@ -58,15 +58,15 @@ class NetworkMethod(Method):
 
     def codes(self, photos: Collection, progress: Progress = QUIET) -> np.ndarray:
         """Each photo's joint code (eq. 1)."""
-        codes = np.empty((len(photos), len(self.network_.joint.hidden_bias)), np.float32)
+        codes = np.empty((len(photos), len(self.belief_network_.joint.hidden_bias)), np.float32)
         for rows, code, _ in self._run(self._reader(photos), progress):
             codes[rows] = code
         return codes
 
     def top_words(self, photos: Collection, progress: Progress = QUIET) -> sparse.csr_matrix:
         """Each photo's M top-layer words, spread as eq. 2 expects them. None for a photo without content."""
-        reader, n_draws = self._reader(photos), self.network_.top.n_draws
-        parts = [sparse.csr_matrix((0, len(self.network_.top.hidden_bias)), dtype=np.int32)]
+        reader, n_draws = self._reader(photos), self.belief_network_.top.n_draws
+        parts = [sparse.csr_matrix((0, len(self.belief_network_.top.hidden_bias)), dtype=np.int32)]
         informed = reader.informed
         for rows, _, probabilities in self._run(reader, progress):
             ends = np.rint(np.cumsum(probabilities, axis=1) * n_draws).astype(np.int32)
@@ -75,9 +75,9 @@ class NetworkMethod(Method):
 
     def export_onnx(self, path: PathLike) -> None:
         with atomic_path(path) as draft:
-            draft.write_bytes(to_onnx(self.network_))
+            draft.write_bytes(to_onnx(self.belief_network_))
 
-    def fit_network(self, photos: Collection, progress: Progress = QUIET) -> None:
+    def fit_belief_network(self, photos: Collection, progress: Progress = QUIET) -> None:
         """Only the features and the greedy training, after which `codes` and `top_words` work."""
         self._check()
         rng = np.random.default_rng(self.random_state)
@@ -105,11 +105,11 @@ class NetworkMethod(Method):
             progress.log(f"{blank:,} photos have no usable tag and no vector, and count by location alone.")
         device = Device.named(self.device)
         trained = pretrain(reader.read, rows_with, sizes, device, rng, progress.part(0.1, 1))
-        self.network_ = trained.moved(device.to_host)
+        self.belief_network_ = trained.moved(device.to_host)
 
     def to_stored(self) -> Stored:
         meta, arrays = pack(vars(self.tag_codes_))
-        layers = self.network_.layers()
+        layers = self.belief_network_.layers()
         for index, layer in enumerate(layers):
             arrays |= prefixed(f"layer{index}.", layer.arrays())
         settings = [
@@ -120,7 +120,7 @@ class NetworkMethod(Method):
             }
             for layer in layers
         ]
-        stacks = [[name, len(stack)] for name, stack in self.network_.stacks.items()]
+        stacks = [[name, len(stack)] for name, stack in self.belief_network_.stacks.items()]
         return meta | {"stacks": stacks, "layers": settings}, arrays
 
     def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
@@ -130,9 +130,9 @@ class NetworkMethod(Method):
         self.tag_codes_ = TagCodes(meta["vocabulary"], codes)
         layers = (RBM(**section(f"layer{index}.", arrays), **own) for index, own in enumerate(meta["layers"]))
         stacks = {name: [next(layers) for _ in range(depth)] for name, depth in meta["stacks"]}
-        self.network_ = BeliefNetwork(stacks, *layers)
+        self.belief_network_ = BeliefNetwork(stacks, *layers)
         # Layers that do not fit together fail here, and not at some later prediction.
-        self.network_.run(self._reader(Collection.of(tags=[[]])).read(np.arange(1)))
+        self.belief_network_.run(self._reader(Collection.of(tags=[[]])).read(np.arange(1)))
 
     @abstractmethod
     def _fit_regions(self, photos: Collection, progress: Progress) -> None:
@@ -150,7 +150,9 @@ class NetworkMethod(Method):
         return defaults.PAPER_SIZES if self.preset == "paper" else defaults.sizes_for(len(photos))
 
     def _reader(self, photos: Collection, widths: dict[str, int] | None = None) -> Reader:
-        widths = widths or {name: len(stack[0].weights) for name, stack in self.network_.stacks.items()}
+        widths = widths or {
+            name: len(stack[0].weights) for name, stack in self.belief_network_.stacks.items()
+        }
         tags = photos.tags_in(self.tag_codes_.vocabulary)
         has = {"visual": photos.has_visual, "tags": np.diff(tags.indptr) > 0}
 
@@ -168,7 +170,7 @@ class NetworkMethod(Method):
 
     def _run(self, reader: Reader, progress: Progress) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Rows, joint codes and word probabilities, a block at a time, through ONNX Runtime."""
-        session, n = session_for(self.network_, self.device), len(reader.informed)
+        session, n = session_for(self.belief_network_, self.device), len(reader.informed)
         if session.fallback:
             progress.warn(session.fallback)
         for block in progress.slices(n, _PHOTOS_PER_RUN):

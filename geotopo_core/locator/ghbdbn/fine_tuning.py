@@ -34,18 +34,18 @@ class Tuner:
     order, where it equals the back-propagated difference.
     """
 
-    def __init__(self, network: BeliefNetwork, device: Device) -> None:
-        self.network, self.device, self._adam = network, device, Adam(device.xp)
+    def __init__(self, belief_network: BeliefNetwork, device: Device) -> None:
+        self.belief_network, self.device, self._adam = belief_network, device, Adam(device.xp)
         self._seen: dict[RBM, Array] = {}
 
-    def look(self, inputs: Inputs) -> np.ndarray:
+    def forward(self, inputs: Inputs) -> np.ndarray:
         """The free network's word probabilities for a batch, which the next `learn` is about."""
         self._inputs = self.device.put(inputs)
-        self._code, self._free = self.network.run(self._inputs, self.device.xp, self._seen)
+        self._code, self._free = self.belief_network.run(self._inputs, self.device.xp, self._seen)
         return self.device.to_host(self._free)
 
     def learn(self, words: np.ndarray, rate: float) -> None:
-        xp, top, joint = self.device.xp, self.network.top, self.network.joint
+        xp, top, joint = self.device.xp, self.belief_network.top, self.belief_network.joint
         counts = count_words(xp.asarray(words), self._free.shape[1], xp)
         error = counts - top.n_draws * self._free
         missed = self._seen[top] - top.down(counts, xp)
@@ -55,7 +55,7 @@ class Tuner:
         self._adam.step(top.visible_bias, missed.sum(axis=0), rate)
 
         below, start = self._descend(joint, below, rate), 0
-        for name, stack in self.network.stacks.items():
+        for name, stack in self.belief_network.stacks.items():
             stop = start + len(stack[-1].hidden_bias)
             error = below[:, start:stop] * self._inputs[name][1]
             for layer in reversed(stack):

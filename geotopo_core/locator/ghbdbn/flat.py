@@ -12,7 +12,7 @@ from ...spatial import sphere
 from ..adam import Adam
 from ..collection import Collection
 from ..method import Estimate, Stored
-from .base import NetworkMethod
+from .base import BeliefNetworkMethod
 from .belief_network import batches
 from .rbm import softmax
 from .region_search import RegionIndex, Search, largest_shares
@@ -20,17 +20,17 @@ from .sphere_mixture import mixture_components
 
 
 @dataclass(eq=False)
-class Flat(NetworkMethod):
+class Flat(BeliefNetworkMethod):
     """With no topics to compare, photos are alike by their top-layer words."""
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self.fit_network(photos, progress.part(0, 0.6))
+        self.fit_belief_network(photos, progress.part(0, 0.6))
         self._fit_regions(photos, progress.part(0.6, 1))
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         reader, search = self._reader(photos), Search(self.index_, len(photos), self.n_neighbours)
         for rows, code, probabilities in self._run(reader, progress):
-            log_odds = self.network_.top.centre(code) @ self.weights_ + self.bias_
+            log_odds = self.belief_network_.top.centre(code) @ self.weights_ + self.bias_
             search.add(rows, log_odds, log_odds.argmax(axis=1), probabilities)
         return search.estimate(reader.informed)
 
@@ -48,9 +48,9 @@ class Flat(NetworkMethod):
         rng, reader = np.random.default_rng([self.random_state, 1]), self._reader(photos)
         points, informed = sphere.to_vectors(photos.lonlat), reader.informed
         regions = mixture_components(points, self._sizes(photos).atoms, rng, progress.part(0, 0.1))
-        codes, parts = np.empty((len(photos), len(self.network_.top.weights)), np.float16), []
+        codes, parts = np.empty((len(photos), len(self.belief_network_.top.weights)), np.float16), []
         for rows, code, probabilities in self._run(reader, progress.part(0.1, 0.3)):
-            codes[rows] = self.network_.top.centre(code)
+            codes[rows] = self.belief_network_.top.centre(code)
             parts.append(largest_shares(probabilities * informed[rows, None]))
         self.index_ = RegionIndex.of(photos.lonlat, regions, parts)
 

@@ -15,7 +15,7 @@ from ..collection import Collection
 from ..method import Estimate, Stored
 from ..region_tags import characteristic_tags
 from ..regions import Priors, Regions
-from .base import NetworkMethod, Reader
+from .base import BeliefNetworkMethod, Reader
 from .belief_network import Device, batches
 from .fine_tuning import Tuner, resample_top
 from .rbm import draw_words
@@ -25,7 +25,7 @@ from .sphere_mixture import mixture_components
 
 
 @dataclass(eq=False)
-class GHBDBN(NetworkMethod):
+class GHBDBN(BeliefNetworkMethod):
     """`levels` counts the root, as the paper does. `n_rounds` is how often the sampler and fine-tuning take
     turns; with 0 the tree is sampled over the network as greedy training left it.
     """
@@ -34,7 +34,7 @@ class GHBDBN(NetworkMethod):
     n_rounds: int = defaults.N_ROUNDS
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self.fit_network(photos, progress.part(0, 0.25))
+        self.fit_belief_network(photos, progress.part(0, 0.25))
         rng, sizes = np.random.default_rng([self.random_state, 1]), self._sizes(photos)
         reader, points = self._reader(photos), sphere.to_vectors(photos.lonlat)
         parent, leaves = first_tree(points, sizes.atoms, self.levels - 1, rng, progress.part(0.25, 0.26))
@@ -45,12 +45,12 @@ class GHBDBN(NetworkMethod):
         sampler = self._sampler(points, words, topics, parent, leaves, topics[:, 0].max() + 1, rng)
 
         device = Device.named(self.device)
-        tuner = Tuner(self.network_.moved(device.xp.asarray), device)
+        tuner = Tuner(self.belief_network_.moved(device.xp.asarray), device)
         for turn in range(self.n_rounds):
             step = progress.part(0.3, 0.85).step(turn, self.n_rounds)
             sampler.sweep(step.part(0, 0.1))
             _tune(tuner, sampler, reader, (turn, self.n_rounds), rng, step.part(0.1, 1))
-        self.network_ = tuner.network.moved(device.to_host)
+        self.belief_network_ = tuner.belief_network.moved(device.to_host)
         self._finish(photos, reader, sampler, progress.part(0.85, 1))
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
@@ -60,7 +60,7 @@ class GHBDBN(NetworkMethod):
         log_prior = tree.log_prior(Priors().branching)[leaves].astype(np.float32)
         for rows, _, probabilities in self._run(reader, progress):
             # Eq. 14 for the expected counts, so that the answer holds no chance.
-            counts = probabilities * np.float32(self.network_.top.n_draws)
+            counts = probabilities * np.float32(self.belief_network_.top.n_draws)
             log_odds = counts @ log_words + log_prior
             chosen = leaves[log_odds.argmax(axis=1)]
             search.add(rows, log_odds, chosen, self._topic_shares(counts, chosen))
@@ -100,7 +100,7 @@ class GHBDBN(NetworkMethod):
         self._finish(photos, reader, sampler, progress.part(0.3, 1))
 
     def _draw_words(self, reader: Reader, rng: np.random.Generator, progress: Progress) -> np.ndarray:
-        words = np.empty((len(reader.informed), self.network_.top.n_draws), np.int16)
+        words = np.empty((len(reader.informed), self.belief_network_.top.n_draws), np.int16)
         for rows, _, probabilities in self._run(reader, progress):
             words[rows] = draw_words(probabilities, words.shape[1], rng, np)
         words[~reader.informed] = -1
@@ -118,7 +118,7 @@ class GHBDBN(NetworkMethod):
     ) -> RegionSampler:
         shape = {
             "depth": self.levels - 1,
-            "n_words": len(self.network_.top.hidden_bias),
+            "n_words": len(self.belief_network_.top.hidden_bias),
             "n_topics": n_topics,
         }
         return RegionSampler(points, words, topics, parent, leaves, priors=Priors(), rng=rng, **shape)
@@ -129,7 +129,7 @@ class GHBDBN(NetworkMethod):
             sampler.sweep(progress.part(0, 0.5).step(sweep, defaults.LAST_SWEEPS))
         self.regions_, self.phi_ = sampler.tree, sampler.phi()
         self.regions_.tags = characteristic_tags(sampler.tree, sampler.leaves, photos)
-        n_draws, informed = np.float32(self.network_.top.n_draws), reader.informed
+        n_draws, informed = np.float32(self.belief_network_.top.n_draws), reader.informed
         parts = [
             largest_shares(
                 self._topic_shares(probabilities * n_draws, sampler.leaves[rows]) * informed[rows, None]
@@ -162,8 +162,8 @@ def _tune(
     phi, informed = sampler.phi(), np.flatnonzero(reader.informed)
     count = max(defaults.MIN_TUNING_STEPS, -(-len(informed) // defaults.BATCH))
     for step, rows in enumerate(batches(informed, count, rng)):
-        probabilities, words = tuner.look(reader.read(rows)), sampler.words[rows]
-        top = tuner.network.top.moved(tuner.device.to_host)
+        probabilities, words = tuner.forward(reader.read(rows)), sampler.words[rows]
+        top = tuner.belief_network.top.moved(tuner.device.to_host)
         resample_top(top, words, sampler.topics[rows], probabilities, phi, rng)
         sampler.words[rows] = words
         left = 1 - (turn[0] + step / count) / turn[1]

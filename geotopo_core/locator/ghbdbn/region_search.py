@@ -72,8 +72,8 @@ class Search:
         lonlat, spread = weighted_place(self.index.lonlat, self._neighbours, self._similarities)
         if not informed.all():
             lonlat[~informed] = self._central_place()
-        doubt = np.column_stack([np.log1p(spread), self._chances, self._similarities[:, 0]])
-        return Estimate(lonlat, informed, doubt, np.where(informed[:, None], self._neighbours, -1))
+        uncertainty = np.column_stack([np.log1p(spread), self._chances, self._similarities[:, 0]])
+        return Estimate(lonlat, informed, uncertainty, np.where(informed[:, None], self._neighbours, -1))
 
     def _central_place(self) -> np.ndarray:
         """With nothing to go on, the place that is nearest to the others does least harm."""

@@ -1,9 +1,9 @@
-"""From probabilities of places to one answer, its doubt and its alternatives."""
+"""From probabilities of places to one answer, its uncertainty and its alternatives."""
 
 import numpy as np
 from numba import njit
 
-N_DOUBTS = 4
+N_UNCERTAINTIES = 4
 _CANDIDATES = 16
 # Squared, in Earth radii: no answer is surer than about 20 m.
 _FLOOR = 1e-11
@@ -27,7 +27,7 @@ def decide(starts: np.ndarray, centres: np.ndarray, spreads: np.ndarray, shares:
     the distance, which draws it onto a likely spot nearby and not between two.
     """
     n = len(starts) - 1
-    answers, chosen, doubt = np.zeros((n, 3)), np.zeros(n, np.int64), np.zeros((n, N_DOUBTS))
+    answers, chosen, uncertainty = np.zeros((n, 3)), np.zeros(n, np.int64), np.zeros((n, N_UNCERTAINTIES))
     for photo in range(n):
         low, high, point, least = starts[photo], starts[photo + 1], answers[photo], np.inf
         for candidate in range(low, min(high, low + _CANDIDATES)):
@@ -54,9 +54,13 @@ def decide(starts: np.ndarray, centres: np.ndarray, spreads: np.ndarray, shares:
             mean_root += shares[row] * np.sqrt(distance)
             mean_log += shares[row] * np.log(distance)
             mean_square += shares[row] * np.log(distance) ** 2
-        doubt[photo, 0], doubt[photo, 1], doubt[photo, 2] = np.log(mean), 2 * np.log(mean_root), mean_log
-        doubt[photo, 3] = np.sqrt(max(mean_square - mean_log**2, 0.0))
-    return answers, chosen, doubt
+        uncertainty[photo, 0], uncertainty[photo, 1], uncertainty[photo, 2] = (
+            np.log(mean),
+            2 * np.log(mean_root),
+            mean_log,
+        )
+        uncertainty[photo, 3] = np.sqrt(max(mean_square - mean_log**2, 0.0))
+    return answers, chosen, uncertainty
 
 
 @njit(cache=True, nogil=True, fastmath=True)

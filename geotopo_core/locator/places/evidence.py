@@ -1,4 +1,4 @@
-"""What a photo's terms and looks say about each child of a place. Authors are counted, not photos."""
+"""What a photo's terms and embeddings say about each child of a place. Authors are counted, not photos."""
 
 from typing import NamedTuple
 
@@ -15,12 +15,12 @@ SURPRISE, LOG_SHARE = 0, 0
 
 
 class Queries(NamedTuple):
-    """Photos to be placed: their terms as in a CSR matrix, their looks, and their visual neighbours."""
+    """Photos to be placed: their terms as in a CSR matrix, their embeddings, and their visual neighbours."""
 
     starts: np.ndarray
     terms: np.ndarray
     strengths: np.ndarray
-    looks: np.ndarray
+    embeddings: np.ndarray
     alike: np.ndarray
     alike_cosine: np.ndarray
     alike_weight: np.ndarray
@@ -45,7 +45,7 @@ def describe(
     usage: Usage,
     log_visitors: np.ndarray,
     traits: np.ndarray,
-    place_looks: np.ndarray,
+    place_embeddings: np.ndarray,
     queries: Queries,
     photos: np.ndarray,
     parents: np.ndarray,
@@ -131,8 +131,8 @@ def describe(
                 places[shift + at, 8] = max(places[shift + at, 8], 2 * queries.alike_cosine[photo, k])
         for at in range(low, high):
             option, cosine = shift + at, np.float32(0)
-            for axis in range(place_looks.shape[1]):
-                cosine += queries.looks[photo, axis] * place_looks[at, axis]
+            for axis in range(place_embeddings.shape[1]):
+                cosine += queries.embeddings[photo, axis] * place_embeddings[at, axis]
             places[option, 9] = places[option, 7] / (total + 0.1)
             places[option, 7] = np.log1p(places[option, 7] * tree.mass[parent] / tree.mass[at])
             places[option, 10] = 5 * cosine

@@ -10,7 +10,7 @@ from ...progress import QUIET, Progress
 from ...spatial import sphere
 from ..visual_search import most_alike
 from .evidence import Choices, Queries, describe
-from .scorer import Lesson, Scorer
+from .scorer import Batch, Scorer
 from .tree import descend, grow_tree
 from .usage import AUTHORS, count_usage
 
@@ -25,24 +25,24 @@ _SHARPNESS = 10.0
 _CROWD = 3
 
 
-class ReadPhotos(NamedTuple):
+class EncodedPhotos(NamedTuple):
     """Photos in the default method's own terms."""
 
     lonlat: np.ndarray
     terms: sparse.csr_matrix
-    looks: np.ndarray
+    embeddings: np.ndarray
     authors: np.ndarray
 
-    def take(self, rows: np.ndarray | slice) -> "ReadPhotos":
-        return ReadPhotos(*(part[rows] for part in self))
+    def take(self, rows: np.ndarray | slice) -> "EncodedPhotos":
+        return EncodedPhotos(*(part[rows] for part in self))
 
-    def with_gaps(self, rng: np.random.Generator) -> "ReadPhotos":
-        """Some photos lose their terms and others their looks, so that either alone is learned too."""
-        if not (self.terms.nnz and self.looks.any()):
+    def with_gaps(self, rng: np.random.Generator) -> "EncodedPhotos":
+        """Some photos lose their terms and others their embeddings, so that either alone is learned too."""
+        if not (self.terms.nnz and self.embeddings.any()):
             return self
         draws = rng.random(len(self.lonlat))
         terms = sparse.diags((draws > 0.25).astype(np.float32), format="csr") @ self.terms
-        return self._replace(terms=terms, looks=self.looks * (draws < 0.75)[:, None])
+        return self._replace(terms=terms, embeddings=self.embeddings * (draws < 0.75)[:, None])
 
     def check(self, n_terms: int, width: int) -> None:
         """Compiled loops trust what a model file holds."""
@@ -54,7 +54,7 @@ class ReadPhotos(NamedTuple):
             raise ValueError("its authors do not fit its photos")
 
 
-class Belief(NamedTuple):
+class Posterior(NamedTuple):
     """Where photos may be: `photo[i]` is in the place around `centre[i]` with probability `share[i]`."""
 
     photo: np.ndarray
@@ -64,16 +64,16 @@ class Belief(NamedTuple):
     share: np.ndarray
 
     @classmethod
-    def mixed(cls, beliefs: Sequence["Belief"]) -> "Belief":
+    def mixed(cls, posteriors: Sequence["Posterior"]) -> "Posterior":
         """The mean of several, sorted by photo and then from the likeliest place down."""
-        joined = cls(*map(np.concatenate, zip(*beliefs, strict=True)))
+        joined = cls(*map(np.concatenate, zip(*posteriors, strict=True)))
         order = np.argsort(2 * joined.photo - joined.share)
-        return cls(*(part.take(order, 0) for part in joined._replace(share=joined.share / len(beliefs))))
+        return cls(*(part.take(order, 0) for part in joined._replace(share=joined.share / len(posteriors))))
 
 
-class Atlas:
+class PlaceIndex:
     def __init__(
-        self, photos: ReadPhotos, traits: np.ndarray, seed: Sequence[int], progress: Progress = QUIET
+        self, photos: EncodedPhotos, traits: np.ndarray, seed: Sequence[int], progress: Progress = QUIET
     ) -> None:
         self.photos = photos
         self.weights = np.bincount(photos.authors)[photos.authors] ** -DAMPING
@@ -85,20 +85,22 @@ class Atlas:
         self.usage = count_usage(tree, photos.terms, photos.authors, progress.part(0.4, 0.9))
         self.used = np.diff(self.usage.starts) > 0
         self.traits = np.column_stack([traits, self._habits()]).astype(np.float32)
-        self.place_looks = self._place_looks()
+        self.place_embeddings = self._place_embeddings()
         # How far one must look around each place to meet a few authors.
         around = np.arange(len(tree.parent))
         while (lonely := (visitors[around] < _CROWD) & (around > 0)).any():
             around[lonely] = tree.parent[around[lonely]]
         self.log_gaps = np.log(tree.spread[around] + 1e-5)
 
-    def ask(self, photos: ReadPhotos) -> Queries:
-        rows, cosines = most_alike(photos.looks, self.photos.looks, N_ALIKE if photos.looks.size else 1)
+    def ask(self, photos: EncodedPhotos) -> Queries:
+        rows, cosines = most_alike(
+            photos.embeddings, self.photos.embeddings, N_ALIKE if photos.embeddings.size else 1
+        )
         weights = np.exp(_SHARPNESS * (cosines - cosines[:, :1])) * np.sqrt(self.weights[rows])
         starts, columns = photos.terms.indptr.astype(np.int64), photos.terms.indices.astype(np.int64)
-        return Queries(starts, columns, photos.terms.data, photos.looks, rows, cosines, weights)
+        return Queries(starts, columns, photos.terms.data, photos.embeddings, rows, cosines, weights)
 
-    def lessons(self, photos: ReadPhotos) -> list[Lesson]:
+    def batches(self, photos: EncodedPhotos) -> list[Batch]:
         """Every choice on the way to each photo's true location; none if the tree is a single spot."""
         tree, points = self.tree, sphere.to_vectors(photos.lonlat)
         rows, places = np.arange(len(points)), np.zeros(len(points), np.int64)
@@ -113,12 +115,12 @@ class Atlas:
         choices = Choices(*(part.copy() for part in self._choices(self.ask(photos), rows, parents)))
         weights = (tree.spread[parents] / tree.spread[0]) ** LEVEL_POWER
         return [
-            Lesson(choices, choices.starts[:-1] + places - tree.first[parents], weights.astype(np.float32))
+            Batch(choices, choices.starts[:-1] + places - tree.first[parents], weights.astype(np.float32))
         ]
 
-    def believe(self, queries: Queries, scorer: Scorer) -> Belief:
+    def posterior(self, queries: Queries, scorer: Scorer) -> Posterior:
         """Pass each photo's probability down the tree, for as long as a place holds enough of it."""
-        n = len(queries.looks)
+        n = len(queries.embeddings)
         photos, places, shares, settled = np.arange(n), np.zeros(n, np.int64), np.ones(n), []
         while len(photos):
             going = self._divided(places) & (shares >= OPEN_ABOVE)
@@ -128,7 +130,7 @@ class Atlas:
             photos, places = np.repeat(photos[going], counts), choices.child
             shares = np.repeat(shares[going], counts) * scorer.probabilities(choices)
         photos, places, shares = map(np.concatenate, zip(*settled, strict=True))
-        return Belief(
+        return Posterior(
             photos, self.tree.centre.take(places, 0), self.tree.spread[places], self.log_gaps[places], shares
         )
 
@@ -140,7 +142,7 @@ class Atlas:
         return places
 
     def _choices(self, queries: Queries, photos: np.ndarray, parents: np.ndarray) -> Choices:
-        known = self.tree, self.usage, self.log_visitors, self.traits, self.place_looks
+        known = self.tree, self.usage, self.log_visitors, self.traits, self.place_embeddings
         return Choices(*describe(*known, queries, photos, parents))
 
     def _divided(self, places: np.ndarray) -> np.ndarray:
@@ -159,13 +161,13 @@ class Atlas:
         repeats = np.log1p(uses @ np.ones(len(weights)) / n_authors)
         return np.column_stack([np.log(spread + 1e-3) / 3 + 1, company - 3, repeats - 1])
 
-    def _place_looks(self) -> np.ndarray:
-        """The direction of each place's mean look, shorter where few have photographed it."""
+    def _place_embeddings(self) -> np.ndarray:
+        """The direction of each place's mean embedding, shorter where few have photographed it."""
         tree, n = self.tree, len(self.weights)
         sizes = tree.stop - tree.start
         starts = np.concatenate([[0], np.cumsum(sizes)])
         rows = tree.order[np.arange(starts[-1]) + np.repeat(tree.start - starts[:-1], sizes)]
         members = sparse.csr_matrix((self.weights[rows].astype(np.float32), rows, starts), (len(sizes), n))
-        sums = members @ self.photos.looks
+        sums = members @ self.photos.embeddings
         sums /= np.sqrt(np.einsum("ij,ij->i", sums, sums) + tree.mass + 1)[:, None]
         return sums

@@ -14,30 +14,30 @@ from ...parallel import in_threads
 from ...progress import QUIET, Progress
 from ...spatial import sphere
 from ..collection import Collection
-from ..method import Estimate, Method, Stored, Trial, pack, unpack
+from ..method import Estimate, HeldOut, Method, Stored, pack, unpack
 from ..neighbours import middle_and_extent
 from ..radius import equal_weights
 from ..visual_search import Projection
 from .decision import decide, likeliest
-from .index import DAMPING, Atlas, Belief, ReadPhotos
+from .index import DAMPING, EncodedPhotos, PlaceIndex, Posterior
 from .reasons import Reasons
-from .scorer import Lesson, Scorer, train_scorer
+from .scorer import Batch, Scorer, train_scorer
 from .tag_parts import Lexicon, photo_terms
 
 # Chance weighs more in a small collection, so it gets more folds, and several trees and scorers.
 SMALL, MEMBERS = 10_000, 3
 
 _BLOCK = 128
-_LESSON_PHOTOS = 48
+_BATCH_PHOTOS = 48
 _DRAWS_PER_PHOTO = 6
-_MOST_LESSONS = 300
+_MOST_BATCHES = 300
 _EPOCHS, _LEAST_STEPS, _MOST_STEPS = 8, 150, 3_000
 # A larger collection has enough held-out photos in fewer folds.
 _HELD_OUT_PHOTOS = 60_000
 _TRIAL_PHOTOS = 6_000
 _FEW_AUTHORS, _UNBIASED = 100, 3
 
-Members = list[tuple[Atlas, Scorer]]
+Members = list[tuple[PlaceIndex, Scorer]]
 
 
 @dataclass(eq=False)
@@ -50,7 +50,7 @@ class GeoTopo(Method):
     def fit(self, photos: Collection, progress: Progress) -> None:
         self.fit_and_try(photos, progress)
 
-    def fit_and_try(self, photos: Collection, progress: Progress) -> list[Trial]:
+    def fit_and_try(self, photos: Collection, progress: Progress) -> list[HeldOut]:
         self.lexicon_ = Lexicon.learn(photos.vocabulary, progress.part(0, 0.04))
         self.projection_ = Projection.learn(photos, self.random_state)
         self.reach_m_, self.trust_ = _reach_m(photos.lonlat), np.ones(2)
@@ -61,22 +61,22 @@ class GeoTopo(Method):
         held = [folds == run for run in runs]
         # The matrices are small, and more BLAS threads would only wait for one another.
         with threadpool_limits(1, "blas"):
-            judges = self._learn_scorers(everyone, held, progress.part(0.1, 0.7))
-        trials = self._try(photos, held, judges, progress.part(0.7, 0.9))
+            fold_models = self._learn_scorers(everyone, held, progress.part(0.1, 0.7))
+        trials = self._try(photos, held, fold_models, progress.part(0.7, 0.9))
         self._index(everyone, progress.part(0.9, 1))
         return trials
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
-        return self._predict(list(zip(self.atlases_, self.scorers_, strict=True)), photos, progress)
+        return self._predict(list(zip(self.indexes_, self.scorers_, strict=True)), photos, progress)
 
     @property
     def regions_(self) -> Any:
         from .top_regions import top_regions
 
-        return top_regions(self.atlases_[0], self.lexicon_.terms)
+        return top_regions(self.indexes_[0], self.lexicon_.terms)
 
     def to_stored(self) -> Stored:
-        parts = self.atlases_[0].photos._asdict() | self.projection_._asdict()
+        parts = self.indexes_[0].photos._asdict() | self.projection_._asdict()
         for name, weights in zip(Scorer._fields, zip(*self.scorers_, strict=True), strict=True):
             parts[f"scorer_{name}"] = np.stack(weights)
         return pack(parts | {"lexicon": self.lexicon_.terms, "reach_m": self.reach_m_, "trust": self.trust_})
@@ -88,67 +88,69 @@ class GeoTopo(Method):
         self.projection_ = Projection(*(stored[name] for name in Projection._fields))
         weights = zip(*(stored[f"scorer_{name}"][:MEMBERS] for name in Scorer._fields), strict=True)
         self.scorers_ = [Scorer(*member).checked() for member in weights]
-        photos = ReadPhotos(*(stored[name] for name in ReadPhotos._fields))
+        photos = EncodedPhotos(*(stored[name] for name in EncodedPhotos._fields))
         photos.check(len(self.lexicon_.terms), self.projection_.axes.shape[1])
         self._index(photos, QUIET)
 
-    def _read(self, photos: Collection, progress: Progress) -> tuple[ReadPhotos, sparse.csr_matrix]:
+    def _read(self, photos: Collection, progress: Progress) -> tuple[EncodedPhotos, sparse.csr_matrix]:
         """The photos in the model's terms, and the terms of each of their tags."""
         terms = self.lexicon_.read(photos.vocabulary, progress)
-        read = ReadPhotos(
+        read = EncodedPhotos(
             photos.lonlat, photo_terms(photos.tags, terms), self.projection_(photos), photos.authors
         )
         return read, terms
 
-    def _index(self, photos: ReadPhotos, progress: Progress) -> None:
-        self.atlases_ = [
-            Atlas(photos, self.lexicon_.traits, [self.random_state, member], step)
+    def _index(self, photos: EncodedPhotos, progress: Progress) -> None:
+        self.indexes_ = [
+            PlaceIndex(photos, self.lexicon_.traits, [self.random_state, member], step)
             for member, step in progress.steps(range(len(self.scorers_)))
         ]
 
-    def _learn_scorers(self, photos: ReadPhotos, held: list[np.ndarray], progress: Progress) -> list[Members]:
-        """Each mask's photos find their way through an atlas of the others. Returns each mask's judges."""
+    def _learn_scorers(
+        self, photos: EncodedPhotos, held: list[np.ndarray], progress: Progress
+    ) -> list[Members]:
+        """Each mask's photos find their way through an index of the others. Returns each mask's models."""
         n = len(photos.lonlat)
-        n_lessons = math.ceil(min(_DRAWS_PER_PHOTO * n / _LESSON_PHOTOS, _MOST_LESSONS) / len(held))
+        n_batches = math.ceil(min(_DRAWS_PER_PHOTO * n / _BATCH_PHOTOS, _MOST_BATCHES) / len(held))
         n_members, n_authors = MEMBERS if n <= SMALL else 1, photos.authors.max() + 1
         # A scorer can learn a few authors by heart. Their radii then come from scorers that never met them.
         n_unbiased = _UNBIASED if n_authors < _FEW_AUTHORS else 0
-        steps = int(np.clip(_EPOCHS * n_lessons * len(held), _LEAST_STEPS, _MOST_STEPS // n_members))
+        steps = int(np.clip(_EPOCHS * n_batches * len(held), _LEAST_STEPS, _MOST_STEPS // n_members))
 
-        def prepare(run: int, progress: Progress) -> tuple[Atlas, list[Lesson]]:
-            seed, rows, lessons = [self.random_state, run, 1], np.flatnonzero(held[run]), []
+        def prepare(run: int, progress: Progress) -> tuple[PlaceIndex, list[Batch]]:
+            seed, rows, batches = [self.random_state, run, 1], np.flatnonzero(held[run]), []
             rng, chances = np.random.default_rng(seed), equal_weights(photos.authors[rows]) ** DAMPING
-            atlas = Atlas(photos.take(~held[run]), self.lexicon_.traits, seed, progress.part(0, 0.5))
-            draws = rng.choice(rows, (n_lessons, _LESSON_PHOTOS), p=chances / chances.sum())
+            index = PlaceIndex(photos.take(~held[run]), self.lexicon_.traits, seed, progress.part(0, 0.5))
+            draws = rng.choice(rows, (n_batches, _BATCH_PHOTOS), p=chances / chances.sum())
             for drawn in progress.part(0.5, 1).each(draws):
-                lessons += atlas.lessons(photos.take(drawn).with_gaps(rng))
-            return atlas, lessons
+                batches += index.batches(photos.take(drawn).with_gaps(rng))
+            return index, batches
 
         def train(member: int, progress: Progress) -> Scorer:
             unseen = range(member - n_members, len(held), n_unbiased) if member >= n_members else ()
-            lessons = [lesson for run, (_, own) in enumerate(prepared) if run not in unseen for lesson in own]
-            return train_scorer(lessons, n_authors, steps, [self.random_state, member], progress)
+            batches = [batch for run, (_, own) in enumerate(prepared) if run not in unseen for batch in own]
+            return train_scorer(batches, n_authors, steps, [self.random_state, member], progress)
 
         prepared = in_threads(prepare, range(len(held)), progress.part(0, 0.6), self.n_jobs)
         scorers = in_threads(train, range(n_members + n_unbiased), progress.part(0.6, 1), self.n_jobs)
         self.scorers_, unbiased = scorers[:n_members], scorers[n_members:]
         return [
-            [(atlas, scorer) for scorer in ([unbiased[run % n_unbiased]] if unbiased else self.scorers_)]
-            for run, (atlas, _) in enumerate(prepared)
+            [(index, scorer) for scorer in ([unbiased[run % n_unbiased]] if unbiased else self.scorers_)]
+            for run, (index, _) in enumerate(prepared)
         ]
 
     def _try(
-        self, photos: Collection, held: list[np.ndarray], judges: list[Members], progress: Progress
-    ) -> list[Trial]:
+        self, photos: Collection, held: list[np.ndarray], fold_models: list[Members], progress: Progress
+    ) -> list[HeldOut]:
         """Answer for the held-out photos, and learn how far the probabilities of places can be trusted."""
         trials, outcomes = [], []
         for run, mask in enumerate(held):
-            members = judges.pop(0)
+            members = fold_models.pop(0)
             views = photos.take(photos.sample(mask, _TRIAL_PHOTOS // len(held), self.random_state)).views()
-            for index, view in enumerate(views):
-                estimate = self._predict(members, view, progress.step(run, len(held)).step(index, len(views)))
-                trials.append(Trial.of(view, estimate, run))
-                if index == 0:
+            for turn, view in enumerate(views):
+                estimate = self._predict(members, view, progress.step(run, len(held)).step(turn, len(views)))
+                trials.append(HeldOut.of(view, estimate, run))
+                if turn == 0:
                     assert estimate.places is not None and estimate.probabilities is not None
                     hits = sphere.great_circle_m(estimate.places[:, 0], view.lonlat) <= self.reach_m_
                     outcomes.append((estimate.probabilities[:, 0], hits, equal_weights(view.authors)))
@@ -170,13 +172,13 @@ class GeoTopo(Method):
         joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "tags"}
         return Estimate(**joined, tags=list(chain.from_iterable(part["tags"] for part in parts)))
 
-    def _answer(self, members: Members, photos: ReadPhotos, reasons: Reasons) -> Estimate:
+    def _answer(self, members: Members, photos: EncodedPhotos, reasons: Reasons) -> Estimate:
         first, n = members[0][0], len(photos.lonlat)
         queries = first.ask(photos)
-        belief = Belief.mixed([atlas.believe(queries, scorer) for atlas, scorer in members])
-        starts = np.searchsorted(belief.photo, np.arange(n + 1))
-        places = starts, belief.centre, belief.spread, belief.share
-        points, chosen, doubt = decide(*places)
+        posterior = Posterior.mixed([index.posterior(queries, scorer) for index, scorer in members])
+        starts = np.searchsorted(posterior.photo, np.arange(n + 1))
+        places = starts, posterior.centre, posterior.spread, posterior.share
+        points, chosen, uncertainty = decide(*places)
         rows, masses = likeliest(*places, self.reach_m_ / sphere.EARTH_RADIUS_M, self.n_alternatives)
         order = np.argsort(-masses, axis=1, kind="stable")
         rows, masses = np.take_along_axis(rows, order, 1), np.take_along_axis(masses, order, 1)
@@ -184,15 +186,15 @@ class GeoTopo(Method):
         photo_of = np.repeat(np.arange(n), np.diff(queries.starts))
         known = np.bincount(photo_of, first.used[queries.terms], n)
         # Shares are about photographed places. Where those lie far apart, the truth is often between.
-        sparseness = np.add.reduceat(belief.share * belief.log_gap, starts[:-1])
-        resting = first.places_at(belief.centre[chosen], belief.spread[chosen])
-        neighbours, tags = reasons.behind(first, queries, resting, np.exp(doubt[:, 1]))
+        sparseness = np.add.reduceat(posterior.share * posterior.log_gap, starts[:-1])
+        resting = first.places_at(posterior.centre[chosen], posterior.spread[chosen])
+        neighbours, tags = reasons.behind(first, queries, resting, np.exp(uncertainty[:, 1]))
         return Estimate(
             sphere.to_lonlat(points),
             (known > 0) | (queries.alike[:, 0] >= 0),
-            np.column_stack([doubt, sparseness, np.log1p(known)]),
+            np.column_stack([uncertainty, sparseness, np.log1p(known)]),
             neighbours,
-            np.where(rows[..., None] >= 0, sphere.to_lonlat(belief.centre[rows]), np.nan),
+            np.where(rows[..., None] >= 0, sphere.to_lonlat(posterior.centre[rows]), np.nan),
             self.trust_[0] * np.minimum(masses, 1) ** self.trust_[1],
             tags,
         )

@@ -9,7 +9,7 @@ from scipy import sparse
 from ...defaults import locator as defaults
 from ..neighbours import largest
 from .evidence import Queries
-from .index import Atlas
+from .index import PlaceIndex
 from .tree import PlaceTree
 from .usage import MASS, Usage, find
 
@@ -26,14 +26,14 @@ class Reasons(NamedTuple):
     terms: sparse.csr_matrix
 
     def behind(
-        self, atlas: Atlas, queries: Queries, places: np.ndarray, reaches: np.ndarray
+        self, index: PlaceIndex, queries: Queries, places: np.ndarray, reaches: np.ndarray
     ) -> tuple[np.ndarray, list[list[str]]]:
         """The most similar training photos within `reaches` of `places`, and the tags that point there."""
-        tags, terms, known = self.tags, self.terms, atlas.photos
-        support = _term_support(atlas.tree, atlas.usage, queries, places)
+        tags, terms, known = self.tags, self.terms, index.photos
+        support = _term_support(index.tree, index.usage, queries, places)
         scratch = np.zeros(terms.shape[1], np.float32)
-        photos = known.terms.indptr, known.terms.indices, known.looks
-        rows, likeness = _nearby_likeness(atlas.tree, *photos, queries, support, places, reaches, scratch)
+        photos = known.terms.indptr, known.terms.indices, known.embeddings
+        rows, likeness = _nearby_likeness(index.tree, *photos, queries, support, places, reaches, scratch)
         slots, best = largest(likeness, defaults.N_NEIGHBOURS)
         neighbours = np.where(best > 0, np.take_along_axis(rows, slots, 1), -1)
 
@@ -70,7 +70,7 @@ def _nearby_likeness(
     tree: PlaceTree,
     starts: np.ndarray,
     terms: np.ndarray,
-    looks: np.ndarray,
+    embeddings: np.ndarray,
     queries: Queries,
     support: np.ndarray,
     places: np.ndarray,
@@ -93,8 +93,8 @@ def _nearby_likeness(
             for use in range(starts[row], starts[row + 1]):
                 score += weights[terms[use]]
             score /= np.sqrt(np.float32(starts[row + 1] - starts[row] + 1))
-            for axis in range(looks.shape[1]):
-                score += queries.looks[photo, axis] * looks[row, axis]
+            for axis in range(embeddings.shape[1]):
+                score += queries.embeddings[photo, axis] * embeddings[row, axis]
             rows[photo, slot], scores[photo, slot] = row, score
         for use in range(queries.starts[photo], queries.starts[photo + 1]):
             weights[queries.terms[use]] = 0

@@ -22,7 +22,7 @@ _POOLED = 2 * TERM_UNITS + PLACE_FEATURES
 _SHAPES = [(TERM_FEATURES, TERM_UNITS), (_POOLED,), (_POOLED, HIDDEN_UNITS), (HIDDEN_UNITS,)]
 
 
-class Lesson(NamedTuple):
+class Batch(NamedTuple):
     """Choices made by held-out photos, with each one's right option and its weight."""
 
     choices: Choices
@@ -51,12 +51,12 @@ class Scorer(NamedTuple):
         hidden = np.maximum(pooled @ self.hidden, 0)
         return _softmax(pooled @ self.direct + hidden @ self.output, choices.starts), units, pooled, hidden
 
-    def gradients(self, lesson: Lesson) -> list[np.ndarray]:
+    def gradients(self, batch: Batch) -> list[np.ndarray]:
         """Of the weighted cross-entropy of the right options."""
-        choices = lesson.choices
+        choices = batch.choices
         error, units, pooled, hidden = self._forward(choices)
-        error[lesson.right] -= 1
-        error *= np.repeat(lesson.weights, np.diff(choices.starts))
+        error[batch.right] -= 1
+        error *= np.repeat(batch.weights, np.diff(choices.starts))
         into_hidden = error[:, None] * self.output * (hidden > 0)
         into_pooled = into_hidden @ self.hidden.T + error[:, None] * self.direct
         into_units = _unpool(units, choices.owner, pooled, into_pooled)
@@ -64,14 +64,14 @@ class Scorer(NamedTuple):
 
 
 def train_scorer(
-    lessons: Sequence[Lesson], n_authors: int, steps: int, seed: Sequence[int], progress: Progress
+    batches: Sequence[Batch], n_authors: int, steps: int, seed: Sequence[int], progress: Progress
 ) -> Scorer:
     """Adam, from naive Bayes. The fewer the authors, the harder the weights are pulled back to it."""
     rng = np.random.default_rng(seed)
     prior = Scorer(*(np.zeros(shape, np.float32) for shape in _SHAPES))
     prior.terms[SURPRISE, 0] = 2
     prior.direct[[0, TERM_UNITS, 2 * TERM_UNITS + LOG_SHARE]] = 0.5, 0.5, 1
-    if not (lessons and steps):
+    if not (batches and steps):
         return prior
     scorer = Scorer(
         *(
@@ -80,10 +80,10 @@ def train_scorer(
         )
     )
     adam = Adam(floor=1e-5)
-    order = np.concatenate([rng.permutation(len(lessons)) for _ in range(steps // len(lessons) + 1)])
-    scale = len(lessons) / sum(float(lesson.weights.sum()) for lesson in lessons)
+    order = np.concatenate([rng.permutation(len(batches)) for _ in range(steps // len(batches) + 1)])
+    scale = len(batches) / sum(float(batch.weights.sum()) for batch in batches)
     for step in progress.each(range(steps)):
-        gradients = scorer.gradients(lessons[order[step]])
+        gradients = scorer.gradients(batches[order[step]])
         for part, start, gradient in zip(scorer, prior, gradients, strict=True):
             adam.step(part, DECAY / n_authors * (start - part) - gradient * scale, RATE * (1 - step / steps))
     return scorer

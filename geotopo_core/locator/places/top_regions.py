@@ -7,11 +7,11 @@ from ...spatial import sphere
 from ..collection import Collection
 from ..region_tags import characteristic_tags
 from ..regions import Priors, Regions, fit_regions
-from .index import Atlas
+from .index import PlaceIndex
 
 
-def top_regions(atlas: Atlas, terms: list[str]) -> Regions:
-    tree, photos = atlas.tree, atlas.photos
+def top_regions(index: PlaceIndex, terms: list[str]) -> Regions:
+    tree, photos = index.tree, index.photos
     upwards = [tree.leaf]
     while upwards[-1].any():
         upwards.append(np.maximum(tree.parent[upwards[-1]], 0))
@@ -25,9 +25,9 @@ def top_regions(atlas: Atlas, terms: list[str]) -> Regions:
     regions, leaves = fit_regions(
         np.array(parents), nodes, REGION_LEVELS, sphere.to_vectors(photos.lonlat), Priors()
     )
-    whole_tags, no_looks = (photos.terms == 1).astype(np.float32), photos.looks[:, :0]
+    whole_tags, no_embeddings = (photos.terms == 1).astype(np.float32), photos.embeddings[:, :0]
     tagged = Collection(
-        photos.lonlat, whole_tags, terms, no_looks, np.zeros(len(no_looks), bool), photos.authors
+        photos.lonlat, whole_tags, terms, no_embeddings, np.zeros(len(no_embeddings), bool), photos.authors
     )
     regions.tags = characteristic_tags(regions, leaves, tagged)
     return regions

@@ -1,47 +1,98 @@
 """The job of comparing locators on a collection, by hiding the locations of whole authors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...defaults import locator as defaults
+from ...defaults.photos import DEVICE, PRECISION
 from ...errors import GeoTopoError
 from ...evaluation.location import Answers, Split, answers_of, splits_of
 from ...evaluation.location_studies import Finding, content_study, density_study, size_study
+from ...files.atomic import PathLike
+from ...layer import LayerLike
 from ...locator.collection import Collection
-from ...locator.estimator import PhotoLocator, method_class, option_names
+from ...locator.estimator import OPTIONS, PhotoLocator, given, method_class, option_names
 from ...options import check_whole, listed
+from ...photos.embedder import Embedder
 from ...progress import QUIET, Progress
-from ..photos.locate import split_options
+from ..photos.reading import PhotoReading
 from .locator_report import LocatorEvaluation
 
 
 def evaluate_locator(
-    photos: Any,
+    photos: LayerLike,
     methods: str | Iterable[str] = defaults.COMPARED_METHODS,
     *,
     n_folds: int = defaults.N_FOLDS,
     max_test_photos: int | None = defaults.MAX_TEST_PHOTOS,
     studies: bool = False,
+    tag_fields: str | Sequence[str] | None = None,
+    author_field: str | None = None,
+    path_field: str | None = None,
+    features: str = defaults.FEATURE,
+    vectors: np.ndarray | str | Path | None = None,
+    vector_fields: str | Sequence[str] | None = None,
+    network: str | Path | Embedder | None = None,
+    precision: str = PRECISION,
+    device: str = DEVICE,
+    executor: Executor | str | None = None,
+    n_alternatives: int | None = None,
+    n_jobs: int | None = None,
+    n_neighbours: int | None = None,
+    word_vectors: PathLike | None = None,
+    preset: str | None = None,
+    levels: int | None = None,
+    n_rounds: int | None = None,
     random_state: int = defaults.SEED,
     progress: Progress = QUIET,
-    **options: Any,
 ) -> LocatorEvaluation:
-    """Train each method on all folds but one, in turn, and measure its answers for that one.
+    """Train each method on all folds of authors but one, in turn, and measure its answers for that one.
 
-    At most `max_test_photos` of a fold are tested. `studies` adds the paper's studies of content and of
-    training size, on the first fold; that of density is always made. `options` are those of `train_locator`,
-    and each method takes those that it knows. A method that cannot learn from the collection is skipped.
+    Parameters
+    ----------
+    photos : layer or folder
+        Those without a location are left out.
+    methods : str or list of str
+        As for `PhotoLocator`. One that cannot learn from the collection is skipped.
+    n_folds : int
+        The authors are split into this many groups.
+    max_test_photos : int or None
+        A larger fold is sampled at random.
+    studies : bool
+        Add the paper's studies of content and of training size, on the first fold, to that of density.
+    tag_fields, author_field, path_field, features, vectors, vector_fields, network, precision : optional
+        As for `train_locator`, and so are `device`, `executor`, `random_state` and `progress`.
+    n_alternatives, n_jobs, n_neighbours, word_vectors, preset, levels, n_rounds : optional
+        As for `PhotoLocator`. Each method takes those that it knows.
+
+    Returns
+    -------
+    LocatorEvaluation
+        With `scores` by method and measure, `table()`, `lines()`, `studies()` and `report(path)`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> lonlat = np.array([(24.95, 60.17), (24.91, 60.19)] * 30 + [(np.nan, np.nan)])
+    >>> tags = np.array(["quay", "opera"] * 30 + ["opera night"], object)
+    >>> photos = gt.Layer("photos", lonlat, "EPSG:4326", {"tags": tags})
+    >>> round(gt.evaluate_locator(photos, "lmss").scores["lmss"]["median_km"], 3)
+    0.0
     """
-    names = list(dict.fromkeys(listed(methods)))
-    reading, rest = split_options(options)
-    rest["device"] = reading.device
-    locators = _locators(names, random_state, rest)
+    arguments = dict(locals())
+    reading, chosen = PhotoReading.of(arguments), list(dict.fromkeys(listed(methods)))
+    locators = _locators(chosen, random_state, given({name: arguments[name] for name in OPTIONS}))
     check_whole("n_folds", n_folds, 2, defaults.MAX_FOLDS)
     if max_test_photos is not None:
         check_whole("max_test_photos", max_test_photos, 1)
     layer = reading.layer(photos, progress.part(0, 0.01))
-    uses = [use for name in names for use in method_class(name).uses]
+    uses = [use for name in chosen for use in method_class(name).uses]
     collection = reading.for_training(layer, uses, progress.part(0.01, 0.1))[0]
     rows = collection.placed_rows(progress)
     collection = collection.take(rows).with_enough_authors(progress)
@@ -57,7 +108,7 @@ def evaluate_locator(
             skipped[locator.method] = str(error)
             progress.log(f"'{locator.method}' is skipped. {error}")
     if not answers:
-        raise GeoTopoError(f"In {n_folds} folds, no method can be trained. {skipped[names[0]]}")
+        raise GeoTopoError(f"In {n_folds} folds, no method can be trained. {skipped[chosen[0]]}")
     return LocatorEvaluation(layer.take(rows), rows, collection, len(splits), answers, findings, skipped)
 
 
@@ -94,6 +145,4 @@ def _evaluate(
 
 
 def _fit_like(locator: PhotoLocator, photos: Collection, progress: Progress) -> PhotoLocator:
-    return PhotoLocator(locator.method, locator.random_state, **locator.options).fit_collection(
-        photos, progress
-    )
+    return replace(locator).fit_collection(photos, progress)

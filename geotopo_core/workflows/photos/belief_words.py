@@ -23,7 +23,23 @@ from .reading import PhotoReading
 class NetworkWords(Modality):
     """Photos, as the words that a "ghbdbn" or "flat" `locator` draws from their pixels and tags together.
 
-    `reading` takes the fields of `PhotoReading`, where the photos are not read as those of the training were.
+    Parameters
+    ----------
+    source : layer or folder
+        Located photos.
+    locator : PhotoLocator or path
+        One with a deep belief network.
+    max_distance, fallback_distance : float
+        As for `Photos`.
+    reading : dict
+        Keywords of `locate_photos`, such as `tag_fields`, where the photos are not read as those of the
+        training were.
+
+    Examples
+    --------
+    >>> words = gt.NetworkWords("located.gpkg", "ghbdbn.geotopo")  # for `discover` or `street_words`
+    >>> words.kind
+    'photos'
     """
 
     kind: ClassVar[str] = "photos"
@@ -37,17 +53,17 @@ class NetworkWords(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         locator, reading = load_locator(self.locator), PhotoReading(**self.reading)
-        network = locator.network()
-        weights = network.network_.top.weights
+        method = locator.belief_method()
+        weights = method.belief_network_.top.weights
         made_by = f"a photo locator's network@{hashlib.sha256(weights.tobytes()).hexdigest()[:12]}"
         if recipe and recipe["network"] != made_by:
             raise GeoTopoError(f"The model was made with words from {recipe['network']}. Give the same one.")
         layer = located(reading.layer(self.source, progress.part(0, 0.05)))
         wanted = layer.placed() & ~self.unsure(layer)
         photos = reading.for_model(
-            layer, locator.recipe_, wanted, locator.n_dimensions_, progress.part(0.05, 0.8)
+            layer, locator.provenance_.recipe, wanted, locator.n_dimensions_, progress.part(0.05, 0.8)
         )
-        counts = sparse.identity(len(layer), np.int32, "csr")[:, wanted] @ network.top_words(
+        counts = sparse.identity(len(layer), np.int32, "csr")[:, wanted] @ method.top_words(
             photos, progress.part(0.8, 1)
         )
         return ItemWords(

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ...defaults import photos as defaults
 from ...errors import GeoTopoError
-from ...layer import Layer
+from ...layer import Layer, LayerLike
 from ...photos.collection import PROBLEM, photo_layer, with_fields
 from ...photos.embedder import Embedder
 from ...photos.embedding import list_problems
@@ -21,7 +21,7 @@ from ...progress import QUIET, Progress
 
 
 def describe_photos(
-    source: Any,
+    source: LayerLike,
     path_field: str | None = None,
     *,
     network: str | Path | Embedder | None = None,
@@ -29,13 +29,40 @@ def describe_photos(
     device: str = defaults.DEVICE,
     vectors: np.ndarray | str | Path | None = None,
     vector_fields: str | Sequence[str] | None = None,
-    executor: Any = None,
+    executor: Executor | str | None = None,
     progress: Progress = QUIET,
 ) -> Layer:
     """Every photo of a folder, or every row of a layer, with its location, words of its own and vector.
 
-    To the fields of `photo_layer` it adds `gt_vector`, which `photo_vectors` reads back, and `gt_network`.
-    A photo that cannot be read or located keeps its row, with the reason in `gt_problem`.
+    Parameters
+    ----------
+    source : layer or folder
+        Photo files, or rows that name them.
+    path_field : str, optional
+        The field with the paths, where it is not found by itself.
+    network : path or Embedder, optional
+        The image network: Inception's weights, to work offline, or an ONNX model of your own.
+    precision, device : str
+        As for `Embedder`.
+    vectors, vector_fields : optional
+        Vectors from another tool, as an array, a .npy file or fields. No photo is then embedded.
+    executor : Executor, Dask client or address, optional
+        Where to embed the photos, if not on this machine's threads.
+    progress : Progress
+        Takes the log and the bar, and can cancel.
+
+    Returns
+    -------
+    Layer
+        With `gt_vector`, which `photo_vectors` reads back, `gt_network`, and what the files tell. A photo
+        that cannot be read or located keeps its row, with the reason in `gt_problem`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> photos = gt.Layer("photos", np.array([(24.95, 60.17), (24.91, 60.19)]), "EPSG:4326")
+    >>> gt.photo_vectors(gt.describe_photos(photos, vectors=np.eye(2))).values.tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
     """
     embedder = Embedder.of(network, precision, device)
     layer = photo_layer(source, path_field, progress=progress.part(0, 0.05))

@@ -1,15 +1,18 @@
 """The jobs of training a locator on the photos that have a location, and of placing those that have none."""
 
-from dataclasses import fields
-from typing import Any
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
 
 import numpy as np
 
 from ...defaults import locator as defaults
+from ...defaults.photos import DEVICE, PRECISION
 from ...defaults.streets import MAX_RADIUS_M
-from ...errors import GeoTopoError
 from ...files.atomic import PathLike
-from ...locator.estimator import PhotoLocator, method_class, option_names
+from ...layer import LayerLike
+from ...locator.estimator import OPTIONS, PhotoLocator, Provenance, given, method_class, option_names
+from ...photos.embedder import Embedder
 from ...progress import QUIET, Progress
 from ..load import load_locator
 from .photo_points import Located
@@ -17,49 +20,128 @@ from .reading import PhotoReading, own_locations, photo_names
 
 
 def train_locator(
-    photos: Any,
+    photos: LayerLike,
     method: str = defaults.METHOD,
     *,
+    tag_fields: str | Sequence[str] | None = None,
+    author_field: str | None = None,
+    path_field: str | None = None,
+    features: str = defaults.FEATURE,
+    vectors: np.ndarray | str | Path | None = None,
+    vector_fields: str | Sequence[str] | None = None,
+    network: str | Path | Embedder | None = None,
+    precision: str = PRECISION,
+    device: str = DEVICE,
+    executor: Executor | str | None = None,
+    n_alternatives: int | None = None,
+    n_jobs: int | None = None,
+    n_neighbours: int | None = None,
+    word_vectors: PathLike | None = None,
+    preset: str | None = None,
+    levels: int | None = None,
+    n_rounds: int | None = None,
     random_state: int | None = defaults.SEED,
     progress: Progress = QUIET,
-    **options: Any,
 ) -> PhotoLocator:
-    """Learn from the located photos of a folder, a layer, a CSV or a GeoDataFrame.
+    """Learn from the photos that have a location.
 
-    `options` are the fields of `PhotoReading`, such as `tag_fields`, `author_field` and `features`, and the
-    method's own, as for `PhotoLocator`.
+    Parameters
+    ----------
+    photos : layer or folder
+        Points, a table with longitude and latitude, or photo files with GPS tags.
+    method : str
+        As for `PhotoLocator`.
+    tag_fields, author_field, path_field : optional
+        Which fields hold what. One that is not named is looked for under its usual names.
+    features : str
+        What to make of the pixels: "inception", "paper" (its 1,296 values) or "none".
+    vectors, vector_fields, network, precision, device, executor : optional
+        As for `describe_photos`.
+    n_alternatives, n_jobs, n_neighbours, word_vectors, preset, levels, n_rounds, random_state : optional
+        As for `PhotoLocator`.
+    progress : Progress
+        Takes the log and the bar, and can cancel.
+
+    Returns
+    -------
+    PhotoLocator
+        For `locate_photos`. Its `save` writes a .geotopo file.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> lonlat = np.array([(24.95, 60.17), (24.91, 60.19)] * 30 + [(np.nan, np.nan)])
+    >>> tags = np.array(["quay", "opera"] * 30 + ["opera night"], object)
+    >>> photos = gt.Layer("photos", lonlat, "EPSG:4326", {"tags": tags})
+    >>> len(gt.train_locator(photos).rows_)
+    60
     """
-    reading, rest = split_options(options)
-    if "device" in options and "device" in option_names(method):
-        rest["device"] = reading.device
-    locator = PhotoLocator(method, random_state, **rest).checked()
+    arguments = dict(locals())
+    reading = PhotoReading.of(arguments)
+    options = given({name: arguments[name] for name in OPTIONS})
+    if "device" not in option_names(method):
+        del options["device"]
+    locator = PhotoLocator(method, random_state, **options).checked()
     layer = reading.layer(photos, progress.part(0, 0.03))
     collection, recipe = reading.for_training(layer, method_class(method).uses, progress.part(0.03, 0.3))
-    locator.fit_collection(collection, progress.part(0.3, 1))
-    names = photo_names(layer)
-    locator.recipe_, locator.names_ = recipe, [names[row] for row in locator.rows_]
-    locator.sources_ = [layer.path, options.get("word_vectors")]
+    provenance = Provenance(recipe, photo_names(layer), [layer.path, word_vectors])
+    locator.fit_collection(collection, progress.part(0.3, 1), provenance)
     progress.log(f"The locator learned from {len(locator.rows_):,} photos.")
     return locator
 
 
 def locate_photos(
     locator: PhotoLocator | PathLike,
-    photos: Any,
+    photos: LayerLike,
     *,
     relocate: bool = False,
     n_alternatives: int = defaults.N_ALTERNATIVES,
+    tag_fields: str | Sequence[str] | None = None,
+    author_field: str | None = None,
+    path_field: str | None = None,
+    features: str = defaults.FEATURE,
+    vectors: np.ndarray | str | Path | None = None,
+    vector_fields: str | Sequence[str] | None = None,
+    network: str | Path | Embedder | None = None,
+    precision: str = PRECISION,
+    device: str = DEVICE,
+    executor: Executor | str | None = None,
     progress: Progress = QUIET,
-    **options: Any,
 ) -> Located:
     """Give each photo without a location a guess and its radius. The photo files are only read.
 
-    A photo keeps its own location unless `relocate`. `options` are the fields of `PhotoReading`; by default
-    the photos are read as those of the training were.
+    Parameters
+    ----------
+    locator : PhotoLocator or path
+        From `train_locator`.
+    photos : layer or folder
+        Those that have a location keep it.
+    relocate : bool
+        Guess for those too.
+    n_alternatives : int
+        The most places to list for a photo.
+    tag_fields, author_field, path_field, features, vectors, vector_fields : optional
+        As for `train_locator`. By default the photos are read as those of the training were.
+    network, precision, device, executor, progress : optional
+        As for `describe_photos`.
+
+    Returns
+    -------
+    Located
+        Every photo in input order, with `lonlat`, `radius_m`, `layer()`, `radii()`, `alternatives()` and
+        `to_file(path)`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> lonlat = np.array([(24.95, 60.17), (24.91, 60.19)] * 30 + [(np.nan, np.nan)])
+    >>> tags = np.array(["quay", "opera"] * 30 + ["opera night"], object)
+    >>> photos = gt.Layer("photos", lonlat, "EPSG:4326", {"tags": tags})
+    >>> located = gt.locate_photos(gt.train_locator(photos), photos)
+    >>> located.lonlat[-1].round(2).tolist()
+    [24.91, 60.19]
     """
-    reading, unknown = split_options(options)
-    if unknown:
-        raise GeoTopoError(f"locate_photos has no option {', '.join(unknown)}.")
+    reading = PhotoReading.of(locals())
     model = load_locator(locator)
     layer = reading.layer(photos, progress.part(0.05, 0.1))
     own = own_locations(layer, progress)
@@ -69,7 +151,9 @@ def locate_photos(
             f"Every photo of '{layer.name}' has a location, so none is guessed. To guess them anyway, "
             "turn on RELOCATE (relocate=True in Python)."
         )
-    collection = reading.for_model(layer, model.recipe_, wanted, model.n_dimensions_, progress.part(0.1, 0.5))
+    collection = reading.for_model(
+        layer, model.provenance_.recipe, wanted, model.n_dimensions_, progress.part(0.1, 0.5)
+    )
     settings = {"n_alternatives": n_alternatives, "device": reading.device}
     settings = {name: value for name, value in settings.items() if name in option_names(model.method)}
     guess = model.predict_collection(collection, progress.part(0.5, 1), **settings)
@@ -83,10 +167,3 @@ def locate_photos(
     return Located(
         layer, own, np.flatnonzero(wanted), guess, collection.content, model.names_of(guess.similar), sources
     )
-
-
-def split_options(options: dict[str, Any]) -> tuple[PhotoReading, dict[str, Any]]:
-    """The options that say how to read photos, and the others."""
-    names = {field.name for field in fields(PhotoReading)}
-    reading = PhotoReading(**{name: value for name, value in options.items() if name in names})
-    return reading, {name: value for name, value in options.items() if name not in names}

@@ -14,21 +14,10 @@ from ...locator.estimator import Guess
 from ...photos.collection import with_fields
 from ...spatial.globe_shapes import circles
 from ...spatial.ground import WGS84
-from ...style.legend import distance_label
-from ...style.palette import UNTYPED, ramp_colours
-from ...style.qml import categorised_qml, graduated_qml
+from ...style.photos import BASIS, CONFIDENCE, NO_EVIDENCE, OWN, RADIUS_CLASSES, confidence_style
 from .reading import photo_names
 
-BASIS, CONFIDENCE = "gt_basis", "gt_confidence"
-OWN, NO_EVIDENCE = "own location", "no evidence"
 _BASES = np.array([NO_EVIDENCE, "tags", "pixels", "tags and pixels"], object)
-_OWN_COLOUR = "#e08214"
-
-
-_CLASSES = [
-    *(f"within {distance_label(metres)}" for metres in defaults.CONFIDENCE_M),
-    f"over {distance_label(defaults.CONFIDENCE_M[-1])}",
-]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,7 +82,7 @@ class Located:
         write_layer(self.layer(), path, qml=confidence_style("point"), inputs=self.sources)
 
     def _confidence(self) -> np.ndarray:
-        classes = np.array(_CLASSES, object)[
+        classes = np.array(RADIUS_CLASSES, object)[
             np.searchsorted(defaults.CONFIDENCE_M, self.guess.radius_m.round(1))
         ]
         return self._spread(np.where(self.guess.informed, classes, NO_EVIDENCE), OWN)
@@ -105,20 +94,6 @@ class Located:
         values = np.full(len(self.photos), otherwise, guessed.dtype)
         values[self.rows] = guessed
         return values
-
-
-def confidence_style(geometry: str) -> str:
-    """The surer, the darker."""
-    values = [NO_EVIDENCE, *_CLASSES[::-1], OWN]
-    colours = [UNTYPED, *ramp_colours(len(_CLASSES) + 1)[1:], _OWN_COLOUR]
-    if geometry == "polygon":
-        return categorised_qml(geometry, CONFIDENCE, values[1:-1], colours=colours[1:-1], opacity=0.08)
-    sizes = [1.4, *np.linspace(1.8, 3, len(_CLASSES)).tolist(), 1.0]
-    return categorised_qml(geometry, CONFIDENCE, values, colours=colours, sizes=sizes)
-
-
-def alternatives_style() -> str:
-    return graduated_qml("point", "gt_probability", [0, 0.1, 0.25, 0.5, 1], sizes=[1.2, 2, 2.8, 3.6])
 
 
 def _joined(lists: Sequence[Sequence[str]]) -> np.ndarray:

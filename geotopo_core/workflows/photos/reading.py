@@ -1,6 +1,7 @@
 """From a folder or a layer of photos to what a locator takes."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -53,6 +54,11 @@ class PhotoReading:
     def __post_init__(self) -> None:
         check_choice("features", self.features, defaults.FEATURES)
 
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "PhotoReading":
+        """From those of a job's arguments that say how to read photos."""
+        return cls(**{field.name: arguments[field.name] for field in dataclasses.fields(cls)})
+
     def layer(self, source: Any, progress: Progress) -> Layer:
         layer = photo_layer(source, self.path_field, progress=progress)
         layer.check_filled()
@@ -83,7 +89,7 @@ class PhotoReading:
         return Collection.of(lonlat, _tags(layer, fields), visual, authors), recipe
 
     def for_model(
-        self, layer: Layer, recipe: dict[str, Any], wanted: np.ndarray, width: int, progress: Progress
+        self, layer: Layer, recipe: Mapping[str, Any], wanted: np.ndarray, width: int, progress: Progress
     ) -> Collection:
         """The `wanted` rows, read as a locator's training photos were. It takes vectors of `width` values."""
         fields = listed(self.tag_fields) or _present(layer, [*recipe.get("tag_fields", ()), *_TAG_FIELDS])
@@ -164,8 +170,8 @@ def photo_names(layer: Layer, rows: np.ndarray | None = None) -> list[str]:
 
 def _present(layer: Layer, names: Sequence[str]) -> list[str]:
     """Those of the fields that the layer has, and that are not blank throughout."""
-    spelled = {fold_name(name): name for name in layer.columns}
-    found = dict.fromkeys(spelled[fold_name(name)] for name in names if fold_name(name) in spelled)
+    by_folded = {fold_name(name): name for name in layer.columns}
+    found = dict.fromkeys(by_folded[fold_name(name)] for name in names if fold_name(name) in by_folded)
     return [name for name in found if any(layer.texts(name))]
 
 

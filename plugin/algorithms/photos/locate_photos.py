@@ -64,7 +64,7 @@ class LocatePhotos(LocatorAlgorithm):
         self.add_output_number("NO_EVIDENCE_COUNT", "Photos with no evidence")
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.workflows.photos.photo_points import alternatives_style, confidence_style
+        from geotopo_core.style.photos import alternatives_style, confidence_style
 
         progress = job.progress
         located = gt.locate_photos(

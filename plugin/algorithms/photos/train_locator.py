@@ -57,7 +57,10 @@ class TrainLocator(LocatorAlgorithm):
         from geotopo_core.workflows.regions import region_layer, region_style
 
         method = job["METHOD"] or defaults.METHOD
-        for output, methods in ("REGIONS", defaults.REGION_METHODS), ("ONNX", defaults.NETWORK_METHODS):
+        for output, methods in (
+            ("REGIONS", defaults.REGION_METHODS),
+            ("ONNX", defaults.BELIEF_NETWORK_METHODS),
+        ):
             if job.has(output) and method not in methods:
                 message = tr(
                     "The method '{method}' has no output {output}. Skip it, or choose one of: {methods}."

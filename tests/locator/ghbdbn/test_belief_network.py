@@ -77,7 +77,7 @@ def test_fine_tuning_follows_the_gradient_below_the_top(network):
     words = np.random.default_rng(1).integers(12, size=(120, network.top.n_draws))
     tuner, steps = Tuner(network, Device()), {}
     tuner._adam = SimpleNamespace(step=lambda values, gradient, rate: steps.update({id(values): gradient}))
-    tuner.look(inputs)
+    tuner.forward(inputs)
     tuner.learn(words, 0)
     for layer in network.layers()[:-1]:
         sides = []
@@ -171,9 +171,9 @@ def test_training_touches_arrays_only_through_the_namespace(network):
     results = []
     for device in Device(), Device(xp, unwrapped):
         tuner = Tuner(trained(device) if results else network.moved(np.copy), device)
-        tuner.look(some_inputs())
+        tuner.forward(some_inputs())
         tuner.learn(np.zeros((120, 16), np.int16), 0.01)
-        results.append(tuner.look(some_inputs()))
+        results.append(tuner.forward(some_inputs()))
     np.testing.assert_array_equal(*results)
 
 

@@ -63,7 +63,7 @@ def test_a_photo_with_nothing_usable_is_marked(method):
     photos = Collection.of(tags=[["spot3"], ["holiday", "unheard"], []])
     estimate = method.predict(photos, QUIET)
     assert estimate.informed.tolist() == [True, False, False]
-    assert np.isfinite(estimate.lonlat).all() and np.isfinite(estimate.doubt).all()
+    assert np.isfinite(estimate.lonlat).all() and np.isfinite(estimate.uncertainty).all()
     assert (estimate.neighbours[1:] == -1).all()
     assert method.top_words(photos).sum(axis=1).tolist() == [[defaults.N_DRAWS], [0], [0]]
     assert method.predict(photos.take(np.zeros(3, bool)), QUIET).lonlat.shape == (0, 2)
@@ -100,7 +100,7 @@ def test_refitting_keeps_the_network_and_takes_in_all_photos(method, monkeypatch
     monkeypatch.setattr(defaults, "REFIT_FULLY_UP_TO", 0)
     again = copy.copy(method)
     again.refit(collection(640, 1, gaps=True), QUIET)
-    assert again.network_ is method.network_
+    assert again.belief_network_ is method.belief_network_
     assert len(again.index_.lonlat) == 640
     assert share_placed(again, collection(160, 2)) > 0.85
 
@@ -142,8 +142,14 @@ def test_photos_on_one_spot_or_on_antipodes(places, brief):
 def test_the_papers_sizes_are_a_preset(monkeypatch):
     monkeypatch.setattr(defaults, "MIN_STEPS", 1)
     method = GHBDBN(preset="paper")
-    method.fit_network(collection(64, 1))
-    assert [len(layer.hidden_bias) for layer in method.network_.layers()] == [1000, 800, 1000, 1500, 1000]
+    method.fit_belief_network(collection(64, 1))
+    assert [len(layer.hidden_bias) for layer in method.belief_network_.layers()] == [
+        1000,
+        800,
+        1000,
+        1500,
+        1000,
+    ]
 
 
 def test_cancel_stops_training():

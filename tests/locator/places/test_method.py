@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from geotopo_core.locator.places.decision import decide
-from geotopo_core.locator.places.index import Atlas, ReadPhotos
+from geotopo_core.locator.places.index import EncodedPhotos, PlaceIndex
 from geotopo_core.locator.places.scorer import Scorer, train_scorer
 from geotopo_core.locator.places.tree import grow_tree
 from geotopo_core.locator.places.usage import AUTHORS, COVER, MASS, count_usage
@@ -17,7 +17,7 @@ def photos():
     made = album(120, spots=WORLD, scatter_m=500)
     terms = sparse.csr_matrix((np.random.default_rng(0).random((120, 6)) < 0.3).astype(np.float32))
     authors = np.unique(made.authors, return_inverse=True)[1]
-    return ReadPhotos(made.lonlat, terms, (made.visual / 5).astype(np.float32), authors)
+    return EncodedPhotos(made.lonlat, terms, (made.visual / 5).astype(np.float32), authors)
 
 
 def test_children_divide_their_parent(photos):
@@ -52,25 +52,25 @@ def test_usage_equals_a_count_by_hand(photos):
 
 
 def test_gradients_equal_finite_differences(photos):
-    atlas = Atlas(photos, np.zeros((6, 2), np.float32), [0])
-    (lesson,) = atlas.lessons(photos.take(np.arange(12)))
-    scorer, rng = train_scorer([lesson], 10, 3, [0], QUIET), np.random.default_rng(1)
+    index = PlaceIndex(photos, np.zeros((6, 2), np.float32), [0])
+    (batch,) = index.batches(photos.take(np.arange(12)))
+    scorer, rng = train_scorer([batch], 10, 3, [0], QUIET), np.random.default_rng(1)
 
-    def loss(index, change):
-        moved = Scorer(*(part + change if at == index else part for at, part in enumerate(scorer)))
-        return -lesson.weights.astype(float) @ np.log(moved.probabilities(lesson.choices)[lesson.right])
+    def loss(part_at, change):
+        moved = Scorer(*(part + change if at == part_at else part for at, part in enumerate(scorer)))
+        return -batch.weights.astype(float) @ np.log(moved.probabilities(batch.choices)[batch.right])
 
-    for index, gradient in enumerate(scorer.gradients(lesson)):
+    for part_at, gradient in enumerate(scorer.gradients(batch)):
         change = (3e-4 * np.sign(gradient) * rng.random(gradient.shape)).astype(np.float32)
-        assert (loss(index, change) - loss(index, -change)) / 2 == pytest.approx(
+        assert (loss(part_at, change) - loss(part_at, -change)) / 2 == pytest.approx(
             (gradient * change).sum(), rel=0.03
         )
 
 
 def test_a_belief_sums_to_one(photos):
-    atlas = Atlas(photos, np.zeros((6, 2), np.float32), [0])
-    belief = atlas.believe(atlas.ask(photos), train_scorer([], 10, 0, [0], QUIET))
-    np.testing.assert_allclose(np.bincount(belief.photo, belief.share), 1, 1e-5)
+    index = PlaceIndex(photos, np.zeros((6, 2), np.float32), [0])
+    posterior = index.posterior(index.ask(photos), train_scorer([], 10, 0, [0], QUIET))
+    np.testing.assert_allclose(np.bincount(posterior.photo, posterior.share), 1, 1e-5)
 
 
 def test_the_answer_is_at_a_likely_place_and_not_between_two():
