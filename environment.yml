@@ -12,6 +12,7 @@ dependencies:
   - numba>=0.59
   - shapely>=2
   - pyproj>=3.4
+  - pyarrow>=20
   - pyogrio>=0.12
   - geopandas>=1
   - scikit-learn>=1.3

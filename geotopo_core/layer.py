@@ -1,39 +1,63 @@
 """The table of features that every workflow takes, whether it came from a file or from QGIS."""
 
-import datetime
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 import shapely
 
+from .arrays import objects
+from .defaults.files import LONG_FIELDS, SHAPEFILE_NAME_BYTES
 from .errors import GeoTopoError
+from .values import as_text, labels_of, member, structure
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+    from pyproj import CRS
+
+CrsLike: TypeAlias = Union[str, int, "CRS"]
 
 # The field that says how unsure a guessed location is. It is read whenever the location is.
 RADIUS = "gt_radius_m"
+_WHOLE_NAMES = {name[:SHAPEFILE_NAME_BYTES]: name for name in LONG_FIELDS}
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Features in input order.
+    """Features in input order: what `read_layer` gives, and what every function takes.
 
-    `geometry` is an array of shapely geometries (None where missing), an (n, 2) array of point
-    coordinates (NaN where missing), or None for a plain table. `crs` is anything pyproj reads.
-    In `columns`, NULL is None in object arrays, NaN in floats, NaT in dates and masked in the rest.
-    `path` is the file that the layer came from, if any.
+    Parameters
+    ----------
+    name : str
+        What messages call the layer.
+    geometry : ndarray, optional
+        Shapely geometries with None where missing, or (n, 2) point coordinates with NaN where missing.
+        A plain table has none.
+    crs : str, int or pyproj.CRS, optional
+        The coordinate system, in any form that pyproj reads.
+    columns : mapping of str to ndarray
+        The fields. NULL is None in object arrays, NaN in floats, NaT in dates and masked in the rest.
+    path : Path, optional
+        The file that the layer came from, which no output may replace.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> xy = np.array([[24.94, 60.17], [np.nan, np.nan]])
+    >>> venues = gt.Layer("venues", xy, "EPSG:4326", {"category": np.array(["cafe", None])})
+    >>> venues.texts("category"), venues.placed().tolist()
+    (['cafe', ''], [True, False])
+    >>> len(venues.take(venues.placed()))
+    1
     """
 
     name: str
     geometry: np.ndarray | None = None
-    crs: Any = None
+    crs: "CrsLike | None" = None
     columns: Mapping[str, np.ndarray] = field(default_factory=dict)
     path: Path | None = None
 
@@ -68,18 +92,58 @@ class Layer:
         return np.asarray(np.isfinite(self.centres()).all(axis=1))
 
     def column(self, name: str) -> np.ndarray:
-        """The field of that name. Case matters only where it tells two fields apart."""
+        """The field of that name, or a member such as `categories.primary` of a field of objects.
+
+        Case matters only where it tells two fields apart.
+        """
         if name in self.columns:
             return self.columns[name]
-        alike = [other for other in self.columns if fold_name(other) == fold_name(name)]
-        if len(alike) != 1:
+        related = [other for other in self.columns if are_related(name, other)]
+        alike = [other for other in related if other.count(".") == name.count(".")]
+        if len(alike) == 1:
+            return self.columns[alike[0]]
+        if not related or alike:
             fields = ", ".join(self.columns) or "none"
             raise GeoTopoError(f"Layer '{self.name}' has no field '{name}'. Its fields are: {fields}.")
-        return self.columns[alike[0]]
+        holder = max(related, key=len)
+        if holder.count(".") < name.count("."):
+            return self._member(holder, name.split(".")[holder.count(".") + 1 :])
+        # QGIS and pandas spread an object over one field for each member.
+        members = [other[len(name) + 1 :] for other in related]
+        rows = zip(*(self.columns[other].tolist() for other in related), strict=True)
+        return objects([dict(zip(members, row, strict=True)) for row in rows])
+
+    def _member(self, name: str, path: list[str]) -> np.ndarray:
+        values = self.columns[name].tolist()
+        found = [member(value, path) for value in values]
+        if all(each is None for each in found):
+            known = {key: None for each in map(structure, values) if isinstance(each, dict) for key in each}
+            if values and path[0] not in known:
+                raise GeoTopoError(
+                    f"Field '{name}' of layer '{self.name}' has no member '{'.'.join(path)}'. "
+                    f"Its members are: {', '.join(known) or 'none'}."
+                )
+        return objects(found)
 
     def texts(self, name: str) -> list[str]:
         """A field as text, with "" for NULL. The number 7 reads "7" whatever its storage type."""
-        return [value if type(value) is str else _as_text(value) for value in self.column(name).tolist()]
+        column = self.column(name)
+        values = column.tolist()
+        if labels := column.dtype.metadata and column.dtype.metadata.get("labels"):
+            values = [labels.get(code, code) for code in values]
+        return [value if type(value) is str else as_text(value) for value in values]
+
+    def labels(self, name: str) -> list[list[str]]:
+        """What each value stands for: a list's items, an object's main member, or the parts of `cafe;bar`."""
+        texts = self.texts(name)
+        try:
+            labels = {text: labels_of(text) for text in dict.fromkeys(texts)}
+        except KeyError as error:
+            raise GeoTopoError(
+                f"Field '{name}' of layer '{self.name}' holds objects. Name one of their members "
+                f"({', '.join(error.args)}), as in '{name}.{error.args[0]}'."
+            ) from None
+        return list(map(labels.__getitem__, texts))
 
     def numbers(self, name: str) -> np.ndarray:
         """A field as floats, with NaN for NULL. QGIS hands over a CSV's numbers as text."""
@@ -113,19 +177,12 @@ def fold_name(name: str) -> str:
     return name.strip().casefold()
 
 
-def field_text(value: Any) -> str:
-    """A value for a text field. Lists and objects, as in OSMnx's or Overture's streets, become JSON."""
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    if isinstance(value, list | tuple | dict | np.ndarray):
-        plain = value.tolist() if isinstance(value, np.ndarray) else value
-        return json.dumps(plain, ensure_ascii=False, default=str)
-    return value.hex() if isinstance(value, bytes) else str(value)
+def whole_name(name: str) -> str:
+    """A field's name, or for one of GeoTopo's own what it was before a shapefile cut it."""
+    return _WHOLE_NAMES.get(fold_name(name), name)
 
 
-def _as_text(value: Any) -> str:
-    if value is None or value != value:
-        return ""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return field_text(value)
+def are_related(first: str, second: str) -> bool:
+    """Whether two names mean one field, or a field and a member of it."""
+    first, second = (f"{fold_name(whole_name(name))}." for name in (first, second))
+    return first.startswith(second) or second.startswith(first)

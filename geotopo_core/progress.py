@@ -12,10 +12,22 @@ _logger = logging.getLogger("geotopo")
 
 @dataclass(frozen=True)
 class Progress:
-    """Call it with the finished fraction of a job, at least once a second.
+    """The bar, the log and the cancel button of a job. Every long function takes one as `progress`.
 
-    `update` receives the fraction of the whole run and may raise `Cancelled`.
-    `log` and `warn` receive sentences for the user.
+    The job calls it with its finished fraction, at least once a second.
+
+    Parameters
+    ----------
+    update : callable, optional
+        Receives the finished fraction of the whole run. It stops the job by raising `Cancelled`.
+    log, warn : callable, optional
+        Receive sentences for the user. By default those go to the logger "geotopo".
+
+    Examples
+    --------
+    >>> progress = gt.Progress(update=lambda fraction: print(f"{fraction:.0%}"), log=print)
+    >>> progress.part(0.5, 1)(0.5)
+    75%
     """
 
     update: Callable[[float], object] = lambda fraction: None

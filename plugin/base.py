@@ -6,12 +6,11 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback
+from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
 from qgis.PyQt.QtGui import QIcon
 
 from geotopo_core.errors import Cancelled, GeoTopoError
 
-from .batch import let_batch_dialog_list_reports
 from .feedback import announce_compiling
 from .parameters import Parameters
 from .paths import RESOURCES
@@ -86,6 +85,13 @@ class Algorithm(Parameters):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
+        from .io.sources import file_source
+
+        # The library opens those files itself, and says better what is wrong with one.
+        stand_in, parameters = QgsVectorLayer("None", "", "memory"), dict(parameters)
+        for definition in self.parameterDefinitions():
+            if definition.type() == "source" and file_source(parameters.get(definition.name()), context):
+                parameters[definition.name()] = stand_in
         acceptable, message = super().checkParameterValues(parameters, context)
         for name, value in parameters.items():
             # QGIS says "not found" of any file that it cannot open.
@@ -99,14 +105,13 @@ class Algorithm(Parameters):
         from .job import Job
 
         _keep_thread_state()
-        let_batch_dialog_list_reports()
         try:
             with (
                 Job(self, parameters, context, feedback) as job,
                 announce_compiling(job.progress, self.COMPILES),
             ):
                 figures = self.execute(job) or {}
-                return {**job.publish(), **figures}
+                return {**self._listed(job.publish(), feedback), **figures}
         except Cancelled:
             # Returning normally would let qgis_process exit with 0.
             message = tr("Cancelled. No output was written or changed.")
@@ -117,6 +122,13 @@ class Algorithm(Parameters):
         except OSError as error:
             message = tr("A file could not be read or written: {error}").format(error=error)
         raise QgsProcessingException(message)
+
+    def _listed(self, outputs: dict[str, str], feedback: QgsProcessingFeedback) -> dict[str, str]:
+        """From 3.22 to 3.44, QGIS's batch dialog ends in a traceback if it has a report to list."""
+        if "Batch" in feedback.metaObject().className():
+            for name in [name for name in outputs if self.outputDefinition(name).type() == "outputHtml"]:
+                feedback.pushInfo(tr("The report is in '{path}'.").format(path=outputs.pop(name)))
+        return outputs
 
 
 def _keep_thread_state() -> None:

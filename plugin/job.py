@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from qgis.core import (
     QgsProcessingAlgorithm,
@@ -16,7 +17,7 @@ from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
 from .feedback import progress_of
-from .io.destinations import Destination, FileDestination
+from .io.destinations import FileDestination
 from .io.outputs import destinations_of
 from .io.sources import Source, is_blank, sources_of
 from .translation import tr
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
     import numpy as np
 
     from geotopo_core.layer import Layer
-
-    from .io.features import Features
 
 
 class Job(ExitStack):
@@ -46,6 +45,8 @@ class Job(ExitStack):
         self.progress = progress_of(feedback)
         self._sources = sources_of(algorithm, parameters, context)
         self._destinations = destinations_of(algorithm, parameters, context, self._sources)
+        for destination in self._destinations.values():
+            self.enter_context(destination)
 
     def __getitem__(self, name: str) -> Any:
         """A parameter as an int, float, bool, str, Path or list of str. Blank is None, or [] for a list."""
@@ -92,7 +93,6 @@ class Job(ExitStack):
 
         `keep` holds on to the features, for `extend`.
         """
-        _allow_curves()
         return self._sources[name][0].read(fields, keep, progress or self._still())
 
     def layers(self, name: str, *, progress: Progress | None = None) -> list["Layer"]:
@@ -108,9 +108,7 @@ class Job(ExitStack):
     ) -> None:
         """Write a layer and its style to an output, unless the user skipped that output."""
         if self.has(name):
-            from .io.features import features_of_layer
-
-            self._write(name, features_of_layer(layer), qml, progress)
+            self._destinations[name].write(layer, qml, progress or self._still())
 
     def extend(
         self,
@@ -123,44 +121,37 @@ class Job(ExitStack):
     ) -> None:
         """Write an input that was read with `keep`: its own geometry and fields, and more columns."""
         if self.has(name):
-            from .io.features import features_of_source
+            from geotopo_core.files.fields import merged_columns
 
-            self._write(name, features_of_source(self.source(source), columns), qml, progress)
+            kept = self.source(source).kept
+            self.write(
+                name, replace(kept, columns=merged_columns(kept.columns, columns)), qml=qml, progress=progress
+            )
 
     def revise(
         self, name: str, source: str, read: "Layer", revised: "Layer", *, qml: str, progress: Progress
     ) -> None:
-        """Write an input that was `read` with `keep`, with the columns that `revised` changed or dropped."""
-        from .io.features import features_of_source
-
-        keys = list(revised.columns)
-        changed = [i for i, key in enumerate(keys) if revised.columns[key] is not read.columns.get(key)]
-        columns = {key: revised.columns[key] for key in keys[changed[0] : changed[-1] + 1]}
-        dropped = columns.keys() | (read.columns.keys() - keys)
-        self._write(name, features_of_source(self.source(source), columns, dropped), qml, progress)
+        """Write the `revised` form of an input that was `read` with `keep`."""
+        self.write(name, revised, qml=qml, progress=progress)
 
     def file(self, name: str) -> Path:
         """The path to write a file output to."""
-        destination = self._open(name)
-        assert isinstance(destination, FileDestination)
-        return destination.draft
+        return cast(FileDestination, self._destinations[name]).draft()
 
     def publish(self) -> dict[str, str]:
-        """Put every output in its place, and return where each is."""
+        """Put every output in its place, and return where each is. One that is refused costs no other."""
         self.progress(1.0)
-        self.close()
-        return {name: each.deliver() for name, each in self._destinations.items() if each.address}
-
-    def _write(self, name: str, features: "Features", qml: str | None, progress: Progress | None) -> None:
-        self._destinations[name] = self._destinations[name].able_to_hold(features)
-        self._open(name).write(features, qml, progress or self._still())
-
-    def _open(self, name: str) -> Destination:
-        _allow_curves()
-        destination = self._destinations[name]
-        if not destination.address:
-            self.enter_context(destination.staging())
-        return destination
+        addresses, refusals = {}, []
+        for name, destination in self._destinations.items():
+            try:
+                destination.close()
+                if destination.address:
+                    addresses[name] = destination.deliver()
+            except GeoTopoError as error:
+                refusals.append(str(error))
+        if refusals:
+            raise GeoTopoError("\n".join(refusals))
+        return addresses
 
     def _still(self) -> Progress:
         """A channel that can cancel but does not move the bar."""

@@ -1,138 +1,100 @@
-"""Columns to and from Arrow, in which GDAL hands over whole batches instead of single values."""
+"""A Layer's columns to and from Arrow, in which every reader and writer hands over whole batches."""
 
 import datetime
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-import nanoarrow as na
 import numpy as np
+import pyarrow as pa
 
 from ..arrays import objects
-from ..layer import field_text
+from ..values import field_text
 
-_NUMBERS = dict(zip("cCsSiIlLfg", ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"), strict=True))
-_WRITTEN = {"int32": na.int32(), "int64": na.int64(), "float32": na.float32(), "float64": na.float64()}
-_UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
-
-
-def byte_runs(array: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets and the bytes of an array of text or binary values."""
-    view = array.view()
-    offsets = np.frombuffer(view.buffer(1), np.int32 if array.schema.format.islower() else np.int64)
-    data = np.frombuffer(view.buffer(2), np.uint8)
-    return offsets[: len(array) + 1] if len(array) else np.zeros(1, int), data
+# A row of photos holds 5 kB, and cancel waits for a batch.
+BATCH_ROWS = 8192
 
 
-def from_arrow(array: Any) -> np.ndarray:
-    """A column with NULL as a Layer has it. A time zone is kept in the dtype's metadata."""
-    view, code = array.view(), array.schema.format
-    null = ~_bits(view.buffer(0), len(array)) if view.null_count else np.zeros(len(array), bool)
-    values: np.ndarray
-    if code in ("u", "U", "z", "Z"):
-        values = objects(_split(*byte_runs(array), as_text=code in "uU"))
-    elif code == "b":
-        values = _bits(view.buffer(1), len(array))
-    elif code in _NUMBERS:
-        # A field with a list of allowed values arrives as its codes, which is what the file stores.
-        values = np.frombuffer(view.buffer(1), _NUMBERS[code], len(array)).copy()
-    elif code == "tdD":
-        values = np.frombuffer(view.buffer(1), "i4", len(array)).astype("M8[D]")
-    elif code.startswith("ts"):
-        stamp = np.dtype(f"M8[{_UNITS[code[2]]}]", metadata={"zone": code[4:]})
-        values = np.frombuffer(view.buffer(1), "i8", len(array)).copy().view(stamp)
-    else:
-        return objects(na.Array(array).to_pylist())
-    if not null.any():
-        return values
-    if values.dtype.kind in "biu":
-        return np.ma.array(values, mask=null)
-    values[null] = None
-    return values
+def collect(
+    batches: Iterable[pa.RecordBatch], names: Sequence[str], raw: str | None = None
+) -> tuple[dict[str, np.ndarray], pa.ChunkedArray | None]:
+    """The named columns of one or more batches, and the column `raw` as it came."""
+    parts: dict[str, list[np.ndarray]] = {name: [] for name in names}
+    chunks = []
+    for batch in batches:
+        for name, part in parts.items():
+            part.append(from_arrow(batch[name]))
+        chunks += [_stored(batch[raw])] if raw else []
+    columns = {name: _joined(part) for name, part in parts.items()}
+    return columns, pa.chunked_array(chunks) if raw else None
+
+
+def from_arrow(array: pa.Array) -> np.ndarray:
+    """A column with NULL as a Layer has it. The dtype's metadata keeps a time zone, or labels for codes."""
+    array = _stored(array)
+    kind = array.type
+    if pa.types.is_dictionary(kind):
+        labels = dict(enumerate(array.dictionary.to_pylist()))
+        return _noted(from_arrow(array.indices), labels=labels)
+    if pa.types.is_nested(kind):
+        return objects(array.to_pylist(maps_as_pydicts="lossy"))
+    if pa.types.is_decimal(kind):
+        array = array.cast(pa.float64())
+    if array.null_count and (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
+        values = from_arrow(array.fill_null(pa.scalar(0).cast(kind)))
+        return np.ma.array(values, mask=from_arrow(array.is_null()))
+    values = array.to_numpy(zero_copy_only=False, writable=True)
+    return _noted(values, zone=kind.tz) if pa.types.is_timestamp(kind) else values
 
 
 def time_zone(times: np.ndarray) -> str | None:
     """The zone in which times were given. If there is one, the array holds them in UTC."""
-    return (times.dtype.metadata["zone"] or None) if times.dtype.metadata else None
+    return (times.dtype.metadata and times.dtype.metadata.get("zone")) or None
 
 
-def join_batches(batches: Sequence[np.ndarray]) -> np.ndarray:
-    if any(np.ma.isMaskedArray(batch) for batch in batches):
-        return np.ma.concatenate(batches)
-    return np.concatenate(batches, dtype=batches[0].dtype)
-
-
-def to_table(names: Sequence[str], columns: Sequence[np.ndarray], length: int, ends_in_wkb: bool) -> Any:
-    """A stream of one batch, for GDAL to write."""
-    children = [to_arrow(column) for column in columns[: len(columns) - ends_in_wkb]]
-    if ends_in_wkb:
-        children.append(_from_objects(columns[-1].tolist(), binary=True))
-    schema = na.struct({name: child.schema for name, child in zip(names, children, strict=True)}, False)
-    return na.c_array_stream(na.c_array_from_buffers(schema, length, [None], children=children))
-
-
-def to_arrow(column: np.ndarray) -> Any:
-    null, values = np.ma.getmaskarray(column), np.ascontiguousarray(np.ma.getdata(column))
+def to_arrow(column: np.ndarray) -> pa.Array:
+    """A column in one of the few types that every format has."""
+    null, values = np.ma.getmaskarray(column), np.ma.getdata(column)
     kind = values.dtype.kind
-    if kind == "b":
-        return _array(na.bool_(), null, _packed(values))
-    if kind in "iuf":
-        if kind == "f":
-            null = null | np.isnan(values)
-            values = values.astype(np.float32 if values.itemsize <= 4 else float, copy=False)
-        elif kind == "u" and values.max(initial=0) >= 2**63:
-            return to_arrow(np.ma.array(values.astype(str), mask=null))
-        else:
-            values = values.astype(np.int32 if np.can_cast(values.dtype, np.int32) else np.int64, copy=False)
-        return _array(_WRITTEN[values.dtype.name], null, values)
-    if kind == "M":
-        null = null | np.isnat(values)
-        if np.datetime_data(values.dtype)[0] == "D":
-            return _array(na.date32(), null, values.view("i8").astype("i4"))
-        return _array(na.timestamp("ms", time_zone(values)), null, values.astype("M8[ms]").view("i8"))
-    return _from_objects(column.tolist())
+    if kind == "u" and values.max(initial=0) >= 2**63:
+        return pa.array(values.astype(str), mask=null)
+    if kind in "iu":
+        values = values.astype(np.int32 if np.can_cast(values.dtype, np.int32) else np.int64, copy=False)
+    elif kind == "f":
+        values, null = (
+            values.astype(np.promote_types(values.dtype, "f4"), copy=False),
+            null | np.isnan(values),
+        )
+    elif kind == "M" and np.datetime_data(values.dtype)[0] != "D":
+        return pa.array(
+            values.astype("M8[ms]"), pa.timestamp("ms", time_zone(values)), null | np.isnat(values)
+        )
+    elif kind not in "bM":
+        return _from_objects(column.tolist())
+    return pa.array(values, mask=null | np.isnat(values) if kind == "M" else null)
 
 
-def _from_objects(values: list[Any], binary: bool = False) -> Any:
+def _from_objects(values: list) -> pa.Array:
     kinds = set(map(type, values)) - {type(None)}
-    if not kinds <= {str, bytes}:
+    if not kinds <= {str}:
         values = [value.item() if isinstance(value, np.generic) else value for value in values]
         values = [None if isinstance(value, float) and value != value else value for value in values]
         kinds = set(map(type, values)) - {type(None)}
-    null = np.array([value is None for value in values], bool)
-    if kinds in ({bool}, {int}, {float}, {int, float}):
-        numbers = np.array([False if value is None else value for value in values])
-        if numbers.dtype != object:
-            return to_arrow(np.ma.array(numbers, mask=null))
-    if kinds == {datetime.date}:
-        return to_arrow(np.array(values, "M8[D]"))
-    binary = binary or kinds == {bytes}
-    runs = [
-        b"" if v is None else v if binary else (v if type(v) is str else field_text(v)).encode()
-        for v in values
-    ]
-    offsets = np.zeros(len(runs) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, runs), np.int64, len(runs)), out=offsets[1:])
-    return _array(na.large_binary() if binary else na.large_string(), null, offsets, b"".join(runs))
+        fits = int not in kinds or all(abs(value) < 2**63 for value in values if type(value) is int)
+        if fits and kinds in ({bool}, {int}, {bytes}, {datetime.date}):
+            return pa.array(values)
+        if kinds in ({float}, {int, float}):
+            return to_arrow(np.array(values, float))
+        values = [value if value is None else field_text(value) for value in values]
+    return pa.array(values, pa.large_string())
 
 
-def _array(schema: Any, null: np.ndarray, *buffers: Any) -> Any:
-    return na.c_array_from_buffers(schema, len(null), [_packed(~null) if null.any() else None, *buffers])
+def _stored(array: pa.Array) -> pa.Array:
+    return array.storage if isinstance(array, pa.ExtensionArray) else array
 
 
-def _packed(flags: np.ndarray) -> np.ndarray:
-    return np.packbits(flags, bitorder="little")
+def _noted(values: np.ndarray, **notes: object) -> np.ndarray:
+    return values.view(np.dtype(values.dtype.str, metadata=notes))
 
 
-def _bits(buffer: Any, length: int) -> np.ndarray:
-    return np.unpackbits(np.frombuffer(buffer, np.uint8), count=length, bitorder="little").view(bool)
-
-
-def _split(offsets: np.ndarray, data: np.ndarray, as_text: bool) -> list[Any]:
-    data = data[: offsets[-1]]
-    if as_text and data.all() and len(offsets) > 1:
-        # One decode and one split are several times faster than a call for each value.
-        return np.insert(data, offsets[1:-1], 0).tobytes().decode().split("\0")
-    whole = data.tobytes()
-    runs = [whole[start:stop] for start, stop in pairwise(offsets.tolist())]
-    return [run.decode() for run in runs] if as_text else runs
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    joined = (np.ma if any(map(np.ma.isMaskedArray, parts)) else np).concatenate(parts)
+    return _noted(joined, **parts[0].dtype.metadata) if parts[0].dtype.metadata else joined

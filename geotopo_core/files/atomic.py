@@ -94,7 +94,7 @@ def _companions(path: Path) -> list[Path]:
 def _publish(draft: Path, target: Path) -> None:
     files = sorted(draft.parent.iterdir(), key=lambda file: file == draft)
     for file in files:
-        _settle(file)
+        settle(file)
     if target.exists() and draft.exists():
         shutil.copymode(target, draft)
     moves = [(file, target.with_name(file.name)) for file in files]
@@ -141,7 +141,7 @@ def _write_in_place(moves: list[tuple[Path, Path]], target: Path) -> None:
                 undo.callback(file.unlink, missing_ok=True)
             if source:
                 shutil.copyfile(source, file)
-                _settle(file)
+                settle(file)
             else:
                 _discard(file)
         undo.pop_all()
@@ -168,7 +168,7 @@ def _restore_database(source: Path, target: Path) -> None:
         new.backup(old, progress=give_up_if_locked)
 
 
-def _settle(file: Path) -> None:
+def settle(file: Path) -> None:
     """Get a file onto the disk. GDAL keeps quiet if its last bytes find no room, but then more find none."""
     with file.open("rb+") as stream:
         size = stream.seek(0, os.SEEK_END)

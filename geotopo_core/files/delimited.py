@@ -1,143 +1,165 @@
-"""CSV files as people save them. GDAL parses them; this finds the line on which the table starts."""
+"""CSV files as people save them. Every field is read as text, so that 007 and NA stay what they are."""
 
+import bz2
 import csv
+import gzip
+import io
+import lzma
 import re
-import warnings
-from collections.abc import Callable, Sequence
-from itertools import accumulate, chain
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from ..defaults.files import MAX_TITLE_ROWS
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..progress import Progress
-from .arrow import byte_runs, from_arrow, join_batches
-from .gdal import open_batches
-from .spreadsheet import unguarded
-from .tables import is_header, tidy_names
+from .addresses import Garbled, unreadable
+from .arrow import collect
+from .tables import choose_fields, is_header, tidy_names
 
-SUFFIXES = (".csv", ".tsv", ".txt")
-# Every field is read as text, so that 007 and NA stay what they are.
-_OPTIONS = {"HEADERS": "YES", "encoding": "UTF-8", "read_geometry": False}
-_BLOCK_BYTES = 1 << 18
-_SEPARATORS = b",;\t|"
-_SPACED_CELL = re.compile(r'\A +(?:"([^"]*)"\Z)?')
-_NOT_CONTENT = _SEPARATORS + b' "\r\n'
+_SUFFIXES = (".csv", ".tsv", ".txt")
+_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda packed: pa.CompressedInputStream(packed, "zstd"),
+    ".zip": lambda packed: (archive := zipfile.ZipFile(packed)).open(_zipped_files(archive)[0]),
+}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_SEPARATORS = ",;\t|"
+_BLOCK_LETTERS = 1 << 22
+# A spreadsheet would run a cell that begins like this, so such a cell is written after an apostrophe.
+_FORMULA = r"'*[=+\-@\t\r]"
+_NEEDS_APOSTROPHE = re.compile(rf"(?![-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?\Z){_FORMULA}")
+_APOSTROPHE = f"^'({_FORMULA})"
+
+
+def guarded(value: Any) -> Any:
+    """The value for a CSV cell: text such as =1+1 or @home gets an apostrophe. Numbers stay as they are."""
+    return f"'{value}" if isinstance(value, str) and _NEEDS_APOSTROPHE.match(value) else value
+
+
+def is_delimited(path: Path) -> bool:
+    name = path.stem if path.suffix.lower() in _UNPACKERS else path.name
+    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            name = files[0] if len(files := _zipped_files(archive)) == 1 else ""
+    return name.lower().endswith(_SUFFIXES) and path.is_file()
 
 
 def read_delimited(
-    path: Path, wanted: Sequence[str] | None, choose: Callable[[list[str]], list[str]], progress: Progress
+    path: Path, wanted: Sequence[str] | None, encoding: str | None, progress: Progress
 ) -> Layer:
-    """The table without its empty rows. `choose` picks from the names of the fields."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Selecting .* as CSV field separator")
-        start = _find_table(path, wanted or ())
-        header, in_file = _measure(path, start)
-        separator = chr(max(_SEPARATORS, key=header.count))
-        is_spaced = f"{separator} ".encode() in header
-        with open_batches(path, _address(path, start), **_OPTIONS) as (meta, batches):
-            names = tidy_names(map(unguarded, meta["fields"]))
-            parts: dict[str, list[np.ndarray]] = {name: [] for name in choose(names)}
-            in_cells = 0
-            for batch in batches:
-                fields = dict(zip(names, batch.children, strict=True))
-                filled = _filled(list(fields.values()))
-                for name, column in parts.items():
-                    column.append(_cells(fields[name], is_spaced)[filled])
-                texts = [byte_runs(field)[1] for field in fields.values() if field.schema.format == "u"]
-                in_cells += sum(len(text.tobytes().translate(None, _NOT_CONTENT)) for text in texts)
-                progress(min(in_cells / max(in_file, 1), 1))
-    # GDAL drops a row's surplus cells in silence, and some versions all that follows an open quote.
-    if in_cells < in_file and len(texts) == len(names):
-        _refuse_lost_cells(path, start, separator, len(names))
-    columns = {name: join_batches(column) for name, column in parts.items()}
-    return Layer(path.stem, columns=columns, path=path)
+    """The table without its title and its empty rows."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a district's outline is one cell
+    try:
+        with path.open("rb") as file:
+            unpacked = _UNPACKERS.get(path.suffix.lower(), lambda plain: plain)(file)
+            text = io.TextIOWrapper(unpacked, encoding or "utf-8", newline="")
+            names, style, lines = _header(path, text, wanted or ())
+
+            def batches(lines: list[str]) -> Iterator[pa.RecordBatch]:
+                yield pa.record_batch([pa.array([], pa.string())] * len(names), names)
+                done = 0
+                while lines := lines + text.readlines(_BLOCK_LETTERS):
+                    progress(file.tell() / path.stat().st_size)
+                    cells = _regular(lines, names, style) or _irregular(path, lines, text, names, style, done)
+                    yield _tidied(cells, names)
+                    done, lines = done + len(lines), []
+
+            columns = collect(batches(lines), choose_fields(wanted, True, names))[0]
+    except UnicodeDecodeError as error:
+        raise Garbled.at(path, error) from None
+    except _DAMAGE as error:
+        raise unreadable(path, error) from error
+    return Layer(
+        path.name.partition(".")[0] if unpacked is not file else path.stem, None, None, columns, path
+    )
 
 
-def _address(path: Path, start: int) -> str:
-    return f"CSV:/vsisubfile/{start},{path}" if start else f"CSV:{path}"
+def _zipped_files(archive: zipfile.ZipFile) -> list[str]:
+    """Without folders, and without what macOS and publishers put beside the data."""
+    extras = re.compile(r"/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e)|\.(pdf|md|html)$", re.IGNORECASE)
+    return [name for name in archive.namelist() if not extras.search(name)]
 
 
-def _find_table(path: Path, wanted: Sequence[str]) -> int:
-    """The byte at which the header starts. GDAL takes the separator from the first line that it sees."""
-    with path.open("rb") as stream:
-        head = stream.read(_BLOCK_BYTES)
-    if not head.strip():
+def _header(path: Path, text: IO[str], wanted: Sequence[str]) -> tuple[list[str], dict[str, Any], list[str]]:
+    """The names of the fields, the style for `csv.reader`, and the lines that were read below the header."""
+    lines = [line.removeprefix("\ufeff") for line in islice(text, MAX_TITLE_ROWS)]
+    if not "".join(lines).strip():
         raise GeoTopoError(f"'{path}' is empty. Give it a header and one row for each item.")
-    if b"\0" in head:
-        raise GeoTopoError(f"'{path}' is not text in UTF-8. Save it again as CSV; in Excel, as 'CSV UTF-8'.")
-    lines = head.splitlines(keepends=True)[:MAX_TITLE_ROWS]
-    widths = {}
-    for line, start in zip(lines, accumulate(map(len, lines), initial=0), strict=False):
-        # GDAL would split a line that has no other separator at its spaces, as it would a title.
-        if not any(separator in line for separator in _SEPARATORS):
-            continue
+    if "\0" in lines[0]:
+        raise Garbled.near(path, lines[0], "utf-16")
+    options = []
+    for row in (row for row, line in enumerate(lines) if line.strip()):
+        unquoted = re.sub(r'"[^"]*"', "", lines[row])
+        separator = max(_SEPARATORS, key=unquoted.count)
+        style: dict[str, Any] = {"delimiter": separator, "skipinitialspace": f"{separator} " in unquoted}
+        names = next(reader := csv.reader(lines[row:], **style))
+        claim = 2 if is_header(names, wanted) else sum(map(bool, names)) > 1
+        options.append((claim, names, style, lines[row + reader.line_num :]))
+    _, names, style, below = max(options, key=lambda option: option[0])
+    return tidy_names(re.sub(_APOSTROPHE, r"\1", name) for name in names), style, below
+
+
+def _regular(lines: list[str], names: list[str], style: dict[str, Any]) -> list[pa.Array] | None:
+    """The columns by Arrow's quick parser, which is right if each line is one whole row."""
+    if not style["skipinitialspace"] and not lines[-1].count('"') % 2:
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(data := "".join(lines).encode()),
+                pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+                pyarrow.csv.ParseOptions(delimiter=style["delimiter"], newlines_in_values=True),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+            if len(table) == len(lines):
+                return [column.combine_chunks() for column in table.columns]
+    return None
+
+
+def _irregular(
+    path: Path, lines: list[str], rest: IO[str], names: list[str], style: dict[str, Any], done: int
+) -> list[pa.Array]:
+    """The columns of any lines. A cell may go on in `rest`, and then its lines join `lines`."""
+    more = (lines.append(line) or line for line in iter(rest.readline, ""))  # type: ignore[func-returns-value]
+    reader, rows, width = csv.reader(chain(lines[:], more), strict=True, **style), [], len(names)
+    while (start := reader.line_num) < len(lines):
         try:
-            with open_batches(path, _address(path, start), **_OPTIONS) as (meta, _):
-                names = list(meta["fields"])
-        except GeoTopoError:
-            continue
-        if is_header(names, wanted):
-            return start
-        widths[start] = sum(not name.startswith("field_") for name in names)
-    return next((start for start, width in widths.items() if width > 1), 0)
-
-
-def _measure(path: Path, start: int) -> tuple[bytes, int]:
-    """The header, and the number of bytes below it, apart from those that may be punctuation of the table."""
-    with path.open("rb") as stream:
-        stream.seek(start)
-        header, *lines = stream.read(_BLOCK_BYTES).splitlines()
-        blocks = chain(lines, iter(lambda: stream.read(_BLOCK_BYTES), b""))
-        return header, sum(len(block.translate(None, _NOT_CONTENT)) for block in blocks)
-
-
-def _refuse_lost_cells(path: Path, start: int, separator: str, width: int) -> None:
-    with path.open(encoding="utf-8", errors="replace") as stream:
-        stream.seek(start)
-        stream.readline()
-        rows, line = csv.reader(stream, delimiter=separator, strict=True), 1
-        try:
-            for row in rows:
-                if "".join(row[width:]).strip():
-                    raise GeoTopoError(
-                        f"'{path}' has more cells than its header in line {line:,} below it "
-                        f"({separator.join(row)[:80]!r}). Put text that holds {separator!r} in double "
-                        "quotes, with no space before them."
-                    )
-                line = rows.line_num + 1
-        except csv.Error:
+            row = next(reader)
+        except csv.Error as error:
+            # Within one line, as in `"Best" pizza`, a stray quote swallows no row.
+            if reader.line_num > start + 1 or "end of data" in str(error):
+                raise GeoTopoError(
+                    f"'{path}' has unbalanced quotes in line {done + start + 1:,} below its header. "
+                    "Close or remove them."
+                ) from None
+            row = next(csv.reader([lines[start].rstrip("\r\n")], **style))
+        if len(row) > width and "".join(row[width:]).strip():
             raise GeoTopoError(
-                f"'{path}' has unbalanced quotes in line {line:,} below its header. Close or remove them."
-            ) from None
+                f"'{path}' has more cells than its header in line {done + start + 1:,} below it "
+                f"({lines[start].strip()[:80]!r}). Put text that holds {style['delimiter']!r} in double "
+                "quotes, with no space before them."
+            )
+        rows.append(row if len(row) == width else (row + [""] * width)[:width])
+    return [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
 
 
-def _sizes(field: Any) -> np.ndarray:
-    # A .csvt file beside the table may give a field another type than text.
-    return np.diff(byte_runs(field)[0]) if field.schema.format == "u" else np.ones(len(field), int)
-
-
-def _filled(fields: list[Any]) -> np.ndarray:
-    """Which rows hold anything. A line of spaces comes as a row with only its first field."""
-    first_field, sizes = fields[0], np.sum([_sizes(field) for field in fields], axis=0)
-    filled = sizes > 0
-    if len(alone := np.flatnonzero(filled & (sizes == _sizes(first_field)))):
-        filled[alone] = [bool(str(cell).strip()) for cell in from_arrow(first_field)[alone]]
-    return filled
-
-
-def _cells(field: Any, is_spaced: bool) -> np.ndarray:
-    """A column. `is_spaced` says that the table was typed with a space after each separator."""
-    cells = from_arrow(field)
-    if field.schema.format == "u":
-        offsets, data = byte_runs(field)
-        filled = np.diff(offsets) > 0
-        cells[~filled] = None
-        for row in np.flatnonzero(filled)[data[offsets[:-1][filled]] == ord("'")]:
-            cells[row] = unguarded(cells[row])
-        if is_spaced:
-            cells[filled] = [_SPACED_CELL.sub(r"\1", cell) or None for cell in cells[filled]]
-    return cells
+def _tidied(columns: list[pa.Array], names: list[str]) -> pa.RecordBatch:
+    """Without the rows that hold nothing, and with NULL for an empty cell."""
+    filled = pc.not_equal(pc.utf8_trim_whitespace(columns[0]), "")
+    for index, cells in enumerate(columns):
+        is_filled = pc.not_equal(cells, "")
+        filled = pc.or_(filled, is_filled) if index else filled
+        if pc.any(pc.starts_with(cells, "'")).as_py():
+            cells = pc.replace_substring_regex(cells, _APOSTROPHE, r"\1")
+        columns[index] = pc.if_else(is_filled, cells, None)
+    return pa.record_batch(columns, names).filter(filled)

@@ -1,9 +1,12 @@
 """Field names that stay apart in every format."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import count
 
 import numpy as np
+
+_SHARE = re.compile(r"gt_p\d+", re.IGNORECASE)
 
 
 def unique_names(names: Iterable[str], taken: Iterable[str] = (), max_bytes: int | None = None) -> list[str]:
@@ -26,17 +29,14 @@ def unique_names(names: Iterable[str], taken: Iterable[str] = (), max_bytes: int
     return [unique[index] for index in range(len(names))]
 
 
-def kept_names(own: Iterable[str], added: Iterable[str]) -> list[str]:
-    """What an input's fields are called beside new ones: a clashing `gt_type` becomes `gt_type_2`.
-
-    The new fields keep their names, because styles and later steps look for them.
-    """
-    return unique_names(own, taken=added)
-
-
 def merged_columns(own: Mapping[str, np.ndarray], added: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """All of an input's fields, then the new ones."""
-    return {**dict(zip(kept_names(own, added), own.values(), strict=True)), **added}
+    """All of an input's fields, then the new ones.
+
+    The new fields keep their names, because styles and later steps look for them: a clashing `gt_type`
+    becomes `gt_type_2`. New shares put aside every earlier share, or the last ones would pass for types.
+    """
+    taken = [*added, *filter(_SHARE.fullmatch, own if "gt_p1" in added else ())]
+    return {**dict(zip(unique_names(own, taken), own.values(), strict=True)), **added}
 
 
 def _fit(name: str, suffix: str, max_bytes: int | None) -> str:

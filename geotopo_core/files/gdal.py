@@ -1,99 +1,151 @@
-"""Reading through GDAL, batch by batch, so that a job can be cancelled and no error goes unseen."""
+"""Reading through GDAL, batch by batch, so that a job can be cancelled."""
 
-import ctypes
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
+import codecs
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import nanoarrow as na
+import numpy as np
+import pyarrow as pa
 import pyogrio
-from nanoarrow.c_array import allocate_c_array
-from pyogrio._err import _ERROR_STACK, capture_errors
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from ..errors import GeoTopoError
-from .atomic import PathLike
+from ..layer import Layer
+from ..progress import Progress
+from . import wkb
+from .addresses import Garbled, unreadable
+from .arrow import BATCH_ROWS, collect
+from .fields import unique_names
+from .geopackage import STYLES
+from .tables import choose_fields
 
-Outcome = TypeVar("Outcome")
-
-GDAL_ERRORS = (DataSourceError, DataLayerError)
-_BATCH = 8192  # a row of photos holds 5 kB, and cancel waits for a batch
-_GET_NEXT = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+ERRORS = (DataSourceError, DataLayerError, OSError, pa.ArrowException)
+# GDAL parses all of such a file each time that it opens it.
+_OPENED_ONCE = (".geojson", ".json", ".geojsonl", ".geojsons")
 
 # FlatGeobuf's own batch reader puts geometries on the wrong rows after a feature that has none.
 pyogrio.set_gdal_config_options({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": True})
 
 
-def existing(path: PathLike) -> Path:
-    """The path of a local file. GDAL would also take an address or a connection string."""
-    found = Path(path).expanduser()
-    if not str(path).strip() or not found.exists():
-        raise GeoTopoError(f"The file '{path}' does not exist. Check the path.")
-    return found.absolute()
+def layers_in(path: Path) -> dict[str, bool]:
+    """The name of each layer, and whether it has geometry."""
+    if path.suffix.lower() in _OPENED_ONCE:
+        return {}
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Measured")
+            return {
+                str(name): bool(kind) for name, kind in pyogrio.list_layers(_address(path)) if name != STYLES
+            }
+    except ERRORS as error:
+        raise unreadable(path, error) from error
 
 
-def unreadable(path: Path, cause: object) -> GeoTopoError:
-    # GDAL's advice on naming a driver is not for our users.
-    reason = str(cause).split("; It might help")[0].rstrip(". ")
-    return GeoTopoError(
-        f"Could not read '{path}': {reason}. Check that the file is complete and opens in QGIS."
+def read_dataset(
+    path: Path, name: str | None, wanted: list[str] | None, encoding: str | None, progress: Progress
+) -> tuple[Layer, np.ndarray]:
+    """The layer, and the ids of its features."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Measured|Several features with id")
+            return _read(path, name, wanted, encoding, progress)
+    except UnicodeDecodeError as error:
+        raise Garbled.at(path, error) from None
+    except ERRORS as error:
+        raise unreadable(path, error) from error
+
+
+def _address(path: Path) -> str:
+    return f"/vsigzip/{path}" if path.suffix.lower() == ".gz" else str(path)
+
+
+def _read(
+    path: Path, name: str | None, wanted: list[str] | None, encoding: str | None, progress: Progress
+) -> tuple[Layer, np.ndarray]:
+    is_dbase = path.suffix.lower() in (".shp", ".dbf", ".zip", ".shz")
+    # GDAL decodes only a shapefile, and knows the encodings by iconv's names.
+    code_page = codecs.lookup(encoding).name.upper().replace("_", "-") if encoding and is_dbase else None
+    options, count, stored = {"layer": name, "encoding": code_page}, -1, None
+    if path.suffix.lower() not in _OPENED_ONCE:
+        info = pyogrio.read_info(_address(path), **options)
+        count, stored = info["features"], choose_fields(wanted, not info["geometry_type"], _fields(info))
+
+    with pyogrio.open_arrow(
+        _address(path), columns=stored, return_fids=True, batch_size=BATCH_ROWS, use_pyarrow=True, **options
+    ) as (meta, reader):
+        # A field may have the name that GDAL gives to the ids or to the geometry.
+        key, drawn = unique_names(["id", "geometry"], taken=reader.schema.names)
+        labels = [drawn if _is_geometry(field) else field.name for field in reader.schema]
+        labels[labels.index(meta["fid_column"])] = key
+        has_geometry = drawn in labels
+        names = choose_fields(wanted, not has_geometry, list(meta["fields"])) if stored is None else stored
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            rows = 0
+            for batch in chain([pa.RecordBatch.from_pylist([], reader.schema)], reader):
+                rows += len(batch)
+                progress(0.8 * rows / max(count, rows + 100_000 * (count < 0), 1))
+                yield pa.record_batch([_text(each, None if is_dbase else encoding) for each in batch], labels)
+
+        fields = [name for name in names if name in labels]
+        columns, shapes = collect(batches(), [key, *fields], drawn if has_geometry else None)
+
+    ids = columns.pop(key)
+    if is_dbase:
+        _check_shapefile(path, columns, code_page)
+    elif len(ids) < count:
+        raise unreadable(path, f"it ends after {len(ids):,} of {count:,} features")
+
+    def straightened(rows: np.ndarray) -> list[bytes | None]:
+        return pyogrio.raw.read(_address(path), columns=[], **options)[2][rows]
+
+    geometry = None if shapes is None else wkb.read(shapes, straightened, progress.part(0.8, 1))
+    columns = {field: columns.get(field, ids) for field in names}
+    return Layer(name or path.stem, geometry, meta["crs"], columns, path), ids
+
+
+def _fields(info: dict[str, Any]) -> list[str]:
+    """A database's key is a field to its users, though not to GDAL."""
+    return list(dict.fromkeys(filter(None, [info["fid_column"], *info["fields"]])))
+
+
+def _is_geometry(field: pa.Field) -> bool:
+    extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    return getattr(field.type, "extension_name", extension).endswith(".wkb")
+
+
+def _text(array: pa.Array, encoding: str | None) -> pa.Array:
+    """GDAL passes on whatever bytes a file holds, as if they were UTF-8."""
+    if not pa.types.is_string(array.type):
+        return array
+    if not encoding:
+        with suppress(pa.ArrowInvalid):
+            array.validate(full=True)
+            return array
+    cells = array.view(pa.binary()).to_pylist()
+    return pa.array(
+        [cell if cell is None else cell.decode(encoding or "utf-8") for cell in cells], array.type
     )
 
 
-def checked(call: Callable[[], Outcome]) -> Outcome:
-    """The call's outcome, unless GDAL reported an error. A stream ends at an error as if it were complete."""
-    with capture_errors():
-        try:
-            outcome = call()
-        except BaseException as error:  # capture_errors must be left normally, to remove its handler
-            failure: BaseException | None = error
-        else:
-            failure = next((DataLayerError(str(error)) for error in _ERROR_STACK.get()), None)
-    if failure:
-        raise failure
-    return outcome
-
-
-def _next_batch(stream: Any) -> Any:
-    """The next batch or None. nanoarrow's own call holds the GIL, which would freeze QGIS's window."""
-    batch = allocate_c_array(stream.get_schema())
-    # get_next is the second member of Arrow's C stream.
-    get_next = _GET_NEXT((ctypes.c_size_t * 2).from_address(stream._addr())[1])
-    if get_next(stream._addr(), batch._addr()):
-        raise DataLayerError("it is damaged")
-    return batch if batch.is_valid() else None
-
-
-@contextmanager
-def open_batches(
-    path: Path, address: str | None = None, **options: Any
-) -> Iterator[tuple[dict, Iterator[Any]]]:
-    """A layer's description, and its rows as Arrow batches. There is at least one, which may be empty."""
-
-    def batches(stream: Any, pool: Executor) -> Iterator[Any]:
-        fetch = partial(_next_batch, stream)
-        batch = checked(fetch) or na.c_array([], stream.get_schema())
-        while batch is not None:
-            # GDAL reads on while Python unpacks.
-            upcoming = pool.submit(checked, fetch)
-            yield batch
-            batch = upcoming.result()
-
-    try:
-        opened = pyogrio.raw.open_arrow(address or path, use_pyarrow=False, batch_size=_BATCH, **options)
-        with opened as (meta, capsule), na.c_array_stream(capsule) as stream, ThreadPoolExecutor(1) as pool:
-            yield meta, batches(stream, pool)
-    except GDAL_ERRORS as error:
-        raise unreadable(path, error) from error
-    except UnicodeDecodeError as error:
-        near = (
-            error.object[max(error.start - 15, 0) : error.end + 15]
-            .decode(errors="replace")
-            .replace("\0", " ")
-        )
-        raise GeoTopoError(
-            f"'{path}' is not in UTF-8 (near {near!r}). Save it again as UTF-8; in Excel, as 'CSV UTF-8'."
-        ) from None
+def _check_shapefile(path: Path, columns: dict[str, np.ndarray], code_page: str | None) -> None:
+    """GDAL reads on where a part is cut short, and believes a header that calls UTF-8 text Latin-1."""
+    for part in filter(Path.exists, [path.with_suffix(".shp"), path.with_suffix(".dbf")]):
+        with part.open("rb") as stream:
+            header = stream.read(28).ljust(28, b"\xff")
+        rows, start, width = struct.unpack_from("<IHH", header, 4)
+        size = start + rows * width if part.suffix == ".dbf" else 2 * int.from_bytes(header[24:], "big")
+        if path.suffix != ".zip" and part.stat().st_size < size:
+            raise unreadable(path, f"'{part.name}' is cut short")
+    stated = path.with_suffix(".cpg")
+    if "UTF" not in (code_page or (stated.read_text("latin-1").upper() if stated.exists() else "")):
+        texts = (text for each in columns.values() if each.dtype == object for text in each)
+        accented = [text for text in texts if type(text) is str and not text.isascii()]
+        for mistaken in ("latin-1", "cp1252") if accented and path.suffix != ".zip" else ():
+            with suppress(UnicodeError):
+                " ".join(accented).encode(mistaken).decode()
+                raise Garbled.near(path, accented[0], "utf-8")

@@ -1,85 +1,162 @@
-"""What a GeoPackage needs beyond GDAL: keeping its other layers, and a style that QGIS applies by itself.
+"""What a GeoPackage needs beyond GDAL: a default style, and one table replaced among others.
 
-The library reaches the file through sqlite3 and the plugin through QGIS's GDAL, so each brings a `Query`.
+This goes through Python's sqlite3, whose locks QGIS and other runs respect. The copy of SQLite inside
+pyogrio's wheel would not see those of its own process, so GDAL only ever writes a draft.
 """
 
+import os
+import secrets
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
-from .atomic import unwritable
-
-# Runs one statement, and gives the first column of its rows.
-Query = Callable[[str], list[Any]]
+from ..errors import GeoTopoError
+from .atomic import atomic_path, settle
 
 STYLES = "layer_styles"
 _STYLE_NAME = "GeoTopo"
-
-
-def quoted(text: str) -> str:
-    """Text as an SQL value. GDAL cannot bind parameters."""
-    return "'" + text.replace("'", "''") + "'"
-
-
-def table_names(query: Query) -> set[str]:
-    """The layers and tables, in lower case. A stored project counts as one, and the styles do not."""
-    names = query(
-        "SELECT table_name FROM gpkg_contents "
-        "UNION SELECT name FROM sqlite_master WHERE name = 'qgis_projects'"
-    )
-    return {name.lower() for name in names} - {STYLES}
-
-
-def is_being_edited(path: Path) -> bool:
-    return Path(f"{path}-wal").exists()
-
-
-def store_style(query: Query, table: str, qml: str | None) -> None:
-    """Make `qml` the table's default style, in place of the one that GeoTopo stored before."""
-    if query(f"SELECT name FROM sqlite_master WHERE name = '{STYLES}'"):
-        query(f"DELETE FROM {STYLES} WHERE f_table_name = {quoted(table)} AND styleName = '{_STYLE_NAME}'")
-    if not qml:
-        return
-    query(
-        f"""CREATE TABLE IF NOT EXISTS {STYLES} (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL,
-        f_table_catalog TEXT, f_table_schema TEXT, f_table_name TEXT, f_geometry_column TEXT,
-        styleName TEXT, styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT,
-        owner TEXT, ui TEXT, update_time DATETIME DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')))"""
-    )
-    query(
-        "INSERT OR IGNORE INTO gpkg_contents (table_name, data_type, identifier) "
-        f"VALUES ('{STYLES}', 'attributes', '{STYLES}')"
-    )
-    query(f"UPDATE {STYLES} SET useAsDefault = 0 WHERE f_table_name = {quoted(table)}")
-    query(
-        f"""INSERT INTO {STYLES} (f_table_catalog, f_table_schema, f_table_name, f_geometry_column,
-        styleName, styleQML, styleSLD, useAsDefault)
-        SELECT '', '', table_name, column_name, '{_STYLE_NAME}', {quoted(qml)}, '', 1
-        FROM gpkg_geometry_columns WHERE table_name = {quoted(table)}"""
-    )
-
-
-@contextmanager
-def connected(path: Path) -> Iterator[Query]:
-    """One transaction through sqlite3."""
-    with closing(sqlite3.connect(path)) as package, package:
-        yield lambda sql: [row[0] for row in package.execute(sql)]
+_SECONDS_FOR_A_LOCK = 30.0
 
 
 def tables_in(path: Path) -> set[str]:
+    """The layers and tables, in lower case."""
     if not path.exists() or not path.stat().st_size:
         return set()
-    with connected(path) as query:
-        return table_names(query)
+    with closing(sqlite3.connect(path, _SECONDS_FOR_A_LOCK)) as package:
+        return {name.lower() for name in _column(package, "SELECT table_name FROM gpkg_contents")} - {STYLES}
 
 
-def copy_for_writing(path: Path, draft: Path, table: str) -> None:
-    """Start `draft` as a copy of `path`, if that holds more than `table` and its style."""
-    if tables_in(path) - {table.lower()}:
-        with closing(sqlite3.connect(path)) as package, closing(sqlite3.connect(draft)) as copy:
-            package.backup(copy)
-    # SQLite would apply the log of changes to the new file, and ruin it.
-    if is_being_edited(path):
-        raise unwritable(path, "it is open for editing")
+def finish(draft: Path, table: str, count: int, qml: str | None) -> None:
+    """Store the style, and make sure that all is there: GDAL commits without reporting errors."""
+    with closing(sqlite3.connect(draft)) as package, package:
+        if _column(package, f"SELECT count(*) FROM {_name(table)}") != [count]:  # nosec B608
+            raise sqlite3.DataError("rows are missing")
+        for index in _indexes(package, table):
+            if not _column(package, "SELECT name FROM sqlite_master WHERE name = ?", index):
+                raise sqlite3.DataError("its spatial index is missing")
+        _store_style(package, table, qml)
+    settle(draft)
+
+
+def publish(draft: Path, path: Path, table: str, qml: str | None) -> None:
+    """Make the draft's table that of `path`, in one transaction. Other runs may be doing the same."""
+    with suppress(OSError):
+        return os.link(draft, path)  # unlike a move, it never replaces another run's file
+    if not path.exists() or not path.stat().st_size:
+        with atomic_path(path) as final:
+            draft.replace(final)
+        return None
+    try:
+        with closing(sqlite3.connect(path, _SECONDS_FOR_A_LOCK, isolation_level=None)) as package, package:
+            package.execute("ATTACH ? AS draft", [str(draft)])
+            package.execute("BEGIN IMMEDIATE")
+            _drop(package, table)
+            _copy(package, table)
+            _store_style(package, table, qml)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
+        kept = draft.rename(path.with_stem(f"{path.stem}-{secrets.token_hex(2)}"))
+        raise GeoTopoError(
+            f"Could not change '{path}', which another program holds. The new result is in '{kept}'."
+        ) from error
+
+
+def _indexes(package: sqlite3.Connection, table: str) -> list[str]:
+    names = "SELECT 'rtree_' || table_name || '_' || column_name FROM main.gpkg_geometry_columns"
+    return _column(package, f"{names} WHERE table_name = ? COLLATE NOCASE", table)
+
+
+def _drop(package: sqlite3.Connection, table: str) -> None:
+    for name in (*_indexes(package, table), table):
+        package.execute(f"DROP TABLE IF EXISTS main.{_name(name)}")
+    for register in _registers(package, "main"):
+        package.execute(f"DELETE FROM main.{register} WHERE table_name = ? COLLATE NOCASE", [table])  # nosec B608
+
+
+def _copy(package: sqlite3.Connection, table: str) -> None:
+    """The table with its spatial index, its triggers and its rows in the registers."""
+    made = dict(package.execute("SELECT name, sql FROM draft.sqlite_master WHERE type = 'table'"))
+    registers, present = _registers(package, "draft"), _registers(package, "main")
+    shapes = package.execute("SELECT column_name, srs_id FROM draft.gpkg_geometry_columns").fetchone()
+    for name in [table, *([f"rtree_{table}_{shapes[0]}"] if shapes else []), *registers]:
+        if name in made and name not in present:
+            package.execute(made[name])
+        if name in made:
+            only = "WHERE table_name = :table" * (name in registers)
+            copy = f"INSERT INTO main.{_name(name)} SELECT * FROM draft.{_name(name)} {only}"  # nosec B608
+            package.execute(copy, {"table": table})
+    if shapes and (number := _crs_number(package, shapes[1])) != shapes[1]:
+        for register in ("gpkg_contents", "gpkg_geometry_columns"):
+            package.execute(f"UPDATE main.{register} SET srs_id = ? WHERE table_name = ?", [number, table])  # nosec B608
+        # Each geometry repeats the number.
+        code, column = number.to_bytes(4, "little", signed=True), _name(shapes[0])
+        package.create_function("renumbered", 1, lambda blob: blob and blob[:4] + code + blob[8:])
+        package.execute(f"UPDATE main.{_name(table)} SET {column} = renumbered({column})")  # nosec B608
+    triggers = "SELECT sql FROM draft.sqlite_master WHERE type = 'trigger' AND tbl_name = ?"
+    for trigger in _column(package, triggers, table):
+        package.execute(trigger)
+
+
+def _crs_number(package: sqlite3.Connection, drafted: int) -> int:
+    """The number of the draft's coordinate system in the file, where another one may have that number."""
+    rows = package.execute("SELECT * FROM draft.gpkg_spatial_ref_sys WHERE srs_id = ?", [drafted])
+    crs = dict(zip((column[0] for column in rows.description), rows.fetchone(), strict=True))
+    known = package.execute(
+        "SELECT srs_id, iif(upper(organization) = 'NONE', definition = :definition, "
+        "upper(organization) = upper(:organization) "
+        "AND organization_coordsys_id = :organization_coordsys_id) "
+        "FROM main.gpkg_spatial_ref_sys ORDER BY srs_id != :srs_id",
+        crs,
+    ).fetchall()
+    if same := [number for number, is_same in known if is_same]:
+        return same[0]
+    crs["srs_id"] = max(100_000, *dict(known)) + 1 if drafted in dict(known) else drafted
+    names = _column(package, "SELECT name FROM pragma_table_info('gpkg_spatial_ref_sys', 'main')")
+    row = [crs.get(name, "undefined" if name.startswith("definition") else None) for name in names]
+    package.execute(f"INSERT INTO main.gpkg_spatial_ref_sys VALUES ({', '.join('?' * len(row))})", row)  # nosec B608
+    return crs["srs_id"]
+
+
+def _registers(package: sqlite3.Connection, schema: str) -> list[str]:
+    """The format's own tables that have rows about the user's."""
+    return _column(
+        package,
+        f"SELECT own.name FROM {schema}.sqlite_master AS own, "  # nosec B608
+        f"pragma_table_info(own.name, '{schema}') AS field "
+        "WHERE own.type = 'table' AND own.name GLOB 'gpkg_*' AND field.name = 'table_name'",
+    )
+
+
+def _store_style(package: sqlite3.Connection, table: str, qml: str | None) -> None:
+    """Make `qml` the table's default style, in place of the one that GeoTopo stored before."""
+    values = {"table": table, "name": _STYLE_NAME, "qml": qml}
+    if _column(package, "SELECT name FROM main.sqlite_master WHERE name = ?", STYLES):
+        package.execute(
+            "DELETE FROM main.layer_styles WHERE f_table_name = :table AND styleName = :name", values
+        )
+    for statement in _STORE_STYLE.split(";") if qml else ():
+        package.execute(statement, values)
+
+
+_STORE_STYLE = """
+    CREATE TABLE IF NOT EXISTS main.layer_styles (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL,
+        f_table_catalog TEXT, f_table_schema TEXT, f_table_name TEXT, f_geometry_column TEXT,
+        styleName TEXT, styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT,
+        owner TEXT, ui TEXT, update_time DATETIME DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')));
+    INSERT OR IGNORE INTO main.gpkg_contents (table_name, data_type, identifier)
+        VALUES ('layer_styles', 'attributes', 'layer_styles');
+    UPDATE main.layer_styles SET useAsDefault = 0 WHERE f_table_name = :table;
+    INSERT INTO main.layer_styles (f_table_catalog, f_table_schema, f_table_name, f_geometry_column,
+        styleName, styleQML, styleSLD, useAsDefault)
+        SELECT '', '', table_name, column_name, :name, :qml, '', 1
+        FROM main.gpkg_geometry_columns WHERE table_name = :table
+"""
+
+
+def _column(package: sqlite3.Connection, query: str, *values: object) -> list:
+    return [row[0] for row in package.execute(query, values)]
+
+
+def _name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,50 +1,73 @@
 """Layers from files and data frames."""
 
-import os
-import warnings
-from functools import partial
+import codecs
+import re
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyogrio
 
 from ..errors import GeoTopoError
-from ..layer import Layer, fold_name
+from ..layer import CrsLike, Layer, fold_name, whole_name
 from ..progress import Progress
-from . import delimited, wkb
-from .arrow import from_arrow, join_batches
-from .formats import is_extract
-from .gdal import GDAL_ERRORS, existing, open_batches, unreadable
-from .geopackage import STYLES
-from .tables import choose_fields, coordinate_fields, located, under_header
+from ..spatial.ground import read_crs
+from . import parquet
+from .addresses import Address, existing
+from .delimited import is_delimited, read_delimited
+from .tables import choose_fields, located, under_header, with_shapes
 
-_ROW_NUMBERS = ("fid", "fid_2")
-_WORKBOOKS = (".xlsx", ".xls", ".ods")
+_EXTRACT = re.compile(r"\.(pbf|os[mhc](\.(gz|bz2|xml))?)$", re.IGNORECASE)
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_file(
-    source: str | os.PathLike, name: str | None, wanted: list[str] | None, progress: Progress
-) -> Layer:
-    path = existing(source)
-    if is_extract(path):
+    address: Address, wanted: list[str] | None, progress: Progress, row_numbers: bool = False
+) -> tuple[Layer, np.ndarray]:
+    """The layer, and the ids that GDAL and QGIS give to its features.
+
+    A GeoPackage's key is a field, unless it only counts the rows: then it takes `row_numbers` to keep it.
+    """
+    path, ids = existing(address.path), None
+    try:
+        codecs.lookup(address.encoding or "utf-8")
+    except LookupError:
+        raise GeoTopoError(f"'{address.encoding}' is not an encoding. Give one such as 'cp1252'.") from None
+    if _EXTRACT.search(path.name):
         raise GeoTopoError(
-            f"'{path}' is an OpenStreetMap extract. Make streets and places from it first, with "
-            "'Streets from OpenStreetMap' or streets_from_osm."
+            f"'{path}' is an OpenStreetMap extract, not a layer. Make streets and places from it first, with "
+            "'Streets from OpenStreetMap' or gt.read_osm."
         )
-    if path.suffix.lower() in delimited.SUFFIXES and path.is_file():
-        layer = delimited.read_delimited(path, wanted, partial(choose_fields, wanted, True), progress)
+    if parquet.parts_of(path):
+        layer = parquet.read_parquet(path, wanted, progress)
+        ids = np.arange(len(layer))
+    elif is_delimited(path):
+        layer = read_delimited(path, wanted, address.encoding, progress)
     elif path.suffix.lower() in _WORKBOOKS:
-        layer, title_rows = under_header(_read_dataset(path, name, None, progress), wanted or ())
-        filled = np.array([layer.texts(field) for field in layer.columns], object).astype(bool).any(axis=0)
-        layer = layer.take(np.flatnonzero(filled)) if title_rows or not filled.all() else layer
+        layer = _read_workbook(path, address.layername, wanted or [], progress)
     else:
-        return _read_dataset(path, name, wanted, progress)
-    # A column of WKT is a table's geometry, as it is in QGIS.
-    return located(layer) if len(coordinate_fields(layer.columns)) == 1 else layer
+        from .gdal import layers_in, read_dataset
+
+        layers = layers_in(path)
+        name = _choose(path, layers, address.layername, filter(layers.get, layers)) if layers else None
+        layer, ids = read_dataset(path, name, wanted, address.encoding, progress)
+        if wanted is None and not row_numbers and np.array_equal(ids, np.arange(1, len(ids) + 1)):
+            keys = [key for key in ("fid", "fid_2") if layer.columns.get(key) is ids]
+            layer = replace(layer, columns={k: v for k, v in layer.columns.items() if k not in keys})
+    return finished(layer, address.crs), np.arange(1, len(layer) + 1) if ids is None else ids
 
 
-def from_frame(frame: Any, wanted: list[str] | None) -> Layer:
+def finished(layer: Layer, crs: CrsLike | None = None) -> Layer:
+    """With the stated `crs`, GeoTopo's own fields under their whole names, and a table's WKT as geometry."""
+    if crs is not None:
+        read_crs(crs)
+    names = [name if whole_name(name) in layer.columns else whole_name(name) for name in layer.columns]
+    columns = dict(zip(names, layer.columns.values(), strict=True))
+    return with_shapes(replace(layer, crs=layer.crs if crs is None else crs, columns=columns))
+
+
+def from_frame(frame: Any, wanted: list[str] | None, crs: CrsLike | None) -> Layer:
     """A Layer from a GeoDataFrame, a GeoSeries or a DataFrame."""
     name = type(frame).__name__
     frame = frame.to_frame("geometry") if hasattr(frame, "to_frame") else frame
@@ -54,87 +77,56 @@ def from_frame(frame: Any, wanted: list[str] | None) -> Layer:
     series = {str(key): values for key, values in frame.items() if shapes is None or key != shapes.name}
     columns = {key: _from_series(series[key]) for key in choose_fields(wanted, shapes is None, list(series))}
     if shapes is None:
-        return Layer(name, columns=columns)
-    return Layer(name, np.array(shapes.values), shapes.crs, columns)
+        return finished(Layer(name, columns=columns), crs)
+    return finished(Layer(name, np.array(shapes.values), shapes.crs, columns), crs)
 
 
 def _from_series(series: Any) -> np.ndarray:
     kind, null = series.dtype.kind, series.isna().to_numpy()
+    stored = getattr(series.dtype, "numpy_dtype", series.dtype)
     if kind in "biu":
-        values = series.to_numpy(
-            getattr(series.dtype, "numpy_dtype", series.dtype), na_value=kind != "b" and 0
-        )
+        values = series.to_numpy(stored, na_value=kind != "b" and 0)
         return np.ma.array(values, mask=null) if null.any() else values
     if kind == "f":
-        return series.to_numpy(getattr(series.dtype, "numpy_dtype", series.dtype), na_value=np.nan)
+        return series.to_numpy(stored, na_value=np.nan)
     if kind == "M":
         zone = "UTC" if getattr(series.dtype, "tz", None) else ""
         return series.to_numpy("M8[ms]").view(np.dtype("M8[ms]", metadata={"zone": zone}))
     return np.where(null, np.array(None), series.astype(object).to_numpy())
 
 
-def _only_layer(path: Path, name: str | None) -> str:
-    layers = {str(layer): kind for layer, kind in pyogrio.list_layers(path) if layer != STYLES}
+def _choose(path: Path, layers: Iterable[str], name: str | None, likely: Iterable[str] = ()) -> str:
+    """The layer of that name, or else the only likely one, or else the only one."""
+    layers = list(layers)
     if name:
         options = (
-            [name] if name in layers else [layer for layer in layers if fold_name(layer) == fold_name(name)]
+            [name] if name in layers else [each for each in layers if fold_name(each) == fold_name(name)]
         )
     else:
-        options = [layer for layer, kind in layers.items() if kind] or list(layers)
+        options = list(likely) or layers
     if len(options) == 1:
         return options[0]
-    if not layers:
-        raise unreadable(path, "it holds no layers")
     problem = f"has no layer '{name}'" if name else "holds several layers"
     raise GeoTopoError(
         f"'{path}' {problem}. Choose one of {', '.join(layers)}, "
-        f"as in '{path.name}|layername={next(iter(layers))}'."
+        f"as in '{path.name}|layername={(options or layers or ['Sheet1'])[0]}'."
     )
 
 
-def _read_dataset(path: Path, name: str | None, wanted: list[str] | None, progress: Progress) -> Layer:
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Measured")
-            name = _only_layer(path, name)
-            info = pyogrio.read_info(path, layer=name)
-            # A database's key is a field to its users, though not to GDAL.
-            key = info["fid_column"] if info["fid_column"] not in info["fields"] else ""
-            names = choose_fields(wanted, not info["geometry_type"], [*filter(None, [key]), *info["fields"]])
-            columns, geometry = _read_rows(path, name, names, info, progress)
-    except GDAL_ERRORS as error:
-        raise unreadable(path, error) from error
-    layer = Layer(name, geometry, info["crs"], columns, path)
-    if len(layer) < info["features"] and info["driver"] in ("GPKG", "FlatGeobuf"):
-        raise unreadable(path, f"it ends after {len(layer):,} of {info['features']:,} features")
-    # Mere row numbers come back by themselves in any GeoPackage that is written.
-    if wanted is None and key in _ROW_NUMBERS and np.array_equal(columns[key], np.arange(1, len(layer) + 1)):
-        del columns[key]
-    return layer
+def _read_workbook(path: Path, name: str | None, wanted: list[str], progress: Progress) -> Layer:
+    """The named sheet, or the one that holds the data among sheets of notes."""
+    from .gdal import layers_in, read_dataset
 
-
-def _read_rows(
-    path: Path, name: str, names: list[str], info: dict[str, Any], progress: Progress
-) -> tuple[dict[str, np.ndarray], np.ndarray | None]:
-    parts: list[list[np.ndarray]] = [[] for _ in names]
-    stored, is_table = [field for field in names if field in info["fields"]], not info["geometry_type"]
-    drawn, rows = [], 0
-    with open_batches(path, layer=name, columns=stored, return_fids=stored != names) as (_, batches):
-        for batch in batches:
-            fields = list(batch.children)
-            for column, field in zip(parts, fields, strict=False):
-                column.append(from_arrow(field))
-            if not is_table:
-                xy = wkb.read_points(fields[len(names)])
-                drawn.append(wkb.read_shapes(fields[len(names)]) if xy is None else xy)
-            rows += len(batch)
-            progress(rows / max(info["features"], rows, 1))
-    columns = {field: join_batches(column) for field, column in zip(names, parts, strict=True)}
-    if is_table or all(part.ndim == 2 for part in drawn):
-        return columns, None if is_table else np.concatenate(drawn)
-    shapes = np.concatenate([Layer(name, part).shapes() for part in drawn])
-    if bytes in set(map(type, shapes)):
-        unusual = np.array([type(shape) is bytes for shape in shapes])
-        plain = pyogrio.raw.read(path, layer=name, columns=[])[2]
-        shapes[unusual] = wkb.simplified(shapes[unusual], plain[unusual])
-    return columns, shapes
+    sheets, claims = {}, {}
+    for each, step in progress.steps([_choose(path, layers_in(path), name)] if name else layers_in(path)):
+        sheet = under_header(read_dataset(path, each, None, None, step)[0], wanted)[0]
+        filled = np.array([sheet.texts(field) for field in sheet.columns], object).astype(bool).any(axis=0)
+        sheets[each] = sheet = sheet.take(np.flatnonzero(filled))
+        try:
+            is_located = located(sheet, required=False).geometry is not None
+        except GeoTopoError:
+            is_located = True
+        has_fields = bool(wanted) and set(map(fold_name, wanted)) <= set(map(fold_name, sheet.columns))
+        claims[each] = (len(sheet) > 0, is_located + has_fields)
+    likely = [each for each in sheets if claims[each] == max(claims.values())]
+    return sheets[_choose(path, sheets, None, likely)]

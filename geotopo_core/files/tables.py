@@ -1,18 +1,21 @@
-"""Finding the header and the coordinates of a plain table, whether GDAL or QGIS parsed it."""
+"""Finding the header and the coordinates of a plain table, whoever parsed it."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import shapely
 
-from ..defaults.files import MAX_TITLE_ROWS
+from ..defaults.files import CLOSED_VENUES, MAX_TITLE_ROWS
 from ..errors import GeoTopoError
-from ..layer import RADIUS, Layer, fold_name
-from ..spatial.ground import WGS84
+from ..layer import RADIUS, Layer, are_related, fold_name
+from ..spatial.ground import WGS84, read_crs
 from ..spatial.matching import swapped
+from ..values import as_text
+from . import coordinates
 from .fields import unique_names
 
 # Better names come first. A column's name is one of these words, with any others around it.
@@ -24,51 +27,89 @@ _AXIS_WORDS = (
     ),
     ("x xcoord easting", "y ycoord northing"),
 )
-_UNITS = {"deg", "degree", "degrees", "dd", "decimal", "wgs", "84", "epsg", "4326", "e", "n"}
-_WKT_NAMES = ("wkt", "geometry", "geom", "the_geom")
-_ANGLE = re.compile(
-    r"""'?(?P<before>[nsew])?\s*(?P<sign>[-+])?\s*(?P<degrees>\d+\.?\d*|\.\d+)\s*
-    (?:[°º]\s*(?:(?P<minutes>\d+\.?\d*)\s*['′’]\s*(?:(?P<seconds>\d+\.?\d*)\s*(?:["″”]|'')\s*)?)?)?
-    (?P<after>[nsew])?""",
-    re.VERBOSE | re.IGNORECASE,
-)
+_UNITS = {"deg", "degree", "degrees", "dd", "decimal", "wgs", "84", "epsg", "4326", "e", "n", "gps"}
+# GDAL, QGIS and GeoTopo write a layer's own geometry under this name, so it beats any other column.
+WKT_FIELD = "WKT"
+_SHAPE_NAMES = ("wkt", "geometry", "geom", "the_geom", "wkb_geometry", "geo_shape", "geo shape")
+_X_FIRST = re.compile(r"(lon|lng).*lat|x\W?y", re.IGNORECASE)
+_ROWS_LOOKED_AT = 30
 
 
 def coordinate_fields(names: Iterable[str]) -> list[str]:
-    """The fields that `located` may need. There are none if the names hold no coordinates."""
+    """The fields whose names say that they hold locations."""
     names = list(names)
-    pairs = _coordinate_pairs(names)
-    return [name for pair in pairs for name in pair] or [n for n in names if fold_name(n) in _WKT_NAMES][:1]
+    paired = [name for pair in _coordinate_pairs(names) for name in pair]
+    signs = [sign for name in paired if (sign := _hemisphere_field(name, names))]
+    return [*paired, *signs, *(name for name in names if fold_name(name) in _SHAPE_NAMES)]
 
 
 def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]) -> list[str]:
     """The fields to read. If one is missing, all of them, so that the message can list them."""
-    needed = set(map(fold_name, wanted or ()))
-    coordinates = coordinate_fields(names) if is_table else []
-    if wanted is None or not needed <= set(map(fold_name, names)) or (is_table and not coordinates):
+    needed, locations = list(wanted or ()), coordinate_fields(names) if is_table else []
+    if wanted is None or not _has_all(names, needed) or (is_table and not locations):
         return names
-    return [name for name in names if fold_name(name) in {*needed, RADIUS} or name in coordinates]
+    needed += [RADIUS, *CLOSED_VENUES]
+    return [name for name in names if name in locations or any(are_related(name, each) for each in needed)]
 
 
-def located(layer: Layer) -> Layer:
+def located(layer: Layer, required: bool = True) -> Layer:
     """The layer itself if it has geometry, else the same rows with the locations that its columns give."""
-    if layer.geometry is not None:
+    if (layer := with_shapes(layer)).geometry is not None:
         return layer
     layer = under_header(layer)[0]
-    pairs = _coordinate_pairs(list(layer.columns))
-    if not pairs:
-        return _from_wkt(layer)
-    xy, *others = (np.column_stack([_coordinates(layer, name) for name in pair]) for pair in pairs)
-    if not all(np.array_equal(xy, other, equal_nan=True) for other in others):
-        listed = "; ".join(f"'{x}' and '{y}'" for x, y in pairs)
+    found: dict[tuple[str, ...], np.ndarray]
+    if pairs := _coordinate_pairs(list(layer.columns)):
+        found = {pair: np.column_stack([_coordinates(layer, name) for name in pair]) for pair in pairs}
+    else:
+        found = dict(_in_one_column(layer))
+    if not found and required:
+        fields = ", ".join(f"'{name}'" for name in layer.columns) or "none"
+        hint = " If that is a title, delete the lines above the header." if len(layer.columns) == 1 else ""
         raise GeoTopoError(
-            f"Layer '{layer.name}' has several pairs of coordinate columns ({listed}). Name the right pair "
-            "'lon' and 'lat', and no other."
+            f"Layer '{layer.name}' has no geometry and no coordinate columns. Its fields are: {fields}."
+            f"{hint} Give it a header with two columns named 'lon' and 'lat', in WGS 84 degrees."
+        )
+    if not found:
+        return layer
+    (fields_used, xy), *others = found.items()
+    if not all(np.allclose(xy, other, 0, 1e-5, equal_nan=True) for _, other in others):
+        listed = "; ".join(" and ".join(map(repr, each)) for each in found)
+        raise GeoTopoError(
+            f"Layer '{layer.name}' has several pairs of coordinates ({listed}). Keep one, or name the right "
+            "columns 'lon' and 'lat', and no others."
         )
     # Exports write 0, 0 for a location that is not known.
     xy[~np.isfinite(xy).all(axis=1) | (xy == 0).all(axis=1)] = np.nan
-    in_degrees = _split_name(pairs[0][0], _AXIS_WORDS[0][0]) is not None
-    return _with_crs(replace(layer, geometry=xy, crs=None if in_degrees else layer.crs), xy, pairs[0])
+    says_degrees = _split_name(fields_used[0], _AXIS_WORDS[1][0]) is None and _are_within(xy, 360, 360)
+    crs = None if says_degrees and layer.crs and read_crs(layer.crs).is_projected else layer.crs
+    return _with_crs(replace(layer, geometry=xy, crs=crs), xy, fields_used)
+
+
+def with_shapes(layer: Layer) -> Layer:
+    """A table with its column of WKT, WKB or GeoJSON as geometry. Any other layer stays as it is."""
+    if layer.geometry is not None:
+        return layer
+    has_pair = bool(_coordinate_pairs(list(layer.columns)))
+    for name in sorted(
+        layer.columns, key=lambda name: (name != WKT_FIELD, fold_name(name) not in _SHAPE_NAMES)
+    ):
+        if has_pair and fold_name(name) not in _SHAPE_NAMES:
+            break
+        sample = _sample(layer, name)
+        if not (
+            2 * sum(map(coordinates.is_shape, sample)) > len(sample)
+            or (name == WKT_FIELD and not sample and not has_pair)
+        ):
+            continue
+        if has_pair and name != WKT_FIELD and not shapely.get_dimensions(coordinates.shapes(sample)[0]).any():
+            continue
+        shapes, named = coordinates.shapes(layer.texts(name))
+        xy, crs = shapely.get_coordinates(shapes), layer.crs or named
+        if has_pair and not (crs or _are_within(xy, 360, 90)):
+            continue
+        columns = {other: values for other, values in layer.columns.items() if other != name}
+        return _with_crs(replace(layer, geometry=shapes, crs=crs, columns=columns), xy, (name,))
+    return layer
 
 
 def under_header(layer: Layer, wanted: Iterable[str] = ()) -> tuple[Layer, int]:
@@ -89,12 +130,36 @@ def under_header(layer: Layer, wanted: Iterable[str] = ()) -> tuple[Layer, int]:
 
 def is_header(names: Iterable[str], wanted: Iterable[str] = ()) -> bool:
     """Whether these cells name coordinates, or all of the fields that are wanted."""
-    names, needed = list(names), set(map(fold_name, wanted))
-    return bool(coordinate_fields(names)) or (bool(needed) and needed <= set(map(fold_name, names)))
+    names, needed = list(names), list(wanted)
+    return bool(coordinate_fields(names)) or (bool(needed) and _has_all(names, needed))
 
 
 def tidy_names(names: Iterable[str]) -> list[str]:
     return unique_names(name.strip() or f"field_{number}" for number, name in enumerate(names, 1))
+
+
+def _has_all(names: list[str], needed: list[str]) -> bool:
+    return all(any(are_related(name, each) for name in names) for each in needed)
+
+
+def _sample(layer: Layer, name: str) -> list[str]:
+    """The first values of a column of text that are not NULL."""
+    cells = layer.columns[name] if layer.columns[name].dtype.kind in "OU" else ()
+    return list(islice(filter(None, map(as_text, cells)), _ROWS_LOOKED_AT))
+
+
+def _in_one_column(layer: Layer) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
+    for name in layer.columns:
+        # Beside an address, many cells may lack the coordinates.
+        if 4 * np.isfinite(coordinates.pairs(sample := _sample(layer, name), False)).all(axis=1).sum() > len(
+            sample
+        ):
+            yield (name,), coordinates.pairs(layer.texts(name), bool(_X_FIRST.search(name)))
+
+
+def _hemisphere_field(name: str, names: Iterable[str]) -> str | None:
+    """exiftool writes N or S in GPSLatitudeRef, and may leave GPSLatitude without a sign."""
+    return next((other for other in names if re.fullmatch(rf"{re.escape(name)}[ _]?ref", other, re.I)), None)
 
 
 def _split_name(name: str, axis_words: str) -> tuple[str, ...] | None:
@@ -108,6 +173,15 @@ def _split_name(name: str, axis_words: str) -> tuple[str, ...] | None:
 
 def _coordinate_pairs(names: list[str]) -> list[tuple[str, str]]:
     """The pairs of columns with the best claim. Plain `lon` and `lat` beat `user_lon` and `user_lat`."""
+    signs = (
+        {_hemisphere_field(name, names) for name in names}
+        if any(n.lower().endswith("ref") for n in names)
+        else set()
+    )
+    names = [name for name in names if name not in signs]
+    # Those of located photos, whose own lon and lat are blank where the place is a guess.
+    if {"gt_lon", "gt_lat"} <= set(names):
+        return [("gt_lon", "gt_lat")]
     for x_words, y_words in _AXIS_WORDS:
         xs, ys = (
             {n: rest for n in names if (rest := _split_name(n, w)) is not None} for w in (x_words, y_words)
@@ -121,6 +195,14 @@ def _coordinate_pairs(names: list[str]) -> list[tuple[str, str]]:
 
 
 def _coordinates(layer: Layer, name: str) -> np.ndarray:
+    numbers = _numbers(layer, name)
+    if sign := _hemisphere_field(name, layer.columns):
+        negative = np.array([text.strip()[:1].upper() in ("S", "W") for text in layer.texts(sign)], bool)
+        return np.where(negative, -np.abs(numbers), numbers)
+    return numbers
+
+
+def _numbers(layer: Layer, name: str) -> np.ndarray:
     values = layer.columns[name]
     if values.dtype.kind in "iuf":
         return layer.numbers(name)
@@ -128,7 +210,7 @@ def _coordinates(layer: Layer, name: str) -> np.ndarray:
         return values.astype(float)
     except (ValueError, TypeError):
         texts = layer.texts(name)
-    numbers = np.fromiter(map(_coordinate, texts), float, len(texts))
+    numbers = np.fromiter(map(coordinates.degrees, texts), float, len(texts))
     unread = [texts[row] for row in np.flatnonzero(np.isnan(numbers)) if re.search(r"\d", texts[row])]
     # A few bad rows are counted as having no location. Many mean that the column has been mangled.
     if len(unread) > max(np.isfinite(numbers).sum(), 20) / 20 or (unread and np.isnan(numbers).all()):
@@ -139,48 +221,26 @@ def _coordinates(layer: Layer, name: str) -> np.ndarray:
     return numbers
 
 
-def _coordinate(text: str) -> float:
-    # Degrees have no thousands, so a comma is a decimal one.
-    text = text.replace(",", ".")
-    try:
-        return float(text if text.isascii() else unicodedata.normalize("NFKC", text))
-    except ValueError:
-        angle = _ANGLE.fullmatch(text.strip().replace("−", "-").replace("–", "-"))
-    if not angle:
-        return np.nan
-    size = float(angle["degrees"]) + float(angle["minutes"] or 0) / 60 + float(angle["seconds"] or 0) / 3600
-    negative = angle["sign"] == "-" or (angle["before"] or angle["after"] or "").upper() in ("S", "W")
-    return -size if negative else size
-
-
-def _from_wkt(layer: Layer) -> Layer:
-    for name in coordinate_fields(layer.columns):
-        texts = np.array([text.removeprefix("SRID=4326;") or None for text in layer.texts(name)], object)
-        shapes = shapely.from_wkt(texts, on_invalid="ignore")
-        if not shapely.is_missing(shapes).all() or not len(shapes):
-            columns = {other: values for other, values in layer.columns.items() if other != name}
-            drawn = replace(layer, geometry=shapes, columns=columns)
-            return _with_crs(drawn, shapely.get_coordinates(shapes), (name,))
-    fields = ", ".join(f"'{name}'" for name in layer.columns) or "none"
-    hint = " If that is a title, delete the lines above the header." if len(layer.columns) == 1 else ""
-    raise GeoTopoError(
-        f"Layer '{layer.name}' has no geometry and no coordinate columns. Its fields are: {fields}.{hint} "
-        "Give it a header with two columns named 'lon' and 'lat', in WGS 84 degrees."
-    )
+def _are_within(xy: np.ndarray, x: float, y: float) -> bool:
+    """Whether most coordinates are no larger."""
+    size = np.abs(xy[np.isfinite(xy[:, 0])])
+    return bool(2 * np.count_nonzero((size[:, 0] <= x) & (size[:, 1] <= y)) >= len(size))
 
 
 def _with_crs(layer: Layer, xy: np.ndarray, fields: tuple[str, ...]) -> Layer:
     """The layer in WGS 84 unless it has a coordinate system. Then most coordinates must be degrees."""
     if layer.crs:
         return layer
-    size = np.abs(xy[np.isfinite(xy[:, 0])])
-    if 2 * np.count_nonzero((size[:, 0] <= 360) & (size[:, 1] <= 90)) >= len(size):
+    if _are_within(xy, 360, 90):
         return replace(layer, crs=WGS84)
-    if 2 * np.count_nonzero((size[:, 0] <= 90) & (size[:, 1] <= 180)) >= len(size):
+    if _are_within(xy, 90, 180):
         raise swapped(layer)
+    if layer.path and (stated := layer.path.with_suffix(".prj")).exists():
+        return replace(layer, crs=read_crs(stated.read_text(encoding="latin-1")).to_string())
     x, y = xy[np.nanargmax(np.abs(xy).sum(axis=1))]
     raise GeoTopoError(
         f"Layer '{layer.name}' has coordinates such as {x:.10g}, {y:.10g} in "
         f"{' and '.join(map(repr, fields))}. They are not degrees, and a table does not say its coordinate "
-        "system (CRS). Add it to QGIS as delimited text with its CRS, or give longitude and latitude."
+        f"system (CRS). State it, as in '{layer.path.name if layer.path else 'table.csv'}|crs=EPSG:3067', "
+        "with crs= in Python or as the layer's CRS in QGIS."
     )

@@ -1,85 +1,83 @@
 """Geometry to and from WKB, keeping the curves and measures that shapely cannot hold."""
 
 import weakref
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
+import pyarrow as pa
 import shapely
 
-from .arrow import byte_runs, from_arrow
+from ..arrays import objects
+from ..progress import Progress
 
 _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 _PLAIN_TYPES = [kind + z for kind in range(1, 7) for z in (0, 1000, 0x80000000)]
+_MULTI = {0: (4, shapely.multipoints), 1: (5, shapely.multilinestrings), 3: (6, shapely.multipolygons)}
+_PARSED_AT_ONCE = 50_000
 # What a file held for each geometry that had to be simplified, for as long as that geometry lives.
 _originals: dict[int, bytes] = {}
 
 
-def read_points(array: Any) -> np.ndarray | None:
-    """(n, 2) coordinates, without making any geometry, if an Arrow array holds nothing but flat points."""
-    offsets, data = byte_runs(array)
-    sizes = np.diff(offsets)
-    if not ((sizes == _POINT.itemsize) | (sizes == 0)).all():
-        return None
-    return _coordinates(data[offsets[0] : offsets[-1]].view(_POINT), sizes > 0)
-
-
-def points_of(wkb: Sequence[bytes | None]) -> np.ndarray | None:
-    """The same for a list of geometries."""
-    if {len(each) for each in wkb if each} != {_POINT.itemsize}:
-        return None
-    points = np.frombuffer(b"".join(filter(None, wkb)), _POINT)
-    return _coordinates(points, np.fromiter(map(bool, wkb), bool, len(wkb)))
-
-
-def read_shapes(array: Any) -> np.ndarray:
-    """Geometries, with None for broken ones, and still as bytes those that GDAL must simplify first."""
-    offsets, data = byte_runs(array)
-    shapes, rows = from_arrow(array), np.flatnonzero(np.diff(offsets) > 4)
+def read(
+    wkb: pa.ChunkedArray, straightened: Callable[[np.ndarray], Sequence[bytes | None]], progress: Progress
+) -> np.ndarray:
+    """A Layer's geometry. `straightened` gives the WKB of some rows without curves."""
+    array = wkb.cast(pa.large_binary()).combine_chunks()
+    offsets = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1)
+    data = np.frombuffer(array.buffers()[2] or b"", np.uint8)[: offsets[-1]]
+    rows = np.flatnonzero(np.diff(offsets) > 4)
     types = data[offsets[rows, None] + np.arange(1, 5)].view("<u4").ravel()
-    plain = np.ones(len(shapes), bool)
-    plain[rows] = np.isin(types, _PLAIN_TYPES)
-    shapes[plain] = parse(shapes[plain])
-    return shapes
-
-
-def simplified(originals: np.ndarray, plain_wkb: np.ndarray) -> np.ndarray:
-    """The geometries of `plain_wkb`, for which `to_wkb` will give `originals`."""
-    shapes = parse(plain_wkb)
-    for shape, original in zip(shapes, originals, strict=True):
+    if (types == 1).all() and len(data) == _POINT.itemsize * len(rows):
+        # Bare coordinates are ten times quicker than shapely's points.
+        xy = np.full((len(array), 2), np.nan)
+        xy[rows] = data.view(_POINT)["xy"]
+        return xy
+    shapes, unusual = array.to_numpy(zero_copy_only=False), rows[~np.isin(types, _PLAIN_TYPES)]
+    originals = shapes[unusual]
+    if len(unusual):
+        shapes[unusual] = objects(straightened(unusual))
+    for part in progress.slices(len(shapes), _PARSED_AT_ONCE):
+        with np.errstate(invalid="ignore"):
+            shapes[part] = shapely.from_wkb(shapes[part], on_invalid="ignore")
+    for shape, original in zip(shapes[unusual], originals, strict=True):
         if shape is not None:
             _originals[id(shape)] = original
             weakref.finalize(shape, _originals.pop, id(shape))
     return shapes
 
 
-def has_originals(shapes: np.ndarray) -> bool:
-    return bool(_originals) and any(id(shape) in _originals for shape in shapes)
+def write(geometry: np.ndarray, as_read: bool = True) -> tuple[np.ndarray, set[int]]:
+    """The WKB of a Layer's geometry, and the ISO codes of its types.
 
-
-def to_wkb(geometry: np.ndarray) -> np.ndarray:
-    """WKB of a Layer's geometry, with None where it is missing."""
+    Single parts among multipart shapes become multipart. Most formats refuse a coordinate that is no number,
+    so such a shape becomes None.
+    """
     if geometry.ndim == 2:
         points = np.ones(len(geometry), _POINT)
         points["xy"] = geometry
         wkb = points.view(f"V{_POINT.itemsize}").astype(object)
         wkb[~np.isfinite(geometry).all(axis=1)] = None
-        return wkb
-    wkb = shapely.to_wkb(geometry, output_dimension=3)
-    if has_originals(geometry):
-        wkb[:] = [_originals.get(id(shape), plain) for shape, plain in zip(geometry, wkb, strict=True)]
-    return wkb
+        return wkb, {1}
+    shapes = finite(geometry)
+    originals = [_originals.get(id(shape)) for shape in shapes] if _originals and as_read else []
+    types = shapely.get_type_id(shapes)
+    for single, (multi, make) in _MULTI.items():
+        if set(np.unique(types)) - {-1} == {single, multi}:
+            shapes[types == single] = make(shapes[types == single, None])
+    wkb = shapely.to_wkb(shapes, output_dimension=3, byte_order=1, flavor="iso")
+    if any(originals):
+        wkb[:] = [original or plain for original, plain in zip(originals, wkb, strict=True)]
+    heads = {each[:5] for each in wkb if each}
+    return wkb, {int.from_bytes(head[1:], "little" if head[0] else "big") for head in heads}
 
 
-def _coordinates(points: np.ndarray, present: np.ndarray) -> np.ndarray | None:
-    if not ((points["order"] == 1) & (points["type"] == 1)).all():
-        return None
-    xy = np.full((len(present), 2), np.nan)
-    xy[present] = points["xy"]
-    return xy
+def finite(shapes: np.ndarray) -> np.ndarray:
+    xy, rows = shapely.get_coordinates(shapes, return_index=True)
+    shapes = shapes.copy()
+    shapes[rows[~np.isfinite(xy.sum(axis=1))]] = None
+    return shapes
 
 
-def parse(wkb: np.ndarray) -> np.ndarray:
-    """Geometries, with None for broken ones."""
-    with np.errstate(invalid="ignore"):
-        return shapely.from_wkb(wkb, on_invalid="ignore")
+def common_type(codes: set[int]) -> int:
+    """The one code for a layer of these types, or 0 if there is none. Flat shapes fit among raised ones."""
+    return max(codes) if len({code % 1000 for code in codes}) == 1 else 0

@@ -1,142 +1,155 @@
 """Layers into files, each format with what it needs to lose nothing."""
 
+import re
 import sqlite3
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyogrio
 import shapely
 
 from ..arrays import objects
-from ..defaults.files import SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES
-from ..errors import GeoTopoError
+from ..defaults.files import LONG_FIELDS, SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES
+from ..errors import Cancelled, GeoTopoError
 from ..layer import Layer
+from ..progress import Progress
 from ..spatial.ground import WGS84, read_crs, to_lonlat
-from . import delimited, formats, geopackage, wkb
-from .arrow import byte_runs, time_zone, to_arrow, to_table
-from .atomic import PathLike, atomic_path, check_output, styles_an_input, unwritable
+from . import gdal, geopackage, parquet, wkb
+from .arrow import BATCH_ROWS, time_zone, to_arrow
+from .atomic import PathLike, atomic_path, check_output, hidden_draft, styles_an_input, unwritable
+from .delimited import guarded
 from .fields import unique_names
-from .gdal import GDAL_ERRORS, checked
-from .spreadsheet import guarded
-from .tables import coordinate_fields
+from .tables import WKT_FIELD, located
 
-_DRIVERS = {
-    ".gpkg": "GPKG",
-    ".shp": "ESRI Shapefile",
-    ".geojson": "GeoJSON",
-    ".fgb": "FlatGeobuf",
-    ".csv": "CSV",
-}
-_TYPE_NAMES = {
-    0: "Point",
-    1: "LineString",
-    3: "Polygon",
-    4: "MultiPoint",
-    5: "MultiLineString",
-    6: "MultiPolygon",
-}
-_MULTI = {0: (4, shapely.multipoints), 1: (5, shapely.multilinestrings), 3: (6, shapely.multipolygons)}
-_WRITE_ERRORS = (*GDAL_ERRORS, pyogrio.errors.CRSError, sqlite3.Error)
+_DRIVERS = {".kml": "KML", ".json": "GeoJSON", **dict.fromkeys(parquet.SUFFIXES, "Parquet")}
+_TYPE_NAMES = ("Unknown", "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon")
+_ERRORS = (*gdal.ERRORS, pyogrio.errors.CRSError, sqlite3.Error)
 
 
-def _check_format(path: PathLike) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in _DRIVERS:
-        raise GeoTopoError(f"The format of '{path}' is not known. End its name in {', '.join(_DRIVERS)}.")
-    return suffix
+def driver_for(path: PathLike) -> str:
+    suffix, driver = Path(path).suffix.lower(), None
+    with suppress(ValueError):
+        driver = _DRIVERS.get(suffix) or pyogrio.detect_write_driver(f"layer{suffix}")
+    # These take no fields, or are folders, which cannot be put in place in one step.
+    if driver is None or driver in ("DXF", "DGN", "PDF", "OpenFileGDB", "FileGDB"):
+        raise GeoTopoError(
+            f"GeoTopo cannot write '{path}'. End its name in .gpkg, .parquet, .fgb, .geojson, .shp or .csv."
+        )
+    return driver
 
 
-def write_file(
-    layer: Layer, path: PathLike, table: str | None, qml: str | None, inputs: Iterable[PathLike | None]
-) -> None:
-    suffix, target, sources = _check_format(path), check_output(path), [*inputs, layer.path]
+@contextmanager
+def staged(
+    layer: Layer,
+    path: PathLike,
+    table: str | None,
+    qml: str | None,
+    inputs: Iterable[PathLike | None],
+    progress: Progress,
+) -> Iterator[str | None]:
+    """Write a draft, which takes its place if the block ends without an error. Gives the style as stored."""
+    driver, target, inputs = driver_for(path), check_output(path), list(inputs)
     if layer.geometry is None:
-        formats.check_holds_tables(path)
         qml = None
-    layer = formats.writable(layer)
+        if driver in ("ESRI Shapefile", "FlatGeobuf"):
+            raise GeoTopoError(f"'{path}' would be a table without geometry. End its name in .gpkg or .csv.")
+    if driver == "GPKG":
+        with _checked(path):
+            if table is None or table.lower() in geopackage.tables_in(target):
+                check_output(path, inputs)
+        table = table or target.stem
+        with hidden_draft(target) as draft:
+            with _checked(path):
+                _write(layer, draft, progress, driver=driver, layer=table, **_for_geopackage(layer))
+                geopackage.finish(draft, table, len(layer), qml)
+            yield qml
+            with _checked(path):
+                geopackage.publish(draft, target, table, qml)
+        return
+    options: dict[str, Any] = {"driver": driver}
+    if driver == "ESRI Shapefile":
+        layer, options["encoding"] = _for_shapefile(layer, path), "UTF-8"
+        qml = qml and re.sub(rf"\b({'|'.join(LONG_FIELDS)})\b", lambda name: _cut(name[0]), qml)
+    elif driver == "CSV":
+        layer = _for_csv(layer)
+    elif driver == "FlatGeobuf":
+        # Its index would reorder the rows, and drop those without geometry.
+        options["layer_options"] = {"SPATIAL_INDEX": "NO"}
+    elif driver == "GeoJSON" and layer.crs and not read_crs(layer.crs).to_epsg():
+        layer = _in_degrees(layer)  # it can name a coordinate system only by its code
+    with atomic_path(target, inputs=inputs) as draft:
+        with _checked(path):
+            _write(layer, draft, progress, **options)
+        if qml and not styles_an_input(target, inputs):
+            draft.with_suffix(".qml").write_text(qml, encoding="utf-8")
+        yield qml
+
+
+def cannot_mix(path: PathLike) -> GeoTopoError:
+    return GeoTopoError(f"'{path}' cannot mix points, lines and polygons. Write a .gpkg file.")
+
+
+@contextmanager
+def _checked(path: PathLike) -> Iterator[None]:
     try:
-        if suffix == ".gpkg":
-            _write_geopackage(layer, target, table, qml, sources)
-            return
-        with atomic_path(target, inputs=sources) as draft:
-            if suffix == ".shp":
-                _write(_for_shapefile(layer, target), draft, encoding="UTF-8")
-            elif suffix == ".csv":
-                _write(_for_csv(layer), draft)
-            elif suffix == ".fgb":
-                _write(layer, draft, layer_options=formats.FLATGEOBUF_OPTIONS)
-            else:
-                # GeoJSON can name a coordinate system only by its code.
-                _write(layer if not layer.crs or read_crs(layer.crs).to_epsg() else _in_degrees(layer), draft)
-            if qml and not styles_an_input(target, sources):
-                draft.with_suffix(".qml").write_text(qml, encoding="utf-8")
-    except _WRITE_ERRORS as error:
+        yield
+    except _ERRORS as error:
         raise unwritable(path, error) from error
 
 
-def _write_geopackage(
-    layer: Layer, path: Path, table: str | None, qml: str | None, inputs: list[PathLike | None]
-) -> None:
-    is_added = table is not None and table.lower() not in geopackage.tables_in(path)
-    table = table or path.stem
-    with atomic_path(path, inputs=() if is_added else inputs) as draft:
-        geopackage.copy_for_writing(path, draft, table)
-        # A field called fid stays an ordinary field, so its values may repeat.
-        key, geometry = unique_names(["fid", "geom"], taken=layer.columns)
-        _write(
-            layer,
-            draft,
-            layer=table,
-            dataset_options={"VERSION": "1.2"},
-            layer_options={"FID": key, "GEOMETRY_NAME": geometry, "OVERWRITE": "YES"},
-        )
-        with geopackage.connected(draft) as query:
-            geopackage.store_style(query, table, qml)
-
-
-def _write(data: Layer, draft: Path, /, **options: Any) -> None:
-    names, columns = unique_names(data.columns), list(data.columns.values())
+def _write(data: Layer, draft: Path, progress: Progress, /, **options: Any) -> None:
+    names, columns = (
+        unique_names(data.columns),
+        list(map(to_arrow, progress.part(0, 0.1).each(data.columns.values()))),
+    )
+    is_parquet, drawn = options["driver"] == "Parquet", None
     if data.geometry is not None:
-        geometry, options["geometry_type"] = _of_one_type(data.geometry)
-        options["geometry_name"] = unique_names(["geometry"], taken=names)[0]
+        shapes, types = wkb.write(data.geometry, as_read=not is_parquet)
+        height, kind = divmod(wkb.common_type(types), 1000)
+        is_plain = height < 2 and kind < len(_TYPE_NAMES)
+        options["geometry_type"] = _TYPE_NAMES[kind] + " Z" * height if is_plain else "Unknown"
+        options["geometry_name"] = drawn = unique_names(["geometry"], taken=names)[0]
         options["crs"] = read_crs(data.crs).to_wkt() if data.crs else None
-        names.append(options["geometry_name"])
-        columns.append(wkb.to_wkb(geometry))
-    table = to_table(names, columns, len(data), ends_in_wkb=data.geometry is not None)
+        names, columns = [*names, drawn], [*columns, pa.array(shapes, pa.large_binary())]
+    table, stops = pa.table(columns, names), []
+    if is_parquet:
+        return parquet.write_parquet(table, draft, drawn, data.crs)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        try:
+            yield from progress.part(0.1, 1).each(table.to_batches(BATCH_ROWS))
+        except (Cancelled, KeyboardInterrupt) as stop:  # GDAL would report it as an error of its own
+            stops.append(stop)
+
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
-        checked(
-            lambda: pyogrio.raw.write_arrow(table, draft, driver=_DRIVERS[draft.suffix.lower()], **options)
-        )
+        pyogrio.write_arrow(pa.RecordBatchReader.from_batches(table.schema, batches()), draft, **options)
+    if stops:
+        raise stops[0]
+    return None
 
 
-def _of_one_type(geometry: np.ndarray) -> tuple[np.ndarray, str]:
-    """The geometry and GDAL's name for its type. Single parts among multipart shapes become multipart."""
-    if geometry.ndim == 2:
-        return geometry, "Point"
-    if wkb.has_originals(geometry):
-        return geometry, "Unknown"
-    types = shapely.get_type_id(geometry)
-    found = set(np.unique(types[types >= 0]).tolist())
-    for single, (multi, make) in _MULTI.items():
-        if found == {single, multi}:
-            geometry, found = geometry.copy(), {multi}
-            geometry[types == single] = make(geometry[types == single, None])
-    if len(found) != 1 or not found <= _TYPE_NAMES.keys():
-        return geometry, "Unknown"
-    return geometry, _TYPE_NAMES[found.pop()] + (" Z" if shapely.has_z(geometry).any() else "")
+def _for_geopackage(layer: Layer) -> dict[str, Any]:
+    """A field called fid is the key only if that neither reorders the rows nor refuses one."""
+    ids = layer.columns.get("fid", np.empty(0))
+    is_key = ids.dtype.kind == "i" and not np.ma.is_masked(ids) and (np.diff(ids, prepend=-1) > 0).all()
+    others = [name for name in layer.columns if not (is_key and name == "fid")]
+    key, geometry = unique_names(["fid", "geom"], taken=others)
+    return {"dataset_options": {"VERSION": "1.2"}, "layer_options": {"FID": key, "GEOMETRY_NAME": geometry}}
 
 
 def _in_degrees(layer: Layer) -> Layer:
     if not layer.crs or read_crs(layer.crs).equals(WGS84, ignore_axis_order=True):
         return layer
-    return replace(
-        layer, geometry=shapely.transform(layer.shapes(), lambda xy: to_lonlat(xy, layer.crs)), crs=WGS84
-    )
+    shapes = shapely.transform(wkb.finite(layer.shapes()), lambda xy: to_lonlat(xy, layer.crs))
+    return replace(layer, geometry=shapes, crs=WGS84)
 
 
 def _for_csv(layer: Layer) -> Layer:
@@ -145,29 +158,44 @@ def _for_csv(layer: Layer) -> Layer:
         guarded(name): objects(list(map(guarded, values.tolist()))) if values.dtype.kind in "OU" else values
         for name, values in layer.columns.items()
     }
-    if layer.geometry is not None and not _holds_its_points(layer):
-        text = shapely.to_wkt(_in_degrees(layer).shapes(), rounding_precision=-1)
-        names = unique_names(columns, taken=[formats.WKT_FIELD])
-        columns = {formats.WKT_FIELD: text, **dict(zip(names, columns.values(), strict=True))}
+    if layer.geometry is not None and not _is_in_its_columns(layer):
+        text = shapely.to_wkt(wkb.finite(_in_degrees(layer).shapes()), rounding_precision=-1)
+        names = unique_names(columns, taken=[WKT_FIELD])
+        columns = {WKT_FIELD: text, **dict(zip(names, columns.values(), strict=True))}
     return Layer(layer.name, columns=columns)
 
 
-def _holds_its_points(layer: Layer) -> bool:
-    """Whether the layer is a table that was located by its own columns."""
-    is_table = layer.path is not None and layer.path.suffix.lower() in delimited.SUFFIXES
-    return is_table and len(coordinate_fields(layer.columns)) > 1
+def _is_in_its_columns(layer: Layer) -> bool:
+    """Whether the layer is a table that was located by its own columns, and has not moved since."""
+    is_table = layer.path is not None and {".csv", ".tsv", ".txt"} & set(layer.path.suffixes)
+    if not is_table or layer.geometry is None or layer.geometry.ndim == 1:
+        return False
+    try:
+        own = located(Layer(layer.name, columns=layer.columns)).centres()
+    except GeoTopoError:
+        return False
+    return np.array_equal(own, _in_degrees(layer).centres(), equal_nan=True)
 
 
-def _for_shapefile(layer: Layer, path: Path) -> Layer:
+def _for_shapefile(layer: Layer, path: PathLike) -> Layer:
     dimensions = shapely.get_dimensions(layer.shapes())
     if len(np.unique(dimensions[dimensions >= 0])) > 1:
-        raise formats.cannot_mix(path)
+        raise cannot_mix(path)
     columns = [_for_dbase(values) for values in layer.columns.values()]
     for name, values in zip(layer.columns, columns, strict=True):
         if values.dtype.kind in "OU" and not _fits_dbase(to_arrow(values)):
-            raise formats.too_long_for_shapefile(path, name)
-    names = unique_names(layer.columns, max_bytes=SHAPEFILE_NAME_BYTES)
+            raise GeoTopoError(
+                f"The shapefile '{path}' would cut the field '{name}' short: it takes text of at most "
+                f"{SHAPEFILE_TEXT_BYTES} bytes. Write a .gpkg file."
+            )
+    # Each of GeoTopo's long names has its short one to itself, even where the layer lacks that field.
+    names = [_cut(name) if name in LONG_FIELDS else name for name in layer.columns]
+    names = unique_names(names, set(map(_cut, LONG_FIELDS)) - set(names), SHAPEFILE_NAME_BYTES)
     return replace(layer, columns=dict(zip(names, columns, strict=True)))
+
+
+def _cut(name: str) -> str:
+    return name[:SHAPEFILE_NAME_BYTES]
 
 
 def _for_dbase(values: np.ndarray) -> np.ndarray:
@@ -180,7 +208,7 @@ def _for_dbase(values: np.ndarray) -> np.ndarray:
     return values
 
 
-def _fits_dbase(array: Any) -> bool:
-    if array.schema.format == "U":
-        return np.diff(byte_runs(array)[0]).max(initial=0) <= SHAPEFILE_TEXT_BYTES
-    return array.schema.format != "Z"
+def _fits_dbase(array: pa.Array) -> bool:
+    if pa.types.is_large_string(array.type):
+        return (pc.max(pc.binary_length(array)).as_py() or 0) <= SHAPEFILE_TEXT_BYTES
+    return not pa.types.is_binary(array.type)

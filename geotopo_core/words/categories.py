@@ -4,16 +4,20 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from ..defaults import streets as defaults
+from ..defaults.files import CLOSED_VENUES
 from ..errors import GeoTopoError
-from ..layer import Layer
+from ..layer import Layer, fold_name
 from ..progress import Progress
 from .modality import ItemWords, Modality, codes_of, count_matrix, spelling_key
+
+_CLOSED_REQUESTS = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +30,49 @@ class Categories(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         items = self._items(progress, self.field)
-        return ItemWords(items, *_one_word_each(items.texts(self.field)), recipe={"field": self.field})
+        # A model from before values were taken apart knows "cafe;bar" as one word.
+        whole = recipe is not None and "in_parts" not in recipe
+        words = _one_word_each(items.texts(self.field)) if whole else _label_words(items, self.field)
+        return ItemWords(
+            items,
+            *words,
+            recipe={"field": self.field} | ({} if whole else {"in_parts": True}),
+            set_aside={"closed for good": _closed(items)},
+        )
+
+
+def _label_words(items: Layer, field: str) -> tuple[sparse.csr_matrix, list[str]]:
+    """Each distinct label of an item once."""
+    labels = items.labels(field)
+    codes, vocabulary = categories_of(list(chain.from_iterable(labels)))
+    counts = count_matrix(codes, list(map(len, labels)), len(vocabulary))
+    counts.sum_duplicates()
+    return counts.sign(), vocabulary
+
+
+def _closed(items: Layer) -> np.ndarray:
+    closed = np.zeros(len(items), bool)
+    for name in (name for name in items.columns if fold_name(name) in CLOSED_VENUES):
+        codes, values = codes_of(items.texts(name))
+        meant = CLOSED_VENUES[fold_name(name)]
+        says = [any(map(str.isdigit, each)) if meant is None else fold_name(each) in meant for each in values]
+        found = np.append(says, False).astype(bool)[codes]
+        # Service requests have a closing date too, and unlike venues nearly all of them.
+        if (
+            meant
+            or found.sum() < _CLOSED_REQUESTS * len(found)
+            or any(other.startswith("fsq_") for other in items.columns)
+        ):
+            closed |= found
+    return closed
 
 
 def field_words(streets: Layer, field: str, recipe: dict[str, Any] | None = None) -> ItemWords:
     """One word per street. A measure such as a width becomes the range that it lies in."""
     values = streets.texts(field)
+    if any(value[:1] in ("[", "{") for value in set(values)):
+        # OSMnx lists the classes of the ways that it has joined.
+        values = [";".join(sorted(set(labels))) for labels in streets.labels(field)]
     breaks = _breaks(streets, field, values) if recipe is None else recipe["breaks"]
     if breaks:
         numbers = streets.numbers(field)

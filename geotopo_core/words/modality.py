@@ -16,7 +16,7 @@ from scipy import sparse
 from ..defaults import streets as defaults
 from ..files.layers import read_layer, split_address
 from ..files.tables import located
-from ..layer import RADIUS, Layer
+from ..layer import RADIUS, CrsLike, Layer
 from ..options import check_number
 from ..progress import Progress
 
@@ -60,6 +60,7 @@ class Modality(ABC):
     item with no such street goes to the nearest one within `fallback_distance`.
     An item with a `gt_radius_m` is shared among the streets inside it, and left out above `max_radius`.
     A word is dropped if it occurs on fewer than `min_streets` streets.
+    `encoding` and `crs` state what the file does not, as in `read_layer`.
     """
 
     kind: ClassVar[str]
@@ -75,6 +76,8 @@ class Modality(ABC):
     max_radius: float = defaults.MAX_RADIUS_M
     nearest: bool = False
     min_streets: int = 1
+    encoding: str | None = None
+    crs: CrsLike | None = None
 
     def __post_init__(self) -> None:
         for option in ("weight", "max_distance", "fallback_distance", "max_radius"):
@@ -96,7 +99,10 @@ class Modality(ABC):
         return radii(layer) > self.max_radius
 
     def _items(self, progress: Progress, *fields: str | None) -> Layer:
-        return located(read_layer(self.source, columns=[name for name in fields if name], progress=progress))
+        columns = [name for name in fields if name]
+        return located(
+            read_layer(self.source, columns=columns, encoding=self.encoding, crs=self.crs, progress=progress)
+        )
 
 
 def radii(layer: Layer) -> np.ndarray:

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..defaults import streets as defaults
+from ..layer import Layer
 from ..options import listed
 from ..progress import Progress
+from ..values import structure
 from .modality import ItemWords, Modality, codes_of
 from .tokens import count_words, languages_in, stop_words_of, words_of
 
@@ -34,7 +37,7 @@ class Text(Modality):
         items = self._items(progress.part(0, 0.3), self.field, self.author)
         groups = {"one author": codes_of(items.texts(self.author))[0]} if self.author else {}
         counts, vocabulary, groups["one template"] = count_words(
-            items.texts(self.field), progress.part(0.3, 1)
+            _texts(items, self.field), progress.part(0.3, 1)
         )
 
         recipe = recipe or self._recipe(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
@@ -54,3 +57,11 @@ class Text(Modality):
     def _recipe(self, vocabulary: list[str], totals: np.ndarray) -> dict[str, Any]:
         languages = languages_in(vocabulary, totals) if self.languages is None else self.languages
         return {"languages": listed(languages), "stop_words": words_of(" ".join(listed(self.stop_words)))}
+
+
+def _texts(items: Layer, field: str) -> list[str]:
+    """Of an object, such as Overture's `names`, the main member without the names of the others."""
+    texts = items.texts(field)
+    if all(isinstance(structure(text), dict) for text in islice(filter(None, texts), 20)):
+        return [" ".join(labels) for labels in items.labels(field)]
+    return texts

@@ -15,14 +15,18 @@ from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
 from .modality import count_matrix, numbering
 
-# Links and handles end at the first non-ASCII character, since unspaced text follows them directly.
+_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Unspaced text follows a link or a handle directly, so it belongs to one only after a mark such as / or _.
+_SPACED = rf"[\w--[{_UNSPACED_SCRIPTS}]]"
+_PART = rf"(?:{_SPACED}+(?:(?<=_)\w+)?|\w+)"
 _LINK_OR_HANDLE = regex.compile(
-    r"(?:https?://|\bwww\.|\b[a-z0-9][a-z0-9.-]{0,60}\.[a-z]{2,6}/)[!-~]*"
-    r"|\b[a-z0-9._+-]{1,64}@[a-z0-9-]+\.[a-z][a-z.]+"
-    r"|@[a-z0-9_]+(?:[.@][a-z0-9_]+)*"
+    rf"(?:https?://|www\.|{_SPACED}[{_SPACED}.\-]{{0,60}}\.[a-z]{{2,6}}/)(?:[!-~{_SPACED}]|(?<=[/=@_.\-])\w+)*"
+    rf"|[\w.'%+\-]{{1,64}}@[\w\-]+(?:\.{_PART}(?:-+{_PART})*)+"
+    rf"|@[.\-]*{_PART}(?:[.@'·・\-]+{_PART})*",
+    regex.V1,
 )
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c]*(?:'\p{L}+)*")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_UNSPACED = regex.compile(f"[{_UNSPACED_SCRIPTS}]")
 _SYLLABLE_WORD = regex.compile(r"[\p{Han}\p{Hangul}]")
 _INVISIBLE = str.maketrans({"’": "'", "\ufe0f": None, "\u00ad": None, "\u200d": None})
 

@@ -10,7 +10,6 @@ from qgis.core import (
     QgsDataSourceUri,
     QgsException,
     QgsExpressionContext,
-    QgsFeature,
     QgsProcessingUtils,
     QgsProviderConnectionException,
     QgsProviderRegistry,
@@ -21,7 +20,6 @@ from qgis.core import (
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.files.atomic import unwritable
-from geotopo_core.files.geopackage import quoted
 from geotopo_core.progress import Progress
 
 from ..translation import tr
@@ -30,10 +28,7 @@ from .project_layers import replaced_layers
 from .sources import Source
 
 if TYPE_CHECKING:
-    from .features import Features
-
-
-_ROWS_PER_REPORT = 5_000
+    from geotopo_core.layer import Layer
 
 
 class TableDestination(Destination):
@@ -68,10 +63,12 @@ class TableDestination(Destination):
             raise GeoTopoError(message)
 
     def replaces(self, source: Source) -> bool:
-        return _table_of(QgsDataSourceUri(source.layer.source())) == _table_of(self.uri)
+        return source.layer is not None and _table_of(QgsDataSourceUri(source.layer.source())) == _table_of(
+            self.uri
+        )
 
     @contextmanager
-    def staging(self) -> Iterator[None]:
+    def _staging(self) -> Iterator[None]:
         try:
             yield
             self._swap()
@@ -82,24 +79,25 @@ class TableDestination(Destination):
                 raise unwritable(self.table, error) from error
             raise
 
-    def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
-        from geotopo_core.files.formats import cannot_mix
+    def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
+        from geotopo_core.files.writing import cannot_mix
 
-        from .writing import add_features, fields_of
+        from .features import Features
 
-        if features.is_mixed:
+        if (features := Features(layer)).is_mixed:
             raise cannot_mix(self.table)
-        if not features.has_geometry:
+        if layer.geometry is None:
             self.uri.setGeometryColumn("")
+        self.enter_context(self._staging())
         draft = QgsDataSourceUri(self.uri)
         draft.setTable(self.draft)
         exporter = QgsVectorLayerExporter(
-            draft.uri(False), self.provider, fields_of(features), features.wkb_type, features.crs
+            draft.uri(False), self.provider, features.fields, features.wkb_type, features.crs
         )
         try:
             if exporter.errorCode():
                 raise unwritable(self.table, exporter.errorMessage())
-            add_features(exporter, features, self.table, progress)
+            features.add_to(exporter, self.table, progress)
         finally:
             del exporter
         self.address = QgsProcessingUtils.encodeProviderKeyAndUri(self.provider, self.uri.uri(False))
@@ -118,7 +116,8 @@ class TableDestination(Destination):
     def _rename(self, old: str, new: str) -> None:
         if self.provider == "spatialite":
             # QGIS's own way leaves triggers that look for the old name, and refuse every later edit.
-            self.connection.executeSql(f"SELECT RenameTable('main', {quoted(old)}, {quoted(new)})")
+            old, new = (name.replace("'", "''") for name in (old, new))
+            self.connection.executeSql(f"SELECT RenameTable('main', '{old}', '{new}')")
         else:
             self.connection.renameVectorTable(self.schema, old, new)
 
@@ -134,31 +133,30 @@ class AppendDestination(Destination):
             raise GeoTopoError(tr("There is no layer '{name}' to append to.").format(name=target))
 
     @contextmanager
-    def staging(self) -> Iterator[None]:
-        self.rows: list[QgsFeature] = []
+    def _staging(self, rows: list[Any]) -> Iterator[None]:
         yield
         provider = self.layer.dataProvider()
-        if not provider.addFeatures(self.rows)[0]:
+        if not provider.addFeatures(rows)[0]:
             raise unwritable(self.layer.name(), provider.lastError())
         self.layer.triggerRepaint()
 
-    def write(self, features: "Features", qml: str | None, progress: Progress) -> None:
-        from .writing import fields_of
+    def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
+        from .features import Features
 
+        features = Features(layer)
         mapping = self.value.remappingDefinition()
         mapping.setSourceCrs(features.crs)
         mapping.setDestinationCrs(self.layer.crs())
         mapping.setDestinationWkbType(self.layer.wkbType())
         mapping.setDestinationFields(self.layer.fields())
         expressions = QgsExpressionContext(self.context.expressionContext())
-        expressions.setFields(fields_of(features))
+        expressions.setFields(features.fields)
         mapper = QgsRemappingProxyFeatureSink(mapping, None)
         mapper.setExpressionContext(expressions)
         mapper.setTransformContext(self.context.transformContext())
-        for _, feature in zip(
-            progress.each(range(features.count), _ROWS_PER_REPORT), features.stream, strict=True
-        ):
-            self.rows += mapper.remapFeature(feature)
+        self.enter_context(
+            self._staging([row for each in features.stream(progress) for row in mapper.remapFeature(each)])
+        )
         self.address = self.target
 
 

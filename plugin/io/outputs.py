@@ -1,7 +1,7 @@
 """What kind of place each output of a run is, and the checks that come before any work."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +17,7 @@ from geotopo_core.errors import GeoTopoError
 
 from ..translation import tr
 from .databases import AppendDestination, TableDestination
-from .destinations import (
-    Destination,
-    FileDestination,
-    GeoPackageDestination,
-    LayerFileDestination,
-    TemporaryDestination,
-)
+from .destinations import Destination, FileDestination, LayerFileDestination, TemporaryDestination
 from .sources import Source, is_blank
 
 
@@ -41,13 +35,19 @@ def destinations_of(
         if definition.type() == "file" and not is_blank(parameters.get(definition.name()))
     ]
     destinations: dict[str, Destination] = {}
+    places: dict[tuple[Path, str], str] = {}
     for definition in algorithm.destinationParameterDefinitions():
         name = definition.name()
         destination = _destination(algorithm, name, parameters.get(name), context)
         if destination is not None:
             destination.check(inputs, files)
-            if isinstance(destination, FileDestination):
-                _refuse_twins(destination, destinations.values())
+            if isinstance(destination, FileDestination) and destination.path.name:
+                place = destination.path.resolve(), (destination.table or "").casefold()
+                if (first := places.setdefault(place, name)) != name:
+                    message = tr(
+                        "The outputs {first} and {second} are both '{path}'. Give each its own name."
+                    )
+                    raise GeoTopoError(message.format(first=first, second=name, path=destination.path))
             destinations[name] = destination
     return destinations
 
@@ -79,8 +79,7 @@ def _destination(
     path = Path(text).expanduser().absolute()
     if not path.suffix:
         path = path.with_suffix(f".{definition.defaultFileExtension()}")
-    kind = GeoPackageDestination if path.suffix.lower() == ".gpkg" else LayerFileDestination
-    return kind(*arguments, path=path, table=table)
+    return LayerFileDestination(*arguments, path=path, table=table)
 
 
 def _text(value: Any, context: QgsProcessingContext) -> str:
@@ -89,12 +88,3 @@ def _text(value: Any, context: QgsProcessingContext) -> str:
     if isinstance(value, QgsProperty):
         value = value.valueAsString(context.expressionContext())[0]
     return "" if is_blank(value) else str(value)
-
-
-def _refuse_twins(new: FileDestination, others: Iterable[Destination]) -> None:
-    for other in others:
-        if isinstance(other, FileDestination) and other.path.resolve() == new.path.resolve():
-            tables = {each.table.casefold() for each in (new, other)}
-            if len(tables) == 1 or not isinstance(new, GeoPackageDestination):
-                message = tr("The outputs {first} and {second} are both '{path}'. Give each its own name.")
-                raise GeoTopoError(message.format(first=other.name, second=new.name, path=new.path))

@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 from geotopo_core.errors import GeoTopoError
 
 from ..translation import tr
-from .sources import Source
+from .sources import LayerSource, Source
 from .styling import apply_style
 
 
@@ -16,7 +16,7 @@ def replaced_layers(project: QgsProject | None, replaces: Callable[[Source], boo
     """Their ids. One that is being edited is refused: its edits would later be saved onto other rows."""
     layers = project.mapLayers().values() if project else []
     vectors = (layer for layer in layers if isinstance(layer, QgsVectorLayer) and layer.isValid())
-    replaced = [layer for layer in vectors if replaces(Source(layer, layer, True))]
+    replaced = [layer for layer in vectors if replaces(LayerSource(layer))]
     for layer in replaced:
         if layer.isEditable():
             message = tr("An output would replace '{name}', which is being edited. Stop editing it first.")

@@ -1,155 +1,110 @@
-"""QGIS features as the library's Layer."""
+"""QGIS features as the library's Layer: for selections, edits, databases and all that is no plain file."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import datetime
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsFeature,
-    QgsFeatureRequest,
-    QgsField,
-    QgsGeometry,
-    QgsProcessingFeatureSource,
-    QgsWkbTypes,
-)
-from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
+import pyarrow as pa
+from osgeo import ogr
+from qgis.core import QgsFeatureRequest, QgsField, QgsGeometry, QgsProcessingFeatureSource, QgsWkbTypes
+from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
 from geotopo_core.arrays import objects
-from geotopo_core.files.formats import unwritable_rows
-from geotopo_core.files.layers import read_layer
+from geotopo_core.errors import GeoTopoError
+from geotopo_core.files import wkb
+from geotopo_core.files.addresses import Address, Garbled
+from geotopo_core.files.arrow import BATCH_ROWS, from_arrow
+from geotopo_core.files.reading import finished, read_file
 from geotopo_core.files.tables import choose_fields
-from geotopo_core.files.wkb import parse, points_of
 from geotopo_core.layer import Layer
 from geotopo_core.progress import Progress
 
-from . import geopackage_columns
-from .sources import Source
 
-BATCH = 5_000
-_SPREADSHEETS = ("CSV", "XLSX", "XLS", "ODS")
-_LAST_STRAIGHT_TYPE = 6  # multipolygon
-
-
-def read_source(source: Source, names: list[str] | None, keep: bool, progress: Progress) -> Layer:
-    crs = crs_text(source.crs)
-    has_geometry = source.wkb_type != QgsWkbTypes.Type.NoGeometry
-    if source.is_plain_file() and source.layer.dataProvider().storageType() in _SPREADSHEETS:
-        # The library's reader copes with tables as people save them, such as with a title above the header.
-        sheet = source.uri.get("layerName") or ""
-        layer = read_layer(
-            f"{source.path}|layername={sheet}", columns=None if keep else names, progress=progress
-        )
-        layer = replace(layer, name=source.name, crs=crs or layer.crs)
-        source.ids, source.kept = np.arange(1, len(layer) + 1), layer if keep else None
-        return layer
-
-    all_fields = list(source.fields)
-    chosen = choose_fields(names, not has_geometry, [field.name() for field in all_fields])
-    fields = [field for field in all_fields if field.name() in chosen]
-    by_column = geopackage_columns.can_read(source, all_fields if keep else fields)
-    if by_column:
-        source.ids, wkb, columns = geopackage_columns.read(
-            source, all_fields if keep else fields, progress.part(0, 0.5)
-        )
-    else:
-        source.ids, wkb, columns = _read_features(source, fields, keep, progress.part(0, 0.8))
-    geometry = _geometry(wkb, progress.part(0.8, 1)) if has_geometry else None
-    layer = Layer(source.name, geometry, crs, columns, source.path)
-    if keep and by_column:
-        source.kept, source.wkb = layer, objects(wkb)
-        source.wkb[unwritable_rows(geometry)] = None
-    elif isinstance(source.kept, list):
-        for row in unwritable_rows(geometry):
-            source.kept[row].clearGeometry()
-    return layer
-
-
-def _read_features(
-    source: Source, fields: list[QgsField], keep: bool, progress: Progress
-) -> tuple[np.ndarray, list[bytes | None], dict[str, np.ndarray]]:
-    indices = [source.fields.indexOf(field.name()) for field in fields]
-    request = QgsFeatureRequest() if keep else QgsFeatureRequest().setSubsetOfAttributes(indices)
-    if not source.is_whole:
+def read_features(
+    source: QgsProcessingFeatureSource,
+    address: Address,
+    wanted: list[str] | None,
+    by_id: bool,
+    progress: Progress,
+) -> tuple[Layer, np.ndarray]:
+    """The layer, and the ids of its features."""
+    ogr.SetNonLinearGeometriesEnabledFlag(True)  # pyogrio turns it off, and may share its GDAL with QGIS
+    fields, has_geometry = source.fields(), source.wkbType() != QgsWkbTypes.Type.NoGeometry
+    values: dict[int, list[Any]] = {
+        fields.indexOf(name): [] for name in choose_fields(wanted, not has_geometry, fields.names())
+    }
+    request = QgsFeatureRequest().setSubsetOfAttributes(list(values))
+    if by_id:
         # A selection would come in the order of a hash table, and the same run give other results.
         request.addOrderBy("$id")
-    ids: list[int] = []
-    wkb: list[bytes | None] = []
-    kept: list[QgsFeature] = []
-    values: list[list[Any]] = [[] for _ in fields]
-    for batch in _batches(source, request, progress):
-        ids += map(QgsFeature.id, batch)
-        wkb += [feature.geometry().asWkb().data() or None for feature in batch]
-        for index, column in zip(indices, values, strict=True):
-            column += [feature.attribute(index) for feature in batch]
-        if keep:
-            kept += batch
-    source.kept = kept if keep else None
-    columns = {field.name(): _column(field, column) for field, column in zip(fields, values, strict=True)}
-    return np.array(ids, np.int64), wkb, columns
-
-
-def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
-    if not crs.isValid():
-        return None
-    if crs.authid().startswith("EPSG:"):
-        return crs.authid()
-    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)
-
-
-def _batches(source: Source, request: QgsFeatureRequest, progress: Progress) -> Iterator[list[QgsFeature]]:
     # The library counts unusable geometry itself; QGIS's check is slow and stops at the first.
-    features = source.features.getFeatures(
-        request, QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-    )
-    total, done = max(source.features.featureCount(), 1), 0
-    while batch := list(islice(features, BATCH)):
-        done += len(batch)
-        progress(min(done / total, 1.0))
-        yield batch
+    features = source.getFeatures(request, QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks)
+    ids, shapes, count = list[int](), list[bytes | None](), source.featureCount()
+    while batch := list(islice(features, BATCH_ROWS)):
+        ids += [feature.id() for feature in batch]
+        shapes += [feature.geometry().asWkb().data() or None for feature in batch]
+        for index, column in values.items():
+            column += [feature.attribute(index) for feature in batch]
+        progress(0.8 * len(ids) / max(count, len(ids)))
+
+    columns = {fields[index].name(): _column(fields[index], column) for index, column in values.items()}
+    if address.path and any(
+        type(text) is str and "\ufffd" in text for each in values.values() for text in each
+    ):
+        _refuse_if_garbled(address, list(columns), progress.part(0.8, 0.8))
+    geometry = None
+    if has_geometry:
+        array = pa.chunked_array([shapes], pa.large_binary())
+        geometry = wkb.read(
+            array, lambda rows: [_straight(shapes[row]) for row in rows], progress.part(0.8, 1)
+        )
+    path = Path(address.path) if address.path else None
+    return finished(Layer(source.sourceName(), geometry, address.crs, columns, path)), np.array(ids, np.int64)
 
 
-def _straight(wkb: bytes | None) -> bytes | None:
-    """Shapely knows no curves."""
-    if not wkb or int.from_bytes(wkb[1:5], "little" if wkb[0] else "big") % 1000 <= _LAST_STRAIGHT_TYPE:
-        return wkb
+def _refuse_if_garbled(address: Address, fields: list[str], progress: Progress) -> None:
+    """QGIS shows a byte that it cannot decode as a question mark, which a sound file may hold too."""
+    try:
+        read_file(address, fields, progress)
+    except GeoTopoError as error:
+        if isinstance(error, Garbled):
+            raise
+
+
+def _straight(curved: bytes | None) -> bytes | None:
     geometry = QgsGeometry()
-    geometry.fromWkb(wkb)
-    return None if geometry.isNull() else geometry.constGet().segmentize().asWkb().data()
-
-
-def _geometry(wkb: list[bytes | None], progress: Progress) -> np.ndarray:
-    """Shapely objects, or bare coordinates for a layer of plain points, which is ten times quicker."""
-    if (xy := points_of(wkb)) is not None:
-        return xy
-    shapes = np.empty(len(wkb), object)
-    for part in progress.slices(len(wkb), 10 * BATCH):
-        shapes[part] = parse(objects([*map(_straight, wkb[part])]))
-    return shapes
+    geometry.fromWkb(curved)
+    if geometry.isNull():
+        return None
+    straight = geometry.constGet().segmentize()
+    straight.dropMValue()
+    return straight.asWkb().data()
 
 
 def _column(field: QgsField, values: list[Any]) -> np.ndarray:
-    kinds = set(map(type, values))
-    if kinds <= {str}:
-        return np.array(values, object)
-    if not kinds <= {int, float, bool}:
-        values = [value if type(value) is str else _plain(value) for value in values]
-        kinds = set(map(type, values)) - {type(None)}
-    if kinds in ({int}, {bool}):
-        missing = [value is None for value in values]
-        filled: np.ndarray = np.array([value or 0 for value in values], kinds.pop())
-        return np.ma.array(filled, mask=missing) if any(missing) else filled
+    values = [value if type(value) in (str, int, float) else _plain(value) for value in values]
+    kinds = set(map(type, values)) - {type(None)}
     if field.isNumeric() and kinds <= {int, float}:
-        return np.array(values, float)
-    return objects(values)
+        is_whole = kinds == {int} or (not kinds and "int" in field.typeName().lower())
+        return from_arrow(pa.array(values, pa.int64() if is_whole else pa.float64()))
+    return (
+        from_arrow(pa.array(values))
+        if kinds in ({bool}, {datetime.date}, {datetime.datetime})
+        else objects(values)
+    )
 
 
 def _plain(value: Any) -> Any:
     """A value without Qt's types. On Qt 5, NULL is an object that prints as "NULL"."""
     if hasattr(value, "isNull") and value.isNull():
         return None
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {name: _plain(member) for name, member in value.items()}
     if isinstance(value, QDate | QDateTime | QTime):
-        return value.toString(Qt.DateFormat.ISODate)
-    return value
+        kind = {QDate: datetime.date, QDateTime: datetime.datetime, QTime: datetime.time}[type(value)]
+        return kind.fromisoformat(value.toString(Qt.DateFormat.ISODateWithMs))  # type: ignore[attr-defined]
+    return value.data() if isinstance(value, QByteArray) else value

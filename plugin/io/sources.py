@@ -1,23 +1,29 @@
-"""The input layers of a run, and the files that they come from."""
+"""The input layers of a run. The library reads plain files, and QGIS all else."""
 
+import codecs
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     NULL,
-    QgsFeature,
+    QgsCoordinateReferenceSystem,
     QgsFeatureSource,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
     QgsProviderRegistry,
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
 
+from geotopo_core.defaults.files import READ_WITHOUT_QGIS
 from geotopo_core.errors import GeoTopoError
+from geotopo_core.files.addresses import Address
 from geotopo_core.files.geopackage import STYLES
 from geotopo_core.progress import Progress
 
@@ -28,103 +34,153 @@ if TYPE_CHECKING:
 
 
 class Source:
-    """`features` honours the selection and the filters; `layer` is the whole layer behind them."""
+    """A file that QGIS need not open."""
 
-    def __init__(self, features: QgsFeatureSource, layer: QgsVectorLayer, is_whole: bool) -> None:
-        self._features, self._layer, self.is_whole = features, layer, is_whole
-        # Copies, since the user may remove the layer once it has been read.
-        self.name, self.fields = layer.name(), features.fields()
-        self.wkb_type, self.crs = features.wkbType(), features.sourceCrs()
-        self.kept: list[QgsFeature] | Layer | None = None
-        self.wkb: Any = None  # the untouched geometry of a kept Layer, as an array
-        self.ids: Any = None  # the features' ids as an array, once they are read
-        self.uri = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-        self.path = Path(self.uri["path"]) if self.uri.get("path") else None
+    layer: QgsVectorLayer | None = None
+    kept: "Layer"  # all of it, once it has been read with `keep`
+    ids: Any  # the features' ids as an array, once they are read
 
-    @property
-    def layer(self) -> QgsVectorLayer:
-        self._refuse_if_removed()
-        return self._layer
-
-    @property
-    def features(self) -> QgsFeatureSource:
-        self._refuse_if_removed()
-        return self._features
+    def __init__(self, address: Address, name: str | None = None) -> None:
+        self.address, self.path = address, Path(address.path).expanduser() if address.path else None
+        self.name = name or address.layername or Path(address.path).name.partition(".")[0]
 
     def read(self, fields: Iterable[str | None] | None, keep: bool, progress: Progress) -> "Layer":
-        from .reading import read_source
+        layer, self.ids = self._read(None if keep or fields is None else list(filter(None, fields)), progress)
+        layer = replace(layer, name=self.name)
+        if keep:
+            self.kept = layer
+        return layer
 
-        self._refuse_if_unclear()
-        return read_source(
-            self, None if fields is None else [name for name in fields if name], keep, progress
+    def shows(self, file: Path, table: str | None = None) -> bool:
+        """Whether this is that file, or that table of it."""
+        if not (self.path and self.path.exists() and file.exists() and file.samefile(self.path)):
+            return False
+        return table is None or table.casefold() == (self.address.layername or self._tables()[0]).casefold()
+
+    def _read(self, wanted: list[str] | None, progress: Progress) -> tuple["Layer", Any]:
+        from geotopo_core.files.reading import read_file
+
+        return read_file(self.address, wanted, progress, row_numbers=True)
+
+    def _tables(self) -> list[str]:
+        """Those with geometry first."""
+        tables = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(self.path))
+        tables.sort(key=lambda table: not table.geometryColumnName())
+        return [table.name() for table in tables if table.name() != STYLES] or [""]
+
+
+class LayerSource(Source):
+    """`features` honours the selection and the filters; `layer` is the whole layer behind them."""
+
+    layer: QgsVectorLayer
+
+    def __init__(
+        self, layer: QgsVectorLayer, features: QgsFeatureSource | None = None, is_whole: bool = True
+    ) -> None:
+        self.layer, self._features, self._is_whole = layer, features, is_whole
+        self._uri = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+        encoding = layer.dataProvider().encoding() if layer.isValid() else ""
+        encoding = None if encoding.lower() in ("", "system") else encoding
+        address = Address(
+            self._uri.get("path") or "", self._uri.get("layerName") or None, encoding, _crs_text(layer.crs())
         )
+        super().__init__(address, layer.name())
 
-    def is_plain_file(self) -> bool:
-        """Whether the file itself holds what QGIS shows: no selection, filter, edit or added field."""
-        layer, provider = self.layer, self.layer.dataProvider()
-        return (
-            self.is_whole
-            and layer.providerType() == "ogr"
-            and not (layer.isEditable() or layer.subsetString())
-            and not (self.uri.get("openOptions") or self.uri.get("geometryType") or self.uri.get("vsiPrefix"))
-            and layer.fields().names() == provider.fields().names()
-            and provider.encoding().upper() in ("UTF-8", "SYSTEM", "")
-        )
-
-    def is_in(self, file: Path) -> bool:
-        return self.path is not None and self.path.exists() and file.exists() and file.samefile(self.path)
-
-    def table(self) -> str:
-        """Which table of its file the layer shows."""
-        return self.uri.get("layerName") or self._tables()[self.uri.get("layerId") or 0]
-
-    def _refuse_if_removed(self) -> None:
-        if sip.isdeleted(self._layer):
+    def _read(self, wanted: list[str] | None, progress: Progress) -> tuple["Layer", Any]:
+        if sip.isdeleted(self.layer):
             raise GeoTopoError(
                 tr("The layer '{name}' was removed before it was read.").format(name=self.name)
             )
+        if self._is_plain_file():
+            return super()._read(wanted, progress)
+        from .reading import read_features
 
-    def _refuse_if_unclear(self) -> None:
-        """Given the bare path of a file with several layers, QGIS takes the first without a word."""
-        is_bare = self.layer.providerType() == "ogr" and self.layer.source() == self.uri["path"]
+        # Given the bare path of a file with several layers, QGIS takes the first without a word.
+        is_bare = self.layer.providerType() == "ogr" and self.layer.source() == self.address.path
         if is_bare and self.layer.dataProvider().subLayerCount() > 1 and len(tables := self._tables()) > 1:
             message = tr(
                 "'{path}' holds several layers: {names}. Name one, as in '{path}|layername={first}'."
             )
             raise GeoTopoError(message.format(path=self.path, names=", ".join(tables), first=tables[0]))
+        return read_features(self._features, self.address, wanted, not self._is_whole, progress)
 
-    def _tables(self) -> list[str]:
-        tables = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(self.path))
-        return [table.name() for table in tables if table.name() != STYLES]
+    def _is_plain_file(self) -> bool:
+        """Whether the file itself holds what QGIS shows: no selection, filter, edit or added field."""
+        layer, uri = self.layer, self._uri
+        with suppress(LookupError):
+            return bool(
+                codecs.lookup(self.address.encoding or "utf-8")
+                and self._is_whole
+                and layer.providerType() == "ogr"
+                and _library_reads(self.address)
+                and not (layer.isEditable() or layer.subsetString())
+                and not any(uri.get(key) for key in ("openOptions", "geometryType", "vsiPrefix", "layerId"))
+                and layer.fields().names() == layer.dataProvider().fields().names()
+            )
+        return False
 
 
 def is_blank(value: Any) -> bool:
     return value is None or value == NULL or (isinstance(value, str | list) and not value)
 
 
+def file_source(value: Any, context: QgsProcessingContext) -> Source | None:
+    """The source for the path of a file that is not loaded. QGIS may lack its driver, and would be slower."""
+    if isinstance(value, str) and not QgsProcessingUtils.mapLayerFromString(value, context, False):
+        address = Address.of(value)
+        is_stated = address.encoding or address.crs
+        if "|" not in (address.layername or "") and (is_stated or _library_reads(address)):
+            return Source(address)
+    return None
+
+
 def sources_of(
     algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
 ) -> dict[str, list[Source]]:
     """The layers given for each layer parameter."""
-    sources = {}
+    sources: dict[str, list[Source]] = {}
     for definition in algorithm.parameterDefinitions():
         name = definition.name()
-        if is_blank(value := parameters.get(name)):
+        if definition.type() not in ("source", "multilayer") or is_blank(given := parameters.get(name)):
             continue
-        if definition.type() == "multilayer":
-            layers = algorithm.parameterAsLayerList(parameters, name, context)
-            sources[name] = [
-                Source(QgsProcessingFeatureSource(layer, context), layer, True) for layer in layers
-            ]
-        elif definition.type() == "source":
-            is_whole = True
-            if isinstance(value, QgsProcessingFeatureSourceDefinition):
-                expression = getattr(value, "filterExpression", "")  # since QGIS 3.32
-                is_whole = not (value.selectedFeaturesOnly or value.featureLimit >= 0 or expression)
-                value = value.source
-            features = algorithm.parameterAsSource(parameters, name, context)
-            layer = algorithm.parameterAsVectorLayer({name: value}, name, context)
-            if features is None or layer is None:
-                raise GeoTopoError(algorithm.invalidSourceError(parameters, name))
-            sources[name] = [Source(features, layer, is_whole)]
+        for value in given if isinstance(given, list) else [given]:
+            if source := file_source(value, context):
+                found = [source]
+            elif definition.type() == "multilayer":
+                layers = algorithm.parameterAsLayerList({name: [value]}, name, context)
+                found = [LayerSource(layer, QgsProcessingFeatureSource(layer, context)) for layer in layers]
+            else:
+                found = [_layer_source(algorithm, name, value, context)]
+            sources.setdefault(name, []).extend(found)
     return sources
+
+
+def _layer_source(
+    algorithm: QgsProcessingAlgorithm, name: str, value: Any, context: QgsProcessingContext
+) -> Source:
+    features, is_whole = algorithm.parameterAsSource({name: value}, name, context), True
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        expression = getattr(value, "filterExpression", "")  # since QGIS 3.32
+        is_whole = not (value.selectedFeaturesOnly or value.featureLimit >= 0 or expression)
+        value = value.source
+    layer = algorithm.parameterAsVectorLayer({name: value}, name, context)
+    if features is None or layer is None:
+        raise GeoTopoError(algorithm.invalidSourceError({name: value}, name))
+    return LayerSource(layer, features, is_whole)
+
+
+def _library_reads(address: Address) -> bool:
+    path = Path(address.path)
+    with suppress(OSError):
+        # While QGIS keeps a log of changes to a GeoPackage, a second copy of SQLite in it would ruin that.
+        is_known = path.suffix.lower() in READ_WITHOUT_QGIS and not Path(f"{path}-wal").exists()
+        return any(path.glob("*.parquet")) if path.is_dir() else is_known and path.exists()
+    return False
+
+
+def _crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
+    if not crs.isValid():
+        return None
+    if crs.authid().startswith("EPSG:"):
+        return crs.authid()
+    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)

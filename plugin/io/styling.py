@@ -12,7 +12,7 @@ from qgis.PyQt.QtXml import QDomDocument
 def apply_style(layer: QgsMapLayer, qml: str) -> None:
     document = QDomDocument()
     document.setContent(qml)
-    layer.importNamedStyle(document, QgsMapLayer.StyleCategory.Symbology)
+    layer.importNamedStyle(document)  # which changes only the categories that the style names
     layer.triggerRepaint()
 
 

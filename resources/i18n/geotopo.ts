@@ -488,10 +488,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>GeoTopo cannot write '{path}'. End its name in .gpkg, for example.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>GeoTopo is ready.</source>
       <translation type="unfinished" />
     </message>
@@ -649,10 +645,6 @@
     </message>
     <message>
       <source>Largest radius of a located photo, in metres</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>Layer '{name}' cannot be read: {error}</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1293,6 +1285,10 @@
     </message>
     <message>
       <source>The prior on a type's words. Higher gives types with more words.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The report is in '{path}'.</source>
       <translation type="unfinished" />
     </message>
     <message>

@@ -13,7 +13,7 @@ import pytest
 import shapely
 
 from geotopo_core.errors import Cancelled, GeoTopoError
-from geotopo_core.files import atomic
+from geotopo_core.files import geopackage
 from geotopo_core.files.atomic import atomic_path, check_output
 from geotopo_core.files.layers import read_layer, write_layer
 from geotopo_core.layer import Layer
@@ -159,7 +159,7 @@ def test_a_shapefile_with_a_locked_part_is_put_back_whole_and_the_run_is_kept(
 def test_a_geopackage_that_stays_locked_is_unharmed_and_the_run_is_kept(tmp_path, as_on_windows, monkeypatch):
     path = tmp_path / "out.gpkg"
     write_layer(points(3), path)
-    monkeypatch.setattr(atomic, "_SECONDS_FOR_A_LOCK", 0.01)
+    monkeypatch.setattr(geopackage, "_SECONDS_FOR_A_LOCK", 0.01)
     with (
         closing(sqlite3.connect(path)) as reader,
         pytest.raises(GeoTopoError, match="another program") as error,

@@ -215,13 +215,12 @@ def test_other_layers_and_styles_of_a_geopackage_survive(tmp_path):
         read_layer(f"{path}|layername=paths")
 
 
-def test_a_geopackage_that_is_being_edited_is_left_alone(tmp_path):
+def test_a_geopackage_that_is_being_edited_keeps_the_edits(tmp_path):
     write_layer(STREETS, tmp_path / "out.gpkg")
     with closing(sqlite3.connect(tmp_path / "out.gpkg")) as editor:
-        editor.executescript("PRAGMA journal_mode = WAL; CREATE TABLE notes (note TEXT)")
-        with pytest.raises(GeoTopoError, match="open for editing"):
-            write_layer(STREETS.take(np.array([0])), tmp_path / "out.gpkg")
-    assert len(read_layer(tmp_path / "out.gpkg")) == 3
+        editor.executescript("PRAGMA journal_mode = WAL; CREATE TABLE notes AS SELECT 'mine'")
+        write_layer(STREETS.take(np.array([0])), tmp_path / "out.gpkg")
+        assert editor.execute("SELECT *, (SELECT count(*) FROM out) FROM notes").fetchall() == [("mine", 1)]
 
 
 @pytest.mark.parametrize("suffix", [*TYPED, ".csv"])
@@ -285,7 +284,7 @@ def test_what_is_not_a_layer_gets_a_message(tmp_path):
     for source, message in [
         (tmp_path / "missing.gpkg", "does not exist"),
         (tmp_path / "notes.gpkg", "Could not read"),
-        (TOWN, "streets_from_osm"),
+        (TOWN, "read_osm"),
         (42, "not int"),
     ]:
         with pytest.raises(GeoTopoError, match=message):

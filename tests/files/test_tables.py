@@ -110,7 +110,7 @@ def test_coordinate_names(names, expected):
         ("lon,lat\n37.75,-122.5\n", "swapped"),
         ("lon;lat\n-122.419.416;37.774.929\n", "'-122.419.416' in row 1"),
         (CLEAN.encode("cp1252"), "CSV UTF-8"),
-        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        (CLEAN.encode("utf-16"), "encoding=utf-16"),
         ('lon,lat,text\n1,2,"open quote\n3,4,b\n', "quotes"),
         ("lon,lat,text\n1,2,a\n3,4,hello, world\n", "more cells than its header in line 2"),
         ("lon,lat\n24,94,60,17\n", "more cells than its header"),

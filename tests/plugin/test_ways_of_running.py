@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import qgis.core
 from qgis.core import (
     QgsFeatureRequest,
     QgsProcessingFeatureSourceDefinition,
@@ -142,14 +143,15 @@ def test_a_model_on_a_selection_gives_the_result_of_those_features_alone(run, fo
     assert rows(run(model, **given, **{output: "TEMPORARY_OUTPUT"})[output]) == expected != []
 
 
-def test_the_batch_dialog_lists_a_report(run, provider, folder):
-    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog, resultsList
+def test_the_batch_dialog_ends_well_and_says_where_the_report_is(run, provider, folder):
+    from processing.gui import BatchAlgorithmDialog as batch
 
-    report = str(folder / "batch.html")
+    kind = getattr(qgis.core, "QgsProcessingBatchFeedback", None) or batch.BatchFeedback  # before QGIS 3.26
+    log, report = run.feedback, folder / "batch.html"
+    run.feedback = kind(1, log)
     results = run("comparewithplan", STREETS=folder / "typed.gpkg", FIELD="district", REPORT=report)
-    dialog = SimpleNamespace(algorithm=lambda: provider.algorithm("comparewithplan"))
-    (load,) = (
-        method for name, method in vars(BatchAlgorithmDialog).items() if name.lower() == "loadhtmlresults"
+    methods = {name.lower(): method for name, method in vars(batch.BatchAlgorithmDialog).items()}
+    methods["loadhtmlresults"](
+        SimpleNamespace(algorithm=lambda: provider.algorithm("comparewithplan")), results, 0
     )
-    load(dialog, results, 0)
-    assert resultsList.getResults()[-1].filename == report
+    assert report.exists() and str(report) in log.lines[-1]

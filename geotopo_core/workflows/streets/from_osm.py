@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 from ...defaults.osm import ROAD_CLASSES
 from ...errors import GeoTopoError
+from ...files.addresses import existing
 from ...files.atomic import PathLike
-from ...files.gdal import existing
 from ...files.layers import read_layer
 from ...layer import Layer, LayerLike
 from ...options import listed

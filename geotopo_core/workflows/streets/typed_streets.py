@@ -1,5 +1,6 @@
 """The gt_ fields of a typed layer: made from shares, read back, restyled and renamed."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -58,6 +59,11 @@ def read_types(layer: Layer) -> tuple[np.ndarray, list[str]]:
     shares = np.nan_to_num(
         np.column_stack([layer.numbers(f"gt_p{number}") for number in range(1, count + 1)])
     )
+    # Streets that were typed again with fewer types may still carry the last shares of the earlier run.
+    if shares.sum(axis=1).max(initial=0) > 1.01:
+        totals = shares[layer.numbers("gt_type") > 0].cumsum(axis=1)
+        count = next(iter(np.flatnonzero((np.abs(totals - 1) < 1e-3).all(axis=0)).tolist()), count - 1) + 1
+        shares = shares[:, :count]
     name_of = dict(zip(layer.numbers("gt_type").tolist(), layer.texts("gt_name"), strict=True))
     return shares, [name_of.get(number, "") for number in range(1, count + 1)]
 
@@ -113,6 +119,6 @@ def rename_street_types(
     uses = merged_uses(read_uses(layer, len(old_names)), new_type) if model is None else model.type_uses
     described = {name: layer.columns[name] for name in _DESCRIBED if name in layer.columns}
     columns = type_columns(by_type(shares, new_type), new_names, uses, described)
-    gone = {f"gt_p{number + 1}" for number in range(len(new_names), len(old_names))}
+    gone = {name for name in layer.columns if re.fullmatch(r"gt_p\d+", name)} - columns.keys()
     kept = {name: values for name, values in layer.columns.items() if name not in gone}
     return Renamed(replace(layer, columns=kept | columns), types_qml(new_names), model)

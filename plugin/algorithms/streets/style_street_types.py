@@ -51,5 +51,6 @@ class StyleStreetTypes(Algorithm):
 
     def postProcessAlgorithm(self, context: object, feedback: object) -> dict[str, Any]:
         # This step runs on the main thread, the only one that may touch a loaded layer.
-        apply_style(self._layer, self._qml)
+        if self._layer is not None:
+            apply_style(self._layer, self._qml)
         return {}

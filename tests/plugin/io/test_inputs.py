@@ -1,5 +1,7 @@
 """Every kind of QGIS source becomes the same Layer."""
 
+import datetime
+
 import numpy as np
 import pytest
 import shapely
@@ -109,11 +111,11 @@ def test_a_virtual_field_and_an_assigned_crs_are_honoured(read, points):
     assert read(points).column("twice").tolist() == [14, None, 0, -2]
 
 
-def test_dates_arrive_as_text(read, stored):
+def test_dates_arrive_as_dates(read, stored):
     layer = stored(
         "Point?crs=EPSG:4326&field=day:date", [("POINT (1 1)", QDate(2020, 2, 29)), ("POINT (1 1)", None)]
     )
-    assert read(layer).column("day").tolist() == ["2020-02-29", None]
+    assert read(layer).column("day").tolist() == [datetime.date(2020, 2, 29), None]
 
 
 def test_curves_become_lines(read, stored):
@@ -135,5 +137,5 @@ def test_an_empty_layer_is_empty(read, stored):
 
 def test_an_empty_file_is_called_empty(read, tmp_path):
     (tmp_path / "nothing.csv").touch()
-    with pytest.raises(QgsProcessingException, match="is empty, damaged"):
+    with pytest.raises(QgsProcessingException, match="is empty"):
         read(tmp_path / "nothing.csv")

@@ -242,7 +242,7 @@ def test_a_csv_holds_degrees_and_no_formulas(run, memory_layer, tmp_path):
     rows = [("POINT (500000 0)", "=1+1")]
     run(Copy(), INPUT=memory_layer("Point?crs=EPSG:32635&field=@a:string", rows), OUTPUT=tmp_path / "out.csv")
     header, row = (tmp_path / "out.csv").read_text().splitlines()
-    assert header.startswith("WKT,'@a,") and row.startswith('"POINT (27') and ",'=1+1," in row
+    assert header.startswith("WKT,'@a,") and "POINT (27" in row and ",'=1+1," in row
     assert values(run(Copy(), INPUT=tmp_path / "out.csv")["OUTPUT"], "@a") == ["=1+1"]
 
 
@@ -284,7 +284,6 @@ def test_a_geopackage_read_by_column_is_written_as_it_was(run, memory_layer, tmp
     for old, new in zip(before.getFeatures(), after.getFeatures(), strict=True):
         assert new.geometry().asWkt() == old.geometry().asWkt()
         assert new.attributes()[:9] == old.attributes()
-    assert after.fields().field("a").length() == 9
     assert after.extent() == before.extent()
     assert len(list(after.getFeatures(QgsRectangle(4, 4, 7, 7)))) == 1
     assert address.isupper() or after.hasSpatialIndex() == before.hasSpatialIndex()

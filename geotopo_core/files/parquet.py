@@ -1,0 +1,106 @@
+"""Parquet and GeoParquet through pyarrow, since many builds of GDAL lack them."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import shapely
+
+from ..layer import Layer
+from ..progress import Progress
+from ..spatial.ground import WGS84, read_crs
+from . import wkb
+from .addresses import unreadable
+from .arrow import BATCH_ROWS, collect
+from .tables import choose_fields
+
+SUFFIXES = (".parquet", ".geoparquet", ".parq")
+
+
+def parts_of(path: Path) -> list[Path]:
+    """The file itself, or the files of a folder, as Overture and Foursquare publish theirs."""
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    return [file for file in files if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]
+
+
+def read_parquet(path: Path, wanted: list[str] | None, progress: Progress) -> Layer:
+    def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
+        yield _plain(pa.RecordBatch.from_pylist([], first.schema_arrow).select(names))
+        for part, step in progress.part(0, 0.8).steps(parts):
+            for index, batch in enumerate(part.iter_batches(BATCH_ROWS, columns=names, use_threads=False)):
+                step(index * BATCH_ROWS / part.metadata.num_rows)
+                yield _plain(batch)
+
+    try:
+        with ExitStack() as stack:
+            # Given a path, pyarrow can clash with the other copy of Arrow that is inside QGIS.
+            files = [stack.enter_context(file.open("rb")) for file in parts_of(path)]
+            first, *_ = parts = [pq.ParquetFile(file, pre_buffer=False) for file in files]
+            drawn, about = _geometry_column(first)
+            # The box only repeats the geometry, as an index.
+            index = about.get("covering", {}).get("bbox", {}).get("xmin", [None])[0]
+            names = [name for name in first.schema_arrow.names if name not in (drawn, index)]
+            names = choose_fields(wanted, not drawn, names)
+            columns, shapes = collect(batches([*names, drawn] if drawn else names), names, drawn)
+    except (OSError, KeyError, json.JSONDecodeError, pa.ArrowException) as error:
+        raise unreadable(path, error) from error
+    if shapes is None:
+        return Layer(path.stem, columns=columns, path=path)
+    if about.get("encoding", "WKB").upper() == "WKB":
+        geometry = wkb.read(shapes, lambda rows: shapes.take(rows).to_pylist(), progress.part(0.8, 1))
+    else:
+        geometry = _from_geoarrow(shapes.combine_chunks(), about["encoding"])
+    crs = about.get("crs", WGS84)
+    return Layer(path.stem, geometry, crs and read_crs(crs).to_string(), columns, path)
+
+
+def write_parquet(table: pa.Table, draft: Path, drawn: str | None, crs: Any) -> None:
+    if drawn:
+        about: dict[str, Any] = {
+            "encoding": "WKB",
+            "geometry_types": [],
+            "crs": read_crs(crs).to_json_dict() if crs else None,
+        }
+        geo = {"version": "1.0.0", "primary_column": drawn, "columns": {drawn: about}}
+        table = table.replace_schema_metadata({"geo": json.dumps(geo)})
+    with draft.open("wb") as file:
+        pq.write_table(table, file)
+
+
+def _geometry_column(file: pq.ParquetFile) -> tuple[str | None, dict[str, Any]]:
+    """Its name, and what GeoParquet or else Parquet's own geometry type says of it."""
+    notes = file.metadata.metadata or {}
+    if b"geo" in notes:
+        geo = json.loads(notes[b"geo"])
+        return geo["primary_column"], geo["columns"][geo["primary_column"]]
+    for column in file.schema:
+        if (about := json.loads(column.logical_type.to_json())).get("Type") in ("Geometry", "Geography"):
+            crs = about.get("crs") or WGS84
+            kind, _, key = str(crs).partition(":")
+            return column.name, {
+                "crs": notes[key.encode()].decode() if kind == "projjson" else key if kind == "srid" else crs
+            }
+    return None, {}
+
+
+def _plain(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Each batch of a categorical column has codes of its own."""
+    columns = [each.dictionary_decode() if pa.types.is_dictionary(each.type) else each for each in batch]
+    return pa.record_batch(columns, batch.schema.names)
+
+
+def _from_geoarrow(array: pa.Array, encoding: str) -> np.ndarray:
+    missing, offsets = array.is_null().to_numpy(zero_copy_only=False), list[np.ndarray]()
+    while not pa.types.is_struct(array.type):
+        offsets.insert(0, array.offsets.to_numpy())
+        array = array.values
+    axes = [array.field(axis).to_numpy(zero_copy_only=False) for axis in "xyz" if axis in array.type.names]
+    shapes = shapely.from_ragged_array(
+        shapely.GeometryType[encoding.upper()], np.column_stack(axes), offsets or None
+    )
+    return np.where(missing, np.array(None), shapes)
