@@ -24,3 +24,9 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
 def top_indices(values: np.ndarray, count: int) -> np.ndarray:
     """Where the largest values of each row are, the largest first; a tie goes to the earlier."""
     return np.argsort(-values, kind="stable")[..., :count]
+
+
+def count_up(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each index as often as its count, and beside it 0, 1, 2... for its repeats."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]

@@ -18,7 +18,7 @@ from .errors import GeoTopoError
 from .progress import Progress
 
 # The bundled town has only 25 km of street.
-_DEMO_TYPES = 6
+_DEMO_TYPES = 8
 _INTERRUPTED = 130
 
 

@@ -15,7 +15,7 @@ from ..errors import GeoTopoError
 from .atomic import PathLike, atomic_path
 
 FORMAT = "geotopo-model"
-VERSION = 1
+VERSION = 2
 STREET_TYPES, PHOTO_LOCATOR = "street_types", "photo_locator"
 KINDS = {STREET_TYPES: "a model of street types", PHOTO_LOCATOR: "a photo locator"}
 _MANIFEST = "model.json"

@@ -17,6 +17,7 @@ import shapely
 
 from ..defaults.spatial import TOLERANCE_M
 from ..errors import GeoTopoError
+from . import sphere
 
 WGS84 = "EPSG:4326"
 EQUATOR_RADIUS_M = 6_378_137.0
@@ -65,6 +66,12 @@ def to_space(xy: np.ndarray, crs: Any) -> np.ndarray:
     strays = np.flatnonzero(outside)
     points[strays] = _exactly(xy[strays], crs)
     return points
+
+
+def lonlat_of(points: np.ndarray) -> np.ndarray:
+    """WGS 84 longitude and latitude of points in space."""
+    # Stretched so, a point of the ellipsoid lies in the direction of its geodetic latitude.
+    return sphere.to_lonlat(points * [1, 1, (EQUATOR_RADIUS_M / POLE_RADIUS_M) ** 2])
 
 
 @contextmanager

@@ -131,6 +131,14 @@ def _overlap(a: InSpace, b: InSpace) -> bool:
     return any(np.isin(cubes(a, shift), cubes(b, shift)).any() for shift in (0, 0.25, 0.5, 0.75))
 
 
+def check_overlap(streets: Layer, other: Layer) -> None:
+    """Stop if the layers lie in different places."""
+    lines, probes = place(streets.geometry, streets.crs, other.centres(), other.crs, QUIET)
+    if not probes.usable().any():
+        raise nothing_usable(other)
+    _check_overlap(streets, lines, other, probes)
+
+
 def _check_overlap(streets: Layer, lines: InSpace, items: Layer, probes: InSpace) -> None:
     if _overlap(lines, probes):
         return

@@ -1,6 +1,7 @@
 """What each street carries, read from its road class: local traffic, or a motorway's."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,25 +9,30 @@ import numpy as np
 from ..defaults.streets import MOVEMENT_WORDS, ROAD_CLASS_FIELDS
 from ..layer import Layer, fold_name
 
+_MOST_CLASSES = 60
 # "Non-Freeway" and "not a motorway" say what a street is not.
 _DENIED = re.compile(r"\b(?:non|not|no|off|excl|excluding|except)\b(?: an?\b)? \w+")
 
 
-def movement_of(streets: Layer, fields: Sequence[str] = ()) -> np.ndarray:
-    """One of `MOVEMENTS` for each street, or None where no field tells.
-
-    The first of `fields` that holds road classes is read, or else a field with a usual name for them.
-    """
+def road_class_field(streets: Layer, fields: Sequence[str] = ()) -> str | None:
+    """The first of `fields` that holds road classes, or else a field with a usual name for them that does."""
     by_name = {fold_name(name): name for name in streets.columns}
     for field in [*fields, *(by_name[name] for name in ROAD_CLASS_FIELDS if name in by_name)]:
         if streets.column(field).dtype.kind in "OUS":
-            texts = streets.texts(field)
-            meaning = {text: _movement(text) for text in set(texts)}
-            movement = np.fromiter(map(meaning.__getitem__, texts), object, len(texts))
-            # A few streets called "Main" do not make a field of names a road class.
-            if 2 * movement.astype(bool).sum() > sum(map(bool, texts)):
-                return movement
-    return np.full(len(streets), None)
+            counts = Counter(filter(None, streets.texts(field)))
+            known = sum(count for value, count in counts.items() if _movement(value))
+            # Names such as "Main Street" sound like classes, but there are too many of them.
+            telling = 2 * known > counts.total() or "motorway" in map(_movement, counts)
+            if telling and len(counts) <= _MOST_CLASSES:
+                return field
+    return None
+
+
+def movement_of(streets: Layer, field: str | None) -> np.ndarray:
+    """One of `MOVEMENTS` for each street, or None where its road class does not tell."""
+    texts = streets.texts(field) if field else [""] * len(streets)
+    meaning = {text: _movement(text) for text in set(texts)}
+    return np.fromiter(map(meaning.__getitem__, texts), object, len(texts))
 
 
 def _movement(road_class: str) -> str | None:

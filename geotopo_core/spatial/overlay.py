@@ -9,9 +9,8 @@ import shapely
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..progress import Progress
-from . import sphere
 from .assignment import assign
-from .ground import EQUATOR_RADIUS_M, POLE_RADIUS_M, WGS84, from_lonlat
+from .ground import WGS84, from_lonlat, lonlat_of
 from .matching import check_crs, match_layers
 from .street_graph import StreetGraph
 
@@ -25,8 +24,7 @@ def lonlat_at(graph: StreetGraph, fraction: float) -> np.ndarray:
     rows = np.flatnonzero(graph.has_line)
     points = graph.along(rows, fraction * graph.lengths[rows])
     lonlat = np.full((len(graph.streets), 2), np.nan)
-    # Stretched so, a point of the ellipsoid lies in the direction of its geodetic latitude.
-    lonlat[rows] = sphere.to_lonlat(points * [1, 1, (EQUATOR_RADIUS_M / POLE_RADIUS_M) ** 2])
+    lonlat[rows] = lonlat_of(points)
     return lonlat
 
 

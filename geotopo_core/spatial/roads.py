@@ -1,51 +1,92 @@
-"""The network with each dual carriageway as one road, and densities along it."""
+"""Segments with each dual carriageway as one road, and how things spread along and around roads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.sparse.linalg import splu
 
-from .street_graph import StreetGraph
+from ..arrays import unit_rows
+from .segments import Segments
+
+Spread = Callable[[np.ndarray], np.ndarray]
 
 # A stub of a few metres with one shop on it is not the busiest street in town.
 _SHORTEST_M = 20.0
+# The direction in which a street leaves a junction is taken this far along it, past any flare.
+_HEADING_M = 25.0
+_STRAIGHT_ON_COSINE = np.cos(np.radians(35))
+_PARALLEL_COSINE = np.cos(np.radians(15))
+_MOST_ARMS = 12
+# No row of buildings fits between two lines this close. Further apart, the fields must say that they are one.
+_NARROW_MEDIAN_M = 15.0
+_WIDEST_MEDIAN_M = 30.0
 
 
 @dataclass(frozen=True, eq=False)
 class Roads:
-    graph: StreetGraph
+    """`of_segment` numbers each segment's road from 0. Arrays of values have a row for each road."""
+
+    segments: Segments
+    of_segment: np.ndarray
 
     def __len__(self) -> int:
-        return self.members.shape[0]
-
-    @cached_property
-    def members(self) -> sparse.csr_matrix:
-        """Roads x streets."""
-        road = self.graph.road
-        return sparse.csr_matrix((np.ones(len(road), np.float32), (road, np.arange(len(road)))))
+        return len(self.sides)
 
     @cached_property
     def sides(self) -> np.ndarray:
-        return np.bincount(self.graph.road)
+        return np.bincount(self.of_segment)
 
-    def mean(self, per_street: np.ndarray) -> np.ndarray:
-        return self.members @ per_street / self.sides
+    def mean(self, per_segment: np.ndarray) -> np.ndarray:
+        return ((self._members @ per_segment).T / self.sides).T
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        return self.mean(self.graph.lengths)
+        return self.mean(self.segments.lengths)
+
+    @cached_property
+    def middles(self) -> np.ndarray:
+        return self.mean(self.segments.middles)
+
+    @cached_property
+    def spans(self) -> np.ndarray:
+        """The lengths that amounts are spread over."""
+        return np.maximum(self.lengths, _SHORTEST_M)
 
     @cached_property
     def junctions(self) -> sparse.csr_matrix:
-        return self.members @ self.graph.junctions
+        """Roads x junctions: how many of its ends a road has there. A bridge meets nothing below it."""
+        ends = self.segments.ends.ravel()
+        return sparse.csr_matrix((np.ones(len(ends), np.float32), (np.repeat(self.of_segment, 2), ends)))
 
     @cached_property
     def straight_on(self) -> sparse.csr_matrix:
-        links = self.members @ self.graph.straight_on @ self.members.T
-        return (links - sparse.diags(links.diagonal())).sign().astype(np.float32).tocsr()
+        """Roads x roads: 1 where one carries on as the other through a junction."""
+        segments = self.segments
+        reach = np.minimum(segments.lengths, _HEADING_M)
+        leaving = [
+            segments.along(reach) - segments.along(0),
+            segments.along(segments.lengths - reach) - segments.along(segments.lengths),
+        ]
+        heading, node, road = (
+            unit_rows(np.vstack(leaving)),
+            segments.ends.T.ravel(),
+            np.tile(self.of_segment, 2),
+        )
+        order = np.argsort(node, kind="stable")
+        pairs = []
+        for gap in range(1, _MOST_ARMS):
+            meet = np.flatnonzero(node[order[gap:]] == node[order[:-gap]])
+            pairs.append([order[meet], order[meet + gap]])
+        a, b = np.concatenate(pairs, axis=1)
+        straight = (_dot(heading[a], heading[b]) < -_STRAIGHT_ON_COSINE) & (road[a] != road[b])
+        links = sparse.csr_matrix(
+            (np.ones(straight.sum(), np.float32), (road[a[straight]], road[b[straight]])), (len(self),) * 2
+        )
+        return (links + links.T).sign()
 
     @cached_property
     def run_lengths(self) -> np.ndarray:
@@ -57,11 +98,10 @@ class Roads:
     def dead_ends(self) -> np.ndarray:
         return self.junctions @ (self.junctions.T @ np.ones(len(self)) == 1) > 0
 
-    def connected_to(self, marked: np.ndarray) -> np.ndarray:
-        """Which roads can be reached from the marked ones."""
-        graph = sparse.bmat([[None, self.junctions], [self.junctions.T, None]])
-        part = connected_components(graph, directed=False)[1][: len(self)]
-        return np.bincount(part, marked)[part] > 0
+    @cached_property
+    def branches(self) -> np.ndarray:
+        """How many other roads leave its two junctions, beyond one that carries on at each."""
+        return self._meets @ np.maximum(self._meets.T @ np.ones(len(self)) - 2, 0)
 
     def with_neighbours(self, values: np.ndarray, borrow: float) -> np.ndarray:
         """Each road's row of `values`, plus `borrow` times those of the roads that it meets."""
@@ -74,33 +114,88 @@ class Roads:
         They spread straight on alone, or with `turning` into side streets too. This is the steady
         state of diffusion with decay, so it does not depend on how finely the streets are cut.
         """
-        links = self._turning_links if turning else self._straight_links
-        diagonal = self._spans + reach_m**2 * (links @ np.ones(len(self)))
-        spread = LinearOperator(links.shape, lambda x: diagonal * x - reach_m**2 * (links @ x), dtype=float)
-        density = cg(spread, amounts.astype(float), atol=0, maxiter=500, M=sparse.diags(1 / diagonal))[0]
-        return np.maximum(density, 0)
+        if (reach_m, turning) not in self._solvers:
+            self._solvers[reach_m, turning] = (self._turning if turning else self._straight)(reach_m)
+        return np.maximum(self._solvers[reach_m, turning](np.asarray(amounts, float)), 0)
 
     def average(self, values: np.ndarray, reach_m: float, *, turning: bool) -> np.ndarray:
         """The mean of `values` over the same reach, by length."""
-        return self.density(values * self._spans, reach_m, turning=turning)
+        return self.density((values.T * self.spans).T, reach_m, turning=turning)
+
+    @cached_property
+    def _solvers(self) -> dict[tuple[float, bool], Spread]:
+        return {}
+
+    @cached_property
+    def _members(self) -> sparse.csr_matrix:
+        road = self.of_segment
+        return sparse.csr_matrix((np.ones(len(road), np.float32), (road, np.arange(len(road)))))
 
     @cached_property
     def _meets(self) -> sparse.csr_matrix:
         return self.junctions.sign()
 
-    @cached_property
-    def _spans(self) -> np.ndarray:
-        return np.maximum(self.lengths, _SHORTEST_M)
-
-    @cached_property
-    def _straight_links(self) -> sparse.csr_matrix:
+    def _straight(self, reach_m: float) -> Spread:
         links = self.straight_on.tocoo()
-        conductance = 2 / (self._spans[links.row] + self._spans[links.col])
-        return sparse.csr_matrix((conductance, (links.row, links.col)), links.shape)
+        flow = 2 * reach_m**2 / (self.spans[links.row] + self.spans[links.col])
+        flows = sparse.csr_matrix((flow, (links.row, links.col)), links.shape)
+        return _solver(sparse.diags(self.spans + flows @ np.ones(len(self))) - flows)
 
-    @cached_property
-    def _turning_links(self) -> LinearOperator:
-        """Through the junctions, without listing every pair of roads that meet at one."""
-        inward = (sparse.diags(2 / self._spans) @ self._meets).tocsr()
-        outward = (sparse.diags(1 / np.maximum(inward.T @ np.ones(len(self)), 1e-12)) @ inward.T).tocsr()
-        return LinearOperator((len(self), len(self)), lambda x: inward @ (outward @ x), dtype=float)
+    def _turning(self, reach_m: float) -> Spread:
+        """Solved for the junctions, without listing every pair of roads that meet at one."""
+        flows = (sparse.diags(2 * reach_m**2 / self.spans) @ self._meets).tocsr()
+        own = sparse.diags(1 / (self.spans + flows @ np.ones(flows.shape[1])))
+        inward = (own @ flows).tocsr()
+        solve = _solver(sparse.diags(flows.T @ np.ones(len(self))) - flows.T @ inward)
+        return lambda amounts: own @ amounts + inward @ solve(inward.T @ amounts)
+
+
+def _solver(matrix: sparse.spmatrix) -> Spread:
+    options = {"SymmetricMode": True}
+    return splu(sparse.csc_matrix(matrix), "MMD_AT_PLUS_A", 0, relax=1, panel_size=1, options=options).solve
+
+
+def pair_carriageways(segments: Segments, names: np.ndarray, movement: np.ndarray) -> np.ndarray:
+    """A number from 0 for each segment, which the two sides of a dual carriageway share."""
+    from scipy.spatial import cKDTree
+
+    rows = np.flatnonzero(segments.straightness > 0.7)
+    leader = np.arange(len(segments))
+    if len(rows) > 1:
+        lengths, direction, middles = (
+            segments.lengths[rows],
+            unit_rows(segments.chords[rows]),
+            segments.middles[rows],
+        )
+        tree = cKDTree(middles, balanced_tree=False)
+        near = tree.query(middles, k=5, distance_upper_bound=1.5 * _WIDEST_MEDIAN_M, workers=-1)[1]
+        a, rank = np.nonzero((near < len(rows)) & (near != np.arange(len(rows))[:, None]))
+        b = near[a, rank]
+        parallel = np.abs(_dot(direction[a], direction[b])) > _PARALLEL_COSINE
+        a, b = a[parallel], b[parallel]
+        offset = middles[b] - middles[a]
+        ahead = np.abs(_dot(offset, direction[a]))
+        aside = np.sqrt(np.maximum(_dot(offset, offset) - ahead**2, 0))
+        shorter, longer = np.minimum(lengths[a], lengths[b]), np.maximum(lengths[a], lengths[b])
+        widest = _widest_median(names[rows[a]], names[rows[b]], movement[rows[a]], movement[rows[b]])
+        side_by_side = (aside < np.minimum(widest, shorter)) & (ahead < longer / 4) & (shorter > longer / 2)
+        twin = np.arange(len(rows))
+        # Neighbours come nearest first, and each segment takes the nearest that fits.
+        has_twin, nearest = np.unique(a[side_by_side], return_index=True)
+        twin[has_twin] = b[side_by_side][nearest]
+        mutual = twin[twin] == np.arange(len(rows))
+        leader[rows[mutual]] = np.minimum(rows, rows[twin])[mutual]
+    return np.unique(leader, return_inverse=True)[1]
+
+
+def _widest_median(
+    name: np.ndarray, other_name: np.ndarray, carries: np.ndarray, other_carries: np.ndarray
+) -> np.ndarray:
+    named = (name != "") & (other_name != "")
+    unlike = (carries != other_carries) | (named & (name != other_name))
+    one_road = named | (carries.astype(bool) & (carries != "local"))
+    return np.select([unlike, one_road], [0, _WIDEST_MEDIAN_M], _NARROW_MEDIAN_M)
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", a, b)

@@ -1,160 +1,227 @@
-"""How streets connect, which run on into each other, and which are two sides of one road."""
+"""A layer of streets as its rows, the pieces that they are cut into, and the roads that those make up."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import shapely
 from scipy import sparse
 
-from ..arrays import unit_rows
-from ..layer import Layer
+from ..defaults.maps import NAME_FIELDS
+from ..layer import Layer, fold_name
 from ..progress import Progress
-from .ground import to_space, vertices
+from .course import Course
+from .ground import from_lonlat, lonlat_of, to_space, vertices
+from .movement import movement_of, road_class_field
+from .roads import Roads, pair_carriageways
+from .segments import Cuts, Segments, find_segments
 
-_SNAP_M = 0.5
-# The direction in which a street leaves a junction is taken this far along it, past any flare.
-_HEADING_M = 25.0
-_STRAIGHT_ON_COSINE = np.cos(np.radians(35))
-_PARALLEL_COSINE = np.cos(np.radians(15))
-_WIDEST_MEDIAN_M = 25.0
-_MOST_ARMS = 12
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """The part of a row that lies on one segment. They come in the order of the rows, and along each.
+
+    Every row has at least one; that of a row without a line has the `segment` -1.
+    `starts` are metres along the row.
+    """
+
+    row: np.ndarray
+    segment: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    @cached_property
+    def of_cut_row(self) -> np.ndarray:
+        return np.bincount(self.row)[self.row] > 1
+
+    @cached_property
+    def row_shares(self) -> np.ndarray:
+        """The share of its row's length that each piece has."""
+        return self.lengths / np.maximum(np.bincount(self.row, self.lengths)[self.row], 1e-12)
+
+    def at(self, rows: np.ndarray, metres: np.ndarray) -> np.ndarray:
+        """The piece that lies so far along each of these rows."""
+        run = np.cumsum(self.lengths) - self.lengths
+        first, last = np.searchsorted(self.row, rows), np.searchsorted(self.row, rows, side="right") - 1
+        return np.clip(np.searchsorted(run, run[first] + metres, side="right") - 1, first, last)
 
 
 @dataclass(frozen=True, eq=False)
 class StreetGraph:
-    """The streets as a graph. Each part is worked out when first needed."""
+    """Each part is worked out when first needed. One of the street `fields` may hold the road class.
+
+    If the streets are the pieces of a `whole` graph, they keep its roads.
+    """
 
     streets: Layer
+    fields: Sequence[str] = ()
+    whole: "StreetGraph | None" = None
 
-    def prepare(self, progress: Progress, *, connections: bool) -> None:
+    def prepare(self, progress: Progress) -> None:
         """Work the parts out one by one, so that a large city can be cancelled between them."""
-        parts = ["lengths", "road", *(["_nodes", "junctions", "straight_on"] if connections else [])]
-        for part in progress.each(parts):
+        for part in progress.each(["lengths", "segments", "pieces", "roads"]):
             getattr(self, part)
         progress(1)
 
     @cached_property
-    def _trace(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Each vertex in space, its street, whether it ends a line, and the metres run up to it."""
-        xy, street, joined = vertices(self.streets.shapes())
-        points = to_space(xy, self.streets.crs)
-        on_earth = np.isfinite(points).all(axis=1)
-        joined = joined & on_earth & np.roll(on_earth, -1)
-        points[~on_earth] = 0
-        steps = np.linalg.norm(np.diff(points, axis=0, append=points[-1:]), axis=1) * joined
-        return points, street, joined != np.roll(joined, 1), np.cumsum(steps) - steps
-
-    @cached_property
-    def _spans(self) -> tuple[np.ndarray, np.ndarray]:
-        """The first and last vertex of each street."""
-        street, rows = self._trace[1], np.arange(len(self.streets))
-        first = np.minimum(np.searchsorted(street, rows), len(street) - 1)
-        return first, np.maximum(np.searchsorted(street, rows, side="right") - 1, first)
-
-    @cached_property
     def lengths(self) -> np.ndarray:
-        first, last = self._spans
-        return self._trace[3][last] - self._trace[3][first]
+        return np.bincount(self._edges.row, self._edges.course.lengths, len(self.streets)).astype(float)
 
     @property
     def has_line(self) -> np.ndarray:
-        return self.lengths > 1e-6
-
-    @cached_property
-    def straightness(self) -> np.ndarray:
-        """The distance between a street's ends, as a share of its length."""
-        return np.minimum(np.linalg.norm(self._chords, axis=1) / np.maximum(self.lengths, 1e-6), 1)
-
-    @cached_property
-    def junctions(self) -> sparse.csr_matrix:
-        """Streets x junctions. A junction is where a line ends, so a bridge meets nothing below it."""
-        _, street, is_end, _ = self._trace
-        at_junction = np.bincount(self._nodes, is_end)[self._nodes] > 0
-        at_junction &= self.has_line[street]
-        junction = np.unique(self._nodes[at_junction], return_inverse=True)[1]
-        arms = np.where(is_end, 1, 2)[at_junction].astype(np.float32)
-        shape = (len(self.streets), junction.max(initial=0) + 1)
-        return sparse.csr_matrix((arms, (street[at_junction], junction)), shape)
-
-    @cached_property
-    def straight_on(self) -> sparse.csr_matrix:
-        """Streets x streets: 1 where one carries on as the other through a junction."""
-        rows = np.flatnonzero(self.has_line)
-        points, street = self._trace[0], np.tile(rows, 2)
-        ends = np.concatenate([span[rows] for span in self._spans])
-        reach = np.minimum(self.lengths[rows], _HEADING_M)
-        heading = unit_rows(self.along(street, np.append(reach, self.lengths[rows] - reach)) - points[ends])
-        node = self._nodes[ends]
-        order = np.argsort(node, kind="stable")
-        pairs = []
-        for gap in range(1, _MOST_ARMS):
-            meet = np.flatnonzero(node[order[gap:]] == node[order[:-gap]])
-            pairs.append([order[meet], order[meet + gap]])
-        a, b = np.concatenate(pairs, axis=1)
-        straight = (_dot(heading[a], heading[b]) < -_STRAIGHT_ON_COSINE) & (street[a] != street[b])
-        links = sparse.csr_matrix(
-            (np.ones(straight.sum(), np.float32), (street[a[straight]], street[b[straight]])),
-            (len(self.streets),) * 2,
-        )
-        return (links + links.T).sign()
-
-    @cached_property
-    def road(self) -> np.ndarray:
-        """A number from 0 for each street, which the two sides of a dual carriageway share."""
-        from scipy.spatial import cKDTree
-
-        rows = np.flatnonzero(self.has_line & (self.straightness > 0.7))
-        leader = np.arange(len(self.streets))
-        if len(rows) > 1:
-            lengths, direction = self.lengths[rows], unit_rows(self._chords[rows])
-            middles = self.along(rows, lengths / 2)
-            tree = cKDTree(middles, balanced_tree=False)
-            near = tree.query(middles, k=5, distance_upper_bound=2 * _WIDEST_MEDIAN_M, workers=-1)[1]
-            a, rank = np.nonzero((near < len(rows)) & (near != np.arange(len(rows))[:, None]))
-            b = near[a, rank]
-            offset = middles[b] - middles[a]
-            ahead = np.abs(_dot(offset, direction[a]))
-            aside = np.sqrt(np.maximum(_dot(offset, offset) - ahead**2, 0))
-            shorter, longer = np.minimum(lengths[a], lengths[b]), np.maximum(lengths[a], lengths[b])
-            side_by_side = (
-                (np.abs(_dot(direction[a], direction[b])) > _PARALLEL_COSINE)
-                & (aside < np.minimum(_WIDEST_MEDIAN_M, shorter))
-                & (ahead < longer / 4)
-                & (shorter > longer / 2)
-            )
-            twin = np.arange(len(rows))
-            # Neighbours come nearest first, and each street takes the nearest that fits.
-            has_twin, nearest = np.unique(a[side_by_side], return_index=True)
-            twin[has_twin] = b[side_by_side][nearest]
-            mutual = twin[twin] == np.arange(len(rows))
-            leader[rows[mutual]] = np.minimum(rows, rows[twin])[mutual]
-        return np.unique(leader, return_inverse=True)[1]
+        return self.lengths > 0
 
     @cached_property
     def counted_lengths(self) -> np.ndarray:
-        """Lengths in which a dual carriageway counts once."""
-        return self.lengths / np.bincount(self.road)[self.road]
+        """Lengths in which a dual carriageway, or a street that is drawn twice, counts once."""
+        return self.road_shares @ self.roads.lengths
 
     @cached_property
-    def _nodes(self) -> np.ndarray:
-        """A number for each vertex, shared by those in the same place."""
-        cells = np.round(self._trace[0] / _SNAP_M).astype(np.int64)
-        return np.unique(cells @ np.array([1, 67_108_879, 4_503_601_640_636_641]), return_inverse=True)[1]
+    def road_class(self) -> str | None:
+        """The field that says what each street carries."""
+        return road_class_field(self.streets, self.fields)
 
     @cached_property
-    def _chords(self) -> np.ndarray:
-        first, last = self._spans
-        return self._trace[0][last] - self._trace[0][first]
+    def movement(self) -> np.ndarray:
+        return movement_of(self.streets, self.road_class)
 
-    def along(self, street: np.ndarray, metres: np.ndarray) -> np.ndarray:
-        """The points in space that lie so many metres along these streets."""
-        points, _, _, run = self._trace
-        first, last = (span[street] for span in self._spans)
-        target = run[first] + metres
-        after = np.clip(np.searchsorted(run, target), first + 1, last)
-        fraction = (target - run[after - 1]) / np.maximum(run[after] - run[after - 1], 1e-9)
-        return points[after - 1] + (points[after] - points[after - 1]) * fraction[:, None]
+    @cached_property
+    def names(self) -> np.ndarray:
+        """Each street's name, or ""."""
+        fields = {fold_name(name): name for name in self.streets.columns}
+        field = next((fields[name] for name in NAME_FIELDS if name in fields), None)
+        names = map(str.strip, self.streets.texts(field)) if field else [""] * len(self.streets)
+        return np.fromiter(names, object, len(self.streets))
+
+    @property
+    def segments(self) -> Segments:
+        return self.whole.segments if self.whole else self._cut[0]
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        if self.whole:
+            cut = self.whole.pieces
+            return Pieces(np.arange(len(cut)), cut.segment, np.zeros(len(cut)), cut.lengths)
+        cuts, lineless = self._cut[1], np.flatnonzero(~self.has_line)
+        first = np.flatnonzero(self._opens_piece)
+        row = np.append(self._edges.row[cuts.edge[first]], lineless)
+        order = np.argsort(row, kind="stable")
+        lengths = np.append(np.bincount(np.cumsum(self._opens_piece) - 1, cuts.lengths), 0 * lineless)[order]
+        segment, row = np.append(cuts.segment[first], np.full(len(lineless), -1))[order], row[order]
+        run = np.cumsum(lengths) - lengths
+        return Pieces(row, segment, run - run[np.searchsorted(row, row)], lengths)
+
+    @cached_property
+    def piece_lines(self) -> Layer:
+        """The pieces' geometry. A row that is not cut keeps its own."""
+        pieces, cuts, edges = self.pieces, self._cut[1], self._edges
+        shapes = self.streets.shapes()[pieces.row]
+        if pieces.of_cut_row.any():
+            kept = pieces.of_cut_row[pieces.segment >= 0][np.cumsum(self._opens_piece) - 1]
+            edge, offset, opens = cuts.edge[kept], cuts.offset[kept], self._opens_piece[kept]
+            heads, inside = edges.xy[edges.vertex[edge]], offset > 0
+            points = edges.course.at(edges.course.run[edge[inside]] + offset[inside], edge[inside])[0]
+            heads[inside] = from_lonlat(lonlat_of(points), self.streets.crs)
+            tails = np.where(
+                np.roll(inside, -1)[:, None], np.roll(heads, -1, axis=0), edges.xy[edges.vertex[edge] + 1]
+            )
+            drawn = np.column_stack([np.ones(len(edge), bool), np.roll(opens, -1)]).ravel()
+            xy, piece = np.hstack([heads, tails]).reshape(-1, 2), np.repeat(np.cumsum(opens) - 1, 2)
+            shapes[pieces.of_cut_row] = shapely.linestrings(xy[drawn], indices=piece[drawn])
+        return replace(self.streets, geometry=shapes, columns={})
+
+    def of_pieces(self, columns: Mapping[str, np.ndarray]) -> "StreetGraph":
+        return StreetGraph(replace(self.piece_lines, columns=columns), self.fields, self)
+
+    @cached_property
+    def roads(self) -> Roads:
+        if self.whole:
+            return self.whole.roads
+        rows = self.segment_rows
+        return Roads(self.segments, pair_carriageways(self.segments, self.names[rows], self.movement[rows]))
+
+    @cached_property
+    def segment_rows(self) -> np.ndarray:
+        """The row that has most of each segment."""
+        pieces = self.pieces
+        order = np.lexsort((-np.round(pieces.lengths, 2), pieces.segment))
+        return pieces.row[order[np.searchsorted(pieces.segment[order], np.arange(len(self.segments)))]]
+
+    @cached_property
+    def piece_roads(self) -> sparse.csr_matrix:
+        """Pieces x roads: 1 where a piece lies on a road."""
+        lined = np.flatnonzero(self.pieces.segment >= 0)
+        at = (lined, self.roads.of_segment[self.pieces.segment[lined]])
+        return sparse.csr_matrix((np.ones(len(lined), np.float32), at), (len(self.pieces), len(self.roads)))
+
+    @cached_property
+    def road_metres(self) -> sparse.csr_matrix:
+        """Rows x roads: how much of a row lies on a road."""
+        pieces = self.pieces
+        rows = sparse.csr_matrix((pieces.lengths, (pieces.row, np.arange(len(pieces)))))
+        return rows @ self.piece_roads
+
+    @cached_property
+    def road_shares(self) -> sparse.csr_matrix:
+        """Rows x roads: the share of all that is drawn of a road that each row is."""
+        return self.road_metres @ sparse.diags(1 / (self.road_metres.T @ np.ones(len(self.streets))))
+
+    @cached_property
+    def main_road(self) -> np.ndarray:
+        """The road that has most of each row; 0 for a row without a line."""
+        pieces = self.pieces
+        order = np.lexsort((-pieces.lengths, pieces.row))
+        longest = order[np.searchsorted(pieces.row, np.arange(len(self.streets)))]
+        return np.append(self.roads.of_segment, 0)[pieces.segment[longest]]
+
+    def on_rows(self, per_road: np.ndarray) -> np.ndarray:
+        """The mean along each row, by length; 0 for a row without a line."""
+        return (sparse.diags(1 / np.maximum(self.lengths, 1e-12)) @ self.road_metres) @ per_road
+
+    def on_roads(self, per_row: np.ndarray) -> np.ndarray:
+        """The mean along each road, by length."""
+        return self.road_shares.T @ per_row
+
+    def along(self, rows: np.ndarray, metres: np.ndarray) -> np.ndarray:
+        """The points in space that lie so many metres along these rows, which must have a line."""
+        course, row = self._edges.course, self._edges.row
+        first, last = np.searchsorted(row, rows), np.searchsorted(row, rows, side="right") - 1
+        target = course.run[first] + metres
+        return course.at(target, np.clip(course.edge_at(target), first, last))[0]
+
+    @cached_property
+    def _edges(self) -> "_Edges":
+        xy, row, joined = vertices(self.streets.shapes())
+        points = to_space(xy, self.streets.crs)
+        steps = np.diff(points, axis=0)
+        lengths = np.sqrt(np.einsum("ij,ij->i", steps, steps))
+        joined = joined[:-1] & np.isfinite(lengths)
+        vertex = np.flatnonzero(joined & (lengths > 1e-6))
+        opens = np.diff(np.cumsum(~joined)[vertex], prepend=-1) > 0
+        return _Edges(Course(points[vertex], steps[vertex], lengths[vertex]), row[vertex], opens, xy, vertex)
+
+    @cached_property
+    def _cut(self) -> tuple[Segments, Cuts]:
+        edges = self._edges
+        return find_segments(edges.course, edges.opens, self.lengths[edges.row])
+
+    @cached_property
+    def _opens_piece(self) -> np.ndarray:
+        cuts = self._cut[1]
+        opens_line = self._edges.opens[cuts.edge] & (np.diff(cuts.edge, prepend=-1) > 0)
+        return opens_line | (np.diff(cuts.segment, prepend=-1) != 0)
 
 
-def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", a, b)
+@dataclass(frozen=True, eq=False)
+class _Edges:
+    """The rows' straight edges. Each starts at `xy[vertex]`, and `opens` marks the first of a line."""
+
+    course: Course
+    row: np.ndarray
+    opens: np.ndarray
+    xy: np.ndarray
+    vertex: np.ndarray

@@ -1,6 +1,7 @@
 """The steps that every method's fit takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -24,11 +25,28 @@ def fit_types(scape: Streetscape, options: Options, progress: Progress) -> Fit:
     return method_named(options.method).fit(scape, options, progress)
 
 
-def apply_types(model: StreetModel, scape: Streetscape, n_jobs: int | None, progress: Progress) -> Fit:
-    options = Options(**{**model.options, "n_types": len(model.type_of), "n_jobs": n_jobs})
-    return Fit(
-        model, by_type(method_named(model.method).apply(model, scape, options, progress), model.type_of)
+def apply_types(
+    model: StreetModel, scape: Streetscape, n_jobs: int | None, match_density: bool, progress: Progress
+) -> Fit:
+    options = Options(
+        **{**model.options, "n_types": len(model.type_of)}, n_jobs=n_jobs, match_density=match_density
     )
+    return merged(method_named(model.method).apply(model, scape, options, progress), model, model.type_of)
+
+
+def merged(fit: Fit, model: StreetModel, type_of: np.ndarray) -> Fit:
+    """With the columns of shares added up into the types of `model`."""
+    road_shares = None if fit.road_shares is None else by_type(fit.road_shares, type_of)
+    return replace(fit, model=model, shares=by_type(fit.shares, type_of), road_shares=road_shares)
+
+
+def described_by_sources(present: np.ndarray, describe: Callable[[np.ndarray], str]) -> np.ndarray:
+    """`describe(row)` for each row of streets x sources, worked out once for each that differs."""
+    packed = np.packbits(present, axis=1)
+    _, first, kind = np.unique(
+        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+    )
+    return np.array([describe(present[row]) for row in first], object)[kind]
 
 
 def unnamed_model(
@@ -63,10 +81,10 @@ def require_data(has_data: np.ndarray, scape: Streetscape, options: Options) -> 
     with_data, needed = int(has_data.sum()), options.n_types or max(2, len(options.guides))
     if with_data >= needed:
         return
-    if scape.words and not any(modality.weight for modality in scape.words):
+    if scape.words and not any(modality.weight for modality in scape.words) and not with_data:
         raise GeoTopoError("Every modality has a weight of 0. Give at least one a larger weight.")
     cure = "Turn off the filter on words" if options.min_words else "Add data, raise the distance"
-    found = " ".join(f"'{w.name}': {' '.join(w.tally.sentences())}" for w in scape.words)
+    found = " ".join(f"'{w.name}': {' '.join(w.tally_for(options.method).sentences())}" for w in scape.words)
     raise GeoTopoError(
         f"Only {with_data} streets have any word, too few for {needed} types. "
         f"{cure} or ask for fewer types. {found}"

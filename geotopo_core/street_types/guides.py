@@ -5,23 +5,44 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import row_sums
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..options import listed
-from ..spatial.roads import Roads
+from ..progress import Progress
 from ..words.categories import categories_of
-from ..words.table import StreetWords
-from ..words.tokens import fold
+from ..words.lexicon import plain_words
+from .streetscape import Streetscape
 
 
 @dataclass(frozen=True)
 class Guide:
-    """A type to look for, given by seed `words`, by example `streets` (rows, from 0), or by both."""
+    """A type to look for, given by seed words, by example streets, or by both.
+
+    Parameters
+    ----------
+    name : what the type is called.
+    words : words or whole categories from your data, or groups of venues such as "nightlife".
+    streets : rows of the streets, from 0. An example street always gets its type.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> gt.discover(TOWN, guides=[gt.Guide("Going out", words=["bar", "pub"])]).names[0]
+    'Going out'
+    """
 
     name: str
     words: Sequence[str] = ()
     streets: Sequence[int] = ()
+
+    def rows(self, n_streets: int) -> np.ndarray:
+        rows = np.asarray(self.streets)
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+        if ((rows < 0) | (rows >= n_streets)).any():
+            raise GeoTopoError(
+                f"The example streets of type '{self.name}' must be rows 0 to {n_streets - 1}."
+            )
+        return rows
 
 
 def guides_from(
@@ -35,48 +56,27 @@ def guides_from(
     ]
 
 
-def seed_columns(guides: Sequence[Guide], words: Sequence[StreetWords]) -> list[np.ndarray]:
-    """For each modality, words x guides: whether a word is among a guide's seeds."""
-    columns = [np.zeros((len(modality.vocabulary), len(guides))) for modality in words]
-    vocabularies = [[_plain(word) for word in modality.vocabulary] if guides else [] for modality in words]
+def seed_columns(guides: Sequence[Guide], scape: Streetscape, progress: Progress) -> list[np.ndarray]:
+    """For each modality, words x guides: whether a word, or its group, is among a guide's seeds."""
+    columns = [np.zeros((len(modality.vocabulary), len(guides)), np.float32) for modality in scape.words]
+    spellings = [
+        [
+            {plain_words(word), plain_words(group)}
+            for word, group in zip(modality.vocabulary, meanings.groups, strict=True)
+        ]
+        for modality, meanings in zip(scape.words, scape.meanings, strict=True)
+    ]
     for index, guide in enumerate(guides):
-        wanted = {_plain(word) for word in listed(guide.words)}
-        if unknown := wanted.difference(*vocabularies):
-            raise GeoTopoError(
-                f"No street has these seed words of type '{guide.name}': {', '.join(sorted(unknown))}. "
-                "Give words or whole categories as they stand in the data."
-            )
-        for column, vocabulary in zip(columns, vocabularies, strict=True):
-            column[:, index] = [word in wanted for word in vocabulary]
+        missing = []
+        for seed in listed(guide.words):
+            wanted = plain_words(seed) or None
+            found = [[wanted in names for names in vocabulary] for vocabulary in spellings]
+            missing += [] if any(map(any, found)) else [seed]
+            for column, matches in zip(columns, found, strict=True):
+                column[np.array(matches, bool), index] = 1
+        lacking = f"No street has these seed words of type '{guide.name}': {', '.join(missing)}."
+        if missing and len(missing) == len(listed(guide.words)) and not len(guide.streets):
+            raise GeoTopoError(f"{lacking} Give words or whole categories as they stand in the data.")
+        if missing:
+            progress.warn(f"{lacking} They are skipped.")
     return columns
-
-
-def anchor_roads(
-    guides: Sequence[Guide], words: Sequence[StreetWords], seeds: Sequence[np.ndarray], roads: Roads
-) -> tuple[np.ndarray, np.ndarray]:
-    """Guides x roads, twice: the roads that show what each type is, and the user's examples alone."""
-    pinned = np.zeros((len(guides), len(roads)), bool)
-    support = np.zeros(pinned.shape)
-    for modality, columns in zip(words, seeds, strict=True) if guides else ():
-        evidence = roads.members @ modality.evidence
-        support += (evidence @ columns).T / (1 + row_sums(evidence))
-    for index, guide in enumerate(guides):
-        pinned[index, roads.graph.road[_examples(guide, len(roads.graph.streets))]] = True
-        if not pinned[index].any() and not support[index].any():
-            raise GeoTopoError(
-                f"Type '{guide.name}' needs example streets, or seed words that lie on a street."
-            )
-    richest = [np.quantile(row[row > 0], 0.75) if row.any() else np.inf for row in support]
-    return pinned | (support >= np.reshape(richest, (-1, 1))), pinned
-
-
-def _examples(guide: Guide, n_streets: int) -> np.ndarray:
-    rows = np.asarray(guide.streets)
-    rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
-    if ((rows < 0) | (rows >= n_streets)).any():
-        raise GeoTopoError(f"The example streets of type '{guide.name}' must be rows 0 to {n_streets - 1}.")
-    return rows
-
-
-def _plain(word: str) -> str:
-    return fold(word).replace("_", " ").strip().removeprefix("#")

@@ -13,7 +13,7 @@ from ..defaults import streets as defaults
 from ..errors import GeoTopoError
 from ..options import check_choice, check_whole
 from ..progress import Progress
-from ..words.table import StreetWords, Tally
+from ..words.table import StreetWords
 from .guides import Guide
 from .model import StreetModel
 from .streetscape import Streetscape
@@ -44,6 +44,7 @@ class Options:
     n_iter: int = defaults.N_ITER
     n_jobs: int | None = None
     guides: Sequence[Guide] = ()
+    match_density: bool = False
 
     def __post_init__(self) -> None:
         method = method_named(self.method)
@@ -64,6 +65,7 @@ class Fit:
     """A model with the shares that it gives to some streets; a row of zeros is an untyped street.
 
     `trace` has rows of (step, score). `choice` scores each number of types that was tried.
+    `road_shares` are roads x types, where the method sees inside a row that runs through junctions.
     """
 
     model: StreetModel
@@ -71,12 +73,15 @@ class Fit:
     trace: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     choice: dict[int, float] = field(default_factory=dict)
     converged: bool | None = None
+    road_shares: np.ndarray | None = None
 
 
 class Method(ABC):
     label: ClassVar[str]
     # Whether it follows guides, and can choose the number of types.
     takes_guides: ClassVar[bool] = False
+    # Whether it reads buildings and land, and knows what a venue is without having met its word.
+    reads_frontage: ClassVar[bool] = False
     # What the trace of a fit counts, and what its score is the mean over.
     trace_units: ClassVar[tuple[str, str]]
     # The options that mean nothing to it.
@@ -87,26 +92,24 @@ class Method(ABC):
         """The matrix of streets x words that it reads."""
 
     @abstractmethod
-    def tally(self, words: StreetWords) -> Tally:
-        """What became of the items behind that matrix."""
-
-    @abstractmethod
     def fit(self, scape: Streetscape, options: Options, progress: Progress) -> Fit:
         """Find types, and name them."""
 
     @abstractmethod
-    def apply(
-        self, model: StreetModel, scape: Streetscape, options: Options, progress: Progress
-    ) -> np.ndarray:
-        """Streets x the model's components. The words are in the model's names and vocabularies."""
+    def apply(self, model: StreetModel, scape: Streetscape, options: Options, progress: Progress) -> Fit:
+        """Shares of the model's components. The words are in the model's names and vocabularies."""
 
     @abstractmethod
-    def own_basis(self, sources: Sequence[StreetWords]) -> str:
-        """What the type of a street rests on, if it has words from these `sources` alone."""
+    def basis(self, scape: Streetscape) -> np.ndarray:
+        """What the type of each street rests on."""
 
     @abstractmethod
     def untyped_reason(self, scape: Streetscape) -> str:
         """Why a street with a line may get no type."""
+
+    def upgraded(self, model: StreetModel) -> StreetModel:
+        """A stored model of any format, in today's."""
+        return model
 
 
 def method_named(name: str) -> Method:

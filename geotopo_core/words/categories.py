@@ -1,38 +1,83 @@
-"""Whole values as words: the categories of venues, and the streets' own fields."""
+"""Whole values as words: the categories of venues."""
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from ..defaults import streets as defaults
 from ..defaults.files import CLOSED_VENUES
-from ..errors import GeoTopoError
-from ..layer import Layer, fold_name
+from ..defaults.osm import FURNITURE
+from ..defaults.venues import GROUPS
+from ..files.layers import read_layer
+from ..layer import Layer, LayerLike, fold_name
+from ..options import check_choice
 from ..progress import Progress
-from .modality import ItemWords, Modality, codes_of, count_matrix, spelling_key
+from .modality import ItemWords, Modality, UsualField, codes_of, count_matrix, spelling_key
+from .venue_groups import venue_groups
 
 _CLOSED_REQUESTS = 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class Categories(Modality):
-    """Venues, trees or any other items, each described by the whole value of `field`."""
+    """Venues, trees or any other items, each described by the whole value of `field`.
+
+    The categories of OpenStreetMap, Geofabrik, Overture and Foursquare are understood as they are.
+
+    Parameters
+    ----------
+    source : points, polygons, or a table with coordinates.
+    field : the field that holds the category. A saved model takes its own, unless you name one.
+    groups : the group of each of your own categories, such as {"Kneipe": "nightlife"}, or a table with the
+        fields `category` and `group`. A blank group means that it is no venue.
+
+    The other options are those of every layer of items: `name`, `weight`, `max_distance`, `nearest`,
+    `fallback_distance`, `max_radius` and `min_streets`.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> streets, places = gt.streets_from_osm(TOWN)
+    >>> "cafe" in gt.street_words(streets, gt.Categories(places, "category")).vocabulary
+    True
+    """
 
     kind: ClassVar[str] = "categories"
 
-    field: str = "category"
+    field: str = UsualField("category")
+    _: KW_ONLY
+    groups: Mapping[str, str] | LayerLike | None = None
+
+    def meanings(self, recipe: dict[str, Any] | None) -> dict[str, Any]:
+        given = self.groups
+        if given is not None and not isinstance(given, Mapping):
+            table = read_layer(given, columns=["category", "group"])
+            given = dict(zip(table.texts("category"), table.texts("group"), strict=True))
+        groups = {
+            str(name).strip(): (group or "").strip().casefold() for name, group in (given or {}).items()
+        }
+        for name, group in groups.items():
+            check_choice(f"The group of '{name}'", group or FURNITURE, (*GROUPS, FURNITURE))
+        # A model of format 1 has no groups, and was fitted with the street furniture in.
+        return (
+            {} if recipe and "groups" not in recipe else {"groups": (recipe or {}).get("groups", {}) | groups}
+        )
+
+    def unwanted(self, items: ItemWords, meanings: dict[str, Any]) -> np.ndarray:
+        totals = np.bincount(items.counts.indices, minlength=len(items.vocabulary))
+        groups = venue_groups(items.vocabulary, totals, meanings["groups"]) if meanings else None
+        return super().unwanted(items, meanings) if groups is None else np.asarray(groups == FURNITURE)
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         items = self._items(progress, self.field)
         # A model from before values were taken apart knows "cafe;bar" as one word.
         whole = recipe is not None and "in_parts" not in recipe
-        words = _one_word_each(items.texts(self.field)) if whole else _label_words(items, self.field)
+        words = one_word_each(items.texts(self.field)) if whole else _label_words(items, self.field)
         return ItemWords(
             items,
             *words,
@@ -67,37 +112,7 @@ def _closed(items: Layer) -> np.ndarray:
     return closed
 
 
-def field_words(streets: Layer, field: str, recipe: dict[str, Any] | None = None) -> ItemWords:
-    """One word per street. A measure such as a width becomes the range that it lies in."""
-    values = streets.texts(field)
-    if any(value[:1] in ("[", "{") for value in set(values)):
-        # OSMnx lists the classes of the ways that it has joined.
-        values = [";".join(sorted(set(labels))) for labels in streets.labels(field)]
-    breaks = _breaks(streets, field, values) if recipe is None else recipe["breaks"]
-    if breaks:
-        numbers = streets.numbers(field)
-        ranges = [f"{field} below {breaks[0]:g}"] + [f"{field} from {low:g}" for low in breaks]
-        values = np.where(np.isnan(numbers), "", np.array(ranges)[np.digitize(numbers, breaks)]).tolist()
-    return ItemWords(streets, *_one_word_each(values), recipe={"breaks": breaks})
-
-
-def _breaks(streets: Layer, field: str, values: list[str]) -> list[float]:
-    """Quantiles of a field of decimals. Whole numbers are as often codes, so they stay values."""
-    if len(set(values)) <= 2 * defaults.FIELD_RANGES:
-        return []
-    try:
-        numbers = streets.numbers(field)
-    except GeoTopoError:
-        return []
-    numbers = numbers[np.isfinite(numbers)]
-    if (numbers == np.round(numbers)).all():
-        return []
-    return np.unique(
-        np.quantile(numbers, np.arange(1, defaults.FIELD_RANGES) / defaults.FIELD_RANGES)
-    ).tolist()
-
-
-def _one_word_each(values: list[str]) -> tuple[sparse.csr_matrix, list[str]]:
+def one_word_each(values: list[str]) -> tuple[sparse.csr_matrix, list[str]]:
     codes, vocabulary = categories_of(values)
     return count_matrix(codes[codes >= 0], codes >= 0, len(vocabulary)), vocabulary
 

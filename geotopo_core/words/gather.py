@@ -1,6 +1,5 @@
 """Items' words become streets' words."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,14 +14,15 @@ from ..parallel import in_threads
 from ..progress import Progress
 from ..spatial.assignment import Pairs, assign
 from ..spatial.matching import match_layers
-from .categories import field_words
+from ..spatial.street_graph import StreetGraph
 from .damping import item_weights
-from .modality import ItemWords, Modality, codes_of, count_matrix, radii
-from .table import StreetWords, Tally, streets_key
+from .fields import field_words
+from .modality import ItemWords, Modality, count_matrix, extended, radii
+from .table import StreetWords, Stretches, Tally, streets_key
 
-_FREEWAY_WORDS = ("freeway", "motorway", "expressway", "interstate", "autobahn", "autoroute", "autopista")
 # An item's claim on a street halves with every so many metres by which another street is nearer.
 _CLAIM_HALVES_M = 4.0
+_UNWANTED = "street furniture or a private garden"
 _LOST_LISTED = 10
 _BLOCK_STREETS = 8192
 _ASSIGNMENT = ("max_distance", "fallback_distance", "max_radius", "nearest", "min_streets")
@@ -30,26 +30,20 @@ _ASSIGNMENT = ("max_distance", "fallback_distance", "max_radius", "nearest", "mi
 
 @dataclass(frozen=True, eq=False)
 class Gatherer:
-    """Makes the words of one set of streets. `street_fields` tell which of them are freeways."""
+    """Makes the words of one set of streets. Items are matched to their pieces, and then add up by row."""
 
-    streets: Layer
-    street_fields: Sequence[str] = ()
+    graph: StreetGraph
+
+    @property
+    def streets(self) -> Layer:
+        return self.graph.streets
 
     @cached_property
     def key(self) -> str:
         return streets_key(self.streets)
 
-    @cached_property
-    def freeways(self) -> np.ndarray:
-        found = np.zeros(len(self.streets), bool)
-        for field in self.street_fields:
-            codes, values = codes_of(self.streets.texts(field))
-            named = [any(word in value.casefold() for word in _FREEWAY_WORDS) for value in values]
-            found |= np.append(named, False).astype(bool)[codes]
-        return found
-
     def field(self, field: str, recipe: dict[str, Any] | None = None) -> StreetWords:
-        items = field_words(self.streets, field, recipe)
+        items, values = field_words(self.streets, field, recipe)
         blank = len(self.streets) - items.counts.nnz
         tally = Tally(len(self.streets), items.counts.nnz, {"no value": blank} if blank else {})
         evidence = items.counts.astype(np.float32)
@@ -63,6 +57,7 @@ class Gatherer:
             tally,
             self.key,
             recipe=items.recipe,
+            values=values,
         )
         return words.in_vocabulary(sorted(items.vocabulary))
 
@@ -72,33 +67,46 @@ class Gatherer:
         progress: Progress,
         recipe: dict[str, Any] | None = None,
         vocabulary: list[str] | None = None,
+        new_words: bool = False,
     ) -> StreetWords:
-        """The words of a layer of items. `recipe` and `vocabulary` are a saved model's."""
+        """The words of a layer of items. `recipe` and `vocabulary` are a saved model's.
+
+        With `new_words`, those that the model lacks are kept, after its own.
+        """
         assignment = recipe["assignment"] if recipe else {key: getattr(modality, key) for key in _ASSIGNMENT}
         modality = replace(modality, **assignment)
-        items = modality.read(progress.part(0, 0.7), recipe)
+        items = modality.read_like(recipe, progress.part(0, 0.7))
+        meanings = modality.meanings(recipe)
         radius, unsure = radii(items.layer), modality.unsure(items.layer) & items.layer.placed()
         reason = f"location less sure than {modality.max_radius:g} m"
         items = replace(items, set_aside={**items.set_aside, reason: unsure})
         pairs = match_layers(
-            self.streets,
+            self.graph.piece_lines,
             items.layer,
             modality.max_distance,
             nearest=modality.nearest,
             progress=progress.part(0.7, 0.78).muted(),
         ).pairs
         pairs = self._within_radius(pairs, items, radius, modality.max_distance)
-        sharing = np.bincount(pairs.item, minlength=len(radius))[pairs.item]
-        item_streets = self._matrix(pairs, np.where(radius[pairs.item] > 0, 1 / sharing, 1), items)
+        item_streets = self._by_row(pairs, radius, items)
         progress(0.78)
         fronted, notes = self._fronted(pairs, items, modality)
-        claims = self._matrix(fronted, _claims(fronted, radius), items)
+        segments = self.graph.pieces.segment
+        piece_claims = _matrix(fronted, _claims(fronted, radius, segments), items, len(segments))
+        claims = self._summed(piece_claims)
 
         progress(0.82)
-        lost = [
-            _lost(items, streets) if modality.kind == "categories" else {}
-            for streets in (item_streets, claims)
-        ]
+        unwanted = np.zeros(len(radius), bool)
+        if (idle := modality.unwanted(items, meanings)).any():
+            unwanted = (items.counts @ idle > 0) & (items.counts @ ~idle == 0)
+        lost: list[dict[str, int]] = [{}, {}]
+        if modality.kind == "categories":
+            lost = [
+                _lost(items, _too_far(items, item_streets)),
+                _lost(items, _too_far(items, claims) & ~unwanted),
+            ]
+        if vocabulary is not None and new_words:
+            vocabulary = extended(vocabulary, items.vocabulary)
         items = items.in_vocabulary(
             _common(claims, items, modality.min_streets) if vocabulary is None else vocabulary
         )
@@ -108,9 +116,10 @@ class Gatherer:
             counts = _product(item_streets.astype(np.int32), items.counts, progress.part(0.86, 0.92))
 
         lengths = row_sums(items.counts)
-        weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0))
+        weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0) & ~unwanted)
         per_word = sparse.diags((weights / np.maximum(lengths, 1)).astype(np.float32))
-        evidence = _product(claims @ per_word, items.counts.astype(np.float32), progress.part(0.92, 0.99))
+        item_words = items.counts.astype(np.float32)
+        evidence = _product(claims @ per_word, item_words, progress.part(0.92, 0.99))
 
         reach = max(modality.max_distance, modality.fallback_distance)
         return StreetWords(
@@ -120,11 +129,18 @@ class Gatherer:
             counts,
             _tally(items, item_streets, modality.max_distance, lost[0], []),
             evidence,
-            _tally(items, claims, reach, lost[1], notes + damping),
+            _tally(
+                replace(items, set_aside={**items.set_aside, _UNWANTED: unwanted}),
+                claims,
+                reach,
+                lost[1],
+                notes + damping,
+            ),
             self.key,
             modality.weight,
-            {**items.recipe, "assignment": assignment},
+            {**items.recipe, **meanings, "assignment": assignment},
             items.exemplars(item_streets),
+            self._stretches(piece_claims @ per_word, item_words),
         )
 
     def _within_radius(self, pairs: Pairs, items: ItemWords, radius: np.ndarray, limit: float) -> Pairs:
@@ -135,15 +151,16 @@ class Gatherer:
         if not uncertain.any():
             return pairs
         near = self._assign(
-            items, uncertain, np.ones(len(self.streets), bool), radius[uncertain].max(), False
+            items, uncertain, np.ones(len(self.graph.pieces), bool), radius[uncertain].max(), False
         )
         return Pairs.join([pairs.take(~uncertain[pairs.item]), near.take(near.distance <= radius[near.item])])
 
     def _fronted(self, pairs: Pairs, items: ItemWords, modality: Modality) -> tuple[Pairs, list[str]]:
         """The default method's pairs: none with a freeway, and a second chance for the unmatched."""
-        open_streets = ~(self.freeways & modality.fronts_street)
+        closed = (self.graph.movement == "motorway") & modality.fronts_street
+        open_streets = ~closed[self.graph.pieces.row]
         pairs = pairs.take(open_streets[pairs.street])
-        notes = [] if open_streets.all() else [f"{(~open_streets).sum():,} freeway segments receive none."]
+        notes = [f"{closed.sum():,} freeway segments receive none."] if closed.any() else []
         unmatched = np.bincount(pairs.item, minlength=len(items.layer)) == 0
         if not (modality.fallback_distance and unmatched.any() and open_streets.any()):
             return pairs, notes
@@ -159,25 +176,58 @@ class Gatherer:
         self, items: ItemWords, which: np.ndarray, streets: np.ndarray, limit: float, nearest: bool
     ) -> Pairs:
         assert items.layer.geometry is not None
-        lines, crs = self.streets.shapes()[streets], self.streets.crs
+        lines, crs = self.graph.piece_lines.shapes()[streets], self.streets.crs
         pairs = assign(
             items.layer.geometry[which], lines, crs, limit, nearest=nearest, item_crs=items.layer.crs
         )
         return Pairs(np.flatnonzero(which)[pairs.item], np.flatnonzero(streets)[pairs.street], pairs.distance)
 
-    def _matrix(self, pairs: Pairs, values: np.ndarray, items: ItemWords) -> sparse.csr_matrix:
-        kept = np.ones(len(values), bool)
-        for ruled_out in items.set_aside.values():
-            kept &= ~ruled_out[pairs.item]
-        at = (pairs.street[kept], pairs.item[kept])
-        return sparse.csr_matrix((values[kept].astype(np.float32), at), (len(self.streets), len(items.layer)))
+    def _by_row(self, pairs: Pairs, radius: np.ndarray, items: ItemWords) -> sparse.csr_matrix:
+        """Rows x items, as the paper counts: 1 on every row, but a guess is shared among its rows."""
+        on_pieces = _matrix(pairs, np.ones(len(pairs)), items, len(self.graph.pieces))
+        on_rows = self._summed(on_pieces)
+        sharing = np.where(radius > 0, np.bincount(on_rows.indices, minlength=len(radius)), 1)
+        on_rows.data = (1 / sharing[on_rows.indices]).astype(np.float32)
+        return on_rows
+
+    def _summed(self, on_pieces: sparse.csr_matrix) -> sparse.csr_matrix:
+        row = self.graph.pieces.row
+        if len(row) == len(self.streets):
+            return on_pieces
+        return sparse.csr_matrix((np.ones(len(row), np.float32), (row, np.arange(len(row))))) @ on_pieces
+
+    def _stretches(self, claims: sparse.csr_matrix, item_words: sparse.csr_matrix) -> Stretches | None:
+        pieces = self.graph.pieces
+        cut = np.flatnonzero(pieces.of_cut_row & (claims.getnnz(axis=1) > 0))
+        middles = np.round(pieces.starts[cut] + pieces.lengths[cut] / 2, 3)
+        return (
+            Stretches(pieces.row[cut], middles, (claims[cut] @ item_words).sorted_indices())
+            if len(cut)
+            else None
+        )
 
 
-def _claims(pairs: Pairs, radius: np.ndarray) -> np.ndarray:
-    """Each item's unit of weight, shared among its streets in favour of the nearer ones."""
+def _claims(pairs: Pairs, radius: np.ndarray, segments: np.ndarray) -> np.ndarray:
+    """Each item's unit of weight, shared among its pieces in favour of the nearer ones."""
     distance = np.where(radius[pairs.item] > 0, 0, pairs.distance)
     claims = np.exp2(-np.minimum(distance / _CLAIM_HALVES_M, 500))
+    # A segment that is drawn twice, or in many pieces, claims no more than its nearest piece would.
+    several = np.flatnonzero((np.bincount(segments + 1) > 1)[segments[pairs.street] + 1])
+    group = np.unique(
+        pairs.item[several] * len(segments) + segments[pairs.street[several]], return_inverse=True
+    )[1]
+    largest = np.zeros(len(several))
+    np.maximum.at(largest, group, claims[several])
+    claims[several] *= largest[group] / np.bincount(group, claims[several])[group]
     return claims / np.bincount(pairs.item, claims)[pairs.item]
+
+
+def _matrix(pairs: Pairs, values: np.ndarray, items: ItemWords, n_streets: int) -> sparse.csr_matrix:
+    kept = np.ones(len(values), bool)
+    for ruled_out in items.set_aside.values():
+        kept &= ~ruled_out[pairs.item]
+    at = (pairs.street[kept], pairs.item[kept])
+    return sparse.csr_matrix((values[kept].astype(np.float32), at), (n_streets, len(items.layer)))
 
 
 def _product(
@@ -187,6 +237,7 @@ def _product(
 
     def block(start: int, _: Progress) -> sparse.csr_matrix:
         words = streets_items[start : start + _BLOCK_STREETS] @ items_words
+        words.eliminate_zeros()
         words.sort_indices()
         return words
 
@@ -196,7 +247,8 @@ def _product(
 
 def _whole(counts: sparse.csr_matrix) -> sparse.csr_matrix:
     """Whole counts with the same running total, since a sampler cannot draw for part of a word."""
-    counts.data = np.diff(np.round(np.cumsum(counts.data, dtype=float)), prepend=0)
+    whole = np.floor(counts.data)
+    counts.data = whole + np.diff(np.floor(np.cumsum(counts.data - whole, dtype=float) + 0.5), prepend=0)
     counts = counts.astype(np.int32)
     counts.eliminate_zeros()
     return counts
@@ -218,8 +270,8 @@ def _too_far(items: ItemWords, item_streets: sparse.csr_matrix) -> np.ndarray:
     return items.layer.placed() & (item_streets.getnnz(axis=0) == 0)
 
 
-def _lost(items: ItemWords, item_streets: sparse.csr_matrix) -> dict[str, int]:
-    totals = items.counts.T @ _too_far(items, item_streets).astype(int)
+def _lost(items: ItemWords, too_far: np.ndarray) -> dict[str, int]:
+    totals = items.counts.T @ too_far.astype(int)
     worst = top_indices(totals, _LOST_LISTED)
     return {items.vocabulary[word]: int(totals[word]) for word in worst if totals[word]}
 

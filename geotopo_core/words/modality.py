@@ -4,6 +4,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import count
 from os import PathLike
@@ -14,14 +15,19 @@ import numpy as np
 from scipy import sparse
 
 from ..defaults import streets as defaults
+from ..errors import GeoTopoError
 from ..files.layers import read_layer, split_address
 from ..files.tables import located
-from ..layer import RADIUS, CrsLike, Layer
+from ..layer import RADIUS, CrsLike, Layer, LayerLike
 from ..options import check_number
 from ..progress import Progress
 
 # From a vocabulary, streets x types and types x words to the files that show each type best.
 Exemplars = Callable[[list[str], np.ndarray, np.ndarray], list[list[Path]]]
+
+
+class UsualField(str):
+    """The name of a field that the user did not choose."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +73,7 @@ class Modality(ABC):
     # Whether the items lie beside the road and not on it. Nothing fronts a motorway.
     fronts_street: ClassVar[bool] = True
 
-    source: Any
+    source: LayerLike
     _: KW_ONLY
     name: str | None = None
     weight: float = 1.0
@@ -94,6 +100,23 @@ class Modality(ABC):
     @abstractmethod
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         """Turn each item into words. `recipe` is a saved model's, when one is being applied."""
+
+    def meanings(self, recipe: dict[str, Any] | None) -> dict[str, Any]:
+        """What the words are taken to mean, as further entries of the recipe."""
+        return {}
+
+    def unwanted(self, items: ItemWords, meanings: dict[str, Any]) -> np.ndarray:
+        """The words that say nothing of a street, which the default method leaves out."""
+        return np.zeros(len(items.vocabulary), bool)
+
+    def read_like(self, recipe: dict[str, Any] | None, progress: Progress) -> ItemWords:
+        """`read`, from the field that a saved model was made from, unless another is named or the layer lacks
+        it.
+        """
+        if recipe and isinstance(getattr(self, "field", None), UsualField) and recipe["field"] != self.field:  # type: ignore[attr-defined]
+            with suppress(GeoTopoError):
+                return replace(self, field=recipe["field"]).read(progress, recipe)  # type: ignore[call-arg]
+        return self.read(progress, recipe)
 
     def unsure(self, layer: Layer) -> np.ndarray:
         return radii(layer) > self.max_radius
@@ -126,6 +149,12 @@ def codes_of(values: Sequence[str]) -> tuple[np.ndarray, list[str]]:
 def spelling_key(word: str) -> str:
     """What the spellings of one word share. In a code of one or two letters, case may be meant."""
     return word if len(word) < 3 else unicodedata.normalize("NFKC", word).casefold()
+
+
+def extended(vocabulary: list[str], words: Sequence[str]) -> list[str]:
+    """The vocabulary, and after it those of `words` that it lacks in any spelling."""
+    known = set(map(spelling_key, vocabulary))
+    return vocabulary + sorted(word for word in words if spelling_key(word) not in known)
 
 
 def renumbering(old: Sequence[str], new: Sequence[str]) -> sparse.csr_matrix:

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -9,8 +10,10 @@ import numpy as np
 import shapely
 from scipy import sparse
 
+from ..defaults.streets import EVIDENCE_METHODS
 from ..errors import GeoTopoError
 from ..layer import Layer
+from ..spatial.street_graph import StreetGraph
 from .modality import Exemplars, codes_of, renumbering
 
 
@@ -37,12 +40,59 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
+class Stretches:
+    """Where the evidence lies on rows that run through junctions: stretches x words.
+
+    The middle of each stretch is so many `metres` along its `street`.
+    """
+
+    street: np.ndarray
+    metres: np.ndarray
+    evidence: sparse.csr_matrix
+
+    def texts(self, streets: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """For each of these pairs of a street and a word, "metres:evidence" of its stretches, or None."""
+        found, lists = self.evidence.tocoo(), defaultdict(list)
+        entries = (self.street[found.row], found.col, self.metres[found.row], found.data)
+        for street, word, metres, evidence in zip(*(column.tolist() for column in entries), strict=True):
+            lists[street, word].append(f"{metres}:{evidence:.9g}")
+        texts, rows = np.full(len(streets), None), np.flatnonzero(np.isin(streets, self.street))
+        texts[rows] = [
+            " ".join(lists[pair]) for pair in zip(streets[rows].tolist(), words[rows].tolist(), strict=True)
+        ]
+        return texts
+
+    @classmethod
+    def from_texts(
+        cls, texts: list[str], streets: np.ndarray, words: np.ndarray, n_words: int
+    ) -> "Stretches | None":
+        rows = np.repeat(np.arange(len(texts)), [text.count(":") for text in texts])
+        if not len(rows):
+            return None
+        metres, evidence = np.array(" ".join(texts).replace(":", " ").split(), float).reshape(-1, 2).T
+        places, stretch = np.unique(streets[rows] + 1j * metres, return_inverse=True)
+        matrix = sparse.csr_matrix(
+            (evidence.astype(np.float32), (stretch, words[rows])), (len(places), n_words)
+        )
+        return cls(places.real.astype(int), places.imag, matrix)
+
+
+@dataclass(frozen=True, eq=False)
 class StreetWords:
     """Streets x words, counted in two ways.
 
     `counts` are the paper's: every word of every item within the limit. `evidence` is the default
     method's: an item weighs at most 1, shared among its words and streets, and repeats weigh less.
     Each has its tally. `exemplars` finds the files that show each type, where the items are files.
+    `values` are the numbers of a street field that is a measure.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> streets, places = gt.streets_from_osm(TOWN)
+    >>> words = gt.street_words(streets, gt.Categories(places, "group"))
+    >>> gt.StreetWords.from_layer(words.to_layer()).vocabulary[:2]
+    ['cafes', 'car services']
     """
 
     name: str
@@ -56,11 +106,16 @@ class StreetWords:
     weight: float = 1.0
     recipe: dict[str, Any] = field(default_factory=dict)
     exemplars: Exemplars | None = None
+    stretches: Stretches | None = None
+    values: np.ndarray | None = None
 
     @property
     def readable(self) -> bool:
         """Whether a person can read the words."""
         return self.kind in ("text", "categories", "field")
+
+    def tally_for(self, method: str) -> Tally:
+        return self.evidence_tally if method in EVIDENCE_METHODS else self.tally
 
     def in_vocabulary(self, vocabulary: list[str]) -> "StreetWords":
         """The same words in another numbering; those that it lacks are dropped."""
@@ -68,7 +123,42 @@ class StreetWords:
             return self
         move = renumbering(self.vocabulary, vocabulary)
         counts, evidence = (self.counts @ move).sorted_indices(), (self.evidence @ move).sorted_indices()
-        return replace(self, vocabulary=vocabulary, counts=counts, evidence=evidence)
+        stretches = self.stretches and replace(self.stretches, evidence=self.stretches.evidence @ move)
+        return replace(self, vocabulary=vocabulary, counts=counts, evidence=evidence, stretches=stretches)
+
+    def scaled(self, factor: float) -> "StreetWords":
+        """With each item's evidence weighing `factor`."""
+        stretches = self.stretches and replace(
+            self.stretches, evidence=self.stretches.evidence * np.float32(factor)
+        )
+        return replace(self, evidence=self.evidence * np.float32(factor), stretches=stretches)
+
+    def on_roads(self, graph: StreetGraph) -> sparse.csr_matrix:
+        """Roads x words of the evidence."""
+        return self._spread(graph, graph.piece_roads.T.tocsr())
+
+    def on_pieces(self, graph: StreetGraph) -> "StreetWords":
+        """With a row for each piece. The paper's counts are not divided: each piece has its row's."""
+        row = graph.pieces.row
+        evidence = self._spread(graph, sparse.identity(len(row), np.float32, "csr"))
+        values = None if self.values is None else self.values[row]
+        return replace(
+            self, counts=self.counts[row], evidence=evidence, stretches=None, exemplars=None, values=values
+        )
+
+    def _spread(self, graph: StreetGraph, sums: sparse.csr_matrix) -> sparse.csr_matrix:
+        """`sums` @ pieces x words. A row's evidence goes where its stretches say, or else by length."""
+        pieces, by_length = graph.pieces, np.ones(len(graph.streets), np.float32)
+        if self.stretches:
+            by_length[self.stretches.street] = 0
+        weights = (pieces.row_shares * by_length[pieces.row]).astype(np.float32)
+        evidence = sums @ sparse.csr_matrix((weights, (np.arange(len(pieces)), pieces.row))) @ self.evidence
+        if self.stretches:
+            evidence += (
+                sums[:, pieces.at(self.stretches.street, self.stretches.metres)] @ self.stretches.evidence
+            )
+        evidence.sort_indices()
+        return evidence
 
     def to_layer(self) -> Layer:
         """A row for each word on each street. The first row holds the settings alone."""
@@ -87,6 +177,8 @@ class StreetWords:
             "evidence": np.append(0, either.data.imag),
             "settings": np.append(np.array(json.dumps(settings), object), np.full(either.nnz, None)),
         }
+        if self.stretches:
+            columns["along"] = np.append(np.array(None), self.stretches.texts(either.row, either.col))
         return Layer(self.name, columns=columns)
 
     @classmethod
@@ -104,6 +196,8 @@ class StreetWords:
                 (table.numbers("count").astype(np.int32), at), (shape[0], len(vocabulary))
             )
             evidence = sparse.csr_matrix((table.numbers("evidence").astype(np.float32), at), counts.shape)
+            if "along" in table.columns:
+                settings["stretches"] = Stretches.from_texts(table.texts("along"), *at, len(vocabulary))
             words = cls(vocabulary=vocabulary, counts=counts, evidence=evidence, **settings)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise GeoTopoError(

@@ -12,7 +12,7 @@ from ..layer import Layer
 from ..options import listed
 from ..progress import Progress
 from ..values import structure
-from .modality import ItemWords, Modality, codes_of
+from .modality import ItemWords, Modality, UsualField, codes_of
 from .tokens import count_words, languages_in, stop_words_of, words_of
 
 
@@ -20,13 +20,27 @@ from .tokens import count_words, languages_in, stop_words_of, words_of
 class Text(Modality):
     """Free text in `field`. With `author`, the default method damps prolific authors.
 
-    `languages` are the two-letter codes whose stop words go; None finds them from the text.
-    `stop_words` are your own further words to drop, such as the city's name.
+    Parameters
+    ----------
+    source : points, or a table with coordinates.
+    field : the field that holds the text. A saved model takes its own, unless you name one.
+    author : the field that says who wrote each.
+    languages : the two-letter codes whose stop words go; None finds them from the text.
+    stop_words : your own further words to drop, such as the city's name.
+
+    The other options are those of `Categories`.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> streets, places = gt.streets_from_osm(TOWN)
+    >>> "hotel" in gt.street_words(streets, gt.Text(places, "name", stop_words=["helsinki"])).vocabulary
+    True
     """
 
     kind: ClassVar[str] = "text"
 
-    field: str = "text"
+    field: str = UsualField("text")
     _: KW_ONLY
     author: str | None = None
     languages: Sequence[str] | None = None

@@ -4,14 +4,27 @@ from typing import TYPE_CHECKING, Any
 
 from ..files.atomic import PathLike
 from ..files.model_file import PHOTO_LOCATOR, STREET_TYPES, damaged, read_model
+from ..street_types.method import method_named
 from ..street_types.model import StreetModel
 
 if TYPE_CHECKING:
     from ..locator.estimator import PhotoLocator
 
 
-def load(path: PathLike) -> Any:
-    """The street model or photo locator in a .geotopo file."""
+def load(path: PathLike) -> "StreetModel | PhotoLocator":
+    """The street model or photo locator in a .geotopo file, saved by this release or an earlier one.
+
+    Parameters
+    ----------
+    path : the file.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> gt.discover(TOWN, n_types=4).model.save("helsinki.geotopo")
+    >>> len(gt.load("helsinki.geotopo").names)
+    4
+    """
     return _load(path, None)
 
 
@@ -29,7 +42,8 @@ def _load(path: PathLike, wanted: str | None) -> Any:
     kind, meta, arrays = read_model(path, wanted)
     try:
         if kind == STREET_TYPES:
-            return StreetModel.from_stored(meta, arrays)
+            model = StreetModel.from_stored(meta, arrays)
+            return method_named(model.method).upgraded(model)
         from ..locator.estimator import PhotoLocator
 
         return PhotoLocator.from_stored(meta, arrays)

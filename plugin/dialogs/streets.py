@@ -1,16 +1,18 @@
 """The parts that the street algorithms' dialogs have in common, each with the code that reads it."""
 
-import ctypes
-import platform
+import threading
 from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProject, QgsVectorLayer
 
 import geotopo_core as gt
 from geotopo_core.defaults import streets as defaults
 from geotopo_core.defaults.streets import MAX_RADIUS_M
+from geotopo_core.defaults.venues import GROUPS
 
 from ..base import Algorithm
 from ..job import Job
-from ..parameters import HTML_FILES, LINES, MODEL_FILES, ON_REQUEST, RARE
+from ..parameters import HTML_FILES, LINES, MODEL_FILES, ON_REQUEST, POLYGONS, RARE
 from ..translation import tr
 from . import typed_lists
 
@@ -24,9 +26,8 @@ ITEM_LAYERS = ("TEXT", "VENUES", "PHOTOS")
 
 class StreetAlgorithm(Algorithm):
     def add_streets(self, fields_help: str = "") -> None:
-        self.add_layer(
-            "STREETS", "Streets", "Centrelines, split at junctions, in any coordinate system.", LINES
-        )
+        self.add_layer("STREETS", "Streets", "Centrelines, in any coordinate system.", LINES)
+        self.suggest("STREETS", "road_class", "osm_ids")
         if fields_help:
             self.add_field(
                 "STREET_FIELDS",
@@ -37,7 +38,8 @@ class StreetAlgorithm(Algorithm):
                 optional=True,
             )
 
-    def add_item_layers(self) -> None:
+    def add_item_layers(self, *, usual_fields: bool = True) -> None:
+        """Without `usual_fields`, a blank field is the one that a saved model was made from."""
         self.add_layer(
             "VENUES",
             "Venues",
@@ -48,11 +50,19 @@ class StreetAlgorithm(Algorithm):
         self.add_field(
             "VENUE_FIELD",
             "Category field of the venues",
-            "Each whole value is one word. For a small town's places from OpenStreetMap, choose 'group'.",
+            "The categories of OpenStreetMap, Geofabrik, Overture and Foursquare are understood as they are.",
             "VENUES",
-            default="category",
+            default="category" if usual_fields else None,
             optional=True,
         )
+        self.suggest("VENUES", "category", "osm_tag")
+        self.add_layer(
+            "GROUPS",
+            "Table that puts your own categories into groups",
+            f"With the fields 'category' and 'group'. The groups are {', '.join(GROUPS)}.",
+            **RARE,
+        )
+        self.add_frontage_layers()
         self.add_layer(
             "TEXT",
             "Texts",
@@ -64,7 +74,7 @@ class StreetAlgorithm(Algorithm):
             "Text field",
             "Links, handles and stop words are dropped.",
             "TEXT",
-            default="text",
+            default="text" if usual_fields else None,
             optional=True,
         )
         self.add_author_field("TEXT")
@@ -75,6 +85,50 @@ class StreetAlgorithm(Algorithm):
             optional=True,
         )
         self.add_photo_radius()
+
+    def add_frontage_layers(self) -> None:
+        self.add_layer(
+            "BUILDINGS",
+            "Buildings",
+            "Outlines. They tell homes from industry and offices.",
+            POLYGONS,
+            optional=True,
+        )
+        self.add_field(
+            "HEIGHT_FIELD",
+            "Height field of the buildings",
+            "In metres. Left blank, a field such as 'height' or 'levels' is found.",
+            "BUILDINGS",
+            **RARE,
+        )
+        self.add_layer(
+            "LAND", "Land use", "Parks, water, industry, campuses and the like.", POLYGONS, optional=True
+        )
+        self.add_field(
+            "LAND_FIELD",
+            "Land use field",
+            "In OpenStreetMap's or plain English words. Left blank, a field such as 'landuse' is found.",
+            "LAND",
+            **RARE,
+        )
+        self.suggest("BUILDINGS", "building", "osm_id")
+        self.suggest("LAND", "landuse", "osm_id")
+
+    def suggest(self, name: str, *fields: str) -> None:
+        """Open the dialog on the newest layer of the project that has these fields, as those of an extract
+        do.
+        """
+        # Only a dialog needs this, and only its thread may touch the project.
+        if threading.current_thread() is threading.main_thread():
+            fitting = [
+                layer.id()
+                for layer in QgsProject.instance().layerTreeRoot().layerOrder()
+                if isinstance(layer, QgsVectorLayer)
+                and {*fields} <= (names := {*layer.fields().names()})
+                and "gt_type" not in names
+            ]
+            if fitting:
+                self.parameterDefinition(name).setGuiDefaultValueOverride(fitting[0])
 
     def add_photo_radius(self) -> None:
         self.add_number(
@@ -118,7 +172,7 @@ class StreetAlgorithm(Algorithm):
         self.add_choice(
             "METHOD",
             "Method",
-            "'geotopo' also weighs density, street form and neighbours, and suits planning. 'wmlda' is the "
+            "'geotopo' says what each street is for, and suits planning. 'wmlda' is the "
             "weighted multi-modal topic model of the street paper, and 'clda' and '3dlda' are its baselines.",
             defaults.METHODS,
             defaults.METHOD,
@@ -193,9 +247,17 @@ class StreetAlgorithm(Algorithm):
         self.add_output_layer(
             "OUTPUT",
             "Street types",
-            "Every street with its own fields, and gt_type, gt_name, gt_share, gt_entropy, gt_basis and one "
+            "Every street with its own fields, its type, use, activity and movement, the reason, and one "
             "share per type.",
             LINES,
+        )
+        self.add_output_layer(
+            "PIECES",
+            "Street types, piece by piece",
+            "For streets that are drawn whole: each is cut at its junctions, and each piece has its own "
+            "type.",
+            LINES,
+            **ON_REQUEST,
         )
         if model:
             self.add_output_file(
@@ -203,7 +265,7 @@ class StreetAlgorithm(Algorithm):
                 "Model",
                 "Save it to give other years or cities the same types, with 'Apply street types'.",
                 MODEL_FILES,
-                **ON_REQUEST,
+                optional=True,
             )
         self.add_output_file(
             "REPORT", "Report", "One page that explains each type.", HTML_FILES, optional=True
@@ -216,39 +278,41 @@ class StreetAlgorithm(Algorithm):
 def item_modalities(job: Job, progress: "Progress") -> list[Any]:
     """What `add_item_layers` declared."""
     given = [name for name in ITEM_LAYERS if job.has(name)]
-    return [_item_modality(job, name, step) for name, step in progress.steps(given)]
+    items = [_item_modality(job, name, step) for name, step in progress.part(0, 0.7).steps(given)]
+    return items + frontage_layers(job, progress.part(0.7, 1))
 
 
-def item_words(job: Job, streets: "Layer", progress: "Progress") -> list[Any]:
+def item_words(job: Job, graph: Any, progress: "Progress") -> list[Any]:
     """The same layers as words. Each is let go before the next is read, the largest first, to save memory."""
     given, words = [name for name in reversed(ITEM_LAYERS) if job.has(name)], []
     for name, step in progress.steps(given):
-        modality = _item_modality(job, name, step.part(0, 0.2))
         counting = step.part(0.2, 1).muted()  # the fit logs what became of the items
-        words.append(
-            gt.street_words(streets, modality, street_fields=job["STREET_FIELDS"], progress=counting)
-        )
-        del modality
-        _release_memory()
+        words.append(gt.street_words(graph, _item_modality(job, name, step.part(0, 0.2)), progress=counting))
     return words[::-1]
 
 
-def _release_memory() -> None:
-    """glibc holds on to freed strings, half a gigabyte of them for a layer of photos."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+def frontage_layers(job: Job, progress: "Progress") -> list[Any]:
+    """What `add_frontage_layers` declared."""
+    layers = []
+    if job.has("BUILDINGS"):
+        layers.append(
+            gt.Buildings(job.layer("BUILDINGS", progress=progress.part(0, 0.8)), job["HEIGHT_FIELD"])
+        )
+    if job.has("LAND"):
+        layers.append(gt.Land(job.layer("LAND", progress=progress.part(0.8, 1)), job["LAND_FIELD"]))
+    return layers
 
 
 def _item_modality(job: Job, name: str, progress: "Progress") -> Any:
     radius = job["MAX_RADIUS"]
     if name == "TEXT":
-        field, author = job["TEXT_FIELD"] or gt.Text.field, job["AUTHOR_FIELD"]
-        return gt.Text(
-            job.layer(name, [field, author], progress=progress), field, author=author, max_radius=radius
-        )
+        field, author = job["TEXT_FIELD"], job["AUTHOR_FIELD"]
+        texts = job.layer(name, field and [field, author], progress=progress)
+        return gt.Text(texts, field or gt.Text.field, author=author, max_radius=radius)
     if name == "VENUES":
-        field = job["VENUE_FIELD"] or gt.Categories.field
-        return gt.Categories(job.layer(name, [field], progress=progress), field, max_radius=radius)
+        field, groups = job["VENUE_FIELD"], job.layer("GROUPS") if job.has("GROUPS") else None
+        venues = job.layer(name, field and [field], progress=progress)
+        return gt.Categories(venues, field or gt.Categories.field, groups=groups, max_radius=radius)
     return gt.Photos(job.layer(name, progress=progress), max_radius=radius)
 
 
@@ -289,6 +353,9 @@ def write_typed(job: Job, result: "Result", progress: "Progress") -> dict[str, i
     for number, (name, share) in enumerate(zip(result.names, result.length_shares, strict=True), 1):
         progress.log(f"{number}. {name} ({share:.0%})")
     job.extend("OUTPUT", "STREETS", result.columns(), qml=result.style(), progress=progress.part(0, 0.6))
+    if job.has("PIECES"):
+        pieces = result.pieces
+        job.write("PIECES", pieces.layer(), qml=pieces.style(), progress=progress.part(0.6, 0.6))
     if job.has("MODEL"):
         result.model.save(job.file("MODEL"))
     if job.has("REPORT"):

@@ -16,15 +16,15 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>'geotopo' also weighs density, street form and neighbours, and suits planning. 'wmlda' is the weighted multi-modal topic model of the street paper, and 'clda' and '3dlda' are its baselines.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>'geotopo' is the default method. 'wmlda' is the street paper's, 'clda' and '3dlda' are its baselines, and 'random' ignores the data.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>'geotopo' is the most accurate. 'ghbdbn' is the photo paper's, and 'flat' the same without its hierarchy. The others are that paper's baselines: 'lmss' uses tags, 'im2gps' and 'gvr' pixels, and 'mapping' both.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>'geotopo' says what each street is for, and suits planning. 'wmlda' is the weighted multi-modal topic model of the street paper, and 'clda' and '3dlda' are its baselines.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -208,6 +208,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Buildings</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Cancelled. No output was written or changed.</source>
       <translation type="unfinished" />
     </message>
@@ -220,7 +224,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Centrelines, split at junctions, in any coordinate system.</source>
+      <source>Centrelines, in any coordinate system.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -308,11 +312,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Each describes the street itself.</source>
+      <source>Each describes the street itself, such as a traffic count. A road class with a usual name is found without being chosen.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Each describes the street itself. A road class also tells which streets are freeways.</source>
+      <source>Each describes the street itself.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -340,10 +344,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Each whole value is one word. For a small town's places from OpenStreetMap, choose 'group'.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>Evaluate photo locator</source>
       <translation type="unfinished" />
     </message>
@@ -364,7 +364,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Every street with its own fields, and gt_type, gt_name, gt_share, gt_entropy, gt_basis and one share per type.</source>
+      <source>Every street with its own fields, its type, use, activity and movement, the reason, and one share per type.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -408,7 +408,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Finds what kinds of streets a city has, from the venues, texts and photos along them.</source>
+      <source>Finds what kinds of streets a city has and what each is for, from the venues, buildings, land, texts and photos along them.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -480,7 +480,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>For streets that are drawn whole: each is cut at its junctions, and each piece has its own type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>For the first method, a line from each photo to its guess.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For venues or texts that were collected less fully than the model's. Leave it off to compare two years.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -512,11 +520,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Give the same kinds of layers that the model was made from. Each is read with the model's distances and words; words that the model has never seen are ignored. If a layer is left out, the types rest on the others, and the log says so.</source>
+      <source>Give the same kinds of layers that the model was made from. Each is read with the model's distances and, unless you choose one, from the model's field. If a layer is left out, the types rest on the others, and the log says so.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Give the streets and whatever you have of the rest. If you have no data yet, run 'Streets from OpenStreetMap' and give its streets, their field road_class, and its places as the venues, with their field group.</source>
+      <source>Give the streets and whatever you have of the rest. Venues, buildings and land together give the best map. If you have no data yet, run 'Street types from OpenStreetMap' instead.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -525,6 +533,10 @@
     </message>
     <message>
       <source>Guesses within 100 m</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Height field of the buildings</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -553,6 +565,14 @@
     </message>
     <message>
       <source>Id field of the streets, to join a table</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>In OpenStreetMap's or plain English words. Left blank, a field such as 'landuse' is found.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>In metres. Left blank, a field such as 'height' or 'levels' is found.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -640,6 +660,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Land use</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Land use field</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Languages of the texts, such as: en, fi</source>
       <translation type="unfinished" />
     </message>
@@ -697,6 +725,10 @@
     </message>
     <message>
       <source>Makes streets and places from an OpenStreetMap extract, ready for 'Discover street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Match the model's densities</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -848,11 +880,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Outlines. They tell homes from industry and offices.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Pairs</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Pairs each point or polygon with the streets near it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Parks, water, industry, campuses and the like.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1072,6 +1112,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Street types, piece by piece</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Street types, step by step</source>
       <translation type="unfinished" />
     </message>
@@ -1152,6 +1196,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Table that puts your own categories into groups</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Tables of street words</source>
       <translation type="unfinished" />
     </message>
@@ -1188,6 +1236,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The categories of OpenStreetMap, Geofabrik, Overture and Foursquare are understood as they are.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The colour shows each street's main type, and the width how many venues it has. The field gt_why says what lines the street. The log counts every item that could not be used, and the report explains each type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The database for '{table}' cannot be opened: {error}</source>
       <translation type="unfinished" />
     </message>
@@ -1217,10 +1273,6 @@
     </message>
     <message>
       <source>The libraries go into a folder in your QGIS profile. QGIS's own files stay as they are, and its numpy stays in use. If anything fails, nothing changes.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>The map shows each street's main type. Mixed streets are paler, and streets without a type are grey. The field gt_basis says whether a type rests on the street's own data or on its neighbours. The log counts every item that could not be used, and the report explains each type.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1513,6 +1565,10 @@
     </message>
     <message>
       <source>With name, road_class and their OpenStreetMap ids.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With the fields 'category' and 'group'. The groups are restaurants, cafes, nightlife, everyday shops, fashion, home goods, other shops, personal services, finance, offices, government, education, health, community, culture, sights, hotels, parks, sport and leisure, transport, car services, workshops and trade, vacant, other.</source>
       <translation type="unfinished" />
     </message>
     <message>

@@ -6,6 +6,7 @@ import shapely
 
 import geotopo_core as gt
 from benchmarks.planted import CORNER, CRS
+from geotopo_core.spatial.street_graph import StreetGraph
 from geotopo_core.words.gather import Gatherer
 
 # Four streets that run east, 200 m apart. The last is a motorway, 30 m from the third.
@@ -97,10 +98,10 @@ def test_a_pile_and_a_prolific_author_are_damped_and_the_log_says_so():
 
 
 def test_a_street_field_is_one_word_a_street_and_decimals_become_ranges():
-    words = Gatherer(STREETS).field("kind")
+    words = Gatherer(StreetGraph(STREETS)).field("kind")
     assert table(words.counts, words) == {(0, "lane"): 1, (1, "lane"): 1, (3, "Motorway"): 1}
     many = replace(STREETS.take(np.zeros(101, int)), columns={"width": np.arange(101) / 4})
-    ranges = Gatherer(many).field("width")
+    ranges = Gatherer(StreetGraph(many)).field("width")
     assert ranges.vocabulary == ["width below 5", *(f"width from {low}" for low in (10, 15, 20, 5))]
     assert ranges.counts.toarray().sum(axis=0).tolist() == [20, 20, 20, 21, 20]
 
@@ -122,3 +123,37 @@ def test_a_cut_table_is_refused():
     for broken in whole.take(np.array([0, 1])), whole.take(np.array([1, 2])), STREETS:
         with pytest.raises(gt.GeoTopoError, match="not a whole table of street words"):
             gt.StreetWords.from_layer(broken)
+
+
+def test_whole_numbers_are_a_measure_unless_they_are_written_as_codes():
+    columns = {"traffic": np.arange(100) * 37, "postcode": np.array([f"0{n}" for n in range(100)], object)}
+    gatherer = Gatherer(StreetGraph(replace(STREETS.take(np.zeros(100, int)), columns=columns)))
+    assert gatherer.field("traffic").values.tolist() == columns["traffic"].tolist()
+    assert len(gatherer.field("traffic").vocabulary) == 5
+    assert gatherer.field("postcode").values is None
+
+
+def test_exactly_located_items_count_once_each_beside_a_shared_one():
+    rows = [("a", 50, 415), *((word, 50, 400) for word in "bcde")]
+    words = gt.street_words(STREETS, gt.Categories(items(*rows, gt_radius_m=np.array([80.0, 0, 0, 0, 0]))))
+    assert words.counts[2].toarray()[0, 1:].tolist() == [1, 1, 1, 1]
+    assert words.counts[:, 0].sum() == 1
+
+
+def test_street_furniture_is_no_venue_but_the_papers_count_it():
+    rows = [(value, 10 * i, 0) for i, value in enumerate(["bench", "Parking", "garden", "cafe", "Sushi Bar"])]
+    words = gt.street_words(STREETS, gt.Categories(items(*rows)))
+    assert table(words.evidence, words) == {(0, "cafe"): 1, (0, "Sushi Bar"): 1}
+    assert words.evidence_tally.dropped == {"street furniture or a private garden": 3}
+    assert words.counts.sum() == 5
+
+
+def test_a_table_remembers_where_along_a_long_street_its_items_lie(tmp_path):
+    words = gt.street_words(STREETS, gt.Categories(items(("bar", 20, 5), ("bar", 30, 5), ("pub", 480, 5))))
+    gt.write_layer(words.to_layer(), tmp_path / "words.csv")
+    back, graph = gt.StreetWords.from_layer(gt.read_layer(tmp_path / "words.csv")), StreetGraph(STREETS)
+    assert back.on_pieces(graph).evidence[:3].toarray().tolist() == [[2, 0], [0, 0], [0, 1]]
+    without = gt.StreetWords.from_layer(
+        replace(words.to_layer(), columns={k: v for k, v in words.to_layer().columns.items() if k != "along"})
+    )
+    assert without.on_pieces(graph).evidence[:3, 0].toarray().ravel() == pytest.approx([2 / 3] * 3)

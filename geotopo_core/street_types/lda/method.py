@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,13 +10,13 @@ from scipy import sparse
 
 from ...errors import GeoTopoError
 from ...progress import Progress
-from ...words.table import StreetWords, Tally
+from ...words.table import StreetWords
 from ..baselines import CombinedLDA, ThreeDLDA
-from ..fitting import require_data, unnamed_model
+from ..fitting import described_by_sources, require_data, unnamed_model
 from ..method import Fit, Method, Options
 from ..model import ModalityModel, StreetModel
-from ..naming import name_types
 from ..streetscape import Streetscape
+from .naming import name_types
 from .wmlda import WMLDA
 
 
@@ -27,21 +28,16 @@ class WeightedMethod(Method):
     def counted(self, words: StreetWords) -> sparse.csr_matrix:
         return words.counts
 
-    def tally(self, words: StreetWords) -> Tally:
-        return words.tally
-
     def fit(self, scape: Streetscape, options: Options, progress: Progress) -> Fit:
         counts = _admitted_counts(scape, options.min_words)
         require_data(_with_words(counts, scape.words), scape, options)
-        scape.graph.prepare(progress.part(0, 0.05), connections=False)
+        scape.graph.prepare(progress.part(0, 0.05))
         sampler = self._sampler(options, scape.words).fit(counts, progress=progress.part(0.05, 0.97))
         shares = sampler.shares_ * self._typed(counts, scape.words)[:, None]
         model = unnamed_model(scape.words, counts, sampler.word_shares_, shares, options)
         return Fit(replace(model, names=name_types(model, scape, shares)), shares, sampler.trace_)
 
-    def apply(
-        self, model: StreetModel, scape: Streetscape, options: Options, progress: Progress
-    ) -> np.ndarray:
+    def apply(self, model: StreetModel, scape: Streetscape, options: Options, progress: Progress) -> Fit:
         n_streets = len(scape.graph.streets)
         counts = {
             m.name: sparse.csr_matrix((n_streets, len(m.vocabulary)), dtype=np.int32)
@@ -55,10 +51,14 @@ class WeightedMethod(Method):
             )
         sampler = self._sampler(options, model.modalities)
         sampler.word_shares_ = {modality.name: modality.word_shares for modality in model.modalities}
-        return sampler.transform(counts, progress=progress) * typed[:, None]
+        return Fit(model, sampler.transform(counts, progress=progress) * typed[:, None])
 
-    def own_basis(self, sources: Sequence[StreetWords]) -> str:
-        return f"own data: {', '.join(modality.name for modality in sources)}"
+    def basis(self, scape: Streetscape) -> np.ndarray:
+        present = {words.name: words.counts.getnnz(axis=1) > 0 for words in scape.words if words.weight}
+        return described_by_sources(
+            np.column_stack(list(present.values())),
+            lambda has: f"own data: {', '.join(compress(present, has))}",
+        )
 
     def untyped_reason(self, scape: Streetscape) -> str:
         return "no words"

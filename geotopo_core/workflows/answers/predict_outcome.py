@@ -17,12 +17,12 @@ from ...progress import QUIET, Progress
 from ...spatial.matching import check_streets
 from ...spatial.overlay import lonlat_at
 from ...spatial.street_graph import StreetGraph
-from ...street_types.streetscape import admitted_streets
+from ...street_types.streetscape import Streetscape, admitted_streets
 from ...words.modality import Modality
 from ...words.table import StreetWords
 from ..evaluate.many_fits import Corpus, Run, fit_all, runs_of
-from ..streets.discover import gather
 from ..streets.result import Result
+from ..streets.survey import survey
 from ..streets.typed_streets import read_types
 from .covariates import area_covariates, covariate_columns
 from .events import Events
@@ -65,9 +65,10 @@ def predict_outcome(
     layer = result.streets if result else read_layer(streets)
     check_streets(layer)
     if modalities or street_fields:
-        graph, words, sources = gather(layer, modalities, street_fields, weights, progress.part(0, 0.1))
+        scape, sources = survey(layer, modalities, street_fields, weights, progress.part(0, 0.1))
     else:
-        graph, words, sources = StreetGraph(layer), [], [layer.path]
+        scape, sources = Streetscape(StreetGraph(layer), []), [layer.path]
+    graph, words = scape.graph, scape.words
     known_words = [*words, *(result.words if result else ())]
     sources += result.sources if result else ()
     if isinstance(outcome, Events):
@@ -106,7 +107,7 @@ def predict_outcome(
         shares = result.shares if result else read_types(layer)[0]
         types[f"the layer's {shares.shape[1]} types"] = shares[used]
     if words:
-        corpus = Corpus(graph, words, {**options, "min_words": min_words})
+        corpus = Corpus(scape, {**options, "min_words": min_words})
         fitted, skipped = fit_all(
             _shares, (corpus, used), runs, n_jobs=n_jobs, progress=progress.part(0.2, 0.5)
         )

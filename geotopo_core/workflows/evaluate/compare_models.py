@@ -20,7 +20,7 @@ from ...options import check_number
 from ...progress import QUIET, Progress
 from ...street_types.streetscape import admitted_streets
 from ...words.table import StreetWords
-from ..streets.discover import gather
+from ..streets.survey import survey
 from ..streets.typed_streets import dominant_types
 from .many_fits import Corpus, Run, fit_all, runs_of
 from .model_report import Comparison, Measured
@@ -56,7 +56,8 @@ def compare_models(
     runs = runs_of(methods, n_types, range(random_state, random_state + n_seeds), options)
     drawn = [run.method for run in runs if run.method != defaults.RANDOM]
     mapped = runs_of(drawn, mapped_types, [random_state], options) if mapped_types and drawn else []
-    network, words, sources = gather(streets, modalities, street_fields, weights, progress.part(0, 0.04))
+    scape, sources = survey(streets, modalities, street_fields, weights, progress.part(0, 0.04))
+    words = list(scape.words)
     admitted = admitted_streets(words, min_words)
     if not admitted.any():
         raise GeoTopoError(f"No street has {min_words} words in every modality. Lower the filter on words.")
@@ -64,7 +65,7 @@ def compare_models(
     vectors = _vectors(word_vectors, words, progress.part(0.04, 0.06)) if word_vectors else None
     kept, hidden = split_words(words, held_out, random_state)
     # Hiding may take a street below the filter, but never takes its last word.
-    corpus = Corpus(network, kept, {**options, "min_words": min(min_words, 1)})
+    corpus = Corpus(replace(scape, words=kept), {**options, "min_words": min(min_words, 1)})
     scorer = Scorer(words, hidden, vectors)
     for name in sorted(scorer.vectors.keys() - scorer.covered):
         progress.warn(
@@ -84,7 +85,7 @@ def compare_models(
     fitted = {run: outcomes[run] for run in runs if run in outcomes}
     settings = {"seeds": n_seeds, "random_state": random_state, "held_out": held_out, "min_words": min_words}
     return Comparison(
-        network.streets,
+        scape.graph.streets,
         _measured(fitted, progress.part(0.95, 1)),
         {run: outcome.types for run, outcome in fitted.items()},
         {run: (outcomes[run].types, outcomes[run].names) for run in mapped if run in outcomes},
@@ -113,7 +114,7 @@ def _only(words: StreetWords, streets: np.ndarray) -> StreetWords:
     """The words of some streets, without the items behind them, which no fit needs."""
     mask = sparse.diags(streets.astype(np.int8), format="csr", dtype=np.int8)
     counts, evidence = ((mask @ matrix).sorted_indices() for matrix in (words.counts, words.evidence))
-    words = replace(words, counts=counts, evidence=evidence, exemplars=None)
+    words = replace(words, counts=counts, evidence=evidence, exemplars=None, stretches=None)
     # Words of other streets could only pad the random baseline's top ten.
     present = np.flatnonzero(counts.getnnz(axis=0) + evidence.getnnz(axis=0))
     return words.in_vocabulary([words.vocabulary[index] for index in present])

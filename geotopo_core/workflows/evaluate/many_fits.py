@@ -13,11 +13,9 @@ from ...errors import GeoTopoError
 from ...options import check_choice, listed
 from ...parallel import map_tasks
 from ...progress import Progress
-from ...spatial.street_graph import StreetGraph
 from ...street_types.fitting import fit_types
 from ...street_types.method import Options
 from ...street_types.streetscape import Streetscape
-from ...words.table import StreetWords
 
 Summary = TypeVar("Summary")
 
@@ -45,15 +43,14 @@ class FittedRun:
 class Corpus:
     """What every fit reads. `options` are those of `discover` that all the runs share."""
 
-    graph: StreetGraph
-    words: Sequence[StreetWords]
+    scape: Streetscape
     options: Mapping[str, Any]
 
     def fit(self, run: Run, progress: Progress) -> FittedRun:
         if run.method == RANDOM:
             return self._random(run)
         options = Options(run.n_types, run.method, run.seed, n_jobs=1, **self.options)
-        fit = fit_types(Streetscape(self.graph, self.words), options, progress)
+        fit = fit_types(self.scape, options, progress)
         word_shares = {modality.name: modality.word_shares for modality in fit.model.modalities}
         return FittedRun(fit.shares, word_shares, fit.model.names)
 
@@ -65,8 +62,8 @@ class Corpus:
             weights = rng.standard_exponential((rows, columns)) + np.finfo(float).tiny
             return weights / weights.sum(axis=1, keepdims=True)
 
-        has_words = np.any([words.counts.getnnz(axis=1) > 0 for words in self.words], axis=0)
-        word_shares = {words.name: drawn(run.n_types, len(words.vocabulary)) for words in self.words}
+        has_words = np.any([words.counts.getnnz(axis=1) > 0 for words in self.scape.words], axis=0)
+        word_shares = {words.name: drawn(run.n_types, len(words.vocabulary)) for words in self.scape.words}
         return FittedRun(
             drawn(len(has_words), run.n_types) * has_words[:, None], word_shares, [""] * run.n_types
         )

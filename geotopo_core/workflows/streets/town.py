@@ -8,9 +8,8 @@ from ...defaults.maps import TITLE
 from ...errors import GeoTopoError
 from ...files.atomic import PathLike, check_output
 from ...progress import QUIET, Progress
-from ...words.categories import Categories
 from .discover import discover
-from .from_osm import streets_from_osm
+from .from_osm import read_osm
 from .result import Result
 
 _FILES = {"layer": "street_types.gpkg", "map": "map.png", "report": "report.html", "model": "model.geotopo"}
@@ -19,7 +18,7 @@ _FILES = {"layer": "street_types.gpkg", "map": "map.png", "report": "report.html
 def map_town(
     extract: PathLike, folder: PathLike, *, title: str = TITLE, progress: Progress = QUIET, **options: Any
 ) -> tuple[Result, dict[str, Path]]:
-    """Type the streets of `extract` by their places and road classes. `options` are those of `discover`.
+    """Type the streets of `extract` by their places, buildings and land. `options` are those of `discover`.
 
     Writes a styled layer, a map, a report and the model into `folder`, and gives their paths.
     """
@@ -30,20 +29,16 @@ def map_town(
     for path in files.values():
         check_output(path, [extract])
 
-    preparation = [f"Streets and places come from the OpenStreetMap extract {Path(extract).name}."]
+    preparation = [
+        f"Streets, places, buildings and land come from the OpenStreetMap extract {Path(extract).name}."
+    ]
 
     def log(sentence: str) -> None:
         preparation.append(sentence)
         progress.log(sentence)
 
-    streets, places = streets_from_osm(extract, progress=replace(progress.part(0, 0.4), log=log))
-    result = discover(
-        streets,
-        [Categories(places, "group")],
-        street_fields=["road_class"],
-        progress=progress.part(0.4, 0.8),
-        **options,
-    )
+    town = read_osm(extract, progress=replace(progress.part(0, 0.4), log=log))
+    result = discover(town, progress=progress.part(0.4, 0.8), **options)
     result.to_file(files["layer"])
     result.model.save(files["model"])
     result.to_png(files["map"], title=title, progress=progress.part(0.85, 0.92))

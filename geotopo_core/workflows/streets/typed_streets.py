@@ -15,7 +15,7 @@ from ...street_types.model import StreetModel, by_type, check_type, merged_uses,
 from ...style.qml import share_qml, types_qml
 from ..load import load_street_model
 
-_DESCRIBED = ("gt_activity", "gt_movement", "gt_why", "gt_basis")
+_DESCRIBED = ("gt_activity", "gt_venues", "gt_movement", "gt_why", "gt_basis")
 
 
 def dominant_types(shares: np.ndarray) -> np.ndarray:

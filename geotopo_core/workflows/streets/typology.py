@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
+from ...files.fields import merged_columns
 from ...layer import Layer
+from ...progress import Progress
 from ...spatial.street_graph import StreetGraph
+from ...street_types.fitting import merged
 from ...street_types.guides import Guide
 from ...street_types.method import Fit, Method, method_named
-from ...street_types.model import StreetModel, by_type, renaming
-from ...street_types.naming import densities_by_type
+from ...street_types.model import StreetModel, renaming
+from ...street_types.portraits import Portraits
 from ...street_types.streetscape import Streetscape
 from ...words.table import StreetWords, Tally
 from .typed_streets import dominant_types, entropy_of, type_columns
@@ -53,12 +55,12 @@ class Typology:
     @property
     def activity(self) -> np.ndarray:
         """Venues per 100 m of each street."""
-        return self.scape.activity
+        return self.graph.on_rows(self.scape.activity)
 
     @property
     def movement(self) -> np.ndarray:
         """What each street carries: local, collector, main or motorway; None without a road class."""
-        return self.scape.movement
+        return self.graph.movement
 
     @property
     def streets(self) -> Layer:
@@ -94,12 +96,12 @@ class Typology:
     @cached_property
     def densities(self) -> dict[str, np.ndarray]:
         """For each layer of items, how many lie along 100 m of each type, once repeats are damped."""
-        return densities_by_type(self.words, self.shares, self.graph)
+        return self.scape.densities(self.shares)
 
     @property
     def tallies(self) -> dict[str, Tally]:
         """What became of each modality's items."""
-        return {words.name: self.method.tally(words) for words in self.words}
+        return {words.name: words.tally_for(self.model.method) for words in self.words}
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -114,34 +116,89 @@ class Typology:
     @cached_property
     def basis(self) -> np.ndarray:
         """What each street's type rests on, or why it has none."""
-        method, min_words = self.method, self.model.options["min_words"]
-        words = [modality for modality in self.words if modality.weight]
-        present = np.column_stack([method.counted(modality).getnnz(axis=1) > 0 for modality in words])
-        packed = np.packbits(present, axis=1)
-        _, first, kind = np.unique(
-            packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+        basis, min_words, untyped = (
+            self.method.basis(self.scape),
+            self.model.options["min_words"],
+            self.types == 0,
         )
-        basis = np.array([method.own_basis(list(compress(words, present[row]))) for row in first], object)[
-            kind
-        ]
-
-        untyped = self.types == 0
-        basis[untyped] = f"no type: {method.untyped_reason(self.scape)}"
-        basis[~self.scape.admitted(min_words)] = f"no type: under {min_words} words in a modality"
+        basis[untyped] = f"no type: {self.method.untyped_reason(self.scape)}"
+        basis[untyped & ~self.scape.admitted(min_words)] = f"no type: under {min_words} words in a modality"
         basis[untyped & ~self.graph.has_line] = "no type: no line"
         return basis
+
+    @cached_property
+    def why(self) -> np.ndarray:
+        """What lines each street, in plain words; None for a street without a type."""
+        return np.where(self.types > 0, Portraits.of_streets(self.scape).reasons(), np.array(None))
+
+    @cached_property
+    def descriptions(self) -> list[str]:
+        """A sentence on each type."""
+        return self._portraits.descriptions()
+
+    @cached_property
+    def type_profile(self) -> dict[str, np.ndarray]:
+        """The main measures of each type, under labels with their units."""
+        return self._portraits.table()
+
+    @cached_property
+    def _portraits(self) -> Portraits:
+        of_type = self.types[:, None] == np.arange(1, len(self.names) + 1)
+        return Portraits(self.scape, self.graph.on_roads(of_type.astype(np.float32)).T)
 
     def columns(self) -> dict[str, np.ndarray]:
         """The gt_ fields."""
         described = {
             "gt_activity": np.round(self.activity, 2),
+            "gt_venues": np.round(self.graph.road_shares @ self.scape.venue_counts, 2),
             "gt_movement": self.movement,
+            "gt_why": self.why,
             "gt_basis": self.basis,
         }
         return type_columns(self.shares, self.names, self.uses, described)
 
+    def layer(self) -> Layer:
+        """The streets with their own fields and the gt_ fields."""
+        return replace(self.streets, columns=merged_columns(self.streets.columns, self.columns()))
+
     def renamed(self, names: Mapping[int, str] | None = None, merge: Iterable[Iterable[int]] = ()) -> Self:
         """The result with new `names` by type number, and with each group in `merge` made one type."""
         merge = [list(group) for group in merge]
-        shares = by_type(self.shares, renaming(self.names, names or {}, merge)[1])
-        return replace(self, fit=replace(self.fit, model=self.model.renamed(names, merge), shares=shares))
+        return replace(
+            self,
+            fit=merged(
+                self.fit, self.model.renamed(names, merge), renaming(self.names, names or {}, merge)[1]
+            ),
+        )
+
+    @cached_property
+    def pieces(self) -> Self:
+        """The same result with each row cut where it runs through a junction, or is long.
+
+        A piece has its row's fields, and the number of that row from 1 as `gt_row`.
+        """
+        graph, row = self.graph, self.graph.pieces.row
+        columns = merged_columns(self.streets.take(row).columns, {"gt_row": row + 1})
+        shares = self.shares[row]
+        if self.fit.road_shares is not None:
+            cut = graph.pieces.of_cut_row & shares.any(axis=1)
+            shares[cut] = graph.piece_roads[cut] @ self.fit.road_shares
+        words = [modality.on_pieces(graph) for modality in self.words]
+        scape = replace(self.scape, graph=graph.of_pieces(columns), words=words)
+        return replace(self, scape=scape, fit=replace(self.fit, shares=shares))
+
+
+def log_tallies(words: Sequence[StreetWords], method: str, progress: Progress) -> None:
+    for modality in words:
+        tally = modality.tally_for(method)
+        say = progress.log if tally.used else progress.warn
+        say(f"'{modality.name}' ({len(modality.vocabulary):,} words): {' '.join(tally.sentences())}")
+
+
+def log_types(result: Typology, progress: Progress) -> None:
+    typed = int((result.types > 0).sum())
+    progress.log(f"Typed {typed:,} of {len(result.types):,} streets with {len(result.names)} types.")
+    reasons, counts = np.unique(result.basis[result.types == 0].astype(str), return_counts=True)
+    for reason, count in zip(reasons, counts, strict=True):
+        progress.log(f"{count:,} streets have {reason}.")
+    progress(1)

@@ -16,7 +16,7 @@ class ApplyStreetTypes(StreetAlgorithm):
         The types keep their numbers, names and colours, so that two years or two cities can be compared.
 
         Give the same kinds of layers that the model was made from. Each is read with the model's distances
-        and words; words that the model has never seen are ignored. If a layer is left out, the types rest
+        and, unless you choose one, from the model's field. If a layer is left out, the types rest
         on the others, and the log says so.
         """
 
@@ -25,8 +25,15 @@ class ApplyStreetTypes(StreetAlgorithm):
             "MODEL", "Model", "A model saved by 'Discover street types' or 'Fit street types'.", MODEL_FILES
         )
         self.add_streets("Needed only where the fields are not called what the model's were.")
-        self.add_item_layers()
+        self.add_item_layers(usual_fields=False)
         self.add_word_tables(advanced=True)
+        self.add_boolean(
+            "MATCH_DENSITY",
+            "Match the model's densities",
+            "For venues or texts that were collected less fully than the model's. Leave it off to compare "
+            "two years.",
+            advanced=True,
+        )
         self.add_threads()
         self.add_typed_outputs(model=False)
 
@@ -39,6 +46,7 @@ class ApplyStreetTypes(StreetAlgorithm):
             job.layer("STREETS", keep=True, progress=progress.part(0, 0.1)),
             item_modalities(job, progress.part(0.1, 0.2)) + word_tables(job, progress.part(0.2, 0.25)),
             street_fields=job["STREET_FIELDS"],
+            match_density=job["MATCH_DENSITY"],
             n_jobs=job["THREADS"],
             progress=progress.part(0.25, 0.7),
         )

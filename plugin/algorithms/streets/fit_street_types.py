@@ -1,7 +1,7 @@
 import geotopo_core as gt
 
 from ...base import Group
-from ...dialogs.streets import StreetAlgorithm, fit_options, word_tables, write_typed
+from ...dialogs.streets import StreetAlgorithm, fit_options, frontage_layers, word_tables, write_typed
 from ...job import Job
 
 
@@ -21,6 +21,7 @@ class FitStreetTypes(StreetAlgorithm):
     def define(self) -> None:
         self.add_streets("Each describes the street itself.")
         self.add_word_tables()
+        self.add_frontage_layers()
         self.add_fit_options()
         self.add_typed_outputs(model=True)
 
@@ -28,6 +29,6 @@ class FitStreetTypes(StreetAlgorithm):
         progress = job.progress
         streets = job.layer("STREETS", keep=True, progress=progress.part(0, 0.04))
         options = fit_options(job, streets)
-        words = word_tables(job, progress.part(0.04, 0.15))
+        words = word_tables(job, progress.part(0.04, 0.1)) + frontage_layers(job, progress.part(0.1, 0.15))
         result = gt.fit_street_types(streets, words, progress=progress.part(0.15, 0.85), **options)
         return write_typed(job, result, progress.part(0.85, 1))

@@ -88,7 +88,9 @@ def test_the_output_keeps_the_streets_and_opens_styled(typed, town):
         "gt_share",
         "gt_entropy",
         "gt_activity",
+        "gt_venues",
         "gt_movement",
+        "gt_why",
         "gt_basis",
         *(f"gt_p{n}" for n in range(1, 6)),
     ]

@@ -118,7 +118,9 @@ def test_the_file_has_every_row_and_field_and_never_replaces_an_input(city, tmp_
         "gt_share",
         "gt_entropy",
         "gt_activity",
+        "gt_venues",
         "gt_movement",
+        "gt_why",
         "gt_basis",
         "gt_p1",
         "gt_p2",
@@ -195,16 +197,23 @@ def test_progress_only_rises_and_can_cancel(city):
         discover(city, progress=gt.Progress(stop))
 
 
-def test_helsinkis_shopping_streets_main_roads_and_quiet_streets_come_apart():
-    streets, places = gt.streets_from_osm(TOWN)
-    result = gt.discover(streets, [gt.Categories(places, "group")], street_fields=["road_class"], n_types=6)
+@pytest.mark.parametrize(
+    ("street", "use"),
+    [
+        ("Aleksanterinkatu", "shopping"),
+        ("Unioninkatu", "institutional"),
+        ("Kaisaniemenranta", "green"),
+        ("Oikokatu", "residential"),
+    ],
+)
+def test_an_extract_alone_says_what_helsinkis_streets_are_for(helsinki, street, use):
+    on_it = helsinki.graph.names == street
+    assert helsinki.types[on_it].all()
+    assert (
+        helsinki.uses[np.bincount(helsinki.types[on_it], helsinki.graph.lengths[on_it]).argmax() - 1] == use
+    )
 
-    def name_of(street):
-        on_it = np.array(streets.texts("name")) == street
-        assert result.types[on_it].all()
-        return result.names[np.bincount(result.types[on_it], result.graph.lengths[on_it]).argmax() - 1]
 
-    assert "busy" in name_of("Aleksanterinkatu")
-    assert "busy" in name_of("Keskuskatu")
-    assert "main roads" in name_of("Mannerheimintie").lower()
-    assert "quiet" in name_of("Snellmaninkatu").lower()
+@pytest.fixture(scope="module")
+def helsinki():
+    return gt.discover(TOWN)

@@ -1,4 +1,4 @@
-"""Names for street types that a person would use, such as "Restaurants and bars, busy"."""
+"""Names for the paper's types, from their words and their density, such as "Restaurants and bars, busy"."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,19 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import row_sums, top_indices
-from ..defaults.osm import FURNITURE, PLACE_GROUPS
-from ..spatial.roads import Roads
-from ..spatial.street_graph import StreetGraph
-from ..words.table import StreetWords
-from .model import StreetModel
-from .streetscape import Streetscape
+from ...arrays import top_indices
+from ...defaults.osm import FURNITURE, PLACE_GROUPS
+from ...spatial.street_graph import StreetGraph
+from ...words.table import StreetWords
+from ..model import StreetModel
+from ..streetscape import Streetscape
 
 # Categories read better in a name than words of free text. Photo words are only numbers.
 _READABILITY = {"categories": 1.0, "text": 0.6}
 # Benches and parking spaces are many, but nobody knows a street by them.
 _FURNITURE = {tag.partition("=")[2] for tag, group in PLACE_GROUPS.items() if group == FURNITURE}
-_STRIKING = 0.5
 _PACE = ((4.0, "very busy"), (1.7, "busy"), (0.75, ""), (0.3, "quiet"), (0.0, "very quiet"))
 _MAIN_ROADS = ("freeway", "motorway", "trunk", "primary", "secondary", "arterial", "major")
 # Only nouns known to be English and countable get a plural.
@@ -46,31 +44,28 @@ def name_types(
     model: StreetModel,
     scape: Streetscape,
     shares: np.ndarray,
-    given: Sequence[str] = (),
-    forms: bool = False,
 ) -> list[str]:
-    """A unique name for each type. The first types take the `given` names."""
-    words, graph, by_form = scape.words, scape.graph, forms
+    """A unique name for each type."""
+    words, graph = scape.words, scape.graph
     lengths = graph.counted_lengths @ shares
-    densities = densities_by_type(words, shares, graph)
+    densities = scape.densities(shares)
     lifts = {name: d * lengths.sum() / max(d @ lengths, 1e-9) for name, d in densities.items() if d.any()}
     busyness = _busyness(lifts, model.n_types)
-    shapes = _forms(shares, graph) if by_form else [""] * model.n_types
     striking = _striking_words(model, lifts)
     classes = _classes(words, shares, graph)
     plain = "ordinary streets" if all(w.readable for w in words) else "streets with a look of their own"
 
     traits = []
-    for k in range(len(given), model.n_types):
+    for k in range(model.n_types):
         pace = next(word for least, word in _PACE if busyness[k] >= least)
-        strength, labels = striking[k]
-        kind = _kind_of_street(shapes[k], classes[k])
+        labels = striking[k][1]
+        kind = _kind_of_street(classes[k])
         amounts = sorted(lifts, key=lambda name: -abs(np.log(lifts[name][k] + 0.05)))
         extras = [
             f"{'many' if lifts[m][k] > 1 else 'few'} {m}" for m in amounts if not 0.6 < lifts[m][k] < 1.4
         ]
         main = "main road" in kind
-        if labels and (strength >= _STRIKING or not by_form or not (kind or pace or extras)):
+        if labels:
             subject, rest = _joined(labels)
             subject = f"{subject} on main roads" if main else subject
             traits.append(
@@ -83,15 +78,7 @@ def name_types(
             traits.append(_Traits(f"{pace} streets" if pace else plain, "", [*extras, *labels]))
         else:
             traits.append(_Traits(f"streets with {extras[0]}", "", [*extras[1:], *labels]))
-    return [*given, *_unique(traits, given)]
-
-
-def densities_by_type(
-    words: Sequence[StreetWords], shares: np.ndarray, graph: StreetGraph
-) -> dict[str, np.ndarray]:
-    """For each layer of items, how many lie along 100 m of each type."""
-    hundreds = np.maximum(graph.counted_lengths @ shares / 100, 1e-9)
-    return {w.name: row_sums(w.evidence) @ shares / hundreds for w in words if w.kind != "field"}
+    return _unique(traits)
 
 
 def _busyness(lifts: dict[str, np.ndarray], n_types: int) -> np.ndarray:
@@ -148,27 +135,11 @@ def _is_main(street_class: str) -> bool:
     return street_class.casefold().partition(" ")[0] in _MAIN_ROADS
 
 
-def _forms(shares: np.ndarray, graph: StreetGraph) -> list[str]:
-    roads = Roads(graph)
-    forms = {
-        "divided main roads": roads.sides > 1,
-        "dead ends": roads.dead_ends,
-        "winding streets": roads.mean(graph.straightness) < 0.9,
-        "short side streets": roads.run_lengths < 300,
-    }
-    weights = graph.counted_lengths * np.array([has[graph.road] for has in forms.values()])
-    within = weights @ shares / np.maximum(graph.counted_lengths @ shares, 1e-9)
-    marked = (within > 0.5) & (
-        within > 1.5 * weights.sum(axis=1, keepdims=True) / graph.counted_lengths.sum()
-    )
-    return [next((name for name, has in zip(forms, column, strict=True) if has), "") for column in marked.T]
-
-
-def _kind_of_street(form: str, street_class: str) -> str:
-    if "main road" not in form and _is_main(street_class):
+def _kind_of_street(street_class: str) -> str:
+    if _is_main(street_class):
         return f"main roads ({street_class})"
-    if form or not street_class:
-        return form
+    if not street_class:
+        return ""
     return f"{street_class.removesuffix(' street').removesuffix(' road')} streets"
 
 
@@ -189,18 +160,19 @@ def _joined(labels: list[str]) -> tuple[str, list[str]]:
     return f"{labels[0]} and {labels[1]}", labels[2:]
 
 
-def _unique(traits: list[_Traits], taken: Sequence[str]) -> list[str]:
+def _unique(traits: list[_Traits]) -> list[str]:
     """Each type that shares a name adds what the others with that name cannot say of themselves."""
     added: list[list[str]] = [[] for _ in traits]
     for _ in range(2):
         names = [trait.name(extras) for trait, extras in zip(traits, added, strict=True)]
         for k, trait in enumerate(traits):
             rivals = [other for j, other in enumerate(traits) if j != k and names[j] == names[k]]
-            if rivals or names[k] in taken:
+            if rivals:
                 unused = [extra for extra in trait.extras if extra not in added[k]]
                 unused.sort(key=lambda extra: sum(extra in other.extras for other in rivals))
                 added[k] += unused[:1]
-    uses, names = Counter(taken), []
+    uses: Counter[str] = Counter()
+    names = []
     for trait, extras in zip(traits, added, strict=True):
         uses[name := trait.name(extras)] += 1
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")

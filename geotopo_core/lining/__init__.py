@@ -1,0 +1,1 @@
+"""What lines each street: venues by group, buildings and land."""

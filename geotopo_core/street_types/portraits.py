@@ -1,0 +1,237 @@
+"""Streets and types in numbers and in plain words, from their own evidence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import row_sums
+from ..defaults.frontage import BUILDING_USES, COVERS, STOREY_M
+from ..defaults.venues import GROUPS, NOUNS
+from ..lining.measures import Frontage
+from .streetscape import Streetscape
+
+_BESIDE = {
+    "campus": "a campus",
+    "hospital": "a hospital",
+    "civic": "public land",
+    "school": "a school",
+    "attraction": "an attraction",
+    "water": "water",
+    "park": "a park",
+    "industry": "industrial land",
+    "railway": "a railway",
+    "retail": "retail land",
+    "commercial": "commercial land",
+    "nature": "woods or wild land",
+    "farmland": "fields",
+}
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+# Shares of the two sides together, from which a thing is worth a mention.
+_MENTIONED, _HARDLY_BUILT = 0.15, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Portraits:
+    """Of some sets of roads, such as streets or types. `members` is sets x roads: how much of a road is in a
+    set.
+    """
+
+    scape: Streetscape
+    members: np.ndarray | sparse.csr_matrix
+
+    @classmethod
+    def of_streets(cls, scape: Streetscape) -> "Portraits":
+        """A row of a few metres is seen with the whole block that it is part of."""
+        graph, n_rows = scape.graph, len(scape.graph.streets)
+        main = sparse.csr_matrix(
+            (graph.has_line.astype(float), (np.arange(n_rows), graph.main_road)), graph.road_metres.shape
+        )
+        parts = graph.road_metres @ sparse.diags(1 / graph.roads.lengths)
+        return cls(scape, main.maximum(parts.minimum(1)))
+
+    @cached_property
+    def metres(self) -> np.ndarray:
+        return np.asarray(self.members @ self.scape.graph.roads.lengths)
+
+    def mean(self, per_road: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+        """By length times `weights`; NaN for a set with none."""
+        weights = weights * self.scape.graph.roads.lengths
+        with np.errstate(invalid="ignore"):
+            return np.asarray(
+                (self.members @ (np.nan_to_num(per_road).T * weights).T).T / (self.members @ weights)
+            ).T
+
+    @cached_property
+    def venues(self) -> np.ndarray:
+        """Sets x `GROUPS`."""
+        return np.asarray(self.members @ self.scape.venues()[:, :-1])
+
+    @cached_property
+    def frontage(self) -> Frontage:
+        per_road = self.scape.frontage or Frontage.unknown(self.members.shape[1])
+        means = {
+            name: self.mean(getattr(per_road, name))
+            for name in ("built", "close", "width", "large", "measured", "tall", "uses")
+        }
+        footprint = np.exp(self.mean(np.log(per_road.footprint), per_road.built))
+        return Frontage(footprint=footprint, height=self.mean(per_road.height, per_road.measured), **means)
+
+    @cached_property
+    def land(self) -> np.ndarray:
+        """Sets x `COVERS`."""
+        shares = self.scape.land_shares
+        return (
+            np.zeros((len(self.metres), len(COVERS))) if shares is None else np.nan_to_num(self.mean(shares))
+        )
+
+    def table(self) -> dict[str, np.ndarray]:
+        """The main measures, each under a label with its unit. Those of layers that were not given are left
+        out.
+        """
+        hundreds, table = np.maximum(self.metres / 100, 1e-9), {}
+        if self.scape.venue_counts.any():
+            table["Venues per 100 m"] = self.members @ self.scape.venue_counts / hundreds
+        if self.scape.frontage:
+            frontage = self.frontage
+            table |= {
+                "Built up, %": 100 * frontage.built,
+                "Width, m": frontage.width,
+                "Building footprint, m²": frontage.footprint,
+            }
+            if self.scape.frontage.measured.sum() > 0.2 * self.scape.frontage.built.sum():
+                table["Building height, m"] = frontage.height
+        for label, covers in {
+            "Parks": ("park", "nature"),
+            "Water": ("water",),
+            "Industry": ("industry",),
+            "Campuses": ("campus", "hospital"),
+        }.items():
+            if (share := self.land[:, np.isin(COVERS, covers)].sum(axis=1)).any():
+                table[f"{label} beside it, %"] = 100 * share
+        return table
+
+    def reasons(self) -> np.ndarray:
+        """For each street, such as "9 bars and 4 restaurants in 120 m; three-storey frontage"."""
+        counts, metres = (
+            np.round(self.venues).astype(int),
+            np.maximum(np.round(self.metres / 10).astype(int) * 10, 10),
+        )
+        clauses = []
+        if any(meanings.of_venues for meanings in self.scape.meanings):
+            top = np.argsort(-self.venues, axis=1, kind="stable")[:, :2]
+            leading = np.take_along_axis(counts, top, axis=1)
+            rest = np.round(self.venues.sum(axis=1)).astype(int) - leading.sum(axis=1)
+            keys = np.column_stack([top, leading, np.maximum(rest, 0), metres]) * (leading[:, :1] > 0)
+            clauses.append(_worded(keys, _venue_clause))
+        clauses += self._word_clauses() + self._surroundings()
+        return self._sentences(clauses, "nothing mapped on it")
+
+    def descriptions(self) -> list[str]:
+        """For each type, what it has along it."""
+        clauses, rates = [], self.table().get("Venues per 100 m")
+        if rates is not None:
+            # A group leads by its number and by how much commoner it is here than in the city.
+            shares = self.venues / np.maximum(self.venues.sum(axis=1, keepdims=True), 1e-9)
+            telling = shares * np.sqrt(
+                shares / np.maximum(self.venues.sum(axis=0) / max(self.venues.sum(), 1e-9), 1e-9)
+            )
+            clauses.append(
+                np.array([_rate_clause(rate, row) for rate, row in zip(rates, telling, strict=True)], object)
+            )
+        sentences = self._sentences(clauses + self._surroundings(), "little is known of it but its words")
+        return [f"{sentence[:1].upper()}{sentence[1:]}." for sentence in sentences]
+
+    def _sentences(self, clauses: Sequence[np.ndarray], otherwise: str) -> np.ndarray:
+        parts = zip([""] * len(self.metres), *clauses, strict=True)
+        return np.array(["; ".join(filter(None, some)) or otherwise for some in parts], object)
+
+    def _word_clauses(self) -> list[np.ndarray]:
+        """The number of items in each layer that is not of venues."""
+        clauses = []
+        for words, meanings, evidence in zip(
+            self.scape.words, self.scape.meanings, self.scape.evidence, strict=True
+        ):
+            if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz:
+                counts = np.round(self.members @ row_sums(evidence)).astype(int)
+                clauses.append(
+                    _worded(
+                        counts[:, None], lambda count, name=words.name: f"{name}: {count:,}" if count else ""
+                    )
+                )
+        return clauses
+
+    def _surroundings(self) -> list[np.ndarray]:
+        clauses = []
+        if self.scape.frontage:
+            frontage = self.frontage
+            built = np.nan_to_num(frontage.built)
+            storeys = np.where(
+                frontage.measured > built / 2,
+                np.maximum(np.round(np.nan_to_num(frontage.height) / STOREY_M), 1),
+                0,
+            )
+            size = np.searchsorted([200, 1000], np.nan_to_num(frontage.footprint))
+            uses = np.nan_to_num(frontage.uses)
+            use = np.where(uses.max(axis=1) > built / 2, uses.argmax(axis=1), -1)
+            keys = (
+                np.column_stack([np.round(10 * built), storeys, size, use])
+                * (built >= _HARDLY_BUILT)[:, None]
+            )
+            clauses.append(_worded(keys.astype(int), _frontage_clause))
+        if self.scape.land_shares is not None:
+            shares = self.land * np.isin(COVERS, list(_BESIDE))
+            top = np.argsort(-shares, axis=1, kind="stable")[:, :2]
+            clauses.append(
+                _worded(
+                    np.where(np.take_along_axis(shares, top, axis=1) >= _MENTIONED, top, -1), _land_clause
+                )
+            )
+        return clauses
+
+
+def _venue_clause(first: int, second: int, of_first: int, of_second: int, rest: int, metres: int) -> str:
+    if not of_first:
+        return "no venues"
+    parts = [
+        f"{count:,} {NOUNS[GROUPS[group]][count > 1]}"
+        for group, count in ((first, of_first), (second, of_second))
+        if count
+    ]
+    return f"{listing(parts + [f'{rest:,} more'] * bool(rest))} in {metres:,} m"
+
+
+def _rate_clause(rate: float, telling: np.ndarray) -> str:
+    if rate < 0.25:
+        return "few venues"
+    groups = [NOUNS[GROUPS[group]][1] for group in np.argsort(-telling)[:2] if telling[group] > 0]
+    return f"{rate:.1f} venues per 100 m" + (f", above all {listing(groups)}" if groups else "")
+
+
+def _frontage_clause(tenths: int, storeys: int, size: int, use: int) -> str:
+    if not tenths:
+        return "hardly a building mapped"
+    height = f"{_NUMBERS[storeys] if storeys < len(_NUMBERS) else storeys}-storey" if storeys else ""
+    buildings = " ".join(
+        filter(None, [("small", "" if height else "mid-sized", "large")[size], height, "buildings"])
+    )
+    return f"{buildings}{f' ({BUILDING_USES[use]})' if use >= 0 else ''} on {10 * tenths}% of the frontage"
+
+
+def _land_clause(*covers: int) -> str:
+    beside = [_BESIDE[COVERS[cover]] for cover in covers if cover >= 0]
+    return f"beside {listing(beside)}" if beside else ""
+
+
+def listing(parts: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def _worded(keys: np.ndarray, clause: Callable[..., str]) -> np.ndarray:
+    """`clause(*row)` for each row of small whole numbers, worked out once for each that differs."""
+    mixed = np.einsum("ij,j->i", keys.astype(np.int64), 1_000_003 ** np.arange(keys.shape[1]))
+    _, first, which = np.unique(mixed, return_index=True, return_inverse=True)
+    return np.array([clause(*row) for row in keys[first].tolist()], object)[which]

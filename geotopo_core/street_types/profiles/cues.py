@@ -1,0 +1,189 @@
+"""The signs of what a street is for, each from 0 to about 1, so that they mean the same in any city.
+
+A plain name is measured along the street, "around" takes in its side streets, and "district" a short walk.
+A saved model rests on these definitions: changing one calls for a new version of the model format.
+"""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from ...defaults import frontage as frontage_defaults
+from ...defaults import profiles as defaults
+from ...defaults.venues import GROUPS
+from ...lining.measures import Frontage
+from ...spatial.roads import Roads
+from ..streetscape import Streetscape
+
+Cues = dict[str, np.ndarray]
+
+_UNBUILDABLE = ("park", "nature", "farmland", "water", "railway")
+_VISITED = ("trade", "offices", "hotels", "sights")
+
+
+def city_scales(scape: Streetscape) -> dict[str, np.ndarray]:
+    """What is a lot in this city's data, since sources differ in how much they list and towns in their
+    houses.
+
+    A city gets part of the way to its own averages. All the way, a centre cut from a city would look
+    ordinary.
+    """
+    roads, usual = scape.graph.roads, np.array([family.usual for family in defaults.FAMILIES.values()])
+    totals = _family_counts(scape).sum(axis=0)
+    trade = totals[0] / roads.lengths.sum() * 100
+    plenty = np.clip(trade / defaults.USUAL_TRADE, *defaults.PLENTY_RANGE) ** defaults.OWN_DENSITY
+    listed = (
+        np.clip(totals / max(totals[0], 1e-9) / usual, *defaults.LISTED_RANGE) if trade else 1 + 0 * usual
+    )
+    house = defaults.USUAL_FOOTPRINT_M2
+    if scape.frontage and scape.frontage.built.any():
+        logs = np.nan_to_num(np.log(scape.frontage.footprint / house))
+        house *= np.exp(
+            defaults.OWN_FOOTPRINT * np.average(logs, weights=scape.frontage.built * roads.lengths)
+        )
+    return {"venue_scales": plenty * listed, "usual_footprint": np.array(house)}
+
+
+def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray]) -> Cues:
+    graph, roads = scape.graph, scape.graph.roads
+    land = (
+        scape.land_shares
+        if scape.land_shares is not None
+        else np.zeros((len(roads), len(frontage_defaults.COVERS)))
+    )
+    cues = {"always": np.ones(len(roads))}
+    cues |= _venue_cues(roads, _family_counts(scape) / scales["venue_scales"])
+    cues |= _land_cues(roads, dict(zip(frontage_defaults.COVERS, land.T, strict=True)))
+    cues |= _frontage_cues(roads, scape.frontage, float(scales["usual_footprint"]), cues.pop("unbuildable"))
+    cues["open green"] = cues["open"] * (
+        cues["park land"] ** 2 + cues["nature land"] ** 2 + cues["water land"] ** 2
+    )
+    for movement in ("collector", "main", "motorway"):
+        cues[movement] = graph.on_roads((graph.movement == movement).astype(float))
+    # Without a road class, a road's shape hints at it.
+    unclassed = 1 - graph.on_roads(graph.movement.astype(bool).astype(float))
+    cues["unclassed"] = unclassed
+    cues["long run"] = unclassed * _between(roads.run_lengths, *defaults.RUN_RANGE_M)
+    cues["divided"] = unclassed * _along(roads, {"": roads.sides - 1.0})[""]
+    cues["no side streets"] = unclassed * roads.average(
+        np.maximum(1 - roads.branches / 3, 0), defaults.ALONG_M, turning=False
+    )
+    cues["homes"] = _signs_of_homes(scape, cues)
+    return cues
+
+
+def _family_counts(scape: Streetscape) -> np.ndarray:
+    """Roads x families."""
+    weights = np.array(
+        [
+            words.weight * meanings.of_venues
+            for words, meanings in zip(scape.words, scape.meanings, strict=True)
+        ]
+    )
+    columns = [
+        [group in family.groups for family in defaults.FAMILIES.values()]
+        for group in (*GROUPS, "institutions")
+    ]
+    return scape.venues(weights / max(weights.max(initial=0), 1e-9)) @ np.array(columns, float)
+
+
+def _venue_cues(roads: Roads, counts: np.ndarray) -> Cues:
+    def per_100_m(reach_m: float, turning: bool, first: int | None = None) -> Cues:
+        return dict(
+            zip(
+                defaults.FAMILIES,
+                100 * roads.density(counts[:, :first], reach_m, turning=turning).T,
+                strict=False,
+            )
+        )
+
+    along, around = per_100_m(defaults.ALONG_M, False), per_100_m(defaults.AROUND_M, True)
+    visited = sum(along[name] + around[name] for name in _VISITED) + defaults.FEW_VENUES
+    cues = {}
+    for name, family in defaults.FAMILIES.items():
+        cues[name] = along[name] / (along[name] + family.many)
+        cues[f"{name} around"] = around[name] / (around[name] + family.many / 2)
+        cues[f"share of {name}"] = (along[name] + around[name]) / visited
+    many = defaults.FAMILIES["trade"].many / 2
+    for name, turning, reach_m in (
+        ("trade ahead", False, defaults.AHEAD_M),
+        ("trade in district", True, defaults.DISTRICT_M),
+    ):
+        trade = per_100_m(reach_m, turning, 1)["trade"]
+        cues[name] = trade / (trade + many)
+    return cues
+
+
+def _land_cues(roads: Roads, land: Cues) -> Cues:
+    land["campus"] = land["campus"] + land.pop("hospital") + land.pop("civic")
+    # The root lets a park on one side alone count for most of what two would.
+    cues = {f"{cover} land": np.sqrt(share + 0.01) - 0.1 for cover, share in _along(roads, land).items()}
+    around = _around(roads, {cover: land[cover] for cover in ("campus", "industry")})
+    cues |= {f"{cover} land around": np.sqrt(share + 0.01) - 0.1 for cover, share in around.items()}
+    return cues | {"unbuildable": np.sum([land[cover] for cover in _UNBUILDABLE], axis=0)}
+
+
+def _frontage_cues(roads: Roads, frontage: Frontage | None, house_m2: float, unbuildable: np.ndarray) -> Cues:
+    """Where few buildings are mapped, a street without any is unknown and not empty."""
+    frontage = frontage or Frontage.unknown(len(roads))
+    footprint = np.nan_to_num(frontage.footprint, nan=house_m2)
+    spread = {
+        "built": frontage.built,
+        "houses": frontage.built / (1 + (footprint / (defaults.LARGEST_HOUSE * house_m2)) ** 6),
+        "size": frontage.built * _between(footprint / house_m2, *defaults.SIZE_RANGE),
+        "height": frontage.measured
+        * _between(np.nan_to_num(frontage.height, nan=1), *defaults.HEIGHT_RANGE_M),
+    }
+    uses = {
+        f"buildings of {use}": share
+        for use, share in zip(frontage_defaults.BUILDING_USES, frontage.uses.T, strict=True)
+    }
+    along, around = _along(roads, spread | uses | {"close": frontage.close}), _around(roads, spread)
+    built, buildable = roads.average(
+        np.column_stack([frontage.built, 1 - unbuildable]), defaults.DISTRICT_M, turning=True
+    ).T
+    mapped = np.minimum(built / (defaults.FULLY_MAPPED * buildable + 1e-3), 1)
+    cues = {name: along[name] for name in (*uses, "close")}
+    for name in ("houses", "size", "height"):
+        cues[name], cues[f"{name} around"] = (near[name] / (near["built"] + 0.1) for near in (along, around))
+    return cues | {
+        "open": mapped * (1 - along["built"]),
+        "empty": mapped * np.maximum(1 - along["built"] / defaults.HARDLY_BUILT, 0),
+        "buildings unmapped": 1 - mapped,
+        "built around": around["built"],
+    }
+
+
+def _signs_of_homes(scape: Streetscape, cues: Cues) -> np.ndarray:
+    """Whether anything says that people live here. Having no shops does not."""
+    graph, by_class = scape.graph, np.zeros(len(scape.graph.roads))
+    if graph.road_class:
+        classes = graph.streets.texts(graph.road_class)
+        homely = {
+            name: any(word in name.casefold() for word in defaults.HOMELY_CLASSES) for name in set(classes)
+        }
+        by_class = _around(
+            graph.roads, {"": graph.on_roads(np.array([homely[name] for name in classes], float))}
+        )[""]
+    return np.minimum((cues.pop("built around") + cues["housing land"] + by_class) / defaults.SURELY_HOMES, 1)
+
+
+def _between(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """0 up to `low` and 1 from `high`, by ratio."""
+    return np.log(np.clip(values, low, high) / low) / np.log(high / low)
+
+
+def _along(roads: Roads, values: Cues) -> Cues:
+    return _named(
+        values, roads.average(np.column_stack(list(values.values())), defaults.BESIDE_M, turning=False)
+    )
+
+
+def _around(roads: Roads, values: Cues) -> Cues:
+    return _named(
+        values, roads.average(np.column_stack(list(values.values())), defaults.AROUND_M, turning=True)
+    )
+
+
+def _named(names: Iterable[str], columns: np.ndarray) -> Cues:
+    return dict(zip(names, columns.T, strict=True))

@@ -1,0 +1,220 @@
+"""The traits by which the roads of one use are told apart: their venues, frontage, land, words and fields."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ...arrays import row_sums, top_indices
+from ...defaults import profiles as defaults
+from ...progress import Progress
+from ...spatial.roads import Roads
+from ..streetscape import Streetscape
+from .cues import Cues
+from .themes import learn_borrowing, learn_themes, variety
+
+# Saved models rest on these, as on the cues.
+_DENSITY_REACHES_M = (150.0, 400.0)
+_DENSE_FROM = 3.0
+_RUN_RANGE_M = (100.0, 1500.0)
+_FORM_SCALES = np.array([[0.4], [1.5], [0.25], [1.0]])
+_FRONTAGE_CUES = ("houses", "houses around", "size", "size around", "height", "height around", "open")
+
+
+@dataclass(frozen=True, eq=False)
+class Traits:
+    """Traits x roads, times their trust, above one row of trust for each block. Trust is 0 where a trait is
+    unknown.
+
+    `block_of` gives each trait's block.
+    """
+
+    rows: np.ndarray
+    block_of: np.ndarray
+
+    def take(self, roads: np.ndarray) -> "Traits":
+        return Traits(self.rows[:, roads], self.block_of)
+
+    def fits(self, centres: np.ndarray) -> np.ndarray:
+        """Centres x roads: minus half the trusted squared distance, up to a constant for each road."""
+        blocks = self.block_of[:, None] == np.arange(len(self.rows) - len(self.block_of))
+        return np.hstack([centres, -0.5 * centres**2 @ blocks]).astype(np.float32) @ self.rows
+
+    def centres(self, weights: np.ndarray) -> np.ndarray:
+        """The mean traits under each row of `weights`, leaning to those of all where trust is thin."""
+        sums = (weights.astype(np.float32) @ self.rows.T).astype(float)
+        sums += sums.sum(axis=0) / (2 * self.rows.shape[1])
+        return sums[:, : len(self.block_of)] / np.maximum(sums[:, len(self.block_of) + self.block_of], 1e-12)
+
+    def misfit(self, expected: np.ndarray) -> np.ndarray:
+        """How far each trait of each road is from `expected`, scaled by the root of its trust."""
+        trust = self.rows[len(self.block_of) + self.block_of]
+        return (self.rows[: len(trust)] - trust * expected.astype(np.float32)) / np.sqrt(
+            np.maximum(trust, 1e-12)
+        )
+
+
+def learn_blocks(
+    scape: Streetscape, n_types: int, progress: Progress
+) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+    """The blocks that this data has, with their say, and the scales that a model keeps for other data.
+
+    A modality's block is called by its kind and the modality's number, such as "themes_0".
+    """
+    roads, weights = scape.graph.roads, [words.weight for words in scape.words]
+    usual_weight = np.mean([weight for weight in weights if weight] or [1])
+    of_venues = max(
+        (w for w, meanings in zip(weights, scape.meanings, strict=True) if meanings.of_venues), default=0
+    )
+    say = {"form": float(scape.frontage is None), "venues": of_venues / usual_weight}
+    say |= {"frontage": float(scape.frontage is not None), "land": float(scape.land_shares is not None)}
+    scales = {}
+    for index, (words, step) in enumerate(progress.steps(scape.words)):
+        evidence, weight = scape.evidence[index], words.weight / usual_weight
+        if words.values is not None:
+            scales[f"measure_{index}"] = _measure_scale(words.values)
+            say[f"measure_{index}"] = weight
+        elif words.kind == "field":
+            commonest = top_indices(evidence.T @ roads.lengths, defaults.FIELD_VALUES)
+            scales[f"themes_{index}"] = (np.arange(evidence.shape[1])[:, None] == np.sort(commonest)).astype(
+                np.float32
+            )
+            # The road class has a field of its own, and uses up no types unless there is nothing else.
+            say[f"field_{index}"] = weight * (
+                words.name != scape.graph.road_class or not scape.surveyed.any()
+            )
+        else:
+            varied = variety(evidence)
+            themes = learn_themes(varied, roads, int(np.clip(n_types, *defaults.THEMES)), step)
+            scales |= {
+                f"themes_{index}": themes.astype(np.float32),
+                f"density_{index}": _usual_density(evidence, roads),
+            }
+            scales[f"borrow_{index}"] = np.array(learn_borrowing(varied, themes, roads))
+            say |= {
+                f"themes_{index}": weight,
+                f"density_{index}": weight * (not scape.meanings[index].of_venues),
+            }
+    return {
+        name: value * defaults.BALANCE[name.partition("_")[0]] for name, value in say.items() if value
+    }, scales
+
+
+def traits_of(
+    scape: Streetscape,
+    cues: Cues,
+    modalities: Sequence[str],
+    balance: Mapping[str, float],
+    scales: Mapping[str, np.ndarray],
+    progress: Progress,
+) -> Traits:
+    """The blocks of `balance`, in its order. `modalities` names the model's; one that is not given is
+    unknown.
+    """
+    values, trusts = [], []
+    for name in progress.each(balance):
+        kind, _, number = name.partition("_")
+        if number:
+            block, trust = _modality_block(scape, kind, modalities[int(number)], number, scales)
+        else:
+            block, trust = _street_block(scape, kind, cues, scales)
+        trusts.append((balance[name] * trust * np.ones(block.shape[1])).astype(np.float32))
+        values.append(block.astype(np.float32) * trusts[-1])
+    return Traits(
+        np.vstack([*values, *trusts]), np.repeat(np.arange(len(values)), [len(block) for block in values])
+    )
+
+
+def _street_block(
+    scape: Streetscape, kind: str, cues: Cues, scales: Mapping[str, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray | float]:
+    def named(names: Iterable[str]) -> np.ndarray:
+        return np.array([cues[name] for name in names])
+
+    roads = scape.graph.roads
+    if kind == "form":
+        shape = np.column_stack([roads.sides - 1.0, 1 - roads.mean(roads.segments.straightness)])
+        divided, winding = roads.average(shape, _DENSITY_REACHES_M[0], turning=False).T
+        run = np.log(np.clip(roads.run_lengths, *_RUN_RANGE_M) / _RUN_RANGE_M[1])
+        return _FORM_SCALES * np.array([run, divided, roads.dead_ends, winding]), 1.0
+    if kind == "venues":
+        groups = 100 * roads.density(scape.venues()[:, :-1], defaults.ALONG_M, turning=False).T
+        total = groups.sum(axis=0)
+        return np.sqrt(groups / np.maximum(total, 1e-9)), total / (
+            total + defaults.FEW_VENUES * scales["venue_scales"][0]
+        )
+    if kind == "frontage":
+        uses = (name for name in cues if name.startswith("buildings of"))
+        return named([*_FRONTAGE_CUES, *uses]), 1 - cues["buildings unmapped"]
+    # Whether housing land is mapped differs from one mapper to the next.
+    return named(name for name in cues if name.endswith(" land") and name != "housing land"), float(
+        scape.land_shares is not None
+    )
+
+
+def _modality_block(
+    scape: Streetscape, kind: str, name: str, number: str, scales: Mapping[str, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray | float]:
+    graph, roads = scape.graph, scape.graph.roads
+    index = next((index for index, words in enumerate(scape.words) if words.name == name), None)
+    if kind == "measure":
+        values = None if index is None else scape.words[index].values
+        values = np.full(len(graph.streets), np.nan) if values is None else values
+        unit, mean, deviation = scales[f"measure_{number}"]
+        known = graph.on_roads(np.isfinite(values).astype(float))
+        scores = graph.on_roads(np.nan_to_num((np.arcsinh(values / unit) - mean) / deviation))
+        return (scores / np.maximum(known, 1e-9))[None], known
+    themes = scales[f"themes_{number}"]
+    evidence = sparse.csr_matrix((len(roads), len(themes)), dtype=np.float32)
+    if index is not None:
+        evidence = scape.evidence[index][:, : len(themes)]
+    if kind == "field":
+        mix, items = _mix(evidence, themes, roads, 0)
+        return mix, items > 0
+    if kind == "themes":
+        mix, items = _mix(variety(evidence), themes, roads, float(scales[f"borrow_{number}"]))
+        return mix, items / (items + defaults.HALF_TRUSTED_ITEMS)
+    usual, reliability = scales[f"density_{number}"].tolist()
+    items, (along_m, around_m) = row_sums(evidence), _DENSITY_REACHES_M
+    densities = np.array(
+        [roads.density(items, along_m, turning=False), roads.density(items, around_m, turning=True)]
+    )
+    # Linear up to a few times the usual density and logarithmic above, so that sparse streets stay together.
+    return np.log1p(densities / max(_DENSE_FROM * usual, 1e-12)), reliability * bool(evidence.nnz)
+
+
+def _measure_scale(values: np.ndarray) -> np.ndarray:
+    """Counts such as traffic span powers of ten, so a measure is taken by ratio beyond its usual size."""
+    known = values[np.isfinite(values)]
+    unit = np.median(np.abs(known[known != 0])) if known.any() else 1
+    scores = np.arcsinh(known / unit)
+    return np.array([unit, scores.mean(), max(scores.std(), 1e-9)])
+
+
+def _usual_density(evidence: sparse.csr_matrix, roads: Roads) -> np.ndarray:
+    """Items per metre, and the share of its variation that is more than chance would give."""
+    items, reach_m = row_sums(evidence).astype(float), _DENSITY_REACHES_M[0]
+    if not items.any():
+        return np.zeros(2)
+    usual = items.sum() / roads.lengths.sum()
+    per_metre = roads.density(items, reach_m, turning=False)
+    # So many items to each segment, as in a survey, vary per metre only with the segments' lengths.
+    per_segment = per_metre / roads.density(np.ones(len(roads)), reach_m, turning=False)
+    observed = min(density.var() / density.mean() ** 2 for density in (per_metre, per_segment))
+    # Items thrown at random, and then spread with this reach, give this relative variance.
+    by_chance = 1 / (4 * reach_m * usual)
+    return np.array([usual, max(1 - by_chance / max(observed, 1e-12), 0)])
+
+
+def _mix(
+    evidence: sparse.csr_matrix, themes: np.ndarray, roads: Roads, borrow: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Themes x roads, and the number of items that each road's mix rests on."""
+    sums = evidence @ np.hstack([themes, np.ones((len(themes), 1), np.float32)])
+    if borrow:
+        # Neighbours fill in where a road has few items, but never outvote one that has many.
+        around = roads.with_neighbours(sums, borrow) - sums
+        sums += around / (1 + np.maximum(around[:, -1:], 0) / defaults.MOST_BORROWED_ITEMS)
+    items = np.maximum(sums[:, -1], 0)
+    return sums[:, :-1].T / np.maximum(items, 1e-3), items
