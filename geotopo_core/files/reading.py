@@ -18,7 +18,7 @@ from .addresses import Address, existing
 from .delimited import is_delimited, read_delimited
 from .tables import choose_fields, located, under_header, with_shapes
 
-_EXTRACT = re.compile(r"\.(pbf|os[mhc](\.(gz|bz2|xml))?)$", re.IGNORECASE)
+EXTRACT_NAME = re.compile(r"\.(pbf|os[mhc](\.(gz|bz2|xml))?)$", re.IGNORECASE)
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -34,7 +34,7 @@ def read_file(
         codecs.lookup(address.encoding or "utf-8")
     except LookupError:
         raise GeoTopoError(f"'{address.encoding}' is not an encoding. Give one such as 'cp1252'.") from None
-    if _EXTRACT.search(path.name):
+    if EXTRACT_NAME.search(path.name):
         raise GeoTopoError(
             f"'{path}' is an OpenStreetMap extract, not a layer. Make streets and places from it first, with "
             "'Streets from OpenStreetMap' or gt.read_osm."

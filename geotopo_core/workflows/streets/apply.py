@@ -110,7 +110,7 @@ def apply_street_types(
     True
     """
     model, given = load_street_model(model), listed(modalities)
-    streets = with_extract_read(streets, progress.part(0, 0.2))
+    streets = with_extract_read(streets, not (given or street_fields), progress.part(0, 0.2))
     if isinstance(streets, Town):
         given, streets, progress = with_layers_of(streets, given), streets.streets, progress.part(0.2, 1)
     known_fields = [modality for modality in model.modalities if modality.kind == "field"]

@@ -11,8 +11,8 @@ import numpy as np
 from ...defaults.osm import FURNITURE
 from ...defaults.venues import GROUPS
 from ...errors import GeoTopoError
-from ...files.formats import is_extract
 from ...files.layers import read_layer, split_address
+from ...files.reading import EXTRACT_NAME
 from ...layer import Layer, LayerLike
 from ...lining.polygons import Buildings, Land
 from ...options import listed
@@ -41,7 +41,7 @@ def survey(
 ) -> tuple[Streetscape, list[Any]]:
     """All that a fit needs, and the files that it came from."""
     given = listed(modalities)
-    streets = with_extract_read(streets, progress.part(0, 0.4))
+    streets = with_extract_read(streets, not (given or street_fields), progress.part(0, 0.4))
     if isinstance(streets, Town):
         given, streets = with_layers_of(streets, given), streets.streets
         street_fields, progress = listed(street_fields) or ["road_class"], progress.part(0.4, 1)
@@ -59,11 +59,13 @@ def survey(
     return scape, files_of(gatherer.streets, given)
 
 
-def with_extract_read(streets: LayerLike | Town, progress: Progress) -> LayerLike | Town:
-    if isinstance(streets, str | PathLike) and is_extract(Path(streets)):
+def with_extract_read(streets: LayerLike | Town, alone: bool, progress: Progress) -> LayerLike | Town:
+    """Overpass saves extracts as .xml or .json. Such a file is taken for one if it comes `alone`."""
+    name = Path(streets).name.lower() if isinstance(streets, str | PathLike) else ""
+    if name and (EXTRACT_NAME.search(name) or (alone and name.endswith((".xml", ".json", ".xz")))):
         from .from_osm import read_osm
 
-        return read_osm(streets, progress=progress)
+        return read_osm(str(streets), progress=progress)
     return streets
 
 
