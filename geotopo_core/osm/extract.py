@@ -38,7 +38,7 @@ class Extract:
         self._tag_rows = owners_of(self._all.tag_counts)
         # The members of the ways come first, so that positions among members are positions among vertices.
         self._vertices = np.empty((len(ways.members), 2), np.int32)
-        places = np.append(nodes.xy, np.full((1, 2), NOWHERE), axis=0)
+        places = np.append(nodes.xy, np.full((1, 2), NOWHERE, np.int32), axis=0)
         for block in progress.part(0.85, 1).slices(len(ways.members), _BLOCK):
             self._vertices[block] = places.take(find(nodes.ids, ways.members[block]), axis=0)
         found = find(ways.ids, relations.members)
