@@ -16,14 +16,15 @@ from benchmarks.tables import print_table
 # Each takes the extract's path as sys.argv[1].
 READERS = {
     "read_osm": "import geotopo_core as gt; gt.read_osm(sys.argv[1])",
-    "streets_from_osm, without buildings and land": "import geotopo_core as gt; gt.streets_from_osm(sys.argv[1])",
+    "streets_from_osm": "import geotopo_core as gt; gt.streets_from_osm(sys.argv[1])",
     "pyrosm": "from benchmarks.osm_rival import read; read(sys.argv[1])",
     "pyosmium, the buildings alone": """
 import osmium, shapely
 from osmium.filter import EntityFilter, KeyFilter
 wkb, areas = osmium.geom.WKBFactory(), osmium.FileProcessor(sys.argv[1]).with_areas()
 areas = areas.with_filter(EntityFilter(osmium.osm.AREA)).with_filter(KeyFilter("building"))
-rows = [(wkb.create_multipolygon(a), a.tags["building"], a.tags.get("height")) for a in areas if a.num_rings()[0]]
+areas = (area for area in areas if area.num_rings()[0])
+rows = [(wkb.create_multipolygon(area), area.tags["building"], area.tags.get("height")) for area in areas]
 shapely.from_wkb([row[0] for row in rows])
 """,
     "GDAL, the buildings alone": """

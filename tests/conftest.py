@@ -16,7 +16,8 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """No test reads or fills the user's own cache."""
+    """No test reads or fills the user's own cache, or reaches the public Overpass server."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GEOTOPO_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("GEOTOPO_OVERPASS", "none in tests")
         yield

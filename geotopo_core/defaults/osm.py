@@ -144,6 +144,13 @@ _LAND = {
 }
 # The tags that make an area land, the most telling first.
 LAND_TAGS = {key: tuple(values.split()) for key, values in _LAND.items()}
+# How a layer of land is drawn.
+WATER = ("water", "riverbank", "dock", "basin", "reservoir", "marina")
+GREEN_LAND = (
+    *("park", "garden", "golf_course", "pitch", "playground", "dog_park", "common", "recreation_ground"),
+    *("village_green", "grass", "allotments", "cemetery", "grave_yard", "nature_reserve", "forest", "wood"),
+    *("scrub", "heath", "grassland", "meadow", "wetland"),
+)
 # Land that may hold most of a town's streets.
 BUILT_UP_LAND = ("residential", "commercial", "retail", "industrial")
 

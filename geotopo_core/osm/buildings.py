@@ -48,7 +48,8 @@ def _stands(building: str, location: str, parking: str, layer: str, storeys: str
 
 
 def _use(building: str, stated: str, amenity: str, shop: str, office: str, tourism: str) -> str:
-    options = building, stated, amenity, shop and "retail", office and "office", tourism
+    trades = (use for use, value in [("retail", shop), ("office", office)] if value not in ("", "no"))
+    options = building, stated, amenity, *trades, tourism
     values = (option.partition(";")[0].strip().lower() for option in options)
     return next((value for value in values if value not in ("", "yes", "no")), "yes")
 

@@ -1,6 +1,7 @@
 """The parts that the street algorithms' dialogs have in common, each with the code that reads it."""
 
 import threading
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProject, QgsVectorLayer
@@ -191,13 +192,14 @@ class StreetAlgorithm(Algorithm):
             "Each name, followed by words or categories from your data, becomes one of the types.",
             **RARE,
         )
-        self.add_field(
-            "EXAMPLE_FIELD",
-            "Street field that names the type of a few example streets",
-            "Each name in it becomes one of the types. Leave the field empty on all other streets.",
-            "STREETS",
-            **RARE,
-        )
+        if self.parameterDefinition("STREETS"):
+            self.add_field(
+                "EXAMPLE_FIELD",
+                "Street field that names the type of a few example streets",
+                "Each name in it becomes one of the types. Leave the field empty on all other streets.",
+                "STREETS",
+                **RARE,
+            )
         self.add_boolean(
             "PAPER_FILTER",
             "Type only streets with three words in every layer",
@@ -325,14 +327,16 @@ def fit_options(job: Job, streets: "Layer") -> dict[str, Any]:
     from geotopo_core.street_types.guides import guides_from
     from geotopo_core.street_types.method import Options
 
+    # Streets that the job makes itself have no fields to choose from.
+    examples, fields = (job["EXAMPLE_FIELD"], job["STREET_FIELDS"]) if job.has("STREETS") else (None, [])
     options = {
-        "guides": guides_from(streets, job["EXAMPLE_FIELD"], typed_lists.seed_words(job["SEED_WORDS"])),
+        "guides": guides_from(streets, examples, typed_lists.seed_words(job["SEED_WORDS"])),
         "n_types": job["N_TYPES"],
         "method": job["METHOD"],
         **common_options(job),
     }
     Options(**options)
-    return options | {"street_fields": job["STREET_FIELDS"], "weights": typed_lists.weights(job["WEIGHTS"])}
+    return options | {"street_fields": fields, "weights": typed_lists.weights(job["WEIGHTS"])}
 
 
 def common_options(job: Job) -> dict[str, Any]:
@@ -352,7 +356,11 @@ def write_typed(job: Job, result: "Result", progress: "Progress") -> dict[str, i
         progress.log(tr("Weights: {weights}.").format(weights=listed))
     for number, (name, share) in enumerate(zip(result.names, result.length_shares, strict=True), 1):
         progress.log(f"{number}. {name} ({share:.0%})")
-    job.extend("OUTPUT", "STREETS", result.columns(), qml=result.style(), progress=progress.part(0, 0.6))
+    if job.has("STREETS"):
+        job.extend("OUTPUT", "STREETS", result.columns(), qml=result.style(), progress=progress.part(0, 0.6))
+    else:
+        made = replace(result.streets, columns={**result.streets.columns, **result.columns()})
+        job.write("OUTPUT", made, qml=result.style(), progress=progress.part(0, 0.6))
     if job.has("PIECES"):
         pieces = result.pieces
         job.write("PIECES", pieces.layer(), qml=pieces.style(), progress=progress.part(0.6, 0.6))

@@ -13,7 +13,8 @@ from scripts import write_reference
 
 IDS = """discoverstreettypes streetsfromosm assigntostreets streetwords fitstreettypes applystreettypes
     stylestreettypes renamestreettypes describephotos comparemodels comparewithplan predictoutcome
-    trainlocator locatephotos evaluatelocator installdependencies""".split()  # noqa: SIM905
+    trainlocator locatephotos evaluatelocator installdependencies
+    streettypesfromosm""".split()  # noqa: SIM905
 
 
 def test_all_algorithms_are_listed(provider):

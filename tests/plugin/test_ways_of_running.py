@@ -44,6 +44,7 @@ JOBS = {
     "predictoutcome": {"STREETS": "typed.gpkg", "OUTCOME_FIELD": "assaults", "N_FOLDS": 3},
     "renamestreettypes": {"INPUT": "typed.gpkg", "NAMES": "1=Quay"},
     "streetsfromosm": {"SAMPLE": True},
+    "streettypesfromosm": {"SAMPLE": True, "N_TYPES": 3},
     "streetwords": {"ITEMS": "venues.gpkg", **STREETS, "NAME": "venues"},
     "stylestreettypes": {"INPUT": "typed.gpkg", "TYPE": 2},
     "trainlocator": {"PHOTOS": "photos.gpkg"},
@@ -130,7 +131,7 @@ def in_a_model(name, parameters, first):
 def test_a_model_on_a_selection_gives_the_result_of_those_features_alone(run, folder, monkeypatch, name):
     monkeypatch.chdir(folder)
     parameters, first, given = dict(JOBS[name]), None, {}
-    if name != "streetsfromosm":
+    if "SAMPLE" not in parameters:
         first, path = next(iter(parameters.items()))
         whole = QgsProject.instance().addMapLayer(QgsVectorLayer(path).materialize(QgsFeatureRequest()))
         whole.selectByExpression("$id <= (maximum($id) * 0.8)")

@@ -9,7 +9,7 @@ import numpy as np
 from ...arrays import objects
 from ...parallel import map_tasks
 from ...progress import Progress
-from .elements import Batch, Bounds, Elements, Kind, owners_of, whole_numbers
+from .elements import PER_DEGREE, Batch, Bounds, Elements, Kind, owners_of, whole_numbers
 from .protobuf import Messages
 
 _LARGEST_HEADER, _LARGEST_BLOCK = 64 << 10, 32 << 20
@@ -72,9 +72,8 @@ def _inflate(data: bytes) -> Messages:
 
 
 def _bounds(header: Messages) -> Bounds | None:
-    west, east, north, south = (
-        header.inside(1).integers(side, signed=True)[0] / _NANO for side in (1, 2, 3, 4)
-    )
+    nano = np.concatenate([header.inside(1).integers(side, signed=True) for side in (1, 2, 3, 4)])
+    west, east, north, south = (nano // 100 / PER_DEGREE).tolist()
     return (west, south, east, north) if west < east and south < north else None
 
 

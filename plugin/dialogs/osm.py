@@ -1,0 +1,112 @@
+"""The parts that the two OpenStreetMap dialogs have in common, each with the code that reads it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from qgis.core import QgsCoordinateReferenceSystem, QgsNetworkAccessManager, QgsProcessingParameterExtent
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyQuery
+
+from geotopo_core.defaults.osm import MAX_DOWNLOAD_KM2, OTHER_ROAD_CLASSES, OVERPASS_SERVER, ROAD_CLASSES
+from geotopo_core.errors import GeoTopoError
+
+from ..base import Algorithm
+from ..job import Job
+from ..parameters import POLYGONS, RARE
+from ..translation import tr
+
+if TYPE_CHECKING:
+    from geotopo_core.layer import Layer
+    from geotopo_core.progress import Progress
+
+
+class OsmAlgorithm(Algorithm):
+    def add_town(self) -> None:
+        self.add_file(
+            "INPUT",
+            "OpenStreetMap extract",
+            "An .osm.pbf file of your town or its region, or XML or JSON from Overpass or JOSM.",
+            "OpenStreetMap data (*.pbf *.osm *.osh *.xml *.json *.gz *.bz2 *.xz *.zip);;All files (*)",
+            optional=True,
+        )
+        self.add(
+            QgsProcessingParameterExtent("EXTENT"),
+            "Extent to cut from the file or, with no file, to download",
+            "Such as the map canvas. A download sends it to an Overpass server, and may cover "
+            f"{MAX_DOWNLOAD_KM2} km². Typed, it is: west,east,south,north [EPSG:4326].",
+            optional=True,
+        )
+        self.add_boolean("SAMPLE", "Use the sample of central Helsinki instead", "It comes with GeoTopo.")
+
+    def add_reading_options(self) -> None:
+        self.add_choice(
+            "ROAD_CLASSES",
+            "Road classes",
+            "Values of the highway tag. A class brings its slip roads with it.",
+            ROAD_CLASSES + OTHER_ROAD_CLASSES,
+            ROAD_CLASSES,
+            multiple=True,
+            advanced=True,
+        )
+        self.add_boolean("TUNNELS", "Keep tunnels", "They take places from the streets above.", advanced=True)
+        self.add_text("SERVER", "Overpass server", f"For a download. Blank is {OVERPASS_SERVER}.", **RARE)
+
+    def add_town_outputs(self, *, ticked: bool) -> None:
+        flags = {"optional": True, "created": ticked}
+        self.add_output_layer("PLACES", "Places", "With name, category and group.", POLYGONS, **flags)
+        self.add_output_layer(
+            "BUILDINGS", "Buildings", "With their use, and height in metres.", POLYGONS, **flags
+        )
+        self.add_output_layer("LAND", "Land", "Parks, water, industry and other uses.", POLYGONS, **flags)
+
+
+def reading_options(job: Job) -> dict[str, Any]:
+    """What `add_town` and `add_reading_options` declared, as the options of `read_osm`."""
+    from geotopo_core.data import TOWN
+
+    path, extent = TOWN if job["SAMPLE"] else job["INPUT"], _extent(job)
+    if (job["INPUT"] and job["SAMPLE"]) or not (path or extent):
+        raise GeoTopoError(
+            tr("Choose either an OpenStreetMap extract, an extent to download, or the sample of Helsinki.")
+        )
+    options = {"path": path, "extent": extent, "road_classes": job["ROAD_CLASSES"], "tunnels": job["TUNNELS"]}
+    if path:
+        return options
+    from geotopo_core.osm.reading.overpass import server_address
+
+    server = server_address(job["SERVER"])
+    return options | {"server": server, "proxy": _proxy(server)}
+
+
+def write_town(job: Job, layers: Mapping[str, "Layer"], progress: "Progress") -> None:
+    """Write what `add_town_outputs` declared. `layers` are named as in a `Town`."""
+    from geotopo_core.osm.places import as_polygons
+    from geotopo_core.style.qml import places_qml
+    from geotopo_core.style.town import buildings_qml, osm_land_qml
+
+    styles = {"places": places_qml, "buildings": buildings_qml, "land": osm_land_qml}
+    for name, step in progress.steps([name for name in styles if job.has(name.upper())]):
+        layer = as_polygons(layers[name]) if name == "places" else layers[name]
+        job.write(name.upper(), layer, qml=styles[name](), progress=step)
+
+
+def _extent(job: Job) -> tuple[float, float, float, float] | None:
+    if job.parameters.get("EXTENT") in (None, ""):
+        return None
+    degrees = QgsCoordinateReferenceSystem("EPSG:4326")
+    box = job.algorithm.parameterAsExtent(job.parameters, "EXTENT", job.context, degrees)
+    if box.isEmpty():
+        raise GeoTopoError(tr("The extent is empty. Choose the map canvas, a layer, or draw it on the map."))
+    return box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+
+
+def _proxy(address: str) -> str | None:
+    """The proxy that QGIS would take to an address: "" if it is exempt, and None if QGIS has none."""
+    manager = QgsNetworkAccessManager.instance()
+    proxy = manager.proxyFactory().queryProxy(QNetworkProxyQuery(QUrl(address)))[0]
+    if not proxy.hostName():
+        return "" if manager.fallbackProxy().hostName() else None
+    scheme = "socks5h" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
+    login = f"{quote(proxy.user(), '')}:{quote(proxy.password(), '')}@" if proxy.user() else ""
+    return f"{scheme}://{login}{proxy.hostName()}:{proxy.port()}"
