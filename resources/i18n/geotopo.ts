@@ -132,7 +132,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>An .osm.pbf or .osm file of your town.</source>
+      <source>An .osm.pbf file of your town or its region, or XML or JSON from Overpass or JOSM.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -228,7 +228,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Choose either an OpenStreetMap extract or the sample of Helsinki.</source>
+      <source>Choose an extract of your town. Or zoom the map to it and choose the map canvas as the extent, which downloads it. With both, the extent cuts the town out of a region's file. To try it out, tick the sample of central Helsinki.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Choose either an OpenStreetMap extract, an extent to download, or the sample of Helsinki.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -344,6 +348,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Each street gets a type from the places, buildings and land that line it, and the report explains each type. Save the model to give a later year the same types. To add data of your own, run 'Streets from OpenStreetMap' and then 'Discover street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Evaluate photo locator</source>
       <translation type="unfinished" />
     </message>
@@ -365,6 +373,10 @@
     </message>
     <message>
       <source>Every street with its own fields, its type, use, activity and movement, the reason, and one share per type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Extent to cut from the file or, with no file, to download</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -461,6 +473,10 @@
     </message>
     <message>
       <source>For 'ghbdbn', counting the root.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For a download. Blank is https://overpass-api.de/api/interpreter.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -660,6 +676,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Land</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Land use</source>
       <translation type="unfinished" />
     </message>
@@ -724,7 +744,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Makes streets and places from an OpenStreetMap extract, ready for 'Discover street types'.</source>
+      <source>Makes streets, places, buildings and land from OpenStreetMap, to combine with your own data in 'Discover street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Maps what kinds of streets a town has, from OpenStreetMap alone. Start here.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -884,11 +908,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Overpass server</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Pairs</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Pairs each point or polygon with the streets near it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Parks, water, industry and other uses.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1112,6 +1144,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Street types from OpenStreetMap</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Street types, piece by piece</source>
       <translation type="unfinished" />
     </message>
@@ -1177,6 +1213,10 @@
     </message>
     <message>
       <source>Such as the land use.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Such as the map canvas. A download sends it to an Overpass server, and may cover 250 km². Typed, it is: west,east,south,north [EPSG:4326].</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1249,6 +1289,10 @@
     </message>
     <message>
       <source>The defaults are the street paper's experiment: 300 fits, which take minutes for a city. Start with two or three repeats. The limit is 2,000 fits. '3dlda' needs two or three layers or street fields in all, and is skipped otherwise.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The extent is empty. Choose the map canvas, a layer, or draw it on the map.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1536,6 +1580,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Wherever you show the result, credit "OpenStreetMap contributors".</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Whole numbers with commas or spaces between them.</source>
       <translation type="unfinished" />
     </message>
@@ -1573,6 +1621,10 @@
     </message>
     <message>
       <source>With their own fields, and the reason in gt_reason.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With their use, and height in metres.</source>
       <translation type="unfinished" />
     </message>
     <message>

@@ -29,13 +29,13 @@ class StreetTypesFromOsm(OsmAlgorithm, StreetAlgorithm):
         self.add_fit_options()
         self.add_reading_options()
         self.add_typed_outputs(model=True)
+        self.removeParameter("PIECES")  # these streets are cut at their junctions already
         self.add_town_outputs(ticked=False)
 
     def execute(self, job: Job) -> dict[str, int]:
         # With no streets yet, so that a wrong option stops the job before a download.
         progress, options = job.progress, fit_options(job, gt.Layer("streets"))
         town = gt.read_osm(**reading_options(job), progress=progress.part(0, 0.35))
-        venues = [gt.Categories(town.places, "category")]
-        result = gt.discover(town.streets, venues, progress=progress.part(0.35, 0.75), **options)
+        result = gt.discover(town, progress=progress.part(0.35, 0.75), **options)
         write_town(job, vars(town), progress.part(0.75, 0.85))
         return write_typed(job, result, progress.part(0.85, 1))

@@ -35,7 +35,7 @@ def test_one_dialog_gives_pythons_types_with_a_model_and_a_report(run, provider,
     files = {"OUTPUT": "types.gpkg", "MODEL": "a.geotopo", "REPORT": "a.html", "LAND": "land.gpkg"}
     results = run("streettypesfromosm", INPUT=TOWN, **{key: tmp_path / name for key, name in files.items()})
     town = gt.read_osm(TOWN)
-    expected = gt.discover(town.streets, [gt.Categories(town.places, "category")])
+    expected = gt.discover(town)
     typed = gt.read_layer(results["OUTPUT"])
     assert typed.numbers("gt_type").tolist() == expected.types.tolist()
     assert typed.texts("osm_ids") == town.streets.texts("osm_ids")
