@@ -86,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
         help="the number of types, or 'auto' to have it chosen (default: %(default)s)",
     )
     discover.add_argument("--seed", type=int, default=defaults.SEED, help="default: %(default)s")
-    discover.add_argument("--title", default=TITLE, help="the heading of the map and the report")
+    discover.add_argument("--title", help="the heading of the map and the report")
     return parser
 
 

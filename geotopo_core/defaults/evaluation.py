@@ -17,8 +17,13 @@ HELD_OUT_SHARE = 0.1
 MAX_HELD_OUT_SHARE = 0.5
 # The share of a modality's words, as they occur, that must have a vector for cosines to be reported.
 MIN_VECTOR_COVERAGE = 0.2
-# The paper draws its figure 4 with three types.
-MAPPED_TYPES = 3
+# The recommended number of types is one that a map can show,
+LEGIBLE_TYPES = 20
+# on which runs agree this much or, where few do, within the slack of the best,
+STEADY_AGREEMENT = 0.7
+STEADY_SLACK = 0.15
+# and the fewest of those that bring this share of their greatest gain.
+ENOUGH_GAIN = 0.75
 MAX_FITS = 2_000
 
 # Zones often stop at the kerb, so a street takes the nearest within this distance.

@@ -1,6 +1,7 @@
 """Line charts as figures. `pictures.save_png` writes them."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
-from ..style.palette import type_colours
-from .pictures import FAINT_INK, INK
+from ..style.palette import FAINT_INK, INK, type_colours
 
 _MARKERS = "osD^vP*X"
 _FEW_POINTS = 12
@@ -30,7 +30,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
-    """`mark` is an x value to point out."""
+    """`mark` is an x value to point out. `x_names` label the x values 0, 1, 2 and so on."""
 
     title: str
     series: Sequence[Series]
@@ -38,11 +38,46 @@ class Chart:
     y_label: str = ""
     log_x: bool = False
     mark: float | None = None
+    x_names: Sequence[str] = ()
+
+    @property
+    def in_words(self) -> str:
+        """For readers who cannot see it."""
+        told = [f"Line chart: {self.title}. {self.y_label or 'Value'} by {self.x_label.lower() or 'x'}."]
+        for series in self.series:
+            x, y = np.asarray(series.x, float), np.asarray(series.y, float)
+            if len(known := np.flatnonzero(np.isfinite(y))):
+                first, last, top = (
+                    f"{_number(y[at], 3)} at {self.x_names[int(x[at])] if self.x_names else _number(x[at])}"
+                    for at in (known[0], known[-1], np.nanargmax(y))
+                )
+                peak = "" if top in (first, last) else f", and peaks with {top}"
+                told.append(f"{series.name or 'It'} goes from {first} to {last}{peak}.")
+        return " ".join(told)
+
+
+def series_names(charts: Sequence[Chart]) -> list[str]:
+    """A series' place in this list fixes its colour and marker."""
+    return list(dict.fromkeys(series.name for chart in charts for series in chart.series))
+
+
+def line_chart(chart: Chart, names: list[str]) -> Figure:
+    """One chart with its own legend, narrow enough for a phone or for half a page."""
+    figure = Figure(figsize=(3.7, 2.5))
+    axes = figure.add_axes((0.12, 0.15, 0.88, 0.8))
+    _draw(axes, chart, names)
+    if len(names) > 1:
+        labels = [series.name for series in chart.series]
+        options = {"fontsize": 9, "labelcolor": INK, "frameon": False, "columnspacing": 1, "borderpad": 0}
+        columns = 1 + (max(map(len, labels), default=0) <= 22)
+        lines = axes.lines[: len(labels)]
+        axes.legend(lines, labels, loc="upper left", bbox_to_anchor=(-0.1, -0.22), ncols=columns, **options)
+    return figure
 
 
 def line_charts(charts: Sequence[Chart]) -> Figure:
-    """One chart, or small multiples with one legend. A series' name fixes its colour and marker."""
-    names = list(dict.fromkeys(series.name for chart in charts for series in chart.series))
+    """One chart, or small multiples with one legend."""
+    names = series_names(charts)
     columns = min(_COLUMNS, len(charts))
     rows = math.ceil(len(charts) / columns)
     figure = Figure(figsize=(4.4 * columns if columns > 1 else 6.4, 3.3 * rows))
@@ -87,11 +122,17 @@ def _draw(axes: Axes, chart: Chart, names: list[str]) -> None:
     if len(ticks) <= _FEW_POINTS:
         axes.set_xticks(ticks)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 10) + 0:,.10g}"))
-    axes.set_title(chart.title, loc="left", fontsize=11, color=INK)
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _number(value)))
+    if chart.x_names:
+        axes.set_xticks(ticks, [chart.x_names[int(at)] for at in ticks])
+    axes.set_title(textwrap.fill(chart.title, 40), loc="left", fontsize=11, color=INK)
     axes.set_xlabel(chart.x_label, color=FAINT_INK)
     axes.set_ylabel(chart.y_label, color=FAINT_INK)
     axes.tick_params(colors=FAINT_INK, labelsize=9, length=0)
     axes.grid(color="#e4e7eb", linewidth=0.8)
     axes.set_axisbelow(True)
     axes.spines[:].set_visible(False)
+
+
+def _number(value: float, digits: int = 10) -> str:
+    return f"{float(f'{round(value, 10):.{digits}g}') + 0:,.10g}"

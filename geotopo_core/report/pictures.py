@@ -4,16 +4,17 @@ from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager, get_font
 from matplotlib.text import Text
+from PIL import Image
 
 from ..defaults.maps import PICTURE_DPI
 from ..files.atomic import PathLike, atomic_path
 from ..style.legend import printable
 
-INK = "#1f2933"
-FAINT_INK = "#616e7c"
 _FONT = "DejaVu Sans"
 
 
@@ -24,23 +25,50 @@ def save_png(figure: Figure, path: PathLike, *, inputs: Iterable[PathLike | None
 
 
 def png_bytes(figure: Figure) -> bytes:
-    texts = figure.findobj(Text)
-    families = _families_for("".join(text.get_text() for text in texts))
-    for text in texts:
-        lines = map(printable, text.get_text().split("\n"))
-        # Otherwise "$5 to $10" is read as a formula.
-        text.set(text="\n".join(lines), parse_math=False, usetex=False, fontfamily=families)
+    """The figure with a margin, and with whatever it holds beyond its edges."""
+    _set_text(figure)
     buffer = BytesIO()
     figure.savefig(
         buffer,
         format="png",
-        dpi=PICTURE_DPI,
+        dpi=max(PICTURE_DPI, figure.dpi),
         facecolor="white",
         bbox_inches="tight",
         pad_inches=0.2,
         pil_kwargs={"compress_level": 3},
     )
     return buffer.getvalue()
+
+
+def small_png(figure: Figure) -> bytes:
+    """The figure to its edges and in 256 colours, which makes a map a third of the size."""
+    _set_text(figure)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    return paletted(Image.fromarray(np.asarray(canvas.buffer_rgba())))
+
+
+def paletted(picture: Image.Image) -> bytes:
+    reduced = picture.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
+    # Each entry is the mean of a group of colours. Its commonest keeps white white, and the legend true.
+    pixels = np.asarray(picture.convert("RGBA")).view(np.uint32).ravel()[::7]
+    _, first, counts = np.unique(pixels, return_index=True, return_counts=True)
+    first = first[np.argsort(counts)]
+    palette = np.reshape(reduced.getpalette() or [], (-1, 3))
+    palette[np.asarray(reduced).ravel()[::7][first]] = pixels[first].view(np.uint8).reshape(-1, 4)[:, :3]
+    reduced.putpalette(palette.ravel().tolist())
+    buffer = BytesIO()
+    reduced.save(buffer, "PNG", compress_level=4)
+    return buffer.getvalue()
+
+
+def _set_text(figure: Figure) -> None:
+    texts = figure.findobj(Text)
+    families = _families_for("".join(text.get_text() for text in texts))
+    for text in texts:
+        lines = map(printable, text.get_text().split("\n"))
+        # Otherwise "$5 to $10" is read as a formula.
+        text.set(text="\n".join(lines), parse_math=False, usetex=False, fontfamily=families)
 
 
 def _families_for(text: str) -> list[str]:

@@ -1,9 +1,11 @@
-"""Streets laid out flat in ground metres, north up, whatever their CRS and wherever they are."""
+"""Streets or zones laid out flat in ground metres, north up, whatever their CRS and wherever they are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import shapely
 
 from ..errors import GeoTopoError
 from ..layer import Layer
@@ -13,55 +15,95 @@ from ..spatial.sphere import EARTH_RADIUS_M, to_vectors
 # Groups of streets about this far apart would be specks on one map, so they are moved together.
 _AREA_GAP_M = 50_000.0
 _MAX_AREAS = 12
+_GUTTER = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
-    """Line `i` runs through `xy[offsets[i]:offsets[i + 1]]` and is part of row `street[i]` of the layer.
-
-    `xy` starts at (0, 0). `areas` counts the distant groups of streets that were set side by side.
-    """
+class Lines:
+    """Line `i` runs through `xy[offsets[i]:offsets[i + 1]]` and is part of row `row[i]` of its layer."""
 
     xy: np.ndarray
     offsets: np.ndarray
-    street: np.ndarray
-    areas: int
+    row: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class _Area:
+    """Where a group of streets lies: its middle on the globe, and its shift to and `box` on the sheet."""
+
+    middle: np.ndarray
+    shift: np.ndarray
+    box: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet(Lines):
+    """A layer's lines, from (0, 0) on. Those of a `filled` sheet are the rings of polygons."""
+
+    areas: Sequence[_Area]
+    filled: bool
 
     @cached_property
     def size(self) -> np.ndarray:
         return np.maximum(self.xy.max(axis=0), 1.0)
 
-    @cached_property
-    def typical_length(self) -> float:
-        """The median distance between a line's ends, from which maps take their line width."""
-        return float(np.median(np.hypot(*(self.xy[self.offsets[1:] - 1] - self.xy[self.offsets[:-1]]).T)))
-
     @property
     def note(self) -> str:
-        return f"{self.areas} distant areas are set side by side." if self.areas > 1 else ""
+        return f"{len(self.areas)} distant areas are set side by side." if len(self.areas) > 1 else ""
+
+    def rings_of(self, polygons: Layer) -> Lines:
+        """Another layer's polygons on this sheet, cut off at some distance from the streets."""
+        xy, owner = shapely.get_coordinates(polygons.shapes(), return_index=True)
+        lonlat = to_lonlat(xy, polygons.crs)
+        rows = np.flatnonzero(np.bincount(owner, np.isnan(lonlat[:, 0]), len(polygons)) == 0)
+        vectors = to_vectors(lonlat[np.isin(owner, rows)])
+        margin = self.size.max() * (1.0 if len(self.areas) == 1 else _GUTTER / 8) * np.array([-1, -1, 1, 1])
+        cut = []
+        for area in self.areas:
+            flat = shapely.set_coordinates(
+                polygons.shapes()[rows], _flatten(vectors, area.middle) + area.shift
+            )
+            broken = ~shapely.is_valid(flat)
+            flat[broken] = shapely.buffer(shapely.make_valid(flat[broken]), 0)
+            cut.append(shapely.clip_by_rect(flat, *(area.box + margin)))
+        xy, owner, joined = vertices(shapely.normalize(np.concatenate(cut)))
+        starts = np.flatnonzero(~np.roll(joined, 1))
+        return Lines(xy, np.append(starts, len(xy)), np.tile(rows, len(cut))[owner[starts]])
 
 
-def lay_out(streets: Layer) -> Sheet:
-    xy, street, joined = vertices(streets.shapes())
-    lonlat = to_lonlat(xy, streets.crs)
+def lay_out(layer: Layer) -> Sheet:
+    shapes = layer.shapes()
+    dimensions = shapely.get_dimensions(shapes)
+    filled = 2 in dimensions and 1 not in dimensions
+    # A hole is left empty only if it runs the other way round.
+    xy, row, joined = vertices(shapely.normalize(shapes) if filled else shapes)
+    lonlat = to_lonlat(xy, layer.crs)
     first = ~np.roll(joined, 1)
     part = np.cumsum(first) - 1
     sizes = np.bincount(part)
     drawn = (sizes > 1) & (np.bincount(part, np.isnan(lonlat[:, 0])) == 0)
     if not drawn.any():
-        raise GeoTopoError(f"Layer '{streets.name}' has no lines to draw. Choose a layer of streets.")
+        raise GeoTopoError(f"Layer '{layer.name}' has no lines to draw. Choose a layer of streets.")
 
     vectors = to_vectors(lonlat[drawn[part]])
     offsets = np.concatenate([[0], np.cumsum(sizes[drawn])])
-    area = np.repeat(_areas(vectors[offsets[:-1]]), sizes[drawn])
-    flat = [_flatten(vectors[area == index]) for index in range(area.max() + 1)]
-    extents = np.array([points.max(axis=0) for points in flat])
+    xy, areas = _side_by_side(vectors, np.repeat(_areas(vectors[offsets[:-1]]), sizes[drawn]))
+    return Sheet(xy, offsets, row[first][drawn], areas, filled)
+
+
+def _side_by_side(vectors: np.ndarray, area_of: np.ndarray) -> tuple[np.ndarray, list[_Area]]:
+    groups = [vectors[area_of == index] for index in range(area_of.max() + 1)]
+    middles = [group.mean(axis=0) for group in groups]
+    flat = [_flatten(group, middle) for group, middle in zip(groups, middles, strict=True)]
+    extents = np.array([np.ptp(points, axis=0) for points in flat])
     # Column by column, since numpy finds the extent of a tall table ten times faster that way.
-    xy, left = np.empty((len(vectors), 2), order="F"), 0.0
-    for index, (points, (width, height)) in enumerate(zip(flat, extents, strict=True)):
-        xy[area == index] = points + np.array([left, (extents[:, 1].max() - height) / 2])
-        left += width + 0.1 * extents.max()
-    return Sheet(xy, offsets, street[first][drawn], len(flat))
+    xy, left, areas = np.empty((len(vectors), 2), order="F"), 0.0, []
+    for index, (points, extent) in enumerate(zip(flat, extents, strict=True)):
+        corner = np.array([left, (extents[:, 1].max() - extent[1]) / 2])
+        areas.append(_Area(middles[index], corner - points.min(axis=0), np.append(corner, corner + extent)))
+        xy[area_of == index] = points + areas[-1].shift
+        left += extent[0] + _GUTTER * extents.max()
+    return xy, areas
 
 
 def _areas(vectors: np.ndarray) -> np.ndarray:
@@ -80,13 +122,12 @@ def _areas(vectors: np.ndarray) -> np.ndarray:
     return area[cell] if count <= _MAX_AREAS else one_area
 
 
-def _flatten(vectors: np.ndarray) -> np.ndarray:
-    """The azimuthal equidistant projection about the points' own middle."""
-    x, y, z = vectors.mean(axis=0)
+def _flatten(vectors: np.ndarray, middle: np.ndarray) -> np.ndarray:
+    """The azimuthal equidistant projection."""
+    x, y, z = middle
     lon, lat = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
     east = np.array([-np.sin(lon), np.cos(lon), 0.0])
     up = to_vectors(np.degrees([lon, lat]))
     local = (np.stack([east, np.cross(up, east), up]) @ vectors.T).T
     angle = np.arctan2(np.hypot(local[:, 0], local[:, 1]), local[:, 2])
-    xy = local[:, :2] * (EARTH_RADIUS_M / np.sinc(angle / np.pi))[:, None]
-    return xy - xy.min(axis=0)
+    return local[:, :2] * (EARTH_RADIUS_M / np.sinc(angle / np.pi))[:, None]

@@ -1,5 +1,6 @@
 """The report on a set of street types: a map to explore, a card per type, and notes below."""
 
+import json
 import zlib
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
@@ -8,98 +9,113 @@ from typing import Any
 
 import numpy as np
 
-from ..defaults.maps import MIXED_BELOW
+from ..defaults import maps as defaults
 from ..files.atomic import PathLike
-from ..layer import Layer
 from ..progress import QUIET, Progress
-from ..style.legend import MIXED_LABEL, UNTYPED_LABEL, type_labels
-from ..style.palette import UNTYPED, paler, type_colours
-from .page import Block, write_template
-from .sheet import lay_out
+from ..style.palette import LAND, UNTYPED
+from .blocks import Block, Map
+from .page import write_template
+from .sheet import Lines
+from .thumbnails import class_maps
 
 _UNITS_PER_METRE = 5
 
 
 @dataclass(frozen=True, eq=False)
-class TypedStreets:
-    """Per street: its type (0 for none), that type's share, its name, and what the type rests on."""
+class Segments:
+    """For each row: the metres that it counts for, its main type's share, and the reason for that type."""
 
-    layer: Layer
-    types: np.ndarray
+    lengths: np.ndarray
     share: np.ndarray
-    names: Sequence[str]
-    basis: Sequence[str]
+    reasons: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Card:
-    """One type.
-
-    `words` and `densities` (items per 100 m) are by modality, `photos` are JPEG files, and `examples`
-    name streets by row.
-    """
+    """One type. `words` are by source, `photos` are JPEG files, and `examples` name streets by one row."""
 
     name: str
+    use: str
+    description: str
     length_m: float
     length_share: float
-    segments: int
     words: Mapping[str, Sequence[str]]
-    densities: Mapping[str, float]
     photos: Sequence[bytes]
     examples: Mapping[int, str]
 
 
 def write_type_report(
     path: PathLike,
-    streets: TypedStreets,
+    map: Map,
+    segments: Segments,
     cards: Sequence[Card],
     notes: Sequence[Block],
     *,
-    title: str,
-    summary: str,
+    finding: str,
     credit: str = "",
     progress: Progress = QUIET,
 ) -> None:
-    sheet = lay_out(streets.layer)
-    progress(0.3)
-    colours = [UNTYPED, *type_colours(len(cards))]
-    mixed = (streets.share < MIXED_BELOW) & (streets.types > 0)
-    # Steps between neighbouring points compress several times better than coordinates do.
-    points = np.rint(sheet.xy * _UNITS_PER_METRE).astype(np.int64)
-    data = {
-        "unitsPerMetre": _UNITS_PER_METRE,
-        "size": sheet.size.tolist(),
-        "typicalLength": sheet.typical_length,
-        "labels": [UNTYPED_LABEL, *type_labels([card.name for card in cards])],
-        "colours": [shade for colour in colours for shade in (colour, paler(colour))],
-        "steps": _packed(np.diff(points, axis=0, prepend=0)),
-        "sizes": _packed(np.diff(sheet.offsets)),
-        "streetSteps": _packed(np.diff(sheet.street, prepend=0)),
-        "kinds": _packed(2 * streets.types + mixed),
-        "percents": _packed(np.floor(100 * np.nan_to_num(streets.share) + 1e-4)),
-        "names": _packed_texts(streets.names),
-        "basis": _packed_texts(streets.basis),
-    }
-    progress(0.8)
     write_template(
         "street_types.html",
         path,
-        title=title,
-        summary=summary,
-        credit=f"{sheet.note} {credit}".strip(),
+        progress.part(0.5, 1),
+        title=map.title,
+        finding=finding,
+        credit=credit,
+        map=map,
         cards=cards,
-        colours=colours,
-        mixed={"label": MIXED_LABEL, "colour": paler(colours[1])} if mixed.any() else None,
-        untyped=UNTYPED_LABEL if (streets.types == 0).any() else None,
-        data=data,
+        data=_map_data(map, segments, progress.part(0, 0.4)),
+        small_maps=class_maps(map.scene.sheet, map.look, progress.part(0.4, 0.5)),
         blocks=notes,
     )
 
 
-def _packed(integers: np.ndarray) -> str:
-    return b64encode(zlib.compress(integers.astype("<i4").tobytes(), 2)).decode()
+def _map_data(map: Map, segments: Segments, progress: Progress) -> dict[str, Any]:
+    """What templates/map/data.js unpacks."""
+    scene, look = map.scene, map.look
+    pens, pen_of = look.pens()
+    runs, street_of_run = scene.runs(look)
+    progress(0.6)
+    return {
+        "unitsPerMetre": _UNITS_PER_METRE,
+        "size": scene.sheet.size.tolist(),
+        "unit": {"mm": defaults.UNIT_MM, "growth": defaults.UNIT_GROWTH, "range": defaults.UNIT_RANGE_MM},
+        "nameClearance": defaults.NAME_CLEARANCE,
+        "namedFromScale": defaults.NAMED_FROM_SCALE,
+        "labels": [look.missing, *look.labels],
+        "colours": [UNTYPED, *look.colours],
+        "pens": [pen._asdict() for pen in pens],
+        "lines": _lines(scene.sheet),
+        "runs": _lines(Lines(runs.reshape(-1, 2), 2 * np.arange(len(runs) + 1), street_of_run)),
+        "grounds": [{"colour": LAND[cover], **_lines(rings)} for cover, rings in scene.grounds.items()],
+        "rowSteps": _integers(np.diff(scene.sheet.row, prepend=0)),
+        "streetOfRun": _integers(street_of_run),
+        "penOf": _integers(pen_of),
+        "streetOf": _integers(scene.streets.street_of),
+        "metres": _integers(np.rint(segments.lengths)),
+        "percents": _integers(np.floor(100 * np.nan_to_num(segments.share) + 1e-4)),
+        "activity": _integers(np.nan_to_num(0.0 * pen_of if look.activity is None else 10 * look.activity)),
+        "names": _texts(scene.streets.names),
+        "reasons": _texts(segments.reasons),
+    }
 
 
-def _packed_texts(texts: Sequence[str]) -> dict[str, Any]:
-    codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-    return {"values": list(codes), "codes": _packed(np.array([codes[text] for text in texts]))}
+def _lines(lines: Lines) -> dict[str, str]:
+    # Steps between neighbouring points compress several times better than coordinates do.
+    points = np.rint(lines.xy * _UNITS_PER_METRE).astype(np.int64)
+    return {
+        "steps": _integers(np.diff(points, axis=0, prepend=0)),
+        "sizes": _integers(np.diff(lines.offsets)),
+    }
+
+
+def _integers(values: np.ndarray) -> str:
+    return _deflated(values.astype("<i4").tobytes())
+
+
+def _texts(texts: Sequence[str]) -> str:
+    return _deflated(json.dumps(list(texts)).encode())
+
+
+def _deflated(content: bytes) -> str:
+    return b64encode(zlib.compress(content, 2)).decode()

@@ -1,12 +1,20 @@
-"""Small copies of photos for the report."""
+"""The small pictures on a type's card: photos, and a map."""
 
 from io import BytesIO
 from pathlib import Path
 
-from PIL import ImageOps
+import numpy as np
+from PIL import Image, ImageOps
+from scipy.ndimage import maximum_filter
 
 from ..defaults.maps import THUMBNAIL_PIXELS
 from ..photos.decode import is_sideways, open_upright, opened
+from ..progress import QUIET, Progress
+from ..style.look import Look
+from .pictures import paletted
+from .sheet import Sheet
+
+_MAP_PIXELS = 600
 
 
 def thumbnail(path: Path) -> bytes:
@@ -19,3 +27,28 @@ def thumbnail(path: Path) -> bytes:
     buffer = BytesIO()
     picture.save(buffer, "JPEG", quality=80)
     return buffer.getvalue()
+
+
+def class_maps(sheet: Sheet, look: Look, progress: Progress = QUIET) -> list[bytes]:
+    """A small PNG of where each class lies. Dots along the lines are far quicker to set than strokes."""
+    pixels = (sheet.xy - sheet.size / 2) * (0.96 * _MAP_PIXELS / sheet.size.max()) + _MAP_PIXELS / 2
+    steps = np.diff(pixels, axis=0, append=pixels[-1:])
+    steps[sheet.offsets[1:] - 1] = 0
+    counts = 1 + np.abs(steps).max(axis=1).astype(int)
+    vertex = np.repeat(np.arange(len(pixels)), counts)
+    along = (np.arange(len(vertex)) - (np.cumsum(counts) - counts)[vertex]) / counts[vertex]
+    x, y = (pixels[vertex] + steps[vertex] * along[:, None]).astype(int).T
+    dots = (_MAP_PIXELS - 1 - y) * _MAP_PIXELS + x
+    numbers = np.repeat(look.numbers[sheet.row], np.diff(sheet.offsets))[vertex]
+    backdrop = _painted(Image.new("RGB", (_MAP_PIXELS // 2,) * 2, "white"), dots, "#dfe3e8")
+    return [
+        paletted(_painted(backdrop.copy(), dots[numbers == number], colour))
+        for number, colour in enumerate(progress.each(look.colours), 1)
+    ]
+
+
+def _painted(picture: Image.Image, dots: np.ndarray, colour: str) -> Image.Image:
+    mask = np.zeros((_MAP_PIXELS, _MAP_PIXELS), np.uint8)
+    mask.flat[dots] = 255
+    picture.paste(colour, mask=Image.fromarray(maximum_filter(mask, 3)).reduce(2))
+    return picture

@@ -6,57 +6,82 @@ width of a line or of a polygon's outline. `opacity` spares a polygon's outline,
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element  # nosec B405 (only writes)
 
-from ..defaults.maps import MIXED_BELOW, MIXED_PALENESS, SHARE_BREAKS, STREET_WIDTH_MM, UNTYPED_WIDTH_MM
-from .legend import MIXED_LABEL, UNTYPED_LABEL, printable, type_labels
-from .palette import PLACE, UNTYPED, channels, paler, ramp_colours, type_colours
+import numpy as np
 
-_DEFAULT_SIZE_MM = {"point": 2.4, "line": STREET_WIDTH_MM, "polygon": 0.3}
+from ..defaults import maps as defaults
+from . import elements, palette
+from .elements import literal, quoted
+from .fields import about_fields
+from .legend import LAND_LABELS, UNTYPED_LABEL, range_label
+from .look import Look, Pen, by_type, name_field_in
+
+Columns = Mapping[str, np.ndarray]
+
+# What `look.unit_mm` computes.
+_LEAST_MM, _MOST_MM = defaults.UNIT_RANGE_MM
+_UNIT_MM = f"clamp({_LEAST_MM}, {defaults.UNIT_MM} * (1e4 / @map_scale) ^ {defaults.UNIT_GROWTH}, {_MOST_MM})"
+_LEGEND_UNIT_MM, _LEGEND_TYPE_MM = 0.4, 1.3
 
 
-def types_qml(names: Sequence[str]) -> str:
-    """Streets by dominant type: mixed ones paler, untyped ones grey and underneath."""
+def types_qml(names: Sequence[str], uses: Sequence[str] = (), columns: Columns | None = None) -> str:
+    """Streets by main type, as `look.by_type` draws them, with names, aliases and a map tip.
+
+    `columns` are all the fields of the layer to be styled. The style leaves out what they cannot feed.
+    """
+    columns = columns or {"gt_type": np.arange(len(names) + 1)}
+    look = by_type(names, uses or ["unknown"] * len(names), columns)
+    # No street has a negative type: those are there for the legend. The empty value stands for 0 and NULL.
+    key = [entry for entry in look.key() if entry.label != look.missing]
     numbers = range(1, len(names) + 1)
-    symbols = [_symbol("line", colour, level=1) for colour in type_colours(len(names))]
-    for symbol in symbols:
-        _define_colour(
-            symbol,
-            f"if(gt_share < {MIXED_BELOW}, "
-            f"color_mix_rgb(@symbol_color, '#ffffff', {MIXED_PALENESS}), @symbol_color)",
-        )
-    return _categorised(
+    renderer = elements.categorised(
         "gt_type",
-        # No street has the type -1, which is there for the legend. The empty value stands for 0 and NULL.
-        [*numbers, -1, ""],
-        [*type_labels(names), MIXED_LABEL, UNTYPED_LABEL],
-        [*symbols, _symbol("line", paler(type_colours(1)[0])), _symbol("line", UNTYPED, UNTYPED_WIDTH_MM)],
+        [*numbers, "", *range(-1, -1 - len(key), -1)],
+        [*look.labels, look.missing, *(entry.label for entry in key)],
+        [*(_street(look, number) for number in [*numbers, 0]), *(_sample(e.pen) for e in key)],
     )
+    return _of_streets(renderer, names, look.colours, columns)
 
 
-def share_qml(number: int, name: str = "") -> str:
+def share_qml(
+    number: int, names: Sequence[str], uses: Sequence[str] = (), columns: Columns | None = None
+) -> str:
     """Streets by their share of one type, the highest on top."""
-    ranges = list(pairwise(SHARE_BREAKS))
-    symbols = [
-        _symbol("line", colour, STREET_WIDTH_MM * (0.6 + high), level=level)
-        for level, (colour, (_, high)) in enumerate(zip(ramp_colours(len(ranges)), ranges, strict=True), 1)
-    ]
-    return _graduated(
+    ranges, name = list(pairwise(defaults.SHARE_BREAKS)), names[number - 1] or f"type {number}"
+    sizes = [defaults.STREET_WIDTH_MM * (0.6 + high) for _, high in ranges]
+    symbols = elements.symbols("line", palette.ramp_colours(len(ranges)), sizes, 1.0)
+    renderer = elements.graduated(
         f"if(gt_type > 0, gt_p{number}, -1)",
         [*ranges, (-1.0, -1.0)],
-        [*(f"{low:.0%} to {high:.0%} {name or f'type {number}'}" for low, high in ranges), UNTYPED_LABEL],
-        [*symbols, _symbol("line", UNTYPED, UNTYPED_WIDTH_MM)],
+        [*(f"{low:.0%} to {high:.0%} {name}" for low, high in ranges), UNTYPED_LABEL],
+        [*symbols, elements.symbol("line", palette.UNTYPED, defaults.UNTYPED_WIDTH_MM)],
+    )
+    return _of_streets(renderer, names, palette.use_colours(uses or ["unknown"] * len(names)), columns or {})
+
+
+def land_qml(field: str = "cover") -> str:
+    """Parks and water, pale enough to lie under the streets. Other land is not drawn."""
+    return categorised_qml(
+        "polygon",
+        field,
+        list(palette.LAND),
+        labels=[LAND_LABELS[cover] for cover in palette.LAND],
+        colours=list(palette.LAND.values()),
     )
 
 
 def places_qml() -> str:
     """Polygons down to specks, as a faint area with a dot. Grey, or they would read as street types."""
-    area, dot = _symbol("polygon", UNTYPED, 0.15, opacity=0.25), _symbol("point", PLACE, 1.3)
-    middle = SubElement(area, "layer", {"class": "CentroidFill", "pass": "1", "enabled": "1"})
-    _add_options(middle, {"point_on_surface": 1, "point_on_all_parts": 0})
+    area, dot = (
+        elements.symbol("polygon", palette.UNTYPED, 0.15, opacity=0.25),
+        elements.symbol("point", palette.PLACE, 1.3),
+    )
+    middle = elements.add_layer(area, "CentroidFill", 1, {"point_on_surface": 1, "point_on_all_parts": 0})
     dot.set("name", "@0@1")
     middle.append(dot)
-    return _document(Element("renderer-v2", type="singleSymbol", symbollevels="1"), [area])
+    renderer = Element("renderer-v2", type="singleSymbol", symbollevels="1")
+    return elements.document(elements.with_symbols(renderer, [area]))
 
 
 def categorised_qml(
@@ -71,8 +96,8 @@ def categorised_qml(
 ) -> str:
     """One colour per value, later values on top."""
     labels = labels or [str(value) for value in values]
-    symbols = _symbols(geometry, colours or type_colours(len(values)), sizes, opacity)
-    return _categorised(field, values, labels, symbols)
+    symbols = elements.symbols(geometry, colours or palette.type_colours(len(values)), sizes, opacity)
+    return elements.document(elements.categorised(field, values, labels, symbols))
 
 
 def graduated_qml(
@@ -91,122 +116,67 @@ def graduated_qml(
     With a label in `missing`, NULL is drawn grey.
     """
     ranges = [(float(low), float(high)) for low, high in pairwise(breaks)]
-    labels = labels or [_range_label(low, high) for low, high in ranges]
-    symbols = _symbols(geometry, colours or ramp_colours(len(ranges)), sizes, opacity)
+    labels = labels or [range_label(low, high) for low, high in ranges]
+    symbols = elements.symbols(geometry, colours or palette.ramp_colours(len(ranges)), sizes, opacity)
     # QGIS cannot read an infinite bound, nor give NULL a class of its own.
     ranges = [(max(low, -1e30), min(high, 1e30)) for low, high in ranges]
     if missing is None:
-        return _graduated(field, ranges, labels, symbols)
-    grey = _symbol(geometry, UNTYPED, UNTYPED_WIDTH_MM if geometry == "line" else None, opacity)
-    return _graduated(
-        f"coalesce({_quoted(field)}, -2e30)",
+        return elements.document(elements.graduated(field, ranges, labels, symbols))
+    grey = elements.symbol(
+        geometry, palette.UNTYPED, defaults.UNTYPED_WIDTH_MM if geometry == "line" else None, opacity
+    )
+    renderer = elements.graduated(
+        f"coalesce({quoted(field)}, -2e30)",
         [*ranges, (-3e30, -1.5e30)],
         [*labels, missing],
         [*symbols, grey],
     )
+    return elements.document(renderer)
 
 
-def _range_label(low: float, high: float) -> str:
-    if low == -float("inf"):
-        return f"up to {high:,.7g}"
-    return f"over {low:,.7g}" if high == float("inf") else f"{low:,.7g} to {high:,.7g}"
+def _of_streets(renderer: Element, names: Sequence[str], colours: Sequence[str], columns: Columns) -> str:
+    name_field = name_field_in(columns)
+    labelling = [elements.line_labels(name_field, defaults.NAMED_FROM_SCALE)] if name_field else []
+    return elements.document(renderer, *labelling, *about_fields(names, colours, columns))
 
 
-def _categorised(
-    field: str, values: Sequence[int | str], labels: Sequence[str], symbols: Sequence[Element]
-) -> str:
-    renderer = Element("renderer-v2", type="categorizedSymbol", attr=field, symbollevels="1")
-    categories = SubElement(renderer, "categories")
-    for index, (value, label) in enumerate(zip(values, labels, strict=True)):
-        SubElement(categories, "category", _entry(index, label), value=printable(str(value)))
-    return _document(renderer, symbols)
-
-
-def _graduated(
-    expression: str, ranges: Sequence[tuple[float, float]], labels: Sequence[str], symbols: Sequence[Element]
-) -> str:
-    renderer = Element(
-        "renderer-v2",
-        type="graduatedSymbol",
-        attr=expression,
-        symbollevels="1",
-        graduatedMethod="GraduatedColor",
-    )
-    parent = SubElement(renderer, "ranges")
-    for index, ((low, high), label) in enumerate(zip(ranges, labels, strict=True)):
-        SubElement(parent, "range", _entry(index, label), lower=repr(low), upper=repr(high))
-    return _document(renderer, symbols)
-
-
-def _entry(symbol: int, label: str) -> dict[str, str]:
-    # A legend evaluates whatever follows "[%" as an expression.
-    return {"symbol": str(symbol), "label": printable(label).replace("[%", "[ %"), "render": "true"}
-
-
-def _document(renderer: Element, symbols: Sequence[Element]) -> str:
-    parent = SubElement(renderer, "symbols")
-    for index, symbol in enumerate(symbols):
-        symbol.set("name", str(index))
-        parent.append(symbol)
-    root = Element("qgis", version="3.22.0", styleCategories="Symbology")
-    root.append(renderer)
-    indent(root)
-    return tostring(root, encoding="unicode") + "\n"
-
-
-def _symbols(
-    geometry: str, colours: Sequence[str], sizes: Sequence[float] | None, opacity: float
-) -> list[Element]:
-    return [
-        _symbol(geometry, colour, sizes[index] if sizes else None, opacity, level=index + 1)
-        for index, colour in enumerate(colours)
-    ]
-
-
-def _symbol(
-    geometry: str, colour: str, size: float | None = None, opacity: float = 1.0, *, level: int = 0
-) -> Element:
-    size = _DEFAULT_SIZE_MM[geometry] if size is None else size
-    fill = _rgba(colour, opacity)
-    kind, layer_class, options = {
-        "point": (
-            "marker",
-            "SimpleMarker",
-            {"name": "circle", "color": fill, "size": size, "outline_color": _rgba("#ffffff", opacity)},
-        ),
-        "line": ("line", "SimpleLine", {"line_color": fill, "line_width": size, "capstyle": "round"}),
-        "polygon": (
-            "fill",
-            "SimpleFill",
-            {"color": fill, "outline_color": _rgba(colour), "outline_width": size},
-        ),
-    }[geometry]
-    symbol = Element("symbol", type=kind, alpha="1", clip_to_extent="1")
-    layer = SubElement(symbol, "layer", {"class": layer_class, "pass": str(level), "enabled": "1"})
-    _add_options(layer, {**options, "joinstyle": "round"})
+def _street(look: Look, number: int) -> Element:
+    """A type's symbol. The legend has no street to go by, and shows the fixed values."""
+    pen = look.class_pen(number)
+    level, size = (look.levels[number - 1] + 1, _LEGEND_TYPE_MM) if number else (1, defaults.UNTYPED_WIDTH_MM)
+    symbol = elements.symbol("line", pen.colour, size, level=level)
+    width = f"if(gt_type IS gt_type, {pen.width}, 0)"
+    if number and look.activity is not None:
+        steps = list(zip(defaults.ACTIVITY_BREAKS, defaults.ACTIVITY_WIDTHS, strict=True))[::-1]
+        cases = " ".join(f"WHEN gt_activity >= {least} THEN {wide}" for least, wide in steps)
+        width = f"CASE {cases} ELSE {pen.width} END"
+    line = {"outlineWidth": f"{_UNIT_MM} * {width}"}
+    if number and look.mixed is not None:
+        pale, full = literal(palette.paler(pen.colour)), literal(pen.colour)
+        line["outlineColor"] = f"if(gt_share < {defaults.MIXED_BELOW}, {pale}, {full})"
+    elements.define(symbol[0], line)
+    if look.movement is not None:
+        symbol.insert(0, _casing(width))
     return symbol
 
 
-def _define_colour(line_symbol: Element, expression: str) -> None:
-    colour = {"active": True, "type": 3, "expression": expression}
-    parent = SubElement(line_symbol[0], "data_defined_properties")
-    _add_options(parent, {"name": "", "type": "collection", "properties": {"outlineColor": colour}})
+def _casing(width: str) -> Element:
+    def by_movement(values: Mapping[str, object]) -> str:
+        cases = " ".join(f"WHEN gt_movement = '{kind}' THEN {value!r}" for kind, value in values.items())
+        return f"CASE {cases} END"
+
+    (casing,) = elements.symbol("line", palette.INK, 0.0, opacity=0)
+    expressions = {
+        "enabled": f"coalesce(gt_movement, '') IN {tuple(palette.CASINGS)}",
+        "outlineColor": by_movement(palette.CASINGS),
+        "outlineWidth": f"{_UNIT_MM} * ({width} + {by_movement(defaults.CASING_WIDTHS)})",
+    }
+    elements.define(casing, expressions)
+    return casing
 
 
-def _add_options(parent: Element, options: Mapping[str, object], **attributes: str) -> None:
-    group = SubElement(parent, "Option", attributes, type="Map")
-    for name, value in options.items():
-        if isinstance(value, Mapping):
-            _add_options(group, value, name=name)
-        elif isinstance(value, bool):
-            SubElement(group, "Option", name=name, type="bool", value=str(value).lower())
-        else:
-            SubElement(group, "Option", name=name, type="QString", value=str(value))
-
-
-def _rgba(colour: str, opacity: float = 1.0) -> str:
-    return ",".join(map(str, [*channels(colour), round(255 * opacity)]))
-
-
-def _quoted(field: str) -> str:
-    return '"' + field.replace('"', '""') + '"'
+def _sample(pen: Pen) -> Element:
+    symbol = elements.symbol("line", pen.colour, _LEGEND_UNIT_MM * pen.width)
+    if pen.casing:
+        symbol.insert(0, elements.symbol("line", pen.casing, _LEGEND_UNIT_MM * pen.casing_width)[0])
+    return symbol

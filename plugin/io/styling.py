@@ -10,9 +10,18 @@ from qgis.PyQt.QtXml import QDomDocument
 
 
 def apply_style(layer: QgsMapLayer, qml: str) -> None:
+    """A style names the parts of a layer that it sets. The aliases of the user's own fields stay."""
     document = QDomDocument()
     document.setContent(qml)
-    layer.importNamedStyle(document)  # which changes only the categories that the style names
+    aliases = [field.alias() for field in layer.fields()]
+    # Unless it is told which parts to load, QGIS resets those that the style lacks.
+    categories = QgsMapLayer.StyleCategories()
+    for name in document.documentElement().attribute("styleCategories", "AllStyleCategories").split("|"):
+        categories |= getattr(QgsMapLayer.StyleCategory, name)
+    layer.importNamedStyle(document, categories)
+    for index, alias in enumerate(aliases):
+        if alias and not layer.fields()[index].name().startswith("gt_"):
+            layer.setFieldAlias(index, alias)
     layer.triggerRepaint()
 
 

@@ -120,6 +120,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Also map every method with this many types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Also study content and training size</source>
       <translation type="unfinished" />
     </message>
@@ -628,7 +632,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>It measures whether a type's ten top words belong together, whether its words in one layer fit those in another, how well hidden words are predicted, and whether two runs give the same map. The report plots each measure and maps the methods side by side.</source>
+      <source>It measures how well hidden words are predicted, whether two runs give the same map, and whether a type's top words belong together. The report says why it recommends a number, and shows that map beside those with fewer and more types.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -860,10 +864,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Number of types in the maps</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>Numbers of types</source>
       <translation type="unfinished" />
     </message>
@@ -1040,6 +1040,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Recommended number of types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Recommends a number of types for your data, and compares the methods, by fitting each several times.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Refer to the types by their numbers in the legend. A merged type takes the lowest number of its group and the sum of its shares, and the later types close up.</source>
       <translation type="unfinished" />
     </message>
@@ -1109,10 +1117,6 @@
     </message>
     <message>
       <source>Shows how well photos of your collection can be located, and by which method.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>Shows which method and how many types suit your data, by fitting each several times.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1372,15 +1376,15 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The plots, maps and tables.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>The prior on a street's shares. Higher gives more mixed streets.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>The prior on a type's words. Higher gives types with more words.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The recommendation, the maps and every measure.</source>
       <translation type="unfinished" />
     </message>
     <message>

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
     if not shutil.which("chromium"):
         pytest.skip("These tests need chromium on the PATH.")
@@ -16,17 +16,21 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a file, and fails the test if it raises an error, shows a dialog or asks for any other file."""
-    faults = []
-    with browser.new_context(viewport={"width": 1280, "height": 900}, offline=True) as context:
+    faults, contexts = [], []
 
-        def visit(path):
-            page = context.new_page()
-            page.on("pageerror", faults.append)
-            page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-            page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-            page.on("request", lambda request: request.url != path.as_uri() and faults.append(request.url))
-            page.goto(path.as_uri())
-            return page
+    def visit(path, **device):
+        contexts.append(
+            browser.new_context(**{"viewport": {"width": 1280, "height": 900}, **device}, offline=True)
+        )
+        page = contexts[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: request.url != path.as_uri() and faults.append(request.url))
+        page.goto(path.as_uri())
+        return page
 
-        yield visit
+    yield visit
+    for context in contexts:
+        context.close()
     assert not faults

@@ -42,7 +42,7 @@ def test_distant_cities_are_set_side_by_side():
 
 def test_a_long_corridor_stays_whole():
     sheet = lay_out(layer([corner(lon, 0) for lon in np.arange(0, 3, 0.2)]))
-    assert sheet.areas == 1
+    assert len(sheet.areas) == 1
     assert sheet.size[0] == pytest.approx(2.8 * 111_195 + 400, rel=0.001)
 
 
@@ -54,7 +54,7 @@ def test_only_sound_lines_are_drawn():
         "MULTILINESTRING Z ((0 0 5, 0 0.001 5), (0.001 0 1, 0.002 0 1))",
     ]
     sheet = lay_out(layer(shapely.from_wkt([*wkts, "LINESTRING (0 0, 0 999)"])))
-    assert sheet.street.tolist() == [3, 3]
+    assert sheet.row.tolist() == [3, 3]
     assert sheet.offsets.tolist() == [0, 2, 4]
 
 

@@ -1,19 +1,31 @@
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
-from geotopo_core.defaults.streets import MAX_TYPES
-from geotopo_core.style.palette import UNTYPED, channels, diverging_colours, paler, ramp_colours, type_colours
+from geotopo_core.defaults.streets import MAX_TYPES, USES
+from geotopo_core.style.palette import (
+    SIGHTS,
+    UNTYPED,
+    as_seen,
+    channels,
+    colours_unlike,
+    diverging_colours,
+    paler,
+    ramp_colours,
+    type_colours,
+    use_colours,
+)
 
-# Machado, Oliveira and Fernandes (2009) at full severity, on linear RGB.
-SIGHTS = {
-    "normal": np.eye(3),
-    "protanopia": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
-    "deuteranopia": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
-    "tritanopia": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
-}
-TO_CONES = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]])
-TO_OKLAB = np.array([[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]])
+TEN = [
+    *["shopping"] * 2,
+    *["residential"] * 2,
+    "nightlife",
+    "office",
+    "institutional",
+    "industrial",
+    "green",
+    "through",
+]
 OKABE_ITO = ["#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#000000"]
 
 
@@ -23,9 +35,7 @@ def linear(colours):
 
 
 def seen(colours, sight):
-    return (
-        100 * np.cbrt(np.clip(linear(colours) @ np.transpose(SIGHTS[sight]), 0, 1) @ TO_CONES.T) @ TO_OKLAB.T
-    )
+    return 100 * as_seen(colours)[:, list(SIGHTS).index(sight)]
 
 
 @pytest.mark.parametrize("sight", SIGHTS)
@@ -36,6 +46,19 @@ class TestEverySight:
     @pytest.mark.parametrize(("n", "gap"), [(10, 11), (20, 6), (50, 3.5), (MAX_TYPES, 1.5)])
     def test_the_closest_pair(self, sight, n, gap):
         assert pdist(seen(type_colours(n), sight)).min() > gap
+
+    def test_the_uses(self, sight):
+        assert pdist(seen(use_colours(USES), sight)).min() > 8.5
+
+    @pytest.mark.parametrize(
+        ("uses", "gap"), [(TEN, 5), (USES * 2, 4.5), (["shopping"] + ["unknown"] * 9, 7)]
+    )
+    def test_the_closest_shades(self, sight, uses, gap):
+        assert pdist(seen(use_colours(uses), sight)).min() > gap
+
+    def test_other_classes_are_not_taken_for_types(self, sight):
+        types = use_colours(TEN)
+        assert cdist(seen(colours_unlike(types, 8), sight), seen(types, sight)).min() > 5
 
     def test_no_type_looks_untyped(self, sight):
         assert np.linalg.norm(seen(type_colours(MAX_TYPES), sight) - seen([UNTYPED], sight), axis=1).min() > 8
@@ -57,5 +80,13 @@ def test_a_colour_depends_on_the_number_alone():
     assert type_colours(2) == type_colours(MAX_TYPES)[:2] == ["#eb3d0a", "#6600a3"]
 
 
+def test_a_use_keeps_its_hue_whatever_its_number():
+    assert use_colours(["green", "shopping"]) == use_colours(["shopping", "green", "shopping"])[1::-1]
+    for colour in use_colours(["shopping"] * 30):
+        red, green, blue = channels(colour)
+        assert red > 1.3 * max(green, blue)
+    assert len(set(use_colours(["residential"] * 40))) == 40
+
+
 def test_paler():
-    assert paler("#00ff80") == "#73ffb9"
+    assert paler("#00ff80") == "#68f5af"

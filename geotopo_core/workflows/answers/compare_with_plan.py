@@ -17,7 +17,9 @@ from ...spatial.matching import check_streets
 from ...spatial.overlay import commonest, features_along, joined_texts
 from ...spatial.street_graph import StreetGraph
 from ...style.legend import UNTYPED_LABEL
+from ...style.look import by_class, by_type
 from ...words.categories import categories_of
+from ..captions import credit_of
 from ..score_tables import table_of
 from ..streets.result import Result
 from ..streets.typed_streets import dominant_types, read_types
@@ -89,12 +91,17 @@ class PlanComparison:
 
     def report(self, path: PathLike, *, progress: Progress = QUIET) -> None:
         """Write one HTML file with the two maps and the tables."""
-        from ...report.maps import type_map
-        from ...report.page import Block, Heading, Picture, Table, write_page
+        from ...report.blocks import Block, Heading, Map, Table
+        from ...report.page import write_page
+        from ...report.scene import Scene
 
         found, closest = self.agreement, self.closest
         classes = np.where(self.plan == "", 0, np.searchsorted(found.classes, self.plan) + 1)
-        by_class = found.table.T.tolist()
+        of_class = found.table.T.tolist()
+        scene, types = (
+            Scene(self.streets),
+            by_type(self.names, ["unknown"] * len(self.names), {"gt_type": self.types}),
+        )
         blocks: list[Block] = [
             f"{self._headline()} It is 0 for agreement by chance, and 1 for the plan's own classes.",
             Heading("Each type's closest class"),
@@ -115,22 +122,27 @@ class PlanComparison:
             Heading("Cross-table"),
             Table(
                 ["Class", *(f"Type {number}" if number else UNTYPED_LABEL for number in found.types)],
-                [[name, *counts] for name, counts in zip(found.classes, by_class, strict=True)],
+                [[name, *counts] for name, counts in zip(found.classes, of_class, strict=True)],
                 "Streets in each class and type. A type's closest class is bold.",
                 [(int(row), column + 1) for column, row in enumerate(found.closest)],
             ),
             Heading("Maps"),
-            "Each map has its own colours.",
-            Picture(
-                type_map(self.streets, classes, found.classes, title="Plan", progress=progress.part(0, 0.4))
+            Map(
+                scene,
+                by_class(classes, found.classes, missing="Not in the plan", unlike=types.colours),
+                "Plan",
             ),
-            Picture(
-                type_map(
-                    self.streets, self.types, self.names, title="Types", progress=progress.part(0.4, 0.8)
-                )
-            ),
+            Map(scene, types, "Types"),
         ]
-        write_page(path, "Street types and the plan", blocks, inputs=self.sources)
+        write_page(
+            path,
+            "Street types and the plan",
+            blocks[1:],
+            finding=str(blocks[0]),
+            credit=credit_of(self.streets, self.sources),
+            inputs=self.sources,
+            progress=progress,
+        )
 
     def _headline(self) -> str:
         return (

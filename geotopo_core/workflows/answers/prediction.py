@@ -17,6 +17,7 @@ from ...options import check_choice
 from ...progress import QUIET, Progress
 from ...style.palette import diverging_colours, ramp_colours
 from ...style.qml import graduated_qml
+from ..captions import credit_of
 from ..score_tables import table_of
 
 # The shares of streets whose residual, either way, lies within the first and the second class break.
@@ -100,7 +101,8 @@ class Prediction:
 
     def report(self, path: PathLike, *, progress: Progress = QUIET) -> None:
         """Write one HTML file with the tables."""
-        from ...report.page import Block, Heading, Table, write_page
+        from ...report.blocks import Block, Heading, Table
+        from ...report.page import write_page
 
         progress(0)
         rows, n_folds = self._rows(), int(self.folds["random"].max()) + 1
@@ -131,7 +133,10 @@ class Prediction:
             blocks.append(
                 f"Past {EXACT_SVR_ROWS:,} training streets, the regression's kernel is approximated."
             )
-        write_page(path, f"Predicting {self.name}", blocks, inputs=self.sources)
+        finding, credit = str(blocks.pop(0)), credit_of(self.streets, self.sources)
+        write_page(
+            path, f"Predicting {self.name}", blocks, finding=finding, credit=credit, inputs=self.sources
+        )
 
     def _rows(self) -> list[list[Any]]:
         return [

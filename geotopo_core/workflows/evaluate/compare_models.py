@@ -4,31 +4,39 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
 from ...defaults import evaluation as defaults
-from ...defaults.streets import SEED
+from ...defaults.streets import ALPHA, BETA, N_ITER, SEED
 from ...errors import GeoTopoError
 from ...evaluation.agreement import seed_agreements
 from ...evaluation.scoring import MEASURES, Scorer, split_words, vector_words
 from ...files.atomic import PathLike
 from ...files.word_vectors import read_word_vectors
+from ...layer import LayerLike
 from ...options import check_number
 from ...progress import QUIET, Progress
 from ...street_types.streetscape import admitted_streets
+from ...words.modality import Modality
 from ...words.table import StreetWords
 from ..streets.survey import survey
 from ..streets.typed_streets import dominant_types
 from .many_fits import Corpus, Run, fit_all, runs_of
-from .model_report import Comparison, Measured
+from .model_report import Comparison, Typed
+from .recommendation import Measured
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from distributed import Client
 
 
 def compare_models(
-    streets: Any,
-    modalities: Sequence[Any] = (),
+    streets: LayerLike,
+    modalities: Sequence[Modality | StreetWords | LayerLike] = (),
     *,
     street_fields: Sequence[str] = (),
     weights: Mapping[str, float] | Sequence[float] | None = None,
@@ -37,21 +45,56 @@ def compare_models(
     n_seeds: int = defaults.N_SEEDS,
     word_vectors: PathLike | None = None,
     held_out: float = defaults.HELD_OUT_SHARE,
-    mapped_types: int | None = defaults.MAPPED_TYPES,
+    mapped_types: int | None = None,
     min_words: int = 0,
     random_state: int = SEED,
-    executor: Any = None,
+    alpha: float = ALPHA,
+    beta: float = BETA,
+    n_iter: int = N_ITER,
+    executor: "Executor | Client | str | None" = None,
     n_jobs: int | None = None,
     progress: Progress = QUIET,
-    **options: Any,
 ) -> Comparison:
-    """Fit each of `methods` with each of `n_types`, `n_seeds` times, and measure every fit.
+    """Find out how many types suit the data, and how the methods differ, by fitting each several times.
 
-    The inputs and `options` (alpha, beta, n_iter) are those of `discover`; a modality may also be a table of
-    street words. `word_vectors` is a GloVe or word2vec file. A share `held_out` of the words is hidden from
-    all fits, to measure likelihood on. Each method is also mapped with `mapped_types` types, unless None.
-    `executor` is a Dask client, a scheduler's address or an Executor; without one, threads do the work.
+    Parameters
+    ----------
+    streets, modalities, street_fields, weights
+        As for `discover`. A modality may also be a table of street words.
+    methods
+        Any of "geotopo", "wmlda", "clda", "3dlda" and "random", which ignores the data.
+    n_types
+        The numbers of types to try.
+    n_seeds
+        How often each method is fitted with each number of types.
+    word_vectors
+        A GloVe or word2vec file, for the street paper's coherence and association.
+    held_out
+        The share of the words that is hidden from all fits, to measure likelihood on.
+    mapped_types
+        A number of types with which to map every method, besides the recommended one. With four or fewer,
+        each type is also drawn alone, as in the paper's figure 4.
+    min_words, random_state, alpha, beta, n_iter
+        As for `discover`.
+    executor
+        A Dask client, a scheduler's address or an Executor. Without one, `n_jobs` threads do the work.
+    progress
+        Receives the progress and the log, and may cancel.
+
+    Returns
+    -------
+    A comparison with `recommended`, `scores`, `table()`, `to_file(path)` and `report(path)`.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> streets, places = gt.streets_from_osm(TOWN)
+    >>> venues = gt.Categories(places, "group")
+    >>> comparison = gt.compare_models(streets, [venues], methods="wmlda", n_types=[3, 6], n_seeds=2)
+    >>> comparison.recommended.n_types in (3, 6)
+    True
     """
+    options = {"alpha": alpha, "beta": beta, "n_iter": n_iter}
     check_number("held_out", held_out, 0, defaults.MAX_HELD_OUT_SHARE)
     runs = runs_of(methods, n_types, range(random_state, random_state + n_seeds), options)
     drawn = [run.method for run in runs if run.method != defaults.RANDOM]
@@ -85,10 +128,10 @@ def compare_models(
     fitted = {run: outcomes[run] for run in runs if run in outcomes}
     settings = {"seeds": n_seeds, "random_state": random_state, "held_out": held_out, "min_words": min_words}
     return Comparison(
-        scape.graph.streets,
+        scape,
         _measured(fitted, progress.part(0.95, 1)),
-        {run: outcome.types for run, outcome in fitted.items()},
-        {run: (outcomes[run].types, outcomes[run].names) for run in mapped if run in outcomes},
+        {run: outcome.typed for run, outcome in fitted.items()},
+        {run: outcomes[run].typed for run in mapped if run in outcomes},
         skipped,
         {**settings, **options, "word_vectors": Path(word_vectors).name if word_vectors else None},
         [*sources, word_vectors],
@@ -98,15 +141,15 @@ def compare_models(
 @dataclass(frozen=True, eq=False)
 class _Outcome:
     scores: dict[tuple[str, str], float]
-    types: np.ndarray
-    names: list[str]
+    typed: Typed
 
 
 def _try(shared: tuple[Corpus, Scorer], run: Run, progress: Progress) -> _Outcome:
     corpus, scorer = shared
     fit = corpus.fit(run, progress)
     return _Outcome(
-        scorer.scores(fit.shares, fit.word_shares), dominant_types(fit.shares).astype(np.uint8), fit.names
+        scorer.scores(fit.shares, fit.word_shares),
+        Typed(dominant_types(fit.shares).astype(np.uint8), fit.names, fit.uses),
     )
 
 
@@ -132,7 +175,7 @@ def _measured(outcomes: Mapping[Run, _Outcome], progress: Progress) -> list[Meas
     rows = []
     for ((method, n_types), runs), step in progress.steps(groups):
         values = {key: [outcomes[run].scores[key] for run in runs] for key in outcomes[runs[0]].scores}
-        types = [outcomes[run].types for run in runs]
+        types = [outcomes[run].typed.types for run in runs]
         values["seed_agreement", ""] = seed_agreements(types, step)
         for (measure, modality), found in values.items():
             if known := [value for value in found if np.isfinite(value)]:

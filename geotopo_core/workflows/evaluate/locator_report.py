@@ -1,6 +1,6 @@
 """The outcome of comparing locators: tables, truth-to-guess lines, plots and a report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,18 +19,43 @@ from ...spatial.ground import WGS84
 from ...style.legend import distance_label
 from ...style.palette import ramp_colours
 from ...style.qml import graduated_qml
+from ..captions import credit_of
 from ..photos.reading import photo_names
 from ..score_tables import table_of
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from ...report.blocks import Block
+    from ...report.charts import Chart
 
-    from ...report.page import Block
-
-_X_LABELS = {
-    "content": "Neighbours averaged (m)",
-    "density": "Fewest training photos in the cell",
-    "size": "Training photos used (%)",
+_LABELS = defaults.METHOD_LABELS
+_LIMITS_M = (25, 50, 100, 250, 500, 1e3, 5e3, 25e3, 200e3, 750e3, 2500e3)
+_METHODS = {
+    "geotopo": "weighs every clue that a photo has",
+    "ghbdbn": "is a belief network over tags and pixels, with a hierarchy of regions",
+    "flat": "is the belief network without its hierarchy of regions",
+    "lmss": "goes by tags alone",
+    "im2gps": "takes the place where most look-alike photos gather",
+    "gvr": "takes the place of the look-alike photo that others near it bear out",
+    "mapping": "sorts photos into much-photographed places by tags and pixels",
+}
+# A heading, an introduction and what lies along the x axis.
+_STUDIES = {
+    "content": (
+        "Tags, pixels or both",
+        "Each locator learned from one kind of content, and was tested on the first group. A level line is a "
+        "method that averages no neighbours.",
+        "Neighbours averaged",
+    ),
+    "density": (
+        "Where many or few photos were taken",
+        "Photos are classed by how many known photos lie in the same square of {cell}.",
+        "Known photos in the square, at least",
+    ),
+    "size": (
+        "With fewer photos to learn from",
+        "The first group, placed after learning from a random part of the others.",
+        "Photos learned from (%)",
+    ),
 }
 
 
@@ -88,158 +113,180 @@ class LocatorEvaluation:
             "Truth to guess", arcs(self.collection.lonlat[answers.rows], answers.lonlat), WGS84, columns
         )
 
-    def calibration_plot(self) -> "Figure":
-        from ...report.charts import Chart, Series, line_charts
+    def report(self, path: PathLike, *, title: str | None = None, credit: str | None = None) -> None:
+        """Write one HTML file that says how near the guesses come, and whether their radii can be trusted.
 
-        curves = {
-            defaults.METHOD_LABELS[method]: calibration(answers) for method, answers in self.answers.items()
-        }
+        By default the `credit` names the photos' file.
+        """
+        from ...report.page import write_page
 
-        def series(x: str, y: str) -> list[Series]:
-            return [Series(name, curve[x], curve[y]) for name, curve in curves.items() if len(curve[x])]
+        write_page(
+            path,
+            "How well these photos are located" if title is None else title,
+            [*self._errors(), *self._trust(), *self._studies()],
+            finding=" ".join(self._finding()),
+            credit=credit_of(self.photos, given=credit),
+            inputs=[self.photos.path],
+        )
 
-        promised = Series("As promised", [1, 5], [defaults.COVERAGE] * 2)
-        charts = [
-            Chart(
+    def _finding(self) -> Iterator[str]:
+        from ...report.wording import distance, percent
+
+        scores = self.scores
+        best, *others = sorted(scores, key=lambda method: scores[method]["median_km"])
+        half, most = map(distance, np.quantile(self.answers[best].error_m, [0.5, 0.8]))
+        yield f"{_LABELS[best]} places half of the photos within {half} of where they were taken,"
+        yield f"and four in five within {most}."
+        if others:
+            median = distance(1000 * scores[others[0]]["median_km"])
+            which = "next best" if others[1:] else "other"
+            yield f"The {which} method, {_LABELS[others[0]]}, places half within {median}."
+        yield (
+            f"The radius that {_LABELS[best]} gives each guess holds the truth "
+            f"{percent(scores[best]['coverage'])} of the time, and promises {defaults.COVERAGE:.0%}."
+        )
+
+    def _errors(self) -> Iterator["Block"]:
+        from ...report.blocks import Heading, Table
+        from ...report.wording import distance, percent
+
+        authors, errors = self.collection.authors.max() + 1, [each.error_m for each in self.answers.values()]
+        held_out = "photos" if authors == len(self.collection) else f"{authors:,} photographers"
+        yield Heading("How far off the guesses are")
+        yield (
+            f"Of {len(self.collection):,} photos with a known location, {len(errors[0]):,} were placed "
+            f"as if it were unknown. The {held_out} were split into {self.n_folds} groups, and each group "
+            "was placed by a locator that had learned from the others alone."
+        )
+        # From a street's to a continent's: the distances at which these errors lie.
+        low, high = np.searchsorted(_LIMITS_M[:-1], np.quantile(np.concatenate(errors), [0.1, 0.9]))
+        limits = [_LIMITS_M[at] for at in np.unique(np.linspace(low, high, 5).round().astype(int))]
+        values = np.array(
+            [[np.median(e), e.mean(), *(-(e <= limit).mean() for limit in limits)] for e in errors]
+        )
+        yield Table(
+            [
+                "Method",
+                "Median error",
+                "Mean error",
+                *(f"Within {distance_label(limit)}" for limit in limits),
+            ],
+            [
+                [_LABELS[method], *map(distance, row[:2]), *map(percent, np.abs(row[2:]))]
+                for method, row in zip(self.answers, values, strict=True)
+            ],
+            bold=[
+                (int(row), column) for column, row in enumerate(values.argmin(axis=0), 1) if len(values) > 1
+            ],
+        )
+        yield " ".join(
+            f"{_LABELS[method]} {_METHODS[method]}." for method in self.answers if method in _METHODS
+        )
+        yield from (f"{_LABELS[method]} was skipped. {reason}" for method, reason in self.skipped.items())
+
+    def _trust(self) -> Iterator["Block"]:
+        from ...report.blocks import Charts, Heading, Table
+        from ...report.charts import Chart, Series
+        from ...report.wording import distance, percent
+
+        yield Heading("Whether a guess knows how sure it is")
+        yield (
+            f"Each guess comes with a radius. It should hold the truth for {defaults.COVERAGE:.0%} of a new "
+            "photographer's photos, whether it is small or large, and the guesses with the smallest radii "
+            "should have the smallest errors."
+        )
+        yield Table(
+            [
+                "Method",
                 "Truth within the radius",
-                [*series("radius_group", "coverage"), promised],
-                "Fifth of the answers, surest first",
-                "Share",
-            ),
+                "Median radius",
+                "Mean error of the surest quarter",
+                "Photos with no clue",
+            ],
+            [
+                [
+                    _LABELS[method],
+                    percent(score["coverage"]),
+                    *(distance(1000 * score[name]) for name in ("median_radius_km", "surest_quarter_km")),
+                    percent(score["no_evidence"]),
+                ]
+                for method, score in self.scores.items()
+            ],
+        )
+        curves = {_LABELS[method]: calibration(answers) for method, answers in self.answers.items()}
+        unit, per_km = self._unit
+
+        def series(x: str, y: str, x_times: float, y_times: float) -> list[Series]:
+            return [Series(name, c[x] * x_times, c[y] * y_times) for name, c in curves.items() if len(c[x])]
+
+        held = [
+            *series("radius_group", "coverage", 1, 100),
+            Series("As promised", [1, 5], [100 * defaults.COVERAGE] * 2),
+        ]
+        charts = [
+            Chart("Truth within the radius", held, "Fifth of the guesses, surest first", "Share (%)"),
             Chart(
-                "Error of the surest answers",
-                series("share", "mean_km"),
-                "Share of the answers kept",
-                "Mean error (km)",
+                "Error of the surest guesses",
+                series("share", "mean_km", 100, per_km),
+                "Guesses kept (%)",
+                f"Mean error ({unit})",
             ),
         ]
-        if hits := series("probability", "hit_rate"):
-            ticks = np.linspace(0, 1, 21)
+        if hits := series("probability", "hit_rate", 100, 100):
+            promised = Series("As promised", range(0, 101, 5), range(0, 101, 5))
             charts.append(
-                Chart(
-                    "The likeliest place",
-                    [*hits, Series("As promised", ticks, ticks)],
-                    "Stated probability",
-                    "Share right",
-                )
+                Chart("The likeliest place", [*hits, promised], "Stated probability (%)", "Right (%)")
             )
-        return line_charts(charts)
+        yield Charts(charts)
 
-    def study_plot(self, study: str) -> "Figure":
-        """`study` is "content", "density" or "size"."""
-        from ...report.charts import Chart, Series, line_charts
+    def _studies(self) -> Iterator["Block"]:
+        from ...report.blocks import Charts, Folded, Heading, Table
+        from ...report.wording import distance
 
-        charts = []
-        for measure, title in ("mean_km", "Mean error"), ("median_km", "Median error"):
-            series = []
-            for name, found in self._series(study).items():
-                x, y = [row.x for row in found], [getattr(row, measure) for row in found]
-                if np.isnan(x[0]):
-                    x, y = [defaults.STUDY_NEIGHBOURS[0], defaults.STUDY_NEIGHBOURS[-1]], y * 2
-                series.append(
-                    Series(name, np.searchsorted(defaults.DENSITY_CLASSES, x) if study == "density" else x, y)
-                )
-            charts.append(Chart(title, series, _X_LABELS[study], "km"))
-        figure = line_charts(charts)
-        for axes in figure.axes if study == "density" else ():
-            axes.set_xticks(
-                axes.get_xticks(), [f"{defaults.DENSITY_CLASSES[int(at)]:,}" for at in axes.get_xticks()]
-            )
-        return figure
-
-    def report(self, path: PathLike) -> None:
-        from ...report.page import Heading, Picture, Table, percent, write_page
-
-        scores, authors = self.scores, self.collection.authors.max() + 1
-        held_out = "photos" if authors == len(self.collection) else f"{authors:,} authors"
-        within = [f"within_{limit}_km" for limit in defaults.WITHIN_KM]
-        accuracy = [
-            [
-                defaults.METHOD_LABELS[method],
-                score["mean_km"],
-                score["median_km"],
-                *(percent(score[name]) for name in within),
-            ]
-            for method, score in scores.items()
-        ]
-        trust = [
-            [
-                defaults.METHOD_LABELS[method],
-                percent(score["coverage"]),
-                score["median_radius_km"],
-                score["surest_quarter_km"],
-                percent(score["no_evidence"]),
-            ]
-            for method, score in scores.items()
-        ]
-        best = [
-            (int(np.argmin([score[name] for score in scores.values()])), column)
-            for column, name in ((1, "mean_km"), (2, "median_km"))
-        ]
-        blocks: list[Block] = [
-            f"'{self.photos.name}' has {len(self.collection):,} located photos. Its {held_out} were split "
-            f"into {self.n_folds} folds, and {len(next(iter(self.answers.values())).rows):,} photos were "
-            "each placed by a locator that had not seen their fold.",
-            *(
-                f"{defaults.METHOD_LABELS[method]} was skipped. {reason}"
-                for method, reason in self.skipped.items()
-            ),
-            Heading("Error"),
-            Table(
-                [
-                    "Method",
-                    "Mean (km)",
-                    "Median (km)",
-                    *(f"Within {limit:,} km" for limit in defaults.WITHIN_KM),
-                ],
-                accuracy,
-                bold=best,
-            ),
-            Heading("Calibration"),
-            f"A radius should hold the truth for {defaults.COVERAGE:.0%} of a new author's photos, "
-            "whether it is small or large, and the answers with the smallest radii should have the "
-            "smallest errors.",
-            Table(
-                [
-                    "Method",
-                    "Truth within the radius",
-                    "Median radius (km)",
-                    "Mean error of the surest quarter (km)",
-                    "No evidence",
-                ],
-                trust,
-            ),
-            Picture(self.calibration_plot()),
-        ]
-        introductions = {
-            "content": (
-                "Tags, pixels or both",
-                "Each locator learned from one kind of content, and was tested on the first fold. A "
-                "level line is a method that averages no neighbours.",
-            ),
-            "density": (
-                "Photo density",
-                "Photos are classed by the training photos in their cell of "
-                f"{distance_label(cell_side_m(self.collection))}. 'Flat' is GH-BDBN without its hierarchy.",
-            ),
-            "size": ("Training size", "The first fold, after training on a random part of the others."),
-        }
-        for study, (title, text) in introductions.items():
+        cell = distance_label(cell_side_m(self.collection))
+        for study, (title, text, x_label) in _STUDIES.items():
             if series := self._series(study):
                 rows = [
-                    [name, None if np.isnan(row.x) else int(row.x), *row[4:]]
+                    [
+                        name,
+                        None if np.isnan(row.x) else int(row.x),
+                        row[4],
+                        *(distance(1000 * km) for km in row[5:]),
+                    ]
                     for name, found in series.items()
                     for row in found
                 ]
-                header = ["Method", _X_LABELS[study], "Photos tested", "Mean (km)", "Median (km)"]
-                blocks += [Heading(title), text, Picture(self.study_plot(study)), Table(header, rows)]
-        write_page(path, "How well photos are located", blocks, inputs=[self.photos.path])
+                yield from (Heading(title), text.format(cell=cell), Charts(self._study_charts(study)))
+                yield Folded(
+                    "The figures",
+                    [Table(["Method", x_label, "Photos tested", "Mean error", "Median error"], rows)],
+                )
+
+    def _study_charts(self, study: str) -> list["Chart"]:
+        from ...report.charts import Chart, Series
+
+        charts, (unit, per_km) = [], self._unit
+        classes = [f"{count:,}" for count in defaults.DENSITY_CLASSES] if study == "density" else []
+        for measure, title in ("median_km", "Median error"), ("mean_km", "Mean error"):
+            series = []
+            for name, found in self._series(study).items():
+                x, y = [row.x for row in found], [per_km * getattr(row, measure) for row in found]
+                if np.isnan(x[0]):
+                    x, y = [defaults.STUDY_NEIGHBOURS[0], defaults.STUDY_NEIGHBOURS[-1]], y * 2
+                series.append(Series(name, np.searchsorted(defaults.DENSITY_CLASSES, x) if classes else x, y))
+            charts.append(Chart(title, series, _STUDIES[study][2], f"Error ({unit})", x_names=classes))
+        return charts
+
+    @property
+    def _unit(self) -> tuple[str, int]:
+        """The unit of the charts, and how many of it make a kilometre."""
+        return ("m", 1000) if max(score["mean_km"] for score in self.scores.values()) < 2 else ("km", 1)
 
     def _series(self, study: str) -> dict[str, list[Finding]]:
         series: dict[str, list[Finding]] = {}
         for row in self.findings:
             if row.study == study:
-                name = ", ".join(filter(None, [defaults.METHOD_LABELS[row.method], row.content]))
+                name = ", ".join(filter(None, [_LABELS[row.method], row.content]))
                 series.setdefault(name, []).append(row)
         return series
 

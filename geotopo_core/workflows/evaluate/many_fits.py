@@ -32,11 +32,12 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FittedRun:
-    """Streets x types, each modality's types x words, and the types' names."""
+    """Streets x types, each modality's types x words, and the types' names and uses."""
 
     shares: np.ndarray
     word_shares: dict[str, np.ndarray]
     names: list[str]
+    uses: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Corpus:
         options = Options(run.n_types, run.method, run.seed, n_jobs=1, **self.options)
         fit = fit_types(self.scape, options, progress)
         word_shares = {modality.name: modality.word_shares for modality in fit.model.modalities}
-        return FittedRun(fit.shares, word_shares, fit.model.names)
+        return FittedRun(fit.shares, word_shares, fit.model.names, fit.model.type_uses)
 
     def _random(self, run: Run) -> FittedRun:
         """The paper's baseline: every distribution is drawn uniformly, whatever the data."""
@@ -65,7 +66,10 @@ class Corpus:
         has_words = np.any([words.counts.getnnz(axis=1) > 0 for words in self.scape.words], axis=0)
         word_shares = {words.name: drawn(run.n_types, len(words.vocabulary)) for words in self.scape.words}
         return FittedRun(
-            drawn(len(has_words), run.n_types) * has_words[:, None], word_shares, [""] * run.n_types
+            drawn(len(has_words), run.n_types) * has_words[:, None],
+            word_shares,
+            [""] * run.n_types,
+            ["unknown"] * run.n_types,
         )
 
 

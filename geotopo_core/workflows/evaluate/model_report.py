@@ -1,12 +1,13 @@
-"""The outcome of comparing models: its table, plots and maps."""
+"""The outcome of comparing models: its recommendation, table, plots and maps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...defaults.evaluation import METHOD_LABELS
+from ...defaults.evaluation import METHOD_LABELS, RANDOM
 from ...errors import GeoTopoError
 from ...evaluation.agreement import matched_numbers
 from ...evaluation.scoring import MEASURES
@@ -14,15 +15,31 @@ from ...files.atomic import PathLike
 from ...files.layers import write_layer
 from ...layer import Layer
 from ...progress import QUIET, Progress
+from ...street_types.streetscape import Streetscape
+from ...style.look import by_class, by_type
+from ..captions import credit_of, titled
 from ..score_tables import table_of
 from .many_fits import Run
+from .recommendation import Measured, Recommendation, curve, detail_measure, recommend
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ...report.page import Block
+    from ...report.blocks import Block
+    from ...report.charts import Chart
 
 _MOST_TYPES_MAPPED_SINGLY = 4
+_PLAIN = {
+    "likelihood": "How well hidden words are predicted",
+    "npmi": "How well top words belong together",
+    "seed_agreement": "How well two runs agree",
+}
+_LEADS = {
+    "likelihood": "predicts hidden words best",
+    "npmi": "has the top words that belong together best",
+    "seed_agreement": "changes least from run to run",
+}
+_WORDS_ONLY = "None of this measures whether a type says what its streets are for, so read the maps too."
 _EXPLANATIONS = {
     "coherence": "How alike in meaning a type's ten top words are: the mean cosine between their word "
     "vectors. A category stands by its last word.",
@@ -38,32 +55,45 @@ _EXPLANATIONS = {
 }
 
 
-class Measured(NamedTuple):
-    """The mean and standard deviation of a measure over `runs` seeds, or pairs of seeds."""
+class Typed(NamedTuple):
+    """One run's type for each street, and the types' names and uses."""
 
-    measure: str
-    modality: str
-    method: str
-    n_types: int
-    mean: float
-    spread: float
-    runs: int
+    types: np.ndarray
+    names: list[str]
+    uses: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """`types` has each run's type per street, and `maps` the types and names of the runs made for drawing."""
+    """`runs` are those that were measured, and `maps` those that were asked for as maps."""
 
-    streets: Layer
+    scape: Streetscape
     scores: list[Measured]
-    types: Mapping[Run, np.ndarray]
-    maps: Mapping[Run, tuple[np.ndarray, list[str]]]
+    runs: Mapping[Run, Typed]
+    maps: Mapping[Run, Typed]
     skipped: list[str]
     settings: Mapping[str, Any]
     sources: Sequence[Any]
 
     def __repr__(self) -> str:
-        return f"{len(self.types):,} fits compared by {', '.join(self.measures)}"
+        return f"{len(self.runs):,} fits compared. {self.finding}"
+
+    @property
+    def streets(self) -> Layer:
+        return self.scape.graph.streets
+
+    @property
+    def types(self) -> dict[Run, np.ndarray]:
+        return {run: typed.types for run, typed in self.runs.items()}
+
+    @cached_property
+    def recommended(self) -> Recommendation:
+        return recommend(self.scores)
+
+    @property
+    def finding(self) -> str:
+        method, n_types, reason = self.recommended
+        return f"Use {n_types} types with {METHOD_LABELS[method]}. {reason}"
 
     @property
     def measures(self) -> list[str]:
@@ -86,54 +116,155 @@ class Comparison:
 
     def plots(self, measures: Sequence[str] | None = None) -> "Figure":
         """Each measure against the number of types, like the paper's figure 3."""
-        from ...report.charts import Chart, Series, line_charts
+        from ...report.charts import line_charts
+
+        return line_charts(self._charts(measures or self.measures))
+
+    def side_by_side(self, progress: Progress = QUIET) -> "Figure":
+        """A row of maps per method, like the paper's figure 4: all its types and, if few, each alone."""
+        from ...report.maps import side_by_side
+        from ...report.scene import Scene
+
+        maps = self.maps or self._first_runs(n_types=self.recommended.n_types)
+        first, reference = next(iter(maps.items()))
+        looks, singly = {}, first.n_types <= _MOST_TYPES_MAPPED_SINGLY
+        for run, (types, names, _) in maps.items():
+            numbers = matched_numbers(types, reference.types, run.n_types)
+            looks[run.label] = look = by_class(numbers[types], [""] * run.n_types, missing="")
+            for own in np.argsort(numbers)[1:] if singly else ():
+                title = f"{METHOD_LABELS[run.method]} {numbers[own]}: {names[own - 1]}"
+                looks[title if len(title) < 46 else f"{title[:44]}…"] = look.only(numbers[own])
+        columns = len(looks) // len(maps) if singly else 2
+        return side_by_side(Scene(self.streets), looks, columns=columns, progress=progress)
+
+    def report(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        credit: str | None = None,
+        progress: Progress = QUIET,
+    ) -> None:
+        """Write one HTML file with the recommendation, the candidates' maps and every measure.
+
+        By default the `title` names the place, and the `credit` is that of `Result.report`.
+        """
+        from ...report.page import write_page
+
+        write_page(
+            path,
+            titled("How many street types", self.streets) + "?" if title is None else title,
+            [*self.skipped, *self._candidates(progress.part(0, 0.2)), *self._details()],
+            finding=self.finding,
+            credit=credit_of(self.streets, self.sources, credit),
+            inputs=self.sources,
+            progress=progress.part(0.2, 1),
+        )
+
+    def _candidates(self, progress: Progress) -> Iterator["Block"]:
+        from ...report.blocks import Charts, Heading, Map, Maps, Picture, Table
+        from ...report.charts import Chart, Series
+        from ...report.scene import Scene
+        from ...report.wording import percent
+
+        method, n_types, _ = self.recommended
+        scene, own = Scene(self.streets, self.scape.land), self._first_runs(method=method)
+        graph = self.scape.graph
+        axes = {"gt_activity": graph.on_rows(self.scape.activity), "gt_movement": graph.movement}
+
+        def map_of(run: Run, note: str = "") -> Map:
+            types, names, uses = self.runs[run]
+            return Map(scene, by_type(names, uses, {"gt_type": types, **axes}), run.label + note)
+
+        (chosen,) = (run for run in own if run.n_types == n_types)
+        yield map_of(chosen, " (recommended)")
+        place = list(own).index(chosen)
+        if nearest := [run for run in list(own)[max(place - 1, 0) : place + 2] if run != chosen]:
+            yield Heading("With fewer or more types")
+            yield "No measure knows what the map is for. Take the fewest types that show what you need."
+            yield Maps([map_of(run) for run in nearest])
+
+        methods = list(dict.fromkeys(row.method for row in self.scores))
+        deciding = [m for m in (detail_measure(self.scores), "seed_agreement") if m in self.measures]
+        curves = {m: {each: curve(self.scores, m, each) for each in methods} for m in [*deciding, "typed"]}
+        if own.keys() - {chosen} and deciding:
+            charts = [
+                Chart(
+                    _PLAIN[measure],
+                    [
+                        Series(METHOD_LABELS[each], list(found), list(found.values()))
+                        for each, found in curves[measure].items()
+                    ],
+                    "Number of types",
+                    MEASURES[measure],
+                    log_x=True,
+                    mark=n_types,
+                )
+                for measure in deciding
+            ]
+            yield Heading(f"Why {n_types}")
+            yield Charts(charts, "Higher is better. The dotted line is the recommended number.")
+        if others := [run for run in self._first_runs(n_types=n_types) if run != chosen]:
+            methods = [each for each in methods if n_types in curves["typed"][each]]
+            rows = [
+                [
+                    METHOD_LABELS[each],
+                    *(curves[m][each].get(n_types) for m in deciding),
+                    percent(curves["typed"][each][n_types]),
+                ]
+                for each in methods
+            ]
+            leaders = [max(methods, key=lambda each: curves[m][each].get(n_types, -np.inf)) for m in deciding]
+            yield Heading(f"The methods with {n_types} types")
+            yield " ".join(
+                [
+                    *(
+                        f"{METHOD_LABELS[each]} {_LEADS[m]}."
+                        for m, each in zip(deciding, leaders, strict=True)
+                    ),
+                    _WORDS_ONLY,
+                ]
+            )
+            bold = [(methods.index(each), column) for column, each in enumerate(leaders, 1)]
+            yield Table(
+                ["Method", *(_PLAIN[m] for m in deciding), MEASURES["typed"]], rows, "Higher is better.", bold
+            )
+            yield Maps([map_of(run) for run in others if run.method != RANDOM])
+        if self.maps:
+            caption = (
+                "Types that overlap most share a colour across methods. Grey streets have another or none."
+            )
+            labels = "; ".join(run.label for run in self.maps)
+            yield Heading("The methods side by side")
+            yield Picture(self.side_by_side(progress), f"Maps: {labels}.", caption)
+
+    def _details(self) -> Iterator["Block"]:
+        from ...report.blocks import Charts, Folded, Heading, Table
+
+        yield Heading("Every measure")
+        yield f"Of {len(self.runs):,} fits, lines show the mean over seeds, and bands the standard deviation."
+        for measure in self.measures:
+            charts = Charts(self._charts([measure]))
+            yield Folded(MEASURES[measure], [_EXPLANATIONS[measure], charts, *self._tables(measure)])
+        settings = [(name, str(value)) for name, value in self.settings.items() if value is not None]
+        yield Folded("Settings", [Table(["Setting", "Value"], settings)])
+
+    def _first_runs(self, **fixed: object) -> dict[Run, Typed]:
+        """The runs with the first seed, and with the given method or number of types."""
+        fixed["seed"] = self.settings["random_state"]
+        return {run: typed for run, typed in self.runs.items() if fixed.items() <= run._asdict().items()}
+
+    def _charts(self, measures: Sequence[str]) -> list["Chart"]:
+        from ...report.charts import Chart, Series
 
         charts = []
-        for (measure, modality), methods in self._grouped(measures or self.measures).items():
+        for (measure, modality), methods in self._grouped(measures).items():
             series = [
                 Series(METHOD_LABELS[method], *np.array([row[3:6] for row in rows]).T)
                 for method, rows in methods.items()
             ]
             charts.append(Chart(_title(measure, modality), series, "Number of types", log_x=True))
-        return line_charts(charts)
-
-    def side_by_side(self, progress: Progress = QUIET) -> "Figure":
-        """A row of maps per method, like the paper's figure 4: all its types and, if few, each alone."""
-        from ...report.maps import side_by_side
-
-        if not self.maps:
-            raise GeoTopoError("No method was mapped. Compare again with a number of types to map.")
-        panels, singly = {}, next(iter(self.maps)).n_types <= _MOST_TYPES_MAPPED_SINGLY
-        reference = next(iter(self.maps.values()))[0]
-        for run, (types, names) in self.maps.items():
-            numbers = matched_numbers(types, reference, run.n_types)
-            panels[run.label] = numbers[types]
-            for own in np.argsort(numbers)[1:] if singly else ():
-                title = f"{METHOD_LABELS[run.method]} {numbers[own]}: {names[own - 1]}"
-                panels[title if len(title) < 46 else f"{title[:44]}…"] = numbers[types] * (types == own)
-        columns = len(panels) // len(self.maps) if singly else 2
-        return side_by_side(self.streets, panels, columns=columns, progress=progress)
-
-    def report(self, path: PathLike, *, progress: Progress = QUIET) -> None:
-        """Write one HTML file with the plots, the maps and the tables."""
-        from ...report.page import Heading, Picture, Table, write_page
-
-        blocks: list[Block] = [
-            f"{len(self.types):,} fits to the streets of '{self.streets.name}'. Lines are means over seeds, "
-            "and bands are one standard deviation. Higher is better in every plot.",
-            *self.skipped,
-        ]
-        for measure in progress.part(0, 0.3).each(self.measures):
-            blocks += [Heading(MEASURES[measure]), _EXPLANATIONS[measure], Picture(self.plots([measure]))]
-        if self.maps:
-            caption = (
-                "Types that overlap most share a colour across methods. Grey streets have another or none."
-            )
-            blocks += [Heading("Maps"), Picture(self.side_by_side(progress.part(0.3, 0.5)), caption)]
-        blocks += [Heading("Mean and standard deviation"), *self._tables()]
-        settings = [(name, str(value)) for name, value in self.settings.items() if value is not None]
-        blocks += [Heading("Settings"), Table(["Setting", "Value"], settings)]
-        write_page(path, "Street type models compared", blocks, inputs=self.sources)
+        return charts
 
     def _grouped(self, measures: Sequence[str]) -> dict[tuple[str, str], dict[str, list[Measured]]]:
         groups: dict[tuple[str, str], dict[str, list[Measured]]] = {}
@@ -142,12 +273,12 @@ class Comparison:
                 groups.setdefault((row.measure, row.modality), {}).setdefault(row.method, []).append(row)
         return groups
 
-    def _tables(self) -> list["Block"]:
-        from ...report.page import Table
+    def _tables(self, measure: str) -> list["Block"]:
+        from ...report.blocks import Table
 
         counts = sorted({row.n_types for row in self.scores})
         tables: list[Block] = []
-        for key, methods in self._grouped(self.measures).items():
+        for key, methods in self._grouped([measure]).items():
             found = [{row.n_types: row for row in rows} for rows in methods.values()]
             means = np.array([[row[n].mean if n in row else -np.inf for n in counts] for row in found])
             rows = [

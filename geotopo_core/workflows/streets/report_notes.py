@@ -8,8 +8,9 @@ import numpy as np
 
 from ... import __version__
 from ...defaults import maps as defaults
-from ...report.charts import Chart, Series, line_charts
-from ...report.page import Block, Heading, Picture, Table, percent
+from ...report.blocks import Block, Charts, Folded, Heading, Table
+from ...report.charts import Chart, Series
+from ...report.wording import percent
 from ...street_types.fitting import CHOICE_RULE
 from ...street_types.method import Fit
 from ...words.modality import codes_of
@@ -19,7 +20,8 @@ _BASES = {"inferred": "inferred, as no item lies on the street"}
 
 
 def notes_on(result: Typology, data_note: str) -> list[Block]:
-    return [*_data(result, data_note), *_basis(result), *_fit(result), *_settings(result)]
+    method = Folded("How the types were found, and how to repeat it", [*_fit(result), *_settings(result)])
+    return [*_data(result, data_note), *_basis(result), method]
 
 
 def _data(result: Typology, note: str) -> Iterator[Block]:
@@ -67,7 +69,6 @@ def _basis(result: Typology) -> Iterator[Block]:
 def _fit(result: Typology) -> Iterator[Block]:
     fit, model = result.fit, result.model
     method, fitted = result.method.label, len(model.type_of)
-    yield Heading("The fit")
     if not len(fit.trace):
         yield f"A saved model, made with {method}, was applied to these streets. Nothing was fitted."
         return
@@ -90,9 +91,7 @@ def _fit(result: Typology) -> Iterator[Block]:
         yield f"The number of types, {fitted}, was set beforehand."
     if model.n_types < fitted:
         yield f"Some were merged afterwards, which left {model.n_types}."
-    yield Picture(
-        line_charts(charts), "The higher the likelihood, the better the types account for the data."
-    )
+    yield Charts(charts, "The higher the likelihood, the better the types account for the data.")
 
 
 def _convergence(fit: Fit) -> str:
@@ -111,7 +110,6 @@ def _settings(result: Typology) -> Iterator[Block]:
     settings = result.settings
     modalities, guides = settings.pop("modalities"), settings.pop("guides")
     settings = {key: value for key, value in settings.items() if key not in result.method.ignores}
-    yield Heading("To repeat this run")
     yield f"The same data and settings give the same types with GeoTopo {__version__}."
     rows = [
         [key, _setting_text(value)] for key, value in {"streets": result.streets.name, **settings}.items()

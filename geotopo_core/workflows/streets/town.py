@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...defaults.maps import TITLE
 from ...errors import GeoTopoError
 from ...files.atomic import PathLike, check_output
 from ...progress import QUIET, Progress
@@ -16,7 +15,12 @@ _FILES = {"layer": "street_types.gpkg", "map": "map.png", "report": "report.html
 
 
 def map_town(
-    extract: PathLike, folder: PathLike, *, title: str = TITLE, progress: Progress = QUIET, **options: Any
+    extract: PathLike,
+    folder: PathLike,
+    *,
+    title: str | None = None,
+    progress: Progress = QUIET,
+    **options: Any,
 ) -> tuple[Result, dict[str, Path]]:
     """Type the streets of `extract` by their places, buildings and land. `options` are those of `discover`.
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...defaults.streets import USES
 from ...errors import GeoTopoError
 from ...files.layers import read_layer
-from ...layer import Layer
+from ...layer import Layer, LayerLike
 from ...street_types.model import StreetModel, by_type, check_type, merged_uses, renaming
 from ...style.qml import share_qml, types_qml
 from ..load import load_street_model
@@ -79,13 +79,34 @@ def read_uses(layer: Layer, n_types: int) -> list[str]:
     return [use if (use := use_of.get(number, "")) in USES else "unknown" for number in range(1, n_types + 1)]
 
 
-def style_street_types(streets: Any, share_of: int | None = None) -> str:
-    """The QML style of a typed layer: by dominant type, or by the share of type number `share_of`."""
-    _, names = read_types(read_layer(streets))
+def style_street_types(streets: LayerLike, share_of: int | None = None) -> str:
+    """The QGIS style of a typed layer, with street names, field aliases and a map tip.
+
+    Parameters
+    ----------
+    streets
+        A layer that `discover` or `apply_street_types` typed.
+    share_of
+        The number of a type, to show its share of each street. By default, streets show their main type.
+
+    Returns
+    -------
+    The text of a .qml file.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> gt.discover(TOWN).to_file("types.gpkg")
+    >>> qml = gt.style_street_types("types.gpkg", share_of=1)
+    >>> gt.write_layer(gt.read_layer("types.gpkg"), "first_type.gpkg", qml=qml)
+    """
+    layer = read_layer(streets)
+    _, names = read_types(layer)
+    uses = read_uses(layer, len(names))
     if share_of is None:
-        return types_qml(names)
+        return types_qml(names, uses, layer.columns)
     check_type(share_of, len(names))
-    return share_qml(share_of, names[share_of - 1])
+    return share_qml(share_of, names, uses, layer.columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,4 +142,4 @@ def rename_street_types(
     columns = type_columns(by_type(shares, new_type), new_names, uses, described)
     gone = {name for name in layer.columns if re.fullmatch(r"gt_p\d+", name)} - columns.keys()
     kept = {name: values for name, values in layer.columns.items() if name not in gone}
-    return Renamed(replace(layer, columns=kept | columns), types_qml(new_names), model)
+    return Renamed(replace(layer, columns=kept | columns), types_qml(new_names, uses, kept | columns), model)

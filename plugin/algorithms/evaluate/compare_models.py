@@ -5,7 +5,7 @@ from geotopo_core.defaults.streets import MAX_TYPES
 from ...base import Group
 from ...dialogs.evaluation import ManyFitsAlgorithm, many_fits
 from ...job import Job
-from ...parameters import HTML_FILES
+from ...parameters import HTML_FILES, RARE
 
 
 class CompareModels(ManyFitsAlgorithm):
@@ -13,11 +13,11 @@ class CompareModels(ManyFitsAlgorithm):
     TITLE = "Compare models"
     GROUP = Group.EVALUATION
     HELP = """
-        Shows which method and how many types suit your data, by fitting each several times.
+        Recommends a number of types for your data, and compares the methods, by fitting each several times.
 
-        It measures whether a type's ten top words belong together, whether its words in one layer fit those
-        in another, how well hidden words are predicted, and whether two runs give the same map. The report
-        plots each measure and maps the methods side by side.
+        It measures how well hidden words are predicted, whether two runs give the same map, and whether a
+        type's top words belong together. The report says why it recommends a number, and shows that map
+        beside those with fewer and more types.
 
         The defaults are the street paper's experiment: 300 fits, which take minutes for a city. Start with
         two or three repeats. The limit is 2,000 fits. '3dlda' needs two or three layers or street fields in
@@ -53,12 +53,11 @@ class CompareModels(ManyFitsAlgorithm):
         )
         self.add_integer(
             "MAPPED_TYPES",
-            "Number of types in the maps",
+            "Also map every method with this many types",
             "With four or fewer, each type is also drawn alone.",
-            defaults.MAPPED_TYPES,
             minimum=2,
             maximum=MAX_TYPES,
-            advanced=True,
+            **RARE,
         )
         self.add_scheduler("The fits then run on its cluster, and your data goes there.")
         self.add_output_layer(
@@ -66,13 +65,16 @@ class CompareModels(ManyFitsAlgorithm):
             "Model comparison",
             "The mean and spread of each measure, per method and number of types.",
         )
-        self.add_output_file("REPORT", "Report", "The plots, maps and tables.", HTML_FILES, optional=True)
+        self.add_output_file(
+            "REPORT", "Report", "The recommendation, the maps and every measure.", HTML_FILES, optional=True
+        )
         self.add_output_number("FIT_COUNT", "Fits compared")
+        self.add_output_number("RECOMMENDED_TYPES", "Recommended number of types")
 
     def execute(self, job: Job) -> dict[str, int]:
         progress = job.progress
         comparison = gt.compare_models(
-            job.layer("STREETS", job["STREET_FIELDS"], progress=progress.part(0, 0.01)),
+            job.layer("STREETS", progress=progress.part(0, 0.01)),
             **many_fits(job, progress.part(0.01, 0.03)),
             n_seeds=job["N_SEEDS"],
             word_vectors=job["WORD_VECTORS"],
@@ -81,7 +83,8 @@ class CompareModels(ManyFitsAlgorithm):
             executor=job["SCHEDULER"],
             progress=progress.part(0.03, 0.95),
         )
+        progress.log(comparison.finding)
         job.write("OUTPUT", comparison.table())
         if job.has("REPORT"):
             comparison.report(job.file("REPORT"), progress=progress.part(0.95, 1))
-        return {"FIT_COUNT": len(comparison.types)}
+        return {"FIT_COUNT": len(comparison.runs), "RECOMMENDED_TYPES": comparison.recommended.n_types}

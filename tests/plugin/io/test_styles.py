@@ -1,16 +1,38 @@
 """The QML styles, as QGIS draws them."""
 
 import math
+from collections import Counter
 
+import numpy as np
 import pytest
-from qgis.core import QgsMapRendererSequentialJob, QgsMapSettings, QgsRectangle
+from qgis.core import (
+    QgsExpression,
+    QgsExpressionContext,
+    QgsExpressionContextUtils,
+    QgsMapRendererSequentialJob,
+    QgsMapSettings,
+    QgsRectangle,
+)
 from qgis.PyQt.QtCore import QSize
+from qgis.PyQt.QtGui import QTextDocument
 from qgis.PyQt.QtXml import QDomDocument
 
 from geotopo_core.style.legend import MIXED_LABEL
-from geotopo_core.style.palette import PLACE, UNTYPED, channels, paler, ramp_colours, type_colours
-from geotopo_core.style.qml import categorised_qml, graduated_qml, places_qml, share_qml, types_qml
+from geotopo_core.style.look import by_type, unit_mm
+from geotopo_core.style.palette import (
+    CASINGS,
+    LAND,
+    PLACE,
+    UNTYPED,
+    channels,
+    paler,
+    ramp_colours,
+    type_colours,
+    use_colours,
+)
+from geotopo_core.style.qml import categorised_qml, graduated_qml, land_qml, places_qml, share_qml, types_qml
 
+USES = ["shopping", "residential"]
 SHAPES = {
     "line": ("LineString", "LINESTRING ({x} -1, {x} 1)"),
     "point": ("Point", "POINT ({x} 0)"),
@@ -34,18 +56,51 @@ def styled(memory_layer):
     return build
 
 
+def columns_of(fields, rows):
+    columns = zip(fields, zip(*rows, strict=True), strict=True)
+    return {field.partition(":")[0]: np.array(values, object) for field, values in columns}
+
+
+@pytest.fixture
+def typed(styled):
+    return lambda names, fields, rows: styled(
+        types_qml(names, USES, columns_of(fields, rows)), "line", fields, rows
+    )
+
+
+def rendered(layer, x, scale, *, dpi, size):
+    """The one feature at `x`, at a map's scale."""
+    layer.setSubsetString(f"$id = {x + 1}")
+    half = size / dpi * 0.0254 * scale / 2
+    settings = QgsMapSettings()
+    settings.setLayers([layer])
+    settings.setDestinationCrs(layer.crs())
+    settings.setOutputDpi(dpi)
+    settings.setOutputSize(QSize(size, size))
+    settings.setExtent(QgsRectangle(x - half, -half, x + half, half))
+    return image_of(settings)
+
+
+def image_of(settings):
+    settings.setExpressionContext(
+        QgsExpressionContext([QgsExpressionContextUtils.mapSettingsScope(settings)])
+    )
+    job = QgsMapRendererSequentialJob(settings)
+    job.start()
+    job.waitForFinished()
+    return job.renderedImage()
+
+
 def assert_drawn(layer, colours):
     """Compares the colour at the middle of each feature."""
     settings = QgsMapSettings()
     settings.setLayers([layer])
-    settings.setOutputDpi(400)
+    settings.setOutputDpi(1200)
     settings.setOutputSize(QSize(100 * len(colours), 100))
     settings.setExtent(QgsRectangle(-0.5, -0.5, len(colours) - 0.5, 0.5))
-    job = QgsMapRendererSequentialJob(settings)
-    job.start()
-    job.waitForFinished()
+    image = image_of(settings)
     for index, colour in enumerate(colours):
-        drawn = job.renderedImage().pixelColor(100 * index + 50, 50).name()
+        drawn = image.pixelColor(100 * index + 50, 50).name()
         assert channels(drawn) == pytest.approx(channels(colour), abs=1), index
 
 
@@ -53,12 +108,86 @@ def labels(layer):
     return [item.label() for item in layer.renderer().legendSymbolItems()]
 
 
-def test_types(styled):
+def test_types(typed):
     rows = [(1, 0.9), (2, 0.5), (2, 0.49), (0, None), (None, None)]
-    layer = styled(types_qml(["Shops", "住宅"]), "line", ["gt_type:int", "gt_share:double"], rows)
-    first, second = type_colours(2)
+    layer = typed(["Shops", "住宅"], ["gt_type:int", "gt_share:double"], rows)
+    first, second = use_colours(USES)
     assert_drawn(layer, [first, second, paler(second), UNTYPED, UNTYPED])
-    assert labels(layer) == ["1  Shops", "2  住宅", MIXED_LABEL, "No type"]
+    assert labels(layer) == ["1  Shops", "2  住宅", "No type", MIXED_LABEL]
+
+
+@pytest.mark.parametrize("scale", [3_000, 30_000])
+def test_widths_and_casings_are_those_of_the_pictures(typed, scale):
+    rows = [
+        (2, 0.0, None),
+        (1, None, "local"),
+        (1, 3.0, "collector"),
+        (2, 20.0, "main"),
+        (0, 9.0, "motorway"),
+    ]
+    fields = ["gt_type:int", "gt_activity:double", "gt_movement:string"]
+    layer = typed(["Shops", "Homes"], fields, rows)
+    pens, pen_of = by_type(["a", "b"], USES, columns_of(fields, rows)).pens()
+    for x, pen in enumerate(pens[index] for index in pen_of):
+        image = rendered(layer, x, scale, dpi=2540, size=1000)
+        across = Counter(image.pixelColor(column, 500).name() for column in range(1000))
+        assert across[pen.colour] == pytest.approx(100 * unit_mm(scale) * pen.width, abs=2.5)
+        cased = 100 * unit_mm(scale) * max(pen.casing_width - pen.width, 0)
+        assert sum(across[colour] for colour in CASINGS.values()) == pytest.approx(cased, abs=4)
+        assert across[pen.casing] == pytest.approx(cased, abs=4)
+
+
+def test_streets_are_named_once_zoomed_in(typed, monkeypatch):
+    monkeypatch.setitem(SHAPES, "line", ("LineString", "LINESTRING (-3000 0, 3000 0)"))
+    layer = typed(["Shops", "Homes"], ["gt_type:int", "Name:string"], [(1, "Mill Lane")])
+    for scale, named in (5_000, True), (40_000, False):
+        image = rendered(layer, 0, scale, dpi=200, size=400)
+        assert (
+            any(image.pixelColor(x, y).lightness() < 90 for x in range(400) for y in range(160, 192)) == named
+        )
+
+
+def test_aliases_and_the_tip_say_what_the_fields_mean(typed):
+    names = ["<b>Bars & 'clubs' %] [% 1 + 1 %] \\", "Homes"]
+    fields = ["gt_type:int", "gt_p1:double", "gt_p2:double", "name:string", "gt_why:string"]
+    why = "<img src=x> &lt; [% 2 + 2 %]"
+    layer = typed(
+        names,
+        fields,
+        [(2, 0.3, 0.7, "<i>Mill", why), (1, 0.95, 0.05, None, None), (0, None, None, "", "far")],
+    )
+    assert [field.alias() for field in layer.fields()][1:] == [
+        f"Share of 1 {names[0]}",
+        "Share of 2 Homes",
+        "",
+        "Why this type",
+    ]
+    context, page, tips = layer.createExpressionContext(), QTextDocument(), []
+    for feature in layer.getFeatures():
+        context.setFeature(feature)
+        page.setHtml(QgsExpression.replaceExpressionText(layer.mapTipTemplate(), context))
+        tips.append(page.toPlainText().splitlines())
+    assert tips == [
+        ["<i>Mill", "■ Homes 70%", f"■ {names[0]} 30%", why],
+        [f"■ {names[0]} 95%"],
+        ["No type", "far"],
+    ]
+
+
+def test_restyling_keeps_the_users_own_aliases_and_labels(typed):
+    from geotopo.plugin.io.styling import apply_style
+
+    fields, rows = ["gt_type:int", "name:string"], [(1, "Mill Lane")]
+    layer = typed(["a", "b"], fields, rows)
+    layer.setFieldAlias(1, "Straße")
+    apply_style(layer, types_qml(["c"], columns=columns_of(fields[:1], [(1,)])))
+    assert [field.alias() for field in layer.fields()] == ["Type number", "Straße"]
+    assert layer.labelsEnabled() and layer.labeling().settings().fieldName == "name"
+
+
+def test_parks_and_water(styled):
+    layer = styled(land_qml(), "polygon", ["cover:string"], [("water",), ("park",), ("campus",)])
+    assert_drawn(layer, [LAND["water"], LAND["park"], "#ffffff"])
 
 
 def test_names_stay_text(styled):
@@ -70,7 +199,7 @@ def test_names_stay_text(styled):
 
 def test_one_types_share(styled):
     rows = [(1, 0.0), (1, 0.3), (2, 1.0), (0, 0.0), (0, None)]
-    layer = styled(share_qml(2, "Bars"), "line", ["gt_type:int", "gt_p2:double"], rows)
+    layer = styled(share_qml(2, ["Shops", "Bars"]), "line", ["gt_type:int", "gt_p2:double"], rows)
     ramp = ramp_colours(6)
     assert_drawn(layer, [ramp[0], ramp[2], ramp[5], UNTYPED, UNTYPED])
     assert labels(layer)[-2:] == ["80% to 100% Bars", "No type"]

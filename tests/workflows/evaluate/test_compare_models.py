@@ -1,3 +1,5 @@
+import html
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -56,8 +58,25 @@ def test_the_table_and_the_report_hold_every_score(comparison, tmp_path):
     assert table.numbers("mean") == pytest.approx([row.mean for row in comparison.scores], abs=1e-6)
     comparison.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert page.count("<img") == len(comparison.measures) + 1
+    method, n_types, _ = comparison.recommended
+    assert (method, n_types) == ("geotopo", 3)
+    assert 'class="finding">Use 3 types with GeoTopo.' in page
+    assert re.findall("<h3.*?>(.*?)</h3>", page)[:3] == [
+        "GeoTopo, 3 types (recommended)",
+        "GeoTopo, 6 types",
+        "WM-LDA, 3 types",
+    ]
+    assert all(name in html.unescape(page) for name in comparison.runs["geotopo", 6, 0].names)
+    assert 'alt=""' not in page
     assert f"{comparison.score('likelihood', 'clda', 6, 'venues').mean:.3f} ±" in page
+
+
+def test_few_types_are_also_mapped_singly(tmp_path):
+    comparison = gt.compare_models(town.streets(), MODALITIES, **FAST | {"mapped_types": 2})
+    titles = [axes.get_title("left") for axes in comparison.side_by_side().axes]
+    assert [title[:9] for title in titles] == ["WM-LDA, 2", "WM-LDA 1:", "WM-LDA 2:"]
+    comparison.report(tmp_path / "report.html")
+    assert 'alt="Maps: WM-LDA, 2 types."' in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_an_output_cannot_replace_the_vectors(comparison, vectors):

@@ -171,7 +171,10 @@ def test_an_evaluation_has_tables_lines_studies_and_a_report(table, tmp_path):
     assert content["both", 4] < content["pixels", 4] != content["pixels", 1]
     assert [row.x for row in evaluation.findings if row[:2] == ("size", "lmss")] == [40, 60, 80, 100]
     evaluation.report(tmp_path / "report.html")
-    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("data:image/png") == 4
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert page.count('alt="Line chart') == 8
+    assert " m of where they were taken" in page and "Within 250 m" in page and "0.000" not in page
+    assert "LMSS goes by tags" in page and "Flat" not in page and "GH-BDBN" not in page
 
 
 def test_a_method_without_its_input_is_skipped(table):

@@ -63,11 +63,12 @@ def text_of(markup):
 def test_the_cards(result, report):
     cards = [text_of(card) for card in cards_of(report(result))]
     bars, schools = (cards[result.types[row] - 1] for row in (0, 4))
-    assert bars.startswith(
-        f"{result.types[0]} {result.names[result.types[0] - 1]} 80% of street length 1.2 km in 4 "
+    assert bars == (
+        f"{result.types[0]} {result.names[result.types[0] - 1]} 80% of street length 1.2 km "
+        f"{result.descriptions[result.types[0] - 1]} "
+        "Typical streets Ale Row , Beer Lane Stands out in venues bar"
     )
-    assert bars.endswith(" bar Typical streets Ale Row , Beer Lane")
-    assert "20% of street length 0.3 km in 3 segments" in schools
+    assert "20% of street length 300 m" in schools
 
 
 def test_typical_streets_are_the_least_mixed(result, report):
@@ -87,7 +88,7 @@ def test_streets_without_names_go_by_row(streets, report):
 
 def test_the_data_the_fit_and_the_settings(result, report):
     text = text_of(report(result))
-    assert "2 types on 1.5 km of street, from venues. They cover 94% of the network." in text
+    assert "The 1.5 km of street fall into 2 types. Another 100 m could not be given one." in text
     assert "venues categories 86 84 98% 2 88%" in text
     assert "venues no street within 20 m 2" in text
     assert "venues zoo (2)" in text
@@ -129,7 +130,7 @@ def test_nearly_identical_types_keep_the_layers_numbers(streets, report):
     assert labels[1:] == [f"{number}  {name}" for number, name in enumerate(result.names, 1)]
     for number, card in enumerate(cards_of(page), 1):
         count = (result.types == number).sum()
-        assert (f"in {count} segment" if count else "main type of no street") in text_of(card)
+        assert ("of street length" if count else "main type of no street") in text_of(card)
 
 
 def test_openstreetmap_is_credited(streets, result, report):

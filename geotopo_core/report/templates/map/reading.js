@@ -1,0 +1,74 @@
+// What is told of a street: a tip under the pointer, and a panel for the whole street.
+const panel = document.getElementById("street");
+
+function element(tag, text, ...children) {
+  const made = Object.assign(document.createElement(tag), { textContent: text });
+  made.append(...children);
+  return made;
+}
+
+function rowNear([x, y], pixels) {
+  let nearest = -1;
+  let best = (pixels / view.scale) ** 2;
+  for (let line = 0; line < rowOf.length; line++) {
+    for (let i = starts[line] + 2; i < starts[line + 1]; i += 2) {
+      const ax = x - xy[i - 2], ay = y - xy[i - 1];
+      const dx = xy[i] - xy[i - 2], dy = xy[i + 1] - xy[i - 1];
+      const along = Math.min(1, Math.max(0, (ax * dx + ay * dy) / (dx * dx + dy * dy) || 0));
+      const squared = (ax - along * dx) ** 2 + (ay - along * dy) ** 2;
+      if (squared < best) [best, nearest] = [squared, rowOf[line]];
+    }
+  }
+  return nearest;
+}
+
+const typeText = (row) => data.labels[typeOf(row)] + (typeOf(row) ? ` (${percents[row]}%)` : "");
+
+function showTip(row, x, y) {
+  tip.hidden = row < 0;
+  if (tip.hidden) return;
+  [names[streetOf[row]], typeText(row), reasons[row]].forEach((text, index) => (tip.children[index].textContent = text));
+  tip.style.left = `${Math.min(x, view.width - tip.offsetWidth)}px`;
+  tip.style.top = `${y + 16 + tip.offsetHeight < view.height ? y + 16 : y - tip.offsetHeight - 16}px`;
+}
+
+const lengthOf = (rows) => rows.reduce((sum, row) => sum + metres[row], 0);
+
+// Each type on some rows, the longest first, with the reasons of the segments that show it best.
+function mixOf(rows) {
+  const rowsOfType = data.labels.map(() => []);
+  for (const row of rows) rowsOfType[typeOf(row)].push(row);
+  const telling = (row) => metres[row] * percents[row] * (10 + activity[row]);
+  const mix = Object.assign(element("div", ""), { className: "legend" });
+  for (const own of rowsOfType.filter((own) => own.length).sort((a, b) => lengthOf(b) - lengthOf(a))) {
+    const [type, sample] = [typeOf(own[0]), element("i", "")];
+    const percent = Math.round((100 * lengthOf(own)) / (lengthOf(rows) || 1));
+    sample.style.setProperty("--colour", data.colours[type]);
+    mix.append(element("div", "", sample, element("bdi", data.labels[type]), element("b", percent ? `${percent}%` : "<1%")));
+    const best = new Set(own.sort((a, b) => telling(b) - telling(a)).map((row) => reasons[row]));
+    mix.append(...[...best].filter(Boolean).slice(0, percent >= 30 ? 2 : 1).map((reason) => element("p", reason)));
+  }
+  return mix;
+}
+
+// Marks the whole street that a row is part of. A row that was pointed at is also told by itself.
+function read(row, pointedAt) {
+  const street = streetOf[row];
+  const rows = street ? [...streetOf.keys()].filter((other) => streetOf[other] === street) : [row];
+  markedLines = [...rowOf.keys()].filter((line) => (street ? streetOf[rowOf[line]] === street : rowOf[line] === row));
+  const close = Object.assign(element("button", "×"), { onclick: () => (forget(), map.focus()) });
+  close.setAttribute("aria-label", "Close");
+  const count = rows.length > 1 ? ` in ${rows.length} segments. Its types, and why:` : "";
+  const here = pointedAt && count ? [element("p", "", element("b", `Here: ${typeText(row)}. `), reasons[row] ?? "")] : [];
+  const title = element("h3", "", element("bdi", names[street] || "A street without a name"));
+  panel.replaceChildren(title, ...here, element("p", distance(lengthOf(rows)) + count), mixOf(rows), close);
+  panel.parentNode.scrollTop = 0;
+  pick(0);
+  if (!pointedAt && markedLines.length) frame(markedLines);
+}
+
+function forget() {
+  panel.replaceChildren();
+  markedLines = [];
+  moveTo({});
+}

@@ -1,0 +1,81 @@
+"""A report of five streets that run north, 200 m apart, and the means to read what a browser made of it."""
+
+import re
+import shutil
+import subprocess
+from io import BytesIO
+
+import numpy as np
+import pytest
+import shapely
+from PIL import Image
+
+from geotopo_core import Layer
+from geotopo_core.report.blocks import Map, Table
+from geotopo_core.report.scene import Scene
+from geotopo_core.report.street_types import Card, Segments, write_type_report
+from geotopo_core.style.look import by_type
+from geotopo_core.style.palette import LAND, channels, paler, use_colours
+
+USES = ["shopping", "residential"]
+SHOPS, HOMES = use_colours(USES)
+EVERYTHING = [SHOPS, paler(SHOPS), HOMES, HOMES, LAND["park"]]
+# After a row with no line: four streets of 1 km, and the middle one's last quarter as a row of its own.
+SPANS = [(0, 0, 1000), (200, 0, 1000), (400, 0, 750), (600, 0, 1000), (800, 0, 1000), (400, 750, 1000)]
+LINES = shapely.linestrings([[(5e5 + x, south), (5e5 + x, north)] for x, south, north in SPANS])
+PARK = Layer(
+    "land", shapely.box([5e5 + 660], 400, 5e5 + 740, 600), "EPSG:32631", {"cover": np.array(["park"], object)}
+)
+WIDE = Table(
+    ["Class", *(f"Type {number}" for number in range(1, 31))],
+    [
+        [name, *range(first + 1, first + 31)]
+        for name, first in [("Neighbourhood commercial", 71000), ("Alley", 82000)]
+    ],
+    "Streets by class",
+)
+
+
+def write_report(path, names=("Neighbourhood shops", "Homes"), text="Middle Street"):
+    columns = {
+        "name": np.array(["", "Töölönkatu", "", text, "Middleton Rd", "", text], object),
+        "gt_type": np.array([0, 1, 1, 2, 2, 0, 1]),
+        "gt_share": np.array([0, 1, 0.4, 0.57, 1, 0, 0.9]),
+    }
+    scene = Scene(Layer("streets", np.array([None, *LINES]), "EPSG:32631", columns), PARK)
+    look = by_type(names, (USES * len(names))[: len(names)], columns)
+    reasons = ["", "3 bakeries", "", f"houses on {text}", "flats", "", "9 bars in 250 m"]
+    segments = Segments(np.append(0, shapely.length(LINES)), columns["gt_share"], reasons)
+    cards = [Card(name, text, text, 2000, 0.5, {text: [text]}, [], {3: text}) for name in names]
+    write_type_report(path, Map(scene, look, text), segments, cards, [text, WIDE], finding=text, credit=text)
+    return path
+
+
+def colours_across(png, known=EVERYTHING):
+    """The known colours along the middle of a picture, from left to right."""
+    pixels = np.asarray(Image.open(BytesIO(png)).convert("RGB"))
+    names = {channels(colour): colour for colour in known}
+    row = [names.get(tuple(pixel)) for pixel in pixels[len(pixels) // 2].tolist()]
+    return [colour for colour, before in zip(row[1:], row, strict=False) if colour and colour != before]
+
+
+def words_in(pdf):
+    """Each word of a PDF, and its height in points."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("These tests need pdftotext on the PATH.")
+    boxes = subprocess.run(
+        ["pdftotext", "-bbox", "-", "-"], input=pdf, capture_output=True, check=True
+    ).stdout
+    found = re.findall(r'yMin="(.*?)" xMax=".*?" yMax="(.*?)">(.*?)</word>', boxes.decode())
+    return [(word, float(bottom) - float(top)) for top, bottom, word in found]
+
+
+def assert_whole_on_paper(pdf):
+    words = words_in(pdf)
+    texts = [word for word, _ in words]
+    assert {f"{cell:,}" for row in WIDE.rows for cell in row[1:]} <= set(texts)
+    # The legend, the card, and each part of the table.
+    assert texts.count("Neighbourhood") == 2 + len(WIDE.parts)
+    assert "Pick" not in texts
+    # A word's box is about 1.17 times its type size.
+    assert min(height for _, height in words) > 1.1 * 8
