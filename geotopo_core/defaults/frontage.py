@@ -5,9 +5,9 @@ SPACING_M = 10.0
 REACH_M = 45.0
 # Land is read this far to each side: at the front of the plots, and inside them.
 LAND_OFFSETS_M = (18.0, 35.0)
-STOREY_M = 3.0
 # Vector tiles give these heights to buildings that have none.
 PLACEHOLDER_HEIGHTS_M = (3.66, 5.0)
+# Nothing is taller. A larger number is a slip of the hand, or the height above the sea.
 TALLEST_M = 1000.0
 # From these sizes a building is a shed or a hall rather than a house, and a block or a tower.
 LARGE_FOOTPRINT_M2 = 1000.0

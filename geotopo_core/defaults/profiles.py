@@ -71,6 +71,8 @@ SMALLEST_UNKNOWN_SHARE = 0.03
 # A split's gain is divided by this power of its use's length, so that a distinct quarter comes before one
 # more shade of residential.
 SMALL_USES_FIRST = 0.75
+# Below about this much street, being smaller is no further reason for a type.
+QUARTER_M = 5000.0
 # Within a use, a road's best type leads its second by this many nats on average.
 LEAD_NATS = 6.0
 # Types are sought among this many roads of a use, which fixes them as well as all would.

@@ -1,17 +1,18 @@
 """Layers of buildings and of land, as users give them."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 import shapely
 
 from ..defaults import frontage as defaults
+from ..defaults.osm import STOREY_M
 from ..errors import GeoTopoError
 from ..files.layers import read_layer
 from ..layer import Layer, LayerLike, fold_name
 from ..options import check_choice
+from ..osm.heights import metres, metres_of_storeys
 from ..progress import Progress
 from ..spatial.matching import check_crs
 from ..words.lexicon import Lexicon
@@ -21,8 +22,6 @@ _HEIGHT_FIELDS = ("height", "render_height", "height_m", "building_height")
 _STOREY_FIELDS = ("building:levels", "levels", "storeys", "stories", "floors", "num_floors")
 _USE_FIELDS = ("building", "use", "type", "class", "subtype")
 _LAND_FIELDS = ("landuse", "land_use", "fclass", "class", "cover", "use", "type", "subtype")
-_LENGTH = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s*(ft|feet|')?", re.IGNORECASE)
-_FOOT_M = 0.3048
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +51,14 @@ class Buildings:
     def read(self, progress: Progress) -> Layer:
         """With `height` in metres or NaN, and `use` as an index into `BUILDING_USES` or -1."""
         layer = _polygons(self.source, "buildings", progress)
-        heights = _lengths(layer, self.height or _usual_field(layer, _HEIGHT_FIELDS))
+        heights = _heights(layer, self.height or _usual_field(layer, _HEIGHT_FIELDS), 1, metres)
         for placeholder in defaults.PLACEHOLDER_HEIGHTS_M:
             if (alike := np.abs(heights - placeholder) < 0.005).mean() > 0.5:
                 heights[alike] = np.nan
-        storeys = _lengths(layer, self.storeys or _usual_field(layer, _STOREY_FIELDS))
-        heights = np.where(np.isnan(heights), defaults.STOREY_M * storeys, heights)
+        storeys = _heights(
+            layer, self.storeys or _usual_field(layer, _STOREY_FIELDS), STOREY_M, metres_of_storeys
+        )
+        heights = np.where(np.isnan(heights), storeys, heights)
         uses = _meanings(layer, self.use or _usual_field(layer, _USE_FIELDS), defaults.BUILDING_USE_WORDS, {})
         progress.log(
             f"'{layer.name}': {len(layer):,} buildings, {np.isfinite(heights).mean():.0%} with a height "
@@ -137,17 +138,15 @@ def _usual_field(layer: Layer, names: tuple[str, ...]) -> str | None:
     return next((fields[name] for name in names if name in fields), None)
 
 
-def _lengths(layer: Layer, field: str | None) -> np.ndarray:
-    """Positive numbers, as they are stored or as mappers type them ("12 m", "40 ft"); else NaN."""
+def _heights(layer: Layer, field: str | None, unit_m: float, parse: Callable[[str], float]) -> np.ndarray:
+    """Metres, from numbers as they are stored or as mappers type them ("12 m", "40 ft"); else NaN."""
     if field is None:
         return np.full(len(layer), np.nan)
     if layer.column(field).dtype.kind in "iuf":
-        numbers = layer.numbers(field)
+        numbers = unit_m * layer.numbers(field)
     else:
         codes, texts = codes_of(layer.texts(field))
-        typed = [_LENGTH.match(text) for text in texts]
-        values = [float(m[1].replace(",", ".")) * (_FOOT_M if m[2] else 1) if m else np.nan for m in typed]
-        numbers = np.append(values, np.nan)[codes]
+        numbers = np.array([*map(parse, texts), np.nan])[codes]
     return np.where((numbers > 0) & (numbers < defaults.TALLEST_M), numbers, np.nan)
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 
+from ..defaults.frontage import TALLEST_M
 from ..defaults.osm import STOREY_M
 
 _NUMBER = r"\d+(?:[.,]\d+)?"
@@ -11,21 +12,19 @@ _FEET = re.compile(
 )
 _METRES = re.compile(rf"({_NUMBER})(?:\s*[-–]\s*({_NUMBER}))?\s*(?:m|м|米|met(?:er|re|ro)s?)?\.?")
 _FOOT_M = 0.3048
-# Nothing is taller. A larger number is a slip of the hand, or the height above the sea.
-_TALLEST_M = 1000
 
 
 def metres(text: str) -> float:
     """The height tag in metres, or NaN. A list gives its highest value, and a range its middle."""
     parts = (_one_height(part.strip(" ~≈")) for part in text.lower().split(";"))
-    return max((height for height in parts if 0 < height < _TALLEST_M), default=math.nan)
+    return max((height for height in parts if 0 < height < TALLEST_M), default=math.nan)
 
 
 def metres_of_storeys(text: str) -> float:
     """The building:levels tag in metres, or NaN. "1,2,3" lists storeys, and "2,5" is two and a half."""
     counts = re.findall(r"\d+(?:\.\d+|,5$)?", text) if re.fullmatch(r"\d[\d\s.,;+–-]*", text.strip()) else []
     height = STOREY_M * max(map(_number, counts), default=0)
-    return height if 0 < height < _TALLEST_M else math.nan
+    return height if 0 < height < TALLEST_M else math.nan
 
 
 def _one_height(text: str) -> float:

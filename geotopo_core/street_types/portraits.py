@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import row_sums
-from ..defaults.frontage import BUILDING_USES, COVERS, STOREY_M
+from ..defaults.frontage import BUILDING_USES, COVERS
+from ..defaults.osm import STOREY_M
 from ..defaults.venues import GROUPS, NOUNS
 from ..lining.measures import Frontage
 from .streetscape import Streetscape

@@ -60,6 +60,10 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray]) -> Cues:
     )
     for movement in ("collector", "main", "motorway"):
         cues[movement] = graph.on_roads((graph.movement == movement).astype(float))
+    # Shops gather on main roads, but a main road with no shop near is not a high street.
+    cues["main with trade"] = (cues["main"] + cues["collector"] / 2) * np.sqrt(
+        cues["trade ahead"] * (1 - cues["open"])
+    )
     # Without a road class, a road's shape hints at it.
     unclassed = 1 - graph.on_roads(graph.movement.astype(bool).astype(float))
     cues["unclassed"] = unclassed

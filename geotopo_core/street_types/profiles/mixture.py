@@ -64,7 +64,7 @@ def fit_mixture(
         roads = np.sort(candidates[np.argsort(ranks[candidates], kind="stable")[: defaults.SEARCH_ROADS]])
         weights = (likely * metres)[roads]
         groups.append(Group.whole(traits.take(roads), weights * (likely @ metres / weights.sum()), smallest))
-    say = np.array([group.metres for group in groups]) ** -defaults.SMALL_USES_FIRST
+    say = _say(np.array([group.metres for group in groups]))
 
     steps = [groups]
     most = n_types or int(
@@ -101,10 +101,15 @@ def choose_uses(scores: np.ndarray, metres: np.ndarray, most: int) -> np.ndarray
         elif len(uses) > most:
             second, first = np.partition(scores[uses], -2, axis=0)[-2:]
             loss = np.bincount(leading, metres * (first - second), len(uses))
-            uses = np.delete(uses, (loss / lengths**defaults.SMALL_USES_FIRST).argmin())
+            uses = np.delete(uses, (loss * _say(lengths)).argmin())
         else:
             break
     return uses
+
+
+def _say(metres: np.ndarray) -> np.ndarray:
+    """What a metre of each use counts for."""
+    return (metres + defaults.QUARTER_M) ** -defaults.SMALL_USES_FIRST
 
 
 def _smallest(metres: np.ndarray) -> float:

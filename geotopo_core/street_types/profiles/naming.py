@@ -37,6 +37,20 @@ _TRADE_NOUNS = {
     "home goods": "furniture and home shops",
     "other shops": "specialist shops",
 }
+_COUNTABLE = (
+    "restaurant",
+    "bar",
+    "pub",
+    "cafe",
+    "shop",
+    "store",
+    "hotel",
+    "hostel",
+    "museum",
+    "school",
+    "hospital",
+    "theatre",
+)
 # A second thing is named if it has this share of the first.
 _SECOND = 0.3
 # Below this many items per 100 m, a type is not named for its words.
@@ -205,7 +219,10 @@ class _Types:
             "docks": 2 * self.land(kind, "water") * (works > _SECOND),
             "rail yards": self.land(kind, "railway"),
         }
-        return _leading(amounts) or "industry"
+        # Size alone does not show what a building is for.
+        if sum(amounts.values()) - amounts["warehouses"] < 0.15:
+            return "warehouses and other large buildings"
+        return _leading(amounts)
 
     def _residential(self, kind: int) -> str:
         frontage = self.portraits.frontage
@@ -214,7 +231,13 @@ class _Types:
             if high or frontage.footprint[kind] > 350:
                 return "apartment blocks"
             if frontage.footprint[kind] < 200:
-                return "houses"
+                # A narrow building on the street's edge may as well hold flats.
+                low = frontage.measured[kind] > frontage.built[kind] / 2 and frontage.height[kind] < 9
+                return (
+                    "houses"
+                    if low or frontage.close[kind] < 0.6 * frontage.built[kind]
+                    else "homes in small buildings"
+                )
         return "residential streets"
 
     def _green(self, kind: int) -> str:
@@ -328,17 +351,14 @@ class _Types:
     def _telling_words(self, kind: int, rivals: Sequence[int]) -> list[str]:
         """From the layer that sets the type apart most. Categories read better than words of free text."""
         best, labels = 0.0, []
-        for words, counts in zip(self.scape.words, self.words, strict=True):
+        for words, meanings, counts in zip(self.scape.words, self.scape.meanings, self.words, strict=True):
             if words.kind != "field" and words.readable and words.weight and counts[kind].sum() > 1:
                 own, others = _normalised(counts[kind]), _normalised(counts[list(rivals)].sum(axis=0))
                 scores = own * np.log((own + 1e-4) / (own + others + 2e-4) * 2)
                 top = [word for word in top_indices(scores, 3) if scores[word] > 0]
                 if (strength := scores[top].sum() * (1 if words.kind == "categories" else 0.6)) > best:
-                    best, labels = (
-                        strength,
-                        [words.vocabulary[word].rpartition(">")[2].strip().replace("_", " ") for word in top],
-                    )
-        return labels
+                    best, labels = strength, [_plural(words.vocabulary[w], meanings.groups[w]) for w in top]
+        return list(dict.fromkeys(labels))
 
     def _field_values(self, kind: int, rivals: Sequence[int]) -> list[str]:
         graph, found = self.scape.graph, []
@@ -405,3 +425,12 @@ def _normalised(amounts: np.ndarray) -> np.ndarray:
 
 def _capitalised(name: str) -> str:
     return name[:1].upper() + name[1:]
+
+
+def _plural(word: str, group: str) -> str:
+    """A category as a name has it. Only venues' nouns are known to be English, and to take an s."""
+    label = word.rpartition(">")[2].strip().replace("_", " ")
+    if group not in NOUNS or group == "other":
+        return label
+    kind, _, noun = label.rpartition(" ")
+    return f"{kind} {noun.lower()}s".strip() if noun.lower() in _COUNTABLE else NOUNS[group][1]
