@@ -2,12 +2,11 @@
 
     python -m benchmarks.osm_rival EXTRACT OUTPUT
 
-pyrosm reads, shapely's tree takes the measures of each street, and scikit-learn clusters them. It prints the
-seconds until the extract was read.
+pyrosm reads, shapely's tree takes the measures of each street, and scikit-learn clusters them. Frontage
+and land are read at GeoTopo's spacing; venues are counted as the crow flies, which is less work.
 """
 
 import sys
-import time
 import warnings
 from collections.abc import Iterable
 
@@ -20,9 +19,10 @@ from scipy.spatial import KDTree
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import scale
 
+from geotopo_core.defaults.frontage import LAND_OFFSETS_M, REACH_M, SPACING_M
 from geotopo_core.defaults.osm import LAND_TAGS, PLACE_GROUPS, PLACE_KEYS, ROAD_CLASSES
 
-SPACING_M, REACH_M, LAND_AT_M, VENUES_WITHIN_M = 15, 45, 25, 100
+VENUES_WITHIN_M = 100
 N_TYPES = 10
 
 
@@ -73,8 +73,12 @@ def measures(*layers: geopandas.GeoDataFrame) -> pd.DataFrame:
     frontage = hits[~hits.index.duplicated()].reindex(range(len(rays)))
     frontage["built"] = frontage["width"].notna()
 
-    area, side = shapely.STRtree(shapely.points(here + LAND_AT_M * normal)).query(land.geometry, "contains")
-    uses = pd.crosstab(street[side], first_tag(land, LAND_TAGS).to_numpy()[area]).reindex(range(len(streets)))
+    probes = shapely.points(np.vstack([here + offset * normal for offset in LAND_OFFSETS_M]))
+    area, probe = shapely.STRtree(probes).query(land.geometry, "contains")
+    found = pd.DataFrame(
+        {"street": street[probe % len(street)], "use": first_tag(land, LAND_TAGS).array[area]}
+    )
+    uses = found.value_counts().unstack().reindex(range(len(streets)))
 
     middles = shapely.get_coordinates(streets.interpolate(0.5, normalized=True))
     groups = first_tag(places, PLACE_KEYS).map(PLACE_GROUPS).fillna("other")
@@ -84,7 +88,7 @@ def measures(*layers: geopandas.GeoDataFrame) -> pd.DataFrame:
         )
         for group, own in places.groupby(groups)
     }
-    parts = frontage.groupby(street).mean(), uses.div(2 * counts, axis=0), np.log1p(pd.DataFrame(venues))
+    parts = frontage.groupby(street).mean(), uses.div(counts, axis=0), np.log1p(pd.DataFrame(venues))
     return pd.concat(parts, axis=1).fillna(0)
 
 
@@ -95,9 +99,7 @@ def first_tag(layer: geopandas.GeoDataFrame, keys: Iterable[str]) -> pd.Series:
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    start = time.perf_counter()
     layers = read(sys.argv[1])
-    print(f"{time.perf_counter() - start:.1f}")
     layers[0] = layers[0][layers[0].geom_type.str.endswith("LineString")].reset_index(drop=True)
     crs = layers[0].estimate_utm_crs()
     table = measures(*(layer.to_crs(crs) for layer in layers))

@@ -24,9 +24,10 @@ def buildings_of(extract: Extract, progress: Progress) -> Layer:
     rows = extract.having("building")
     rows = rows[may_be_areas(extract, rows) & extract.each(rows, _stands, *_STANDING_KEYS, dtype=bool)]
     shapes = polygons(extract, rows, progress.part(0.1, 0.7))
-    if extract.bounds:
-        for cut in progress.part(0.7, 0.8).each(np.flatnonzero(shapely.is_missing(shapes))):
-            shapes[cut] = next(iter(sides(extract, rows[cut], BUILDING_GAP)), None)
+    # An edge that is only guessed is too rough for something so small.
+    frames = [extract.bounds] if extract.bounds else []
+    for cut in progress.part(0.7, 0.8).each(np.flatnonzero(shapely.is_missing(shapes))):
+        shapes[cut] = next(iter(sides(extract, rows[cut], frames, BUILDING_GAP)), None)
     columns = {
         "building": extract.each(rows, _use, "building", *BUILDING_USE_KEYS),
         "height": extract.each(rows, _height, *_HEIGHT_KEYS, dtype=float),

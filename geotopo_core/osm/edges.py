@@ -1,5 +1,7 @@
 """Areas that run off the edge of an extract: cut parks, lakes and buildings, and the sea."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 
@@ -15,10 +17,10 @@ _SEA_BAND = 150 * _METRE
 _HAIR = 1e-8
 
 
-def sides(extract: Extract, area: int, gap: float) -> list[shapely.Geometry]:
+def sides(extract: Extract, area: int, frames: Sequence[Bounds], gap: float) -> list[shapely.Geometry]:
     """What an area with an incomplete outline may be, the smaller first.
 
-    An outline that runs off the edge parts the extract in two, and does not say which is its inside.
+    An outline that runs out of one of the frames parts it in two, and does not say which is its inside.
     One that stops anywhere else gives nothing.
     """
     lines, inner = outline(extract, area)
@@ -27,7 +29,7 @@ def sides(extract: Extract, area: int, gap: float) -> list[shapely.Geometry]:
         outer = enclosed(lines[~inner])
         holes = faces_of(lines[inner])
         return [] if outer is None else [shapely.difference(outer, shapely.union_all(holes))]
-    for frame in (shapely.box(*bounds) for bounds in extract.frames):
+    for frame in (shapely.box(*bounds) for bounds in frames):
         links, gaps = _links(loose_ends(lines), frame)
         if (gaps > gap).any():
             continue

@@ -34,6 +34,7 @@ class Extract:
         parts = [nodes.take(np.flatnonzero(nodes.tag_counts)), ways, relations]
         self.kinds = owners_of(np.array([len(part.ids) for part in parts]))
         self._all = Elements.joined(parts)
+        progress(0.85)
         self._first = starts_of(self._all.member_counts)
         self._tag_rows = owners_of(self._all.tag_counts)
         # The members of the ways come first, so that positions among members are positions among vertices.

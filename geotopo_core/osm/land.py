@@ -68,7 +68,7 @@ def _use(access: str, garden: str, location: str, tunnel: str, *values: str) -> 
 
 def _inside(extract: Extract, area: int, use: str, streets: np.ndarray) -> shapely.Geometry | None:
     """A cut area is the side with few streets. If it is built up, its outline must curl round that too."""
-    options = sides(extract, area, LAND_GAP)
+    options = sides(extract, area, extract.frames, LAND_GAP)
     if len(options) < 2:
         return next(iter(options), None)
     shares = [shapely.contains_xy(side, *streets.T).mean() for side in options]

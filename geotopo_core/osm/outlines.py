@@ -6,7 +6,7 @@ import shapely
 
 from ..progress import Progress
 from .extract import Extract
-from .reading.elements import NOWHERE, PER_DEGREE, Kind, owners_of
+from .reading.elements import NOWHERE, PER_DEGREE, Kind
 
 _WAYS_AT_ONCE, _RELATIONS_AT_ONCE = 50_000, 500
 # Up to these, every pair of edges is tried, in arithmetic that cannot overflow. GEOS checks the rest.
@@ -61,19 +61,17 @@ def across(lines: np.ndarray, start: np.ndarray, faces: np.ndarray) -> np.ndarra
     """Whether the way from `start` to each face crosses the lines an odd number of times."""
     xy, line = shapely.get_coordinates(lines, return_index=True)
     joined = line[:-1] == line[1:]
-    a, b = (xy[:-1][joined] - start) @ [1, 1j], (xy[1:][joined] - start) @ [1, 1j]
+    a, b = xy[:-1][joined].T.copy(), xy[1:][joined].T.copy()
 
-    def left(direction: np.ndarray, point: np.ndarray) -> np.ndarray:
-        return np.asarray(direction.real * point.imag > direction.imag * point.real)
+    def crossings(axis: int, level: float, one: float, other: float) -> int:
+        """On the stretch along an axis from one coordinate to the other."""
+        cut = np.flatnonzero((a[1 - axis] > level) != (b[1 - axis] > level))
+        first, step = a[:, cut], b[:, cut] - a[:, cut]
+        at = first[axis] + step[axis] * (level - first[1 - axis]) / step[1 - axis]
+        return np.count_nonzero((at > one) != (at > other))
 
-    ends, start_side = (
-        (shapely.get_coordinates(shapely.point_on_surface(faces)) - start) @ [1, 1j],
-        left(b - a, -a),
-    )
-    crossings = [
-        ((left(end, a) != left(end, b)) & (left(b - a, end - a) != start_side)).sum() for end in ends
-    ]
-    return np.array(crossings, int) % 2 == 1
+    (x0, y0), ends = start, shapely.get_coordinates(shapely.point_on_surface(faces))
+    return np.array([(crossings(1, x0, y0, y) + crossings(0, y, x0, x)) % 2 for x, y in ends], bool)
 
 
 def enclosed(lines: np.ndarray) -> shapely.Geometry | None:
@@ -89,9 +87,8 @@ def _of_ways(extract: Extract, ways: np.ndarray) -> np.ndarray:
     shapes = np.full(len(ways), None, object)
     if whole.any():
         xy = xy if whole.all() else xy[np.repeat(whole, counts)]
-        shapes[whole] = shapely.polygons(
-            shapely.linearrings(xy / PER_DEGREE, indices=owners_of(counts[whole]))
-        )
+        offsets = np.append(0, np.cumsum(counts[whole])), np.arange(whole.sum() + 1)
+        shapes[whole] = shapely.from_ragged_array(shapely.GeometryType.POLYGON, xy / PER_DEGREE, offsets)
     doubtful = np.flatnonzero(whole & ~plain)
     for row in doubtful[~shapely.is_valid(shapes[doubtful])]:
         shapes[row] = enclosed(np.array([shapes[row].exterior]))

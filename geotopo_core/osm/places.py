@@ -24,14 +24,15 @@ class Groups:
     """The built-in table from tags to groups, with the user's changes."""
 
     def __init__(self, changes: Mapping[str, str | None]) -> None:
-        self._table = dict(PLACE_GROUPS)
+        self._table, built_in = dict(PLACE_GROUPS), set(PLACE_GROUPS.values())
         for tag, group in changes.items():
             parts = re.fullmatch(r"\s*([a-z_:]+)\s*=\s*(\S.*?)\s*", tag.lower())
             if not parts:
                 raise GeoTopoError(
                     f"{tag!r} in the table of groups is not a tag. Write it like shop=books or shop=*."
                 )
-            self._table["=".join(parts.groups())] = (group or "").strip()
+            name = (group or "").strip()
+            self._table["=".join(parts.groups())] = name.lower() if name.lower() in built_in else name
         self.keys = list(dict.fromkeys([*PLACE_KEYS, *(tag.partition("=")[0] for tag in self._table)]))
 
     def classify(self, *values: str) -> tuple[str, str, str] | None:

@@ -50,6 +50,13 @@ def test_only_what_has_walls_along_the_street_is_a_building(tmp_path):
     assert not len(read_osm(extract(tmp_path, [STREET, part], [{"building": "yes"}])).buildings)
 
 
+def test_a_building_whose_courtyard_is_missing_stays(tmp_path):
+    path = extract(
+        tmp_path, [STREET, (ring(0, 10, 20, 20), {})], relations=[([2], [99], {"building": "yes"})]
+    )
+    assert np.round(square_metres(read_osm(path).buildings), -1) == [400]
+
+
 def test_a_building_is_closed_along_a_stated_edge_and_nowhere_else(tmp_path):
     ways = [
         STREET,

@@ -23,7 +23,7 @@ def test_places_and_an_edited_table_of_groups(tmp_path):
     assert found.texts("group") == ["restaurants", "other shops", "offices", "other shops"]
     assert (found.texts("name")[0], found.texts("osm_id")[0]) == ("Grill", "node/2000")
     (tmp_path / "groups.csv").write_text(
-        "Tag;Group\nshop = books;culture\noffice=*;\nrailway=station;transport\n"
+        "Tag;Group\nshop = books;Culture\noffice=*;\nrailway=station;transport\n"
     )
     edited = streets_from_osm(path, groups=tmp_path / "groups.csv", furniture=True)[1]
     assert edited.texts("group") == ["restaurants", "culture", "other shops", "street furniture", "transport"]

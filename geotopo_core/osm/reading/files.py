@@ -41,7 +41,9 @@ def read_file(path: Path, keys: Sequence[str], extent: Bounds | None, progress: 
     """The elements, with those of their tags that have one of `keys`."""
     try:
         with _opened(path, keys, progress) as (source, rest):
-            nodes, ways, relations = _around(source, extent, rest) if extent else _everything(source, rest)
+            nodes, ways, relations = (
+                _around(source, keys, extent, rest) if extent else _everything(source, rest)
+            )
             return Content(nodes, ways, relations, source.bounds)
     except NotAnExtract as kind:
         raise GeoTopoError(
@@ -107,7 +109,7 @@ def _everything(source: Source, progress: Progress) -> list[Elements]:
     ]
 
 
-def _around(source: Source, extent: Bounds, progress: Progress) -> list[Elements]:
+def _around(source: Source, keys: Sequence[str], extent: Bounds, progress: Progress) -> list[Elements]:
     """What has a node near the extent, whole. Only that is ever held, so the file may be of any size."""
     west, south, east, north = widened(extent, _MARGIN_DEGREES)
 
@@ -119,6 +121,12 @@ def _around(source: Source, extent: Bounds, progress: Progress) -> list[Elements
         chosen = near(elements)
         chosen[owners_of(elements.member_counts)[find(ids, elements.members) >= 0]] = True
         return chosen
+
+    def touching_area(relations: Elements) -> np.ndarray:
+        """A border or a bus route would bring half of the region with it."""
+        telling = np.array([key not in ("name", "type") for key in keys], bool)[relations.keys]
+        tags = np.bincount(owners_of(relations.tag_counts), telling, len(relations.ids))
+        return np.asarray(touching(way_ids, relations) & (tags > 0))
 
     def collect(kind: Kind, choose: Callable[[Elements], np.ndarray], start: float, stop: float) -> Elements:
         batches = source.scan(
@@ -133,7 +141,7 @@ def _around(source: Source, extent: Bounds, progress: Progress) -> list[Elements
 
     node_ids = np.sort(collect(Kind.NODE, near, 0, 0.4).ids)
     way_ids = np.sort(collect(Kind.WAY, partial(touching, node_ids), 0.4, 0.55).ids)
-    relation_ids = collect(Kind.RELATION, partial(touching, way_ids), 0.55, 0.57).ids
+    relation_ids = collect(Kind.RELATION, touching_area, 0.55, 0.57).ids
     relations = load(Kind.RELATION, [relation_ids], 0.57, 0.6)
     ways = load(Kind.WAY, [way_ids, relations.members], 0.6, 0.75)
     return [load(Kind.NODE, [node_ids, ways.members], 0.75, 1), ways, relations]

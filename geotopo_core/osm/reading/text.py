@@ -119,14 +119,14 @@ class TextFile:
 
     def read_json(self, stream: IO[bytes], report: Callable[[], object]) -> None:
         def take(fields: dict[str, Any]) -> Fields | None:
-            if type(fields.get("id")) is not int or fields.get("type") not in _KINDS:
+            if "id" not in fields or fields.get("type") not in _KINDS:
                 return fields
             report()
             self._element(_KINDS[fields["type"]], fields)
             if place := fields.get("center") or fields.get("bounds"):
                 self._locate(place)
             for key, value in (fields.get("tags") or {}).items():
-                self._tag(key, str(value))
+                self._tag(key, "" if value is None else str(value))
             for node, place in zip_longest(fields.get("nodes", ()), fields.get("geometry", ())):
                 self._vertex(node, place or {})
             for member in fields.get("members", ()):

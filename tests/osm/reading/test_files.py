@@ -216,8 +216,10 @@ def test_a_history_file_gives_the_last_state(tmp_path, name, extent):
 def test_an_extent_finds_what_crosses_it_and_completes_its_relations(tmp_path):
     lake = [(0, 10), (100, 10), (9000, 9000), (-9000, 9000), (0, 10)]
     ways = [(lake[:3], {}), (lake[2:4], {}), (lake[3:], {}), ([(-500, 0), (90_000, 0)], road("Long"))]
-    path = extract(tmp_path, ways, relations=[([1, 2, 3], [], {"natural": "water"})])
-    nodes, found, _, _ = files.read_file(path, [], degrees(0, -50, 100, 50), QUIET)
+    ways.append(([(90_000, 0), (99_000, 0)], road("Far")))
+    relations = [([1, 2, 3], [], {"natural": "water"}), ([4, 5], [], {"type": "route"})]
+    path = extract(tmp_path, ways, relations=relations)
+    nodes, found, _, _ = files.read_file(path, ["type", "natural"], degrees(0, -50, 100, 50), QUIET)
     assert (len(nodes.ids), len(found.ids)) == (6, 4)
     town = read_osm(path, degrees(0, -50, 100, 50))
     assert segments(town.streets) == [("Long", "residential", [4], 100)]
