@@ -104,11 +104,11 @@ $(WINDOWS)/.created:
 	rm -rf $(WINDOWS)/python/lib $(WINDOWS)/python/DLLs/_wmi.pyd
 	touch $@
 
-# Later builds of safetensors need bcryptprimitives.dll, which Wine 8 lacks.
+# Later builds of safetensors need bcryptprimitives.dll, which Wine 8 lacks. Dask hangs on Wine's clock.
 $(WINDOWS)/.tests: $(WINDOWS)/.created $(VENV)/.uv pyproject.toml
 	$(UV) pip install --python $(VENV) --python-platform windows --python-version 3.12 --only-binary :all: \
-		--target $(WINDOWS)/python/Lib/site-packages --requirements pyproject.toml --extra cpu --extra dask \
-		--extra test safetensors==0.4.3
+		--target $(WINDOWS)/python/Lib/site-packages --requirements pyproject.toml --extra cpu --extra test \
+		safetensors==0.4.3
 	touch $@
 
 $(OLDEST)/.tests: $(VENV)/.uv pyproject.toml

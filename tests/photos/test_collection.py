@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -22,6 +24,7 @@ def test_a_folder_tree_lists_every_photo_with_its_place_or_reason(tmp_path):
     assert "notes.txt" in lines[0]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such a name")
 def test_a_name_that_no_layer_can_hold_is_reported(tmp_path):
     save(tmp_path / "k\udcf6ln.jpg")
     save(tmp_path / "köln.jpg")

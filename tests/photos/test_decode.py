@@ -110,6 +110,7 @@ def test_a_bad_file_gives_its_reason(tmp_path, spoil, reason):
         open_upright(path, SIZE)
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs POSIX pipes")
 def test_only_plain_files_are_opened(tmp_path):
     os.mkfifo(tmp_path / "pipe.jpg")
     for path, reason in [

@@ -1,5 +1,6 @@
 """The real network. It is downloaded on the first run."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +67,7 @@ def test_half_precision_is_checked_against_float32():
 
 
 def test_offline_weights_come_from_a_folder(tmp_path, monkeypatch):
-    (tmp_path / "model.safetensors").symlink_to(inception_weights())
+    shutil.copy(inception_weights(), tmp_path)
     monkeypatch.setenv("GEOTOPO_INCEPTION", str(tmp_path))
     assert inception_weights() == inception_weights(tmp_path) == tmp_path / "model.safetensors"
 
