@@ -19,5 +19,6 @@ dependencies:
   - pillow>=11
   - matplotlib-base>=3.6
   - distributed
+  - geckodriver  # for the report in Firefox
   - zip  # for pb_tool
   - pip
