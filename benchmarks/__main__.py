@@ -49,6 +49,7 @@ PARTS = {
         ),
     ),
     "assign": Part("Assignment beside shapely", lambda b: other("assign", b.paper.city, "--scale", b.scale)),
+    "files": Part("Files beside geopandas", lambda b: other("files", "--scale", b.scale / 2)),
     "words": Part("Text beside CountVectorizer", words),
     "start": Part("Starting and compiling", Bench.start),
     "demo": Part("The demo town", lambda b: other("demo")),

@@ -1,4 +1,4 @@
-"""Assignment beside shapely's STRtree, its worst cases, and reading and writing beside geopandas.
+"""Assignment beside shapely's STRtree, and its worst cases.
 
 python -m benchmarks.assign FOLDER [--scale 1]
 
@@ -6,17 +6,12 @@ FOLDER holds a generated city, which is made if it is not there.
 """
 
 import argparse
-import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import geopandas
 import numpy as np
-import pandas
 import pyproj
 import shapely
 
@@ -89,27 +84,6 @@ def refuse(xy: np.ndarray, lines: np.ndarray, crs: Any) -> None:
     raise RuntimeError("20,000 m was not refused")
 
 
-def files(folder: Path) -> list[dict[str, object]]:
-    rows = []
-    for name in "texts.gpkg", "streets.gpkg":
-        seconds, layer = best(partial(gt.read_layer, folder / name), 2)
-        theirs, frame = best(partial(geopandas.read_file, folder / name), 1)
-        rows.append(row(f"read {name}", seconds, "geopandas", theirs))
-
-    def their_table() -> None:
-        table = pandas.read_csv(folder / "texts.csv")
-        geopandas.GeoDataFrame(table, geometry=geopandas.points_from_xy(table.lon, table.lat), crs=4326)
-
-    seconds = best(lambda: located(gt.read_layer(folder / "texts.csv")), 1)[0]
-    rows.append(row("read and locate texts.csv", seconds, "pandas and geopandas", best(their_table, 1)[0]))
-    added = {f"gt_p{k}": shares for k, shares in enumerate(np.random.default_rng(0).random((55, len(layer))))}
-    layer, frame = replace(layer, columns={**layer.columns, **added}), frame.assign(**added)
-    with tempfile.TemporaryDirectory() as out:
-        seconds = best(lambda: gt.write_layer(layer, Path(out, "ours.gpkg")), 1)[0]
-        theirs = best(lambda: frame.to_file(Path(out, "theirs.gpkg")), 1)[0]
-    return [*rows, row("write the streets with 55 new fields", seconds, "geopandas", theirs)]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -117,7 +91,6 @@ def main() -> None:
     options = parser.parse_args()
     folder = city(options.folder, options.scale)
     print_table(assignment(folder))
-    print_table(files(folder))
 
 
 if __name__ == "__main__":

@@ -97,4 +97,4 @@ def _noted(values: np.ndarray, **notes: object) -> np.ndarray:
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
     joined = (np.ma if any(map(np.ma.isMaskedArray, parts)) else np).concatenate(parts)
-    return _noted(joined, **parts[0].dtype.metadata) if parts[0].dtype.metadata else joined
+    return _noted(joined, **parts[-1].dtype.metadata) if parts[-1].dtype.metadata else joined

@@ -14,6 +14,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -65,18 +66,21 @@ def read_delimited(
         with path.open("rb") as file:
             unpacked = _UNPACKERS.get(path.suffix.lower(), lambda plain: plain)(file)
             text = io.TextIOWrapper(unpacked, encoding or "utf-8", newline="")
-            names, style, lines = _header(path, text, wanted or ())
+            names, style, below = _header(path, text, wanted or ())
 
-            def batches(lines: list[str]) -> Iterator[pa.RecordBatch]:
+            def batches(block: str) -> Iterator[pa.RecordBatch]:
                 yield pa.record_batch([pa.array([], pa.string())] * len(names), names)
                 done = 0
-                while lines := lines + text.readlines(_BLOCK_LETTERS):
+                while block := block + text.read(_BLOCK_LETTERS) + text.readline():
                     progress(file.tell() / path.stat().st_size)
-                    cells = _regular(lines, names, style) or _irregular(path, lines, text, names, style, done)
+                    if cells := _regular(block, names, style):
+                        done += len(cells[0])
+                    else:
+                        cells, done = _irregular(path, block, text, len(names), style, done)
                     yield _tidied(cells, names)
-                    done, lines = done + len(lines), []
+                    block = ""
 
-            columns = collect(batches(lines), choose_fields(wanted, True, names))[0]
+            columns = collect(batches(below), choose_fields(wanted, True, names))[0]
     except UnicodeDecodeError as error:
         raise Garbled.at(path, error) from None
     except _DAMAGE as error:
@@ -92,8 +96,8 @@ def _zipped_files(archive: zipfile.ZipFile) -> list[str]:
     return [name for name in archive.namelist() if not extras.search(name)]
 
 
-def _header(path: Path, text: IO[str], wanted: Sequence[str]) -> tuple[list[str], dict[str, Any], list[str]]:
-    """The names of the fields, the style for `csv.reader`, and the lines that were read below the header."""
+def _header(path: Path, text: IO[str], wanted: Sequence[str]) -> tuple[list[str], dict[str, Any], str]:
+    """The names of the fields, the style for `csv.reader`, and what was read below the header."""
     lines = [line.removeprefix("\ufeff") for line in islice(text, MAX_TITLE_ROWS)]
     if not "".join(lines).strip():
         raise GeoTopoError(f"'{path}' is empty. Give it a header and one row for each item.")
@@ -106,32 +110,32 @@ def _header(path: Path, text: IO[str], wanted: Sequence[str]) -> tuple[list[str]
         style: dict[str, Any] = {"delimiter": separator, "skipinitialspace": f"{separator} " in unquoted}
         names = next(reader := csv.reader(lines[row:], **style))
         claim = 2 if is_header(names, wanted) else sum(map(bool, names)) > 1
-        options.append((claim, names, style, lines[row + reader.line_num :]))
+        options.append((claim, names, style, "".join(lines[row + reader.line_num :])))
     _, names, style, below = max(options, key=lambda option: option[0])
     return tidy_names(re.sub(_APOSTROPHE, r"\1", name) for name in names), style, below
 
 
-def _regular(lines: list[str], names: list[str], style: dict[str, Any]) -> list[pa.Array] | None:
+def _regular(block: str, names: list[str], style: dict[str, Any]) -> list[pa.Array] | None:
     """The columns by Arrow's quick parser, which is right if each line is one whole row."""
-    if not style["skipinitialspace"] and not lines[-1].count('"') % 2:
+    if not style["skipinitialspace"] and not block.count('"', block.rfind("\n", 0, -1) + 1) % 2:
         with suppress(pa.ArrowInvalid):
             table = pyarrow.csv.read_csv(
-                pa.py_buffer(data := "".join(lines).encode()),
+                pa.py_buffer(data := block.encode()),
                 pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
                 pyarrow.csv.ParseOptions(delimiter=style["delimiter"], newlines_in_values=True),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
-            if len(table) == len(lines):
+            if len(table) == np.count_nonzero(np.frombuffer(data, "u1", len(data) - 1) == 10) + 1:
                 return [column.combine_chunks() for column in table.columns]
     return None
 
 
 def _irregular(
-    path: Path, lines: list[str], rest: IO[str], names: list[str], style: dict[str, Any], done: int
-) -> list[pa.Array]:
-    """The columns of any lines. A cell may go on in `rest`, and then its lines join `lines`."""
-    more = (lines.append(line) or line for line in iter(rest.readline, ""))  # type: ignore[func-returns-value]
-    reader, rows, width = csv.reader(chain(lines[:], more), strict=True, **style), [], len(names)
+    path: Path, block: str, rest: IO[str], width: int, style: dict[str, Any], done: int
+) -> tuple[list[pa.Array], int]:
+    """The columns of any lines, and how many lines are then `done`. The last cell may go on in `rest`."""
+    lines, rows = io.StringIO(block, newline="").readlines(), []
+    reader = csv.reader(chain(lines, iter(rest.readline, "")), strict=True, **style)
     while (start := reader.line_num) < len(lines):
         try:
             row = next(reader)
@@ -150,7 +154,7 @@ def _irregular(
                 "quotes, with no space before them."
             )
         rows.append(row if len(row) == width else (row + [""] * width)[:width])
-    return [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
+    return [pa.array(column, pa.string()) for column in zip(*rows, strict=True)], done + reader.line_num
 
 
 def _tidied(columns: list[pa.Array], names: list[str]) -> pa.RecordBatch:

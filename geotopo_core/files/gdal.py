@@ -1,6 +1,7 @@
 """Reading through GDAL, batch by batch, so that a job can be cancelled."""
 
 import codecs
+import re
 import struct
 import warnings
 from collections.abc import Iterator
@@ -67,8 +68,7 @@ def _read(
     path: Path, name: str | None, wanted: list[str] | None, encoding: str | None, progress: Progress
 ) -> tuple[Layer, np.ndarray]:
     is_dbase = path.suffix.lower() in (".shp", ".dbf", ".zip", ".shz")
-    # GDAL decodes only a shapefile, and knows the encodings by iconv's names.
-    code_page = codecs.lookup(encoding).name.upper().replace("_", "-") if encoding and is_dbase else None
+    code_page = _code_page(path, encoding) if is_dbase else None
     options, count, stored = {"layer": name, "encoding": code_page}, -1, None
     if path.suffix.lower() not in _OPENED_ONCE:
         info = pyogrio.read_info(_address(path), **options)
@@ -108,6 +108,16 @@ def _read(
     return Layer(name or path.stem, geometry, meta["crs"], columns, path), ids
 
 
+def _code_page(path: Path, encoding: str | None) -> str | None:
+    """A shapefile's encoding by iconv's name. In QGIS, GDAL is set to pass over the .cpg file."""
+    if not encoding and path.with_suffix(".cpg").exists():
+        stated = path.with_suffix(".cpg").read_text("latin-1").strip()
+        encoding = re.sub(r"^8859-?", "iso8859-", re.sub(r"^(ANSI |OEM )?(?=\d{3,4}$|65001)", "cp", stated))
+    with suppress(LookupError):
+        return codecs.lookup(encoding or "none").name.upper().replace("_", "-")
+    return None
+
+
 def _fields(info: dict[str, Any]) -> list[str]:
     """A database's key is a field to its users, though not to GDAL."""
     return list(dict.fromkeys(filter(None, [info["fid_column"], *info["fields"]])))
@@ -141,8 +151,7 @@ def _check_shapefile(path: Path, columns: dict[str, np.ndarray], code_page: str 
         size = start + rows * width if part.suffix == ".dbf" else 2 * int.from_bytes(header[24:], "big")
         if path.suffix != ".zip" and part.stat().st_size < size:
             raise unreadable(path, f"'{part.name}' is cut short")
-    stated = path.with_suffix(".cpg")
-    if "UTF" not in (code_page or (stated.read_text("latin-1").upper() if stated.exists() else "")):
+    if "UTF" not in (code_page or ""):
         texts = (text for each in columns.values() if each.dtype == object for text in each)
         accented = [text for text in texts if type(text) is str and not text.isascii()]
         for mistaken in ("latin-1", "cp1252") if accented and path.suffix != ".zip" else ():

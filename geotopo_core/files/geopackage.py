@@ -9,6 +9,7 @@ import secrets
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from ..errors import GeoTopoError
 from .atomic import atomic_path, settle
@@ -16,6 +17,26 @@ from .atomic import atomic_path, settle
 STYLES = "layer_styles"
 _STYLE_NAME = "GeoTopo"
 _SECONDS_FOR_A_LOCK = 30.0
+_STORE_STYLE = """
+    CREATE TABLE IF NOT EXISTS main.layer_styles (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL,
+        f_table_catalog TEXT, f_table_schema TEXT, f_table_name TEXT, f_geometry_column TEXT,
+        styleName TEXT, styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT,
+        owner TEXT, ui TEXT, update_time DATETIME DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')));
+    INSERT OR IGNORE INTO main.gpkg_contents (table_name, data_type, identifier)
+        VALUES ('layer_styles', 'attributes', 'layer_styles');
+    UPDATE main.layer_styles SET useAsDefault = 0 WHERE f_table_name = :table;
+    INSERT INTO main.layer_styles (f_table_catalog, f_table_schema, f_table_name, f_geometry_column,
+        styleName, styleQML, styleSLD, useAsDefault)
+        SELECT '', '', table_name, column_name, :name, :qml, '', 1
+        FROM main.gpkg_geometry_columns WHERE table_name = :table
+"""
+# The column for coordinate systems that the older WKT cannot describe, such as those with heights.
+_WKT2 = "definition_12_063"
+_ADD_WKT2 = """
+    ALTER TABLE main.gpkg_spatial_ref_sys ADD definition_12_063 TEXT NOT NULL DEFAULT 'undefined';
+    INSERT INTO main.gpkg_extensions
+        SELECT * FROM draft.gpkg_extensions WHERE column_name = 'definition_12_063'
+"""
 
 
 def tables_in(path: Path) -> set[str]:
@@ -77,15 +98,27 @@ def _drop(package: sqlite3.Connection, table: str) -> None:
 def _copy(package: sqlite3.Connection, table: str) -> None:
     """The table with its spatial index, its triggers and its rows in the registers."""
     made = dict(package.execute("SELECT name, sql FROM draft.sqlite_master WHERE type = 'table'"))
-    registers, present = _registers(package, "draft"), _registers(package, "main")
+
+    def fill(name: str, only: str = "") -> None:
+        rows = f"INSERT INTO main.{_name(name)} SELECT * FROM draft.{_name(name)} {only}"  # nosec B608 (quoted)
+        package.execute(rows, {"table": table})
+
+    package.execute(made[table])
+    fill(table)
+    for register in _registers(package, "draft"):
+        package.execute(made[register].replace("CREATE TABLE", "CREATE TABLE IF NOT EXISTS", 1))
+        fill(register, "WHERE table_name = :table")
+    for index in _indexes(package, table):
+        package.execute(made[index])
+        try:
+            # As GDAL does it, and five times quicker. Apple's SQLite refuses it.
+            package.execute(f"DELETE FROM main.{_name(index + '_node')}")  # nosec B608 (quoted)
+            parts = [f"{index}_{part}" for part in ("node", "parent", "rowid")]
+        except sqlite3.OperationalError:
+            parts = [index]
+        for part in parts:
+            fill(part)
     shapes = package.execute("SELECT column_name, srs_id FROM draft.gpkg_geometry_columns").fetchone()
-    for name in [table, *([f"rtree_{table}_{shapes[0]}"] if shapes else []), *registers]:
-        if name in made and name not in present:
-            package.execute(made[name])
-        if name in made:
-            only = "WHERE table_name = :table" * (name in registers)
-            copy = f"INSERT INTO main.{_name(name)} SELECT * FROM draft.{_name(name)} {only}"  # nosec B608
-            package.execute(copy, {"table": table})
     if shapes and (number := _crs_number(package, shapes[1])) != shapes[1]:
         for register in ("gpkg_contents", "gpkg_geometry_columns"):
             package.execute(f"UPDATE main.{register} SET srs_id = ? WHERE table_name = ?", [number, table])  # nosec B608
@@ -102,20 +135,27 @@ def _crs_number(package: sqlite3.Connection, drafted: int) -> int:
     """The number of the draft's coordinate system in the file, where another one may have that number."""
     rows = package.execute("SELECT * FROM draft.gpkg_spatial_ref_sys WHERE srs_id = ?", [drafted])
     crs = dict(zip((column[0] for column in rows.description), rows.fetchone(), strict=True))
-    known = package.execute(
-        "SELECT srs_id, iif(upper(organization) = 'NONE', definition = :definition, "
-        "upper(organization) = upper(:organization) "
-        "AND organization_coordsys_id = :organization_coordsys_id) "
-        "FROM main.gpkg_spatial_ref_sys ORDER BY srs_id != :srs_id",
-        crs,
-    ).fetchall()
-    if same := [number for number, is_same in known if is_same]:
-        return same[0]
-    crs["srs_id"] = max(100_000, *dict(known)) + 1 if drafted in dict(known) else drafted
     names = _column(package, "SELECT name FROM pragma_table_info('gpkg_spatial_ref_sys', 'main')")
-    row = [crs.get(name, "undefined" if name.startswith("definition") else None) for name in names]
-    package.execute(f"INSERT INTO main.gpkg_spatial_ref_sys VALUES ({', '.join('?' * len(row))})", row)  # nosec B608
+    if _WKT2 in crs and _WKT2 not in names:
+        names.append(_WKT2)
+        for statement in _ADD_WKT2.split(";"):
+            package.execute(statement)
+    known = {}
+    for row in package.execute("SELECT * FROM main.gpkg_spatial_ref_sys"):
+        other = dict(zip(names, row, strict=True))
+        known[other["srs_id"]] = _identity(other)
+    if same := [number for number in (drafted, *known) if known.get(number) == _identity(crs)]:
+        return same[0]
+    crs["srs_id"] = max(100_000, *known) + 1 if drafted in known else drafted
+    values = [crs.get(name, "undefined" if name.startswith("definition") else None) for name in names]
+    package.execute(f"INSERT INTO main.gpkg_spatial_ref_sys VALUES ({', '.join('?' * len(names))})", values)  # nosec B608
     return crs["srs_id"]
+
+
+def _identity(crs: dict[str, Any]) -> object:
+    if crs["organization"].upper() != "NONE" or crs["srs_id"] <= 0:
+        return crs["organization"].upper(), crs["organization_coordsys_id"]
+    return crs.get(_WKT2) if crs["definition"] == "undefined" else crs["definition"]
 
 
 def _registers(package: sqlite3.Connection, schema: str) -> list[str]:
@@ -137,21 +177,6 @@ def _store_style(package: sqlite3.Connection, table: str, qml: str | None) -> No
         )
     for statement in _STORE_STYLE.split(";") if qml else ():
         package.execute(statement, values)
-
-
-_STORE_STYLE = """
-    CREATE TABLE IF NOT EXISTS main.layer_styles (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL,
-        f_table_catalog TEXT, f_table_schema TEXT, f_table_name TEXT, f_geometry_column TEXT,
-        styleName TEXT, styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT,
-        owner TEXT, ui TEXT, update_time DATETIME DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')));
-    INSERT OR IGNORE INTO main.gpkg_contents (table_name, data_type, identifier)
-        VALUES ('layer_styles', 'attributes', 'layer_styles');
-    UPDATE main.layer_styles SET useAsDefault = 0 WHERE f_table_name = :table;
-    INSERT INTO main.layer_styles (f_table_catalog, f_table_schema, f_table_name, f_geometry_column,
-        styleName, styleQML, styleSLD, useAsDefault)
-        SELECT '', '', table_name, column_name, :name, :qml, '', 1
-        FROM main.gpkg_geometry_columns WHERE table_name = :table
-"""
 
 
 def _column(package: sqlite3.Connection, query: str, *values: object) -> list:

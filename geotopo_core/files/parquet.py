@@ -59,7 +59,7 @@ def read_parquet(path: Path, wanted: list[str] | None, progress: Progress) -> La
     return Layer(path.stem, geometry, crs and read_crs(crs).to_string(), columns, path)
 
 
-def write_parquet(table: pa.Table, draft: Path, drawn: str | None, crs: Any) -> None:
+def write_parquet(table: pa.Table, draft: Path, drawn: str | None, crs: Any, progress: Progress) -> None:
     if drawn:
         about: dict[str, Any] = {
             "encoding": "WKB",
@@ -68,8 +68,9 @@ def write_parquet(table: pa.Table, draft: Path, drawn: str | None, crs: Any) -> 
         }
         geo = {"version": "1.0.0", "primary_column": drawn, "columns": {drawn: about}}
         table = table.replace_schema_metadata({"geo": json.dumps(geo)})
-    with draft.open("wb") as file:
-        pq.write_table(table, file)
+    with draft.open("wb") as file, pq.ParquetWriter(file, table.schema) as writer:
+        for batch in progress.each(table.to_batches(8 * BATCH_ROWS)):
+            writer.write_batch(batch)
 
 
 def _geometry_column(file: pq.ParquetFile) -> tuple[str | None, dict[str, Any]]:

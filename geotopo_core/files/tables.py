@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+import pyarrow as pa
 import shapely
 
 from ..defaults.files import CLOSED_VENUES, MAX_TITLE_ROWS
@@ -16,6 +17,7 @@ from ..spatial.ground import WGS84, read_crs
 from ..spatial.matching import swapped
 from ..values import as_text
 from . import coordinates
+from .arrow import from_arrow
 from .fields import unique_names
 
 # Better names come first. A column's name is one of these words, with any others around it.
@@ -207,8 +209,8 @@ def _numbers(layer: Layer, name: str) -> np.ndarray:
     if values.dtype.kind in "iuf":
         return layer.numbers(name)
     try:
-        return values.astype(float)
-    except (ValueError, TypeError):
+        return from_arrow(pa.array(values).cast(pa.float64()))
+    except (pa.ArrowException, TypeError):
         texts = layer.texts(name)
     numbers = np.fromiter(map(coordinates.degrees, texts), float, len(texts))
     unread = [texts[row] for row in np.flatnonzero(np.isnan(numbers)) if re.search(r"\d", texts[row])]

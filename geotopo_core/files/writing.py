@@ -120,7 +120,7 @@ def _write(data: Layer, draft: Path, progress: Progress, /, **options: Any) -> N
         names, columns = [*names, drawn], [*columns, pa.array(shapes, pa.large_binary())]
     table, stops = pa.table(columns, names), []
     if is_parquet:
-        return parquet.write_parquet(table, draft, drawn, data.crs)
+        return parquet.write_parquet(table, draft, drawn, data.crs, progress.part(0.1, 1))
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
@@ -154,15 +154,23 @@ def _in_degrees(layer: Layer) -> Layer:
 
 def _for_csv(layer: Layer) -> Layer:
     """A table whose geometry is in WGS 84 columns, which is what a CSV is read as."""
-    columns = {
-        guarded(name): objects(list(map(guarded, values.tolist()))) if values.dtype.kind in "OU" else values
-        for name, values in layer.columns.items()
-    }
+    columns = {guarded(name): _for_cells(values) for name, values in layer.columns.items()}
     if layer.geometry is not None and not _is_in_its_columns(layer):
         text = shapely.to_wkt(wkb.finite(_in_degrees(layer).shapes()), rounding_precision=-1)
         names = unique_names(columns, taken=[WKT_FIELD])
         columns = {WKT_FIELD: text, **dict(zip(names, columns.values(), strict=True))}
     return Layer(layer.name, columns=columns)
+
+
+def _for_cells(values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind in "OU":
+        return objects(list(map(guarded, values.tolist())))
+    return _iso_times(values) if values.dtype.kind == "M" else values
+
+
+def _iso_times(times: np.ndarray) -> np.ndarray:
+    zone: Any = "UTC" if time_zone(times) else "naive"
+    return np.ma.array(np.datetime_as_string(times, timezone=zone), mask=np.isnat(times))
 
 
 def _is_in_its_columns(layer: Layer) -> bool:
@@ -201,8 +209,7 @@ def _cut(name: str) -> str:
 def _for_dbase(values: np.ndarray) -> np.ndarray:
     """Text for what a shapefile would round: times of day, and whole numbers of 19 characters."""
     if values.dtype.kind == "M" and np.datetime_data(values.dtype)[0] != "D":
-        texts = np.datetime_as_string(values, "ms", "UTC" if time_zone(values) else "naive")
-        return np.ma.array(texts, mask=np.isnat(values))
+        return _iso_times(values)
     if values.dtype.kind in "iu" and np.ma.filled((values >= 10**18) | (values <= -(10**17)), False).any():
         return values.astype(str)
     return values

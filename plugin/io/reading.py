@@ -1,6 +1,7 @@
 """QGIS features as the library's Layer: for selections, edits, databases and all that is no plain file."""
 
 import datetime
+import re
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from geotopo_core.files.reading import finished, read_file
 from geotopo_core.files.tables import choose_fields
 from geotopo_core.layer import Layer
 from geotopo_core.progress import Progress
+
+_GARBLED = re.compile("[\ufffdÃÐ]")
 
 
 def read_features(
@@ -50,9 +53,8 @@ def read_features(
         progress(0.8 * len(ids) / max(count, len(ids)))
 
     columns = {fields[index].name(): _column(fields[index], column) for index, column in values.items()}
-    if address.path and any(
-        type(text) is str and "\ufffd" in text for each in values.values() for text in each
-    ):
+    texts = (text for column in values.values() for text in column if type(text) is str)
+    if address.path and any(map(_GARBLED.search, texts)):
         _refuse_if_garbled(address, list(columns), progress.part(0.8, 0.8))
     geometry = None
     if has_geometry:
@@ -65,7 +67,7 @@ def read_features(
 
 
 def _refuse_if_garbled(address: Address, fields: list[str], progress: Progress) -> None:
-    """QGIS shows a byte that it cannot decode as a question mark, which a sound file may hold too."""
+    """A sound file may hold the letters that wrong decoding gives, so only its bytes can tell."""
     try:
         read_file(address, fields, progress)
     except GeoTopoError as error:

@@ -129,7 +129,9 @@ def file_source(value: Any, context: QgsProcessingContext) -> Source | None:
     if isinstance(value, str) and not QgsProcessingUtils.mapLayerFromString(value, context, False):
         address = Address.of(value)
         is_stated = address.encoding or address.crs
-        if "|" not in (address.layername or "") and (is_stated or _library_reads(address)):
+        # QGIS stops GDAL from decoding a shapefile, so it is the one to say the encoding.
+        is_clear = _library_reads(address) and not address.path.lower().endswith(".shp")
+        if "|" not in (address.layername or "") and (is_stated or is_clear):
             return Source(address)
     return None
 

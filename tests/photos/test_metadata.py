@@ -3,7 +3,7 @@ import struct
 import numpy as np
 import pytest
 from PIL import Image
-from PIL.ExifTags import Base
+from PIL.ExifTags import IFD, Base
 
 from geotopo_core.photos.metadata import read_metadata
 from tests.pictures import gps_exif, plain, save
@@ -81,11 +81,80 @@ def test_a_cameras_own_caption_is_none(tmp_path):
     assert read_metadata(save(tmp_path / "a.jpg", exif=exif)).caption == ""
 
 
-def test_iptc(tmp_path):
-    fields = [(25, b"bridge"), (25, "Köln".encode()), (120, b"At dusk")]
+def iptc(*fields):
     records = b"".join(struct.pack(">3BH", 0x1C, 2, key, len(text)) + text for key, text in fields)
     block = b"Photoshop 3.0\x008BIM\x04\x04\0\0" + struct.pack(">I", len(records)) + records
-    found = read_metadata(
-        save(tmp_path / "a.jpg", extra=b"\xff\xed" + struct.pack(">H", len(block) + 2) + block)
+    return b"\xff\xed" + struct.pack(">H", len(block) + 2) + block
+
+
+def xmp(attributes="", elements=""):
+    spaces = {
+        "dc": "purl.org/dc/elements/1.1",
+        "exif": "ns.adobe.com/exif/1.0",
+        "lr": "ns.adobe.com/lightroom/1.0",
+        "drone-dji": "www.dji.com/drone-dji/1.0",
+    }
+    declared = " ".join(f'xmlns:{prefix}="http://{space}/"' for prefix, space in spaces.items())
+    head, tail = XMP[: XMP.index("<rdf:Description")], XMP[XMP.index("</rdf:Description") :]
+    return f"{head}<rdf:Description {declared} {attributes}>{elements}{tail}\0\xff".encode()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_iptc_and_exif_in_either_encoding(tmp_path, encoding):
+    exif = Image.Exif()
+    exif[Base.Artist] = "Zoë\0left over".encode(encoding)
+    fields = [
+        (25, "café".encode(encoding)),
+        (25, "Köln".encode(encoding)),
+        (120, "It’s dusk".encode(encoding)),
+    ]
+    found = read_metadata(save(tmp_path / "a.jpg", exif=exif, extra=iptc(*fields)))
+    assert (found.keywords, found.caption, found.author) == (("café", "Köln"), "It’s dusk", "Zoë")
+
+
+def test_a_text_that_is_copied_into_every_standard_counts_once_and_whole(tmp_path):
+    long, exif = "東" * 30, Image.Exif()
+    exif[Base.ImageDescription] = "T??l? bay"
+    elements = f"<dc:subject>{long}</dc:subject><dc:description>Töölö bay</dc:description>"
+    copies = iptc((25, long.encode()[:64]), (25, b"tram"), (120, "Töölö b".encode("mac-roman")))
+    found = read_metadata(save(tmp_path / "a.jpg", exif=exif, extra=copies, xmp=xmp("", elements)))
+    assert (found.keywords, found.caption) == ((long, "tram"), "Töölö bay")
+
+
+def test_keywords_as_a_tree_or_in_one_entry(tmp_path):
+    tree = "<lr:hierarchicalSubject>Places|Finland|Helsinki</lr:hierarchicalSubject>"
+    face = "<lr:region><rdf:Description><dc:subject>Anna</dc:subject></rdf:Description></lr:region>"
+    assert read_metadata(save(tmp_path / "a.jpg", xmp=xmp("", tree + face))).keywords == ("Helsinki",)
+    assert read_metadata(save(tmp_path / "a.jpg", extra=iptc((25, b"tram, snow")))).keywords == (
+        "tram",
+        "snow",
     )
-    assert (found.keywords, found.caption) == (("bridge", "Köln"), "At dusk")
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        'exif:GPSLatitude="-34.5" exif:GPSLongitude="-0.25"',
+        'exif:GPSLatitude="34,30" exif:GPSLatitudeRef="S" exif:GPSLongitude="0.25W"',
+        'drone-dji:GpsLatitude="-34.5" drone-dji:GpsLongtitude="-0.25"',
+    ],
+)
+def test_positions_in_xmp_beyond_the_standard(tmp_path, attributes):
+    assert read_metadata(save(tmp_path / "a.jpg", xmp=xmp(attributes))).lonlat == (-0.25, -34.5)
+
+
+@pytest.mark.parametrize(
+    ("comment", "caption"),
+    [
+        (b"ASCII\0\0\0Old harbour\0\0", "Old harbour"),
+        (b"UNICODE\0" + "Töölö".encode("utf-16-be"), "Töölö"),
+        (b"UNICODE\0" + "Töölö".encode("utf-16-le"), "Töölö"),
+        (b"ASCII\0\0\0filter: 0; sceneMode: 8", ""),
+        (b"ASCII\0\0\0Screenshot", ""),
+        (bytes(264), ""),
+    ],
+)
+def test_a_comment_is_a_caption_unless_the_phone_wrote_it(tmp_path, comment, caption):
+    exif = Image.Exif()
+    exif[IFD.Exif] = {Base.UserComment: comment}
+    assert read_metadata(save(tmp_path / "a.jpg", exif=exif)).caption == caption

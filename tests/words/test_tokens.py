@@ -21,11 +21,31 @@ from geotopo_core.words.tokens import count_words, languages_in, words_of
         ("我们在北京吃烤鸭", ["我们", "在", "北京", "吃", "烤鸭"]),
         ("ร้านอาหารอร่อยมาก", ["ร้าน", "อาหาร", "อร่อย", "มาก"]),
         ("美味しいラーメンhttps://t.co/x東京", ["美味しい", "ラーメン", "東京"]),
+        ("@some_oneラーメン", ["ラーメン"]),
         ("", []),
     ],
 )
 def test_words(text, expected):
     assert words_of(text) == expected
+
+
+@pytest.mark.parametrize(
+    "private",
+    [
+        *("josé.garcía@example.com", "anna.virtanen@müller.de", "mary-o'brien+news@my-town.co.uk"),
+        *(
+            "иван.петров@почта.рф",
+            "山田.太郎@例え.jp",
+            "mailto:Ömer_İnan@example.com",
+            "ＡＮＮＡ＠ｅｘ．ｆｉ",
+        ),
+        *("@björn_lindqvist", "@mary-watson.bsky.social", "@山田太郎", "@yamada_山田", "@ジョン・スミス"),
+        *("@anna@mastodon.social", "@김철수", "@محمد_علي", "@राहुल.शर्मा", "@jose\u0301garcia", "@.anna"),
+        *("https://example.com/josé-garcía", "example.jp/@山田太郎", "www.müller.de/anna"),
+    ],
+)
+def test_no_part_of_an_address_or_a_handle_is_a_word(private):
+    assert set(count_words([f"thanks ({private}), lunch"])[1]) - {"mailto"} == {"thanks", "lunch"}
 
 
 def test_accents_typed_two_ways_are_one_word():
