@@ -19,7 +19,7 @@ from geotopo_core.progress import Progress
 from .feedback import progress_of
 from .io.destinations import FileDestination
 from .io.outputs import destinations_of
-from .io.sources import Source, is_blank, sources_of
+from .io.sources import Source, allow_curves, is_blank, sources_of
 from .translation import tr
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Job(ExitStack):
         super().__init__()
         self.algorithm, self.parameters, self.context = algorithm, parameters, context
         self._feedback = feedback
-        self.callback(_allow_curves)
+        self.callback(allow_curves)
         self.progress = progress_of(feedback)
         self._sources = sources_of(algorithm, parameters, context)
         self._destinations = destinations_of(algorithm, parameters, context, self._sources)
@@ -157,13 +157,6 @@ class Job(ExitStack):
         """A channel that can cancel but does not move the bar."""
         fraction = self._feedback.progress() / 100
         return self.progress.part(fraction, fraction)
-
-
-def _allow_curves() -> None:
-    """pyogrio makes GDAL straighten every curve from then on, and it may share its GDAL with all of QGIS."""
-    from osgeo import ogr
-
-    ogr.SetNonLinearGeometriesEnabledFlag(True)
 
 
 def _number(definition: QgsProcessingParameterNumber, text: str) -> float:

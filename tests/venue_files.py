@@ -147,6 +147,12 @@ SAVED = {
     "metres.csv|crs=EPSG:32721": table({"x": UTM[:, 0], "y": UTM[:, 1], "category": KINDS}),
     "misnamed.csv|crs=EPSG:32721": table(LONLAT | {"lon": UTM[:, 0], "lat": UTM[:, 1]}),
     "both.csv": table({"WKT": shapely.points(UTM), **LONLAT}),
+    "grid.csv": table(
+        {"x": UTM[:, 0], "y": UTM[:, 1], "Location": [f"({y}, {x})" for x, y in XY], "category": KINDS}
+    ),
+    "accounts.csv": table(
+        LONLAT | {"lon": [f"({-x})" for x in XY[:, 0]], "lat": [f"{-y}-" for y in XY[:, 1]]}
+    ),
     "wkt.csv": in_one_column("Location", "POINT ({x} {y})"),
     "pair.csv": in_one_column("Location", "({y}, {x})"),
     "address.csv": in_one_column("Location 1", "1 Main St (rear)\nTown\n({y}, {x})"),

@@ -16,6 +16,7 @@ _ANGLE = re.compile(
     (?P<after>[nsew])?(?:orth|outh|ast|est)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_ACCOUNTANTS_MINUS = re.compile(rf"^\(({_NUMBER})\)$|^({_NUMBER})-$")
 _DECIMAL = r"[-+−]?\d{1,3}\.\d+"
 _SEXAGESIMAL = r"""\d[\d.]*\s*(?:°|º|deg)[\d.'"′″’”\s]*[NSEW]"""
 _PAIRS = [
@@ -44,7 +45,8 @@ def degrees(text: str) -> float:
     try:
         return float(text if text.isascii() else unicodedata.normalize("NFKC", text))
     except ValueError:
-        angle = _ANGLE.fullmatch(text.strip().replace("−", "-").replace("–", "-"))
+        text = _ACCOUNTANTS_MINUS.sub(r"-\1\2", text.strip())
+        angle = _ANGLE.fullmatch(text.replace("−", "-").replace("–", "-"))
     if not angle:
         return np.nan
     size = float(angle["degrees"]) + float(angle["minutes"] or 0) / 60 + float(angle["seconds"] or 0) / 3600

@@ -33,6 +33,7 @@ _UNITS = {"deg", "degree", "degrees", "dd", "decimal", "wgs", "84", "epsg", "432
 # GDAL, QGIS and GeoTopo write a layer's own geometry under this name, so it beats any other column.
 WKT_FIELD = "WKT"
 _SHAPE_NAMES = ("wkt", "geometry", "geom", "the_geom", "wkb_geometry", "geo_shape", "geo shape")
+_MAY_BE_A_PAIR = re.compile("location|point|position|coord", re.IGNORECASE)
 _X_FIRST = re.compile(r"(lon|lng).*lat|x\W?y", re.IGNORECASE)
 _ROWS_LOOKED_AT = 30
 
@@ -50,7 +51,7 @@ def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]
     needed, locations = list(wanted or ()), coordinate_fields(names) if is_table else []
     if wanted is None or not _has_all(names, needed) or (is_table and not locations):
         return names
-    needed += [RADIUS, *CLOSED_VENUES]
+    needed += [RADIUS, *CLOSED_VENUES, *filter(_MAY_BE_A_PAIR.search, names if is_table else ())]
     return [name for name in names if name in locations or any(are_related(name, each) for each in needed)]
 
 
@@ -59,11 +60,13 @@ def located(layer: Layer, required: bool = True) -> Layer:
     if (layer := with_shapes(layer)).geometry is not None:
         return layer
     layer = under_header(layer)[0]
-    found: dict[tuple[str, ...], np.ndarray]
-    if pairs := _coordinate_pairs(list(layer.columns)):
-        found = {pair: np.column_stack([_coordinates(layer, name) for name in pair]) for pair in pairs}
-    else:
-        found = dict(_in_one_column(layer))
+    found: dict[tuple[str, ...], np.ndarray] = {
+        pair: np.column_stack([_coordinates(layer, name) for name in pair])
+        for pair in _coordinate_pairs(list(layer.columns))
+    }
+    # Cities publish x and y in a grid of their own, beside a column in degrees.
+    if not any(layer.crs or _are_within(xy, 360, 360) for xy in found.values()):
+        found = dict(_in_one_column(layer)) or found
     if not found and required:
         fields = ", ".join(f"'{name}'" for name in layer.columns) or "none"
         hint = " If that is a title, delete the lines above the header." if len(layer.columns) == 1 else ""
@@ -133,7 +136,10 @@ def under_header(layer: Layer, wanted: Iterable[str] = ()) -> tuple[Layer, int]:
 def is_header(names: Iterable[str], wanted: Iterable[str] = ()) -> bool:
     """Whether these cells name coordinates, or all of the fields that are wanted."""
     names, needed = list(names), list(wanted)
-    return bool(coordinate_fields(names)) or (bool(needed) and _has_all(names, needed))
+    if _coordinate_pairs(names) or (needed and _has_all(names, needed)):
+        return True
+    # Beside a number, "geometry" is a word in a row of data.
+    return bool(coordinate_fields(names)) and not any(map(str.isdigit, names))
 
 
 def tidy_names(names: Iterable[str]) -> list[str]:

@@ -90,8 +90,9 @@ def _values(column: pa.Array) -> list[Any]:
 def _in_qt(value: bytes | datetime.date) -> Any:
     if isinstance(value, bytes):
         return QByteArray(value)
-    kind = QDateTime if isinstance(value, datetime.datetime) else QDate
-    return kind.fromString(value.isoformat(), Qt.DateFormat.ISODateWithMs)
+    if isinstance(value, datetime.datetime):
+        return QDateTime.fromString(value.isoformat(), Qt.DateFormat.ISODateWithMs)
+    return QDate(value)
 
 
 def _wkb_type(types: list[QgsWkbTypes.Type]) -> QgsWkbTypes.Type:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from osgeo import ogr
 from qgis.core import QgsFeatureRequest, QgsField, QgsGeometry, QgsProcessingFeatureSource, QgsWkbTypes
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
@@ -22,6 +21,8 @@ from geotopo_core.files.tables import choose_fields
 from geotopo_core.layer import Layer
 from geotopo_core.progress import Progress
 
+from .sources import allow_curves
+
 _GARBLED = re.compile("[\ufffdÃÐ]")
 
 
@@ -33,7 +34,7 @@ def read_features(
     progress: Progress,
 ) -> tuple[Layer, np.ndarray]:
     """The layer, and the ids of its features."""
-    ogr.SetNonLinearGeometriesEnabledFlag(True)  # pyogrio turns it off, and may share its GDAL with QGIS
+    allow_curves()
     fields, has_geometry = source.fields(), source.wkbType() != QgsWkbTypes.Type.NoGeometry
     values: dict[int, list[Any]] = {
         fields.indexOf(name): [] for name in choose_fields(wanted, not has_geometry, fields.names())
@@ -106,7 +107,8 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if isinstance(value, dict):
         return {name: _plain(member) for name, member in value.items()}
-    if isinstance(value, QDate | QDateTime | QTime):
-        kind = {QDate: datetime.date, QDateTime: datetime.datetime, QTime: datetime.time}[type(value)]
-        return kind.fromisoformat(value.toString(Qt.DateFormat.ISODateWithMs))  # type: ignore[attr-defined]
+    if isinstance(value, QDateTime):
+        return datetime.datetime.fromisoformat(value.toString(Qt.DateFormat.ISODateWithMs))
+    if isinstance(value, QDate | QTime):
+        return value.toPyDate() if isinstance(value, QDate) else value.toPyTime()
     return value.data() if isinstance(value, QByteArray) else value

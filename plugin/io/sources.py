@@ -60,12 +60,13 @@ class Source:
     def _read(self, wanted: list[str] | None, progress: Progress) -> tuple["Layer", Any]:
         from geotopo_core.files.reading import read_file
 
-        return read_file(self.address, wanted, progress, row_numbers=True)
+        try:
+            return read_file(self.address, wanted, progress, row_numbers=True)
+        finally:
+            allow_curves()
 
     def _tables(self) -> list[str]:
-        """Those with geometry first."""
         tables = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(self.path))
-        tables.sort(key=lambda table: not table.geometryColumnName())
         return [table.name() for table in tables if table.name() != STYLES] or [""]
 
 
@@ -85,6 +86,8 @@ class LayerSource(Source):
             self._uri.get("path") or "", self._uri.get("layerName") or None, encoding, _crs_text(layer.crs())
         )
         super().__init__(address, layer.name())
+        if "|layerid=" in layer.source():
+            self.address = replace(address, layername=self._tables()[self._uri["layerId"]])
 
     def _read(self, wanted: list[str] | None, progress: Progress) -> tuple["Layer", Any]:
         if sip.isdeleted(self.layer):
@@ -114,10 +117,17 @@ class LayerSource(Source):
                 and layer.providerType() == "ogr"
                 and _library_reads(self.address)
                 and not (layer.isEditable() or layer.subsetString())
-                and not any(uri.get(key) for key in ("openOptions", "geometryType", "vsiPrefix", "layerId"))
+                and not any(uri.get(key) for key in ("openOptions", "geometryType", "vsiPrefix"))
                 and layer.fields().names() == layer.dataProvider().fields().names()
             )
         return False
+
+
+def allow_curves() -> None:
+    """pyogrio makes GDAL straighten every curve from then on, and it may share its GDAL with all of QGIS."""
+    from osgeo import ogr
+
+    ogr.SetNonLinearGeometriesEnabledFlag(True)
 
 
 def is_blank(value: Any) -> bool:

@@ -20,7 +20,7 @@ from qgis.core import QgsApplication
 from ..translation import tr
 
 # Where the modules lie that bring a copy of a library that QGIS has too. pillow_heif's is at the top.
-_WITH_OWN_COPY = ("shapely", "pyogrio", "pyproj", "PIL", ".")
+_WITH_OWN_COPY = ("shapely", "pyarrow", "pyogrio", "pyproj", "PIL", ".")
 
 
 def libraries_home() -> Path:
@@ -51,7 +51,7 @@ def use_installed_libraries() -> None:
 
 
 class _SelfContainedLoader(ExtensionFileLoader):
-    """Binds a wheel to the GEOS, GDAL, PROJ or image libraries inside it.
+    """Binds a wheel to the GEOS, GDAL, PROJ, Arrow or image libraries inside it.
 
     Linux would otherwise take each function that QGIS's own copy has from there, and only the rest from
     the wheel. Two versions mixed like that give wrong geometry, or crash on a photo.

@@ -102,6 +102,9 @@ class Installer:
         # GDAL's and QGIS's compiled modules are built for this numpy.
         if numpy := next(iter(metadata.distributions(name="numpy", path=own_paths())), None):
             wanted.append(f"numpy=={numpy.version}")
+            if numpy.version.startswith("1."):
+                # From 26 on it needs numpy 2, and does not tell pip.
+                wanted = [f"{line},<26" if line.startswith("pyarrow") else line for line in wanted]
         self.progress.log(
             tr("Finding versions that suit this QGIS. This needs the internet, and some minutes.")
         )

@@ -127,3 +127,8 @@ def test_a_located_table_is_written_back_as_it_came(tmp_path):
     back = located(read_layer(tmp_path / "out.csv"))
     assert list(back.columns) == ["lon", "lat", "code"]
     assert (back.geometry.tolist(), back.texts("code")) == (XY, CODES)
+
+
+def test_a_word_in_the_first_rows_is_no_header(tmp_path):
+    (tmp_path / "words.csv").write_text("street,word\n1,geometry\n2,bar\n", encoding="utf-8")
+    assert read_layer(tmp_path / "words.csv").texts("word") == ["geometry", "bar"]

@@ -1,9 +1,11 @@
 """The base class keeps every algorithm's outputs safe."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from itertools import product
+from unittest.mock import Mock
 
 import numpy as np
 import pyogrio
@@ -18,6 +20,7 @@ from qgis.core import (
     QgsRectangle,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QDate
 
 import geotopo_core as gt
 from tests.plugin.copying import Copy, values
@@ -59,7 +62,10 @@ def test_a_layer_that_qgis_loads_is_styled(run, odd_streets, tmp_path, address):
 
 
 @pytest.mark.parametrize("name", ["a.gpkg", "a.gpkg|layername=b", "a.shp", "a.geojson", "a.fgb", "a.csv"])
-def test_a_loaded_layer_shows_the_output_that_replaced_it(run, memory_layer, tmp_path, name):
+@pytest.mark.parametrize("as_on_windows", [False, True])
+def test_a_loaded_layer_shows_the_output_that_replaced_it(
+    run, memory_layer, tmp_path, monkeypatch, name, as_on_windows
+):
     first = memory_layer("LineString?crs=EPSG:3067&field=old:string", [("LINESTRING (0 0, 1 1)", "a")])
     second = memory_layer("LineString?crs=EPSG:4326&field=new:string", [("LINESTRING (5 5, 6 6)", "b")] * 2)
     run(Copy(), INPUT=first, OUTPUT=tmp_path / "a.gpkg|layername=other")
@@ -68,6 +74,8 @@ def test_a_loaded_layer_shows_the_output_that_replaced_it(run, memory_layer, tmp
     )
     assert values(layer, "old") == ["a"]
     layer.setRenderer(QgsNullSymbolRenderer())
+    if as_on_windows:
+        monkeypatch.setattr(os, "replace", Mock(side_effect=PermissionError(13, "in use")))
     run(Copy(), INPUT=second, OUTPUT=tmp_path / name)
     assert values(layer, "new") == ["b", "b"]
     assert layer.extent() == QgsRectangle(5, 5, 6, 6)
@@ -328,3 +336,27 @@ def test_lists_and_objects_are_kept_as_json(run, tmp_path, suffix):
         found, blank = values(output, field)
         assert (json.loads(found) if isinstance(found, str) else found) == expected, output
         assert not blank
+
+
+def test_an_output_that_is_locked_is_kept_beside_and_costs_no_other(run, odd_streets, tmp_path, monkeypatch):
+    monkeypatch.setattr("geotopo_core.files.geopackage._SECONDS_FOR_A_LOCK", 0.01)
+    path = run(Copy(), INPUT=odd_streets, OUTPUT=tmp_path / "out.gpkg", COLUMNS=0)["OUTPUT"]
+    with (
+        closing(sqlite3.connect(path)) as other,
+        pytest.raises(QgsProcessingException, match="new result is in"),
+    ):
+        other.execute("BEGIN IMMEDIATE")
+        run(Copy(), INPUT=odd_streets, OUTPUT=path, REPORT=tmp_path / "out.html")
+    (kept,) = tmp_path.glob("out-*.gpkg")
+    assert (values(kept, "gt_long_name_1"), (tmp_path / "out.html").read_bytes()) == ([0.5] * 3, b"new")
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+@pytest.mark.parametrize("address", ["TEMPORARY_OUTPUT", "out.gpkg", "out.shp"])
+def test_dates_and_long_numbers_are_written_as_they_were(run, memory_layer, tmp_path, address, in_memory):
+    rows = [("POINT (1 1)", QDate(2020, 2, 29), 1_500_000_000_000_000_001), ("POINT (1 1)", None, None)]
+    layer = memory_layer("Point?crs=EPSG:4326&field=day:date&field=tweet:int8", rows)
+    source = layer if in_memory else run(Copy(), INPUT=layer, OUTPUT=tmp_path / "in.gpkg")["OUTPUT"]
+    output = run(Copy(), INPUT=source, OUTPUT=address if address.isupper() else tmp_path / address)["OUTPUT"]
+    assert values(output, "day") == [QDate(2020, 2, 29), None]
+    assert [tweet and int(tweet) for tweet in values(output, "tweet")] == [rows[0][2], None]
