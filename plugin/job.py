@@ -151,6 +151,10 @@ class Job(ExitStack):
                 refusals.append(str(error))
         if refusals:
             raise GeoTopoError("\n".join(refusals))
+        # The first output opens on top, so that land does not hide streets. QGIS heeds this from 3.32.
+        for height, address in enumerate(reversed(addresses.values())):
+            if self.context.willLoadLayerOnCompletion(address):
+                self.context.layerToLoadOnCompletionDetails(address).layerSortKey = height
         return addresses
 
     def _still(self) -> Progress:

@@ -3,7 +3,10 @@
 import pytest
 from qgis.core import (
     QgsNetworkAccessManager,
+    QgsProcessingContext,
     QgsProcessingException,
+    QgsProcessingOutputLayerDefinition,
+    QgsProject,
     QgsRenderContext,
     QgsSettings,
     QgsVectorLayer,
@@ -57,6 +60,16 @@ def test_buildings_and_land_open_styled_and_an_extent_may_be_in_any_system(run, 
     assert counts == pytest.approx([len(gt.read_osm(TOWN, BOX).places)] * 2, abs=3)
     with pytest.raises(QgsProcessingException, match="Choose either"):
         run("streetsfromosm", SAMPLE=True, INPUT=TOWN)
+
+
+def test_the_streets_open_above_what_lines_them(run):
+    names = ["OUTPUT", "PLACES", "BUILDINGS", "LAND"]
+    if not hasattr(QgsProcessingContext.LayerDetails(), "layerSortKey"):
+        pytest.skip("needs QGIS 3.32")
+    loaded = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", QgsProject.instance())
+    run("streetsfromosm", SAMPLE=True, **dict.fromkeys(names, loaded))
+    heights = {each.outputName: each.layerSortKey for each in run.context.layersToLoadOnCompletion().values()}
+    assert [heights[name] for name in names] == [3, 2, 1, 0]
 
 
 @pytest.fixture
