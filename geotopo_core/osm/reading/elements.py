@@ -87,16 +87,40 @@ class Elements(NamedTuple):
 Batch = tuple[Kind, Elements]
 
 
+class Span(NamedTuple):
+    """What a part of a file holds."""
+
+    kind: Kind
+    lowest: int
+    highest: int
+
+    @classmethod
+    def of(cls, batch: Batch) -> "Span":
+        kind, elements = batch
+        return cls(kind, elements.ids.min(), elements.ids.max())
+
+
+class Wanted(NamedTuple):
+    """Elements of one kind or any, with sorted ids or any."""
+
+    kind: Kind | None = None
+    ids: np.ndarray | None = None
+
+    def may_be_in(self, span: Span) -> bool:
+        if self.kind not in (span.kind, None):
+            return False
+        ids = self.ids
+        return ids is None or bool(ids.searchsorted(span.lowest) < ids.searchsorted(span.highest, "right"))
+
+
 class Source(Protocol):
     """A file that can be gone through again and again, a part at a time."""
 
     # What the file says that it covers.
     bounds: Bounds | None
 
-    def scan(
-        self, kind: Kind | None, pick: Callable[[Elements], Elements], progress: Progress
-    ) -> list[Batch]:
-        """What `pick` leaves of each part, in the file's order. No kind means all three."""
+    def scan(self, wanted: Wanted, pick: Callable[[Elements], Elements], progress: Progress) -> list[Batch]:
+        """What `pick` leaves of each part that may hold what is wanted, in the file's order."""
 
 
 def starts_of(counts: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ import numpy as np
 
 from ...errors import GeoTopoError
 from ...progress import Progress
-from .elements import PER_DEGREE, Bounds, Elements, Kind, Source, find, owners_of
+from .elements import PER_DEGREE, Bounds, Elements, Kind, Source, Wanted, find, owners_of
 from .pbf import PbfFile
 from .text import NotAnExtract, StoppedEarly, TextFile
 
@@ -102,7 +102,7 @@ def _unpacked(file: IO[bytes]) -> Any:
 
 
 def _everything(source: Source, progress: Progress) -> list[Elements]:
-    batches = source.scan(None, lambda elements: elements, progress.part(0, 0.8))
+    batches = source.scan(Wanted(), lambda elements: elements, progress.part(0, 0.8))
     return [
         Elements.joined([elements for its, elements in batches if its == kind]).current()
         for kind in progress.part(0.8, 1).each(Kind)
@@ -128,20 +128,22 @@ def _around(source: Source, keys: Sequence[str], extent: Bounds, progress: Progr
         tags = np.bincount(owners_of(relations.tag_counts), telling, len(relations.ids))
         return np.asarray(touching(way_ids, relations) & (tags > 0))
 
-    def collect(kind: Kind, choose: Callable[[Elements], np.ndarray], start: float, stop: float) -> Elements:
+    def collect(
+        wanted: Wanted, choose: Callable[[Elements], np.ndarray], start: float, stop: float
+    ) -> Elements:
         batches = source.scan(
-            kind, lambda part: part.take(np.flatnonzero(choose(part))), progress.part(start, stop)
+            wanted, lambda part: part.take(np.flatnonzero(choose(part))), progress.part(start, stop)
         )
         return Elements.joined([elements for _, elements in batches])
 
     # By id, so that a later version is seen too, wherever it lies.
     def load(kind: Kind, ids: Sequence[np.ndarray], start: float, stop: float) -> Elements:
         wanted = np.sort(np.concatenate(ids))
-        return collect(kind, lambda part: find(wanted, part.ids) >= 0, start, stop).current()
+        return collect(Wanted(kind, wanted), lambda part: find(wanted, part.ids) >= 0, start, stop).current()
 
-    node_ids = np.sort(collect(Kind.NODE, near, 0, 0.4).ids)
-    way_ids = np.sort(collect(Kind.WAY, partial(touching, node_ids), 0.4, 0.55).ids)
-    relation_ids = collect(Kind.RELATION, touching_area, 0.55, 0.57).ids
+    node_ids = np.sort(collect(Wanted(Kind.NODE), near, 0, 0.4).ids)
+    way_ids = np.sort(collect(Wanted(Kind.WAY), partial(touching, node_ids), 0.4, 0.55).ids)
+    relation_ids = collect(Wanted(Kind.RELATION), touching_area, 0.55, 0.57).ids
     relations = load(Kind.RELATION, [relation_ids], 0.57, 0.6)
     ways = load(Kind.WAY, [way_ids, relations.members], 0.6, 0.75)
     return [load(Kind.NODE, [node_ids, ways.members], 0.75, 1), ways, relations]

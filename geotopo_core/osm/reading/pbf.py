@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from typing import IO
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ...arrays import objects
 from ...parallel import map_tasks
 from ...progress import Progress
-from .elements import PER_DEGREE, Batch, Bounds, Elements, Kind, owners_of, whole_numbers
+from .elements import PER_DEGREE, Batch, Bounds, Elements, Kind, Span, Wanted, owners_of, whole_numbers
 from .protobuf import Messages
 
 _LARGEST_HEADER, _LARGEST_BLOCK = 64 << 10, 32 << 20
@@ -22,8 +23,9 @@ class PbfFile:
     def __init__(self, stream: IO[bytes], keys: Sequence[str], progress: Progress) -> None:
         self._stream, self._keys = stream, {key.encode(): index for index, key in enumerate(keys)}
         self.bounds: Bounds | None = None
-        # Where each block starts, its size, and the kinds of element that it may hold.
-        self._blocks: list[tuple[int, int, set[Kind]]] = []
+        # Where each block starts and its size, and what it turned out to hold.
+        self._blocks: list[tuple[int, int]] = []
+        self._spans: dict[tuple[int, int], list[Span]] = {}
         while lead := stream.read(4):
             progress(0)
             header = Messages.one(self._read(stream.tell(), int.from_bytes(lead), _LARGEST_HEADER))
@@ -31,22 +33,24 @@ class PbfFile:
             if header.strings(1) == [b"OSMHeader"]:
                 self.bounds = _bounds(_inflate(self._read(start, size)))
             else:
-                self._blocks.append((start, size, set(Kind)))
+                self._blocks.append((start, size))
             self._read(start + size - 1, 1)
 
-    def scan(
-        self, kind: Kind | None, pick: Callable[[Elements], Elements], progress: Progress
-    ) -> list[Batch]:
-        def decode(_: None, blob: bytes, __: Progress) -> tuple[set[Kind], list[Batch]]:
+    def scan(self, wanted: Wanted, pick: Callable[[Elements], Elements], progress: Progress) -> list[Batch]:
+        def decode(_: None, blob: bytes, __: Progress) -> tuple[list[Span], list[Batch]]:
             batches = list(_Block(_inflate(blob), self._keys).batches())
-            picked = [(its, pick(elements)) for its, elements in batches if kind in (its, None)]
-            return {its for its, _ in batches}, [batch for batch in picked if len(batch[1].ids)]
+            spans = [Span.of(batch) for batch in batches]
+            picked = [(kind, pick(part)) for kind, part in compress(batches, map(wanted.may_be_in, spans))]
+            return spans, [(kind, part) for kind, part in picked if len(part.ids)]
 
-        blocks = [block for block in self._blocks if kind is None or kind in block[2]]
-        blobs = (self._read(start, size) for start, size, _ in blocks)
+        blocks = [
+            block
+            for block in self._blocks
+            if block not in self._spans or any(map(wanted.may_be_in, self._spans[block]))
+        ]
+        blobs = (self._read(*block) for block in blocks)
         done = dict(map_tasks(decode, None, blobs, len(blocks), progress=progress))
-        for index, (_, _, kinds) in enumerate(blocks):
-            kinds &= done[index][0]
+        self._spans |= {blocks[index]: spans for index, (spans, _) in done.items()}
         return [batch for index in range(len(blocks)) for batch in done[index][1]]
 
     def _read(self, start: int, size: int, largest: int = _LARGEST_BLOCK) -> bytes:

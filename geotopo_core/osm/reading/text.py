@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import count, zip_longest
 from math import nan
 from typing import IO, Any
 from xml.parsers import expat
@@ -13,7 +13,7 @@ import numpy as np
 
 from ...arrays import objects
 from ...progress import Progress
-from .elements import PER_DEGREE, Batch, Bounds, Elements, Kind, whole_numbers
+from .elements import PER_DEGREE, Batch, Bounds, Elements, Kind, Span, Wanted, whole_numbers
 
 _KINDS = {kind.name.lower(): kind for kind in Kind}
 _BATCH = 20_000
@@ -66,19 +66,17 @@ class TextFile:
     def __init__(self, keys: Sequence[str], spool: IO[bytes]) -> None:
         self.bounds: Bounds | None = None
         self._keys, self._spool = {key: index for index, key in enumerate(keys)}, spool
-        self._batches: list[tuple[Kind, int]] = []
+        self._batches: list[tuple[Span, int]] = []
         self._rows = [_Rows() for _ in Kind]
         self._open: _Rows | None = None  # where the element that is being read goes
         self._member: int | None = None  # a relation's way, until its own vertices follow
 
-    def scan(
-        self, kind: Kind | None, pick: Callable[[Elements], Elements], progress: Progress
-    ) -> list[Batch]:
+    def scan(self, wanted: Wanted, pick: Callable[[Elements], Elements], progress: Progress) -> list[Batch]:
         picked = []
-        for its, start in progress.each([batch for batch in self._batches if kind in (batch[0], None)]):
+        for span, start in progress.each([batch for batch in self._batches if wanted.may_be_in(batch[0])]):
             self._spool.seek(start)
             *arrays, values = (np.lib.format.read_array(self._spool) for _ in Elements._fields)
-            picked.append((its, pick(Elements._make([*arrays, objects(json.loads(values.item()))]))))
+            picked.append((span.kind, pick(Elements._make([*arrays, objects(json.loads(values.item()))]))))
         return picked
 
     def read_xml(self, stream: IO[bytes], report: Callable[[], object]) -> None:
@@ -118,10 +116,13 @@ class TextFile:
         self._flush()
 
     def read_json(self, stream: IO[bytes], report: Callable[[], object]) -> None:
+        counted = count()
+
         def take(fields: dict[str, Any]) -> Fields | None:
             if "id" not in fields or fields.get("type") not in _KINDS:
                 return fields
-            report()
+            if next(counted) % _BATCH == 0:
+                report()
             self._element(_KINDS[fields["type"]], fields)
             if place := fields.get("center") or fields.get("bounds"):
                 self._locate(place)
@@ -190,9 +191,9 @@ class TextFile:
     def _flush(self) -> None:
         for kind, rows in zip(Kind, self._rows, strict=True):
             if rows.heads:
-                self._batches.append((kind, self._spool.tell()))
-                *arrays, _ = rows.packed()
-                for array in *arrays, np.array(json.dumps(rows.values).encode()):
+                elements = rows.packed()
+                self._batches.append((Span.of((kind, elements)), self._spool.tell()))
+                for array in *elements[:-1], np.array(json.dumps(rows.values).encode()):
                     np.lib.format.write_array(self._spool, array)
         self._rows = [_Rows() for _ in Kind]
 
