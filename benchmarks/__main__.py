@@ -51,6 +51,11 @@ PARTS = {
     "assign": Part("Assignment beside shapely", lambda b: other("assign", b.paper.city, "--scale", b.scale)),
     "files": Part("Files beside geopandas", lambda b: other("files", "--scale", b.scale / 2)),
     "words": Part("Text beside CountVectorizer", words),
+    "osm": Part(
+        "A metropolis's extract",
+        lambda b: other("osm", b.data, "--cities", b.cities, "--buildings", round(1e6 * b.scale)),
+        needs_data=True,
+    ),
     "start": Part("Starting and compiling", Bench.start),
     "demo": Part("The demo town", lambda b: other("demo")),
     "report": Part("The report", lambda b: other("report")),
