@@ -33,8 +33,8 @@ pyogrio.read_dataframe(sys.argv[1], layer="multipolygons", columns=["building", 
 """,
 }
 MAP = "import geotopo_core as gt; gt.discover(sys.argv[1]).to_file(sys.argv[2])"
-# Five kilometres each way, in the first city.
-CUT = "import geotopo_core as gt; gt.read_osm(sys.argv[1], (9.98, 9.98, 10.025, 10.025))"
+# A strip from the west of the first city, where the smallest extract has streets too.
+CUT = "import geotopo_core as gt; gt.read_osm(sys.argv[1], (9.9, 9.99, 10.0, 10.015))"
 PARTS = ("read", "map", "extent")
 
 

@@ -68,7 +68,7 @@ def across(lines: np.ndarray, start: np.ndarray, faces: np.ndarray) -> np.ndarra
         cut = np.flatnonzero((a[1 - axis] > level) != (b[1 - axis] > level))
         first, step = a[:, cut], b[:, cut] - a[:, cut]
         at = first[axis] + step[axis] * (level - first[1 - axis]) / step[1 - axis]
-        return np.count_nonzero((at > one) != (at > other))
+        return int(np.count_nonzero((at > one) != (at > other)))
 
     (x0, y0), ends = start, shapely.get_coordinates(shapely.point_on_surface(faces))
     return np.array([(crossings(1, x0, y0, y) + crossings(0, y, x0, x)) % 2 for x, y in ends], bool)
