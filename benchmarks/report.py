@@ -41,22 +41,30 @@ def typed_city(n_streets: int) -> Any:
     along = np.linspace(0, 1, 6)[:, None] * np.eye(2)[direction][:, None]
     xy = (np.column_stack([column, row])[:, None] + along) * _BLOCK_M + (5e5, 0)
     xy[:, 1:-1] += random.normal(0, 4, (n_streets, 4, 2))
-    names = np.array([f"Street {index // 5}" for index in range(n_streets)], object)
-    streets = gt.Layer("streets", shapely.linestrings(xy), _CRS, {"name": names})
-    categories = np.array([f"category {code}" for code in range(100)], object)[
-        random.integers(0, 100, n_streets)
-    ]
-    venues = gt.Layer("venues", xy[:, 2], _CRS, {"category": categories})
-    return gt.discover(streets, [gt.Categories(venues)], method="wmlda", n_iter=10)
+    across, along_it = np.where(direction, [column, row], [row, column])
+    names = np.array([f"Street {code}" for code in (2 * across + direction) * side + along_it // 5], object)
+    classes = np.where(across % 10, "residential", "primary").astype(object)
+    streets = gt.Layer("streets", shapely.linestrings(xy), _CRS, {"name": names, "highway": classes})
+    kinds = np.array(
+        ["restaurant", "bar", "clothes", "hotel", "school", "car_repair", "office", "museum"], object
+    )
+    categories = random.choice(kinds, n_streets)
+    venues = gt.Layer(
+        "venues",
+        xy[(random.random(n_streets) ** 3 * n_streets).astype(int), 2],
+        _CRS,
+        {"category": categories},
+    )
+    return gt.discover(streets, [gt.Categories(venues)])
 
 
 def seconds_to_open(browser: Browser, path: Path) -> float:
-    """From asking for the file until a frame shows the map and every card's small map."""
+    """From asking for the file until a frame shows the map, and streets can be read."""
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         page = context.new_page()
         start = time.perf_counter()
         page.goto(path.as_uri())
-        page.wait_for_selector("body[data-drawn]")
+        page.wait_for_selector("body[data-drawn=all]")
         page.screenshot(type="jpeg")
         return time.perf_counter() - start
 

@@ -45,7 +45,8 @@ def write_report(path, names=("Neighbourhood shops", "Homes"), text="Middle Stre
     scene = Scene(Layer("streets", np.array([None, *LINES]), "EPSG:32631", columns), PARK)
     look = by_type(names, (USES * len(names))[: len(names)], columns)
     reasons = ["", "3 bakeries", "", f"houses on {text}", "flats", "", "9 bars in 250 m"]
-    segments = Segments(np.append(0, shapely.length(LINES)), columns["gt_share"], reasons)
+    shares = np.array([(0, 0), (1, 0), (0.4, 0.3), (0.43, 0.57), (0, 1), (0, 0), (0.9, 0.1)])
+    segments = Segments(np.append(0, shapely.length(LINES)), shares, reasons)
     cards = [Card(name, text, text, 2000, 0.5, {text: [text]}, [], {3: text}) for name in names]
     write_type_report(path, Map(scene, look, text), segments, cards, [text, WIDE], finding=text, credit=text)
     return path
@@ -70,12 +71,12 @@ def words_in(pdf):
     return [(word, float(bottom) - float(top)) for top, bottom, word in found]
 
 
-def assert_whole_on_paper(pdf):
+def assert_whole_on_paper(pdf, orientation):
     words = words_in(pdf)
     texts = [word for word, _ in words]
     assert {f"{cell:,}" for row in WIDE.rows for cell in row[1:]} <= set(texts)
     # The legend, the card, and each part of the table.
-    assert texts.count("Neighbourhood") == 2 + len(WIDE.parts)
+    assert texts.count("Neighbourhood") == 2 + len(WIDE.parts(orientation))
     assert "Pick" not in texts
     # A word's box is about 1.17 times its type size.
     assert min(height for _, height in words) > 1.1 * 8

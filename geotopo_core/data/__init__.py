@@ -3,3 +3,4 @@
 from pathlib import Path
 
 TOWN = Path(__file__).with_name("helsinki.osm.pbf")
+TOWN_NAMES = Path(__file__).with_name("town_names.npz")

@@ -66,7 +66,9 @@ class Scorer:
     ) -> None:
         words = described(words)
         self.occurrences = {modality.name: measures.Occurrences(modality.counts) for modality in words}
-        self.hidden = {modality.name: hidden[modality.name] for modality in words}
+        # The default method reads no street furniture, so no method is asked to predict it.
+        self.read = {modality.name: modality.evidence.getnnz(axis=0) > 0 for modality in words}
+        self.hidden = {name: hidden[name][:, read] for name, read in self.read.items()}
         self.vectors = {
             modality.name: measures.unit_vectors(modality.vocabulary, vectors)
             for modality in words
@@ -97,5 +99,5 @@ class Scorer:
         for name, vectors in self.vectors.items():
             scores["coverage", name] = measures.coverage(vectors, top[name])
         for name, hidden in self.hidden.items():
-            scores["likelihood", name] = log_likelihood(hidden, shares, word_shares[name])
+            scores["likelihood", name] = log_likelihood(hidden, shares, word_shares[name][:, self.read[name]])
         return scores

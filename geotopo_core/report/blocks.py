@@ -12,9 +12,10 @@ from .charts import Chart
 from .scene import Scene
 from .wording import format_cell, percent
 
-# The characters of a table that fit across upright A4 or Letter paper, and the room between two columns.
-_PAPER_CHARACTERS, _GAP = 104, 2.5
-_WRAPPED_CHARACTERS = 22
+# The digits that fit across A4 or Letter paper in a wide font, and the room between two columns.
+_PAPER_DIGITS, _GAP = {"portrait": 92, "landscape": 126}, 1.6
+_WRAPPED_DIGITS = 16
+_DIGITS_PER_LETTER = 0.85
 
 
 @dataclass(frozen=True)
@@ -49,27 +50,19 @@ class Table:
         ]
         return [False, *plain[1:]]
 
-    @cached_property
-    def parts(self) -> list[list[int]]:
-        """The columns of each part on paper."""
-        widths = [self._characters(index) + _GAP for index in range(len(self.header))]
-        parts = [[0]]
-        for index in range(1, len(widths)):
-            if (
-                len(parts[-1]) > 1
-                and sum(widths[column] for column in [*parts[-1], index]) > _PAPER_CHARACTERS
-            ):
-                parts.append([0])
-            parts[-1].append(index)
-        return parts
+    def parts(self, orientation: str) -> list[list[int]]:
+        """The columns of each part on paper, about as many in each."""
+        first, *widths = (self._digits(index) + _GAP for index in range(len(self.header)))
+        for count in range(1, len(widths) + 1):
+            parts = np.array_split(np.arange(len(widths)), count)
+            if first + max(np.take(widths, part).sum() for part in parts) <= _PAPER_DIGITS[orientation]:
+                return [[0, *(part + 1).tolist()] for part in parts]
+        return [list(range(len(self.header)))]
 
-    def _characters(self, index: int) -> int:
+    def _digits(self, index: int) -> float:
         longest = max(map(len, self.columns[index]), default=0)
-        word = max(map(len, self.header[index].split()), default=0)
-        return max(
-            min(word, _WRAPPED_CHARACTERS),
-            longest if self.numeric[index] else min(longest, _WRAPPED_CHARACTERS),
-        )
+        word = _DIGITS_PER_LETTER * max(map(len, self.header[index].split()), default=0)
+        return max(word, longest) if self.numeric[index] else min(max(word, longest), _WRAPPED_DIGITS)
 
 
 @dataclass(frozen=True)

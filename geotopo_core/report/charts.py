@@ -63,7 +63,7 @@ def series_names(charts: Sequence[Chart]) -> list[str]:
 
 def line_chart(chart: Chart, names: list[str]) -> Figure:
     """One chart with its own legend, narrow enough for a phone or for half a page."""
-    figure = Figure(figsize=(3.7, 2.5))
+    figure = Figure(figsize=(3.3, 2.4))
     axes = figure.add_axes((0.12, 0.15, 0.88, 0.8))
     _draw(axes, chart, names)
     if len(names) > 1:

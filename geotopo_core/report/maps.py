@@ -15,8 +15,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
+from matplotlib.transforms import offset_copy
 
-from ..defaults.maps import NAME_CLEARANCE, NAMED_FROM_SCALE, PRINT_DPI
+from ..defaults.maps import NAME_CLEARANCE, NAME_CLEARANCE_SCALE, PRINT_DPI
 from ..progress import QUIET, Progress
 from ..style.legend import distance_label, round_distance
 from ..style.look import Entry, Look, Pen, unit_mm
@@ -30,16 +31,22 @@ _LEGEND_ROWS = 36
 _POINTS_PER_MM = 72 / 25.4
 _NAME_POINTS = 7.5
 _NAMES_TRIED = 2000
+# How far a street may wind away from its name, in heights of the letters.
+_BEND_HEIGHTS = 1.2
+_FOOT_INCHES = 0.25
 # Agg is fastest with many lines to a path, but overflows on very long paths.
 _LINES_PER_PATH = 2000
 
 
 def plain_map(scene: Scene, look: Look, inches: float, progress: Progress = QUIET) -> Figure:
     """A map with a scale bar, for a page that sets the title and the legend itself."""
-    figure = Figure(figsize=_inches(scene.sheet, inches), dpi=PRINT_DPI)
-    axes = figure.add_axes((0, 0, 1, 1))
+    scene.prepare(progress.part(0, 0.3))
+    width, height = _inches(scene.sheet, inches)
+    figure = Figure(figsize=(width, height + _FOOT_INCHES), dpi=PRINT_DPI)
+    foot = _FOOT_INCHES / (height + _FOOT_INCHES)
+    axes = figure.add_axes((0, foot, 1, 1 - foot))
     _draw(axes, scene, look, inches, progress)
-    _scale_bar(axes)
+    _scale_bar(figure, axes)
     return figure
 
 
@@ -54,7 +61,7 @@ def poster(
     beside: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "color": FAINT_INK}
     axes.annotate(subtitle, (0, 1), (0, 10), fontsize=10.5, **beside)
     notes = textwrap.fill(f"{scene.sheet.note} {credit}".strip(), 150)
-    axes.annotate(notes, (0, 0), (0, -8), va="top", fontsize=8.5, **beside)
+    axes.annotate(notes, (0, 0), (0, -24), va="top", fontsize=8.5, **beside)
 
     classes = [
         Entry(label, Pen(colour, 3.6)) for label, colour in zip(look.labels, look.colours, strict=True)
@@ -95,7 +102,7 @@ def side_by_side(
         axes = figure.add_subplot(grid[divmod(index, columns)])
         _draw(axes, scene, look, _PANEL_INCHES, step, named=False)
         axes.set_title(title, loc="left", fontsize=12, color=INK)
-    _scale_bar(figure.axes[(rows - 1) * columns])
+    _scale_bar(figure, figure.axes[(rows - 1) * columns])
     return figure
 
 
@@ -159,22 +166,23 @@ def _path(lines: Lines, chosen: np.ndarray) -> Path:
 
 def _name_streets(axes: Axes, scene: Scene, look: Look, point: float, unit: float) -> None:
     """Each name once, beside a straight run that it fits along. `point` is a printer's point in metres."""
-    runs, streets = scene.runs(look)
-    names = scene.streets.names
+    runs, names, height = scene.runs(look), scene.streets.names, _NAME_POINTS * point
     # Characters from U+2E80 on are as wide as they are high.
     ems = np.array([sum(0.58 if letter < "\u2e80" else 1 for letter in name) for name in names])
-    widths, lengths = ems[streets] * _NAME_POINTS * point, np.hypot(*(runs[:, 1] - runs[:, 0]).T)
-    clearance = NAME_CLEARANCE[bool(_scale(point) <= NAMED_FROM_SCALE)]
+    widths, lengths = ems[runs.street] * height, runs.lengths
+    clearance = height * np.clip(_scale(point) / NAME_CLEARANCE_SCALE, *NAME_CLEARANCE)
     taken: dict[str, shapely.Polygon] = {}
-    for run in np.flatnonzero(widths <= 1.2 * lengths)[:_NAMES_TRIED]:
-        along = (runs[run, 1] - runs[run, 0]) / lengths[run]
+    for run in np.flatnonzero((widths <= 1.2 * lengths) & (runs.bend <= _BEND_HEIGHTS * height))[
+        :_NAMES_TRIED
+    ]:
+        along = (runs.ends[run, 1] - runs.ends[run, 0]) / lengths[run]
         along *= 1 if along[0] >= 0 else -1
-        middle = runs[run].mean(axis=0) + np.array([-along[1], along[0]]) * (1.5 * unit + 4.5) * point
+        middle = runs.ends[run].mean(axis=0) + np.array([-along[1], along[0]]) * (1.5 * unit + 4.5) * point
         baseline = shapely.linestrings(middle + np.outer([-0.5, 0.5], along) * widths[run])
-        name = names[streets[run]]
+        name = names[runs.street[run]]
         if name in taken or shapely.intersects(baseline, list(taken.values())).any():
             continue
-        taken[name] = baseline.buffer(clearance * _NAME_POINTS * point, 2)
+        taken[name] = baseline.buffer(clearance, 2)
         axes.text(
             middle[0],
             middle[1],
@@ -190,22 +198,15 @@ def _name_streets(axes: Axes, scene: Scene, look: Look, point: float, unit: floa
         )
 
 
-def _scale_bar(axes: Axes) -> None:
+def _scale_bar(figure: Figure, axes: Axes) -> None:
+    """Below the map, where it hides no street."""
     left, right = axes.get_xlim()
     metres = round_distance((right - left) / 4)
-
-    ends = [0.02, 0.02 + metres / (right - left)]
-    axes.plot(ends, [0.02, 0.02], linewidth=2, solid_capstyle="butt", color=INK, transform=axes.transAxes)
-    axes.annotate(
-        distance_label(metres),
-        (0.02, 0.02),
-        (0, 4),
-        xycoords="axes fraction",
-        textcoords="offset points",
-        fontsize=9,
-        color=INK,
-        path_effects=[withStroke(linewidth=3, foreground="white")],
+    end, below = 0.01 + metres / (right - left), offset_copy(axes.transAxes, figure, y=-0.13)
+    axes.plot(
+        [0.01, end], [0, 0], linewidth=2, solid_capstyle="butt", color=INK, transform=below, clip_on=False
     )
+    axes.text(end + 0.015, 0, distance_label(metres), va="center", fontsize=9, color=INK, transform=below)
 
 
 def _sample(pen: Pen) -> Line2D:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -11,8 +12,9 @@ from scipy.sparse.csgraph import connected_components
 from ..defaults.maps import STREET_GAP_M
 from .sheet import Sheet
 
-# A run may stray this far from the street, and is too short for any name under the second.
-_STRAIGHT_WITHIN_M, _SHORTEST_RUN_M = 7.0, 25.0
+# How far a run may stray from its street. From further away, a more winding street looks straight.
+_BENDS_M = (6, 18, 54)
+_SHORTEST_RUN_BENDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,21 +49,38 @@ def named_streets(sheet: Sheet, names: Sequence[str]) -> NamedStreets:
     return NamedStreets(["", *(texts[code] for code in keys[first] >> 24)], street_of)
 
 
-def straight_runs(sheet: Sheet, streets: NamedStreets) -> tuple[np.ndarray, np.ndarray]:
-    """Runs x ends x coordinates, and each run's street."""
+class Runs(NamedTuple):
+    """`ends` is runs x ends x coordinates. A run strays up to `bend` metres from its `street`."""
+
+    ends: np.ndarray
+    street: np.ndarray
+    bend: np.ndarray
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.hypot(*(self.ends[:, 1] - self.ends[:, 0]).T)
+
+    def take(self, chosen: np.ndarray) -> "Runs":
+        return Runs(*(part[chosen] for part in self))
+
+
+def straight_runs(sheet: Sheet, streets: NamedStreets) -> Runs:
     street = streets.street_of[sheet.row]
     named = np.flatnonzero(street)
     if not len(named):
-        return np.empty((0, 2, 2)), named
+        return Runs(np.empty((0, 2, 2)), named, named)
     named = named[np.argsort(street[named], kind="stable")]
-    lines = shapely.from_ragged_array(
-        shapely.GeometryType.LINESTRING, np.ascontiguousarray(sheet.xy), (sheet.offsets,)
-    )
-    merged = shapely.line_merge(shapely.multilinestrings(lines[named], indices=street[named] - 1))
-    parts, owner = shapely.get_parts(
-        shapely.simplify(merged, _STRAIGHT_WITHIN_M, preserve_topology=False), return_index=True
-    )
-    xy, part = shapely.get_coordinates(parts, return_index=True)
-    lengths = np.hypot(*np.diff(xy, axis=0).T)
-    starts = np.flatnonzero((part[1:] == part[:-1]) & (lengths >= _SHORTEST_RUN_M))
-    return xy[starts[:, None] + [0, 1]], owner[part[starts]] + 1
+    line_of = np.repeat(np.arange(len(sheet.row)), np.diff(sheet.offsets))
+    lines = shapely.linestrings(sheet.xy, indices=line_of)[named]
+    merged = shapely.line_merge(shapely.multilinestrings(lines, indices=street[named] - 1))
+    parts, owner = shapely.get_parts(merged, return_index=True)
+    found = []
+    for bend in _BENDS_M:
+        parts = shapely.simplify(parts, bend, preserve_topology=False)
+        xy, part = shapely.get_coordinates(parts, return_index=True)
+        long = np.hypot(*np.diff(xy, axis=0).T) >= _SHORTEST_RUN_BENDS * bend
+        starts = np.flatnonzero((part[1:] == part[:-1]) & long)
+        found.append(Runs(xy[starts[:, None] + [0, 1]], owner[part[starts]] + 1, np.full(len(starts), bend)))
+        winding = shapely.get_num_coordinates(parts) > 2
+        parts, owner = parts[winding], owner[winding]
+    return Runs(*map(np.concatenate, zip(*found, strict=True)))

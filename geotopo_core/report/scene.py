@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from ..layer import Layer
+from ..progress import Progress
 from ..style.legend import LAND_LABELS
 from ..style.look import Look, name_field_in
 from ..style.palette import LAND
-from .named_streets import NamedStreets, named_streets, straight_runs
+from .named_streets import NamedStreets, Runs, named_streets, straight_runs
 from .sheet import Lines, Sheet, lay_out
 
 
@@ -23,6 +24,11 @@ class Scene:
     layer: Layer
     land: Layer | None = None
     name_field: str | None = None
+
+    def prepare(self, progress: Progress) -> None:
+        """Work the parts out one by one, so that a large city can be cancelled between them."""
+        for part in progress.each(["sheet", "streets", "_runs", "grounds"]):
+            getattr(self, part)
 
     @cached_property
     def sheet(self) -> Sheet:
@@ -49,16 +55,15 @@ class Scene:
         """Labels and their colours."""
         return {LAND_LABELS[cover]: LAND[cover] for cover in self.grounds}
 
-    def runs(self, look: Look) -> tuple[np.ndarray, np.ndarray]:
-        """Where names can be written, and whose. The streets that `look` draws widest come first."""
+    def runs(self, look: Look) -> Runs:
+        """Where names can be written. Long runs of the streets that `look` draws widest come first."""
         pens, pen_of = look.pens()
         widths = np.array([max(pen.width, pen.casing_width) for pen in pens])[pen_of]
-        ends, street = self._runs
         street_of = self.streets.street_of
         weight = np.bincount(street_of, widths) / np.maximum(np.bincount(street_of), 1)
-        order = np.argsort(-np.hypot(*(ends[:, 1] - ends[:, 0]).T) * weight[street] ** 2, kind="stable")
-        return ends[order], street[order]
+        runs = self._runs
+        return runs.take(np.argsort(-runs.lengths * weight[runs.street] ** 2, kind="stable"))
 
     @cached_property
-    def _runs(self) -> tuple[np.ndarray, np.ndarray]:
+    def _runs(self) -> Runs:
         return straight_runs(self.sheet, self.streets)

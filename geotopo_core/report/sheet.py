@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
 
 from ..errors import GeoTopoError
 from ..layer import Layer
-from ..spatial.ground import to_lonlat, vertices
+from ..spatial.ground import from_lonlat, to_lonlat, vertices
 from ..spatial.sphere import EARTH_RADIUS_M, to_vectors
 
 # Groups of streets about this far apart would be specks on one map, so they are moved together.
 _AREA_GAP_M = 50_000.0
 _MAX_AREAS = 12
 _GUTTER = 0.1
+_LEAST_REACH_M = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,23 @@ def lay_out(layer: Layer) -> Sheet:
     return Sheet(xy, offsets, row[first][drawn], areas, filled)
 
 
+def local_frame(shapes: np.ndarray, crs: Any, name: str) -> tuple[str, np.ndarray]:
+    """A PROJ definition that is true about the middle of some shapes, and their bounds in it."""
+    lonlat = to_lonlat(shapely.get_coordinates(shapes), crs)
+    lonlat = lonlat[np.isfinite(lonlat[:, 0])]
+    if not len(lonlat):
+        raise GeoTopoError(f"Layer '{name}' has nothing to draw. Check its filter and the selection.")
+    lon, lat = np.degrees(_lon_lat(to_vectors(lonlat).mean(axis=0)))
+    definition = f"+proj=aeqd +lat_0={lat:.4f} +lon_0={lon:.4f} +datum=WGS84 +units=m +type=crs"
+    xy = from_lonlat(lonlat, definition)
+    return definition, np.append(xy.min(axis=0) - _LEAST_REACH_M, xy.max(axis=0) + _LEAST_REACH_M)
+
+
+def _lon_lat(vector: np.ndarray) -> tuple[float, float]:
+    x, y, z = vector
+    return np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+
+
 def _side_by_side(vectors: np.ndarray, area_of: np.ndarray) -> tuple[np.ndarray, list[_Area]]:
     groups = [vectors[area_of == index] for index in range(area_of.max() + 1)]
     middles = [group.mean(axis=0) for group in groups]
@@ -124,8 +143,7 @@ def _areas(vectors: np.ndarray) -> np.ndarray:
 
 def _flatten(vectors: np.ndarray, middle: np.ndarray) -> np.ndarray:
     """The azimuthal equidistant projection."""
-    x, y, z = middle
-    lon, lat = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+    lon, lat = _lon_lat(middle)
     east = np.array([-np.sin(lon), np.cos(lon), 0.0])
     up = to_vectors(np.degrees([lon, lat]))
     local = (np.stack([east, np.cross(up, east), up]) @ vectors.T).T

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import top_indices
 from ..defaults import maps as defaults
 from ..files.atomic import PathLike
 from ..progress import QUIET, Progress
@@ -19,14 +20,15 @@ from .sheet import Lines
 from .thumbnails import class_maps
 
 _UNITS_PER_METRE = 5
+_TYPES_PER_ROW = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """For each row: the metres that it counts for, its main type's share, and the reason for that type."""
+    """For each row: the metres that it counts for, each type's share, and the reason for its main type."""
 
     lengths: np.ndarray
-    share: np.ndarray
+    shares: np.ndarray
     reasons: Sequence[str]
 
 
@@ -74,26 +76,29 @@ def _map_data(map: Map, segments: Segments, progress: Progress) -> dict[str, Any
     """What templates/map/data.js unpacks."""
     scene, look = map.scene, map.look
     pens, pen_of = look.pens()
-    runs, street_of_run = scene.runs(look)
-    progress(0.6)
+    runs, likeliest = scene.runs(look), top_indices(segments.shares, _TYPES_PER_ROW)
+    progress(0.3)
+    lines = _lines(scene.sheet)
+    progress(0.7)
     return {
         "unitsPerMetre": _UNITS_PER_METRE,
         "size": scene.sheet.size.tolist(),
         "unit": {"mm": defaults.UNIT_MM, "growth": defaults.UNIT_GROWTH, "range": defaults.UNIT_RANGE_MM},
-        "nameClearance": defaults.NAME_CLEARANCE,
-        "namedFromScale": defaults.NAMED_FROM_SCALE,
+        "nameClearance": [defaults.NAME_CLEARANCE_SCALE, *defaults.NAME_CLEARANCE],
         "labels": [look.missing, *look.labels],
         "colours": [UNTYPED, *look.colours],
         "pens": [pen._asdict() for pen in pens],
-        "lines": _lines(scene.sheet),
-        "runs": _lines(Lines(runs.reshape(-1, 2), 2 * np.arange(len(runs) + 1), street_of_run)),
+        "lines": lines,
+        "runs": _lines(Lines(runs.ends.reshape(-1, 2), 2 * np.arange(len(runs.ends) + 1), runs.street)),
         "grounds": [{"colour": LAND[cover], **_lines(rings)} for cover, rings in scene.grounds.items()],
         "rowSteps": _integers(np.diff(scene.sheet.row, prepend=0)),
-        "streetOfRun": _integers(street_of_run),
+        "streetOfRun": _integers(runs.street),
+        "bendOfRun": _integers(runs.bend),
         "penOf": _integers(pen_of),
         "streetOf": _integers(scene.streets.street_of),
         "metres": _integers(np.rint(segments.lengths)),
-        "percents": _integers(np.floor(100 * np.nan_to_num(segments.share) + 1e-4)),
+        "mixTypes": _integers(likeliest + 1),
+        "mixPercents": _integers(100 * np.take_along_axis(segments.shares, likeliest, axis=1) + 1e-4),
         "activity": _integers(np.nan_to_num(0.0 * pen_of if look.activity is None else 10 * look.activity)),
         "names": _texts(scene.streets.names),
         "reasons": _texts(segments.reasons),

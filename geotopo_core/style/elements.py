@@ -58,12 +58,12 @@ def with_symbols(renderer: Element, symbols: Sequence[Element]) -> Element:
     return renderer
 
 
-def line_labels(field: str, largest_scale: int) -> Element:
-    """A field's text along the lines, once the map is zoomed in. Segments of one text count as one line."""
+def line_labels(expression: str, largest_scale: int) -> Element:
+    """Text along the lines, once the map is zoomed in. Segments of one text count as one line."""
     labelling = Element("labeling", type="simple")
     settings = SubElement(labelling, "settings")
     font = {"fontSize": "7.5", "fontSizeUnit": "Point", "textColor": _rgba(INK), "fontWeight": "50"}
-    text = SubElement(settings, "text-style", font, fieldName=field, isExpression="0")
+    text = SubElement(settings, "text-style", font, fieldName=expression, isExpression="1")
     halo = {"bufferSize": "0.6", "bufferSizeUnits": "MM", "bufferColor": _rgba("#ffffff")}
     SubElement(text, "text-buffer", halo, bufferDraw="1", bufferOpacity="0.85", bufferJoinStyle="128")
     SubElement(settings, "text-format")

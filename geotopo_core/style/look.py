@@ -82,7 +82,7 @@ class Look:
         """What the map shows besides its classes."""
         entries = []
         if self.mixed is not None and self.mixed.any():
-            colour = palette.paler(self.colours[int(self.levels.argmax())])
+            colour = palette.paler(self.colours[0])
             entries.append(Entry(legend.MIXED_LABEL, Pen(colour, defaults.ACTIVITY_WIDTHS[1])))
         if (self.numbers == 0).any():
             entries.append(Entry(self.missing, self.class_pen(0)))

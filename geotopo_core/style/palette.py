@@ -25,7 +25,7 @@ _SHADES = {
     "office": ("#004a4b", "#2d9bb2", "#11788c"),
     "institutional": ("#589fff", "#395ea3", "#91b7fe"),
     "industrial": ("#63019d", "#a84edb", "#440a5d"),
-    "residential": ("#e2ca7e", "#a7a581", "#b58e18", "#c6b895"),
+    "residential": ("#e2ca7e", "#ba9873", "#b58e18", "#c6b895"),
     "green": ("#06915f", "#79c458", "#74a558"),
     "through": ("#5f636a", "#292e36"),
     "unknown": ("#b1bed6", "#9c8c87"),

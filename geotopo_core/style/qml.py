@@ -22,6 +22,11 @@ Columns = Mapping[str, np.ndarray]
 # What `look.unit_mm` computes.
 _LEAST_MM, _MOST_MM = defaults.UNIT_RANGE_MM
 _UNIT_MM = f"clamp({_LEAST_MM}, {defaults.UNIT_MM} * (1e4 / @map_scale) ^ {defaults.UNIT_GROWTH}, {_MOST_MM})"
+_NAMED = {
+    "all": "TRUE",
+    "gt_activity": f"gt_activity >= {defaults.ACTIVITY_BREAKS[0]}",
+    "gt_movement": "gt_movement = 'main'",
+}
 _LEGEND_UNIT_MM, _LEGEND_TYPE_MM = 0.4, 1.3
 
 
@@ -135,8 +140,11 @@ def graduated_qml(
 
 
 def _of_streets(renderer: Element, names: Sequence[str], colours: Sequence[str], columns: Columns) -> str:
-    name_field = name_field_in(columns)
-    labelling = [elements.line_labels(name_field, defaults.NAMED_FROM_SCALE)] if name_field else []
+    labelling = []
+    if field := name_field_in(columns):
+        scales = {key: scale for key, scale in defaults.NAMED_FROM_SCALE.items() if key in {"all", *columns}}
+        shown = " OR ".join(f"@map_scale <= {scale} AND {_NAMED[key]}" for key, scale in scales.items())
+        labelling.append(elements.line_labels(f"if({shown}, {quoted(field)}, NULL)", max(scales.values())))
     return elements.document(renderer, *labelling, *about_fields(names, colours, columns))
 
 

@@ -5,10 +5,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from ..data import TOWN_NAMES
 from ..defaults import maps as defaults
 from ..layer import Layer, fold_name
 from ..spatial.ground import to_lonlat
+from ..spatial.sphere import EARTH_RADIUS_M, to_vectors
+
+_SAMPLE = 5_000
+_MIDDLE_M, _NEAR_M = 800.0, 25_000.0
+# A town is taken to be a disc with 2,000 people to the square kilometre.
+_THOUSANDS_PER_M2 = 2e-6
 
 
 def titled(subject: str, layer: Layer) -> str:
@@ -17,26 +25,42 @@ def titled(subject: str, layer: Layer) -> str:
 
 
 def where(layer: Layer) -> str:
-    """ "in Helsinki" if the layer's or its file's name tells, or else "near 60.17° N, 24.94° E"."""
-    for name in (layer.name, layer.path.name.partition(".")[0] if layer.path else ""):
-        words = re.findall(r"[^\W\d_]+", name)
-        if place := " ".join(word for word in words if word.casefold() not in defaults.NOT_A_PLACE):
-            return f"in {place.title() if place.islower() else place}"
-    lonlat = to_lonlat(layer.take(np.arange(0, len(layer), 1 + len(layer) // 500)).centres(), layer.crs)
+    """Such as "in Helsinki", "around Vaduz" or "near Røros", and coordinates where no town is near."""
+    lonlat = to_lonlat(layer.take(np.arange(0, len(layer), 1 + len(layer) // _SAMPLE)).centres(), layer.crs)
     lonlat = lonlat[np.isfinite(lonlat[:, 0])]
     if not len(lonlat):
         return ""
-    lon, lat = np.sort(lonlat, axis=0)[len(lonlat) // 2]
-    return f"near {abs(lat):.2f}° {'NS'[int(lat < 0)]}, {abs(lon):.2f}° {'EW'[int(lon < 0)]}"
+    points = EARTH_RADIUS_M * to_vectors(lonlat)
+    with np.load(TOWN_NAMES) as table:
+        towns, names = EARTH_RADIUS_M * to_vectors(table["millidegrees"].T / 1000), table["names"]
+        radii = np.sqrt(np.maximum(table["thousands"], 5) / (np.pi * _THOUSANDS_PER_M2))
+    gaps = KDTree(points).query(towns, distance_upper_bound=_NEAR_M)[0]
+    if np.isinf(gaps).all():
+        lon, lat = lonlat[len(lonlat) // 2]
+        return f"near {abs(lat):.2f}° {'NS'[int(lat < 0)]}, {abs(lon):.2f}° {'EW'[int(lon < 0)]}"
+    # Towns are listed largest first. One that the layer reaches the middle of beats a larger neighbour.
+    reached = gaps <= _MIDDLE_M
+    town = reached.argmax() if reached.any() else (gaps / radii).argmin()
+    within = (
+        np.median(np.linalg.norm(points - towns[town], axis=1)) <= radii[town] + _MIDDLE_M * reached[town]
+    )
+    word = "in" if within else "around" if reached[town] else "near"
+    return f"{word} {names.tobytes().decode().splitlines()[town]}"
 
 
 def credit_of(layer: Layer, sources: Iterable[object] = (), given: str | None = None) -> str:
-    """The `given` line. Without one, OpenStreetMap's where that is due, and the other files by name."""
+    """The `given` line. Without one, OpenStreetMap's where that is due, or else the files' names."""
     if given is not None:
         return given
-    files = [Path(str(source)).name for source in (layer.path, *sources) if source]
-    others = list(dict.fromkeys(name for name in files if not name.lower().endswith((".osm", ".pbf"))))
-    has_ids = any(fold_name(name).startswith("osm_id") for name in layer.columns)
-    if has_ids or not set(files) <= set(others):
+    sources = list(sources)
+    if is_from_osm(layer, sources):
         return defaults.OSM_CREDIT
-    return f"Data: {', '.join(others or [layer.name])}."
+    files = dict.fromkeys(Path(str(source)).name for source in (layer.path, *sources) if source)
+    return f"Data: {', '.join(files or [layer.name])}."
+
+
+def is_from_osm(layer: Layer, sources: Iterable[object] = ()) -> bool:
+    has_ids = any(fold_name(name).replace("_", "").startswith("osmid") for name in layer.columns)
+    return has_ids or any(
+        re.search(r"\.(osm|pbf)\b", Path(str(source)).name.lower()) for source in (layer.path, *sources)
+    )

@@ -245,7 +245,17 @@ class StreetAlgorithm(Algorithm):
             **RARE,
         )
 
+    def add_captions(self) -> None:
+        self.add_text("TITLE", "Title of the report", "Blank names the place.", optional=True)
+        self.add_text(
+            "CREDIT",
+            "Credit for the data",
+            "Blank credits OpenStreetMap where that is due, and otherwise names the files.",
+            **RARE,
+        )
+
     def add_typed_outputs(self, *, model: bool) -> None:
+        self.add_captions()
         self.add_output_layer(
             "OUTPUT",
             "Street types",
@@ -367,6 +377,8 @@ def write_typed(job: Job, result: "Result", progress: "Progress") -> dict[str, i
     if job.has("MODEL"):
         result.model.save(job.file("MODEL"))
     if job.has("REPORT"):
-        result.report(job.file("REPORT"), progress=progress.part(0.6, 1))
+        result.report(
+            job.file("REPORT"), title=job["TITLE"], credit=job["CREDIT"], progress=progress.part(0.6, 1)
+        )
     typed = int((result.types > 0).sum())
     return {"TYPE_COUNT": len(result.names), "TYPED_COUNT": typed, "UNTYPED_COUNT": len(result.types) - typed}

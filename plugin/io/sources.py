@@ -160,7 +160,11 @@ def sources_of(
                 found = [source]
             elif definition.type() == "multilayer":
                 layers = algorithm.parameterAsLayerList({name: [value]}, name, context)
-                found = [LayerSource(layer, QgsProcessingFeatureSource(layer, context)) for layer in layers]
+                found = [
+                    LayerSource(layer, QgsProcessingFeatureSource(layer, context))
+                    for layer in layers
+                    if isinstance(layer, QgsVectorLayer)
+                ]
             else:
                 found = [_layer_source(algorithm, name, value, context)]
             sources.setdefault(name, []).extend(found)

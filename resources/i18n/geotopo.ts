@@ -12,6 +12,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>'automatic' follows the shape of the map.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>'cpu' suits every computer. 'gpu' needs an NVIDIA card and its driver, and brings CUDA and cuDNN. With 'none', everything works but reading photos.</source>
       <translation type="unfinished" />
     </message>
@@ -44,7 +48,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>A .pdf or .png file.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A GloVe or word2vec file in the language of your data, for the paper's coherence and association. Without it, words are judged by how often they share a street.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A PNG of {paper} can have at most {most} dots per inch. Lower that, or write a PDF.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -196,6 +208,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Blank credits OpenStreetMap where that is due, and otherwise names the files.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Blank finds it. A relative path starts at the layer's own file.</source>
       <translation type="unfinished" />
     </message>
@@ -205,6 +221,22 @@
     </message>
     <message>
       <source>Blank is 20 m, or 10 m for photos.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank looks for a usual one.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank names the place.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank shows the whole layer.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank takes the rights in the layers' metadata, and credits OpenStreetMap where that is due.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -269,6 +301,10 @@
     </message>
     <message>
       <source>Covariates among the street fields</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Credit for the data</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -380,6 +416,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Extent</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Extent to cut from the file or, with no file, to download</source>
       <translation type="unfinished" />
     </message>
@@ -393,6 +433,10 @@
     </message>
     <message>
       <source>Field with the author</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Field with the land use</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -477,6 +521,10 @@
     </message>
     <message>
       <source>For 'ghbdbn', counting the root.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For a PNG, and for pictures in a PDF.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -588,6 +636,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>If the layer is in the project, the layout is added under Project &gt; Layouts, where you can edit it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>In OpenStreetMap's or plain English words. Left blank, a field such as 'landuse' is found.</source>
       <translation type="unfinished" />
     </message>
@@ -661,6 +713,10 @@
     </message>
     <message>
       <source>Its fields 'tag' and 'group' change the built-in groups: shop=books or craft=* is a tag, and a blank group leaves those places out.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Its parks and water are drawn under the streets.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -748,7 +804,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Makes a PDF or PNG of typed streets, with a title, a legend, a scale bar and the data's credit.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Makes streets, places, buildings and land from OpenStreetMap, to combine with your own data in 'Discover street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Map</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -805,6 +869,10 @@
     </message>
     <message>
       <source>Name</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Name of the layout in the project</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -888,6 +956,18 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Or any styled layer. A selection sets what the map shows.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Orientation</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Other layers to draw below</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Otherwise an item counts for every street inside the limit.</source>
       <translation type="unfinished" />
     </message>
@@ -917,6 +997,14 @@
     </message>
     <message>
       <source>Pairs each point or polygon with the streets near it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Paper</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Parks and water</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1004,11 +1092,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Print a map</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Put semicolons between them. Case does not matter.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Puts photos without a location on the map, and says how far to trust each answer.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>QGIS cannot draw '{name}'. Save it as a GeoPackage.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1077,6 +1173,10 @@
     </message>
     <message>
       <source>Residuals</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Resolution (dots per inch)</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1204,6 +1304,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Such as buildings or an aerial photo, each in its own style. The first lies on top.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Such as census tracts.</source>
       <translation type="unfinished" />
     </message>
@@ -1264,6 +1368,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Text grows with the paper.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Texts</source>
       <translation type="unfinished" />
     </message>
@@ -1312,7 +1420,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The layer changes its look in the project, and its data stays as it is. To keep the style outside the project, ask for a styled copy or a style file.</source>
+      <source>The layer gets its colours, street names and map tip in the project, and its data stays as it is. To keep the style outside the project, ask for a styled copy or a style file.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1320,7 +1428,31 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The layer is drawn in its own style, so corridors, changes and your own colours print too. North is up, and the scale is true in any coordinate system. The closer the map, the more streets are named.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The layout '{name}' is under Project &gt; Layouts.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The legend is too long for {paper} paper. Choose a larger size, or merge some types.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The libraries go into a folder in your QGIS profile. QGIS's own files stay as they are, and its numpy stays in use. If anything fails, nothing changes.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The map could not be written. Check the free space, or lower the resolution.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The map credits nobody for its data. Fill in 'Credit for the data'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The map must be a .pdf or a .png file, not '{suffix}'.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1493,6 +1625,14 @@
     </message>
     <message>
       <source>Threads</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Title</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Title of the report</source>
       <translation type="unfinished" />
     </message>
     <message>

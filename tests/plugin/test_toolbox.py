@@ -14,7 +14,7 @@ from scripts import write_reference
 IDS = """discoverstreettypes streetsfromosm assigntostreets streetwords fitstreettypes applystreettypes
     stylestreettypes renamestreettypes describephotos comparemodels comparewithplan predictoutcome
     trainlocator locatephotos evaluatelocator installdependencies
-    streettypesfromosm""".split()  # noqa: SIM905
+    streettypesfromosm printmap""".split()  # noqa: SIM905
 
 
 def test_all_algorithms_are_listed(provider):
@@ -28,7 +28,8 @@ def test_each_has_help_an_icon_and_works_in_models(provider, name):
     assert not algorithm.icon().pixmap(16).isNull()
     assert [each.name() for each in algorithm.parameterDefinitions() if not each.help()] == []
     assert algorithm.flags() & algorithm.Flag.FlagSupportsBatch
-    assert not algorithm.flags() & (algorithm.Flag.FlagHideFromModeler | algorithm.Flag.FlagNoThreading)
+    assert not algorithm.flags() & algorithm.Flag.FlagHideFromModeler
+    assert bool(algorithm.flags() & algorithm.Flag.FlagNoThreading) == (name == "printmap")
 
 
 def test_the_reference_is_in_step_with_the_dialogs(qgis_app):

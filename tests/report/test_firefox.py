@@ -61,4 +61,4 @@ def test_on_paper(firefox, report, orientation):
     report(1280)
     options = PrintOptions()
     options.orientation = orientation
-    assert_whole_on_paper(b64decode(firefox.print_page(options)))
+    assert_whole_on_paper(b64decode(firefox.print_page(options)), orientation)

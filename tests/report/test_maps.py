@@ -79,7 +79,7 @@ def test_parks_and_water_lie_under_the_streets():
 def test_zones_are_filled_by_value_and_keep_their_holes():
     rings = [shapely.box(5e5 + x, -y, 5e5 + 900 - x, y).exterior for x, y in [(0, 400), (300, 100)]]
     zones = Layer(
-        "zones", np.array([shapely.Polygon(rings[0], rings[1:]), shapely.box(501e3, -9, 502e3, 9)]), CRS
+        "zones", np.array([shapely.Polygon(rings[0], rings[1:]), shapely.box(501e3, -300, 502e3, 300)]), CRS
     )
     look = by_value(np.array([7.0, np.nan]), [0, 5, np.inf], missing="No count")
     assert look.labels == ["0 to 5", "over 5"]

@@ -34,6 +34,12 @@ def test_short_pieces_in_any_order_make_long_runs():
         [(300, y), (300, y + 10)] for y in range(0, 200, 10)
     ]
     scene = scene_of([("Bend Rd", pieces[at]) for at in np.random.default_rng(0).permutation(len(pieces))])
-    ends, street = straight_runs(scene.sheet, scene.streets)
-    assert sorted(np.hypot(*(ends[:, 1] - ends[:, 0]).T)) == pytest.approx([200, 300], rel=0.01)
-    assert street.tolist() == [1, 1]
+    runs = straight_runs(scene.sheet, scene.streets)
+    assert sorted(runs.lengths[runs.bend == runs.bend.min()]) == pytest.approx([200, 300], rel=0.01)
+    assert set(runs.street) == {1}
+
+
+def test_a_winding_street_is_straight_from_afar():
+    scene = scene_of([("Corniche", [(x, 15 * (x % 40 > 0)) for x in range(0, 601, 20)])])
+    runs = straight_runs(scene.sheet, scene.streets)
+    assert runs.lengths == pytest.approx([600], rel=0.01) and runs.bend > 15

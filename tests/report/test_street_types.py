@@ -112,8 +112,8 @@ def test_the_whole_street_is_told_with_its_mix_and_reasons(report, way):
     found(page, "middle")
     page.click("#found li" if way == "search" else "[data-row='3']")
     assert " ".join(page.inner_text("#street").split()) == (
-        "Middle Street 1.0 km in 2 segments. Its types, and why: 2 Homes 75% houses on Middle Street "
-        "1 Neighbourhood shops 25% 9 bars in 250 m ×"
+        "Middle Street 1.0 km in 2 segments. Its types, and why: 1 Neighbourhood shops 55% "
+        "On one stretch: 9 bars in 250 m 2 Homes 45% On one stretch: houses on Middle Street ×"
     )
     colours_on(page)
     page.hover("#map")
@@ -172,10 +172,10 @@ def test_without_javascript_the_map_is_a_picture(file, visit):
     assert not page.is_visible("#search") and not page.is_visible("#help")
 
 
-@pytest.mark.parametrize("landscape", [True, False])
-def test_on_paper(report, landscape):
+@pytest.mark.parametrize("orientation", ["landscape", "portrait"])
+def test_on_paper(report, orientation):
     page = report()
-    assert_whole_on_paper(page.pdf(format="A4", landscape=landscape))
+    assert_whole_on_paper(page.pdf(format="A4", landscape=orientation == "landscape"), orientation)
     page.emulate_media(media="print")
     assert page.is_visible("#still") and not page.is_visible("#map")
 

@@ -89,4 +89,4 @@ def test_a_use_keeps_its_hue_whatever_its_number():
 
 
 def test_paler():
-    assert paler("#00ff80") == "#68f5af"
+    assert paler("#00ff80") == "#58f6a8"

@@ -19,6 +19,7 @@ from ...files.word_vectors import read_word_vectors
 from ...layer import LayerLike
 from ...options import check_number
 from ...progress import QUIET, Progress
+from ...street_types.method import method_named
 from ...street_types.streetscape import admitted_streets
 from ...words.modality import Modality
 from ...words.table import StreetWords
@@ -115,7 +116,8 @@ def compare_models(
             f"Too few words of '{name}' have a vector, so it is measured by NPMI and likelihood alone."
         )
 
-    everything = list(dict.fromkeys(runs + mapped))
+    fitted_as = {run: run._replace(seed=random_state) if _is_unseeded(run) else run for run in runs + mapped}
+    everything = list(dict.fromkeys(fitted_as.values()))
     progress.log(f"Fitting {len(everything):,} models to {admitted.sum():,} streets.")
     outcomes, skipped = fit_all(
         _try,
@@ -125,6 +127,7 @@ def compare_models(
         n_jobs=n_jobs,
         progress=progress.part(0.06, 0.95),
     )
+    outcomes = {run: outcomes[alike] for run, alike in fitted_as.items() if alike in outcomes}
     fitted = {run: outcomes[run] for run in runs if run in outcomes}
     settings = {"seeds": n_seeds, "random_state": random_state, "held_out": held_out, "min_words": min_words}
     return Comparison(
@@ -142,6 +145,10 @@ def compare_models(
 class _Outcome:
     scores: dict[tuple[str, str], float]
     typed: Typed
+
+
+def _is_unseeded(run: Run) -> bool:
+    return run.method != defaults.RANDOM and "random_state" in method_named(run.method).ignores
 
 
 def _try(shared: tuple[Corpus, Scorer], run: Run, progress: Progress) -> _Outcome:

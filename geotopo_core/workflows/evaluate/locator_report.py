@@ -16,10 +16,11 @@ from ...layer import RADIUS, Layer
 from ...locator.collection import Collection
 from ...spatial.globe_shapes import arcs
 from ...spatial.ground import WGS84
+from ...spatial.sphere import great_circle_m
 from ...style.legend import distance_label
 from ...style.palette import ramp_colours
 from ...style.qml import graduated_qml
-from ..captions import credit_of
+from ..captions import credit_of, where
 from ..photos.reading import photo_names
 from ..score_tables import table_of
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _LABELS = defaults.METHOD_LABELS
 _LIMITS_M = (25, 50, 100, 250, 500, 1e3, 5e3, 25e3, 200e3, 750e3, 2500e3)
+_TOWN_M = 25_000
 _METHODS = {
     "geotopo": "weighs every clue that a photo has",
     "ghbdbn": "is a belief network over tags and pixels, with a hierarchy of regions",
@@ -122,12 +124,19 @@ class LocatorEvaluation:
 
         write_page(
             path,
-            "How well these photos are located" if title is None else title,
+            f"How well photos{self._where} are located" if title is None else title,
             [*self._errors(), *self._trust(), *self._studies()],
             finding=" ".join(self._finding()),
             credit=credit_of(self.photos, given=credit),
             inputs=[self.photos.path],
         )
+
+    @property
+    def _where(self) -> str:
+        """Nothing for photos from further afield than one town."""
+        lonlat = self.collection.lonlat
+        is_local = np.quantile(great_circle_m(lonlat, np.median(lonlat, axis=0)), 0.9) < _TOWN_M
+        return f" {where(self.photos)}" if is_local else ""
 
     def _finding(self) -> Iterator[str]:
         from ...report.wording import distance, percent
@@ -152,9 +161,10 @@ class LocatorEvaluation:
 
         authors, errors = self.collection.authors.max() + 1, [each.error_m for each in self.answers.values()]
         held_out = "photos" if authors == len(self.collection) else f"{authors:,} photographers"
+        tested = "all" if len(errors[0]) == len(self.collection) else f"{len(errors[0]):,}"
         yield Heading("How far off the guesses are")
         yield (
-            f"Of {len(self.collection):,} photos with a known location, {len(errors[0]):,} were placed "
+            f"Of {len(self.collection):,} photos with a known location, {tested} were placed "
             f"as if it were unknown. The {held_out} were split into {self.n_folds} groups, and each group "
             "was placed by a locator that had learned from the others alone."
         )

@@ -149,12 +149,14 @@ class Comparison:
 
         By default the `title` names the place, and the `credit` is that of `Result.report`.
         """
+        from ...report.blocks import Folded
         from ...report.page import write_page
 
+        details = Folded("Every measure, and the settings", list(self._details()))
         write_page(
             path,
             titled("How many street types", self.streets) + "?" if title is None else title,
-            [*self.skipped, *self._candidates(progress.part(0, 0.2)), *self._details()],
+            [*self.skipped, *self._candidates(progress.part(0, 0.2)), details],
             finding=self.finding,
             credit=credit_of(self.streets, self.sources, credit),
             inputs=self.sources,
@@ -239,15 +241,14 @@ class Comparison:
             yield Picture(self.side_by_side(progress), f"Maps: {labels}.", caption)
 
     def _details(self) -> Iterator["Block"]:
-        from ...report.blocks import Charts, Folded, Heading, Table
+        from ...report.blocks import Charts, Heading, Table
 
-        yield Heading("Every measure")
-        yield f"Of {len(self.runs):,} fits, lines show the mean over seeds, and bands the standard deviation."
+        yield f"These come from {len(self.runs):,} fits. Lines are means over seeds, and bands the spread."
         for measure in self.measures:
             charts = Charts(self._charts([measure]))
-            yield Folded(MEASURES[measure], [_EXPLANATIONS[measure], charts, *self._tables(measure)])
+            yield from (Heading(MEASURES[measure]), _EXPLANATIONS[measure], charts, *self._tables(measure))
         settings = [(name, str(value)) for name, value in self.settings.items() if value is not None]
-        yield Folded("Settings", [Table(["Setting", "Value"], settings)])
+        yield from (Heading("Settings"), Table(["Setting", "Value"], settings))
 
     def _first_runs(self, **fixed: object) -> dict[Run, Typed]:
         """The runs with the first seed, and with the given method or number of types."""

@@ -71,7 +71,9 @@ def recommend(scores: Sequence[Measured]) -> Recommendation:
             yield f"Of up to {legible[-1]} types, they do best in {_DETAIL[measure]}."
         elif len(steady) > 1:
             yield "More types tell no more about the streets."
-        if chosen in agreement:
+        if agreement.get(chosen, 0) > 0.995:
+            yield "Every run gives the same map."
+        elif chosen in agreement:
             verdict = (
                 "much the same map"
                 if agreement[chosen] >= defaults.STEADY_AGREEMENT

@@ -1,10 +1,11 @@
 """What the report tells of each type: its typical streets, telling words and photos."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from ...arrays import top_indices
 from ...defaults import maps as defaults
@@ -59,31 +60,44 @@ def _typical_streets(result: Typology, number: int, streets: NamedStreets) -> di
 
 
 def _telling_words(result: Typology, title: str) -> dict[str, list[list[str]]]:
-    """By source and type, a line's worth of the words that are far commoner in the type than in the city."""
-    readable = {words.name for words in result.words if words.readable and words.kind != "field"}
-    named = title.casefold().split()[len(defaults.TITLE.split()) * title.startswith(defaults.TITLE) :]
-    of_title, telling = {*named, *map("".join, pairwise(named))}, {}
+    """By source and type, a line's worth of the words that are far commoner in the type than elsewhere."""
+    readable = {words.name: words for words in result.words if words.readable and words.kind != "field"}
+    rows, telling = np.arange(len(result.types)), {}
+    of_type = sparse.csr_matrix(
+        (np.ones(len(rows)), (result.types, rows)), (len(result.names) + 1, len(rows))
+    )[1:]
+    enough = np.clip(of_type.getnnz(axis=1) / 4, 1, defaults.TELLING_STREETS)[:, None]
     for modality in result.model.modalities:
-        if modality.name in readable:
-            shares, overall = result.model.word_profile(modality)
-            # Above 1 even where one type holds nearly all the words, and so is the city.
-            others = (shares.sum(axis=0) - shares) / max(len(shares) - 1, 1)
-            stands_out = shares >= defaults.TELLING_LIFT * np.minimum(overall, others)
-            if modality.kind == "text":
-                # All over a city, people write its name, and most of all where visitors go.
-                common = top_indices(overall, defaults.COMMONEST_WORDS)
-                stands_out[:, common] &= (shares >= defaults.COMMON_LIFT * others)[:, common]
-                stands_out[:, [word in of_title for word in modality.vocabulary]] = False
-            scores = result.model.distinctiveness(modality) * stands_out
-            telling[modality.name] = [_line(row, modality.vocabulary) for row in scores]
+        if modality.name not in readable:
+            continue
+        shares, overall = result.model.word_profile(modality)
+        # A type that holds nearly all the words is the city, so it is also set against the other types.
+        others = (shares.sum(axis=0) - shares) / max(len(shares) - 1, 1)
+        present = result.method.counted(readable[modality.name].in_vocabulary(modality.vocabulary)) > 0
+        tells = (shares >= defaults.TELLING_LIFT * np.minimum(overall, others)) & (
+            (of_type @ present).toarray() >= enough
+        )
+        if modality.kind == "text":
+            # All over a city people write its name, and most of all where visitors go.
+            common = [modality.vocabulary[index] for index in top_indices(overall, defaults.COMMONEST_WORDS)]
+            tells &= (shares >= defaults.COMMON_LIFT * others) | ~_among(modality.vocabulary, common)
+            tells &= ~_among(modality.vocabulary, title.removeprefix(defaults.TITLE).casefold().split())
+        scores = result.model.distinctiveness(modality) * tells
+        telling[modality.name] = [_line(row, modality.vocabulary) for row in scores]
     return telling
+
+
+def _among(vocabulary: Sequence[str], words: Sequence[str]) -> np.ndarray:
+    """Which are one of `words`, or two of them run together as in a hashtag."""
+    known = {*words, *map("".join, permutations(words, 2))}
+    return np.array([word in known for word in vocabulary], bool)
 
 
 def _line(scores: np.ndarray, vocabulary: Sequence[str]) -> list[str]:
     top = [index for index in top_indices(scores, defaults.TELLING_WORDS) if scores[index] > 0]
     words = [vocabulary[index].replace("_", " ") for index in top]
-    before = accumulate((len(word) + 2 for word in words), initial=0)
-    return [word for word, used in zip(words, before, strict=False) if used < defaults.TELLING_CHARACTERS]
+    used = np.cumsum([len(word) + 3 for word in words])
+    return words[: max(1, int(np.searchsorted(used, defaults.TELLING_CHARACTERS, "right")))]
 
 
 def _typical_photos(result: Typology) -> list[list[Path]]:

@@ -10,7 +10,7 @@ from ... import __version__
 from ...defaults import maps as defaults
 from ...report.blocks import Block, Charts, Folded, Heading, Table
 from ...report.charts import Chart, Series
-from ...report.wording import percent
+from ...report.wording import listed, percent
 from ...street_types.fitting import CHOICE_RULE
 from ...street_types.method import Fit
 from ...words.modality import codes_of
@@ -20,25 +20,38 @@ _BASES = {"inferred": "inferred, as no item lies on the street"}
 
 
 def notes_on(result: Typology, data_note: str) -> list[Block]:
-    method = Folded("How the types were found, and how to repeat it", [*_fit(result), *_settings(result)])
-    return [*_data(result, data_note), *_basis(result), method]
+    return [
+        Heading("The data"),
+        *([data_note] if data_note else []),
+        *_data(result),
+        *_basis(result),
+        Folded("What was left out, moved or damped", list(_losses(result))),
+        Folded("How the types were found, and how to repeat it", [*_fit(result), *_settings(result)]),
+    ]
 
 
-def _data(result: Typology, note: str) -> Iterator[Block]:
+def _data(result: Typology) -> Iterator[Block]:
     tallies, used = result.tallies, []
     for words, tally in zip(result.words, tallies.values(), strict=True):
         kind = "street field" if words.kind == "field" else words.kind
         share = percent(tally.used / max(tally.read, 1))
         reached = percent((result.method.counted(words).getnnz(axis=1) > 0).mean())
         used.append([words.name, kind, tally.read, tally.used, share, len(words.vocabulary), reached])
-    yield Heading("The data")
-    if note:
-        yield note
+    if measured := [
+        f"{name} along {percent(along.mean())} of the roads"
+        for name, along in result.scape.sources.items()
+        if name not in tallies
+    ]:
+        yield f"Besides the items below, the types rest on {listed(measured)}."
     yield Table(
         ["Source", "Kind", "Items", "Used", "Share used", "Different words", "Segments reached"],
         used,
         "What was used",
     )
+
+
+def _losses(result: Typology) -> Iterator[Block]:
+    tallies = result.tallies
     if rows := [[name, reason, n] for name, tally in tallies.items() for reason, n in tally.dropped.items()]:
         yield Table(["Source", "Why", "Items"], rows, "What was left out")
     lost = {
@@ -73,30 +86,35 @@ def _fit(result: Typology) -> Iterator[Block]:
         yield f"A saved model, made with {method}, was applied to these streets. Nothing was fitted."
         return
 
-    step, unit = result.method.trace_units
-    steps, scores = fit.trace.T
-    yield f"The types were fitted with {method} in {steps[-1]:,.0f} {step}s. {_convergence(fit)}"
-    charts = [
-        Chart("Convergence", [Series("", steps, scores)], step.capitalize(), f"Log likelihood per {unit}")
-    ]
+    yield f"The types were fitted with {method}."
+    if "n_iter" not in result.method.ignores:
+        (step, unit), (steps, scores) = result.method.trace_units, fit.trace.T
+        yield f"It ran {steps[-1]:,.0f} {step}s. {_convergence(fit)}"
+        chart = Chart(
+            "Convergence", [Series("", steps, scores)], step.capitalize(), f"Log likelihood per {unit}"
+        )
+        yield Charts([chart], "The higher the likelihood, the better the types account for the data.")
     if fit.choice:
         counts, scores = np.array(sorted(fit.choice.items())).T
         yield f"The number of types was left open, and {fitted} was chosen. {CHOICE_RULE}"
-        charts.append(
-            Chart(
-                f"Why {fitted} types", [Series("", counts, scores)], "Number of types", "Score", mark=fitted
-            )
+        yield Charts(
+            [
+                Chart(
+                    f"Why {fitted} types",
+                    [Series("", counts, scores)],
+                    "Number of types",
+                    "Score",
+                    mark=fitted,
+                )
+            ]
         )
     else:
         yield f"The number of types, {fitted}, was set beforehand."
     if model.n_types < fitted:
         yield f"Some were merged afterwards, which left {model.n_types}."
-    yield Charts(charts, "The higher the likelihood, the better the types account for the data.")
 
 
 def _convergence(fit: Fit) -> str:
-    if fit.converged is not None:
-        return "The fit converged." if fit.converged else "The fit reached its limit before it converged."
     if len(fit.trace) < 4:
         return "That is too few to judge convergence."
     scores = fit.trace[:, 1]
@@ -127,8 +145,8 @@ def _setting_text(value: Any) -> str:
             if not isinstance(inner, list | tuple) or inner
         )
     if isinstance(value, list | tuple):
-        listed = len(value) <= defaults.LISTED_VALUES
-        return ", ".join(map(_setting_text, value)) if listed else f"{len(value):,} values"
+        few = len(value) <= defaults.LISTED_VALUES
+        return ", ".join(map(_setting_text, value)) if few else f"{len(value):,} values"
     if value is None:
         return "automatic"
     text = f"{value:g}" if isinstance(value, float) else str(value)

@@ -52,11 +52,12 @@ def write_report(
 ) -> None:
     check_output(path, result.sources)
     map = _map_of(result, title, name_field)
+    map.scene.prepare(progress.part(0, 0.1))
     reasons = np.where(result.types > 0, result.why, result.basis)
     write_type_report(
         path,
         map,
-        Segments(result.graph.counted_lengths, result.shares.max(axis=1), [text or "" for text in reasons]),
+        Segments(result.graph.counted_lengths, result.shares, [text or "" for text in reasons]),
         cards_of(result, map.scene.streets, map.title, progress.part(0.1, 0.3)),
         [*_comparison(result, map.look), *notes_on(result, data_note)],
         finding=" ".join(_finding(result, map.scene)),

@@ -60,6 +60,7 @@ class CompareModels(ManyFitsAlgorithm):
             **RARE,
         )
         self.add_scheduler("The fits then run on its cluster, and your data goes there.")
+        self.add_captions()
         self.add_output_layer(
             "OUTPUT",
             "Model comparison",
@@ -86,5 +87,7 @@ class CompareModels(ManyFitsAlgorithm):
         progress.log(comparison.finding)
         job.write("OUTPUT", comparison.table())
         if job.has("REPORT"):
-            comparison.report(job.file("REPORT"), progress=progress.part(0.95, 1))
+            comparison.report(
+                job.file("REPORT"), title=job["TITLE"], credit=job["CREDIT"], progress=progress.part(0.95, 1)
+            )
         return {"FIT_COUNT": len(comparison.runs), "RECOMMENDED_TYPES": comparison.recommended.n_types}

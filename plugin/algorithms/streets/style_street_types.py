@@ -19,8 +19,8 @@ class StyleStreetTypes(Algorithm):
         A street is a mixture of types. The share of one type shows where that character is present, even
         where another type leads.
 
-        The layer changes its look in the project, and its data stays as it is. To keep the style outside the
-        project, ask for a styled copy or a style file.
+        The layer gets its colours, street names and map tip in the project, and its data stays as it is. To
+        keep the style outside the project, ask for a styled copy or a style file.
         """
 
     def define(self) -> None:

@@ -82,9 +82,9 @@ def rendered(layer, x, scale, *, dpi, size):
 
 
 def image_of(settings):
-    settings.setExpressionContext(
-        QgsExpressionContext([QgsExpressionContextUtils.mapSettingsScope(settings)])
-    )
+    context = QgsExpressionContext()
+    context.appendScope(QgsExpressionContextUtils.mapSettingsScope(settings))
+    settings.setExpressionContext(context)
     job = QgsMapRendererSequentialJob(settings)
     job.start()
     job.waitForFinished()
@@ -182,7 +182,7 @@ def test_restyling_keeps_the_users_own_aliases_and_labels(typed):
     layer.setFieldAlias(1, "Straße")
     apply_style(layer, types_qml(["c"], columns=columns_of(fields[:1], [(1,)])))
     assert [field.alias() for field in layer.fields()] == ["Type number", "Straße"]
-    assert layer.labelsEnabled() and layer.labeling().settings().fieldName == "name"
+    assert layer.labelsEnabled() and '"name"' in layer.labeling().settings().fieldName
 
 
 def test_parks_and_water(styled):

@@ -79,6 +79,19 @@ def test_few_types_are_also_mapped_singly(tmp_path):
     assert 'alt="Maps: WM-LDA, 2 types."' in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_no_method_is_asked_to_predict_street_furniture():
+    venues = town.venues()
+    categories = np.where(np.arange(len(venues)) % 3, venues.column("category"), "bench")
+    modality = gt.Categories(replace(venues, columns={"category": categories}))
+    comparison = gt.compare_models(
+        town.streets(), [modality], methods=["geotopo", "random"], n_types=3, n_seeds=1
+    )
+    ours, random = (
+        comparison.score("likelihood", method, 3, "venues").mean for method in ("geotopo", "random")
+    )
+    assert ours > random
+
+
 def test_an_output_cannot_replace_the_vectors(comparison, vectors):
     with pytest.raises(gt.GeoTopoError, match="also an input"):
         comparison.report(vectors)

@@ -64,11 +64,11 @@ def test_the_cards(result, report):
     cards = [text_of(card) for card in cards_of(report(result))]
     bars, schools = (cards[result.types[row] - 1] for row in (0, 4))
     assert bars == (
-        f"{result.types[0]} {result.names[result.types[0] - 1]} 80% of street length 1.2 km "
+        f"{result.types[0]} {result.names[result.types[0] - 1]} 80% of the length, 1.2 km "
         f"{result.descriptions[result.types[0] - 1]} "
         "Typical streets Ale Row , Beer Lane Stands out in venues bar"
     )
-    assert "20% of street length 300 m" in schools
+    assert "20% of the length, 300 m" in schools
 
 
 def test_typical_streets_are_the_least_mixed(result, report):
@@ -78,6 +78,33 @@ def test_typical_streets_are_the_least_mixed(result, report):
     )
     text = text_of(report(replace(result, fit=replace(result.fit, shares=shares))))
     assert "Desk Way , Exam Way , Chalk Way" in text
+
+
+def test_a_street_that_a_type_only_touches_is_not_typical_of_it(streets, report):
+    names = np.array(["Long Road"] * 5 + ["Desk Way", None, None], object)
+    result = fit(replace(streets, columns={"name": names}), venues())
+    assert "Typical streets Desk Way Stands" in text_of(cards_of(report(result))[result.types[4] - 1])
+
+
+def test_the_finding_names_the_uses_and_the_high_streets(result, report):
+    uses = ["nightlife" if number == result.types[0] else "institutional" for number in (1, 2)]
+    text = text_of(report(replace(result, fit=replace(result.fit, model=replace(result.model, uses=uses)))))
+    assert "main uses are nightlife (80%) and public institutions (20%)." in text
+    assert "most venues are Ale Row and Beer Lane." in text
+    assert re.search(
+        r"Type Share of street length Venues per 100 m .* 80% 4.0 .* 20% 12.0", text
+    ) or re.search(r"Type Share of street length Venues per 100 m .* 20% 12.0 .* 80% 4.0", text)
+
+
+def test_the_towns_name_is_no_telling_word(streets, report):
+    xy = venues().source.geometry[:84]
+    posts = [
+        f"{'ale' if index < 48 else 'chalk'} {'springfield' * (index < 48)} n{index}x" for index in range(84)
+    ]
+    result = fit(streets, gt.Text(gt.Layer("posts", xy, CRS, {"text": np.array(posts, object)})))
+    for title, told in ("Streets", True), ("Street types in Springfield", False):
+        words = re.findall('class="word">(.*?)<', report(result, title=title))
+        assert "ale" in words and ("springfield" in words) == told
 
 
 def test_streets_without_names_go_by_row(streets, report):
@@ -93,7 +120,7 @@ def test_the_data_the_fit_and_the_settings(result, report):
     assert "venues no street within 20 m 2" in text
     assert "venues zoo (2)" in text
     assert "own data 7 94% no type: no words 1 6%" in text
-    assert "WM-LDA in 40 sweeps" in text
+    assert "WM-LDA. It ran 40 sweeps" in text
     assert "n_types 2 method wmlda random_state 0" in text
     assert "max_distance: 20" in text
 
@@ -130,7 +157,7 @@ def test_nearly_identical_types_keep_the_layers_numbers(streets, report):
     assert labels[1:] == [f"{number}  {name}" for number, name in enumerate(result.names, 1)]
     for number, card in enumerate(cards_of(page), 1):
         count = (result.types == number).sum()
-        assert ("of street length" if count else "main type of no street") in text_of(card)
+        assert ("of the length" if count else "main type of no street") in text_of(card)
 
 
 def test_openstreetmap_is_credited(streets, result, report):

@@ -21,8 +21,9 @@ async function unpackLines(packed) {
 }
 
 const [{ xy, starts }, runs, ...grounds] = await Promise.all([data.lines, data.runs, ...data.grounds].map(unpackLines));
-const [rowOf, streetOfRun, penOf, streetOf, metres, percents, activity] = await Promise.all(
-  ["rowSteps", "streetOfRun", "penOf", "streetOf", "metres", "percents", "activity"].map((key) => integers(data[key])),
+const [rowOf, streetOfRun, bendOfRun, penOf, streetOf, metres, mixTypes, mixPercents, activity] = await Promise.all(
+  ["rowSteps", "streetOfRun", "bendOfRun", "penOf", "streetOf", "metres", "mixTypes", "mixPercents", "activity"]
+    .map((key) => integers(data[key])),
 );
 const names = await inflate(data.names).json();
 // A large city has megabytes of reasons, and the map need not wait for them.
@@ -34,5 +35,8 @@ for (let line = 0; line < rowOf.length; line++) {
   linesOfPen[penOf[rowOf[line]]].push(line);
 }
 const typeOf = (row) => data.pens[penOf[row]].number;
+// The likeliest few types of each row, the main one first.
+const MIXED = mixTypes.length / penOf.length;
+const percentOf = (row) => mixPercents[MIXED * row];
 const distance = (length) =>
   length < 995 ? `${length < 100 ? length : 10 * Math.round(length / 10)} m` : `${(length / 1000).toFixed(1)} km`;

@@ -17,7 +17,8 @@ function visiblePart(run, view, [left, top]) {
 }
 
 function drawNames(context, view) {
-  const cell = 0.7 * NAME_PIXELS * data.nameClearance[+(mapScale(view) <= data.namedFromScale)];
+  const [per, least, most] = data.nameClearance;
+  const cell = 0.7 * NAME_PIXELS * Math.min(most, Math.max(least, mapScale(view) / per));
   const [corner, lift, named, taken] = [origin(view), 1.5 * unitIn(view) + 7, new Set(), new Set()];
   Object.assign(context, {
     font: `${NAME_PIXELS}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle",
@@ -25,7 +26,7 @@ function drawNames(context, view) {
   });
   for (let run = 0, tried = 0; run < streetOfRun.length && tried < NAMES_TRIED; run++) {
     const name = names[streetOfRun[run]];
-    const part = named.has(name) ? null : visiblePart(run, view, corner);
+    const part = bendOfRun[run] * view.scale <= NAME_PIXELS && !named.has(name) && visiblePart(run, view, corner);
     if (!part || part.length < 4 * name.length) continue;
     tried++;
     const width = context.measureText(name).width;

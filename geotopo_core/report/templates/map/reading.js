@@ -1,4 +1,5 @@
 // What is told of a street: a tip under the pointer, and a panel for the whole street.
+const LEAST_PERCENT = 5;
 const panel = document.getElementById("street");
 
 function element(tag, text, ...children) {
@@ -22,7 +23,7 @@ function rowNear([x, y], pixels) {
   return nearest;
 }
 
-const typeText = (row) => data.labels[typeOf(row)] + (typeOf(row) ? ` (${percents[row]}%)` : "");
+const typeText = (row) => data.labels[typeOf(row)] + (typeOf(row) ? ` (${percentOf(row)}%)` : "");
 
 function showTip(row, x, y) {
   tip.hidden = row < 0;
@@ -34,19 +35,24 @@ function showTip(row, x, y) {
 
 const lengthOf = (rows) => rows.reduce((sum, row) => sum + metres[row], 0);
 
-// Each type on some rows, the longest first, with the reasons of the segments that show it best.
+// The types of some rows, by their shares of the length. Each has the reason of the row that shows it best.
 function mixOf(rows) {
-  const rowsOfType = data.labels.map(() => []);
-  for (const row of rows) rowsOfType[typeOf(row)].push(row);
-  const telling = (row) => metres[row] * percents[row] * (10 + activity[row]);
+  const types = data.labels.map((label, type) => ({ label, type, held: 0, weight: -1 }));
+  for (const row of rows) {
+    const main = types[typeOf(row)];
+    const weight = metres[row] * percentOf(row) * (10 + activity[row]);
+    if (weight > main.weight) Object.assign(main, { weight, reason: reasons[row] });
+    if (!main.type) main.held += 100 * metres[row];
+    else for (let at = MIXED * row; at < MIXED * (row + 1); at++) types[mixTypes[at]].held += mixPercents[at] * metres[row];
+  }
   const mix = Object.assign(element("div", ""), { className: "legend" });
-  for (const own of rowsOfType.filter((own) => own.length).sort((a, b) => lengthOf(b) - lengthOf(a))) {
-    const [type, sample] = [typeOf(own[0]), element("i", "")];
-    const percent = Math.round((100 * lengthOf(own)) / (lengthOf(rows) || 1));
+  const length = lengthOf(rows) || 1;
+  for (const { label, type, held, weight, reason } of types.sort((a, b) => b.held - a.held)) {
+    const [percent, sample] = [Math.round(held / length), element("i", "")];
+    if (percent < LEAST_PERCENT && weight < 0) continue;
     sample.style.setProperty("--colour", data.colours[type]);
-    mix.append(element("div", "", sample, element("bdi", data.labels[type]), element("b", percent ? `${percent}%` : "<1%")));
-    const best = new Set(own.sort((a, b) => telling(b) - telling(a)).map((row) => reasons[row]));
-    mix.append(...[...best].filter(Boolean).slice(0, percent >= 30 ? 2 : 1).map((reason) => element("p", reason)));
+    mix.append(element("div", "", sample, element("bdi", label), element("b", percent ? `${percent}%` : "<1%")));
+    if (reason) mix.append(element("p", rows.length > 1 ? `On one stretch: ${reason}` : reason));
   }
   return mix;
 }

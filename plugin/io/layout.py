@@ -1,0 +1,225 @@
+"""A print layout of some layers: title, map, legend, scale bar and credit."""
+
+import math
+import textwrap
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsLayoutExporter,
+    QgsLayoutItem,
+    QgsLayoutItemLabel,
+    QgsLayoutItemLegend,
+    QgsLayoutItemMap,
+    QgsLayoutItemScaleBar,
+    QgsLayoutPoint,
+    QgsLayoutSize,
+    QgsLegendRenderer,
+    QgsLegendStyle,
+    QgsMapLayer,
+    QgsMapLayerLegendUtils,
+    QgsPrintLayout,
+    QgsProject,
+    QgsRectangle,
+    QgsRenderContext,
+    QgsTextFormat,
+    QgsUnitTypes,
+)
+from qgis.PyQt.QtGui import QColor, QFont
+
+from geotopo_core.defaults.maps import PAPERS_MM
+from geotopo_core.errors import GeoTopoError
+from geotopo_core.style.elements import inert
+from geotopo_core.style.legend import round_distance, today
+from geotopo_core.style.palette import FAINT_INK, INK
+
+from ..translation import tr
+
+# On A4, in millimetres. Larger paper has them larger, though less so than itself.
+_MARGIN, _GAP, _SCALE_BAR = 12.0, 4.0, 11.0
+_LEGEND_SHARE = 0.4
+_MM_PER_POINT = 25.4 / 72
+
+
+@dataclass(frozen=True)
+class Page:
+    """`extent` is in `crs`, which must measure metres on the ground. `unlisted` are labels of the legend."""
+
+    paper: str
+    landscape: bool
+    crs: QgsCoordinateReferenceSystem
+    extent: QgsRectangle
+    title: str
+    credit: str
+    unlisted: Collection[str] = ()
+
+
+def map_layout(project: QgsProject, layers: Sequence[QgsMapLayer], page: Page) -> QgsPrintLayout:
+    """`layers` come from the top down. Every item can be edited afterwards, under the id that it is given."""
+    width, height = PAPERS_MM[page.paper][:: -1 if page.landscape else 1]
+    size = (width * height / math.prod(PAPERS_MM["A4"])) ** 0.35
+    margin, gap = size * _MARGIN, size * _GAP
+    layout = QgsPrintLayout(project)
+    layout.initializeDefaults()
+    layout.pageCollection().page(0).setPageSize(QgsLayoutSize(width, height))
+    inner = width - 2 * margin
+
+    title = _label(layout, "title", page.title, 20 * size, INK, inner)
+    credit = _label(layout, "credit", f"{page.credit} Made with GeoTopo.".strip(), 8 * size, FAINT_INK, inner)
+    date = _label(layout, "date", today(), 10 * size, FAINT_INK, inner)
+    _place(title, margin, margin)
+    top = _place(date, margin, margin + title.rect().height()) + gap / 2
+    _place(credit, margin, height - margin - credit.rect().height())
+    bottom = height - margin - credit.rect().height() - size * _SCALE_BAR - gap
+
+    room = (
+        (_LEGEND_SHARE * inner, bottom - top) if page.landscape else (inner, _LEGEND_SHARE * (bottom - top))
+    )
+    legend = _legend(layout, layers, page, size, room)
+    if page.landscape:
+        frame = (inner - legend.rect().width() - gap, bottom - top)
+        _place(legend, margin + frame[0] + gap, top)
+    else:
+        frame = (inner, bottom - top - legend.rect().height() - gap)
+        _place(legend, margin, top + frame[1] + size * _SCALE_BAR)
+    map = _map(layout, layers, page, frame)
+    _place(_scale_bar(layout, map, size), margin, _place(map, margin, top) + 1)
+    legend.setLinkedMap(map)
+    return layout
+
+
+def export(layout: QgsPrintLayout, path: Path, dpi: int) -> None:
+    exporter = QgsLayoutExporter(layout)
+    if path.suffix.lower() == ".pdf":
+        settings = QgsLayoutExporter.PdfExportSettings()
+        settings.dpi, settings.textRenderFormat = dpi, QgsRenderContext.TextRenderFormat.TextFormatAlwaysText
+        # The project's metadata names its author, and georeferencing would open the file a second time.
+        settings.exportMetadata = settings.appendGeoreference = False
+        written = exporter.exportToPdf(str(path), settings) == QgsLayoutExporter.ExportResult.Success
+    else:
+        written = exporter.renderPageToImage(0, dpi=dpi).save(str(path), "PNG")
+    if not written:
+        raise GeoTopoError(tr("The map could not be written. Check the free space, or lower the resolution."))
+
+
+def _add(layout: QgsPrintLayout, item: QgsLayoutItem, name: str) -> None:
+    item.setId(name)
+    layout.addLayoutItem(item)
+
+
+def _place(item: QgsLayoutItem, left: float, top: float) -> float:
+    """Gives the item's lower edge."""
+    item.attemptMove(QgsLayoutPoint(left, top))
+    return top + item.rect().height()
+
+
+def _font(points: float) -> QFont:
+    font = QFont()
+    font.setPointSizeF(points)
+    return font
+
+
+def _text_format(points: float, colour: str) -> QgsTextFormat:
+    text_format = QgsTextFormat.fromQFont(_font(points))
+    text_format.setColor(QColor(colour))
+    return text_format
+
+
+def _set_text(item: QgsLayoutItemLabel | QgsLegendStyle, points: float, colour: str) -> None:
+    if hasattr(item, "setTextFormat"):  # since QGIS 3.24 for labels, and 3.30 for legends
+        item.setTextFormat(_text_format(points, colour))
+    else:
+        item.setFont(_font(points))
+
+
+def _label(
+    layout: QgsPrintLayout, name: str, text: str, points: float, colour: str, width: float
+) -> QgsLayoutItem:
+    lines = textwrap.wrap(
+        inert(text), int(width / (0.6 * points * _MM_PER_POINT)), max_lines=4, placeholder="…"
+    )
+    label = QgsLayoutItemLabel(layout)
+    label.setText("\n".join(lines))
+    _set_text(label, points, colour)
+    _add(layout, label, name)
+    label.attemptResize(QgsLayoutSize(width, 1.4 * len(lines) * points * _MM_PER_POINT))
+    return label
+
+
+def _map(
+    layout: QgsPrintLayout, layers: Sequence[QgsMapLayer], page: Page, frame: tuple[float, float]
+) -> QgsLayoutItemMap:
+    map = QgsLayoutItemMap(layout)
+    _add(layout, map, "map")
+    map.attemptResize(QgsLayoutSize(*frame))
+    map.setCrs(page.crs)
+    map.setLayers(list(layers))
+    map.setKeepLayerSet(True)
+    map.zoomToExtent(page.extent)
+    step = 10 ** math.floor(math.log10(map.scale()) - 1)
+    map.setScale(step * math.ceil(1.02 * map.scale() / step))
+    layout.setReferenceMap(map)
+    return map
+
+
+def _scale_bar(layout: QgsPrintLayout, map: QgsLayoutItemMap, size: float) -> QgsLayoutItem:
+    bar, metres = QgsLayoutItemScaleBar(layout), round_distance(map.extent().width() / 8)
+    _add(layout, bar, "scale bar")
+    bar.setLinkedMap(map)
+    bar.setStyle("Line Ticks Up")
+    bar.setUnits(
+        QgsUnitTypes.DistanceUnit.DistanceKilometers
+        if metres >= 1000
+        else QgsUnitTypes.DistanceUnit.DistanceMeters
+    )
+    bar.setUnitLabel("km" if metres >= 1000 else "m")
+    bar.setUnitsPerSegment(metres / 1000 if metres >= 1000 else metres)
+    bar.setNumberOfSegments(2)
+    bar.setNumberOfSegmentsLeft(0)
+    bar.setHeight(1.5 * size)
+    bar.setLabelBarSpace(size)
+    bar.setTextFormat(_text_format(8 * size, INK))
+    bar.attemptResize(QgsLayoutSize(1, 1))  # which QGIS raises to the least that it needs
+    return bar
+
+
+def _legend(
+    layout: QgsPrintLayout, layers: Sequence[QgsMapLayer], page: Page, size: float, room: tuple[float, float]
+) -> QgsLayoutItem:
+    """In the largest type that fits the `room`: in few columns beside the map, and in many below it."""
+    legend = QgsLayoutItemLegend(layout)
+    _add(layout, legend, "legend")
+    legend.setAutoUpdateModel(False)
+    legend.setWrapString("\n")
+    legend.setSplitLayer(True)
+    legend.setBoxSpace(0)
+    legend.setColumnSpace(_GAP)
+    model = legend.model()
+    model.rootGroup().removeAllChildren()
+    for layer in layers:
+        if layer.type() == QgsMapLayer.LayerType.VectorLayer:
+            node = model.rootGroup().addLayer(layer)
+            labels = [entry.data(0) for entry in model.layerLegendNodes(node)]
+            for index, label in enumerate(labels):
+                wrapped = textwrap.fill(inert(label), 38, max_lines=2, placeholder="…")
+                QgsMapLayerLegendUtils.setLegendNodeUserLabel(node, index, wrapped)
+            listed = [index for index, label in enumerate(labels) if label not in page.unlisted]
+            QgsMapLayerLegendUtils.setLegendNodeOrder(node, listed)
+            QgsLegendRenderer.setNodeLegendStyle(node, QgsLegendStyle.Style.Hidden)
+            model.refreshLayerLegend(node)
+
+    for points in (9.5 * size, 8.5 * size, 8, 7, 6):
+        _set_text(legend.rstyle(QgsLegendStyle.Style.SymbolLabel), points, INK)
+        legend.setSymbolHeight(0.3 * points)
+        legend.setSymbolWidth(0.8 * points)
+        legend.rstyle(QgsLegendStyle.Style.Symbol).setMargin(QgsLegendStyle.Side.Top, 0.2 * points)
+        for columns in range(1, 9) if page.landscape else range(8, 0, -1):
+            legend.setColumnCount(columns)
+            needed = QgsLegendRenderer(model, legend.legendSettings()).minimumSize()
+            if needed.width() <= room[0] and needed.height() <= room[1]:
+                legend.attemptResize(QgsLayoutSize(needed.width(), needed.height()))
+                return legend
+    message = tr("The legend is too long for {paper} paper. Choose a larger size, or merge some types.")
+    raise GeoTopoError(message.format(paper=page.paper))
