@@ -10,6 +10,7 @@ import shapely
 
 import geotopo_core as gt
 from geotopo_core.data import TOWN
+from geotopo_core.files.tables import located
 
 LABELLED = ("san_francisco", "oakland", "cambridge_ma", "tokyo", "amsterdam")
 OTHERS = ("helsinki", "monaco", "dresden")
@@ -38,7 +39,7 @@ class City:
         if self.name in ("helsinki", "monaco"):
             return gt.read_osm(TOWN if self.name == "helsinki" else self.data / "osm" / "monaco.osm.pbf")
         files = ("streets.gpkg", "venues.csv", "buildings.gpkg", "landuse.gpkg")
-        return gt.Town(*(gt.read_layer(self.folder / file) for file in files))
+        return gt.Town(*(located(gt.read_layer(self.folder / file)) for file in files))
 
     @property
     def layers(self) -> list:

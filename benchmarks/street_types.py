@@ -1,142 +1,91 @@
 """How good the default model's street types are, beside the baselines, and what each part adds.
 
-python -m benchmarks.street_types DATA [--only targets baselines ablation]
+python -m benchmarks.street_types DATA [--only scores behaviour redrawn baselines ablation]
 """
 
 import argparse
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from scipy import sparse
-from scipy.spatial import cKDTree
 from sklearn.cluster import KMeans
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import adjusted_mutual_info_score as ami
-from sklearn.preprocessing import StandardScaler
 
 import geotopo_core as gt
+from benchmarks import tune_uses
+from benchmarks.cities import LABELLED, OTHERS, City, mean_f1, naming, separation
 from benchmarks.planted import PlantedCity
+from benchmarks.redrawn import REDRAWINGS, kept_types
 from benchmarks.san_francisco import SanFrancisco
 from benchmarks.tables import print_table
-from geotopo_core.evaluation.agreement import plan_agreement, seed_agreements
-from geotopo_core.evaluation.outcome import CrossValidation, Features
-from geotopo_core.spatial.roads import Roads
-from geotopo_core.street_types.profiles import em, mixture, profile
+from geotopo_core.defaults import profiles
+from geotopo_core.evaluation.agreement import plan_agreement
+from geotopo_core.street_types.profiles import method
+from geotopo_core.street_types.profiles.cues import city_scales, cues_of
+from geotopo_core.street_types.profiles.uses import CUES
 
-Fit = Callable[[Sequence[str], int], np.ndarray]
-
-SEEDS = range(5)
-PLAN_TITLES = ("plan, no street fields", "plan, with `road_class`", "between seeds")
-CLASS = ("road_class",)
-PLANTED = {"in districts": PlantedCity(districts=True), "at random": PlantedCity()}
-ABLATIONS: dict[str, list[tuple[Any, str, Any]]] = {
-    "nothing": [],
-    "densities": [(profile, "_BUSY_FROM", 1e9)],
-    "form": [(profile, "_FORM_SCALES", {"run": 0.0})],
-    "word themes": [(profile, "_THEME_WEIGHT", 0.0)],
-    "neighbours' words": [(profile, "_MOST_BORROWED_ITEMS", 1e-9)],
-    "neighbours' pull": [(mixture, "_FULL_PULL", 0.0)],
-    "the search": [(em, "_SWAPS", 0)],
-}
+BUSY_PER_100_M = 3
+EXAMPLES_PER_CLASS = 40
 
 
-class Trials(SanFrancisco):
-    def gathered(self, fields: Sequence[str], modalities: Sequence[Any] = ()) -> list[gt.StreetWords]:
-        return [gt.street_words(self.streets, m, street_fields=fields) for m in modalities or self.modalities]
+@dataclass(frozen=True)
+class Trials:
+    data: Path
 
     @cached_property
-    def words_by_fields(self) -> dict[Sequence[str], list[gt.StreetWords]]:
-        return {(): self.words, CLASS: self.gathered(CLASS)}
-
-    def fit(self, fields: Sequence[str], seed: int, words: Any = None, **options: Any) -> gt.Result:
-        words = words or self.words_by_fields[fields]
-        return gt.discover(self.streets, words, street_fields=fields, random_state=seed, **options)
-
-    def scores(self, typings: Iterable[np.ndarray]) -> tuple[float, float]:
-        """The mean agreement with the plan, and between the runs."""
-        runs = list(typings)
-        return np.mean([plan_agreement(types, self.plan).ami for types in runs]), np.mean(
-            seed_agreements(runs)
-        )
-
-    def resampled(self, fields: Sequence[str], seed: int) -> float:
-        """Agreement between fits on two independent 80% samples of the items."""
-        rng, layers = np.random.default_rng(seed), [gt.read_layer(m.source) for m in self.modalities]
-        types = []
-        for half in range(2):
-            kept = [layer.take(rng.random(len(layer)) < 0.8) for layer in layers]
-            words = self.gathered(
-                fields, [replace(m, source=k) for m, k in zip(self.modalities, kept, strict=True)]
-            )
-            types.append(self.fit(fields, 2 * seed + half, words).types)
-        return ami(*types)
-
-    def hidden(self, fields: Sequence[str], full: gt.Result, seed: int) -> tuple[float, float]:
-        """With a fifth of the roads' items hidden: how often inferring, and copying, gives the full type."""
-        road = self.graph.road
-        hidden = (np.random.default_rng(seed).random(road.max() + 1) < 0.2)[road]
-        shown = sparse.diags((~hidden).astype(np.float32))
-        words = [replace(w, evidence=shown @ w.evidence) for w in self.words_by_fields[fields]]
-        inferred = gt.apply_street_types(full.model, self.streets, words).types
-        nearest = cKDTree(self.places[~hidden]).query(self.places[hidden])[1]
-        truth = full.types[hidden]
-        return np.mean(inferred[hidden] == truth), np.mean(full.types[~hidden][nearest] == truth)
+    def cities(self) -> dict[str, City]:
+        return {name: City(self.data, name) for name in LABELLED + OTHERS}
 
     @cached_property
-    def places(self) -> np.ndarray:
-        return self.graph.along(np.arange(len(self.streets)), self.graph.lengths / 2)
+    def results(self) -> dict[str, gt.Result]:
+        return {name: self.fit(name) for name in self.cities}
 
     @cached_property
-    def validations(self) -> list[CrossValidation]:
-        return [self.validation(random_state=seed) for seed in SEEDS]
+    def left_out(self) -> dict[str, np.ndarray]:
+        """For each city, the weights that the other cities give."""
+        examples = [each for city in self.cities.values() for each in tune_uses.examples_of(city)]
+        return {name: tune_uses.fitted(examples, without=name) for name in self.cities}
 
-    def assault_rmse(self, seed: int, *blocks: np.ndarray) -> float:
-        features = Features([block[self.subset] for block in (self.demographics, *blocks)])
-        return self.validations[seed].score(features)["spatial"].rmse
+    def fit(
+        self, name: str, *, unseen: bool = False, classed: bool = True, layers: Any = None, **options: Any
+    ) -> gt.Result:
+        streets = self.cities[name].town.streets
+        if not classed:
+            streets = replace(streets, columns={"name": streets.column("name")})
+        with ExitStack() as stack:
+            if unseen:
+                stack.enter_context(patch.object(method, "weight_matrix", lambda: self.left_out[name]))
+            return gt.discover(streets, layers or self.cities[name].layers, **options)
 
-    def clustered(self, fields: Sequence[str]) -> np.ndarray:
-        """Densities, street form and ten word components, standardised: the k-means baseline's input."""
-        roads, graph = Roads(self.graph), self.graph
-        columns = [
-            np.log(graph.lengths + 1),
-            graph.straightness,
-            graph.junctions @ graph.junctions.getnnz(axis=0),
+    def separations(self, types: dict[str, np.ndarray]) -> list[float]:
+        official = {name: self.cities[name].labels["official"] for name in LABELLED}
+        return [separation(labels.classes, types[name][labels.rows]) for name, labels in official.items()]
+
+    def namings(self, results: dict[str, gt.Result], kind: str = "official") -> list[float]:
+        labelled = {
+            name: self.cities[name].labels[kind] for name in results if kind in self.cities[name].labels
+        }
+        return [
+            naming(labels.classes, uses_of(results[name])[labels.rows]) for name, labels in labelled.items()
         ]
-        for words in self.words:
-            items = roads.members @ np.asarray(words.counts.sum(axis=1)).ravel()
-            columns += [
-                np.log1p(100 * roads.density(items, m, turning=True))[graph.road] for m in (1, 100, 300)
-            ]
-        counts = TfidfTransformer(sublinear_tf=True).fit_transform(
-            sparse.hstack([w.counts for w in self.words])
-        )
-        themes = TruncatedSVD(10, random_state=0).fit_transform(counts)
-        classes = [
-            2.0 * (np.array(self.streets.texts(f))[:, None] == np.unique(self.streets.texts(f)))
-            for f in fields
-        ]
-        return np.hstack([StandardScaler().fit_transform(np.column_stack(columns)), themes, *classes])
+
+    def means(self, results: dict[str, gt.Result]) -> tuple[float, float]:
+        types = {name: result.types for name, result in results.items()}
+        return float(np.mean(self.separations(types))), float(np.mean(self.namings(results)))
+
+    def plan_ami(self, **options: Any) -> float:
+        return plan_agreement(
+            self.fit("san_francisco", classed=False, **options).types, SanFrancisco(self.data).plan
+        ).ami
 
 
-def planted_ami(city: PlantedCity, seeds: Iterable[int]) -> float:
-    scores = []
-    for seed in seeds:
-        streets, modalities, truth = replace(city, seed=seed).build()
-        scores.append(ami(truth, gt.discover(streets, modalities, random_state=seed).types))
-    return float(np.mean(scores))
-
-
-def with_and_without(trials: Trials, fit: Fit) -> list[tuple[float, float]]:
-    """The scores of three seeds, without street fields and with the road class."""
-    return [trials.scores(fit(fields, seed) for seed in SEEDS[:3]) for fields in trials.words_by_fields]
+def uses_of(result: gt.Result) -> np.ndarray:
+    return np.array(["unknown", *result.uses], object)[result.types]
 
 
 def print_rows(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -144,92 +93,181 @@ def print_rows(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     print_table([dict(zip(titles, row, strict=False)) for row in cells])
 
 
-def targets(trials: Trials) -> None:
-    fits = {fields: [trials.fit(fields, seed) for seed in SEEDS] for fields in trials.words_by_fields}
-
-    def line(
-        label: str, target: str, measure: Callable[[Sequence[str], int], Any], style: str = ".3f"
-    ) -> None:
-        means = (np.mean([measure(fields, seed) for seed in SEEDS]) for fields in fits)
-        rows.append((label, *(format(mean, style) for mean in means), target))
-
-    def assault_gain(n_types: int, method: str) -> Callable[[Sequence[str], int], float]:
-        def gain(fields: Sequence[str], seed: int) -> float:
-            shares = trials.fit(fields, seed, n_types=n_types, method=method).shares
-            return 1 - trials.assault_rmse(seed, shares) / alone[seed]
-
-        return gain
-
-    plan, seeds = zip(*(trials.scores(fit.types for fit in runs) for runs in fits.values()), strict=True)
-    rows = [("AMI with the plan", *plan, "0.22 and 0.30"), ("AMI between seeds", *seeds, "0.85")]
-    line("AMI between two 80% samples", "0.7", trials.resampled)
-    line("streets typed", "all that connect to data", lambda f, s: np.mean(fits[f][s].types > 0), ".1%")
-    line(
-        "hidden streets: type inferred",
-        "above copying",
-        lambda f, s: trials.hidden(f, fits[f][s], s)[0],
-        ".1%",
+def scores(trials: Trials) -> None:
+    unseen = {name: trials.fit(name, unseen=True) for name in trials.cities}
+    rows = []
+    for label, results in ("as shipped", trials.results), ("city left out of the tuning", unseen):
+        separated = trials.separations({name: result.types for name, result in results.items()})
+        rows.append((f"separation, {label}", *separated, np.mean(separated), "0.60"))
+        rows.append((f"naming, {label}", *(named := trials.namings(results)), np.mean(named), "0.60"))
+    print_rows(("", *LABELLED, "mean", "target"), rows)
+    known = [np.mean(trials.namings(results, "known")) for results in (trials.results, unseen)]
+    print_rows(
+        ("", "as shipped", "city left out", "target"),
+        [
+            ("naming of the known streets", *known, "0.55"),
+            (
+                "AMI with San Francisco's plan, without road class",
+                trials.plan_ami(),
+                trials.plan_ami(unseen=True),
+                "0.30",
+            ),
+        ],
     )
-    line("hidden streets: nearest copied", "", lambda f, s: trials.hidden(f, fits[f][s], s)[1], ".1%")
-    alone = [trials.assault_rmse(seed) for seed in SEEDS]
-    line("assault RMSE lower by, 10 types", "15%", assault_gain(10, "geotopo"), ".1%")
-    line("the same, 50 types", "15%", assault_gain(50, "geotopo"), ".1%")
-    line("the same, 50 types of WM-LDA", "", assault_gain(50, "wmlda"), ".1%")
-    print_rows(("", "no street fields", "with `road_class`", "target"), rows)
-    print(f"Assault RMSE from demographics alone: {np.mean(alone):.2f}")
-    for label, city in PLANTED.items():
-        print(f"Generated city, types {label}: AMI {planted_ami(city, SEEDS):.3f} (target 0.9)")
-    print()
 
 
-def speed(trials: Trials) -> None:
-    seconds: dict[str, float] = {}
-    for method in ("geotopo", "wmlda") * 3:
-        start = time.perf_counter()
-        gt.discover(trials.file("streets.gpkg"), trials.modalities, street_fields=CLASS, method=method)
-        seconds[method] = min(time.perf_counter() - start, seconds.get(method, np.inf))
-    ratio = seconds["geotopo"] / seconds["wmlda"]
-    print(f"\nFiles to types: {seconds['geotopo']:.2f} s, {ratio:.2f}x WM-LDA's time (target: at most 2x)")
+def behaviour(trials: Trials) -> None:
+    city, result = trials.cities["san_francisco"], trials.results["san_francisco"]
+    busy, categories = result.activity >= BUSY_PER_100_M, np.array(city.town.places.texts("category"), object)
+    pairs = gt.assign(city.town.places.geometry, result.streets.shapes()[busy], result.streets.crs, 50)
+    garages = np.where(np.isin(np.arange(len(categories)), pairs.item), "car_repair", categories)
+
+    def changed(values: np.ndarray) -> float:
+        venues = gt.Categories(replace(city.town.places, columns={"category": values}), name="venues")
+        applied = gt.apply_street_types(result.model, result.streets, [venues, *city.layers[1:]])
+        return float(np.mean(applied.types[busy] != result.types[busy]))
+
+    sure_errors, other_errors = np.mean([_errors(trials, name) for name in LABELLED[:3]], axis=0)
+    rows = [
+        ("AMI between seeds", ami(result.types, trials.fit("san_francisco", random_state=1).types), "0.90"),
+        (
+            "busy streets that change type when categories are shuffled",
+            changed(np.random.default_rng(0).permutation(categories)),
+            "0.20",
+        ),
+        ("the same, when their venues turn to garages", changed(garages), "0.80"),
+        (
+            "generated city whose types differ in words alone, in districts",
+            planted_ami(PlantedCity(districts=True)),
+            "0.9",
+        ),
+        ("the same, at random", planted_ami(PlantedCity()), "0.9"),
+        (
+            "wrong with a share of 0.9 or more, over wrong otherwise",
+            sure_errors / other_errors,
+            "at most 0.5",
+        ),
+    ]
+    for label, n_types in ("as many types as classes", 0), ("ten types", 10):
+        f1 = [from_examples(trials, name, n_types) for name in LABELLED[:3]]
+        rows.append(
+            (
+                f"mean F1 from 40 examples a class, {label} ({', '.join(f'{x:.2f}' for x in f1)})",
+                np.mean(f1),
+                "0.75",
+            )
+        )
+    print_rows(("", "measured", "target"), rows)
+
+
+def _errors(trials: Trials, name: str) -> tuple[float, float]:
+    labels, result = trials.cities[name].labels["official"], trials.results[name]
+    truth = np.where(labels.classes == "centre", "commercial", labels.classes)
+    said = uses_of(result)[labels.rows]
+    wrong = (
+        np.where(np.isin(said, ["shopping", "nightlife", "visitor", "office"]), "commercial", said) != truth
+    )
+    sure = result.shares.max(axis=1)[labels.rows] >= 0.9
+    return wrong[sure].mean(), wrong[~sure].mean()
+
+
+def from_examples(trials: Trials, name: str, n_types: int) -> float:
+    """On the labelled streets that were not examples."""
+    labels, scored = trials.cities[name].labels["official"], []
+    classes = [
+        c for c in sorted(set(labels.classes)) if np.sum(labels.classes == c) >= 2 * EXAMPLES_PER_CLASS
+    ]
+    for rng in map(np.random.default_rng, range(3)):
+        guides = [
+            gt.Guide(
+                c, streets=rng.choice(labels.rows[labels.classes == c], EXAMPLES_PER_CLASS, replace=False)
+            )
+            for c in classes
+        ]
+        result = trials.fit(name, guides=guides, n_types=n_types or len(classes))
+        rest = np.isin(labels.classes, classes) & ~np.isin(labels.rows, [guide.streets for guide in guides])
+        scored.append(
+            mean_f1(
+                labels.classes[rest], np.array(["", *result.names], object)[result.types[labels.rows[rest]]]
+            )
+        )
+    return float(np.mean(scored))
+
+
+def planted_ami(city: PlantedCity) -> float:
+    built = [replace(city, seed=seed).build() for seed in range(3)]
+    return float(
+        np.mean([ami(truth, gt.discover(streets, layers).types) for streets, layers, truth in built])
+    )
+
+
+def redrawn(trials: Trials) -> None:
+    names = ("san_francisco", "oakland", "cambridge_ma", "amsterdam", "helsinki", "monaco")
+
+    def kept(name: str, redraw: Any) -> float:
+        city = trials.cities[name]
+        return kept_types(trials.results[name], gt.discover(redraw(city.town.streets), city.layers))
+
+    print_rows(
+        ("Types kept", *names),
+        [(label, *(kept(name, redraw) for name in names)) for label, redraw in REDRAWINGS.items()],
+    )
 
 
 def baselines(trials: Trials) -> None:
-    methods: dict[str, Fit] = {
-        "WM-LDA": lambda f, s: trials.fit(f, s, method="wmlda").types,
-        "combined LDA": lambda f, s: trials.fit(f, s, method="clda").types,
-        "k-means on coordinates": lambda f, s: (
-            KMeans(10, n_init=3, random_state=s).fit_predict(trials.places) + 1
+    def clustered(features: np.ndarray, result: gt.Result) -> np.ndarray:
+        return KMeans(10, n_init=10, random_state=0).fit_predict(features)[result.graph.main_road]
+
+    def on_cues(result: gt.Result) -> np.ndarray:
+        cues = cues_of(result.scape, city_scales(result.scape))
+        return clustered(np.column_stack([cues[cue] for cue in CUES]), result)
+
+    methods = {
+        "k-means on coordinates": lambda name: clustered(
+            trials.results[name].graph.roads.middles, trials.results[name]
         ),
-        "k-means on densities, form and words": lambda f, s: (
-            KMeans(10, n_init=3, random_state=s).fit_predict(trials.clustered(f)) + 1
+        "WM-LDA on the venues and road class": lambda name: (
+            trials.fit(name, method="wmlda", street_fields=["road_class"]).types
         ),
+        "k-means on the default model's own cues": lambda name: on_cues(trials.results[name]),
+        "the default model": lambda name: trials.results[name].types,
     }
-    rows = []
-    for label, fit in methods.items():
-        without, given = with_and_without(trials, fit)
-        rows.append((label, without[0], given[0], without[1]))
-    classes = np.unique(trials.streets.texts(*CLASS), return_inverse=True)[1] + 1
-    rows.append(("`road_class` alone", "", plan_agreement(classes, trials.plan).ami))
-    print_rows(("AMI", *PLAN_TITLES), rows)
+    separated = {
+        label: trials.separations({name: types(name) for name in LABELLED})
+        for label, types in methods.items()
+    }
+    print_rows(
+        ("Separation", *LABELLED, "mean"), [(label, *row, np.mean(row)) for label, row in separated.items()]
+    )
 
 
 def ablation(trials: Trials) -> None:
-    def scores(words: Any = None) -> tuple[float, float, float]:
-        without, given = with_and_without(trials, lambda fields, seed: trials.fit(fields, seed, words).types)
-        return without[0], given[0], (without[1] + given[1]) / 2
+    def row(
+        label: str, kept: Sequence[int] = (0, 1, 2), classed: bool = True, **constants: Any
+    ) -> tuple[Any, ...]:
+        with patch.multiple(profiles, __doc__=profiles.__doc__, **constants):
+            layers = {name: [trials.cities[name].layers[index] for index in kept] for name in LABELLED}
+            return label, *trials.means(
+                {name: trials.fit(name, layers=layers[name], classed=classed) for name in LABELLED}
+            )
 
-    sparse_city, rows = PlantedCity(districts=True, items_per_street=1.5), []
-    for label, changes in ABLATIONS.items():
-        with ExitStack() as stack:
-            for change in changes:
-                stack.enter_context(patch.object(*change))
-            rows.append((label, *scores(), planted_ami(sparse_city, SEEDS[:3])))
-    raw = [replace(words, evidence=words.counts.astype(np.float32)) for words in trials.words]
-    rows.append(("damping, sharing and the 50 m fallback", *scores(raw)))
-    print_rows(("Without", *PLAN_TITLES, "sparse generated city"), rows)
+    rows = [
+        row("nothing"),
+        row("venues", (1, 2)),
+        row("buildings", (0, 2)),
+        row("land", (0, 1)),
+        row("buildings and land", (0,)),
+        row("the road class", classed=False),
+        row("venues spreading along the street", ALONG_M=1.0, AHEAD_M=1.0),
+        row("the side streets and the district", AROUND_M=1.0, DISTRICT_M=1.0),
+        row("the city's own scales", OWN_DENSITY=0.0, OWN_FOOTPRINT=0.0, LISTED_RANGE=(1.0, 1.0)),
+        row("small uses first", SMALL_USES_FIRST=0.0),
+    ]
+    print_rows(("Without", "separation", "naming"), rows)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (targets, baselines, ablation, speed)}
+    parts = {part.__name__: part for part in (scores, behaviour, redrawn, baselines, ablation)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
