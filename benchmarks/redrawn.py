@@ -64,11 +64,10 @@ REDRAWINGS = {
 
 
 def kept_types(before: gt.Result, after: gt.Result) -> float:
-    """The share of the streets, by length, whose type has the same name at their middle."""
+    """The share of the streets, by length, that have the same type number at their middle."""
     before, after = before.pieces, after.pieces
     rows = np.flatnonzero(before.graph.has_line)
     middles = lonlat_of(before.graph.along(rows, before.graph.lengths[rows] / 2))
     pairs = gt.assign(middles, after.streets.shapes(), after.streets.crs, 5, nearest=True, item_crs=WGS84)
-    old = np.array(["", *before.names])[before.types[rows[pairs.item]]]
-    new = np.array(["", *after.names])[after.types[pairs.street]]
+    old, new = before.types[rows[pairs.item]], after.types[pairs.street]
     return float(before.graph.lengths[rows[pairs.item]] @ (old == new) / before.graph.lengths.sum())

@@ -29,11 +29,11 @@ _EXPECTED = {
     "shops 1, retail land 3, commercial land 1, buildings of shops 4, size 1, houses 0, houses around 0, "
     "main 0.5, collector 0.7, long run 1, unclassed 0, buildings unmapped 0, main with trade 2, empty -2, "
     "park land -1",
-    "nightlife": "always -6.5, trade 5, trade ahead 1, trade around 1, bars 5, bars around 2, share of "
-    "bars 8, retail land 2, size 1, main 0.7, collector 0.3, unclassed 0, buildings unmapped 0, empty -2",
-    "visitor": "always -6, trade 3, trade ahead 1, trade around 1, hotels 3, share of hotels 6, sights 3, "
-    "sights around 3, share of sights 6, attraction land 5, retail land 2, buildings of hotels 6, size 2, "
-    "buildings unmapped 0, campus land -1",
+    "nightlife": "always -8, trade 5, trade ahead 1, trade around 1, bars 5, bars around 2, share of bars "
+    "8, retail land 2, size 1, main 0.7, collector 0.3, unclassed 0, buildings unmapped 0, empty -2",
+    "visitor": "always -7.5, trade 4, hotels 3, share of hotels 6, sights 3, sights around 3, share of "
+    "sights 7, attraction land 5, retail land 2, buildings of hotels 6, size 2, buildings unmapped 0, "
+    "campus land -1, trade in district -2, share of shops -2",
     "office": "always -6, trade 1, trade around 2, trade in district 1, shops -1, offices 1, offices "
     "around 1, share of offices 4, size 2, size around 3, height 3, height around 3, close 0.5, houses "
     "around -1, commercial land 4, buildings of offices 5, buildings unmapped 0, buildings of homes -4, "
@@ -45,12 +45,10 @@ _EXPECTED = {
     "0, houses -1, houses around -1, height -3, trade around -2, trade in district -1, buildings unmapped "
     "0, buildings of homes -4, attraction land -3, park land -1",
     "residential": "housing land 1, buildings of homes 3, empty -2",
-    "green": "always -5, park land 6, water land 4, nature land 4, farmland land 2, verge land 1, "
-    "attraction land 1, open 2, open green 2, houses -2, buildings unmapped 0, industry land -2, close 0, "
-    "trade -1",
+    "green": "always -4.5, park land 6, water land 4, nature land 4, farmland land 2, verge land 1, "
+    "attraction land 1, open green 4, houses -2, buildings unmapped 0, industry land -2, close 0, trade -1",
     "through": "always -6.5, motorway 16, main 2.5, collector 1, empty 4, open 1, farmland land 6, nature "
-    "land 2, railway land 2, trade -3, long run 1, divided 1, no side streets 2, unclassed 0, buildings "
-    "unmapped 1",
+    "land 2, railway land 2, trade -3, no side streets 3, unclassed 0, open run 2",
 }
 EXPECTED = {
     use: {cue: float(weight) for cue, _, weight in (term.rpartition(" ") for term in terms.split(", "))}

@@ -54,25 +54,31 @@ HEIGHT_RANGE_M = (15.0, 70.0)
 RUN_RANGE_M = (100.0, 3000.0)
 # Shares of the frontage: a district with less is not fully mapped, and a street with less has none to speak
 # of.
-FULLY_MAPPED = 0.35
+FULLY_MAPPED = 0.4
 HARDLY_BUILT = 0.25
+# Where a district expects fewer buildings than this, the town as a whole says how well they are mapped.
+TOWNS_WORD = 0.04
 # So much of buildings, housing land or residential roads nearby shows that a street with nothing else has
 # homes.
-SURELY_HOMES = 0.1
+SURELY_HOMES = 0.12
+# A street is not for visitors unless hotels and sights come near this share of its venues.
+SURELY_VISITORS = 0.13
 HOMELY_CLASSES = ("residential", "living", "minor")
 
 # A street further than this from any item, building or land gets no type.
 FAR_FROM_DATA_M = 600.0
-# A use or a type needs this much street, or in a small town this share of it. A little of "unknown" is only
+# A use needs this much street, or in a small town this share of it. A little of "unknown" is only
 # a gap in the data, and takes no type.
 SMALLEST_TYPE_M = 1000.0
-SMALLEST_TYPE_SHARE = 0.005
+SMALLEST_SHARE = 0.005
 SMALLEST_UNKNOWN_SHARE = 0.03
+# A further type of a use needs the larger of the two, but in a village no more than this share.
+LARGE_SHARE = 0.04
 # A split's gain is divided by this power of its use's length, so that a distinct quarter comes before one
 # more shade of residential.
 SMALL_USES_FIRST = 0.75
 # Below about this much street, being smaller is no further reason for a type.
-QUARTER_M = 5000.0
+QUARTER_M = 15_000.0
 # Within a use, a road's best type leads its second by this many nats on average.
 LEAD_NATS = 6.0
 # Types are sought among this many roads of a use, which fixes them as well as all would.

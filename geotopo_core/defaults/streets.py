@@ -13,7 +13,7 @@ N_TYPES = 10
 SEED = 0
 # When the number of types is left open, each must shorten a street's description by this much.
 MOST_CHOSEN_TYPES = 20
-TYPE_MUST_SAVE_NATS = 0.08
+TYPE_MUST_SAVE_NATS = 0.12
 
 ALPHA = 0.1
 BETA = 0.01

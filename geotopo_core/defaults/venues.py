@@ -120,7 +120,7 @@ NOUNS = {
     "finance": ("bank", "banks"),
     "offices": ("office", "offices"),
     "government": ("public office", "public offices"),
-    "education": ("place of learning", "places of learning"),
+    "education": ("education venue", "education venues"),
     "health": ("clinic", "clinics"),
     "community": ("community venue", "community venues"),
     "culture": ("cultural venue", "cultural venues"),

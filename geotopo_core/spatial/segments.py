@@ -14,7 +14,7 @@ from .course import Course
 _SAME_VERTEX_M = 0.02
 _SNAP_M = 0.75
 # Two rows this long that meet away from a junction were parted on purpose, and stay apart.
-_MEANT_ROW_M = 50.0
+_MEANT_ROW_M = 25.0
 # A longer stretch is cut into equal parts, since a street can change between two junctions.
 _USUAL_SEGMENT_M = 150.0
 _SLIVER_M = 0.01

@@ -17,7 +17,8 @@ from ..streetscape import Streetscape
 
 Cues = dict[str, np.ndarray]
 
-_UNBUILDABLE = ("park", "nature", "farmland", "water", "railway")
+_GREEN = ("park", "nature", "farmland", "water")
+_UNBUILDABLE = (*_GREEN, "railway")
 _VISITED = ("trade", "offices", "hotels", "sights")
 
 
@@ -55,9 +56,7 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray]) -> Cues:
     cues |= _venue_cues(roads, _family_counts(scape) / scales["venue_scales"])
     cues |= _land_cues(roads, dict(zip(frontage_defaults.COVERS, land.T, strict=True)))
     cues |= _frontage_cues(roads, scape.frontage, float(scales["usual_footprint"]), cues.pop("unbuildable"))
-    cues["open green"] = cues["open"] * (
-        cues["park land"] ** 2 + cues["nature land"] ** 2 + cues["water land"] ** 2
-    )
+    cues["open green"] = cues["open"] * np.minimum(sum(cues[f"{cover} land"] for cover in _GREEN), 1)
     for movement in ("collector", "main", "motorway"):
         cues[movement] = graph.on_roads((graph.movement == movement).astype(float))
     # Shops gather on main roads, but a main road with no shop near is not a high street.
@@ -68,9 +67,13 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray]) -> Cues:
     unclassed = 1 - graph.on_roads(graph.movement.astype(bool).astype(float))
     cues["unclassed"] = unclassed
     cues["long run"] = unclassed * _between(roads.run_lengths, *defaults.RUN_RANGE_M)
-    cues["divided"] = unclassed * _along(roads, {"": roads.sides - 1.0})[""]
-    cues["no side streets"] = unclassed * roads.average(
-        np.maximum(1 - roads.branches / 3, 0), defaults.ALONG_M, turning=False
+    unbranched = roads.average(np.maximum(1 - roads.branches / 3, 0), defaults.ALONG_M, turning=False)
+    cues["open run"], cues["no side streets"] = (
+        cues["open"] * cues["long run"],
+        cues["open"] * unclassed * unbranched,
+    )
+    cues["visitors"] = (
+        np.minimum(cues["visitors"] + 2 * (cues["attraction land"] + cues["buildings of hotels"]), 1) ** 3
     )
     cues["homes"] = _signs_of_homes(scape, cues)
     return cues
@@ -107,7 +110,9 @@ def _venue_cues(roads: Roads, counts: np.ndarray) -> Cues:
     for name, family in defaults.FAMILIES.items():
         cues[name] = along[name] / (along[name] + family.many)
         cues[f"{name} around"] = around[name] / (around[name] + family.many / 2)
-        cues[f"share of {name}"] = (along[name] + around[name]) / visited
+        cues[f"share of {name}"] = np.sqrt((along[name] + around[name]) / visited + 0.01) - 0.1
+    visiting = sum(along[name] + around[name] for name in ("hotels", "sights")) / visited
+    cues["visitors"] = visiting / defaults.SURELY_VISITORS
     many = defaults.FAMILIES["trade"].many / 2
     for name, turning, reach_m in (
         ("trade ahead", False, defaults.AHEAD_M),
@@ -143,10 +148,14 @@ def _frontage_cues(roads: Roads, frontage: Frontage | None, house_m2: float, unb
         for use, share in zip(frontage_defaults.BUILDING_USES, frontage.uses.T, strict=True)
     }
     along, around = _along(roads, spread | uses | {"close": frontage.close}), _around(roads, spread)
-    built, buildable = roads.average(
-        np.column_stack([frontage.built, 1 - unbuildable]), defaults.DISTRICT_M, turning=True
-    ).T
-    mapped = np.minimum(built / (defaults.FULLY_MAPPED * buildable + 1e-3), 1)
+    # Buildings are expected where the land allows them and side streets are many. A country road shows
+    # nothing of how well they are mapped, and takes the word of the town as a whole.
+    expected = defaults.FULLY_MAPPED * (1 - unbuildable) * np.minimum(roads.branches / 2, 1)
+    town = min(frontage.built @ roads.lengths / (expected @ roads.lengths + 1e-9), 1)
+    mapped = np.ones(len(roads))
+    for reach_m in (defaults.AROUND_M, defaults.DISTRICT_M):
+        built, due = roads.average(np.column_stack([frontage.built, expected]), reach_m, turning=True).T
+        mapped = np.minimum((built + defaults.TOWNS_WORD * town) / (due + defaults.TOWNS_WORD), mapped)
     cues = {name: along[name] for name in (*uses, "close")}
     for name in ("houses", "size", "height"):
         cues[name], cues[f"{name} around"] = (near[name] / (near["built"] + 0.1) for near in (along, around))
@@ -154,22 +163,24 @@ def _frontage_cues(roads: Roads, frontage: Frontage | None, house_m2: float, unb
         "open": mapped * (1 - along["built"]),
         "empty": mapped * np.maximum(1 - along["built"] / defaults.HARDLY_BUILT, 0),
         "buildings unmapped": 1 - mapped,
-        "built around": around["built"],
+        "built": along["built"],
     }
 
 
 def _signs_of_homes(scape: Streetscape, cues: Cues) -> np.ndarray:
     """Whether anything says that people live here. Having no shops does not."""
     graph, by_class = scape.graph, np.zeros(len(scape.graph.roads))
-    if graph.road_class:
+    # A residential road has homes only if something could have shown that it has anything else.
+    understood = scape.frontage or scape.land_shares is not None or any(m.of_venues for m in scape.meanings)
+    if graph.road_class and understood:
         classes = graph.streets.texts(graph.road_class)
         homely = {
             name: any(word in name.casefold() for word in defaults.HOMELY_CLASSES) for name in set(classes)
         }
-        by_class = _around(
-            graph.roads, {"": graph.on_roads(np.array([homely[name] for name in classes], float))}
-        )[""]
-    return np.minimum((cues.pop("built around") + cues["housing land"] + by_class) / defaults.SURELY_HOMES, 1)
+        by_class = graph.on_roads(np.array([homely[name] for name in classes], float))
+    own = cues["built"] + cues["housing land"] + by_class
+    nearby = cues["buildings unmapped"] * _around(graph.roads, {"": own})[""]
+    return np.minimum((own + nearby) / defaults.SURELY_HOMES, 1)
 
 
 def _between(values: np.ndarray, low: float, high: float) -> np.ndarray:

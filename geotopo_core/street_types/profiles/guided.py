@@ -16,7 +16,7 @@ _FOLDS = 5
 _CITY_SAMPLE = 3000
 # A road is like a guide's examples if it scores as well as the weakest tenth of them do when left out,
 # less this many nats.
-_WEAKEST, _ALLOWANCE_NATS = 0.1, 1.5
+_WEAKEST, _ALLOWANCE_NATS = 0.1, 0.5
 _SHARPNESS = 3.0
 
 

@@ -46,7 +46,7 @@ class Profile:
 
     @cached_property
     def scores(self) -> np.ndarray:
-        return use_scores(self.cues, self.parameters["use_weights"])
+        return use_scores(self.cues, self.parameters["cues"].tolist(), self.parameters["use_weights"])
 
     @cached_property
     def traits(self) -> Traits:
@@ -72,9 +72,10 @@ class Profile:
     @cached_property
     def features(self) -> np.ndarray:
         """All that is known of the roads, for learning from examples. The first is always 1."""
-        cues = [self.cues[cue] for cue in CUES]
+        cues = [self.cues[cue] for cue in self.parameters["cues"].tolist()]
+        traits = self.traits.misfit(np.zeros(1))
         return np.vstack(
-            [self.cues["always"], *cues, softmax(self.scores), self.traits.rows, 4 * self.seeds],
+            [self.cues["always"], *cues, softmax(self.scores), traits, self.seeds],
             dtype=np.float32,
         )
 
@@ -110,7 +111,7 @@ class ProfileMethod(Method):
         balance, parameters = learn_blocks(
             scape, options.n_types or street_defaults.N_TYPES, progress.part(0.1, 0.25)
         )
-        parameters |= city_scales(scape) | {"use_weights": weight_matrix()}
+        parameters |= city_scales(scape) | {"cues": np.array(CUES), "use_weights": weight_matrix()}
         parameters |= {"blocks": np.array(list(balance)), "balance": np.array(list(balance.values()))}
         profile = Profile(scape, [words.name for words in scape.words], parameters, progress.part(0.35, 0.45))
         progress(0.25)
@@ -219,7 +220,7 @@ def _learn_guides(
     for guide, richness in zip(guides, profile.seeds, strict=True):
         shown = np.unique(graph.road_metres[guide.rows(len(graph.streets))].indices)
         seeded = np.flatnonzero(
-            richness > 0.5 * np.sort(richness)[-max(int(np.sum(richness > 0.05)) // 20, 1)]
+            richness > 0.3 * np.sort(richness)[-max(int(np.sum(richness > 0.05)) // 20, 1)]
         )
         examples.append(np.union1d(shown, seeded))
         if not len(examples[-1]):
@@ -230,7 +231,12 @@ def _learn_guides(
     if accuracy is not None and any(len(guide.streets) for guide in guides):
         progress.log(f"Cross-validated accuracy on the example streets: {accuracy:.0%}.")
     parameters |= {"guide_claims": guided.claims, "guide_choice": guided.choice}
-    parameters["guide_uses"] = (guided.shares(profile.features) @ softmax(profile.scores).T).argmax(axis=1)
+    # A guided type takes the use that sets it apart from the city, and not the one that is commonest
+    # everywhere.
+    likely, shares = softmax(profile.scores), guided.shares(profile.features)
+    own = shares @ likely.T / shares.sum(axis=1, keepdims=True)
+    telling = own * np.log(own / likely[:, city].mean(axis=1))
+    parameters["guide_uses"] = np.where(own.max(axis=1) > 0.75, own.argmax(axis=1), telling.argmax(axis=1))
     return guided
 
 

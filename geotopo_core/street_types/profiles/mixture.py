@@ -57,7 +57,9 @@ def fit_mixture(
     Gives the mixture, the score of each number of types if that was left open, and the fit after each split.
     """
     uses = choose_uses(scores, metres, n_types or len(USES))
-    smallest = _smallest(metres)
+    smallest = np.clip(
+        defaults.SMALLEST_TYPE_M, defaults.SMALLEST_SHARE * metres.sum(), defaults.LARGE_SHARE * metres.sum()
+    )
     groups = []
     for likely in softmax(scores[uses]):
         candidates = np.flatnonzero(likely * metres > 0.25 * likely[metres > 0].max() * metres)
@@ -91,7 +93,10 @@ def fit_mixture(
 
 def choose_uses(scores: np.ndarray, metres: np.ndarray, most: int) -> np.ndarray:
     """The uses that lead on enough street. Of too many, those go whose roads best fit another."""
-    uses, smallest = np.arange(len(scores)), np.full(len(scores), _smallest(metres))
+    uses, smallest = (
+        np.arange(len(scores)),
+        np.full(len(scores), min(defaults.SMALLEST_TYPE_M, defaults.SMALLEST_SHARE * metres.sum())),
+    )
     smallest[USES.index("unknown")] = defaults.SMALLEST_UNKNOWN_SHARE * metres.sum()
     while len(uses) > 1:
         leading = scores[uses].argmax(axis=0)
@@ -110,10 +115,6 @@ def choose_uses(scores: np.ndarray, metres: np.ndarray, most: int) -> np.ndarray
 def _say(metres: np.ndarray) -> np.ndarray:
     """What a metre of each use counts for."""
     return (metres + defaults.QUARTER_M) ** -defaults.SMALL_USES_FIRST
-
-
-def _smallest(metres: np.ndarray) -> float:
-    return float(min(defaults.SMALLEST_TYPE_M, defaults.SMALLEST_TYPE_SHARE * metres.sum()))
 
 
 def _mixture(uses: np.ndarray, groups: list[Group]) -> Mixture:

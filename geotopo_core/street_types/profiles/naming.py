@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from ...arrays import row_sums, top_indices
 from ...defaults.frontage import BUILDING_USES, COVERS
-from ...defaults.profiles import FAMILIES
+from ...defaults.profiles import DISTRICT_M, FAMILIES
 from ...defaults.streets import USES
 from ...defaults.venues import GROUPS, NOUNS
 from ...words.lexicon import plain_words
@@ -53,6 +54,8 @@ _COUNTABLE = (
 )
 # A second thing is named if it has this share of the first.
 _SECOND = 0.3
+# A shopping type is named for its speciality if that sets it so far apart from the others.
+_UNLIKE_NATS = 0.15
 # Below this many items per 100 m, a type is not named for its words.
 _FEW_PER_100_M = 0.5
 
@@ -130,26 +133,26 @@ class _Types:
         return name
 
     def _shopping(self, kind: int) -> str:
+        """By what it has most of, or beside other shopping types by what it has more of than they."""
         groups = FAMILIES["trade"].groups
         shares = _normalised(np.array([self.venues(kind, group) for group in groups]))
-        if not shares.any():
-            return "shopping streets"
-        shops = shares[np.isin(groups, _SHOPS)]
         others = _normalised(
-            np.array([sum(self.venues(other, group) for other in self.siblings(kind)) for group in groups])
+            np.array([sum(self.venues(k, group) for k in self.siblings(kind)) for group in groups])
         )
-        telling = shares * (shares + 0.02) / (others + 0.02) if others.any() else shares
-        amounts = {
-            self._trade_noun(kind, group): float(value) for group, value in zip(groups, telling, strict=True)
-        }
-        if not others.any() and shops.max() < 0.6 * shops.sum():
-            amounts = {
-                noun: value
-                for (noun, value), group in zip(amounts.items(), groups, strict=False)
-                if group not in _SHOPS
+        pairs = {self._trade_noun(kind, group): (shares[i], others[i]) for i, group in enumerate(groups)}
+        shops = np.isin(groups, _SHOPS)
+        if shares[shops].max() < 0.5 * shares[shops].sum():
+            pairs = dict(compress(pairs.items(), ~shops)) | {
+                "shops": (shares[shops].sum(), others[shops].sum())
             }
-            amounts["shops"] = shops.sum()
-        return _leading(amounts)
+        telling = {
+            noun: own * np.log((own + 0.01) / (other + 0.01)) * (own > 0.08)
+            for noun, (own, other) in pairs.items()
+        }
+        most = {noun: float(own) for noun, (own, _) in pairs.items()}
+        if others.any() and max(telling.values()) > _UNLIKE_NATS:
+            return _leading({noun: own * (telling[noun] > 0) for noun, own in most.items()})
+        return _leading(most) or "shopping streets"
 
     def _trade_noun(self, kind: int, group: str) -> str:
         counts = self.categories[kind][group]
@@ -220,13 +223,13 @@ class _Types:
             "rail yards": self.land(kind, "railway"),
         }
         # Size alone does not show what a building is for.
-        if sum(amounts.values()) - amounts["warehouses"] < 0.15:
-            return "warehouses and other large buildings"
-        return _leading(amounts)
+        if self.scape.frontage and sum(amounts.values()) - amounts["warehouses"] < 0.15:
+            return "large buildings and yards"
+        return _leading(amounts) or "industry"
 
     def _residential(self, kind: int) -> str:
         frontage = self.portraits.frontage
-        if self.siblings(kind) and frontage.built[kind] > 0.2:
+        if self.siblings(kind) and frontage.built[kind] > 0.45:
             high = frontage.measured[kind] > frontage.built[kind] / 2 and frontage.height[kind] > 12
             if high or frontage.footprint[kind] > 350:
                 return "apartment blocks"
@@ -243,6 +246,8 @@ class _Types:
     def _green(self, kind: int) -> str:
         covers = {"parks": ("park",), "waterside": ("water",), "woods": ("nature",), "fields": ("farmland",)}
         name = _leading({noun: self.land(kind, *of) for noun, of in covers.items()}) or "open space"
+        if self.land(kind, "park", "water", "nature", "farmland") < 0.2:
+            return "open space"
         return (
             f"edges of {name}".replace("waterside", "water")
             if self.siblings(kind) and self.portraits.frontage.built[kind] > 0.25
@@ -253,7 +258,7 @@ class _Types:
         motorway = self.portraits.mean(
             self.scape.graph.on_roads((self.scape.graph.movement == "motorway").astype(float))
         )
-        return "motorways" if motorway[kind] > 0.8 else "roads without frontage"
+        return _leading({"motorways": motorway[kind], "roads without frontage": 1 - motorway[kind]})
 
     def _unknown(self, kind: int) -> str:
         rivals = [other for other in range(len(self.model.uses)) if other != kind]
@@ -301,21 +306,28 @@ class _Types:
             "by industry": "industry",
             "by railways": "railway",
             "by campuses": "campus",
-            "among shops": "retail",
         }
         qualities = {
             phrase: np.minimum(2 * portraits.land[:, COVERS.index(cover)], 1)
             for phrase, cover in covers.items()
         }
+        if (activity := self.scape.activity).any():
+            district = portraits.mean(roads.average(activity, DISTRICT_M, turning=True)) / np.average(
+                activity, weights=roads.lengths
+            )
+            qualities |= {
+                "in the centre": np.clip(district / 2 - 1, 0, 1),
+                "in the neighbourhoods": np.clip(3 - district, 0, 1) * (district.max() > 3),
+            }
         if self.scape.frontage:
             built = np.maximum(frontage.built, 0.2)
-            qualities |= {"high-rise": frontage.tall / built, "in large buildings": frontage.large / built}
+            qualities |= {"high-rise": frontage.tall / built, "large-scale": frontage.large / built}
             qualities |= {
-                "in small buildings": np.clip(1.3 - frontage.footprint / 200, 0, 1) * (frontage.built > 0.2)
+                "small-scale": np.clip(1.3 - frontage.footprint / 200, 0, 1) * (frontage.built > 0.2)
             }
             qualities |= {
                 "closely built": np.maximum(2 * frontage.close - 0.6, 0),
-                "loosely built": np.maximum(1 - 1.6 * frontage.built, 0),
+                "sparsely built": np.maximum(1 - 1.6 * frontage.built, 0),
             }
         else:
             forms = {"dead ends": roads.dead_ends, "winding": roads.mean(roads.segments.straightness) < 0.9}
@@ -356,6 +368,8 @@ class _Types:
                 own, others = _normalised(counts[kind]), _normalised(counts[list(rivals)].sum(axis=0))
                 scores = own * np.log((own + 1e-4) / (own + others + 2e-4) * 2)
                 top = [word for word in top_indices(scores, 3) if scores[word] > 0]
+                if meanings.of_venues and self.per_100_m(kind, counts[kind, top].sum()) < _FEW_PER_100_M / 2:
+                    continue
                 if (strength := scores[top].sum() * (1 if words.kind == "categories" else 0.6)) > best:
                     best, labels = strength, [_plural(words.vocabulary[w], meanings.groups[w]) for w in top]
         return list(dict.fromkeys(labels))
@@ -397,7 +411,7 @@ def name_types(
             ]:
                 unused = [phrase for phrase in types.qualifiers(kind, rivals) if phrase not in before[kind]]
                 names[kind] += "".join(
-                    f"{' ' if phrase.startswith(('by ', 'with ', 'in ', 'among ')) else ', '}{phrase}"
+                    f"{' ' if phrase.startswith(('by ', 'with ', 'in ')) else ', '}{phrase}"
                     for phrase in unused[:1]
                 )
     seen: Counter[str] = Counter()

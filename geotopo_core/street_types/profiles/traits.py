@@ -19,7 +19,9 @@ _DENSITY_REACHES_M = (150.0, 400.0)
 _DENSE_FROM = 3.0
 _RUN_RANGE_M = (100.0, 1500.0)
 _FORM_SCALES = np.array([[0.4], [1.5], [0.25], [1.0]])
-_FRONTAGE_CUES = ("houses", "houses around", "size", "size around", "height", "height around", "open")
+# Whether these are drawn at all differs from one mapper to the next.
+_UNEVENLY_MAPPED = ("housing land", "retail land", "commercial land", "verge land")
+_FRONTAGE_CUES = ("houses", "houses around", "size", "size around", "height", "height around")
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,9 +148,8 @@ def _street_block(
         )
     if kind == "frontage":
         uses = (name for name in cues if name.startswith("buildings of"))
-        return named([*_FRONTAGE_CUES, *uses]), 1 - cues["buildings unmapped"]
-    # Whether housing land is mapped differs from one mapper to the next.
-    return named(name for name in cues if name.endswith(" land") and name != "housing land"), float(
+        return named([*_FRONTAGE_CUES, *uses]), (1 - cues["buildings unmapped"]) ** 2
+    return named(name for name in cues if name.endswith(" land") and name not in _UNEVENLY_MAPPED), float(
         scape.land_shares is not None
     )
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from ...defaults import profiles as defaults
 from ...defaults.streets import USES
-from .uses import weight_matrix
 
 
 def upgraded(old: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -22,7 +21,8 @@ def upgraded(old: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         "uses": np.full(n_types, USES.index("unknown")),
         "sizes": old["sizes"] ** (1 / root),
         "temperatures": np.full(n_types, float(old["temperature"]) * root),
-        "use_weights": 0 * weight_matrix(),
+        "cues": np.array(["always"]),
+        "use_weights": np.zeros((1, len(USES))),
         "venue_scales": np.ones(len(defaults.FAMILIES)),
         "usual_footprint": np.array(defaults.USUAL_FOOTPRINT_M2),
     }

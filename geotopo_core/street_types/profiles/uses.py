@@ -1,6 +1,6 @@
 """How likely each use is for a road, from its cues. This is the same in every city."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from .cues import Cues
 from .use_weights import USE_WEIGHTS
 
 CUES = sorted({cue for weights in USE_WEIGHTS.values() for cue in weights})
-_RESIDENTIAL, _UNKNOWN = USES.index("residential"), USES.index("unknown")
 
 
 def weight_matrix(weights: Mapping[str, Mapping[str, float]] = USE_WEIGHTS) -> np.ndarray:
@@ -17,14 +16,20 @@ def weight_matrix(weights: Mapping[str, Mapping[str, float]] = USE_WEIGHTS) -> n
     return np.array([[weights.get(use, {}).get(cue, 0.0) for use in USES] for cue in CUES])
 
 
-def use_scores(cues: Cues, weights: np.ndarray) -> np.ndarray:
-    """Uses x roads, as log probabilities up to a constant for each road.
+def use_scores(cues: Cues, names: Sequence[str], weights: np.ndarray) -> np.ndarray:
+    """Uses x roads, as log probabilities up to a constant for each road. `weights` is `names` x uses."""
+    scores = dict(zip(USES, weights.T @ np.array([cues[cue] for cue in names]), strict=True))
+    scores["unknown"] = np.full(len(cues["always"]), -np.inf)
 
-    Residential is what a street is when nothing else stands out, so it must have signs of its own. Without
-    them the use is unknown.
-    """
-    scores = weights.T @ np.array([cues[cue] for cue in CUES])
-    homes = np.clip(cues["homes"], 1e-4, 1 - 1e-4)
-    scores[_UNKNOWN] = scores[_RESIDENTIAL] + np.log1p(-homes)
-    scores[_RESIDENTIAL] += np.log(homes)
-    return scores
+    def hand_over(use: str, heir: str, kept: np.ndarray) -> None:
+        kept = np.clip(kept, 1e-4, 1 - 1e-4)
+        scores[heir] = np.logaddexp(scores[heir], scores[use] + np.log1p(-kept))
+        scores[use] = scores[use] + np.log(kept)
+
+    # Residential is what a street is when nothing else stands out, so it must have signs of its own. Without
+    # them the use is unknown or, where buildings are well mapped, the road has no frontage.
+    hand_over("residential", "unknown", cues["homes"])
+    hand_over("unknown", "through", 4 * cues["buildings unmapped"])
+    # A gallery and a hotel among fifty shops do not make a street one for visitors.
+    hand_over("visitor", "shopping", cues["visitors"])
+    return np.array([scores[use] for use in USES])

@@ -201,9 +201,9 @@ def test_progress_only_rises_and_can_cancel(city):
     ("street", "use"),
     [
         ("Aleksanterinkatu", "shopping"),
-        ("Unioninkatu", "institutional"),
+        ("Siltavuorenpenger", "institutional"),
         ("Kaisaniemenranta", "green"),
-        ("Oikokatu", "residential"),
+        ("Saariniemenkatu", "residential"),
     ],
 )
 def test_an_extract_alone_says_what_helsinkis_streets_are_for(helsinki, street, use):
