@@ -20,6 +20,9 @@ LONG_FIELDS = (
     "gt_radius_m",
 )
 
+# With these, the places of an extract say which group each category is of.
+GROUP_FIELDS = ("osm_tag", "group")
+
 # Fields that say that a venue has closed for good, and the values that mean it. None stands for any value.
 CLOSED_VENUES: dict[str, tuple[str, ...] | None] = {
     "operating_status": ("permanently_closed", "closed"),  # Overture

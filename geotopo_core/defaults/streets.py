@@ -44,6 +44,19 @@ USES = (
     "unknown",
 )
 
+# A guided type whose name has one of these words is of that use.
+USE_WORDS = {
+    "shopping": "shopping shop retail high-street",
+    "nightlife": "nightlife bar",
+    "visitor": "visitor tourism tourist hotel sight",
+    "office": "office",
+    "institutional": "institutional institution civic campus school hospital government",
+    "industrial": "industrial industry warehouse port",
+    "residential": "residential home housing",
+    "green": "green park waterside",
+    "through": "through motorway freeway",
+}
+
 # What a street carries, and the words of a road class that say so. The first row that fits counts.
 MOVEMENTS = ("local", "collector", "main", "motorway")
 MOVEMENT_WORDS = (

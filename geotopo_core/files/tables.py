@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from ..defaults.files import CLOSED_VENUES, MAX_TITLE_ROWS
+from ..defaults.files import CLOSED_VENUES, GROUP_FIELDS, MAX_TITLE_ROWS
 from ..errors import GeoTopoError
 from ..layer import RADIUS, Layer, are_related, fold_name
 from ..spatial.ground import WGS84, read_crs
@@ -51,7 +51,12 @@ def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]
     needed, locations = list(wanted or ()), coordinate_fields(names) if is_table else []
     if wanted is None or not _has_all(names, needed) or (is_table and not locations):
         return names
-    needed += [RADIUS, *CLOSED_VENUES, *filter(_MAY_BE_A_PAIR.search, names if is_table else ())]
+    needed += [
+        RADIUS,
+        *CLOSED_VENUES,
+        *GROUP_FIELDS,
+        *filter(_MAY_BE_A_PAIR.search, names if is_table else ()),
+    ]
     return [name for name in names if name in locations or any(are_related(name, each) for each in needed)]
 
 

@@ -51,6 +51,8 @@ class Buildings:
     def read(self, progress: Progress) -> Layer:
         """With `height` in metres or NaN, and `use` as an index into `BUILDING_USES` or -1."""
         layer = _polygons(self.source, "buildings", progress)
+        if not len(layer):
+            return layer
         heights = _heights(layer, self.height or _usual_field(layer, _HEIGHT_FIELDS), 1, metres)
         for placeholder in defaults.PLACEHOLDER_HEIGHTS_M:
             if (alike := np.abs(heights - placeholder) < 0.005).mean() > 0.5:
@@ -101,6 +103,8 @@ class Land:
     def read(self, progress: Progress) -> Layer:
         """The polygons whose use is understood, with their `cover`."""
         layer = _polygons(self.source, "land", progress)
+        if not len(layer):
+            return layer
         field = self.field or _usual_field(layer, _LAND_FIELDS)
         if not field:
             fields = ", ".join(layer.columns) or "none"
@@ -126,6 +130,10 @@ class Land:
 
 def _polygons(source: LayerLike, what: str, progress: Progress) -> Layer:
     layer = read_layer(source, progress=progress)
+    if not len(layer):
+        # A town may well have no land mapped, and a model that runs on any town must go on without it.
+        progress.warn(f"Layer '{layer.name}' has no features, so there is nothing to read {what} from.")
+        return layer
     check_crs(layer)
     areas = shapely.get_dimensions(layer.shapes()) == 2
     if not areas.any():

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..defaults.streets import USE_WORDS
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..options import listed
 from ..progress import Progress
 from ..words.categories import categories_of
-from ..words.lexicon import plain_words
+from ..words.lexicon import Lexicon, plain_words
 from .streetscape import Streetscape
 
 
@@ -34,6 +35,11 @@ class Guide:
     name: str
     words: Sequence[str] = ()
     streets: Sequence[int] = ()
+
+    @property
+    def use(self) -> str | None:
+        """The use that its name says, if any."""
+        return Lexicon.of(USE_WORDS).meaning(self.name)
 
     def rows(self, n_streets: int) -> np.ndarray:
         rows = np.asarray(self.streets)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from ..defaults.files import CLOSED_VENUES
+from ..defaults.files import CLOSED_VENUES, GROUP_FIELDS
 from ..defaults.osm import FURNITURE
 from ..defaults.venues import GROUPS
 from ..files.layers import read_layer
@@ -18,7 +18,7 @@ from ..layer import Layer, LayerLike, fold_name
 from ..options import check_choice
 from ..progress import Progress
 from .modality import ItemWords, Modality, UsualField, codes_of, count_matrix, spelling_key
-from .venue_groups import venue_groups
+from .venue_groups import group_of, venue_groups
 
 _CLOSED_REQUESTS = 0.7
 
@@ -53,7 +53,7 @@ class Categories(Modality):
     _: KW_ONLY
     groups: Mapping[str, str] | LayerLike | None = None
 
-    def meanings(self, recipe: dict[str, Any] | None) -> dict[str, Any]:
+    def meanings(self, items: ItemWords, recipe: dict[str, Any] | None) -> dict[str, Any]:
         given = self.groups
         if given is not None and not isinstance(given, Mapping):
             table = read_layer(given, columns=["category", "group"])
@@ -65,7 +65,9 @@ class Categories(Modality):
             check_choice(f"The group of '{name}'", group or FURNITURE, (*GROUPS, FURNITURE))
         # A model of format 1 has no groups, and was fitted with the street furniture in.
         return (
-            {} if recipe and "groups" not in recipe else {"groups": (recipe or {}).get("groups", {}) | groups}
+            {}
+            if recipe and "groups" not in recipe
+            else {"groups": (recipe or {}).get("groups", {}) | _tagged(items) | groups}
         )
 
     def unwanted(self, items: ItemWords, meanings: dict[str, Any]) -> np.ndarray:
@@ -93,6 +95,19 @@ def _label_words(items: Layer, field: str) -> tuple[sparse.csr_matrix, list[str]
     counts = count_matrix(codes, list(map(len, labels)), len(vocabulary))
     counts.sum_duplicates()
     return counts.sign(), vocabulary
+
+
+def _tagged(items: ItemWords) -> dict[str, str]:
+    """A rare tag such as shop=kimono says its group by its key, which the category does not hold."""
+    if not {*GROUP_FIELDS} <= items.layer.columns.keys() or items.recipe["field"] != "category":
+        return {}
+    pairs = Counter(zip(items.layer.texts("category"), items.layer.texts("group"), strict=True))
+    usual = dict(sorted(pairs, key=lambda pair: (pairs[pair], pair)))
+    return {
+        name: group
+        for name, group in usual.items()
+        if group in (*GROUPS, FURNITURE) and group != group_of(name)
+    }
 
 
 def _closed(items: Layer) -> np.ndarray:

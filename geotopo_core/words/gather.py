@@ -76,7 +76,7 @@ class Gatherer:
         assignment = recipe["assignment"] if recipe else {key: getattr(modality, key) for key in _ASSIGNMENT}
         modality = replace(modality, **assignment)
         items = modality.read_like(recipe, progress.part(0, 0.7))
-        meanings = modality.meanings(recipe)
+        meanings = modality.meanings(items, recipe)
         radius, unsure = radii(items.layer), modality.unsure(items.layer) & items.layer.placed()
         reason = f"location less sure than {modality.max_radius:g} m"
         items = replace(items, set_aside={**items.set_aside, reason: unsure})

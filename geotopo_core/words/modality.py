@@ -101,7 +101,7 @@ class Modality(ABC):
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         """Turn each item into words. `recipe` is a saved model's, when one is being applied."""
 
-    def meanings(self, recipe: dict[str, Any] | None) -> dict[str, Any]:
+    def meanings(self, items: ItemWords, recipe: dict[str, Any] | None) -> dict[str, Any]:
         """What the words are taken to mean, as further entries of the recipe."""
         return {}
 

@@ -123,3 +123,7 @@ def test_the_kernels_agree_with_shapely_on_random_shapes(seed):
     inside = shapely.contains(shapes, shapely.points(at + 18 * left)[:, None])
     found = stations.beside(outlines, np.arange(60), np.array([18.0]), QUIET)[:, 0]
     assert (found == np.where(inside, np.arange(60), -1).max(axis=1)).all()
+
+
+def test_an_empty_layer_is_unknown_and_stops_nothing():
+    assert measured(gt.Land(boxes((0, 9, 9, 19)).take(np.arange(0)))).land_shares is None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from ...progress import Progress
 from .mixture import softmax
@@ -32,7 +32,11 @@ class Guided:
 
     def shares(self, features: np.ndarray) -> np.ndarray:
         """Guides x roads. What they leave of a road is for the types that the model finds itself."""
-        return self.claimed(features) * softmax(self.choice @ features)
+        return self.claimed(features) * softmax(self.scores(features))
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        """A road goes only to a guide whose examples it is like."""
+        return self.choice @ features + log_expit(_SHARPNESS * self.claims @ features)
 
 
 def fit_guided(
@@ -67,7 +71,7 @@ def fit_guided(
     choice, left_out = _regress(features[:, np.concatenate(examples)], labels)
     progress(0.9)
     guided = Guided(claims, choice)
-    choice[:, 0] += np.log(_class_sizes(choice @ features[:, city], guided.claimed(features[:, city])))
+    choice[:, 0] += np.log(_class_sizes(guided.scores(features[:, city]), guided.claimed(features[:, city])))
     return guided, float(np.mean(left_out.argmax(axis=0) == labels)) if enough else None
 
 

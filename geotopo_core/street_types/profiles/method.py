@@ -1,97 +1,29 @@
 """The default model as a method of finding street types."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
+from dataclasses import asdict, replace
 from itertools import compress
 
 import numpy as np
 from scipy import sparse
 
-from ...arrays import row_sums
 from ...defaults import profiles as defaults
 from ...defaults import streets as street_defaults
 from ...defaults.streets import USES
-from ...errors import GeoTopoError
-from ...files.model_file import prefixed, section
 from ...progress import Progress
 from ...words.table import StreetWords
 from ..fitting import described_by_sources, require_data, unnamed_model
-from ..guides import Guide, seed_columns
 from ..method import Fit, Method, Options
 from ..model import StreetModel
 from ..streetscape import Streetscape
-from .cues import Cues, city_scales, cues_of
-from .guided import Guided, fit_guided
-from .mixture import Mixture, fit_mixture, softmax
+from .cues import city_scales
+from .examples import learn_guides
+from .mixture import fit_mixture
 from .naming import name_types
+from .profile import Profile
 from .themes import word_shares_of
-from .traits import Traits, learn_blocks, traits_of
+from .traits import learn_blocks
 from .upgrade import upgraded
-from .uses import CUES, use_scores, weight_matrix
-
-
-@dataclass(frozen=True, eq=False)
-class Profile:
-    """The roads as a model's `parameters` see them. `modalities` names the model's."""
-
-    scape: Streetscape
-    modalities: Sequence[str]
-    parameters: Mapping[str, np.ndarray]
-    progress: Progress
-
-    @cached_property
-    def cues(self) -> Cues:
-        return cues_of(self.scape, self.parameters)
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        return use_scores(self.cues, self.parameters["cues"].tolist(), self.parameters["use_weights"])
-
-    @cached_property
-    def traits(self) -> Traits:
-        balance = dict(
-            zip(self.parameters["blocks"].tolist(), self.parameters["balance"].tolist(), strict=True)
-        )
-        return traits_of(self.scape, self.cues, self.modalities, balance, self.parameters, self.progress)
-
-    @cached_property
-    def seeds(self) -> np.ndarray:
-        """Guides x roads: how rich a road is in each guide's seed words, from 0 to 1."""
-        roads, columns = self.scape.graph.roads, section("seeds_", self.parameters)
-        richness = np.zeros((len(roads), len(self.parameters["guide_uses"])))
-        for words, evidence in zip(self.scape.words, self.scape.evidence, strict=True):
-            seeds = columns[str(self.modalities.index(words.name))]
-            amounts = np.column_stack([evidence[:, : len(seeds)] @ seeds, row_sums(evidence)])
-            near = amounts + 100 * roads.density(amounts, defaults.ALONG_M, turning=False) * float(
-                self.parameters["seed_reach"]
-            )
-            richness = np.maximum(richness, near[:, :-1] / (near[:, -1:] + defaults.HALF_TRUSTED_ITEMS))
-        return richness.T
-
-    @cached_property
-    def features(self) -> np.ndarray:
-        """All that is known of the roads, for learning from examples. The first is always 1."""
-        cues = [self.cues[cue] for cue in self.parameters["cues"].tolist()]
-        traits = self.traits.misfit(np.zeros(1))
-        return np.vstack(
-            [self.cues["always"], *cues, softmax(self.scores), traits, self.seeds],
-            dtype=np.float32,
-        )
-
-    def shares(self) -> np.ndarray:
-        """Roads x components."""
-        stored = self.parameters
-        parts, rest = [], np.ones(1)
-        if "guide_claims" in stored:
-            parts.append(Guided(stored["guide_claims"], stored["guide_choice"]).shares(self.features))
-            rest = np.maximum(1 - parts[0].sum(axis=0), 0)
-        if "centres" in stored:
-            parts.append(
-                rest
-                * Mixture(*(stored[part.name] for part in fields(Mixture))).shares(self.scores, self.traits)
-            )
-        return np.vstack(parts).T * self.scape.covered[:, None]
+from .uses import CUES, weight_matrix
 
 
 class ProfileMethod(Method):
@@ -122,7 +54,7 @@ class ProfileMethod(Method):
         if guides:
             city = np.flatnonzero(shaping)
             city = city[np.argsort(ranks[city], kind="stable")[: defaults.SEARCH_ROADS]]
-            guided = _learn_guides(
+            guided = learn_guides(
                 profile, parameters, guides, city, len(guides) == options.n_types, progress.part(0.45, 0.6)
             )
             uses += parameters["guide_uses"].tolist()
@@ -197,47 +129,6 @@ class ProfileMethod(Method):
         return (
             model if "blocks" in model.parameters else replace(model, parameters=upgraded(model.parameters))
         )
-
-
-def _learn_guides(
-    profile: Profile,
-    parameters: dict[str, np.ndarray],
-    guides: Sequence[Guide],
-    city: np.ndarray,
-    exhaustive: bool,
-    progress: Progress,
-) -> Guided:
-    """Adds what it learns to the `parameters` of the `profile`."""
-    scape, graph = profile.scape, profile.scape.graph
-    columns = seed_columns(guides, scape, progress)
-    parameters |= prefixed("seeds_", {str(index): column for index, column in enumerate(columns)})
-    borrowing = section("borrow_", parameters).values()
-    parameters |= {
-        "guide_uses": np.zeros(len(guides), int),
-        "seed_reach": np.array(max(borrowing, default=0)),
-    }
-    examples = []
-    for guide, richness in zip(guides, profile.seeds, strict=True):
-        shown = np.unique(graph.road_metres[guide.rows(len(graph.streets))].indices)
-        seeded = np.flatnonzero(
-            richness > 0.3 * np.sort(richness)[-max(int(np.sum(richness > 0.05)) // 20, 1)]
-        )
-        examples.append(np.union1d(shown, seeded))
-        if not len(examples[-1]):
-            raise GeoTopoError(
-                f"Type '{guide.name}' needs example streets, or seed words that lie on a street."
-            )
-    guided, accuracy = fit_guided(profile.features, examples, city, exhaustive, progress)
-    if accuracy is not None and any(len(guide.streets) for guide in guides):
-        progress.log(f"Cross-validated accuracy on the example streets: {accuracy:.0%}.")
-    parameters |= {"guide_claims": guided.claims, "guide_choice": guided.choice}
-    # A guided type takes the use that sets it apart from the city, and not the one that is commonest
-    # everywhere.
-    likely, shares = softmax(profile.scores), guided.shares(profile.features)
-    own = shares @ likely.T / shares.sum(axis=1, keepdims=True)
-    telling = own * np.log(own / likely[:, city].mean(axis=1))
-    parameters["guide_uses"] = np.where(own.max(axis=1) > 0.75, own.argmax(axis=1), telling.argmax(axis=1))
-    return guided
 
 
 def _thickened(

@@ -8,8 +8,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...defaults.osm import FURNITURE
-from ...defaults.venues import GROUPS
 from ...errors import GeoTopoError
 from ...files.layers import read_layer, split_address
 from ...files.reading import EXTRACT_NAME
@@ -25,7 +23,6 @@ from ...words.categories import Categories
 from ...words.gather import Gatherer
 from ...words.modality import Modality
 from ...words.table import StreetWords
-from ...words.venue_groups import group_of
 
 # What describes streets: a layer of items, its words or the table that holds them, buildings or land.
 Source: TypeAlias = Modality | StreetWords | Buildings | Land | LayerLike
@@ -71,15 +68,8 @@ def with_extract_read(streets: LayerLike | Town, alone: bool, progress: Progress
 
 def with_layers_of(town: Town, given: list[Source]) -> list[Source]:
     """The town's places, buildings and land, unless the user gave buildings or land of their own."""
-    tagged = {}
-    if "group" in town.places.columns:
-        # A rare tag such as shop=kimono says its group by its key, which the category does not hold.
-        pairs = sorted(set(zip(town.places.texts("category"), town.places.texts("group"), strict=True)))
-        tagged = {
-            name: group for name, group in pairs if group in (*GROUPS, FURNITURE) and group != group_of(name)
-        }
     own: list[Any] = [
-        Categories(town.places, name="places", groups=tagged),
+        Categories(town.places, name="places"),
         Buildings(town.buildings),
         Land(town.land),
     ]
@@ -135,7 +125,8 @@ def lined(
             raise GeoTopoError(
                 f"Give one layer of {kind.__name__.lower()}, not {len(found)}. Merge them first."
             )
-        layers.append(found[0].read(step) if found else None)
+        layer = found[0].read(step) if found else None
+        layers.append(layer if layer is not None and len(layer) else None)
     buildings, land = layers
     scape = Streetscape.measured(graph, words, buildings, land, progress.part(0.5, 1))
     for name, layer in ("buildings", buildings), ("land", land):

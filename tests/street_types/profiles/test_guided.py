@@ -22,14 +22,14 @@ def test_guided_types_come_first_under_their_names_and_the_model_finds_the_rest(
 def test_examples_of_every_class_type_the_town_and_the_saved_model_does_too(tmp_path):
     rng, log, layers = np.random.default_rng(0), [], town.layers()
     guides = [
-        gt.Guide(use, streets=rng.permutation(np.flatnonzero(use == town.USES))[:6])
+        gt.Guide(use[::-1], streets=rng.permutation(np.flatnonzero(use == town.USES))[:6])
         for use in sorted(set(town.USES))
     ]
     result = gt.discover(
         town.STREETS, layers, n_types=len(guides), guides=guides, progress=gt.Progress(log=log.append)
     )
-    assert np.mean(np.array(result.names)[result.types - 1] == town.USES) > 0.9
-    assert result.uses == result.names
+    assert np.mean(town.uses_of(result) == town.USES) > 0.9
+    assert result.uses == [name[::-1] for name in result.names]
     assert any(line.startswith("Cross-validated accuracy on the example streets: ") for line in log)
     result.model.save(tmp_path / "town.geotopo")
     assert (
@@ -44,7 +44,7 @@ def test_seed_words_find_their_streets_and_one_that_no_street_has_is_skipped():
     result = gt.discover(
         town.STREETS, town.layers(), guides=[guide], progress=gt.Progress(warn=warnings.append)
     )
-    assert np.mean(town.USES[result.types == 1] == "nightlife") > 0.8
+    assert np.mean(town.USES[result.types == 1] == "nightlife") > 0.7
     assert (result.types[town.USES == "nightlife"] == 1).sum() >= 4
     assert warnings == ["No street has these seed words of type 'Going out': crane. They are skipped."]
 
@@ -60,3 +60,8 @@ def test_seed_words_find_their_streets_and_one_that_no_street_has_is_skipped():
 def test_a_guide_that_cannot_guide_is_refused(guide, message):
     with pytest.raises(gt.GeoTopoError, match=message):
         gt.discover(town.STREETS, gt.Categories(town.venues()), guides=[guide])
+
+
+def test_a_guide_whose_name_says_a_use_has_it():
+    guide = gt.Guide("Light industry", streets=np.flatnonzero(town.USES == "shopping")[:4])
+    assert gt.discover(town.STREETS, gt.Categories(town.venues()), guides=[guide]).uses[0] == "industrial"

@@ -217,3 +217,10 @@ def test_an_extract_alone_says_what_helsinkis_streets_are_for(helsinki, street, 
 @pytest.fixture(scope="module")
 def helsinki():
     return gt.discover(TOWN)
+
+
+def test_the_layers_of_an_extract_give_its_map_through_files_too(helsinki, tmp_path):
+    town = gt.read_osm(TOWN)
+    gt.write_layer(town.places, tmp_path / "places.gpkg")
+    layers = [gt.Categories(tmp_path / "places.gpkg"), gt.Buildings(town.buildings), gt.Land(town.land)]
+    np.testing.assert_allclose(gt.discover(town.streets, layers).shares, helsinki.shares, atol=1e-4)

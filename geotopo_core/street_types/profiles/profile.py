@@ -1,0 +1,81 @@
+"""Roads as a model sees them, and the shares that it gives them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import row_sums
+from ...defaults import profiles as defaults
+from ...files.model_file import section
+from ...progress import Progress
+from ..streetscape import Streetscape
+from .cues import Cues, cues_of
+from .guided import Guided
+from .mixture import Mixture, softmax
+from .traits import Traits, traits_of
+from .uses import use_scores
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The roads as a model's `parameters` see them. `modalities` names the model's."""
+
+    scape: Streetscape
+    modalities: Sequence[str]
+    parameters: Mapping[str, np.ndarray]
+    progress: Progress
+
+    @cached_property
+    def cues(self) -> Cues:
+        return cues_of(self.scape, self.parameters)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return use_scores(self.cues, self.parameters["cues"].tolist(), self.parameters["use_weights"])
+
+    @cached_property
+    def traits(self) -> Traits:
+        balance = dict(
+            zip(self.parameters["blocks"].tolist(), self.parameters["balance"].tolist(), strict=True)
+        )
+        return traits_of(self.scape, self.cues, self.modalities, balance, self.parameters, self.progress)
+
+    @cached_property
+    def seeds(self) -> np.ndarray:
+        """Guides x roads: how rich a road is in each guide's seed words, from 0 to 1."""
+        roads, columns = self.scape.graph.roads, section("seeds_", self.parameters)
+        richness = np.zeros((len(roads), len(self.parameters["guide_uses"])))
+        for words, evidence in zip(self.scape.words, self.scape.evidence, strict=True):
+            seeds = columns[str(self.modalities.index(words.name))]
+            amounts = np.column_stack([evidence[:, : len(seeds)] @ seeds, row_sums(evidence)])
+            near = amounts + 100 * roads.density(amounts, defaults.ALONG_M, turning=False) * float(
+                self.parameters["seed_reach"]
+            )
+            richness = np.maximum(richness, near[:, :-1] / (near[:, -1:] + defaults.HALF_TRUSTED_ITEMS))
+        return richness.T
+
+    @cached_property
+    def features(self) -> np.ndarray:
+        """All that is known of the roads, for learning from examples. The first is always 1."""
+        cues = [self.cues[cue] for cue in self.parameters["cues"].tolist()]
+        traits = self.traits.misfit(np.zeros(1))
+        return np.vstack(
+            [self.cues["always"], *cues, softmax(self.scores), traits, self.seeds],
+            dtype=np.float32,
+        )
+
+    def shares(self) -> np.ndarray:
+        """Roads x components."""
+        stored = self.parameters
+        parts, rest = [], np.ones(1)
+        if "guide_claims" in stored:
+            parts.append(Guided(stored["guide_claims"], stored["guide_choice"]).shares(self.features))
+            rest = np.maximum(1 - parts[0].sum(axis=0), 0)
+        if "centres" in stored:
+            parts.append(
+                rest
+                * Mixture(*(stored[part.name] for part in fields(Mixture))).shares(self.scores, self.traits)
+            )
+        return np.vstack(parts).T * self.scape.covered[:, None]
