@@ -111,7 +111,7 @@ def _venue_cues(roads: Roads, counts: np.ndarray) -> Cues:
         cues[name] = along[name] / (along[name] + family.many)
         cues[f"{name} around"] = around[name] / (around[name] + family.many / 2)
         cues[f"share of {name}"] = np.sqrt((along[name] + around[name]) / visited + 0.01) - 0.1
-    visiting = sum(along[name] + around[name] for name in ("hotels", "sights")) / visited
+    visiting = (along["hotels"] + around["hotels"] + along["sights"] + around["sights"]) / visited
     cues["visitors"] = visiting / defaults.SURELY_VISITORS
     many = defaults.FAMILIES["trade"].many / 2
     for name, turning, reach_m in (
