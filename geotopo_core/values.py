@@ -10,6 +10,8 @@ import numpy as np
 
 # The member that says what an object stands for, best first. Overture has `primary`, and Yelp `title`.
 _LABEL_MEMBERS = ("primary", "main", "category", "label", "title")
+# How GDAL and QGIS save a list in a format that has none.
+_GDALS_LIST = re.compile(r"\(\d+:(.*)\)")
 _PRINTED = re.compile(
     r"""\s*(?:array\(|dtype=\S+\)|,|(?P<open>[\[{])|(?P<close>[\]}])\)?
     |(?P<quote>['"])(?P<quoted>(?:\\.|(?!(?P=quote))[^\\])*)(?P=quote)(?P<key>:)?|(?P<bare>[^\[\]{},]+))""",
@@ -37,6 +39,8 @@ def structure(value: Any) -> Any:
     """The list or object that a value is, or spells out. Other values stay as they are."""
     if isinstance(value, np.ndarray | tuple):
         return list(value)
+    if isinstance(value, str) and value[:1] == "(" and (listed := _GDALS_LIST.fullmatch(value)):
+        return listed[1].split(",")
     if not isinstance(value, str) or value[:1] + value[-1:] not in ("[]", "{}"):
         return value
     try:

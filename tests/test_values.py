@@ -20,6 +20,7 @@ from geotopo_core.values import labels_of, member
         ({"primary": None, "alternate": ["x"]}, []),
         ([{"id": 13065, "name": "Restaurant", "icon": {}}], ["Restaurant"]),
         ("[closed] bar [old]", ["[closed] bar [old]"]),
+        ("(2:cafe,wine bar)", ["cafe", "wine bar"]),
         ("[]", []),
         ("{}", []),
     ],

@@ -72,7 +72,8 @@ def parquet_folder(path):
     path.mkdir()
     (path / "_SUCCESS").touch()
     for part, rows in enumerate([slice(0, 2), slice(2, 6)]):
-        parquet({name: values[rows] for name, values in LONLAT.items()})(path / f"part-{part}.zstd.parquet")
+        (folder := path / f"tile={part}").mkdir()
+        parquet({name: values[rows] for name, values in LONLAT.items()})(folder / "part-0.zstd.parquet")
 
 
 def geojson(properties, pack=bytes, encoding="utf-8"):
@@ -191,6 +192,10 @@ SAVED = {
     "geoarrow.parquet": parquet(
         {"geometry": [{"x": x, "y": y} for x, y in UTM], "category": KINDS},
         {"encoding": "point", "crs": pyproj.CRS(32721).to_json_dict()},
+    ),
+    "interleaved.parquet": parquet(
+        {"geometry": pa.array(XY.tolist(), pa.list_(pa.float64(), 2)), "category": KINDS},
+        {"encoding": "point"},
     ),
     "release": parquet_folder,
     "overture.geojson categories": geojson([{"categories": each} for each in OBJECTS]),

@@ -42,7 +42,11 @@ def from_arrow(array: pa.Array) -> np.ndarray:
         values = from_arrow(array.fill_null(pa.scalar(0).cast(kind)))
         return np.ma.array(values, mask=from_arrow(array.is_null()))
     values = array.to_numpy(zero_copy_only=False, writable=True)
-    return _noted(values, zone=kind.tz) if pa.types.is_timestamp(kind) else values
+    if pa.types.is_timestamp(kind):
+        # Python's times have no nanoseconds, and most formats know a zone only by its offset.
+        zone = kind.tz and (kind.tz if kind.tz[0] in "+-" else "+00:00")
+        return _noted(values.astype("M8[us]") if kind.unit == "ns" else values, zone=zone)
+    return values
 
 
 def time_zone(times: np.ndarray) -> str | None:

@@ -28,8 +28,9 @@ ERRORS = (DataSourceError, DataLayerError, OSError, pa.ArrowException)
 # GDAL parses all of such a file each time that it opens it.
 _OPENED_ONCE = (".geojson", ".json", ".geojsonl", ".geojsons")
 
-# FlatGeobuf's own batch reader puts geometries on the wrong rows after a feature that has none.
-pyogrio.set_gdal_config_options({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": True})
+# FlatGeobuf's own batch reader puts geometries on the wrong rows after a feature that has none, and
+# Feather's gives neither WKB nor ids.
+pyogrio.set_gdal_config_options({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": True, "OGR_ARROW_STREAM_BASE_IMPL": True})
 
 
 def layers_in(path: Path) -> dict[str, bool]:

@@ -89,6 +89,9 @@ def _indexes(package: sqlite3.Connection, table: str) -> list[str]:
 
 
 def _drop(package: sqlite3.Connection, table: str) -> None:
+    kinds = "SELECT data_type FROM main.gpkg_contents WHERE table_name = ? COLLATE NOCASE"
+    if set(_column(package, kinds, table)) - {"features", "attributes", "aspatial"}:
+        raise GeoTopoError(f"The GeoPackage has a raster called '{table}'. Give the output another name.")
     for name in (*_indexes(package, table), table):
         package.execute(f"DROP TABLE IF EXISTS main.{_name(name)}")
     for register in _registers(package, "main"):

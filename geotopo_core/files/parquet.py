@@ -23,9 +23,11 @@ SUFFIXES = (".parquet", ".geoparquet", ".parq")
 
 
 def parts_of(path: Path) -> list[Path]:
-    """The file itself, or the files of a folder, as Overture and Foursquare publish theirs."""
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    return [file for file in files if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]
+    """The file itself, or those in a folder and in its partitions, such as `type=place`."""
+    if not path.is_dir():
+        return [path] if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") else []
+    entries = (entry for entry in sorted(path.iterdir()) if "=" in entry.name or entry.is_file())
+    return [part for entry in entries for part in parts_of(entry)]
 
 
 def read_parquet(path: Path, wanted: list[str] | None, progress: Progress) -> Layer:
@@ -96,12 +98,17 @@ def _plain(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _from_geoarrow(array: pa.Array, encoding: str) -> np.ndarray:
+    if encoding.upper() == "WKT":
+        return shapely.from_wkt(array.to_numpy(zero_copy_only=False), on_invalid="ignore")
     missing, offsets = array.is_null().to_numpy(zero_copy_only=False), list[np.ndarray]()
-    while not pa.types.is_struct(array.type):
+    while not (pa.types.is_struct(array.type) or pa.types.is_fixed_size_list(array.type)):
         offsets.insert(0, array.offsets.to_numpy())
         array = array.values
-    axes = [array.field(axis).to_numpy(zero_copy_only=False) for axis in "xyz" if axis in array.type.names]
+    if pa.types.is_struct(array.type):
+        xy = np.column_stack([array.field(axis) for axis in "xyz" if axis in array.type.names])
+    else:
+        xy = np.asarray(array.values).reshape(len(array), -1)[:, :3]
     shapes = shapely.from_ragged_array(
-        shapely.GeometryType[encoding.upper()], np.column_stack(axes), offsets or None
+        shapely.GeometryType[encoding.upper().removeprefix("GEOARROW.")], xy, offsets or None
     )
     return np.where(missing, np.array(None), shapes)

@@ -90,7 +90,7 @@ def _from_series(series: Any) -> np.ndarray:
     if kind == "f":
         return series.to_numpy(stored, na_value=np.nan)
     if kind == "M":
-        zone = "UTC" if getattr(series.dtype, "tz", None) else ""
+        zone = "+00:00" if getattr(series.dtype, "tz", None) else ""
         return series.to_numpy("M8[ms]").view(np.dtype("M8[ms]", metadata={"zone": zone}))
     return np.where(null, np.array(None), series.astype(object).to_numpy())
 

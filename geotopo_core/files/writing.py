@@ -38,7 +38,7 @@ def driver_for(path: PathLike) -> str:
     with suppress(ValueError):
         driver = _DRIVERS.get(suffix) or pyogrio.detect_write_driver(f"layer{suffix}")
     # These take no fields, or are folders, which cannot be put in place in one step.
-    if driver is None or driver in ("DXF", "DGN", "PDF", "OpenFileGDB", "FileGDB"):
+    if driver is None or driver in ("DXF", "DGN", "GPX", "PDF", "OpenFileGDB", "FileGDB"):
         raise GeoTopoError(
             f"GeoTopo cannot write '{path}'. End its name in .gpkg, .parquet, .fgb, .geojson, .shp or .csv."
         )
@@ -78,7 +78,12 @@ def staged(
         layer, options["encoding"] = _for_shapefile(layer, path), "UTF-8"
         qml = qml and re.sub(rf"\b({'|'.join(LONG_FIELDS)})\b", lambda name: _cut(name[0]), qml)
     elif driver == "CSV":
-        layer = _for_csv(layer)
+        layer = _as_table(layer)
+        layer = replace(
+            layer, columns={guarded(name): _for_cells(values) for name, values in layer.columns.items()}
+        )
+    elif driver in ("XLSX", "ODS"):
+        layer = _as_table(layer)
     elif driver == "FlatGeobuf":
         # Its index would reorder the rows, and drop those without geometry.
         options["layer_options"] = {"SPATIAL_INDEX": "NO"}
@@ -152,14 +157,15 @@ def _in_degrees(layer: Layer) -> Layer:
     return replace(layer, geometry=shapes, crs=WGS84)
 
 
-def _for_csv(layer: Layer) -> Layer:
-    """A table whose geometry is in WGS 84 columns, which is what a CSV is read as."""
-    columns = {guarded(name): _for_cells(values) for name, values in layer.columns.items()}
-    if layer.geometry is not None and not _is_in_its_columns(layer):
-        text = shapely.to_wkt(wkb.finite(_in_degrees(layer).shapes()), rounding_precision=-1)
-        names = unique_names(columns, taken=[WKT_FIELD])
-        columns = {WKT_FIELD: text, **dict(zip(names, columns.values(), strict=True))}
-    return Layer(layer.name, columns=columns)
+def _as_table(layer: Layer) -> Layer:
+    """With its geometry in WGS 84 columns, which is what a table is read as."""
+    if layer.geometry is None or _is_in_its_columns(layer):
+        return Layer(layer.name, columns=layer.columns)
+    text = shapely.to_wkt(wkb.finite(_in_degrees(layer).shapes()), rounding_precision=-1)
+    names = unique_names(layer.columns, taken=[WKT_FIELD])
+    return Layer(
+        layer.name, columns={WKT_FIELD: text, **dict(zip(names, layer.columns.values(), strict=True))}
+    )
 
 
 def _for_cells(values: np.ndarray) -> np.ndarray:

@@ -190,7 +190,9 @@ def _library_reads(address: Address) -> bool:
     with suppress(OSError):
         # While QGIS keeps a log of changes to a GeoPackage, a second copy of SQLite in it would ruin that.
         is_known = path.suffix.lower() in READ_WITHOUT_QGIS and not Path(f"{path}-wal").exists()
-        return any(path.glob("*.parquet")) if path.is_dir() else is_known and path.exists()
+        return (
+            any([*path.glob("*.parquet"), *path.glob("*=*")]) if path.is_dir() else is_known and path.exists()
+        )
     return False
 
 

@@ -90,3 +90,12 @@ def test_a_cancelled_write_changes_nothing(tmp_path, suffix):
     with pytest.raises(gt.Cancelled):
         gt.write_layer(town.streets(), tmp_path / f"out.{suffix}", progress=gt.Progress(cancel))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_raster_of_the_same_name_stays(tmp_path):
+    gt.write_layer(town.streets(), tmp_path / "city.gpkg")
+    with closing(sqlite3.connect(tmp_path / "city.gpkg")) as package, package:
+        package.execute("UPDATE gpkg_contents SET data_type = 'tiles'")
+    with pytest.raises(gt.GeoTopoError, match="raster called 'city'"):
+        gt.write_layer(town.venues(), tmp_path / "city.gpkg")
+    assert query(tmp_path / "city.gpkg", "SELECT count(district) FROM city") == [(144,)]

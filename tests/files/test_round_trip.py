@@ -105,3 +105,10 @@ def test_stale_shares_in_a_layer_from_before_are_no_types():
     stale = town.typed_streets(gt_p4=np.zeros(town.SIDE**2), gt_p5=np.full(town.SIDE**2, 0.9))
     renamed = gt.rename_street_types(stale, {1: "Quay"}).layer
     assert [name for name in renamed.columns if name.startswith("gt_p")] == ["gt_p1", "gt_p2", "gt_p3"]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods", "gml", "sqlite"])
+def test_other_formats_that_qgis_offers(tmp_path, suffix):
+    gt.write_layer(town.venues(), tmp_path / f"out.{suffix}")
+    back = gt.read_layer(tmp_path / f"out.{suffix}")
+    assert (back.texts("category"), back.placed().all()) == (town.venues().texts("category"), True)
