@@ -128,12 +128,6 @@ class Job(ExitStack):
                 name, replace(kept, columns=merged_columns(kept.columns, columns)), qml=qml, progress=progress
             )
 
-    def revise(
-        self, name: str, source: str, read: "Layer", revised: "Layer", *, qml: str, progress: Progress
-    ) -> None:
-        """Write the `revised` form of an input that was `read` with `keep`."""
-        self.write(name, revised, qml=qml, progress=progress)
-
     def file(self, name: str) -> Path:
         """The path to write a file output to."""
         return cast(FileDestination, self._destinations[name]).draft()

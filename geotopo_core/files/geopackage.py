@@ -70,6 +70,7 @@ def publish(draft: Path, path: Path, table: str, qml: str | None) -> None:
     try:
         with closing(sqlite3.connect(path, _SECONDS_FOR_A_LOCK, isolation_level=None)) as package, package:
             package.execute("ATTACH ? AS draft", [str(draft)])
+            package.execute("PRAGMA main.secure_delete = ON")  # or the earlier rows would stay in the file
             package.execute("BEGIN IMMEDIATE")
             _drop(package, table)
             _copy(package, table)
@@ -114,7 +115,7 @@ def _copy(package: sqlite3.Connection, table: str) -> None:
     for index in _indexes(package, table):
         package.execute(made[index])
         try:
-            # As GDAL does it, and five times quicker. Apple's SQLite refuses it.
+            # As GDAL does it, and much quicker. Apple's SQLite refuses it.
             package.execute(f"DELETE FROM main.{_name(index + '_node')}")  # nosec B608 (quoted)
             parts = [f"{index}_{part}" for part in ("node", "parent", "rowid")]
         except sqlite3.OperationalError:

@@ -42,7 +42,7 @@ def coordinate_fields(names: Iterable[str]) -> list[str]:
     """The fields whose names say that they hold locations."""
     names = list(names)
     paired = [name for pair in _coordinate_pairs(names) for name in pair]
-    signs = [sign for name in paired if (sign := _hemisphere_field(name, names))]
+    signs = [sign for name, sign in _hemisphere_fields(names).items() if name in paired]
     return [*paired, *signs, *(name for name in names if fold_name(name) in _SHAPE_NAMES)]
 
 
@@ -100,17 +100,14 @@ def with_shapes(layer: Layer) -> Layer:
     if layer.geometry is not None:
         return layer
     has_pair = bool(_coordinate_pairs(list(layer.columns)))
-    for name in sorted(
-        layer.columns, key=lambda name: (name != WKT_FIELD, fold_name(name) not in _SHAPE_NAMES)
-    ):
-        if has_pair and fold_name(name) not in _SHAPE_NAMES:
-            break
+    best_first = sorted(layer.columns, key=lambda name: name != WKT_FIELD)
+    named_so = [name for name in best_first if fold_name(name) in _SHAPE_NAMES]
+    for name in named_so if has_pair else dict.fromkeys(named_so + best_first):
         sample = _sample(layer, name)
-        if not (
-            2 * sum(map(coordinates.is_shape, sample)) > len(sample)
-            or (name == WKT_FIELD and not sample and not has_pair)
-        ):
+        holds_shapes = 2 * sum(map(coordinates.is_shape, sample)) > len(sample)
+        if not holds_shapes and (sample or has_pair or name != WKT_FIELD):
             continue
+        # Points are read quicker from the two columns.
         if has_pair and name != WKT_FIELD and not shapely.get_dimensions(coordinates.shapes(sample)[0]).any():
             continue
         shapes, named = coordinates.shapes(layer.texts(name))
@@ -163,16 +160,16 @@ def _sample(layer: Layer, name: str) -> list[str]:
 
 def _in_one_column(layer: Layer) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
     for name in layer.columns:
+        placed = np.isfinite(coordinates.pairs(_sample(layer, name), False)).all(axis=1)
         # Beside an address, many cells may lack the coordinates.
-        if 4 * np.isfinite(coordinates.pairs(sample := _sample(layer, name), False)).all(axis=1).sum() > len(
-            sample
-        ):
+        if 4 * placed.sum() > len(placed):
             yield (name,), coordinates.pairs(layer.texts(name), bool(_X_FIRST.search(name)))
 
 
-def _hemisphere_field(name: str, names: Iterable[str]) -> str | None:
+def _hemisphere_fields(names: Iterable[str]) -> dict[str, str]:
     """exiftool writes N or S in GPSLatitudeRef, and may leave GPSLatitude without a sign."""
-    return next((other for other in names if re.fullmatch(rf"{re.escape(name)}[ _]?ref", other, re.I)), None)
+    owners = {re.sub(r"(?i)[ _]?ref$", "", name): name for name in names if name.lower().endswith("ref")}
+    return {name: owners[name] for name in names if name in owners}
 
 
 def _split_name(name: str, axis_words: str) -> tuple[str, ...] | None:
@@ -186,11 +183,7 @@ def _split_name(name: str, axis_words: str) -> tuple[str, ...] | None:
 
 def _coordinate_pairs(names: list[str]) -> list[tuple[str, str]]:
     """The pairs of columns with the best claim. Plain `lon` and `lat` beat `user_lon` and `user_lat`."""
-    signs = (
-        {_hemisphere_field(name, names) for name in names}
-        if any(n.lower().endswith("ref") for n in names)
-        else set()
-    )
+    signs = _hemisphere_fields(names).values()
     names = [name for name in names if name not in signs]
     # Those of located photos, whose own lon and lat are blank where the place is a guess.
     if {"gt_lon", "gt_lat"} <= set(names):
@@ -209,7 +202,7 @@ def _coordinate_pairs(names: list[str]) -> list[tuple[str, str]]:
 
 def _coordinates(layer: Layer, name: str) -> np.ndarray:
     numbers = _numbers(layer, name)
-    if sign := _hemisphere_field(name, layer.columns):
+    if sign := _hemisphere_fields(layer.columns).get(name):
         negative = np.array([text.strip()[:1].upper() in ("S", "W") for text in layer.texts(sign)], bool)
         return np.where(negative, -np.abs(numbers), numbers)
     return numbers

@@ -1,6 +1,8 @@
 """The input layers of a run. The library reads plain files, and QGIS all else."""
 
 import codecs
+import locale
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -81,7 +83,8 @@ class LayerSource(Source):
         self.layer, self._features, self._is_whole = layer, features, is_whole
         self._uri = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         encoding = layer.dataProvider().encoding() if layer.isValid() else ""
-        encoding = None if encoding.lower() in ("", "system") else encoding
+        if encoding in ("", "System"):
+            encoding = locale.getencoding() if encoding and os.name == "nt" else None
         address = Address(
             self._uri.get("path") or "", self._uri.get("layerName") or None, encoding, _crs_text(layer.crs())
         )

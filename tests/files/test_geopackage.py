@@ -99,3 +99,9 @@ def test_a_raster_of_the_same_name_stays(tmp_path):
     with pytest.raises(gt.GeoTopoError, match="raster called 'city'"):
         gt.write_layer(town.venues(), tmp_path / "city.gpkg")
     assert query(tmp_path / "city.gpkg", "SELECT count(district) FROM city") == [(144,)]
+
+
+def test_nothing_of_the_earlier_rows_stays_in_the_file(tmp_path):
+    gt.write_layer(town.streets(author=np.full(144, "private " * 99)), tmp_path / "out.gpkg")
+    gt.write_layer(town.streets(), tmp_path / "out.gpkg")
+    assert b"private" not in (tmp_path / "out.gpkg").read_bytes()

@@ -47,10 +47,8 @@ class RenameStreetTypes(Algorithm):
             job.progress.warn(
                 tr("The model keeps its old types, since no file was given for the renamed one.")
             )
-        streets = job.layer("INPUT", keep=True, progress=job.progress.part(0, 0.4))
+        streets = job.layer("INPUT", progress=job.progress.part(0, 0.4))
         renamed = rename_street_types(streets, names, merge, job["MODEL"])
-        job.revise(
-            "OUTPUT", "INPUT", streets, renamed.layer, qml=renamed.style, progress=job.progress.part(0.5, 1)
-        )
+        job.write("OUTPUT", renamed.layer, qml=renamed.style, progress=job.progress.part(0.5, 1))
         if renamed.model and job.has("OUTPUT_MODEL"):
             renamed.model.save(job.file("OUTPUT_MODEL"))
