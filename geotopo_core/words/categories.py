@@ -25,7 +25,7 @@ _CLOSED_REQUESTS = 0.7
 
 @dataclass(frozen=True, eq=False)
 class Categories(Modality):
-    """Venues, trees or any other items, each described by the whole value of `field`.
+    """Venues, trees or any other items, each described by the value of `field`, or the labels in it.
 
     The categories of OpenStreetMap, Geofabrik, Overture and Foursquare are understood as they are.
 
@@ -37,7 +37,7 @@ class Categories(Modality):
         fields `category` and `group`. A blank group means that it is no venue.
 
     The other options are those of every layer of items: `name`, `weight`, `max_distance`, `nearest`,
-    `fallback_distance`, `max_radius` and `min_streets`.
+    `fallback_distance`, `max_radius`, `min_streets`, and `encoding` and `crs` as in `read_layer`.
 
     Examples
     --------

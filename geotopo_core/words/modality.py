@@ -121,6 +121,11 @@ class Modality(ABC):
     def unsure(self, layer: Layer) -> np.ndarray:
         return radii(layer) > self.max_radius
 
+    def _stated(self) -> LayerLike:
+        """The source, already read if there is an `encoding` or a `crs` to read it with."""
+        is_stated = self.encoding or self.crs
+        return read_layer(self.source, encoding=self.encoding, crs=self.crs) if is_stated else self.source
+
     def _items(self, progress: Progress, *fields: str | None) -> Layer:
         columns = [name for name in fields if name]
         return located(

@@ -68,7 +68,7 @@ class Photos(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         layer = located(
-            photo_layer(self.source, self.path_field, described=False, progress=progress.part(0, 0.05))
+            photo_layer(self._stated(), self.path_field, described=False, progress=progress.part(0, 0.05))
         )
         placed = layer.placed()
         wanted = placed & ~self.unsure(layer)

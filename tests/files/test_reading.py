@@ -216,3 +216,10 @@ def test_a_stray_quote_costs_no_row(tmp_path, short_row):
     (tmp_path / "in.csv").write_text(f'id,text\n1,"open\n2,"again\n3,a\n{short_row}', encoding="utf-8")
     with pytest.raises(gt.GeoTopoError, match="quotes in line 1"):
         gt.read_layer(tmp_path / "in.csv")
+
+
+def test_photos_take_a_stated_crs_too(tmp_path):
+    vectors = {f"v{axis}": values for axis, values in enumerate(np.eye(6))}
+    venues.table({"x": venues.UTM[:, 0], "y": venues.UTM[:, 1], **vectors})(tmp_path / "photos.csv")
+    photos = gt.Photos(tmp_path / "photos.csv", vector_fields="v*", crs="EPSG:32721")
+    assert photos.read(gt.Progress()).layer.crs == "EPSG:32721"

@@ -58,7 +58,7 @@ class NetworkWords(Modality):
         made_by = f"a photo locator's network@{hashlib.sha256(weights.tobytes()).hexdigest()[:12]}"
         if recipe and recipe["network"] != made_by:
             raise GeoTopoError(f"The model was made with words from {recipe['network']}. Give the same one.")
-        layer = located(reading.layer(self.source, progress.part(0, 0.05)))
+        layer = located(reading.layer(self._stated(), progress.part(0, 0.05)))
         wanted = layer.placed() & ~self.unsure(layer)
         photos = reading.for_model(
             layer, locator.provenance_.recipe, wanted, locator.n_dimensions_, progress.part(0.05, 0.8)
