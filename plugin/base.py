@@ -12,6 +12,7 @@ from qgis.PyQt.QtGui import QIcon
 from geotopo_core.errors import Cancelled, GeoTopoError
 
 from .feedback import announce_compiling
+from .labels import in_dialog_words
 from .parameters import Parameters
 from .paths import RESOURCES
 from .setup.dependencies import explain_import_error
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 class Group(Enum):
     STREETS = "Street types"
+    ANSWERS = "Questions about street types"
     STEPS = "Street types, step by step"
     EVALUATION = "Evaluation"
     PHOTOS = "Photos"
@@ -116,7 +118,7 @@ class Algorithm(Parameters):
             # Returning normally would let qgis_process exit with 0.
             message = tr("Cancelled. No output was written or changed.")
         except GeoTopoError as error:
-            message = str(error)
+            message = in_dialog_words(str(error), self)
         except ImportError as error:
             message = explain_import_error(error)
         except OSError as error:

@@ -20,6 +20,7 @@ from .feedback import progress_of
 from .io.destinations import FileDestination
 from .io.outputs import destinations_of
 from .io.sources import Source, allow_curves, is_blank, sources_of
+from .labels import in_dialog_words
 from .translation import tr
 
 if TYPE_CHECKING:
@@ -42,7 +43,9 @@ class Job(ExitStack):
         self.algorithm, self.parameters, self.context = algorithm, parameters, context
         self._feedback = feedback
         self.callback(allow_curves)
-        self.progress = progress_of(feedback)
+        self.progress = replace(
+            progress_of(feedback), warn=lambda text: feedback.pushWarning(in_dialog_words(text, algorithm))
+        )
         self._sources = sources_of(algorithm, parameters, context)
         self._destinations = destinations_of(algorithm, parameters, context, self._sources)
         for destination in self._destinations.values():

@@ -1,5 +1,7 @@
 """Limits of the files that are read and written."""
 
+from .answers import PROFILE_FIELDS
+
 MAX_MODEL_BYTES = 4 * 1024**3
 MAX_MODEL_JSON_BYTES = 256 * 1024**2
 
@@ -15,9 +17,11 @@ LONG_FIELDS = (
     "gt_confirmed",
     "gt_evidence",
     "gt_keywords",
+    "gt_length_m",
     "gt_movement",
     "gt_probability",
     "gt_radius_m",
+    *(name for name in PROFILE_FIELDS if len(name) > SHAPEFILE_NAME_BYTES),
 )
 
 # With these, the places of an extract say which group each category is of.

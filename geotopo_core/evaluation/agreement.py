@@ -6,8 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
+from ..defaults.answers import GOES_WITH
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
+
+_NEARLY = 0.9
 
 
 @dataclass(frozen=True)
@@ -20,20 +23,30 @@ class PlanAgreement:
     table: np.ndarray
 
     @property
-    def closest(self) -> np.ndarray:
-        """For each type, the column of the class with the highest `correlation`."""
-        return self.correlation.argmax(axis=1)
-
-    @property
     def correlation(self) -> np.ndarray:
-        """Between being of a type and being in a class (the phi coefficient), from -1 to 1.
+        """Between being of a type and being in a class, from -1 to 1."""
+        return _phi(self.table)
 
-        By plain majority, a class that covers most of the city would be closest to nearly every type.
-        """
-        joint = self.table / self.table.sum()
-        of_type, of_class = joint.sum(axis=1, keepdims=True), joint.sum(axis=0)
-        spread = np.sqrt(np.maximum(of_type * (1 - of_type) * of_class * (1 - of_class), 1e-24))
-        return np.round((joint - of_type * of_class) / spread, 12)
+
+def going_with(table: np.ndarray) -> np.ndarray:
+    """Which rows and columns of a cross-table go together. Each that has any count goes with at least one.
+
+    By plain majority, a class that covers most of the city would go with nearly every row. By correlation
+    alone, a row that lies mostly in that class might go with a rare one instead.
+    """
+    of_row = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
+    usual = table.sum(axis=0) / max(table.sum(), 1)
+    goes = (_phi(table) >= GOES_WITH) | (of_row >= np.maximum(0.5, _NEARLY * usual))
+    for axis in (1, 0):
+        goes |= ~goes.any(axis, keepdims=True) & (table == table.max(axis, keepdims=True)) & (table > 0)
+    return goes
+
+
+def _phi(table: np.ndarray) -> np.ndarray:
+    joint = table / max(table.sum(), 1)
+    of_row, of_column = joint.sum(axis=1, keepdims=True), joint.sum(axis=0)
+    spread = np.sqrt(np.maximum(of_row * (1 - of_row) * of_column * (1 - of_column), 1e-24))
+    return np.round((joint - of_row * of_column) / spread, 12)
 
 
 def plan_agreement(types: np.ndarray, plan: Sequence[str] | np.ndarray) -> PlanAgreement:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -95,6 +96,53 @@ class CrossValidation:
         return svr_predict(
             known, self.outcome[train], unknown, random_state=self.random_state, progress=progress
         )
+
+
+class Effect(NamedTuple):
+    """A type's mean outcome, and its ratio to that of all. `verdict` is "more", "less" or "unclear"."""
+
+    type: int
+    name: str
+    streets: int
+    mean: float
+    ratio: float
+    verdict: str
+
+
+def effects_of(
+    outcome: np.ndarray, exposure: np.ndarray, types: np.ndarray, names: Sequence[str], folds: np.ndarray
+) -> list[Effect]:
+    """The outcome per unit of `exposure` on each type, the highest first.
+
+    Neighbours are alike, so a difference is weighed by leaving out one spatial fold at a time (a jackknife).
+    The test is at 5% for all the types together.
+    """
+    from scipy.stats import t
+
+    sums = np.zeros((folds.max() + 1, len(names) + 1, 2))
+    np.add.at(sums, (folds, types), np.column_stack([outcome, exposure]))
+    # All folds, and then all but each.
+    sums = sums.sum(axis=0) - np.concatenate([0 * sums[:1], sums])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        means, overall = sums[..., 0] / sums[..., 1], sums[..., 0].sum(axis=1) / sums[..., 1].sum(axis=1)
+        gaps, count = means - overall[:, None], len(sums) - 1
+        clear = np.abs(gaps[0]) > t.isf(0.025 / len(names), count - 1) * np.sqrt(
+            (count - 1) * gaps[1:].var(axis=0)
+        )
+    ratios = means[0] / overall[0] if outcome.min() >= 0 else np.full(len(gaps[0]), np.nan)
+    streets, verdicts = np.bincount(types), np.where(clear, np.where(gaps[0] > 0, "more", "less"), "unclear")
+    effects = [
+        Effect(
+            n,
+            names[n - 1] or f"Type {n}",
+            int(streets[n]),
+            float(means[0, n]),
+            float(ratios[n]),
+            str(verdicts[n]),
+        )
+        for n in np.unique(types[types > 0]).tolist()
+    ]
+    return sorted(effects, key=lambda effect: -effect.mean)
 
 
 def rmse(observed: np.ndarray, predicted: np.ndarray) -> float:

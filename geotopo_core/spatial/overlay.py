@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
+from scipy import sparse
 
+from ..arrays import count_up
 from ..errors import GeoTopoError
 from ..layer import Layer
 from ..progress import Progress
@@ -79,6 +81,40 @@ def _holding(shapes: np.ndarray, layer: Layer, lonlat: np.ndarray, progress: Pro
         np.minimum.at(smallest, point[inside], rank[inside])
         rows[step] = np.append(polygons, -1)[smallest]
     return rows
+
+
+def lying_on(
+    graph: StreetGraph, other: StreetGraph, max_distance: float, progress: Progress
+) -> sparse.csr_matrix:
+    """Rows x rows of `other`: the share of each street that runs the same way as that one, and close by."""
+    from scipy.spatial import cKDTree
+
+    (rows, *own), (other_rows, *theirs) = (_stations(each, max_distance / 2) for each in (graph, other))
+    # Up, and two directions along the ground.
+    axes = np.linalg.svd(theirs[0][:1])[2].T
+
+    def keyed(places: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        # Twice the angle makes a line the same from either end. One that is 45 degrees off is out of reach.
+        angle = 2 * np.arctan2(*(directions @ axes[:, 1:]).T)
+        return np.column_stack(
+            [places @ axes, 0.7 * max_distance * np.array([np.cos(angle), np.sin(angle)]).T]
+        )
+
+    tree, points = cKDTree(keyed(*theirs), balanced_tree=False, compact_nodes=False), keyed(*own)
+    steps = progress.slices(len(points), _POINTS_PER_STEP)
+    nearest = np.concatenate([tree.query(points[s], distance_upper_bound=max_distance)[1] for s in steps])
+    found = nearest < len(other_rows)
+    at, shape = (rows[found], other_rows[nearest[found]]), (len(graph.streets), len(other.streets))
+    return sparse.csr_matrix((1 / np.bincount(rows)[rows[found]], at), shape)
+
+
+def _stations(graph: StreetGraph, spacing_m: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Evenly spaced points: their row, their place in space, and the street's direction there."""
+    counts = np.ceil(graph.lengths / spacing_m).astype(int)
+    rows, rank = count_up(counts)
+    step = graph.lengths[rows] / counts[rows]
+    behind, ahead = (graph.along(rows, (rank + part) * step) for part in (0.25, 0.75))
+    return rows, (behind + ahead) / 2, ahead - behind
 
 
 def commonest(codes: np.ndarray) -> np.ndarray:

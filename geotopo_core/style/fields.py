@@ -8,7 +8,7 @@ from .elements import literal, quoted
 from .legend import UNTYPED_LABEL, printable
 from .look import name_field_in
 
-_ALIASES = {
+ALIASES = {
     "gt_type": "Type number",
     "gt_name": "Street type",
     "gt_use": "Use",
@@ -30,7 +30,7 @@ def about_fields(
     names = [printable(name) or f"Type {number}" for number, name in enumerate(names, 1)]
     shares = {f"gt_p{number}": f"Share of {number} {name}" for number, name in enumerate(names, 1)}
     aliases = Element("aliases")
-    for name, alias in (_ALIASES | shares).items():
+    for name, alias in (ALIASES | shares).items():
         if name in columns:
             SubElement(aliases, "alias", field=name, name=alias)
     tip = Element("mapTip", enabled="1")

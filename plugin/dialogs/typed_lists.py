@@ -27,12 +27,16 @@ def weights(text: str | None) -> dict[str, float] | list[float]:
 
 
 def seed_words(text: str | None) -> dict[str, list[str]]:
+    return named_lists("SEED_WORDS", text, "Nightlife: bar, pub; Schools: school")
+
+
+def named_lists(parameter: str, text: str | None, example: str) -> dict[str, list[str]]:
     """From "Nightlife: bar, club; Schools: school"."""
     words: dict[str, list[str]] = {}
     for entry in entries(text):
         name, listed = _halves(entry)
         if not name or not listed:
-            raise _unreadable("SEED_WORDS", entry, "Nightlife: bar, pub; Schools: school")
+            raise _unreadable(parameter, entry, example)
         words.setdefault(name, []).extend(entries(listed, ","))
     return words
 

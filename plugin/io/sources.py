@@ -86,7 +86,7 @@ class LayerSource(Source):
         if encoding in ("", "System"):
             encoding = locale.getencoding() if encoding and os.name == "nt" else None
         address = Address(
-            self._uri.get("path") or "", self._uri.get("layerName") or None, encoding, _crs_text(layer.crs())
+            self._uri.get("path") or "", self._uri.get("layerName") or None, encoding, crs_text(layer.crs())
         )
         super().__init__(address, layer.name())
         if "|layerid=" in layer.source():
@@ -199,7 +199,7 @@ def _library_reads(address: Address) -> bool:
     return False
 
 
-def _crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
+def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
     if not crs.isValid():
         return None
     if crs.authid().startswith("EPSG:"):

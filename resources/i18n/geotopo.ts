@@ -48,6 +48,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>0.3 allows a walk 30% longer than the shortest.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A .pdf or .png file.</source>
       <translation type="unfinished" />
     </message>
@@ -64,6 +68,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>A class agrees with the uses that go with it in this city, unless you say which it allows. A plan may have up to 1,000 classes.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A file could not be read or written: {error}</source>
       <translation type="unfinished" />
     </message>
@@ -73,6 +81,10 @@
     </message>
     <message>
       <source>A library does not load in this QGIS.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A line for each corridor.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -104,6 +116,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>A street that only tips from one type to the next does not count as changed.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A street with none this close in the other year is new, or gone.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A table or a layer. Photos that have a location keep it.</source>
       <translation type="unfinished" />
     </message>
@@ -112,11 +132,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Adjusted mutual information</source>
+      <source>Adjusted mutual information: 0 by chance, 1 for the plan's own classes</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Agreement is adjusted mutual information: 0 by chance, 1 for the plan's own classes. Streets outside the plan are left out, and streets without a type count as one more type. A plan may have up to 1,000 classes.</source>
+      <source>Agreement with the plan</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -164,7 +184,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>An expression, such as: name = 'High Street'</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>An item counts for the streets within 20 m of it, and a photo for those within 10 m. For other distances, or for more layers, make tables with 'Street words' and give them among the advanced parameters.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>An output of 'Apply street types'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>An output of 'Discover street types', with some streets selected.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -193,6 +225,10 @@
     </message>
     <message>
       <source>Author field of the texts</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Avoid, such as: industrial</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -264,6 +300,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Changes</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Choose an extract of your town. Or zoom the map to it and choose the map canvas as the extent, which downloads it. With both, the extent cuts the town out of a region's file. To try it out, tick the sample of central Helsinki.</source>
       <translation type="unfinished" />
     </message>
@@ -272,11 +312,15 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Choose streets that have types, or give data to find them in, but never the events that you predict. The types are compared with the three nearest streets, with covariates, and with their combinations.</source>
+      <source>Choose streets that have types, or give data to find them in, but never the events that you predict. The types are compared with the streets' profile, the three nearest streets, covariates, and their combinations. An output of 'Street profile' has the most to go by.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Class field of the plan</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Click it on the map, or type: 24.94,60.17 [EPSG:4326]</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -288,7 +332,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Compare two years</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Compare with a plan</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Corridors</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Corridors and high streets</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -344,11 +400,23 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Distance of a redrawn street, in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Distance of events, in metres</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Distance to a zone, in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>EXPRESSION cannot be read: {error}</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each class, followed by the uses or types that agree with it.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -364,7 +432,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Each end is moved to the nearest street, which may be up to 500 m away.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Each group becomes one type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each has its street's name, the cross streets at its ends, its length and its venues. The one with most venues comes first. On a street profile, the venues are also counted by group.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -392,6 +468,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>End</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Evaluate photo locator</source>
       <translation type="unfinished" />
     </message>
@@ -408,7 +488,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Every street of the later year, with gt_changed, gt_from and gt_to.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Every street with gt_actual, and gt_pred, gt_resid and gt_fold under spatial folds. The same fields ending in _r are under random folds.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Every street with gt_plan and gt_agrees, and for a disagreement gt_sure and gt_rank.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Every street with its fields and measures.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -425,6 +517,10 @@
     </message>
     <message>
       <source>Fewest streets that a word must occur on</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Field to average, in place of counting</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -465,6 +561,14 @@
     </message>
     <message>
       <source>Finds street types in tables from 'Street words'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Finds the streets that are most like those selected on the map.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Finds the walk with the most of a use or type, or the least, and the shortest walk beside it.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -573,6 +677,10 @@
     </message>
     <message>
       <source>Give a folder, whose photos are located by their GPS tags, or a layer or CSV with a field of paths. JPEG, PNG, WebP, TIFF and HEIC are read, up to 150 megapixels. Panoramas are used whole. The photos are never changed, and are not uploaded anywhere.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give any of venues, buildings and land. Buildings count up to 45 m from the centreline, and a side without one counts as that wide.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -716,7 +824,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Its mean on each type, beside that of all streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Its parks and water are drawn under the streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Its segments in order, with their streets' fields.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -733,6 +849,14 @@
     </message>
     <message>
       <source>Keeps one person's many photos from outvoting others, and makes radii hold for new people. Blank takes a field called author, uploader, owner, photographer or user.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Kilometres from each type to each.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Kilometres that have changed</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -760,11 +884,27 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Least distance, in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Least length, in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Least shift</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Leave both ids blank to match polygons or lines by their place.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Leave it blank if the plan is another layer.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Left blank, all but homes and through roads. 'shopping' alone gives the high streets.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -788,6 +928,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Lists the continuous stretches of one use along one street, such as high streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Locate photos</source>
       <translation type="unfinished" />
     </message>
@@ -797,6 +941,14 @@
     </message>
     <message>
       <source>Locator errors</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Longest detour</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Longest gap, in metres</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -816,6 +968,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Maps and ranks the streets that are not what a plan or zoning leads one to expect.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Maps the streets whose type has changed, even if they were redrawn in between.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Maps what kinds of streets a town has, from OpenStreetMap alone. Start here.</source>
       <translation type="unfinished" />
     </message>
@@ -832,6 +992,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Measures each street: its venues by group, its frontage, width and height, and the land beside it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Median error of the first method</source>
       <translation type="unfinished" />
     </message>
@@ -841,6 +1005,14 @@
     </message>
     <message>
       <source>Methods</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Metres of the shortest</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Metres of the walk</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -908,6 +1080,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>No street is chosen. Select some on the map, or give an expression that fits some.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Not needed for photos.</source>
       <translation type="unfinished" />
     </message>
@@ -917,6 +1093,14 @@
     </message>
     <message>
       <source>Nothing is missing.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Number of corridors</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Number of streets</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -937,6 +1121,10 @@
     </message>
     <message>
       <source>Numbers, or text with up to 100 different values.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Of those, along what was asked for</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -973,6 +1161,10 @@
     </message>
     <message>
       <source>Otherwise an item gets every street inside the limit.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Outcome by type</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1013,6 +1205,10 @@
     </message>
     <message>
       <source>Parks, water, industry, campuses and the like.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Parts of one name are one street. Without names, a street is what carries straight on.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1092,6 +1288,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Prefer, such as: green; visitor</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Print a map</source>
       <translation type="unfinished" />
     </message>
@@ -1113,6 +1313,10 @@
     </message>
     <message>
       <source>QGIS's Python was not found under '{folder}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Questions about street types</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1216,7 +1420,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Shorter ones are left out.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Shortest walk</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Shows how well photos of your collection can be located, and by which method.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Similar streets</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1228,7 +1444,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>So much of something else does not end a corridor.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Spread of red, green and blue for your own network</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Start</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1244,7 +1468,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Street profile</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Street types</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Street types after</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Street types before</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1268,6 +1504,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Streets are alike if they have the same mix of types, activity and traffic role, and if the same goes for the streets around them. On a street profile, venues, frontage and land count too.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Streets closer than this to a chosen one are left out.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Streets from OpenStreetMap</source>
       <translation type="unfinished" />
     </message>
@@ -1277,6 +1521,10 @@
     </message>
     <message>
       <source>Streets that the plan covers</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Streets to match, if not the selected ones</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1301,6 +1549,10 @@
     </message>
     <message>
       <source>Styled copy</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Such as a price. Each point goes to its nearest street, and streets without any are left out.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1356,11 +1608,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Tells how well street types agree with an official classification, and which class each type is closest to.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>Tests whether street types help to predict crimes, prices, footfall or any other number per street.</source>
+      <source>Tells which street types go with more crime, price, footfall or any other number, and tests whether they predict it.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1392,6 +1640,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The chosen ones are not among them.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The colour shows each street's main type, and the width how many venues it has. The field gt_why says what lines the street. The log counts every item that could not be used, and the report explains each type.</source>
       <translation type="unfinished" />
     </message>
@@ -1404,11 +1656,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The disagreements, mapped and named.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The extent is empty. Choose the map canvas, a layer, or draw it on the map.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>The figures behind the plots.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The findings, with maps.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1480,6 +1740,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The next block of the same street is often the most alike. Give a least distance to look elsewhere.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The output can go straight into street typing, which uses the photos whose radius is at most 100 m. The photo files are never changed.</source>
       <translation type="unfinished" />
     </message>
@@ -1500,6 +1764,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The part of a street's mix that must have moved. With 0, every new main type is a change.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The plan is a field of the streets, a table joined by id, or a layer of zoning polygons or lines. With polygons or lines, a street takes the class along most of its length.</source>
       <translation type="unfinished" />
     </message>
@@ -1513,6 +1781,10 @@
     </message>
     <message>
       <source>The prior on a type's words. Higher gives types with more words.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The profile of typed streets keeps their types, and gives the other questions more to go by.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1532,15 +1804,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The same of the shortest.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The same seed and data give the same result on one computer.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>The same streets, with the style stored.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>The scores, explained.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1576,15 +1848,15 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The tables and the two maps.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>The tables are made once, so this is the quick way to try several numbers of types, weights or seeds. With the same layers in the same order, it gives the same result as 'Discover street types'.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>The types keep their numbers, names and colours, so that two years or two cities can be compared.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The walk keeps within the detour, passes no junction twice, and never runs along a motorway. It follows the layer's streets alone, so it knows no footpath that they lack.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1648,6 +1920,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Transitions</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Truth to guess</source>
       <translation type="unfinished" />
     </message>
@@ -1660,7 +1936,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Type the later year with the earlier one's model, by 'Apply street types'. If the two layers have different types, their uses are compared.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Typed streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Types by name or number, or uses: shopping, nightlife, visitor, office, institutional, industrial, residential, green, through. With nothing to avoid, blank is shopping.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1688,6 +1972,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Uses</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Uses or types, likewise.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Values of the highway tag. A class brings its slip roads with it.</source>
       <translation type="unfinished" />
     </message>
@@ -1700,6 +1992,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Walk</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Walk by type</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Weight</source>
       <translation type="unfinished" />
     </message>
@@ -1709,6 +2009,10 @@
     </message>
     <message>
       <source>Weights: {weights}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>What classes allow, such as: Centre: shopping, office; Housing: residential</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1761,6 +2065,10 @@
     </message>
     <message>
       <source>With the fields 'category' and 'group'. The groups are restaurants, cafes, nightlife, everyday shops, fashion, home goods, other shops, personal services, finance, offices, government, education, health, community, culture, sights, hotels, parks, sport and leisure, transport, car services, workshops and trade, vacant, other.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With their fields, gt_similarity from 0 to 1, and gt_rank.</source>
       <translation type="unfinished" />
     </message>
     <message>

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.evaluation.agreement import matched_numbers, plan_agreement, seed_agreements
+from geotopo_core.evaluation.agreement import going_with, matched_numbers, plan_agreement, seed_agreements
 
 
 def test_adjusted_mutual_information_of_two_by_two():
@@ -22,12 +22,17 @@ def test_the_table_skips_streets_outside_the_plan_and_keeps_untyped_ones():
     assert found.table.tolist() == [[1, 0], [1, 1], [1, 0]]
 
 
-def test_the_closest_class_is_not_just_the_largest():
+def test_a_type_does_not_just_go_with_the_largest_class():
     # Type 2 has three homes and two shops, but those are all the shops and few of the homes.
     found = plan_agreement([1] * 10 + [2] * 5, ["homes"] * 13 + ["shops"] * 2)
     phi = (10 * 2 - 0 * 3) / sqrt(10 * 5 * 13 * 2)
     assert found.correlation == pytest.approx(np.array([[phi, -phi], [-phi, phi]]))
-    assert found.closest.tolist() == [0, 1]
+    assert going_with(found.table).tolist() == [[True, False], [False, True]]
+
+
+def test_a_type_goes_with_the_class_that_holds_most_of_it_as_well_as_with_a_rare_one():
+    table = np.array([[74, 20, 6], [620, 5, 75], [10, 0, 190]])
+    assert going_with(table).tolist() == [[True, True, False], [True, False, False], [False, False, True]]
 
 
 def test_a_plan_without_a_street_is_refused():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.evaluation.outcome import CrossValidation, Features, rmse, spearman
+from geotopo_core.evaluation.outcome import CrossValidation, Features, effects_of, rmse, spearman
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +58,15 @@ def test_threads_do_not_change_the_predictions(city):
 def test_an_outcome_without_variation_is_refused(city):
     with pytest.raises(GeoTopoError, match="is 0 on all 240 streets"):
         CrossValidation(city[0], np.zeros(240))
+
+
+def test_chance_and_whole_neighbourhoods_are_seldom_taken_for_a_type():
+    rng, folds = np.random.default_rng(0), np.repeat(np.arange(10), 50)
+
+    def clear(effect_of_first):
+        types = 1 + (rng.random(500) < rng.random(10)[folds])
+        outcome = 10 + rng.normal(size=10)[folds] + rng.normal(size=500) + effect_of_first * (types == 1)
+        return effects_of(outcome, np.ones(500), types, ["a", "b"], folds)[0].verdict != "unclear"
+
+    assert np.mean([clear(0) for _ in range(200)]) < 0.1
+    assert np.mean([clear(3) for _ in range(50)]) > 0.9

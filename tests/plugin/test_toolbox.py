@@ -14,6 +14,7 @@ from scripts import write_reference
 IDS = """discoverstreettypes streetsfromosm assigntostreets streetwords fitstreettypes applystreettypes
     stylestreettypes renamestreettypes describephotos comparemodels comparewithplan predictoutcome
     trainlocator locatephotos evaluatelocator installdependencies
+    streetprofile similarstreets streetcorridors comparetypes routebytype
     streettypesfromosm printmap""".split()  # noqa: SIM905
 
 

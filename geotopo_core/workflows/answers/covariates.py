@@ -1,16 +1,21 @@
-"""Fields of the streets, or of the polygons that they run through, as columns of numbers."""
+"""The streets' fields and profile, and the fields of the polygons that they run through, as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ...defaults import profiles
+from ...defaults.answers import FRONTAGE_FIELDS, VENUE_FIELDS
 from ...defaults.evaluation import MAX_COVARIATE_CLASSES, ZONE_DISTANCE_M
+from ...defaults.streets import MOVEMENTS
+from ...defaults.venues import GROUPS
 from ...errors import GeoTopoError
 from ...layer import Layer
 from ...progress import Progress
 from ...spatial.overlay import features_along
 from ...spatial.street_graph import StreetGraph
 from ...words.categories import categories_of
+from .profile import counts_on_roads
 
 
 def covariate_columns(layer: Layer, fields: Sequence[str]) -> np.ndarray:
@@ -35,6 +40,32 @@ def area_covariates(
     values = np.vstack([np.nan_to_num(columns), np.zeros(columns.shape[1])])
     with np.errstate(invalid="ignore"):
         return np.divide(sum(values[stop] for stop in rows.T), sum(known[stop] for stop in rows.T))
+
+
+def profile_covariates(graph: StreetGraph, profile: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Streets x columns: a street's place in the network, its frontage, and the venues on and around it.
+
+    Venue groups come pooled into the model's families, since the regression weighs every column alike.
+    """
+
+    def per_100_m(counts: np.ndarray, reach_m: float) -> np.ndarray:
+        return np.log1p(
+            graph.on_rows(100 * graph.roads.density(counts_on_roads(graph, counts), reach_m, turning=True))
+        )
+
+    rank = sum(rank * (graph.movement == kind) for rank, kind in enumerate(MOVEMENTS))
+    columns = [np.log1p(graph.lengths), graph.on_rows(graph.roads.branches), rank]
+    columns += [
+        profile[n] if n.endswith("_pct") else np.log1p(profile[n]) for n in FRONTAGE_FIELDS if n in profile
+    ]
+    if (venues := profile.get("gt_venues")) is not None:
+        reaches = profiles.ALONG_M, profiles.AROUND_M, profiles.DISTRICT_M
+        columns += [np.log1p(venues), *(per_100_m(venues, reach_m) for reach_m in reaches)]
+    if VENUE_FIELDS.keys() <= profile.keys():
+        families = np.array([np.isin(GROUPS, family.groups) for family in profiles.FAMILIES.values()])
+        counts = np.column_stack([profile[name] for name in VENUE_FIELDS]) @ families.T
+        columns.append(per_100_m(counts, profiles.AROUND_M))
+    return np.column_stack(columns)
 
 
 def _columns(layer: Layer, field: str) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ...defaults.streets import MAX_DISTANCE_M
 from ...errors import GeoTopoError
 from ...files.layers import read_layer
 from ...files.tables import located
-from ...layer import Layer, fold_name
+from ...layer import Layer, LayerLike, fold_name
 from ...options import listed
 from ...progress import QUIET, Progress
 from ...spatial.matching import match_layers
@@ -22,15 +21,29 @@ _VALUES_LISTED = 12
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """A layer of events, each of which counts for every street within `max_distance` metres.
+    """Points such as crimes or sales, as the outcome of `predict_outcome`.
 
-    With `field`, only events that have one of `values` there count; case does not matter.
+    Parameters
+    ----------
+    source : points, or a table with longitude and latitude.
+    field, values : keep only the events that have one of these values in that field. Case does not matter.
+    mean_of : a field to average over the points that are nearest to a street, in place of counting.
+    max_distance : an event counts for every street within so many metres.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> streets, places = gt.streets_from_osm(TOWN)
+    >>> bars = gt.Events(places, "category", ["bar", "pub"])
+    >>> bool(bars.count(streets).max() >= 2)
+    True
     """
 
-    source: Any
+    source: LayerLike
     field: str | None = None
     values: str | int | Sequence[str | int] = ()
     _: KW_ONLY
+    mean_of: str | None = None
     max_distance: float = MAX_DISTANCE_M
 
     def __post_init__(self) -> None:
@@ -42,14 +55,23 @@ class Events:
         return [str(value) for value in listed(self.values)]
 
     def read(self) -> Layer:
-        return located(read_layer(self.source, columns=[self.field] if self.field else []))
+        return located(read_layer(self.source, columns=filter(None, [self.field, self.mean_of])))
 
     def count(self, streets: Layer, progress: Progress = QUIET) -> np.ndarray:
+        """Each street's number of events, or its mean with NaN where it has none."""
         layer = self.read()
         if self.field:
             layer = layer.take(self._kept(layer, self.field))
-        pairs = match_layers(streets, layer, self.max_distance, progress=progress).pairs
-        return np.bincount(pairs.street, minlength=len(streets)).astype(float)
+        if self.mean_of:
+            layer = layer.take(np.isfinite(layer.numbers(self.mean_of)))
+        pairs = match_layers(
+            streets, layer, self.max_distance, nearest=bool(self.mean_of), progress=progress
+        ).pairs
+        counts = np.bincount(pairs.street, minlength=len(streets)).astype(float)
+        if not self.mean_of:
+            return counts
+        sums = np.bincount(pairs.street, layer.numbers(self.mean_of)[pairs.item], len(streets))
+        return sums / np.where(counts > 0, counts, np.nan)
 
     def _kept(self, layer: Layer, field: str) -> np.ndarray:
         codes, spellings = codes_of(layer.texts(field))

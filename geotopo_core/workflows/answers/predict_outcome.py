@@ -7,38 +7,38 @@ from typing import Any
 import numpy as np
 
 from ...defaults import evaluation as defaults
-from ...defaults.streets import METHOD, N_TYPES, SEED
+from ...defaults.streets import ALPHA, BETA, METHOD, N_ITER, N_TYPES, SEED
 from ...errors import GeoTopoError
-from ...evaluation.outcome import CrossValidation, Features
+from ...evaluation.outcome import CrossValidation, Features, effects_of
 from ...files.layers import read_layer
-from ...layer import Layer, fold_name
+from ...layer import Layer, LayerLike, fold_name
 from ...options import listed
 from ...progress import QUIET, Progress
-from ...spatial.matching import check_streets
 from ...spatial.overlay import lonlat_at
-from ...spatial.street_graph import StreetGraph
-from ...street_types.streetscape import Streetscape, admitted_streets
+from ...street_types.streetscape import admitted_streets
 from ...words.modality import Modality
 from ...words.table import StreetWords
 from ..evaluate.many_fits import Corpus, Run, fit_all, runs_of
-from ..streets.result import Result
-from ..streets.survey import survey
-from ..streets.typed_streets import read_types
-from .covariates import area_covariates, covariate_columns
+from ..streets.survey import Source, Weights, survey
+from ..streets.typed_streets import dominant_types
+from .covariates import area_covariates, covariate_columns, profile_covariates
 from .events import Events
 from .prediction import Prediction
+from .profile import profile_columns, profile_of
+from .typed import Typed, TypedLike
 
 
 def predict_outcome(
-    streets: Any,
+    streets: TypedLike,
     outcome: str | Events,
-    modalities: Sequence[Any] = (),
+    modalities: Sequence[Source] = (),
     *,
     covariates: str | Sequence[str] = (),
-    areas: Any = None,
+    areas: LayerLike | None = None,
     area_fields: str | Sequence[str] = (),
+    profile: bool = True,
     street_fields: Sequence[str] = (),
-    weights: Mapping[str, float] | Sequence[float] | None = None,
+    weights: Weights = None,
     methods: str | Iterable[str] = (METHOD,),
     n_types: int | Iterable[int] = (N_TYPES,),
     combine: bool = True,
@@ -46,39 +46,68 @@ def predict_outcome(
     n_folds: int = defaults.N_FOLDS,
     n_nearest: int = defaults.NEAREST_STREETS,
     random_state: int = SEED,
+    alpha: float = ALPHA,
+    beta: float = BETA,
+    n_iter: int = N_ITER,
     n_jobs: int | None = None,
     progress: Progress = QUIET,
-    **options: Any,
 ) -> Prediction:
-    """Predict `outcome`, a numeric field of the streets or `Events`, by cross-validation.
+    """Which types go with more of an outcome, and how well they predict it under cross-validation.
 
-    Types are those that `streets` already has, if it is a Result or a typed layer, and those fitted to
-    `modalities` and `street_fields` with each of `methods` and `n_types`. `covariates` are fields of the
-    streets, and `area_fields` are fields of the polygons in `areas`. With `combine`, types are also tried
-    together with the covariates and the nearest streets. `options` are alpha, beta and n_iter.
+    Parameters
+    ----------
+    streets : a `Result`, a typed layer or its `street_profile`; or plain streets with `modalities`.
+    outcome : a numeric field of the streets, or `Events`.
+    modalities, street_fields, weights : as for `discover`, to find types by `methods` and `n_types`.
+    covariates : fields of the streets to compare the types with.
+    areas, area_fields : polygons such as census tracts, and their fields, as further covariates.
+    profile : also try the streets' measures, as far as they are known.
+    combine : also try the types together with the covariates, the profile and the nearest streets.
+    min_words : use only the streets with so many words in every layer of items.
+    n_folds : the streets are split into so many parts, and each is predicted from the others.
+    n_nearest : how many streets make the baseline "nearest streets".
+    random_state, alpha, beta, n_iter, n_jobs : as for `discover`. The seed also draws the folds.
+    progress : receives the finished fraction and the log, and can cancel.
+
+    Returns
+    -------
+    Prediction : `scores`, `best`, `effects`, the tables `table()` and `by_type()`, `to_file(path)` for the
+        residuals, and `report(path)`.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> town = gt.read_osm(TOWN)
+    >>> result = gt.discover(town.streets, [gt.Buildings(town.buildings), gt.Land(town.land)], n_types=4)
+    >>> found = gt.predict_outcome(result, gt.Events(town.places, "group", "cafes"), n_folds=3)
+    >>> found.scores[found.best]["spatial"].rmse < found.scores["mean"]["spatial"].rmse
+    True
     """
+    options = {"alpha": alpha, "beta": beta, "n_iter": n_iter}
     runs = runs_of(methods, n_types, [random_state], options)
     covariates, area_fields = listed(covariates), listed(area_fields)
     if (areas is None) != (not area_fields):
         raise GeoTopoError("For covariates from polygons, give both the layer and its fields.")
-    result = streets if isinstance(streets, Result) else None
-    layer = result.streets if result else read_layer(streets)
-    check_streets(layer)
+    typed = Typed.of(streets)
+    result, graph, sources, measures = typed.result, typed.graph, list(typed.sources), profile_of(typed)
+    layer, scape = result.streets if result else typed.layer, None
     if modalities or street_fields:
-        scape, sources = survey(layer, modalities, street_fields, weights, progress.part(0, 0.1))
-    else:
-        scape, sources = Streetscape(StreetGraph(layer), []), [layer.path]
-    graph, words = scape.graph, scape.words
-    known_words = [*words, *(result.words if result else ())]
-    sources += result.sources if result else ()
+        scape, files = survey(layer, modalities, street_fields, weights, progress.part(0, 0.1))
+        graph, sources, measures = scape.graph, sources + files, measures | profile_columns(scape)
+    known_words = [*(scape.words if scape else ()), *(result.words if result else ())]
     if isinstance(outcome, Events):
         events = outcome.read()
         _refuse_events_as_words(outcome, events, modalities, known_words, sources)
         observed = replace(outcome, source=events).count(layer, progress.part(0.1, 0.12))
-        name, sources = " and ".join(outcome.wanted) or events.name, [*sources, events.path]
+        name, sources = (
+            outcome.mean_of or " and ".join(outcome.wanted) or events.name,
+            [*sources, events.path],
+        )
     else:
         _refuse_field_as_feature(outcome, [*covariates, *(w.name for w in known_words if w.kind == "field")])
-        observed, name = layer.numbers(outcome), outcome
+        observed, name = typed.layer.numbers(outcome), outcome
+        # A measure must not be predicted from itself, nor from the sums that it is part of.
+        profile = profile and fold_name(outcome) not in measures
 
     if min_words and not known_words:
         raise GeoTopoError("The filter on words needs the words. Give their layers, or turn the filter off.")
@@ -102,32 +131,49 @@ def predict_outcome(
         )
         sources.append(polygons.path)
 
-    types = {}
-    if result or "gt_p1" in layer.columns:
-        shares = result.shares if result else read_types(layer)[0]
-        types[f"the layer's {shares.shape[1]} types"] = shares[used]
-    if words:
+    found: dict[str, tuple[np.ndarray, list[str]]] = {}
+    if "gt_p1" in typed.layer.columns:
+        found[f"the layer's {len(typed.names)} types"] = typed.shares[used], typed.names
+    if scape:
         corpus = Corpus(scape, {**options, "min_words": min_words})
         fitted, skipped = fit_all(
             _shares, (corpus, used), runs, n_jobs=n_jobs, progress=progress.part(0.2, 0.5)
         )
-        types |= {run.label: shares for run, shares in fitted.items()}
+        found |= {run.label: types for run, types in fitted.items()}
         notes += skipped
-    if not types:
+    if not found:
         progress.warn("No types are tested: the streets have none, and no words were given to find them in.")
 
-    candidates = _candidates(columns, types, combine)
+    measured = (
+        profile_covariates(graph, measures)[used] if profile and measures.keys() - {"gt_length_m"} else None
+    )
+    candidates = _candidates(columns, {label: types[0] for label, types in found.items()}, measured, combine)
     scores = {}
-    for (label, features), step in progress.part(0.5 if words else 0.2, 1).steps(candidates.items()):
+    for (label, features), step in progress.part(0.5 if scape else 0.2, 1).steps(candidates.items()):
         scores[label] = validation.score(features, n_jobs=n_jobs, progress=step)
         errors = ", ".join(f"{score.rmse:.4g} with {scheme} folds" for scheme, score in scores[label].items())
         progress.log(f"{label}: RMSE {errors}.")
-    return Prediction(layer, name, observed, used, validation.folds, scores, notes, sources)
+
+    # A longer street has more events, so those are compared by length.
+    counted, effects = isinstance(outcome, Events) and not outcome.mean_of, []
+    if found:
+        shares, names = next(iter(found.values()))
+        exposure = graph.lengths[used] / 100 if counted else np.ones(used.sum())
+        effects = effects_of(
+            observed[used], exposure, dominant_types(shares), names, validation.folds["spatial"]
+        )
+    unit = "per 100 m" if counted else "per street"
+    prediction = Prediction(
+        layer, name, observed, used, validation.folds, scores, notes, sources, effects, unit
+    )
+    progress.log(prediction.finding)
+    return prediction
 
 
-def _shares(shared: tuple[Corpus, np.ndarray], run: Run, progress: Progress) -> np.ndarray:
+def _shares(shared: tuple[Corpus, np.ndarray], run: Run, progress: Progress) -> tuple[np.ndarray, list[str]]:
     corpus, used = shared
-    return corpus.fit(run, progress).shares[used].astype(np.float32)
+    fitted = corpus.fit(run, progress)
+    return fitted.shares[used].astype(np.float32), fitted.names
 
 
 def _used(usable: Mapping[str, np.ndarray], progress: Progress) -> tuple[np.ndarray, list[str]]:
@@ -141,7 +187,7 @@ def _used(usable: Mapping[str, np.ndarray], progress: Progress) -> tuple[np.ndar
 
 
 def _candidates(
-    covariates: np.ndarray, types: Mapping[str, np.ndarray], combine: bool
+    covariates: np.ndarray, types: Mapping[str, np.ndarray], profile: np.ndarray | None, combine: bool
 ) -> dict[str, Features]:
     candidates = {"mean": Features(), "nearest streets": Features(nearest=True)}
     has_covariates = covariates.shape[1] > 0
@@ -158,6 +204,14 @@ def _candidates(
         candidates |= {
             f"{rest} + {label}": Features([covariates, s], nearest=True) for label, s in types.items()
         }
+    if profile is not None:
+        rest = "covariates + profile" if combine and has_covariates else "profile"
+        candidates["profile"] = Features([profile])
+        if combine:
+            candidates[rest] = Features([covariates, profile])
+            candidates |= {
+                f"{rest} + {label}": Features([covariates, profile, s]) for label, s in types.items()
+            }
     return candidates
 
 

@@ -3,30 +3,28 @@ from geotopo_core.defaults.evaluation import ZONE_DISTANCE_M
 from geotopo_core.defaults.spatial import MAX_LIMIT_M
 from geotopo_core.errors import GeoTopoError
 
-from ...base import Algorithm, Group
+from ...dialogs import typed_lists
+from ...dialogs.answers import Question, write_answer
 from ...job import Job
-from ...parameters import HTML_FILES, LINES
+from ...parameters import HTML_FILES, LINES, RARE
 from ...translation import tr
 
 
-class CompareWithPlan(Algorithm):
+class CompareWithPlan(Question):
     ID = "comparewithplan"
     TITLE = "Compare with a plan"
-    GROUP = Group.EVALUATION
     HELP = """
-        Tells how well street types agree with an official classification, and which class each type is
-        closest to.
+        Maps and ranks the streets that are not what a plan or zoning leads one to expect.
 
         The plan is a field of the streets, a table joined by id, or a layer of zoning polygons or lines. With
         polygons or lines, a street takes the class along most of its length.
 
-        Agreement is adjusted mutual information: 0 by chance, 1 for the plan's own classes. Streets outside
-        the plan are left out, and streets without a type count as one more type. A plan may have up to 1,000
-        classes.
+        A class agrees with the uses that go with it in this city, unless you say which it allows. A plan may
+        have up to 1,000 classes.
         """
 
     def define(self) -> None:
-        self.add_layer("STREETS", "Street types", "An output of 'Discover street types'.", LINES)
+        self.add_typed()
         self.add_field(
             "FIELD",
             "The plan's class, if it is a field of the streets",
@@ -58,13 +56,30 @@ class CompareWithPlan(Algorithm):
             maximum=MAX_LIMIT_M,
             advanced=True,
         )
+        self.add_text(
+            "ALLOWED",
+            "What classes allow, such as: Centre: shopping, office; Housing: residential",
+            "Each class, followed by the uses or types that agree with it.",
+            **RARE,
+        )
+        self.add_output_layer(
+            "AGREEMENT",
+            "Agreement with the plan",
+            "Every street with gt_plan and gt_agrees, and for a disagreement gt_sure and gt_rank.",
+            LINES,
+            optional=True,
+        )
         self.add_output_layer(
             "OUTPUT",
             "Types by plan",
             "A row per type: its closest class, and its number of streets in each class.",
         )
-        self.add_output_file("REPORT", "Report", "The tables and the two maps.", HTML_FILES, optional=True)
-        self.add_output_number("AMI", "Adjusted mutual information")
+        self.add_output_file(
+            "REPORT", "Report", "The disagreements, mapped and named.", HTML_FILES, optional=True
+        )
+        self.add_output_number(
+            "AMI", "Adjusted mutual information: 0 by chance, 1 for the plan's own classes"
+        )
         self.add_output_number("COMPARED_COUNT", "Streets that the plan covers")
 
     def execute(self, job: Job) -> dict[str, float]:
@@ -81,9 +96,14 @@ class CompareWithPlan(Algorithm):
             street_id=job["STREET_ID"],
             plan_id=job["PLAN_ID"],
             max_distance=job["MAX_DISTANCE"],
+            allowed=typed_lists.named_lists(
+                "ALLOWED", job["ALLOWED"], "Centre: shopping, office; Housing: residential"
+            ),
             progress=progress.part(0.4, 0.7),
         )
         job.write("OUTPUT", comparison.table())
         if job.has("REPORT"):
-            comparison.report(job.file("REPORT"), progress=progress.part(0.7, 1))
+            comparison.report(job.file("REPORT"), progress=progress.part(0.7, 0.9))
+        if job.has("AGREEMENT"):
+            write_answer(job, comparison.streets, "AGREEMENT")
         return {"AMI": comparison.ami, "COMPARED_COUNT": comparison.n_compared}

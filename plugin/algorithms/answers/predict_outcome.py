@@ -17,12 +17,14 @@ from ...translation import tr
 class PredictOutcome(ManyFitsAlgorithm):
     ID = "predictoutcome"
     TITLE = "Predict an outcome"
-    GROUP = Group.EVALUATION
+    GROUP = Group.ANSWERS
     HELP = """
-        Tests whether street types help to predict crimes, prices, footfall or any other number per street.
+        Tells which street types go with more crime, price, footfall or any other number, and tests whether
+        they predict it.
 
         Choose streets that have types, or give data to find them in, but never the events that you predict.
-        The types are compared with the three nearest streets, with covariates, and with their combinations.
+        The types are compared with the streets' profile, the three nearest streets, covariates, and their
+        combinations. An output of 'Street profile' has the most to go by.
 
         Random folds flatter every model. Spatial folds hold out whole neighbourhoods. The map shows the best
         model under spatial folds: red streets have more than predicted, blue ones less.
@@ -71,7 +73,10 @@ class PredictOutcome(ManyFitsAlgorithm):
         self.add_output_layer(
             "SCORES", "Prediction scores", "RMSE and Spearman rank correlation of each model.", optional=True
         )
-        self.add_output_file("REPORT", "Report", "The scores, explained.", HTML_FILES, optional=True)
+        self.add_output_layer(
+            "BY_TYPE", "Outcome by type", "Its mean on each type, beside that of all streets.", optional=True
+        )
+        self.add_output_file("REPORT", "Report", "The findings, with maps.", HTML_FILES, optional=True)
         self.add_output_text("BEST", "The best features under spatial folds")
         self.add_output_number("RMSE_SPATIAL", "Their RMSE under spatial folds")
         self.add_output_number("RMSE_RANDOM", "Their RMSE under random folds")
@@ -100,6 +105,13 @@ class PredictOutcome(ManyFitsAlgorithm):
             "Put semicolons between them. Case does not matter.",
             optional=True,
         )
+        self.add_field(
+            "MEAN_OF",
+            "Field to average, in place of counting",
+            "Such as a price. Each point goes to its nearest street, and streets without any are left out.",
+            "EVENTS",
+            optional=True,
+        )
         self.add_number(
             "EVENT_DISTANCE",
             "Distance of events, in metres",
@@ -125,11 +137,17 @@ class PredictOutcome(ManyFitsAlgorithm):
         )
         progress.log(tr("The layer has the residuals of: {best}.").format(best=prediction.best))
         job.extend(
-            "OUTPUT", "STREETS", prediction.columns(), qml=prediction.style(), progress=progress.part(0.94, 1)
+            "OUTPUT",
+            "STREETS",
+            prediction.columns(),
+            qml=prediction.style(),
+            progress=progress.part(0.94, 0.97),
         )
         job.write("SCORES", prediction.table())
+        if prediction.effects:
+            job.write("BY_TYPE", prediction.by_type())
         if job.has("REPORT"):
-            prediction.report(job.file("REPORT"))
+            prediction.report(job.file("REPORT"), progress=progress.part(0.97, 1))
         best = prediction.scores[prediction.best]
         return {
             "BEST": prediction.best,
@@ -140,5 +158,7 @@ class PredictOutcome(ManyFitsAlgorithm):
 
 def _events(job: Job) -> Any:
     values = typed_lists.entries(job["EVENT_VALUES"])
-    layer = job.layer("EVENTS", [job["EVENT_FIELD"]])
-    return gt.Events(layer, job["EVENT_FIELD"], values, max_distance=job["EVENT_DISTANCE"])
+    layer = job.layer("EVENTS", [job["EVENT_FIELD"], job["MEAN_OF"]])
+    return gt.Events(
+        layer, job["EVENT_FIELD"], values, mean_of=job["MEAN_OF"], max_distance=job["EVENT_DISTANCE"]
+    )

@@ -41,7 +41,7 @@ def test_evaluate(run, table, tmp_path):
 @pytest.mark.parametrize(
     ("parameters", "cause"),
     [
-        ({"METHOD": "lmss", "REGIONS": TEMPORARY}, "no output REGIONS"),
+        ({"METHOD": "lmss", "REGIONS": TEMPORARY}, "no output 'Regions'"),
         ({"TAG_FIELDS": "keywords"}, "no field 'keywords'"),
         ({"PHOTOS": None}, "either a folder"),
     ],

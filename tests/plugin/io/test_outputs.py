@@ -242,7 +242,7 @@ def test_a_missing_library_names_itself_and_the_cure(run, odd_streets):
 
 
 def test_a_mistyped_optional_number_is_refused(run, odd_streets):
-    with pytest.raises(QgsProcessingException, match="COLUMNS must be a whole number"):
+    with pytest.raises(QgsProcessingException, match="'Columns' must be a whole number"):
         run(Copy(), INPUT=odd_streets, COLUMNS="ten")
 
 

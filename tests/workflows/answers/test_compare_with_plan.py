@@ -88,3 +88,45 @@ def test_a_plan_that_cannot_be_compared_is_refused(plan, key, cause):
 def test_streets_without_types_are_refused():
     with pytest.raises(gt.GeoTopoError, match="has no street types"):
         gt.compare_with_plan(town.streets(), "district")
+
+
+@pytest.fixture
+def strayed():
+    """Shops have spread over three blocks of Row 2 and one of Row 7. Row 11 is outside the plan."""
+    types = town.DISTRICT + 1
+    types[(town.ROW == 2) & np.isin(town.COLUMN, [4, 5, 6]) | (town.ROW == 7) & (town.COLUMN == 5)] = 3
+    plan = np.where(town.ROW == 11, None, town.DISTRICTS[town.DISTRICT])
+    return town.typed_streets(types, plan=plan, name=np.array([f"Row {row}" for row in town.ROW], object))
+
+
+def test_each_street_says_whether_it_agrees_and_the_longest_disagreement_is_first(strayed, tmp_path):
+    found = gt.compare_with_plan(strayed, "plan")
+    found.streets.to_file(tmp_path / "streets.gpkg")
+    streets = gt.read_layer(tmp_path / "streets.gpkg")
+    agrees, ranks = streets.numbers("gt_agrees"), streets.numbers("gt_rank")
+    assert (np.isnan(agrees) == (town.ROW == 11)).all()
+    assert streets.texts("gt_plan") == strayed.texts("plan")
+    assert dict(zip(np.flatnonzero(agrees == 0), ranks[agrees == 0], strict=True)) == {
+        50: 1,
+        62: 1,
+        74: 1,
+        67: 2,
+    }
+    assert found.disagreements[0] == ("Row 2", "homes", "Centre", pytest.approx(300, abs=1), pytest.approx(1))
+    found.report(tmp_path / "plan.html")
+    page = (tmp_path / "plan.html").read_text(encoding="utf-8")
+    assert "The largest disagreement is Row 2: 300 m" in page
+    assert "Not in the plan" in page
+
+
+def test_a_sure_disagreement_outranks_a_longer_doubtful_one(strayed):
+    strayed.columns["gt_p3"][[50, 62, 74]], strayed.columns["gt_p2"][[50, 62, 74]] = 0.6, 0.4
+    strayed.columns["gt_type"][79], strayed.columns["gt_name"][79] = 3, "Centre"
+    strayed.columns["gt_p3"][79], strayed.columns["gt_p2"][79] = 1, 0
+    assert [row.place for row in gt.compare_with_plan(strayed, "plan").disagreements] == ["Row 7", "Row 2"]
+
+
+def test_what_a_class_allows_can_be_stated(strayed):
+    assert gt.compare_with_plan(strayed, "plan", allowed={"Homes": ["suburb", 3]}).agreeing_share == 1
+    with pytest.raises(gt.GeoTopoError, match="no class 'farms'"):
+        gt.compare_with_plan(strayed, "plan", allowed={"farms": 1})

@@ -40,6 +40,9 @@ def test_every_combination_is_scored_and_types_beat_the_mean(prediction):
         "covariates + WM-LDA, 3 types",
         "nearest streets + covariates",
         "nearest streets + covariates + WM-LDA, 3 types",
+        "profile",
+        "covariates + profile",
+        "covariates + profile + WM-LDA, 3 types",
     ]
     errors = dict(
         zip(*(prediction.table().columns[name] for name in ("features", "rmse_spatial")), strict=True)
@@ -65,7 +68,7 @@ def test_no_outcome_of_a_test_fold_reaches_any_feature(scheme):
     before = predict(town.ASSAULTS)
     fold = before.folds[scheme] == 1
     after = predict(np.where(fold, 500 - 7 * town.ASSAULTS, town.ASSAULTS))
-    assert len(before.scores) == 10
+    assert len(before.scores) == 14
     for features in before.scores:
         old, new = (each.scores[features][scheme].predicted for each in (before, after))
         assert (old[fold] == new[fold]).all(), features
@@ -106,7 +109,9 @@ def test_a_typed_layer_keeps_every_row_and_says_which_were_left_out(tmp_path):
 
 def test_the_filter_on_words_picks_the_streets():
     venues = gt.Categories(town.venues().take(np.arange(4 * 100 + 2)))
-    found = gt.predict_outcome(town.streets(), ASSAULTS, [venues], min_words=3, combine=False, **FAST)
+    found = gt.predict_outcome(
+        town.streets(), ASSAULTS, [venues], min_words=3, combine=False, profile=False, **FAST
+    )
     assert found.used.tolist() == [True] * 100 + [False] * 44
     assert list(found.scores) == ["mean", "nearest streets", "WM-LDA, 3 types"]
 
@@ -140,3 +145,31 @@ def test_what_cannot_be_predicted_is_refused(outcome, options, cause):
 def test_a_filter_needs_a_field_and_values():
     with pytest.raises(gt.GeoTopoError, match="both a field and the values"):
         Events(town.crimes(), "category")
+
+
+def test_the_types_with_more_are_named(tmp_path):
+    types = np.where(town.ROW % 3 == 0, 3, 1 + town.COLUMN % 2)
+    noise = np.random.default_rng(0).normal(size=144)
+    found = gt.predict_outcome(town.typed_streets(types, rent=10 + 10 * (types == 3) + noise), "rent")
+    assert (found.effects[0].name, found.effects[0].verdict) == ("Centre", "more")
+    assert found.by_type().numbers("ratio") == pytest.approx([1.5, 0.75, 0.75], abs=0.03)
+    found.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "is highest on &#39;Centre&#39; (1.5 times the mean)" in page
+    assert "Map: Where there is more or less than predicted" in page
+
+
+def test_the_profile_predicts_what_the_types_do_not():
+    venues = np.random.default_rng(0).poisson(4, 144).astype(float)
+    typed = town.typed_streets(gt_venues=venues, footfall=100 * venues)
+    scores = gt.predict_outcome(typed, "footfall", n_folds=4).scores
+    assert scores["profile"]["spatial"].rmse < 0.6 * scores["the layer's 3 types"]["spatial"].rmse
+    assert "profile" not in gt.predict_outcome(typed, "gt_venues", n_folds=4).scores
+
+
+def test_a_value_at_points_is_averaged_on_the_nearest_street():
+    prices = {"price": np.array([10, 30, np.nan, 7])}
+    sales = gt.Layer("sales", town.MIDDLES[[0, 0, 0, 1]] + [45, 3], town.CRS, prices)
+    means = Events(sales, mean_of="price").count(town.streets())
+    assert means[:2].tolist() == [20, 7]
+    assert np.isnan(means[2:]).all()

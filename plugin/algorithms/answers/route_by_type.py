@@ -1,0 +1,83 @@
+from qgis.core import QgsProcessingParameterPoint
+
+import geotopo_core as gt
+from geotopo_core.defaults import answers as defaults
+from geotopo_core.defaults.streets import USES
+
+from ...dialogs import typed_lists
+from ...dialogs.answers import Question, write_answer
+from ...io.sources import crs_text
+from ...job import Job
+from ...parameters import LINES
+
+
+class RouteByType(Question):
+    ID = "routebytype"
+    TITLE = "Walk by type"
+    HELP = """
+        Finds the walk with the most of a use or type, or the least, and the shortest walk beside it.
+
+        The walk keeps within the detour, passes no junction twice, and never runs along a motorway. It
+        follows the layer's streets alone, so it knows no footpath that they lack.
+
+        Each end is moved to the nearest street, which may be up to 500 m away.
+        """
+
+    def define(self) -> None:
+        self.add_typed()
+        place = "Click it on the map, or type: 24.94,60.17 [EPSG:4326]"
+        self.add(QgsProcessingParameterPoint("START"), "Start", place)
+        self.add(QgsProcessingParameterPoint("END"), "End", place)
+        self.add_text(
+            "PREFER",
+            "Prefer, such as: green; visitor",
+            f"Types by name or number, or uses: {', '.join(USES[:-1])}. With nothing to avoid, blank "
+            "is shopping.",
+            optional=True,
+        )
+        self.add_text("AVOID", "Avoid, such as: industrial", "Uses or types, likewise.", optional=True)
+        self.add_number(
+            "MAX_DETOUR",
+            "Longest detour",
+            "0.3 allows a walk 30% longer than the shortest.",
+            defaults.MAX_DETOUR,
+            maximum=defaults.LARGEST_DETOUR,
+            decimals=2,
+        )
+        self.add_output_layer("OUTPUT", "Walk", "Its segments in order, with their streets' fields.", LINES)
+        self.add_output_layer("SHORTEST", "Shortest walk", "The same of the shortest.", LINES, optional=True)
+        self.add_output_number("LENGTH", "Metres of the walk")
+        self.add_output_number("ALONG", "Of those, along what was asked for")
+        self.add_output_number("SHORTEST_LENGTH", "Metres of the shortest")
+        self.add_output_number("SHORTEST_ALONG", "Of those, along what was asked for")
+
+    def execute(self, job: Job) -> dict[str, float]:
+        streets = job.layer("STREETS", progress=job.progress.part(0, 0.4))
+        walk = gt.route(
+            streets,
+            *(self._lonlat(job, name, streets) for name in ("START", "END")),
+            typed_lists.entries(job["PREFER"]),
+            avoid=typed_lists.entries(job["AVOID"]),
+            max_detour=job["MAX_DETOUR"],
+            progress=job.progress.part(0.4, 0.9),
+        )
+        write_answer(job, walk)
+        write_answer(job, walk.shortest, "SHORTEST")
+        return {
+            "LENGTH": walk.length_m,
+            "ALONG": walk.along_m,
+            "SHORTEST_LENGTH": walk.shortest.length_m,
+            "SHORTEST_ALONG": walk.shortest.along_m,
+        }
+
+    def _lonlat(self, job: Job, name: str, streets: "gt.Layer") -> list[float]:
+        """A point that names no coordinate system is in the project's, or failing that in the streets'."""
+        import numpy as np
+
+        from geotopo_core.spatial.ground import to_lonlat
+        from geotopo_core.spatial.matching import check_crs
+
+        check_crs(streets)
+        point = self.parameterAsPoint(job.parameters, name, job.context)
+        crs = crs_text(self.parameterAsPointCrs(job.parameters, name, job.context)) or streets.crs
+        return to_lonlat(np.array([[point.x(), point.y()]]), crs)[0].tolist()

@@ -1,0 +1,115 @@
+from typing import Any
+
+from qgis.core import (
+    QgsExpression,
+    QgsFeatureRequest,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingParameterExpression,
+    QgsProcessingUtils,
+)
+
+import geotopo_core as gt
+from geotopo_core.defaults.answers import N_SIMILAR
+from geotopo_core.errors import GeoTopoError
+
+from ...dialogs.answers import Question, write_answer
+from ...job import Job
+from ...parameters import LINES
+from ...translation import tr
+
+
+class SimilarStreets(Question):
+    ID = "similarstreets"
+    TITLE = "Similar streets"
+    HELP = """
+        Finds the streets that are most like those selected on the map.
+
+        Streets are alike if they have the same mix of types, activity and traffic role, and if the same goes
+        for the streets around them. On a street profile, venues, frontage and land count too.
+
+        The next block of the same street is often the most alike. Give a least distance to look elsewhere.
+        """
+
+    def define(self) -> None:
+        self.add_typed(help="An output of 'Discover street types', with some streets selected.")
+        self.add(
+            QgsProcessingParameterExpression("EXPRESSION", parentLayerParameterName="STREETS"),
+            "Streets to match, if not the selected ones",
+            "An expression, such as: name = 'High Street'",
+            optional=True,
+        )
+        self.add_integer(
+            "N", "Number of streets", "The chosen ones are not among them.", N_SIMILAR, minimum=1
+        )
+        self.add_number(
+            "MIN_DISTANCE",
+            "Least distance, in metres",
+            "Streets closer than this to a chosen one are left out.",
+            0,
+            decimals=0,
+        )
+        self.add_output_layer(
+            "OUTPUT", "Similar streets", "With their fields, gt_similarity from 0 to 1, and gt_rank.", LINES
+        )
+
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: object
+    ) -> bool:
+        # This step runs on the main thread, the only one that may ask a layer for its selection.
+        layer = self._loaded(parameters.get("STREETS"), context)
+        self._selected = layer.selectedFeatureIds() if layer else []
+        return True
+
+    def processAlgorithm(self, parameters: dict[str, Any], *arguments: Any) -> dict[str, Any]:
+        # "Selected features only" must not narrow the search down to the chosen streets themselves.
+        given = parameters.get("STREETS")
+        if isinstance(given, QgsProcessingFeatureSourceDefinition) and given.selectedFeaturesOnly:
+            parameters = {
+                **parameters,
+                "STREETS": QgsProcessingFeatureSourceDefinition(given.source.staticValue()),
+            }
+        return super().processAlgorithm(parameters, *arguments)
+
+    def execute(self, job: Job) -> None:
+        import numpy as np
+
+        ids = self._matching(job) if job["EXPRESSION"] else self._selected
+        if not ids:
+            raise GeoTopoError(
+                tr("No street is chosen. Select some on the map, or give an expression that fits some.")
+            )
+        streets = job.layer("STREETS", progress=job.progress.part(0, 0.3))
+        alike = gt.similar_streets(
+            streets,
+            np.isin(job.source("STREETS").ids, ids),
+            job["N"],
+            min_distance=job["MIN_DISTANCE"],
+            progress=job.progress.part(0.3, 0.9),
+        )
+        write_answer(job, alike)
+
+    def _loaded(self, value: Any, context: QgsProcessingContext) -> Any:
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            value = value.source.staticValue()
+        return (
+            QgsProcessingUtils.mapLayerFromString(value, context, False) if isinstance(value, str) else value
+        )
+
+    def _matching(self, job: Job) -> list[int]:
+        source = self.parameterAsSource(job.parameters, "STREETS", job.context)
+        if source is None:
+            raise GeoTopoError(self.invalidSourceError(job.parameters, "STREETS"))
+        expression, context = (
+            QgsExpression(job["EXPRESSION"]),
+            self.createExpressionContext(job.parameters, job.context, source),
+        )
+        context.setFields(source.fields())
+        if expression.hasParserError() or not expression.prepare(context):
+            error = expression.parserErrorString() or expression.evalErrorString()
+            raise GeoTopoError(tr("EXPRESSION cannot be read: {error}").format(error=error.strip()))
+        request = QgsFeatureRequest(expression, context)
+        return [
+            feature.id()
+            for feature in source.getFeatures(request, source.Flag.FlagSkipGeometryValidityChecks)
+        ]

@@ -1,0 +1,58 @@
+import geotopo_core as gt
+from geotopo_core.defaults import answers as defaults
+from geotopo_core.defaults.streets import USES
+
+from ...dialogs.answers import Question, write_answer
+from ...job import Job
+from ...parameters import LINES
+
+
+class StreetCorridors(Question):
+    ID = "streetcorridors"
+    TITLE = "Corridors and high streets"
+    HELP = """
+        Lists the continuous stretches of one use along one street, such as high streets.
+
+        Each has its street's name, the cross streets at its ends, its length and its venues. The one with
+        most venues comes first. On a street profile, the venues are also counted by group.
+
+        Parts of one name are one street. Without names, a street is what carries straight on.
+        """
+
+    def define(self) -> None:
+        self.add_typed()
+        self.add_choice(
+            "USES",
+            "Uses",
+            "Left blank, all but homes and through roads. 'shopping' alone gives the high streets.",
+            USES,
+            multiple=True,
+            optional=True,
+        )
+        self.add_number(
+            "MIN_LENGTH",
+            "Least length, in metres",
+            "Shorter ones are left out.",
+            defaults.SHORTEST_CORRIDOR_M,
+            decimals=0,
+        )
+        self.add_number(
+            "MAX_GAP",
+            "Longest gap, in metres",
+            "So much of something else does not end a corridor.",
+            defaults.CORRIDOR_GAP_M,
+            decimals=0,
+        )
+        self.add_output_layer("OUTPUT", "Corridors", "A line for each corridor.", LINES)
+        self.add_output_number("CORRIDOR_COUNT", "Number of corridors")
+
+    def execute(self, job: Job) -> dict[str, int]:
+        found = gt.corridors(
+            job.layer("STREETS", progress=job.progress.part(0, 0.3)),
+            job["USES"],
+            min_length=job["MIN_LENGTH"],
+            max_gap=job["MAX_GAP"],
+            progress=job.progress.part(0.3, 0.9),
+        )
+        write_answer(job, found)
+        return {"CORRIDOR_COUNT": len(found)}

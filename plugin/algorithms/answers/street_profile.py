@@ -1,0 +1,36 @@
+import geotopo_core as gt
+
+from ...base import Group
+from ...dialogs.answers import write_answer
+from ...dialogs.streets import StreetAlgorithm, item_modalities
+from ...job import Job
+from ...parameters import LINES
+
+
+class StreetProfile(StreetAlgorithm):
+    ID = "streetprofile"
+    TITLE = "Street profile"
+    GROUP = Group.ANSWERS
+    HELP = """
+        Measures each street: its venues by group, its frontage, width and height, and the land beside it.
+
+        Give any of venues, buildings and land. Buildings count up to 45 m from the centreline, and a side
+        without one counts as that wide.
+
+        The profile of typed streets keeps their types, and gives the other questions more to go by.
+        """
+
+    def define(self) -> None:
+        self.add_streets()
+        self.add_item_layers()
+        for of_words_only in ("TEXT", "TEXT_FIELD", "AUTHOR_FIELD", "PHOTOS"):
+            self.removeParameter(of_words_only)
+        self.parameterDefinition("MAX_RADIUS").setFlags(
+            self.parameterDefinition("MAX_RADIUS").Flag.FlagHidden
+        )
+        self.add_output_layer("OUTPUT", "Street profile", "Every street with its fields and measures.", LINES)
+
+    def execute(self, job: Job) -> None:
+        streets = job.layer("STREETS", progress=job.progress.part(0, 0.1))
+        layers = item_modalities(job, job.progress.part(0.1, 0.4))
+        write_answer(job, gt.street_profile(streets, layers, progress=job.progress.part(0.4, 0.9)))
