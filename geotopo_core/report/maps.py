@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from ..progress import QUIET, Progress
 from ..style.legend import distance_label, round_distance
 from ..style.look import Entry, Look, Pen, unit_mm
 from ..style.palette import FAINT_INK, INK, LAND
+from .pictures import writable
 from .scene import Scene
 from .sheet import Lines, Sheet
 
@@ -172,9 +174,8 @@ def _name_streets(axes: Axes, scene: Scene, look: Look, point: float, unit: floa
     widths, lengths = ems[runs.street] * height, runs.lengths
     clearance = height * np.clip(_scale(point) / NAME_CLEARANCE_SCALE, *NAME_CLEARANCE)
     taken: dict[str, shapely.Polygon] = {}
-    for run in np.flatnonzero((widths <= 1.2 * lengths) & (runs.bend <= _BEND_HEIGHTS * height))[
-        :_NAMES_TRIED
-    ]:
+    fitting = np.flatnonzero((widths <= 1.2 * lengths) & (runs.bend <= _BEND_HEIGHTS * height))[:_NAMES_TRIED]
+    for run in compress(fitting, writable([names[street] for street in runs.street[fitting]])):
         along = (runs.ends[run, 1] - runs.ends[run, 0]) / lengths[run]
         along *= 1 if along[0] >= 0 else -1
         middle = runs.ends[run].mean(axis=0) + np.array([-along[1], along[0]]) * (1.5 * unit + 4.5) * point

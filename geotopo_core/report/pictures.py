@@ -1,9 +1,11 @@
 """Matplotlib figures as PNG. Neither pyplot nor rcParams is touched, since QGIS calls from worker threads."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -16,6 +18,8 @@ from ..files.atomic import PathLike, atomic_path
 from ..style.legend import printable
 
 _FONT = "DejaVu Sans"
+# Hebrew, Arabic and the Indic scripts.
+_SHAPED = re.compile("[\u0590-\u0dff]")
 
 
 def save_png(figure: Figure, path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> None:
@@ -64,15 +68,22 @@ def paletted(picture: Image.Image) -> bytes:
 
 def _set_text(figure: Figure) -> None:
     texts = figure.findobj(Text)
-    families = _families_for("".join(text.get_text() for text in texts))
+    families, _ = _fonts_for("".join(text.get_text() for text in texts))
     for text in texts:
         lines = map(printable, text.get_text().split("\n"))
         # Otherwise "$5 to $10" is read as a formula.
         text.set(text="\n".join(lines), parse_math=False, usetex=False, fontfamily=families)
 
 
-def _families_for(text: str) -> list[str]:
-    """Matplotlib's own font, then whichever installed fonts hold the characters that it lacks."""
+def writable(texts: Sequence[str]) -> list[bool]:
+    """Which texts would come out right: neither as boxes, nor with their letters apart or out of order."""
+    _, missing = _fonts_for("".join(texts))
+    shapes = matplotlib.__version_info__ >= (3, 11)
+    return [missing.isdisjoint(map(ord, text)) and (shapes or not _SHAPED.search(text)) for text in texts]
+
+
+def _fonts_for(text: str) -> tuple[list[str], set[int]]:
+    """Matplotlib's own font, then the installed ones that hold what it lacks; and what none of them holds."""
     families: list[str] = []
     missing = set(map(ord, printable(text))) | {ord("a")}
     for entry in sorted(
@@ -87,4 +98,4 @@ def _families_for(text: str) -> list[str]:
             missing -= found
         if not missing:
             break
-    return families
+    return families, missing

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsLayoutExporter,
     QgsLayoutItem,
@@ -23,9 +24,9 @@ from qgis.core import (
     QgsPrintLayout,
     QgsProject,
     QgsRectangle,
-    QgsRenderContext,
     QgsTextFormat,
     QgsUnitTypes,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QColor, QFont
 
@@ -94,7 +95,7 @@ def export(layout: QgsPrintLayout, path: Path, dpi: int) -> None:
     exporter = QgsLayoutExporter(layout)
     if path.suffix.lower() == ".pdf":
         settings = QgsLayoutExporter.PdfExportSettings()
-        settings.dpi, settings.textRenderFormat = dpi, QgsRenderContext.TextRenderFormat.TextFormatAlwaysText
+        settings.dpi, settings.textRenderFormat = dpi, Qgis.TextRenderFormat.AlwaysText
         # The project's metadata names its author, and georeferencing would open the file a second time.
         settings.exportMetadata = settings.appendGeoreference = False
         written = exporter.exportToPdf(str(path), settings) == QgsLayoutExporter.ExportResult.Success
@@ -199,7 +200,7 @@ def _legend(
     model = legend.model()
     model.rootGroup().removeAllChildren()
     for layer in layers:
-        if layer.type() == QgsMapLayer.LayerType.VectorLayer:
+        if isinstance(layer, QgsVectorLayer):
             node = model.rootGroup().addLayer(layer)
             labels = [entry.data(0) for entry in model.layerLegendNodes(node)]
             for index, label in enumerate(labels):

@@ -23,7 +23,7 @@ STREETS = Layer(
     "streets",
     shapely.linestrings([[(5e5 + 300 * i, 0), (5e5 + 300 * i, 1000)] for i in range(4)]),
     CRS,
-    {"name": np.array(["Ash Way", "$5 \\bad{ $ Row", None, "x" * 400], object)},
+    {"name": np.array(["Ash Way", "$5 \\bad{ $ Row", "\U0010fffd Road", "x" * 400], object)},
 )
 TYPES = {"gt_type": np.array([2, 1, 2, 0])}
 KNOWN = [
@@ -58,8 +58,8 @@ def test_streets_take_their_uses_colours_and_main_roads_a_casing():
     assert "Motorway" not in texts(figure)
 
 
-def test_streets_are_named_where_the_name_fits():
-    assert {"Ash Way", "x" * 400} & set(texts(map_of())) == {"Ash Way"}
+def test_streets_are_named_where_the_name_fits_and_a_font_has_its_letters():
+    assert {"Ash Way", "\U0010fffd Road", "x" * 400} & set(texts(map_of())) == {"Ash Way"}
 
 
 def test_parks_and_water_lie_under_the_streets():
