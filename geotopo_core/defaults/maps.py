@@ -25,6 +25,9 @@ NAMED_FROM_SCALE = {"all": 12_000, "gt_activity": 30_000, "gt_movement": 80_000}
 NAME_CLEARANCE_SCALE = 9_000
 NAME_CLEARANCE = (1.4, 6)
 
+# The covers of land that are drawn as a park and as water, from the bottom up.
+GROUNDS = {"park": ("park", "nature"), "water": ("water",)}
+
 STREET_WIDTH_MM = 0.7
 UNTYPED_WIDTH_MM = 0.3
 SHARE_BREAKS = (0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)

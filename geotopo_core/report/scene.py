@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..defaults.maps import GROUNDS
 from ..layer import Layer
 from ..progress import Progress
 from ..style.legend import LAND_LABELS
@@ -16,7 +17,7 @@ from .sheet import Lines, Sheet, lay_out
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`layer` holds lines or polygons. `land` has polygons whose field `cover` says "park" or "water".
+    """`layer` holds lines or polygons. `land` has polygons with a `cover`, as `Land.read` gives them.
 
     Maps of the same layer should share one scene, since each part is worked out once.
     """
@@ -46,7 +47,7 @@ class Scene:
             return {}
         covers = np.array(self.land.texts("cover"), str)
         rings = {
-            cover: self.sheet.rings_of(self.land.take(covers == cover)) for cover in LAND if cover in covers
+            name: self.sheet.rings_of(self.land.take(np.isin(covers, own))) for name, own in GROUNDS.items()
         }
         return {cover: lines for cover, lines in rings.items() if len(lines.row)}
 

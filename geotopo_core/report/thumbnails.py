@@ -40,15 +40,17 @@ def class_maps(sheet: Sheet, look: Look, progress: Progress = QUIET) -> list[byt
     x, y = (pixels[vertex] + steps[vertex] * along[:, None]).astype(int).T
     dots = (_MAP_PIXELS - 1 - y) * _MAP_PIXELS + x
     numbers = np.repeat(look.numbers[sheet.row], np.diff(sheet.offsets))[vertex]
-    backdrop = _painted(Image.new("RGB", (_MAP_PIXELS // 2,) * 2, "white"), dots, "#dfe3e8")
+    # The less of the picture the streets cover, the bolder they can be.
+    width = int(np.clip(0.1 * _MAP_PIXELS**2 / len(dots), 2, 7))
+    backdrop = _painted(Image.new("RGB", (_MAP_PIXELS // 2,) * 2, "white"), dots, "#dfe3e8", width)
     return [
-        paletted(_painted(backdrop.copy(), dots[numbers == number], colour))
+        paletted(_painted(backdrop.copy(), dots[numbers == number], colour, width + 2))
         for number, colour in enumerate(progress.each(look.colours), 1)
     ]
 
 
-def _painted(picture: Image.Image, dots: np.ndarray, colour: str) -> Image.Image:
+def _painted(picture: Image.Image, dots: np.ndarray, colour: str, width: int) -> Image.Image:
     mask = np.zeros((_MAP_PIXELS, _MAP_PIXELS), np.uint8)
     mask.flat[dots] = 255
-    picture.paste(colour, mask=Image.fromarray(maximum_filter(mask, 3)).reduce(2))
+    picture.paste(colour, mask=Image.fromarray(maximum_filter(mask, width)).reduce(2))
     return picture

@@ -10,17 +10,17 @@ from ..defaults.maps import MIXED_BELOW
 UNTYPED_LABEL = "No type"
 MIXED_LABEL = f"Paler: mixed, no type reaches {MIXED_BELOW:.0%}"
 CASING_LABELS = {"main": "Main road", "motorway": "Motorway"}
-LAND_LABELS = {"park": "Park", "water": "Water"}
+LAND_LABELS = {"park": "Park or nature", "water": "Water"}
 USE_LABELS = {
-    "shopping": "Shopping and eating",
+    "shopping": "Shopping",
     "nightlife": "Nightlife",
-    "visitor": "Sights and hotels",
+    "visitor": "Tourism",
     "office": "Offices",
     "institutional": "Public institutions",
     "industrial": "Industry",
     "residential": "Residential",
-    "green": "Park and waterside",
-    "through": "Through road",
+    "green": "Green space",
+    "through": "Through traffic",
     "unknown": "Use not known",
 }
 _MONTHS = "January February March April May June July August September October November December"

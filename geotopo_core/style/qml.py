@@ -65,11 +65,14 @@ def share_qml(
     return _of_streets(renderer, names, palette.use_colours(uses or ["unknown"] * len(names)), columns or {})
 
 
-def land_qml(field: str = "cover") -> str:
-    """Parks and water, pale enough to lie under the streets. Other land is not drawn."""
+def land_qml() -> str:
+    """Parks and water by the field `cover`, pale enough to lie under the streets."""
+    cases = (
+        f"WHEN cover = '{cover}' THEN '{name}'" for name, own in defaults.GROUNDS.items() for cover in own
+    )
     return categorised_qml(
         "polygon",
-        field,
+        f"CASE {' '.join(cases)} END",
         list(palette.LAND),
         labels=[LAND_LABELS[cover] for cover in palette.LAND],
         colours=list(palette.LAND.values()),

@@ -68,12 +68,20 @@ def test_parks_and_water_lie_under_the_streets():
     )
     bow_tie = shapely.Polygon([(5e5 + 700, 0), (5e5 + 800, 1500), (5e5 + 700, 1500), (5e5 + 800, 0)])
     shapes = np.array([lake, bow_tie, None, shapely.box(5e5, 0, 5e5 + 900, 900)])
-    figure = map_of(land=Layer("land", shapes, CRS, {"cover": np.array(["water", "park", "park", "campus"])}))
+    figure = map_of(
+        land=Layer("land", shapes, CRS, {"cover": np.array(["water", "nature", "park", "campus"])})
+    )
     for name in figure.axes[0].texts:
         name.set_visible(False)
     water, park = LAND["water"], LAND["park"]
     assert drawn(figure) == [HOMES, water, SHOPS, water, water, HOMES, park, UNTYPED]
-    assert {"Park", "Water"} <= set(texts(figure))
+    assert {"Park or nature", "Water"} <= set(texts(figure))
+
+
+@pytest.mark.parametrize("shapes", [[], [None], [shapely.box(0, 9e5, 9, 10e5)]])
+def test_land_that_is_out_of_sight(shapes):
+    land = Layer("land", np.array(shapes, object), CRS, {"cover": np.array(["park"] * len(shapes), object)})
+    assert Scene(STREETS, land).ground_key == {}
 
 
 def test_zones_are_filled_by_value_and_keep_their_holes():

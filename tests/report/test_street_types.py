@@ -124,6 +124,14 @@ def test_the_whole_street_is_told_with_its_mix_and_reasons(report, way):
     ]
 
 
+def test_a_street_without_a_name_is_told_alone(report):
+    page = report()
+    page.click("#map", position={"x": page.locator("#map").bounding_box()["width"] / 2 - 144, "y": 300})
+    assert " ".join(page.inner_text("#street").split()) == (
+        "A street without a name 1.0 km 1 Neighbourhood shops 40% 2 Homes 30% Other types 30% ×"
+    )
+
+
 def test_the_keyboard_alone_reads_streets(report):
     page = report()
     page.keyboard.press("Tab")

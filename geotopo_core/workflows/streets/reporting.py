@@ -89,7 +89,7 @@ def _finding(result: Typology, scene: Scene) -> Iterator[str]:
         yield f"The largest is “{result.names[shares.argmax()]}”, at {percent(shares.max())} of the length."
 
     lively = np.isin(np.append("", uses)[result.types], ("shopping", "nightlife"))
-    venues = np.bincount(scene.streets.street_of, lengths * np.nan_to_num(result.activity) * lively)
+    venues = np.bincount(scene.streets.street_of, np.nan_to_num(result.columns()["gt_venues"]) * lively)
     leading = [street for street in np.argsort(-venues[1:])[:_USES_TOLD] + 1 if venues[street] > 0]
     if names := list(dict.fromkeys(scene.streets.names[street] for street in leading)):
         yield f"The high {'streets with the most venues are' if names[1:] else 'street is'} {listed(names)}."

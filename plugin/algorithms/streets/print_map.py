@@ -131,6 +131,9 @@ class PrintMap(Algorithm):
         names = (f"{page.title} {number}" if number > 1 else page.title for number in count(1))
         layout.setName(name := next(each for each in names if not project.layoutManager().layoutByName(each)))
         project.layoutManager().addLayout(layout)
+        for layer in layers:
+            if not project.mapLayer(layer.id()):
+                project.layerTreeRoot().addLayer(project.addMapLayer(layer, False))
         job.progress.log(tr("The layout '{name}' is under Project > Layouts.").format(name=name))
         return {"LAYOUT": name}
 
@@ -181,33 +184,30 @@ def _layers(job: Job, streets: "Layer") -> tuple[QgsProject, list[QgsMapLayer]]:
     check_output(output, [layer.source() for layer in given if layer.providerType() == "gdal"])
     own = job.context.project()
     project = own if own and own.mapLayer(first.id()) else QgsProject()
-    layers = []
-    for layer in given:
-        if not project.mapLayer(layer.id()):
-            is_new, layer = not (own and own.mapLayer(layer.id())), project.addMapLayer(layer.clone())
-            if is_new:
-                layer.loadDefaultStyle()
-        layers.append(layer)
+    layers = [layer if project.mapLayer(layer.id()) else _copy(layer, own) for layer in given]
     if _is_plain(layers[0]) and "gt_p1" in streets.columns:
         apply_style(layers[0], style_street_types(streets))
     if job.has("LAND"):
-        layers.insert(1, project.addMapLayer(_parks_and_water(job)))
+        layers.insert(1, _parks_and_water(job))
     return project, layers
 
 
-def _parks_and_water(job: Job) -> QgsVectorLayer:
-    import numpy as np
+def _copy(layer: QgsMapLayer, project: QgsProject | None) -> QgsMapLayer:
+    copy = layer.clone()
+    # Processing opens a file without the style that is stored with it.
+    if not (project and project.mapLayer(layer.id())):
+        copy.loadDefaultStyle()
+    return copy
 
-    from geotopo_core.style.palette import LAND
+
+def _parks_and_water(job: Job) -> QgsVectorLayer:
     from geotopo_core.style.qml import land_qml
 
     from ...io.features import Features
 
     still = job.progress.part(0.3, 0.3)
     land = gt.Land(job.layer("LAND"), job["LAND_FIELD"]).read(still)
-    # Water comes last, and so lies on top.
-    rows = np.concatenate([np.flatnonzero(land.column("cover") == cover) for cover in LAND])
-    features = Features(land.take(rows))
+    features = Features(land)
     layer = QgsMemoryProviderUtils.createMemoryLayer(
         tr("Parks and water"), features.fields, features.wkb_type, features.crs
     )

@@ -98,6 +98,20 @@ def test_a_layer_keeps_its_own_style_and_land_lies_below(run, tmp_path):
     assert water[0] < street[0] < water[-1] < street[-1]
 
 
+@pytest.mark.parametrize("landuse", ["park", "industrial"])
+def test_land_joins_the_project_below_the_streets(run, loaded, tmp_path, landuse):
+    land = gt.Layer(
+        "land", shapely.box([0], 8_399_000, 500, 8_402_000), "EPSG:3857", {"use": np.array([landuse], object)}
+    )
+    gt.write_layer(land, tmp_path / "land.gpkg")
+    run("printmap", INPUT=loaded, LAND=tmp_path / "land.gpkg", DPI=60, OUTPUT=tmp_path / "map.png")
+    assert [node.name() for node in QgsProject.instance().layerTreeRoot().children()] == [
+        "Street types",
+        "Parks and water",
+    ]
+    assert columns_with(tmp_path / "map.png", LAND["park"]).any() == (landuse == "park")
+
+
 @pytest.mark.parametrize("way", ["extent", "selection"])
 def test_part_of_the_town(run, loaded, tmp_path, way):
     loaded.selectByIds([1])

@@ -66,7 +66,7 @@ def test_the_cards(result, report):
     assert bars == (
         f"{result.types[0]} {result.names[result.types[0] - 1]} 80% of the length, 1.2 km "
         f"{result.descriptions[result.types[0] - 1]} "
-        "Typical streets Ale Row , Beer Lane Stands out in venues bar"
+        "Typical streets Ale Row , Beer Lane Stands out among the venues bar"
     )
     assert "20% of the length, 300 m" in schools
 

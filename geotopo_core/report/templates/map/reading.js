@@ -47,13 +47,16 @@ function mixOf(rows) {
   }
   const mix = Object.assign(element("div", ""), { className: "legend" });
   const length = lengthOf(rows) || 1;
+  let rest = 100;
   for (const { label, type, held, weight, reason } of types.sort((a, b) => b.held - a.held)) {
     const [percent, sample] = [Math.round(held / length), element("i", "")];
     if (percent < LEAST_PERCENT && weight < 0) continue;
+    rest -= percent;
     sample.style.setProperty("--colour", data.colours[type]);
     mix.append(element("div", "", sample, element("bdi", label), element("b", percent ? `${percent}%` : "<1%")));
     if (reason) mix.append(element("p", rows.length > 1 ? `On one stretch: ${reason}` : reason));
   }
+  if (rest >= LEAST_PERCENT) mix.append(element("div", "", element("i", ""), element("bdi", "Other types"), element("b", `${rest}%`)));
   return mix;
 }
 
