@@ -1096,6 +1096,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Nothing of '{name}' lies within the extent.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Number of corridors</source>
       <translation type="unfinished" />
     </message>

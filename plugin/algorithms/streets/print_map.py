@@ -153,6 +153,7 @@ def _frame(job: Job, streets: "Layer") -> tuple[QgsCoordinateReferenceSystem, Qg
     import shapely
 
     from geotopo_core.report.sheet import local_frame
+    from geotopo_core.spatial.ground import from_lonlat, to_lonlat
 
     shapes, crs = streets.shapes(), streets.crs
     if job.parameters.get("EXTENT") not in (None, ""):
@@ -164,12 +165,18 @@ def _frame(job: Job, streets: "Layer") -> tuple[QgsCoordinateReferenceSystem, Qg
             )
         shapes, crs = shapely.from_wkt([box.asWktPolygon()]), own.toWkt() if own.isValid() else crs
     definition, bounds = local_frame(shapes, crs, streets.name)
+    placed = shapely.transform(
+        streets.shapes(), lambda xy: from_lonlat(to_lonlat(xy, streets.crs), definition)
+    )
+    if not shapely.intersects(shapely.box(*bounds), placed).any():
+        raise GeoTopoError(tr("Nothing of '{name}' lies within the extent.").format(name=streets.name))
     return QgsCoordinateReferenceSystem.fromProj(definition), QgsRectangle(*bounds)
 
 
 def _layers(job: Job, streets: "Layer") -> tuple[QgsProject, list[QgsMapLayer]]:
     """The layers from the top down, in the user's project if the first is there, and else in a new one."""
     from geotopo_core.files.atomic import check_output
+    from geotopo_core.spatial.ground import read_crs
     from geotopo_core.workflows.streets.typed_streets import style_street_types
 
     source, algorithm = job.source("INPUT"), job.algorithm
@@ -185,6 +192,8 @@ def _layers(job: Job, streets: "Layer") -> tuple[QgsProject, list[QgsMapLayer]]:
     own = job.context.project()
     project = own if own and own.mapLayer(first.id()) else QgsProject()
     layers = [layer if project.mapLayer(layer.id()) else _copy(layer, own) for layer in given]
+    if not layers[0].crs().isValid():  # as in a CSV file
+        layers[0].setCrs(QgsCoordinateReferenceSystem.fromWkt(read_crs(streets.crs).to_wkt()))
     if _is_plain(layers[0]) and "gt_p1" in streets.columns:
         apply_style(layers[0], style_street_types(streets))
     if job.has("LAND"):

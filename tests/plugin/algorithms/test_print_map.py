@@ -98,6 +98,13 @@ def test_a_layer_keeps_its_own_style_and_land_lies_below(run, tmp_path):
     assert water[0] < street[0] < water[-1] < street[-1]
 
 
+@pytest.mark.parametrize("suffix", ["csv", "shp", "geojson"])
+def test_other_formats(run, tmp_path, suffix):
+    gt.write_layer(streets_of(), tmp_path / f"typed.{suffix}")
+    run("printmap", INPUT=tmp_path / f"typed.{suffix}", DPI=150, OUTPUT=tmp_path / "map.png")
+    assert columns_with(tmp_path / "map.png", SHOPS).max() < columns_with(tmp_path / "map.png", HOMES).min()
+
+
 @pytest.mark.parametrize("landuse", ["park", "industrial"])
 def test_land_joins_the_project_below_the_streets(run, loaded, tmp_path, landuse):
     land = gt.Layer(
@@ -143,6 +150,7 @@ def test_a_picture_below_is_drawn_and_never_replaced(run, typed, tmp_path):
     [
         (2, "map.svg", {}, "must be a .pdf or a .png"),
         (2, "map.png", {"PAPER": "A0", "DPI": 600}, "at most 300 dots"),
+        (2, "map.pdf", {"EXTENT": "5,6,5,6 [EPSG:4326]"}, "Nothing of 't' lies within"),
         (250, "map.pdf", {}, "legend is too long for A4"),
     ],
 )
