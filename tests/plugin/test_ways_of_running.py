@@ -42,6 +42,7 @@ JOBS = {
     "installdependencies": {"CHECK_ONLY": True, "PHOTOS": "none"},
     "locatephotos": {"PHOTOS": "photos.gpkg", "MODEL": "photos.geotopo", "RELOCATE": True},
     "predictoutcome": {"STREETS": "typed.gpkg", "OUTCOME_FIELD": "assaults", "N_FOLDS": 3},
+    "printmap": {"INPUT": "typed.gpkg"},
     "renamestreettypes": {"INPUT": "typed.gpkg", "NAMES": "1=Quay"},
     "streetsfromosm": {"SAMPLE": True},
     "streettypesfromosm": {"SAMPLE": True, "N_TYPES": 3},
@@ -71,7 +72,7 @@ def folder(tmp_path_factory):
 
 
 def layer_output(name):
-    return {"trainlocator": "REGIONS", "installdependencies": None}.get(name, "OUTPUT")
+    return {"trainlocator": "REGIONS", "installdependencies": None, "printmap": None}.get(name, "OUTPUT")
 
 
 def rows(layer):
