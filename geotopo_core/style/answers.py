@@ -124,7 +124,8 @@ def _document(value: str, classes: Classes, columns: Columns, *, overlay: bool =
     labels = [label for label, _, _ in classes.values()]
     renderer = elements.categorised(value, list(classes)[::-1], labels[::-1], symbols[::-1])
     name = name_field_in(columns)
-    names = [elements.line_labels(name, _ANY_SCALE if overlay else NAMED_FROM_SCALE)] if name else []
+    scale = _ANY_SCALE if overlay else NAMED_FROM_SCALE["all"]
+    names = [elements.line_labels(elements.quoted(name), scale)] if name else []
     return elements.document(renderer, *names, _aliases(columns))
 
 
