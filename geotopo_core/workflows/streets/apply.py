@@ -7,7 +7,7 @@ from ...defaults import streets as defaults
 from ...errors import GeoTopoError
 from ...files.atomic import PathLike
 from ...files.layers import read_layer
-from ...layer import LayerLike, fold_name
+from ...layer import Layer, LayerLike, fold_name
 from ...options import listed
 from ...osm.town import Town
 from ...progress import QUIET, Progress
@@ -112,6 +112,8 @@ def apply_street_types(
     model, given = load_street_model(model), listed(modalities)
     streets = with_extract_read(streets, not (given or street_fields), progress.part(0, 0.2))
     if isinstance(streets, Town):
+        if not any(modality.kind == "categories" for modality in model.modalities):
+            streets = replace(streets, places=Layer("places"))
         given, streets, progress = with_layers_of(streets, given), streets.streets, progress.part(0.2, 1)
     known_fields = [modality for modality in model.modalities if modality.kind == "field"]
     layer = read_layer(streets)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from ...defaults.streets import USES
 from ...errors import GeoTopoError
+from ...files.atomic import PathLike
 from ...files.layers import read_layer
 from ...layer import Layer, LayerLike
 from ...street_types.model import StreetModel, by_type, check_type, merged_uses, renaming
@@ -119,12 +119,31 @@ class Renamed:
 
 
 def rename_street_types(
-    streets: Any,
+    streets: LayerLike,
     names: Mapping[int, str] | None = None,
     merge: Iterable[Iterable[int]] = (),
-    model: Any = None,
+    model: StreetModel | PathLike | None = None,
 ) -> Renamed:
-    """Give types new `names` by number, and make each group of numbers in `merge` one type."""
+    """Rename and merge the types of a typed layer.
+
+    Parameters
+    ----------
+    streets : a typed layer.
+    names : new names, by type number.
+    merge : groups of type numbers. Each becomes one type, with the lowest number and its use.
+    model : the model that typed the layer, to rename it alike.
+
+    Returns
+    -------
+    Renamed : the `layer`, its `style`, and the `model` if one was given.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> gt.discover(TOWN).to_file("types.gpkg")
+    >>> "High streets" in gt.rename_street_types("types.gpkg", {1: "High streets"}, [[1, 2]]).layer.texts("gt_name")
+    True
+    """
     layer, merge = read_layer(streets), [list(group) for group in merge]
     shares, old_names = read_types(layer)
     if model is not None:

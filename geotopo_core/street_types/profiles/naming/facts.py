@@ -1,0 +1,75 @@
+"""The measures of each type that its name is made from."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ....defaults.frontage import COVERS
+from ....defaults.venues import GROUPS
+from ....words.lexicon import plain_words
+from ...model import StreetModel
+from ...portraits import Portraits
+from ...streetscape import Streetscape
+
+
+@dataclass(frozen=True, eq=False)
+class TypeFacts:
+    """`shares` are roads x types, and `leading` is each road's likeliest use."""
+
+    model: StreetModel
+    scape: Streetscape
+    shares: np.ndarray
+    leading: np.ndarray
+
+    @cached_property
+    def portraits(self) -> Portraits:
+        types = np.where(self.shares.any(axis=1), self.shares.argmax(axis=1), -1)
+        # The shares stand in for a type that leads on no street.
+        return Portraits(
+            self.scape, (types == np.arange(self.shares.shape[1])[:, None]) + 1e-6 * self.shares.T
+        )
+
+    @cached_property
+    def words(self) -> list[np.ndarray]:
+        """For each modality, types x words."""
+        return [np.asarray((evidence.T @ self.portraits.members.T).T) for evidence in self.scape.evidence]
+
+    @cached_property
+    def categories(self) -> list[dict[str, Counter[str]]]:
+        """For each type and group, the number of each category."""
+        found: list[dict[str, Counter[str]]] = [
+            {group: Counter() for group in GROUPS} for _ in self.model.uses
+        ]
+        for words, meanings, counts in zip(self.scape.words, self.scape.meanings, self.words, strict=True):
+            for column in np.flatnonzero(np.isin(meanings.groups, GROUPS)):
+                label = " ".join(plain_words(words.vocabulary[column].rpartition(">")[2].rpartition("=")[2]))
+                for kind, count in enumerate(counts[:, column].tolist()):
+                    found[kind][meanings.groups[column]][label] += count
+        return found
+
+    def venues(self, kind: int, *groups: str) -> float:
+        return float(self.portraits.venues[kind, np.isin(GROUPS, groups)].sum())
+
+    def land(self, kind: int, *covers: str) -> float:
+        return float(self.portraits.land[kind, np.isin(COVERS, covers)].sum())
+
+    def per_100_m(self, kind: int, amount: float) -> float:
+        return float(100 * amount / max(self.portraits.metres[kind], 1e-9))
+
+    def with_word(self, kind: int, group: str, *words: str) -> float:
+        return sum(
+            count for label, count in self.categories[kind][group].items() if set(words) & set(label.split())
+        )
+
+    def siblings(self, kind: int) -> list[int]:
+        return [
+            other
+            for other, use in enumerate(self.model.uses)
+            if use == self.model.uses[kind] and other != kind
+        ]
+
+
+def normalised(amounts: np.ndarray) -> np.ndarray:
+    return amounts / max(amounts.sum(), 1e-9)

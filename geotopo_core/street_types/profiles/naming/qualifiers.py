@@ -1,0 +1,155 @@
+"""What tells apart two types that would have the same name."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....arrays import row_sums, top_indices
+from ....defaults.frontage import COVERS
+from ....defaults.profiles import DISTRICT_M
+from ....defaults.venues import NOUNS
+from .facts import TypeFacts, normalised
+
+_COUNTABLE = (
+    "restaurant",
+    "bar",
+    "pub",
+    "cafe",
+    "shop",
+    "store",
+    "hotel",
+    "hostel",
+    "museum",
+    "school",
+    "hospital",
+    "theatre",
+)
+# Below this many items per 100 m, a type is not named for its words.
+FEW_PER_100_M = 0.5
+
+
+def qualifiers(
+    types: TypeFacts, qualities: dict[str, np.ndarray], kind: int, rivals: Sequence[int]
+) -> list[str]:
+    """What is true of this type and less so of its `rivals`, the most telling first."""
+    margins = {
+        phrase: values[kind] - values[rivals].max()
+        for phrase, values in qualities.items()
+        if values[kind] > 0.15
+    }
+    phrases = sorted(
+        (phrase for phrase in margins if margins[phrase] > 0), key=lambda phrase: -margins[phrase]
+    )
+    strong = sum(margins[phrase] > 0.15 for phrase in phrases)
+    words = [
+        f"with {word}" for word in field_values(types, kind, rivals) + telling_words(types, kind, rivals)
+    ]
+    return phrases[:strong] + words + phrases[strong:]
+
+
+def qualities_of(types: TypeFacts) -> dict[str, np.ndarray]:
+    """Each from 0 to 1 for each type."""
+    portraits, roads, frontage = types.portraits, types.scape.graph.roads, types.portraits.frontage
+    covers = {
+        "by parks": "park",
+        "by water": "water",
+        "by woods": "nature",
+        "by fields": "farmland",
+        "by schools": "school",
+    }
+    covers |= {
+        "by industry": "industry",
+        "by railways": "railway",
+        "by campuses": "campus",
+    }
+    qualities = {
+        phrase: np.minimum(2 * portraits.land[:, COVERS.index(cover)], 1) for phrase, cover in covers.items()
+    }
+    if (activity := types.scape.activity).any():
+        district = portraits.mean(roads.average(activity, DISTRICT_M, turning=True)) / np.average(
+            activity, weights=roads.lengths
+        )
+        qualities |= {
+            "in the centre": np.clip(district / 2 - 1, 0, 1),
+            "in the neighbourhoods": np.clip(3 - district, 0, 1) * (district.max() > 3),
+        }
+    if types.scape.frontage:
+        built = np.maximum(frontage.built, 0.2)
+        qualities |= {"high-rise": frontage.tall / built, "large-scale": frontage.large / built}
+        qualities |= {"small-scale": np.clip(1.3 - frontage.footprint / 200, 0, 1) * (frontage.built > 0.2)}
+        qualities |= {
+            "closely built": np.maximum(2 * frontage.close - 0.6, 0),
+            "sparsely built": np.maximum(1 - 1.6 * frontage.built, 0),
+        }
+    else:
+        forms = {"dead ends": roads.dead_ends, "winding": roads.mean(roads.segments.straightness) < 0.9}
+        forms |= {
+            "divided": roads.sides > 1,
+            "short": roads.run_lengths < 300,
+            "long and straight": roads.run_lengths > 1000,
+        }
+        qualities |= {
+            phrase: np.maximum(2 * portraits.mean(has.astype(float)) - 0.8, 0)
+            for phrase, has in forms.items()
+        }
+    for words, meanings, evidence in zip(
+        types.scape.words, types.scape.meanings, types.scape.evidence, strict=True
+    ):
+        if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz:
+            lift = portraits.mean(row_sums(evidence) / roads.lengths) * roads.lengths.sum() / evidence.sum()
+            qualities |= {
+                f"with many {words.name}": np.clip(lift / 2 - 0.5, 0, 1),
+                f"with few {words.name}": np.clip(0.7 - lift, 0, 1),
+            }
+    return {phrase: np.nan_to_num(values) for phrase, values in qualities.items()}
+
+
+def telling_words(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[str]:
+    """From the layer that sets the type apart most. Categories read better than words of free text."""
+    best, labels = 0.0, []
+    for words, meanings, counts in zip(types.scape.words, types.scape.meanings, types.words, strict=True):
+        if words.kind != "field" and words.readable and words.weight and counts[kind].sum() > 1:
+            own, others = normalised(counts[kind]), normalised(counts[list(rivals)].sum(axis=0))
+            scores = own * np.log((own + 1e-4) / (own + others + 2e-4) * 2)
+            top = [word for word in top_indices(scores, 3) if scores[word] > 0]
+            if meanings.of_venues and types.per_100_m(kind, counts[kind, top].sum()) < FEW_PER_100_M / 2:
+                continue
+            if (strength := scores[top].sum() * (1 if words.kind == "categories" else 0.6)) > best:
+                best, labels = strength, [_plural(words.vocabulary[w], meanings.groups[w]) for w in top]
+    return list(dict.fromkeys(labels))
+
+
+def field_values(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[str]:
+    graph, found = types.scape.graph, []
+    for words, counts in zip(types.scape.words, types.words, strict=True):
+        label = words.name.replace("_", " ")
+        if words.values is not None:
+            known = graph.on_roads(np.isfinite(words.values).astype(float))
+            means = types.portraits.mean(
+                graph.on_roads(np.nan_to_num(words.values)) / np.maximum(known, 1e-9), known
+            )
+            if np.abs(means[list(rivals)] - means[kind]).min() > 0.1 * abs(means[kind]):
+                found.append(f"{label} about {float(f'{means[kind]:.2g}'):,g}")
+        elif (
+            words.kind == "field"
+            and (words.name != graph.road_class or not types.scape.surveyed.any())
+            and words.vocabulary
+        ):
+            own = normalised(counts[kind])
+            value = words.vocabulary[own.argmax()].replace("_", " ")
+            if own.max() > 0.6 > normalised(counts[list(rivals)].sum(axis=0))[own.argmax()]:
+                found.append(
+                    value
+                    if len(value) > 3 and value.isalpha() and value not in ("True", "False")
+                    else f"{label} {value}"
+                )
+    return found
+
+
+def _plural(word: str, group: str) -> str:
+    """A category as a name has it. Only venues' nouns are known to be English, and to take an s."""
+    label = word.rpartition(">")[2].strip().replace("_", " ")
+    if group not in NOUNS or group == "other":
+        return label
+    kind, _, noun = label.rpartition(" ")
+    return f"{kind} {noun.lower()}s".strip() if noun.lower() in _COUNTABLE else NOUNS[group][1]
