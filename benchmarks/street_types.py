@@ -24,13 +24,20 @@ from benchmarks.redrawn import REDRAWINGS, kept_types
 from benchmarks.san_francisco import SanFrancisco
 from benchmarks.tables import print_table
 from geotopo_core.defaults import profiles
+from geotopo_core.defaults.frontage import COVERS
 from geotopo_core.evaluation.agreement import plan_agreement
 from geotopo_core.street_types.profiles import method
 from geotopo_core.street_types.profiles.cues import city_scales, cues_of
-from geotopo_core.street_types.profiles.uses import CUES
 
 BUSY_PER_100_M = 3
 EXAMPLES_PER_CLASS = 40
+# Of the sets and weightings of the default model's cues that were tried, k-means does best on these,
+# unweighted.
+BEST_FOR_K_MEANS = [
+    *profiles.FAMILIES,
+    *("trade around", "built", "size", "height"),
+    *(f"{cover} land" for cover in COVERS if cover not in ("hospital", "civic", "housing", "verge")),
+]
 
 
 @dataclass(frozen=True)
@@ -220,7 +227,7 @@ def baselines(trials: Trials) -> None:
 
     def on_cues(result: gt.Result) -> np.ndarray:
         cues = cues_of(result.scape, city_scales(result.scape))
-        return clustered(np.column_stack([cues[cue] for cue in CUES]), result)
+        return clustered(np.column_stack([cues[cue] for cue in BEST_FOR_K_MEANS]), result)
 
     methods = {
         "k-means on coordinates": lambda name: clustered(
@@ -229,7 +236,7 @@ def baselines(trials: Trials) -> None:
         "WM-LDA on the venues and road class": lambda name: (
             trials.fit(name, method="wmlda", street_fields=["road_class"]).types
         ),
-        "k-means on the default model's own cues": lambda name: on_cues(trials.results[name]),
+        "k-means on venues, buildings and land": lambda name: on_cues(trials.results[name]),
         "the default model": lambda name: trials.results[name].types,
     }
     separated = {

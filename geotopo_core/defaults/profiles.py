@@ -62,7 +62,7 @@ TOWNS_WORD = 0.04
 # homes.
 SURELY_HOMES = 0.12
 # A street is not for visitors unless hotels and sights come near this share of its venues.
-SURELY_VISITORS = 0.13
+SURELY_VISITORS = 0.12
 HOMELY_CLASSES = ("residential", "living", "minor")
 
 # A street further than this from any item, building or land gets no type.
@@ -74,8 +74,8 @@ SMALLEST_SHARE = 0.005
 SMALLEST_UNKNOWN_SHARE = 0.03
 # A further type of a use needs the larger of the two, but in a village no more than this share.
 LARGE_SHARE = 0.04
-# A split's gain is divided by this power of its use's length, so that a distinct quarter comes before one
-# more shade of residential.
+# A split's gain is divided by this power of its use's length, and by the types that the use has, so that a
+# distinct quarter comes before one more shade of residential.
 SMALL_USES_FIRST = 0.75
 # Below about this much street, being smaller is no further reason for a type.
 QUARTER_M = 15_000.0

@@ -74,7 +74,7 @@ def fit_mixture(
     )
     for _, step in progress.steps(range(most - len(uses))):
         step(0)
-        best = int(np.argmax(say * [group.gain for group in groups]))
+        best = int(np.argmax(say * [group.gain / group.count for group in groups]))
         groups = [group.split() if index == best else group for index, group in enumerate(groups)]
         steps.append(groups)
 

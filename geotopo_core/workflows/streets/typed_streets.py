@@ -141,7 +141,8 @@ def rename_street_types(
     --------
     >>> from geotopo_core.data import TOWN
     >>> gt.discover(TOWN).to_file("types.gpkg")
-    >>> "High streets" in gt.rename_street_types("types.gpkg", {1: "High streets"}, [[1, 2]]).layer.texts("gt_name")
+    >>> renamed = gt.rename_street_types("types.gpkg", {1: "High streets"}, merge=[[1, 2]])
+    >>> "High streets" in renamed.layer.texts("gt_name")
     True
     """
     layer, merge = read_layer(streets), [list(group) for group in merge]

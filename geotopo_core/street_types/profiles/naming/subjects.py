@@ -165,15 +165,17 @@ def _residential(types: TypeFacts, kind: int) -> str:
 
 
 def _green(types: TypeFacts, kind: int) -> str:
-    covers = {"parks": ("park",), "waterside": ("water",), "woods": ("nature",), "fields": ("farmland",)}
-    name = _leading({noun: types.land(kind, *of) for noun, of in covers.items()}) or "open space"
     if types.land(kind, "park", "water", "nature", "farmland") < 0.2:
         return "open space"
-    return (
-        f"edges of {name}".replace("waterside", "water")
-        if types.siblings(kind) and types.portraits.frontage.built[kind] > 0.25
-        else name
-    )
+    nouns = {"park": "parks", "water": "waterside", "nature": "woods", "farmland": "fields"}
+    if types.siblings(kind) and types.portraits.frontage.built[kind] > 0.25:
+        nouns = {
+            "park": "park edges",
+            "water": "waterfronts",
+            "nature": "woodland edges",
+            "farmland": "field edges",
+        }
+    return _leading({noun: types.land(kind, cover) for cover, noun in nouns.items()})
 
 
 def _through(types: TypeFacts, kind: int) -> str:
