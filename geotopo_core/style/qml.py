@@ -156,6 +156,7 @@ def _street(look: Look, number: int) -> Element:
     pen = look.class_pen(number)
     level, size = (look.levels[number - 1] + 1, _LEGEND_TYPE_MM) if number else (1, defaults.UNTYPED_WIDTH_MM)
     symbol = elements.symbol("line", pen.colour, size, level=level)
+    # Reading a field keeps the legend from using this width.
     width = f"if(gt_type IS gt_type, {pen.width}, 0)"
     if number and look.activity is not None:
         steps = list(zip(defaults.ACTIVITY_BREAKS, defaults.ACTIVITY_WIDTHS, strict=True))[::-1]

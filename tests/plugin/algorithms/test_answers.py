@@ -75,7 +75,7 @@ def test_similar_streets_are_those_like_the_selection_or_an_expression(run, type
 
 def test_corridors(run, typed, tmp_path):
     assert run("streetcorridors", STREETS=typed, OUTPUT=tmp_path / "out.gpkg")["CORRIDOR_COUNT"] == 2
-    assert legend_of(tmp_path / "out.gpkg") == {"Shopping and eating": 2}
+    assert legend_of(tmp_path / "out.gpkg") == {"Shopping": 2}
     assert names_in(run("streetcorridors", STREETS=typed, MIN_LENGTH=500)["OUTPUT"]) == ["Street 5"]
     assert names_in(run("streetcorridors", STREETS=typed, USES=["green"])["OUTPUT"]) == []
 
@@ -101,7 +101,7 @@ def test_a_walk(run, typed, tmp_path):
     )
     assert [round(found[name], -1) for name in ("LENGTH", "ALONG", "SHORTEST_LENGTH")] == [1000, 800, 800]
     assert names_in(found["SHORTEST"]) == ["Street 4"] * 8
-    assert legend_of(tmp_path / "out.gpkg") == {"Residential": 2, "Shopping and eating": 8}
+    assert legend_of(tmp_path / "out.gpkg") == {"Residential": 2, "Shopping": 8}
     with pytest.raises(QgsProcessingException, match=r"^'Prefer' must name a use .* not 'max_detour'"):
         run("routebytype", STREETS=typed, **ends, PREFER="max_detour")
 
