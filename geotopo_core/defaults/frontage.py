@@ -18,8 +18,8 @@ TALL_M = 30.0
 COVER_WORDS = {
     "campus": "university college campus education research",
     "hospital": "hospital medical health",
-    "civic": "civic government institutional institution public library military barrack prison religious "
-    "townhall",
+    "civic": "civic civil government institutional institution public library military barrack prison "
+    "religious townhall",
     "school": "school kindergarten schoolyard",
     "attraction": "zoo theme-park stadium attraction aquarium fairground entertainment",
     "water": "water river riverbank lake pond reservoir basin canal bay sea ocean dock marina tidalflat",

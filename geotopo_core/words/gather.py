@@ -141,6 +141,7 @@ class Gatherer:
             {**items.recipe, **meanings, "assignment": assignment},
             items.exemplars(item_streets),
             self._stretches(piece_claims @ per_word, item_words),
+            path=items.layer.path,
         )
 
     def _within_radius(self, pairs: Pairs, items: ItemWords, radius: np.ndarray, limit: float) -> Pairs:

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ class StreetWords:
     `counts` are the paper's: every word of every item within the limit. `evidence` is the default
     method's: an item weighs at most 1, shared among its words and streets, and repeats weigh less.
     Each has its tally. `exemplars` finds the files that show each type, where the items are files.
-    `values` are the numbers of a street field that is a measure.
+    `values` are the numbers of a street field that is a measure, and `path` is the items' file.
 
     Examples
     --------
@@ -108,6 +109,7 @@ class StreetWords:
     exemplars: Exemplars | None = None
     stretches: Stretches | None = None
     values: np.ndarray | None = None
+    path: Path | None = None
 
     @property
     def readable(self) -> bool:

@@ -143,7 +143,7 @@ def files_of(streets: Layer, given: Sequence[Source]) -> list[Path]:
         *(one.source if isinstance(one, Modality | Buildings | Land) else one for one in given),
     ]
     sources += [one.groups for one in given if isinstance(one, Categories)]
-    paths = [source.path if isinstance(source, Layer) else source for source in sources]
+    paths = [source.path if isinstance(source, Layer | StreetWords) else source for source in sources]
     return [Path(split_address(path)[0]) for path in paths if isinstance(path, str | PathLike)]
 
 

@@ -23,12 +23,14 @@ def name_types(
     """A unique name for each type. The first types take the `given` names."""
     types = TypeFacts(model, scape, road_shares, leading)
     names = [*given, *(_capitalised(subject(types, kind)) for kind in range(len(given), len(model.uses)))]
-    qualities = qualities_of(types) if len(set(names)) < len(names) else {}
+    qualities = qualities_of(types) if len(set(map(_gist, names))) < len(names) else {}
     for _ in range(_MOST_QUALIFIERS):
         before = names.copy()
         for kind in range(len(given), len(names)):
             if rivals := [
-                other for other, name in enumerate(before) if name == before[kind] and other != kind
+                other
+                for other, name in enumerate(before)
+                if _gist(name) == _gist(before[kind]) and other != kind
             ]:
                 names[kind] = _qualified(before[kind], qualifiers(types, qualities, kind, rivals))
     seen: Counter[str] = Counter()
@@ -36,6 +38,11 @@ def name_types(
         seen[name] += 1
         names[kind] = name if seen[name] == 1 else f"{name} ({seen[name]})"
     return names
+
+
+def _gist(name: str) -> frozenset[str]:
+    """The same for "Shops and cafes" and "Cafes and shops", which a legend cannot tell apart."""
+    return frozenset(name.lower().split())
 
 
 def _capitalised(name: str) -> str:

@@ -1,7 +1,6 @@
 """The main part of a name, for each use."""
 
 from collections import Counter
-from itertools import compress
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ....defaults.profiles import FAMILIES
 from ....defaults.streets import USES
 from ....defaults.venues import NOUNS
 from ...portraits import listing
-from .facts import TypeFacts, normalised
+from .facts import TypeFacts
 from .qualifiers import FEW_PER_100_M, field_values, telling_words
 
 _PLAIN = {
@@ -31,9 +30,7 @@ _TRADE_NOUNS = {
     "other shops": "specialist shops",
 }
 # A second thing is named if it has this share of the first.
-_SECOND = 0.3
-# A shopping type is named for its speciality if that sets it so far apart from the others.
-_UNLIKE_NATS = 0.15
+_SECOND = 0.2
 
 
 def subject(types: TypeFacts, kind: int) -> str:
@@ -50,24 +47,13 @@ def subject(types: TypeFacts, kind: int) -> str:
 
 
 def _shopping(types: TypeFacts, kind: int) -> str:
-    """By what it has most of, or beside other shopping types by what it has more of than they."""
-    groups = FAMILIES["trade"].groups
-    shares = normalised(np.array([types.venues(kind, group) for group in groups]))
-    others = normalised(
-        np.array([sum(types.venues(k, group) for k in types.siblings(kind)) for group in groups])
-    )
-    pairs = {_trade_noun(types, kind, group): (shares[i], others[i]) for i, group in enumerate(groups)}
-    shops = np.isin(groups, _SHOPS)
-    if shares[shops].max() < 0.5 * shares[shops].sum():
-        pairs = dict(compress(pairs.items(), ~shops)) | {"shops": (shares[shops].sum(), others[shops].sum())}
-    telling = {
-        noun: own * np.log((own + 0.01) / (other + 0.01)) * (own > 0.08)
-        for noun, (own, other) in pairs.items()
-    }
-    most = {noun: float(own) for noun, (own, _) in pairs.items()}
-    if others.any() and max(telling.values()) > _UNLIKE_NATS:
-        return _leading({noun: own * (telling[noun] > 0) for noun, own in most.items()})
-    return _leading(most) or "shopping streets"
+    """Shops of many kinds count together, and one kind by itself where it is most of them."""
+    counts = {group: types.venues(kind, group) for group in FAMILIES["trade"].groups}
+    shops = [counts.pop(group) for group in _SHOPS]
+    amounts = {_trade_noun(types, kind, group): count for group, count in counts.items()}
+    leading = _SHOPS[int(np.argmax(shops))]
+    amounts[_trade_noun(types, kind, leading) if max(shops) > 0.5 * sum(shops) else "shops"] = sum(shops)
+    return _leading(amounts) or "shopping streets"
 
 
 def _trade_noun(types: TypeFacts, kind: int, group: str) -> str:
@@ -138,7 +124,7 @@ def _industrial(types: TypeFacts, kind: int) -> str:
         "warehouses": np.nan_to_num(frontage.large[kind]),
         "garages": 0.2 * types.per_100_m(kind, types.venues(kind, "car services")),
         "workshops": 0.2 * types.per_100_m(kind, types.venues(kind, "workshops and trade")),
-        "docks": 2 * types.land(kind, "water") * (works > _SECOND),
+        "docks": 2 * types.land(kind, "water") * (works > 0.3),
         "rail yards": types.land(kind, "railway"),
     }
     # Size alone does not show what a building is for.
