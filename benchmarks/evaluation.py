@@ -1,4 +1,4 @@
-"""The street paper's three evaluations on San Francisco, as the tables of docs/evaluation.md.
+"""The street paper's three evaluations on San Francisco, as the tables of benchmarks/results/evaluation.md.
 
 python -m benchmarks.evaluation DATA [--seeds 5] [--sweeps 200] [--only models plan crime] [--out FOLDER]
 """
@@ -115,7 +115,12 @@ def plan(city: SanFrancisco, arguments: argparse.Namespace) -> None:
 def crime(city: SanFrancisco, arguments: argparse.Namespace) -> None:
     rows: dict[str, dict[str, object]] = {}
     for index, category in enumerate(["assault", "burglary"]):
-        common = {"n_types": CRIME_TYPE_COUNTS, "min_words": PAPER_MIN_WORDS, "n_iter": arguments.sweeps}
+        common = {
+            "profile": False,
+            "n_types": CRIME_TYPE_COUNTS,
+            "min_words": PAPER_MIN_WORDS,
+            "n_iter": arguments.sweeps,
+        }
         inputs = (city.streets, city.crimes(category), city.words)
         baselines = gt.predict_outcome(*inputs, methods=["clda", "3dlda"], combine=False, **common)
         prediction = gt.predict_outcome(

@@ -47,3 +47,15 @@ END_SLACK_M = 30.0
 # A plan's class goes with a use from this correlation on.
 GOES_WITH = 0.1
 LISTED_STRETCHES = 25
+# The words of a class's name that say which uses agree with it.
+CLASS_WORDS = {
+    "residential housing homes dwellings": ("residential",),
+    "commercial business retail shopping shops": ("shopping", "nightlife", "visitor", "office"),
+    "downtown centre center central cbd": ("shopping", "nightlife", "visitor", "office", "institutional"),
+    "mixed": ("shopping", "nightlife", "visitor", "office", "residential"),
+    "office offices": ("office",),
+    "industrial industry manufacturing": ("industrial",),
+    "institutional civic campus university hospital": ("institutional",),
+    "park parks green recreation": ("green",),
+    "freeway motorway expressway": ("through",),
+}

@@ -10,7 +10,8 @@ from ..defaults.answers import GOES_WITH
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
 
-_NEARLY = 0.9
+# A pair that holds most of a row or a column goes together, if it has this much of what chance would give.
+_NEARLY = 0.85
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,9 @@ def going_with(table: np.ndarray) -> np.ndarray:
     By plain majority, a class that covers most of the city would go with nearly every row. By correlation
     alone, a row that lies mostly in that class might go with a rare one instead.
     """
-    of_row = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
-    usual = table.sum(axis=0) / max(table.sum(), 1)
-    goes = (_phi(table) >= GOES_WITH) | (of_row >= np.maximum(0.5, _NEARLY * usual))
+    rows, columns = table.sum(axis=1, keepdims=True), table.sum(axis=0)
+    most = (2 * table > np.minimum(rows, columns)) & (table * table.sum() >= _NEARLY * rows * columns)
+    goes = most | (_phi(table) >= GOES_WITH)
     for axis in (1, 0):
         goes |= ~goes.any(axis, keepdims=True) & (table == table.max(axis, keepdims=True)) & (table > 0)
     return goes

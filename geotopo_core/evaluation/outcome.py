@@ -125,11 +125,13 @@ def effects_of(
     sums = sums.sum(axis=0) - np.concatenate([0 * sums[:1], sums])
     with np.errstate(invalid="ignore", divide="ignore"):
         means, overall = sums[..., 0] / sums[..., 1], sums[..., 0].sum(axis=1) / sums[..., 1].sum(axis=1)
-        gaps, count = means - overall[:, None], len(sums) - 1
+        # By ratio where there is one, or a hot spot that moves the mean of all would cloud every type.
+        gaps = means / overall[:, None] - 1 if outcome.min() >= 0 else means - overall[:, None]
+        count = len(sums) - 1
         clear = np.abs(gaps[0]) > t.isf(0.025 / len(names), count - 1) * np.sqrt(
             (count - 1) * gaps[1:].var(axis=0)
         )
-    ratios = means[0] / overall[0] if outcome.min() >= 0 else np.full(len(gaps[0]), np.nan)
+    ratios = gaps[0] + 1 if outcome.min() >= 0 else np.full(len(gaps[0]), np.nan)
     streets, verdicts = np.bincount(types), np.where(clear, np.where(gaps[0] > 0, "more", "less"), "unclear")
     effects = [
         Effect(

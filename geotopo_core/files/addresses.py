@@ -17,12 +17,16 @@ _OPTION = re.compile(r"\|(layername|encoding|crs)=")
 
 @dataclass(frozen=True)
 class Address:
-    """A file, with what the user states about it: "venues.gpkg|layername=shops|crs=EPSG:3067"."""
+    """A file, with what the user states about it: "venues.gpkg|layername=shops|crs=EPSG:3067".
+
+    With a `window` of longitudes and latitudes, a reader may leave out what lies outside it.
+    """
 
     path: str
     layername: str | None = None
     encoding: str | None = None
     crs: "CrsLike | None" = None
+    window: tuple[float, float, float, float] | None = None
 
     @classmethod
     def of(cls, source: PathLike) -> "Address":

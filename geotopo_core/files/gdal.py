@@ -17,8 +17,9 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..layer import Layer
 from ..progress import Progress
+from ..spatial.ground import window_in
 from . import wkb
-from .addresses import Garbled, unreadable
+from .addresses import Address, Garbled, unreadable
 from .arrow import BATCH_ROWS, collect
 from .fields import unique_names
 from .geopackage import STYLES
@@ -48,13 +49,13 @@ def layers_in(path: Path) -> dict[str, bool]:
 
 
 def read_dataset(
-    path: Path, name: str | None, wanted: list[str] | None, encoding: str | None, progress: Progress
+    path: Path, name: str | None, wanted: list[str] | None, address: Address, progress: Progress
 ) -> tuple[Layer, np.ndarray]:
     """The layer, and the ids of its features."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Measured|Several features with id")
-            return _read(path, name, wanted, encoding, progress)
+            return _read(path, name, wanted, address, progress)
     except UnicodeDecodeError as error:
         raise Garbled.at(path, error) from None
     except ERRORS as error:
@@ -66,14 +67,18 @@ def _address(path: Path) -> str:
 
 
 def _read(
-    path: Path, name: str | None, wanted: list[str] | None, encoding: str | None, progress: Progress
+    path: Path, name: str | None, wanted: list[str] | None, address: Address, progress: Progress
 ) -> tuple[Layer, np.ndarray]:
+    encoding = address.encoding
     is_dbase = path.suffix.lower() in (".shp", ".dbf", ".zip", ".shz")
     code_page = _code_page(path, encoding) if is_dbase else None
-    options, count, stored = {"layer": name, "encoding": code_page}, -1, None
+    options: dict[str, Any] = {"layer": name, "encoding": code_page}
+    count, stored = -1, None
     if path.suffix.lower() not in _OPENED_ONCE:
         info = pyogrio.read_info(_address(path), **options)
         count, stored = info["features"], choose_fields(wanted, not info["geometry_type"], _fields(info))
+        if info["geometry_type"] and (box := window_in(address.window, address.crs or info["crs"])):
+            options, count = {**options, "bbox": box}, -1
 
     with pyogrio.open_arrow(
         _address(path), columns=stored, return_fids=True, batch_size=BATCH_ROWS, use_pyarrow=True, **options

@@ -51,7 +51,7 @@ def read_file(
 
         layers = layers_in(path)
         name = _choose(path, layers, address.layername, filter(layers.get, layers)) if layers else None
-        layer, ids = read_dataset(path, name, wanted, address.encoding, progress)
+        layer, ids = read_dataset(path, name, wanted, address, progress)
         if wanted is None and not row_numbers and np.array_equal(ids, np.arange(1, len(ids) + 1)):
             keys = [key for key in ("fid", "fid_2") if layer.columns.get(key) is ids]
             layer = replace(layer, columns={k: v for k, v in layer.columns.items() if k not in keys})
@@ -119,7 +119,7 @@ def _read_workbook(path: Path, name: str | None, wanted: list[str], progress: Pr
 
     sheets, claims = {}, {}
     for each, step in progress.steps([_choose(path, layers_in(path), name)] if name else layers_in(path)):
-        sheet = under_header(read_dataset(path, each, None, None, step)[0], wanted)[0]
+        sheet = under_header(read_dataset(path, each, None, Address(str(path)), step)[0], wanted)[0]
         filled = np.array([sheet.texts(field) for field in sheet.columns], object).astype(bool).any(axis=0)
         sheets[each] = sheet = sheet.take(np.flatnonzero(filled))
         try:

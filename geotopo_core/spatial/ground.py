@@ -51,6 +51,14 @@ def from_lonlat(lonlat: np.ndarray, crs: Any) -> np.ndarray:
         return np.column_stack(_transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], direction="INVERSE"))
 
 
+def window_in(window: tuple[float, ...] | None, crs: Any) -> tuple[float, ...] | None:
+    """The box in `crs` around west, south, east and north, if there is one."""
+    if not (window and crs):
+        return None
+    xy = from_lonlat(np.mgrid[window[0] : window[2] : 5j, window[1] : window[3] : 5j].reshape(2, -1).T, crs)
+    return (*xy.min(axis=0).tolist(), *xy.max(axis=0).tolist()) if np.isfinite(xy).all() else None
+
+
 def to_space(xy: np.ndarray, crs: Any) -> np.ndarray:
     """(n, 3) points in space, with NaN for coordinates that are not on the earth.
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement  # nosec B405 (only writes
 import numpy as np
 
 from ..defaults.answers import PROFILE_FIELDS
-from ..defaults.maps import ACTIVITY_BREAKS, NAMED_FROM_SCALE
+from ..defaults.maps import ACTIVITY_BREAKS
 from . import elements, palette
 from .fields import ALIASES
 from .legend import UNTYPED_LABEL, USE_LABELS
@@ -32,8 +32,8 @@ _ALIASES = PROFILE_FIELDS | {
     "gt_pred": "Predicted",
     "gt_resid": "Outcome minus predicted",
 }
-_BACKDROP_MM, _BOLD_MM, _HALO_MM = 0.2, 1.2, 0.7
-_ANY_SCALE = 10_000_000
+_BACKDROP_MM, _BOLD_MM, _WALK_MM, _EDGE_MM = 0.2, 1.2, 1.6, 0.7
+_ALL_NAMED_SCALE, _ANY_SCALE = 10_000, 10_000_000
 
 PLAN_COLOURS = ("#8fb4d9", "#ee9350", "#b3261e")
 PLAN_LABELS = ("Agrees", "Disagrees", "The largest disagreements")
@@ -62,14 +62,26 @@ def profile_qml(columns: Columns) -> str:
 
 
 def similar_qml(columns: Columns) -> str:
-    """In one loud colour that no use has, since they are drawn over the typed map."""
+    """In loud colours that no use has, since they are drawn over the typed map."""
     top = max(len(columns["gt_rank"]) // 4, 1)
-    classes: Classes = {0: ("Alike", "#00a6b8", 1.5), 1: (f"The {top} most alike", "#00343b", 2.2)}
-    return _document(f"if(gt_rank <= {top}, 1, 0)", classes, columns, overlay=True)
+    classes: Classes = {0: ("Alike", "#00d5e8", 1.6), 1: (f"The {top} most alike", "#0b35e0", 2.2)}
+    return _document(f"if(gt_rank <= {top}, 1, 0)", classes, columns, "#ffffff", named="TRUE")
 
 
-def by_use_qml(columns: Columns, width_mm: float = _BOLD_MM) -> str:
-    """Bold lines, each named, for corridors and walks. Where no use is known, they go by type."""
+def corridors_qml(columns: Columns) -> str:
+    """The busy uses are bolder."""
+    field, classes = _by_use(columns, _BOLD_MM)
+    for use in classes.keys() & {"institutional", "industrial", "residential", "green", "through"}:
+        classes[use] = (*classes[use][:2], _BOLD_MM / 2)
+    return _document(field, classes, columns, "#ffffff", named="TRUE")
+
+
+def walk_qml(columns: Columns) -> str:
+    return _document(*_by_use(columns, _WALK_MM), columns, palette.INK, named="TRUE")
+
+
+def _by_use(columns: Columns, width_mm: float) -> tuple[str, Classes]:
+    """Where no use is known, by type."""
     uses = [use for use in USE_LABELS if use in columns["gt_use"]]
     if set(uses) <= {"unknown"}:
         field, values = "gt_name", sorted(set(filter(None, columns["gt_name"])))
@@ -78,8 +90,9 @@ def by_use_qml(columns: Columns, width_mm: float = _BOLD_MM) -> str:
         field, values = "gt_use", uses[::-1]
         labels, colours = [USE_LABELS[use] for use in values], palette.use_colours(values)
     classes: Classes = {"": (UNTYPED_LABEL, palette.UNTYPED, width_mm)} if None in columns["gt_name"] else {}
-    classes |= {v: (label, c, width_mm) for v, label, c in zip(values, labels, colours, strict=True)}
-    return _document(field, classes, columns, overlay=True)
+    return field, classes | {
+        v: (text, c, width_mm) for v, text, c in zip(values, labels, colours, strict=True)
+    }
 
 
 def shortest_qml(columns: Columns) -> str:
@@ -97,7 +110,7 @@ def changes_qml(columns: Columns, colours: Mapping[str, str]) -> str:
         classes["+"] = ("New street", palette.INK, 0.4)
     classes |= {f">{to}": (f"Now: {to}", colour, _BOLD_MM) for to, colour in colours.items() if to in become}
     value = "CASE WHEN gt_changed = 1 THEN '>' || gt_to WHEN gt_changed = 0 THEN '-' ELSE '+' END"
-    return _document(value, classes, columns)
+    return _document(value, classes, columns, palette.INK, named="gt_changed = 1")
 
 
 def plan_qml(columns: Columns, listed: int) -> str:
@@ -111,22 +124,22 @@ def plan_qml(columns: Columns, listed: int) -> str:
     value = (
         f"CASE WHEN gt_rank <= {listed} THEN 3 WHEN gt_agrees = 0 THEN 2 WHEN gt_agrees = 1 THEN 1 ELSE 0 END"
     )
-    return _document(value, classes, columns)
+    return _document(value, classes, columns, named=f"gt_rank <= {listed}")
 
 
-def _document(value: str, classes: Classes, columns: Columns, *, overlay: bool = False) -> str:
-    """An `overlay` has a white edge, and its names at any scale."""
+def _document(value: str, classes: Classes, columns: Columns, edge: str = "", named: str = "FALSE") -> str:
+    """Bold lines get an `edge` of that colour. Streets for which `named` holds are named at any scale."""
     symbols = []
     for level, (_, colour, width) in enumerate(classes.values(), 1):
         symbols.append(elements.symbol("line", colour, width, level=level))
-        if overlay:
-            symbols[-1].insert(0, elements.symbol("line", "#ffffff", width + _HALO_MM)[0])
+        if edge and width >= _BOLD_MM / 2:
+            symbols[-1].insert(0, elements.symbol("line", edge, width + _EDGE_MM)[0])
     labels = [label for label, _, _ in classes.values()]
-    renderer = elements.categorised(value, list(classes)[::-1], labels[::-1], symbols[::-1])
-    name = name_field_in(columns)
-    scale = _ANY_SCALE if overlay else NAMED_FROM_SCALE["all"]
-    names = [elements.line_labels(elements.quoted(name), scale)] if name else []
-    return elements.document(renderer, *names, _aliases(columns))
+    parts = [elements.categorised(value, list(classes)[::-1], labels[::-1], symbols[::-1]), _aliases(columns)]
+    if name := name_field_in(columns):
+        text = f"if(@map_scale <= {_ALL_NAMED_SCALE} OR {named}, {elements.quoted(name)}, NULL)"
+        parts.append(elements.line_labels(text, _ANY_SCALE))
+    return elements.document(*parts)
 
 
 def _aliases(columns: Columns) -> Element:

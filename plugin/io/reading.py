@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from qgis.core import QgsFeatureRequest, QgsField, QgsGeometry, QgsProcessingFeatureSource, QgsWkbTypes
+from qgis.core import (
+    QgsFeatureRequest,
+    QgsField,
+    QgsGeometry,
+    QgsProcessingFeatureSource,
+    QgsRectangle,
+    QgsWkbTypes,
+)
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
 from geotopo_core.arrays import objects
@@ -20,6 +27,7 @@ from geotopo_core.files.reading import finished, read_file
 from geotopo_core.files.tables import choose_fields
 from geotopo_core.layer import Layer
 from geotopo_core.progress import Progress
+from geotopo_core.spatial.ground import window_in
 
 from .sources import allow_curves
 
@@ -40,6 +48,8 @@ def read_features(
         fields.indexOf(name): [] for name in choose_fields(wanted, not has_geometry, fields.names())
     }
     request = QgsFeatureRequest().setSubsetOfAttributes(list(values))
+    if has_geometry and (box := window_in(address.window, address.crs)):
+        request.setFilterRect(QgsRectangle(*box))
     if by_id:
         # A selection would come in the order of a hash table, and the same run give other results.
         request.addOrderBy("$id")

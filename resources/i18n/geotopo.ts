@@ -68,10 +68,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>A class agrees with the uses that go with it in this city, unless you say which it allows. A plan may have up to 1,000 classes.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>A file could not be read or written: {error}</source>
       <translation type="unfinished" />
     </message>
@@ -1965,6 +1961,10 @@
     </message>
     <message>
       <source>Types to merge, such as: 2+5; 3+7+8</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Unless you say what a class allows, its name tells, such as 'Residential'. Failing that, it allows the uses that go with it in this city. A plan may have up to 1,000 classes.</source>
       <translation type="unfinished" />
     </message>
     <message>

@@ -1,9 +1,11 @@
 """Where does our plan disagree? With the street paper's measure of agreement (its section 4.4.1)."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
 
+from ...defaults.answers import CLASS_WORDS
 from ...defaults.evaluation import MAX_PLAN_CLASSES, ZONE_DISTANCE_M
 from ...errors import GeoTopoError
 from ...evaluation.agreement import PlanAgreement, going_with, plan_agreement
@@ -36,8 +38,8 @@ def compare_with_plan(
     plan : zoning polygons, lines, or a table. A street takes the class along most of it.
     street_id, plan_id : the fields that join a table to the streets. One serves for both.
     max_distance : a street outside every zone takes the nearest within so many metres.
-    allowed : for some classes, the uses or types that agree with them. For the others, it is those that
-        go with the class in this city.
+    allowed : for some classes, the uses or types that agree with them. For the others, it is what their
+        names say, such as "Residential", or failing that what goes with them in this city.
     progress : receives the finished fraction and the log, and can cancel.
 
     Returns
@@ -74,17 +76,28 @@ def compare_with_plan(
 def _agreeing(
     streets: Typed, agreement: PlanAgreement, allowed: Mapping[str, Kinds], classes: list[str]
 ) -> np.ndarray:
-    """Types x classes. The types of one use agree or disagree together."""
+    """Types x classes: by what the user allows, else by the class's name, else by the counts."""
     table = np.zeros((len(streets.names) + 1, len(agreement.classes)))
     table[agreement.types] = agreement.table
     kinds = streets.kinds[0]
     agreeing = kinds @ going_with(kinds.T @ table[1:]) > 0
+    uses = np.array(streets.uses)
+    for column, name in enumerate(agreement.classes):
+        if named := _uses_named_in(name):
+            agreeing[:, column] = np.where(uses == "unknown", agreeing[:, column], np.isin(uses, named))
     for name, chosen in allowed.items():
         if fold_name(str(name)) not in map(fold_name, classes):
             raise GeoTopoError(f"The plan has no class '{name}'. Its classes are: {', '.join(classes[:30])}.")
-        column = np.array([fold_name(each) == fold_name(str(name)) for each in agreement.classes])
-        agreeing[:, column] = streets.chosen("allowed", chosen)[1:, None]
+        columns = np.array([fold_name(each) == fold_name(str(name)) for each in agreement.classes])
+        agreeing[:, columns] = streets.chosen("allowed", chosen)[1:, None]
     return agreeing
+
+
+def _uses_named_in(name: str) -> list[str]:
+    words = set(re.findall(r"[a-z]+", name.casefold()))
+    if words & {"non", "not", "no", "outside"}:
+        return []
+    return [use for saying, uses in CLASS_WORDS.items() if words & {*saying.split()} for use in uses]
 
 
 def _by_place(

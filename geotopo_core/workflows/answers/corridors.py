@@ -7,7 +7,7 @@ from ...defaults import answers as defaults
 from ...options import check_number, listed
 from ...progress import QUIET, Progress
 from ...spatial.street_graph import StreetGraph
-from ...style.answers import by_use_qml
+from ...style.answers import corridors_qml
 from .answer import Answer, kilometres
 from .profile import counts_on_roads, profile_of
 from .stretches import Stretches, place_in_words
@@ -81,7 +81,7 @@ def corridors(
     summary = _summary(columns, min_length)
     (progress.log if len(order) else progress.warn)(summary)
     lines, crs = _lines(graph, corridor)[order], streets.layer.crs
-    return Answer("corridors", lines, crs, columns, None, summary, by_use_qml(columns), streets.sources)
+    return Answer("corridors", lines, crs, columns, None, summary, corridors_qml(columns), streets.sources)
 
 
 def _lines(graph: StreetGraph, corridor: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from ...files.atomic import PathLike
 from ...files.layers import write_layer
 from ...layer import Layer
 from ...progress import QUIET, Progress
-from ...report.wording import distance, listed, percent
+from ...report.wording import distance, percent
 from ...style import answers as style
 from ...style.legend import UNTYPED_LABEL, USE_LABELS
 from ...style.look import by_class, by_type
@@ -234,12 +234,11 @@ class PlanComparison:
             blocks += [
                 Heading("The largest disagreements"),
                 "A plan says what is wanted or allowed, and the types say what is mapped there now. Either "
-                "may be out of date, so these are places to go and look at.",
+                "may be out of date, so these are places to go and look at. They are ranked by length times "
+                "sureness, which is the part of a street's mix that does not go with its class.",
                 Table(
                     ["Street", "In the plan", "Found", "Length", "How sure"],
                     [[*row[:3], distance(row.length_m), percent(row.sure)] for row in listing],
-                    "Ranked by length times sureness, which is the part of the street's mix that does not "
-                    "go with its class.",
                 ),
             ]
         goes = typed.kinds[0].T @ self.agreeing > 0
@@ -251,14 +250,14 @@ class PlanComparison:
         return [
             *blocks,
             Heading("What goes with each class"),
-            "Unless it was stated, a class goes with what is found in it clearly more often than elsewhere, "
-            "or lies mostly in it.",
+            "Unless it was stated, a class goes with the uses that its name speaks of. Failing that, it goes "
+            "with what makes up most of it, or is clearly commoner in it than elsewhere.",
             Table(
                 ["Class", "Goes with", "Streets", "Agree"],
                 [
                     [
                         name,
-                        listed(np.array(self._kind_labels)[kinds].tolist()),
+                        "; ".join(np.array(self._kind_labels)[kinds]) or None,
                         int(judged),
                         percent(agree / max(judged, 1)),
                     ]

@@ -185,9 +185,9 @@ class Prediction:
                     [e.name, e.streets, *cells, e.verdict]
                     for e, *cells in zip(self.effects, means, ratios, strict=True)
                 ],
-                "A difference is beyond chance if it holds across neighbourhoods. It does not show that the "
-                "type is the cause.",
             ),
+            "A difference is beyond chance if it holds across neighbourhoods. It does not show that the type "
+            "is the cause.",
         ]
 
     def _map_blocks(self) -> list["Block"]:
@@ -197,7 +197,9 @@ class Prediction:
         scene, residuals = Scene(self.streets), self.columns()["gt_resid"]
         observed = np.where(self.used, self.observed, np.nan)
         steps = [float(f"{step:.2g}") for step in np.nanquantile(observed, _OUTCOME_QUANTILES)]
-        outcome = by_value(observed, [-np.inf, *np.unique(steps), np.inf], missing=_LEFT_OUT)
+        steps = sorted(set(steps))
+        ranges = [f"{low:,.10g} or less" for low in steps[:1]] + [f"Over {low:,.10g}" for low in steps]
+        outcome = by_value(observed, [-np.inf, *steps, np.inf], missing=_LEFT_OUT, labels=ranges)
         breaks, labels = _residual_classes(residuals)
         errors = by_value(residuals, breaks, missing=_LEFT_OUT, labels=labels, colours=_COLOURS)
         widths = np.linspace(min(_WIDTHS), max(_WIDTHS), len(outcome.labels)).tolist()
@@ -229,12 +231,12 @@ class Prediction:
             Table(
                 ["Predicted from", "Error, random", "Ranking, random", "Error, spatial", "Ranking, spatial"],
                 rows,
-                "The error is the root mean square (RMSE): lower is better. Ranking is Spearman's "
-                "correlation: 1 puts all streets in the right order, and 0 is chance."
-                + f" Past {EXACT_SVR_ROWS:,} training streets, the regression is approximated."
-                * int(approximated),
-                [(row, column + 1) for row, column in best],
+                bold=[(row, column + 1) for row, column in best],
             ),
+            "The error is the root mean square (RMSE): lower is better. Ranking is Spearman's "
+            "correlation: 1 puts all streets in the right order, and 0 is chance."
+            + f" Past {EXACT_SVR_ROWS:,} training streets, the regression is approximated."
+            * int(approximated),
         ]
 
     def _rows(self) -> list[list[Any]]:

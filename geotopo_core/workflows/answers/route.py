@@ -1,31 +1,33 @@
 """Which way is the pleasant walk?"""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from os import PathLike
 
 import numpy as np
 import shapely
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from ...arrays import count_up
 from ...defaults import answers as defaults
 from ...errors import GeoTopoError
+from ...files.addresses import Address
+from ...files.reading import read_file
+from ...layer import Layer
 from ...options import check_number, listed
 from ...progress import QUIET, Progress
-from ...spatial.ground import WGS84, from_lonlat, lonlat_of, to_space
-from ...spatial.segments import Segments
-from ...spatial.street_graph import StreetGraph
+from ...spatial.ground import WGS84, to_space
 from ...spatial.walks import Network, find_walks
 from ...street_types.portraits import listing
-from ...style.answers import by_use_qml, shortest_qml
+from ...style.answers import shortest_qml, walk_qml
 from .answer import Answer, kilometres, with_fields
-from .stretches import best_of
 from .typed import Kinds, Typed, TypedLike
+from .ways import Ways
 
-# An end this close to a junction is at it.
-_AT_JUNCTION_M = 0.5
-_WALK_MM = 1.8
+# A first guess at the length of the shortest walk, from the straight line.
+_USUAL_WINDING, _USUAL_SLACK_M = 1.35, 300.0
+_SHORTEST_DEGREE_M = 110_500.0
+
+Window = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,9 +72,57 @@ def route(
     True
     >>> walk.to_file("walk.gpkg")
     """
+    if not isinstance(typed, str | PathLike):
+        return _walk(Typed.of(typed), _ends(start, end), prefer, avoid, max_detour, progress)
+    address = Address.of(typed)
+
+    def read(window: Window | None) -> Layer:
+        return read_file(replace(address, window=window), None, progress.part(0, 0), row_numbers=True)[0]
+
+    return route_in_windows(read, start, end, prefer, avoid, max_detour, progress)
+
+
+def route_in_windows(
+    read: Callable[[Window | None], Layer],
+    start: Sequence[float],
+    end: Sequence[float],
+    prefer: Kinds,
+    avoid: Kinds,
+    max_detour: float,
+    progress: Progress,
+) -> Walk:
+    """`route`, reading only what the walk can reach of a city. If anything is amiss, it reads all."""
     check_number("max_detour", max_detour, 0, defaults.LARGEST_DETOUR)
-    places = to_space(np.array([_lonlat("start", start), _lonlat("end", end)]), WGS84)
-    streets = Typed.of(typed)
+    ends, doubts = _ends(start, end), list[str]()
+    places, trial = to_space(ends, WGS84), replace(progress.muted(), warn=doubts.append)
+    reach = (1 + max_detour) * _USUAL_WINDING * float(np.linalg.norm(places[1] - places[0])) + _USUAL_SLACK_M
+    with suppress(GeoTopoError):
+        while not doubts and (window := _window(ends, reach)):
+            walk = _walk(Typed.of(read(window)), ends, prefer, avoid, max_detour, trial)
+            tips = shapely.get_coordinates(walk.shapes())[[0, -1]]
+            moved = np.linalg.norm(to_space(tips, walk.crs) - places, axis=1).sum() + defaults.END_SLACK_M
+            needed = (1 + max_detour) * walk.shortest.length_m + 2 * moved
+            if needed <= reach and not doubts:
+                progress.log(walk.summary)
+                return walk
+            reach = 1.01 * needed
+    return _walk(Typed.of(read(None)), ends, prefer, avoid, max_detour, progress)
+
+
+def _window(ends: np.ndarray, reach_m: float) -> Window | None:
+    """Around the ellipse of all that a walk of that length can pass. None by a pole or the date line."""
+    degree_m = _SHORTEST_DEGREE_M * np.cos(
+        np.radians([np.abs(ends[:, 1]).max() + reach_m / _SHORTEST_DEGREE_M, 0])
+    )
+    half = np.sqrt(np.maximum(reach_m**2 - ((ends[1] - ends[0]) * degree_m)[::-1] ** 2, 0)) / 2 / degree_m
+    (west, south), (east, north) = ends.mean(axis=0) - half, ends.mean(axis=0) + half
+    return (west, south, east, north) if -180 <= west < east <= min(180, west + 1) else None
+
+
+def _walk(
+    streets: Typed, ends: np.ndarray, prefer: Kinds, avoid: Kinds, max_detour: float, progress: Progress
+) -> Walk:
+    check_number("max_detour", max_detour, 0, defaults.LARGEST_DETOUR)
     prefer = prefer if listed(prefer) or listed(avoid) else "shopping"
     liked, disliked = streets.chosen("prefer", prefer), streets.chosen("avoid", avoid)
     asked = listing([str(kind) for kind in listed(prefer) or listed(avoid)])
@@ -88,7 +138,7 @@ def route(
             f"'{streets.layer.name}' has no road class, so a motorway cannot be told from a street."
         )
 
-    ways = _Ways.between(streets, places)
+    ways = Ways.between(streets.graph, to_space(ends, WGS84))
     types = streets.types[streets.graph.segment_rows[ways.segment]]
     network = Network(ways.ends, ways.stop - ways.start, (liked.astype(float) - disliked)[types])
     walks: list[Walk] = []
@@ -101,7 +151,7 @@ def route(
         lines = ways.lines(edges, network.junctions(edges, ways.first), streets.graph)
         summary = f"{kilometres(length)} long, with {kilometres(along)} along {asked}."
         if walks:
-            name, qml, summary = "walk", by_use_qml(columns, _WALK_MM), f"The walk is {summary} {walks[0]}"
+            name, qml, summary = "walk", walk_qml(columns), f"The walk is {summary} {walks[0]}"
         else:
             name, qml, summary = "shortest walk", shortest_qml(columns), f"The shortest is {summary}"
         walk = Walk(
@@ -122,6 +172,10 @@ def route(
     return walk
 
 
+def _ends(start: Sequence[float], end: Sequence[float]) -> np.ndarray:
+    return np.array([_lonlat("start", start), _lonlat("end", end)])
+
+
 def _lonlat(option: str, place: Sequence[float]) -> np.ndarray:
     try:
         lonlat = np.array(place, float)
@@ -132,99 +186,3 @@ def _lonlat(option: str, place: Sequence[float]) -> np.ndarray:
             f"{option} must be a longitude and a latitude, such as (24.94, 60.17), not {place!r}."
         )
     return lonlat
-
-
-@dataclass(frozen=True, eq=False)
-class _Ways:
-    """The segments that can be walked, cut at the junctions `first` and `last` where the walk ends.
-
-    Each lies on the segments' course from `start` to `stop`, between the junctions in `ends`.
-    """
-
-    segment: np.ndarray
-    start: np.ndarray
-    stop: np.ndarray
-    ends: np.ndarray
-    first: int
-    last: int
-
-    @classmethod
-    def between(cls, streets: Typed, places: np.ndarray) -> "_Ways":
-        graph, segments = streets.graph, streets.graph.segments
-        walkable = np.ones(len(segments) + 1, bool)
-        walkable[graph.pieces.segment[(graph.movement == "motorway")[graph.pieces.row]]] = False
-        segment = np.flatnonzero(walkable[:-1])
-        start, ends = segments.starts[segment], segments.ends[segment]
-        stop, junctions = start + segments.lengths[segment], []
-        for on, metres in _joined_ends(segments, walkable[:-1], places, streets.layer.name):
-            parts = np.flatnonzero(segment == on)
-            way = parts[np.argmax(np.minimum(metres - start[parts], stop[parts] - metres))]
-            margins = np.array([metres - start[way], stop[way] - metres])
-            if margins.min() <= _AT_JUNCTION_M:
-                junctions.append(int(ends[way, margins.argmin()]))
-                continue
-            junctions.append(int(ends.max()) + 1)
-            segment, start, stop = (
-                np.append(segment, on),
-                np.append(start, metres),
-                np.append(stop, stop[way]),
-            )
-            ends = np.vstack([ends, [junctions[-1], ends[way, 1]]])
-            stop[way], ends[way, 1] = metres, junctions[-1]
-        if junctions[0] == junctions[1]:
-            raise GeoTopoError(
-                "The start and the end lie at the same place on the streets. Move one of them."
-            )
-        return cls(segment, start, stop, ends, *junctions)
-
-    def lines(self, ways: np.ndarray, passed: np.ndarray, graph: StreetGraph) -> np.ndarray:
-        """Drawn in the direction of the walk, each from where the one before ends."""
-        course, start, stop = graph.segments.course, self.start[ways], self.stop[ways]
-        first, last = course.edge_at(start + 1e-4), course.edge_at(stop - 1e-4)
-        last = np.maximum(first, last)
-        way, rank = count_up(last - first + 2)
-        closing = np.flatnonzero(np.diff(way, append=-1))
-        rank = np.where((self.ends[ways, 0] != passed[:-1])[way], (last - first + 1)[way] - rank, rank)
-        edge = np.minimum(first[way] + rank, last[way])
-        metres = np.where(first[way] + rank > edge, stop[way], np.maximum(course.run[edge], start[way]))
-        xy = from_lonlat(lonlat_of(course.at(metres, edge)[0]), graph.streets.crs)
-        xy[closing[:-1] + 1] = xy[closing[:-1]]
-        return np.asarray(shapely.linestrings(xy, indices=way))
-
-
-def _joined_ends(
-    segments: Segments, walkable: np.ndarray, places: np.ndarray, name: str
-) -> list[tuple[int, float]]:
-    """For each place, a segment and the metres along the course: the nearest two that are connected."""
-    course, (a, b) = segments.course, segments.ends[walkable].T
-    links = sparse.coo_matrix((np.ones(len(a), bool), (a, b)), (segments.ends.max() + 1,) * 2)
-    island = connected_components(links, directed=False)[1][segments.ends[:, 0]]
-    options = []
-    for which, place in zip(("start", "end"), places, strict=True):
-        offsets = place - course.starts
-        along = np.clip(np.einsum("ij,ij->i", offsets, course.steps) / course.lengths, 0, course.lengths)
-        gaps = np.linalg.norm(offsets - course.steps * (along / course.lengths)[:, None], axis=1)
-        inside = course.run + np.clip(along, 1e-3, course.lengths - 1e-3)
-        segment = np.maximum(np.searchsorted(segments.starts, inside, side="right") - 1, 0)
-        gaps[~walkable[segment]] = np.inf
-        if (least := gaps.min()) > defaults.FURTHEST_END_M:
-            far = f"lies {kilometres(least)} from" if np.isfinite(least) else "is not near"
-            raise GeoTopoError(
-                f"The {which} {far} the streets of '{name}' that can be walked. Choose a point within "
-                f"{defaults.FURTHEST_END_M:.0f} m of one, and give the longitude before the latitude."
-            )
-        near = np.flatnonzero(gaps <= least + defaults.END_SLACK_M)
-        near = near[best_of(island[segment[near]], -gaps[near])]
-        options.append({island[segment[e]]: (gaps[e], segment[e], course.run[e] + along[e]) for e in near})
-    shared = options[0].keys() & options[1].keys()
-    if not shared:
-        reach = [
-            segments.lengths[walkable & (island == min(each, key=each.__getitem__))].sum() for each in options
-        ]
-        raise GeoTopoError(
-            "The start and the end do not connect on foot: from the "
-            f"{('start', 'end')[np.argmin(reach)]}, only {kilometres(min(reach))} of streets can be reached "
-            f"without a motorway. Move it, or join the lines of '{name}' where they meet."
-        )
-    best = min(shared, key=lambda one: options[0][one][0] + options[1][one][0])
-    return [each[best][1:] for each in options]

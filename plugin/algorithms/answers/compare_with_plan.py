@@ -19,8 +19,8 @@ class CompareWithPlan(Question):
         The plan is a field of the streets, a table joined by id, or a layer of zoning polygons or lines. With
         polygons or lines, a street takes the class along most of its length.
 
-        A class agrees with the uses that go with it in this city, unless you say which it allows. A plan may
-        have up to 1,000 classes.
+        Unless you say what a class allows, its name tells, such as 'Residential'. Failing that, it allows the
+        uses that go with it in this city. A plan may have up to 1,000 classes.
         """
 
     def define(self) -> None:

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from functools import partial
+
 from qgis.core import QgsProcessingParameterPoint
 
 import geotopo_core as gt
@@ -52,14 +55,16 @@ class RouteByType(Question):
         self.add_output_number("SHORTEST_ALONG", "Of those, along what was asked for")
 
     def execute(self, job: Job) -> dict[str, float]:
-        streets = job.layer("STREETS", progress=job.progress.part(0, 0.4))
-        walk = gt.route(
-            streets,
-            *(self._lonlat(job, name, streets) for name in ("START", "END")),
+        from geotopo_core.workflows.answers.route import route_in_windows
+
+        walk = route_in_windows(
+            partial(_streets_within, job),
+            self._lonlat(job, "START"),
+            self._lonlat(job, "END"),
             typed_lists.entries(job["PREFER"]),
-            avoid=typed_lists.entries(job["AVOID"]),
-            max_detour=job["MAX_DETOUR"],
-            progress=job.progress.part(0.4, 0.9),
+            typed_lists.entries(job["AVOID"]),
+            job["MAX_DETOUR"],
+            job.progress.part(0, 0.9),
         )
         write_answer(job, walk)
         write_answer(job, walk.shortest, "SHORTEST")
@@ -70,14 +75,19 @@ class RouteByType(Question):
             "SHORTEST_ALONG": walk.shortest.along_m,
         }
 
-    def _lonlat(self, job: Job, name: str, streets: "gt.Layer") -> list[float]:
+    def _lonlat(self, job: Job, name: str) -> list[float]:
         """A point that names no coordinate system is in the project's, or failing that in the streets'."""
         import numpy as np
 
-        from geotopo_core.spatial.ground import to_lonlat
-        from geotopo_core.spatial.matching import check_crs
+        from geotopo_core.spatial.ground import WGS84, to_lonlat
 
-        check_crs(streets)
         point = self.parameterAsPoint(job.parameters, name, job.context)
-        crs = crs_text(self.parameterAsPointCrs(job.parameters, name, job.context)) or streets.crs
+        crs = crs_text(self.parameterAsPointCrs(job.parameters, name, job.context))
+        crs = crs or _streets_within(job, (0, 0, 0, 0)).crs or WGS84
         return to_lonlat(np.array([[point.x(), point.y()]]), crs)[0].tolist()
+
+
+def _streets_within(job: Job, window: tuple[float, float, float, float] | None) -> "gt.Layer":
+    source = job.source("STREETS")
+    source.address = replace(source.address, window=window)
+    return job.layer("STREETS")

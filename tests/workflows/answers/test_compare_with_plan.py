@@ -6,6 +6,7 @@ import pytest
 
 import geotopo_core as gt
 from tests import planned_town as town
+from tests.grid_town import SHOPS, Grid
 
 IDS = np.arange(144)
 
@@ -130,3 +131,11 @@ def test_what_a_class_allows_can_be_stated(strayed):
     assert gt.compare_with_plan(strayed, "plan", allowed={"Homes": ["suburb", 3]}).agreeing_share == 1
     with pytest.raises(gt.GeoTopoError, match="no class 'farms'"):
         gt.compare_with_plan(strayed, "plan", allowed={"farms": 1})
+
+
+@pytest.mark.parametrize(("zone", "disagreeing"), [("R1 Residential", 8), ("Non-residential", 0), ("R1", 0)])
+def test_the_name_of_a_class_says_what_it_allows(zone, disagreeing):
+    grid = Grid()
+    layer = grid.paint(grid.street(5), SHOPS).layer()
+    layer.columns["zone"] = np.where(IDS < 72, zone, "Mixed use")
+    assert (gt.compare_with_plan(layer, "zone").streets.numbers("gt_agrees") == 0).sum() == disagreeing

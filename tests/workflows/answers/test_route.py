@@ -3,6 +3,7 @@ import pytest
 import shapely
 
 import geotopo_core as gt
+from geotopo_core.workflows.answers import route
 from tests.grid_town import CORNER, PARKS, SHOPS, WORKS, Grid, lonlat
 
 WEST, EAST = lonlat(0, 4), lonlat(8, 4)
@@ -73,3 +74,20 @@ def test_what_cannot_be_walked_is_refused(grid, start, options, cause):
     grid.road_class[[grid.street(number)[-1] for number in range(9)]] = "motorway"
     with pytest.raises(gt.GeoTopoError, match=cause):
         gt.route(grid.layer(), start, EAST, **options)
+
+
+@pytest.mark.parametrize(
+    ("wall", "prefer", "reads"), [(0, SHOPS, 1), (9, SHOPS, 2), (0, "Parks", 2), (29, SHOPS, 2)]
+)
+def test_only_as_much_of_a_file_is_read_as_the_walk_needs(wall, prefer, reads, tmp_path, monkeypatch):
+    grid = Grid(40)
+    grid.paint(grid.street(6), SHOPS).paint(grid.street(39), PARKS)
+    grid.road_class[[grid.street(number)[20] for number in range(wall)]] = "motorway"
+    gt.write_layer(grid.layer(), tmp_path / "typed.gpkg")
+    sizes, whole = [], route.Typed.of
+    monkeypatch.setattr(route.Typed, "of", lambda layer: sizes.append(len(layer)) or whole(layer))
+    ends = lonlat(17, 5), lonlat(24, 5)
+    walk = gt.route(tmp_path / "typed.gpkg", *ends, prefer)
+    assert len(sizes) == reads
+    assert sizes[0] < len(grid.ends) / 4
+    assert figures(walk) == figures(gt.route(grid.layer(), *ends, prefer))
