@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
 
 import geotopo_core as gt
 from geotopo_core.evaluation.location import Split, splits_of
@@ -16,6 +17,7 @@ from geotopo_core.workflows.photos.reading import PhotoReading
 
 NAMES = ("div400", "dresden", "us_parks", "im2gps_cc")
 N_FOLDS, MAX_TEST_PHOTOS = 5, 10_000
+STORE = user_cache_path("geotopo") / "locator-benchmark"
 
 
 @cache

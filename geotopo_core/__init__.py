@@ -21,7 +21,8 @@ _PUBLIC = {
     "words.table": ["StreetWords"],
     "street_types.lda.wmlda": ["WMLDA"],
     "street_types.guides": ["Guide"],
-    "locator.estimator": ["Guess", "PhotoLocator"],
+    "locator.estimator": ["PhotoLocator"],
+    "locator.guess": ["Guess"],
     "workflows.streets.assign": ["assign_to_streets"],
     "workflows.answers.events": ["Events"],
     "workflows.photos.belief_words": ["NetworkWords"],
@@ -43,6 +44,7 @@ _PUBLIC = {
     "workflows.answers.route": ["route"],
     "workflows.answers.compare_with_plan": ["compare_with_plan"],
     "workflows.answers.predict_outcome": ["predict_outcome"],
+    "workflows.photos.export": ["export_locations"],
     "workflows.photos.locate": ["locate_photos", "train_locator"],
     "workflows.evaluate.compare_locators": ["evaluate_locator"],
 }

@@ -4,6 +4,7 @@ import csv
 from typing import NamedTuple
 
 import numpy as np
+from PIL import ExifTags, Image
 
 NAMES = (
     "harbour", "cathedral", "market", "station", "museum", "bridge", "castle", "lighthouse",
@@ -45,3 +46,26 @@ def write_album(path, photos, hidden=0, vectors=False, header=("lon", "lat")):
             place = lonlat if row < len(photos.spot) - hidden else ("", "")
             writer.writerow([f"p{row}", *place, " ".join(tags), author, *visual[: len(columns)]])
     return path
+
+
+def write_photo(path, taken=None, lonlat=None, caption=None):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Make], exif[ExifTags.Base.Model] = "Canon", "Canon EOS R6"
+    if taken:
+        exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: taken}
+    if lonlat is not None:
+        exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (lonlat[1], 0, 0), 3: "E", 4: (lonlat[0], 0, 0)}
+    if caption:
+        exif[ExifTags.Base.ImageDescription] = caption
+    Image.new("RGB", (16, 16), "teal").save(path, "JPEG", exif=exif)
+
+
+def write_folder(folder):
+    """Two located photos, one taken between them, one with a town's name and one with nothing."""
+    folder.mkdir()
+    write_photo(folder / "0 first.jpg", "2024:06:30 10:00:00", CITY[0])
+    write_photo(folder / "1 between.jpg", "2024:06:30 10:00:30")
+    write_photo(folder / "2 last.jpg", "2024:06:30 10:01:00", CITY[0] + (0.001, 0))
+    write_photo(folder / "3 kyoto.jpg", caption="A temple in Kyoto, Japan")
+    write_photo(folder / "4 lost.jpg")
+    return folder

@@ -18,6 +18,9 @@ SEED = 0
 # The radius holds the truth this often.
 COVERAGE = 0.8
 MIN_RADIUS_M = 10.0
+# Far outside a collection, an answer is a town's one point, and no located photo can vouch for anything
+# closer.
+MIN_OUTSIDE_RADIUS_M = 6_000.0
 N_ALTERNATIVES = 3
 MAX_ALTERNATIVES = 20
 # An alternative's probability is that of lying within one of these, the nearest to a share of the extent.
@@ -28,11 +31,21 @@ N_NEIGHBOURS = 4
 MAX_NEIGHBOURS = 100
 N_REASONS = 5
 
+# The reach with no collection; the share of the probability from which place names count as evidence; and the
+# spread up to which a named place counts as local, however small the collection is.
+NAMES_REACH_M = 25_000
+LEAST_NAMED = 0.25
+WIDEST_LOCAL_M = 1_000
+# Photos further apart in time are not interpolated between, and nobody travels faster.
+MAX_GAP_S = 12 * 3600
+FASTEST_M_PER_S = 250
+
 REGION_LEVELS = 3
 
 FEATURES = ("inception", "paper", "none")
 FEATURE = "inception"
 
+OWN, CONFIRMED, NO_EVIDENCE, TIME, TRACK = "own location", "confirmed", "no evidence", "time", "track"
 # The classes of radius in the style of located photos.
 CONFIDENCE_M = (100, 1_000, 5_000, 25_000, 200_000)
 
@@ -49,4 +62,5 @@ COMPARED_METHODS = ("geotopo", "lmss", "im2gps", "gvr", "mapping")
 MIN_PHOTOS = 30
 # With fewer authors than this, none can be held out, and each photo stands for itself.
 MIN_AUTHORS = 5
+MIN_DAYS = 10
 MAX_PHOTOS = 5_000_000

@@ -12,8 +12,9 @@ import shapely
 
 from ..defaults.files import CLOSED_VENUES, GROUP_FIELDS, MAX_TITLE_ROWS
 from ..errors import GeoTopoError
-from ..layer import RADIUS, Layer, are_related, fold_name
+from ..layer import Layer, are_related, fold_name
 from ..spatial.ground import WGS84, read_crs
+from ..spatial.guesses import GUESS_FIELDS
 from ..spatial.matching import swapped
 from ..values import as_text
 from . import coordinates
@@ -52,7 +53,7 @@ def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]
     if wanted is None or not _has_all(names, needed) or (is_table and not locations):
         return names
     needed += [
-        RADIUS,
+        *GUESS_FIELDS,
         *CLOSED_VENUES,
         *GROUP_FIELDS,
         *filter(_MAY_BE_A_PAIR.search, names if is_table else ()),

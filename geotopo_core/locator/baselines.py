@@ -1,4 +1,4 @@
-"""The four methods that the photo paper compares itself with. Their settings were tuned by grid search."""
+"""The four methods that the photo paper compares itself with. Their defaults suit the mean error."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -126,10 +126,11 @@ class IM2GPS(Baseline):
             alike, cosines = most_alike(
                 embeddings[rows], self.embeddings_, max(self.n_alike, defaults.N_NEIGHBOURS)
             )
+            neighbours[rows] = alike[:, : defaults.N_NEIGHBOURS]
+            alike, cosines = alike[:, : self.n_alike], cosines[:, : self.n_alike]
             near = (points[alike] - points[alike[:, :1]]) / (self.bandwidth * self.extent_)
             shift, support = self._choose(near, np.where(alike >= 0, np.maximum(cosines, 1e-3), 0))
             lonlat[rows] = sphere.to_lonlat(points[alike[:, 0]] + shift * self.bandwidth * self.extent_)
-            neighbours[rows] = alike[:, : defaults.N_NEIGHBOURS]
             spread = np.linalg.norm(near - shift[:, None], axis=2).mean(axis=1)
             uncertainty[:, rows] = np.log(support + 1e-6), cosines[:, 0], np.log(spread + 1e-6)
         return self._estimate(lonlat, neighbours[:, 0] >= 0, neighbours, *uncertainty)

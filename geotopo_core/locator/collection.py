@@ -1,5 +1,6 @@
 """Photos as every method receives them: locations, cleaned tags, visual vectors and authors."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,13 +9,19 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..defaults.locator import MIN_AUTHORS
+from ..defaults.locator import MIN_AUTHORS, MIN_DAYS
 from ..errors import GeoTopoError
+from ..layer import Layer
+from ..photos.geotags.times import Times, parse_times
 from ..progress import Progress
 from ..words.modality import renumbering
 from ..words.tokens import fold
 
 Tags = Sequence[Iterable[str] | str | None]
+
+# Two owners that are no name: none that is known, and the one of a collection that names nobody.
+NOBODY, ANONYMOUS = 0, 1
+DAY_S = 86_400
 
 _SEPARATORS = str.maketrans(dict.fromkeys(",;|#\"'[]{}()!?“”«»、。", " "))
 _LAST_MARK = re.compile(r"[.:](?!\w)")
@@ -28,6 +35,10 @@ class Collection:
     `vocabulary`. Each collection has its own vocabulary, so a method keeps the words that it learned and
     reads new photos through `tags_in`. `visual` is (n, d) float32 as the user gave it, with zeros where
     `has_visual` is false, and d = 0 if there are no vectors. `authors` are codes from 0.
+
+    `sequence` is photos by their first, second... word, and holds its column of `tags` plus 1. `owners` stand
+    for a person or a camera, and mean the same in every collection. `times` are seconds since 1970, NaN where
+    unknown, and noon where they are not `exact`.
     """
 
     lonlat: np.ndarray
@@ -36,13 +47,22 @@ class Collection:
     visual: np.ndarray
     has_visual: np.ndarray
     authors: np.ndarray
+    sequence: sparse.csr_matrix
+    owners: np.ndarray
+    times: np.ndarray
+    exact: np.ndarray
 
     @classmethod
     def of(
-        cls, lonlat: Any = None, tags: Tags | None = None, visual: Any = None, authors: Any = None
+        cls,
+        lonlat: Any = None,
+        tags: Tags | None = None,
+        visual: Any = None,
+        authors: Any = None,
+        times: Any = None,
     ) -> "Collection":
         """Check and clean what a user gave. A vector that is None or holds NaN is missing."""
-        given = {"lonlat": lonlat, "tags": tags, "visual": visual, "authors": authors}
+        given = {"lonlat": lonlat, "tags": tags, "visual": visual, "authors": authors, "times": times}
         sizes = {name: len(values) for name, values in given.items() if values is not None}
         if tags is None and visual is None:
             raise GeoTopoError("Photos are located by their tags, their visual vectors or both. Give one.")
@@ -52,12 +72,46 @@ class Collection:
             found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
             raise GeoTopoError(f"Every input needs one row per photo, but {found}.")
         n = next(iter(sizes.values()))
-        return cls(
-            np.full((n, 2), np.nan) if lonlat is None else _locations(lonlat),
-            *_tag_matrix([None] * n if tags is None else tags),
-            *_vectors(visual, n),
-            np.arange(n) if authors is None else _author_codes(authors),
+        matrix, vocabulary, sequence = _tag_matrix([None] * n if tags is None else tags)
+        photos = cls.tagged(
+            np.full((n, 2), np.nan) if lonlat is None else _locations(lonlat), matrix, vocabulary
         )
+        vectors, has_visual = _vectors(visual, n)
+        photos = replace(photos, sequence=sequence, visual=vectors, has_visual=has_visual)
+        if authors is not None:
+            photos = replace(photos, authors=_author_codes(authors), owners=owners_of(authors))
+        return photos if times is None else photos.timed(parse_times(times), authors is not None)
+
+    @classmethod
+    def tagged(cls, lonlat: np.ndarray, tags: sparse.csr_matrix, vocabulary: list[str]) -> "Collection":
+        """Photos of which nothing else is known."""
+        n = len(lonlat)
+        unknown = np.full(n, NOBODY, np.int64), np.full(n, np.nan), np.zeros(n, bool)
+        return cls(lonlat, tags, vocabulary, *_vectors(None, n), np.arange(n), _no_words(n), *unknown)
+
+    @classmethod
+    def by_owner_and_time(cls, parts: Sequence["Collection"]) -> "Collection":
+        """Located photos in that order and without pixels. One that two parts hold counts once."""
+        vocabulary = list(dict.fromkeys(word for part in parts for word in part.vocabulary))
+        tags = sparse.vstack([part.tags_in(vocabulary) for part in parts], format="csr", dtype=np.float32)
+        lonlat, owners, times, exact = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("lonlat", "owners", "times", "exact")
+        )
+        photos = replace(cls.tagged(lonlat, tags, vocabulary), owners=owners, times=times, exact=exact)
+        order = np.lexsort([photos.fingerprints(), *lonlat.round(6).T, times, owners])
+        keys = np.column_stack([owners >> 12, np.nan_to_num(times), lonlat.round(6), photos.fingerprints()])[
+            order
+        ]
+        spells = np.cumsum(np.diff(keys, axis=0, prepend=np.nan).any(axis=1))
+        source = np.repeat(np.arange(len(parts)), list(map(len, parts)))[order]
+        return photos.take(order[source == source[np.searchsorted(spells, spells)]])
+
+    def timed(self, times: Times, named: bool) -> "Collection":
+        """With times. Unless authors are `named`, dated photos of no known camera count as one person's."""
+        anonymous = (self.owners == NOBODY) & np.isfinite(times.clock) & (not named)
+        owners = np.where(anonymous, ANONYMOUS, self.owners)
+        return replace(self, owners=owners, times=times.universal(owners), exact=times.exact)
 
     def __len__(self) -> int:
         return len(self.lonlat)
@@ -74,7 +128,10 @@ class Collection:
     def take(self, rows: np.ndarray) -> "Collection":
         """The photos that an index array or a mask picks, with only the words and authors that they have."""
         tags = self.tags[rows]
-        used = np.unique(tags.indices)
+        used, sequence = np.unique(tags.indices), self.sequence[rows]
+        renumbered = np.zeros(len(self.vocabulary) + 1, np.int32)
+        renumbered[used + 1] = np.arange(1, len(used) + 1)
+        sequence.data = renumbered[sequence.data]
         return Collection(
             self.lonlat[rows],
             tags[:, used],
@@ -82,6 +139,10 @@ class Collection:
             self.visual[rows],
             self.has_visual[rows],
             np.unique(self.authors[rows], return_inverse=True)[1],
+            sequence,
+            self.owners[rows],
+            self.times[rows],
+            self.exact[rows],
         )
 
     def placed_rows(self, progress: Progress) -> np.ndarray:
@@ -95,7 +156,7 @@ class Collection:
         return replace(self, lonlat=np.full_like(self.lonlat, np.nan))
 
     def without_tags(self) -> "Collection":
-        return replace(self, tags=self.tags[:, :0], vocabulary=[])
+        return replace(self, tags=self.tags[:, :0], vocabulary=[], sequence=_no_words(len(self)))
 
     def without_visual(self) -> "Collection":
         return replace(self, visual=self.visual[:, :0], has_visual=np.zeros(len(self), bool))
@@ -120,16 +181,20 @@ class Collection:
         return np.where(self.has_visual, -1.0 - np.arange(len(self)), sums)
 
     def with_enough_authors(self, progress: Progress) -> "Collection":
-        """Where there are too few authors to hold some out, each photo stands for itself."""
+        """Where there are too few authors to hold some out, each day stands for one, or else each photo."""
         count = self.authors.max() + 1
         if MIN_AUTHORS <= count < len(self):
             return self
         cause = "No authors are given" if count == len(self) else f"There are under {MIN_AUTHORS} authors"
+        days = np.where(np.isnan(self.times), np.arange(len(self)) + 0.5, self.times // DAY_S)
+        days = np.unique(days, return_inverse=True)[1]
+        by_day = MIN_DAYS <= days.max() + 1 < len(self)
         progress.log(
-            f"{cause}, so photos are held out one by one. Radii and errors hold for more photos of this "
+            f"{cause}, so photos are held out {'day by day' if by_day else 'one by one'}. "
+            "Radii and errors hold for more photos of this "
             "collection, and may be too small for other people's."
         )
-        return replace(self, authors=np.arange(len(self)))
+        return replace(self, authors=days if by_day else np.arange(len(self)))
 
     def tags_in(self, vocabulary: Sequence[str]) -> sparse.csr_matrix:
         """The tags as a matrix over another vocabulary, without the words that it lacks."""
@@ -153,14 +218,37 @@ def clean_tags(text: str) -> list[str]:
     return _LAST_MARK.sub("", fold(text).translate(_SEPARATORS)).split()
 
 
-def _tag_matrix(tags: Tags) -> tuple[sparse.csr_matrix, list[str]]:
-    photos = [sorted(set(clean_tags(_joined(words)))) for words in tags]
+def owners_of(names: Any) -> np.ndarray:
+    """A number for each name, the same wherever it turns up. Case does not matter, nor 7 against "7"."""
+    texts = [
+        text.strip().casefold() for text in Layer("", columns={"": np.array(list(names), object)}).texts("")
+    ]
+    digests = {
+        text: hashlib.sha256(text.encode(errors="replace")).digest()[:7] for text in set(texts) if text
+    }
+    return np.array([int.from_bytes(digests[text]) if text else NOBODY for text in texts], np.int64)
+
+
+def _tag_matrix(tags: Tags) -> tuple[sparse.csr_matrix, list[str], sparse.csr_matrix]:
+    """The `tags`, `vocabulary` and `sequence` of a collection."""
+    photos = [clean_tags(_joined(words)) for words in tags]
     vocabulary = sorted(set().union(*photos))
     column_of = {word: column for column, word in enumerate(vocabulary)}
     columns = np.array([column_of[word] for words in photos for word in words], dtype=np.int32)
     starts = np.cumsum([0, *map(len, photos)])
-    ones = np.ones(len(columns), np.float32)
-    return sparse.csr_matrix((ones, columns, starts), (len(photos), len(vocabulary))), vocabulary
+    positions = np.arange(len(columns)) - np.repeat(starts[:-1], np.diff(starts))
+    sequence = sparse.csr_matrix(
+        (columns + 1, positions, starts), (len(photos), positions.max(initial=0) + 1)
+    )
+    matrix = sparse.csr_matrix(
+        (np.ones(len(columns), np.float32), columns, starts), (len(photos), len(vocabulary)), copy=True
+    )
+    matrix.sum_duplicates()
+    return matrix.sign(), vocabulary, sequence
+
+
+def _no_words(n: int) -> sparse.csr_matrix:
+    return sparse.csr_matrix((n, 1), dtype=np.int32)
 
 
 def _joined(words: Any) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, field, fields
 from importlib import import_module
 from typing import Any
@@ -17,8 +18,11 @@ from ..options import check_choice, check_whole
 from ..progress import QUIET, Progress
 from ..spatial import sphere
 from .collection import Collection, Tags
-from .method import Method
+from .gazetteer.table import Gazetteer
+from .guess import Guess
+from .method import Basis, Method
 from .radius import Radii, learn_radii
+from .timeline import Fixes, interpolate, with_company
 
 _CLASSES = {
     "geotopo": ("places.method", "GeoTopo"),
@@ -40,51 +44,9 @@ OPTIONS = (
     "n_rounds",
 )
 _RANGES = {"n_alternatives": defaults.MAX_ALTERNATIVES, "n_neighbours": defaults.MAX_NEIGHBOURS}
+_CONTENTS = np.array([defaults.NO_EVIDENCE, "tags", "pixels", "tags and pixels"], object)
+_BASES = np.array([defaults.NO_EVIDENCE, "", "place names", "same author", defaults.TIME], object)
 _NEEDS = {"tags": "tags", "visual": "visual vectors"}
-
-
-@dataclass(frozen=True, eq=False)
-class Guess:
-    """A locator's answer for each photo, in input order.
-
-    Attributes
-    ----------
-    lonlat : (n, 2) array
-        Longitude and latitude.
-    radius_m : (n,) array
-        The distance around `lonlat` that holds the truth 80% of the time.
-    informed : (n,) array of bool
-        False where nothing in the photo could be used. The answer is then only where photos tend to be.
-    similar : (n, m) array
-        The rows of the training photos behind each answer, best first and padded with -1.
-    tags : list of lists of str
-        The tags that point at each answer. This and the rest come from the default method alone.
-    places : (n, k, 2) array
-        The likeliest places, padded with NaN.
-    probabilities : (n, k) array
-        That the photo lies within `reach_m` of each place.
-    reach_m : float or None
-        How near counts as the same place.
-
-    Examples
-    --------
-    >>> locator = gt.PhotoLocator().fit([(24.95, 60.17), (24.91, 60.19)] * 20, ["quay", "opera"] * 20)
-    >>> guess = locator.predict(["quay", "zzz"])
-    >>> guess.informed.tolist(), guess.tags
-    ([True, False], [['quay'], []])
-    """
-
-    lonlat: np.ndarray
-    radius_m: np.ndarray
-    informed: np.ndarray
-    similar: np.ndarray
-    tags: list[list[str]]
-    places: np.ndarray
-    probabilities: np.ndarray
-    reach_m: float | None
-
-    def __len__(self) -> int:
-        return len(self.lonlat)
 
 
 @dataclass(frozen=True)
@@ -181,24 +143,31 @@ class PhotoLocator:
         visual: ArrayLike | None = None,
         authors: ArrayLike | None = None,
         *,
+        times: ArrayLike | None = None,
         progress: Progress = QUIET,
     ) -> "PhotoLocator":
         """`tags` is a list of words per photo, and `visual` a row of numbers, with NaN where there is none.
 
-        `authors` tells authors apart, so that the radius holds for new ones. Photos without a location are
-        left out.
+        `authors` tells authors apart, so that the radius holds for new ones. `times` are dates or moments, as
+        text or datetimes. Photos without a location are left out.
         """
         if lonlat is None:
             raise GeoTopoError("lonlat is missing: a locator learns from photos whose location is known.")
-        return self.fit_collection(Collection.of(lonlat, tags, visual, authors), progress)
+        return self.fit_collection(Collection.of(lonlat, tags, visual, authors, times), progress)
 
     def fit_collection(
-        self, photos: Collection, progress: Progress = QUIET, provenance: Provenance = _UNKNOWN
+        self,
+        photos: Collection,
+        progress: Progress = QUIET,
+        provenance: Provenance = _UNKNOWN,
+        names: Gazetteer | None = None,
     ) -> "PhotoLocator":
         seed = (
             int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
         )
         model = _method(self.method, seed, self.options)
+        if names is not None:
+            model.add_names(names)
         rows = photos.placed_rows(progress)
         if len(rows) < len(photos):
             photos = photos.take(rows)
@@ -208,16 +177,33 @@ class PhotoLocator:
         blind = sphere.great_circle_m(model.predict(blank, progress.part(0.97, 0.98)).lonlat, photos.lonlat)
         self.radii_ = learn_radii(trials, blind, photos.authors)
         self.model_, self.rows_, self.n_dimensions_ = model, rows, photos.visual.shape[1]
-        names = [provenance.names[row] for row in rows] if provenance.names else []
-        self.provenance_ = Provenance(provenance.recipe, names, provenance.sources)
+        called = [provenance.names[row] for row in rows] if provenance.names else []
+        self.provenance_ = Provenance(provenance.recipe, called, provenance.sources)
         progress(1)
         return self
+
+    @classmethod
+    def untrained(cls) -> "PhotoLocator":
+        """One that has seen no photo, and goes by place names and time alone."""
+        locator = cls()
+        locator.model_, locator.radii_ = _method(locator.method, defaults.SEED, {}), Radii.untrained()
+        locator.rows_, locator.n_dimensions_, locator.provenance_ = np.zeros(0, int), 0, _UNKNOWN
+        return locator
+
+    def with_names(self, names: Gazetteer) -> "PhotoLocator":
+        """A copy that also knows these places."""
+        locator = copy(self)
+        locator.model_ = copy(self._fitted())
+        locator.model_.add_names(names)
+        return locator
 
     def predict(
         self,
         tags: Tags | None = None,
         visual: ArrayLike | None = None,
+        authors: ArrayLike | None = None,
         *,
+        times: ArrayLike | None = None,
         n_alternatives: int | None = None,
         n_jobs: int | None = None,
         n_neighbours: int | None = None,
@@ -227,7 +213,7 @@ class PhotoLocator:
         """Locate photos, given as for `fit`. The four options need no new fit."""
         model = self._fitted()
         offered = {"tags": tags is not None, "visual": visual is not None and self.n_dimensions_ > 0}
-        photos = Collection.of(None, tags, visual)
+        photos = Collection.of(None, tags, visual, authors, times)
         if not any(offered[name] for name in model.uses):
             needs = " or ".join(_NEEDS[name] for name in model.uses if name == "tags" or self.n_dimensions_)
             raise GeoTopoError(f"This locator works from {needs}, and the photos have none.")
@@ -239,7 +225,14 @@ class PhotoLocator:
         }
         return self.predict_collection(photos, progress, **given(options))
 
-    def predict_collection(self, photos: Collection, progress: Progress = QUIET, **options: Any) -> Guess:
+    def predict_collection(
+        self,
+        photos: Collection,
+        progress: Progress = QUIET,
+        located: Collection | None = None,
+        **options: Any,
+    ) -> Guess:
+        """`located` are more photos with a location, which help to place others of the same owners."""
         model = self._fitted()
         if options:
             changed = _method(self.method, model.random_state, options)
@@ -251,23 +244,35 @@ class PhotoLocator:
                 f"The photos' vectors have {photos.visual.shape[1]:,} values, and the locator was trained on "
                 f"{self.n_dimensions_:,}. Describe all photos in the same way."
             )
+        own = model.own_photos(photos, located)
+        fixes = interpolate(photos, own) if own else Fixes.none(len(photos))
+        # Between two moments, the clock says more than the day does.
+        photos = with_company(photos, own, unless=np.isfinite(fixes.radius_m))
+        return self._answer(model, photos, own, progress).with_fixes(fixes, defaults.TIME)
+
+    def _answer(self, model: Method, photos: Collection, own: Collection | None, progress: Progress) -> Guess:
         # Photos are often tagged in bulk, and the same question has the same answer.
-        _, first, back = np.unique(photos.fingerprints(), return_index=True, return_inverse=True)
+        keys = photos.fingerprints(), photos.owners, np.nan_to_num(photos.times)
+        codes = [np.unique(key, return_inverse=True)[1] for key in keys]
+        questions = (codes[0] * len(photos) + codes[1]) + 1j * codes[2]
+        _, first, back = np.unique(questions, return_index=True, return_inverse=True)
         if len(first) == len(photos) > 0:
             asked, back = photos, np.arange(len(photos))
         else:
             asked = photos.take(first) if len(photos) else Collection.of(tags=[[]])
-        estimate = model.predict(asked, progress)
+        estimate = model.predict_with(asked, own, progress)
         places = np.empty((len(asked), 0, 2)) if estimate.places is None else estimate.places
+        basis = estimate.informed * Basis.CONTENT if estimate.basis is None else estimate.basis
         return Guess(
             estimate.lonlat[back],
-            self.radii_(estimate.uncertainty, asked.content, estimate.informed)[back],
+            self.radii_(estimate, asked.content)[back],
             estimate.informed[back],
-            np.where(estimate.neighbours >= 0, self.rows_[estimate.neighbours], -1)[back],
+            np.append(self.rows_, -1)[estimate.neighbours][back],
             [list(estimate.tags[row]) if estimate.tags else [] for row in back.tolist()],
             places[back],
             (places[..., 0] if estimate.probabilities is None else estimate.probabilities)[back],
             getattr(model, "reach_m_", None),
+            np.where(basis == Basis.CONTENT, _CONTENTS[asked.content], _BASES[basis])[back],
         )
 
     def names_of(self, rows: np.ndarray) -> list[list[str]]:

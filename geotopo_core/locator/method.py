@@ -3,14 +3,17 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from ..errors import GeoTopoError
 from ..progress import Progress
 from ..spatial import sphere
 from .collection import Collection
+from .gazetteer.table import Gazetteer
 
 Stored = tuple[dict[str, Any], dict[str, np.ndarray]]
 
@@ -18,6 +21,21 @@ _ENOUGH_AUTHORS = 500
 _TRIAL_PHOTOS = 5_000
 _FORMAT_1_NAMES = {"looks": "embeddings", "looks_": "embeddings_"}
 _CSR_PARTS = ("data", "indices", "indptr")
+
+
+class Basis(IntEnum):
+    """What an answer rests on. CONTENT is the tags and pixels, as the collection knows them."""
+
+    NO_EVIDENCE, CONTENT, PLACE_NAMES, SAME_AUTHOR, TIME = range(5)
+
+
+class Group(IntEnum):
+    """Answers whose radii are calibrated together. All but the first scale the method's own radius.
+
+    Nothing can be learned about those far OUTSIDE the collection.
+    """
+
+    COLLECTION, NAMES, AUTHOR, SAME_DAY, OUTSIDE = range(5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +47,8 @@ class Estimate:
     of the neighbours' spread or a region's log probability. The radius is learned from them.
     `neighbours` is (n, m): the training rows behind each answer, best first, padded with -1.
     A method that weighs several places adds `places` (n, k, 2), best first and padded with NaN, with their
-    `probabilities` (n, k), and the `tags` that each answer rests on.
+    `probabilities` (n, k), and the `tags` that each answer rests on. It also gives each answer's `basis`, its
+    `group`, and the radius `credible_m` that would hold if its probabilities were right.
     """
 
     lonlat: np.ndarray
@@ -39,21 +58,38 @@ class Estimate:
     places: np.ndarray | None = None
     probabilities: np.ndarray | None = None
     tags: list[list[str]] | None = None
+    basis: np.ndarray | None = None
+    group: np.ndarray | None = None
+    credible_m: np.ndarray | None = None
+
+    def own_radii(self) -> tuple[np.ndarray, np.ndarray]:
+        """`group` and `credible_m`, also where the method gives none."""
+        if self.group is None or self.credible_m is None:
+            return np.full(len(self.lonlat), Group.COLLECTION), np.ones(len(self.lonlat))
+        return self.group, self.credible_m
 
 
 class HeldOut(NamedTuple):
-    """The informed answers for training photos, each given without any photo of its author."""
+    """The informed answers for training photos, which were hidden from the method."""
 
     error_m: np.ndarray
     uncertainty: np.ndarray
     content: np.ndarray
     authors: np.ndarray
+    group: np.ndarray
+    credible_m: np.ndarray
 
     @classmethod
     def of(cls, photos: Collection, estimate: Estimate, run: int) -> "HeldOut":
         """`run` keeps the authors of different runs apart."""
         errors = sphere.great_circle_m(photos.lonlat, estimate.lonlat)
-        parts = errors, estimate.uncertainty, photos.content, photos.authors + (int(run) << 32)
+        parts = (
+            errors,
+            estimate.uncertainty,
+            photos.content,
+            photos.authors + (int(run) << 32),
+            *estimate.own_radii(),
+        )
         return cls(*(part[estimate.informed] for part in parts))
 
 
@@ -75,6 +111,18 @@ class Method(ABC):
     @abstractmethod
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         """Answer for any photos. Their vectors are as wide as in training, or of no width."""
+
+    def own_photos(self, photos: Collection, more: Collection | None) -> Collection | None:
+        """The located photos of these photos' owners, from training and from `more`, if it uses them."""
+        return None
+
+    def predict_with(self, photos: Collection, own: Collection | None, progress: Progress) -> Estimate:
+        """Answer with the help of `own_photos`."""
+        return self.predict(photos, progress)
+
+    def add_names(self, names: Gazetteer) -> None:
+        """Take more named places."""
+        raise GeoTopoError("Only the method 'geotopo' uses place names. Choose it, or give no names.")
 
     @abstractmethod
     def to_stored(self) -> Stored:

@@ -36,9 +36,9 @@ def best_in_groups(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each query's most similar training rows within its group, padded with -1, and their similarities."""
     neighbours, scores = np.full((len(groups), count), -1), np.zeros((len(groups), count))
-    members_of = _rows_by_group(train_groups)
+    members_of = rows_by_group(train_groups)
     done = 0
-    for group, queries in _rows_by_group(groups).items():
+    for group, queries in rows_by_group(groups).items():
         members = members_of[group]
         for block in np.array_split(queries, math.ceil(len(queries) / max(_CELLS // len(members), 1))):
             progress(done / len(groups))
@@ -83,7 +83,7 @@ def middle_and_extent(lonlat: np.ndarray) -> tuple[np.ndarray, float]:
     return middle, float(distances.mean())
 
 
-def _rows_by_group(groups: np.ndarray) -> dict[int, np.ndarray]:
+def rows_by_group(groups: np.ndarray) -> dict[int, np.ndarray]:
     order = np.argsort(groups, kind="stable")
     names, starts = np.unique(groups[order], return_index=True)
     return dict(zip(names.tolist(), np.split(order, starts[1:]), strict=False))

@@ -7,19 +7,25 @@ import numpy as np
 
 from ..defaults import locator as defaults
 from ..spatial import sphere
-from .method import HeldOut
+from .method import Estimate, Group, HeldOut
 
 _CONTENTS = 4
 _FOLDS = 5
 _FEW_AUTHORS = 15
 _RIDGE = 1.0
-_LONGEST_M = np.pi * sphere.EARTH_RADIUS_M
+_PRIOR_WEIGHT = 8
+# Between every author and every photo weighing the same.
+_OWN_DAMPING = 0.75
+# What each `Group`'s own radius needs in most collections, and the least that it is ever given.
+_USUAL_FACTORS, _LEAST_FACTORS = np.array([1, 0.7, 0.8, 0.55, 0.9]), np.array([1, 0.5, 0.3, 0.1, 0.9])
+LONGEST_M = np.pi * sphere.EARTH_RADIUS_M
 
 
 class Radii(NamedTuple):
     """For each kind of content, the log radius is linear in the uncertainty, held between `low` and `high`.
 
-    `blind_m` serves the photos with no evidence.
+    `blind_m` serves the photos with no evidence. `factors` scale the method's own radius in each `Group` but
+    the first.
     """
 
     slopes: np.ndarray
@@ -27,11 +33,26 @@ class Radii(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     blind_m: np.ndarray
+    factors: np.ndarray = _USUAL_FACTORS
 
-    def __call__(self, uncertainty: np.ndarray, content: np.ndarray, informed: np.ndarray) -> np.ndarray:
-        uncertainty = np.clip(uncertainty, self.low[content], self.high[content])
-        radius = np.exp((uncertainty * self.slopes[content]).sum(axis=1) + self.offsets[content])
-        return np.clip(np.where(informed, radius, self.blind_m), defaults.MIN_RADIUS_M, _LONGEST_M)
+    @classmethod
+    def untrained(cls) -> "Radii":
+        none = np.zeros((_CONTENTS, 0))
+        return cls(none, np.full(_CONTENTS, np.log(LONGEST_M)), none, none, np.array([LONGEST_M]))
+
+    def __call__(self, estimate: Estimate, content: np.ndarray) -> np.ndarray:
+        # A locator of format 1 was calibrated on the first signs alone.
+        signs = np.clip(estimate.uncertainty[:, : self.low.shape[1]], self.low[content], self.high[content])
+        radius = np.exp((signs * self.slopes[content]).sum(axis=1) + self.offsets[content])
+        group, credible_m = estimate.own_radii()
+        radius = np.where(estimate.informed, radius, self.blind_m)
+        radius = np.where(
+            group == Group.COLLECTION,
+            radius,
+            credible_m * np.where(estimate.informed, self.factors[group], 1),
+        )
+        least = np.where(group == Group.OUTSIDE, defaults.MIN_OUTSIDE_RADIUS_M, defaults.MIN_RADIUS_M)
+        return np.clip(radius, least, LONGEST_M)
 
 
 def learn_radii(trials: Sequence[HeldOut], blind_errors_m: np.ndarray, authors: np.ndarray) -> Radii:
@@ -40,6 +61,13 @@ def learn_radii(trials: Sequence[HeldOut], blind_errors_m: np.ndarray, authors: 
     `blind_errors_m` are the distances from the answer without evidence to the photos of `authors`.
     """
     pooled = HeldOut(*map(np.concatenate, zip(*trials, strict=True)))
+    factors = _USUAL_FACTORS.copy()
+    for group in Group.NAMES, Group.AUTHOR, Group.SAME_DAY:
+        own = HeldOut(*(part[pooled.group == group] for part in pooled))
+        factors[group] *= calibrated_factor(
+            own.error_m / (own.credible_m * factors[group]), equal_weights(own.authors) ** _OWN_DAMPING
+        )
+    pooled = HeldOut(*(part[pooled.group == Group.COLLECTION] for part in pooled))
     blind = weighted_quantile(blind_errors_m, equal_weights(authors), defaults.COVERAGE)
     slopes, low, high = np.zeros((3, _CONTENTS, pooled.uncertainty.shape[1]))
     offsets = np.full(_CONTENTS, np.log(blind + 1))
@@ -54,7 +82,15 @@ def learn_radii(trials: Sequence[HeldOut], blind_errors_m: np.ndarray, authors: 
             slopes[content], offsets[content] = _fit(
                 uncertainty, np.log(pooled.error_m[rows] + 1), pooled.authors[rows]
             )
-    return Radii(slopes, offsets, low, high, np.array([blind]))
+    return Radii(slopes, offsets, low, high, np.array([blind]), np.maximum(factors, _LEAST_FACTORS))
+
+
+def calibrated_factor(ratios: np.ndarray, weights: np.ndarray) -> float:
+    """What makes radii hold, given errors over radii. With few of those, it stays near 1."""
+    if not len(ratios):
+        return 1.0
+    quantile = np.clip(weighted_quantile(ratios, weights, defaults.COVERAGE), 0.02, 50)
+    return float(quantile ** (weights.sum() / (weights.sum() + _PRIOR_WEIGHT)))
 
 
 def equal_weights(authors: np.ndarray) -> np.ndarray:

@@ -9,14 +9,16 @@ import numpy as np
 
 from ..files.fields import merged_columns
 from ..files.layers import read_layer
-from ..files.tables import coordinate_fields, located, under_header
+from ..files.tables import located
 from ..layer import Layer
 from ..progress import QUIET, Progress
 from ..spatial.ground import WGS84
 from .folders import PATH, find_path_field, paths_in, photo_files
+from .geotags.sidecars import Sidecars
 from .metadata import NO_LOCATION, Metadata, read_metadata
 
 KEYWORDS, CAPTION, AUTHOR, PROBLEM = "gt_keywords", "gt_caption", "gt_author", "gt_problem"
+TIME, CAMERA = "gt_time", "gt_camera"
 
 
 def photo_layer(
@@ -24,9 +26,10 @@ def photo_layer(
 ) -> Layer:
     """A row for each photo of a folder, or a layer's own rows and fields, with what the files tell.
 
-    Adds `gt_path`, `gt_keywords` (joined by "; "), `gt_caption`, `gt_author` and `gt_problem`, the reason
-    why a photo cannot be read or located. A layer's geometry or coordinate columns give the locations;
-    without them the files do. A layer that names no files comes back as it is, located if it can be.
+    Adds `gt_path`, `gt_keywords` (joined by "; "), `gt_caption`, `gt_author`, `gt_time`, `gt_camera` and
+    `gt_problem`, the reason why a photo cannot be read or located. A layer's geometry or coordinate columns
+    give the locations; without them the files and their sidecars do.
+    A layer that names no files comes back as it is, located if it can be.
     Unless `described`, files are opened only if they must give the locations.
     """
     if isinstance(source, str | Path) and _is_photo_folder(Path(source).expanduser()):
@@ -34,7 +37,7 @@ def photo_layer(
         layer = Layer(folder.name, columns={PATH: np.array(photo_files(folder, progress), object)})
         paths = layer.texts(PATH)
     else:
-        layer = _with_own_locations(read_layer(source, progress=progress.part(0, 0)))
+        layer = located(read_layer(source, progress=progress.part(0, 0)), required=False)
         path_field = path_field or find_path_field(layer)
         if path_field is None:
             return layer
@@ -42,13 +45,17 @@ def photo_layer(
 
     added = {PATH: _column(paths)}
     # An earlier run's fields stay: the files may be gone, and the user may have mended a keyword.
-    if layer.geometry is None or (described and KEYWORDS not in layer.columns):
-        found = [read_metadata(path) for path in progress.each(paths)]
-        if layer.geometry is None:
+    if layer.geometry is None or (described and not {KEYWORDS, TIME} <= layer.columns.keys()):
+        sidecars, had_locations = Sidecars(), layer.geometry is not None
+        found = [sidecars.added_to(read_metadata(path), path) for path in progress.each(paths)]
+        if not had_locations:
             layer = replace(
                 layer, geometry=np.array([each.lonlat for each in found]).reshape(-1, 2), crs=WGS84
             )
-        added |= _descriptions(found, layer.placed())
+        kept = layer.columns if had_locations and KEYWORDS in layer.columns else {}
+        added |= {
+            name: values for name, values in _descriptions(found, layer.placed()).items() if name not in kept
+        }
     return with_fields(layer, added)
 
 
@@ -63,13 +70,6 @@ def _is_photo_folder(path: Path) -> bool:
     return path.suffix.lower() != ".gdb" and path.is_dir()
 
 
-def _with_own_locations(layer: Layer) -> Layer:
-    if layer.geometry is not None:
-        return layer
-    table = under_header(layer)[0]
-    return located(table) if coordinate_fields(table.columns) else table
-
-
 def _descriptions(found: list[Metadata], placed: np.ndarray) -> dict[str, np.ndarray]:
     problems = [
         each.problem if not each.readable else None if is_placed else each.problem or NO_LOCATION
@@ -79,6 +79,8 @@ def _descriptions(found: list[Metadata], placed: np.ndarray) -> dict[str, np.nda
         KEYWORDS: _column(["; ".join(each.keywords) for each in found]),
         CAPTION: _column([each.caption for each in found]),
         AUTHOR: _column([each.author for each in found]),
+        TIME: _column([each.taken for each in found]),
+        CAMERA: _column([each.camera for each in found]),
         PROBLEM: _column(problems),
     }
 

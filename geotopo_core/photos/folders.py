@@ -38,7 +38,7 @@ def photo_files(folder: Path, progress: Progress) -> list[str]:
             path = f"{parent}{os.sep}{name}"
             if (legible := path.encode(errors="replace").decode()) != path:
                 progress.warn(f"{legible}: its name is not in Unicode, so no layer can hold it. Rename it.")
-            elif not name.startswith("."):
+            elif not name.startswith(".") and not name.lower().endswith((".xmp", ".json")):
                 (photos if _is_photo(name) else others).append(path)
     if not photos:
         raise GeoTopoError(f"The folder '{folder}' holds no JPEG, PNG, WebP, TIFF or HEIC file.")

@@ -14,12 +14,13 @@ from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from .decode import Unreadable, exif_of, opened
+from .geotags.capture import camera_name, time_taken
 
 NO_LOCATION = "no location"
 
 # XMP's properties go by the last part of their namespace's address, which is steadier than its prefix.
 _PREFIXES = {"elements/1.1": "dc", "exif/1.0": "exif", "drone-dji/1.0": "dji", "photoshop/1.0": "photoshop"}
-_PREFIXES |= {"lightroom/1.0": "lr", "ns/1.0": "digikam", "photo/1.0": "windows"}
+_PREFIXES |= {"lightroom/1.0": "lr", "ns/1.0": "digikam", "photo/1.0": "windows", "xap/1.0": "xmp"}
 _XMP_POSITIONS = (
     ("exif:gpslongitude", "exif:gpslatitude"),
     ("dji:gpslongitude", "dji:gpslatitude"),
@@ -60,6 +61,8 @@ class Metadata:
     author: str = ""
     problem: str | None = None
     readable: bool = True
+    taken: str = ""
+    camera: str = ""
 
 
 def read_metadata(path: str | Path) -> Metadata:
@@ -67,8 +70,13 @@ def read_metadata(path: str | Path) -> Metadata:
     try:
         with opened(path) as image:
             exif, iptc, xmp = exif_of(image), _iptc(image), _xmp(image)
-            lonlat, problem = _location(_directory(exif, IFD.GPSInfo), xmp)
-            comment = _comment(_directory(exif, IFD.Exif).get(Base.UserComment))
+            lonlat, problem = location_in(_directory(exif, IFD.GPSInfo), xmp)
+            details = _directory(exif, IFD.Exif)
+            comment, taken, camera = (
+                _comment(details.get(Base.UserComment)),
+                time_taken(details, xmp),
+                camera_name(exif, details),
+            )
 
             def first(name: str, key: int, *tags: Base) -> list[str]:
                 copies = [xmp.get(name, []), iptc.get(key, []), *([_exif_text(exif, tag)] for tag in tags)]
@@ -86,13 +94,15 @@ def read_metadata(path: str | Path) -> Metadata:
                 comment,
             ]
             authors = first("dc:creator", _IPTC_AUTHOR, Base.Artist, Base.XPAuthor)
-            keywords = _keywords(xmp, iptc.get(_IPTC_KEYWORDS, []), _exif_text(exif, Base.XPKeywords))
+            keywords = keywords_in(xmp, iptc.get(_IPTC_KEYWORDS, []), _exif_text(exif, Base.XPKeywords))
     except Unreadable as reason:
         return Metadata(problem=str(reason), readable=False)
-    return Metadata(lonlat, keywords, " ".join(_distinct(captions)), next(iter(authors), ""), problem)
+    return Metadata(
+        lonlat, keywords, " ".join(_distinct(captions)), next(iter(authors), ""), problem, True, taken, camera
+    )
 
 
-def _keywords(xmp: Xmp, from_iptc: list[str], from_windows: str) -> tuple[str, ...]:
+def keywords_in(xmp: Xmp, from_iptc: list[str], from_windows: str) -> tuple[str, ...]:
     whole = [*xmp.get("dc:subject", [])]
     whole += [path.split(mark)[-1] for name, mark in _XMP_KEYWORD_PATHS.items() for path in xmp.get(name, [])]
     long = [word for word in from_iptc if len(word.encode()) > _IPTC_LIMITS[_IPTC_KEYWORDS] - 4]
@@ -103,7 +113,7 @@ def _keywords(xmp: Xmp, from_iptc: list[str], from_windows: str) -> tuple[str, .
     return tuple(_distinct(word for entry in entries for word in re.split(marks, entry)))
 
 
-def _location(gps: dict[int, Any], xmp: Xmp) -> tuple[tuple[float, float], str | None]:
+def location_in(gps: dict[int, Any], xmp: Xmp) -> tuple[tuple[float, float], str | None]:
     problem = NO_LOCATION
     from_exif: list[tuple[Any, str]] = [
         (gps.get(GPS.GPSLongitude), _decoded(gps.get(GPS.GPSLongitudeRef))),
@@ -167,8 +177,11 @@ def _iptc(image: Image.Image) -> dict[int, list[str]]:
 
 
 def _xmp(image: Image.Image) -> Xmp:
+    return parse_xmp(image.info.get("xmp") or image.info.get("XML:com.adobe.xmp") or "")
+
+
+def parse_xmp(packet: str | bytes) -> Xmp:
     """The texts of the photo's own properties, be they attributes, elements or lists."""
-    packet = image.info.get("xmp") or image.info.get("XML:com.adobe.xmp") or ""
     text = (packet if isinstance(packet, str) else bytes(packet).decode(errors="replace")).replace("\0", "")
     found: Xmp = {}
     # A document type could define entities that expand without end.

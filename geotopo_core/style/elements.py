@@ -9,6 +9,7 @@ from .palette import INK, channels
 
 _DEFAULT_SIZE_MM = {"point": 2.4, "line": STREET_WIDTH_MM, "polygon": 0.3}
 _CATEGORIES = {"renderer-v2": "Symbology", "labeling": "Labeling", "aliases": "Fields", "mapTip": "MapTips"}
+_CATEGORIES |= {"attributeactions": "Actions", "fieldConfiguration": "Forms"}
 
 
 def document(*parts: Element) -> str:

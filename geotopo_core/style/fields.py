@@ -56,10 +56,10 @@ def _tip(names: Sequence[str], colours: Sequence[str], columns: Mapping[str, obj
     why = next((field for field in ("gt_why", "gt_basis") if field in columns), None)
     return "".join(
         [
-            f"[% coalesce('<b>' || nullif({_as_text(name)}, '') || '</b><br>', '') %]" if name else "",
+            f"[% coalesce('<b>' || nullif({as_text(name)}, '') || '</b><br>', '') %]" if name else "",
             f"[% CASE {' '.join(main)} ELSE '{UNTYPED_LABEL}' END %]",
             *others,
-            f"[% coalesce('<br><i>' || {_as_text(why)} || '</i>', '') %]" if why else "",
+            f"[% coalesce('<br><i>' || {as_text(why)} || '</i>', '') %]" if why else "",
         ]
     )
 
@@ -69,5 +69,5 @@ def _escaped(text: str) -> str:
     return re.sub(r"[^\w ]", lambda mark: f"&#{ord(mark[0])};", text)
 
 
-def _as_text(field: str) -> str:
+def as_text(field: str) -> str:
     return f"replace(replace(to_string({quoted(field)}), '&', '&amp;'), '<', '&lt;')"

@@ -13,11 +13,12 @@ from ..layer import Layer
 from ..parallel import in_threads
 from ..progress import Progress
 from ..spatial.assignment import Pairs, assign
+from ..spatial.guesses import radii
 from ..spatial.matching import match_layers
 from ..spatial.street_graph import StreetGraph
 from .damping import item_weights
 from .fields import field_words
-from .modality import ItemWords, Modality, count_matrix, extended, radii
+from .modality import ItemWords, Modality, count_matrix, extended
 from .table import StreetWords, Stretches, Tally, streets_key
 
 # An item's claim on a street halves with every so many metres by which another street is nearer.

@@ -18,9 +18,10 @@ from ..defaults import streets as defaults
 from ..errors import GeoTopoError
 from ..files.layers import read_layer, split_address
 from ..files.tables import located
-from ..layer import RADIUS, CrsLike, Layer, LayerLike
+from ..layer import CrsLike, Layer, LayerLike
 from ..options import check_number
 from ..progress import Progress
+from ..spatial.guesses import radii
 
 # From a vocabulary, streets x types and types x words to the files that show each type best.
 Exemplars = Callable[[list[str], np.ndarray, np.ndarray], list[list[Path]]]
@@ -131,11 +132,6 @@ class Modality(ABC):
         return located(
             read_layer(self.source, columns=columns, encoding=self.encoding, crs=self.crs, progress=progress)
         )
-
-
-def radii(layer: Layer) -> np.ndarray:
-    """The metres within which each item probably lies: 0 unless its location is a guess."""
-    return np.nan_to_num(layer.numbers(RADIUS)) if RADIUS in layer.columns else np.zeros(len(layer))
 
 
 def numbering() -> defaultdict[str, int]:

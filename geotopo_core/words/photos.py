@@ -14,7 +14,7 @@ from ..defaults import photos as defaults
 from ..defaults.streets import TOP_WORDS
 from ..errors import GeoTopoError
 from ..files.tables import located
-from ..layer import RADIUS, Layer
+from ..layer import Layer
 from ..options import check_number
 from ..photos.collection import PROBLEM, photo_layer
 from ..photos.embedder import Embedder
@@ -22,6 +22,7 @@ from ..photos.embedding import list_problems
 from ..photos.folders import PATH
 from ..photos.vectors import VectorSource, collected, vector_source
 from ..progress import Progress
+from ..spatial.guesses import GUESS_FIELDS
 from .modality import Exemplars, ItemWords, Modality
 
 _SAMPLED_VALUES = 4_000_000
@@ -184,5 +185,6 @@ def _list_unplaced(layer: Layer, placed: np.ndarray, progress: Progress) -> None
 def _without_vectors(layer: Layer) -> Layer:
     """The words keep their layer, and should not keep a gigabyte with it."""
     return replace(
-        layer, columns={name: values for name, values in layer.columns.items() if name in (PATH, RADIUS)}
+        layer,
+        columns={name: values for name, values in layer.columns.items() if name in (PATH, *GUESS_FIELDS)},
     )

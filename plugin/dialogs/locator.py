@@ -28,8 +28,6 @@ class LocatorAlgorithm(PhotoAlgorithm):
             multiple=True,
             optional=True,
         )
-
-    def add_training(self) -> None:
         self.add_field(
             "AUTHOR_FIELD",
             "Field with the author",
@@ -38,6 +36,24 @@ class LocatorAlgorithm(PhotoAlgorithm):
             "PHOTOS",
             optional=True,
         )
+        self.add_field(
+            "TIME_FIELD",
+            "Field with the date or time taken",
+            "Blank takes a field called date, time, date_taken or the like, or the photos' own time.",
+            "PHOTOS",
+            **RARE,
+        )
+
+    def add_names(self) -> None:
+        self.add_layers(
+            "NAMES",
+            "More place names",
+            "Layers with a field called name, such as a town's places and streets. The world's "
+            "countries, regions and towns are built in.",
+            optional=True,
+        )
+
+    def add_training(self) -> None:
         self.add_choice(
             "FEATURES",
             "What to make of the pixels",
@@ -64,7 +80,7 @@ class LocatorAlgorithm(PhotoAlgorithm):
         )
         self.add_choice(
             "PRESET",
-            "Size of the network",
+            "Size of the belief network",
             "For 'ghbdbn' and 'flat'. 'auto' suits the collection; 'paper' is meant for a million photos.",
             ghbdbn.PRESETS,
             ghbdbn.PRESETS[0],
@@ -83,7 +99,7 @@ class LocatorAlgorithm(PhotoAlgorithm):
 
 
 def reading_options(job: Job) -> dict[str, Any]:
-    options = _given(job, "TAG_FIELDS", "PATH_FIELD", "NETWORK", "DEVICE")
+    options = _given(job, "TAG_FIELDS", "AUTHOR_FIELD", "TIME_FIELD", "PATH_FIELD", "NETWORK", "DEVICE")
     return options | {"vector_fields": vector_fields(job)}
 
 
@@ -95,7 +111,7 @@ def training_options(job: Job, methods: list[str]) -> dict[str, Any]:
     own = _given(job, "N_NEIGHBOURS", "WORD_VECTORS", "PRESET", "LEVELS")
     return {
         **reading_options(job),
-        **_given(job, "AUTHOR_FIELD", "FEATURES"),
+        **_given(job, "FEATURES"),
         **{name: value for name, value in own.items() if name in known},
         "random_state": job["SEED"] or defaults.SEED,
     }

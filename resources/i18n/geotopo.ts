@@ -48,6 +48,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>0 exports only what you confirmed or moved.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>0.3 allows a walk 30% longer than the shortest.</source>
       <translation type="unfinished" />
     </message>
@@ -268,11 +272,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Blank takes a field called date, time, date_taken or the like, or the photos' own time.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Blank takes the rights in the layers' metadata, and credits OpenStreetMap where that is due.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Blank uses all cores. The result is the same with any number.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank works it out from located photos on the track, or else takes the local time.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -480,7 +492,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Every photo, coloured by confidence, with gt_lon, gt_lat, gt_radius_m, gt_confidence, gt_basis, and the tags and similar photos behind the answer in gt_tags and gt_similar.</source>
+      <source>Every photo, coloured by confidence, with gt_lon, gt_lat, gt_radius_m, gt_confidence, gt_basis, gt_confirmed, and the tags and similar photos behind the answer in gt_tags and gt_similar.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -501,6 +513,10 @@
     </message>
     <message>
       <source>Every street with its own fields, its type, use, activity and movement, the reason, and one share per type.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Export locations to sidecars</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -525,6 +541,10 @@
     </message>
     <message>
       <source>Field with the author</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Field with the date or time taken</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -660,7 +680,15 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>From 'Train photo locator'.</source>
+      <source>From 'Locate photos', with your corrections.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>From 'Train photo locator'. Without one, place names, time and the track are used alone.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>GPS track</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -780,11 +808,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>It goes by place names in the tags, by the same person's or camera's photos nearby in time, by a GPX track, and by what a locator has learned. gt_radius_m holds the true place 80% of the time. Where gt_basis says 'no evidence', the point is only where the other photos tend to be.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>It hides the locations of some authors, trains on the rest, and measures the distance from each guess to the truth, until every author has had a turn. The report gives the errors, plots whether the radii keep their promise, and shows the error by photo density.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>It learns from tags, from pixels or from both; tags say far more. A photo can only be placed near where others of the collection were taken. It needs 30 located photos ('ghbdbn' and 'flat' need more), is useful from about a thousand, and takes up to 5,000,000.</source>
+      <source>It learns from tags, from pixels or from both; tags say far more. The default method also knows the world's place names, and each person's or camera's photos by their time. It needs 30 located photos ('ghbdbn' and 'flat' need more), and takes up to 5,000,000.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -873,6 +905,14 @@
     </message>
     <message>
       <source>Largest radius of a located photo, in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Largest radius of a sure guess (m)</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Layers with a field called name, such as a town's places and streets. The world's countries, regions and towns are built in.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1028,6 +1068,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>More place names</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>More words to drop from the texts</source>
       <translation type="unfinished" />
     </message>
@@ -1073,6 +1117,10 @@
     </message>
     <message>
       <source>New names, such as: 1=High street; 4=Quiet street</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>No photo is changed. A photo that already has another program's sidecar is skipped and counted. A guess that you have not confirmed is marked as one, so GeoTopo never takes it for a known location.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1233,6 +1281,14 @@
     </message>
     <message>
       <source>Photos placed by evidence</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photos skipped</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Photos that have a time of day are put on it.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1408,6 +1464,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Seconds by which the camera is ahead of UTC</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Set-up</source>
       <translation type="unfinished" />
     </message>
@@ -1432,6 +1492,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Sidecars written</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Similar streets</source>
       <translation type="unfinished" />
     </message>
@@ -1440,7 +1504,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Size of the network</source>
+      <source>Size of the belief network</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1724,7 +1788,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The model file holds the location, tags and name of each training photo. Share it only as you would share those.</source>
+      <source>The model file holds the location, time, tags and name of each training photo. Share it only as you would share those.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1741,10 +1805,6 @@
     </message>
     <message>
       <source>The next block of the same street is often the most alike. Give a least distance to look elsewhere.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>The output can go straight into street typing, which uses the photos whose radius is at most 100 m. The photo files are never changed.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1905,6 +1965,10 @@
     </message>
     <message>
       <source>Title of the report</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>To correct a guess, move its point or tick gt_confirmed. It is then a known location when you locate, train or export from that layer. Street typing uses the photos whose radius is at most 100 m. The photo files are never changed. Place names are from GeoNames (CC BY 4.0).</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -2092,15 +2156,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Writes the locations that you confirmed or moved, and the sure guesses, beside the photos as XMP sidecars such as photo.jpg.xmp, which exiftool and photo managers read.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Zones often stop at the kerb. A street outside them all takes the nearest within this distance.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Zoning polygons, lines, or a table with a row per street.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>gt_radius_m holds the true place 80% of the time, for photos like those that the locator learned from. A photo from somewhere else altogether is still put within the collection's area. Where gt_basis says 'no evidence', the point is only where the collection's photos tend to be.</source>
       <translation type="unfinished" />
     </message>
     <message>

@@ -16,7 +16,9 @@ METHODS = ["geotopo", "lmss", "im2gps", "gvr", "mapping"]
 
 @cache
 def fitted(method="geotopo"):
-    return gt.PhotoLocator(method).fit(*TRAIN[:4])
+    # By default these two span several spots, which suits the mean error of worldwide collections.
+    settings = {"bandwidth": 0.02, "n_alike": 10} if method in ("im2gps", "gvr") else None
+    return gt.PhotoLocator(method, settings=settings).fit(*TRAIN[:4])
 
 
 def errors(guess, photos=NEW):
@@ -26,7 +28,7 @@ def errors(guess, photos=NEW):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_finds_the_spots_and_its_radius_holds(method):
     guess = fitted(method).predict(NEW.tags, NEW.visual)
-    assert np.median(errors(guess)) < (2500 if method in ("im2gps", "gvr") else 100)
+    assert np.median(errors(guess)) < 100
     assert 0.65 < (errors(guess) <= guess.radius_m).mean() < 0.9
 
 

@@ -24,7 +24,7 @@ from qgis.core import (
 import geotopo_core as gt
 from geotopo_core.files.tables import located
 from tests import planned_town as town
-from tests.photo_album import album, write_album
+from tests.photo_album import album, write_album, write_folder
 
 ROOT = Path(__file__).parents[2]
 STREETS = {"STREETS": "streets.gpkg"}
@@ -38,6 +38,7 @@ JOBS = {
     "describephotos": {"PHOTOS": "photos.gpkg", "VECTOR_FIELDS": "v*"},
     "discoverstreettypes": {**DATA, "N_TYPES": 3},
     "evaluatelocator": {"PHOTOS": "photos.gpkg", "METHODS": "lmss", "N_FOLDS": 2},
+    "exportlocations": {"PHOTOS": "located.gpkg"},
     "fitstreettypes": {**STREETS, "STREET_FIELDS": "district", "N_TYPES": 3},
     "installdependencies": {"CHECK_ONLY": True, "PHOTOS": "none"},
     "locatephotos": {"PHOTOS": "photos.gpkg", "MODEL": "photos.geotopo", "RELOCATE": True},
@@ -68,11 +69,17 @@ def folder(tmp_path_factory):
         folder / "streets.geotopo"
     )
     gt.train_locator(photos, "lmss").save(folder / "photos.geotopo")
+    gt.locate_photos(None, write_folder(folder / "photos")).to_file(folder / "located.gpkg")
     return folder
 
 
 def layer_output(name):
-    return {"trainlocator": "REGIONS", "installdependencies": None, "printmap": None}.get(name, "OUTPUT")
+    return {
+        "trainlocator": "REGIONS",
+        "installdependencies": None,
+        "printmap": None,
+        "exportlocations": None,
+    }.get(name, "OUTPUT")
 
 
 def rows(layer):

@@ -3,79 +3,123 @@
 import numpy as np
 from numba import njit
 
-N_UNCERTAINTIES = 4
+from ...defaults.locator import COVERAGE
+from .mixing import ANYWHERE, BEYOND, GAP_WEIGHT, LEAST_SPREAD, Posterior, squared_gap
+
 _CANDIDATES = 16
 # Squared, in Earth radii: no answer is surer than about 20 m.
 _FLOOR = 1e-11
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _gap(point: np.ndarray, centres: np.ndarray, row: int) -> float:
-    return (
-        (point[0] - centres[row, 0]) ** 2
-        + (point[1] - centres[row, 1]) ** 2
-        + (point[2] - centres[row, 2]) ** 2
-    )
+def _is_place(centres: np.ndarray, row: int) -> bool:
+    return centres[row, 0] != 0 or centres[row, 1] != 0 or centres[row, 2] != 0
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def decide(starts: np.ndarray, centres: np.ndarray, spreads: np.ndarray, shares: np.ndarray) -> tuple:
-    """Each photo's answer, the row of the place that it rests on, and the logs of four expected errors.
+def decide(posterior: Posterior) -> tuple:
+    """Each photo's answer as a vector, and the row of the place that it rests on.
 
-    The places of photo i are the rows `starts[i]:starts[i + 1]`, likeliest first. The one with the least
-    expected distance keeps the mean error low. The answer then moves downhill on the expected square root of
-    the distance, which draws it onto a likely spot nearby and not between two.
+    The likely place with the least expected distance keeps the mean error low. The answer then moves downhill
+    on the expected square root of the distance, which draws it onto a likely spot nearby and not between two.
     """
-    n = len(starts) - 1
-    answers, chosen, uncertainty = np.zeros((n, 3)), np.zeros(n, np.int64), np.zeros((n, N_UNCERTAINTIES))
-    for photo in range(n):
-        low, high, point, least = starts[photo], starts[photo + 1], answers[photo], np.inf
+    starts, centres, spreads, shares = posterior.starts, posterior.centre, posterior.spread, posterior.share
+    answers, chosen = np.zeros((len(starts) - 1, 3)), starts[:-1].copy()
+    for photo in range(len(chosen)):
+        low, high, least = starts[photo], starts[photo + 1], 1e300
         for candidate in range(low, min(high, low + _CANDIDATES)):
-            loss, centre = 0.0, centres[candidate]
+            loss = 0.0
             for row in range(low, high):
-                loss += shares[row] * np.sqrt(_gap(centre, centres, row) + spreads[row] ** 2)
-            if loss < least:
-                least = loss
-                point[0], point[1], point[2] = centre[0], centre[1], centre[2]
+                loss += shares[row] * np.sqrt(
+                    squared_gap(centres, candidate, centres, row) + spreads[row] ** 2
+                )
+            if loss < least and _is_place(centres, candidate):
+                least, chosen[photo] = loss, candidate
+        x, y, z = centres[chosen[photo]]
         for _ in range(8):
+            answers[photo, 0], answers[photo, 1], answers[photo, 2] = x, y, z
             x = y = z = strongest = 0.0
             for row in range(low, high):
-                root = np.sqrt(_gap(point, centres, row) + spreads[row] ** 2 + _FLOOR)
+                root = np.sqrt(squared_gap(answers, photo, centres, row) + spreads[row] ** 2 + _FLOOR)
                 pull = shares[row] / (root * np.sqrt(root))
                 x, y, z = x + pull * centres[row, 0], y + pull * centres[row, 1], z + pull * centres[row, 2]
                 if pull > strongest:
                     strongest, chosen[photo] = pull, row
             length = max(np.sqrt(x * x + y * y + z * z), 1e-300)
-            point[0], point[1], point[2] = x / length, y / length, z / length
-        mean = mean_root = mean_log = mean_square = 0.0
-        for row in range(low, high):
-            distance = np.sqrt(_gap(point, centres, row) + spreads[row] ** 2 + _FLOOR)
-            mean += shares[row] * distance
-            mean_root += shares[row] * np.sqrt(distance)
-            mean_log += shares[row] * np.log(distance)
-            mean_square += shares[row] * np.log(distance) ** 2
-        uncertainty[photo, 0], uncertainty[photo, 1], uncertainty[photo, 2] = (
-            np.log(mean),
-            2 * np.log(mean_root),
-            mean_log,
-        )
-        uncertainty[photo, 3] = np.sqrt(max(mean_square - mean_log**2, 0.0))
-    return answers, chosen, uncertainty
+            x, y, z = x / length, y / length, z / length
+        answers[photo, 0], answers[photo, 1], answers[photo, 2] = x, y, z
+    return answers, chosen
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def likeliest(
-    starts: np.ndarray, centres: np.ndarray, spreads: np.ndarray, shares: np.ndarray, reach: float, count: int
-) -> tuple:
+def uncertainty(posterior: Posterior, answers: np.ndarray) -> np.ndarray:
+    """Within the collection: the logs of three means of the error, the log error's deviation, and the log
+    gap.
+
+    Shares are about photographed places. Where the gaps between those are wide, the truth is often between.
+    """
+    starts, centres, found = posterior.starts, posterior.centre, np.zeros((len(answers), 5))
+    for photo in range(len(answers)):
+        total = mean = mean_root = mean_log = mean_square = log_gap = 1e-30
+        for row in range(starts[photo], starts[photo + 1]):
+            if posterior.source[row] not in (BEYOND, ANYWHERE):
+                share = posterior.share[row]
+                distance = np.sqrt(
+                    squared_gap(answers, photo, centres, row) + posterior.spread[row] ** 2 + _FLOOR
+                )
+                log = np.log(distance)
+                total += share
+                mean += share * distance
+                mean_root += share * np.sqrt(distance)
+                mean_log += share * log
+                mean_square += share * log**2
+                log_gap += share * np.log(posterior.gap[row])
+        found[photo, 0], found[photo, 1] = np.log(mean / total), 2 * np.log(mean_root / total)
+        found[photo, 2], found[photo, 4] = mean_log / total, log_gap / total
+        found[photo, 3] = np.sqrt(max(mean_square / total - found[photo, 2] ** 2, 0.0))
+    return found
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def credible_radius(posterior: Posterior, answers: np.ndarray) -> np.ndarray:
+    """The chord around each answer that holds the promised share of its posterior, by bisection."""
+    starts, radii, squares = (
+        posterior.starts,
+        np.empty(len(answers)),
+        np.empty((4, len(posterior.share)), np.float32),
+    )
+    for photo in range(len(answers)):
+        for row in range(starts[photo], starts[photo + 1]):
+            squares[0, row] = squared_gap(answers, photo, posterior.centre, row)
+            squares[1, row] = posterior.spread[row] ** 2 + LEAST_SPREAD**2
+            squares[2, row] = max(posterior.gap[row] ** 2, squares[1, row])
+            squares[3, row] = posterior.share[row]
+        apart, narrow, wide, shares = [squares[part, starts[photo] : starts[photo + 1]] for part in range(4)]
+        low, high = LEAST_SPREAD, 2.0
+        for _ in range(9):
+            middle, inside = np.sqrt(low * high), np.float32(0)
+            for row in range(len(shares)):
+                rest = max(np.float32(middle**2) - apart[row], np.float32(0))
+                kernels = np.float32(1 - GAP_WEIGHT) / (rest + narrow[row]) + np.float32(GAP_WEIGHT) / (
+                    rest + wide[row]
+                )
+                inside += shares[row] * rest * kernels
+            low, high = (middle, high) if inside < COVERAGE else (low, middle)
+        radii[photo] = high
+    return radii
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def likeliest(posterior: Posterior, reach: float, count: int) -> tuple:
     """Up to `count` places a photo, two reaches apart: their rows, and the probability within a reach."""
+    starts, centres, spreads, shares = posterior.starts, posterior.centre, posterior.spread, posterior.share
     rows, masses = np.full((len(starts) - 1, count), -1), np.zeros((len(starts) - 1, count))
     for photo in range(len(starts) - 1):
         low, high = starts[photo], starts[photo + 1]
         within = np.zeros(min(high - low, 2 * _CANDIDATES + 2 * count))
         for candidate in range(len(within)):
-            centre = centres[low + candidate]
-            for row in range(low, high):
-                if _gap(centre, centres, row) <= reach**2:
+            for row in range(low, high if _is_place(centres, low + candidate) else low):
+                if squared_gap(centres, low + candidate, centres, row) <= reach**2:
                     within[candidate] += shares[row] * reach**2 / max(reach**2, 2 * spreads[row] ** 2)
         for rank in range(count):
             best = 0
@@ -87,6 +131,6 @@ def likeliest(
                 break
             rows[photo, rank], masses[photo, rank] = low + best, within[best]
             for candidate in range(len(within)):
-                if _gap(centres[low + best], centres, low + candidate) <= 4 * reach**2:
+                if squared_gap(centres, low + best, centres, low + candidate) <= 4 * reach**2:
                     within[candidate] = 0
     return rows, masses

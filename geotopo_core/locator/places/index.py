@@ -1,6 +1,7 @@
 """Located photos, indexed by place, so that a new photo can be led down the tree."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,10 @@ from scipy import sparse
 
 from ...progress import QUIET, Progress
 from ...spatial import sphere
+from ..collection import Collection
 from ..visual_search import most_alike
 from .evidence import Choices, Queries, describe
+from .mixing import COLLECTION, Posterior
 from .scorer import Batch, Scorer
 from .tree import descend, grow_tree
 from .usage import AUTHORS, count_usage
@@ -23,6 +26,7 @@ DAMPING = 0.75
 LEVEL_POWER = 0.1
 _SHARPNESS = 10.0
 _CROWD = 3
+_FAR_SPREADS, _FAR = 3, 50_000 / sphere.EARTH_RADIUS_M
 
 
 class EncodedPhotos(NamedTuple):
@@ -44,6 +48,11 @@ class EncodedPhotos(NamedTuple):
         terms = sparse.diags((draws > 0.25).astype(np.float32), format="csr") @ self.terms
         return self._replace(terms=terms, embeddings=self.embeddings * (draws < 0.75)[:, None])
 
+    def as_collection(self, terms: list[str]) -> Collection:
+        """With their whole tags, and without pixels."""
+        whole_tags = (self.terms == 1).astype(np.float32)
+        return replace(Collection.tagged(self.lonlat, whole_tags, terms), authors=self.authors)
+
     def check(self, n_terms: int, width: int) -> None:
         """Compiled loops trust what a model file holds."""
         n = len(self.lonlat)
@@ -52,23 +61,6 @@ class EncodedPhotos(NamedTuple):
             raise ValueError("its photos do not fit together")
         if self.authors.min() < 0 or self.authors.max() >= n:
             raise ValueError("its authors do not fit its photos")
-
-
-class Posterior(NamedTuple):
-    """Where photos may be: `photo[i]` is in the place around `centre[i]` with probability `share[i]`."""
-
-    photo: np.ndarray
-    centre: np.ndarray
-    spread: np.ndarray
-    log_gap: np.ndarray
-    share: np.ndarray
-
-    @classmethod
-    def mixed(cls, posteriors: Sequence["Posterior"]) -> "Posterior":
-        """The mean of several, sorted by photo and then from the likeliest place down."""
-        joined = cls(*map(np.concatenate, zip(*posteriors, strict=True)))
-        order = np.argsort(2 * joined.photo - joined.share)
-        return cls(*(part.take(order, 0) for part in joined._replace(share=joined.share / len(posteriors))))
 
 
 class PlaceIndex:
@@ -83,14 +75,17 @@ class PlaceIndex:
         visitors = count_usage(tree, everything, photos.authors, progress.part(0.3, 0.4)).counts[:, AUTHORS]
         self.log_visitors = np.log(visitors)
         self.usage = count_usage(tree, photos.terms, photos.authors, progress.part(0.4, 0.9))
-        self.used = np.diff(self.usage.starts) > 0
+        self.n_authors, starts = int(visitors[0]), self.usage.starts
+        self.authors_of_term = np.append(self.usage.counts[:, AUTHORS], 0)[starts[:-1]] * (
+            np.diff(starts) > 0
+        )
         self.traits = np.column_stack([traits, self._habits()]).astype(np.float32)
         self.place_embeddings = self._place_embeddings()
         # How far one must look around each place to meet a few authors.
         around = np.arange(len(tree.parent))
         while (lonely := (visitors[around] < _CROWD) & (around > 0)).any():
             around[lonely] = tree.parent[around[lonely]]
-        self.log_gaps = np.log(tree.spread[around] + 1e-5)
+        self.gaps = tree.spread[around] + 1e-5
 
     def ask(self, photos: EncodedPhotos) -> Queries:
         rows, cosines = most_alike(
@@ -130,8 +125,13 @@ class PlaceIndex:
             photos, places = np.repeat(photos[going], counts), choices.child
             shares = np.repeat(shares[going], counts) * scorer.probabilities(choices)
         photos, places, shares = map(np.concatenate, zip(*settled, strict=True))
-        return Posterior(
-            photos, self.tree.centre.take(places, 0), self.tree.spread[places], self.log_gaps[places], shares
+        where = self.tree.centre.take(places, 0), self.tree.spread[places], self.gaps[places]
+        return Posterior.of(photos, n, *where, np.full(len(places), COLLECTION), shares)
+
+    def is_far_from(self, points: np.ndarray) -> np.ndarray:
+        """Which points lie well outside the area of the photos."""
+        return (
+            np.linalg.norm(points - self.tree.centre[0], axis=1) > _FAR_SPREADS * self.tree.spread[0] + _FAR
         )
 
     def places_at(self, points: np.ndarray, spreads: np.ndarray) -> np.ndarray:
@@ -157,8 +157,7 @@ class PlaceIndex:
         )
         spread = np.sqrt(np.maximum(2 - 2 * resultant, 0)) / (self.tree.spread[0] + 1e-9)
         company = uses @ (np.log1p(np.diff(self.photos.terms.indptr)) * weights) / total
-        n_authors = np.append(self.usage.counts[:, AUTHORS], 1)[self.usage.starts[:-1]]
-        repeats = np.log1p(uses @ np.ones(len(weights)) / n_authors)
+        repeats = np.log1p(uses @ np.ones(len(weights)) / np.maximum(self.authors_of_term, 1))
         return np.column_stack([np.log(spread + 1e-3) / 3 + 1, company - 3, repeats - 1])
 
     def _place_embeddings(self) -> np.ndarray:

@@ -1,51 +1,84 @@
-"""The default locator: lead a photo down a tree of places, as held-out authors taught it to."""
+"""The default locator: a learned tree of places, with place names and one's own photos."""
 
 import math
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from ...defaults import locator as defaults
+from ...errors import GeoTopoError
+from ...files.model_file import prefixed, section
 from ...parallel import in_threads
 from ...progress import QUIET, Progress
 from ...spatial import sphere
-from ..collection import Collection
+from ..collection import DAY_S, NOBODY, Collection
+from ..gazetteer.lookup import NameIndex, name_index
+from ..gazetteer.table import Gazetteer
 from ..method import Estimate, HeldOut, Method, Stored, pack, unpack
 from ..neighbours import middle_and_extent
 from ..radius import equal_weights
+from ..timeline import with_company
 from ..visual_search import Projection
-from .decision import decide, likeliest
-from .index import DAMPING, EncodedPhotos, PlaceIndex, Posterior
-from .reasons import Reasons
+from .answering import Answering, Learned
+from .index import DAMPING, EncodedPhotos, PlaceIndex
+from .mixing import mixers
 from .scorer import Batch, Scorer, train_scorer
 from .tag_parts import Lexicon, photo_terms
+from .tuning import Examples, Recorder, tuned
 
-# Chance weighs more in a small collection, so it gets more folds, and several trees and scorers.
-SMALL, MEMBERS = 10_000, 3
-
-_BLOCK = 128
+# Chance weighs more in a small collection, so it gets twice the folds.
+_SMALL = 10_000
 _BATCH_PHOTOS = 48
 _DRAWS_PER_PHOTO = 6
 _MOST_BATCHES = 300
 _EPOCHS, _LEAST_STEPS, _MOST_STEPS = 8, 150, 3_000
 # A larger collection has enough held-out photos in fewer folds.
 _HELD_OUT_PHOTOS = 60_000
-_TRIAL_PHOTOS = 6_000
+_STRANGERS_TRIED, _OWN_TRIED, _MOST_OWN_SHARE = 6_000, 3_000, 0.1
+_TUNED_ON = 1_500
 _FEW_AUTHORS, _UNBIASED = 100, 3
 
-Members = list[tuple[PlaceIndex, Scorer]]
+Model = tuple[PlaceIndex, Scorer]
+
+
+class Fold(NamedTuple):
+    """A model, and unseen photos: of `strangers`, and of owners who have `located` ones in it."""
+
+    model: Model
+    strangers: Collection
+    own: Collection
+    located: Collection
+
+    @classmethod
+    def of(
+        cls, photos: Collection, model: Model, strangers: np.ndarray, hidden: np.ndarray, seen: np.ndarray
+    ) -> "Fold":
+        # In one person's collection the strangers are days, which have their owner's other photos too.
+        asked = photos.take(np.union1d(strangers, np.flatnonzero(hidden)))
+        located = photos.take(seen & np.isin(photos.owners, asked.owners) & (photos.owners != NOBODY))
+        located = Collection.by_owner_and_time([located])
+        own = with_company(asked, located)
+        return cls(model, photos.take(strangers), own.take(own.owners != NOBODY), located)
 
 
 @dataclass(eq=False)
 class GeoTopo(Method):
-    """`n_alternatives` and `n_jobs` may change after fitting."""
+    """`n_alternatives` and `n_jobs` may change after fitting. Unfitted, it knows place names alone."""
 
     n_alternatives: int = defaults.N_ALTERNATIVES
     n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        self.model_: Model | None = None
+        self.mixers_ = dict(mixers())
+        self.local_names_: Gazetteer | None = None
+        self.reach_m_, self.trust_ = float(defaults.NAMES_REACH_M), np.ones(2)
+
+    def add_names(self, names: Gazetteer) -> None:
+        self.local_names_ = names if self.local_names_ is None else self.local_names_.followed_by(names)
 
     def fit(self, photos: Collection, progress: Progress) -> None:
         self.fit_and_try(photos, progress)
@@ -53,32 +86,65 @@ class GeoTopo(Method):
     def fit_and_try(self, photos: Collection, progress: Progress) -> list[HeldOut]:
         self.lexicon_ = Lexicon.learn(photos.vocabulary, progress.part(0, 0.04))
         self.projection_ = Projection.learn(photos, self.random_state)
-        self.reach_m_, self.trust_ = _reach_m(photos.lonlat), np.ones(2)
-        everyone = self._read(photos, progress.part(0.04, 0.1))[0]
-        n_folds = self.trial_folds * (2 if len(photos) <= SMALL else 1)
+        self.reach_m_, self.mixers_ = _reach_m(photos.lonlat), dict(mixers())
+        self.owners_, self.times_, self.exact_ = photos.owners, photos.times, photos.exact
+        everyone = self._encode(photos, progress.part(0.04, 0.1))[0]
+        n_folds = self.trial_folds * (2 if len(photos) <= _SMALL else 1)
         folds = photos.folds(n_folds, self.random_state)
         runs = np.unique(folds)[: math.ceil(n_folds * _HELD_OUT_PHOTOS / len(photos))]
-        held = [folds == run for run in runs]
-        # The matrices are small, and more BLAS threads would only wait for one another.
+        strangers = [folds == run for run in runs]
+        # A few photos of the other authors are hidden too, to find out how the radius does for one's own.
+        share = min(_OWN_TRIED / len(runs) / len(photos), _MOST_OWN_SHARE) * (photos.owners != NOBODY)
+        draws = np.random.default_rng([self.random_state, 2]).random
+        hidden = [mask | (draws(len(photos)) < share) for mask in strangers]
         with threadpool_limits(1, "blas"):
-            fold_models = self._learn_scorers(everyone, held, progress.part(0.1, 0.7))
-        trials = self._try(photos, held, fold_models, progress.part(0.7, 0.9))
-        self._index(everyone, progress.part(0.9, 1))
+            scorer, models = self._learn_scorer(everyone, strangers, hidden, progress.part(0.1, 0.7))
+        names, n_tried = name_index(self.local_names_), _STRANGERS_TRIED // len(runs)
+        held = [
+            Fold.of(
+                photos, models.pop(0), photos.sample(mask, n_tried, self.random_state), gone & ~mask, ~gone
+            )
+            for mask, gone in zip(strangers, hidden, strict=True)
+        ]
+        self._tune(held, names, progress.part(0.7, 0.75))
+        trials = self._try(held, names, progress.part(0.75, 0.9))
+        self._index(everyone, scorer, progress.part(0.9, 1))
         return trials
 
+    def own_photos(self, photos: Collection, more: Collection | None) -> Collection | None:
+        parts = [more.take(np.isin(more.owners, photos.owners) & (more.owners != NOBODY))] if more else []
+        if self.model_:
+            rows = np.flatnonzero(np.isin(self.owners_, photos.owners) & (self.owners_ != NOBODY))
+            own = self.model_[0].photos.take(rows).as_collection(self.lexicon_.terms)
+            own = replace(own, owners=self.owners_[rows], times=self.times_[rows], exact=self.exact_[rows])
+            parts.append(own.take(np.arange(len(rows))))
+        return Collection.by_owner_and_time(parts) if any(parts) else None
+
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
-        return self._predict(list(zip(self.indexes_, self.scorers_, strict=True)), photos, progress)
+        return self.predict_with(photos, None, progress)
+
+    def predict_with(self, photos: Collection, own: Collection | None, progress: Progress) -> Estimate:
+        answering = self._answering(
+            self.model_, name_index(self.local_names_), photos, own, progress.part(0, 0.1)
+        )
+        estimate = answering.run(progress.part(0.1, 1), self.n_jobs)
+        return replace(estimate, probabilities=self.trust_[0] * estimate.probabilities ** self.trust_[1])
 
     @property
     def regions_(self) -> Any:
         from .top_regions import top_regions
 
-        return top_regions(self.indexes_[0], self.lexicon_.terms)
+        return top_regions(self.model_[0], self.lexicon_.terms) if self.model_ else None
 
     def to_stored(self) -> Stored:
-        parts = self.indexes_[0].photos._asdict() | self.projection_._asdict()
-        for name, weights in zip(Scorer._fields, zip(*self.scorers_, strict=True), strict=True):
-            parts[f"scorer_{name}"] = np.stack(weights)
+        if self.model_ is None:
+            raise GeoTopoError("This locator has learned nothing that could be saved.")
+        index, scorer = self.model_
+        parts = index.photos._asdict() | self.projection_._asdict()
+        parts |= {f"scorer_{name}": weights[None] for name, weights in scorer._asdict().items()}
+        parts |= {"owners": self.owners_, "times": self.times_, "exact": self.exact_}
+        parts |= {f"bias.{stage}": mixer.bias for stage, mixer in self.mixers_.items()}
+        parts |= prefixed("names.", self.local_names_._asdict()) if self.local_names_ else {}
         return pack(parts | {"lexicon": self.lexicon_.terms, "reach_m": self.reach_m_, "trust": self.trust_})
 
     def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
@@ -86,118 +152,125 @@ class GeoTopo(Method):
         self.lexicon_ = Lexicon(stored["lexicon"])
         self.reach_m_, self.trust_ = stored["reach_m"], stored["trust"]
         self.projection_ = Projection(*(stored[name] for name in Projection._fields))
-        weights = zip(*(stored[f"scorer_{name}"][:MEMBERS] for name in Scorer._fields), strict=True)
-        self.scorers_ = [Scorer(*member).checked() for member in weights]
+        # Format 1 has up to three scorers that are equally good, and neither owners nor times.
+        scorer = Scorer(*(stored[f"scorer_{name}"][0] for name in Scorer._fields)).checked()
         photos = EncodedPhotos(*(stored[name] for name in EncodedPhotos._fields))
         photos.check(len(self.lexicon_.terms), self.projection_.axes.shape[1])
-        self._index(photos, QUIET)
+        self.owners_, self.times_, self.exact_ = (
+            np.broadcast_to(stored.get(name, blank), len(photos.lonlat))
+            for name, blank in (("owners", NOBODY), ("times", np.nan), ("exact", False))
+        )
+        for stage, bias in section("bias.", arrays).items():
+            self.mixers_[stage] = self.mixers_[stage]._replace(
+                bias=bias.reshape(self.mixers_[stage].bias.shape)
+            )
+        if names := section("names.", arrays):
+            self.local_names_ = Gazetteer(**names).checked()
+        self._index(photos, scorer, QUIET)
 
-    def _read(self, photos: Collection, progress: Progress) -> tuple[EncodedPhotos, sparse.csr_matrix]:
+    def _encode(self, photos: Collection, progress: Progress) -> tuple[EncodedPhotos, sparse.csr_matrix]:
         """The photos in the model's terms, and the terms of each of their tags."""
         terms = self.lexicon_.read(photos.vocabulary, progress)
-        read = EncodedPhotos(
-            photos.lonlat, photo_terms(photos.tags, terms), self.projection_(photos), photos.authors
-        )
-        return read, terms
+        embeddings = self.projection_(photos)
+        return EncodedPhotos(
+            photos.lonlat, photo_terms(photos.tags, terms), embeddings, photos.authors
+        ), terms
 
-    def _index(self, photos: EncodedPhotos, progress: Progress) -> None:
-        self.indexes_ = [
-            PlaceIndex(photos, self.lexicon_.traits, [self.random_state, member], step)
-            for member, step in progress.steps(range(len(self.scorers_)))
-        ]
+    def _index(self, photos: EncodedPhotos, scorer: Scorer, progress: Progress) -> None:
+        self.model_ = PlaceIndex(photos, self.lexicon_.traits, [self.random_state, 0], progress), scorer
 
-    def _learn_scorers(
-        self, photos: EncodedPhotos, held: list[np.ndarray], progress: Progress
-    ) -> list[Members]:
-        """Each mask's photos find their way through an index of the others. Returns each mask's models."""
-        n = len(photos.lonlat)
-        n_batches = math.ceil(min(_DRAWS_PER_PHOTO * n / _BATCH_PHOTOS, _MOST_BATCHES) / len(held))
-        n_members, n_authors = MEMBERS if n <= SMALL else 1, photos.authors.max() + 1
+    def _learn_scorer(
+        self, photos: EncodedPhotos, strangers: list[np.ndarray], hidden: list[np.ndarray], progress: Progress
+    ) -> tuple[Scorer, list[Model]]:
+        """Each fold's strangers find their way through an index of the others. Also each fold's own model."""
+        n, n_folds, n_authors = len(photos.lonlat), len(strangers), photos.authors.max() + 1
+        n_batches = math.ceil(min(_DRAWS_PER_PHOTO * n / _BATCH_PHOTOS, _MOST_BATCHES) / n_folds)
         # A scorer can learn a few authors by heart. Their radii then come from scorers that never met them.
         n_unbiased = _UNBIASED if n_authors < _FEW_AUTHORS else 0
-        steps = int(np.clip(_EPOCHS * n_batches * len(held), _LEAST_STEPS, _MOST_STEPS // n_members))
+        steps = int(np.clip(_EPOCHS * n_batches * n_folds, _LEAST_STEPS, _MOST_STEPS))
 
         def prepare(run: int, progress: Progress) -> tuple[PlaceIndex, list[Batch]]:
-            seed, rows, batches = [self.random_state, run, 1], np.flatnonzero(held[run]), []
+            seed, rows, batches = [self.random_state, run, 1], np.flatnonzero(strangers[run]), []
             rng, chances = np.random.default_rng(seed), equal_weights(photos.authors[rows]) ** DAMPING
-            index = PlaceIndex(photos.take(~held[run]), self.lexicon_.traits, seed, progress.part(0, 0.5))
+            index = PlaceIndex(photos.take(~hidden[run]), self.lexicon_.traits, seed, progress.part(0, 0.5))
             draws = rng.choice(rows, (n_batches, _BATCH_PHOTOS), p=chances / chances.sum())
             for drawn in progress.part(0.5, 1).each(draws):
                 batches += index.batches(photos.take(drawn).with_gaps(rng))
             return index, batches
 
-        def train(member: int, progress: Progress) -> Scorer:
-            unseen = range(member - n_members, len(held), n_unbiased) if member >= n_members else ()
+        def train(turn: int, progress: Progress) -> Scorer:
+            unseen = range(turn - 1, n_folds, n_unbiased) if turn else ()
             batches = [batch for run, (_, own) in enumerate(prepared) if run not in unseen for batch in own]
-            return train_scorer(batches, n_authors, steps, [self.random_state, member], progress)
+            return train_scorer(batches, n_authors, steps, [self.random_state, turn], progress)
 
-        prepared = in_threads(prepare, range(len(held)), progress.part(0, 0.6), self.n_jobs)
-        scorers = in_threads(train, range(n_members + n_unbiased), progress.part(0.6, 1), self.n_jobs)
-        self.scorers_, unbiased = scorers[:n_members], scorers[n_members:]
-        return [
-            [(index, scorer) for scorer in ([unbiased[run % n_unbiased]] if unbiased else self.scorers_)]
+        prepared = in_threads(prepare, range(n_folds), progress.part(0, 0.6), self.n_jobs)
+        scorer, *unbiased = in_threads(train, range(1 + n_unbiased), progress.part(0.6, 1), self.n_jobs)
+        return scorer, [
+            (index, unbiased[run % n_unbiased] if unbiased else scorer)
             for run, (index, _) in enumerate(prepared)
         ]
 
-    def _try(
-        self, photos: Collection, held: list[np.ndarray], fold_models: list[Members], progress: Progress
-    ) -> list[HeldOut]:
-        """Answer for the held-out photos, and learn how far the probabilities of places can be trusted."""
+    def _tune(self, folds: list[Fold], names: NameIndex, progress: Progress) -> None:
+        """Learn what names and one's own photos are worth in this collection."""
+        for stage, step in progress.steps(list(self.mixers_)):
+            examples = []
+            for fold in step.each(folds):
+                asked, own = (fold.strangers, None) if stage == "names" else (fold.own, fold.located)
+                if len(asked):
+                    asked = asked.take(asked.sample(np.ones(len(asked), bool), _TUNED_ON // len(folds), 0))
+                    examples += self.examples(stage, fold.model, names, asked, own)
+            self.mixers_ |= {stage: tuned(self.mixers_[stage], examples)}
+
+    def examples(
+        self,
+        stage: str,
+        model: Model | None,
+        names: NameIndex,
+        photos: Collection,
+        located: Collection | None,
+    ) -> list[Examples]:
+        """What one of the mixers can learn from photos whose locations are known."""
+        recorder = Recorder(
+            self.mixers_[stage], sphere.to_vectors(photos.lonlat), equal_weights(photos.authors) ** DAMPING
+        )
+        answering = self._answering(model, names, photos, located, QUIET)
+        replace(answering, mixers={**self.mixers_, stage: recorder}).run(QUIET, n_jobs=1)
+        return recorder.examples
+
+    def _try(self, folds: list[Fold], names: NameIndex, progress: Progress) -> list[HeldOut]:
+        """Answer for the hidden photos, and learn how far the probabilities of places can be trusted."""
         trials, outcomes = [], []
-        for run, mask in enumerate(held):
-            members = fold_models.pop(0)
-            views = photos.take(photos.sample(mask, _TRIAL_PHOTOS // len(held), self.random_state)).views()
-            for turn, view in enumerate(views):
-                estimate = self._predict(members, view, progress.step(run, len(held)).step(turn, len(views)))
+        for run, step in progress.steps(range(len(folds))):
+            model, strangers, own, located = folds.pop(0)
+            for view in strangers.views():
+                estimate = self._answering(model, names, view, None, QUIET).run(step.part(1, 1), self.n_jobs)
                 trials.append(HeldOut.of(view, estimate, run))
-                if turn == 0:
-                    assert estimate.places is not None and estimate.probabilities is not None
+                if view is strangers and estimate.places is not None and estimate.probabilities is not None:
                     hits = sphere.great_circle_m(estimate.places[:, 0], view.lonlat) <= self.reach_m_
                     outcomes.append((estimate.probabilities[:, 0], hits, equal_weights(view.authors)))
+            if len(own):
+                estimate = self._answering(model, names, own, located, QUIET).run(
+                    step.part(1, 1), self.n_jobs
+                )
+                trials.append(HeldOut.of(replace(own, authors=_trial_authors(own)), estimate, 0))
         self.trust_ = _trust(*map(np.concatenate, zip(*outcomes, strict=True)))
         return trials
 
-    def _predict(self, members: Members, photos: Collection, progress: Progress) -> Estimate:
-        read, terms = self._read(photos, progress.part(0, 0.1))
+    def _answering(
+        self,
+        model: Model | None,
+        names: NameIndex,
+        photos: Collection,
+        located: Collection | None,
+        progress: Progress,
+    ) -> Answering:
+        learned = Learned(*model, *self._encode(photos, progress)) if model else None
+        return Answering(photos, located, learned, names, self.mixers_, self.reach_m_, self.n_alternatives)
 
-        def answer(begin: int, _: Progress) -> Estimate:
-            rows = slice(begin, begin + _BLOCK)
-            return self._answer(
-                members, read.take(rows), Reasons(photos.tags[rows], photos.vocabulary, terms)
-            )
 
-        with threadpool_limits(1, "blas"):
-            answers = in_threads(answer, range(0, len(photos), _BLOCK), progress.part(0.1, 1), self.n_jobs)
-        parts = list(map(vars, answers))
-        joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "tags"}
-        return Estimate(**joined, tags=list(chain.from_iterable(part["tags"] for part in parts)))
-
-    def _answer(self, members: Members, photos: EncodedPhotos, reasons: Reasons) -> Estimate:
-        first, n = members[0][0], len(photos.lonlat)
-        queries = first.ask(photos)
-        posterior = Posterior.mixed([index.posterior(queries, scorer) for index, scorer in members])
-        starts = np.searchsorted(posterior.photo, np.arange(n + 1))
-        places = starts, posterior.centre, posterior.spread, posterior.share
-        points, chosen, uncertainty = decide(*places)
-        rows, masses = likeliest(*places, self.reach_m_ / sphere.EARTH_RADIUS_M, self.n_alternatives)
-        order = np.argsort(-masses, axis=1, kind="stable")
-        rows, masses = np.take_along_axis(rows, order, 1), np.take_along_axis(masses, order, 1)
-
-        photo_of = np.repeat(np.arange(n), np.diff(queries.starts))
-        known = np.bincount(photo_of, first.used[queries.terms], n)
-        # Shares are about photographed places. Where those lie far apart, the truth is often between.
-        sparseness = np.add.reduceat(posterior.share * posterior.log_gap, starts[:-1])
-        resting = first.places_at(posterior.centre[chosen], posterior.spread[chosen])
-        neighbours, tags = reasons.behind(first, queries, resting, np.exp(uncertainty[:, 1]))
-        return Estimate(
-            sphere.to_lonlat(points),
-            (known > 0) | (queries.alike[:, 0] >= 0),
-            np.column_stack([uncertainty, sparseness, np.log1p(known)]),
-            neighbours,
-            np.where(rows[..., None] >= 0, sphere.to_lonlat(posterior.centre[rows]), np.nan),
-            self.trust_[0] * np.minimum(masses, 1) ** self.trust_[1],
-            tags,
-        )
+def _trial_authors(photos: Collection) -> np.ndarray:
+    """An owner's day counts once, or the owner where there are no dates."""
+    return photos.owners % 2**31 + np.nan_to_num(photos.times // DAY_S).astype(np.int64)
 
 
 def _reach_m(lonlat: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""The small network that weighs the evidence for each option of a choice, and its training.
+"""The small neural network that weighs the evidence for each option of a choice, and its training.
 
 One layer reads each term's features. Their sum and their maximum over the terms join the place's own features
 in a second layer. The same weights serve every level of the tree.
@@ -12,7 +12,7 @@ from numba import njit
 
 from ...progress import Progress
 from ..adam import Adam
-from .evidence import LOG_SHARE, PLACE_FEATURES, SURPRISE, TERM_FEATURES, Choices
+from .evidence import PLACE_FEATURES, TERM_FEATURES, Choices, Place, Term
 
 TERM_UNITS = 16
 HIDDEN_UNITS = 32
@@ -49,7 +49,7 @@ class Scorer(NamedTuple):
         units = choices.terms @ self.terms
         pooled = _pool(units, choices.owner, choices.places)
         hidden = np.maximum(pooled @ self.hidden, 0)
-        return _softmax(pooled @ self.direct + hidden @ self.output, choices.starts), units, pooled, hidden
+        return softmax(pooled @ self.direct + hidden @ self.output, choices.starts), units, pooled, hidden
 
     def gradients(self, batch: Batch) -> list[np.ndarray]:
         """Of the weighted cross-entropy of the right options."""
@@ -69,8 +69,8 @@ def train_scorer(
     """Adam, from naive Bayes. The fewer the authors, the harder the weights are pulled back to it."""
     rng = np.random.default_rng(seed)
     prior = Scorer(*(np.zeros(shape, np.float32) for shape in _SHAPES))
-    prior.terms[SURPRISE, 0] = 2
-    prior.direct[[0, TERM_UNITS, 2 * TERM_UNITS + LOG_SHARE]] = 0.5, 0.5, 1
+    prior.terms[Term.SURPRISE, 0] = 2
+    prior.direct[[0, TERM_UNITS, 2 * TERM_UNITS + Place.SHARE]] = 0.5, 0.5, 1
     if not (batches and steps):
         return prior
     scorer = Scorer(
@@ -122,7 +122,7 @@ def _unpool(units: np.ndarray, owner: np.ndarray, pooled: np.ndarray, into_poole
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _softmax(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def softmax(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
     for choice in range(len(starts) - 1):
         low, high = starts[choice], starts[choice + 1]
         top, total = scores[low], np.float32(0)

@@ -4,7 +4,6 @@ import numpy as np
 
 from ...defaults.locator import REGION_LEVELS
 from ...spatial import sphere
-from ..collection import Collection
 from ..region_tags import characteristic_tags
 from ..regions import Priors, Regions, fit_regions
 from .index import PlaceIndex
@@ -25,9 +24,5 @@ def top_regions(index: PlaceIndex, terms: list[str]) -> Regions:
     regions, leaves = fit_regions(
         np.array(parents), nodes, REGION_LEVELS, sphere.to_vectors(photos.lonlat), Priors()
     )
-    whole_tags, no_embeddings = (photos.terms == 1).astype(np.float32), photos.embeddings[:, :0]
-    tagged = Collection(
-        photos.lonlat, whole_tags, terms, no_embeddings, np.zeros(len(no_embeddings), bool), photos.authors
-    )
-    regions.tags = characteristic_tags(regions, leaves, tagged)
+    regions.tags = characteristic_tags(regions, leaves, photos.as_collection(terms))
     return regions

@@ -34,6 +34,7 @@ def evaluate_locator(
     studies: bool = False,
     tag_fields: str | Sequence[str] | None = None,
     author_field: str | None = None,
+    time_field: str | None = None,
     path_field: str | None = None,
     features: str = defaults.FEATURE,
     vectors: np.ndarray | str | Path | None = None,
@@ -66,8 +67,8 @@ def evaluate_locator(
         A larger fold is sampled at random.
     studies : bool
         Add the paper's studies of content and of training size, on the first fold, to that of density.
-    tag_fields, author_field, path_field, features, vectors, vector_fields, network, precision : optional
-        As for `train_locator`, and so are `device`, `executor`, `random_state` and `progress`.
+    tag_fields, author_field, time_field, path_field, features, vectors, vector_fields, network : optional
+        As for `train_locator`, and so are `precision`, `device`, `executor`, `random_state` and `progress`.
     n_alternatives, n_jobs, n_neighbours, word_vectors, preset, levels, n_rounds : optional
         As for `PhotoLocator`. Each method takes those that it knows.
 

@@ -14,7 +14,8 @@ from ...files.tables import located
 from ...layer import RADIUS
 from ...locator.estimator import PhotoLocator
 from ...progress import Progress
-from ...words.modality import ItemWords, Modality, radii
+from ...spatial.guesses import radii
+from ...words.modality import ItemWords, Modality
 from ..load import load_locator
 from .reading import PhotoReading
 
@@ -62,7 +63,7 @@ class NetworkWords(Modality):
         wanted = layer.placed() & ~self.unsure(layer)
         photos = reading.for_model(
             layer, locator.provenance_.recipe, wanted, locator.n_dimensions_, progress.part(0.05, 0.8)
-        )
+        ).take(wanted)
         counts = sparse.identity(len(layer), np.int32, "csr")[:, wanted] @ method.top_words(
             photos, progress.part(0.8, 1)
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,20 +12,30 @@ from ...defaults.photos import DEVICE, PRECISION
 from ...defaults.streets import MAX_RADIUS_M
 from ...files.atomic import PathLike
 from ...layer import LayerLike
+from ...locator.collection import NOBODY
 from ...locator.estimator import OPTIONS, PhotoLocator, Provenance, given, method_class, option_names
+from ...locator.guess import Guess
+from ...locator.neighbours import middle_and_extent
+from ...locator.radius import LONGEST_M
+from ...locator.timeline import Fixes
 from ...photos.embedder import Embedder
 from ...progress import QUIET, Progress
+from ...spatial.guesses import reviewed
 from ..load import load_locator
 from .photo_points import Located
-from .reading import PhotoReading, own_locations, photo_names
+from .place_names import local_names
+from .reading import PhotoReading, cameras, own_locations, photo_names
+from .tracks import read_track, track_fixes
 
 
 def train_locator(
     photos: LayerLike,
     method: str = defaults.METHOD,
     *,
+    names: LayerLike | Sequence[LayerLike] | None = None,
     tag_fields: str | Sequence[str] | None = None,
     author_field: str | None = None,
+    time_field: str | None = None,
     path_field: str | None = None,
     features: str = defaults.FEATURE,
     vectors: np.ndarray | str | Path | None = None,
@@ -51,7 +62,9 @@ def train_locator(
         Points, a table with longitude and latitude, or photo files with GPS tags.
     method : str
         As for `PhotoLocator`.
-    tag_fields, author_field, path_field : optional
+    names : list of layers, optional
+        Features with a `name`, such as a town's places and streets, to add to the world's place names.
+    tag_fields, author_field, time_field, path_field : optional
         Which fields hold what. One that is not named is looked for under its usual names.
     features : str
         What to make of the pixels: "inception", "paper" (its 1,296 values) or "none".
@@ -82,22 +95,27 @@ def train_locator(
     if "device" not in option_names(method):
         del options["device"]
     locator = PhotoLocator(method, random_state, **options).checked()
-    layer = reading.layer(photos, progress.part(0, 0.03))
+    gazetteer = local_names(names, progress.part(0, 0.01))
+    layer = reading.layer(photos, progress.part(0.01, 0.03))
     collection, recipe = reading.for_training(layer, method_class(method).uses, progress.part(0.03, 0.3))
     provenance = Provenance(recipe, photo_names(layer), [layer.path, word_vectors])
-    locator.fit_collection(collection, progress.part(0.3, 1), provenance)
+    locator.fit_collection(collection, progress.part(0.3, 1), provenance, gazetteer)
     progress.log(f"The locator learned from {len(locator.rows_):,} photos.")
     return locator
 
 
 def locate_photos(
-    locator: PhotoLocator | PathLike,
+    locator: PhotoLocator | PathLike | None,
     photos: LayerLike,
     *,
+    names: LayerLike | Sequence[LayerLike] | None = None,
+    track: LayerLike | Sequence[LayerLike] | None = None,
+    clock_offset: float | None = None,
     relocate: bool = False,
     n_alternatives: int = defaults.N_ALTERNATIVES,
     tag_fields: str | Sequence[str] | None = None,
     author_field: str | None = None,
+    time_field: str | None = None,
     path_field: str | None = None,
     features: str = defaults.FEATURE,
     vectors: np.ndarray | str | Path | None = None,
@@ -112,15 +130,23 @@ def locate_photos(
 
     Parameters
     ----------
-    locator : PhotoLocator or path
-        From `train_locator`.
+    locator : PhotoLocator or path or None
+        From `train_locator`. With None, place names, time and the track are used alone.
     photos : layer or folder
-        Those that have a location keep it.
+        Those that have a location keep it, and help to place others of the same person or camera. So do
+        earlier guesses that were moved or confirmed.
+    names : list of layers, optional
+        More place names, as for `train_locator`.
+    track : path or layer, or a list of them, optional
+        A GPX track, or any points with times, such as a phone's photos.
+    clock_offset : float, optional
+        The seconds by which the cameras' clocks are ahead of UTC. By default, located photos on the track
+        tell.
     relocate : bool
         Guess for those too.
     n_alternatives : int
         The most places to list for a photo.
-    tag_fields, author_field, path_field, features, vectors, vector_fields : optional
+    tag_fields, author_field, time_field, path_field, features, vectors, vector_fields : optional
         As for `train_locator`. By default the photos are read as those of the training were.
     network, precision, device, executor, progress : optional
         As for `describe_photos`.
@@ -140,30 +166,60 @@ def locate_photos(
     >>> located = gt.locate_photos(gt.train_locator(photos), photos)
     >>> located.lonlat[-1].round(2).tolist()
     [24.91, 60.19]
+    >>> postcard = gt.Layer("postcard", columns={"tags": np.array(["Paris, Texas"])})
+    >>> gt.locate_photos(None, postcard).lonlat.round().tolist()
+    [[-96.0, 34.0]]
     """
     reading = PhotoReading.of(locals())
-    model = load_locator(locator)
+    model = PhotoLocator.untrained() if locator is None else load_locator(locator)
+    if gazetteer := local_names(names, progress.part(0, 0.03)):
+        model = model.with_names(gazetteer)
+    trail = read_track(track, progress.part(0.03, 0.05)) if track is not None else None
     layer = reading.layer(photos, progress.part(0.05, 0.1))
-    own = own_locations(layer, progress)
+    own, recipe = own_locations(layer, progress), model.provenance_.recipe
     wanted = np.isnan(own[:, 0]) | relocate
     if not wanted.any():
         progress.warn(
             f"Every photo of '{layer.name}' has a location, so none is guessed. To guess them anyway, "
             "turn on RELOCATE (relocate=True in Python)."
         )
-    collection = reading.for_model(
-        layer, model.provenance_.recipe, wanted, model.n_dimensions_, progress.part(0.1, 0.5)
-    )
+    everyone = reading.for_model(layer, recipe, wanted, model.n_dimensions_, progress.part(0.1, 0.5))
+    asked, located = everyone.take(wanted), replace(everyone, lonlat=own).take(~wanted)
+    if relocate:
+        # Among its owner's located photos, a photo would find itself.
+        asked = replace(asked, owners=np.where(np.isnan(own[:, 0]), asked.owners, NOBODY))
+        located = replace(everyone, lonlat=own).take(np.isfinite(own[:, 0]))
     settings = {"n_alternatives": n_alternatives, "device": reading.device}
     settings = {name: value for name, value in settings.items() if name in option_names(model.method)}
-    guess = model.predict_collection(collection, progress.part(0.5, 1), **settings)
+    guess = model.predict_collection(asked, progress.part(0.5, 1), located, **settings)
+    if trail is not None:
+        times = reading.like(recipe, layer).times(layer, QUIET)
+        clocks = np.where(cameras(layer) == NOBODY, everyone.owners, cameras(layer))
+        fixes = track_fixes(trail, times, clocks, own, clock_offset, progress)
+        guess = guess.with_fixes(Fixes(*(part[wanted] for part in fixes)), defaults.TRACK)
+    if locator is None:
+        guess = _centred(guess, own)
     progress.log(
         f"{len(layer) - len(guess):,} photos keep their own location, {guess.informed.sum():,} are placed by "
         f"evidence, and {(~guess.informed).sum():,} have none. "
         f"{(guess.radius_m <= MAX_RADIUS_M).sum():,} guesses are within {MAX_RADIUS_M:g} m, as street "
         "typing asks."
     )
-    sources = [layer.path, *([] if model is locator else [locator])]
+    sources = [layer.path, *([] if isinstance(locator, PhotoLocator) else [locator])]
+    sources += [
+        each
+        for each in (track if isinstance(track, list | tuple) else [track])
+        if isinstance(each, str | Path)
+    ]
+    confirmed = reviewed(layer) & ~wanted
     return Located(
-        layer, own, np.flatnonzero(wanted), guess, collection.content, model.names_of(guess.similar), sources
+        layer, own, np.flatnonzero(wanted), guess, confirmed, model.names_of(guess.similar), sources
     )
+
+
+def _centred(guess: Guess, own: np.ndarray) -> Guess:
+    """With no collection, photos without evidence go amid the others, or nowhere if there are none."""
+    others = np.vstack([own[np.isfinite(own[:, 0])], guess.lonlat[guess.informed]])
+    middle = middle_and_extent(others)[0] if len(others) else np.nan
+    radius_m = np.where(guess.informed, guess.radius_m, LONGEST_M)
+    return replace(guess, lonlat=np.where(guess.informed[:, None], guess.lonlat, middle), radius_m=radius_m)

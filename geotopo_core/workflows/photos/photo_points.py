@@ -10,25 +10,28 @@ from ...defaults import locator as defaults
 from ...files.atomic import PathLike
 from ...files.layers import write_layer
 from ...layer import RADIUS, Layer
-from ...locator.estimator import Guess
+from ...locator.guess import Guess
 from ...photos.collection import with_fields
+from ...photos.folders import PATH
+from ...spatial import guesses
 from ...spatial.globe_shapes import circles
 from ...spatial.ground import WGS84
-from ...style.photos import BASIS, CONFIDENCE, NO_EVIDENCE, OWN, RADIUS_CLASSES, confidence_style
+from ...style.photos import BASIS, CONFIDENCE, RADIUS_CLASSES, located_style
 from .reading import photo_names
-
-_BASES = np.array([NO_EVIDENCE, "tags", "pixels", "tags and pixels"], object)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Located:
-    """Every photo in input order. `guess` answers for the `rows` that were located."""
+    """Every photo in input order. `guess` answers for the `rows` that were located.
+
+    `confirmed` marks the earlier guesses that the user has since moved or confirmed.
+    """
 
     photos: Layer
     own: np.ndarray
     rows: np.ndarray
     guess: Guess
-    content: np.ndarray
+    confirmed: np.ndarray
     similar: list[list[str]]
     sources: Sequence[Any]
 
@@ -50,11 +53,12 @@ class Located:
         """The photos as points in WGS 84, with all their fields. Street typing takes it as it is."""
         guess, lonlat = self.guess, self.lonlat
         columns = {
-            "gt_lon": lonlat[:, 0].round(7),
-            "gt_lat": lonlat[:, 1].round(7),
+            guesses.LON: lonlat[:, 0].round(7),
+            guesses.LAT: lonlat[:, 1].round(7),
             RADIUS: self.radius_m,
             CONFIDENCE: self._confidence(),
-            BASIS: self._spread(_BASES[self.content * guess.informed], OWN),
+            BASIS: self._spread(guess.basis, self._known()),
+            guesses.CONFIRMED: self.confirmed,
             "gt_tags": self._spread(_joined(guess.tags), None),
             "gt_similar": self._spread(_joined(self.similar), None),
         }
@@ -79,16 +83,20 @@ class Located:
         return Layer("Alternatives", guess.places[photos, ranks], WGS84, columns)
 
     def to_file(self, path: PathLike) -> None:
-        write_layer(self.layer(), path, qml=confidence_style("point"), inputs=self.sources)
+        write_layer(self.layer(), path, qml=located_style(), inputs=self.sources)
 
     def _confidence(self) -> np.ndarray:
         classes = np.array(RADIUS_CLASSES, object)[
             np.searchsorted(defaults.CONFIDENCE_M, self.guess.radius_m.round(1))
         ]
-        return self._spread(np.where(self.guess.informed, classes, NO_EVIDENCE), OWN)
+        return self._spread(np.where(self.guess.informed, classes, defaults.NO_EVIDENCE), self._known())
+
+    def _known(self) -> np.ndarray:
+        return np.where(self.confirmed, defaults.CONFIRMED, defaults.OWN).astype(object)
 
     def _keys(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        return {"gt_row": rows + 1, "gt_photo": np.array(photo_names(self.photos), object)[rows]}
+        keys = {"gt_row": rows + 1, "gt_photo": np.array(photo_names(self.photos), object)[rows]}
+        return keys | ({PATH: self.photos.columns[PATH][rows]} if PATH in self.photos.columns else {})
 
     def _spread(self, guessed: np.ndarray, otherwise: Any) -> np.ndarray:
         values = np.full(len(self.photos), otherwise, guessed.dtype)

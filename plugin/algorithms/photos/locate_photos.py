@@ -6,7 +6,7 @@ from ...base import Group
 from ...dialogs.locator import LocatorAlgorithm, reading_options
 from ...dialogs.photos import photo_source
 from ...job import Job
-from ...parameters import MODEL_FILES, ON_REQUEST, POINTS, POLYGONS
+from ...parameters import MODEL_FILES, ON_REQUEST, POINTS, POLYGONS, RARE
 
 
 class LocatePhotos(LocatorAlgorithm):
@@ -16,17 +16,40 @@ class LocatePhotos(LocatorAlgorithm):
     HELP = f"""
         Puts photos without a location on the map, and says how far to trust each answer.
 
-        gt_radius_m holds the true place {defaults.COVERAGE:.0%} of the time, for photos like those that the
-        locator learned from. A photo from somewhere else altogether is still put within the collection's
-        area. Where gt_basis says 'no evidence', the point is only where the collection's photos tend to be.
+        It goes by place names in the tags, by the same person's or camera's photos nearby in time, by a GPX
+        track, and by what a locator has learned. gt_radius_m holds the true place {defaults.COVERAGE:.0%} of
+        the time. Where gt_basis says 'no evidence', the point is only where the other photos tend to be.
 
-        The output can go straight into street typing, which uses the photos whose radius is at most
-        {MAX_RADIUS_M:g} m. The photo files are never changed.
+        To correct a guess, move its point or tick gt_confirmed. It is then a known location when you locate,
+        train or export from that layer. Street typing uses the photos whose radius is at most
+        {MAX_RADIUS_M:g} m. The photo files are never changed. Place names are from GeoNames (CC BY 4.0).
         """
 
     def define(self) -> None:
-        self.add_file("MODEL", "Photo locator", "From 'Train photo locator'.", MODEL_FILES)
+        self.add_file(
+            "MODEL",
+            "Photo locator",
+            "From 'Train photo locator'. Without one, place names, time and the track are used alone.",
+            MODEL_FILES,
+            optional=True,
+        )
         self.add_photos("A table or a layer. Photos that have a location keep it.")
+        self.add_names()
+        self.add_file(
+            "TRACK",
+            "GPS track",
+            "Photos that have a time of day are put on it.",
+            "GPX files (*.gpx *.GPX)",
+            optional=True,
+        )
+        self.add_number(
+            "CLOCK_OFFSET",
+            "Seconds by which the camera is ahead of UTC",
+            "Blank works it out from located photos on the track, or else takes the local time.",
+            minimum=-1e9,
+            decimals=0,
+            **RARE,
+        )
         self.add_boolean(
             "RELOCATE",
             "Also guess for photos that have a location",
@@ -45,7 +68,7 @@ class LocatePhotos(LocatorAlgorithm):
             "OUTPUT",
             "Located photos",
             "Every photo, coloured by confidence, with gt_lon, gt_lat, gt_radius_m, gt_confidence, gt_basis, "
-            "and the tags and similar photos behind the answer in gt_tags and gt_similar.",
+            "gt_confirmed, and the tags and similar photos behind the answer in gt_tags and gt_similar.",
             POINTS,
         )
         self.add_output_layer(
@@ -64,22 +87,23 @@ class LocatePhotos(LocatorAlgorithm):
         self.add_output_number("NO_EVIDENCE_COUNT", "Photos with no evidence")
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.style.photos import alternatives_style, confidence_style
+        from geotopo_core.style.photos import alternatives_style, located_style, radii_style
 
         progress = job.progress
         located = gt.locate_photos(
             job["MODEL"],
             photo_source(job),
+            names=job.layers("NAMES"),
+            track=job["TRACK"],
+            clock_offset=job["CLOCK_OFFSET"],
             relocate=job["RELOCATE"],
             n_alternatives=job["N_ALTERNATIVES"] or defaults.N_ALTERNATIVES,
             **reading_options(job),
             progress=progress.part(0.02, 0.8),
         )
-        job.write("OUTPUT", located.layer(), qml=confidence_style("point"), progress=progress.part(0.8, 0.9))
+        job.write("OUTPUT", located.layer(), qml=located_style(), progress=progress.part(0.8, 0.9))
         if job.has("RADII"):
-            job.write(
-                "RADII", located.radii(), qml=confidence_style("polygon"), progress=progress.part(0.9, 0.95)
-            )
+            job.write("RADII", located.radii(), qml=radii_style(), progress=progress.part(0.9, 0.95))
         if job.has("ALTERNATIVES"):
             job.write(
                 "ALTERNATIVES",

@@ -17,18 +17,20 @@ class TrainLocator(LocatorAlgorithm):
     HELP = f"""
         Learns from the photos that have a location, so that 'Locate photos' can place those that have none.
 
-        It learns from tags, from pixels or from both; tags say far more. A photo can only be placed near
-        where others of the collection were taken. It needs {defaults.MIN_PHOTOS} located photos ('ghbdbn' and
-        'flat' need more), is useful from about a thousand, and takes up to {defaults.MAX_PHOTOS:,}.
+        It learns from tags, from pixels or from both; tags say far more. The default method also knows the
+        world's place names, and each person's or camera's photos by their time. It needs
+        {defaults.MIN_PHOTOS} located photos ('ghbdbn' and 'flat' need more), and takes up to
+        {defaults.MAX_PHOTOS:,}.
 
-        The model file holds the location, tags and name of each training photo. Share it only as you would
-        share those.
+        The model file holds the location, time, tags and name of each training photo. Share it only as you
+        would share those.
         """
 
     def define(self) -> None:
         self.add_photos(
             "Points, or a table with longitude and latitude. Photos without a location are left out."
         )
+        self.add_names()
         self.add_training()
         self.add_choice("METHOD", "Method", METHODS_HELP, defaults.METHODS, defaults.METHOD, advanced=True)
         self.add_output_file(
@@ -68,7 +70,11 @@ class TrainLocator(LocatorAlgorithm):
                 raise GeoTopoError(message.format(method=method, output=output, methods=", ".join(methods)))
         options = training_options(job, [method])
         locator = gt.train_locator(
-            photo_source(job), method, **options, progress=job.progress.part(0.02, 0.95)
+            photo_source(job),
+            method,
+            names=job.layers("NAMES"),
+            **options,
+            progress=job.progress.part(0.02, 0.95),
         )
         locator.save(job.file("MODEL"))
         if job.has("REGIONS"):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geotopo_core.locator.places.decision import decide
+from geotopo_core.locator.places.decision import credible_radius, decide
 from geotopo_core.locator.places.index import EncodedPhotos, PlaceIndex
+from geotopo_core.locator.places.mixing import Posterior
 from geotopo_core.locator.places.scorer import Scorer, train_scorer
 from geotopo_core.locator.places.tree import grow_tree
 from geotopo_core.locator.places.usage import AUTHORS, COVER, MASS, count_usage
@@ -67,16 +68,26 @@ def test_gradients_equal_finite_differences(photos):
         )
 
 
-def test_a_belief_sums_to_one(photos):
+def test_a_posterior_sums_to_one(photos):
     index = PlaceIndex(photos, np.zeros((6, 2), np.float32), [0])
     posterior = index.posterior(index.ask(photos), train_scorer([], 10, 0, [0], QUIET))
-    np.testing.assert_allclose(np.bincount(posterior.photo, posterior.share), 1, 1e-5)
+    np.testing.assert_allclose(posterior.total(1), 1, 1e-5)
 
 
 def test_the_answer_is_at_a_likely_place_and_not_between_two():
     # The likeliest single place is far from the two that agree.
     lonlat = np.array([(100.0, 0), (2.35, 48.85), (2.36, 48.85)])
-    points, _, _ = decide(
-        np.array([0, 3]), sphere.to_vectors(lonlat), np.zeros(3), np.array([0.4, 0.35, 0.25])
-    )
+    points, _ = decide(posterior_of(lonlat, np.zeros(3), [0.4, 0.35, 0.25]))
     assert sphere.great_circle_m(sphere.to_lonlat(points[0]), lonlat[1:]).min() < 30
+
+
+def test_the_credible_radius_holds_four_fifths_of_a_kernel():
+    posterior = posterior_of(np.array([(2.35, 48.85)]), np.array([1e-3]), [1.0])
+    assert credible_radius(posterior, posterior.centre)[0] == pytest.approx(2e-3, 0.03)
+
+
+def posterior_of(lonlat, spreads, shares):
+    n = len(lonlat)
+    return Posterior(
+        np.array([0, n]), sphere.to_vectors(lonlat), spreads, spreads, np.zeros(n, np.int64), np.array(shares)
+    )

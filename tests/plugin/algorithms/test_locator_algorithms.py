@@ -1,7 +1,19 @@
-import pytest
-from qgis.core import QgsProcessingException
+import re
+from pathlib import Path
 
-from tests.photo_album import album, write_album
+import pytest
+from qgis.core import (
+    QgsExpression,
+    QgsExpressionContext,
+    QgsExpressionContextUtils,
+    QgsGeometry,
+    QgsProcessingException,
+    QgsVectorLayer,
+    edit,
+)
+from qgis.PyQt.QtCore import QUrl
+
+from tests.photo_album import album, write_album, write_folder
 
 TEMPORARY = "TEMPORARY_OUTPUT"
 
@@ -50,3 +62,27 @@ def test_mistakes_are_named_and_write_nothing(run, table, tmp_path, parameters, 
     with pytest.raises(QgsProcessingException, match=cause):
         run("trainlocator", **{"PHOTOS": table, "MODEL": tmp_path / "photos.geotopo", **parameters})
     assert not (tmp_path / "photos.geotopo").exists()
+
+
+def test_a_folder_is_located_corrected_and_exported(run, tmp_path):
+    folder = write_folder(tmp_path / "100% of photos #1")
+    run("locatephotos", FOLDER=folder, OUTPUT=tmp_path / "located.gpkg")
+    layer = QgsVectorLayer(str(tmp_path / "located.gpkg"))
+    with edit(layer):
+        layer.changeGeometry(5, QgsGeometry.fromWkt("POINT(10 50)"))
+        layer.changeAttributeValue(4, layer.fields().indexOf("gt_confirmed"), True)
+
+    context = QgsExpressionContext(QgsExpressionContextUtils.globalProjectLayerScopes(layer))
+    classes = []
+    for photo in layer.getFeatures():
+        context.setFeature(photo)
+        classes.append(QgsExpression(layer.renderer().classAttribute()).evaluate(context))
+    assert classes == ["own location", "within 100 m", "own location", "confirmed", "confirmed"]
+    tip = QgsExpression.replaceExpressionText(layer.mapTipTemplate(), context)
+    assert Path(QUrl(re.search('src="(.*?)"', tip)[1]).toLocalFile()).samefile(folder / "4 lost.jpg")
+    (action,) = layer.actions().actions()
+    assert QgsExpression.replaceExpressionText(action.command(), context) == str(folder / "4 lost.jpg")
+
+    assert run("exportlocations", PHOTOS=layer, MAX_RADIUS=0)["WRITTEN_COUNT"] == 2
+    assert run("exportlocations", PHOTOS=layer)["WRITTEN_COUNT"] == 3
+    assert run("locatephotos", FOLDER=folder)["LOCATED_COUNT"] == 1

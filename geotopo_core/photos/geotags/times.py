@@ -1,0 +1,116 @@
+"""Dates and moments, as cameras, spreadsheets and web services write them."""
+
+import datetime
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...errors import GeoTopoError
+
+_CLOCK = r"""(?:(?:[T ]|,\ ?)\s*(?P<hour>\d\d?)[:.](?P<minute>\d\d)
+    (?:[:.](?P<second>\d\d(?:[.,]\d+)?))?\s*(?P<half>[AP]M)?\s*(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"""
+_YEAR_FIRST = re.compile(r"(?P<year>\d{4})[-:/.](?P<a>\d\d?)[-:/.](?P<b>\d\d?)" + _CLOCK, re.X | re.I)
+_YEAR_LAST = re.compile(r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.](?P<year>\d{4})" + _CLOCK, re.X | re.I)
+_DIGITS = re.compile(
+    r"(?P<year>(?:19|20)\d\d)(?P<a>\d\d)(?P<b>\d\d)"
+    r"(?:[T_ ](?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?P<zone>Z)?)?"
+)
+_UNIX = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}")
+_EPOCH, _DAY_S = datetime.date(1970, 1, 1).toordinal(), 86_400
+_UNKNOWN = math.nan, math.nan, False
+
+
+class Times(NamedTuple):
+    """`clock` is what the clock showed, in seconds since 1970; NaN if unknown, and noon where not `exact`.
+
+    `offset` is how far that clock is ahead of UTC, where the value says so.
+    """
+
+    clock: np.ndarray
+    offset: np.ndarray
+    exact: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Times":
+        return Times(*(part[rows] for part in self))
+
+    def universal(self, owners: np.ndarray) -> np.ndarray:
+        """Seconds that compare among an owner's photos. One with no zone takes that of the nearest."""
+        order = np.lexsort([self.clock, owners])
+        clock, offset, owners = self.clock[order], self.offset[order], owners[order]
+        zoned, seconds = np.flatnonzero(np.isfinite(offset)), self.clock.copy()
+        if len(zoned):
+            after = np.searchsorted(zoned, np.arange(len(order)))
+            sides = zoned[np.clip([after - 1, after], 0, len(zoned) - 1)]
+            apart = np.where(owners[sides] == owners, np.abs(clock[sides] - clock), np.inf)
+            nearest = np.where(apart[0] < apart[1], *sides)
+            seconds[order] -= np.where(apart.min(axis=0) < np.inf, offset[nearest], 0)
+        return seconds
+
+
+def parse_times(values: Iterable[Any], name: str = "times") -> Times:
+    """Text, datetimes or Unix times. `name` says in a message where they are from."""
+    texts = list(map(_as_text, values))
+    distinct = dict.fromkeys(texts)
+    matches = {
+        text: _YEAR_FIRST.fullmatch(text) or _YEAR_LAST.fullmatch(text) or _DIGITS.fullmatch(text)
+        for text in distinct
+    }
+    day_first = _is_day_first([match for match in matches.values() if match and match.re is _YEAR_LAST], name)
+    parsed = {text: _parsed(match, day_first) if match else _unix(text) for text, match in matches.items()}
+    # Cameras write zeros or blanks for a clock that was never set.
+    unread = [text for text in distinct if math.isnan(parsed[text][0]) and re.search("[1-9]", text)]
+    if 2 * len(unread) > len(distinct):
+        raise GeoTopoError(
+            f"{name} must hold dates, written like 2024-06-30 14:05:00, and has {unread[0]!r}."
+        )
+    clock, offset, exact = np.array([parsed[text] for text in texts], float).reshape(-1, 3).T
+    return Times(clock, offset, exact > 0)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).strip()
+
+
+def _is_day_first(matches: list[re.Match], name: str) -> bool:
+    if any(int(match["a"]) > 12 or match["mark"] == "." for match in matches):
+        return True
+    if (
+        any(int(match["b"]) > 12 for match in matches)
+        or len({match.group("a", "b") for match in matches}) < 2
+    ):
+        return False
+    raise GeoTopoError(
+        f"{name} has dates such as {matches[0][0]!r}, which may have the day or the month first. "
+        "Write them like 2024-06-30."
+    )
+
+
+def _parsed(match: re.Match, day_first: bool) -> tuple[float, float, bool]:
+    parts = match.groupdict("")
+    month, day = match.group("b", "a") if day_first and match.re is _YEAR_LAST else match.group("a", "b")
+    try:
+        midnight = (datetime.date(int(parts["year"]), int(month), int(day)).toordinal() - _EPOCH) * _DAY_S
+    except ValueError:
+        return _UNKNOWN
+    hour, zone = int(parts["hour"] or 0), parts["zone"].upper()
+    if half := parts.get("half", "").upper():
+        hour = hour % 12 + 12 * (half == "PM")
+    seconds = 3600 * hour + 60 * int(parts["minute"] or 0) + float(parts["second"].replace(",", ".") or 0)
+    # A date in a field for moments comes as midnight.
+    if seconds == 0:
+        return midnight + _DAY_S / 2, math.nan, False
+    offset = 0 if zone else math.nan
+    if zone[:1] in ("+", "-"):
+        offset = int(zone[0] + "1") * (3600 * int(zone[1:3]) + 60 * int(zone[3:].lstrip(":") or 0))
+    return midnight + seconds, offset, True
+
+
+def _unix(text: str) -> tuple[float, float, bool]:
+    if not _UNIX.fullmatch(text):
+        return _UNKNOWN
+    return float(text) / (1000 if float(text) > 1e11 else 1), 0, True
