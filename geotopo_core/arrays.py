@@ -16,6 +16,11 @@ def row_sums(matrix: Any) -> np.ndarray:
     return matrix @ np.ones(matrix.shape[1], matrix.dtype)
 
 
+def with_values(matrix: Any, values: np.ndarray) -> Any:
+    """A CSR matrix with other values in the same places. The two share those, so neither may be changed."""
+    return type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
     """A row of zeros stays one."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

@@ -20,11 +20,12 @@ class Meanings:
 
     @classmethod
     def of(cls, words: StreetWords) -> "Meanings":
-        totals, groups = np.bincount(words.evidence.indices, words.evidence.data, len(words.vocabulary)), None
+        count, groups = len(words.vocabulary), None
         if words.kind == "categories":
+            totals = np.bincount(words.evidence.indices, words.evidence.data, count)
             groups = venue_groups(words.vocabulary, totals, words.recipe.get("groups", {}))
         if groups is None:
-            return cls(np.full(len(totals), "", object), np.zeros(len(totals), bool), False)
+            return cls(np.full(count, "", object), np.zeros(count, bool), False)
         return cls(
             groups,
             np.array([is_institution(word) for word in words.vocabulary]) & (groups != FURNITURE),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numba
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -105,8 +106,11 @@ class Roads:
 
     def with_neighbours(self, values: np.ndarray, borrow: float) -> np.ndarray:
         """Each road's row of `values`, plus `borrow` times those of the roads that it meets."""
-        own = 1 - np.float32(borrow) * np.diff(self._meets.indptr).astype(np.float32)
-        return (own * values.T).T + np.float32(borrow) * (self._meets @ (self._meets.T @ values))
+        values = np.ascontiguousarray(values)
+        table, meets = values.reshape(len(self), -1), self._meets
+        return _lend(meets.indptr, meets.indices, meets.shape[1], table, np.float32(borrow)).reshape(
+            values.shape
+        )
 
     def density(self, amounts: np.ndarray, reach_m: float, *, turning: bool) -> np.ndarray:
         """Amounts per metre, each spread so that it fades by e over `reach_m` of network distance.
@@ -148,6 +152,25 @@ class Roads:
         inward = (own @ flows).tocsr()
         solve = _solver(sparse.diags(flows.T @ np.ones(len(self))) - flows.T @ inward)
         return lambda amounts: own @ amounts + inward @ solve(inward.T @ amounts)
+
+
+@numba.njit(cache=True, nogil=True)
+def _lend(
+    starts: np.ndarray, junctions: np.ndarray, n_junctions: int, values: np.ndarray, borrow: float
+) -> np.ndarray:
+    pooled, lent = np.zeros((n_junctions, values.shape[1]), values.dtype), np.empty_like(values)
+    for road in range(len(values)):
+        for junction in junctions[starts[road] : starts[road + 1]]:
+            for column in range(values.shape[1]):
+                pooled[junction, column] += values[road, column]
+    for road in range(len(values)):
+        own = np.float32(1) - borrow * np.float32(starts[road + 1] - starts[road])
+        for column in range(values.shape[1]):
+            lent[road, column] = own * values[road, column]
+        for junction in junctions[starts[road] : starts[road + 1]]:
+            for column in range(values.shape[1]):
+                lent[road, column] += borrow * pooled[junction, column]
+    return lent
 
 
 def _solver(matrix: sparse.spmatrix) -> Spread:

@@ -48,6 +48,7 @@ class Streetscape:
         """`buildings` and `land` are as `Buildings.read` and `Land.read` give them."""
         if buildings is None and land is None:
             return cls(graph, words)
+        graph.prepare(progress.part(0, 0))
         stations = Stations.along(graph.segments, SPACING_M)
         frontage = (
             None

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..arrays import row_sums, top_indices
+from ..arrays import row_sums, top_indices, with_values
 from ..defaults import streets as defaults
 from ..layer import Layer
-from ..parallel import in_threads
+from ..products import product
 from ..progress import Progress
 from ..spatial.assignment import Pairs, assign
 from ..spatial.guesses import radii
@@ -25,7 +25,6 @@ from .table import StreetWords, Stretches, Tally, streets_key
 _CLAIM_HALVES_M = 4.0
 _UNWANTED = "street furniture or a private garden"
 _LOST_LISTED = 10
-_BLOCK_STREETS = 8192
 _ASSIGNMENT = ("max_distance", "fallback_distance", "max_radius", "nearest", "min_streets")
 
 
@@ -74,9 +73,22 @@ class Gatherer:
 
         With `new_words`, those that the model lacks are kept, after its own.
         """
-        assignment = recipe["assignment"] if recipe else {key: getattr(modality, key) for key in _ASSIGNMENT}
-        modality = replace(modality, **assignment)
+        modality = replace(modality, **recipe["assignment"]) if recipe else modality
         items = modality.read_like(recipe, progress.part(0, 0.7))
+        return self.of_items(modality, items, progress.part(0.7, 1), recipe, vocabulary, new_words)
+
+    def of_items(
+        self,
+        modality: Modality,
+        items: ItemWords,
+        progress: Progress,
+        recipe: dict[str, Any] | None = None,
+        vocabulary: list[str] | None = None,
+        new_words: bool = False,
+    ) -> StreetWords:
+        """`modality`, once its `items` are read."""
+        self.graph.prepare(progress.part(0, 0))
+        assignment = {key: getattr(modality, key) for key in _ASSIGNMENT}
         meanings = modality.meanings(items, recipe)
         radius, unsure = radii(items.layer), modality.unsure(items.layer) & items.layer.placed()
         reason = f"location less sure than {modality.max_radius:g} m"
@@ -86,17 +98,17 @@ class Gatherer:
             items.layer,
             modality.max_distance,
             nearest=modality.nearest,
-            progress=progress.part(0.7, 0.78).muted(),
+            progress=progress.part(0, 0.25).muted(),
         ).pairs
         pairs = self._within_radius(pairs, items, radius, modality.max_distance)
         item_streets = self._by_row(pairs, radius, items)
-        progress(0.78)
+        progress(0.3)
         fronted, notes = self._fronted(pairs, items, modality)
         segments = self.graph.pieces.segment
         piece_claims = _matrix(fronted, _claims(fronted, radius, segments), items, len(segments))
         claims = self._summed(piece_claims)
 
-        progress(0.82)
+        progress(0.5)
         unwanted = np.zeros(len(radius), bool)
         if (idle := modality.unwanted(items, meanings)).any():
             unwanted = (items.counts @ idle > 0) & (items.counts @ ~idle == 0)
@@ -112,15 +124,15 @@ class Gatherer:
             _common(claims, items, modality.min_streets) if vocabulary is None else vocabulary
         )
         if radius.any():
-            counts = _whole(_product(item_streets, items.counts, progress.part(0.86, 0.92)))
+            counts = _whole(product(item_streets, items.counts, progress.part(0.6, 0.75)))
         else:
-            counts = _product(item_streets.astype(np.int32), items.counts, progress.part(0.86, 0.92))
+            counts = product(item_streets.astype(np.int32), items.counts, progress.part(0.6, 0.75))
 
         lengths = row_sums(items.counts)
         weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0) & ~unwanted)
-        per_word = sparse.diags((weights / np.maximum(lengths, 1)).astype(np.float32))
-        item_words = items.counts.astype(np.float32)
-        evidence = _product(claims @ per_word, item_words, progress.part(0.92, 0.99))
+        per_word = (weights / np.maximum(lengths, 1)).astype(np.float32)
+        item_words = with_values(items.counts, items.counts.data.astype(np.float32))
+        evidence = product(_weighed(claims, per_word), item_words, progress.part(0.8, 0.95))
 
         reach = max(modality.max_distance, modality.fallback_distance)
         return StreetWords(
@@ -141,7 +153,7 @@ class Gatherer:
             modality.weight,
             {**items.recipe, **meanings, "assignment": assignment},
             items.exemplars(item_streets),
-            self._stretches(piece_claims @ per_word, item_words),
+            self._stretches(_weighed(piece_claims, per_word), item_words),
             path=items.layer.path,
         )
 
@@ -202,11 +214,7 @@ class Gatherer:
         pieces = self.graph.pieces
         cut = np.flatnonzero(pieces.of_cut_row & (claims.getnnz(axis=1) > 0))
         middles = np.round(pieces.starts[cut] + pieces.lengths[cut] / 2, 3)
-        return (
-            Stretches(pieces.row[cut], middles, (claims[cut] @ item_words).sorted_indices())
-            if len(cut)
-            else None
-        )
+        return Stretches(pieces.row[cut], middles, product(claims[cut], item_words)) if len(cut) else None
 
 
 def _claims(pairs: Pairs, radius: np.ndarray, segments: np.ndarray) -> np.ndarray:
@@ -232,19 +240,12 @@ def _matrix(pairs: Pairs, values: np.ndarray, items: ItemWords, n_streets: int) 
     return sparse.csr_matrix((values[kept].astype(np.float32), at), (n_streets, len(items.layer)))
 
 
-def _product(
-    streets_items: sparse.csr_matrix, items_words: sparse.csr_matrix, progress: Progress
-) -> sparse.csr_matrix:
-    """Streets x words, in blocks of streets: they share out over the cores, and can be cancelled between."""
-
-    def block(start: int, _: Progress) -> sparse.csr_matrix:
-        words = streets_items[start : start + _BLOCK_STREETS] @ items_words
-        words.eliminate_zeros()
-        words.sort_indices()
-        return words
-
-    starts = range(0, streets_items.shape[0], _BLOCK_STREETS)
-    return sparse.vstack(in_threads(block, starts, progress), format="csr")
+def _weighed(claims: sparse.csr_matrix, weights: np.ndarray) -> sparse.csr_matrix:
+    """Each item's claims times its weight. An item that weighs nothing has none."""
+    weighed = claims.copy()
+    weighed.data *= weights[claims.indices]
+    weighed.eliminate_zeros()
+    return weighed
 
 
 def _whole(counts: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -262,7 +263,7 @@ def _common(claims: sparse.csr_matrix, items: ItemWords, min_streets: int) -> li
     by_item = claims.T.tocsr()
     matched = np.diff(by_item.indptr) > 0
     first = count_matrix(by_item.indices[by_item.indptr[:-1][matched]], matched, claims.shape[0])
-    spread = (first.T.tocsr() @ items.counts).getnnz(axis=0)
+    spread = product(first.T.tocsr(), items.counts).getnnz(axis=0)
     kept = np.flatnonzero(spread >= max(min_streets, 1))
     commonest = sorted(kept.tolist(), key=lambda word: (-spread[word], items.vocabulary[word]))
     return sorted(items.vocabulary[word] for word in commonest[: defaults.MAX_VOCABULARY])

@@ -26,6 +26,7 @@ from ..spatial.guesses import GUESS_FIELDS
 from .modality import Exemplars, ItemWords, Modality
 
 _SAMPLED_VALUES = 4_000_000
+_ROWS_PER_BLOCK = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,13 +143,15 @@ def _strong_values(
     source: VectorSource, count: int, threshold: float | None, progress: Progress
 ) -> tuple[sparse.csr_matrix, float, dict[int, str]]:
     """Photos x words. With a known threshold, no vector is held for longer than it takes to cut it."""
-    columns, sizes = [np.empty(0, np.int32)] * count, [np.empty(0, np.float32)] * count
+    blocks, rows = [], list[int]()
+    held = np.empty((_ROWS_PER_BLOCK, source.record["dimensions"]), np.float32)
+    places = np.full(count, -1)
 
     def keep(row: int, vector: np.ndarray) -> None:
-        values = vector.astype(np.float32)
-        strong = np.flatnonzero(np.abs(values) > threshold)
-        values = values[strong]
-        columns[row], sizes[row] = (2 * strong + (values < 0)).astype(np.int32), np.abs(values)
+        places[row], held[len(rows) % len(held)] = len(rows), vector
+        rows.append(row)
+        if len(rows) % len(held) == 0:
+            blocks.append(_strong(held, threshold))
 
     if threshold is None:
         vectors = collected(source, count, progress.part(0, 0.9))
@@ -158,12 +161,17 @@ def _strong_values(
             keep(row, vector)
     else:
         problems = source.fill(keep, progress)
-    starts = np.cumsum([0, *map(len, columns)])
-    parts = (
-        np.concatenate([np.empty(0, np.float32), *sizes]),
-        np.concatenate([np.empty(0, np.int32), *columns]),
-    )
-    return sparse.csr_matrix((*parts, starts), (count, 2 * source.record["dimensions"])), threshold, problems
+    # A last row of zeros stands for the photos that have no vector.
+    held[len(rows) % len(held)] = 0
+    blocks.append(_strong(held[: len(rows) % len(held) + 1], threshold))
+    return sparse.vstack(blocks, "csr")[places], threshold, problems
+
+
+def _strong(vectors: np.ndarray, threshold: float | None) -> sparse.csr_matrix:
+    at = np.flatnonzero(np.abs(vectors) > threshold)
+    values, (count, width) = vectors.ravel()[at], vectors.shape
+    starts = np.searchsorted(at, width * np.arange(count + 1))
+    return sparse.csr_matrix((np.abs(values), 2 * (at % width) + (values < 0), starts), (count, 2 * width))
 
 
 def _threshold_for(vectors: np.ndarray) -> float:

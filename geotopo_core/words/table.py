@@ -14,6 +14,7 @@ from scipy import sparse
 from ..defaults.streets import EVIDENCE_METHODS
 from ..errors import GeoTopoError
 from ..layer import Layer
+from ..products import product
 from ..spatial.street_graph import StreetGraph
 from .modality import Exemplars, codes_of, renumbering
 
@@ -154,13 +155,14 @@ class StreetWords:
         if self.stretches:
             by_length[self.stretches.street] = 0
         weights = (pieces.row_shares * by_length[pieces.row]).astype(np.float32)
-        evidence = sums @ sparse.csr_matrix((weights, (np.arange(len(pieces)), pieces.row))) @ self.evidence
-        if self.stretches:
-            evidence += (
-                sums[:, pieces.at(self.stretches.street, self.stretches.metres)] @ self.stretches.evidence
-            )
-        evidence.sort_indices()
-        return evidence
+        by_row = sums @ sparse.csr_matrix((weights, (np.arange(len(pieces)), pieces.row)))
+        if not self.stretches:
+            return product(by_row, self.evidence)
+        by_stretch = sums[:, pieces.at(self.stretches.street, self.stretches.metres)]
+        return product(
+            sparse.hstack([by_row, by_stretch], "csr"),
+            sparse.vstack([self.evidence, self.stretches.evidence], "csr"),
+        )
 
     def to_layer(self) -> Layer:
         """A row for each word on each street. The first row holds the settings alone."""

@@ -38,7 +38,7 @@ _TELLING_ENGLISH = frozenset(
 _LANGUAGE_SHARE = 0.02
 # ... with none counted beyond this share, so that a few borrowed words cannot bring it in.
 _ONE_WORD_SHARE = 0.004
-_BATCH = 20_000
+_BATCH = 100_000
 _OPENING = 3
 
 
@@ -73,23 +73,37 @@ def count_words(
 
     Most of what stands between two spaces recurs, so each distinct piece is analysed only once.
     """
-    pieces = numbering()
-    piece_codes, lengths = [np.empty(0, np.int32)], list[int]()
-    for batch in progress.part(0, 0.7).slices(len(texts), _BATCH):
-        split = [text.split() for text in texts[batch]]
-        lengths += map(len, split)
-        piece_codes.append(np.fromiter(map(pieces.__getitem__, chain.from_iterable(split)), np.int32))
-    text_pieces = count_matrix(np.concatenate(piece_codes), lengths, len(pieces))
+    text_pieces, pieces = _pieces(texts, progress.part(0, 0.6))
 
     words = numbering()
     word_codes, word_counts = list[int](), []
-    for piece in progress.part(0.7, 1).each(pieces, _BATCH):
+    for piece in progress.part(0.6, 1).each(pieces, 10_000):
         found = words_of(piece)
         word_codes += map(words.__getitem__, found)
         word_counts.append(len(found))
     piece_words = count_matrix(np.array(word_codes, np.int32), word_counts, len(words))
     openings = _openings(text_pieces)
     return text_pieces @ piece_words, list(words), openings
+
+
+def _pieces(texts: Sequence[str], progress: Progress) -> tuple[sparse.csr_matrix, list[str]]:
+    """Texts x what stands between their spaces, each in the order in which it comes."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    chunks, lengths = [], [np.empty(0, int)]
+    for batch in progress.slices(len(texts), _BATCH):
+        # Half of an emoji, as in a post that was cut short, is no UTF-8.
+        encoded = pa.array([text.encode(errors="replace") for text in texts[batch]], pa.large_string())
+        split = pc.utf8_split_whitespace(encoded)
+        pieces, owners = split.flatten(), split.value_parent_indices()
+        filled = pc.not_equal(pieces, "")
+        chunks.append(pieces.filter(filled).dictionary_encode())
+        lengths.append(np.bincount(owners.filter(filled), minlength=len(split)))
+    coded = pa.chunked_array(chunks, pa.dictionary(pa.int32(), pa.large_string())).combine_chunks()
+    distinct = coded.dictionary.to_pylist()
+    codes = coded.indices.to_numpy(zero_copy_only=False, writable=True)
+    return count_matrix(codes, np.concatenate(lengths), len(distinct)), distinct
 
 
 def _openings(text_pieces: sparse.csr_matrix) -> np.ndarray:

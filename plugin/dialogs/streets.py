@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProject, QgsVectorLayer
@@ -294,13 +295,17 @@ def item_modalities(job: Job, progress: "Progress") -> list[Any]:
     return items + frontage_layers(job, progress.part(0.7, 1))
 
 
-def item_words(job: Job, graph: Any, progress: "Progress") -> list[Any]:
-    """The same layers as words. Each is let go before the next is read, the largest first, to save memory."""
-    given, words = [name for name in reversed(ITEM_LAYERS) if job.has(name)], []
-    for name, step in progress.steps(given):
-        counting = step.part(0.2, 1).muted()  # the fit logs what became of the items
-        words.append(gt.street_words(graph, _item_modality(job, name, step.part(0, 0.2)), progress=counting))
-    return words[::-1]
+def surveyed_layers(job: Job, graph: Any, progress: "Progress") -> list[Any]:
+    """The same layers and the tables, with items as words. The largest is read first, to save memory."""
+    from geotopo_core.parallel import Background
+    from geotopo_core.workflows.streets.survey import start_words
+
+    makers = [partial(_item_modality, job, name) for name in reversed(ITEM_LAYERS) if job.has(name)]
+    with Background(progress) as background:
+        progress = background.progress
+        words = start_words(background, graph, makers, progress.part(0, 0.5))
+        others = word_tables(job, progress.part(0.5, 0.55)) + frontage_layers(job, progress.part(0.55, 0.75))
+        return words(progress.part(0.75, 1))[::-1] + others
 
 
 def frontage_layers(job: Job, progress: "Progress") -> list[Any]:

@@ -81,3 +81,12 @@ def test_a_language_is_found_by_its_stop_words_but_not_by_one_of_them():
         "de",
     ]
     assert languages_of("die cast toy cars " * 50) == ["en"]
+
+
+def test_texts_are_split_as_python_splits_them_across_batches(monkeypatch):
+    monkeypatch.setattr("geotopo_core.words.tokens._BATCH", 2)
+    texts = ["", " tram\u00a0stop\n", "\t", "stop\x1fhere\u2003now ", "cut \ud83d short", "tram  tram"]
+    counts, vocabulary, _ = count_words(texts)
+    found = [sorted(np.repeat(vocabulary, row).tolist()) for row in counts.toarray()]
+    assert found == [[], ["stop", "tram"], [], ["here", "now", "stop"], ["cut", "short"], ["tram", "tram"]]
+    assert count_words([])[0].shape == (0, 0)

@@ -12,6 +12,7 @@ from ...defaults import frontage as frontage_defaults
 from ...defaults import profiles as defaults
 from ...defaults.venues import GROUPS
 from ...lining.measures import Frontage
+from ...progress import QUIET, Progress
 from ...spatial.roads import Roads
 from ..streetscape import Streetscape
 
@@ -45,7 +46,7 @@ def city_scales(scape: Streetscape) -> dict[str, np.ndarray]:
     return {"venue_scales": plenty * listed, "usual_footprint": np.array(house)}
 
 
-def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray]) -> Cues:
+def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Progress = QUIET) -> Cues:
     graph, roads = scape.graph, scape.graph.roads
     land = (
         scape.land_shares
@@ -53,9 +54,12 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray]) -> Cues:
         else np.zeros((len(roads), len(frontage_defaults.COVERS)))
     )
     cues = {"always": np.ones(len(roads))}
-    cues |= _venue_cues(roads, _family_counts(scape) / scales["venue_scales"])
+    cues |= _venue_cues(roads, _family_counts(scape) / scales["venue_scales"], progress.part(0, 0.6))
+    progress(0.6)
     cues |= _land_cues(roads, dict(zip(frontage_defaults.COVERS, land.T, strict=True)))
+    progress(0.7)
     cues |= _frontage_cues(roads, scape.frontage, float(scales["usual_footprint"]), cues.pop("unbuildable"))
+    progress(0.9)
     cues["open green"] = cues["open"] * np.minimum(sum(cues[f"{cover} land"] for cover in _GREEN), 1)
     for movement in ("collector", "main", "motorway"):
         cues[movement] = graph.on_roads((graph.movement == movement).astype(float))
@@ -94,8 +98,9 @@ def _family_counts(scape: Streetscape) -> np.ndarray:
     return scape.venues(weights / max(weights.max(initial=0), 1e-9)) @ np.array(columns, float)
 
 
-def _venue_cues(roads: Roads, counts: np.ndarray) -> Cues:
+def _venue_cues(roads: Roads, counts: np.ndarray, progress: Progress) -> Cues:
     def per_100_m(reach_m: float, turning: bool, first: int | None = None) -> Cues:
+        progress(0)
         return dict(
             zip(
                 defaults.FAMILIES,

@@ -1,6 +1,7 @@
 """The default model as a method of finding street types."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 from ...defaults import profiles as defaults
 from ...defaults import streets as street_defaults
 from ...defaults.streets import USES
+from ...parallel import Background, in_threads
 from ...progress import Progress
 from ...words.table import StreetWords
 from ..fitting import described_by_sources, require_data, unnamed_model
@@ -21,7 +23,7 @@ from .mixture import fit_mixture
 from .naming import name_types
 from .profile import Profile
 from .themes import word_shares_of
-from .traits import learn_blocks
+from .traits import learn_blocks, learn_mixes
 from .upgrade import upgraded
 from .uses import CUES, weight_matrix
 
@@ -40,14 +42,15 @@ class ProfileMethod(Method):
         graph.prepare(progress.part(0, 0.1))
         shaping = graph.on_roads(admitted.astype(float)) * scape.covered
         require_data(scape.has_data & (shaping > 0), scape, options)
-        balance, parameters = learn_blocks(
-            scape, options.n_types or street_defaults.N_TYPES, progress.part(0.1, 0.25)
-        )
-        parameters |= city_scales(scape) | {"cues": np.array(CUES), "use_weights": weight_matrix()}
-        parameters |= {"blocks": np.array(list(balance)), "balance": np.array(list(balance.values()))}
+        parameters = city_scales(scape) | {"cues": np.array(CUES), "use_weights": weight_matrix()}
         profile = Profile(scape, [words.name for words in scape.words], parameters, progress.part(0.35, 0.45))
-        progress(0.25)
-        scores, metres, ranks = profile.scores, graph.roads.lengths * shaping, _ranks(graph.roads.middles)
+        with Background(progress) as background:
+            mixes = background.start(partial(learn_mixes, scape, options.n_types or street_defaults.N_TYPES))
+            balance, scales = learn_blocks(scape, background.progress.part(0.1, 0.15))
+            scores = profile.scores
+            parameters |= scales | mixes(profile.progress.part(0, 0))
+        parameters |= {"blocks": np.array(list(balance)), "balance": np.array(list(balance.values()))}
+        metres, ranks = graph.roads.lengths * shaping, _ranks(graph.roads.middles)
 
         choice: dict[int, float] = {}
         uses, trace = [], [0.0]
@@ -73,13 +76,17 @@ class ProfileMethod(Method):
             shares[guide.rows(len(shares))] = np.arange(len(uses)) == index
         shares *= graph.has_line[:, None]
         progress(0.9)
-        word_shares = {
-            w.name: word_shares_of(e, road_shares) for w, e in zip(scape.words, scape.evidence, strict=True)
-        }
+        by_layer = in_threads(
+            lambda evidence, _: word_shares_of(evidence, road_shares),
+            scape.evidence,
+            progress.part(0.9, 0.93),
+        )
+        word_shares = {words.name: each for words, each in zip(scape.words, by_layer, strict=True)}
         model = unnamed_model(
             scape.words, {w.name: w.evidence for w in scape.words}, word_shares, shares, options
         )
         model = replace(model, uses=[USES[use] for use in uses], parameters=parameters)
+        progress(0.95)
         names = name_types(model, scape, road_shares, scores.argmax(axis=0), [guide.name for guide in guides])
         steps = np.array(list(enumerate(trace, 1)), float)
         choice = {count + len(guides): score for count, score in choice.items()}
@@ -162,7 +169,8 @@ def _thickened(
 def _on_rows(road_shares: np.ndarray, scape: Streetscape, admitted: np.ndarray) -> np.ndarray:
     """Each row's shares, by the length of its typed parts."""
     shares = scape.graph.on_rows(road_shares)
-    return shares * (admitted / np.maximum(shares.sum(axis=1), 1e-12))[:, None]
+    shares *= (admitted / np.maximum(shares.sum(axis=1), 1e-12))[:, None]
+    return shares
 
 
 def _ranks(middles: np.ndarray) -> np.ndarray:

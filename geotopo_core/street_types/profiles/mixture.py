@@ -29,17 +29,19 @@ class Mixture:
         shares = np.empty((len(self.uses), scores.shape[1]), np.float32)
         for use, likely in zip(present, softmax(scores[present]), strict=True):
             own = self.uses == use
-            fits = traits.fits(self.centres[own]) / self.temperatures[own, None] + np.log(
-                self.sizes[own, None]
-            )
-            shares[own] = likely * softmax(fits)
+            fits = traits.fits(self.centres[own])
+            fits /= self.temperatures[own, None].astype(np.float32)
+            fits += np.log(self.sizes[own, None]).astype(np.float32)
+            shares[own] = likely.astype(np.float32) * softmax(fits)
         return shares
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     # Numbers too small for float32 would slow every product that follows.
-    odds = np.exp(np.maximum(scores - scores.max(axis=0), -50))
-    return odds / odds.sum(axis=0)
+    odds = scores - scores.max(axis=0)
+    np.exp(np.maximum(odds, -50, out=odds), out=odds)
+    odds /= odds.sum(axis=0)
+    return odds
 
 
 def fit_mixture(
@@ -88,7 +90,7 @@ def fit_mixture(
                 choice[count] = float(saved - street_defaults.TYPE_MUST_SAVE_NATS * (count - len(uses)))
         steps = steps[: max(choice, key=choice.__getitem__) - len(uses) + 1]
     trace = [sum(group.fit for group in tried) / metres.sum() for tried in steps]
-    return _mixture(uses, [group.settled() for group in steps[-1]]), choice, trace
+    return _mixture(uses, [group.settled() for group in progress.part(1, 1).each(steps[-1])]), choice, trace
 
 
 def choose_uses(scores: np.ndarray, metres: np.ndarray, most: int) -> np.ndarray:

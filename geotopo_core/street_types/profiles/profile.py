@@ -29,7 +29,7 @@ class Profile:
 
     @cached_property
     def cues(self) -> Cues:
-        return cues_of(self.scape, self.parameters)
+        return cues_of(self.scape, self.parameters, self.progress.part(0, 0))
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -69,7 +69,7 @@ class Profile:
     def shares(self) -> np.ndarray:
         """Roads x components."""
         stored = self.parameters
-        parts, rest = [], np.ones(1)
+        parts, rest = [], np.ones(1, np.float32)
         if "guide_claims" in stored:
             parts.append(Guided(stored["guide_claims"], stored["guide_choice"]).shares(self.features))
             rest = np.maximum(1 - parts[0].sum(axis=0), 0)
@@ -78,4 +78,4 @@ class Profile:
                 rest
                 * Mixture(*(stored[part.name] for part in fields(Mixture))).shares(self.scores, self.traits)
             )
-        return np.vstack(parts).T * self.scape.covered[:, None]
+        return np.multiply(np.vstack(parts).T, self.scape.covered[:, None], order="C")

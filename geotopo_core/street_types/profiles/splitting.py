@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ...parallel import in_threads
+from ...progress import QUIET
 from .traits import Traits
 
 # Splits are tried along this many of a type's main directions.
@@ -13,6 +15,7 @@ _ROUNDS, _LAST_ROUNDS = 10, 50
 # With more types than this, a split no longer moves the other types of its use until the end.
 _MOST_MOVED = 16
 _FINEST_DETAIL = 0.005
+_ROADS_WORTH_THREADS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,8 @@ class Group:
     @cached_property
     def fit(self) -> float:
         """Minus half the squared distance of the roads from their types, over all metres."""
-        return float(-0.5 * np.sum(self._misfit() ** 2, axis=0) @ self.weights)
+        fits = self.traits.fits(self.centres)[self.types, np.arange(len(self.types))]
+        return float((fits - self.traits.squares / 2) @ self.weights)
 
     @property
     def lead(self) -> float:
@@ -96,11 +100,16 @@ class Group:
         return float(saved / 2 + sizes @ np.log(sizes) - (self.count - 1) * len(total) / len(self.weights))
 
     def _misfit(self) -> np.ndarray:
-        return self.traits.misfit(self.centres.T[:, self.types])
+        return self.traits.misfit(self.centres.T.astype(np.float32)[:, self.types])
 
     def _best(self) -> int:
-        for kind in set(range(self.count)) - self.splits.keys():
-            self.splits[kind] = self._split_of(np.flatnonzero(self.types == kind))
+        kinds = sorted(set(range(self.count)) - self.splits.keys())
+        roads = [np.flatnonzero(self.types == kind) for kind in kinds]
+        if len(self.types) < _ROADS_WORTH_THREADS:
+            splits = list(map(self._split_of, roads))
+        else:
+            splits = in_threads(lambda some, _: self._split_of(some), roads, QUIET)
+        self.splits.update(zip(kinds, splits, strict=True))
         return max(sorted(self.splits), key=lambda kind: self.splits[kind].gain)
 
     def _split_of(self, roads: np.ndarray) -> Split:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ...arrays import row_sums
+from ...arrays import row_sums, with_values
 from ...defaults.profiles import HALF_TRUSTED_ITEMS
 from ...progress import Progress
 from ...spatial.roads import Roads
@@ -17,9 +17,9 @@ _ITERATIONS = 5
 
 def variety(evidence: sparse.csr_matrix) -> sparse.csr_matrix:
     """One word again and again on a street, such as a row of one tree, says little more than once."""
-    values, repeated = evidence.data.copy(), evidence.data > 1
+    values, repeated = evidence.data.copy(), np.flatnonzero(evidence.data > 1)
     values[repeated] = damped(values[repeated])
-    return sparse.csr_matrix((values, evidence.indices, evidence.indptr), evidence.shape)
+    return with_values(evidence, values)
 
 
 def learn_themes(evidence: sparse.csr_matrix, roads: Roads, count: int, progress: Progress) -> np.ndarray:
@@ -39,22 +39,25 @@ def learn_themes(evidence: sparse.csr_matrix, roads: Roads, count: int, progress
         basis = np.linalg.qr(image)[0]
         themes = scale * basis - overall @ (scale * basis)
         sums = roads.with_neighbours(evidence @ themes, _LEARNING_BORROW)
-        image = evidence.T @ roads.with_neighbours(weights * sums, _LEARNING_BORROW)
+        sums *= weights
+        image = evidence.T @ roads.with_neighbours(sums, _LEARNING_BORROW)
         image = scale * (image - np.outer(overall, image.sum(axis=0)))
     return themes @ np.linalg.eigh(basis.T @ image)[1][:, ::-1][:, :count]
 
 
 def learn_borrowing(evidence: sparse.csr_matrix, themes: np.ndarray, roads: Roads) -> float:
     """How much a neighbour's item says about a road, against one of its own: 0 where mixes fall at random."""
-    mixes = evidence @ themes / (row_sums(evidence) + HALF_TRUSTED_ITEMS)[:, None]
-    around = roads.with_neighbours(mixes, 1) - mixes
+    mixes = evidence @ themes
+    mixes /= (row_sums(evidence) + HALF_TRUSTED_ITEMS)[:, None]
+    around = roads.with_neighbours(mixes, 1)
+    around -= mixes
     correlation = np.vdot(mixes, around) / max(np.linalg.norm(mixes) * np.linalg.norm(around), 1e-12)
     return float(np.clip(correlation, 0, 1) ** 2)
 
 
 def word_shares_of(evidence: sparse.csr_matrix, shares: np.ndarray) -> np.ndarray:
     """Types x words, from roads x words and roads x types."""
-    totals = (variety(evidence).T @ shares.astype(np.float32)).T.astype(float)
+    totals = (variety(evidence).T @ np.ascontiguousarray(shares, np.float32)).T.astype(float)
     overall = totals.sum(axis=0) + 1e-9
     totals += _PRIOR_ITEMS * overall / overall.sum()
     return totals / totals.sum(axis=1, keepdims=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -49,17 +50,32 @@ class Traits:
         sums += sums.sum(axis=0) / (2 * self.rows.shape[1])
         return sums[:, : len(self.block_of)] / np.maximum(sums[:, len(self.block_of) + self.block_of], 1e-12)
 
+    @cached_property
+    def squares(self) -> np.ndarray:
+        """Each road's trusted squared distance from zero: twice the constant that `fits` leaves out."""
+        return np.asarray(np.sum(self.misfit(np.zeros(1)) ** 2, axis=0))
+
     def misfit(self, expected: np.ndarray) -> np.ndarray:
         """How far each trait of each road is from `expected`, scaled by the root of its trust."""
         trust = self.rows[len(self.block_of) + self.block_of]
-        return (self.rows[: len(trust)] - trust * expected.astype(np.float32)) / np.sqrt(
-            np.maximum(trust, 1e-12)
-        )
+        misfit = self.rows[: len(trust)] - trust * expected.astype(np.float32, copy=False)
+        misfit /= np.sqrt(np.maximum(trust, 1e-12, out=trust), out=trust)
+        return misfit
 
 
-def learn_blocks(
-    scape: Streetscape, n_types: int, progress: Progress
-) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+def learn_mixes(scape: Streetscape, n_types: int, progress: Progress) -> dict[str, np.ndarray]:
+    """The themes of each layer of items, and how much its neighbours say about a road."""
+    roads, scales = scape.graph.roads, {}
+    for index, (words, step) in enumerate(progress.steps(scape.words)):
+        if words.kind != "field":
+            varied = variety(scape.evidence[index])
+            themes = learn_themes(varied, roads, int(np.clip(n_types, *defaults.THEMES)), step)
+            scales[f"themes_{index}"] = themes.astype(np.float32)
+            scales[f"borrow_{index}"] = np.array(learn_borrowing(varied, themes, roads))
+    return scales
+
+
+def learn_blocks(scape: Streetscape, progress: Progress) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     """The blocks that this data has, with their say, and the scales that a model keeps for other data.
 
     A modality's block is called by its kind and the modality's number, such as "themes_0".
@@ -72,7 +88,7 @@ def learn_blocks(
     say = {"form": float(scape.frontage is None), "venues": of_venues / usual_weight}
     say |= {"frontage": float(scape.frontage is not None), "land": float(scape.land_shares is not None)}
     scales = {}
-    for index, (words, step) in enumerate(progress.steps(scape.words)):
+    for index, words in enumerate(progress.each(scape.words)):
         evidence, weight = scape.evidence[index], words.weight / usual_weight
         if words.values is not None:
             scales[f"measure_{index}"] = _measure_scale(words.values)
@@ -87,13 +103,7 @@ def learn_blocks(
                 words.name != scape.graph.road_class or not scape.surveyed.any()
             )
         else:
-            varied = variety(evidence)
-            themes = learn_themes(varied, roads, int(np.clip(n_types, *defaults.THEMES)), step)
-            scales |= {
-                f"themes_{index}": themes.astype(np.float32),
-                f"density_{index}": _usual_density(evidence, roads),
-            }
-            scales[f"borrow_{index}"] = np.array(learn_borrowing(varied, themes, roads))
+            scales[f"density_{index}"] = _usual_density(evidence, roads)
             say |= {
                 f"themes_{index}": weight,
                 f"density_{index}": weight * (not scape.meanings[index].of_venues),
@@ -122,7 +132,7 @@ def traits_of(
         else:
             block, trust = _street_block(scape, kind, cues, scales)
         trusts.append((balance[name] * trust * np.ones(block.shape[1])).astype(np.float32))
-        values.append(block.astype(np.float32) * trusts[-1])
+        values.append(np.multiply(block, trusts[-1], dtype=np.float32))
     return Traits(
         np.vstack([*values, *trusts]), np.repeat(np.arange(len(values)), [len(block) for block in values])
     )
@@ -169,7 +179,8 @@ def _modality_block(
     themes = scales[f"themes_{number}"]
     evidence = sparse.csr_matrix((len(roads), len(themes)), dtype=np.float32)
     if index is not None:
-        evidence = scape.evidence[index][:, : len(themes)]
+        evidence = scape.evidence[index]
+        evidence = evidence[:, : len(themes)] if evidence.shape[1] > len(themes) else evidence
     if kind == "field":
         mix, items = _mix(evidence, themes, roads, 0)
         return mix, items > 0
@@ -215,7 +226,9 @@ def _mix(
     sums = evidence @ np.hstack([themes, np.ones((len(themes), 1), np.float32)])
     if borrow:
         # Neighbours fill in where a road has few items, but never outvote one that has many.
-        around = roads.with_neighbours(sums, borrow) - sums
-        sums += around / (1 + np.maximum(around[:, -1:], 0) / defaults.MOST_BORROWED_ITEMS)
+        around = roads.with_neighbours(sums, borrow)
+        around -= sums
+        around /= 1 + np.maximum(around[:, -1:], 0) / defaults.MOST_BORROWED_ITEMS
+        sums += around
     items = np.maximum(sums[:, -1], 0)
     return sums[:, :-1].T / np.maximum(items, 1e-3), items

@@ -8,6 +8,7 @@ from ...defaults.streets import USES
 from .cues import Cues
 from .use_weights import USE_WEIGHTS
 
+_ROADS_AT_ONCE = 4096
 CUES = sorted({cue for weights in USE_WEIGHTS.values() for cue in weights})
 
 
@@ -18,7 +19,11 @@ def weight_matrix(weights: Mapping[str, Mapping[str, float]] = USE_WEIGHTS) -> n
 
 def use_scores(cues: Cues, names: Sequence[str], weights: np.ndarray) -> np.ndarray:
     """Uses x roads, as log probabilities up to a constant for each road. `weights` is `names` x uses."""
-    scores = dict(zip(USES, weights.T @ np.array([cues[cue] for cue in names]), strict=True))
+    blocks = (
+        weights.T @ np.array([cues[cue][start : start + _ROADS_AT_ONCE] for cue in names])
+        for start in range(0, len(cues["always"]), _ROADS_AT_ONCE)
+    )
+    scores = dict(zip(USES, np.hstack(list(blocks)), strict=True))
     scores["unknown"] = np.full(len(cues["always"]), -np.inf)
 
     def hand_over(use: str, heir: str, kept: np.ndarray) -> None:

@@ -26,6 +26,7 @@ from .survey import (
     graph_of,
     items_among,
     lined,
+    outlines_among,
     with_extract_read,
     with_layers_of,
     words_of,
@@ -140,7 +141,8 @@ def apply_street_types(
     for missing in (m.name for m in model.modalities if m.name not in {w.name for w in words}):
         progress.warn(f"The model also knows '{missing}', which was not given. The types rest on the rest.")
     log_tallies(words, model.method, progress)
-    scape = lined(gatherer.graph, words, given, progress.part(0.5, 0.7))
+    outlines = outlines_among(given, progress.part(0.5, 0.6))
+    scape = lined(gatherer.graph, words, outlines, progress.part(0.6, 0.7))
     fit = apply_types(model, scape, n_jobs, match_density, progress.part(0.7, 1))
     result = Result(scape, fit, files_of(layer, given))
     log_types(result, progress)

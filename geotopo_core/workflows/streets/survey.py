@@ -1,7 +1,8 @@
 """From the layers that a user gives to all that is known of the streets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,6 +16,7 @@ from ...layer import Layer, LayerLike
 from ...lining.polygons import Buildings, Land
 from ...options import listed
 from ...osm.town import Town
+from ...parallel import Background
 from ...progress import Progress
 from ...spatial.matching import check_overlap, check_streets
 from ...spatial.street_graph import StreetGraph
@@ -42,18 +44,52 @@ def survey(
     if isinstance(streets, Town):
         given, streets = with_layers_of(streets, given), streets.streets
         street_fields, progress = listed(street_fields) or ["road_class"], progress.part(0.4, 1)
-    gatherer = Gatherer(graph_of(streets, street_fields, progress.part(0, 0.1)))
-    words = [
-        words_of(gatherer, modality, step)
-        for modality, step in progress.part(0.1, 0.7).steps(items_among(given))
-    ]
-    words += [gatherer.field(name) for name in gatherer.graph.fields]
+    graph = graph_of(streets, street_fields, progress.part(0, 0.05))
+    items = items_among(given)
+    with Background(progress) as background:
+        progress = background.progress
+        awaited = start_words(background, graph, [_as_is(one) for one in items], progress.part(0.05, 0.4))
+        outlines = outlines_among(given, progress.part(0.4, 0.55))
+        words = awaited(progress.part(0.55, 0.8))
+    words += map(Gatherer(graph).field, graph.fields)
     if not (words or given):
         raise GeoTopoError(
             "There is nothing to find types in. Give venues, buildings, land, texts, photos or street fields."
         )
-    scape = lined(gatherer.graph, _weighted(_uniquely_named(words), weights), given, progress.part(0.7, 1))
-    return scape, files_of(gatherer.streets, given)
+    scape = lined(graph, _weighted(_uniquely_named(words), weights), outlines, progress.part(0.8, 1))
+    return scape, files_of(graph.streets, given)
+
+
+def start_words(
+    background: Background,
+    graph: StreetGraph,
+    makers: Sequence[Callable[[Progress], Modality | StreetWords]],
+    progress: Progress,
+) -> Callable[[Progress], list[StreetWords]]:
+    """Read each layer of items, while the `background` cuts the streets and gathers the last one's words.
+
+    Gives the function that waits for the words. What a maker gives is let go before the next is called.
+    """
+    gatherer, prepared = Gatherer(graph), background.start(graph.prepare)
+
+    def started(modality: Modality | StreetWords, step: Progress) -> Callable[[Progress], StreetWords]:
+        if isinstance(modality, StreetWords):
+            return background.start(partial(words_of, gatherer, modality))
+        items = modality.read(step)
+        named = replace(modality, source=items.layer, name=modality.known_as)
+        return background.start(partial(gatherer.of_items, named, items))
+
+    awaited = [started(make(step.part(0, 0.2)), step.part(0.2, 1)) for make, step in progress.steps(makers)]
+
+    def words(progress: Progress) -> list[StreetWords]:
+        prepared(progress.part(0, 0.2))
+        return [outcome(step) for outcome, step in progress.part(0.2, 1).steps(awaited)]
+
+    return words
+
+
+def _as_is(modality: Modality | StreetWords) -> Callable[[Progress], Modality | StreetWords]:
+    return lambda _: modality
 
 
 def with_extract_read(streets: LayerLike | Town, alone: bool, progress: Progress) -> LayerLike | Town:
@@ -83,12 +119,11 @@ def graph_of(
     """A graph that is given is kept, so that steps which are taken one by one share it."""
     if isinstance(streets, StreetGraph):
         return streets
-    layer = read_layer(streets)
+    layer = read_layer(streets, progress=progress)
     check_streets(layer)
     graph = StreetGraph(layer, listed(street_fields))
     for name in graph.fields:
         layer.column(name)
-    graph.prepare(progress)
     return graph
 
 
@@ -114,12 +149,10 @@ def words_of(
     return modality
 
 
-def lined(
-    graph: StreetGraph, words: Sequence[StreetWords], given: Sequence[Source], progress: Progress
-) -> Streetscape:
-    """The streets with their words, and with the buildings and land that are among `given`."""
+def outlines_among(given: Sequence[Source], progress: Progress) -> list[Layer | None]:
+    """The buildings and the land, each as it is read or None."""
     layers: list[Layer | None] = []
-    for kind, step in progress.part(0, 0.5).steps((Buildings, Land)):
+    for kind, step in progress.steps((Buildings, Land)):
         found = [one for one in given if isinstance(one, kind)]
         if len(found) > 1:
             raise GeoTopoError(
@@ -127,8 +160,15 @@ def lined(
             )
         layer = found[0].read(step) if found else None
         layers.append(layer if layer is not None and len(layer) else None)
-    buildings, land = layers
-    scape = Streetscape.measured(graph, words, buildings, land, progress.part(0.5, 1))
+    return layers
+
+
+def lined(
+    graph: StreetGraph, words: Sequence[StreetWords], outlines: Sequence[Layer | None], progress: Progress
+) -> Streetscape:
+    """The streets with their words, and with what `outlines_among` gave."""
+    buildings, land = outlines
+    scape = Streetscape.measured(graph, words, buildings, land, progress)
     for name, layer in ("buildings", buildings), ("land", land):
         if layer is not None and not scape.sources[name].any():
             check_overlap(graph.streets, layer)

@@ -4,9 +4,7 @@ from ...base import Group
 from ...dialogs.streets import (
     StreetAlgorithm,
     fit_options,
-    frontage_layers,
-    item_words,
-    word_tables,
+    surveyed_layers,
     write_typed,
 )
 from ...job import Job
@@ -48,8 +46,7 @@ class DiscoverStreetTypes(StreetAlgorithm):
         progress = job.progress
         streets = job.layer("STREETS", keep=True, progress=progress.part(0, 0.04))
         options = fit_options(job, streets)
-        graph = graph_of(streets, job["STREET_FIELDS"], progress.part(0.04, 0.08))
-        layers = item_words(job, graph, progress.part(0.08, 0.3)) + word_tables(job, progress.part(0.3, 0.32))
-        layers += frontage_layers(job, progress.part(0.32, 0.4))
+        graph = graph_of(streets, job["STREET_FIELDS"], progress.part(0.04, 0.04))
+        layers = surveyed_layers(job, graph, progress.part(0.04, 0.4))
         result = gt.discover(graph, layers, progress=progress.part(0.4, 0.85), **options)
         return write_typed(job, result, progress.part(0.85, 1))

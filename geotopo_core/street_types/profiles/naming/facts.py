@@ -8,6 +8,8 @@ import numpy as np
 
 from ....defaults.frontage import COVERS
 from ....defaults.venues import GROUPS
+from ....parallel import in_threads
+from ....progress import QUIET
 from ....words.lexicon import plain_words
 from ...model import StreetModel
 from ...portraits import Portraits
@@ -34,7 +36,10 @@ class TypeFacts:
     @cached_property
     def words(self) -> list[np.ndarray]:
         """For each modality, types x words."""
-        return [np.asarray((evidence.T @ self.portraits.members.T).T) for evidence in self.scape.evidence]
+        members = np.ascontiguousarray(self.portraits.members.T, np.float32)
+        return in_threads(
+            lambda evidence, _: (evidence.T @ members).T.astype(float), self.scape.evidence, QUIET
+        )
 
     @cached_property
     def categories(self) -> list[dict[str, Counter[str]]]:
