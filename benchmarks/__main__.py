@@ -1,8 +1,9 @@
 """Every speed figure of docs/performance.md, as Markdown tables. Run it on an idle machine.
 
-    python -m benchmarks [PART ...] [--data FOLDER] [--scale 0.05]
+    python -m benchmarks [PART ...] [--data FOLDER] [--old CHECKOUT] [--scale 0.05]
 
 Parts that need the real data are left out unless --data names the folder with san_francisco/ and photos/.
+The part `released` needs --old, a checkout of an earlier release.
 """
 
 import argparse
@@ -38,6 +39,7 @@ def words(bench: Bench) -> None:
 PARTS = {
     "small": Part("Every algorithm on small real inputs", Bench.small, needs_data=True, needs_warm_up=True),
     "large": Part("Every algorithm at the paper's scale", Bench.large, needs_warm_up=True),
+    "released": Part("Today beside an earlier release", Bench.released, needs_warm_up=True),
     "script": Part("The whole job beside a script", Bench.script, needs_warm_up=True),
     "join": Part("Assignment beside QGIS's join by nearest", Bench.join, needs_warm_up=True),
     "tenfold": Part("Ten times the input", Bench.tenfold, needs_warm_up=True),
@@ -56,8 +58,10 @@ PARTS = {
         lambda b: other("osm", b.data, "--cities", b.cities, "--buildings", round(1e6 * b.scale)),
         needs_data=True,
     ),
-    "start": Part("Starting and compiling", Bench.start),
-    "demo": Part("The demo town", lambda b: other("demo")),
+    "frontage": Part(
+        "Frontage beside momepy, and Tokyo", lambda b: other("frontage", b.data), needs_data=True
+    ),
+    "start": Part("Starting and compiling", Bench.start, needs_warm_up=True),
     "report": Part("The report", lambda b: other("report")),
     "photos": Part(
         "Photos to vectors", lambda b: other("photos", b.data, "--parts", "speed", "limit"), needs_data=True
@@ -74,6 +78,7 @@ def parse() -> argparse.Namespace:
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
     parser.add_argument("--data", type=lambda text: Path(text).resolve())
+    parser.add_argument("--old", type=lambda text: Path(text).resolve(), metavar="CHECKOUT")
     parser.add_argument("--scale", type=float, default=1.0, help="of the generated city; 1 is the paper's")
     parser.add_argument(
         "--sweeps", type=int, default=50, help="of WM-LDA and the script on the generated city"
@@ -86,7 +91,7 @@ def parse() -> argparse.Namespace:
         help="for small and large; one that reads a model or words needs their maker too",
     )
     parser.add_argument(
-        "--cities", type=Path, default=ROOT / ".envs" / "cities", help="keeps the generated inputs (2.5 GB)"
+        "--cities", type=Path, default=ROOT / ".envs" / "cities", help="keeps the generated inputs (1.2 GB)"
     )
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
@@ -100,21 +105,33 @@ def main() -> None:
     if not options.data and (left_out := [name for name, part in parts.items() if part.needs_data]):
         print(f"Left out, since there is no --data: {', '.join(left_out)}.\n")
         parts = {name: part for name, part in parts.items() if name not in left_out}
+    if not options.old and parts.pop("released", None):
+        print("Left out, since there is no --old: released.\n")
     steps = {f"{name}: {part.title}": part.run for name, part in parts.items()}
     if any(part.needs_warm_up for part in parts.values()):
         steps = {"Compiling": Bench.warm_up, **steps}
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(
-            options.data, options.cities.resolve(), Path(scratch), options.scale, options.sweeps, options.only
+            options.data,
+            options.cities.resolve(),
+            Path(scratch),
+            options.scale,
+            options.sweeps,
+            options.only,
+            options.old,
         )
         for title, run in steps.items():
             print(f"## {title}\n", flush=True)
+            start = time.perf_counter()
             try:
                 run(bench)
             except CommandFailed as error:
                 bench.failures.append(str(error))
                 print("Failed; the reason is at the end.\n")
-            print(f"({time.perf_counter() - begun:.0f} s so far)\n", flush=True)
+            print(
+                f"({time.perf_counter() - start:.0f} s; {time.perf_counter() - begun:.0f} s so far)\n",
+                flush=True,
+            )
     if bench.failures:
         sys.exit("\n".join(bench.failures))
 

@@ -15,6 +15,9 @@ from typing import Any
 
 import geotopo_core as gt
 
+# Both lie in San Francisco, and so in the generated city.
+WALK = (-122.4322, 37.7660), (-122.4230, 37.7700)
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -38,16 +41,20 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Job:
+    """`call` is None if only QGIS can do it. A `long` job's time is all its own, wherever it is started."""
+
     algorithm: str
     parameters: dict[str, object]
-    call: Callable[[Any], object]
+    call: Callable[[Any], object] | None
+    long: bool = False
 
 
 def street_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
     streets, texts, venues = inputs["streets.gpkg"], inputs["texts.csv"], inputs["venues.csv"]
-    typed, words, model, scratch = (
-        out / name for name in ("typed.gpkg", "words.gpkg", "m.geotopo", "x.gpkg")
+    typed, applied, words, model, scratch = (
+        out / name for name in ("typed.gpkg", "applied.gpkg", "words.gpkg", "m.geotopo", "x.gpkg")
     )
+    places = out / "places.gpkg"
     layers = {"STREETS": streets, "TEXT": texts, "AUTHOR_FIELD": "author", "VENUES": venues}
 
     def modalities() -> list[Any]:
@@ -57,41 +64,53 @@ def street_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
         def call(progress: Any) -> None:
             given = [*modalities(), *([gt.Photos(inputs.photos)] if inputs.photos else [])]
             settings = {"n_types": inputs.n_types, "method": method, "n_iter": inputs.sweeps}
-            gt.discover(streets, given, progress=progress, **settings).to_file(scratch)
+            gt.discover(streets, given, progress=progress, **settings).to_file(scratch, progress=progress)
 
         settings = {"N_TYPES": inputs.n_types, "METHOD": method, "N_ITER": inputs.sweeps}
         return Job(
-            "discoverstreettypes", {**layers, "PHOTOS": inputs.photos, **settings, "OUTPUT": scratch}, call
+            "discoverstreettypes",
+            {**layers, "PHOTOS": inputs.photos, **settings, "OUTPUT": scratch},
+            call,
+            method != "geotopo",
         )
 
     def from_osm(progress: Any) -> None:
         for layer, path in zip(
-            gt.streets_from_osm(inputs.osm, progress=progress), (scratch, typed), strict=True
+            gt.streets_from_osm(inputs.osm, progress=progress), (scratch, places), strict=True
         ):
-            gt.write_layer(layer, path)
+            gt.write_layer(layer, path, progress=progress)
 
     def fit(progress: Any) -> None:
         result = gt.fit_street_types(streets, [words], street_fields=["road_class"], progress=progress)
-        result.to_file(typed)
+        result.to_file(typed, progress=progress)
         result.model.save(model)
 
     def rename(progress: Any) -> None:
         renamed = gt.rename_street_types(typed, {1: "High street"}, [[2, 3]])
-        gt.write_layer(renamed.layer, scratch, qml=renamed.style)
+        gt.write_layer(renamed.layer, scratch, qml=renamed.style, progress=progress)
 
     return {
         "streetsfromosm": Job(
-            "streetsfromosm", {"INPUT": inputs.osm, "OUTPUT": scratch, "PLACES": typed}, from_osm
+            "streetsfromosm", {"INPUT": inputs.osm, "OUTPUT": scratch, "PLACES": places}, from_osm
+        ),
+        "streettypesfromosm": Job(
+            "streettypesfromosm",
+            {"INPUT": inputs.osm, "OUTPUT": scratch},
+            lambda p: gt.discover(inputs.osm, progress=p).to_file(scratch, progress=p),
         ),
         "assigntostreets": Job(
             "assigntostreets",
             {"STREETS": streets, "ITEMS": texts, "OUTPUT": scratch},
-            lambda p: gt.write_layer(gt.assign_to_streets(streets, texts, progress=p).table(), scratch),
+            lambda p: gt.write_layer(
+                gt.assign_to_streets(streets, texts, progress=p).table(), scratch, progress=p
+            ),
         ),
         "streetwords": Job(
             "streetwords",
             {"STREETS": streets, "ITEMS": venues, "FIELD": "category", "OUTPUT": words},
-            lambda p: gt.write_layer(gt.street_words(streets, modalities()[1], progress=p).to_layer(), words),
+            lambda p: gt.write_layer(
+                gt.street_words(streets, modalities()[1], progress=p).to_layer(), words, progress=p
+            ),
         ),
         "fitstreettypes": Job(
             "fitstreettypes",
@@ -106,8 +125,10 @@ def street_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
         ),
         "applystreettypes": Job(
             "applystreettypes",
-            {"STREETS": streets, "VENUES": venues, "MODEL": model, "OUTPUT": scratch},
-            lambda p: gt.apply_street_types(model, streets, modalities()[1:], progress=p).to_file(scratch),
+            {"STREETS": streets, "VENUES": venues, "MODEL": model, "OUTPUT": applied},
+            lambda p: gt.apply_street_types(model, streets, modalities()[1:], progress=p).to_file(
+                applied, progress=p
+            ),
         ),
         "stylestreettypes": Job(
             "stylestreettypes",
@@ -119,8 +140,40 @@ def street_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
             {"INPUT": typed, "NAMES": "1=High street", "MERGE": "2+3", "OUTPUT": scratch},
             rename,
         ),
+        "printmap": Job("printmap", {"INPUT": typed, "OUTPUT": out / "map.pdf"}, None),
         "discoverstreettypes": discover("geotopo"),
         "discoverstreettypes, wmlda": discover("wmlda"),
+    }
+
+
+def answer_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
+    streets, venues = inputs["streets.gpkg"], inputs["venues.csv"]
+    typed, applied, scratch = out / "typed.gpkg", out / "applied.gpkg", out / "x.gpkg"
+    start, end = (f"{lon},{lat} [EPSG:4326]" for lon, lat in WALK)
+    answers: dict[str, tuple[dict[str, object], Callable[[Any], Any]]] = {
+        "streetprofile": (
+            {"STREETS": streets, "VENUES": venues},
+            lambda p: gt.street_profile(streets, [gt.Categories(venues, "category")], progress=p),
+        ),
+        "similarstreets": (
+            {"STREETS": typed, "EXPRESSION": "$id = 1"},
+            lambda p: gt.similar_streets(typed, 0, progress=p),
+        ),
+        "streetcorridors": ({"STREETS": typed}, lambda p: gt.corridors(typed, progress=p)),
+        "comparetypes": (
+            {"BEFORE": typed, "AFTER": applied},
+            lambda p: gt.compare_types(typed, applied, progress=p),
+        ),
+        "routebytype": (
+            {"STREETS": typed, "START": start, "END": end, "PREFER": "shopping"},
+            lambda p: gt.route(typed, *WALK, "shopping", progress=p),
+        ),
+    }
+    return {
+        name: Job(
+            name, {**parameters, "OUTPUT": scratch}, lambda p, ask=ask: ask(p).to_file(scratch, progress=p)
+        )
+        for name, (parameters, ask) in answers.items()
     }
 
 
@@ -139,6 +192,7 @@ def evaluation_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
             lambda p: gt.compare_models(
                 streets, categories(), methods=methods, n_types=10, n_seeds=2, progress=p
             ).to_file(table),
+            long=True,
         ),
         "comparewithplan": Job(
             "comparewithplan",
@@ -151,6 +205,7 @@ def evaluation_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
             lambda p: gt.predict_outcome(streets, gt.Events(crimes), categories(), progress=p).to_file(
                 scratch
             ),
+            long=True,
         ),
     }
 
@@ -162,11 +217,13 @@ def photo_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
             "describephotos",
             {"FOLDER": inputs.images, "OUTPUT": scratch},
             lambda p: gt.write_layer(gt.describe_photos(inputs.images, progress=p), scratch),
+            long=True,
         ),
         "trainlocator": Job(
             "trainlocator",
             {"PHOTOS": inputs.tagged, "MODEL": model},
             lambda p: gt.train_locator(inputs.tagged, progress=p).save(model),
+            long=True,
         ),
         "locatephotos": Job(
             "locatephotos",
@@ -179,12 +236,14 @@ def photo_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
             lambda p: gt.evaluate_locator(inputs.queries, ["geotopo", "lmss"], n_folds=2, progress=p).to_file(
                 table
             ),
+            long=True,
         ),
     }
 
 
 def all_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
-    return street_jobs(inputs, out) | evaluation_jobs(inputs, out) | photo_jobs(inputs, out)
+    kinds = street_jobs, answer_jobs, evaluation_jobs, photo_jobs
+    return {name: job for kind in kinds for name, job in kind(inputs, out).items()}
 
 
 def main() -> None:
@@ -192,7 +251,8 @@ def main() -> None:
     moments: list[float] = []
     progress = gt.Progress(lambda fraction: moments.append(time.perf_counter()))
     for name in names:
-        all_jobs(Inputs(**json.loads(inputs)), Path(out))[name].call(progress)
+        if call := all_jobs(Inputs(**json.loads(inputs)), Path(out))[name].call:
+            call(progress)
     gaps = [later - earlier for earlier, later in pairwise(moments)]
     print(f"{max(gaps):.1f} s" if gaps else "")
 

@@ -34,11 +34,12 @@ def megabytes(maxrss: int) -> float:
     return maxrss / _MAXRSS_PER_MB
 
 
-def measure(command: list[str], environment: Mapping[str, str] | None = None) -> Measured:
+def measure(command: list[str], environment: Mapping[str, str] | None = None, root: Path = ROOT) -> Measured:
+    """`root` is the checkout whose GeoTopo runs."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
-        variables = {**os.environ, **(environment or {})}
-        with subprocess.Popen(command, stdout=output, stderr=errors, env=variables, cwd=ROOT) as process:
+        variables = {**os.environ, "PYTHONPATH": str(root), **(environment or {})}
+        with subprocess.Popen(command, stdout=output, stderr=errors, env=variables, cwd=root) as process:
             _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0)
@@ -52,7 +53,7 @@ def module(name: str, *arguments: object) -> list[str]:
     return [sys.executable, "-m", f"benchmarks.{name}", *map(str, arguments)]
 
 
-def qgis_process(algorithm: str, parameters: Mapping[str, object]) -> list[str]:
+def qgis_process(algorithm: str, parameters: Mapping[str, object], root: Path = ROOT) -> list[str]:
     """A list among the parameters gives its name once for each value; None leaves it out."""
     pairs = [
         f"{name}={each}"
@@ -60,4 +61,4 @@ def qgis_process(algorithm: str, parameters: Mapping[str, object]) -> list[str]:
         for each in (value if isinstance(value, list) else [value])
         if each is not None
     ]
-    return [str(ROOT / "scripts" / "qgis_process"), "run", algorithm, "--", *pairs]
+    return [str(root / "scripts" / "qgis_process"), "run", algorithm, "--", *pairs]

@@ -1,6 +1,7 @@
-"""Assignment, words and a 20-sweep fit of 50 types on a generated city's texts and venues.
+"""The steps of finding 50 types in a generated city's texts and venues.
 
-`python -m benchmarks.stages CITY` prints, as JSON, each stage's seconds and the process's peak memory so far.
+`python -m benchmarks.stages CITY...` prints, as JSON, each stage's seconds in the last city and the process's
+peak memory so far. A small city before it loads the modules and the kernels.
 """
 
 import json
@@ -15,8 +16,8 @@ import geotopo_core as gt
 from benchmarks.processes import megabytes
 
 
-def main() -> None:
-    city, stages = Path(sys.argv[1]), {}
+def timed(city: Path) -> dict[str, tuple[float, float]]:
+    stages = {}
 
     @contextmanager
     def stage(name: str) -> Iterator[None]:
@@ -35,10 +36,16 @@ def main() -> None:
         gt.assign_to_streets(streets, texts)
     with stage("words"):
         modalities = gt.Text(texts, "text", author="author"), gt.Categories(venues, "category")
-        counts = {kind.kind: gt.street_words(streets, kind).counts for kind in modalities}
-    with stage("fit"):
-        gt.WMLDA(50, n_iter=20).fit(counts)
-    print(json.dumps(stages))
+        words = [gt.street_words(streets, kind) for kind in modalities]
+    with stage("WM-LDA, 20 sweeps"):
+        gt.WMLDA(50, n_iter=20).fit({each.name: each.counts for each in words})
+    with stage("the default model"):
+        gt.fit_street_types(streets, words, n_types=50)
+    return stages
+
+
+def main() -> None:
+    print(json.dumps([timed(Path(city)) for city in sys.argv[1:]][-1]))
 
 
 if __name__ == "__main__":

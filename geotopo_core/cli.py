@@ -20,12 +20,13 @@ from .progress import Progress
 # The bundled town has only 25 km of street.
 _DEMO_TYPES = 8
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    # Collecting numba's and matplotlib's objects on the way out would take a fifth of the demo's time.
-    atexit.register(gc.freeze)
+    if arguments is None:
+        _start_quickly()
     try:
         # Imported here, so that --help and a mistyped option answer at once.
         from .workflows.streets.town import map_town
@@ -54,6 +55,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     encoding = sys.stdout.encoding or "utf-8"
     print("\n".join(lines).encode(encoding, "replace").decode(encoding))
     return 0
+
+
+def _start_quickly() -> None:
+    """For a process that is the command's own. Together these save a quarter of the demo's time."""
+    # Numba and matplotlib make many objects as they load, and hardly any garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    # pyogrio and pyarrow load these if they can, though the command has no use for them.
+    for unused in ("geopandas", "pandas"):
+        sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
 
 
 def _parser() -> argparse.ArgumentParser:

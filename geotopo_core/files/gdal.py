@@ -107,6 +107,8 @@ def _read(
         raise unreadable(path, f"it ends after {len(ids):,} of {count:,} features")
 
     def straightened(rows: np.ndarray) -> list[bytes | None]:
+        if path.suffix.lower() == ".gpkg":  # which finds a feature by its id at once
+            return pyogrio.raw.read(_address(path), columns=[], fids=ids[rows], layer=name)[2]
         return pyogrio.raw.read(_address(path), columns=[], **options)[2][rows]
 
     geometry = None if shapes is None else wkb.read(shapes, straightened, progress.part(0.8, 1))

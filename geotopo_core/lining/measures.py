@@ -7,7 +7,7 @@ import numpy as np
 from ..defaults import frontage as defaults
 from ..layer import Layer
 from ..progress import Progress
-from ..spatial.frontage import Outlines, Stations
+from ..spatial.frontage import Stations
 from ..spatial.roads import Roads
 
 # Up to this distance from the centreline, a building stands on the street and not behind a garden or a yard.
@@ -46,7 +46,8 @@ def measure_frontage(
     roads: Roads, stations: Stations, buildings: Layer, progress: Progress, reach_m: float = defaults.REACH_M
 ) -> Frontage:
     """`buildings` is what `Buildings.read` gives."""
-    facades = stations.facades(Outlines.of(buildings), reach_m, progress)
+    facades = stations.facades(buildings, reach_m, progress.part(0, 0.9))
+    progress(0.9)
     road = np.repeat(roads.of_segment[stations.segment], 2)
     sides = np.bincount(road, minlength=len(roads))
     width = 2 * np.bincount(road, facades.distance.ravel(), len(roads)) / sides
@@ -78,7 +79,7 @@ def measure_land(roads: Roads, stations: Stations, land: Layer, progress: Progre
     n_covers, offsets = len(defaults.COVERS), np.array(defaults.LAND_OFFSETS_M)
     rank_of = {cover: n_covers - 1 - index for index, cover in enumerate(defaults.COVERS)}
     ranks = np.array([rank_of[cover] for cover in land.columns["cover"]])
-    found = stations.beside(Outlines.of(land), ranks, np.append(offsets, -offsets), progress)
+    found = stations.beside(land, ranks, np.append(offsets, -offsets), progress)
     road = np.repeat(roads.of_segment[stations.segment], found.shape[1])
     return _tallied(road, found.ravel(), len(roads), n_covers)[:, ::-1] / np.bincount(road)[:, None]
 

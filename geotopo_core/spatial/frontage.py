@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,28 +17,29 @@ from .segments import Segments
 # Within this distance a plane is true to 0.1%. Streets that lie further apart get planes of their own.
 _PLANE_RADIUS_M = 300_000.0
 _STATIONS_PER_TASK = 1 << 17
+_POLYGONS_PER_TASK = 1 << 16
 
 
-@dataclass(frozen=True, eq=False)
-class Outlines:
-    """Polygons in space, in the form that the kernels take."""
+class Outlines(NamedTuple):
+    """Polygons on a plane, in the form that the kernels take."""
 
-    points: np.ndarray
+    xy: np.ndarray
     joined: np.ndarray
     bounds: np.ndarray
+    boxes: np.ndarray
 
     @classmethod
-    def of(cls, layer: Layer) -> "Outlines":
-        xy, owner, joined = vertices(layer.shapes())
-        return cls(to_space(xy, layer.crs), joined, np.searchsorted(owner, np.arange(len(layer) + 1)))
+    def of(cls, layer: Layer, plane: "_Plane", progress: Progress) -> "Outlines":
+        def flatten(first: int, _: Progress) -> tuple[np.ndarray, ...]:
+            shapes = layer.shapes()[first : first + _POLYGONS_PER_TASK]
+            xy, owner, joined = vertices(shapes)
+            sizes, boxes = np.bincount(owner, minlength=len(shapes)), np.empty((len(shapes), 4))
+            rays.flatten(to_space(xy, layer.crs), sizes, plane.centre, plane.axes, xy, boxes)
+            return xy, joined, sizes, boxes
 
-    def flattened(self, plane: "_Plane") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A polygon with a vertex that is not on the earth, or on its far side, becomes a dot."""
-        xy = plane.flat(self.points)
-        lost = np.flatnonzero(~(np.einsum("ij,j->i", self.points, plane.centre) > 0))
-        for polygon in np.unique(np.searchsorted(self.bounds, lost, side="right") - 1):
-            xy[self.bounds[polygon] : self.bounds[polygon + 1]] = 0
-        return xy, self.joined, self.bounds
+        parts = in_threads(flatten, range(0, len(layer) or 1, _POLYGONS_PER_TASK), progress)
+        xy, joined, sizes, boxes = map(np.concatenate, zip(*parts, strict=True))
+        return cls(xy, joined, np.append(0, np.cumsum(sizes)), boxes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +63,15 @@ class Stations:
     def along(cls, segments: Segments, spacing_m: float) -> "Stations":
         return cls(*segments.stations(spacing_m))
 
-    def facades(self, buildings: Outlines, reach_m: float, progress: Progress) -> Facades:
+    def facades(self, buildings: Layer, reach_m: float, progress: Progress) -> Facades:
         shape = (len(self.segment), 2)
         found = Facades(np.empty(shape, np.int32), np.empty(shape), np.empty(shape))
         for (plane, rows, xy, headings), step in progress.steps(self._planes):
-            polygons = buildings.flattened(plane)
-            footprints = np.append(rays.areas(*polygons), np.nan)
-            bands = list(_bands(xy))
+            polygons = Outlines.of(buildings, plane, step.part(0, 0.5))
+            footprints = np.append(rays.areas(*polygons[:3]), np.nan)
+            bands = list(_bands(xy, _STATIONS_PER_TASK))
             tasks = [(keys, xy[order], headings[order], *polygons, float(reach_m)) for order, keys in bands]
-            hits = in_threads(lambda task, _: rays.first_hits(*task), tasks, step)
+            hits = in_threads(lambda task, _: rays.first_hits(*task), tasks, step.part(0.5, 1))
             for (order, _), (building, distance) in zip(bands, hits, strict=True):
                 at = rows[order]
                 found.building[at], found.distance[at], found.footprint[at] = (
@@ -79,21 +81,16 @@ class Stations:
                 )
         return found
 
-    def beside(
-        self, land: Outlines, ranks: np.ndarray, offsets_m: np.ndarray, progress: Progress
-    ) -> np.ndarray:
+    def beside(self, land: Layer, ranks: np.ndarray, offsets_m: np.ndarray, progress: Progress) -> np.ndarray:
         """Stations x offsets to the left: the highest rank among the polygons there, or -1."""
         found = np.empty((len(self.segment), len(offsets_m)), np.int8)
         for (plane, rows, xy, headings), step in progress.steps(self._planes):
-            polygons = land.flattened(plane)
-            left = headings[:, ::-1] * [-1, 1]
-            probes = (xy[:, None] + offsets_m[:, None] * left[:, None]).reshape(-1, 2)
-            bands, covers = list(_bands(probes)), np.empty(len(probes), np.int8)
-            tasks = [(keys, probes[order], *polygons, ranks.astype(np.int8)) for order, keys in bands]
-            covers[np.concatenate([order for order, _ in bands])] = np.concatenate(
-                in_threads(lambda task, _: rays.covering(*task), tasks, step)
+            polygons = Outlines.of(land, plane, step.part(0, 0.2))
+            probe = partial(
+                _covers, xy, headings[:, ::-1] * [-1, 1], offsets_m, polygons, ranks.astype(np.int8)
             )
-            found[rows] = covers.reshape(len(rows), -1)
+            bands = [order for order, _ in _bands(xy, _STATIONS_PER_TASK // len(offsets_m))]
+            found[rows[np.concatenate(bands)]] = np.concatenate(in_threads(probe, bands, step.part(0.2, 1)))
         return found
 
     @cached_property
@@ -126,10 +123,26 @@ class _Plane:
         return (points - self.centre) @ self.axes
 
 
-def _bands(xy: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _covers(
+    xy: np.ndarray,
+    left: np.ndarray,
+    offsets_m: np.ndarray,
+    land: Outlines,
+    ranks: np.ndarray,
+    rows: np.ndarray,
+    _: Progress,
+) -> np.ndarray:
+    probes = (xy[rows, None] + offsets_m[:, None] * left[rows, None]).reshape(-1, 2)
+    ((order, keys),) = _bands(probes, len(probes))
+    covers = np.empty(len(probes), np.int8)
+    covers[order] = rays.covering(keys, probes[order], *land, ranks)
+    return covers.reshape(len(rows), -1)
+
+
+def _bands(xy: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The points in the kernels' order, in runs that share out over the cores: their rows and their cells."""
     keys = rays.cell_keys(xy)
     order = np.argsort(keys)
-    for start in range(0, len(order), _STATIONS_PER_TASK):
-        rows = order[start : start + _STATIONS_PER_TASK]
+    for start in range(0, len(order), size):
+        rows = order[start : start + size]
         yield rows, keys[rows]

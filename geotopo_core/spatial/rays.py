@@ -1,7 +1,7 @@
 """The kernels of frontage, on a plane. Points come sorted by the cell of a grid, row after row.
 
-A polygon is the vertices `xy[bounds[i] : bounds[i + 1]]`, and `joined` says where an edge runs on to the
-    next.
+A polygon is the vertices `xy[bounds[i] : bounds[i + 1]]` within `boxes[i]`, and `joined` says where an edge
+runs on to the next.
 """
 
 import numba
@@ -21,13 +21,29 @@ def _cell(metres: float) -> int:
     return int(np.floor(metres / CELL_M))
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
-def _box(xy: np.ndarray, first: int, stop: int) -> tuple[float, float, float, float]:
-    west, south, east, north = np.inf, np.inf, -np.inf, -np.inf
-    for v in range(first, stop):
-        west, east = min(west, xy[v, 0]), max(east, xy[v, 0])
-        south, north = min(south, xy[v, 1]), max(north, xy[v, 1])
-    return west, south, east, north
+@numba.njit(cache=True, nogil=True)
+def flatten(
+    points: np.ndarray,
+    sizes: np.ndarray,
+    centre: np.ndarray,
+    axes: np.ndarray,
+    xy: np.ndarray,
+    boxes: np.ndarray,
+) -> None:
+    """Fill `xy` and `boxes`. A polygon with a vertex that is not on this side of the earth gets no width."""
+    stop = 0
+    for polygon in range(len(sizes)):
+        first, stop = stop, stop + sizes[polygon]
+        west, south, east, north, seen = np.inf, np.inf, -np.inf, -np.inf, True
+        for v in range(first, stop):
+            x = y = towards = 0.0
+            for axis in range(3):
+                x += (points[v, axis] - centre[axis]) * axes[axis, 0]
+                y += (points[v, axis] - centre[axis]) * axes[axis, 1]
+                towards += points[v, axis] * centre[axis]
+            xy[v, 0], xy[v, 1], seen = x, y, seen and towards > 0
+            west, south, east, north = min(west, x), min(south, y), max(east, x), max(north, y)
+        boxes[polygon] = west, south, east if seen else west, north
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
@@ -64,6 +80,7 @@ def first_hits(
     xy: np.ndarray,
     joined: np.ndarray,
     bounds: np.ndarray,
+    boxes: np.ndarray,
     reach: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Stations x (left, right): the first polygon at right angles to the street or -1, and its distance."""
@@ -71,7 +88,7 @@ def first_hits(
     row_starts = _row_starts(keys)
     for polygon in range(len(bounds) - 1):
         first, stop = bounds[polygon], bounds[polygon + 1]
-        west, south, east, north = _box(xy, first, stop)
+        west, south, east, north = boxes[polygon]
         if not west < east:
             continue
         x, y, half_x, half_y = (west + east) / 2, (south + north) / 2, (east - west) / 2, (north - south) / 2
@@ -102,6 +119,7 @@ def covering(
     xy: np.ndarray,
     joined: np.ndarray,
     bounds: np.ndarray,
+    boxes: np.ndarray,
     ranks: np.ndarray,
 ) -> np.ndarray:
     """For each point, the highest of the `ranks` of the polygons that hold it, or -1."""
@@ -109,8 +127,8 @@ def covering(
     row_starts = _row_starts(keys)
     for polygon in range(len(bounds) - 1):
         first, stop = bounds[polygon], bounds[polygon + 1]
-        west, south, east, north = _box(xy, first, stop)
-        if not west < east:
+        west, south, east, north = boxes[polygon]
+        if not (west < east and len(_rows(keys, row_starts, south, north))):
             continue
         # Each edge flips the points to its west, so those inside end up flipped an odd number of times.
         for v in range(first, stop - 1):

@@ -104,13 +104,13 @@ class Roads:
         """How many other roads leave its two junctions, beyond one that carries on at each."""
         return self._meets @ np.maximum(self._meets.T @ np.ones(len(self)) - 2, 0)
 
-    def with_neighbours(self, values: np.ndarray, borrow: float) -> np.ndarray:
+    def with_neighbours(self, values: np.ndarray, borrow: float, *, in_place: bool = False) -> np.ndarray:
         """Each road's row of `values`, plus `borrow` times those of the roads that it meets."""
-        values = np.ascontiguousarray(values)
+        values = np.ascontiguousarray(values) if in_place else values.copy()
         table, meets = values.reshape(len(self), -1), self._meets
-        return _lend(meets.indptr, meets.indices, meets.shape[1], table, np.float32(borrow)).reshape(
-            values.shape
-        )
+        pooled = np.zeros((meets.shape[1], table.shape[1]), table.dtype)
+        _lend(meets.indptr, meets.indices, table, pooled, np.float32(borrow))
+        return values
 
     def density(self, amounts: np.ndarray, reach_m: float, *, turning: bool) -> np.ndarray:
         """Amounts per metre, each spread so that it fades by e over `reach_m` of network distance.
@@ -156,21 +156,22 @@ class Roads:
 
 @numba.njit(cache=True, nogil=True)
 def _lend(
-    starts: np.ndarray, junctions: np.ndarray, n_junctions: int, values: np.ndarray, borrow: float
-) -> np.ndarray:
-    pooled, lent = np.zeros((n_junctions, values.shape[1]), values.dtype), np.empty_like(values)
+    starts: np.ndarray, junctions: np.ndarray, values: np.ndarray, pooled: np.ndarray, borrow: float
+) -> None:
     for road in range(len(values)):
-        for junction in junctions[starts[road] : starts[road + 1]]:
-            for column in range(values.shape[1]):
-                pooled[junction, column] += values[road, column]
+        row = values[road]
+        for end in range(starts[road], starts[road + 1]):
+            pool = pooled[junctions[end]]
+            for column in range(len(row)):
+                pool[column] += row[column]
     for road in range(len(values)):
-        own = np.float32(1) - borrow * np.float32(starts[road + 1] - starts[road])
-        for column in range(values.shape[1]):
-            lent[road, column] = own * values[road, column]
-        for junction in junctions[starts[road] : starts[road + 1]]:
-            for column in range(values.shape[1]):
-                lent[road, column] += borrow * pooled[junction, column]
-    return lent
+        row, own = values[road], np.float32(1) - borrow * np.float32(starts[road + 1] - starts[road])
+        for column in range(len(row)):
+            row[column] *= own
+        for end in range(starts[road], starts[road + 1]):
+            pool = pooled[junctions[end]]
+            for column in range(len(row)):
+                row[column] += borrow * pool[column]
 
 
 def _solver(matrix: sparse.spmatrix) -> Spread:

@@ -41,7 +41,7 @@ class Portraits:
     """
 
     scape: Streetscape
-    members: np.ndarray | sparse.csr_matrix
+    members: sparse.csr_matrix
 
     @classmethod
     def of_streets(cls, scape: Streetscape) -> "Portraits":

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import sparse
@@ -109,13 +109,13 @@ class Streetscape:
 
     def venues(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Roads x groups, and a last column for institutions. Each modality counts once, or by its weight."""
-        total = np.zeros((len(self.graph.roads), len(GROUPS) + 1))
-        for index, meanings in enumerate(self.meanings):
-            if meanings.of_venues:
-                total += (self.evidence[index] @ meanings.columns()) * (
-                    1 if weights is None else weights[index]
-                )
-        return total
+        layers = [
+            self.evidence[index]
+            @ (meanings.columns().astype(float) * (1 if weights is None else weights[index]))
+            for index, meanings in enumerate(self.meanings)
+            if meanings.of_venues
+        ]
+        return reduce(np.add, layers) if layers else np.zeros((len(self.graph.roads), len(GROUPS) + 1))
 
     def densities(self, shares: np.ndarray) -> dict[str, np.ndarray]:
         """For each layer of items, how many lie along 100 m of each type, given streets x types."""

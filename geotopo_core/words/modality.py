@@ -21,7 +21,7 @@ from ..files.tables import located
 from ..layer import CrsLike, Layer, LayerLike
 from ..options import check_number
 from ..progress import Progress
-from ..spatial.guesses import radii
+from ..spatial.guesses import GUESS_FIELDS, radii
 
 # From a vocabulary, streets x types and types x words to the files that show each type best.
 Exemplars = Callable[[list[str], np.ndarray, np.ndarray], list[list[Path]]]
@@ -132,6 +132,12 @@ class Modality(ABC):
         return located(
             read_layer(self.source, columns=columns, encoding=self.encoding, crs=self.crs, progress=progress)
         )
+
+
+def without_fields(layer: Layer, *kept: str) -> Layer:
+    """The words keep their layer, and should not keep a gigabyte of texts or vectors with it."""
+    columns = {name: values for name, values in layer.columns.items() if name in (*kept, *GUESS_FIELDS)}
+    return replace(layer, columns=columns)
 
 
 def numbering() -> defaultdict[str, int]:

@@ -1,7 +1,7 @@
 """Photos as words: the dimensions of a photo's vector that pass a threshold (the paper's section 3.1)."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -22,8 +22,7 @@ from ..photos.embedding import list_problems
 from ..photos.folders import PATH
 from ..photos.vectors import VectorSource, collected, vector_source
 from ..progress import Progress
-from ..spatial.guesses import GUESS_FIELDS
-from .modality import Exemplars, ItemWords, Modality
+from .modality import Exemplars, ItemWords, Modality, without_fields
 
 _SAMPLED_VALUES = 4_000_000
 _ROWS_PER_BLOCK = 128
@@ -102,7 +101,7 @@ class Photos(Modality):
             set_aside[reason][row] = True
         words = (np.ones(strengths.nnz, np.int32), strengths.indices.copy(), strengths.indptr.copy())
         return PhotoWords(
-            _without_vectors(layer),
+            without_fields(layer, PATH),
             sparse.csr_matrix(words, strengths.shape),
             _vocabulary(source.record["dimensions"]),
             recipe={**source.record, "threshold": threshold},
@@ -188,11 +187,3 @@ def _list_unplaced(layer: Layer, placed: np.ndarray, progress: Progress) -> None
         reasons = layer.texts(PROBLEM)
         problems = {row: reasons[row] for row in np.flatnonzero(~placed).tolist() if reasons[row]}
         list_problems(problems, layer.texts(PATH), progress)
-
-
-def _without_vectors(layer: Layer) -> Layer:
-    """The words keep their layer, and should not keep a gigabyte with it."""
-    return replace(
-        layer,
-        columns={name: values for name, values in layer.columns.items() if name in (PATH, *GUESS_FIELDS)},
-    )

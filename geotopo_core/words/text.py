@@ -12,7 +12,7 @@ from ..layer import Layer
 from ..options import listed
 from ..progress import Progress
 from ..values import structure
-from .modality import ItemWords, Modality, UsualField, codes_of
+from .modality import ItemWords, Modality, UsualField, codes_of, without_fields
 from .tokens import count_words, languages_in, stop_words_of, words_of
 
 
@@ -61,7 +61,7 @@ class Text(Modality):
         unwanted = set(recipe["stop_words"]).union(*map(stop_words_of, recipe["languages"]))
         kept = [index for index, word in enumerate(vocabulary) if word not in unwanted]
         return ItemWords(
-            items,
+            without_fields(items),
             counts[:, kept],
             [vocabulary[i] for i in kept],
             groups,

@@ -8,7 +8,7 @@ import geotopo_core as gt
 from benchmarks.planted import CORNER, CRS
 from geotopo_core.defaults.frontage import BUILDING_USES, COVERS
 from geotopo_core.progress import QUIET
-from geotopo_core.spatial.frontage import Outlines, Stations
+from geotopo_core.spatial.frontage import Stations
 from geotopo_core.spatial.ground import from_lonlat, lonlat_of, to_lonlat
 from geotopo_core.spatial.street_graph import StreetGraph
 from geotopo_core.workflows.streets.survey import survey
@@ -108,7 +108,7 @@ def test_the_kernels_agree_with_shapely_on_random_shapes(seed):
     )
     shapes = shapely.difference(discs, shapely.buffer(shapely.centroid(discs), 2.5))
     outlines, stations = (
-        Outlines.of(gt.Layer("shapes", shapes, CRS)),
+        gt.Layer("shapes", shapes, CRS),
         Stations.along(StreetGraph(streets).segments, 10),
     )
     at, ahead = (from_lonlat(lonlat_of(stations.points + step * stations.headings), CRS) for step in (0, 1))

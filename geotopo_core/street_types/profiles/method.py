@@ -71,6 +71,8 @@ class ProfileMethod(Method):
             uses += mixture.uses.tolist()
 
         road_shares = profile.shares()
+        del profile  # its cues and traits are a fifth of a large job's memory
+        progress(0.87)
         shares = _on_rows(road_shares, scape, admitted)
         for index, guide in enumerate(guides):
             shares[guide.rows(len(shares))] = np.arange(len(uses)) == index

@@ -38,9 +38,9 @@ def learn_themes(evidence: sparse.csr_matrix, roads: Roads, count: int, progress
     for _ in progress.each(range(_ITERATIONS)):
         basis = np.linalg.qr(image)[0]
         themes = scale * basis - overall @ (scale * basis)
-        sums = roads.with_neighbours(evidence @ themes, _LEARNING_BORROW)
+        sums = roads.with_neighbours(evidence @ themes, _LEARNING_BORROW, in_place=True)
         sums *= weights
-        image = evidence.T @ roads.with_neighbours(sums, _LEARNING_BORROW)
+        image = evidence.T @ roads.with_neighbours(sums, _LEARNING_BORROW, in_place=True)
         image = scale * (image - np.outer(overall, image.sum(axis=0)))
     return themes @ np.linalg.eigh(basis.T @ image)[1][:, ::-1][:, :count]
 

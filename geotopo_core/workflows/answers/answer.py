@@ -10,6 +10,7 @@ from ...files.atomic import PathLike
 from ...files.fields import merged_columns
 from ...files.layers import write_layer
 from ...layer import Layer
+from ...progress import QUIET, Progress
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,9 +40,9 @@ class Answer(Layer):
     def __repr__(self) -> str:
         return self.summary
 
-    def to_file(self, path: PathLike) -> None:
+    def to_file(self, path: PathLike, *, progress: Progress = QUIET) -> None:
         """Write the layer. A GeoPackage holds its style, and other formats get a .qml beside them."""
-        write_layer(self, path, qml=self.qml, inputs=self.sources)
+        write_layer(self, path, qml=self.qml, inputs=self.sources, progress=progress)
 
 
 def with_fields(own: Mapping[str, np.ndarray], added: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -45,16 +45,19 @@ class Result(Typology):
         """The QGIS style of the layer that `to_file` writes, as the text of a .qml file."""
         return types_qml(self.names, self.uses, self.layer().columns)
 
-    def to_file(self, path: PathLike) -> None:
+    def to_file(self, path: PathLike, *, progress: Progress = QUIET) -> None:
         """Write the streets with their own fields and the gt_ fields, styled by type.
 
         Parameters
         ----------
         path
             Its extension gives the format. A GeoPackage holds the style, and other files get a .qml.
+        progress
+            Receives the progress, and may cancel.
         """
         typed = self.layer()
-        write_layer(typed, path, qml=types_qml(self.names, self.uses, typed.columns), inputs=self.sources)
+        style = types_qml(self.names, self.uses, typed.columns)
+        write_layer(typed, path, qml=style, inputs=self.sources, progress=progress)
 
     def report(
         self,

@@ -43,7 +43,7 @@ def map_town(
 
     town = read_osm(extract, progress=replace(progress.part(0, 0.4), log=log))
     result = discover(town, progress=progress.part(0.4, 0.8), **options)
-    result.to_file(files["layer"])
+    result.to_file(files["layer"], progress=progress.part(0.8, 0.85))
     result.model.save(files["model"])
     result.to_png(files["map"], title=title, progress=progress.part(0.85, 0.92))
     result.report(

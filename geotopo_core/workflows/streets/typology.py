@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from ...files.fields import merged_columns
 from ...layer import Layer
@@ -143,8 +144,11 @@ class Typology:
 
     @cached_property
     def _portraits(self) -> Portraits:
-        of_type = self.types[:, None] == np.arange(1, len(self.names) + 1)
-        return Portraits(self.scape, self.graph.on_roads(of_type.astype(np.float32)).T)
+        rows = np.flatnonzero(self.types)
+        at, shape = (self.types[rows] - 1, rows), (len(self.names), len(self.types))
+        return Portraits(
+            self.scape, sparse.csr_matrix((np.ones(len(rows)), at), shape) @ self.graph.road_shares
+        )
 
     def columns(self) -> dict[str, np.ndarray]:
         """The gt_ fields."""

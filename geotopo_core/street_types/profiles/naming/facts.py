@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from ....defaults.frontage import COVERS
+from ....defaults.streets import USES
 from ....defaults.venues import GROUPS
-from ....parallel import in_threads
-from ....progress import QUIET
 from ....words.lexicon import plain_words
 from ...model import StreetModel
 from ...portraits import Portraits
@@ -27,19 +27,28 @@ class TypeFacts:
 
     @cached_property
     def portraits(self) -> Portraits:
-        types = np.where(self.shares.any(axis=1), self.shares.argmax(axis=1), -1)
+        roads = np.flatnonzero(self.shares.any(axis=1))
+        at = self.shares.argmax(axis=1)[roads], roads
+        members = sparse.csr_matrix((np.ones(len(roads)), at), self.shares.T.shape)
         # The shares stand in for a type that leads on no street.
-        return Portraits(
-            self.scape, (types == np.arange(self.shares.shape[1])[:, None]) + 1e-6 * self.shares.T
+        idle = np.flatnonzero(members.getnnz(axis=1) == 0)
+        places = sparse.identity(members.shape[0], format="csr")[:, idle]
+        return Portraits(self.scape, members + places @ sparse.csr_matrix(1e-6 * self.shares.T[idle]))
+
+    @cached_property
+    def use_metres(self) -> np.ndarray:
+        """Types x uses: the length of street on which each use is the likeliest."""
+        lengths = self.scape.graph.roads.lengths
+        by_use = sparse.csr_matrix(
+            (lengths, (np.arange(len(lengths)), self.leading)), (len(lengths), len(USES))
         )
+        return np.asarray((self.portraits.members @ by_use).toarray())
 
     @cached_property
     def words(self) -> list[np.ndarray]:
         """For each modality, types x words."""
-        members = np.ascontiguousarray(self.portraits.members.T, np.float32)
-        return in_threads(
-            lambda evidence, _: (evidence.T @ members).T.astype(float), self.scape.evidence, QUIET
-        )
+        members = self.portraits.members.astype(np.float32)
+        return [(members @ evidence).toarray().astype(float) for evidence in self.scape.evidence]
 
     @cached_property
     def categories(self) -> list[dict[str, Counter[str]]]:

@@ -37,9 +37,7 @@ def subject(types: TypeFacts, kind: int) -> str:
     use = types.model.uses[kind]
     name = _SUBJECTS[use](types, kind)
     # With few types, one takes in the streets of other uses.
-    others = (
-        types.portraits.members[kind] * types.scape.graph.roads.lengths @ np.eye(len(USES))[types.leading]
-    )
+    others = types.use_metres[kind]
     second = max((other for other in _PLAIN if other != use), key=lambda other: others[USES.index(other)])
     if use != "unknown" and others[USES.index(second)] > 0.25 * others.sum() and _PLAIN[second] not in name:
         return f"{name}, with {_PLAIN[second]}"
