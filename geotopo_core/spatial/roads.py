@@ -156,7 +156,7 @@ class Roads:
 
 @numba.njit(cache=True, nogil=True)
 def _lend(
-    starts: np.ndarray, junctions: np.ndarray, values: np.ndarray, pooled: np.ndarray, borrow: float
+    starts: np.ndarray, junctions: np.ndarray, values: np.ndarray, pooled: np.ndarray, borrow: np.float32
 ) -> None:
     for road in range(len(values)):
         row = values[road]
