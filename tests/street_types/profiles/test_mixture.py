@@ -138,3 +138,42 @@ def test_the_map_depends_on_neither_the_seed_nor_the_cores():
         first = gt.discover(helsinki, random_state=1)
     with threadpool_limits(4):
         np.testing.assert_allclose(gt.discover(helsinki, random_state=2).shares, first.shares, atol=1e-5)
+
+
+WEST = town.X < 8.2
+
+
+def test_homes_are_told_apart_by_their_buildings():
+    houses = town.buildings()
+    east = houses.centres()[:, 0] - CORNER[0] > 800
+    flats = replace(
+        houses,
+        columns={"height": np.where(east & (houses.columns["height"] == 6), 24, houses.columns["height"])},
+    )
+    homes = town.STREETS.take((town.Y > 4) & (town.Y < 13))
+    result = gt.discover(homes, gt.Buildings(flats), n_types=2)
+    assert sorted(result.names) == ["Apartment blocks", "Houses"]
+
+
+def test_green_streets_are_told_apart_by_their_land():
+    halves = shapely.box(
+        CORNER[0] + np.array([-99, 850]), CORNER[1] - 99, CORNER[0] + np.array([850, 1800]), CORNER[1] + 1800
+    )
+    land = gt.Layer("land", halves, CRS, {"landuse": np.array(["park", "water"], object)})
+    assert sorted(gt.discover(town.STREETS, gt.Land(land), n_types=2).names) == ["Parks", "Waterside"]
+
+
+def test_high_streets_are_told_apart_by_groups_though_no_two_categories_are_alike():
+    uses = np.where(town.USES == "shopping", np.where(WEST, "food", "wear"), "")
+    venues = town.venues({"food": ["restaurant"], "wear": ["shoe store"]}, uses)
+    unique = np.array([f"No{row}x {value}" for row, value in enumerate(venues.columns["category"])], object)
+    high = town.STREETS.take(uses != "")
+    result = gt.discover(high, gt.Categories(replace(venues, columns={"category": unique})), n_types=2)
+    assert sorted(result.names) == ["Fashion shops", "Restaurants"]
+
+
+def test_without_buildings_the_streets_shape_tells_the_rest_apart():
+    stubs = shapely.linestrings([CORNER + np.array([[x, 1700], [x + 60, 1760]]) for x in range(0, 1700, 100)])
+    streets = replace(town.STREETS, geometry=np.append(town.STREETS.shapes(), stubs))
+    result = gt.discover(streets, gt.Categories(town.venues({"nightlife": ["bar"]})), n_types=3)
+    assert result.names[result.types[-8] - 1].endswith(("short", "dead ends"))

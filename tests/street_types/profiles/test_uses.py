@@ -7,6 +7,9 @@ import shapely
 import geotopo_core as gt
 from benchmarks.planted import CORNER
 from benchmarks.redrawn import REDRAWINGS, dissolved, kept_types
+from geotopo_core.defaults.streets import USES
+from geotopo_core.street_types.profiles.cues import city_scales, cues_of
+from geotopo_core.street_types.profiles.uses import use_scores
 from tests import lined_town as town
 
 
@@ -169,3 +172,26 @@ def test_a_town_of_large_houses_is_judged_by_its_own(result, layers):
         gt.discover(town.STREETS, [layers[0], gt.Buildings(replace(houses, geometry=blocks)), layers[2]])
     )
     assert np.mean(uses[town.uses_of(result) == "residential"] == "residential") > 0.9
+
+
+def test_a_gap_in_a_high_street_is_bridged(layers):
+    gap = (town.USES == "shopping") & (town.X == 8.5)
+    venues = gt.Categories(town.venues(uses=np.where(gap, "", town.USES)))
+    assert town.uses_of(gt.discover(town.STREETS, [venues, *layers[1:]]))[gap] == "shopping"
+
+
+def test_a_gallery_among_many_shops_does_not_make_a_street_one_for_visitors(result):
+    scape = result.scape
+    cues = cues_of(scape, city_scales(scape))
+    weights = np.array([[5.0 * (use == "visitor") for use in USES]])
+    high_street = scape.graph.main_road[town.USES == "shopping"]
+    assert set(use_scores(cues, ["always"], weights).argmax(axis=0)[high_street]) == {USES.index("shopping")}
+
+
+def test_a_source_that_lists_far_more_of_everything_gives_the_same_high_streets(layers):
+    """Every street has a shop or two in it, and those do not make a high street."""
+    background = town.venues({"residential": ["convenience", "cafe"]})
+    sparse = gt.Categories(background.take(np.arange(0, len(background), 7)), name="more")
+    thick = [gt.Categories(town.venues(), name=f"source {number}") for number in range(4)]
+    uses = town.uses_of(gt.discover(town.STREETS, [sparse, *thick, *layers[1:]]))
+    assert np.mean(uses[(town.USES == "residential") & (town.Y < 6)] == "residential") > 0.9
