@@ -61,9 +61,11 @@ TOWNS_WORD = 0.04
 # So much of buildings, housing land or residential roads nearby shows that a street with nothing else has
 # homes.
 SURELY_HOMES = 0.12
+HOMELY_CLASSES = ("residential", "living", "minor")
 # A street is not for visitors unless hotels and sights come near this share of its venues.
 SURELY_VISITORS = 0.12
-HOMELY_CLASSES = ("residential", "living", "minor")
+# Nor is it one of offices without this much of offices, banks, large or tall buildings or commercial land.
+SURELY_OFFICES = 0.15
 
 # A street further than this from any item, building or land gets no type.
 FAR_FROM_DATA_M = 600.0

@@ -20,6 +20,13 @@ Cues = dict[str, np.ndarray]
 
 _GREEN = ("park", "nature", "farmland", "water")
 _UNBUILDABLE = (*_GREEN, "railway")
+_SIGNS_OF_OFFICES = (
+    "share of offices",
+    "size around",
+    "height around",
+    "commercial land",
+    "buildings of offices",
+)
 _VISITED = ("trade", "offices", "hotels", "sights")
 
 
@@ -79,6 +86,9 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Prog
     cues["visitors"] = (
         np.minimum(cues["visitors"] + 2 * (cues["attraction land"] + cues["buildings of hotels"]), 1) ** 3
     )
+    cues["workplaces"] = (
+        np.sum([cues[name] for name in _SIGNS_OF_OFFICES], axis=0) / defaults.SURELY_OFFICES
+    ) ** 2
     cues["homes"] = _signs_of_homes(scape, cues)
     return cues
 

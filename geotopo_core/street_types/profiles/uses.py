@@ -37,4 +37,6 @@ def use_scores(cues: Cues, names: Sequence[str], weights: np.ndarray) -> np.ndar
     hand_over("unknown", "through", 4 * cues["buildings unmapped"])
     # A gallery and a hotel among fifty shops do not make a street one for visitors.
     hand_over("visitor", "shopping", cues["visitors"])
+    # Nor does being in a lively district make one of offices.
+    hand_over("office", "shopping", cues["workplaces"])
     return np.array([scores[use] for use in USES])

@@ -188,10 +188,16 @@ def test_a_gallery_among_many_shops_does_not_make_a_street_one_for_visitors(resu
     assert set(use_scores(cues, ["always"], weights).argmax(axis=0)[high_street]) == {USES.index("shopping")}
 
 
-def test_a_source_that_lists_far_more_of_everything_gives_the_same_high_streets(layers):
-    """Every street has a shop or two in it, and those do not make a high street."""
-    background = town.venues({"residential": ["convenience", "cafe"]})
-    sparse = gt.Categories(background.take(np.arange(0, len(background), 7)), name="more")
-    thick = [gt.Categories(town.venues(), name=f"source {number}") for number in range(4)]
-    uses = town.uses_of(gt.discover(town.STREETS, [sparse, *thick, *layers[1:]]))
-    assert np.mean(uses[(town.USES == "residential") & (town.Y < 6)] == "residential") > 0.9
+def test_a_few_shops_count_for_less_in_a_source_that_lists_many(layers):
+    few = gt.Categories(town.venues().take(np.arange(0, 130, 8)))
+    elsewhere = gt.Categories(
+        town.venues({"north": ["convenience"]}, np.where(town.Y > 13, "north", "")), name="more"
+    )
+
+    def shopping_share(*venues):
+        result = gt.discover(town.STREETS, [*venues, *layers[1:]], n_types=7)
+        return (
+            result.shares[town.USES == "shopping"][:, np.array(result.uses) == "shopping"].sum(axis=1).mean()
+        )
+
+    assert shopping_share(few, elsewhere) < shopping_share(few) - 0.2
