@@ -141,10 +141,9 @@ def addresses(rng: np.random.Generator) -> Collection:
         is_word = name in everyday
         if not is_word:
             own = names[order[bounds[town] : bounds[town + 1]]]
-            usage = (1 + gazetteer.usual_frequency[own] * ~gazetteer.is_word[own]) * (
-                _keys()[own] != name
-            ) + 0.01
-            foreign = rng.choice(_keys()[own], p=usage / usage.sum()) if len(own) else name
+            # The collections teach how other names in Latin letters are used.
+            usage = (1.0 + gazetteer.frequency[own]) * [not key.isascii() for key in _keys()[own]]
+            foreign = rng.choice(_keys()[own], p=usage / usage.sum()) if usage.any() else name
             name = rng.choice([name, foreign, name + word, word + name], p=[0.6, 0.24, 0.08, 0.08])
         tags.append([name, *[areas[:1], areas[1:], areas, []][rng.integers(4 - is_word)], *others])
     spreads = gazetteer.spread_m[towns] * rng.lognormal(0.3, 1, len(towns)) / sphere.EARTH_RADIUS_M

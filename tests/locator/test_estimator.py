@@ -40,8 +40,9 @@ def test_a_saved_model_predicts_the_same(method, tmp_path):
     np.testing.assert_equal(vars(after), vars(before))
 
 
-def test_the_stored_model_of_format_1_still_works():
-    guess = gt.load(Path(__file__).parents[1] / "stored" / "locator-1.geotopo").predict(
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_stored_models_still_work(version):
+    guess = gt.load(Path(__file__).parents[1] / "stored" / f"locator-{version}.geotopo").predict(
         [[name] for name in NAMES]
     )
     assert great_circle_m(guess.lonlat, CITY).max() < 100

@@ -26,7 +26,7 @@ def city():
     [
         ("temple; Kyoto", KYOTO),
         ("大阪 日本", (135.501, 34.694)),
-        ("visitamsterdam", (4.89, 52.374)),
+        ("visitamsterdam netherlands", (4.89, 52.374)),
         ("Paris", PARIS),
         ("paris2008", PARIS),
         ("Paris, Texas", PARIS_TEXAS),

@@ -43,6 +43,7 @@ class Names(NamedTuple):
     hashes: np.ndarray
     slots: np.ndarray
     length: np.ndarray
+    is_latin: np.ndarray
     frequency: np.ndarray
     usual_frequency: np.ndarray
     is_word: np.ndarray
@@ -69,10 +70,11 @@ class NameIndex(NamedTuple):
         slots = np.full(2 ** (2 * len(hashes)).bit_length(), -1, np.int32)
         _fill(slots, hashes)
         starts = np.concatenate([[0], np.cumsum(gazetteer.n_places, dtype=np.int64)])
+        is_latin = gazetteer.keys[np.cumsum(lengths + 1) - lengths - 1] < 128
         frequencies = gazetteer.frequency, gazetteer.usual_frequency, gazetteer.is_word
         return cls(
             Places(gazetteer.points, gazetteer.spread_m / sphere.EARTH_RADIUS_M, *gazetteer[2:7]),
-            Names(hashes, slots, lengths, *frequencies, starts, gazetteer.place, gazetteer.is_main),
+            Names(hashes, slots, lengths, is_latin, *frequencies, starts, gazetteer.place, gazetteer.is_main),
         )
 
     def words(self, vocabulary: Sequence[str]) -> Words:

@@ -27,6 +27,8 @@ from .scorer import Scorer
 from .tuning import Recorder
 
 _BLOCK = 256
+# The spread, in Earth radii, from which a collection has no outside.
+_WORLDWIDE, _ODDS_TO_LEAVE = 0.5, 2.5
 _NAMED = (mixing.NAME, mixing.LOCAL_NAME, mixing.BEYOND)
 # A source with this much of the probability is what an answer rests on.
 _MOSTLY = 0.5
@@ -105,7 +107,7 @@ class Answering:
         group = np.where(beyond > _TOO_MUCH_BEYOND, Group.NAMES, Group.COLLECTION)
         posterior, group = self._with_own_photos(posterior, group, begin)
 
-        points, chosen = decide(posterior)
+        points, chosen = decide(self._loath_to_leave(posterior))
         basis = _basis(posterior, chosen, (known > 0) | looked_alike, by_names, group)
         similar, tags = np.full((n, defaults.N_NEIGHBOURS), -1), [list[str]() for _ in range(n)]
         signs = uncertainty(posterior, points)
@@ -138,6 +140,14 @@ class Answering:
             basis,
             group,
             credible_m,
+        )
+
+    def _loath_to_leave(self, posterior: Posterior) -> Posterior:
+        """It takes clear odds to put a photo beyond a regional collection. The radius admits any doubt."""
+        if self._background.extent >= _WORLDWIDE:
+            return posterior
+        return posterior._replace(
+            share=posterior.share / np.where(posterior.source == mixing.BEYOND, _ODDS_TO_LEAVE, 1)
         )
 
     def _with_own_photos(

@@ -36,36 +36,37 @@ class Feature(IntEnum):
     SHARE_OF_NAMESAKES = 11
     WORD_FREQUENCY = 12
     IN_ONE_LANGUAGE = 13
-    IS_WORD = 14
-    NAME_LENGTH = 15
-    IS_PART = 16
-    IS_PHRASE = 17
-    INSIDE_LONGER_NAME = 18
-    TIMES_NAMED = 19
-    REGION_NAMED = 20
-    COUNTRY_NAMED = 21
-    OTHER_COUNTRY_NAMED = 22
-    OTHER_REGION_NAMED = 23
-    NAMESAKE_VOUCHED_FOR = 24
-    NAMED_NEARBY = 25
-    NAMED_AROUND = 26
-    HOLDS_NAMED = 27
-    PLAUSIBILITY = 28
-    AUTHORS_OF_WORD = 29
-    POSTERIOR_HERE = 30
-    POSTERIOR_AROUND = 31
+    OTHER_SCRIPT = 14
+    IS_WORD = 15
+    NAME_LENGTH = 16
+    IS_PART = 17
+    IS_PHRASE = 18
+    INSIDE_LONGER_NAME = 19
+    TIMES_NAMED = 20
+    REGION_NAMED = 21
+    COUNTRY_NAMED = 22
+    OTHER_COUNTRY_NAMED = 23
+    OTHER_REGION_NAMED = 24
+    NAMESAKE_VOUCHED_FOR = 25
+    NAMED_NEARBY = 26
+    NAMED_AROUND = 27
+    HOLDS_NAMED = 28
+    PLAUSIBILITY = 29
+    AUTHORS_OF_WORD = 30
+    POSTERIOR_HERE = 31
+    POSTERIOR_AROUND = 32
     # The rest are the photo's own.
-    BEST_PLAUSIBILITY = 32
-    BEST_COVERED = 33
-    BEST_BEYOND = 34
-    N_WORDS = 35
-    HAS_COLLECTION = 36
-    UNKNOWN_SHARE = 37
-    N_UNKNOWN = 38
-    COMMONEST_WORD = 39
-    EXTENT = 40
-    N_AUTHORS = 41
-    DISPERSION = 42
+    BEST_PLAUSIBILITY = 33
+    BEST_COVERED = 34
+    BEST_BEYOND = 35
+    N_WORDS = 36
+    HAS_COLLECTION = 37
+    UNKNOWN_SHARE = 38
+    N_UNKNOWN = 39
+    COMMONEST_WORD = 40
+    EXTENT = 41
+    N_AUTHORS = 42
+    DISPERSION = 43
 
 
 N_FEATURES = len(Feature)
@@ -142,6 +143,10 @@ def _choose(places: Places, names: Names, matches: np.ndarray, chosen: np.ndarra
             name, n_in_country = matches[match, NAME], 0
             for entry in range(starts[name] + later, starts[name + 1] if later else starts[name] + 1):
                 place = place_of[entry]
+                # GeoNames lists every airport's code, which few people use.
+                is_code = names.length[name] <= 3 and not names.frequency[name] and not names.is_main[entry]
+                if is_code and kind[place] == table.TOWN:
+                    continue
                 wanted = entry - starts[name] < (
                     _LOCAL_NAMESAKES if kind[place] == table.LOCAL else _NAMESAKES
                 )
@@ -198,6 +203,7 @@ def _describe(
         row[Feature.IN_ONE_LANGUAGE.value] = max(
             names.frequency[word] / 15 - max(names.usual_frequency[word] / 15, 1.7), 0
         )
+        row[Feature.OTHER_SCRIPT.value] = not names.is_latin[name]
         row[Feature.IS_WORD.value] = names.is_word[word] and kind != table.COUNTRY
         row[Feature.NAME_LENGTH.value] = 2 * np.log(min(names.length[name], 12) / 6)
         row[Feature.IS_PART.value], row[Feature.IS_PHRASE.value] = matches[match, IS_PART], last - first > 1
