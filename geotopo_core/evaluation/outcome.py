@@ -126,12 +126,12 @@ def effects_of(
     with np.errstate(invalid="ignore", divide="ignore"):
         means, overall = sums[..., 0] / sums[..., 1], sums[..., 0].sum(axis=1) / sums[..., 1].sum(axis=1)
         # By ratio where there is one, or a hot spot that moves the mean of all would cloud every type.
-        gaps = means / overall[:, None] - 1 if outcome.min() >= 0 else means - overall[:, None]
+        ratios = means / overall[:, None] if outcome.min() >= 0 else np.nan * means
+        gaps = np.log(np.maximum(ratios, 1e-3)) if outcome.min() >= 0 else means - overall[:, None]
         count = len(sums) - 1
         clear = np.abs(gaps[0]) > t.isf(0.025 / len(names), count - 1) * np.sqrt(
             (count - 1) * gaps[1:].var(axis=0)
         )
-    ratios = gaps[0] + 1 if outcome.min() >= 0 else np.full(len(gaps[0]), np.nan)
     streets, verdicts = np.bincount(types), np.where(clear, np.where(gaps[0] > 0, "more", "less"), "unclear")
     effects = [
         Effect(
@@ -139,7 +139,7 @@ def effects_of(
             names[n - 1] or f"Type {n}",
             int(streets[n]),
             float(means[0, n]),
-            float(ratios[n]),
+            float(ratios[0, n]),
             str(verdicts[n]),
         )
         for n in np.unique(types[types > 0]).tolist()

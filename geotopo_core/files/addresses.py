@@ -31,7 +31,8 @@ class Address:
     @classmethod
     def of(cls, source: PathLike) -> "Address":
         path, *options = _OPTION.split(os.fspath(source))
-        return cls(path, **{key: text for key, text in zip(options[::2], options[1::2], strict=True) if text})
+        given = {key: text for key, text in zip(options[::2], options[1::2], strict=True) if text}
+        return cls(path, given.get("layername"), given.get("encoding"), given.get("crs"))
 
 
 def split_address(source: PathLike) -> tuple[str, str | None]:

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement  # nosec B405 (only writes
 import numpy as np
 
 from ..defaults.answers import PROFILE_FIELDS
-from ..defaults.maps import ACTIVITY_BREAKS
+from ..defaults.maps import ACTIVITY_BREAKS, UNIT_GROWTH
 from . import elements, palette
 from .fields import ALIASES
 from .legend import UNTYPED_LABEL, USE_LABELS
@@ -32,7 +32,9 @@ _ALIASES = PROFILE_FIELDS | {
     "gt_pred": "Predicted",
     "gt_resid": "Outcome minus predicted",
 }
-_BACKDROP_MM, _BOLD_MM, _WALK_MM, _EDGE_MM = 0.2, 1.2, 1.6, 0.7
+_BACKDROP_MM, _BOLD_MM, _WALK_MM, _EDGE_MM = 0.2, 1.2, 1.6, 0.9
+# Bold lines widen on zooming in, as do the typed streets below them.
+_GROWTH = f"clamp(1, (1e4 / @map_scale) ^ {UNIT_GROWTH}, 2.7)"
 _ALL_NAMED_SCALE, _ANY_SCALE = 10_000, 10_000_000
 
 PLAN_COLOURS = ("#8fb4d9", "#ee9350", "#b3261e")
@@ -98,6 +100,7 @@ def _by_use(columns: Columns, width_mm: float) -> tuple[str, Classes]:
 def shortest_qml(columns: Columns) -> str:
     symbol = elements.symbol("line", palette.INK, 0.6)
     SubElement(symbol[0][0], "Option", name="line_style", type="QString", value="dot")
+    elements.define(symbol[0], {"outlineWidth": f"0.6 * {_GROWTH}"})
     renderer = elements.with_symbols(Element("renderer-v2", type="singleSymbol"), [symbol])
     return elements.document(renderer, _aliases(columns))
 
@@ -134,6 +137,8 @@ def _document(value: str, classes: Classes, columns: Columns, edge: str = "", na
         symbols.append(elements.symbol("line", colour, width, level=level))
         if edge and width >= _BOLD_MM / 2:
             symbols[-1].insert(0, elements.symbol("line", edge, width + _EDGE_MM)[0])
+            for stroke, mm in zip(symbols[-1], (width + _EDGE_MM, width), strict=True):
+                elements.define(stroke, {"outlineWidth": f"{mm:.2f} * {_GROWTH}"})
     labels = [label for label, _, _ in classes.values()]
     parts = [elements.categorised(value, list(classes)[::-1], labels[::-1], symbols[::-1]), _aliases(columns)]
     if name := name_field_in(columns):

@@ -22,18 +22,22 @@ class Question(Algorithm):
     def add_typed(
         self, name: str = "STREETS", label: str = "Street types", help: str = "", age: int = 0
     ) -> None:
-        """The dialog opens on the topmost typed layer of the project, or on the one `age` below it."""
         self.add_layer(name, label, help or "An output of 'Discover street types'.", LINES)
-        if threading.current_thread() is threading.main_thread():
-            typed = [
-                layer.id()
-                for layer in QgsProject.instance().layerTreeRoot().layerOrder()
-                if isinstance(layer, QgsVectorLayer)
-                and "gt_p1" in (fields := set(layer.fields().names()))
-                and not fields & _OF_ANSWERS
-            ]
-            if len(typed) > age:
-                self.parameterDefinition(name).setGuiDefaultValueOverride(typed[age])
+        open_on_typed(self, name, age)
+
+
+def open_on_typed(algorithm: Algorithm, name: str = "STREETS", age: int = 0) -> None:
+    """Open the dialog on the topmost typed layer of the project, or on the one `age` below it."""
+    if threading.current_thread() is threading.main_thread():
+        typed = [
+            layer.id()
+            for layer in QgsProject.instance().layerTreeRoot().layerOrder()
+            if isinstance(layer, QgsVectorLayer)
+            and "gt_p1" in (fields := set(layer.fields().names()))
+            and not fields & _OF_ANSWERS
+        ]
+        if len(typed) > age:
+            algorithm.parameterDefinition(name).setGuiDefaultValueOverride(typed[age])
 
 
 def write_answer(job: Job, answer: "Answer", name: str = "OUTPUT") -> None:

@@ -321,7 +321,7 @@ def frontage_layers(job: Job, progress: "Progress") -> list[Any]:
 
 
 def _item_modality(job: Job, name: str, progress: "Progress") -> Any:
-    radius = job["MAX_RADIUS"]
+    radius = job["MAX_RADIUS"] if job.algorithm.parameterDefinition("MAX_RADIUS") else MAX_RADIUS_M
     if name == "TEXT":
         field, author = job["TEXT_FIELD"], job["AUTHOR_FIELD"]
         texts = job.layer(name, field and [field, author], progress=progress)

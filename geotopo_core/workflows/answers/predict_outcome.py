@@ -9,7 +9,8 @@ import numpy as np
 from ...defaults import evaluation as defaults
 from ...defaults.streets import ALPHA, BETA, METHOD, N_ITER, N_TYPES, SEED
 from ...errors import GeoTopoError
-from ...evaluation.outcome import CrossValidation, Features, effects_of
+from ...evaluation.folds import make_folds
+from ...evaluation.outcome import CrossValidation, Effect, Features, effects_of
 from ...files.layers import read_layer
 from ...layer import Layer, LayerLike, fold_name
 from ...options import listed
@@ -80,8 +81,9 @@ def predict_outcome(
     >>> town = gt.read_osm(TOWN)
     >>> result = gt.discover(town.streets, [gt.Buildings(town.buildings), gt.Land(town.land)], n_types=4)
     >>> found = gt.predict_outcome(result, gt.Events(town.places, "group", "cafes"), n_folds=3)
-    >>> found.scores[found.best]["spatial"].rmse < found.scores["mean"]["spatial"].rmse
+    >>> found.effects[0].ratio > 1
     True
+    >>> found.to_file("residuals.gpkg")
     """
     options = {"alpha": alpha, "beta": beta, "n_iter": n_iter}
     runs = runs_of(methods, n_types, [random_state], options)
@@ -115,8 +117,9 @@ def predict_outcome(
     if min_words:
         usable[f"under {min_words} words in a modality"] = admitted_streets(known_words, min_words)
     used, notes = _used(usable, progress)
+    places = lonlat_at(graph, 0.5)[used]
     validation = CrossValidation(
-        lonlat_at(graph, 0.5)[used],
+        places,
         observed[used],
         n_folds=n_folds,
         n_nearest=n_nearest,
@@ -155,19 +158,32 @@ def predict_outcome(
         progress.log(f"{label}: RMSE {errors}.")
 
     # A longer street has more events, so those are compared by length.
-    counted, effects = isinstance(outcome, Events) and not outcome.mean_of, []
-    if found:
-        shares, names = next(iter(found.values()))
-        exposure = graph.lengths[used] / 100 if counted else np.ones(used.sum())
-        effects = effects_of(
-            observed[used], exposure, dominant_types(shares), names, validation.folds["spatial"]
-        )
+    counted = isinstance(outcome, Events) and not outcome.mean_of
+    exposure = graph.lengths[used] / 100 if counted else np.ones(used.sum())
+    effects = (
+        _effects(observed[used], exposure, places, *next(iter(found.values())), random_state) if found else []
+    )
     unit = "per 100 m" if counted else "per street"
     prediction = Prediction(
         layer, name, observed, used, validation.folds, scores, notes, sources, effects, unit
     )
     progress.log(prediction.finding)
     return prediction
+
+
+def _effects(
+    outcome: np.ndarray,
+    exposure: np.ndarray,
+    places: np.ndarray,
+    shares: np.ndarray,
+    names: list[str],
+    seed: int,
+) -> list[Effect]:
+    """A few folds would leave every difference unclear, so this test takes as many as there is room for."""
+    count = min(len(np.unique(places, axis=0)) // defaults.BLOCKS_PER_FOLD, defaults.MAX_FOLDS)
+    return effects_of(
+        outcome, exposure, dominant_types(shares), names, make_folds(places, count, seed)["spatial"]
+    )
 
 
 def _shares(shared: tuple[Corpus, np.ndarray], run: Run, progress: Progress) -> tuple[np.ndarray, list[str]]:

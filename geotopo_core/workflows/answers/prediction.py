@@ -198,7 +198,8 @@ class Prediction:
         observed = np.where(self.used, self.observed, np.nan)
         steps = [float(f"{step:.2g}") for step in np.nanquantile(observed, _OUTCOME_QUANTILES)]
         steps = sorted(set(steps))
-        ranges = [f"{low:,.10g} or less" for low in steps[:1]] + [f"Over {low:,.10g}" for low in steps]
+        ranges = [f"{steps[0]:,.10g}{' or less' * bool(np.nanmin(observed) < steps[0])}"]
+        ranges += [f"Over {low:,.10g}" for low in steps]
         outcome = by_value(observed, [-np.inf, *steps, np.inf], missing=_LEFT_OUT, labels=ranges)
         breaks, labels = _residual_classes(residuals)
         errors = by_value(residuals, breaks, missing=_LEFT_OUT, labels=labels, colours=_COLOURS)

@@ -125,7 +125,8 @@ def _walk(
     check_number("max_detour", max_detour, 0, defaults.LARGEST_DETOUR)
     prefer = prefer if listed(prefer) or listed(avoid) else "shopping"
     liked, disliked = streets.chosen("prefer", prefer), streets.chosen("avoid", avoid)
-    asked = listing([str(kind) for kind in listed(prefer) or listed(avoid)])
+    kinds = [str(kind) for kind in listed(prefer) or listed(avoid)]
+    asked = listing([f"type {kind}" if kind.isdecimal() else kind for kind in kinds])
     counted = liked if listed(prefer) else disliked
     if (liked == disliked).all() and liked.any():
         raise GeoTopoError(f"The walk cannot both prefer and avoid {asked}. Take it out of one.")

@@ -8,6 +8,7 @@ from geotopo_core.errors import GeoTopoError
 
 from ...base import Group
 from ...dialogs import typed_lists
+from ...dialogs.answers import open_on_typed
 from ...dialogs.evaluation import ManyFitsAlgorithm, many_fits
 from ...job import Job
 from ...parameters import HTML_FILES, LINES, POLYGONS
@@ -34,6 +35,7 @@ class PredictOutcome(ManyFitsAlgorithm):
 
     def define(self) -> None:
         self.add_streets("Each describes the street itself, in types that are found here.")
+        open_on_typed(self)
         self._add_outcome()
         self.add_field(
             "COVARIATES",

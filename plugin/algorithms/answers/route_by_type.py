@@ -69,10 +69,10 @@ class RouteByType(Question):
         write_answer(job, walk)
         write_answer(job, walk.shortest, "SHORTEST")
         return {
-            "LENGTH": walk.length_m,
-            "ALONG": walk.along_m,
-            "SHORTEST_LENGTH": walk.shortest.length_m,
-            "SHORTEST_ALONG": walk.shortest.along_m,
+            "LENGTH": round(walk.length_m, 1),
+            "ALONG": round(walk.along_m, 1),
+            "SHORTEST_LENGTH": round(walk.shortest.length_m, 1),
+            "SHORTEST_ALONG": round(walk.shortest.along_m, 1),
         }
 
     def _lonlat(self, job: Job, name: str) -> list[float]:

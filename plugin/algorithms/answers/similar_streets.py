@@ -63,7 +63,7 @@ class SimilarStreets(Question):
 
     def processAlgorithm(self, parameters: dict[str, Any], *arguments: Any) -> dict[str, Any]:
         # "Selected features only" must not narrow the search down to the chosen streets themselves.
-        given = parameters.get("STREETS")
+        given = not parameters.get("EXPRESSION") and parameters.get("STREETS")
         if isinstance(given, QgsProcessingFeatureSourceDefinition) and given.selectedFeaturesOnly:
             parameters = {
                 **parameters,

@@ -1,7 +1,7 @@
 import geotopo_core as gt
 
 from ...base import Group
-from ...dialogs.answers import write_answer
+from ...dialogs.answers import open_on_typed, write_answer
 from ...dialogs.streets import StreetAlgorithm, item_modalities
 from ...job import Job
 from ...parameters import LINES
@@ -22,12 +22,10 @@ class StreetProfile(StreetAlgorithm):
 
     def define(self) -> None:
         self.add_streets()
+        open_on_typed(self)
         self.add_item_layers()
-        for of_words_only in ("TEXT", "TEXT_FIELD", "AUTHOR_FIELD", "PHOTOS"):
+        for of_words_only in ("TEXT", "TEXT_FIELD", "AUTHOR_FIELD", "PHOTOS", "MAX_RADIUS"):
             self.removeParameter(of_words_only)
-        self.parameterDefinition("MAX_RADIUS").setFlags(
-            self.parameterDefinition("MAX_RADIUS").Flag.FlagHidden
-        )
         self.add_output_layer("OUTPUT", "Street profile", "Every street with its fields and measures.", LINES)
 
     def execute(self, job: Job) -> None:

@@ -133,3 +133,15 @@ def test_messages_use_the_labels_of_the_dialog(run, typed):
         run("comparewithplan", STREETS=typed)
     with pytest.raises(QgsProcessingException, match=r"has no field 'n_types'. Its fields are: fid, id"):
         run("discoverstreettypes", STREETS=typed, STREET_FIELDS=["n_types"])
+
+
+def test_a_dialog_opens_on_the_typed_layer_and_not_on_an_answer(run, provider, typed):
+    alike = run("similarstreets", STREETS=typed, EXPRESSION="id = 0")["OUTPUT"]
+    layer, _ = (
+        QgsProject.instance().addMapLayer(each) for each in (QgsVectorLayer(str(typed)), alike.clone())
+    )
+    for name in ("streetcorridors", "streetprofile", "predictoutcome"):
+        assert (
+            provider.algorithm(name).create().parameterDefinition("STREETS").defaultValueForGui()
+            == layer.id()
+        )
