@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...defaults import answers as defaults
+from ...defaults.streets import USES
 from ...errors import GeoTopoError
 from ...layer import Layer
 from ...options import check_number
@@ -84,35 +85,26 @@ def compare_types(
     def earlier(values: np.ndarray) -> np.ndarray:
         return np.asarray((matches @ values).T / np.maximum(found, 1e-9)).T
 
-    uses = [old.uses, new.uses]
-    if by_type:
-        # A saved layer does not know the use of a type that leads on none of its streets.
-        uses = [[b if a == "unknown" else a for a, b in zip(*uses, strict=True)]] * 2
-    use_labels = list(dict.fromkeys(uses[1] + uses[0]))
-    mixes = [_with_untyped(each) for each in (old, new)]
-    pools = [
-        np.array([None, *each], object)[:, None] == np.array([None, *use_labels], object) for each in uses
-    ]
     # The main types come from the map, so that the answer names what each year's map shows.
-    voted = matches @ np.eye(len(old.names) + 1, dtype=np.float32)[old.types]
-    types = [voted.argmax(axis=1), new.types]
-    use_numbers = [pool.argmax(axis=1)[each] for pool, each in zip(pools, types, strict=True)]
-    shift = np.abs(earlier(mixes[0] @ pools[0]) - mixes[1] @ pools[1]).sum(axis=1) / 2
-    changed = (use_numbers[0] != use_numbers[1]) & (shift >= min_shift)
+    types = [(matches @ np.eye(len(old.names) + 1, dtype=np.float32)[old.types]).argmax(axis=1), new.types]
+    mixes = [earlier(_with_untyped(old)), _with_untyped(new)]
+    changed, shift = _moved(types, mixes, _uses(old, new, by_type), min_shift)
     if by_type:
-        shift = np.abs(earlier(mixes[0]) - mixes[1]).sum(axis=1) / 2
+        shift = np.abs(mixes[0] - mixes[1]).sum(axis=1) / 2
         least = min_shift ** (defaults.WITHIN_USE_POWER if new.has_uses else 1)
         changed |= (types[0] != types[1]) & (shift >= least)
-        names = [np.array([UNTYPED_LABEL, *each.names], object) for each in (old, new)]
-    else:
-        names = [np.array([UNTYPED_LABEL, *each], object) for each in uses]
-    changed &= known
+    names = [
+        np.array([UNTYPED_LABEL, *(each.names if by_type else each.uses)], object) for each in (old, new)
+    ]
+    activity = old.numbers("gt_activity"), new.numbers("gt_activity")
+    gained = None if activity[0] is None or activity[1] is None else activity[1] - earlier(activity[0])
+    # A street that only comes within reach of the data, or drops out of it, is as it was.
+    changed &= known & ((types[0] > 0) & (types[1] > 0) | (gained is not None and np.abs(gained) > 0.01))
     was, now = np.where(known, names[0][types[0]], np.array(None)), names[1][types[1]]
     added = {"gt_changed": flags(changed, known), "gt_from": was, "gt_to": now}
     added["gt_shift"] = np.where(known, np.round(shift, 3), np.nan)
-    activity = old.numbers("gt_activity"), new.numbers("gt_activity")
-    if activity[0] is not None and activity[1] is not None:
-        added["gt_gained"] = np.where(known, np.round(activity[1] - earlier(activity[0]), 2), np.nan)
+    if gained is not None:
+        added["gt_gained"] = np.where(known, np.round(gained, 2), np.nan)
 
     gone = lying_on(old.graph, new.graph, max_distance, progress.part(0.6, 0.9)) @ np.ones(len(known)) < 0.5
     metres = new.graph.counted_lengths
@@ -152,6 +144,22 @@ def _have_same_types(old: Typed, new: Typed, progress: Progress) -> bool:
         )
     progress.log("The two have different types, so their uses are compared.")
     return False
+
+
+def _uses(old: Typed, new: Typed, by_type: bool) -> list[list[str]]:
+    """A saved layer does not know the use of a type that leads on none of its streets, but the other may."""
+    if not by_type:
+        return [old.uses, new.uses]
+    return [[b if a == "unknown" else a for a, b in zip(old.uses, new.uses, strict=True)]] * 2
+
+
+def _moved(
+    types: list[np.ndarray], mixes: list[np.ndarray], uses: list[list[str]], min_shift: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each street has gone over to another use, and the part of its mix that has."""
+    before, after = (np.array(["", *each])[:, None] == np.array(["", *USES]) for each in uses)
+    shift = np.abs(mixes[0] @ before - mixes[1] @ after).sum(axis=1) / 2
+    return (before.argmax(axis=1)[types[0]] != after.argmax(axis=1)[types[1]]) & (shift >= min_shift), shift
 
 
 def _with_untyped(streets: Typed) -> np.ndarray:

@@ -54,6 +54,11 @@ def test_a_street_that_only_tips_over_has_not_changed():
     assert changed(gt.compare_types(before.layer(), after.layer(), min_shift=0)) == [0, 1, 2]
 
 
+def test_losing_its_type_is_a_change_only_for_a_street_that_lost_its_venues():
+    before = Grid().paint([0], SHOPS)
+    assert changed(gt.compare_types(before.layer(), Grid().paint([0, 1], 0).layer())) == [0]
+
+
 def test_other_types_are_compared_by_their_uses():
     before, after = years()
     renamed = gt.rename_street_types(after.paint([0], FLATS).layer(), {SHOPS: "High street"}).layer
