@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,13 @@ _DIGITS = re.compile(
     r"(?P<year>(?:19|20)\d\d)(?P<a>\d\d)(?P<b>\d\d)"
     r"(?:[T_ ](?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?P<zone>Z)?)?"
 )
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_NAMED = re.compile(
+    rf"(?:(?P<before>\d\d?)[-. ]+)?(?P<month>{'|'.join(_MONTHS)})[a-z]*[-., ]+"
+    r"(?:(?P<after>\d\d?)[, ]+)?(?P<year>\d{4})",
+    re.I,
+)
+_SERIAL, _SERIAL_START = re.compile(r"[2-5]\d{4}(\.\d+)?"), datetime.datetime(1899, 12, 30)
 _UNIX = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}")
 _EPOCH, _DAY_S = datetime.date(1970, 1, 1).toordinal(), 86_400
 _UNKNOWN = math.nan, math.nan, False
@@ -52,7 +60,7 @@ class Times(NamedTuple):
 
 def parse_times(values: Iterable[Any], name: str = "times") -> Times:
     """Text, datetimes or Unix times. `name` says in a message where they are from."""
-    texts = list(map(_as_text, values))
+    texts = list(map(cache(_as_text), (None if value is np.ma.masked else value for value in values)))
     distinct = dict.fromkeys(texts)
     matches = {
         text: _YEAR_FIRST.fullmatch(text) or _YEAR_LAST.fullmatch(text) or _DIGITS.fullmatch(text)
@@ -71,9 +79,16 @@ def parse_times(values: Iterable[Any], name: str = "times") -> Times:
 
 
 def _as_text(value: Any) -> str:
+    """With a spreadsheet's day number, or an English month, written out in digits."""
     if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value).strip()
+        value = int(value)
+    text = "" if value is None else str(value).strip()
+    if _SERIAL.fullmatch(text):
+        return str(_SERIAL_START + datetime.timedelta(seconds=round(float(text) * _DAY_S)))
+    if named := _MONTH_NAMED.match(text):
+        month = _MONTHS.index(named["month"].lower()) + 1
+        return f"{named['year']}-{month}-{named['before'] or named['after']}{text[named.end() :]}"
+    return text
 
 
 def _is_day_first(matches: list[re.Match], name: str) -> bool:

@@ -3,11 +3,14 @@
 import datetime
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
+from xml.etree.ElementTree import ParseError, iterparse  # nosec B405 (see its use)
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ...errors import GeoTopoError
+from ...files.addresses import existing, unreadable
 from ...layer import Layer, LayerLike
 from ...locator.gazetteer.table import time_zone_at
 from ...locator.neighbours import rows_by_group
@@ -15,18 +18,23 @@ from ...locator.timeline import Fixes, Trail
 from ...locator.track import Clock, estimate_clock, on_track
 from ...photos.geotags.times import Times
 from ...progress import Progress
+from ...spatial.ground import WGS84
 from .reading import PhotoReading, own_locations
+
+_POINTS_PER_REPORT = 4096
 
 
 def read_track(sources: LayerLike | Sequence[LayerLike], progress: Progress) -> Trail:
     reading, times, places = PhotoReading(), [], []
     for source in sources if isinstance(sources, list | tuple) else [sources]:
-        if isinstance(source, str | PathLike) and str(source).lower().endswith(".gpx"):
-            source = f"{source}|layername=track_points"
-        layer: Layer = reading.layer(source, progress.part(0, 0))
+        is_gpx = isinstance(source, str | PathLike) and str(source).lower().endswith(".gpx")
+        layer = (
+            _track_points(existing(str(source)), progress)
+            if is_gpx
+            else reading.layer(source, progress.part(0, 0))
+        )
         lonlat, moments = own_locations(layer, progress), reading.times(layer, progress)
         seconds = moments.universal(np.zeros(len(layer)))
-        # A point at midnight would pass for a bare date.
         usable = moments.exact & np.isfinite(lonlat[:, 0])
         if not usable.any():
             raise GeoTopoError(
@@ -37,6 +45,22 @@ def read_track(sources: LayerLike | Sequence[LayerLike], progress: Progress) -> 
         places.append(lonlat[usable])
     distinct, first = np.unique(np.concatenate(times), return_index=True)
     return Trail(distinct, np.concatenate(places)[first])
+
+
+def _track_points(path: Path, progress: Progress) -> Layer:
+    """With their times as text, since a layer's dates do not keep the time zone that some loggers write."""
+    lonlat, times = [], []
+    try:
+        for _, element in iterparse(path):  # nosec B314 (expat limits entities, and fetches nothing)
+            if element.tag.rpartition("}")[2] == "trkpt":
+                lonlat.append((float(element.get("lon", "nan")), float(element.get("lat", "nan"))))
+                times.append(element.findtext("{*}time"))
+                element.clear()
+                if len(times) % _POINTS_PER_REPORT == 0:
+                    progress(0)
+    except (ParseError, ValueError, OSError) as error:
+        raise unreadable(path, error) from error
+    return Layer(path.stem, np.array(lonlat).reshape(-1, 2), WGS84, {"time": np.array(times, object)})
 
 
 def track_fixes(

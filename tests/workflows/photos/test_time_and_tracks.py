@@ -32,7 +32,9 @@ def photos_of(lonlat, hidden, **columns):
 def gpx(tmp_path):
     points = (
         f'<trkpt lat="{lat:.7f}" lon="{lon:.7f}"><time>{time}</time></trkpt>'
-        for (lon, lat), time in zip(walk(), stamps(SECONDS, "Z"), strict=True)
+        for (lon, lat), time in zip(
+            walk(), stamps(SECONDS[:900], "Z") + stamps(SECONDS[900:] + 7200, "+02:00"), strict=True
+        )
     )
     head = '<?xml version="1.0"?><gpx version="1.1" creator="x" xmlns="http://www.topografix.com/GPX/1/1">'
     (tmp_path / "walk.gpx").write_text(f"{head}<trk><trkseg>{''.join(points)}</trkseg></trk></gpx>", "utf-8")
@@ -47,6 +49,9 @@ def gpx(tmp_path):
         ("2024/06/30 14:05:09+00", "2024-06-30T14:05:09", 0),
         ("30.06.2024 14:05", "2024-06-30T14:05", None),
         ("6/30/2024 2:05:09 PM", "2024-06-30T14:05:09", None),
+        ("Jun 30, 2024, 2:05:09\u202fPM UTC", "2024-06-30T14:05:09", 0),
+        ("30 June 2024 14:05", "2024-06-30T14:05", None),
+        (45473.5869097, "2024-06-30T14:05:09", None),
         ("20240630_140509", "2024-06-30T14:05:09", None),
         (1719756309.0, "2024-06-30T14:05:09", 0),
         (np.datetime64("2024-06-30T14:05:09.000"), "2024-06-30T14:05:09", None),
