@@ -62,9 +62,15 @@ def _start_quickly() -> None:
     # Numba and matplotlib make many objects as they load, and hardly any garbage.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    # pyogrio and pyarrow load these if they can, though the command has no use for them.
-    for unused in ("geopandas", "pandas"):
-        sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _WithoutPandas())
+
+
+class _WithoutPandas:
+    """pyogrio and pyarrow load pandas if they can, though the command has no use for it."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name in ("geopandas", "pandas"):
+            raise ModuleNotFoundError(f"No module named '{name}'", name=name)
 
 
 def _parser() -> argparse.ArgumentParser:

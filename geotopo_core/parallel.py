@@ -13,6 +13,7 @@ from itertools import islice
 from typing import Any, Self, TypeVar
 
 from .errors import Cancelled, GeoTopoError
+from .memory import give_back_memory
 from .progress import QUIET, Progress
 
 Shared = TypeVar("Shared")
@@ -117,6 +118,7 @@ class Background:
     def __exit__(self, *_: object) -> None:
         self._stopped.set()
         self._pool.shutdown(cancel_futures=True)
+        give_back_memory()
 
     def start(self, task: Callable[[Progress], Outcome]) -> Callable[[Progress], Outcome]:
         """Gives the function that waits for the outcome. The task's bar and log come out there."""

@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -73,3 +75,9 @@ def test_ctrl_c(tmp_path, monkeypatch, capsys):
     assert main(["demo", "--out", str(tmp_path)]) == 130
     assert capsys.readouterr().err.endswith("geotopo: cancelled.\n")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_command_itself_runs_without_loading_pandas(tmp_path):
+    code = "import sys, geotopo_core.cli as cli; sys.exit(cli.main() or 'pandas' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code, "demo", "--out", tmp_path], check=True, capture_output=True)
+    assert (tmp_path / "report.html").exists()

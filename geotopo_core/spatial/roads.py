@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numba
 import numpy as np
@@ -126,8 +126,16 @@ class Roads:
         """The mean of `values` over the same reach, by length."""
         return self.density((values.T * self.spans).T, reach_m, turning=turning)
 
+    def forget_spreads(self) -> None:
+        """Let go of what makes a second `density` of one reach quick, which is 200 bytes a road for each."""
+        self._solvers.clear()
+
     @cached_property
     def _solvers(self) -> dict[tuple[float, bool], Spread]:
+        return {}
+
+    @cached_property
+    def _places(self) -> dict[bool, np.ndarray]:
         return {}
 
     @cached_property
@@ -143,15 +151,27 @@ class Roads:
         links = self.straight_on.tocoo()
         flow = 2 * reach_m**2 / (self.spans[links.row] + self.spans[links.col])
         flows = sparse.csr_matrix((flow, (links.row, links.col)), links.shape)
-        return _solver(sparse.diags(self.spans + flows @ np.ones(len(self))) - flows)
+        return self._solver(sparse.diags(self.spans + flows @ np.ones(len(self))) - flows, False)
 
     def _turning(self, reach_m: float) -> Spread:
         """Solved for the junctions, without listing every pair of roads that meet at one."""
         flows = (sparse.diags(2 * reach_m**2 / self.spans) @ self._meets).tocsr()
         own = sparse.diags(1 / (self.spans + flows @ np.ones(flows.shape[1])))
         inward = (own @ flows).tocsr()
-        solve = _solver(sparse.diags(flows.T @ np.ones(len(self))) - flows.T @ inward)
+        solve = self._solver(sparse.diags(flows.T @ np.ones(len(self))) - flows.T @ inward, True)
         return lambda amounts: own @ amounts + inward @ solve(inward.T @ amounts)
+
+    def _solver(self, matrix: sparse.spmatrix, turning: bool) -> Spread:
+        """Finding a good order for the unknowns is half of the work, and one order serves every reach."""
+        factors = partial(splu, diag_pivot_thresh=0, relax=1, panel_size=1, options={"SymmetricMode": True})
+        matrix, places = sparse.csc_matrix(matrix), self._places.get(turning)
+        if places is None:
+            first = factors(matrix, "MMD_AT_PLUS_A")
+            self._places[turning] = first.perm_c.copy()
+            return first.solve
+        order = np.argsort(places)
+        solve = factors(matrix[order][:, order], "NATURAL").solve
+        return lambda amounts: solve(amounts[order])[places]
 
 
 @numba.njit(cache=True, nogil=True)
@@ -172,11 +192,6 @@ def _lend(
             pool = pooled[junctions[end]]
             for column in range(len(row)):
                 row[column] += borrow * pool[column]
-
-
-def _solver(matrix: sparse.spmatrix) -> Spread:
-    options = {"SymmetricMode": True}
-    return splu(sparse.csc_matrix(matrix), "MMD_AT_PLUS_A", 0, relax=1, panel_size=1, options=options).solve
 
 
 def pair_carriageways(segments: Segments, names: np.ndarray, movement: np.ndarray) -> np.ndarray:

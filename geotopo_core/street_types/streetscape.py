@@ -50,6 +50,7 @@ class Streetscape:
             return cls(graph, words)
         graph.prepare(progress.part(0, 0))
         stations = Stations.along(graph.segments, SPACING_M)
+        progress(0.1)
         frontage = (
             None
             if buildings is None

@@ -4,7 +4,7 @@ A plain name is measured along the street, "around" takes in its side streets, a
 A saved model rests on these definitions: changing one calls for a new version of the model format.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -90,7 +90,8 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Prog
         np.sum([cues[name] for name in _SIGNS_OF_OFFICES], axis=0) / defaults.SURELY_OFFICES
     ) ** 2
     cues["homes"] = _signs_of_homes(scape, cues)
-    return cues
+    roads.forget_spreads()
+    return {name: cues.pop(name).astype(np.float32) for name in list(cues)}
 
 
 def _family_counts(scape: Streetscape) -> np.ndarray:
@@ -204,16 +205,17 @@ def _between(values: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def _along(roads: Roads, values: Cues) -> Cues:
-    return _named(
-        values, roads.average(np.column_stack(list(values.values())), defaults.BESIDE_M, turning=False)
-    )
+    return _averaged(roads, values, defaults.BESIDE_M, turning=False)
 
 
 def _around(roads: Roads, values: Cues) -> Cues:
-    return _named(
-        values, roads.average(np.column_stack(list(values.values())), defaults.AROUND_M, turning=True)
-    )
+    return _averaged(roads, values, defaults.AROUND_M, turning=True)
 
 
-def _named(names: Iterable[str], columns: np.ndarray) -> Cues:
-    return dict(zip(names, columns.T, strict=True))
+def _averaged(roads: Roads, values: Cues, reach_m: float, *, turning: bool) -> Cues:
+    """What is nowhere, such as a layer that was not given, need not be spread."""
+    present = {name: each for name, each in values.items() if each.any()}
+    if not present:
+        return values
+    means = roads.average(np.column_stack(list(present.values())), reach_m, turning=turning)
+    return values | dict(zip(present, means.T, strict=True))

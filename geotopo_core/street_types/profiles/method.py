@@ -10,6 +10,7 @@ from scipy import sparse
 from ...defaults import profiles as defaults
 from ...defaults import streets as street_defaults
 from ...defaults.streets import USES
+from ...memory import give_back_memory
 from ...parallel import Background, in_threads
 from ...progress import Progress
 from ...words.table import StreetWords
@@ -70,6 +71,7 @@ class ProfileMethod(Method):
             parameters |= asdict(mixture)
             uses += mixture.uses.tolist()
 
+        give_back_memory()
         road_shares = profile.shares()
         del profile  # its cues and traits are a fifth of a large job's memory
         progress(0.87)

@@ -133,9 +133,16 @@ def traits_of(
             block, trust = _street_block(scape, kind, cues, scales)
         trusts.append((balance[name] * trust * np.ones(block.shape[1])).astype(np.float32))
         values.append(np.multiply(block, trusts[-1], dtype=np.float32))
-    return Traits(
-        np.vstack([*values, *trusts]), np.repeat(np.arange(len(values)), [len(block) for block in values])
-    )
+    scape.graph.roads.forget_spreads()
+    block_of = np.repeat(np.arange(len(values)), [len(block) for block in values])
+    rows, filled = np.empty((len(block_of) + len(trusts), len(trusts[0])), np.float32), 0
+    rows[len(block_of) :] = trusts
+    # Each block is let go once it is copied, where stacking would hold them all twice.
+    while values:
+        block = values.pop(0)
+        rows[filled : filled + len(block)] = block
+        filled += len(block)
+    return Traits(rows, block_of)
 
 
 def _street_block(
@@ -231,4 +238,5 @@ def _mix(
         around /= 1 + np.maximum(around[:, -1:], 0) / defaults.MOST_BORROWED_ITEMS
         sums += around
     items = np.maximum(sums[:, -1], 0)
-    return sums[:, :-1].T / np.maximum(items, 1e-3), items
+    sums /= np.maximum(items, 1e-3)[:, None]
+    return sums[:, :-1].T, items

@@ -1,6 +1,7 @@
 """The job of making streets and what lines them from OpenStreetMap."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias
 
 from ...defaults.osm import ROAD_CLASSES
@@ -14,6 +15,7 @@ from ...osm import buildings, land, places, streets
 from ...osm.extract import Extract
 from ...osm.reading.elements import Bounds
 from ...osm.town import Town
+from ...parallel import Background
 from ...progress import QUIET, Progress
 
 GroupChanges: TypeAlias = Mapping[str, str | None] | LayerLike | None
@@ -69,13 +71,15 @@ def read_osm(
     """
     table, classes = _groups(groups), _classes(road_classes)
     extract = _extract(path, extent, table, True, server, proxy, progress.part(0, 0.5))
-    lines = streets.streets_of(extract, classes, tunnels, progress.part(0.5, 0.65))
-    return Town(
-        lines,
-        places.places_of(extract, table, furniture, progress.part(0.65, 0.7)),
-        buildings.buildings_of(extract, progress.part(0.7, 0.95)),
-        land.land_of(extract, lines, progress.part(0.95, 1)),
-    )
+    with Background(progress) as background:
+        progress, built = background.progress, background.start(partial(buildings.buildings_of, extract))
+        lines = streets.streets_of(extract, classes, tunnels, progress.part(0.5, 0.75))
+        return Town(
+            lines,
+            places.places_of(extract, table, furniture, progress.part(0.75, 0.8)),
+            built(progress.part(0.8, 0.95)),
+            land.land_of(extract, lines, progress.part(0.95, 1)),
+        )
 
 
 def streets_from_osm(

@@ -14,6 +14,7 @@ from ...files.layers import read_layer, split_address
 from ...files.reading import EXTRACT_NAME
 from ...layer import Layer, LayerLike
 from ...lining.polygons import Buildings, Land
+from ...memory import give_back_memory
 from ...options import listed
 from ...osm.town import Town
 from ...parallel import Background
@@ -48,9 +49,14 @@ def survey(
     items = items_among(given)
     with Background(progress) as background:
         progress = background.progress
-        awaited = start_words(background, graph, [_as_is(one) for one in items], progress.part(0.05, 0.4))
+        # The largest file is read while memory holds least.
+        order = sorted(range(len(items)), key=lambda index: -_size(items[index]))
+        awaited = start_words(
+            background, graph, [_as_is(items[index]) for index in order], progress.part(0.05, 0.4)
+        )
         outlines = outlines_among(given, progress.part(0.4, 0.55))
-        words = awaited(progress.part(0.55, 0.8))
+        gathered = awaited(progress.part(0.55, 0.8))
+    words = [gathered[place] for place in np.argsort(order)]
     words += map(Gatherer(graph).field, graph.fields)
     if not (words or given):
         raise GeoTopoError(
@@ -79,13 +85,21 @@ def start_words(
         named = replace(modality, source=items.layer, name=modality.known_as)
         return background.start(partial(gatherer.of_items, named, items))
 
-    awaited = [started(make(step.part(0, 0.2)), step.part(0.2, 1)) for make, step in progress.steps(makers)]
+    awaited = []
+    for make, step in progress.steps(makers):
+        awaited.append(started(make(step.part(0, 0.2)), step.part(0.2, 1)))
+        give_back_memory()
 
     def words(progress: Progress) -> list[StreetWords]:
         prepared(progress.part(0, 0.2))
         return [outcome(step) for outcome, step in progress.part(0.2, 1).steps(awaited)]
 
     return words
+
+
+def _size(modality: Modality | StreetWords) -> int:
+    paths = _paths([modality.source] if isinstance(modality, Modality) else [])
+    return sum(path.stat().st_size for path in paths if path.is_file())
 
 
 def _as_is(modality: Modality | StreetWords) -> Callable[[Progress], Modality | StreetWords]:
@@ -183,6 +197,10 @@ def files_of(streets: Layer, given: Sequence[Source]) -> list[Path]:
         *(one.source if isinstance(one, Modality | Buildings | Land) else one for one in given),
     ]
     sources += [one.groups for one in given if isinstance(one, Categories)]
+    return _paths(sources)
+
+
+def _paths(sources: Sequence[Any]) -> list[Path]:
     paths = [source.path if isinstance(source, Layer | StreetWords) else source for source in sources]
     return [Path(split_address(path)[0]) for path in paths if isinstance(path, str | PathLike)]
 

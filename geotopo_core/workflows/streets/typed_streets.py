@@ -34,14 +34,15 @@ def type_columns(
     """`described` are the fields that do not follow from the shares."""
     types = dominant_types(shares)
     # Further digits are noise, and would double the size of a text format.
-    rounded = np.round(np.asarray(shares.T, float, order="C"), 6)
+    entropy, rounded = entropy_of(shares).astype(float), np.array(shares.T, float, order="C")
+    rounded.round(6, out=rounded)
     rounded[:, types == 0] = np.nan
     return {
         "gt_type": types,
         "gt_name": np.array([None, *names], object)[types],
         "gt_use": np.array([None, *uses], object)[types],
         "gt_share": rounded.max(axis=0),
-        "gt_entropy": np.round(entropy_of(shares).astype(float), 6),
+        "gt_entropy": np.round(entropy, 6),
         **described,
         **{f"gt_p{number}": column for number, column in enumerate(rounded, 1)},
     }

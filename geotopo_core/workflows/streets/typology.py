@@ -152,6 +152,10 @@ class Typology:
 
     def columns(self) -> dict[str, np.ndarray]:
         """The gt_ fields."""
+        return dict(self._columns)
+
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
         described = {
             "gt_activity": np.round(self.activity, 2),
             "gt_venues": np.round(self.graph.road_shares @ self.scape.venue_counts, 2),
