@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 
+from ...arrays import row_sums
 from ...defaults import answers as defaults
 from ...defaults.streets import USES
 from ...errors import GeoTopoError
@@ -73,40 +75,40 @@ def compare_types(
     check_number("max_distance", max_distance, *defaults.REDRAWN_RANGE_M)
     old, new = Typed.of(before), Typed.of(after)
     by_type = _have_same_types(old, new, progress)
-    matches = lying_on(new.graph, old.graph, max_distance, progress.part(0.1, 0.6))
-    found = matches @ np.ones(len(old.layer))
-    if not (known := found >= 0.5).any():
+    match = _Match(
+        lying_on(new.graph, old.graph, max_distance, progress.part(0.1, 0.5)),
+        lying_on(old.graph, new.graph, max_distance, progress.part(0.5, 0.9)),
+    )
+    known, gone = row_sums(match.new_on_old) >= 0.5, row_sums(match.old_on_new) < 0.5
+    if not known.any():
         check_overlap(new.layer, old.layer)
         raise GeoTopoError(
             f"No street of '{new.layer.name}' lies on one of '{old.layer.name}'. Choose two years of "
             "one place."
         )
 
-    def earlier(values: np.ndarray) -> np.ndarray:
-        return np.asarray((matches @ values).T / np.maximum(found, 1e-9)).T
-
     # The main types come from the map, so that the answer names what each year's map shows.
-    types = [(matches @ np.eye(len(old.names) + 1, dtype=np.float32)[old.types]).argmax(axis=1), new.types]
-    mixes = [earlier(_with_untyped(old)), _with_untyped(new)]
-    changed, shift = _moved(types, mixes, _uses(old, new, by_type), min_shift)
+    types = [match.earlier(np.eye(len(old.names) + 1, dtype=np.float32)[old.types]).argmax(axis=1), new.types]
+    mixes = [np.column_stack([each.types == 0, each.shares]) for each in (old, new)]
+    pools = [np.array(["", *uses])[:, None] == np.array(["", *USES]) for uses in _uses(old, new, by_type)]
+    shift = match.shift(mixes[0] @ pools[0], mixes[1] @ pools[1])
+    changed = (pools[0].argmax(axis=1)[types[0]] != pools[1].argmax(axis=1)[types[1]]) & (shift >= min_shift)
     if by_type:
-        shift = np.abs(mixes[0] - mixes[1]).sum(axis=1) / 2
-        least = min_shift ** (defaults.WITHIN_USE_POWER if new.has_uses else 1)
+        shift, least = match.shift(*mixes), min_shift ** (defaults.WITHIN_USE_POWER if new.has_uses else 1)
         changed |= (types[0] != types[1]) & (shift >= least)
+    activity = old.numbers("gt_activity"), new.numbers("gt_activity")
+    gained = None if activity[0] is None or activity[1] is None else match.gain(activity[0], activity[1])
+    # A street that only comes within reach of the data, or drops out of it, is as it was.
+    changed &= known & ((types[0] > 0) & (types[1] > 0) | (gained is not None and np.abs(gained) > 0.01))
+
     names = [
         np.array([UNTYPED_LABEL, *(each.names if by_type else each.uses)], object) for each in (old, new)
     ]
-    activity = old.numbers("gt_activity"), new.numbers("gt_activity")
-    gained = None if activity[0] is None or activity[1] is None else activity[1] - earlier(activity[0])
-    # A street that only comes within reach of the data, or drops out of it, is as it was.
-    changed &= known & ((types[0] > 0) & (types[1] > 0) | (gained is not None and np.abs(gained) > 0.01))
     was, now = np.where(known, names[0][types[0]], np.array(None)), names[1][types[1]]
     added = {"gt_changed": flags(changed, known), "gt_from": was, "gt_to": now}
     added["gt_shift"] = np.where(known, np.round(shift, 3), np.nan)
     if gained is not None:
         added["gt_gained"] = np.where(known, np.round(gained, 2), np.nan)
-
-    gone = lying_on(old.graph, new.graph, max_distance, progress.part(0.6, 0.9)) @ np.ones(len(known)) < 0.5
     metres = new.graph.counted_lengths
     transitions = _transitions(
         np.append(np.where(changed, was, np.where(known, now, _NO_STREET)), names[0][old.types[gone]]),
@@ -133,6 +135,31 @@ def compare_types(
     )
 
 
+@dataclass(frozen=True, eq=False)
+class _Match:
+    """How much of each row of one year lies on each of the other. Results have a row for each new street."""
+
+    new_on_old: sparse.csr_matrix
+    old_on_new: sparse.csr_matrix
+
+    def earlier(self, old: np.ndarray) -> np.ndarray:
+        return _mean(self.new_on_old, old)
+
+    def gain(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """Measured over the old rows. Cutting a long, mixed row into its plain parts changes nothing."""
+        return self.earlier(_mean(self.old_on_new, new) - old)
+
+    def shift(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """The part of each street's mix that the old rows did not have."""
+        later = self.earlier(_mean(self.old_on_new, new))
+        fresh = np.maximum(later - self.earlier(old), 0) / np.maximum(later, 1e-9)
+        return np.einsum("ij,ij->i", new, fresh)
+
+
+def _mean(weights: sparse.csr_matrix, values: np.ndarray) -> np.ndarray:
+    return np.asarray((weights @ values).T / np.maximum(row_sums(weights), 1e-9)).T
+
+
 def _have_same_types(old: Typed, new: Typed, progress: Progress) -> bool:
     first, second = (read_types(each.layer)[1] for each in (old, new))
     if len(first) == len(second) and all(a == b for a, b in zip(first, second, strict=True) if a and b):
@@ -151,20 +178,6 @@ def _uses(old: Typed, new: Typed, by_type: bool) -> list[list[str]]:
     if not by_type:
         return [old.uses, new.uses]
     return [[b if a == "unknown" else a for a, b in zip(old.uses, new.uses, strict=True)]] * 2
-
-
-def _moved(
-    types: list[np.ndarray], mixes: list[np.ndarray], uses: list[list[str]], min_shift: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each street has gone over to another use, and the part of its mix that has."""
-    before, after = (np.array(["", *each])[:, None] == np.array(["", *USES]) for each in uses)
-    shift = np.abs(mixes[0] @ before - mixes[1] @ after).sum(axis=1) / 2
-    return (before.argmax(axis=1)[types[0]] != after.argmax(axis=1)[types[1]]) & (shift >= min_shift), shift
-
-
-def _with_untyped(streets: Typed) -> np.ndarray:
-    """The shares, behind a column for having no type."""
-    return np.column_stack([streets.types == 0, streets.shares])
 
 
 def _transitions(was: np.ndarray, now: np.ndarray, metres: np.ndarray) -> list[tuple[str, str, float]]:

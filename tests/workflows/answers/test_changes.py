@@ -46,6 +46,17 @@ def test_streets_may_be_redrawn_added_and_removed():
     assert {("No street", "Houses", 0.1), ("Houses", "No street", 0.2)} <= set(found.transitions)
 
 
+def test_cutting_a_long_mixed_street_into_blocks_changes_nothing():
+    blocks = Grid().paint(Grid().street(0, 0, 3), SHOPS)
+    whole = Grid()
+    whole.shares[0] = blocks.shares[:8].mean(axis=0)
+    whole = whole.layer().take(np.delete(np.arange(len(blocks.ends)), range(1, 8)))
+    whole.geometry[0] = shapely.line_merge(shapely.multilinestrings(blocks.layer().geometry[:8]))
+    assert changed(gt.compare_types(whole, blocks.layer())) == []
+    assert changed(gt.compare_types(blocks.layer(), whole)) == []
+    assert changed(gt.compare_types(whole, blocks.paint([7], WORKS).layer())) == [7]
+
+
 def test_a_street_that_only_tips_over_has_not_changed():
     before, after = Grid(), Grid().paint([2], FLATS)
     before.shares[:2], after.shares[:2] = [0.55, 0, 0.45, 0, 0], [0.45, 0, 0.55, 0, 0]

@@ -6,7 +6,7 @@ import shapely
 
 import geotopo_core as gt
 from geotopo_core.data import TOWN
-from tests.grid_town import PARKS, SHOPS, WORKS, Grid
+from tests.grid_town import CORNER, CRS, PARKS, SHOPS, WORKS, Grid
 
 
 def described(found):
@@ -76,3 +76,18 @@ def test_a_result_and_its_saved_profile_agree(tmp_path):
     assert described(saved) == described(direct)
     assert saved.texts("gt_everyday_shops") == direct.texts("gt_everyday_shops")
     assert direct.numbers("gt_restaurants").sum() > 50
+
+
+def test_streets_that_are_drawn_whole_are_asked_piece_by_piece(caplog):
+    lines = [[(0, at), (1200, at)] for at in range(0, 1300, 100)]
+    lines = np.array([*lines, *np.flip(lines, axis=2)]) + CORNER
+    names = np.array([f"Road {number}" for number in range(len(lines))], object)
+    streets = gt.Layer("whole", shapely.segmentize(shapely.linestrings(lines), 100), CRS, {"name": names})
+    xy = np.column_stack([np.arange(10.0, 400, 10), np.full(39, 605)]) + CORNER
+    shops = gt.Layer("shops", xy, CRS, {"category": np.resize(["cafe", "bakery", "clothes"], 39)})
+    result = gt.discover(streets, [gt.Categories(shops)], n_types=2)
+    found = gt.corridors(result, "shopping")
+    assert found.texts("name")[0] == "Road 6"
+    assert 400 <= found.numbers("gt_length_m")[0] <= 700
+    gt.corridors(result.layer())
+    assert "piece by piece" in caplog.text
