@@ -44,11 +44,9 @@ PARTS = {
     "join": Part("Assignment beside QGIS's join by nearest", Bench.join, needs_warm_up=True),
     "tenfold": Part("Ten times the input", Bench.tenfold, needs_warm_up=True),
     "sampler": Part("The sampler beside tomotopy", lambda b: other("sampler", "--scale", b.scale)),
-    "avx2": Part(
-        "The sampler without AVX-512",
-        lambda b: other(
-            "sampler", "--avx2", "--parts", "tomotopy", "--corpus", "long", "--threads", 1, "--scale", b.scale
-        ),
+    "short": Part(
+        "The sampler on many short streets",
+        lambda b: other("sampler", "--corpus", "short", "--sweeps", 30, "--scale", b.scale),
     ),
     "assign": Part("Assignment beside shapely", lambda b: other("assign", b.paper.city, "--scale", b.scale)),
     "files": Part("Files beside geopandas", lambda b: other("files", "--scale", b.scale / 2)),

@@ -1,8 +1,9 @@
 """Assignment beside shapely's STRtree, and its worst cases.
 
-python -m benchmarks.assign FOLDER [--scale 1]
+python -m benchmarks.assign [FOLDER] [--scale 1] [--native]
 
-FOLDER holds a generated city, which is made if it is not there.
+The first row is a shuffled town. For the others, FOLDER holds a generated city, which is made if it is not
+there. The kernels are held to AVX2 unless --native is given.
 """
 
 import argparse
@@ -19,9 +20,12 @@ import geotopo_core as gt
 from geotopo_core.files.tables import located
 
 from .city import city
+from .processes import hold_to_avx2
 from .tables import print_table
 
 LIMIT_M = 20.0
+SIDE_M = 12_000
+HOT_SPOTS = 30
 
 
 def best(job: Callable[[], Any], repeats: int) -> tuple[float, Any]:
@@ -44,6 +48,21 @@ def beside_shapely(job: str, xy: np.ndarray, lines: np.ndarray, crs: Any) -> dic
     theirs, found = best(lambda: shapely.STRtree(lines).query(points, "dwithin", LIMIT_M), 2)
     seconds, pairs = best(lambda: gt.assign(xy, lines, crs, LIMIT_M), 7)
     return row(job, seconds, "STRtree", theirs, pairs=f"{len(pairs):,}", its_pairs=f"{found.shape[1]:,}")
+
+
+def shuffled_town(scale: float) -> tuple[np.ndarray, np.ndarray, str]:
+    """Points, two thirds of them in hot spots, and lines of three vertices, all in random order."""
+    random = np.random.default_rng(0)
+    n_lines, n_points, side = round(250_000 * scale), round(750_000 * scale), SIDE_M * scale**0.5
+    corner = np.array([545_000, 4_175_000])
+    headings = random.uniform(0, 2 * np.pi, (n_lines, 1)) + random.normal(0, 0.3, (n_lines, 2))
+    steps = np.stack([np.cos(headings), np.sin(headings)], axis=2) * random.uniform(10, 50, (n_lines, 2, 1))
+    starts = random.uniform(0, side, (n_lines, 1, 2))
+    lines = shapely.linestrings(corner + np.concatenate([starts, steps], axis=1).cumsum(axis=1))
+    spots = random.uniform(0, side, (HOT_SPOTS, 2))
+    crowded = random.normal(random.choice(spots, n_points * 2 // 3), side / 40)
+    scattered = random.uniform(0, side, (n_points - len(crowded), 2))
+    return corner + random.permutation(np.vstack([crowded, scattered])), lines, "EPSG:32610"
 
 
 def assignment(folder: Path) -> list[dict[str, object]]:
@@ -86,11 +105,15 @@ def refuse(xy: np.ndarray, lines: np.ndarray, crs: Any) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--native", action="store_true", help="use all of this processor's instructions")
     options = parser.parse_args()
-    folder = city(options.folder, options.scale)
-    print_table(assignment(folder))
+    if not options.native:
+        hold_to_avx2()
+    xy, lines, crs = shuffled_town(options.scale)
+    rows = [beside_shapely(f"{len(xy):,} points, {len(lines):,} lines, in random order", xy, lines, crs)]
+    print_table(rows + (assignment(city(options.folder, options.scale)) if options.folder else []))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ A child's peak begins at its parent's, so this module and its callers import not
 """
 
 import os
+import platform
 import subprocess
 import sys
 import tempfile
@@ -62,3 +63,15 @@ def qgis_process(algorithm: str, parameters: Mapping[str, object], root: Path = 
         if each is not None
     ]
     return [str(root / "scripts" / "qgis_process"), "run", algorithm, "--", *pairs]
+
+
+def hold_to_avx2() -> None:
+    """Run this command again without AVX-512, which most laptops lack, unless that is already so."""
+    if platform.machine() in ("x86_64", "AMD64") and "NUMBA_CPU_NAME" not in os.environ:
+        limits = {
+            "NUMBA_CPU_NAME": "x86-64-v3",
+            "NUMBA_CPU_FEATURES": "",
+            "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+            "TOMOTOPY_ISA": "avx2",
+        }
+        sys.exit(subprocess.run([sys.executable, *sys.orig_argv[1:]], env=os.environ | limits).returncode)

@@ -1,7 +1,8 @@
 """One Markov chain of the collapsed Gibbs sampler: its state, and the order of its draws.
 
-A sweep takes the modalities in turn. While one is sampled the others stand still, so their part of
-eq. 2 is a fixed prior per street, and the pass is one of ordinary LDA.
+A street has a row of terms, count + alpha, in each of its modalities. A sweep takes the modalities in
+turn. While one is sampled the others stand still, so their part of eq. 2 is added to its rows
+beforehand, and the pass is one of ordinary LDA. Afterwards its rows are counted afresh.
 
 For threads, a modality's streets are dealt into B blocks and its words into B slices, which makes
 B x B cells of tokens. In its turn t, block b samples its cell of slice (b + t) mod B, so cells that
@@ -20,8 +21,8 @@ from scipy import sparse
 
 from ...arrays import row_sums
 from ...progress import QUIET, Progress
-from .kernels import deal, lay_out_block, mix_rows, new_scratch, sample_cell
-from .simd import LANES, padded_zeros
+from .kernels import add_rows, count_streets, deal, lay_out_block, new_scratch, sample_cell
+from .simd import padded_zeros
 from .threads import Threads
 
 MAX_BLOCKS = 8
@@ -32,6 +33,8 @@ MIN_RUN = 200
 MIN_CELL_TOKENS = 30_000
 # A street's counts come from memory once a turn, which should pay for a few draws.
 MIN_TOKENS_PER_VISIT = 4
+# Stands in for a modality's weight of 0, since the others' terms are measured in its own.
+_LEAST_FACTOR = 1e-12
 _STREETS_PER_CHUNK = 4096
 
 
@@ -65,17 +68,10 @@ def _split(sizes: np.ndarray, n_parts: int) -> tuple[np.ndarray, np.ndarray, np.
     return parts, order, np.searchsorted(parts[order], np.arange(n_parts + 1))
 
 
-def types_by_rank(n_types: int) -> np.ndarray:
-    """The types lane by lane. Rounding may land a draw on padding, which stands for the type before it."""
-    columns = np.arange(-(-n_types // LANES) * LANES).reshape(-1, LANES).T.ravel()
-    valid = np.maximum.accumulate(np.where(columns < n_types, np.arange(len(columns)), 0))
-    return columns[valid].astype(np.uint8)
-
-
 class Tokens:
     """One modality's tokens, cell by cell, with their types and the counts of those.
 
-    `streets` lists the street of each row of `street_counts`, and `word_rows` gives each word's row
+    `streets` lists the street of each row of `terms`, and `word_rows` gives each word's row
     in `word_counts`. `partners` (words x members) ties to each word one word of each further
     vocabulary, of `partner_sizes` words, which takes the same type; those rows follow the words' own.
     """
@@ -84,8 +80,9 @@ class Tokens:
         self,
         matrix: sparse.csr_array,
         lengths: np.ndarray,
-        street_counts: np.ndarray,
+        terms: np.ndarray,
         n_types: int,
+        alpha: float,
         random: np.random.Generator,
         progress: Progress,
         partners: np.ndarray | None,
@@ -96,7 +93,7 @@ class Tokens:
         # Partners are shared by words of every slice.
         self.n_blocks = 1 if partners is not None else _n_blocks(n_tokens, len(present))
         # Few enough that their rows fit the first-level cache.
-        most = 2 * LANES if n_types <= 4 * LANES else LANES
+        most = 64 if n_types <= 32 else 32
         self.in_flight = min(most, 1 + n_tokens // (MIN_RUN * self.n_blocks**2))
         _, order, self.block_bounds = _split(lengths[present], self.n_blocks)
         self.streets = present[order]
@@ -108,7 +105,7 @@ class Tokens:
         self.words = np.empty(n_tokens, np.uint32)
         self.types = np.empty(n_tokens, np.uint8)
         self.cell_starts = np.zeros(self.n_blocks**2 + 1, np.int64)
-        self.street_counts = street_counts
+        self.terms, self.alpha = terms, alpha
         self.vocabulary_bounds = np.cumsum([0, n_words, *partner_sizes])
         self.word_counts = padded_zeros(self.vocabulary_bounds[-1], n_types, np.int32)
         for block, (first, stop) in enumerate(pairwise(self.block_bounds)):
@@ -122,8 +119,9 @@ class Tokens:
             )
             lay_out_block(
                 first, own.indptr, own.indices, own.data, self.word_rows, word_slices, starts, self.in_flight,
-                self.rows, self.words, self.types, self.street_counts, self.word_counts,
+                self.rows, self.words, self.types, self.word_counts,
             )  # fmt: skip
+            self.recount(block)
         self.totals = self.word_counts.sum(axis=0, dtype=np.int32)
         self.streams = random.integers(2**64, size=(self.n_blocks, 1), dtype=np.uint64)
         self.partners = None
@@ -131,6 +129,12 @@ class Tokens:
             self.partners = (partners[word_order] + self.vocabulary_bounds[1:-1]).astype(np.uint32, order="C")
             for member in self.partners.T:
                 np.add.at(self.word_counts, member, self.word_counts[:n_words].copy())
+
+    def recount(self, block: int) -> None:
+        """Make the terms of a block's streets their counts + alpha."""
+        self.terms[self.block_bounds[block] : self.block_bounds[block + 1]] = self.alpha
+        span = slice(self.cell_starts[block * self.n_blocks], self.cell_starts[(block + 1) * self.n_blocks])
+        count_streets(self.rows[span], self.types[span], self.terms)
 
     def vocabulary_counts(self) -> list[np.ndarray]:
         """Words x padded types, in the input's order: the words' own, then each partner vocabulary's."""
@@ -144,25 +148,20 @@ class _Pass:
     def __init__(self, chain: "Chain", modality: int) -> None:
         tokens = self.tokens = chain.modalities[modality]
         n_types = chain.n_types
-        self.sources = np.ascontiguousarray(np.delete(chain.rows[tokens.streets], modality, axis=1))
-        self.alone = bool((self.sources < 0).all())
         lengths = chain.lengths[tokens.streets, modality]
-        remaining = lengths - 1 + n_types * chain.alpha
-        if self.alone:
-            # The street's term is then left unnormalised, and needs no table.
-            self.steps, self.priors = np.empty(0, np.float32), chain.mixed[:0]
-            self.log_normaliser = float(lengths @ np.log(remaining))
-        else:
-            steps = chain.weights[tokens.streets, modality] / remaining
-            floors = chain.alpha * (steps + chain.summed_factors(self.sources))
-            self.steps = steps.astype(np.float32)
-            self.floors = np.where(floors > 0, floors, 1 / n_types).astype(np.float32)
-            self.priors = chain.mixed[: len(lengths)]
-            self.log_normaliser = 0.0
+        own = chain.weights[tokens.streets, modality] / (lengths - 1 + n_types * chain.alpha)
+        own = np.maximum(own, _LEAST_FACTOR)
+        # Terms are in units of one token of this modality, so that a draw changes them by 1.
+        self.log_units = float((lengths * np.log(own)).sum())
+        self.sources = chain.rows[tokens.streets]
+        self.factors = (chain.factors[tokens.streets] / own[:, None]).astype(np.float32)
+        self.factors[:, modality] = 0
+        self.mixed = bool(self.factors.any())
         sizes = np.diff(tokens.vocabulary_bounds)
         self.smoothing = padded_zeros(len(sizes), n_types, np.float32)
         self.smoothing[:] = np.inf  # gives the padding no weight
         self.smoothing[:, :n_types] = chain.beta * sizes[:, None]
+        self.priors = np.float32(chain.alpha), np.float32(chain.beta)
         self.totals = [padded_zeros(1, n_types, np.int32) for _ in range(tokens.n_blocks)]
         self.scratch = [new_scratch(tokens.in_flight, n_types) for _ in self.totals]
 
@@ -173,23 +172,22 @@ class _Pass:
             totals[0] = tokens.totals
         threads.rotate(partial(self._sample, chain, measure), tokens.n_blocks, heartbeat)
         tokens.totals += (np.concatenate(self.totals) - tokens.totals).sum(axis=0, dtype=np.int32)
-        return sum(self.log_probabilities) - self.log_normaliser
+        return sum(self.log_probabilities) + self.log_units
 
     def _sample(self, chain: "Chain", measure: bool, turn: int, block: int) -> None:
         tokens = self.tokens
-        if turn == 0 and not self.alone:
+        if self.mixed and turn == 0:
             own = slice(*tokens.block_bounds[block : block + 2])
-            mix_rows(
-                chain.street_counts, self.sources[own], chain.factors, self.floors[own], self.priors[own]
-            )
+            add_rows(chain.terms, self.sources[own], self.factors[own], tokens.terms[own])
         cell = block * tokens.n_blocks + (block + turn) % tokens.n_blocks
         span = slice(tokens.cell_starts[cell], tokens.cell_starts[cell + 1])
         self.log_probabilities[block] += sample_cell(
             tokens.rows[span], tokens.words[span], tokens.types[span], tokens.in_flight,
-            tokens.street_counts, self.steps, self.priors, tokens.word_counts, tokens.partners,
-            self.totals[block], self.smoothing, np.float32(chain.alpha), np.float32(chain.beta),
-            chain.type_at_rank, tokens.streams[block], self.scratch[block], measure,
+            tokens.terms, tokens.word_counts, tokens.partners, self.totals[block], self.smoothing,
+            *self.priors, chain.n_types, tokens.streams[block], self.scratch[block], measure,
         )  # fmt: skip
+        if self.mixed and turn == tokens.n_blocks - 1:
+            tokens.recount(block)
 
 
 class Chain:
@@ -217,22 +215,18 @@ class Chain:
         n_rows = np.count_nonzero(self.lengths, axis=0)
         first_rows = np.append(0, np.cumsum(n_rows))
         # One row for each street and modality that has a word; `rows` finds it.
-        self.street_counts = padded_zeros(first_rows[-1], n_types, np.int32)
+        self.terms = padded_zeros(first_rows[-1], n_types, np.float32)
         self.rows = np.full(self.lengths.shape, -1, np.int32)
         random = np.random.default_rng(seed)
         self.modalities = []
         for index, matrix in enumerate(matrices):
-            own = self.street_counts[first_rows[index] : first_rows[index + 1]]
+            own = self.terms[first_rows[index] : first_rows[index + 1]]
             tokens = Tokens(
-                matrix, self.lengths[:, index], own, n_types, random, progress, partners, partner_sizes
+                matrix, self.lengths[:, index], own, n_types, alpha, random, progress, partners, partner_sizes
             )
             self.rows[tokens.streets, index] = first_rows[index] + np.arange(len(own))
             self.modalities.append(tokens)
-        present = self.rows >= 0
-        self.factors = np.empty(first_rows[-1], np.float32)
-        self.factors[self.rows[present]] = self.weights[present] / (self.lengths[present] + n_types * alpha)
-        self.mixed = padded_zeros(n_rows.max(), n_types, np.float32)
-        self.type_at_rank = types_by_rank(n_types)
+        self.factors = (self.weights / (self.lengths + n_types * alpha)).astype(np.float32)
         self._passes = [_Pass(self, index) for index in np.flatnonzero(n_rows).tolist()]
 
     def sweep(self, threads: Threads, measure: bool = False, heartbeat: Callable[[], object] = int) -> float:
@@ -249,14 +243,9 @@ class Chain:
 
     def add_shares(self, out: np.ndarray, heartbeat: Callable[[], object] = int) -> None:
         """Add the paper's theta to `out`, streets x types. Streets without a word get nothing."""
-        mixed = padded_zeros(_STREETS_PER_CHUNK, self.n_types, np.float32)
         for first in range(0, len(out), _STREETS_PER_CHUNK):
             heartbeat()
             chunk = slice(first, first + _STREETS_PER_CHUNK)
-            sources = self.rows[chunk]
-            floors = np.float32(self.alpha) * self.summed_factors(sources)
-            mix_rows(self.street_counts, sources, self.factors, floors, mixed[: len(sources)])
-            out[chunk] += mixed[: len(sources), : self.n_types]
-
-    def summed_factors(self, sources: np.ndarray) -> np.ndarray:
-        return (self.factors[sources] * (sources >= 0)).sum(axis=1)
+            mixed = padded_zeros(len(out[chunk]), self.n_types, np.float32)
+            add_rows(self.terms, self.rows[chunk], self.factors[chunk], mixed)
+            out[chunk] += mixed[:, : self.n_types]

@@ -1,9 +1,9 @@
-"""A vector of sixteen float32 for numba kernels.
+"""A vector of eight float32 for numba kernels.
 
 The compiler will not vectorise a running sum or a search by itself, and those two are most of a
-Gibbs draw. With `transpose`, sixteen draws share each instruction of both, one draw to a lane.
+Gibbs draw. With `transpose`, eight draws share each instruction of both, one draw to a lane.
 So this module exposes LLVM's own vector type. Nothing here names an instruction set:
-LLVM turns one vector into one AVX-512 register, two AVX2 registers or four NEON or SSE registers.
+LLVM turns one vector into one AVX2 register, or two NEON or SSE registers.
 No sum is reordered, so all processors that have a fused multiply-add give the same bits.
 
 The functions work only inside `numba.njit`, on C-contiguous two-dimensional arrays whose width is a
@@ -21,14 +21,14 @@ from numba.extending import models, overload, register_model
 
 from ...prefetch import intrinsic
 
-LANES = 16
+LANES = 8
 _PAGE_BYTES = 4096
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
 def padded_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:
-    """A table of four-byte zeros whose rows are whole vectors, each on one cache line.
+    """A table of four-byte zeros whose rows are whole vectors, none across two cache lines.
 
     It shares no page with other data, or one core's prefetcher would take lines that another is writing.
     """
@@ -38,15 +38,15 @@ def padded_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:
     return memory[start : start + rows * width].reshape(rows, width)
 
 
-class _Vector(types.Type):
+class Vector(types.Type):
     def __init__(self) -> None:
         super().__init__(name=f"{__name__}.vector")
 
 
-_vector = _Vector()
+_vector = Vector()
 
 
-@register_model(_Vector)
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _FLOATS)
@@ -105,7 +105,7 @@ def total(typing: Any, vector: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums = args[0]
-        for step in (8, 4, 2, 1):
+        for step in (4, 2, 1):
             sums = builder.fadd(sums, _shuffle(builder, sums, sums, [lane ^ step for lane in range(LANES)]))
         return builder.extract_element(sums, _INT(0))
 
@@ -125,7 +125,7 @@ def transpose(typing: Any, table: Any, row: Any, column: Any, out: Any) -> Any:
             builder.load(address(0, builder.add(args[1], index(i)), args[2]), align=4) for i in range(LANES)
         ]
         # Each step swaps one bit of the row number with the same bit of the lane number.
-        for bit in (8, 4, 2, 1):
+        for bit in (4, 2, 1):
             low = [lane - bit + LANES if lane & bit else lane for lane in range(LANES)]
             high = [lane + bit for lane in low]
             rows = [

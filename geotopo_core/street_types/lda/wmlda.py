@@ -15,14 +15,15 @@ from ...options import check_number, check_whole
 from ...parallel import thread_count
 from ...progress import QUIET, Progress
 from .inference import infer_shares
-from .sampler import Chain
+from .sampler import Chain, street_lengths
 from .threads import Threads
 
 Counts = Mapping[str, Any]
 Matrices = dict[str, sparse.csr_array]
 
-# The sampler counts in int32 and weighs in float32.
+# The sampler counts words in int32. It counts streets, alpha included, and weighs in float32.
 MAX_TOKENS = 2**31 - 1
+MAX_STREET_TOKENS = 15_000_000
 MIN_PRIOR, MAX_PRIOR = 1e-6, 1e6
 TRACE_POINTS = 50
 AVERAGED_SWEEPS = 10
@@ -78,6 +79,8 @@ class WMLDA:
             raise GeoTopoError(
                 "No street has a word in any modality, so there is nothing to learn types from."
             )
+        if street_lengths(list(matrices.values())).sum(axis=1).max() > MAX_STREET_TOKENS:
+            raise GeoTopoError(f"A street has over {MAX_STREET_TOKENS:,} words. Use a sample of the items.")
         chain = self._chain(matrices, progress.part(0, 0))
         shares, word_counts = self._run(chain, progress)
         self.shares_ = _normalised(shares)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from geotopo_core.street_types.lda import sampler
 from geotopo_core.street_types.lda.kernels import new_scratch, search
-from geotopo_core.street_types.lda.sampler import Chain, types_by_rank
+from geotopo_core.street_types.lda.sampler import Chain
 from geotopo_core.street_types.lda.simd import LANES
 from geotopo_core.street_types.lda.threads import Threads
 from tests.street_types.lda.plain_sampler import PlainSampler, log_evidence, planted
@@ -107,41 +107,53 @@ def test_blocks_and_tokens_in_flight_reach_the_plain_likelihood_in_as_many_sweep
     assert chains[0].modalities[0].n_blocks == 4
     assert chains[0].modalities[0].in_flight > LANES
     fast = mean_trace(chains, ONE, True)
-    plain = mean_trace([PlainSampler(matrices, [1, 2], 20, 0.1, 0.01, seed) for seed in range(3)])
+    plain = mean_trace([PlainSampler(matrices, [1, 2], 20, 0.1, 0.01, seed) for seed in range(6)])
     assert plain[-1] - plain[0] > 0.5
     np.testing.assert_allclose(fast, plain, atol=0.08 * (plain[-1] - plain[0]))
 
 
+@pytest.mark.parametrize("n_modalities", [1, 2])
 @pytest.mark.parametrize("n_types", [1, 16, 17, 250])
-def test_counts_stay_those_of_the_tokens(monkeypatch, n_types):
+def test_counts_stay_those_of_the_tokens(monkeypatch, n_types, n_modalities):
     monkeypatch.setattr(sampler, "MIN_CELL_TOKENS", 500)
     counts, _, _ = planted(600, 5, {"text": (300, 90), "venues": (7, 1)})
-    chain = start(counts.values(), [1, 1], n_types, 0.1, 0.01)
+    matrices = list(counts.values())[:n_modalities]
+    chain = start(matrices, [1] * n_modalities, n_types, 0.1, 0.01)
     assert chain.modalities[0].n_blocks == 8
     with Threads(3) as threads:
         for _ in range(3):
             chain.sweep(threads)
-    for tokens, matrix in zip(chain.modalities, counts.values(), strict=True):
+    for tokens, matrix in zip(chain.modalities, matrices, strict=True):
         streets, words = tokens_of(tokens)
         assert tokens.types.max() < n_types
         assert (tally(streets, words, matrix.shape) == matrix.toarray()).all()
-        assert (tally(tokens.rows, tokens.types, tokens.street_counts.shape) == tokens.street_counts).all()
+        street_counts = tally(tokens.rows, tokens.types, tokens.terms.shape)
+        np.testing.assert_allclose(tokens.terms, street_counts + 0.1, atol=1e-4)
         assert (tally(tokens.words, tokens.types, tokens.word_counts.shape) == tokens.word_counts).all()
         assert (tokens.word_counts.sum(axis=0) == tokens.totals).all()
 
 
+def test_a_tiny_alpha_outlives_a_large_count():
+    chain = start([[[400, 0], [0, 400]]], [1], 5, 1e-6, 0.01)
+    for _ in range(2000):
+        chain.sweep(ONE)
+    terms = chain.terms[:, :5]
+    assert (terms < 0.5).any()
+    assert terms[terms < 0.5] == pytest.approx(1e-6)
+
+
 def drawn_types(weights, draws):
-    sums, _, lanes, masses, integers, ranks = new_scratch(LANES, len(weights))
+    sums, _, lanes, masses, limits, integers, picks = new_scratch(LANES, len(weights))
     sums[:, : len(weights)] = weights
     sums[:] = sums.reshape(LANES, -1, LANES).cumsum(axis=1).reshape(LANES, -1)
     types = []
     for integers[0] in np.reshape(draws, (-1, LANES)):
-        search(sums, 0, integers, lanes, masses, ranks)
-        types += types_by_rank(len(weights))[ranks[0]].tolist()
+        search(sums, LANES, len(weights), integers, lanes, masses, limits, picks)
+        types += picks[0].tolist()
     return np.array(types)
 
 
-@pytest.mark.parametrize("n_types", [1, 2, 10, 16, 17, 50, 100, 250])
+@pytest.mark.parametrize("n_types", [1, 2, 8, 10, 16, 17, 50, 100, 250])
 def test_even_draws_fall_on_types_in_proportion_to_their_weights(n_types):
     weights = np.random.default_rng(n_types).gamma(0.5, size=n_types)
     types = drawn_types(weights, np.arange(512, 2**24, 1024))
@@ -150,11 +162,11 @@ def test_even_draws_fall_on_types_in_proportion_to_their_weights(n_types):
     )
 
 
-@pytest.mark.parametrize("n_types", [1, 2, 10, 16, 17, 50, 100, 250])
+@pytest.mark.parametrize("n_types", [1, 2, 8, 10, 16, 17, 50, 100, 250])
 def test_the_smallest_and_the_largest_draw_give_a_valid_type(n_types):
     random = np.random.default_rng(0)
     awkward = [np.zeros(n_types), np.full(n_types, 1e-44), *10 ** random.uniform(-30, 30, (50, n_types))]
     for weights in awkward:
         assert drawn_types(weights, [0, 2**24 - 1] * 8).max() < n_types
     first, last = drawn_types(np.ones(n_types), [0, 2**24 - 1] * 8)[:2]
-    assert (first, last) == (0, types_by_rank(n_types)[-1])
+    assert (first, last) == (0, max(range(n_types), key=lambda kind: (kind % LANES, kind)))

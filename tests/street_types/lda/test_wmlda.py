@@ -215,6 +215,7 @@ def test_bad_settings_are_named(settings, message):
         ({"text": [[np.nan, 1]]}, "must hold counts"),
         ({"text": [[2**32 + 1, 1]]}, "must hold counts"),
         ({"text": [[2**30, 2**30]]}, "words in all"),
+        ({"text": [[10**7]], "venues": [[10**7]]}, "A street has over 15,000,000 words"),
         ({"text": sparse.csr_array((2, 100_001))}, "the limit is 100,000"),
         ({"text": [[1]], "venues": [[1], [1]]}, "'text' has 1, 'venues' has 2"),
         ({"text": [[0, 0]]}, "No street has a word"),
