@@ -4,25 +4,27 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..defaults.spatial import MAX_LIMIT_M, MAX_LINE_KM, MAX_PAIRS, TOLERANCE_M
 from ..defaults.streets import MAX_DISTANCE_M
 from ..errors import GeoTopoError
-from ..parallel import map_tasks, thread_count
+from ..parallel import in_threads, map_tasks, thread_count
 from ..progress import QUIET, Progress
 from . import grid
 from .ground import to_space, vertices
 from .sphere import ground_axes
+
+Found = TypeVar("Found")
 
 _OUTLINE_PIECE_M = 30.0
 _SMALLEST_CELL_M = 40.0
 _GRID_RADII_M = (20.0, 60.0, 180.0, 540.0)
 _FAR_ITEMS_PER_STEP = 20_000
 _MOST_SHARES = 4
-_CANDIDATES_PER_TASK = 1 << 18
+_CANDIDATES_PER_TASK = 1 << 20
 _SAMPLED_CANDIDATES = 1 << 22
 
 
@@ -55,8 +57,9 @@ class InSpace:
     owner: np.ndarray
     size: int
 
-    def take(self, rows: np.ndarray | slice) -> "InSpace":
-        return InSpace(self.parts[rows], self.owner[rows], self.size)
+    def take(self, rows: np.ndarray) -> "InSpace":
+        """The parts with these numbers."""
+        return InSpace(self.parts.take(rows, axis=0), self.owner.take(rows), self.size)
 
     def usable(self) -> np.ndarray:
         """Which rows of the layer have anything to measure from."""
@@ -125,15 +128,16 @@ def find_pairs(
         pairs = _in_grid(streets, items, radius).run(step, nearest=True)
         # At the rim of the search, a street that ties may lie just outside it.
         found.append(pairs.take(pairs.distance < radius - TOLERANCE_M))
-        items = items.take(
-            ~np.isin(items.owner, found[-1].item, kind="table") & np.isfinite(items.parts[:, 0])
-        )
+        left = ~np.isin(items.owner, found[-1].item, kind="table") & np.isfinite(items.parts[:, 0])
+        items = items.take(np.flatnonzero(left))
         if not len(items.owner):
             break
     else:
         found.append(_nearest_far_away(streets, items, max_distance, progress.part(0.6, 1)))
     pairs = Pairs.join(found)
-    return pairs.take(np.argsort(pairs.item, kind="stable")) if len(found) > 1 else pairs
+    rows = np.full(items.size, -1)
+    rows[pairs.item] = np.arange(len(pairs))
+    return pairs.take(rows[rows >= 0])
 
 
 def _as_shapes(geometries: Any) -> np.ndarray:
@@ -181,7 +185,7 @@ def _in_shares(job: Callable[[int, slice], object], size: int) -> None:
 
 def _fill_grid(pieces: np.ndarray, reach: float, cell_m: float, bits: int) -> tuple[np.ndarray, np.ndarray]:
     """Where each cell's list starts, and all the lists. A list has its pieces in order."""
-    ends, members = np.zeros((_n_shares(), (1 << bits) + 1), np.int32), np.empty(0, np.int32)
+    ends, members = np.zeros((_n_shares(), (1 << bits) + 2), np.int32), np.empty(0, np.int32)
 
     def fill(share: int, rows: slice) -> None:
         grid.fill_cells(pieces, rows.start, rows.stop, reach, cell_m, bits, ends[share], members)
@@ -197,13 +201,23 @@ def _in_grid(streets: InSpace, items: InSpace, limit: float) -> "_Search":
     reach = limit + _slack(items)
     cell_m = max(1.5 * reach, _SMALLEST_CELL_M)
     bits = max((2 * len(streets.parts)).bit_length(), 16)
-    starts, members = _fill_grid(streets.parts, reach, cell_m, bits)
-    first, sizes = np.empty((2, len(items.parts)), np.int32)
-    _in_shares(
-        lambda _, rows: grid.find_cells(items.parts[rows], cell_m, bits, starts, first[rows], sizes[rows]),
-        len(items.parts),
-    )
-    return _Search(streets, items, float(limit), first, sizes, members)
+    whole = bool((items.owner[1:] > items.owner[:-1]).all())
+
+    def locate() -> tuple[InSpace, np.ndarray]:
+        cells = grid.find_cells(items.parts, cell_m, bits)
+        if not whole:
+            return items, cells
+        # In their own order, each item would wait for its candidates to come from memory.
+        ordered = np.empty_like(cells), np.empty_like(items.parts), np.empty_like(items.owner)
+        grid.sort_by_cell(cells, bits, items.parts, items.owner, ordered)
+        return InSpace(*ordered[1:], items.size), ordered[0]
+
+    with ThreadPoolExecutor(1) as pool:
+        located = pool.submit(locate)
+        starts, members = _fill_grid(streets.parts, reach, cell_m, bits)
+        probes, cells = located.result()
+    first = starts.take(cells)
+    return _Search(streets, probes, float(limit), first, starts[1:].take(cells) - first, members, whole)
 
 
 def _nearest_far_away(streets: InSpace, items: InSpace, limit: float, progress: Progress) -> Pairs:
@@ -226,7 +240,15 @@ def _nearest_far_away(streets: InSpace, items: InSpace, limit: float, progress: 
             np.cumsum(sizes, dtype=np.int32) - sizes,
             np.fromiter(chain.from_iterable(lists), np.int32),
         )
-        search = _Search(streets, items.take(rows), float(limit), first, sizes, members)
+        search = _Search(
+            streets,
+            items.take(np.arange(*rows.indices(len(items.parts)))),
+            float(limit),
+            first,
+            sizes,
+            members,
+            False,
+        )
         found.append(search.run(QUIET, nearest=True))
     return _nearest(_once_each(Pairs.join(found)))
 
@@ -238,7 +260,10 @@ def _slack(items: InSpace) -> float:
 
 @dataclass(frozen=True, eq=False)
 class _Search:
-    """The candidates of part i of the items are the pieces `members[first[i] : first[i] + sizes[i]]`."""
+    """The candidates of part i of the items are the pieces `members[first[i] : first[i] + sizes[i]]`.
+
+    Items that are `whole`, one part each, may come in any order.
+    """
 
     streets: InSpace
     items: InSpace
@@ -246,6 +271,7 @@ class _Search:
     first: np.ndarray
     sizes: np.ndarray
     members: np.ndarray
+    whole: bool
 
     def within_limit(self, progress: Progress) -> Pairs:
         """All pairs, unless a sample of the items shows that there would be too many."""
@@ -255,47 +281,65 @@ class _Search:
             sample = self.run(progress.part(0, 0), only=self.items.owner % stride == 0)
             if len(sample) * stride > 1.1 * MAX_PAIRS:
                 raise self._too_many(f"about {len(sample) * stride:,}")
-        return self.run(progress)
+        return self._by_item(progress) if self.whole else self.run(progress)
 
     def run(self, progress: Progress, nearest: bool = False, only: np.ndarray | None = None) -> Pairs:
+        """The pairs, in the order of the items' parts."""
         sizes = self.sizes if only is None else self.sizes * only
-        work = np.cumsum(sizes, dtype=np.int64)
-        candidates = int(work[-1]) if len(work) else 0
-        cuts = np.searchsorted(work, np.arange(0, candidates, _CANDIDATES_PER_TASK)[1:])
-        spans = [slice(*span) for span in pairwise(np.unique([0, *cuts, len(work)]))]
+        spans, owner = _spans(sizes), self.items.owner
 
-        def task(_: None, span: slice, __: Progress) -> Pairs:
-            found = self._search(span, sizes[span])
-            return _nearest(found) if nearest else found
+        def task(span: slice) -> tuple[int, Pairs]:
+            counts, street, distance = self._search(span, sizes)
+            found = Pairs(np.repeat(owner[span], counts), street.astype(np.intp), distance)
+            found = found if self.whole else _once_each(found)
+            return (0, _nearest(found)) if nearest else (len(found), found)
 
-        # Only the memory that is written to is really taken, and no second copy of the pairs is needed.
-        room = len(sizes) if nearest else min(candidates, MAX_PAIRS)
-        columns, total, waiting, turn = _columns(room), 0, {}, 0
-        for index, part in map_tasks(task, None, spans, len(spans), progress=progress):
-            waiting[index] = part
-            while turn in waiting:
-                part, turn = waiting.pop(turn), turn + 1
-                if total + len(part) > room:
-                    raise self._too_many("more")
-                for column, values in zip(columns, (part.item, part.street, part.distance), strict=True):
-                    column[total : total + len(part)] = values
-                total += len(part)
-        for column in columns:
-            column.resize(total, refcheck=False)
-        pairs = Pairs(*columns)
+        pairs = Pairs.join(self._map(task, spans, progress))
         # The parts of one item may have gone to two tasks.
-        split = any(self.items.owner[span.start] == self.items.owner[span.start - 1] for span in spans[1:])
-        if not split:
+        if not any(owner[span.start] == owner[span.start - 1] for span in spans[1:]):
             return pairs
         return _nearest(_once_each(pairs)) if nearest else _once_each(pairs)
 
-    def _search(self, span: slice, sizes: np.ndarray) -> Pairs:
-        found = _columns(int(sizes.sum()) + 1)
-        owner, lists = self.items.owner[span], (self.first[span], sizes, self.members)
-        streets = self.streets.parts, self.streets.owner
-        n = grid.search(self.items.parts[span], owner, *lists, *streets, self.limit, *found)
-        pairs = Pairs(*(column[:n] for column in found))
-        return _once_each(pairs) if (owner[1:] == owner[:-1]).any() else pairs
+    def _by_item(self, progress: Progress) -> Pairs:
+        """The pairs of whole items, in the order of the layer."""
+        spans, owner, counts = _spans(self.sizes), self.items.owner, np.zeros(self.items.size, np.int32)
+
+        def search(span: slice) -> tuple[int, tuple[np.ndarray, ...]]:
+            own, street, distance = self._search(span, self.sizes)
+            counts[owner[span]] = own
+            return len(street), (owner[span], own, street, distance)
+
+        def move(lists: tuple[np.ndarray, ...], _: Progress) -> None:
+            grid.move_lists(*lists, starts.take(lists[0]), columns)
+
+        found = self._map(search, spans, progress.part(0, 0.7))
+        starts, columns = np.cumsum(counts, dtype=np.int32) - counts, _columns(int(counts.sum()))
+        in_threads(move, found, progress.part(0.7, 1))
+        return Pairs(*columns)
+
+    def _map(
+        self, task: Callable[[slice], tuple[int, Found]], spans: list[slice], progress: Progress
+    ) -> list[Found]:
+        """What `task` finds in each span. It first says how many pairs of that count towards the limit."""
+        found, total = {}, 0
+        tasks = map_tasks(lambda _, span, __: task(span), None, spans, len(spans), progress=progress)
+        for index, (n_pairs, part) in tasks:
+            found[index], total = part, total + n_pairs
+            if total > MAX_PAIRS:
+                raise self._too_many("more")
+        return [found[index] for index in range(len(spans))]
+
+    def _search(self, span: slice, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """How many streets each part of a span has, and all those streets and their distances."""
+        counts, room = np.empty_like(sizes[span]), int(sizes[span].sum())
+        street, distance = np.empty(room, np.int32), np.empty(room)
+        grid.search(
+            self.items.parts[span], self.first[span], sizes[span], self.members, self.streets.parts,
+            self.streets.owner, self.limit, counts, street, distance,
+        )  # fmt: skip
+        for column in street, distance:
+            column.resize(counts.sum(), refcheck=False)
+        return counts, street, distance
 
     def _too_many(self, count: str) -> GeoTopoError:
         return GeoTopoError(
@@ -303,6 +347,13 @@ class _Search:
             f"gives {count}. The distance is in metres and the usual one is {MAX_DISTANCE_M:g}: lower it, or "
             "keep the nearest street only."
         )
+
+
+def _spans(sizes: np.ndarray) -> list[slice]:
+    """Runs of parts that have about a task's worth of candidates each."""
+    work = np.cumsum(sizes, dtype=np.int64)
+    cuts = np.searchsorted(work, np.arange(0, work[-1:].sum(), _CANDIDATES_PER_TASK)[1:])
+    return [slice(*span) for span in pairwise(np.unique([0, *cuts, len(work)]))]
 
 
 def _run_starts(keys: np.ndarray) -> np.ndarray:

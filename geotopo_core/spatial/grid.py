@@ -16,7 +16,8 @@ from .ground import EQUATOR_RADIUS_M, POLE_RADIUS_M
 
 # A chord of this length runs less than half a millimetre below the ground.
 PIECE_M = 150.0
-_AHEAD = 4
+_AHEAD = 8
+_VECTOR = 4
 
 _kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 
@@ -116,30 +117,52 @@ def counts_to_ends(ends: np.ndarray) -> int:
 
 
 @_kernel
-def find_cells(
-    probes: np.ndarray, cell_m: float, bits: int, starts: np.ndarray, first: np.ndarray, sizes: np.ndarray
-) -> None:
-    """Where the list of each probe's cell starts, and its length. A probe is a point or a piece."""
-    scale = 1 / cell_m
+def find_cells(probes: np.ndarray, cell_m: float, bits: int) -> np.ndarray:
+    """The cell of each point, or of each piece's start. What is nowhere gets the one after the last."""
+    scale, cells = 1 / cell_m, np.empty(len(probes), np.uint32)
     for i in range(len(probes)):
         x, y, z = probes[i, 0], probes[i, 1], probes[i, 2]
-        if not math.isfinite(x):
-            first[i] = sizes[i] = 0
-            continue
         if abs(x) >= max(abs(y), abs(z)):
             u, v = y, z
         elif abs(y) >= abs(z):
             u, v = z, x
         else:
             u, v = x, y
-        cell = _cell(math.floor(u * scale), math.floor(v * scale), bits)
-        first[i], sizes[i] = starts[cell], starts[cell + 1] - starts[cell]
+        cells[i] = (
+            _cell(math.floor(u * scale), math.floor(v * scale), bits) if math.isfinite(x) else 1 << bits
+        )
+    return cells
 
 
 @_kernel
-def _to_piece(x: float, y: float, z: float, dx: float, dy: float, dz: float) -> float:
+def sort_by_cell(
+    cells: np.ndarray, bits: int, probes: np.ndarray, item_of: np.ndarray, out: tuple[np.ndarray, ...]
+) -> None:
+    """Write the cells, the probes and their items to `out`, cell by cell."""
+    places = np.zeros((1, (1 << bits) + 1), np.int32)
+    for cell in cells:
+        places[0, cell] += 1
+    counts_to_ends(places)
+    for i in range(len(cells)):
+        soon = places[0, cells[min(i + 2 * _AHEAD, len(cells) - 1)]] - 1
+        prefetch(out[1], (soon, 0))
+        prefetch(out[2], (soon,))
+        places[0, cells[i]] -= 1
+        place = np.uintp(places[0, cells[i]])
+        out[0][place], out[2][place] = cells[i], item_of[i]
+        for axis in range(probes.shape[1]):
+            out[1][place, axis] = probes[i, axis]
+
+
+@_kernel
+def _per_square(dx: float, dy: float, dz: float) -> float:
+    return 1 / (dx * dx + dy * dy + dz * dz + 1e-30)
+
+
+@_kernel
+def _to_piece(x: float, y: float, z: float, dx: float, dy: float, dz: float, per_square: float) -> float:
     """The squared distance from a point to a piece that starts at the origin."""
-    t = min(max((x * dx + y * dy + z * dz) / (dx * dx + dy * dy + dz * dz + 1e-30), 0.0), 1.0)
+    t = min(max((x * dx + y * dy + z * dz) * per_square, 0.0), 1.0)
     x, y, z = x - t * dx, y - t * dy, z - t * dz
     return x * x + y * y + z * z
 
@@ -153,57 +176,94 @@ def _between_pieces(
     pe, pd = x * ex + y * ey + z * ez, x * dx + y * dy + z * dz
     s = min(max((ed * pd - dd * pe) / max(ee * dd - ed * ed, 1e-30), 0.0), 1.0)
     t = min(max((pd + s * ed) / (dd + 1e-30), 0.0), 1.0)
-    return _to_piece(t * dx - x, t * dy - y, t * dz - z, ex, ey, ez)
+    return _to_piece(t * dx - x, t * dy - y, t * dz - z, ex, ey, ez, _per_square(ex, ey, ez))
 
 
 @_kernel
 def search(
     probes: np.ndarray,
-    item_of: np.ndarray,
     first: np.ndarray,
     sizes: np.ndarray,
     members: np.ndarray,
     pieces: np.ndarray,
     street_of: np.ndarray,
     limit: float,
-    item: np.ndarray,
+    counts: np.ndarray,
     street: np.ndarray,
     distance: np.ndarray,
-) -> int:
-    """Write each probe's streets within the limit, in order and once each, and return how many.
+) -> None:
+    """List and count each probe's streets within the limit, in order and once each.
 
-    The outputs need room for every candidate. Items come in no order, so the search would mostly wait for
-    memory and for wrongly guessed branches. Hence it asks for data early, and writes every candidate but
-    counts only the good ones.
+    Candidates are copied into columns, which vectors can read and the next probe of the cell can use again.
+    Which of them are near is anyone's guess, so each is written and only the near ones are counted.
     """
-    n, reach, last = np.uintp(0), (limit + TOLERANCE_M) ** 2, len(probes) - 1
+    room = sizes.max() + _VECTOR
+    columns, gaps = np.zeros((7, room)), np.empty(room)
+    streets, near = np.empty(room, np.intp), np.empty(room, np.uint32)
+    x, y, z, dx, dy, dz, per_square = (
+        columns[0], columns[1], columns[2], columns[3], columns[4], columns[5], columns[6]
+    )  # fmt: skip
+    reach, loaded, written = (limit + TOLERANCE_M) ** 2, (-1, -1), 0
     for i in range(len(probes)):
-        prefetch(members, (first[min(i + 2 * _AHEAD, last)],))
-        prefetch(members, (first[min(i + 2 * _AHEAD, last)] + 15,))
-        soon = min(i + _AHEAD, last)
-        for slot in range(first[soon], first[soon] + sizes[soon]):
-            prefetch(pieces, (members[np.uintp(slot)], 0))
+        size = sizes[i]
+        if loaded != (first[i], size):
+            loaded = (first[i], size)
+            for k in range(size):
+                coming = members[np.uintp(min(first[i] + size + k, len(members) - 1))]
+                prefetch(pieces, (coming, 0))
+                prefetch(pieces, (coming, 5))
+                prefetch(street_of, (coming,))
+                p = np.uintp(members[np.uintp(first[i] + k)])
+                x[k], y[k], z[k] = pieces[p, 0], pieces[p, 1], pieces[p, 2]
+                dx[k], dy[k], dz[k] = pieces[p, 3], pieces[p, 4], pieces[p, 5]
+                per_square[k], streets[k] = _per_square(dx[k], dy[k], dz[k]), street_of[p]
+
         px, py, pz = probes[i, 0], probes[i, 1], probes[i, 2]
-        for slot in range(first[i], first[i] + sizes[i]):
-            p = np.uintp(members[np.uintp(slot)])
-            x, y, z = px - pieces[p, 0], py - pieces[p, 1], pz - pieces[p, 2]
-            dx, dy, dz = pieces[p, 3], pieces[p, 4], pieces[p, 5]
-            if probes.shape[1] == 3:
-                gap = _to_piece(x, y, z, dx, dy, dz)
-            else:
-                gap = _between_pieces(x, y, z, probes[i, 3], probes[i, 4], probes[i, 5], dx, dy, dz)
-            item[n], street[n], distance[n] = i, p, gap
-            n += np.uintp(gap <= reach)
-    for row in range(n):
-        street[row] = street_of[street[row]]
-    kept, probe, previous, shortest = -1, -1, -1, 0.0
-    for row in range(n):
-        is_new = (item[row] != probe) | (street[row] != previous)
-        probe, previous = item[row], street[row]
-        shortest = min(distance[row], shortest + is_new * 1e300)
-        kept += is_new
-        item[kept], street[kept], distance[kept] = item_of[probe], previous, shortest
-    for row in range(kept + 1):
+        if probes.shape[1] == 3:
+            for k in range((size + _VECTOR - 1) & -_VECTOR):
+                gaps[k] = _to_piece(px - x[k], py - y[k], pz - z[k], dx[k], dy[k], dz[k], per_square[k])
+        else:
+            ex, ey, ez = probes[i, 3], probes[i, 4], probes[i, 5]
+            for k in range((size + _VECTOR - 1) & -_VECTOR):
+                gaps[k] = _between_pieces(px - x[k], py - y[k], pz - z[k], ex, ey, ez, dx[k], dy[k], dz[k])
+        n_near = np.uintp(0)
+        for k in range(size):
+            near[n_near] = k
+            n_near += np.uintp(gaps[k] <= reach)
+
+        count, previous, shortest = 0, -1, 0.0
+        for hit in range(n_near):
+            k = near[hit]
+            is_new, previous = streets[k] != previous, streets[k]
+            count += is_new
+            shortest = min(gaps[k], shortest + is_new * 1e300)
+            row = np.uintp(written + count - 1)
+            street[row], distance[row] = previous, shortest
+        counts[i] = count
+        written += count
+    for row in range(written):
         metres = math.sqrt(distance[row])
         distance[row] = min(metres, limit) if metres >= TOLERANCE_M else 0.0
-    return kept + 1
+
+
+@_kernel
+def move_lists(
+    item_of: np.ndarray,
+    counts: np.ndarray,
+    street: np.ndarray,
+    distance: np.ndarray,
+    starts: np.ndarray,
+    out: tuple[np.ndarray, np.ndarray, np.ndarray],
+) -> None:
+    """Copy the lists of `search` to their `starts` in the columns of item, street and distance."""
+    source = np.uintp(0)
+    for i in range(len(counts)):
+        soon = min(i + _AHEAD, len(counts) - 1)
+        for row in np.intp(starts[soon]), starts[soon] + counts[soon] - 1:
+            prefetch(out[0], (row,))
+            prefetch(out[1], (row,))
+            prefetch(out[2], (row,))
+        for row in range(starts[i], starts[i] + counts[i]):
+            target = np.uintp(row)
+            out[0][target], out[1][target], out[2][target] = item_of[i], street[source], distance[source]
+            source += np.uintp(1)

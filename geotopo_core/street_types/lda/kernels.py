@@ -111,7 +111,7 @@ def _count_word(
     partners: np.ndarray | None,
     totals: np.ndarray,
     word: int,
-    kind: int,
+    kind: np.unsignedinteger,
     change: int,
 ) -> None:
     word_counts[word, kind] += change
