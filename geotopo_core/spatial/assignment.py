@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..defaults.spatial import MAX_LIMIT_M, MAX_LINE_KM, MAX_PAIRS, TOLERANCE_M
 from ..defaults.streets import MAX_DISTANCE_M
 from ..errors import GeoTopoError
+from ..layer import CrsLike
 from ..parallel import in_threads, map_tasks, thread_count
 from ..progress import QUIET, Progress
 from . import grid
@@ -30,7 +32,23 @@ _SAMPLED_CANDIDATES = 1 << 22
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Rows of an item, a street and the metres between them, ordered by item and then by street."""
+    """Rows of an item, a street and the metres between them, ordered by item and then by street.
+
+    Attributes
+    ----------
+    item, street : arrays of int
+        Positions in the input, counted from 0. Each pair comes once.
+    distance : array of float
+        Metres on the ground.
+
+    Examples
+    --------
+    >>> import shapely
+    >>> street = shapely.LineString([(24.94, 60.17), (24.95, 60.17)])
+    >>> pairs = gt.assign([(24.945, 60.1701), (24.945, 60.17005)], [street], "EPSG:4326")
+    >>> len(pairs), pairs.take(pairs.distance < 10).item.tolist()
+    (2, [1])
+    """
 
     item: np.ndarray
     street: np.ndarray
@@ -40,6 +58,7 @@ class Pairs:
         return len(self.item)
 
     def take(self, rows: np.ndarray) -> "Pairs":
+        """The rows with these numbers, or under this mask."""
         return Pairs(self.item[rows], self.street[rows], self.distance[rows])
 
     @staticmethod
@@ -57,9 +76,8 @@ class InSpace:
     owner: np.ndarray
     size: int
 
-    def take(self, rows: np.ndarray) -> "InSpace":
-        """The parts with these numbers."""
-        return InSpace(self.parts.take(rows, axis=0), self.owner.take(rows), self.size)
+    def take(self, rows: np.ndarray | slice) -> "InSpace":
+        return InSpace(self.parts[rows], self.owner[rows], self.size)
 
     def usable(self) -> np.ndarray:
         """Which rows of the layer have anything to measure from."""
@@ -69,27 +87,60 @@ class InSpace:
 
 
 def assign(
-    items: Any,
-    lines: Any,
-    crs: Any,
+    items: ArrayLike,
+    lines: ArrayLike,
+    crs: CrsLike | None,
     max_distance: float = MAX_DISTANCE_M,
     *,
     nearest: bool = False,
-    item_crs: Any = None,
+    item_crs: CrsLike | None = None,
     progress: Progress = QUIET,
 ) -> Pairs:
     """Pair each item with every street within `max_distance` metres on the ground, the limit included.
 
-    `items` is an (n, 2) array of coordinates or a sequence of shapely geometries, in `item_crs` if that
-    differs from `crs`. Polygons are measured from their outline. Z is ignored. Missing, empty and NaN
-    geometries and streets of no length match nothing. With `nearest`, an item keeps its nearest street
-    alone; of streets that are equally near to a millimetre, the first in `lines`.
+    Z is ignored. Missing, empty and NaN geometries and streets of no length match nothing.
+
+    Parameters
+    ----------
+    items : (n, 2) array of coordinates, or sequence of shapely geometries
+        Polygons are measured from their outline.
+    lines : sequence of shapely geometries
+        The streets.
+    crs : str, int or pyproj.CRS
+        The coordinate system of the streets, in any unit.
+    max_distance : float
+        Metres on the ground.
+    nearest : bool
+        Keep only each item's nearest street. Of those equally near to a millimetre, that is the first.
+    item_crs : str, int or pyproj.CRS, optional
+        The coordinate system of the items, if it is another.
+    progress : Progress
+        Takes the bar, and can cancel.
+
+    Returns
+    -------
+    Pairs
+        An item without a street has no row.
+
+    Examples
+    --------
+    >>> import shapely
+    >>> street = shapely.LineString([(24.94, 60.17), (24.95, 60.17)])
+    >>> pairs = gt.assign([(24.945, 60.18), (24.945, 60.1701)], [street], "EPSG:4326")
+    >>> pairs.item.tolist(), pairs.street.tolist(), pairs.distance.round().tolist()
+    ([1], [0], [11.0])
     """
     streets, probes = place(lines, crs, items, crs if item_crs is None else item_crs, progress)
     return find_pairs(streets, probes, max_distance, nearest, progress)
 
 
-def place(lines: Any, crs: Any, items: Any, item_crs: Any, progress: Progress) -> tuple[InSpace, InSpace]:
+def place(
+    lines: ArrayLike | None,
+    crs: CrsLike | None,
+    items: ArrayLike | None,
+    item_crs: CrsLike | None,
+    progress: Progress,
+) -> tuple[InSpace, InSpace]:
     """Streets and items in space."""
     with ThreadPoolExecutor(1) as pool:
         probes = pool.submit(place_items, items, item_crs)
@@ -98,11 +149,11 @@ def place(lines: Any, crs: Any, items: Any, item_crs: Any, progress: Progress) -
         return streets, probes.result()
 
 
-def place_streets(lines: Any, crs: Any) -> InSpace:
+def place_streets(lines: ArrayLike | None, crs: CrsLike | None) -> InSpace:
     return _cut(_as_shapes(lines), crs, grid.PIECE_M, keep_dots=False)
 
 
-def place_items(items: Any, crs: Any) -> InSpace:
+def place_items(items: ArrayLike | None, crs: CrsLike | None) -> InSpace:
     array = np.asarray(items)
     if array.ndim == 2 and array.shape[1] in (2, 3):
         return InSpace(to_space(array[:, :2], crs), np.arange(len(array)), len(array))
@@ -129,7 +180,7 @@ def find_pairs(
         # At the rim of the search, a street that ties may lie just outside it.
         found.append(pairs.take(pairs.distance < radius - TOLERANCE_M))
         left = ~np.isin(items.owner, found[-1].item, kind="table") & np.isfinite(items.parts[:, 0])
-        items = items.take(np.flatnonzero(left))
+        items = items.take(left)
         if not len(items.owner):
             break
     else:
@@ -140,7 +191,7 @@ def find_pairs(
     return pairs.take(rows[rows >= 0])
 
 
-def _as_shapes(geometries: Any) -> np.ndarray:
+def _as_shapes(geometries: ArrayLike | None) -> np.ndarray:
     shapes = np.atleast_1d(np.asarray(geometries))
     if shapes.size and (shapes.ndim != 1 or shapes.dtype != object):
         raise GeoTopoError(
@@ -150,7 +201,7 @@ def _as_shapes(geometries: Any) -> np.ndarray:
     return shapes.astype(object, copy=False).ravel()
 
 
-def _cut(shapes: np.ndarray, crs: Any, piece_m: float, keep_dots: bool) -> InSpace:
+def _cut(shapes: np.ndarray, crs: CrsLike | None, piece_m: float, keep_dots: bool) -> InSpace:
     xy, owner, joined = vertices(shapes)
     points = to_space(xy, crs)
     if keep_dots and not joined.any():
@@ -240,15 +291,7 @@ def _nearest_far_away(streets: InSpace, items: InSpace, limit: float, progress: 
             np.cumsum(sizes, dtype=np.int32) - sizes,
             np.fromiter(chain.from_iterable(lists), np.int32),
         )
-        search = _Search(
-            streets,
-            items.take(np.arange(*rows.indices(len(items.parts)))),
-            float(limit),
-            first,
-            sizes,
-            members,
-            False,
-        )
+        search = _Search(streets, items.take(rows), float(limit), first, sizes, members, whole=False)
         found.append(search.run(QUIET, nearest=True))
     return _nearest(_once_each(Pairs.join(found)))
 
@@ -310,7 +353,8 @@ class _Search:
             return len(street), (owner[span], own, street, distance)
 
         def move(lists: tuple[np.ndarray, ...], _: Progress) -> None:
-            grid.move_lists(*lists, starts.take(lists[0]), columns)
+            items, own, street, distance = lists
+            grid.move_lists(items, own, street, distance, starts.take(items), columns)
 
         found = self._map(search, spans, progress.part(0, 0.7))
         starts, columns = np.cumsum(counts, dtype=np.int32) - counts, _columns(int(counts.sum()))

@@ -241,9 +241,9 @@ def search(
             street[row], distance[row] = previous, shortest
         counts[i] = count
         written += count
-    for row in range(written):
-        metres = math.sqrt(distance[row])
-        distance[row] = min(metres, limit) if metres >= TOLERANCE_M else 0.0
+    for pair in range(written):
+        metres = math.sqrt(distance[pair])
+        distance[pair] = min(metres, limit) if metres >= TOLERANCE_M else 0.0
 
 
 @_kernel
@@ -259,10 +259,10 @@ def move_lists(
     source = np.uintp(0)
     for i in range(len(counts)):
         soon = min(i + _AHEAD, len(counts) - 1)
-        for row in np.intp(starts[soon]), starts[soon] + counts[soon] - 1:
-            prefetch(out[0], (row,))
-            prefetch(out[1], (row,))
-            prefetch(out[2], (row,))
+        for end in np.intp(starts[soon]), starts[soon] + counts[soon] - 1:
+            prefetch(out[0], (end,))
+            prefetch(out[1], (end,))
+            prefetch(out[2], (end,))
         for row in range(starts[i], starts[i] + counts[i]):
             target = np.uintp(row)
             out[0][target], out[1][target], out[2][target] = item_of[i], street[source], distance[source]

@@ -42,9 +42,24 @@ class PhotoWords(ItemWords):
 class Photos(Modality):
     """A folder of photos, a layer with their paths, or the output of `describe_photos`.
 
-    A dimension is a word where it is above `threshold` or below its negative (the paper's delta).
-    `network` is Inception's weights, an .onnx file or an `Embedder`; `vectors` (an array or .npy file) or
-    `vector_fields` stand in for it.
+    Parameters
+    ----------
+    source : photo files, or rows that name or describe them.
+    path_field : the field with the paths, where it is not found by itself.
+    threshold : a dimension of a photo's vector is a word where it is above this or below its negative (the
+        paper's delta). None chooses one that suits the network.
+    network, precision, device, vectors, vector_fields, executor : as in `describe_photos`.
+
+    The other options are those of `Categories`.
+
+    Examples
+    --------
+    >>> import numpy as np, shapely
+    >>> street = shapely.linestrings([[(24.94, 60.17), (24.95, 60.17)]])
+    >>> photos = gt.Layer("photos", np.array([(24.943, 60.17), (24.947, 60.17)]), "EPSG:4326")
+    >>> modality = gt.Photos(photos, vectors=np.array([[0.9, 0.1, 0.0], [0.8, 0.0, -0.7]]), threshold=0.5)
+    >>> len(gt.street_words(gt.Layer("streets", street, "EPSG:4326"), modality).vocabulary)
+    2
     """
 
     kind: ClassVar[str] = "photos"

@@ -46,7 +46,8 @@ def assert_as_brute_force(pairs, truth, limit):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_equal_to_brute_force(seed):
+def test_equal_to_brute_force(monkeypatch, seed):
+    monkeypatch.setattr(assignment, "_CANDIDATES_PER_TASK", 300 if seed < 6 else 1 << 20)
     points, lines = town(seed)
     limit = [0.5, 5, 20, 20, 75, 900][seed % 6]
     truth = shapely.distance(points[:, None], lines)

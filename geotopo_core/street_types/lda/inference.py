@@ -1,6 +1,6 @@
 """The type shares of new streets, given fixed word shares.
 
-Each token holds its expected type under eq. 2 instead of a drawn one (zero-order collapsed
+Each token holds its expected type under the paper's eq. 2 instead of a drawn one (zero-order collapsed
 variational inference). That needs no random numbers, and a street's result does not depend on
 the streets that come with it.
 """

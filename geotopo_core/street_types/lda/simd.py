@@ -7,7 +7,7 @@ LLVM turns one vector into one AVX2 register, or two NEON or SSE registers.
 No sum is reordered, so all processors that have a fused multiply-add give the same bits.
 
 The functions work only inside `numba.njit`, on C-contiguous two-dimensional arrays whose width is a
-multiple of `LANES`, and check no bounds.
+multiple of `LANES`, and check no bounds. numba's cache of a kernel does not notice a change to this file.
 """
 
 import operator

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ...arrays import top_indices
@@ -18,7 +19,7 @@ from .inference import infer_shares
 from .sampler import Chain, street_lengths
 from .threads import Threads
 
-Counts = Mapping[str, Any]
+Counts = Mapping[str, ArrayLike | sparse.sparray | sparse.spmatrix]
 Matrices = dict[str, sparse.csr_array]
 
 # The sampler counts words in int32. It counts streets, alpha included, and weighs in float32.
@@ -47,6 +48,17 @@ class WMLDA:
     shares_ : theta, streets x types. A street without words has equal shares.
     word_shares_ : phi, types x words, for each modality.
     trace_ : rows of (sweep, mean log probability of a token given all others).
+
+    Examples
+    --------
+    >>> text = [[5, 4, 0, 0], [6, 3, 0, 0], [0, 0, 4, 5], [0, 0, 7, 3]]  # streets x words
+    >>> venues = [[2, 0], [1, 0], [0, 3], [0, 1]]
+    >>> lda = gt.WMLDA(n_types=2, weights={"venues": 2}).fit({"text": text, "venues": venues})
+    >>> types = lda.shares_.argmax(axis=1).tolist()
+    >>> types[0] == types[1] != types[2] == types[3]
+    True
+    >>> int(lda.transform({"text": [[3, 1, 0, 0]]}).argmax()) == types[0]
+    True
     """
 
     shares_: np.ndarray

@@ -1,7 +1,6 @@
 """The job of pairing a layer's items with streets."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from ...defaults.streets import MAX_DISTANCE_M
 from ...files.fields import merged_columns
 from ...files.layers import read_layer
 from ...files.tables import located
-from ...layer import Layer
+from ...layer import Layer, LayerLike
 from ...progress import QUIET, Progress
 from ...spatial.assignment import Pairs
 from ...spatial.matching import match_layers
@@ -50,14 +49,43 @@ class Assignment:
 
 
 def assign_to_streets(
-    streets: Any,
-    items: Any,
+    streets: LayerLike,
+    items: LayerLike,
     max_distance: float = MAX_DISTANCE_M,
     *,
     nearest: bool = False,
     progress: Progress = QUIET,
 ) -> Assignment:
-    """Pair the items of a layer or a table with the streets within `max_distance` metres on the ground."""
+    """Pair the items of a layer or a table with the streets within `max_distance` metres on the ground.
+
+    Parameters
+    ----------
+    streets : layer
+        Centre lines, in any coordinate system.
+    items : layer
+        Points, lines, polygons, or a table with coordinates.
+    max_distance : float
+        The limit, which is included. Polygons are measured from their outline.
+    nearest : bool
+        Keep only each item's nearest street.
+    progress : Progress
+        Takes the log and the bar, and can cancel.
+
+    Returns
+    -------
+    Assignment
+        With `pairs`, their `table()`, and the `unmatched()` items with the reason for each.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> streets, places = gt.streets_from_osm(TOWN)
+    >>> found = gt.assign_to_streets(streets, places, nearest=True)
+    >>> list(found.table().columns)
+    ['item', 'street', 'distance']
+    >>> len(found.pairs) + len(found.unmatched()) == len(places)
+    True
+    """
     streets, items = read_layer(streets), located(read_layer(items))
     match = match_layers(streets, items, max_distance, nearest=nearest, progress=progress)
     return Assignment(streets, items, match.pairs, match.usable_items, np.flatnonzero(~match.matched()))
