@@ -15,7 +15,7 @@ IDS = """discoverstreettypes streetsfromosm assigntostreets streetwords fitstree
     stylestreettypes renamestreettypes describephotos comparemodels comparewithplan predictoutcome
     trainlocator locatephotos evaluatelocator installdependencies
     streetprofile similarstreets streetcorridors comparetypes routebytype
-    streettypesfromosm printmap""".split()  # noqa: SIM905
+    streettypesfromosm printmap exportlocations""".split()  # noqa: SIM905
 
 
 def test_all_algorithms_are_listed(provider):
