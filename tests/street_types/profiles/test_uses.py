@@ -188,16 +188,16 @@ def test_a_gallery_among_many_shops_does_not_make_a_street_one_for_visitors(resu
     assert set(use_scores(cues, ["always"], weights).argmax(axis=0)[high_street]) == {USES.index("shopping")}
 
 
-def test_a_few_shops_count_for_less_in_a_source_that_lists_many(layers):
+def test_a_few_shops_count_for_less_in_a_source_that_lists_many():
     few = gt.Categories(town.venues().take(np.arange(0, 130, 8)))
     elsewhere = gt.Categories(
         town.venues({"north": ["convenience"]}, np.where(town.Y > 13, "north", "")), name="more"
     )
 
-    def shopping_share(*venues):
-        result = gt.discover(town.STREETS, [*venues, *layers[1:]], n_types=7)
-        return (
-            result.shares[town.USES == "shopping"][:, np.array(result.uses) == "shopping"].sum(axis=1).mean()
-        )
+    def trade_on_the_high_street(*venues):
+        scape = gt.discover(town.STREETS, venues, n_types=2).scape
+        return scape.graph.on_rows(cues_of(scape, city_scales(scape))["trade"])[
+            town.USES == "shopping"
+        ].mean()
 
-    assert shopping_share(few, elsewhere) < shopping_share(few) - 0.2
+    assert trade_on_the_high_street(few, elsewhere) < 0.7 * trade_on_the_high_street(few)
