@@ -43,6 +43,7 @@ def frontage(folder: Path, clock: Clock) -> None:
     streets = geopandas.read_file(folder / "streets.gpkg")
     streets = streets.to_crs(streets.estimate_utm_crs())
     outlines = geopandas.read_file(folder / POLYGONS[0]).to_crs(streets.crs).explode(ignore_index=True)
+    outlines = outlines[outlines.geom_type == "Polygon"].reset_index(drop=True)
     lines, buildings = gt.read_layer(streets), gt.Buildings(outlines).read(QUIET)
     heights = pd.Series(buildings.columns["height"])
 

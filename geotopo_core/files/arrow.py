@@ -22,7 +22,8 @@ def collect(
     for batch in batches:
         for name, part in parts.items():
             part.append(from_arrow(batch[name]))
-        chunks += [_stored(batch[raw])] if raw else []
+        # A copy, since one column that GDAL made keeps its whole batch in memory.
+        chunks += [pa.concat_arrays([_stored(batch[raw])])] if raw else []
     columns = {name: _joined(part) for name, part in parts.items()}
     return columns, pa.chunked_array(chunks) if raw else None
 

@@ -180,7 +180,8 @@ class StreetGraph:
 
     def on_rows(self, per_road: np.ndarray) -> np.ndarray:
         """The mean along each row, by length; 0 for a row without a line."""
-        return (sparse.diags(1 / np.maximum(self.lengths, 1e-12)) @ self.road_metres) @ per_road
+        means = sparse.diags(1 / np.maximum(self.lengths, 1e-12)) @ self.road_metres
+        return means.astype(np.result_type(per_road, np.float32)) @ per_road
 
     def on_roads(self, per_row: np.ndarray) -> np.ndarray:
         """The mean along each road, by length."""

@@ -116,14 +116,11 @@ class Portraits:
 
     def reasons(self) -> np.ndarray:
         """For each street, such as "9 bars and 4 restaurants in 120 m; three-storey frontage"."""
-        counts, metres = (
-            np.round(self.venues).astype(int),
-            np.maximum(np.round(self.metres / 10).astype(int) * 10, 10),
-        )
+        metres = np.maximum(np.round(self.metres / 10).astype(int) * 10, 10)
         clauses = []
         if any(meanings.of_venues for meanings in self.scape.meanings):
-            top = np.argsort(-self.venues, axis=1, kind="stable")[:, :2]
-            leading = np.take_along_axis(counts, top, axis=1)
+            top = _top_two(self.venues)
+            leading = np.round(np.take_along_axis(self.venues, top, axis=1)).astype(int)
             rest = np.round(self.venues.sum(axis=1)).astype(int) - leading.sum(axis=1)
             keys = np.column_stack([top, leading, np.maximum(rest, 0), metres]) * (leading[:, :1] > 0)
             clauses.append(_worded(keys, _venue_clause))
@@ -184,13 +181,20 @@ class Portraits:
             clauses.append(_worded(keys.astype(int), _frontage_clause))
         if self.scape.land_shares is not None:
             shares = self.land * np.isin(COVERS, list(_BESIDE))
-            top = np.argsort(-shares, axis=1, kind="stable")[:, :2]
+            top = _top_two(shares)
             clauses.append(
                 _worded(
                     np.where(np.take_along_axis(shares, top, axis=1) >= _MENTIONED, top, -1), _land_clause
                 )
             )
         return clauses
+
+
+def _top_two(values: np.ndarray) -> np.ndarray:
+    """The columns of each row's two largest values; a tie goes to the earlier."""
+    first, rest = values.argmax(axis=1), values.copy()
+    rest[np.arange(len(rest)), first] = -np.inf
+    return np.column_stack([first, rest.argmax(axis=1)])
 
 
 def _venue_clause(first: int, second: int, of_first: int, of_second: int, rest: int, metres: int) -> str:

@@ -47,8 +47,8 @@ def test_the_segments_are_the_same_however_the_rows_are_drawn(lines):
 
 
 def test_a_ring_without_a_junction_is_walked_once():
-    assert graph([(0, 0), (20, 0), (20, 20)], [(20, 20), (0, 20), (0, 0)]).segments.lengths == pytest.approx(
-        [80], rel=1e-3
+    assert graph([(0, 0), (10, 0), (10, 10)], [(10, 10), (0, 10), (0, 0)]).segments.lengths == pytest.approx(
+        [40], rel=1e-3
     )
 
 

@@ -74,24 +74,24 @@ class ProfileMethod(Method):
         give_back_memory()
         road_shares = profile.shares()
         del profile  # its cues and traits are a fifth of a large job's memory
-        progress(0.87)
+        by_layer = in_threads(
+            lambda evidence, _: word_shares_of(evidence, road_shares),
+            scape.evidence,
+            progress.part(0.87, 0.92),
+        )
+        word_shares = {words.name: each for words, each in zip(scape.words, by_layer, strict=True)}
         shares = _on_rows(road_shares, scape, admitted)
         for index, guide in enumerate(guides):
             shares[guide.rows(len(shares))] = np.arange(len(uses)) == index
         shares *= graph.has_line[:, None]
-        progress(0.9)
-        by_layer = in_threads(
-            lambda evidence, _: word_shares_of(evidence, road_shares),
-            scape.evidence,
-            progress.part(0.9, 0.93),
-        )
-        word_shares = {words.name: each for words, each in zip(scape.words, by_layer, strict=True)}
         model = unnamed_model(
             scape.words, {w.name: w.evidence for w in scape.words}, word_shares, shares, options
         )
         model = replace(model, uses=[USES[use] for use in uses], parameters=parameters)
         progress(0.95)
+        give_back_memory()
         names = name_types(model, scape, road_shares, scores.argmax(axis=0), [guide.name for guide in guides])
+        graph.roads.forget_spreads()
         steps = np.array(list(enumerate(trace, 1)), float)
         choice = {count + len(guides): score for count, score in choice.items()}
         return Fit(replace(model, names=names), shares, steps, choice, True, road_shares)
@@ -172,7 +172,7 @@ def _thickened(
 
 def _on_rows(road_shares: np.ndarray, scape: Streetscape, admitted: np.ndarray) -> np.ndarray:
     """Each row's shares, by the length of its typed parts."""
-    shares = scape.graph.on_rows(road_shares)
+    shares = scape.graph.on_rows(road_shares).astype(float)
     shares *= (admitted / np.maximum(shares.sum(axis=1), 1e-12))[:, None]
     return shares
 

@@ -78,4 +78,5 @@ class Profile:
                 rest
                 * Mixture(*(stored[part.name] for part in fields(Mixture))).shares(self.scores, self.traits)
             )
-        return np.multiply(np.vstack(parts).T, self.scape.covered[:, None], order="C")
+        shares = parts[0] if len(parts) == 1 else np.vstack(parts)
+        return np.multiply(shares.T, self.scape.covered[:, None], order="C")
