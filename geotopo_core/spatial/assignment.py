@@ -22,7 +22,7 @@ from .sphere import ground_axes
 Found = TypeVar("Found")
 
 _OUTLINE_PIECE_M = 30.0
-_SMALLEST_CELL_M = 40.0
+_SMALLEST_CELL_M = 55.0
 _GRID_RADII_M = (20.0, 60.0, 180.0, 540.0)
 _FAR_ITEMS_PER_STEP = 20_000
 _MOST_SHARES = 4

@@ -94,9 +94,11 @@ def sample_cell(
             types[token] = new
 
         if measure:
-            for slot in range(size):
-                probability *= masses[0, slot]
-                if not 1e-200 < probability < 1e200:
+            masses[0, size:] = 1
+            for slot in range(0, size, 4):
+                pair = np.float64(masses[0, slot]) * masses[0, slot + 1]
+                probability *= pair * masses[0, slot + 2] * masses[0, slot + 3]
+                if not 1e-120 < probability < 1e120:
                     log_probability += math.log(probability)
                     probability = 1.0
     stream[0] = state
