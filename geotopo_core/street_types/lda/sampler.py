@@ -149,7 +149,9 @@ class _Pass:
         tokens = self.tokens = chain.modalities[modality]
         n_types = chain.n_types
         lengths = chain.lengths[tokens.streets, modality]
-        own = chain.weights[tokens.streets, modality] / (lengths - 1 + n_types * chain.alpha)
+        weights = chain.weights[tokens.streets]
+        # Eq. 2 is silent on a street whose modalities all have no weight. Each then goes by itself.
+        own = np.where(weights.any(axis=1), weights[:, modality], 1) / (lengths - 1 + n_types * chain.alpha)
         own = np.maximum(own, _LEAST_FACTOR)
         # Terms are in units of one token of this modality, so that a draw changes them by 1.
         self.log_units = float((lengths * np.log(own)).sum())

@@ -118,7 +118,7 @@ def test_a_modality_of_no_weight_gives_no_street_a_type():
     model = gt.WMLDA(2, weights={"venues": 0}, n_iter=10).fit(counts)
     assert (model.shares_[1] == 0.5).all()
     assert (model.transform(counts)[1] == 0.5).all()
-    assert np.isfinite(model.trace_).all()
+    assert (model.trace_[:, 1] > -3).all()
 
 
 @pytest.mark.parametrize("method", METHODS)
