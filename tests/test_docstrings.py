@@ -17,4 +17,5 @@ def test_the_example_runs(name, tmp_path, monkeypatch):
         inspect.getdoc(getattr(gt, name)), {"gt": gt}, name, None, 0
     )
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    assert example.examples
     assert runner.run(example).failed == 0
