@@ -118,9 +118,12 @@ class Roads:
         They spread straight on alone, or with `turning` into side streets too. This is the steady
         state of diffusion with decay, so it does not depend on how finely the streets are cut.
         """
-        if (reach_m, turning) not in self._solvers:
-            self._solvers[reach_m, turning] = (self._turning if turning else self._straight)(reach_m)
-        return np.maximum(self._solvers[reach_m, turning](np.asarray(amounts, float)), 0)
+        # Another fit on the same roads may forget the solvers at any moment.
+        solve = self._solvers.get((reach_m, turning)) or (self._turning if turning else self._straight)(
+            reach_m
+        )
+        self._solvers[reach_m, turning] = solve
+        return np.maximum(solve(np.asarray(amounts, float)), 0)
 
     def average(self, values: np.ndarray, reach_m: float, *, turning: bool) -> np.ndarray:
         """The mean of `values` over the same reach, by length."""

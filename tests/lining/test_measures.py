@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -12,6 +12,7 @@ from geotopo_core.spatial.frontage import Stations
 from geotopo_core.spatial.ground import from_lonlat, lonlat_of, to_lonlat
 from geotopo_core.spatial.street_graph import StreetGraph
 from geotopo_core.workflows.streets.survey import survey
+from tests import lined_town
 
 STREET = gt.Layer("street", shapely.linestrings([CORNER + np.array([[0, 0], [100, 0]])]), CRS)
 
@@ -127,3 +128,14 @@ def test_the_kernels_agree_with_shapely_on_random_shapes(seed):
 
 def test_an_empty_layer_is_unknown_and_stops_nothing():
     assert measured(gt.Land(boxes((0, 9, 9, 19)).take(np.arange(0)))).land_shares is None
+
+
+def test_blocks_of_polygons_and_stations_measure_the_same(monkeypatch):
+    def measures():
+        scape = survey(lined_town.STREETS, lined_town.layers()[1:], (), None, QUIET)[0]
+        return np.column_stack([*astuple(scape.frontage), scape.land_shares])
+
+    whole = measures()
+    monkeypatch.setattr("geotopo_core.spatial.frontage._POLYGONS_PER_TASK", 500)
+    monkeypatch.setattr("geotopo_core.spatial.frontage._STATIONS_PER_TASK", 1000)
+    np.testing.assert_allclose(measures(), whole, 1e-5)

@@ -5,6 +5,7 @@ import shapely
 import geotopo_core as gt
 from benchmarks.planted import CORNER, CRS
 from geotopo_core.spatial.street_graph import StreetGraph
+from tests import lined_town
 
 
 def graph(*lines, **columns):
@@ -94,3 +95,11 @@ def test_density_fades_with_distance_however_the_street_is_cut(piece, turning):
     density = roads.density(np.arange(len(roads)) == middle, 400, turning=turning)
     assert density @ roads.lengths == pytest.approx(1, rel=1e-3)
     assert density[further] == pytest.approx(np.exp(-4 * piece / 400) / 800, rel=0.02)
+
+
+@pytest.mark.parametrize("turning", [False, True])
+def test_a_density_is_the_same_after_one_of_another_reach(turning):
+    first, second = (StreetGraph(lined_town.STREETS).roads for _ in range(2))
+    amounts = np.random.default_rng(0).random((len(first), 2))
+    second.density(amounts, 70, turning=turning)
+    np.testing.assert_allclose(*(roads.density(amounts, 400, turning=turning) for roads in (first, second)))

@@ -224,3 +224,18 @@ def test_the_layers_of_an_extract_give_its_map_through_files_too(helsinki, tmp_p
     gt.write_layer(town.places, tmp_path / "places.gpkg")
     layers = [gt.Categories(tmp_path / "places.gpkg"), gt.Buildings(town.buildings), gt.Land(town.land)]
     np.testing.assert_allclose(gt.discover(town.streets, layers).shares, helsinki.shares, atol=1e-4)
+
+
+def test_the_largest_file_is_read_first_and_the_layers_keep_their_order(city, tmp_path):
+    posts = gt.Layer("posts", city[0].centres(), city[0].crs, {"text": np.full(len(city[0]), "tram stop")})
+    layers, said = [], []
+    for name, copies in ("few", 1), ("most", 40), ("some", 10):
+        gt.write_layer(posts.take(np.tile(np.arange(len(posts)), copies)), tmp_path / f"{name}.csv")
+        layers.append(gt.Text(tmp_path / f"{name}.csv"))
+    result = gt.discover(city[0], layers, n_types=2, progress=gt.Progress(log=said.append))
+    assert [line.split("'")[1] for line in said if "stop words" in line] == ["most", "some", "few"]
+    assert [(words.name, words.tally.read // len(posts)) for words in result.words] == [
+        ("few", 1),
+        ("most", 40),
+        ("some", 10),
+    ]
