@@ -18,9 +18,9 @@ _CLOSE_M = 15.0
 class Frontage:
     """Shares are of a road's two sides together. Means are over the buildings met, and NaN if there are none.
 
-    `width` runs from building to building, and an open side counts as the whole reach. `footprint` is a
-    geometric mean, in m². `measured` is the share that is lined by buildings of known height, and `uses` is
-    roads x `BUILDING_USES`.
+    `width` runs from building to building. A gap between two does not widen a street, but a side without any
+    counts as the whole reach. `footprint` is a geometric mean, in m². `measured` is the share that is lined
+    by buildings of known height, and `uses` is roads x `BUILDING_USES`.
     """
 
     built: np.ndarray
@@ -50,8 +50,10 @@ def measure_frontage(
     progress(0.9)
     road = np.repeat(roads.of_segment[stations.segment], 2)
     sides = np.bincount(road, minlength=len(roads))
-    width = 2 * np.bincount(road, facades.distance.ravel(), len(roads)) / sides
     met = np.flatnonzero(facades.building.ravel() >= 0)
+    side, n_sides = 2 * stations.segment[met // 2] + met % 2, 2 * len(roads.of_segment)
+    hits, metres = (np.bincount(side, each, n_sides) for each in (None, facades.distance.ravel()[met]))
+    width = roads.mean(np.where(hits, metres / np.maximum(hits, 1), reach_m).reshape(-1, 2).sum(axis=1))
     road, building, footprint = road[met], facades.building.ravel()[met], facades.footprint.ravel()[met]
     height = buildings.columns["height"][building]
 

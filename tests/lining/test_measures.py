@@ -40,7 +40,7 @@ def test_frontage_is_what_stands_first_on_each_side(crs):
     buildings = boxes(*bounds, height=[30, np.nan, 99, 99], building=["office", "house", "yes", "yes"])
     frontage = measured(gt.Buildings(in_crs(buildings, crs))).frontage
     assert (frontage.built, frontage.close, frontage.measured, frontage.height) == (0.75, 0.5, 0.5, 30)
-    assert frontage.width == pytest.approx(10 + (20 + 45) / 2, rel=1e-3)
+    assert frontage.width == pytest.approx(10 + 20, rel=1e-3)
     assert frontage.footprint == pytest.approx(2000 ** (2 / 3) * 500 ** (1 / 3), rel=2e-3)
     assert frontage.uses[0, [BUILDING_USES.index("offices"), BUILDING_USES.index("homes")]].tolist() == [
         0.5,
