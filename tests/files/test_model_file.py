@@ -7,7 +7,7 @@ import pytest
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.files import model_file
-from geotopo_core.files.model_file import read_model, write_model
+from geotopo_core.files.model_file import VERSION, read_model, write_model
 
 META = {"words": ["café", "東京"], "alpha": 0.1}
 ARRAYS = {
@@ -66,7 +66,7 @@ def test_foreign_newer_missing_and_the_other_kind(saved, tmp_path):
         (tmp_path / "text", "not a GeoTopo model"),
         (tmp_path / "other.npz", "not a GeoTopo model"),
         (forged(tmp_path / "foreign", format="other"), "not a GeoTopo model"),
-        (forged(tmp_path / "newer", version=2), "newer GeoTopo"),
+        (forged(tmp_path / "newer", version=VERSION + 1), "newer GeoTopo"),
         (tmp_path / "missing", "Could not open"),
         (saved, "is a model of street types. Choose a photo locator"),
     ]:

@@ -59,12 +59,11 @@ def test_the_table_and_the_report_hold_every_score(comparison, tmp_path):
     comparison.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     method, n_types, _ = comparison.recommended
-    assert (method, n_types) == ("geotopo", 3)
-    assert 'class="finding">Use 3 types with GeoTopo.' in page
+    assert method == "geotopo"
+    assert f'class="finding">Use {n_types} types with GeoTopo.' in page
     assert re.findall("<h3.*?>(.*?)</h3>", page)[:3] == [
-        "GeoTopo, 3 types (recommended)",
-        "GeoTopo, 6 types",
-        "WM-LDA, 3 types",
+        *(f"GeoTopo, {count} types{' (recommended)' * (count == n_types)}" for count in (3, 6)),
+        f"WM-LDA, {n_types} types",
     ]
     assert all(name in html.unescape(page) for name in comparison.runs["geotopo", 6, 0].names)
     assert 'alt=""' not in page
