@@ -62,7 +62,8 @@ def test_the_table_and_the_report_hold_every_score(comparison, tmp_path):
     assert method == "geotopo"
     assert f'class="finding">Use {n_types} types with GeoTopo.' in page
     assert re.findall("<h3.*?>(.*?)</h3>", page)[:3] == [
-        *(f"GeoTopo, {count} types{' (recommended)' * (count == n_types)}" for count in (3, 6)),
+        f"GeoTopo, {n_types} types (recommended)",
+        f"GeoTopo, {6 if n_types == 3 else 3} types",
         f"WM-LDA, {n_types} types",
     ]
     assert all(name in html.unescape(page) for name in comparison.runs["geotopo", 6, 0].names)
