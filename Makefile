@@ -61,10 +61,11 @@ test-debian: $(DEBIAN)/.tests
 env: $(QGIS)/.tests
 
 # The plugin repository refuses a zip in which bandit or detect-secrets finds anything, and waives no B105.
+# With git in reach, pb_tool would add the commit's hash, which looks like a secret.
 zip: $(VENV)/.zip
 	rm -rf build/zip
 	mkdir -p build/zip dist
-	echo y | $(VENV)/bin/pb_tool zip --no-docs --plugin_path build/zip >build/zip.log || { cat build/zip.log; exit 1; }
+	echo y | GIT_DIR=none $(VENV)/bin/pb_tool zip --no-docs --plugin_path build/zip >build/zip.log || { cat build/zip.log; exit 1; }
 	mv geotopo.zip build/zip/
 	$(VENV)/bin/python -m zipfile --extract build/zip/geotopo.zip build/zip/unpacked
 	$(VENV)/bin/bandit --quiet --recursive build/zip/unpacked

@@ -14,7 +14,6 @@ PathLike = str | os.PathLike[str]
 
 # Files that describe an output. Those of an earlier one would make the new one read wrongly.
 _COMPANIONS = {".shp": (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"), ".csv": (".csvt",)}
-_DATABASES = (".gpkg", ".sqlite")
 _SECONDS_FOR_A_LOCK = 5.0
 _ON_WINDOWS = os.name == "nt"
 
@@ -131,7 +130,7 @@ def _write_in_place(moves: list[tuple[Path, Path]], target: Path) -> None:
     outdated = [file for file in _companions(target) if file.exists() and file not in dict(moves).values()]
     with hidden_draft(target) as backup, ExitStack() as undo:
         for source, file in [*((None, file) for file in outdated), *moves]:
-            if source and file.suffix.lower() in _DATABASES and file.exists():
+            if source and file.suffix.lower() == ".sqlite" and file.exists():
                 _restore_database(source, file)
                 continue
             if file.exists():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
@@ -189,11 +189,9 @@ class Gatherer:
     def _assign(
         self, items: ItemWords, which: np.ndarray, streets: np.ndarray, limit: float, nearest: bool
     ) -> Pairs:
-        assert items.layer.geometry is not None
+        places = cast(np.ndarray, items.layer.geometry)[which]
         lines, crs = self.graph.piece_lines.shapes()[streets], self.streets.crs
-        pairs = assign(
-            items.layer.geometry[which], lines, crs, limit, nearest=nearest, item_crs=items.layer.crs
-        )
+        pairs = assign(places, lines, crs, limit, nearest=nearest, item_crs=items.layer.crs)
         return Pairs(np.flatnonzero(which)[pairs.item], np.flatnonzero(streets)[pairs.street], pairs.distance)
 
     def _by_row(self, pairs: Pairs, radius: np.ndarray, items: ItemWords) -> sparse.csr_matrix:

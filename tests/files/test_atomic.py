@@ -13,7 +13,7 @@ import pytest
 import shapely
 
 from geotopo_core.errors import Cancelled, GeoTopoError
-from geotopo_core.files import geopackage
+from geotopo_core.files import atomic, geopackage
 from geotopo_core.files.atomic import atomic_path, check_output
 from geotopo_core.files.layers import read_layer, write_layer
 from geotopo_core.layer import Layer
@@ -116,8 +116,9 @@ def test_a_loaded_layer_gets_the_new_result(tmp_path, as_on_windows, suffix, cou
     assert contents(tmp_path).keys() == names
 
 
-def test_who_has_a_geopackage_open_sees_the_new_rows(tmp_path, as_on_windows):
-    path, query = tmp_path / "out.gpkg", "SELECT sum(n) FROM out"
+@pytest.mark.parametrize("name", ["out.gpkg", "out.sqlite"])
+def test_who_has_a_database_open_sees_the_new_rows(tmp_path, as_on_windows, name):
+    path, query = tmp_path / name, "SELECT sum(n) FROM out"
     write_layer(points(5), path)
     with closing(sqlite3.connect(path)) as reader:
         as_on_windows.add(path)
@@ -156,10 +157,13 @@ def test_a_shapefile_with_a_locked_part_is_put_back_whole_and_the_run_is_kept(
     assert len(read_layer(str(error.value).split("'")[-2])) == 9
 
 
-def test_a_geopackage_that_stays_locked_is_unharmed_and_the_run_is_kept(tmp_path, as_on_windows, monkeypatch):
-    path = tmp_path / "out.gpkg"
+@pytest.mark.parametrize(("name", "writer"), [("out.gpkg", geopackage), ("out.sqlite", atomic)])
+def test_a_database_that_stays_locked_is_unharmed_and_the_run_is_kept(
+    tmp_path, as_on_windows, monkeypatch, name, writer
+):
+    path = tmp_path / name
     write_layer(points(3), path)
-    monkeypatch.setattr(geopackage, "_SECONDS_FOR_A_LOCK", 0.01)
+    monkeypatch.setattr(writer, "_SECONDS_FOR_A_LOCK", 0.01)
     with (
         closing(sqlite3.connect(path)) as reader,
         pytest.raises(GeoTopoError, match="another program") as error,

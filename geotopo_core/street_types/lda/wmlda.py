@@ -19,7 +19,7 @@ from .inference import infer_shares
 from .sampler import Chain, street_lengths
 from .threads import Threads
 
-Counts = Mapping[str, ArrayLike | sparse.sparray | sparse.spmatrix]
+Counts = Mapping[str, "ArrayLike | sparse.sparray | sparse.spmatrix"]  # scipy 1.10 has no sparray
 Matrices = dict[str, sparse.csr_array]
 
 # The sampler counts words in int32. It counts streets, alpha included, and weighs in float32.
