@@ -7,7 +7,7 @@ dependencies:
   - python=3.12
   - qgis=3.44
   - sqlite>=3.50  # the solver otherwise picks one that qgis.core cannot load
-  - numpy>=1.24
+  - numpy>=1.24.2
   - scipy>=1.10
   - numba>=0.59
   - shapely>=2

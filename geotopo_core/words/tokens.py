@@ -100,7 +100,7 @@ def _pieces(texts: Sequence[str], progress: Progress) -> tuple[sparse.csr_matrix
         filled = pc.not_equal(pieces, "")
         chunks.append(pieces.filter(filled).dictionary_encode())
         lengths.append(np.bincount(owners.filter(filled), minlength=len(split)))
-    coded = pa.chunked_array(chunks, pa.dictionary(pa.int32(), pa.large_string())).combine_chunks()
+    coded = pa.chunked_array(chunks or [pa.array([], pa.large_string()).dictionary_encode()]).combine_chunks()
     distinct = coded.dictionary.to_pylist()
     codes = coded.indices.to_numpy(zero_copy_only=False, writable=True)
     return count_matrix(codes, np.concatenate(lengths), len(distinct)), distinct

@@ -104,7 +104,12 @@ def test_the_same_defaults_serve_the_globe_and_180_degrees():
 def test_threads_do_not_change_the_answers():
     small = album(60)
     one, many = (gt.PhotoLocator(n_jobs=n).fit(*small[:4]).predict(NEW.tags, NEW.visual) for n in (1, 8))
-    np.testing.assert_equal(vars(one), vars(many))
+    for name, values in vars(one).items():
+        # In numpy 1, the last bit of an angle depends on where its array lies in memory.
+        if name in ("lonlat", "places") and np.__version__.startswith("1."):
+            np.testing.assert_allclose(values, getattr(many, name), rtol=1e-15)
+        else:
+            np.testing.assert_equal(values, getattr(many, name))
 
 
 def test_similar_photos_are_rows_of_the_input_when_some_have_no_location():
