@@ -227,7 +227,7 @@ def baselines(trials: Trials) -> None:
 
     def on_cues(result: gt.Result) -> np.ndarray:
         cues = cues_of(result.scape, city_scales(result.scape))
-        return clustered(np.column_stack([cues[cue] for cue in BEST_FOR_K_MEANS]), result)
+        return clustered(np.column_stack([cues[cue] for cue in BEST_FOR_K_MEANS]).astype(float), result)
 
     methods = {
         "k-means on coordinates": lambda name: clustered(

@@ -114,7 +114,7 @@ def examples_of(city: City) -> Iterator[Examples]:
     views = [whole, unclassed, replace(whole, frontage=None), replace(whole, land_shares=None)]
     for scape, weight in zip(views, [1, 2 * PARTIAL, PARTIAL, PARTIAL], strict=True):
         cues = cues_of(scape, city_scales(scape))
-        table = np.column_stack([cues[cue] for cue in CUES])[scape.graph.main_road]
+        table = np.column_stack([cues[cue] for cue in CUES]).astype(float)[scape.graph.main_road]
         for kind, labels in city.labels.items():
             rows, classes = labels.rows, np.where(labels.classes == "centre", "commercial", labels.classes)
             motorways = np.flatnonzero(whole.graph.movement == "motorway")

@@ -45,6 +45,7 @@ class ProfileMethod(Method):
         require_data(scape.has_data & (shaping > 0), scape, options)
         parameters = city_scales(scape) | {"cues": np.array(CUES), "use_weights": weight_matrix()}
         profile = Profile(scape, [words.name for words in scape.words], parameters, progress.part(0.35, 0.45))
+        give_back_memory()
         with Background(progress) as background:
             mixes = background.start(partial(learn_mixes, scape, options.n_types or street_defaults.N_TYPES))
             balance, scales = learn_blocks(scape, background.progress.part(0.1, 0.15))
