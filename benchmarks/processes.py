@@ -39,7 +39,8 @@ def measure(command: list[str], environment: Mapping[str, str] | None = None, ro
     """`root` is the checkout whose GeoTopo runs."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
-        variables = {**os.environ, "PYTHONPATH": str(root), **(environment or {})}
+        path = os.pathsep.join(filter(None, [str(root), os.environ.get("PYTHONPATH")]))
+        variables = {**os.environ, "PYTHONPATH": path, **(environment or {})}
         with subprocess.Popen(command, stdout=output, stderr=errors, env=variables, cwd=root) as process:
             _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
