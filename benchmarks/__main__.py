@@ -14,8 +14,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.parts import Bench
-from benchmarks.processes import ROOT, CommandFailed, measure, module
+from benchmarks.harness.parts import Bench
+from benchmarks.harness.processes import ROOT, CommandFailed, measure, module
 
 
 class Part(NamedTuple):

@@ -14,7 +14,7 @@ import pandas
 import shapely
 
 import geotopo_core as gt
-from benchmarks.tables import print_table
+from benchmarks.harness.tables import print_table
 from geotopo_core.files.tables import located
 
 

@@ -18,8 +18,8 @@ import numpy as np
 import pandas as pd
 
 import geotopo_core as gt
-from benchmarks.cities import City
-from benchmarks.tables import print_table
+from benchmarks.harness.tables import print_table
+from benchmarks.inputs.cities import City
 from geotopo_core.defaults.frontage import REACH_M, SPACING_M
 from geotopo_core.lining.measures import measure_frontage
 from geotopo_core.progress import QUIET

@@ -22,8 +22,8 @@ from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import geotopo_core as gt
-from benchmarks.photo_collections import read_table
-from benchmarks.tables import print_table
+from benchmarks.harness.tables import print_table
+from benchmarks.inputs.photo_collections import read_table
 from geotopo_core.defaults import ghbdbn as defaults
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.ghbdbn.rbm import RBM, Divergence

@@ -21,9 +21,9 @@ from unittest.mock import patch
 import numpy as np
 
 import geotopo_core as gt
-from benchmarks.locator_weights import Episode, episodes, fit_weights
-from benchmarks.photo_collections import NAMES, STORE, collection, remembered, splits
-from benchmarks.tables import print_table
+from benchmarks.harness.tables import print_table
+from benchmarks.inputs.photo_collections import NAMES, STORE, collection, remembered, splits
+from benchmarks.tuning.locator_weights import Episode, episodes, fit_weights
 from geotopo_core.defaults import locator as defaults
 from geotopo_core.defaults.streets import MAX_RADIUS_M
 from geotopo_core.evaluation.location import Answers, Split, answers_of, differences, measures

@@ -10,14 +10,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.processes import ROOT, Measured, measure, module
-from benchmarks.tables import print_table
+from benchmarks.harness.processes import ROOT, Measured, measure, module
+from benchmarks.harness.tables import print_table
 
 # Each takes the extract's path as sys.argv[1].
 READERS = {
     "read_osm": "import geotopo_core as gt; gt.read_osm(sys.argv[1])",
     "streets_from_osm": "import geotopo_core as gt; gt.streets_from_osm(sys.argv[1])",
-    "pyrosm": "from benchmarks.osm_rival import read; read(sys.argv[1])",
+    "pyrosm": "from benchmarks.rivals.osm_rival import read; read(sys.argv[1])",
     "pyosmium, the buildings alone": """
 import osmium, shapely
 from osmium.filter import EntityFilter, KeyFilter
@@ -46,7 +46,7 @@ def extract(data: Path, folder: Path, buildings: int) -> Path:
     path = folder / f"metropolis-{buildings}.osm.pbf"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        measure(module("metropolis", data, path, buildings))
+        measure(module("inputs.metropolis", data, path, buildings))
     return path
 
 
@@ -79,7 +79,7 @@ def main() -> None:
                 {
                     "discover, to a styled layer": python(MAP, whole, ours),
                     "The same, for a tenth of the buildings": python(MAP, tenth, small),
-                    "pyrosm, geopandas and scikit-learn": measure(module("osm_rival", whole, theirs)),
+                    "pyrosm, geopandas and scikit-learn": measure(module("rivals.osm_rival", whole, theirs)),
                 }
             )
         if "extent" in options.parts:

@@ -22,7 +22,7 @@ import onnx
 from PIL import Image
 
 import geotopo_core as gt
-from benchmarks.tables import print_table
+from benchmarks.harness.tables import print_table
 from geotopo_core.defaults.photos import MIN_COSINE
 from geotopo_core.parallel import thread_count
 from geotopo_core.photos.image_networks import Inception
@@ -75,7 +75,13 @@ def timed(job: Callable[[], np.ndarray]) -> tuple[float, np.ndarray]:
 
 def timm(python: str, mode: str, paths: list[Path]) -> tuple[float, np.ndarray]:
     output = paths[0].with_name("timm.npy")
-    command: list[str | Path] = [python, Path(__file__).with_name("timm_rival.py"), mode, output, *paths]
+    command: list[str | Path] = [
+        python,
+        Path(__file__).with_name("rivals") / "timm_rival.py",
+        mode,
+        output,
+        *paths,
+    ]
     seconds = float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     return len(paths) / seconds, np.load(output)
 

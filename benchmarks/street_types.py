@@ -17,12 +17,12 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
 import geotopo_core as gt
-from benchmarks import tune_uses
-from benchmarks.cities import LABELLED, OTHERS, City, mean_f1, naming, separation
-from benchmarks.planted import PlantedCity
-from benchmarks.redrawn import REDRAWINGS, kept_types
-from benchmarks.san_francisco import SanFrancisco
-from benchmarks.tables import print_table
+from benchmarks.harness.tables import print_table
+from benchmarks.inputs.cities import LABELLED, OTHERS, City, mean_f1, naming, separation
+from benchmarks.inputs.planted import PlantedCity
+from benchmarks.inputs.redrawn import REDRAWINGS, kept_types
+from benchmarks.inputs.san_francisco import SanFrancisco
+from benchmarks.tuning import tune_uses
 from geotopo_core.defaults import profiles
 from geotopo_core.defaults.frontage import COVERS
 from geotopo_core.evaluation.agreement import plan_agreement

@@ -13,7 +13,7 @@ from timeit import repeat
 from sklearn.feature_extraction.text import CountVectorizer
 
 import geotopo_core as gt
-from benchmarks.tables import print_table
+from benchmarks.harness.tables import print_table
 from geotopo_core.words.tokens import count_words
 
 # Short inputs are repeated, and the best time is taken.

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 import geotopo_core as gt
-from benchmarks.planted import BLOCK_M, CORNER, CRS, grid
+from benchmarks.inputs.planted import BLOCK_M, CORNER, CRS, grid
 
 STREETS = grid(18)
 X, Y = ((STREETS.centres() - CORNER) / BLOCK_M).T

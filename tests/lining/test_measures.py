@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 import geotopo_core as gt
-from benchmarks.planted import CORNER, CRS
+from benchmarks.inputs.planted import CORNER, CRS
 from geotopo_core.defaults.frontage import BUILDING_USES, COVERS
 from geotopo_core.progress import QUIET
 from geotopo_core.spatial.frontage import Stations

@@ -14,7 +14,7 @@ from geotopo_core.photos.inception import inception_onnx
 from geotopo_core.photos.weights import inception_weights
 from tests.pictures import KINDS, cosine, logged, picture, ramps, save
 
-# What benchmarks/timm_rival.py gives for `ramps()`, with timm 1.0.32 on PyTorch 2.14.
+# What benchmarks/rivals/timm_rival.py gives for `ramps()`, with timm 1.0.32 on PyTorch 2.14.
 TIMM = np.loadtxt(Path(__file__).with_name("timm_ramps.txt")).ravel()
 
 

@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 import geotopo_core as gt
-from benchmarks.planted import CORNER, CRS
+from benchmarks.inputs.planted import CORNER, CRS
 from geotopo_core.spatial.street_graph import StreetGraph
 from geotopo_core.words.gather import Gatherer
 

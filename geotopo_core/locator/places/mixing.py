@@ -102,7 +102,7 @@ class Mixer(NamedTuple):
 
 @cache
 def mixers(path: Path = MIXTURE_WEIGHTS) -> dict[str, Mixer]:
-    """For "names" and "own_photos". `benchmarks.locator_weights` fits them."""
+    """For "names" and "own_photos". `benchmarks.tuning.locator_weights` fits them."""
     return {
         name: Mixer(*(np.array(parts[field], np.float32) for field in Mixer._fields[:4]))
         for name, parts in json.loads(path.read_text(encoding="utf-8")).items()

@@ -1,4 +1,4 @@
-"""What each cue says for each use, in nats. `python -m benchmarks.tune_uses` writes this file."""
+"""What each cue says for each use, in nats. `python -m benchmarks.tuning.tune_uses` writes this file."""
 
 USE_WEIGHTS = {
     "shopping": {

@@ -7,7 +7,7 @@ import pytest
 from qgis.core import QgsProject, QgsVectorLayer
 
 import geotopo_core as gt
-from benchmarks.redrawn import dissolved
+from benchmarks.inputs.redrawn import dissolved
 from tests import lined_town as town
 
 

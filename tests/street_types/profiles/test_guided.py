@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import geotopo_core as gt
-from benchmarks.planted import PlantedCity, word
+from benchmarks.inputs.planted import PlantedCity, word
 from tests import lined_town as town
 
 

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from threadpoolctl import threadpool_limits
 
 import geotopo_core as gt
-from benchmarks.planted import CORNER, CRS, PlantedCity, grid, word
+from benchmarks.inputs.planted import CORNER, CRS, PlantedCity, grid, word
 from tests import lined_town as town
 
 

@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 import geotopo_core as gt
-from benchmarks.planted import CORNER
-from benchmarks.redrawn import REDRAWINGS, dissolved, kept_types
+from benchmarks.inputs.planted import CORNER
+from benchmarks.inputs.redrawn import REDRAWINGS, dissolved, kept_types
 from geotopo_core.defaults.streets import USES
 from geotopo_core.street_types.profiles.cues import city_scales, cues_of
 from geotopo_core.street_types.profiles.uses import use_scores

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
 import geotopo_core as gt
-from benchmarks.planted import PlantedCity, word
+from benchmarks.inputs.planted import PlantedCity, word
 from geotopo_core.data import TOWN
 from geotopo_core.defaults.streets import METHODS
 

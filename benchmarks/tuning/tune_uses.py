@@ -1,6 +1,6 @@
 """Fit the weights of the default model's cues, and write them into the library.
 
-python -m benchmarks.tune_uses DATA
+python -m benchmarks.tuning.tune_uses DATA
 
 The weights start from what a planner would expect, and move as far as the labels ask. Each city is also seen
 without its buildings, land or road class, so that the weights hold where those are missing.
@@ -16,7 +16,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 import geotopo_core as gt
-from benchmarks.cities import LABELLED, OTHERS, City, uses_of
+from benchmarks.inputs.cities import LABELLED, OTHERS, City, uses_of
 from geotopo_core.defaults.streets import USES
 from geotopo_core.spatial.street_graph import StreetGraph
 from geotopo_core.street_types.profiles import use_weights

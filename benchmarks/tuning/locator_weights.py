@@ -1,6 +1,6 @@
 """Fit the weights with which the default locator mixes in place names and one's own photos.
 
-    python -m benchmarks.locator_weights DATA [--without COLLECTION] [--output FILE]
+    python -m benchmarks.tuning.locator_weights DATA [--without COLLECTION] [--output FILE]
 
 Locators are trained on parts of the four collections, from 50 photos to 30,000 and from one city to the
 globe. Each then answers for other authors, for more photos of its own authors, and for photos from elsewhere.
@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.photo_collections import NAMES, STORE, collection
+from benchmarks.inputs.photo_collections import NAMES, STORE, collection
 from geotopo_core.data import MIXTURE_WEIGHTS
 from geotopo_core.locator.adam import Adam
 from geotopo_core.locator.collection import Collection

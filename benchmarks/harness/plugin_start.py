@@ -1,4 +1,6 @@
-"""`python -m benchmarks.plugin_start` prints the seconds that enabling the plugin takes in a started QGIS."""
+"""`python -m benchmarks.harness.plugin_start` prints the seconds that enabling the plugin takes in a started
+QGIS.
+"""
 
 import importlib.util
 import sys
@@ -7,7 +9,7 @@ from pathlib import Path
 
 from qgis.core import QgsApplication
 
-from benchmarks.processes import ROOT
+from benchmarks.harness.processes import ROOT
 
 
 def main() -> None:

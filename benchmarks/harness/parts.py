@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from benchmarks.harness.processes import ROOT, CommandFailed, Measured, measure, module, qgis_process
+from benchmarks.harness.tables import print_table
 from benchmarks.jobs import Inputs, all_jobs, answer_jobs, street_jobs
-from benchmarks.processes import ROOT, CommandFailed, Measured, measure, module, qgis_process
-from benchmarks.tables import print_table
 from geotopo_core.data import TOWN
 from geotopo_core.defaults.streets import MAX_DISTANCE_M, N_ITER, N_TYPES
 
@@ -149,7 +149,7 @@ class Bench:
     def script(self) -> None:
         inputs, out = self.paper, self.new_folder()
         rival = measure(
-            module("rival_script", inputs.city, out / "rival.gpkg", inputs.n_types, inputs.sweeps)
+            module("rivals.rival_script", inputs.city, out / "rival.gpkg", inputs.n_types, inputs.sweeps)
         )
         sampling = f"{rival.output.split()[-1]} s of it sampling"
         rows = [
@@ -183,7 +183,9 @@ class Bench:
         """Stages are timed once all is loaded. Whole jobs include starting, which a tenth feels more."""
         cities = self.generated(self.scale / 10), self.paper
         first = self.generated(WARM_UP_SCALE).city
-        tenth, whole = (json.loads(measure(module("stages", first, each.city)).output) for each in cities)
+        tenth, whole = (
+            json.loads(measure(module("harness.stages", first, each.city)).output) for each in cities
+        )
         pairs = {name: (Measured(*tenth[name]), Measured(*whole[name])) for name in tenth}
         for name, job in (
             street_jobs(self.paper, self.scratch) | answer_jobs(self.paper, self.scratch)
@@ -205,7 +207,7 @@ class Bench:
         )
 
     def start(self) -> None:
-        enabling = statistics.median(float(measure(module("plugin_start")).output) for _ in range(3))
+        enabling = statistics.median(float(measure(module("harness.plugin_start")).output) for _ in range(3))
         rows = [{"start": "enabling the plugin", "took": f"{enabling:.3f} s", "target": "0.1 s"}]
         demo = _middle([self._in(ROOT, [*DEMO, str(self.new_folder())]) for _ in range(_SHORT_RUNS)])
         rows.append({"start": "geotopo demo", "took": str(demo)})

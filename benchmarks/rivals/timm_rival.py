@@ -1,6 +1,6 @@
 """Photos to vectors with timm on PyTorch. It imports nothing of GeoTopo, so any environment can run it.
 
-    python benchmarks/timm_rival.py plain|tuned OUT.npy PHOTO...
+    python benchmarks/rivals/timm_rival.py plain|tuned OUT.npy PHOTO...
 
 Prints the seconds from files to vectors. "tuned" decodes in worker processes and lays channels last.
 """

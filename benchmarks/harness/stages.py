@@ -1,7 +1,7 @@
 """The steps of finding 50 types in a generated city's texts and venues.
 
-`python -m benchmarks.stages CITY...` prints, as JSON, each stage's seconds in the last city and the process's
-peak memory so far. A small city before it loads the modules and the kernels.
+`python -m benchmarks.harness.stages CITY...` prints, as JSON, each stage's seconds in the last city and the
+process's peak memory so far. A small city before it loads the modules and the kernels.
 """
 
 import json
@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import geotopo_core as gt
-from benchmarks.processes import megabytes
+from benchmarks.harness.processes import megabytes
 
 
 def timed(city: Path) -> dict[str, tuple[float, float]]:

@@ -1,6 +1,6 @@
 """Write an OpenStreetMap extract of any size, by laying the real cities side by side again and again.
 
-python -m benchmarks.metropolis DATA OUTPUT.osm.pbf BUILDINGS
+python -m benchmarks.inputs.metropolis DATA OUTPUT.osm.pbf BUILDINGS
 """
 
 import itertools

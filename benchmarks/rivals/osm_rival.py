@@ -1,6 +1,6 @@
 """An extract to street types without GeoTopo: the script that a capable user would write.
 
-    python -m benchmarks.osm_rival EXTRACT OUTPUT
+    python -m benchmarks.rivals.osm_rival EXTRACT OUTPUT
 
 pyrosm reads, shapely's tree takes the measures of each street, and scikit-learn clusters them. Frontage
 and land are read at GeoTopo's spacing; venues are counted as the crow flies, which is less work.

@@ -1,6 +1,6 @@
 """Street types without GeoTopo: the script that a capable user would write.
 
-    python -m benchmarks.rival_script CITY OUTPUT N_TYPES SWEEPS
+    python -m benchmarks.rivals.rival_script CITY OUTPUT N_TYPES SWEEPS
 
 It has geopandas join the items to the streets, CountVectorizer choose the words and tomotopy fit LDA, on
 every core. The priors, the distances and the photo words are GeoTopo's.
