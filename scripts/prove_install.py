@@ -67,7 +67,8 @@ def main() -> None:
 
     with zipfile.ZipFile(options.zip) as archive:
         archive.extractall(profile / "python" / "plugins")
-        count = sum("/algorithms/" in name and name[-3:] == ".py" for name in archive.namelist()) - 1
+        modules = [name for name in archive.namelist() if "/algorithms/" in name and name.endswith(".py")]
+        count = sum(b"    ID = " in archive.read(name) for name in modules)
     enabled = process("plugins", "enable", "geotopo")
     require(enabled.returncode == 0, "the plugin loads", enabled.stdout + enabled.stderr)
     listed = process("list")
