@@ -117,11 +117,11 @@ def test_comparing_models_on_a_cluster_loses_nothing_with_a_worker(client):
         "methods": ["wmlda", "clda"],
         "n_types": [3, 4],
         "n_seeds": 2,
-        "n_iter": 20,
+        "n_iter": 1000,  # long enough for a worker to be caught at it
         "mapped_types": None,
     }
     local = gt.compare_models(*arguments, **options).table()
-    progress, killed = killing(client, 0.4)
+    progress, killed = killing(client, 0.2)
     remote = gt.compare_models(*arguments, **options, executor=client, progress=progress).table()
     assert killed
     np.testing.assert_equal(dict(remote.columns), dict(local.columns))
