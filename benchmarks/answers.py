@@ -14,14 +14,13 @@ from pathlib import Path
 import numpy as np
 
 import geotopo_core as gt
+from benchmarks.harness.tables import print_table
+from benchmarks.inputs.cities import City
+from benchmarks.inputs.san_francisco import SanFrancisco
 from geotopo_core.files.tables import located
 from geotopo_core.spatial.overlay import lonlat_at
 from geotopo_core.spatial.sphere import great_circle_m
 from geotopo_core.workflows.answers.prediction import Prediction
-
-from .cities import City
-from .san_francisco import SanFrancisco
-from .tables import print_table
 
 QUERIES = 120
 HIGH_STREETS = ("College Avenue", "Piedmont Avenue", "Telegraph Avenue", "International Boulevard")

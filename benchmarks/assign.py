@@ -17,11 +17,10 @@ import pyproj
 import shapely
 
 import geotopo_core as gt
+from benchmarks.city import city
+from benchmarks.harness.processes import hold_to_avx2
+from benchmarks.harness.tables import print_table
 from geotopo_core.files.tables import located
-
-from .city import city
-from .processes import hold_to_avx2
-from .tables import print_table
 
 LIMIT_M = 20.0
 SIDE_M = 12_000

@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import geotopo_core as gt
+from benchmarks.harness.tables import print_table
+from benchmarks.inputs.san_francisco import SanFrancisco
 from geotopo_core.defaults.evaluation import COMPARED_METHODS, METHOD_LABELS, TYPE_COUNTS
 from geotopo_core.defaults.streets import METHODS, PAPER_MIN_WORDS
 from geotopo_core.evaluation.scoring import MEASURES
-
-from .san_francisco import SanFrancisco
-from .tables import print_table
 
 PAPER_MEASURES = [("coherence", "texts"), ("coherence", "venues"), ("association", "texts – venues")]
 FURTHER_MEASURES = {

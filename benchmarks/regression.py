@@ -16,11 +16,10 @@ from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 
 import geotopo_core as gt
+from benchmarks.harness.tables import print_table
+from benchmarks.inputs.san_francisco import SanFrancisco
 from geotopo_core.evaluation.outcome import rmse, spearman
 from geotopo_core.evaluation.svr import svr_predict
-
-from .san_francisco import SanFrancisco
-from .tables import print_table
 
 
 def exact_predict(train: np.ndarray, outcome: np.ndarray, test: np.ndarray) -> np.ndarray:

@@ -16,13 +16,12 @@ from scipy import sparse
 from scipy.special import gammaln
 
 import geotopo_core as gt
+from benchmarks.harness.processes import hold_to_avx2
+from benchmarks.harness.tables import print_table
 from geotopo_core.defaults.streets import ALPHA, BETA
 from geotopo_core.progress import Progress
 from geotopo_core.street_types.lda.sampler import Chain
 from geotopo_core.street_types.lda.wmlda import Matrices
-
-from .processes import hold_to_avx2
-from .tables import print_table
 
 # Each modality's tokens and words.
 MODALITIES = {"text": (1_500_000, 8755), "venues": (40_000, 528), "photos": (900_000, 1237)}
