@@ -207,7 +207,10 @@ class Bench:
         )
 
     def start(self) -> None:
-        enabling = statistics.median(float(measure(module("harness.plugin_start")).output) for _ in range(3))
+        enabling = statistics.median(
+            float(measure(module("harness.plugin_start"), {"QT_QPA_PLATFORM": "offscreen"}).output)
+            for _ in range(3)
+        )
         rows = [{"start": "enabling the plugin", "took": f"{enabling:.3f} s", "target": "0.1 s"}]
         demo = _middle([self._in(ROOT, [*DEMO, str(self.new_folder())]) for _ in range(_SHORT_RUNS)])
         rows.append({"start": "geotopo demo", "took": str(demo)})
