@@ -72,7 +72,6 @@ class Fit:
     shares: np.ndarray
     trace: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     choice: dict[int, float] = field(default_factory=dict)
-    converged: bool | None = None
     road_shares: np.ndarray | None = None
 
 

@@ -95,7 +95,7 @@ class ProfileMethod(Method):
         graph.roads.forget_spreads()
         steps = np.array(list(enumerate(trace, 1)), float)
         choice = {count + len(guides): score for count, score in choice.items()}
-        return Fit(replace(model, names=names), shares, steps, choice, True, road_shares)
+        return Fit(replace(model, names=names), shares, steps, choice, road_shares)
 
     def apply(self, model: StreetModel, scape: Streetscape, options: Options, progress: Progress) -> Fit:
         scape.graph.prepare(progress.part(0, 0.2))

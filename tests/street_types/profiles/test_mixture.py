@@ -23,7 +23,6 @@ def test_types_that_differ_in_words_alone_are_found_and_counted(districts):
     result = gt.discover(streets, modalities, n_types=None)
     assert len(result.names) == 6 == max(result.fit.choice, key=result.fit.choice.get)
     assert ami(truth, result.types) > 0.95
-    assert result.fit.converged
     np.testing.assert_allclose(result.shares.sum(axis=1), 1)
 
 
