@@ -102,7 +102,7 @@ def _office(types: TypeFacts, kind: int) -> str:
 
 def _institutional(types: TypeFacts, kind: int) -> str:
     def of(cover: str, venues: float) -> float:
-        return types.land(kind, cover) + 0.1 * types.per_100_m(kind, venues)
+        return types.land(kind, cover) + 0.3 * types.per_100_m(kind, venues)
 
     amounts = {
         "campuses": of("campus", types.with_word(kind, "education", "university", "college")),
