@@ -35,7 +35,7 @@ EXAMPLES_PER_CLASS = 40
 # unweighted.
 BEST_FOR_K_MEANS = [
     *profiles.FAMILIES,
-    *("trade around", "built", "size", "height"),
+    *("trade around", "built", "size", "height", "skyline"),
     *(f"{cover} land" for cover in COVERS if cover not in ("hospital", "civic", "housing", "verge")),
 ]
 
@@ -171,9 +171,7 @@ def _errors(trials: Trials, name: str) -> tuple[float, float]:
     labels, result = trials.cities[name].labels["official"], trials.results[name]
     truth = np.where(labels.classes == "centre", "commercial", labels.classes)
     said = uses_of(result)[labels.rows]
-    wrong = (
-        np.where(np.isin(said, ["shopping", "nightlife", "visitor", "office"]), "commercial", said) != truth
-    )
+    wrong = np.where(np.isin(said, profiles.BUSINESS), "commercial", said) != truth
     sure = result.shares.max(axis=1)[labels.rows] >= 0.9
     return wrong[sure].mean(), wrong[~sure].mean()
 
@@ -255,11 +253,14 @@ def ablation(trials: Trials) -> None:
         with patch.multiple(profiles, __doc__=profiles.__doc__, **constants):
             layers = {name: [trials.cities[name].layers[index] for index in kept] for name in LABELLED}
             return label, *trials.means(
-                {name: trials.fit(name, layers=layers[name], classed=classed) for name in LABELLED}
+                {
+                    name: trials.fit(name, unseen=True, layers=layers[name], classed=classed)
+                    for name in LABELLED
+                }
             )
 
     rows = [
-        row("nothing"),
+        row("nothing"),  # first, so that the weights are fitted with every part in place
         row("venues", (1, 2)),
         row("buildings", (0, 2)),
         row("land", (0, 1)),
@@ -267,10 +268,13 @@ def ablation(trials: Trials) -> None:
         row("the road class", classed=False),
         row("venues spreading along the street", ALONG_M=1.0, AHEAD_M=1.0),
         row("the side streets and the district", AROUND_M=1.0, DISTRICT_M=1.0),
-        row("the city's own scales", OWN_DENSITY=0.0, OWN_FOOTPRINT=0.0, LISTED_RANGE=(1.0, 1.0)),
+        row("the city's own scales", OWN_DENSITY=0.0, OWN_BUILDINGS=0.0, LISTED_RANGE=(1.0, 1.0)),
+        row("the skyline", FEW_HEIGHTS=np.inf),
+        row("the neighbours' say on a use", NEIGHBOURS_SAY=0.0),
+        row("telling the centre from the rest", BALANCE=profiles.BALANCE | {"centre": 0.0}),
         row("small uses first", SMALL_USES_FIRST=0.0),
     ]
-    print_rows(("Without", "separation", "naming"), rows)
+    print_rows(("Left out of the tuning, and without", "separation", "naming"), rows)
 
 
 def main() -> None:

@@ -10,11 +10,11 @@ import shapely
 
 import geotopo_core as gt
 from geotopo_core.data import TOWN
+from geotopo_core.defaults.profiles import BUSINESS
 from geotopo_core.files.tables import located
 
 LABELLED = ("san_francisco", "oakland", "cambridge_ma", "tokyo", "amsterdam")
 OTHERS = ("helsinki", "monaco", "dresden")
-BUSINESS = ("shopping", "nightlife", "visitor", "office")
 # Well-known streets, model-labelled. They guide the weights of the uses that zoning does not tell apart.
 TUNING_STREETS = Path(__file__).with_name("known_streets.csv")
 

@@ -37,14 +37,15 @@ _EXPECTED = {
     "office": "always -6, trade 1, trade around 2, trade in district 1, shops -1, offices 1, offices "
     "around 1, share of offices 4, size 2, size around 3, height 3, height around 3, close 0.5, houses "
     "around -1, commercial land 4, buildings of offices 5, buildings unmapped 0, buildings of homes -4, "
-    "campus land -1",
-    "institutional": "always -5, institutions 4, institutions around 2, sights 1, campus land 7, campus "
-    "land around 1, school land 2, buildings of institutions 7, size 3, buildings unmapped 0",
+    "campus land -1, skyline 2",
+    "institutional": "always -5, institutions 4, institutions around 6, sights 1, campus land 7, campus "
+    "land around 1, school land 2, buildings of institutions 7, size 3, buildings unmapped 0, share of "
+    "institutions 3, skyline 1, sights around 2, trade -2, houses -2",
     "industrial": "always -4, workshops 4, workshops around 2, share of workshops 1, industry land 5, "
     "industry land around 3, railway land 1, buildings of industry 7, size 2, size around 2, open 1, close "
     "0, houses -1, houses around -1, height -3, trade around -2, trade in district -1, buildings unmapped "
-    "0, buildings of homes -4, attraction land -3, park land -1",
-    "residential": "housing land 1, buildings of homes 3, empty -2",
+    "0, buildings of homes -4, attraction land -3, park land -1, skyline -2",
+    "residential": "housing land 1, buildings of homes 3, empty -2, skyline -2",
     "green": "always -4.5, park land 6, water land 4, nature land 4, farmland land 2, verge land 1, "
     "attraction land 1, open green 4, houses -2, buildings unmapped 0, industry land -2, close 0, trade -1",
     "through": "always -6.5, motorway 16, main 2.5, collector 1, empty 4, open 1, farmland land 6, nature "
@@ -56,7 +57,7 @@ EXPECTED = {
 }
 KNOWN_USES = USES[:-1]
 # The pull back to the expected weights, and the say of the F1 score beside the likelihood.
-PULL, F1_WEIGHT = 0.004, 4.0
+PULL, F1_WEIGHT = 0.008, 4.0
 # The say of a city that lacks a layer, beside the whole one.
 PARTIAL = 0.15
 # A set of this many well-known streets counts as much as a city's zoning.

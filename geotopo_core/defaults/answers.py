@@ -1,6 +1,7 @@
 """Defaults and limits of the questions that are asked of typed streets."""
 
 from .frontage import COVERS
+from .profiles import BUSINESS
 from .venues import GROUPS
 
 # The fields of a street profile, with their labels.
@@ -50,9 +51,9 @@ LISTED_STRETCHES = 25
 # The words of a class's name that say which uses agree with it.
 CLASS_WORDS = {
     "residential housing homes dwellings": ("residential",),
-    "commercial business retail shopping shops": ("shopping", "nightlife", "visitor", "office"),
-    "downtown centre center central cbd": ("shopping", "nightlife", "visitor", "office", "institutional"),
-    "mixed": ("shopping", "nightlife", "visitor", "office", "residential"),
+    "commercial business retail shopping shops": BUSINESS,
+    "downtown centre center central cbd": (*BUSINESS, "institutional"),
+    "mixed": (*BUSINESS, "residential"),
     "office offices": ("office",),
     "industrial industry manufacturing": ("industrial",),
     "institutional civic campus university hospital": ("institutional",),

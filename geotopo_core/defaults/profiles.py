@@ -44,13 +44,18 @@ OWN_DENSITY = 0.35
 PLENTY_RANGE = (0.2, 30.0)
 LISTED_RANGE = (0.5, 4.0)
 USUAL_FOOTPRINT_M2 = 170.0
-OWN_FOOTPRINT = 0.8
+USUAL_HEIGHT_M = 10.0
+OWN_BUILDINGS = 0.8
 
 # As multiples of the city's usual building: where houses end, and from a house to a hall.
 LARGEST_HOUSE = 1.2
 SIZE_RANGE = (0.7, 15.0)
 # From the five storeys of any old town to a tower.
 HEIGHT_RANGE_M = (15.0, 70.0)
+# The same for the mean of a whole neighbourhood, which is believed by half where this share of the frontage
+# has a height.
+SKYLINE_RANGE_M = (12.0, 50.0)
+FEW_HEIGHTS = 0.06
 RUN_RANGE_M = (100.0, 3000.0)
 # Shares of the frontage: a district with less is not fully mapped, and a street with less has none to speak
 # of.
@@ -67,12 +72,19 @@ SURELY_VISITORS = 0.12
 # Nor is it one of offices without this much of offices, banks, large or tall buildings or commercial land.
 SURELY_OFFICES = 0.15
 
+# Uses come in quarters and in whole streets, so a road's neighbours have this much of the say on its use.
+NEIGHBOURS_SAY = 0.5
+# The uses that make a centre where they fill a neighbourhood, and those that are found among homes too.
+BUSINESS = ("shopping", "nightlife", "visitor", "office")
+HIGH_STREETS = ("shopping", "nightlife")
+
 # A street further than this from any item, building or land gets no type.
 FAR_FROM_DATA_M = 600.0
-# A use needs this much street, or in a small town this share of it. A little of "unknown" is only
-# a gap in the data, and takes no type.
+# A use needs this much street, or in a small town this share of it and a few blocks. A little of "unknown" is
+# only a gap in the data, and takes no type.
 SMALLEST_TYPE_M = 1000.0
 SMALLEST_SHARE = 0.005
+FEW_BLOCKS_M = 250.0
 SMALLEST_UNKNOWN_SHARE = 0.03
 # A further type of a use needs the larger of the two, but in a village no more than this share.
 LARGE_SHARE = 0.04
@@ -92,6 +104,7 @@ BALANCE = {
     "venues": 1.0,
     "frontage": 1.0,
     "land": 1.0,
+    "centre": 10.0,
     "form": 0.05,
     "density": 0.3,
     "themes": 0.1,

@@ -18,7 +18,7 @@ from ..layer import Layer, LayerLike, fold_name
 from ..options import check_choice
 from ..progress import Progress
 from .modality import ItemWords, Modality, UsualField, codes_of, count_matrix, spelling_key
-from .venue_groups import group_of, venue_groups
+from .venue_groups import group_of, is_institution, venue_groups
 
 _CLOSED_REQUESTS = 0.7
 
@@ -74,6 +74,9 @@ class Categories(Modality):
         totals = np.bincount(items.counts.indices, minlength=len(items.vocabulary))
         groups = venue_groups(items.vocabulary, totals, meanings["groups"]) if meanings else None
         return super().unwanted(items, meanings) if groups is None else np.asarray(groups == FURNITURE)
+
+    def large_sites(self, items: ItemWords) -> np.ndarray:
+        return items.counts @ np.fromiter(map(is_institution, items.vocabulary), bool) > 0
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         items = self._items(progress, self.field)

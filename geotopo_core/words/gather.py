@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ..arrays import row_sums, top_indices, with_values
 from ..defaults import streets as defaults
+from ..defaults.spatial import TOLERANCE_M
 from ..layer import Layer
 from ..products import product
 from ..progress import Progress
@@ -23,6 +24,7 @@ from .table import StreetWords, Stretches, Tally, streets_key
 
 # An item's claim on a street halves with every so many metres by which another street is nearer.
 _CLAIM_HALVES_M = 4.0
+_LARGE_SITES_REACH = 2
 _UNWANTED = "street furniture or a private garden"
 _LOST_LISTED = 10
 _ASSIGNMENT = ("max_distance", "fallback_distance", "max_radius", "nearest", "min_streets")
@@ -178,11 +180,14 @@ class Gatherer:
         unmatched = np.bincount(pairs.item, minlength=len(items.layer)) == 0
         if not (modality.fallback_distance and unmatched.any() and open_streets.any()):
             return pairs, notes
-        rescued = self._assign(items, unmatched, open_streets, modality.fallback_distance, True)
+        limits = modality.fallback_distance * np.where(modality.large_sites(items), _LARGE_SITES_REACH, 1)
+        rescued = self._assign(items, unmatched, open_streets, limits[unmatched].max(), True)
+        rescued = rescued.take(rescued.distance <= limits[rescued.item] + TOLERANCE_M)
         if len(rescued):
+            further = f", or {limits.max():g} m for a large institution" * bool(np.ptp(limits))
             notes.append(
                 f"{len(rescued):,} with no street within {modality.max_distance:g} m went to the nearest "
-                f"within {modality.fallback_distance:g} m."
+                f"within {modality.fallback_distance:g} m{further}."
             )
         return Pairs.join([pairs, rescued]), notes
 

@@ -64,7 +64,8 @@ class Modality(ABC):
 
     `source` is a path, a GeoDataFrame or a Layer. An item counts for every street within
     `max_distance` metres, or with `nearest` for the nearest of them. In the default method an
-    item with no such street goes to the nearest one within `fallback_distance`.
+    item with no such street goes to the nearest one within `fallback_distance`, or twice that for a
+    large institution.
     An item with a `gt_radius_m` is shared among the streets inside it, and left out above `max_radius`.
     A word is dropped if it occurs on fewer than `min_streets` streets.
     `encoding` and `crs` state what the file does not, as in `read_layer`.
@@ -109,6 +110,10 @@ class Modality(ABC):
     def unwanted(self, items: ItemWords, meanings: dict[str, Any]) -> np.ndarray:
         """The words that say nothing of a street, which the default method leaves out."""
         return np.zeros(len(items.vocabulary), bool)
+
+    def large_sites(self, items: ItemWords) -> np.ndarray:
+        """The items whose point may lie deep in a block, as a town hall's does."""
+        return np.zeros(len(items.layer), bool)
 
     def read_like(self, recipe: dict[str, Any] | None, progress: Progress) -> ItemWords:
         """`read`, from the field that a saved model was made from, unless another is named or the layer lacks

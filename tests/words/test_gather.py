@@ -157,3 +157,10 @@ def test_a_table_remembers_where_along_a_long_street_its_items_lie(tmp_path):
         replace(words.to_layer(), columns={k: v for k, v in words.to_layer().columns.items() if k != "along"})
     )
     assert without.on_pieces(graph).evidence[:3, 0].toarray().ravel() == pytest.approx([2 / 3] * 3)
+
+
+def test_a_town_hall_deep_in_its_block_still_counts_for_a_street():
+    venues = items(("townhall", 50, 80), ("cafe", 100, 80), ("cafe", 150, 45), ("hospital", 200, -110))
+    words = gt.street_words(STREETS, gt.Categories(venues))
+    assert table(words.evidence, words) == {(0, "townhall"): 1, (0, "cafe"): 1}
+    assert not gt.street_words(STREETS, gt.Categories(venues, fallback_distance=0)).evidence.nnz

@@ -44,13 +44,17 @@ def city_scales(scape: Streetscape) -> dict[str, np.ndarray]:
     listed = (
         np.clip(totals / max(totals[0], 1e-9) / usual, *defaults.LISTED_RANGE) if trade else 1 + 0 * usual
     )
-    house = defaults.USUAL_FOOTPRINT_M2
-    if scape.frontage and scape.frontage.built.any():
-        logs = np.nan_to_num(np.log(scape.frontage.footprint / house))
-        house *= np.exp(
-            defaults.OWN_FOOTPRINT * np.average(logs, weights=scape.frontage.built * roads.lengths)
-        )
-    return {"venue_scales": plenty * listed, "usual_footprint": np.array(house)}
+    larger = taller = 1.0
+    if (frontage := scape.frontage) and frontage.built.any():
+
+        def own(ratios: np.ndarray, known: np.ndarray) -> float:
+            """A building that is not measured counts as a usual one: mappers measure the towers first."""
+            logs = np.nan_to_num(np.log(ratios)) @ (known * roads.lengths) / (frontage.built @ roads.lengths)
+            return float(np.exp(defaults.OWN_BUILDINGS * logs))
+
+        larger = own(frontage.footprint / defaults.USUAL_FOOTPRINT_M2, frontage.built)
+        taller = max(own(frontage.height / defaults.USUAL_HEIGHT_M, frontage.measured), 1)
+    return {"venue_scales": plenty * listed, "building_scales": np.array([larger, taller])}
 
 
 def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Progress = QUIET) -> Cues:
@@ -65,7 +69,7 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Prog
     progress(0.6)
     cues |= _land_cues(roads, dict(zip(frontage_defaults.COVERS, land.T, strict=True)))
     progress(0.7)
-    cues |= _frontage_cues(roads, scape.frontage, float(scales["usual_footprint"]), cues.pop("unbuildable"))
+    cues |= _frontage_cues(roads, scape.frontage, scales["building_scales"], cues.pop("unbuildable"))
     progress(0.9)
     cues["open green"] = cues["open"] * np.minimum(sum(cues[f"{cover} land"] for cover in _GREEN), 1)
     for movement in ("collector", "main", "motorway"):
@@ -90,7 +94,6 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Prog
         np.sum([cues[name] for name in _SIGNS_OF_OFFICES], axis=0) / defaults.SURELY_OFFICES
     ) ** 2
     cues["homes"] = _signs_of_homes(scape, cues)
-    roads.forget_spreads()
     return {name: cues.pop(name).astype(np.float32) for name in list(cues)}
 
 
@@ -148,22 +151,30 @@ def _land_cues(roads: Roads, land: Cues) -> Cues:
     return cues | {"unbuildable": np.sum([land[cover] for cover in _UNBUILDABLE], axis=0)}
 
 
-def _frontage_cues(roads: Roads, frontage: Frontage | None, house_m2: float, unbuildable: np.ndarray) -> Cues:
+def _frontage_cues(
+    roads: Roads, frontage: Frontage | None, scales: np.ndarray, unbuildable: np.ndarray
+) -> Cues:
     """Where few buildings are mapped, a street without any is unknown and not empty."""
     frontage = frontage or Frontage.unknown(len(roads))
-    footprint = np.nan_to_num(frontage.footprint, nan=house_m2)
+    larger, taller = scales
+    size = np.nan_to_num(frontage.footprint / (larger * defaults.USUAL_FOOTPRINT_M2), nan=1)
+    height = np.nan_to_num(frontage.height / taller, nan=1)
     spread = {
         "built": frontage.built,
-        "houses": frontage.built / (1 + (footprint / (defaults.LARGEST_HOUSE * house_m2)) ** 6),
-        "size": frontage.built * _between(footprint / house_m2, *defaults.SIZE_RANGE),
-        "height": frontage.measured
-        * _between(np.nan_to_num(frontage.height, nan=1), *defaults.HEIGHT_RANGE_M),
+        "houses": frontage.built / (1 + (size / defaults.LARGEST_HOUSE) ** 6),
+        "size": frontage.built * _between(size, *defaults.SIZE_RANGE),
+        "height": frontage.measured * _between(height, *defaults.HEIGHT_RANGE_M),
     }
     uses = {
         f"buildings of {use}": share
         for use, share in zip(frontage_defaults.BUILDING_USES, frontage.uses.T, strict=True)
     }
-    along, around = _along(roads, spread | uses | {"close": frontage.close}), _around(roads, spread)
+    heights = {
+        "measured": frontage.measured,
+        "skyline": frontage.measured * _between(height, *defaults.SKYLINE_RANGE_M),
+    }
+    along = _along(roads, spread | uses | {"close": frontage.close})
+    around = _around(roads, spread | heights)
     # Buildings are expected where the land allows them and side streets are many. A country road shows
     # nothing of how well they are mapped, and takes the word of the town as a whole.
     expected = defaults.FULLY_MAPPED * (1 - unbuildable) * np.minimum(roads.branches / 2, 1)
@@ -176,6 +187,8 @@ def _frontage_cues(roads: Roads, frontage: Frontage | None, house_m2: float, unb
     for name in ("houses", "size", "height"):
         cues[name], cues[f"{name} around"] = (near[name] / (near["built"] + 0.1) for near in (along, around))
     return cues | {
+        # The few buildings that have a height speak for their neighbours, which are unknown and not low.
+        "skyline": around["skyline"] / (around["measured"] + defaults.FEW_HEIGHTS),
         "open": mapped * (1 - along["built"]),
         "empty": mapped * np.maximum(1 - along["built"] / defaults.HARDLY_BUILT, 0),
         "buildings unmapped": 1 - mapped,

@@ -22,12 +22,10 @@ class Mixture:
     temperatures: np.ndarray
 
     def shares(self, scores: np.ndarray, traits: Traits) -> np.ndarray:
-        """Types x roads, from the `scores` of uses x roads. A use that has no type leaves its roads to the
-        next.
-        """
+        """Types x roads, from the `scores` of uses x roads."""
         present = np.unique(self.uses)
         shares = np.empty((len(self.uses), scores.shape[1]), np.float32)
-        for use, likely in zip(present, softmax(scores[present]), strict=True):
+        for use, likely in zip(present, softmax(_only(present, scores)), strict=True):
             own = self.uses == use
             fits = traits.fits(self.centres[own])
             fits /= self.temperatures[own, None].astype(np.float32)
@@ -62,12 +60,14 @@ def fit_mixture(
     smallest = np.clip(
         defaults.SMALLEST_TYPE_M, defaults.SMALLEST_SHARE * metres.sum(), defaults.LARGE_SHARE * metres.sum()
     )
-    groups = []
-    for likely in softmax(scores[uses]):
+    groups, shares = [], softmax(_only(uses, scores))
+    # A faint share of every street in town adds up, but does not make a use any larger on the map.
+    lengths = np.bincount(shares.argmax(axis=0), metres, len(uses))
+    for likely, length in zip(shares, lengths, strict=True):
         candidates = np.flatnonzero(likely * metres > 0.25 * likely[metres > 0].max() * metres)
         roads = np.sort(candidates[np.argsort(ranks[candidates], kind="stable")[: defaults.SEARCH_ROADS]])
         weights = (likely * metres)[roads]
-        groups.append(Group.whole(traits.take(roads), weights * (likely @ metres / weights.sum()), smallest))
+        groups.append(Group.whole(traits.take(roads), weights * (length / weights.sum()), smallest))
     say = _say(np.array([group.metres for group in groups]))
 
     steps = [groups]
@@ -95,23 +95,32 @@ def fit_mixture(
 
 def choose_uses(scores: np.ndarray, metres: np.ndarray, most: int) -> np.ndarray:
     """The uses that lead on enough street. Of too many, those go whose roads best fit another."""
-    uses, smallest = (
-        np.arange(len(scores)),
-        np.full(len(scores), min(defaults.SMALLEST_TYPE_M, defaults.SMALLEST_SHARE * metres.sum())),
-    )
-    smallest[USES.index("unknown")] = defaults.SMALLEST_UNKNOWN_SHARE * metres.sum()
+    uses, total = np.arange(len(scores)), metres.sum()
+    least = min(defaults.FEW_BLOCKS_M, defaults.LARGE_SHARE * total)
+    smallest = np.full(len(uses), np.clip(defaults.SMALLEST_SHARE * total, least, defaults.SMALLEST_TYPE_M))
+    smallest[USES.index("unknown")] = defaults.SMALLEST_UNKNOWN_SHARE * total
     while len(uses) > 1:
-        leading = scores[uses].argmax(axis=0)
+        left = _only(uses, scores)
+        leading = left.argmax(axis=0)
         lengths = np.bincount(leading, metres, len(uses))
         if (lengths < smallest[uses]).any():
             uses = np.delete(uses, (lengths / smallest[uses]).argmin())
         elif len(uses) > most:
-            second, first = np.partition(scores[uses], -2, axis=0)[-2:]
+            second, first = np.partition(left, -2, axis=0)[-2:]
             loss = np.bincount(leading, metres * (first - second), len(uses))
             uses = np.delete(uses, (loss * _say(lengths)).argmin())
         else:
             break
     return uses
+
+
+def _only(uses: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The scores of some uses. The rest leave their roads to the next, but bars and hotels to shops."""
+    kept = scores[uses]
+    heir = uses == USES.index("shopping")
+    for use in np.setdiff1d([USES.index("nightlife"), USES.index("visitor")], uses):
+        kept[heir] = np.logaddexp(kept[heir], scores[use])
+    return kept
 
 
 def _say(metres: np.ndarray) -> np.ndarray:
@@ -120,10 +129,13 @@ def _say(metres: np.ndarray) -> np.ndarray:
 
 
 def _mixture(uses: np.ndarray, groups: list[Group]) -> Mixture:
-    """Types come in the order of their uses, and within one the longest first."""
+    """Types come in the order of their uses, and within one the plainest first.
+
+    The halves of a split are often nearly as long, so by length a little noise would swap their colours.
+    """
     counts = [len(group.centres) for group in groups]
     sizes = np.concatenate([group.sizes / group.metres for group in groups]) + 1e-6
-    order = np.lexsort((-sizes, np.repeat(uses, counts)))
+    order = np.lexsort((np.concatenate([group.marks for group in groups]), np.repeat(uses, counts)))
     temperatures = np.repeat([max(group.lead / defaults.LEAD_NATS, 1e-6) for group in groups], counts)
     return Mixture(
         np.repeat(uses, counts),

@@ -15,7 +15,7 @@ from .cues import Cues, cues_of
 from .guided import Guided
 from .mixture import Mixture, softmax
 from .traits import Traits, traits_of
-from .uses import use_scores
+from .uses import among_neighbours, use_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +33,23 @@ class Profile:
 
     @cached_property
     def scores(self) -> np.ndarray:
-        return use_scores(self.cues, self.parameters["cues"].tolist(), self.parameters["use_weights"])
+        return self._uses[0]
+
+    @cached_property
+    def _uses(self) -> tuple[np.ndarray, Cues]:
+        roads = self.scape.graph.roads
+        own = use_scores(self.cues, self.parameters["cues"].tolist(), self.parameters["use_weights"])
+        heard = among_neighbours(own, roads)
+        roads.forget_spreads()
+        return heard
 
     @cached_property
     def traits(self) -> Traits:
         balance = dict(
             zip(self.parameters["blocks"].tolist(), self.parameters["balance"].tolist(), strict=True)
         )
-        return traits_of(self.scape, self.cues, self.modalities, balance, self.parameters, self.progress)
+        measures = self.cues | self._uses[1]
+        return traits_of(self.scape, measures, self.modalities, balance, self.parameters, self.progress)
 
     @cached_property
     def seeds(self) -> np.ndarray:

@@ -58,6 +58,12 @@ class Group:
         return float((fits - self.traits.squares / 2) @ self.weights)
 
     @property
+    def marks(self) -> np.ndarray:
+        """How much each type has of all traits together."""
+        traits = self.traits
+        return self.centres @ (traits.rows[len(traits.block_of) :] @ self.weights)[traits.block_of]
+
+    @property
     def lead(self) -> float:
         """By how much a road fits its best type better than its second, on average."""
         fits = np.sort(self.traits.fits(self.centres), axis=0)

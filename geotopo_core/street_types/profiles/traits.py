@@ -87,6 +87,7 @@ def learn_blocks(scape: Streetscape, progress: Progress) -> tuple[dict[str, floa
     )
     say = {"form": float(scape.frontage is None), "venues": of_venues / usual_weight}
     say |= {"frontage": float(scape.frontage is not None), "land": float(scape.land_shares is not None)}
+    say["centre"] = float(any(say[block] for block in ("venues", "frontage", "land")))
     scales = {}
     for index, words in enumerate(progress.each(scape.words)):
         evidence, weight = scape.evidence[index], words.weight / usual_weight
@@ -163,6 +164,8 @@ def _street_block(
         return np.sqrt(groups / np.maximum(total, 1e-9)), total / (
             total + defaults.FEW_VENUES * scales["venue_scales"][0]
         )
+    if kind == "centre":
+        return named(["business around"]), np.maximum(2 * cues["high street"] - 1, 0)
     if kind == "frontage":
         uses = (name for name in cues if name.startswith("buildings of"))
         return named([*_FRONTAGE_CUES, *uses]), (1 - cues["buildings unmapped"]) ** 2

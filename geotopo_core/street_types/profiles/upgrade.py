@@ -24,5 +24,5 @@ def upgraded(old: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         "cues": np.array(["always"]),
         "use_weights": np.zeros((1, len(USES))),
         "venue_scales": np.ones(len(defaults.FAMILIES)),
-        "usual_footprint": np.array(defaults.USUAL_FOOTPRINT_M2),
+        "building_scales": np.ones(2),
     }

@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ...defaults import profiles as defaults
 from ...defaults.streets import USES
+from ...spatial.roads import Roads
 from .cues import Cues
+from .mixture import softmax
 from .use_weights import USE_WEIGHTS
 
 _ROADS_AT_ONCE = 4096
+_SMALL_PLACES = ("nightlife", "visitor", "institutional")
 CUES = sorted({cue for weights in USE_WEIGHTS.values() for cue in weights})
 
 
@@ -40,3 +44,22 @@ def use_scores(cues: Cues, names: Sequence[str], weights: np.ndarray) -> np.ndar
     # Nor does being in a lively district make one of offices.
     hand_over("office", "shopping", cues["workplaces"])
     return np.array([scores[use] for use in USES])
+
+
+def among_neighbours(scores: np.ndarray, roads: Roads) -> tuple[np.ndarray, Cues]:
+    """The scores once the neighbours are heard, and what tells a central high street from a local one.
+
+    A use has the support of its quarter, as homes do, or of the same street further on, as shops do. A road
+    is part of both, so its neighbours settle a doubt and a clear case stands.
+    """
+    shares, say = softmax(scores).T, defaults.NEIGHBOURS_SAY
+    around = roads.average(shares, defaults.AROUND_M, turning=True).T
+    support = (around + roads.average(shares, defaults.AHEAD_M, turning=False).T) / 2
+    # One street of bars or one town hall has no quarter of its own, and is at home in any centre.
+    business, small = np.isin(USES, defaults.BUSINESS), np.isin(USES, _SMALL_PLACES)
+    support[small] = np.maximum(support[small], support[business].max(axis=0))
+    # Nor do neighbours give a use to a road that shows none.
+    support[USES.index("unknown")] = support.max(axis=0)
+    heard = (1 - say) * scores + say * np.log(support + 1e-9)
+    high_street = np.isin(USES, defaults.HIGH_STREETS) @ softmax(heard)
+    return heard, {"high street": high_street, "business around": business @ around}

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ....defaults.frontage import COVERS
+from ....defaults.profiles import AROUND_M, BUSINESS
 from ....defaults.streets import USES
 from ....defaults.venues import GROUPS
 from ....words.lexicon import plain_words
@@ -43,6 +44,12 @@ class TypeFacts:
             (lengths, (np.arange(len(lengths)), self.leading)), (len(lengths), len(USES))
         )
         return np.asarray((self.portraits.members @ by_use).toarray())
+
+    @cached_property
+    def business_around(self) -> np.ndarray:
+        """For each type, the share of the streets around it that are of business."""
+        business = np.isin(USES, BUSINESS)[self.leading].astype(float)
+        return self.portraits.mean(self.scape.graph.roads.average(business, AROUND_M, turning=True))
 
     @cached_property
     def words(self) -> list[np.ndarray]:

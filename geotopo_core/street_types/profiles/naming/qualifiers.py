@@ -6,7 +6,6 @@ import numpy as np
 
 from ....arrays import row_sums, top_indices
 from ....defaults.frontage import COVERS
-from ....defaults.profiles import DISTRICT_M
 from ....defaults.venues import NOUNS
 from .facts import TypeFacts, normalised
 
@@ -65,14 +64,6 @@ def qualities_of(types: TypeFacts) -> dict[str, np.ndarray]:
     qualities = {
         phrase: np.minimum(2 * portraits.land[:, COVERS.index(cover)], 1) for phrase, cover in covers.items()
     }
-    if (activity := types.scape.activity).any():
-        district = portraits.mean(roads.average(activity, DISTRICT_M, turning=True)) / np.average(
-            activity, weights=roads.lengths
-        )
-        qualities |= {
-            "in the centre": np.clip(district / 2 - 1, 0, 1),
-            "in the neighbourhoods": np.clip(3 - district, 0, 1) * (district.max() > 3),
-        }
     if types.scape.frontage:
         built = np.maximum(frontage.built, 0.2)
         qualities |= {"high-rise": frontage.tall / built, "large-scale": frontage.large / built}

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ....defaults.frontage import BUILDING_USES
-from ....defaults.profiles import FAMILIES
+from ....defaults.profiles import FAMILIES, HIGH_STREETS
 from ....defaults.streets import USES
 from ....defaults.venues import NOUNS
 from ...portraits import listing
@@ -31,17 +31,28 @@ _TRADE_NOUNS = {
 }
 # A second thing is named if it has this share of the first.
 _SECOND = 0.2
+# Shares of business among the streets around.
+_CENTRAL, _CLEARLY_OTHER = 0.5, 0.2
 
 
 def subject(types: TypeFacts, kind: int) -> str:
     use = types.model.uses[kind]
     name = _SUBJECTS[use](types, kind)
+    if use in HIGH_STREETS:
+        name = f"{_rank(types, kind)} {name}".strip().replace("neighbourhood everyday", "neighbourhood")
     # With few types, one takes in the streets of other uses.
     others = types.use_metres[kind]
     second = max((other for other in _PLAIN if other != use), key=lambda other: others[USES.index(other)])
     if use != "unknown" and others[USES.index(second)] > 0.25 * others.sum() and _PLAIN[second] not in name:
         return f"{name}, with {_PLAIN[second]}"
     return name
+
+
+def _rank(types: TypeFacts, kind: int) -> str:
+    """Where a town has high streets both in its centre and among its homes, which these are."""
+    own, others = types.business_around[kind], types.business_around[types.siblings(kind)]
+    across = ((others > _CENTRAL) != (own > _CENTRAL)) & (np.abs(others - own) > _CLEARLY_OTHER)
+    return "" if not across.any() else "central" if own > _CENTRAL else "neighbourhood"
 
 
 def _shopping(types: TypeFacts, kind: int) -> str:
