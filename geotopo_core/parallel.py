@@ -13,7 +13,6 @@ from itertools import islice
 from typing import Any, Self, TypeVar
 
 from .errors import Cancelled, GeoTopoError
-from .memory import give_back_memory
 from .progress import QUIET, Progress
 
 Shared = TypeVar("Shared")
@@ -118,7 +117,6 @@ class Background:
     def __exit__(self, *_: object) -> None:
         self._stopped.set()
         self._pool.shutdown(cancel_futures=True)
-        give_back_memory()
 
     def start(self, task: Callable[[Progress], Outcome]) -> Callable[[Progress], Outcome]:
         """Gives the function that waits for the outcome. The task's bar and log come out there."""
@@ -148,6 +146,7 @@ class Background:
                 progress(done[0])
             for channel, sentence in said:
                 getattr(progress, channel)(sentence)
+            progress(1)
             return future.result()
 
         future = self._pool.submit(run)

@@ -25,6 +25,7 @@ def collect(
         # A copy, since one column that GDAL made keeps its whole batch in memory.
         chunks += [pa.concat_arrays([_stored(batch[raw])])] if raw else []
     columns = {name: _joined(part) for name, part in parts.items()}
+    pa.default_memory_pool().release_unused()
     return columns, pa.chunked_array(chunks) if raw else None
 
 

@@ -22,8 +22,10 @@ class Course:
     def at(self, metres: np.ndarray, edges: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The points that lie so far along, and the direction there. `edges` settles a tie between two."""
         edges = self.edge_at(metres) if edges is None else edges
-        directions = self.steps[edges] / self.lengths[edges, None]
-        return self.starts[edges] + directions * (metres - self.run[edges])[:, None], directions
+        points, directions = self.starts.take(edges, axis=0), self.steps.take(edges, axis=0)
+        directions /= self.lengths[edges, None]
+        points += directions * (metres - self.run[edges])[:, None]
+        return points, directions
 
     def edge_at(self, metres: np.ndarray) -> np.ndarray:
         return np.maximum(np.searchsorted(self.run, metres, side="right") - 1, 0)

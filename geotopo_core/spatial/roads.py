@@ -1,6 +1,8 @@
 """Segments with each dual carriageway as one road, and how things spread along and around roads."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -22,9 +24,29 @@ _HEADING_M = 25.0
 _STRAIGHT_ON_COSINE = np.cos(np.radians(35))
 _PARALLEL_COSINE = np.cos(np.radians(15))
 _MOST_ARMS = 12
+# Solving copies its columns several times over.
+_COLUMNS_AT_ONCE = 8
 # No row of buildings fits between two lines this close. Further apart, the fields must say that they are one.
 _NARROW_MEDIAN_M = 15.0
 _WIDEST_MEDIAN_M = 30.0
+
+_this_thread = threading.local()
+
+
+@contextmanager
+def reusing_spreads() -> Iterator[None]:
+    """Within this, a second `density` of one reach is quick, for 200 bytes a road.
+
+    What it keeps stays with the thread, since scipy never frees a factorisation that another thread lets go.
+    """
+    if hasattr(_this_thread, "spreads"):
+        yield
+        return
+    _this_thread.spreads = {}
+    try:
+        yield
+    finally:
+        del _this_thread.spreads
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,24 +140,18 @@ class Roads:
         They spread straight on alone, or with `turning` into side streets too. This is the steady
         state of diffusion with decay, so it does not depend on how finely the streets are cut.
         """
-        # Another fit on the same roads may forget the solvers at any moment.
-        solve = self._solvers.get((reach_m, turning)) or (self._turning if turning else self._straight)(
-            reach_m
-        )
-        self._solvers[reach_m, turning] = solve
-        return np.maximum(solve(np.asarray(amounts, float)), 0)
+        kept, key = getattr(_this_thread, "spreads", {}), (self, reach_m, turning)
+        if key not in kept:
+            kept[key] = (self._turning if turning else self._straight)(reach_m)
+        table, spread = amounts.reshape(len(self), -1), np.empty(amounts.shape)
+        for first in range(0, table.shape[1], _COLUMNS_AT_ONCE):
+            some = np.s_[:, first : first + _COLUMNS_AT_ONCE]
+            np.maximum(kept[key](table[some].astype(float)), 0, out=spread.reshape(table.shape)[some])
+        return spread
 
     def average(self, values: np.ndarray, reach_m: float, *, turning: bool) -> np.ndarray:
         """The mean of `values` over the same reach, by length."""
         return self.density((values.T * self.spans).T, reach_m, turning=turning)
-
-    def forget_spreads(self) -> None:
-        """Let go of what makes a second `density` of one reach quick, which is 200 bytes a road for each."""
-        self._solvers.clear()
-
-    @cached_property
-    def _solvers(self) -> dict[tuple[float, bool], Spread]:
-        return {}
 
     @cached_property
     def _places(self) -> dict[bool, np.ndarray]:

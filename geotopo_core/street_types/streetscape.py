@@ -143,7 +143,7 @@ class Streetscape:
 
 def admitted_streets(words: Sequence[StreetWords], min_words: int) -> np.ndarray:
     """The paper's filter. A street field has one word a street, so it takes no part."""
-    admitted = np.ones(words[0].counts.shape[0], bool)
+    admitted = np.ones(words[0].evidence.shape[0], bool)
     for modality in words:
         if min_words and modality.kind != "field":
             admitted &= row_sums(modality.counts) >= min_words

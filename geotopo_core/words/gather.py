@@ -1,7 +1,7 @@
 """Items' words become streets' words."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
@@ -125,11 +125,7 @@ class Gatherer:
         items = items.in_vocabulary(
             _common(claims, items, modality.min_streets) if vocabulary is None else vocabulary
         )
-        if radius.any():
-            counts = _whole(product(item_streets, items.counts, progress.part(0.6, 0.75)))
-        else:
-            counts = product(item_streets.astype(np.int32), items.counts, progress.part(0.6, 0.75))
-
+        progress(0.7)
         lengths = row_sums(items.counts)
         weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0) & ~unwanted)
         per_word = (weights / np.maximum(lengths, 1)).astype(np.float32)
@@ -141,7 +137,7 @@ class Gatherer:
             modality.known_as,
             modality.kind,
             items.vocabulary,
-            counts,
+            partial(_paper_counts, item_streets, items.counts),
             _tally(items, item_streets, modality.max_distance, lost[0], []),
             evidence,
             _tally(
@@ -251,8 +247,11 @@ def _weighed(claims: sparse.csr_matrix, weights: np.ndarray) -> sparse.csr_matri
     return weighed
 
 
-def _whole(counts: sparse.csr_matrix) -> sparse.csr_matrix:
+def _paper_counts(item_streets: sparse.csr_matrix, item_words: sparse.csr_matrix) -> sparse.csr_matrix:
     """Whole counts with the same running total, since a sampler cannot draw for part of a word."""
+    if not (item_streets.data % 1).any():
+        return product(item_streets.astype(np.int32), item_words)
+    counts = product(item_streets, item_words)
     whole = np.floor(counts.data)
     counts.data = whole + np.diff(np.floor(np.cumsum(counts.data - whole, dtype=float) + 0.5), prepend=0)
     counts = counts.astype(np.int32)

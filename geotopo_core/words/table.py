@@ -3,7 +3,9 @@
 import json
 import zlib
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +102,7 @@ class StreetWords:
     name: str
     kind: str
     vocabulary: list[str]
-    counts: sparse.csr_matrix
+    paper_counts: sparse.csr_matrix | Callable[[], sparse.csr_matrix]
     tally: Tally
     evidence: sparse.csr_matrix
     evidence_tally: Tally
@@ -111,6 +113,11 @@ class StreetWords:
     stretches: Stretches | None = None
     values: np.ndarray | None = None
     path: Path | None = None
+
+    @cached_property
+    def counts(self) -> sparse.csr_matrix:
+        """They may be put off until now, since the default method does not read them."""
+        return self.paper_counts() if callable(self.paper_counts) else self.paper_counts
 
     @property
     def readable(self) -> bool:
@@ -127,7 +134,9 @@ class StreetWords:
         move = renumbering(self.vocabulary, vocabulary)
         counts, evidence = (self.counts @ move).sorted_indices(), (self.evidence @ move).sorted_indices()
         stretches = self.stretches and replace(self.stretches, evidence=self.stretches.evidence @ move)
-        return replace(self, vocabulary=vocabulary, counts=counts, evidence=evidence, stretches=stretches)
+        return replace(
+            self, vocabulary=vocabulary, paper_counts=counts, evidence=evidence, stretches=stretches
+        )
 
     def scaled(self, factor: float) -> "StreetWords":
         """With each item's evidence weighing `factor`."""
@@ -146,7 +155,12 @@ class StreetWords:
         evidence = self._spread(graph, sparse.identity(len(row), np.float32, "csr"))
         values = None if self.values is None else self.values[row]
         return replace(
-            self, counts=self.counts[row], evidence=evidence, stretches=None, exemplars=None, values=values
+            self,
+            paper_counts=self.counts[row],
+            evidence=evidence,
+            stretches=None,
+            exemplars=None,
+            values=values,
         )
 
     def _spread(self, graph: StreetGraph, sums: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -202,7 +216,7 @@ class StreetWords:
             evidence = sparse.csr_matrix((table.numbers("evidence").astype(np.float32), at), counts.shape)
             if "along" in table.columns:
                 settings["stretches"] = Stretches.from_texts(table.texts("along"), *at, len(vocabulary))
-            words = cls(vocabulary=vocabulary, counts=counts, evidence=evidence, **settings)
+            words = cls(vocabulary=vocabulary, paper_counts=counts, evidence=evidence, **settings)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise GeoTopoError(
                 f"Layer '{table.name}' is not a whole table of street words. Wrap a layer of items in Text, "

@@ -1,9 +1,14 @@
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 import pytest
 import shapely
 
 import geotopo_core as gt
 from benchmarks.inputs.planted import CORNER, CRS
+from geotopo_core.spatial import roads as roads_module
+from geotopo_core.spatial.roads import reusing_spreads
 from geotopo_core.spatial.street_graph import StreetGraph
 from tests import lined_town
 
@@ -103,3 +108,18 @@ def test_a_density_is_the_same_after_one_of_another_reach(turning):
     amounts = np.random.default_rng(0).random((len(first), 2))
     second.density(amounts, 70, turning=turning)
     np.testing.assert_allclose(*(roads.density(amounts, 400, turning=turning) for roads in (first, second)))
+
+
+def test_a_factorisation_is_reused_by_its_own_thread_alone(monkeypatch):
+    """scipy would never free one that another thread lets go."""
+    made, factorise = [], roads_module.splu
+    monkeypatch.setattr(roads_module, "splu", lambda *a, **k: made.append(1) or factorise(*a, **k))
+    roads = StreetGraph(lined_town.STREETS).roads
+    spread = partial(roads.density, np.ones(len(roads)), 70, turning=False)
+    with reusing_spreads(), ThreadPoolExecutor(1) as other:
+        spread(), spread()
+        assert len(made) == 1
+        other.submit(spread).result()
+        assert len(made) == 2
+    spread()
+    assert len(made) == 3

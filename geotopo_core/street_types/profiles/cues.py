@@ -13,7 +13,7 @@ from ...defaults import profiles as defaults
 from ...defaults.venues import GROUPS
 from ...lining.measures import Frontage
 from ...progress import QUIET, Progress
-from ...spatial.roads import Roads
+from ...spatial.roads import Roads, reusing_spreads
 from ..streetscape import Streetscape
 
 Cues = dict[str, np.ndarray]
@@ -57,6 +57,7 @@ def city_scales(scape: Streetscape) -> dict[str, np.ndarray]:
     return {"venue_scales": plenty * listed, "building_scales": np.array([larger, taller])}
 
 
+@reusing_spreads()
 def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Progress = QUIET) -> Cues:
     graph, roads = scape.graph, scape.graph.roads
     land = (

@@ -10,7 +10,6 @@ from scipy import sparse
 from ...defaults import profiles as defaults
 from ...defaults import streets as street_defaults
 from ...defaults.streets import USES
-from ...memory import give_back_memory
 from ...parallel import Background, in_threads
 from ...progress import Progress
 from ...words.table import StreetWords
@@ -22,6 +21,7 @@ from .cues import city_scales
 from .examples import learn_guides
 from .mixture import fit_mixture
 from .naming import name_types
+from .naming.facts import TypeFacts
 from .profile import Profile
 from .themes import word_shares_of
 from .traits import learn_blocks, learn_mixes
@@ -45,7 +45,6 @@ class ProfileMethod(Method):
         require_data(scape.has_data & (shaping > 0), scape, options)
         parameters = city_scales(scape) | {"cues": np.array(CUES), "use_weights": weight_matrix()}
         profile = Profile(scape, [words.name for words in scape.words], parameters, progress.part(0.35, 0.45))
-        give_back_memory()
         with Background(progress) as background:
             mixes = background.start(partial(learn_mixes, scape, options.n_types or street_defaults.N_TYPES))
             balance, scales = learn_blocks(scape, background.progress.part(0.1, 0.15))
@@ -72,8 +71,7 @@ class ProfileMethod(Method):
             parameters |= asdict(mixture)
             uses += mixture.uses.tolist()
 
-        give_back_memory()
-        road_shares = profile.shares()
+        road_shares, business = profile.shares(), profile.setting["business around"]
         del profile  # its cues and traits are a fifth of a large job's memory
         by_layer = in_threads(
             lambda evidence, _: word_shares_of(evidence, road_shares),
@@ -90,9 +88,8 @@ class ProfileMethod(Method):
         )
         model = replace(model, uses=[USES[use] for use in uses], parameters=parameters)
         progress(0.95)
-        give_back_memory()
-        names = name_types(model, scape, road_shares, scores.argmax(axis=0), [guide.name for guide in guides])
-        graph.roads.forget_spreads()
+        facts = TypeFacts(model, scape, road_shares, scores.argmax(axis=0), business)
+        names = name_types(facts, [guide.name for guide in guides])
         steps = np.array(list(enumerate(trace, 1)), float)
         choice = {count + len(guides): score for count, score in choice.items()}
         return Fit(replace(model, names=names), shares, steps, choice, road_shares)

@@ -10,6 +10,7 @@ from ...arrays import row_sums
 from ...defaults import profiles as defaults
 from ...files.model_file import section
 from ...progress import Progress
+from ...spatial.roads import reusing_spreads
 from ..streetscape import Streetscape
 from .cues import Cues, cues_of
 from .guided import Guided
@@ -31,24 +32,26 @@ class Profile:
     def cues(self) -> Cues:
         return cues_of(self.scape, self.parameters, self.progress.part(0, 0))
 
-    @cached_property
+    @property
     def scores(self) -> np.ndarray:
         return self._uses[0]
 
+    @property
+    def setting(self) -> Cues:
+        return self._uses[1]
+
     @cached_property
     def _uses(self) -> tuple[np.ndarray, Cues]:
-        roads = self.scape.graph.roads
-        own = use_scores(self.cues, self.parameters["cues"].tolist(), self.parameters["use_weights"])
-        heard = among_neighbours(own, roads)
-        roads.forget_spreads()
-        return heard
+        with reusing_spreads():
+            own = use_scores(self.cues, self.parameters["cues"].tolist(), self.parameters["use_weights"])
+            return among_neighbours(own, self.scape.graph.roads)
 
     @cached_property
     def traits(self) -> Traits:
         balance = dict(
             zip(self.parameters["blocks"].tolist(), self.parameters["balance"].tolist(), strict=True)
         )
-        measures = self.cues | self._uses[1]
+        measures = self.cues | self.setting
         return traits_of(self.scape, measures, self.modalities, balance, self.parameters, self.progress)
 
     @cached_property

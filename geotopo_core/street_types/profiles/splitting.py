@@ -14,6 +14,8 @@ _DIRECTIONS = 3
 _ROUNDS, _LAST_ROUNDS = 10, 50
 # With more types than this, a split no longer moves the other types of its use until the end.
 _MOST_MOVED = 16
+# A type's best split is sought anew once this share of its roads have come or gone.
+_STIRRED = 0.1
 _FINEST_DETAIL = 0.005
 _ROADS_WORTH_THREADS = 5000
 
@@ -88,6 +90,10 @@ class Group:
             if (types == group.types).all():
                 break
             group = replace(group, types=types, splits={})
+        moved = group.types != self.types
+        changes = np.bincount(np.append(self.types[moved], group.types[moved]), minlength=self.count)
+        stirred = changes > _STIRRED * np.bincount(self.types, minlength=self.count)
+        group.splits.update({kind: split for kind, split in self.splits.items() if not stirred[kind]})
         return group
 
     @cached_property

@@ -10,7 +10,7 @@ from scipy import sparse
 from ...arrays import row_sums, top_indices
 from ...defaults import profiles as defaults
 from ...progress import Progress
-from ...spatial.roads import Roads
+from ...spatial.roads import Roads, reusing_spreads
 from ..streetscape import Streetscape
 from .cues import Cues
 from .themes import learn_borrowing, learn_themes, variety
@@ -75,6 +75,7 @@ def learn_mixes(scape: Streetscape, n_types: int, progress: Progress) -> dict[st
     return scales
 
 
+@reusing_spreads()
 def learn_blocks(scape: Streetscape, progress: Progress) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     """The blocks that this data has, with their say, and the scales that a model keeps for other data.
 
@@ -114,6 +115,7 @@ def learn_blocks(scape: Streetscape, progress: Progress) -> tuple[dict[str, floa
     }, scales
 
 
+@reusing_spreads()
 def traits_of(
     scape: Streetscape,
     cues: Cues,
@@ -134,7 +136,6 @@ def traits_of(
             block, trust = _street_block(scape, kind, cues, scales)
         trusts.append((balance[name] * trust * np.ones(block.shape[1])).astype(np.float32))
         values.append(np.multiply(block, trusts[-1], dtype=np.float32))
-    scape.graph.roads.forget_spreads()
     block_of = np.repeat(np.arange(len(values)), [len(block) for block in values])
     rows, filled = np.empty((len(block_of) + len(trusts), len(trusts[0])), np.float32), 0
     rows[len(block_of) :] = trusts
@@ -159,11 +160,9 @@ def _street_block(
         run = np.log(np.clip(roads.run_lengths, *_RUN_RANGE_M) / _RUN_RANGE_M[1])
         return _FORM_SCALES * np.array([run, divided, roads.dead_ends, winding]), 1.0
     if kind == "venues":
-        groups = 100 * roads.density(scape.venues()[:, :-1], defaults.ALONG_M, turning=False).T
-        total = groups.sum(axis=0)
-        return np.sqrt(groups / np.maximum(total, 1e-9)), total / (
-            total + defaults.FEW_VENUES * scales["venue_scales"][0]
-        )
+        groups = roads.density(scape.venues()[:, :-1], defaults.ALONG_M, turning=False).T.astype(np.float32)
+        total, few = groups.sum(axis=0), defaults.FEW_VENUES * scales["venue_scales"][0] / 100
+        return np.sqrt(groups / np.maximum(total, 1e-11)), total / (total + few)
     if kind == "centre":
         return named(["business around"]), np.maximum(2 * cues["high street"] - 1, 0)
     if kind == "frontage":

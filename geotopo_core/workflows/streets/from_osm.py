@@ -74,12 +74,9 @@ def read_osm(
     with Background(progress) as background:
         progress, built = background.progress, background.start(partial(buildings.buildings_of, extract))
         lines = streets.streets_of(extract, classes, tunnels, progress.part(0.5, 0.75))
-        return Town(
-            lines,
-            places.places_of(extract, table, furniture, progress.part(0.75, 0.8)),
-            built(progress.part(0.8, 0.95)),
-            land.land_of(extract, lines, progress.part(0.95, 1)),
-        )
+        venues = places.places_of(extract, table, furniture, progress.part(0.75, 0.8))
+        areas = land.land_of(extract, lines, progress.part(0.8, 0.85))
+        return Town(lines, venues, built(progress.part(0.85, 1)), areas)
 
 
 def streets_from_osm(

@@ -14,7 +14,6 @@ from ...files.layers import read_layer, split_address
 from ...files.reading import EXTRACT_NAME
 from ...layer import Layer, LayerLike
 from ...lining.polygons import Buildings, Land
-from ...memory import give_back_memory
 from ...options import listed
 from ...osm.town import Town
 from ...parallel import Background
@@ -85,10 +84,7 @@ def start_words(
         named = replace(modality, source=items.layer, name=modality.known_as)
         return background.start(partial(gatherer.of_items, named, items))
 
-    awaited = []
-    for make, step in progress.steps(makers):
-        awaited.append(started(make(step.part(0, 0.2)), step.part(0.2, 1)))
-        give_back_memory()
+    awaited = [started(make(step.part(0, 0.2)), step.part(0.2, 1)) for make, step in progress.steps(makers)]
 
     def words(progress: Progress) -> list[StreetWords]:
         prepared(progress.part(0, 0.2))

@@ -10,7 +10,6 @@ from scipy import sparse
 
 from ...files.fields import merged_columns
 from ...layer import Layer
-from ...memory import give_back_memory
 from ...progress import Progress
 from ...spatial.street_graph import StreetGraph
 from ...street_types.fitting import merged
@@ -164,7 +163,6 @@ class Typology:
             "gt_why": self.why,
             "gt_basis": self.basis,
         }
-        give_back_memory()
         return type_columns(self.shares, self.names, self.uses, described)
 
     def layer(self) -> Layer:

@@ -6,10 +6,6 @@ Every word of a name is backed by a measure of the type's own streets.
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
-from ...model import StreetModel
-from ...streetscape import Streetscape
 from .facts import TypeFacts
 from .qualifiers import qualifiers, qualities_of
 from .subjects import subject
@@ -17,12 +13,12 @@ from .subjects import subject
 _MOST_QUALIFIERS = 2
 
 
-def name_types(
-    model: StreetModel, scape: Streetscape, road_shares: np.ndarray, leading: np.ndarray, given: Sequence[str]
-) -> list[str]:
+def name_types(types: TypeFacts, given: Sequence[str]) -> list[str]:
     """A unique name for each type. The first types take the `given` names."""
-    types = TypeFacts(model, scape, road_shares, leading)
-    names = [*given, *(_capitalised(subject(types, kind)) for kind in range(len(given), len(model.uses)))]
+    names = [
+        *given,
+        *(_capitalised(subject(types, kind)) for kind in range(len(given), len(types.model.uses))),
+    ]
     qualities = qualities_of(types) if len(set(map(_gist, names))) < len(names) else {}
     for _ in range(_MOST_QUALIFIERS):
         before = names.copy()

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 
 from ....defaults.frontage import COVERS
-from ....defaults.profiles import AROUND_M, BUSINESS
 from ....defaults.streets import USES
 from ....defaults.venues import GROUPS
 from ....words.lexicon import plain_words
@@ -19,12 +18,13 @@ from ...streetscape import Streetscape
 
 @dataclass(frozen=True, eq=False)
 class TypeFacts:
-    """`shares` are roads x types, and `leading` is each road's likeliest use."""
+    """`shares` are roads x types. Each road has a `leading` use, and a share of `business` around it."""
 
     model: StreetModel
     scape: Streetscape
     shares: np.ndarray
     leading: np.ndarray
+    business: np.ndarray
 
     @cached_property
     def portraits(self) -> Portraits:
@@ -47,9 +47,7 @@ class TypeFacts:
 
     @cached_property
     def business_around(self) -> np.ndarray:
-        """For each type, the share of the streets around it that are of business."""
-        business = np.isin(USES, BUSINESS)[self.leading].astype(float)
-        return self.portraits.mean(self.scape.graph.roads.average(business, AROUND_M, turning=True))
+        return self.portraits.mean(self.business)
 
     @cached_property
     def words(self) -> list[np.ndarray]:
