@@ -31,8 +31,7 @@ from geotopo_core.street_types.profiles.cues import city_scales, cues_of
 
 BUSY_PER_100_M = 3
 EXAMPLES_PER_CLASS = 40
-# Of the sets and weightings of the default model's cues that were tried, k-means does best on these,
-# unweighted.
+# Of the sets and weightings of the default model's cues, k-means does best on these, unweighted.
 BEST_FOR_K_MEANS = [
     *profiles.FAMILIES,
     *("trade around", "built", "size", "height", "skyline"),

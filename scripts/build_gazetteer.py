@@ -113,10 +113,8 @@ def outline(lonlat: np.ndarray, population: np.ndarray) -> tuple[np.ndarray, flo
 
 def frequencies(keys: list[str]) -> np.ndarray:
     """Each key's highest Zipf frequency in any language, and its median in those with Latin letters."""
-    row_of, zipf = (
-        {key: row for row, key in enumerate(keys)},
-        np.zeros((len(keys), len(LANGUAGES + OTHER_SCRIPTS)), np.float32),
-    )
+    row_of = {key: row for row, key in enumerate(keys)}
+    zipf = np.zeros((len(keys), len(LANGUAGES + OTHER_SCRIPTS)), np.float32)
     for column, language in enumerate(LANGUAGES + OTHER_SCRIPTS):
         for word, share in wordfreq.get_frequency_dict(language, "small").items():
             if (row := row_of.get(key_of(word))) is not None:

@@ -1,6 +1,4 @@
-"""`python -m benchmarks.harness.plugin_start` prints the seconds that enabling the plugin takes in a started
-QGIS.
-"""
+"""Prints the seconds that enabling the plugin takes in a started QGIS."""
 
 import importlib.util
 import sys

@@ -103,10 +103,8 @@ def naming(truth: np.ndarray, uses: np.ndarray) -> float:
 
 def separation(truth: np.ndarray, types: np.ndarray) -> float:
     """Each type is given the class that serves the score best, by changing one at a time."""
-    (classes, row), column = (
-        np.unique(truth.astype(str), return_inverse=True),
-        np.unique(types, return_inverse=True)[1],
-    )
+    classes, row = np.unique(truth.astype(str), return_inverse=True)
+    column = np.unique(types, return_inverse=True)[1]
     table = np.zeros((len(classes), column.max() + 1))
     np.add.at(table, (row, column), 1)
 

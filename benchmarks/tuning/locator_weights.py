@@ -38,8 +38,8 @@ HIDDEN_UNITS, STEPS, BATCH, RATE, DECAY = 24, 3_000, 256, 0.01, 5e-4
 # The photos asked of each locator, and the weight of those from elsewhere.
 ASKED, FOREIGN_SHARE = 1_200, 0.4
 FEW_TAGS_SHARE, ADDRESS_SHARE = 0.6, 0.25
-# A collection, the photos to train on, and the box that holds them. Dresden comes with and without local
-# names.
+# A collection, the photos to train on, and the box that holds them.
+# Dresden comes with and without local names.
 EUROPE, ITALY, AMERICA, UTAH = (-11, 35, 30, 62), (6, 36, 19, 47), (-130, 20, -60, 55), (-114, 36.9, -109, 39)
 PARTS = [
     *(("im2gps_cc", size, None) for size in (0, 0, 100, 800, 800, 800)),
@@ -133,11 +133,9 @@ def addresses(rng: np.random.Generator) -> Collection:
     towns, tags = rng.choice(len(odds), ASKED // 3, p=odds / odds.sum()), []
     for town in towns:
         areas = [name_of[gazetteer.region[town]], name_of[gazetteer.country[town]]]
-        name, word, others = (
-            name_of[town],
-            rng.choice(everyday, p=chances),
-            rng.choice(everyday, rng.integers(3), p=chances),
-        )
+        name = name_of[town]
+        word = rng.choice(everyday, p=chances)
+        others = rng.choice(everyday, rng.integers(3), p=chances)
         is_word = name in everyday
         if not is_word:
             own = names[order[bounds[town] : bounds[town + 1]]]

@@ -18,8 +18,7 @@ SEED = 0
 # The radius holds the truth this often.
 COVERAGE = 0.8
 MIN_RADIUS_M = 10.0
-# Far outside a collection, an answer is a town's one point, and no located photo can vouch for anything
-# closer.
+# Far outside a collection, an answer is a town's one point, and no located photo vouches for anything closer.
 MIN_OUTSIDE_RADIUS_M = 6_000.0
 N_ALTERNATIVES = 3
 MAX_ALTERNATIVES = 20

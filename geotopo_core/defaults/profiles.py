@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 # How far things spread through the network: frontage and land hardly past their own block, venues to the next
-# block, a high street's trade through its gaps, a neighbourhood into side streets, and a district a short
-# walk.
+# block, a high street's trade through its gaps, a neighbourhood into side streets, a district a short walk.
 BESIDE_M = 25.0
 ALONG_M = 70.0
 AHEAD_M = 300.0
@@ -57,14 +56,12 @@ HEIGHT_RANGE_M = (15.0, 70.0)
 SKYLINE_RANGE_M = (12.0, 50.0)
 FEW_HEIGHTS = 0.06
 RUN_RANGE_M = (100.0, 3000.0)
-# Shares of the frontage: a district with less is not fully mapped, and a street with less has none to speak
-# of.
+# Shares of the frontage: a district with less is not fully mapped, and a street with less has hardly any.
 FULLY_MAPPED = 0.4
 HARDLY_BUILT = 0.25
 # Where a district expects fewer buildings than this, the town as a whole says how well they are mapped.
 TOWNS_WORD = 0.04
-# So much of buildings, housing land or residential roads nearby shows that a street with nothing else has
-# homes.
+# So much of buildings, housing land or residential roads nearby shows that a plain street has homes.
 SURELY_HOMES = 0.12
 HOMELY_CLASSES = ("residential", "living", "minor")
 # A street is not for visitors unless hotels and sights come near this share of its venues.

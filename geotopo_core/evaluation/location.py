@@ -58,10 +58,8 @@ def answers_of(
     truth, guess = asked.lonlat, locator.predict_collection(asked.unplaced(), progress, **options)
     probability, hit = np.full(len(rows), np.nan), np.zeros(len(rows), bool)
     if guess.reach_m:
-        probability, hit = (
-            guess.probabilities[:, 0],
-            sphere.great_circle_m(guess.places[:, 0], truth) <= guess.reach_m,
-        )
+        probability = guess.probabilities[:, 0]
+        hit = sphere.great_circle_m(guess.places[:, 0], truth) <= guess.reach_m
     errors = sphere.great_circle_m(guess.lonlat, truth)
     return Answers(
         rows, photos.authors[rows], guess.lonlat, errors, guess.radius_m, guess.informed, probability, hit

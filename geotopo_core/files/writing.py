@@ -110,10 +110,8 @@ def _checked(path: PathLike) -> Iterator[None]:
 
 
 def _write(data: Layer, draft: Path, progress: Progress, /, **options: Any) -> None:
-    names, columns = (
-        unique_names(data.columns),
-        list(map(to_arrow, progress.part(0, 0.1).each(data.columns.values()))),
-    )
+    names = unique_names(data.columns)
+    columns = list(map(to_arrow, progress.part(0, 0.1).each(data.columns.values())))
     is_parquet, drawn = options["driver"] == "Parquet", None
     if data.geometry is not None:
         shapes, types = wkb.write(data.geometry, as_read=not is_parquet)

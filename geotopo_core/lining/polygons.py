@@ -164,10 +164,8 @@ def _meanings(
     if field is None:
         return np.full(len(layer), -1)
     codes, values = codes_of(layer.texts(field))
-    lexicon, index = (
-        Lexicon.of({name: f"{name} {known}" for name, known in words.items()}),
-        {name: i for i, name in enumerate(words)},
-    )
+    lexicon = Lexicon.of({name: f"{name} {known}" for name, known in words.items()})
+    index = {name: i for i, name in enumerate(words)}
     table = {spelling_key(str(value)): meaning for value, meaning in own.items()}
     meanings = [table.get(spelling_key(value)) or lexicon.meaning(value) or "" for value in values]
     return np.array([*(index.get(meaning, -1) for meaning in meanings), -1])[codes]

@@ -33,8 +33,6 @@ class Meanings:
         )
 
     def columns(self) -> np.ndarray:
-        """Words x groups, and a last column for institutions. A venue of no known group is of the group
-        "other".
-        """
+        """Words x groups, and a last column for institutions. A venue of no known group is an "other"."""
         groups = np.where((self.groups == "") & self.of_venues, "other", self.groups)
         return np.column_stack([groups[:, None] == np.array(GROUPS), self.institutions]).astype(np.float32)

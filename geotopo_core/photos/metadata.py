@@ -72,11 +72,9 @@ def read_metadata(path: str | Path) -> Metadata:
             exif, iptc, xmp = exif_of(image), _iptc(image), _xmp(image)
             lonlat, problem = location_in(_directory(exif, IFD.GPSInfo), xmp)
             details = _directory(exif, IFD.Exif)
-            comment, taken, camera = (
-                _comment(details.get(Base.UserComment)),
-                time_taken(details, xmp),
-                camera_name(exif, details),
-            )
+            comment = _comment(details.get(Base.UserComment))
+            taken = time_taken(details, xmp)
+            camera = camera_name(exif, details)
 
             def first(name: str, key: int, *tags: Base) -> list[str]:
                 copies = [xmp.get(name, []), iptc.get(key, []), *([_exif_text(exif, tag)] for tag in tags)]

@@ -86,10 +86,8 @@ class Map:
     def in_words(self) -> str:
         """For readers who cannot see it."""
         counts = np.bincount(self.look.numbers, minlength=len(self.look.labels) + 1)
-        labels, kind = (
-            [self.look.missing, *self.look.labels],
-            "zones" if self.scene.sheet.filled else "segments",
-        )
+        labels = [self.look.missing, *self.look.labels]
+        kind = "zones" if self.scene.sheet.filled else "segments"
         commonest = [number for number in np.argsort(-counts, kind="stable")[:5] if counts[number]]
         shares = "; ".join(
             f"{labels[number]}, {percent(counts[number] / counts.sum())}" for number in commonest

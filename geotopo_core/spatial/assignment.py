@@ -287,10 +287,8 @@ def _nearest_far_away(streets: InSpace, items: InSpace, limit: float, progress: 
         reach = np.where(np.isfinite(bound), bound + slack, 0)
         lists = tree.query_ball_point(probes, reach, workers=thread_count(), return_sorted=True)
         sizes = np.fromiter(map(len, lists), np.int32)
-        first, members = (
-            np.cumsum(sizes, dtype=np.int32) - sizes,
-            np.fromiter(chain.from_iterable(lists), np.int32),
-        )
+        first = np.cumsum(sizes, dtype=np.int32) - sizes
+        members = np.fromiter(chain.from_iterable(lists), np.int32)
         search = _Search(streets, items.take(rows), float(limit), first, sizes, members, whole=False)
         found.append(search.run(QUIET, nearest=True))
     return _nearest(_once_each(Pairs.join(found)))

@@ -74,11 +74,9 @@ class Stations:
             hits = in_threads(lambda task, _: rays.first_hits(*task), tasks, step.part(0.5, 1))
             for (order, _), (building, distance) in zip(bands, hits, strict=True):
                 at = rows[order]
-                found.building[at], found.distance[at], found.footprint[at] = (
-                    building,
-                    distance,
-                    footprints[building],
-                )
+                found.building[at] = building
+                found.distance[at] = distance
+                found.footprint[at] = footprints[building]
         return found
 
     def beside(self, land: Layer, ranks: np.ndarray, offsets_m: np.ndarray, progress: Progress) -> np.ndarray:

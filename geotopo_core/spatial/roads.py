@@ -94,11 +94,9 @@ class Roads:
             segments.along(reach) - segments.along(0),
             segments.along(segments.lengths - reach) - segments.along(segments.lengths),
         ]
-        heading, node, road = (
-            unit_rows(np.vstack(leaving)),
-            segments.ends.T.ravel(),
-            np.tile(self.of_segment, 2),
-        )
+        heading = unit_rows(np.vstack(leaving))
+        node = segments.ends.T.ravel()
+        road = np.tile(self.of_segment, 2)
         order = np.argsort(node, kind="stable")
         pairs = []
         for gap in range(1, _MOST_ARMS):
@@ -220,11 +218,9 @@ def pair_carriageways(segments: Segments, names: np.ndarray, movement: np.ndarra
     rows = np.flatnonzero(segments.straightness > 0.7)
     leader = np.arange(len(segments))
     if len(rows) > 1:
-        lengths, direction, middles = (
-            segments.lengths[rows],
-            unit_rows(segments.chords[rows]),
-            segments.middles[rows],
-        )
+        lengths = segments.lengths[rows]
+        direction = unit_rows(segments.chords[rows])
+        middles = segments.middles[rows]
         tree = cKDTree(middles, balanced_tree=False)
         near = tree.query(middles, k=5, distance_upper_bound=1.5 * _WIDEST_MEDIAN_M, workers=-1)[1]
         a, rank = np.nonzero((near < len(rows)) & (near != np.arange(len(rows))[:, None]))

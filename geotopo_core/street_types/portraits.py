@@ -36,9 +36,7 @@ _MENTIONED, _HARDLY_BUILT = 0.15, 0.1
 
 @dataclass(frozen=True, eq=False)
 class Portraits:
-    """Of some sets of roads, such as streets or types. `members` is sets x roads: how much of a road is in a
-    set.
-    """
+    """Of sets of roads, such as streets or types. `members` is sets x roads: how much of each a set has."""
 
     scape: Streetscape
     members: sparse.csr_matrix
@@ -89,9 +87,7 @@ class Portraits:
         )
 
     def table(self) -> dict[str, np.ndarray]:
-        """The main measures, each under a label with its unit. Those of layers that were not given are left
-        out.
-        """
+        """The main measures of the layers that were given, each under a label with its unit."""
         hundreds, table = np.maximum(self.metres / 100, 1e-9), {}
         if self.scape.venue_counts.any():
             table["Venues per 100 m"] = self.members @ self.scape.venue_counts / hundreds

@@ -81,10 +81,8 @@ def land_qml() -> str:
 
 def places_qml() -> str:
     """Polygons down to specks, as a faint area with a dot. Grey, or they would read as street types."""
-    area, dot = (
-        elements.symbol("polygon", palette.UNTYPED, 0.15, opacity=0.25),
-        elements.symbol("point", palette.PLACE, 1.3),
-    )
+    area = elements.symbol("polygon", palette.UNTYPED, 0.15, opacity=0.25)
+    dot = elements.symbol("point", palette.PLACE, 1.3)
     middle = elements.add_layer(area, "CentroidFill", 1, {"point_on_surface": 1, "point_on_all_parts": 0})
     dot.set("name", "@0@1")
     middle.append(dot)

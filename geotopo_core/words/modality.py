@@ -116,9 +116,7 @@ class Modality(ABC):
         return np.zeros(len(items.layer), bool)
 
     def read_like(self, recipe: dict[str, Any] | None, progress: Progress) -> ItemWords:
-        """`read`, from the field that a saved model was made from, unless another is named or the layer lacks
-        it.
-        """
+        """`read`, from a saved model's own field, unless another is named or the layer lacks it."""
         if recipe and isinstance(getattr(self, "field", None), UsualField) and recipe["field"] != self.field:  # type: ignore[attr-defined]
             with suppress(GeoTopoError):
                 return replace(self, field=recipe["field"]).read(progress, recipe)  # type: ignore[call-arg]

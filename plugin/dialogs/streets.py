@@ -117,9 +117,7 @@ class StreetAlgorithm(Algorithm):
         self.suggest("LAND", "landuse", "osm_id")
 
     def suggest(self, name: str, *fields: str) -> None:
-        """Open the dialog on the newest layer of the project that has these fields, as those of an extract
-        do.
-        """
+        """Open the dialog on the project's newest layer that has these fields, as an extract's layers do."""
         # Only a dialog needs this, and only its thread may touch the project.
         if threading.current_thread() is threading.main_thread():
             fitting = [

@@ -39,11 +39,9 @@ class Features:
         self.fields = QgsFields()
         for name, column in zip(unique_names(layer.columns), self._columns, strict=True):
             self.fields.append(_field(name, _FIELD_TYPES[str(column.type).partition("[")[0]]))
-        self.crs, self.wkb_type, self._shapes = (
-            QgsCoordinateReferenceSystem(),
-            QgsWkbTypes.Type.NoGeometry,
-            None,
-        )
+        self.crs = QgsCoordinateReferenceSystem()
+        self.wkb_type = QgsWkbTypes.Type.NoGeometry
+        self._shapes = None
         if layer.geometry is not None:
             self._shapes, codes = wkb.write(layer.geometry)
             self.wkb_type = _wkb_type([QgsWkbTypes.Type(code) for code in sorted(codes or {1})])

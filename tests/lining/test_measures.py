@@ -108,10 +108,8 @@ def test_the_kernels_agree_with_shapely_on_random_shapes(seed):
         shapely.points(CORNER + rng.uniform(0, 400, (60, 2))), rng.uniform(3, 40, 60), quad_segs=2
     )
     shapes = shapely.difference(discs, shapely.buffer(shapely.centroid(discs), 2.5))
-    outlines, stations = (
-        gt.Layer("shapes", shapes, CRS),
-        Stations.along(StreetGraph(streets).segments, 10),
-    )
+    outlines = gt.Layer("shapes", shapes, CRS)
+    stations = Stations.along(StreetGraph(streets).segments, 10)
     at, ahead = (from_lonlat(lonlat_of(stations.points + step * stations.headings), CRS) for step in (0, 1))
     left = (ahead - at)[:, ::-1] * [-1, 1]
 

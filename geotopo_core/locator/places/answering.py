@@ -120,10 +120,8 @@ class Answering:
         for photo in np.flatnonzero(basis == Basis.PLACE_NAMES).tolist():
             low, high = named.starts[photo : photo + 2]
             first, last = spans[low + weights[low:high].argmax()]
-            tags[photo], similar[photo] = (
-                [" ".join(self.photos.vocabulary[word] for word in words[first:last])],
-                -1,
-            )
+            tags[photo] = [" ".join(self.photos.vocabulary[word] for word in words[first:last])]
+            similar[photo] = -1
 
         places, masses = likeliest(posterior, self.reach_m / sphere.EARTH_RADIUS_M, self.n_alternatives)
         order = np.argsort(-masses, axis=1, kind="stable")

@@ -53,8 +53,7 @@ def decide(posterior: Posterior) -> tuple:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def uncertainty(posterior: Posterior, answers: np.ndarray) -> np.ndarray:
-    """Within the collection: the logs of three means of the error, the log error's deviation, and the log
-    gap.
+    """Within the collection: the logs of three means of the error, the log error's deviation, the log gap.
 
     Shares are about photographed places. Where the gaps between those are wide, the truth is often between.
     """
@@ -83,11 +82,9 @@ def uncertainty(posterior: Posterior, answers: np.ndarray) -> np.ndarray:
 @njit(cache=True, nogil=True, fastmath=True)
 def credible_radius(posterior: Posterior, answers: np.ndarray) -> np.ndarray:
     """The chord around each answer that holds the promised share of its posterior, by bisection."""
-    starts, radii, squares = (
-        posterior.starts,
-        np.empty(len(answers)),
-        np.empty((4, len(posterior.share)), np.float32),
-    )
+    starts = posterior.starts
+    radii = np.empty(len(answers))
+    squares = np.empty((4, len(posterior.share)), np.float32)
     for photo in range(len(answers)):
         for row in range(starts[photo], starts[photo + 1]):
             squares[0, row] = squared_gap(answers, photo, posterior.centre, row)

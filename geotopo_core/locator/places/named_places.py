@@ -212,8 +212,7 @@ def _describe(
             if begin <= first and last <= end and end - begin > last - first:
                 row[Feature.INSIDE_LONGER_NAME.value] = 1
         row[Feature.TIMES_NAMED.value] = np.log(chosen[i, 3])
-        # A rough first opinion, by which places vouch for one another: large places with uncommon, whole
-        # names.
+        # A first opinion, by which places vouch for one another: large ones with uncommon, whole names.
         faults = (
             row[Feature.IS_WORD.value]
             + row[Feature.IN_ONE_LANGUAGE.value]

@@ -142,11 +142,9 @@ def _most_alike(asked: Album, photo: int, located: Album, uses: np.ndarray) -> t
     else:
         middle = low + np.searchsorted(located.times[low:high], time)
         rows = max(min(middle - count // 2, high - count), low) + np.arange(count)
-    own, starts, tags = (
-        asked.tags[asked.starts[photo] : asked.starts[photo + 1]],
-        located.starts,
-        located.tags,
-    )
+    own = asked.tags[asked.starts[photo] : asked.starts[photo + 1]]
+    starts = located.starts
+    tags = located.tags
     # A tag that the owner puts on everything says little, so count its uses, from 1.
     for tag in own:
         uses[tag] = 1

@@ -20,8 +20,7 @@ from .mixing import (
 )
 
 _ROUNDS = 12
-# Photos crowd onto a small part of the globe. Unless "anywhere" does too, any town explains them better than
-# none.
+# Photos crowd onto a small part of the globe. Unless "anywhere" does too, any town beats having none.
 _CROWDING = 30
 # A bias moves only as far as it has many more authors than this behind it.
 _PRIOR_AUTHORS = 2.0
@@ -106,19 +105,15 @@ def _kernel(squared: float, spread: float) -> float:
 def _densities(
     posterior: Posterior, candidates: Candidates, scales: np.ndarray, truth: np.ndarray
 ) -> np.ndarray:
-    densities, centres, spreads = (
-        np.zeros((len(candidates.spread), len(scales) + 1)),
-        posterior.centre,
-        posterior.spread,
-    )
+    densities = np.zeros((len(candidates.spread), len(scales) + 1))
+    centres = posterior.centre
+    spreads = posterior.spread
     for photo in range(len(truth)):
         for at in range(candidates.starts[photo], candidates.starts[photo + 1]):
             width, total = candidates.spread[at], 1e-30
             for row in range(posterior.starts[photo], posterior.starts[photo + 1]):
-                apart, error = (
-                    squared_gap(candidates.centre, at, centres, row),
-                    squared_gap(truth, photo, centres, row),
-                )
+                apart = squared_gap(candidates.centre, at, centres, row)
+                error = squared_gap(truth, photo, centres, row)
                 share = posterior.share[row] * closeness(apart + spreads[row] ** 2, width)
                 wide = _kernel(error, max(posterior.gap[row], spreads[row]))
                 densities[at, 0] += share * (

@@ -31,8 +31,7 @@ _VISITED = ("trade", "offices", "hotels", "sights")
 
 
 def city_scales(scape: Streetscape) -> dict[str, np.ndarray]:
-    """What is a lot in this city's data, since sources differ in how much they list and towns in their
-    houses.
+    """What is a lot in this city, since sources differ in how much they list and towns in their houses.
 
     A city gets part of the way to its own averages. All the way, a centre cut from a city would look
     ordinary.

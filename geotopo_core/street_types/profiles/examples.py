@@ -46,8 +46,7 @@ def learn_guides(
     if accuracy is not None and any(len(guide.streets) for guide in guides):
         progress.log(f"Cross-validated accuracy on the example streets: {accuracy:.0%}.")
     parameters |= {"guide_claims": guided.claims, "guide_choice": guided.choice}
-    # A guided type takes the use that sets it apart from the city, and not the one that is commonest
-    # everywhere.
+    # A guided type takes the use that sets it apart from the city, and not the city's commonest.
     likely, shares = softmax(profile.scores), guided.shares(profile.features)
     own = shares @ likely.T / shares.sum(axis=1, keepdims=True)
     telling = own * np.log(own / likely[:, city].mean(axis=1))

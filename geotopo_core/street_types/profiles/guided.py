@@ -98,9 +98,7 @@ def _regress(features: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _class_sizes(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Users give about as many examples of a rare type as of a common one, so the city tells their real
-    sizes.
-    """
+    """Users give as many examples of a rare type as of a common one, so the city tells their real sizes."""
     sizes = np.ones(len(scores))
     for _ in range(50):
         sizes = softmax(scores + np.log(sizes)[:, None]) @ weights + 1

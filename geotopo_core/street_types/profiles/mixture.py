@@ -50,8 +50,7 @@ def fit_mixture(
     n_types: int | None,
     progress: Progress,
 ) -> tuple[Mixture, dict[int, float], list[float]]:
-    """Each use that the city has gets a type, and then the type that gains most by it is split, again and
-    again.
+    """Each use that the city has gets a type. Then the type that gains most is split, again and again.
 
     Each road weighs its `metres`, and those with the lowest `ranks` are searched. Nothing is drawn at random.
     Gives the mixture, the score of each number of types if that was left open, and the fit after each split.

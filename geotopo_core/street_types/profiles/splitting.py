@@ -98,8 +98,7 @@ class Group:
 
     @cached_property
     def nats_saved(self) -> float:
-        """What knowing a road's type saves in describing it, less what it costs to state the type and its
-        centre.
+        """What knowing a road's type saves in describing it, less the cost of stating type and centre.
 
         Halving a cloud of like roads saves less than it costs, so only real differences pay.
         """

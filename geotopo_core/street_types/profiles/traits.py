@@ -27,8 +27,7 @@ _FRONTAGE_CUES = ("houses", "houses around", "size", "size around", "height", "h
 
 @dataclass(frozen=True, eq=False)
 class Traits:
-    """Traits x roads, times their trust, above one row of trust for each block. Trust is 0 where a trait is
-    unknown.
+    """Traits x roads, times their trust, above one row of trust for each block. An unknown trait has none.
 
     `block_of` gives each trait's block.
     """
@@ -124,9 +123,7 @@ def traits_of(
     scales: Mapping[str, np.ndarray],
     progress: Progress,
 ) -> Traits:
-    """The blocks of `balance`, in its order. `modalities` names the model's; one that is not given is
-    unknown.
-    """
+    """The blocks of `balance`, in its order. Of the model's `modalities`, one that is missing is unknown."""
     values, trusts = [], []
     for name in progress.each(balance):
         kind, _, number = name.partition("_")

@@ -101,10 +101,8 @@ def predict_outcome(
         events = outcome.read()
         _refuse_events_as_words(outcome, events, modalities, known_words, sources)
         observed = replace(outcome, source=events).count(layer, progress.part(0.1, 0.12))
-        name, sources = (
-            outcome.mean_of or " and ".join(outcome.wanted) or events.name,
-            [*sources, events.path],
-        )
+        name = outcome.mean_of or " and ".join(outcome.wanted) or events.name
+        sources = [*sources, events.path]
     else:
         _refuse_field_as_feature(outcome, [*covariates, *(w.name for w in known_words if w.kind == "field")])
         observed, name = typed.layer.numbers(outcome), outcome

@@ -118,10 +118,8 @@ class Prediction:
         columns = {"gt_actual": self.observed}
         for scheme, suffix in ("spatial", ""), ("random", "_r"):
             predicted, fold = np.full(len(self.used), np.nan), np.zeros(len(self.used), np.int32)
-            predicted[self.used], fold[self.used] = (
-                self.scores[features][scheme].predicted,
-                self.folds[scheme] + 1,
-            )
+            predicted[self.used] = self.scores[features][scheme].predicted
+            fold[self.used] = self.folds[scheme] + 1
             columns |= {
                 f"gt_pred{suffix}": predicted,
                 f"gt_resid{suffix}": self.observed - predicted,

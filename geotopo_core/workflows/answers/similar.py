@@ -129,10 +129,8 @@ def _traits(streets: Typed) -> np.ndarray:
         mix = np.maximum(mix, 0, dtype=np.float32)
         return np.column_stack([np.sqrt(mix[:, :-1]), _OF_ACTIVITY * np.log1p(mix[:, -1])])
 
-    traits, on_roads = (
-        [_OWN * scaled(mix), _OWN * np.sqrt(streets.shares @ streets.kinds[0])],
-        graph.on_roads(mix),
-    )
+    traits = [_OWN * scaled(mix), _OWN * np.sqrt(streets.shares @ streets.kinds[0])]
+    on_roads = graph.on_roads(mix)
     for say, reach_m, turning in (_AHEAD, AHEAD_M, False), (_AROUND, AROUND_M, True):
         traits.append(say * scaled(graph.on_rows(graph.roads.average(on_roads, reach_m, turning=turning))))
     traits.append(

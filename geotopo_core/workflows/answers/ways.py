@@ -50,11 +50,9 @@ class Ways:
                 junctions.append(int(ends[way, margins.argmin()]))
                 continue
             junctions.append(int(ends.max()) + 1)
-            segment, start, stop = (
-                np.append(segment, on),
-                np.append(start, metres),
-                np.append(stop, stop[way]),
-            )
+            segment = np.append(segment, on)
+            start = np.append(start, metres)
+            stop = np.append(stop, stop[way])
             ends = np.vstack([ends, [junctions[-1], ends[way, 1]]])
             stop[way], ends[way, 1] = metres, junctions[-1]
         if junctions[0] == junctions[1]:

@@ -117,11 +117,9 @@ class Typology:
     @cached_property
     def basis(self) -> np.ndarray:
         """What each street's type rests on, or why it has none."""
-        basis, min_words, untyped = (
-            self.method.basis(self.scape),
-            self.model.options["min_words"],
-            self.types == 0,
-        )
+        basis = self.method.basis(self.scape)
+        min_words = self.model.options["min_words"]
+        untyped = self.types == 0
         basis[untyped] = f"no type: {self.method.untyped_reason(self.scape)}"
         basis[untyped & ~self.scape.admitted(min_words)] = f"no type: under {min_words} words in a modality"
         basis[untyped & ~self.graph.has_line] = "no type: no line"

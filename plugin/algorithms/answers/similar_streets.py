@@ -100,10 +100,8 @@ class SimilarStreets(Question):
         source = self.parameterAsSource(job.parameters, "STREETS", job.context)
         if source is None:
             raise GeoTopoError(self.invalidSourceError(job.parameters, "STREETS"))
-        expression, context = (
-            QgsExpression(job["EXPRESSION"]),
-            self.createExpressionContext(job.parameters, job.context, source),
-        )
+        expression = QgsExpression(job["EXPRESSION"])
+        context = self.createExpressionContext(job.parameters, job.context, source)
         context.setFields(source.fields())
         if expression.hasParserError() or not expression.prepare(context):
             error = expression.parserErrorString() or expression.evalErrorString()

@@ -113,11 +113,9 @@ def test_counts_add_up_at_any_depth(depth):
 
 def test_a_path_is_drawn_by_eq_11():
     up, _ = frame(13, 51)
-    parent, height, count = (
-        np.array([-1, 0, 1, 1, 0, 0]),
-        np.array([2, 1, 0, 0, 0, 0]),
-        np.array([9, 9, 6, 3, 0, 0]),
-    )
+    parent = np.array([-1, 0, 1, 1, 0, 0])
+    height = np.array([2, 1, 0, 0, 0, 0])
+    count = np.array([9, 9, 6, 3, 0, 0])
     offsets, spreads = np.array([0.0, 1, 2, -1]), np.array([4.0, 3, 2, 1])
     gaussians = np.zeros((10, 6))
     for node in range(4):

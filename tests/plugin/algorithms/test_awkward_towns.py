@@ -18,10 +18,8 @@ HELSINKI = (24.9, 60.2)
 def moved(layer, centre, crs):
     """The layer with the town's middle at `centre`, at its true size."""
     local = f"+proj=aeqd +lon_0={centre[0]} +lat_0={centre[1]} +datum=WGS84"
-    transform, middle = (
-        pyproj.Transformer.from_crs(local, crs, always_xy=True).transform,
-        town.MIDDLES.mean(axis=0),
-    )
+    transform = pyproj.Transformer.from_crs(local, crs, always_xy=True).transform
+    middle = town.MIDDLES.mean(axis=0)
     shapes = shapely.transform(layer.shapes(), lambda xy: np.column_stack(transform(*(xy - middle).T)))
     return replace(layer, geometry=shapes, crs=crs)
 

@@ -1,5 +1,6 @@
-"""What earlier releases saved opens whole. The files of Helsinki are from format 1, and © OpenStreetMap
-contributors.
+"""What earlier releases saved opens whole.
+
+The files of Helsinki are from format 1, and © OpenStreetMap contributors.
 """
 
 from pathlib import Path
