@@ -38,9 +38,10 @@ def going_with(table: np.ndarray) -> np.ndarray:
     rows, columns = table.sum(axis=1, keepdims=True), table.sum(axis=0)
     most = (2 * table > np.minimum(rows, columns)) & (table * table.sum() >= _NEARLY * rows * columns)
     goes = most | (_phi(table) >= GOES_WITH)
-    for axis in (1, 0):
-        goes |= ~goes.any(axis, keepdims=True) & (table == table.max(axis, keepdims=True)) & (table > 0)
-    return goes
+    largest = [(table == table.max(axis, keepdims=True)) & (table > 0) for axis in (0, 1)]
+    goes |= ~goes.any(axis=1, keepdims=True) & largest[1]
+    # A class such as alleys says little of use, and most of it must not count as a disagreement.
+    return goes | ((3 * (table * goes).sum(axis=0) < columns) & largest[0])
 
 
 def _phi(table: np.ndarray) -> np.ndarray:

@@ -140,11 +140,10 @@ def by_class(
     missing: str,
     colours: Sequence[str] | None = None,
     widths: Sequence[float] | None = None,
-    unlike: Sequence[str] = (),
 ) -> Look:
-    """Any classes, numbered from 1. Without `colours`, they take ones far from those in `unlike`."""
+    """Any classes, numbered from 1."""
     count = len(labels)
-    colours = colours or (palette.colours_unlike(unlike, count) if unlike else palette.type_colours(count))
+    colours = colours or palette.type_colours(count)
     return Look(np.asarray(numbers, int), labels, colours, widths or [defaults.PLAIN_WIDTH] * count, missing)
 
 

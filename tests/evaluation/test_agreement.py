@@ -35,6 +35,11 @@ def test_a_type_goes_with_the_class_that_holds_most_of_it_as_well_as_with_a_rare
     assert going_with(table).tolist() == [[True, True, False], [True, False, False], [False, False, True]]
 
 
+def test_a_class_that_says_little_of_use_goes_with_its_commonest():
+    homes, bars, shops = [4500, 45], [0, 25], [500, 30]
+    assert going_with(np.array([homes, bars, shops]))[:, 1].tolist() == [True, True, False]
+
+
 def test_a_plan_without_a_street_is_refused():
     with pytest.raises(GeoTopoError, match="No street has a class"):
         plan_agreement([1, 2], ["", ""])

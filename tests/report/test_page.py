@@ -5,6 +5,7 @@ from geotopo_core.report.blocks import Charts, Folded, Heading, Table
 from geotopo_core.report.charts import Chart, Series
 from geotopo_core.report.page import write_page
 from geotopo_core.report.wording import distance, figures, format_cell, percent
+from tests.five_streets import words_in
 
 MARKUP = "<script>alert(1)</script>\"'&amp;{{ 7 * 7 }}"
 
@@ -69,3 +70,10 @@ def test_cells(value, text):
 
 def test_percent_does_not_round_to_none_or_all():
     assert [percent(share) for share in (0, 0.001, 0.5, 0.999, 1)] == ["0%", "<1%", "50%", ">99%", "100%"]
+
+
+def test_on_paper_a_long_table_starts_under_its_heading_and_runs_on(tmp_path, visit):
+    blocks = [Heading("Streets"), Table(["Name", "n"], [[f"Row{n}", n] for n in range(30)])]
+    write_page(tmp_path / "page.html", "Title", ["A line."] * 20 + blocks, finding="", credit="")
+    words = [word for word, _ in words_in(visit(tmp_path / "page.html").pdf(format="A4"))]
+    assert words.count("Name") == 2, "the header stands on each page that the table is on"

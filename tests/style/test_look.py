@@ -1,7 +1,7 @@
 import numpy as np
 
-from geotopo_core.style.look import by_class, by_type, unit_mm
-from geotopo_core.style.palette import type_colours
+from geotopo_core.style.look import by_type, unit_mm
+from geotopo_core.style.palette import colours_unlike, type_colours
 
 
 def pens_of(uses, **columns):
@@ -41,8 +41,7 @@ def test_a_layer_without_uses_or_activity_keeps_its_colours_at_one_width():
 
 
 def test_other_classes_avoid_the_types_colours():
-    look = by_class(np.arange(9), list("abcdefgh"), missing="Outside", unlike=type_colours(10))
-    assert len({*look.colours, *type_colours(10)}) == 18
+    assert len({*colours_unlike(type_colours(10), 8), *type_colours(10)}) == 18
 
 
 def test_streets_grow_less_than_the_map_does():

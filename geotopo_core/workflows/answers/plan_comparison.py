@@ -17,6 +17,7 @@ from ...report.wording import distance, percent
 from ...style import answers as style
 from ...style.legend import UNTYPED_LABEL, USE_LABELS
 from ...style.look import by_class, by_type
+from ...style.palette import colours_unlike, use_colours
 from ..captions import credit_of, titled
 from ..score_tables import table_of
 from .answer import Answer, flags, with_fields
@@ -216,6 +217,16 @@ class PlanComparison:
             f"where the plan has '{first.plan}'."
         )
 
+    def _class_colours(self, of_types: Sequence[str]) -> list[str]:
+        """A further shade of the main use that goes with each class, so that a hue means one thing."""
+        uses, found = self.typed.uses, self.agreement
+        if "unknown" in uses:
+            return colours_unlike(of_types, len(found.classes))
+        streets = np.zeros((len(uses) + 1, len(found.classes)))
+        streets[found.types] = found.table
+        main = (self.typed.kinds[0].T @ ((streets[1:] + 1e-3) * self.agreeing)).argmax(axis=0)
+        return use_colours([*uses, *(self.typed.kinds[1][kind] for kind in main)])[len(uses) :]
+
     def _blocks(self) -> list["Block"]:
         from ...report.blocks import Folded, Heading, Map, Maps, Table
         from ...report.scene import Scene
@@ -246,7 +257,8 @@ class PlanComparison:
             np.bincount(self._classes, rows, len(goes.T) + 1)[1:] for rows in (self._judged, self._agrees)
         ]
         types = by_type(typed.names, typed.uses, {"gt_type": typed.types})
-        classes = by_class(self._classes, found.classes, missing="Not in the plan", unlike=types.colours)
+        colours = self._class_colours(types.colours)
+        classes = by_class(self._classes, found.classes, missing="Not in the plan", colours=colours)
         return [
             *blocks,
             Heading("What goes with each class"),

@@ -84,7 +84,8 @@ class Prediction:
             ]
             if named:
                 end = "highest" if verdict == "more" else "lowest"
-                sentences.append(f"'{self.name}' is {end} on {listed(named[:_NAMED])}.")
+                subject = "It" if sentences else f"'{self.name}'"
+                sentences.append(f"{subject} is {end} on {listed(named[:_NAMED])}.")
         if self.effects and not sentences:
             sentences.append(f"No type has clearly more or less '{self.name}' than the others.")
         errors = {features: scores["spatial"].rmse for features, scores in self.scores.items()}
