@@ -12,6 +12,7 @@ import shapely
 
 from .arrays import objects
 from .defaults.files import LONG_FIELDS, SHAPEFILE_NAME_BYTES
+from .defaults.maps import NAME_FIELDS
 from .errors import GeoTopoError
 from .values import as_text, labels_of, member, structure
 
@@ -175,6 +176,12 @@ LayerLike: TypeAlias = Union[Layer, str, PathLike[str], "DataFrame"]
 def fold_name(name: str) -> str:
     """A field name without the differences that people do not mean."""
     return name.strip().casefold()
+
+
+def name_field_in(columns: Mapping[str, object]) -> str | None:
+    """The field that holds the streets' names, if it has a usual heading."""
+    fields = {fold_name(name): name for name in columns}
+    return next((fields[name] for name in NAME_FIELDS if name in fields), None)
 
 
 def whole_name(name: str) -> str:

@@ -7,6 +7,7 @@ import io
 import json
 import lzma
 import zipfile
+from urllib.parse import quote
 
 import numpy as np
 import pyarrow as pa
@@ -74,6 +75,20 @@ def parquet_folder(path):
     for part, rows in enumerate([slice(0, 2), slice(2, 6)]):
         (folder := path / f"tile={part}").mkdir()
         parquet({name: values[rows] for name, values in LONLAT.items()})(folder / "part-0.zstd.parquet")
+
+
+def partitioned(path):
+    for row, kind in enumerate(KINDS):
+        (folder := path / f"row={row}" / f"category={quote(kind)}").mkdir(parents=True)
+        parquet({"lon": XY[[row], 0], "lat": XY[[row], 1]})(folder / "0.pq")
+
+
+def zipped_folder(path):
+    shapefile("utf-8", stated="UTF-8")(path.with_name("shops.shp"))
+    with zipfile.ZipFile(path, "w") as archive:
+        for part in path.parent.glob("shops.*"):
+            archive.write(part, f"export/data/{part.name}")
+        archive.writestr("__MACOSX/export/data/._shops.shp", b"\0")
 
 
 def geojson(properties, pack=bytes, encoding="utf-8"):
@@ -198,6 +213,8 @@ SAVED = {
         {"encoding": "point"},
     ),
     "release": parquet_folder,
+    "by-kind": partitioned,
+    "folder.zip": zipped_folder,
     "overture.geojson categories": geojson([{"categories": each} for each in OBJECTS]),
     "overture.geojson Categories.primary": geojson([{"categories": each} for each in OBJECTS]),
     "yelp.geojson": geojson([{"category": [{"alias": "x", "title": kind}]} for kind in KINDS]),

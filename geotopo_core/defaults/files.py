@@ -37,6 +37,7 @@ CLOSED_VENUES: dict[str, tuple[str, ...] | None] = {
 
 # The plugin hands such files to the library, unless a layer shows them with a selection, a filter or edits.
 READ_WITHOUT_QGIS = (
-    *(".gpkg", ".shp", ".fgb", ".geojson", ".json", ".parquet", ".geoparquet", ".parq", ".osm", ".pbf"),
+    *(".gpkg", ".shp", ".fgb", ".geojson", ".json", ".osm", ".pbf"),
+    *(".parquet", ".geoparquet", ".parq", ".pq"),
     *(".csv", ".tsv", ".txt", ".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx", ".xlsm", ".xls", ".ods"),
 )

@@ -48,8 +48,12 @@ MAX_PRINT_PIXELS = 140_000_000
 
 TITLE = "Street types"
 OSM_CREDIT = "Data © OpenStreetMap contributors, ODbL."
-# Where the report looks for the streets' names, in this order.
-NAME_FIELDS = ("name", "street_name", "streetname", "st_name", "road_name", "full_name", "fullname", "street")
+# Where the streets' names are looked for, in this order. The first is made from a list or an object.
+PLAIN_NAME = "gt_street"
+NAME_FIELDS = (
+    PLAIN_NAME,
+    *("name", "street_name", "streetname", "st_name", "road_name", "full_name", "fullname", "street"),
+)
 # Segments of one name are one street, unless they lie further apart than about this.
 STREET_GAP_M = 1_000.0
 EXAMPLE_STREETS = 5

@@ -90,9 +90,9 @@ GROUP_WORDS = {
 }
 
 # Whole categories that mean something else inside a longer one. A bare "garden" is nearly always a private
-# one, and vector tiles call a pitch by its sport.
+# one, Google adds "establishment" to every venue, and vector tiles call a pitch by its sport.
 WHOLE_CATEGORIES = {
-    FURNITURE: "garden",
+    FURNITURE: "garden point-of-interest establishment",
     PARKS: "pitch track tennis basketball baseball soccer volleyball beachvolleyball table-tennis athletic "
     "multi running skateboard american-football field-hockey handball equestrian rowing swimming chess "
     "boule cycling",

@@ -4,6 +4,7 @@ import codecs
 import re
 import struct
 import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -63,6 +64,13 @@ def read_dataset(
 
 
 def _address(path: Path) -> str:
+    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        # GDAL looks no further than the top, and people zip the folder.
+        with zipfile.ZipFile(path) as archive:
+            names = (name for name in archive.namelist() if not name.startswith("__MACOSX"))
+            folders = {name.rpartition("/")[0] for name in names if name.lower().endswith(".shp")}
+        if len(folders) == 1 and (folder := folders.pop()):
+            return f"/vsizip/{path}/{folder}"
     return f"/vsigzip/{path}" if path.suffix.lower() == ".gz" else str(path)
 
 

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import shapely
 
+from ..arrays import objects
 from ..layer import Layer
 from ..progress import Progress
 from ..spatial.ground import WGS84, read_crs
@@ -19,7 +21,8 @@ from .addresses import unreadable
 from .arrow import BATCH_ROWS, collect
 from .tables import choose_fields
 
-SUFFIXES = (".parquet", ".geoparquet", ".parq")
+SUFFIXES = (".parquet", ".geoparquet", ".parq", ".pq")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def parts_of(path: Path) -> list[Path]:
@@ -38,6 +41,7 @@ def read_parquet(path: Path, wanted: list[str] | None, progress: Progress) -> La
                 step(index * BATCH_ROWS / part.metadata.num_rows)
                 yield _plain(batch)
 
+    partitions = _partitions([part.relative_to(path) for part in parts_of(path)])
     try:
         with ExitStack() as stack:
             # Given a path, pyarrow can clash with the other copy of Arrow that is inside QGIS.
@@ -51,6 +55,8 @@ def read_parquet(path: Path, wanted: list[str] | None, progress: Progress) -> La
             columns, shapes = collect(batches([*names, drawn] if drawn else names), names, drawn)
     except (OSError, KeyError, json.JSONDecodeError, pa.ArrowException) as error:
         raise unreadable(path, error) from error
+    for key, values in partitions.items():
+        columns.setdefault(key, np.repeat(objects(values), [part.metadata.num_rows for part in parts]))
     if shapes is None:
         return Layer(path.stem, columns=columns, path=path)
     if about.get("encoding", "WKB").upper() == "WKB":
@@ -73,6 +79,15 @@ def write_parquet(table: pa.Table, draft: Path, drawn: str | None, crs: Any, pro
     with draft.open("wb") as file, pq.ParquetWriter(file, table.schema) as writer:
         for batch in progress.each(table.to_batches(8 * BATCH_ROWS)):
             writer.write_batch(batch)
+
+
+def _partitions(parts: list[Path]) -> dict[str, list[str | None]]:
+    """The fields that are stored as the names of folders, such as `category=cafe`, for each part."""
+    named = [dict(folder.split("=", 1) for folder in part.parts[:-1]) for part in parts]
+    return {
+        key: [unquote(each.get(key, "")).removeprefix(_NULL_PARTITION) or None for each in named]
+        for key in named[0]
+    }
 
 
 def _geometry_column(file: pq.ParquetFile) -> tuple[str | None, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Layers of buildings and of land, as users give them."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
@@ -12,16 +13,21 @@ from ..errors import GeoTopoError
 from ..files.layers import read_layer
 from ..layer import Layer, LayerLike, fold_name
 from ..options import check_choice
-from ..osm.heights import metres, metres_of_storeys
+from ..osm.heights import FOOT_M, metres, metres_of_storeys
 from ..progress import Progress
 from ..spatial.matching import check_crs
 from ..words.lexicon import Lexicon
 from ..words.modality import codes_of, spelling_key
 
-_HEIGHT_FIELDS = ("height", "render_height", "height_m", "building_height")
+_HEIGHT_FIELDS = ("height", "render_height", "height_m", "building_height", "height_ft")
+_IN_FEET = re.compile(r"[ _(](ft|feet)\)?$", re.IGNORECASE)
 _STOREY_FIELDS = ("building:levels", "levels", "storeys", "stories", "floors", "num_floors")
 _USE_FIELDS = ("building", "use", "type", "class", "subtype")
-_LAND_FIELDS = ("landuse", "land_use", "fclass", "class", "cover", "use", "type", "subtype")
+_LAND_FIELDS = (
+    *("landuse", "land_use", "fclass", "class", "cover", "use", "type", "subtype"),
+    # OSMnx and GDAL give each of OpenStreetMap's keys a field of its own.
+    *("leisure", "natural", "amenity", "tourism"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +39,8 @@ class Buildings:
     source : polygons.
     height, storeys, use : the fields that hold a building's height in metres, its number of storeys, and
         its use in OpenStreetMap's or plain English words. Fields with the usual names are found by
-        themselves. A blank or a 0 is unknown, and so is the height that vector tiles give by default.
+        themselves. A blank or a 0 is unknown, and so is the height that vector tiles give by default. A
+        field whose name ends in _ft is in feet.
 
     Examples
     --------
@@ -53,15 +60,13 @@ class Buildings:
         layer = _polygons(self.source, "buildings", progress)
         if not len(layer):
             return layer
-        heights = _heights(layer, self.height or _usual_field(layer, _HEIGHT_FIELDS), 1, metres)
+        heights = _heights(layer, _fields(layer, self.height, _HEIGHT_FIELDS), 1, metres)
         for placeholder in defaults.PLACEHOLDER_HEIGHTS_M:
             if (alike := np.abs(heights - placeholder) < 0.005).mean() > 0.5:
                 heights[alike] = np.nan
-        storeys = _heights(
-            layer, self.storeys or _usual_field(layer, _STOREY_FIELDS), STOREY_M, metres_of_storeys
-        )
+        storeys = _heights(layer, _fields(layer, self.storeys, _STOREY_FIELDS), STOREY_M, metres_of_storeys)
         heights = np.where(np.isnan(heights), storeys, heights)
-        uses = _meanings(layer, self.use or _usual_field(layer, _USE_FIELDS), defaults.BUILDING_USE_WORDS, {})
+        uses = _meanings(layer, _fields(layer, self.use, _USE_FIELDS), defaults.BUILDING_USE_WORDS, {})
         progress.log(
             f"'{layer.name}': {len(layer):,} buildings, {np.isfinite(heights).mean():.0%} with a height "
             f"and {(uses >= 0).mean():.0%} with a use."
@@ -76,8 +81,8 @@ class Land:
     Parameters
     ----------
     source : polygons, which may overlap.
-    field : the field that holds the land use, in OpenStreetMap's or plain English words. One with a usual
-        name is found by itself.
+    field : the field that holds the land use, in OpenStreetMap's or plain English words. Those with usual
+        names are found by themselves.
     covers : what your own values mean, such as {"M-1": "industry"}. The covers are campus, hospital, civic,
         school, attraction, water, park, industry, railway, retail, commercial, nature, farmland, housing
         and verge.
@@ -105,13 +110,13 @@ class Land:
         layer = _polygons(self.source, "land", progress)
         if not len(layer):
             return layer
-        field = self.field or _usual_field(layer, _LAND_FIELDS)
-        if not field:
-            fields = ", ".join(layer.columns) or "none"
+        fields = _fields(layer, self.field, _LAND_FIELDS)
+        if not fields:
+            listed = ", ".join(layer.columns) or "none"
             raise GeoTopoError(
-                f"Name the field of layer '{layer.name}' that holds the land use. Its fields are: {fields}."
+                f"Name the field of layer '{layer.name}' that holds the land use. Its fields are: {listed}."
             )
-        covers = _meanings(layer, field, defaults.COVER_WORDS, self.covers or {})
+        field, covers = fields[0], _meanings(layer, fields, defaults.COVER_WORDS, self.covers or {})
         unknown = np.array(layer.texts(field), object)[covers < 0]
         values, counts = np.unique(unknown[unknown != ""].astype(str), return_counts=True)
         commonest = ", ".join(values[np.argsort(-counts, kind="stable")[:5]])
@@ -141,31 +146,36 @@ def _polygons(source: LayerLike, what: str, progress: Progress) -> Layer:
     return layer if areas.all() else layer.take(areas)
 
 
-def _usual_field(layer: Layer, names: tuple[str, ...]) -> str | None:
+def _fields(layer: Layer, named: str | None, usual: Sequence[str]) -> list[str]:
+    """The field that the user named, or else those with a usual name, the likeliest first."""
     fields = {fold_name(name): name for name in layer.columns}
-    return next((fields[name] for name in names if name in fields), None)
+    return [named] if named else [fields[name] for name in usual if name in fields]
 
 
-def _heights(layer: Layer, field: str | None, unit_m: float, parse: Callable[[str], float]) -> np.ndarray:
+def _heights(layer: Layer, fields: Sequence[str], unit_m: float, parse: Callable[[str], float]) -> np.ndarray:
     """Metres, from numbers as they are stored or as mappers type them ("12 m", "40 ft"); else NaN."""
-    if field is None:
+    if not fields:
         return np.full(len(layer), np.nan)
+    in_feet = _IN_FEET.search(field := fields[0])
     if layer.column(field).dtype.kind in "iuf":
-        numbers = unit_m * layer.numbers(field)
+        numbers = (FOOT_M if in_feet else unit_m) * layer.numbers(field)
     else:
         codes, texts = codes_of(layer.texts(field))
+        texts = [f"{text} ft" if in_feet and text[-1:].isdigit() else text for text in texts]
         numbers = np.array([*map(parse, texts), np.nan])[codes]
     return np.where((numbers > 0) & (numbers < defaults.TALLEST_M), numbers, np.nan)
 
 
 def _meanings(
-    layer: Layer, field: str | None, words: Mapping[str, str], own: Mapping[str, str]
+    layer: Layer, fields: Sequence[str], words: Mapping[str, str], own: Mapping[str, str]
 ) -> np.ndarray:
-    if field is None:
-        return np.full(len(layer), -1)
-    codes, values = codes_of(layer.texts(field))
+    """For each row, its place among `words` by the first field that is understood, or -1."""
     lexicon = Lexicon.of({name: f"{name} {known}" for name, known in words.items()})
     index = {name: i for i, name in enumerate(words)}
     table = {spelling_key(str(value)): meaning for value, meaning in own.items()}
-    meanings = [table.get(spelling_key(value)) or lexicon.meaning(value) or "" for value in values]
-    return np.array([*(index.get(meaning, -1) for meaning in meanings), -1])[codes]
+    found = np.full(len(layer), -1)
+    for field in fields:
+        codes, values = codes_of(layer.texts(field))
+        meanings = [table.get(spelling_key(value)) or lexicon.meaning(value) or "" for value in values]
+        found = np.where(found < 0, np.array([*(index.get(each, -1) for each in meanings), -1])[codes], found)
+    return found

@@ -11,7 +11,7 @@ _FEET = re.compile(
     rf"({_NUMBER})\s*(?:['′’]|ft|feet|foot)\.?\s*(?:({_NUMBER})\s*(?:\"|″|”|''|in|inch|inches)?)?"
 )
 _METRES = re.compile(rf"({_NUMBER})(?:\s*[-–]\s*({_NUMBER}))?\s*(?:m|м|米|met(?:er|re|ro)s?)?\.?")
-_FOOT_M = 0.3048
+FOOT_M = 0.3048
 
 
 def metres(text: str) -> float:
@@ -29,7 +29,7 @@ def metres_of_storeys(text: str) -> float:
 
 def _one_height(text: str) -> float:
     if feet := _FEET.fullmatch(text):
-        return (_number(feet[1]) + _number(feet[2] or "0") / 12) * _FOOT_M
+        return (_number(feet[1]) + _number(feet[2] or "0") / 12) * FOOT_M
     if plain := _METRES.fullmatch(text):
         return (_number(plain[1]) + _number(plain[2] or plain[1])) / 2
     return math.nan

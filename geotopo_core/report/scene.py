@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ..defaults.maps import GROUNDS
-from ..layer import Layer
+from ..layer import Layer, name_field_in
 from ..progress import Progress
 from ..style.legend import LAND_LABELS
-from ..style.look import Look, name_field_in
+from ..style.look import Look
 from ..style.palette import LAND
 from .named_streets import NamedStreets, Runs, named_streets, straight_runs
 from .sheet import Lines, Sheet, lay_out

@@ -8,8 +8,7 @@ import numpy as np
 import shapely
 from scipy import sparse
 
-from ..defaults.maps import NAME_FIELDS
-from ..layer import Layer, fold_name
+from ..layer import Layer, name_field_in
 from ..progress import Progress
 from .course import Course
 from .ground import from_lonlat, lonlat_of, to_space, vertices
@@ -92,8 +91,7 @@ class StreetGraph:
     @cached_property
     def names(self) -> np.ndarray:
         """Each street's name, or ""."""
-        fields = {fold_name(name): name for name in self.streets.columns}
-        field = next((fields[name] for name in NAME_FIELDS if name in fields), None)
+        field = name_field_in(self.streets.columns)
         names = map(str.strip, self.streets.texts(field)) if field else [""] * len(self.streets)
         return np.fromiter(names, object, len(self.streets))
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..defaults.answers import PROFILE_FIELDS
 from ..defaults.maps import ACTIVITY_BREAKS, UNIT_GROWTH
+from ..layer import name_field_in
 from . import elements, palette
 from .fields import ALIASES
 from .legend import UNTYPED_LABEL, USE_LABELS
-from .look import name_field_in
 from .qml import Columns
 
 _ALIASES = PROFILE_FIELDS | {

@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement  # nosec B405 (only writes)
 
+from ..layer import name_field_in
 from .elements import literal, quoted
 from .legend import UNTYPED_LABEL, printable
-from .look import name_field_in
 
 ALIASES = {
+    "gt_street": "Street name",
     "gt_type": "Type number",
     "gt_name": "Street type",
     "gt_use": "Use",

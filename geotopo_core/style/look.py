@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..defaults import maps as defaults
-from ..layer import Layer, fold_name
+from ..layer import Layer
 from . import legend, palette
 
 
@@ -164,12 +164,6 @@ def by_value(
 def unit_mm(scale: float) -> float:
     """The width of an ordinary street on a map of 1:`scale`."""
     return float(np.clip(defaults.UNIT_MM * (1e4 / scale) ** defaults.UNIT_GROWTH, *defaults.UNIT_RANGE_MM))
-
-
-def name_field_in(columns: Mapping[str, object]) -> str | None:
-    """The field that holds the streets' names, if it has a usual heading."""
-    fields = {fold_name(name): name for name in columns}
-    return next((fields[name] for name in defaults.NAME_FIELDS if name in fields), None)
 
 
 def _activity_steps(activity: np.ndarray) -> np.ndarray:

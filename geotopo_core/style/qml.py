@@ -11,11 +11,12 @@ from xml.etree.ElementTree import Element  # nosec B405 (only writes)
 import numpy as np
 
 from ..defaults import maps as defaults
+from ..layer import name_field_in
 from . import elements, palette
 from .elements import literal, quoted
 from .fields import about_fields
 from .legend import LAND_LABELS, UNTYPED_LABEL, range_label
-from .look import Look, Pen, by_type, name_field_in
+from .look import Look, Pen, by_type
 
 Columns = Mapping[str, np.ndarray]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, cast
 
 import numpy as np
@@ -114,6 +115,7 @@ class Gatherer:
         unwanted = np.zeros(len(radius), bool)
         if (idle := modality.unwanted(items, meanings)).any():
             unwanted = (items.counts @ idle > 0) & (items.counts @ ~idle == 0)
+        idle_words = set(compress(items.vocabulary, idle))
         lost: list[dict[str, int]] = [{}, {}]
         if modality.kind == "categories":
             lost = [
@@ -126,10 +128,12 @@ class Gatherer:
             _common(claims, items, modality.min_streets) if vocabulary is None else vocabulary
         )
         progress(0.7)
-        lengths = row_sums(items.counts)
+        item_words = with_values(items.counts, items.counts.data.astype(np.float32))
+        if idle_words:
+            item_words.data *= np.array([w not in idle_words for w in items.vocabulary])[item_words.indices]
+        lengths = row_sums(item_words)
         weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0) & ~unwanted)
         per_word = (weights / np.maximum(lengths, 1)).astype(np.float32)
-        item_words = with_values(items.counts, items.counts.data.astype(np.float32))
         evidence = product(_weighed(claims, per_word), item_words, progress.part(0.8, 0.95))
 
         reach = max(modality.max_distance, modality.fallback_distance)

@@ -99,7 +99,8 @@ class StreetAlgorithm(Algorithm):
         self.add_field(
             "HEIGHT_FIELD",
             "Height field of the buildings",
-            "In metres. Left blank, a field such as 'height' or 'levels' is found.",
+            "In metres, or in feet if its name ends in _ft. "
+            "Left blank, a field such as 'height' or 'levels' is found.",
             "BUILDINGS",
             **RARE,
         )

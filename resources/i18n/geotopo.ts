@@ -776,7 +776,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>In metres. Left blank, a field such as 'height' or 'levels' is found.</source>
+      <source>In metres, or in feet if its name ends in _ft. Left blank, a field such as 'height' or 'levels' is found.</source>
       <translation type="unfinished" />
     </message>
     <message>

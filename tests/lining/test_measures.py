@@ -137,3 +137,16 @@ def test_blocks_of_polygons_and_stations_measure_the_same(monkeypatch):
     monkeypatch.setattr("geotopo_core.spatial.frontage._POLYGONS_PER_TASK", 500)
     monkeypatch.setattr("geotopo_core.spatial.frontage._STATIONS_PER_TASK", 1000)
     np.testing.assert_allclose(measures(), whole, 1e-5)
+
+
+def test_land_is_read_from_all_of_openstreetmaps_keys():
+    fields = {"landuse": ["industrial", None, "construction"], "leisure": [None, "park", None]}
+    land = boxes(*[(0, 0, 9, 9)] * 3, **fields, amenity=["school", None, "university"])
+    assert gt.Land(land).read(QUIET).texts("cover") == ["industry", "park", "campus"]
+    assert gt.Land(land, "landuse").read(QUIET).texts("cover") == ["industry"]
+
+
+@pytest.mark.parametrize("heights", [[100, 50], ["100", "50 ft"]])
+def test_a_field_of_feet_gives_metres(heights):
+    buildings = gt.Buildings(boxes(*[(0, 0, 9, 9)] * 2, HEIGHT_FT=heights)).read(QUIET)
+    assert buildings.numbers("height") == pytest.approx([30.48, 15.24])

@@ -164,3 +164,9 @@ def test_a_town_hall_deep_in_its_block_still_counts_for_a_street():
     words = gt.street_words(STREETS, gt.Categories(venues))
     assert table(words.evidence, words) == {(0, "townhall"): 1, (0, "cafe"): 1}
     assert not gt.street_words(STREETS, gt.Categories(venues, fallback_distance=0)).evidence.nnz
+
+
+def test_labels_that_say_nothing_take_no_share_of_their_venue():
+    venues = items(("cafe;point_of_interest;establishment", 50, 0), ("bar;bench", 50, 200))
+    words = gt.street_words(STREETS, gt.Categories(venues))
+    assert table(words.evidence, words) == {(0, "cafe"): 1, (1, "bar"): 1}

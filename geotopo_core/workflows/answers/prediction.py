@@ -75,7 +75,7 @@ class Prediction:
     @property
     def finding(self) -> str:
         """The answer in plain words."""
-        sentences = []
+        sentences: list[str] = []
         for verdict, effects in ("more", self.effects), ("less", self.effects[::-1]):
             named = [
                 f"'{effect.name}'" + (f" ({effect.ratio:.1f} times the mean)" if effect.ratio >= 0 else "")

@@ -9,10 +9,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ...arrays import objects
+from ...defaults.maps import PLAIN_NAME
 from ...errors import GeoTopoError
 from ...files.layers import read_layer, split_address
 from ...files.reading import EXTRACT_NAME
-from ...layer import Layer, LayerLike
+from ...layer import Layer, LayerLike, name_field_in
 from ...lining.polygons import Buildings, Land
 from ...options import listed
 from ...osm.town import Town
@@ -131,10 +133,23 @@ def graph_of(
         return streets
     layer = read_layer(streets, progress=progress)
     check_streets(layer)
-    graph = StreetGraph(layer, listed(street_fields))
+    graph = StreetGraph(_plainly_named(layer), listed(street_fields))
     for name in graph.fields:
         layer.column(name)
     return graph
+
+
+def _plainly_named(streets: Layer) -> Layer:
+    """OSMnx gives some streets a list of names, and Overture each an object. A map needs one plain name."""
+    field = name_field_in(streets.columns)
+    if field and not any(text[:1] + text[-1:] in ("[]", "{}") for text in streets.texts(field)):
+        return streets
+    try:
+        names = streets.labels(field or "names")
+    except GeoTopoError:
+        return streets
+    plain = objects([own[0] if own else None for own in names])
+    return replace(streets, columns={**streets.columns, PLAIN_NAME: plain})
 
 
 def items_among(given: Sequence[Source]) -> list[Modality | StreetWords]:
