@@ -73,5 +73,10 @@ MOVEMENT_WORDS = (
         "access, private, busway, footway, cycleway, path, steps, track",
     ),
 )
+# Classes that are no streets, though whole networks such as Overture's and Geofabrik's have them.
+PATH_WORDS = (
+    "footway, footpath, sidewalk, crosswalk, cycleway, path, steps, bridleway, track, rail, "
+    "standard gauge, tram, subway, ferry"
+)
 # Where a road class is looked for, if no street field holds one.
 ROAD_CLASS_FIELDS = ("road_class", "highway", "fclass", "class", "roadclass", "functional_class", "function")

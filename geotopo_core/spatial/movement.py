@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..defaults.streets import MOVEMENT_WORDS, ROAD_CLASS_FIELDS
+from ..defaults.streets import MOVEMENT_WORDS, PATH_WORDS, ROAD_CLASS_FIELDS
 from ..layer import Layer, fold_name
 
 _MOST_CLASSES = 60
@@ -35,10 +35,25 @@ def movement_of(streets: Layer, field: str | None) -> np.ndarray:
     return np.fromiter(map(meaning.__getitem__, texts), object, len(texts))
 
 
+def paths_among(streets: Layer, field: str | None) -> np.ndarray:
+    """Which rows are footways, cycleways, railways and the like."""
+    texts = streets.texts(field) if field else [""] * len(streets)
+    paths = {text for text in set(texts) if _has_any(_words(text), PATH_WORDS)}
+    return np.fromiter(map(paths.__contains__, texts), bool, len(texts))
+
+
+def _words(road_class: str) -> str:
+    return " ".join(re.findall(r"\w+", road_class.casefold().replace("_", " ")))
+
+
+def _has_any(words: str, phrases: str) -> bool:
+    return any(f" {phrase} " in f" {words} " for phrase in phrases.split(", "))
+
+
 def _movement(road_class: str) -> str | None:
-    words = " ".join(re.findall(r"\w+", road_class.casefold().replace("_", " ")))
-    affirmed = f" {_DENIED.sub('', words)} "
+    words = _words(road_class)
+    affirmed = _DENIED.sub("", words)
     for movement, phrases in MOVEMENT_WORDS:
-        if any(f" {phrase} " in affirmed for phrase in phrases.split(", ")):
+        if _has_any(affirmed, phrases):
             return movement
     return "local" if affirmed.strip() != words else None

@@ -12,7 +12,7 @@ from ..layer import Layer, name_field_in
 from ..progress import Progress
 from .course import Course
 from .ground import from_lonlat, lonlat_of, to_space, vertices
-from .movement import movement_of, road_class_field
+from .movement import movement_of, paths_among, road_class_field
 from .roads import Roads, pair_carriageways
 from .segments import Cuts, Segments, find_segments
 
@@ -87,6 +87,10 @@ class StreetGraph:
     @cached_property
     def movement(self) -> np.ndarray:
         return movement_of(self.streets, self.road_class)
+
+    @cached_property
+    def is_path(self) -> np.ndarray:
+        return paths_among(self.streets, self.road_class)
 
     @cached_property
     def names(self) -> np.ndarray:

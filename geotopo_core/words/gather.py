@@ -25,6 +25,8 @@ from .table import StreetWords, Stretches, Tally, streets_key
 
 # An item's claim on a street halves with every so many metres by which another street is nearer.
 _CLAIM_HALVES_M = 4.0
+# A pavement is nearer to every shop than its street is, so a path counts as this much further away.
+_PATHS_HANDICAP_M = 30.0
 _LARGE_SITES_REACH = 2
 _UNWANTED = "street furniture or a private garden"
 _LOST_LISTED = 10
@@ -172,24 +174,35 @@ class Gatherer:
         return Pairs.join([pairs.take(~uncertain[pairs.item]), near.take(near.distance <= radius[near.item])])
 
     def _fronted(self, pairs: Pairs, items: ItemWords, modality: Modality) -> tuple[Pairs, list[str]]:
-        """The default method's pairs: none with a freeway, and a second chance for the unmatched."""
+        """The default method's pairs: no freeways, streets before paths, and a second chance for the rest."""
         closed = (self.graph.movement == "motorway") & modality.fronts_street
-        open_streets = ~closed[self.graph.pieces.row]
-        pairs = pairs.take(open_streets[pairs.street])
-        notes = [f"{closed.sum():,} freeway segments receive none."] if closed.any() else []
-        unmatched = np.bincount(pairs.item, minlength=len(items.layer)) == 0
-        if not (modality.fallback_distance and unmatched.any() and open_streets.any()):
-            return pairs, notes
+        row = self.graph.pieces.row
+        paths = (self.graph.is_path & modality.fronts_street)[row]
+        pairs = pairs.take(~closed[row][pairs.street])
         limits = modality.fallback_distance * np.where(modality.large_sites(items), _LARGE_SITES_REACH, 1)
-        rescued = self._assign(items, unmatched, open_streets, limits[unmatched].max(), True)
-        rescued = rescued.take(rescued.distance <= limits[rescued.item] + TOLERANCE_M)
+        rescued = self._rescued(items, pairs.item[~paths[pairs.street]], ~closed[row] & ~paths, limits)
+        rescued = Pairs.join(
+            [rescued, self._rescued(items, np.append(pairs.item, rescued.item), paths, limits)]
+        )
+        notes = [f"{closed.sum():,} freeway segments receive none."] if closed.any() else []
         if len(rescued):
             further = f", or {limits.max():g} m for a large institution" * bool(np.ptp(limits))
             notes.append(
                 f"{len(rescued):,} with no street within {modality.max_distance:g} m went to the nearest "
                 f"within {modality.fallback_distance:g} m{further}."
             )
-        return Pairs.join([pairs, rescued]), notes
+        pairs = Pairs.join([pairs, rescued])
+        return replace(pairs, distance=pairs.distance + _PATHS_HANDICAP_M * paths[pairs.street]), notes
+
+    def _rescued(
+        self, items: ItemWords, matched: np.ndarray, streets: np.ndarray, limits: np.ndarray
+    ) -> Pairs:
+        """Each of the other items with the nearest of `streets`, within its own limit."""
+        unmatched = (np.bincount(matched, minlength=len(limits)) == 0) & (limits > 0)
+        if not (unmatched.any() and streets.any()):
+            return Pairs.join([])
+        nearest = self._assign(items, unmatched, streets, limits[unmatched].max(), True)
+        return nearest.take(nearest.distance <= limits[nearest.item] + TOLERANCE_M)
 
     def _assign(
         self, items: ItemWords, which: np.ndarray, streets: np.ndarray, limit: float, nearest: bool

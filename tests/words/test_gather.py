@@ -170,3 +170,12 @@ def test_labels_that_say_nothing_take_no_share_of_their_venue():
     venues = items(("cafe;point_of_interest;establishment", 50, 0), ("bar;bench", 50, 200))
     words = gt.street_words(STREETS, gt.Categories(venues))
     assert table(words.evidence, words) == {(0, "cafe"): 1, (1, "bar"): 1}
+
+
+def test_a_pavement_leaves_the_shops_to_its_street_but_a_path_of_its_own_has_them():
+    lines = shapely.linestrings([CORNER + np.array([[0, y], [500, y]]) for y in (0, 15, 200)])
+    streets = gt.Layer("streets", lines, CRS, {"class": np.array(["primary", "footway", "footway"], object)})
+    venues = items(("cafe", 50, 18), ("bar", 100, 25), ("kiosk", 50, 205), ("pub", 100, 240))
+    words = gt.street_words(streets, gt.Categories(venues))
+    found = {pair for pair, claim in table(words.evidence, words).items() if claim > 0.9}
+    assert found == {(0, "cafe"), (0, "bar"), (2, "kiosk"), (2, "pub")}
