@@ -246,11 +246,14 @@ def baselines(trials: Trials) -> None:
 
 
 def ablation(trials: Trials) -> None:
+    def choices(city: City) -> list[Any]:
+        return [*city.layers, gt.Buildings(replace(city.town.buildings, columns={}))]
+
     def row(
         label: str, kept: Sequence[int] = (0, 1, 2), classed: bool = True, **constants: Any
     ) -> tuple[Any, ...]:
         with patch.multiple(profiles, __doc__=profiles.__doc__, **constants):
-            layers = {name: [trials.cities[name].layers[index] for index in kept] for name in LABELLED}
+            layers = {name: [choices(trials.cities[name])[index] for index in kept] for name in LABELLED}
             return label, *trials.means(
                 {
                     name: trials.fit(name, unseen=True, layers=layers[name], classed=classed)
@@ -262,6 +265,7 @@ def ablation(trials: Trials) -> None:
         row("nothing"),  # first, so that the weights are fitted with every part in place
         row("venues", (1, 2)),
         row("buildings", (0, 2)),
+        row("the buildings' heights", (0, 3, 2)),
         row("land", (0, 1)),
         row("buildings and land", (0,)),
         row("the road class", classed=False),

@@ -3,7 +3,7 @@
 python -m benchmarks.tuning.tune_uses DATA
 
 The weights start from what a planner would expect, and move as far as the labels ask. Each city is also seen
-without its buildings, land or road class, so that the weights hold where those are missing.
+without its buildings, their heights, its land or its road class, so that the weights hold there too.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from scipy.optimize import minimize
 import geotopo_core as gt
 from benchmarks.inputs.cities import LABELLED, OTHERS, City, uses_of
 from geotopo_core.defaults.streets import USES
+from geotopo_core.lining.measures import Frontage
 from geotopo_core.spatial.street_graph import StreetGraph
 from geotopo_core.street_types.profiles import use_weights
 from geotopo_core.street_types.profiles.cues import city_scales, cues_of
@@ -37,14 +38,15 @@ _EXPECTED = {
     "office": "always -6, trade 1, trade around 2, trade in district 1, shops -1, offices 1, offices "
     "around 1, share of offices 4, size 2, size around 3, height 3, height around 3, close 0.5, houses "
     "around -1, commercial land 4, buildings of offices 5, buildings unmapped 0, buildings of homes -4, "
-    "campus land -1, skyline 2",
+    "campus land -1, skyline 2, unmeasured size 0, unmeasured size amid trade 4",
     "institutional": "always -5, institutions 4, institutions around 6, sights 1, campus land 7, campus "
     "land around 1, school land 2, buildings of institutions 7, size 3, buildings unmapped 0, share of "
     "institutions 3, skyline 1, sights around 2, trade -2, houses -2",
     "industrial": "always -4, workshops 4, workshops around 2, share of workshops 1, industry land 5, "
     "industry land around 3, railway land 1, buildings of industry 7, size 2, size around 2, open 1, close "
     "0, houses -1, houses around -1, height -3, trade around -2, trade in district -1, buildings unmapped "
-    "0, buildings of homes -4, attraction land -3, park land -1, skyline -2",
+    "0, buildings of homes -4, attraction land -3, park land -1, skyline -2, "
+    "unmeasured size 0, unmeasured size amid trade -2",
     "residential": "housing land 1, buildings of homes 3, empty -2, skyline -2",
     "green": "always -4.5, park land 6, water land 4, nature land 4, farmland land 2, verge land 1, "
     "attraction land 1, open green 4, houses -2, buildings unmapped 0, industry land -2, close 0, trade -1",
@@ -113,7 +115,11 @@ def examples_of(city: City) -> Iterator[Examples]:
     bare = StreetGraph(replace(whole.graph.streets, columns={"name": whole.graph.names}))
     unclassed = survey(bare.streets, city.layers, (), None, gt.Progress())[0]
     views = [whole, unclassed, replace(whole, frontage=None), replace(whole, land_shares=None)]
-    for scape, weight in zip(views, [1, 2 * PARTIAL, PARTIAL, PARTIAL], strict=True):
+    unknown = Frontage.unknown(len(whole.graph.roads))
+    views.append(
+        replace(whole, frontage=replace(whole.frontage, height=unknown.height, measured=unknown.measured))
+    )
+    for scape, weight in zip(views, [1, 2 * PARTIAL, PARTIAL, PARTIAL, PARTIAL], strict=True):
         cues = cues_of(scape, city_scales(scape))
         table = np.column_stack([cues[cue] for cue in CUES]).astype(float)[scape.graph.main_road]
         for kind, labels in city.labels.items():
@@ -141,24 +147,31 @@ def _examples(city: str, cues: np.ndarray, classes: np.ndarray, official: bool, 
 
 
 def fitted(examples: Sequence[Examples], without: str = "") -> np.ndarray:
-    """`CUES` x `USES`, from the examples of every city but one."""
-    start = weight_matrix(EXPECTED)
-    free = np.array([[cue in EXPECTED.get(use, ()) for use in USES] for cue in CUES])
+    """`CUES` x `USES`, from the examples of every city but one.
 
+    The cues that stand in for heights come last, so that they change nothing where there are heights.
+    """
+    examples = [each for each in examples if each.city != without]
+    listed = np.array([[cue in EXPECTED.get(use, ()) for use in USES] for cue in CUES])
+    stand_ins = np.array([cue.startswith("unmeasured") for cue in CUES])
+    weights = weight_matrix(EXPECTED)
+    for stage in False, True:
+        chosen = [each for each in examples if each.cues[:, stand_ins].any() == stage]
+        weights = _moved(weights, listed & (stand_ins == stage)[:, None], chosen)
+    return weights.round(1)
+
+
+def _moved(start: np.ndarray, free: np.ndarray, examples: Sequence[Examples]) -> np.ndarray:
     def moved(change: np.ndarray) -> np.ndarray:
         weights = start.copy()
         weights[free] += change
         return weights
 
     def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
-        values, slopes = zip(
-            *(e.loss(moved(change)[:, :-1]) for e in examples if e.city != without), strict=True
-        )
+        values, slopes = zip(*(each.loss(moved(change)[:, :-1]) for each in examples), strict=True)
         return sum(values) + PULL * change @ change / 2, sum(slopes)[free[:, :-1]] + PULL * change
 
-    return moved(
-        minimize(loss, np.zeros(free.sum()), jac=True, method="L-BFGS-B", options={"ftol": 1e-5}).x
-    ).round(1)
+    return moved(minimize(loss, np.zeros(free.sum()), jac=True, method="L-BFGS-B", options={"ftol": 1e-5}).x)
 
 
 def main() -> None:

@@ -55,6 +55,8 @@ HEIGHT_RANGE_M = (15.0, 70.0)
 # has a height.
 SKYLINE_RANGE_M = (12.0, 50.0)
 FEW_HEIGHTS = 0.06
+# Mappers measure the towers first, so a town with this share of heights has those that matter.
+HARDLY_MEASURED = 0.02
 RUN_RANGE_M = (100.0, 3000.0)
 # Shares of the frontage: a district with less is not fully mapped, and a street with less has hardly any.
 FULLY_MAPPED = 0.4

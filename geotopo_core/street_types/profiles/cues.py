@@ -93,6 +93,10 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Prog
     cues["workplaces"] = (
         np.sum([cues[name] for name in _SIGNS_OF_OFFICES], axis=0) / defaults.SURELY_OFFICES
     ) ** 2
+    # Where a whole town has no heights, large buildings amid trade must stand for the towers.
+    unmeasured = cues.pop("town unmeasured")
+    cues["unmeasured size"] = unmeasured * cues["size around"]
+    cues["unmeasured size amid trade"] = cues["unmeasured size"] * np.sqrt(cues["trade in district"])
     cues["homes"] = _signs_of_homes(scape, cues)
     return {name: cues.pop(name).astype(np.float32) for name in list(cues)}
 
@@ -183,12 +187,14 @@ def _frontage_cues(
     for reach_m in (defaults.AROUND_M, defaults.DISTRICT_M):
         built, due = roads.average(np.column_stack([frontage.built, expected]), reach_m, turning=True).T
         mapped = np.minimum((built + defaults.TOWNS_WORD * town) / (due + defaults.TOWNS_WORD), mapped)
+    measured = frontage.measured @ roads.lengths / (frontage.built @ roads.lengths + 1e-9)
     cues = {name: along[name] for name in (*uses, "close")}
     for name in ("houses", "size", "height"):
         cues[name], cues[f"{name} around"] = (near[name] / (near["built"] + 0.1) for near in (along, around))
     return cues | {
         # The few buildings that have a height speak for their neighbours, which are unknown and not low.
         "skyline": around["skyline"] / (around["measured"] + defaults.FEW_HEIGHTS),
+        "town unmeasured": np.maximum(1 - measured / defaults.HARDLY_MEASURED, 0),
         "open": mapped * (1 - along["built"]),
         "empty": mapped * np.maximum(1 - along["built"] / defaults.HARDLY_BUILT, 0),
         "buildings unmapped": 1 - mapped,

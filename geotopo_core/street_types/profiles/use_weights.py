@@ -78,6 +78,8 @@ USE_WEIGHTS = {
         "buildings of homes": -4.2,
         "campus land": -1.3,
         "skyline": 5.0,
+        "unmeasured size": 1.3,
+        "unmeasured size amid trade": 4.8,
     },
     "institutional": {
         "always": -6.7,
@@ -119,6 +121,8 @@ USE_WEIGHTS = {
         "attraction land": -3.0,
         "park land": -1.4,
         "skyline": -3.4,
+        "unmeasured size": 0.1,
+        "unmeasured size amid trade": -2.1,
     },
     "residential": {
         "housing land": 2.2,

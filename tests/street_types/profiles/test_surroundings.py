@@ -78,3 +78,12 @@ def test_one_odd_block_of_a_small_town_is_not_a_type():
     scores[USES.index("residential")] = 5
     scores[USES.index("industrial"), 0] = scores[USES.index("green"), 1:4] = 10
     assert [USES[use] for use in choose_uses(scores, np.full(100, 100.0), 10)] == ["residential", "green"]
+
+
+def test_without_any_heights_large_buildings_amid_trade_are_still_offices():
+    outlines = replace(town.buildings(), columns={})
+    near = (town.X > 9) & (town.Y > 9) & (town.USES != "office")
+    venues = gt.Categories(town.venues(uses=np.where(near, "shopping", "")))
+    uses = town.uses_of(gt.discover(town.STREETS, [venues, gt.Buildings(outlines)]))
+    assert np.mean(uses[town.USES == "office"] == "office") > 0.6
+    assert "office" not in uses[town.USES == "industrial"]
