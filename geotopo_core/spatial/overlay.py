@@ -89,7 +89,8 @@ def lying_on(
     """Rows x rows of `other`: the share of each street that runs the same way as that one, and close by."""
     from scipy.spatial import cKDTree
 
-    (rows, *own), (other_rows, *theirs) = (_stations(each, max_distance / 2) for each in (graph, other))
+    both = progress.part(0, 0).each([graph, other])
+    (rows, *own), (other_rows, *theirs) = (_stations(each, max_distance / 2) for each in both)
     # Up, and two directions along the ground.
     axes = np.linalg.svd(theirs[0][:1])[2].T
 

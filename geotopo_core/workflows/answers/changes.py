@@ -73,7 +73,7 @@ def compare_types(
     """
     check_number("min_shift", min_shift, 0, 1)
     check_number("max_distance", max_distance, *defaults.REDRAWN_RANGE_M)
-    old, new = Typed.of(before), Typed.of(after)
+    old, new = Typed.of(before, progress), Typed.of(after, progress)
     by_type = _have_same_types(old, new, progress)
     match = _Match(
         lying_on(new.graph, old.graph, max_distance, progress.part(0.1, 0.5)),
@@ -109,6 +109,7 @@ def compare_types(
     added["gt_shift"] = np.where(known, np.round(shift, 3), np.nan)
     if gained is not None:
         added["gt_gained"] = np.where(known, np.round(gained, 2), np.nan)
+    new.graph.prepare(progress.part(0.9, 1))
     metres = new.graph.counted_lengths
     transitions = _transitions(
         np.append(np.where(changed, was, np.where(known, now, _NO_STREET)), names[0][old.types[gone]]),

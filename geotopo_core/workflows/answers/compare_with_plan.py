@@ -55,7 +55,7 @@ def compare_with_plan(
     ['0', '1']
     >>> found.streets.to_file("agreement.gpkg")
     """
-    streets = Typed.of(typed)
+    streets = Typed.of(typed, progress)
     types, layer = streets.types, streets.layer if plan is None else read_layer(plan)
     if plan is None:
         codes, classes = categories_of(layer.texts(field))

@@ -49,7 +49,7 @@ def corridors(
     """
     check_number("min_length", min_length)
     check_number("max_gap", max_gap)
-    streets = Typed.of(typed)
+    streets = Typed.of(typed, progress)
     streets.graph.prepare(progress.part(0, 0.4))
     streets = streets.finest(progress)
     wanted = streets.chosen("uses", uses)
@@ -66,6 +66,7 @@ def corridors(
         claimed[np.append(stretches.lengths(found) >= min_length, False)[found]] = kind
     corridor = stretches.find(claimed)
 
+    progress(0.85)
     lengths = stretches.lengths(corridor)
     by_type = np.zeros((len(lengths) + 1, len(wanted)))
     np.add.at(by_type, (corridor, types), graph.roads.lengths * (kinds == claimed))
@@ -80,6 +81,7 @@ def corridors(
     columns = {field: values[order] for field, values in columns.items()}
     summary = _summary(columns, min_length)
     (progress.log if len(order) else progress.warn)(summary)
+    progress(0.95)
     lines, crs = _lines(graph, corridor)[order], streets.layer.crs
     return Answer("corridors", lines, crs, columns, None, summary, corridors_qml(columns), streets.sources)
 

@@ -90,7 +90,7 @@ def predict_outcome(
     covariates, area_fields = listed(covariates), listed(area_fields)
     if (areas is None) != (not area_fields):
         raise GeoTopoError("For covariates from polygons, give both the layer and its fields.")
-    typed = Typed.of(streets)
+    typed = Typed.of(streets, progress)
     result, graph, sources, measures = typed.result, typed.graph, list(typed.sources), profile_of(typed)
     layer, scape = result.streets if result else typed.layer, None
     if modalities or street_fields:

@@ -60,14 +60,14 @@ def similar_streets(
     """
     check_whole("n", n, 1)
     check_number("min_distance", min_distance)
-    streets = Typed.of(typed)
+    streets = Typed.of(typed, progress)
     layer, graph = streets.layer, streets.graph
     chosen, usable = _chosen(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
     examples = chosen[usable[chosen]]
     if not len(examples):
         raise GeoTopoError("None of the chosen streets has a type. Choose streets that have one.")
     graph.prepare(progress.part(0, 0.5))
-    traits = _traits(streets)
+    traits = _traits(streets, progress.part(0.5, 0.8))
     squares = np.einsum("ij,ij->i", traits, traits)
     examples = examples[:: -(-len(examples) // defaults.MOST_EXAMPLES)]
     # The mean of similarities, and not the similarity to a mean street, which in a mixed choice is like none.
@@ -120,7 +120,7 @@ def _chosen(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np
     return np.unique(given)
 
 
-def _traits(streets: Typed) -> np.ndarray:
+def _traits(streets: Typed, progress: Progress) -> np.ndarray:
     """Streets x traits, in fixed units. Where a street lies is none of them."""
     graph, activity = streets.graph, streets.numbers("gt_activity")
     mix = np.column_stack([streets.shares, np.zeros(len(streets.layer)) if activity is None else activity])
@@ -131,7 +131,7 @@ def _traits(streets: Typed) -> np.ndarray:
 
     traits = [_OWN * scaled(mix), _OWN * np.sqrt(streets.shares @ streets.kinds[0])]
     on_roads = graph.on_roads(mix)
-    for say, reach_m, turning in (_AHEAD, AHEAD_M, False), (_AROUND, AROUND_M, True):
+    for say, reach_m, turning in progress.each([(_AHEAD, AHEAD_M, False), (_AROUND, AROUND_M, True)]):
         traits.append(say * scaled(graph.on_rows(graph.roads.average(on_roads, reach_m, turning=turning))))
     traits.append(
         _OF_MOVEMENT * sum(rank / 3 * (graph.movement == kind) for rank, kind in enumerate(MOVEMENTS))

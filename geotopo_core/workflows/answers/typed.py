@@ -13,7 +13,7 @@ from ...errors import GeoTopoError
 from ...files.layers import read_layer
 from ...layer import Layer, LayerLike, fold_name
 from ...options import listed
-from ...progress import Progress
+from ...progress import QUIET, Progress
 from ...spatial.matching import check_streets
 from ...spatial.street_graph import StreetGraph
 from ..streets.typed_streets import dominant_types, read_types, read_uses
@@ -33,10 +33,10 @@ class Typed:
     result: Typology | None = None
 
     @classmethod
-    def of(cls, typed: TypedLike) -> "Typed":
+    def of(cls, typed: TypedLike, progress: Progress = QUIET) -> "Typed":
         if isinstance(typed, Typology):
             return cls(typed.layer(), [*typed.sources, typed.streets.path], typed)
-        layer = read_layer(typed)
+        layer = read_layer(typed, progress=progress.part(0, 0))
         layer.check_filled()
         return cls(layer, [*getattr(layer, "sources", ()), layer.path])
 
