@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from threadpoolctl import threadpool_limits
+
 from ...defaults import streets as defaults
 from ...errors import GeoTopoError
 from ...layer import LayerLike
@@ -71,7 +73,9 @@ def discover(
             f"The method '{method}' reads words alone, so buildings and land only describe its types."
         )
     log_tallies(scape.words, method, progress)
-    fit = fit_types(scape, options, progress.part(0.5, 1))
+    # The fit has threads of its own. Those of BLAS gain nothing, and crawl when another job wants the cores.
+    with threadpool_limits(1, "blas"):
+        fit = fit_types(scape, options, progress.part(0.5, 1))
     result = Result(scape, replace(fit, model=replace(fit.model, sources=sources)), sources, guides)
     log_types(result, progress)
     return result
