@@ -1,7 +1,6 @@
 """The parts that the street algorithms' dialogs have in common, each with the code that reads it."""
 
 import threading
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -370,11 +369,7 @@ def write_typed(job: Job, result: "Result", progress: "Progress") -> dict[str, i
         progress.log(tr("Weights: {weights}.").format(weights=listed))
     for number, (name, share) in enumerate(zip(result.names, result.length_shares, strict=True), 1):
         progress.log(f"{number}. {name} ({share:.0%})")
-    if job.has("STREETS"):
-        job.extend("OUTPUT", "STREETS", result.columns(), qml=result.style(), progress=progress.part(0, 0.6))
-    else:
-        made = replace(result.streets, columns={**result.streets.columns, **result.columns()})
-        job.write("OUTPUT", made, qml=result.style(), progress=progress.part(0, 0.6))
+    job.write("OUTPUT", result.layer(), qml=result.style(), progress=progress.part(0, 0.6))
     if job.has("PIECES"):
         pieces = result.pieces
         job.write("PIECES", pieces.layer(), qml=pieces.style(), progress=progress.part(0.6, 0.6))

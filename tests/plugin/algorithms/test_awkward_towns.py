@@ -140,3 +140,10 @@ def test_a_layer_in_the_wrong_place_gets_its_cause(discover, change, cause):
     streets, venues = (moved(layer, HELSINKI, "EPSG:4326") for layer in (town.streets(), town.venues()))
     with pytest.raises(QgsProcessingException, match=cause):
         discover(streets, change(venues))
+
+
+def test_a_list_of_names_gives_a_plain_one(discover):
+    output = discover(
+        town.streets(name=np.full(len(town.DISTRICT), '["Quay", "Old Quay"]', object)), town.venues()
+    )
+    assert set(output.texts("gt_street")) == {"Quay"}

@@ -43,7 +43,8 @@ def subject(types: TypeFacts, kind: int) -> str:
     # With few types, one takes in the streets of other uses.
     others = types.use_metres[kind]
     second = max((other for other in _PLAIN if other != use), key=lambda other: others[USES.index(other)])
-    if use != "unknown" and others[USES.index(second)] > 0.25 * others.sum() and _PLAIN[second] not in name:
+    plain = use not in ("unknown", "through")
+    if plain and others[USES.index(second)] > 0.25 * others.sum() and _PLAIN[second] not in name:
         return f"{name}, with {_PLAIN[second]}"
     return name
 
