@@ -1,7 +1,7 @@
 """The table of features that every workflow takes, whether it came from a file or from QGIS."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -178,10 +178,15 @@ def fold_name(name: str) -> str:
     return name.strip().casefold()
 
 
+def fields_named(columns: Mapping[str, object], usual: Iterable[str]) -> list[str]:
+    """The fields that have one of the `usual` names in any case, in the order of those."""
+    fields = {fold_name(name): name for name in columns}
+    return [fields[name] for name in usual if name in fields]
+
+
 def name_field_in(columns: Mapping[str, object]) -> str | None:
     """The field that holds the streets' names, if it has a usual heading."""
-    fields = {fold_name(name): name for name in columns}
-    return next((fields[name] for name in NAME_FIELDS if name in fields), None)
+    return next(iter(fields_named(columns, NAME_FIELDS)), None)
 
 
 def whole_name(name: str) -> str:

@@ -41,11 +41,11 @@ def read_parquet(path: Path, wanted: list[str] | None, progress: Progress) -> La
                 step(index * BATCH_ROWS / part.metadata.num_rows)
                 yield _plain(batch)
 
-    partitions = _partitions([part.relative_to(path) for part in parts_of(path)])
+    paths = parts_of(path)
     try:
         with ExitStack() as stack:
             # Given a path, pyarrow can clash with the other copy of Arrow that is inside QGIS.
-            files = [stack.enter_context(file.open("rb")) for file in parts_of(path)]
+            files = [stack.enter_context(file.open("rb")) for file in paths]
             first, *_ = parts = [pq.ParquetFile(file, pre_buffer=False) for file in files]
             drawn, about = _geometry_column(first)
             # The box only repeats the geometry, as an index.
@@ -55,7 +55,7 @@ def read_parquet(path: Path, wanted: list[str] | None, progress: Progress) -> La
             columns, shapes = collect(batches([*names, drawn] if drawn else names), names, drawn)
     except (OSError, KeyError, json.JSONDecodeError, pa.ArrowException) as error:
         raise unreadable(path, error) from error
-    for key, values in partitions.items():
+    for key, values in _partitions([file.relative_to(path) for file in paths]).items():
         columns.setdefault(key, np.repeat(objects(values), [part.metadata.num_rows for part in parts]))
     if shapes is None:
         return Layer(path.stem, columns=columns, path=path)

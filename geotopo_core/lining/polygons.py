@@ -11,7 +11,7 @@ from ..defaults import frontage as defaults
 from ..defaults.osm import STOREY_M
 from ..errors import GeoTopoError
 from ..files.layers import read_layer
-from ..layer import Layer, LayerLike, fold_name
+from ..layer import Layer, LayerLike, fields_named
 from ..options import check_choice
 from ..osm.heights import FOOT_M, metres, metres_of_storeys
 from ..progress import Progress
@@ -148,8 +148,7 @@ def _polygons(source: LayerLike, what: str, progress: Progress) -> Layer:
 
 def _fields(layer: Layer, named: str | None, usual: Sequence[str]) -> list[str]:
     """The field that the user named, or else those with a usual name, the likeliest first."""
-    fields = {fold_name(name): name for name in layer.columns}
-    return [named] if named else [fields[name] for name in usual if name in fields]
+    return [named] if named else fields_named(layer.columns, usual)
 
 
 def _heights(layer: Layer, fields: Sequence[str], unit_m: float, parse: Callable[[str], float]) -> np.ndarray:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..defaults.streets import MOVEMENT_WORDS, PATH_WORDS, ROAD_CLASS_FIELDS
-from ..layer import Layer, fold_name
+from ..layer import Layer, fields_named
 
 _MOST_CLASSES = 60
 # "Non-Freeway" and "not a motorway" say what a street is not.
@@ -16,8 +16,7 @@ _DENIED = re.compile(r"\b(?:non|not|no|off|excl|excluding|except)\b(?: an?\b)? \
 
 def road_class_field(streets: Layer, fields: Sequence[str] = ()) -> str | None:
     """The first of `fields` that holds road classes, or else a field with a usual name for them that does."""
-    by_name = {fold_name(name): name for name in streets.columns}
-    for field in [*fields, *(by_name[name] for name in ROAD_CLASS_FIELDS if name in by_name)]:
+    for field in [*fields, *fields_named(streets.columns, ROAD_CLASS_FIELDS)]:
         if streets.column(field).dtype.kind in "OUS":
             counts = Counter(filter(None, streets.texts(field)))
             known = sum(count for value, count in counts.items() if _movement(value))

@@ -43,7 +43,7 @@ class ApplyStreetTypes(StreetAlgorithm):
         progress = job.progress
         result = gt.apply_street_types(
             load_street_model(job["MODEL"]),
-            job.layer("STREETS", keep=True, progress=progress.part(0, 0.1)),
+            job.layer("STREETS", progress=progress.part(0, 0.1)),
             item_modalities(job, progress.part(0.1, 0.2)) + word_tables(job, progress.part(0.2, 0.25)),
             street_fields=job["STREET_FIELDS"],
             match_density=job["MATCH_DENSITY"],

@@ -44,7 +44,7 @@ class DiscoverStreetTypes(StreetAlgorithm):
         from geotopo_core.workflows.streets.survey import graph_of
 
         progress = job.progress
-        streets = job.layer("STREETS", keep=True, progress=progress.part(0, 0.04))
+        streets = job.layer("STREETS", progress=progress.part(0, 0.04))
         options = fit_options(job, streets)
         graph = graph_of(streets, job["STREET_FIELDS"], progress.part(0.04, 0.04))
         layers = surveyed_layers(job, graph, progress.part(0.04, 0.4))

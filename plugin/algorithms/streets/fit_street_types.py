@@ -27,7 +27,7 @@ class FitStreetTypes(StreetAlgorithm):
 
     def execute(self, job: Job) -> dict[str, int]:
         progress = job.progress
-        streets = job.layer("STREETS", keep=True, progress=progress.part(0, 0.04))
+        streets = job.layer("STREETS", progress=progress.part(0, 0.04))
         options = fit_options(job, streets)
         words = word_tables(job, progress.part(0.04, 0.1)) + frontage_layers(job, progress.part(0.1, 0.15))
         result = gt.fit_street_types(streets, words, progress=progress.part(0.15, 0.85), **options)
