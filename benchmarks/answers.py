@@ -17,10 +17,10 @@ import geotopo_core as gt
 from benchmarks.harness.tables import print_table
 from benchmarks.inputs.cities import City
 from benchmarks.inputs.san_francisco import SanFrancisco
-from geotopo_core.files.tables import located
-from geotopo_core.spatial.overlay import lonlat_at
-from geotopo_core.spatial.sphere import great_circle_m
-from geotopo_core.workflows.answers.prediction import Prediction
+from geotopo_core.analysis.prediction import Prediction
+from geotopo_core.geodesy.sphere import great_circle_m
+from geotopo_core.io.tables import located
+from geotopo_core.network.overlay import lonlat_at
 
 QUERIES = 120
 HIGH_STREETS = ("College Avenue", "Piedmont Avenue", "Telegraph Avenue", "International Boulevard")

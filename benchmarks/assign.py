@@ -20,7 +20,7 @@ import geotopo_core as gt
 from benchmarks.city import city
 from benchmarks.harness.processes import hold_to_avx2
 from benchmarks.harness.tables import print_table
-from geotopo_core.files.tables import located
+from geotopo_core.io.tables import located
 
 LIMIT_M = 20.0
 SIDE_M = 12_000

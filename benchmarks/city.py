@@ -19,8 +19,8 @@ from scipy.spatial import KDTree
 
 import geotopo_core as gt
 from geotopo_core.defaults.photos import INCEPTION_NAME
+from geotopo_core.geodesy.ground import to_lonlat
 from geotopo_core.photos.vectors import NETWORK, VECTOR, encode
-from geotopo_core.spatial.ground import to_lonlat
 
 N_STREETS, N_TEXTS, N_VENUES, N_PHOTOS, N_CRIMES = 252_537, 751_628, 41_515, 98_874, 36_741
 N_QUERIES, N_IMAGES = 10_000, 2_000

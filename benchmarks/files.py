@@ -15,7 +15,7 @@ import shapely
 
 import geotopo_core as gt
 from benchmarks.harness.tables import print_table
-from geotopo_core.files.tables import located
+from geotopo_core.io.tables import located
 
 
 def posts(count: int, rng: np.random.Generator) -> gt.Layer:

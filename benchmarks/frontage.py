@@ -21,10 +21,10 @@ import geotopo_core as gt
 from benchmarks.harness.tables import print_table
 from benchmarks.inputs.cities import City
 from geotopo_core.defaults.frontage import REACH_M, SPACING_M
-from geotopo_core.lining.measures import measure_frontage
+from geotopo_core.features.frontage import measure_frontage
+from geotopo_core.network.frontage import Stations
+from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.progress import QUIET
-from geotopo_core.spatial.frontage import Stations
-from geotopo_core.spatial.street_graph import StreetGraph
 
 Clock = Callable[[], float]
 POLYGONS = ("buildings.gpkg", "landuse.gpkg")

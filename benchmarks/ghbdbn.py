@@ -25,12 +25,12 @@ import geotopo_core as gt
 from benchmarks.harness.tables import print_table
 from benchmarks.inputs.photo_collections import read_table
 from geotopo_core.defaults import ghbdbn as defaults
+from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.ghbdbn.rbm import RBM, Divergence
-from geotopo_core.parallel import thread_count
 from geotopo_core.photos.descriptors import SIZE
 from geotopo_core.progress import QUIET, Progress
-from geotopo_core.spatial.sphere import great_circle_m
+from geotopo_core.utils.parallel import thread_count
 
 VISIBLE, HIDDEN, BATCHES, SQUARE = 2000, 1000, 12, 3000
 MILLION = 1_020_130

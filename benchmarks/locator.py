@@ -33,6 +33,7 @@ from geotopo_core.evaluation.location_studies import (
     density_study,
     size_study,
 )
+from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.locator.baselines import Baseline
 from geotopo_core.locator.collection import NOBODY, Collection
 from geotopo_core.locator.estimator import method_class
@@ -43,7 +44,6 @@ from geotopo_core.locator.places import tag_parts
 from geotopo_core.locator.places.mixing import mixers
 from geotopo_core.locator.radius import equal_weights
 from geotopo_core.progress import QUIET, Progress
-from geotopo_core.spatial.sphere import great_circle_m
 
 PARTS = ("targets", "accuracy", "grid", "hierarchy", "ablation", "studies", "speed")
 # Each baseline's settings, of which the best for each measure and collection counts.

@@ -24,12 +24,12 @@ from PIL import Image
 import geotopo_core as gt
 from benchmarks.harness.tables import print_table
 from geotopo_core.defaults.photos import MIN_COSINE
-from geotopo_core.parallel import thread_count
 from geotopo_core.photos.image_networks import Inception
 from geotopo_core.photos.inception import inception_onnx
 from geotopo_core.photos.onnx_graph import OnnxGraph, port
 from geotopo_core.photos.session import Session, open_session
 from geotopo_core.photos.weights import inception_weights
+from geotopo_core.utils.parallel import thread_count
 
 # Size, how many GeoTopo embeds, and how many the slower rivals do.
 KINDS = {"1920 x 640": ((1920, 640), 320, 96), "12 megapixels": ((4000, 3000), 160, 32)}

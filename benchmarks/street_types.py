@@ -223,7 +223,7 @@ def baselines(trials: Trials) -> None:
         return KMeans(10, n_init=10, random_state=0).fit_predict(features)[result.graph.main_road]
 
     def on_cues(result: gt.Result) -> np.ndarray:
-        cues = cues_of(result.scape, city_scales(result.scape))
+        cues = cues_of(result.data, city_scales(result.data))
         return clustered(np.column_stack([cues[cue] for cue in BEST_FOR_K_MEANS]).astype(float), result)
 
     methods = {

@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import geotopo_core as gt
 from benchmarks.harness.tables import print_table
-from geotopo_core.words.tokens import count_words
+from geotopo_core.features.words.tokens import count_words
 
 # Short inputs are repeated, and the best time is taken.
 _TEXTS_PER_CONTESTANT = 100_000

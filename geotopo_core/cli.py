@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _start_quickly()
     try:
         # Imported here, so that --help and a mistyped option answer at once.
-        from .workflows.streets.town import map_town
+        from .street_types.town import map_town
 
         with _progress_bar() as progress:
             result, files = map_town(

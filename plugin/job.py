@@ -26,7 +26,7 @@ from .translation import tr
 if TYPE_CHECKING:
     import numpy as np
 
-    from geotopo_core.layer import Layer
+    from geotopo_core.io.layer import Layer
 
 
 class Job(ExitStack):
@@ -124,7 +124,7 @@ class Job(ExitStack):
     ) -> None:
         """Write an input that was read with `keep`: its own geometry and fields, and more columns."""
         if self.has(name):
-            from geotopo_core.files.fields import merged_columns
+            from geotopo_core.io.fields import merged_columns
 
             kept = self.source(source).kept
             self.write(

@@ -20,10 +20,10 @@ import pycountry
 import wordfreq
 
 from geotopo_core.data import GAZETTEER
+from geotopo_core.geodesy import sphere
 from geotopo_core.locator.gazetteer import table
 from geotopo_core.locator.gazetteer.table import Gazetteer, key_of
 from geotopo_core.locator.radius import weighted_quantile
-from geotopo_core.spatial import sphere
 
 # A smaller town keeps its own name, and only those others that are in another script.
 WELL_KNOWN_POPULATION = 5_000

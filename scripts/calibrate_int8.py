@@ -14,7 +14,7 @@ import onnx
 from PIL import Image, ImageEnhance, ImageOps
 from safetensors.numpy import load_file
 
-from geotopo_core.files.atomic import atomic_path
+from geotopo_core.io.atomic import atomic_path
 from geotopo_core.photos.decode import open_upright
 from geotopo_core.photos.graphs import FloatGraph
 from geotopo_core.photos.image_networks import Inception

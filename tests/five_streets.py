@@ -11,11 +11,11 @@ import shapely
 from PIL import Image
 
 from geotopo_core import Layer
-from geotopo_core.report.blocks import Map, Table
-from geotopo_core.report.scene import Scene
-from geotopo_core.report.street_types import Card, Segments, write_type_report
-from geotopo_core.style.look import by_type
-from geotopo_core.style.palette import LAND, channels, paler, use_colours
+from geotopo_core.render.report.blocks import Map, Table
+from geotopo_core.render.report.scene import Scene
+from geotopo_core.render.report.street_types import Card, Segments, write_type_report
+from geotopo_core.render.style.look import by_type
+from geotopo_core.render.style.palette import LAND, channels, paler, use_colours
 
 USES = ["shopping", "residential"]
 SHOPS, HOMES = use_colours(USES)

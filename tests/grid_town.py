@@ -3,9 +3,9 @@
 import numpy as np
 import shapely
 
-from geotopo_core.layer import Layer
-from geotopo_core.spatial.ground import to_lonlat
-from geotopo_core.workflows.streets.typed_streets import type_columns
+from geotopo_core.geodesy.ground import to_lonlat
+from geotopo_core.io.layer import Layer
+from geotopo_core.street_types.typed_streets import type_columns
 
 CRS, CORNER, BLOCK_M = "EPSG:32635", np.array([500_000, 6_672_000]), 100
 NAMES = ["Shops", "Works", "Houses", "Flats", "Parks"]

@@ -8,7 +8,7 @@ from xml.sax.saxutils import quoteattr
 
 import shapely
 
-from geotopo_core.spatial.ground import ground_lengths
+from geotopo_core.geodesy.ground import ground_lengths
 
 DEGREE_M = 111_195
 

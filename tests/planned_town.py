@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from geotopo_core.layer import Layer
+from geotopo_core.io.layer import Layer
 
 CRS = "EPSG:32635"
 WEST, SOUTH, BLOCK_M, SIDE = 385_000, 6_672_000, 100, 12

@@ -9,7 +9,7 @@ from PIL import Image
 import geotopo_core as gt
 from geotopo_core.cli import main
 from geotopo_core.data import TOWN
-from geotopo_core.workflows.streets import town
+from geotopo_core.street_types import town
 
 
 def test_the_demo(tmp_path, monkeypatch, capsys):

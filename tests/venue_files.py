@@ -16,7 +16,7 @@ import pyogrio
 import pyproj
 import shapely
 
-from geotopo_core.layer import Layer
+from geotopo_core.io.layer import Layer
 
 # South and west, so that a lost sign shows.
 XY = np.column_stack([np.full(6, -58.375), -34.6 - np.arange(6) / 400])

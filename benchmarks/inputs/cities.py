@@ -11,7 +11,7 @@ import shapely
 import geotopo_core as gt
 from geotopo_core.data import TOWN
 from geotopo_core.defaults.profiles import BUSINESS
-from geotopo_core.files.tables import located
+from geotopo_core.io.tables import located
 
 LABELLED = ("san_francisco", "oakland", "cambridge_ma", "tokyo", "amsterdam")
 OTHERS = ("helsinki", "monaco", "dresden")

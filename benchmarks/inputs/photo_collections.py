@@ -12,8 +12,8 @@ from platformdirs import user_cache_path
 import geotopo_core as gt
 from geotopo_core.evaluation.location import Split, splits_of
 from geotopo_core.locator.collection import Collection
+from geotopo_core.locator.reading import PhotoReading
 from geotopo_core.progress import QUIET
-from geotopo_core.workflows.photos.reading import PhotoReading
 
 NAMES = ("div400", "dresden", "us_parks", "im2gps_cc")
 N_FOLDS, MAX_TEST_PHOTOS = 5, 10_000

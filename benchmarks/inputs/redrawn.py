@@ -6,9 +6,9 @@ import numpy as np
 import shapely
 
 import geotopo_core as gt
-from geotopo_core.arrays import count_up
-from geotopo_core.spatial.ground import WGS84, from_lonlat, lonlat_of, to_space
-from geotopo_core.spatial.street_graph import StreetGraph
+from geotopo_core.geodesy.ground import WGS84, from_lonlat, lonlat_of, to_ecef
+from geotopo_core.network.street_graph import StreetGraph
+from geotopo_core.utils.arrays import count_up
 
 
 def reordered(streets: gt.Layer) -> gt.Layer:
@@ -19,7 +19,7 @@ def with_ends_apart(streets: gt.Layer) -> gt.Layer:
     """Each end moves by about 5 cm."""
     xy, row = shapely.get_coordinates(streets.shapes(), return_index=True)
     ends = (np.diff(row, prepend=-1) > 0) | (np.diff(row, append=-1) != 0)
-    moved = to_space(xy[ends], streets.crs) + np.random.default_rng(0).normal(0, 0.04, (ends.sum(), 3))
+    moved = to_ecef(xy[ends], streets.crs) + np.random.default_rng(0).normal(0, 0.04, (ends.sum(), 3))
     xy[ends] = from_lonlat(lonlat_of(moved), streets.crs)
     return replace(streets, geometry=shapely.set_coordinates(streets.shapes().copy(), xy))
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 import geotopo_core as gt
+from geotopo_core.analysis.covariates import area_covariates
+from geotopo_core.analysis.events import Events
 from geotopo_core.defaults.streets import PAPER_MIN_WORDS
 from geotopo_core.evaluation.outcome import CrossValidation
+from geotopo_core.features.street_data import admitted_streets
+from geotopo_core.network.overlay import joined_texts, lonlat_at
+from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.progress import QUIET
-from geotopo_core.spatial.overlay import joined_texts, lonlat_at
-from geotopo_core.spatial.street_graph import StreetGraph
-from geotopo_core.street_types.streetscape import admitted_streets
-from geotopo_core.workflows.answers.covariates import area_covariates
-from geotopo_core.workflows.answers.events import Events
 
 
 @dataclass(frozen=True)

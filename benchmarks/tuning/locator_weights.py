@@ -18,10 +18,12 @@ import numpy as np
 
 from benchmarks.inputs.photo_collections import NAMES, STORE, collection
 from geotopo_core.data import MIXTURE_WEIGHTS
+from geotopo_core.geodesy import sphere
 from geotopo_core.locator.adam import Adam
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.gazetteer.lookup import name_index
 from geotopo_core.locator.gazetteer.table import COUNTRY, DEGREE, TOWN, world
+from geotopo_core.locator.place_names import local_names
 from geotopo_core.locator.places import named_places, own_photos
 from geotopo_core.locator.places.method import GeoTopo
 from geotopo_core.locator.places.mixing import Mixer
@@ -29,8 +31,6 @@ from geotopo_core.locator.places.tuning import Examples, responsibilities
 from geotopo_core.locator.radius import equal_weights
 from geotopo_core.locator.timeline import with_company
 from geotopo_core.progress import QUIET
-from geotopo_core.spatial import sphere
-from geotopo_core.workflows.photos.place_names import local_names
 
 SCALES = {"names": (0.3, 1, 3, 20), "own_photos": (0.01, 0.2, 2, 40)}
 N_FEATURES = {"names": named_places.N_FEATURES, "own_photos": own_photos.N_FEATURES}

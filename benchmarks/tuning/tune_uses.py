@@ -19,11 +19,11 @@ import geotopo_core as gt
 from benchmarks.inputs.cities import LABELLED, OTHERS, City, uses_of
 from geotopo_core.defaults.streets import USES
 from geotopo_core.lining.measures import Frontage
-from geotopo_core.spatial.street_graph import StreetGraph
+from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.street_types.profiles import use_weights
 from geotopo_core.street_types.profiles.cues import city_scales, cues_of
 from geotopo_core.street_types.profiles.uses import CUES, weight_matrix
-from geotopo_core.workflows.streets.survey import survey
+from geotopo_core.street_types.survey import survey
 
 _EXPECTED = {
     "shopping": "always -4, trade 5, trade ahead 2, trade around 1, trade in district 0, shops 3, share of "
@@ -119,13 +119,13 @@ def examples_of(city: City) -> Iterator[Examples]:
     views.append(
         replace(whole, frontage=replace(whole.frontage, height=unknown.height, measured=unknown.measured))
     )
-    for scape, weight in zip(views, [1, 2 * PARTIAL, PARTIAL, PARTIAL, PARTIAL], strict=True):
-        cues = cues_of(scape, city_scales(scape))
-        table = np.column_stack([cues[cue] for cue in CUES]).astype(float)[scape.graph.main_road]
+    for street_data, weight in zip(views, [1, 2 * PARTIAL, PARTIAL, PARTIAL, PARTIAL], strict=True):
+        cues = cues_of(street_data, city_scales(street_data))
+        table = np.column_stack([cues[cue] for cue in CUES]).astype(float)[street_data.graph.main_road]
         for kind, labels in city.labels.items():
             rows, classes = labels.rows, np.where(labels.classes == "centre", "commercial", labels.classes)
             motorways = np.flatnonzero(whole.graph.movement == "motorway")
-            if kind == "official" and scape is unclassed and len(motorways) > 50 and len(rows) > 1000:
+            if kind == "official" and street_data is unclassed and len(motorways) > 50 and len(rows) > 1000:
                 rows, classes = np.append(rows, motorways), np.append(classes, ["through"] * len(motorways))
             say = 1 if kind == "official" else len(rows) / KNOWN_STREETS
             yield _examples(city.name, table[rows], classes, kind == "official", weight * say)

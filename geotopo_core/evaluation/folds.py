@@ -12,9 +12,9 @@ from ..defaults.evaluation import (
     NEAREST_STREETS,
 )
 from ..errors import GeoTopoError
-from ..options import check_whole
+from ..geodesy.sphere import ground_axes, to_vectors
 from ..progress import QUIET, Progress
-from ..spatial.sphere import ground_axes, to_vectors
+from ..utils.options import check_whole
 
 _MAX_CLUSTERED = 20_000
 _STREETS_PER_STEP = 5_000

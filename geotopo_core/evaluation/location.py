@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..defaults import locator as defaults
+from ..geodesy import sphere
 from ..locator.collection import Collection
 from ..locator.estimator import PhotoLocator
 from ..locator.radius import equal_weights
 from ..progress import Progress
-from ..spatial import sphere
 
 _GROUPS = 5
 

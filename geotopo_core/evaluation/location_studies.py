@@ -7,11 +7,11 @@ import numpy as np
 
 from ..defaults import locator as defaults
 from ..errors import GeoTopoError
+from ..geodesy import sphere
 from ..locator.collection import Collection
 from ..locator.estimator import PhotoLocator, method_class, option_names
 from ..locator.neighbours import middle_and_extent
 from ..progress import Progress
-from ..spatial import sphere
 from .location import Answers, Split, answers_of
 
 Trainer = Callable[[Collection, Progress], PhotoLocator]

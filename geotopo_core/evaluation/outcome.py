@@ -9,8 +9,8 @@ import numpy as np
 
 from ..defaults.evaluation import MAX_SVR_ROWS, N_FOLDS, NEAREST_STREETS
 from ..errors import GeoTopoError
-from ..parallel import in_threads
 from ..progress import QUIET, Progress
+from ..utils.parallel import in_threads
 from .folds import make_folds, nearest_means
 from .svr import svr_predict
 

@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from ..arrays import top_indices
 from ..defaults.evaluation import MIN_VECTOR_COVERAGE
 from ..defaults.streets import TOP_WORDS
-from ..words.table import StreetWords
+from ..features.words.table import StreetWords
+from ..utils.arrays import top_indices
 from . import coherence as measures
 from .likelihood import hold_out, log_likelihood
 

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import cKDTree
 
-from ..arrays import unit_rows
 from ..defaults import locator as defaults
+from ..geodesy import sphere
 from ..progress import Progress
-from ..spatial import sphere
+from ..utils.arrays import unit_rows
 from .collection import Collection
 from .method import Estimate, Method, Stored, pack, unpack
 from .neighbours import best_in_groups, largest, middle_and_extent, weighted_place

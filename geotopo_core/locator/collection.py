@@ -11,11 +11,11 @@ from scipy import sparse
 
 from ..defaults.locator import MIN_AUTHORS, MIN_DAYS
 from ..errors import GeoTopoError
-from ..layer import Layer
+from ..features.words.modality import renumbering
+from ..features.words.tokens import fold
+from ..io.layer import Layer
 from ..photos.geotags.times import Times, parse_times
 from ..progress import Progress
-from ..words.modality import renumbering
-from ..words.tokens import fold
 
 Tags = Sequence[Iterable[str] | str | None]
 

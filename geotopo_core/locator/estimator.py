@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from ..defaults import locator as defaults
 from ..errors import GeoTopoError
-from ..files.atomic import PathLike
-from ..files.model_file import PHOTO_LOCATOR, prefixed, section, write_model
-from ..options import check_choice, check_whole
+from ..geodesy import sphere
+from ..io.atomic import PathLike
+from ..io.model_file import PHOTO_LOCATOR, checking_contents, prefixed, read_model, section, write_model
 from ..progress import QUIET, Progress
-from ..spatial import sphere
+from ..utils.options import check_choice, check_whole
 from .collection import Collection, Tags
 from .gazetteer.table import Gazetteer
 from .guess import Guess
@@ -393,3 +393,12 @@ def _checked(photos: Collection, method: str, uses: Sequence[str]) -> Collection
             "Train on a part of it."
         )
     return photos
+
+
+def load_locator(locator: PhotoLocator | PathLike) -> PhotoLocator:
+    """Return the locator itself, or the one that is saved at this path."""
+    if isinstance(locator, PhotoLocator):
+        return locator
+    _, meta, arrays = read_model(locator, PHOTO_LOCATOR)
+    with checking_contents(locator):
+        return PhotoLocator.from_stored(meta, arrays)

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from ..errors import GeoTopoError
+from ..geodesy import sphere
 from ..progress import Progress
-from ..spatial import sphere
 from .collection import Collection
 from .gazetteer.table import Gazetteer
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
+from ..geodesy import sphere
 from ..progress import Progress
-from ..spatial import sphere
 
 _CELLS = 4_000_000
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..defaults import locator as defaults
-from ..spatial import sphere
+from ..geodesy import sphere
 from .method import Estimate, Group, HeldOut
 
 _CONTENTS = 4

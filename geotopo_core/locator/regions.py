@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..defaults import ghbdbn as defaults
-from ..spatial import sphere
+from ..geodesy import sphere
 
 _TINY = 1e-30
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from ..arrays import top_indices
 from ..defaults import ghbdbn as defaults
-from ..words.tokens import languages_in, stop_words_of
+from ..features.words.tokens import languages_in, stop_words_of
+from ..utils.arrays import top_indices
 from .collection import Collection
 
 

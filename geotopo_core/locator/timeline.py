@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..defaults import locator as defaults
-from ..spatial import sphere
+from ..geodesy import sphere
 from .collection import ANONYMOUS, DAY_S, NOBODY, Collection
 from .neighbours import rows_by_group
 from .radius import calibrated_factor

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..spatial import sphere
+from ..geodesy import sphere
 from .timeline import Fixes, Trail
 
 # A located photo further from the track than this was not taken on it.

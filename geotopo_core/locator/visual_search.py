@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import unit_rows
+from ..utils.arrays import unit_rows
 from .collection import Collection
 from .neighbours import keep_largest
 

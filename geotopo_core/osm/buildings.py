@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from ..defaults.osm import BUILDING_USE_KEYS, NOT_BUILDINGS
-from ..layer import Layer
+from ..io.layer import Layer
 from ..progress import Progress
 from .edges import BUILDING_GAP, sides
 from .extract import Extract

@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import Voronoi
 
+from ..geodesy.sphere import EARTH_RADIUS_M
 from ..progress import Progress
-from ..spatial.sphere import EARTH_RADIUS_M
 
 _DEGREE_M = np.radians(EARTH_RADIUS_M)
 # Gaps and notches up to twice this wide are closed: a carriageway, a ramp, a row of planters.

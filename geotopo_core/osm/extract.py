@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..arrays import objects
-from ..layer import Layer
+from ..geodesy.ground import WGS84
+from ..io.layer import Layer
 from ..progress import Progress
-from ..spatial.ground import WGS84
+from ..utils.arrays import objects
 from .reading.elements import NOWHERE, PER_DEGREE, Bounds, Elements, Kind, find, owners_of, runs, starts_of
 from .reading.files import read_file, widened
 

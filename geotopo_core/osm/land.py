@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from ..arrays import objects
 from ..defaults.osm import BUILT_UP_LAND, LAND_TAGS
-from ..layer import Layer
+from ..io.layer import Layer
 from ..progress import Progress
+from ..utils.arrays import objects
 from .edges import LAND_GAP, sea, sides
 from .extract import Extract
 from .outlines import may_be_areas, outline, polygons

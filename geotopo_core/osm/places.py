@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from ..arrays import objects
 from ..defaults.osm import FURNITURE, PLACE_GROUPS, PLACE_KEYS
 from ..errors import GeoTopoError
-from ..layer import Layer
+from ..io.layer import Layer
 from ..progress import Progress
+from ..utils.arrays import objects
 from .extract import Extract
 from .outlines import may_be_areas, outline, polygons
 

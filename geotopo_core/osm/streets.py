@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 import shapely
 
-from ..arrays import objects
 from ..defaults.osm import NAMED_ONLY
 from ..errors import GeoTopoError
-from ..layer import Layer
+from ..geodesy.ground import WGS84, ground_lengths
+from ..io.layer import Layer
 from ..progress import Progress
-from ..spatial.ground import WGS84, ground_lengths
+from ..utils.arrays import objects
 from .centre_lines import lines_for_areas
 from .extract import Extract
 from .junctions import split_at_junctions

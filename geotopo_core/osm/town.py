@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..layer import Layer
+from ..io.layer import Layer
 
 
 @dataclass(frozen=True, eq=False)

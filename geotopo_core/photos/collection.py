@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..files.fields import merged_columns
-from ..files.layers import read_layer
-from ..files.tables import located
-from ..layer import Layer
+from ..geodesy.ground import WGS84
+from ..io.fields import merged_columns
+from ..io.layer import Layer
+from ..io.layers import read_layer
+from ..io.tables import located
 from ..progress import QUIET, Progress
-from ..spatial.ground import WGS84
 from .folders import PATH, find_path_field, paths_in, photo_files
 from .geotags.sidecars import Sidecars
 from .metadata import NO_LOCATION, Metadata, read_metadata

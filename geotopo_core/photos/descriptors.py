@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from ..errors import GeoTopoError
-from ..files.atomic import PathLike
-from ..parallel import map_tasks
+from ..io.atomic import PathLike
 from ..progress import QUIET, Progress
+from ..utils.parallel import map_tasks
 from .decode import open_upright
 
 SIZE = 1296

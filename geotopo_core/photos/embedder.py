@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..defaults import photos as defaults
 from ..errors import GeoTopoError
-from ..options import check_choice
 from ..progress import QUIET, Progress
+from ..utils.options import check_choice
 from .weights import inception_weights
 
 if TYPE_CHECKING:

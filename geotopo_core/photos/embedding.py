@@ -14,9 +14,9 @@ import numpy as np
 
 from ..defaults import photos as defaults
 from ..errors import GeoTopoError
-from ..folders import cache_folder
-from ..parallel import map_tasks, thread_count
 from ..progress import QUIET, Progress
+from ..utils.folders import cache_folder
+from ..utils.parallel import map_tasks, thread_count
 from .cache import VectorCache, content_key
 from .decode import NOT_FOUND, Unreadable, open_upright, read_photo
 from .embedder import Embedder

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..errors import GeoTopoError
-from ..layer import Layer, fold_name
+from ..io.layer import Layer, fold_name
 from ..progress import QUIET, Progress
 from .decode import SUFFIXES
 

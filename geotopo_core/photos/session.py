@@ -12,8 +12,8 @@ import numpy as np
 
 from ..defaults.photos import DEVICE, DEVICES
 from ..errors import GeoTopoError
-from ..options import check_choice
-from ..parallel import thread_count
+from ..utils.options import check_choice
+from ..utils.parallel import thread_count
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 # TF32 would round float32, and timing the algorithms would let results differ from run to run.

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from ..errors import GeoTopoError
-from ..files.layers import read_layer
-from ..layer import Layer, LayerLike, fold_name
-from ..options import listed
+from ..io.layer import Layer, LayerLike, fold_name
+from ..io.layers import read_layer
 from ..progress import QUIET, Progress
+from ..utils.options import listed
 from .collection import PROBLEM
 from .embedder import Embedder
 from .embedding import FileVectors, Keep

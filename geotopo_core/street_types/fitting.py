@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import row_sums
 from ..errors import GeoTopoError
+from ..features.street_data import StreetData
+from ..features.words.table import StreetWords
+from ..io.atomic import PathLike
+from ..io.model_file import STREET_TYPES, checking_contents, read_model
 from ..progress import Progress
-from ..words.table import StreetWords
+from ..utils.arrays import row_sums
 from .method import Fit, Options, method_named
 from .model import ModalityModel, StreetModel, by_type
-from .streetscape import Streetscape
 
 _STORED_OPTIONS = ("n_types", "method", "random_state", "min_words", "alpha", "beta", "n_iter")
 CHOICE_RULE = (
@@ -21,17 +24,17 @@ CHOICE_RULE = (
 )
 
 
-def fit_types(scape: Streetscape, options: Options, progress: Progress) -> Fit:
-    return method_named(options.method).fit(scape, options, progress)
+def fit_types(data: StreetData, options: Options, progress: Progress) -> Fit:
+    return method_named(options.method).fit(data, options, progress)
 
 
 def apply_types(
-    model: StreetModel, scape: Streetscape, n_jobs: int | None, match_density: bool, progress: Progress
+    model: StreetModel, data: StreetData, n_jobs: int | None, match_density: bool, progress: Progress
 ) -> Fit:
     options = Options(
         **{**model.options, "n_types": len(model.type_of)}, n_jobs=n_jobs, match_density=match_density
     )
-    return merged(method_named(model.method).apply(model, scape, options, progress), model, model.type_of)
+    return merged(method_named(model.method).apply(model, data, options, progress), model, model.type_of)
 
 
 def merged(fit: Fit, model: StreetModel, type_of: np.ndarray) -> Fit:
@@ -76,16 +79,31 @@ def unnamed_model(
     )
 
 
-def require_data(has_data: np.ndarray, scape: Streetscape, options: Options) -> None:
+def require_data(has_data: np.ndarray, data: StreetData, options: Options) -> None:
     """Stop unless more streets have data than types are asked for."""
     with_data, needed = int(has_data.sum()), options.n_types or max(2, len(options.guides))
     if with_data >= needed:
         return
-    if scape.words and not any(modality.weight for modality in scape.words) and not with_data:
+    if data.words and not any(modality.weight for modality in data.words) and not with_data:
         raise GeoTopoError("Every modality has a weight of 0. Give at least one a larger weight.")
     cure = "Turn off the filter on words" if options.min_words else "Add data, raise the distance"
-    found = " ".join(f"'{w.name}': {' '.join(w.tally_for(options.method).sentences())}" for w in scape.words)
+    found = " ".join(f"'{w.name}': {' '.join(w.tally_for(options.method).sentences())}" for w in data.words)
     raise GeoTopoError(
         f"Only {with_data} streets have any word, too few for {needed} types. "
         f"{cure} or ask for fewer types. {found}"
     )
+
+
+def restore_street_model(meta: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> StreetModel:
+    """Rebuild a model from the contents of its file, migrated to the current format."""
+    model = StreetModel.from_stored(meta, arrays)
+    return method_named(model.method).upgraded(model)
+
+
+def load_street_model(model: StreetModel | PathLike) -> StreetModel:
+    """Return the model itself, or the one that is saved at this path."""
+    if isinstance(model, StreetModel):
+        return model
+    _, meta, arrays = read_model(model, STREET_TYPES)
+    with checking_contents(model):
+        return restore_street_model(meta, arrays)

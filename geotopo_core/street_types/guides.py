@@ -7,12 +7,12 @@ import numpy as np
 
 from ..defaults.streets import USE_WORDS
 from ..errors import GeoTopoError
-from ..layer import Layer
-from ..options import listed
+from ..features.street_data import StreetData
+from ..features.words.categories import categories_of
+from ..features.words.lexicon import Lexicon, plain_words
+from ..io.layer import Layer
 from ..progress import Progress
-from ..words.categories import categories_of
-from ..words.lexicon import Lexicon, plain_words
-from .streetscape import Streetscape
+from ..utils.options import listed
 
 
 @dataclass(frozen=True)
@@ -62,15 +62,15 @@ def guides_from(
     ]
 
 
-def seed_columns(guides: Sequence[Guide], scape: Streetscape, progress: Progress) -> list[np.ndarray]:
+def seed_columns(guides: Sequence[Guide], data: StreetData, progress: Progress) -> list[np.ndarray]:
     """For each modality, words x guides: whether a word, or its group, is among a guide's seeds."""
-    columns = [np.zeros((len(modality.vocabulary), len(guides)), np.float32) for modality in scape.words]
+    columns = [np.zeros((len(modality.vocabulary), len(guides)), np.float32) for modality in data.words]
     spellings = [
         [
             {plain_words(word), plain_words(group)}
             for word, group in zip(modality.vocabulary, meanings.groups, strict=True)
         ]
-        for modality, meanings in zip(scape.words, scape.meanings, strict=True)
+        for modality, meanings in zip(data.words, data.meanings, strict=True)
     ]
     for index, guide in enumerate(guides):
         missing = []

@@ -11,12 +11,12 @@ from scipy import sparse
 
 from ..defaults import streets as defaults
 from ..errors import GeoTopoError
-from ..options import check_choice, check_whole
+from ..features.street_data import StreetData
+from ..features.words.table import StreetWords
 from ..progress import Progress
-from ..words.table import StreetWords
+from ..utils.options import check_choice, check_whole
 from .guides import Guide
 from .model import StreetModel
-from .streetscape import Streetscape
 
 # Loaded by name, so that one method does not wait for another's kernels.
 _CLASSES = {
@@ -91,19 +91,19 @@ class Method(ABC):
         """The matrix of streets x words that it reads."""
 
     @abstractmethod
-    def fit(self, scape: Streetscape, options: Options, progress: Progress) -> Fit:
+    def fit(self, data: StreetData, options: Options, progress: Progress) -> Fit:
         """Find types, and name them."""
 
     @abstractmethod
-    def apply(self, model: StreetModel, scape: Streetscape, options: Options, progress: Progress) -> Fit:
+    def apply(self, model: StreetModel, data: StreetData, options: Options, progress: Progress) -> Fit:
         """Shares of the model's components. The words are in the model's names and vocabularies."""
 
     @abstractmethod
-    def basis(self, scape: Streetscape) -> np.ndarray:
+    def basis(self, data: StreetData) -> np.ndarray:
         """What the type of each street rests on."""
 
     @abstractmethod
-    def untyped_reason(self, scape: Streetscape) -> str:
+    def untyped_reason(self, data: StreetData) -> str:
         """Why a street with a line may get no type."""
 
     def upgraded(self, model: StreetModel) -> StreetModel:

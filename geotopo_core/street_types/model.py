@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import top_indices
 from ..defaults import streets as defaults
 from ..errors import GeoTopoError
-from ..files.atomic import PathLike
-from ..files.model_file import STREET_TYPES, prefixed, section, write_model
+from ..io.atomic import PathLike
+from ..io.model_file import STREET_TYPES, prefixed, section, write_model
+from ..utils.arrays import top_indices
 
 
 @dataclass(frozen=True, eq=False)

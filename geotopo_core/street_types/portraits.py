@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..arrays import row_sums
 from ..defaults.frontage import BUILDING_USES, COVERS
 from ..defaults.osm import STOREY_M
 from ..defaults.venues import GROUPS, NOUNS
-from ..lining.measures import Frontage
-from .streetscape import Streetscape
+from ..features.frontage import Frontage
+from ..features.street_data import StreetData
+from ..utils.arrays import row_sums
 
 _BESIDE = {
     "campus": "a campus",
@@ -38,26 +38,26 @@ _MENTIONED, _HARDLY_BUILT = 0.15, 0.1
 class Portraits:
     """Of sets of roads, such as streets or types. `members` is sets x roads: how much of each a set has."""
 
-    scape: Streetscape
+    data: StreetData
     members: sparse.csr_matrix
 
     @classmethod
-    def of_streets(cls, scape: Streetscape) -> "Portraits":
+    def of_streets(cls, data: StreetData) -> "Portraits":
         """A row of a few metres is seen with the whole block that it is part of."""
-        graph, n_rows = scape.graph, len(scape.graph.streets)
+        graph, n_rows = data.graph, len(data.graph.streets)
         main = sparse.csr_matrix(
             (graph.has_line.astype(float), (np.arange(n_rows), graph.main_road)), graph.road_metres.shape
         )
         parts = graph.road_metres @ sparse.diags(1 / graph.roads.lengths)
-        return cls(scape, main.maximum(parts.minimum(1)))
+        return cls(data, main.maximum(parts.minimum(1)))
 
     @cached_property
     def metres(self) -> np.ndarray:
-        return np.asarray(self.members @ self.scape.graph.roads.lengths)
+        return np.asarray(self.members @ self.data.graph.roads.lengths)
 
     def mean(self, per_road: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
         """By length times `weights`; NaN for a set with none."""
-        weights = weights * self.scape.graph.roads.lengths
+        weights = weights * self.data.graph.roads.lengths
         with np.errstate(invalid="ignore"):
             return np.asarray(
                 (self.members @ (np.nan_to_num(per_road).T * weights).T).T / (self.members @ weights)
@@ -66,11 +66,11 @@ class Portraits:
     @cached_property
     def venues(self) -> np.ndarray:
         """Sets x `GROUPS`."""
-        return np.asarray(self.members @ self.scape.venues()[:, :-1])
+        return np.asarray(self.members @ self.data.venues()[:, :-1])
 
     @cached_property
     def frontage(self) -> Frontage:
-        per_road = self.scape.frontage or Frontage.unknown(self.members.shape[1])
+        per_road = self.data.frontage or Frontage.unknown(self.members.shape[1])
         means = {
             name: self.mean(getattr(per_road, name))
             for name in ("built", "close", "width", "large", "measured", "tall", "uses")
@@ -81,7 +81,7 @@ class Portraits:
     @cached_property
     def land(self) -> np.ndarray:
         """Sets x `COVERS`."""
-        shares = self.scape.land_shares
+        shares = self.data.land_shares
         return (
             np.zeros((len(self.metres), len(COVERS))) if shares is None else np.nan_to_num(self.mean(shares))
         )
@@ -89,16 +89,16 @@ class Portraits:
     def table(self) -> dict[str, np.ndarray]:
         """The main measures of the layers that were given, each under a label with its unit."""
         hundreds, table = np.maximum(self.metres / 100, 1e-9), {}
-        if self.scape.venue_counts.any():
-            table["Venues per 100 m"] = self.members @ self.scape.venue_counts / hundreds
-        if self.scape.frontage:
+        if self.data.venue_counts.any():
+            table["Venues per 100 m"] = self.members @ self.data.venue_counts / hundreds
+        if self.data.frontage:
             frontage = self.frontage
             table |= {
                 "Built up, %": 100 * frontage.built,
                 "Width, m": frontage.width,
                 "Building footprint, m²": frontage.footprint,
             }
-            if self.scape.frontage.measured.sum() > 0.2 * self.scape.frontage.built.sum():
+            if self.data.frontage.measured.sum() > 0.2 * self.data.frontage.built.sum():
                 table["Building height, m"] = frontage.height
         for label, covers in {
             "Parks": ("park", "nature"),
@@ -114,7 +114,7 @@ class Portraits:
         """For each street, such as "9 bars and 4 restaurants in 120 m; three-storey frontage"."""
         metres = np.maximum(np.round(self.metres / 10).astype(int) * 10, 10)
         clauses = []
-        if any(meanings.of_venues for meanings in self.scape.meanings):
+        if any(meanings.of_venues for meanings in self.data.meanings):
             top = _top_two(self.venues)
             leading = np.round(np.take_along_axis(self.venues, top, axis=1)).astype(int)
             rest = np.round(self.venues.sum(axis=1)).astype(int) - leading.sum(axis=1)
@@ -146,7 +146,7 @@ class Portraits:
         """The number of items in each layer that is not of venues."""
         clauses = []
         for words, meanings, evidence in zip(
-            self.scape.words, self.scape.meanings, self.scape.evidence, strict=True
+            self.data.words, self.data.meanings, self.data.evidence, strict=True
         ):
             if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz:
                 counts = np.round(self.members @ row_sums(evidence)).astype(int)
@@ -159,7 +159,7 @@ class Portraits:
 
     def _surroundings(self) -> list[np.ndarray]:
         clauses = []
-        if self.scape.frontage:
+        if self.data.frontage:
             frontage = self.frontage
             built = np.nan_to_num(frontage.built)
             storeys = np.where(
@@ -175,7 +175,7 @@ class Portraits:
                 * (built >= _HARDLY_BUILT)[:, None]
             )
             clauses.append(_worded(keys.astype(int), _frontage_clause))
-        if self.scape.land_shares is not None:
+        if self.data.land_shares is not None:
             shares = self.land * np.isin(COVERS, list(_BESIDE))
             top = _top_two(shares)
             clauses.append(

@@ -1,1 +1,1 @@
-"""The jobs that users ask for, one function for each Processing algorithm."""
+"""The region layer of a locator, at the import path that the manual gives."""

@@ -4,11 +4,11 @@ import numpy as np
 import shapely
 
 from ..defaults import ghbdbn as defaults
-from ..layer import Layer
+from ..geodesy.globe_shapes import merged, on_the_map
+from ..geodesy.ground import WGS84
+from ..io.layer import Layer
 from ..locator.regions import Regions, from_plane, principal_axes, to_plane
-from ..spatial.globe_shapes import merged, on_the_map
-from ..spatial.ground import WGS84
-from ..style.qml import categorised_qml
+from ..render.style.qml import categorised_qml
 
 _CORNERS = 32
 _TAGS_IN_LEGEND = 3

@@ -10,7 +10,7 @@ from ..job import Job
 from ..parameters import LINES
 
 if TYPE_CHECKING:
-    from geotopo_core.workflows.answers.answer import Answer
+    from geotopo_core.analysis.answer import Answer
 
 # Answers keep their streets' gt_ fields, but are not what the next question is asked of.
 _OF_ANSWERS = {"gt_rank", "gt_step", "gt_changed", "gt_actual"}

@@ -17,7 +17,7 @@ from ..parameters import POLYGONS, RARE
 from ..translation import tr
 
 if TYPE_CHECKING:
-    from geotopo_core.layer import Layer
+    from geotopo_core.io.layer import Layer
     from geotopo_core.progress import Progress
 
 
@@ -82,8 +82,8 @@ def reading_options(job: Job) -> dict[str, Any]:
 def write_town(job: Job, layers: Mapping[str, "Layer"], progress: "Progress") -> None:
     """Write what `add_town_outputs` declared. `layers` are named as in a `Town`."""
     from geotopo_core.osm.places import as_polygons
-    from geotopo_core.style.qml import places_qml
-    from geotopo_core.style.town import buildings_qml, osm_land_qml
+    from geotopo_core.render.style.qml import places_qml
+    from geotopo_core.render.style.town import buildings_qml, osm_land_qml
 
     styles = {"places": places_qml, "buildings": buildings_qml, "land": osm_land_qml}
     for name, step in progress.steps([name for name in styles if job.has(name.upper())]):

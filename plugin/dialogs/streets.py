@@ -18,9 +18,9 @@ from ..translation import tr
 from . import typed_lists
 
 if TYPE_CHECKING:
-    from geotopo_core.layer import Layer
+    from geotopo_core.io.layer import Layer
     from geotopo_core.progress import Progress
-    from geotopo_core.workflows.streets.result import Result
+    from geotopo_core.street_types.result import Result
 
 ITEM_LAYERS = ("TEXT", "VENUES", "PHOTOS")
 
@@ -295,8 +295,8 @@ def item_modalities(job: Job, progress: "Progress") -> list[Any]:
 
 def surveyed_layers(job: Job, graph: Any, progress: "Progress") -> list[Any]:
     """The same layers and the tables, with items as words. The largest is read first, to save memory."""
-    from geotopo_core.parallel import Background
-    from geotopo_core.workflows.streets.survey import start_words
+    from geotopo_core.street_types.loading import start_words
+    from geotopo_core.utils.parallel import Background
 
     makers = [partial(_item_modality, job, name) for name in reversed(ITEM_LAYERS) if job.has(name)]
     with Background(progress) as background:

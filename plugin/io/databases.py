@@ -19,7 +19,7 @@ from qgis.core import (
 )
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.files.atomic import unwritable
+from geotopo_core.io.atomic import unwritable
 from geotopo_core.progress import Progress
 
 from ..translation import tr
@@ -28,7 +28,7 @@ from .project_layers import replaced_layers
 from .sources import Source
 
 if TYPE_CHECKING:
-    from geotopo_core.layer import Layer
+    from geotopo_core.io.layer import Layer
 
 
 class TableDestination(Destination):
@@ -80,7 +80,7 @@ class TableDestination(Destination):
             raise
 
     def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
-        from geotopo_core.files.writing import cannot_mix
+        from geotopo_core.io.writing import cannot_mix
 
         from .features import Features
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingUtils
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.files.atomic import atomic_path, check_output
-from geotopo_core.files.geopackage import tables_in
+from geotopo_core.io.atomic import atomic_path, check_output
+from geotopo_core.io.geopackage import tables_in
 from geotopo_core.progress import Progress
 
 from .project_layers import refresh, replaced_layers
@@ -16,7 +16,7 @@ from .sources import Source
 from .styling import finish_when_loaded
 
 if TYPE_CHECKING:
-    from geotopo_core.layer import Layer
+    from geotopo_core.io.layer import Layer
 
 
 class Destination(ExitStack):
@@ -78,7 +78,7 @@ class LayerFileDestination(FileDestination):
     """A file, or one table of a GeoPackage. Its other tables stay, and may be inputs."""
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
-        from geotopo_core.files.writing import driver_for
+        from geotopo_core.io.writing import driver_for
 
         driver_for(self.path)
         sources = [source for source in sources if not self.table or source.shows(self.path, self.table)]
@@ -89,7 +89,7 @@ class LayerFileDestination(FileDestination):
         )
 
     def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
-        from geotopo_core.files.writing import staged
+        from geotopo_core.io.writing import staged
 
         self.qml = self.enter_context(staged(layer, self.path, self.table, qml, self._inputs, progress))
         self.address = str(self.path)

@@ -17,13 +17,13 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QMetaType, Qt, QVariant
 
-from geotopo_core.files import wkb
-from geotopo_core.files.arrow import to_arrow
-from geotopo_core.files.atomic import unwritable
-from geotopo_core.files.fields import unique_names
-from geotopo_core.layer import Layer
+from geotopo_core.geodesy.ground import read_crs
+from geotopo_core.io import wkb
+from geotopo_core.io.arrow import to_arrow
+from geotopo_core.io.atomic import unwritable
+from geotopo_core.io.fields import unique_names
+from geotopo_core.io.layer import Layer
 from geotopo_core.progress import Progress
-from geotopo_core.spatial.ground import read_crs
 
 _BATCH_VALUES = 100_000
 # By the name of Arrow's type.

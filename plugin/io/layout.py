@@ -32,9 +32,9 @@ from qgis.PyQt.QtGui import QColor, QFont
 
 from geotopo_core.defaults.maps import PAPERS_MM
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.style.elements import inert
-from geotopo_core.style.legend import round_distance, today
-from geotopo_core.style.palette import FAINT_INK, INK
+from geotopo_core.render.style.elements import inert
+from geotopo_core.render.style.legend import round_distance, today
+from geotopo_core.render.style.palette import FAINT_INK, INK
 
 from ..translation import tr
 

@@ -18,16 +18,16 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
-from geotopo_core.arrays import objects
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.files import wkb
-from geotopo_core.files.addresses import Address, Garbled
-from geotopo_core.files.arrow import BATCH_ROWS, from_arrow
-from geotopo_core.files.reading import finished, read_file
-from geotopo_core.files.tables import choose_fields
-from geotopo_core.layer import Layer
+from geotopo_core.geodesy.ground import window_in
+from geotopo_core.io import wkb
+from geotopo_core.io.addresses import Address, Garbled
+from geotopo_core.io.arrow import BATCH_ROWS, from_arrow
+from geotopo_core.io.layer import Layer
+from geotopo_core.io.reading import finished, read_file
+from geotopo_core.io.tables import choose_fields
 from geotopo_core.progress import Progress
-from geotopo_core.spatial.ground import window_in
+from geotopo_core.utils.arrays import objects
 
 from .sources import allow_curves
 

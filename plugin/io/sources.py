@@ -25,14 +25,14 @@ from qgis.PyQt import sip
 
 from geotopo_core.defaults.files import READ_WITHOUT_QGIS
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.files.addresses import Address
-from geotopo_core.files.geopackage import STYLES
+from geotopo_core.io.addresses import Address
+from geotopo_core.io.geopackage import STYLES
 from geotopo_core.progress import Progress
 
 from ..translation import tr
 
 if TYPE_CHECKING:
-    from geotopo_core.layer import Layer
+    from geotopo_core.io.layer import Layer
 
 
 class Source:
@@ -60,7 +60,7 @@ class Source:
         return table is None or table.casefold() == (self.address.layername or self._tables()[0]).casefold()
 
     def _read(self, wanted: list[str] | None, progress: Progress) -> tuple["Layer", Any]:
-        from geotopo_core.files.reading import read_file
+        from geotopo_core.io.reading import read_file
 
         try:
             return read_file(self.address, wanted, progress, row_numbers=True)

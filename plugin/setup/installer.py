@@ -16,7 +16,7 @@ from importlib import metadata
 from pathlib import Path
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.files.atomic import hidden_draft
+from geotopo_core.io.atomic import hidden_draft
 from geotopo_core.progress import Progress
 
 from ..paths import ROOT

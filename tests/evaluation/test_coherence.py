@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geotopo_core.arrays import top_indices
 from geotopo_core.evaluation import coherence as measures
+from geotopo_core.utils.arrays import top_indices
 
 VECTORS = {"tea": [2, 0], "cake": [3, 3], "bus": [0, 5], "restaurant": [3, 4], "null": [0, 0]}
 

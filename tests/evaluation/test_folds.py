@@ -3,7 +3,7 @@ import pytest
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.evaluation.folds import make_folds, nearest_means
-from geotopo_core.spatial.sphere import great_circle_m
+from geotopo_core.geodesy.sphere import great_circle_m
 
 
 def test_spatial_folds_keep_a_neighbourhood_together_across_180_degrees():

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import geotopo_core as gt
-from geotopo_core.files.model_file import read_model, write_model
+from geotopo_core.geodesy.sphere import great_circle_m
+from geotopo_core.io.model_file import read_model, write_model
 from geotopo_core.locator.neighbours import weighted_place
-from geotopo_core.spatial.sphere import great_circle_m
 from tests.photo_album import CITY, NAMES, WORLD, album
 
 TRAIN, NEW = album(), album(600, seed=1)

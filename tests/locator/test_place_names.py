@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 import geotopo_core as gt
-from geotopo_core.files.model_file import read_model, write_model
-from geotopo_core.spatial.sphere import great_circle_m
+from geotopo_core.geodesy.sphere import great_circle_m
+from geotopo_core.io.model_file import read_model, write_model
 from tests.photo_album import CITY, album
 
 KYOTO, PARIS, PARIS_TEXAS, MUNICH = (135.754, 35.021), (2.349, 48.853), (-95.556, 33.661), (11.575, 48.137)

@@ -2,7 +2,7 @@ import pytest
 import shapely
 
 from geotopo_core import GeoTopoError, streets_from_osm
-from geotopo_core.spatial.ground import ground_lengths
+from geotopo_core.geodesy.ground import ground_lengths
 from tests.osm_files import extract, ring, road
 
 

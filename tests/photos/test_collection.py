@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.layer import Layer
+from geotopo_core.io.layer import Layer
 from geotopo_core.photos.collection import photo_layer
 from tests.pictures import logged, save
 

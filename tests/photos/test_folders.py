@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from geotopo_core.layer import Layer
+from geotopo_core.io.layer import Layer
 from geotopo_core.photos.folders import paths_in
 
 

@@ -9,7 +9,7 @@ from qgis.core import (
 )
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.style.qml import types_qml
+from geotopo_core.render.style.qml import types_qml
 
 
 class Copy(Algorithm):

@@ -22,7 +22,7 @@ from qgis.core import (
 )
 
 import geotopo_core as gt
-from geotopo_core.files.tables import located
+from geotopo_core.io.tables import located
 from tests import planned_town as town
 from tests.photo_album import album, write_album, write_folder
 

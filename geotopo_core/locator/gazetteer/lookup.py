@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ...spatial import sphere
+from ...geodesy import sphere
 from .table import Gazetteer, key_of, packed, world
 
 MOST_WORDS = 5

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data import GAZETTEER
-from ...spatial import sphere
-from ...words.tokens import fold
+from ...features.words.tokens import fold
+from ...geodesy import sphere
 
 TOWN, DISTRICT, REGION, COUNTRY, CONTINENT, LOCAL = range(6)
 DEGREE = 1_000_000

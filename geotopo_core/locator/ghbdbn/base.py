@@ -12,10 +12,10 @@ from ...defaults import ghbdbn as defaults
 from ...defaults.locator import N_NEIGHBOURS
 from ...defaults.photos import DEVICES
 from ...errors import GeoTopoError
-from ...files.atomic import PathLike, atomic_path
-from ...files.model_file import prefixed, section
-from ...options import check_choice
+from ...io.atomic import PathLike, atomic_path
+from ...io.model_file import prefixed, section
 from ...progress import QUIET, Progress
+from ...utils.options import check_choice
 from ..collection import Collection
 from ..method import Method, Stored, pack, unpack
 from .belief_network import BeliefNetwork, Device, Inputs, pretrain

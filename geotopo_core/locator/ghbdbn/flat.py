@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...defaults import ghbdbn as defaults
-from ...files.model_file import prefixed, section
+from ...geodesy import sphere
+from ...io.model_file import prefixed, section
 from ...progress import Progress
-from ...spatial import sphere
 from ..adam import Adam
 from ..collection import Collection
 from ..method import Estimate, Stored

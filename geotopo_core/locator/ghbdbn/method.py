@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...defaults import ghbdbn as defaults
-from ...files.model_file import prefixed, section
-from ...options import check_whole
+from ...geodesy import sphere
+from ...io.model_file import prefixed, section
 from ...progress import Progress
-from ...spatial import sphere
+from ...utils.options import check_whole
 from ..collection import Collection
 from ..method import Estimate, Stored
 from ..region_tags import characteristic_tags

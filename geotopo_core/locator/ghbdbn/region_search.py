@@ -7,7 +7,7 @@ from numba import njit
 
 from ...defaults import ghbdbn as defaults
 from ...errors import GeoTopoError
-from ...spatial import sphere
+from ...geodesy import sphere
 from ..method import Estimate
 from ..neighbours import weighted_place
 

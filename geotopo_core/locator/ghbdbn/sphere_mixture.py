@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...defaults import ghbdbn as defaults
+from ...geodesy import sphere
 from ...progress import QUIET, Progress
-from ...spatial import sphere
 
 _CANDIDATES = 4
 _ITERATIONS = 8

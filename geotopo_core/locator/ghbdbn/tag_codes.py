@@ -7,12 +7,12 @@ from numba import njit
 from scipy import sparse
 from scipy.sparse.linalg import norm
 
-from ...arrays import unit_rows
 from ...defaults import ghbdbn as defaults
 from ...errors import GeoTopoError
-from ...files.word_vectors import read_word_vectors
+from ...geodesy import sphere
+from ...io.word_vectors import read_word_vectors
 from ...progress import Progress
-from ...spatial import sphere
+from ...utils.arrays import unit_rows
 from ..collection import Collection
 from ..tag_counts import authors_per_place, usable_words
 from .sphere_mixture import mixture_components

@@ -10,9 +10,9 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from ...defaults import locator as defaults
-from ...parallel import in_threads
+from ...geodesy import sphere
 from ...progress import Progress
-from ...spatial import sphere
+from ...utils.parallel import in_threads
 from ..collection import Collection
 from ..gazetteer.lookup import NameIndex, Words
 from ..method import Basis, Estimate, Group

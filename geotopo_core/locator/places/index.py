@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from ...geodesy import sphere
 from ...progress import QUIET, Progress
-from ...spatial import sphere
 from ..collection import Collection
 from ..visual_search import most_alike
 from .evidence import Choices, Queries, describe

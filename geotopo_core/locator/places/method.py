@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from ...defaults import locator as defaults
 from ...errors import GeoTopoError
-from ...files.model_file import prefixed, section
-from ...parallel import in_threads
+from ...geodesy import sphere
+from ...io.model_file import prefixed, section
 from ...progress import QUIET, Progress
-from ...spatial import sphere
+from ...utils.parallel import in_threads
 from ..collection import DAY_S, NOBODY, Collection
 from ..gazetteer.lookup import NameIndex, name_index
 from ..gazetteer.table import Gazetteer

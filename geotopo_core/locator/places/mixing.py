@@ -14,7 +14,7 @@ import numpy as np
 from numba import njit
 
 from ...data import MIXTURE_WEIGHTS
-from ...spatial import sphere
+from ...geodesy import sphere
 from .scorer import softmax
 
 # Where a row of a posterior comes from. BEYOND is a named place that the collection does not cover.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ...spatial import sphere
+from ...geodesy import sphere
 from ..collection import DAY_S, Collection
 from . import mixing
 from .mixing import Posterior, closeness, log_dispersion, mass_near, squared_gap

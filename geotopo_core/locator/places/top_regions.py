@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...defaults.locator import REGION_LEVELS
-from ...spatial import sphere
+from ...geodesy import sphere
 from ..region_tags import characteristic_tags
 from ..regions import Priors, Regions, fit_regions
 from .index import PlaceIndex

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ...spatial import sphere
+from ...geodesy import sphere
 
 BRANCHES = 6
 # A place this small is not divided: few geotags are more exact.

@@ -18,9 +18,9 @@ import requests
 
 from ...defaults.osm import CACHE_DAYS, MAX_DOWNLOAD_KM2, OVERPASS_SERVER, SERVER_VARIABLE
 from ...errors import GeoTopoError
-from ...files.atomic import atomic_path
-from ...folders import cache_folder
+from ...io.atomic import atomic_path
 from ...progress import Progress
+from ...utils.folders import cache_folder
 from .elements import Bounds
 
 # The server's own default. It turns a query away the sooner, the more time that asks for.

@@ -7,9 +7,9 @@ from typing import IO
 
 import numpy as np
 
-from ...arrays import objects
-from ...parallel import map_tasks
 from ...progress import Progress
+from ...utils.arrays import objects
+from ...utils.parallel import map_tasks
 from .elements import PER_DEGREE, Batch, Bounds, Elements, Kind, Span, Wanted, owners_of, whole_numbers
 from .protobuf import Messages
 

@@ -11,8 +11,8 @@ from xml.parsers import expat
 
 import numpy as np
 
-from ...arrays import objects
 from ...progress import Progress
+from ...utils.arrays import objects
 from .elements import PER_DEGREE, Batch, Bounds, Elements, Kind, Span, Wanted, whole_numbers
 
 _KINDS = {kind.name.lower(): kind for kind in Kind}

@@ -11,8 +11,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from ...parallel import in_threads
 from ...progress import Progress
+from ...utils.parallel import in_threads
 from .sampler import modality_weights, street_lengths
 from .simd import LANES, load, padded_zeros, splat, store, total
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from ...prefetch import prefetch
+from ...utils.prefetch import prefetch
 from .simd import (
     LANES,
     Vector,

@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from ...errors import GeoTopoError
+from ...features.street_data import StreetData
+from ...features.words.table import StreetWords
 from ...progress import Progress
-from ...words.table import StreetWords
 from ..baselines import CombinedLDA, ThreeDLDA
 from ..fitting import described_by_sources, require_data, unnamed_model
 from ..method import Fit, Method, Options
 from ..model import ModalityModel, StreetModel
-from ..streetscape import Streetscape
 from .naming import name_types
 from .wmlda import WMLDA
 
@@ -28,22 +28,22 @@ class WeightedMethod(Method):
     def counted(self, words: StreetWords) -> sparse.csr_matrix:
         return words.counts
 
-    def fit(self, scape: Streetscape, options: Options, progress: Progress) -> Fit:
-        counts = _admitted_counts(scape, options.min_words)
-        require_data(_with_words(counts, scape.words), scape, options)
-        scape.graph.prepare(progress.part(0, 0.05))
-        sampler = self._sampler(options, scape.words).fit(counts, progress=progress.part(0.05, 0.97))
-        shares = sampler.shares_ * self._typed(counts, scape.words)[:, None]
-        model = unnamed_model(scape.words, counts, sampler.word_shares_, shares, options)
-        return Fit(replace(model, names=name_types(model, scape, shares)), shares, sampler.trace_)
+    def fit(self, data: StreetData, options: Options, progress: Progress) -> Fit:
+        counts = _admitted_counts(data, options.min_words)
+        require_data(_with_words(counts, data.words), data, options)
+        data.graph.prepare(progress.part(0, 0.05))
+        sampler = self._sampler(options, data.words).fit(counts, progress=progress.part(0.05, 0.97))
+        shares = sampler.shares_ * self._typed(counts, data.words)[:, None]
+        model = unnamed_model(data.words, counts, sampler.word_shares_, shares, options)
+        return Fit(replace(model, names=name_types(model, data, shares)), shares, sampler.trace_)
 
-    def apply(self, model: StreetModel, scape: Streetscape, options: Options, progress: Progress) -> Fit:
-        n_streets = len(scape.graph.streets)
+    def apply(self, model: StreetModel, data: StreetData, options: Options, progress: Progress) -> Fit:
+        n_streets = len(data.graph.streets)
         counts = {
             m.name: sparse.csr_matrix((n_streets, len(m.vocabulary)), dtype=np.int32)
             for m in model.modalities
         }
-        counts |= _admitted_counts(scape, options.min_words)
+        counts |= _admitted_counts(data, options.min_words)
         typed = self._typed(counts, model.modalities)
         if not typed.any():
             raise GeoTopoError(
@@ -53,14 +53,14 @@ class WeightedMethod(Method):
         sampler.word_shares_ = {modality.name: modality.word_shares for modality in model.modalities}
         return Fit(model, sampler.transform(counts, progress=progress) * typed[:, None])
 
-    def basis(self, scape: Streetscape) -> np.ndarray:
-        present = {words.name: words.counts.getnnz(axis=1) > 0 for words in scape.words if words.weight}
+    def basis(self, data: StreetData) -> np.ndarray:
+        present = {words.name: words.counts.getnnz(axis=1) > 0 for words in data.words if words.weight}
         return described_by_sources(
             np.column_stack(list(present.values())),
             lambda has: f"own data: {', '.join(compress(present, has))}",
         )
 
-    def untyped_reason(self, scape: Streetscape) -> str:
+    def untyped_reason(self, data: StreetData) -> str:
         return "no words"
 
     def _typed(self, counts: dict[str, Any], modalities: Sequence[StreetWords | ModalityModel]) -> np.ndarray:
@@ -90,8 +90,8 @@ class PairedMethod(CombinedMethod):
     label = "3D-LDA"
     estimator = ThreeDLDA
 
-    def untyped_reason(self, scape: Streetscape) -> str:
-        return f"no words in {scape.words[0].name}"
+    def untyped_reason(self, data: StreetData) -> str:
+        return f"no words in {data.words[0].name}"
 
     def _typed(self, counts: dict[str, Any], modalities: Sequence[StreetWords | ModalityModel]) -> np.ndarray:
         return np.asarray(counts[modalities[0].name].getnnz(axis=1) > 0)
@@ -101,9 +101,9 @@ def _with_words(counts: dict[str, Any], modalities: Sequence[StreetWords | Modal
     return np.any([(counts[m.name].getnnz(axis=1) > 0) & (m.weight > 0) for m in modalities], axis=0)
 
 
-def _admitted_counts(scape: Streetscape, min_words: int) -> dict[str, sparse.csr_matrix]:
-    admitted = scape.admitted(min_words)
+def _admitted_counts(data: StreetData, min_words: int) -> dict[str, sparse.csr_matrix]:
+    admitted = data.admitted(min_words)
     if admitted.all():
-        return {words.name: words.counts for words in scape.words}
+        return {words.name: words.counts for words in data.words}
     keep = sparse.diags(admitted, dtype=np.int32, format="csr")
-    return {words.name: (keep @ words.counts).sorted_indices() for words in scape.words}
+    return {words.name: (keep @ words.counts).sorted_indices() for words in data.words}

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import top_indices
 from ...defaults.osm import FURNITURE, PLACE_GROUPS
-from ...spatial.street_graph import StreetGraph
-from ...words.table import StreetWords
+from ...features.street_data import StreetData
+from ...features.words.table import StreetWords
+from ...network.street_graph import StreetGraph
+from ...utils.arrays import top_indices
 from ..model import StreetModel
-from ..streetscape import Streetscape
 
 # Categories read better in a name than words of free text. Photo words are only numbers.
 _READABILITY = {"categories": 1.0, "text": 0.6}
@@ -42,13 +42,13 @@ class _Traits:
 
 def name_types(
     model: StreetModel,
-    scape: Streetscape,
+    data: StreetData,
     shares: np.ndarray,
 ) -> list[str]:
     """A unique name for each type."""
-    words, graph = scape.words, scape.graph
+    words, graph = data.words, data.graph
     lengths = graph.counted_lengths @ shares
-    densities = scape.densities(shares)
+    densities = data.densities(shares)
     lifts = {name: d * lengths.sum() / max(d @ lengths, 1e-9) for name, d in densities.items() if d.any()}
     busyness = _busyness(lifts, model.n_types)
     striking = _striking_words(model, lifts)

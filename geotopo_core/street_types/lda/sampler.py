@@ -19,8 +19,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from ...arrays import row_sums
 from ...progress import QUIET, Progress
+from ...utils.arrays import row_sums
 from .kernels import add_rows, count_streets, deal, lay_out_block, new_scratch, sample_cell
 from .simd import padded_zeros
 from .threads import Threads

@@ -19,7 +19,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from ...prefetch import intrinsic
+from ...utils.prefetch import intrinsic
 
 LANES = 8
 _PAGE_BYTES = 4096

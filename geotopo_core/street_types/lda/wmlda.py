@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ...arrays import top_indices
 from ...defaults import streets as defaults
 from ...errors import GeoTopoError
-from ...options import check_number, check_whole
-from ...parallel import thread_count
 from ...progress import QUIET, Progress
+from ...utils.arrays import top_indices
+from ...utils.options import check_number, check_whole
+from ...utils.parallel import thread_count
 from .inference import infer_shares
 from .sampler import Chain, street_lengths
 from .threads import Threads

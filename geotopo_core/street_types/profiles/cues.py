@@ -11,10 +11,10 @@ import numpy as np
 from ...defaults import frontage as frontage_defaults
 from ...defaults import profiles as defaults
 from ...defaults.venues import GROUPS
-from ...lining.measures import Frontage
+from ...features.frontage import Frontage
+from ...features.street_data import StreetData
+from ...network.roads import Roads, reusing_spreads
 from ...progress import QUIET, Progress
-from ...spatial.roads import Roads, reusing_spreads
-from ..streetscape import Streetscape
 
 Cues = dict[str, np.ndarray]
 
@@ -30,21 +30,21 @@ _SIGNS_OF_OFFICES = (
 _VISITED = ("trade", "offices", "hotels", "sights")
 
 
-def city_scales(scape: Streetscape) -> dict[str, np.ndarray]:
+def city_scales(data: StreetData) -> dict[str, np.ndarray]:
     """What is a lot in this city, since sources differ in how much they list and towns in their houses.
 
     A city gets part of the way to its own averages. All the way, a centre cut from a city would look
     ordinary.
     """
-    roads, usual = scape.graph.roads, np.array([family.usual for family in defaults.FAMILIES.values()])
-    totals = _family_counts(scape).sum(axis=0)
+    roads, usual = data.graph.roads, np.array([family.usual for family in defaults.FAMILIES.values()])
+    totals = _family_counts(data).sum(axis=0)
     trade = totals[0] / roads.lengths.sum() * 100
     plenty = np.clip(trade / defaults.USUAL_TRADE, *defaults.PLENTY_RANGE) ** defaults.OWN_DENSITY
     listed = (
         np.clip(totals / max(totals[0], 1e-9) / usual, *defaults.LISTED_RANGE) if trade else 1 + 0 * usual
     )
     larger = taller = 1.0
-    if (frontage := scape.frontage) and frontage.built.any():
+    if (frontage := data.frontage) and frontage.built.any():
 
         def own(ratios: np.ndarray, known: np.ndarray) -> float:
             """A building that is not measured counts as a usual one: mappers measure the towers first."""
@@ -57,19 +57,19 @@ def city_scales(scape: Streetscape) -> dict[str, np.ndarray]:
 
 
 @reusing_spreads()
-def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Progress = QUIET) -> Cues:
-    graph, roads = scape.graph, scape.graph.roads
+def cues_of(data: StreetData, scales: Mapping[str, np.ndarray], progress: Progress = QUIET) -> Cues:
+    graph, roads = data.graph, data.graph.roads
     land = (
-        scape.land_shares
-        if scape.land_shares is not None
+        data.land_shares
+        if data.land_shares is not None
         else np.zeros((len(roads), len(frontage_defaults.COVERS)))
     )
     cues = {"always": np.ones(len(roads))}
-    cues |= _venue_cues(roads, _family_counts(scape) / scales["venue_scales"], progress.part(0, 0.6))
+    cues |= _venue_cues(roads, _family_counts(data) / scales["venue_scales"], progress.part(0, 0.6))
     progress(0.6)
     cues |= _land_cues(roads, dict(zip(frontage_defaults.COVERS, land.T, strict=True)))
     progress(0.7)
-    cues |= _frontage_cues(roads, scape.frontage, scales["building_scales"], cues.pop("unbuildable"))
+    cues |= _frontage_cues(roads, data.frontage, scales["building_scales"], cues.pop("unbuildable"))
     progress(0.9)
     cues["open green"] = cues["open"] * np.minimum(sum(cues[f"{cover} land"] for cover in _GREEN), 1)
     for movement in ("collector", "main", "motorway"):
@@ -97,23 +97,20 @@ def cues_of(scape: Streetscape, scales: Mapping[str, np.ndarray], progress: Prog
     unmeasured = cues.pop("town unmeasured")
     cues["unmeasured size"] = unmeasured * cues["size around"]
     cues["unmeasured size amid trade"] = cues["unmeasured size"] * np.sqrt(cues["trade in district"])
-    cues["homes"] = _signs_of_homes(scape, cues)
+    cues["homes"] = _signs_of_homes(data, cues)
     return {name: cues.pop(name).astype(np.float32) for name in list(cues)}
 
 
-def _family_counts(scape: Streetscape) -> np.ndarray:
+def _family_counts(data: StreetData) -> np.ndarray:
     """Roads x families."""
     weights = np.array(
-        [
-            words.weight * meanings.of_venues
-            for words, meanings in zip(scape.words, scape.meanings, strict=True)
-        ]
+        [words.weight * meanings.of_venues for words, meanings in zip(data.words, data.meanings, strict=True)]
     )
     columns = [
         [group in family.groups for family in defaults.FAMILIES.values()]
         for group in (*GROUPS, "institutions")
     ]
-    return scape.venues(weights / max(weights.max(initial=0), 1e-9)) @ np.array(columns, float)
+    return data.venues(weights / max(weights.max(initial=0), 1e-9)) @ np.array(columns, float)
 
 
 def _venue_cues(roads: Roads, counts: np.ndarray, progress: Progress) -> Cues:
@@ -202,11 +199,11 @@ def _frontage_cues(
     }
 
 
-def _signs_of_homes(scape: Streetscape, cues: Cues) -> np.ndarray:
+def _signs_of_homes(data: StreetData, cues: Cues) -> np.ndarray:
     """Whether anything says that people live here. Having no shops does not."""
-    graph, by_class = scape.graph, np.zeros(len(scape.graph.roads))
+    graph, by_class = data.graph, np.zeros(len(data.graph.roads))
     # A residential road has homes only if something could have shown that it has anything else.
-    understood = scape.frontage or scape.land_shares is not None or any(m.of_venues for m in scape.meanings)
+    understood = data.frontage or data.land_shares is not None or any(m.of_venues for m in data.meanings)
     if graph.road_class and understood:
         classes = graph.streets.texts(graph.road_class)
         homely = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...defaults.streets import USES
 from ...errors import GeoTopoError
-from ...files.model_file import prefixed, section
+from ...io.model_file import prefixed, section
 from ...progress import Progress
 from ..guides import Guide, seed_columns
 from .guided import Guided, fit_guided
@@ -23,8 +23,8 @@ def learn_guides(
     progress: Progress,
 ) -> Guided:
     """Adds what it learns to the `parameters` of the `profile`."""
-    scape, graph = profile.scape, profile.scape.graph
-    columns = seed_columns(guides, scape, progress)
+    data, graph = profile.data, profile.data.graph
+    columns = seed_columns(guides, data, progress)
     parameters |= prefixed("seeds_", {str(index): column for index, column in enumerate(columns)})
     borrowing = section("borrow_", parameters).values()
     parameters |= {

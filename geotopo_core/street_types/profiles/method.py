@@ -10,13 +10,13 @@ from scipy import sparse
 from ...defaults import profiles as defaults
 from ...defaults import streets as street_defaults
 from ...defaults.streets import USES
-from ...parallel import Background, in_threads
+from ...features.street_data import StreetData
+from ...features.words.table import StreetWords
 from ...progress import Progress
-from ...words.table import StreetWords
+from ...utils.parallel import Background, in_threads
 from ..fitting import described_by_sources, require_data, unnamed_model
 from ..method import Fit, Method, Options
 from ..model import StreetModel
-from ..streetscape import Streetscape
 from .cues import city_scales
 from .examples import learn_guides
 from .mixture import fit_mixture
@@ -38,16 +38,16 @@ class ProfileMethod(Method):
     def counted(self, words: StreetWords) -> sparse.csr_matrix:
         return words.evidence
 
-    def fit(self, scape: Streetscape, options: Options, progress: Progress) -> Fit:
-        graph, guides, admitted = scape.graph, options.guides, scape.admitted(options.min_words)
+    def fit(self, data: StreetData, options: Options, progress: Progress) -> Fit:
+        graph, guides, admitted = data.graph, options.guides, data.admitted(options.min_words)
         graph.prepare(progress.part(0, 0.1))
-        shaping = graph.on_roads(admitted.astype(float)) * scape.covered
-        require_data(scape.has_data & (shaping > 0), scape, options)
-        parameters = city_scales(scape) | {"cues": np.array(CUES), "use_weights": weight_matrix()}
-        profile = Profile(scape, [words.name for words in scape.words], parameters, progress.part(0.35, 0.45))
+        shaping = graph.on_roads(admitted.astype(float)) * data.covered
+        require_data(data.has_data & (shaping > 0), data, options)
+        parameters = city_scales(data) | {"cues": np.array(CUES), "use_weights": weight_matrix()}
+        profile = Profile(data, [words.name for words in data.words], parameters, progress.part(0.35, 0.45))
         with Background(progress) as background:
-            mixes = background.start(partial(learn_mixes, scape, options.n_types or street_defaults.N_TYPES))
-            balance, scales = learn_blocks(scape, background.progress.part(0.1, 0.15))
+            mixes = background.start(partial(learn_mixes, data, options.n_types or street_defaults.N_TYPES))
+            balance, scales = learn_blocks(data, background.progress.part(0.1, 0.15))
             scores = profile.scores
             parameters |= scales | mixes(profile.progress.part(0, 0))
         parameters |= {"blocks": np.array(list(balance)), "balance": np.array(list(balance.values()))}
@@ -75,49 +75,49 @@ class ProfileMethod(Method):
         del profile  # its cues and traits are a fifth of a large job's memory
         by_layer = in_threads(
             lambda evidence, _: word_shares_of(evidence, road_shares),
-            scape.evidence,
+            data.evidence,
             progress.part(0.87, 0.92),
         )
-        word_shares = {words.name: each for words, each in zip(scape.words, by_layer, strict=True)}
-        shares = _on_rows(road_shares, scape, admitted)
+        word_shares = {words.name: each for words, each in zip(data.words, by_layer, strict=True)}
+        shares = _on_rows(road_shares, data, admitted)
         for index, guide in enumerate(guides):
             shares[guide.rows(len(shares))] = np.arange(len(uses)) == index
         shares *= graph.has_line[:, None]
         model = unnamed_model(
-            scape.words, {w.name: w.evidence for w in scape.words}, word_shares, shares, options
+            data.words, {w.name: w.evidence for w in data.words}, word_shares, shares, options
         )
         model = replace(model, uses=[USES[use] for use in uses], parameters=parameters)
         progress(0.95)
-        facts = TypeFacts(model, scape, road_shares, scores.argmax(axis=0), business)
+        facts = TypeFacts(model, data, road_shares, scores.argmax(axis=0), business)
         names = name_types(facts, [guide.name for guide in guides])
         steps = np.array(list(enumerate(trace, 1)), float)
         choice = {count + len(guides): score for count, score in choice.items()}
         return Fit(replace(model, names=names), shares, steps, choice, road_shares)
 
-    def apply(self, model: StreetModel, scape: Streetscape, options: Options, progress: Progress) -> Fit:
-        scape.graph.prepare(progress.part(0, 0.2))
+    def apply(self, model: StreetModel, data: StreetData, options: Options, progress: Progress) -> Fit:
+        data.graph.prepare(progress.part(0, 0.2))
         names = [modality.name for modality in model.modalities]
         for block, layer, given in (
-            ("frontage", "buildings", scape.frontage),
-            ("land", "land", scape.land_shares),
+            ("frontage", "buildings", data.frontage),
+            ("land", "land", data.land_shares),
         ):
             if block in model.parameters["blocks"] and given is None:
                 progress.warn(
                     f"The model was fitted with {layer}, and none is given. The types rest on the rest."
                 )
-        scape = replace(
-            scape,
-            words=[_thickened(w, names.index(w.name), model, scape, options, progress) for w in scape.words],
+        data = replace(
+            data,
+            words=[_thickened(w, names.index(w.name), model, data, options, progress) for w in data.words],
         )
-        road_shares = Profile(scape, names, model.parameters, progress.part(0.3, 0.9)).shares()
+        road_shares = Profile(data, names, model.parameters, progress.part(0.3, 0.9)).shares()
         return Fit(
-            model, _on_rows(road_shares, scape, scape.admitted(options.min_words)), road_shares=road_shares
+            model, _on_rows(road_shares, data, data.admitted(options.min_words)), road_shares=road_shares
         )
 
-    def basis(self, scape: Streetscape) -> np.ndarray:
-        sources, n_own = scape.sources, len(scape.sources)
-        present = [scape.graph.road_metres @ has.astype(float) > 0 for has in sources.values()]
-        street_fields = [words for words in scape.words if words.kind == "field" and words.weight]
+    def basis(self, data: StreetData) -> np.ndarray:
+        sources, n_own = data.sources, len(data.sources)
+        present = [data.graph.road_metres @ has.astype(float) > 0 for has in sources.values()]
+        street_fields = [words for words in data.words if words.kind == "field" and words.weight]
         present += [words.evidence.getnnz(axis=1) > 0 for words in street_fields]
         names = [*sources, *(words.name for words in street_fields)]
 
@@ -131,7 +131,7 @@ class ProfileMethod(Method):
 
         return described_by_sources(np.column_stack(present), describe)
 
-    def untyped_reason(self, scape: Streetscape) -> str:
+    def untyped_reason(self, data: StreetData) -> str:
         return "far from any data"
 
     def upgraded(self, model: StreetModel) -> StreetModel:
@@ -144,7 +144,7 @@ def _thickened(
     words: StreetWords,
     index: int,
     model: StreetModel,
-    scape: Streetscape,
+    data: StreetData,
     options: Options,
     progress: Progress,
 ) -> StreetWords:
@@ -153,7 +153,7 @@ def _thickened(
         return words
     ratio = (
         words.evidence.sum()
-        / scape.graph.roads.lengths.sum()
+        / data.graph.roads.lengths.sum()
         / max(model.parameters[f"density_{index}"][0], 1e-12)
     )
     if options.match_density:
@@ -168,9 +168,9 @@ def _thickened(
     return words
 
 
-def _on_rows(road_shares: np.ndarray, scape: Streetscape, admitted: np.ndarray) -> np.ndarray:
+def _on_rows(road_shares: np.ndarray, data: StreetData, admitted: np.ndarray) -> np.ndarray:
     """Each row's shares, by the length of its typed parts."""
-    shares = scape.graph.on_rows(road_shares).astype(float)
+    shares = data.graph.on_rows(road_shares).astype(float)
     shares *= (admitted / np.maximum(shares.sum(axis=1), 1e-12))[:, None]
     return shares
 

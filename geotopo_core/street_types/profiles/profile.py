@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import row_sums
 from ...defaults import profiles as defaults
-from ...files.model_file import section
+from ...features.street_data import StreetData
+from ...io.model_file import section
+from ...network.roads import reusing_spreads
 from ...progress import Progress
-from ...spatial.roads import reusing_spreads
-from ..streetscape import Streetscape
+from ...utils.arrays import row_sums
 from .cues import Cues, cues_of
 from .guided import Guided
 from .mixture import Mixture, softmax
@@ -23,14 +23,14 @@ from .uses import among_neighbours, use_scores
 class Profile:
     """The roads as a model's `parameters` see them. `modalities` names the model's."""
 
-    scape: Streetscape
+    data: StreetData
     modalities: Sequence[str]
     parameters: Mapping[str, np.ndarray]
     progress: Progress
 
     @cached_property
     def cues(self) -> Cues:
-        return cues_of(self.scape, self.parameters, self.progress.part(0, 0))
+        return cues_of(self.data, self.parameters, self.progress.part(0, 0))
 
     @property
     def scores(self) -> np.ndarray:
@@ -44,7 +44,7 @@ class Profile:
     def _uses(self) -> tuple[np.ndarray, Cues]:
         with reusing_spreads():
             own = use_scores(self.cues, self.parameters["cues"].tolist(), self.parameters["use_weights"])
-            return among_neighbours(own, self.scape.graph.roads)
+            return among_neighbours(own, self.data.graph.roads)
 
     @cached_property
     def traits(self) -> Traits:
@@ -52,14 +52,14 @@ class Profile:
             zip(self.parameters["blocks"].tolist(), self.parameters["balance"].tolist(), strict=True)
         )
         measures = self.cues | self.setting
-        return traits_of(self.scape, measures, self.modalities, balance, self.parameters, self.progress)
+        return traits_of(self.data, measures, self.modalities, balance, self.parameters, self.progress)
 
     @cached_property
     def seeds(self) -> np.ndarray:
         """Guides x roads: how rich a road is in each guide's seed words, from 0 to 1."""
-        roads, columns = self.scape.graph.roads, section("seeds_", self.parameters)
+        roads, columns = self.data.graph.roads, section("seeds_", self.parameters)
         richness = np.zeros((len(roads), len(self.parameters["guide_uses"])))
-        for words, evidence in zip(self.scape.words, self.scape.evidence, strict=True):
+        for words, evidence in zip(self.data.words, self.data.evidence, strict=True):
             seeds = columns[str(self.modalities.index(words.name))]
             amounts = np.column_stack([evidence[:, : len(seeds)] @ seeds, row_sums(evidence)])
             near = amounts + 100 * roads.density(amounts, defaults.ALONG_M, turning=False) * float(
@@ -91,4 +91,4 @@ class Profile:
                 * Mixture(*(stored[part.name] for part in fields(Mixture))).shares(self.scores, self.traits)
             )
         shares = parts[0] if len(parts) == 1 else np.vstack(parts)
-        return np.multiply(shares.T, self.scape.covered[:, None], order="C")
+        return np.multiply(shares.T, self.data.covered[:, None], order="C")

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...parallel import in_threads
 from ...progress import QUIET
+from ...utils.parallel import in_threads
 from .traits import Traits
 
 # Splits are tried along this many of a type's main directions.

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from ...arrays import row_sums, with_values
 from ...defaults.profiles import HALF_TRUSTED_ITEMS
+from ...features.words.damping import damped
+from ...network.roads import Roads
 from ...progress import Progress
-from ...spatial.roads import Roads
-from ...words.damping import damped
+from ...utils.arrays import row_sums, with_values
 
 # How many items of the city's own mix each type's words start from.
 _PRIOR_ITEMS = 5.0

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ...arrays import row_sums, top_indices
 from ...defaults import profiles as defaults
+from ...features.street_data import StreetData
+from ...network.roads import Roads, reusing_spreads
 from ...progress import Progress
-from ...spatial.roads import Roads, reusing_spreads
-from ..streetscape import Streetscape
+from ...utils.arrays import row_sums, top_indices
 from .cues import Cues
 from .themes import learn_borrowing, learn_themes, variety
 
@@ -62,12 +62,12 @@ class Traits:
         return misfit
 
 
-def learn_mixes(scape: Streetscape, n_types: int, progress: Progress) -> dict[str, np.ndarray]:
+def learn_mixes(data: StreetData, n_types: int, progress: Progress) -> dict[str, np.ndarray]:
     """The themes of each layer of items, and how much its neighbours say about a road."""
-    roads, scales = scape.graph.roads, {}
-    for index, (words, step) in enumerate(progress.steps(scape.words)):
+    roads, scales = data.graph.roads, {}
+    for index, (words, step) in enumerate(progress.steps(data.words)):
         if words.kind != "field":
-            varied = variety(scape.evidence[index])
+            varied = variety(data.evidence[index])
             themes = learn_themes(varied, roads, int(np.clip(n_types, *defaults.THEMES)), step)
             scales[f"themes_{index}"] = themes.astype(np.float32)
             scales[f"borrow_{index}"] = np.array(learn_borrowing(varied, themes, roads))
@@ -75,22 +75,22 @@ def learn_mixes(scape: Streetscape, n_types: int, progress: Progress) -> dict[st
 
 
 @reusing_spreads()
-def learn_blocks(scape: Streetscape, progress: Progress) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+def learn_blocks(data: StreetData, progress: Progress) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     """The blocks that this data has, with their say, and the scales that a model keeps for other data.
 
     A modality's block is called by its kind and the modality's number, such as "themes_0".
     """
-    roads, weights = scape.graph.roads, [words.weight for words in scape.words]
+    roads, weights = data.graph.roads, [words.weight for words in data.words]
     usual_weight = np.mean([weight for weight in weights if weight] or [1])
     of_venues = max(
-        (w for w, meanings in zip(weights, scape.meanings, strict=True) if meanings.of_venues), default=0
+        (w for w, meanings in zip(weights, data.meanings, strict=True) if meanings.of_venues), default=0
     )
-    say = {"form": float(scape.frontage is None), "venues": of_venues / usual_weight}
-    say |= {"frontage": float(scape.frontage is not None), "land": float(scape.land_shares is not None)}
+    say = {"form": float(data.frontage is None), "venues": of_venues / usual_weight}
+    say |= {"frontage": float(data.frontage is not None), "land": float(data.land_shares is not None)}
     say["centre"] = float(any(say[block] for block in ("venues", "frontage", "land")))
     scales = {}
-    for index, words in enumerate(progress.each(scape.words)):
-        evidence, weight = scape.evidence[index], words.weight / usual_weight
+    for index, words in enumerate(progress.each(data.words)):
+        evidence, weight = data.evidence[index], words.weight / usual_weight
         if words.values is not None:
             scales[f"measure_{index}"] = _measure_scale(words.values)
             say[f"measure_{index}"] = weight
@@ -100,14 +100,12 @@ def learn_blocks(scape: Streetscape, progress: Progress) -> tuple[dict[str, floa
                 np.float32
             )
             # The road class has a field of its own, and uses up no types unless there is nothing else.
-            say[f"field_{index}"] = weight * (
-                words.name != scape.graph.road_class or not scape.surveyed.any()
-            )
+            say[f"field_{index}"] = weight * (words.name != data.graph.road_class or not data.surveyed.any())
         else:
             scales[f"density_{index}"] = _usual_density(evidence, roads)
             say |= {
                 f"themes_{index}": weight,
-                f"density_{index}": weight * (not scape.meanings[index].of_venues),
+                f"density_{index}": weight * (not data.meanings[index].of_venues),
             }
     return {
         name: value * defaults.BALANCE[name.partition("_")[0]] for name, value in say.items() if value
@@ -116,7 +114,7 @@ def learn_blocks(scape: Streetscape, progress: Progress) -> tuple[dict[str, floa
 
 @reusing_spreads()
 def traits_of(
-    scape: Streetscape,
+    data: StreetData,
     cues: Cues,
     modalities: Sequence[str],
     balance: Mapping[str, float],
@@ -128,9 +126,9 @@ def traits_of(
     for name in progress.each(balance):
         kind, _, number = name.partition("_")
         if number:
-            block, trust = _modality_block(scape, kind, modalities[int(number)], number, scales)
+            block, trust = _modality_block(data, kind, modalities[int(number)], number, scales)
         else:
-            block, trust = _street_block(scape, kind, cues, scales)
+            block, trust = _street_block(data, kind, cues, scales)
         trusts.append((balance[name] * trust * np.ones(block.shape[1])).astype(np.float32))
         values.append(np.multiply(block, trusts[-1], dtype=np.float32))
     block_of = np.repeat(np.arange(len(values)), [len(block) for block in values])
@@ -145,19 +143,19 @@ def traits_of(
 
 
 def _street_block(
-    scape: Streetscape, kind: str, cues: Cues, scales: Mapping[str, np.ndarray]
+    data: StreetData, kind: str, cues: Cues, scales: Mapping[str, np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray | float]:
     def named(names: Iterable[str]) -> np.ndarray:
         return np.array([cues[name] for name in names])
 
-    roads = scape.graph.roads
+    roads = data.graph.roads
     if kind == "form":
         shape = np.column_stack([roads.sides - 1.0, 1 - roads.mean(roads.segments.straightness)])
         divided, winding = roads.average(shape, _DENSITY_REACHES_M[0], turning=False).T
         run = np.log(np.clip(roads.run_lengths, *_RUN_RANGE_M) / _RUN_RANGE_M[1])
         return _FORM_SCALES * np.array([run, divided, roads.dead_ends, winding]), 1.0
     if kind == "venues":
-        groups = roads.density(scape.venues()[:, :-1], defaults.ALONG_M, turning=False).T.astype(np.float32)
+        groups = roads.density(data.venues()[:, :-1], defaults.ALONG_M, turning=False).T.astype(np.float32)
         total, few = groups.sum(axis=0), defaults.FEW_VENUES * scales["venue_scales"][0] / 100
         return np.sqrt(groups / np.maximum(total, 1e-11)), total / (total + few)
     if kind == "centre":
@@ -166,17 +164,17 @@ def _street_block(
         uses = (name for name in cues if name.startswith("buildings of"))
         return named([*_FRONTAGE_CUES, *uses]), (1 - cues["buildings unmapped"]) ** 2
     return named(name for name in cues if name.endswith(" land") and name not in _UNEVENLY_MAPPED), float(
-        scape.land_shares is not None
+        data.land_shares is not None
     )
 
 
 def _modality_block(
-    scape: Streetscape, kind: str, name: str, number: str, scales: Mapping[str, np.ndarray]
+    data: StreetData, kind: str, name: str, number: str, scales: Mapping[str, np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray | float]:
-    graph, roads = scape.graph, scape.graph.roads
-    index = next((index for index, words in enumerate(scape.words) if words.name == name), None)
+    graph, roads = data.graph, data.graph.roads
+    index = next((index for index, words in enumerate(data.words) if words.name == name), None)
     if kind == "measure":
-        values = None if index is None else scape.words[index].values
+        values = None if index is None else data.words[index].values
         values = np.full(len(graph.streets), np.nan) if values is None else values
         unit, mean, deviation = scales[f"measure_{number}"]
         known = graph.on_roads(np.isfinite(values).astype(float))
@@ -185,7 +183,7 @@ def _modality_block(
     themes = scales[f"themes_{number}"]
     evidence = sparse.csr_matrix((len(roads), len(themes)), dtype=np.float32)
     if index is not None:
-        evidence = scape.evidence[index]
+        evidence = data.evidence[index]
         evidence = evidence[:, : len(themes)] if evidence.shape[1] > len(themes) else evidence
     if kind == "field":
         mix, items = _mix(evidence, themes, roads, 0)

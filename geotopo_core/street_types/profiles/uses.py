@@ -6,7 +6,7 @@ import numpy as np
 
 from ...defaults import profiles as defaults
 from ...defaults.streets import USES
-from ...spatial.roads import Roads
+from ...network.roads import Roads
 from .cues import Cues
 from .mixture import softmax
 from .use_weights import USE_WEIGHTS

@@ -55,7 +55,7 @@ class RouteByType(Question):
         self.add_output_number("SHORTEST_ALONG", "Of those, along what was asked for")
 
     def execute(self, job: Job) -> dict[str, float]:
-        from geotopo_core.workflows.answers.route import route_in_windows
+        from geotopo_core.analysis.route import route_in_windows
 
         walk = route_in_windows(
             partial(_streets_within, job),
@@ -79,7 +79,7 @@ class RouteByType(Question):
         """A point that names no coordinate system is in the project's, or failing that in the streets'."""
         import numpy as np
 
-        from geotopo_core.spatial.ground import WGS84, to_lonlat
+        from geotopo_core.geodesy.ground import WGS84, to_lonlat
 
         point = self.parameterAsPoint(job.parameters, name, job.context)
         crs = crs_text(self.parameterAsPointCrs(job.parameters, name, job.context))

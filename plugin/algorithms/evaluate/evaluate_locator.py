@@ -72,7 +72,7 @@ class EvaluateLocator(LocatorAlgorithm):
         self.add_output_number("MEDIAN_ERROR_KM", "Median error of the first method")
 
     def execute(self, job: Job) -> dict[str, float]:
-        from geotopo_core.workflows.evaluate.locator_report import lines_style
+        from geotopo_core.evaluation.locator_report import lines_style
 
         methods = job["METHODS"] or list(defaults.COMPARED_METHODS)
         evaluation = gt.evaluate_locator(

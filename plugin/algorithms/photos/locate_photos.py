@@ -87,7 +87,7 @@ class LocatePhotos(LocatorAlgorithm):
         self.add_output_number("NO_EVIDENCE_COUNT", "Photos with no evidence")
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.style.photos import alternatives_style, located_style, radii_style
+        from geotopo_core.render.style.photos import alternatives_style, located_style, radii_style
 
         progress = job.progress
         located = gt.locate_photos(

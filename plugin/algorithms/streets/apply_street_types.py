@@ -38,7 +38,7 @@ class ApplyStreetTypes(StreetAlgorithm):
         self.add_typed_outputs(model=False)
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.workflows.load import load_street_model
+        from geotopo_core.street_types.fitting import load_street_model
 
         progress = job.progress
         result = gt.apply_street_types(

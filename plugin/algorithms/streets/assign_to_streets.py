@@ -52,7 +52,7 @@ class AssignToStreets(StreetAlgorithm):
         self.add_output_number("UNMATCHED_COUNT", "Items without a street")
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.workflows.streets.assign import assign_to_streets
+        from geotopo_core.network.assign import assign_to_streets
 
         progress, street_id, item_id = job.progress, job["STREET_ID"], job["ITEM_ID"]
         streets = job.layer("STREETS", [street_id], progress=progress.part(0, 0.15))

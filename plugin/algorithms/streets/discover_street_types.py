@@ -41,7 +41,7 @@ class DiscoverStreetTypes(StreetAlgorithm):
         self.add_typed_outputs(model=True)
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.workflows.streets.survey import graph_of
+        from geotopo_core.street_types.loading import graph_of
 
         progress = job.progress
         streets = job.layer("STREETS", progress=progress.part(0, 0.04))

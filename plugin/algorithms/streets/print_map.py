@@ -23,7 +23,7 @@ from ...parameters import ANY_GEOMETRY, POLYGONS, RARE
 from ...translation import tr
 
 if TYPE_CHECKING:
-    from geotopo_core.layer import Layer
+    from geotopo_core.io.layer import Layer
 
 _ORIENTATIONS = ("automatic", "portrait", "landscape")
 
@@ -97,8 +97,8 @@ class PrintMap(Algorithm):
         self.add_output_text("LAYOUT", "Name of the layout in the project")
 
     def execute(self, job: Job) -> dict[str, str]:
-        from geotopo_core.style.legend import UNTYPED_LABEL
-        from geotopo_core.workflows.captions import is_from_osm, titled
+        from geotopo_core.render.report.captions import is_from_osm, titled
+        from geotopo_core.render.style.legend import UNTYPED_LABEL
 
         from ...io.layout import Page, export, map_layout
 
@@ -152,8 +152,8 @@ def _frame(job: Job, streets: "Layer") -> tuple[QgsCoordinateReferenceSystem, Qg
     """A coordinate system that is true at the middle of the map, and the map's extent in it."""
     import shapely
 
-    from geotopo_core.report.sheet import local_frame
-    from geotopo_core.spatial.ground import from_lonlat, to_lonlat
+    from geotopo_core.geodesy.ground import from_lonlat, to_lonlat
+    from geotopo_core.render.report.sheet import local_frame
 
     shapes, crs = streets.shapes(), streets.crs
     if job.parameters.get("EXTENT") not in (None, ""):
@@ -175,9 +175,9 @@ def _frame(job: Job, streets: "Layer") -> tuple[QgsCoordinateReferenceSystem, Qg
 
 def _layers(job: Job, streets: "Layer") -> tuple[QgsProject, list[QgsMapLayer]]:
     """The layers from the top down, in the user's project if the first is there, and else in a new one."""
-    from geotopo_core.files.atomic import check_output
-    from geotopo_core.spatial.ground import read_crs
-    from geotopo_core.workflows.streets.typed_streets import style_street_types
+    from geotopo_core.geodesy.ground import read_crs
+    from geotopo_core.io.atomic import check_output
+    from geotopo_core.street_types.typed_streets import style_street_types
 
     source, algorithm = job.source("INPUT"), job.algorithm
     first = source.layer or algorithm.parameterAsVectorLayer(job.parameters, "INPUT", job.context)
@@ -210,7 +210,7 @@ def _copy(layer: QgsMapLayer, project: QgsProject | None) -> QgsMapLayer:
 
 
 def _parks_and_water(job: Job) -> QgsVectorLayer:
-    from geotopo_core.style.qml import land_qml
+    from geotopo_core.render.style.qml import land_qml
 
     from ...io.features import Features
 

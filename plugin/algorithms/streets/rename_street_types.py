@@ -38,7 +38,7 @@ class RenameStreetTypes(Algorithm):
         self.add_output_file("OUTPUT_MODEL", "Renamed model", "Needs the model.", MODEL_FILES, **ON_REQUEST)
 
     def execute(self, job: Job) -> None:
-        from geotopo_core.workflows.streets.typed_streets import rename_street_types
+        from geotopo_core.street_types.typed_streets import rename_street_types
 
         names, merge = typed_lists.names(job["NAMES"]), typed_lists.groups(job["MERGE"])
         if job.has("OUTPUT_MODEL") and not job["MODEL"]:

@@ -41,7 +41,7 @@ class StyleStreetTypes(Algorithm):
         )
 
     def execute(self, job: Job) -> None:
-        from geotopo_core.workflows.streets.typed_streets import style_street_types
+        from geotopo_core.street_types.typed_streets import style_street_types
 
         streets = job.layer("INPUT", keep=job.has("OUTPUT"), progress=job.progress.part(0, 0.5))
         self._layer, self._qml = job.source("INPUT").layer, style_street_types(streets, job["TYPE"])

@@ -10,12 +10,12 @@ from scipy.spatial.distance import jensenshannon
 
 from geotopo_core.defaults import ghbdbn as defaults
 from geotopo_core.errors import Cancelled, GeoTopoError
+from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.ghbdbn.flat import Flat
 from geotopo_core.locator.ghbdbn.method import GHBDBN
 from geotopo_core.locator.ghbdbn.region_search import RegionIndex, Search, largest_shares
 from geotopo_core.progress import QUIET, Progress
-from geotopo_core.spatial.sphere import great_circle_m
 from geotopo_core.workflows.regions import region_layer
 
 CITIES = np.array([[180, -17], [13.7, 51], [-122, 38], [15, 78]])

@@ -3,11 +3,11 @@ import pytest
 from scipy import optimize, sparse
 
 from geotopo_core.errors import GeoTopoError
+from geotopo_core.geodesy import sphere
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.ghbdbn.sphere_mixture import mixture_components
 from geotopo_core.locator.ghbdbn.tag_codes import TagCodes, learn_tag_codes, sparse_codes
 from geotopo_core.progress import QUIET
-from geotopo_core.spatial import sphere
 
 
 def tagged():

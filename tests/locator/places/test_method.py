@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from geotopo_core.geodesy import sphere
 from geotopo_core.locator.places.decision import credible_radius, decide
 from geotopo_core.locator.places.index import EncodedPhotos, PlaceIndex
 from geotopo_core.locator.places.mixing import Posterior
@@ -9,7 +10,6 @@ from geotopo_core.locator.places.scorer import Scorer, train_scorer
 from geotopo_core.locator.places.tree import grow_tree
 from geotopo_core.locator.places.usage import AUTHORS, COVER, MASS, count_usage
 from geotopo_core.progress import QUIET
-from geotopo_core.spatial import sphere
 from tests.photo_album import WORLD, album
 
 

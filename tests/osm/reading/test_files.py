@@ -231,7 +231,7 @@ def test_an_extent_takes_no_more_memory_in_a_larger_region(clean, form, monkeypa
     monkeypatch.setattr(files, "_SPOOL_IN_MEMORY", 1)
     monkeypatch.setattr(text, "_BATCH", 500)
     monkeypatch.setattr(text, "_CHUNK", 10_000)
-    monkeypatch.setattr("geotopo_core.parallel.thread_count", lambda _: 1)
+    monkeypatch.setattr("geotopo_core.utils.parallel.thread_count", lambda _: 1)
     peaks, size = [], {"xml": 2000, "pbf": 30_000}[form]
     for count in size, size, 8 * size:
         far = "".join(f'<node id="{5000 + n}" lon="9" lat="{n / count}"/>' for n in range(count))

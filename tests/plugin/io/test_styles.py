@@ -17,9 +17,9 @@ from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtGui import QTextDocument
 from qgis.PyQt.QtXml import QDomDocument
 
-from geotopo_core.style.legend import MIXED_LABEL
-from geotopo_core.style.look import by_type, unit_mm
-from geotopo_core.style.palette import (
+from geotopo_core.render.style.legend import MIXED_LABEL
+from geotopo_core.render.style.look import by_type, unit_mm
+from geotopo_core.render.style.palette import (
     CASINGS,
     LAND,
     PLACE,
@@ -30,7 +30,14 @@ from geotopo_core.style.palette import (
     type_colours,
     use_colours,
 )
-from geotopo_core.style.qml import categorised_qml, graduated_qml, land_qml, places_qml, share_qml, types_qml
+from geotopo_core.render.style.qml import (
+    categorised_qml,
+    graduated_qml,
+    land_qml,
+    places_qml,
+    share_qml,
+    types_qml,
+)
 
 USES = ["shopping", "residential"]
 SHAPES = {

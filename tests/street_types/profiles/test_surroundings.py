@@ -59,8 +59,8 @@ def with_heights(heights):
 def test_a_few_known_heights_speak_for_their_neighbourhood():
     x = (town.buildings().centres() - CORNER)[:, 0] / BLOCK_M
     known = np.random.default_rng(0).random(len(x)) < 0.15
-    scape = with_heights(np.where(known, np.where(x > 8.5, 60, 6), np.nan)).scape
-    skyline = scape.graph.on_rows(cues_of(scape, city_scales(scape))["skyline"])
+    data = with_heights(np.where(known, np.where(x > 8.5, 60, 6), np.nan)).data
+    skyline = data.graph.on_rows(cues_of(data, city_scales(data))["skyline"])
     homes = abs(town.Y - 8.5) < 3
     assert skyline[homes & (town.X > 13)].min() > 0.4 > 0.1 > skyline[homes & (town.X < 3)].max()
 
@@ -69,8 +69,8 @@ def test_a_city_of_eight_storeys_is_not_one_of_offices():
     heights = town.buildings().columns["height"]
     low, tall = (town.uses_of(with_heights(np.maximum(heights, least))) for least in (0, 28))
     assert np.mean(tall[low == "residential"] == "residential") > 0.95
-    scape = with_heights(np.full(len(heights), 28.0)).scape
-    assert cues_of(scape, city_scales(scape))["skyline"].max() < 0.1
+    data = with_heights(np.full(len(heights), 28.0)).data
+    assert cues_of(data, city_scales(data))["skyline"].max() < 0.1
 
 
 def test_one_odd_block_of_a_small_town_is_not_a_type():

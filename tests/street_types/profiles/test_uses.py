@@ -181,10 +181,10 @@ def test_a_gap_in_a_high_street_is_bridged(layers):
 
 
 def test_a_gallery_among_many_shops_does_not_make_a_street_one_for_visitors(result):
-    scape = result.scape
-    cues = cues_of(scape, city_scales(scape))
+    data = result.data
+    cues = cues_of(data, city_scales(data))
     weights = np.array([[5.0 * (use == "visitor") for use in USES]])
-    high_street = scape.graph.main_road[town.USES == "shopping"]
+    high_street = data.graph.main_road[town.USES == "shopping"]
     assert set(use_scores(cues, ["always"], weights).argmax(axis=0)[high_street]) == {USES.index("shopping")}
 
 
@@ -195,9 +195,7 @@ def test_a_few_shops_count_for_less_in_a_source_that_lists_many():
     )
 
     def trade_on_the_high_street(*venues):
-        scape = gt.discover(town.STREETS, venues, n_types=2).scape
-        return scape.graph.on_rows(cues_of(scape, city_scales(scape))["trade"])[
-            town.USES == "shopping"
-        ].mean()
+        data = gt.discover(town.STREETS, venues, n_types=2).data
+        return data.graph.on_rows(cues_of(data, city_scales(data))["trade"])[town.USES == "shopping"].mean()
 
     assert trade_on_the_high_street(few, elsewhere) < 0.7 * trade_on_the_high_street(few)

@@ -10,10 +10,10 @@ from scipy import sparse
 from ....defaults.frontage import COVERS
 from ....defaults.streets import USES
 from ....defaults.venues import GROUPS
-from ....words.lexicon import plain_words
+from ....features.street_data import StreetData
+from ....features.words.lexicon import plain_words
 from ...model import StreetModel
 from ...portraits import Portraits
-from ...streetscape import Streetscape
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class TypeFacts:
     """`shares` are roads x types. Each road has a `leading` use, and a share of `business` around it."""
 
     model: StreetModel
-    scape: Streetscape
+    data: StreetData
     shares: np.ndarray
     leading: np.ndarray
     business: np.ndarray
@@ -34,12 +34,12 @@ class TypeFacts:
         # The shares stand in for a type that leads on no street.
         idle = np.flatnonzero(members.getnnz(axis=1) == 0)
         places = sparse.identity(members.shape[0], format="csr")[:, idle]
-        return Portraits(self.scape, members + places @ sparse.csr_matrix(1e-6 * self.shares.T[idle]))
+        return Portraits(self.data, members + places @ sparse.csr_matrix(1e-6 * self.shares.T[idle]))
 
     @cached_property
     def use_metres(self) -> np.ndarray:
         """Types x uses: the length of street on which each use is the likeliest."""
-        lengths = self.scape.graph.roads.lengths
+        lengths = self.data.graph.roads.lengths
         by_use = sparse.csr_matrix(
             (lengths, (np.arange(len(lengths)), self.leading)), (len(lengths), len(USES))
         )
@@ -53,7 +53,7 @@ class TypeFacts:
     def words(self) -> list[np.ndarray]:
         """For each modality, types x words."""
         members = self.portraits.members.astype(np.float32)
-        return [(members @ evidence).toarray().astype(float) for evidence in self.scape.evidence]
+        return [(members @ evidence).toarray().astype(float) for evidence in self.data.evidence]
 
     @cached_property
     def categories(self) -> list[dict[str, Counter[str]]]:
@@ -61,7 +61,7 @@ class TypeFacts:
         found: list[dict[str, Counter[str]]] = [
             {group: Counter() for group in GROUPS} for _ in self.model.uses
         ]
-        for words, meanings, counts in zip(self.scape.words, self.scape.meanings, self.words, strict=True):
+        for words, meanings, counts in zip(self.data.words, self.data.meanings, self.words, strict=True):
             for column in np.flatnonzero(np.isin(meanings.groups, GROUPS)):
                 label = " ".join(plain_words(words.vocabulary[column].rpartition(">")[2].rpartition("=")[2]))
                 for kind, count in enumerate(counts[:, column].tolist()):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....arrays import row_sums, top_indices
 from ....defaults.frontage import COVERS
 from ....defaults.venues import NOUNS
+from ....utils.arrays import row_sums, top_indices
 from .facts import TypeFacts, normalised
 
 _COUNTABLE = (
@@ -48,7 +48,7 @@ def qualifiers(
 
 def qualities_of(types: TypeFacts) -> dict[str, np.ndarray]:
     """Each from 0 to 1 for each type."""
-    portraits, roads, frontage = types.portraits, types.scape.graph.roads, types.portraits.frontage
+    portraits, roads, frontage = types.portraits, types.data.graph.roads, types.portraits.frontage
     covers = {
         "by parks": "park",
         "by water": "water",
@@ -64,7 +64,7 @@ def qualities_of(types: TypeFacts) -> dict[str, np.ndarray]:
     qualities = {
         phrase: np.minimum(2 * portraits.land[:, COVERS.index(cover)], 1) for phrase, cover in covers.items()
     }
-    if types.scape.frontage:
+    if types.data.frontage:
         built = np.maximum(frontage.built, 0.2)
         qualities |= {"high-rise": frontage.tall / built, "large-scale": frontage.large / built}
         qualities |= {"small-scale": np.clip(1.3 - frontage.footprint / 200, 0, 1) * (frontage.built > 0.2)}
@@ -84,7 +84,7 @@ def qualities_of(types: TypeFacts) -> dict[str, np.ndarray]:
             for phrase, has in forms.items()
         }
     for words, meanings, evidence in zip(
-        types.scape.words, types.scape.meanings, types.scape.evidence, strict=True
+        types.data.words, types.data.meanings, types.data.evidence, strict=True
     ):
         if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz:
             lift = portraits.mean(row_sums(evidence) / roads.lengths) * roads.lengths.sum() / evidence.sum()
@@ -98,7 +98,7 @@ def qualities_of(types: TypeFacts) -> dict[str, np.ndarray]:
 def telling_words(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[str]:
     """From the layer that sets the type apart most. Categories read better than words of free text."""
     best, labels = 0.0, []
-    for words, meanings, counts in zip(types.scape.words, types.scape.meanings, types.words, strict=True):
+    for words, meanings, counts in zip(types.data.words, types.data.meanings, types.words, strict=True):
         if words.kind != "field" and words.readable and words.weight and counts[kind].sum() > 1:
             own, others = normalised(counts[kind]), normalised(counts[list(rivals)].sum(axis=0))
             scores = own * np.log((own + 1e-4) / (own + others + 2e-4) * 2)
@@ -111,8 +111,8 @@ def telling_words(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[st
 
 
 def field_values(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[str]:
-    graph, found = types.scape.graph, []
-    for words, counts in zip(types.scape.words, types.words, strict=True):
+    graph, found = types.data.graph, []
+    for words, counts in zip(types.data.words, types.words, strict=True):
         label = words.name.replace("_", " ")
         if words.values is not None:
             known = graph.on_roads(np.isfinite(words.values).astype(float))
@@ -123,7 +123,7 @@ def field_values(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[str
                 found.append(f"{label} about {float(f'{means[kind]:.2g}'):,g}")
         elif (
             words.kind == "field"
-            and (words.name != graph.road_class or not types.scape.surveyed.any())
+            and (words.name != graph.road_class or not types.data.surveyed.any())
             and words.vocabulary
         ):
             own = normalised(counts[kind])

@@ -138,7 +138,7 @@ def _industrial(types: TypeFacts, kind: int) -> str:
         "rail yards": types.land(kind, "railway"),
     }
     # Size alone does not show what a building is for.
-    if types.scape.frontage and sum(amounts.values()) - amounts["warehouses"] < 0.15:
+    if types.data.frontage and sum(amounts.values()) - amounts["warehouses"] < 0.15:
         return "large buildings and yards"
     return _leading(amounts) or "industry"
 
@@ -176,7 +176,7 @@ def _green(types: TypeFacts, kind: int) -> str:
 
 def _through(types: TypeFacts, kind: int) -> str:
     motorway = types.portraits.mean(
-        types.scape.graph.on_roads((types.scape.graph.movement == "motorway").astype(float))
+        types.data.graph.on_roads((types.data.graph.movement == "motorway").astype(float))
     )
     return _leading({"motorways": motorway[kind], "roads without frontage": 1 - motorway[kind]})
 
@@ -191,15 +191,15 @@ def _unknown(types: TypeFacts, kind: int) -> str:
         return listing(words[:2])
     if values := field_values(types, kind, rivals):
         return f"{values[0]} streets" if values[0].isalpha() else f"streets with {values[0]}"
-    if any(not words.readable for words in types.scape.words):
+    if any(not words.readable for words in types.data.words):
         return "streets with a look of their own"
-    return "streets with few venues" if types.scape.venue_counts.any() else "other streets"
+    return "streets with few venues" if types.data.venue_counts.any() else "other streets"
 
 
 def _item_words(types: TypeFacts) -> list[np.ndarray]:
     return [
         counts
-        for words, counts in zip(types.scape.words, types.words, strict=True)
+        for words, counts in zip(types.data.words, types.words, strict=True)
         if words.kind != "field" and words.readable
     ]
 

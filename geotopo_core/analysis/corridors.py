@@ -1,0 +1,107 @@
+"""Which high streets are there?"""
+
+import numpy as np
+import shapely
+
+from ..defaults import answers as defaults
+from ..network.street_graph import StreetGraph
+from ..progress import QUIET, Progress
+from ..render.style.answers import corridors_qml
+from ..utils.options import check_number, listed
+from .answer import Answer, kilometres
+from .profile import counts_on_roads, profile_of
+from .stretches import Stretches, place_in_words
+from .typed import Kinds, Typed, TypedLike
+
+_SUMMED_UP = 10
+
+
+def corridors(
+    typed: TypedLike,
+    uses: Kinds = None,
+    *,
+    min_length: float = defaults.SHORTEST_CORRIDOR_M,
+    max_gap: float = defaults.CORRIDOR_GAP_M,
+    progress: Progress = QUIET,
+) -> Answer:
+    """The continuous stretches of one use along one street, such as high streets.
+
+    Parameters
+    ----------
+    typed : a `Result` or a typed layer. If it has no uses, each type makes its own corridors.
+    uses : the uses, or types by name or number, to look for. By default all but homes and through roads.
+    min_length : of a corridor, in metres.
+    max_gap : so many metres of something else do not end a corridor.
+    progress : receives the finished fraction and the log, and can cancel.
+
+    Returns
+    -------
+    Answer : a line for each corridor, the one with most venues first: `name`, the cross streets `gt_start`
+        and `gt_end`, `gt_use`, `gt_name`, `gt_length_m`, `gt_venues` and `gt_activity`. A result or a
+        street profile also gives the venues by group.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> found = gt.corridors(gt.discover(TOWN), "shopping")
+    >>> set(found.texts("gt_use"))
+    {'shopping'}
+    """
+    check_number("min_length", min_length)
+    check_number("max_gap", max_gap)
+    streets = Typed.of(typed, progress)
+    streets.graph.prepare(progress.part(0, 0.4))
+    streets = streets.finest(progress)
+    wanted = streets.chosen("uses", uses)
+    if not listed(uses):
+        wanted[1:] = [not streets.has_uses or use not in defaults.BACKGROUND_USES for use in streets.uses]
+    graph, stretches = streets.graph, Stretches(streets.graph)
+
+    types = stretches.of_roads(streets.types * wanted[streets.types])
+    kinds = np.append(0, streets.kinds[0].argmax(axis=1) + 1)[types]
+    # The uses come busiest first, so a high street keeps the block of offices that it bridges.
+    claimed = np.zeros(len(kinds), int)
+    for kind in progress.part(0.4, 0.8).each(np.unique(kinds[kinds > 0])):
+        found = stretches.find(stretches.bridged((kinds == kind) & (claimed == 0), claimed == 0, max_gap))
+        claimed[np.append(stretches.lengths(found) >= min_length, False)[found]] = kind
+    corridor = stretches.find(claimed)
+
+    progress(0.85)
+    lengths = stretches.lengths(corridor)
+    by_type = np.zeros((len(lengths) + 1, len(wanted)))
+    np.add.at(by_type, (corridor, types), graph.roads.lengths * (kinds == claimed))
+    columns = stretches.whereabouts(corridor) | streets.described(by_type[:-1].argmax(axis=1))
+    columns["gt_length_m"] = np.round(lengths)
+    for field, counts in profile_of(streets).items():
+        if field == "gt_venues" or field in defaults.VENUE_FIELDS:
+            columns[field] = np.round(stretches.sums(corridor, counts_on_roads(graph, counts)), 1)
+        if field == "gt_venues":
+            columns["gt_activity"] = np.round(100 * columns[field] / lengths, 2)
+    order = np.lexsort((-lengths, -columns.get("gt_venues", lengths)))
+    columns = {field: values[order] for field, values in columns.items()}
+    summary = _summary(columns, min_length)
+    (progress.log if len(order) else progress.warn)(summary)
+    progress(0.95)
+    lines, crs = _lines(graph, corridor)[order], streets.layer.crs
+    return Answer("corridors", lines, crs, columns, None, summary, corridors_qml(columns), streets.sources)
+
+
+def _lines(graph: StreetGraph, corridor: np.ndarray) -> np.ndarray:
+    owner = np.append(corridor[graph.roads.of_segment], -1)[graph.pieces.segment]
+    pieces = np.argsort(owner, kind="stable")[(owner < 0).sum() :]
+    if not len(pieces):
+        return np.empty(0, object)
+    parts, piece = shapely.get_parts(graph.piece_lines.shapes()[pieces], return_index=True)
+    return shapely.line_merge(shapely.multilinestrings(parts, indices=owner[pieces][piece]))
+
+
+def _summary(columns: dict[str, np.ndarray], min_length: float) -> str:
+    lengths = columns["gt_length_m"]
+    if not len(lengths):
+        return f"No street has one of these uses for {min_length:,.0f} m on end."
+    lines = [f"Corridors: {len(lengths):,}, with {kilometres(lengths.sum())} in all."]
+    for row in range(min(len(lengths), _SUMMED_UP)):
+        place = place_in_words(*(columns[field][row] for field in ("name", "gt_start", "gt_end")))
+        venues = f", {columns['gt_venues'][row]:,.0f} venues" if "gt_venues" in columns else ""
+        lines.append(f"{place}: {columns['gt_name'][row]}, {kilometres(lengths[row])}{venues}.")
+    return "\n".join(lines)

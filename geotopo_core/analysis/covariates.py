@@ -1,0 +1,90 @@
+"""The streets' fields and profile, and the fields of the polygons that they run through, as numbers."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..defaults import profiles
+from ..defaults.answers import FRONTAGE_FIELDS, VENUE_FIELDS
+from ..defaults.evaluation import MAX_COVARIATE_CLASSES, ZONE_DISTANCE_M
+from ..defaults.streets import MOVEMENTS
+from ..defaults.venues import GROUPS
+from ..errors import GeoTopoError
+from ..features.words.categories import categories_of
+from ..io.layer import Layer
+from ..network.overlay import features_along
+from ..network.street_graph import StreetGraph
+from ..progress import Progress
+from .profile import counts_on_roads
+
+
+def covariate_columns(layer: Layer, fields: Sequence[str]) -> np.ndarray:
+    """Features x columns: a field of numbers as it is, and any other as one column of 0 and 1 per value."""
+    return np.column_stack([np.empty((len(layer), 0)), *(_columns(layer, field) for field in fields)])
+
+
+def area_covariates(
+    graph: StreetGraph, areas: Layer, fields: Sequence[str], progress: Progress
+) -> np.ndarray:
+    """Streets x columns: the mean over the polygons along each street, and NaN outside them all."""
+    columns = covariate_columns(areas, fields)
+    rows = features_along(graph, areas, ZONE_DISTANCE_M, progress)
+    if (rows < 0).all():
+        raise GeoTopoError(
+            f"No street of '{graph.streets.name}' runs through a polygon of '{areas.name}'. Choose "
+            "polygons that cover the streets."
+        )
+    if outside := int(((rows < 0).all(axis=1) & graph.has_line).sum()):
+        progress.log(f"{outside:,} streets lie outside '{areas.name}' and take the mean of its fields.")
+    known = np.vstack([np.isfinite(columns), np.zeros(columns.shape[1])])
+    values = np.vstack([np.nan_to_num(columns), np.zeros(columns.shape[1])])
+    with np.errstate(invalid="ignore"):
+        return np.divide(sum(values[stop] for stop in rows.T), sum(known[stop] for stop in rows.T))
+
+
+def profile_covariates(graph: StreetGraph, profile: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Streets x columns: a street's place in the network, its frontage, and the venues on and around it.
+
+    Venue groups come pooled into the model's families, since the regression weighs every column alike.
+    """
+
+    def per_100_m(counts: np.ndarray, reach_m: float) -> np.ndarray:
+        return np.log1p(
+            graph.on_rows(100 * graph.roads.density(counts_on_roads(graph, counts), reach_m, turning=True))
+        )
+
+    rank = sum(rank * (graph.movement == kind) for rank, kind in enumerate(MOVEMENTS))
+    columns = [np.log1p(graph.lengths), graph.on_rows(graph.roads.branches), rank]
+    columns += [
+        profile[n] if n.endswith("_pct") else np.log1p(profile[n]) for n in FRONTAGE_FIELDS if n in profile
+    ]
+    if (venues := profile.get("gt_venues")) is not None:
+        reaches = profiles.ALONG_M, profiles.AROUND_M, profiles.DISTRICT_M
+        columns += [np.log1p(venues), *(per_100_m(venues, reach_m) for reach_m in reaches)]
+    if VENUE_FIELDS.keys() <= profile.keys():
+        families = np.array([np.isin(GROUPS, family.groups) for family in profiles.FAMILIES.values()])
+        counts = np.column_stack([profile[name] for name in VENUE_FIELDS]) @ families.T
+        columns.append(per_100_m(counts, profiles.AROUND_M))
+    return np.column_stack(columns)
+
+
+def _columns(layer: Layer, field: str) -> np.ndarray:
+    layer.column(field)
+    try:
+        numbers = layer.numbers(field)
+    except GeoTopoError:
+        codes, values = categories_of(layer.texts(field))
+        # Numbers with a stray "n/a" among them must not pass for categories.
+        if sum(map(_is_number, values)) > len(values) / 2:
+            raise
+        if len(values) > MAX_COVARIATE_CLASSES:
+            raise GeoTopoError(
+                f"Field '{field}' of layer '{layer.name}' has {len(values):,} different texts, over the "
+                f"limit of {MAX_COVARIATE_CLASSES} for a covariate. Leave out names and ids."
+            ) from None
+        return (codes[:, None] == np.arange(len(values))).astype(float)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _is_number(text: str) -> bool:
+    return any(map(str.isdigit, text)) and not text.strip("0123456789+-.,%$€£ ")

@@ -1,0 +1,121 @@
+"""What are this street's numbers?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..defaults.answers import FRONTAGE_FIELDS, LAND_FIELDS, PROFILE_FIELDS, VENUE_FIELDS
+from ..errors import GeoTopoError
+from ..features.street_data import StreetData
+from ..io.layer import Layer, LayerLike
+from ..io.layers import read_layer
+from ..network.street_graph import StreetGraph
+from ..osm.town import Town
+from ..progress import QUIET, Progress
+from ..render.style.answers import profile_qml
+from ..street_types.loading import Source, survey, with_extract_read
+from ..street_types.portraits import Portraits
+from ..street_types.typology import Typology
+from .answer import Answer, kilometres, with_fields
+from .typed import Typed
+
+
+def street_profile(
+    streets: LayerLike | Town | Typology,
+    modalities: Sequence[Source] = (),
+    *,
+    street_fields: Sequence[str] = (),
+    progress: Progress = QUIET,
+) -> Answer:
+    """The measures of each street, in plain units: the same that the model reads.
+
+    Parameters
+    ----------
+    streets : centrelines, typed or not. An OpenStreetMap extract, a `Town` and a `Result` bring their own
+        venues, buildings and land.
+    modalities : any of `Categories`, `Buildings` and `Land`.
+    street_fields : they serve only to find the road class, since nothing fronts a motorway.
+    progress : receives the finished fraction and the log, and can cancel.
+
+    Returns
+    -------
+    Answer : every street with its own fields, its length, its venues by group, its frontage and the land
+        beside it. The measures of a layer that was not given are left out.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> profile = gt.street_profile(TOWN)
+    >>> bool(profile.numbers("gt_restaurants").sum() > 100)
+    True
+    >>> profile.to_file("profile.gpkg")
+    """
+    if isinstance(streets, Typology):
+        layer, data, sources = streets.layer(), streets.data, list(streets.sources)
+        if modalities:
+            data, more = survey(layer, modalities, streets.graph.fields, None, progress)
+            sources += more
+    else:
+        given = with_extract_read(streets, not modalities, progress.part(0, 0.3))
+        if not (modalities or isinstance(given, Town)):
+            raise _nothing_to_measure(read_layer(given))
+        data, sources = survey(given, modalities, street_fields, None, progress.part(0.3, 1))
+        layer = data.graph.streets
+    measures = profile_columns(data)
+    if len(measures) == 1:
+        raise _nothing_to_measure(layer)
+    columns = with_fields(layer.columns, measures)
+    summary = (
+        f"{len(measures)} measures of {len(layer):,} streets, {kilometres(data.graph.roads.lengths.sum())}."
+    )
+    progress.log(summary)
+    return Answer(
+        "street profile",
+        layer.geometry,
+        layer.crs,
+        columns,
+        None,
+        summary,
+        profile_qml(measures | columns),
+        sources,
+    )
+
+
+def profile_columns(data: StreetData) -> dict[str, np.ndarray]:
+    """Venues add up over the rows: two sides of a dual carriageway have half each."""
+    graph = data.graph
+    portraits, columns = Portraits(data, graph.road_shares), {"gt_length_m": np.round(graph.lengths, 1)}
+    if data.venue_counts.any():
+        columns["gt_activity"] = np.round(graph.on_rows(data.activity), 2)
+        columns["gt_venues"] = np.round(graph.road_shares @ data.venue_counts, 2)
+    if any(meanings.of_venues for meanings in data.meanings):
+        columns |= zip(VENUE_FIELDS, np.round(portraits.venues.T.astype(float), 2), strict=True)
+    if data.frontage:
+        front = portraits.frontage
+        measures = [100 * front.built, 100 * front.close, front.width, front.footprint, front.height]
+        columns |= zip(FRONTAGE_FIELDS, np.round(measures, 1), strict=True)
+    if data.land_shares is not None:
+        columns |= zip(LAND_FIELDS, np.round(100 * portraits.land.T, 1), strict=True)
+    return columns
+
+
+def stored_profile(layer: Layer) -> dict[str, np.ndarray]:
+    """The measures that a layer has among its fields."""
+    names = ("gt_activity", "gt_venues", *PROFILE_FIELDS)
+    return {name: layer.numbers(name) for name in names if name in layer.columns}
+
+
+def profile_of(typed: Typed) -> dict[str, np.ndarray]:
+    """All the measures that are known of typed streets."""
+    return profile_columns(typed.result.data) if typed.result else stored_profile(typed.layer)
+
+
+def counts_on_roads(graph: StreetGraph, counts: np.ndarray) -> np.ndarray:
+    """Each row's counts, shared among its roads by length."""
+    return graph.road_metres.T @ (np.nan_to_num(counts).T / np.maximum(graph.lengths, 1e-9)).T
+
+
+def _nothing_to_measure(streets: Layer) -> GeoTopoError:
+    return GeoTopoError(
+        f"There is nothing to measure along '{streets.name}'. Give venues, buildings or land."
+    )

@@ -1,0 +1,151 @@
+"""Which streets are like these?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..defaults import answers as defaults
+from ..defaults.profiles import AHEAD_M, AROUND_M
+from ..defaults.streets import MOVEMENTS
+from ..errors import GeoTopoError
+from ..progress import QUIET, Progress
+from ..render.style.answers import similar_qml
+from ..utils.arrays import top_indices
+from ..utils.options import check_number, check_whole
+from .answer import Answer, with_fields
+from .profile import stored_profile
+from .typed import Typed, TypedLike
+
+# The say of a street's own type, of the same street further on, and of the streets around it.
+_OWN, _AHEAD, _AROUND = 1.0, 1.0, 2.0
+_OF_ACTIVITY, _OF_MOVEMENT, _OF_PROFILE = 0.5, 1.0, 0.7
+# Similarity falls to 1/e at this squared distance: that between streets which differ in their own use alone.
+_UNLIKE = 4.0
+# A mix that rests on so few venues counts by half.
+_FEW_VENUES = 3.0
+_ROWS_PER_STEP = 20_000
+
+
+def similar_streets(
+    typed: TypedLike,
+    rows: int | Sequence[int] | np.ndarray,
+    n: int = defaults.N_SIMILAR,
+    *,
+    min_distance: float = 0.0,
+    progress: Progress = QUIET,
+) -> Answer:
+    """The streets that are most like some chosen ones, in themselves and in their surroundings.
+
+    Parameters
+    ----------
+    typed : a `Result` or a typed layer. If it is a `street_profile` too, its measures also count.
+    rows : the chosen streets, as positions from 0 or as a mask. They are not among the answers.
+    n : how many streets to give.
+    min_distance : leave out those within so many metres of a chosen street, to look in other parts of town.
+    progress : receives the finished fraction and the log, and can cancel.
+
+    Returns
+    -------
+    Answer : the streets with their fields, the most alike first, with `gt_similarity` from 0 to 1 and
+        `gt_rank` from 1.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> result = gt.discover(TOWN)
+    >>> alike = gt.similar_streets(result, result.streets.texts("name").index("Aleksanterinkatu"), n=3)
+    >>> alike.texts("gt_rank")
+    ['1', '2', '3']
+    """
+    check_whole("n", n, 1)
+    check_number("min_distance", min_distance)
+    streets = Typed.of(typed, progress)
+    layer, graph = streets.layer, streets.graph
+    chosen, usable = _chosen(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
+    examples = chosen[usable[chosen]]
+    if not len(examples):
+        raise GeoTopoError("None of the chosen streets has a type. Choose streets that have one.")
+    graph.prepare(progress.part(0, 0.5))
+    traits = _traits(streets, progress.part(0.5, 0.8))
+    squares = np.einsum("ij,ij->i", traits, traits)
+    examples = examples[:: -(-len(examples) // defaults.MOST_EXAMPLES)]
+    # The mean of similarities, and not the similarity to a mean street, which in a mixed choice is like none.
+    similarity = np.empty(len(layer))
+    for step in progress.part(0.8, 1).slices(len(layer), _ROWS_PER_STEP):
+        distances = squares[step, None] + squares[examples] - 2 * traits[step] @ traits[examples].T
+        similarity[step] = np.exp(-np.maximum(distances, 0) / _UNLIKE).mean(axis=1)
+
+    usable[chosen] = False
+    if min_distance:
+        middles = graph.roads.middles[graph.main_road]
+        near = cKDTree(middles[chosen[graph.has_line[chosen]]]).query(
+            middles, distance_upper_bound=min_distance
+        )
+        usable &= np.isinf(near[0])
+    others = np.flatnonzero(usable)
+    if not len(others):
+        raise GeoTopoError(
+            f"No other typed street of '{layer.name}' is left. Choose fewer streets, or lower min_distance."
+        )
+    best = others[top_indices(np.round(similarity[others], 4), n)]
+    found = layer.take(best)
+    added = {"gt_similarity": np.round(similarity[best], 4), "gt_rank": np.arange(1, len(best) + 1)}
+    columns, names = with_fields(found.columns, added), list(dict.fromkeys(filter(None, graph.names[best])))
+    most, least = similarity[best[[0, -1]]]
+    summary = f"The {len(best):,} most alike have a similarity of {most:.2f} to {least:.2f}."
+    if names:
+        summary += f" They lie on {', '.join(names[:10])}{' and more' * (len(names) > 10)}."
+    progress.log(summary)
+    return Answer(
+        "similar streets",
+        found.geometry,
+        layer.crs,
+        columns,
+        None,
+        summary,
+        similar_qml(columns),
+        streets.sources,
+    )
+
+
+def _chosen(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np.ndarray:
+    given = np.atleast_1d(np.asarray(rows))
+    if given.dtype == bool and given.shape == (count,):
+        given = np.flatnonzero(given)
+    if not given.size:
+        raise GeoTopoError(f"No street is chosen. Choose at least one of '{name}'.")
+    if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= count:
+        raise GeoTopoError(f"rows must be positions in '{name}', from 0 to {count - 1:,}, or a mask of them.")
+    return np.unique(given)
+
+
+def _traits(streets: Typed, progress: Progress) -> np.ndarray:
+    """Streets x traits, in fixed units. Where a street lies is none of them."""
+    graph, activity = streets.graph, streets.numbers("gt_activity")
+    mix = np.column_stack([streets.shares, np.zeros(len(streets.layer)) if activity is None else activity])
+
+    def scaled(mix: np.ndarray) -> np.ndarray:
+        mix = np.maximum(mix, 0, dtype=np.float32)
+        return np.column_stack([np.sqrt(mix[:, :-1]), _OF_ACTIVITY * np.log1p(mix[:, -1])])
+
+    traits = [_OWN * scaled(mix), _OWN * np.sqrt(streets.shares @ streets.kinds[0])]
+    on_roads = graph.on_roads(mix)
+    for say, reach_m, turning in progress.each([(_AHEAD, AHEAD_M, False), (_AROUND, AROUND_M, True)]):
+        traits.append(say * scaled(graph.on_rows(graph.roads.average(on_roads, reach_m, turning=turning))))
+    traits.append(
+        _OF_MOVEMENT * sum(rank / 3 * (graph.movement == kind) for rank, kind in enumerate(MOVEMENTS))
+    )
+
+    profile = stored_profile(streets.layer)
+    if counts := [profile[name] for name in defaults.VENUE_FIELDS if name in profile]:
+        venues = np.column_stack(counts)
+        traits.append(_OF_PROFILE * np.sqrt(venues / (venues.sum(axis=1, keepdims=True) + _FEW_VENUES)))
+    for name in (name for name in (*defaults.FRONTAGE_FIELDS, *defaults.LAND_FIELDS) if name in profile):
+        # Shares count as they are, and sizes by ratio. A size that is not known is the usual one.
+        values = profile[name] / 100 if name.endswith("_pct") else np.log1p(profile[name]) / 2
+        known = np.isfinite(values)
+        traits.append(
+            _OF_PROFILE * np.where(known, values - np.median(values[known]) if known.any() else 0, 0)
+        )
+    return np.nan_to_num(np.column_stack([trait.astype(np.float32) for trait in traits]), copy=False)

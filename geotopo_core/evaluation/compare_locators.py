@@ -1,0 +1,149 @@
+"""The job of comparing locators on a collection, by hiding the locations of whole authors."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..defaults import locator as defaults
+from ..defaults.photos import DEVICE, PRECISION
+from ..errors import GeoTopoError
+from ..io.atomic import PathLike
+from ..io.layer import LayerLike
+from ..locator.collection import Collection
+from ..locator.estimator import OPTIONS, PhotoLocator, given, method_class, option_names
+from ..locator.reading import PhotoReading
+from ..photos.embedder import Embedder
+from ..progress import QUIET, Progress
+from ..utils.options import check_whole, listed
+from .location import Answers, Split, answers_of, splits_of
+from .location_studies import Finding, content_study, density_study, size_study
+from .locator_report import LocatorEvaluation
+
+
+def evaluate_locator(
+    photos: LayerLike,
+    methods: str | Iterable[str] = defaults.COMPARED_METHODS,
+    *,
+    n_folds: int = defaults.N_FOLDS,
+    max_test_photos: int | None = defaults.MAX_TEST_PHOTOS,
+    studies: bool = False,
+    tag_fields: str | Sequence[str] | None = None,
+    author_field: str | None = None,
+    time_field: str | None = None,
+    path_field: str | None = None,
+    features: str = defaults.FEATURE,
+    vectors: np.ndarray | str | Path | None = None,
+    vector_fields: str | Sequence[str] | None = None,
+    network: str | Path | Embedder | None = None,
+    precision: str = PRECISION,
+    device: str = DEVICE,
+    executor: Executor | str | None = None,
+    n_alternatives: int | None = None,
+    n_jobs: int | None = None,
+    n_neighbours: int | None = None,
+    word_vectors: PathLike | None = None,
+    preset: str | None = None,
+    levels: int | None = None,
+    n_rounds: int | None = None,
+    random_state: int = defaults.SEED,
+    progress: Progress = QUIET,
+) -> LocatorEvaluation:
+    """Train each method on all folds of authors but one, in turn, and measure its answers for that one.
+
+    Parameters
+    ----------
+    photos : layer or folder
+        Those without a location are left out.
+    methods : str or list of str
+        As for `PhotoLocator`. One that cannot learn from the collection is skipped.
+    n_folds : int
+        The authors are split into this many groups.
+    max_test_photos : int or None
+        A larger fold is sampled at random.
+    studies : bool
+        Add the paper's studies of content and of training size, on the first fold, to that of density.
+    tag_fields, author_field, time_field, path_field, features, vectors, vector_fields, network : optional
+        As for `train_locator`, and so are `precision`, `device`, `executor`, `random_state` and `progress`.
+    n_alternatives, n_jobs, n_neighbours, word_vectors, preset, levels, n_rounds : optional
+        As for `PhotoLocator`. Each method takes those that it knows.
+
+    Returns
+    -------
+    LocatorEvaluation
+        With `scores` by method and measure, `table()`, `lines()`, `studies()` and `report(path)`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> lonlat = np.array([(24.95, 60.17), (24.91, 60.19)] * 30 + [(np.nan, np.nan)])
+    >>> tags = np.array(["quay", "opera"] * 30 + ["opera night"], object)
+    >>> photos = gt.Layer("photos", lonlat, "EPSG:4326", {"tags": tags})
+    >>> round(gt.evaluate_locator(photos, "lmss").scores["lmss"]["median_km"], 3)
+    0.0
+    """
+    arguments = dict(locals())
+    reading, chosen = PhotoReading.of(arguments), list(dict.fromkeys(listed(methods)))
+    locators = _locators(chosen, random_state, given({name: arguments[name] for name in OPTIONS}))
+    check_whole("n_folds", n_folds, 2, defaults.MAX_FOLDS)
+    if max_test_photos is not None:
+        check_whole("max_test_photos", max_test_photos, 1)
+    layer = reading.layer(photos, progress.part(0, 0.01))
+    uses = [use for name in chosen for use in method_class(name).uses]
+    collection = reading.for_training(layer, uses, progress.part(0.01, 0.1))[0]
+    rows = collection.placed_rows(progress)
+    collection = collection.take(rows).with_enough_authors(progress)
+    splits = splits_of(collection, n_folds, max_test_photos, random_state)
+
+    answers, findings, skipped = {}, [], {}
+    for locator, step in progress.part(0.1, 1).steps(locators):
+        progress.log(f"Testing '{locator.method}' on {len(splits)} folds.")
+        try:
+            answers[locator.method], found = _evaluate(locator, collection, splits, studies, step.muted())
+            findings += found
+        except GeoTopoError as error:
+            skipped[locator.method] = str(error)
+            progress.log(f"'{locator.method}' is skipped. {error}")
+    if not answers:
+        raise GeoTopoError(f"In {n_folds} folds, no method can be trained. {skipped[chosen[0]]}")
+    return LocatorEvaluation(layer.take(rows), rows, collection, len(splits), answers, findings, skipped)
+
+
+def _locators(names: list[str], random_state: int, options: dict[str, Any]) -> list[PhotoLocator]:
+    if not names:
+        raise GeoTopoError(f"Choose at least one method of: {', '.join(defaults.METHODS)}.")
+    if unknown := options.keys() - {"device", *(option for name in names for option in option_names(name))}:
+        raise GeoTopoError(f"None of the chosen methods has the option {', '.join(sorted(unknown))}.")
+    return [
+        PhotoLocator(
+            name, random_state, **{key: options[key] for key in option_names(name) if key in options}
+        ).checked()
+        for name in names
+    ]
+
+
+def _evaluate(
+    locator: PhotoLocator, photos: Collection, splits: list[Split], studies: bool, progress: Progress
+) -> tuple[Answers, list[Finding]]:
+    fit, parts, findings = partial(_fit_like, locator), [], list[Finding]()
+    folding = progress.part(0.5 if studies else 0, 1)
+    for index, split in enumerate(splits):
+        studied = studies and index == 0
+        step = progress.part(0, 0.1) if studied else folding.step(index, len(splits))
+        fitted = fit(photos.take(split.train), step.part(0, 0.9))
+        parts.append(answers_of(fitted, photos, split.test, step.part(0.9, 1)))
+        if studied:
+            findings += content_study(fit, fitted, photos, split, progress.part(0.1, 0.3))
+            findings += size_study(
+                fit, fitted, photos, split, locator.random_state or 0, progress.part(0.3, 0.5)
+            )
+    answers = Answers.pooled(parts)
+    return answers, [*findings, *density_study(locator.method, answers, photos, splits)]
+
+
+def _fit_like(locator: PhotoLocator, photos: Collection, progress: Progress) -> PhotoLocator:
+    return replace(locator).fit_collection(photos, progress)

@@ -1,0 +1,150 @@
+"""All that is known of a set of streets, as every method receives it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+from scipy import sparse
+
+from ..defaults.frontage import SPACING_M
+from ..defaults.profiles import FAR_FROM_DATA_M
+from ..defaults.venues import GROUPS, PARKS
+from ..io.layer import Layer
+from ..network.frontage import Stations
+from ..network.street_graph import StreetGraph
+from ..progress import Progress
+from ..utils.arrays import row_sums
+from .frontage import Frontage, measure_frontage, measure_land
+from .venues import Meanings
+from .words.table import StreetWords
+
+# Two shops on a stub of ten metres do not make twenty in a hundred.
+_SHORTEST_ACTIVE_M = 40.0
+
+
+@dataclass(frozen=True, eq=False)
+class StreetData:
+    """The streets with their words, and what lines each road.
+
+    `land` holds polygons with their `cover`, and `land_shares` is roads x covers.
+    """
+
+    graph: StreetGraph
+    words: Sequence[StreetWords]
+    frontage: Frontage | None = None
+    land: Layer | None = None
+    land_shares: np.ndarray | None = None
+
+    @classmethod
+    def measured(
+        cls,
+        graph: StreetGraph,
+        words: Sequence[StreetWords],
+        buildings: Layer | None,
+        land: Layer | None,
+        progress: Progress,
+    ) -> "StreetData":
+        """`buildings` and `land` are as `Buildings.read` and `Land.read` give them."""
+        if buildings is None and land is None:
+            return cls(graph, words)
+        graph.prepare(progress.part(0, 0))
+        stations = Stations.along(graph.segments, SPACING_M)
+        progress(0.1)
+        frontage = (
+            None
+            if buildings is None
+            else measure_frontage(graph.roads, stations, buildings, progress.part(0.1, 0.6))
+        )
+        shares = None if land is None else measure_land(graph.roads, stations, land, progress.part(0.6, 1))
+        return cls(graph, words, frontage, land, shares)
+
+    def admitted(self, min_words: int) -> np.ndarray:
+        return (
+            admitted_streets(self.words, min_words) if self.words else np.ones(len(self.graph.streets), bool)
+        )
+
+    @cached_property
+    def evidence(self) -> list[sparse.csr_matrix]:
+        """For each modality, roads x words."""
+        return [words.on_roads(self.graph) for words in self.words]
+
+    @cached_property
+    def sources(self) -> dict[str, np.ndarray]:
+        """For each layer that shapes the types, which roads it says something of."""
+        layers = zip(self.words, self.evidence, strict=True)
+        sources = {
+            w.name: evidence.getnnz(axis=1) > 0 for w, evidence in layers if w.weight and w.kind != "field"
+        }
+        if self.frontage:
+            sources["buildings"] = self.frontage.built > 0
+        if self.land_shares is not None:
+            sources["land"] = self.land_shares.any(axis=1)
+        return sources
+
+    @cached_property
+    def surveyed(self) -> np.ndarray:
+        return np.any([np.zeros(len(self.graph.roads), bool), *self.sources.values()], axis=0)
+
+    @cached_property
+    def has_data(self) -> np.ndarray:
+        """Street fields reach as far as the streets do, so they count only where there is nothing else."""
+        fields = [e.getnnz(axis=1) > 0 for w, e in zip(self.words, self.evidence, strict=True) if w.weight]
+        return self.surveyed if self.surveyed.any() else np.any([self.surveyed, *fields], axis=0)
+
+    @cached_property
+    def covered(self) -> np.ndarray:
+        """The roads that have data, or lie near one that has."""
+        from scipy.spatial import cKDTree
+
+        covered, middles = self.has_data.copy(), self.graph.roads.middles
+        tree = cKDTree(middles[covered], balanced_tree=False, compact_nodes=False)
+        covered[~self.has_data] = np.isfinite(
+            tree.query(middles[~covered], distance_upper_bound=FAR_FROM_DATA_M)[0]
+        )
+        return covered
+
+    @cached_property
+    def meanings(self) -> list[Meanings]:
+        return [Meanings.of(words) for words in self.words]
+
+    def venues(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """Roads x groups, and a last column for institutions. Each modality counts once, or by its weight."""
+        layers = [
+            self.evidence[index]
+            @ (meanings.columns().astype(float) * (1 if weights is None else weights[index]))
+            for index, meanings in enumerate(self.meanings)
+            if meanings.of_venues
+        ]
+        return reduce(np.add, layers) if layers else np.zeros((len(self.graph.roads), len(GROUPS) + 1))
+
+    def densities(self, shares: np.ndarray) -> dict[str, np.ndarray]:
+        """For each layer of items, how many lie along 100 m of each type, given streets x types."""
+        hundreds = np.maximum(self.graph.counted_lengths @ shares / 100, 1e-9)
+        return {w.name: row_sums(w.evidence) @ shares / hundreds for w in self.words if w.kind != "field"}
+
+    @cached_property
+    def venue_counts(self) -> np.ndarray:
+        """On each road. If no category is understood, every item with a category is taken for a venue."""
+        if any(meanings.of_venues for meanings in self.meanings):
+            return np.einsum("rg,g->r", self.venues()[:, :-1], ~np.isin(GROUPS, [PARKS, "vacant"]))
+        layers = [
+            row_sums(e)
+            for e, words in zip(self.evidence, self.words, strict=True)
+            if words.kind == "categories"
+        ]
+        return np.sum([np.zeros(len(self.graph.roads)), *layers], axis=0)
+
+    @cached_property
+    def activity(self) -> np.ndarray:
+        """Venues per 100 m of each road."""
+        return 100 * self.venue_counts / np.maximum(self.graph.roads.lengths, _SHORTEST_ACTIVE_M)
+
+
+def admitted_streets(words: Sequence[StreetWords], min_words: int) -> np.ndarray:
+    """The paper's filter. A street field has one word a street, so it takes no part."""
+    admitted = np.ones(words[0].evidence.shape[0], bool)
+    for modality in words:
+        if min_words and modality.kind != "field":
+            admitted &= row_sums(modality.counts) >= min_words
+    return admitted

@@ -1,0 +1,204 @@
+"""Photos as words: the dimensions of a photo's vector that pass a threshold (the paper's section 3.1)."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from ...defaults import photos as defaults
+from ...defaults.streets import TOP_WORDS
+from ...errors import GeoTopoError
+from ...io.layer import Layer
+from ...io.tables import located
+from ...photos.collection import PROBLEM, photo_layer
+from ...photos.embedder import Embedder
+from ...photos.embedding import list_problems
+from ...photos.folders import PATH
+from ...photos.vectors import VectorSource, collected, vector_source
+from ...progress import Progress
+from ...utils.arrays import top_indices
+from ...utils.options import check_number
+from .modality import Exemplars, ItemWords, Modality, without_fields
+
+_SAMPLED_VALUES = 4_000_000
+_ROWS_PER_BLOCK = 128
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoWords(ItemWords):
+    """`strengths` holds the size of each value that became a word, in the order of `_vocabulary`."""
+
+    strengths: sparse.csr_matrix = field(kw_only=True)
+
+    def exemplars(self, item_streets: sparse.csr_matrix) -> Exemplars | None:
+        return partial(_typical_photos, self, item_streets) if PATH in self.layer.columns else None
+
+
+@dataclass(frozen=True, eq=False)
+class Photos(Modality):
+    """A folder of photos, a layer with their paths, or the output of `describe_photos`.
+
+    Parameters
+    ----------
+    source : photo files, or rows that name or describe them.
+    path_field : the field with the paths, where it is not found by itself.
+    threshold : a dimension of a photo's vector is a word where it is above this or below its negative (the
+        paper's delta). None chooses one that suits the network.
+    network, precision, device, vectors, vector_fields, executor : as in `describe_photos`.
+
+    The other options are those of `Categories`.
+
+    Examples
+    --------
+    >>> import numpy as np, shapely
+    >>> street = shapely.linestrings([[(24.94, 60.17), (24.95, 60.17)]])
+    >>> photos = gt.Layer("photos", np.array([(24.943, 60.17), (24.947, 60.17)]), "EPSG:4326")
+    >>> modality = gt.Photos(photos, vectors=np.array([[0.9, 0.1, 0.0], [0.8, 0.0, -0.7]]), threshold=0.5)
+    >>> len(gt.street_words(gt.Layer("streets", street, "EPSG:4326"), modality).vocabulary)
+    2
+    """
+
+    kind: ClassVar[str] = "photos"
+    fronts_street: ClassVar[bool] = False
+
+    path_field: str | None = None
+    _: KW_ONLY
+    max_distance: float = defaults.MAX_DISTANCE_M
+    fallback_distance: float = 0.0
+    threshold: float | None = None
+    network: str | Path | Embedder | None = None
+    precision: str = defaults.PRECISION
+    device: str = defaults.DEVICE
+    vectors: np.ndarray | str | Path | None = None
+    vector_fields: str | Sequence[str] | None = None
+    executor: Any = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        Embedder.of(self.network, self.precision, self.device)
+        check_number("threshold", self.threshold or 0)
+
+    def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
+        layer = located(
+            photo_layer(self._stated(), self.path_field, described=False, progress=progress.part(0, 0.05))
+        )
+        placed = layer.placed()
+        wanted = placed & ~self.unsure(layer)
+        source = vector_source(
+            layer,
+            vectors=self.vectors,
+            vector_fields=self.vector_fields,
+            embedder=Embedder.of(self.network, self.precision, self.device),
+            like=recipe,
+            wanted=wanted,
+            executor=self.executor,
+            progress=progress.part(0.05, 0.07),
+        )
+        threshold = recipe["threshold"] if recipe else self.threshold
+        if threshold is None and source.record["network"] == defaults.INCEPTION_NAME:
+            threshold = defaults.INCEPTION_THRESHOLD
+        strengths, threshold, problems = _strong_values(source, len(layer), threshold, progress.part(0.07, 1))
+        if not (strengths.nnz or recipe) and wanted.sum() > len(problems):
+            raise GeoTopoError(
+                f"No value of any photo in '{layer.name}' is beyond {threshold:g}. Lower the threshold."
+            )
+        progress.log(
+            f"'{layer.name}': a value from {source.record['network']} is a word beyond {threshold:.3g}."
+        )
+
+        _list_unplaced(layer, placed, progress)
+        set_aside = {reason: np.zeros(len(layer), bool) for reason in sorted(set(problems.values()))}
+        for row, reason in problems.items():
+            set_aside[reason][row] = True
+        words = (np.ones(strengths.nnz, np.int32), strengths.indices.copy(), strengths.indptr.copy())
+        return PhotoWords(
+            without_fields(layer, PATH),
+            sparse.csr_matrix(words, strengths.shape),
+            _vocabulary(source.record["dimensions"]),
+            recipe={**source.record, "threshold": threshold},
+            set_aside=set_aside,
+            strengths=strengths,
+        )
+
+
+def _typical_photos(
+    items: PhotoWords,
+    item_streets: sparse.csr_matrix,
+    vocabulary: list[str],
+    shares: np.ndarray,
+    word_shares: np.ndarray,
+) -> list[list[Path]]:
+    """For each type, the photos with the highest sum of values over its top words (section 4.4.2).
+
+    Types can have top words in common, so a type draws only on the streets where it has the largest share.
+    """
+    column = {word: index for index, word in enumerate(_vocabulary(items.strengths.shape[1] // 2))}
+    paths = items.layer.texts(PATH)
+    types = np.where(shares.sum(axis=1) > 0, shares.argmax(axis=1), -1)
+    typical = []
+    for number, distribution in enumerate(word_shares):
+        top = [column[vocabulary[word]] for word in top_indices(distribution, TOP_WORDS)]
+        photos = np.unique(item_streets[types == number].indices)
+        sums = items.strengths[photos][:, top] @ np.ones(len(top))
+        ranked = (paths[photos[index]] for index in np.argsort(-sums, kind="stable") if sums[index] > 0)
+        typical.append([Path(path) for path in dict.fromkeys(ranked) if path][: defaults.TYPICAL_PHOTOS])
+    return typical
+
+
+def _vocabulary(dimensions: int) -> list[str]:
+    return [f"dim{index:04}{sign}" for index in range(dimensions) for sign in ("", "neg")]
+
+
+def _strong_values(
+    source: VectorSource, count: int, threshold: float | None, progress: Progress
+) -> tuple[sparse.csr_matrix, float, dict[int, str]]:
+    """Photos x words. With a known threshold, no vector is held for longer than it takes to cut it."""
+    blocks, rows = [], list[int]()
+    held = np.empty((_ROWS_PER_BLOCK, source.record["dimensions"]), np.float32)
+    places = np.full(count, -1)
+
+    def keep(row: int, vector: np.ndarray) -> None:
+        places[row], held[len(rows) % len(held)] = len(rows), vector
+        rows.append(row)
+        if len(rows) % len(held) == 0:
+            blocks.append(_strong(held, threshold))
+
+    if threshold is None:
+        vectors = collected(source, count, progress.part(0, 0.9))
+        problems = {row: reason for row, reason in enumerate(vectors.problems) if reason}
+        threshold = _threshold_for(vectors.values)
+        for row, vector in enumerate(progress.part(0.9, 1).each(vectors.values)):
+            keep(row, vector)
+    else:
+        problems = source.fill(keep, progress)
+    # A last row of zeros stands for the photos that have no vector.
+    held[len(rows) % len(held)] = 0
+    blocks.append(_strong(held[: len(rows) % len(held) + 1], threshold))
+    return sparse.vstack(blocks, "csr")[places], threshold, problems
+
+
+def _strong(vectors: np.ndarray, threshold: float | None) -> sparse.csr_matrix:
+    at = np.flatnonzero(np.abs(vectors) > threshold)
+    values, (count, width) = vectors.ravel()[at], vectors.shape
+    starts = np.searchsorted(at, width * np.arange(count + 1))
+    return sparse.csr_matrix((np.abs(values), 2 * (at % width) + (values < 0), starts), (count, 2 * width))
+
+
+def _threshold_for(vectors: np.ndarray) -> float:
+    """The size that about `WORD_SHARE` of the values exceed. Values that tie at the cut all become words."""
+    rows = np.flatnonzero(np.isfinite(vectors[:, 0]))
+    sizes = np.abs(vectors[rows[:: len(rows) * vectors.shape[1] // _SAMPLED_VALUES + 1]])
+    cut = np.quantile(sizes, 1 - defaults.WORD_SHARE) if sizes.size else 0
+    return float(sizes.max(where=sizes < cut, initial=0))
+
+
+def _list_unplaced(layer: Layer, placed: np.ndarray, progress: Progress) -> None:
+    """Why the files that were to give their own locations gave none."""
+    if PROBLEM in layer.columns and PATH in layer.columns:
+        reasons = layer.texts(PROBLEM)
+        problems = {row: reasons[row] for row in np.flatnonzero(~placed).tolist() if reasons[row]}
+        list_problems(problems, layer.texts(PATH), progress)

@@ -1,0 +1,81 @@
+"""Posts, reviews and listings as a modality."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from itertools import islice
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ...defaults import streets as defaults
+from ...io.layer import Layer
+from ...io.values import structure
+from ...progress import Progress
+from ...utils.options import listed
+from .modality import ItemWords, Modality, UsualField, codes_of, without_fields
+from .tokens import count_words, languages_in, stop_words_of, words_of
+
+
+@dataclass(frozen=True, eq=False)
+class Text(Modality):
+    """Free text in `field`. With `author`, the default method damps prolific authors.
+
+    Parameters
+    ----------
+    source : points, or a table with coordinates.
+    field : the field that holds the text. A saved model takes its own, unless you name one.
+    author : the field that says who wrote each.
+    languages : the two-letter codes whose stop words go; None finds them from the text.
+    stop_words : your own further words to drop, such as the city's name.
+
+    The other options are those of `Categories`.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> streets, places = gt.streets_from_osm(TOWN)
+    >>> "hotel" in gt.street_words(streets, gt.Text(places, "name", stop_words=["helsinki"])).vocabulary
+    True
+    """
+
+    kind: ClassVar[str] = "text"
+
+    field: str = UsualField("text")
+    _: KW_ONLY
+    author: str | None = None
+    languages: Sequence[str] | None = None
+    stop_words: Sequence[str] = ()
+    min_streets: int = defaults.MIN_STREETS_PER_WORD
+
+    def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
+        items = self._items(progress.part(0, 0.3), self.field, self.author)
+        groups = {"one author": codes_of(items.texts(self.author))[0]} if self.author else {}
+        counts, vocabulary, groups["one template"] = count_words(
+            _texts(items, self.field), progress.part(0.3, 1)
+        )
+
+        recipe = recipe or self._recipe(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
+        progress.log(
+            f"'{items.name}': stop words removed for {', '.join(recipe['languages']) or 'no language'}."
+        )
+        unwanted = set(recipe["stop_words"]).union(*map(stop_words_of, recipe["languages"]))
+        kept = [index for index, word in enumerate(vocabulary) if word not in unwanted]
+        return ItemWords(
+            without_fields(items),
+            counts[:, kept],
+            [vocabulary[i] for i in kept],
+            groups,
+            recipe=recipe | {"field": self.field, "author": self.author},
+        )
+
+    def _recipe(self, vocabulary: list[str], totals: np.ndarray) -> dict[str, Any]:
+        languages = languages_in(vocabulary, totals) if self.languages is None else self.languages
+        return {"languages": listed(languages), "stop_words": words_of(" ".join(listed(self.stop_words)))}
+
+
+def _texts(items: Layer, field: str) -> list[str]:
+    """Of an object, such as Overture's `names`, the main member without the names of the others."""
+    texts = items.texts(field)
+    if all(isinstance(structure(text), dict) for text in islice(filter(None, texts), 20)):
+        return [" ".join(labels) for labels in items.labels(field)]
+    return texts

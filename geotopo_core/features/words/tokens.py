@@ -1,0 +1,143 @@
+"""Text in any language becomes words."""
+
+import html
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+
+import numpy as np
+import regex
+import stopwordsiso
+from scipy import sparse
+
+from ...errors import GeoTopoError
+from ...progress import QUIET, Progress
+from .modality import count_matrix, numbering
+
+_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Unspaced text follows a link or a handle directly, so it belongs to one only after a mark such as / or _.
+_SPACED = rf"[\w--[{_UNSPACED_SCRIPTS}]]"
+_PART = rf"(?:{_SPACED}+(?:(?<=_)\w+)?|\w+)"
+_LINK_OR_HANDLE = regex.compile(
+    rf"(?:https?://|www\.|{_SPACED}[{_SPACED}.\-]{{0,60}}\.[a-z]{{2,6}}/)(?:[!-~{_SPACED}]|(?<=[/=@_.\-])\w+)*"
+    rf"|[\w.'%+\-]{{1,64}}@[\w\-]+(?:\.{_PART}(?:-+{_PART})*)+"
+    rf"|@[.\-]*{_PART}(?:[.@'·・\-]+{_PART})*",
+    regex.V1,
+)
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c]*(?:'\p{L}+)*")
+_UNSPACED = regex.compile(f"[{_UNSPACED_SCRIPTS}]")
+_SYLLABLE_WORD = regex.compile(r"[\p{Han}\p{Hangul}]")
+_INVISIBLE = str.maketrans({"’": "'", "\ufe0f": None, "\u00ad": None, "\u200d": None})
+
+# The English list was made for web search, and holds words that say much about a street.
+_TELLING_ENGLISH = frozenset(
+    ["buy", "computer", "fire", "goods", "home", "old", "research", "room", "rooms", "show", "work"]
+)
+# A language is present if its stop words make up this share of the text ...
+_LANGUAGE_SHARE = 0.02
+# ... with none counted beyond this share, so that a few borrowed words cannot bring it in.
+_ONE_WORD_SHARE = 0.004
+_BATCH = 100_000
+_OPENING = 3
+
+
+def fold(text: str) -> str:
+    """One spelling for all the ways in which a word can be typed."""
+    return unicodedata.normalize("NFKC", text).casefold().translate(_INVISIBLE)
+
+
+def words_of(text: str) -> list[str]:
+    """The words of a text, without links, handles, numbers and single letters."""
+    bare = text.strip("#!?,.:()\"'-*")
+    if bare.isascii() and bare.isalpha():
+        return [bare.lower()] if len(bare) > 1 else []
+    text = fold(html.unescape(text))
+    if "/" in text or "@" in text or "www." in text:
+        text = _LINK_OR_HANDLE.sub(" ", text)
+    runs = _WORD.findall(text)
+    words = chain.from_iterable(_segment(run) if _UNSPACED.search(run) else [run] for run in runs)
+    return [word for word in words if not word.isdigit() and (len(word) > 1 or _SYLLABLE_WORD.match(word))]
+
+
+def _segment(run: str) -> list[str]:
+    from icu4py.breakers import WordBreaker
+
+    return list(WordBreaker(run, "und"))
+
+
+def count_words(
+    texts: Sequence[str], progress: Progress = QUIET
+) -> tuple[sparse.csr_matrix, list[str], np.ndarray]:
+    """Counts of texts x words, the vocabulary, and a code for how each longer text opens.
+
+    Most of what stands between two spaces recurs, so each distinct piece is analysed only once.
+    """
+    text_pieces, pieces = _pieces(texts, progress.part(0, 0.6))
+
+    words = numbering()
+    word_codes, word_counts = list[int](), []
+    for piece in progress.part(0.6, 1).each(pieces, 10_000):
+        found = words_of(piece)
+        word_codes += map(words.__getitem__, found)
+        word_counts.append(len(found))
+    piece_words = count_matrix(np.array(word_codes, np.int32), word_counts, len(words))
+    openings = _openings(text_pieces)
+    return text_pieces @ piece_words, list(words), openings
+
+
+def _pieces(texts: Sequence[str], progress: Progress) -> tuple[sparse.csr_matrix, list[str]]:
+    """Texts x what stands between their spaces, each in the order in which it comes."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    chunks, lengths = [], [np.empty(0, int)]
+    for batch in progress.slices(len(texts), _BATCH):
+        # Half of an emoji, as in a post that was cut short, is no UTF-8.
+        encoded = pa.array([text.encode(errors="replace") for text in texts[batch]], pa.large_string())
+        split = pc.utf8_split_whitespace(encoded)
+        pieces, owners = split.flatten(), split.value_parent_indices()
+        filled = pc.not_equal(pieces, "")
+        chunks.append(pieces.filter(filled).dictionary_encode())
+        lengths.append(np.bincount(owners.filter(filled), minlength=len(split)))
+    coded = pa.chunked_array(chunks or [pa.array([], pa.large_string()).dictionary_encode()]).combine_chunks()
+    distinct = coded.dictionary.to_pylist()
+    codes = coded.indices.to_numpy(zero_copy_only=False, writable=True)
+    return count_matrix(codes, np.concatenate(lengths), len(distinct)), distinct
+
+
+def _openings(text_pieces: sparse.csr_matrix) -> np.ndarray:
+    """Bots and adverts fill in a template, which gives them away where no author is recorded."""
+    long_enough = np.diff(text_pieces.indptr) >= 2 * _OPENING
+    starts = text_pieces.indptr[:-1][long_enough]
+    keys = np.zeros(len(starts), np.int64)
+    for offset in range(_OPENING):
+        keys = keys * 2_097_143 + text_pieces.indices[starts + offset]
+    openings = np.full(len(long_enough), -1)
+    openings[long_enough] = np.unique(keys, return_inverse=True)[1]
+    return openings
+
+
+@cache
+def stop_words_of(language: str) -> frozenset[str]:
+    if not stopwordsiso.has_lang(language):
+        known = ", ".join(sorted(stopwordsiso.langs()))
+        raise GeoTopoError(f"There are no stop words for the language '{language}'. Choose from: {known}.")
+    return frozenset(map(fold, stopwordsiso.stopwords(language))) - _TELLING_ENGLISH
+
+
+def languages_in(vocabulary: Sequence[str], totals: np.ndarray) -> list[str]:
+    """English, which turns up everywhere, and each language whose stop words are common here."""
+    shares = dict(zip(vocabulary, np.minimum(totals / max(totals.sum(), 1), _ONE_WORD_SHARE), strict=True))
+    found = ["en"]
+    while True:
+        for word in stop_words_of(found[-1]):
+            shares.pop(word, None)
+        covered = {
+            language: sum(shares[word] for word in sorted(shares.keys() & stop_words_of(language)))
+            for language in sorted(stopwordsiso.langs())
+        }
+        best = max(covered, key=covered.__getitem__)
+        if covered[best] < _LANGUAGE_SHARE:
+            return found
+        found.append(best)

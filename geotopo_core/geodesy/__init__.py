@@ -1,0 +1,1 @@
+"""Coordinate systems, and distances and shapes on the Earth, in metres."""

@@ -1,0 +1,210 @@
+"""From any coordinate system to points in space, where a straight line measures metres on the ground.
+
+Space is earth-centred WGS 84. It has no seam at 180 degrees, no poles and no scale error, and a chord
+of 100 km is within 0.001% of the geodesic.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numba
+import numpy as np
+import pyproj
+import shapely
+
+from ..defaults.spatial import TOLERANCE_M
+from ..errors import GeoTopoError
+from . import sphere
+
+WGS84 = "EPSG:4326"
+EQUATOR_RADIUS_M = 6_378_137.0
+POLE_RADIUS_M = 6_356_752.314245
+
+_DEGREE = 5
+_BLOCK = 256
+_FIT_FROM = 20_000
+_NETWORK_SETTING = threading.Lock()
+
+
+def read_crs(crs: Any) -> pyproj.CRS:
+    try:
+        return pyproj.CRS.from_user_input(crs)
+    except pyproj.exceptions.CRSError:
+        raise GeoTopoError(f"{crs!r} is not a coordinate system. Give a code such as 'EPSG:4326'.") from None
+
+
+def to_lonlat(xy: np.ndarray, crs: Any) -> np.ndarray:
+    """WGS 84 longitude and latitude of (n, 2) coordinates, with NaN for those that are not on the earth."""
+    lonlat = np.array(xy, dtype=float, order="F")
+    with _offline():
+        _transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], inplace=True)
+    lonlat[~((np.abs(lonlat[:, 0]) <= 360) & (np.abs(lonlat[:, 1]) <= 90))] = np.nan
+    return np.ascontiguousarray(lonlat)
+
+
+def from_lonlat(lonlat: np.ndarray, crs: Any) -> np.ndarray:
+    """The way back. A place that `crs` cannot show gets coordinates that are not finite."""
+    with _offline():
+        return np.column_stack(_transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], direction="INVERSE"))
+
+
+def window_in(window: tuple[float, ...] | None, crs: Any) -> tuple[float, ...] | None:
+    """The box in `crs` around west, south, east and north, if there is one."""
+    if not (window and crs):
+        return None
+    xy = from_lonlat(np.mgrid[window[0] : window[2] : 5j, window[1] : window[3] : 5j].reshape(2, -1).T, crs)
+    return (*xy.min(axis=0).tolist(), *xy.max(axis=0).tolist()) if np.isfinite(xy).all() else None
+
+
+def to_ecef(xy: np.ndarray, crs: Any) -> np.ndarray:
+    """(n, 3) points in space, with NaN for coordinates that are not on the earth.
+
+    Over a city the mapping is so smooth that a polynomial gives it to a hundredth of a millimetre, many
+    times faster than PROJ. PROJ still takes strays, and everything if the polynomial fails its check.
+    """
+    xy = np.ascontiguousarray(xy, dtype=float)
+    fit = _fit_polynomial(xy, crs) if len(xy) >= _FIT_FROM else None
+    if fit is None:
+        return _exactly(xy, crs)
+    points, outside = np.empty((len(xy), 3)), np.empty(len(xy), bool)
+    _evaluate(xy, *fit, points, outside)
+    strays = np.flatnonzero(outside)
+    points[strays] = _exactly(xy[strays], crs)
+    return points
+
+
+def lonlat_of(points: np.ndarray) -> np.ndarray:
+    """WGS 84 longitude and latitude of points in space."""
+    # Stretched so, a point of the ellipsoid lies in the direction of its geodetic latitude.
+    return sphere.to_lonlat(points * [1, 1, (EQUATOR_RADIUS_M / POLE_RADIUS_M) ** 2])
+
+
+@contextmanager
+def _offline() -> Iterator[None]:
+    """conda lets PROJ download datum grids, and without a connection every point then fails."""
+    with _NETWORK_SETTING:
+        was_enabled = pyproj.network.is_network_enabled()
+        pyproj.network.set_network_enabled(False)
+        try:
+            yield
+        finally:
+            pyproj.network.set_network_enabled(was_enabled)
+
+
+def _transformer(crs: Any) -> pyproj.Transformer:
+    return _cached_transformer(crs if isinstance(crs, str) else read_crs(crs).srs)
+
+
+@lru_cache(maxsize=32)
+def _cached_transformer(definition: str) -> pyproj.Transformer:
+    crs = read_crs(definition)
+    try:
+        return pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
+    except pyproj.exceptions.ProjError:
+        raise GeoTopoError(
+            f"The coordinate system '{crs.name}' is not tied to the earth, so metres on the ground are "
+            "unknown. Assign the layer its real one."
+        ) from None
+
+
+def _exactly(xy: np.ndarray, crs: Any) -> np.ndarray:
+    lon, lat = np.radians(to_lonlat(xy, crs)).T
+    flat = (POLE_RADIUS_M / EQUATOR_RADIUS_M) ** 2
+    sin_lat = np.sin(lat)
+    normal = EQUATOR_RADIUS_M / np.sqrt(1 - (1 - flat) * sin_lat**2)
+    from_axis = normal * np.cos(lat)
+    return np.column_stack([from_axis * np.cos(lon), from_axis * np.sin(lon), normal * flat * sin_lat])
+
+
+def _fit_polynomial(xy: np.ndarray, crs: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """The centre and half-size of a box around nearly all points, and the coefficients within it."""
+    sample = xy[:: len(xy) // 1000]
+    sample = sample[np.isfinite(sample).all(axis=1)]
+    if not len(sample):
+        return None
+    ordered = np.sort(sample, axis=0)
+    low, high = ordered[len(sample) // 50], ordered[-1 - len(sample) // 50]
+    centre, half = (low + high) / 2, np.maximum(high - low, 1e-6)
+    axis = np.cos(np.linspace(0, np.pi, 4 * _DEGREE))
+    nodes = centre + half * np.column_stack([np.repeat(axis, len(axis)), np.tile(axis, len(axis))])
+    checks = np.vstack([nodes, sample[(np.abs(sample - centre) <= half).all(axis=1)]])
+    exact = _exactly(checks, crs)
+    if not np.isfinite(exact).all():
+        return None
+    # One axis at a time, since a larger solve wakes BLAS's threads, which then spin on our cores.
+    solve = np.linalg.pinv(np.vander(axis, _DEGREE + 1, increasing=True))
+    on_nodes = (exact[: len(nodes)] - exact[0]).reshape(len(axis), len(axis), 3)
+    coefficients = np.einsum("ia,jb,abk->kij", solve, solve, on_nodes, order="C")
+    coefficients[:, 0, 0] += exact[0]
+    fitted = np.empty_like(exact)
+    _evaluate(checks, centre, half, coefficients, fitted, np.empty(len(checks), bool))
+    return (centre, half, coefficients) if np.abs(fitted - exact).max() <= TOLERANCE_M / 100 else None
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+def _evaluate(
+    xy: np.ndarray,
+    centre: np.ndarray,
+    half: np.ndarray,
+    coefficients: np.ndarray,
+    points: np.ndarray,
+    outside: np.ndarray,
+) -> None:
+    # In blocks, so that the arithmetic runs on whole vectors.
+    u, v, total = np.zeros(_BLOCK), np.zeros(_BLOCK), np.zeros(_BLOCK)
+    per_x, per_y = 1 / half[0], 1 / half[1]
+    for start in range(0, len(xy), _BLOCK):
+        size = min(_BLOCK, len(xy) - start)
+        for k in range(size):
+            u[k], v[k] = (xy[start + k, 0] - centre[0]) * per_x, (xy[start + k, 1] - centre[1]) * per_y
+            outside[start + k] = not (abs(u[k]) <= 1 and abs(v[k]) <= 1)
+        for axis in range(3):
+            for k in range(_BLOCK):
+                outer = 0.0
+                for i in range(_DEGREE, -1, -1):
+                    inner = 0.0
+                    for j in range(_DEGREE - i, -1, -1):
+                        inner = inner * v[k] + coefficients[axis, i, j]
+                    outer = outer * u[k] + inner
+                total[k] = outer
+            for k in range(size):
+                points[start + k, axis] = total[k]
+
+
+def ground_lengths(lines: np.ndarray, crs: Any) -> np.ndarray:
+    """Metres along each line or outline, and 0 where there is none."""
+    xy, owner, joined = vertices(lines)
+    steps = np.linalg.norm(np.diff(to_ecef(xy, crs), axis=0), axis=1)
+    return np.bincount(owner[:-1], np.where(joined[:-1], np.nan_to_num(steps), 0), len(lines)).astype(float)
+
+
+def vertices(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every vertex, the row of its shape, and whether a line or an outline runs on to the next vertex."""
+    paths, rows = _paths(shapes)
+    xy, path = shapely.get_coordinates(paths, return_index=True)
+    joined = np.zeros(len(xy), bool)
+    joined[:-1] = path[1:] == path[:-1]
+    return xy, path if rows is None else rows[path], joined
+
+
+def _paths(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """Shapes of one run of vertices each, and their rows if any had to be taken apart, which is slow."""
+    kind = shapely.GeometryType
+    kinds = shapely.get_type_id(shapes)
+    rows = np.flatnonzero(kinds >= kind.POLYGON)
+    holed = shapely.get_num_interior_rings(shapes[rows]) > 0
+    nested = (kinds[rows] >= kind.MULTIPOLYGON) | (shapely.get_num_geometries(shapes[rows]) > 1)
+    if not (holed | nested).any():
+        return shapes, None
+    rings, ring_of = shapely.get_rings(shapes[rows[holed]], return_index=True)
+    parts, part_of = shapely.get_parts(shapes[rows[nested]], return_index=True)
+    parts, inner = _paths(parts)
+    plain = np.delete(np.arange(len(shapes)), rows[holed | nested])
+    owners = np.concatenate(
+        [plain, rows[holed][ring_of], rows[nested][part_of if inner is None else part_of[inner]]]
+    )
+    order = np.argsort(owners, kind="stable")
+    return np.concatenate([shapes[plain], rings, parts])[order], owners[order]

@@ -1,0 +1,78 @@
+"""What names an input file, and what is said when it cannot be read."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import GeoTopoError
+from .atomic import PathLike
+
+if TYPE_CHECKING:
+    from .layer import CrsLike
+
+_OPTION = re.compile(r"\|(layername|encoding|crs)=")
+
+
+@dataclass(frozen=True)
+class Address:
+    """A file, with what the user states about it: "venues.gpkg|layername=shops|crs=EPSG:3067".
+
+    With a `window` of longitudes and latitudes, a reader may leave out what lies outside it.
+    """
+
+    path: str
+    layername: str | None = None
+    encoding: str | None = None
+    crs: "CrsLike | None" = None
+    window: tuple[float, float, float, float] | None = None
+
+    @classmethod
+    def of(cls, source: PathLike) -> "Address":
+        path, *options = _OPTION.split(os.fspath(source))
+        given = {key: text for key, text in zip(options[::2], options[1::2], strict=True) if text}
+        return cls(path, given.get("layername"), given.get("encoding"), given.get("crs"))
+
+
+def split_address(source: PathLike) -> tuple[str, str | None]:
+    """The file and the layer of "path|layername=x"."""
+    address = Address.of(source)
+    return address.path, address.layername
+
+
+def existing(path: PathLike) -> Path:
+    """The path of a local file. GDAL would also take a web address or a connection string."""
+    found = Path(path).expanduser()
+    if not str(path).strip() or not found.exists():
+        raise GeoTopoError(f"The file '{path}' does not exist. Check the path.")
+    return found.absolute()
+
+
+def unreadable(path: Path, cause: object) -> GeoTopoError:
+    # GDAL's advice on naming a driver is not for our users.
+    reason = str(cause).split("; It might help")[0].rstrip(". ")
+    return GeoTopoError(
+        f"Could not read '{path}': {reason}. Check that the file is complete and opens in QGIS."
+    )
+
+
+class Garbled(GeoTopoError):
+    """Text that is in another encoding than the one that it was read in."""
+
+    @classmethod
+    def near(cls, path: Path, text: str, likely: str = "cp1252") -> "Garbled":
+        cure = "Save it again as UTF-8"
+        if path.suffix.lower() in (".shp", ".dbf", ".zip"):
+            cure = f"Write its code page, such as {likely.upper()}, into a .cpg file beside the .shp"
+        if {".csv", ".tsv", ".txt"} & {suffix.lower() for suffix in path.suffixes}:
+            cure = "Save it again as UTF-8, which Excel calls 'CSV UTF-8'"
+        return cls(
+            f"The text of '{path}' is garbled (near {text[:60]!r}). {cure}. Or state its encoding, as in "
+            f"'{path.name}|encoding={likely}', or in QGIS under the layer's Properties > Source."
+        )
+
+    @classmethod
+    def at(cls, path: Path, error: UnicodeDecodeError) -> "Garbled":
+        text = error.object[max(error.start - 15, 0) : error.end + 15]
+        return cls.near(path, text.decode(errors="replace"), "utf-16" if b"\0" in text else "cp1252")

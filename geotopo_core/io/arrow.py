@@ -1,0 +1,106 @@
+"""A Layer's columns to and from Arrow, in which every reader and writer hands over whole batches."""
+
+import datetime
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ..utils.arrays import objects
+from .values import field_text
+
+# A row of photos holds 5 kB, and cancel waits for a batch.
+BATCH_ROWS = 8192
+
+
+def collect(
+    batches: Iterable[pa.RecordBatch], names: Sequence[str], raw: str | None = None
+) -> tuple[dict[str, np.ndarray], pa.ChunkedArray | None]:
+    """The named columns of one or more batches, and the column `raw` as it came."""
+    parts: dict[str, list[np.ndarray]] = {name: [] for name in names}
+    chunks = []
+    for batch in batches:
+        for name, part in parts.items():
+            part.append(from_arrow(batch[name]))
+        # A copy, since one column that GDAL made keeps its whole batch in memory.
+        chunks += [pa.concat_arrays([_stored(batch[raw])])] if raw else []
+    columns = {name: _joined(part) for name, part in parts.items()}
+    pa.default_memory_pool().release_unused()
+    return columns, pa.chunked_array(chunks) if raw else None
+
+
+def from_arrow(array: pa.Array) -> np.ndarray:
+    """A column with NULL as a Layer has it. The dtype's metadata keeps a time zone, or labels for codes."""
+    array = _stored(array)
+    kind = array.type
+    if pa.types.is_dictionary(kind):
+        labels = dict(enumerate(array.dictionary.to_pylist()))
+        return _noted(from_arrow(array.indices), labels=labels)
+    if pa.types.is_nested(kind):
+        return objects(array.to_pylist(maps_as_pydicts="lossy"))
+    if pa.types.is_decimal(kind):
+        array = array.cast(pa.float64())
+    if array.null_count and (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
+        values = from_arrow(array.fill_null(pa.scalar(0).cast(kind)))
+        return np.ma.array(values, mask=from_arrow(array.is_null()))
+    values = array.to_numpy(zero_copy_only=False, writable=True)
+    if pa.types.is_timestamp(kind):
+        # Python's times have no nanoseconds, and most formats know a zone only by its offset.
+        zone = kind.tz and (kind.tz if kind.tz[0] in "+-" else "+00:00")
+        return _noted(values.astype("M8[us]") if kind.unit == "ns" else values, zone=zone)
+    return values
+
+
+def time_zone(times: np.ndarray) -> str | None:
+    """The zone in which times were given. If there is one, the array holds them in UTC."""
+    return (times.dtype.metadata and times.dtype.metadata.get("zone")) or None
+
+
+def to_arrow(column: np.ndarray) -> pa.Array:
+    """A column in one of the few types that every format has."""
+    null, values = np.ma.getmaskarray(column), np.ma.getdata(column)
+    kind = values.dtype.kind
+    if kind == "u" and values.max(initial=0) >= 2**63:
+        return pa.array(values.astype(str), mask=null)
+    if kind in "iu":
+        values = values.astype(np.int32 if np.can_cast(values.dtype, np.int32) else np.int64, copy=False)
+    elif kind == "f":
+        values, null = (
+            values.astype(np.promote_types(values.dtype, "f4"), copy=False),
+            null | np.isnan(values),
+        )
+    elif kind == "M" and np.datetime_data(values.dtype)[0] != "D":
+        return pa.array(
+            values.astype("M8[ms]"), pa.timestamp("ms", time_zone(values)), null | np.isnat(values)
+        )
+    elif kind not in "bM":
+        return _from_objects(column.tolist())
+    return pa.array(values, mask=null | np.isnat(values) if kind == "M" else null)
+
+
+def _from_objects(values: list) -> pa.Array:
+    kinds = set(map(type, values)) - {type(None)}
+    if not kinds <= {str}:
+        values = [value.item() if isinstance(value, np.generic) else value for value in values]
+        values = [None if isinstance(value, float) and value != value else value for value in values]
+        kinds = set(map(type, values)) - {type(None)}
+        fits = int not in kinds or all(abs(value) < 2**63 for value in values if type(value) is int)
+        if fits and kinds in ({bool}, {int}, {bytes}, {datetime.date}):
+            return pa.array(values)
+        if kinds in ({float}, {int, float}):
+            return to_arrow(np.array(values, float))
+        values = [value if value is None else field_text(value) for value in values]
+    return pa.array(values, pa.large_string())
+
+
+def _stored(array: pa.Array) -> pa.Array:
+    return array.storage if isinstance(array, pa.ExtensionArray) else array
+
+
+def _noted(values: np.ndarray, **notes: object) -> np.ndarray:
+    return values.view(np.dtype(values.dtype.str, metadata=notes))
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    joined = (np.ma if any(map(np.ma.isMaskedArray, parts)) else np).concatenate(parts)
+    return _noted(joined, **parts[-1].dtype.metadata) if parts[-1].dtype.metadata else joined

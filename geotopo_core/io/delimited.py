@@ -1,0 +1,169 @@
+"""CSV files as people save them. Every field is read as text, so that 007 and NA stay what they are."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ..defaults.files import MAX_TITLE_ROWS
+from ..errors import GeoTopoError
+from ..progress import Progress
+from .addresses import Garbled, unreadable
+from .arrow import collect
+from .layer import Layer
+from .tables import choose_fields, is_header, tidy_names
+
+_SUFFIXES = (".csv", ".tsv", ".txt")
+_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda packed: pa.CompressedInputStream(packed, "zstd"),
+    ".zip": lambda packed: (archive := zipfile.ZipFile(packed)).open(_zipped_files(archive)[0]),
+}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_SEPARATORS = ",;\t|"
+_BLOCK_LETTERS = 1 << 22
+# A spreadsheet would run a cell that begins like this, so such a cell is written after an apostrophe.
+_FORMULA = r"'*[=+\-@\t\r]"
+_NEEDS_APOSTROPHE = re.compile(rf"(?![-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?\Z){_FORMULA}")
+_APOSTROPHE = f"^'({_FORMULA})"
+
+
+def guarded(value: Any) -> Any:
+    """The value for a CSV cell: text such as =1+1 or @home gets an apostrophe. Numbers stay as they are."""
+    return f"'{value}" if isinstance(value, str) and _NEEDS_APOSTROPHE.match(value) else value
+
+
+def is_delimited(path: Path) -> bool:
+    name = path.stem if path.suffix.lower() in _UNPACKERS else path.name
+    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            name = files[0] if len(files := _zipped_files(archive)) == 1 else ""
+    return name.lower().endswith(_SUFFIXES) and path.is_file()
+
+
+def read_delimited(
+    path: Path, wanted: Sequence[str] | None, encoding: str | None, progress: Progress
+) -> Layer:
+    """The table without its title and its empty rows."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a district's outline is one cell
+    try:
+        with path.open("rb") as file:
+            unpacked = _UNPACKERS.get(path.suffix.lower(), lambda plain: plain)(file)
+            text = io.TextIOWrapper(unpacked, encoding or "utf-8", newline="")
+            names, style, below = _header(path, text, wanted or ())
+
+            def batches(block: str) -> Iterator[pa.RecordBatch]:
+                yield pa.record_batch([pa.array([], pa.string())] * len(names), names)
+                done = 0
+                while block := block + text.read(_BLOCK_LETTERS) + text.readline():
+                    progress(file.tell() / path.stat().st_size)
+                    if cells := _regular(block, names, style):
+                        done += len(cells[0])
+                    else:
+                        cells, done = _irregular(path, block, text, len(names), style, done)
+                    yield _tidied(cells, names)
+                    block = ""
+
+            columns = collect(batches(below), choose_fields(wanted, True, names))[0]
+    except UnicodeDecodeError as error:
+        raise Garbled.at(path, error) from None
+    except _DAMAGE as error:
+        raise unreadable(path, error) from error
+    return Layer(
+        path.name.partition(".")[0] if unpacked is not file else path.stem, None, None, columns, path
+    )
+
+
+def _zipped_files(archive: zipfile.ZipFile) -> list[str]:
+    """Without folders, and without what macOS and publishers put beside the data."""
+    extras = re.compile(r"/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e)|\.(pdf|md|html)$", re.IGNORECASE)
+    return [name for name in archive.namelist() if not extras.search(name)]
+
+
+def _header(path: Path, text: IO[str], wanted: Sequence[str]) -> tuple[list[str], dict[str, Any], str]:
+    """The names of the fields, the style for `csv.reader`, and what was read below the header."""
+    lines = [line.removeprefix("\ufeff") for line in islice(text, MAX_TITLE_ROWS)]
+    if not "".join(lines).strip():
+        raise GeoTopoError(f"'{path}' is empty. Give it a header and one row for each item.")
+    if "\0" in lines[0]:
+        raise Garbled.near(path, lines[0], "utf-16")
+    options = []
+    for row in (row for row, line in enumerate(lines) if line.strip()):
+        unquoted = re.sub(r'"[^"]*"', "", lines[row])
+        separator = max(_SEPARATORS, key=unquoted.count)
+        style: dict[str, Any] = {"delimiter": separator, "skipinitialspace": f"{separator} " in unquoted}
+        names = next(reader := csv.reader(lines[row:], **style))
+        claim = 2 if is_header(names, wanted) else sum(map(bool, names)) > 1
+        options.append((claim, names, style, "".join(lines[row + reader.line_num :])))
+    _, names, style, below = max(options, key=lambda option: option[0])
+    return tidy_names(re.sub(_APOSTROPHE, r"\1", name) for name in names), style, below
+
+
+def _regular(block: str, names: list[str], style: dict[str, Any]) -> list[pa.Array] | None:
+    """The columns by Arrow's quick parser, which is right if each line is one whole row."""
+    if not style["skipinitialspace"] and not block.count('"', block.rfind("\n", 0, -1) + 1) % 2:
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(data := block.encode()),
+                pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+                pyarrow.csv.ParseOptions(delimiter=style["delimiter"], newlines_in_values=True),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+            if len(table) == np.count_nonzero(np.frombuffer(data, "u1", len(data) - 1) == 10) + 1:
+                return [column.combine_chunks() for column in table.columns]
+    return None
+
+
+def _irregular(
+    path: Path, block: str, rest: IO[str], width: int, style: dict[str, Any], done: int
+) -> tuple[list[pa.Array], int]:
+    """The columns of any lines, and how many lines are then `done`. The last cell may go on in `rest`."""
+    lines, rows = io.StringIO(block, newline="").readlines(), []
+    reader = csv.reader(chain(lines, iter(rest.readline, "")), strict=True, **style)
+    while (start := reader.line_num) < len(lines):
+        try:
+            row = next(reader)
+        except csv.Error as error:
+            # Within one line, as in `"Best" pizza`, a stray quote swallows no row.
+            if reader.line_num > start + 1 or "end of data" in str(error):
+                raise GeoTopoError(
+                    f"'{path}' has unbalanced quotes in line {done + start + 1:,} below its header. "
+                    "Close or remove them."
+                ) from None
+            row = next(csv.reader([lines[start].rstrip("\r\n")], **style))
+        if len(row) > width and "".join(row[width:]).strip():
+            raise GeoTopoError(
+                f"'{path}' has more cells than its header in line {done + start + 1:,} below it "
+                f"({lines[start].strip()[:80]!r}). Put text that holds {style['delimiter']!r} in double "
+                "quotes, with no space before them."
+            )
+        rows.append(row if len(row) == width else (row + [""] * width)[:width])
+    return [pa.array(column, pa.string()) for column in zip(*rows, strict=True)], done + reader.line_num
+
+
+def _tidied(columns: list[pa.Array], names: list[str]) -> pa.RecordBatch:
+    """Without the rows that hold nothing, and with NULL for an empty cell."""
+    filled = pc.not_equal(pc.utf8_trim_whitespace(columns[0]), "")
+    for index, cells in enumerate(columns):
+        is_filled = pc.not_equal(cells, "")
+        filled = pc.or_(filled, is_filled) if index else filled
+        if pc.any(pc.starts_with(cells, "'")).as_py():
+            cells = pc.replace_substring_regex(cells, _APOSTROPHE, r"\1")
+        columns[index] = pc.if_else(is_filled, cells, None)
+    return pa.record_batch(columns, names).filter(filled)

@@ -1,0 +1,207 @@
+"""The table of features that every workflow takes, whether it came from a file or from QGIS."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+import numpy as np
+import shapely
+
+from ..defaults.files import LONG_FIELDS, SHAPEFILE_NAME_BYTES
+from ..defaults.maps import NAME_FIELDS
+from ..errors import GeoTopoError
+from ..utils.arrays import objects
+from .values import as_text, labels_of, member, structure
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from pyproj import CRS
+
+CrsLike: TypeAlias = Union[str, int, "CRS"]
+
+# The field that says how unsure a guessed location is. It is read whenever the location is.
+RADIUS = "gt_radius_m"
+_WHOLE_NAMES = {name[:SHAPEFILE_NAME_BYTES]: name for name in LONG_FIELDS}
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Features in input order: what `read_layer` gives, and what every function takes.
+
+    Parameters
+    ----------
+    name : str
+        What messages call the layer.
+    geometry : ndarray, optional
+        Shapely geometries with None where missing, or (n, 2) point coordinates with NaN where missing.
+        A plain table has none.
+    crs : str, int or pyproj.CRS, optional
+        The coordinate system, in any form that pyproj reads.
+    columns : mapping of str to ndarray
+        The fields. NULL is None in object arrays, NaN in floats, NaT in dates and masked in the rest.
+    path : Path, optional
+        The file that the layer came from, which no output may replace.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> xy = np.array([[24.94, 60.17], [np.nan, np.nan]])
+    >>> venues = gt.Layer("venues", xy, "EPSG:4326", {"category": np.array(["cafe", None])})
+    >>> venues.texts("category"), venues.placed().tolist()
+    (['cafe', ''], [True, False])
+    >>> len(venues.take(venues.placed()))
+    1
+    """
+
+    name: str
+    geometry: np.ndarray | None = None
+    crs: "CrsLike | None" = None
+    columns: Mapping[str, np.ndarray] = field(default_factory=dict)
+    path: Path | None = None
+
+    def __len__(self) -> int:
+        if self.geometry is not None:
+            return len(self.geometry)
+        return len(next(iter(self.columns.values()), ()))
+
+    def check_filled(self) -> None:
+        if not len(self):
+            raise GeoTopoError(
+                f"Layer '{self.name}' has no features. Check the file, its filter and the selection."
+            )
+
+    def shapes(self) -> np.ndarray:
+        """The geometry as shapely objects."""
+        if self.geometry is None:
+            raise GeoTopoError(f"Layer '{self.name}' has no geometry. Choose a layer that shows on a map.")
+        if self.geometry.ndim == 1:
+            return self.geometry
+        return np.where(np.isfinite(self.geometry).all(axis=1), shapely.points(self.geometry), np.array(None))
+
+    def centres(self) -> np.ndarray:
+        """The middle of each feature's bounding box, as (n, 2) coordinates with NaN where missing."""
+        if self.geometry is not None and self.geometry.ndim == 2:
+            return np.ascontiguousarray(self.geometry, float)
+        bounds = shapely.bounds(self.shapes())
+        return (bounds[:, :2] + bounds[:, 2:]) / 2
+
+    def placed(self) -> np.ndarray:
+        """Which features have a location."""
+        return np.asarray(np.isfinite(self.centres()).all(axis=1))
+
+    def column(self, name: str) -> np.ndarray:
+        """The field of that name, or a member such as `categories.primary` of a field of objects.
+
+        Case matters only where it tells two fields apart.
+        """
+        if name in self.columns:
+            return self.columns[name]
+        related = [other for other in self.columns if are_related(name, other)]
+        alike = [other for other in related if other.count(".") == name.count(".")]
+        if len(alike) == 1:
+            return self.columns[alike[0]]
+        if not related or alike:
+            fields = ", ".join(self.columns) or "none"
+            raise GeoTopoError(f"Layer '{self.name}' has no field '{name}'. Its fields are: {fields}.")
+        holder = max(related, key=len)
+        if holder.count(".") < name.count("."):
+            return self._member(holder, name.split(".")[holder.count(".") + 1 :])
+        # QGIS and pandas spread an object over one field for each member.
+        members = [other[len(name) + 1 :] for other in related]
+        rows = zip(*(self.columns[other].tolist() for other in related), strict=True)
+        return objects([dict(zip(members, row, strict=True)) for row in rows])
+
+    def _member(self, name: str, path: list[str]) -> np.ndarray:
+        values = self.columns[name].tolist()
+        found = [member(value, path) for value in values]
+        if all(each is None for each in found):
+            known = {key: None for each in map(structure, values) if isinstance(each, dict) for key in each}
+            if values and path[0] not in known:
+                raise GeoTopoError(
+                    f"Field '{name}' of layer '{self.name}' has no member '{'.'.join(path)}'. "
+                    f"Its members are: {', '.join(known) or 'none'}."
+                )
+        return objects(found)
+
+    def texts(self, name: str) -> list[str]:
+        """A field as text, with "" for NULL. The number 7 reads "7" whatever its storage type."""
+        column = self.column(name)
+        values = column.tolist()
+        if labels := column.dtype.metadata and column.dtype.metadata.get("labels"):
+            values = [labels.get(code, code) for code in values]
+        return [value if type(value) is str else as_text(value) for value in values]
+
+    def labels(self, name: str) -> list[list[str]]:
+        """What each value stands for: a list's items, an object's main member, or the parts of `cafe;bar`."""
+        texts = self.texts(name)
+        try:
+            labels = {text: labels_of(text) for text in dict.fromkeys(texts)}
+        except KeyError as error:
+            raise GeoTopoError(
+                f"Field '{name}' of layer '{self.name}' holds objects. Name one of their members "
+                f"({', '.join(error.args)}), as in '{name}.{error.args[0]}'."
+            ) from None
+        return list(map(labels.__getitem__, texts))
+
+    def numbers(self, name: str) -> np.ndarray:
+        """A field as floats, with NaN for NULL. QGIS hands over a CSV's numbers as text."""
+        values = self.column(name)
+        if values.dtype.kind in "biuf":
+            return np.ma.filled(values.astype(float), np.nan)
+        texts = [text.strip() or "nan" for text in self.texts(name)]
+        joined = "\n".join(texts)
+        # 1,250 could be either, but one 12,5 shows that the commas of a column are decimal.
+        if "." not in joined and re.search(r",(?!\d{3}(?!\d))|^-?0,", joined, re.MULTILINE):
+            texts = [text.replace(",", ".") for text in texts]
+        try:
+            return np.array(texts, dtype=float)
+        except ValueError as error:
+            raise GeoTopoError(
+                f"Field '{name}' of layer '{self.name}' must hold numbers, written like 1250.5: {error}."
+            ) from None
+
+    def take(self, rows: np.ndarray) -> "Layer":
+        """The features that an index array or a mask picks."""
+        geometry = None if self.geometry is None else self.geometry[rows]
+        return replace(self, geometry=geometry, columns={k: v[rows] for k, v in self.columns.items()})
+
+
+# What every public function takes as a layer. A path may end in "|layername=streets".
+LayerLike: TypeAlias = Union[Layer, str, PathLike[str], "DataFrame"]
+
+
+def fold_name(name: str) -> str:
+    """A field name without the differences that people do not mean."""
+    return name.strip().casefold()
+
+
+def fields_named(columns: Mapping[str, object], usual: Iterable[str]) -> list[str]:
+    """The fields that have one of the `usual` names in any case, in the order of those."""
+    fields = {fold_name(name): name for name in columns}
+    return [fields[name] for name in usual if name in fields]
+
+
+def name_field_in(columns: Mapping[str, object]) -> str | None:
+    """The field that holds the streets' names, if it has a usual heading."""
+    return next(iter(fields_named(columns, NAME_FIELDS)), None)
+
+
+def whole_name(name: str) -> str:
+    """A field's name, or for one of GeoTopo's own what it was before a shapefile cut it."""
+    return _WHOLE_NAMES.get(fold_name(name), name)
+
+
+def are_related(first: str, second: str) -> bool:
+    """Whether two names mean one field, or a field and a member of it."""
+    first, second = (f"{fold_name(whole_name(name))}." for name in (first, second))
+    return first.startswith(second) or second.startswith(first)
+
+
+def swapped_axes_error(layer: Layer) -> GeoTopoError:
+    return GeoTopoError(
+        f"Layer '{layer.name}' has its longitude and latitude (X and Y) swapped. Exchange the two columns' "
+        "names, or use 'Swap X and Y coordinates' in QGIS."
+    )

@@ -1,0 +1,252 @@
+"""Finding the header and the coordinates of a plain table, whoever parsed it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from ..defaults.files import CLOSED_VENUES, GROUP_FIELDS, MAX_TITLE_ROWS
+from ..errors import GeoTopoError
+from ..geodesy.ground import WGS84, read_crs
+from . import coordinates
+from .arrow import from_arrow
+from .fields import unique_names
+from .guesses import GUESS_FIELDS
+from .layer import Layer, are_related, fold_name, swapped_axes_error
+from .values import as_text
+
+# Better names come first. A column's name is one of these words, with any others around it.
+_AXIS_WORDS = (
+    (
+        "longitude lon lng long longitud longitudine längengrad lengtegraad pituusaste "
+        "долгота 经度 経度 경도",
+        "latitude lat latitud latitudine breitengrad breedtegraad leveysaste широта 纬度 緯度 위도",
+    ),
+    ("x xcoord easting", "y ycoord northing"),
+)
+_UNITS = {"deg", "degree", "degrees", "dd", "decimal", "wgs", "84", "epsg", "4326", "e", "n", "gps"}
+# GDAL, QGIS and GeoTopo write a layer's own geometry under this name, so it beats any other column.
+WKT_FIELD = "WKT"
+_SHAPE_NAMES = ("wkt", "geometry", "geom", "the_geom", "wkb_geometry", "geo_shape", "geo shape")
+_MAY_BE_A_PAIR = re.compile("location|point|position|coord", re.IGNORECASE)
+_X_FIRST = re.compile(r"(lon|lng).*lat|x\W?y", re.IGNORECASE)
+_ROWS_LOOKED_AT = 30
+
+
+def coordinate_fields(names: Iterable[str]) -> list[str]:
+    """The fields whose names say that they hold locations."""
+    names = list(names)
+    paired = [name for pair in _coordinate_pairs(names) for name in pair]
+    signs = [sign for name, sign in _hemisphere_fields(names).items() if name in paired]
+    return [*paired, *signs, *(name for name in names if fold_name(name) in _SHAPE_NAMES)]
+
+
+def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]) -> list[str]:
+    """The fields to read. If one is missing, all of them, so that the message can list them."""
+    needed, locations = list(wanted or ()), coordinate_fields(names) if is_table else []
+    if wanted is None or not _has_all(names, needed) or (is_table and not locations):
+        return names
+    needed += [
+        *GUESS_FIELDS,
+        *CLOSED_VENUES,
+        *GROUP_FIELDS,
+        *filter(_MAY_BE_A_PAIR.search, names if is_table else ()),
+    ]
+    return [name for name in names if name in locations or any(are_related(name, each) for each in needed)]
+
+
+def located(layer: Layer, required: bool = True) -> Layer:
+    """The layer itself if it has geometry, else the same rows with the locations that its columns give."""
+    if (layer := with_shapes(layer)).geometry is not None:
+        return layer
+    layer = under_header(layer)[0]
+    found: dict[tuple[str, ...], np.ndarray] = {
+        pair: np.column_stack([_coordinates(layer, name) for name in pair])
+        for pair in _coordinate_pairs(list(layer.columns))
+    }
+    # Cities publish x and y in a grid of their own, beside a column in degrees.
+    if not any(layer.crs or _are_within(xy, 360, 360) for xy in found.values()):
+        found = dict(_in_one_column(layer)) or found
+    if not found and required:
+        fields = ", ".join(f"'{name}'" for name in layer.columns) or "none"
+        hint = " If that is a title, delete the lines above the header." if len(layer.columns) == 1 else ""
+        raise GeoTopoError(
+            f"Layer '{layer.name}' has no geometry and no coordinate columns. Its fields are: {fields}."
+            f"{hint} Give it a header with two columns named 'lon' and 'lat', in WGS 84 degrees."
+        )
+    if not found:
+        return layer
+    (fields_used, xy), *others = found.items()
+    if not all(np.allclose(xy, other, 0, 1e-5, equal_nan=True) for _, other in others):
+        listed = "; ".join(" and ".join(map(repr, each)) for each in found)
+        raise GeoTopoError(
+            f"Layer '{layer.name}' has several pairs of coordinates ({listed}). Keep one, or name the right "
+            "columns 'lon' and 'lat', and no others."
+        )
+    # Exports write 0, 0 for a location that is not known.
+    xy[~np.isfinite(xy).all(axis=1) | (xy == 0).all(axis=1)] = np.nan
+    says_degrees = _split_name(fields_used[0], _AXIS_WORDS[1][0]) is None and _are_within(xy, 360, 360)
+    crs = None if says_degrees and layer.crs and read_crs(layer.crs).is_projected else layer.crs
+    return _with_crs(replace(layer, geometry=xy, crs=crs), xy, fields_used)
+
+
+def with_shapes(layer: Layer) -> Layer:
+    """A table with its column of WKT, WKB or GeoJSON as geometry. Any other layer stays as it is."""
+    if layer.geometry is not None:
+        return layer
+    has_pair = bool(_coordinate_pairs(list(layer.columns)))
+    best_first = sorted(layer.columns, key=lambda name: name != WKT_FIELD)
+    named_so = [name for name in best_first if fold_name(name) in _SHAPE_NAMES]
+    for name in named_so if has_pair else dict.fromkeys(named_so + best_first):
+        sample = _sample(layer, name)
+        holds_shapes = 2 * sum(map(coordinates.is_shape, sample)) > len(sample)
+        if not holds_shapes and (sample or has_pair or name != WKT_FIELD):
+            continue
+        # Points are read quicker from the two columns.
+        if has_pair and name != WKT_FIELD and not shapely.get_dimensions(coordinates.shapes(sample)[0]).any():
+            continue
+        shapes, named = coordinates.shapes(layer.texts(name))
+        xy, crs = shapely.get_coordinates(shapes), layer.crs or named
+        if has_pair and not (crs or _are_within(xy, 360, 90)):
+            continue
+        columns = {other: values for other, values in layer.columns.items() if other != name}
+        return _with_crs(replace(layer, geometry=shapes, crs=crs, columns=columns), xy, (name,))
+    return layer
+
+
+def under_header(layer: Layer, wanted: Iterable[str] = ()) -> tuple[Layer, int]:
+    """A table with its real header where a title was taken for it, and the number of rows above the data.
+
+    Those rows stay, emptied, so that the others keep their numbers.
+    """
+    if not is_header(layer.columns, wanted):
+        top = layer.take(np.arange(min(len(layer), MAX_TITLE_ROWS)))
+        for row, names in enumerate(zip(*map(top.texts, top.columns), strict=True), 1):
+            if is_header(names, wanted):
+                columns = [np.array(values.tolist(), object) for values in layer.columns.values()]
+                for values in columns:
+                    values[:row] = None
+                return replace(layer, columns=dict(zip(tidy_names(names), columns, strict=True))), row
+    return layer, 0
+
+
+def is_header(names: Iterable[str], wanted: Iterable[str] = ()) -> bool:
+    """Whether these cells name coordinates, or all of the fields that are wanted."""
+    names, needed = list(names), list(wanted)
+    if _coordinate_pairs(names) or (needed and _has_all(names, needed)):
+        return True
+    # Beside a number, "geometry" is a word in a row of data.
+    return bool(coordinate_fields(names)) and not any(map(str.isdigit, names))
+
+
+def tidy_names(names: Iterable[str]) -> list[str]:
+    return unique_names(name.strip() or f"field_{number}" for number, name in enumerate(names, 1))
+
+
+def _has_all(names: list[str], needed: list[str]) -> bool:
+    return all(any(are_related(name, each) for name in names) for each in needed)
+
+
+def _sample(layer: Layer, name: str) -> list[str]:
+    """The first values of a column of text that are not NULL."""
+    cells = layer.columns[name] if layer.columns[name].dtype.kind in "OU" else ()
+    return list(islice(filter(None, map(as_text, cells)), _ROWS_LOOKED_AT))
+
+
+def _in_one_column(layer: Layer) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
+    for name in layer.columns:
+        placed = np.isfinite(coordinates.pairs(_sample(layer, name), False)).all(axis=1)
+        # Beside an address, many cells may lack the coordinates.
+        if 4 * placed.sum() > len(placed):
+            yield (name,), coordinates.pairs(layer.texts(name), bool(_X_FIRST.search(name)))
+
+
+def _hemisphere_fields(names: Iterable[str]) -> dict[str, str]:
+    """exiftool writes N or S in GPSLatitudeRef, and may leave GPSLatitude without a sign."""
+    owners = {re.sub(r"(?i)[ _]?ref$", "", name): name for name in names if name.lower().endswith("ref")}
+    return {name: owners[name] for name in names if name in owners}
+
+
+def _split_name(name: str, axis_words: str) -> tuple[str, ...] | None:
+    """The other words of a name that has one of `axis_words`: ("pickup",) for PickupLongitude."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFC", name))
+    words, axis = re.findall(r"[^\W\d_]+|\d+", spaced.casefold()), axis_words.split()
+    if not any(word in axis for word in words):
+        return None
+    return tuple(word for word in words if word not in axis and word not in _UNITS)
+
+
+def _coordinate_pairs(names: list[str]) -> list[tuple[str, str]]:
+    """The pairs of columns with the best claim. Plain `lon` and `lat` beat `user_lon` and `user_lat`."""
+    signs = _hemisphere_fields(names).values()
+    names = [name for name in names if name not in signs]
+    # Those of located photos, whose own lon and lat are blank where the place is a guess.
+    if {"gt_lon", "gt_lat"} <= set(names):
+        return [("gt_lon", "gt_lat")]
+    for x_words, y_words in _AXIS_WORDS:
+        xs, ys = (
+            {n: rest for n in names if (rest := _split_name(n, w)) is not None} for w in (x_words, y_words)
+        )
+        pairs = [(x, y) for x in xs for y in ys if x != y and xs[x] == ys[y]]
+        # A repeated header comes as lon and lon_2.
+        plain = [pair for pair in pairs if xs[pair[0]] in ((), ("2",))]
+        if pairs:
+            return plain or pairs
+    return []
+
+
+def _coordinates(layer: Layer, name: str) -> np.ndarray:
+    numbers = _numbers(layer, name)
+    if sign := _hemisphere_fields(layer.columns).get(name):
+        negative = np.array([text.strip()[:1].upper() in ("S", "W") for text in layer.texts(sign)], bool)
+        return np.where(negative, -np.abs(numbers), numbers)
+    return numbers
+
+
+def _numbers(layer: Layer, name: str) -> np.ndarray:
+    values = layer.columns[name]
+    if values.dtype.kind in "iuf":
+        return layer.numbers(name)
+    try:
+        return from_arrow(pa.array(values).cast(pa.float64()))
+    except (pa.ArrowException, TypeError):
+        texts = layer.texts(name)
+    numbers = np.fromiter(map(coordinates.degrees, texts), float, len(texts))
+    unread = [texts[row] for row in np.flatnonzero(np.isnan(numbers)) if re.search(r"\d", texts[row])]
+    # A few bad rows are counted as having no location. Many mean that the column has been mangled.
+    if len(unread) > max(np.isfinite(numbers).sum(), 20) / 20 or (unread and np.isnan(numbers).all()):
+        raise GeoTopoError(
+            f"Field '{name}' of layer '{layer.name}' has {len(unread):,} values that are not coordinates, "
+            f"such as {unread[0]!r} in row {texts.index(unread[0]) + 1:,}. Write them like -122.4194."
+        )
+    return numbers
+
+
+def _are_within(xy: np.ndarray, x: float, y: float) -> bool:
+    """Whether most coordinates are no larger."""
+    size = np.abs(xy[np.isfinite(xy[:, 0])])
+    return bool(2 * np.count_nonzero((size[:, 0] <= x) & (size[:, 1] <= y)) >= len(size))
+
+
+def _with_crs(layer: Layer, xy: np.ndarray, fields: tuple[str, ...]) -> Layer:
+    """The layer in WGS 84 unless it has a coordinate system. Then most coordinates must be degrees."""
+    if layer.crs:
+        return layer
+    if _are_within(xy, 360, 90):
+        return replace(layer, crs=WGS84)
+    if _are_within(xy, 90, 180):
+        raise swapped_axes_error(layer)
+    if layer.path and (stated := layer.path.with_suffix(".prj")).exists():
+        return replace(layer, crs=read_crs(stated.read_text(encoding="latin-1")).to_string())
+    x, y = xy[np.nanargmax(np.abs(xy).sum(axis=1))]
+    raise GeoTopoError(
+        f"Layer '{layer.name}' has coordinates such as {x:.10g}, {y:.10g} in "
+        f"{' and '.join(map(repr, fields))}. They are not degrees, and a table does not say its coordinate "
+        f"system (CRS). State it, as in '{layer.path.name if layer.path else 'table.csv'}|crs=EPSG:3067', "
+        "with crs= in Python or as the layer's CRS in QGIS."
+    )

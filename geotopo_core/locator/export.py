@@ -1,0 +1,106 @@
+"""Locations go back to the photos, as XMP sidecars."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..defaults.locator import CONFIRMED, NO_EVIDENCE
+from ..defaults.streets import MAX_RADIUS_M
+from ..errors import GeoTopoError
+from ..io.atomic import atomic_path
+from ..io.guesses import radii, reviewed
+from ..io.layer import RADIUS, LayerLike
+from ..photos.collection import photo_layer
+from ..photos.folders import PATH
+from ..photos.geotags.sidecars import Sidecars, is_ours, sidecar_for
+from ..photos.metadata import read_metadata
+from ..progress import QUIET, Progress
+from ..render.style.photos import BASIS
+from .photo_points import Located
+from .reading import points_of
+
+
+@dataclass(frozen=True)
+class Export:
+    """The sidecars that were `written`, and the reason for each photo that was `skipped`."""
+
+    written: list[Path]
+    skipped: dict[str, str]
+
+
+def export_locations(
+    located: Located | LayerLike, *, max_radius: float = MAX_RADIUS_M, progress: Progress = QUIET
+) -> Export:
+    """Write photo.jpg.xmp beside each photo whose guess is confirmed, moved or sure.
+
+    No photo is changed, and no other program's sidecar. A guess that is not confirmed is marked as one, so
+    that GeoTopo never takes it for a known location.
+
+    Parameters
+    ----------
+    located : Located or layer
+        From `locate_photos`, perhaps corrected in QGIS.
+    max_radius : float
+        The largest radius, in metres, of a guess that counts as sure. 0 exports only confirmed ones.
+    progress : Progress
+        Takes the log and the bar, and can cancel.
+
+    Returns
+    -------
+    Export
+        With the paths `written`, and the photos `skipped` with their reasons.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> Image.new("RGB", (8, 8)).save("kyoto.jpg")
+    >>> import numpy as np
+    >>> photos = gt.Layer("photos", columns={"file": np.array(["kyoto.jpg"]), "tags": np.array(["Kyoto"])})
+    >>> [path.name for path in gt.export_locations(gt.locate_photos(None, photos), max_radius=1e6).written]
+    ['kyoto.jpg.xmp']
+    """
+    if not max_radius >= 0:
+        raise GeoTopoError(f"max_radius must be 0 or more metres, not {max_radius!r}.")
+    layer = photo_layer(located.layer() if isinstance(located, Located) else located, described=False)
+    for field, lack in (RADIUS, "is not an output of 'Locate photos'"), (PATH, "names no photo files"):
+        if field not in layer.columns:
+            raise GeoTopoError(f"Layer '{layer.name}' {lack}: it has no field {field}.")
+    lonlat, radius = points_of(layer, progress), radii(layer)
+    basis = np.array(layer.texts(BASIS) if BASIS in layer.columns else [""] * len(layer), object)
+    confirmed = reviewed(layer) | ((basis == CONFIRMED) & (radius == 0))
+    sure = (radius > 0) & (radius <= max_radius) & (basis != NO_EVIDENCE)
+    rows = np.flatnonzero((confirmed | sure) & np.isfinite(lonlat[:, 0]))
+
+    export, sidecars, paths = Export([], {}), Sidecars(), layer.texts(PATH)
+    # Of two rows for one file, the surer has the last word.
+    chosen = {paths[row]: row for row in rows[np.argsort(-radius[rows], kind="stable")].tolist()}
+    for path, row in progress.each(sorted(chosen.items())):
+        if reason := _obstacle(path, sidecars, is_guess=radius[row] > 0):
+            export.skipped[path] = reason
+            continue
+        target = Path(f"{path}.xmp")
+        with atomic_path(target) as draft:
+            draft.write_bytes(sidecar_for(lonlat[row, 0], lonlat[row, 1], radius[row]))
+        export.written.append(target)
+    progress.log(
+        f"{len(export.written):,} sidecars are written. {np.count_nonzero((radius > 0) & ~sure):,} guesses "
+        f"are neither confirmed nor within {max_radius:g} m."
+    )
+    for reason, count in Counter(export.skipped.values()).items():
+        example = next(path for path, cause in export.skipped.items() if cause == reason)
+        progress.warn(f"{count:,} photos, such as '{example}', get no sidecar: {reason}.")
+    return export
+
+
+def _obstacle(path: str, sidecars: Sidecars, is_guess: bool) -> str | None:
+    photo = Path(path)
+    if not photo.is_file():
+        return "the file is not there"
+    if Path(f"{path}.xmp").is_symlink() or not all(map(is_ours, sidecars.xmp_of(photo))):
+        return "another program has written one"
+    if is_guess and not math.isnan(sidecars.added_to(read_metadata(path), path).lonlat[0]):
+        return "a guess would hide the location that they have"
+    return None

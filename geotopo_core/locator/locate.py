@@ -1,0 +1,224 @@
+"""The jobs of training a locator on the photos that have a location, and of placing those that have none."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..defaults import locator as defaults
+from ..defaults.photos import DEVICE, PRECISION
+from ..defaults.streets import MAX_RADIUS_M
+from ..io.atomic import PathLike
+from ..io.guesses import reviewed
+from ..io.layer import LayerLike
+from ..photos.embedder import Embedder
+from ..progress import QUIET, Progress
+from .collection import NOBODY
+from .estimator import OPTIONS, PhotoLocator, Provenance, given, load_locator, method_class, option_names
+from .guess import Guess
+from .neighbours import middle_and_extent
+from .photo_points import Located
+from .place_names import local_names
+from .radius import LONGEST_M
+from .reading import PhotoReading, cameras, own_locations, photo_names
+from .timeline import Fixes
+from .tracks import read_track, track_fixes
+
+
+def train_locator(
+    photos: LayerLike,
+    method: str = defaults.METHOD,
+    *,
+    names: LayerLike | Sequence[LayerLike] | None = None,
+    tag_fields: str | Sequence[str] | None = None,
+    author_field: str | None = None,
+    time_field: str | None = None,
+    path_field: str | None = None,
+    features: str = defaults.FEATURE,
+    vectors: np.ndarray | str | Path | None = None,
+    vector_fields: str | Sequence[str] | None = None,
+    network: str | Path | Embedder | None = None,
+    precision: str = PRECISION,
+    device: str = DEVICE,
+    executor: Executor | str | None = None,
+    n_alternatives: int | None = None,
+    n_jobs: int | None = None,
+    n_neighbours: int | None = None,
+    word_vectors: PathLike | None = None,
+    preset: str | None = None,
+    levels: int | None = None,
+    n_rounds: int | None = None,
+    random_state: int | None = defaults.SEED,
+    progress: Progress = QUIET,
+) -> PhotoLocator:
+    """Learn from the photos that have a location.
+
+    Parameters
+    ----------
+    photos : layer or folder
+        Points, a table with longitude and latitude, or photo files with GPS tags.
+    method : str
+        As for `PhotoLocator`.
+    names : list of layers, optional
+        Features with a `name`, such as a town's places and streets, to add to the world's place names.
+    tag_fields, author_field, time_field, path_field : optional
+        Which fields hold what. One that is not named is looked for under its usual names.
+    features : str
+        What to make of the pixels: "inception", "paper" (its 1,296 values) or "none".
+    vectors, vector_fields, network, precision, device, executor : optional
+        As for `describe_photos`.
+    n_alternatives, n_jobs, n_neighbours, word_vectors, preset, levels, n_rounds, random_state : optional
+        As for `PhotoLocator`.
+    progress : Progress
+        Takes the log and the bar, and can cancel.
+
+    Returns
+    -------
+    PhotoLocator
+        For `locate_photos`. Its `save` writes a .geotopo file.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> lonlat = np.array([(24.95, 60.17), (24.91, 60.19)] * 30 + [(np.nan, np.nan)])
+    >>> tags = np.array(["quay", "opera"] * 30 + ["opera night"], object)
+    >>> photos = gt.Layer("photos", lonlat, "EPSG:4326", {"tags": tags})
+    >>> len(gt.train_locator(photos).rows_)
+    60
+    """
+    arguments = dict(locals())
+    reading = PhotoReading.of(arguments)
+    options = given({name: arguments[name] for name in OPTIONS})
+    if "device" not in option_names(method):
+        del options["device"]
+    locator = PhotoLocator(method, random_state, **options).checked()
+    gazetteer = local_names(names, progress.part(0, 0.01))
+    layer = reading.layer(photos, progress.part(0.01, 0.03))
+    collection, recipe = reading.for_training(layer, method_class(method).uses, progress.part(0.03, 0.3))
+    provenance = Provenance(recipe, photo_names(layer), [layer.path, word_vectors])
+    locator.fit_collection(collection, progress.part(0.3, 1), provenance, gazetteer)
+    progress.log(f"The locator learned from {len(locator.rows_):,} photos.")
+    return locator
+
+
+def locate_photos(
+    locator: PhotoLocator | PathLike | None,
+    photos: LayerLike,
+    *,
+    names: LayerLike | Sequence[LayerLike] | None = None,
+    track: LayerLike | Sequence[LayerLike] | None = None,
+    clock_offset: float | None = None,
+    relocate: bool = False,
+    n_alternatives: int = defaults.N_ALTERNATIVES,
+    tag_fields: str | Sequence[str] | None = None,
+    author_field: str | None = None,
+    time_field: str | None = None,
+    path_field: str | None = None,
+    features: str = defaults.FEATURE,
+    vectors: np.ndarray | str | Path | None = None,
+    vector_fields: str | Sequence[str] | None = None,
+    network: str | Path | Embedder | None = None,
+    precision: str = PRECISION,
+    device: str = DEVICE,
+    executor: Executor | str | None = None,
+    progress: Progress = QUIET,
+) -> Located:
+    """Give each photo without a location a guess and its radius. The photo files are only read.
+
+    Parameters
+    ----------
+    locator : PhotoLocator or path or None
+        From `train_locator`. With None, place names, time and the track are used alone.
+    photos : layer or folder
+        Those that have a location keep it, and help to place others of the same person or camera. So do
+        earlier guesses that were moved or confirmed.
+    names : list of layers, optional
+        More place names, as for `train_locator`.
+    track : path or layer, or a list of them, optional
+        A GPX track, or any points with times, such as a phone's photos.
+    clock_offset : float, optional
+        The seconds by which the cameras' clocks are ahead of UTC. By default, located photos on the track
+        tell.
+    relocate : bool
+        Guess for those too.
+    n_alternatives : int
+        The most places to list for a photo.
+    tag_fields, author_field, time_field, path_field, features, vectors, vector_fields : optional
+        As for `train_locator`. By default the photos are read as those of the training were.
+    network, precision, device, executor, progress : optional
+        As for `describe_photos`.
+
+    Returns
+    -------
+    Located
+        Every photo in input order, with `lonlat`, `radius_m`, `layer()`, `radii()`, `alternatives()` and
+        `to_file(path)`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> lonlat = np.array([(24.95, 60.17), (24.91, 60.19)] * 30 + [(np.nan, np.nan)])
+    >>> tags = np.array(["quay", "opera"] * 30 + ["opera night"], object)
+    >>> photos = gt.Layer("photos", lonlat, "EPSG:4326", {"tags": tags})
+    >>> located = gt.locate_photos(gt.train_locator(photos), photos)
+    >>> located.lonlat[-1].round(2).tolist()
+    [24.91, 60.19]
+    >>> postcard = gt.Layer("postcard", columns={"tags": np.array(["Paris, Texas"])})
+    >>> gt.locate_photos(None, postcard).lonlat.round().tolist()
+    [[-96.0, 34.0]]
+    """
+    reading = PhotoReading.of(locals())
+    model = PhotoLocator.untrained() if locator is None else load_locator(locator)
+    if gazetteer := local_names(names, progress.part(0, 0.03)):
+        model = model.with_names(gazetteer)
+    trail = read_track(track, progress.part(0.03, 0.05)) if track is not None else None
+    layer = reading.layer(photos, progress.part(0.05, 0.1))
+    own, recipe = own_locations(layer, progress), model.provenance_.recipe
+    wanted = np.isnan(own[:, 0]) | relocate
+    if not wanted.any():
+        progress.warn(
+            f"Every photo of '{layer.name}' has a location, so none is guessed. To guess them anyway, "
+            "turn on RELOCATE (relocate=True in Python)."
+        )
+    everyone = reading.for_model(layer, recipe, wanted, model.n_dimensions_, progress.part(0.1, 0.5))
+    asked, located = everyone.take(wanted), replace(everyone, lonlat=own).take(~wanted)
+    if relocate:
+        # Among its owner's located photos, a photo would find itself.
+        asked = replace(asked, owners=np.where(np.isnan(own[:, 0]), asked.owners, NOBODY))
+        located = replace(everyone, lonlat=own).take(np.isfinite(own[:, 0]))
+    settings = {"n_alternatives": n_alternatives, "device": reading.device}
+    settings = {name: value for name, value in settings.items() if name in option_names(model.method)}
+    guess = model.predict_collection(asked, progress.part(0.5, 1), located, **settings)
+    if trail is not None:
+        times = reading.like(recipe, layer).times(layer, QUIET)
+        clocks = np.where(cameras(layer) == NOBODY, everyone.owners, cameras(layer))
+        fixes = track_fixes(trail, times, clocks, own, clock_offset, progress)
+        guess = guess.with_fixes(Fixes(*(part[wanted] for part in fixes)), defaults.TRACK)
+    if locator is None:
+        guess = _centred(guess, own)
+    progress.log(
+        f"{len(layer) - len(guess):,} photos keep their own location, {guess.informed.sum():,} are placed by "
+        f"evidence, and {(~guess.informed).sum():,} have none. "
+        f"{(guess.radius_m <= MAX_RADIUS_M).sum():,} guesses are within {MAX_RADIUS_M:g} m, as street "
+        "typing asks."
+    )
+    sources = [layer.path, *([] if isinstance(locator, PhotoLocator) else [locator])]
+    sources += [
+        each
+        for each in (track if isinstance(track, list | tuple) else [track])
+        if isinstance(each, str | Path)
+    ]
+    confirmed = reviewed(layer) & ~wanted
+    return Located(
+        layer, own, np.flatnonzero(wanted), guess, confirmed, model.names_of(guess.similar), sources
+    )
+
+
+def _centred(guess: Guess, own: np.ndarray) -> Guess:
+    """With no collection, photos without evidence go amid the others, or nowhere if there are none."""
+    others = np.vstack([own[np.isfinite(own[:, 0])], guess.lonlat[guess.informed]])
+    middle = middle_and_extent(others)[0] if len(others) else np.nan
+    radius_m = np.where(guess.informed, guess.radius_m, LONGEST_M)
+    return replace(guess, lonlat=np.where(guess.informed[:, None], guess.lonlat, middle), radius_m=radius_m)

@@ -1,0 +1,108 @@
+"""Located photos as layers: their points, radii and alternatives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..defaults import locator as defaults
+from ..geodesy.globe_shapes import circles
+from ..geodesy.ground import WGS84
+from ..io import guesses
+from ..io.atomic import PathLike
+from ..io.layer import RADIUS, Layer
+from ..io.layers import write_layer
+from ..photos.collection import with_fields
+from ..photos.folders import PATH
+from ..render.style.photos import BASIS, CONFIDENCE, RADIUS_CLASSES, located_style
+from .guess import Guess
+from .reading import photo_names
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Located:
+    """Every photo in input order. `guess` answers for the `rows` that were located.
+
+    `confirmed` marks the earlier guesses that the user has since moved or confirmed.
+    """
+
+    photos: Layer
+    own: np.ndarray
+    rows: np.ndarray
+    guess: Guess
+    confirmed: np.ndarray
+    similar: list[list[str]]
+    sources: Sequence[Any]
+
+    def __repr__(self) -> str:
+        return f"{len(self.photos):,} photos, of which {self.guess.informed.sum():,} were placed by evidence"
+
+    @property
+    def lonlat(self) -> np.ndarray:
+        lonlat = self.own.copy()
+        lonlat[self.rows] = self.guess.lonlat
+        return lonlat
+
+    @property
+    def radius_m(self) -> np.ndarray:
+        """0 for a photo's own location."""
+        return self._spread(self.guess.radius_m.round(1), 0.0)
+
+    def layer(self) -> Layer:
+        """The photos as points in WGS 84, with all their fields. Street typing takes it as it is."""
+        guess, lonlat = self.guess, self.lonlat
+        columns = {
+            guesses.LON: lonlat[:, 0].round(7),
+            guesses.LAT: lonlat[:, 1].round(7),
+            RADIUS: self.radius_m,
+            CONFIDENCE: self._confidence(),
+            BASIS: self._spread(guess.basis, self._known()),
+            guesses.CONFIRMED: self.confirmed,
+            "gt_tags": self._spread(_joined(guess.tags), None),
+            "gt_similar": self._spread(_joined(self.similar), None),
+        }
+        return with_fields(replace(self.photos, geometry=lonlat, crs=WGS84), columns)
+
+    def radii(self) -> Layer:
+        """A circle on the ground around each guess that rests on evidence, the largest first."""
+        rows = self.rows[self.guess.informed]
+        rows = rows[np.argsort(-self.radius_m[rows], kind="stable")]
+        columns = self._keys(rows) | {RADIUS: self.radius_m[rows], CONFIDENCE: self._confidence()[rows]}
+        return Layer("Radii", circles(self.lonlat[rows], self.radius_m[rows]), WGS84, columns)
+
+    def alternatives(self) -> Layer:
+        """Each photo's likeliest places, with the probability of lying within `gt_reach_m` of each."""
+        guess = self.guess
+        photos, ranks = np.nonzero(np.isfinite(guess.places[..., 0]) & guess.informed[:, None])
+        columns = self._keys(self.rows[photos]) | {
+            "gt_rank": ranks + 1,
+            "gt_probability": guess.probabilities[photos, ranks].round(4),
+            "gt_reach_m": np.full(len(photos), guess.reach_m or np.nan),
+        }
+        return Layer("Alternatives", guess.places[photos, ranks], WGS84, columns)
+
+    def to_file(self, path: PathLike) -> None:
+        write_layer(self.layer(), path, qml=located_style(), inputs=self.sources)
+
+    def _confidence(self) -> np.ndarray:
+        classes = np.array(RADIUS_CLASSES, object)[
+            np.searchsorted(defaults.CONFIDENCE_M, self.guess.radius_m.round(1))
+        ]
+        return self._spread(np.where(self.guess.informed, classes, defaults.NO_EVIDENCE), self._known())
+
+    def _known(self) -> np.ndarray:
+        return np.where(self.confirmed, defaults.CONFIRMED, defaults.OWN).astype(object)
+
+    def _keys(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        keys = {"gt_row": rows + 1, "gt_photo": np.array(photo_names(self.photos), object)[rows]}
+        return keys | ({PATH: self.photos.columns[PATH][rows]} if PATH in self.photos.columns else {})
+
+    def _spread(self, guessed: np.ndarray, otherwise: Any) -> np.ndarray:
+        values = np.full(len(self.photos), otherwise, guessed.dtype)
+        values[self.rows] = guessed
+        return values
+
+
+def _joined(lists: Sequence[Sequence[str]]) -> np.ndarray:
+    return np.array([", ".join(words) or None for words in lists], object)

@@ -1,0 +1,116 @@
+"""A user's named layers, such as an extract's places and streets, as a gazetteer."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from ..errors import GeoTopoError
+from ..geodesy import sphere
+from ..geodesy.ground import to_lonlat
+from ..io.layer import Layer, LayerLike, fold_name
+from ..io.layers import read_layer
+from ..io.tables import located
+from ..network.matching import check_crs
+from ..progress import Progress
+from .gazetteer.table import DEGREE, LOCAL, Gazetteer, key_of
+
+_NAME_FIELDS = (
+    "name",
+    "names",
+    "alt_name",
+    "short_name",
+    "title",
+    "label",
+    "nom",
+    "nombre",
+    "nome",
+    "naam",
+    "nimi",
+)
+# Pieces of a street, and a venue that two sources list, are one place if they chain up within this distance.
+_TOGETHER_M = 700
+_LEAST_SPREAD_M, _SHORTEST_NAME, _MOST_NAMESAKES = 60, 4, 40
+
+
+def local_names(layers: LayerLike | Sequence[LayerLike] | None, progress: Progress) -> Gazetteer | None:
+    sources = [] if layers is None else layers if isinstance(layers, list | tuple) else [layers]
+    if not sources:
+        return None
+    keys: list[str] = []
+    boxes = []
+    for source, step in progress.steps(sources):
+        layer = located(read_layer(source, progress=step))  # type: ignore[arg-type]
+        corners = _corners(layer)
+        for field in _name_fields(layer):
+            found = [
+                (row, key_of(name)) for row, text in enumerate(layer.texts(field)) for name in text.split(";")
+            ]
+            found = [
+                (row, key)
+                for row, key in found
+                if len(key.encode()) >= _SHORTEST_NAME and np.isfinite(corners[row]).all()
+            ]
+            keys += [key for _, key in found]
+            boxes.append(corners[[row for row, _ in found]])
+    if not keys:
+        raise GeoTopoError("The layers of place names have no feature with both a name and a location.")
+    gazetteer = _merged(keys, np.concatenate(boxes))
+    progress.log(f"{len(gazetteer.n_places):,} local names are added to the world's.")
+    return gazetteer
+
+
+def _name_fields(layer: Layer) -> list[str]:
+    found = [
+        name
+        for name in layer.columns
+        if fold_name(name) in _NAME_FIELDS or fold_name(name).startswith(("name:", "name_"))
+    ]
+    if not found:
+        raise GeoTopoError(
+            f"Layer '{layer.name}' has no field called name. "
+            f"Its fields are: {', '.join(layer.columns) or 'none'}."
+        )
+    return found
+
+
+def _corners(layer: Layer) -> np.ndarray:
+    """Two opposite corners of each feature, as (n, 2, 3) unit vectors."""
+    check_crs(layer)
+    return sphere.to_vectors(to_lonlat(shapely.bounds(layer.shapes()).reshape(-1, 2), layer.crs)).reshape(
+        -1, 2, 3
+    )
+
+
+def _merged(keys: list[str], corners: np.ndarray) -> Gazetteer:
+    from scipy.sparse import coo_matrix, csgraph
+    from scipy.spatial import cKDTree
+
+    distinct, codes = np.unique(np.array(keys, object), return_inverse=True)
+    # A fourth axis keeps different names apart, and a grid keeps thousands on one spot from pairing up.
+    middles = np.round(corners.mean(axis=1) * sphere.EARTH_RADIUS_M / 100) * 100
+    cells, cell_of = np.unique(
+        np.column_stack([middles, codes * 2.0 * _TOGETHER_M]), axis=0, return_inverse=True
+    )
+    pairs = cKDTree(cells).query_pairs(_TOGETHER_M, output_type="ndarray")
+    n, labels = csgraph.connected_components(coo_matrix((np.ones(len(pairs)), pairs.T), (len(cells),) * 2))
+    labels = labels[cell_of.ravel()]
+    sizes = np.bincount(labels)
+    centres = np.column_stack([np.bincount(labels, axis) for axis in corners.mean(axis=1).T]) / sizes[:, None]
+    squares = ((corners - centres[labels, None]) ** 2).sum(axis=2).mean(axis=1)
+    entries, key_of_place = defaultdict(list), distinct[codes[np.unique(labels, return_index=True)[1]]]
+    for place in np.argsort(-sizes, kind="stable").tolist():
+        entries[key_of_place[place]].append((place, True))
+    places = {
+        "lonlat": sphere.to_lonlat(centres) * DEGREE,
+        "spread_m": np.hypot(
+            np.sqrt(np.bincount(labels, squares) / sizes) * sphere.EARTH_RADIUS_M, _LEAST_SPREAD_M
+        ),
+        "kind": np.full(n, LOCAL),
+        "population": sizes,
+        "region": np.full(n, -1),
+        "country": np.full(n, -1),
+        "n_names": sizes,
+    }
+    return Gazetteer.of(places, {key: own[:_MOST_NAMESAKES] for key, own in entries.items()})

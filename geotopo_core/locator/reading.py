@@ -1,0 +1,287 @@
+"""From a folder or a layer of photos to what a locator takes."""
+
+import dataclasses
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..defaults import locator as defaults
+from ..defaults.photos import DEVICE, PRECISION
+from ..errors import GeoTopoError
+from ..features.words.tokens import words_of
+from ..geodesy.ground import to_lonlat
+from ..io.guesses import radii, reviewed
+from ..io.layer import RADIUS, Layer, fold_name
+from ..network.matching import check_crs, nothing_usable
+from ..photos.collection import AUTHOR, CAMERA, CAPTION, KEYWORDS, TIME, photo_layer
+from ..photos.embedder import Embedder
+from ..photos.folders import PATH
+from ..photos.geotags.times import Times, parse_times
+from ..photos.vectors import has_vectors, photo_vectors
+from ..progress import Progress
+from ..render.style.photos import BASIS
+from ..utils.options import check_choice, listed
+from .collection import DAY_S, NOBODY, Collection, owners_of
+from .gazetteer.table import key_of
+
+_TAG_FIELDS = ("tags", "tag", "keywords", "hashtags", KEYWORDS, CAPTION)
+_AUTHOR_FIELDS = (
+    *("author", "uploader", "owner", "photographer", "user", "user_id", "username", "ownername", "owner_id"),
+    *("author_id", "author_name", "user_nsid", "user_guid", "screen_name", "artist", "creator", AUTHOR),
+)
+_CAMERA_FIELDS = (CAMERA, "serial_number", "camera", "camera_model", "model")
+_TIME_FIELDS = (
+    *(
+        "date_time_original",
+        "date_taken",
+        "taken",
+        "taken_at",
+        "time_taken",
+        "photo_taken_time",
+        "captured_at",
+    ),
+    *("capture_time", TIME, "datetime", "timestamp", "date", "time", "create_date"),
+)
+_NAME_FIELDS = ("id", "photo_id", PATH)
+_PAPER = {"network": "paper"}
+_MOST_OFF_THE_EARTH = 0.05
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PhotoReading:
+    """Which fields hold what. A field that is not named is looked for under its usual names.
+
+    `features` is "inception", "paper" (its 1,296 values) or "none". `vectors` (an array or .npy file),
+    `vector_fields` and the output of `describe_photos` stand in for Inception; `network` is another one.
+    """
+
+    tag_fields: str | Sequence[str] | None = None
+    author_field: str | None = None
+    time_field: str | None = None
+    path_field: str | None = None
+    features: str = defaults.FEATURE
+    vectors: np.ndarray | str | Path | None = None
+    vector_fields: str | Sequence[str] | None = None
+    network: str | Path | Embedder | None = None
+    precision: str = PRECISION
+    device: str = DEVICE
+    executor: Any = None
+
+    def __post_init__(self) -> None:
+        check_choice("features", self.features, defaults.FEATURES)
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "PhotoReading":
+        """From those of a job's arguments that say how to read photos."""
+        return cls(**{field.name: arguments[field.name] for field in dataclasses.fields(cls)})
+
+    def layer(self, source: Any, progress: Progress) -> Layer:
+        layer = photo_layer(source, self.path_field, progress=progress)
+        layer.check_filled()
+        return layer
+
+    def for_training(
+        self, layer: Layer, uses: Sequence[str], progress: Progress
+    ) -> tuple[Collection, dict[str, Any]]:
+        """The photos, and the recipe by which to read later ones."""
+        lonlat = own_locations(layer, progress)
+        placed = np.isfinite(lonlat[:, 0])
+        if not placed.any():
+            raise GeoTopoError(
+                f"No photo of '{layer.name}' has a location to learn from. Give points, a table with lon and "
+                "lat, or photos with GPS tags."
+            )
+        fields = listed(self.tag_fields) or _present(layer, _TAG_FIELDS)
+        visual, record = self._visual(layer, placed, None, progress) if "visual" in uses else (None, None)
+        if not fields and visual is None:
+            raise _nothing_to_go_on(layer)
+        author = self.author_field or _first(layer, _AUTHOR_FIELDS)
+        progress.log(
+            f"{layer.name}: tags from {', '.join(fields) or 'no field'}; authors from "
+            f"{author or 'no field'}; visual vectors from {record['network'] if record else 'nowhere'}."
+        )
+        recipe: dict[str, Any] = {
+            "tag_fields": fields,
+            "vector_fields": listed(self.vector_fields),
+            "vectors": record,
+        }
+        recipe |= {"author_field": self.author_field, "time_field": self.time_field}
+        return self._collection(layer, lonlat, fields, visual, progress), recipe
+
+    def like(self, recipe: Mapping[str, Any], layer: Layer) -> "PhotoReading":
+        """With the author's and the time's fields that were named in training, where the layer has them."""
+        named: dict[str, Any] = {
+            name: getattr(self, name) or _first(layer, listed(recipe.get(name)))
+            for name in ("author_field", "time_field")
+        }
+        return replace(self, **named)
+
+    def times(self, layer: Layer, progress: Progress) -> Times:
+        """From the named field. Otherwise each photo takes the best that the usual fields offer."""
+        best = parse_times([None] * len(layer))
+        for name in listed(self.time_field) or _present(layer, _TIME_FIELDS):
+            texts = layer.texts(name)
+            if fold_name(name) == "date" and (clock := _first(layer, ["time"])):
+                hours = [text if re.match(r"\d\d?:", text) else "" for text in layer.texts(clock)]
+                texts = [
+                    f"{day[:10]} {hour}" if day and hour else day
+                    for day, hour in zip(texts, hours, strict=True)
+                ]
+            try:
+                times = parse_times(texts, f"Field '{name}' of layer '{layer.name}'")
+            except GeoTopoError as error:
+                if self.time_field:
+                    raise
+                if np.isnan(best.clock).all():
+                    progress.warn(f"{error} It is not used.")
+                continue
+            better = np.isnan(best.clock) | (
+                times.exact & ~best.exact & (np.abs(times.clock - best.clock) < DAY_S)
+            )
+            best = Times(*(np.where(better, new, old) for new, old in zip(times, best, strict=True)))
+        return best
+
+    def _collection(
+        self,
+        layer: Layer,
+        lonlat: np.ndarray | None,
+        fields: Sequence[str],
+        visual: np.ndarray | None,
+        progress: Progress,
+    ) -> Collection:
+        author = self.author_field or _first(layer, _AUTHOR_FIELDS)
+        authors = [name.strip() for name in layer.texts(author)] if author else None
+        photos = Collection.of(lonlat, _tags(layer, fields), visual, authors)
+        owners = np.where(photos.owners == NOBODY, cameras(layer), photos.owners)
+        times = self.times(layer, progress)
+        return replace(photos, owners=owners).timed(times, named=bool(author))
+
+    def for_model(
+        self, layer: Layer, recipe: Mapping[str, Any], wanted: np.ndarray, width: int, progress: Progress
+    ) -> Collection:
+        """The photos, read as a locator's own were. The `wanted` get vectors of `width` values."""
+        fields = listed(self.tag_fields) or _present(layer, [*recipe.get("tag_fields", ()), *_TAG_FIELDS])
+        visual = None
+        if width:
+            reading, record = self, recipe.get("vectors")
+            if self.features != "none":
+                reading = replace(self, features="paper" if record == _PAPER else "inception")
+            if not self.vector_fields and _has_fields(layer, recipe.get("vector_fields", ())):
+                reading = replace(reading, vector_fields=recipe["vector_fields"])
+            visual = reading._visual(layer, wanted, record, progress)[0]
+            if visual is None and self.features != "none":
+                progress.warn(
+                    f"The locator learned from pixels too, but '{layer.name}' has no photo files or vectors."
+                )
+        photos = self.like(recipe, layer)._collection(layer, None, fields, visual, progress)
+        if not fields and visual is None and np.isnan(photos.times).all():
+            raise _nothing_to_go_on(layer)
+        return photos
+
+    def _visual(
+        self, layer: Layer, wanted: np.ndarray, like: dict[str, Any] | None, progress: Progress
+    ) -> tuple[np.ndarray | None, dict[str, Any] | None]:
+        given = self.vectors is not None or self.vector_fields
+        if self.features == "paper" and PATH not in layer.columns and like is None:
+            raise GeoTopoError(
+                f"The paper's features are made from photo files, and '{layer.name}' names none."
+            )
+        if self.features == "paper" and PATH in layer.columns:
+            from ..photos.descriptors import describe
+
+            paths = [
+                path if path and keep else None for path, keep in zip(layer.texts(PATH), wanted, strict=True)
+            ]
+            return describe(paths, progress=progress), _PAPER
+        if self.features != "inception" or not (given or has_vectors(layer) or PATH in layer.columns):
+            return None, None
+        found = photo_vectors(
+            layer,
+            vectors=self.vectors,
+            vector_fields=self.vector_fields,
+            embedder=Embedder.of(self.network, self.precision, self.device),
+            like=like,
+            wanted=wanted,
+            executor=self.executor,
+            progress=progress,
+        )
+        if missing := np.count_nonzero(np.isnan(found.values[wanted, 0])):
+            progress.log(f"{missing:,} of {wanted.sum():,} photos have no visual vector.")
+        return found.values, found.network
+
+
+def own_locations(layer: Layer, progress: Progress) -> np.ndarray:
+    """The points, without earlier guesses that the user has neither moved nor confirmed."""
+    is_guess = radii(layer) > 0
+    if RADIUS not in layer.columns and BASIS in layer.columns:
+        is_guess = ~np.isin(layer.texts(BASIS), ["", defaults.OWN, defaults.CONFIRMED]) & ~reviewed(layer)
+    return np.where(is_guess[:, None], np.nan, points_of(layer, progress))
+
+
+def points_of(layer: Layer, progress: Progress) -> np.ndarray:
+    """Longitude and latitude, with NaN for none and for 0, 0."""
+    xy = np.full((len(layer), 2), np.nan) if layer.geometry is None else layer.centres()
+    given = np.isfinite(xy).all(axis=1) & xy.any(axis=1)
+    if not given.any():
+        return np.full_like(xy, np.nan)
+    check_crs(layer)
+    lonlat = to_lonlat(xy, layer.crs)
+    off = given & np.isnan(lonlat[:, 0])
+    if off.sum() > max(_MOST_OFF_THE_EARTH * given.sum(), 1) or (off == given).all():
+        raise nothing_usable(layer.take(off))
+    if off.any():
+        progress.warn(
+            f"{off.sum():,} photos of '{layer.name}' are off the earth, and count as having no location."
+        )
+    return np.where(given[:, None], lonlat, np.nan)
+
+
+def photo_names(layer: Layer, rows: np.ndarray | None = None) -> list[str]:
+    """Each photo's id, file name or row. `rows` are its rows in the layer that it was taken from."""
+    field = _first(layer, _NAME_FIELDS)
+    names = layer.texts(field) if field else [""] * len(layer)
+    names = [Path(name).name for name in names] if field == PATH else names
+    numbers = range(len(layer)) if rows is None else rows.tolist()
+    return [name or f"row {row + 1}" for row, name in zip(numbers, names, strict=True)]
+
+
+def cameras(layer: Layer) -> np.ndarray:
+    """A number for each photo's camera, as for an owner."""
+    field = _first(layer, _CAMERA_FIELDS)
+    return owners_of(layer.texts(field)) if field else np.full(len(layer), NOBODY, np.int64)
+
+
+def _first(layer: Layer, names: Sequence[str]) -> str | None:
+    return next(iter(_present(layer, names)), None)
+
+
+def _present(layer: Layer, names: Sequence[str]) -> list[str]:
+    """Those of the fields that the layer has, and that are not blank throughout. OwnerName is owner_name."""
+    by_key = {key_of(name): name for name in layer.columns}
+    found = dict.fromkeys(by_key[key_of(name)] for name in names if key_of(name) in by_key)
+    return [name for name in found if any(layer.texts(name))]
+
+
+def _has_fields(layer: Layer, patterns: Sequence[str]) -> bool:
+    names = [fold_name(name) for name in layer.columns]
+    return bool(patterns) and any(fnmatchcase(name, fold_name(patterns[0])) for name in names)
+
+
+def _tags(layer: Layer, fields: Sequence[str]) -> list[str]:
+    columns = [[""] * len(layer)]
+    for name in fields:
+        texts = layer.texts(name)
+        columns.append([" ".join(words_of(text)) for text in texts] if name == CAPTION else texts)
+    return [" ".join(texts) for texts in zip(*columns, strict=True)]
+
+
+def _nothing_to_go_on(layer: Layer) -> GeoTopoError:
+    return GeoTopoError(
+        f"Layer '{layer.name}' has no tags, and no photo files or vectors that the method can use. Name the "
+        f"field with the tags or the paths. Its fields are: {', '.join(layer.columns) or 'none'}."
+    )

@@ -1,0 +1,418 @@
+"""Which streets lie within a distance of each item, in metres on the ground."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..defaults.spatial import MAX_LIMIT_M, MAX_LINE_KM, MAX_PAIRS, TOLERANCE_M
+from ..defaults.streets import MAX_DISTANCE_M
+from ..errors import GeoTopoError
+from ..geodesy.ground import to_ecef, vertices
+from ..geodesy.sphere import ground_axes
+from ..io.layer import CrsLike
+from ..progress import QUIET, Progress
+from ..utils.parallel import in_threads, map_tasks, thread_count
+from . import grid
+
+Found = TypeVar("Found")
+
+_OUTLINE_PIECE_M = 30.0
+_SMALLEST_CELL_M = 55.0
+_GRID_RADII_M = (20.0, 60.0, 180.0, 540.0)
+_FAR_ITEMS_PER_STEP = 20_000
+_MOST_SHARES = 4
+_CANDIDATES_PER_TASK = 1 << 20
+_SAMPLED_CANDIDATES = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Rows of an item, a street and the metres between them, ordered by item and then by street.
+
+    Attributes
+    ----------
+    item, street : arrays of int
+        Positions in the input, counted from 0. Each pair comes once.
+    distance : array of float
+        Metres on the ground.
+
+    Examples
+    --------
+    >>> import shapely
+    >>> street = shapely.LineString([(24.94, 60.17), (24.95, 60.17)])
+    >>> pairs = gt.assign([(24.945, 60.1701), (24.945, 60.17005)], [street], "EPSG:4326")
+    >>> len(pairs), pairs.take(pairs.distance < 10).item.tolist()
+    (2, [1])
+    """
+
+    item: np.ndarray
+    street: np.ndarray
+    distance: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def take(self, rows: np.ndarray) -> "Pairs":
+        """The rows with these numbers, or under this mask."""
+        return Pairs(self.item[rows], self.street[rows], self.distance[rows])
+
+    @staticmethod
+    def join(parts: Sequence["Pairs"]) -> "Pairs":
+        """The rows of several sets, one after another."""
+        columns = zip(_columns(0), *((part.item, part.street, part.distance) for part in parts), strict=True)
+        return Pairs(*map(np.concatenate, columns))
+
+
+@dataclass(frozen=True, eq=False)
+class InSpace:
+    """A layer in space: points (n, 3) or pieces (n, 6), and the row that each belongs to."""
+
+    parts: np.ndarray
+    owner: np.ndarray
+    size: int
+
+    def take(self, rows: np.ndarray | slice) -> "InSpace":
+        return InSpace(self.parts[rows], self.owner[rows], self.size)
+
+    def usable(self) -> np.ndarray:
+        """Which rows of the layer have anything to measure from."""
+        usable = np.zeros(self.size, bool)
+        usable[self.owner[np.isfinite(self.parts[:, 0])]] = True
+        return usable
+
+
+def assign(
+    items: ArrayLike,
+    lines: ArrayLike,
+    crs: CrsLike | None,
+    max_distance: float = MAX_DISTANCE_M,
+    *,
+    nearest: bool = False,
+    item_crs: CrsLike | None = None,
+    progress: Progress = QUIET,
+) -> Pairs:
+    """Pair each item with every street within `max_distance` metres on the ground, the limit included.
+
+    Z is ignored. Missing, empty and NaN geometries and streets of no length match nothing.
+
+    Parameters
+    ----------
+    items : (n, 2) array of coordinates, or sequence of shapely geometries
+        Polygons are measured from their outline.
+    lines : sequence of shapely geometries
+        The streets.
+    crs : str, int or pyproj.CRS
+        The coordinate system of the streets, in any unit.
+    max_distance : float
+        Metres on the ground.
+    nearest : bool
+        Keep only each item's nearest street. Of those equally near to a millimetre, that is the first.
+    item_crs : str, int or pyproj.CRS, optional
+        The coordinate system of the items, if it is another.
+    progress : Progress
+        Takes the bar, and can cancel.
+
+    Returns
+    -------
+    Pairs
+        An item without a street has no row.
+
+    Examples
+    --------
+    >>> import shapely
+    >>> street = shapely.LineString([(24.94, 60.17), (24.95, 60.17)])
+    >>> pairs = gt.assign([(24.945, 60.18), (24.945, 60.1701)], [street], "EPSG:4326")
+    >>> pairs.item.tolist(), pairs.street.tolist(), pairs.distance.round().tolist()
+    ([1], [0], [11.0])
+    """
+    streets, probes = place(lines, crs, items, crs if item_crs is None else item_crs, progress)
+    return find_pairs(streets, probes, max_distance, nearest, progress)
+
+
+def place(
+    lines: ArrayLike | None,
+    crs: CrsLike | None,
+    items: ArrayLike | None,
+    item_crs: CrsLike | None,
+    progress: Progress,
+) -> tuple[InSpace, InSpace]:
+    """Streets and items in space."""
+    with ThreadPoolExecutor(1) as pool:
+        probes = pool.submit(place_items, items, item_crs)
+        streets = place_streets(lines, crs)
+        progress(0)
+        return streets, probes.result()
+
+
+def place_streets(lines: ArrayLike | None, crs: CrsLike | None) -> InSpace:
+    return _cut(_as_shapes(lines), crs, grid.PIECE_M, keep_dots=False)
+
+
+def place_items(items: ArrayLike | None, crs: CrsLike | None) -> InSpace:
+    array = np.asarray(items)
+    if array.ndim == 2 and array.shape[1] in (2, 3):
+        return InSpace(to_ecef(array[:, :2], crs), np.arange(len(array)), len(array))
+    return _cut(_as_shapes(array), crs, _OUTLINE_PIECE_M, keep_dots=True)
+
+
+def find_pairs(
+    streets: InSpace, items: InSpace, max_distance: float, nearest: bool, progress: Progress
+) -> Pairs:
+    if not 0 <= max_distance <= MAX_LIMIT_M:
+        raise GeoTopoError(
+            f"The distance must be from 0 to {MAX_LIMIT_M:,.0f} metres, not {max_distance!r}. "
+            f"The usual one is {MAX_DISTANCE_M:g}."
+        )
+    if not nearest:
+        return _in_grid(streets, items, max_distance).within_limit(progress)
+    # Nearly all items find a street close by, so ever wider limits are searched for the few that are left.
+    found = []
+    for radius, step in progress.part(0, 0.6).steps(_GRID_RADII_M):
+        if radius >= max_distance:
+            found.append(_in_grid(streets, items, max_distance).run(step, nearest=True))
+            break
+        pairs = _in_grid(streets, items, radius).run(step, nearest=True)
+        # At the rim of the search, a street that ties may lie just outside it.
+        found.append(pairs.take(pairs.distance < radius - TOLERANCE_M))
+        left = ~np.isin(items.owner, found[-1].item, kind="table") & np.isfinite(items.parts[:, 0])
+        items = items.take(left)
+        if not len(items.owner):
+            break
+    else:
+        found.append(_nearest_far_away(streets, items, max_distance, progress.part(0.6, 1)))
+    pairs = Pairs.join(found)
+    rows = np.full(items.size, -1)
+    rows[pairs.item] = np.arange(len(pairs))
+    return pairs.take(rows[rows >= 0])
+
+
+def _as_shapes(geometries: ArrayLike | None) -> np.ndarray:
+    shapes = np.atleast_1d(np.asarray(geometries))
+    if shapes.size and (shapes.ndim != 1 or shapes.dtype != object):
+        raise GeoTopoError(
+            "Give streets as shapely lines, and items as shapely geometries or an (n, 2) array, "
+            f"not as {shapes.dtype} values of shape {shapes.shape}."
+        )
+    return shapes.astype(object, copy=False).ravel()
+
+
+def _cut(shapes: np.ndarray, crs: CrsLike | None, piece_m: float, keep_dots: bool) -> InSpace:
+    xy, owner, joined = vertices(shapes)
+    points = to_ecef(xy, crs)
+    if keep_dots and not joined.any():
+        return InSpace(points, owner, len(shapes))
+    counts = np.empty(len(points), np.intp)
+    grid.count_pieces(points, joined, piece_m, keep_dots, counts)
+    total = int(counts.sum())
+    if (total - len(points)) * grid.PIECE_M > MAX_LINE_KM * 1000:
+        raise GeoTopoError(
+            f"The lines are over {MAX_LINE_KM * piece_m / grid.PIECE_M:,.0f} km long in all, which is the "
+            "limit. Check the layer's coordinate system, or clip it to a region."
+        )
+    pieces = np.empty((total, 6))
+    grid.cut_pieces(points, joined, counts, pieces)
+    return InSpace(pieces, np.repeat(owner, counts), len(shapes))
+
+
+def _columns(rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return np.empty(rows, np.intp), np.empty(rows, np.intp), np.empty(rows)
+
+
+def _n_shares() -> int:
+    return min(thread_count(), _MOST_SHARES)
+
+
+def _in_shares(job: Callable[[int, slice], object], size: int) -> None:
+    """Run `job(number, rows)` on a thread for each share of `size` rows."""
+    edges = np.linspace(0, size, _n_shares() + 1).astype(int).tolist()
+    with ThreadPoolExecutor(_n_shares()) as pool:
+        list(pool.map(job, range(_n_shares()), map(slice, edges[:-1], edges[1:])))
+
+
+def _fill_grid(pieces: np.ndarray, reach: float, cell_m: float, bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each cell's list starts, and all the lists. A list has its pieces in order."""
+    ends, members = np.zeros((_n_shares(), (1 << bits) + 2), np.int32), np.empty(0, np.int32)
+
+    def fill(share: int, rows: slice) -> None:
+        grid.fill_cells(pieces, rows.start, rows.stop, reach, cell_m, bits, ends[share], members)
+
+    _in_shares(fill, len(pieces))
+    members = np.empty(grid.counts_to_ends(ends), np.int32)
+    _in_shares(fill, len(pieces))
+    return ends[0], members
+
+
+def _in_grid(streets: InSpace, items: InSpace, limit: float) -> "_Search":
+    """Each item's candidates are the pieces in its cell of a grid over the streets."""
+    reach = limit + _slack(items)
+    cell_m = max(1.5 * reach, _SMALLEST_CELL_M)
+    bits = max((2 * len(streets.parts)).bit_length(), 16)
+    whole = bool((items.owner[1:] > items.owner[:-1]).all())
+
+    def locate() -> tuple[InSpace, np.ndarray]:
+        cells = grid.find_cells(items.parts, cell_m, bits)
+        if not whole:
+            return items, cells
+        # In their own order, each item would wait for its candidates to come from memory.
+        ordered = np.empty_like(cells), np.empty_like(items.parts), np.empty_like(items.owner)
+        grid.sort_by_cell(cells, bits, items.parts, items.owner, ordered)
+        return InSpace(*ordered[1:], items.size), ordered[0]
+
+    with ThreadPoolExecutor(1) as pool:
+        located = pool.submit(locate)
+        starts, members = _fill_grid(streets.parts, reach, cell_m, bits)
+        probes, cells = located.result()
+    first = starts.take(cells)
+    return _Search(streets, probes, float(limit), first, starts[1:].take(cells) - first, members, whole)
+
+
+def _nearest_far_away(streets: InSpace, items: InSpace, limit: float, progress: Progress) -> Pairs:
+    """A cell as wide as the limit could hold a whole city, so a tree picks the candidates."""
+    from scipy.spatial import cKDTree
+
+    if not len(streets.parts):
+        return Pairs.join([])
+    middles = streets.parts[:, :3] + streets.parts[:, 3:] / 2
+    axes = ground_axes(middles)
+    tree, slack = cKDTree(middles @ axes, balanced_tree=False), grid.PIECE_M / 2 + _slack(items)
+    found = []
+    for rows in progress.slices(len(items.parts), _FAR_ITEMS_PER_STEP):
+        probes = items.parts[rows, :3] @ axes
+        bound = tree.query(probes, distance_upper_bound=limit + slack, workers=thread_count())[0]
+        reach = np.where(np.isfinite(bound), bound + slack, 0)
+        lists = tree.query_ball_point(probes, reach, workers=thread_count(), return_sorted=True)
+        sizes = np.fromiter(map(len, lists), np.int32)
+        first = np.cumsum(sizes, dtype=np.int32) - sizes
+        members = np.fromiter(chain.from_iterable(lists), np.int32)
+        search = _Search(streets, items.take(rows), float(limit), first, sizes, members, whole=False)
+        found.append(search.run(QUIET, nearest=True))
+    return _nearest(_once_each(Pairs.join(found)))
+
+
+def _slack(items: InSpace) -> float:
+    """A piece of outline is looked up by its start, and reaches this much further."""
+    return TOLERANCE_M + (items.parts.shape[1] == 6) * _OUTLINE_PIECE_M
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """The candidates of part i of the items are the pieces `members[first[i] : first[i] + sizes[i]]`.
+
+    Items that are `whole`, one part each, may come in any order.
+    """
+
+    streets: InSpace
+    items: InSpace
+    limit: float
+    first: np.ndarray
+    sizes: np.ndarray
+    members: np.ndarray
+    whole: bool
+
+    def within_limit(self, progress: Progress) -> Pairs:
+        """All pairs, unless a sample of the items shows that there would be too many."""
+        candidates = int(self.sizes.sum(dtype=np.int64))
+        if candidates > MAX_PAIRS:
+            stride = max(min(candidates // _SAMPLED_CANDIDATES, self.items.size // 50), 1)
+            sample = self.run(progress.part(0, 0), only=self.items.owner % stride == 0)
+            if len(sample) * stride > 1.1 * MAX_PAIRS:
+                raise self._too_many(f"about {len(sample) * stride:,}")
+        return self._by_item(progress) if self.whole else self.run(progress)
+
+    def run(self, progress: Progress, nearest: bool = False, only: np.ndarray | None = None) -> Pairs:
+        """The pairs, in the order of the items' parts."""
+        sizes = self.sizes if only is None else self.sizes * only
+        spans, owner = _spans(sizes), self.items.owner
+
+        def task(span: slice) -> tuple[int, Pairs]:
+            counts, street, distance = self._search(span, sizes)
+            found = Pairs(np.repeat(owner[span], counts), street.astype(np.intp), distance)
+            found = found if self.whole else _once_each(found)
+            return (0, _nearest(found)) if nearest else (len(found), found)
+
+        pairs = Pairs.join(self._map(task, spans, progress))
+        # The parts of one item may have gone to two tasks.
+        if not any(owner[span.start] == owner[span.start - 1] for span in spans[1:]):
+            return pairs
+        return _nearest(_once_each(pairs)) if nearest else _once_each(pairs)
+
+    def _by_item(self, progress: Progress) -> Pairs:
+        """The pairs of whole items, in the order of the layer."""
+        spans, owner, counts = _spans(self.sizes), self.items.owner, np.zeros(self.items.size, np.int32)
+
+        def search(span: slice) -> tuple[int, tuple[np.ndarray, ...]]:
+            own, street, distance = self._search(span, self.sizes)
+            counts[owner[span]] = own
+            return len(street), (owner[span], own, street, distance)
+
+        def move(lists: tuple[np.ndarray, ...], _: Progress) -> None:
+            items, own, street, distance = lists
+            grid.move_lists(items, own, street, distance, starts.take(items), columns)
+
+        found = self._map(search, spans, progress.part(0, 0.7))
+        starts, columns = np.cumsum(counts, dtype=np.int32) - counts, _columns(int(counts.sum()))
+        in_threads(move, found, progress.part(0.7, 1))
+        return Pairs(*columns)
+
+    def _map(
+        self, task: Callable[[slice], tuple[int, Found]], spans: list[slice], progress: Progress
+    ) -> list[Found]:
+        """What `task` finds in each span. It first says how many pairs of that count towards the limit."""
+        found, total = {}, 0
+        tasks = map_tasks(lambda _, span, __: task(span), None, spans, len(spans), progress=progress)
+        for index, (n_pairs, part) in tasks:
+            found[index], total = part, total + n_pairs
+            if total > MAX_PAIRS:
+                raise self._too_many("more")
+        return [found[index] for index in range(len(spans))]
+
+    def _search(self, span: slice, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """How many streets each part of a span has, and all those streets and their distances."""
+        counts, room = np.empty_like(sizes[span]), int(sizes[span].sum())
+        street, distance = np.empty(room, np.int32), np.empty(room)
+        grid.search(
+            self.items.parts[span], self.first[span], sizes[span], self.members, self.streets.parts,
+            self.streets.owner, self.limit, counts, street, distance,
+        )  # fmt: skip
+        for column in street, distance:
+            column.resize(counts.sum(), refcheck=False)
+        return counts, street, distance
+
+    def _too_many(self, count: str) -> GeoTopoError:
+        return GeoTopoError(
+            f"The limit is {MAX_PAIRS:,} pairs of an item and a street, and a distance of {self.limit:,g} m "
+            f"gives {count}. The distance is in metres and the usual one is {MAX_DISTANCE_M:g}: lower it, or "
+            "keep the nearest street only."
+        )
+
+
+def _spans(sizes: np.ndarray) -> list[slice]:
+    """Runs of parts that have about a task's worth of candidates each."""
+    work = np.cumsum(sizes, dtype=np.int64)
+    cuts = np.searchsorted(work, np.arange(0, work[-1:].sum(), _CANDIDATES_PER_TASK)[1:])
+    return [slice(*span) for span in pairwise(np.unique([0, *cuts, len(work)]))]
+
+
+def _run_starts(keys: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.diff(keys, prepend=-1))
+
+
+def _once_each(pairs: Pairs) -> Pairs:
+    """The shortest distance of each pair that several parts of an item found."""
+    keys = pairs.item * (pairs.street.max(initial=0) + 1) + pairs.street
+    order = np.argsort(keys, kind="stable")
+    starts = _run_starts(keys[order])
+    firsts = order[starts]
+    return Pairs(pairs.item[firsts], pairs.street[firsts], np.minimum.reduceat(pairs.distance[order], starts))
+
+
+def _nearest(pairs: Pairs) -> Pairs:
+    starts = _run_starts(pairs.item)
+    shortest = np.repeat(np.minimum.reduceat(pairs.distance, starts), np.diff(starts, append=len(pairs)))
+    tied = np.flatnonzero(pairs.distance <= shortest + TOLERANCE_M)
+    return pairs.take(tied[_run_starts(pairs.item[tied])])

@@ -1,0 +1,1 @@
+"""What users look at: QGIS styles, maps, charts and HTML reports."""

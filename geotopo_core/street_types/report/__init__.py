@@ -1,0 +1,1 @@
+"""The map and the report of a set of street types."""

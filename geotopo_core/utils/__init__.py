@@ -1,0 +1,1 @@
+"""Small tools that every package uses: arrays, option checks, threads and folders."""

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+import shapely
+
+import geotopo_core as gt
+from geotopo_core.analysis import route
+from tests.grid_town import CORNER, PARKS, SHOPS, WORKS, Grid, lonlat
+
+WEST, EAST = lonlat(0, 4), lonlat(8, 4)
+
+
+@pytest.fixture
+def grid():
+    grid = Grid()
+    return grid.paint(grid.street(5), SHOPS).paint(grid.street(1), PARKS).paint(grid.street(4, 3, 5), WORKS)
+
+
+def figures(walk):
+    return round(walk.length_m, -1), round(walk.along_m, -1)
+
+
+def test_the_walk_takes_the_detour_that_it_is_allowed(grid):
+    walk = gt.route(grid.layer(), WEST, EAST)
+    assert (figures(walk), figures(walk.shortest)) == ((1000, 800), (800, 0))
+    assert walk.texts("name") == ["Avenue 0", *["Street 5"] * 8, "Avenue 8"]
+    assert walk.texts("gt_use")[1] == "shopping"
+    assert figures(gt.route(grid.layer(), WEST, EAST, "green")) == (800, 0)
+    assert figures(gt.route(grid.layer(), WEST, EAST, "parks", max_detour=0.8)) == (1400, 800)
+    assert figures(gt.route(grid.layer(old=True), WEST, EAST, SHOPS)) == (1000, 800)
+
+
+def test_a_use_can_be_avoided(grid):
+    walk = gt.route(grid.layer(), WEST, EAST, avoid="industrial")
+    assert (figures(walk), figures(walk.shortest)) == ((1000, 0), (800, 200))
+
+
+@pytest.mark.parametrize(
+    ("start", "end"), [((7.3, 5.1), (0.9, 2.5)), ((2.8, 4), (2.1, 4)), ((2.1, 4), (2.8, 4))]
+)
+def test_the_lines_run_unbroken_from_the_start_to_the_end(grid, start, end):
+    walk = gt.route(grid.layer(), lonlat(*start), lonlat(*end))
+    ends = (shapely.get_coordinates(walk.geometry).reshape(-1, 2, 2) - CORNER) / 100
+    assert (ends[1:, 0] == ends[:-1, 1]).all()
+    assert np.hypot(*(ends[[0, -1], [0, 1]] - [start, end]).T).max() < 0.101
+    assert shapely.length(walk.geometry) == pytest.approx(walk.numbers("gt_length_m"), abs=0.1)
+
+
+def test_no_walk_runs_along_a_motorway(grid):
+    grid.road_class[[*grid.street(4), *grid.street(5)]] = "motorway"
+    walk = gt.route(grid.layer(), lonlat(0.3, 4), EAST)
+    assert "motorway" not in walk.texts("road_class") + walk.shortest.texts("road_class")
+    assert figures(walk.shortest) == (1000, 0)
+
+
+def test_a_stub_that_leads_nowhere_is_passed_over(grid):
+    layer = grid.layer()
+    layer.geometry[0] = shapely.LineString(CORNER + np.array([[340, 420], [360, 420]]))
+    assert figures(gt.route(layer, lonlat(3.5, 4.2), EAST, max_detour=0))[0] == 450
+
+
+@pytest.mark.parametrize(
+    ("start", "options", "cause"),
+    [
+        (WEST, {}, "do not connect on foot: from the end, only 800 m"),
+        (WEST[::-1], {}, "longitude before the latitude"),
+        (tuple(CORNER), {}, "start must be a longitude and a latitude"),
+        (EAST, {}, "at the same place"),
+        (WEST, {"prefer": "shoping"}, "not 'shoping'. Its uses are shopping, "),
+        (WEST, {"prefer": "green", "avoid": "Parks"}, "both prefer and avoid"),
+        (WEST, {"max_detour": 30}, "from 0 to 3"),
+    ],
+)
+def test_what_cannot_be_walked_is_refused(grid, start, options, cause):
+    grid.road_class[[grid.street(number)[-1] for number in range(9)]] = "motorway"
+    with pytest.raises(gt.GeoTopoError, match=cause):
+        gt.route(grid.layer(), start, EAST, **options)
+
+
+@pytest.mark.parametrize(
+    ("wall", "prefer", "reads"), [(0, SHOPS, 1), (9, SHOPS, 2), (0, "Parks", 2), (29, SHOPS, 2)]
+)
+def test_only_as_much_of_a_file_is_read_as_the_walk_needs(wall, prefer, reads, tmp_path, monkeypatch):
+    grid = Grid(40)
+    grid.paint(grid.street(6), SHOPS).paint(grid.street(39), PARKS)
+    grid.road_class[[grid.street(number)[20] for number in range(wall)]] = "motorway"
+    gt.write_layer(grid.layer(), tmp_path / "typed.gpkg")
+    sizes, whole = [], route.Typed.of
+    monkeypatch.setattr(route.Typed, "of", lambda layer: sizes.append(len(layer)) or whole(layer))
+    ends = lonlat(17, 5), lonlat(24, 5)
+    walk = gt.route(tmp_path / "typed.gpkg", *ends, prefer)
+    assert len(sizes) == reads
+    assert sizes[0] < len(grid.ends) / 4
+    assert figures(walk) == figures(gt.route(grid.layer(), *ends, prefer))

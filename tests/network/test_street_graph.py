@@ -1,0 +1,125 @@
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pytest
+import shapely
+
+import geotopo_core as gt
+from benchmarks.inputs.planted import CORNER, CRS
+from geotopo_core.network import roads as roads_module
+from geotopo_core.network.roads import reusing_spreads
+from geotopo_core.network.street_graph import StreetGraph
+from tests import lined_town
+
+
+def graph(*lines, **columns):
+    shapes = [line and shapely.LineString(CORNER + np.array(line)) for line in lines]
+    columns = {name: np.array(values, object) for name, values in columns.items()}
+    return StreetGraph(gt.Layer("streets", np.array(shapes, object), CRS, columns))
+
+
+def test_a_row_is_cut_where_a_street_meets_it_and_not_under_a_bridge():
+    main, side, bridge = [(0, 0), (50, 0), (100, 0), (200, 0)], [(50, 0), (50, 90)], [(150, -50), (150, 50)]
+    streets = graph(main, side, bridge, None, [(0, 0), (0, 0)])
+    assert streets.pieces.row.tolist() == [0, 0, 1, 2, 3, 4]
+    assert streets.pieces.lengths == pytest.approx([50, 150, 90, 100, 0, 0], rel=1e-3)
+    assert streets.has_line.tolist() == [True, True, True, False, False]
+    assert streets.piece_lines.shapes()[1].equals(shapely.LineString(CORNER + np.array([(50, 0), (200, 0)])))
+
+
+@pytest.mark.parametrize("crs", [CRS, "EPSG:4326"])
+def test_a_long_row_is_cut_into_equal_pieces_that_make_it_up(crs):
+    line = CORNER + np.array([(0, 0), (400, 0), (400, 200)]) if crs == CRS else [(179.997, 0), (-179.9976, 0)]
+    streets = StreetGraph(gt.Layer("streets", shapely.linestrings([line]), crs))
+    assert StreetGraph(streets.piece_lines).lengths == pytest.approx([150] * 4, rel=3e-3)
+    assert streets.pieces.starts == pytest.approx([0, 150, 300, 450], rel=3e-3)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [[(0, 0), (100, 0)], [(100, 0), (0, 0)], [(100, 0), (180, 0)], [(100, 0), (100, 70)]],
+        [[(100, 70), (100.2, 0.1)], [(180, 0), (99.9, -0.2)], [(0, 0), (99.8, 0.1)]],
+        [[(0, 0), (100, 0), (180, 0)], *([(100, y), (100, y + 10)] for y in range(0, 70, 10))],
+    ],
+    ids=["doubled", "missing by centimetres", "dissolved and chopped"],
+)
+def test_the_segments_are_the_same_however_the_rows_are_drawn(lines):
+    streets = graph(*lines)
+    assert sorted(streets.segments.lengths) == pytest.approx([70, 80, 100], abs=0.4)
+    assert sorted(streets.roads.run_lengths) == pytest.approx([70, 180, 180], abs=0.6)
+    assert streets.counted_lengths.sum() == pytest.approx(250, abs=1)
+
+
+def test_a_ring_without_a_junction_is_walked_once():
+    assert graph([(0, 0), (10, 0), (10, 10)], [(10, 10), (0, 10), (0, 0)]).segments.lengths == pytest.approx(
+        [40], rel=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("apart", "columns", "one_road"),
+    [
+        (12, {}, True),
+        (22, {}, False),
+        (22, {"name": ["High St", "High St"]}, True),
+        (22, {"road_class": ["primary", "primary"]}, True),
+        (12, {"name": ["High St", "Back Alley"]}, False),
+        (12, {"road_class": ["primary", "service"]}, False),
+    ],
+)
+def test_a_dual_carriageway_counts_once_and_an_alley_is_not_part_of_it(apart, columns, one_road):
+    streets = graph([(0, 0), (100, 0)], [(100, apart), (0, apart)], **columns)
+    assert streets.counted_lengths == pytest.approx([50 if one_road else 100] * 2, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("classes", "movement"),
+    [
+        (["Freeway", "Non-Freeway", "not a motorway"], ["motorway", "local", "local"]),
+        (
+            ["motorway_link", "tertiary", "Minor Arterial", "minor", None],
+            ["motorway", "collector", "main", "local", None],
+        ),
+        (["Major Collector", "A Road", "living_street"], ["collector", "main", "local"]),
+        (["R1", "C2"], [None, None]),
+    ],
+)
+def test_a_road_class_says_what_a_street_carries(classes, movement):
+    lines = [[(0, 100 * y), (50, 100 * y)] for y in range(len(classes))]
+    assert graph(*lines, road_class=classes).movement.tolist() == movement
+
+
+@pytest.mark.parametrize("turning", [False, True])
+@pytest.mark.parametrize("piece", [55, 100])
+def test_density_fades_with_distance_however_the_street_is_cut(piece, turning):
+    streets = graph(*([(x, 0), (x + piece, 0)] for x in range(0, 8000, piece)))
+    roads, road = streets.roads, streets.main_road
+    middle, further = road[len(road) // 2], road[len(road) // 2 + 4]
+    density = roads.density(np.arange(len(roads)) == middle, 400, turning=turning)
+    assert density @ roads.lengths == pytest.approx(1, rel=1e-3)
+    assert density[further] == pytest.approx(np.exp(-4 * piece / 400) / 800, rel=0.02)
+
+
+@pytest.mark.parametrize("turning", [False, True])
+def test_a_density_is_the_same_after_one_of_another_reach(turning):
+    first, second = (StreetGraph(lined_town.STREETS).roads for _ in range(2))
+    amounts = np.random.default_rng(0).random((len(first), 2))
+    second.density(amounts, 70, turning=turning)
+    np.testing.assert_allclose(*(roads.density(amounts, 400, turning=turning) for roads in (first, second)))
+
+
+def test_a_factorisation_is_reused_by_its_own_thread_alone(monkeypatch):
+    """scipy would never free one that another thread lets go."""
+    made, factorise = [], roads_module.splu
+    monkeypatch.setattr(roads_module, "splu", lambda *a, **k: made.append(1) or factorise(*a, **k))
+    roads = StreetGraph(lined_town.STREETS).roads
+    spread = partial(roads.density, np.ones(len(roads)), 70, turning=False)
+    with reusing_spreads(), ThreadPoolExecutor(1) as other:
+        spread(), spread()
+        assert len(made) == 1
+        other.submit(spread).result()
+        assert len(made) == 2
+    spread()
+    assert len(made) == 3

@@ -1,0 +1,47 @@
+"""What earlier releases saved opens whole.
+
+The files of Helsinki are from format 1, and © OpenStreetMap contributors.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import geotopo_core as gt
+from geotopo_core.data import TOWN
+from tests import lined_town as town
+
+STORED = Path(__file__).parents[1] / "stored"
+MODEL, TYPES = STORED / "helsinki-1.geotopo", STORED / "helsinki-types-1.gpkg"
+
+
+@pytest.fixture(scope="module")
+def helsinki():
+    return gt.streets_from_osm(TOWN)
+
+
+def test_a_model_of_format_1_gives_the_types_that_it_gave_then(helsinki, tmp_path):
+    gt.load(MODEL).save(tmp_path / "again.geotopo")
+    then = gt.read_layer(TYPES)
+    for model in MODEL, tmp_path / "again.geotopo":
+        result = gt.apply_street_types(model, helsinki[0], gt.Categories(helsinki[1]))
+        assert np.mean(np.array(["", *result.names])[result.types] == then.texts("gt_name")) > 0.95
+        assert set(result.uses) == {"unknown"}
+
+
+def test_its_typed_layer_is_renamed_and_styled_with_it():
+    renamed = gt.rename_street_types(TYPES, {1: "Centre"}, [[1, 2]], MODEL)
+    assert renamed.model.names[0] == "Centre"
+    assert renamed.layer.texts("gt_basis") == gt.read_layer(TYPES).texts("gt_basis")
+    assert "Main roads (primary)" in gt.style_street_types(TYPES)
+
+
+def test_its_table_of_words_still_gives_types(helsinki):
+    result = gt.fit_street_types(helsinki[0], [STORED / "helsinki-words-1.csv"], n_types=4)
+    assert "shopping" in result.uses
+
+
+def test_a_model_of_format_2_keeps_its_own_weights():
+    result = gt.apply_street_types(STORED / "geotopo-2.geotopo", town.STREETS, town.layers())
+    assert np.mean(town.uses_of(result) == town.USES) > 0.85
