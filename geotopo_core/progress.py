@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -22,24 +22,52 @@ class Progress:
         Receives the finished fraction of the whole run. It stops the job by raising `Cancelled`.
     log, warn : callable, optional
         Receive sentences for the user. By default those go to the logger "geotopo".
+    announce : callable, optional
+        Receives the name of each stage as it begins, such as "Reading the streets".
 
     Examples
     --------
-    >>> progress = gt.Progress(update=lambda fraction: print(f"{fraction:.0%}"), log=print)
-    >>> progress.part(0.5, 1)(0.5)
+    >>> progress = gt.Progress(update=lambda fraction: print(f"{fraction:.0%}"), announce=print)
+    >>> reading, fitting = progress.stages("Reading the layers", "Fitting the types")
+    >>> fitting(0.5)
+    Fitting the types
     75%
     """
 
     update: Callable[[float], object] = lambda fraction: None
     log: Callable[[str], object] = _logger.info
     warn: Callable[[str], object] = _logger.warning
+    announce: Callable[[str], object] = _logger.debug
+    _fraction: list[float] = field(default_factory=lambda: [0.0], init=False, repr=False, compare=False)
 
     def __call__(self, fraction: float) -> None:
+        self._fraction[0] = fraction
         self.update(fraction)
+
+    def check(self) -> None:
+        """Let the user cancel here, without moving the bar."""
+        self(self._fraction[0])
+
+    def stages(self, *names: str) -> list["Progress"]:
+        """Divide this job into named stages, each with an equal part of the bar.
+
+        A stage is announced when it first reports. Stages within a stage are not announced.
+        """
+        return [self._stage(name, self.step(index, len(names))) for index, name in enumerate(names)]
+
+    def _stage(self, name: str, step: "Progress") -> "Progress":
+        unannounced = [name]
+
+        def update(fraction: float) -> None:
+            if unannounced:
+                self.announce(unannounced.pop())
+            step(fraction)
+
+        return replace(self, update=update, announce=_logger.debug)
 
     def part(self, start: float, stop: float) -> "Progress":
         """The channel for a step that fills this job from `start` to `stop`."""
-        return replace(self, update=lambda fraction: self.update(start + fraction * (stop - start)))
+        return replace(self, update=lambda fraction: self(start + fraction * (stop - start)))
 
     def step(self, index: int, count: int) -> "Progress":
         """The channel for one of `count` equal steps."""
@@ -60,9 +88,13 @@ class Progress:
         """`count` rows in blocks of `size`, with a report before each."""
         return (slice(start, min(start + size, count)) for start in self.each(range(0, count, size)))
 
+    def paused(self) -> "Progress":
+        """The channel for a short step that can log and be cancelled, but does not move the bar."""
+        return replace(self, update=lambda _: self.check(), announce=_logger.debug)
+
     def muted(self) -> "Progress":
         """The same bar and cancelling without the log, for steps that are repeated many times."""
-        return replace(self, log=_logger.debug)
+        return replace(self, update=self, log=_logger.debug, announce=_logger.debug)
 
 
 QUIET = Progress()

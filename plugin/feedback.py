@@ -23,7 +23,7 @@ def progress_of(feedback: QgsProcessingFeedback) -> Progress:
         if feedback.isCanceled():
             raise Cancelled
 
-    return Progress(update, feedback.pushInfo, feedback.pushWarning)
+    return Progress(update, feedback.pushInfo, feedback.pushWarning, feedback.setProgressText)
 
 
 @contextmanager
