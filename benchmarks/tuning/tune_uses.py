@@ -18,12 +18,12 @@ from scipy.optimize import minimize
 import geotopo_core as gt
 from benchmarks.inputs.cities import LABELLED, OTHERS, City, uses_of
 from geotopo_core.defaults.streets import USES
-from geotopo_core.lining.measures import Frontage
+from geotopo_core.features.frontage import Frontage
 from geotopo_core.network.street_graph import StreetGraph
+from geotopo_core.street_types.loading import survey
 from geotopo_core.street_types.profiles import use_weights
 from geotopo_core.street_types.profiles.cues import city_scales, cues_of
 from geotopo_core.street_types.profiles.uses import CUES, weight_matrix
-from geotopo_core.street_types.survey import survey
 
 _EXPECTED = {
     "shopping": "always -4, trade 5, trade ahead 2, trade around 1, trade in district 0, shops 3, share of "
