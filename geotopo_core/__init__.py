@@ -33,7 +33,7 @@ _PUBLIC = {
     "features.polygons": ["Buildings", "Land"],
     "street_types.result": ["Result"],
     "street_types.typed_streets": ["rename_street_types", "style_street_types"],
-    "load": ["load"],
+    "saved_models": ["load"],
     "photos.describe": ["describe_photos"],
     "evaluation.compare_models": ["compare_models"],
     "analysis.answer": ["Answer"],
