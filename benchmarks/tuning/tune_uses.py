@@ -15,12 +15,11 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
-import geotopo_core as gt
 from benchmarks.inputs.cities import LABELLED, OTHERS, City, uses_of
 from geotopo_core.defaults.streets import USES
 from geotopo_core.features.frontage import Frontage
 from geotopo_core.network.street_graph import StreetGraph
-from geotopo_core.street_types.loading import survey
+from geotopo_core.street_types.loading import load_street_data
 from geotopo_core.street_types.profiles import use_weights
 from geotopo_core.street_types.profiles.cues import city_scales, cues_of
 from geotopo_core.street_types.profiles.uses import CUES, weight_matrix
@@ -111,9 +110,9 @@ def _shares(odds: np.ndarray) -> np.ndarray:
 
 
 def examples_of(city: City) -> Iterator[Examples]:
-    whole = survey(city.town.streets, city.layers, (), None, gt.Progress())[0]
+    whole = load_street_data(city.town.streets, city.layers)
     bare = StreetGraph(replace(whole.graph.streets, columns={"name": whole.graph.names}))
-    unclassed = survey(bare.streets, city.layers, (), None, gt.Progress())[0]
+    unclassed = load_street_data(bare.streets, city.layers)
     views = [whole, unclassed, replace(whole, frontage=None), replace(whole, land_shares=None)]
     unknown = Frontage.unknown(len(whole.graph.roads))
     views.append(

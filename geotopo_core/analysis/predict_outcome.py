@@ -19,7 +19,7 @@ from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
 from ..network.overlay import lonlat_at
 from ..progress import QUIET, Progress
-from ..street_types.loading import Source, Weights, survey
+from ..street_types.loading import Source, Weights, load_street_data
 from ..street_types.typed_streets import dominant_types
 from ..utils.options import listed
 from .covariates import area_covariates, covariate_columns, profile_covariates
@@ -94,8 +94,10 @@ def predict_outcome(
     result, graph, sources, measures = typed.result, typed.graph, list(typed.sources), profile_of(typed)
     layer, data = result.streets if result else typed.layer, None
     if modalities or street_fields:
-        data, files = survey(layer, modalities, street_fields, weights, progress.part(0, 0.1))
-        graph, sources, measures = data.graph, sources + files, measures | profile_columns(data)
+        data = load_street_data(
+            layer, modalities, street_fields=street_fields, weights=weights, progress=progress.part(0, 0.1)
+        )
+        graph, sources, measures = data.graph, [*sources, *data.files], measures | profile_columns(data)
     known_words = [*(data.words if data else ()), *(result.words if result else ())]
     if isinstance(outcome, Events):
         events = outcome.read()

@@ -8,12 +8,11 @@ from ..defaults.answers import FRONTAGE_FIELDS, LAND_FIELDS, PROFILE_FIELDS, VEN
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..io.layer import Layer, LayerLike
-from ..io.layers import read_layer
 from ..network.street_graph import StreetGraph
 from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..render.style.answers import profile_qml
-from ..street_types.loading import Source, survey, with_extract_read
+from ..street_types.loading import Source, load_street_data
 from ..street_types.portraits import Portraits
 from ..street_types.typology import Typology
 from .answer import Answer, kilometres, with_fields
@@ -53,13 +52,11 @@ def street_profile(
     if isinstance(streets, Typology):
         layer, data, sources = streets.layer(), streets.data, list(streets.sources)
         if modalities:
-            data, more = survey(layer, modalities, streets.graph.fields, None, progress)
-            sources += more
+            data = load_street_data(layer, modalities, street_fields=streets.graph.fields, progress=progress)
+            sources += data.files
     else:
-        given = with_extract_read(streets, not modalities, progress.part(0, 0.3))
-        if not (modalities or isinstance(given, Town)):
-            raise _nothing_to_measure(read_layer(given))
-        data, sources = survey(given, modalities, street_fields, None, progress.part(0.3, 1))
+        data = load_street_data(streets, modalities, street_fields=street_fields, progress=progress)
+        sources = list(data.files)
         layer = data.graph.streets
     measures = profile_columns(data)
     if len(measures) == 1:

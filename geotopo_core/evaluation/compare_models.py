@@ -19,7 +19,7 @@ from ..io.atomic import PathLike
 from ..io.layer import LayerLike
 from ..io.word_vectors import read_word_vectors
 from ..progress import QUIET, Progress
-from ..street_types.loading import survey
+from ..street_types.loading import load_street_data
 from ..street_types.method import method_named
 from ..street_types.typed_streets import dominant_types
 from ..utils.options import check_number
@@ -100,7 +100,11 @@ def compare_models(
     runs = runs_of(methods, n_types, range(random_state, random_state + n_seeds), options)
     drawn = [run.method for run in runs if run.method != defaults.RANDOM]
     mapped = runs_of(drawn, mapped_types, [random_state], options) if mapped_types and drawn else []
-    data, sources = survey(streets, modalities, street_fields, weights, progress.part(0, 0.04))
+    data = load_street_data(
+        streets, modalities, street_fields=street_fields, weights=weights, progress=progress.part(0, 0.04)
+    )
+    if data.is_empty:
+        raise GeoTopoError("There is nothing to find types in. Give venues, texts, photos or street fields.")
     words = list(data.words)
     admitted = admitted_streets(words, min_words)
     if not admitted.any():
@@ -137,7 +141,7 @@ def compare_models(
         {run: outcomes[run].typed for run in mapped if run in outcomes},
         skipped,
         {**settings, **options, "word_vectors": Path(word_vectors).name if word_vectors else None},
-        [*sources, word_vectors],
+        [*data.files, word_vectors],
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -28,6 +29,7 @@ class StreetData:
     """The streets with their words, and what lines each road.
 
     `land` holds polygons with their `cover`, and `land_shares` is roads x covers.
+    `files` are the input files, which no output may replace.
     """
 
     graph: StreetGraph
@@ -35,6 +37,7 @@ class StreetData:
     frontage: Frontage | None = None
     land: Layer | None = None
     land_shares: np.ndarray | None = None
+    files: Sequence[Path] = ()
 
     @classmethod
     def measured(
@@ -48,16 +51,19 @@ class StreetData:
         """`buildings` and `land` are as `Buildings.read` and `Land.read` give them."""
         if buildings is None and land is None:
             return cls(graph, words)
-        graph.prepare(progress.part(0, 0))
+        graph.prepare(progress.paused())
         stations = Stations.along(graph.segments, SPACING_M)
-        progress(0.1)
+        on_buildings, on_land = progress.stages("Measuring the buildings", "Measuring the land")
         frontage = (
-            None
-            if buildings is None
-            else measure_frontage(graph.roads, stations, buildings, progress.part(0.1, 0.6))
+            None if buildings is None else measure_frontage(graph.roads, stations, buildings, on_buildings)
         )
-        shares = None if land is None else measure_land(graph.roads, stations, land, progress.part(0.6, 1))
+        shares = None if land is None else measure_land(graph.roads, stations, land, on_land)
         return cls(graph, words, frontage, land, shares)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing is known of the streets but their lines."""
+        return not self.words and self.frontage is None and self.land is None
 
     def admitted(self, min_words: int) -> np.ndarray:
         return (

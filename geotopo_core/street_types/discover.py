@@ -13,7 +13,7 @@ from ..osm.town import Town
 from ..progress import QUIET, Progress
 from .fitting import fit_types
 from .guides import Guide
-from .loading import Source, Weights, survey
+from .loading import Source, Weights, load_street_data
 from .method import Options, method_named
 from .result import Result
 from .typology import log_tallies, log_types
@@ -65,7 +65,14 @@ def discover(
     >>> result.to_file("types.gpkg")
     """
     options = Options(n_types, method, random_state, min_words, alpha, beta, n_iter, n_jobs, guides)
-    data, sources = survey(streets, modalities, street_fields, weights, progress.part(0, 0.5))
+    loading, fitting = progress.stages("Reading the layers", "Fitting the types")
+    data = load_street_data(
+        streets, modalities, street_fields=street_fields, weights=weights, progress=loading
+    )
+    if data.is_empty:
+        raise GeoTopoError(
+            "There is nothing to find types in. Give venues, buildings, land, texts, photos or street fields."
+        )
     if not method_named(method).reads_frontage and (data.frontage or data.land is not None):
         if not data.words:
             raise GeoTopoError(f"The method '{method}' reads words alone. Give it venues, texts or photos.")
@@ -75,8 +82,8 @@ def discover(
     log_tallies(data.words, method, progress)
     # The fit has threads of its own. Those of BLAS gain nothing, and crawl when another job wants the cores.
     with threadpool_limits(1, "blas"):
-        fit = fit_types(data, options, progress.part(0.5, 1))
-    result = Result(data, replace(fit, model=replace(fit.model, sources=sources)), sources, guides)
+        fit = fit_types(data, options, fitting)
+    result = Result(data, replace(fit, model=replace(fit.model, sources=data.files)), data.files, guides)
     log_types(result, progress)
     return result
 

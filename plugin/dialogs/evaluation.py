@@ -1,7 +1,7 @@
 """What the dialogs that fit several methods and type counts have in common."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from geotopo_core.defaults.evaluation import COMPARED_METHODS
 from geotopo_core.errors import GeoTopoError
@@ -9,10 +9,7 @@ from geotopo_core.errors import GeoTopoError
 from ..job import Job
 from ..translation import tr
 from . import typed_lists
-from .streets import StreetAlgorithm, common_options, item_modalities, word_tables
-
-if TYPE_CHECKING:
-    from geotopo_core.progress import Progress
+from .streets import StreetAlgorithm, common_options, data_layers
 
 
 class ManyFitsAlgorithm(StreetAlgorithm):
@@ -41,7 +38,7 @@ class ManyFitsAlgorithm(StreetAlgorithm):
             self.removeParameter(single_fit_only)
 
 
-def many_fits(job: Job, progress: "Progress") -> dict[str, Any]:
+def many_fits(job: Job) -> dict[str, Any]:
     """What `add_runs` and `add_data` declared, as the library's arguments."""
     counts = typed_lists.entries(job["TYPE_COUNTS"], ",; ")
     if not all(count.isdecimal() for count in counts):
@@ -49,7 +46,7 @@ def many_fits(job: Job, progress: "Progress") -> dict[str, Any]:
         raise GeoTopoError(message.format(text=job["TYPE_COUNTS"]))
     return {
         "weights": typed_lists.weights(job["WEIGHTS"]),
-        "modalities": item_modalities(job, progress.part(0, 0.7)) + word_tables(job, progress.part(0.7, 1)),
+        "modalities": data_layers(job),
         "street_fields": job["STREET_FIELDS"],
         "methods": job["METHODS"],
         "n_types": [int(count) for count in counts],

@@ -286,36 +286,17 @@ class StreetAlgorithm(Algorithm):
         self.add_output_number("UNTYPED_COUNT", "Streets without a type")
 
 
-def item_modalities(job: Job, progress: "Progress") -> list[Any]:
-    """What `add_item_layers` declared."""
-    given = [name for name in ITEM_LAYERS if job.has(name)]
-    items = [_item_modality(job, name, step) for name, step in progress.part(0, 0.7).steps(given)]
-    return items + frontage_layers(job, progress.part(0.7, 1))
+def data_layers(job: Job) -> list[Any]:
+    """The layers that describe the streets, as functions that the library calls when it needs each."""
+    items = [partial(_item_modality, job, name) for name in ITEM_LAYERS if job.has(name)]
+    tables = [gt.StreetWords.from_layer(table) for table in job.layers("WORDS")]
+    polygons = [partial(_polygons, job, name) for name in ("BUILDINGS", "LAND") if job.has(name)]
+    return items + tables + polygons
 
 
-def surveyed_layers(job: Job, graph: Any, progress: "Progress") -> list[Any]:
-    """The same layers and the tables, with items as words. The largest is read first, to save memory."""
-    from geotopo_core.street_types.loading import start_words
-    from geotopo_core.utils.parallel import Background
-
-    makers = [partial(_item_modality, job, name) for name in reversed(ITEM_LAYERS) if job.has(name)]
-    with Background(progress) as background:
-        progress = background.progress
-        words = start_words(background, graph, makers, progress.part(0, 0.5))
-        others = word_tables(job, progress.part(0.5, 0.55)) + frontage_layers(job, progress.part(0.55, 0.75))
-        return words(progress.part(0.75, 1))[::-1] + others
-
-
-def frontage_layers(job: Job, progress: "Progress") -> list[Any]:
-    """What `add_frontage_layers` declared."""
-    layers = []
-    if job.has("BUILDINGS"):
-        layers.append(
-            gt.Buildings(job.layer("BUILDINGS", progress=progress.part(0, 0.8)), job["HEIGHT_FIELD"])
-        )
-    if job.has("LAND"):
-        layers.append(gt.Land(job.layer("LAND", progress=progress.part(0.8, 1)), job["LAND_FIELD"]))
-    return layers
+def _polygons(job: Job, name: str, progress: "Progress") -> Any:
+    layer = job.layer(name, progress=progress)
+    return gt.Land(layer, job["LAND_FIELD"]) if name == "LAND" else gt.Buildings(layer, job["HEIGHT_FIELD"])
 
 
 def _item_modality(job: Job, name: str, progress: "Progress") -> Any:
@@ -329,10 +310,6 @@ def _item_modality(job: Job, name: str, progress: "Progress") -> Any:
         venues = job.layer(name, field and [field], progress=progress)
         return gt.Categories(venues, field or gt.Categories.field, groups=groups, max_radius=radius)
     return gt.Photos(job.layer(name, progress=progress), max_radius=radius)
-
-
-def word_tables(job: Job, progress: "Progress") -> list[Any]:
-    return [gt.StreetWords.from_layer(table) for table in job.layers("WORDS", progress=progress)]
 
 
 def fit_options(job: Job, streets: "Layer") -> dict[str, Any]:

@@ -11,7 +11,7 @@ from geotopo_core.geodesy.ground import from_lonlat, lonlat_of, to_lonlat
 from geotopo_core.network.frontage import Stations
 from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.progress import QUIET
-from geotopo_core.street_types.loading import survey
+from geotopo_core.street_types.loading import load_street_data
 from tests import lined_town
 
 STREET = gt.Layer("street", shapely.linestrings([CORNER + np.array([[0, 0], [100, 0]])]), CRS)
@@ -23,7 +23,7 @@ def boxes(*bounds, **columns):
 
 
 def measured(layer, streets=STREET):
-    return survey(streets, [layer], (), None, QUIET)[0]
+    return load_street_data(streets, [layer])
 
 
 def in_crs(layer, crs):
@@ -130,7 +130,7 @@ def test_an_empty_layer_is_unknown_and_stops_nothing():
 
 def test_blocks_of_polygons_and_stations_measure_the_same(monkeypatch):
     def measures():
-        data = survey(lined_town.STREETS, lined_town.layers()[1:], (), None, QUIET)[0]
+        data = load_street_data(lined_town.STREETS, lined_town.layers()[1:])
         return np.column_stack([*astuple(data.frontage), data.land_shares])
 
     whole = measures()

@@ -9,6 +9,7 @@ import geotopo_core as gt
 from benchmarks.inputs.planted import PlantedCity, word
 from geotopo_core.data import TOWN
 from geotopo_core.defaults.streets import METHODS
+from geotopo_core.street_types.loading import load_street_data
 
 CITY = PlantedCity(n_types=3, size=10, districts=True, purity=0.95)
 STORED = Path(__file__).parents[1] / "stored"
@@ -226,16 +227,13 @@ def test_the_layers_of_an_extract_give_its_map_through_files_too(helsinki, tmp_p
     np.testing.assert_allclose(gt.discover(town.streets, layers).shares, helsinki.shares, atol=1e-4)
 
 
-def test_the_largest_file_is_read_first_and_the_layers_keep_their_order(city, tmp_path):
+def test_a_layer_given_as_a_function_is_read_once_in_its_turn(city):
     posts = gt.Layer("posts", city[0].centres(), city[0].crs, {"text": np.full(len(city[0]), "tram stop")})
-    layers, said = [], []
-    for name, copies in ("few", 1), ("most", 40), ("some", 10):
-        gt.write_layer(posts.take(np.tile(np.arange(len(posts)), copies)), tmp_path / f"{name}.csv")
-        layers.append(gt.Text(tmp_path / f"{name}.csv"))
-    result = gt.discover(city[0], layers, n_types=2, progress=gt.Progress(log=said.append))
-    assert [line.split("'")[1] for line in said if "stop words" in line] == ["most", "some", "few"]
-    assert [(words.name, words.tally.read // len(posts)) for words in result.words] == [
-        ("few", 1),
-        ("most", 40),
-        ("some", 10),
-    ]
+    calls = []
+
+    def read(progress):
+        calls.append(progress)
+        return gt.Text(posts, name="second")
+
+    data = load_street_data(city[0], [gt.Text(posts, name="first"), read, gt.Text(posts, name="third")])
+    assert [words.name for words in data.words] == ["first", "second", "third"] and len(calls) == 1

@@ -130,7 +130,7 @@ class PredictOutcome(ManyFitsAlgorithm):
         prediction = gt.predict_outcome(
             job.layer("STREETS", keep=True, progress=progress.part(0, 0.02)),
             job["OUTCOME_FIELD"] or _events(job),
-            **many_fits(job, progress.part(0.02, 0.06)),
+            **many_fits(job),
             covariates=job["COVARIATES"],
             areas=job.layer("AREAS", job["AREA_FIELDS"]) if job.has("AREAS") else None,
             area_fields=job["AREA_FIELDS"],

@@ -2,7 +2,7 @@ import geotopo_core as gt
 
 from ...base import Group
 from ...dialogs.answers import open_on_typed, write_answer
-from ...dialogs.streets import StreetAlgorithm, item_modalities
+from ...dialogs.streets import StreetAlgorithm, data_layers
 from ...job import Job
 from ...parameters import LINES
 
@@ -30,5 +30,5 @@ class StreetProfile(StreetAlgorithm):
 
     def execute(self, job: Job) -> None:
         streets = job.layer("STREETS", progress=job.progress.part(0, 0.1))
-        layers = item_modalities(job, job.progress.part(0.1, 0.4))
+        layers = data_layers(job)
         write_answer(job, gt.street_profile(streets, layers, progress=job.progress.part(0.4, 0.9)))

@@ -76,7 +76,7 @@ class CompareModels(ManyFitsAlgorithm):
         progress = job.progress
         comparison = gt.compare_models(
             job.layer("STREETS", progress=progress.part(0, 0.01)),
-            **many_fits(job, progress.part(0.01, 0.03)),
+            **many_fits(job),
             n_seeds=job["N_SEEDS"],
             word_vectors=job["WORD_VECTORS"],
             held_out=job["HELD_OUT"],

@@ -1,7 +1,7 @@
 import geotopo_core as gt
 
 from ...base import Group
-from ...dialogs.streets import StreetAlgorithm, item_modalities, word_tables, write_typed
+from ...dialogs.streets import StreetAlgorithm, data_layers, write_typed
 from ...job import Job
 from ...parameters import MODEL_FILES
 
@@ -38,16 +38,14 @@ class ApplyStreetTypes(StreetAlgorithm):
         self.add_typed_outputs(model=False)
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.street_types.fitting import load_street_model
-
-        progress = job.progress
+        typing, writing = job.progress.stages("Typing the streets", "Writing the results")
         result = gt.apply_street_types(
-            load_street_model(job["MODEL"]),
-            job.layer("STREETS", progress=progress.part(0, 0.1)),
-            item_modalities(job, progress.part(0.1, 0.2)) + word_tables(job, progress.part(0.2, 0.25)),
+            job["MODEL"],
+            job.layer("STREETS"),
+            data_layers(job),
             street_fields=job["STREET_FIELDS"],
             match_density=job["MATCH_DENSITY"],
             n_jobs=job["THREADS"],
-            progress=progress.part(0.25, 0.7),
+            progress=typing,
         )
-        return write_typed(job, result, progress.part(0.7, 1))
+        return write_typed(job, result, writing)

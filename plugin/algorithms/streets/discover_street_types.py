@@ -1,12 +1,7 @@
 import geotopo_core as gt
 
 from ...base import Group
-from ...dialogs.streets import (
-    StreetAlgorithm,
-    fit_options,
-    surveyed_layers,
-    write_typed,
-)
+from ...dialogs.streets import StreetAlgorithm, data_layers, fit_options, write_typed
 from ...job import Job
 
 
@@ -41,12 +36,7 @@ class DiscoverStreetTypes(StreetAlgorithm):
         self.add_typed_outputs(model=True)
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.street_types.loading import graph_of
-
-        progress = job.progress
-        streets = job.layer("STREETS", progress=progress.part(0, 0.04))
-        options = fit_options(job, streets)
-        graph = graph_of(streets, job["STREET_FIELDS"], progress.part(0.04, 0.04))
-        layers = surveyed_layers(job, graph, progress.part(0.04, 0.4))
-        result = gt.discover(graph, layers, progress=progress.part(0.4, 0.85), **options)
-        return write_typed(job, result, progress.part(0.85, 1))
+        finding, writing = job.progress.stages("Finding the types", "Writing the results")
+        streets = job.layer("STREETS")
+        result = gt.discover(streets, data_layers(job), progress=finding, **fit_options(job, streets))
+        return write_typed(job, result, writing)

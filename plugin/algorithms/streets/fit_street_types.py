@@ -1,7 +1,7 @@
 import geotopo_core as gt
 
 from ...base import Group
-from ...dialogs.streets import StreetAlgorithm, fit_options, frontage_layers, word_tables, write_typed
+from ...dialogs.streets import StreetAlgorithm, data_layers, fit_options, write_typed
 from ...job import Job
 
 
@@ -26,9 +26,7 @@ class FitStreetTypes(StreetAlgorithm):
         self.add_typed_outputs(model=True)
 
     def execute(self, job: Job) -> dict[str, int]:
-        progress = job.progress
-        streets = job.layer("STREETS", progress=progress.part(0, 0.04))
-        options = fit_options(job, streets)
-        words = word_tables(job, progress.part(0.04, 0.1)) + frontage_layers(job, progress.part(0.1, 0.15))
-        result = gt.fit_street_types(streets, words, progress=progress.part(0.15, 0.85), **options)
-        return write_typed(job, result, progress.part(0.85, 1))
+        finding, writing = job.progress.stages("Finding the types", "Writing the results")
+        streets = job.layer("STREETS")
+        result = gt.discover(streets, data_layers(job), progress=finding, **fit_options(job, streets))
+        return write_typed(job, result, writing)
