@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...io.layer import Layer
 from .modality import ItemWords
 
 # An author or template is prolific beyond this many items, or this share of the layer.
@@ -18,7 +19,7 @@ def damped(count: np.ndarray, full: float = 1.0) -> np.ndarray:
 def item_weights(items: ItemWords, used: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """A weight of at most 1 for each item, and sentences on what was damped."""
     prolific = max(_PROLIFIC_ITEMS, _PROLIFIC_SHARE * used.sum())
-    repeats = [("one spot", _spots(items), 1.0, _PILE_WORTH_A_NOTE)]
+    repeats = [("one spot", spot_codes(items.layer), 1.0, _PILE_WORTH_A_NOTE)]
     repeats += [(shared, codes, prolific, prolific) for shared, codes in items.groups.items()]
     weights, notes = used.astype(np.float32), []
     for shared, codes, full, worth_a_note in repeats:
@@ -35,9 +36,9 @@ def item_weights(items: ItemWords, used: np.ndarray) -> tuple[np.ndarray, list[s
     return weights, notes
 
 
-def _spots(items: ItemWords) -> np.ndarray:
+def spot_codes(layer: Layer) -> np.ndarray:
     """One code for the items at the same coordinates."""
-    xy = np.nan_to_num(items.layer.centres())
+    xy = np.nan_to_num(layer.centres())
     # Sorting one number per point is several times faster than sorting pairs.
     bits = xy.view(np.uint64)
     return np.unique(bits[:, 0] * np.uint64(0x9E3779B97F4A7C15) + bits[:, 1], return_inverse=True)[1]

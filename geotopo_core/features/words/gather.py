@@ -20,6 +20,7 @@ from ...utils.arrays import row_sums, top_indices, with_values
 from ...utils.products import product
 from .damping import item_weights
 from .fields import field_words
+from .mentions import count_mentions
 from .modality import ItemWords, Modality, count_matrix, extended
 from .table import StreetWords, Stretches, Tally, streets_key
 
@@ -124,6 +125,7 @@ class Gatherer:
                 _lost(items, _too_far(items, item_streets)),
                 _lost(items, _too_far(items, claims) & ~unwanted),
             ]
+        mentions = partial(count_mentions, modality.kind, items, ~unwanted, piece_claims, self.graph)
         if vocabulary is not None and new_words:
             vocabulary = extended(vocabulary, items.vocabulary)
         items = items.in_vocabulary(
@@ -159,6 +161,7 @@ class Gatherer:
             items.exemplars(item_streets),
             self._stretches(_weighed(piece_claims, per_word), item_words),
             path=items.layer.path,
+            count_mentions=mentions,
         )
 
     def _within_radius(self, pairs: Pairs, items: ItemWords, radius: np.ndarray, limit: float) -> Pairs:

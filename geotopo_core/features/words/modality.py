@@ -25,6 +25,8 @@ from ...utils.options import check_number
 
 # From a vocabulary, streets x types and types x words to the files that show each type best.
 Exemplars = Callable[[list[str], np.ndarray, np.ndarray], list[list[Path]]]
+# The keys of `ItemWords.groups`, as the log words them.
+AUTHOR, TEMPLATE = "one author", "one template"
 
 
 class UsualField(str):
@@ -39,6 +41,7 @@ class ItemWords:
     (-1 for none).
     `recipe` says how the words were made, and is stored in the model. It must suit JSON.
     `set_aside` maps a reason to the mask of the items that it rules out.
+    Venues may have `details`, their finer categories such as "thai restaurant", and `names`.
     """
 
     layer: Layer
@@ -47,6 +50,8 @@ class ItemWords:
     groups: dict[str, np.ndarray] = field(default_factory=dict)
     recipe: dict[str, Any] = field(default_factory=dict)
     set_aside: dict[str, np.ndarray] = field(default_factory=dict)
+    details: Sequence[Sequence[str]] = ()
+    names: Sequence[str] = ()
 
     def exemplars(self, item_streets: sparse.csr_matrix) -> Exemplars | None:
         """Given streets x items, for items that are files worth showing."""

@@ -18,6 +18,7 @@ from ...errors import GeoTopoError
 from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
 from ...utils.products import product
+from .mentions import Mentions
 from .modality import Exemplars, codes_of, renumbering
 
 
@@ -113,6 +114,12 @@ class StreetWords:
     stretches: Stretches | None = None
     values: np.ndarray | None = None
     path: Path | None = None
+    count_mentions: Callable[[], list[Mentions]] | None = None
+
+    @cached_property
+    def mentions(self) -> list[Mentions]:
+        """The words counted once for each author, for themes and searches."""
+        return self.count_mentions() if self.count_mentions else []
 
     @cached_property
     def counts(self) -> sparse.csr_matrix:

@@ -12,7 +12,7 @@ from ...io.layer import Layer
 from ...io.values import structure
 from ...progress import Progress
 from ...utils.options import listed
-from .modality import ItemWords, Modality, UsualField, codes_of, without_fields
+from .modality import AUTHOR, TEMPLATE, ItemWords, Modality, UsualField, codes_of, without_fields
 from .tokens import count_words, languages_in, stop_words_of, words_of
 
 
@@ -49,10 +49,8 @@ class Text(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         items = self._items(progress.part(0, 0.3), self.field, self.author)
-        groups = {"one author": codes_of(items.texts(self.author))[0]} if self.author else {}
-        counts, vocabulary, groups["one template"] = count_words(
-            _texts(items, self.field), progress.part(0.3, 1)
-        )
+        groups = {AUTHOR: codes_of(items.texts(self.author))[0]} if self.author else {}
+        counts, vocabulary, groups[TEMPLATE] = count_words(_texts(items, self.field), progress.part(0.3, 1))
 
         recipe = recipe or self._recipe(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
         progress.log(
