@@ -1,0 +1,55 @@
+"""The uses of central Helsinki, pinned so that a change to the model cannot pass unnoticed."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import geotopo_core as gt
+from geotopo_core.data import TOWN
+
+
+@pytest.fixture(scope="module")
+def town():
+    return gt.read_osm(TOWN)
+
+
+def uses_in(town):
+    return np.array(gt.discover(town).layer().texts("gt_use"))
+
+
+@pytest.fixture(scope="module")
+def uses(town):
+    return uses_in(town)
+
+
+@pytest.mark.parametrize(
+    ("street", "use"),
+    [
+        ("Aleksanterinkatu", "shopping"),
+        ("Mannerheimintie", "shopping"),
+        ("Vilhonkatu", "nightlife"),
+        ("Töölönlahdenkatu", "office"),
+        ("Pohjoinen Makasiinikatu", "office"),
+        ("Fabianinkatu", "institutional"),
+        ("Saariniemenkatu", "residential"),
+    ],
+)
+def test_well_known_streets_have_their_use(town, uses, street, use):
+    assert Counter(uses[np.array(town.streets.texts("name")) == street]).most_common(1)[0][0] == use
+
+
+@pytest.mark.parametrize(
+    ("use", "fewest", "most"),
+    [("shopping", 100, 165), ("office", 40, 85), ("institutional", 20, 50), ("green", 12, 35)],
+)
+def test_each_use_has_its_share_of_the_town(uses, use, fewest, most):
+    assert fewest <= np.sum(uses == use) <= most
+
+
+def test_office_buildings_make_office_streets(town, uses):
+    buildings = town.buildings
+    columns = {"height": buildings.columns["height"], "building": np.full(len(buildings), "office", object)}
+    among_offices = uses_in(replace(town, buildings=replace(buildings, columns=columns)))
+    assert np.sum(among_offices == "office") > 1.5 * np.sum(uses == "office")
