@@ -10,7 +10,7 @@ import shapely
 
 import geotopo_core as gt
 from geotopo_core.data import TOWN
-from geotopo_core.defaults.profiles import BUSINESS
+from geotopo_core.defaults.uses import BUSINESS
 from geotopo_core.io.tables import located
 
 LABELLED = ("san_francisco", "oakland", "cambridge_ma", "tokyo", "amsterdam")

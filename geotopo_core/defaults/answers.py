@@ -1,7 +1,8 @@
 """Defaults and limits of the questions that are asked of typed streets."""
 
 from .frontage import COVERS
-from .profiles import BUSINESS
+from .uses import BACKGROUND_USES as BACKGROUND_USES
+from .uses import BUSINESS
 from .venues import GROUPS
 
 # The fields of a street profile, with their labels.
@@ -27,8 +28,6 @@ MOST_EXAMPLES = 500
 SAME_STREET_M = 35.0
 CORRIDOR_GAP_M = 130.0
 SHORTEST_CORRIDOR_M = 200.0
-# These are the background of a city, and make corridors only when asked for.
-BACKGROUND_USES = ("residential", "through", "unknown")
 
 # A redrawn street is the same street if it runs the same way within this distance.
 REDRAWN_M = 20.0

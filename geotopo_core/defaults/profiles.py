@@ -73,9 +73,6 @@ SURELY_OFFICES = 0.15
 
 # Uses come in quarters and in whole streets, so a road's neighbours have this much of the say on its use.
 NEIGHBOURS_SAY = 0.5
-# The uses that make a centre where they fill a neighbourhood, and those that are found among homes too.
-BUSINESS = ("shopping", "nightlife", "visitor", "office")
-HIGH_STREETS = ("shopping", "nightlife")
 
 # A street further than this from any item, building or land gets no type.
 FAR_FROM_DATA_M = 600.0

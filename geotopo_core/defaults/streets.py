@@ -1,5 +1,7 @@
 """Defaults and limits of street typing."""
 
+from .uses import USES as USES
+
 MAX_DISTANCE_M = 20.0
 FALLBACK_DISTANCE_M = 50.0
 # An item whose location is less sure than this says nothing about a street.
@@ -29,33 +31,6 @@ FIELD_RANGES = 5
 
 MAX_TYPES = 250
 MAX_VOCABULARY = 100_000
-
-# What a type of street is for.
-USES = (
-    "shopping",
-    "nightlife",
-    "visitor",
-    "office",
-    "institutional",
-    "industrial",
-    "residential",
-    "green",
-    "through",
-    "unknown",
-)
-
-# A guided type whose name has one of these words is of that use.
-USE_WORDS = {
-    "shopping": "shopping shop retail high-street",
-    "nightlife": "nightlife bar",
-    "visitor": "visitor tourism tourist hotel sight",
-    "office": "office",
-    "institutional": "institutional institution civic campus school hospital government",
-    "industrial": "industrial industry warehouse port",
-    "residential": "residential home housing",
-    "green": "green park waterside",
-    "through": "through motorway freeway",
-}
 
 # What a street carries, and the words of a road class that say so. The first row that fits counts.
 MOVEMENTS = ("local", "collector", "main", "motorway")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..defaults.streets import USE_WORDS
+from ..defaults.uses import USE_WORDS
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..features.words.categories import categories_of

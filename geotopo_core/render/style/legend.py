@@ -6,23 +6,12 @@ import re
 from collections.abc import Sequence
 
 from ...defaults.maps import MIXED_BELOW
+from ...defaults.uses import USE_LABELS as USE_LABELS
 
 UNTYPED_LABEL = "No type"
 MIXED_LABEL = f"Paler: mixed, no type reaches {MIXED_BELOW:.0%}"
 CASING_LABELS = {"main": "Main road", "motorway": "Motorway"}
 LAND_LABELS = {"park": "Park or nature", "water": "Water"}
-USE_LABELS = {
-    "shopping": "Shopping",
-    "nightlife": "Nightlife",
-    "visitor": "Tourism",
-    "office": "Offices",
-    "institutional": "Public institutions",
-    "industrial": "Industry",
-    "residential": "Residential",
-    "green": "Green space",
-    "through": "Through traffic",
-    "unknown": "Use not known",
-}
 _MONTHS = "January February March April May June July August September October November December"
 
 # XML cannot hold these even when escaped, and fonts cannot draw them.

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...defaults.maps import MIXED_PALENESS
+from ...defaults.uses import USE_TABLE
 
 UNTYPED = "#c9c9c9"
 PLACE = "#9a9a9a"
@@ -15,21 +16,6 @@ INK = "#1f2933"
 FAINT_INK = "#56626f"
 CASINGS = {"main": "#7b828b", "motorway": "#3d434b"}
 LAND = {"park": "#e2f0d9", "water": "#d9eaf5"}
-
-# The hues are those of land-use maps. Within them, the shades were optimised together to lie apart in
-# OKLab for normal sight and for simulated protanopia, deuteranopia and tritanopia, the first shades most.
-_SHADES = {
-    "shopping": ("#df0c08", "#810107", "#cd5f66", "#aa1316"),
-    "nightlife": ("#f550b9", "#812673", "#cf01b7"),
-    "visitor": ("#f79704", "#9f5a28", "#b87734"),
-    "office": ("#004a4b", "#2d9bb2", "#11788c"),
-    "institutional": ("#589fff", "#395ea3", "#91b7fe"),
-    "industrial": ("#63019d", "#a84edb", "#440a5d"),
-    "residential": ("#e2ca7e", "#ba9873", "#b58e18", "#c6b895"),
-    "green": ("#06915f", "#79c458", "#74a558"),
-    "through": ("#5f636a", "#292e36"),
-    "unknown": ("#b1bed6", "#9c8c87"),
-}
 
 # Colours that say nothing of use. Each is as far as possible from those before it, for the same four kinds
 # of sight. None is grey, and all have a contrast of 2.1 or more with white, so that a thin line still shows.
@@ -79,7 +65,7 @@ def use_colours(uses: Sequence[str]) -> list[str]:
     if all(use == "unknown" for use in uses):
         return type_colours(len(uses))
     counts = Counter(uses)
-    shades = {use: _shades(_SHADES[use], count) for use, count in counts.items()}
+    shades = {use: _shades(USE_TABLE[use].colours, count) for use, count in counts.items()}
     if not has_receding_unknowns(uses):
         known = [colour for use in counts if use != "unknown" for colour in shades[use]]
         shades["unknown"] = colours_unlike(known, counts["unknown"])
@@ -89,7 +75,7 @@ def use_colours(uses: Sequence[str]) -> list[str]:
 
 def has_receding_unknowns(uses: Sequence[str]) -> bool:
     """A type or two of unknown use are the background to the rest. More of them are the map's subject."""
-    return list(uses).count("unknown") <= min(len(_SHADES["unknown"]), len(uses) - 1)
+    return list(uses).count("unknown") <= min(len(USE_TABLE["unknown"].colours), len(uses) - 1)
 
 
 def colours_unlike(taken: Sequence[str], n: int) -> list[str]:

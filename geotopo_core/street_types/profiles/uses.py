@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ...defaults import profiles as defaults
-from ...defaults.streets import USES
+from ...defaults.uses import BUSINESS, HIGH_STREETS, USES
 from ...network.roads import Roads
 from .cues import Cues
 from .mixture import softmax
@@ -56,10 +56,10 @@ def among_neighbours(scores: np.ndarray, roads: Roads) -> tuple[np.ndarray, Cues
     around = roads.average(shares, defaults.AROUND_M, turning=True).T
     support = (around + roads.average(shares, defaults.AHEAD_M, turning=False).T) / 2
     # One street of bars or one town hall has no quarter of its own, and is at home in any centre.
-    business, small = np.isin(USES, defaults.BUSINESS), np.isin(USES, _SMALL_PLACES)
+    business, small = np.isin(USES, BUSINESS), np.isin(USES, _SMALL_PLACES)
     support[small] = np.maximum(support[small], support[business].max(axis=0))
     # Nor do neighbours give a use to a road that shows none.
     support[USES.index("unknown")] = support.max(axis=0)
     heard = (1 - say) * scores + say * np.log(support + 1e-9)
-    high_street = np.isin(USES, defaults.HIGH_STREETS) @ softmax(heard)
+    high_street = np.isin(USES, HIGH_STREETS) @ softmax(heard)
     return heard, {"high street": high_street, "business around": business @ around}

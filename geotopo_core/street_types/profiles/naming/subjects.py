@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from ....defaults.frontage import BUILDING_USES
-from ....defaults.profiles import FAMILIES, HIGH_STREETS
-from ....defaults.streets import USES
+from ....defaults.profiles import FAMILIES
+from ....defaults.uses import HIGH_STREETS, USES
 from ....defaults.venues import NOUNS
 from ...portraits import listing
 from .facts import TypeFacts
