@@ -63,14 +63,14 @@ class Ways:
 
     def lines(self, ways: np.ndarray, passed: np.ndarray, graph: StreetGraph) -> np.ndarray:
         """Drawn in the direction of the walk, each from where the one before ends."""
-        course, start, stop = graph.segments.course, self.start[ways], self.stop[ways]
+        course, start, stop = graph.segments.reference, self.start[ways], self.stop[ways]
         first, last = course.edge_at(start + 1e-4), course.edge_at(stop - 1e-4)
         last = np.maximum(first, last)
         way, rank = count_up(last - first + 2)
         closing = np.flatnonzero(np.diff(way, append=-1))
         rank = np.where((self.ends[ways, 0] != passed[:-1])[way], (last - first + 1)[way] - rank, rank)
         edge = np.minimum(first[way] + rank, last[way])
-        metres = np.where(first[way] + rank > edge, stop[way], np.maximum(course.run[edge], start[way]))
+        metres = np.where(first[way] + rank > edge, stop[way], np.maximum(course.start_m[edge], start[way]))
         xy = from_lonlat(lonlat_of(course.at(metres, edge)[0]), graph.streets.crs)
         xy[closing[:-1] + 1] = xy[closing[:-1]]
         return np.asarray(shapely.linestrings(xy, indices=way))
@@ -80,15 +80,15 @@ def _joined_ends(
     segments: Segments, walkable: np.ndarray, places: np.ndarray, name: str
 ) -> list[tuple[int, float]]:
     """For each place, a segment and the metres along the course: the nearest two that are connected."""
-    course, (a, b) = segments.course, segments.ends[walkable].T
+    course, (a, b) = segments.reference, segments.ends[walkable].T
     links = sparse.coo_matrix((np.ones(len(a), bool), (a, b)), (segments.ends.max() + 1,) * 2)
     island = connected_components(links, directed=False)[1][segments.ends[:, 0]]
     options = []
     for which, place in zip(("start", "end"), places, strict=True):
         offsets = place - course.starts
-        along = np.clip(np.einsum("ij,ij->i", offsets, course.steps) / course.lengths, 0, course.lengths)
-        gaps = np.linalg.norm(offsets - course.steps * (along / course.lengths)[:, None], axis=1)
-        inside = course.run + np.clip(along, 1e-3, course.lengths - 1e-3)
+        along = np.clip(np.einsum("ij,ij->i", offsets, course.vectors) / course.lengths, 0, course.lengths)
+        gaps = np.linalg.norm(offsets - course.vectors * (along / course.lengths)[:, None], axis=1)
+        inside = course.start_m + np.clip(along, 1e-3, course.lengths - 1e-3)
         segment = np.maximum(np.searchsorted(segments.starts, inside, side="right") - 1, 0)
         gaps[~walkable[segment]] = np.inf
         if (least := gaps.min()) > defaults.FURTHEST_END_M:
@@ -99,7 +99,9 @@ def _joined_ends(
             )
         near = np.flatnonzero(gaps <= least + defaults.END_SLACK_M)
         near = near[best_of(island[segment[near]], -gaps[near])]
-        options.append({island[segment[e]]: (gaps[e], segment[e], course.run[e] + along[e]) for e in near})
+        options.append(
+            {island[segment[e]]: (gaps[e], segment[e], course.start_m[e] + along[e]) for e in near}
+        )
     shared = options[0].keys() & options[1].keys()
     if not shared:
         reach = [

@@ -1,1 +1,1 @@
-"""Distances on the ground: assignment of items to streets, the street graph and the sphere."""
+"""The street network: its segments and roads, what lies near them, and paths through them."""

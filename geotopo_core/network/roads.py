@@ -1,4 +1,4 @@
-"""Segments with each dual carriageway as one road, and how things spread along and around roads."""
+"""Roads, in which parallel segments count as one, and the smoothing of values along and between roads."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -6,26 +6,27 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-import numba
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
-from ..utils.arrays import unit_rows
+from ..utils.arrays import row_sums, unit_rows
 from .segments import Segments
 
-Spread = Callable[[np.ndarray], np.ndarray]
+Solver = Callable[[np.ndarray], np.ndarray]
 
-# A stub of a few metres with one shop on it is not the busiest street in town.
-_SHORTEST_M = 20.0
+# Densities divide by at least this length, so that a stub with one shop is not the busiest street in town.
+_MIN_SPAN_M = 20.0
 # The direction in which a street leaves a junction is taken this far along it, past any flare.
 _HEADING_M = 25.0
+# A street that turns by less than this at a junction carries straight on.
 _STRAIGHT_ON_COSINE = np.cos(np.radians(35))
 _PARALLEL_COSINE = np.cos(np.radians(15))
-_MOST_ARMS = 12
-# Solving copies its columns several times over.
-_COLUMNS_AT_ONCE = 8
+# Only this many arms of a junction are compared with each other.
+_MAX_ARMS = 12
+# The solver copies its right-hand side several times, so it gets this many columns at a time.
+_COLUMNS_PER_SOLVE = 8
 # No row of buildings fits between two lines this close. Further apart, the fields must say that they are one.
 _NARROW_MEDIAN_M = 15.0
 _WIDEST_MEDIAN_M = 30.0
@@ -35,23 +36,23 @@ _this_thread = threading.local()
 
 @contextmanager
 def reusing_spreads() -> Iterator[None]:
-    """Within this, a second `density` of one reach is quick, for 200 bytes a road.
+    """Cache the factorisations of `Roads.density` within this block, at 200 bytes a road for each bandwidth.
 
-    What it keeps stays with the thread, since scipy never frees a factorisation that another thread lets go.
+    The cache belongs to the thread, since scipy leaks a factorisation that another thread releases.
     """
-    if hasattr(_this_thread, "spreads"):
+    if hasattr(_this_thread, "solvers"):
         yield
         return
-    _this_thread.spreads = {}
+    _this_thread.solvers = {}
     try:
         yield
     finally:
-        del _this_thread.spreads
+        del _this_thread.solvers
 
 
 @dataclass(frozen=True, eq=False)
 class Roads:
-    """`of_segment` numbers each segment's road from 0. Arrays of values have a row for each road."""
+    """`of_segment` is each segment's road, from 0. Arrays of values have one row for each road."""
 
     segments: Segments
     of_segment: np.ndarray
@@ -61,9 +62,11 @@ class Roads:
 
     @cached_property
     def sides(self) -> np.ndarray:
+        """The number of parallel lines in each road."""
         return np.bincount(self.of_segment)
 
     def mean(self, per_segment: np.ndarray) -> np.ndarray:
+        """Average the segments' values over each road."""
         return ((self._members @ per_segment).T / self.sides).T
 
     @cached_property
@@ -76,34 +79,35 @@ class Roads:
 
     @cached_property
     def spans(self) -> np.ndarray:
-        """The lengths that amounts are spread over."""
-        return np.maximum(self.lengths, _SHORTEST_M)
+        """The lengths by which densities are divided."""
+        return np.maximum(self.lengths, _MIN_SPAN_M)
 
     @cached_property
     def junctions(self) -> sparse.csr_matrix:
-        """Roads x junctions: how many of its ends a road has there. A bridge meets nothing below it."""
+        """Shape (n_roads, n_junctions): how many segment ends a road has at each junction."""
         ends = self.segments.ends.ravel()
         return sparse.csr_matrix((np.ones(len(ends), np.float32), (np.repeat(self.of_segment, 2), ends)))
 
     @cached_property
     def straight_on(self) -> sparse.csr_matrix:
-        """Roads x roads: 1 where one carries on as the other through a junction."""
+        """Shape (n_roads, n_roads): 1 where one road continues as the other through a junction."""
         segments = self.segments
-        reach = np.minimum(segments.lengths, _HEADING_M)
+        offset_m = np.minimum(segments.lengths, _HEADING_M)
         leaving = [
-            segments.along(reach) - segments.along(0),
-            segments.along(segments.lengths - reach) - segments.along(segments.lengths),
+            segments.along(offset_m) - segments.along(0),
+            segments.along(segments.lengths - offset_m) - segments.along(segments.lengths),
         ]
         heading = unit_rows(np.vstack(leaving))
         node = segments.ends.T.ravel()
         road = np.tile(self.of_segment, 2)
         order = np.argsort(node, kind="stable")
         pairs = []
-        for gap in range(1, _MOST_ARMS):
+        for gap in range(1, _MAX_ARMS):
             meet = np.flatnonzero(node[order[gap:]] == node[order[:-gap]])
             pairs.append([order[meet], order[meet + gap]])
         a, b = np.concatenate(pairs, axis=1)
-        straight = (_dot(heading[a], heading[b]) < -_STRAIGHT_ON_COSINE) & (road[a] != road[b])
+        cosines = np.einsum("ij,ij->i", heading[a], heading[b])
+        straight = (cosines < -_STRAIGHT_ON_COSINE) & (road[a] != road[b])
         links = sparse.csr_matrix(
             (np.ones(straight.sum(), np.float32), (road[a[straight]], road[b[straight]])), (len(self),) * 2
         )
@@ -111,48 +115,48 @@ class Roads:
 
     @cached_property
     def run_lengths(self) -> np.ndarray:
-        """How far each road carries straight on, in both directions together."""
-        run = connected_components(self.straight_on, directed=False)[1]
-        return np.bincount(run, self.lengths)[run]
+        """The length of each road's stroke: all the roads that it reaches by going straight on."""
+        stroke = connected_components(self.straight_on, directed=False)[1]
+        return np.bincount(stroke, self.lengths)[stroke]
 
     @cached_property
     def dead_ends(self) -> np.ndarray:
+        """A mask of the roads that have an end where nothing else meets them."""
         return self.junctions @ (self.junctions.T @ np.ones(len(self)) == 1) > 0
 
     @cached_property
     def branches(self) -> np.ndarray:
-        """How many other roads leave its two junctions, beyond one that carries on at each."""
-        return self._meets @ np.maximum(self._meets.T @ np.ones(len(self)) - 2, 0)
+        """The number of side roads at each road's junctions, beyond one that continues it at each."""
+        return self._incidence @ np.maximum(self._incidence.T @ np.ones(len(self)) - 2, 0)
 
-    def with_neighbours(self, values: np.ndarray, borrow: float, *, in_place: bool = False) -> np.ndarray:
-        """Each road's row of `values`, plus `borrow` times those of the roads that it meets."""
-        values = np.ascontiguousarray(values) if in_place else values.copy()
-        table, meets = values.reshape(len(self), -1), self._meets
-        pooled = np.zeros((meets.shape[1], table.shape[1]), table.dtype)
-        _lend(meets.indptr, meets.indices, table, pooled, np.float32(borrow))
-        return values
+    def with_neighbours(self, values: np.ndarray, weight: float, *, in_place: bool = False) -> np.ndarray:
+        """Return each road's values plus `weight` times those of the roads that it meets."""
+        incidence, weight = self._incidence, np.float32(weight)  # type: ignore[assignment]
+        own = (values.T * (1 - weight * row_sums(incidence))).T
+        return own + incidence @ (weight * (incidence.T @ values))
 
-    def density(self, amounts: np.ndarray, reach_m: float, *, turning: bool) -> np.ndarray:
-        """Amounts per metre, each spread so that it fades by e over `reach_m` of network distance.
+    def density(self, amounts: np.ndarray, bandwidth_m: float, *, turning: bool) -> np.ndarray:
+        """Estimate amounts per metre, with an exponential kernel of `bandwidth_m` along the network.
 
-        They spread straight on alone, or with `turning` into side streets too. This is the steady
-        state of diffusion with decay, so it does not depend on how finely the streets are cut.
+        The kernel goes straight on only, or with `turning` into side streets too. It is computed as the
+        steady state of diffusion with decay, so it does not depend on how finely the streets are cut.
         """
-        kept, key = getattr(_this_thread, "spreads", {}), (self, reach_m, turning)
-        if key not in kept:
-            kept[key] = (self._turning if turning else self._straight)(reach_m)
-        table, spread = amounts.reshape(len(self), -1), np.empty(amounts.shape)
-        for first in range(0, table.shape[1], _COLUMNS_AT_ONCE):
-            some = np.s_[:, first : first + _COLUMNS_AT_ONCE]
-            np.maximum(kept[key](table[some].astype(float)), 0, out=spread.reshape(table.shape)[some])
-        return spread
+        solvers, key = getattr(_this_thread, "solvers", {}), (self, bandwidth_m, turning)
+        if key not in solvers:
+            solvers[key] = (self._turning_solver if turning else self._straight_solver)(bandwidth_m)
+        table, densities = amounts.reshape(len(self), -1), np.empty(amounts.shape)
+        for first in range(0, table.shape[1], _COLUMNS_PER_SOLVE):
+            some = np.s_[:, first : first + _COLUMNS_PER_SOLVE]
+            np.maximum(solvers[key](table[some].astype(float)), 0, out=densities.reshape(table.shape)[some])
+        return densities
 
-    def average(self, values: np.ndarray, reach_m: float, *, turning: bool) -> np.ndarray:
-        """The mean of `values` over the same reach, by length."""
-        return self.density((values.T * self.spans).T, reach_m, turning=turning)
+    def average(self, values: np.ndarray, bandwidth_m: float, *, turning: bool) -> np.ndarray:
+        """Average `values` by length, under the same kernel as `density`."""
+        return self.density((values.T * self.spans).T, bandwidth_m, turning=turning)
 
     @cached_property
-    def _places(self) -> dict[bool, np.ndarray]:
+    def _orderings(self) -> dict[bool, np.ndarray]:
+        """The fill-reducing ordering of the straight and of the turning system, once each is known."""
         return {}
 
     @cached_property
@@ -161,54 +165,34 @@ class Roads:
         return sparse.csr_matrix((np.ones(len(road), np.float32), (road, np.arange(len(road)))))
 
     @cached_property
-    def _meets(self) -> sparse.csr_matrix:
+    def _incidence(self) -> sparse.csr_matrix:
         return self.junctions.sign()
 
-    def _straight(self, reach_m: float) -> Spread:
+    def _straight_solver(self, bandwidth_m: float) -> Solver:
         links = self.straight_on.tocoo()
-        flow = 2 * reach_m**2 / (self.spans[links.row] + self.spans[links.col])
-        flows = sparse.csr_matrix((flow, (links.row, links.col)), links.shape)
-        return self._solver(sparse.diags(self.spans + flows @ np.ones(len(self))) - flows, False)
+        conductance = 2 * bandwidth_m**2 / (self.spans[links.row] + self.spans[links.col])
+        flows = sparse.csr_matrix((conductance, (links.row, links.col)), links.shape)
+        return self._factorise(sparse.diags(self.spans + row_sums(flows)) - flows, turning=False)
 
-    def _turning(self, reach_m: float) -> Spread:
-        """Solved for the junctions, without listing every pair of roads that meet at one."""
-        flows = (sparse.diags(2 * reach_m**2 / self.spans) @ self._meets).tocsr()
-        own = sparse.diags(1 / (self.spans + flows @ np.ones(flows.shape[1])))
+    def _turning_solver(self, bandwidth_m: float) -> Solver:
+        """Solve for the junctions (a Schur complement), which avoids listing the pairs of roads at each."""
+        flows = (sparse.diags(2 * bandwidth_m**2 / self.spans) @ self._incidence).tocsr()
+        own = sparse.diags(1 / (self.spans + row_sums(flows)))
         inward = (own @ flows).tocsr()
-        solve = self._solver(sparse.diags(flows.T @ np.ones(len(self))) - flows.T @ inward, True)
+        solve = self._factorise(sparse.diags(row_sums(flows.T)) - flows.T @ inward, turning=True)
         return lambda amounts: own @ amounts + inward @ solve(inward.T @ amounts)
 
-    def _solver(self, matrix: sparse.spmatrix, turning: bool) -> Spread:
-        """Finding a good order for the unknowns is half of the work, and one order serves every reach."""
-        factors = partial(splu, diag_pivot_thresh=0, relax=1, panel_size=1, options={"SymmetricMode": True})
-        matrix, places = sparse.csc_matrix(matrix), self._places.get(turning)
-        if places is None:
-            first = factors(matrix, "MMD_AT_PLUS_A")
-            self._places[turning] = first.perm_c.copy()
-            return first.solve
-        order = np.argsort(places)
-        solve = factors(matrix[order][:, order], "NATURAL").solve
-        return lambda amounts: solve(amounts[order])[places]
-
-
-@numba.njit(cache=True, nogil=True)
-def _lend(
-    starts: np.ndarray, junctions: np.ndarray, values: np.ndarray, pooled: np.ndarray, borrow: np.float32
-) -> None:
-    for road in range(len(values)):
-        row = values[road]
-        for end in range(starts[road], starts[road + 1]):
-            pool = pooled[junctions[end]]
-            for column in range(len(row)):
-                pool[column] += row[column]
-    for road in range(len(values)):
-        row, own = values[road], np.float32(1) - borrow * np.float32(starts[road + 1] - starts[road])
-        for column in range(len(row)):
-            row[column] *= own
-        for end in range(starts[road], starts[road + 1]):
-            pool = pooled[junctions[end]]
-            for column in range(len(row)):
-                row[column] += borrow * pool[column]
+    def _factorise(self, matrix: sparse.spmatrix, *, turning: bool) -> Solver:
+        """Ordering the unknowns is half of the work, and one ordering serves every bandwidth."""
+        factorise = partial(splu, diag_pivot_thresh=0, relax=1, panel_size=1, options={"SymmetricMode": True})
+        matrix, position = sparse.csc_matrix(matrix), self._orderings.get(turning)
+        if position is None:
+            factors = factorise(matrix, "MMD_AT_PLUS_A")
+            self._orderings[turning] = factors.perm_c.copy()
+            return factors.solve
+        order = np.argsort(position)
+        solve = factorise(matrix[order][:, order], "NATURAL").solve
+        return lambda amounts: solve(amounts[order])[position]
 
 
 def pair_carriageways(segments: Segments, names: np.ndarray, movement: np.ndarray) -> np.ndarray:
@@ -219,7 +203,7 @@ def pair_carriageways(segments: Segments, names: np.ndarray, movement: np.ndarra
     leader = np.arange(len(segments))
     if len(rows) > 1:
         lengths = segments.lengths[rows]
-        direction = unit_rows(segments.chords[rows])
+        direction = unit_rows((segments.along(segments.lengths) - segments.along(0))[rows])
         middles = segments.middles[rows]
         tree = cKDTree(middles, balanced_tree=False)
         near = tree.query(middles, k=5, distance_upper_bound=1.5 * _WIDEST_MEDIAN_M, workers=-1)[1]

@@ -1,4 +1,4 @@
-"""Streets from junction to junction, however their rows were cut, doubled or ordered."""
+"""Node the lines of a street layer and cut them into segments, which run from junction to junction."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,23 +11,26 @@ from scipy.sparse.csgraph import connected_components
 from ..utils.arrays import count_up
 from .linear_reference import LinearReference
 
+# Vertices in the same cube of this size are one node.
 _SAME_VERTEX_M = 0.02
+# The end of a line is snapped to any vertex within this distance.
 _SNAP_M = 0.75
-# Two rows this long that meet away from a junction were parted on purpose, and stay apart.
-_MEANT_ROW_M = 25.0
-# A longer stretch is cut into equal parts, since a street can change between two junctions.
-_USUAL_SEGMENT_M = 150.0
+# Two rows of at least this length that meet end to end were split on purpose, and stay two segments.
+_DELIBERATE_ROW_M = 25.0
+# A longer stretch between junctions is cut into equal parts, since a street can change along it.
+_TYPICAL_SEGMENT_M = 150.0
+# An edge is not cut for a part shorter than this.
 _SLIVER_M = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """Each lies on `course` from `starts` for `lengths` metres, between the two junctions in `ends`.
+    """Segment i covers `lengths[i]` metres of `reference` from `starts[i]`, between the junctions `ends[i]`.
 
-    Their order depends on where they are, and not on the order of the rows.
+    The segments do not depend on how the layer's rows were cut, duplicated or ordered.
     """
 
-    course: LinearReference
+    reference: LinearReference
     starts: np.ndarray
     lengths: np.ndarray
     ends: np.ndarray
@@ -36,37 +39,33 @@ class Segments:
         return len(self.lengths)
 
     def along(self, metres: np.ndarray | float) -> np.ndarray:
-        """The point that lies so far along each segment."""
+        """Return the ECEF point at a distance along each segment."""
         margin = np.minimum(self.lengths / 2, 1e-4)
-        return self.course.at(self.starts + np.clip(metres, margin, self.lengths - margin))[0]
+        return self.reference.at(self.starts + np.clip(metres, margin, self.lengths - margin))[0]
 
     @cached_property
     def middles(self) -> np.ndarray:
         return self.along(self.lengths / 2)
 
     @cached_property
-    def chords(self) -> np.ndarray:
-        return self.along(self.lengths) - self.along(0)
-
-    @cached_property
     def straightness(self) -> np.ndarray:
-        """The distance between a segment's ends, as a share of its length."""
-        return np.minimum(np.linalg.norm(self.chords, axis=1) / self.lengths, 1)
+        """The distance between each segment's ends, divided by its length."""
+        chords = self.along(self.lengths) - self.along(0)
+        return np.minimum(np.linalg.norm(chords, axis=1) / self.lengths, 1)
 
     def stations(self, spacing_m: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Evenly spaced points: their segment, their place in space, and the street's direction there."""
+        """Sample evenly spaced points, at least one a segment. Return their segments, points and headings."""
         counts = np.maximum(np.round(self.lengths / spacing_m), 1).astype(int)
         segment, rank = count_up(counts)
-        return segment, *self.course.at(
-            self.starts[segment] + (rank + 0.5) * (self.lengths / counts)[segment]
-        )
+        metres = self.starts[segment] + (rank + 0.5) * (self.lengths / counts)[segment]
+        return segment, *self.reference.at(metres)
 
 
 @dataclass(frozen=True, eq=False)
-class Cuts:
-    """The rows' edges, cut where one segment ends and the next begins.
+class EdgeParts:
+    """The layer's edges, split where one segment ends and the next begins.
 
-    Each cut lies on `edge`, begins `offset` metres along it, and belongs to `segment`.
+    Part i begins `offset[i]` metres along `edge[i]`, and belongs to `segment[i]`.
     """
 
     edge: np.ndarray
@@ -76,109 +75,127 @@ class Cuts:
 
 
 def find_segments(
-    edges: LinearReference, opens: np.ndarray, row_lengths: np.ndarray
-) -> tuple[Segments, Cuts]:
-    """`opens` marks the edges with which a line begins, and `row_lengths` is each edge's row's length."""
-    closes = np.roll(opens, -1)
-    nodes = _nodes(edges, opens, closes)
-    count = int(nodes.max(initial=-1)) + 1
-    _, first, link_of = np.unique(
-        nodes.min(axis=0) * count + nodes.max(axis=0), return_index=True, return_inverse=True
+    edges: LinearReference, starts_line: np.ndarray, row_lengths: np.ndarray
+) -> tuple[Segments, EdgeParts]:
+    """Build the segments from a layer's straight edges.
+
+    `starts_line` marks the first edge of each line, and `row_lengths` is the length of each edge's row.
+    A link is an edge without its duplicates, and a chain is a run of links between two junctions.
+    """
+    ends_line = np.roll(starts_line, -1)
+    nodes = _number_nodes(edges, starts_line, ends_line)
+    n_nodes = int(nodes.max(initial=-1)) + 1
+    _, first_edge, link_of_edge = np.unique(
+        nodes.min(axis=0) * n_nodes + nodes.max(axis=0), return_index=True, return_inverse=True
     )
-    links = np.sort(nodes[:, first], axis=0)
+    links = np.sort(nodes[:, first_edge], axis=0)
 
-    shortest_ending = np.full(count, np.inf)
-    for side, ending in enumerate([opens, closes]):
-        np.minimum.at(shortest_ending, nodes[side, ending], row_lengths[ending])
-    degree = np.bincount(links[:, links[0] != links[1]].ravel(), minlength=count)
-    passed = (degree == 2) & ~(np.isfinite(shortest_ending) & (shortest_ending >= _MEANT_ROW_M))
-    order, entry, begins = _walk(links[0], links[1], passed)
+    shortest_row_ending = np.full(n_nodes, np.inf)
+    for side, ending in enumerate([starts_line, ends_line]):
+        np.minimum.at(shortest_row_ending, nodes[side, ending], row_lengths[ending])
+    deliberate_split = np.isfinite(shortest_row_ending) & (shortest_row_ending >= _DELIBERATE_ROW_M)
+    degree = np.bincount(links[:, links[0] != links[1]].ravel(), minlength=n_nodes)
+    order, entry, starts_chain = _trace_chains(links[0], links[1], (degree == 2) & ~deliberate_split)
 
-    source = first[order]
+    source = first_edge[order]
     backwards = (nodes[0, source] != entry)[:, None]
-    steps = edges.steps[source]
-    course = LinearReference(
-        edges.starts[source] + backwards * steps, np.where(backwards, -steps, steps), edges.lengths[source]
+    vectors = edges.vectors[source]
+    reference = LinearReference(
+        edges.starts[source] + backwards * vectors,
+        np.where(backwards, -vectors, vectors),
+        edges.lengths[source],
     )
-    chain = np.cumsum(begins) - 1
-    chain_lengths = np.bincount(chain, course.lengths)
-    parts = np.maximum(np.round(chain_lengths / _USUAL_SEGMENT_M), 1).astype(int)
-    owner, rank = count_up(parts)
-    lengths = (chain_lengths / parts)[owner]
-    inner = count + np.arange(len(owner))
-    last_node = (links.sum(axis=0)[order] - entry)[np.roll(begins, -1)]
-    ends = np.column_stack(
-        [
-            np.where(rank == 0, entry[begins][owner], inner - 1),
-            np.where(rank == parts[owner] - 1, last_node[owner], inner),
-        ]
-    )
-    ends = np.unique(ends, return_inverse=True)[1].reshape(-1, 2)
-    segments = Segments(course, course.run[begins][owner] + rank * lengths, lengths, ends)
+    last_nodes = (links.sum(axis=0)[order] - entry)[np.roll(starts_chain, -1)]
+    segments = _divide_chains(reference, starts_chain, entry[starts_chain], last_nodes, n_nodes)
 
-    place = np.empty(len(order), int)
-    place[order] = np.arange(len(order))
-    place = place[link_of]
-    return segments, _cuts(segments, place, nodes[0] == entry[place], edges.lengths)
+    position = np.empty(len(order), int)
+    position[order] = np.arange(len(order))
+    position = position[link_of_edge]
+    return segments, _split_edges(segments, position, nodes[0] == entry[position], edges.lengths)
 
 
-def _nodes(edges: LinearReference, opens: np.ndarray, closes: np.ndarray) -> np.ndarray:
-    """2 x edges: a number for each end, shared by those in one place, and by line ends that nearly are."""
-    points = np.vstack([edges.starts, (edges.starts + edges.steps)[closes]])
-    cells = np.round(points / _SAME_VERTEX_M).astype(np.int64)
-    _, first, node = np.unique(
-        cells @ np.array([1, 1_073_741_827, 1_152_921_513_196_781_603]),
-        return_index=True,
-        return_inverse=True,
-    )
-    heads, tails = node[: len(opens)], np.roll(node[: len(opens)], -1)
-    tails[closes] = node[len(opens) :]
-    line_ends = np.unique(np.append(heads[opens], tails[closes]))
+def _number_nodes(edges: LinearReference, starts_line: np.ndarray, ends_line: np.ndarray) -> np.ndarray:
+    """Return the node at both ends of each edge, shape (2, n_edges), after snapping the ends of lines."""
+    from scipy.spatial import cKDTree
+
+    n_edges = len(starts_line)
+    points = np.vstack([edges.starts, (edges.starts + edges.vectors)[ends_line]])
+    cubes = np.round(points / _SAME_VERTEX_M).astype(np.int64)
+    hashes = cubes @ np.array([1, 1_073_741_827, 1_152_921_513_196_781_603])
+    _, first, node = np.unique(hashes, return_index=True, return_inverse=True)
+    heads, tails = node[:n_edges], np.roll(node[:n_edges], -1)
+    tails[ends_line] = node[n_edges:]
+    line_ends = np.unique(np.append(heads[starts_line], tails[ends_line]))
     if not len(line_ends):
         return np.array([heads, tails])
 
-    from scipy.spatial import cKDTree
-
-    places = points[first]
-    tree = cKDTree(places, balanced_tree=False, compact_nodes=False)
-    near = cKDTree(places[line_ends], balanced_tree=False).sparse_distance_matrix(
+    points = points[first]
+    tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
+    near = cKDTree(points[line_ends], balanced_tree=False).sparse_distance_matrix(
         tree, _SNAP_M, output_type="ndarray"
     )
     touching = sparse.csr_matrix(
-        (np.ones(len(near), bool), (line_ends[near["i"]], near["j"])), (len(places),) * 2
+        (np.ones(len(near), bool), (line_ends[near["i"]], near["j"])), (len(points),) * 2
     )
     return connected_components(touching, directed=False)[1].astype(np.int64)[np.array([heads, tails])]
 
 
 @numba.njit(cache=True, nogil=True)
-def _walk(a: np.ndarray, b: np.ndarray, passed: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The links in the order of their chains, the node at which each is entered, and which begin a chain."""
-    both = np.zeros(len(passed), np.int64)
+def _trace_chains(
+    a: np.ndarray, b: np.ndarray, is_interior: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Follow the links from node `a` to node `b` through the interior nodes, which have two links each.
+
+    Return the links chain by chain, the node by which each is entered, and a mask of each chain's first.
+    """
+    # At an interior node, subtracting one link's index from this sum gives the other's.
+    link_sum = np.zeros(len(is_interior), np.int64)
     for link in range(len(a)):
         if a[link] != b[link]:
-            both[a[link]] += link
-            both[b[link]] += link
+            link_sum[a[link]] += link
+            link_sum[b[link]] += link
     order, entry = np.empty(len(a), np.int64), np.empty(len(a), np.int64)
-    begins, seen, done = np.zeros(len(a), np.bool_), np.zeros(len(a), np.bool_), 0
-    # What the first round leaves are rings without a junction.
+    starts_chain, seen, done = np.zeros(len(a), np.bool_), np.zeros(len(a), np.bool_), 0
+    # The second pass picks up rings that have no junction.
     for rings in (False, True):
         for start in range(len(a)):
-            if seen[start] or (passed[a[start]] and passed[b[start]] and not rings):
+            if seen[start] or (is_interior[a[start]] and is_interior[b[start]] and not rings):
                 continue
-            link, node = start, b[start] if passed[a[start]] else a[start]
-            begins[done] = True
+            link, node = start, b[start] if is_interior[a[start]] else a[start]
+            starts_chain[done] = True
             while not seen[link]:
                 seen[link], order[done], entry[done] = True, link, node
                 done += 1
                 node = a[link] + b[link] - node
-                if passed[node] and a[link] != b[link]:
-                    link = both[node] - link
-    return order, entry, begins
+                if is_interior[node] and a[link] != b[link]:
+                    link = link_sum[node] - link
+    return order, entry, starts_chain
 
 
-def _cuts(segments: Segments, place: np.ndarray, forwards: np.ndarray, edge_lengths: np.ndarray) -> Cuts:
-    """`place` is where each of the rows' edges lies on the segments' course."""
-    low, span = segments.course.run[place], segments.course.lengths[place]
+def _divide_chains(
+    reference: LinearReference,
+    starts_chain: np.ndarray,
+    first_nodes: np.ndarray,
+    last_nodes: np.ndarray,
+    n_nodes: int,
+) -> Segments:
+    """Cut each chain into equal segments, with a new junction at every cut."""
+    chain_lengths = np.bincount(np.cumsum(starts_chain) - 1, reference.lengths)
+    n_parts = np.maximum(np.round(chain_lengths / _TYPICAL_SEGMENT_M), 1).astype(int)
+    chain, rank = count_up(n_parts)
+    lengths = (chain_lengths / n_parts)[chain]
+    new_node = n_nodes + np.arange(len(chain))
+    heads = np.where(rank == 0, first_nodes[chain], new_node - 1)
+    tails = np.where(rank == n_parts[chain] - 1, last_nodes[chain], new_node)
+    ends = np.unique(np.column_stack([heads, tails]), return_inverse=True)[1].reshape(-1, 2)
+    return Segments(reference, reference.start_m[starts_chain][chain] + rank * lengths, lengths, ends)
+
+
+def _split_edges(
+    segments: Segments, position: np.ndarray, forwards: np.ndarray, edge_lengths: np.ndarray
+) -> EdgeParts:
+    """`position` is each edge's index in `segments.reference`, and `forwards` whether it runs that way."""
+    low, span = segments.reference.start_m[position], segments.reference.lengths[position]
     margin = np.minimum(span / 2, _SLIVER_M)
     first, last = (
         np.searchsorted(segments.starts, at, side="right") - 1 for at in (low + margin, low + span - margin)
@@ -192,4 +209,4 @@ def _cuts(segments: Segments, place: np.ndarray, forwards: np.ndarray, edge_leng
         segment == last[edge], 1, (segments.starts[segment] + segments.lengths[segment] - low) / span
     )
     metres = edge_lengths[edge]
-    return Cuts(edge, np.where(forwards, start, 1 - stop) * metres, (stop - start) * metres, segment)
+    return EdgeParts(edge, np.where(forwards, start, 1 - stop) * metres, (stop - start) * metres, segment)

@@ -13,7 +13,7 @@ def test_x_and_y_are_metres_east_and_north_and_convert_back(centre):
     expected = metres[:, None] * np.column_stack([np.sin(np.radians(azimuths)), np.cos(np.radians(azimuths))])
     plane = LocalPlane(*centre)
     assert plane.from_lonlat(lonlat) == pytest.approx(expected, abs=0.05)
-    assert from_lonlat(lonlat, plane.crs) == pytest.approx(expected, abs=0.1)
+    assert from_lonlat(lonlat, plane.crs) == pytest.approx(expected, rel=1e-4, abs=0.01)
     assert to_ecef(plane.to_lonlat(plane.from_lonlat(lonlat)), WGS84) == pytest.approx(
         to_ecef(lonlat, WGS84), abs=0.005
     )
