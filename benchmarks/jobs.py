@@ -87,7 +87,7 @@ def street_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
 
     def rename(progress: Any) -> None:
         renamed = gt.rename_street_types(typed, {1: "High street"}, [[2, 3]])
-        gt.write_layer(renamed.layer, scratch, qml=renamed.style, progress=progress)
+        gt.write_layer(renamed.layer(), scratch, qml=renamed.style(), progress=progress)
 
     return {
         "streetsfromosm": Job(

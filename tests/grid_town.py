@@ -5,7 +5,7 @@ import shapely
 
 from geotopo_core.geodesy.ground import to_lonlat
 from geotopo_core.io.layer import Layer
-from geotopo_core.street_types.typed_streets import type_columns
+from geotopo_core.street_types.type_fields import dominant_types, per_street, type_columns
 
 CRS, CORNER, BLOCK_M = "EPSG:32635", np.array([500_000, 6_672_000]), 100
 NAMES = ["Shops", "Works", "Houses", "Flats", "Parks"]
@@ -38,7 +38,10 @@ class Grid:
         """An `old` layer has only the fields that the first release wrote."""
         venues = 5 * self.shares[:, SHOPS - 1]
         columns = type_columns(
-            self.shares, NAMES, USES, {} if old else {"gt_activity": venues, "gt_venues": venues}
+            self.shares,
+            NAMES,
+            per_street(USES, dominant_types(self.shares)),
+            {} if old else {"gt_activity": venues, "gt_venues": venues},
         )
         if old:
             del columns["gt_use"]

@@ -16,12 +16,12 @@ from ..progress import QUIET, Progress
 from ..render.style.answers import changes_qml
 from ..render.style.legend import UNTYPED_LABEL
 from ..render.style.palette import FAINT_INK, use_colours
-from ..street_types.typed_streets import read_types
+from ..street_types.result import Result, TypedLike
 from ..utils.arrays import row_sums
 from ..utils.options import check_number
 from .answer import Answer, flags, kilometres, with_fields
 from .stretches import Stretches, place_in_words
-from .typed import Typed, TypedLike
+from .typed import has_uses, optional_numbers
 
 _NO_STREET = "No street"
 _SUMMED_UP = 5
@@ -73,7 +73,7 @@ def compare_types(
     """
     check_number("min_shift", min_shift, 0, 1)
     check_number("max_distance", max_distance, *defaults.REDRAWN_RANGE_M)
-    old, new = Typed.of(before, progress), Typed.of(after, progress)
+    old, new = Result.read(before, progress=progress.paused()), Result.read(after, progress=progress.paused())
     by_type = _have_same_types(old, new, progress)
     match = _Match(
         lying_on(new.graph, old.graph, max_distance, progress.part(0.1, 0.5)),
@@ -81,9 +81,9 @@ def compare_types(
     )
     known, gone = row_sums(match.new_on_old) >= 0.5, row_sums(match.old_on_new) < 0.5
     if not known.any():
-        check_overlap(new.layer, old.layer)
+        check_overlap(new.layer(), old.layer())
         raise GeoTopoError(
-            f"No street of '{new.layer.name}' lies on one of '{old.layer.name}'. Choose two years of "
+            f"No street of '{new.layer().name}' lies on one of '{old.layer().name}'. Choose two years of "
             "one place."
         )
 
@@ -94,9 +94,9 @@ def compare_types(
     shift = match.shift(mixes[0] @ pools[0], mixes[1] @ pools[1])
     changed = (pools[0].argmax(axis=1)[types[0]] != pools[1].argmax(axis=1)[types[1]]) & (shift >= min_shift)
     if by_type:
-        shift, least = match.shift(*mixes), min_shift ** (defaults.WITHIN_USE_POWER if new.has_uses else 1)
+        shift, least = match.shift(*mixes), min_shift ** (defaults.WITHIN_USE_POWER if has_uses(new) else 1)
         changed |= (types[0] != types[1]) & (shift >= least)
-    activity = old.numbers("gt_activity"), new.numbers("gt_activity")
+    activity = optional_numbers(old, "gt_activity"), optional_numbers(new, "gt_activity")
     gained = None if activity[0] is None or activity[1] is None else match.gain(activity[0], activity[1])
     # A street that only comes within reach of the data, or drops out of it, is as it was.
     changed &= known & ((types[0] > 0) & (types[1] > 0) | (gained is not None and np.abs(gained) > 0.01))
@@ -121,7 +121,7 @@ def compare_types(
     colours = {UNTYPED_LABEL: FAINT_INK} | dict(
         zip(names[1][:0:-1], use_colours(new.uses)[::-1], strict=True)
     )
-    columns, layer = with_fields(new.layer.columns, added), new.layer
+    columns, layer = with_fields(new.layer().columns, added), new.layer()
     return Changes(
         "changes",
         layer.geometry,
@@ -161,20 +161,20 @@ def _mean(weights: sparse.csr_matrix, values: np.ndarray) -> np.ndarray:
     return np.asarray((weights @ values).T / np.maximum(row_sums(weights), 1e-9)).T
 
 
-def _have_same_types(old: Typed, new: Typed, progress: Progress) -> bool:
-    first, second = (read_types(each.layer)[1] for each in (old, new))
+def _have_same_types(old: Result, new: Result, progress: Progress) -> bool:
+    first, second = (each.fit.model.names for each in (old, new))
     if len(first) == len(second) and all(a == b for a, b in zip(first, second, strict=True) if a and b):
         return True
-    if not (old.has_uses and new.has_uses):
+    if not (has_uses(old) and has_uses(new)):
         raise GeoTopoError(
-            f"'{old.layer.name}' and '{new.layer.name}' have different types, and no uses to compare "
+            f"'{old.layer().name}' and '{new.layer().name}' have different types, and no uses to compare "
             "instead. Type both years with one model, by 'Apply street types'."
         )
     progress.log("The two have different types, so their uses are compared.")
     return False
 
 
-def _uses(old: Typed, new: Typed, by_type: bool) -> list[list[str]]:
+def _uses(old: Result, new: Result, by_type: bool) -> list[list[str]]:
     """A saved layer does not know the use of a type that leads on none of its streets, but the other may."""
     if not by_type:
         return [old.uses, new.uses]
@@ -190,7 +190,7 @@ def _transitions(was: np.ndarray, now: np.ndarray, metres: np.ndarray) -> list[t
 
 
 def _sentences(
-    new: Typed,
+    new: Result,
     changed: np.ndarray,
     known: np.ndarray,
     was: np.ndarray,

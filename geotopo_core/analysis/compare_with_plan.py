@@ -14,8 +14,9 @@ from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
 from ..network.overlay import commonest, features_along, joined_texts
 from ..progress import QUIET, Progress
+from ..street_types.result import Result, TypedLike
 from .plan_comparison import PlanComparison
-from .typed import Kinds, Typed, TypedLike
+from .typed import Kinds, kinds_of, select_types
 
 
 def compare_with_plan(
@@ -55,12 +56,12 @@ def compare_with_plan(
     ['0', '1']
     >>> found.streets.to_file("agreement.gpkg")
     """
-    streets = Typed.of(typed, progress)
-    types, layer = streets.types, streets.layer if plan is None else read_layer(plan)
+    streets = Result.read(typed, progress=progress.paused())
+    types, layer = streets.types, streets.layer() if plan is None else read_layer(plan)
     if plan is None:
         codes, classes = categories_of(layer.texts(field))
     elif key := street_id or plan_id:
-        codes, classes = categories_of(joined_texts(streets.layer, key, layer, plan_id or key, field))
+        codes, classes = categories_of(joined_texts(streets.layer(), key, layer, plan_id or key, field))
     else:
         codes, classes = _by_place(streets, layer, field, max_distance, progress.part(0, 0.9))
     _check_classes(len(np.unique(codes[codes >= 0])), layer, field)
@@ -74,12 +75,12 @@ def compare_with_plan(
 
 
 def _agreeing(
-    streets: Typed, agreement: PlanAgreement, allowed: Mapping[str, Kinds], classes: list[str]
+    streets: Result, agreement: PlanAgreement, allowed: Mapping[str, Kinds], classes: list[str]
 ) -> np.ndarray:
     """Types x classes: by what the user allows, else by the class's name, else by the counts."""
     table = np.zeros((len(streets.names) + 1, len(agreement.classes)))
     table[agreement.types] = agreement.table
-    kinds = streets.kinds[0]
+    kinds = kinds_of(streets)[0]
     agreeing = kinds @ going_with(kinds.T @ table[1:]) > 0
     uses = np.array(streets.uses)
     for column, name in enumerate(agreement.classes):
@@ -89,7 +90,7 @@ def _agreeing(
         if fold_name(str(name)) not in map(fold_name, classes):
             raise GeoTopoError(f"The plan has no class '{name}'. Its classes are: {', '.join(classes[:30])}.")
         columns = np.array([fold_name(each) == fold_name(str(name)) for each in agreement.classes])
-        agreeing[:, columns] = streets.chosen("allowed", chosen)[1:, None]
+        agreeing[:, columns] = select_types(streets, "allowed", chosen)[1:, None]
     return agreeing
 
 
@@ -101,7 +102,7 @@ def _uses_named_in(name: str) -> list[str]:
 
 
 def _by_place(
-    streets: Typed, plan: Layer, field: str, max_distance: float, progress: Progress
+    streets: Result, plan: Layer, field: str, max_distance: float, progress: Progress
 ) -> tuple[np.ndarray, list[str]]:
     codes, classes = categories_of(plan.texts(field))
     if plan.geometry is None:

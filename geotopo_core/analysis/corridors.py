@@ -7,11 +7,13 @@ from ..defaults import answers as defaults
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
 from ..render.style.answers import corridors_qml
+from ..street_types.result import Result, TypedLike
+from ..street_types.type_fields import per_street
 from ..utils.options import check_number, listed
 from .answer import Answer, kilometres
 from .profile import counts_on_roads, profile_of
 from .stretches import Stretches, place_in_words
-from .typed import Kinds, Typed, TypedLike
+from .typed import Kinds, finest, has_uses, kinds_of, select_types
 
 _SUMMED_UP = 10
 
@@ -49,16 +51,16 @@ def corridors(
     """
     check_number("min_length", min_length)
     check_number("max_gap", max_gap)
-    streets = Typed.of(typed, progress)
+    streets = Result.read(typed, progress=progress.paused())
     streets.graph.prepare(progress.part(0, 0.4))
-    streets = streets.finest(progress)
-    wanted = streets.chosen("uses", uses)
+    streets = finest(streets, progress)
+    wanted = select_types(streets, "uses", uses)
     if not listed(uses):
-        wanted[1:] = [not streets.has_uses or use not in defaults.BACKGROUND_USES for use in streets.uses]
+        wanted[1:] = [not has_uses(streets) or use not in defaults.BACKGROUND_USES for use in streets.uses]
     graph, stretches = streets.graph, Stretches(streets.graph)
 
     types = stretches.of_roads(streets.types * wanted[streets.types])
-    kinds = np.append(0, streets.kinds[0].argmax(axis=1) + 1)[types]
+    kinds = np.append(0, kinds_of(streets)[0].argmax(axis=1) + 1)[types]
     # The uses come busiest first, so a high street keeps the block of offices that it bridges.
     claimed = np.zeros(len(kinds), int)
     for kind in progress.part(0.4, 0.8).each(np.unique(kinds[kinds > 0])):
@@ -70,7 +72,9 @@ def corridors(
     lengths = stretches.lengths(corridor)
     by_type = np.zeros((len(lengths) + 1, len(wanted)))
     np.add.at(by_type, (corridor, types), graph.roads.lengths * (kinds == claimed))
-    columns = stretches.whereabouts(corridor) | streets.described(by_type[:-1].argmax(axis=1))
+    main = by_type[:-1].argmax(axis=1)
+    columns = stretches.whereabouts(corridor)
+    columns |= {"gt_use": per_street(streets.uses, main), "gt_name": per_street(streets.names, main)}
     columns["gt_length_m"] = np.round(lengths)
     for field, counts in profile_of(streets).items():
         if field == "gt_venues" or field in defaults.VENUE_FIELDS:
@@ -82,7 +86,7 @@ def corridors(
     summary = _summary(columns, min_length)
     (progress.log if len(order) else progress.warn)(summary)
     progress(0.95)
-    lines, crs = _lines(graph, corridor)[order], streets.layer.crs
+    lines, crs = _lines(graph, corridor)[order], streets.layer().crs
     return Answer("corridors", lines, crs, columns, None, summary, corridors_qml(columns), streets.sources)
 
 

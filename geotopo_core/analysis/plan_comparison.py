@@ -20,9 +20,10 @@ from ..render.style import answers as style
 from ..render.style.legend import UNTYPED_LABEL, USE_LABELS
 from ..render.style.look import by_class, by_type
 from ..render.style.palette import colours_unlike, use_colours
+from ..street_types.result import Result
 from .answer import Answer, flags, with_fields
 from .stretches import Stretches, place_in_words
-from .typed import Typed
+from .typed import has_uses, kind_numbers, kinds_of
 
 if TYPE_CHECKING:
     from ..render.report.blocks import Block
@@ -54,7 +55,7 @@ class Disagreement(NamedTuple):
 class PlanComparison:
     """`plan` has each street's class, or "". `agreeing` is types x the classes of `agreement`."""
 
-    typed: Typed
+    typed: Result
     plan: np.ndarray
     agreement: PlanAgreement
     agreeing: np.ndarray
@@ -93,7 +94,7 @@ class PlanComparison:
     @cached_property
     def streets(self) -> Answer:
         """Every street, with its class in the plan and whether the two agree."""
-        layer, ranks = self.typed.layer, self._ranked[1]
+        layer, ranks = self.typed.layer(), self._ranked[1]
         added = {
             "gt_plan": np.where(self.plan == "", np.array(None), self.plan.astype(object)),
             "gt_agrees": flags(self._agrees, self._judged),
@@ -144,7 +145,7 @@ class PlanComparison:
         """Write one HTML file that maps and names the disagreements."""
         from ..render.report.page import write_page
 
-        layer = self.typed.layer
+        layer = self.typed.layer()
         write_page(
             path,
             title or titled("Street types and the plan", layer),
@@ -180,9 +181,9 @@ class PlanComparison:
     @cached_property
     def _ranked(self) -> tuple[list[Disagreement], np.ndarray]:
         """The disagreements, and the rank of each street's, or 0."""
-        graph, disagrees, kinds = self.typed.graph, self._disagrees, self.typed.kinds[1]
+        graph, disagrees, kinds = self.typed.graph, self._disagrees, kinds_of(self.typed)[1]
         stretches, n_kinds = Stretches(graph), len(kinds) + 1
-        labels = stretches.of_roads(disagrees * (self._classes * n_kinds + self.typed.kind_numbers))
+        labels = stretches.of_roads(disagrees * (self._classes * n_kinds + kind_numbers(self.typed)))
         stretch = stretches.find(labels)
         lengths = stretches.lengths(stretch)
         sure = graph.on_roads(self._sure * disagrees) / np.maximum(graph.on_roads(1.0 * disagrees), 1e-9)
@@ -200,7 +201,7 @@ class PlanComparison:
 
     @cached_property
     def _kind_labels(self) -> list[str]:
-        return [USE_LABELS[kind] if self.typed.has_uses else kind for kind in self.typed.kinds[1]]
+        return [USE_LABELS[kind] if has_uses(self.typed) else kind for kind in kinds_of(self.typed)[1]]
 
     def _finding(self) -> str:
         metres = self.typed.graph.counted_lengths
@@ -224,15 +225,15 @@ class PlanComparison:
             return colours_unlike(of_types, len(found.classes))
         streets = np.zeros((len(uses) + 1, len(found.classes)))
         streets[found.types] = found.table
-        main = (self.typed.kinds[0].T @ ((streets[1:] + 1e-3) * self.agreeing)).argmax(axis=0)
-        return use_colours([*uses, *(self.typed.kinds[1][kind] for kind in main)])[len(uses) :]
+        main = (kinds_of(self.typed)[0].T @ ((streets[1:] + 1e-3) * self.agreeing)).argmax(axis=0)
+        return use_colours([*uses, *(kinds_of(self.typed)[1][kind] for kind in main)])[len(uses) :]
 
     def _blocks(self) -> list["Block"]:
         from ..render.report.blocks import Folded, Heading, Map, Maps, Table
         from ..render.report.scene import Scene
 
         typed, found, ranks = self.typed, self.agreement, self._ranked[1]
-        scene = Scene(typed.layer, typed.result.data.land if typed.result else None)
+        scene = Scene(typed.layer(), typed.data.land)
         verdicts = by_class(
             1 * self._judged + self._disagrees + ((ranks > 0) & (ranks <= LISTED_STRETCHES)),
             style.PLAN_LABELS,
@@ -252,7 +253,7 @@ class PlanComparison:
                     [[*row[:3], distance(row.length_m), percent(row.sure)] for row in listing],
                 ),
             ]
-        goes = typed.kinds[0].T @ self.agreeing > 0
+        goes = kinds_of(typed)[0].T @ self.agreeing > 0
         counts = [
             np.bincount(self._classes, rows, len(goes.T) + 1)[1:] for rows in (self._judged, self._agrees)
         ]

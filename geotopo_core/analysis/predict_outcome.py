@@ -19,14 +19,14 @@ from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
 from ..network.overlay import lonlat_at
 from ..progress import QUIET, Progress
-from ..street_types.loading import Source, Weights, load_street_data
-from ..street_types.typed_streets import dominant_types
+from ..street_types.loading import Source, Weights, build_graph, load_street_data
+from ..street_types.result import Result, TypedLike
+from ..street_types.type_fields import dominant_types
 from ..utils.options import listed
 from .covariates import area_covariates, covariate_columns, profile_covariates
 from .events import Events
 from .prediction import Prediction
-from .profile import profile_columns, profile_of
-from .typed import Typed, TypedLike
+from .profile import profile_columns, profile_of, stored_profile
 
 
 def predict_outcome(
@@ -90,15 +90,22 @@ def predict_outcome(
     covariates, area_fields = listed(covariates), listed(area_fields)
     if (areas is None) != (not area_fields):
         raise GeoTopoError("For covariates from polygons, give both the layer and its fields.")
-    typed = Typed.of(streets, progress)
-    result, graph, sources, measures = typed.result, typed.graph, list(typed.sources), profile_of(typed)
-    layer, data = result.streets if result else typed.layer, None
+    table = (
+        streets.layer() if isinstance(streets, Result) else read_layer(streets, progress=progress.paused())
+    )
+    typed = (
+        Result.read(streets if isinstance(streets, Result) else table) if "gt_p1" in table.columns else None
+    )
+    layer, data = typed.streets if typed else table, None
+    graph = typed.graph if typed else build_graph(layer, (), progress.paused())
+    sources = [*typed.sources] if typed else [*getattr(table, "sources", ()), table.path]
+    measures = profile_of(typed) if typed else stored_profile(table)
     if modalities or street_fields:
         data = load_street_data(
             layer, modalities, street_fields=street_fields, weights=weights, progress=progress.part(0, 0.1)
         )
         graph, sources, measures = data.graph, [*sources, *data.files], measures | profile_columns(data)
-    known_words = [*(data.words if data else ()), *(result.words if result else ())]
+    known_words = [*(data.words if data else ()), *(typed.words if typed else ())]
     if isinstance(outcome, Events):
         events = outcome.read()
         _refuse_events_as_words(outcome, events, modalities, known_words, sources)
@@ -107,7 +114,7 @@ def predict_outcome(
         sources = [*sources, events.path]
     else:
         _refuse_field_as_feature(outcome, [*covariates, *(w.name for w in known_words if w.kind == "field")])
-        observed, name = typed.layer.numbers(outcome), outcome
+        observed, name = table.numbers(outcome), outcome
         # A measure must not be predicted from itself, nor from the sums that it is part of.
         profile = profile and fold_name(outcome) not in measures
 
@@ -135,7 +142,7 @@ def predict_outcome(
         sources.append(polygons.path)
 
     found: dict[str, tuple[np.ndarray, list[str]]] = {}
-    if "gt_p1" in typed.layer.columns:
+    if typed:
         found[f"the layer's {len(typed.names)} types"] = typed.shares[used], typed.names
     if data:
         corpus = Corpus(data, {**options, "min_words": min_words})

@@ -14,13 +14,12 @@ from ..progress import QUIET, Progress
 from ..render.style.answers import profile_qml
 from ..street_types.loading import Source, load_street_data
 from ..street_types.portraits import Portraits
-from ..street_types.typology import Typology
+from ..street_types.result import Result
 from .answer import Answer, kilometres, with_fields
-from .typed import Typed
 
 
 def street_profile(
-    streets: LayerLike | Town | Typology,
+    streets: LayerLike | Town | Result,
     modalities: Sequence[Source] = (),
     *,
     street_fields: Sequence[str] = (),
@@ -49,7 +48,7 @@ def street_profile(
     True
     >>> profile.to_file("profile.gpkg")
     """
-    if isinstance(streets, Typology):
+    if isinstance(streets, Result):
         layer, data, sources = streets.layer(), streets.data, list(streets.sources)
         if modalities:
             data = load_street_data(layer, modalities, street_fields=streets.graph.fields, progress=progress)
@@ -102,9 +101,9 @@ def stored_profile(layer: Layer) -> dict[str, np.ndarray]:
     return {name: layer.numbers(name) for name in names if name in layer.columns}
 
 
-def profile_of(typed: Typed) -> dict[str, np.ndarray]:
+def profile_of(typed: Result) -> dict[str, np.ndarray]:
     """All the measures that are known of typed streets."""
-    return profile_columns(typed.result.data) if typed.result else stored_profile(typed.layer)
+    return profile_columns(typed.data) if typed.has_data else stored_profile(typed.layer())
 
 
 def counts_on_roads(graph: StreetGraph, counts: np.ndarray) -> np.ndarray:

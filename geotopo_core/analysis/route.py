@@ -18,9 +18,10 @@ from ..network.walks import Network, find_walks
 from ..progress import QUIET, Progress
 from ..render.style.answers import shortest_qml, walk_qml
 from ..street_types.portraits import listing
+from ..street_types.result import Result, TypedLike
 from ..utils.options import check_number, listed
 from .answer import Answer, kilometres, with_fields
-from .typed import Kinds, Typed, TypedLike
+from .typed import Kinds, finest, select_types
 from .ways import Ways
 
 # A first guess at the length of the shortest walk, from the straight line.
@@ -73,7 +74,7 @@ def route(
     >>> walk.to_file("walk.gpkg")
     """
     if not isinstance(typed, str | PathLike):
-        return _walk(Typed.of(typed), _ends(start, end), prefer, avoid, max_detour, progress)
+        return _walk(Result.read(typed), _ends(start, end), prefer, avoid, max_detour, progress)
     address = Address.of(typed)
 
     def read(window: Window | None) -> Layer:
@@ -98,7 +99,7 @@ def route_in_windows(
     reach = (1 + max_detour) * _USUAL_WINDING * float(np.linalg.norm(places[1] - places[0])) + _USUAL_SLACK_M
     with suppress(GeoTopoError):
         while not doubts and (window := _window(ends, reach)):
-            walk = _walk(Typed.of(read(window)), ends, prefer, avoid, max_detour, trial)
+            walk = _walk(Result.read(read(window)), ends, prefer, avoid, max_detour, trial)
             tips = shapely.get_coordinates(walk.shapes())[[0, -1]]
             moved = np.linalg.norm(to_ecef(tips, walk.crs) - places, axis=1).sum() + defaults.END_SLACK_M
             needed = (1 + max_detour) * walk.shortest.length_m + 2 * moved
@@ -106,7 +107,7 @@ def route_in_windows(
                 progress.log(walk.summary)
                 return walk
             reach = 1.01 * needed
-    return _walk(Typed.of(read(None)), ends, prefer, avoid, max_detour, progress)
+    return _walk(Result.read(read(None)), ends, prefer, avoid, max_detour, progress)
 
 
 def _window(ends: np.ndarray, reach_m: float) -> Window | None:
@@ -120,23 +121,23 @@ def _window(ends: np.ndarray, reach_m: float) -> Window | None:
 
 
 def _walk(
-    streets: Typed, ends: np.ndarray, prefer: Kinds, avoid: Kinds, max_detour: float, progress: Progress
+    streets: Result, ends: np.ndarray, prefer: Kinds, avoid: Kinds, max_detour: float, progress: Progress
 ) -> Walk:
     check_number("max_detour", max_detour, 0, defaults.LARGEST_DETOUR)
     prefer = prefer if listed(prefer) or listed(avoid) else "shopping"
-    liked, disliked = streets.chosen("prefer", prefer), streets.chosen("avoid", avoid)
+    liked, disliked = select_types(streets, "prefer", prefer), select_types(streets, "avoid", avoid)
     kinds = [str(kind) for kind in listed(prefer) or listed(avoid)]
     asked = listing([f"type {kind}" if kind.isdecimal() else kind for kind in kinds])
     counted = liked if listed(prefer) else disliked
     if (liked == disliked).all() and liked.any():
         raise GeoTopoError(f"The walk cannot both prefer and avoid {asked}. Take it out of one.")
     if not counted.any():
-        progress.warn(f"No street of '{streets.layer.name}' has the use {asked}.")
-    streets = streets.finest(progress)
+        progress.warn(f"No street of '{streets.layer().name}' has the use {asked}.")
+    streets = finest(streets, progress)
     progress(0.4)
     if not streets.graph.road_class:
         progress.warn(
-            f"'{streets.layer.name}' has no road class, so a motorway cannot be told from a street."
+            f"'{streets.layer().name}' has no road class, so a motorway cannot be told from a street."
         )
 
     ways = Ways.between(streets.graph, to_ecef(ends, WGS84))
@@ -147,8 +148,8 @@ def _walk(
         lengths = network.lengths[edges]
         length, along = float(lengths.sum()), float(lengths @ counted[types[edges]])
         added = {"gt_step": np.arange(1, len(edges) + 1), "gt_length_m": np.round(lengths, 1)}
-        own = streets.layer.take(streets.graph.segment_rows[ways.segment[edges]]).columns
-        columns = with_fields(own, streets.described(types[edges]) | added)
+        own = streets.layer().take(streets.graph.segment_rows[ways.segment[edges]]).columns
+        columns = with_fields(own, added)
         lines = ways.lines(edges, network.junctions(edges, ways.first), streets.graph)
         summary = f"{kilometres(length)} long, with {kilometres(along)} along {asked}."
         if walks:
@@ -158,7 +159,7 @@ def _walk(
         walk = Walk(
             name,
             lines,
-            streets.layer.crs,
+            streets.layer().crs,
             columns,
             None,
             summary,

@@ -11,11 +11,12 @@ from ..defaults.streets import MOVEMENTS
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
 from ..render.style.answers import similar_qml
+from ..street_types.result import Result, TypedLike
 from ..utils.arrays import top_indices
 from ..utils.options import check_number, check_whole
 from .answer import Answer, with_fields
 from .profile import stored_profile
-from .typed import Typed, TypedLike
+from .typed import kinds_of, optional_numbers
 
 # The say of a street's own type, of the same street further on, and of the streets around it.
 _OWN, _AHEAD, _AROUND = 1.0, 1.0, 2.0
@@ -60,8 +61,8 @@ def similar_streets(
     """
     check_whole("n", n, 1)
     check_number("min_distance", min_distance)
-    streets = Typed.of(typed, progress)
-    layer, graph = streets.layer, streets.graph
+    streets = Result.read(typed, progress=progress.paused())
+    layer, graph = streets.layer(), streets.graph
     chosen, usable = _chosen(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
     examples = chosen[usable[chosen]]
     if not len(examples):
@@ -120,16 +121,16 @@ def _chosen(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np
     return np.unique(given)
 
 
-def _traits(streets: Typed, progress: Progress) -> np.ndarray:
+def _traits(streets: Result, progress: Progress) -> np.ndarray:
     """Streets x traits, in fixed units. Where a street lies is none of them."""
-    graph, activity = streets.graph, streets.numbers("gt_activity")
-    mix = np.column_stack([streets.shares, np.zeros(len(streets.layer)) if activity is None else activity])
+    graph, activity = streets.graph, optional_numbers(streets, "gt_activity")
+    mix = np.column_stack([streets.shares, np.zeros(len(streets.layer())) if activity is None else activity])
 
     def scaled(mix: np.ndarray) -> np.ndarray:
         mix = np.maximum(mix, 0, dtype=np.float32)
         return np.column_stack([np.sqrt(mix[:, :-1]), _OF_ACTIVITY * np.log1p(mix[:, -1])])
 
-    traits = [_OWN * scaled(mix), _OWN * np.sqrt(streets.shares @ streets.kinds[0])]
+    traits = [_OWN * scaled(mix), _OWN * np.sqrt(streets.shares @ kinds_of(streets)[0])]
     on_roads = graph.on_roads(mix)
     for say, reach_m, turning in progress.each([(_AHEAD, AHEAD_M, False), (_AROUND, AROUND_M, True)]):
         traits.append(say * scaled(graph.on_rows(graph.roads.average(on_roads, reach_m, turning=turning))))
@@ -137,7 +138,7 @@ def _traits(streets: Typed, progress: Progress) -> np.ndarray:
         _OF_MOVEMENT * sum(rank / 3 * (graph.movement == kind) for rank, kind in enumerate(MOVEMENTS))
     )
 
-    profile = stored_profile(streets.layer)
+    profile = stored_profile(streets.layer())
     if counts := [profile[name] for name in defaults.VENUE_FIELDS if name in profile]:
         venues = np.column_stack(counts)
         traits.append(_OF_PROFILE * np.sqrt(venues / (venues.sum(axis=1, keepdims=True) + _FEW_VENUES)))

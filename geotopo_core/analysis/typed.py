@@ -1,126 +1,90 @@
-"""Typed streets as the questions see them, whether from a result or from a saved layer."""
+"""Choose and group typed streets by their uses and types."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from ..defaults.answers import MOST_PIECES_PER_ROW
 from ..defaults.streets import USES
 from ..errors import GeoTopoError
-from ..io.layer import Layer, LayerLike, fold_name
-from ..io.layers import read_layer
-from ..network.matching import check_streets
-from ..network.street_graph import StreetGraph
-from ..progress import QUIET, Progress
-from ..street_types.typed_streets import dominant_types, read_types, read_uses
-from ..street_types.typology import Typology
+from ..io.layer import fold_name
+from ..progress import Progress
+from ..street_types.result import Result
 from ..utils.options import listed
 
-TypedLike: TypeAlias = Typology | LayerLike
 # Uses, and types by name or number.
 Kinds: TypeAlias = str | int | Sequence[str | int] | None
 
 
-@dataclass(frozen=True, eq=False)
-class Typed:
-    """`layer` has the streets' own fields and the gt_ fields. Types are numbered from 1, and 0 is none."""
+def finest(typed: Result, progress: Progress) -> Result:
+    """The result piece by piece, if its streets were drawn whole. A saved layer has only each row's mean."""
+    if len(typed.graph.pieces) <= MOST_PIECES_PER_ROW * len(typed.streets):
+        return typed
+    if typed.has_data:
+        return typed.pieces
+    progress.warn(
+        f"The streets of '{typed.streets.name}' run through many junctions with one type each. For a finer "
+        "answer, use the output 'Street types, piece by piece'."
+    )
+    return typed
 
-    layer: Layer
-    sources: Sequence[Any]
-    result: Typology | None = None
 
-    @classmethod
-    def of(cls, typed: TypedLike, progress: Progress = QUIET) -> "Typed":
-        if isinstance(typed, Typology):
-            return cls(typed.layer(), [*typed.sources, typed.streets.path], typed)
-        layer = read_layer(typed, progress=progress.part(0, 0))
-        layer.check_filled()
-        return cls(layer, [*getattr(layer, "sources", ()), layer.path])
+def has_uses(typed: Result) -> bool:
+    """Whether any use is known. None is in a layer of the first release, or from the paper's methods."""
+    return set(typed.uses) != {"unknown"}
 
-    def finest(self, progress: Progress) -> "Typed":
-        """Streets that were drawn whole, piece by piece. A saved layer has only each row's mean."""
-        if len(self.graph.pieces) <= MOST_PIECES_PER_ROW * len(self.layer):
-            return self
-        if self.result:
-            return Typed.of(self.result.pieces)
-        progress.warn(
-            f"The streets of '{self.layer.name}' run through many junctions with one type each. For a finer "
-            "answer, use the output 'Street types, piece by piece'."
-        )
-        return self
 
-    @cached_property
-    def graph(self) -> StreetGraph:
-        if self.result:
-            return self.result.graph
-        check_streets(self.layer)
-        return StreetGraph(self.layer, ["gt_movement"] * ("gt_movement" in self.layer.columns))
+def kinds_of(typed: Result) -> tuple[np.ndarray, list[str]]:
+    """A 0/1 matrix (n_types, n_kinds), and the kinds' names. Kinds are the uses, or without any the types."""
+    if not has_uses(typed):
+        return np.eye(len(typed.names)), typed.names
+    present = {*typed.uses, *typed.street_uses}
+    uses = [use for use in USES if use in present]
+    return (np.array(typed.uses)[:, None] == np.array(uses)).astype(float), uses
 
-    @cached_property
-    def _stored(self) -> tuple[np.ndarray, list[str]]:
-        return read_types(self.layer)
 
-    @property
-    def shares(self) -> np.ndarray:
-        return self._stored[0]
+def kind_numbers(typed: Result) -> np.ndarray:
+    """The kind of each street, from 1 in the order of `kinds_of`; 0 for none."""
+    if not has_uses(typed):
+        return typed.types
+    number_of = {use: number for number, use in enumerate(kinds_of(typed)[1], 1)}
+    return np.array([number_of.get(use, 0) for use in typed.street_uses], int)
 
-    @cached_property
-    def types(self) -> np.ndarray:
-        return dominant_types(self.shares)
 
-    @cached_property
-    def names(self) -> list[str]:
-        """A saved layer does not know the name of a type that leads on no street."""
-        names = self.result.names if self.result else self._stored[1]
-        return [name or f"Type {number}" for number, name in enumerate(names, 1)]
+def select_streets(typed: Result, option: str, kinds: Kinds) -> np.ndarray:
+    """Which streets have one of these uses or types. `option` is what an error calls `kinds`."""
+    types, uses = _parse_kinds(typed, option, kinds)
+    return np.isin(typed.types, types) | np.isin(typed.street_uses.astype(str), uses)
 
-    @cached_property
-    def uses(self) -> list[str]:
-        return self.result.uses if self.result else read_uses(self.layer, len(self.names))
 
-    @cached_property
-    def has_uses(self) -> bool:
-        return set(self.uses) != {"unknown"}
+def select_types(typed: Result, option: str, kinds: Kinds) -> np.ndarray:
+    """For 0 and each type, whether it or its use is among `kinds`."""
+    types, uses = _parse_kinds(typed, option, kinds)
+    return np.array([number in types or use in uses for number, use in enumerate([None, *typed.uses])])
 
-    @cached_property
-    def kinds(self) -> tuple[np.ndarray, list[str]]:
-        """Types x kinds, and the kinds' names. They are the uses, or if none is known the types."""
-        if not self.has_uses:
-            return np.eye(len(self.names)), self.names
-        uses = [use for use in USES if use in self.uses]
-        return (np.array(self.uses)[:, None] == np.array(uses)).astype(float), uses
 
-    @cached_property
-    def kind_numbers(self) -> np.ndarray:
-        """The kind of each street's main type, from 1."""
-        return np.append(0, self.kinds[0].argmax(axis=1) + 1)[self.types]
+def optional_numbers(typed: Result, field: str) -> np.ndarray | None:
+    """A numeric gt_ field with 0 for NULL, or None if the layer lacks it."""
+    return np.nan_to_num(typed.layer().numbers(field)) if field in typed.layer().columns else None
 
-    def numbers(self, field: str) -> np.ndarray | None:
-        """A gt_ field that not every typed layer has."""
-        return np.nan_to_num(self.layer.numbers(field)) if field in self.layer.columns else None
 
-    def described(self, types: np.ndarray) -> dict[str, np.ndarray]:
-        return {
-            "gt_use": np.array([None, *self.uses], object)[types],
-            "gt_name": np.array([None, *self.names], object)[types],
-        }
-
-    def chosen(self, option: str, kinds: Kinds) -> np.ndarray:
-        """For 0 and each type, whether it is among `kinds`. A use that no type has picks none."""
-        chosen = np.zeros(len(self.names) + 1, bool)
-        for kind in listed(kinds):
-            wanted = fold_name(str(kind))
-            known = zip(self.names, self.uses, strict=True)
-            found = [wanted in (str(n), fold_name(name), use) for n, (name, use) in enumerate(known, 1)]
-            if not any(found) and not (wanted in USES and self.has_uses):
-                uses = f"Its uses are {', '.join(self.kinds[1])}" if self.has_uses else "It has no uses"
-                types = ", ".join(f"{number} '{name}'" for number, name in enumerate(self.names, 1))
-                raise GeoTopoError(
-                    f"{option} must name a use or a type of '{self.layer.name}', not '{kind}'. {uses}, and "
-                    f"its types are {types}."
-                )
-            chosen[1:] |= found
-        return chosen
+def _parse_kinds(typed: Result, option: str, kinds: Kinds) -> tuple[list[int], list[str]]:
+    """The type numbers and the uses that `kinds` names."""
+    types, uses = [], []
+    for kind in listed(kinds):
+        wanted = fold_name(str(kind))
+        found = [n for n, name in enumerate(typed.names, 1) if wanted in (str(n), fold_name(name))]
+        types += found
+        if wanted in USES and has_uses(typed):
+            uses.append(wanted)
+        elif not found:
+            its_uses = (
+                f"Its uses are {', '.join(kinds_of(typed)[1])}" if has_uses(typed) else "It has no uses"
+            )
+            its_types = ", ".join(f"{number} '{name}'" for number, name in enumerate(typed.names, 1))
+            raise GeoTopoError(
+                f"{option} must name a use or a type of '{typed.streets.name}', not '{kind}'. "
+                f"{its_uses}, and its types are {its_types}."
+            )
+    return types, uses

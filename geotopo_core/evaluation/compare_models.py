@@ -21,7 +21,7 @@ from ..io.word_vectors import read_word_vectors
 from ..progress import QUIET, Progress
 from ..street_types.loading import load_street_data
 from ..street_types.method import method_named
-from ..street_types.typed_streets import dominant_types
+from ..street_types.type_fields import dominant_types
 from ..utils.options import check_number
 from .agreement import seed_agreements
 from .many_fits import Corpus, Run, fit_all, runs_of

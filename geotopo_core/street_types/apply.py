@@ -14,12 +14,12 @@ from ..io.layers import read_layer
 from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..utils.options import listed
+from .discover import log_tallies, log_types
 from .fitting import apply_types, load_street_model
 from .loading import Source, build_graph, load_street_data
 from .model import StreetModel
 from .model_words import gather_for_model, gather_words, list_modalities
 from .result import Result
-from .typology import log_tallies, log_types
 
 
 def street_words(
@@ -106,6 +106,6 @@ def apply_street_types(
     for missing in (m.name for m in model.modalities if m.name not in {w.name for w in data.words}):
         progress.warn(f"The model also knows '{missing}', which was not given. The types rest on the rest.")
     log_tallies(data.words, model.method, progress)
-    result = Result(data, apply_types(model, data, n_jobs, match_density, typing), data.files)
+    result = Result.from_fit(data, apply_types(model, data, n_jobs, match_density, typing))
     log_types(result, progress)
     return result

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..defaults import streets as defaults
@@ -16,7 +17,6 @@ from .guides import Guide
 from .loading import Source, Weights, load_street_data
 from .method import Options, method_named
 from .result import Result
-from .typology import log_tallies, log_types
 
 
 def discover(
@@ -83,7 +83,7 @@ def discover(
     # The fit has threads of its own. Those of BLAS gain nothing, and crawl when another job wants the cores.
     with threadpool_limits(1, "blas"):
         fit = fit_types(data, options, fitting)
-    result = Result(data, replace(fit, model=replace(fit.model, sources=data.files)), data.files, guides)
+    result = Result.from_fit(data, replace(fit, model=replace(fit.model, sources=data.files)), guides)
     log_types(result, progress)
     return result
 
@@ -138,3 +138,21 @@ def fit_street_types(
         n_jobs=n_jobs,
         progress=progress,
     )
+
+
+def log_tallies(words: Sequence[StreetWords], method: str, progress: Progress) -> None:
+    """Log how many of each modality's items were used, and why the others were not."""
+    for modality in words:
+        tally = modality.tally_for(method)
+        log = progress.log if tally.used else progress.warn
+        log(f"'{modality.name}' ({len(modality.vocabulary):,} words): {' '.join(tally.sentences())}")
+
+
+def log_types(result: Result, progress: Progress) -> None:
+    """Log how many streets got a type, and why the others did not."""
+    typed = int((result.types > 0).sum())
+    progress.log(f"Typed {typed:,} of {len(result.types):,} streets with {len(result.names)} types.")
+    reasons, counts = np.unique(result.basis[result.types == 0].astype(str), return_counts=True)
+    for reason, count in zip(reasons, counts, strict=True):
+        progress.log(f"{count:,} streets have {reason}.")
+    progress(1)

@@ -1,17 +1,35 @@
-"""Typed streets as a layer, a picture and a report."""
+"""Typed streets: what a fit returns, what a saved typed layer opens as, and what the analyses take."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
 
+import numpy as np
+from scipy import sparse
+
+from ..errors import GeoTopoError
+from ..features.street_data import StreetData
+from ..features.words.table import StreetWords, Tally
 from ..io.atomic import PathLike
-from ..io.layers import write_layer
+from ..io.fields import merged_columns
+from ..io.layer import Layer, LayerLike
+from ..io.layers import read_layer, write_layer
+from ..network.matching import check_streets
+from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
-from ..render.style.qml import types_qml
-from .typology import Typology
+from ..render.style.qml import share_qml, types_qml
+from .fitting import merged
+from .guides import Guide
+from .method import Fit, Method, method_named
+from .model import StreetModel, check_type, renaming
+from .portraits import Portraits
+from .type_fields import dominant_types, entropy_of, per_street, read_types, type_columns, with_types
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(Typology):
-    """The typed streets that `discover` and `apply_street_types` return.
+class Result:
+    """Typed streets, from `discover`, `apply_street_types` or `Result.read`.
 
     Arrays have a row for each input street, in input order. Types are numbered from 1, and 0 is none.
 
@@ -19,14 +37,14 @@ class Result(Typology):
     ----------
     names, uses, length_shares
         For each type: its name, what it is for, and its share of the typed length.
-    types
-        Each street's main type.
+    types, street_uses
+        Each street's main type, and its use.
     shares
-        Streets x types. A typed street's row sums to 1.
+        Shape (n_streets, n_types). A typed street's row sums to 1, and any other is zero.
     activity, movement
         Each street's venues per 100 m, and what it carries: "local", "collector", "main" or "motorway".
-    why, descriptions, type_profile
-        What lines each street and each type in plain words, and each type's measures by their labels.
+    why, basis
+        For each street, in words: what lines it, and what its type rests on.
     model
         The types themselves, to `save` and to apply to other streets.
 
@@ -34,30 +52,227 @@ class Result(Typology):
     --------
     >>> from geotopo_core.data import TOWN
     >>> result = gt.discover(TOWN)
-    >>> result.shares.shape == (len(result.streets), len(result.names))
-    True
     >>> result.to_file("types.gpkg")
     >>> result.to_png("map.png", title="Central Helsinki")
     >>> result.report("report.html", data_note="Prepared for the walking plan.")
+    >>> gt.Result.read("types.gpkg").shares.shape == (len(result.streets), len(result.names))
+    True
     """
 
-    def style(self) -> str:
-        """The QGIS style of the layer that `to_file` writes, as the text of a .qml file."""
-        return types_qml(self.names, self.uses, self.layer().columns)
+    data: StreetData
+    fit: Fit
+    table: Layer  # the streets with their own fields and every gt_ field
+    guides: Sequence[Guide] = ()
+
+    @classmethod
+    def from_fit(cls, data: StreetData, fit: Fit, guides: Sequence[Guide] = ()) -> "Result":
+        """Compute the gt_ fields of streets that a model has typed."""
+        streets = data.graph.streets
+        columns = merged_columns(streets.columns, _fitted_columns(data, fit))
+        return cls(data, fit, replace(streets, columns=columns), guides)
+
+    @classmethod
+    def read(cls, typed: "TypedLike", *, progress: Progress = QUIET) -> "Result":
+        """Open a saved typed layer, with all its fields. A result is returned as it is.
+
+        A layer holds neither the model nor the data that it was typed from: see `has_data`.
+        """
+        if isinstance(typed, Result):
+            return typed
+        layer = read_layer(typed, progress=progress)
+        layer.check_filled()
+        shares, names, uses = read_types(layer)
+        graph = StreetGraph(layer, ["gt_movement"] if "gt_movement" in layer.columns else [])
+        files = [path for path in (*getattr(layer, "sources", ()), layer.path) if path]
+        types_only = StreetModel("", names, [], np.arange(len(names)), {}, uses=uses)
+        result = cls(StreetData(graph, [], files=files), Fit(types_only, shares), layer)
+        # The first release wrote no uses.
+        return (
+            result
+            if "gt_use" in layer.columns
+            else result.with_fields({"gt_use": per_street(uses, result.types)})
+        )
+
+    def __repr__(self) -> str:
+        listed = "".join(f"\n{number:4}  {name}" for number, name in enumerate(self.names, 1))
+        return f"{(self.types > 0).sum():,} of {len(self.types):,} streets have a type:{listed}"
+
+    # The streets, and what they were typed from
+
+    @property
+    def streets(self) -> Layer:
+        """The streets as they were given."""
+        return self.data.graph.streets
+
+    @cached_property
+    def graph(self) -> StreetGraph:
+        check_streets(self.streets)
+        return self.data.graph
+
+    @property
+    def has_data(self) -> bool:
+        """Whether `data` holds the words, buildings and land. That of a saved layer has the streets alone."""
+        return not self.data.is_empty
+
+    @property
+    def words(self) -> Sequence[StreetWords]:
+        return self.data.words
+
+    @property
+    def sources(self) -> Sequence[PathLike]:
+        """The input files, which no output may replace."""
+        return self.data.files
+
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        """What became of each modality's items."""
+        return {words.name: words.tally_for(self.model.method) for words in self.words}
+
+    # The model
+
+    @property
+    def model(self) -> StreetModel:
+        if not self.fit.model.method:
+            raise GeoTopoError(
+                f"Layer '{self.table.name}' does not hold the model that typed it. Apply the saved model."
+            )
+        return self.fit.model
+
+    @property
+    def method(self) -> Method:
+        return method_named(self.model.method)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that is needed to repeat the run, as plain values."""
+        modalities = [{"name": w.name, "kind": w.kind, "weight": w.weight, **w.recipe} for w in self.words]
+        return {**self.model.options, "modalities": modalities, "guides": list(map(asdict, self.guides))}
+
+    # A value for each type
+
+    @property
+    def names(self) -> list[str]:
+        # A saved layer does not know the name of a type that leads on no street.
+        return [name or f"Type {number}" for number, name in enumerate(self.fit.model.names, 1)]
+
+    @property
+    def uses(self) -> list[str]:
+        return self.fit.model.type_uses
+
+    @cached_property
+    def length_shares(self) -> np.ndarray:
+        """Each type's share of the typed length, in which a dual carriageway counts once."""
+        lengths = np.bincount(self.types, self.graph.counted_lengths, len(self.names) + 1)[1:]
+        return lengths / max(lengths.sum(), 1e-9)
+
+    @cached_property
+    def densities(self) -> dict[str, np.ndarray]:
+        """For each layer of items, how many lie along 100 m of each type, once repeats are damped."""
+        return self.data.densities(self.shares)
+
+    @cached_property
+    def descriptions(self) -> list[str]:
+        """A sentence on each type."""
+        return self._portraits.descriptions()
+
+    @cached_property
+    def type_profile(self) -> dict[str, np.ndarray]:
+        """The main measures of each type, under labels with their units."""
+        return self._portraits.table()
+
+    @cached_property
+    def _portraits(self) -> Portraits:
+        rows = np.flatnonzero(self.types)
+        at, shape = (self.types[rows] - 1, rows), (len(self.names), len(self.types))
+        return Portraits(
+            self.data, sparse.csr_matrix((np.ones(len(rows)), at), shape) @ self.graph.road_shares
+        )
+
+    # A value for each street
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.fit.shares
+
+    @cached_property
+    def types(self) -> np.ndarray:
+        return dominant_types(self.shares)
+
+    @property
+    def entropy(self) -> np.ndarray:
+        return entropy_of(self.shares)
+
+    @property
+    def street_uses(self) -> np.ndarray:
+        """The field gt_use, which need not be the use of the street's type."""
+        return self.table.column("gt_use")
+
+    @property
+    def activity(self) -> np.ndarray:
+        return self.table.numbers("gt_activity")
+
+    @property
+    def movement(self) -> np.ndarray:
+        return self.graph.movement
+
+    @property
+    def why(self) -> np.ndarray:
+        return self.table.column("gt_why")
+
+    @property
+    def basis(self) -> np.ndarray:
+        return self.table.column("gt_basis")
+
+    # Changed copies
+
+    def with_fields(self, fields: Mapping[str, np.ndarray]) -> "Result":
+        """A copy with these fields added or replaced. They survive renaming, and pieces inherit them."""
+        return replace(self, table=replace(self.table, columns={**self.table.columns, **fields}))
+
+    def renamed(
+        self, names: Mapping[int, str] | None = None, merge: Iterable[Iterable[int]] = ()
+    ) -> "Result":
+        """A copy with new `names` by type number, and with each group in `merge` made one type."""
+        merge, old = [list(group) for group in merge], self.fit.model
+        fit = merged(self.fit, old.renamed(names, merge), renaming(old.names, names or {}, merge)[1])
+        columns = with_types(self.table.columns, fit.shares, fit.model.names, self.street_uses)
+        return replace(self, fit=fit, table=replace(self.table, columns=columns))
+
+    @cached_property
+    def pieces(self) -> "Result":
+        """The same result with each row cut where it runs through a junction, or is long.
+
+        A piece has its row's fields, and the number of that row from 1 as `gt_row`.
+        """
+        graph, row = self.graph, self.graph.pieces.row
+        shares = self.shares[row]
+        if self.fit.road_shares is not None:
+            cut = graph.pieces.of_cut_row & shares.any(axis=1)
+            shares[cut] = graph.piece_roads[cut] @ self.fit.road_shares
+        own = merged_columns(self.streets.take(row).columns, {"gt_row": row + 1})
+        data = replace(self.data, graph=graph.of_pieces(own), words=[w.on_pieces(graph) for w in self.words])
+        fit = replace(self.fit, shares=shares)
+        columns = merged_columns(self.table.take(row).columns, {"gt_row": row + 1})
+        columns |= _fitted_columns(data, fit) if self.has_data else {}
+        return replace(self, data=data, fit=fit, table=replace(data.graph.streets, columns=columns))
+
+    # Outputs
+
+    def layer(self) -> Layer:
+        """The streets with their own fields and the gt_ fields."""
+        return self.table
+
+    def style(self, share_of: int | None = None) -> str:
+        """The layer's QGIS style, as the text of a .qml file: by main type, or by the share of one type."""
+        names = self.fit.model.names
+        if share_of is None:
+            return types_qml(names, self.uses, self.table.columns)
+        check_type(share_of, len(names))
+        return share_qml(share_of, names, self.uses, self.table.columns)
 
     def to_file(self, path: PathLike, *, progress: Progress = QUIET) -> None:
-        """Write the streets with their own fields and the gt_ fields, styled by type.
-
-        Parameters
-        ----------
-        path
-            Its extension gives the format. A GeoPackage holds the style, and other files get a .qml.
-        progress
-            Receives the progress, and may cancel.
-        """
-        typed = self.layer()
-        style = types_qml(self.names, self.uses, typed.columns)
-        write_layer(typed, path, qml=style, inputs=self.sources, progress=progress)
+        """Write the layer. A GeoPackage holds its style, and other formats get a .qml beside them."""
+        write_layer(self.table, path, qml=self.style(), inputs=self.sources, progress=progress)
 
     def report(
         self,
@@ -73,18 +288,12 @@ class Result(Typology):
 
         Parameters
         ----------
-        path
-            The file to write.
-        title
-            The heading. By default it names the place.
-        credit
-            Whose data it is. By default, OpenStreetMap's credit where that is due, or the files' names.
-        name_field
-            The field with the streets' names, if its heading is not a usual one such as "name".
-        data_note
-            A paragraph on where the data came from.
-        progress
-            Receives the progress and any warning, and may cancel.
+        path : the file to write.
+        title : the heading. By default it names the place.
+        credit : whose data it is. By default, OpenStreetMap's credit where that is due, or the files' names.
+        name_field : the field with the streets' names, if its heading is not a usual one such as "name".
+        data_note : a paragraph on where the data came from.
+        progress : receives the progress and any warning, and can cancel.
         """
         from .report.writing import write_report
 
@@ -99,13 +308,29 @@ class Result(Typology):
         name_field: str | None = None,
         progress: Progress = QUIET,
     ) -> None:
-        """Write a map with a title, a legend, a scale bar and the credit.
-
-        Parameters
-        ----------
-        path, title, credit, name_field, progress
-            As for `report`.
-        """
+        """Write a map with a title, a legend, a scale bar and the credit. The options are as for `report`."""
         from .report.writing import write_map
 
         write_map(self, path, title, credit, name_field, progress)
+
+
+# What the analyses take: a result, or a typed layer.
+TypedLike: TypeAlias = Result | LayerLike
+
+
+def _fitted_columns(data: StreetData, fit: Fit) -> dict[str, np.ndarray]:
+    """The gt_ fields of streets that a model has typed."""
+    graph, types = data.graph, dominant_types(fit.shares)
+    method, min_words, untyped = method_named(fit.model.method), fit.model.options["min_words"], types == 0
+    basis = method.basis(data)
+    basis[untyped] = f"no type: {method.untyped_reason(data)}"
+    basis[untyped & ~data.admitted(min_words)] = f"no type: under {min_words} words in a modality"
+    basis[untyped & ~graph.has_line] = "no type: no line"
+    others = {
+        "gt_activity": np.round(graph.on_rows(data.activity), 2),
+        "gt_venues": np.round(graph.road_shares @ data.venue_counts, 2),
+        "gt_movement": graph.movement,
+        "gt_why": np.where(untyped, np.array(None), Portraits.of_streets(data).reasons()),
+        "gt_basis": basis,
+    }
+    return type_columns(fit.shares, fit.model.names, per_street(fit.model.type_uses, types), others)

@@ -72,7 +72,7 @@ def test_losing_its_type_is_a_change_only_for_a_street_that_lost_its_venues():
 
 def test_other_types_are_compared_by_their_uses():
     before, after = years()
-    renamed = gt.rename_street_types(after.paint([0], FLATS).layer(), {SHOPS: "High street"}).layer
+    renamed = gt.rename_street_types(after.paint([0], FLATS).layer(), {SHOPS: "High street"}).layer()
     found = gt.compare_types(before.layer(), renamed)
     assert changed(found) == CLOSED.tolist()
     assert found.transitions[0] == ("shopping", "industrial", 0.3)

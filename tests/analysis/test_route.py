@@ -84,8 +84,8 @@ def test_only_as_much_of_a_file_is_read_as_the_walk_needs(wall, prefer, reads, t
     grid.paint(grid.street(6), SHOPS).paint(grid.street(39), PARKS)
     grid.road_class[[grid.street(number)[20] for number in range(wall)]] = "motorway"
     gt.write_layer(grid.layer(), tmp_path / "typed.gpkg")
-    sizes, whole = [], route.Typed.of
-    monkeypatch.setattr(route.Typed, "of", lambda layer: sizes.append(len(layer)) or whole(layer))
+    sizes, whole = [], route.Result.read
+    monkeypatch.setattr(route.Result, "read", lambda layer: sizes.append(len(layer)) or whole(layer))
     ends = lonlat(17, 5), lonlat(24, 5)
     walk = gt.route(tmp_path / "typed.gpkg", *ends, prefer)
     assert len(sizes) == reads

@@ -95,17 +95,21 @@ def test_streets_typed_again_with_fewer_types_keep_their_types_through_a_rename(
     fewer.to_file(tmp_path / f"fewer.{suffix}")
     back = gt.read_layer(tmp_path / f"fewer.{suffix}")
     assert [name for name in back.columns if re.fullmatch(r"gt_p\d", name)] == ["gt_p1", "gt_p2", "gt_p3"]
-    assert back.texts("gt_p5_2") == gt.Layer("more", columns=more.columns()).texts("gt_p5")
-    written = gt.Layer("fewer", columns=fewer.columns())
+    assert back.texts("gt_p5_2") == gt.Layer("more", columns=more.layer().columns).texts("gt_p5")
+    written = gt.Layer(
+        "fewer", columns=dict(list(fewer.layer().columns.items())[len(fewer.streets.columns) :])
+    )
     assert {name: back.texts(name) for name in written.columns} == {
         name: written.texts(name) for name in written.columns
     }
-    assert gt.rename_street_types(back, {1: "Quay"}).layer.numbers("gt_type").tolist() == fewer.types.tolist()
+    assert (
+        gt.rename_street_types(back, {1: "Quay"}).layer().numbers("gt_type").tolist() == fewer.types.tolist()
+    )
 
 
 def test_stale_shares_in_a_layer_from_before_are_no_types():
     stale = town.typed_streets(gt_p4=np.zeros(town.SIDE**2), gt_p5=np.full(town.SIDE**2, 0.9))
-    renamed = gt.rename_street_types(stale, {1: "Quay"}).layer
+    renamed = gt.rename_street_types(stale, {1: "Quay"}).layer()
     assert [name for name in renamed.columns if name.startswith("gt_p")] == ["gt_p1", "gt_p2", "gt_p3"]
 
 

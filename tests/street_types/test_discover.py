@@ -136,16 +136,16 @@ def test_the_file_has_every_row_and_field_and_never_replaces_an_input(city, tmp_
 
 def test_renaming_and_merging_change_the_model_the_layer_and_the_style_alike(city):
     result = discover(city)
-    layer = replace(result.streets, columns=result.columns())
+    layer = replace(result.streets, columns=result.layer().columns)
     renamed = gt.rename_street_types(layer, {3: "Shops & <bars>"}, [[1, 3]], result.model)
     assert renamed.model.names == ["Shops & <bars>", result.names[1]]
-    assert "Shops &amp; &lt;bars&gt;" in renamed.style
-    assert "gt_p3" not in renamed.layer.columns
+    assert "Shops &amp; &lt;bars&gt;" in renamed.style()
+    assert "gt_p3" not in renamed.layer().columns
     expected = np.array([0, 1, 2, 1])[result.types]
-    np.testing.assert_array_equal(renamed.layer.columns["gt_type"], expected)
+    np.testing.assert_array_equal(renamed.layer().columns["gt_type"], expected)
     np.testing.assert_array_equal(result.renamed(merge=[[1, 3]]).types, expected)
     np.testing.assert_array_equal(gt.apply_street_types(renamed.model, *city[:2]).types, expected)
-    assert gt.style_street_types(renamed.layer) == renamed.style
+    assert gt.style_street_types(renamed.layer()) == renamed.style()
     for names, message in (
         ({4: "x"}, "no type 4"),
         ({1: result.names[1]}, "would be called"),

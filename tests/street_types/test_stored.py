@@ -33,7 +33,7 @@ def test_a_model_of_format_1_gives_the_types_that_it_gave_then(helsinki, tmp_pat
 def test_its_typed_layer_is_renamed_and_styled_with_it():
     renamed = gt.rename_street_types(TYPES, {1: "Centre"}, [[1, 2]], MODEL)
     assert renamed.model.names[0] == "Centre"
-    assert renamed.layer.texts("gt_basis") == gt.read_layer(TYPES).texts("gt_basis")
+    assert renamed.layer().texts("gt_basis") == gt.read_layer(TYPES).texts("gt_basis")
     assert "Main roads (primary)" in gt.style_street_types(TYPES)
 
 

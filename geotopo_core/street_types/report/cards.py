@@ -15,10 +15,10 @@ from ...render.report.street_types import Card
 from ...render.report.thumbnails import thumbnail
 from ...render.style.legend import USE_LABELS
 from ...utils.arrays import top_indices
-from ..typology import Typology
+from ..result import Result
 
 
-def cards_of(result: Typology, streets: NamedStreets, title: str, progress: Progress) -> list[Card]:
+def cards_of(result: Result, streets: NamedStreets, title: str, progress: Progress) -> list[Card]:
     lengths = np.bincount(result.types, result.graph.counted_lengths, len(result.names) + 1)[1:]
     words, photos = _telling_words(result, title), _typical_photos(result)
     return [
@@ -36,7 +36,7 @@ def cards_of(result: Typology, streets: NamedStreets, title: str, progress: Prog
     ]
 
 
-def _typical_streets(result: Typology, number: int, streets: NamedStreets) -> dict[int, str]:
+def _typical_streets(result: Result, number: int, streets: NamedStreets) -> dict[int, str]:
     """A row of each street that has much of the type and little else, or plain rows if none has a name."""
     lengths, rows = result.graph.counted_lengths, np.flatnonzero(result.types == number)
     held = lengths[rows] * result.shares[rows, number - 1]
@@ -59,7 +59,7 @@ def _typical_streets(result: Typology, number: int, streets: NamedStreets) -> di
     return examples
 
 
-def _telling_words(result: Typology, title: str) -> dict[str, list[list[str]]]:
+def _telling_words(result: Result, title: str) -> dict[str, list[list[str]]]:
     """By source and type, a line's worth of the words that are far commoner in the type than elsewhere."""
     readable = {words.name: words for words in result.words if words.readable and words.kind != "field"}
     rows, telling = np.arange(len(result.types)), {}
@@ -100,7 +100,7 @@ def _line(scores: np.ndarray, vocabulary: Sequence[str]) -> list[str]:
     return words[: max(1, int(np.searchsorted(used, defaults.TELLING_CHARACTERS, "right")))]
 
 
-def _typical_photos(result: Typology) -> list[list[Path]]:
+def _typical_photos(result: Result) -> list[list[Path]]:
     photos: list[list[Path]] = [[] for _ in result.names]
     for words in result.words:
         if words.exemplars:

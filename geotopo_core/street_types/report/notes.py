@@ -14,12 +14,12 @@ from ...render.report.charts import Chart, Series
 from ...render.report.wording import listed, percent
 from ..fitting import CHOICE_RULE
 from ..method import Fit
-from ..typology import Typology
+from ..result import Result
 
 _BASES = {"inferred": "inferred, as no item lies on the street"}
 
 
-def notes_on(result: Typology, data_note: str) -> list[Block]:
+def notes_on(result: Result, data_note: str) -> list[Block]:
     return [
         Heading("The data"),
         *([data_note] if data_note else []),
@@ -30,7 +30,7 @@ def notes_on(result: Typology, data_note: str) -> list[Block]:
     ]
 
 
-def _data(result: Typology) -> Iterator[Block]:
+def _data(result: Result) -> Iterator[Block]:
     tallies, used = result.tallies, []
     for words, tally in zip(result.words, tallies.values(), strict=True):
         kind = "street field" if words.kind == "field" else words.kind
@@ -50,7 +50,7 @@ def _data(result: Typology) -> Iterator[Block]:
     )
 
 
-def _losses(result: Typology) -> Iterator[Block]:
+def _losses(result: Result) -> Iterator[Block]:
     tallies = result.tallies
     if rows := [[name, reason, n] for name, tally in tallies.items() for reason, n in tally.dropped.items()]:
         yield Table(["Source", "Why", "Items"], rows, "What was left out")
@@ -65,7 +65,7 @@ def _losses(result: Typology) -> Iterator[Block]:
         yield Table(["Source", "What was done"], rows, "What was moved or damped")
 
 
-def _basis(result: Typology) -> Iterator[Block]:
+def _basis(result: Result) -> Iterator[Block]:
     # Every combination of sources would be a row of its own.
     codes, bases = codes_of(
         [text if text.startswith("no type") else text.partition(":")[0] for text in result.basis]
@@ -79,7 +79,7 @@ def _basis(result: Typology) -> Iterator[Block]:
     yield Table(["Basis", "Segments", "Share of length"], rows, "What each street's type rests on")
 
 
-def _fit(result: Typology) -> Iterator[Block]:
+def _fit(result: Result) -> Iterator[Block]:
     fit, model = result.fit, result.model
     method, fitted = result.method.label, len(model.type_of)
     if not len(fit.trace):
@@ -124,7 +124,7 @@ def _convergence(fit: Fit) -> str:
     return "The likelihood was still rising, so more sweeps may change the types."
 
 
-def _settings(result: Typology) -> Iterator[Block]:
+def _settings(result: Result) -> Iterator[Block]:
     settings = result.settings
     modalities, guides = settings.pop("modalities"), settings.pop("guides")
     settings = {key: value for key, value in settings.items() if key not in result.method.ignores}

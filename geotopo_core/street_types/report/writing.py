@@ -16,7 +16,7 @@ from ...render.report.street_types import Segments, write_type_report
 from ...render.report.wording import counted, distance, figures, listed, percent
 from ...render.style.legend import USE_LABELS, today
 from ...render.style.look import Look, by_type
-from ..typology import Typology
+from ..result import Result
 from .cards import cards_of
 from .notes import notes_on
 
@@ -24,7 +24,7 @@ _USES_TOLD = 3
 
 
 def write_map(
-    result: Typology,
+    result: Result,
     path: PathLike,
     title: str | None,
     credit: str | None,
@@ -42,7 +42,7 @@ def write_map(
 
 
 def write_report(
-    result: Typology,
+    result: Result,
     path: PathLike,
     title: str | None,
     credit: str | None,
@@ -66,15 +66,15 @@ def write_report(
     )
 
 
-def _map_of(result: Typology, title: str | None, name_field: str | None) -> Map:
+def _map_of(result: Result, title: str | None, name_field: str | None) -> Map:
     return Map(
         Scene(result.streets, result.data.land, name_field),
-        by_type(result.names, result.uses, result.columns()),
+        by_type(result.names, result.uses, result.layer().columns),
         titled(defaults.TITLE, result.streets) if title is None else title,
     )
 
 
-def _finding(result: Typology, scene: Scene) -> Iterator[str]:
+def _finding(result: Result, scene: Scene) -> Iterator[str]:
     lengths, shares = result.graph.counted_lengths, result.length_shares
     typed = lengths[result.types > 0].sum()
     yield f"The {distance(typed)} of street fall into {counted(len(result.names), 'type')}."
@@ -89,13 +89,13 @@ def _finding(result: Typology, scene: Scene) -> Iterator[str]:
         yield f"The largest is “{result.names[shares.argmax()]}”, at {percent(shares.max())} of the length."
 
     lively = np.isin(np.append("", uses)[result.types], ("shopping", "nightlife"))
-    venues = np.bincount(scene.streets.street_of, np.nan_to_num(result.columns()["gt_venues"]) * lively)
+    venues = np.bincount(scene.streets.street_of, np.nan_to_num(result.layer().columns["gt_venues"]) * lively)
     leading = [street for street in np.argsort(-venues[1:])[:_USES_TOLD] + 1 if venues[street] > 0]
     if names := list(dict.fromkeys(scene.streets.names[street] for street in leading)):
         yield f"The high {'streets with the most venues are' if names[1:] else 'street is'} {listed(names)}."
 
 
-def _comparison(result: Typology, look: Look) -> Iterator[Block]:
+def _comparison(result: Result, look: Look) -> Iterator[Block]:
     measures = result.type_profile
     cells = [[percent(share) for share in result.length_shares], *map(figures, measures.values())]
     columns = [np.nan_to_num(values) for values in (result.length_shares, *measures.values())]

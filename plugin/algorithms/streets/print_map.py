@@ -177,7 +177,7 @@ def _layers(job: Job, streets: "Layer") -> tuple[QgsProject, list[QgsMapLayer]]:
     """The layers from the top down, in the user's project if the first is there, and else in a new one."""
     from geotopo_core.geodesy.ground import read_crs
     from geotopo_core.io.atomic import check_output
-    from geotopo_core.street_types.typed_streets import style_street_types
+    from geotopo_core.street_types.saved_layers import style_street_types
 
     source, algorithm = job.source("INPUT"), job.algorithm
     first = source.layer or algorithm.parameterAsVectorLayer(job.parameters, "INPUT", job.context)

@@ -1,3 +1,4 @@
+import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
 
 from ...base import Algorithm, Group
@@ -38,8 +39,6 @@ class RenameStreetTypes(Algorithm):
         self.add_output_file("OUTPUT_MODEL", "Renamed model", "Needs the model.", MODEL_FILES, **ON_REQUEST)
 
     def execute(self, job: Job) -> None:
-        from geotopo_core.street_types.typed_streets import rename_street_types
-
         names, merge = typed_lists.names(job["NAMES"]), typed_lists.groups(job["MERGE"])
         if job.has("OUTPUT_MODEL") and not job["MODEL"]:
             raise GeoTopoError(tr("To save a renamed model, give the model that typed these streets."))
@@ -47,8 +46,8 @@ class RenameStreetTypes(Algorithm):
             job.progress.warn(
                 tr("The model keeps its old types, since no file was given for the renamed one.")
             )
-        streets = job.layer("INPUT", progress=job.progress.part(0, 0.4))
-        renamed = rename_street_types(streets, names, merge, job["MODEL"])
-        job.write("OUTPUT", renamed.layer, qml=renamed.style, progress=job.progress.part(0.5, 1))
-        if renamed.model and job.has("OUTPUT_MODEL"):
+        reading, writing = job.progress.stages("Reading the streets", "Writing the results")
+        renamed = gt.rename_street_types(job.layer("INPUT", progress=reading), names, merge, job["MODEL"])
+        job.write("OUTPUT", renamed.layer(), qml=renamed.style(), progress=writing)
+        if job.has("OUTPUT_MODEL"):
             renamed.model.save(job.file("OUTPUT_MODEL"))

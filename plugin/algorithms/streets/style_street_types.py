@@ -1,5 +1,6 @@
 from typing import Any
 
+import geotopo_core as gt
 from geotopo_core.defaults.streets import MAX_TYPES
 
 from ...base import Algorithm, Group
@@ -41,11 +42,10 @@ class StyleStreetTypes(Algorithm):
         )
 
     def execute(self, job: Job) -> None:
-        from geotopo_core.street_types.typed_streets import style_street_types
-
-        streets = job.layer("INPUT", keep=job.has("OUTPUT"), progress=job.progress.part(0, 0.5))
-        self._layer, self._qml = job.source("INPUT").layer, style_street_types(streets, job["TYPE"])
-        job.extend("OUTPUT", "INPUT", {}, qml=self._qml, progress=job.progress.part(0.5, 1))
+        reading, writing = job.progress.stages("Reading the streets", "Writing the results")
+        streets = job.layer("INPUT", keep=job.has("OUTPUT"), progress=reading)
+        self._layer, self._qml = job.source("INPUT").layer, gt.style_street_types(streets, job["TYPE"])
+        job.extend("OUTPUT", "INPUT", {}, qml=self._qml, progress=writing)
         if job.has("STYLE"):
             job.file("STYLE").write_text(self._qml, encoding="utf-8")
 
