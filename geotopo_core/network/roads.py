@@ -22,14 +22,10 @@ _MIN_SPAN_M = 20.0
 _HEADING_M = 25.0
 # A street that turns by less than this at a junction carries straight on.
 _STRAIGHT_ON_COSINE = np.cos(np.radians(35))
-_PARALLEL_COSINE = np.cos(np.radians(15))
 # Only this many arms of a junction are compared with each other.
 _MAX_ARMS = 12
 # The solver copies its right-hand side several times, so it gets this many columns at a time.
 _COLUMNS_PER_SOLVE = 8
-# No row of buildings fits between two lines this close. Further apart, the fields must say that they are one.
-_NARROW_MEDIAN_M = 15.0
-_WIDEST_MEDIAN_M = 30.0
 
 _this_thread = threading.local()
 
@@ -52,26 +48,33 @@ def reusing_spreads() -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class Roads:
-    """`of_segment` is each segment's road, from 0. Arrays of values have one row for each road."""
+    """Groups of parallel segments. Arrays of values have one row for each road.
+
+    `of_segment` is each segment's road, from 0. `counted_m` is the length that each segment counts for, which
+    is half of its own on a dual carriageway.
+    """
 
     segments: Segments
     of_segment: np.ndarray
+    counted_m: np.ndarray
 
     def __len__(self) -> int:
-        return len(self.sides)
-
-    @cached_property
-    def sides(self) -> np.ndarray:
-        """The number of parallel lines in each road."""
-        return np.bincount(self.of_segment)
-
-    def mean(self, per_segment: np.ndarray) -> np.ndarray:
-        """Average the segments' values over each road."""
-        return ((self._members @ per_segment).T / self.sides).T
+        return len(self.lengths)
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        return self.mean(self.segments.lengths)
+        return np.bincount(self.of_segment, self.counted_m)
+
+    @cached_property
+    def sides(self) -> np.ndarray:
+        """The number of carriageways of each road."""
+        return np.round(1 / self.mean(self.counted_m / self.segments.lengths)).astype(int)
+
+    def mean(self, per_segment: np.ndarray) -> np.ndarray:
+        """Average the segments' values over each road, by counted length."""
+        road = self.of_segment
+        weights = sparse.csr_matrix((self.counted_m / self.lengths[road], (road, np.arange(len(road)))))
+        return weights @ per_segment
 
     @cached_property
     def middles(self) -> np.ndarray:
@@ -160,11 +163,6 @@ class Roads:
         return {}
 
     @cached_property
-    def _members(self) -> sparse.csr_matrix:
-        road = self.of_segment
-        return sparse.csr_matrix((np.ones(len(road), np.float32), (road, np.arange(len(road)))))
-
-    @cached_property
     def _incidence(self) -> sparse.csr_matrix:
         return self.junctions.sign()
 
@@ -193,47 +191,3 @@ class Roads:
         order = np.argsort(position)
         solve = factorise(matrix[order][:, order], "NATURAL").solve
         return lambda amounts: solve(amounts[order])[position]
-
-
-def pair_carriageways(segments: Segments, names: np.ndarray, movement: np.ndarray) -> np.ndarray:
-    """A number from 0 for each segment, which the two sides of a dual carriageway share."""
-    from scipy.spatial import cKDTree
-
-    rows = np.flatnonzero(segments.straightness > 0.7)
-    leader = np.arange(len(segments))
-    if len(rows) > 1:
-        lengths = segments.lengths[rows]
-        direction = unit_rows((segments.along(segments.lengths) - segments.along(0))[rows])
-        middles = segments.middles[rows]
-        tree = cKDTree(middles, balanced_tree=False)
-        near = tree.query(middles, k=5, distance_upper_bound=1.5 * _WIDEST_MEDIAN_M, workers=-1)[1]
-        a, rank = np.nonzero((near < len(rows)) & (near != np.arange(len(rows))[:, None]))
-        b = near[a, rank]
-        parallel = np.abs(_dot(direction[a], direction[b])) > _PARALLEL_COSINE
-        a, b = a[parallel], b[parallel]
-        offset = middles[b] - middles[a]
-        ahead = np.abs(_dot(offset, direction[a]))
-        aside = np.sqrt(np.maximum(_dot(offset, offset) - ahead**2, 0))
-        shorter, longer = np.minimum(lengths[a], lengths[b]), np.maximum(lengths[a], lengths[b])
-        widest = _widest_median(names[rows[a]], names[rows[b]], movement[rows[a]], movement[rows[b]])
-        side_by_side = (aside < np.minimum(widest, shorter)) & (ahead < longer / 4) & (shorter > longer / 2)
-        twin = np.arange(len(rows))
-        # Neighbours come nearest first, and each segment takes the nearest that fits.
-        has_twin, nearest = np.unique(a[side_by_side], return_index=True)
-        twin[has_twin] = b[side_by_side][nearest]
-        mutual = twin[twin] == np.arange(len(rows))
-        leader[rows[mutual]] = np.minimum(rows, rows[twin])[mutual]
-    return np.unique(leader, return_inverse=True)[1]
-
-
-def _widest_median(
-    name: np.ndarray, other_name: np.ndarray, carries: np.ndarray, other_carries: np.ndarray
-) -> np.ndarray:
-    named = (name != "") & (other_name != "")
-    unlike = (carries != other_carries) | (named & (name != other_name))
-    one_road = named | (carries.astype(bool) & (carries != "local"))
-    return np.select([unlike, one_road], [0, _WIDEST_MEDIAN_M], _NARROW_MEDIAN_M)
-
-
-def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", a, b)

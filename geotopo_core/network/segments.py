@@ -38,10 +38,11 @@ class Segments:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def along(self, metres: np.ndarray | float) -> np.ndarray:
-        """Return the ECEF point at a distance along each segment."""
-        margin = np.minimum(self.lengths / 2, 1e-4)
-        return self.reference.at(self.starts + np.clip(metres, margin, self.lengths - margin))[0]
+    def along(self, metres: np.ndarray | float, which: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return the ECEF point at a distance along each segment, or along each of `which`."""
+        lengths = self.lengths[which]
+        margin = np.minimum(lengths / 2, 1e-4)
+        return self.reference.at(self.starts[which] + np.clip(metres, margin, lengths - margin))[0]
 
     @cached_property
     def middles(self) -> np.ndarray:

@@ -16,7 +16,8 @@ from ..io.layer import Layer, name_field_in
 from ..progress import Progress
 from .linear_reference import LinearReference
 from .movement import movement_of, paths_among, road_class_field
-from .roads import Roads, pair_carriageways
+from .parallel_lines import LineClasses, merge_parallel_lines
+from .roads import Roads
 from .segments import EdgeParts, Segments, find_segments
 
 
@@ -152,7 +153,8 @@ class StreetGraph:
         if self.whole:
             return self.whole.roads
         rows = self.segment_rows
-        return Roads(self.segments, pair_carriageways(self.segments, self.names[rows], self.movement[rows]))
+        classes = LineClasses(self.names[rows], self.movement[rows], self.is_path[rows])
+        return Roads(self.segments, *merge_parallel_lines(self.segments, classes))
 
     @cached_property
     def segment_rows(self) -> np.ndarray:
@@ -175,8 +177,11 @@ class StreetGraph:
 
     @cached_property
     def road_shares(self) -> sparse.csr_matrix:
-        """Shape (n_rows, n_roads): each row's fraction of each road. A column sums to 1."""
-        return self.road_metres @ sparse.diags(1 / (self.road_metres.T @ np.ones(len(self.streets))))
+        """Shape (n_rows, n_roads): each row's fraction of each road's length. A column sums to 1."""
+        roads, pieces = self.roads, self.pieces
+        drawn_m = np.bincount(pieces.segment + 1, pieces.lengths)[1:]
+        per_metre = roads.counted_m / roads.lengths[roads.of_segment] / drawn_m
+        return self._sum_by_row_and_road(pieces.lengths * np.append(per_metre, 0)[pieces.segment])
 
     @cached_property
     def main_road(self) -> np.ndarray:

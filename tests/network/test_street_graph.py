@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -66,12 +67,52 @@ def test_a_ring_without_a_junction_is_walked_once():
         (22, {"name": ["High St", "High St"]}, True),
         (22, {"road_class": ["primary", "primary"]}, True),
         (12, {"name": ["High St", "Back Alley"]}, False),
-        (12, {"road_class": ["primary", "service"]}, False),
+        (12, {"road_class": ["primary", "service"]}, True),
+        (22, {"road_class": ["primary", "service"]}, False),
+        (12, {"road_class": ["primary", "motorway"]}, False),
     ],
 )
 def test_a_dual_carriageway_counts_once_and_an_alley_is_not_part_of_it(apart, columns, one_road):
     streets = graph([(0, 0), (100, 0)], [(100, apart), (0, apart)], **columns)
     assert streets.counted_lengths == pytest.approx([50 if one_road else 100] * 2, rel=1e-3)
+
+
+def cut(y, *xs):
+    return [[(a, y), (b, y)] for a, b in pairwise(xs)]
+
+
+def test_four_lines_cut_at_different_points_count_once():
+    lines = [*cut(0, 0, 90, 200, 400), *cut(14, 400, 330, 150, 0), *cut(40, 0, 400), *cut(52, 0, 60, 400)]
+    classes = ["service"] * 3 + ["primary"] * 4 + ["service"] * 2
+    streets = graph(*lines, name=["Boulevard"] * 9, road_class=classes)
+    assert streets.counted_lengths == pytest.approx(streets.lengths / 4, rel=0.1)
+    assert streets.counted_lengths.sum() == pytest.approx(400, rel=0.03)
+    assert 2 <= len(streets.roads) <= 4
+    assert streets.roads.sides.tolist() == [4] * len(streets.roads)
+
+
+def test_carriageways_that_bend_together_at_junctions_count_as_their_centreline():
+    lines = [[(0, 0), (8, y), (92, y), (100, 0)] for y in (-18, -6, 6, 18)]
+    assert graph(*lines, name=["Octavia"] * 4).counted_lengths.sum() == pytest.approx(100, rel=0.04)
+
+
+def test_a_street_keeps_its_whole_length_beside_an_unnamed_lane_and_a_pavement():
+    lines = [*cut(0, 0, 100, 200), *cut(6, 0, 200), *cut(-9, 0, 70, 200)]
+    classes = ["primary", "primary", "service", "footway", "footway"]
+    streets = graph(*lines, name=["High St", "High St", None, "Promenade", None], road_class=classes)
+    assert streets.counted_lengths == pytest.approx([100, 100, 0, 0, 0], abs=0.2)
+    assert streets.roads.sides.tolist() == [1, 1]
+
+
+def test_only_the_part_where_lines_run_side_by_side_is_shared():
+    streets = graph(*cut(0, 0, 200), *cut(12, 120, 320), name=["High St"] * 2)
+    assert streets.counted_lengths == pytest.approx([160, 160], rel=0.02)
+
+
+def test_an_unnamed_lane_between_two_streets_does_not_join_them():
+    streets = graph(*cut(0, 0, 100), *cut(12, 0, 100), *cut(24, 0, 100), name=["High St", None, "Low St"])
+    assert streets.counted_lengths == pytest.approx([100, 0, 100], abs=0.2)
+    assert streets.main_road[0] != streets.main_road[2]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,152 @@
+"""Find the lines that run side by side as one street: carriageways, service lanes, tram lanes and pavements.
+
+The lines may be cut at different points, so they are compared in cross-sections. Each segment is sampled at
+stations, and the lines in a station's cross-section share its length.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..utils.arrays import count_up, unit_rows
+from .segments import Segments
+
+_STATION_SPACING_M = 20.0
+# A line's direction is taken over this length, since carriageways bend together at each junction.
+_HEADING_WINDOW_M = 90.0
+# Lines whose directions differ by less than this are parallel.
+_PARALLEL_COSINE = np.cos(np.radians(28))
+# No row of buildings fits between two centrelines this close.
+_NARROW_GAP_M = 15.0
+# The widest median, for lines that share a name or are both main roads.
+_WIDE_GAP_M = 35.0
+# On the outside of a bend the cross-sections fan out, so each widens by this much per metre sideways.
+_FAN = 0.1
+_MAX_LINES_EACH_SIDE = 8
+# An unnamed line weighs this much beside a named one, and a path beside a street. The street's own rows so
+# keep its whole length.
+_MINOR_WEIGHT = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class LineClasses:
+    """Each segment's name ("" for none) and movement class, and whether it is a footway or the like."""
+
+    names: np.ndarray
+    movement: np.ndarray
+    is_path: np.ndarray
+
+
+def merge_parallel_lines(segments: Segments, classes: LineClasses) -> tuple[np.ndarray, np.ndarray]:
+    """Return each segment's road, numbered from 0, and the metres of street that the segment counts for."""
+    codes: dict[str, int] = {"": 0}
+    name = np.array([codes.setdefault(text, len(codes)) for text in classes.names], int) * ~classes.is_path
+    weight = _MINOR_WEIGHT ** ((name == 0) + 1.0 * classes.is_path)
+    segment, points, headings, drawn_m, forward_m = _sample_stations(segments)
+
+    station, other, sideways_m = _find_abreast(segment, points, headings, drawn_m)
+    near = np.abs(sideways_m) <= _widest_gap(segment[station], segment[other], name, classes.movement)
+    station, beside = _cross_sections(station[near], other[near], sideways_m[near], segment, headings, name)
+
+    own = weight[segment]
+    share = own / (own + np.bincount(station, weight[beside], len(segment)))
+    counted_m = np.bincount(segment, np.where(share < 0.9, share * forward_m, drawn_m), len(segments))
+    return _group_segments(segments, segment, station, beside, weight), counted_m
+
+
+def _sample_stations(segments: Segments) -> tuple[np.ndarray, ...]:
+    """Divide the segments into equal steps, with a station at the middle of each.
+
+    Return each step's segment, station, heading, drawn length, and length in the direction of its heading.
+    """
+    counts = np.maximum(np.round(segments.lengths / _STATION_SPACING_M), 1).astype(int)
+    segment, rank = count_up(counts)
+    length, step = segments.lengths[segment], (segments.lengths / counts)[segment]
+    first, last = (segments.along(step * (rank + end), segment) for end in (0, 1))
+    window = np.minimum(length, _HEADING_WINDOW_M)
+    behind = np.clip(step * (rank + 0.5) - window / 2, 0, length - window)
+    headings = unit_rows(segments.along(behind + window, segment) - segments.along(behind, segment))
+    return segment, (first + last) / 2, headings, step, np.maximum(_dot(last - first, headings), step / 10)
+
+
+def _find_abreast(
+    segment: np.ndarray, points: np.ndarray, headings: np.ndarray, step_m: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pair each station with those abreast of it on parallel segments, with their offset to its left."""
+    from scipy.spatial import cKDTree
+
+    tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
+    a, b = tree.query_pairs(np.hypot(_WIDE_GAP_M, _STATION_SPACING_M / 2), output_type="ndarray").T
+    apart = segment[a] != segment[b]
+    a, b = a[apart], b[apart]
+    parallel = np.abs(_dot(headings[a], headings[b])) > _PARALLEL_COSINE
+    station, other = np.append(a[parallel], b[parallel]), np.append(b[parallel], a[parallel])
+    offsets = points[other] - points[station]
+    sideways_m = _dot(offsets, np.cross(unit_rows(points), headings)[station])
+    abreast = np.abs(_dot(offsets, headings[other])) <= step_m[other] / 2 + _FAN * np.abs(sideways_m)
+    return station[abreast], other[abreast], sideways_m[abreast]
+
+
+def _widest_gap(a: np.ndarray, b: np.ndarray, name: np.ndarray, movement: np.ndarray) -> np.ndarray:
+    """Return the largest distance at which segments `a` and `b` are one street, or -1 if they never are."""
+    both_named = (name[a] > 0) & (name[b] > 0)
+    is_motorway, is_major = movement == "motorway", movement.astype(bool) & (movement != "local")
+    different = (both_named & (name[a] != name[b])) | (is_motorway[a] != is_motorway[b])
+    same = both_named | (is_major[a] & (movement[a] == movement[b]))
+    return np.select([different, same], [-1, _WIDE_GAP_M], _NARROW_GAP_M)
+
+
+def _cross_sections(
+    station: np.ndarray,
+    other: np.ndarray,
+    sideways_m: np.ndarray,
+    segment: np.ndarray,
+    headings: np.ndarray,
+    name: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Step outwards from line to line. Return pairs of a station and a segment in its cross-section."""
+    # Entry 2i is the nearest station to the left of station i, and entry 2i + 1 to its right.
+    nearest = np.full(2 * len(segment), -1)
+    order = np.argsort(np.abs(sideways_m), kind="stable")
+    sides, first = np.unique((2 * station + (sideways_m < 0))[order], return_index=True)
+    nearest[sides] = other[order[first]]
+
+    origin, found = sides // 2, []
+    for _ in range(_MAX_LINES_EACH_SIDE):
+        reached = nearest[sides]
+        # An unnamed lane between two streets does not make them one.
+        own_name, other_name = name[segment[origin]], name[segment[reached]]
+        same_street = (own_name == other_name) | (own_name == 0) | (other_name == 0)
+        kept = (reached >= 0) & same_street & (segment[reached] != segment[origin])
+        origin, sides, reached = origin[kept], sides[kept], reached[kept]
+        found.append(origin * len(name) + segment[reached])
+        sides = 2 * reached + (sides % 2 ^ (_dot(headings[sides // 2], headings[reached]) < 0))
+    return np.divmod(np.unique(np.concatenate(found)), max(len(name), 1))
+
+
+def _group_segments(
+    segments: Segments, segment: np.ndarray, station: np.ndarray, beside: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """Join each segment that mostly runs beside more important ones to one of those. Return the groups.
+
+    Importance goes by weight, then by length. Joining upwards only keeps a group about one block long.
+    """
+    n = len(segments)
+    rank = np.argsort(np.lexsort((np.round(segments.lengths, 2), weight)))
+    upwards = rank[beside] > rank[segment[station]]
+    station, beside = station[upwards], beside[upwards]
+    n_stations = np.bincount(segment, minlength=n)
+    mostly_beside = 2 * np.bincount(segment[np.unique(station)], minlength=n) >= n_stations
+    pairs, overlap = np.unique(segment[station] * n + beside, return_counts=True)
+    minor, major = np.divmod(pairs, max(n, 1))
+    order = np.lexsort((rank[major], np.minimum(overlap / n_stations[minor], 0.6), minor))
+    best = order[np.diff(minor[order], append=n) > 0]
+    best = best[mostly_beside[minor[best]]]
+    links = sparse.csr_matrix((np.ones(len(best), bool), (minor[best], major[best])), (n, n))
+    return connected_components(links, directed=False)[1].astype(np.intp)
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", a, b)
