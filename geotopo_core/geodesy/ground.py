@@ -5,6 +5,7 @@ of 100 km is within 0.001% of the geodesic.
 """
 
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -43,6 +44,14 @@ def to_lonlat(xy: np.ndarray, crs: Any) -> np.ndarray:
         _transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], inplace=True)
     lonlat[~((np.abs(lonlat[:, 0]) <= 360) & (np.abs(lonlat[:, 1]) <= 90))] = np.nan
     return np.ascontiguousarray(lonlat)
+
+
+def lonlat_by_each_transformation(xy: np.ndarray, crs: Any) -> list[np.ndarray]:
+    """Convert (n, 2) coordinates to WGS 84 by each published datum transformation that is installed."""
+    with _offline(), warnings.catch_warnings(action="ignore"):  # PROJ warns of those that are not
+        group = pyproj.transformer.TransformerGroup(read_crs(crs), WGS84, always_xy=True)
+        results = [np.column_stack(transformer.transform(*xy.T)) for transformer in group.transformers]
+    return [np.where(np.isfinite(lonlat), lonlat, np.nan) for lonlat in results]
 
 
 def from_lonlat(lonlat: np.ndarray, crs: Any) -> np.ndarray:

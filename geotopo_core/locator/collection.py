@@ -111,7 +111,7 @@ class Collection:
         """With times. Unless authors are `named`, dated photos of no known camera count as one person's."""
         anonymous = (self.owners == NOBODY) & np.isfinite(times.clock) & (not named)
         owners = np.where(anonymous, ANONYMOUS, self.owners)
-        return replace(self, owners=owners, times=times.universal(owners), exact=times.exact)
+        return replace(self, owners=owners, times=times.to_utc(owners), exact=times.exact)
 
     def __len__(self) -> int:
         return len(self.lonlat)

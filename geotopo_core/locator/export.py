@@ -1,4 +1,4 @@
-"""Locations go back to the photos, as XMP sidecars."""
+"""Export located photos' positions as XMP sidecars."""
 
 import math
 from collections import Counter
@@ -15,8 +15,7 @@ from ..io.guesses import radii, reviewed
 from ..io.layer import RADIUS, LayerLike
 from ..photos.collection import photo_layer
 from ..photos.folders import PATH
-from ..photos.geotags.sidecars import Sidecars, is_ours, sidecar_for
-from ..photos.metadata import read_metadata
+from ..photos.geotags.sidecars import Sidecars, sidecar_for, written_by_geotopo
 from ..progress import QUIET, Progress
 from ..render.style.photos import BASIS
 from .photo_points import Located
@@ -75,10 +74,10 @@ def export_locations(
     rows = np.flatnonzero((confirmed | sure) & np.isfinite(lonlat[:, 0]))
 
     export, sidecars, paths = Export([], {}), Sidecars(), layer.texts(PATH)
-    # Of two rows for one file, the surer has the last word.
+    # Of two rows for one file, the one with the smaller radius is written.
     chosen = {paths[row]: row for row in rows[np.argsort(-radius[rows], kind="stable")].tolist()}
     for path, row in progress.each(sorted(chosen.items())):
-        if reason := _obstacle(path, sidecars, is_guess=radius[row] > 0):
+        if reason := _reason_to_skip(path, sidecars, is_guess=radius[row] > 0):
             export.skipped[path] = reason
             continue
         target = Path(f"{path}.xmp")
@@ -95,12 +94,12 @@ def export_locations(
     return export
 
 
-def _obstacle(path: str, sidecars: Sidecars, is_guess: bool) -> str | None:
+def _reason_to_skip(path: str, sidecars: Sidecars, is_guess: bool) -> str | None:
     photo = Path(path)
     if not photo.is_file():
         return "the file is not there"
-    if Path(f"{path}.xmp").is_symlink() or not all(map(is_ours, sidecars.xmp_of(photo))):
+    if Path(f"{path}.xmp").is_symlink() or not all(map(written_by_geotopo, sidecars.xmp_of(photo))):
         return "another program has written one"
-    if is_guess and not math.isnan(sidecars.added_to(read_metadata(path), path).lonlat[0]):
+    if is_guess and not math.isnan(sidecars.read_metadata(path).lonlat[0]):
         return "a guess would hide the location that they have"
     return None

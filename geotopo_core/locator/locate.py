@@ -23,8 +23,7 @@ from .photo_points import Located
 from .place_names import local_names
 from .radius import LONGEST_M
 from .reading import PhotoReading, cameras, own_locations, photo_names
-from .timeline import Fixes
-from .tracks import read_track, track_fixes
+from .tracks.placing import TimedPhotos, cover_clock_differences, place_on_track, read_track
 
 
 def train_locator(
@@ -137,7 +136,8 @@ def locate_photos(
     names : list of layers, optional
         More place names, as for `train_locator`.
     track : path or layer, or a list of them, optional
-        A GPX track, or any points with times, such as a phone's photos.
+        A GPX, KML, TCX, FIT, NMEA or Google Timeline file, or any points with times, such as a phone's
+        photos.
     clock_offset : float, optional
         The seconds by which the cameras' clocks are ahead of UTC. By default, located photos on the track
         tell.
@@ -191,11 +191,10 @@ def locate_photos(
     settings = {"n_alternatives": n_alternatives, "device": reading.device}
     settings = {name: value for name, value in settings.items() if name in option_names(model.method)}
     guess = model.predict_collection(asked, progress.part(0.5, 1), located, **settings)
+    timed = TimedPhotos(reading.like(recipe, layer).times(layer, QUIET), own, everyone.owners, cameras(layer))
+    guess = cover_clock_differences(guess, timed, wanted)
     if trail is not None:
-        times = reading.like(recipe, layer).times(layer, QUIET)
-        clocks = np.where(cameras(layer) == NOBODY, everyone.owners, cameras(layer))
-        fixes = track_fixes(trail, times, clocks, own, clock_offset, progress)
-        guess = guess.with_fixes(Fixes(*(part[wanted] for part in fixes)), defaults.TRACK)
+        guess = place_on_track(guess, timed, wanted, trail, clock_offset, progress.paused())
     if locator is None:
         guess = _centred(guess, own)
     progress.log(

@@ -1,4 +1,4 @@
-"""Photos as people have them, a folder tree or a layer with a path field, as one kind of Layer."""
+"""Load a folder of photos, or a layer with a field of paths, as a Layer with the files' metadata."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,8 +14,9 @@ from ..io.layers import read_layer
 from ..io.tables import located
 from ..progress import QUIET, Progress
 from .folders import PATH, find_path_field, paths_in, photo_files
+from .geotags.position import NO_LOCATION
 from .geotags.sidecars import Sidecars
-from .metadata import NO_LOCATION, Metadata, read_metadata
+from .metadata import Metadata
 
 KEYWORDS, CAPTION, AUTHOR, PROBLEM = "gt_keywords", "gt_caption", "gt_author", "gt_problem"
 TIME, CAMERA = "gt_time", "gt_camera"
@@ -24,7 +25,7 @@ TIME, CAMERA = "gt_time", "gt_camera"
 def photo_layer(
     source: Any, path_field: str | None = None, *, described: bool = True, progress: Progress = QUIET
 ) -> Layer:
-    """A row for each photo of a folder, or a layer's own rows and fields, with what the files tell.
+    """Return a row for each photo of a folder, or a layer's own rows, with the files' metadata.
 
     Adds `gt_path`, `gt_keywords` (joined by "; "), `gt_caption`, `gt_author`, `gt_time`, `gt_camera` and
     `gt_problem`, the reason why a photo cannot be read or located. A layer's geometry or coordinate columns
@@ -37,7 +38,7 @@ def photo_layer(
         layer = Layer(folder.name, columns={PATH: np.array(photo_files(folder, progress), object)})
         paths = layer.texts(PATH)
     else:
-        layer = located(read_layer(source, progress=progress.part(0, 0)), required=False)
+        layer = located(read_layer(source, progress=progress.paused()), required=False)
         path_field = path_field or find_path_field(layer)
         if path_field is None:
             return layer
@@ -47,20 +48,22 @@ def photo_layer(
     # An earlier run's fields stay: the files may be gone, and the user may have mended a keyword.
     if layer.geometry is None or (described and not {KEYWORDS, TIME} <= layer.columns.keys()):
         sidecars, had_locations = Sidecars(), layer.geometry is not None
-        found = [sidecars.added_to(read_metadata(path), path) for path in progress.each(paths)]
+        found = [sidecars.read_metadata(path) for path in progress.each(paths)]
         if not had_locations:
             layer = replace(
                 layer, geometry=np.array([each.lonlat for each in found]).reshape(-1, 2), crs=WGS84
             )
         kept = layer.columns if had_locations and KEYWORDS in layer.columns else {}
         added |= {
-            name: values for name, values in _descriptions(found, layer.placed()).items() if name not in kept
+            name: values
+            for name, values in _metadata_columns(found, layer.placed()).items()
+            if name not in kept
         }
     return with_fields(layer, added)
 
 
 def with_fields(layer: Layer, added: dict[str, np.ndarray]) -> Layer:
-    """The layer with more fields, which replace those that an earlier run gave the same names."""
+    """Return the layer with the `added` fields, which replace an earlier run's of the same names."""
     own = {name: values for name, values in layer.columns.items() if name not in added}
     return replace(layer, columns=merged_columns(own, added))
 
@@ -70,7 +73,7 @@ def _is_photo_folder(path: Path) -> bool:
     return path.suffix.lower() != ".gdb" and path.is_dir()
 
 
-def _descriptions(found: list[Metadata], placed: np.ndarray) -> dict[str, np.ndarray]:
+def _metadata_columns(found: list[Metadata], placed: np.ndarray) -> dict[str, np.ndarray]:
     problems = [
         each.problem if not each.readable else None if is_placed else each.problem or NO_LOCATION
         for each, is_placed in zip(found, placed, strict=True)

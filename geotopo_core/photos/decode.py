@@ -13,6 +13,8 @@ from ..defaults.photos import MAX_FILE_BYTES, MAX_PIXELS
 from ..errors import GeoTopoError
 
 SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".hif")
+# Only the tags of these are read.
+RAW_SUFFIXES = (".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".raf", ".orf", ".rw2", ".pef", ".srw")
 NOT_FOUND = "file not found"
 
 _UPRIGHT = {
@@ -73,6 +75,12 @@ def read_photo(path: str | Path) -> bytes:
         return _plain_file(path).read_bytes()
 
 
+def read_photo_head(path: str | Path, size: int) -> bytes:
+    """Return the first `size` bytes of a file, or all of them for -1."""
+    with _reasons(), _plain_file(path, allow_raw=True).open("rb") as stream:
+        return stream.read(size)
+
+
 def exif_of(image: Image.Image) -> Image.Exif:
     """The EXIF tags. A picture whose tags are broken has none."""
     try:
@@ -89,7 +97,7 @@ def _orientation(image: Image.Image) -> int:
     return exif_of(image).get(ExifTags.Base.Orientation, 1)
 
 
-def _plain_file(path: str | Path) -> Path:
+def _plain_file(path: str | Path, allow_raw: bool = False) -> Path:
     if not path:
         raise Unreadable("no path")
     if "://" in str(path):
@@ -97,6 +105,8 @@ def _plain_file(path: str | Path) -> Path:
     file = Path(path)
     if not file.is_file():
         raise Unreadable(NOT_FOUND)
+    if file.suffix.lower() in RAW_SUFFIXES and not allow_raw:
+        raise Unreadable("a RAW file, whose pixels are not read")
     if file.stat().st_size > MAX_FILE_BYTES:
         raise Unreadable(f"larger than {MAX_FILE_BYTES // 10**9} GB")
     return file

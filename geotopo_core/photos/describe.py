@@ -1,4 +1,4 @@
-"""Photos become points that carry their vectors, for street typing and for the locator."""
+"""Describe photos as points with their metadata and feature vectors, for street typing and the locator."""
 
 import json
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from .collection import PROBLEM, photo_layer, with_fields
 from .embedder import Embedder
 from .embedding import list_problems
 from .folders import PATH
-from .metadata import NO_LOCATION
+from .geotags.position import NO_LOCATION
 from .vectors import NETWORK, VECTOR, encode, vector_source
 
 
@@ -32,7 +32,7 @@ def describe_photos(
     executor: Executor | str | None = None,
     progress: Progress = QUIET,
 ) -> Layer:
-    """Every photo of a folder, or every row of a layer, with its location, words of its own and vector.
+    """Give each photo its location, keywords, caption and feature vector.
 
     Parameters
     ----------
@@ -65,7 +65,8 @@ def describe_photos(
     [[1.0, 0.0], [0.0, 1.0]]
     """
     embedder = Embedder.of(network, precision, device)
-    layer = photo_layer(source, path_field, progress=progress.part(0, 0.05))
+    reading, embedding = progress.stages("Reading the photos' tags", "Describing the photos")
+    layer = photo_layer(source, path_field, progress=reading)
     if PATH in layer.columns:
         # The files may have changed since an earlier run stored their vectors.
         layer = replace(
@@ -78,10 +79,10 @@ def describe_photos(
         vector_fields=vector_fields,
         embedder=embedder,
         executor=executor,
-        progress=progress.part(0.05, 0.07),
+        progress=embedding.paused(),
     )
     texts = np.full(len(layer), None)
-    failed = found.fill(lambda row, vector: texts.__setitem__(row, encode(vector)), progress.part(0.07, 1))
+    failed = found.fill(lambda row, vector: texts.__setitem__(row, encode(vector)), embedding)
     if len(failed) == len(layer):
         first = f"{layer.texts(PATH)[0]}: {failed[0]}" if PATH in layer.columns else failed[0]
         raise GeoTopoError(

@@ -6,11 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import shapely
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+from pyproj.transformer import TransformerGroup
 
 import geotopo_core as gt
 from geotopo_core.geodesy.sphere import great_circle_m
+from geotopo_core.io.guesses import reviewed
 from geotopo_core.locator.reading import own_locations
 from geotopo_core.photos.collection import photo_layer
+from geotopo_core.photos.decode import open_upright
+from geotopo_core.photos.geotags.sidecars import sidecar_for
 from tests.photo_album import CITY, write_folder, write_photo
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -90,11 +96,114 @@ def test_guesses_and_corrections_read_back_from_every_format(folder, tmp_path, e
     assert gt.locate_photos(None, again).layer().texts("gt_basis") == again.texts("gt_basis")
 
 
-def test_rounded_coordinates_are_not_corrections():
-    layer = gt.locate_photos(
-        None, gt.Layer("photos", columns={"tags": np.array(["kyoto", "oslo"] * 9)})
+@pytest.fixture
+def guesses():
+    return gt.locate_photos(
+        None, gt.Layer("photos", columns={"tags": np.array(["london", "leeds"] * 9)})
     ).layer()
-    assert np.isnan(own_locations(replace(layer, geometry=layer.geometry + 1e-4), gt.Progress())).all()
+
+
+def test_rounded_coordinates_and_another_datum_are_not_corrections(guesses):
+    assert not reviewed(replace(guesses, geometry=guesses.geometry.round(3))).any()
+    group = TransformerGroup("EPSG:4326", "EPSG:27700", always_xy=True)
+    for transformer in group.transformers[-3:]:
+        xy = np.column_stack(transformer.transform(*guesses.geometry.T))
+        assert not reviewed(replace(guesses, geometry=xy, crs="EPSG:27700")).any()
+
+
+@pytest.mark.parametrize("n_moved", [1, 10, 18])
+def test_every_moved_guess_is_a_correction_however_many_move_together(guesses, n_moved):
+    moved = np.arange(18) < n_moved
+    assert (reviewed(replace(guesses, geometry=guesses.geometry + 3e-4 * moved[:, None])) == moved).all()
+
+
+def takeout_longitudes(folder, photos, sidecars):
+    for name in photos:
+        write_photo(folder / name)
+    for lon, (name, title) in enumerate(sidecars.items(), 1):
+        (folder / name).write_text(json.dumps({"title": title, "geoData": {"longitude": lon}}), "utf-8")
+    layer = photo_layer(folder)
+    found = dict(zip(layer.texts("gt_path"), np.nan_to_num(layer.centres()[:, 0]), strict=True))
+    return [found[str(folder / name)] for name in photos]
+
+
+LONG = "a_walk_along_the_old_walls_of_the_town_in_july_"
+
+
+@pytest.mark.parametrize(
+    ("photos", "sidecars", "expected"),
+    [
+        ([f"{LONG}.jpg", f"{LONG}(1).jpg"], {f"{LONG[:46]}.json": "", f"{LONG[:46]}(1).json": ""}, [1, 2]),
+        ([f"{LONG}.jpg", f"{LONG}(1).jpg"], {f"{LONG[:46]}.json": ""}, [1, 0]),
+        (
+            [f"{LONG}1.jpg", f"{LONG}2.jpg"],
+            {f"{LONG[:46]}(1).json": f"{LONG}1.jpg", f"{LONG[:46]}.json": f"{LONG}2.jpg"},
+            [1, 2],
+        ),
+        (
+            ["a.jpg", "a(1).jpg", "a(2).jpg"],
+            {"a.jpg.json": "", "a(1).jpg.json": "", "a.jpg(2).json": ""},
+            [1, 2, 3],
+        ),
+        (
+            ["a.jpg", "a-編集済み.jpg", "a-party.jpg", "a.jpeg"],
+            {"a.jpg.metadati supplementari.json": ""},
+            [1, 1, 0, 0],
+        ),
+        (["a-modifie\u0301(1).jpg"], {"a.jpg.json": "", "a.jpg.suppl(1).json": ""}, [2]),
+    ],
+)
+def test_each_takeout_photo_finds_its_own_json_or_none(tmp_path, photos, sidecars, expected):
+    assert takeout_longitudes(tmp_path, photos, sidecars) == expected
+
+
+@pytest.mark.parametrize(
+    ("repeated", "expected"),
+    [
+        ("2024:06:30 11:00:00.000", "2024-06-30T11:00:00+01:00"),
+        ("2024-06-30T12:30:00", "2024-06-30T12:30:00"),
+    ],
+)
+def test_a_sidecar_that_only_repeats_the_time_leaves_its_zone(tmp_path, repeated, expected):
+    exif = Image.Exif()
+    exif[IFD.Exif] = {Base.DateTimeOriginal: "2024:06:30 11:00:00", Base.OffsetTimeOriginal: "+01:00"}
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.jpg", exif=exif)
+    (tmp_path / "a.jpg.xmp").write_text(XMP.replace("2021-05-06T07:08:09+02:00", repeated), "utf-8")
+    assert photo_layer(tmp_path).texts("gt_time") == [expected]
+
+
+def test_an_exported_guess_stays_a_guess_when_it_is_copied_into_the_photo(tmp_path):
+    packet = sidecar_for(*CITY[0], radius_m=40)
+    Image.new("RGB", (8, 8)).save(tmp_path / "whole.jpg", xmp=packet)
+    write_photo(tmp_path / "only the position.jpg", lonlat=CITY[0])
+    (tmp_path / "only the position.jpg.xmp").write_bytes(packet)
+    write_photo(tmp_path / "since moved.jpg", lonlat=CITY[1])
+    (tmp_path / "since moved.jpg.xmp").write_bytes(packet)
+    assert photo_layer(tmp_path).placed().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("name", ["a.NEF", "a.orf", "a.raf", "a.cr3"])
+def test_raw_files_give_their_tags_and_no_pixels(tmp_path, name):
+    def tiff(tags):
+        exif = Image.Exif()
+        exif.update(tags)
+        return exif.tobytes()[6:]
+
+    main, details = {Base.Model: "One"}, {Base.DateTimeOriginal: "2024:06:30 11:00:00"}
+    gps = {1: "S", 2: (33.0, 30.0, 0.0), 3: "E", 4: (151.0, 0.0, 0.0)}
+    whole = tiff(main | {IFD.Exif: details, IFD.GPSInfo: gps})
+    contents = {
+        "a.NEF": whole,
+        "a.orf": whole[:2] + b"OR" + whole[4:],
+        "a.raf": b"FUJIFILMCCD-RAW " + bytes(132) + b"Exif\0\0" + whole,
+        "a.cr3": b"\0\0\0\x18ftypcrx CMT1" + tiff(main) + b"CMT2" + tiff(details) + b"CMT4" + tiff(gps),
+    }
+    (tmp_path / name).write_bytes(contents[name])
+    layer = photo_layer(tmp_path)
+    assert layer.texts("gt_time") + layer.texts("gt_camera") == ["2024-06-30T11:00:00", "One"]
+    assert layer.centres().tolist() == [[151, -33.5]]
+    with pytest.raises(gt.GeoTopoError, match="RAW"):
+        open_upright(tmp_path / name, (8, 8))
 
 
 def test_street_typing_takes_a_moved_guess_as_exact(folder, tmp_path):

@@ -1,5 +1,10 @@
 import datetime
+import gzip
+import json
+import struct
+import zipfile
 
+import fitdecode
 import numpy as np
 import pytest
 
@@ -127,7 +132,6 @@ def test_the_day_places_ones_own_photos_and_a_saved_locator_remembers_it(tmp_pat
         (-5 * 3600 + 437, "", 3, {}),
         (-400 * 86_400 + 91, "", 4, {}),
         (3 * 3600, "", 0, {}),  # the local time
-        (0, "", 0, {}),
         (9 * 3600, "+09:00", 0, {}),
         (1234, "", 0, {"clock_offset": 1234}),
     ],
@@ -148,3 +152,127 @@ def test_a_track_of_another_day_or_without_times_is_named(gpx):
     assert not found.guess.informed.any() and "starts on 2024-06-30 07:00" in warnings[0]
     with pytest.raises(gt.GeoTopoError, match="no point with a location and a time"):
         gt.locate_photos(None, photos, track=gt.Layer("route", CITY, "EPSG:4326"))
+
+
+def track_layer(seconds=SECONDS):
+    return gt.Layer("track", walk(), "EPSG:4326", {"time": np.array(stamps(seconds, "Z"), object)})
+
+
+def errors_and_radii(photos, truth, **options):
+    found = gt.locate_photos(None, photos, **{"track": track_layer()} | options)
+    return great_circle_m(found.guess.lonlat, truth[found.rows]), found.guess.radius_m
+
+
+@pytest.mark.parametrize("hours", [0, 1, 2, 3, 4, -4])
+@pytest.mark.parametrize("rows", [[1400], [900, 1300, 1700, 2100], range(40, 2880, 97)])
+def test_the_radius_covers_a_time_zone_that_is_only_guessed(hours, rows):
+    rows = np.array(rows)
+    photos = photos_of(walk()[rows], rows > 0, taken=stamps(SECONDS[rows] + 3600 * hours))
+    errors, radii = errors_and_radii(photos, walk()[rows])
+    assert (errors <= radii).all()
+
+
+@pytest.mark.parametrize("zone", ["", "+03:00"])
+@pytest.mark.parametrize("minutes", [5, 40, 60, 120])
+def test_photos_from_before_the_logger_started_do_not_move_the_clock(zone, minutes):
+    rows = np.array([0] * 20 + [100, 500, 900, 1300])
+    seconds = SECONDS[rows] + 3 * 3600 - np.where(rows == 0, 60 * minutes + np.arange(24), 0)
+    errors, radii = errors_and_radii(
+        photos_of(walk()[rows], rows > 0, taken=stamps(seconds, zone)), walk()[rows]
+    )
+    assert (errors <= radii).all() and (not zone or errors.max() < 15)
+
+
+@pytest.mark.parametrize("clock_follows", [True, False])
+def test_located_photos_from_before_a_change_of_daylight_saving_do_not_vouch_for_later_ones(clock_follows):
+    # Helsinki's clocks went back on 27 October 2024. The track has two hours on either day.
+    seconds = SECONDS + 86_400 * (118 + (SECONDS >= 7200))
+    rows = np.array([100, 400, 700, 1000, 1900, 2000, 2100])
+    ahead = np.where((rows > 1440) & clock_follows, 2, 3) * 3600
+    photos = photos_of(walk()[rows], rows > 700, taken=stamps(seconds[rows] + ahead))
+    errors, radii = errors_and_radii(photos, walk()[rows], track=track_layer(seconds))
+    assert (errors <= radii).all() and radii[0] < 100
+
+
+@pytest.mark.parametrize("options", [{}, {"clock_offset": 0}])
+@pytest.mark.parametrize("cameras", ["aaa", "aba"])
+def test_a_track_leaves_the_photos_of_somebody_who_was_elsewhere(options, cameras):
+    tokyo = np.array([(139.7, 35.69), (139.7005, 35.69), (139.701, 35.69)])
+    taken = stamps([3540, 3600, 3660], "Z")
+    photos = photos_of(tokyo, np.arange(3) == 1, taken=taken, author=["bo"] * 3, camera=[*cameras])
+    assert errors_and_radii(photos, tokyo, **options)[0] < 100
+
+
+def test_among_several_authors_only_the_one_seen_on_the_track_is_sure():
+    rows = np.array([300, 900, 1500, 1500])
+    columns = {"taken": stamps(SECONDS[rows], "Z"), "author": ["al", "al", "al", "bo"]}
+    radii = errors_and_radii(photos_of(walk()[rows], rows > 900, **columns), walk()[rows])[1]
+    assert radii[0] < 100 and radii[1] > 5_000
+
+
+def test_a_second_cameras_clock_is_not_trusted_to_agree_with_the_phones():
+    rows = np.array([*range(0, 2880, 6), 1400])
+    is_camera = np.arange(len(rows)) == len(rows) - 1
+    columns = {"author": ["al"] * len(rows), "camera": np.where(is_camera, "camera", "phone")}
+    photos = photos_of(walk()[rows], is_camera, taken=stamps(SECONDS[rows] - 3600 * is_camera), **columns)
+    errors, radii = errors_and_radii(photos, walk()[rows], track=None)
+    assert 100 < errors[0] <= radii[0]
+
+
+def track_files():
+    points = list(zip(stamps(SECONDS[:200]), *walk()[:200].T.tolist(), strict=True))
+
+    def each(template):
+        return "".join(template.format(t=t + "Z", x=x, y=y) for t, x, y in points)
+
+    vertices = each("<when>{t}</when>") + each("<gx:coord>{x} {y} 5</gx:coord>")
+    kml = f"<kml xmlns:gx='g'><gx:Track>{vertices}</gx:Track></kml>"
+    mark = "<Placemark><TimeStamp><when>{t}</when></TimeStamp>"
+    mark += "<Point><coordinates>{x},{y}</coordinates></Point></Placemark>"
+    position = "<LatitudeDegrees>{y}</LatitudeDegrees><LongitudeDegrees>{x}</LongitudeDegrees>"
+    tcx = f"  <?xml version='1.0'?><T>{each('<Trackpoint><Time>{t}</Time>' + position + '</Trackpoint>')}</T>"
+    since_1989 = int((START - datetime.datetime(1989, 12, 31)).total_seconds())
+    records = bytes([0x40, 0, 0, 20, 0, 3, 253, 4, 0x86, 0, 4, 0x85, 1, 4, 0x85]) + b"".join(
+        struct.pack("<BIii", 0, since_1989 + 5 * row, round(y * 2**31 / 180), round(x * 2**31 / 180))
+        for row, (_, x, y) in enumerate(points)
+    )
+    fit = struct.pack("<BBHI4s", 12, 16, 100, len(records), b".FIT") + records
+    android = [{"point": f"{y}°, {x}°", "time": f"{t}.000+00:00"} for t, x, y in points]
+    ios = [
+        {"point": f"geo:{y},{x}", "durationMinutesOffsetFromStartTime": str(row / 12)}
+        for row, (_, x, y) in enumerate(points)
+    ]
+    history = [
+        {"latitudeE7": round(y * 1e7), "longitudeE7": round(x * 1e7), "timestamp": t + "Z"}
+        for t, x, y in points
+    ]
+    return {
+        "track.kml": kml,
+        "track.kmz": kml,
+        "points.kml": f"<kml>{each(mark)}</kml>",
+        "run.tcx.gz": gzip.compress(tcx.encode()),
+        "run.FIT": fit + struct.pack("<H", fitdecode.utils.compute_crc(fit)),
+        "logger.nmea": "".join(
+            f"$GPRMC,{t[11:].replace(':', '')},A,60{y % 1 * 60:07.4f},N,024{x % 1 * 60:07.4f},E,,,300624\r\n"
+            for t, x, y in points
+        ),
+        "Timeline.json": json.dumps({"semanticSegments": [{"visit": {}}, {"timelinePath": android}]}),
+        "location-history.json": json.dumps([{"startTime": "2024-06-30T07:00:00.000Z", "timelinePath": ios}]),
+        "Records.json": json.dumps({"locations": history}),
+    }
+
+
+@pytest.mark.parametrize("name", track_files())
+def test_every_format_of_track_places_a_photo(tmp_path, name):
+    content, path = track_files()[name], tmp_path / name
+    if name.endswith(".kmz"):
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("doc.kml", content)
+    else:
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    photos = photos_of(walk()[[100]], np.ones(1, bool), taken=stamps([500 + 3600], "+01:00"))
+    assert errors_and_radii(photos, walk()[[100]], track=path)[0] < 2
+
+    path.write_bytes(path.read_bytes()[:40])
+    with pytest.raises(gt.GeoTopoError, match=name.partition(".")[0]):
+        gt.locate_photos(None, photos, track=path)

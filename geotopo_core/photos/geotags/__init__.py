@@ -1,1 +1,1 @@
-"""When and where a photo was taken, from its tags and from the files beside it."""
+"""Read when and where a photo was taken, from its tags and from its sidecar files."""

@@ -1,22 +1,20 @@
-"""The files beside a photo: XMP sidecars, which GeoTopo also writes, and Google Takeout's JSON."""
+"""Read the XMP sidecars and Google Takeout's JSON beside a photo, and write XMP sidecars."""
 
-import datetime
-import json
 import math
-import os
-import re
+import unicodedata
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from ..metadata import Metadata, keywords_in, location_in, parse_xmp
-from .capture import time_taken
+from ..metadata import Metadata, keywords_in, read_metadata
+from .capture import merge_times, time_taken
+from .position import GUESS_MARK, marked_guess, read_position
+from .takeout import TakeoutFolder
+from .xmp import parse_xmp
 
-_LARGEST_BYTES = 16 << 20
-# Takeout cuts a name to this many characters before ".json", and describes an edited copy by its original.
-_TAKEOUT_LETTERS = 46
-_COPY = re.compile(r"(.*?)(?:-(?:edited|bearbeitet|modifié|editado|modificato|bewerkt))?(\(\d+\))?", re.I)
-_CONFIRMED, _GUESS = "MANUAL", "GeoTopo guess of "
+_MAX_BYTES = 16 << 20
+_CONFIRMED = "MANUAL"
 _PACKET = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="GeoTopo">
  <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -33,58 +31,46 @@ _PACKET = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 
 
 class Sidecars:
-    """Finds the files beside photos, whatever their case. Each folder is listed once."""
+    """Finds the files beside photos, whatever their letter case. Each folder is listed once."""
 
     def __init__(self) -> None:
-        self._listings: dict[Path, dict[str, str]] = {}
+        self._files = cache(_list_files)
+        self._takeout = cache(lambda folder: TakeoutFolder(self._files(folder), _read))
 
     def xmp_of(self, photo: Path) -> list[Path]:
-        """photo.jpg.xmp is the way of darktable, digiKam and Immich, and photo.xmp is Adobe's."""
-        return self._found(photo, [f"{photo.name}.xmp", f"{photo.stem}.xmp"])
+        """Return photo.jpg.xmp, as darktable, digiKam and Immich name it, and photo.xmp, as Adobe does."""
+        files = self._files(photo.parent)
+        names = _fold(f"{photo.name}.xmp"), _fold(f"{photo.stem}.xmp")
+        return [files[name] for name in names if name in files]
 
-    def added_to(self, own: Metadata, photo: str) -> Metadata:
-        """What a photo says of itself, with its sidecars' word over it: they hold later edits."""
-        if photo:
-            path = Path(photo)
-            for sidecar in self._takeout_of(path)[:1]:
-                own = _with_takeout(own, _read(sidecar))
-            for sidecar in self.xmp_of(path)[::-1]:
-                own = _with_xmp(own, _read(sidecar))
-        return own
-
-    def _takeout_of(self, photo: Path) -> list[Path]:
-        match = _COPY.fullmatch(photo.stem)
-        names = []
-        for stem, number in (photo.stem, ""), match.groups("") if match else ("", ""):
-            for name in f"{stem}{photo.suffix}.supplemental-metadata", stem + photo.suffix, stem:
-                names += [f"{name}{number}.json", f"{name[:_TAKEOUT_LETTERS]}{number}.json"]
-        return self._found(photo, names)
-
-    def _found(self, photo: Path, names: list[str]) -> list[Path]:
-        if photo.parent not in self._listings:
-            self._listings[photo.parent] = {}
-            with suppress(OSError, ValueError):
-                self._listings[photo.parent] = {name.casefold(): name for name in os.listdir(photo.parent)}  # noqa: PTH208
-        listing = self._listings[photo.parent]
-        return [photo.parent / listing[name] for name in map(str.casefold, names) if name in listing]
+    def read_metadata(self, photo: str) -> Metadata:
+        """Read a photo's tags, and then its sidecars, which overrule them since they hold later edits."""
+        metadata, path = read_metadata(photo), Path(photo)
+        if not photo:
+            return metadata
+        if record := self._takeout(path.parent).find(_fold(path.name), metadata.taken):
+            metadata = _edited(metadata.with_position(record.lonlat), record.taken, record.caption)
+        for sidecar in self.xmp_of(path)[::-1]:
+            metadata = _with_xmp(metadata, _read(sidecar))
+        return metadata
 
 
 def sidecar_for(lon: float, lat: float, radius_m: float) -> bytes:
-    """An XMP packet. With a radius it is marked as a guess, which is never read back as a location."""
+    """Return an XMP packet. With a radius it is marked as a guess, which is never read back as a location."""
     latitude, longitude = _angle(lat, "NS"), _angle(lon, "EW")
     return _PACKET.format(
         latitude=latitude,
         longitude=longitude,
-        method=f"{_GUESS}{latitude} {longitude}" if radius_m else _CONFIRMED,
+        method=f"{GUESS_MARK}{latitude} {longitude}" if radius_m else _CONFIRMED,
         error=f'\n   exif:GPSHPositioningError="{math.ceil(radius_m)}/1"' if radius_m else "",
     ).encode()
 
 
-def is_ours(sidecar: Path) -> bool:
-    """Whether GeoTopo wrote all of it, and no other program has added to it since."""
+def written_by_geotopo(sidecar: Path) -> bool:
+    """Return whether GeoTopo wrote this sidecar, and no other program has changed it since."""
     content = _read(sidecar)
     xmp = parse_xmp(content)
-    lon, lat = location_in({}, xmp)[0]
+    lon, lat = read_position({}, xmp)[0]
     radius = xmp.get("exif:gpshpositioningerror", ["0"])[0].partition("/")[0]
     return radius.isdecimal() and not math.isnan(lon) and content == sidecar_for(lon, lat, int(radius))
 
@@ -96,58 +82,32 @@ def _angle(degrees: float, hemispheres: str) -> str:
 
 def _read(sidecar: Path) -> bytes:
     with suppress(OSError):
-        if sidecar.is_file() and sidecar.stat().st_size <= _LARGEST_BYTES:
+        if sidecar.is_file() and sidecar.stat().st_size <= _MAX_BYTES:
             return sidecar.read_bytes()
     return b""
 
 
-def _with_xmp(own: Metadata, packet: bytes) -> Metadata:
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def _list_files(folder: Path) -> dict[str, Path]:
+    with suppress(OSError, ValueError):
+        return {_fold(path.name): path for path in folder.iterdir()}
+    return {}
+
+
+def _with_xmp(metadata: Metadata, packet: bytes) -> Metadata:
     xmp = parse_xmp(packet)
-    lonlat, method = location_in({}, xmp)[0], xmp.get("exif:gpsprocessingmethod", [""])[0]
-    if method.startswith(_GUESS):
-        # Another program keeps the mark even where the user moves the photo.
-        latitude, _, longitude = method.removeprefix(_GUESS).partition(" ")
-        guessed = location_in({}, {"exif:gpslatitude": [latitude], "exif:gpslongitude": [longitude]})[0]
-        lonlat = lonlat if math.dist(lonlat, guessed) > 2e-5 else (math.nan, math.nan)
-    caption = " ".join(
-        text for name in ("dc:title", "dc:description") for text in xmp.get(name, [])[:1]
-    ).strip()
-    own = replace(
-        own,
-        keywords=tuple(dict.fromkeys((*own.keywords, *keywords_in(xmp, [], "")))),
-        author=xmp.get("dc:creator", [""])[0] or own.author,
+    metadata = replace(
+        metadata.with_position(read_position({}, xmp)[0], marked_guess({}, xmp)),
+        keywords=tuple(dict.fromkeys((*metadata.keywords, *keywords_in(xmp, [], "")))),
+        author=xmp.get("dc:creator", [""])[0] or metadata.author,
     )
-    taken = time_taken({}, xmp)
-    # A sidecar often repeats the photo's time less exactly.
-    return _with(own, lonlat, "" if own.taken.startswith(taken) else taken, caption)
+    caption = " ".join(text for name in ("dc:title", "dc:description") for text in xmp.get(name, [])[:1])
+    return _edited(metadata, time_taken({}, xmp), caption.strip())
 
 
-def _with_takeout(own: Metadata, content: bytes) -> Metadata:
-    try:
-        record = json.loads(content)
-        places = [record.get(name) or {} for name in ("geoData", "geoDataExif")]
-        pairs = [(float(place.get("longitude", 0)), float(place.get("latitude", 0))) for place in places]
-        seconds = int((record.get("photoTakenTime") or {}).get("timestamp", 0))
-        taken = _in_local_time(seconds, own.taken) if seconds > 0 else ""
-    except (ValueError, TypeError, AttributeError, OverflowError, OSError):
-        return own
-    # Takeout writes 0, 0 for no location.
-    found = (pair for pair in pairs if any(pair) and abs(pair[0]) <= 180 and abs(pair[1]) <= 90)
-    return _with(own, next(found, (math.nan, math.nan)), taken, str(record.get("description") or ""))
-
-
-def _in_local_time(seconds: int, shown: str) -> str:
-    """A Unix time, in the zone of the camera's clock if that showed the same moment."""
-    moment = datetime.datetime.fromtimestamp(seconds, datetime.UTC)
-    with suppress(ValueError):
-        ahead = datetime.datetime.fromisoformat(shown[:19]).replace(tzinfo=datetime.UTC) - moment
-        if ahead.total_seconds() % 900 == 0 and abs(ahead) <= datetime.timedelta(hours=14):
-            moment = moment.astimezone(datetime.timezone(ahead))
-    return moment.isoformat()
-
-
-def _with(own: Metadata, lonlat: tuple[float, float], taken: str, caption: str) -> Metadata:
-    if not math.isnan(lonlat[0]):
-        own = replace(own, lonlat=lonlat, problem=None if own.readable else own.problem)
-    caption = own.caption if caption in own.caption else f"{own.caption} {caption}".strip()
-    return replace(own, taken=taken or own.taken, caption=caption)
+def _edited(metadata: Metadata, taken: str, caption: str) -> Metadata:
+    caption = metadata.caption if caption in metadata.caption else f"{metadata.caption} {caption}".strip()
+    return replace(metadata, taken=merge_times(taken, metadata.taken), caption=caption)

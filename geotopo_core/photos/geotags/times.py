@@ -1,4 +1,4 @@
-"""Dates and moments, as cameras, spreadsheets and web services write them."""
+"""Parse dates and times as cameras, spreadsheets and web services write them."""
 
 import datetime
 import math
@@ -32,9 +32,10 @@ _UNKNOWN = math.nan, math.nan, False
 
 
 class Times(NamedTuple):
-    """`clock` is what the clock showed, in seconds since 1970; NaN if unknown, and noon where not `exact`.
+    """Parsed times, with an entry for each value in each array.
 
-    `offset` is how far that clock is ahead of UTC, where the value says so.
+    `clock` is the time shown, in seconds since 1970, or NaN. `offset` is the seconds by which that is ahead
+    of UTC, or NaN if no zone is stated. `exact` is False for a bare date, whose `clock` is noon.
     """
 
     clock: np.ndarray
@@ -44,8 +45,8 @@ class Times(NamedTuple):
     def take(self, rows: np.ndarray) -> "Times":
         return Times(*(part[rows] for part in self))
 
-    def universal(self, owners: np.ndarray) -> np.ndarray:
-        """Seconds that compare among an owner's photos. One with no zone takes that of the nearest."""
+    def to_utc(self, owners: np.ndarray) -> np.ndarray:
+        """Return seconds in UTC. A time without a zone takes that of its owner's nearest, if any has one."""
         order = np.lexsort([self.clock, owners])
         clock, offset, owners = self.clock[order], self.offset[order], owners[order]
         zoned, seconds = np.flatnonzero(np.isfinite(offset)), self.clock.copy()
@@ -59,7 +60,7 @@ class Times(NamedTuple):
 
 
 def parse_times(values: Iterable[Any], name: str = "times") -> Times:
-    """Text, datetimes or Unix times. `name` says in a message where they are from."""
+    """Parse text, datetimes or Unix times. `name` is what an error message calls them."""
     texts = list(map(cache(_as_text), (None if value is np.ma.masked else value for value in values)))
     distinct = dict.fromkeys(texts)
     matches = {
@@ -67,7 +68,10 @@ def parse_times(values: Iterable[Any], name: str = "times") -> Times:
         for text in distinct
     }
     day_first = _is_day_first([match for match in matches.values() if match and match.re is _YEAR_LAST], name)
-    parsed = {text: _parsed(match, day_first) if match else _unix(text) for text, match in matches.items()}
+    parsed = {
+        text: _parse_match(match, day_first) if match else _parse_unix_time(text)
+        for text, match in matches.items()
+    }
     # Cameras write zeros or blanks for a clock that was never set.
     unread = [text for text in distinct if math.isnan(parsed[text][0]) and re.search("[1-9]", text)]
     if 2 * len(unread) > len(distinct):
@@ -79,7 +83,7 @@ def parse_times(values: Iterable[Any], name: str = "times") -> Times:
 
 
 def _as_text(value: Any) -> str:
-    """With a spreadsheet's day number, or an English month, written out in digits."""
+    """Convert to text, writing a spreadsheet's day number or an English month's name as digits."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = "" if value is None else str(value).strip()
@@ -105,7 +109,7 @@ def _is_day_first(matches: list[re.Match], name: str) -> bool:
     )
 
 
-def _parsed(match: re.Match, day_first: bool) -> tuple[float, float, bool]:
+def _parse_match(match: re.Match, day_first: bool) -> tuple[float, float, bool]:
     parts = match.groupdict("")
     month, day = match.group("b", "a") if day_first and match.re is _YEAR_LAST else match.group("a", "b")
     try:
@@ -125,7 +129,7 @@ def _parsed(match: re.Match, day_first: bool) -> tuple[float, float, bool]:
     return midnight + seconds, offset, True
 
 
-def _unix(text: str) -> tuple[float, float, bool]:
+def _parse_unix_time(text: str) -> tuple[float, float, bool]:
     if not _UNIX.fullmatch(text):
         return _UNKNOWN
     return float(text) / (1000 if float(text) > 1e11 else 1), 0, True

@@ -39,13 +39,13 @@ class LocatePhotos(LocatorAlgorithm):
             "TRACK",
             "GPS track",
             "Photos that have a time of day are put on it.",
-            "GPX files (*.gpx *.GPX)",
+            "Tracks (*.gpx *.GPX *.kml *.kmz *.tcx *.fit *.FIT *.nmea *.log *.json *.gz)",
             optional=True,
         )
         self.add_number(
             "CLOCK_OFFSET",
             "Seconds by which the camera is ahead of UTC",
-            "Blank works it out from located photos on the track, or else takes the local time.",
+            "Blank works it out from located photos on the track, or else covers each time zone that fits.",
             minimum=-1e9,
             decimals=0,
             **RARE,

@@ -1,0 +1,156 @@
+"""Read the timed points of a track file: GPX, KML, KMZ, TCX, FIT, NMEA or Google's Timeline.
+
+GDAL is not used here, since it drops the times of a KML track's vertices and reads neither TCX nor FIT.
+"""
+
+import datetime
+import gzip
+import io
+import json
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree  # nosec B405 (expat limits entities, and fetches nothing)
+
+import fitdecode
+import numpy as np
+import pynmea2
+
+from ...geodesy.ground import WGS84
+from ...io.addresses import unreadable
+from ...io.layer import Layer
+from ...progress import Progress
+
+# Longitude, latitude and time, as the file writes them.
+Points = Iterator[tuple[Any, Any, Any]]
+
+_POINTS_PER_CHECK = 4096
+_DEGREES_PER_SEMICIRCLE = 180 / 2**31  # FIT's unit of angle
+
+
+def read_track_file(path: Path, progress: Progress) -> Layer | None:
+    """Return the points with a field `time`, or None if the file is in none of these formats."""
+    name = Path(path.name.lower().removesuffix(".gz"))
+    if name.suffix not in _READERS:
+        return None
+    rows = []
+    try:
+        content = path.read_bytes()
+        for point in _READERS[name.suffix](
+            gzip.decompress(content) if name.name != path.name.lower() else content
+        ):
+            rows.append(point)
+            if len(rows) % _POINTS_PER_CHECK == 0:
+                progress.check()
+        table = np.array(rows, object).reshape(-1, 3)
+        lonlat = table[:, :2].astype(float)
+    except (SyntaxError, ValueError, OSError, EOFError, zipfile.BadZipFile, fitdecode.FitError) as error:
+        raise unreadable(path, error) from error
+    # A .json file may be GeoJSON, or a table.
+    if name.suffix == ".json" and not rows:
+        return None
+    return Layer(path.stem, lonlat, WGS84, {"time": table[:, 2]})
+
+
+def _parse_xml(content: bytes) -> ElementTree.Element:
+    # Strava's files begin with spaces, which XML forbids.
+    return ElementTree.fromstring(content.lstrip())  # nosec B314 (as above)
+
+
+def _read_gpx(content: bytes) -> Points:
+    root = _parse_xml(content)
+    # A waypoint's time is often that of planning, so waypoints count only where nothing was recorded.
+    for point in root.findall(".//{*}trkpt") or root.findall(".//{*}wpt"):
+        yield point.get("lon"), point.get("lat"), point.findtext("{*}time")
+
+
+def _read_tcx(content: bytes) -> Points:
+    for point in _parse_xml(content).iterfind(".//{*}Trackpoint"):
+        lon, lat = point.findtext(".//{*}LongitudeDegrees"), point.findtext(".//{*}LatitudeDegrees")
+        yield lon, lat, point.findtext("{*}Time")
+
+
+def _read_kml(content: bytes) -> Points:
+    root = _parse_xml(content)
+    vertices = chain.from_iterable(
+        zip(track.iterfind("{*}coord"), track.iterfind("{*}when"), strict=False)
+        for track in root.iterfind(".//{*}Track")
+    )
+    placemarks = (
+        (mark.find("{*}Point/{*}coordinates"), mark.find("{*}TimeStamp/{*}when"))
+        for mark in root.iterfind(".//{*}Placemark")
+    )
+    for position, when in chain(vertices, placemarks):
+        if position is not None and when is not None and (position.text or "").strip():
+            lon, lat, *_ = (position.text or "").replace(",", " ").split()
+            yield lon, lat, when.text
+
+
+def _read_kmz(content: bytes) -> Points:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for name in archive.namelist():
+            if name.lower().endswith(".kml"):
+                yield from _read_kml(archive.read(name))
+
+
+def _read_fit(content: bytes) -> Points:
+    for frame in fitdecode.FitReader(io.BytesIO(content)):
+        if isinstance(frame, fitdecode.FitDataMessage) and frame.name == "record":
+            lon, lat, time = (
+                frame.get_value(name, fallback=None)
+                for name in ("position_long", "position_lat", "timestamp")
+            )
+            if lon is not None and lat is not None:
+                yield lon * _DEGREES_PER_SEMICIRCLE, lat * _DEGREES_PER_SEMICIRCLE, time
+
+
+def _read_nmea(content: bytes) -> Points:
+    # Only the RMC sentence has the date. A logger's damaged lines are passed over.
+    for line in re.findall(r"\$G.RMC,[\d.]+,A,.*", content.decode("ascii", "replace")):
+        try:
+            sentence = pynmea2.parse(line.strip())
+            yield sentence.longitude, sentence.latitude, sentence.datetime.replace(tzinfo=datetime.UTC)
+        except (ValueError, TypeError):
+            continue
+
+
+def _read_timeline(content: bytes) -> Points:
+    """Read the exports of Android and of iOS, and Takeout's Records.json."""
+    document = json.loads(content)
+    parts = document if isinstance(document, dict) else {"semanticSegments": document}
+    try:
+        for record in parts.get("locations", ()):
+            if "latitudeE7" in record:
+                time = record.get("timestamp") or record["timestampMs"]
+                yield record["longitudeE7"] / 1e7, record["latitudeE7"] / 1e7, time
+        for signal in parts.get("rawSignals", ()):
+            if position := signal.get("position"):
+                yield *_parse_lat_lon(position["LatLng"]), position["timestamp"]
+        for segment in parts.get("semanticSegments", ()):
+            for step in segment.get("timelinePath", ()):
+                minutes = datetime.timedelta(minutes=float(step.get("durationMinutesOffsetFromStartTime", 0)))
+                time = step.get("time") or datetime.datetime.fromisoformat(segment["startTime"]) + minutes
+                yield *_parse_lat_lon(step["point"]), time
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError("it is not laid out like Google's Timeline") from error
+
+
+def _parse_lat_lon(text: str) -> tuple[str, str]:
+    """Return longitude and latitude from "60.17°, 24.94°" or "geo:60.17,24.94"."""
+    lat, lon = re.findall(r"-?[\d.]+", text)
+    return lon, lat
+
+
+_READERS: dict[str, Callable[[bytes], Points]] = {
+    ".gpx": _read_gpx,
+    ".tcx": _read_tcx,
+    ".kml": _read_kml,
+    ".kmz": _read_kmz,
+    ".fit": _read_fit,
+    ".nmea": _read_nmea,
+    ".log": _read_nmea,
+    ".json": _read_timeline,
+}

@@ -1,0 +1,117 @@
+"""Find and read the JSON file that Google Takeout writes for a photo.
+
+IMG.jpg has IMG.jpg.json, IMG.json, or IMG.jpg.SUFFIX.json with a suffix that depends on the language. Names
+are cut to 46 characters, and those that then collide are numbered: IMG(1).jpg has IMG.jpg(1).json. An edited
+copy, such as IMG-edited.jpg, has no file of its own.
+"""
+
+import datetime
+import json
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from .position import NO_POSITION, LonLat
+
+_MAX_NAME_LENGTH = 46
+_NUMBERED = re.compile(r"(.*?)(\(\d+\))?", re.DOTALL)
+# With any other word after the hyphen, a copy must show that it has the original's time.
+_EDITED = (
+    "edited|effects|smile|mix|bearbeitet|modifié|editado|editada|ha editado|editat|modificato|bewerkt"
+    "|edytowane|redigerad|redigert|redigeret|muokattu|upraveno|szerkesztve|düzenlendi"
+    "|измененный|編集済み|수정됨|已修改|已編輯"
+)
+
+
+class Record(NamedTuple):
+    """What Takeout knows of a photo. `title` is the photo's uncut file name."""
+
+    title: str
+    lonlat: LonLat
+    taken: str
+    caption: str
+
+    def may_be_of(self, stem: str) -> bool:
+        """Compare letters and digits alone, since Takeout replaces punctuation in the names of files."""
+        title, stem = (
+            re.sub(r"[\W_]", "", unicodedata.normalize("NFC", text).lower()) for text in (self.title, stem)
+        )
+        return title.startswith(stem) or stem.startswith(title)
+
+
+class TakeoutFolder:
+    """The JSON files among one folder's `files`, whose keys are their names in lower case."""
+
+    def __init__(self, files: Mapping[str, Path], read: Callable[[Path], bytes]) -> None:
+        self._read = read
+        self._by_name: dict[str, dict[str, Path]] = defaultdict(dict)
+        for name, path in sorted(files.items()):
+            if name.endswith(".json"):
+                base, number = _split_number(name.removesuffix(".json"))
+                self._by_name[base][number] = path
+                if "." in (without_suffix := base.rpartition(".")[0]):
+                    self._by_name[without_suffix].setdefault(number, path)
+
+    def find(self, name: str, taken: str) -> Record | None:
+        """Return the record of the photo with this lower-case file name, whose own tags give `taken`."""
+        stem, _, extension = name.rpartition(".")
+        if record := self._find_original(stem, extension, taken):
+            return record
+        stem, number = _split_number(stem)
+        original, _, word = stem.rpartition("-")
+        record = self._find_original(original + number, extension, taken) if word[:1].isalpha() else None
+        same_time = record and taken and record.taken[:19] == taken[:19]
+        return record if same_time or word in _EDITED.split("|") else None
+
+    def _find_original(self, stem: str, extension: str, taken: str) -> Record | None:
+        # The photo may have had its "(1)" before it was uploaded.
+        for base, number in dict.fromkeys([(stem, ""), _split_number(stem)]):
+            name = f"{base}.{extension}"
+            cut = name[:_MAX_NAME_LENGTH], name.encode()[:_MAX_NAME_LENGTH].decode(errors="ignore")
+            for key in dict.fromkeys([name, *cut, base]):
+                if key not in self._by_name or (
+                    stem.endswith(")") and not number and not key.startswith(stem)
+                ):
+                    continue
+                records = {n: _parse(self._read(path), taken) for n, path in self._by_name[key].items()}
+                # Other photos' names may have been cut to the same letters.
+                own = {n: r for n, r in records.items() if r and (key.startswith(base) or r.may_be_of(base))}
+                if len(own) == 1 < len(records) and not number and not key.startswith(base):
+                    return own.popitem()[1]
+                if number in own:
+                    return own[number]
+        return None
+
+
+def _split_number(stem: str) -> tuple[str, str]:
+    base, number = re.fullmatch(_NUMBERED, stem).groups("")  # type: ignore[union-attr]
+    return base, number
+
+
+def _parse(content: bytes, shown: str) -> Record | None:
+    try:
+        record = json.loads(content)
+        places = [record.get(name) or {} for name in ("geoData", "geoDataExif")]
+        pairs = [(float(place.get("longitude", 0)), float(place.get("latitude", 0))) for place in places]
+        seconds = int((record.get("photoTakenTime") or {}).get("timestamp", 0))
+        taken = _in_local_time(seconds, shown) if seconds > 0 else ""
+    except (ValueError, TypeError, AttributeError, OverflowError, OSError):
+        return None
+    # Takeout writes 0, 0 for no location.
+    found = (pair for pair in pairs if any(pair) and abs(pair[0]) <= 180 and abs(pair[1]) <= 90)
+    title, caption = (str(record.get(name) or "") for name in ("title", "description"))
+    return Record(title, next(found, NO_POSITION), taken, caption)
+
+
+def _in_local_time(seconds: int, shown: str) -> str:
+    """Format a Unix time, in the zone of the camera's clock if the time `shown` is the same moment."""
+    moment = datetime.datetime.fromtimestamp(seconds, datetime.UTC)
+    with suppress(ValueError):
+        ahead = datetime.datetime.fromisoformat(shown[:19]).replace(tzinfo=datetime.UTC) - moment
+        if ahead.total_seconds() % 900 == 0 and abs(ahead) <= datetime.timedelta(hours=14):
+            moment = moment.astimezone(datetime.timezone(ahead))
+    return moment.isoformat()
