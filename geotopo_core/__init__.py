@@ -48,8 +48,19 @@ _PUBLIC = {
     "locator.locate": ["locate_photos", "train_locator"],
     "evaluation.compare_locators": ["evaluate_locator"],
 }
-_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
-__all__ = sorted(_MODULE_OF)
+# What the QGIS plugin needs besides. These may change between releases, so `dir` and the manual omit them.
+_FOR_THE_PLUGIN = {
+    "evaluation.locator_report": ["lines_style"],
+    "io.fields": ["merged_columns"],
+    "locator.estimator": ["option_names"],
+    "street_types.guides": ["guides_from"],
+    "street_types.method": ["Options"],
+    "workflows.regions": ["region_layer", "region_style"],
+}
+_MODULE_OF = {
+    name: module for module, names in [*_PUBLIC.items(), *_FOR_THE_PLUGIN.items()] for name in names
+}
+__all__ = sorted(name for names in _PUBLIC.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,25 +1,23 @@
-"""What every GeoTopo algorithm shares: its place in the toolbox, and a run that ends safely."""
+"""The base class of every algorithm: its entry in the toolbox, and how a run starts and ends."""
 
 import ctypes
 from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
 from qgis.PyQt.QtGui import QIcon
 
 from geotopo_core.errors import Cancelled, GeoTopoError
 
-from .feedback import announce_compiling
-from .labels import in_dialog_words
+from .feedback import announce_compiling, with_labels
+from .io.sources import file_source
+from .job import Job
 from .parameters import Parameters
 from .paths import RESOURCES
 from .setup.dependencies import explain_import_error
 from .translation import tr
-
-if TYPE_CHECKING:
-    from .job import Job
 
 
 class Group(Enum):
@@ -34,7 +32,7 @@ class Group(Enum):
 class Algorithm(Parameters):
     """A subclass sets ID, TITLE, GROUP and HELP, declares its parameters in `define`, and works in `execute`.
 
-    Its module may import `geotopo_core.defaults` at the top, and the rest of the library only when it runs:
+    It may use `geotopo_core.defaults` anywhere, and a name such as `gt.discover` only when it runs:
     QGIS lists the algorithms at every start, and before the dependencies are installed.
     """
 
@@ -47,7 +45,7 @@ class Algorithm(Parameters):
     def define(self) -> None:
         raise NotImplementedError
 
-    def execute(self, job: "Job") -> Mapping[str, Any] | None:
+    def execute(self, job: Job) -> Mapping[str, Any] | None:
         """Do the work, and return the number and text outputs. The job adds the layers and files it wrote."""
         raise NotImplementedError
 
@@ -87,8 +85,6 @@ class Algorithm(Parameters):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
-        from .io.sources import file_source
-
         # The library opens those files itself, and says better what is wrong with one.
         stand_in, parameters = QgsVectorLayer("None", "", "memory"), dict(parameters)
         for definition in self.parameterDefinitions():
@@ -104,8 +100,6 @@ class Algorithm(Parameters):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        from .job import Job
-
         _keep_thread_state()
         try:
             with (
@@ -113,20 +107,22 @@ class Algorithm(Parameters):
                 announce_compiling(job.progress, self.COMPILES),
             ):
                 figures = self.execute(job) or {}
-                return {**self._listed(job.publish(), feedback), **figures}
+                return {**self._without_batch_reports(job.publish(), feedback), **figures}
         except Cancelled:
             # Returning normally would let qgis_process exit with 0.
             message = tr("Cancelled. No output was written or changed.")
         except GeoTopoError as error:
-            message = in_dialog_words(str(error), self)
+            message = with_labels(error.args[0], self)
         except ImportError as error:
             message = explain_import_error(error)
         except OSError as error:
             message = tr("A file could not be read or written: {error}").format(error=error)
         raise QgsProcessingException(message)
 
-    def _listed(self, outputs: dict[str, str], feedback: QgsProcessingFeedback) -> dict[str, str]:
-        """From 3.22 to 3.44, QGIS's batch dialog ends in a traceback if it has a report to list."""
+    def _without_batch_reports(
+        self, outputs: dict[str, str], feedback: QgsProcessingFeedback
+    ) -> dict[str, str]:
+        """Log the reports' paths instead: QGIS's batch dialog (3.22 to 3.44) fails on a report output."""
         if "Batch" in feedback.metaObject().className():
             for name in [name for name in outputs if self.outputDefinition(name).type() == "outputHtml"]:
                 feedback.pushInfo(tr("The report is in '{path}'.").format(path=outputs.pop(name)))
@@ -134,8 +130,9 @@ class Algorithm(Parameters):
 
 
 def _keep_thread_state() -> None:
-    """QGIS reuses its worker threads, but Python forgets a thread after each call from C++.
+    """Keep this worker thread's Python state alive between runs.
 
+    QGIS reuses its worker threads, but Python frees their state after each call from C++.
     pyproj then frees that thread's PROJ context and goes on using it, which crashes QGIS in the second run.
     """
     ctypes.pythonapi.PyGILState_Ensure()

@@ -1,19 +1,28 @@
-"""QGIS's feedback as the library's progress channel."""
+"""Connect the library's progress and messages to QGIS's bar, log and cancel button."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from qgis.core import QgsApplication, QgsProcessingFeedback
+from qgis.core import QgsApplication, QgsProcessingAlgorithm, QgsProcessingFeedback
 
-from geotopo_core.errors import Cancelled
+from geotopo_core.errors import Cancelled, Message, Option
 from geotopo_core.progress import Progress
 
 from .setup.macos import check_may_compile
 from .translation import tr
 
+# The library's options whose parameter is not their name in capitals. A dialog has one of those listed.
+_PARAMETERS = {
+    "random_state": ("SEED",),
+    "n_jobs": ("THREADS",),
+    "n_types": ("N_TYPES", "TYPE_COUNTS"),
+    "min_words": ("PAPER_FILTER",),
+    "max_distance": ("MAX_DISTANCE", "EVENT_DISTANCE"),
+}
 
-def progress_of(feedback: QgsProcessingFeedback) -> Progress:
-    on_command_line = QgsApplication.platform() == "qgis_process"
+
+def progress_of(feedback: QgsProcessingFeedback, algorithm: QgsProcessingAlgorithm) -> Progress:
+    on_command_line = _on_command_line()
 
     def update(fraction: float) -> None:
         feedback.setProgress(100 * fraction)
@@ -23,7 +32,29 @@ def progress_of(feedback: QgsProcessingFeedback) -> Progress:
         if feedback.isCanceled():
             raise Cancelled
 
-    return Progress(update, feedback.pushInfo, feedback.pushWarning, feedback.setProgressText)
+    def warn(message: str) -> None:
+        feedback.pushWarning(with_labels(message, algorithm))
+
+    return Progress(update, feedback.pushInfo, warn, lambda stage: feedback.setProgressText(tr(stage)))
+
+
+def with_labels(message: str, algorithm: QgsProcessingAlgorithm) -> str:
+    """The message with each `Option` replaced by its label in the dialog."""
+    parts = Message(message).parts
+    return "".join(_label(part, algorithm) if isinstance(part, Option) else part for part in parts)
+
+
+def _label(option: str, algorithm: QgsProcessingAlgorithm) -> str:
+    for name in _PARAMETERS.get(option, [option.upper()]):
+        if parameter := algorithm.parameterDefinition(name):
+            # A label may go on with a hint, as in "Weights, such as: ...".
+            label = parameter.description().partition(", such as")[0].partition(" (")[0]
+            return f"'{label}' ({name})" if _on_command_line() else f"'{label}'"
+    return option
+
+
+def _on_command_line() -> bool:
+    return QgsApplication.platform() == "qgis_process"
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """One run of an algorithm: its parameter values, its input layers and its outputs."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from qgis.core import (
     QgsProcessingAlgorithm,
@@ -13,24 +13,26 @@ from qgis.core import (
     QgsProcessingParameterNumber,
 )
 
-from geotopo_core.errors import GeoTopoError
+import geotopo_core as gt
+from geotopo_core.errors import GeoTopoError, Option
 from geotopo_core.progress import Progress
 
 from .feedback import progress_of
 from .io.destinations import FileDestination
 from .io.outputs import destinations_of
 from .io.sources import Source, allow_curves, is_blank, sources_of
-from .labels import in_dialog_words
 from .translation import tr
 
-if TYPE_CHECKING:
-    import numpy as np
-
-    from geotopo_core.io.layer import Layer
+# The part of the bar that an algorithm's own work fills. Writing its outputs fills the rest.
+_WORK_SHARE = 0.9
 
 
 class Job(ExitStack):
-    """Outputs are written aside. They take their places together, and only if the whole run succeeds."""
+    """Reads an algorithm's parameters and inputs, and writes its outputs.
+
+    Outputs are written to temporary files, and moved into place only if the whole run succeeds.
+    `progress` is for the library's function. Reading and writing report by themselves.
+    """
 
     def __init__(
         self,
@@ -41,11 +43,10 @@ class Job(ExitStack):
     ) -> None:
         super().__init__()
         self.algorithm, self.parameters, self.context = algorithm, parameters, context
-        self._feedback = feedback
         self.callback(allow_curves)
-        self.progress = replace(
-            progress_of(feedback), warn=lambda text: feedback.pushWarning(in_dialog_words(text, algorithm))
-        )
+        self._bar = progress_of(feedback, algorithm)
+        self.progress = replace(self._bar, update=lambda fraction: self._bar(_WORK_SHARE * fraction))
+        self._n_written = 0
         self._sources = sources_of(algorithm, parameters, context)
         self._destinations = destinations_of(algorithm, parameters, context, self._sources)
         for destination in self._destinations.values():
@@ -76,9 +77,15 @@ class Job(ExitStack):
         if kind == "number":
             return _number(definition, text)
         if kind == "enum" and text not in definition.options():
-            message = tr("{name} must be one of {options}, not '{text}'.")
-            raise GeoTopoError(message.format(name=name, options=", ".join(definition.options()), text=text))
+            message = tr(" must be one of {options}, not '{text}'.")
+            raise GeoTopoError(
+                Option(name), message.format(options=", ".join(definition.options()), text=text)
+            )
         return Path(text) if kind == "file" else text
+
+    def options(self, *names: str) -> dict[str, Any]:
+        """These parameters as the library's keyword arguments. A blank one is left to its default there."""
+        return {name.lower(): value for name in names if (value := self[name]) not in (None, [])}
 
     def has(self, name: str) -> bool:
         """Whether an optional input layer was given, or an optional output was asked for."""
@@ -91,53 +98,45 @@ class Job(ExitStack):
         *,
         keep: bool = False,
         progress: Progress | None = None,
-    ) -> "Layer":
+    ) -> "gt.Layer":
         """An input, with its selection, filter and unsaved edits. Naming the `fields` you need reads faster.
 
         `keep` holds on to the features, for `extend`.
         """
-        return self._sources[name][0].read(fields, keep, progress or self._still())
+        return self._sources[name][0].read(fields, keep, progress or self._bar.paused())
 
-    def layers(self, name: str, *, progress: Progress | None = None) -> list["Layer"]:
+    def layers(self, name: str) -> list["gt.Layer"]:
         """The layers of a parameter that takes several."""
-        steps = (progress or self._still()).steps(self._sources.get(name, []))
-        return [source.read(None, False, step) for source, step in steps]
+        return [source.read(None, False, self._bar.paused()) for source in self._sources.get(name, [])]
 
     def source(self, name: str) -> Source:
         return self._sources[name][0]
 
     def write(
-        self, name: str, layer: "Layer", *, qml: str | None = None, progress: Progress | None = None
+        self, name: str, layer: "gt.Layer", *, qml: str | None = None, progress: Progress | None = None
     ) -> None:
-        """Write a layer and its style to an output, unless the user skipped that output."""
+        """Write a layer to an output, unless the user skipped it. An `Answer` brings its own style."""
         if self.has(name):
-            self._destinations[name].write(layer, qml, progress or self._still())
+            self._destinations[name].write(layer, qml or getattr(layer, "qml", None), self._next_output())
 
-    def extend(
-        self,
-        name: str,
-        source: str,
-        columns: Mapping[str, "np.ndarray"],
-        *,
-        qml: str | None = None,
-        progress: Progress | None = None,
-    ) -> None:
+    def extend(self, name: str, source: str, columns: Mapping[str, Any], *, qml: str | None = None) -> None:
         """Write an input that was read with `keep`: its own geometry and fields, and more columns."""
         if self.has(name):
-            from geotopo_core.io.fields import merged_columns
-
             kept = self.source(source).kept
-            self.write(
-                name, replace(kept, columns=merged_columns(kept.columns, columns)), qml=qml, progress=progress
-            )
+            self.write(name, replace(kept, columns=gt.merged_columns(kept.columns, columns)), qml=qml)
+
+    def write_report(self, result: Any, **options: Any) -> None:
+        """Write `result.report` to the output REPORT, unless the user skipped it."""
+        if self.has("REPORT"):
+            result.report(self.file("REPORT"), progress=self._next_output(), **options)
 
     def file(self, name: str) -> Path:
         """The path to write a file output to."""
         return cast(FileDestination, self._destinations[name]).draft()
 
     def publish(self) -> dict[str, str]:
-        """Put every output in its place, and return where each is. One that is refused costs no other."""
-        self.progress(1.0)
+        """Put every output in its place, and return where each is. If one fails, the others still go."""
+        self._bar(1.0)
         addresses, refusals = {}, []
         for name, destination in self._destinations.items():
             try:
@@ -154,30 +153,25 @@ class Job(ExitStack):
                 self.context.layerToLoadOnCompletionDetails(address).layerSortKey = height
         return addresses
 
-    def _still(self) -> Progress:
-        """A channel that can cancel but does not move the bar."""
-        fraction = self._feedback.progress() / 100
-        return self.progress.part(fraction, fraction)
+    def _next_output(self) -> Progress:
+        """The part of the bar for writing one more output."""
+        bar = replace(
+            self._bar, update=lambda fraction: self._bar(_WORK_SHARE + (1 - _WORK_SHARE) * fraction)
+        )
+        self._n_written += 1
+        return bar.step(self._n_written - 1, len(self._destinations)).stages("Writing the results")[0]
 
 
 def _number(definition: QgsProcessingParameterNumber, text: str) -> float:
-    # QGIS takes any text at all for an optional number, and would use the default in its place.
+    """Parse and check a number. For an optional one, QGIS would take any text and use the default."""
     whole = definition.dataType() == QgsProcessingParameterNumber.Type.Integer
-    try:
-        number = float(text)
-    except ValueError:
-        number = float("nan")
-    if not definition.minimum() <= number <= definition.maximum() or (whole and not number.is_integer()):
-        message = (
-            tr("{name} must be a whole number from {low:.10g} to {high:.10g}, not '{text}'.")
-            if whole
-            else tr(
-                "{name} must be a number from {low:.10g} to {high:.10g}, with a decimal point, not '{text}'."
-            )
-        )
-        raise GeoTopoError(
-            message.format(
-                name=definition.name(), low=definition.minimum(), high=definition.maximum(), text=text
-            )
-        )
-    return int(number) if whole else number
+    low, high = definition.minimum(), definition.maximum()
+    with suppress(ValueError):
+        if low <= (number := float(text)) <= high and (number.is_integer() or not whole):
+            return int(number) if whole else number
+    message = (
+        tr(" must be a whole number from {low:.10g} to {high:.10g}, not '{text}'.")
+        if whole
+        else tr(" must be a number from {low:.10g} to {high:.10g}, with a decimal point, not '{text}'.")
+    )
+    raise GeoTopoError(Option(definition.name()), message.format(low=low, high=high, text=text))

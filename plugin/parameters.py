@@ -1,6 +1,7 @@
 """Short declarations of Processing parameters, each with its help text, translated."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Sequence, Set
 from typing import Any
 
 from qgis.core import (
@@ -19,6 +20,8 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
+    QgsProject,
+    QgsVectorLayer,
 )
 
 from .translation import tr
@@ -58,6 +61,19 @@ class Parameters(QgsProcessingAlgorithm):
 
     def add_layer(self, name: str, label: str, help: str, kind: Any = TABLE, **flags: bool) -> None:
         self.add(QgsProcessingParameterFeatureSource(name, types=[kind]), label, help, **flags)
+
+    def suggest_layer(self, name: str, having: Set[str], lacking: Set[str], skip: int = 0) -> None:
+        """Open the dialog on the project's topmost layer with and without these fields, after `skip` such."""
+        # Only a dialog needs this, and only its thread may touch the project.
+        if threading.current_thread() is threading.main_thread():
+            fitting = [
+                layer.id()
+                for layer in QgsProject.instance().layerTreeRoot().layerOrder()
+                if isinstance(layer, QgsVectorLayer)
+                and (having | lacking) & set(layer.fields().names()) == having
+            ]
+            if len(fitting) > skip:
+                self.parameterDefinition(name).setGuiDefaultValueOverride(fitting[skip])
 
     def add_layers(self, name: str, label: str, help: str, kind: Any = TABLE, **flags: bool) -> None:
         self.add(QgsProcessingParameterMultipleLayers(name, layerType=kind), label, help, **flags)
@@ -169,6 +185,9 @@ class Parameters(QgsProcessingAlgorithm):
     ) -> None:
         file = QgsProcessingParameterFileDestination(name, tr(label), files, createByDefault=created)
         self.add(file, label, help, **flags)
+
+    def add_report(self, help: str) -> None:
+        self.add_output_file("REPORT", "Report", help, HTML_FILES, optional=True)
 
     def add_output_number(self, name: str, label: str) -> None:
         self.addOutput(QgsProcessingOutputNumber(name, tr(label)))

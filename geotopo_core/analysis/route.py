@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from ..defaults import answers as defaults
-from ..errors import GeoTopoError
+from ..errors import GeoTopoError, Option
 from ..geodesy.ground import WGS84, to_ecef
 from ..io.addresses import Address
 from ..io.layer import Layer
@@ -185,6 +185,6 @@ def _lonlat(option: str, place: Sequence[float]) -> np.ndarray:
         lonlat = np.empty(0)
     if lonlat.shape != (2,) or not (np.abs(lonlat) <= [180, 90]).all():
         raise GeoTopoError(
-            f"{option} must be a longitude and a latitude, such as (24.94, 60.17), not {place!r}."
+            Option(option), f" must be a longitude and a latitude, such as (24.94, 60.17), not {place!r}."
         )
     return lonlat

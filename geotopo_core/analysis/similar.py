@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 from ..defaults import answers as defaults
 from ..defaults.profiles import AHEAD_M, AROUND_M
 from ..defaults.streets import MOVEMENTS
-from ..errors import GeoTopoError
+from ..errors import GeoTopoError, Option
 from ..progress import QUIET, Progress
 from ..render.style.answers import similar_qml
 from ..street_types.result import Result, TypedLike
@@ -87,7 +87,9 @@ def similar_streets(
     others = np.flatnonzero(usable)
     if not len(others):
         raise GeoTopoError(
-            f"No other typed street of '{layer.name}' is left. Choose fewer streets, or lower min_distance."
+            f"No other typed street of '{layer.name}' is left. Choose fewer streets, or lower ",
+            Option("min_distance"),
+            ".",
         )
     best = others[top_indices(np.round(similarity[others], 4), n)]
     found = layer.take(best)

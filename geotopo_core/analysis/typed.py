@@ -7,7 +7,7 @@ import numpy as np
 
 from ..defaults.answers import MOST_PIECES_PER_ROW
 from ..defaults.streets import USES
-from ..errors import GeoTopoError
+from ..errors import GeoTopoError, Option
 from ..io.layer import fold_name
 from ..progress import Progress
 from ..street_types.result import Result
@@ -84,7 +84,8 @@ def _parse_kinds(typed: Result, option: str, kinds: Kinds) -> tuple[list[int], l
             )
             its_types = ", ".join(f"{number} '{name}'" for number, name in enumerate(typed.names, 1))
             raise GeoTopoError(
-                f"{option} must name a use or a type of '{typed.streets.name}', not '{kind}'. "
-                f"{its_uses}, and its types are {its_types}."
+                Option(option),
+                f" must name a use or a type of '{typed.streets.name}', not '{kind}'. "
+                f"{its_uses}, and its types are {its_types}.",
             )
     return types, uses

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..defaults.maps import PLAIN_NAME
-from ..errors import GeoTopoError
+from ..errors import GeoTopoError, Option
 from ..features.polygons import Buildings, Land
 from ..features.street_data import StreetData
 from ..features.words.categories import Categories
@@ -164,5 +164,7 @@ def _with_weights(words: list[StreetWords], weights: Weights) -> list[StreetWord
     by_name = dict(weights) if isinstance(weights, Mapping) else dict(zip(names, weights, strict=False))
     is_valid = all(name in names and 0 <= weight < np.inf for name, weight in by_name.items())
     if len(by_name) < len(weights) or not is_valid:
-        raise GeoTopoError(f"weights must be numbers, 0 or more, for these modalities: {', '.join(names)}.")
+        raise GeoTopoError(
+            Option("weights"), f" must be numbers, 0 or more, for these modalities: {', '.join(names)}."
+        )
     return [replace(one, weight=float(by_name.get(one.name, one.weight))) for one in words]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ..defaults import streets as defaults
-from ..errors import GeoTopoError
+from ..errors import GeoTopoError, Option
 from ..features.street_data import StreetData
 from ..features.words.table import StreetWords
 from ..progress import Progress
@@ -55,7 +55,9 @@ class Options:
             wish = "follow seed words or example streets" if self.n_types else "choose the number of types"
             raise GeoTopoError(f"Only the method '{defaults.METHOD}' can {wish}; '{self.method}' cannot.")
         if len(self.guides) > (self.n_types or defaults.MAX_TYPES):
-            raise GeoTopoError(f"{len(self.guides)} types are guided, but n_types is only {self.n_types}.")
+            raise GeoTopoError(
+                f"{len(self.guides)} types are guided, but ", Option("n_types"), f" is only {self.n_types}."
+            )
         if len({guide.name for guide in self.guides}) < len(self.guides):
             raise GeoTopoError("Two guided types have the same name. Give each its own.")
 

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
-from ..errors import GeoTopoError
+from ..errors import GeoTopoError, Option
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
-        raise GeoTopoError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+        raise GeoTopoError(Option(name), f" must be one of {', '.join(choices)}, not {value!r}.")
 
 
 def check_number(name: str, value: Any, low: float = 0, high: float = math.inf) -> None:
@@ -33,4 +33,4 @@ def listed(given: Any) -> list[Any]:
 def _check_range(name: str, value: Any, low: float, high: float, noun: str, is_one: bool) -> None:
     if not (is_one and low <= value <= high and value != math.inf):
         span = f"of {low:,.10g} or more" if high == math.inf else f"from {low:,.10g} to {high:,.10g}"
-        raise GeoTopoError(f"{name} must be a {noun} {span}, not {value!r}.")
+        raise GeoTopoError(Option(name), f" must be a {noun} {span}, not {value!r}.")

@@ -1,19 +1,10 @@
-"""What the dialogs that ask a question of typed streets have in common."""
-
-import threading
-from typing import TYPE_CHECKING
-
-from qgis.core import QgsProject, QgsVectorLayer
+"""What the dialogs that analyse typed streets have in common."""
 
 from ..base import Algorithm, Group
-from ..job import Job
 from ..parameters import LINES
 
-if TYPE_CHECKING:
-    from geotopo_core.analysis.answer import Answer
-
-# Answers keep their streets' gt_ fields, but are not what the next question is asked of.
-_OF_ANSWERS = {"gt_rank", "gt_step", "gt_changed", "gt_actual"}
+# An answer keeps its streets' gt_ fields, but is not offered as the input of the next analysis.
+_ANSWER_FIELDS = {"gt_rank", "gt_step", "gt_changed", "gt_actual"}
 
 
 class Question(Algorithm):
@@ -28,17 +19,4 @@ class Question(Algorithm):
 
 def open_on_typed(algorithm: Algorithm, name: str = "STREETS", age: int = 0) -> None:
     """Open the dialog on the topmost typed layer of the project, or on the one `age` below it."""
-    if threading.current_thread() is threading.main_thread():
-        typed = [
-            layer.id()
-            for layer in QgsProject.instance().layerTreeRoot().layerOrder()
-            if isinstance(layer, QgsVectorLayer)
-            and "gt_p1" in (fields := set(layer.fields().names()))
-            and not fields & _OF_ANSWERS
-        ]
-        if len(typed) > age:
-            algorithm.parameterDefinition(name).setGuiDefaultValueOverride(typed[age])
-
-
-def write_answer(job: Job, answer: "Answer", name: str = "OUTPUT") -> None:
-    job.write(name, answer, qml=answer.qml, progress=job.progress.part(0.9, 1))
+    algorithm.suggest_layer(name, {"gt_p1"}, _ANSWER_FIELDS, age)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from geotopo_core.defaults.evaluation import COMPARED_METHODS
-from geotopo_core.errors import GeoTopoError
+from geotopo_core.errors import GeoTopoError, Option
 
 from ..job import Job
 from ..translation import tr
@@ -42,8 +42,8 @@ def many_fits(job: Job) -> dict[str, Any]:
     """What `add_runs` and `add_data` declared, as the library's arguments."""
     counts = typed_lists.entries(job["TYPE_COUNTS"], ",; ")
     if not all(count.isdecimal() for count in counts):
-        message = tr("TYPE_COUNTS must be whole numbers, such as 5, 10, 20, not '{text}'.")
-        raise GeoTopoError(message.format(text=job["TYPE_COUNTS"]))
+        message = tr(" must be whole numbers, such as 5, 10, 20, not '{text}'.")
+        raise GeoTopoError(Option("TYPE_COUNTS"), message.format(text=job["TYPE_COUNTS"]))
     return {
         "weights": typed_lists.weights(job["WEIGHTS"]),
         "modalities": data_layers(job),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import geotopo_core as gt
 from geotopo_core.defaults import ghbdbn
 from geotopo_core.defaults import locator as defaults
 
@@ -99,23 +100,17 @@ class LocatorAlgorithm(PhotoAlgorithm):
 
 
 def reading_options(job: Job) -> dict[str, Any]:
-    options = _given(job, "TAG_FIELDS", "AUTHOR_FIELD", "TIME_FIELD", "PATH_FIELD", "NETWORK", "DEVICE")
+    options = job.options("TAG_FIELDS", "AUTHOR_FIELD", "TIME_FIELD", "PATH_FIELD", "NETWORK", "DEVICE")
     return options | {"vector_fields": vector_fields(job)}
 
 
 def training_options(job: Job, methods: list[str]) -> dict[str, Any]:
     """Each method's settings are in the dialog all the time, and count only if it is chosen."""
-    from geotopo_core.locator.estimator import option_names
-
-    known = {name for method in methods for name in option_names(method)}
-    own = _given(job, "N_NEIGHBOURS", "WORD_VECTORS", "PRESET", "LEVELS")
+    known = {name for method in methods for name in gt.option_names(method)}
+    own = job.options("N_NEIGHBOURS", "WORD_VECTORS", "PRESET", "LEVELS")
     return {
         **reading_options(job),
-        **_given(job, "FEATURES"),
+        **job.options("FEATURES"),
         **{name: value for name, value in own.items() if name in known},
         "random_state": job["SEED"] or defaults.SEED,
     }
-
-
-def _given(job: Job, *names: str) -> dict[str, Any]:
-    return {name.lower(): job[name] for name in names if job[name]}

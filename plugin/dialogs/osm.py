@@ -18,7 +18,6 @@ from ..translation import tr
 
 if TYPE_CHECKING:
     from geotopo_core.io.layer import Layer
-    from geotopo_core.progress import Progress
 
 
 class OsmAlgorithm(Algorithm):
@@ -79,16 +78,16 @@ def reading_options(job: Job) -> dict[str, Any]:
     return options | {"server": server, "proxy": _proxy(server)}
 
 
-def write_town(job: Job, layers: Mapping[str, "Layer"], progress: "Progress") -> None:
+def write_town(job: Job, layers: Mapping[str, "Layer"]) -> None:
     """Write what `add_town_outputs` declared. `layers` are named as in a `Town`."""
     from geotopo_core.osm.places import as_polygons
     from geotopo_core.render.style.qml import places_qml
     from geotopo_core.render.style.town import buildings_qml, osm_land_qml
 
     styles = {"places": places_qml, "buildings": buildings_qml, "land": osm_land_qml}
-    for name, step in progress.steps([name for name in styles if job.has(name.upper())]):
+    for name in (name for name in styles if job.has(name.upper())):
         layer = as_polygons(layers[name]) if name == "places" else layers[name]
-        job.write(name.upper(), layer, qml=styles[name](), progress=step)
+        job.write(name.upper(), layer, qml=styles[name]())
 
 
 def _extent(job: Job) -> tuple[float, float, float, float] | None:

@@ -54,10 +54,10 @@ class PhotoAlgorithm(Algorithm):
 
 def photo_source(job: Job) -> Any:
     if job.has("PHOTOS") == bool(job["FOLDER"]):
-        raise GeoTopoError(tr("Give either a folder of photos (FOLDER) or a layer of them (PHOTOS)."))
+        raise GeoTopoError(tr("Give either a folder of photos or a layer of them."))
     if job["FOLDER"] and not job["FOLDER"].expanduser().is_dir():
         raise GeoTopoError(tr("There is no folder '{folder}'.").format(folder=job["FOLDER"]))
-    return job["FOLDER"] or job.layer("PHOTOS", progress=job.progress.part(0, 0.02))
+    return job["FOLDER"] or job.layer("PHOTOS")
 
 
 def vector_fields(job: Job) -> list[str]:

@@ -1,26 +1,19 @@
 """The parts that the street algorithms' dialogs have in common, each with the code that reads it."""
 
-import threading
 from functools import partial
-from typing import TYPE_CHECKING, Any
-
-from qgis.core import QgsProject, QgsVectorLayer
+from typing import Any
 
 import geotopo_core as gt
 from geotopo_core.defaults import streets as defaults
 from geotopo_core.defaults.streets import MAX_RADIUS_M
 from geotopo_core.defaults.venues import GROUPS
+from geotopo_core.progress import Progress
 
 from ..base import Algorithm
 from ..job import Job
-from ..parameters import HTML_FILES, LINES, MODEL_FILES, ON_REQUEST, POLYGONS, RARE
+from ..parameters import LINES, MODEL_FILES, ON_REQUEST, POLYGONS, RARE
 from ..translation import tr
 from . import typed_lists
-
-if TYPE_CHECKING:
-    from geotopo_core.io.layer import Layer
-    from geotopo_core.progress import Progress
-    from geotopo_core.street_types.result import Result
 
 ITEM_LAYERS = ("TEXT", "VENUES", "PHOTOS")
 
@@ -118,17 +111,7 @@ class StreetAlgorithm(Algorithm):
 
     def suggest(self, name: str, *fields: str) -> None:
         """Open the dialog on the project's newest layer that has these fields, as an extract's layers do."""
-        # Only a dialog needs this, and only its thread may touch the project.
-        if threading.current_thread() is threading.main_thread():
-            fitting = [
-                layer.id()
-                for layer in QgsProject.instance().layerTreeRoot().layerOrder()
-                if isinstance(layer, QgsVectorLayer)
-                and {*fields} <= (names := {*layer.fields().names()})
-                and "gt_type" not in names
-            ]
-            if fitting:
-                self.parameterDefinition(name).setGuiDefaultValueOverride(fitting[0])
+        self.suggest_layer(name, {*fields}, {"gt_type"})
 
     def add_photo_radius(self) -> None:
         self.add_number(
@@ -278,9 +261,7 @@ class StreetAlgorithm(Algorithm):
                 MODEL_FILES,
                 optional=True,
             )
-        self.add_output_file(
-            "REPORT", "Report", "One page that explains each type.", HTML_FILES, optional=True
-        )
+        self.add_report("One page that explains each type.")
         self.add_output_number("TYPE_COUNT", "Number of types")
         self.add_output_number("TYPED_COUNT", "Streets with a type")
         self.add_output_number("UNTYPED_COUNT", "Streets without a type")
@@ -294,12 +275,12 @@ def data_layers(job: Job) -> list[Any]:
     return items + tables + polygons
 
 
-def _polygons(job: Job, name: str, progress: "Progress") -> Any:
+def _polygons(job: Job, name: str, progress: Progress) -> Any:
     layer = job.layer(name, progress=progress)
     return gt.Land(layer, job["LAND_FIELD"]) if name == "LAND" else gt.Buildings(layer, job["HEIGHT_FIELD"])
 
 
-def _item_modality(job: Job, name: str, progress: "Progress") -> Any:
+def _item_modality(job: Job, name: str, progress: Progress) -> Any:
     radius = job["MAX_RADIUS"] if job.algorithm.parameterDefinition("MAX_RADIUS") else MAX_RADIUS_M
     if name == "TEXT":
         field, author = job["TEXT_FIELD"], job["AUTHOR_FIELD"]
@@ -312,20 +293,17 @@ def _item_modality(job: Job, name: str, progress: "Progress") -> Any:
     return gt.Photos(job.layer(name, progress=progress), max_radius=radius)
 
 
-def fit_options(job: Job, streets: "Layer") -> dict[str, Any]:
+def fit_options(job: Job, streets: "gt.Layer") -> dict[str, Any]:
     """What `add_fit_options` declared, checked before any long step."""
-    from geotopo_core.street_types.guides import guides_from
-    from geotopo_core.street_types.method import Options
-
     # Streets that the job makes itself have no fields to choose from.
     examples, fields = (job["EXAMPLE_FIELD"], job["STREET_FIELDS"]) if job.has("STREETS") else (None, [])
     options = {
-        "guides": guides_from(streets, examples, typed_lists.seed_words(job["SEED_WORDS"])),
+        "guides": gt.guides_from(streets, examples, typed_lists.seed_words(job["SEED_WORDS"])),
         "n_types": job["N_TYPES"],
         "method": job["METHOD"],
         **common_options(job),
     }
-    Options(**options)
+    gt.Options(**options)
     return options | {"street_fields": fields, "weights": typed_lists.weights(job["WEIGHTS"])}
 
 
@@ -335,26 +313,24 @@ def common_options(job: Job) -> dict[str, Any]:
         "min_words": defaults.PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0,
         "random_state": job["SEED"],
         "n_jobs": job["THREADS"],
-        **{name.lower(): job[name] for name in ("N_ITER", "ALPHA", "BETA")},
+        **job.options("N_ITER", "ALPHA", "BETA"),
     }
 
 
-def write_typed(job: Job, result: "Result", progress: "Progress") -> dict[str, int]:
+def write_typed(job: Job, result: "gt.Result") -> dict[str, int]:
     """Write what `add_typed_outputs` declared."""
+    progress = job.progress
     if any(words.weight != 1 for words in result.words):
         listed = ", ".join(f"{words.name}={words.weight:g}" for words in result.words)
         progress.log(tr("Weights: {weights}.").format(weights=listed))
     for number, (name, share) in enumerate(zip(result.names, result.length_shares, strict=True), 1):
         progress.log(f"{number}. {name} ({share:.0%})")
-    job.write("OUTPUT", result.layer(), qml=result.style(), progress=progress.part(0, 0.6))
+    job.write("OUTPUT", result.layer(), qml=result.style())
     if job.has("PIECES"):
         pieces = result.pieces
-        job.write("PIECES", pieces.layer(), qml=pieces.style(), progress=progress.part(0.6, 0.6))
+        job.write("PIECES", pieces.layer(), qml=pieces.style())
     if job.has("MODEL"):
         result.model.save(job.file("MODEL"))
-    if job.has("REPORT"):
-        result.report(
-            job.file("REPORT"), title=job["TITLE"], credit=job["CREDIT"], progress=progress.part(0.6, 1)
-        )
+    job.write_report(result, **job.options("TITLE", "CREDIT"))
     typed = int((result.types > 0).sum())
     return {"TYPE_COUNT": len(result.names), "TYPED_COUNT": typed, "UNTYPED_COUNT": len(result.types) - typed}

@@ -2,7 +2,7 @@
 
 import re
 
-from geotopo_core.errors import GeoTopoError
+from geotopo_core.errors import GeoTopoError, Option
 
 from ..translation import tr
 
@@ -70,5 +70,5 @@ def _halves(entry: str) -> tuple[str, str]:
 
 
 def _unreadable(name: str, text: str | None, example: str) -> GeoTopoError:
-    message = tr("{name} cannot be read at '{text}'. Write it like this: {example}")
-    return GeoTopoError(message.format(name=name, text=text, example=example))
+    message = tr(" cannot be read at '{text}'. Write it like this: {example}")
+    return GeoTopoError(Option(name), message.format(text=text, example=example))

@@ -1,7 +1,7 @@
 import geotopo_core as gt
 from geotopo_core.defaults import answers as defaults
 
-from ...dialogs.answers import Question, write_answer
+from ...dialogs.answers import Question
 from ...job import Job
 from ...parameters import LINES
 
@@ -50,12 +50,11 @@ class CompareTypes(Question):
 
     def execute(self, job: Job) -> dict[str, float]:
         changes = gt.compare_types(
-            job.layer("BEFORE", progress=job.progress.part(0, 0.15)),
-            job.layer("AFTER", progress=job.progress.part(0.15, 0.3)),
-            min_shift=job["MIN_SHIFT"],
-            max_distance=job["MAX_DISTANCE"],
-            progress=job.progress.part(0.3, 0.9),
+            job.layer("BEFORE"),
+            job.layer("AFTER"),
+            **job.options("MIN_SHIFT", "MAX_DISTANCE"),
+            progress=job.progress,
         )
-        write_answer(job, changes)
+        job.write("OUTPUT", changes)
         job.write("TRANSITIONS", changes.table())
         return {"CHANGED_KM": changes.changed_km}

@@ -4,9 +4,9 @@ from geotopo_core.defaults.spatial import MAX_LIMIT_M
 from geotopo_core.errors import GeoTopoError
 
 from ...dialogs import typed_lists
-from ...dialogs.answers import Question, write_answer
+from ...dialogs.answers import Question
 from ...job import Job
-from ...parameters import HTML_FILES, LINES, RARE
+from ...parameters import LINES, RARE
 from ...translation import tr
 
 
@@ -74,36 +74,29 @@ class CompareWithPlan(Question):
             "Types by plan",
             "A row per type: its closest class, and its number of streets in each class.",
         )
-        self.add_output_file(
-            "REPORT", "Report", "The disagreements, mapped and named.", HTML_FILES, optional=True
-        )
+        self.add_report("The disagreements, mapped and named.")
         self.add_output_number(
             "AMI", "Adjusted mutual information: 0 by chance, 1 for the plan's own classes"
         )
         self.add_output_number("COMPARED_COUNT", "Streets that the plan covers")
 
     def execute(self, job: Job) -> dict[str, float]:
-        progress, separate = job.progress, job.has("PLAN")
+        separate = job.has("PLAN")
         field = job["PLAN_FIELD" if separate else "FIELD"]
         if not field or (separate and job["FIELD"]):
-            raise GeoTopoError(
-                tr("Give either a field of the streets (FIELD), or a plan and its class field (PLAN_FIELD).")
-            )
+            raise GeoTopoError(tr("Give either a field of the streets, or a plan and its class field."))
         comparison = gt.compare_with_plan(
-            job.layer("STREETS", progress=progress.part(0, 0.3)),
+            job.layer("STREETS"),
             field,
-            job.layer("PLAN", progress=progress.part(0.3, 0.4)) if separate else None,
-            street_id=job["STREET_ID"],
-            plan_id=job["PLAN_ID"],
-            max_distance=job["MAX_DISTANCE"],
+            job.layer("PLAN") if separate else None,
+            **job.options("STREET_ID", "PLAN_ID", "MAX_DISTANCE"),
             allowed=typed_lists.named_lists(
                 "ALLOWED", job["ALLOWED"], "Centre: shopping, office; Housing: residential"
             ),
-            progress=progress.part(0.4, 0.7),
+            progress=job.progress,
         )
         job.write("OUTPUT", comparison.table())
-        if job.has("REPORT"):
-            comparison.report(job.file("REPORT"), progress=progress.part(0.7, 0.9))
+        job.write_report(comparison)
         if job.has("AGREEMENT"):
-            write_answer(job, comparison.streets, "AGREEMENT")
+            job.write("AGREEMENT", comparison.streets)
         return {"AMI": comparison.ami, "COMPARED_COUNT": comparison.n_compared}

@@ -11,7 +11,7 @@ from ...dialogs import typed_lists
 from ...dialogs.answers import open_on_typed
 from ...dialogs.evaluation import ManyFitsAlgorithm, many_fits
 from ...job import Job
-from ...parameters import HTML_FILES, LINES, POLYGONS
+from ...parameters import LINES, POLYGONS
 from ...translation import tr
 
 
@@ -78,7 +78,7 @@ class PredictOutcome(ManyFitsAlgorithm):
         self.add_output_layer(
             "BY_TYPE", "Outcome by type", "Its mean on each type, beside that of all streets.", optional=True
         )
-        self.add_output_file("REPORT", "Report", "The findings, with maps.", HTML_FILES, optional=True)
+        self.add_report("The findings, with maps.")
         self.add_output_text("BEST", "The best features under spatial folds")
         self.add_output_number("RMSE_SPATIAL", "Their RMSE under spatial folds")
         self.add_output_number("RMSE_RANDOM", "Their RMSE under random folds")
@@ -124,32 +124,23 @@ class PredictOutcome(ManyFitsAlgorithm):
         )
 
     def execute(self, job: Job) -> dict[str, Any]:
-        progress = job.progress
         if job.has("EVENTS") == bool(job["OUTCOME_FIELD"]):
             raise GeoTopoError(tr("Give one outcome: a field of the streets, or a layer of events."))
         prediction = gt.predict_outcome(
-            job.layer("STREETS", keep=True, progress=progress.part(0, 0.02)),
+            job.layer("STREETS", keep=True),
             job["OUTCOME_FIELD"] or _events(job),
             **many_fits(job),
             covariates=job["COVARIATES"],
             areas=job.layer("AREAS", job["AREA_FIELDS"]) if job.has("AREAS") else None,
-            area_fields=job["AREA_FIELDS"],
-            n_folds=job["N_FOLDS"],
-            progress=progress.part(0.06, 0.94),
+            **job.options("AREA_FIELDS", "N_FOLDS"),
+            progress=job.progress,
         )
-        progress.log(tr("The layer has the residuals of: {best}.").format(best=prediction.best))
-        job.extend(
-            "OUTPUT",
-            "STREETS",
-            prediction.columns(),
-            qml=prediction.style(),
-            progress=progress.part(0.94, 0.97),
-        )
+        job.progress.log(tr("The layer has the residuals of: {best}.").format(best=prediction.best))
+        job.extend("OUTPUT", "STREETS", prediction.columns(), qml=prediction.style())
         job.write("SCORES", prediction.table())
         if prediction.effects:
             job.write("BY_TYPE", prediction.by_type())
-        if job.has("REPORT"):
-            prediction.report(job.file("REPORT"), progress=progress.part(0.97, 1))
+        job.write_report(prediction)
         best = prediction.scores[prediction.best]
         return {
             "BEST": prediction.best,

@@ -8,7 +8,7 @@ from geotopo_core.defaults import answers as defaults
 from geotopo_core.defaults.streets import USES
 
 from ...dialogs import typed_lists
-from ...dialogs.answers import Question, write_answer
+from ...dialogs.answers import Question
 from ...io.sources import crs_text
 from ...job import Job
 from ...parameters import LINES
@@ -64,10 +64,10 @@ class RouteByType(Question):
             typed_lists.entries(job["PREFER"]),
             typed_lists.entries(job["AVOID"]),
             job["MAX_DETOUR"],
-            job.progress.part(0, 0.9),
+            job.progress,
         )
-        write_answer(job, walk)
-        write_answer(job, walk.shortest, "SHORTEST")
+        job.write("OUTPUT", walk)
+        job.write("SHORTEST", walk.shortest)
         return {
             "LENGTH": round(walk.length_m, 1),
             "ALONG": round(walk.along_m, 1),

@@ -11,9 +11,9 @@ from qgis.core import (
 
 import geotopo_core as gt
 from geotopo_core.defaults.answers import N_SIMILAR
-from geotopo_core.errors import GeoTopoError
+from geotopo_core.errors import GeoTopoError, Option
 
-from ...dialogs.answers import Question, write_answer
+from ...dialogs.answers import Question
 from ...job import Job
 from ...parameters import LINES
 from ...translation import tr
@@ -79,15 +79,15 @@ class SimilarStreets(Question):
             raise GeoTopoError(
                 tr("No street is chosen. Select some on the map, or give an expression that fits some.")
             )
-        streets = job.layer("STREETS", progress=job.progress.part(0, 0.3))
+        streets = job.layer("STREETS")
         alike = gt.similar_streets(
             streets,
             np.isin(job.source("STREETS").ids, ids),
             job["N"],
             min_distance=job["MIN_DISTANCE"],
-            progress=job.progress.part(0.3, 0.9),
+            progress=job.progress,
         )
-        write_answer(job, alike)
+        job.write("OUTPUT", alike)
 
     def _loaded(self, value: Any, context: QgsProcessingContext) -> Any:
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
@@ -105,7 +105,9 @@ class SimilarStreets(Question):
         context.setFields(source.fields())
         if expression.hasParserError() or not expression.prepare(context):
             error = expression.parserErrorString() or expression.evalErrorString()
-            raise GeoTopoError(tr("EXPRESSION cannot be read: {error}").format(error=error.strip()))
+            raise GeoTopoError(
+                Option("EXPRESSION"), tr(" cannot be read: {error}").format(error=error.strip())
+            )
         request = QgsFeatureRequest(expression, context)
         return [
             feature.id()

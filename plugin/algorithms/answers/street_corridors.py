@@ -2,7 +2,7 @@ import geotopo_core as gt
 from geotopo_core.defaults import answers as defaults
 from geotopo_core.defaults.streets import USES
 
-from ...dialogs.answers import Question, write_answer
+from ...dialogs.answers import Question
 from ...job import Job
 from ...parameters import LINES
 
@@ -48,11 +48,10 @@ class StreetCorridors(Question):
 
     def execute(self, job: Job) -> dict[str, int]:
         found = gt.corridors(
-            job.layer("STREETS", progress=job.progress.part(0, 0.3)),
+            job.layer("STREETS"),
             job["USES"],
-            min_length=job["MIN_LENGTH"],
-            max_gap=job["MAX_GAP"],
-            progress=job.progress.part(0.3, 0.9),
+            **job.options("MIN_LENGTH", "MAX_GAP"),
+            progress=job.progress,
         )
-        write_answer(job, found)
+        job.write("OUTPUT", found)
         return {"CORRIDOR_COUNT": len(found)}

@@ -1,7 +1,7 @@
 import geotopo_core as gt
 
 from ...base import Group
-from ...dialogs.answers import open_on_typed, write_answer
+from ...dialogs.answers import open_on_typed
 from ...dialogs.streets import StreetAlgorithm, data_layers
 from ...job import Job
 from ...parameters import LINES
@@ -29,6 +29,6 @@ class StreetProfile(StreetAlgorithm):
         self.add_output_layer("OUTPUT", "Street profile", "Every street with its fields and measures.", LINES)
 
     def execute(self, job: Job) -> None:
-        streets = job.layer("STREETS", progress=job.progress.part(0, 0.1))
+        streets = job.layer("STREETS")
         layers = data_layers(job)
-        write_answer(job, gt.street_profile(streets, layers, progress=job.progress.part(0.4, 0.9)))
+        job.write("OUTPUT", gt.street_profile(streets, layers, progress=job.progress))

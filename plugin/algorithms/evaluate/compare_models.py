@@ -5,7 +5,7 @@ from geotopo_core.defaults.streets import MAX_TYPES
 from ...base import Group
 from ...dialogs.evaluation import ManyFitsAlgorithm, many_fits
 from ...job import Job
-from ...parameters import HTML_FILES, RARE
+from ...parameters import RARE
 
 
 class CompareModels(ManyFitsAlgorithm):
@@ -66,28 +66,20 @@ class CompareModels(ManyFitsAlgorithm):
             "Model comparison",
             "The mean and spread of each measure, per method and number of types.",
         )
-        self.add_output_file(
-            "REPORT", "Report", "The recommendation, the maps and every measure.", HTML_FILES, optional=True
-        )
+        self.add_report("The recommendation, the maps and every measure.")
         self.add_output_number("FIT_COUNT", "Fits compared")
         self.add_output_number("RECOMMENDED_TYPES", "Recommended number of types")
 
     def execute(self, job: Job) -> dict[str, int]:
-        progress = job.progress
         comparison = gt.compare_models(
-            job.layer("STREETS", progress=progress.part(0, 0.01)),
+            job.layer("STREETS"),
             **many_fits(job),
-            n_seeds=job["N_SEEDS"],
-            word_vectors=job["WORD_VECTORS"],
-            held_out=job["HELD_OUT"],
+            **job.options("N_SEEDS", "WORD_VECTORS", "HELD_OUT"),
             mapped_types=job["MAPPED_TYPES"] if job.has("REPORT") else None,
             executor=job["SCHEDULER"],
-            progress=progress.part(0.03, 0.95),
+            progress=job.progress,
         )
-        progress.log(comparison.finding)
+        job.progress.log(comparison.finding)
         job.write("OUTPUT", comparison.table())
-        if job.has("REPORT"):
-            comparison.report(
-                job.file("REPORT"), title=job["TITLE"], credit=job["CREDIT"], progress=progress.part(0.95, 1)
-            )
+        job.write_report(comparison, **job.options("TITLE", "CREDIT"))
         return {"FIT_COUNT": len(comparison.runs), "RECOMMENDED_TYPES": comparison.recommended.n_types}

@@ -5,7 +5,7 @@ from ...base import Group
 from ...dialogs.locator import METHODS_HELP, LocatorAlgorithm, training_options
 from ...dialogs.photos import photo_source
 from ...job import Job
-from ...parameters import HTML_FILES, LINES, ON_REQUEST
+from ...parameters import LINES, ON_REQUEST
 
 
 class EvaluateLocator(LocatorAlgorithm):
@@ -67,29 +67,26 @@ class EvaluateLocator(LocatorAlgorithm):
             optional=True,
         )
         self.add_output_layer("STUDY_TABLE", "Studies", "The figures behind the plots.", **ON_REQUEST)
-        self.add_output_file("REPORT", "Report", "The tables and plots.", HTML_FILES, optional=True)
+        self.add_report("The tables and plots.")
         self.add_output_number("MEAN_ERROR_KM", "Mean error of the first method")
         self.add_output_number("MEDIAN_ERROR_KM", "Median error of the first method")
 
     def execute(self, job: Job) -> dict[str, float]:
-        from geotopo_core.evaluation.locator_report import lines_style
-
         methods = job["METHODS"] or list(defaults.COMPARED_METHODS)
         evaluation = gt.evaluate_locator(
             photo_source(job),
             methods,
             n_folds=job["N_FOLDS"] or defaults.N_FOLDS,
-            max_test_photos=job["MAX_TEST_PHOTOS"],
-            studies=job["STUDIES"],
+            **job.options("MAX_TEST_PHOTOS", "STUDIES"),
             **training_options(job, methods),
-            progress=job.progress.part(0.02, 0.95),
+            progress=job.progress,
         )
         for line in repr(evaluation).splitlines():
             job.progress.log(line)
         job.write("OUTPUT", evaluation.table())
         job.write("STUDY_TABLE", evaluation.studies())
         if job.has("LINES"):
-            job.write("LINES", evaluation.lines(), qml=lines_style(), progress=job.progress.part(0.95, 0.98))
+            job.write("LINES", evaluation.lines(), qml=gt.lines_style())
         if job.has("REPORT"):
             evaluation.report(job.file("REPORT"))
         first = next(iter(evaluation.scores.values()))

@@ -1,5 +1,3 @@
-from typing import TYPE_CHECKING
-
 from qgis.core import QgsProcessingContext
 
 import geotopo_core as gt
@@ -12,9 +10,6 @@ from ...dialogs.photos import PhotoAlgorithm, photo_source, vector_fields
 from ...job import Job
 from ...parameters import ANY_GEOMETRY, RARE
 from ...translation import tr
-
-if TYPE_CHECKING:
-    from geotopo_core.photos.embedder import Embedder
 
 # Their text fields are too short for a vector.
 _SHORT_TEXT_FORMATS = (".shp", ".shz", ".shp.zip", ".dbf", ".tab", ".mif")
@@ -78,9 +73,6 @@ class DescribePhotos(PhotoAlgorithm):
             )
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.photos.collection import PROBLEM
-        from geotopo_core.photos.vectors import VECTOR
-
         # Asking with the real context would mark the file for loading, even if the run fails.
         output = self.parameterAsOutputLayer(job.parameters, "OUTPUT", QgsProcessingContext())
         if output.lower().endswith(_SHORT_TEXT_FORMATS):
@@ -94,23 +86,23 @@ class DescribePhotos(PhotoAlgorithm):
             network=_embedder(job),
             vector_fields=vector_fields(job),
             executor=job["SCHEDULER"],
-            progress=job.progress.part(0.02, 0.97),
+            progress=job.progress,
         )
-        job.write("OUTPUT", photos, progress=job.progress.part(0.97, 1))
+        job.write("OUTPUT", photos)
         return {
             "PHOTO_COUNT": len(photos),
-            "DESCRIBED_COUNT": sum(map(bool, photos.columns[VECTOR])),
-            "LOCATED_COUNT": photos.texts(PROBLEM).count(""),
+            "DESCRIBED_COUNT": sum(map(bool, photos.columns["gt_vector"])),
+            "LOCATED_COUNT": photos.texts("gt_problem").count(""),
         }
 
 
-def _embedder(job: Job) -> "Embedder":
-    from geotopo_core.photos.embedder import Embedder
-
+def _embedder(job: Job) -> "gt.Embedder":
     try:
         typed = {name: typed_lists.entries(job[name], ",; ") for name in ("MEAN", "STD")}
         mean, std = (tuple(map(float, numbers)) for numbers in typed.values())
     except ValueError:
-        raise GeoTopoError(tr("MEAN and STD take three numbers each, such as 0.5, 0.5, 0.5.")) from None
+        raise GeoTopoError(
+            tr("The mean and the spread take three numbers each, such as 0.5, 0.5, 0.5.")
+        ) from None
     precision, device = job["PRECISION"] or defaults.PRECISION, job["DEVICE"] or defaults.DEVICE
-    return Embedder(job["NETWORK"], precision, device, mean or defaults.OWN_MEAN, std or defaults.OWN_STD)
+    return gt.Embedder(job["NETWORK"], precision, device, mean or defaults.OWN_MEAN, std or defaults.OWN_STD)

@@ -30,6 +30,6 @@ class ExportLocations(Algorithm):
         self.add_output_number("SKIPPED_COUNT", "Photos skipped")
 
     def execute(self, job: Job) -> dict[str, int]:
-        layer = job.layer("PHOTOS", progress=job.progress.part(0, 0.1))
-        export = gt.export_locations(layer, max_radius=job["MAX_RADIUS"], progress=job.progress.part(0.1, 1))
+        layer = job.layer("PHOTOS")
+        export = gt.export_locations(layer, max_radius=job["MAX_RADIUS"], progress=job.progress)
         return {"WRITTEN_COUNT": len(export.written), "SKIPPED_COUNT": len(export.skipped)}

@@ -1,6 +1,6 @@
 import geotopo_core as gt
 from geotopo_core.defaults import locator as defaults
-from geotopo_core.errors import GeoTopoError
+from geotopo_core.errors import GeoTopoError, Option
 
 from ...base import Group
 from ...dialogs.locator import METHODS_HELP, LocatorAlgorithm, training_options
@@ -56,30 +56,26 @@ class TrainLocator(LocatorAlgorithm):
         self.add_output_number("PHOTO_COUNT", "Photos learned from")
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.workflows.regions import region_layer, region_style
-
         method = job["METHOD"] or defaults.METHOD
         for output, methods in (
             ("REGIONS", defaults.REGION_METHODS),
             ("ONNX", defaults.BELIEF_NETWORK_METHODS),
         ):
             if job.has(output) and method not in methods:
-                message = tr(
-                    "The method '{method}' has no output {output}. Skip it, or choose one of: {methods}."
-                )
-                raise GeoTopoError(message.format(method=method, output=output, methods=", ".join(methods)))
+                message = tr(" is no output of the method '{method}'. Skip it, or choose one of: {methods}.")
+                raise GeoTopoError(Option(output), message.format(method=method, methods=", ".join(methods)))
         options = training_options(job, [method])
         locator = gt.train_locator(
             photo_source(job),
             method,
             names=job.layers("NAMES"),
             **options,
-            progress=job.progress.part(0.02, 0.95),
+            progress=job.progress,
         )
         locator.save(job.file("MODEL"))
         if job.has("REGIONS"):
-            regions = region_layer(locator.regions_)
-            job.write("REGIONS", regions, qml=region_style(regions), progress=job.progress.part(0.98, 1))
+            regions = gt.region_layer(locator.regions_)
+            job.write("REGIONS", regions, qml=gt.region_style(regions))
         if job.has("ONNX"):
             locator.export_onnx(job.file("ONNX"))
         return {"PHOTO_COUNT": len(locator.rows_)}

@@ -38,14 +38,12 @@ class ApplyStreetTypes(StreetAlgorithm):
         self.add_typed_outputs(model=False)
 
     def execute(self, job: Job) -> dict[str, int]:
-        typing, writing = job.progress.stages("Typing the streets", "Writing the results")
         result = gt.apply_street_types(
             job["MODEL"],
             job.layer("STREETS"),
             data_layers(job),
-            street_fields=job["STREET_FIELDS"],
-            match_density=job["MATCH_DENSITY"],
+            **job.options("STREET_FIELDS", "MATCH_DENSITY"),
             n_jobs=job["THREADS"],
-            progress=typing,
+            progress=job.progress,
         )
-        return write_typed(job, result, writing)
+        return write_typed(job, result)

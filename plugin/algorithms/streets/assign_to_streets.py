@@ -1,3 +1,4 @@
+import geotopo_core as gt
 from geotopo_core.defaults.spatial import MAX_LIMIT_M
 from geotopo_core.defaults.streets import MAX_DISTANCE_M
 
@@ -52,23 +53,19 @@ class AssignToStreets(StreetAlgorithm):
         self.add_output_number("UNMATCHED_COUNT", "Items without a street")
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.network.assign import assign_to_streets
-
-        progress, street_id, item_id = job.progress, job["STREET_ID"], job["ITEM_ID"]
-        streets = job.layer("STREETS", [street_id], progress=progress.part(0, 0.15))
-        items = job.layer(
-            "ITEMS", None if job.has("UNMATCHED") else [item_id], progress=progress.part(0.15, 0.4)
-        )
-        assignment = assign_to_streets(
-            streets, items, job["MAX_DISTANCE"], nearest=job["NEAREST"], progress=progress.part(0.4, 0.5)
+        street_id, item_id = job["STREET_ID"], job["ITEM_ID"]
+        streets = job.layer("STREETS", [street_id])
+        items = job.layer("ITEMS", None if job.has("UNMATCHED") else [item_id])
+        assignment = gt.assign_to_streets(
+            streets, items, job["MAX_DISTANCE"], nearest=job["NEAREST"], progress=job.progress
         )
         table = assignment.table(
             items.column(item_id) if item_id else job.source("ITEMS").ids,
             streets.column(street_id) if street_id else job.source("STREETS").ids,
         )
-        job.write("OUTPUT", table, progress=progress.part(0.5, 0.9))
+        job.write("OUTPUT", table)
         if job.has("UNMATCHED"):
-            job.write("UNMATCHED", assignment.unmatched(), progress=progress.part(0.9, 1))
+            job.write("UNMATCHED", assignment.unmatched())
         unmatched = len(assignment.unmatched_rows)
         return {
             "PAIR_COUNT": len(table),

@@ -26,7 +26,6 @@ class FitStreetTypes(StreetAlgorithm):
         self.add_typed_outputs(model=True)
 
     def execute(self, job: Job) -> dict[str, int]:
-        finding, writing = job.progress.stages("Finding the types", "Writing the results")
         streets = job.layer("STREETS")
-        result = gt.discover(streets, data_layers(job), progress=finding, **fit_options(job, streets))
-        return write_typed(job, result, writing)
+        result = gt.discover(streets, data_layers(job), progress=job.progress, **fit_options(job, streets))
+        return write_typed(job, result)

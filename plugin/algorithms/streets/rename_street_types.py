@@ -46,8 +46,7 @@ class RenameStreetTypes(Algorithm):
             job.progress.warn(
                 tr("The model keeps its old types, since no file was given for the renamed one.")
             )
-        reading, writing = job.progress.stages("Reading the streets", "Writing the results")
-        renamed = gt.rename_street_types(job.layer("INPUT", progress=reading), names, merge, job["MODEL"])
-        job.write("OUTPUT", renamed.layer(), qml=renamed.style(), progress=writing)
+        renamed = gt.rename_street_types(job.layer("INPUT"), names, merge, job["MODEL"])
+        job.write("OUTPUT", renamed.layer(), qml=renamed.style())
         if job.has("OUTPUT_MODEL"):
             renamed.model.save(job.file("OUTPUT_MODEL"))

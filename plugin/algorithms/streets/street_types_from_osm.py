@@ -34,8 +34,9 @@ class StreetTypesFromOsm(OsmAlgorithm, StreetAlgorithm):
 
     def execute(self, job: Job) -> dict[str, int]:
         # With no streets yet, so that a wrong option stops the job before a download.
-        progress, options = job.progress, fit_options(job, gt.Layer("streets"))
-        town = gt.read_osm(**reading_options(job), progress=progress.part(0, 0.35))
-        result = gt.discover(town, progress=progress.part(0.35, 0.75), **options)
-        write_town(job, vars(town), progress.part(0.75, 0.85))
-        return write_typed(job, result, progress.part(0.85, 1))
+        options = fit_options(job, gt.Layer("streets"))
+        reading, finding = job.progress.stages("Reading OpenStreetMap", "Finding the types")
+        town = gt.read_osm(**reading_options(job), progress=reading)
+        result = gt.discover(town, progress=finding, **options)
+        write_town(job, vars(town))
+        return write_typed(job, result)

@@ -104,15 +104,13 @@ class StreetWords(StreetAlgorithm):
         self.add_output_number("UNUSED_COUNT", "Items left out")
 
     def execute(self, job: Job) -> dict[str, int]:
-        progress = job.progress
         words = gt.street_words(
-            job.layer("STREETS", job["STREET_FIELDS"], progress=progress.part(0, 0.1)),
+            job.layer("STREETS", job["STREET_FIELDS"]),
             _modality(job),
-            street_fields=job["STREET_FIELDS"],
-            model=job["MODEL"],
-            progress=progress.part(0.25, 0.6),
+            **job.options("STREET_FIELDS", "MODEL"),
+            progress=job.progress,
         )
-        job.write("OUTPUT", words.to_layer(), progress=progress.part(0.6, 1))
+        job.write("OUTPUT", words.to_layer())
         tally = words.evidence_tally
         return {
             "WORD_COUNT": len(words.vocabulary),
@@ -122,19 +120,19 @@ class StreetWords(StreetAlgorithm):
 
 
 def _modality(job: Job) -> Any:
-    names = ("NAME", "WEIGHT", "MAX_DISTANCE", "FALLBACK_DISTANCE", "NEAREST", "MIN_STREETS", "MAX_RADIUS")
-    options = {name.lower(): job[name] for name in names if job[name] is not None}
-    progress = job.progress.part(0.1, 0.25)
+    options = job.options(
+        "NAME", "WEIGHT", "MAX_DISTANCE", "FALLBACK_DISTANCE", "NEAREST", "MIN_STREETS", "MAX_RADIUS"
+    )
     if job["KIND"] == "photos" and job["LOCATOR"]:
-        return gt.NetworkWords(job.layer("ITEMS", progress=progress), job["LOCATOR"], **options)
+        return gt.NetworkWords(job.layer("ITEMS"), job["LOCATOR"], **options)
     if job["KIND"] == "photos":
-        return gt.Photos(job.layer("ITEMS", progress=progress), threshold=job["THRESHOLD"], **options)
+        return gt.Photos(job.layer("ITEMS"), threshold=job["THRESHOLD"], **options)
     if job["KIND"] != "text":
         field = job["FIELD"] or gt.Categories.field
-        return gt.Categories(job.layer("ITEMS", [field], progress=progress), field, **options)
+        return gt.Categories(job.layer("ITEMS", [field]), field, **options)
     field, author = job["FIELD"] or gt.Text.field, job["AUTHOR_FIELD"]
     return gt.Text(
-        job.layer("ITEMS", [field, author], progress=progress),
+        job.layer("ITEMS", [field, author]),
         field,
         author=author,
         languages=typed_lists.entries(job["LANGUAGES"], ",; ") or None,

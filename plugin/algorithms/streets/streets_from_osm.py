@@ -49,12 +49,12 @@ class StreetsFromOsm(OsmAlgorithm):
         options = reading_options(job) | {
             "groups": job.layer("GROUPS") if job.has("GROUPS") else None,
             "furniture": job["FURNITURE"],
-            "progress": job.progress.part(0, 0.6),
+            "progress": job.progress,
         }
         if job.has("BUILDINGS") or job.has("LAND"):
             layers = vars(gt.read_osm(**options))
         else:
             layers = dict(zip(("streets", "places"), gt.streets_from_osm(**options), strict=True))
-        job.write("OUTPUT", layers["streets"], progress=job.progress.part(0.6, 0.7))
-        write_town(job, layers, job.progress.part(0.7, 1))
+        job.write("OUTPUT", layers["streets"])
+        write_town(job, layers)
         return {"STREET_COUNT": len(layers["streets"]), "PLACE_COUNT": len(layers["places"])}

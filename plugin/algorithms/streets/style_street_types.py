@@ -42,10 +42,9 @@ class StyleStreetTypes(Algorithm):
         )
 
     def execute(self, job: Job) -> None:
-        reading, writing = job.progress.stages("Reading the streets", "Writing the results")
-        streets = job.layer("INPUT", keep=job.has("OUTPUT"), progress=reading)
+        streets = job.layer("INPUT", keep=job.has("OUTPUT"))
         self._layer, self._qml = job.source("INPUT").layer, gt.style_street_types(streets, job["TYPE"])
-        job.extend("OUTPUT", "INPUT", {}, qml=self._qml, progress=writing)
+        job.extend("OUTPUT", "INPUT", {}, qml=self._qml)
         if job.has("STYLE"):
             job.file("STYLE").write_text(self._qml, encoding="utf-8")
 

@@ -53,7 +53,7 @@ def test_evaluate(run, table, tmp_path):
 @pytest.mark.parametrize(
     ("parameters", "cause"),
     [
-        ({"METHOD": "lmss", "REGIONS": TEMPORARY}, "no output 'Regions'"),
+        ({"METHOD": "lmss", "REGIONS": TEMPORARY}, "'Regions' is no output"),
         ({"TAG_FIELDS": "keywords"}, "no field 'keywords'"),
         ({"PHOTOS": None}, "either a folder"),
     ],
