@@ -11,8 +11,10 @@ import numpy as np
 import shapely
 from scipy import sparse
 
+from ..defaults.spatial import MAX_EDGE_KM, MAX_LINE_KM
+from ..errors import GeoTopoError
 from ..geodesy.ground import from_lonlat, lonlat_of, to_ecef, vertices
-from ..io.layer import Layer, name_field_in
+from ..io.layer import CrsLike, Layer, name_field_in
 from ..progress import Progress
 from .linear_reference import LinearReference
 from .movement import movement_of, paths_among, road_class_field
@@ -69,6 +71,20 @@ class StreetGraph:
         for attribute in progress.each(["lengths", "segments", "pieces", "roads"]):
             getattr(self, attribute)
         progress(1)
+
+    def without_stray_vertices(self, progress: Progress) -> "StreetGraph":
+        """Remove misplaced vertices, such as those that a failed geocoder or edit leaves at 0, 0."""
+        edges = self._edges
+        rows = np.unique(edges.row[edges.reference.lengths > 1000 * MAX_EDGE_KM])
+        if not len(rows):
+            return self
+        shapes, centre = self.streets.shapes().copy(), np.median(edges.reference.starts, axis=0)
+        shapes[rows] = [_without_strays(shape, self.streets.crs, centre) for shape in shapes[rows]]
+        progress.warn(
+            f"Layer '{self.streets.name}': {len(rows):,} streets, such as feature {rows[0] + 1:,}, have a "
+            f"vertex over {MAX_EDGE_KM} km from the next. Those vertices are left out."
+        )
+        return replace(self, streets=replace(self.streets, geometry=shapes))
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -219,6 +235,11 @@ class StreetGraph:
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         joined = joined[:-1] & np.isfinite(lengths)
         vertex = np.flatnonzero(joined & (lengths > 1e-6))
+        if (total_km := lengths[vertex].sum() / 1000) > MAX_LINE_KM:
+            raise GeoTopoError(
+                f"The lines of '{self.streets.name}' are {total_km:,.0f} km long in all, and the limit is "
+                f"{MAX_LINE_KM:,} km. Check its coordinate system, look for stray vertices, or clip it."
+            )
         starts_line = np.diff(np.cumsum(~joined)[vertex], prepend=-1) > 0
         reference = LinearReference(points[vertex], vectors[vertex], lengths[vertex])
         return _Edges(reference, row[vertex], starts_line, xy, vertex)
@@ -234,6 +255,21 @@ class StreetGraph:
         parts = self._noded[1]
         starts_line = self._edges.starts_line[parts.edge] & (np.diff(parts.edge, prepend=-1) > 0)
         return starts_line | (np.diff(parts.segment, prepend=-1) != 0)
+
+
+def _without_strays(
+    shape: shapely.Geometry, crs: CrsLike | None, centre: np.ndarray
+) -> shapely.Geometry | None:
+    """Keep the vertices of each line that lie near the one closest to `centre`."""
+    lines = []
+    for part in filter(shapely.length, shapely.get_parts(shape)):
+        xy = shapely.get_coordinates(part)
+        points = np.nan_to_num(to_ecef(xy, crs))
+        anchor = points[np.linalg.norm(points - centre, axis=1).argmin()]
+        kept = xy[np.linalg.norm(points - anchor, axis=1) <= 1000 * MAX_EDGE_KM]
+        if len(kept) > 1:
+            lines.append(shapely.LineString(kept))
+    return shapely.MultiLineString(lines) if len(lines) > 1 else next(iter(lines), None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -100,7 +100,7 @@ def build_graph(streets: Layer, street_fields: Sequence[str], progress: Progress
     check_streets(streets)
     for name in street_fields:
         streets.column(name)
-    graph = StreetGraph(_with_plain_names(streets), street_fields)
+    graph = StreetGraph(_with_plain_names(streets), street_fields).without_stray_vertices(progress)
     graph.prepare(progress)
     return graph
 

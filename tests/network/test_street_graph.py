@@ -11,6 +11,7 @@ from benchmarks.inputs.planted import CORNER, CRS
 from geotopo_core.network import roads as roads_module
 from geotopo_core.network.roads import reusing_spreads
 from geotopo_core.network.street_graph import StreetGraph
+from geotopo_core.street_types.loading import load_street_data
 from tests import lined_town
 
 
@@ -164,3 +165,22 @@ def test_a_factorisation_is_reused_by_its_own_thread_alone(monkeypatch):
         assert len(made) == 2
     spread()
     assert len(made) == 3
+
+
+@pytest.mark.parametrize("stray", [(0, 0), (60.17, 24.94), (-24.94, 60.17)])
+def test_stray_vertices_give_the_clean_layers_streets_and_a_warning(stray):
+    a, b, c = (24.940, 60.17), (24.941, 60.17), (24.942, 60.17)
+    lines = [[a, stray, stray, b], [b, c, stray], [stray, c], [a, (24.940, 60.171)]]
+    warnings = []
+    data = load_street_data(
+        gt.Layer("streets", np.array([shapely.LineString(line) for line in lines]), "EPSG:4326"),
+        progress=gt.Progress(warn=warnings.append),
+    )
+    assert data.graph.lengths == pytest.approx([55.5, 55.5, 0, 111.4], abs=0.1)
+    assert "3 streets, such as feature 1," in warnings[0]
+
+
+def test_lines_past_the_length_limit_are_refused_before_they_are_cut():
+    lines = shapely.linestrings([[(24.94 + i / 1000, 60.17), (i / 10, 0)] for i in range(450)])
+    with pytest.raises(gt.GeoTopoError, match="the limit is 2,000,000 km"):
+        load_street_data(gt.Layer("streets", lines, "EPSG:4326"))
