@@ -18,10 +18,33 @@ ROAD_CLASSES = (
 OTHER_ROAD_CLASSES = ("footway", "cycleway", "path", "steps", "track")
 # Without a name, these are driveways and the aisles of car parks.
 NAMED_ONLY = ("service",)
+# Closed to walkers unless the foot tag opens them.
+MOTOR_ONLY_CLASSES = ("motorway", "busway", "bus_guideway", "raceway")
+# Open to walkers unless a tag closes them.
+WALKABLE_CLASSES = (
+    *(name for name in ROAD_CLASSES + OTHER_ROAD_CLASSES if name not in MOTOR_ONLY_CLASSES),
+    *("bridleway", "corridor", "platform", "elevator", "crossing"),
+)
+# From a tag to the category of a transit stop.
+STOP_TAGS = {
+    "railway=station": "station",
+    "railway=halt": "station",
+    "amenity=bus_station": "station",
+    "amenity=ferry_terminal": "station",
+    "railway=tram_stop": "tram stop",
+    "highway=bus_stop": "bus stop",
+}
 
 # The keys that make a place. One with several takes the first that is not street furniture.
 PLACE_KEYS = ("amenity", "shop", "tourism", "leisure", "healthcare", "office", "craft", "historic")
 FURNITURE = "street furniture"
+# Street furniture that may give a street its theme.
+ARTWORK_TAGS = ("tourism=artwork", "amenity=artwork", "historic=memorial")
+# The fields of a place that are finer than its category. Several values are separated by semicolons.
+DETAIL_FIELDS = (
+    *("cuisine", "religion", "denomination", "clothes", "artwork_type", "sport"),
+    *("museum", "genre", "origin", "books", "beauty", "lgbtq"),
+)
 
 _GROUPS = {
     "restaurants": {"amenity": "restaurant fast_food food_court"},

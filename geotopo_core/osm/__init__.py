@@ -1,1 +1,1 @@
-"""From OpenStreetMap to streets and what lines them."""
+"""Read a town from OpenStreetMap: `formats` opens the file, `elements` and `extract` make a table of it."""

@@ -5,34 +5,37 @@ import math
 import numpy as np
 import shapely
 
-from ..defaults.osm import BUILDING_USE_KEYS, NOT_BUILDINGS
+from ..defaults.osm import BUILDING_USE_KEYS
 from ..io.layer import Layer
+from ..io.tags import is_building
 from ..progress import Progress
-from .edges import BUILDING_GAP, sides
+from .clipped_areas import MAX_BUILDING_GAP_DEG, candidate_polygons
 from .extract import Extract
 from .heights import metres, metres_of_storeys
-from .outlines import may_be_areas, polygons
+from .outlines import build_polygons, is_area
 
-_STANDING_KEYS = ("building", "location", "parking", "layer", "building:levels")
+_ABOVE_GROUND_KEYS = ("building", "location", "parking", "layer", "building:levels")
 _HEIGHT_KEYS = ("height", "building:height", "building:levels")
-KEYS = (*_STANDING_KEYS, *_HEIGHT_KEYS, *BUILDING_USE_KEYS)
-# What to ask Overpass for.
-SELECTORS = ('way["building"]', 'rel["building"]')
+KEYS = (*_ABOVE_GROUND_KEYS, *_HEIGHT_KEYS, *BUILDING_USE_KEYS)
+OVERPASS_SELECTORS = ('way["building"]', 'rel["building"]')
 
 
-def buildings_of(extract: Extract, progress: Progress) -> Layer:
-    rows = extract.having("building")
-    rows = rows[may_be_areas(extract, rows) & extract.each(rows, _stands, *_STANDING_KEYS, dtype=bool)]
-    shapes = polygons(extract, rows, progress.part(0.1, 0.7))
-    # An edge that is only guessed is too rough for something so small.
-    frames = [extract.bounds] if extract.bounds else []
-    for cut in progress.part(0.7, 0.8).each(np.flatnonzero(shapely.is_missing(shapes))):
-        shapes[cut] = next(iter(sides(extract, rows[cut], frames, BUILDING_GAP)), None)
+def make_buildings(extract: Extract, progress: Progress) -> Layer:
+    """Make `Town.buildings`."""
+    rows = extract.rows_with("building")
+    rows = rows[is_area(extract, rows) & extract.map_tags(rows, is_building, *_ABOVE_GROUND_KEYS, dtype=bool)]
+    shapes = build_polygons(extract, rows, progress)
+    # A box that is only guessed is too rough to close something so small.
+    boxes = [extract.bounds] if extract.bounds else []
+    for clipped in progress.paused().each(np.flatnonzero(shapely.is_missing(shapes))):
+        shapes[clipped] = next(
+            iter(candidate_polygons(extract, rows[clipped], boxes, MAX_BUILDING_GAP_DEG)), None
+        )
     columns = {
-        "building": extract.each(rows, _use, "building", *BUILDING_USE_KEYS),
-        "height": extract.each(rows, _height, *_HEIGHT_KEYS, dtype=float),
+        "building": extract.map_tags(rows, _use, "building", *BUILDING_USE_KEYS),
+        "height": extract.map_tags(rows, _height_m, *_HEIGHT_KEYS, dtype=float),
     }
-    progress(0.9)
+    progress.check()
     buildings = extract.layer("buildings", rows, shapes, columns)
     broken, measured = shapely.is_missing(shapes).sum(), np.isfinite(buildings.columns["height"]).sum()
     progress.log(
@@ -42,12 +45,6 @@ def buildings_of(extract: Extract, progress: Progress) -> Layer:
     return buildings
 
 
-def _stands(building: str, location: str, parking: str, layer: str, storeys: str) -> bool:
-    """A layer below zero may only mean that a bridge passes over it, and then it has storeys."""
-    sunk = layer.startswith("-") and math.isnan(metres_of_storeys(storeys))
-    return building.lower() not in NOT_BUILDINGS and "underground" not in (location, parking) and not sunk
-
-
 def _use(building: str, stated: str, amenity: str, shop: str, office: str, tourism: str) -> str:
     trades = (use for use, value in [("retail", shop), ("office", office)] if value not in ("", "no"))
     options = building, stated, amenity, *trades, tourism
@@ -55,6 +52,6 @@ def _use(building: str, stated: str, amenity: str, shop: str, office: str, touri
     return next((value for value in values if value not in ("", "yes", "no")), "yes")
 
 
-def _height(height: str, older_tag: str, storeys: str) -> float:
+def _height_m(height: str, older_tag: str, storeys: str) -> float:
     stated = metres(height or older_tag)
     return metres_of_storeys(storeys) if math.isnan(stated) else stated

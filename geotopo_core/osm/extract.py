@@ -1,144 +1,182 @@
-"""The elements of an extract as one table: ask it for tags, points and lines."""
+"""The elements of an OpenStreetMap file as one table, which gives their tags, points and lines."""
 
+import lzma
+import re
+import tempfile
+import zipfile
+import zlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 
+from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84
 from ..io.layer import Layer
 from ..progress import Progress
 from ..utils.arrays import objects
-from .reading.elements import NOWHERE, PER_DEGREE, Bounds, Elements, Kind, find, owners_of, runs, starts_of
-from .reading.files import read_file, widened
+from .elements import NO_COORDINATE, UNITS_PER_DEGREE, ElementReader, coordinates_of, find, members_of, widen
+from .exports import CENTRE_KEY, Bounds, IncompleteReply, NotAnExtract
+from .formats import open_source
 
-_KEYS = ("name", "type", "area", "highway")
-_PREFIXES = [f"{kind.name.lower()}/" for kind in Kind]
-_BLOCK = 500_000
-# About 100 m, so that there is water beside the outermost shore.
-_BEYOND_DEGREES = 0.001
+NODE, WAY, RELATION = range(3)
+_VERTICES_AT_ONCE = 500_000
+# About 100 m, so that there is room for water beside the outermost shore.
+_BOX_MARGIN_DEG = 0.001
+# What damaged text raises, then pyosmium, then damaged archives.
+_DAMAGE = (ValueError, LookupError, TypeError, SyntaxError, EOFError, OSError, RuntimeError, OverflowError)
+_BROKEN_ARCHIVE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 class Extract:
-    """Rows are the nodes that have one of the keys, then the ways, then the relations.
+    """A table whose rows are the tagged nodes, then the ways, then the relations. `kinds` says which.
 
-    `extent` is the part that the user wants, if not all. `bounds` is what the file says that it covers.
+    Elements that have none of `keys` may be left out. Tags are kept if they have one of `keys` or
+    `other_keys`. `extent` is the part that the user wants, and `bounds` what the file says it covers.
     """
 
-    def __init__(self, path: Path, keys: Sequence[str], extent: Bounds | None, progress: Progress) -> None:
-        self.path, self.extent, self._keys = path, extent, list(dict.fromkeys([*_KEYS, *keys]))
-        nodes, ways, relations, self.bounds = read_file(path, self._keys, extent, progress.part(0, 0.85))
-        parts = [nodes.take(np.flatnonzero(nodes.tag_counts)), ways, relations]
-        self.kinds = owners_of(np.array([len(part.ids) for part in parts]))
-        self._all = Elements.joined(parts)
-        progress(0.85)
-        self._first = starts_of(self._all.member_counts)
-        self._tag_rows = owners_of(self._all.tag_counts)
-        # The members of the ways come first, so that positions among members are positions among vertices.
-        self._vertices = np.empty((len(ways.members), 2), np.int32)
-        places = np.append(nodes.xy, np.full((1, 2), NOWHERE, np.int32), axis=0)
-        for block in progress.part(0.85, 1).slices(len(ways.members), _BLOCK):
-            self._vertices[block] = places.take(find(nodes.ids, ways.members[block]), axis=0)
-        found = find(ways.ids, relations.members)
-        self._member_rows = np.where(found < 0, -1, found + len(parts[0].ids))
+    def __init__(
+        self,
+        path: Path,
+        keys: Sequence[str],
+        other_keys: Sequence[str],
+        extent: Bounds | None,
+        progress: Progress,
+    ) -> None:
+        self.path, self.extent = path, extent
+        all_nodes, ways, relations, self.bounds = _read_tables(path, keys, extent, progress)
+        tables = [all_nodes.filter(all_nodes["tags"].is_valid()), ways, relations]
+        self.kinds = np.repeat([NODE, WAY, RELATION], list(map(len, tables)))
+        self._ids = np.concatenate([table["id"].to_numpy() for table in tables])
+        self._node_xy = coordinates_of(tables[NODE])
+        tags = pa.chunked_array([chunk for table in tables for chunk in table["tags"].chunks], pa.string())
+        self._tags, self._values = _index_tags(tags, [*keys, *other_keys, "name", "type", "area", CENTRE_KEY])
+
+        self._node_ids, node_counts = members_of(ways)
+        way_ids, way_counts = members_of(relations)
+        self._counts = np.concatenate([np.zeros(len(tables[NODE]), np.int32), node_counts, way_counts])
+        # Where each way's nodes start among `_vertices`, and each relation's ways among `_member_rows`.
+        self._starts = np.cumsum(self._counts) - self._counts - (self.kinds == RELATION) * len(self._node_ids)
+        ids, xy = (
+            all_nodes["id"].to_numpy(),
+            np.vstack([coordinates_of(all_nodes), np.full(2, NO_COORDINATE, "i4")]),
+        )
+        self._vertices = np.empty((len(self._node_ids), 2), np.int32)
+        for block in progress.paused().slices(len(self._node_ids), _VERTICES_AT_ONCE):
+            self._vertices[block] = xy.take(find(ids, self._node_ids[block]), axis=0)
+        found = find(ways["id"].to_numpy(), way_ids)
+        self._member_rows = np.where(found < 0, -1, found + len(tables[NODE]))
+        self._is_inner = pc.list_flatten(relations["inner"]).to_numpy()
 
     @cached_property
-    def frames(self) -> list[Bounds]:
-        """The boxes along which the file may have been cut, the likeliest first."""
+    def clip_boxes(self) -> list[Bounds]:
+        """The boxes to which the file may have been clipped, the likeliest first."""
         if self.bounds:
             return [self.bounds]
         # Most tools keep ways whole, so that they stick out. Venues do not.
-        spans = _span(self._vertices), _span(self._all.xy[self.having("amenity", "shop")])
+        venues = self.rows_with("amenity", "shop")
+        spans = (
+            _bounding_box(self._vertices),
+            _bounding_box(self._node_xy[venues[self.kinds[venues] == NODE]]),
+        )
         return [box for box in (self.extent, *spans) if box]
 
-    def having(self, *keys: str) -> np.ndarray:
-        """The rows that have any of the keys."""
+    def rows_with(self, *keys: str) -> np.ndarray:
+        """Return the rows that have any of the keys."""
         chosen = np.zeros(len(self.kinds), bool)
-        chosen[self._tag_rows[np.isin(self._all.keys, [self._keys.index(key) for key in keys])]] = True
+        for key in keys:
+            chosen[self._tags[key][0]] = True
         return np.flatnonzero(chosen)
 
     def tag(self, rows: np.ndarray, key: str, missing: str | None = "") -> np.ndarray:
-        positions, values = self._tag(rows, key)
+        """Return each row's value of the key."""
+        positions, codes = self._find_tag(rows, key)
         column = np.full(len(rows), missing, object)
-        column[positions] = values
+        column[positions] = self._values[codes]
         return column
 
-    def each(
+    def map_tags(
         self, rows: np.ndarray, function: Callable[..., Any], *keys: str, dtype: Any = object
     ) -> np.ndarray:
-        """`function` of each row's values, with "" for none. It is called once for rows that are alike."""
-        alike, combinations = np.zeros(len(rows), np.int64), [("",) * len(keys)]
-        for index, key in enumerate(keys):
-            positions, values = self._tag(rows, key)
-            distinct = list(dict.fromkeys(values))
-            code_of = {value: code for code, value in enumerate(distinct)}
-            codes = np.fromiter(map(code_of.__getitem__, values), np.int64, len(values))
-            pairs, pair_of = np.unique(alike[positions] * len(distinct) + codes, return_inverse=True)
-            alike[positions] = len(combinations) + pair_of
-            for before, code in (divmod(pair, len(distinct)) for pair in pairs.tolist()):
-                combinations.append(
-                    (*combinations[before][:index], distinct[code], *combinations[0][index + 1 :])
-                )
-        used = np.bincount(alike, minlength=len(combinations)) > 0
-        outcomes = [function(*combinations[one]) for one in np.flatnonzero(used).tolist()]
-        return objects(outcomes).astype(dtype)[np.cumsum(used)[alike] - 1]
+        """Apply `function` to each row's values of the keys ("" for none), once per distinct combination."""
+        groups, n_groups = np.zeros(len(rows), np.int64), 1
+        for key in keys:
+            positions, codes = self._find_tag(rows, key)
+            pairs, pair_of = np.unique(groups[positions] * len(self._values) + codes, return_inverse=True)
+            groups[positions] = n_groups + pair_of
+            n_groups += len(pairs)
+        examples = np.full(n_groups, -1)
+        examples[groups] = rows
+        used = examples >= 0
+        results = list(map(function, *(self.tag(examples[used], key) for key in keys)))
+        return objects(results).astype(dtype)[np.cumsum(used)[groups] - 1]
 
     def osm_ids(self, rows: np.ndarray) -> np.ndarray:
-        """Such as "way/42"."""
-        named = zip(self.kinds[rows].tolist(), self._all.ids[rows].tolist(), strict=True)
-        return objects([f"{_PREFIXES[kind]}{number}" for kind, number in named])
+        """Return ids such as "way/42"."""
+        prefixes = pa.array(["node/", "way/", "relation/"]).take(self.kinds[rows])
+        joined = pc.binary_join_element_wise(prefixes, pa.array(self._ids[rows]).cast(pa.string()), "")
+        return np.asarray(joined.to_numpy(zero_copy_only=False, writable=True))
 
     def points(self, rows: np.ndarray) -> np.ndarray:
-        """Nodes, and the centres that Overpass may give in place of outlines. None for the rest."""
-        xy = self._all.xy[rows]
-        return np.where(xy[:, 0] != NOWHERE, shapely.points(xy / PER_DEGREE), np.array(None))
+        """Return the nodes, and the centres that Overpass may give in place of outlines, or else None."""
+        xy, is_node = np.full((len(rows), 2), np.nan), self.kinds[rows] == NODE
+        xy[is_node] = self._node_xy[rows[is_node]] / UNITS_PER_DEGREE
+        centred, codes = self._find_tag(rows, CENTRE_KEY)
+        xy[centred] = np.array([text.split() for text in self._values[codes]], float).reshape(-1, 2)
+        return np.where((np.abs(xy) <= [180, 90]).all(axis=1), shapely.points(xy), np.array(None))
 
     def vertices(self, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Whole-number coordinates, with NOWHERE for nodes that the file lacks, and how many each way has."""
-        counts = self._all.member_counts[ways]
-        return self._vertices.take(runs(self._first[ways], counts), axis=0), counts
+        """Return the ways' integer coordinates, NO_COORDINATE for missing nodes, and each way's count."""
+        return self._vertices.take(self._member_positions(ways), axis=0), self._counts[ways]
 
     def lines(self, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A line for each run of nodes that the file has, and the position of its way among `ways`."""
+        """Return a line for each run of nodes that the file has, and the position of its way in `ways`."""
         xy, counts = self.vertices(ways)
-        way, known = owners_of(counts), xy[:, 0] != NOWHERE
-        leads_on = np.zeros(len(xy), bool)
-        leads_on[:-1] = known[:-1] & known[1:] & (way[:-1] == way[1:])
-        follows = np.roll(leads_on, 1)
-        starts, kept = leads_on & ~follows, leads_on | follows
+        way, known = np.repeat(np.arange(len(ways)), counts), xy[:, 0] != NO_COORDINATE
+        has_next = np.zeros(len(xy), bool)
+        has_next[:-1] = known[:-1] & known[1:] & (way[:-1] == way[1:])
+        has_previous = np.roll(has_next, 1)
+        starts, kept = has_next & ~has_previous, has_next | has_previous
         if not kept.any():
             return np.empty(0, object), np.empty(0, int)
-        return shapely.linestrings(xy[kept] / PER_DEGREE, indices=np.cumsum(starts)[kept] - 1), way[starts]
+        return shapely.linestrings(xy[kept] / UNITS_PER_DEGREE, indices=np.cumsum(starts)[kept] - 1), way[
+            starts
+        ]
 
-    def drawn(self, rows: np.ndarray) -> np.ndarray:
-        """Whether the file lists the nodes of a way, or the ways of a relation."""
-        return np.asarray(self._all.member_counts[rows] > 0)
+    def has_members(self, rows: np.ndarray) -> np.ndarray:
+        """Tell whether the file lists the nodes of a way, or the ways of a relation."""
+        return np.asarray(self._counts[rows] > 0)
 
-    def whole(self, ways: np.ndarray) -> np.ndarray:
-        """Whether the file has every node of each way. A way that it lacks altogether is row -1."""
-        xy, counts = self.vertices(ways[ways >= 0])
-        lacking = np.bincount(owners_of(counts)[xy[:, 0] == NOWHERE], minlength=len(counts))
-        whole = ways >= 0
-        whole[whole] = (lacking == 0) & (counts > 0)
-        return whole
+    def is_complete(self, ways: np.ndarray) -> np.ndarray:
+        """Tell whether the file has every node of each way. Row -1 is a way that it lacks altogether."""
+        complete = ways >= 0
+        xy, counts = self.vertices(ways[complete])
+        lacking = np.repeat(np.arange(len(counts)), counts)[xy[:, 0] == NO_COORDINATE]
+        complete[complete] = (np.bincount(lacking, minlength=len(counts)) == 0) & (counts > 0)
+        return complete
 
-    def closed(self, ways: np.ndarray) -> np.ndarray:
-        first, counts = self._first[ways], self._all.member_counts[ways]
+    def is_closed(self, ways: np.ndarray) -> np.ndarray:
+        """Tell whether each way is a ring."""
+        starts, counts = self._starts[ways], self._counts[ways]
         closed = counts >= 4
-        closed[closed] = self._all.members[first[closed]] == self._all.members[(first + counts - 1)[closed]]
+        closed[closed] = self._node_ids[starts[closed]] == self._node_ids[(starts + counts - 1)[closed]]
         return closed
 
     def members(self, relations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows of their ways, whether each outlines a hole, and the position of its relation."""
-        counts = self._all.member_counts[relations]
-        at = runs(self._first[relations], counts)
-        return self._member_rows[at - len(self._vertices)], self._all.inner[at], owners_of(counts)
+        """Return the rows of the relations' ways, which outline holes, and each one's relation."""
+        at, owners = (
+            self._member_positions(relations),
+            np.repeat(np.arange(len(relations)), self._counts[relations]),
+        )
+        return self._member_rows[at], self._is_inner[at], owners
 
     def layer(self, name: str, rows: np.ndarray, shapes: np.ndarray, columns: dict[str, np.ndarray]) -> Layer:
-        """The rows that have a shape in the extent, with their names and ids."""
+        """Make a layer of the rows that have a shape in the extent. It adds `name` and `osm_id`."""
         kept = ~shapely.is_missing(shapes)
         if self.extent:
             box = shapely.box(*self.extent)
@@ -148,20 +186,66 @@ class Extract:
         columns = {"name": self.tag(rows, "name", None), **columns, "osm_id": self.osm_ids(rows)}
         return Layer(name, shapes[kept], WGS84, columns, self.path)
 
-    def _tag(self, rows: np.ndarray, key: str) -> tuple[np.ndarray, list[str]]:
-        """The positions among distinct `rows` that have the key, and their values."""
-        tags = np.flatnonzero(self._all.keys == self._keys.index(key))
-        if not len(tags):
-            return tags, []
-        position = np.full(len(self.kinds), -1, np.int32)
-        position[rows] = np.arange(len(rows))
-        positions = position[self._tag_rows[tags]]
-        return positions[positions >= 0], self._all.values[tags[positions >= 0]].tolist()
+    def _member_positions(self, rows: np.ndarray) -> np.ndarray:
+        counts = self._counts[rows]
+        positions = np.repeat(self._starts[rows] - (np.cumsum(counts) - counts), counts)
+        return np.asarray(positions + np.arange(len(positions)))
+
+    def _find_tag(self, rows: np.ndarray, key: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return the positions in `rows` that have the key, and their indices into `_values`."""
+        tagged, codes = self._tags[key]
+        found = find(tagged, rows)
+        return np.flatnonzero(found >= 0), codes[found[found >= 0]]
 
 
-def _span(xy: np.ndarray) -> Bounds | None:
-    x, y = (values[values != NOWHERE] for values in xy.T)
+def _read_tables(
+    path: Path, keys: Sequence[str], extent: Bounds | None, progress: Progress
+) -> tuple[pa.Table, pa.Table, pa.Table, Bounds | None]:
+    try:
+        with tempfile.TemporaryDirectory(prefix="geotopo-", ignore_cleanup_errors=True) as scratch:
+            source = open_source(path, Path(scratch), progress.paused())
+            reader = ElementReader(source, Path(scratch))
+            if extent and not source.is_export:
+                return *reader.read_around(extent, keys, progress), source.bounds
+            return *reader.read_all(keys, progress), source.bounds
+    except NotAnExtract as kind:
+        raise GeoTopoError(
+            f"'{path}' is {f'{kind}, ' if str(kind) else ''}not an OpenStreetMap extract. "
+            "Choose an .osm.pbf or .osm file, or Overpass's raw data as XML or JSON."
+        ) from None
+    except IncompleteReply as remark:
+        raise GeoTopoError(
+            f"The OpenStreetMap data is not complete, since the server stopped early: '{remark}'. "
+            "Download a smaller area, or try again later."
+        ) from None
+    except _DAMAGE + _BROKEN_ARCHIVE as error:
+        cause = f"an element lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise GeoTopoError(f"Could not read '{path}': {cause}. Check that the file is complete.") from error
+
+
+def _index_tags(
+    tags: pa.ChunkedArray, keys: Sequence[str]
+) -> tuple[dict[str, tuple[np.ndarray, np.ndarray]], np.ndarray]:
+    """Parse OPL's "key=value,key=value". Return each key's rows and value indices, and the values."""
+    lists = pc.split_pattern(tags, ",")
+    pairs = pc.list_flatten(lists)
+    is_wanted = pc.match_substring_regex(pairs, f"^({'|'.join(keys)})=")
+    rows = pc.list_parent_indices(lists).filter(is_wanted).to_numpy()
+    encoded = pairs.filter(is_wanted).combine_chunks().dictionary_encode()
+    codes, distinct = encoded.indices.to_numpy(), [pair.split("=") for pair in encoded.dictionary.to_pylist()]
+    key_numbers = {key: number for number, key in enumerate(keys)}
+    key_of = np.array([key_numbers[key] for key, _ in distinct], np.int16)[codes]
+    index = {key: (rows[at], codes[at]) for key, number in key_numbers.items() for at in [key_of == number]}
+    return index, objects([_unescape(value) if "%" in value else value for _, value in distinct])
+
+
+def _unescape(text: str) -> str:
+    return re.sub("%([0-9a-f]+)%", lambda match: chr(int(match[1], 16)), text)
+
+
+def _bounding_box(xy: np.ndarray) -> Bounds | None:
+    x, y = (values[values != NO_COORDINATE] for values in xy.T)
     if not len(x):
         return None
-    west, south, east, north = np.array([x.min(), y.min(), x.max(), y.max()]) / PER_DEGREE
-    return widened((west, south, east, north), _BEYOND_DEGREES)
+    west, south, east, north = np.array([x.min(), y.min(), x.max(), y.max()]) / UNITS_PER_DEGREE
+    return widen((west, south, east, north), _BOX_MARGIN_DEG)

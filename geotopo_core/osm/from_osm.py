@@ -1,10 +1,10 @@
-"""The job of making streets and what lines them from OpenStreetMap."""
+"""`read_osm` and `streets_from_osm`: a town's layers from an OpenStreetMap file or a download."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TypeAlias
 
-from ..defaults.osm import ROAD_CLASSES
+from ..defaults.osm import LAND_TAGS, ROAD_CLASSES
 from ..errors import GeoTopoError
 from ..io.addresses import existing
 from ..io.atomic import PathLike
@@ -12,10 +12,9 @@ from ..io.layer import Layer, LayerLike
 from ..io.layers import read_layer
 from ..progress import QUIET, Progress
 from ..utils.options import listed
-from ..utils.parallel import Background
 from . import buildings, land, places, streets
+from .exports import Bounds
 from .extract import Extract
-from .reading.elements import Bounds
 from .town import Town
 
 GroupChanges: TypeAlias = Mapping[str, str | None] | LayerLike | None
@@ -33,7 +32,7 @@ def read_osm(
     proxy: str | None = None,
     progress: Progress = QUIET,
 ) -> Town:
-    """A town's streets, places, buildings and land, from an OpenStreetMap file or a download.
+    """Read a town's streets, places, buildings and land from an OpenStreetMap file or a download.
 
     Parameters
     ----------
@@ -69,14 +68,18 @@ def read_osm(
     >>> "Aleksanterinkatu" in town.streets.texts("name"), "Stockmann" in town.places.texts("name")
     (True, True)
     """
-    table, classes = _groups(groups), _classes(road_classes)
-    extract = _extract(path, extent, table, True, server, proxy, progress.part(0, 0.5))
-    with Background(progress) as background:
-        progress, built = background.progress, background.start(partial(buildings.buildings_of, extract))
-        lines = streets.streets_of(extract, classes, tunnels, progress.part(0.5, 0.75))
-        venues = places.places_of(extract, table, furniture, progress.part(0.75, 0.8))
-        areas = land.land_of(extract, lines, progress.part(0.8, 0.85))
-        return Town(lines, venues, built(progress.part(0.85, 1)), areas)
+    stages = progress.stages(
+        "Reading OpenStreetMap", "Making streets", "Making buildings", "Making land and places"
+    )
+    table, classes = _place_groups(groups), {name.strip() for name in listed(road_classes)}
+    with _open_extract(path, extent, table, True, server, proxy, stages[0]) as extract:
+        lines, paths = streets.make_streets(extract, classes, tunnels, stages[1])
+    built = buildings.make_buildings(extract, stages[2])
+    areas = land.make_land(extract, lines, stages[3])
+    venues, artworks = places.make_places(extract, table, furniture, progress.paused())
+    stops = places.make_stops(extract, progress.paused())
+    progress(1)
+    return Town(lines, venues, built, areas, paths, stops, artworks)
 
 
 def streets_from_osm(
@@ -91,7 +94,7 @@ def streets_from_osm(
     proxy: str | None = None,
     progress: Progress = QUIET,
 ) -> tuple[Layer, Layer]:
-    """The streets and places of `read_osm` alone, which is quicker.
+    """Read only the streets and places of `read_osm`, which is quicker.
 
     Parameters
     ----------
@@ -110,37 +113,43 @@ def streets_from_osm(
     >>> places.take(places.column("category") == "books").texts("group")[0]
     'culture'
     """
-    table, classes = _groups(groups), _classes(road_classes)
-    extract = _extract(path, extent, table, False, server, proxy, progress.part(0, 0.6))
-    lines = streets.streets_of(extract, classes, tunnels, progress.part(0.6, 0.9))
-    return lines, places.places_of(extract, table, furniture, progress.part(0.9, 1))
+    reading, making = progress.stages("Reading OpenStreetMap", "Making streets and places")
+    table, classes = _place_groups(groups), {name.strip() for name in listed(road_classes)}
+    with _open_extract(path, extent, table, False, server, proxy, reading) as extract:
+        lines = streets.make_streets(extract, classes, tunnels, making)[0]
+    return lines, places.make_places(extract, table, furniture, making.paused())[0]
 
 
-def _extract(
+@contextmanager
+def _open_extract(
     path: PathLike | None,
     extent: Sequence[float] | None,
-    groups: places.Groups,
-    with_areas: bool,
+    groups: places.PlaceGroups,
+    whole_town: bool,
     server: str | None,
     proxy: str | None,
     progress: Progress,
-) -> Extract:
-    box = None if extent is None else _box(extent)
-    keys = [*streets.KEYS, "access", *groups.keys, *((*buildings.KEYS, *land.KEYS) if with_areas else ())]
+) -> Iterator[Extract]:
+    """Read the file, or else download the extent. A download is not cached if the block refuses it."""
+    box = None if extent is None else _check_extent(extent)
+    keys, other_keys = ["highway", *groups.keys], [*streets.KEYS, *places.KEYS, *buildings.KEYS, *land.KEYS]
+    selectors = [*streets.OVERPASS_SELECTORS, *(f'nwr["{key}"]' for key in groups.keys)]
+    if whole_town:
+        keys += ["building", *LAND_TAGS, *places.STOP_KEYS]
+        selectors += [*buildings.OVERPASS_SELECTORS, *land.OVERPASS_SELECTORS, *places.STOP_SELECTORS]
     if path is not None:
-        return Extract(existing(path), keys, box, progress)
-    if box is None:
+        yield Extract(existing(path), keys, other_keys, box, progress)
+    elif box is None:
         raise GeoTopoError("Give an OpenStreetMap file, or an extent to download.")
-    from .reading.overpass import downloaded
+    else:
+        # Importing `requests` takes a tenth of a second.
+        from .overpass import download
 
-    selectors = ['way["highway"]', 'rel["highway"]', *(f'nwr["{key}"]' for key in groups.keys)]
-    if with_areas:
-        selectors += [*buildings.SELECTORS, *land.SELECTORS]
-    with downloaded(box, selectors, server, proxy, progress.part(0, 0.7)) as file:
-        return Extract(file, keys, box, progress.part(0.7, 1))
+        with download(box, selectors, server, proxy, progress) as file:
+            yield Extract(file, keys, other_keys, box, progress.paused())
 
 
-def _box(extent: Sequence[float]) -> Bounds:
+def _check_extent(extent: Sequence[float]) -> Bounds:
     try:
         west, south, east, north = map(float, extent.split(",") if isinstance(extent, str) else extent)
         if -180 <= west < east <= 180 and -90 <= south < north <= 90:
@@ -153,12 +162,8 @@ def _box(extent: Sequence[float]) -> Bounds:
     )
 
 
-def _classes(road_classes: Iterable[str]) -> set[str]:
-    return {name.strip() for name in listed(road_classes)}
-
-
-def _groups(changes: GroupChanges) -> places.Groups:
+def _place_groups(changes: GroupChanges) -> places.PlaceGroups:
     if changes is None or isinstance(changes, Mapping):
-        return places.Groups(changes or {})
+        return places.PlaceGroups(changes or {})
     table = read_layer(changes, columns=["tag", "group"])
-    return places.Groups(dict(zip(table.texts("tag"), table.texts("group"), strict=True)))
+    return places.PlaceGroups(dict(zip(table.texts("tag"), table.texts("group"), strict=True)))

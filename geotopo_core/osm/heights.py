@@ -1,4 +1,4 @@
-"""Heights and numbers of storeys, as mappers type them."""
+"""Parse heights and numbers of storeys, as mappers type them."""
 
 import math
 import re

@@ -9,14 +9,12 @@ from ..defaults.osm import BUILT_UP_LAND, LAND_TAGS
 from ..io.layer import Layer
 from ..progress import Progress
 from ..utils.arrays import objects
-from .edges import LAND_GAP, sea, sides
-from .extract import Extract
-from .outlines import may_be_areas, outline, polygons
-from .reading.elements import Kind
+from .clipped_areas import MAX_LAND_GAP_DEG, candidate_polygons, sea_polygons
+from .extract import WAY, Extract
+from .outlines import build_polygons, is_area, outline
 
 KEYS = ("access", "garden:type", "location", "tunnel", *LAND_TAGS)
-# What to ask Overpass for.
-SELECTORS = (
+OVERPASS_SELECTORS = (
     'way["natural"="coastline"]',
     *(
         f'{kind}["{key}"]' if values == ("*",) else f'{kind}["{key}"~"^({"|".join(values)})$"]'
@@ -24,26 +22,27 @@ SELECTORS = (
         for kind in ("way", "rel")
     ),
 )
-# The side of a cut outline that is open land has at most this share of the streets.
-_FEW_STREETS = 0.25
+# The inside of a clipped area may hold at most this share of the town's streets.
+_MAX_STREET_SHARE = 0.25
+# That share is measured on about this many streets.
 _STREET_SAMPLE = 2000
 
 
-def land_of(extract: Extract, streets: Layer, progress: Progress) -> Layer:
-    """Areas may overlap, as a pitch does its park. The larger comes first, so that a map shows both."""
-    rows = extract.having(*LAND_TAGS)
-    uses = extract.each(rows, _use, *KEYS)
-    kept = (uses != "") & may_be_areas(extract, rows)
+def make_land(extract: Extract, streets: Layer, progress: Progress) -> Layer:
+    """Make `Town.land`. Areas may overlap, so the larger come first and a map shows a pitch on its park."""
+    rows = extract.rows_with(*LAND_TAGS)
+    uses = extract.map_tags(rows, _use, *KEYS)
+    kept = (uses != "") & is_area(extract, rows)
     rows, uses = rows[kept], uses[kept]
-    shapes = polygons(extract, rows, progress.part(0, 0.5))
+    shapes = build_polygons(extract, rows, progress)
     sample = shapely.get_coordinates(
         shapely.centroid(streets.shapes()[:: len(streets) // _STREET_SAMPLE + 1])
     )
-    for cut in progress.part(0.5, 0.8).each(np.flatnonzero(shapely.is_missing(shapes))):
-        shapes[cut] = _inside(extract, rows[cut], uses[cut], sample)
-    land = _with_sea(extract, extract.layer("land", rows, shapes, {"landuse": uses}))
+    for clipped in progress.paused().each(np.flatnonzero(shapely.is_missing(shapes))):
+        shapes[clipped] = _close_area(extract, rows[clipped], uses[clipped], sample)
+    land = _add_sea(extract, extract.layer("land", rows, shapes, {"landuse": uses}))
     if extract.extent:
-        land = replace(land, geometry=_clipped(land.shapes(), shapely.box(*extract.extent)))
+        land = replace(land, geometry=_clip(land.shapes(), shapely.box(*extract.extent)))
     areas = shapely.area(land.shapes())
     land = land.take(np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)])
     broken = shapely.is_missing(shapes).sum()
@@ -55,6 +54,7 @@ def land_of(extract: Extract, streets: Layer, progress: Progress) -> Layer:
 
 
 def _use(access: str, garden: str, location: str, tunnel: str, *values: str) -> str:
+    """Return the first value that `LAND_TAGS` lists, or "" for none."""
     private = access in ("private", "no") or garden in ("residential", "private")
     if location == "underground" or tunnel not in ("", "no"):
         return ""
@@ -66,29 +66,29 @@ def _use(access: str, garden: str, location: str, tunnel: str, *values: str) -> 
     return ""
 
 
-def _inside(extract: Extract, area: int, use: str, streets: np.ndarray) -> shapely.Geometry | None:
-    """A cut area is the side with few streets. If it is built up, its outline must curl round that too."""
-    options = sides(extract, area, extract.frames, LAND_GAP)
-    if len(options) < 2:
-        return next(iter(options), None)
-    shares = [shapely.contains_xy(side, *streets.T).mean() for side in options]
-    side = options[np.argmin(shares)]
+def _close_area(extract: Extract, area: int, use: str, street_xy: np.ndarray) -> shapely.Geometry | None:
+    """Choose the side of a clipped outline that has few streets, or None if that is unclear."""
+    candidates = candidate_polygons(extract, area, extract.clip_boxes, MAX_LAND_GAP_DEG)
+    if len(candidates) < 2:
+        return next(iter(candidates), None)
+    shares = [shapely.contains_xy(side, *street_xy.T).mean() for side in candidates]
+    side = candidates[np.argmin(shares)]
     if use in BUILT_UP_LAND:
+        # Built-up land may well be the side with the streets, so the outline must also curve round this one.
         hull = shapely.multilinestrings(outline(extract, area)[0]).convex_hull
         if side.intersection(hull).area < hull.area / 2:
             return None
-    return side if min(shares) <= _FEW_STREETS else None
+    return side if min(shares) <= _MAX_STREET_SHARE else None
 
 
-def _with_sea(extract: Extract, land: Layer) -> Layer:
-    rows = extract.having("natural")
-    shores = extract.lines(
-        rows[(extract.kinds[rows] == Kind.WAY) & (extract.tag(rows, "natural") == "coastline")]
-    )[0]
-    if not len(shores):
+def _add_sea(extract: Extract, land: Layer) -> Layer:
+    rows = extract.rows_with("natural")
+    is_coast = (extract.kinds[rows] == WAY) & (extract.tag(rows, "natural") == "coastline")
+    if not len(shores := extract.lines(rows[is_coast])[0]):
         return land
-    frame = shapely.box(*extract.frames[0]).intersection(shapely.box(*extract.extent or extract.frames[0]))
-    water = sea(shores, frame.bounds) if frame.area else np.empty(0, object)
+    covered = extract.clip_boxes[0]
+    box = shapely.box(*covered).intersection(shapely.box(*extract.extent or covered))
+    water = sea_polygons(shores, box.bounds) if box.area else np.empty(0, object)
     columns = {
         field: np.append(values, objects(["water" if field == "landuse" else None] * len(water)))
         for field, values in land.columns.items()
@@ -96,7 +96,7 @@ def _with_sea(extract: Extract, land: Layer) -> Layer:
     return replace(land, geometry=np.append(land.shapes(), water), columns=columns)
 
 
-def _clipped(shapes: np.ndarray, box: shapely.Polygon) -> np.ndarray:
+def _clip(shapes: np.ndarray, box: shapely.Polygon) -> np.ndarray:
     shapes = shapes.copy()
     beyond = ~shapely.covers(box, shapely.envelope(shapes))
     # The buffer drops the lines that are left where an area runs along the box.

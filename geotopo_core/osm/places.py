@@ -1,4 +1,4 @@
-"""The shops, offices, schools, parks and other places of an extract, each with its category and group."""
+"""The shops, offices, schools, artworks and transit stops of an extract."""
 
 import re
 from collections import Counter
@@ -8,20 +8,26 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from ..defaults.osm import FURNITURE, PLACE_GROUPS, PLACE_KEYS
+from ..defaults.osm import ARTWORK_TAGS, DETAIL_FIELDS, FURNITURE, PLACE_GROUPS, PLACE_KEYS, STOP_TAGS
 from ..errors import GeoTopoError
 from ..io.layer import Layer
 from ..progress import Progress
-from ..utils.arrays import objects
 from .extract import Extract
-from .outlines import may_be_areas, outline, polygons
+from .outlines import build_polygons, is_area, outline
 
+# The fields that are not simply the tag of their name.
+_DETAIL_KEYS = {field: field for field in DETAIL_FIELDS} | {"genre": "theatre:genre"}
+_DIETS = ("kosher", "halal", "vegan")
+_CUISINE_KEYS = ("cuisine", *(f"diet:{diet}" for diet in _DIETS))
+STOP_KEYS = tuple(dict.fromkeys(tag.partition("=")[0] for tag in STOP_TAGS))
+KEYS = ("access", "brand", "brand:wikidata", *_DETAIL_KEYS.values(), *_CUISINE_KEYS, *STOP_KEYS)
+STOP_SELECTORS = tuple('nwr["{}"="{}"]'.format(*tag.split("=")) for tag in STOP_TAGS)
 # OpenStreetMap's own precision, about a centimetre.
-_SPECK_DEGREES = 1e-7
+_POINT_RADIUS_DEG = 1e-7
 
 
-class Groups:
-    """The built-in table from tags to groups, with the user's changes."""
+class PlaceGroups:
+    """The built-in table from tags to groups, with the user's changes. `keys` are those that make a place."""
 
     def __init__(self, changes: Mapping[str, str | None]) -> None:
         self._table, built_in = dict(PLACE_GROUPS), set(PLACE_GROUPS.values())
@@ -36,7 +42,7 @@ class Groups:
         self.keys = list(dict.fromkeys([*PLACE_KEYS, *(tag.partition("=")[0] for tag in self._table)]))
 
     def classify(self, *values: str) -> tuple[str, str, str] | None:
-        """The category, group and tag of a place with these values of the keys, or None if it is no place."""
+        """Return the category, group and tag for these values of `keys`, or None if they make no place."""
         options = []
         for key, text in zip(self.keys, values, strict=True):
             value = text.partition(";")[0].strip().lower()
@@ -47,49 +53,79 @@ class Groups:
         return min(options, key=lambda option: (not option[1], option[1] == FURNITURE), default=None)
 
 
-def places_of(extract: Extract, groups: Groups, furniture: bool, progress: Progress) -> Layer:
-    rows = extract.having(*groups.keys)
-    kinds, shapes = extract.each(rows, groups.classify, *groups.keys), extract.points(rows)
-    is_area = may_be_areas(extract, rows)
+def make_places(
+    extract: Extract, groups: PlaceGroups, furniture: bool, progress: Progress
+) -> tuple[Layer, Layer]:
+    """Make `Town.places` and `Town.artworks`."""
+    rows = extract.rows_with(*groups.keys)
+    classes, shapes = extract.map_tags(rows, groups.classify, *groups.keys), extract.points(rows)
+    areas = is_area(extract, rows)
     # A line, such as a city wall, is no place. Overpass's centre of one is not told from that of an area.
-    kept = kinds.astype(bool) & (is_area | (~shapely.is_missing(shapes) & ~extract.drawn(rows)))
-    rows, kinds, shapes, is_area = rows[kept], kinds[kept], shapes[kept], is_area[kept]
+    kept = classes.astype(bool) & (areas | (~shapely.is_missing(shapes) & ~extract.has_members(rows)))
+    rows, shapes, areas = rows[kept], shapes[kept], areas[kept]
+    category, group, tag = np.array(classes[kept].tolist(), object).reshape(-1, 3).T
 
-    def reason(kind: tuple[str, str, str], access: str, name: str) -> str:
-        _, group, tag = kind
-        if not group:
-            return "without a group"
-        if group == FURNITURE and not furniture:
-            return f"of {FURNITURE}"
-        private = access == "private" and not name and tag.startswith("leisure=")
-        return "private gardens, pools and the like" if private else ""
+    reasons = np.full(len(rows), "", object)
+    private = (extract.tag(rows, "access") == "private") & (extract.tag(rows, "name") == "")
+    reasons[private & np.char.startswith(tag.astype(str), "leisure=")] = "private gardens, pools and the like"
+    reasons[(group == FURNITURE) & (not furniture)] = f"of {FURNITURE}"
+    reasons[group == ""] = "without a group"
+    is_artwork = (reasons == f"of {FURNITURE}") & np.isin(tag, ARTWORK_TAGS)
 
-    reasons = objects(list(map(reason, kinds, extract.tag(rows, "access"), extract.tag(rows, "name"))))
-    areas = np.flatnonzero(is_area & (reasons == ""))
-    for at, polygon in zip(areas, polygons(extract, rows[areas], progress.part(0.2, 0.9)), strict=True):
-        shapes[at] = polygon or _remains(extract, rows[at]) or shapes[at]
+    areas = np.flatnonzero(areas & ((reasons == "") | is_artwork))
+    for at, polygon in zip(areas, build_polygons(extract, rows[areas], progress), strict=True):
+        # Distances are measured from a place's outline, so what the file has of it will do.
+        shapes[at] = polygon or shapely.MultiLineString(list(outline(extract, rows[at])[0])) or shapes[at]
     reasons[(reasons == "") & shapely.is_missing(shapes)] = "with a broken outline"
-    shapes[reasons != ""] = None
-    fields = enumerate(("category", "group", "osm_tag"))
-    places = extract.layer(
-        "places", rows, shapes, {name: objects([kind[i] for kind in kinds]) for i, name in fields}
+    columns = {"category": category, "group": group, "osm_tag": tag, **_details(extract, rows)}
+    places, artworks = (
+        extract.layer(name, rows, np.where(chosen, shapes, np.array(None)), columns)
+        for name, chosen in [("places", reasons == ""), ("artworks", is_artwork)]
     )
     causes = ", ".join(f"{count:,} {why}" for why, count in Counter(reasons[reasons != ""]).most_common())
     progress.log(f"Found {len(places):,} places." + (f" Left out {causes}." if causes else ""))
-    return places
+    return places, artworks
 
 
-def _remains(extract: Extract, area: int) -> shapely.MultiLineString:
-    """Distances are measured from a place's outline, so what the file has of it will do."""
-    return shapely.MultiLineString(list(outline(extract, area)[0]))
+def make_stops(extract: Extract, progress: Progress) -> Layer:
+    """Make `Town.stops`. A station that is mapped as an area becomes its centroid."""
+
+    def category(*values: str) -> str | None:
+        tags = (f"{key}={value}" for key, value in zip(STOP_KEYS, values, strict=True))
+        return next((STOP_TAGS[tag] for tag in tags if tag in STOP_TAGS), None)
+
+    rows = extract.rows_with(*STOP_KEYS)
+    categories = extract.map_tags(rows, category, *STOP_KEYS)
+    rows, categories = rows[categories.astype(bool)], categories[categories.astype(bool)]
+    points, areas = extract.points(rows), is_area(extract, rows)
+    points[areas] = shapely.centroid(build_polygons(extract, rows[areas], progress))
+    return extract.layer("stops", rows, points, {"category": categories})
+
+
+def _details(extract: Extract, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the field `brand` and the `DETAIL_FIELDS`."""
+
+    def cuisine(stated: str, *diets: str) -> str | None:
+        # Most restaurants have some vegan dish, so that counts only where there is nothing else.
+        kept = [
+            diet
+            for diet, value in zip(_DIETS, diets, strict=True)
+            if value == "only" or (value == "yes" and diet != "vegan")
+        ]
+        return ";".join(filter(None, [stated, *kept])) or None
+
+    columns = {field: extract.tag(rows, key, None) for field, key in _DETAIL_KEYS.items()}
+    columns["cuisine"] = extract.map_tags(rows, cuisine, *_CUISINE_KEYS)
+    columns["lgbtq"] = np.where(
+        np.isin(columns["lgbtq"], ["primary", "only"]), np.array("lgbtq", object), np.array(None)
+    )
+    brands = extract.map_tags(rows, lambda name, code: name or code or None, "brand", "brand:wikidata")
+    return {"brand": brands, **columns}
 
 
 def as_polygons(places: Layer) -> Layer:
-    """The places with each point as a speck, so that every distance stays what it was.
-
-    QGIS takes one kind of shape a layer, and would hide the other.
-    """
+    """Turn points and lines into tiny polygons, since a QGIS layer shows one geometry type only."""
     shapes = places.shapes().copy()
     thin = shapely.get_dimensions(shapes) < 2
-    shapes[thin] = shapely.buffer(shapes[thin], _SPECK_DEGREES, quad_segs=1)
+    shapes[thin] = shapely.buffer(shapes[thin], _POINT_RADIUS_DEG, quad_segs=1)
     return replace(places, geometry=shapes)

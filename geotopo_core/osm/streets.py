@@ -1,4 +1,4 @@
-"""The streets of an extract, from junction to junction."""
+"""The streets of an extract, from junction to junction, and the other ways that may be walked."""
 
 from collections import Counter
 from functools import partial
@@ -6,84 +6,125 @@ from functools import partial
 import numpy as np
 import shapely
 
-from ..defaults.osm import NAMED_ONLY
+from ..defaults.osm import MOTOR_ONLY_CLASSES, NAMED_ONLY, WALKABLE_CLASSES
 from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84, ground_lengths
 from ..io.layer import Layer
+from ..io.tags import is_covered
 from ..progress import Progress
 from ..utils.arrays import objects
-from .centre_lines import lines_for_areas
-from .extract import Extract
+from .centre_lines import centre_lines
+from .exports import Bounds
+from .extract import NODE, RELATION, WAY, Extract
 from .junctions import split_at_junctions
-from .outlines import may_be_areas, polygons
-from .reading.elements import Bounds, Kind
+from .outlines import build_polygons, is_area
 
-KEYS = ("tunnel", "indoor", "place")
+_ACCESS_KEYS = ("highway", "foot", "access", "motorroad")
+KEYS = (*_ACCESS_KEYS, "tunnel", "indoor", "place")
+OVERPASS_SELECTORS = ('way["highway"]', 'rel["highway"]')
 
 
-def streets_of(extract: Extract, classes: set[str], tunnels: bool, progress: Progress) -> Layer:
-    rows = extract.having("highway")
-    rows = rows[extract.kinds[rows] != Kind.NODE]
+def make_streets(
+    extract: Extract, classes: set[str], tunnels: bool, progress: Progress
+) -> tuple[Layer, Layer]:
+    """Make `Town.streets` and `Town.paths`."""
+    rows = extract.rows_with("highway")
+    rows = rows[extract.kinds[rows] != NODE]
     highway, names = extract.tag(rows, "highway"), extract.tag(rows, "name")
-    reasons = extract.each(rows, partial(_why_dropped, classes, tunnels), "highway", "tunnel", "indoor")
+    reasons = extract.map_tags(rows, partial(_why_dropped, classes, tunnels), "highway", "tunnel", "indoor")
     for unnamed in NAMED_ONLY:
         reasons[(highway == unnamed) & (names == "") & (reasons == "")] = f"unnamed {unnamed}"
-    is_way = extract.kinds[rows] == Kind.WAY
+    walkable = extract.map_tags(rows, _is_walkable, *_ACCESS_KEYS, dtype=bool)
+    is_way = extract.kinds[rows] == WAY
     # A closed highway is a ring road unless it says that it is an area, whatever else it is tagged as.
-    is_area = may_be_areas(extract, rows) & (~is_way | (extract.tag(rows, "area") == "yes"))
-    ways = np.flatnonzero(is_way & ~is_area)
-    lines, way = extract.lines(rows[ways])
-    lines, way = _inside(extract, lines, ways[way])
-    progress(0.1)
-    lengths = ground_lengths(lines, WGS84)
-    kept = (reasons[way] == "") & (lengths > 0)
-    dropped = {reason: lengths[reasons[way] == reason].sum() / 1000 for reason in set(reasons[way]) - {""}}
-    lines, way = lines[kept], way[kept]
+    areas = is_area(extract, rows) & (~is_way | (extract.tag(rows, "area") == "yes"))
+    paths = _make_paths(extract, rows[walkable & (areas | (is_way & (reasons != "")))])
+
+    # `owner` is each line's position in `rows`.
+    ways = np.flatnonzero(is_way & ~areas)
+    lines, way = _clip(extract, *extract.lines(rows[ways]))
+    owner, lengths = ways[way], ground_lengths(lines, WGS84)
+    dropped_km = {why: lengths[reasons[owner] == why].sum() / 1000 for why in set(reasons[owner]) - {""}}
+    kept = (reasons[owner] == "") & (lengths > 0)
+    lines, owner = lines[kept], owner[kept]
 
     # Unnamed areas are pavements and yards.
-    paved = is_area & (highway == "pedestrian") & (reasons == "") & (names != "")
-    areas = np.flatnonzero(paved & (extract.tag(rows, "place") != "square"))
-    shapes = polygons(extract, rows[areas], progress.part(0.2, 0.25))
-    areas, shapes = areas[shapes.astype(bool)], shapes[shapes.astype(bool)]
-    centres, sources = lines_for_areas(shapes, names[areas], lines, progress.part(0.25, 0.6))
-    middles, centre = _inside(extract, objects(centres), np.arange(len(centres)))
-    cut = ~extract.whole(rows[ways[reasons[ways] == ""]])
-    if not len(lines) + len(middles):
-        raise _no_streets(extract, classes, cut)
+    paved = areas & (highway == "pedestrian") & (reasons == "") & (names != "")
+    paved = np.flatnonzero(paved & (extract.tag(rows, "place") != "square"))
+    centres, sources = _lines_of_areas(extract, rows[paved], lines, progress)
+    incomplete = ~extract.is_complete(rows[ways[reasons[ways] == ""]])
+    if not len(lines) + len(centres):
+        raise _no_streets_error(extract, classes, incomplete)
+    ids = [*extract.osm_ids(rows[owner]), *(";".join(extract.osm_ids(rows[paved[some]])) for some in sources)]
+    owner = np.append(owner, np.array([paved[some[0]] for some in sources], int))
 
-    behind = [areas[sources[one]] for one in centre]
-    ids = [*extract.osm_ids(rows[way]), *(";".join(extract.osm_ids(rows[some])) for some in behind)]
-    way = np.append(way, np.array([some[0] for some in behind], int))
-    segments, along, main = split_at_junctions(np.append(lines, middles), names[way], progress.part(0.6, 0.9))
-    progress(0.9)
+    # A motorway, or a way that is closed to walkers, must stay so along its whole segment.
+    kinds = (2 * np.isin(highway, ["motorway", "motorway_link"]) + walkable).astype(str).astype(
+        object
+    ) + names
+    segments, along, longest = split_at_junctions(np.append(lines, centres), kinds[owner], progress)
+    main = owner[longest]
     columns = {
         "segment_id": np.arange(1, len(segments) + 1),
-        "name": extract.tag(rows, "name", None)[way[main]],
-        "road_class": highway[way[main]],
-        "osm_ids": objects([";".join(dict.fromkeys(ids[row] for row in some)) for some in along]),
+        "name": extract.tag(rows[main], "name", None),
+        "road_class": highway[main],
+        "foot": objects(["no", "yes"])[walkable[main].astype(int)],
+        "osm_ids": objects([";".join(dict.fromkeys(ids[line] for line in some)) for some in along]),
     }
     progress.log(
         f"Made {len(segments):,} street segments, {ground_lengths(segments, WGS84).sum() / 1000:,.1f} km in "
-        f"all. {len(middles):,} lines stand for pedestrian areas."
-        + (f" The file lacks nodes of {cut.sum():,} ways, which stop where it does." if cut.any() else "")
-    )
-    if dropped:
-        causes = ", ".join(f"{why} {km:,.1f}" for why, km in Counter(dropped).most_common() if km >= 0.05)
-        progress.log(
-            f"Left out {sum(dropped.values()):,.1f} km of ways" + (f": {causes}." if causes else ".")
+        f"all. {len(centres):,} lines stand for pedestrian areas."
+        + (
+            f" The file lacks nodes of {incomplete.sum():,} ways, which stop where it does."
+            if incomplete.any()
+            else ""
         )
-    return Layer("streets", segments, WGS84, columns, extract.path)
+    )
+    if dropped_km:
+        causes = ", ".join(f"{why} {km:,.1f}" for why, km in Counter(dropped_km).most_common() if km >= 0.05)
+        progress.log(
+            f"Left out {sum(dropped_km.values()):,.1f} km of ways" + (f": {causes}." if causes else ".")
+        )
+    return Layer("streets", segments, WGS84, columns, extract.path), paths
 
 
 def _why_dropped(classes: set[str], tunnels: bool, highway: str, tunnel: str, indoor: str) -> str:
     if highway not in classes and highway.removesuffix("_link") not in classes:
         return highway or "no highway"
-    covered = tunnel not in ("", "no", "building_passage") or indoor not in ("", "no")
-    return "tunnel or indoors" if covered and not tunnels else ""
+    return "tunnel or indoors" if is_covered(tunnel, indoor) and not tunnels else ""
 
 
-def _inside(extract: Extract, lines: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The parts of the lines that are in the extent, and whose they are."""
+def _is_walkable(highway: str, foot: str, access: str, motorroad: str) -> bool:
+    road_class = highway.removesuffix("_link")
+    if foot in ("yes", "designated", "permissive", "destination"):
+        return road_class in WALKABLE_CLASSES + MOTOR_ONLY_CLASSES
+    is_closed = foot in ("no", "private", "use_sidepath") or access in ("no", "private") or motorroad == "yes"
+    return road_class in WALKABLE_CLASSES and not is_closed
+
+
+def _make_paths(extract: Extract, rows: np.ndarray) -> Layer:
+    """Make a layer of the lines of ways, and of the outlines of areas."""
+    is_relation = extract.kinds[rows] == RELATION
+    members, _, relation = extract.members(rows[is_relation])
+    ways = np.append(rows[~is_relation], members[members >= 0])
+    owners = np.append(rows[~is_relation], rows[is_relation][relation[members >= 0]])
+    lines, way = _clip(extract, *extract.lines(ways))
+    return extract.layer("paths", owners[way], lines, {"road_class": extract.tag(owners[way], "highway")})
+
+
+def _lines_of_areas(
+    extract: Extract, areas: np.ndarray, streets: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Return centre lines for pedestrian areas, and for each the positions in `areas` that it stands for."""
+    shapes = build_polygons(extract, areas, progress.paused())
+    built = np.flatnonzero(shapes.astype(bool))
+    lines, sources = centre_lines(shapes[built], extract.tag(areas[built], "name"), streets, progress)
+    parts, line = _clip(extract, objects(lines), np.arange(len(lines)))
+    return parts, [built[sources[one]] for one in line]
+
+
+def _clip(extract: Extract, lines: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the parts of the lines that are in the extent, and each part's owner."""
     if not extract.extent:
         return lines, owners
     parts, line = shapely.get_parts(shapely.clip_by_rect(lines, *extract.extent), return_index=True)
@@ -91,8 +132,8 @@ def _inside(extract: Extract, lines: np.ndarray, owners: np.ndarray) -> tuple[np
     return parts[real], owners[line[real]]
 
 
-def _no_streets(extract: Extract, classes: set[str], cut: np.ndarray) -> GeoTopoError:
-    if len(cut) and cut.all() and not extract.extent:
+def _no_streets_error(extract: Extract, classes: set[str], incomplete: np.ndarray) -> GeoTopoError:
+    if len(incomplete) and incomplete.all() and not extract.extent:
         return GeoTopoError(
             f"'{extract.path.name}' lists streets but not where their nodes are. If it comes from Overpass, "
             "end the query with 'out geom;'."
@@ -102,12 +143,12 @@ def _no_streets(extract: Extract, classes: set[str], cut: np.ndarray) -> GeoTopo
         return GeoTopoError(
             f"'{extract.path.name}' has {lacking}. Choose other road classes, or an extract that holds roads."
         )
-    covers = f" '{extract.path.name}' covers {_degrees(extract.bounds)}." if extract.bounds else ""
+    covers = f" '{extract.path.name}' covers {_format_box(extract.bounds)}." if extract.bounds else ""
     return GeoTopoError(
-        f"The extent {_degrees(extract.extent)} (west, south, east, north) has {lacking}.{covers} "
+        f"The extent {_format_box(extract.extent)} (west, south, east, north) has {lacking}.{covers} "
         "Choose another extent, or other road classes."
     )
 
 
-def _degrees(box: Bounds) -> str:
+def _format_box(box: Bounds) -> str:
     return ", ".join(f"{side:.4f}" for side in box)

@@ -72,7 +72,7 @@ def reading_options(job: Job) -> dict[str, Any]:
     options = {"path": path, "extent": extent, "road_classes": job["ROAD_CLASSES"], "tunnels": job["TUNNELS"]}
     if path:
         return options
-    from geotopo_core.osm.reading.overpass import server_address
+    from geotopo_core.osm.overpass import server_address
 
     server = server_address(job["SERVER"])
     return options | {"server": server, "proxy": _proxy(server)}

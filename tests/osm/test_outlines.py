@@ -1,9 +1,7 @@
-import numpy as np
 import pytest
 import shapely
 
 from geotopo_core import read_osm
-from geotopo_core.osm.outlines import _check_rings
 from tests.osm_files import extract, ring, road, square_metres
 
 STREET = [(0, -50), (100, -50)], road()
@@ -43,12 +41,3 @@ def test_a_closed_way_that_crosses_itself_is_mended_and_one_without_area_is_drop
     paths = [(0, 0), (10, 10), (10, 0), (0, 10), (0, 0)], [(20, 0), (30, 0), (40, 0), (20, 0)]
     found = read_osm(extract(tmp_path, [STREET, *((path, {"building": "yes"}) for path in paths)])).buildings
     assert square_metres(found) == pytest.approx([50], abs=1)
-
-
-@pytest.mark.parametrize("corners", [3, 4, 5, 7])
-def test_a_ring_that_passes_the_quick_check_is_valid(corners):
-    xy = np.random.default_rng(corners).integers(0, 6, (5000, corners, 2), np.int32) + 1_799_999_000
-    xy = np.concatenate([xy, xy[:, :1]], axis=1)
-    _, plain = _check_rings(xy.reshape(-1, 2), np.full(len(xy), corners + 1, np.int32))
-    valid = shapely.is_valid(shapely.polygons(xy))
-    assert valid[plain].all() and plain.sum() > 0.3 * valid.sum() > 0

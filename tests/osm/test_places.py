@@ -1,7 +1,7 @@
 import pytest
 import shapely
 
-from geotopo_core import GeoTopoError, streets_from_osm
+from geotopo_core import GeoTopoError, read_osm, streets_from_osm
 from geotopo_core.geodesy.ground import ground_lengths
 from tests.osm_files import extract, ring, road
 
@@ -43,3 +43,25 @@ def test_an_area_keeps_what_there_is_of_its_outline_and_a_line_is_no_place(tmp_p
     assert places.texts("category") == ["mall", "school"]
     assert shapely.get_dimensions(places.geometry).tolist() == [2, 1]
     assert ground_lengths(places.geometry, places.crs).round().tolist() == [80, 40]
+
+
+def test_fine_tags_artworks_and_stops(tmp_path):
+    places = [
+        {"amenity": "restaurant", "cuisine": "pizza;kebab", "diet:halal": "yes", "diet:vegan": "yes"},
+        {"amenity": "theatre", "theatre:genre": "opera", "brand:wikidata": "Q1", "lgbtq": "welcome"},
+        {"amenity": "bar", "lgbtq": "primary", "brand": "Chain", "brand:wikidata": "Q2"},
+        {"tourism": "artwork", "artwork_type": "mural"},
+        {"highway": "bus_stop"},
+        {"railway": "level_crossing"},
+    ]
+    ways = [([(0, 0), (50, 0)], road()), (ring(0, 10, 20, 20), {"railway": "station"})]
+    town = read_osm(extract(tmp_path, ways, places))
+    assert [town.places.texts(field) for field in ("cuisine", "genre", "brand", "lgbtq")] == [
+        ["pizza;kebab;halal", "", ""],
+        ["", "opera", ""],
+        ["", "Q1", "Chain"],
+        ["", "", "lgbtq"],
+    ]
+    assert town.artworks.texts("artwork_type") == ["mural"]
+    assert town.stops.texts("category") == ["bus stop", "station"]
+    assert shapely.get_dimensions(town.stops.geometry).tolist() == [0, 0]

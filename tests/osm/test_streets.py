@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from geotopo_core import GeoTopoError, Progress, streets_from_osm
+from geotopo_core import GeoTopoError, Progress, read_osm, streets_from_osm
 from tests.osm_files import extract, ring, road, segments
 
 
@@ -72,3 +72,25 @@ def test_a_ring_road_stays_a_street_whatever_else_it_is(tmp_path, tags):
 def test_an_extract_without_roads(tmp_path):
     with pytest.raises(GeoTopoError, match="has no streets"):
         streets_from_osm(extract(tmp_path, [], [{"shop": "books"}]))
+
+
+def test_paths_are_the_walkable_ways_that_are_no_streets(tmp_path):
+    kinds = [
+        road("Street"),
+        road("Steps", "steps"),
+        road("Underpass", tunnel="yes"),
+        road("Private", "footway", access="private"),
+        road("Permitted", "cycleway", access="no", foot="permissive"),
+        road("Motor tunnel", "primary", tunnel="yes", motorroad="yes"),
+        road("Planned", "proposed", foot="yes"),
+    ]
+    ways = [([(0, 30 * n), (50, 30 * n)], tags) for n, tags in enumerate(kinds)]
+    square = [1 + len(ways)], [], road("Square", "pedestrian")
+    paths = read_osm(extract(tmp_path, [*ways, (ring(99, 0, 40, 40), {})], relations=[square])).paths
+    assert paths.texts("name") == ["Steps", "Underpass", "Permitted", "Square"]
+
+
+def test_motorways_and_closed_ways_are_not_merged_with_other_streets(tmp_path):
+    kinds = [road("A"), road("A", foot="no"), road("A", "motorway_link"), road("A", "motorway", foot="yes")]
+    ways = [([(50 * n, 0), (50 * n + 50, 0)], tags) for n, tags in enumerate(kinds)]
+    assert streets_from_osm(extract(tmp_path, ways))[0].texts("foot") == ["yes", "no", "no", "yes"]

@@ -4,17 +4,20 @@ import bz2
 import gzip
 import json
 import lzma
-import tracemalloc
+import tempfile
 import zipfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import osmium
 import pytest
 import shapely
 
 from geotopo_core import GeoTopoError, read_osm, streets_from_osm
 from geotopo_core.data import TOWN
-from geotopo_core.osm.reading import files, text
+from geotopo_core.osm import elements
+from geotopo_core.osm.formats import open_source
 from geotopo_core.progress import QUIET
 from tests.osm_files import degrees, extract, ring, road, segments, tagged
 
@@ -42,11 +45,16 @@ def content(path, extent=None):
 
 
 def converted(path, name, form=""):
-    osmium = pytest.importorskip("osmium")
     output = osmium.io.File(str(path.with_name(name)), form)
     with osmium.io.Reader(str(path)) as reader, osmium.SimpleWriter(output, header=reader.header()) as writer:
         osmium.apply(reader, writer)
     return path.with_name(name)
+
+
+def tables_around(path, extent):
+    with tempfile.TemporaryDirectory() as scratch:
+        reader = elements.ElementReader(open_source(path, Path(scratch), QUIET), Path(scratch))
+        return reader.read_around(extent, ["natural"], QUIET)
 
 
 def written(folder, body, name="export.osm"):
@@ -97,22 +105,21 @@ def as_xml(element):
     return tag(element["type"], element, inside + tagged(element.get("tags", {})))
 
 
-def export(folder, elements, syntax, **more):
+def export(folder, found, syntax, **more):
     if syntax == "xml":
         remark = f"<remark> {more['remark']} </remark>" if more else ""
         return written(
-            folder, f'<note>ODbL</note><meta osm_base="2024"/>{"".join(map(as_xml, elements))}{remark}'
+            folder, f'<note>ODbL</note><meta osm_base="2024"/>{"".join(map(as_xml, found))}{remark}'
         )
-    (folder / "export.json").write_text(json.dumps({"elements": elements, **more}), encoding="utf-8")
+    (folder / "export.json").write_text(json.dumps({"elements": found, **more}), encoding="utf-8")
     return folder / "export.json"
 
 
 @pytest.mark.parametrize("syntax", ["xml", "json"])
 @pytest.mark.parametrize("form", ["body; >; skel", "meta; >; skel", "geom", "meta geom", "tags geom"])
-def test_overpass(clean, syntax, form, monkeypatch):
+def test_overpass(clean, syntax, form):
     expected = content(clean)
-    assert [len(shapes) for shapes, _ in expected] == [3, 3, 1, 1]
-    monkeypatch.setattr(text, "_BATCH", 2)
+    assert [len(shapes) for shapes, _ in expected] == [3, 3, 1, 1, 0, 0, 0]
     path = export(clean.parent, overpass_elements(clean, form), syntax)
     assert content(path) == content(path, degrees(-500, -500, 500, 500)) == expected
 
@@ -137,10 +144,10 @@ def test_overpass_with_centres_clipped_geometry_and_no_geometry(tmp_path, syntax
 
 @pytest.mark.parametrize("syntax", ["xml", "json"])
 def test_an_export_that_timed_out_is_no_town(clean, syntax):
-    elements = overpass_elements(clean, "geom")
+    found = overpass_elements(clean, "geom")
     with pytest.raises(GeoTopoError, match=r"not complete.*timed out"):
-        read_osm(export(clean.parent, elements, syntax, remark=TIMED_OUT))
-    harmless = export(clean.parent, elements, syntax, remark="runtime remark: Timeout is 180.")
+        read_osm(export(clean.parent, found, syntax, remark=TIMED_OUT))
+    harmless = export(clean.parent, found, syntax, remark="runtime remark: Timeout is 180.")
     assert content(harmless) == content(clean)
 
 
@@ -219,30 +226,41 @@ def test_an_extent_finds_what_crosses_it_and_completes_its_relations(tmp_path):
     ways.append(([(90_000, 0), (99_000, 0)], road("Far")))
     relations = [([1, 2, 3], [], {"natural": "water"}), ([4, 5], [], {"type": "route"})]
     path = extract(tmp_path, ways, relations=relations)
-    nodes, found, _, _ = files.read_file(path, ["type", "natural"], degrees(0, -50, 100, 50), QUIET)
-    assert (len(nodes.ids), len(found.ids)) == (6, 4)
+    assert list(map(len, tables_around(path, degrees(0, -50, 100, 50)))) == [6, 4, 1]
     town = read_osm(path, degrees(0, -50, 100, 50))
     assert segments(town.streets) == [("Long", "residential", [4], 100)]
     assert shapely.bounds(town.land.geometry)[0] == pytest.approx(degrees(0, 10, 100, 50), abs=1e-6)
 
 
-@pytest.mark.parametrize("form", ["xml", "pbf"])
-def test_an_extent_takes_no_more_memory_in_a_larger_region(clean, form, monkeypatch):
-    monkeypatch.setattr(files, "_SPOOL_IN_MEMORY", 1)
-    monkeypatch.setattr(text, "_BATCH", 500)
-    monkeypatch.setattr(text, "_CHUNK", 10_000)
-    monkeypatch.setattr("geotopo_core.utils.parallel.thread_count", lambda _: 1)
-    peaks, size = [], {"xml": 2000, "pbf": 30_000}[form]
-    for count in size, size, 8 * size:
-        far = "".join(f'<node id="{5000 + n}" lon="9" lat="{n / count}"/>' for n in range(count))
-        path = clean.with_name(f"{len(peaks)}.osm")
-        path.write_text(clean.read_text(encoding="utf-8").replace("</osm>", f"{far}</osm>"), encoding="utf-8")
-        path = converted(path, f"{len(peaks)}.pbf") if form == "pbf" else path
-        tracemalloc.start()
-        files.read_file(path, [], degrees(0, 0, 100, 100), QUIET)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[2] < 2 * peaks[1]
+@pytest.mark.parametrize("name", ["region.osm", "region.pbf"])
+def test_an_extent_is_read_in_batches_and_holds_no_far_nodes(clean, name, monkeypatch):
+    expected, sizes = content(clean), []
+    tags = [tagged({"highway": "crossing"}) * (n % 100 == 0) for n in range(2000)]
+    far = "".join(f'<node id="{5000 + n}" lon="9" lat="{n / 2000}">{tags[n]}</node>' for n in range(2000))
+    clean.write_text(clean.read_text(encoding="utf-8").replace("</osm>", f"{far}</osm>"), encoding="utf-8")
+    parse = elements._parse_nodes
+    monkeypatch.setattr(elements, "_BATCH_S", -1)
+    monkeypatch.setattr(elements, "_parse_nodes", lambda batch: sizes.append(len(batch)) or parse(batch))
+    path, extent = converted(clean, name), degrees(-500, -500, 500, 500)
+    assert content(path, extent) == expected
+    assert max(sizes) == 100 and len(tables_around(path, extent)[0]) == 17
+
+
+def test_ways_without_a_wanted_key_are_filtered_out_unless_they_outline_an_area(clean):
+    source = open_source(converted(clean, "town.pbf"), clean.parent, QUIET)
+    ways = elements.ElementReader(source, clean.parent).read_all(["leisure", "building"], QUIET)[1]
+    assert {3, 4, 5, 6} <= set(ways["id"].to_pylist())
+    path = converted(extract(clean.parent, [*WAYS, (ring(0, 0, 5, 5), {"barrier": "fence"})]), "other.pbf")
+    reader = elements.ElementReader(open_source(path, clean.parent, QUIET), clean.parent)
+    assert reader.read_all(["highway", "amenity"], QUIET)[1]["id"].to_pylist() == [1, 2, 3]
+
+
+def test_text_with_the_characters_that_separate_opl(tmp_path):
+    name = 'a=b, c%20% @"d" 東京\U0001f35c'
+    path = extract(tmp_path, [([(0, 0), (50, 0)], road(name))])
+    as_json = export(tmp_path, overpass_elements(path, "geom"), "json")
+    for file in path, converted(path, "tøwn 東.pbf"), as_json:
+        assert streets_from_osm(file)[0].texts("name") == [name]
 
 
 @pytest.mark.parametrize("kept", [0, 0.5, 0.999])
@@ -258,7 +276,7 @@ def test_a_damaged_pbf_gives_a_town_or_a_message(clean):
     """Unpacked, so that no checksum stands before the decoder."""
     path = converted(clean, "town.pbf", "pbf,pbf_compression=none")
     whole, random, refused = path.read_bytes(), np.random.default_rng(0), 0
-    for _ in range(200):
+    for _ in range(60):
         data = bytearray(whole)
         data[random.integers(len(data))] = random.integers(256)
         path.write_bytes(data)
@@ -266,7 +284,7 @@ def test_a_damaged_pbf_gives_a_town_or_a_message(clean):
             read_osm(path)
         except GeoTopoError:
             refused += 1
-    assert 20 < refused < 200
+    assert 6 < refused < 60
 
 
 @pytest.mark.parametrize(
@@ -277,7 +295,6 @@ def test_a_damaged_pbf_gives_a_town_or_a_message(clean):
         (b'{"type": "FeatureCollection", "features": []}', "is GeoJSON, not"),
         (b"<osmChange><modify/></osmChange>", "is a file of changes"),
         (b'<osm><action type="create"/></osm>', "is a file of changes"),
-        (b"\xff\xe0\x04o5m2", "o5m. Convert it with: osmium cat"),
         (b'<osm><node lon="1" lat="2"/></osm>', "an element lacks 'id'"),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 
 from geotopo_core import Cancelled, GeoTopoError, Progress, read_osm, streets_from_osm
 from geotopo_core.defaults.osm import LAND_TAGS, PLACE_KEYS
-from geotopo_core.osm.reading import overpass as client
+from geotopo_core.osm import overpass as client
 from tests.osm_files import degrees, extract, overpass, ring, road, segments
 
 EXTENT = degrees(0, -50, 100, 50)
@@ -100,6 +100,9 @@ def test_a_busy_server_is_asked_again_after_a_pause(body):
             "'line 1: parse",
             1,
         ),
+        (lambda body: (406, b"<h1>Not Acceptable</h1>", PAGE), r"refuses requests.*\.osm\.pbf", 1),
+        (lambda body: (200, b'<osm version="0.6"></osm>', {}), "has no streets", 1),
+        (lambda body: (200, b"<p>request_read_and_idx::duplicate_query</p>", PAGE), "is busy", 4),
         (lambda body: (200, b"<html>Log in to the guest network</html>", PAGE), "no map data.*Log in", 1),
     ],
 )
