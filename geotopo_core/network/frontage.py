@@ -1,4 +1,4 @@
-"""What stands and lies beside streets, seen from stations along them."""
+"""Find the buildings and land beside streets, from sample points (stations) along them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geodesy.ground import lonlat_of, to_ecef, vertices
+from ..geodesy.ground import to_ecef, vertices
+from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
 from ..progress import Progress
 from ..utils.parallel import in_threads
@@ -16,12 +17,14 @@ from .segments import Segments
 
 # Within this distance a plane is true to 0.1%. Streets that lie further apart get planes of their own.
 _PLANE_RADIUS_M = 300_000.0
+# A polygon that reaches further from the centre of the plane is on the other side of the earth.
+_HEMISPHERE_M = 12_000_000.0
 _STATIONS_PER_TASK = 1 << 17
 _POLYGONS_PER_TASK = 1 << 16
 
 
 class Outlines(NamedTuple):
-    """Polygons on a plane, in the form that the kernels take."""
+    """Polygons on a plane, in the form that the kernels in `rays` take."""
 
     xy: np.ndarray
     joined: np.ndarray
@@ -29,22 +32,35 @@ class Outlines(NamedTuple):
     boxes: np.ndarray
 
     @classmethod
-    def of(cls, layer: Layer, plane: "_Plane", progress: Progress) -> "Outlines":
-        def flatten(first: int, _: Progress) -> tuple[np.ndarray, ...]:
+    def of(cls, layer: Layer, plane: LocalPlane, progress: Progress) -> "Outlines":
+        def project(first: int, _: Progress) -> tuple[np.ndarray, ...]:
             shapes = layer.shapes()[first : first + _POLYGONS_PER_TASK]
             xy, owner, joined = vertices(shapes)
-            sizes, boxes = np.bincount(owner, minlength=len(shapes)), np.empty((len(shapes), 4))
-            rays.flatten(to_ecef(xy, layer.crs), sizes, plane.centre, plane.axes, xy, boxes)
+            xy = plane.project(to_ecef(xy, layer.crs))
+            sizes, boxes = np.bincount(owner, minlength=len(shapes)), np.zeros((len(shapes), 4))
+            starts = (np.cumsum(sizes) - sizes)[sizes > 0]
+            boxes[sizes > 0] = np.hstack([np.minimum.reduceat(xy, starts), np.maximum.reduceat(xy, starts)])
+            # The kernels skip a polygon whose box has no width.
+            boxes[~(np.abs(boxes) < _HEMISPHERE_M).all(axis=1)] = 0
             return xy, joined, sizes, boxes
 
-        parts = in_threads(flatten, range(0, len(layer) or 1, _POLYGONS_PER_TASK), progress)
+        parts = in_threads(project, range(0, len(layer) or 1, _POLYGONS_PER_TASK), progress)
         xy, joined, sizes, boxes = map(np.concatenate, zip(*parts, strict=True))
         return cls(xy, joined, np.append(0, np.cumsum(sizes)), boxes)
+
+    def areas(self) -> np.ndarray:
+        """The area in m² inside each polygon's largest ring, courtyards included (the shoelace formula)."""
+        (x, y), largest = self.xy.T, np.zeros(len(self.boxes))
+        strips = np.append((x[1:] - x[:-1]) * (y[1:] + y[:-1]), 0) * self.joined
+        starts = np.flatnonzero(~np.roll(self.joined, 1))
+        polygon = np.searchsorted(self.bounds, starts, side="right") - 1
+        np.fmax.at(largest, polygon, np.abs(np.add.reduceat(strips, starts)) / 2)
+        return largest
 
 
 @dataclass(frozen=True, eq=False)
 class Facades:
-    """Stations x (left, right): the first building, or -1, with its distance and its footprint in m²."""
+    """The nearest building or -1, its distance, and its footprint in m². Each is (n_stations, 2 sides)."""
 
     building: np.ndarray
     distance: np.ndarray
@@ -53,7 +69,7 @@ class Facades:
 
 @dataclass(frozen=True, eq=False)
 class Stations:
-    """Points every few metres along the streets, each on a `segment`, with the street's direction."""
+    """ECEF points every few metres along the streets, each on a `segment`, with the street's direction."""
 
     segment: np.ndarray
     points: np.ndarray
@@ -64,14 +80,15 @@ class Stations:
         return cls(*segments.stations(spacing_m))
 
     def facades(self, buildings: Layer, reach_m: float, progress: Progress) -> Facades:
+        """The first building at right angles to the street on each side of each station, within reach."""
         shape = (len(self.segment), 2)
         found = Facades(np.empty(shape, np.int32), np.empty(shape), np.empty(shape))
         for (plane, rows, xy, headings), step in progress.steps(self._planes):
-            polygons = Outlines.of(buildings, plane, step.part(0, 0.5))
-            footprints = np.append(rays.areas(*polygons[:3]), np.nan)
+            projecting, casting = step.stages("Projecting the buildings", "Casting rays")
+            polygons = Outlines.of(buildings, plane, projecting)
+            footprints = np.append(polygons.areas(), np.nan)
             bands = list(_bands(xy, _STATIONS_PER_TASK))
-            tasks = [(keys, xy[order], headings[order], *polygons, float(reach_m)) for order, keys in bands]
-            hits = in_threads(lambda task, _: rays.first_hits(*task), tasks, step.part(0.5, 1))
+            hits = in_threads(partial(_first_hits, xy, headings, polygons, float(reach_m)), bands, casting)
             for (order, _), (building, distance) in zip(bands, hits, strict=True):
                 at = rows[order]
                 found.building[at] = building
@@ -80,45 +97,40 @@ class Stations:
         return found
 
     def beside(self, land: Layer, ranks: np.ndarray, offsets_m: np.ndarray, progress: Progress) -> np.ndarray:
-        """Stations x offsets to the left: the highest rank among the polygons there, or -1."""
+        """The highest rank among the polygons at each offset to the left, or -1: (n_stations, n_offsets)."""
         found = np.empty((len(self.segment), len(offsets_m)), np.int8)
         for (plane, rows, xy, headings), step in progress.steps(self._planes):
-            polygons = Outlines.of(land, plane, step.part(0, 0.2))
-            probe = partial(
-                _covers, xy, headings[:, ::-1] * [-1, 1], offsets_m, polygons, ranks.astype(np.int8)
-            )
+            polygons, left = Outlines.of(land, plane, step.paused()), headings[:, ::-1] * [-1, 1]
+            probe = partial(_covers, xy, left, offsets_m, polygons, ranks.astype(np.int8))
             bands = [order for order, _ in _bands(xy, _STATIONS_PER_TASK // len(offsets_m))]
-            found[rows[np.concatenate(bands)]] = np.concatenate(in_threads(probe, bands, step.part(0.2, 1)))
+            found[rows[np.concatenate(bands)]] = np.concatenate(in_threads(probe, bands, step))
         return found
 
     @cached_property
-    def _planes(self) -> list[tuple["_Plane", np.ndarray, np.ndarray, np.ndarray]]:
+    def _planes(self) -> list[tuple[LocalPlane, np.ndarray, np.ndarray, np.ndarray]]:
         """Each plane with its stations: their rows, places and headings."""
         planes, left = [], np.arange(len(self.segment))
         while len(left):
-            centre = self.points[left[0]]
-            offsets = self.points[left] - centre
+            offsets = self.points[left] - self.points[left[0]]
             near = np.einsum("ij,ij->i", offsets, offsets) < _PLANE_RADIUS_M**2
-            plane, rows, left = _Plane.at(centre), left[near], left[~near]
-            headings = np.einsum("ij,jk->ik", self.headings[rows], plane.axes)
-            planes.append((plane, rows, plane.flat(self.points[rows]), headings))
+            plane, rows, left = LocalPlane.around(self.points[left[:1]]), left[near], left[~near]
+            xy, headings = plane.project(self.points[rows]), plane.project_directions(self.headings[rows])
+            planes.append((plane, rows, xy, headings))
         return planes
 
 
-@dataclass(frozen=True, eq=False)
-class _Plane:
-    centre: np.ndarray
-    axes: np.ndarray
-
-    @classmethod
-    def at(cls, centre: np.ndarray) -> "_Plane":
-        lon, lat = np.radians(lonlat_of(centre[None])[0])
-        east = [-np.sin(lon), np.cos(lon), 0]
-        north = [-np.sin(lat) * np.cos(lon), -np.sin(lat) * np.sin(lon), np.cos(lat)]
-        return cls(centre, np.column_stack([east, north]))
-
-    def flat(self, points: np.ndarray) -> np.ndarray:
-        return (points - self.centre) @ self.axes
+def _first_hits(
+    xy: np.ndarray,
+    headings: np.ndarray,
+    buildings: Outlines,
+    reach_m: float,
+    band: tuple[np.ndarray, np.ndarray],
+    _: Progress,
+) -> tuple[np.ndarray, np.ndarray]:
+    rows, keys = band
+    hit, distance = np.full((len(rows), 2), -1, np.int32), np.full((len(rows), 2), reach_m)
+    rays.first_hits(keys, xy[rows], headings[rows], *buildings, reach_m, hit, distance)
+    return hit, distance
 
 
 def _covers(
@@ -132,13 +144,14 @@ def _covers(
 ) -> np.ndarray:
     probes = (xy[rows, None] + offsets_m[:, None] * left[rows, None]).reshape(-1, 2)
     ((order, keys),) = _bands(probes, len(probes))
-    covers = np.empty(len(probes), np.int8)
-    covers[order] = rays.covering(keys, probes[order], *land, ranks)
+    best, covers = np.full(len(probes), -1, np.int8), np.empty(len(probes), np.int8)
+    rays.covering(keys, probes[order], *land, ranks, np.zeros(len(probes), bool), best)
+    covers[order] = best
     return covers.reshape(len(rows), -1)
 
 
 def _bands(xy: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The points in the kernels' order, in runs that share out over the cores: their rows and their cells."""
+    """Sort the points by cell, and yield the rows and cell keys of each run of `size`."""
     keys = rays.cell_keys(xy)
     order = np.argsort(keys)
     for start in range(0, len(order), size):

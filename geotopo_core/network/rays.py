@@ -1,8 +1,11 @@
-"""The kernels of frontage, on a plane. Points come sorted by the cell of a grid, row after row.
+"""Kernels that cast rays at polygons and test points against them, on a plane in metres.
 
-A polygon is the vertices `xy[bounds[i] : bounds[i + 1]]` within `boxes[i]`, and `joined` says where an edge
-runs on to the next.
+Points come sorted by `keys`, the numbers of their cells in a square grid, row after row. Polygon `i` is the
+vertices `xy[bounds[i] : bounds[i + 1]]`, and `boxes[i]` is its west, south, east and north. `joined[v]` says
+whether an edge runs from vertex `v` to the next. The caller allocates the results, which halves compile time.
 """
+
+import math
 
 import numba
 import numpy as np
@@ -10,69 +13,36 @@ import numpy as np
 CELL_M = 32.0
 _COLUMNS = 1 << 32
 
+_kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+
 
 def cell_keys(xy: np.ndarray) -> np.ndarray:
+    """The key of each point's cell."""
     cells = np.floor(xy / CELL_M).astype(np.int64)
     return cells[:, 1] * _COLUMNS + cells[:, 0]
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
-def _cell(metres: float) -> int:
-    return int(np.floor(metres / CELL_M))
+@_kernel
+def _rows(keys: np.ndarray, south: float, north: float) -> range:
+    """The rows of cells between two northings, within those that hold points."""
+    first, last = (keys[0] + _COLUMNS // 2) // _COLUMNS, (keys[-1] + _COLUMNS // 2) // _COLUMNS
+    return range(max(math.floor(south / CELL_M), first), min(math.floor(north / CELL_M), last) + 1)
 
 
-@numba.njit(cache=True, nogil=True)
-def flatten(
-    points: np.ndarray,
-    sizes: np.ndarray,
-    centre: np.ndarray,
-    axes: np.ndarray,
-    xy: np.ndarray,
-    boxes: np.ndarray,
-) -> None:
-    """Fill `xy` and `boxes`. A polygon with a vertex that is not on this side of the earth gets no width."""
-    stop = 0
-    for polygon in range(len(sizes)):
-        first, stop = stop, stop + sizes[polygon]
-        west, south, east, north, seen = np.inf, np.inf, -np.inf, -np.inf, True
-        for v in range(first, stop):
-            x = y = towards = 0.0
-            for axis in range(3):
-                x += (points[v, axis] - centre[axis]) * axes[axis, 0]
-                y += (points[v, axis] - centre[axis]) * axes[axis, 1]
-                towards += points[v, axis] * centre[axis]
-            xy[v, 0], xy[v, 1], seen = x, y, seen and towards > 0
-            west, south, east, north = min(west, x), min(south, y), max(east, x), max(north, y)
-        boxes[polygon] = west, south, east if seen else west, north
+@_kernel
+def _points_in_row(keys: np.ndarray, row: int, west: float, east: float) -> range:
+    """The points in one row of cells between two eastings. `np.searchsorted` is slow to compile."""
+    low, high, key = 0, len(keys), row * _COLUMNS + math.floor(west / CELL_M)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+    last_key = row * _COLUMNS + math.floor(east / CELL_M)
+    while high < len(keys) and keys[high] <= last_key:
+        high += 1
+    return range(low, high)
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
-def _in_row(keys: np.ndarray, row_starts: np.ndarray, row: int, west: float, east: float) -> tuple[int, int]:
-    """The points of one row of cells between two eastings."""
-    first, stop = row_starts[row - _first_row(keys)], row_starts[row - _first_row(keys) + 1]
-    low = first + np.searchsorted(keys[first:stop], row * _COLUMNS + _cell(west))
-    return low, low + np.searchsorted(keys[low:stop], row * _COLUMNS + _cell(east) + 1)
-
-
-@numba.njit(cache=True, nogil=True, inline="always")
-def _first_row(keys: np.ndarray) -> int:
-    return (keys[0] + _COLUMNS // 2) // _COLUMNS
-
-
-@numba.njit(cache=True, nogil=True)
-def _row_starts(keys: np.ndarray) -> np.ndarray:
-    rows = np.arange(_first_row(keys), (keys[-1] + _COLUMNS // 2) // _COLUMNS + 2)
-    return np.searchsorted(keys, rows * _COLUMNS - _COLUMNS // 2)
-
-
-@numba.njit(cache=True, nogil=True, inline="always")
-def _rows(keys: np.ndarray, row_starts: np.ndarray, south: float, north: float) -> range:
-    return range(
-        max(_cell(south), _first_row(keys)), min(_cell(north) + 1, _first_row(keys) + len(row_starts) - 1)
-    )
-
-
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@_kernel
 def first_hits(
     keys: np.ndarray,
     stations: np.ndarray,
@@ -82,19 +52,21 @@ def first_hits(
     bounds: np.ndarray,
     boxes: np.ndarray,
     reach: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Stations x (left, right): the first polygon at right angles to the street or -1, and its distance."""
-    hit, distance = np.full((len(keys), 2), -1, np.int32), np.full((len(keys), 2), reach)
-    row_starts = _row_starts(keys)
-    for polygon in range(len(bounds) - 1):
+    hit: np.ndarray,
+    distance: np.ndarray,
+) -> None:
+    """Find the nearest polygon at right angles to each station's heading, on its left and its right.
+
+    `hit` and `distance`, shape (n_stations, 2), must start as -1 and `reach`.
+    """
+    for polygon in range(len(boxes)):
         first, stop = bounds[polygon], bounds[polygon + 1]
-        west, south, east, north = boxes[polygon]
+        west, south, east, north = boxes[polygon, 0], boxes[polygon, 1], boxes[polygon, 2], boxes[polygon, 3]
         if not west < east:
             continue
         x, y, half_x, half_y = (west + east) / 2, (south + north) / 2, (east - west) / 2, (north - south) / 2
-        for row in _rows(keys, row_starts, south - reach, north + reach):
-            low, high = _in_row(keys, row_starts, row, west - reach, east + reach)
-            for s in range(low, high):
+        for row in _rows(keys, south - reach, north + reach):
+            for s in _points_in_row(keys, row, west - reach, east + reach):
                 sx, sy, hx, hy = stations[s, 0], stations[s, 1], headings[s, 0], headings[s, 1]
                 if abs((x - sx) * hx + (y - sy) * hy) > half_x * abs(hx) + half_y * abs(hy):
                     continue
@@ -109,10 +81,9 @@ def first_hits(
                     side = int(left < 0)
                     if abs(left) < distance[s, side]:
                         hit[s, side], distance[s, side] = polygon, abs(left)
-    return hit, distance
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@_kernel
 def covering(
     keys: np.ndarray,
     points: np.ndarray,
@@ -121,44 +92,29 @@ def covering(
     bounds: np.ndarray,
     boxes: np.ndarray,
     ranks: np.ndarray,
-) -> np.ndarray:
-    """For each point, the highest of the `ranks` of the polygons that hold it, or -1."""
-    best, inside = np.full(len(keys), -1, np.int8), np.zeros(len(keys), np.bool_)
-    row_starts = _row_starts(keys)
-    for polygon in range(len(bounds) - 1):
-        first, stop = bounds[polygon], bounds[polygon + 1]
-        west, south, east, north = boxes[polygon]
-        if not (west < east and len(_rows(keys, row_starts, south, north))):
+    inside: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """Raise each point's `best` to the highest rank among the polygons that hold it (the even-odd rule).
+
+    `inside` is working space, one False for each point.
+    """
+    for polygon in range(len(boxes)):
+        west, south, east, north = boxes[polygon, 0], boxes[polygon, 1], boxes[polygon, 2], boxes[polygon, 3]
+        if not (west < east and len(_rows(keys, south, north))):
             continue
         # Each edge flips the points to its west, so those inside end up flipped an odd number of times.
-        for v in range(first, stop - 1):
+        for v in range(bounds[polygon], bounds[polygon + 1] - 1):
             x0, y0, x1, y1 = xy[v, 0], xy[v, 1], xy[v + 1, 0], xy[v + 1, 1]
             if not joined[v]:
                 continue
-            for row in _rows(keys, row_starts, min(y0, y1), max(y0, y1)):
-                low, high = _in_row(keys, row_starts, row, west, max(x0, x1))
-                for p in range(low, high):
+            for row in _rows(keys, min(y0, y1), max(y0, y1)):
+                for p in _points_in_row(keys, row, west, max(x0, x1)):
                     y = points[p, 1]
                     if (y0 > y) != (y1 > y) and points[p, 0] < x0 + (y - y0) / (y1 - y0) * (x1 - x0):
                         inside[p] = not inside[p]
-        for row in _rows(keys, row_starts, south, north):
-            low, high = _in_row(keys, row_starts, row, west, east)
-            for p in range(low, high):
-                if inside[p]:
-                    inside[p], best[p] = False, max(best[p], ranks[polygon])
-    return best
-
-
-@numba.njit(cache=True, nogil=True)
-def areas(xy: np.ndarray, joined: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """What the largest outline of each polygon encloses, courtyards and all."""
-    largest = np.zeros(len(bounds) - 1)
-    for polygon in range(len(largest)):
-        first, twice = bounds[polygon], 0.0
-        for v in range(first, bounds[polygon + 1]):
-            if joined[v]:
-                twice += (xy[v, 0] - xy[first, 0]) * (xy[v + 1, 1] - xy[first, 1])
-                twice -= (xy[v, 1] - xy[first, 1]) * (xy[v + 1, 0] - xy[first, 0])
-            else:
-                largest[polygon], first, twice = max(largest[polygon], abs(twice) / 2), v + 1, 0.0
-    return largest
+        for row in _rows(keys, south, north):
+            for p in _points_in_row(keys, row, west, east):
+                if inside[p] and ranks[polygon] > best[p]:
+                    best[p] = ranks[polygon]
+                inside[p] = False
