@@ -1,4 +1,4 @@
-"""Small steps on arrays that several packages take."""
+"""Small helpers for numpy arrays and sparse matrices."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,31 +7,38 @@ import numpy as np
 
 
 def objects(values: Sequence[Any]) -> np.ndarray:
-    """One element for each value. `np.array` would look inside values that are sequences."""
+    """A 1-D object array of the values. `np.array` would unpack values that are sequences."""
     return np.fromiter(values, object, len(values))
 
 
 def row_sums(matrix: Any) -> np.ndarray:
-    """Of a sparse matrix, in its own type and faster than its `sum`."""
+    """The sum of each row of a sparse matrix, in its own dtype. It is faster than `matrix.sum`."""
     return matrix @ np.ones(matrix.shape[1], matrix.dtype)
 
 
+def product(left: Any, right: Any) -> Any:
+    """`left @ right` for two CSR matrices, with each row's columns sorted."""
+    result = left @ right
+    result.sort_indices()
+    return result
+
+
 def with_values(matrix: Any, values: np.ndarray) -> Any:
-    """A CSR matrix with other values in the same places. The two share those, so neither may be changed."""
+    """A CSR matrix with new values. It shares its indices with `matrix`, so neither may be changed."""
     return type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """A row of zeros stays one."""
+    """Scale each row to length 1. A row of zeros stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
 def top_indices(values: np.ndarray, count: int) -> np.ndarray:
-    """Where the largest values of each row are, the largest first; a tie goes to the earlier."""
+    """The indices of each row's `count` largest values, largest first. A tie goes to the lower index."""
     return np.argsort(-values, kind="stable")[..., :count]
 
 
 def count_up(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each index as often as its count, and beside it 0, 1, 2... for its repeats."""
+    """Repeat each index by its count, and number the repeats: [2, 1] gives [0, 0, 1] and [0, 1, 0]."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]

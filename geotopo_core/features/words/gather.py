@@ -16,8 +16,7 @@ from ...network.assignment import Pairs, assign
 from ...network.matching import match_layers
 from ...network.street_graph import StreetGraph
 from ...progress import Progress
-from ...utils.arrays import row_sums, top_indices, with_values
-from ...utils.products import product
+from ...utils.arrays import product, row_sums, top_indices, with_values
 from .damping import item_weights
 from .fields import field_words
 from .mentions import count_mentions
@@ -138,7 +137,8 @@ class Gatherer:
         lengths = row_sums(item_words)
         weights, damping = item_weights(items, (claims.getnnz(axis=0) > 0) & (lengths > 0) & ~unwanted)
         per_word = (weights / np.maximum(lengths, 1)).astype(np.float32)
-        evidence = product(_weighed(claims, per_word), item_words, progress.part(0.8, 0.95))
+        evidence = product(_weighed(claims, per_word), item_words)
+        progress.check()
 
         reach = max(modality.max_distance, modality.fallback_distance)
         return StreetWords(
@@ -285,7 +285,7 @@ def _common(claims: sparse.csr_matrix, items: ItemWords, min_streets: int) -> li
     by_item = claims.T.tocsr()
     matched = np.diff(by_item.indptr) > 0
     first = count_matrix(by_item.indices[by_item.indptr[:-1][matched]], matched, claims.shape[0])
-    spread = product(first.T.tocsr(), items.counts).getnnz(axis=0)
+    spread = (first.T.tocsr() @ items.counts).getnnz(axis=0)
     kept = np.flatnonzero(spread >= max(min_streets, 1))
     commonest = sorted(kept.tolist(), key=lambda word: (-spread[word], items.vocabulary[word]))
     return sorted(items.vocabulary[word] for word in commonest[: defaults.MAX_VOCABULARY])

@@ -17,7 +17,7 @@ from ...defaults.streets import EVIDENCE_METHODS
 from ...errors import GeoTopoError
 from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
-from ...utils.products import product
+from ...utils.arrays import product
 from .mentions import Mentions
 from .modality import Exemplars, codes_of, renumbering
 
