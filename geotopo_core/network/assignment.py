@@ -377,7 +377,7 @@ class _Search:
         street, distance = np.empty(room, np.int32), np.empty(room)
         grid.search(
             self.items.parts[span], self.first[span], sizes[span], self.members, self.streets.parts,
-            self.streets.owner, self.limit, counts, street, distance,
+            self.streets.owner, self.limit, counts, street, distance, *grid.search_buffers(sizes[span]),
         )  # fmt: skip
         for column in street, distance:
             column.resize(counts.sum(), refcheck=False)

@@ -12,11 +12,9 @@ import numpy as np
 
 from ..defaults.spatial import TOLERANCE_M
 from ..geodesy.ground import EQUATOR_RADIUS_M, POLE_RADIUS_M
-from ..utils.prefetch import prefetch
 
 # A chord of this length runs less than half a millimetre below the ground.
 PIECE_M = 150.0
-_AHEAD = 8
 _VECTOR = 4
 
 _kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
@@ -144,9 +142,6 @@ def sort_by_cell(
         places[0, cell] += 1
     counts_to_ends(places)
     for i in range(len(cells)):
-        soon = places[0, cells[min(i + 2 * _AHEAD, len(cells) - 1)]] - 1
-        prefetch(out[1], (soon, 0))
-        prefetch(out[2], (soon,))
         places[0, cells[i]] -= 1
         place = np.uintp(places[0, cells[i]])
         out[0][place], out[2][place] = cells[i], item_of[i]
@@ -179,6 +174,12 @@ def _between_pieces(
     return _to_piece(t * dx - x, t * dy - y, t * dz - z, ex, ey, ez, _per_square(ex, ey, ez))
 
 
+def search_buffers(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Working space for `search`, which would compile more slowly if it allocated its own."""
+    room = sizes.max() + _VECTOR
+    return np.zeros((8, room)), np.empty((2, room), np.intp)
+
+
 @_kernel
 def search(
     probes: np.ndarray,
@@ -191,15 +192,16 @@ def search(
     counts: np.ndarray,
     street: np.ndarray,
     distance: np.ndarray,
+    columns: np.ndarray,
+    indices: np.ndarray,
 ) -> None:
     """List and count each probe's streets within the limit, in order and once each.
 
     Candidates are copied into columns, which vectors can read and the next probe of the cell can use again.
     Which of them are near is anyone's guess, so each is written and only the near ones are counted.
+    `columns` and `indices` come from `search_buffers`.
     """
-    room = sizes.max() + _VECTOR
-    columns, gaps = np.zeros((7, room)), np.empty(room)
-    streets, near = np.empty(room, np.intp), np.empty(room, np.uint32)
+    gaps, streets, near = columns[7], indices[0], indices[1]
     x, y, z, dx, dy, dz, per_square = (
         columns[0], columns[1], columns[2], columns[3], columns[4], columns[5], columns[6]
     )  # fmt: skip
@@ -209,10 +211,6 @@ def search(
         if loaded != (first[i], size):
             loaded = (first[i], size)
             for k in range(size):
-                coming = members[np.uintp(min(first[i] + size + k, len(members) - 1))]
-                prefetch(pieces, (coming, 0))
-                prefetch(pieces, (coming, 5))
-                prefetch(street_of, (coming,))
                 p = np.uintp(members[np.uintp(first[i] + k)])
                 x[k], y[k], z[k] = pieces[p, 0], pieces[p, 1], pieces[p, 2]
                 dx[k], dy[k], dz[k] = pieces[p, 3], pieces[p, 4], pieces[p, 5]
@@ -233,7 +231,7 @@ def search(
 
         count, previous, shortest = 0, -1, 0.0
         for hit in range(n_near):
-            k = near[hit]
+            k = np.uintp(near[hit])
             is_new, previous = streets[k] != previous, streets[k]
             count += is_new
             shortest = min(gaps[k], shortest + is_new * 1e300)
@@ -258,11 +256,6 @@ def move_lists(
     """Copy the lists of `search` to their `starts` in the columns of item, street and distance."""
     source = np.uintp(0)
     for i in range(len(counts)):
-        soon = min(i + _AHEAD, len(counts) - 1)
-        for end in np.intp(starts[soon]), starts[soon] + counts[soon] - 1:
-            prefetch(out[0], (end,))
-            prefetch(out[1], (end,))
-            prefetch(out[2], (end,))
         for row in range(starts[i], starts[i] + counts[i]):
             target = np.uintp(row)
             out[0][target], out[1][target], out[2][target] = item_of[i], street[source], distance[source]
