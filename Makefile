@@ -125,7 +125,7 @@ $(DEBIAN)/.tests: pyproject.toml
 	/usr/bin/python3 -m venv --clear --system-site-packages $(DEBIAN)
 	ln -s /usr/bin/qgis_process.bin $(DEBIAN)/bin/qgis_process
 	$(IN_DEBIAN) scripts/qgis_process run geotopo:installdependencies --DASK=true
-	$(DEBIAN)/bin/python -m pip install --quiet pb_tool pytest 'pytest-qgis>=4'
+	$(DEBIAN)/bin/python -m pip install --quiet pb_tool 'pytest>=8.4' 'pytest-qgis>=4'
 	touch $@
 
 $(QGIS)/.created: environment.yml

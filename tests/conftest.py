@@ -1,12 +1,8 @@
 """What all tests share."""
 
-import os
 from importlib.util import find_spec
 
 import pytest
-
-# Without a display, Qt aborts the whole run in silence.
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
 def pytest_ignore_collect(collection_path, config):

@@ -63,6 +63,7 @@ def test_the_plugin_starts_without_its_libraries_and_a_run_names_the_cure():
 import importlib.util, sys
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback
 application = QgsApplication([], False)
+application.initQgis()  # without it, QGIS keeps its symbology-style.db in the working folder
 sys.modules.update(dict.fromkeys(["numpy", "numba", "scipy", "shapely", "sklearn", "onnxruntime"]))
 spec = importlib.util.spec_from_file_location("geotopo", sys.argv[1])
 package = sys.modules["geotopo"] = importlib.util.module_from_spec(spec)
