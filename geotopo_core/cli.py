@@ -6,7 +6,9 @@ import gc
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -19,6 +21,8 @@ from .progress import Progress
 
 # The bundled town has only 25 km of street.
 _DEMO_TYPES = 8
+_FILES = {"layer": "street_types.gpkg", "map": "map.png", "report": "report.html", "model": "model.geotopo"}
+# The shell's exit status for Ctrl-C.
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
@@ -28,18 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         _start_quickly()
     try:
-        # Imported here, so that --help and a mistyped option answer at once.
-        from .street_types.town import map_town
-
         with _progress_bar() as progress:
-            result, files = map_town(
-                options.extract,
-                options.out,
-                title=options.title,
-                n_types=options.types,
-                random_state=options.seed,
-                progress=progress,
-            )
+            result, files = _map_town(options, progress)
     except GeoTopoError as error:
         print(f"geotopo: {error}", file=sys.stderr)
         return 1
@@ -57,8 +51,42 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _map_town(options: argparse.Namespace, progress: Progress) -> tuple[Any, dict[str, Path]]:
+    """Type the extract's streets, and write the four files. Return the result and their paths."""
+    # Imported here, so that --help and a mistyped option answer at once.
+    from .io.atomic import check_output
+    from .osm.from_osm import read_osm
+    from .street_types.discover import discover
+
+    extract, folder = options.extract, options.out.expanduser()
+    if folder.is_file():
+        raise GeoTopoError(f"The output '{folder}' is a file. Give a folder.")
+    files = {role: folder / name for role, name in _FILES.items()}
+    for path in files.values():
+        check_output(path, [extract])
+
+    notes = [f"Streets, places, buildings and land come from the OpenStreetMap extract {extract.name}."]
+
+    def log_and_note(sentence: str) -> None:
+        notes.append(sentence)
+        progress.log(sentence)
+
+    reading, finding, writing = progress.stages(
+        "Reading the extract", "Finding the types", "Writing the files"
+    )
+    town = read_osm(extract, progress=replace(reading, log=log_and_note))
+    result = discover(town, n_types=options.types, random_state=options.seed, progress=finding)
+    result.to_file(files["layer"], progress=writing.step(0, 3))
+    result.model.save(files["model"])
+    result.to_png(files["map"], title=options.title, progress=writing.step(1, 3))
+    result.report(
+        files["report"], title=options.title, data_note=" ".join(notes), progress=writing.step(2, 3)
+    )
+    return result, files
+
+
 def _start_quickly() -> None:
-    """For a process that is the command's own. Together these save a quarter of the demo's time."""
+    """Speed up imports, which saves a quarter of the demo's time. This changes the whole process."""
     # Numba and matplotlib make many objects as they load, and hardly any garbage.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
@@ -66,7 +94,7 @@ def _start_quickly() -> None:
 
 
 class _WithoutPandas:
-    """pyogrio and pyarrow load pandas if they can, though the command has no use for it."""
+    """Blocks the import of pandas, which pyogrio and pyarrow would load though the command needs none."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> None:
         if name in ("geopandas", "pandas"):

@@ -1,4 +1,4 @@
-"""The one channel through which a long job reports, and through which it is cancelled."""
+"""How a long job reports its progress, logs and is cancelled."""
 
 import logging
 from collections.abc import Callable, Collection, Iterator
@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 _logger = logging.getLogger("geotopo")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Progress:
     """The bar, the log and the cancel button of a job. Every long function takes one as `progress`.
 
@@ -38,7 +38,10 @@ class Progress:
     log: Callable[[str], object] = _logger.info
     warn: Callable[[str], object] = _logger.warning
     announce: Callable[[str], object] = _logger.debug
-    _fraction: list[float] = field(default_factory=lambda: [0.0], init=False, repr=False, compare=False)
+    _fraction: list[float] = field(default_factory=lambda: [0.0], init=False, compare=False)
+
+    def __repr__(self) -> str:
+        return "Progress()"
 
     def __call__(self, fraction: float) -> None:
         self._fraction[0] = fraction
@@ -66,11 +69,11 @@ class Progress:
         return replace(self, update=update, announce=_logger.debug)
 
     def part(self, start: float, stop: float) -> "Progress":
-        """The channel for a step that fills this job from `start` to `stop`."""
+        """The progress of a step that fills this job from `start` to `stop`."""
         return replace(self, update=lambda fraction: self(start + fraction * (stop - start)))
 
     def step(self, index: int, count: int) -> "Progress":
-        """The channel for one of `count` equal steps."""
+        """The progress of one of `count` equal steps."""
         return self.part(index / count, (index + 1) / count)
 
     def steps(self, items: Collection[Item]) -> Iterator[tuple[Item, "Progress"]]:
@@ -89,7 +92,7 @@ class Progress:
         return (slice(start, min(start + size, count)) for start in self.each(range(0, count, size)))
 
     def paused(self) -> "Progress":
-        """The channel for a short step that can log and be cancelled, but does not move the bar."""
+        """The progress of a short step that can log and be cancelled, but does not move the bar."""
         return replace(self, update=lambda _: self.check(), announce=_logger.debug)
 
     def muted(self) -> "Progress":

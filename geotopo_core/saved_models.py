@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def load(path: PathLike) -> "StreetModel | PhotoLocator":
-    """The street model or photo locator in a .geotopo file, saved by this release or an earlier one.
+    """Open the street model or photo locator in a .geotopo file of this release or an earlier one.
 
     Parameters
     ----------

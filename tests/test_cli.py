@@ -9,7 +9,7 @@ from PIL import Image
 import geotopo_core as gt
 from geotopo_core.cli import main
 from geotopo_core.data import TOWN
-from geotopo_core.street_types import town
+from geotopo_core.street_types import discover
 
 
 def test_the_demo(tmp_path, monkeypatch, capsys):
@@ -71,7 +71,7 @@ def test_ctrl_c(tmp_path, monkeypatch, capsys):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(town, "discover", interrupt)
+    monkeypatch.setattr(discover, "discover", interrupt)
     assert main(["demo", "--out", str(tmp_path)]) == 130
     assert capsys.readouterr().err.endswith("geotopo: cancelled.\n")
     assert not list(tmp_path.iterdir())

@@ -1,4 +1,4 @@
-"""What a question of typed streets gives back: a layer that knows its style."""
+"""What an analysis returns: a layer with its style and a summary."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from ..progress import QUIET, Progress
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Answer(Layer):
-    """A `Layer` with a style and a summary, which is what it prints as.
+    """A `Layer` with a style and a summary. Printing it shows the summary.
 
     Attributes
     ----------
@@ -46,14 +46,15 @@ class Answer(Layer):
 
 
 def with_fields(own: Mapping[str, np.ndarray], added: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """`added` replaces what an earlier answer left under the same names."""
+    """Join two sets of fields. An `added` field replaces an earlier one of the same name."""
     return merged_columns({name: values for name, values in own.items() if name not in added}, added)
 
 
 def flags(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Whole numbers, which every format can hold, with NULL where they are not `known`."""
+    """Convert to a masked int32 column, which is NULL where `known` is False."""
     return np.ma.array(values.astype(np.int32), mask=~known)
 
 
 def kilometres(metres: float) -> str:
+    """Format a length: "640 m" or "1.2 km"."""
     return f"{metres:,.0f} m" if metres < 1000 else f"{metres / 1000:,.1f} km"

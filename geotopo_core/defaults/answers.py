@@ -1,4 +1,4 @@
-"""Defaults and limits of the questions that are asked of typed streets."""
+"""Defaults and limits of the analyses of typed streets."""
 
 from .frontage import COVERS
 from .uses import BACKGROUND_USES as BACKGROUND_USES
@@ -17,34 +17,35 @@ FRONTAGE_FIELDS = {
 LAND_FIELDS = {f"gt_{cover}_pct": f"Land beside it: {cover}, %" for cover in COVERS}
 PROFILE_FIELDS = VENUE_FIELDS | FRONTAGE_FIELDS | LAND_FIELDS
 
-# Rows with more pieces than this on average were drawn whole, and their one type hides how they change.
+# If rows have more pieces than this on average, they are whole streets, and are analysed piece by piece.
 MOST_PIECES_PER_ROW = 2.5
 
 N_SIMILAR = 20
-# A larger selection is thinned to this many examples.
+# A larger selection of streets to match is sampled down to this many.
 MOST_EXAMPLES = 500
 
-# Parts of one name whose ends are this close are one street: across a jog, a square or a median.
+# Two lines of the same name are one street if their ends are this close, as across a square or a median.
 SAME_STREET_M = 35.0
 CORRIDOR_GAP_M = 130.0
 SHORTEST_CORRIDOR_M = 200.0
 
-# A redrawn street is the same street if it runs the same way within this distance.
+# Lines of two years are the same street if they are parallel and within this distance.
 REDRAWN_M = 20.0
 REDRAWN_RANGE_M = (5.0, 200.0)
-# The part of a street's mix that must have moved for a new use to be a change.
+# A street has changed if at least this part of its shares has moved to other uses.
 LEAST_SHIFT = 0.5
-# The types of one use lie so close that a single venue can tip a street over. There, 0.5 becomes 0.84.
+# Types of one use are so alike that one venue can switch a street between them. For those, the least shift is
+# raised to this power, which turns 0.5 into 0.84.
 WITHIN_USE_POWER = 0.25
 
 MAX_DETOUR = 0.3
 LARGEST_DETOUR = 3.0
 # An end of a walk may lie this far from a street.
 FURTHEST_END_M = 500.0
-# If the nearest street leads nowhere, one that is at most this much further away is taken.
+# If the nearest street is not connected to the other end, one at most this much further away is taken.
 END_SLACK_M = 30.0
 
-# A plan's class goes with a use from this correlation on.
+# A plan's class allows a use if their correlation over the streets is at least this.
 GOES_WITH = 0.1
 LISTED_STRETCHES = 25
 # The words of a class's name that say which uses agree with it.

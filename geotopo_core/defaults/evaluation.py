@@ -15,14 +15,15 @@ TYPE_COUNTS = (2, 5, 10, 20, 50, 100)
 N_SEEDS = 10
 HELD_OUT_SHARE = 0.1
 MAX_HELD_OUT_SHARE = 0.5
-# The share of a modality's words, as they occur, that must have a vector for cosines to be reported.
+# Cosine scores are reported only if this share of a modality's word occurrences has a vector.
 MIN_VECTOR_COVERAGE = 0.2
-# The recommended number of types is one that a map can show,
+# The most types that are recommended, since a map cannot show more.
 LEGIBLE_TYPES = 20
-# on which runs agree this much or, where few do, within the slack of the best,
+# A number of types is stable if the maps of different seeds agree this much.
 STEADY_AGREEMENT = 0.7
+# Where few numbers reach that, those within this margin of the best agreement count as stable.
 STEADY_SLACK = 0.15
-# and the fewest of those that bring this share of their greatest gain.
+# Of the stable numbers, the smallest that reaches this share of their greatest gain is recommended.
 ENOUGH_GAIN = 0.75
 MAX_FITS = 2_000
 
@@ -41,7 +42,7 @@ MAX_COVARIATE_CLASSES = 100
 # The defaults of R's e1071, for a standardised outcome.
 SVR_COST = 1.0
 SVR_EPSILON = 0.1
-# Exact SVR takes time in the square of its rows. Past this many, the kernel is approximated.
+# Exact SVR takes time quadratic in its rows. Past this many, the kernel is approximated.
 EXACT_SVR_ROWS = 3_000
 SVR_LANDMARKS = 600
 MAX_SVR_ROWS = 30_000

@@ -8,7 +8,7 @@ INCEPTION_SHA256 = "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20
 INCEPTION_SIDE = 299
 INCEPTION_DIMENSIONS = 2048
 
-# What an own network is fed unless the user says otherwise: ImageNet's statistics and usual size.
+# The default input of a user's own network: ImageNet's channel statistics and usual size in pixels.
 OWN_MEAN = (0.485, 0.456, 0.406)
 OWN_STD = (0.229, 0.224, 0.225)
 OWN_SIDE = 224
@@ -21,6 +21,7 @@ DEVICE = "auto"
 MIN_COSINE = 0.99
 
 MAX_DISTANCE_M = 10.0
+# A value of Inception's vector becomes a word above this size.
 INCEPTION_THRESHOLD = 1.0
 # With other vectors, the threshold is the size that this share of the values exceeds.
 WORD_SHARE = 0.05

@@ -1,4 +1,4 @@
-"""All that is known of a set of streets, as every method receives it."""
+"""A street network with its words, buildings and land: the input of every method and analysis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,15 +20,15 @@ from .frontage import Frontage, measure_frontage, measure_land
 from .venues import Meanings
 from .words.table import StreetWords
 
-# Two shops on a stub of ten metres do not make twenty in a hundred.
-_SHORTEST_ACTIVE_M = 40.0
+# Activity is computed over at least this length, so that a 10 m stub with two shops does not score 20.
+_MIN_ACTIVITY_LENGTH_M = 40.0
 
 
 @dataclass(frozen=True, eq=False)
 class StreetData:
-    """The streets with their words, and what lines each road.
+    """The streets with their words, and the buildings and land along each road.
 
-    `land` holds polygons with their `cover`, and `land_shares` is roads x covers.
+    `land` holds polygons with their `cover`, and `land_shares` has shape (n_roads, n_covers).
     `files` are the input files, which no output may replace.
     """
 
@@ -48,7 +48,7 @@ class StreetData:
         land: Layer | None,
         progress: Progress,
     ) -> "StreetData":
-        """`buildings` and `land` are as `Buildings.read` and `Land.read` give them."""
+        """Measure the layers that `Buildings.read` and `Land.read` returned along each road."""
         if buildings is None and land is None:
             return cls(graph, words)
         graph.prepare(progress.paused())
@@ -66,18 +66,19 @@ class StreetData:
         return not self.words and self.frontage is None and self.land is None
 
     def admitted(self, min_words: int) -> np.ndarray:
+        """Which streets have `min_words` words in every layer of items."""
         return (
             admitted_streets(self.words, min_words) if self.words else np.ones(len(self.graph.streets), bool)
         )
 
     @cached_property
     def evidence(self) -> list[sparse.csr_matrix]:
-        """For each modality, roads x words."""
+        """For each modality, its weighted word counts, shape (n_roads, n_words)."""
         return [words.on_roads(self.graph) for words in self.words]
 
     @cached_property
     def sources(self) -> dict[str, np.ndarray]:
-        """For each layer that shapes the types, which roads it says something of."""
+        """For each layer that counts towards the types, a mask of the roads where it has data."""
         layers = zip(self.words, self.evidence, strict=True)
         sources = {
             w.name: evidence.getnnz(axis=1) > 0 for w, evidence in layers if w.weight and w.kind != "field"
@@ -90,17 +91,18 @@ class StreetData:
 
     @cached_property
     def surveyed(self) -> np.ndarray:
+        """Which roads have data from any layer, not counting street fields."""
         return np.any([np.zeros(len(self.graph.roads), bool), *self.sources.values()], axis=0)
 
     @cached_property
     def has_data(self) -> np.ndarray:
-        """Street fields reach as far as the streets do, so they count only where there is nothing else."""
+        """Which roads have data. Street fields cover every road, so they count only if no layer does."""
         fields = [e.getnnz(axis=1) > 0 for w, e in zip(self.words, self.evidence, strict=True) if w.weight]
         return self.surveyed if self.surveyed.any() else np.any([self.surveyed, *fields], axis=0)
 
     @cached_property
     def covered(self) -> np.ndarray:
-        """The roads that have data, or lie near one that has."""
+        """Which roads have data, or lie near one that has."""
         from scipy.spatial import cKDTree
 
         covered, middles = self.has_data.copy(), self.graph.roads.middles
@@ -112,10 +114,11 @@ class StreetData:
 
     @cached_property
     def meanings(self) -> list[Meanings]:
+        """For each modality, the venue group of each word."""
         return [Meanings.of(words) for words in self.words]
 
     def venues(self, weights: np.ndarray | None = None) -> np.ndarray:
-        """Roads x groups, and a last column for institutions. Each modality counts once, or by its weight."""
+        """Count venues, shape (n_roads, n_groups + 1), with institutions last. `weights` go by modality."""
         layers = [
             self.evidence[index]
             @ (meanings.columns().astype(float) * (1 if weights is None else weights[index]))
@@ -125,13 +128,13 @@ class StreetData:
         return reduce(np.add, layers) if layers else np.zeros((len(self.graph.roads), len(GROUPS) + 1))
 
     def densities(self, shares: np.ndarray) -> dict[str, np.ndarray]:
-        """For each layer of items, how many lie along 100 m of each type, given streets x types."""
+        """For each layer, its items per 100 m of each type. `shares` has shape (n_streets, n_types)."""
         hundreds = np.maximum(self.graph.counted_lengths @ shares / 100, 1e-9)
         return {w.name: row_sums(w.evidence) @ shares / hundreds for w in self.words if w.kind != "field"}
 
     @cached_property
     def venue_counts(self) -> np.ndarray:
-        """On each road. If no category is understood, every item with a category is taken for a venue."""
+        """The venues on each road. If no category is understood, every item with a category counts."""
         if any(meanings.of_venues for meanings in self.meanings):
             return np.einsum("rg,g->r", self.venues()[:, :-1], ~np.isin(GROUPS, [PARKS, "vacant"]))
         layers = [
@@ -144,11 +147,11 @@ class StreetData:
     @cached_property
     def activity(self) -> np.ndarray:
         """Venues per 100 m of each road."""
-        return 100 * self.venue_counts / np.maximum(self.graph.roads.lengths, _SHORTEST_ACTIVE_M)
+        return 100 * self.venue_counts / np.maximum(self.graph.roads.lengths, _MIN_ACTIVITY_LENGTH_M)
 
 
 def admitted_streets(words: Sequence[StreetWords], min_words: int) -> np.ndarray:
-    """The paper's filter. A street field has one word a street, so it takes no part."""
+    """Which streets have `min_words` words in every layer of items: the paper's filter."""
     admitted = np.ones(words[0].evidence.shape[0], bool)
     for modality in words:
         if min_words and modality.kind != "field":

@@ -1,4 +1,6 @@
-"""Words made ahead of a fit, and a saved model's types on other streets or data."""
+"""Apply a saved model to other streets or data, and make one layer's words ahead of a fit."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,13 +32,13 @@ def street_words(
     model: StreetModel | PathLike | None = None,
     progress: Progress = QUIET,
 ) -> StreetWords:
-    """One layer's words per street.
+    """Count one layer's words on each street.
 
     Parameters
     ----------
     streets : centrelines.
     modality : `Categories`, `Text` or `Photos`.
-    street_fields : they serve only to find the road class, since nothing fronts a motorway.
+    street_fields : used only to find the road class, since a motorway receives no venues.
     model : the saved model that the words are meant for, so that they are made as its own were.
     progress : receives the finished fraction and the log, and can cancel.
 
@@ -104,7 +106,7 @@ def apply_street_types(
     if data.is_empty:
         raise GeoTopoError(f"Give the model some data. It knows: {list_modalities(model)}.")
     for missing in (m.name for m in model.modalities if m.name not in {w.name for w in data.words}):
-        progress.warn(f"The model also knows '{missing}', which was not given. The types rest on the rest.")
+        progress.warn(f"The model also knows '{missing}', which was not given. The types use the other data.")
     log_tallies(data.words, model.method, progress)
     result = Result.from_fit(data, apply_types(model, data, n_jobs, match_density, typing))
     log_types(result, progress)

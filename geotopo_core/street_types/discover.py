@@ -1,7 +1,11 @@
-"""Streets and what lines them in, street types out."""
+"""Find street types in a city's data."""
+
+# So that help() shows the short names of the types.
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -40,21 +44,34 @@ def discover(
 
     Parameters
     ----------
-    streets : centrelines. Or an OpenStreetMap extract, or the `Town` read from one, which brings its own
-        places, buildings and land.
-    modalities : any of `Categories`, `Buildings`, `Land`, `Text` and `Photos`, or what `street_words` made.
-    street_fields : fields of the streets that describe them. A number is a measure.
-    n_types : 2 to 250, or None to have the default method choose.
-    method : "geotopo", or the street paper's "wmlda", "clda" and "3dlda", which read words alone.
-    weights : the say of each layer of items and street field, by name or in that order.
-    guides : types to look for, by seed words or example streets.
-    min_words : type only the streets with so many words in every layer of items. The paper has 3.
-    random_state, alpha, beta, n_iter, n_jobs : the seed, priors, sweeps and threads of the paper's methods.
-    progress : receives the finished fraction and the log, and can cancel.
+    streets : path, GeoDataFrame, Layer or Town
+        Street centrelines. Or an OpenStreetMap extract, which brings its own venues, buildings and land.
+    modalities : list
+        What lies along the streets: any of `Categories`, `Buildings`, `Land`, `Text` and `Photos`.
+    street_fields : list of str
+        Fields of the streets that describe them, such as a traffic count.
+    n_types : int or None
+        The number of types, from 2 to 250. None lets the default method choose.
+    guides : list of Guide
+        Types to look for, by seed words or example streets.
+    weights : dict or list
+        How much each layer of items and each street field counts, by name or in that order.
+    progress : Progress
+        Receives the progress and the log, and can cancel.
+
+    Other Parameters
+    ----------------
+    method : str
+        "geotopo", or the street paper's "wmlda", "clda" and "3dlda", which use words alone.
+    min_words : int
+        Type only the streets with this many words in every layer of items. The paper uses 3.
+    random_state, alpha, beta, n_iter, n_jobs
+        The seed, the two priors, the number of sweeps and the threads of the paper's methods.
 
     Returns
     -------
-    Result : each street's type and shares, the types' names and uses, and the model.
+    Result
+        Each street's type and use, and the model. It writes itself as a layer, a map or a report.
 
     Examples
     --------
@@ -88,31 +105,14 @@ def discover(
     return result
 
 
-def fit_street_types(
-    streets: LayerLike,
-    words: Sequence[StreetWords | Source],
-    *,
-    street_fields: Sequence[str] = (),
-    n_types: int | None = defaults.N_TYPES,
-    method: str = defaults.METHOD,
-    weights: Weights = None,
-    guides: Sequence[Guide] = (),
-    min_words: int = 0,
-    random_state: int = defaults.SEED,
-    alpha: float = defaults.ALPHA,
-    beta: float = defaults.BETA,
-    n_iter: int = defaults.N_ITER,
-    n_jobs: int | None = None,
-    progress: Progress = QUIET,
-) -> Result:
-    """`discover`, from words that were made once for many fits.
+def fit_street_types(streets: LayerLike, words: Sequence[Source], **options: Any) -> Result:
+    """Run `discover` on words that were made once for many fits.
 
     Parameters
     ----------
     streets : the centrelines that the words were made for, in the same order.
     words : results of `street_words` or the tables that hold them, and any `Buildings` and `Land`.
-
-    The other parameters and the result are those of `discover`.
+    **options : those of `discover`.
 
     Examples
     --------
@@ -122,22 +122,7 @@ def fit_street_types(
     >>> [len(gt.fit_street_types(streets, [words], n_types=count).names) for count in (4, 6)]
     [4, 6]
     """
-    return discover(
-        streets,
-        words,
-        street_fields=street_fields,
-        n_types=n_types,
-        method=method,
-        weights=weights,
-        guides=guides,
-        min_words=min_words,
-        random_state=random_state,
-        alpha=alpha,
-        beta=beta,
-        n_iter=n_iter,
-        n_jobs=n_jobs,
-        progress=progress,
-    )
+    return discover(streets, words, **options)
 
 
 def log_tallies(words: Sequence[StreetWords], method: str, progress: Progress) -> None:

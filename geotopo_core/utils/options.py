@@ -1,4 +1,4 @@
-"""What users pass as options, checked with one wording."""
+"""Check the options that users pass, with the same messages everywhere."""
 
 import math
 from collections.abc import Collection, Iterable
@@ -30,7 +30,7 @@ def listed(given: Any) -> list[Any]:
     return [] if given is None else [given]
 
 
-def _check_range(name: str, value: Any, low: float, high: float, noun: str, is_one: bool) -> None:
-    if not (is_one and low <= value <= high and value != math.inf):
+def _check_range(name: str, value: Any, low: float, high: float, noun: str, is_number: bool) -> None:
+    if not (is_number and low <= value <= high and value != math.inf):
         span = f"of {low:,.10g} or more" if high == math.inf else f"from {low:,.10g} to {high:,.10g}"
         raise GeoTopoError(Option(name), f" must be a {noun} {span}, not {value!r}.")

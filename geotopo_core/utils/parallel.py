@@ -44,8 +44,8 @@ def map_tasks(
     """Yield `(index, function(shared, task, task_progress))` for each of `count` tasks, as they finish.
 
     `executor` is None for `n_jobs` local threads, a Dask client, the address of a Dask scheduler, or any
-    `concurrent.futures.Executor`. `function` must be importable by the workers; `shared` travels once.
-    Tasks are drawn only as places come free. On threads, `task_progress` moves the bar and stops a
+    `concurrent.futures.Executor`. `function` must be importable by the workers; `shared` is sent once.
+    Tasks are drawn only as workers come free. On threads, `task_progress` moves the bar and stops a
     cancelled task; in another process it does nothing.
     """
     stopped = threading.Event()
@@ -63,8 +63,10 @@ def map_tasks(
         try:
             while True:
                 for index, task in islice(waiting, max(_TASKS_PER_SLOT * workers.slots() - len(running), 0)):
-                    channel = Progress(partial(report, index), warn=progress.warn).muted() if local else None
-                    call = partial(_run, function, task, channel)
+                    own_progress = (
+                        Progress(partial(report, index), warn=progress.warn).muted() if local else None
+                    )
+                    call = partial(_run, function, task, own_progress)
                     running[workers.executor.submit(call, workers.shared)] = index
                 if not running:
                     return
@@ -86,7 +88,7 @@ def in_threads(
     progress: Progress,
     n_jobs: int | None = None,
 ) -> list[Outcome]:
-    """`function(task, task_progress)` for each task, in their order, on this machine."""
+    """Return `function(task, task_progress)` for each task in order, computed on this machine's threads."""
     if len(tasks) < 2:
         return [function(task, progress.muted()) for task in tasks]
     done = dict(map_tasks(operator.call, function, tasks, len(tasks), n_jobs=n_jobs, progress=progress))
@@ -144,8 +146,8 @@ class Background:
         def outcome(progress: Progress) -> Outcome:
             while not wait([future], _POLL_S).done:
                 progress(done[0])
-            for channel, sentence in said:
-                getattr(progress, channel)(sentence)
+            for own_progress, sentence in said:
+                getattr(progress, own_progress)(sentence)
             progress(1)
             return future.result()
 
@@ -159,6 +161,8 @@ def _run(function: Callable[..., Outcome], task: Any, progress: Progress | None,
 
 @dataclass(frozen=True)
 class _Workers:
+    """An executor, the shared value or its remote handle, and the number of tasks that can run at once."""
+
     executor: Executor
     shared: Any
     slots: Callable[[], int]
@@ -205,14 +209,14 @@ def _cluster(client: Any, shared: Any, progress: Progress) -> Iterator[_Workers]
     from distributed.comm import CommClosedError
 
     def slots() -> int:
-        # Asked again and again, so that workers who join later are used.
+        # Called before each submission, so that workers that join later are used.
         return max(sum(client.nthreads().values()), 1)
 
     if threads := sum(client.nthreads().values()):
         progress.log(f"Working on a Dask cluster with {threads} threads.")
     else:
         progress.warn("The Dask scheduler has no workers. Waiting for one to join.")
-    # Scattered data dies with its worker. As a task, the scheduler can hand it out again.
+    # Scattered data is lost when its worker dies. The result of a task is computed again.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         remote = client.submit(partial(_identity, shared), pure=False)
