@@ -1,0 +1,1 @@
+"""Themes: what streets are known for, and the search for streets by a phrase."""

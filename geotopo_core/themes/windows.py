@@ -1,0 +1,67 @@
+"""The stretch of network that lies within a walking distance of each road."""
+
+import numba
+import numpy as np
+from scipy import sparse
+
+from ..network.roads import Roads
+
+
+def network_windows(roads: Roads, radius_m: float) -> sparse.csr_matrix:
+    """Return roads x roads: the share of each road within `radius_m` of a road's middle, along the streets.
+
+    A road lies wholly in its own window.
+    """
+    ends = roads.junctions
+    arms = ends.T.tocsr()
+    links = [array.astype(np.int64) for array in (ends.indptr, ends.indices, arms.indptr, arms.indices)]
+    starts, columns, shares = _search(*links, np.maximum(roads.lengths, 1.0).astype(float), float(radius_m))
+    return sparse.csr_matrix((shares, columns, starts), (len(roads), len(roads)))
+
+
+@numba.njit(cache=True, nogil=True)
+def _search(
+    end_starts: np.ndarray,
+    ends: np.ndarray,
+    arm_starts: np.ndarray,
+    arms: np.ndarray,
+    lengths: np.ndarray,
+    radius: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Run Dijkstra's algorithm from each road's middle. A window is so small that a heap does not pay."""
+    count = len(lengths)
+    starts = np.zeros(count + 1, np.int64)
+    columns, shares = np.empty(2 * count, np.int32), np.empty(2 * count, np.float32)
+    left = np.zeros(len(arm_starts))  # The metres that remain of the radius at each junction.
+    queue, slot, size = np.empty(len(left), np.int64), np.full(count, -1), 0
+    for origin in range(count):
+        if size + count > len(columns):
+            columns, shares = np.concatenate((columns, columns)), np.concatenate((shares, shares))
+        first, reached, settled = size, 0, 0
+        columns[size], shares[size], slot[origin] = origin, 1, size
+        size += 1
+        if radius > lengths[origin] / 2:
+            for junction in ends[end_starts[origin] : end_starts[origin + 1]]:
+                left[junction], queue[reached] = radius - lengths[origin] / 2, junction
+                reached += 1
+        while settled < reached:
+            for index in range(settled + 1, reached):
+                if left[queue[index]] > left[queue[settled]]:
+                    queue[index], queue[settled] = queue[settled], queue[index]
+            here = queue[settled]
+            settled += 1
+            for road in arms[arm_starts[here] : arm_starts[here + 1]]:
+                if slot[road] < first:
+                    columns[size], shares[size], slot[road] = road, 0, size
+                    size += 1
+                shares[slot[road]] = min(shares[slot[road]] + left[here] / lengths[road], 1.0)
+                for junction in ends[end_starts[road] : end_starts[road + 1]]:
+                    if left[here] - lengths[road] > left[junction]:
+                        if left[junction] == 0:
+                            queue[reached] = junction
+                            reached += 1
+                        left[junction] = left[here] - lengths[road]
+        for index in range(reached):
+            left[queue[index]] = 0
+        starts[origin + 1] = size
+    return starts, columns[:size], shares[:size]
