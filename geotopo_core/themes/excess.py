@@ -10,8 +10,10 @@ from scipy import sparse
 
 from ..features.street_data import StreetData
 from ..features.words.mentions import Mentions
+from ..features.words.modality import spelling_key
+from ..features.words.venue_groups import group_of
 from ..progress import QUIET, Progress
-from ..utils.arrays import row_sums, with_values
+from ..utils.arrays import row_sums
 from .windows import network_windows
 
 # Counts are pooled along the streets within these distances of a road's middle. The wide window has the
@@ -82,9 +84,25 @@ class TermCounts:
         source_of = np.repeat(np.arange(len(sources)), [len(each.vocabulary) for each in sources])
         return cls(data, sources, terms, source_of, counts)
 
+    def find(self, terms: Sequence[Term]) -> list[int]:
+        """Return the numbers of those of these terms that the data has, in any spelling."""
+        keys = [term._replace(word=spelling_key(term.word)) for term in terms]
+        return [self._numbers[key] for key in keys if key in self._numbers]
+
     @cached_property
-    def index(self) -> dict[Term, int]:
-        return {term: index for index, term in enumerate(self.terms)}
+    def _numbers(self) -> dict[Term, int]:
+        return {term._replace(word=spelling_key(term.word)): index for index, term in enumerate(self.terms)}
+
+    @cached_property
+    def of_venues(self) -> list[bool]:
+        """Whether each source is of a layer of venues, and not of texts, photos, trees or the like."""
+        layers = zip(self.data.words, self.data.meanings, strict=True)
+        return [meanings.of_venues for words, meanings in layers if words.weight for _ in words.mentions]
+
+    def group(self, term: int) -> str:
+        """Return the group of a category of venues, such as "nightlife", and "" for any other word."""
+        is_category = self.terms[term].kind in ("categories", "details")
+        return group_of(self.terms[term].word) if is_category and self.of_venues[self.source_of[term]] else ""
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -99,17 +117,17 @@ class TermCounts:
     @cached_property
     def exposure(self) -> np.ndarray:
         """Sources x roads: the mentions of all terms together."""
-        return (_membership(self._by_source, len(self.terms)) @ self.counts).toarray()
+        by_source = [np.flatnonzero(self.source_of == source) for source in range(len(self.sources))]
+        return (_membership(by_source, len(self.terms)) @ self.counts).toarray()
 
     @cached_property
-    def _by_source(self) -> list[np.ndarray]:
-        return [np.flatnonzero(self.source_of == source) for source in range(len(self.sources))]
+    def _windows(self) -> sparse.csr_matrix:
+        """The matrix that pools a row of counts: the narrow window is its real part, the wide one imaginary."""
+        return network_windows(self.data.graph.roads, _NARROW_M, _WIDE_M).T.tocsr()
 
     @cached_property
-    def _windows(self) -> list[tuple[sparse.csr_matrix, np.ndarray]]:
-        """For each radius: the matrix that pools a row of counts, and the pooled exposure."""
-        windows = [network_windows(self.data.graph.roads, radius) for radius in (_NARROW_M, _WIDE_M)]
-        return [(window.T.tocsr(), (window @ self.exposure.T).T) for window in windows]
+    def _pooled_exposure(self) -> np.ndarray:
+        return self.exposure.astype(np.float32) @ self._windows
 
     def subjects(self, terms: Sequence[int]) -> list[list[int]]:
         """Split terms into the lists that may be added up.
@@ -140,23 +158,18 @@ class TermCounts:
     def _test(
         self, counts: sparse.csr_matrix, shares: np.ndarray, sources: np.ndarray, min_count: float
     ) -> Excess:
-        (narrow, narrow_exposure), (wide, wide_exposure) = self._windows
-        # The wide window holds the narrow one, so one complex product pools both.
-        pooled = (counts @ self._both_windows).tocoo()
+        pooled = (counts.astype(np.complex64) @ self._windows).tocoo()
         kept = (pooled.data.real > 0.5) & (pooled.data.imag >= min_count)
-        row, road, pooled = pooled.row[kept], pooled.col[kept], pooled.data[kept]
-        near = log_likelihood_ratio(pooled.real, shares[row] * narrow_exposure[sources[row], road])
-        around = log_likelihood_ratio(pooled.imag, shares[row] * wide_exposure[sources[row], road])
+        row, road, pooled = pooled.row[kept], pooled.col[kept], pooled.data[kept].astype(complex)
+        expected = shares[row] * self._pooled_exposure[sources[row], road]
+        near = log_likelihood_ratio(pooled.real, expected.real)
+        around = log_likelihood_ratio(pooled.imag, expected.imag)
         is_narrow = (near > around) & (pooled.real >= min_count)
         ratios = np.where(is_narrow, near, around)
         columns = ratios, np.sqrt(near * ratios), np.where(is_narrow, pooled.real, pooled.imag)
         kept = (near >= _MIN_LOCAL_RATIO) & (ratios > 0)
         at = row[kept], road[kept]
         return Excess(*(sparse.csr_matrix((values[kept], at), counts.shape) for values in columns))
-
-    @cached_property
-    def _both_windows(self):
-        return self._windows[0][0] + 1j * self._windows[1][0]
 
     def ratios_on(self, roads: np.ndarray, terms: Sequence[int]) -> np.ndarray:
         """Return each term's log-likelihood ratio on these roads (a mask) taken together."""

@@ -7,15 +7,16 @@ from scipy import sparse
 from ..network.roads import Roads
 
 
-def network_windows(roads: Roads, radius_m: float) -> sparse.csr_matrix:
-    """Return roads x roads: the share of each road within `radius_m` of a road's middle, along the streets.
+def network_windows(roads: Roads, narrow_m: float, wide_m: float) -> sparse.csr_matrix:
+    """Return roads x roads: the share of each road within two distances of a road's middle, along streets.
 
-    A road lies wholly in its own window.
+    The real part is for `narrow_m` and the imaginary part for `wide_m`, so that one sparse product pools
+    over both. A road lies wholly in its own windows.
     """
     ends = roads.junctions
     arms = ends.T.tocsr()
     links = [array.astype(np.int64) for array in (ends.indptr, ends.indices, arms.indptr, arms.indices)]
-    starts, columns, shares = _search(*links, np.maximum(roads.lengths, 1.0).astype(float), float(radius_m))
+    starts, columns, shares = _search(*links, np.maximum(roads.lengths, 1.0), narrow_m, wide_m)
     return sparse.csr_matrix((shares, columns, starts), (len(roads), len(roads)))
 
 
@@ -26,19 +27,20 @@ def _search(
     arm_starts: np.ndarray,
     arms: np.ndarray,
     lengths: np.ndarray,
+    narrow: float,
     radius: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Run Dijkstra's algorithm from each road's middle. A window is so small that a heap does not pay."""
     count = len(lengths)
     starts = np.zeros(count + 1, np.int64)
-    columns, shares = np.empty(2 * count, np.int32), np.empty(2 * count, np.float32)
+    columns, shares = np.empty(2 * count, np.int32), np.empty(2 * count, np.complex64)
     left = np.zeros(len(arm_starts))  # The metres that remain of the radius at each junction.
     queue, slot, size = np.empty(len(left), np.int64), np.full(count, -1), 0
     for origin in range(count):
         if size + count > len(columns):
             columns, shares = np.concatenate((columns, columns)), np.concatenate((shares, shares))
         first, reached, settled = size, 0, 0
-        columns[size], shares[size], slot[origin] = origin, 1, size
+        columns[size], shares[size], slot[origin] = origin, 1 + 1j, size
         size += 1
         if radius > lengths[origin] / 2:
             for junction in ends[end_starts[origin] : end_starts[origin + 1]]:
@@ -54,7 +56,9 @@ def _search(
                 if slot[road] < first:
                     columns[size], shares[size], slot[road] = road, 0, size
                     size += 1
-                shares[slot[road]] = min(shares[slot[road]] + left[here] / lengths[road], 1.0)
+                reach = complex(max(left[here] - radius + narrow, 0.0), left[here])
+                share = shares[slot[road]] + reach * (1 / lengths[road])
+                shares[slot[road]] = complex(min(share.real, 1.0), min(share.imag, 1.0))
                 for junction in ends[end_starts[road] : end_starts[road + 1]]:
                     if left[here] - lengths[road] > left[junction]:
                         if left[junction] == 0:

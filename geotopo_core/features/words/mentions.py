@@ -1,6 +1,7 @@
 """Count each word once for each author, so that themes and searches rest on independent voices."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,8 @@ from itertools import chain, compress
 import numpy as np
 from scipy import sparse
 
+from ...defaults.themes import ADVERT_WORDS
+from ...geodesy.ground import to_ecef
 from ...network.street_graph import StreetGraph
 from ...photos.folders import PATH
 from ...utils.arrays import row_sums, with_values
@@ -24,6 +27,9 @@ _MIN_AUTHORS = 3
 _TEMPLATE_SIZE = 10
 # A word of venue names is a subject ("sushi") and not a place ("Soho") if one category has this share of it.
 _SUBJECT_PURITY = 0.6
+# Venues of one name are one venue within a grid cell of this size, in metres.
+_SITE_M = 500.0
+_ROOM_CODE = re.compile(r"\d(br|bd|ba|bed|bdr|ldk)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,13 +104,17 @@ def count_mentions(
         located = Mentions(kind, list(compress(vocabulary, kept)), pieces.row[used], middles, counts)
         return replace(located, placement=placement, item_words=words[:, kept], authors=authors, files=files)
 
-    if TEMPLATE in items.groups:
+    if items.phrases:
         templates = _own_code_where_missing(items.groups[TEMPLATE])
         wanted = wanted & ~_machine_written(items.counts, templates, authors)
-        return [count(kind, items.counts, items.vocabulary, authors, templates)]
-    found = [count(kind, items.counts, items.vocabulary, *[authors] * (AUTHOR in items.groups))]
+        wanted &= ~_adverts(items, authors)
+        words = sparse.hstack([items.counts, items.phrases[0]], "csr")
+        return [count(kind, words, items.vocabulary + items.phrases[1], authors, templates)]
+    if any(items.names):
+        authors = _sites(items)
+    found = [count(kind, items.counts, items.vocabulary, authors)]
     if any(items.details):
-        found.append(count("details", *_label_matrix(items.details)))
+        found.append(count("details", *_label_matrix(items.details), authors))
     if any(items.names):
         # The branches of a chain are one voice.
         chains = _own_code_where_missing(codes_of(items.names)[0])
@@ -149,9 +159,25 @@ def _machine_written(words: sparse.csr_matrix, templates: np.ndarray, authors: n
     return (found >= 2) & (found >= row_sums(words) / 5)
 
 
+def _adverts(items: ItemWords, authors: np.ndarray) -> np.ndarray:
+    """Mark the texts that advertise jobs or lodging, and all texts of authors who mostly do."""
+    listed = set(ADVERT_WORDS.split())
+    is_advert_word = [word in listed or bool(_ROOM_CODE.match(word)) for word in items.vocabulary]
+    adverts = items.counts @ np.array(is_advert_word, float) > 0
+    return adverts | (2 * np.bincount(authors, adverts) >= np.bincount(authors))[authors]
+
+
+def _sites(items: ItemWords) -> np.ndarray:
+    """Give one code to nearby venues of the same name, such as the gates of a park."""
+    names = _own_code_where_missing(codes_of(items.names)[0])
+    cells = np.nan_to_num(to_ecef(items.layer.centres(), items.layer.crs) // _SITE_M).astype(np.int64)
+    return np.unique(np.column_stack([names, cells]) @ 1_000_003 ** np.arange(4), return_inverse=True)[1]
+
+
 def _subject_words(items: ItemWords) -> tuple[sparse.csr_matrix, list[str]]:
     """Return items x words of the venues' names, with only the words that belong to one category."""
     words, vocabulary, _ = count_words(items.names)
+    words.sum_duplicates()
     words = words.sign()
     totals = np.bincount(words.indices, minlength=len(vocabulary))
     stop_words = set().union(*map(stop_words_of, languages_in(vocabulary, totals)))

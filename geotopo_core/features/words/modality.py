@@ -42,6 +42,7 @@ class ItemWords:
     `recipe` says how the words were made, and is stored in the model. It must suit JSON.
     `set_aside` maps a reason to the mask of the items that it rules out.
     Venues may have `details`, their finer categories such as "thai restaurant", and `names`.
+    Texts have `phrases`: the counts and the vocabulary of pairs of words.
     """
 
     layer: Layer
@@ -52,6 +53,7 @@ class ItemWords:
     set_aside: dict[str, np.ndarray] = field(default_factory=dict)
     details: Sequence[Sequence[str]] = ()
     names: Sequence[str] = ()
+    phrases: tuple[sparse.csr_matrix, list[str]] | None = None
 
     def exemplars(self, item_streets: sparse.csr_matrix) -> Exemplars | None:
         """Given streets x items, for items that are files worth showing."""

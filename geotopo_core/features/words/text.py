@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from ...io.values import structure
 from ...progress import Progress
 from ...utils.options import listed
 from .modality import AUTHOR, TEMPLATE, ItemWords, Modality, UsualField, codes_of, without_fields
-from .tokens import count_words, languages_in, stop_words_of, words_of
+from .tokens import count_phrases, count_words, languages_in, stop_words_of, words_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +57,17 @@ class Text(Modality):
             f"'{items.name}': stop words removed for {', '.join(recipe['languages']) or 'no language'}."
         )
         unwanted = set(recipe["stop_words"]).union(*map(stop_words_of, recipe["languages"]))
-        kept = [index for index, word in enumerate(vocabulary) if word not in unwanted]
+        kept = np.array([word not in unwanted for word in vocabulary], bool)
+        phrases = count_phrases(counts, vocabulary, kept)
+        counts = counts[:, kept]
+        counts.sum_duplicates()
         return ItemWords(
             without_fields(items),
-            counts[:, kept],
-            [vocabulary[i] for i in kept],
+            counts,
+            list(compress(vocabulary, kept)),
             groups,
             recipe=recipe | {"field": self.field, "author": self.author},
+            phrases=phrases,
         )
 
     def _recipe(self, vocabulary: list[str], totals: np.ndarray) -> dict[str, Any]:

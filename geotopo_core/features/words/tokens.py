@@ -38,6 +38,9 @@ _TELLING_ENGLISH = frozenset(
 _LANGUAGE_SHARE = 0.02
 # ... with none counted beyond this share, so that a few borrowed words cannot bring it in.
 _ONE_WORD_SHARE = 0.004
+# Two words are a phrase if they come together so often, this many times more than by chance, and in this
+# share of the uses of the rarer one.
+_MIN_PHRASES, _PHRASE_LIFT, _PHRASE_SHARE = 4, 15, 0.3
 _BATCH = 100_000
 _OPENING = 3
 
@@ -82,8 +85,34 @@ def count_words(
         word_codes += map(words.__getitem__, found)
         word_counts.append(len(found))
     piece_words = count_matrix(np.array(word_codes, np.int32), word_counts, len(words))
-    openings = _openings(text_pieces)
-    return text_pieces @ piece_words, list(words), openings
+    in_order = piece_words[text_pieces.indices]
+    lengths = np.diff(in_order.indptr[text_pieces.indptr])
+    return count_matrix(in_order.indices, lengths, len(words)), list(words), _openings(text_pieces)
+
+
+def count_phrases(
+    words: sparse.csr_matrix, vocabulary: Sequence[str], usable: np.ndarray
+) -> tuple[sparse.csr_matrix, list[str]]:
+    """Return texts x phrases: the pairs of `usable` words that usually come together, such as "coit tower".
+
+    `words` is what `count_words` returns.
+    """
+    codes, texts = words.indices, np.repeat(np.arange(words.shape[0]), np.diff(words.indptr))
+    totals = np.bincount(codes, minlength=len(vocabulary))
+    # A word with more than this share of the text cannot reach the lift with any other.
+    usable = (usable & (totals >= _MIN_PHRASES) & (totals * _PHRASE_LIFT <= max(len(codes), 100_000)))[codes]
+    starts = np.flatnonzero(usable[:-1] & usable[1:] & (texts[:-1] == texts[1:]) & (codes[:-1] != codes[1:]))
+    first, second = codes[starts], codes[starts + 1]
+    pairs = sparse.csr_matrix((np.ones(len(starts)), (first, second)), (len(vocabulary),) * 2).tocoo()
+    rarer = np.minimum(totals[pairs.row], totals[pairs.col])
+    expected = totals[pairs.row] * totals[pairs.col] / max(len(codes), 1)
+    kept = pairs.data >= np.maximum(np.maximum(_PHRASE_LIFT * expected, _PHRASE_SHARE * rarer), _MIN_PHRASES)
+    at = pairs.row[kept], pairs.col[kept]
+    phrases = [f"{vocabulary[a]} {vocabulary[b]}" for a, b in zip(*at, strict=True)]
+    numbers = sparse.csr_matrix((np.arange(len(phrases)) + 1, at), pairs.shape)
+    found = np.asarray(numbers[first, second]).ravel() if phrases else np.zeros(len(starts), int)
+    lengths = np.bincount(texts[starts[found > 0]], minlength=words.shape[0])
+    return count_matrix(found[found > 0] - 1, lengths, len(phrases)), phrases
 
 
 def _pieces(texts: Sequence[str], progress: Progress) -> tuple[sparse.csr_matrix, list[str]]:

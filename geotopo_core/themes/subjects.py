@@ -1,0 +1,54 @@
+"""Decide which words may be the subject of a theme: not street names, vague categories or stray names."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..defaults.themes import VAGUE_CATEGORIES
+from ..features.words.tokens import fold, stop_words_of, words_of
+from .excess import TermCounts
+
+# A word is a street's name if most of its mentions lie this near a street that has it in its name.
+_NAMESAKE_M = 700.0
+_NAMESAKE_SHARE = 0.5
+
+
+def is_subject(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
+    """Mark those of these terms that say something of a street."""
+    vague = set(VAGUE_CATEGORIES.split(", "))
+    is_vague = [fold(counts.terms[term].word).replace("_", " ") in vague for term in terms]
+    return ~np.array(is_vague, bool) & ~_is_street_name(counts, terms)
+
+
+def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
+    found = np.zeros(len(terms), bool)
+    free = [index for index, term in enumerate(terms) if counts.terms[term].kind in ("text", "names")]
+    if not free:
+        return found
+    graph = counts.data.graph
+    languages = {code for words in counts.data.words for code in words.recipe.get("languages", ())}
+    stop_words = set().union(*map(stop_words_of, languages))
+    rows_by_name, rows_by_word = defaultdict(list), defaultdict(list)
+    for row in np.flatnonzero(graph.has_line & (graph.names != "")).tolist():
+        rows_by_name[graph.names[row]].append(row)
+    for name, rows in rows_by_name.items():
+        # "Am Zoo" is named after a place, which stays a subject.
+        if (words := words_of(name)) and words[0] not in stop_words:
+            for word in {*words, *map("".join, zip(words, words[1:], strict=False)), "".join(words)}:
+                rows_by_word[_spelling(word)] += rows
+    middles = graph.roads.middles
+    for index in free:
+        word, mentions = counts.terms[terms[index]].word, counts.counts[terms[index]]
+        if rows := rows_by_word.get(_spelling(word)):
+            distances = cKDTree(middles[graph.main_road[rows]]).query(middles[mentions.indices])[0]
+            found[index] = np.average(distances < _NAMESAKE_M, weights=mentions.data) >= _NAMESAKE_SHARE
+    return found
+
+
+def _spelling(word: str) -> str:
+    """Drop accents, spaces and doubled letters, as tags do: "Prager Straße" is tagged "pragerstrase"."""
+    return re.sub(r"(.)\1+", r"\1", re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", word)))
