@@ -1,9 +1,40 @@
-"""Words that make no theme."""
+"""Words that make no theme, and categories that make one together."""
 
-# Categories that name no subject.
+# A category of these words alone names no subject, or only one of the many parts of a site.
 VAGUE_CATEGORIES = (
-    "yes, other, unknown, shop, store, shopping, retail, office, company, building, amenity, general, "
-    "professional services, brownfield, greenfield, construction, structure and geography"
+    "yes other unknown general multi shop store shopping retail office company building public amenity "
+    "professional service structure and geography brownfield greenfield construction "
+    "park playground pitch picnic site swimming pool fuel ticket platform"
+)
+
+# The categories of one line are one subject, so their venues count together.
+RELATED_CATEGORIES = (
+    "bar, pub, nightclub, night club, dance club, cocktail bar, wine bar, beer bar, dive bar, lounge",
+    "clothes, clothing, clothing store, fashion, boutique, shoe, shoe store, fashion accessory",
+    "art, gallery, art gallery, antique, antique store",
+    "jewelry, jewelry store, jeweller, watch",
+    "computer, computer store, electronic, hifi, radiotechnic",
+    "furniture, furniture store, interior decoration, carpet, lighting, bed",
+    "fabric, fabric store, sewing, haberdashery",
+    "gift, gift shop, souvenir, souvenir shop",
+    "erotic, adult store, brothel, stripclub, strip club",
+    "hotel, hostel, guest house, motel",
+    "cemetery, grave yard, graveyard",
+    "university, college, dormitory",
+    "doctor, clinic, hospital",
+    "car, car dealer, car repair, car part, tyre, automotive repair",
+    "tennis, soccer, basketball, baseball, hockey, field hockey",
+    "japanese restaurant, sushi restaurant, ramen restaurant",
+    "chinese restaurant, dim sum restaurant, cantonese restaurant, szechuan restaurant, dumpling restaurant",
+    "mexican restaurant, taco restaurant, taco place, burrito restaurant, burrito place, taqueria",
+    "indian restaurant, pakistani restaurant, bangladeshi restaurant, sri lankan restaurant",
+    "kosher restaurant, jewish restaurant, israeli restaurant",
+)
+
+# A phrase of text with one of these words is an address.
+STREET_WORDS = (
+    "street st avenue ave road rd boulevard blvd drive lane rue calle carrer avenida rua via viale strasse "
+    "straat gasse"
 )
 
 # A text with one of these words advertises a job or a place to stay. So does one with a code such as "2br".

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..features.street_data import StreetData
+from ..features.words.lexicon import plain_words
 from ..features.words.mentions import Mentions
 from ..features.words.modality import spelling_key
 from ..features.words.venue_groups import group_of
@@ -22,7 +23,7 @@ _NARROW_M, _WIDE_M = 100.0, 220.0
 # The null hypothesis allows a word this many times its share of the city, since all cities are uneven.
 _NULL_LIFT = 1.5
 # A window needs this many independent mentions, however rare the word is.
-_MIN_COUNT = 3.5
+MIN_COUNT = 3.5
 # The log-likelihood ratio, in nats, that the narrow window must reach for its road to take part.
 _MIN_LOCAL_RATIO = 1.0
 # Mentions that are pooled at once. This bounds the memory, and the wait for Cancel.
@@ -30,6 +31,8 @@ _MENTIONS_PER_BLOCK = 50_000
 
 # The log-likelihood ratio from which a road stands out. Shuffled data reach it on few streets.
 SIGNIFICANT = 6.5
+# Within the wide window of such a road, this share of the ratio is enough.
+_ADJOINING_SHARE = 0.6
 
 
 class Term(NamedTuple):
@@ -39,17 +42,26 @@ class Term(NamedTuple):
     kind: str
     word: str
 
+    @property
+    def is_category(self) -> bool:
+        return self.kind in ("categories", "details")
+
 
 class Excess(NamedTuple):
-    """Subjects x roads, with entries in the same places: where a subject is commoner than expected.
+    """An entry for each `subject` and `road` where the subject is commoner than expected.
 
-    `ratios` are log-likelihood ratios, of the better window. `scores` rank the roads: they are the
-    geometric mean of both windows' ratios. `counts` are the mentions in the better window.
+    `ratio` is the log-likelihood ratio of the better window, and `mentions` are those in that window.
+    `score` ranks the roads: it is the geometric mean of that ratio and the narrow window's.
     """
 
-    ratios: sparse.csr_matrix
-    scores: sparse.csr_matrix
-    counts: sparse.csr_matrix
+    subject: np.ndarray
+    road: np.ndarray
+    ratio: np.ndarray
+    score: np.ndarray
+    mentions: np.ndarray
+
+    def take(self, entries: np.ndarray) -> "Excess":
+        return Excess(*(column[entries] for column in self))
 
 
 def log_likelihood_ratio(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -72,17 +84,20 @@ class TermCounts:
     terms: list[Term]
     source_of: np.ndarray
     counts: sparse.csr_matrix
+    locations: list[sparse.csr_matrix]  # for each source, roads x its locations
 
     @classmethod
-    def of(cls, data: StreetData) -> "TermCounts":
+    def of(cls, data: StreetData, progress: Progress = QUIET) -> "TermCounts":
         """Collect the mentions of every layer that has a weight."""
-        layers = [(words.name, each) for words in data.words if words.weight for each in words.mentions]
+        weighted = [words for words in data.words if words.weight]
+        layers = [(words.name, each) for words in progress.each(weighted) for each in words.mentions]
         terms = [Term(name, each.kind, word) for name, each in layers for word in each.vocabulary]
         sources = [mentions for _, mentions in layers]
-        blocks = [(mentions.roads(data.graph) @ mentions.counts).T for mentions in sources]
+        locations = [mentions.roads(data.graph) for mentions in sources]
+        blocks = [(roads @ each.counts).T for roads, each in zip(locations, sources, strict=True)]
         counts = sparse.vstack([sparse.csr_matrix((0, len(data.graph.roads))), *blocks], "csr", float)
         source_of = np.repeat(np.arange(len(sources)), [len(each.vocabulary) for each in sources])
-        return cls(data, sources, terms, source_of, counts)
+        return cls(data, sources, terms, source_of, counts, locations)
 
     def find(self, terms: Sequence[Term]) -> list[int]:
         """Return the numbers of those of these terms that the data has, in any spelling."""
@@ -101,8 +116,16 @@ class TermCounts:
 
     def group(self, term: int) -> str:
         """Return the group of a category of venues, such as "nightlife", and "" for any other word."""
-        is_category = self.terms[term].kind in ("categories", "details")
+        is_category = self.terms[term].is_category
         return group_of(self.terms[term].word) if is_category and self.of_venues[self.source_of[term]] else ""
+
+    def label(self, term: int) -> str:
+        """Return a category as a legend would word it."""
+        return self.terms[term].word.replace("_", " ")
+
+    def english(self, term: int) -> tuple[str, ...]:
+        """Return a term's words in the singular and in lower case, and a category of venues in English."""
+        return plain_words(self.terms[term].word)
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -129,47 +152,63 @@ class TermCounts:
     def _pooled_exposure(self) -> np.ndarray:
         return self.exposure.astype(np.float32) @ self._windows
 
-    def subjects(self, terms: Sequence[int]) -> list[list[int]]:
-        """Split terms into the lists that may be added up.
+    def split(self, terms: Sequence[int]) -> list[list[int]]:
+        """Split terms into the lists whose mentions may be added up.
 
         Categories of one source add up, since a venue has one. Words of text do not, since one author
         writes several.
         """
         lists: dict[tuple[int, int], list[int]] = {}
         for term in terms:
-            adds_up = self.terms[term].kind in ("categories", "details")
-            lists.setdefault((self.source_of[term], -1 if adds_up else term), []).append(term)
+            key = self.source_of[term], -1 if self.terms[term].is_category else term
+            lists.setdefault(key, []).append(term)
         return list(lists.values())
 
     def excess(
-        self, subjects: Sequence[Sequence[int]], min_count: float = _MIN_COUNT, progress: Progress = QUIET
+        self, subjects: Sequence[Sequence[int]], min_count: float = MIN_COUNT, progress: Progress = QUIET
     ) -> Excess:
         """Test every road for each subject, which is a list of terms of one source."""
         members = _membership(subjects, len(self.terms))
-        counts, shares = members @ self.counts, members @ self.shares
+        counts, shares = (members @ self.counts).astype(np.complex64), members @ self.shares
         sources = self.source_of[[terms[0] for terms in subjects]]
         cuts = np.searchsorted(counts.indptr, np.arange(_MENTIONS_PER_BLOCK, counts.nnz, _MENTIONS_PER_BLOCK))
-        blocks = [
-            self._test(counts[rows], shares[rows], sources[rows], min_count)
-            for rows in progress.each(np.split(np.arange(len(subjects)), cuts))
-        ]
-        return Excess(*(sparse.vstack(parts, "csr") for parts in zip(*blocks, strict=True)))
+        blocks = []
+        for rows in progress.each(np.split(np.arange(len(subjects)), cuts)):
+            pooled = (counts[rows] @ self._windows).tocoo()
+            kept = (pooled.data.real > 0.5) & (pooled.data.imag >= min_count)
+            subject, road, seen = rows[pooled.row[kept]], pooled.col[kept], pooled.data[kept]
+            expected = shares[subject] * self._pooled_exposure[sources[subject], road]
+            narrow = log_likelihood_ratio(seen.real, expected.real)
+            wide = log_likelihood_ratio(seen.imag, expected.imag)
+            is_narrow = (narrow > wide) & (seen.real >= min_count)
+            ratio, mentions = np.where(is_narrow, narrow, wide), np.where(is_narrow, seen.real, seen.imag)
+            found = Excess(subject, road, ratio, np.sqrt(narrow * ratio), mentions)
+            blocks.append(found.take((narrow >= _MIN_LOCAL_RATIO) & (ratio > 0)))
+        return Excess(*map(np.concatenate, zip(*blocks, strict=True)))
 
-    def _test(
-        self, counts: sparse.csr_matrix, shares: np.ndarray, sources: np.ndarray, min_count: float
+    def significant(
+        self, subjects: Sequence[Sequence[int]], thresholds: np.ndarray, progress: Progress = QUIET
     ) -> Excess:
-        pooled = (counts.astype(np.complex64) @ self._windows).tocoo()
-        kept = (pooled.data.real > 0.5) & (pooled.data.imag >= min_count)
-        row, road, pooled = pooled.row[kept], pooled.col[kept], pooled.data[kept].astype(complex)
-        expected = shares[row] * self._pooled_exposure[sources[row], road]
-        near = log_likelihood_ratio(pooled.real, expected.real)
-        around = log_likelihood_ratio(pooled.imag, expected.imag)
-        is_narrow = (near > around) & (pooled.real >= min_count)
-        ratios = np.where(is_narrow, near, around)
-        columns = ratios, np.sqrt(near * ratios), np.where(is_narrow, pooled.real, pooled.imag)
-        kept = (near >= _MIN_LOCAL_RATIO) & (ratios > 0)
-        at = row[kept], road[kept]
-        return Excess(*(sparse.csr_matrix((values[kept], at), counts.shape) for values in columns))
+        """Return the roads where each subject reaches its threshold, and weaker ones that adjoin those.
+
+        A subject's terms may be of any source. On each road the best of its parts counts.
+        """
+        parts = [(index, part) for index, terms in enumerate(subjects) for part in self.split(terms)]
+        found = self.excess([part for _, part in parts], progress=progress)
+        found = found._replace(subject=np.array([index for index, _ in parts], int)[found.subject])
+        found = found.take(found.ratio >= _ADJOINING_SHARE * thresholds[found.subject])
+        cores, n_roads = found.take(found.ratio >= thresholds[found.subject]), self.counts.shape[1]
+        at, ones = (cores.subject, cores.road), np.ones(len(cores.road), np.complex64)
+        around = (sparse.csr_matrix((ones, at), (len(subjects), n_roads)) @ self._windows).tocoo()
+        keys = found.subject * n_roads + found.road
+        kept = np.flatnonzero(np.isin(keys, around.row.astype(int) * n_roads + around.col))
+        kept = kept[np.argsort(-found.score[kept], kind="stable")]
+        return found.take(kept[np.unique(keys[kept], return_index=True)[1]])
+
+    def mentions_on(self, roads: np.ndarray, terms: Sequence[int]) -> float:
+        """Return the independent mentions of a subject on these roads (a mask), by its best part."""
+        mentions = dict(zip(terms, self.counts[terms] @ roads, strict=True))
+        return max(sum(map(mentions.__getitem__, part)) for part in self.split(terms))
 
     def ratios_on(self, roads: np.ndarray, terms: Sequence[int]) -> np.ndarray:
         """Return each term's log-likelihood ratio on these roads (a mask) taken together."""

@@ -8,19 +8,33 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..defaults.themes import VAGUE_CATEGORIES
-from ..features.words.tokens import fold, stop_words_of, words_of
+from ..defaults.themes import RELATED_CATEGORIES, STREET_WORDS, VAGUE_CATEGORIES
+from ..features.words.lexicon import plain_words
+from ..features.words.tokens import stop_words_of, words_of
 from .excess import TermCounts
 
-# A word is a street's name if most of its mentions lie this near a street that has it in its name.
+# A word is a street's name if this share of its mentions lie this near a street that has it in its name.
 _NAMESAKE_M = 700.0
-_NAMESAKE_SHARE = 0.5
+_NAMESAKE_SHARE = 0.3
+_SUBJECTS = {plain_words(name): line for line in RELATED_CATEGORIES for name in line.split(", ")}
+_VAGUE = set(plain_words(VAGUE_CATEGORIES))
+
+
+def subject_of(counts: TermCounts, term: int) -> str:
+    """Return one name for all the words that say the same, such as "pubs", "Bar" and "nightclub"."""
+    english = counts.english(term)
+    return _SUBJECTS.get(english, " ".join(english))
 
 
 def is_subject(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
     """Mark those of these terms that say something of a street."""
-    vague = set(VAGUE_CATEGORIES.split(", "))
-    is_vague = [fold(counts.terms[term].word).replace("_", " ") in vague for term in terms]
+    street_words = set(STREET_WORDS.split())
+    is_vague = [
+        _VAGUE.issuperset(counts.english(term))
+        if counts.terms[term].is_category
+        else not street_words.isdisjoint(counts.terms[term].word.split())
+        for term in terms
+    ]
     return ~np.array(is_vague, bool) & ~_is_street_name(counts, terms)
 
 

@@ -25,6 +25,10 @@ _MAX_PER_SPOT = 3.0
 _MIN_AUTHORS = 3
 # Texts that open with the same words are a machine's or an advertiser's if there are this many.
 _TEMPLATE_SIZE = 10
+# A word is boilerplate if such texts have this share of its uses.
+_BOILERPLATE_SHARE = 0.8
+# A word is left out if adverts and machines have this share of its uses.
+_TYPICAL_SHARE = 0.6
 # A word of venue names is a subject ("sushi") and not a place ("Soho") if one category has this share of it.
 _SUBJECT_PURITY = 0.6
 # Venues of one name are one venue within a grid cell of this size, in metres.
@@ -55,6 +59,25 @@ class Mentions:
     def roads(self, graph: StreetGraph) -> sparse.csr_matrix:
         """Return roads x locations: 1 where a location lies on a road."""
         return graph.piece_roads[graph.pieces.at(self.street, self.metres)].T.tocsr()
+
+    def count_authors(self, locations: np.ndarray, words: np.ndarray) -> int:
+        """Count the authors or venues that have any of these words at these locations (a mask).
+
+        From a table, it is the count of the commonest word, or for categories their sum.
+        """
+        if self.placement is None or self.item_words is None or self.authors is None:
+            totals = self.counts[:, words].T @ locations
+            return round(totals.sum() if self.kind == "categories" else totals.max())
+        found = (self.placement.T @ locations >= 0.5) & (self.item_words[:, words].getnnz(axis=1) > 0)
+        return len(np.unique(self.authors[found]))
+
+    def typical_files(self, locations: np.ndarray, words: np.ndarray) -> list[str]:
+        """Return the photos at these locations (a mask), those with most of these words first."""
+        if self.placement is None or self.item_words is None or not len(self.files):
+            return []
+        here = np.flatnonzero(self.placement.T @ locations >= 0.5)
+        order = np.argsort(-self.item_words[here][:, words].getnnz(axis=1), kind="stable")
+        return list(dict.fromkeys(filter(None, (self.files[item] for item in here[order]))))
 
     def to_json(self) -> Iterator[str]:
         """Yield a record of the counts at each location."""
@@ -106,10 +129,11 @@ def count_mentions(
 
     if items.phrases:
         templates = _own_code_where_missing(items.groups[TEMPLATE])
-        wanted = wanted & ~_machine_written(items.counts, templates, authors)
-        wanted &= ~_adverts(items, authors)
         words = sparse.hstack([items.counts, items.phrases[0]], "csr")
-        return [count(kind, words, items.vocabulary + items.phrases[1], authors, templates)]
+        vocabulary = items.vocabulary + items.phrases[1]
+        unwanted, typical = _adverts_and_bots(words, vocabulary, templates, authors)
+        wanted &= ~unwanted
+        return [count(kind, words[:, ~typical], list(compress(vocabulary, ~typical)), authors, templates)]
     if any(items.names):
         authors = _sites(items)
     found = [count(kind, items.counts, items.vocabulary, authors)]
@@ -146,25 +170,28 @@ def _repeats(words: sparse.csr_matrix, codes: np.ndarray) -> np.ndarray:
     return repeats
 
 
-def _machine_written(words: sparse.csr_matrix, templates: np.ndarray, authors: np.ndarray) -> np.ndarray:
-    """Mark the texts that fill in a common template, or are largely made of such templates' words."""
+def _adverts_and_bots(
+    words: sparse.csr_matrix, vocabulary: list[str], templates: np.ndarray, authors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the texts that advertise jobs or lodging or that a machine wrote, and the words typical of them.
+
+    Listed words and common templates give the plain cases away, and those show the words of the rest.
+    """
+    words, listed = words.sign(), set(ADVERT_WORDS.split())
+    adverts = words @ np.array([w in listed or bool(_ROOM_CODE.match(w)) for w in vocabulary], float) > 0
     # One author's batch of photos with the same tags is no template, so it counts once.
-    distinct = np.zeros(len(templates), bool)
-    distinct[np.unique(templates * (2 * len(authors)) + authors, return_index=True)[1]] = True
+    distinct = np.zeros(len(templates))
+    distinct[np.unique(templates * (2 * len(authors)) + authors, return_index=True)[1]] = 1
+    uses = words.T @ distinct
+
+    def share_in(texts: np.ndarray) -> np.ndarray:
+        return words.T @ (distinct * texts) / np.maximum(uses, 1)
+
     templated = np.bincount(templates, distinct)[templates] >= _TEMPLATE_SIZE
-    words = words.sign()
-    uses = words.T @ distinct.astype(float)
-    boilerplate = (words.T @ (distinct & templated).astype(float) > uses / 2) & (uses >= _TEMPLATE_SIZE)
-    found = words @ boilerplate.astype(float)
-    return (found >= 2) & (found >= row_sums(words) / 5)
-
-
-def _adverts(items: ItemWords, authors: np.ndarray) -> np.ndarray:
-    """Mark the texts that advertise jobs or lodging, and all texts of authors who mostly do."""
-    listed = set(ADVERT_WORDS.split())
-    is_advert_word = [word in listed or bool(_ROOM_CODE.match(word)) for word in items.vocabulary]
-    adverts = items.counts @ np.array(is_advert_word, float) > 0
-    return adverts | (2 * np.bincount(authors, adverts) >= np.bincount(authors))[authors]
+    boilerplate = (share_in(templated) > _BOILERPLATE_SHARE) & (uses >= _TEMPLATE_SIZE)
+    found = adverts | (words @ boilerplate.astype(float) >= np.maximum(row_sums(words) / 4, 2))
+    found |= (2 * np.bincount(authors, found) >= np.bincount(authors))[authors]
+    return found, share_in(found) > _TYPICAL_SHARE
 
 
 def _sites(items: ItemWords) -> np.ndarray:

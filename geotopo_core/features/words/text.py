@@ -15,6 +15,9 @@ from ...utils.options import listed
 from .modality import AUTHOR, TEMPLATE, ItemWords, Modality, UsualField, codes_of, without_fields
 from .tokens import count_phrases, count_words, languages_in, stop_words_of, words_of
 
+# Stop words make up at least this share of sentences.
+_PROSE_STOP_SHARE = 0.15
+
 
 @dataclass(frozen=True, eq=False)
 class Text(Modality):
@@ -52,13 +55,16 @@ class Text(Modality):
         groups = {AUTHOR: codes_of(items.texts(self.author))[0]} if self.author else {}
         counts, vocabulary, groups[TEMPLATE] = count_words(_texts(items, self.field), progress.part(0.3, 1))
 
-        recipe = recipe or self._recipe(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
+        totals = np.bincount(counts.indices, minlength=len(vocabulary))
+        recipe = recipe or self._recipe(vocabulary, totals)
         progress.log(
             f"'{items.name}': stop words removed for {', '.join(recipe['languages']) or 'no language'}."
         )
         unwanted = set(recipe["stop_words"]).union(*map(stop_words_of, recipe["languages"]))
         kept = np.array([word not in unwanted for word in vocabulary], bool)
-        phrases = count_phrases(counts, vocabulary, kept)
+        # Tags have few stop words, and their order means nothing.
+        is_prose = totals[~kept].sum() > _PROSE_STOP_SHARE * totals.sum()
+        phrases = count_phrases(counts, vocabulary, kept & is_prose)
         counts = counts[:, kept]
         counts.sum_duplicates()
         return ItemWords(

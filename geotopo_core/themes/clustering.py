@@ -1,0 +1,123 @@
+"""Group the words that stand out on the same streets into candidate themes.
+
+This is a factorisation of the excess by anchor words (Arora et al. 2013). Each cluster grows from the
+strongest word that no earlier one explains, so the data decides how many there are.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ..progress import Progress
+from ..utils.arrays import row_sums
+from .excess import SIGNIFICANT, Excess, TermCounts
+from .subjects import is_subject, subject_of
+
+# How a kind of word ranks as an anchor, and in the contest for a road. Finer categories say more.
+PRIORITY = {"details": 2.5, "categories": 2.0, "text": 1.0, "names": 0.7, "photos": 0.5}
+# A word may join a theme with fewer mentions in a window, and a lower ratio in nats, than a theme needs.
+MEMBER_COUNT, MEMBER_RATIO = 2.5, 3.0
+# The most words that are clustered: their similarities are a dense matrix.
+_MAX_CANDIDATES = 3000
+# The cosine between the streets of two words of text, or two categories of one group, that are one subject.
+_SAME_SUBJECT = 0.7
+# From this cosine with an anchor, a word of text describes its theme and founds none of its own.
+_EXPLAINED = 0.5
+# A word describes a theme only if this share of its excess lies on the theme's streets.
+_DESCRIBES_SHARE = 0.3
+# A word of venue names founds a theme only if so many names have it, this share of them on other streets.
+_MIN_NAMES, _MIN_SHARE_ELSEWHERE = 15, 0.4
+# The share of the network on which venues or texts may stand out. Trees and looks differ from each block
+# to the next, so only their most striking streets count. A small town may always have these metres.
+_MAX_COVER, _MAX_COVER_OF_OTHERS, _ALWAYS_ALLOWED_M = 0.3, 0.02, 1500.0
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The terms that stand out somewhere. `footprints` is terms x roads, with rows of length 1.
+
+    `thresholds` holds the log-likelihood ratio that each term's source needs.
+    """
+
+    counts: TermCounts
+    terms: np.ndarray
+    footprints: sparse.csr_matrix
+    strengths: np.ndarray
+    thresholds: np.ndarray
+
+    @classmethod
+    def of(cls, counts: TermCounts, progress: Progress) -> "Candidates":
+        """Test every term on every road."""
+        terms = np.flatnonzero(counts.totals >= MEMBER_COUNT)
+        excess = counts.excess(terms[:, None], MEMBER_COUNT, progress)
+        thresholds = _source_thresholds(counts, counts.source_of[terms][excess.subject], excess)
+        thresholds, peaks = thresholds[counts.source_of[terms]], np.zeros(len(terms))
+        np.maximum.at(peaks, excess.subject, excess.ratio * SIGNIFICANT / thresholds[excess.subject])
+        rows = np.argsort(-peaks, kind="stable")[: min((peaks >= MEMBER_RATIO).sum(), _MAX_CANDIDATES)]
+        rows = rows[is_subject(counts, terms[rows])]
+        lengths = counts.data.graph.roads.lengths
+        values = np.maximum(excess.score - 1, 1e-3) * lengths[excess.road]
+        mass = sparse.csr_matrix((values, (excess.subject, excess.road)), (len(terms), len(lengths)))[rows]
+        totals = row_sums(mass)
+        footprints = (sparse.diags(1 / totals) @ mass).sqrt().tocsr()
+        priorities = np.array([PRIORITY[counts.terms[term].kind] for term in terms[rows]])
+        strengths = priorities * np.sqrt(totals / thresholds[rows])
+        return cls(counts, terms[rows], footprints, strengths, thresholds[rows])
+
+    def clusters(self) -> list[tuple[list[int], float]]:
+        """Return the terms of each candidate theme with its anchor first, and the ratio that it needs."""
+        counts, terms = self.counts, self.terms
+        cosines = (self.footprints @ self.footprints.T).toarray()
+        is_category = np.array([counts.terms[term].is_category for term in terms], bool)
+        groups, sources = np.array(list(map(counts.group, terms)), object), counts.source_of[terms]
+        clusters, free, related = [], np.ones(len(terms), bool), defaultdict(list)
+        for term in (number for number, term in enumerate(counts.terms) if term.is_category):
+            related[subject_of(counts, term)].append(term)
+        order = sorted(range(len(terms)), key=lambda i: (-self.strengths[i].round(3), counts.terms[terms[i]]))
+        for anchor in order:
+            if not free[anchor] or not self._can_anchor(anchor):
+                continue
+            free[anchor] = False
+            alike = (sources == sources[anchor]) & (groups == groups[anchor])
+            alike &= bool(groups[anchor]) or not is_category[anchor]
+            members = free & alike & (cosines[anchor] >= _SAME_SUBJECT)
+            free &= ~members & (is_category | (cosines[anchor] < _EXPLAINED))
+            # Related categories join the first of them, and still count alone where they stand alone.
+            relatives = related.pop(subject_of(counts, terms[anchor]), []) if is_category[anchor] else []
+            core = dict.fromkeys([terms[anchor], *terms[members], *relatives])
+            clusters.append((list(core), float(self.thresholds[anchor])))
+        return clusters
+
+    def describing(self, roads: np.ndarray, anchor: int) -> np.ndarray:
+        """Return the terms that stand out mainly on these roads (a mask), much as the anchor term does."""
+        inside = self.footprints.power(2) @ roads >= _DESCRIBES_SHARE
+        own = self.footprints[np.flatnonzero(self.terms == anchor)].toarray().ravel()
+        group = self.counts.group(anchor)
+        alike = [
+            group and self.counts.group(term) == group if self.counts.terms[term].is_category else is_near
+            for term, is_near in zip(self.terms[inside], self.footprints[inside] @ own >= _EXPLAINED, strict=True)
+        ]
+        return self.terms[inside][np.array(alike, bool)]
+
+    def _can_anchor(self, index: int) -> bool:
+        """Whether a word is a subject. One in the names of a single cluster of venues is a place or a firm."""
+        term, counts = self.terms[index], self.counts
+        if counts.terms[term].kind != "names":
+            return True
+        on_footprint = counts.counts[term, self.footprints[index].indices].sum() / counts.totals[term]
+        return counts.totals[term] >= _MIN_NAMES and on_footprint <= 1 - _MIN_SHARE_ELSEWHERE
+
+
+def _source_thresholds(counts: TermCounts, sources: np.ndarray, excess: Excess) -> np.ndarray:
+    """Return the ratio that each source needs: more where it would stand out on too many streets."""
+    lengths, thresholds = counts.data.graph.roads.lengths, np.full(len(counts.sources), SIGNIFICANT)
+    for index, source in enumerate(counts.sources):
+        best = np.zeros(len(lengths))
+        np.maximum.at(best, excess.road[sources == index], excess.ratio[sources == index])
+        cover = _MAX_COVER if source.kind == "text" or counts.of_venues[index] else _MAX_COVER_OF_OTHERS
+        order = np.argsort(-best)
+        surplus = order[np.cumsum(lengths[order]) > max(cover * lengths.sum(), _ALWAYS_ALLOWED_M)]
+        thresholds[index] = best[surplus].max(initial=SIGNIFICANT)
+    return thresholds
