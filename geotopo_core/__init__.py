@@ -32,7 +32,7 @@ _PUBLIC = {
     "street_types.apply": ["apply_street_types", "street_words"],
     "features.polygons": ["Buildings", "Land"],
     "street_types.result": ["Result"],
-    "street_types.saved_layers": ["rename_street_types", "style_street_types"],
+    "street_types.saved_layers": ["rename_street_types", "rename_themes", "style_street_types"],
     "saved_models": ["load"],
     "photos.describe": ["describe_photos"],
     "evaluation.compare_models": ["compare_models"],

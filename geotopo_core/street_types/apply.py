@@ -15,6 +15,7 @@ from ..io.layer import LayerLike
 from ..io.layers import read_layer
 from ..osm.town import Town
 from ..progress import QUIET, Progress
+from ..themes.discovery import apply_themes
 from ..utils.options import listed
 from .discover import log_tallies, log_types
 from .fitting import apply_types, load_street_model
@@ -108,6 +109,9 @@ def apply_street_types(
     for missing in (m.name for m in model.modalities if m.name not in {w.name for w in data.words}):
         progress.warn(f"The model also knows '{missing}', which was not given. The types use the other data.")
     log_tallies(data.words, model.method, progress)
-    result = Result.from_fit(data, apply_types(model, data, n_jobs, match_density, typing))
+    fit = apply_types(model, data, n_jobs, match_density, typing)
+    if model.method == defaults.METHOD:
+        fit = replace(fit, themes=apply_themes(model.themes, data, typing.paused()))
+    result = Result.from_fit(data, fit)
     log_types(result, progress)
     return result

@@ -16,6 +16,7 @@ from ..features.words.table import StreetWords
 from ..io.layer import LayerLike
 from ..osm.town import Town
 from ..progress import QUIET, Progress
+from ..themes.discovery import find_themes
 from .fitting import fit_types
 from .guides import Guide
 from .loading import Source, Weights, load_street_data
@@ -82,7 +83,7 @@ def discover(
     >>> result.to_file("types.gpkg")
     """
     options = Options(n_types, method, random_state, min_words, alpha, beta, n_iter, n_jobs, guides)
-    loading, fitting = progress.stages("Reading the layers", "Fitting the types")
+    loading, fitting, theming = progress.stages("Reading the layers", "Fitting the types", "Finding themes")
     data = load_street_data(
         streets, modalities, street_fields=street_fields, weights=weights, progress=loading
     )
@@ -100,6 +101,9 @@ def discover(
     # The fit has threads of its own. Those of BLAS gain nothing, and crawl when another job wants the cores.
     with threadpool_limits(1, "blas"):
         fit = fit_types(data, options, fitting)
+        if method == defaults.METHOD:
+            themes = find_themes(data, theming)
+            fit = replace(fit, model=replace(fit.model, themes=themes.themes), themes=themes)
     result = Result.from_fit(data, replace(fit, model=replace(fit.model, sources=data.files)), guides)
     log_types(result, progress)
     return result
@@ -140,4 +144,6 @@ def log_types(result: Result, progress: Progress) -> None:
     reasons, counts = np.unique(result.basis[result.types == 0].astype(str), return_counts=True)
     for reason, count in zip(reasons, counts, strict=True):
         progress.log(f"{count:,} streets have {reason}.")
+    if result.fit.themes:
+        progress.log(result.fit.themes.summary())
     progress(1)

@@ -14,6 +14,7 @@ from ..errors import GeoTopoError, Option
 from ..features.street_data import StreetData
 from ..features.words.table import StreetWords
 from ..progress import Progress
+from ..themes.street_themes import StreetThemes
 from ..utils.options import check_choice, check_whole
 from .guides import Guide
 from .model import StreetModel
@@ -68,6 +69,7 @@ class Fit:
 
     `trace` has rows of (step, score). `choice` scores each number of types that was tried.
     `road_shares` are roads x types, where the method sees inside a row that runs through junctions.
+    `themes` says which roads have each of the model's themes.
     """
 
     model: StreetModel
@@ -75,6 +77,7 @@ class Fit:
     trace: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     choice: dict[int, float] = field(default_factory=dict)
     road_shares: np.ndarray | None = None
+    themes: StreetThemes | None = None
 
 
 class Method(ABC):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..defaults import streets as defaults
 from ..errors import GeoTopoError
 from ..io.atomic import PathLike
 from ..io.model_file import STREET_TYPES, prefixed, section, write_model
+from ..themes.theme import Theme
 from ..utils.arrays import top_indices
 
 
@@ -48,6 +49,7 @@ class StreetModel:
     parameters: dict[str, np.ndarray] = field(default_factory=dict)
     sources: Sequence[PathLike] = ()
     uses: Sequence[str] = ()
+    themes: Sequence[Theme] = ()
 
     @property
     def n_types(self) -> int:
@@ -102,6 +104,7 @@ class StreetModel:
             "method": self.method,
             "names": self.names,
             "uses": list(self.uses),
+            "themes": list(map(asdict, self.themes)),
             "options": self.options,
             "modalities": described,
         }
@@ -125,6 +128,7 @@ class StreetModel:
             meta["options"],
             parameters,
             uses=uses,
+            themes=list(map(Theme.from_stored, meta.get("themes", ()))),
         )
         # The samplers do not check bounds.
         if (

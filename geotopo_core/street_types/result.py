@@ -19,6 +19,7 @@ from ..network.matching import check_streets
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
 from ..render.style.qml import share_qml, types_qml
+from ..themes.street_themes import ThemeProfile
 from .fitting import merged
 from .guides import Guide
 from .method import Fit, Method, method_named
@@ -45,6 +46,8 @@ class Result:
         Each street's venues per 100 m, and what it carries: "local", "collector", "main" or "motorway".
     why, basis
         For each street, in words: what lines it, and what its type rests on.
+    themes
+        For each theme: its `name`, `words`, `length_m`, main `streets`, `venues`, `authors` and `photos`.
     model
         The types themselves, to `save` and to apply to other streets.
 
@@ -188,6 +191,11 @@ class Result:
             self.data, sparse.csr_matrix((np.ones(len(rows)), at), shape) @ self.graph.road_shares
         )
 
+    @cached_property
+    def themes(self) -> list[ThemeProfile]:
+        """What the streets are known for, the most striking first. A saved layer has only the fields."""
+        return self.fit.themes.profiles() if self.fit.themes else []
+
     # A value for each street
 
     @property
@@ -327,6 +335,7 @@ def _fitted_columns(data: StreetData, fit: Fit) -> dict[str, np.ndarray]:
     basis[untyped & ~data.admitted(min_words)] = f"no type: under {min_words} words in a modality"
     basis[untyped & ~graph.has_line] = "no type: no line"
     others = {
+        **(fit.themes.columns(graph) if fit.themes else {}),
         "gt_activity": np.round(graph.on_rows(data.activity), 2),
         "gt_venues": np.round(graph.road_shares @ data.venue_counts, 2),
         "gt_movement": graph.movement,

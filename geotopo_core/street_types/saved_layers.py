@@ -1,10 +1,12 @@
-"""Restyle and rename the types of a saved typed layer."""
+"""Restyle and rename the types and themes of a saved typed layer."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ..errors import GeoTopoError
 from ..io.atomic import PathLike
+from ..themes.theme import Theme, edit_themes, theme_fields
+from ..utils.options import listed
 from .fitting import load_street_model
 from .model import StreetModel
 from .result import Result, TypedLike
@@ -56,7 +58,56 @@ def rename_street_types(
     'High streets'
     >>> renamed.to_file("renamed.gpkg")
     """
-    result = Result.read(streets)
+    return _with_model(Result.read(streets), model).renamed(names, merge)
+
+
+def rename_themes(
+    streets: TypedLike,
+    names: Mapping[str, str] | None = None,
+    merge: Iterable[Iterable[str]] = (),
+    hide: Iterable[str] = (),
+    model: StreetModel | PathLike | None = None,
+) -> Result:
+    """Rename, merge and hide the themes of a result or a typed layer.
+
+    Parameters
+    ----------
+    streets : a result, or a typed layer.
+    names : new names, by present name. Themes that get the same name become one.
+    merge : groups of present names. Each group becomes one theme, with the name of its first.
+    hide : the themes whose streets should show none.
+    model : the model that typed the layer, to change it alike. A result has its own.
+
+    Returns
+    -------
+    Result : with new gt_theme and gt_theme_words, and with the changed `model` if there is one.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> result = gt.discover(TOWN)
+    >>> gt.rename_themes(result, {result.themes[0].name: "Our best"}).themes[0].name
+    'Our best'
+    """
+    result = _with_model(Result.read(streets), model)
+    if "gt_theme" not in result.table.columns:
+        raise GeoTopoError(f"Layer '{result.table.name}' has no themes. Find them with the default method.")
+    old, fit = result.table.texts("gt_theme"), result.fit
+    # A layer may have themes that the model lacks: the user may have typed them in.
+    field = next((name for name in result.table.columns if name.startswith("gt_theme_w")), "gt_theme")
+    in_layer = dict(zip(old, result.table.texts(field), strict=True))
+    extra = in_layer.keys() - {"", *(theme.name for theme in fit.model.themes)}
+    before = [*fit.model.themes, *(Theme.from_fields(name, in_layer[name]) for name in sorted(extra))]
+    after = edit_themes(before, names or {}, merge, listed(hide))
+    stored = after[: len(fit.model.themes)]
+    themes = fit.themes and replace(fit.themes, themes=stored)
+    fit = replace(fit, model=replace(fit.model, themes=stored), themes=themes)
+    new = {was.name: now.name for was, now in zip(before, after, strict=True) if not now.hidden}
+    return replace(result, fit=fit).with_fields(theme_fields(after, list(map(new.get, old))))
+
+
+def _with_model(result: Result, model: StreetModel | PathLike | None) -> Result:
+    """Return the result with the model that typed it, if one is given."""
     if model is not None:
         model, stored = load_street_model(model), result.fit.model.names
         if model.n_types != len(stored) or any(
@@ -67,4 +118,4 @@ def rename_street_types(
                 "Choose the model that typed it."
             )
         result = replace(result, fit=replace(result.fit, model=model))
-    return result.renamed(names, merge)
+    return result

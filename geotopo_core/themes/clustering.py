@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from ..progress import Progress
-from ..utils.arrays import row_sums
+from ..utils.arrays import row_sums, with_values
 from .excess import SIGNIFICANT, Excess, TermCounts
 from .subjects import is_subject, subject_of
 
@@ -61,7 +61,7 @@ class Candidates:
         values = np.maximum(excess.score - 1, 1e-3) * lengths[excess.road]
         mass = sparse.csr_matrix((values, (excess.subject, excess.road)), (len(terms), len(lengths)))[rows]
         totals = row_sums(mass)
-        footprints = (sparse.diags(1 / totals) @ mass).sqrt().tocsr()
+        footprints = with_values(mass, np.sqrt(mass.data / np.repeat(totals, np.diff(mass.indptr))))
         priorities = np.array([PRIORITY[counts.terms[term].kind] for term in terms[rows]])
         strengths = priorities * np.sqrt(totals / thresholds[rows])
         return cls(counts, terms[rows], footprints, strengths, thresholds[rows])
@@ -97,12 +97,14 @@ class Candidates:
         group = self.counts.group(anchor)
         alike = [
             group and self.counts.group(term) == group if self.counts.terms[term].is_category else is_near
-            for term, is_near in zip(self.terms[inside], self.footprints[inside] @ own >= _EXPLAINED, strict=True)
+            for term, is_near in zip(
+                self.terms[inside], self.footprints[inside] @ own >= _EXPLAINED, strict=True
+            )
         ]
         return self.terms[inside][np.array(alike, bool)]
 
     def _can_anchor(self, index: int) -> bool:
-        """Whether a word is a subject. One in the names of a single cluster of venues is a place or a firm."""
+        """Whether a word is a subject. One in the names of just one cluster of venues is a place or firm."""
         term, counts = self.terms[index], self.counts
         if counts.terms[term].kind != "names":
             return True

@@ -98,7 +98,9 @@ def _keep_distinct(counts: TermCounts, cores: list[list[int]], scores: sparse.cs
         won = np.bincount(entries.row, entries.data * won_metres)
         shares = won / np.bincount(entries.row, entries.data * lengths[entries.col])
         mentions = np.array([counts.mentions_on(labels == i, cores[theme]) for i, theme in enumerate(kept)])
-        needed = [_MIN_VENUES if counts.terms[cores[theme][0]].is_category else _MIN_AUTHORS for theme in kept]
+        needed = [
+            _MIN_VENUES if counts.terms[cores[theme][0]].is_category else _MIN_AUTHORS for theme in kept
+        ]
         failing = (shares < _MIN_WON_SHARE) | (mentions < needed)
         if not failing.any():
             return kept[np.argsort(-won, kind="stable")]

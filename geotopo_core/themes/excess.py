@@ -145,7 +145,7 @@ class TermCounts:
 
     @cached_property
     def _windows(self) -> sparse.csr_matrix:
-        """The matrix that pools a row of counts: the narrow window is its real part, the wide one imaginary."""
+        """Pools a row of counts: over the narrow window as real part, the wide as imaginary."""
         return network_windows(self.data.graph.roads, _NARROW_M, _WIDE_M).T.tocsr()
 
     @cached_property

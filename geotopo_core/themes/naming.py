@@ -51,7 +51,9 @@ def _as_phrase(term: Term, mentions: dict[Term, float]) -> Term:
     if term.kind != "text":
         return term
     words, needed = term.word.split(), _PHRASE_SHARE * mentions[term]
-    pairs = [other.word.split() for other, count in mentions.items() if other.kind == "text" and count >= needed]
+    pairs = [
+        other.word.split() for other, count in mentions.items() if other.kind == "text" and count >= needed
+    ]
     for _ in range(2):
         for left, right in (pair for pair in pairs if len(pair) == 2):
             if left == words[-1] and right not in words:

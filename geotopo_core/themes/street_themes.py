@@ -11,7 +11,7 @@ from scipy import sparse
 from ..defaults.photos import TYPICAL_PHOTOS
 from ..network.street_graph import StreetGraph
 from .excess import Term, TermCounts
-from .theme import Theme, list_words, words_by_name
+from .theme import Theme, list_words, theme_fields, words_by_name
 
 # A street that runs through several blocks has a theme if this share of its length has.
 _MIN_ROW_SHARE = 0.4
@@ -53,10 +53,16 @@ class StreetThemes:
         kept = np.flatnonzero((metres.col > 0) & (metres.data >= _MIN_ROW_SHARE * graph.lengths[metres.row]))
         kept, best = kept[np.argsort(metres.data[kept], kind="stable")], np.zeros(len(graph.streets), int)
         best[metres.row[kept]] = metres.col[kept]
-        return {
-            "gt_theme": np.array([None, *words], object)[best],
-            "gt_theme_words": np.array([None, *map(list_words, words.values())], object)[best],
-        }
+        return theme_fields(self.themes, np.array([None, *words], object)[best].tolist())
+
+    def summary(self) -> str:
+        """Return a sentence for the log."""
+        names = list(words_by_name(self.themes))
+        numbers, lengths = self._numbers(names), self.counts.data.graph.roads.lengths
+        if not (present := [names[number] for number in np.unique(numbers[numbers >= 0])]):
+            return "No street has a theme: no subject stands out anywhere."
+        share = np.average(numbers >= 0, weights=lengths)
+        return f"Themes, on {share:.1%} of the length: {'; '.join(present)}."
 
     def profiles(self) -> list[ThemeProfile]:
         """Describe each theme that has streets, the most striking first."""

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -52,7 +53,7 @@ def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
     for name, rows in rows_by_name.items():
         # "Am Zoo" is named after a place, which stays a subject.
         if (words := words_of(name)) and words[0] not in stop_words:
-            for word in {*words, *map("".join, zip(words, words[1:], strict=False)), "".join(words)}:
+            for word in {*words, *map("".join, pairwise(words)), "".join(words)}:
                 rows_by_word[_spelling(word)] += rows
     middles = graph.roads.middles
     for index in free:

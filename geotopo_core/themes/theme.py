@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from typing import Any
 
+import numpy as np
+
 from ..errors import GeoTopoError
+from ..utils.arrays import objects
 from .excess import SIGNIFICANT, Term
 
 
@@ -29,6 +32,17 @@ class Theme:
         terms: dict[str, Any] = {key: [Term(*term) for term in stored[key]] for key in ("words", "core")}
         return cls(**{**stored, **terms})
 
+    @classmethod
+    def from_fields(cls, name: str, words: str) -> "Theme":
+        """Return what a layer's gt_theme and gt_theme_words tell of a theme."""
+        return cls(name, [Term("", "text", word) for word in words.split(", ") if word])
+
+
+def theme_fields(themes: Sequence[Theme], names: Sequence[str | None]) -> dict[str, np.ndarray]:
+    """Return gt_theme and gt_theme_words for streets with these themes' names, or None."""
+    words = {name: list_words(terms) for name, terms in words_by_name(themes).items()}
+    return {"gt_theme": objects(names), "gt_theme_words": objects([words.get(name or "") for name in names])}
+
 
 def words_by_name(themes: Sequence[Theme]) -> dict[str, list[Term]]:
     """Return the words of each theme that is shown. Those of merged themes take turns."""
@@ -36,7 +50,7 @@ def words_by_name(themes: Sequence[Theme]) -> dict[str, list[Term]]:
     for theme in themes:
         if not theme.hidden:
             lists.setdefault(theme.name, []).append(theme.words)
-    return {name: list(filter(None, chain(*zip_longest(*own)))) for name, own in lists.items()}
+    return {name: [*dict.fromkeys(filter(None, chain(*zip_longest(*own))))] for name, own in lists.items()}
 
 
 def list_words(terms: Iterable[Term]) -> str:
@@ -58,7 +72,9 @@ def edit_themes(
 
     renamed = {find(old): new.strip() for old, new in names.items()}
     if blank := [old for old, new in renamed.items() if not new]:
-        raise GeoTopoError(f"The new name of the theme '{blank[0]}' is blank. Give a name, or hide the theme.")
+        raise GeoTopoError(
+            f"The new name of the theme '{blank[0]}' is blank. Give a name, or hide the theme."
+        )
     new_names = {name: renamed.get(name, name) for name in known.values()}
     for group in filter(None, ([find(name) for name in group] for group in merge)):
         leader = next((name for name in group if name in renamed), group[0])
@@ -69,7 +85,7 @@ def edit_themes(
         replace(
             theme,
             name=new_names[theme.name],
-            hidden=theme.name in hidden or (theme.hidden and theme.name not in renamed),
+            hidden=theme.hidden or theme.name in hidden,
         )
         for theme in themes
     ]

@@ -118,6 +118,8 @@ def test_the_file_has_every_row_and_field_and_never_replaces_an_input(city, tmp_
         "gt_use",
         "gt_share",
         "gt_entropy",
+        "gt_theme",
+        "gt_theme_words",
         "gt_activity",
         "gt_venues",
         "gt_movement",

@@ -17,8 +17,8 @@ from ...defaults.streets import EVIDENCE_METHODS
 from ...errors import GeoTopoError
 from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
-from ...utils.arrays import product
-from .mentions import Mentions
+from ...utils.arrays import objects, product
+from .mentions import Mentions, mentions_from_json
 from .modality import Exemplars, codes_of, renumbering
 
 
@@ -119,7 +119,24 @@ class StreetWords:
     @cached_property
     def mentions(self) -> list[Mentions]:
         """The words counted once for each author, for themes and searches."""
-        return self.count_mentions() if self.count_mentions else []
+        if self.count_mentions or self.kind == "field":
+            return self.count_mentions() if self.count_mentions else []
+        # Tables of earlier releases know no authors, so there a word of text counts once a street at most.
+        counts = self.evidence if self.kind == "categories" else self.evidence.minimum(1)
+        rows = np.arange(counts.shape[0])
+        if self.stretches:
+            rows = np.setdiff1d(rows, self.stretches.street)
+        along = self.stretches or Stretches(rows[:0], rows[:0], counts[:0])
+        street, metres = np.append(rows, along.street), np.append(0.0 * rows, along.metres)
+        return [
+            Mentions(
+                self.kind,
+                self.vocabulary,
+                street,
+                metres,
+                sparse.vstack([counts[rows], along.evidence], "csr"),
+            )
+        ]
 
     @cached_property
     def counts(self) -> sparse.csr_matrix:
@@ -204,7 +221,15 @@ class StreetWords:
         }
         if self.stretches:
             columns["along"] = np.append(np.array(None), self.stretches.texts(either.row, either.col))
-        return Layer(self.name, columns=columns)
+        records = objects([record for mentions in self.mentions for record in mentions.to_json()])
+        blanks = {
+            name: np.full(len(records), None if c.dtype == object else 0, c.dtype)
+            for name, c in columns.items()
+        }
+        columns = {name: np.append(values, blanks[name]) for name, values in columns.items()}
+        return Layer(
+            self.name, columns=columns | {"mentions": np.append(np.full(either.nnz + 1, None), records)}
+        )
 
     @classmethod
     def from_layer(cls, table: Layer) -> "StreetWords":
@@ -212,6 +237,9 @@ class StreetWords:
             settings = json.loads(max(table.texts("settings")))
             shape, rows = tuple(settings.pop("shape")), settings.pop("rows")
             settings |= {key: Tally(**settings[key]) for key in ("tally", "evidence_tally")}
+            if "mentions" in table.columns:
+                records = list(filter(None, table.texts("mentions")))
+                settings["count_mentions"] = mentions_from_json(records).copy
             table = table.take(table.numbers("street") > 0)
             if len(table) != rows:
                 raise ValueError

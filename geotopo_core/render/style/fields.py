@@ -13,6 +13,8 @@ ALIASES = {
     "gt_type": "Type number",
     "gt_name": "Street type",
     "gt_use": "Use",
+    "gt_theme": "Theme",
+    "gt_theme_words": "Words of the theme",
     "gt_share": "Share of the main type",
     "gt_entropy": "How mixed (entropy)",
     "gt_activity": "Venues per 100 m",
