@@ -51,12 +51,12 @@ class Candidates:
     def of(cls, counts: TermCounts, progress: Progress) -> "Candidates":
         """Test every term on every road."""
         terms = np.flatnonzero(counts.totals >= MEMBER_COUNT)
-        excess = counts.excess(terms[:, None], MEMBER_COUNT, progress)
+        excess = counts.excess(terms[:, None].tolist(), MEMBER_COUNT, progress)
         thresholds = _source_thresholds(counts, counts.source_of[terms][excess.subject], excess)
         thresholds, peaks = thresholds[counts.source_of[terms]], np.zeros(len(terms))
         np.maximum.at(peaks, excess.subject, excess.ratio * SIGNIFICANT / thresholds[excess.subject])
         rows = np.argsort(-peaks, kind="stable")[: min((peaks >= MEMBER_RATIO).sum(), _MAX_CANDIDATES)]
-        rows = rows[is_subject(counts, terms[rows])]
+        rows = rows[is_subject(counts, terms[rows].tolist())]
         lengths = counts.data.graph.roads.lengths
         values = np.maximum(excess.score - 1, 1e-3) * lengths[excess.road]
         mass = sparse.csr_matrix((values, (excess.subject, excess.road)), (len(terms), len(lengths)))[rows]

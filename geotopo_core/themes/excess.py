@@ -140,7 +140,7 @@ class TermCounts:
     @cached_property
     def exposure(self) -> np.ndarray:
         """Sources x roads: the mentions of all terms together."""
-        by_source = [np.flatnonzero(self.source_of == source) for source in range(len(self.sources))]
+        by_source = [np.flatnonzero(self.source_of == source).tolist() for source in range(len(self.sources))]
         return (_membership(by_source, len(self.terms)) @ self.counts).toarray()
 
     @cached_property

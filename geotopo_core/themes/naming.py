@@ -24,7 +24,7 @@ def name_theme(
 
     The name comes from the `core` terms, and the `others` may describe it.
     """
-    terms = np.array([*core, *others])
+    terms = [*core, *others]
     ratios, mentions = counts.ratios_on(roads, terms), counts.counts[terms] @ roads
     ranks = (ratios * [PRIORITY[counts.terms[term].kind] for term in terms]).round(4)
     first = int(ranks[: len(core)].argmax())

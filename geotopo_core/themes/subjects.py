@@ -47,7 +47,7 @@ def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
     graph = counts.data.graph
     languages = {code for words in counts.data.words for code in words.recipe.get("languages", ())}
     stop_words = set().union(*map(stop_words_of, languages))
-    rows_by_name, rows_by_word = defaultdict(list), defaultdict(list)
+    rows_by_name, rows_by_word = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
     for row in np.flatnonzero(graph.has_line & (graph.names != "")).tolist():
         rows_by_name[graph.names[row]].append(row)
     for name, rows in rows_by_name.items():
@@ -58,7 +58,7 @@ def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
     middles = graph.roads.middles
     for index in free:
         word, mentions = counts.terms[terms[index]].word, counts.counts[terms[index]]
-        if rows := rows_by_word.get(_spelling(word)):
+        if rows := rows_by_word[_spelling(word)]:
             distances = cKDTree(middles[graph.main_road[rows]]).query(middles[mentions.indices])[0]
             found[index] = np.average(distances < _NAMESAKE_M, weights=mentions.data) >= _NAMESAKE_SHARE
     return found

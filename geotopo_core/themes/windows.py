@@ -15,22 +15,20 @@ def network_windows(roads: Roads, narrow_m: float, wide_m: float) -> sparse.csr_
     """
     ends = roads.junctions
     arms = ends.T.tocsr()
-    links = [array.astype(np.int64) for array in (ends.indptr, ends.indices, arms.indptr, arms.indices)]
-    starts, columns, shares = _search(*links, np.maximum(roads.lengths, 1.0), narrow_m, wide_m)
+    links = tuple(array.astype(np.int64) for array in (ends.indptr, ends.indices, arms.indptr, arms.indices))
+    starts, columns, shares = _search(links, np.maximum(roads.lengths, 1.0), narrow_m, wide_m)
     return sparse.csr_matrix((shares, columns, starts), (len(roads), len(roads)))
 
 
 @numba.njit(cache=True, nogil=True)
 def _search(
-    end_starts: np.ndarray,
-    ends: np.ndarray,
-    arm_starts: np.ndarray,
-    arms: np.ndarray,
+    links: tuple[np.ndarray, ...],
     lengths: np.ndarray,
     narrow: float,
     radius: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Run Dijkstra's algorithm from each road's middle. A window is so small that a heap does not pay."""
+    end_starts, ends, arm_starts, arms = links  # Each road's junctions, and each junction's roads.
     count = len(lengths)
     starts = np.zeros(count + 1, np.int64)
     columns, shares = np.empty(2 * count, np.int32), np.empty(2 * count, np.complex64)
