@@ -231,10 +231,10 @@ def search(
 
         count, previous, shortest = 0, -1, 0.0
         for hit in range(n_near):
-            k = np.uintp(near[hit])
-            is_new, previous = streets[k] != previous, streets[k]
+            found = np.uintp(near[hit])
+            is_new, previous = streets[found] != previous, streets[found]
             count += is_new
-            shortest = min(gaps[k], shortest + is_new * 1e300)
+            shortest = min(gaps[found], shortest + is_new * 1e300)
             row = np.uintp(written + count - 1)
             street[row], distance[row] = previous, shortest
         counts[i] = count
