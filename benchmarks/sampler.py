@@ -55,8 +55,8 @@ def make_corpus(n_streets: int, scale: float = 1, seed: int = 0) -> Matrices:
 class Watched(gt.WMLDA):
     """Keeps the chain, for the likelihood that tomotopy reports."""
 
-    def _chain(self, matrices: Matrices, progress: Progress) -> Chain:
-        self.chain = super()._chain(matrices, progress)
+    def _make_chain(self, matrices: Matrices, progress: Progress) -> Chain:
+        self.chain = super()._make_chain(matrices, progress)
         return self.chain
 
     def likelihood(self) -> float:
@@ -65,8 +65,8 @@ class Watched(gt.WMLDA):
             cells = (gammaln(counts + prior) - gammaln(prior)).sum()
             return cells + (gammaln(mass) - gammaln(counts.sum(axis=1) + mass)).sum()
 
-        streets = np.rint(self.chain.terms[:, : self.n_types] - ALPHA).astype(int)
-        words = self.chain.vocabulary_counts()[0][:, : self.n_types]
+        streets = self.chain.street_counts[:, : self.n_types].astype(int)
+        words = self.chain.vocabulary_counts()[0].astype(int)
         return (evidence(streets, ALPHA) + evidence(words.T, BETA)) / streets.sum()
 
 

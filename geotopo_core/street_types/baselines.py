@@ -21,8 +21,8 @@ class CombinedLDA(WMLDA):
     modalities together.
     """
 
-    def _chain(self, matrices: Matrices, progress: Progress) -> Chain:
-        return self._start([_joined(matrices)], _ONE_WEIGHT, progress)
+    def _make_chain(self, matrices: Matrices, progress: Progress) -> Chain:
+        return self._new_chain([_joined(matrices)], _ONE_WEIGHT, progress)
 
     def _by_modality(self, word_shares: list[np.ndarray], matrices: Matrices) -> dict[str, np.ndarray]:
         bounds = np.cumsum([matrix.shape[1] for matrix in matrices.values()])
@@ -30,7 +30,9 @@ class CombinedLDA(WMLDA):
             [part.copy() for part in np.hsplit(word_shares[0], bounds[:-1])], matrices
         )
 
-    def _evidence(self, matrices: Matrices) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
+    def _inference_inputs(
+        self, matrices: Matrices
+    ) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
         return [_joined(matrices)], [np.hstack(list(self.word_shares_.values()))], _ONE_WEIGHT
 
 
@@ -41,7 +43,7 @@ class ThreeDLDA(WMLDA):
     each other modality, and the tuple takes one type. So only primary words give a street its shares.
     """
 
-    def _chain(self, matrices: Matrices, progress: Progress) -> Chain:
+    def _make_chain(self, matrices: Matrices, progress: Progress) -> Chain:
         if len(matrices) not in (2, 3):
             raise GeoTopoError(
                 f"3D-LDA needs a primary modality and one or two others, but there are {len(matrices)} in "
@@ -56,22 +58,24 @@ class ThreeDLDA(WMLDA):
                 )
         partners = np.column_stack([pair_words(primary, matrix, progress) for _, matrix in others])
         sizes = [matrix.shape[1] for _, matrix in others]
-        return self._start([primary], _ONE_WEIGHT, progress, partners=partners, partner_sizes=sizes)
+        return self._new_chain([primary], _ONE_WEIGHT, progress, partners=partners, partner_sizes=sizes)
 
-    def _evidence(self, matrices: Matrices) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
+    def _inference_inputs(
+        self, matrices: Matrices
+    ) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
         primary = next(iter(matrices))
         return [matrices[primary]], [self.word_shares_[primary]], _ONE_WEIGHT
 
 
 def pair_words(primary: sparse.csr_array, other: sparse.csr_array, progress: Progress) -> np.ndarray:
-    """For each primary word, the other modality's word of highest TF-IDF on the streets that have it.
+    """Return, for each primary word, the other modality's word of highest TF-IDF on its streets.
 
     Of equal scores, the commoner word wins; so a word that never meets one gets the commonest.
     """
     n_streets, n_words = other.shape
     on_streets = np.bincount(other.indices, minlength=n_words)
     commonest_first = np.argsort(-on_streets, kind="stable")
-    rarity = np.log(n_streets / np.maximum(on_streets[commonest_first], 1))
+    idf = np.log(n_streets / np.maximum(on_streets[commonest_first], 1))
     ranked = other[:, commonest_first]
     streets_of = sparse.csr_array(primary.T > 0, dtype=np.int32)
     # Chunks are bounded both in the products they take and in the scores they hold.
@@ -79,8 +83,8 @@ def pair_words(primary: sparse.csr_array, other: sparse.csr_array, progress: Pro
     bounds = np.flatnonzero(np.diff(cost // _CELLS_PER_CHUNK, prepend=-1, append=-1))
     partners = np.empty(primary.shape[1], np.int64)
     for first, stop in pairwise(bounds):
-        progress(0)
-        partners[first:stop] = ((streets_of[first:stop] @ ranked).toarray() * rarity).argmax(axis=1)
+        progress.check()
+        partners[first:stop] = ((streets_of[first:stop] @ ranked).toarray() * idf).argmax(axis=1)
     return commonest_first[partners]
 
 

@@ -1,4 +1,4 @@
-"""The type shares of new streets, given fixed word shares.
+"""Infer the type shares of new streets, given fixed word shares.
 
 Each token holds its expected type under the paper's eq. 2 instead of a drawn one (zero-order collapsed
 variational inference). That needs no random numbers, and a street's result does not depend on
@@ -17,7 +17,7 @@ from .sampler import modality_weights, street_lengths
 from .simd import LANES, load, padded_zeros, splat, store, total
 
 MAX_PASSES = 50
-# A street has settled when a pass moves its shares by less than this Euclidean distance.
+# A street has converged when a pass moves its shares by less than this Euclidean distance.
 TOLERANCE = 1e-3
 _CELLS_PER_TASK = 4_000_000
 
@@ -30,12 +30,12 @@ def infer_shares(
     n_jobs: int | None,
     progress: Progress,
 ) -> np.ndarray:
-    """Streets x types, unnormalised, and zero for a street without a word."""
+    """Reiteration unnormalised shares, streets x types, which are zero for a street without a word."""
     n_types, n_streets = len(word_shares[0]), matrices[0].shape[0]
     lengths = street_lengths(matrices)
     street_weights = modality_weights(lengths, weights)
     factors = (street_weights / (lengths + n_types * alpha)).astype(np.float32)
-    steps = (street_weights / (np.maximum(lengths, 1) - 1 + n_types * alpha)).astype(np.float32)
+    own_factors = (street_weights / (np.maximum(lengths, 1) - 1 + n_types * alpha)).astype(np.float32)
     joined = sparse.hstack(matrices, format="csr")
     indptr = joined.indptr.astype(np.int64)
     modality_of = np.repeat(np.arange(len(matrices)), [matrix.shape[1] for matrix in matrices])
@@ -48,8 +48,8 @@ def infer_shares(
 
     def infer(own: slice, _: Progress) -> None:
         starts = indptr[own.start : own.stop + 1]
-        _settle(
-            starts, joined.indices, joined.data, modality_of, likelihoods, factors[own], steps[own],
+        _iterate_cvb0(
+            starts, joined.indices, joined.data, modality_of, likelihoods, factors[own], own_factors[own],
             np.float32(alpha), padded_zeros(np.diff(starts).max(), n_types, np.float32),
             padded_zeros(len(matrices) + 1, n_types, np.float32), shares[own],
         )  # fmt: skip
@@ -59,60 +59,64 @@ def infer_shares(
 
 
 @njit(cache=True, nogil=True)
-def _settle(
+def _iterate_cvb0(
     starts: np.ndarray,
     words: np.ndarray,
     counts: np.ndarray,
     modality_of: np.ndarray,
     likelihoods: np.ndarray,
     factors: np.ndarray,
-    steps: np.ndarray,
+    own_factors: np.ndarray,
     alpha: np.float32,
-    beliefs: np.ndarray,
+    posteriors: np.ndarray,
     expected: np.ndarray,
     shares: np.ndarray,
 ) -> None:
-    """`beliefs` has a row for each word of the street in hand, `expected` its counts per modality."""
+    """Update each street until it converges, and write its `shares`.
+
+    Two arrays are working memory for the current street: `posteriors`, the type probabilities of each of its
+    words, and `expected`, its expected counts in each modality.
+    """
     n_modalities, width = factors.shape[1], shares.shape[1]
     for street in range(len(shares)):
         first, size = starts[street], starts[street + 1] - starts[street]
         if not factors[street].any():
             continue
-        beliefs[:size] = 0
+        posteriors[:size] = 0
         expected[:] = 0
-        for turn in range(MAX_PASSES):
+        for iteration in range(MAX_PASSES):
             # All words are updated from the same counts, so their order plays no part.
             for entry in range(size):
                 word = words[first + entry]
                 own = modality_of[word]
                 sums = splat(0.0)
                 for column in range(0, width, LANES):
-                    others = load(expected, own, column) - load(beliefs, entry, column)
-                    mixed = (others + splat(alpha)) * splat(steps[street, own])
+                    others = load(expected, own, column) - load(posteriors, entry, column)
+                    mixed = (others + splat(alpha)) * splat(own_factors[street, own])
                     for modality in range(n_modalities):
                         if modality != own:
                             term = load(expected, modality, column) + splat(alpha)
                             mixed = mixed + term * splat(factors[street, modality])
                     weights = mixed * load(likelihoods, word, column)
                     sums = sums + weights
-                    if turn > 0:
+                    if iteration > 0:
                         store(expected, n_modalities, column, weights)
                     else:
-                        store(beliefs, entry, column, weights)
+                        store(posteriors, entry, column, weights)
                 scale = splat(np.float32(1) / total(sums))
                 for column in range(0, width, LANES):
-                    belief = load(beliefs, entry, column)
-                    if turn > 0:
-                        # Half a step: two words would otherwise swap their beliefs for ever.
-                        belief = (belief + load(expected, n_modalities, column) * scale) * splat(0.5)
+                    posterior = load(posteriors, entry, column)
+                    if iteration > 0:
+                        # Damping: two words would otherwise swap their types for ever.
+                        posterior = (posterior + load(expected, n_modalities, column) * scale) * splat(0.5)
                     else:
-                        belief = belief * scale
-                    store(beliefs, entry, column, belief)
+                        posterior = posterior * scale
+                    store(posteriors, entry, column, posterior)
             expected[:] = 0
             for entry in range(size):
                 own, count = modality_of[words[first + entry]], splat(counts[first + entry])
                 for column in range(0, width, LANES):
-                    added = load(expected, own, column) + load(beliefs, entry, column) * count
+                    added = load(expected, own, column) + load(posteriors, entry, column) * count
                     store(expected, own, column, added)
             moved = splat(0.0)
             for column in range(0, width, LANES):

@@ -1,11 +1,15 @@
-"""The inner loops of the collapsed Gibbs sampler. `sampler.py` explains the arrays."""
+"""The inner loops of the collapsed Gibbs sampler. `sampler.py` explains the arrays.
+
+A batch is a row of six integers: its modality, its first and end row of `street_counts`, its first and end
+token, and the number of its tokens that are drawn together. A token holds the offset of its street's and its
+word's row, not the row's number, so `table[0, offset + type]` needs no multiplication.
+"""
 
 import math
 
 import numpy as np
 from numba import njit
 
-from ...utils.prefetch import prefetch
 from .simd import (
     LANES,
     Vector,
@@ -19,6 +23,8 @@ from .simd import (
     where_at_most,
 )
 
+MAX_DRAWN_TOGETHER = 64
+
 # Knuth's 64-bit linear congruential generator. Only its top 24 bits are used.
 _MULTIPLIER = np.uint64(6364136223846793005)
 _INCREMENT = np.uint64(1442695040888963407)
@@ -27,16 +33,17 @@ _UNIT = np.float32(2.0**-24)
 # Keeps a product of three small probabilities within float32.
 _PARTNER_SCALE = 2.0**16
 _ONE = np.float32(1)
-_CACHE_LINE = 16  # columns
 
 
 @njit(cache=True, nogil=True)
 def sample_cell(
+    batches: np.ndarray,
     rows: np.ndarray,
     words: np.ndarray,
     types: np.ndarray,
-    in_flight: int,
-    terms: np.ndarray,
+    street_counts: np.ndarray,
+    sources: np.ndarray,
+    factors: np.ndarray,
     word_counts: np.ndarray,
     partners: np.ndarray | None,
     totals: np.ndarray,
@@ -44,64 +51,69 @@ def sample_cell(
     alpha: np.float32,
     beta: np.float32,
     n_types: int,
-    stream: np.ndarray,
+    streams: np.ndarray,
     scratch: tuple[np.ndarray, ...],
     measure: bool,
 ) -> float:
-    """Draw a new type for each token, and return their summed log probability if `measure`.
+    """Draw a new type for each token of the batches, and return their summed log probability if `measure`.
 
     Once a token has left the counts, its weight for a type is its street's term times
     (word_counts + beta) / (totals + smoothing). One draw is a long chain of dependent instructions, so
-    `in_flight` tokens of different streets go through each stage together.
+    tokens of different streets go through each stage together.
     """
-    sums, scales, lanes, masses, limits, draws, picks = scratch
+    terms, sums, scales, lanes, masses, limits, draws, picks = scratch
     width = sums.shape[1]
     # The check also lets the compiler keep one stride for all tables.
-    if not width == terms.shape[1] == word_counts.shape[1]:
+    if not width == terms.shape[1] == word_counts.shape[1] == street_counts.shape[1]:
         raise ValueError("The tables differ in width.")
-    state, ahead = stream[0], 0
     log_probability, probability = 0.0, 1.0
-    for first in range(0, len(rows), in_flight):
-        size = min(in_flight, len(rows) - first)
-        for slot in range(size):
-            token = np.uint64(first + slot)
-            row, old = rows[token], types[token]
-            # Beside a large count, rounding may have swallowed a tiny alpha.
-            terms[row, old] = max(terms[row, old] - _ONE, alpha)
-            _count_word(word_counts, partners, totals, words[token], old, -1)
-            state = state * _MULTIPLIER + _INCREMENT
-            draws[0, slot] = state >> _LOW_BITS
+    for batch in range(len(batches)):
+        modality, first_row, end_row, first_token, end_token, together = batches[batch]
+        if first_token == end_token:
+            continue
+        mix_counts(street_counts, sources[first_row:end_row], factors[first_row:end_row], alpha, terms)
+        counts, total = street_counts[first_row:end_row], totals[modality:]
+        for first in range(first_token, end_token, together):
+            size = min(together, end_token - first)
+            for slot in range(size):
+                token = np.uint64(first + slot)
+                row, old = rows[token], types[token]
+                # Beside a large count, rounding may have swallowed a tiny alpha.
+                terms[0, row + old] = max(terms[0, row + old] - _ONE, alpha)
+                _count_word(word_counts, partners, total, words[token], old, -1)
+            # Each slot has its own random stream, so that no draw waits for the one before.
+            for slot in range(size):
+                streams[slot] = state = streams[slot] * _MULTIPLIER + _INCREMENT
+                draws[0, slot] = state >> _LOW_BITS
 
-        for column in range(0, width, LANES):
-            total = load(totals, 0, column)
-            scale = splat(1.0) / (total + load(smoothing, 0, column))
-            if partners is not None:
-                for member in range(partners.shape[1]):
-                    scale = scale * splat(_PARTNER_SCALE) / (total + load(smoothing, member + 1, column))
-            store(scales, 0, column, scale)
+            for column in range(0, width, LANES):
+                tokens = load(total, 0, column)
+                scale = splat(1.0) / (tokens + load(smoothing, modality, column))
+                if partners is not None:
+                    for member in range(partners.shape[1]):
+                        scale = scale * splat(_PARTNER_SCALE) / (tokens + load(smoothing, member + 1, column))
+                store(scales, 0, column, scale)
 
-        _weigh(rows, words, first, size, terms, word_counts, partners, beta, scales, sums)
-        search(sums, size, n_types, draws, lanes, masses, limits, picks)
+            _cumulate_weights(rows, words, first, size, terms, word_counts, partners, beta, scales, sums)
+            search(sums, size, n_types, draws, lanes, masses, limits, picks)
 
-        # A slot works through the streets in order, so it asks for the next one's row, bit by bit.
-        ahead = ahead + 2 * _CACHE_LINE if ahead + 2 * _CACHE_LINE < width else 0
-        for slot in range(size):
-            token, new = np.uint64(first + slot), np.uint32(picks[0, slot])
-            prefetch(terms, (rows[token] + 1, ahead))
-            prefetch(terms, (rows[token] + 1, ahead + _CACHE_LINE))
-            terms[rows[token], new] += _ONE
-            _count_word(word_counts, partners, totals, words[token], new, 1)
-            types[token] = new
+            for slot in range(size):
+                token, new = np.uint64(first + slot), np.uint32(picks[0, slot])
+                row = rows[token]
+                terms[0, row + new] += _ONE
+                counts[0, row + types[token]] -= 1
+                counts[0, row + new] += 1
+                _count_word(word_counts, partners, total, words[token], new, 1)
+                types[token] = new
 
-        if measure:
-            masses[0, size:] = 1
-            for slot in range(0, size, 4):
-                pair = np.float64(masses[0, slot]) * masses[0, slot + 1]
-                probability *= pair * masses[0, slot + 2] * masses[0, slot + 3]
-                if not 1e-120 < probability < 1e120:
-                    log_probability += math.log(probability)
-                    probability = 1.0
-    stream[0] = state
+            if measure:
+                masses[0, size:] = 1
+                for slot in range(0, size, 4):
+                    pair = np.float64(masses[0, slot]) * masses[0, slot + 1]
+                    probability *= pair * masses[0, slot + 2] * masses[0, slot + 3]
+                    if not 1e-120 < probability < 1e120:
+                        log_probability += math.log(probability)
+                        probability = 1.0
     if partners is not None:
         log_probability -= len(rows) * partners.shape[1] * math.log(_PARTNER_SCALE)
     return log_probability + math.log(probability)
@@ -116,15 +128,15 @@ def _count_word(
     kind: np.unsignedinteger,
     change: int,
 ) -> None:
-    word_counts[word, kind] += change
+    word_counts[0, word + kind] += change
     totals[0, kind] += change
     if partners is not None:
         for member in range(partners.shape[1]):
-            word_counts[partners[word, member], kind] += change
+            word_counts[partners[word // np.uint32(totals.shape[1]), member], kind] += change
 
 
 @njit(nogil=True, forceinline=True)
-def _weigh(
+def _cumulate_weights(
     rows: np.ndarray,
     words: np.ndarray,
     first: int,
@@ -136,9 +148,9 @@ def _weigh(
     scales: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Fill a row of `sums` for each token: its vectors of weights, each added to those before it.
+    """Fill a row of `sums` for each token with the running sum of its vectors of weights.
 
-    Each addition waits for the last, so four tokens go abreast. The last token fills any spare places.
+    Each addition waits for the last, so four tokens are interleaved. The last one fills any spare places.
     """
 
     def token(slot: int) -> tuple[int, int, int]:
@@ -147,11 +159,14 @@ def _weigh(
 
     def add(token: tuple[int, int, int], column: int, scale: Vector, running: Vector) -> Vector:
         slot, row, word = token
-        weights = multiply_add(load(word_counts, word, column), scale, splat(beta) * scale)
+        weights = multiply_add(load(word_counts, 0, word + column), scale, splat(beta) * scale)
         if partners is not None:
             for member in range(partners.shape[1]):
-                weights = weights * (load(word_counts, partners[word, member], column) + splat(beta))
-        running = multiply_add(load(terms, row, column), weights, running)
+                weights = weights * (
+                    load(word_counts, partners[word // np.uint32(sums.shape[1]), member], column)
+                    + splat(beta)
+                )
+        running = multiply_add(load(terms, 0, row + column), weights, running)
         store(sums, slot, column, running)
         return running
 
@@ -175,10 +190,10 @@ def search(
     limits: np.ndarray,
     picks: np.ndarray,
 ) -> None:
-    """The types on which 24-bit `draws` fall among the weights of `size` tokens, eight tokens at a time.
+    """Set `picks` to the types on which 24-bit `draws` fall, for `size` tokens, eight at a time.
 
     The last vector of a row of `sums` has the whole weight of each lane, so the search finds first the
-    lane and then, by halving, the vector. Rounding may land on padding, which stands for the last type.
+    lane and then, by bisection, the vector. Rounding may land on padding, which stands for the last type.
     """
     width, highest = sums.shape[1], splat(n_types - 1)
     for group in range(0, size, LANES):
@@ -206,39 +221,38 @@ def search(
         vectors -= vectors // 2
 
 
-def new_scratch(in_flight: int, n_types: int) -> tuple[np.ndarray, ...]:
-    """The working memory of one call of `sample_cell` at a time."""
-    slots = -(-in_flight // LANES) * LANES
-    floats = [(slots, n_types), (1, n_types), (LANES, LANES), (1, slots), (1, slots)]
+def new_scratch(n_rows: int, n_types: int) -> tuple[np.ndarray, ...]:
+    """Allocate the working memory of `sample_cell`, for batches of at most `n_rows` streets."""
+    slots = MAX_DRAWN_TOGETHER
+    floats = [(n_rows, n_types), (slots, n_types), (1, n_types), (LANES, LANES), (1, slots), (1, slots)]
     tables = [padded_zeros(*shape, np.float32) for shape in floats]
     return *tables, padded_zeros(1, slots, np.int32), padded_zeros(1, slots, np.int32)
 
 
 @njit(cache=True, nogil=True)
-def add_rows(terms: np.ndarray, sources: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
-    """out[i] += the sum over j of factors[i, j] * terms[sources[i, j]], where that factor is not 0."""
-    for row in range(len(out)):
+def mix_counts(
+    counts: np.ndarray, sources: np.ndarray, factors: np.ndarray, alpha: np.float32, out: np.ndarray
+) -> None:
+    """Set out[i] to the sum over j of factors[i, j] * (counts[sources[i, j]] + alpha)."""
+    for row in range(len(sources)):
+        prior = np.float32(0)
+        for modality in range(sources.shape[1]):
+            prior += alpha * factors[row, modality]
+        started = False
         for modality in range(sources.shape[1]):
             if factors[row, modality] > 0:
                 source, factor = sources[row, modality], splat(factors[row, modality])
                 for column in range(0, out.shape[1], LANES):
-                    store(
-                        out,
-                        row,
-                        column,
-                        multiply_add(load(terms, source, column), factor, load(out, row, column)),
-                    )
+                    so_far = load(out, row, column) if started else splat(prior)
+                    store(out, row, column, multiply_add(load(counts, source, column), factor, so_far))
+                started = True
+        if not started:
+            out[row] = 0
 
 
 @njit(cache=True, nogil=True)
-def count_streets(rows: np.ndarray, types: np.ndarray, terms: np.ndarray) -> None:
-    for token in range(len(rows)):
-        terms[rows[token], types[token]] += _ONE
-
-
-@njit(cache=True, nogil=True)
-def deal(sizes: np.ndarray, n_parts: int) -> np.ndarray:
-    """A part for each size in turn: the one that holds least so far."""
+def balance_parts(sizes: np.ndarray, n_parts: int) -> np.ndarray:
+    """Assign each size in turn to the part that holds least so far."""
     parts = np.empty(len(sizes), np.uint8)
     loads = np.zeros(n_parts, np.int64)
     for index in range(len(sizes)):
@@ -252,36 +266,50 @@ def deal(sizes: np.ndarray, n_parts: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def lay_out_block(
-    first_row: int,
+def lay_out_tokens(
     indptr: np.ndarray,
     indices: np.ndarray,
     counts: np.ndarray,
+    streets: np.ndarray,
     word_rows: np.ndarray,
     word_slices: np.ndarray,
-    starts: np.ndarray,
-    in_flight: int,
+    first_token: int,
+    most_together: int,
+    min_run: int,
+    batches: np.ndarray,
     rows: np.ndarray,
     words: np.ndarray,
     types: np.ndarray,
+    street_counts: np.ndarray,
     word_counts: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
-    """Write a block's tokens into its cells, which begin at `starts`, and count their words' first types.
+    """Write one modality's tokens on these streets into `batches`, one for each slice, and count their types.
 
-    A cell's tokens, street after street, are cut into `in_flight` runs that are interleaved, so the
-    tokens that are drawn together lie far apart in that order.
+    A batch's tokens, street after street, are cut into runs that are interleaved. The tokens that are drawn
+    together come from different runs, and so, as a rule, from different streets.
     """
-    positions = starts[:-1].copy()
-    runs = np.zeros(len(positions), np.int64)
-    for index in range(len(indptr) - 1):
-        row = first_row + index
-        for entry in range(indptr[index], indptr[index + 1]):
-            word, cell = word_rows[indices[entry]], word_slices[indices[entry]]
+    sizes = np.zeros(len(batches), np.int64)
+    for street in streets:
+        for entry in range(indptr[street], indptr[street + 1]):
+            sizes[word_slices[indices[entry]]] += counts[entry]
+    positions, runs = np.zeros_like(sizes), np.zeros_like(sizes)
+    for index, size in enumerate(sizes):
+        # A run holds `min_run` tokens, or several streets.
+        together = min(most_together, 1 + max(size // min_run, min(size, len(streets)) // 8))
+        batches[index, 3], batches[index, 4], batches[index, 5] = first_token, first_token + size, together
+        positions[index] = first_token
+        first_token += size
+    for row, street in enumerate(streets):
+        for entry in range(indptr[street], indptr[street + 1]):
+            word, index = word_rows[indices[entry]], word_slices[indices[entry]]
             for _ in range(counts[entry]):
-                token = positions[cell]
-                rows[token], words[token] = row, word
+                token = positions[index]
+                rows[token], words[token] = row * totals.shape[1], word * totals.shape[1]
+                street_counts[batches[index, 1] + row, types[token]] += 1
                 word_counts[word, types[token]] += 1
-                positions[cell] += in_flight
-                if positions[cell] >= starts[cell + 1]:
-                    runs[cell] += 1
-                    positions[cell] = starts[cell] + runs[cell]
+                totals[batches[index, 0], types[token]] += 1
+                positions[index] += batches[index, 5]
+                if positions[index] >= batches[index, 4]:
+                    runs[index] += 1
+                    positions[index] = batches[index, 3] + runs[index]

@@ -1,15 +1,13 @@
-"""One Markov chain of the collapsed Gibbs sampler: its state, and the order of its draws.
+"""One Markov chain of the collapsed Gibbs sampler: its counts, and the order of its draws.
 
-A street has a row of terms, count + alpha, in each of its modalities. A sweep takes the modalities in
-turn. While one is sampled the others stand still, so their part of eq. 2 is added to its rows
-beforehand, and the pass is one of ordinary LDA. Afterwards its rows are counted afresh.
+Streets are divided into B blocks and words into B slices, so the tokens fall into B x B cells. At step t of a
+sweep, block b samples its cell of slice (b + t) mod B. Cells of one step share no street and no word, so they
+can run on different threads. B depends on the data alone and each block has its own random stream, so the
+number of threads does not change the result.
 
-For threads, a modality's streets are dealt into B blocks and its words into B slices, which makes
-B x B cells of tokens. In its turn t, block b samples its cell of slice (b + t) mod B, so cells that
-run together share no street and no word. Blocks see each other's changes to the types' totals only
-after the pass.
-B depends on the data alone and each block has its own random stream, so the number of threads
-changes nothing but the time.
+A block is cut into tiles of streets, small enough for the processor's cache. A batch is one modality's tokens
+in one tile and one slice. While a batch is sampled the other modalities' counts are constant, so their part
+of the paper's eq. 2 is summed once for each street, and the rest is ordinary LDA.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,181 +19,73 @@ from scipy import sparse
 
 from ...progress import QUIET, Progress
 from ...utils.arrays import row_sums
-from .kernels import add_rows, count_streets, deal, lay_out_block, new_scratch, sample_cell
+from .kernels import MAX_DRAWN_TOGETHER, balance_parts, lay_out_tokens, mix_counts, new_scratch, sample_cell
 from .simd import padded_zeros
 from .threads import Threads
 
 MAX_BLOCKS = 8
-# Tokens in flight do not see each other. They are at most one in this many of a cell, so two are of one
-# street only if it is at least this long, and a corpus below this size is sampled exactly.
+# Tokens that are drawn together do not see each other's new types. They are at most one in this many of their
+# modality, so a smaller corpus is sampled exactly.
 MIN_RUN = 200
-# A smaller cell is done before a thread has woken.
+# A smaller cell is finished before another thread has woken.
 MIN_CELL_TOKENS = 30_000
-# A street's counts come from memory once a turn, which should pay for a few draws.
-MIN_TOKENS_PER_VISIT = 4
-# Stands in for a modality's weight of 0, since the others' terms are measured in its own.
+# A street's term is computed once for each slice, which should serve at least this many draws.
+MIN_TOKENS_PER_VISIT = 16
+# The street terms of one tile, in bytes: a part of the second-level cache.
+TILE_BYTES = 200_000
+# Replaces a modality's weight of 0, by which the other modalities' weights are divided.
 _LEAST_FACTOR = 1e-12
 _STREETS_PER_CHUNK = 4096
 
 
 def modality_weights(lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The paper's lambda for each street and modality, normalised over those the street has."""
+    """Return the paper's lambda, streets x modalities, normalised over the modalities that a street has."""
     present = (lengths > 0) * weights
     total = present.sum(axis=1, keepdims=True)
     return present / np.where(total > 0, total, 1)
 
 
 def street_lengths(matrices: Sequence[sparse.csr_array]) -> np.ndarray:
-    """The number of tokens of each street in each modality."""
+    """Return the number of tokens, streets x modalities."""
     return np.column_stack([row_sums(matrix) for matrix in matrices]).astype(np.int64)
 
 
-def _n_blocks(n_tokens: int, n_streets: int) -> int:
+def _n_blocks(n_tokens: int, n_rows: int) -> int:
     blocks = 1
     while blocks < MAX_BLOCKS and n_tokens >= MIN_CELL_TOKENS * (2 * blocks) ** 2:
-        if blocks > 1 and n_tokens < MIN_TOKENS_PER_VISIT * n_streets * 2 * blocks:
+        if blocks > 1 and n_tokens < MIN_TOKENS_PER_VISIT * n_rows * 2 * blocks:
             break
         blocks *= 2
     return blocks
 
 
-def _split(sizes: np.ndarray, n_parts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Parts of nearly equal weight: each item's part, the items part by part, and the parts' bounds."""
+def _partition(sizes: np.ndarray, n_parts: int) -> np.ndarray:
+    """Return each item's part, such that the parts' total sizes are nearly equal."""
     largest_first = np.argsort(-sizes, kind="stable")
-    parts = np.empty(len(sizes), np.uint8)
-    parts[largest_first] = deal(sizes[largest_first], n_parts)
-    order = np.argsort(parts, kind="stable")
-    return parts, order, np.searchsorted(parts[order], np.arange(n_parts + 1))
+    parts = np.empty(len(sizes), np.int64)
+    parts[largest_first] = balance_parts(sizes[largest_first], n_parts)
+    return parts
 
 
-class Tokens:
-    """One modality's tokens, cell by cell, with their types and the counts of those.
-
-    `streets` lists the street of each row of `terms`, and `word_rows` gives each word's row
-    in `word_counts`. `partners` (words x members) ties to each word one word of each further
-    vocabulary, of `partner_sizes` words, which takes the same type; those rows follow the words' own.
-    """
-
-    def __init__(
-        self,
-        matrix: sparse.csr_array,
-        lengths: np.ndarray,
-        terms: np.ndarray,
-        n_types: int,
-        alpha: float,
-        random: np.random.Generator,
-        progress: Progress,
-        partners: np.ndarray | None,
-        partner_sizes: Sequence[int],
-    ) -> None:
-        present = np.flatnonzero(lengths)
-        n_tokens, n_words = int(lengths.sum()), matrix.shape[1]
-        # Partners are shared by words of every slice.
-        self.n_blocks = 1 if partners is not None else _n_blocks(n_tokens, len(present))
-        # Few enough that their rows fit the first-level cache.
-        most = 64 if n_types <= 32 else 32
-        self.in_flight = min(most, 1 + n_tokens // (MIN_RUN * self.n_blocks**2))
-        _, order, self.block_bounds = _split(lengths[present], self.n_blocks)
-        self.streets = present[order]
-        frequencies = np.ones(matrix.shape[0], np.int32) @ matrix
-        word_slices, word_order, _ = _split(frequencies.astype(np.int64), self.n_blocks)
-        self.word_rows = np.argsort(word_order)
-
-        self.rows = np.empty(n_tokens, np.uint32)
-        self.words = np.empty(n_tokens, np.uint32)
-        self.types = np.empty(n_tokens, np.uint8)
-        self.cell_starts = np.zeros(self.n_blocks**2 + 1, np.int64)
-        self.terms, self.alpha = terms, alpha
-        self.vocabulary_bounds = np.cumsum([0, n_words, *partner_sizes])
-        self.word_counts = padded_zeros(self.vocabulary_bounds[-1], n_types, np.int32)
-        for block, (first, stop) in enumerate(pairwise(self.block_bounds)):
-            progress(0)
-            own = matrix[self.streets[first:stop]]
-            sizes = np.bincount(word_slices, np.ones(stop - first, np.int32) @ own, self.n_blocks)
-            starts = self.cell_starts[block * self.n_blocks : (block + 1) * self.n_blocks + 1]
-            starts[1:] = starts[0] + np.cumsum(sizes)
-            self.types[starts[0] : starts[-1]] = random.integers(
-                n_types, size=starts[-1] - starts[0], dtype=np.uint8
-            )
-            lay_out_block(
-                first, own.indptr, own.indices, own.data, self.word_rows, word_slices, starts, self.in_flight,
-                self.rows, self.words, self.types, self.word_counts,
-            )  # fmt: skip
-            self.recount(block)
-        self.totals = self.word_counts.sum(axis=0, dtype=np.int32)
-        self.streams = random.integers(2**64, size=(self.n_blocks, 1), dtype=np.uint64)
-        self.partners = None
-        if partners is not None:
-            self.partners = (partners[word_order] + self.vocabulary_bounds[1:-1]).astype(np.uint32, order="C")
-            for member in self.partners.T:
-                np.add.at(self.word_counts, member, self.word_counts[:n_words].copy())
-
-    def recount(self, block: int) -> None:
-        """Make the terms of a block's streets their counts + alpha."""
-        self.terms[self.block_bounds[block] : self.block_bounds[block + 1]] = self.alpha
-        span = slice(self.cell_starts[block * self.n_blocks], self.cell_starts[(block + 1) * self.n_blocks])
-        count_streets(self.rows[span], self.types[span], self.terms)
-
-    def vocabulary_counts(self) -> list[np.ndarray]:
-        """Words x padded types, in the input's order: the words' own, then each partner vocabulary's."""
-        own, *others = np.split(self.word_counts, self.vocabulary_bounds[1:-1])
-        return [own[self.word_rows], *others]
-
-
-class _Pass:
-    """The sampling of one modality, given the other modalities' rows of each of its streets."""
-
-    def __init__(self, chain: "Chain", modality: int) -> None:
-        tokens = self.tokens = chain.modalities[modality]
-        n_types = chain.n_types
-        lengths = chain.lengths[tokens.streets, modality]
-        weights = chain.weights[tokens.streets]
-        # Eq. 2 is silent on a street whose modalities all have no weight. Each then goes by itself.
-        own = np.where(weights.any(axis=1), weights[:, modality], 1) / (lengths - 1 + n_types * chain.alpha)
-        own = np.maximum(own, _LEAST_FACTOR)
-        # Terms are in units of one token of this modality, so that a draw changes them by 1.
-        self.log_units = float((lengths * np.log(own)).sum())
-        self.sources = chain.rows[tokens.streets]
-        self.factors = (chain.factors[tokens.streets] / own[:, None]).astype(np.float32)
-        self.factors[:, modality] = 0
-        self.mixed = bool(self.factors.any())
-        sizes = np.diff(tokens.vocabulary_bounds)
-        self.smoothing = padded_zeros(len(sizes), n_types, np.float32)
-        self.smoothing[:] = np.inf  # gives the padding no weight
-        self.smoothing[:, :n_types] = chain.beta * sizes[:, None]
-        self.priors = np.float32(chain.alpha), np.float32(chain.beta)
-        self.totals = [padded_zeros(1, n_types, np.int32) for _ in range(tokens.n_blocks)]
-        self.scratch = [new_scratch(tokens.in_flight, n_types) for _ in self.totals]
-
-    def run(self, chain: "Chain", threads: Threads, measure: bool, heartbeat: Callable[[], object]) -> float:
-        tokens = self.tokens
-        self.log_probabilities = [0.0] * tokens.n_blocks
-        for totals in self.totals:
-            totals[0] = tokens.totals
-        threads.rotate(partial(self._sample, chain, measure), tokens.n_blocks, heartbeat)
-        tokens.totals += (np.concatenate(self.totals) - tokens.totals).sum(axis=0, dtype=np.int32)
-        return sum(self.log_probabilities) + self.log_units
-
-    def _sample(self, chain: "Chain", measure: bool, turn: int, block: int) -> None:
-        tokens = self.tokens
-        if self.mixed and turn == 0:
-            own = slice(*tokens.block_bounds[block : block + 2])
-            add_rows(chain.terms, self.sources[own], self.factors[own], tokens.terms[own])
-        cell = block * tokens.n_blocks + (block + turn) % tokens.n_blocks
-        span = slice(tokens.cell_starts[cell], tokens.cell_starts[cell + 1])
-        self.log_probabilities[block] += sample_cell(
-            tokens.rows[span], tokens.words[span], tokens.types[span], tokens.in_flight,
-            tokens.terms, tokens.word_counts, tokens.partners, self.totals[block], self.smoothing,
-            *self.priors, chain.n_types, tokens.streams[block], self.scratch[block], measure,
-        )  # fmt: skip
-        if self.mixed and turn == tokens.n_blocks - 1:
-            tokens.recount(block)
+def _count_type(largest: int) -> type:
+    """Counts of two bytes halve the memory that a sweep reads."""
+    return np.uint16 if largest <= np.iinfo(np.uint16).max else np.int32
 
 
 class Chain:
     """The sampler's state for `matrices` of streets x words, with int32 counts and indices.
 
-    `partners` and `partner_sizes` are those of `Tokens`, for a chain of one modality.
+    For 3D-LDA, `partners` (words x further vocabularies, of `partner_sizes` words) ties to each word of the
+    one modality a word of each further vocabulary, which takes the same type.
+
+    Attributes
+    ----------
+    street_counts : (n_rows, padded types), with a row for each street and modality that has a token.
+    row_of : (n_streets, n_modalities), the row of `street_counts`, or -1.
+    word_counts : (n_words, padded types), for all vocabularies. `word_rows` gives each word's row.
+    totals : (n_modalities, padded types).
+    rows, words, types : for each token, the offsets of its rows in its batch's streets and in
+        `word_counts`, and its type.
     """
 
     def __init__(
@@ -213,41 +103,142 @@ class Chain:
     ) -> None:
         self.n_types, self.alpha, self.beta = n_types, alpha, beta
         self.lengths = street_lengths(matrices)
-        self.weights = modality_weights(self.lengths, weights)
-        n_rows = np.count_nonzero(self.lengths, axis=0)
-        first_rows = np.append(0, np.cumsum(n_rows))
-        # One row for each street and modality that has a word; `rows` finds it.
-        self.terms = padded_zeros(first_rows[-1], n_types, np.float32)
-        self.rows = np.full(self.lengths.shape, -1, np.int32)
+        n_tokens, n_rows = int(self.lengths.sum()), np.count_nonzero(self.lengths)
+        # Partners are shared by the words of every slice, so they allow only one block.
+        self.n_blocks = 1 if partners is not None else _n_blocks(n_tokens, n_rows)
+        self.street_counts = padded_zeros(n_rows, n_types, _count_type(self.lengths.max()))
+        self.totals = padded_zeros(len(matrices), n_types, np.int32)
+        self.rows, self.words = np.empty((2, n_tokens), np.uint32)
         random = np.random.default_rng(seed)
-        self.modalities = []
-        for index, matrix in enumerate(matrices):
-            own = self.terms[first_rows[index] : first_rows[index + 1]]
-            tokens = Tokens(
-                matrix, self.lengths[:, index], own, n_types, alpha, random, progress, partners, partner_sizes
-            )
-            self.rows[tokens.streets, index] = first_rows[index] + np.arange(len(own))
-            self.modalities.append(tokens)
-        self.factors = (self.weights / (self.lengths + n_types * alpha)).astype(np.float32)
-        self._passes = [_Pass(self, index) for index in np.flatnonzero(n_rows).tolist()]
+        self.types = random.integers(n_types, size=n_tokens, dtype=np.uint8)
+        # A page of states for each block, since threads that write near each other slow each other down.
+        self._streams = random.integers(2**64, size=(self.n_blocks, 1024), dtype=np.uint64)
 
-    def sweep(self, threads: Threads, measure: bool = False, heartbeat: Callable[[], object] = int) -> float:
-        """Draw every token's type once.
+        word_slices = self._arrange_words(matrices, partner_sizes)
+        tile_size = TILE_BYTES // (4 * self.totals.shape[1])
+        streets, modalities, tiles, blocks = self._arrange_streets(tile_size)
+        self._set_factors(streets, modalities, modality_weights(self.lengths, weights))
+        self._cells: list[list[np.ndarray]] = []
+        for first, stop in pairwise(np.searchsorted(blocks, np.arange(self.n_blocks + 1))):
+            progress.check()
+            rows = slice(first, stop)
+            self._add_block(matrices, word_slices, first, streets[rows], modalities[rows], tiles[rows])
+        self._scratch = [new_scratch(tile_size, n_types) for _ in range(self.n_blocks)]
 
-        If `measure`, returns the mean log probability of a token's word given all other tokens.
+        self._partners = None
+        if partners is not None:
+            self._partners = (partners + self._vocabulary_bounds[1:-1]).astype(np.uint32, order="C")
+            for member in self._partners.T:
+                np.add.at(self.word_counts, member, self.word_counts[: len(member)].copy())
+
+    def _arrange_words(
+        self, matrices: Sequence[sparse.csr_array], partner_sizes: Sequence[int]
+    ) -> np.ndarray:
+        """Make the table of word counts, slice by slice, and return each word's slice."""
+        frequencies = [np.ones(matrix.shape[0], np.int64) @ matrix for matrix in matrices]
+        slices = np.concatenate([_partition(each, self.n_blocks) for each in frequencies])
+        sizes = np.array([*map(len, frequencies), *partner_sizes])
+        self._vocabulary_bounds = np.append(0, np.cumsum(sizes))
+        self.word_rows = np.arange(sizes.sum())
+        self.word_rows[np.argsort(slices, kind="stable")] = np.arange(len(slices))
+        largest = len(self.types) if partner_sizes else np.concatenate(frequencies).max()
+        self.word_counts = padded_zeros(sizes.sum(), self.n_types, _count_type(largest))
+        self._smoothing = padded_zeros(len(sizes), self.n_types, np.float32)
+        self._smoothing[:] = np.inf  # gives the padding no weight
+        self._smoothing[:, : self.n_types] = self.beta * sizes[:, None]
+        return slices
+
+    def _arrange_streets(self, tile_size: int) -> tuple[np.ndarray, ...]:
+        """Order the rows of `street_counts`, and return each one's street, modality, tile and block."""
+        streets, modalities = np.nonzero(self.lengths)
+        blocks = _partition(self.lengths.sum(axis=1), self.n_blocks)
+        tiles = np.argsort(np.argsort(blocks, kind="stable")) // tile_size
+        order = np.lexsort((modalities, tiles[streets], blocks[streets]))
+        streets, modalities = streets[order], modalities[order]
+        self.row_of = np.full(self.lengths.shape, -1, np.int32)
+        self.row_of[streets, modalities] = np.arange(len(order))
+        return streets, modalities, tiles[streets], blocks[streets]
+
+    def _set_factors(self, streets: np.ndarray, modalities: np.ndarray, weights: np.ndarray) -> None:
+        """Compute what one token of each modality adds to a street's term in eq. 2, and to its shares."""
+        smoothed_lengths = self.lengths + self.n_types * self.alpha
+        self._share_factors = (weights / smoothed_lengths).astype(np.float32)
+        # Eq. 2 does not cover a street whose modalities all weigh 0. Each is then sampled by itself.
+        own = np.where(weights.any(axis=1)[streets], weights[streets, modalities], 1)
+        own = np.maximum(own / (smoothed_lengths[streets, modalities] - 1), _LEAST_FACTOR)
+        # A row's term is divided by its own factor, so that a draw changes it by exactly 1.
+        self._log_units = float(self.lengths[streets, modalities] @ np.log(own))
+        self._sources = self.row_of[streets]
+        self._factors = (self._share_factors[streets] / own[:, None]).astype(np.float32)
+        self._factors[np.arange(len(streets)), modalities] = 1
+
+    def _add_block(
+        self,
+        matrices: Sequence[sparse.csr_array],
+        word_slices: np.ndarray,
+        first_row: int,
+        streets: np.ndarray,
+        modalities: np.ndarray,
+        tiles: np.ndarray,
+    ) -> None:
+        """Lay out the tokens of one block's rows, and list the batches of each of its cells."""
+        bounds = np.flatnonzero(np.diff(tiles * len(matrices) + modalities, prepend=-1, append=-1))
+        first_token = sum(int(np.diff(cell[:, 3:5]).sum()) for block in self._cells for cell in block)
+        # So few are drawn together that their rows fit the first-level cache.
+        most = MAX_DRAWN_TOGETHER // (1 if self.n_types <= 32 else 2)
+        widths = np.minimum(most, 1 + self.lengths.sum(axis=0) // (MIN_RUN * self.n_blocks**2))
+        batches = np.empty((self.n_blocks, len(bounds) - 1, 6), np.int64)
+        for index, (first, stop) in enumerate(pairwise(bounds.tolist())):
+            modality, own = modalities[first], batches[:, index]
+            matrix, vocabulary = matrices[modality], slice(*self._vocabulary_bounds[modality : modality + 2])
+            own[:, :3] = modality, first_row + first, first_row + stop
+            lay_out_tokens(
+                matrix.indptr, matrix.indices, matrix.data, streets[first:stop], self.word_rows[vocabulary],
+                word_slices[vocabulary], first_token, widths[modality], MIN_RUN, own, self.rows, self.words,
+                self.types, self.street_counts, self.word_counts, self.totals,
+            )  # fmt: skip
+            first_token = own[-1, 4]
+        self._cells.append(list(batches))
+
+    def sweep(self, threads: Threads, measure: bool = False, check: Callable[[], object] = int) -> float:
+        """Draw every token's type once. `check` is called often, and may raise to cancel.
+
+        If `measure`, return the mean log probability of a token's word given all other tokens.
         """
-        total = sum(each.run(self, threads, measure, heartbeat) for each in self._passes)
-        return total / sum(len(tokens.types) for tokens in self.modalities)
+        # Blocks see each other's changes to the totals only after the sweep.
+        totals = [padded_zeros(*self.totals.shape, np.int32) for _ in range(self.n_blocks)]
+        for each in totals:
+            each[:] = self.totals
+        log_probabilities = np.zeros(self.n_blocks)
+        threads.run_steps(partial(self._sample, totals, log_probabilities, measure), self.n_blocks, check)
+        self.totals += sum(each - self.totals for each in totals)
+        return (log_probabilities.sum() + self._log_units) / len(self.types)
+
+    def _sample(
+        self, totals: list[np.ndarray], log_probabilities: np.ndarray, measure: bool, step: int, block: int
+    ) -> None:
+        log_probabilities[block] += sample_cell(
+            self._cells[block][(block + step) % self.n_blocks], self.rows, self.words, self.types,
+            self.street_counts, self._sources, self._factors, self.word_counts, self._partners, totals[block],
+            self._smoothing, np.float32(self.alpha), np.float32(self.beta), self.n_types,
+            self._streams[block], self._scratch[block], measure,
+        )  # fmt: skip
 
     def vocabulary_counts(self) -> list[np.ndarray]:
-        """Words x padded types for each vocabulary."""
-        return [counts for tokens in self.modalities for counts in tokens.vocabulary_counts()]
+        """Return words x types for each vocabulary: the modalities', then the partners'."""
+        return np.split(self.word_counts[self.word_rows, : self.n_types], self._vocabulary_bounds[1:-1])
 
-    def add_shares(self, out: np.ndarray, heartbeat: Callable[[], object] = int) -> None:
+    def add_shares(self, out: np.ndarray, check: Callable[[], object] = int) -> None:
         """Add the paper's theta to `out`, streets x types. Streets without a word get nothing."""
+        mixed = padded_zeros(_STREETS_PER_CHUNK, self.n_types, np.float32)
         for first in range(0, len(out), _STREETS_PER_CHUNK):
-            heartbeat()
+            check()
             chunk = slice(first, first + _STREETS_PER_CHUNK)
-            mixed = padded_zeros(len(out[chunk]), self.n_types, np.float32)
-            add_rows(self.terms, self.rows[chunk], self.factors[chunk], mixed)
-            out[chunk] += mixed[:, : self.n_types]
+            mix_counts(
+                self.street_counts,
+                self.row_of[chunk],
+                self._share_factors[chunk],
+                np.float32(self.alpha),
+                mixed,
+            )
+            out[chunk] += mixed[: len(out[chunk]), : self.n_types]

@@ -11,15 +11,17 @@ multiple of `LANES`, and check no bounds. numba's cache of a kernel does not not
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from ...utils.prefetch import intrinsic
+# numba's own annotation counts the typing context among the caller's arguments.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 LANES = 8
 _PAGE_BYTES = 4096
@@ -28,13 +30,13 @@ _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
 def padded_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:
-    """A table of four-byte zeros whose rows are whole vectors, none across two cache lines.
+    """Return a table of zeros whose rows are padded to whole vectors, none across two cache lines.
 
     It shares no page with other data, or one core's prefetcher would take lines that another is writing.
     """
     width = -(-columns // LANES) * LANES
-    memory: np.ndarray = np.zeros(rows * width + 2 * _PAGE_BYTES // 4, dtype)
-    start = -memory.ctypes.data % _PAGE_BYTES // 4
+    memory: np.ndarray = np.zeros(rows * width + _PAGE_BYTES, dtype)
+    start = -memory.ctypes.data % _PAGE_BYTES // memory.itemsize
     return memory[start : start + rows * width].reshape(rows, width)
 
 
@@ -66,10 +68,12 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
 
 @intrinsic
 def load(typing: Any, table: Any, row: Any, column: Any) -> Any:
-    """`table[row, column : column + LANES]`, of float32 or int32, as floats."""
+    """`table[row, column : column + LANES]`, of float32, int32 or uint16, as floats."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = builder.load(_pointer(context, builder, table, *args[:3]), align=4)
+        values = builder.load(_pointer(context, builder, table, *args[:3]), align=2)
+        if table.dtype == types.uint16:
+            values = builder.zext(values, ir.VectorType(_INT, LANES))
         return values if table.dtype == types.float32 else builder.sitofp(values, _FLOATS)
 
     return _vector(table, types.intp, types.intp), build

@@ -1,58 +1,54 @@
-"""The order in which threads may take the cells of a pass."""
+"""Schedule the cells of one Gibbs sweep, so that no two threads update the same counts."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Condition
 
-# A thread keeps to the blocks that its cache holds, until another block lags by more turns than this.
-_LOYALTY = 1.5
+# Cache affinity: a thread takes another thread's block only if that block is this many steps behind.
+_AFFINITY_STEPS = 1.5
 
 
-class Threads:
-    """The calling thread takes a share of the work, so one thread, or one block, starts no other."""
+class Threads(ThreadPoolExecutor):
+    """A pool that the calling thread works in too, so that a single thread or block starts no other."""
 
     def __init__(self, count: int) -> None:
+        super().__init__(count)
         self._count = count
-        self._pool = ThreadPoolExecutor(count)
 
-    def __enter__(self) -> "Threads":
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._pool.shutdown()
-
-    def rotate(
-        self, task: Callable[[int, int], object], n_blocks: int, heartbeat: Callable[[], object]
+    def run_steps(
+        self, task: Callable[[int, int], object], n_blocks: int, check: Callable[[], object]
     ) -> None:
-        """Call `task(turn, block)` for `n_blocks` turns of each block, and `heartbeat` on this thread.
+        """Call `task(step, block)` for `n_blocks` steps of each block, and `check` on this thread.
 
-        A block's turn waits only for the turn before it, of itself and of the next block, whose slice of
-        words it takes over. There is no barrier at which a thread would sleep.
+        There is no barrier. A block's step waits only for the previous step of itself and of the next block,
+        whose slice of words it takes over.
         """
-        rotation, n_threads = _Rotation(task, n_blocks), min(self._count, n_blocks)
+        schedule, n_threads = _Schedule(task, n_blocks), min(self._count, n_blocks)
         own, *others = (
             range(i * n_blocks // n_threads, (i + 1) * n_blocks // n_threads) for i in range(n_threads)
         )
-        helpers = [self._pool.submit(rotation.work, blocks, lambda: None) for blocks in others]
-        rotation.work(own, heartbeat)
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        futures = [self.submit(schedule.work, blocks, lambda: None) for blocks in others]
+        schedule.work(own, check)
+        for future in futures:
+            if not future.cancel():
+                future.result()
 
 
-class _Rotation:
+class _Schedule:
+    """Tracks how many steps each block has finished, and hands out the blocks that are ready."""
+
     def __init__(self, task: Callable[[int, int], object], n_blocks: int) -> None:
         self._task = task
-        self._turns_done = [0] * n_blocks
+        self._steps_done = [0] * n_blocks
         self._free = set(range(n_blocks))
         self._unclaimed = n_blocks**2
         self._changed = Condition()
 
-    def work(self, own: range, heartbeat: Callable[[], object]) -> None:
+    def work(self, own: range, check: Callable[[], object]) -> None:
         try:
             while (block := self._claim(own)) is not None:
-                heartbeat()
-                self._task(self._turns_done[block], block)
+                check()
+                self._task(self._steps_done[block], block)
                 self._release(block)
         finally:
             # After an error or a cancel, this stops the other threads too.
@@ -61,11 +57,11 @@ class _Rotation:
                 self._changed.notify_all()
 
     def _claim(self, own: range) -> int | None:
-        done = self._turns_done
+        done = self._steps_done
         with self._changed:
             while self._unclaimed:
                 if ready := [block for block in self._free if done[(block + 1) % len(done)] >= done[block]]:
-                    block = min(ready, key=lambda block: done[block] + _LOYALTY * (block not in own))
+                    block = min(ready, key=lambda block: done[block] + _AFFINITY_STEPS * (block not in own))
                     self._free.remove(block)
                     self._unclaimed -= 1
                     return block
@@ -74,7 +70,7 @@ class _Rotation:
 
     def _release(self, block: int) -> None:
         with self._changed:
-            self._turns_done[block] += 1
-            if self._turns_done[block] < len(self._turns_done):
+            self._steps_done[block] += 1
+            if self._steps_done[block] < len(self._steps_done):
                 self._free.add(block)
             self._changed.notify_all()

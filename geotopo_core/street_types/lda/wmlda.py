@@ -22,7 +22,7 @@ from .threads import Threads
 Counts = Mapping[str, "ArrayLike | sparse.sparray | sparse.spmatrix"]  # scipy 1.10 has no sparray
 Matrices = dict[str, sparse.csr_array]
 
-# The sampler counts words in int32. It counts streets, alpha included, and weighs in float32.
+# The sampler counts tokens in int32, and holds a street's counts plus alpha in float32.
 MAX_TOKENS = 2**31 - 1
 MAX_STREET_TOKENS = 15_000_000
 MIN_PRIOR, MAX_PRIOR = 1e-6, 1e6
@@ -86,14 +86,14 @@ class WMLDA:
     def fit(self, counts: Counts, progress: Progress = QUIET) -> Self:
         """Learn the types from `counts`: modality name to a matrix of streets x words."""
         self._check_settings()
-        matrices = _checked(counts)
+        matrices = _check_counts(counts)
         if not any(matrix.nnz for matrix in matrices.values()):
             raise GeoTopoError(
                 "No street has a word in any modality, so there is nothing to learn types from."
             )
         if street_lengths(list(matrices.values())).sum(axis=1).max() > MAX_STREET_TOKENS:
             raise GeoTopoError(f"A street has over {MAX_STREET_TOKENS:,} words. Use a sample of the items.")
-        chain = self._chain(matrices, progress.part(0, 0))
+        chain = self._make_chain(matrices, progress.paused())
         shares, word_counts = self._run(chain, progress)
         self.shares_ = _normalised(shares)
         self.word_shares_ = self._by_modality(
@@ -103,9 +103,9 @@ class WMLDA:
         return self
 
     def transform(self, counts: Counts, progress: Progress = QUIET) -> np.ndarray:
-        """The shares of other streets, in the fitted vocabularies. Modalities may be left out."""
+        """Return the type shares of other streets, counted in the fitted vocabularies or some of them."""
         self._check_settings()
-        given = _checked(counts)
+        given = _check_counts(counts)
         sizes = {name: shares.shape[1] for name, shares in self._fitted().items()}
         for name, matrix in given.items():
             if name not in sizes:
@@ -120,7 +120,7 @@ class WMLDA:
             name: given.get(name, sparse.csr_array((n_streets, size), dtype=np.int32))
             for name, size in sizes.items()
         }
-        shares = infer_shares(*self._evidence(matrices), self.alpha, self.n_jobs, progress)
+        shares = infer_shares(*self._inference_inputs(matrices), self.alpha, self.n_jobs, progress)
         progress(1)
         return _normalised(shares.astype(np.float64))
 
@@ -130,28 +130,30 @@ class WMLDA:
         return -(self.shares_ * np.log(self.shares_)).sum(axis=1)
 
     def top_words(self, modality: str, n: int = defaults.TOP_WORDS) -> np.ndarray:
-        """The columns of each type's `n` most likely words in a modality, the likeliest first."""
+        """Return the columns of each type's `n` most probable words in a modality, best first."""
         return top_indices(self._fitted()[modality], n)
 
     # The three steps in which the baselines differ.
 
-    def _chain(self, matrices: Matrices, progress: Progress) -> Chain:
-        return self._start(list(matrices.values()), self._weights(matrices), progress)
+    def _make_chain(self, matrices: Matrices, progress: Progress) -> Chain:
+        return self._new_chain(list(matrices.values()), self._weights(matrices), progress)
 
     def _by_modality(self, word_shares: list[np.ndarray], matrices: Matrices) -> dict[str, np.ndarray]:
         return dict(zip(matrices, word_shares, strict=True))
 
-    def _evidence(self, matrices: Matrices) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
+    def _inference_inputs(
+        self, matrices: Matrices
+    ) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
         return list(matrices.values()), list(self.word_shares_.values()), self._weights(matrices)
 
-    def _start(
+    def _new_chain(
         self, matrices: list[sparse.csr_array], weights: np.ndarray, progress: Progress, **options: Any
     ) -> Chain:
         settings = int(self.n_types), float(self.alpha), float(self.beta), self.random_state
         return Chain(matrices, weights, *settings, progress, **options)
 
     def _run(self, chain: Chain, progress: Progress) -> tuple[np.ndarray, list[np.ndarray]]:
-        """The sum of theta, and the mean counts of types x words, over some of the last sweeps."""
+        """Run the sweeps. Return theta summed, and the counts (types x words) averaged, over late ones."""
         spacing = max(1, self.n_iter // (10 * AVERAGED_SWEEPS))
         averaged = range(self.n_iter, self.n_iter * 9 // 10, -spacing)[:AVERAGED_SWEEPS]
         traced = {1, *range(self.n_iter, 0, -math.ceil(self.n_iter / TRACE_POINTS))}
@@ -160,14 +162,14 @@ class WMLDA:
         trace = []
         with Threads(thread_count(self.n_jobs)) as threads:
             for sweep in range(1, self.n_iter + 1):
-                heartbeat = partial(progress, (sweep - 1) / self.n_iter)
-                likelihood = chain.sweep(threads, sweep in traced, heartbeat)
+                report = partial(progress, (sweep - 1) / self.n_iter)
+                likelihood = chain.sweep(threads, sweep in traced, report)
                 if sweep in traced:
                     trace.append((sweep, likelihood))
                 if sweep in averaged:
-                    chain.add_shares(shares, heartbeat)
+                    chain.add_shares(shares, report)
                     for total, each in zip(word_counts, chain.vocabulary_counts(), strict=True):
-                        total += each[:, : self.n_types]
+                        total += each
         self.trace_ = np.array(trace)
         return shares, [np.ascontiguousarray(total.T) / len(averaged) for total in word_counts]
 
@@ -211,7 +213,7 @@ def _normalised(rows: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _checked(counts: Counts) -> Matrices:
+def _check_counts(counts: Counts) -> Matrices:
     if not isinstance(counts, Mapping) or not counts:
         raise GeoTopoError('Give the counts by modality, as in {"text": matrix}, with at least one modality.')
     matrices = {name: _count_matrix(name, matrix) for name, matrix in counts.items()}
@@ -224,7 +226,7 @@ def _checked(counts: Counts) -> Matrices:
 
 
 def _count_matrix(name: str, given: Any) -> sparse.csr_array:
-    """`given` with sorted int32 indices and positive int32 counts. The caller's arrays are not changed."""
+    """Convert to CSR with sorted int32 indices and positive int32 counts, without changing `given`."""
     try:
         if np.ndim(given) != 2:
             raise ValueError("not two-dimensional")

@@ -22,9 +22,18 @@ def start(matrices, weights, n_types, alpha, beta, seed=0, **options):
     return Chain(matrices, np.array(weights, float), n_types, alpha, beta, seed, **options)
 
 
-def tokens_of(tokens):
-    """The street and the word of each token, in the chain's order."""
-    return tokens.streets[tokens.rows], np.argsort(tokens.word_rows)[tokens.words]
+def tokens_of(chain):
+    """The street, the word and the modality of each token, in the chain's order."""
+    batches, width = np.concatenate(chain._cells, axis=1).reshape(-1, 6), chain.totals.shape[1]
+    batches = batches[np.argsort(batches[:, 3], kind="stable")]
+    modalities, first_rows = np.repeat(batches[:, :2], batches[:, 4] - batches[:, 3], axis=0).T
+    street_of_row = np.nonzero(chain.row_of >= 0)[0][np.argsort(chain.row_of[chain.row_of >= 0])]
+    words = np.argsort(chain.word_rows)[chain.words // width]
+    return street_of_row[first_rows + chain.rows // width], words, modalities
+
+
+def most_drawn_together(chain):
+    return max(cell[:, 5].max() for block in chain._cells for cell in block)
 
 
 def tally(rows, types, shape):
@@ -36,7 +45,7 @@ def distance_of_visits(chain, expected, sweeps=20_000):
     visits = Counter()
     for _ in range(sweeps):
         chain.sweep(ONE)
-        visits[tuple(kind for tokens in chain.modalities for kind in tokens.types.tolist())] += 1
+        visits[tuple(chain.types.tolist())] += 1
     return sum(abs(visits[state] / sweeps - share) for state, share in expected.items()) / 2
 
 
@@ -52,9 +61,8 @@ def enumerated(streets, vocabularies, n_types, alpha, beta):
 
 def test_one_modality_matches_the_enumerated_posterior():
     chain = start([[[2, 1, 0], [0, 1, 1]]], [1], 2, 0.4, 0.3)
-    (tokens,) = chain.modalities
-    assert (tokens.n_blocks, tokens.in_flight) == (1, 1)
-    streets, words = tokens_of(tokens)
+    assert (chain.n_blocks, most_drawn_together(chain)) == (1, 1)
+    streets, words, _ = tokens_of(chain)
     assert distance_of_visits(chain, enumerated(streets, [(words, 3)], 2, 0.4, 0.3)) < 0.025
     assert distance_of_visits(chain, enumerated(streets, [(words, 3)], 2, 0.4, 0.6), 5000) > 0.06
 
@@ -62,7 +70,7 @@ def test_one_modality_matches_the_enumerated_posterior():
 def test_tuples_match_the_enumerated_posterior():
     partners = np.array([[1, 0], [1, 2], [0, 2]])
     chain = start([[[2, 1, 0], [0, 1, 1]]], [1], 2, 0.8, 0.9, partners=partners, partner_sizes=[2, 4])
-    streets, words = tokens_of(chain.modalities[0])
+    streets, words, _ = tokens_of(chain)
     vocabularies = [(words, 3), (partners[words, 0], 2), (partners[words, 1], 4)]
     assert distance_of_visits(chain, enumerated(streets, vocabularies, 2, 0.8, 0.9)) < 0.025
 
@@ -93,10 +101,11 @@ def test_weighted_modalities_match_the_stationary_law_of_eq_2():
     assert distance_of_visits(start(matrices, [1, 1], *settings[1:]), law, 5000) > 0.06
 
 
-def test_blocks_and_tokens_in_flight_reach_the_plain_likelihood_in_as_many_sweeps(monkeypatch):
+def test_blocks_and_tokens_drawn_together_reach_the_plain_likelihood_in_as_many_sweeps(monkeypatch):
     # Far more staleness for its size than any real corpus gets.
     monkeypatch.setattr(sampler, "MIN_CELL_TOKENS", 50)
     monkeypatch.setattr(sampler, "MIN_RUN", 10)
+    monkeypatch.setattr(sampler, "MIN_TOKENS_PER_VISIT", 2)
     counts, _, _ = planted(150, 6, {"text": (80, 20), "venues": (20, 4)})
     matrices = [matrix.toarray() for matrix in counts.values()]
 
@@ -104,8 +113,8 @@ def test_blocks_and_tokens_in_flight_reach_the_plain_likelihood_in_as_many_sweep
         return np.mean([[each.sweep(*arguments) for _ in range(20)] for each in samplers], axis=0)
 
     chains = [start(matrices, [1, 2], 20, 0.1, 0.01, seed) for seed in range(20)]
-    assert chains[0].modalities[0].n_blocks == 4
-    assert chains[0].modalities[0].in_flight > LANES
+    assert chains[0].n_blocks == 4
+    assert most_drawn_together(chains[0]) > LANES
     fast = mean_trace(chains, ONE, True)
     plain = mean_trace([PlainSampler(matrices, [1, 2], 20, 0.1, 0.01, seed) for seed in range(6)])
     assert plain[-1] - plain[0] > 0.5
@@ -116,40 +125,50 @@ def test_blocks_and_tokens_in_flight_reach_the_plain_likelihood_in_as_many_sweep
 @pytest.mark.parametrize("n_types", [1, 16, 17, 250])
 def test_counts_stay_those_of_the_tokens(monkeypatch, n_types, n_modalities):
     monkeypatch.setattr(sampler, "MIN_CELL_TOKENS", 500)
+    monkeypatch.setattr(sampler, "MIN_TOKENS_PER_VISIT", 2)
+    monkeypatch.setattr(sampler, "TILE_BYTES", 4000)
     counts, _, _ = planted(600, 5, {"text": (300, 90), "venues": (7, 1)})
     matrices = list(counts.values())[:n_modalities]
     chain = start(matrices, [1] * n_modalities, n_types, 0.1, 0.01)
-    assert chain.modalities[0].n_blocks == 8
+    assert chain.n_blocks == 8
     with Threads(3) as threads:
         for _ in range(3):
             chain.sweep(threads)
-    for tokens, matrix in zip(chain.modalities, matrices, strict=True):
-        streets, words = tokens_of(tokens)
-        assert tokens.types.max() < n_types
-        assert (tally(streets, words, matrix.shape) == matrix.toarray()).all()
-        street_counts = tally(tokens.rows, tokens.types, tokens.terms.shape)
-        np.testing.assert_allclose(tokens.terms, street_counts + 0.1, atol=1e-4)
-        assert (tally(tokens.words, tokens.types, tokens.word_counts.shape) == tokens.word_counts).all()
-        assert (tokens.word_counts.sum(axis=0) == tokens.totals).all()
+    streets, words, modalities = tokens_of(chain)
+    joined = sparse.hstack(matrices).toarray()
+    assert chain.types.max() < n_types
+    assert (tally(streets, words, joined.shape) == joined).all()
+    for rows, table in (chain.row_of[streets, modalities], chain.street_counts), (modalities, chain.totals):
+        assert (tally(rows, chain.types, table.shape) == table).all()
+    assert (
+        tally(words, chain.types, (joined.shape[1], n_types)) == np.vstack(chain.vocabulary_counts())
+    ).all()
+
+
+def test_counts_too_large_for_two_bytes_are_kept():
+    chain = start([[[70_000, 0], [0, 5]]], [1], 1, 0.1, 0.01)
+    chain.sweep(ONE)
+    assert chain.street_counts[:, 0].tolist() == chain.word_counts[:, 0].tolist() == [70_000, 5]
 
 
 def test_a_tiny_alpha_outlives_a_large_count():
     chain = start([[[400, 0], [0, 400]]], [1], 5, 1e-6, 0.01)
     for _ in range(2000):
         chain.sweep(ONE)
-    terms = chain.terms[:, :5]
-    assert (terms < 0.5).any()
-    assert terms[terms < 0.5] == pytest.approx(1e-6)
+    shares = np.zeros((2, 5))
+    chain.add_shares(shares)
+    assert shares.min() == pytest.approx(1e-6 / 400, rel=1e-3)
 
 
 def drawn_types(weights, draws):
-    sums, _, lanes, masses, limits, integers, picks = new_scratch(LANES, len(weights))
+    _, sums, _, lanes, masses, limits, integers, picks = new_scratch(LANES, len(weights))
     sums[:, : len(weights)] = weights
-    sums[:] = sums.reshape(LANES, -1, LANES).cumsum(axis=1).reshape(LANES, -1)
+    sums[:] = sums.reshape(len(sums), -1, LANES).cumsum(axis=1).reshape(len(sums), -1)
     types = []
-    for integers[0] in np.reshape(draws, (-1, LANES)):
+    for group in np.reshape(draws, (-1, LANES)):
+        integers[0, :LANES] = group
         search(sums, LANES, len(weights), integers, lanes, masses, limits, picks)
-        types += picks[0].tolist()
+        types += picks[0, :LANES].tolist()
     return np.array(types)
 
 

@@ -19,7 +19,7 @@ def test_every_block_and_every_slice_is_taken_in_order_by_one_thread_at_a_time(n
             time.sleep(delays.random() / 1000)
 
     with Threads(n_threads) as threads:
-        threads.rotate(task, n_blocks, lambda: None)
+        threads.run_steps(task, n_blocks, lambda: None)
     assert by_block == by_slice == [sorted(2 * [*range(n_blocks)])] * n_blocks
 
 
@@ -34,5 +34,5 @@ def test_an_error_on_any_thread_stops_the_others(in_caller):
             raise KeyError
 
     with pytest.raises(KeyError), Threads(2) as threads:
-        threads.rotate(task, 8, lambda: None)
+        threads.run_steps(task, 8, lambda: None)
     assert len(calls) < 64
