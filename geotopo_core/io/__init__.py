@@ -1,1 +1,1 @@
-"""Layers, OpenStreetMap extracts and models on disk."""
+"""Read and write files. `layer` is the table that all code shares; `layers` reads and writes it."""

@@ -1,4 +1,4 @@
-"""What names an input file, and what is said when it cannot be read."""
+"""Parse the address of an input file, and explain why a file cannot be read."""
 
 import os
 import re
@@ -36,13 +36,13 @@ class Address:
 
 
 def split_address(source: PathLike) -> tuple[str, str | None]:
-    """The file and the layer of "path|layername=x"."""
+    """Return the file and the layer name of "path|layername=x"."""
     address = Address.of(source)
     return address.path, address.layername
 
 
 def existing(path: PathLike) -> Path:
-    """The path of a local file. GDAL would also take a web address or a connection string."""
+    """Return the absolute path of a local file. GDAL would also take a URL or a connection string."""
     found = Path(path).expanduser()
     if not str(path).strip() or not found.exists():
         raise GeoTopoError(f"The file '{path}' does not exist. Check the path.")
@@ -57,11 +57,12 @@ def unreadable(path: Path, cause: object) -> GeoTopoError:
     )
 
 
-class Garbled(GeoTopoError):
-    """Text that is in another encoding than the one that it was read in."""
+class GarbledText(GeoTopoError):
+    """A file's text is in another encoding than the one that it was read in."""
 
     @classmethod
-    def near(cls, path: Path, text: str, likely: str = "cp1252") -> "Garbled":
+    def near(cls, path: Path, text: str, likely: str = "cp1252") -> "GarbledText":
+        """Make the error, quoting `text` and suggesting the encoding `likely`."""
         cure = "Save it again as UTF-8"
         if path.suffix.lower() in (".shp", ".dbf", ".zip"):
             cure = f"Write its code page, such as {likely.upper()}, into a .cpg file beside the .shp"
@@ -73,6 +74,6 @@ class Garbled(GeoTopoError):
         )
 
     @classmethod
-    def at(cls, path: Path, error: UnicodeDecodeError) -> "Garbled":
+    def at(cls, path: Path, error: UnicodeDecodeError) -> "GarbledText":
         text = error.object[max(error.start - 15, 0) : error.end + 15]
         return cls.near(path, text.decode(errors="replace"), "utf-16" if b"\0" in text else "cp1252")

@@ -1,4 +1,4 @@
-"""A Layer's columns to and from Arrow, in which every reader and writer hands over whole batches."""
+"""Convert a Layer's columns to and from Arrow, which every reader and writer uses."""
 
 import datetime
 from collections.abc import Iterable, Sequence
@@ -9,33 +9,33 @@ import pyarrow as pa
 from ..utils.arrays import objects
 from .values import field_text
 
-# A row of photos holds 5 kB, and cancel waits for a batch.
+# Cancel waits for a batch, and a row of photos holds 5 kB.
 BATCH_ROWS = 8192
 
 
-def collect(
+def collect_columns(
     batches: Iterable[pa.RecordBatch], names: Sequence[str], raw: str | None = None
 ) -> tuple[dict[str, np.ndarray], pa.ChunkedArray | None]:
-    """The named columns of one or more batches, and the column `raw` as it came."""
+    """Concatenate batches. Return the named columns as numpy arrays, and the column `raw` as Arrow."""
     parts: dict[str, list[np.ndarray]] = {name: [] for name in names}
     chunks = []
     for batch in batches:
         for name, part in parts.items():
             part.append(from_arrow(batch[name]))
         # A copy, since one column that GDAL made keeps its whole batch in memory.
-        chunks += [pa.concat_arrays([_stored(batch[raw])])] if raw else []
-    columns = {name: _joined(part) for name, part in parts.items()}
+        chunks += [pa.concat_arrays([_storage(batch[raw])])] if raw else []
+    columns = {name: _concatenate(part) for name, part in parts.items()}
     pa.default_memory_pool().release_unused()
     return columns, pa.chunked_array(chunks) if raw else None
 
 
 def from_arrow(array: pa.Array) -> np.ndarray:
-    """A column with NULL as a Layer has it. The dtype's metadata keeps a time zone, or labels for codes."""
-    array = _stored(array)
+    """Convert to a Layer's column. The dtype's metadata keeps a time zone, or the labels of codes."""
+    array = _storage(array)
     kind = array.type
     if pa.types.is_dictionary(kind):
         labels = dict(enumerate(array.dictionary.to_pylist()))
-        return _noted(from_arrow(array.indices), labels=labels)
+        return _with_metadata(from_arrow(array.indices), labels=labels)
     if pa.types.is_nested(kind):
         return objects(array.to_pylist(maps_as_pydicts="lossy"))
     if pa.types.is_decimal(kind):
@@ -47,17 +47,17 @@ def from_arrow(array: pa.Array) -> np.ndarray:
     if pa.types.is_timestamp(kind):
         # Python's times have no nanoseconds, and most formats know a zone only by its offset.
         zone = kind.tz and (kind.tz if kind.tz[0] in "+-" else "+00:00")
-        return _noted(values.astype("M8[us]") if kind.unit == "ns" else values, zone=zone)
+        return _with_metadata(values.astype("M8[us]") if kind.unit == "ns" else values, zone=zone)
     return values
 
 
 def time_zone(times: np.ndarray) -> str | None:
-    """The zone in which times were given. If there is one, the array holds them in UTC."""
+    """Return the UTC offset in which times were given. If there is one, the array holds them in UTC."""
     return (times.dtype.metadata and times.dtype.metadata.get("zone")) or None
 
 
 def to_arrow(column: np.ndarray) -> pa.Array:
-    """A column in one of the few types that every format has."""
+    """Convert a Layer's column to one of the few Arrow types that every format has."""
     null, values = np.ma.getmaskarray(column), np.ma.getdata(column)
     kind = values.dtype.kind
     if kind == "u" and values.max(initial=0) >= 2**63:
@@ -93,14 +93,14 @@ def _from_objects(values: list) -> pa.Array:
     return pa.array(values, pa.large_string())
 
 
-def _stored(array: pa.Array) -> pa.Array:
+def _storage(array: pa.Array) -> pa.Array:
     return array.storage if isinstance(array, pa.ExtensionArray) else array
 
 
-def _noted(values: np.ndarray, **notes: object) -> np.ndarray:
+def _with_metadata(values: np.ndarray, **notes: object) -> np.ndarray:
     return values.view(np.dtype(values.dtype.str, metadata=notes))
 
 
-def _joined(parts: list[np.ndarray]) -> np.ndarray:
+def _concatenate(parts: list[np.ndarray]) -> np.ndarray:
     joined = (np.ma if any(map(np.ma.isMaskedArray, parts)) else np).concatenate(parts)
-    return _noted(joined, **parts[-1].dtype.metadata) if parts[-1].dtype.metadata else joined
+    return _with_metadata(joined, **parts[-1].dtype.metadata) if parts[-1].dtype.metadata else joined

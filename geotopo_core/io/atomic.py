@@ -1,4 +1,4 @@
-"""Writes that either finish or leave the earlier file as it was."""
+"""Atomic writes: they either finish, or leave the earlier file as it was."""
 
 import os
 import secrets
@@ -12,19 +12,19 @@ from ..errors import GeoTopoError
 
 PathLike = str | os.PathLike[str]
 
-# Files that describe an output. Those of an earlier one would make the new one read wrongly.
-_COMPANIONS = {".shp": (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"), ".csv": (".csvt",)}
-_SECONDS_FOR_A_LOCK = 5.0
+# An earlier output's sidecar files must go with it, or the new one would be read wrongly.
+_SIDECARS = {".shp": (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"), ".csv": (".csvt",)}
+_LOCK_TIMEOUT_S = 5.0
 _ON_WINDOWS = os.name == "nt"
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:
-    """The real path of an output. Call it before a long job, so that a bad path fails at once."""
+    """Check that an output can be written and is none of `inputs`, and return its real path."""
     target = Path(path).expanduser().resolve()
     if target.is_dir():
         raise GeoTopoError(f"The output '{path}' is a folder. Give the name of a file.")
     sources = [Path(source).expanduser() for source in inputs if source]
-    for file in filter(Path.exists, [target, *_companions(target)]):
+    for file in filter(Path.exists, [target, *_sidecars(target)]):
         if any(source.exists() and file.samefile(source) for source in sources):
             raise GeoTopoError(
                 f"The output '{path}' is also an input, which would be lost. Choose another name."
@@ -44,7 +44,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
 
 @contextmanager
 def atomic_path(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> Iterator[Path]:
-    """A path to write to, which replaces `path` if the block ends without an error.
+    """Yield a path to write to, which replaces `path` if the block ends without an error.
 
     It has the same name in a hidden folder beside `path`. Files written next to it move with it. If it is
     not written, nothing changes. Windows cannot replace a file that is open, as a layer is in QGIS, so such a
@@ -62,7 +62,7 @@ def atomic_path(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> It
 
 @contextmanager
 def hidden_draft(target: Path) -> Iterator[Path]:
-    """A path of the same name on the same disk, in a folder that is gone after the block."""
+    """Yield a path of the same name on the same disk, in a folder that is deleted after the block."""
     target.parent.mkdir(parents=True, exist_ok=True)
     # On Windows, tempfile tries for ever where it may not write, and its 0o700 would stay with the files.
     folder = target.with_name(f".geotopo-{secrets.token_hex(4)}.partial")
@@ -73,8 +73,8 @@ def hidden_draft(target: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def styles_an_input(output: Path, inputs: Iterable[PathLike | None]) -> bool:
-    """Whether the style file beside an output belongs to an input of the same name, and must stay."""
+def is_style_of_input(output: Path, inputs: Iterable[PathLike | None]) -> bool:
+    """Tell whether the .qml beside an output belongs to an input of the same name, and must stay."""
     style = output.resolve().with_suffix(".qml")
     return style.exists() and any(Path(one).resolve().with_suffix(".qml") == style for one in inputs if one)
 
@@ -86,14 +86,14 @@ def unwritable(path: PathLike, cause: object) -> GeoTopoError:
     )
 
 
-def _companions(path: Path) -> list[Path]:
-    return [path.with_suffix(suffix) for suffix in _COMPANIONS.get(path.suffix.lower(), ())]
+def _sidecars(path: Path) -> list[Path]:
+    return [path.with_suffix(suffix) for suffix in _SIDECARS.get(path.suffix.lower(), ())]
 
 
 def _publish(draft: Path, target: Path) -> None:
     files = sorted(draft.parent.iterdir(), key=lambda file: file == draft)
     for file in files:
-        settle(file)
+        flush_to_disk(file)
     if target.exists() and draft.exists():
         shutil.copymode(target, draft)
     moves = [(file, target.with_name(file.name)) for file in files]
@@ -111,7 +111,7 @@ def _publish(draft: Path, target: Path) -> None:
 
 
 def _move(moves: list[tuple[Path, Path]], draft: Path, target: Path) -> None:
-    if companions := list(filter(Path.exists, _companions(target))):
+    if companions := list(filter(Path.exists, _sidecars(target))):
         # The main file leaves first and arrives last, so that old and new parts never open as one layer.
         earlier = filter(Path.exists, [target, *companions])
         moves = [*((file, draft.with_name(f"{file.name}.earlier")) for file in earlier), *moves]
@@ -126,8 +126,8 @@ def _move(moves: list[tuple[Path, Path]], draft: Path, target: Path) -> None:
 
 
 def _write_in_place(moves: list[tuple[Path, Path]], target: Path) -> None:
-    """Give open files their new content, or on an error their earlier one again."""
-    outdated = [file for file in _companions(target) if file.exists() and file not in dict(moves).values()]
+    """Overwrite files that are open. On an error, restore their earlier content."""
+    outdated = [file for file in _sidecars(target) if file.exists() and file not in dict(moves).values()]
     with hidden_draft(target) as backup, ExitStack() as undo:
         for source, file in [*((None, file) for file in outdated), *moves]:
             if source and file.suffix.lower() == ".sqlite" and file.exists():
@@ -140,7 +140,7 @@ def _write_in_place(moves: list[tuple[Path, Path]], target: Path) -> None:
                 undo.callback(file.unlink, missing_ok=True)
             if source:
                 shutil.copyfile(source, file)
-                settle(file)
+                flush_to_disk(file)
             else:
                 _discard(file)
         undo.pop_all()
@@ -154,7 +154,7 @@ def _discard(file: Path) -> None:
 
 
 def _restore_database(source: Path, target: Path) -> None:
-    """In one transaction. Under plain bytes, a reader would mix the pages in its cache with the new ones."""
+    """Copy by SQLite's backup. After a copy of bytes, a reader would mix cached pages with new ones."""
 
     def give_up_if_locked(status: int, *_: int) -> None:
         if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
@@ -162,13 +162,13 @@ def _restore_database(source: Path, target: Path) -> None:
 
     with (
         closing(sqlite3.connect(source)) as new,
-        closing(sqlite3.connect(target, _SECONDS_FOR_A_LOCK)) as old,
+        closing(sqlite3.connect(target, _LOCK_TIMEOUT_S)) as old,
     ):
         new.backup(old, progress=give_up_if_locked)
 
 
-def settle(file: Path) -> None:
-    """Get a file onto the disk. GDAL keeps quiet if its last bytes find no room, but then more find none."""
+def flush_to_disk(file: Path) -> None:
+    """Sync a file. GDAL ignores a full disk at its last write, so test that more bytes still fit."""
     with file.open("rb+") as stream:
         size = stream.seek(0, os.SEEK_END)
         stream.write(bytes(2**16))

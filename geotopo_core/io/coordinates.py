@@ -1,4 +1,4 @@
-"""Coordinates as people and programs write them into the cells of a table."""
+"""Parse coordinates and geometry from the text of a table's cells."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ _ANGLE = re.compile(
     (?P<after>[nsew])?(?:orth|outh|ast|est)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ACCOUNTANTS_MINUS = re.compile(rf"^\(({_NUMBER})\)$|^({_NUMBER})-$")
+_ACCOUNTING_NEGATIVE = re.compile(rf"^\(({_NUMBER})\)$|^({_NUMBER})-$")
 _DECIMAL = r"[-+−]?\d{1,3}\.\d+"
 _SEXAGESIMAL = r"""\d[\d.]*\s*(?:°|º|deg)[\d.'"′″’”\s]*[NSEW]"""
 _PAIRS = [
@@ -39,13 +39,13 @@ _SHAPE = re.compile(
 
 
 def degrees(text: str) -> float:
-    """One coordinate, or NaN."""
+    """Parse one coordinate, decimal or in degrees, minutes and seconds. Return NaN if it is neither."""
     # Degrees have no thousands, so a comma is a decimal one.
     text = text.replace(",", ".")
     try:
         return float(text if text.isascii() else unicodedata.normalize("NFKC", text))
     except ValueError:
-        text = _ACCOUNTANTS_MINUS.sub(r"-\1\2", text.strip())
+        text = _ACCOUNTING_NEGATIVE.sub(r"-\1\2", text.strip())
         angle = _ANGLE.fullmatch(text.replace("−", "-").replace("–", "-"))
     if not angle:
         return np.nan
@@ -55,16 +55,16 @@ def degrees(text: str) -> float:
 
 
 def pairs(texts: Sequence[str], x_first: bool) -> np.ndarray:
-    """The x and y in cells that hold both, or NaN. Latitude comes first, unless something says otherwise."""
-    xy, unsaid = np.full((len(texts), 2), np.nan), np.zeros(len(texts), bool)
+    """Parse cells that hold both coordinates, to shape (n, 2). By default latitude comes first."""
+    xy, ambiguous = np.full((len(texts), 2), np.nan), np.zeros(len(texts), bool)
     for row, text in enumerate(texts):
         if found := next(filter(None, (pair.fullmatch(text.strip()) for pair in _PAIRS)), None):
             parts = found.groupdict()
             x, y = (parts["x"], parts["y"]) if "x" in parts else (parts["b"], parts["a"])
             x, y = (y, x) if y[-1].upper() in "EW" else (x, y)
-            xy[row], unsaid[row] = (degrees(x), degrees(y)), "a" in parts and not y[-1].isalpha()
-    if x_first or 2 * np.count_nonzero(np.abs(xy[unsaid, 1]) > 90) > unsaid.sum():
-        xy[unsaid] = xy[unsaid, ::-1]
+            xy[row], ambiguous[row] = (degrees(x), degrees(y)), "a" in parts and not y[-1].isalpha()
+    if x_first or 2 * np.count_nonzero(np.abs(xy[ambiguous, 1]) > 90) > ambiguous.sum():
+        xy[ambiguous] = xy[ambiguous, ::-1]
     return xy
 
 
@@ -73,13 +73,13 @@ def is_shape(text: str) -> bool:
 
 
 def shapes(texts: Sequence[str]) -> tuple[np.ndarray, str | None]:
-    """Geometries from WKT, WKB or GeoJSON, with None for the rest, and the system that they name, if any."""
+    """Parse WKT, WKB or GeoJSON. Return the geometries (None for other text), and any CRS that they name."""
     kinds = np.array([(found := _SHAPE.match(text)) and found.lastgroup for text in texts], object)
-    cells, drawn = objects(texts), np.full(len(texts), None)
+    cells, parsed = objects(texts), np.full(len(texts), None)
     wkt = [text.rpartition(";") for text in cells[kinds == "wkt"]]
-    drawn[kinds == "wkt"] = shapely.from_wkt(objects([parts[2] for parts in wkt]), on_invalid="ignore")
-    drawn[kinds == "hex"] = shapely.from_wkb(cells[kinds == "hex"], on_invalid="ignore")
+    parsed[kinds == "wkt"] = shapely.from_wkt(objects([parts[2] for parts in wkt]), on_invalid="ignore")
+    parsed[kinds == "hex"] = shapely.from_wkb(cells[kinds == "hex"], on_invalid="ignore")
     geojson = objects([text.replace("'", '"') for text in cells[kinds == "json"]])
-    drawn[kinds == "json"] = shapely.from_geojson(geojson, on_invalid="ignore")
-    code = int(wkt[0][0][5:]) if wkt and wkt[0][0][5:].isdigit() else shapely.get_srid(drawn).max(initial=0)
-    return drawn, f"EPSG:{code}" if code > 0 else None
+    parsed[kinds == "json"] = shapely.from_geojson(geojson, on_invalid="ignore")
+    code = int(wkt[0][0][5:]) if wkt and wkt[0][0][5:].isdigit() else shapely.get_srid(parsed).max(initial=0)
+    return parsed, f"EPSG:{code}" if code > 0 else None

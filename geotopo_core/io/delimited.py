@@ -1,4 +1,4 @@
-"""CSV files as people save them. Every field is read as text, so that 007 and NA stay what they are."""
+"""Read CSV files as people save them. Every field is text, so that 007 and NA stay what they are."""
 
 import bz2
 import csv
@@ -22,10 +22,10 @@ import pyarrow.csv
 from ..defaults.files import MAX_TITLE_ROWS
 from ..errors import GeoTopoError
 from ..progress import Progress
-from .addresses import Garbled, unreadable
-from .arrow import collect
+from .addresses import GarbledText, unreadable
+from .arrow import collect_columns
 from .layer import Layer
-from .tables import choose_fields, is_header, tidy_names
+from .tables import choose_fields, clean_names, is_header
 
 _SUFFIXES = (".csv", ".tsv", ".txt")
 _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -37,15 +37,15 @@ _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _SEPARATORS = ",;\t|"
-_BLOCK_LETTERS = 1 << 22
+_BLOCK_CHARACTERS = 1 << 22
 # A spreadsheet would run a cell that begins like this, so such a cell is written after an apostrophe.
 _FORMULA = r"'*[=+\-@\t\r]"
 _NEEDS_APOSTROPHE = re.compile(rf"(?![-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?\Z){_FORMULA}")
 _APOSTROPHE = f"^'({_FORMULA})"
 
 
-def guarded(value: Any) -> Any:
-    """The value for a CSV cell: text such as =1+1 or @home gets an apostrophe. Numbers stay as they are."""
+def escape_formula(value: Any) -> Any:
+    """Put an apostrophe before text such as =1+1 or @home, which a spreadsheet would run."""
     return f"'{value}" if isinstance(value, str) and _NEEDS_APOSTROPHE.match(value) else value
 
 
@@ -60,29 +60,29 @@ def is_delimited(path: Path) -> bool:
 def read_delimited(
     path: Path, wanted: Sequence[str] | None, encoding: str | None, progress: Progress
 ) -> Layer:
-    """The table without its title and its empty rows."""
+    """Read the table, without its title and its empty rows."""
     csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a district's outline is one cell
     try:
         with path.open("rb") as file:
             unpacked = _UNPACKERS.get(path.suffix.lower(), lambda plain: plain)(file)
             text = io.TextIOWrapper(unpacked, encoding or "utf-8", newline="")
-            names, style, below = _header(path, text, wanted or ())
+            names, style, below = _read_header(path, text, wanted or ())
 
             def batches(block: str) -> Iterator[pa.RecordBatch]:
                 yield pa.record_batch([pa.array([], pa.string())] * len(names), names)
                 done = 0
-                while block := block + text.read(_BLOCK_LETTERS) + text.readline():
+                while block := block + text.read(_BLOCK_CHARACTERS) + text.readline():
                     progress(file.tell() / path.stat().st_size)
-                    if cells := _regular(block, names, style):
+                    if cells := _parse_with_arrow(block, names, style):
                         done += len(cells[0])
                     else:
-                        cells, done = _irregular(path, block, text, len(names), style, done)
-                    yield _tidied(cells, names)
+                        cells, done = _parse_with_csv(path, block, text, len(names), style, done)
+                    yield _clean_cells(cells, names)
                     block = ""
 
-            columns = collect(batches(below), choose_fields(wanted, True, names))[0]
+            columns = collect_columns(batches(below), choose_fields(wanted, True, names))[0]
     except UnicodeDecodeError as error:
-        raise Garbled.at(path, error) from None
+        raise GarbledText.at(path, error) from None
     except _DAMAGE as error:
         raise unreadable(path, error) from error
     return Layer(
@@ -96,27 +96,27 @@ def _zipped_files(archive: zipfile.ZipFile) -> list[str]:
     return [name for name in archive.namelist() if not extras.search(name)]
 
 
-def _header(path: Path, text: IO[str], wanted: Sequence[str]) -> tuple[list[str], dict[str, Any], str]:
-    """The names of the fields, the style for `csv.reader`, and what was read below the header."""
+def _read_header(path: Path, text: IO[str], wanted: Sequence[str]) -> tuple[list[str], dict[str, Any], str]:
+    """Return the field names, the options for `csv.reader`, and the text that was read below the header."""
     lines = [line.removeprefix("\ufeff") for line in islice(text, MAX_TITLE_ROWS)]
     if not "".join(lines).strip():
         raise GeoTopoError(f"'{path}' is empty. Give it a header and one row for each item.")
     if "\0" in lines[0]:
-        raise Garbled.near(path, lines[0], "utf-16")
+        raise GarbledText.near(path, lines[0], "utf-16")
     options = []
     for row in (row for row, line in enumerate(lines) if line.strip()):
         unquoted = re.sub(r'"[^"]*"', "", lines[row])
         separator = max(_SEPARATORS, key=unquoted.count)
         style: dict[str, Any] = {"delimiter": separator, "skipinitialspace": f"{separator} " in unquoted}
         names = next(reader := csv.reader(lines[row:], **style))
-        claim = 2 if is_header(names, wanted) else sum(map(bool, names)) > 1
-        options.append((claim, names, style, "".join(lines[row + reader.line_num :])))
+        score = 2 if is_header(names, wanted) else sum(map(bool, names)) > 1
+        options.append((score, names, style, "".join(lines[row + reader.line_num :])))
     _, names, style, below = max(options, key=lambda option: option[0])
-    return tidy_names(re.sub(_APOSTROPHE, r"\1", name) for name in names), style, below
+    return clean_names(re.sub(_APOSTROPHE, r"\1", name) for name in names), style, below
 
 
-def _regular(block: str, names: list[str], style: dict[str, Any]) -> list[pa.Array] | None:
-    """The columns by Arrow's quick parser, which is right if each line is one whole row."""
+def _parse_with_arrow(block: str, names: list[str], style: dict[str, Any]) -> list[pa.Array] | None:
+    """Parse quickly. Return None unless each line is one whole row, since Arrow may then be wrong."""
     if not style["skipinitialspace"] and not block.count('"', block.rfind("\n", 0, -1) + 1) % 2:
         with suppress(pa.ArrowInvalid):
             table = pyarrow.csv.read_csv(
@@ -130,10 +130,10 @@ def _regular(block: str, names: list[str], style: dict[str, Any]) -> list[pa.Arr
     return None
 
 
-def _irregular(
+def _parse_with_csv(
     path: Path, block: str, rest: IO[str], width: int, style: dict[str, Any], done: int
 ) -> tuple[list[pa.Array], int]:
-    """The columns of any lines, and how many lines are then `done`. The last cell may go on in `rest`."""
+    """Parse any lines. Return the columns and the lines `done`. The last cell may continue in `rest`."""
     lines, rows = io.StringIO(block, newline="").readlines(), []
     reader = csv.reader(chain(lines, iter(rest.readline, "")), strict=True, **style)
     while (start := reader.line_num) < len(lines):
@@ -157,8 +157,8 @@ def _irregular(
     return [pa.array(column, pa.string()) for column in zip(*rows, strict=True)], done + reader.line_num
 
 
-def _tidied(columns: list[pa.Array], names: list[str]) -> pa.RecordBatch:
-    """Without the rows that hold nothing, and with NULL for an empty cell."""
+def _clean_cells(columns: list[pa.Array], names: list[str]) -> pa.RecordBatch:
+    """Drop the empty rows, make empty cells NULL, and undo `escape_formula`."""
     filled = pc.not_equal(pc.utf8_trim_whitespace(columns[0]), "")
     for index, cells in enumerate(columns):
         is_filled = pc.not_equal(cells, "")

@@ -1,4 +1,4 @@
-"""Field names that stay apart in every format."""
+"""Keep field names unique, and merge an input's fields with new ones."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ _SHARE = re.compile(r"gt_p\d+", re.IGNORECASE)
 
 
 def unique_names(names: Iterable[str], taken: Iterable[str] = (), max_bytes: int | None = None) -> list[str]:
-    """The names, with _2, _3... added to those that repeat one another or `taken`. Case is ignored.
+    """Add _2, _3... to names that repeat one another or `taken`. Case is ignored.
 
     A name that needs no change is never given to another field.
     """
@@ -18,28 +18,28 @@ def unique_names(names: Iterable[str], taken: Iterable[str] = (), max_bytes: int
     used = {name.casefold() for name in taken}
     unique: dict[int, str] = {}
     for index, name in enumerate(names):
-        if name.casefold() not in used and _fit(name, "", max_bytes) == name:
+        if name.casefold() not in used and _truncate(name, "", max_bytes) == name:
             unique[index] = name
             used.add(name.casefold())
     for index, name in enumerate(names):
         if index not in unique:
-            options = (_fit(name, f"_{n}" if n > 1 else "", max_bytes) for n in count(1))
+            options = (_truncate(name, f"_{n}" if n > 1 else "", max_bytes) for n in count(1))
             unique[index] = next(option for option in options if option.casefold() not in used)
             used.add(unique[index].casefold())
     return [unique[index] for index in range(len(names))]
 
 
 def merged_columns(own: Mapping[str, np.ndarray], added: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """All of an input's fields, then the new ones.
+    """Return all of an input's fields, then the new ones.
 
     The new fields keep their names, because styles and later steps look for them: a clashing `gt_type`
-    becomes `gt_type_2`. New shares put aside every earlier share, or the last ones would pass for types.
+    becomes `gt_type_2`. With new `gt_p*` fields all earlier ones are renamed, lest they pass for types.
     """
     taken = [*added, *filter(_SHARE.fullmatch, own if "gt_p1" in added else ())]
     return {**dict(zip(unique_names(own, taken), own.values(), strict=True)), **added}
 
 
-def _fit(name: str, suffix: str, max_bytes: int | None) -> str:
+def _truncate(name: str, suffix: str, max_bytes: int | None) -> str:
     if max_bytes is None:
         return name + suffix
     return name.encode()[: max_bytes - len(suffix)].decode(errors="ignore") + suffix

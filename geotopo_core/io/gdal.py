@@ -1,4 +1,4 @@
-"""Reading through GDAL, batch by batch, so that a job can be cancelled."""
+"""Read layers through GDAL, batch by batch, so that a job can be cancelled."""
 
 import codecs
 import re
@@ -19,8 +19,8 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ..geodesy.ground import window_in
 from ..progress import Progress
 from . import wkb
-from .addresses import Address, Garbled, unreadable
-from .arrow import BATCH_ROWS, collect
+from .addresses import Address, GarbledText, unreadable
+from .arrow import BATCH_ROWS, collect_columns
 from .fields import unique_names
 from .geopackage import STYLES
 from .layer import Layer
@@ -28,7 +28,7 @@ from .tables import choose_fields
 
 ERRORS = (DataSourceError, DataLayerError, OSError, pa.ArrowException)
 # GDAL parses all of such a file each time that it opens it.
-_OPENED_ONCE = (".geojson", ".json", ".geojsonl", ".geojsons")
+_SLOW_TO_OPEN = (".geojson", ".json", ".geojsonl", ".geojsons")
 
 # FlatGeobuf's own batch reader puts geometries on the wrong rows after a feature that has none, and
 # Feather's gives neither WKB nor ids.
@@ -36,8 +36,8 @@ pyogrio.set_gdal_config_options({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": True, "OGR_A
 
 
 def layers_in(path: Path) -> dict[str, bool]:
-    """The name of each layer, and whether it has geometry."""
-    if path.suffix.lower() in _OPENED_ONCE:
+    """Map the name of each layer to whether it has geometry."""
+    if path.suffix.lower() in _SLOW_TO_OPEN:
         return {}
     try:
         with warnings.catch_warnings():
@@ -52,13 +52,13 @@ def layers_in(path: Path) -> dict[str, bool]:
 def read_dataset(
     path: Path, name: str | None, wanted: list[str] | None, address: Address, progress: Progress
 ) -> tuple[Layer, np.ndarray]:
-    """The layer, and the ids of its features."""
+    """Return the layer, and the ids of its features."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Measured|Several features with id")
             return _read(path, name, wanted, address, progress)
     except UnicodeDecodeError as error:
-        raise Garbled.at(path, error) from None
+        raise GarbledText.at(path, error) from None
     except ERRORS as error:
         raise unreadable(path, error) from error
 
@@ -82,7 +82,7 @@ def _read(
     code_page = _code_page(path, encoding) if is_dbase else None
     options: dict[str, Any] = {"layer": name, "encoding": code_page}
     count, stored = -1, None
-    if path.suffix.lower() not in _OPENED_ONCE:
+    if path.suffix.lower() not in _SLOW_TO_OPEN:
         info = pyogrio.read_info(_address(path), **options)
         count, stored = info["features"], choose_fields(wanted, not info["geometry_type"], _fields(info))
         if info["geometry_type"] and (box := window_in(address.window, address.crs or info["crs"])):
@@ -92,21 +92,21 @@ def _read(
         _address(path), columns=stored, return_fids=True, batch_size=BATCH_ROWS, use_pyarrow=True, **options
     ) as (meta, reader):
         # A field may have the name that GDAL gives to the ids or to the geometry.
-        key, drawn = unique_names(["id", "geometry"], taken=reader.schema.names)
-        labels = [drawn if _is_geometry(field) else field.name for field in reader.schema]
+        key, geometry_name = unique_names(["id", "geometry"], taken=reader.schema.names)
+        labels = [geometry_name if _is_geometry(field) else field.name for field in reader.schema]
         labels[labels.index(meta["fid_column"])] = key
-        has_geometry = drawn in labels
+        has_geometry = geometry_name in labels
         names = choose_fields(wanted, not has_geometry, list(meta["fields"])) if stored is None else stored
 
         def batches() -> Iterator[pa.RecordBatch]:
             rows = 0
             for batch in chain([pa.RecordBatch.from_pylist([], reader.schema)], reader):
                 rows += len(batch)
-                progress(0.8 * rows / max(count, rows + 100_000 * (count < 0), 1))
+                progress(rows / max(count, rows + 100_000 * (count < 0), 1))
                 yield pa.record_batch([_text(each, None if is_dbase else encoding) for each in batch], labels)
 
         fields = [name for name in names if name in labels]
-        columns, shapes = collect(batches(), [key, *fields], drawn if has_geometry else None)
+        columns, shapes = collect_columns(batches(), [key, *fields], geometry_name if has_geometry else None)
 
     ids = columns.pop(key)
     if is_dbase:
@@ -119,13 +119,13 @@ def _read(
             return pyogrio.raw.read(_address(path), columns=[], fids=ids[rows], layer=name)[2]
         return pyogrio.raw.read(_address(path), columns=[], **options)[2][rows]
 
-    geometry = None if shapes is None else wkb.read(shapes, straightened, progress.part(0.8, 1))
+    geometry = None if shapes is None else wkb.read(shapes, straightened, progress.paused())
     columns = {field: columns.get(field, ids) for field in names}
     return Layer(name or path.stem, geometry, meta["crs"], columns, path), ids
 
 
 def _code_page(path: Path, encoding: str | None) -> str | None:
-    """A shapefile's encoding by iconv's name. In QGIS, GDAL is set to pass over the .cpg file."""
+    """Return a shapefile's encoding by iconv's name. In QGIS, GDAL is set to ignore the .cpg file."""
     if not encoding and path.with_suffix(".cpg").exists():
         stated = path.with_suffix(".cpg").read_text("latin-1").strip()
         encoding = re.sub(r"^8859-?", "iso8859-", re.sub(r"^(ANSI |OEM )?(?=\d{3,4}$|65001)", "cp", stated))
@@ -135,7 +135,7 @@ def _code_page(path: Path, encoding: str | None) -> str | None:
 
 
 def _fields(info: dict[str, Any]) -> list[str]:
-    """A database's key is a field to its users, though not to GDAL."""
+    """List the fields with the primary key, which users see as one though GDAL does not."""
     return list(dict.fromkeys(filter(None, [info["fid_column"], *info["fields"]])))
 
 
@@ -145,7 +145,7 @@ def _is_geometry(field: pa.Field) -> bool:
 
 
 def _text(array: pa.Array, encoding: str | None) -> pa.Array:
-    """GDAL passes on whatever bytes a file holds, as if they were UTF-8."""
+    """Decode a column of text. GDAL passes on whatever bytes a file holds, as if they were UTF-8."""
     if not pa.types.is_string(array.type):
         return array
     if not encoding:
@@ -159,7 +159,7 @@ def _text(array: pa.Array, encoding: str | None) -> pa.Array:
 
 
 def _check_shapefile(path: Path, columns: dict[str, np.ndarray], code_page: str | None) -> None:
-    """GDAL reads on where a part is cut short, and believes a header that calls UTF-8 text Latin-1."""
+    """Refuse what GDAL accepts: a truncated part, and UTF-8 text that the header calls Latin-1."""
     for part in filter(Path.exists, [path.with_suffix(".shp"), path.with_suffix(".dbf")]):
         with part.open("rb") as stream:
             header = stream.read(28).ljust(28, b"\xff")
@@ -173,4 +173,4 @@ def _check_shapefile(path: Path, columns: dict[str, np.ndarray], code_page: str 
         for mistaken in ("latin-1", "cp1252") if accented and path.suffix != ".zip" else ():
             with suppress(UnicodeError):
                 " ".join(accented).encode(mistaken).decode()
-                raise Garbled.near(path, accented[0], "utf-8")
+                raise GarbledText.near(path, accented[0], "utf-8")

@@ -1,4 +1,4 @@
-"""What a GeoPackage needs beyond GDAL: a default style, and one table replaced among others.
+"""Store a default style in a GeoPackage, and replace one of its tables atomically.
 
 This goes through Python's sqlite3, whose locks QGIS and other runs respect. The copy of SQLite inside
 pyogrio's wheel would not see those of its own process, so GDAL only ever writes a draft.
@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import GeoTopoError
-from .atomic import atomic_path, settle
+from .atomic import atomic_path, flush_to_disk
 
 STYLES = "layer_styles"
 _STYLE_NAME = "GeoTopo"
-_SECONDS_FOR_A_LOCK = 30.0
+_LOCK_TIMEOUT_S = 30.0
 _STORE_STYLE = """
     CREATE TABLE IF NOT EXISTS main.layer_styles (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL,
         f_table_catalog TEXT, f_table_schema TEXT, f_table_name TEXT, f_geometry_column TEXT,
@@ -40,15 +40,15 @@ _ADD_WKT2 = """
 
 
 def tables_in(path: Path) -> set[str]:
-    """The layers and tables, in lower case."""
+    """Return the names of the layers and tables, in lower case."""
     if not path.exists() or not path.stat().st_size:
         return set()
-    with closing(sqlite3.connect(path, _SECONDS_FOR_A_LOCK)) as package:
+    with closing(sqlite3.connect(path, _LOCK_TIMEOUT_S)) as package:
         return {name.lower() for name in _column(package, "SELECT table_name FROM gpkg_contents")} - {STYLES}
 
 
 def finish(draft: Path, table: str, count: int, qml: str | None) -> None:
-    """Store the style, and make sure that all is there: GDAL commits without reporting errors."""
+    """Store the style, and check that the table is complete: GDAL commits without reporting errors."""
     with closing(sqlite3.connect(draft)) as package, package:
         if _column(package, f"SELECT count(*) FROM {_name(table)}") != [count]:  # nosec B608
             raise sqlite3.DataError("rows are missing")
@@ -56,11 +56,11 @@ def finish(draft: Path, table: str, count: int, qml: str | None) -> None:
             if not _column(package, "SELECT name FROM sqlite_master WHERE name = ?", index):
                 raise sqlite3.DataError("its spatial index is missing")
         _store_style(package, table, qml)
-    settle(draft)
+    flush_to_disk(draft)
 
 
 def publish(draft: Path, path: Path, table: str, qml: str | None) -> None:
-    """Make the draft's table that of `path`, in one transaction. Other runs may be doing the same."""
+    """Move the draft's table into `path`, in one transaction. Other runs may be doing the same."""
     with suppress(OSError):
         return os.link(draft, path)  # unlike a move, it never replaces another run's file
     if not path.exists() or not path.stat().st_size:
@@ -68,7 +68,7 @@ def publish(draft: Path, path: Path, table: str, qml: str | None) -> None:
             draft.replace(final)
         return None
     try:
-        with closing(sqlite3.connect(path, _SECONDS_FOR_A_LOCK, isolation_level=None)) as package, package:
+        with closing(sqlite3.connect(path, _LOCK_TIMEOUT_S, isolation_level=None)) as package, package:
             package.execute("ATTACH ? AS draft", [str(draft)])
             package.execute("PRAGMA main.secure_delete = ON")  # or the earlier rows would stay in the file
             package.execute("BEGIN IMMEDIATE")
@@ -95,25 +95,25 @@ def _drop(package: sqlite3.Connection, table: str) -> None:
         raise GeoTopoError(f"The GeoPackage has a raster called '{table}'. Give the output another name.")
     for name in (*_indexes(package, table), table):
         package.execute(f"DROP TABLE IF EXISTS main.{_name(name)}")
-    for register in _registers(package, "main"):
-        package.execute(f"DELETE FROM main.{register} WHERE table_name = ? COLLATE NOCASE", [table])  # nosec B608
+    for meta in _metadata_tables(package, "main"):
+        package.execute(f"DELETE FROM main.{meta} WHERE table_name = ? COLLATE NOCASE", [table])  # nosec B608
 
 
 def _copy(package: sqlite3.Connection, table: str) -> None:
-    """The table with its spatial index, its triggers and its rows in the registers."""
-    made = dict(package.execute("SELECT name, sql FROM draft.sqlite_master WHERE type = 'table'"))
+    """Copy the draft's table with its spatial index, its triggers and its metadata."""
+    create = dict(package.execute("SELECT name, sql FROM draft.sqlite_master WHERE type = 'table'"))
 
     def fill(name: str, only: str = "") -> None:
         rows = f"INSERT INTO main.{_name(name)} SELECT * FROM draft.{_name(name)} {only}"  # nosec B608 (quoted)
         package.execute(rows, {"table": table})
 
-    package.execute(made[table])
+    package.execute(create[table])
     fill(table)
-    for register in _registers(package, "draft"):
-        package.execute(made[register].replace("CREATE TABLE", "CREATE TABLE IF NOT EXISTS", 1))
-        fill(register, "WHERE table_name = :table")
+    for meta in _metadata_tables(package, "draft"):
+        package.execute(create[meta].replace("CREATE TABLE", "CREATE TABLE IF NOT EXISTS", 1))
+        fill(meta, "WHERE table_name = :table")
     for index in _indexes(package, table):
-        package.execute(made[index])
+        package.execute(create[index])
         try:
             # As GDAL does it, and much quicker. Apple's SQLite refuses it.
             package.execute(f"DELETE FROM main.{_name(index + '_node')}")  # nosec B608 (quoted)
@@ -124,8 +124,8 @@ def _copy(package: sqlite3.Connection, table: str) -> None:
             fill(part)
     shapes = package.execute("SELECT column_name, srs_id FROM draft.gpkg_geometry_columns").fetchone()
     if shapes and (number := _crs_number(package, shapes[1])) != shapes[1]:
-        for register in ("gpkg_contents", "gpkg_geometry_columns"):
-            package.execute(f"UPDATE main.{register} SET srs_id = ? WHERE table_name = ?", [number, table])  # nosec B608
+        for meta in ("gpkg_contents", "gpkg_geometry_columns"):
+            package.execute(f"UPDATE main.{meta} SET srs_id = ? WHERE table_name = ?", [number, table])  # nosec B608
         # Each geometry repeats the number.
         code, column = number.to_bytes(4, "little", signed=True), _name(shapes[0])
         package.create_function("renumbered", 1, lambda blob: blob and blob[:4] + code + blob[8:])
@@ -136,7 +136,7 @@ def _copy(package: sqlite3.Connection, table: str) -> None:
 
 
 def _crs_number(package: sqlite3.Connection, drafted: int) -> int:
-    """The number of the draft's coordinate system in the file, where another one may have that number."""
+    """Return the srs_id of the draft's CRS in the target, and add it there if it is new."""
     rows = package.execute("SELECT * FROM draft.gpkg_spatial_ref_sys WHERE srs_id = ?", [drafted])
     crs = dict(zip((column[0] for column in rows.description), rows.fetchone(), strict=True))
     names = _column(package, "SELECT name FROM pragma_table_info('gpkg_spatial_ref_sys', 'main')")
@@ -147,8 +147,8 @@ def _crs_number(package: sqlite3.Connection, drafted: int) -> int:
     known = {}
     for row in package.execute("SELECT * FROM main.gpkg_spatial_ref_sys"):
         other = dict(zip(names, row, strict=True))
-        known[other["srs_id"]] = _identity(other)
-    if same := [number for number in (drafted, *known) if known.get(number) == _identity(crs)]:
+        known[other["srs_id"]] = _crs_identity(other)
+    if same := [number for number in (drafted, *known) if known.get(number) == _crs_identity(crs)]:
         return same[0]
     crs["srs_id"] = max(100_000, *known) + 1 if drafted in known else drafted
     values = [crs.get(name, "undefined" if name.startswith("definition") else None) for name in names]
@@ -156,14 +156,14 @@ def _crs_number(package: sqlite3.Connection, drafted: int) -> int:
     return crs["srs_id"]
 
 
-def _identity(crs: dict[str, Any]) -> object:
+def _crs_identity(crs: dict[str, Any]) -> object:
     if crs["organization"].upper() != "NONE" or crs["srs_id"] <= 0:
         return crs["organization"].upper(), crs["organization_coordsys_id"]
     return crs.get(_WKT2) if crs["definition"] == "undefined" else crs["definition"]
 
 
-def _registers(package: sqlite3.Connection, schema: str) -> list[str]:
-    """The format's own tables that have rows about the user's."""
+def _metadata_tables(package: sqlite3.Connection, schema: str) -> list[str]:
+    """List the gpkg_* tables that have rows about the user's tables."""
     return _column(
         package,
         f"SELECT own.name FROM {schema}.sqlite_master AS own, "  # nosec B608

@@ -1,4 +1,4 @@
-"""The table of features that every workflow takes, whether it came from a file or from QGIS."""
+"""`Layer`, the table of features that all code shares, and the rules for matching field names."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -74,7 +74,7 @@ class Layer:
             )
 
     def shapes(self) -> np.ndarray:
-        """The geometry as shapely objects."""
+        """Return the geometry as shapely objects."""
         if self.geometry is None:
             raise GeoTopoError(f"Layer '{self.name}' has no geometry. Choose a layer that shows on a map.")
         if self.geometry.ndim == 1:
@@ -82,18 +82,18 @@ class Layer:
         return np.where(np.isfinite(self.geometry).all(axis=1), shapely.points(self.geometry), np.array(None))
 
     def centres(self) -> np.ndarray:
-        """The middle of each feature's bounding box, as (n, 2) coordinates with NaN where missing."""
+        """Return the middle of each feature's bounding box, shape (n, 2), with NaN where it is missing."""
         if self.geometry is not None and self.geometry.ndim == 2:
             return np.ascontiguousarray(self.geometry, float)
         bounds = shapely.bounds(self.shapes())
         return (bounds[:, :2] + bounds[:, 2:]) / 2
 
     def placed(self) -> np.ndarray:
-        """Which features have a location."""
+        """Tell which features have a location."""
         return np.asarray(np.isfinite(self.centres()).all(axis=1))
 
     def column(self, name: str) -> np.ndarray:
-        """The field of that name, or a member such as `categories.primary` of a field of objects.
+        """Return the field of that name, or a member such as `categories.primary` of a field of objects.
 
         Case matters only where it tells two fields apart.
         """
@@ -127,7 +127,7 @@ class Layer:
         return objects(found)
 
     def texts(self, name: str) -> list[str]:
-        """A field as text, with "" for NULL. The number 7 reads "7" whatever its storage type."""
+        """Return a field as text, with "" for NULL. The number 7 reads "7" whatever its storage type."""
         column = self.column(name)
         values = column.tolist()
         if labels := column.dtype.metadata and column.dtype.metadata.get("labels"):
@@ -135,7 +135,7 @@ class Layer:
         return [value if type(value) is str else as_text(value) for value in values]
 
     def labels(self, name: str) -> list[list[str]]:
-        """What each value stands for: a list's items, an object's main member, or the parts of `cafe;bar`."""
+        """Return each row's labels: a list's items, an object's main member, or the parts of `cafe;bar`."""
         texts = self.texts(name)
         try:
             labels = {text: labels_of(text) for text in dict.fromkeys(texts)}
@@ -147,7 +147,7 @@ class Layer:
         return list(map(labels.__getitem__, texts))
 
     def numbers(self, name: str) -> np.ndarray:
-        """A field as floats, with NaN for NULL. QGIS hands over a CSV's numbers as text."""
+        """Return a field as floats, with NaN for NULL. Text is parsed, with a decimal point or comma."""
         values = self.column(name)
         if values.dtype.kind in "biuf":
             return np.ma.filled(values.astype(float), np.nan)
@@ -164,7 +164,7 @@ class Layer:
             ) from None
 
     def take(self, rows: np.ndarray) -> "Layer":
-        """The features that an index array or a mask picks."""
+        """Select features by an index array or a mask."""
         geometry = None if self.geometry is None else self.geometry[rows]
         return replace(self, geometry=geometry, columns={k: v[rows] for k, v in self.columns.items()})
 
@@ -174,28 +174,28 @@ LayerLike: TypeAlias = Union[Layer, str, PathLike[str], "DataFrame"]
 
 
 def fold_name(name: str) -> str:
-    """A field name without the differences that people do not mean."""
+    """Normalise a field name's case and outer spaces, for comparing."""
     return name.strip().casefold()
 
 
 def fields_named(columns: Mapping[str, object], usual: Iterable[str]) -> list[str]:
-    """The fields that have one of the `usual` names in any case, in the order of those."""
+    """Return the fields that have one of the `usual` names in any case, in the order of those."""
     fields = {fold_name(name): name for name in columns}
     return [fields[name] for name in usual if name in fields]
 
 
 def name_field_in(columns: Mapping[str, object]) -> str | None:
-    """The field that holds the streets' names, if it has a usual heading."""
+    """Return the field that holds the streets' names, if it has a usual heading."""
     return next(iter(fields_named(columns, NAME_FIELDS)), None)
 
 
 def whole_name(name: str) -> str:
-    """A field's name, or for one of GeoTopo's own what it was before a shapefile cut it."""
+    """Restore the name of one of GeoTopo's fields that a shapefile cut. Other names are unchanged."""
     return _WHOLE_NAMES.get(fold_name(name), name)
 
 
 def are_related(first: str, second: str) -> bool:
-    """Whether two names mean one field, or a field and a member of it."""
+    """Tell whether two names mean one field, or a field and a member of it."""
     first, second = (f"{fold_name(whole_name(name))}." for name in (first, second))
     return first.startswith(second) or second.startswith(first)
 

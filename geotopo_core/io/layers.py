@@ -1,4 +1,4 @@
-"""Layers from files and data frames, and back to files. GDAL is loaded only when a file is touched."""
+"""`read_layer` and `write_layer`. They import GDAL only when a file is touched."""
 
 import os
 from collections.abc import Iterable
@@ -88,7 +88,7 @@ def write_layer(
     >>> gt.read_layer("city.gpkg").texts("height")
     ['12.5']
     """
-    from .writing import staged
+    from .writing import stage_layer
 
-    with staged(layer, *split_address(path), qml, [*inputs, layer.path], progress):
+    with stage_layer(layer, *split_address(path), qml, [*inputs, layer.path], progress):
         pass

@@ -1,4 +1,4 @@
-"""The container of every saved model: a zip of one JSON document and plain numpy arrays."""
+"""Read and write model files: a zip of one JSON document and plain numpy arrays."""
 
 import json
 import math
@@ -44,11 +44,11 @@ def write_model(
 
 
 def read_model(path: PathLike, kind: str | None = None) -> tuple[str, dict[str, Any], dict[str, np.ndarray]]:
-    """The kind, the JSON part and the arrays of a saved model, which must be of `kind` if that is given."""
+    """Return the kind, the JSON part and the arrays of a saved model. It must be of `kind`, if given."""
     try:
         with Path(path).expanduser().open("rb") as stream:
             if stream.read(2) != b"PK":
-                raise _foreign(path)
+                raise _not_a_model(path)
             with zipfile.ZipFile(stream) as archive:
                 manifest = _read_manifest(path, archive, kind)
                 arrays = {name: _read_array(archive, f"{name}.npy") for name in manifest["arrays"]}
@@ -64,12 +64,12 @@ def read_model(path: PathLike, kind: str | None = None) -> tuple[str, dict[str, 
 
 
 def prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """One part's arrays, under names that keep them apart from the other parts'."""
+    """Prefix the names of one component's arrays, to keep them apart from the others'."""
     return {prefix + name: values for name, values in arrays.items()}
 
 
 def section(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
-    """The arrays that `prefixed` named, under their own names again."""
+    """Select the arrays that `prefixed` named, under their own names again."""
     return {name.removeprefix(prefix): values for name, values in arrays.items() if name.startswith(prefix)}
 
 
@@ -77,12 +77,12 @@ def damaged(path: PathLike, cause: object) -> GeoTopoError:
     return GeoTopoError(f"The model '{path}' is truncated or damaged ({cause}). Copy it or save it again.")
 
 
-def _foreign(path: PathLike) -> GeoTopoError:
+def _not_a_model(path: PathLike) -> GeoTopoError:
     return GeoTopoError(f"'{path}' is not a GeoTopo model. Choose a .geotopo file that GeoTopo saved.")
 
 
 def _compression(array: np.ndarray) -> int:
-    """Counts shrink tenfold. Weights and vectors hardly shrink, and deflating them takes minutes."""
+    """Compress only what shrinks well, such as counts. Deflating weights would take minutes."""
     sample = array.flat[:16384].tobytes()
     return zipfile.ZIP_DEFLATED if len(zlib.compress(sample, 1)) < len(sample) / 3 else zipfile.ZIP_STORED
 
@@ -98,13 +98,13 @@ def _check_size(path: PathLike, json_bytes: int, all_bytes: int) -> None:
 
 def _read_manifest(path: PathLike, archive: zipfile.ZipFile, kind: str | None) -> dict[str, Any]:
     if _MANIFEST not in archive.namelist():
-        raise _foreign(path)
+        raise _not_a_model(path)
     size = archive.getinfo(_MANIFEST).file_size
     _check_size(path, size, sum(member.file_size for member in archive.infolist()))
     with archive.open(_MANIFEST) as stream:
         manifest = json.loads(stream.read(size))
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise _foreign(path)
+        raise _not_a_model(path)
     if manifest["version"] > VERSION or manifest["kind"] not in KINDS:
         raise GeoTopoError(
             f"The model '{path}' was saved by a newer GeoTopo (format {manifest['version']}; this one reads "

@@ -1,4 +1,4 @@
-"""Layers from files and data frames."""
+"""Choose the reader for a file or a data frame, and the layer or sheet within it."""
 
 import codecs
 import re
@@ -16,7 +16,7 @@ from . import parquet
 from .addresses import Address, existing
 from .delimited import is_delimited, read_delimited
 from .layer import CrsLike, Layer, fold_name, whole_name
-from .tables import choose_fields, located, under_header, with_shapes
+from .tables import choose_fields, located, parse_geometry_column, skip_title_rows
 
 EXTRACT_NAME = re.compile(r"\.(pbf|os[mhc](\.(gz|bz2|xml))?)$", re.IGNORECASE)
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -25,7 +25,7 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 def read_file(
     address: Address, wanted: list[str] | None, progress: Progress, row_numbers: bool = False
 ) -> tuple[Layer, np.ndarray]:
-    """The layer, and the ids that GDAL and QGIS give to its features.
+    """Return the layer, and the ids that GDAL and QGIS give to its features.
 
     A GeoPackage's key is a field, unless it only counts the rows: then it takes `row_numbers` to keep it.
     """
@@ -50,25 +50,25 @@ def read_file(
         from .gdal import layers_in, read_dataset
 
         layers = layers_in(path)
-        name = _choose(path, layers, address.layername, filter(layers.get, layers)) if layers else None
+        name = _choose_layer(path, layers, address.layername, filter(layers.get, layers)) if layers else None
         layer, ids = read_dataset(path, name, wanted, address, progress)
         if wanted is None and not row_numbers and np.array_equal(ids, np.arange(1, len(ids) + 1)):
             keys = [key for key in ("fid", "fid_2") if layer.columns.get(key) is ids]
             layer = replace(layer, columns={k: v for k, v in layer.columns.items() if k not in keys})
-    return finished(layer, address.crs), np.arange(1, len(layer) + 1) if ids is None else ids
+    return finish_layer(layer, address.crs), np.arange(1, len(layer) + 1) if ids is None else ids
 
 
-def finished(layer: Layer, crs: CrsLike | None = None) -> Layer:
-    """With the stated `crs`, GeoTopo's own fields under their whole names, and a table's WKT as geometry."""
+def finish_layer(layer: Layer, crs: CrsLike | None = None) -> Layer:
+    """Apply the stated `crs`, restore the names that a shapefile cut, and parse a table's geometry column."""
     if crs is not None:
         read_crs(crs)
     names = [name if whole_name(name) in layer.columns else whole_name(name) for name in layer.columns]
     columns = dict(zip(names, layer.columns.values(), strict=True))
-    return with_shapes(replace(layer, crs=layer.crs if crs is None else crs, columns=columns))
+    return parse_geometry_column(replace(layer, crs=layer.crs if crs is None else crs, columns=columns))
 
 
 def from_frame(frame: Any, wanted: list[str] | None, crs: CrsLike | None) -> Layer:
-    """A Layer from a GeoDataFrame, a GeoSeries or a DataFrame."""
+    """Convert a GeoDataFrame, a GeoSeries or a DataFrame."""
     name = type(frame).__name__
     frame = frame.to_frame("geometry") if hasattr(frame, "to_frame") else frame
     shapes = getattr(frame, "geometry", None)
@@ -77,8 +77,8 @@ def from_frame(frame: Any, wanted: list[str] | None, crs: CrsLike | None) -> Lay
     series = {str(key): values for key, values in frame.items() if shapes is None or key != shapes.name}
     columns = {key: _from_series(series[key]) for key in choose_fields(wanted, shapes is None, list(series))}
     if shapes is None:
-        return finished(Layer(name, columns=columns), crs)
-    return finished(Layer(name, np.array(shapes.values), shapes.crs, columns), crs)
+        return finish_layer(Layer(name, columns=columns), crs)
+    return finish_layer(Layer(name, np.array(shapes.values), shapes.crs, columns), crs)
 
 
 def _from_series(series: Any) -> np.ndarray:
@@ -95,8 +95,8 @@ def _from_series(series: Any) -> np.ndarray:
     return np.where(null, np.array(None), series.astype(object).to_numpy())
 
 
-def _choose(path: Path, layers: Iterable[str], name: str | None, likely: Iterable[str] = ()) -> str:
-    """The layer of that name, or else the only likely one, or else the only one."""
+def _choose_layer(path: Path, layers: Iterable[str], name: str | None, likely: Iterable[str] = ()) -> str:
+    """Return the layer of that name, or else the only likely one, or else the only one."""
     layers = list(layers)
     if name:
         options = (
@@ -114,12 +114,14 @@ def _choose(path: Path, layers: Iterable[str], name: str | None, likely: Iterabl
 
 
 def _read_workbook(path: Path, name: str | None, wanted: list[str], progress: Progress) -> Layer:
-    """The named sheet, or the one that holds the data among sheets of notes."""
+    """Read the named sheet, or the one that holds the data among sheets of notes."""
     from .gdal import layers_in, read_dataset
 
-    sheets, claims = {}, {}
-    for each, step in progress.steps([_choose(path, layers_in(path), name)] if name else layers_in(path)):
-        sheet = under_header(read_dataset(path, each, None, Address(str(path)), step)[0], wanted)[0]
+    sheets, scores = {}, {}
+    for each, step in progress.steps(
+        [_choose_layer(path, layers_in(path), name)] if name else layers_in(path)
+    ):
+        sheet = skip_title_rows(read_dataset(path, each, None, Address(str(path)), step)[0], wanted)[0]
         filled = np.array([sheet.texts(field) for field in sheet.columns], object).astype(bool).any(axis=0)
         sheets[each] = sheet = sheet.take(np.flatnonzero(filled))
         try:
@@ -127,6 +129,6 @@ def _read_workbook(path: Path, name: str | None, wanted: list[str], progress: Pr
         except GeoTopoError:
             is_located = True
         has_fields = bool(wanted) and set(map(fold_name, wanted)) <= set(map(fold_name, sheet.columns))
-        claims[each] = (len(sheet) > 0, is_located + has_fields)
-    likely = [each for each in sheets if claims[each] == max(claims.values())]
-    return sheets[_choose(path, sheets, None, likely)]
+        scores[each] = (len(sheet) > 0, is_located + has_fields)
+    likely = [each for each in sheets if scores[each] == max(scores.values())]
+    return sheets[_choose_layer(path, sheets, None, likely)]

@@ -1,4 +1,4 @@
-"""Rows of results as a layer without geometry."""
+"""Make a layer without geometry from rows of results."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from .layer import Layer
 
 
 def table_of(name: str, header: Iterable[str], rows: Sequence[Sequence[Any]]) -> Layer:
+    """Make the table, with floats rounded to six decimals."""
     columns = [
         np.array(values, object if isinstance(values[0], str) else None) for values in zip(*rows, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""Finding the header and the coordinates of a plain table, whoever parsed it."""
+"""Find the header and the coordinates of a table that has no geometry."""
 
 import re
 import unicodedata
@@ -35,11 +35,11 @@ WKT_FIELD = "WKT"
 _SHAPE_NAMES = ("wkt", "geometry", "geom", "the_geom", "wkb_geometry", "geo_shape", "geo shape")
 _MAY_BE_A_PAIR = re.compile("location|point|position|coord", re.IGNORECASE)
 _X_FIRST = re.compile(r"(lon|lng).*lat|x\W?y", re.IGNORECASE)
-_ROWS_LOOKED_AT = 30
+_SAMPLE_ROWS = 30
 
 
 def coordinate_fields(names: Iterable[str]) -> list[str]:
-    """The fields whose names say that they hold locations."""
+    """Return the fields whose names say that they hold locations."""
     names = list(names)
     paired = [name for pair in _coordinate_pairs(names) for name in pair]
     signs = [sign for name, sign in _hemisphere_fields(names).items() if name in paired]
@@ -47,7 +47,7 @@ def coordinate_fields(names: Iterable[str]) -> list[str]:
 
 
 def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]) -> list[str]:
-    """The fields to read. If one is missing, all of them, so that the message can list them."""
+    """Return the fields to read. If a wanted one is missing, that is all, so that the error can list them."""
     needed, locations = list(wanted or ()), coordinate_fields(names) if is_table else []
     if wanted is None or not _has_all(names, needed) or (is_table and not locations):
         return names
@@ -61,17 +61,17 @@ def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]
 
 
 def located(layer: Layer, required: bool = True) -> Layer:
-    """The layer itself if it has geometry, else the same rows with the locations that its columns give."""
-    if (layer := with_shapes(layer)).geometry is not None:
+    """Give a table the geometry that its columns hold. A layer with geometry is returned as it is."""
+    if (layer := parse_geometry_column(layer)).geometry is not None:
         return layer
-    layer = under_header(layer)[0]
+    layer = skip_title_rows(layer)[0]
     found: dict[tuple[str, ...], np.ndarray] = {
         pair: np.column_stack([_coordinates(layer, name) for name in pair])
         for pair in _coordinate_pairs(list(layer.columns))
     }
     # Cities publish x and y in a grid of their own, beside a column in degrees.
     if not any(layer.crs or _are_within(xy, 360, 360) for xy in found.values()):
-        found = dict(_in_one_column(layer)) or found
+        found = dict(_pairs_in_one_column(layer)) or found
     if not found and required:
         fields = ", ".join(f"'{name}'" for name in layer.columns) or "none"
         hint = " If that is a title, delete the lines above the header." if len(layer.columns) == 1 else ""
@@ -95,8 +95,8 @@ def located(layer: Layer, required: bool = True) -> Layer:
     return _with_crs(replace(layer, geometry=xy, crs=crs), xy, fields_used)
 
 
-def with_shapes(layer: Layer) -> Layer:
-    """A table with its column of WKT, WKB or GeoJSON as geometry. Any other layer stays as it is."""
+def parse_geometry_column(layer: Layer) -> Layer:
+    """Turn a table's column of WKT, WKB or GeoJSON into its geometry. Any other layer is unchanged."""
     if layer.geometry is not None:
         return layer
     has_pair = bool(_coordinate_pairs(list(layer.columns)))
@@ -119,8 +119,8 @@ def with_shapes(layer: Layer) -> Layer:
     return layer
 
 
-def under_header(layer: Layer, wanted: Iterable[str] = ()) -> tuple[Layer, int]:
-    """A table with its real header where a title was taken for it, and the number of rows above the data.
+def skip_title_rows(layer: Layer, wanted: Iterable[str] = ()) -> tuple[Layer, int]:
+    """Find the real header where a title was taken for it. Also return the number of rows above the data.
 
     Those rows stay, emptied, so that the others keep their numbers.
     """
@@ -131,12 +131,12 @@ def under_header(layer: Layer, wanted: Iterable[str] = ()) -> tuple[Layer, int]:
                 columns = [np.array(values.tolist(), object) for values in layer.columns.values()]
                 for values in columns:
                     values[:row] = None
-                return replace(layer, columns=dict(zip(tidy_names(names), columns, strict=True))), row
+                return replace(layer, columns=dict(zip(clean_names(names), columns, strict=True))), row
     return layer, 0
 
 
 def is_header(names: Iterable[str], wanted: Iterable[str] = ()) -> bool:
-    """Whether these cells name coordinates, or all of the fields that are wanted."""
+    """Tell whether these cells name coordinates, or all of the fields that are wanted."""
     names, needed = list(names), list(wanted)
     if _coordinate_pairs(names) or (needed and _has_all(names, needed)):
         return True
@@ -144,7 +144,7 @@ def is_header(names: Iterable[str], wanted: Iterable[str] = ()) -> bool:
     return bool(coordinate_fields(names)) and not any(map(str.isdigit, names))
 
 
-def tidy_names(names: Iterable[str]) -> list[str]:
+def clean_names(names: Iterable[str]) -> list[str]:
     return unique_names(name.strip() or f"field_{number}" for number, name in enumerate(names, 1))
 
 
@@ -153,12 +153,12 @@ def _has_all(names: list[str], needed: list[str]) -> bool:
 
 
 def _sample(layer: Layer, name: str) -> list[str]:
-    """The first values of a column of text that are not NULL."""
+    """Return the first values of a column of text that are not NULL."""
     cells = layer.columns[name] if layer.columns[name].dtype.kind in "OU" else ()
-    return list(islice(filter(None, map(as_text, cells)), _ROWS_LOOKED_AT))
+    return list(islice(filter(None, map(as_text, cells)), _SAMPLE_ROWS))
 
 
-def _in_one_column(layer: Layer) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
+def _pairs_in_one_column(layer: Layer) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
     for name in layer.columns:
         placed = np.isfinite(coordinates.pairs(_sample(layer, name), False)).all(axis=1)
         # Beside an address, many cells may lack the coordinates.
@@ -167,13 +167,13 @@ def _in_one_column(layer: Layer) -> Iterator[tuple[tuple[str, ...], np.ndarray]]
 
 
 def _hemisphere_fields(names: Iterable[str]) -> dict[str, str]:
-    """exiftool writes N or S in GPSLatitudeRef, and may leave GPSLatitude without a sign."""
+    """Map coordinate fields to their hemisphere fields, such as exiftool's GPSLatitudeRef."""
     owners = {re.sub(r"(?i)[ _]?ref$", "", name): name for name in names if name.lower().endswith("ref")}
     return {name: owners[name] for name in names if name in owners}
 
 
 def _split_name(name: str, axis_words: str) -> tuple[str, ...] | None:
-    """The other words of a name that has one of `axis_words`: ("pickup",) for PickupLongitude."""
+    """Return the other words of a name that has one of `axis_words`: ("pickup",) for PickupLongitude."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFC", name))
     words, axis = re.findall(r"[^\W\d_]+|\d+", spaced.casefold()), axis_words.split()
     if not any(word in axis for word in words):
@@ -182,10 +182,10 @@ def _split_name(name: str, axis_words: str) -> tuple[str, ...] | None:
 
 
 def _coordinate_pairs(names: list[str]) -> list[tuple[str, str]]:
-    """The pairs of columns with the best claim. Plain `lon` and `lat` beat `user_lon` and `user_lat`."""
+    """Return the best-named pairs of x and y fields. `lon` and `lat` beat `user_lon` and `user_lat`."""
     signs = _hemisphere_fields(names).values()
     names = [name for name in names if name not in signs]
-    # Those of located photos, whose own lon and lat are blank where the place is a guess.
+    # Located photos have these, and their own lon and lat are blank where the location is a guess.
     if {"gt_lon", "gt_lat"} <= set(names):
         return [("gt_lon", "gt_lat")]
     for x_words, y_words in _AXIS_WORDS:
@@ -228,13 +228,13 @@ def _numbers(layer: Layer, name: str) -> np.ndarray:
 
 
 def _are_within(xy: np.ndarray, x: float, y: float) -> bool:
-    """Whether most coordinates are no larger."""
+    """Tell whether most coordinates are within plus or minus `x` and `y`."""
     size = np.abs(xy[np.isfinite(xy[:, 0])])
     return bool(2 * np.count_nonzero((size[:, 0] <= x) & (size[:, 1] <= y)) >= len(size))
 
 
 def _with_crs(layer: Layer, xy: np.ndarray, fields: tuple[str, ...]) -> Layer:
-    """The layer in WGS 84 unless it has a coordinate system. Then most coordinates must be degrees."""
+    """Give a layer without a CRS that of its .prj file, or WGS 84 if it is in degrees. Else refuse it."""
     if layer.crs:
         return layer
     if _are_within(xy, 360, 90):

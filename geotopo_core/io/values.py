@@ -1,4 +1,4 @@
-"""Lists and objects in a field: as text, by member, and as the labels that they stand for."""
+"""Convert field values to text, and parse the lists and objects among them."""
 
 import datetime
 import json
@@ -12,7 +12,7 @@ import numpy as np
 _LABEL_MEMBERS = ("primary", "main", "category", "label", "title")
 # How GDAL and QGIS save a list in a format that has none.
 _GDALS_LIST = re.compile(r"\(\d+:(.*)\)")
-_PRINTED = re.compile(
+_REPR_TOKEN = re.compile(
     r"""\s*(?:array\(|dtype=\S+\)|,|(?P<open>[\[{])|(?P<close>[\]}])\)?
     |(?P<quote>['"])(?P<quoted>(?:\\.|(?!(?P=quote))[^\\])*)(?P=quote)(?P<key>:)?|(?P<bare>[^\[\]{},]+))""",
     re.VERBOSE | re.DOTALL,
@@ -20,7 +20,7 @@ _PRINTED = re.compile(
 
 
 def field_text(value: Any) -> str:
-    """A value for a text field. Lists and objects, as in OSMnx's or Overture's streets, become JSON."""
+    """Convert a value for a text field. Lists and objects become JSON."""
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if isinstance(value, list | tuple | dict | np.ndarray):
@@ -29,14 +29,14 @@ def field_text(value: Any) -> str:
 
 
 def as_text(value: Any) -> str:
-    """With "" for NULL. The number 7 reads "7" whatever its storage type."""
+    """Convert to text, with "" for NULL. The number 7 reads "7" whatever its storage type."""
     if value is None or (isinstance(value, float | np.floating) and value != value):
         return ""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else field_text(value)
 
 
 def structure(value: Any) -> Any:
-    """The list or object that a value is, or spells out. Other values stay as they are."""
+    """Parse text that spells a list or an object. Other values are returned as they are."""
     if isinstance(value, np.ndarray | tuple):
         return list(value)
     if isinstance(value, str) and value[:1] == "(" and (listed := _GDALS_LIST.fullmatch(value)):
@@ -46,11 +46,11 @@ def structure(value: Any) -> Any:
     try:
         return json.loads(value)
     except (ValueError, RecursionError):
-        return _from_print(value)
+        return _parse_repr(value)
 
 
 def member(value: Any, path: Sequence[str]) -> Any:
-    """What the names in `path` lead to, in an object or in each object of a list."""
+    """Follow the member names in `path`, in an object or in each object of a list."""
     if not path:
         return value
     value = structure(value)
@@ -60,7 +60,7 @@ def member(value: Any, path: Sequence[str]) -> Any:
 
 
 def labels_of(value: Any) -> list[str]:
-    """The labels in a value: a list's items, an object's main member, or the parts of `cafe;bar`.
+    """Return a value's labels: a list's items, an object's main member, or the parts of `cafe;bar`.
 
     An object that has no main member raises a KeyError with its members' names.
     """
@@ -85,10 +85,10 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else field_text(value)
 
 
-def _from_print(text: str) -> Any:
-    """A list or object as pandas, numpy, DuckDB or PostgreSQL print one into a CSV."""
+def _parse_repr(text: str) -> Any:
+    """Parse a list or object as pandas, numpy, DuckDB or PostgreSQL print one into a CSV."""
     nested: list[tuple[list[str], list[Any]]] = [([], [])]
-    for token in _PRINTED.finditer(text):
+    for token in _REPR_TOKEN.finditer(text):
         keys, items = nested[-1]
         if token["open"]:
             nested.append(([], []))

@@ -1,4 +1,4 @@
-"""Geometry to and from WKB, keeping the curves and measures that shapely cannot hold."""
+"""Convert geometry to and from WKB, keeping the curves and measures that shapely cannot hold."""
 
 import weakref
 from collections.abc import Callable, Sequence
@@ -14,14 +14,14 @@ _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 _PLAIN_TYPES = [kind + z for kind in range(1, 7) for z in (0, 1000, 0x80000000)]
 _MULTI = {0: (4, shapely.multipoints), 1: (5, shapely.multilinestrings), 3: (6, shapely.multipolygons)}
 _PARSED_AT_ONCE = 50_000
-# What a file held for each geometry that had to be simplified, for as long as that geometry lives.
+# The original WKB of each curved or measured geometry, by the id of the plain one while that lives.
 _originals: dict[int, bytes] = {}
 
 
 def read(
     wkb: pa.ChunkedArray, straightened: Callable[[np.ndarray], Sequence[bytes | None]], progress: Progress
 ) -> np.ndarray:
-    """A Layer's geometry. `straightened` gives the WKB of some rows without curves."""
+    """Convert to a Layer's geometry. `straightened` returns the WKB of some rows without curves."""
     array = wkb.cast(pa.large_binary()).combine_chunks()
     offsets = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1)
     data = np.frombuffer(array.buffers()[2] or b"", np.uint8)[: offsets[-1]]
@@ -47,7 +47,7 @@ def read(
 
 
 def write(geometry: np.ndarray, as_read: bool = True) -> tuple[np.ndarray, set[int]]:
-    """The WKB of a Layer's geometry, and the ISO codes of its types.
+    """Return the WKB of a Layer's geometry, and the ISO codes of its types.
 
     Single parts among multipart shapes become multipart. Most formats refuse a coordinate that is no number,
     so such a shape becomes None.
@@ -72,6 +72,7 @@ def write(geometry: np.ndarray, as_read: bool = True) -> tuple[np.ndarray, set[i
 
 
 def finite(shapes: np.ndarray) -> np.ndarray:
+    """Replace shapes that have a NaN or infinite coordinate by None."""
     xy, rows = shapely.get_coordinates(shapes, return_index=True)
     shapes = shapes.copy()
     shapes[rows[~np.isfinite(xy.sum(axis=1))]] = None
@@ -79,5 +80,5 @@ def finite(shapes: np.ndarray) -> np.ndarray:
 
 
 def common_type(codes: set[int]) -> int:
-    """The one code for a layer of these types, or 0 if there is none. Flat shapes fit among raised ones."""
+    """Return the one type code for a layer of these types, or 0 if there is none. 2D fits among 3D."""
     return max(codes) if len({code % 1000 for code in codes}) == 1 else 0

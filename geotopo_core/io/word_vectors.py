@@ -1,4 +1,4 @@
-"""Word vectors from GloVe and word2vec files: text or binary, plain or gzipped."""
+"""Read word vectors from GloVe and word2vec files: text or binary, plain or gzipped."""
 
 import codecs
 import gzip
@@ -23,7 +23,7 @@ _FORMAT = "Each line must hold a word and its numbers, parted by spaces, as in a
 def read_word_vectors(
     path: PathLike, wanted: Iterable[str], *, progress: Progress = QUIET
 ) -> dict[str, np.ndarray]:
-    """The float32 vectors of those `wanted` words that the file has.
+    """Return the float32 vectors of those `wanted` words that the file has.
 
     A word that the file lacks as spelled takes the first entry that differs only in case or in
     how its accents are encoded; these files list the commonest spelling first.
@@ -100,7 +100,7 @@ class _Entries:
             raise ValueError(f"it ends after {seen:,} of its {self._count:,} words. Fetch it again")
 
     def vector(self, word: str, numbers: bytes) -> np.ndarray | None:
-        """None where the entry is a phrase that only begins with `word`, as in GloVe's "at home 0.1 0.2"."""
+        """Parse a vector. Return None for a phrase that begins with `word`, as GloVe's "at home 0.1 0.2"."""
         if self._binary:
             vector = np.frombuffer(numbers, "<f4").astype(np.float32)
         else:

@@ -1,4 +1,4 @@
-"""Layers into files, each format with what it needs to lose nothing."""
+"""Write layers, adapting each to what its format can hold."""
 
 import re
 import sqlite3
@@ -22,8 +22,8 @@ from ..progress import Progress
 from ..utils.arrays import objects
 from . import gdal, geopackage, parquet, wkb
 from .arrow import BATCH_ROWS, time_zone, to_arrow
-from .atomic import PathLike, atomic_path, check_output, hidden_draft, styles_an_input, unwritable
-from .delimited import guarded
+from .atomic import PathLike, atomic_path, check_output, hidden_draft, is_style_of_input, unwritable
+from .delimited import escape_formula
 from .fields import unique_names
 from .layer import Layer
 from .tables import WKT_FIELD, located
@@ -34,6 +34,7 @@ _ERRORS = (*gdal.ERRORS, pyogrio.errors.CRSError, sqlite3.Error)
 
 
 def driver_for(path: PathLike) -> str:
+    """Return the name of the GDAL driver for an output's suffix."""
     suffix, driver = Path(path).suffix.lower(), None
     with suppress(ValueError):
         driver = _DRIVERS.get(suffix) or pyogrio.detect_write_driver(f"layer{suffix}")
@@ -46,7 +47,7 @@ def driver_for(path: PathLike) -> str:
 
 
 @contextmanager
-def staged(
+def stage_layer(
     layer: Layer,
     path: PathLike,
     table: str | None,
@@ -54,23 +55,23 @@ def staged(
     inputs: Iterable[PathLike | None],
     progress: Progress,
 ) -> Iterator[str | None]:
-    """Write a draft, which takes its place if the block ends without an error. Gives the style as stored."""
+    """Write a draft, which replaces the output if the block ends without an error. Yield the stored style."""
     driver, target, inputs = driver_for(path), check_output(path), list(inputs)
     if layer.geometry is None:
         qml = None
         if driver in ("ESRI Shapefile", "FlatGeobuf"):
             raise GeoTopoError(f"'{path}' would be a table without geometry. End its name in .gpkg or .csv.")
     if driver == "GPKG":
-        with _checked(path):
+        with _explaining_errors(path):
             if table is None or table.lower() in geopackage.tables_in(target):
                 check_output(path, inputs)
         table = table or target.stem
         with hidden_draft(target) as draft:
-            with _checked(path):
+            with _explaining_errors(path):
                 _write(layer, draft, progress, driver=driver, layer=table, **_for_geopackage(layer))
                 geopackage.finish(draft, table, len(layer), qml)
             yield qml
-            with _checked(path):
+            with _explaining_errors(path):
                 geopackage.publish(draft, target, table, qml)
         return
     options: dict[str, Any] = {"driver": driver}
@@ -80,7 +81,8 @@ def staged(
     elif driver == "CSV":
         layer = _as_table(layer)
         layer = replace(
-            layer, columns={guarded(name): _for_cells(values) for name, values in layer.columns.items()}
+            layer,
+            columns={escape_formula(name): _for_cells(values) for name, values in layer.columns.items()},
         )
     elif driver in ("XLSX", "ODS"):
         layer = _as_table(layer)
@@ -90,19 +92,19 @@ def staged(
     elif driver == "GeoJSON" and layer.crs and not read_crs(layer.crs).to_epsg():
         layer = _in_degrees(layer)  # it can name a coordinate system only by its code
     with atomic_path(target, inputs=inputs) as draft:
-        with _checked(path):
+        with _explaining_errors(path):
             _write(layer, draft, progress, **options)
-        if qml and not styles_an_input(target, inputs):
+        if qml and not is_style_of_input(target, inputs):
             draft.with_suffix(".qml").write_text(qml, encoding="utf-8")
         yield qml
 
 
-def cannot_mix(path: PathLike) -> GeoTopoError:
+def mixed_geometry_error(path: PathLike) -> GeoTopoError:
     return GeoTopoError(f"'{path}' cannot mix points, lines and polygons. Write a .gpkg file.")
 
 
 @contextmanager
-def _checked(path: PathLike) -> Iterator[None]:
+def _explaining_errors(path: PathLike) -> Iterator[None]:
     try:
         yield
     except _ERRORS as error:
@@ -111,23 +113,23 @@ def _checked(path: PathLike) -> Iterator[None]:
 
 def _write(data: Layer, draft: Path, progress: Progress, /, **options: Any) -> None:
     names = unique_names(data.columns)
-    columns = list(map(to_arrow, progress.part(0, 0.1).each(data.columns.values())))
-    is_parquet, drawn = options["driver"] == "Parquet", None
+    columns = list(map(to_arrow, progress.paused().each(data.columns.values())))
+    is_parquet, geometry_name = options["driver"] == "Parquet", None
     if data.geometry is not None:
         shapes, types = wkb.write(data.geometry, as_read=not is_parquet)
         height, kind = divmod(wkb.common_type(types), 1000)
         is_plain = height < 2 and kind < len(_TYPE_NAMES)
         options["geometry_type"] = _TYPE_NAMES[kind] + " Z" * height if is_plain else "Unknown"
-        options["geometry_name"] = drawn = unique_names(["geometry"], taken=names)[0]
+        options["geometry_name"] = geometry_name = unique_names(["geometry"], taken=names)[0]
         options["crs"] = read_crs(data.crs).to_wkt() if data.crs else None
-        names, columns = [*names, drawn], [*columns, pa.array(shapes, pa.large_binary())]
+        names, columns = [*names, geometry_name], [*columns, pa.array(shapes, pa.large_binary())]
     table, stops = pa.table(columns, names), []
     if is_parquet:
-        return parquet.write_parquet(table, draft, drawn, data.crs, progress.part(0.1, 1))
+        return parquet.write_parquet(table, draft, geometry_name, data.crs, progress)
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
-            yield from progress.part(0.1, 1).each(table.to_batches(BATCH_ROWS))
+            yield from progress.each(table.to_batches(BATCH_ROWS))
         except (Cancelled, KeyboardInterrupt) as stop:  # GDAL would report it as an error of its own
             stops.append(stop)
 
@@ -140,7 +142,7 @@ def _write(data: Layer, draft: Path, progress: Progress, /, **options: Any) -> N
 
 
 def _for_geopackage(layer: Layer) -> dict[str, Any]:
-    """A field called fid is the key only if that neither reorders the rows nor refuses one."""
+    """Choose GDAL's options. A field `fid` is the key only if that neither reorders nor refuses rows."""
     ids = layer.columns.get("fid", np.empty(0))
     is_key = ids.dtype.kind == "i" and not np.ma.is_masked(ids) and (np.diff(ids, prepend=-1) > 0).all()
     others = [name for name in layer.columns if not (is_key and name == "fid")]
@@ -156,7 +158,7 @@ def _in_degrees(layer: Layer) -> Layer:
 
 
 def _as_table(layer: Layer) -> Layer:
-    """With its geometry in WGS 84 columns, which is what a table is read as."""
+    """Move the geometry into a WKT column in WGS 84, which is how a table is read."""
     if layer.geometry is None or _is_in_its_columns(layer):
         return Layer(layer.name, columns=layer.columns)
     text = shapely.to_wkt(wkb.finite(_in_degrees(layer).shapes()), rounding_precision=-1)
@@ -168,7 +170,7 @@ def _as_table(layer: Layer) -> Layer:
 
 def _for_cells(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind in "OU":
-        return objects(list(map(guarded, values.tolist())))
+        return objects(list(map(escape_formula, values.tolist())))
     return _iso_times(values) if values.dtype.kind == "M" else values
 
 
@@ -178,7 +180,7 @@ def _iso_times(times: np.ndarray) -> np.ndarray:
 
 
 def _is_in_its_columns(layer: Layer) -> bool:
-    """Whether the layer is a table that was located by its own columns, and has not moved since."""
+    """Tell whether the layer is a table that was located by its own columns, and has not moved since."""
     is_table = layer.path is not None and {".csv", ".tsv", ".txt"} & set(layer.path.suffixes)
     if not is_table or layer.geometry is None or layer.geometry.ndim == 1:
         return False
@@ -192,7 +194,7 @@ def _is_in_its_columns(layer: Layer) -> bool:
 def _for_shapefile(layer: Layer, path: PathLike) -> Layer:
     dimensions = shapely.get_dimensions(layer.shapes())
     if len(np.unique(dimensions[dimensions >= 0])) > 1:
-        raise cannot_mix(path)
+        raise mixed_geometry_error(path)
     columns = [_for_dbase(values) for values in layer.columns.values()]
     for name, values in zip(layer.columns, columns, strict=True):
         if values.dtype.kind in "OU" and not _fits_dbase(to_arrow(values)):
@@ -211,7 +213,7 @@ def _cut(name: str) -> str:
 
 
 def _for_dbase(values: np.ndarray) -> np.ndarray:
-    """Text for what a shapefile would round: times of day, and whole numbers of 19 characters."""
+    """Convert to text what a shapefile would round: times of day, and integers of 19 characters."""
     if values.dtype.kind == "M" and np.datetime_data(values.dtype)[0] != "D":
         return _iso_times(values)
     if values.dtype.kind in "iu" and np.ma.filled((values >= 10**18) | (values <= -(10**17)), False).any():

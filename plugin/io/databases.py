@@ -1,4 +1,4 @@
-"""Outputs that are a table of a database, or more rows for a layer that exists."""
+"""Outputs to a database table, and outputs that are appended to a layer."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class TableDestination(Destination):
-    """The rows go into a table of their own, which takes the output's name when the run has succeeded."""
+    """Writes a temporary table, which is renamed to the output when the run has succeeded."""
 
     def __init__(self, *arguments: Any, provider: str, uri: str) -> None:
         super().__init__(*arguments)
@@ -50,7 +50,7 @@ class TableDestination(Destination):
                 "The output table '{table}' is also an input, which would be lost. Choose another name."
             )
             raise GeoTopoError(message.format(table=self.table))
-        self.shown_by = replaced_layers(self.context.project(), self.replaces)
+        self.replaced_layer_ids = replaced_layers(self.context.project(), self.replaces)
         metadata = QgsProviderRegistry.instance().providerMetadata(self.provider)
         try:
             self.connection = metadata.createConnection(self.uri.uri(False), {})
@@ -80,12 +80,12 @@ class TableDestination(Destination):
             raise
 
     def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
-        from geotopo_core.io.writing import cannot_mix
+        from geotopo_core.io.writing import mixed_geometry_error
 
         from .features import Features
 
         if (features := Features(layer)).is_mixed:
-            raise cannot_mix(self.table)
+            raise mixed_geometry_error(self.table)
         if layer.geometry is None:
             self.uri.setGeometryColumn("")
         self.enter_context(self._staging())
@@ -123,7 +123,7 @@ class TableDestination(Destination):
 
 
 class AppendDestination(Destination):
-    """The rows wait in memory, and join the layer in one transaction when the run has succeeded."""
+    """Holds the rows in memory, and appends them in one transaction when the run has succeeded."""
 
     def __init__(self, *arguments: Any, target: str) -> None:
         super().__init__(*arguments)

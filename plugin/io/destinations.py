@@ -1,4 +1,4 @@
-"""How the outputs of a run get to their places without harming what is already there."""
+"""Outputs to files and temporary layers, which replace nothing until the run has succeeded."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Destination(ExitStack):
-    """An output: checked when it is made, written aside, and put in its place when it is closed."""
+    """An output. Call `check`, then `write` a draft, `close` to put it in place, and `deliver` to load it."""
 
     def __init__(
         self, algorithm: QgsProcessingAlgorithm, name: str, value: Any, context: QgsProcessingContext
@@ -30,7 +30,7 @@ class Destination(ExitStack):
         self.address = ""  # what the algorithm returns for it; empty until it is written
         self.qml: str | None = None
         self.crs: str | None = None  # for a file that cannot name its own
-        self.shown_by: list[str] = []
+        self.replaced_layer_ids: list[str] = []
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
         """Refuse an output that would replace one of these inputs, or a layer that is being edited."""
@@ -39,6 +39,7 @@ class Destination(ExitStack):
         raise NotImplementedError
 
     def deliver(self) -> str:
+        """Have QGIS load and style the output, and reload the layers that showed it. Return its address."""
         project = getattr(self.value, "destinationProject", None)
         definition = self.algorithm.parameterDefinition(self.name)
         if (
@@ -51,7 +52,7 @@ class Destination(ExitStack):
                 title, project, self.name, QgsProcessingUtils.LayerHint.Vector
             )
             self.context.addLayerToLoadOnCompletion(self.address, details)
-        for layer_id in self.shown_by:
+        for layer_id in self.replaced_layer_ids:
             refresh(self.context.project(), layer_id, self.qml)
         finish_when_loaded(self.address, self.qml, self.crs, self.context)
         return self.address
@@ -69,6 +70,7 @@ class FileDestination(Destination):
         check_output(self.path, [*(source.path for source in sources), *files])
 
     def draft(self) -> Path:
+        """Return the temporary path to write to."""
         if not self.address:
             self._draft, self.address = self.enter_context(atomic_path(self.path)), str(self.path)
         return self._draft
@@ -84,14 +86,14 @@ class LayerFileDestination(FileDestination):
         sources = [source for source in sources if not self.table or source.shows(self.path, self.table)]
         super().check(sources, files)
         self._inputs = [source.path for source in sources]
-        self.shown_by = replaced_layers(
+        self.replaced_layer_ids = replaced_layers(
             self.context.project(), lambda each: each.shows(self.path, self.table)
         )
 
     def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
-        from geotopo_core.io.writing import staged
+        from geotopo_core.io.writing import stage_layer
 
-        self.qml = self.enter_context(staged(layer, self.path, self.table, qml, self._inputs, progress))
+        self.qml = self.enter_context(stage_layer(layer, self.path, self.table, qml, self._inputs, progress))
         self.address = str(self.path)
         if self.path.suffix.lower() == ".csv" and layer.crs:
             self.crs = "EPSG:4326"
@@ -103,6 +105,8 @@ class LayerFileDestination(FileDestination):
 
 
 class TemporaryDestination(LayerFileDestination):
+    """A layer in memory."""
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments, path=Path())
 

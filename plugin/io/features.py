@@ -1,4 +1,4 @@
-"""The library's Layer as QGIS features: for layers in memory and in databases."""
+"""Convert a Layer to QGIS features, for layers in memory and in databases."""
 
 import datetime
 from collections.abc import Iterator
@@ -34,6 +34,8 @@ _FIELD_TYPES = {
 
 
 class Features:
+    """A Layer's `fields`, `crs` and `wkb_type` as QGIS has them, and its rows as features."""
+
     def __init__(self, layer: Layer) -> None:
         self._count, self._columns = len(layer), list(map(to_arrow, layer.columns.values()))
         self.fields = QgsFields()
@@ -53,7 +55,7 @@ class Features:
         self.is_mixed = self.wkb_type == QgsWkbTypes.Type.Unknown
 
     def stream(self, progress: Progress) -> Iterator[QgsFeature]:
-        """One object again and again, which halves the cost of a row."""
+        """Yield the features. The same object is reused, which halves the cost of a row."""
         feature, is_multi = QgsFeature(), QgsWkbTypes.isMultiType(self.wkb_type)
         for rows in progress.slices(self._count, _BATCH_VALUES // (len(self._columns) + 10) + 1):
             for row, *values in zip(
@@ -94,7 +96,7 @@ def _in_qt(value: bytes | datetime.date) -> Any:
 
 
 def _wkb_type(types: list[QgsWkbTypes.Type]) -> QgsWkbTypes.Type:
-    """The narrowest type that holds them all. Curves, heights and measures have the higher codes."""
+    """Return the narrowest type that holds them all. Curves, Z and M have the higher codes."""
     if len(set(map(QgsWkbTypes.geometryType, types))) > 1:
         return QgsWkbTypes.Type.Unknown
     return QgsWkbTypes.multiType(types[-1]) if any(map(QgsWkbTypes.isMultiType, types)) else types[-1]

@@ -1,4 +1,4 @@
-"""What kind of place each output of a run is, and the checks that come before any work."""
+"""Choose a `Destination` for each output parameter, and check them all before any work."""
 
 import re
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ def destinations_of(
     context: QgsProcessingContext,
     sources: Mapping[str, list[Source]],
 ) -> dict[str, Destination]:
-    """The outputs that were asked for, each checked before any work is done."""
+    """Return the checked destinations of the outputs that were asked for."""
     inputs = [source for layers in sources.values() for source in layers]
     files = [
         Path(algorithm.parameterAsFile(parameters, definition.name(), context))

@@ -1,4 +1,4 @@
-"""Layers of the project that show what an output replaces. QGIS would go on drawing their earlier rows."""
+"""Reload the project's layers whose file or table an output replaces."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from .styling import apply_style
 
 
 def replaced_layers(project: QgsProject | None, replaces: Callable[[Source], bool]) -> list[str]:
-    """Their ids. One that is being edited is refused: its edits would later be saved onto other rows."""
+    """Return their ids. Refuse a layer that is being edited, whose edits would be saved onto other rows."""
     layers = project.mapLayers().values() if project else []
     vectors = (layer for layer in layers if isinstance(layer, QgsVectorLayer) and layer.isValid())
     replaced = [layer for layer in vectors if replaces(LayerSource(layer))]
@@ -25,7 +25,7 @@ def replaced_layers(project: QgsProject | None, replaces: Callable[[Source], boo
 
 
 class _Refresher(QObject):
-    """Lives on the main thread, the only one that may touch a loaded layer. Any thread may ask it."""
+    """Reloads a layer on the main thread, the only one that may touch it. Any thread may emit `asked`."""
 
     asked = pyqtSignal(object, str, object)
 

@@ -1,4 +1,4 @@
-"""QGIS features as the library's Layer: for selections, edits, databases and all that is no plain file."""
+"""Convert QGIS features to a Layer: for selections, edits, databases and all that is no plain file."""
 
 import datetime
 import re
@@ -21,10 +21,10 @@ from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.geodesy.ground import window_in
 from geotopo_core.io import wkb
-from geotopo_core.io.addresses import Address, Garbled
+from geotopo_core.io.addresses import Address, GarbledText
 from geotopo_core.io.arrow import BATCH_ROWS, from_arrow
 from geotopo_core.io.layer import Layer
-from geotopo_core.io.reading import finished, read_file
+from geotopo_core.io.reading import finish_layer, read_file
 from geotopo_core.io.tables import choose_fields
 from geotopo_core.progress import Progress
 from geotopo_core.utils.arrays import objects
@@ -41,7 +41,7 @@ def read_features(
     by_id: bool,
     progress: Progress,
 ) -> tuple[Layer, np.ndarray]:
-    """The layer, and the ids of its features."""
+    """Return the layer, and the ids of its features."""
     allow_curves()
     fields, has_geometry = source.fields(), source.wkbType() != QgsWkbTypes.Type.NoGeometry
     values: dict[int, list[Any]] = {
@@ -61,28 +61,28 @@ def read_features(
         shapes += [feature.geometry().asWkb().data() or None for feature in batch]
         for index, column in values.items():
             column += [feature.attribute(index) for feature in batch]
-        progress(0.8 * len(ids) / max(count, len(ids)))
+        progress(len(ids) / max(count, len(ids)))
 
     columns = {fields[index].name(): _column(fields[index], column) for index, column in values.items()}
     texts = (text for column in values.values() for text in column if type(text) is str)
     if address.path and any(map(_GARBLED.search, texts)):
-        _refuse_if_garbled(address, list(columns), progress.part(0.8, 0.8))
+        _refuse_if_garbled(address, list(columns), progress.paused())
     geometry = None
     if has_geometry:
         array = pa.chunked_array([shapes], pa.large_binary())
-        geometry = wkb.read(
-            array, lambda rows: [_straight(shapes[row]) for row in rows], progress.part(0.8, 1)
-        )
+        geometry = wkb.read(array, lambda rows: [_straight(shapes[row]) for row in rows], progress.paused())
     path = Path(address.path) if address.path else None
-    return finished(Layer(source.sourceName(), geometry, address.crs, columns, path)), np.array(ids, np.int64)
+    return finish_layer(Layer(source.sourceName(), geometry, address.crs, columns, path)), np.array(
+        ids, np.int64
+    )
 
 
 def _refuse_if_garbled(address: Address, fields: list[str], progress: Progress) -> None:
-    """A sound file may hold the letters that wrong decoding gives, so only its bytes can tell."""
+    """Check the file's bytes, since a correct file may hold the letters that wrong decoding gives."""
     try:
         read_file(address, fields, progress)
     except GeoTopoError as error:
-        if isinstance(error, Garbled):
+        if isinstance(error, GarbledText):
             raise
 
 
@@ -110,7 +110,7 @@ def _column(field: QgsField, values: list[Any]) -> np.ndarray:
 
 
 def _plain(value: Any) -> Any:
-    """A value without Qt's types. On Qt 5, NULL is an object that prints as "NULL"."""
+    """Convert Qt's types to Python's. On Qt 5, NULL is an object that prints as "NULL"."""
     if hasattr(value, "isNull") and value.isNull():
         return None
     if isinstance(value, list):

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 
 class Source:
-    """A file that QGIS need not open."""
+    """An input file that the library reads, without QGIS."""
 
     layer: QgsVectorLayer | None = None
     kept: "Layer"  # all of it, once it has been read with `keep`
@@ -54,7 +54,7 @@ class Source:
         return layer
 
     def shows(self, file: Path, table: str | None = None) -> bool:
-        """Whether this is that file, or that table of it."""
+        """Tell whether this source is that file, or that table of it."""
         if not (self.path and self.path.exists() and file.exists() and file.samefile(self.path)):
             return False
         return table is None or table.casefold() == (self.address.layername or self._tables()[0]).casefold()
@@ -73,7 +73,7 @@ class Source:
 
 
 class LayerSource(Source):
-    """`features` honours the selection and the filters; `layer` is the whole layer behind them."""
+    """An input that QGIS has opened. `features` honours the selection and filters, and `layer` does not."""
 
     layer: QgsVectorLayer
 
@@ -111,7 +111,7 @@ class LayerSource(Source):
         return read_features(self._features, self.address, wanted, not self._is_whole, progress)
 
     def _is_plain_file(self) -> bool:
-        """Whether the file itself holds what QGIS shows: no selection, filter, edit or added field."""
+        """Tell whether the file itself holds what QGIS shows: no selection, filter, edit or added field."""
         layer, uri = self.layer, self._uri
         with suppress(LookupError):
             return bool(
@@ -127,7 +127,7 @@ class LayerSource(Source):
 
 
 def allow_curves() -> None:
-    """pyogrio makes GDAL straighten every curve from then on, and it may share its GDAL with all of QGIS."""
+    """Undo pyogrio's setting that straightens curves, since it may share its GDAL with all of QGIS."""
     from osgeo import ogr
 
     ogr.SetNonLinearGeometriesEnabledFlag(True)
@@ -138,7 +138,7 @@ def is_blank(value: Any) -> bool:
 
 
 def file_source(value: Any, context: QgsProcessingContext) -> Source | None:
-    """The source for the path of a file that is not loaded. QGIS may lack its driver, and would be slower."""
+    """Return a source for the path of a file that is not loaded. QGIS is slower, and may lack its driver."""
     if isinstance(value, str) and not QgsProcessingUtils.mapLayerFromString(value, context, False):
         address = Address.of(value)
         is_stated = address.encoding or address.crs
@@ -152,7 +152,7 @@ def file_source(value: Any, context: QgsProcessingContext) -> Source | None:
 def sources_of(
     algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
 ) -> dict[str, list[Source]]:
-    """The layers given for each layer parameter."""
+    """Return the sources given for each layer parameter."""
     sources: dict[str, list[Source]] = {}
     for definition in algorithm.parameterDefinitions():
         name = definition.name()

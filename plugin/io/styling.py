@@ -1,4 +1,4 @@
-"""Styles, and other last touches, for layers that QGIS loads after a run."""
+"""Apply a style and a CRS to the layers that QGIS loads after a run."""
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -10,7 +10,7 @@ from qgis.PyQt.QtXml import QDomDocument
 
 
 def apply_style(layer: QgsMapLayer, qml: str) -> None:
-    """A style names the parts of a layer that it sets. The aliases of the user's own fields stay."""
+    """Apply the style categories that `qml` names. The aliases of the user's own fields stay."""
     document = QDomDocument()
     document.setContent(qml)
     aliases = [field.alias() for field in layer.fields()]
@@ -44,8 +44,7 @@ _waiting: list[_PostProcessor] = []
 
 
 def finish_when_loaded(address: str, qml: str | None, crs: str | None, context: QgsProcessingContext) -> None:
-    """`crs` is for a file that cannot name its own."""
-
+    """Style the layer when QGIS loads it. `crs` is for a file that cannot name its own."""
     if context.willLoadLayerOnCompletion(address):
         _waiting.append(_PostProcessor(qml, crs))
         context.layerToLoadOnCompletionDetails(address).setPostProcessor(_waiting[-1])

@@ -1,4 +1,4 @@
-"""The libraries that `installdependencies` put into the QGIS profile."""
+"""Put the libraries that `installdependencies` installed on QGIS's import path."""
 
 import ctypes
 import importlib
@@ -19,7 +19,7 @@ from qgis.core import QgsApplication
 
 from ..translation import tr
 
-# Where the modules lie that bring a copy of a library that QGIS has too. pillow_heif's is at the top.
+# Packages whose wheels bundle a C library that QGIS has too. pillow_heif's module is at the top level.
 _WITH_OWN_COPY = ("shapely", "pyarrow", "pyogrio", "pyproj", "PIL", ".")
 
 
@@ -30,13 +30,13 @@ def libraries_home() -> Path:
 
 
 def installations() -> list[Path]:
-    """Oldest first. Each has a numbered folder of its own, since Windows cannot replace a loaded library."""
+    """List the installations, oldest first. Each has a folder, as Windows cannot replace a loaded library."""
     folders = [folder for folder in libraries_home().glob("*") if folder.name.isdecimal()]
     return sorted(folders, key=lambda folder: int(folder.name))
 
 
 def own_paths() -> list[str]:
-    """QGIS's import path without any installation."""
+    """Return QGIS's import path without any installation."""
     return [entry for entry in sys.path if Path(entry).parent != libraries_home()]
 
 

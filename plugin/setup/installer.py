@@ -1,4 +1,4 @@
-"""pip, run so that QGIS's own libraries stay as they are and a failure changes nothing."""
+"""Run pip so that QGIS's own libraries stay as they are, and a failure changes nothing."""
 
 import importlib.util
 import json
@@ -48,56 +48,61 @@ class Installer:
     progress: Progress
 
     def missing(self) -> list[str]:
-        """The libraries that are absent or too old, or else why those that are there do not load."""
+        """List the libraries that are absent or too old, or else why those that are there do not load."""
         lacking = [line for line in self.requirements if not _is_met(line)]
         if not lacking:
             try:
-                self._import_here() if ON_MACOS else self._import_apart(sys.path, 0.05)
+                self._import_in_qgis() if ON_MACOS else self._import_in_subprocess(sys.path, self.progress)
             except GeoTopoError as error:
                 return [str(error)]
         return lacking
 
     def install(self) -> list[str]:
         """Install what QGIS lacks into a new folder, put that to use, and return what went into it."""
+        resolving, downloading, testing = self.progress.stages(
+            tr("Finding versions"), tr("Downloading"), tr("Testing")
+        )
         earlier = installations()
         folder = libraries_home() / str(int(earlier[-1].name) + 1 if earlier else 1)
         with hidden_draft(folder) as draft:
             draft.mkdir()
-            pins = self._plan(draft.parent)
+            pins = self._resolve(draft.parent, resolving)
             if pins:
                 self.progress.log(tr("Installing {libraries}.").format(libraries=", ".join(pins)))
-                self._pip(["--no-deps", "--no-compile", "--target", str(draft), *pins], 0.4)
+                self._pip(["--no-deps", "--no-compile", "--target", str(draft), *pins], downloading)
             if not ON_MACOS:
-                self._import_apart([str(draft), *own_paths()], 0.85)
+                self._import_in_subprocess([str(draft), *own_paths()], testing)
             draft.rename(folder)
         use_installed_libraries()
         # Beside an older copy that is still loaded, a sound library could fail too.
         if ON_MACOS and not self.needs_restart():
             try:
-                self._import_here()
+                self._import_in_qgis()
             except BaseException:
-                _withdraw(folder)
+                _uninstall(folder)
                 raise
         for folder in earlier[:-1]:  # the latest may still be loaded
             shutil.rmtree(folder, ignore_errors=True)
         return pins
 
     def gpu_problem(self) -> str:
-        """Why the GPU cannot be used, or nothing. QGIS itself may have another ONNX Runtime loaded."""
+        """Return why the GPU cannot be used, or "". QGIS itself may have another ONNX Runtime loaded."""
         try:
-            self._python(["-c", _GPU_CHECK], [*sys.path, str(ROOT)], 0.95, tr("The GPU cannot be used."))
+            self._python(
+                ["-c", _GPU_CHECK], [*sys.path, str(ROOT)], self.progress, tr("The GPU cannot be used.")
+            )
         except GeoTopoError as error:
             return str(error).splitlines()[-1]
         return ""
 
     def needs_restart(self) -> bool:
-        """Whether QGIS has already loaded another copy of something in the latest installation."""
+        """Tell whether QGIS has already loaded another copy of something in the latest installation."""
         folder = installations()[-1]
         loaded = [getattr(sys.modules.get(entry.stem), "__file__", None) for entry in folder.iterdir()]
         return any(file and not Path(file).is_relative_to(folder) for file in loaded)
 
-    def _plan(self, scratch: Path) -> list[str]:
-        """Exact versions of what is missing. `pip --target` alone would bring a copy of everything."""
+    def _resolve(self, scratch: Path, progress: Progress) -> list[str]:
+        """Resolve exact versions of what is missing. `pip --target` alone would install everything."""
         report, wanted = scratch / "plan.json", list(self.requirements)
         # GDAL's and QGIS's compiled modules are built for this numpy.
         if numpy := next(iter(metadata.distributions(name="numpy", path=own_paths())), None):
@@ -108,11 +113,11 @@ class Installer:
         self.progress.log(
             tr("Finding versions that suit this QGIS. This needs the internet, and some minutes.")
         )
-        self._pip(["--dry-run", "--report", str(report), *wanted], 0.1)
+        self._pip(["--dry-run", "--report", str(report), *wanted], progress)
         planned = json.loads(report.read_text(encoding="utf-8"))["install"]
         return [f"{each['metadata']['name']}=={each['metadata']['version']}" for each in planned]
 
-    def _pip(self, arguments: list[str], fraction: float) -> None:
+    def _pip(self, arguments: list[str], progress: Progress) -> None:
         if importlib.util.find_spec("pip") is None:
             raise GeoTopoError(
                 tr("QGIS's Python has no pip. Install its package python3-pip, and restart QGIS.")
@@ -121,21 +126,21 @@ class Installer:
         failure = tr(
             "pip failed, and nothing was changed. Check the internet connection and the disk's room."
         )
-        self._python(["-m", "pip", "install", *options, *arguments], own_paths(), fraction, failure)
+        self._python(["-m", "pip", "install", *options, *arguments], own_paths(), progress, failure)
 
     def _modules(self) -> list[str]:
         names = [re.split(r"[^\w.-]", line)[0].lower() for line in self.requirements]
         return [_MODULES.get(name, name.replace("-", "_")) for name in names]
 
-    def _import_apart(self, paths: list[str], fraction: float) -> None:
-        """In a Python of its own, which can crash without harm and leaves nothing loaded."""
+    def _import_in_subprocess(self, paths: list[str], progress: Progress) -> None:
+        """Try the imports in another process, which can crash without harm and leaves nothing loaded."""
         script = f"import {', '.join(self._modules())}"
-        self._python(["-c", script], paths, fraction, tr("A library does not load in this QGIS."))
+        self._python(["-c", script], paths, progress, tr("A library does not load in this QGIS."))
 
-    def _import_here(self) -> None:
-        """In the app for macOS, QGIS may load others' libraries, and the Python beside it may not."""
+    def _import_in_qgis(self) -> None:
+        """Try the imports in QGIS. On macOS only the app, not its Python, may load others' libraries."""
         for module in self._modules():
-            self.progress(0.85)
+            self.progress.check()
             try:
                 if module != "numba" or may_compile():
                     importlib.import_module(module)
@@ -143,7 +148,7 @@ class Installer:
                 message = tr("A library does not load in this QGIS.")
                 raise GeoTopoError(f"{message}\n{module}: {error}") from error
 
-    def _python(self, arguments: list[str], paths: list[str], fraction: float, failure: str) -> None:
+    def _python(self, arguments: list[str], paths: list[str], progress: Progress, failure: str) -> None:
         search_path = os.pathsep.join(entry for entry in paths if entry)
         environment = {**os.environ, "PYTHONPATH": search_path, "PYTHONUTF8": "1", "PIP_USER": "0"}
         if ON_MACOS and sys.prefix == sys.base_prefix:
@@ -161,7 +166,7 @@ class Installer:
         ):
             try:
                 while process.poll() is None:
-                    self.progress(fraction)
+                    progress.check()
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(0.2)
             finally:
@@ -172,7 +177,7 @@ class Installer:
 
 
 def _is_met(line: str) -> bool:
-    """Whether a requirement is installed, with what its extras bring."""
+    """Tell whether a requirement is installed, with its extras."""
     from packaging.requirements import Requirement
 
     wanted = Requirement(line)
@@ -187,7 +192,7 @@ def _is_met(line: str) -> bool:
     )
 
 
-def _withdraw(folder: Path) -> None:
+def _uninstall(folder: Path) -> None:
     for name, module in list(sys.modules.items()):
         if Path(getattr(module, "__dict__", {}).get("__file__") or "").is_relative_to(folder):
             del sys.modules[name]
@@ -196,7 +201,7 @@ def _withdraw(folder: Path) -> None:
 
 
 def _interpreter() -> str:
-    """On Windows and macOS, sys.executable is QGIS itself."""
+    """Find QGIS's Python. On Windows and macOS, sys.executable is QGIS itself."""
     versioned = f"python{sys.version_info.major}.{sys.version_info.minor}"
     folders = [Path(sys.prefix), Path(sys.prefix, "bin"), Path(sys.executable).parent]
     folders.append(folders[-1] / "bin")

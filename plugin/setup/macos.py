@@ -1,4 +1,4 @@
-"""macOS kills a hardened app that runs code which it has just compiled, unless its signature allows that."""
+"""Detect a hardened macOS app, which the system would kill when it runs numba's compiled code."""
 
 import os
 import re
@@ -17,7 +17,7 @@ _ENTITLEMENTS = ("allow-unsigned-executable-memory", "disable-executable-page-pr
 
 
 def may_compile() -> bool:
-    """Whether numba's kernels may run in this process."""
+    """Tell whether numba's kernels may run in this process."""
     signature = _signature() if ON_MACOS else ""
     is_hardened = re.search(r"flags=\w+\([^)]*\bruntime\b", signature)
     return not is_hardened or any(f"com.apple.security.cs.{name}" in signature for name in _ENTITLEMENTS)

@@ -163,7 +163,7 @@ def test_a_database_that_stays_locked_is_unharmed_and_the_run_is_kept(
 ):
     path = tmp_path / name
     write_layer(points(3), path)
-    monkeypatch.setattr(writer, "_SECONDS_FOR_A_LOCK", 0.01)
+    monkeypatch.setattr(writer, "_LOCK_TIMEOUT_S", 0.01)
     with (
         closing(sqlite3.connect(path)) as reader,
         pytest.raises(GeoTopoError, match="another program") as error,

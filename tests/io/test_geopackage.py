@@ -10,7 +10,7 @@ import pyproj
 import pytest
 
 import geotopo_core as gt
-from geotopo_core.io.writing import staged
+from geotopo_core.io.writing import stage_layer
 from geotopo_core.progress import QUIET
 from tests import planned_town as town
 
@@ -28,7 +28,7 @@ def test_runs_at_once_keep_each_others_layers(tmp_path, earlier):
     together = Barrier(len(names))
 
     def run(name):
-        with staged(town.streets(), path, name, f"<{name}/>", [], QUIET):
+        with stage_layer(town.streets(), path, name, f"<{name}/>", [], QUIET):
             together.wait(30)
 
     with ThreadPoolExecutor(len(names)) as pool:
@@ -84,7 +84,7 @@ def test_a_rising_fid_is_the_key(tmp_path):
 @pytest.mark.parametrize("suffix", ["gpkg", "shp", "parquet"])
 def test_a_cancelled_write_changes_nothing(tmp_path, suffix):
     def cancel(fraction):
-        if fraction >= 0.1:
+        if list(tmp_path.glob("*/out.*")):
             raise gt.Cancelled
 
     with pytest.raises(gt.Cancelled):

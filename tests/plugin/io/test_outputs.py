@@ -339,7 +339,7 @@ def test_lists_and_objects_are_kept_as_json(run, tmp_path, suffix):
 
 
 def test_an_output_that_is_locked_is_kept_beside_and_costs_no_other(run, odd_streets, tmp_path, monkeypatch):
-    monkeypatch.setattr("geotopo_core.io.geopackage._SECONDS_FOR_A_LOCK", 0.01)
+    monkeypatch.setattr("geotopo_core.io.geopackage._LOCK_TIMEOUT_S", 0.01)
     path = run(Copy(), INPUT=odd_streets, OUTPUT=tmp_path / "out.gpkg", COLUMNS=0)["OUTPUT"]
     with (
         closing(sqlite3.connect(path)) as other,
