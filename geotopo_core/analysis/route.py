@@ -1,33 +1,36 @@
-"""Which way is the pleasant walk?"""
+"""Find the walk with the most of some uses or types, within a limit on its detour."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from os import PathLike
 
 import numpy as np
 import shapely
 
-from ..defaults import answers as defaults
+from ..defaults import walking as defaults
 from ..errors import GeoTopoError, Option
 from ..geodesy.ground import WGS84, to_ecef
+from ..geodesy.plane import LocalPlane
 from ..io.addresses import Address
-from ..io.layer import Layer
+from ..io.layer import Layer, LayerLike
 from ..io.reading import read_file
-from ..network.walks import Network, find_walks
+from ..network.orienteering import RewardGraph, find_walks
 from ..progress import QUIET, Progress
 from ..render.style.answers import shortest_qml, walk_qml
 from ..street_types.portraits import listing
 from ..street_types.result import Result, TypedLike
 from ..utils.options import check_number, listed
 from .answer import Answer, kilometres, with_fields
-from .typed import Kinds, finest, select_types
+from .typed import Kinds, finest, select_streets
+from .walking_data import read_paths, take_or_null, walking_network
 from .ways import Ways
 
-# A first guess at the length of the shortest walk, from the straight line.
-_USUAL_WINDING, _USUAL_SLACK_M = 1.35, 300.0
-_SHORTEST_DEGREE_M = 110_500.0
+# The first guess at the shortest walk is the straight line times this factor, plus this margin.
+_CIRCUITY, _MARGIN_M = 1.35, 300.0
 
+# West, south, east and north, in degrees.
 Window = tuple[float, float, float, float]
 
 
@@ -41,29 +44,38 @@ class Walk(Answer):
 
 
 def route(
-    typed: TypedLike,
+    typed: TypedLike | Callable[[Window | None], Layer],
     start: Sequence[float],
     end: Sequence[float],
     prefer: Kinds = None,
     *,
     avoid: Kinds = None,
     max_detour: float = defaults.MAX_DETOUR,
+    paths: LayerLike | None = None,
     progress: Progress = QUIET,
 ) -> Walk:
-    """The walk with the most of some uses or types, or the least. It never runs along a motorway.
+    """Find the walk with the most of some uses or types, or the least, on the walking network.
 
     Parameters
     ----------
-    typed : a `Result` or a typed layer.
-    start, end : longitude and latitude. Each is moved to the nearest street.
-    prefer, avoid : uses, or types by name or number. With neither, the walk prefers shopping.
-    max_detour : how much longer than the shortest walk it may be: 0.3 is 30%.
-    progress : receives the finished fraction and the log, and can cancel.
+    typed : Result or layer
+        Typed streets, or a function that reads those within a window of degrees.
+    start, end : (longitude, latitude)
+        Each is moved to the nearest point of the walking network.
+    prefer, avoid : str, int or a list of them
+        Uses, and types by name or number. With neither, the walk prefers shopping.
+    max_detour : float
+        How much longer than the shortest walk it may be: 0.3 is 30%.
+    paths : layer or OpenStreetMap extract, optional
+        Footways, steps and tunnels. A result that was made from an extract has its own.
+    progress : Progress
+        Receives the finished fraction and the log, and can cancel.
 
     Returns
     -------
-    Answer : the walk's segments in order, each with its street's fields, `gt_step` and `gt_length_m`. It also
-        has `length_m`, `along_m` for the metres along those uses, and `shortest`, which is a walk too.
+    Answer
+        The walk's segments in order, each with its street's fields, `gt_step` and `gt_length_m`. It also has
+        `length_m`, `along_m` for the metres along those uses, and `shortest`, which is a walk too.
 
     Examples
     --------
@@ -73,59 +85,56 @@ def route(
     True
     >>> walk.to_file("walk.gpkg")
     """
-    if not isinstance(typed, str | PathLike):
-        return _walk(Result.read(typed), _ends(start, end), prefer, avoid, max_detour, progress)
-    address = Address.of(typed)
-
-    def read(window: Window | None) -> Layer:
-        return read_file(replace(address, window=window), None, progress.part(0, 0), row_numbers=True)[0]
-
-    return route_in_windows(read, start, end, prefer, avoid, max_detour, progress)
-
-
-def route_in_windows(
-    read: Callable[[Window | None], Layer],
-    start: Sequence[float],
-    end: Sequence[float],
-    prefer: Kinds,
-    avoid: Kinds,
-    max_detour: float,
-    progress: Progress,
-) -> Walk:
-    """`route`, reading only what the walk can reach of a city. If anything is amiss, it reads all."""
     check_number("max_detour", max_detour, 0, defaults.LARGEST_DETOUR)
-    ends, doubts = _ends(start, end), list[str]()
-    places, trial = to_ecef(ends, WGS84), replace(progress.muted(), warn=doubts.append)
-    reach = (1 + max_detour) * _USUAL_WINDING * float(np.linalg.norm(places[1] - places[0])) + _USUAL_SLACK_M
+    ends = to_ecef(np.array([_lonlat("start", start), _lonlat("end", end)]), WGS84)
+    find = partial(_find_walk, ends, prefer, avoid, max_detour, read_paths(paths, progress.paused())[0])
+    if isinstance(typed, str | PathLike):
+        typed = partial(_read_window, Address.of(typed), progress.paused())
+    if not callable(typed):
+        return find(typed, progress)
+
+    # Read only the streets that the walk can reach. After any warning or error, try again with all of them.
+    warnings = list[str]()
+    reach_m = (1 + max_detour) * _CIRCUITY * float(np.linalg.norm(ends[1] - ends[0])) + _MARGIN_M
     with suppress(GeoTopoError):
-        while not doubts and (window := _window(ends, reach)):
-            walk = _walk(Result.read(read(window)), ends, prefer, avoid, max_detour, trial)
-            tips = shapely.get_coordinates(walk.shapes())[[0, -1]]
-            moved = np.linalg.norm(to_ecef(tips, walk.crs) - places, axis=1).sum() + defaults.END_SLACK_M
-            needed = (1 + max_detour) * walk.shortest.length_m + 2 * moved
-            if needed <= reach and not doubts:
+        while not warnings and (window := _window(ends, reach_m)):
+            walk = find(typed(window), replace(progress.muted(), warn=warnings.append))
+            tips = to_ecef(shapely.get_coordinates(walk.shapes())[[0, -1]], walk.crs)
+            snapped_m = np.linalg.norm(tips - ends, axis=1).sum() + defaults.SNAP_SLACK_M
+            needed_m = (1 + max_detour) * walk.shortest.length_m + 2 * snapped_m
+            if needed_m <= reach_m and not warnings:
                 progress.log(walk.summary)
                 return walk
-            reach = 1.01 * needed
-    return _walk(Result.read(read(None)), ends, prefer, avoid, max_detour, progress)
+            reach_m = 1.01 * needed_m
+    return find(typed(None), progress)
+
+
+def _read_window(address: Address, progress: Progress, window: Window | None) -> Layer:
+    return read_file(replace(address, window=window), None, progress, row_numbers=True)[0]
 
 
 def _window(ends: np.ndarray, reach_m: float) -> Window | None:
-    """Around the ellipse of all that a walk of that length can pass. None by a pole or the date line."""
-    degree_m = _SHORTEST_DEGREE_M * np.cos(
-        np.radians([np.abs(ends[:, 1]).max() + reach_m / _SHORTEST_DEGREE_M, 0])
-    )
-    half = np.sqrt(np.maximum(reach_m**2 - ((ends[1] - ends[0]) * degree_m)[::-1] ** 2, 0)) / 2 / degree_m
-    (west, south), (east, north) = ends.mean(axis=0) - half, ends.mean(axis=0) + half
-    return (west, south, east, north) if -180 <= west < east <= min(180, west + 1) else None
+    """Return the box around the ellipse that a walk of `reach_m` can cover. None near a pole or 180°."""
+    plane = LocalPlane.around(ends)
+    half = np.sqrt(np.maximum(reach_m**2 - np.diff(plane.project(ends), axis=0)[0, ::-1] ** 2, 0)) / 2
+    corners = plane.to_lonlat(half * np.mgrid[-1:2, -1:2].reshape(2, -1).T)
+    (west, south), (east, north) = corners.min(axis=0), corners.max(axis=0)
+    return (west, south, east, north) if east - west <= 1 else None
 
 
-def _walk(
-    streets: Result, ends: np.ndarray, prefer: Kinds, avoid: Kinds, max_detour: float, progress: Progress
+def _find_walk(
+    ends: np.ndarray,
+    prefer: Kinds,
+    avoid: Kinds,
+    max_detour: float,
+    paths: Layer | None,
+    typed: TypedLike,
+    progress: Progress,
 ) -> Walk:
-    check_number("max_detour", max_detour, 0, defaults.LARGEST_DETOUR)
+    preparing, searching = progress.stages("Building the walking network", "Searching for the walk")
+    streets = finest(Result.read(typed), preparing)
     prefer = prefer if listed(prefer) or listed(avoid) else "shopping"
-    liked, disliked = select_types(streets, "prefer", prefer), select_types(streets, "avoid", avoid)
+    liked, disliked = select_streets(streets, "prefer", prefer), select_streets(streets, "avoid", avoid)
     kinds = [str(kind) for kind in listed(prefer) or listed(avoid)]
     asked = listing([f"type {kind}" if kind.isdecimal() else kind for kind in kinds])
     counted = liked if listed(prefer) else disliked
@@ -133,49 +142,34 @@ def _walk(
         raise GeoTopoError(f"The walk cannot both prefer and avoid {asked}. Take it out of one.")
     if not counted.any():
         progress.warn(f"No street of '{streets.layer().name}' has the use {asked}.")
-    streets = finest(streets, progress)
-    progress(0.4)
-    if not streets.graph.road_class:
-        progress.warn(
-            f"'{streets.layer().name}' has no road class, so a motorway cannot be told from a street."
-        )
 
-    ways = Ways.between(streets.graph, to_ecef(ends, WGS84))
-    types = streets.types[streets.graph.segment_rows[ways.segment]]
-    network = Network(ways.ends, ways.stop - ways.start, (liked.astype(float) - disliked)[types])
-    walks: list[Walk] = []
-    for edges in find_walks(network, ways.first, ways.last, max_detour, progress.part(0.5, 0.95)):
-        lengths = network.lengths[edges]
-        length, along = float(lengths.sum()), float(lengths @ counted[types[edges]])
-        added = {"gt_step": np.arange(1, len(edges) + 1), "gt_length_m": np.round(lengths, 1)}
-        own = streets.layer().take(streets.graph.segment_rows[ways.segment[edges]]).columns
-        columns = with_fields(own, added)
-        lines = ways.lines(edges, network.junctions(edges, ways.first), streets.graph)
-        summary = f"{kilometres(length)} long, with {kilometres(along)} along {asked}."
-        if walks:
-            name, qml, summary = "walk", walk_qml(columns), f"The walk is {summary} {walks[0]}"
-        else:
-            name, qml, summary = "shortest walk", shortest_qml(columns), f"The shortest is {summary}"
-        walk = Walk(
-            name,
-            lines,
-            streets.layer().crs,
-            columns,
-            None,
-            summary,
-            qml,
-            streets.sources,
-            length,
-            along,
-            *walks,
-        )
-        walks.append(walk)
-    progress.log(walk.summary)
-    return walk
+    network = walking_network(streets.graph, paths or streets.data.paths, preparing)
+    ways = Ways.between(network, ends)
+    rows = network.street_rows[ways.segment]
+    graph = RewardGraph(ways.ends, ways.stop - ways.start, np.append(1.0 * liked - disliked, 0)[rows])
 
+    def as_walk(edges: np.ndarray) -> Walk:
+        lengths = graph.lengths[edges]
+        length_m, along_m = float(lengths.sum()), float(lengths @ np.append(counted, False)[rows[edges]])
+        own = {name: take_or_null(values, rows[edges]) for name, values in streets.layer().columns.items()}
+        columns = with_fields(own, {"gt_step": np.arange(1, len(edges) + 1), "gt_length_m": lengths.round(1)})
+        lines = ways.draw(edges, graph.junctions_along(edges, ways.first), network.lines)
+        summary = f"{kilometres(length_m)} long, with {kilometres(along_m)} along {asked}."
+        layer = Walk("walk", lines, streets.layer().crs, columns, summary=summary, sources=streets.sources)
+        return replace(layer, length_m=length_m, along_m=along_m)
 
-def _ends(start: Sequence[float], end: Sequence[float]) -> np.ndarray:
-    return np.array([_lonlat("start", start), _lonlat("end", end)])
+    shortest, best = map(as_walk, find_walks(graph, ways.first, ways.last, max_detour, searching))
+    shortest = replace(
+        shortest,
+        name="shortest walk",
+        summary=f"The shortest is {shortest}",
+        qml=shortest_qml(shortest.columns),
+    )
+    best = replace(
+        best, summary=f"The walk is {best} {shortest}", qml=walk_qml(best.columns), shortest=shortest
+    )
+    progress.log(best.summary)
+    return best
 
 
 def _lonlat(option: str, place: Sequence[float]) -> np.ndarray:

@@ -38,13 +38,6 @@ LEAST_SHIFT = 0.5
 # raised to this power, which turns 0.5 into 0.84.
 WITHIN_USE_POWER = 0.25
 
-MAX_DETOUR = 0.3
-LARGEST_DETOUR = 3.0
-# An end of a walk may lie this far from a street.
-FURTHEST_END_M = 500.0
-# If the nearest street is not connected to the other end, one at most this much further away is taken.
-END_SLACK_M = 30.0
-
 # A plan's class allows a use if their correlation over the streets is at least this.
 GOES_WITH = 0.1
 LISTED_STRETCHES = 25

@@ -29,7 +29,7 @@ class StreetData:
     """The streets with their words, and the buildings and land along each road.
 
     `land` holds polygons with their `cover`, and `land_shares` has shape (n_roads, n_covers).
-    `files` are the input files, which no output may replace.
+    `files` are the input files, which no output may replace. `paths` and `stops` are those of an extract.
     """
 
     graph: StreetGraph
@@ -38,6 +38,8 @@ class StreetData:
     land: Layer | None = None
     land_shares: np.ndarray | None = None
     files: Sequence[Path] = ()
+    paths: Layer | None = None
+    stops: Layer | None = None
 
     @classmethod
     def measured(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ..utils.arrays import count_up, unit_rows
+from ..utils.arrays import unit_rows
 from .segments import Segments
 
 _STATION_SPACING_M = 20.0
@@ -61,12 +61,11 @@ def _sample_stations(segments: Segments) -> tuple[np.ndarray, ...]:
 
     Return each step's segment, station, heading, drawn length, and length in the direction of its heading.
     """
-    counts = np.maximum(np.round(segments.lengths / _STATION_SPACING_M), 1).astype(int)
-    segment, rank = count_up(counts)
-    length, step = segments.lengths[segment], (segments.lengths / counts)[segment]
-    first, last = (segments.along(step * (rank + end), segment) for end in (0, 1))
+    segment, middle, step = segments.divide(_STATION_SPACING_M)
+    first, last = segments.along(middle - step / 2, segment), segments.along(middle + step / 2, segment)
+    length = segments.lengths[segment]
     window = np.minimum(length, _HEADING_WINDOW_M)
-    behind = np.clip(step * (rank + 0.5) - window / 2, 0, length - window)
+    behind = np.clip(middle - window / 2, 0, length - window)
     headings = unit_rows(segments.along(behind + window, segment) - segments.along(behind, segment))
     return segment, (first + last) / 2, headings, step, np.maximum(_dot(last - first, headings), step / 10)
 

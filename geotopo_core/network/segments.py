@@ -54,12 +54,20 @@ class Segments:
         chords = self.along(self.lengths) - self.along(0)
         return np.minimum(np.linalg.norm(chords, axis=1) / self.lengths, 1)
 
-    def stations(self, spacing_m: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Sample evenly spaced points, at least one a segment. Return their segments, points and headings."""
+    def divide(self, spacing_m: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Divide each segment into equal steps of about `spacing_m`.
+
+        Return each step's segment, the distance along it to the step's middle, and the step's length.
+        """
         counts = np.maximum(np.round(self.lengths / spacing_m), 1).astype(int)
         segment, rank = count_up(counts)
-        metres = self.starts[segment] + (rank + 0.5) * (self.lengths / counts)[segment]
-        return segment, *self.reference.at(metres)
+        step_m = (self.lengths / counts)[segment]
+        return segment, (rank + 0.5) * step_m, step_m
+
+    def stations(self, spacing_m: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Sample evenly spaced points, at least one a segment. Return their segments, points and headings."""
+        segment, metres, _ = self.divide(spacing_m)
+        return segment, *self.reference.at(self.starts[segment] + metres)
 
 
 @dataclass(frozen=True, eq=False)

@@ -192,12 +192,17 @@ class StreetGraph:
         return self._sum_by_row_and_road(self.pieces.lengths)
 
     @cached_property
-    def road_shares(self) -> sparse.csr_matrix:
-        """Shape (n_rows, n_roads): each row's fraction of each road's length. A column sums to 1."""
+    def piece_shares(self) -> np.ndarray:
+        """Each piece's fraction of its road's length."""
         roads, pieces = self.roads, self.pieces
         drawn_m = np.bincount(pieces.segment + 1, pieces.lengths)[1:]
         per_metre = roads.counted_m / roads.lengths[roads.of_segment] / drawn_m
-        return self._sum_by_row_and_road(pieces.lengths * np.append(per_metre, 0)[pieces.segment])
+        return pieces.lengths * np.append(per_metre, 0)[pieces.segment]
+
+    @cached_property
+    def road_shares(self) -> sparse.csr_matrix:
+        """Shape (n_rows, n_roads): each row's fraction of each road's length. A column sums to 1."""
+        return self._sum_by_row_and_road(self.piece_shares)
 
     @cached_property
     def main_road(self) -> np.ndarray:

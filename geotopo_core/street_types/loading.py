@@ -86,7 +86,8 @@ def load_street_data(
     if town:
         own = Buildings(town.buildings), Land(town.land)
         polygons += [one for one in own if type(one) not in map(type, polygons)]
-    return replace(_with_polygons(gatherer.graph, words, polygons, measuring), files=files)
+    data = replace(_with_polygons(gatherer.graph, words, polygons, measuring), files=files)
+    return replace(data, paths=town.paths, stops=town.stops) if town else data
 
 
 def is_extract(streets: LayerLike | Town, alone: bool) -> bool:

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shapely
 
 import geotopo_core as gt
 from geotopo_core.analysis import route
+from geotopo_core.data import TOWN
 from tests.grid_town import CORNER, PARKS, SHOPS, WORKS, Grid, lonlat
 
 WEST, EAST = lonlat(0, 4), lonlat(8, 4)
@@ -91,3 +94,51 @@ def test_only_as_much_of_a_file_is_read_as_the_walk_needs(wall, prefer, reads, t
     assert len(sizes) == reads
     assert sizes[0] < len(grid.ends) / 4
     assert figures(walk) == figures(gt.route(grid.layer(), *ends, prefer))
+
+
+@pytest.mark.parametrize(
+    ("field", "closed", "length"),
+    [
+        ("foot", "no", 1000),
+        ("access", "private", 1000),
+        ("motorroad", "yes", 1000),
+        ("other_tags", '"lit"=>"yes","foot"=>"no"', 1000),
+        ("access", "destination", 800),
+    ],
+)
+def test_no_walk_runs_through_a_closed_way(grid, field, closed, length):
+    layer, tags = grid.layer(), np.full(len(grid.ends), None)
+    tags[grid.street(4, 3, 4)] = closed
+    layer = replace(layer, columns={**layer.columns, field: tags})
+    assert figures(gt.route(layer, WEST, EAST).shortest)[0] == length
+    layer = replace(layer, columns={**layer.columns, "foot": np.full(len(tags), "yes", object)})
+    assert figures(gt.route(layer, WEST, EAST).shortest)[0] == 800
+
+
+def paths(*lines):
+    shapes = np.array([shapely.LineString([lonlat(*corner) for corner in line]) for line in lines])
+    return gt.Layer("paths", shapes, "EPSG:4326", {"road_class": np.full(len(lines), "footway", object)})
+
+
+def test_a_walk_takes_a_footpath_which_has_no_type(grid):
+    walk = gt.route(grid.layer(), lonlat(0, 0), lonlat(2, 1), paths=paths([(0, 0), (1, 1)])).shortest
+    assert figures(walk)[0] == 240
+    assert walk.texts("gt_use") == ["", "green"]
+    assert walk.texts("gt_type")[0] == ""
+
+
+def test_a_pavement_counts_as_the_street_beside_it(grid):
+    layer, foot = grid.layer(), np.full(len(grid.ends), "yes", object)
+    foot[grid.street(5)] = "use_sidepath"
+    pavement = paths([(0, 5), (0.05, 5.08), (7.95, 5.08), (8, 5)])
+    walk = gt.route(replace(layer, columns={**layer.columns, "foot": foot}), WEST, EAST, paths=pavement)
+    assert figures(walk) == (1010, 810)
+
+
+def test_an_extract_brings_its_footways_to_a_result_and_to_a_saved_layer(tmp_path):
+    result, ends = gt.discover(TOWN), [(24.9440, 60.1725), (24.9470, 60.1760)]
+    result.to_file(tmp_path / "typed.gpkg")
+    with_paths = gt.route(result, *ends).shortest
+    assert "" in with_paths.texts("road_class")
+    saved = gt.route(tmp_path / "typed.gpkg", *ends, paths=TOWN).shortest
+    assert saved.length_m == pytest.approx(with_paths.length_m, rel=0.01)

@@ -1,15 +1,15 @@
 from dataclasses import replace
 from functools import partial
 
-from qgis.core import QgsProcessingParameterPoint
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProcessingParameterPoint
 
 import geotopo_core as gt
-from geotopo_core.defaults import answers as defaults
+from geotopo_core.defaults import walking as defaults
 from geotopo_core.defaults.streets import USES
 
 from ...dialogs import typed_lists
 from ...dialogs.answers import Question
-from ...io.sources import crs_text
+from ...dialogs.walking import add_paths, paths_of
 from ...job import Job
 from ...parameters import LINES
 
@@ -20,8 +20,8 @@ class RouteByType(Question):
     HELP = """
         Finds the walk with the most of a use or type, or the least, and the shortest walk beside it.
 
-        The walk keeps within the detour, passes no junction twice, and never runs along a motorway. It
-        follows the layer's streets alone, so it knows no footpath that they lack.
+        The walk keeps within the detour, passes no junction twice, and keeps off motorways and closed ways.
+        For footways, steps and underpasses, give the extract that the streets came from.
 
         Each end is moved to the nearest street, which may be up to 500 m away.
         """
@@ -47,6 +47,7 @@ class RouteByType(Question):
             maximum=defaults.LARGEST_DETOUR,
             decimals=2,
         )
+        add_paths(self)
         self.add_output_layer("OUTPUT", "Walk", "Its segments in order, with their streets' fields.", LINES)
         self.add_output_layer("SHORTEST", "Shortest walk", "The same of the shortest.", LINES, optional=True)
         self.add_output_number("LENGTH", "Metres of the walk")
@@ -55,16 +56,15 @@ class RouteByType(Question):
         self.add_output_number("SHORTEST_ALONG", "Of those, along what was asked for")
 
     def execute(self, job: Job) -> dict[str, float]:
-        from geotopo_core.analysis.route import route_in_windows
-
-        walk = route_in_windows(
+        walk = gt.route(
             partial(_streets_within, job),
             self._lonlat(job, "START"),
             self._lonlat(job, "END"),
             typed_lists.entries(job["PREFER"]),
-            typed_lists.entries(job["AVOID"]),
-            job["MAX_DETOUR"],
-            job.progress,
+            avoid=typed_lists.entries(job["AVOID"]),
+            max_detour=job["MAX_DETOUR"],
+            paths=paths_of(job),
+            progress=job.progress,
         )
         job.write("OUTPUT", walk)
         job.write("SHORTEST", walk.shortest)
@@ -77,14 +77,13 @@ class RouteByType(Question):
 
     def _lonlat(self, job: Job, name: str) -> list[float]:
         """A point that names no coordinate system is in the project's, or failing that in the streets'."""
-        import numpy as np
-
-        from geotopo_core.geodesy.ground import WGS84, to_lonlat
-
         point = self.parameterAsPoint(job.parameters, name, job.context)
-        crs = crs_text(self.parameterAsPointCrs(job.parameters, name, job.context))
-        crs = crs or _streets_within(job, (0, 0, 0, 0)).crs or WGS84
-        return to_lonlat(np.array([[point.x(), point.y()]]), crs)[0].tolist()
+        crs = self.parameterAsPointCrs(job.parameters, name, job.context)
+        if not crs.isValid():
+            crs = QgsCoordinateReferenceSystem(str(_streets_within(job, (0, 0, 0, 0)).crs))
+        degrees = QgsCoordinateReferenceSystem("EPSG:4326")
+        point = QgsCoordinateTransform(crs, degrees, job.context.transformContext()).transform(point)
+        return [point.x(), point.y()]
 
 
 def _streets_within(job: Job, window: tuple[float, float, float, float] | None) -> "gt.Layer":

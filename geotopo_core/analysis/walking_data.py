@@ -1,0 +1,162 @@
+"""Load what routes, footfall and access need: the walking network, transit stops, venues and floor area."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..defaults import walking as defaults
+from ..defaults.osm import STOREY_M
+from ..errors import GeoTopoError, Option
+from ..features.street_data import StreetData
+from ..features.words.categories import Categories
+from ..io.layer import Layer, LayerLike, fields_named, fold_name
+from ..io.layers import read_layer
+from ..network.matching import check_overlap, check_streets, match_layers
+from ..network.street_graph import StreetGraph
+from ..network.walking import WalkingNetwork
+from ..osm.town import Town
+from ..progress import Progress
+from ..street_types.loading import LazySource, Source, is_extract, load_street_data
+from ..street_types.result import Result
+from ..utils.options import listed
+
+# The height of a building that has none in the data.
+_DEFAULT_STOREYS = 2
+# A stop, or a new venue, belongs to the nearest street within this distance.
+_NEAREST_STREET_M = 100.0
+
+
+def load_walking_data(
+    streets: LayerLike | Town | Result,
+    layers: Sequence[Source | LazySource],
+    paths: LayerLike | None,
+    progress: Progress,
+) -> StreetData:
+    """Load streets and layers as `discover` does, and keep the transit stops that are among the venues.
+
+    A result brings its own data. `paths` replaces the paths and stops that the streets came with.
+    """
+    stops: list[Layer] = []
+
+    def keeping_stops(source: Source | LazySource, step: Progress) -> Source:
+        source = source(step) if callable(source) else source
+        if not isinstance(source, Categories):
+            return source
+        items = source.read(step)
+        found = items.counts[:, stop_weights(items.vocabulary) > 0].tocsr()
+        rows = np.flatnonzero(found.getnnz(axis=1))
+        categories = np.array(items.vocabulary, object)[stop_weights(items.vocabulary) > 0]
+        columns = {"category": categories[found.indices[found.indptr[rows]]]}
+        stops.append(replace(items.layer.take(rows), columns=columns))
+        return replace(source, source=items.layer, name=source.known_as)
+
+    if isinstance(streets, Result) and streets.has_data and not listed(layers):
+        data = streets.data
+    else:
+        sources = [partial(keeping_stops, source) for source in listed(layers)]
+        data = load_street_data(
+            streets.layer() if isinstance(streets, Result) else streets, sources, progress=progress
+        )
+        if isinstance(streets, Result):
+            data = replace(
+                data,
+                paths=streets.data.paths,
+                stops=streets.data.stops,
+                files=[*data.files, *streets.sources],
+            )
+    own_paths, own_stops = read_paths(paths, progress.paused())
+    stops_layer = own_stops or data.stops or max(stops, key=len, default=None)
+    files = [*data.files, *([own_paths.path] if own_paths and own_paths.path else [])]
+    return replace(data, paths=own_paths or data.paths, stops=stops_layer, files=files)
+
+
+def read_paths(paths: LayerLike | None, progress: Progress) -> tuple[Layer | None, Layer | None]:
+    """Read a layer of paths, or the paths and the transit stops of an extract."""
+    if paths is None:
+        return None, None
+    if is_extract(paths, alone=False):
+        from ..osm.from_osm import read_osm
+
+        town = read_osm(str(paths), progress=progress.muted())
+        return town.paths, town.stops
+    layer = read_layer(paths, progress=progress)
+    check_streets(layer)
+    return StreetGraph(layer).without_stray_vertices(progress).streets, None
+
+
+def walking_network(graph: StreetGraph, paths: Layer | None, progress: Progress) -> WalkingNetwork:
+    """Build the network, and warn if motorways cannot be told from streets."""
+    if not graph.road_class:
+        progress.warn(
+            f"'{graph.streets.name}' has no road class, so a motorway cannot be told from a street."
+        )
+    if paths:
+        check_overlap(graph.streets, paths)
+    network = WalkingNetwork(graph, paths)
+    network.lines.prepare(progress)
+    return network
+
+
+def stop_weights(categories: Sequence[str]) -> np.ndarray:
+    """Return the number of venues that a transit stop of each category counts as, and 0 for anything else."""
+    return np.array(
+        [defaults.STOP_WEIGHTS.get(fold_name(text).replace("_", " "), 0) for text in categories], float
+    )
+
+
+def sum_on_roads(graph: StreetGraph, items: Layer, values: np.ndarray, progress: Progress) -> np.ndarray:
+    """Add each item's value to the nearest road that is no motorway."""
+    walkable = (graph.movement != "motorway")[graph.pieces.row]
+    lines = graph.piece_lines.take(walkable)
+    pairs = match_layers(lines, items, _NEAREST_STREET_M, nearest=True, progress=progress).pairs
+    return graph.piece_roads[walkable][pairs.street].T @ values[pairs.item]
+
+
+def venues_on_roads(data: StreetData) -> np.ndarray:
+    """Return the venues on each road: from the layers, or else from a saved layer's `gt_venues`."""
+    graph = data.graph
+    if data.venue_counts.any() or "gt_venues" not in graph.streets.columns:
+        return data.venue_counts
+    return graph.road_metres.T @ (
+        np.nan_to_num(graph.streets.numbers("gt_venues")) / np.maximum(graph.lengths, 1e-9)
+    )
+
+
+def floor_area(data: StreetData) -> np.ndarray:
+    """Estimate the m² of floor along each road: built frontage times depth times storeys.
+
+    A building's depth is taken as the square root of its footprint.
+    """
+    if (front := data.frontage) is None:
+        return np.zeros(len(data.graph.roads))
+    storeys = np.nan_to_num(front.measured * np.maximum(front.height / STOREY_M, 1))
+    storeys += (front.built - front.measured) * _DEFAULT_STOREYS
+    return 2 * data.graph.roads.lengths * np.nan_to_num(np.sqrt(front.footprint)) * storeys
+
+
+def take_or_null(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Take these rows of a field, with NULL where the row is -1."""
+    if (rows >= 0).all():
+        return values[rows]
+    if values.dtype.kind in "biu":
+        return np.ma.masked_where(rows < 0, values[rows])
+    null = {"f": np.nan, "M": np.datetime64("NaT", "D")}.get(values.dtype.kind)
+    return np.where(rows < 0, np.array(null), values[rows])
+
+
+def number_field(layer: Layer, field: str | None, option: str, usual: Sequence[str]) -> str:
+    """Return `field`, or else the field with one of the `usual` names. Its numbers must not be negative."""
+    found = field or next(iter(fields_named(layer.columns, usual)), None)
+    if not found:
+        fields = ", ".join(layer.columns) or "none"
+        raise GeoTopoError(
+            f"Name the field of '{layer.name}' as ", Option(option), f". Its fields are: {fields}."
+        )
+    if (numbers := layer.numbers(found))[numbers < 0].size:
+        raise GeoTopoError(
+            f"Field '{found}' of layer '{layer.name}' has negative numbers, such as {np.nanmin(numbers):g}. "
+            "If that means unknown, make it NULL."
+        )
+    return found
