@@ -46,7 +46,10 @@ class Job(ExitStack):
         self.callback(allow_curves)
         self._bar = progress_of(feedback, algorithm)
         self.progress = replace(self._bar, update=lambda fraction: self._bar(_WORK_SHARE * fraction))
-        self._n_written = 0
+        writing = replace(
+            self._bar, update=lambda fraction: self._bar(_WORK_SHARE + (1 - _WORK_SHARE) * fraction)
+        )
+        (self._writing,), self._n_written = writing.stages("Writing the results"), 0
         self._sources = sources_of(algorithm, parameters, context)
         self._destinations = destinations_of(algorithm, parameters, context, self._sources)
         for destination in self._destinations.values():
@@ -155,11 +158,8 @@ class Job(ExitStack):
 
     def _next_output(self) -> Progress:
         """The part of the bar for writing one more output."""
-        bar = replace(
-            self._bar, update=lambda fraction: self._bar(_WORK_SHARE + (1 - _WORK_SHARE) * fraction)
-        )
         self._n_written += 1
-        return bar.step(self._n_written - 1, len(self._destinations)).stages("Writing the results")[0]
+        return self._writing.step(self._n_written - 1, len(self._destinations))
 
 
 def _number(definition: QgsProcessingParameterNumber, text: str) -> float:

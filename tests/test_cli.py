@@ -12,7 +12,7 @@ from geotopo_core.data import TOWN
 from geotopo_core.street_types import discover
 
 
-def test_the_demo(tmp_path, monkeypatch, capsys):
+def test_the_demo_writes_four_files_that_agree(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert main(["demo"]) == 0
     folder, printed = tmp_path / "demo-output", capsys.readouterr()
@@ -61,13 +61,13 @@ def test_an_output_folder_that_is_a_file_is_refused_at_once(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("count", ["1", "251", "ten", "2.5"])
-def test_a_bad_number_of_types(capsys, count):
+def test_a_bad_number_of_types_is_refused(capsys, count):
     with pytest.raises(SystemExit, match="2"):
         main(["discover", "town.osm.pbf", "--out", "out", "--types", count])
     assert "from 2 to 250, or 'auto'" in capsys.readouterr().err
 
 
-def test_ctrl_c(tmp_path, monkeypatch, capsys):
+def test_ctrl_c_stops_and_writes_nothing(tmp_path, monkeypatch, capsys):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 

@@ -56,7 +56,9 @@ def street_words(
     True
     """
     reading, assigning = progress.stages("Reading the streets", "Assigning the layer to the streets")
-    gatherer = Gatherer(build_graph(read_layer(streets, progress=reading), listed(street_fields), reading))
+    gatherer = Gatherer(
+        build_graph(read_layer(streets, progress=reading.paused()), listed(street_fields), reading)
+    )
     if model is None:
         words = gather_words(gatherer, modality, assigning)
     else:

@@ -44,3 +44,10 @@ def test_a_street_keeps_a_use_that_is_not_its_types(result):
     assert edited.street_uses[row] == "residential"
     assert select_streets(edited, "uses", "residential")[row]
     assert not select_streets(edited, "uses", "shopping")[row]
+
+
+def test_a_saved_type_has_the_use_of_most_of_its_streets(result):
+    rows = np.flatnonzero(result.types == 1)
+    uses = result.street_uses.copy()
+    uses[rows[[0, -1]]] = "industrial"
+    assert gt.Result.read(result.with_fields({"gt_use": uses}).layer()).uses == result.uses

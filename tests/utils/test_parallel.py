@@ -27,7 +27,7 @@ def test_every_task_comes_back_with_its_index(executor):
     assert fractions == sorted(fractions) and fractions[-1] == 1
 
 
-def test_tasks_are_drawn_only_as_places_come_free():
+def test_tasks_are_drawn_only_as_workers_come_free():
     tasks = iter(range(1000))
     next(map_tasks(add, 0, tasks, 1000, n_jobs=2))
     assert next(tasks) == 4
@@ -55,7 +55,7 @@ def test_a_tasks_error_reaches_the_caller():
         list(map_tasks(add, 1, [1], 1, executor=4))
 
 
-def test_an_address_without_a_scheduler(monkeypatch):
+def test_an_address_without_a_scheduler_is_refused(monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr("geotopo_core.utils.parallel._CONNECT_S", 0.2)
     with socket.socket() as unused, pytest.raises(gt.GeoTopoError, match="No Dask scheduler answers"):

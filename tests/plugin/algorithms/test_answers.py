@@ -41,7 +41,7 @@ def names_in(layer):
     return [feature["name"] for feature in layer.getFeatures()]
 
 
-def test_the_profile(run, tmp_path):
+def test_the_profile_has_the_librarys_measures(run, tmp_path):
     gt.write_layer(planned_town.streets(), tmp_path / "streets.gpkg")
     gt.write_layer(planned_town.venues().take(slice(-96, None)), tmp_path / "venues.gpkg")
     run(
@@ -73,14 +73,14 @@ def test_similar_streets_are_those_like_the_selection_or_an_expression(run, type
         run("similarstreets", STREETS=typed, EXPRESSION="nome = 'Street 5'")
 
 
-def test_corridors(run, typed, tmp_path):
+def test_corridors_come_from_the_dialog(run, typed, tmp_path):
     assert run("streetcorridors", STREETS=typed, OUTPUT=tmp_path / "out.gpkg")["CORRIDOR_COUNT"] == 2
     assert legend_of(tmp_path / "out.gpkg") == {"Shopping": 2}
     assert names_in(run("streetcorridors", STREETS=typed, MIN_LENGTH=500)["OUTPUT"]) == ["Street 5"]
     assert names_in(run("streetcorridors", STREETS=typed, USES=["green"])["OUTPUT"]) == []
 
 
-def test_two_years(run, typed, tmp_path):
+def test_two_years_are_compared(run, typed, tmp_path):
     gt.write_layer(Grid().paint(Grid().street(5), WORKS).layer(), tmp_path / "later.gpkg")
     found = run(
         "comparetypes",
@@ -94,7 +94,7 @@ def test_two_years(run, typed, tmp_path):
     assert legend_of(tmp_path / "out.gpkg") == {"Unchanged": 132, "Now: Works": 8, "Now: Houses": 4}
 
 
-def test_a_walk(run, typed, tmp_path):
+def test_a_walk_is_found_between_two_points(run, typed, tmp_path):
     ends = {"START": "{},{} [EPSG:4326]".format(*lonlat(0, 4)), "END": "500800,6672400"}
     found = run(
         "routebytype", STREETS=typed, **ends, OUTPUT=tmp_path / "out.gpkg", SHORTEST="TEMPORARY_OUTPUT"

@@ -69,7 +69,7 @@ def assert_districts(output, copies=1):
     ],
     ids=["feet", "mercator", "180 degrees", "svalbard"],
 )
-def test_anywhere_and_in_any_crs(discover, run, centre, street_crs, item_crs):
+def test_a_town_is_typed_anywhere_and_in_any_crs(discover, run, centre, street_crs, item_crs):
     assert_districts(
         discover(moved(town.streets(), centre, street_crs), moved(town.venues(), centre, item_crs))
     )
@@ -124,7 +124,7 @@ def test_a_street_of_stop_words_keeps_its_row_and_says_why(discover):
     assert sum(typed.numbers(f"gt_p{number}") for number in (1, 2, 3)) == pytest.approx(1, abs=1e-5)
 
 
-def test_two_types(discover):
+def test_a_town_can_have_only_two_types(discover):
     assert set(discover(town.streets(), town.venues(), N_TYPES=2).numbers("gt_type")) == {1, 2}
 
 
@@ -136,7 +136,7 @@ def test_two_types(discover):
         (lambda venues: replace(venues, geometry=venues.centres() + 5), "do not overlap"),
     ],
 )
-def test_a_layer_in_the_wrong_place_gets_its_cause(discover, change, cause):
+def test_the_error_says_why_a_layer_lies_elsewhere(discover, change, cause):
     streets, venues = (moved(layer, HELSINKI, "EPSG:4326") for layer in (town.streets(), town.venues()))
     with pytest.raises(QgsProcessingException, match=cause):
         discover(streets, change(venues))
