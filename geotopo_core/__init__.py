@@ -50,7 +50,6 @@ _PUBLIC = {
 }
 # What the QGIS plugin needs besides. These may change between releases, so `dir` and the manual omit them.
 _FOR_THE_PLUGIN = {
-    "evaluation.locator_report": ["lines_style"],
     "io.fields": ["merged_columns"],
     "locator.estimator": ["option_names"],
     "street_types.guides": ["guides_from"],

@@ -11,11 +11,10 @@ import shapely
 from PIL import Image
 
 from geotopo_core import Layer
-from geotopo_core.render.report.blocks import Map, Table
-from geotopo_core.render.report.scene import Scene
-from geotopo_core.render.report.street_types import Card, Segments, write_type_report
-from geotopo_core.render.style.look import by_type
+from geotopo_core.render.report import Basemap, Map, Place, page
+from geotopo_core.render.report.tables import Table
 from geotopo_core.render.style.palette import LAND, channels, paler, use_colours
+from geotopo_core.render.style.symbology import by_type
 
 USES = ["shopping", "residential"]
 SHOPS, HOMES = use_colours(USES)
@@ -26,30 +25,41 @@ LINES = shapely.linestrings([[(5e5 + x, south), (5e5 + x, north)] for x, south, 
 PARK = Layer(
     "land", shapely.box([5e5 + 660], 400, 5e5 + 740, 600), "EPSG:32631", {"cover": np.array(["park"], object)}
 )
-WIDE = Table(
-    ["Class", *(f"Type {number}" for number in range(1, 31))],
-    [
-        [name, *range(first + 1, first + 31)]
-        for name, first in [("Neighbourhood commercial", 71000), ("Alley", 82000)]
-    ],
-    "Streets by class",
-)
+WIDE = {"Class": ["Neighbourhood commercial", "Alley"]} | {
+    f"Type {n}": [71000 + n, 82000 + n] for n in range(1, 31)
+}
+BODY = """
+{{ interactive_map(map) }}
+{% call map_link(map, only=1) %}Shops{% endcall %} {% call map_link(map, row=3) %}{{ text }}{% endcall %}
+{{ table(wide, "Streets by class") }}
+{{ table({"Place": map.places | map("first")}, places_of=map) if map.places }}
+{% call folded("More") %}<p>Folded</p>{% endcall %}
+"""
 
 
-def write_report(path, names=("Neighbourhood shops", "Homes"), text="Middle Street"):
+def write_page(path, body, title="Title", **values):
+    """A report whose body is this template text, and whose finding and credit repeat the title."""
+    blocks = "{% block finding %}{{ title }}{% endblock %}{% block body %}" + body + "{% endblock %}"
+    template = page._environment().from_string('{% extends "page.html" %}' + blocks)
+    page.write_report(path, template, PARK, [], title, title, **values)
+    return path
+
+
+def write_report(path, names=("Neighbourhood shops", "Homes"), text="Middle Street", places=()):
     columns = {
         "name": np.array(["", "Töölönkatu", "", text, "Middleton Rd", "", text], object),
         "gt_type": np.array([0, 1, 1, 2, 2, 0, 1]),
         "gt_share": np.array([0, 1, 0.4, 0.57, 1, 0, 0.9]),
     }
-    scene = Scene(Layer("streets", np.array([None, *LINES]), "EPSG:32631", columns), PARK)
-    look = by_type(names, (USES * len(names))[: len(names)], columns)
+    layer = Layer("streets", np.array([None, *LINES]), "EPSG:32631", columns)
+    basemap = Basemap(layer, PARK, lengths=np.append(0, shapely.length(LINES)))
+    symbology = by_type(names, (USES * len(names))[: len(names)], columns)
     reasons = ["", "3 bakeries", "", f"houses on {text}", "flats", "", "9 bars in 250 m"]
     shares = np.array([(0, 0), (1, 0), (0.4, 0.3), (0.43, 0.57), (0, 1), (0, 0), (0.9, 0.1)])
-    segments = Segments(np.append(0, shapely.length(LINES)), shares, reasons)
-    cards = [Card(name, text, text, 2000, 0.5, {text: [text]}, [], {3: text}) for name in names]
-    write_type_report(path, Map(scene, look, text), segments, cards, [text, WIDE], finding=text, credit=text)
-    return path
+    map = Map(
+        basemap, symbology, text, notes=reasons, shares=shares, places=[Place(*place) for place in places]
+    )
+    return write_page(path, BODY, text, map=map, text=text, wide=WIDE)
 
 
 def colours_across(png, known=EVERYTHING):
@@ -74,9 +84,9 @@ def words_in(pdf):
 def assert_whole_on_paper(pdf, orientation):
     words = words_in(pdf)
     texts = [word for word, _ in words]
-    assert {f"{cell:,}" for row in WIDE.rows for cell in row[1:]} <= set(texts)
-    # The legend, the card, and each part of the table.
-    assert texts.count("Neighbourhood") == 2 + len(WIDE.parts(orientation))
-    assert "Pick" not in texts
+    assert {f"{cell:,}" for cells in list(WIDE.values())[1:] for cell in cells} <= set(texts)
+    # The legend, and each part of the table.
+    assert texts.count("Neighbourhood") == 1 + len(Table(WIDE).pages(orientation))
+    assert "Pick" not in texts and "Folded" in texts
     # A word's box is about 1.17 times its type size.
-    assert min(height for _, height in words) > 1.1 * 8
+    assert min(height for _, height in words) > 1.1 * 8, sorted(words, key=lambda word: word[1])[:5]

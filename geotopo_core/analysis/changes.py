@@ -13,9 +13,10 @@ from ..io.score_tables import table_of
 from ..network.matching import check_overlap
 from ..network.overlay import lying_on
 from ..progress import QUIET, Progress
-from ..render.style.answers import changes_qml
+from ..render.style.answers import answer_qml
 from ..render.style.legend import UNTYPED_LABEL
-from ..render.style.palette import FAINT_INK, use_colours
+from ..render.style.palette import FAINT_INK, INK, UNTYPED, use_colours
+from ..render.style.symbology import Columns, by_category
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import row_sums
 from ..utils.options import check_number
@@ -23,6 +24,13 @@ from .answer import Answer, flags, kilometres, with_fields
 from .stretches import Stretches, place_in_words
 from .typed import has_uses, optional_numbers
 
+_ALIASES = {
+    "gt_changed": "Changed",
+    "gt_from": "Before",
+    "gt_to": "After",
+    "gt_shift": "Part of its mix that moved",
+    "gt_gained": "Venues gained per 100 m",
+}
 _NO_STREET = "No street"
 _SUMMED_UP = 5
 
@@ -129,11 +137,26 @@ def compare_types(
         columns,
         None,
         summary,
-        changes_qml(columns, colours),
+        _style(columns, colours),
         [*old.sources, *new.sources],
         transitions,
         float(metres[changed].sum() / 1000),
     )
+
+
+def _style(columns: Columns, colour_of: dict[str, str]) -> str:
+    """Give a changed street the colour of what it has become."""
+    expression = "if(gt_changed = 1, 'Now: ' || gt_to, if(gt_changed = 0, 'Unchanged', 'New street'))"
+    changed = np.ma.filled(columns["gt_changed"], -1)
+    values = np.where(
+        changed == 1, "Now: " + columns["gt_to"], np.where(changed == 0, "Unchanged", "New street")
+    )
+    strokes = {f"Now: {name}": (colour, 3.4) for name, colour in colour_of.items()}
+    strokes |= {"New street": (INK, 1.1), "Unchanged": (UNTYPED, 0.6)}
+    labels = {label: label for label in strokes if label in values}
+    colours, widths = zip(*(strokes[label] for label in labels), strict=True)
+    symbology = by_category({expression: values}, expression, labels, colours=colours, widths=widths)
+    return answer_qml(symbology, columns, aliases=_ALIASES, outline=INK, named="gt_changed = 1")
 
 
 @dataclass(frozen=True, eq=False)

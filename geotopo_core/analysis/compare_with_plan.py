@@ -1,4 +1,4 @@
-"""Where does our plan disagree? With the street paper's measure of agreement (its section 4.4.1)."""
+"""Compare street types with a plan or zoning, as in section 4.4.1 of the street paper."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ import numpy as np
 from ..defaults.answers import CLASS_WORDS
 from ..defaults.evaluation import MAX_PLAN_CLASSES, ZONE_DISTANCE_M
 from ..errors import GeoTopoError
-from ..evaluation.agreement import PlanAgreement, going_with, plan_agreement
+from ..evaluation.agreement import going_with, plan_agreement
 from ..features.words.categories import categories_of
 from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
@@ -16,7 +16,7 @@ from ..network.overlay import commonest, features_along, joined_texts
 from ..progress import QUIET, Progress
 from ..street_types.result import Result, TypedLike
 from .plan_comparison import PlanComparison
-from .typed import Kinds, kinds_of, select_types
+from .typed import Kinds, has_uses, kind_labels, kind_numbers, kinds_of, select_streets, select_types
 
 
 def compare_with_plan(
@@ -63,35 +63,35 @@ def compare_with_plan(
     elif key := street_id or plan_id:
         codes, classes = categories_of(joined_texts(streets.layer(), key, layer, plan_id or key, field))
     else:
-        codes, classes = _by_place(streets, layer, field, max_distance, progress.part(0, 0.9))
+        codes, classes = _by_place(streets, layer, field, max_distance, progress)
     _check_classes(len(np.unique(codes[codes >= 0])), layer, field)
-    labels = np.array([*classes, ""])[codes]
-    agreement = plan_agreement(types, labels)
-    agreeing = _agreeing(streets, agreement, allowed or {}, classes)
-    comparison = PlanComparison(streets, labels, agreement, agreeing, [*streets.sources, layer.path])
-    for sentence in comparison.sentences():
-        progress.log(sentence)
-    return comparison
-
-
-def _agreeing(
-    streets: Result, agreement: PlanAgreement, allowed: Mapping[str, Kinds], classes: list[str]
-) -> np.ndarray:
-    """Types x classes: by what the user allows, else by the class's name, else by the counts."""
-    table = np.zeros((len(streets.names) + 1, len(agreement.classes)))
-    table[agreement.types] = agreement.table
-    kinds = kinds_of(streets)[0]
-    agreeing = kinds @ going_with(kinds.T @ table[1:]) > 0
-    uses = np.array(streets.uses)
+    agreement = plan_agreement(types, np.array([*classes, ""])[codes])
+    number_of = {name: number for number, name in enumerate(agreement.classes, 1)}
+    numbers = np.array([number_of.get(name, 0) for name in [*classes, ""]])[codes]
+    # Which uses or types go with each class: those that the user allows, else those that its name says,
+    # else those that it holds.
+    (type_kinds, kinds), street_kinds = kinds_of(streets), kind_numbers(streets)
+    counts = np.zeros((len(kinds) + 1, len(number_of) + 1))
+    np.add.at(counts, (street_kinds, numbers), 1)
+    goes = going_with(counts[1:, 1:])
     for column, name in enumerate(agreement.classes):
-        if named := _uses_named_in(name):
-            agreeing[:, column] = np.where(uses == "unknown", agreeing[:, column], np.isin(uses, named))
-    for name, chosen in allowed.items():
+        if has_uses(streets) and (named := _uses_named_in(name)):
+            goes[:, column] = np.where(np.array(kinds) == "unknown", goes[:, column], np.isin(kinds, named))
+    agrees, type_agrees = goes[street_kinds - 1, numbers - 1], type_kinds @ goes > 0
+    for name, chosen in (allowed or {}).items():
         if fold_name(str(name)) not in map(fold_name, classes):
             raise GeoTopoError(f"The plan has no class '{name}'. Its classes are: {', '.join(classes[:30])}.")
         columns = np.array([fold_name(each) == fold_name(str(name)) for each in agreement.classes])
-        agreeing[:, columns] = select_types(streets, "allowed", chosen)[1:, None]
-    return agreeing
+        selected = select_streets(streets, "allowed", chosen)
+        agrees = np.where(columns[numbers - 1], selected, agrees)
+        type_agrees[:, columns] = select_types(streets, "allowed", chosen)[1:, None]
+        goes[:, columns] = np.isin(np.arange(len(kinds)) + 1, street_kinds[selected])[:, None]
+    goes_with = [np.array(kind_labels(streets))[column].tolist() for column in goes.T]
+    found = PlanComparison(
+        streets, agreement, numbers, agrees, type_agrees, goes_with, [*streets.sources, layer.path]
+    )
+    progress.log(f"{found} Adjusted mutual information is {found.ami:.3f}.")
+    return found
 
 
 def _uses_named_in(name: str) -> list[str]:

@@ -4,9 +4,10 @@ import numpy as np
 import shapely
 
 from ..defaults import answers as defaults
+from ..defaults.uses import BUSINESS, USES
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
-from ..render.style.answers import corridors_qml
+from ..render.style.answers import answer_qml, by_use
 from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import per_street
 from ..utils.options import check_number, listed
@@ -15,6 +16,7 @@ from .profile import counts_on_roads, profile_of
 from .stretches import Stretches, place_in_words
 from .typed import Kinds, finest, has_uses, kinds_of, select_types
 
+_ALIASES = {"gt_start": "From the cross street", "gt_end": "To the cross street"}
 _SUMMED_UP = 10
 
 
@@ -87,7 +89,9 @@ def corridors(
     (progress.log if len(order) else progress.warn)(summary)
     progress(0.95)
     lines, crs = _lines(graph, corridor)[order], streets.layer().crs
-    return Answer("corridors", lines, crs, columns, None, summary, corridors_qml(columns), streets.sources)
+    thin = {use: 1.7 for use in USES if use not in BUSINESS}
+    qml = answer_qml(by_use(columns, thin), columns, aliases=_ALIASES, outline="#ffffff", named="TRUE")
+    return Answer("corridors", lines, crs, columns, None, summary, qml, streets.sources)
 
 
 def _lines(graph: StreetGraph, corridor: np.ndarray) -> np.ndarray:

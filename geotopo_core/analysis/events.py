@@ -1,7 +1,9 @@
 """Events such as crimes, counted per street as an outcome."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +15,21 @@ from ..io.layers import read_layer
 from ..io.tables import located
 from ..network.matching import match_layers
 from ..progress import QUIET, Progress
+from ..render.style.legend import date_label
 from ..utils.arrays import top_indices
 from ..utils.options import listed
 
 _VALUES_LISTED = 12
+# Streets that are at most this much further from an event than the nearest are as near, as at a junction.
+_TIE_M = 5.0
+_DATE_FIELD = re.compile(r"date|datum|fecha|time|year|jahr|month|day|occurred|reported")
+
+
+class Tally(NamedTuple):
+    """How many events there are, and their period in words, or "" if they have no dates."""
+
+    total: int
+    period: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +41,8 @@ class Events:
     source : points, or a table with longitude and latitude.
     field, values : keep only the events that have one of these values in that field. Case does not matter.
     mean_of : a field to average over the points that are nearest to a street, in place of counting.
-    max_distance : an event counts for every street within so many metres.
+    max_distance : how far an event may lie from a street, in metres. It counts once: for its nearest street,
+        or at a junction in equal parts for the streets that meet there.
 
     Examples
     --------
@@ -55,32 +69,52 @@ class Events:
         return [str(value) for value in listed(self.values)]
 
     def read(self) -> Layer:
-        return located(read_layer(self.source, columns=filter(None, [self.field, self.mean_of])))
+        return located(read_layer(self.source))
 
-    def count(self, streets: Layer, progress: Progress = QUIET) -> np.ndarray:
-        """Each street's number of events, or its mean with NaN where it has none."""
-        layer = self.read()
-        if self.field:
-            layer = layer.take(self._kept(layer, self.field))
-        if self.mean_of:
-            layer = layer.take(np.isfinite(layer.numbers(self.mean_of)))
-        pairs = match_layers(
-            streets, layer, self.max_distance, nearest=bool(self.mean_of), progress=progress
-        ).pairs
-        counts = np.bincount(pairs.street, minlength=len(streets)).astype(float)
-        if not self.mean_of:
-            return counts
-        sums = np.bincount(pairs.street, layer.numbers(self.mean_of)[pairs.item], len(streets))
-        return sums / np.where(counts > 0, counts, np.nan)
-
-    def _kept(self, layer: Layer, field: str) -> np.ndarray:
-        codes, spellings = codes_of(layer.texts(field))
+    def select(self, layer: Layer) -> Layer:
+        """Return the rows of `layer` that have one of the `values`."""
+        if not self.field:
+            return layer
+        codes, spellings = codes_of(layer.texts(self.field))
         present = [fold_name(spelling) for spelling in spellings]
         for value in self.wanted:
             if fold_name(value) not in present:
                 commonest = top_indices(np.bincount(codes[codes >= 0]), _VALUES_LISTED)
                 raise GeoTopoError(
-                    f"No event in '{layer.name}' has '{value}' in the field '{field}'. Its commonest values "
-                    f"are: {', '.join(spellings[code] for code in commonest) or 'none'}."
+                    f"No event in '{layer.name}' has '{value}' in the field '{self.field}'. Its commonest "
+                    f"values are: {', '.join(spellings[code] for code in commonest) or 'none'}."
                 )
-        return np.isin(codes, np.flatnonzero(np.isin(present, [fold_name(value) for value in self.wanted])))
+        return layer.take(np.isin(codes, np.flatnonzero(np.isin(present, list(map(fold_name, self.wanted))))))
+
+    def count(self, streets: Layer, progress: Progress = QUIET) -> np.ndarray:
+        """Return each street's number of events, or with `mean_of` their mean, and NaN if it has none."""
+        layer = self.select(self.read())
+        if self.mean_of:
+            layer = layer.take(np.isfinite(layer.numbers(self.mean_of)))
+            pairs = match_layers(streets, layer, self.max_distance, nearest=True, progress=progress).pairs
+            counts = np.bincount(pairs.street, minlength=len(streets))
+            sums = np.bincount(pairs.street, layer.numbers(self.mean_of)[pairs.item], len(streets))
+            return sums / np.where(counts > 0, counts, np.nan)
+        pairs = match_layers(streets, layer, self.max_distance, progress=progress).pairs
+        nearest = np.full(len(layer), np.inf)
+        np.minimum.at(nearest, pairs.item, pairs.distance)
+        pairs = pairs.take(pairs.distance <= nearest[pairs.item] + _TIE_M)
+        return np.bincount(pairs.street, 1 / np.bincount(pairs.item)[pairs.item], len(streets)).astype(float)
+
+
+def period_of(events: Layer) -> str:
+    """Describe the period of the first date field. Of dates such as 1/2/2020, it reads the year."""
+    for name, values in events.columns.items():
+        if values.dtype.kind != "M" and not _DATE_FIELD.search(name.casefold()):
+            continue
+        texts = "\n".join(set(events.texts(name)))
+        found = re.findall(r"\b((?:19|20)\d\d)[-/](0[1-9]|1[0-2])[-/]([0-3]\d)", texts)
+        if days := sorted({tuple(map(int, day)) for day in found}):
+            first, last = date_label(*days[0]), date_label(*days[-1])
+            return f"on {len(days):,} different days from {first} to {last}" if days[1:] else f"on {first}"
+        # A field of times such as 0730 and 1945 has no years.
+        if "time" not in name.casefold().replace("datetime", "") and (
+            years := sorted(set(re.findall(r"\b(?:19|20)\d\d\b", texts)))
+        ):
+            return f"from {years[0]} to {years[-1]}" if years[1:] else f"in {years[0]}"
+    return ""

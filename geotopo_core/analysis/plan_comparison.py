@@ -1,9 +1,9 @@
-"""Street types beside a plan: how well they agree, where they do not, and the report of it."""
+"""The result of `compare_with_plan`: how well street types agree with a plan, and where they do not."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,19 +14,18 @@ from ..io.layer import Layer
 from ..io.layers import write_layer
 from ..io.score_tables import table_of
 from ..progress import QUIET, Progress
-from ..render.report.captions import credit_of, titled
-from ..render.report.wording import distance, percent
-from ..render.style import answers as style
-from ..render.style.legend import UNTYPED_LABEL, USE_LABELS
-from ..render.style.look import by_class, by_type
-from ..render.style.palette import colours_unlike, use_colours
+from ..render.report import Basemap, Map, Place, render_finding, write_report
+from ..render.style.answers import answer_qml
+from ..render.style.legend import UNTYPED_LABEL
+from ..render.style.palette import class_colours
+from ..render.style.symbology import Symbology, by_class, by_type
 from ..street_types.result import Result
 from .answer import Answer, flags, with_fields
 from .stretches import Stretches, place_in_words
-from .typed import has_uses, kind_numbers, kinds_of
+from .typed import kind_labels, kind_numbers
 
-if TYPE_CHECKING:
-    from ..render.report.blocks import Block
+_ALIASES = {"gt_plan": "Class in the plan", "gt_agrees": "Agrees with the plan", "gt_sure": "How sure"}
+_IS_LISTED = f"gt_rank <= {LISTED_STRETCHES}"
 
 
 class Closest(NamedTuple):
@@ -53,16 +52,18 @@ class Disagreement(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PlanComparison:
-    """`plan` has each street's class, or "". `agreeing` is types x the classes of `agreement`."""
+    """Street types beside a plan. Classes are numbered from 1 in the order of `agreement.classes`."""
 
     typed: Result
-    plan: np.ndarray
     agreement: PlanAgreement
-    agreeing: np.ndarray
+    classes: np.ndarray  # each street's class, or 0
+    agrees: np.ndarray  # for each street
+    type_agrees: np.ndarray  # shape (n_types, n_classes)
+    goes_with: Sequence[Sequence[str]]  # for each class, the labels of the uses or types that agree with it
     sources: Sequence[Any]
 
     def __repr__(self) -> str:
-        return "\n".join(self.sentences())
+        return render_finding("plan.html", found=self)
 
     @property
     def ami(self) -> float:
@@ -75,56 +76,52 @@ class PlanComparison:
 
     @property
     def agreeing_share(self) -> float:
-        """Of the typed streets in the plan."""
-        return float(self._agrees.sum() / max(self._judged.sum(), 1))
+        """The share that agrees, of the length of the typed streets in the plan."""
+        return float(self.class_lengths[0].sum() / max(self.class_lengths.sum(), 1e-9))
+
+    @cached_property
+    def class_lengths(self) -> np.ndarray:
+        """The metres that agree and that disagree, shape (2, n_classes)."""
+        return self._lengths_by(self._verdicts, 2)
+
+    @property
+    def type_lengths(self) -> np.ndarray:
+        """The metres of each type in each class, shape (n_types, n_classes)."""
+        return self._lengths_by(self.typed.types, len(self.typed.names))
 
     @property
     def closest(self) -> list[Closest]:
-        """Of the classes that agree with a type, the one that has most of its streets."""
-        found, rows = self.agreement, []
-        for number, counts, phi in zip(found.types, found.table, found.correlation, strict=True):
-            best = np.argmax(counts * (self.agreeing[number - 1] + 1e-9 if number else 1))
-            name = self.typed.names[number - 1] if number else UNTYPED_LABEL
+        """For each type: of the classes that agree with it, the one that has most of its street segments."""
+        found, rows, names = self.agreement, [], [UNTYPED_LABEL, *self.typed.names]
+        for number, counts, phi in zip(found.types.tolist(), found.table, found.correlation, strict=True):
+            best = np.argmax(counts * (self.type_agrees[number - 1] + 1e-9 if number else 1))
             shares = phi[best], counts[best] / counts.sum(), counts[best] / found.table[:, best].sum()
             rows.append(
-                Closest(int(number), name, int(counts.sum()), found.classes[best], *map(float, shares))
+                Closest(number, names[number], int(counts.sum()), found.classes[best], *map(float, shares))
             )
         return rows
+
+    @property
+    def disagreements(self) -> list[Disagreement]:
+        """Ranked by length times sureness. The first has `gt_rank` 1."""
+        return self._ranked[0]
 
     @cached_property
     def streets(self) -> Answer:
         """Every street, with its class in the plan and whether the two agree."""
         layer, ranks = self.typed.layer(), self._ranked[1]
         added = {
-            "gt_plan": np.where(self.plan == "", np.array(None), self.plan.astype(object)),
-            "gt_agrees": flags(self._agrees, self._judged),
-            "gt_sure": np.where(self._disagrees, np.round(self._sure, 3), np.nan),
+            "gt_plan": np.array([None, *self.agreement.classes], object)[self.classes],
+            "gt_agrees": flags(self.agrees, self._verdicts > 0),
+            "gt_sure": np.where(self._verdicts == 2, np.round(self._sureness, 3), np.nan),
             "gt_rank": flags(ranks, ranks > 0),
         }
         columns = with_fields(layer.columns, added)
-        qml = style.plan_qml(columns, LISTED_STRETCHES)
-        return Answer(
-            "agreement", layer.geometry, layer.crs, columns, None, self._finding(), qml, self.sources
-        )
-
-    @property
-    def disagreements(self) -> list[Disagreement]:
-        """By length times sureness. The first has `gt_rank` 1."""
-        return self._ranked[0]
-
-    def sentences(self) -> list[str]:
-        return [
-            f"{percent(self.agreeing_share)} of the streets that the plan covers agree with it.",
-            f"Adjusted mutual information is {self.ami:.3f} on the {self.n_compared:,} of "
-            f"{len(self.plan):,} streets that the plan covers.",
-            *(
-                f"{row.type} {row.name}: closest to '{row.closest}', which has {percent(row.of_type)} of it."
-                for row in self.closest
-            ),
-        ]
+        qml = answer_qml(self._symbology(), columns, aliases=_ALIASES, named=_IS_LISTED)
+        return Answer("agreement", layer.geometry, layer.crs, columns, None, repr(self), qml, self.sources)
 
     def table(self) -> Layer:
-        """A row per type: its closest class, then its number of streets in each class."""
+        """Return a row per type: its closest class, then its number of street segments in each class."""
         rows = [
             [*row, *counts] for row, counts in zip(self.closest, self.agreement.table.tolist(), strict=True)
         ]
@@ -142,175 +139,78 @@ class PlanComparison:
         credit: str | None = None,
         progress: Progress = QUIET,
     ) -> None:
-        """Write one HTML file that maps and names the disagreements."""
-        from ..render.report.page import write_page
-
-        layer = self.typed.layer()
-        write_page(
-            path,
-            title or titled("Street types and the plan", layer),
-            self._blocks(),
-            finding=self._finding(),
-            credit=credit_of(layer, self.sources, credit),
-            inputs=self.sources,
-            progress=progress,
+        """Write one HTML file with a map of the disagreements, and a table that leads to the largest."""
+        typed, names, ranks = self.typed, self.agreement.classes, self._ranked[1]
+        basemap = Basemap(typed.layer(), typed.data.land, lengths=typed.graph.counted_lengths)
+        places = [
+            Place(row.place, np.flatnonzero(ranks == rank))
+            for rank, row in enumerate(self.disagreements[:LISTED_STRETCHES], 1)
+        ]
+        planned = np.array(["", *(f"In the plan: {name}. " for name in names)], object)[self.classes]
+        found = np.array(["", *(f"Found: {label}." for label in kind_labels(typed))], object)[
+            kind_numbers(typed)
+        ]
+        uses = np.array(typed.uses)[(self.type_lengths + 1e-3 * self.type_agrees).argmax(axis=0)]
+        classes = by_class(
+            self.classes, names, missing="Not in the plan", colours=class_colours(uses.tolist())
+        )
+        maps = {
+            "map": Map(basemap, self._symbology(), "The disagreements", places=places, notes=planned + found),
+            "plan_map": Map(basemap, classes, "The plan"),
+            "type_map": Map(
+                basemap, by_type(typed.names, typed.uses, {"gt_type": typed.types}), "The street types"
+            ),
+        }
+        write_report(
+            path, "plan.html", typed.layer(), self.sources, title, credit, progress, found=self, **maps
         )
 
-    @cached_property
-    def _classes(self) -> np.ndarray:
-        """Numbered from 1."""
-        return np.where(self.plan == "", 0, np.searchsorted(self.agreement.classes, self.plan) + 1)
+    def _symbology(self) -> Symbology:
+        ranks = self._ranked[1]
+        return by_class(
+            self._verdicts + ((ranks > 0) & (ranks <= LISTED_STRETCHES)),
+            ("Agrees", "Disagrees", "The largest disagreements"),
+            missing="Not in the plan, or no type",
+            colours=("#8fb4d9", "#ee9350", "#b3261e"),
+            widths=(0.8, 1.5, 3.4),
+            expression=f"if({_IS_LISTED}, 3, 2 - gt_agrees)",
+        )
+
+    def _lengths_by(self, groups: np.ndarray, n_groups: int) -> np.ndarray:
+        metres = np.zeros((n_groups + 1, len(self.agreement.classes) + 1))
+        np.add.at(metres, (groups, self.classes), self.typed.graph.counted_lengths)
+        return metres[1:, 1:]
 
     @cached_property
-    def _judged(self) -> np.ndarray:
-        return (self._classes > 0) & (self.typed.types > 0)
+    def _verdicts(self) -> np.ndarray:
+        """For each street: 1 if it agrees, 2 if it disagrees, and 0 if it has no class or no type."""
+        return (2 - self.agrees) * ((self.classes > 0) & (self.typed.types > 0))
 
     @cached_property
-    def _agrees(self) -> np.ndarray:
-        return self._judged & self.agreeing[self.typed.types - 1, self._classes - 1]
-
-    @cached_property
-    def _disagrees(self) -> np.ndarray:
-        return self._judged & ~self._agrees
-
-    @cached_property
-    def _sure(self) -> np.ndarray:
-        """The share of a street's mix that does not go with its class."""
-        return (self.typed.shares * ~self.agreeing.T[self._classes - 1]).sum(axis=1)
+    def _sureness(self) -> np.ndarray:
+        """The share of each street's mix that does not go with its class."""
+        return (self.typed.shares * ~self.type_agrees.T[self.classes - 1]).sum(axis=1)
 
     @cached_property
     def _ranked(self) -> tuple[list[Disagreement], np.ndarray]:
-        """The disagreements, and the rank of each street's, or 0."""
-        graph, disagrees, kinds = self.typed.graph, self._disagrees, kinds_of(self.typed)[1]
-        stretches, n_kinds = Stretches(graph), len(kinds) + 1
-        labels = stretches.of_roads(disagrees * (self._classes * n_kinds + kind_numbers(self.typed)))
-        stretch = stretches.find(labels)
-        lengths = stretches.lengths(stretch)
-        sure = graph.on_roads(self._sure * disagrees) / np.maximum(graph.on_roads(1.0 * disagrees), 1e-9)
+        """The disagreements in order, and for each street the rank of its own, or 0."""
+        graph, disagrees, n_kinds = self.typed.graph, self._verdicts == 2, len(kind_labels(self.typed)) + 1
+        stretches, kinds = Stretches(graph), kind_labels(self.typed)
+        pairs = stretches.of_roads(disagrees * (self.classes * n_kinds + kind_numbers(self.typed)))
+        stretch = stretches.find(pairs)
+        lengths, places = stretches.lengths(stretch), stretches.whereabouts(stretch).values()
+        sure = graph.on_roads(self._sureness * disagrees) / np.maximum(graph.on_roads(1.0 * disagrees), 1e-9)
         weights = stretches.sums(stretch, sure * graph.roads.lengths)
-        order, label_of = np.argsort(-weights, kind="stable"), np.zeros(len(lengths) + 1, int)
-        label_of[stretch] = labels
-        places, found = list(stretches.whereabouts(stretch).values()), []
-        for number in order.tolist():
-            plan, kind = divmod(label_of[number], n_kinds)
-            words = place_in_words(*(values[number] for values in places)), self.agreement.classes[plan - 1]
-            figures = float(lengths[number]), float(weights[number] / lengths[number])
-            found.append(Disagreement(*words, self._kind_labels[kind - 1], *figures))
-        ranks = np.append(np.argsort(order) + 1, 0)[stretch[graph.main_road]]
-        return found, ranks * (disagrees & graph.has_line)
-
-    @cached_property
-    def _kind_labels(self) -> list[str]:
-        return [USE_LABELS[kind] if has_uses(self.typed) else kind for kind in kinds_of(self.typed)[1]]
-
-    def _finding(self) -> str:
-        metres = self.typed.graph.counted_lengths
-        finding = (
-            f"Of the {self._judged.sum():,} typed streets that the plan covers, "
-            f"{percent(self.agreeing_share)} are what their class leads one to expect."
+        order, pair_of, found = np.argsort(-weights, kind="stable"), np.zeros(len(lengths) + 1, int), []
+        pair_of[stretch] = pairs
+        for at in order.tolist():
+            plan, kind = divmod(pair_of[at], n_kinds)
+            words = (
+                place_in_words(*(own[at] for own in places)),
+                self.agreement.classes[plan - 1],
+                kinds[kind - 1],
+            )
+            found.append(Disagreement(*words, float(lengths[at]), float(weights[at] / lengths[at])))
+        return found, np.append(np.argsort(order) + 1, 0)[stretch[graph.main_road]] * (
+            disagrees & graph.has_line
         )
-        if not self.disagreements:
-            return finding
-        first = self.disagreements[0]
-        return (
-            f"{finding} The others are {distance(metres[self._disagrees].sum())} long. The largest "
-            f"disagreement is {first.place}: {distance(first.length_m)} of '{first.found}' "
-            f"where the plan has '{first.plan}'."
-        )
-
-    def _class_colours(self, of_types: Sequence[str]) -> list[str]:
-        """A further shade of the main use that goes with each class, so that a hue means one thing."""
-        uses, found = self.typed.uses, self.agreement
-        if "unknown" in uses:
-            return colours_unlike(of_types, len(found.classes))
-        streets = np.zeros((len(uses) + 1, len(found.classes)))
-        streets[found.types] = found.table
-        main = (kinds_of(self.typed)[0].T @ ((streets[1:] + 1e-3) * self.agreeing)).argmax(axis=0)
-        return use_colours([*uses, *(kinds_of(self.typed)[1][kind] for kind in main)])[len(uses) :]
-
-    def _blocks(self) -> list["Block"]:
-        from ..render.report.blocks import Folded, Heading, Map, Maps, Table
-        from ..render.report.scene import Scene
-
-        typed, found, ranks = self.typed, self.agreement, self._ranked[1]
-        scene = Scene(typed.layer(), typed.data.land)
-        verdicts = by_class(
-            1 * self._judged + self._disagrees + ((ranks > 0) & (ranks <= LISTED_STRETCHES)),
-            style.PLAN_LABELS,
-            missing=style.UNJUDGED_LABEL,
-            colours=style.PLAN_COLOURS,
-            widths=(0.8, 1.5, 3.4),
-        )
-        blocks: list[Block] = [Map(scene, verdicts, "Where the streets and the plan disagree")]
-        if listing := self.disagreements[:LISTED_STRETCHES]:
-            blocks += [
-                Heading("The largest disagreements"),
-                "A plan says what is wanted or allowed, and the types say what is mapped there now. Either "
-                "may be out of date, so these are places to go and look at. They are ranked by length times "
-                "sureness, which is the part of a street's mix that does not go with its class.",
-                Table(
-                    ["Street", "In the plan", "Found", "Length", "How sure"],
-                    [[*row[:3], distance(row.length_m), percent(row.sure)] for row in listing],
-                ),
-            ]
-        goes = kinds_of(typed)[0].T @ self.agreeing > 0
-        counts = [
-            np.bincount(self._classes, rows, len(goes.T) + 1)[1:] for rows in (self._judged, self._agrees)
-        ]
-        types = by_type(typed.names, typed.uses, {"gt_type": typed.types})
-        colours = self._class_colours(types.colours)
-        classes = by_class(self._classes, found.classes, missing="Not in the plan", colours=colours)
-        return [
-            *blocks,
-            Heading("What goes with each class"),
-            "Unless it was stated, a class goes with the uses that its name speaks of. Failing that, it goes "
-            "with what makes up most of it, or is clearly commoner in it than elsewhere.",
-            Table(
-                ["Class", "Goes with", "Streets", "Agree"],
-                [
-                    [
-                        name,
-                        "; ".join(np.array(self._kind_labels)[kinds]) or None,
-                        int(judged),
-                        percent(agree / max(judged, 1)),
-                    ]
-                    for name, kinds, judged, agree in zip(found.classes, goes.T, *counts, strict=True)
-                ],
-            ),
-            Heading("Where each type lies"),
-            Table(
-                ["Type", "Streets in the plan", "Its commonest classes"],
-                [
-                    [
-                        typed.names[number - 1] if number else UNTYPED_LABEL,
-                        int(row.sum()),
-                        _commonest(row, found.classes),
-                    ]
-                    for number, row in zip(found.types, found.table, strict=True)
-                ],
-            ),
-            Maps([Map(scene, classes, "The plan"), Map(scene, types, "The street types")]),
-            Folded(
-                "All the counts",
-                [
-                    f"Adjusted mutual information is {self.ami:.3f}. It is 0 if the types say nothing of the "
-                    "plan, and 1 if they are its classes.",
-                    Table(
-                        ["Class", *(f"Type {number}" if number else UNTYPED_LABEL for number in found.types)],
-                        [
-                            [name, *row]
-                            for name, row in zip(found.classes, found.table.T.tolist(), strict=True)
-                        ],
-                        "Streets in each class and type.",
-                    ),
-                ],
-            ),
-        ]
-
-
-def _commonest(counts: np.ndarray, classes: Sequence[str]) -> str:
-    shares = counts / counts.sum()
-    top = np.argsort(-shares, kind="stable")[:3]
-    return ", ".join(
-        f"{classes[at]} {percent(shares[at])}" for at in top if at == top[0] or shares[at] >= 0.1
-    )

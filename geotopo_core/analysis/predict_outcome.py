@@ -1,4 +1,4 @@
-"""The job of testing whether street types predict an outcome (the street paper's section 5)."""
+"""Test whether street types predict an outcome (the street paper's section 5)."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -9,22 +9,23 @@ import numpy as np
 from ..defaults import evaluation as defaults
 from ..defaults.streets import ALPHA, BETA, METHOD, N_ITER, N_TYPES, SEED
 from ..errors import GeoTopoError
-from ..evaluation.folds import make_folds
 from ..evaluation.many_fits import Corpus, Run, fit_all, runs_of
-from ..evaluation.outcome import CrossValidation, Effect, Features, effects_of
-from ..features.street_data import admitted_streets
+from ..evaluation.outcome import CrossValidation, Features, effects_of
+from ..features.street_data import StreetData, admitted_streets
 from ..features.words.modality import Modality
 from ..features.words.table import StreetWords
 from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
 from ..network.overlay import lonlat_at
 from ..progress import QUIET, Progress
+from ..render.report import Basemap
+from ..render.report.wording import counted
 from ..street_types.loading import Source, Weights, build_graph, load_street_data
 from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import dominant_types
 from ..utils.options import listed
 from .covariates import area_covariates, covariate_columns, profile_covariates
-from .events import Events
+from .events import Events, Tally, period_of
 from .prediction import Prediction
 from .profile import profile_columns, profile_of, stored_profile
 
@@ -53,7 +54,7 @@ def predict_outcome(
     n_jobs: int | None = None,
     progress: Progress = QUIET,
 ) -> Prediction:
-    """Which types go with more of an outcome, and how well they predict it under cross-validation.
+    """Find which types go with more of an outcome, and how well they predict it under cross-validation.
 
     Parameters
     ----------
@@ -90,120 +91,109 @@ def predict_outcome(
     covariates, area_fields = listed(covariates), listed(area_fields)
     if (areas is None) != (not area_fields):
         raise GeoTopoError("For covariates from polygons, give both the layer and its fields.")
-    table = (
-        streets.layer() if isinstance(streets, Result) else read_layer(streets, progress=progress.paused())
-    )
+    reading, fitting, scoring = progress.stages("Reading the layers", "Fitting the types", "Predicting")
+    table = streets.layer() if isinstance(streets, Result) else read_layer(streets, progress=reading.paused())
     typed = (
-        Result.read(streets if isinstance(streets, Result) else table) if "gt_p1" in table.columns else None
+        streets if isinstance(streets, Result) else Result.read(table) if "gt_p1" in table.columns else None
     )
-    layer, data = typed.streets if typed else table, None
-    graph = typed.graph if typed else build_graph(layer, (), progress.paused())
-    sources = [*typed.sources] if typed else [*getattr(table, "sources", ()), table.path]
-    measures = profile_of(typed) if typed else stored_profile(table)
-    if modalities or street_fields:
+    data = typed.data if typed else StreetData(build_graph(table, (), reading.paused()), [])
+    sources = [*data.files, *getattr(table, "sources", ()), table.path]
+    measures, words = profile_of(typed) if typed else stored_profile(table), list(data.words)
+    if has_new_words := bool(modalities or street_fields):
         data = load_street_data(
-            layer, modalities, street_fields=street_fields, weights=weights, progress=progress.part(0, 0.1)
+            data.graph.streets, modalities, street_fields=street_fields, weights=weights, progress=reading
         )
-        graph, sources, measures = data.graph, [*sources, *data.files], measures | profile_columns(data)
-    known_words = [*(data.words if data else ()), *(typed.words if typed else ())]
+        sources, measures, words = (
+            [*sources, *data.files],
+            measures | profile_columns(data),
+            [*words, *data.words],
+        )
+    graph, events = data.graph if has_new_words or not typed else typed.graph, None
+
     if isinstance(outcome, Events):
-        events = outcome.read()
-        _refuse_events_as_words(outcome, events, modalities, known_words, sources)
-        observed = replace(outcome, source=events).count(layer, progress.part(0.1, 0.12))
-        name = outcome.mean_of or " and ".join(outcome.wanted) or events.name
-        sources = [*sources, events.path]
+        points = outcome.read()
+        _refuse_events_as_words(outcome, points, modalities, words, sources)
+        observed = replace(outcome, source=points).count(graph.streets, reading.paused())
+        name = outcome.mean_of or " and ".join(outcome.wanted) or points.name
+        events = None if outcome.mean_of else outcome.select(points)
+        sources.append(points.path)
     else:
-        _refuse_field_as_feature(outcome, [*covariates, *(w.name for w in known_words if w.kind == "field")])
+        _refuse_field_as_feature(outcome, [*covariates, *(w.name for w in words if w.kind == "field")])
         observed, name = table.numbers(outcome), outcome
         # A measure must not be predicted from itself, nor from the sums that it is part of.
         profile = profile and fold_name(outcome) not in measures
-
-    if min_words and not known_words:
-        raise GeoTopoError("The filter on words needs the words. Give their layers, or turn the filter off.")
-    usable = {"no line": graph.has_line, "no outcome": np.isfinite(observed)}
-    if min_words:
-        usable[f"under {min_words} words in a modality"] = admitted_streets(known_words, min_words)
-    used, notes = _used(usable, progress)
+    used, notes = _usable_streets(graph.has_line, observed, words, min_words, progress)
     places = lonlat_at(graph, 0.5)[used]
-    validation = CrossValidation(
-        places,
-        observed[used],
-        n_folds=n_folds,
-        n_nearest=n_nearest,
-        random_state=random_state,
-        progress=progress.part(0.12, 0.16),
-    )
-    columns = covariate_columns(layer.take(used), covariates)
+    validation = CrossValidation(places, observed[used], n_folds, n_nearest, random_state, reading.paused())
+    columns = covariate_columns(graph.streets.take(used), covariates)
     if areas is not None:
         polygons = read_layer(areas, columns=area_fields)
-        columns = np.hstack(
-            [columns, area_covariates(graph, polygons, area_fields, progress.part(0.16, 0.2))[used]]
-        )
+        columns = np.hstack([columns, area_covariates(graph, polygons, area_fields, reading.paused())[used]])
         sources.append(polygons.path)
 
-    found: dict[str, tuple[np.ndarray, list[str]]] = {}
-    if typed:
-        found[f"the layer's {len(typed.names)} types"] = typed.shares[used], typed.names
-    if data:
+    types = {f"the layer's {len(typed.names)} types": (typed.shares[used], typed.names)} if typed else {}
+    if has_new_words:
         corpus = Corpus(data, {**options, "min_words": min_words})
-        fitted, skipped = fit_all(
-            _shares, (corpus, used), runs, n_jobs=n_jobs, progress=progress.part(0.2, 0.5)
-        )
-        found |= {run.label: types for run, types in fitted.items()}
+        fitted, skipped = fit_all(_fit_shares, (corpus, used), runs, n_jobs=n_jobs, progress=fitting)
+        types |= {run.label: found for run, found in fitted.items()}
         notes += skipped
-    if not found:
+    if not types:
         progress.warn("No types are tested: the streets have none, and no words were given to find them in.")
 
     measured = (
         profile_covariates(graph, measures)[used] if profile and measures.keys() - {"gt_length_m"} else None
     )
-    candidates = _candidates(columns, {label: types[0] for label, types in found.items()}, measured, combine)
+    candidates = _candidates(
+        columns, {label: shares for label, (shares, _) in types.items()}, measured, combine
+    )
     scores = {}
-    for (label, features), step in progress.part(0.5 if data else 0.2, 1).steps(candidates.items()):
+    for (label, features), step in scoring.steps(candidates.items()):
         scores[label] = validation.score(features, n_jobs=n_jobs, progress=step)
         errors = ", ".join(f"{score.rmse:.4g} with {scheme} folds" for scheme, score in scores[label].items())
         progress.log(f"{label}: RMSE {errors}.")
-
-    # A longer street has more events, so those are compared by length.
-    counted = isinstance(outcome, Events) and not outcome.mean_of
-    exposure = graph.lengths[used] / 100 if counted else np.ones(used.sum())
-    effects = (
-        _effects(observed[used], exposure, places, *next(iter(found.values())), random_state) if found else []
-    )
-    unit = "per 100 m" if counted else "per street"
+    gain, effects = None, []
+    if types:
+        rmse = np.array([own["spatial"].rmse for own in scores.values()])
+        with_types = np.array([label.endswith(tuple(types)) for label in scores])
+        gain = float(1 - rmse[with_types].min() / max(rmse[~with_types].min(), 1e-12))
+        (shares, names), lengths = next(iter(types.values())), graph.counted_lengths[used]
+        effects = effects_of(
+            observed[used], dominant_types(shares), names, places, lengths, events is not None
+        )
+    basemap = Basemap(graph.streets, data.land, lengths=graph.counted_lengths)
+    tally = None if events is None else Tally(len(events), period_of(events))
     prediction = Prediction(
-        layer, name, observed, used, validation.folds, scores, notes, sources, effects, unit
+        basemap, name, observed, used, validation.folds, scores, gain, effects, tally, notes, sources
     )
     progress.log(prediction.finding)
     return prediction
 
 
-def _effects(
-    outcome: np.ndarray,
-    exposure: np.ndarray,
-    places: np.ndarray,
-    shares: np.ndarray,
-    names: list[str],
-    seed: int,
-) -> list[Effect]:
-    """A few folds would leave every difference unclear, so this test takes as many as there is room for."""
-    count = min(len(np.unique(places, axis=0)) // defaults.BLOCKS_PER_FOLD, defaults.MAX_FOLDS)
-    return effects_of(
-        outcome, exposure, dominant_types(shares), names, make_folds(places, count, seed)["spatial"]
-    )
-
-
-def _shares(shared: tuple[Corpus, np.ndarray], run: Run, progress: Progress) -> tuple[np.ndarray, list[str]]:
+def _fit_shares(
+    shared: tuple[Corpus, np.ndarray], run: Run, progress: Progress
+) -> tuple[np.ndarray, list[str]]:
     corpus, used = shared
     fitted = corpus.fit(run, progress)
     return fitted.shares[used].astype(np.float32), fitted.names
 
 
-def _used(usable: Mapping[str, np.ndarray], progress: Progress) -> tuple[np.ndarray, list[str]]:
-    used, notes = np.ones(len(next(iter(usable.values()))), bool), []
-    for reason, passes in usable.items():
+def _usable_streets(
+    has_line: np.ndarray,
+    observed: np.ndarray,
+    words: Sequence[StreetWords],
+    min_words: int,
+    progress: Progress,
+) -> tuple[np.ndarray, list[str]]:
+    """Return a mask of the streets to use, and sentences on those left out."""
+    if min_words and not words:
+        raise GeoTopoError("The filter on words needs the words. Give their layers, or turn the filter off.")
+    tests = {"no line": has_line, "no outcome": np.isfinite(observed)}
+    if min_words:
+        tests[f"under {min_words} words in a modality"] = admitted_streets(words, min_words)
+    used, notes = np.ones(len(observed), bool), []
+    for reason, passes in tests.items():
         if dropped := int((used & ~passes).sum()):
-            notes.append(f"{dropped:,} streets are left out: {reason}.")
+            notes.append(f"Left out with {reason}: {counted(dropped, 'street segment')}.")
             progress.log(notes[-1])
         used &= passes
     return used, notes
@@ -212,30 +202,21 @@ def _used(usable: Mapping[str, np.ndarray], progress: Progress) -> tuple[np.ndar
 def _candidates(
     covariates: np.ndarray, types: Mapping[str, np.ndarray], profile: np.ndarray | None, combine: bool
 ) -> dict[str, Features]:
-    candidates = {"mean": Features(), "nearest streets": Features(nearest=True)}
-    has_covariates = covariates.shape[1] > 0
-    if has_covariates:
-        candidates["covariates"] = Features([covariates])
-    candidates |= {label: Features([shares]) for label, shares in types.items()}
-    if combine and has_covariates:
-        candidates |= {
-            f"covariates + {label}": Features([covariates, shares]) for label, shares in types.items()
-        }
-        candidates["nearest streets + covariates"] = Features([covariates], nearest=True)
-    if combine:
-        rest = "nearest streets + covariates" if has_covariates else "nearest streets"
-        candidates |= {
-            f"{rest} + {label}": Features([covariates, s], nearest=True) for label, s in types.items()
-        }
+    """Return the sets of features to try. A label joins the names of its parts with " + "."""
+    blocks: dict[str, Any] = {"covariates": covariates, "profile": profile, **types}
+    given, nearest = ["covariates"] * bool(covariates.shape[1]), ["nearest streets"]
+    # Each baseline is tried alone and, to see what types add to it, together with each set of types.
+    sets = [nearest, given, *([label] for label in types)]
+    for baseline in [given, nearest + given] if combine else []:
+        sets += [baseline, *([*baseline, label] for label in types)]
     if profile is not None:
-        rest = "covariates + profile" if combine and has_covariates else "profile"
-        candidates["profile"] = Features([profile])
-        if combine:
-            candidates[rest] = Features([covariates, profile])
-            candidates |= {
-                f"{rest} + {label}": Features([covariates, profile, s]) for label, s in types.items()
-            }
-    return candidates
+        sets.append(["profile"])
+        sets += [[*given, "profile", *label] for label in [[], *zip(types)] if combine]
+    return {"mean": Features()} | {
+        " + ".join(parts): Features([blocks[part] for part in parts if part in blocks], parts[:1] == nearest)
+        for parts in sets
+        if parts
+    }
 
 
 def _refuse_field_as_feature(outcome: str, fields: Sequence[str]) -> None:

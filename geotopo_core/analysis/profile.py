@@ -1,17 +1,21 @@
 """What are this street's numbers?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..defaults.answers import FRONTAGE_FIELDS, LAND_FIELDS, PROFILE_FIELDS, VENUE_FIELDS
+from ..defaults.maps import ACTIVITY_BREAKS
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..io.layer import Layer, LayerLike
 from ..network.street_graph import StreetGraph
 from ..osm.town import Town
 from ..progress import QUIET, Progress
-from ..render.style.answers import profile_qml
+from ..render.style.answers import answer_qml
+from ..render.style.palette import UNTYPED, ramp_colours
+from ..render.style.symbology import Columns, by_range
 from ..street_types.loading import Source, load_street_data
 from ..street_types.portraits import Portraits
 from ..street_types.result import Result
@@ -72,9 +76,23 @@ def street_profile(
         columns,
         None,
         summary,
-        profile_qml(measures | columns),
+        _style(measures | columns),
         sources,
     )
+
+
+def _style(columns: Columns) -> str:
+    """Style the streets by the first of venues, frontage and green land that was measured."""
+    units = {
+        "gt_activity": " venues per 100 m",
+        "gt_built_pct": "% built up",
+        "gt_park_pct": "% beside a park",
+    }
+    field = next((name for name in units if name in columns), "gt_length_m")
+    breaks = (0, *ACTIVITY_BREAKS) if field == "gt_activity" else (0, 25, 50, 75)
+    style = {"colours": [UNTYPED, *ramp_colours(5)[1:]], "widths": (0.6, 1, 1.6, 2.3, 3.1)}
+    symbology = by_range(columns, field, breaks, unit=units.get(field, " m"), **style)
+    return answer_qml(replace(symbology, labels=["None", *symbology.labels[1:]]), columns)
 
 
 def profile_columns(data: StreetData) -> dict[str, np.ndarray]:

@@ -10,7 +10,8 @@ from ..defaults.profiles import AHEAD_M, AROUND_M
 from ..defaults.streets import MOVEMENTS
 from ..errors import GeoTopoError, Option
 from ..progress import QUIET, Progress
-from ..render.style.answers import similar_qml
+from ..render.style.answers import answer_qml
+from ..render.style.symbology import by_range
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import top_indices
 from ..utils.options import check_number, check_whole
@@ -100,6 +101,15 @@ def similar_streets(
     if names:
         summary += f" They lie on {', '.join(names[:10])}{' and more' * (len(names) > 10)}."
     progress.log(summary)
+    # Loud colours that no use has, since these streets are drawn over the typed map.
+    top = max(len(best) // 4, 1)
+    style = {
+        "labels": [f"The {top} most alike", "Alike"],
+        "colours": ["#0b35e0", "#00d5e8"],
+        "widths": [6.3, 4.6],
+    }
+    symbology, aliases = by_range(columns, "gt_rank", [top], **style), {"gt_similarity": "Similarity"}
+    qml = answer_qml(symbology, columns, aliases=aliases, outline="#ffffff", named="TRUE")
     return Answer(
         "similar streets",
         found.geometry,
@@ -107,7 +117,7 @@ def similar_streets(
         columns,
         None,
         summary,
-        similar_qml(columns),
+        qml,
         streets.sources,
     )
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..defaults.answers import MOST_PIECES_PER_ROW
 from ..defaults.streets import USES
+from ..defaults.uses import USE_LABELS
 from ..errors import GeoTopoError, Option
 from ..io.layer import fold_name
 from ..progress import Progress
@@ -42,6 +43,11 @@ def kinds_of(typed: Result) -> tuple[np.ndarray, list[str]]:
     present = {*typed.uses, *typed.street_uses}
     uses = [use for use in USES if use in present]
     return (np.array(typed.uses)[:, None] == np.array(uses)).astype(float), uses
+
+
+def kind_labels(typed: Result) -> list[str]:
+    """The kinds of `kinds_of`, as a reader sees them."""
+    return [USE_LABELS[kind] if has_uses(typed) else kind for kind in kinds_of(typed)[1]]
 
 
 def kind_numbers(typed: Result) -> np.ndarray:

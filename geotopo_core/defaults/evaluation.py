@@ -31,6 +31,8 @@ MAX_FITS = 2_000
 ZONE_DISTANCE_M = 30.0
 MAX_PLAN_CLASSES = 1_000
 
+# The best of several models lowers the error by about this share through luck alone.
+MIN_GAIN = 0.02
 N_FOLDS = 10
 MIN_FOLDS = 3
 MAX_FOLDS = 20

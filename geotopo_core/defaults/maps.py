@@ -57,8 +57,8 @@ NAME_FIELDS = (
 # Segments of one name are one street, unless they lie further apart than about this.
 STREET_GAP_M = 1_000.0
 EXAMPLE_STREETS = 5
-# A typical street has at least this much of the type, against the street that has most.
-TYPICAL_SHARE = 0.3
+# At least this share of a typical street is of its type.
+TYPICAL_SHARE = 0.5
 # A word tells of a type if it is this many times as common there as elsewhere, and is on this many of its
 # streets. A card has one line of them for each source.
 TELLING_LIFT = 2.0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..defaults.evaluation import MAX_SVR_ROWS, N_FOLDS, NEAREST_STREETS
+from ..defaults.evaluation import BLOCKS_PER_FOLD, MAX_FOLDS, MAX_SVR_ROWS, N_FOLDS, NEAREST_STREETS
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
 from ..utils.parallel import in_threads
@@ -43,7 +43,6 @@ class CrossValidation:
         self,
         lonlat: np.ndarray,
         outcome: np.ndarray,
-        *,
         n_folds: int = N_FOLDS,
         n_nearest: int = NEAREST_STREETS,
         random_state: int = 0,
@@ -99,7 +98,7 @@ class CrossValidation:
 
 
 class Effect(NamedTuple):
-    """A type's mean outcome, and its ratio to that of all. `verdict` is "more", "less" or "unclear"."""
+    """The outcome on one type. `ratio` is its mean over that of all. `verdict` is more, less or unclear."""
 
     type: int
     name: str
@@ -107,41 +106,42 @@ class Effect(NamedTuple):
     mean: float
     ratio: float
     verdict: str
+    total: float
+    length_m: float
 
 
 def effects_of(
-    outcome: np.ndarray, exposure: np.ndarray, types: np.ndarray, names: Sequence[str], folds: np.ndarray
+    outcome: np.ndarray,
+    types: np.ndarray,
+    names: Sequence[str],
+    lonlat: np.ndarray,
+    lengths: np.ndarray,
+    per_100_m: bool,
 ) -> list[Effect]:
-    """The outcome per unit of `exposure` on each type, the highest first.
+    """Return each type's mean outcome, per street or `per_100_m`, the highest first.
 
-    Neighbours are alike, so a difference is weighed by leaving out one spatial fold at a time (a jackknife).
-    The test is at 5% for all the types together.
+    Neighbouring streets are alike, so a difference is tested with a jackknife over spatial folds, at 5% for
+    all types together (Bonferroni).
     """
     from scipy.stats import t
 
-    sums = np.zeros((folds.max() + 1, len(names) + 1, 2))
-    np.add.at(sums, (folds, types), np.column_stack([outcome, exposure]))
-    # All folds, and then all but each.
-    sums = sums.sum(axis=0) - np.concatenate([0 * sums[:1], sums])
+    # With few folds every difference would be unclear, so there are as many as the streets allow.
+    n_folds = min(len(np.unique(lonlat, axis=0)) // BLOCKS_PER_FOLD, MAX_FOLDS)
+    folds, sums = make_folds(lonlat, n_folds, 0)["spatial"], np.zeros((2, n_folds, len(names) + 1))
+    for own, values in zip(sums, (outcome, lengths / 100 if per_100_m else 1), strict=True):
+        np.add.at(own, (folds, types), values)
+    # Row 0 is over all folds, and each further row leaves one out.
+    totals, exposures = (own.sum(axis=0) - np.vstack([0 * own[0], own]) for own in sums)
     with np.errstate(invalid="ignore", divide="ignore"):
-        means, overall = sums[..., 0] / sums[..., 1], sums[..., 0].sum(axis=1) / sums[..., 1].sum(axis=1)
+        means, overall = totals / exposures, (totals.sum(axis=1) / exposures.sum(axis=1))[:, None]
         # By ratio where there is one, or a hot spot that moves the mean of all would cloud every type.
-        ratios = means / overall[:, None] if outcome.min() >= 0 else np.nan * means
-        gaps = np.log(np.maximum(ratios, 1e-3)) if outcome.min() >= 0 else means - overall[:, None]
-        count = len(sums) - 1
-        clear = np.abs(gaps[0]) > t.isf(0.025 / len(names), count - 1) * np.sqrt(
-            (count - 1) * gaps[1:].var(axis=0)
-        )
-    streets, verdicts = np.bincount(types), np.where(clear, np.where(gaps[0] > 0, "more", "less"), "unclear")
+        ratios = means / overall if outcome.min() >= 0 else np.nan * means
+        gaps = np.log(np.maximum(ratios, 1e-3)) if outcome.min() >= 0 else means - overall
+        margins = t.isf(0.025 / len(names), n_folds - 1) * np.sqrt((n_folds - 1) * gaps[1:].var(axis=0))
+    verdicts = np.select([gaps[0] > margins, gaps[0] < -margins], ["more", "less"], "unclear")
+    columns = np.bincount(types), means[0], ratios[0], verdicts, totals[0], np.bincount(types, lengths)
     effects = [
-        Effect(
-            n,
-            names[n - 1] or f"Type {n}",
-            int(streets[n]),
-            float(means[0, n]),
-            float(ratios[0, n]),
-            str(verdicts[n]),
-        )
+        Effect(n, names[n - 1] or f"Type {n}", *(column[n].item() for column in columns))
         for n in np.unique(types[types > 0]).tolist()
     ]
     return sorted(effects, key=lambda effect: -effect.mean)

@@ -81,8 +81,7 @@ def reading_options(job: Job) -> dict[str, Any]:
 def write_town(job: Job, layers: Mapping[str, "Layer"]) -> None:
     """Write what `add_town_outputs` declared. `layers` are named as in a `Town`."""
     from geotopo_core.osm.places import as_polygons
-    from geotopo_core.render.style.qml import places_qml
-    from geotopo_core.render.style.town import buildings_qml, osm_land_qml
+    from geotopo_core.render.style.qml import buildings_qml, osm_land_qml, places_qml
 
     styles = {"places": places_qml, "buildings": buildings_qml, "land": osm_land_qml}
     for name in (name for name in styles if job.has(name.upper())):

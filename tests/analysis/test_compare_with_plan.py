@@ -143,11 +143,11 @@ def test_the_name_of_a_class_says_what_it_allows(zone, disagreeing):
     assert (gt.compare_with_plan(layer, "zone").streets.numbers("gt_agrees") == 0).sum() == disagreeing
 
 
-def test_a_class_is_drawn_in_a_further_shade_of_its_use(tmp_path):
+def test_a_class_has_the_colour_of_its_use(tmp_path):
     uses = np.array(["industrial", "residential", "shopping"], object)
     gt.compare_with_plan(town.typed_streets(gt_use=uses[town.DISTRICT]), "district").report(
         tmp_path / "r.html"
     )
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     legend = page[page.index(">The plan<") : page.index(">The street types<")]
-    assert re.findall("#[0-9a-f]{6}", legend)[:3] == use_colours([*uses, *uses])[3:]
+    assert re.findall("#[0-9a-f]{6}", legend)[:3] == use_colours(uses)

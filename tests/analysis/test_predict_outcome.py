@@ -94,7 +94,10 @@ def test_a_typed_layer_keeps_every_row_and_says_which_were_left_out(tmp_path):
     typed = town.typed_streets(price=np.where(np.arange(144) == 3, np.nan, town.ASSAULTS))
     typed.geometry[5] = None
     found = gt.predict_outcome(typed, "price", n_folds=3)
-    assert found.notes == ["1 streets are left out: no line.", "1 streets are left out: no outcome."]
+    assert found.notes == [
+        "Left out with no line: 1 street segment.",
+        "Left out with no outcome: 1 street segment.",
+    ]
     found.to_file(tmp_path / "residuals.gpkg", "the layer's 3 types")
     written = gt.read_layer(tmp_path / "residuals.gpkg")
     for suffix, scheme in ("", "spatial"), ("_r", "random"):
@@ -155,8 +158,8 @@ def test_the_types_with_more_are_named(tmp_path):
     assert found.by_type().numbers("ratio") == pytest.approx([1.5, 0.75, 0.75], abs=0.03)
     found.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "is highest on &#39;Centre&#39; (1.5 times the mean)" in page
-    assert "Map: Where there is more or less than predicted" in page
+    assert "is highest on “Centre” (1.5 times the mean)" in page
+    assert "Map: More or less than predicted" in page
 
 
 def test_the_profile_predicts_what_the_types_do_not():

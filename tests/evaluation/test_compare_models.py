@@ -58,9 +58,9 @@ def test_the_table_and_the_report_hold_every_score(comparison, tmp_path):
     assert table.numbers("mean") == pytest.approx([row.mean for row in comparison.scores], abs=1e-6)
     comparison.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    method, n_types, _ = comparison.recommended
+    method, n_types, *_ = comparison.recommended
     assert method == "geotopo"
-    assert f'class="finding">Use {n_types} types with GeoTopo.' in page
+    assert f'class="finding">Use {n_types} types, found with GeoTopo.' in page
     assert re.findall("<h3.*?>(.*?)</h3>", page)[:3] == [
         f"GeoTopo, {n_types} types (recommended)",
         f"GeoTopo, {6 if n_types == 3 else 3} types",

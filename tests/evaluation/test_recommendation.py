@@ -1,5 +1,6 @@
 import pytest
 
+from geotopo_core.evaluation.model_report import Comparison
 from geotopo_core.evaluation.recommendation import Measured, recommend
 
 COUNTS = (2, 5, 10, 20, 50)
@@ -17,17 +18,22 @@ def scores(likelihood, agreement, method="geotopo"):
 @pytest.mark.parametrize(
     ("likelihood", "agreement", "n_types", "said"),
     [
-        ([-5, -4.5, -4.1, -4, -3], [0.9] * 5, 10, "They bring 90% of what up to 20 types gain"),
+        (
+            [-5, -4.5, -4.1, -4, -3],
+            [0.9] * 5,
+            10,
+            "Fewer miss real differences between streets, and up to 20 add little",
+        ),
         ([-5, -4.9, -4.5, -4, -3], [0.9] * 5, 20, "More than 20 types cannot be told apart"),
-        ([-5, -4.8, -4.5, -4], [1, 0.8, 0.5, 0.4], 5, "With 10 types they agree only 0.50"),
+        ([-5, -4.8, -4.5, -4], [1, 0.8, 0.5, 0.4], 5, "With 10 types, the map changes too much"),
         ([-5, -4.5, -4], [0.4, 0.35, 0.3], 10, "another map in places"),
         ([-4, -4.5, -5], [], 2, "not known whether a second"),
         ([-4], [0.9], 2, "No other number was tried"),
     ],
 )
 def test_the_fewest_steady_types_that_tell_most(likelihood, agreement, n_types, said):
-    found = recommend(scores(likelihood, agreement))
-    assert found.n_types == n_types and said in found.reason
+    found = Comparison(None, scores(likelihood, agreement), {}, {}, [], {}, [])
+    assert found.finding.startswith(f"Use {n_types} types") and said in found.finding
 
 
 def test_the_random_baseline_is_not_recommended():

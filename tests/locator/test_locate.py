@@ -174,7 +174,11 @@ def test_an_evaluation_has_tables_lines_studies_and_a_report(table, tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.count('alt="Line chart') == 8
     assert " m of where they were taken" in page and "Within 250 m" in page and "0.000" not in page
-    assert "LMSS goes by tags" in page and "Flat" not in page and "GH-BDBN" not in page
+    assert (
+        "LMSS (language model and similarity search) goes by tags" in page
+        and "Flat" not in page
+        and "GH-BDBN" not in page
+    )
 
 
 def test_a_method_without_its_input_is_skipped(table):

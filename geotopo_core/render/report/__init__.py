@@ -1,1 +1,6 @@
-"""Maps, charts and the HTML report."""
+"""HTML reports and PNG maps. page.py says how a report is made."""
+
+from .basemap import Basemap, Map, Place
+from .page import render_finding, write_report
+
+__all__ = ["Basemap", "Map", "Place", "render_finding", "write_report"]

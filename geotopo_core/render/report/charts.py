@@ -1,8 +1,8 @@
-"""Line charts as figures. `pictures.save_png` writes them."""
+"""Draw line charts as matplotlib figures."""
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,60 +14,46 @@ from numpy.typing import ArrayLike
 from ..style.palette import FAINT_INK, INK, type_colours
 
 _MARKERS = "osD^vP*X"
+# Up to this many points, each gets a marker and a tick.
 _FEW_POINTS = 12
-_COLUMNS = 3
-
-
-@dataclass(frozen=True)
-class Series:
-    """One line, in a band of `y` plus and minus `spread`. NaN leaves a gap."""
-
-    name: str
-    x: ArrayLike
-    y: ArrayLike
-    spread: ArrayLike | None = None
+_MAX_COLUMNS = 3
 
 
 @dataclass(frozen=True)
 class Chart:
-    """`mark` is an x value to point out. `x_names` label the x values 0, 1, 2 and so on."""
+    """`series` maps each line's name to its x and y, and optionally the half-width of a band around y."""
 
     title: str
-    series: Sequence[Series]
+    series: Mapping[str, Sequence[ArrayLike]]
     x_label: str = ""
     y_label: str = ""
     log_x: bool = False
-    mark: float | None = None
-    x_names: Sequence[str] = ()
+    mark: float | None = None  # an x value to point out
+    x_names: Sequence[str] = ()  # the labels of the x values 0, 1, 2 and so on
+    y_max: float = np.inf  # the most that y can be, such as 1 for a share
 
     @property
-    def in_words(self) -> str:
-        """For readers who cannot see it."""
-        told = [f"Line chart: {self.title}. {self.y_label or 'Value'} by {self.x_label.lower() or 'x'}."]
-        for series in self.series:
-            x, y = np.asarray(series.x, float), np.asarray(series.y, float)
+    def alt_text(self) -> str:
+        sentences = [f"Line chart: {self.title}. {self.y_label or 'Value'} by {self.x_label.lower() or 'x'}."]
+        for name, values in self.series.items():
+            x, y, *_ = np.array(values, float)
             if len(known := np.flatnonzero(np.isfinite(y))):
                 first, last, top = (
-                    f"{_number(y[at], 3)} at {self.x_names[int(x[at])] if self.x_names else _number(x[at])}"
+                    f"{_format(y[at], 3)} at {self.x_names[int(x[at])] if self.x_names else _format(x[at])}"
                     for at in (known[0], known[-1], np.nanargmax(y))
                 )
                 peak = "" if top in (first, last) else f", and peaks with {top}"
-                told.append(f"{series.name or 'It'} goes from {first} to {last}{peak}.")
-        return " ".join(told)
+                sentences.append(f"{name or 'It'} goes from {first} to {last}{peak}.")
+        return " ".join(sentences)
 
 
-def series_names(charts: Sequence[Chart]) -> list[str]:
-    """A series' place in this list fixes its colour and marker."""
-    return list(dict.fromkeys(series.name for chart in charts for series in chart.series))
-
-
-def line_chart(chart: Chart, names: list[str]) -> Figure:
-    """One chart with its own legend, narrow enough for a phone or for half a page."""
-    figure = Figure(figsize=(3.3, 2.4))
+def small_chart(chart: Chart, group: Sequence[Chart]) -> Figure:
+    """Draw one chart, narrow enough for a phone. A series has one colour in all charts of its `group`."""
+    figure, names = Figure(figsize=(3.3, 2.4)), _series_names(group)
     axes = figure.add_axes((0.12, 0.15, 0.88, 0.8))
     _draw(axes, chart, names)
     if len(names) > 1:
-        labels = [series.name for series in chart.series]
+        labels = list(chart.series)
         options = {"fontsize": 9, "labelcolor": INK, "frameon": False, "columnspacing": 1, "borderpad": 0}
         columns = 1 + (max(map(len, labels), default=0) <= 22)
         lines = axes.lines[: len(labels)]
@@ -75,10 +61,9 @@ def line_chart(chart: Chart, names: list[str]) -> Figure:
     return figure
 
 
-def line_charts(charts: Sequence[Chart]) -> Figure:
-    """One chart, or small multiples with one legend."""
-    names = series_names(charts)
-    columns = min(_COLUMNS, len(charts))
+def chart_grid(charts: Sequence[Chart]) -> Figure:
+    """Draw charts as small multiples with one legend."""
+    names, columns = _series_names(charts), min(_MAX_COLUMNS, len(charts))
     rows = math.ceil(len(charts) / columns)
     figure = Figure(figsize=(4.4 * columns if columns > 1 else 6.4, 3.3 * rows))
     grid = figure.add_gridspec(
@@ -88,30 +73,27 @@ def line_charts(charts: Sequence[Chart]) -> Figure:
         _draw(figure.add_subplot(grid[divmod(index, columns)]), chart, names)
     if len(names) > 1:
         lines = {line.get_gid(): line for axes in figure.axes for line in axes.lines}
-        figure.legend(
-            [lines[name] for name in names],
-            names,
-            loc="upper center",
-            bbox_to_anchor=(0.5, -0.06 / rows),
-            ncols=min(len(names), 2 * columns + 1),
-            labelcolor=INK,
-            frameon=False,
-        )
+        options = {"ncols": min(len(names), 2 * columns + 1), "labelcolor": INK, "frameon": False}
+        handles = [lines[name] for name in names]
+        figure.legend(handles, names, loc="upper center", bbox_to_anchor=(0.5, -0.06 / rows), **options)
     return figure
+
+
+def _series_names(charts: Sequence[Chart]) -> list[str]:
+    return list(dict.fromkeys(name for chart in charts for name in chart.series))
 
 
 def _draw(axes: Axes, chart: Chart, names: list[str]) -> None:
     colours = type_colours(len(names)) if len(names) > 1 else [INK]
-    for series in chart.series:
-        index = names.index(series.name)
-        x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
+    for name, values in chart.series.items():
+        index, (x, y, *band) = names.index(name), np.array(values, float)
         marker = _MARKERS[index % len(_MARKERS)] if len(x) <= _FEW_POINTS else ""
-        axes.plot(x, y, color=colours[index], linewidth=1.8, marker=marker, markersize=4.5, gid=series.name)
-        if series.spread is not None:
-            spread = np.asarray(series.spread, dtype=float)
+        axes.plot(x, y, color=colours[index], linewidth=1.8, marker=marker, ms=4.5, gid=name, clip_on=False)
+        for spread in band:
             axes.fill_between(x, y - spread, y + spread, color=colours[index], alpha=0.15, linewidth=0)
     if chart.mark is not None:
         axes.axvline(chart.mark, color=INK, linewidth=1, linestyle=":")
+    axes.set_ylim(top=min(axes.get_ylim()[1], chart.y_max))
 
     ticks = np.unique([x for line in axes.lines for x in np.asarray(line.get_xdata())])
     if chart.log_x:
@@ -122,7 +104,7 @@ def _draw(axes: Axes, chart: Chart, names: list[str]) -> None:
     if len(ticks) <= _FEW_POINTS:
         axes.set_xticks(ticks)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: _number(value)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _format(value)))
     if chart.x_names:
         axes.set_xticks(ticks, [chart.x_names[int(at)] for at in ticks])
     axes.set_title(textwrap.fill(chart.title, 40), loc="left", fontsize=11, color=INK)
@@ -134,5 +116,6 @@ def _draw(axes: Axes, chart: Chart, names: list[str]) -> None:
     axes.spines[:].set_visible(False)
 
 
-def _number(value: float, digits: int = 10) -> str:
+def _format(value: float, digits: int = 10) -> str:
+    """Round to so many significant digits, and write without an exponent or a negative zero."""
     return f"{float(f'{round(value, 10):.{digits}g}') + 0:,.10g}"

@@ -1,8 +1,8 @@
-"""Maps as figures. `pictures` writes them."""
+"""Draw maps as matplotlib figures."""
 
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
@@ -20,67 +20,63 @@ from matplotlib.transforms import offset_copy
 
 from ...defaults.maps import NAME_CLEARANCE, NAME_CLEARANCE_SCALE, PRINT_DPI
 from ...progress import QUIET, Progress
-from ..style.legend import distance_label, round_distance
-from ..style.look import Entry, Look, Pen, unit_mm
+from ..style.legend import distance_label, round_distance, today
 from ..style.palette import FAINT_INK, INK, LAND
-from .pictures import writable
-from .scene import Scene
-from .sheet import Lines, Sheet
+from ..style.symbology import Stroke, unit_mm
+from .basemap import Map
+from .pictures import has_glyphs
+from .projection import Lines
 
 _POSTER_INCHES, _POSTER_DPI = 9.0, 220
 _PANEL_INCHES = 4.6
-_LEGEND_ROWS = 36
+_SCALE_BAR_INCHES = 0.25
+_MAX_LEGEND_ROWS = 36
 _POINTS_PER_MM = 72 / 25.4
-_NAME_POINTS = 7.5
-_NAMES_TRIED = 2000
-# How far a street may wind away from its name, in heights of the letters.
-_BEND_HEIGHTS = 1.2
-_FOOT_INCHES = 0.25
+_NAME_POINTS, _MARKER_POINTS = 7.5, 14
+_MAX_NAMES_TRIED = 2000
 # Agg is fastest with many lines to a path, but overflows on very long paths.
 _LINES_PER_PATH = 2000
 
 
-def plain_map(scene: Scene, look: Look, inches: float, progress: Progress = QUIET) -> Figure:
-    """A map with a scale bar, for a page that sets the title and the legend itself."""
-    scene.prepare(progress.part(0, 0.3))
-    width, height = _inches(scene.sheet, inches)
-    figure = Figure(figsize=(width, height + _FOOT_INCHES), dpi=PRINT_DPI)
-    foot = _FOOT_INCHES / (height + _FOOT_INCHES)
-    axes = figure.add_axes((0, foot, 1, 1 - foot))
-    _draw(axes, scene, look, inches, progress)
-    _scale_bar(figure, axes)
+def plain_map(map: Map, inches: float, progress: Progress = QUIET) -> Figure:
+    """Draw a map with a scale bar alone, for a page that adds the title and the legend itself."""
+    map.basemap.prepare(progress.paused())
+    width, height = _figure_size(map, inches)
+    figure = Figure(figsize=(width, height + _SCALE_BAR_INCHES), dpi=PRINT_DPI)
+    bottom = _SCALE_BAR_INCHES / (height + _SCALE_BAR_INCHES)
+    axes = figure.add_axes((0, bottom, 1, 1 - bottom))
+    metres_per_point = _draw_features(axes, map, inches)
+    progress.check()
+    _draw_names(axes, map, metres_per_point, _draw_markers(axes, map, metres_per_point))
+    _draw_scale_bar(figure, axes)
     return figure
 
 
-def poster(
-    scene: Scene, look: Look, *, title: str, subtitle: str = "", credit: str = "", progress: Progress = QUIET
-) -> Figure:
-    """A map that stands alone, with its title, legend, scale bar and credit."""
-    figure = plain_map(scene, look, _POSTER_INCHES, progress)
+def poster(map: Map, credit: str = "", progress: Progress = QUIET) -> Figure:
+    """Draw a map that stands alone, with its title, date, legend, scale bar and credit."""
+    figure = plain_map(map, _POSTER_INCHES, progress)
     figure.set_dpi(_POSTER_DPI)
-    (axes,) = figure.axes
-    axes.set_title(textwrap.fill(title, 80, max_lines=3), loc="left", fontsize=19, color=INK, pad=28)
-    beside: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "color": FAINT_INK}
-    axes.annotate(subtitle, (0, 1), (0, 10), fontsize=10.5, **beside)
-    notes = textwrap.fill(f"{scene.sheet.note} {credit}".strip(), 150)
-    axes.annotate(notes, (0, 0), (0, -24), va="top", fontsize=8.5, **beside)
+    (axes,), symbology = figure.axes, map.symbology
+    axes.set_title(textwrap.fill(map.title, 80, max_lines=3), loc="left", fontsize=19, color=INK, pad=28)
+    offset: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "color": FAINT_INK}
+    axes.annotate(today(), (0, 1), (0, 10), fontsize=10.5, **offset)
+    notes = textwrap.fill(f"{map.basemap.lines.note} {credit}".strip(), 150)
+    axes.annotate(notes, (0, 0), (0, -24), va="top", fontsize=8.5, **offset)
 
-    classes = [
-        Entry(label, Pen(colour, 3.6)) for label, colour in zip(look.labels, look.colours, strict=True)
+    entries: list[tuple[str, Artist]] = [
+        (label, _legend_line(Stroke(colour, 3.6)))
+        for label, colour in zip(symbology.labels, symbology.colours, strict=True)
     ]
-    entries: list[tuple[str, Artist]] = [(label, _sample(pen)) for label, pen in [*classes, *look.key()]]
-    entries += [(label, Patch(color=colour)) for label, colour in scene.ground_key.items()]
-    if len(entries) > len(classes):
-        entries.insert(len(classes), ("", Patch(visible=False)))
+    entries.append(("", Patch(visible=False)))
+    entries += [(label, _legend_line(stroke)) for label, stroke in symbology.extra_legend()]
+    entries += [(label, Patch(color=colour)) for label, colour in map.basemap.land_legend.items()]
+    wrap = textwrap.TextWrapper(42, max_lines=2, placeholder="…", subsequent_indent="    ").fill
     axes.legend(
-        [sample for _, sample in entries],
-        [
-            textwrap.fill(label, 42, max_lines=2, placeholder="…", subsequent_indent="    ")
-            for label, _ in entries
-        ],
+        [handle for _, handle in entries],
+        [wrap(label) for label, _ in entries],
         loc="upper left",
         bbox_to_anchor=(1.01, 1),
-        ncols=math.ceil(len(entries) / _LEGEND_ROWS),
+        ncols=math.ceil(len(entries) / _MAX_LEGEND_ROWS),
         fontsize=10.5 if len(entries) <= 26 else 8.5,
         labelspacing=0.9,
         labelcolor=INK,
@@ -89,72 +85,60 @@ def poster(
     return figure
 
 
-def side_by_side(
-    scene: Scene, looks: Mapping[str, Look], *, columns: int = 3, progress: Progress = QUIET
-) -> Figure:
-    """One small map under each title."""
-    columns = min(columns, len(looks))
-    rows = math.ceil(len(looks) / columns)
-    width, height = _inches(scene.sheet, _PANEL_INCHES)
+def side_by_side(maps: Sequence[Map], columns: int = 3, progress: Progress = QUIET) -> Figure:
+    """Draw small maps of one basemap in a grid, each under its title."""
+    columns = min(columns, len(maps))
+    rows = math.ceil(len(maps) / columns)
+    width, height = _figure_size(maps[0], _PANEL_INCHES)
     figure = Figure(figsize=(width * columns, (height + 0.4) * rows))
     grid = figure.add_gridspec(
         rows, columns, left=0, right=1, bottom=0, top=1, wspace=0.03, hspace=0.4 / height
     )
-    for index, ((title, look), step) in enumerate(progress.steps(looks.items())):
+    for index, map in enumerate(progress.each(maps)):
         axes = figure.add_subplot(grid[divmod(index, columns)])
-        _draw(axes, scene, look, _PANEL_INCHES, step, named=False)
-        axes.set_title(title, loc="left", fontsize=12, color=INK)
-    _scale_bar(figure, figure.axes[(rows - 1) * columns])
+        _draw_features(axes, map, _PANEL_INCHES)
+        axes.set_title(map.title, loc="left", fontsize=12, color=INK)
+    _draw_scale_bar(figure, figure.axes[(rows - 1) * columns])
     return figure
 
 
-def _inches(sheet: Sheet, longest: float) -> tuple[float, float]:
-    width, height = np.maximum(longest * sheet.size / sheet.size.max(), longest / 3)
-    return width, height
+def _figure_size(map: Map, longest: float) -> np.ndarray:
+    size = map.basemap.lines.size
+    return np.maximum(longest * size / size.max(), longest / 3)
 
 
-def _draw(
-    axes: Axes, scene: Scene, look: Look, inches: float, progress: Progress, named: bool = True
-) -> None:
-    sheet = scene.sheet
-    progress(0.3)
-    middle, reach = sheet.size / 2, 0.52 * np.array(_inches(sheet, 1.0)) * sheet.size.max()
-    (left, bottom), (right, top) = middle - reach, middle + reach
-    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
-    axes.set_axis_off()
-    metres_per_point = 2 * reach.max() / (72 * inches)
-    unit = _POINTS_PER_MM * unit_mm(_scale(metres_per_point))
-
-    for cover, rings in scene.grounds.items():
-        _add(axes, [_path(rings, np.arange(len(rings.row)))], facecolors=LAND[cover], linewidths=0)
-    progress(0.5)
-    pens, pen_of = look.pens()
-    by_pen = np.argsort(pen_of[sheet.row], kind="stable")
-    groups = np.split(by_pen, np.searchsorted(pen_of[sheet.row][by_pen], range(1, len(pens))))
-    drawn = [(pen, lines) for pen, lines in zip(pens, groups, strict=True) if len(lines)]
-    if sheet.filled:
-        for pen, lines in drawn:
-            _add(axes, [_path(sheet, lines)], facecolors=pen.colour, edgecolors="white", linewidths=0.3)
-        return
-    strokes = [(pen.casing, pen.casing_width, lines) for pen, lines in drawn if pen.casing]
-    for colour, width, lines in strokes + [(pen.colour, pen.width, lines) for pen, lines in drawn]:
-        paths = [
-            _path(sheet, lines[at : at + _LINES_PER_PATH]) for at in range(0, len(lines), _LINES_PER_PATH)
-        ]
-        _add(axes, paths, facecolors="none", edgecolors=colour, linewidths=width * unit)
-    progress(0.7)
-    if named:
-        _name_streets(axes, scene, look, metres_per_point, unit)
-    progress(1)
-
-
-def _scale(metres_per_point: float) -> float:
+def _map_scale(metres_per_point: float) -> float:
     return 1000 * metres_per_point * _POINTS_PER_MM
 
 
-def _add(axes: Axes, paths: list[Path], **style: Any) -> None:
-    collection = PathCollection(paths, capstyle="round", joinstyle="round", snap=False, **style)
-    axes.add_collection(collection, autolim=False)
+def _draw_features(axes: Axes, map: Map, inches: float) -> float:
+    """Draw the land and the layer. Return the scale, in metres per typographic point."""
+    lines = map.basemap.lines
+    half = 0.52 * _figure_size(map, 1.0) * lines.size.max()
+    (left, bottom), (right, top) = lines.size / 2 - half, lines.size / 2 + half
+    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+    axes.set_axis_off()
+    metres_per_point = float(2 * half.max() / (72 * inches))
+    unit = _POINTS_PER_MM * unit_mm(_map_scale(metres_per_point))
+
+    def add(paths: list[Path], **style: Any) -> None:
+        collection = PathCollection(paths, capstyle="round", joinstyle="round", snap=False, **style)
+        axes.add_collection(collection, autolim=False)
+
+    for cover, rings in map.basemap.land_rings.items():
+        add([_path(rings, np.arange(len(rings.row)))], facecolors=LAND[cover], linewidths=0)
+    strokes, stroke_of = map.symbology.strokes
+    groups = [(stroke, np.flatnonzero(stroke_of[lines.row] == at)) for at, stroke in enumerate(strokes)]
+    casings = [(stroke.casing, stroke.casing_width, own) for stroke, own in groups if stroke.casing]
+    for colour, width, own in casings + [(stroke.colour, stroke.width, own) for stroke, own in groups]:
+        if lines.filled:
+            add([_path(lines, own)], facecolors=colour, edgecolors="white", linewidths=0.3)
+        else:
+            paths = [
+                _path(lines, own[at : at + _LINES_PER_PATH]) for at in range(0, len(own), _LINES_PER_PATH)
+            ]
+            add(paths, facecolors="none", edgecolors=colour, linewidths=width * unit)
+    return metres_per_point
 
 
 def _path(lines: Lines, chosen: np.ndarray) -> Path:
@@ -166,41 +150,51 @@ def _path(lines: Lines, chosen: np.ndarray) -> Path:
     return Path(lines.xy[points], codes)
 
 
-def _name_streets(axes: Axes, scene: Scene, look: Look, point: float, unit: float) -> None:
-    """Each name once, beside a straight run that it fits along. `point` is a printer's point in metres."""
-    runs, names, height = scene.runs(look), scene.streets.names, _NAME_POINTS * point
+def _draw_markers(axes: Axes, map: Map, metres_per_point: float) -> list[shapely.Polygon]:
+    """Number the places, each at the freest spot on a spiral around it. Return the areas that they cover."""
+    diameter, turns = _MARKER_POINTS * metres_per_point, np.arange(40)
+    spiral = (diameter * (1 + turns / 12) * [np.cos(1 + 2.4 * turns), np.sin(1 + 2.4 * turns)]).T
+    taken, (low, high) = np.nan_to_num(map.place_points), axes.viewLim.get_points()
+    for number, point in enumerate(map.place_points, 1):
+        if np.isfinite(point).all():
+            spots = np.clip(point + spiral, low + diameter / 2, high - diameter / 2)
+            room = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
+            taken = np.vstack([taken, spots[np.minimum(room, 0.99 * diameter).argmax()]])
+            axes.plot(*np.array([point, taken[-1]]).T, color=INK, linewidth=0.6)
+            axes.plot(*taken[-1], "o", color=INK, markersize=_MARKER_POINTS - 2, zorder=4)
+            axes.text(
+                *taken[-1], str(number), color="white", size=7, ha="center", va="center_baseline", zorder=5
+            )
+    return list(shapely.buffer(shapely.points(taken[len(map.places) :]), diameter))
+
+
+def _draw_names(axes: Axes, map: Map, metres_per_point: float, taken: list[shapely.Polygon]) -> None:
+    """Write each street's name once, above a straight run that it fits along and clear of other labels."""
+    runs, names = map.basemap.label_runs(map.symbology), map.basemap.streets.names
+    scale, height = _map_scale(metres_per_point), _NAME_POINTS * metres_per_point
+    lift = (1.5 * _POINTS_PER_MM * unit_mm(scale) + 4.5) * metres_per_point
+    clearance = height * np.clip(scale / NAME_CLEARANCE_SCALE, *NAME_CLEARANCE)
     # Characters from U+2E80 on are as wide as they are high.
     ems = np.array([sum(0.58 if letter < "\u2e80" else 1 for letter in name) for name in names])
-    widths, lengths = ems[runs.street] * height, runs.lengths
-    clearance = height * np.clip(_scale(point) / NAME_CLEARANCE_SCALE, *NAME_CLEARANCE)
-    taken: dict[str, shapely.Polygon] = {}
-    fitting = np.flatnonzero((widths <= 1.2 * lengths) & (runs.bend <= _BEND_HEIGHTS * height))[:_NAMES_TRIED]
-    for run in compress(fitting, writable([names[street] for street in runs.street[fitting]])):
+    widths, lengths, written = ems[runs.street] * height, runs.lengths, set()
+    fitting = np.flatnonzero((widths <= 1.2 * lengths) & (runs.tolerance <= 1.2 * height))[:_MAX_NAMES_TRIED]
+    for run in compress(fitting, has_glyphs([names[street] for street in runs.street[fitting]])):
         along = (runs.ends[run, 1] - runs.ends[run, 0]) / lengths[run]
         along *= 1 if along[0] >= 0 else -1
-        middle = runs.ends[run].mean(axis=0) + np.array([-along[1], along[0]]) * (1.5 * unit + 4.5) * point
+        middle = runs.ends[run].mean(axis=0) + np.array([-along[1], along[0]]) * lift
         baseline = shapely.linestrings(middle + np.outer([-0.5, 0.5], along) * widths[run])
         name = names[runs.street[run]]
-        if name in taken or shapely.intersects(baseline, list(taken.values())).any():
+        if name in written or shapely.intersects(baseline, taken).any():
             continue
-        taken[name] = baseline.buffer(clearance, 2)
-        axes.text(
-            middle[0],
-            middle[1],
-            name,
-            rotation=math.degrees(math.atan2(along[1], along[0])),
-            rotation_mode="anchor",
-            ha="center",
-            va="center",
-            fontsize=_NAME_POINTS,
-            color=INK,
-            path_effects=[withStroke(linewidth=2, foreground="white", alpha=0.85)],
-            clip_on=True,
-        )
+        written.add(name)
+        taken.append(baseline.buffer(clearance, 2))
+        label = axes.text(middle[0], middle[1], name, ha="center", va="center", size=_NAME_POINTS, color=INK)
+        label.set(rotation=math.degrees(math.atan2(along[1], along[0])), rotation_mode="anchor", clip_on=True)
+        label.set_path_effects([withStroke(linewidth=2, foreground="white", alpha=0.85)])
 
 
-def _scale_bar(figure: Figure, axes: Axes) -> None:
-    """Below the map, where it hides no street."""
+def _draw_scale_bar(figure: Figure, axes: Axes) -> None:
+    """Draw it below the map, where it hides no street."""
     left, right = axes.get_xlim()
     metres = round_distance((right - left) / 4)
     end, below = 0.01 + metres / (right - left), offset_copy(axes.transAxes, figure, y=-0.13)
@@ -210,8 +204,8 @@ def _scale_bar(figure: Figure, axes: Axes) -> None:
     axes.text(end + 0.015, 0, distance_label(metres), va="center", fontsize=9, color=INK, transform=below)
 
 
-def _sample(pen: Pen) -> Line2D:
-    casing = [withStroke(linewidth=1.5 * pen.casing_width, foreground=pen.casing)] if pen.casing else []
-    return Line2D(
-        [], [], color=pen.colour, linewidth=1.5 * pen.width, solid_capstyle="round", path_effects=casing
-    )
+def _legend_line(stroke: Stroke) -> Line2D:
+    line = Line2D([], [], color=stroke.colour, linewidth=1.5 * stroke.width, solid_capstyle="round")
+    if stroke.casing:
+        line.set_path_effects([withStroke(linewidth=1.5 * stroke.casing_width, foreground=stroke.casing)])
+    return line

@@ -1,84 +1,101 @@
-"""One-file HTML pages that work offline. Every value is escaped, so users' text stays text."""
+"""Write a report from a Jinja template, as one HTML file that works offline.
+
+A report's prose is in its file under templates/. That extends page.html, fills the blocks `subject`,
+`finding` and `body`, and draws with the macros of parts.html. All values are escaped, so users' text
+stays text.
+"""
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from ...defaults.maps import PICTURE_DPI
+from ...defaults.uses import USE_LABELS
 from ...io.atomic import PathLike, atomic_path, check_output
+from ...io.layer import Layer
 from ...progress import QUIET, Progress
-from ..style.legend import today
+from ..style.legend import distance_label, today
 from . import wording
-from .blocks import Block, Map
-from .charts import line_chart, series_names
-from .maps import plain_map
-from .pictures import png_bytes, small_png
+from .captions import credit_of, where
+from .map_data import pack_basemap, pack_map
+from .tables import Table
 
 
-def write_page(
+def write_report(
     path: PathLike,
-    title: str,
-    blocks: Sequence[Block],
-    *,
-    finding: str,
-    credit: str,
-    inputs: Iterable[PathLike | None] = (),
+    template: str,
+    layer: Layer,
+    sources: Iterable[Any],
+    title: str | None = None,
+    credit: str | None = None,
     progress: Progress = QUIET,
+    /,
+    **values: Any,
 ) -> None:
-    """The page opens with the date and its `finding` in plain words, and ends with the data's `credit`."""
-    check_output(path, inputs)
-    write_template("page.html", path, progress, title=title, finding=finding, credit=credit, blocks=blocks)
+    """Render `template` with `values`, and write it unless `path` is one of the input files in `sources`.
+
+    By default the `title` is the template's subject and the town that `layer` lies in.
+    """
+    # matplotlib takes half a second to import, which jobs without a report are spared.
+    from . import charts, maps, pictures
+
+    sources = list(sources)
+    check_output(path, sources)
+    drawing = {"charts": charts, "maps": maps, "pictures": pictures, "progress": progress.paused()}
+    page = {"title": title, "where": where(layer), "credit": credit_of(layer, sources, credit)}
+    # The page's macros record its interactive maps in `drawn_maps`.
+    page_state = {"nonce": token_hex(16), "date": today(), "drawn_maps": []}
+    progress(0)
+    html = _environment().get_template(template).render(values | drawing | page | page_state)
+    progress(1)
+    with atomic_path(path) as temporary:
+        temporary.write_text(html, encoding="utf-8", errors="replace")
 
 
-def write_template(name: str, path: PathLike, progress: Progress, **values: Any) -> None:
-    # Drawing is nearly all the work, and it is not known how many pictures will come.
-    drawn = 0
+def render_finding(template: str, /, **values: Any) -> str:
+    """Return a report's opening sentences as plain text, for a log or a summary."""
+    loaded = _environment().get_template(template)
+    html = "".join(loaded.blocks["finding"](loaded.new_context(values)))
+    return Markup(html).striptags()  # nosec B704 (the template escaped it)
 
-    def step() -> Progress:
-        nonlocal drawn
-        drawn += 1
-        return progress.part(1 - 0.7 ** (drawn - 1), 1 - 0.7**drawn)
 
-    def map_png(block: Map, inches: float) -> bytes:
-        return small_png(plain_map(block.scene, block.look, inches, step()))
-
-    def png(figure: Any) -> bytes:
-        step()(0)
-        return png_bytes(figure)
-
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        extensions=["jinja2.ext.do"],
     )
+    for format in wording.number, wording.percent, wording.distance, distance_label:
+        environment.filters[format.__name__] = _also_for_columns(format)
     environment.filters.update(
-        percent=wording.percent,
-        distance=wording.distance,
+        figures=wording.figures,
         counted=wording.counted,
-        kind=lambda block: type(block).__name__,
-        series_names=series_names,
-        line_chart=line_chart,
-        png=png,
-        map_png=map_png,
-        data_uri=_data_uri,
-        css_width=_css_width,
+        listed=wording.listed,
+        data_uri=lambda content, kind="png": f"data:image/{kind};base64,{b64encode(content).decode()}",
+        # A PNG's header has its width. At this many CSS pixels, its text is as large as the page's.
+        css_width=lambda png: round(int.from_bytes(png[16:20]) * 96 / PICTURE_DPI),
     )
-    page = environment.get_template(name).render(values, nonce=token_hex(16), date=today())
-    progress(1)
-    with atomic_path(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")
+    environment.globals.update(
+        np=np, zip=zip, Table=Table, USE_LABELS=USE_LABELS, pack_basemap=pack_basemap, pack_map=pack_map
+    )
+    return environment
 
 
-def _data_uri(content: bytes, kind: str = "png") -> str:
-    return f"data:image/{kind};base64,{b64encode(content).decode()}"
+def _also_for_columns(format: Callable[..., str]) -> Callable[..., str | list[str]]:
+    def apply(value: Any, *options: Any) -> str | list[str]:
+        if isinstance(value, Iterable):
+            return [format(each, *options) for each in value]
+        return format(value, *options)
 
-
-def _css_width(png: bytes) -> int:
-    """The width at which a picture's text is as large as the page's."""
-    return round(int.from_bytes(png[16:20]) * 96 / PICTURE_DPI)
+    return apply

@@ -1,4 +1,4 @@
-"""Matplotlib figures as PNG. Neither pyplot nor rcParams is touched, since QGIS calls from worker threads."""
+"""Encode matplotlib figures as PNG. QGIS calls from worker threads, so pyplot and rcParams are not used."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -18,8 +18,8 @@ from ...io.atomic import PathLike, atomic_path
 from ..style.legend import printable
 
 _FONT = "DejaVu Sans"
-# Hebrew, Arabic and the Indic scripts.
-_SHAPED = re.compile("[\u0590-\u0dff]")
+# Hebrew, Arabic and the Indic scripts, whose letters matplotlib joins and orders only from version 3.11.
+_NEEDS_SHAPING = re.compile("[\u0590-\u0dff]")
 
 
 def save_png(figure: Figure, path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> None:
@@ -29,32 +29,28 @@ def save_png(figure: Figure, path: PathLike, *, inputs: Iterable[PathLike | None
 
 
 def png_bytes(figure: Figure) -> bytes:
-    """The figure with a margin, and with whatever it holds beyond its edges."""
-    _set_text(figure)
-    buffer = BytesIO()
+    """Encode a figure with a margin, including whatever it holds beyond its edges."""
+    _set_fonts(figure)
+    buffer, dpi = BytesIO(), max(PICTURE_DPI, figure.dpi)
+    fast = {"compress_level": 3}
     figure.savefig(
-        buffer,
-        format="png",
-        dpi=max(PICTURE_DPI, figure.dpi),
-        facecolor="white",
-        bbox_inches="tight",
-        pad_inches=0.2,
-        pil_kwargs={"compress_level": 3},
+        buffer, format="png", dpi=dpi, facecolor="white", bbox_inches="tight", pad_inches=0.2, pil_kwargs=fast
     )
     return buffer.getvalue()
 
 
 def small_png(figure: Figure) -> bytes:
-    """The figure to its edges and in 256 colours, which makes a map a third of the size."""
-    _set_text(figure)
+    """Encode a figure without a margin and in 256 colours, which makes a map a third of the size."""
+    _set_fonts(figure)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    return paletted(Image.fromarray(np.asarray(canvas.buffer_rgba())))
+    return palette_png(Image.fromarray(np.asarray(canvas.buffer_rgba())))
 
 
-def paletted(picture: Image.Image) -> bytes:
+def palette_png(picture: Image.Image) -> bytes:
+    """Encode a picture in 256 colours."""
     reduced = picture.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
-    # Each entry is the mean of a group of colours. Its commonest keeps white white, and the legend true.
+    # Pillow gives each entry the mean of its colours. The commonest keeps white white, and the legend true.
     pixels = np.asarray(picture.convert("RGBA")).view(np.uint32).ravel()[::7]
     _, first, counts = np.unique(pixels, return_index=True, return_counts=True)
     first = first[np.argsort(counts)]
@@ -66,29 +62,30 @@ def paletted(picture: Image.Image) -> bytes:
     return buffer.getvalue()
 
 
-def _set_text(figure: Figure) -> None:
+def has_glyphs(texts: Sequence[str]) -> list[bool]:
+    """Tell for each text whether matplotlib can draw it correctly with the installed fonts."""
+    _, missing = _find_fonts("".join(texts))
+    can_shape = matplotlib.__version_info__ >= (3, 11)
+    return [
+        missing.isdisjoint(map(ord, text)) and (can_shape or not _NEEDS_SHAPING.search(text))
+        for text in texts
+    ]
+
+
+def _set_fonts(figure: Figure) -> None:
     texts = figure.findobj(Text)
-    families, _ = _fonts_for("".join(text.get_text() for text in texts))
+    families, _ = _find_fonts("".join(text.get_text() for text in texts))
     for text in texts:
         lines = map(printable, text.get_text().split("\n"))
-        # Otherwise "$5 to $10" is read as a formula.
+        # With parse_math, "$5 to $10" would be read as a formula.
         text.set(text="\n".join(lines), parse_math=False, usetex=False, fontfamily=families)
 
 
-def writable(texts: Sequence[str]) -> list[bool]:
-    """Which texts would come out right: neither as boxes, nor with their letters apart or out of order."""
-    _, missing = _fonts_for("".join(texts))
-    shapes = matplotlib.__version_info__ >= (3, 11)
-    return [missing.isdisjoint(map(ord, text)) and (shapes or not _SHAPED.search(text)) for text in texts]
-
-
-def _fonts_for(text: str) -> tuple[list[str], set[int]]:
-    """Matplotlib's own font, then the installed ones that hold what it lacks; and what none of them holds."""
+def _find_fonts(text: str) -> tuple[list[str], set[int]]:
+    """Return the font families needed for a text, matplotlib's own first, and the characters none has."""
     families: list[str] = []
     missing = set(map(ord, printable(text))) | {ord("a")}
-    for entry in sorted(
-        fontManager.ttflist, key=lambda entry: (entry.name != _FONT, "Sans" not in entry.name)
-    ):
+    for entry in sorted(fontManager.ttflist, key=lambda font: (font.name != _FONT, "Sans" not in font.name)):
         # Last Resort has a placeholder for every character. The font list is cached, so it may be stale.
         if entry.style != "normal" or entry.name.startswith("Last Resort") or not Path(entry.fname).exists():
             continue

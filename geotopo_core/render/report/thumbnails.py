@@ -1,4 +1,4 @@
-"""The small pictures on a type's card: photos, and a map."""
+"""Make the small pictures on a report's cards: photos, and a map of where each class lies."""
 
 from io import BytesIO
 from pathlib import Path
@@ -10,15 +10,15 @@ from scipy.ndimage import maximum_filter
 from ...defaults.maps import THUMBNAIL_PIXELS
 from ...photos.decode import is_sideways, open_upright, opened
 from ...progress import QUIET, Progress
-from ..style.look import Look
-from .pictures import paletted
-from .sheet import Sheet
+from .basemap import Map
+from .pictures import palette_png
 
+# Maps are drawn at this size and then halved, which smooths their lines.
 _MAP_PIXELS = 600
 
 
 def thumbnail(path: Path) -> bytes:
-    """The middle of the upright picture as a square JPEG, with none of its metadata."""
+    """Return the middle of a photo as an upright, square JPEG without metadata."""
     with opened(path) as image:
         size = image.size[::-1] if is_sideways(image) else image.size
     width, height = (min(round(THUMBNAIL_PIXELS * side / min(size)), 8 * THUMBNAIL_PIXELS) for side in size)
@@ -29,28 +29,31 @@ def thumbnail(path: Path) -> bytes:
     return buffer.getvalue()
 
 
-def class_maps(sheet: Sheet, look: Look, progress: Progress = QUIET) -> list[bytes]:
-    """A small PNG of where each class lies. Dots along the lines are far quicker to set than strokes."""
-    pixels = (sheet.xy - sheet.size / 2) * (0.96 * _MAP_PIXELS / sheet.size.max()) + _MAP_PIXELS / 2
-    steps = np.diff(pixels, axis=0, append=pixels[-1:])
-    steps[sheet.offsets[1:] - 1] = 0
+def class_maps(map: Map, progress: Progress = QUIET) -> list[bytes]:
+    """Return a small PNG for each class. Setting pixels along the lines is far quicker than stroking them."""
+    lines = map.basemap.lines
+    vertices = (lines.xy - lines.size / 2) * (0.96 * _MAP_PIXELS / lines.size.max()) + _MAP_PIXELS / 2
+    steps = np.diff(vertices, axis=0, append=vertices[-1:])
+    steps[lines.offsets[1:] - 1] = 0
     counts = 1 + np.abs(steps).max(axis=1).astype(int)
-    vertex = np.repeat(np.arange(len(pixels)), counts)
+    vertex = np.repeat(np.arange(len(vertices)), counts)
     along = (np.arange(len(vertex)) - (np.cumsum(counts) - counts)[vertex]) / counts[vertex]
-    x, y = (pixels[vertex] + steps[vertex] * along[:, None]).astype(int).T
-    dots = (_MAP_PIXELS - 1 - y) * _MAP_PIXELS + x
-    numbers = np.repeat(look.numbers[sheet.row], np.diff(sheet.offsets))[vertex]
+    x, y = (vertices[vertex] + steps[vertex] * along[:, None]).astype(int).T
+    pixels, numbers = (
+        (_MAP_PIXELS - 1 - y) * _MAP_PIXELS + x,
+        map.symbology.numbers[lines.vertex_rows][vertex],
+    )
     # The less of the picture the streets cover, the bolder they can be.
-    width = int(np.clip(0.1 * _MAP_PIXELS**2 / len(dots), 2, 7))
-    backdrop = _painted(Image.new("RGB", (_MAP_PIXELS // 2,) * 2, "white"), dots, "#dfe3e8", width)
+    width = int(np.clip(0.1 * _MAP_PIXELS**2 / len(pixels), 2, 7))
+    backdrop = _paint(Image.new("RGB", (_MAP_PIXELS // 2,) * 2, "white"), pixels, "#dfe3e8", width)
     return [
-        paletted(_painted(backdrop.copy(), dots[numbers == number], colour, width + 2))
-        for number, colour in enumerate(progress.each(look.colours), 1)
+        palette_png(_paint(backdrop.copy(), pixels[numbers == number], colour, width + 2))
+        for number, colour in enumerate(progress.each(map.symbology.colours), 1)
     ]
 
 
-def _painted(picture: Image.Image, dots: np.ndarray, colour: str, width: int) -> Image.Image:
+def _paint(picture: Image.Image, pixels: np.ndarray, colour: str, width: int) -> Image.Image:
     mask = np.zeros((_MAP_PIXELS, _MAP_PIXELS), np.uint8)
-    mask.flat[dots] = 255
+    mask.flat[pixels] = 255
     picture.paste(colour, mask=Image.fromarray(maximum_filter(mask, width)).reduce(2))
     return picture

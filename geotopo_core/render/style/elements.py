@@ -1,4 +1,8 @@
-"""The XML of which QGIS's styles are made."""
+"""Build the XML elements of a QGIS style (QML), in the form that QGIS 3.22 and later read.
+
+`geometry` is "point", "line" or "polygon". A size is in millimetres: a point's diameter, or the width of a
+line or of a polygon's outline. `opacity` spares a polygon's outline, so 0 gives outlines only.
+"""
 
 from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring  # nosec B405 (only writes)
@@ -13,7 +17,7 @@ _CATEGORIES |= {"attributeactions": "Actions", "fieldConfiguration": "Forms"}
 
 
 def document(*parts: Element) -> str:
-    """A style that changes no more of a layer than its `parts` describe."""
+    """Return the text of a style that changes no more of a layer than its `parts` describe."""
     categories = "|".join(_CATEGORIES[part.tag] for part in parts)
     root = Element("qgis", version="3.22.0", styleCategories=categories, labelsEnabled="1")
     root.extend(parts)
@@ -43,7 +47,7 @@ def graduated(
     )
     parent = SubElement(renderer, "ranges")
     for index, ((low, high), label) in enumerate(zip(ranges, labels, strict=True)):
-        SubElement(parent, "range", _entry(index, label), lower=repr(low), upper=repr(high))
+        SubElement(parent, "range", _entry(index, label), lower=str(low), upper=str(high))
     return with_symbols(renderer, symbols)
 
 
@@ -59,8 +63,10 @@ def with_symbols(renderer: Element, symbols: Sequence[Element]) -> Element:
     return renderer
 
 
-def line_labels(expression: str, largest_scale: int) -> Element:
-    """Text along the lines, once the map is zoomed in. Segments of one text count as one line."""
+def line_labels(field: str, condition: str, largest_scale: int) -> Element:
+    """Label lines with a field where `condition` holds. Those of one name share a label."""
+    # OpenStreetMap writes two names as "a;b".
+    expression = f"if({condition}, replace({quoted(field)}, ';', ' / '), NULL)"
     labelling = Element("labeling", type="simple")
     settings = SubElement(labelling, "settings")
     font = {"fontSize": "7.5", "fontSizeUnit": "Point", "textColor": _rgba(INK), "fontWeight": "50"}
@@ -118,8 +124,13 @@ def add_layer(symbol: Element, kind: str, level: int, options: Mapping[str, obje
     return layer
 
 
+def set_option(symbol: Element, name: str, value: str) -> None:
+    """Set an option of a symbol's first layer. QGIS reads the last option of a name."""
+    SubElement(symbol[0][0], "Option", name=name, type="QString", value=value)
+
+
 def define(symbol_layer: Element, expressions: Mapping[str, str]) -> None:
-    """Let expressions decide some of a symbol layer's properties."""
+    """Set data-defined properties of a symbol layer."""
     properties = {name: {"active": True, "type": 3, "expression": text} for name, text in expressions.items()}
     parent = SubElement(symbol_layer, "data_defined_properties")
     add_options(parent, {"name": "", "type": "collection", "properties": properties})
@@ -141,15 +152,15 @@ def _rgba(colour: str, opacity: float = 1.0) -> str:
 
 
 def quoted(field: str) -> str:
-    """A field's name in an expression."""
+    """Quote a field's name for an expression."""
     return '"' + field.replace('"', '""') + '"'
 
 
 def literal(text: str) -> str:
-    """Text in an expression."""
+    """Quote text for an expression."""
     return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
 
 
 def inert(text: str) -> str:
-    """Text for a legend or a layout's label, which evaluate whatever follows "[%" as an expression."""
+    """Escape text for a legend or a layout's label, which would evaluate whatever follows "[%"."""
     return printable(text).replace("[%", "[ %")

@@ -1,4 +1,4 @@
-"""The wording of legends, which QGIS, pictures and the report share."""
+"""The labels that QGIS styles, PNG maps and reports share."""
 
 import datetime
 import math
@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 
 from ...defaults.maps import MIXED_BELOW
-from ...defaults.uses import USE_LABELS as USE_LABELS
 
 UNTYPED_LABEL = "No type"
 MIXED_LABEL = f"Paler: mixed, no type reaches {MIXED_BELOW:.0%}"
@@ -19,7 +18,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def type_labels(names: Sequence[str]) -> list[str]:
-    """Each name behind its number in the layer."""
+    """Put each type's number before its name."""
     return [f"{number}  {name}".strip() for number, name in enumerate(names, 1)]
 
 
@@ -30,7 +29,7 @@ def range_label(low: float, high: float) -> str:
 
 
 def round_distance(at_most: float) -> float:
-    """The length of a scale bar: 1, 2 or 5 times a power of ten."""
+    """Round down to 1, 2 or 5 times a power of ten, for a scale bar."""
     power = 10.0 ** math.floor(math.log10(at_most))
     return power * max(step for step in (1, 2, 5) if step == 1 or step * power <= at_most)
 
@@ -40,11 +39,14 @@ def distance_label(metres: float) -> str:
 
 
 def today() -> str:
-    """In English like the rest of a report, whatever the computer's language."""
-    day = datetime.date.today()
-    return f"{day.day} {_MONTHS.split()[day.month - 1]} {day.year}"
+    return date_label(*datetime.date.today().timetuple()[:3])
+
+
+def date_label(year: int, month: int, day: int) -> str:
+    """Write a date in English like the rest of a report, whatever the computer's language."""
+    return f"{day} {_MONTHS.split()[month - 1]} {year}"
 
 
 def printable(text: str) -> str:
-    """Users' text on one line."""
+    """Replace control characters, line breaks among them, with spaces."""
     return _UNPRINTABLE.sub(" ", text)

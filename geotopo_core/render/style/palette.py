@@ -1,4 +1,4 @@
-"""The colours of types, of other classes and of ramps."""
+"""Choose colours for types, other classes and ramps, which stay apart under colour blindness too."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -42,7 +42,6 @@ e07aeb 298f29 0a5ceb e0293d 705cc2 d699d6 e03366 8f3db8 e066c2 ff5214 5c33c2 7a2
 _NUMBERED_COLOURS = [f"#{code}" for code in _NUMBERED.split()]
 
 _RAMP = ("#e3d98f", "#6cbf8f", "#23908d", "#31598c", "#3b0f5c")
-_DIVERGING = ("#1b4f9c", "#62a0d1", "#d4d0c8", "#ee9350", "#b3261e")
 
 # Machado, Oliveira and Fernandes (2009) at full severity, on linear RGB.
 SIGHTS = {
@@ -56,12 +55,12 @@ _TO_OKLAB = np.array([[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0
 
 
 def type_colours(n: int) -> list[str]:
-    """The colours of types 1 to n whose uses are not known, or of any n classes. They repeat after 250."""
+    """Return the colours of n classes, such as types whose uses are not known. They repeat after 250."""
     return [_NUMBERED_COLOURS[index % len(_NUMBERED_COLOURS)] for index in range(n)]
 
 
 def use_colours(uses: Sequence[str]) -> list[str]:
-    """A colour for each type: the next shade of its use."""
+    """Give each type the next shade of its use."""
     if all(use == "unknown" for use in uses):
         return type_colours(len(uses))
     counts = Counter(uses)
@@ -73,13 +72,20 @@ def use_colours(uses: Sequence[str]) -> list[str]:
     return [next(unused[use]) for use in uses]
 
 
+def class_colours(uses: Sequence[str]) -> list[str]:
+    """Colour classes that each go with a use: the first of a use in its colour, and the rest unlike any."""
+    firsts = {uses.index(use): USE_TABLE[use].colours[0] for use in uses if use != "unknown"}
+    others = iter(colours_unlike(list(firsts.values()), len(uses)))
+    return [firsts.get(index) or next(others) for index in range(len(uses))]
+
+
 def has_receding_unknowns(uses: Sequence[str]) -> bool:
-    """A type or two of unknown use are the background to the rest. More of them are the map's subject."""
+    """Tell whether the types of unknown use are so few that they are drawn as a background to the rest."""
     return list(uses).count("unknown") <= min(len(USE_TABLE["unknown"].colours), len(uses) - 1)
 
 
 def colours_unlike(taken: Sequence[str], n: int) -> list[str]:
-    """Colours for n classes that are as far as can be from those `taken`, and from each other."""
+    """Choose n colours that lie far from those `taken` and from each other (farthest-point sampling)."""
     seen = as_seen(_NUMBERED_COLOURS)
     gaps = np.full(len(seen), np.inf)
     colours: list[str] = []
@@ -92,27 +98,26 @@ def colours_unlike(taken: Sequence[str], n: int) -> list[str]:
 
 
 def paler(colour: str) -> str:
-    """The colour of a mixed street."""
+    """Fade a colour, for a mixed street."""
     return _blend(colour, HAZE, MIXED_PALENESS)
 
 
 def ramp_colours(n: int) -> list[str]:
-    """From light for little to dark for much."""
-    return _sample(_RAMP, n)
-
-
-def diverging_colours(n: int) -> list[str]:
-    """From blue through grey to red, for values on both sides of zero."""
-    return _sample(_DIVERGING, n)
+    """Return n colours from light to dark."""
+    positions = np.linspace(0, len(_RAMP) - 1, n) if n > 1 else [(len(_RAMP) - 1) / 2] * n
+    stops = [min(int(position), len(_RAMP) - 2) for position in positions]
+    return [
+        _blend(_RAMP[at], _RAMP[at + 1], position - at) for at, position in zip(stops, positions, strict=True)
+    ]
 
 
 def channels(colour: str) -> tuple[int, ...]:
-    """Red, green and blue of "#rrggbb", from 0 to 255."""
+    """Return red, green and blue of "#rrggbb", from 0 to 255."""
     return tuple(bytes.fromhex(colour.removeprefix("#")))
 
 
 def _shades(own: tuple[str, ...], n: int) -> list[str]:
-    """A use's own shades, then the same ones darker and lighter by turns, in ever finer steps."""
+    """Return a use's own shades, then the same ones darker and lighter by turns, in ever finer steps."""
     shades = []
     for index in range(n):
         turn, place = divmod(index, len(own))
@@ -122,7 +127,7 @@ def _shades(own: tuple[str, ...], n: int) -> list[str]:
 
 
 def as_seen(colours: Sequence[str]) -> np.ndarray:
-    """Colours x sights x OKLab."""
+    """Convert colours to OKLab for each of the `SIGHTS`, shape (n_colours, n_sights, 3)."""
     rgb = np.array([channels(colour) for colour in colours]) / 255
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
     seen = np.einsum("sij,cj->csi", np.array(list(SIGHTS.values())), linear).clip(0, 1)
@@ -132,12 +137,3 @@ def as_seen(colours: Sequence[str]) -> np.ndarray:
 def _blend(start: str, end: str, fraction: float) -> str:
     pairs = zip(channels(start), channels(end), strict=True)
     return "#" + bytes(round(a + (b - a) * fraction) for a, b in pairs).hex()
-
-
-def _sample(stops: tuple[str, ...], n: int) -> list[str]:
-    colours = []
-    for index in range(n):
-        position = (index / (n - 1) if n > 1 else 0.5) * (len(stops) - 1)
-        below = min(int(position), len(stops) - 2)
-        colours.append(_blend(stops[below], stops[below + 1], position - below))
-    return colours

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...defaults import locator as defaults
 from ...defaults.locator import CONFIRMED, NO_EVIDENCE, OWN
-from .elements import categorised, document, graduated, symbols
+from .elements import categorised, document, graduated, set_option, symbols
 from .fields import as_text
 from .legend import distance_label
 from .palette import UNTYPED, ramp_colours
@@ -41,8 +41,8 @@ def located_style() -> str:
     labels = [f"guess, {value}" if value in RADIUS_CLASSES else value for value in values]
     sizes = [1.6, 1.8, *np.linspace(2.4, 3.4, len(RADIUS_CLASSES)).tolist(), 3.8]
     marks = symbols("point", [UNTYPED, _OWN_COLOUR, *_GUESS_COLOURS, _CONFIRMED_COLOUR], sizes, 1)
-    _reshape(marks[1], "square")
-    _reshape(marks[-1], "diamond")
+    set_option(marks[1], "name", "square")
+    set_option(marks[-1], "name", "diamond")
     form = Element("fieldConfiguration")
     SubElement(SubElement(form, "field", name="gt_confirmed"), "editWidget", type="CheckBox")
     lines = f"{_text(CONFIDENCE)} || if(gt_radius_m > 0, ', by ' || {_text(BASIS)}, '')", _text("gt_tags")
@@ -57,18 +57,13 @@ def alternatives_style() -> str:
     """Triangles: the likelier, the larger."""
     marks = symbols("point", [_ALTERNATIVE_COLOUR] * len(_PROBABILITIES), [1.8, 2.4, 3.2, 4], 0.6)
     for mark in marks:
-        _reshape(mark, "equilateral_triangle")
+        set_option(mark, "name", "equilateral_triangle")
     labels = [f"{low:.0%} to {high:.0%} likely" for low, high in _PROBABILITIES]
     lines = (
         _text("gt_photo"),
         "'Alternative ' || to_int(gt_rank) || ', ' || round(100 * gt_probability) || '&#37;'",
     )
     return document(graduated("gt_probability", _PROBABILITIES, labels, marks), *_photo_viewers(*lines))
-
-
-def _reshape(mark: Element, shape: str) -> None:
-    for option in mark.iterfind(".//Option[@name='name']"):
-        option.set("value", shape)
 
 
 def _photo_viewers(*lines: str) -> list[Element]:

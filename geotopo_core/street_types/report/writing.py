@@ -1,26 +1,26 @@
-"""A result as a picture and as a report."""
+"""Write a result as a PNG map, and as a report whose prose is in templates/street_types.html."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
+from typing import Any
 
 import numpy as np
 
+from ... import __version__
 from ...defaults import maps as defaults
+from ...defaults.uses import HIGH_STREETS, USES
+from ...features.words.modality import codes_of
 from ...io.atomic import PathLike, check_output
 from ...progress import Progress
-from ...render.report.blocks import Block, Heading, Map, Table
+from ...render import report
+from ...render.report import Basemap, Map
 from ...render.report.captions import credit_of, titled
 from ...render.report.maps import poster
 from ...render.report.pictures import save_png
-from ...render.report.scene import Scene
-from ...render.report.street_types import Segments, write_type_report
-from ...render.report.wording import counted, distance, figures, listed, percent
-from ...render.style.legend import USE_LABELS, today
-from ...render.style.look import Look, by_type
+from ...render.style.symbology import by_type
+from ..fitting import CHOICE_RULE
 from ..result import Result
-from .cards import cards_of
-from .notes import notes_on
-
-_USES_TOLD = 3
+from .cards import make_cards
 
 
 def write_map(
@@ -32,13 +32,11 @@ def write_map(
     progress: Progress,
 ) -> None:
     check_output(path, result.sources)
-    map = _map_of(result, title, name_field)
     credit = credit_of(result.streets, result.sources, credit)
-    figure = poster(
-        map.scene, map.look, title=map.title, subtitle=today(), credit=credit, progress=progress.part(0, 0.5)
-    )
+    drawing, writing = progress.stages("Drawing the map", "Writing the picture")
+    figure = poster(_type_map(result, title, name_field), credit, drawing)
+    writing(0)
     save_png(figure, path)
-    progress(1)
 
 
 def write_report(
@@ -51,60 +49,73 @@ def write_report(
     progress: Progress,
 ) -> None:
     check_output(path, result.sources)
-    map = _map_of(result, title, name_field)
-    map.scene.prepare(progress.part(0, 0.1))
-    reasons = np.where(result.types > 0, result.why, result.basis)
-    write_type_report(
-        path,
-        map,
-        Segments(result.graph.counted_lengths, result.shares, [text or "" for text in reasons]),
-        cards_of(result, map.scene.streets, map.title, progress.part(0.1, 0.3)),
-        [*_comparison(result, map.look), *notes_on(result, data_note)],
-        finding=" ".join(_finding(result, map.scene)),
-        credit=credit_of(result.streets, result.sources, credit),
-        progress=progress.part(0.3, 1),
+    mapping, describing, writing = progress.stages(
+        "Drawing the map", "Describing the types", "Writing the report"
     )
+    map, lengths, uses = (
+        _type_map(result, title, name_field),
+        result.graph.counted_lengths,
+        result.street_uses,
+    )
+    map.basemap.prepare(mapping)
+    use_shares = {
+        use: lengths[uses == use].sum() / lengths[result.types > 0].sum() for use in USES if use != "unknown"
+    }
+    names, street_of = map.basemap.streets
+    venues = np.bincount(
+        street_of, result.layer().numbers("gt_venues") * np.isin(uses.astype(str), HIGH_STREETS)
+    )
+    busiest = [names[street] for street in np.argsort(-venues[1:])[:3] + 1 if venues[street] > 0]
+    # Of a typed street's basis only the first word counts, or each combination of sources would be a row.
+    codes, bases = codes_of(
+        [text if text.startswith("no type") else text.partition(":")[0] for text in result.basis]
+    )
+    values = {
+        "map": map,
+        "cards": make_cards(result, map, describing),
+        "use_shares": sorted(
+            ((use, share) for use, share in use_shares.items() if share), key=lambda pair: -pair[1]
+        ),
+        "high_streets": list(dict.fromkeys(busiest)),
+        "bases": dict(
+            sorted(zip(bases, np.bincount(codes, lengths), strict=True), key=lambda pair: -pair[1])
+        ),
+        "settings": _settings(result),
+        "SETTLED_GAIN": defaults.SETTLED_GAIN,
+        "CHOICE_RULE": CHOICE_RULE,
+    }
+    page = (path, "street_types.html", result.streets, result.sources, map.title, credit, writing)
+    report.write_report(*page, result=result, data_note=data_note, version=__version__, **values)
 
 
-def _map_of(result: Result, title: str | None, name_field: str | None) -> Map:
+def _type_map(result: Result, title: str | None, name_field: str | None) -> Map:
     return Map(
-        Scene(result.streets, result.data.land, name_field),
+        Basemap(result.streets, result.data.land, name_field, result.graph.counted_lengths),
         by_type(result.names, result.uses, result.layer().columns),
         titled(defaults.TITLE, result.streets) if title is None else title,
+        notes=np.where(result.types > 0, result.why, result.basis),
+        shares=result.shares,
     )
 
 
-def _finding(result: Result, scene: Scene) -> Iterator[str]:
-    lengths, shares = result.graph.counted_lengths, result.length_shares
-    typed = lengths[result.types > 0].sum()
-    yield f"The {distance(typed)} of street fall into {counted(len(result.names), 'type')}."
-    if (untyped := lengths.sum() - typed) >= 0.01 * lengths.sum():
-        yield f"Another {distance(untyped)} could not be given one."
-    uses = np.array(result.uses)
-    by_use = {use: shares[uses == use].sum() for use in USE_LABELS if use != "unknown"}
-    if largest := sorted(filter(by_use.__getitem__, by_use), key=lambda use: -by_use[use])[:_USES_TOLD]:
-        told = [f"{USE_LABELS[use].lower()} ({percent(by_use[use])})" for use in largest]
-        yield f"By length, the main {'uses are' if told[1:] else 'use is'} {listed(told)}."
-    else:
-        yield f"The largest is “{result.names[shares.argmax()]}”, at {percent(shares.max())} of the length."
-
-    lively = np.isin(np.append("", uses)[result.types], ("shopping", "nightlife"))
-    venues = np.bincount(scene.streets.street_of, np.nan_to_num(result.layer().columns["gt_venues"]) * lively)
-    leading = [street for street in np.argsort(-venues[1:])[:_USES_TOLD] + 1 if venues[street] > 0]
-    if names := list(dict.fromkeys(scene.streets.names[street] for street in leading)):
-        yield f"The high {'streets with the most venues are' if names[1:] else 'street is'} {listed(names)}."
+def _settings(result: Result) -> list[tuple[str, str]]:
+    settings = {"streets": result.streets.name, **result.settings}
+    modalities, guides = settings.pop("modalities"), settings.pop("guides")
+    rows = [(key, value) for key, value in settings.items() if key not in result.method.ignores]
+    rows += [(modality.pop("name"), modality) for modality in modalities]
+    return [(key, _setting_text(value)) for key, value in rows + [("guided type", guide) for guide in guides]]
 
 
-def _comparison(result: Result, look: Look) -> Iterator[Block]:
-    measures = result.type_profile
-    cells = [[percent(share) for share in result.length_shares], *map(figures, measures.values())]
-    columns = [np.nan_to_num(values) for values in (result.length_shares, *measures.values())]
-    yield Heading("The types compared")
-    yield "What lies along each type's streets, on average. The highest figure of each column is bold."
-    yield Table(
-        ["Type", "Share of street length", *measures],
-        list(zip(look.labels, *cells, strict=True)),
-        "",
-        [(int(values.argmax()), index) for index, values in enumerate(columns, 1) if np.ptp(values)],
-        look.colours,
-    )
+def _setting_text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(
+            _setting_text(inner) if isinstance(inner, Mapping) else f"{key}: {_setting_text(inner)}"
+            for key, inner in value.items()
+            if not isinstance(inner, list | tuple) or inner
+        )
+    if isinstance(value, list | tuple):
+        few = len(value) <= defaults.LISTED_VALUES
+        return ", ".join(map(_setting_text, value)) if few else f"{len(value):,} values"
+    text = "automatic" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+    # The report is handed on, and its readers need not learn the folders of the author's disk.
+    return PureWindowsPath(text).name if PureWindowsPath(text).root else text

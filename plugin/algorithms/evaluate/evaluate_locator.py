@@ -86,7 +86,7 @@ class EvaluateLocator(LocatorAlgorithm):
         job.write("OUTPUT", evaluation.table())
         job.write("STUDY_TABLE", evaluation.studies())
         if job.has("LINES"):
-            job.write("LINES", evaluation.lines(), qml=gt.lines_style())
+            job.write("LINES", evaluation.lines(), qml=evaluation.lines_style())
         if job.has("REPORT"):
             evaluation.report(job.file("REPORT"))
         first = next(iter(evaluation.scores.values()))

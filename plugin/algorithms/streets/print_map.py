@@ -97,7 +97,7 @@ class PrintMap(Algorithm):
         self.add_output_text("LAYOUT", "Name of the layout in the project")
 
     def execute(self, job: Job) -> dict[str, str]:
-        from geotopo_core.render.report.captions import is_from_osm, titled
+        from geotopo_core.render.report.captions import credit_of, titled
         from geotopo_core.render.style.legend import UNTYPED_LABEL
 
         from ...io.layout import Page, export, map_layout
@@ -108,7 +108,7 @@ class PrintMap(Algorithm):
         crs, extent = _frame(job, streets)
         project, layers = _layers(job, streets)
         rights = [line for layer in layers for line in layer.metadata().rights()]
-        credits = dict.fromkeys([*rights, *([defaults.OSM_CREDIT] if is_from_osm(streets) else [])])
+        credits = dict.fromkeys(filter(None, [*rights, credit_of(streets)]))
         if not (credits or job["CREDIT"]):
             job.progress.warn(tr("The map credits nobody for its data. Fill in 'Credit for the data'."))
         wide = extent.width() > extent.height()
@@ -153,7 +153,7 @@ def _frame(job: Job, streets: "Layer") -> tuple[QgsCoordinateReferenceSystem, Qg
     import shapely
 
     from geotopo_core.geodesy.ground import from_lonlat, to_lonlat
-    from geotopo_core.render.report.sheet import local_frame
+    from geotopo_core.render.report.projection import local_frame
 
     shapes, crs = streets.shapes(), streets.crs
     if job.parameters.get("EXTENT") not in (None, ""):

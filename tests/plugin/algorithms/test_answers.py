@@ -50,7 +50,7 @@ def test_the_profile_has_the_librarys_measures(run, tmp_path):
         VENUES=tmp_path / "venues.gpkg",
         OUTPUT=tmp_path / "out.gpkg",
     )
-    assert legend_of(tmp_path / "out.gpkg") == {"No venues": 120, "2 venues per 100 m or more": 24}
+    assert legend_of(tmp_path / "out.gpkg") == {"None": 120, "2 to 5 venues per 100 m": 24}
     assert (
         QgsVectorLayer(str(tmp_path / "out.gpkg")).fields().field("gt_fashion").alias() == "Venues: fashion"
     )

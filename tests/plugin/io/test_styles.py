@@ -17,8 +17,8 @@ from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtGui import QTextDocument
 from qgis.PyQt.QtXml import QDomDocument
 
+from geotopo_core.render.style.answers import answer_qml
 from geotopo_core.render.style.legend import MIXED_LABEL
-from geotopo_core.render.style.look import by_type, unit_mm
 from geotopo_core.render.style.palette import (
     CASINGS,
     LAND,
@@ -32,12 +32,12 @@ from geotopo_core.render.style.palette import (
 )
 from geotopo_core.render.style.qml import (
     categorised_qml,
-    graduated_qml,
     land_qml,
     places_qml,
     share_qml,
     types_qml,
 )
+from geotopo_core.render.style.symbology import by_range, by_type, unit_mm
 
 USES = ["shopping", "residential"]
 SHAPES = {
@@ -134,7 +134,7 @@ def test_widths_and_casings_are_those_of_the_pictures(typed, scale):
     ]
     fields = ["gt_type:int", "gt_activity:double", "gt_movement:string"]
     layer = typed(["Shops", "Homes"], fields, rows)
-    pens, pen_of = by_type(["a", "b"], USES, columns_of(fields, rows)).pens()
+    pens, pen_of = by_type(["a", "b"], USES, columns_of(fields, rows)).strokes
     for x, pen in enumerate(pens[index] for index in pen_of):
         image = rendered(layer, x, scale, dpi=2540, size=1000)
         across = Counter(image.pixelColor(column, 500).name() for column in range(1000))
@@ -215,10 +215,13 @@ def test_one_types_share(styled):
 @pytest.mark.parametrize("geometry", SHAPES)
 def test_graduated(styled, geometry):
     field = "a \"b\" + 'c'"
-    qml = graduated_qml(geometry, field, [-math.inf, 0, 1500, math.inf], missing="Unknown")
+    columns = {field: np.array([math.nan])}
+    qml = answer_qml(
+        by_range(columns, field, [0, 1500], missing="Unknown", widths=3), columns, geometry=geometry
+    )
     layer = styled(qml, geometry, [f"{field}:double"], [(-1e9,), (3.0,), (1e9,), (None,)])
     assert_drawn(layer, [*ramp_colours(3), UNTYPED])
-    assert labels(layer) == ["up to 0", "0 to 1,500", "over 1,500", "Unknown"]
+    assert labels(layer) == ["Up to 0", "0 to 1,500", "Over 1,500", "Unknown"]
 
 
 @pytest.mark.parametrize("geometry", SHAPES)

@@ -31,6 +31,6 @@ def test_a_title_names_the_place(layer, title):
 
 def test_the_credit():
     layer = around(0, 0)
-    assert credit_of(layer, [Path("/secret/client/shops.csv"), None]) == "Data: shops.csv."
+    assert credit_of(layer, [Path("/secret/client/shops.csv"), None]) == "", "a file's name credits nobody"
     assert "OpenStreetMap contributors" in credit_of(layer, ["town.osm.pbf"])
     assert credit_of(layer, ["town.osm.pbf"], "© Us") == "© Us"

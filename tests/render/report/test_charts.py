@@ -1,16 +1,17 @@
 import numpy as np
 
-from geotopo_core.render.report.charts import Chart, Series, line_charts
+from geotopo_core.render.report.charts import Chart, chart_grid
 from geotopo_core.render.report.pictures import png_bytes
 
 
 def test_a_series_keeps_its_colour_across_charts():
-    a, b = Series("a", [2, 10, 100], [1, 2, 3], [0.5, 0.5, 0.5]), Series("b", [2, 10, 100], [3, np.nan, 1])
-    figure = line_charts([Chart("One", [a, b], log_x=True), Chart("Two", [b])])
+    a, b = ([2, 10, 100], [1, 2, 3], [0.5, 0.5, 0.5]), ([2, 10, 100], [3, np.nan, 1])
+    figure = chart_grid([Chart("One", {"a": a, "b": b}, log_x=True), Chart("Two", {"b": b}, y_max=3)])
     assert png_bytes(figure).startswith(b"\x89PNG")
     one, two = figure.axes
     assert one.lines[0].get_color() != one.lines[1].get_color() == two.lines[0].get_color()
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["a", "b"]
     assert [label.get_text() for label in one.get_xticklabels()] == ["2", "10", "100"]
+    assert two.get_ylim()[1] == 3, "an axis stops at the most that the value can be"
     band = one.collections[0].get_paths()[0].vertices[:, 1]
     assert (band.min(), band.max()) == (0.5, 3.5)

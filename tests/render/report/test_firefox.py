@@ -41,11 +41,11 @@ def report(firefox, tmp_path):
 
 def test_the_map_the_search_and_the_keyboard(firefox, report):
     find = report(1280)
-    assert colours_across(find("#map").screenshot_as_png) == EVERYTHING
-    find("#search input").send_keys("middle st", Keys.ENTER)
-    assert "9 bars in 250 m" in find("#street").text
+    assert colours_across(find(".viewport").screenshot_as_png) == EVERYTHING
+    find(".search input").send_keys("middle st", Keys.ENTER)
+    assert "9 bars in 250 m" in find(".panel").text
     webdriver.ActionChains(firefox).send_keys(Keys.TAB, "+", *[Keys.ARROW_LEFT] * 20, Keys.ENTER).perform()
-    assert find("#street h3").text == "Töölönkatu"
+    assert find(".panel h3").text == "Töölönkatu"
 
 
 def test_a_phones_width(firefox, report):

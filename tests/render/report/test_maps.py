@@ -9,12 +9,12 @@ from matplotlib.text import Text
 from PIL import Image
 
 from geotopo_core import GeoTopoError, Layer
+from geotopo_core.render.report import Basemap, Map
 from geotopo_core.render.report.maps import plain_map, poster, side_by_side
 from geotopo_core.render.report.pictures import png_bytes, save_png, small_png
-from geotopo_core.render.report.scene import Scene
 from geotopo_core.render.report.thumbnails import class_maps
-from geotopo_core.render.style.look import by_class, by_type, by_value
 from geotopo_core.render.style.palette import CASINGS, LAND, UNTYPED, paler, ramp_colours, type_colours
+from geotopo_core.render.style.symbology import by_class, by_range, by_type
 from tests.five_streets import HOMES, SHOPS, USES, colours_across
 
 CRS = "EPSG:32631"
@@ -39,7 +39,7 @@ KNOWN = [
 
 
 def map_of(names=("Shops", "Homes"), title="", land=None, credit="", **columns):
-    return poster(Scene(STREETS, land), by_type(names, USES, TYPES | columns), title=title, credit=credit)
+    return poster(Map(Basemap(STREETS, land), by_type(names, USES, TYPES | columns), title), credit)
 
 
 def drawn(figure):
@@ -52,8 +52,13 @@ def texts(figure):
 
 def test_streets_take_their_uses_colours_and_main_roads_a_casing():
     movement = np.array(["local", "main", None, None])
-    figure = map_of(credit="© Us", gt_share=np.array([1, 0.6, 0.3, 0]), gt_movement=movement)
-    assert drawn(figure) == [HOMES, CASINGS["main"], SHOPS, CASINGS["main"], paler(HOMES), UNTYPED]
+    figure = map_of(
+        credit="© Us",
+        gt_type=np.array([1, 1, 2, 0]),
+        gt_share=np.array([1, 0.6, 0.3, 0]),
+        gt_movement=movement,
+    )
+    assert drawn(figure) == [SHOPS, CASINGS["main"], SHOPS, CASINGS["main"], paler(HOMES), UNTYPED]
     assert {"1  Shops", "2  Homes", "No type", "Main road", "© Us"} <= set(texts(figure))
     assert "Motorway" not in texts(figure)
 
@@ -81,7 +86,7 @@ def test_parks_and_water_lie_under_the_streets():
 @pytest.mark.parametrize("shapes", [[], [None], [shapely.box(0, 9e5, 9, 10e5)]])
 def test_land_that_is_out_of_sight(shapes):
     land = Layer("land", np.array(shapes, object), CRS, {"cover": np.array(["park"] * len(shapes), object)})
-    assert Scene(STREETS, land).ground_key == {}
+    assert Basemap(STREETS, land).land_legend == {}
 
 
 def test_zones_are_filled_by_value_and_keep_their_holes():
@@ -89,9 +94,9 @@ def test_zones_are_filled_by_value_and_keep_their_holes():
     zones = Layer(
         "zones", np.array([shapely.Polygon(rings[0], rings[1:]), shapely.box(501e3, -300, 502e3, 300)]), CRS
     )
-    look = by_value(np.array([7.0, np.nan]), [0, 5, np.inf], missing="No count")
-    assert look.labels == ["0 to 5", "over 5"]
-    assert drawn(plain_map(Scene(zones), look, 4)) == [ramp_colours(2)[1]] * 2 + [UNTYPED]
+    symbology = by_range({"n": np.array([7.0, np.nan])}, "n", [5], missing="No count")
+    assert symbology.labels == ["Up to 5", "Over 5"]
+    assert drawn(plain_map(Map(Basemap(zones), symbology), 4)) == [ramp_colours(2)[1]] * 2 + [UNTYPED]
 
 
 def test_the_scale_bar_is_true():
@@ -104,11 +109,11 @@ def test_the_scale_bar_is_true():
 
 
 def test_side_by_side():
-    looks = {
+    symbologies = {
         title: by_class(numbers, "abc", missing="")
         for title, numbers in [("A", [1, 1, 2, 2]), ("B", [3, 3, 3, 1])]
     }
-    figure = side_by_side(Scene(STREETS), looks)
+    figure = side_by_side([Map(Basemap(STREETS), own, title) for title, own in symbologies.items()])
     first, second, third = type_colours(3)
     assert colours_across(png_bytes(figure), KNOWN) == [
         first,
@@ -124,8 +129,8 @@ def test_side_by_side():
 
 
 def test_each_class_has_a_small_map():
-    upright = Scene(replace(STREETS, geometry=STREETS.geometry[[0, 1, 3, 2]]))
-    maps = class_maps(upright.sheet, by_type(["a", "b"], USES, TYPES))
+    upright = Basemap(replace(STREETS, geometry=STREETS.geometry[[0, 1, 3, 2]]))
+    maps = class_maps(Map(upright, by_type(["a", "b"], USES, TYPES)))
     assert [colours_across(png) for png in maps] == [[SHOPS], [HOMES, HOMES]]
 
 

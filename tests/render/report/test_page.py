@@ -1,20 +1,18 @@
 import numpy as np
 import pytest
 
-from geotopo_core.render.report.blocks import Charts, Folded, Heading, Table
-from geotopo_core.render.report.charts import Chart, Series
-from geotopo_core.render.report.page import write_page
 from geotopo_core.render.report.wording import distance, figures, format_cell, percent
-from tests.five_streets import words_in
+from tests.five_streets import words_in, write_page
 
 MARKUP = "<script>alert(1)</script>\"'&amp;{{ 7 * 7 }}"
 
 
 def test_every_block_shows_its_text_as_typed(tmp_path, visit):
-    charts = Charts([Chart(MARKUP, [Series("Ours", [1, 2, 3], [3, 9.876, 4])], "Types", "Score")], MARKUP)
-    table = Table([MARKUP, "n"], [[MARKUP, 1234], ["b", np.nan]], MARKUP, bold=[(0, 1)])
-    blocks = [Heading(MARKUP), MARKUP, table, charts, Folded(MARKUP, [MARKUP])]
-    write_page(tmp_path / "page.html", MARKUP, blocks, finding=MARKUP, credit=MARKUP)
+    body = """<h2>{{ title }}</h2><p>{{ title }}</p>
+    {{ table([(title, [title, "b"]), ("n", [1234, np.nan]), ("m", [1, 0])], title, highest={"n": [2, 1]}) }}
+    {{ line_charts([charts.Chart(title, {"Ours": ([1, 2, 3], [3, 9.876, 4])}, "Types", "Score")], title) }}
+    {% call folded(title) %}{% endcall %}"""
+    write_page(tmp_path / "page.html", body, MARKUP)
     page = visit(tmp_path / "page.html")
     assert page.title() == MARKUP
     for part in (
@@ -30,7 +28,7 @@ def test_every_block_shows_its_text_as_typed(tmp_path, visit):
         "footer bdi",
     ):
         assert page.locator(part).first.text_content() == MARKUP
-    assert page.locator("td.number").all_text_contents() == ["1,234", "–"]
+    assert page.locator("td.number").all_text_contents() == ["1,234", "1", "–", "0"]
     assert page.locator(".bold").text_content() == "1,234"
     assert page.locator("img").evaluate("image => image.naturalWidth") > 600
     assert page.get_attribute("img", "alt") == (
@@ -73,7 +71,7 @@ def test_percent_does_not_round_to_none_or_all():
 
 
 def test_on_paper_a_long_table_starts_under_its_heading_and_runs_on(tmp_path, visit):
-    blocks = [Heading("Streets"), Table(["Name", "n"], [[f"Row{n}", n] for n in range(30)])]
-    write_page(tmp_path / "page.html", "Title", ["A line."] * 20 + blocks, finding="", credit="")
+    body = "<p>A line.</p>" * 20 + '<h2>Streets</h2>{{ table({"Name": range(30), "n": range(30)}) }}'
+    write_page(tmp_path / "page.html", body)
     words = [word for word, _ in words_in(visit(tmp_path / "page.html").pdf(format="A4"))]
     assert words.count("Name") == 2, "the header stands on each page that the table is on"

@@ -8,8 +8,8 @@ from geotopo_core.render.style.palette import (
     UNTYPED,
     as_seen,
     channels,
+    class_colours,
     colours_unlike,
-    diverging_colours,
     paler,
     ramp_colours,
     type_colours,
@@ -66,9 +66,9 @@ class TestEverySight:
     def test_the_ramp_darkens(self, sight):
         assert (np.diff(seen(ramp_colours(6), sight)[:, 0]) < -5).all()
 
-    def test_the_two_signs_differ(self, sight):
-        colours = seen(diverging_colours(5), sight)
-        assert np.linalg.norm(colours[:2, None] - colours[3:], axis=2).min() > 11
+    def test_classes_of_one_use_differ(self, sight):
+        colours = seen(class_colours(["shopping"] * 5 + ["residential"] * 3), sight)
+        assert np.sort(np.linalg.norm(colours[:, None] - colours, axis=2))[:, 1].min() > 9
 
 
 def test_thin_lines_show_on_white():

@@ -83,12 +83,14 @@ def test_typical_streets_are_the_least_mixed(result, report):
 def test_a_street_that_a_type_only_touches_is_not_typical_of_it(streets, report):
     names = np.array(["Long Road"] * 5 + ["Desk Way", None, None], object)
     result = fit(replace(streets, columns={"name": names}), venues())
-    assert "Typical streets Desk Way Stands" in text_of(cards_of(report(result))[result.types[4] - 1])
+    assert "Typical streets Desk Way Parts of Long Road Stands" in text_of(
+        cards_of(report(result))[result.types[4] - 1]
+    )
 
 
 def test_the_finding_names_the_uses_and_the_high_streets(result, report):
-    uses = ["nightlife" if number == result.types[0] else "institutional" for number in (1, 2)]
-    text = text_of(report(replace(result, fit=replace(result.fit, model=replace(result.model, uses=uses)))))
+    uses = np.array(["nightlife"] * 4 + ["institutional"] * 3 + [None], object)
+    text = text_of(report(result.with_fields({"gt_use": uses})))
     assert "main uses are nightlife (80%) and public institutions (20%)." in text
     assert "most venues are Ale Row and Beer Lane." in text
     assert re.search(
@@ -118,8 +120,8 @@ def test_the_data_the_fit_and_the_settings(result, report):
     assert "The 1.5 km of street fall into 2 types. Another 100 m could not be given one." in text
     assert "venues categories 86 84 98% 2 88%" in text
     assert "venues no street within 20 m 2" in text
-    assert "venues zoo (2)" in text
-    assert "own data 7 94% no type: no words 1 6%" in text
+    assert "venues zoo 2" in text
+    assert "own data 1.5 km no type: no words 100 m" in text
     assert "WM-LDA. It ran 40 sweeps" in text
     assert "n_types 2 method wmlda random_state 0" in text
     assert "max_distance: 20" in text
@@ -153,7 +155,7 @@ def test_an_applied_model_has_no_fit(streets, result, report):
 def test_nearly_identical_types_keep_the_layers_numbers(streets, report):
     result = fit(streets, venues(["bar"] * 7), n_types=6)
     page = report(result)
-    labels = json.loads(re.search(r'id="data">(.*?)</script>', page)[1])["labels"]
+    labels = json.loads(re.search(r'id="map-1-layer">(.*?)</script>', page)[1])["labels"]
     assert labels[1:] == [f"{number}  {name}" for number, name in enumerate(result.names, 1)]
     for number, card in enumerate(cards_of(page), 1):
         count = (result.types == number).sum()

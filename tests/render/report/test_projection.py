@@ -4,7 +4,7 @@ import pytest
 import shapely
 
 from geotopo_core import GeoTopoError, Layer
-from geotopo_core.render.report.sheet import lay_out
+from geotopo_core.render.report.projection import project
 
 GEOD = pyproj.Geod(ellps="WGS84")
 
@@ -21,8 +21,8 @@ def layer(shapes, crs="EPSG:4326"):
 
 @pytest.mark.parametrize("place", [(24.9, 60.2), (179.998, -16.8), (15.6, 78.2), (0, 0)])
 def test_ground_metres_with_north_up(place):
-    sheet = lay_out(layer([corner(*place)]))
-    assert sheet.xy == pytest.approx(np.array([[0, 0], [400, 0], [400, 300]]), abs=2.5)
+    lines = project(layer([corner(*place)]))
+    assert lines.xy == pytest.approx(np.array([[0, 0], [400, 0], [400, 300]]), abs=2.5)
 
 
 @pytest.mark.parametrize("crs", ["EPSG:3857", "EPSG:32610", "+proj=utm +zone=11 +units=us-ft"])
@@ -30,20 +30,20 @@ def test_any_crs_gives_one_map(crs):
     line = corner(-122.4, 37.8)
     move = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True)
     projected = shapely.linestrings(*move.transform(*shapely.get_coordinates(line).T))
-    assert lay_out(layer([projected], crs)).xy == pytest.approx(lay_out(layer([line])).xy, abs=0.01)
+    assert project(layer([projected], crs)).xy == pytest.approx(project(layer([line])).xy, abs=0.01)
 
 
 def test_distant_cities_are_set_side_by_side():
-    sheet = lay_out(layer([corner(24.9, 60.2), corner(-122.4, 37.8), corner(24.9, 60.2)]))
-    assert sheet.size == pytest.approx([840, 300], rel=0.01)
-    assert sheet.xy[:3] == pytest.approx(sheet.xy[6:])
-    assert sheet.note == "2 distant areas are set side by side."
+    lines = project(layer([corner(24.9, 60.2), corner(-122.4, 37.8), corner(24.9, 60.2)]))
+    assert lines.size == pytest.approx([840, 300], rel=0.01)
+    assert lines.xy[:3] == pytest.approx(lines.xy[6:])
+    assert lines.note == "2 distant areas are set side by side."
 
 
 def test_a_long_corridor_stays_whole():
-    sheet = lay_out(layer([corner(lon, 0) for lon in np.arange(0, 3, 0.2)]))
-    assert len(sheet.areas) == 1
-    assert sheet.size[0] == pytest.approx(2.8 * 111_195 + 400, rel=0.001)
+    lines = project(layer([corner(lon, 0) for lon in np.arange(0, 3, 0.2)]))
+    assert len(lines.areas) == 1
+    assert lines.size[0] == pytest.approx(2.8 * 111_319 + 400, rel=0.001)
 
 
 def test_only_sound_lines_are_drawn():
@@ -53,12 +53,12 @@ def test_only_sound_lines_are_drawn():
         "POINT (0 0)",
         "MULTILINESTRING Z ((0 0 5, 0 0.001 5), (0.001 0 1, 0.002 0 1))",
     ]
-    sheet = lay_out(layer(shapely.from_wkt([*wkts, "LINESTRING (0 0, 0 999)"])))
-    assert sheet.row.tolist() == [3, 3]
-    assert sheet.offsets.tolist() == [0, 2, 4]
+    lines = project(layer(shapely.from_wkt([*wkts, "LINESTRING (0 0, 0 999)"])))
+    assert lines.row.tolist() == [3, 3]
+    assert lines.offsets.tolist() == [0, 2, 4]
 
 
 @pytest.mark.parametrize("shapes", [[], [None], [shapely.points(0, 0)]])
 def test_nothing_to_draw(shapes):
     with pytest.raises(GeoTopoError, match="'streets' has no lines"):
-        lay_out(layer(shapes))
+        project(layer(shapes))

@@ -1,0 +1,121 @@
+"""What a report's maps are made of: projected streets and land, a symbology, and numbered places."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...defaults.maps import GROUNDS
+from ...io.layer import Layer, name_field_in
+from ...progress import Progress
+from ..style.legend import LAND_LABELS
+from ..style.palette import LAND
+from ..style.symbology import Symbology
+from .named_streets import NamedStreets, Runs, named_streets, straight_runs
+from .projection import Lines, ProjectedLayer, project
+from .wording import percent
+
+
+@dataclass(frozen=True, eq=False)
+class Basemap:
+    """A layer of lines or polygons, projected once for all the maps that show it.
+
+    `land` has polygons with a `cover`, as `Land.read` gives them. `lengths` are the metres that each row
+    counts for: give the graph's `counted_lengths`, in which parallel lines count once.
+    """
+
+    layer: Layer
+    land: Layer | None = None
+    name_field: str | None = None
+    lengths: np.ndarray | None = None
+
+    def prepare(self, progress: Progress) -> None:
+        """Compute the parts one by one, so that a large city can be cancelled between them."""
+        for part in progress.each(["lines", "streets", "_runs", "land_rings"]):
+            getattr(self, part)
+
+    @cached_property
+    def lines(self) -> ProjectedLayer:
+        return project(self.layer)
+
+    @cached_property
+    def streets(self) -> NamedStreets:
+        field = None if self.lines.filled else self.name_field or name_field_in(self.layer.columns)
+        return named_streets(self.lines, self.layer.texts(field) if field else [""] * len(self.layer))
+
+    @cached_property
+    def land_rings(self) -> dict[str, Lines]:
+        """The rings of the parks and of the water, if any lie on the map."""
+        if self.land is None:
+            return {}
+        covers, found = np.array(self.land.texts("cover"), str), {}
+        for name, own in GROUNDS.items():
+            if len((rings := self.lines.project_polygons(self.land.take(np.isin(covers, own)))).row):
+                found[name] = rings
+        return found
+
+    @property
+    def land_legend(self) -> dict[str, str]:
+        """The colour of each kind of land on the map, by its label."""
+        return {LAND_LABELS[cover]: LAND[cover] for cover in self.land_rings}
+
+    def label_runs(self, symbology: Symbology) -> Runs:
+        """Return where street names can be written, with the long runs of the widest streets first."""
+        strokes, stroke_of = symbology.strokes
+        widths = np.array([max(stroke.width, stroke.casing_width) for stroke in strokes])[stroke_of]
+        street_of, runs = self.streets.street_of, self._runs
+        mean_width = np.bincount(street_of, widths) / np.maximum(np.bincount(street_of), 1)
+        order = np.argsort(-runs.lengths * mean_width[runs.street] ** 2, kind="stable")
+        return Runs(*(part[order] for part in runs))
+
+    @cached_property
+    def _runs(self) -> Runs:
+        return straight_runs(self.lines, self.streets)
+
+
+class Place(NamedTuple):
+    """Some rows of a map's layer that get a numbered marker, and that a table's row can lead to."""
+
+    name: str
+    rows: np.ndarray
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """One map. A template draws it with `still_map(map)` or `interactive_map(map)`."""
+
+    basemap: Basemap
+    symbology: Symbology
+    title: str = ""
+    _: KW_ONLY
+    places: Sequence[Place] = ()  # numbered from 1
+    notes: Sequence[str | None] | np.ndarray = ()  # what a click tells of each row
+    shares: np.ndarray | None = None  # shape (n_rows, n_classes), where a row is a mix of classes
+
+    @cached_property
+    def place_points(self) -> np.ndarray:
+        """The point on each place's lines that is nearest to their centre, shape (n_places, 2)."""
+        lines, points = self.basemap.lines, np.full((len(self.places), 2), np.nan)
+        for index, place in enumerate(self.places):
+            own = np.flatnonzero(np.isin(lines.row, place.rows))
+            if len(own):
+                first, last = lines.offsets[own], lines.offsets[own + 1] - 1
+                middles = (lines.xy[(first + last) // 2] + lines.xy[(first + last + 1) // 2]) / 2
+                points[index] = middles[np.linalg.norm(middles - middles.mean(axis=0), axis=1).argmin()]
+        return points
+
+    @cached_property
+    def class_shares(self) -> np.ndarray:
+        """The share of the length, or failing that of the rows, in class 0 and in each class."""
+        totals = np.bincount(self.symbology.numbers, self.basemap.lengths, len(self.symbology.labels) + 1)
+        return totals / max(totals.sum(), 1e-9)
+
+    @property
+    def alt_text(self) -> str:
+        labels, shares = [self.symbology.missing, *self.symbology.labels], self.class_shares
+        largest = [number for number in np.argsort(-shares, kind="stable")[:5] if shares[number]]
+        parts = "; ".join(f"{labels[number]}, {percent(shares[number])}" for number in largest)
+        return f"Map: {self.title}. It shows: {parts}."
