@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -135,17 +135,18 @@ def vector_source(
     like: dict[str, Any] | None = None,
     wanted: np.ndarray | None = None,
     executor: Any = None,
+    stored: Iterable[str] | None = None,
     progress: Progress = QUIET,
 ) -> VectorSource:
-    """`photo_vectors` a row at a time."""
+    """`photo_vectors` a row at a time. `stored` stands in for the field gt_vector, if that was not read."""
     source: VectorSource
     embedder = embedder or Embedder()
     if vectors is not None:
         source = _Given(_array(vectors, layer))
     elif vector_fields:
         source = _Given(_from_fields(layer, listed(vector_fields)))
-    elif has_vectors(layer) and not embedder.is_own:
-        source = _Stored(layer)
+    elif (stored or has_vectors(layer)) and not embedder.is_own:
+        source = _Stored(layer, stored or layer.texts(VECTOR))
     elif PATH in layer.columns:
         embedder = embedder.following(like) if like else embedder
         source = FileVectors(layer.texts(PATH), embedder, progress, executor, wanted=wanted)
@@ -171,8 +172,8 @@ def decode(text: str) -> np.ndarray:
 
 
 class _Stored:
-    def __init__(self, layer: Layer) -> None:
-        self._layer = layer
+    def __init__(self, layer: Layer, texts: Iterable[str]) -> None:
+        self._layer, self._texts = layer, texts
         try:
             self.record, *others = map(json.loads, sorted(set(layer.texts(NETWORK)) - {""}))
             for other in [self.record, *others]:
@@ -185,7 +186,7 @@ class _Stored:
     def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
         layer, problems = self._layer, {}
         reasons = layer.texts(PROBLEM) if PROBLEM in layer.columns else [""] * len(layer)
-        for row, text in enumerate(progress.each(layer.texts(VECTOR), _ROWS_PER_REPORT)):
+        for row, text in zip(progress.each(range(len(layer)), _ROWS_PER_REPORT), self._texts, strict=True):
             if not text:
                 problems[row] = reasons[row] or _NO_VECTOR
                 continue

@@ -13,12 +13,13 @@ from ...defaults import photos as defaults
 from ...defaults.streets import TOP_WORDS
 from ...errors import GeoTopoError
 from ...io.layer import Layer
+from ...io.streaming import read_without_field
 from ...io.tables import located
 from ...photos.collection import PROBLEM, photo_layer
 from ...photos.embedder import Embedder
 from ...photos.embedding import list_problems
 from ...photos.folders import PATH
-from ...photos.vectors import VectorSource, collected, vector_source
+from ...photos.vectors import VECTOR, VectorSource, collected, vector_source
 from ...progress import Progress
 from ...utils.arrays import top_indices
 from ...utils.options import check_number
@@ -83,9 +84,12 @@ class Photos(Modality):
         check_number("threshold", self.threshold or 0)
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
-        layer = located(
-            photo_layer(self._stated(), self.path_field, described=False, progress=progress.part(0, 0.05))
+        # Stored vectors take 5 kB a photo, and only their few strong values are kept.
+        given, stored = read_without_field(self.source, VECTOR, self.crs, progress.paused()) or (
+            self._stated(),
+            None,
         )
+        layer = located(photo_layer(given, self.path_field, described=False, progress=progress.paused()))
         placed = layer.placed()
         wanted = placed & ~self.unsure(layer)
         source = vector_source(
@@ -96,12 +100,13 @@ class Photos(Modality):
             like=recipe,
             wanted=wanted,
             executor=self.executor,
-            progress=progress.part(0.05, 0.07),
+            stored=stored,
+            progress=progress.paused(),
         )
         threshold = recipe["threshold"] if recipe else self.threshold
         if threshold is None and source.record["network"] == defaults.INCEPTION_NAME:
             threshold = defaults.INCEPTION_THRESHOLD
-        strengths, threshold, problems = _strong_values(source, len(layer), threshold, progress.part(0.07, 1))
+        strengths, threshold, problems = _strong_values(source, len(layer), threshold, progress)
         if not (strengths.nnz or recipe) and wanted.sum() > len(problems):
             raise GeoTopoError(
                 f"No value of any photo in '{layer.name}' is beyond {threshold:g}. Lower the threshold."
@@ -168,10 +173,10 @@ def _strong_values(
             blocks.append(_strong(held, threshold))
 
     if threshold is None:
-        vectors = collected(source, count, progress.part(0, 0.9))
+        vectors = collected(source, count, progress)
         problems = {row: reason for row, reason in enumerate(vectors.problems) if reason}
         threshold = _threshold_for(vectors.values)
-        for row, vector in enumerate(progress.part(0.9, 1).each(vectors.values)):
+        for row, vector in enumerate(progress.paused().each(vectors.values)):
             keep(row, vector)
     else:
         problems = source.fill(keep, progress)
