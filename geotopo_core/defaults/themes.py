@@ -46,3 +46,17 @@ ADVERT_WORDS = (
     "appartement appart chambre chambres meublé pièces wohnung ferienwohnung zimmer kamer apartamento "
     "habitación piso appartamento stanza bilocale monolocale quarto 賃貸 民泊 公寓"
 )
+
+# The qualities of a street that a search measures, and the words for each.
+QUALITY_WORDS = {
+    "quiet": "quiet calm peaceful tranquil sleepy",
+    "busy": "busy lively bustling vibrant active",
+    "leafy": "leafy green tree-lined shady",
+    "waterside": "waterside waterfront riverside canalside seaside",
+    "high-rise": "high-rise tall skyscraper skyscrapers",
+    "low-rise": "low-rise",
+    "narrow": "narrow alley alleys",
+    "wide": "wide broad",
+}
+# A layer of categories is one of trees if its name or its field has one of these words.
+TREE_WORDS = "tree trees species genus taxon arbres essence baum bäume baumart bomen boomsoort árboles"
