@@ -93,8 +93,8 @@ class TermCounts:
         layers = [(words.name, each) for words in progress.each(weighted) for each in words.mentions]
         terms = [Term(name, each.kind, word) for name, each in layers for word in each.vocabulary]
         sources = [mentions for _, mentions in layers]
-        locations = [mentions.roads(data.graph) for mentions in sources]
-        blocks = [(roads @ each.counts).T for roads, each in zip(locations, sources, strict=True)]
+        locations = [mentions.located.road_shares(data.graph) for mentions in sources]
+        blocks = [(roads @ each.located.counts).T for roads, each in zip(locations, sources, strict=True)]
         counts = sparse.vstack([sparse.csr_matrix((0, len(data.graph.roads))), *blocks], "csr", float)
         source_of = np.repeat(np.arange(len(sources)), [len(each.vocabulary) for each in sources])
         return cls(data, sources, terms, source_of, counts, locations)

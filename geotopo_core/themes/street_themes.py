@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from ..defaults.photos import TYPICAL_PHOTOS
 from ..network.street_graph import StreetGraph
 from .excess import Term, TermCounts
 from .theme import Theme, list_words, theme_fields, words_by_name
@@ -81,27 +80,25 @@ class StreetThemes:
         for term in words:
             by_layer.setdefault(_KIND_LABELS.get(term.kind, "{}").format(term.layer), []).append(term)
         core = [term for theme in self.themes if theme.name == name for term in theme.core]
-        terms = np.array(counts.find([*core, *words]), int)
+        is_own = np.isin(np.arange(len(counts.terms)), counts.find([*core, *words]))
         venues, authors, photos = Counter[str](), 0, []
         for index, source in enumerate(counts.sources):
-            on_roads = counts.locations[index].T @ roads
-            own = np.unique(terms[counts.source_of[terms] == index])
-            columns = own - np.searchsorted(counts.source_of, index)
-            if source.kind == "photos":
-                photos += source.typical_files(on_roads, columns)
-            if len(own) and source.kind in ("text", "photos"):
-                authors += source.count_authors(on_roads, columns)
-            elif len(own):
+            locations, own = counts.locations[index].T @ roads, is_own[counts.source_of == index]
+            photos += source.typical_photos(locations, own)
+            if source.kind in ("text", "photos"):
+                authors += source.count_authors(locations, own)
+            elif own.any():
                 # A venue's category, finer category and name are three sources of one layer.
-                venues |= {counts.terms[own[0]].layer: source.count_authors(on_roads, columns)}
+                layer = counts.terms[np.searchsorted(counts.source_of, index)].layer
+                venues[layer] = max(venues[layer], source.count_authors(locations, own))
         return ThemeProfile(
             name,
             {layer: list_words(own).split(", ") for layer, own in by_layer.items()},
             float(graph.roads.lengths[roads].sum()),
-            main_streets(graph, roads * (counts.counts[terms].sum(axis=0).A1 + 0.01)),
+            main_streets(graph, roads * (counts.counts.T @ is_own + 0.01)),
             venues.total(),
             authors,
-            [Path(file) for file in photos[:TYPICAL_PHOTOS]],
+            photos,
         )
 
 

@@ -1,4 +1,4 @@
-"""The streets' own fields as words, and as measures where they hold numbers."""
+"""Turn a field of the streets into words, and into a measure where it holds numbers."""
 
 import re
 from typing import Any
@@ -15,7 +15,7 @@ from .modality import ItemWords
 def field_words(
     streets: Layer, field: str, recipe: dict[str, Any] | None
 ) -> tuple[ItemWords, np.ndarray | None]:
-    """One word per street, and its number if the field is a measure. Many numbers become ranges."""
+    """Return one word for each street, and the numbers if the field is a measure. Those become ranges."""
     values = streets.texts(field)
     if any(value[:1] in ("[", "{") for value in set(values)):
         # OSMnx lists the classes of the ways that it has joined.
@@ -32,13 +32,12 @@ def field_words(
     if numbers is not None and (breaks := recipe["breaks"]):
         ranges = [f"{field} below {breaks[0]:g}"] + [f"{field} from {low:g}" for low in breaks]
         values = np.where(np.isnan(numbers), "", np.array(ranges)[np.digitize(numbers, breaks)]).tolist()
-    return ItemWords(streets, *one_word_each(values), recipe=recipe), numbers if recipe.get(
-        "measure"
-    ) else None
+    words = ItemWords(streets, *one_word_each(values), recipe=recipe)
+    return words, numbers if recipe.get("measure") else None
 
 
 def _measure(streets: Layer, field: str, values: set[str]) -> np.ndarray | None:
-    """Digits with a leading zero are a code, such as a postcode."""
+    """Return the field's numbers, or None. Digits with a leading zero are a code, such as a postcode."""
     if streets.column(field).dtype.kind == "b" or any(re.match(r"0\d", value) for value in values):
         return None
     try:

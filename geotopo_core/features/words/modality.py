@@ -1,9 +1,9 @@
-"""What every source of words has in common."""
+"""The base class of layers of items, the words of their items, and helpers for vocabularies."""
 
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import count
@@ -23,41 +23,37 @@ from ...io.tables import located
 from ...progress import Progress
 from ...utils.options import check_number
 
-# From a vocabulary, streets x types and types x words to the files that show each type best.
-Exemplars = Callable[[list[str], np.ndarray, np.ndarray], list[list[Path]]]
 # The keys of `ItemWords.groups`, as the log words them.
 AUTHOR, TEMPLATE = "one author", "one template"
 
 
 class UsualField(str):
-    """The name of a field that the user did not choose."""
+    """A field's default name, as opposed to one that the user gave. A saved model's field replaces it."""
 
 
 @dataclass(frozen=True, eq=False)
 class ItemWords:
-    """The words of each item of a layer, before any street is involved.
-
-    `groups` maps what repeated items have in common, such as "one author", to a code per item
-    (-1 for none).
-    `recipe` says how the words were made, and is stored in the model. It must suit JSON.
-    `set_aside` maps a reason to the mask of the items that it rules out.
-    Venues may have `details`, their finer categories such as "thai restaurant", and `names`.
-    Texts have `phrases`: the counts and the vocabulary of pairs of words.
-    """
+    """The words of each item of a layer, before any street is involved. `counts` is items x words."""
 
     layer: Layer
     counts: sparse.csr_matrix
     vocabulary: list[str]
-    groups: dict[str, np.ndarray] = field(default_factory=dict)
-    recipe: dict[str, Any] = field(default_factory=dict)
-    set_aside: dict[str, np.ndarray] = field(default_factory=dict)
-    details: Sequence[Sequence[str]] = ()
-    names: Sequence[str] = ()
-    phrases: tuple[sparse.csr_matrix, list[str]] | None = None
+    groups: dict[str, np.ndarray] = field(default_factory=dict)  # each item's author or template; -1 for none
+    recipe: dict[str, Any] = field(default_factory=dict)  # how the words were made; a model stores it as JSON
+    set_aside: dict[str, np.ndarray] = field(default_factory=dict)  # the items left out, by reason
+    details: Sequence[Sequence[str]] = ()  # each venue's finer categories, such as "thai restaurant"
+    names: Sequence[str] = ()  # each venue's name
+    phrases: tuple[sparse.csr_matrix, list[str]] | None = None  # of texts: counts and vocabulary of word pairs
+    strengths: sparse.csr_matrix | None = None  # of photos: the size of each value that became a word
 
-    def exemplars(self, item_streets: sparse.csr_matrix) -> Exemplars | None:
-        """Given streets x items, for items that are files worth showing."""
-        return None
+    @property
+    def usable(self) -> np.ndarray:
+        """Mark the items that are not set aside."""
+        return ~np.any([np.zeros(len(self.layer), bool), *self.set_aside.values()], axis=0)
+
+    def without(self, reason: str, items: np.ndarray) -> "ItemWords":
+        """Return the words with these items (a mask) set aside."""
+        return replace(self, set_aside={**self.set_aside, reason: items})
 
     def in_vocabulary(self, vocabulary: list[str]) -> "ItemWords":
         return replace(
@@ -111,29 +107,30 @@ class Modality(ABC):
         """Turn each item into words. `recipe` is a saved model's, when one is being applied."""
 
     def meanings(self, items: ItemWords, recipe: dict[str, Any] | None) -> dict[str, Any]:
-        """What the words are taken to mean, as further entries of the recipe."""
+        """Return further entries for the recipe, which say what the words mean."""
         return {}
 
     def unwanted(self, items: ItemWords, meanings: dict[str, Any]) -> np.ndarray:
-        """The words that say nothing of a street, which the default method leaves out."""
+        """Mark the words that the default method leaves out, such as those of street furniture."""
         return np.zeros(len(items.vocabulary), bool)
 
     def large_sites(self, items: ItemWords) -> np.ndarray:
-        """The items whose point may lie deep in a block, as a town hall's does."""
+        """Mark the items whose point may lie deep in a block, as a town hall's does."""
         return np.zeros(len(items.layer), bool)
 
     def read_like(self, recipe: dict[str, Any] | None, progress: Progress) -> ItemWords:
-        """`read`, from a saved model's own field, unless another is named or the layer lacks it."""
+        """Read the field that a saved model was made from, unless another is named or the layer lacks it."""
         if recipe and isinstance(getattr(self, "field", None), UsualField) and recipe["field"] != self.field:  # type: ignore[attr-defined]
             with suppress(GeoTopoError):
                 return replace(self, field=recipe["field"]).read(progress, recipe)  # type: ignore[call-arg]
         return self.read(progress, recipe)
 
     def unsure(self, layer: Layer) -> np.ndarray:
+        """Mark the items whose location is too uncertain."""
         return radii(layer) > self.max_radius
 
     def _stated(self) -> LayerLike:
-        """The source, already read if there is an `encoding` or a `crs` to read it with."""
+        """Return the source, already read if the user stated its `encoding` or `crs`."""
         is_stated = self.encoding or self.crs
         return read_layer(self.source, encoding=self.encoding, crs=self.crs) if is_stated else self.source
 
@@ -145,18 +142,18 @@ class Modality(ABC):
 
 
 def without_fields(layer: Layer, *kept: str) -> Layer:
-    """The words keep their layer, and should not keep a gigabyte of texts or vectors with it."""
+    """Drop all but the `kept` fields, so that a gigabyte of texts or vectors does not stay in memory."""
     columns = {name: values for name, values in layer.columns.items() if name in (*kept, *GUESS_FIELDS)}
     return replace(layer, columns=columns)
 
 
 def numbering() -> defaultdict[str, int]:
-    """A mapping that gives each new key the next number."""
+    """Return a mapping that gives each new key the next number."""
     return defaultdict(count().__next__)
 
 
 def codes_of(values: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    """A number for each value, -1 for a blank one, and the distinct values in that numbering."""
+    """Return a code for each value, -1 for a blank one, and the distinct values in the order of the codes."""
     numbers = numbering()
     numbers[""]
     codes = np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
@@ -164,18 +161,18 @@ def codes_of(values: Sequence[str]) -> tuple[np.ndarray, list[str]]:
 
 
 def spelling_key(word: str) -> str:
-    """What the spellings of one word share. In a code of one or two letters, case may be meant."""
+    """Normalise case and accents. A code of one or two letters keeps its case, which may matter."""
     return word if len(word) < 3 else unicodedata.normalize("NFKC", word).casefold()
 
 
 def extended(vocabulary: list[str], words: Sequence[str]) -> list[str]:
-    """The vocabulary, and after it those of `words` that it lacks in any spelling."""
+    """Return the vocabulary, followed by those of `words` that it lacks in any spelling."""
     known = set(map(spelling_key, vocabulary))
     return vocabulary + sorted(word for word in words if spelling_key(word) not in known)
 
 
 def renumbering(old: Sequence[str], new: Sequence[str]) -> sparse.csr_matrix:
-    """The matrix that moves columns of words to another vocabulary, which may spell them otherwise."""
+    """Return the matrix that moves columns of words to another vocabulary, which may spell them otherwise."""
     place = {spelling_key(word): index for index, word in enumerate(new)}
     place |= {word: index for index, word in enumerate(new)}
     targets = np.array([place.get(word, place.get(spelling_key(word), -1)) for word in old], int)
@@ -186,6 +183,6 @@ def renumbering(old: Sequence[str], new: Sequence[str]) -> sparse.csr_matrix:
 def count_matrix(
     columns: np.ndarray, row_lengths: Sequence[int] | np.ndarray, width: int
 ) -> sparse.csr_matrix:
-    """Ones at `columns`, which lists the rows one after another. A repeated column adds up."""
+    """Return a matrix with ones at `columns`, which lists the rows in turn. A repeated column adds up."""
     starts = np.concatenate([[0], np.cumsum(row_lengths, dtype=np.int64)])
     return sparse.csr_matrix((np.ones(len(columns), np.int32), columns, starts), (len(starts) - 1, width))

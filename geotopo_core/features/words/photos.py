@@ -23,20 +23,11 @@ from ...photos.vectors import VECTOR, VectorSource, collected, vector_source
 from ...progress import Progress
 from ...utils.arrays import top_indices
 from ...utils.options import check_number
-from .modality import Exemplars, ItemWords, Modality, without_fields
+from .modality import AUTHOR, ItemWords, Modality, codes_of, without_fields
 
+# How many values are sampled to choose a threshold, and how many vectors are thresholded at once.
 _SAMPLED_VALUES = 4_000_000
 _ROWS_PER_BLOCK = 128
-
-
-@dataclass(frozen=True, eq=False)
-class PhotoWords(ItemWords):
-    """`strengths` holds the size of each value that became a word, in the order of `_vocabulary`."""
-
-    strengths: sparse.csr_matrix = field(kw_only=True)
-
-    def exemplars(self, item_streets: sparse.csr_matrix) -> Exemplars | None:
-        return partial(_typical_photos, self, item_streets) if PATH in self.layer.columns else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +38,7 @@ class Photos(Modality):
     ----------
     source : photo files, or rows that name or describe them.
     path_field : the field with the paths, where it is not found by itself.
+    author : the field that says who took each. One photographer then makes no theme.
     threshold : a dimension of a photo's vector is a word where it is above this or below its negative (the
         paper's delta). None chooses one that suits the network.
     network, precision, device, vectors, vector_fields, executor : as in `describe_photos`.
@@ -68,6 +60,7 @@ class Photos(Modality):
 
     path_field: str | None = None
     _: KW_ONLY
+    author: str | None = None
     max_distance: float = defaults.MAX_DISTANCE_M
     fallback_distance: float = 0.0
     threshold: float | None = None
@@ -106,7 +99,7 @@ class Photos(Modality):
         threshold = recipe["threshold"] if recipe else self.threshold
         if threshold is None and source.record["network"] == defaults.INCEPTION_NAME:
             threshold = defaults.INCEPTION_THRESHOLD
-        strengths, threshold, problems = _strong_values(source, len(layer), threshold, progress)
+        strengths, threshold, problems = _threshold_vectors(source, len(layer), threshold, progress)
         if not (strengths.nnz or recipe) and wanted.sum() > len(problems):
             raise GeoTopoError(
                 f"No value of any photo in '{layer.name}' is beyond {threshold:g}. Lower the threshold."
@@ -120,48 +113,24 @@ class Photos(Modality):
         for row, reason in problems.items():
             set_aside[reason][row] = True
         words = (np.ones(strengths.nnz, np.int32), strengths.indices.copy(), strengths.indptr.copy())
-        return PhotoWords(
+        return ItemWords(
             without_fields(layer, PATH),
             sparse.csr_matrix(words, strengths.shape),
-            _vocabulary(source.record["dimensions"]),
+            [f"dim{index:04}{sign}" for index in range(source.record["dimensions"]) for sign in ("", "neg")],
+            {AUTHOR: codes_of(layer.texts(self.author))[0]} if self.author else {},
             recipe={**source.record, "threshold": threshold},
             set_aside=set_aside,
             strengths=strengths,
         )
 
 
-def _typical_photos(
-    items: PhotoWords,
-    item_streets: sparse.csr_matrix,
-    vocabulary: list[str],
-    shares: np.ndarray,
-    word_shares: np.ndarray,
-) -> list[list[Path]]:
-    """For each type, the photos with the highest sum of values over its top words (section 4.4.2).
-
-    Types can have top words in common, so a type draws only on the streets where it has the largest share.
-    """
-    column = {word: index for index, word in enumerate(_vocabulary(items.strengths.shape[1] // 2))}
-    paths = items.layer.texts(PATH)
-    types = np.where(shares.sum(axis=1) > 0, shares.argmax(axis=1), -1)
-    typical = []
-    for number, distribution in enumerate(word_shares):
-        top = [column[vocabulary[word]] for word in top_indices(distribution, TOP_WORDS)]
-        photos = np.unique(item_streets[types == number].indices)
-        sums = items.strengths[photos][:, top] @ np.ones(len(top))
-        ranked = (paths[photos[index]] for index in np.argsort(-sums, kind="stable") if sums[index] > 0)
-        typical.append([Path(path) for path in dict.fromkeys(ranked) if path][: defaults.TYPICAL_PHOTOS])
-    return typical
-
-
-def _vocabulary(dimensions: int) -> list[str]:
-    return [f"dim{index:04}{sign}" for index in range(dimensions) for sign in ("", "neg")]
-
-
-def _strong_values(
+def _threshold_vectors(
     source: VectorSource, count: int, threshold: float | None, progress: Progress
 ) -> tuple[sparse.csr_matrix, float, dict[int, str]]:
-    """Photos x words. With a known threshold, no vector is held for longer than it takes to cut it."""
+    """Return photos x words of the values' sizes, the threshold, and the problem of each unreadable photo.
+
+    With a known threshold, only one block of vectors is in memory at a time.
+    """
     blocks, rows = [], list[int]()
     held = np.empty((_ROWS_PER_BLOCK, source.record["dimensions"]), np.float32)
     places = np.full(count, -1)
@@ -170,31 +139,31 @@ def _strong_values(
         places[row], held[len(rows) % len(held)] = len(rows), vector
         rows.append(row)
         if len(rows) % len(held) == 0:
-            blocks.append(_strong(held, threshold))
+            blocks.append(_threshold_block(held, threshold))
 
     if threshold is None:
         vectors = collected(source, count, progress)
         problems = {row: reason for row, reason in enumerate(vectors.problems) if reason}
-        threshold = _threshold_for(vectors.values)
+        threshold = _choose_threshold(vectors.values)
         for row, vector in enumerate(progress.paused().each(vectors.values)):
             keep(row, vector)
     else:
         problems = source.fill(keep, progress)
     # A last row of zeros stands for the photos that have no vector.
     held[len(rows) % len(held)] = 0
-    blocks.append(_strong(held[: len(rows) % len(held) + 1], threshold))
+    blocks.append(_threshold_block(held[: len(rows) % len(held) + 1], threshold))
     return sparse.vstack(blocks, "csr")[places], threshold, problems
 
 
-def _strong(vectors: np.ndarray, threshold: float | None) -> sparse.csr_matrix:
+def _threshold_block(vectors: np.ndarray, threshold: float | None) -> sparse.csr_matrix:
     at = np.flatnonzero(np.abs(vectors) > threshold)
     values, (count, width) = vectors.ravel()[at], vectors.shape
     starts = np.searchsorted(at, width * np.arange(count + 1))
     return sparse.csr_matrix((np.abs(values), 2 * (at % width) + (values < 0), starts), (count, 2 * width))
 
 
-def _threshold_for(vectors: np.ndarray) -> float:
-    """The size that about `WORD_SHARE` of the values exceed. Values that tie at the cut all become words."""
+def _choose_threshold(vectors: np.ndarray) -> float:
+    """Return the size that about `WORD_SHARE` of the values exceed. Values that tie all become words."""
     rows = np.flatnonzero(np.isfinite(vectors[:, 0]))
     sizes = np.abs(vectors[rows[:: len(rows) * vectors.shape[1] // _SAMPLED_VALUES + 1]])
     cut = np.quantile(sizes, 1 - defaults.WORD_SHARE) if sizes.size else 0
@@ -202,7 +171,7 @@ def _threshold_for(vectors: np.ndarray) -> float:
 
 
 def _list_unplaced(layer: Layer, placed: np.ndarray, progress: Progress) -> None:
-    """Why the files that were to give their own locations gave none."""
+    """Log why photo files gave no location."""
     if PROBLEM in layer.columns and PATH in layer.columns:
         reasons = layer.texts(PROBLEM)
         problems = {row: reasons[row] for row in np.flatnonzero(~placed).tolist() if reasons[row]}

@@ -1,9 +1,9 @@
-"""One modality's words per street, and the table that carries them between algorithms."""
+"""One layer's words per street, and the table that carries them between algorithms."""
 
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,9 +17,10 @@ from ...defaults.streets import EVIDENCE_METHODS
 from ...errors import GeoTopoError
 from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
-from ...utils.arrays import objects, product
+from ...utils.arrays import objects
+from .locations import Located
 from .mentions import Mentions, mentions_from_json
-from .modality import Exemplars, codes_of, renumbering
+from .modality import codes_of, renumbering
 
 
 @dataclass(frozen=True)
@@ -45,51 +46,17 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Stretches:
-    """Where the evidence lies on rows that run through junctions: stretches x words.
-
-    The middle of each stretch is so many `metres` along its `street`.
-    """
-
-    street: np.ndarray
-    metres: np.ndarray
-    evidence: sparse.csr_matrix
-
-    def texts(self, streets: np.ndarray, words: np.ndarray) -> np.ndarray:
-        """For each of these pairs of a street and a word, "metres:evidence" of its stretches, or None."""
-        found, lists = self.evidence.tocoo(), defaultdict(list)
-        entries = (self.street[found.row], found.col, self.metres[found.row], found.data)
-        for street, word, metres, evidence in zip(*(column.tolist() for column in entries), strict=True):
-            lists[street, word].append(f"{metres}:{evidence:.9g}")
-        texts, rows = np.full(len(streets), None), np.flatnonzero(np.isin(streets, self.street))
-        texts[rows] = [
-            " ".join(lists[pair]) for pair in zip(streets[rows].tolist(), words[rows].tolist(), strict=True)
-        ]
-        return texts
-
-    @classmethod
-    def from_texts(
-        cls, texts: list[str], streets: np.ndarray, words: np.ndarray, n_words: int
-    ) -> "Stretches | None":
-        rows = np.repeat(np.arange(len(texts)), [text.count(":") for text in texts])
-        if not len(rows):
-            return None
-        metres, evidence = np.array(" ".join(texts).replace(":", " ").split(), float).reshape(-1, 2).T
-        places, stretch = np.unique(streets[rows] + 1j * metres, return_inverse=True)
-        matrix = sparse.csr_matrix(
-            (evidence.astype(np.float32), (stretch, words[rows])), (len(places), n_words)
-        )
-        return cls(places.real.astype(int), places.imag, matrix)
-
-
-@dataclass(frozen=True, eq=False)
 class StreetWords:
-    """Streets x words, counted in two ways.
+    """The words of one layer on each street, counted in three ways.
 
-    `counts` are the paper's: every word of every item within the limit. `evidence` is the default
-    method's: an item weighs at most 1, shared among its words and streets, and repeats weigh less.
-    Each has its tally. `exemplars` finds the files that show each type, where the items are files.
-    `values` are the numbers of a street field that is a measure, and `path` is the items' file.
+    Attributes
+    ----------
+    counts, tally
+        Shape (n_streets, n_words), as the paper counts: every word of every item within the distance.
+    evidence, evidence_tally
+        The same for the default method: an item weighs at most 1, shared among its words and streets.
+    mentions
+        Each word once for each author, for themes and searches.
 
     Examples
     --------
@@ -103,154 +70,123 @@ class StreetWords:
     name: str
     kind: str
     vocabulary: list[str]
-    paper_counts: sparse.csr_matrix | Callable[[], sparse.csr_matrix]
+    paper_counts: sparse.csr_matrix | Callable[[], sparse.csr_matrix]  # computed only if a method asks
     tally: Tally
     evidence: sparse.csr_matrix
     evidence_tally: Tally
     streets_key: str
     weight: float = 1.0
     recipe: dict[str, Any] = field(default_factory=dict)
-    exemplars: Exemplars | None = None
-    stretches: Stretches | None = None
-    values: np.ndarray | None = None
-    path: Path | None = None
+    along: Located | None = None  # where the evidence lies on streets that run through junctions
+    values: np.ndarray | None = None  # the numbers of a street field that is a measure
+    path: Path | None = None  # the items' file
     count_mentions: Callable[[], list[Mentions]] | None = None
 
     @cached_property
-    def mentions(self) -> list[Mentions]:
-        """The words counted once for each author, for themes and searches."""
-        if self.count_mentions or self.kind == "field":
-            return self.count_mentions() if self.count_mentions else []
-        # Tables of earlier releases know no authors, so there a word of text counts once a street at most.
-        counts = self.evidence if self.kind == "categories" else self.evidence.minimum(1)
-        rows = np.arange(counts.shape[0])
-        if self.stretches:
-            rows = np.setdiff1d(rows, self.stretches.street)
-        along = self.stretches or Stretches(rows[:0], rows[:0], counts[:0])
-        street, metres = np.append(rows, along.street), np.append(0.0 * rows, along.metres)
-        return [
-            Mentions(
-                self.kind,
-                self.vocabulary,
-                street,
-                metres,
-                sparse.vstack([counts[rows], along.evidence], "csr"),
-            )
-        ]
+    def counts(self) -> sparse.csr_matrix:
+        return self.paper_counts() if callable(self.paper_counts) else self.paper_counts
 
     @cached_property
-    def counts(self) -> sparse.csr_matrix:
-        """They may be put off until now, since the default method does not read them."""
-        return self.paper_counts() if callable(self.paper_counts) else self.paper_counts
+    def mentions(self) -> list[Mentions]:
+        if self.count_mentions or self.kind == "field":
+            return self.count_mentions() if self.count_mentions else []
+        # Tables of earlier releases know no authors, so there a word of text counts at most once a block.
+        located = self._located_evidence()
+        counts = located.counts if self.kind == "categories" else located.counts.minimum(1)
+        return [Mentions(self.kind, self.vocabulary, replace(located, counts=counts))]
 
     @property
     def readable(self) -> bool:
-        """Whether a person can read the words."""
+        """Whether a person can read the words. Those of photos are numbers."""
         return self.kind in ("text", "categories", "field")
 
     def tally_for(self, method: str) -> Tally:
         return self.evidence_tally if method in EVIDENCE_METHODS else self.tally
 
+    def typical_photos(self, streets: np.ndarray, words: Sequence[str]) -> list[Path]:
+        """Return the photos on these streets (a mask) that show these words best: the paper's section 4.4.2."""
+        own = [each for each in self.mentions if each.kind == "photos"] if self.kind == "photos" else []
+        return own[0].typical_photos(streets[own[0].located.street], np.isin(own[0].vocabulary, words)) if own else []
+
     def in_vocabulary(self, vocabulary: list[str]) -> "StreetWords":
-        """The same words in another numbering; those that it lacks are dropped."""
+        """Return the same words in the order of another vocabulary, without those that it lacks."""
         if vocabulary == self.vocabulary:
             return self
         move = renumbering(self.vocabulary, vocabulary)
         counts, evidence = (self.counts @ move).sorted_indices(), (self.evidence @ move).sorted_indices()
-        stretches = self.stretches and replace(self.stretches, evidence=self.stretches.evidence @ move)
-        return replace(
-            self, vocabulary=vocabulary, paper_counts=counts, evidence=evidence, stretches=stretches
-        )
+        along = self.along and self.along.times(move)
+        return replace(self, vocabulary=vocabulary, paper_counts=counts, evidence=evidence, along=along)
 
     def scaled(self, factor: float) -> "StreetWords":
-        """With each item's evidence weighing `factor`."""
-        stretches = self.stretches and replace(
-            self.stretches, evidence=self.stretches.evidence * np.float32(factor)
-        )
-        return replace(self, evidence=self.evidence * np.float32(factor), stretches=stretches)
+        """Return the words with all evidence multiplied by `factor`."""
+        along = self.along and replace(self.along, counts=self.along.counts * np.float32(factor))
+        return replace(self, evidence=self.evidence * np.float32(factor), along=along)
 
     def on_roads(self, graph: StreetGraph) -> sparse.csr_matrix:
-        """Roads x words of the evidence."""
-        return self._spread(graph, graph.piece_roads.T.tocsr())
+        """Return the evidence as roads x words."""
+        located = self._located_evidence()
+        return (located.road_shares(graph) @ located.counts).sorted_indices()
 
     def on_pieces(self, graph: StreetGraph) -> "StreetWords":
-        """With a row for each piece. The paper's counts are not divided: each piece has its row's."""
-        row = graph.pieces.row
-        evidence = self._spread(graph, sparse.identity(len(row), np.float32, "csr"))
+        """Return the words with a row for each piece. Each piece has the paper's counts of its whole street."""
+        row, located = graph.pieces.row, self._located_evidence()
+        evidence = (located.piece_shares(graph) @ located.counts).sorted_indices()
         values = None if self.values is None else self.values[row]
-        return replace(
-            self,
-            paper_counts=self.counts[row],
-            evidence=evidence,
-            stretches=None,
-            exemplars=None,
-            values=values,
-        )
+        return replace(self, paper_counts=self.counts[row], evidence=evidence, along=None, values=values, count_mentions=None)
 
-    def _spread(self, graph: StreetGraph, sums: sparse.csr_matrix) -> sparse.csr_matrix:
-        """`sums` @ pieces x words. A row's evidence goes where its stretches say, or else by length."""
-        pieces, by_length = graph.pieces, np.ones(len(graph.streets), np.float32)
-        if self.stretches:
-            by_length[self.stretches.street] = 0
-        weights = (pieces.row_shares * by_length[pieces.row]).astype(np.float32)
-        by_row = sums @ sparse.csr_matrix((weights, (np.arange(len(pieces)), pieces.row)))
-        if not self.stretches:
-            return product(by_row, self.evidence)
-        by_stretch = sums[:, pieces.at(self.stretches.street, self.stretches.metres)]
-        return product(
-            sparse.hstack([by_row, by_stretch], "csr"),
-            sparse.vstack([self.evidence, self.stretches.evidence], "csr"),
-        )
+    def _located_evidence(self) -> Located:
+        """Return all the evidence: at its place where `along` has it, and else spread over its street."""
+        rows, along = np.arange(self.evidence.shape[0]), self.along
+        if not along or not len(along.street):
+            return Located(rows, rows * np.nan, self.evidence)
+        rows = np.setdiff1d(rows, along.street)
+        counts = sparse.vstack([self.evidence[rows], along.counts], "csr")
+        return Located(np.append(rows, along.street), np.append(rows * np.nan, along.metres), counts)
 
     def to_layer(self) -> Layer:
-        """A row for each word on each street. The first row holds the settings alone."""
-        either = (self.counts.astype(np.complex128) + 1j * self.evidence).tocoo()
+        """Return a table with a row for each word on each street. Rows of street 0 hold settings and mentions."""
+        both = (self.counts.astype(np.complex128) + 1j * self.evidence).tocoo()
         settings = {
             **{key: getattr(self, key) for key in ("name", "kind", "streets_key", "weight", "recipe")},
             "tally": asdict(self.tally),
             "evidence_tally": asdict(self.evidence_tally),
             "shape": self.counts.shape,
-            "rows": either.nnz,
+            "rows": both.nnz,
         }
+        records = [record for mentions in self.mentions for record in mentions.to_json()]
         columns = {
-            "street": np.append(0, either.row + 1),
-            "word": np.append(np.array(None), np.array(self.vocabulary, object)[either.col]),
-            "count": np.append(0, either.data.real).astype(np.int64),
-            "evidence": np.append(0, either.data.imag),
-            "settings": np.append(np.array(json.dumps(settings), object), np.full(either.nnz, None)),
+            "street": both.row + 1,
+            "word": objects(self.vocabulary)[both.col],
+            "count": both.data.real.astype(np.int64),
+            "evidence": both.data.imag,
+            "along": _along_texts(self.along, both.row, both.col),
+            "settings": np.full(both.nnz, None),
+            "mentions": np.full(both.nnz, None),
         }
-        if self.stretches:
-            columns["along"] = np.append(np.array(None), self.stretches.texts(either.row, either.col))
-        records = objects([record for mentions in self.mentions for record in mentions.to_json()])
-        blanks = {
-            name: np.full(len(records), None if c.dtype == object else 0, c.dtype)
-            for name, c in columns.items()
-        }
-        columns = {name: np.append(values, blanks[name]) for name, values in columns.items()}
-        return Layer(
-            self.name, columns=columns | {"mentions": np.append(np.full(either.nnz + 1, None), records)}
-        )
+        for name, values in columns.items():
+            blank = np.full(1 + len(records), None if values.dtype == object else 0)
+            columns[name] = np.concatenate([blank[:1], values, blank[1:]])
+        columns["settings"][0], columns["mentions"][1 + both.nnz :] = json.dumps(settings), records
+        return Layer(self.name, columns=columns)
 
     @classmethod
     def from_layer(cls, table: Layer) -> "StreetWords":
+        """Read what `to_layer` made, in this release or an earlier one."""
         try:
             settings = json.loads(max(table.texts("settings")))
-            shape, rows = tuple(settings.pop("shape")), settings.pop("rows")
+            n_streets, n_rows = settings.pop("shape")[0], settings.pop("rows")
             settings |= {key: Tally(**settings[key]) for key in ("tally", "evidence_tally")}
             if "mentions" in table.columns:
-                records = list(filter(None, table.texts("mentions")))
-                settings["count_mentions"] = mentions_from_json(records).copy
+                settings["count_mentions"] = mentions_from_json(filter(None, table.texts("mentions"))).copy
             table = table.take(table.numbers("street") > 0)
-            if len(table) != rows:
+            if len(table) != n_rows:
                 raise ValueError
             codes, vocabulary = codes_of(table.texts("word"))
-            at = (table.numbers("street").astype(np.int64) - 1, codes)
-            counts = sparse.csr_matrix(
-                (table.numbers("count").astype(np.int32), at), (shape[0], len(vocabulary))
-            )
-            evidence = sparse.csr_matrix((table.numbers("evidence").astype(np.float32), at), counts.shape)
+            at, shape = (table.numbers("street").astype(np.int64) - 1, codes), (n_streets, len(vocabulary))
+            counts = sparse.csr_matrix((table.numbers("count").astype(np.int32), at), shape)
+            evidence = sparse.csr_matrix((table.numbers("evidence").astype(np.float32), at), shape)
             if "along" in table.columns:
-                settings["stretches"] = Stretches.from_texts(table.texts("along"), *at, len(vocabulary))
+                settings["along"] = _read_along(table.texts("along"), *at, len(vocabulary))
             words = cls(vocabulary=vocabulary, paper_counts=counts, evidence=evidence, **settings)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise GeoTopoError(
@@ -264,6 +200,28 @@ class StreetWords:
 
 
 def streets_key(streets: Layer) -> str:
-    """A short mark of the streets and their order, since a table names a street by its row."""
+    """Return a checksum of the streets and their order, since a table names a street by its row."""
     corners = np.nan_to_num(shapely.bounds(streets.shapes())[:, :2]).astype(np.float32)
     return f"{len(streets)}-{zlib.crc32(corners.tobytes()):08x}"
+
+
+def _along_texts(along: Located | None, streets: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """For each pair of a street and a word, list its evidence as "metres:evidence", or give None."""
+    texts, lists = np.full(len(streets), None), defaultdict(list)
+    if along:
+        found = along.counts.tocoo()
+        entries = (along.street[found.row], found.col, along.metres[found.row], found.data)
+        for street, word, metres, evidence in zip(*(column.tolist() for column in entries), strict=True):
+            lists[street, word].append(f"{metres}:{evidence:.9g}")
+        rows = np.flatnonzero(np.isin(streets, along.street))
+        pairs = zip(streets[rows].tolist(), words[rows].tolist(), strict=True)
+        texts[rows] = [" ".join(lists[pair]) for pair in pairs]
+    return texts
+
+
+def _read_along(texts: list[str], streets: np.ndarray, words: np.ndarray, n_words: int) -> Located:
+    rows = np.repeat(np.arange(len(texts)), [text.count(":") for text in texts])
+    metres, evidence = np.array(" ".join(texts).replace(":", " ").split(), float).reshape(-1, 2).T
+    places, place = np.unique(streets[rows] + 1j * metres, return_inverse=True)
+    counts = sparse.csr_matrix((evidence, (place, words[rows])), (len(places), n_words), np.float32)
+    return Located(places.real.astype(int), places.imag, counts)

@@ -21,7 +21,7 @@ _PROSE_STOP_SHARE = 0.15
 
 @dataclass(frozen=True, eq=False)
 class Text(Modality):
-    """Free text in `field`. With `author`, the default method damps prolific authors.
+    """Free text in `field`. With `author`, one prolific author makes no type and no theme.
 
     Parameters
     ----------
@@ -51,9 +51,10 @@ class Text(Modality):
     min_streets: int = defaults.MIN_STREETS_PER_WORD
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
-        items = self._items(progress.part(0, 0.3), self.field, self.author)
+        reading, counting = progress.stages("Reading the texts", "Counting the words")
+        items = self._items(reading, self.field, self.author)
         groups = {AUTHOR: codes_of(items.texts(self.author))[0]} if self.author else {}
-        counts, vocabulary, groups[TEMPLATE] = count_words(_texts(items, self.field), progress.part(0.3, 1))
+        counts, vocabulary, groups[TEMPLATE] = count_words(_texts(items, self.field), counting)
 
         totals = np.bincount(counts.indices, minlength=len(vocabulary))
         recipe = recipe or self._recipe(vocabulary, totals)
@@ -82,7 +83,7 @@ class Text(Modality):
 
 
 def _texts(items: Layer, field: str) -> list[str]:
-    """Of an object, such as Overture's `names`, the main member without the names of the others."""
+    """Return a field's texts. Of an object, such as Overture's `names`, only the main member counts."""
     texts = items.texts(field)
     if all(isinstance(structure(text), dict) for text in islice(filter(None, texts), 20)):
         return [" ".join(labels) for labels in items.labels(field)]

@@ -1,4 +1,4 @@
-"""Text in any language becomes words."""
+"""Tokenise text in any language, and find its stop words and phrases."""
 
 import html
 import unicodedata
@@ -31,7 +31,7 @@ _SYLLABLE_WORD = regex.compile(r"[\p{Han}\p{Hangul}]")
 _INVISIBLE = str.maketrans({"’": "'", "\ufe0f": None, "\u00ad": None, "\u200d": None})
 
 # The English list was made for web search, and holds words that say much about a street.
-_TELLING_ENGLISH = frozenset(
+_KEPT_ENGLISH = frozenset(
     ["buy", "computer", "fire", "goods", "home", "old", "research", "room", "rooms", "show", "work"]
 )
 # A language is present if its stop words make up this share of the text ...
@@ -41,17 +41,17 @@ _ONE_WORD_SHARE = 0.004
 # Two words are a phrase if they come together so often, this many times more than by chance, and in this
 # share of the uses of the rarer one.
 _MIN_PHRASES, _PHRASE_LIFT, _PHRASE_SHARE = 4, 15, 0.3
-_BATCH = 100_000
-_OPENING = 3
+# How many texts are split at once, and how many tokens make the opening of a template.
+_BATCH, _OPENING = 100_000, 3
 
 
 def fold(text: str) -> str:
-    """One spelling for all the ways in which a word can be typed."""
+    """Normalise case, accents and invisible characters."""
     return unicodedata.normalize("NFKC", text).casefold().translate(_INVISIBLE)
 
 
 def words_of(text: str) -> list[str]:
-    """The words of a text, without links, handles, numbers and single letters."""
+    """Return the words of a text, without links, handles, numbers and single letters."""
     bare = text.strip("#!?,.:()\"'-*")
     if bare.isascii() and bare.isalpha():
         return [bare.lower()] if len(bare) > 1 else []
@@ -72,22 +72,24 @@ def _segment(run: str) -> list[str]:
 def count_words(
     texts: Sequence[str], progress: Progress = QUIET
 ) -> tuple[sparse.csr_matrix, list[str], np.ndarray]:
-    """Counts of texts x words, the vocabulary, and a code for how each longer text opens.
+    """Return texts x words, the vocabulary, and a code for each text's opening words (-1 if it is short).
 
-    Most of what stands between two spaces recurs, so each distinct piece is analysed only once.
+    The matrix keeps each text's words in order, so a repeated word is stored twice.
+    Most tokens recur, so each distinct one is analysed only once.
     """
-    text_pieces, pieces = _pieces(texts, progress.part(0, 0.6))
+    splitting, analysing = progress.stages("Splitting the texts", "Finding the words")
+    text_tokens, tokens = _split_tokens(texts, splitting)
 
     words = numbering()
     word_codes, word_counts = list[int](), []
-    for piece in progress.part(0.6, 1).each(pieces, 10_000):
-        found = words_of(piece)
+    for token in analysing.each(tokens, 10_000):
+        found = words_of(token)
         word_codes += map(words.__getitem__, found)
         word_counts.append(len(found))
-    piece_words = count_matrix(np.array(word_codes, np.int32), word_counts, len(words))
-    in_order = piece_words[text_pieces.indices]
-    lengths = np.diff(in_order.indptr[text_pieces.indptr])
-    return count_matrix(in_order.indices, lengths, len(words)), list(words), _openings(text_pieces)
+    token_words = count_matrix(np.array(word_codes, np.int32), word_counts, len(words))
+    in_order = token_words[text_tokens.indices]
+    lengths = np.diff(in_order.indptr[text_tokens.indptr])
+    return count_matrix(in_order.indices, lengths, len(words)), list(words), _openings(text_tokens)
 
 
 def count_phrases(
@@ -115,8 +117,8 @@ def count_phrases(
     return count_matrix(found[found > 0] - 1, lengths, len(phrases)), phrases
 
 
-def _pieces(texts: Sequence[str], progress: Progress) -> tuple[sparse.csr_matrix, list[str]]:
-    """Texts x what stands between their spaces, each in the order in which it comes."""
+def _split_tokens(texts: Sequence[str], progress: Progress) -> tuple[sparse.csr_matrix, list[str]]:
+    """Split texts at whitespace. Return texts x tokens, with the tokens in order, and the distinct tokens."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -125,9 +127,9 @@ def _pieces(texts: Sequence[str], progress: Progress) -> tuple[sparse.csr_matrix
         # Half of an emoji, as in a post that was cut short, is no UTF-8.
         encoded = pa.array([text.encode(errors="replace") for text in texts[batch]], pa.large_string())
         split = pc.utf8_split_whitespace(encoded)
-        pieces, owners = split.flatten(), split.value_parent_indices()
-        filled = pc.not_equal(pieces, "")
-        chunks.append(pieces.filter(filled).dictionary_encode())
+        tokens, owners = split.flatten(), split.value_parent_indices()
+        filled = pc.not_equal(tokens, "")
+        chunks.append(tokens.filter(filled).dictionary_encode())
         lengths.append(np.bincount(owners.filter(filled), minlength=len(split)))
     coded = pa.chunked_array(chunks or [pa.array([], pa.large_string()).dictionary_encode()]).combine_chunks()
     distinct = coded.dictionary.to_pylist()
@@ -135,13 +137,13 @@ def _pieces(texts: Sequence[str], progress: Progress) -> tuple[sparse.csr_matrix
     return count_matrix(codes, np.concatenate(lengths), len(distinct)), distinct
 
 
-def _openings(text_pieces: sparse.csr_matrix) -> np.ndarray:
-    """Bots and adverts fill in a template, which gives them away where no author is recorded."""
-    long_enough = np.diff(text_pieces.indptr) >= 2 * _OPENING
-    starts = text_pieces.indptr[:-1][long_enough]
+def _openings(text_tokens: sparse.csr_matrix) -> np.ndarray:
+    """Give one code to texts with the same first tokens, since bots and adverts fill in templates."""
+    long_enough = np.diff(text_tokens.indptr) >= 2 * _OPENING
+    starts = text_tokens.indptr[:-1][long_enough]
     keys = np.zeros(len(starts), np.int64)
     for offset in range(_OPENING):
-        keys = keys * 2_097_143 + text_pieces.indices[starts + offset]
+        keys = keys * 2_097_143 + text_tokens.indices[starts + offset]
     openings = np.full(len(long_enough), -1)
     openings[long_enough] = np.unique(keys, return_inverse=True)[1]
     return openings
@@ -152,11 +154,11 @@ def stop_words_of(language: str) -> frozenset[str]:
     if not stopwordsiso.has_lang(language):
         known = ", ".join(sorted(stopwordsiso.langs()))
         raise GeoTopoError(f"There are no stop words for the language '{language}'. Choose from: {known}.")
-    return frozenset(map(fold, stopwordsiso.stopwords(language))) - _TELLING_ENGLISH
+    return frozenset(map(fold, stopwordsiso.stopwords(language))) - _KEPT_ENGLISH
 
 
 def languages_in(vocabulary: Sequence[str], totals: np.ndarray) -> list[str]:
-    """English, which turns up everywhere, and each language whose stop words are common here."""
+    """Return English, which turns up everywhere, and each language whose stop words are common here."""
     shares = dict(zip(vocabulary, np.minimum(totals / max(totals.sum(), 1), _ONE_WORD_SHARE), strict=True))
     found = ["en"]
     while True:
