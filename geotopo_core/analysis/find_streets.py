@@ -74,7 +74,9 @@ def find_streets(
     (progress.log if len(rows) else progress.warn)(summary)
     found = graph.streets.take(rows)
     columns = with_fields(found.columns, added)
-    return Answer("found streets", found.geometry, found.crs, columns, None, summary, ranked_qml(columns), data.files)
+    return Answer(
+        "found streets", found.geometry, found.crs, columns, None, summary, ranked_qml(columns), data.files
+    )
 
 
 def _rank_rows(data: StreetData, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,7 +87,9 @@ def _rank_rows(data: StreetData, scores: np.ndarray) -> tuple[np.ndarray, np.nda
     return pairs.row[best], pairs.col[best]
 
 
-def _summary(phrase: str, qualities: list[str], match: Match | None, data: StreetData, scores: np.ndarray) -> str:
+def _summary(
+    phrase: str, qualities: list[str], match: Match | None, data: StreetData, scores: np.ndarray
+) -> str:
     if match and not match.terms:
         return f"No venue or word in the data means '{phrase}', so no street was found. Try other words."
     words = match.words if match else []
@@ -93,7 +97,10 @@ def _summary(phrase: str, qualities: list[str], match: Match | None, data: Stree
     if scores.any():
         lengths = data.graph.roads.lengths
         best = ", ".join(main_streets(data.graph, scores**2 * lengths))
-        outcome = f"It stands out on {kilometres(lengths[scores > 0].sum())}" + f", above all on {best}" * bool(best)
+        outcome = (
+            f"It stands out on {kilometres(lengths[scores > 0].sum())}"
+            + f", above all on {best}" * bool(best)
+        )
     elif match and not match.scores.any():
         outcome = f"That is too little evidence: its {match.total:,} venues or authors stand out on no street"
     else:

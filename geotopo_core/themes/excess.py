@@ -15,7 +15,7 @@ from ..features.words.modality import spelling_key
 from ..features.words.venue_groups import group_of
 from ..progress import QUIET, Progress
 from ..utils.arrays import row_sums
-from .windows import network_windows
+from .windows import network_windows, pool_counts
 
 # Counts are pooled along the streets within these distances of a road's middle. The wide window has the
 # statistical power, and the narrow one keeps a theme from spilling into the streets around.
@@ -27,7 +27,7 @@ MIN_COUNT = 3.5
 # The log-likelihood ratio, in nats, that the narrow window must reach for its road to take part.
 _MIN_LOCAL_RATIO = 1.0
 # Mentions that are pooled at once. This bounds the memory, and the wait for Cancel.
-_MENTIONS_PER_BLOCK = 50_000
+_MENTIONS_PER_BLOCK = 500_000
 
 # The log-likelihood ratio from which a road stands out. Shuffled data reach it on few streets.
 SIGNIFICANT = 6.5
@@ -66,7 +66,7 @@ class Excess(NamedTuple):
 
 def log_likelihood_ratio(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """Return the one-sided Poisson log-likelihood ratio, in nats: 0 where no more than expected is seen."""
-    expected = np.maximum(_NULL_LIFT * expected, 1e-12)
+    expected = np.maximum(expected, 1e-12)
     observed = np.maximum(observed, expected)
     return observed * np.log(observed / expected) - observed + expected
 
@@ -94,8 +94,12 @@ class TermCounts:
         terms = [Term(name, each.kind, word) for name, each in layers for word in each.vocabulary]
         sources = [mentions for _, mentions in layers]
         locations = [mentions.located.road_shares(data.graph) for mentions in sources]
-        blocks = [(roads @ each.located.counts).T for roads, each in zip(locations, sources, strict=True)]
-        counts = sparse.vstack([sparse.csr_matrix((0, len(data.graph.roads))), *blocks], "csr", float)
+        blocks = [
+            (roads @ each.located.counts).T.tocsr() for roads, each in zip(locations, sources, strict=True)
+        ]
+        counts = sparse.vstack(
+            [sparse.csr_matrix((0, len(data.graph.roads)), dtype=np.float32), *blocks], "csr"
+        )
         source_of = np.repeat(np.arange(len(sources)), [len(each.vocabulary) for each in sources])
         return cls(data, sources, terms, source_of, counts, locations)
 
@@ -130,7 +134,7 @@ class TermCounts:
     @cached_property
     def totals(self) -> np.ndarray:
         """Each term's mentions in the whole city."""
-        return row_sums(self.counts)
+        return row_sums(self.counts).astype(float)
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -150,7 +154,7 @@ class TermCounts:
 
     @cached_property
     def _pooled_exposure(self) -> np.ndarray:
-        return self.exposure.astype(np.float32) @ self._windows
+        return np.ascontiguousarray(self.exposure @ self._windows, np.complex64)
 
     def split(self, terms: Sequence[int]) -> list[list[int]]:
         """Split terms into the lists whose mentions may be added up.
@@ -169,21 +173,21 @@ class TermCounts:
     ) -> Excess:
         """Test every road for each subject, which is a list of terms of one source."""
         members = _membership(subjects, len(self.terms))
-        counts, shares = (members @ self.counts).astype(np.complex64), members @ self.shares
+        counts, shares = members @ self.counts, _NULL_LIFT * (members @ self.shares)
         sources = self.source_of[[terms[0] for terms in subjects]]
         cuts = np.searchsorted(counts.indptr, np.arange(_MENTIONS_PER_BLOCK, counts.nnz, _MENTIONS_PER_BLOCK))
         blocks = []
         for rows in progress.each(np.split(np.arange(len(subjects)), cuts)):
-            pooled = (counts[rows] @ self._windows).tocoo()
-            kept = (pooled.data.real > 0.5) & (pooled.data.imag >= min_count)
-            subject, road, seen = rows[pooled.row[kept]], pooled.col[kept], pooled.data[kept]
-            expected = shares[subject] * self._pooled_exposure[sources[subject], road]
+            found = pool_counts(
+                counts[rows], self._windows, shares[rows], sources[rows], self._pooled_exposure, min_count
+            )
+            subject, road, seen, expected = rows[found[0]], *found[1:]
             narrow = log_likelihood_ratio(seen.real, expected.real)
             wide = log_likelihood_ratio(seen.imag, expected.imag)
             is_narrow = (narrow > wide) & (seen.real >= min_count)
             ratio, mentions = np.where(is_narrow, narrow, wide), np.where(is_narrow, seen.real, seen.imag)
-            found = Excess(subject, road, ratio, np.sqrt(narrow * ratio), mentions)
-            blocks.append(found.take((narrow >= _MIN_LOCAL_RATIO) & (ratio > 0)))
+            entries = Excess(subject, road, ratio, np.sqrt(narrow * ratio), mentions)
+            blocks.append(entries.take((narrow >= _MIN_LOCAL_RATIO) & (ratio >= _MIN_LOCAL_RATIO)))
         return Excess(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def significant(
@@ -212,11 +216,11 @@ class TermCounts:
 
     def ratios_on(self, roads: np.ndarray, terms: Sequence[int]) -> np.ndarray:
         """Return each term's log-likelihood ratio on these roads (a mask) taken together."""
-        expected = self.shares[terms] * (self.exposure @ roads)[self.source_of[terms]]
+        expected = _NULL_LIFT * self.shares[terms] * (self.exposure @ roads)[self.source_of[terms]]
         return log_likelihood_ratio(self.counts[terms] @ roads, expected)
 
 
 def _membership(lists: Sequence[Sequence[int]], width: int) -> sparse.csr_matrix:
     starts = np.cumsum([0, *map(len, lists)])
     columns = np.concatenate([np.empty(0, int), *lists])
-    return sparse.csr_matrix((np.ones(len(columns)), columns, starts), (len(lists), width))
+    return sparse.csr_matrix((np.ones(len(columns), np.float32), columns, starts), (len(lists), width))

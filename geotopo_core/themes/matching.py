@@ -70,7 +70,9 @@ def match_phrases(data: StreetData, phrases: Sequence[str], progress: Progress =
     # Within a cluster, the roads that have most of the subject along them come first.
     roads, own = data.graph.roads, counts.counts[terms].T @ np.ones(len(terms))
     per_100_m = (own + _OWN_PSEUDO_COUNT) / np.maximum(roads.lengths / 100, 0.5)
-    return Match(counts, terms, excess, np.sqrt(np.bincount(excess.road, excess.score, len(roads)) * per_100_m))
+    return Match(
+        counts, terms, excess, np.sqrt(np.bincount(excess.road, excess.score, len(roads)) * per_100_m)
+    )
 
 
 def _terms_meant(counts: TermCounts, phrase: str) -> list[int]:

@@ -18,7 +18,7 @@ _ACTIVITY_BANDWIDTH_M = 100.0
 
 
 class Quality(NamedTuple):
-    """Each road's degree of a quality, where 0.5 to 1 means that it has it, and a road's evidence in words."""
+    """Each road's degree of a quality, from 0.5 to 1 where it has it, and a road's evidence in words."""
 
     degrees: np.ndarray
     reason: Callable[[int], str]
@@ -29,7 +29,9 @@ def split_qualities(phrase: str) -> tuple[list[str], str]:
     words = re.findall(r"[^\s,;]+", re.sub(r"(?i)\b(high|low|tree) (rise|lined)\b", r"\1-\2", phrase))
     qualities = [_QUALITY_OF[word.casefold()] for word in words if word.casefold() in _QUALITY_OF]
     rest = " ".join(word for word in words if word.casefold() not in _QUALITY_OF)
-    is_filler = re.fullmatch(r"(?i)(\s|and|a|very|with|streets?|roads?|lanes?|places?|areas?|buildings)*", rest)
+    is_filler = re.fullmatch(
+        r"(?i)(\s|and|a|very|with|streets?|roads?|lanes?|places?|areas?|buildings)*", rest
+    )
     return list(dict.fromkeys(qualities)), ("" if is_filler else rest) if qualities else phrase
 
 
@@ -45,7 +47,10 @@ def measure_quality(data: StreetData, quality: str) -> Quality:
         green = _land_share(data, "park", "nature")
 
         def reason(road: int) -> str:
-            parts = {f"{trees[road]:.0f} trees per 100 m": trees[road] >= 1, f"{green[road]:.0%} beside green land": green[road] >= 0.1}
+            parts = {
+                f"{trees[road]:.0f} trees per 100 m": trees[road] >= 1,
+                f"{green[road]:.0%} beside green land": green[road] >= 0.1,
+            }
             return ", ".join(part for part, applies in parts.items() if applies)
 
         return Quality(_degree(trees / 20 + green / 0.3, 1), reason)

@@ -1,4 +1,4 @@
-"""The stretch of network that lies within a walking distance of each road."""
+"""Pool counts over the stretch of network that lies within a walking distance of each road."""
 
 import numba
 import numpy as np
@@ -18,6 +18,62 @@ def network_windows(roads: Roads, narrow_m: float, wide_m: float) -> sparse.csr_
     links = tuple(array.astype(np.int64) for array in (ends.indptr, ends.indices, arms.indptr, arms.indices))
     starts, columns, shares = _search(links, np.maximum(roads.lengths, 1.0), narrow_m, wide_m)
     return sparse.csr_matrix((shares, columns, starts), (len(roads), len(roads)))
+
+
+def pool_counts(
+    counts: sparse.csr_matrix,
+    windows: sparse.csr_matrix,
+    shares: np.ndarray,
+    sources: np.ndarray,
+    exposure: np.ndarray,
+    min_count: float,
+) -> tuple[np.ndarray, ...]:
+    """Return row, road, observed and expected count for the entries of `counts @ windows` that stand out.
+
+    A row expects its `shares` of the row `sources` of `exposure`. The full product would not fit in memory.
+    """
+    places = (counts.indptr, counts.indices, windows.indptr, windows.indices, sources)
+    return _pool(
+        tuple(np.asarray(each, np.int32) for each in places),
+        counts.data,
+        windows.data,
+        shares,
+        exposure,
+        min_count,
+    )
+
+
+@numba.njit(cache=True, nogil=True)
+def _pool(
+    places: tuple[np.ndarray, ...],
+    counts: np.ndarray,
+    weights: np.ndarray,
+    shares: np.ndarray,
+    exposure: np.ndarray,
+    min_count: float,
+) -> tuple[np.ndarray, ...]:
+    starts, roads, window_starts, window_roads, sources = places
+    sums, touched = np.zeros(exposure.shape[1], np.complex64), np.empty(exposure.shape[1] + 1, np.int32)
+    found = [(0, 0, 0j, 0j) for _ in range(0)]
+    for row in range(len(shares)):
+        size = 0
+        for entry in range(starts[row], starts[row + 1]):
+            for link in range(window_starts[roads[entry]], window_starts[roads[entry] + 1]):
+                road, weight = window_roads[link], weights[link]
+                touched[size] = road
+                size += sums[road].imag == 0
+                sums[road] += complex(counts[entry] * weight.real, counts[entry] * weight.imag + 1e-9)
+        for road in touched[:size]:
+            seen, sums[road] = complex(sums[road]), 0
+            if seen.imag >= min_count and seen.real > 0.5:
+                expected = shares[row] * complex(exposure[sources[row], road])
+                # Within 1.4 standard deviations, the log-likelihood ratio is under 1.
+                if seen.real > expected.real + np.sqrt(2 * expected.real):
+                    found.append((row, int(road), seen, expected))
+    at, values = np.empty((2, len(found)), np.int64), np.empty((2, len(found)), np.complex64)
+    for index in range(len(found)):
+        at[0, index], at[1, index], values[0, index], values[1, index] = found[index]
+    return at[0], at[1], values[0], values[1]
 
 
 @numba.njit(cache=True, nogil=True)

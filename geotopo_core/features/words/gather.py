@@ -46,7 +46,9 @@ class Gatherer:
         items, values = field_words(self.streets, field, recipe)
         counts, blank = items.counts, len(self.streets) - items.counts.nnz
         tally = Tally(len(self.streets), counts.nnz, {"no value": blank} if blank else {})
-        words = StreetWords(field, "field", items.vocabulary, counts, tally, counts.astype("f4"), tally, self.key)
+        words = StreetWords(
+            field, "field", items.vocabulary, counts, tally, counts.astype("f4"), tally, self.key
+        )
         return replace(words, recipe=items.recipe, values=values).in_vocabulary(sorted(items.vocabulary))
 
     def modality(
@@ -104,7 +106,9 @@ class Gatherer:
             {**items.recipe, **meanings, "assignment": {key: getattr(modality, key) for key in _ASSIGNMENT}},
             along=Located.on_pieces(self.graph, piece_shares, self.graph.pieces.of_cut_row).times(weighted),
             path=items.layer.path,
-            count_mentions=partial(count_mentions, modality.kind, venues, Located.on_pieces(self.graph, piece_shares)),
+            count_mentions=partial(
+                count_mentions, modality.kind, venues, Located.on_pieces(self.graph, piece_shares)
+            ),
         )
 
 
@@ -130,7 +134,9 @@ def _common_words(shares: sparse.csr_matrix, items: ItemWords, min_streets: int)
     return sorted(items.vocabulary[word] for word in commonest[: defaults.MAX_VOCABULARY])
 
 
-def _tally(kind: str, items: ItemWords, kept_words: sparse.csr_matrix, shares: sparse.csr_matrix, limit: float) -> Tally:
+def _tally(
+    kind: str, items: ItemWords, kept_words: sparse.csr_matrix, shares: sparse.csr_matrix, limit: float
+) -> Tally:
     """Count the items that were left out, each under the first reason that applies."""
     too_far = items.layer.placed() & (shares.getnnz(axis=0) == 0)
     reasons = {

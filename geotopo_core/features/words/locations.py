@@ -17,8 +17,10 @@ class Located:
     counts: sparse.csr_matrix
 
     @classmethod
-    def on_pieces(cls, graph: StreetGraph, counts: sparse.csr_matrix, kept: np.ndarray | bool = True) -> "Located":
-        """Place the rows of pieces x anything at the middles of the `kept` pieces. Empty rows are left out."""
+    def on_pieces(
+        cls, graph: StreetGraph, counts: sparse.csr_matrix, kept: np.ndarray | bool = True
+    ) -> "Located":
+        """Place a row for each piece at the middles of the `kept` pieces. Empty rows are left out."""
         pieces, used = graph.pieces, np.flatnonzero(kept & (counts.getnnz(axis=1) > 0))
         return cls(pieces.row[used], (pieces.starts[used] + pieces.lengths[used] / 2).round(3), counts[used])
 

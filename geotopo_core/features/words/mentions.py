@@ -66,7 +66,7 @@ class Mentions:
         return len(np.unique(self.authors[found]))
 
     def typical_photos(self, locations: np.ndarray, words: np.ndarray) -> list[Path]:
-        """Return the photos at these locations with the highest sum of values over these words (two masks)."""
+        """Return the photos at these locations whose values over these words (two masks) sum highest."""
         if self.item_shares is None or self.item_words is None or not len(self.files):
             return []
         here, sums = np.flatnonzero(self.item_shares.T @ locations >= 0.5), self.item_words @ words
@@ -111,7 +111,9 @@ def count_mentions(kind: str, items: ItemWords, shares: Located) -> list[Mention
         totals = np.bincount(words.indices, weights.data, len(vocabulary))
         kept = totals > (_MIN_AUTHORS - 0.01 if kind in ("text", "names") else 0)
         located = shares.times(weights[:, kept])
-        return Mentions(kind, list(compress(vocabulary, kept)), located, shares.counts, words[:, kept], authors)
+        return Mentions(
+            kind, list(compress(vocabulary, kept)), located, shares.counts, words[:, kept], authors
+        )
 
     if items.phrases:
         templates, vocabulary = _coded(items.groups[TEMPLATE]), items.vocabulary + items.phrases[1]
@@ -119,7 +121,9 @@ def count_mentions(kind: str, items: ItemWords, shares: Located) -> list[Mention
         adverts, kept = _find_adverts(words, vocabulary, templates, authors)
         wanted &= ~adverts
         return [count(kind, words[:, kept], list(compress(vocabulary, kept)), authors, templates)]
-    found = [count(kind, items.counts if items.strengths is None else items.strengths, items.vocabulary, authors)]
+    found = [
+        count(kind, items.counts if items.strengths is None else items.strengths, items.vocabulary, authors)
+    ]
     if kind == "photos" and PATH in items.layer.columns:
         found = [replace(found[0], files=items.layer.texts(PATH))]
     if any(items.details):
@@ -153,7 +157,7 @@ def _repeats(words: sparse.csr_matrix, codes: np.ndarray) -> np.ndarray:
 def _find_adverts(
     words: sparse.csr_matrix, vocabulary: list[str], templates: np.ndarray, authors: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Mark the texts that advertise jobs or lodging or that a machine wrote, and the words not typical of them.
+    """Mark adverts for jobs or lodging and machines' texts, and the words that are not typical of them.
 
     Listed words and common templates give the plain cases away, and those show the words of the rest.
     """
@@ -163,7 +167,9 @@ def _find_adverts(
     uses = words.T @ distinct
     templated = np.bincount(templates, distinct)[templates] >= _TEMPLATE_SIZE
     boilerplate = (words.T @ (distinct * templated) > _BOILERPLATE_SHARE * uses) & (uses >= _TEMPLATE_SIZE)
-    found = words @ np.array([word in listed or bool(_ROOM_CODE.match(word)) for word in vocabulary], float) > 0
+    found = (
+        words @ np.array([word in listed or bool(_ROOM_CODE.match(word)) for word in vocabulary], float) > 0
+    )
     found |= words @ boilerplate.astype(float) >= np.maximum(row_sums(words) / 4, 2)
     found |= (2 * np.bincount(authors, found) >= np.bincount(authors))[authors]
     return found, words.T @ (distinct * found) <= _ADVERT_SHARE * uses

@@ -1,8 +1,7 @@
 """Photos as words: the dimensions of a photo's vector that pass a threshold (the paper's section 3.1)."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from functools import partial
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from ...defaults import photos as defaults
-from ...defaults.streets import TOP_WORDS
 from ...errors import GeoTopoError
 from ...io.layer import Layer
 from ...io.streaming import read_without_field
@@ -21,7 +19,6 @@ from ...photos.embedding import list_problems
 from ...photos.folders import PATH
 from ...photos.vectors import VECTOR, VectorSource, collected, vector_source
 from ...progress import Progress
-from ...utils.arrays import top_indices
 from ...utils.options import check_number
 from .modality import AUTHOR, ItemWords, Modality, codes_of, without_fields
 

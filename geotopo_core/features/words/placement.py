@@ -25,7 +25,7 @@ _LARGE_SITE_FACTOR = 2
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """The items of a layer, and the `pairs` of an item and a piece of street within the modality's distance."""
+    """The items of a layer, and the `pairs` of an item and a piece of street within its distance."""
 
     graph: StreetGraph
     modality: Modality
@@ -36,7 +36,9 @@ class Placement:
     def of(cls, graph: StreetGraph, modality: Modality, items: ItemWords, progress: Progress) -> "Placement":
         """Find the pairs. An item whose location is uncertain gets all the pieces within its radius."""
         limit, nearest = modality.max_distance, modality.nearest
-        match = match_layers(graph.piece_lines, items.layer, limit, nearest=nearest, progress=progress.muted())
+        match = match_layers(
+            graph.piece_lines, items.layer, limit, nearest=nearest, progress=progress.muted()
+        )
         placed = cls(graph, modality, items, match.pairs)
         uncertain = (placed.radius > limit) & items.usable
         wider = placed._search(placed.radius * uncertain, np.ones(len(graph.pieces), bool), nearest=False)
@@ -62,10 +64,15 @@ class Placement:
         """
         graph, modality = self.graph, self.modality
         motorways = (graph.movement == "motorway") & modality.fronts_street
-        closed, paths = motorways[graph.pieces.row], (graph.is_path & modality.fronts_street)[graph.pieces.row]
+        closed, paths = (
+            motorways[graph.pieces.row],
+            (graph.is_path & modality.fronts_street)[graph.pieces.row],
+        )
         pairs = self.pairs.take(~closed[self.pairs.street])
         n_within = len(pairs)
-        limits = modality.fallback_distance * np.where(modality.large_sites(self.items), _LARGE_SITE_FACTOR, 1)
+        limits = modality.fallback_distance * np.where(
+            modality.large_sites(self.items), _LARGE_SITE_FACTOR, 1
+        )
         for targets, enough in (~closed & ~paths, ~paths), (paths, ~closed):
             unmatched = np.bincount(pairs.item[enough[pairs.street]], minlength=len(limits)) == 0
             pairs = Pairs.join([pairs, self._search(limits * unmatched, targets, nearest=True)])
@@ -106,7 +113,9 @@ def _shares_by_distance(pairs: Pairs, distances: np.ndarray, segments: np.ndarra
     weights = np.exp2(-np.minimum(distances / _HALVING_M, 500))
     # A segment that is drawn twice, or in many pieces, gets no more than its nearest piece would.
     split = np.flatnonzero((np.bincount(segments + 1) > 1)[segments[pairs.street] + 1])
-    group = np.unique(pairs.item[split] * len(segments) + segments[pairs.street[split]], return_inverse=True)[1]
+    group = np.unique(pairs.item[split] * len(segments) + segments[pairs.street[split]], return_inverse=True)[
+        1
+    ]
     largest = np.zeros(len(split))
     np.maximum.at(largest, group, weights[split])
     weights[split] *= largest[group] / np.bincount(group, weights[split])[group]

@@ -104,9 +104,11 @@ class StreetWords:
         return self.evidence_tally if method in EVIDENCE_METHODS else self.tally
 
     def typical_photos(self, streets: np.ndarray, words: Sequence[str]) -> list[Path]:
-        """Return the photos on these streets (a mask) that show these words best: the paper's section 4.4.2."""
-        own = [each for each in self.mentions if each.kind == "photos"] if self.kind == "photos" else []
-        return own[0].typical_photos(streets[own[0].located.street], np.isin(own[0].vocabulary, words)) if own else []
+        """Return the photos on these streets (a mask) that show these words best (the paper's 4.4.2)."""
+        if self.kind != "photos" or not self.mentions:
+            return []
+        own = self.mentions[0]
+        return own.typical_photos(streets[own.located.street], np.isin(own.vocabulary, words))
 
     def in_vocabulary(self, vocabulary: list[str]) -> "StreetWords":
         """Return the same words in the order of another vocabulary, without those that it lacks."""
@@ -128,11 +130,18 @@ class StreetWords:
         return (located.road_shares(graph) @ located.counts).sorted_indices()
 
     def on_pieces(self, graph: StreetGraph) -> "StreetWords":
-        """Return the words with a row for each piece. Each piece has the paper's counts of its whole street."""
+        """Return the words with a row for each piece. Each has the paper's counts of its whole street."""
         row, located = graph.pieces.row, self._located_evidence()
         evidence = (located.piece_shares(graph) @ located.counts).sorted_indices()
         values = None if self.values is None else self.values[row]
-        return replace(self, paper_counts=self.counts[row], evidence=evidence, along=None, values=values, count_mentions=None)
+        return replace(
+            self,
+            paper_counts=self.counts[row],
+            evidence=evidence,
+            along=None,
+            values=values,
+            count_mentions=None,
+        )
 
     def _located_evidence(self) -> Located:
         """Return all the evidence: at its place where `along` has it, and else spread over its street."""
@@ -144,7 +153,7 @@ class StreetWords:
         return Located(np.append(rows, along.street), np.append(rows * np.nan, along.metres), counts)
 
     def to_layer(self) -> Layer:
-        """Return a table with a row for each word on each street. Rows of street 0 hold settings and mentions."""
+        """Return a row for each word on each street. Rows of street 0 hold the settings and the mentions."""
         both = (self.counts.astype(np.complex128) + 1j * self.evidence).tocoo()
         settings = {
             **{key: getattr(self, key) for key in ("name", "kind", "streets_key", "weight", "recipe")},

@@ -96,12 +96,11 @@ def _top_words(scores: np.ndarray, vocabulary: Sequence[str]) -> list[str]:
 
 
 def _typical_photos(result: Result) -> list[list[Path]]:
-    photos: list[list[Path]] = [[] for _ in result.names]
-    for words in result.words:
-        if words.exemplars:
-            typical = words.exemplars(words.vocabulary, result.shares, result.model.word_shares[words.name])
-            photos = [earlier + paths for earlier, paths in zip(photos, typical, strict=True)]
-    return photos
+    top_words = result.model.top_words()
+    return [
+        [path for w in result.words for path in w.typical_photos(result.types == k + 1, top_words[w.name][k])]
+        for k in range(len(result.names))
+    ]
 
 
 def _thumbnails(paths: Sequence[Path], progress: Progress) -> list[bytes]:

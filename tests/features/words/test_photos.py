@@ -60,9 +60,8 @@ def test_typical_photos_have_the_highest_sums_on_the_types_own_streets():
     layer = photos_at(town.MIDDLES[:4], path=["/weak.jpg", "/strong.jpg", "/other.jpg", "/elsewhere.jpg"])
     vectors = np.array([[2, 2], [5, 0], [0, 2], [9, 9]])
     words = gt.street_words(town.streets(), gt.Photos(layer, vectors=vectors, threshold=1))
-    shares = np.zeros((len(town.MIDDLES), 2))
-    shares[:4] = [[1, 0], [0.6, 0.4], [0, 1], [0, 0]]
-    typical = words.exemplars(words.vocabulary, shares, np.full((2, 2), 0.5))
+    streets = np.arange(len(town.MIDDLES))
+    typical = [words.typical_photos(np.isin(streets, own), words.vocabulary) for own in ([0, 1], [2])]
     assert [[path.stem for path in paths] for paths in typical] == [["strong", "weak"], ["other"]]
 
 
@@ -88,8 +87,8 @@ def test_a_city_is_typed_from_its_photos_alone_by_the_real_network(folder, tmp_p
     assert sorted(kind_of) == [1, 2, 3]
     assert [kind_of[number] for number in result.types] == town.DISTRICT[CHOSEN].tolist()
     (words,) = result.words
-    typical = words.exemplars(words.vocabulary, result.shares, result.model.word_shares[words.name])
-    for number, paths in enumerate(typical, 1):
+    for number, top_words in enumerate(result.model.top_words()[words.name], 1):
+        paths = words.typical_photos(result.types == number, top_words)
         assert [path.name.split("-")[0] for path in paths] == [KINDS[kind_of[number]]] * 4
     assert words.tally.dropped == {"no location": 2}
     assert {key: words.recipe[key] for key in ("network", "precision", "dimensions", "threshold")} == {
