@@ -10,19 +10,17 @@ MAX_TITLE_ROWS = 20
 
 SHAPEFILE_NAME_BYTES = 10
 SHAPEFILE_TEXT_BYTES = 254
-# GeoTopo's fields whose names a shapefile cuts. They get their whole names back when they are read.
-LONG_FIELDS = (
-    "gt_activity",
-    "gt_confidence",
-    "gt_confirmed",
-    "gt_evidence",
-    "gt_keywords",
-    "gt_length_m",
-    "gt_movement",
-    "gt_probability",
-    "gt_radius_m",
-    *(name for name in PROFILE_FIELDS if len(name) > SHAPEFILE_NAME_BYTES),
-)
+# The fixed short names of GeoTopo's fields in a shapefile. Reading restores the whole names.
+SHORT_NAMES = {
+    name: name[:SHAPEFILE_NAME_BYTES]
+    for name in (
+        *("gt_activity", "gt_confidence", "gt_confirmed", "gt_evidence", "gt_footfall", "gt_keywords"),
+        *("gt_length_m", "gt_movement", "gt_probability", "gt_radius_m", "gt_theme_words", *PROFILE_FIELDS),
+    )
+    if len(name) > SHAPEFILE_NAME_BYTES
+} | {"gt_similarity": "gt_simil", "gt_length_km": "gt_len_km"}
+# Any other long gt_ name is kept in a sidecar file with this suffix.
+SHAPEFILE_NAMES_SUFFIX = ".fields.json"
 
 # With these, the places of an extract say which group each category is of.
 GROUP_FIELDS = ("osm_tag", "group")
@@ -37,7 +35,7 @@ CLOSED_VENUES: dict[str, tuple[str, ...] | None] = {
 
 # The plugin hands such files to the library, unless a layer shows them with a selection, a filter or edits.
 READ_WITHOUT_QGIS = (
-    *(".gpkg", ".shp", ".fgb", ".geojson", ".json", ".osm", ".pbf"),
+    *(".gpkg", ".shp", ".fgb", ".geojson", ".json", ".jsonl", ".ndjson", ".osm", ".pbf"),
     *(".parquet", ".geoparquet", ".parq", ".pq"),
     *(".csv", ".tsv", ".txt", ".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx", ".xlsm", ".xls", ".ods"),
 )

@@ -4,13 +4,14 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import GeoTopoError
-from .atomic import PathLike
 
 if TYPE_CHECKING:
     from .layer import CrsLike
+
+PathLike = str | os.PathLike[str]
 
 _OPTION = re.compile(r"\|(layername|encoding|crs)=")
 
@@ -39,6 +40,15 @@ def split_address(source: PathLike) -> tuple[str, str | None]:
     """Return the file and the layer name of "path|layername=x"."""
     address = Address.of(source)
     return address.path, address.layername
+
+
+def input_files(source: Any) -> list[Path]:
+    """List the files behind an input: an address, a Layer, or a list of those. Anything else has none."""
+    if isinstance(source, list | tuple):
+        return [file for each in source for file in input_files(each)]
+    if isinstance(source, str | os.PathLike):
+        return [Path(Address.of(source).path).expanduser()] if source else []
+    return input_files([source.path, source.other_files]) if hasattr(source, "other_files") else []
 
 
 def existing(path: PathLike) -> Path:

@@ -2,12 +2,13 @@
 
 import datetime
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..utils.arrays import objects
-from .values import field_text
+from .values import field_text, time_zone, zoned_times
 
 # Cancel waits for a batch, and a row of photos holds 5 kB.
 BATCH_ROWS = 8192
@@ -51,9 +52,30 @@ def from_arrow(array: pa.Array) -> np.ndarray:
     return values
 
 
-def time_zone(times: np.ndarray) -> str | None:
-    """Return the UTC offset in which times were given. If there is one, the array holds them in UTC."""
-    return (times.dtype.metadata and times.dtype.metadata.get("zone")) or None
+def from_values(values: list[Any] | pa.Array) -> np.ndarray:
+    """Make a column of Python's values, with a type of its own if they are all flags, dates or times."""
+    if isinstance(values, pa.Array):
+        return from_arrow(values)
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {datetime.datetime}:
+        return from_datetimes(values)
+    return from_arrow(pa.array(values)) if kinds in ({bool}, {datetime.date}) else objects(values)
+
+
+def from_datetimes(times: list[datetime.datetime | None]) -> np.ndarray:
+    """Make a column of times. With several offsets it is in UTC, and if only some have one it is text."""
+    offsets = {time.utcoffset() for time in times if time}
+    if None in offsets and len(offsets) > 1:
+        return objects([time and time.isoformat() for time in times])
+    zone = next((time.isoformat()[-6:] for time in times if time and time.tzinfo), None)
+    return from_arrow(pa.array(times, pa.timestamp("ms", "+00:00" if len(offsets) > 1 else zone)))
+
+
+def iso_times(times: np.ndarray) -> np.ndarray:
+    """Convert times to ISO 8601 text, for formats that have no type for them."""
+    if time_zone(times):
+        return objects([time and time.isoformat() for time in zoned_times(times)])
+    return np.ma.array(np.datetime_as_string(times), mask=np.isnat(times))
 
 
 def to_arrow(column: np.ndarray) -> pa.Array:

@@ -7,23 +7,28 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
+from ..defaults.files import SHAPEFILE_NAMES_SUFFIX
 from ..errors import GeoTopoError
-
-PathLike = str | os.PathLike[str]
+from .addresses import PathLike, input_files
 
 # An earlier output's sidecar files must go with it, or the new one would be read wrongly.
-_SIDECARS = {".shp": (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"), ".csv": (".csvt",)}
+_SIDECARS = {
+    ".shp": (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx", SHAPEFILE_NAMES_SUFFIX),
+    ".csv": (".csvt",),
+}
 _LOCK_TIMEOUT_S = 5.0
 _ON_WINDOWS = os.name == "nt"
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:
-    """Check that an output can be written and is none of `inputs`, and return its real path."""
+def check_output(path: PathLike, inputs: Iterable[Any] = ()) -> Path:
+    """Check that an output can be written and is no file of `inputs`. Return its real path."""
     target = Path(path).expanduser().resolve()
     if target.is_dir():
         raise GeoTopoError(f"The output '{path}' is a folder. Give the name of a file.")
-    sources = [Path(source).expanduser() for source in inputs if source]
+    sources = input_files(list(inputs))
+    sources += [part for source in sources for part in (*_sidecars(source), *_parquet_parts(source, target))]
     for file in filter(Path.exists, [target, *_sidecars(target)]):
         if any(source.exists() and file.samefile(source) for source in sources):
             raise GeoTopoError(
@@ -43,7 +48,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
 
 
 @contextmanager
-def atomic_path(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> Iterator[Path]:
+def atomic_path(path: PathLike, *, inputs: Iterable[Any] = ()) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` if the block ends without an error.
 
     It has the same name in a hidden folder beside `path`. Files written next to it move with it. If it is
@@ -73,10 +78,12 @@ def hidden_draft(target: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def is_style_of_input(output: Path, inputs: Iterable[PathLike | None]) -> bool:
+def is_style_of_input(output: Path, inputs: Iterable[Any]) -> bool:
     """Tell whether the .qml beside an output belongs to an input of the same name, and must stay."""
     style = output.resolve().with_suffix(".qml")
-    return style.exists() and any(Path(one).resolve().with_suffix(".qml") == style for one in inputs if one)
+    return style.exists() and any(
+        one.resolve().with_suffix(".qml") == style for one in input_files(list(inputs))
+    )
 
 
 def unwritable(path: PathLike, cause: object) -> GeoTopoError:
@@ -90,7 +97,23 @@ def _sidecars(path: Path) -> list[Path]:
     return [path.with_suffix(suffix) for suffix in _SIDECARS.get(path.suffix.lower(), ())]
 
 
+def _parquet_parts(folder: Path, target: Path) -> list[Path]:
+    """Return the target if it is a part of a Parquet data set in `folder`. Other files there are no input."""
+    return [target] if target.suffix.lower() == ".parquet" and folder.resolve() in target.parents else []
+
+
+def _is_model(path: Path) -> bool:
+    """A model is a zip whose first member is model.json."""
+    with path.open("rb") as file:
+        return file.read(40)[30:] == b"model.json"
+
+
 def _publish(draft: Path, target: Path) -> None:
+    # A model that was loaded earlier is an input too, though no job is told its path.
+    if target.exists() and draft.exists() and _is_model(target) and not _is_model(draft):
+        raise GeoTopoError(
+            f"The output '{target}' is a saved model, which would be lost. Choose another name."
+        )
     files = sorted(draft.parent.iterdir(), key=lambda file: file == draft)
     for file in files:
         flush_to_disk(file)

@@ -1,14 +1,9 @@
 """Read CSV files as people save them. Every field is text, so that 007 and NA stay what they are."""
 
-import bz2
 import csv
-import gzip
 import io
-import lzma
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -22,20 +17,13 @@ import pyarrow.csv
 from ..defaults.files import MAX_TITLE_ROWS
 from ..errors import GeoTopoError
 from ..progress import Progress
-from .addresses import GarbledText, unreadable
+from .addresses import GarbledText
+from .archives import content_name, open_text
 from .arrow import collect_columns
-from .layer import Layer
+from .layer import Layer, Wanted
 from .tables import choose_fields, clean_names, is_header
 
-_SUFFIXES = (".csv", ".tsv", ".txt")
-_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": lambda packed: pa.CompressedInputStream(packed, "zstd"),
-    ".zip": lambda packed: (archive := zipfile.ZipFile(packed)).open(_zipped_files(archive)[0]),
-}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+SUFFIXES = (".csv", ".tsv", ".txt")
 _SEPARATORS = ",;\t|"
 _BLOCK_CHARACTERS = 1 << 22
 # A spreadsheet would run a cell that begins like this, so such a cell is written after an apostrophe.
@@ -49,54 +37,29 @@ def escape_formula(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and _NEEDS_APOSTROPHE.match(value) else value
 
 
-def is_delimited(path: Path) -> bool:
-    name = path.stem if path.suffix.lower() in _UNPACKERS else path.name
-    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            name = files[0] if len(files := _zipped_files(archive)) == 1 else ""
-    return name.lower().endswith(_SUFFIXES) and path.is_file()
-
-
-def read_delimited(
-    path: Path, wanted: Sequence[str] | None, encoding: str | None, progress: Progress
-) -> Layer:
+def read_delimited(path: Path, wanted: Wanted | None, encoding: str | None, progress: Progress) -> Layer:
     """Read the table, without its title and its empty rows."""
     csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a district's outline is one cell
-    try:
-        with path.open("rb") as file:
-            unpacked = _UNPACKERS.get(path.suffix.lower(), lambda plain: plain)(file)
-            text = io.TextIOWrapper(unpacked, encoding or "utf-8", newline="")
-            names, style, below = _read_header(path, text, wanted or ())
 
-            def batches(block: str) -> Iterator[pa.RecordBatch]:
-                yield pa.record_batch([pa.array([], pa.string())] * len(names), names)
-                done = 0
-                while block := block + text.read(_BLOCK_CHARACTERS) + text.readline():
-                    progress(file.tell() / path.stat().st_size)
-                    if cells := _parse_with_arrow(block, names, style):
-                        done += len(cells[0])
-                    else:
-                        cells, done = _parse_with_csv(path, block, text, len(names), style, done)
-                    yield _clean_cells(cells, names)
-                    block = ""
+    def batches(block: str) -> Iterator[pa.RecordBatch]:
+        yield pa.record_batch([pa.array([], pa.string())] * len(names), names)
+        done = 0
+        while block := block + text.read(_BLOCK_CHARACTERS) + text.readline():
+            progress(fraction_read())
+            if cells := _parse_with_arrow(block, names, style):
+                done += len(cells[0])
+            else:
+                cells, done = _parse_with_csv(path, block, text, len(names), style, done)
+            yield _clean_cells(cells, names)
+            block = ""
 
-            columns = collect_columns(batches(below), choose_fields(wanted, True, names))[0]
-    except UnicodeDecodeError as error:
-        raise GarbledText.at(path, error) from None
-    except _DAMAGE as error:
-        raise unreadable(path, error) from error
-    return Layer(
-        path.name.partition(".")[0] if unpacked is not file else path.stem, None, None, columns, path
-    )
+    with open_text(path, encoding) as (text, fraction_read):
+        names, style, below = _read_header(path, text, wanted or ())
+        columns = collect_columns(batches(below), choose_fields(wanted, True, names))[0]
+    return Layer(content_name(path), None, None, columns, path)
 
 
-def _zipped_files(archive: zipfile.ZipFile) -> list[str]:
-    """Without folders, and without what macOS and publishers put beside the data."""
-    extras = re.compile(r"/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e)|\.(pdf|md|html)$", re.IGNORECASE)
-    return [name for name in archive.namelist() if not extras.search(name)]
-
-
-def _read_header(path: Path, text: IO[str], wanted: Sequence[str]) -> tuple[list[str], dict[str, Any], str]:
+def _read_header(path: Path, text: IO[str], wanted: Wanted) -> tuple[list[str], dict[str, Any], str]:
     """Return the field names, the options for `csv.reader`, and the text that was read below the header."""
     lines = [line.removeprefix("\ufeff") for line in islice(text, MAX_TITLE_ROWS)]
     if not "".join(lines).strip():

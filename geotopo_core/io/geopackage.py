@@ -47,6 +47,19 @@ def tables_in(path: Path) -> set[str]:
         return {name.lower() for name in _column(package, "SELECT table_name FROM gpkg_contents")} - {STYLES}
 
 
+def recover_geopackage(path: Path) -> None:
+    """Roll back the transaction of a writer that was killed. GDAL opens the file read-only, and cannot."""
+    if os.path.isfile(f"{path}-journal") and path.is_file():  # noqa: PTH113 (it takes any text)
+        try:
+            with closing(sqlite3.connect(path, _LOCK_TIMEOUT_S)) as package:
+                package.execute("SELECT count(*) FROM sqlite_master")
+        except sqlite3.Error as error:
+            raise GeoTopoError(
+                f"'{path}' has an unfinished change ({error}). Wait for the program that is writing it, or "
+                f"copy it and '{path.name}-journal' to a folder that you may write to."
+            ) from error
+
+
 def finish(draft: Path, table: str, count: int, qml: str | None) -> None:
     """Store the style, and check that the table is complete: GDAL commits without reporting errors."""
     with closing(sqlite3.connect(draft)) as package, package:

@@ -1,7 +1,7 @@
 """`Layer`, the table of features that all code shares, and the rules for matching field names."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -10,21 +10,23 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 import numpy as np
 import shapely
 
-from ..defaults.files import LONG_FIELDS, SHAPEFILE_NAME_BYTES
+from ..defaults.files import SHORT_NAMES
 from ..defaults.maps import NAME_FIELDS
 from ..errors import GeoTopoError
 from ..utils.arrays import objects
-from .values import as_text, labels_of, member, structure
+from .values import as_text, labels_of, member, structure, time_zone, zoned_times
 
 if TYPE_CHECKING:
     from pandas import DataFrame
     from pyproj import CRS
 
 CrsLike: TypeAlias = Union[str, int, "CRS"]
+# The fields to read. A name must exist, and a pattern adds any fields whose folded names it matches.
+Wanted: TypeAlias = Sequence[str | re.Pattern[str]]
 
 # The field that says how unsure a guessed location is. It is read whenever the location is.
 RADIUS = "gt_radius_m"
-_WHOLE_NAMES = {name[:SHAPEFILE_NAME_BYTES]: name for name in LONG_FIELDS}
+_WHOLE_NAMES = {short: name for name, short in SHORT_NAMES.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,8 @@ class Layer:
         The fields. NULL is None in object arrays, NaN in floats, NaT in dates and masked in the rest.
     path : Path, optional
         The file that the layer came from, which no output may replace.
+    other_files : list of Path, optional
+        More files that it was made from.
 
     Examples
     --------
@@ -61,6 +65,7 @@ class Layer:
     crs: "CrsLike | None" = None
     columns: Mapping[str, np.ndarray] = field(default_factory=dict)
     path: Path | None = None
+    other_files: Sequence[Path] = field(default=(), kw_only=True)
 
     def __len__(self) -> int:
         if self.geometry is not None:
@@ -129,7 +134,7 @@ class Layer:
     def texts(self, name: str) -> list[str]:
         """Return a field as text, with "" for NULL. The number 7 reads "7" whatever its storage type."""
         column = self.column(name)
-        values = column.tolist()
+        values = zoned_times(column) if time_zone(column) else column.tolist()
         if labels := column.dtype.metadata and column.dtype.metadata.get("labels"):
             values = [labels.get(code, code) for code in values]
         return [value if type(value) is str else as_text(value) for value in values]
@@ -166,11 +171,18 @@ class Layer:
     def take(self, rows: np.ndarray) -> "Layer":
         """Select features by an index array or a mask."""
         geometry = None if self.geometry is None else self.geometry[rows]
+        if geometry is not None and geometry.shape == (0,) and len(self):
+            geometry = no_shapes(shapely.get_dimensions(self.geometry).max())
         return replace(self, geometry=geometry, columns={k: v[rows] for k, v in self.columns.items()})
 
 
 # What every public function takes as a layer. A path may end in "|layername=streets".
 LayerLike: TypeAlias = Union[Layer, str, PathLike[str], "DataFrame"]
+
+
+def no_shapes(dimension: int) -> np.ndarray:
+    """Make the geometry of an empty layer. It is written as points (0), lines (1) or polygons (2)."""
+    return np.empty(0, np.dtype(object, metadata={"dimension": dimension}))
 
 
 def fold_name(name: str) -> str:

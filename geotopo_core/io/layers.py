@@ -1,6 +1,7 @@
 """`read_layer` and `write_layer`. They import GDAL only when a file is touched."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from .layer import CrsLike, Layer, LayerLike
 def read_layer(
     source: LayerLike,
     *,
-    columns: Iterable[str] | None = None,
+    columns: Iterable[str | re.Pattern[str]] | None = None,
     encoding: str | None = None,
     crs: CrsLike | None = None,
     progress: Progress = QUIET,
@@ -27,6 +28,7 @@ def read_layer(
         A path may end in "|layername=streets", and in "|encoding=..." or "|crs=..." for those options.
     columns : list of str, optional
         The fields that are needed, which saves reading the others. A table keeps its coordinates anyway.
+        A compiled pattern adds any fields whose names it finds in lower case.
     encoding : str, optional
         How the file's text is encoded, such as "cp1252", if that is not UTF-8 and the file does not say.
     crs : str, int or pyproj.CRS, optional
@@ -90,5 +92,5 @@ def write_layer(
     """
     from .writing import stage_layer
 
-    with stage_layer(layer, *split_address(path), qml, [*inputs, layer.path], progress):
+    with stage_layer(layer, *split_address(path), qml, [*inputs, layer], progress):
         pass

@@ -12,16 +12,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import shapely
 
-from ..geodesy.ground import WGS84, read_crs
+from ..errors import GeoTopoError
+from ..geodesy.ground import WGS84, from_lonlat, read_crs, to_lonlat
 from ..progress import Progress
 from ..utils.arrays import objects
 from . import wkb
 from .addresses import unreadable
 from .arrow import BATCH_ROWS, collect_columns
-from .layer import Layer
+from .layer import CrsLike, Layer, Wanted
 from .tables import choose_fields
 
 SUFFIXES = (".parquet", ".geoparquet", ".parq", ".pq")
+# How writers say that the CRS is unknown.
+_NO_CRS = ("NONE", "", "0", "-1", "EPSG:0", "SRID:0", "UNKNOWN")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -33,49 +36,51 @@ def parts_of(path: Path) -> list[Path]:
     return [part for entry in entries for part in parts_of(entry)]
 
 
-def read_parquet(path: Path, wanted: list[str] | None, progress: Progress) -> Layer:
-    def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
-        yield _plain(pa.RecordBatch.from_pylist([], first.schema_arrow).select(names))
-        for part, step in progress.steps(parts):
-            for index, batch in enumerate(part.iter_batches(BATCH_ROWS, columns=names, use_threads=False)):
-                step(index * BATCH_ROWS / part.metadata.num_rows)
-                yield _plain(batch)
-
+def read_parquet(path: Path, wanted: Wanted | None, crs: CrsLike | None, progress: Progress) -> Layer:
+    """Read a file, or a folder of parts. Without a stated `crs`, all parts are moved into the first one's."""
     paths = parts_of(path)
     try:
         with ExitStack() as stack:
             # Given a path, pyarrow can clash with the other copy of Arrow that is inside QGIS.
-            files = [stack.enter_context(file.open("rb")) for file in paths]
-            first, *_ = parts = [pq.ParquetFile(file, pre_buffer=False) for file in files]
-            geometry_name, metadata = _geometry_column(first)
+            parts = [pq.ParquetFile(stack.enter_context(file.open("rb")), pre_buffer=False) for file in paths]
+            geometries = list(map(_geometry_column, parts))
+            if len({(name, metadata.get("encoding", "WKB")) for name, metadata in geometries}) > 1:
+                raise unreadable(
+                    path, "its files store their geometry in different ways. Read each by itself"
+                )
+            geometry_name, metadata = geometries[0]
+            schema = pa.unify_schemas([_plain_schema(part) for part in parts], promote_options="permissive")
             # The box only repeats the geometry, as an index.
             index = metadata.get("covering", {}).get("bbox", {}).get("xmin", [None])[0]
-            names = [name for name in first.schema_arrow.names if name not in (geometry_name, index)]
+            names = [name for name in schema.names if name not in (geometry_name, index)]
             names = choose_fields(wanted, not geometry_name, names)
-            columns, shapes = collect_columns(
-                batches([*names, geometry_name] if geometry_name else names), names, geometry_name
-            )
+            schema = pa.schema([field for field in schema if field.name in (*names, geometry_name)])
+            columns, shapes = collect_columns(_batches(parts, schema, progress), names, geometry_name)
     except (OSError, KeyError, json.JSONDecodeError, pa.ArrowException) as error:
         raise unreadable(path, error) from error
+    counts = [part.metadata.num_rows for part in parts]
     for key, values in _partitions([file.relative_to(path) for file in paths]).items():
-        columns.setdefault(key, np.repeat(objects(values), [part.metadata.num_rows for part in parts]))
+        columns.setdefault(key, np.repeat(objects(values), counts))
     if shapes is None:
         return Layer(path.stem, columns=columns, path=path)
     if metadata.get("encoding", "WKB").upper() == "WKB":
         geometry = wkb.read(shapes, lambda rows: shapes.take(rows).to_pylist(), progress.paused())
     else:
         geometry = _from_geoarrow(shapes.combine_chunks(), metadata["encoding"])
-    crs = metadata.get("crs", WGS84)
-    return Layer(path.stem, geometry, crs and read_crs(crs).to_string(), columns, path)
+    if not len(geometry):
+        geometry = wkb.no_shapes_of(" ".join(metadata.get("geometry_types", ())))
+    if crs is None:
+        crs = _move_to_first_crs(path, geometry, [_crs_of(metadata) for _, metadata in geometries], counts)
+    return Layer(path.stem, geometry, crs, columns, path)
 
 
 def write_parquet(
-    table: pa.Table, draft: Path, geometry_name: str | None, crs: Any, progress: Progress
+    table: pa.Table, draft: Path, geometry_name: str | None, geometry_type: str, crs: Any, progress: Progress
 ) -> None:
     if geometry_name:
         metadata: dict[str, Any] = {
             "encoding": "WKB",
-            "geometry_types": [],
+            "geometry_types": [] if len(table) or geometry_type == "Unknown" else [geometry_type],
             "crs": read_crs(crs).to_json_dict() if crs else None,
         }
         geo = {"version": "1.0.0", "primary_column": geometry_name, "columns": {geometry_name: metadata}}
@@ -110,10 +115,51 @@ def _geometry_column(file: pq.ParquetFile) -> tuple[str | None, dict[str, Any]]:
     return None, {}
 
 
-def _plain(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Decode categorical columns, since each batch has codes of its own."""
-    columns = [each.dictionary_decode() if pa.types.is_dictionary(each.type) else each for each in batch]
-    return pa.record_batch(columns, batch.schema.names)
+def _crs_of(metadata: dict[str, Any]) -> str | None:
+    crs = metadata.get("crs", WGS84)
+    return None if str(crs).upper() in _NO_CRS else read_crs(crs).to_string()
+
+
+def _move_to_first_crs(
+    path: Path, geometry: np.ndarray, systems: list[str | None], counts: list[int]
+) -> str | None:
+    """Reproject the parts of `geometry` in place, and return their one CRS."""
+    if None in systems and any(systems):
+        raise GeoTopoError(
+            f"Only some files in '{path}' state a coordinate system (CRS). Read each by itself."
+        )
+    for crs in set(systems) - {systems[0]}:
+        rows = np.repeat([other == crs for other in systems], counts)
+
+        def move(xy: np.ndarray, crs: str | None = crs) -> np.ndarray:
+            return from_lonlat(to_lonlat(xy, crs), systems[0])
+
+        geometry[rows] = (
+            move(geometry[rows]) if geometry.ndim == 2 else shapely.transform(geometry[rows], move)
+        )
+    return systems[0]
+
+
+def _plain_schema(part: pq.ParquetFile) -> pa.Schema:
+    """Return the schema with categorical columns decoded, since each batch has codes of its own."""
+    types = [
+        field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+        for field in part.schema_arrow
+    ]
+    return pa.schema(
+        zip(part.schema_arrow.names, [getattr(kind, "storage_type", kind) for kind in types], strict=True)
+    )
+
+
+def _batches(parts: list[pq.ParquetFile], schema: pa.Schema, progress: Progress) -> Iterator[pa.RecordBatch]:
+    """Yield the rows of all parts in one schema. A field that a part lacks is NULL."""
+    yield pa.RecordBatch.from_pylist([], schema)
+    for part, step in progress.steps(parts):
+        names = [name for name in schema.names if name in part.schema_arrow.names]
+        for index, batch in enumerate(part.iter_batches(BATCH_ROWS, columns=names, use_threads=False)):
+            step(index * BATCH_ROWS / part.metadata.num_rows)
+            columns = [batch[field.name] if field.name in names else pa.nulls(len(batch)) for field in schema]
+            yield pa.record_batch(columns, schema.names).cast(schema)
 
 
 def _from_geoarrow(array: pa.Array, encoding: str) -> np.ndarray:

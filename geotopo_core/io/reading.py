@@ -2,28 +2,32 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ..errors import GeoTopoError
 from ..geodesy.ground import read_crs
 from ..progress import Progress
-from . import parquet
-from .addresses import Address, existing
-from .delimited import is_delimited, read_delimited
-from .layer import CrsLike, Layer, fold_name, whole_name
-from .tables import choose_fields, located, parse_geometry_column, skip_title_rows
+from . import delimited, geopackage, parquet, shapefile, wkb
+from .addresses import Address, GarbledText, existing
+from .archives import content_suffix
+from .arrow import from_datetimes, from_values
+from .json_records import is_json_records, read_json_records
+from .layer import CrsLike, Layer, Wanted, fold_name, no_shapes
+from .tables import choose_fields, located, parse_geometry_column, required_fields, skip_title_rows
 
 EXTRACT_NAME = re.compile(r"\.(pbf|os[mhc](\.(gz|bz2|xml))?)$", re.IGNORECASE)
+_MAY_BE_GARBLED = re.compile("[\ufffdÃÐ]")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_file(
-    address: Address, wanted: list[str] | None, progress: Progress, row_numbers: bool = False
+    address: Address, wanted: Wanted | None, progress: Progress, row_numbers: bool = False
 ) -> tuple[Layer, np.ndarray]:
     """Return the layer, and the ids that GDAL and QGIS give to its features.
 
@@ -40,15 +44,20 @@ def read_file(
             "'Streets from OpenStreetMap' or gt.read_osm."
         )
     if parquet.parts_of(path):
-        layer = parquet.read_parquet(path, wanted, progress)
+        layer = parquet.read_parquet(path, wanted, address.crs, progress)
         ids = np.arange(len(layer))
-    elif is_delimited(path):
-        layer = read_delimited(path, wanted, address.encoding, progress)
+    elif is_json_records(path, address.encoding):
+        layer = read_json_records(path, address.encoding, progress)
+        layer = located(replace(layer, crs=address.crs or layer.crs), required=False)
+        ids = np.arange(len(layer))
+    elif path.is_file() and content_suffix(path) in delimited.SUFFIXES:
+        layer = delimited.read_delimited(path, wanted, address.encoding, progress)
     elif path.suffix.lower() in _WORKBOOKS:
-        layer = _read_workbook(path, address.layername, wanted or [], progress)
+        layer = _read_workbook(path, address.layername, required_fields(wanted), progress)
     else:
         from .gdal import layers_in, read_dataset
 
+        geopackage.recover_geopackage(path)
         layers = layers_in(path)
         name = _choose_layer(path, layers, address.layername, filter(layers.get, layers)) if layers else None
         layer, ids = read_dataset(path, name, wanted, address, progress)
@@ -62,12 +71,46 @@ def finish_layer(layer: Layer, crs: CrsLike | None = None) -> Layer:
     """Apply the stated `crs`, restore the names that a shapefile cut, and parse a table's geometry column."""
     if crs is not None:
         read_crs(crs)
-    names = [name if whole_name(name) in layer.columns else whole_name(name) for name in layer.columns]
-    columns = dict(zip(names, layer.columns.values(), strict=True))
-    return parse_geometry_column(replace(layer, crs=layer.crs if crs is None else crs, columns=columns))
+    return parse_geometry_column(
+        shapefile.restore_names(replace(layer, crs=layer.crs if crs is None else crs))
+    )
 
 
-def from_frame(frame: Any, wanted: list[str] | None, crs: CrsLike | None) -> Layer:
+def decode_layer(
+    name: str,
+    columns: dict[str, list[Any] | pa.Array],
+    geometry: tuple[list[bytes | None], int, Callable[[Any], bytes | None]] | None,
+    address: Address,
+    progress: Progress,
+) -> Layer:
+    """Make a Layer of the values that another program, such as QGIS, has read from `address`.
+
+    `geometry` is the WKB, the layer's dimension, and a function that removes the curves from one WKB.
+    """
+    texts = (text for values in columns.values() if isinstance(values, list) for text in values)
+    if address.path and any(_MAY_BE_GARBLED.search(text) for text in texts if type(text) is str):
+        # A correct file may hold the letters that wrong decoding gives, so only its bytes can tell.
+        try:
+            read_file(address, list(columns), progress)
+        except GeoTopoError as error:
+            if isinstance(error, GarbledText):
+                raise
+    shapes = None
+    if geometry:
+        blobs, dimension, straighten = geometry
+        array = pa.chunked_array([blobs], pa.large_binary())
+        shapes = (
+            wkb.read(array, lambda rows: [straighten(blobs[row]) for row in rows], progress)
+            if blobs
+            else no_shapes(dimension)
+        )
+    arrays = {field: from_values(values) for field, values in columns.items()}
+    return finish_layer(
+        Layer(name, shapes, address.crs, arrays, Path(address.path) if address.path else None)
+    )
+
+
+def from_frame(frame: Any, wanted: Wanted | None, crs: CrsLike | None) -> Layer:
     """Convert a GeoDataFrame, a GeoSeries or a DataFrame."""
     name = type(frame).__name__
     frame = frame.to_frame("geometry") if hasattr(frame, "to_frame") else frame
@@ -90,8 +133,9 @@ def _from_series(series: Any) -> np.ndarray:
     if kind == "f":
         return series.to_numpy(stored, na_value=np.nan)
     if kind == "M":
-        zone = "+00:00" if getattr(series.dtype, "tz", None) else ""
-        return series.to_numpy("M8[ms]").view(np.dtype("M8[ms]", metadata={"zone": zone}))
+        if getattr(series.dtype, "tz", None):
+            return from_datetimes(np.where(null, np.array(None), series.astype(object)).tolist())
+        return series.to_numpy("M8[ms]")
     return np.where(null, np.array(None), series.astype(object).to_numpy())
 
 

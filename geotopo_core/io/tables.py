@@ -17,7 +17,7 @@ from . import coordinates
 from .arrow import from_arrow
 from .fields import unique_names
 from .guesses import GUESS_FIELDS
-from .layer import Layer, are_related, fold_name, swapped_axes_error
+from .layer import Layer, Wanted, are_related, fold_name, swapped_axes_error
 from .values import as_text
 
 # Better names come first. A column's name is one of these words, with any others around it.
@@ -46,17 +46,23 @@ def coordinate_fields(names: Iterable[str]) -> list[str]:
     return [*paired, *signs, *(name for name in names if fold_name(name) in _SHAPE_NAMES)]
 
 
-def choose_fields(wanted: Iterable[str] | None, is_table: bool, names: list[str]) -> list[str]:
+def required_fields(wanted: Wanted | None) -> list[str]:
+    """Return the names among the wanted fields, without the patterns."""
+    return [name for name in wanted or () if isinstance(name, str)]
+
+
+def choose_fields(wanted: Wanted | None, is_table: bool, names: list[str]) -> list[str]:
     """Return the fields to read. If a wanted one is missing, that is all, so that the error can list them."""
-    needed, locations = list(wanted or ()), coordinate_fields(names) if is_table else []
+    needed, locations = required_fields(wanted), coordinate_fields(names) if is_table else []
     if wanted is None or not _has_all(names, needed) or (is_table and not locations):
         return names
     needed += [
         *GUESS_FIELDS,
         *CLOSED_VENUES,
         *GROUP_FIELDS,
-        *filter(_MAY_BE_A_PAIR.search, names if is_table else ()),
     ]
+    patterns = [each for each in wanted if isinstance(each, re.Pattern)] + [_MAY_BE_A_PAIR] * is_table
+    needed += [name for name in names if any(pattern.search(fold_name(name)) for pattern in patterns)]
     return [name for name in names if name in locations or any(are_related(name, each) for each in needed)]
 
 
@@ -119,7 +125,7 @@ def parse_geometry_column(layer: Layer) -> Layer:
     return layer
 
 
-def skip_title_rows(layer: Layer, wanted: Iterable[str] = ()) -> tuple[Layer, int]:
+def skip_title_rows(layer: Layer, wanted: Wanted = ()) -> tuple[Layer, int]:
     """Find the real header where a title was taken for it. Also return the number of rows above the data.
 
     Those rows stay, emptied, so that the others keep their numbers.
@@ -135,9 +141,9 @@ def skip_title_rows(layer: Layer, wanted: Iterable[str] = ()) -> tuple[Layer, in
     return layer, 0
 
 
-def is_header(names: Iterable[str], wanted: Iterable[str] = ()) -> bool:
+def is_header(names: Iterable[str], wanted: Wanted = ()) -> bool:
     """Tell whether these cells name coordinates, or all of the fields that are wanted."""
-    names, needed = list(names), list(wanted)
+    names, needed = list(names), required_fields(wanted)
     if _coordinate_pairs(names) or (needed and _has_all(names, needed)):
         return True
     # Beside a number, "geometry" is a word in a row of data.

@@ -35,6 +35,17 @@ def as_text(value: Any) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else field_text(value)
 
 
+def time_zone(times: np.ndarray) -> str | None:
+    """Return the UTC offset in which times were given, as "+03:00". If there is one, the array is in UTC."""
+    return (times.dtype.metadata and times.dtype.metadata.get("zone")) or None
+
+
+def zoned_times(times: np.ndarray) -> list[datetime.datetime | None]:
+    """Convert a column that has a `time_zone` to aware datetimes in that zone."""
+    zone = datetime.datetime.strptime(str(time_zone(times)), "%z").tzinfo
+    return [time and time.replace(tzinfo=datetime.UTC).astimezone(zone) for time in times.tolist()]
+
+
 def structure(value: Any) -> Any:
     """Parse text that spells a list or an object. Other values are returned as they are."""
     if isinstance(value, np.ndarray | tuple):

@@ -9,6 +9,7 @@ import shapely
 
 from ..progress import Progress
 from ..utils.arrays import objects
+from .layer import no_shapes
 
 _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 _PLAIN_TYPES = [kind + z for kind in range(1, 7) for z in (0, 1000, 0x80000000)]
@@ -46,7 +47,7 @@ def read(
     return shapes
 
 
-def write(geometry: np.ndarray, as_read: bool = True) -> tuple[np.ndarray, set[int]]:
+def write(geometry: np.ndarray, keep_curves: bool = True) -> tuple[np.ndarray, set[int]]:
     """Return the WKB of a Layer's geometry, and the ISO codes of its types.
 
     Single parts among multipart shapes become multipart. Most formats refuse a coordinate that is no number,
@@ -58,8 +59,10 @@ def write(geometry: np.ndarray, as_read: bool = True) -> tuple[np.ndarray, set[i
         wkb = points.view(f"V{_POINT.itemsize}").astype(object)
         wkb[~np.isfinite(geometry).all(axis=1)] = None
         return wkb, {1}
+    if not len(geometry) and geometry.dtype.metadata:
+        return geometry, {max(int(geometry.dtype.metadata["dimension"]), 0) + 1}
     shapes = finite(geometry)
-    originals = [_originals.get(id(shape)) for shape in shapes] if _originals and as_read else []
+    originals = [_originals.get(id(shape)) for shape in shapes] if _originals and keep_curves else []
     types = shapely.get_type_id(shapes)
     for single, (multi, make) in _MULTI.items():
         if set(np.unique(types)) - {-1} == {single, multi}:
@@ -69,6 +72,11 @@ def write(geometry: np.ndarray, as_read: bool = True) -> tuple[np.ndarray, set[i
         wkb[:] = [original or plain for original, plain in zip(originals, wkb, strict=True)]
     heads = {each[:5] for each in wkb if each}
     return wkb, {int.from_bytes(head[1:], "little" if head[0] else "big") for head in heads}
+
+
+def no_shapes_of(geometry_type: str) -> np.ndarray:
+    """Make the geometry of an empty layer of a type such as "MultiLineString"."""
+    return no_shapes(2 if "Polygon" in geometry_type else int("Line" in geometry_type))
 
 
 def finite(shapes: np.ndarray) -> np.ndarray:

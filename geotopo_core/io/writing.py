@@ -1,5 +1,6 @@
 """Write layers, adapting each to what its format can hold."""
 
+import json
 import re
 import sqlite3
 import warnings
@@ -11,17 +12,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyogrio
 import shapely
 
-from ..defaults.files import LONG_FIELDS, SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES
+from ..defaults.files import SHAPEFILE_NAMES_SUFFIX
 from ..errors import Cancelled, GeoTopoError
 from ..geodesy.ground import WGS84, read_crs, to_lonlat
-from ..progress import Progress
+from ..progress import QUIET, Progress
 from ..utils.arrays import objects
-from . import gdal, geopackage, parquet, wkb
-from .arrow import BATCH_ROWS, time_zone, to_arrow
+from . import gdal, geopackage, parquet, shapefile, wkb
+from .arrow import BATCH_ROWS, iso_times, to_arrow
 from .atomic import PathLike, atomic_path, check_output, hidden_draft, is_style_of_input, unwritable
 from .delimited import escape_formula
 from .fields import unique_names
@@ -52,7 +52,7 @@ def stage_layer(
     path: PathLike,
     table: str | None,
     qml: str | None,
-    inputs: Iterable[PathLike | None],
+    inputs: Iterable[Any],
     progress: Progress,
 ) -> Iterator[str | None]:
     """Write a draft, which replaces the output if the block ends without an error. Yield the stored style."""
@@ -68,16 +68,17 @@ def stage_layer(
         table = table or target.stem
         with hidden_draft(target) as draft:
             with _explaining_errors(path):
-                _write(layer, draft, progress, driver=driver, layer=table, **_for_geopackage(layer))
+                _write(layer, qml, draft, progress, driver=driver, layer=table, **_for_geopackage(layer))
                 geopackage.finish(draft, table, len(layer), qml)
             yield qml
             with _explaining_errors(path):
                 geopackage.publish(draft, target, table, qml)
         return
     options: dict[str, Any] = {"driver": driver}
+    whole_names: dict[str, str] = {}
     if driver == "ESRI Shapefile":
-        layer, options["encoding"] = _for_shapefile(layer, path), "UTF-8"
-        qml = qml and re.sub(rf"\b({'|'.join(LONG_FIELDS)})\b", lambda name: _cut(name[0]), qml)
+        options["encoding"] = "UTF-8"
+        layer, qml, whole_names = shapefile.adapt(layer, qml, path)
     elif driver == "CSV":
         layer = _as_table(layer)
         layer = replace(
@@ -93,14 +94,27 @@ def stage_layer(
         layer = _in_degrees(layer)  # it can name a coordinate system only by its code
     with atomic_path(target, inputs=inputs) as draft:
         with _explaining_errors(path):
-            _write(layer, draft, progress, **options)
+            _write(layer, qml, draft, progress, **options)
+        if whole_names:
+            draft.with_suffix(SHAPEFILE_NAMES_SUFFIX).write_text(json.dumps(whole_names), encoding="utf-8")
         if qml and not is_style_of_input(target, inputs):
             draft.with_suffix(".qml").write_text(qml, encoding="utf-8")
         yield qml
 
 
-def mixed_geometry_error(path: PathLike) -> GeoTopoError:
-    return GeoTopoError(f"'{path}' cannot mix points, lines and polygons. Write a .gpkg file.")
+def encode_layer(
+    layer: Layer, qml: str | None, keep_curves: bool = True, progress: Progress = QUIET
+) -> tuple[pa.Table, np.ndarray | None, set[int]]:
+    """Return the fields as a table, the geometry as WKB, and the ISO codes of its types.
+
+    An empty layer has the type that its style draws.
+    """
+    table = pa.table(list(map(to_arrow, progress.each(layer.columns.values()))), unique_names(layer.columns))
+    if layer.geometry is None:
+        return table, None, set()
+    if not len(layer) and (symbol := re.search(r'<symbol [^>]*type="(marker|line|fill)"', qml or "")):
+        return table, layer.shapes(), {1 + ["marker", "line", "fill"].index(symbol[1])}
+    return table, *wkb.write(layer.geometry, keep_curves)
 
 
 @contextmanager
@@ -111,21 +125,22 @@ def _explaining_errors(path: PathLike) -> Iterator[None]:
         raise unwritable(path, error) from error
 
 
-def _write(data: Layer, draft: Path, progress: Progress, /, **options: Any) -> None:
-    names = unique_names(data.columns)
-    columns = list(map(to_arrow, progress.paused().each(data.columns.values())))
-    is_parquet, geometry_name = options["driver"] == "Parquet", None
-    if data.geometry is not None:
-        shapes, types = wkb.write(data.geometry, as_read=not is_parquet)
+def _write(data: Layer, qml: str | None, draft: Path, progress: Progress, /, **options: Any) -> None:
+    is_parquet, geometry_name, stops = options["driver"] == "Parquet", None, []
+    table, shapes, types = encode_layer(data, qml, not is_parquet, progress.paused())
+    if shapes is not None:
         height, kind = divmod(wkb.common_type(types), 1000)
         is_plain = height < 2 and kind < len(_TYPE_NAMES)
         options["geometry_type"] = _TYPE_NAMES[kind] + " Z" * height if is_plain else "Unknown"
-        options["geometry_name"] = geometry_name = unique_names(["geometry"], taken=names)[0]
+        options["geometry_name"] = geometry_name = unique_names(["geometry"], taken=table.column_names)[0]
         options["crs"] = read_crs(data.crs).to_wkt() if data.crs else None
-        names, columns = [*names, geometry_name], [*columns, pa.array(shapes, pa.large_binary())]
-    table, stops = pa.table(columns, names), []
+        table = pa.table(
+            [*table.columns, pa.array(shapes, pa.large_binary())], [*table.column_names, geometry_name]
+        )
     if is_parquet:
-        return parquet.write_parquet(table, draft, geometry_name, data.crs, progress)
+        return parquet.write_parquet(
+            table, draft, geometry_name, options.get("geometry_type", ""), data.crs, progress
+        )
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
@@ -171,12 +186,7 @@ def _as_table(layer: Layer) -> Layer:
 def _for_cells(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind in "OU":
         return objects(list(map(escape_formula, values.tolist())))
-    return _iso_times(values) if values.dtype.kind == "M" else values
-
-
-def _iso_times(times: np.ndarray) -> np.ndarray:
-    zone: Any = "UTC" if time_zone(times) else "naive"
-    return np.ma.array(np.datetime_as_string(times, timezone=zone), mask=np.isnat(times))
+    return iso_times(values) if values.dtype.kind == "M" else values
 
 
 def _is_in_its_columns(layer: Layer) -> bool:
@@ -189,39 +199,3 @@ def _is_in_its_columns(layer: Layer) -> bool:
     except GeoTopoError:
         return False
     return np.array_equal(own, _in_degrees(layer).centres(), equal_nan=True)
-
-
-def _for_shapefile(layer: Layer, path: PathLike) -> Layer:
-    dimensions = shapely.get_dimensions(layer.shapes())
-    if len(np.unique(dimensions[dimensions >= 0])) > 1:
-        raise mixed_geometry_error(path)
-    columns = [_for_dbase(values) for values in layer.columns.values()]
-    for name, values in zip(layer.columns, columns, strict=True):
-        if values.dtype.kind in "OU" and not _fits_dbase(to_arrow(values)):
-            raise GeoTopoError(
-                f"The shapefile '{path}' would cut the field '{name}' short: it takes text of at most "
-                f"{SHAPEFILE_TEXT_BYTES} bytes. Write a .gpkg file."
-            )
-    # Each of GeoTopo's long names has its short one to itself, even where the layer lacks that field.
-    names = [_cut(name) if name in LONG_FIELDS else name for name in layer.columns]
-    names = unique_names(names, set(map(_cut, LONG_FIELDS)) - set(names), SHAPEFILE_NAME_BYTES)
-    return replace(layer, columns=dict(zip(names, columns, strict=True)))
-
-
-def _cut(name: str) -> str:
-    return name[:SHAPEFILE_NAME_BYTES]
-
-
-def _for_dbase(values: np.ndarray) -> np.ndarray:
-    """Convert to text what a shapefile would round: times of day, and integers of 19 characters."""
-    if values.dtype.kind == "M" and np.datetime_data(values.dtype)[0] != "D":
-        return _iso_times(values)
-    if values.dtype.kind in "iu" and np.ma.filled((values >= 10**18) | (values <= -(10**17)), False).any():
-        return values.astype(str)
-    return values
-
-
-def _fits_dbase(array: pa.Array) -> bool:
-    if pa.types.is_large_string(array.type):
-        return (pc.max(pc.binary_length(array)).as_py() or 0) <= SHAPEFILE_TEXT_BYTES
-    return not pa.types.is_binary(array.type)

@@ -36,7 +36,7 @@ def make_buildings(extract: Extract, progress: Progress) -> Layer:
         "height": extract.map_tags(rows, _height_m, *_HEIGHT_KEYS, dtype=float),
     }
     progress.check()
-    buildings = extract.layer("buildings", rows, shapes, columns)
+    buildings = extract.layer("buildings", 2, rows, shapes, columns)
     broken, measured = shapely.is_missing(shapes).sum(), np.isfinite(buildings.columns["height"]).sum()
     progress.log(
         f"Found {len(buildings):,} buildings, {measured:,} with a height."

@@ -17,7 +17,7 @@ import shapely
 
 from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84
-from ..io.layer import Layer
+from ..io.layer import Layer, no_shapes
 from ..progress import Progress
 from ..utils.arrays import objects
 from .elements import NO_COORDINATE, UNITS_PER_DEGREE, ElementReader, coordinates_of, find, members_of, widen
@@ -31,6 +31,9 @@ _BOX_MARGIN_DEG = 0.001
 # What damaged text raises, then pyosmium, then damaged archives.
 _DAMAGE = (ValueError, LookupError, TypeError, SyntaxError, EOFError, OSError, RuntimeError, OverflowError)
 _BROKEN_ARCHIVE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+# How pyosmium refuses what PBF allows: blocks of a program's own type, other compression, other features.
+_UNSUPPORTED = re.compile("expected type|not supported|not implemented|unknown compression")
+_UNSUPPORTED_CURE = "It uses a rare part of the PBF format, which pyosmium cannot read. Export it as XML."
 
 
 class Extract:
@@ -175,8 +178,10 @@ class Extract:
         )
         return self._member_rows[at], self._is_inner[at], owners
 
-    def layer(self, name: str, rows: np.ndarray, shapes: np.ndarray, columns: dict[str, np.ndarray]) -> Layer:
-        """Make a layer of the rows that have a shape in the extent. It adds `name` and `osm_id`."""
+    def layer(
+        self, name: str, dimension: int, rows: np.ndarray, shapes: np.ndarray, columns: dict[str, np.ndarray]
+    ) -> Layer:
+        """Make a layer of the rows that have a shape in the extent. `dimension` types an empty one."""
         kept = ~shapely.is_missing(shapes)
         if self.extent:
             box = shapely.box(*self.extent)
@@ -184,7 +189,8 @@ class Extract:
             kept &= shapely.intersects(box, shapes)
         rows, columns = rows[kept], {field: values[kept] for field, values in columns.items()}
         columns = {"name": self.tag(rows, "name", None), **columns, "osm_id": self.osm_ids(rows)}
-        return Layer(name, shapes[kept], WGS84, columns, self.path)
+        geometry = shapes[kept] if kept.any() else no_shapes(dimension)
+        return Layer(name, geometry, WGS84, columns, self.path)
 
     def _member_positions(self, rows: np.ndarray) -> np.ndarray:
         counts = self._counts[rows]
@@ -220,7 +226,8 @@ def _read_tables(
         ) from None
     except _DAMAGE + _BROKEN_ARCHIVE as error:
         cause = f"an element lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise GeoTopoError(f"Could not read '{path}': {cause}. Check that the file is complete.") from error
+        cure = _UNSUPPORTED_CURE if _UNSUPPORTED.search(cause) else "Check that the file is complete."
+        raise GeoTopoError(f"Could not read '{path}': {cause}. {cure}") from error
 
 
 def _index_tags(

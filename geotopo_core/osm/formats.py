@@ -81,7 +81,7 @@ def common_elements() -> osmium.BaseFilter:
 
     pyosmium holds the interpreter until an element passes, so each is a chance to cancel.
     """
-    return osmium.filter.KeyFilter("name", "highway", "amenity", "shop", "natural", "landuse")
+    return osmium.filter.KeyFilter("amenity", "landuse", "barrier", "ref", "wikidata")
 
 
 def _unpack(path: Path, target: Path, progress: Progress) -> Path:

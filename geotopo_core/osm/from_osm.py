@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TypeAlias
 
 from ..defaults.osm import LAND_TAGS, ROAD_CLASSES
 from ..errors import GeoTopoError
-from ..io.addresses import existing
+from ..io.addresses import existing, input_files
 from ..io.atomic import PathLike
 from ..io.layer import Layer, LayerLike
 from ..io.layers import read_layer
@@ -79,7 +80,7 @@ def read_osm(
     venues, artworks = places.make_places(extract, table, furniture, progress.paused())
     stops = places.make_stops(extract, progress.paused())
     progress(1)
-    return Town(lines, venues, built, areas, paths, stops, artworks)
+    return Town(lines, replace(venues, other_files=input_files(groups)), built, areas, paths, stops, artworks)
 
 
 def streets_from_osm(
@@ -117,7 +118,8 @@ def streets_from_osm(
     table, classes = _place_groups(groups), {name.strip() for name in listed(road_classes)}
     with _open_extract(path, extent, table, False, server, proxy, reading) as extract:
         lines = streets.make_streets(extract, classes, tunnels, making)[0]
-    return lines, places.make_places(extract, table, furniture, making.paused())[0]
+    venues = places.make_places(extract, table, furniture, making.paused())[0]
+    return lines, replace(venues, other_files=input_files(groups))
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def make_land(extract: Extract, streets: Layer, progress: Progress) -> Layer:
     )
     for clipped in progress.paused().each(np.flatnonzero(shapely.is_missing(shapes))):
         shapes[clipped] = _close_area(extract, rows[clipped], uses[clipped], sample)
-    land = _add_sea(extract, extract.layer("land", rows, shapes, {"landuse": uses}))
+    land = _add_sea(extract, extract.layer("land", 2, rows, shapes, {"landuse": uses}))
     if extract.extent:
         land = replace(land, geometry=_clip(land.shapes(), shapely.box(*extract.extent)))
     areas = shapely.area(land.shapes())

@@ -79,7 +79,7 @@ def make_places(
     reasons[(reasons == "") & shapely.is_missing(shapes)] = "with a broken outline"
     columns = {"category": category, "group": group, "osm_tag": tag, **_details(extract, rows)}
     places, artworks = (
-        extract.layer(name, rows, np.where(chosen, shapes, np.array(None)), columns)
+        extract.layer(name, 0, rows, np.where(chosen, shapes, np.array(None)), columns)
         for name, chosen in [("places", reasons == ""), ("artworks", is_artwork)]
     )
     causes = ", ".join(f"{count:,} {why}" for why, count in Counter(reasons[reasons != ""]).most_common())
@@ -99,7 +99,7 @@ def make_stops(extract: Extract, progress: Progress) -> Layer:
     rows, categories = rows[categories.astype(bool)], categories[categories.astype(bool)]
     points, areas = extract.points(rows), is_area(extract, rows)
     points[areas] = shapely.centroid(build_polygons(extract, rows[areas], progress))
-    return extract.layer("stops", rows, points, {"category": categories})
+    return extract.layer("stops", 0, rows, points, {"category": categories})
 
 
 def _details(extract: Extract, rows: np.ndarray) -> dict[str, np.ndarray]:

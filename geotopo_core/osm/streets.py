@@ -109,7 +109,7 @@ def _make_paths(extract: Extract, rows: np.ndarray) -> Layer:
     ways = np.append(rows[~is_relation], members[members >= 0])
     owners = np.append(rows[~is_relation], rows[is_relation][relation[members >= 0]])
     lines, way = _clip(extract, *extract.lines(ways))
-    return extract.layer("paths", owners[way], lines, {"road_class": extract.tag(owners[way], "highway")})
+    return extract.layer("paths", 1, owners[way], lines, {"road_class": extract.tag(owners[way], "highway")})
 
 
 def _lines_of_areas(

@@ -16,8 +16,9 @@ from ..features.words.categories import Categories
 from ..features.words.gather import Gatherer
 from ..features.words.modality import Modality
 from ..features.words.table import StreetWords
+from ..io.addresses import input_files
 from ..io.layer import Layer, LayerLike, name_field_in
-from ..io.layers import read_layer, split_address
+from ..io.layers import read_layer
 from ..io.reading import EXTRACT_NAME
 from ..network.matching import check_overlap, check_streets
 from ..network.street_graph import StreetGraph
@@ -143,8 +144,7 @@ def _input_files(source: Any) -> list[Path]:
     """The files that a source is read from."""
     if isinstance(source, Modality | Buildings | Land):
         return _input_files(source.source) + _input_files(getattr(source, "groups", None))
-    path = source.path if isinstance(source, Layer | StreetWords) else source
-    return [Path(split_address(path)[0])] if isinstance(path, str | PathLike) else []
+    return input_files(source.path if isinstance(source, StreetWords) else source)
 
 
 def _with_unique_names(words: list[StreetWords]) -> list[StreetWords]:

@@ -80,12 +80,11 @@ class TableDestination(Destination):
             raise
 
     def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
-        from geotopo_core.io.writing import mixed_geometry_error
-
         from .features import Features
 
         if (features := Features(layer)).is_mixed:
-            raise mixed_geometry_error(self.table)
+            message = tr("The table '{table}' cannot mix points, lines and polygons. Write a .gpkg file.")
+            raise GeoTopoError(message.format(table=self.table))
         if layer.geometry is None:
             self.uri.setGeometryColumn("")
         self.enter_context(self._staging())

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -105,3 +106,16 @@ def test_nothing_of_the_earlier_rows_stays_in_the_file(tmp_path):
     gt.write_layer(town.streets(author=np.full(144, "private " * 99)), tmp_path / "out.gpkg")
     gt.write_layer(town.streets(), tmp_path / "out.gpkg")
     assert b"private" not in (tmp_path / "out.gpkg").read_bytes()
+
+
+def test_a_file_whose_writer_was_killed_is_read_as_it_was(tmp_path):
+    live, killed = tmp_path / "live.gpkg", tmp_path / "killed.gpkg"
+    gt.write_layer(town.streets(), f"{live}|layername=streets")
+    with closing(sqlite3.connect(live, isolation_level=None)) as writer:
+        # The small cache makes SQLite write into the file before the commit.
+        writer.executescript(
+            "PRAGMA cache_size = 1; BEGIN; DELETE FROM streets; CREATE TABLE a AS SELECT zeroblob(1000000)"
+        )
+        for suffix in "", "-journal":
+            shutil.copy(f"{live}{suffix}", f"{killed}{suffix}")
+    assert len(gt.read_layer(killed)) == 144

@@ -1,6 +1,7 @@
 import csv
 import datetime
 import json
+import re
 import sqlite3
 import struct
 from contextlib import closing
@@ -184,11 +185,66 @@ def test_a_free_name_is_never_taken_from_its_owner():
 
 
 def test_what_a_shapefile_would_cut_is_refused(tmp_path):
-    with pytest.raises(GeoTopoError, match=r"field 'text'.*254 bytes"):
-        write_layer(replace(STREETS, columns={"text": np.array(["ä" * 128, "", ""])}), tmp_path / "out.shp")
+    for text in "ä" * 127 + "a", "a" * 255:
+        with pytest.raises(GeoTopoError, match=r"field 'text'.* bytes"):
+            write_layer(replace(STREETS, columns={"text": np.array([text, "", ""])}), tmp_path / "out.shp")
     with pytest.raises(GeoTopoError, match="cannot mix"):
         write_layer(Layer("places", np.array([LINES[0], shapely.Point(0, 0)]), 3067), tmp_path / "out.shp")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_shapefile_holds_254_bytes(tmp_path):
+    write_layer(replace(STREETS, columns={"text": np.array(["ä" * 127, "", ""])}), tmp_path / "out.shp")
+    assert read_layer(tmp_path / "out.shp").texts("text")[0] == "ä" * 127
+
+
+def test_the_new_style_is_the_only_default_and_the_users_own_is_kept(tmp_path):
+    path = tmp_path / "city.gpkg"
+    write_layer(STREETS, path, qml="<mine/>")
+    with closing(sqlite3.connect(path)) as package, package:
+        package.execute("UPDATE layer_styles SET styleName = 'My own'")
+    write_layer(STREETS, path, qml="<new/>")
+    assert styles(path) == [("city", "<mine/>", 0), ("city", "<new/>", 1)]
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".fgb", ".parquet"])
+def test_an_empty_layer_keeps_its_geometry_type(tmp_path, suffix):
+    def geometry_type(layer, name, **options):
+        write_layer(layer, tmp_path / f"{name}.gpkg", **options)
+        return pyogrio.read_info(tmp_path / f"{name}.gpkg", layer=name)["geometry_type"]
+
+    write_layer(STREETS.take(np.arange(0)), tmp_path / f"none{suffix}")
+    assert geometry_type(read_layer(tmp_path / f"none{suffix}"), "copied") == "LineString"
+    bare = Layer("bare", np.empty(0, object), "EPSG:3067")
+    assert geometry_type(bare, "styled", qml='<qgis><symbol alpha="1" type="fill"/></qgis>') == "Polygon"
+
+
+@pytest.mark.parametrize(
+    ("times", "texts"),
+    [
+        (["2024-05-01T13:00:00+03:00", None], ["2024-05-01T13:00:00+03:00", ""]),
+        (
+            ["2024-05-01T13:00:00+03:00", "2024-01-01T13:00:00+02:00"],
+            ["2024-05-01T10:00:00+00:00", "2024-01-01T11:00:00+00:00"],
+        ),
+        (
+            ["2024-05-01T13:00:00+03:00", "2024-01-01T13:00:00"],
+            ["2024-05-01T13:00:00+03:00", "2024-01-01T13:00:00"],
+        ),
+    ],
+)
+def test_times_keep_their_zones(tmp_path, times, texts):
+    features = [{"type": "Feature", "geometry": None, "properties": {"seen": time, "n": 1}} for time in times]
+    (tmp_path / "in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    layer = read_layer(tmp_path / "in.geojson")
+    write_layer(layer, tmp_path / "out.csv")
+    assert layer.texts("seen") == read_layer(tmp_path / "out.csv").texts("seen") == texts
+
+
+def test_a_pattern_adds_optional_fields(tmp_path):
+    write_layer(STREETS, tmp_path / "in.gpkg")
+    wanted = ["code", re.compile("^l|absent")]
+    assert list(read_layer(tmp_path / "in.gpkg", columns=wanted).columns) == ["code", "lanes", "lit"]
 
 
 def test_a_new_shapefile_leaves_no_stale_parts(tmp_path):

@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pyogrio
 import pytest
 import shapely
 
 import geotopo_core as gt
-from geotopo_core.defaults.files import LONG_FIELDS
+from geotopo_core.defaults.files import SHORT_NAMES
 from geotopo_core.geodesy.ground import to_lonlat
 from geotopo_core.io.fields import merged_columns
 from geotopo_core.io.tables import located
@@ -31,9 +32,9 @@ def random_layer(rng, count=12):
         lambda: np.where(gaps(), np.nan, rng.normal(0, 10.0 ** rng.integers(6), count).round(6)),
         lambda: np.where(gaps(), None, rng.integers(20_000, size=count).astype("M8[D]")).astype("M8[D]"),
     ]
-    own = {name: rng.choice(makers)() for name in (*LONG_FIELDS, "fid", "geometry", "id")}
+    own = {name: rng.choice(makers)() for name in (*SHORT_NAMES, "fid", "geometry", "id")}
     own |= {"lon": rng.random(count).round(3), "lat": rng.random(count).round(3), "row": np.arange(count)}
-    added = {name: rng.choice(makers)() for name in rng.permutation(LONG_FIELDS)[:5].tolist()}
+    added = {name: rng.choice(makers)() for name in rng.permutation(list(SHORT_NAMES))[:5].tolist()}
     crs, corner = [("EPSG:4326", [24, 60]), ("EPSG:3067", [385_000, 6_672_000])][rng.integers(2)]
     xy = corner + rng.random((count, 3, 2))
     shapes = [shapely.points(xy[:, 0]), shapely.linestrings(xy), shapely.polygons(xy)][rng.integers(3)]
@@ -54,7 +55,7 @@ def test_any_layer(tmp_path, suffix, seed):
     back = located(gt.read_layer(tmp_path / f"out.{suffix}"))
     assert len(back.columns) == len(layer.columns)
     for name, found in zip(layer.columns, back.columns, strict=True):
-        assert found == name or (suffix == "shp" and name.endswith("_2") and found not in LONG_FIELDS)
+        assert found == name or (suffix == "shp" and name.endswith("_2") and found not in SHORT_NAMES)
         assert content(back, found) == content(layer, name), name
     np.testing.assert_allclose(
         to_lonlat(back.centres(), back.crs), to_lonlat(layer.centres(), layer.crs), rtol=0, atol=1e-5
@@ -62,13 +63,22 @@ def test_any_layer(tmp_path, suffix, seed):
     assert shapely.get_type_id(back.shapes()).tolist() == shapely.get_type_id(layer.geometry).tolist()
 
 
-def test_every_long_field_name_is_listed_and_stays_apart_when_it_is_cut():
+def test_every_gt_field_comes_back_whole_from_a_shapefile(tmp_path):
     sources = Path(gt.__file__).parent.rglob("*.py")
     names = {name for file in sources for name in re.findall(r'"(gt_\w+)"', file.read_text(encoding="utf-8"))}
-    # Cut short, this one is the locator's gt_similar, and it stays so in a shapefile.
-    names = (names | set(LONG_FIELDS)) - {"gt_similarity"}
-    assert {name for name in names if len(name) > 10} == set(LONG_FIELDS)
-    assert len({name[:10] for name in names}) == len(names)
+    names = sorted(names - set(SHORT_NAMES.values()) | {*SHORT_NAMES, "gt_reach_1600", "gt_reach_1200"})
+    layer = town.streets(**{name: np.full(town.SIDE**2, number) for number, name in enumerate(names)})
+    gt.write_layer(layer, tmp_path / "out.shp", qml='<qgis attr="gt_reach_1600"/>')
+    back = gt.read_layer(tmp_path / "out.shp")
+    assert [back.columns[name][0] for name in names] == list(range(len(names)))
+    assert gt.read_layer(tmp_path / "out.shp", columns=["gt_reach_1600"]).column("gt_reach_1600")[0]
+    styled = re.search('"(.*)"', (tmp_path / "out.qml").read_text(encoding="utf-8"))[1]
+    assert pyogrio.raw.read(tmp_path / "out.shp", columns=[styled])[3][0][0] == names.index("gt_reach_1600")
+    # The usual fields do without the sidecar, and an earlier one does not outlive its file.
+    gt.write_layer(town.streets(gt_similarity=np.ones(144), gt_similar=np.ones(144)), tmp_path / "out.shp")
+    assert not (tmp_path / "out.fields.json").exists()
+    assert {"gt_similarity", "gt_similar"} <= set(gt.read_layer(tmp_path / "out.shp").columns)
+    assert len(set(SHORT_NAMES.values())) == len(SHORT_NAMES)
 
 
 def test_a_shapefiles_style_uses_the_names_that_it_has(tmp_path):

@@ -235,7 +235,7 @@ def test_an_extent_finds_what_crosses_it_and_completes_its_relations(tmp_path):
 @pytest.mark.parametrize("name", ["region.osm", "region.pbf"])
 def test_an_extent_is_read_in_batches_and_holds_no_far_nodes(clean, name, monkeypatch):
     expected, sizes = content(clean), []
-    tags = [tagged({"highway": "crossing"}) * (n % 100 == 0) for n in range(2000)]
+    tags = [tagged({"barrier": "gate"}) * (n % 100 == 0) for n in range(2000)]
     far = "".join(f'<node id="{5000 + n}" lon="9" lat="{n / 2000}">{tags[n]}</node>' for n in range(2000))
     clean.write_text(clean.read_text(encoding="utf-8").replace("</osm>", f"{far}</osm>"), encoding="utf-8")
     parse = elements._parse_nodes
@@ -250,7 +250,7 @@ def test_ways_without_a_wanted_key_are_filtered_out_unless_they_outline_an_area(
     source = open_source(converted(clean, "town.pbf"), clean.parent, QUIET)
     ways = elements.ElementReader(source, clean.parent).read_all(["leisure", "building"], QUIET)[1]
     assert {3, 4, 5, 6} <= set(ways["id"].to_pylist())
-    path = converted(extract(clean.parent, [*WAYS, (ring(0, 0, 5, 5), {"barrier": "fence"})]), "other.pbf")
+    path = converted(extract(clean.parent, [*WAYS, (ring(0, 0, 5, 5), {"power": "line"})]), "other.pbf")
     reader = elements.ElementReader(open_source(path, clean.parent, QUIET), clean.parent)
     assert reader.read_all(["highway", "amenity"], QUIET)[1]["id"].to_pylist() == [1, 2, 3]
 
@@ -270,6 +270,14 @@ def test_an_unfinished_download_is_refused(clean, kept):
         clean.with_name("cut").write_bytes(whole[: int(kept * len(whole))])
         with pytest.raises(GeoTopoError, match="file is complete"):
             streets_from_osm(clean.with_name("cut"))
+
+
+def test_a_block_of_a_programs_own_type_is_not_called_damage(clean):
+    path = converted(clean, "town.pbf")
+    header, blob = b"\x0a\x04Mine\x18\x03", b"\x0a\x01x"
+    path.write_bytes(path.read_bytes() + len(header).to_bytes(4) + header + blob)
+    with pytest.raises(GeoTopoError, match="rare part of the PBF format"):
+        read_osm(path)
 
 
 def test_a_damaged_pbf_gives_a_town_or_a_message(clean):

@@ -1,0 +1,39 @@
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import shapely
+
+import geotopo_core as gt
+from geotopo_core.geodesy.ground import from_lonlat
+
+LONLAT = np.array([[24.94, 60.17], [24.95, 60.18]])
+
+
+@pytest.mark.parametrize("make", [shapely.points, lambda xy: shapely.linestrings([xy])])
+def test_parts_may_differ_in_crs_and_fields(tmp_path, make):
+    first, second = make(LONLAT), make(from_lonlat(LONLAT, "EPSG:3067"))
+    ones = np.ones(len(first), int)
+    gt.write_layer(gt.Layer("a", first, "EPSG:4326", {"n": ones}), tmp_path / "a.parquet")
+    gt.write_layer(gt.Layer("b", second, "EPSG:3067", {"more": ones, "n": ones / 2}), tmp_path / "b.parquet")
+    layer = gt.read_layer(tmp_path)
+    np.testing.assert_allclose(shapely.get_coordinates(layer.shapes()), [*LONLAT, *LONLAT], atol=1e-8)
+    assert layer.texts("n")[:: len(first)] == ["1", "0.5"] and layer.texts("more")[:: len(first)] == ["", "1"]
+    with pytest.raises(gt.GeoTopoError, match="also an input"):
+        gt.write_layer(layer, tmp_path / "a.parquet")
+    gt.write_layer(gt.Layer("c", second), tmp_path / "c.parquet")
+    with pytest.raises(gt.GeoTopoError, match="Only some files"):
+        gt.read_layer(tmp_path)
+
+
+@pytest.mark.parametrize("crs", [None, "srid:0", "EPSG:0", "a local grid"])
+def test_a_missing_or_unknown_crs_can_be_stated(tmp_path, crs):
+    geo = {"primary_column": "geometry", "columns": {"geometry": {"encoding": "WKB", "crs": crs}}}
+    table = pa.table({"geometry": [shapely.Point(385000, 6672000).wkb]}, metadata={"geo": json.dumps(geo)})
+    with (tmp_path / "a.parquet").open("wb") as file:
+        pq.write_table(table, file)
+    assert gt.read_layer(tmp_path / "a.parquet", crs="EPSG:3067").centres().tolist() == [[385000, 6672000]]
+    if crs != "a local grid":
+        assert gt.read_layer(tmp_path / "a.parquet").crs is None
