@@ -1,5 +1,6 @@
-"""How frontage is measured, and what the values of buildings and land mean."""
+"""How frontage is measured, and the classes of buildings and land."""
 
+# The distance between the points of a street at which its frontage is measured.
 SPACING_M = 10.0
 # A building further from the centreline than this does not line the street.
 REACH_M = 45.0
@@ -13,40 +14,18 @@ TALLEST_M = 1000.0
 LARGE_FOOTPRINT_M2 = 1000.0
 TALL_M = 30.0
 
-# Words are as in the table of venues. Where polygons overlap, the cover that comes first counts:
-# a lawn in a campus is campus.
-COVER_WORDS = {
-    "campus": "university college campus education research",
-    "hospital": "hospital medical health",
-    "civic": "civic civil government institutional institution public library military barrack prison "
-    "religious townhall",
-    "school": "school kindergarten schoolyard",
-    "attraction": "zoo theme-park stadium attraction aquarium fairground entertainment",
-    "water": "water river riverbank lake pond reservoir basin canal bay sea ocean dock marina tidalflat",
-    "park": "park garden golf-course golf cemetery grave-yard recreation-ground recreation village-green "
-    "common open-space green greenspace pitch playground allotment beach dog-park nature-reserve "
-    "sport-centre track",
-    "industry": "industrial industry industrial-park manufacturing port harbour harbor works factory "
-    "warehouse depot quarry landfill wastewater-plant plant aerodrome airport logistics",
-    "railway": "railway rail",
-    "retail": "retail shopping mall",
-    "commercial": "commercial office business business-park office-park",
-    "nature": "forest wood woodland scrub heath grassland wetland marsh saltmarsh swamp reedbed sand "
-    "bare-rock scree",
-    "farmland": "farm meadow orchard vineyard plant-nursery agriculture agricultural",
-    "housing": "residential housing trailer-park",
-    "verge": "grass flowerbed",
-}
-COVERS = tuple(COVER_WORDS)
+# Heights in feet have this many units to a storey, or more. Heights in metres have about 3.
+MIN_FEET_PER_STOREY = 7.0
+# In feet, hardly any building is lower than this.
+MIN_HEIGHT_FT = 7.5
+# The median height from which the unit is feet: in a coordinate system in feet, and in any other.
+MEDIAN_HEIGHTS_FT = (12.0, 22.0)
+# The second holds only where most buildings are houses, with at most this perimeter.
+HOUSE_PERIMETER_M = 60.0
 
-BUILDING_USE_WORDS = {
-    "homes": "residential house apartment detached semidetached-house terrace bungalow dormitory villa "
-    "houseboat dwelling flat",
-    "shops": "retail supermarket kiosk shop mall department-store restaurant",
-    "offices": "office commercial bank",
-    "hotels": "hotel hostel",
-    "industry": "industrial warehouse factory manufacture hangar storage-tank silo depot workshop",
-    "institutions": "university college hospital civic public government townhall courthouse parliament "
-    "embassy library museum theatre cathedral palace school",
-}
-BUILDING_USES = tuple(BUILDING_USE_WORDS)
+# Where polygons overlap, the cover that comes first counts: a lawn in a campus is campus.
+COVERS = (
+    *("campus", "hospital", "civic", "school", "attraction", "water", "park", "industry", "railway"),
+    *("retail", "commercial", "nature", "farmland", "housing", "verge"),
+)
+BUILDING_USES = ("homes", "shops", "offices", "hotels", "industry", "institutions")

@@ -32,26 +32,5 @@ FIELD_RANGES = 5
 MAX_TYPES = 250
 MAX_VOCABULARY = 100_000
 
-# What a street carries, and the words of a road class that say so. The first row that fits counts.
+# What a street carries.
 MOVEMENTS = ("local", "collector", "main", "motorway")
-MOVEMENT_WORDS = (
-    (
-        "motorway",
-        "motorway, motorways, freeway, freeways, expressway, expressways, interstate, autobahn, "
-        "bundesautobahn, autoroute, autopista, autovía, autostrada, autosnelweg",
-    ),
-    ("collector", "collector, tertiary, distributor, b road, classified unnumbered, kreisstraße"),
-    ("main", "trunk, primary, secondary, arterial, major, main, highway, a road, bundesstraße, landesstraße"),
-    (
-        "local",
-        "local, residential, minor, living street, pedestrian, service, unclassified, alley, street, road, "
-        "access, private, busway, footway, cycleway, path, steps, track",
-    ),
-)
-# Classes that are no streets, though whole networks such as Overture's and Geofabrik's have them.
-PATH_WORDS = (
-    "footway, footpath, sidewalk, crosswalk, cycleway, path, steps, bridleway, track, rail, "
-    "standard gauge, tram, subway, ferry"
-)
-# Where a road class is looked for, if no street field holds one.
-ROAD_CLASS_FIELDS = ("road_class", "highway", "fclass", "class", "roadclass", "functional_class", "function")

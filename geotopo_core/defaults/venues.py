@@ -1,110 +1,83 @@
-"""The words by which a venue's category is put into a group, beyond OpenStreetMap's own tags.
+"""The groups of venues, and the limits by which a layer's categories count as understood."""
 
-They cover Geofabrik's classes and the English names of Overture's and Foursquare's categories. Words are
-singular and apart by spaces, and a hyphen joins those of a phrase.
-"""
+import re
 
-from .osm import FURNITURE
+from .osm import DETAIL_FIELDS, PLACE_KEYS
 
+# In the table of categories: one that is not understood, and one that is left out.
+UNKNOWN, NO_VENUE = "unknown", "no venue"
 PARKS = "parks"
+SHOP_GROUPS = ("everyday shops", "fashion", "home goods", "other shops")
+TRADE_GROUPS = (*SHOP_GROUPS, "restaurants", "cafes", "nightlife")
+# What a word for "shop" may follow, as in "noodle shop" or "barber shop".
+SOLD_GROUPS = (*SHOP_GROUPS, "restaurants", "cafes", "personal services", "car services")
+
 # A layer is taken for venues if this share of its items fall into groups. Street trees and crimes do not.
 KNOWN_SHARE_OF_VENUES = 0.3
+# A guess from words counts for less in these groups.
+LOOSE_GROUPS = (
+    "offices",
+    "workshops and trade",
+    "car services",
+    "government",
+    "transport",
+    "other",
+    "vacant",
+)
+# Words in the name of a layer or its field that show that it holds venues, or that it does not.
+VENUE_NAMES = (
+    r"venue|\bpois?\b|_poi|place|busines|firm|compan|shop|regist|licen[cs]e|establ|[eé]tabl|activi|attivit|amenit"
+    r"|naics|nace|scian|isic|\bsic|denue|sirene|branch|gewerbe|betrieb|bedrij|empresa|comerc|commerc|giro|業"
+)
+NOT_VENUE_NAMES = r"(?<!s)tree|species|crime|offen[cs]e|incident|request|complaint|311|collision|violation"
+# Such a layer is taken for venues from this size on, even if nothing in it is understood.
+MIN_REGISTER_ROWS, MIN_REGISTER_CATEGORIES = 100, 6
+# The default method refuses to draw a map if more than this share of all venues are not understood.
+MAX_UNKNOWN_SHARE = 0.4
+# The table of categories holds this many of the commonest.
+MAX_LISTED_CATEGORIES = 10_000
+# Commas separate labels, unless more than this share of the values with commas read like titles.
+MAX_TITLE_SHARE = 0.2
+# Numbers are codes of a scheme if this share of them exist in it, and this share are of TRADE_GROUPS.
+MIN_VALID_CODE_SHARE = 0.9
+MIN_TRADE_SHARE = 0.05
+# Up to this share of rows that are not understood, no further language is looked for.
+MAX_STRAY_SHARE = 0.04
+# A language must account for this share of those rows.
+MIN_LANGUAGE_SCORE = 0.25
+# It comes before English if more than this share of all rows are not English.
+MAIN_LANGUAGE_SHARE = 0.3
 
-# A category that ends in one of these words, or failing that has one, is of its group.
-GROUP_WORDS = {
-    "restaurants": "diner bistro brasserie eatery steakhouse steak-house pizzeria pizza trattoria osteria "
-    "taqueria creperie grill buffet cafeteria canteen burger sushi ramen noodle sandwich sandwich-shop "
-    "salad salad-bar snack-bar sushi-bar oyster-bar noodle-bar food-truck food-stand street-food soul-food "
-    "takeaway barbecue bbq-joint joint kebab pancake-house noodle-house breakfast brunch fish-and-chip "
-    "dining dining-and-drinking eat-and-drink food-and-drink",
-    "cafes": "coffee-shop coffeehouse coffee-house tea-room tearoom tea-house teahouse bubble-tea "
-    "bubble-tea-shop juice juice-bar smoothie espresso-bar coffee-bar dessert dessert-shop gelato "
-    "ice-cream-shop ice-cream-parlor frozen-yogurt frozen-yoghurt frozen-yoghurt-shop frozen-yogurt-shop "
-    "donut donut-shop bagel-shop cupcake-shop patisserie",
-    "nightlife": "night-club dance-club comedy-club strip-club jazz-club rock-club lounge gastropub tavern "
-    "saloon speakeasy brewpub brewery taproom beer-garden beer-hall izakaya sake-bar karaoke cabaret disco "
-    "discotheque nightlife-spot adult-entertainment brothel love-hotel pachinko pachinko-parlor pool-hall",
-    "everyday shops": "grocer grocery-store delicatessen liquor drugstore drug-store candy chocolate "
-    "chocolatier fishmonger market market-place farmers-market bodega minimart off-licence fruit vegetable "
-    "rice spice nutrition-supplement",
-    "fashion": "clothing apparel shoe footwear jeweller jeweler jewellery watch accessory lingerie bridal "
-    "handbag eyewear shopping-center shopping-centre shopping-mall shopping-plaza outlet perfume "
-    "beauty-supply",
-    "home goods": "home-improvement home-good home-decor home-and-garden mattress garden-center "
-    "nursery-and-gardening rug household homeware diy",
-    "other shops": "store retail shopping book bookshop bookstore gift souvenir florist flower "
-    "mobile-phone electronic computer camera photo stationery toy game video video-game music record "
-    "musical-instrument hat candle cookware fishing hifi hobby anime bicycle bike outdoor sporting-good "
-    "pet variety-store second-hand thrift charity fabric sewing craft frame ticket lottery erotic cannabis "
-    "e-cigarette vape medical-supply hearing-aid baby-good party herbalist",
-    "personal services": "salon barber barbershop hair nail nail-bar spa laundromat dry-cleaner cleaner "
-    "travel-agent funeral-home funeral-service printing print-shop copy-shop shipping-center veterinarian "
-    "groomer piercing beauty-and-spa health-and-beauty-service",
-    "finance": "credit-union financial-service currency-exchange insurance-agency accounting investing "
-    "mortgage banking-and-finance bookmaker",
-    "offices": "office company corporate headquarters agency firm lawyer attorney law legal-service "
-    "consultant consulting consultancy architect estate-agent real-estate real-estate-agent coworking "
-    "business-center startup software advertising marketing publisher professional-service "
-    "business-and-professional-service business-to-business convention-center non-profit nonprofit "
-    "association",
-    "government": "town-hall city-hall parliament capitol ministry consulate court police-station "
-    "police-department fire-department government-building government-office government-service "
-    "public-service jail military",
-    "education": "academy preschool nursery-school day-care daycare child-care campus institute tutoring "
-    "dormitory student-center",
-    "health": "doctor physician medical medical-center health health-care dental orthodontist surgeon "
-    "surgery chiropractor optometrist therapist therapy physiotherapist psychologist acupuncture "
-    "urgent-care emergency-room pediatrician laboratory hospice retirement-home assisted-living "
-    "doctor-office dentist-office health-and-medical health-and-medicine",
-    "community": "church cathedral chapel mosque synagogue temple shrine christian muslim jewish buddhist "
-    "hindu sikh taoist shinto religious religious-organization spiritual-center community-center "
-    "community-service social-service senior-center youth-organization homeless-shelter "
-    "community-and-government",
-    "culture": "theater movie-theater opera opera-house concert-hall performing-art art-center "
-    "cultural-center cultural-centre auditorium art-and-entertainment",
-    "sights": "attraction landmark monument viewpoint lookout castle palace fort ruin zoo aquarium "
-    "theme-park amusement-park water-park lighthouse observation-tower archaeological historic-site "
-    "historical-building tour attraction-and-activity",
-    "hotels": "inn resort lodge lodging accommodation bed-and-breakfast guesthouse ryokan campground "
-    "alpine-hut",
-    PARKS: "cemetery graveyard beach forest trail botanical-garden community-garden plaza "
-    "landmark-and-outdoor",
-    "sport and leisure": "gym fitness fitness-centre yoga yoga-studio pilates pilates-studio dance-studio "
-    "fitness-studio martial-art sport-centre sport-center sport-hall sport-club stadium arena bowling "
-    "bowling-alley ice-rink climbing marina golf golf-course water-sport recreation recreation-center "
-    "arcade escape-game billiard sport-and-recreation active-life",
-    "transport": "station train-station railway-station airport terminal pier travel-and-transportation",
-    "car services": "garage auto automotive auto-repair auto-body body-shop mechanic tire tyre gas-station "
-    "petrol-station fuel-station service-station car-dealer car-dealership motorcycle-repair towing "
-    "oil-change truck",
-    "workshops and trade": "warehouse factory manufacturer manufacturing industrial industry workshop "
-    "wholesaler supplier distribution distribution-center logistics freight storage storage-facility depot "
-    "contractor construction carpenter plumber plumbing electrician welder metal machine-shop lumber "
-    "building-supply scrap-yard junkyard plant works glaziery",
-    "vacant": "brownfield disused",
-    FURNITURE: "parking-lot parking-garage car-park bus-stop tram-stop subway-entrance gate bollard "
-    "lift-gate cycle-barrier stile toll-booth restroom toilet vending camera-surveillance tourist-info "
-    "comms-tower water-tower water-well street-lamp hydrant bike-rack bike-rental bike-sharing "
-    "ev-charging-station public-art sculpture statue intersection road bridge swimming-pool private-garden "
-    "backyard home-private residential-building apartment-building apartment-or-condo",
+# The names of fields that may mark a venue as closed for good, and the values that do. None is a past date.
+CLOSED_VALUES = {
+    r"status|^state$|result|[eé]tat|estado|situa|stato|zustand|状態|상태": (
+        r"^(?!.*(?:tempor|vorüber))(?:.*(?:closed|out of business|inactiv|dissolved|cancel|revoked"
+        r"|expired|ceased|terminated|liquidat|struck off|deregist|defunct|surrendered|no longer"
+        r"|fermé|cessé|radié|cerrad|baja|baixada|encerrad|cessat|chius|erloschen|geschlossen|abgemeldet"
+        r"|gelöscht|opgeheven|wykreśl|廃業|閉店|폐업|注销))"
+    ),
+    r"^[eé]tat_?administratif": r"^[fc]$",
+    r"^situa[cç][aã]o_cadastral": r"^0?[18]$",
+    r"^(?:is_?|permanently_?)?closed$|^(?:defunct|inactive)$": r"^(?:1|true|t|yes|y)$",
+    r"^is_?open$|^(?:is_?)?a[ck]tive?$": r"^(?:0|false|f|no|n|nein)$",
+    r"date.?(?:of.?)?(?:clos|cess|dissol|ferm)|(?:clos\w+|dissol\w+|cessation).?(?:date|on|at)\b|fecha.?(?:de.?)?baja"
+    r"|(?:business|location|dba|trading).?end.?date|^end.?date$|abmeld|廃業年月日|폐업일": None,
 }
-
-# Whole categories that mean something else inside a longer one. A bare "garden" is nearly always a private
-# one, Google adds "establishment" to every venue, and vector tiles call a pitch by its sport.
-WHOLE_CATEGORIES = {
-    FURNITURE: "garden point-of-interest establishment",
-    PARKS: "pitch track tennis basketball baseball soccer volleyball beachvolleyball table-tennis athletic "
-    "multi running skateboard american-football field-hockey handball equestrian rowing swimming chess "
-    "boule cycling",
-    "other shops": "sport",
-    "culture": "art",
-}
-
-# Venues that can make a street an institution's, where a kindergarten or a dentist cannot.
-INSTITUTIONS = (
-    "university college campus research-institute hospital medical-center townhall town-hall city-hall "
-    "parliament capitol ministry courthouse embassy diplomatic government government-building "
-    "government-office public-building prison library museum opera opera-house concert-hall cathedral"
+VENUE_NAME_FIELDS = (
+    *("name", "dba name", "dba_name", "dba", "business_name", "business name", "businessname", "trade_name"),
+    *("company_name", "companyname", "nom", "nombre", "nom_estab", "nome", "naam", "nazwa", "名称", "店名"),
+)
+SOURCE_FIELDS = ("source", "dataset", "provider")
+MAX_SOURCES = 5
+# Two rows of one group are the same venue within these distances: with one name, or from two sources.
+SAME_NAME_DISTANCE_M, TWO_SOURCES_DISTANCE_M = 40.0, 15.0
+# Fields that may hold a register's codes beside its titles.
+CODE_FIELDS = r"naics|scian|nace|cnae|isic|ciiu|ateco|codigo_act|^(?:sic|ape|naf|wz|sbi|pkd)(?![a-z])"
+# All the fields of a venue layer that are read besides its category.
+_NAMED_FIELDS = (*VENUE_NAME_FIELDS, *SOURCE_FIELDS, *DETAIL_FIELDS, *PLACE_KEYS, "brand", "osm_tag", "group")
+VENUE_FIELDS = re.compile(
+    "|".join([*CLOSED_VALUES, CODE_FIELDS, f"^(?:{'|'.join(_NAMED_FIELDS)}|basic_category)$"])
+    + r"|^(?:names|taxonomy)(?:$|\.)"
 )
 
 # One and several of each group, as a sentence names them.

@@ -1,13 +1,27 @@
-"""What the words of a layer mean as venues."""
+"""What the categories of a layer mean as venues, and the table that shows it to the user."""
 
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ..defaults import venues as defaults
 from ..defaults.osm import FURNITURE
-from ..defaults.venues import GROUPS
+from ..errors import GeoTopoError, Option
+from ..io.layer import Layer
+from ..io.layers import write_layer
+from ..progress import QUIET, Progress
+from .vocabulary.english import is_institution
+from .vocabulary.schemes import holds_venues, interpret_all
+from .words.categories import Categories
 from .words.table import StreetWords
-from .words.venue_groups import is_institution, venue_groups
+
+_FIELDS = ("layer", "category", "count", "group", "rule", "meaning")
+_N_EXAMPLES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,19 +34,121 @@ class Meanings:
 
     @classmethod
     def of(cls, words: StreetWords) -> "Meanings":
-        count, groups = len(words.vocabulary), None
-        if words.kind == "categories":
-            totals = np.bincount(words.evidence.indices, words.evidence.data, count)
-            groups = venue_groups(words.vocabulary, totals, words.recipe.get("groups", {}))
-        if groups is None:
+        count = len(words.vocabulary)
+        if not _recipe_of(words).get("holds_venues"):
             return cls(np.full(count, "", object), np.zeros(count, bool), False)
-        return cls(
-            groups,
-            np.array([is_institution(word) for word in words.vocabulary]) & (groups != FURNITURE),
-            True,
-        )
+        meanings = interpret_all(words.vocabulary, words.recipe)
+        groups = np.array([meaning.group for meaning in meanings], object)
+        institutions = np.array([is_institution(meaning.english) for meaning in meanings], bool)
+        return cls(groups, institutions & (groups != FURNITURE), True)
 
     def columns(self) -> np.ndarray:
-        """Words x groups, and a last column for institutions. A venue of no known group is an "other"."""
+        """Return shape (n_words, n_groups + 1), with institutions last. An unknown venue is an "other"."""
         groups = np.where((self.groups == "") & self.of_venues, "other", self.groups)
-        return np.column_stack([groups[:, None] == np.array(GROUPS), self.institutions]).astype(np.float32)
+        in_group = groups[:, None] == np.array(defaults.GROUPS)
+        return np.column_stack([in_group, self.institutions]).astype(np.float32)
+
+
+def category_table(source: Any, *, progress: Progress = QUIET) -> Layer:
+    """List every category of the venues with its count, its group, and the rule that gave the group.
+
+    Parameters
+    ----------
+    source : a `Categories`, or a `Result` of this session.
+
+    Returns
+    -------
+    Layer : a table with the fields layer, category, count, group, rule and meaning, the commonest first.
+        The group is "unknown" for a category that is not understood, and "no venue" for one that is left
+        out. Edit the groups, and give the table to `Categories` as `groups`.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> places = gt.read_osm(TOWN).places
+    >>> table = gt.category_table(gt.Categories(places))
+    >>> table.texts("category")[0], table.texts("group")[0]
+    ('restaurant', 'restaurants')
+    >>> gt.write_layer(table, "categories.csv")
+    >>> venues = gt.Categories(places, groups="categories.csv")
+    """
+    if isinstance(source, Categories):
+        return _table({source.known_as: source.read(progress).recipe})
+    return _table(_venue_recipes(source.words))
+
+
+def unknown_categories(table: Layer, limit: int = _N_EXAMPLES) -> list[tuple[str, int]]:
+    """Return the commonest categories of a `category_table` that were not understood, with their counts."""
+    rows = table.take(table.columns["group"] == defaults.UNKNOWN)
+    pairs = zip(rows.texts("category"), rows.columns["count"].tolist(), strict=True)
+    return sorted(pairs, key=lambda pair: -pair[1])[:limit]
+
+
+def check_categories(words: Sequence[StreetWords], progress: Progress) -> None:
+    """Log how each layer's categories were read, and refuse if too many venues are not understood."""
+    recipes = _venue_recipes([one for one in words if one.weight])
+    for one in (one for one in words if one.kind == "categories" and one.weight and one.name not in recipes):
+        log = progress.log if recipes else progress.warn
+        log(f"The categories of '{one.name}' were not understood as venues, and are read as plain words.")
+    table = _table(recipes)
+    layers, counts, groups = (table.columns[field] for field in ("layer", "count", "group"))
+    unknown, places = counts * (groups == defaults.UNKNOWN), counts * (groups != defaults.NO_VENUE)
+    lines = []
+    for name, recipe in recipes.items():
+        own = layers == name
+        examples = ", ".join(f"{word} ({n:,})" for word, n in unknown_categories(table.take(own)))
+        share = 1 - unknown[own].sum() / max(places[own].sum(), 1)
+        lines.append(
+            f"'{name}': {share:.0%} of the venues have a category that is understood "
+            f"({', '.join(recipe.get('schemes', ['en']))})."
+            + f" Not understood: {examples}."
+            * bool(examples)
+        )
+    is_too_many = unknown.sum() > defaults.MAX_UNKNOWN_SHARE * places.sum()
+    if is_too_many and places.sum() >= defaults.MIN_REGISTER_ROWS:
+        name = re.sub(r"\W+", "_", layers[np.argmax(unknown)])[:40]
+        path = Path(tempfile.mkdtemp(prefix="geotopo_")) / f"{name}_categories.csv"
+        write_layer(table, path)
+        raise GeoTopoError(
+            f"Too many venues are not understood for the map to be right. {' '.join(lines)} Choose another "
+            f"field, or fill in the 'unknown' groups in the table of categories '{path}' and give it as ",
+            Option("groups"),
+            ". If the layer holds no venues, say so with ",
+            Option("venues"),
+            ".",
+        )
+    for line in lines:
+        progress.log(line)
+
+
+def _recipe_of(words: StreetWords) -> Mapping[str, Any]:
+    """Return the recipe, with the counts and the decision that words of an earlier release lack."""
+    if words.kind != "categories" or "counts" in words.recipe:
+        return words.recipe
+    totals = np.bincount(words.evidence.indices, words.evidence.data, len(words.vocabulary))
+    counts = dict(zip(words.vocabulary, totals.tolist(), strict=True))
+    return words.recipe | {"counts": counts, "holds_venues": holds_venues(counts, words.recipe, "")}
+
+
+def _venue_recipes(words: Sequence[StreetWords]) -> dict[str, Mapping[str, Any]]:
+    return {one.name: recipe for one in words if (recipe := _recipe_of(one)).get("holds_venues")}
+
+
+def _table(recipes: Mapping[str, Mapping[str, Any]]) -> Layer:
+    shown = {"": defaults.UNKNOWN, FURNITURE: defaults.NO_VENUE}
+    rows = [
+        (
+            name,
+            category,
+            round(count),
+            shown.get(group, group),
+            rule,
+            english if english != category else None,
+        )
+        for name, recipe in recipes.items()
+        for (category, count), (group, english, rule) in zip(
+            recipe["counts"].items(), interpret_all(list(recipe["counts"]), recipe), strict=True
+        )
+    ]
+    columns = dict(zip(_FIELDS, np.array(rows, object).reshape(-1, len(_FIELDS)).T, strict=True))
+    return Layer("categories", columns=columns | {"count": columns["count"].astype(np.int64)})

@@ -1,22 +1,35 @@
 """Rules on OpenStreetMap tags that hold for an extract and for layers exported by other tools alike."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
 
 from ..defaults.osm import NOT_BUILDINGS
 from .layer import Layer, fields_named
 
-_NO = ("", "no", "false", "f", "0")
+# The fields in which GDAL packs tags as "key"=>"value".
+PACKED_FIELDS = ("other_tags", "all_tags")
+_NO = ("", "no", "false", "f", "0", "n", "nan", "none")
 
 
-def tag_values(layer: Layer, key: str, other_names: Sequence[str] = ()) -> list[str]:
-    """Return a tag of each row in lower case, or "": from its own field, or from GDAL's `other_tags`."""
-    if fields := fields_named(layer.columns, [key, key.replace(":", "_"), *other_names]):
-        return [text.strip().lower() for text in layer.texts(fields[0])]
-    if fields := fields_named(layer.columns, ["other_tags", "all_tags"]):
+def tag_values(layer: Layer, key: str) -> list[str]:
+    """Return a tag of each row from its own field or from GDAL's packed tags, or [] if there is neither."""
+    if fields := fields_named(layer.columns, [key, key.replace(":", "_")]):
+        return layer.texts(fields[0])
+    if fields := fields_named(layer.columns, PACKED_FIELDS):
         search = re.compile(rf'"{re.escape(key)}"\s*=>\s*"([^"]*)"').search
-        return [found[1].lower() if (found := search(text)) else "" for text in layer.texts(fields[0])]
-    return [""] * len(layer)
+        return [found[1] if (found := search(text)) else "" for text in layer.texts(fields[0])]
+    return []
+
+
+def map_tags(layer: Layer, rule: Callable[..., Any], *keys: str) -> np.ndarray:
+    """Return an object array of `rule(*values)` for each row. The values are in lower case, or ""."""
+    columns = [tag_values(layer, key) or [""] * len(layer) for key in keys]
+    cached = cache(lambda *values: rule(*(value.strip().lower() for value in values)))
+    return np.fromiter(map(cached, *columns), object, len(layer))
 
 
 def is_set(value: str) -> bool:

@@ -17,7 +17,7 @@ from ..geodesy.ground import from_lonlat, lonlat_of, to_ecef, vertices
 from ..io.layer import CrsLike, Layer, name_field_in
 from ..progress import Progress
 from .linear_reference import LinearReference
-from .movement import movement_of, paths_among, road_class_field
+from .movement import movement_of, non_streets, paths_among, road_class_field
 from .parallel_lines import LineClasses, merge_parallel_lines
 from .roads import Roads
 from .segments import EdgeParts, Segments, find_segments
@@ -114,6 +114,16 @@ class StreetGraph:
         return paths_among(self.streets, self.road_class)
 
     @cached_property
+    def left_out(self) -> np.ndarray:
+        """Why each row is no street, such as "railway", or "". Such a row counts as having no line."""
+        return non_streets(self.streets, self.road_class)
+
+    @cached_property
+    def street_shapes(self) -> np.ndarray:
+        """The geometry of each row, with None for the rows that are left out."""
+        return np.where(self.left_out == "", self.streets.shapes(), np.array(None))
+
+    @cached_property
     def names(self) -> np.ndarray:
         """Each row's street name, or ""."""
         field = name_field_in(self.streets.columns)
@@ -143,7 +153,7 @@ class StreetGraph:
     def piece_lines(self) -> Layer:
         """The geometry of each piece. A row of one piece keeps its own."""
         pieces, parts, edges = self.pieces, self._noded[1], self._edges
-        shapes = self.streets.shapes()[pieces.row]
+        shapes = self.street_shapes[pieces.row]
         if pieces.of_cut_row.any():
             kept = pieces.of_cut_row[pieces.segment >= 0][np.cumsum(self._starts_piece) - 1]
             edge, offset, starts_piece = parts.edge[kept], parts.offset[kept], self._starts_piece[kept]
@@ -162,7 +172,9 @@ class StreetGraph:
 
     def of_pieces(self, columns: Mapping[str, np.ndarray]) -> "StreetGraph":
         """Return a graph whose rows are this one's pieces. It shares the segments and the roads."""
-        return StreetGraph(replace(self.piece_lines, columns=columns), self.fields, self)
+        rows = self.pieces.row
+        shapes = np.where(self.left_out[rows] == "", self.piece_lines.shapes(), self.streets.shapes()[rows])
+        return StreetGraph(replace(self.streets, geometry=shapes, columns=columns), self.fields, self)
 
     @cached_property
     def roads(self) -> Roads:
@@ -234,7 +246,7 @@ class StreetGraph:
 
     @cached_property
     def _edges(self) -> "_Edges":
-        xy, row, joined = vertices(self.streets.shapes())
+        xy, row, joined = vertices(self.street_shapes)
         points = to_ecef(xy, self.streets.crs)
         vectors = np.diff(points, axis=0)
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))

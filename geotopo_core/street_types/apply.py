@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..defaults import streets as defaults
 from ..errors import GeoTopoError
+from ..features.venues import check_categories
 from ..features.words.gather import Gatherer
 from ..features.words.modality import Modality
 from ..features.words.table import StreetWords
@@ -111,6 +112,8 @@ def apply_street_types(
     for missing in (m.name for m in model.modalities if m.name not in {w.name for w in data.words}):
         progress.warn(f"The model also knows '{missing}', which was not given. The types use the other data.")
     log_tallies(data.words, model.method, progress)
+    if model.method == defaults.METHOD:
+        check_categories(data.words, progress)
     fit = apply_types(model, data, n_jobs, match_density, typing)
     if model.method == defaults.METHOD:
         fit = replace(fit, themes=apply_themes(model.themes, data, typing.paused()))

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from ..defaults import streets as defaults
 from ..errors import GeoTopoError
+from ..features.venues import check_categories
 from ..features.words.table import StreetWords
 from ..io.layer import LayerLike
 from ..osm.town import Town
@@ -98,6 +99,8 @@ def discover(
             f"The method '{method}' reads words alone, so buildings and land only describe its types."
         )
     log_tallies(data.words, method, progress)
+    if method == defaults.METHOD:
+        check_categories(data.words, progress)
     # The fit has threads of its own. Those of BLAS gain nothing, and crawl when another job wants the cores.
     with threadpool_limits(1, "blas"):
         fit = fit_types(data, options, fitting)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import GeoTopoError
+from ..features.vocabulary.schemes import interpret_all
 from ..features.words.gather import Gatherer
 from ..features.words.modality import Modality, extended
 from ..features.words.table import StreetWords
-from ..features.words.venue_groups import groups_of
 from ..io.layer import Layer, fold_name
 from ..progress import Progress
 from .method import method_named
@@ -74,7 +74,7 @@ def _gather_like(
     words = gather_words(gatherer, source, progress, known.recipe, known.vocabulary, grouped)
     vocabulary = extended(known.vocabulary, words.vocabulary) if grouped else known.vocabulary
     words, n_known = _renumbered(words, known, vocabulary), len(known.vocabulary)
-    new_groups = groups_of(vocabulary[n_known:], words.recipe.get("groups", {}))
+    new_groups = [meaning.group for meaning in interpret_all(vocabulary[n_known:], words.recipe)]
     usable = [*range(n_known), *(index for index, group in enumerate(new_groups, n_known) if group)]
     if n_known and not (words.evidence[:, usable].nnz or words.counts[:, usable].nnz):
         field = f", made from the field '{known.recipe['field']}'" if "field" in known.recipe else ""

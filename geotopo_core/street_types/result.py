@@ -334,6 +334,7 @@ def _fitted_columns(data: StreetData, fit: Fit) -> dict[str, np.ndarray]:
     basis[untyped] = f"no type: {method.untyped_reason(data)}"
     basis[untyped & ~data.admitted(min_words)] = f"no type: under {min_words} words in a modality"
     basis[untyped & ~graph.has_line] = "no type: no line"
+    basis[graph.left_out != ""] = "no type: " + graph.left_out[graph.left_out != ""]
     others = {
         **(fit.themes.columns(graph) if fit.themes else {}),
         "gt_activity": np.round(graph.on_rows(data.activity), 2),

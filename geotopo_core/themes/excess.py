@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from ..features.street_data import StreetData
+from ..features.vocabulary.english import english_group
 from ..features.words.lexicon import plain_words
 from ..features.words.mentions import Mentions
 from ..features.words.modality import spelling_key
-from ..features.words.venue_groups import group_of
 from ..progress import QUIET, Progress
 from ..utils.arrays import row_sums
 from .windows import network_windows, pool_counts
@@ -121,7 +121,11 @@ class TermCounts:
     def group(self, term: int) -> str:
         """Return the group of a category of venues, such as "nightlife", and "" for any other word."""
         is_category = self.terms[term].is_category
-        return group_of(self.terms[term].word) if is_category and self.of_venues[self.source_of[term]] else ""
+        return (
+            english_group(self.terms[term].word)
+            if is_category and self.of_venues[self.source_of[term]]
+            else ""
+        )
 
     def label(self, term: int) -> str:
         """Return a category as a legend would word it."""

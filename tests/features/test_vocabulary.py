@@ -1,8 +1,8 @@
-import numpy as np
 import pytest
 
 from geotopo_core.defaults.osm import FURNITURE, PLACE_GROUPS
-from geotopo_core.features.words.venue_groups import group_of, is_institution, venue_groups
+from geotopo_core.features.vocabulary.english import english_group, is_institution
+from geotopo_core.features.vocabulary.schemes import holds_venues
 
 
 @pytest.mark.parametrize(
@@ -46,21 +46,23 @@ from geotopo_core.features.words.venue_groups import group_of, is_institution, v
 )
 def test_categories_of_every_source_fall_into_their_groups(group, categories):
     assert {
-        category: group_of(category) for category in categories.split("|") if group_of(category) != group
+        category: english_group(category)
+        for category in categories.split("|")
+        if english_group(category) != group
     } == {}
 
 
 def test_openstreetmaps_values_fall_into_the_groups_of_their_tags():
     tags = {tag: group for tag, group in PLACE_GROUPS.items() if "*" not in tag}
-    assert {tag for tag, group in tags.items() if group_of(tag.partition("=")[2]) != group} == {
-        "leisure=garden"
+    assert {tag for tag, group in tags.items() if english_group(tag.partition("=")[2]) != group} == {
+        "leisure=garden",
+        "shop=farm",
     }
 
 
 def test_a_layer_of_trees_is_not_one_of_venues():
-    species, totals = ["Platanus", "Arbutus 'Marina'", "Ficus"], np.array([50, 10, 40])
-    assert venue_groups(species, totals, {}) is None
-    assert venue_groups(["cafe", "Kneipe"], np.array([4, 6]), {}).tolist() == ["cafes", ""]
+    assert not holds_venues({"Platanus": 50, "Arbutus 'Marina'": 10, "Ficus": 40}, {}, "inventory kind")
+    assert holds_venues({"cafe": 4, "Xyzzy": 6}, {}, "inventory kind")
 
 
 def test_a_university_is_an_institution_and_a_kindergarten_is_not():

@@ -1,0 +1,115 @@
+"""Find the rows of a venue layer that are no open venue of their own: closed ones, and duplicates."""
+
+import datetime
+import re
+import string
+import unicodedata
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from ..defaults import venues as defaults
+from ..geodesy.ground import to_ecef
+from ..io.layer import Layer, fields_named, fold_name
+from .words.modality import codes_of
+
+_NOT_LETTERS = (string.punctuation + " ").encode()
+# Accents, in UTF-8 after decomposition, curly apostrophes, and a leading article.
+_IGNORED_IN_NAMES = re.compile(rb"[\xcc\xcd].|\xe2\x80[\x98\x99]|(?<=\n)the ")
+# Venues are sorted along this direction in ECEF space, which no street grid follows.
+_SWEEP_DIRECTION = np.array([0.48, 0.64, 0.6])
+_MAX_SWEEPS = 20
+
+
+def find_closed(venues: Layer) -> np.ndarray:
+    """Return a mask of the venues that a status, a flag or a date marks as closed for good."""
+    closed = np.zeros(len(venues), bool)
+    for field in venues.columns:
+        for fields, values in defaults.CLOSED_VALUES.items():
+            if re.search(fields, fold_name(field)):
+                says_closed: Callable[[str], object] = partial(re.search, values) if values else _is_past
+                codes, texts = codes_of(venues.texts(field))
+                marked = [bool(says_closed(fold_name(text).replace("_", " "))) for text in texts]
+                closed |= np.array([*marked, False])[codes]
+    return closed
+
+
+def _is_past(date: str) -> bool:
+    """Return whether a date has passed. A licence may end in the future, or in the year 9999."""
+    today = datetime.date.today()
+    with suppress(ValueError):
+        return datetime.date.fromisoformat(date[:10]) <= today
+    year = re.search(r"(?<!\d)\d{4}(?!\d)", date)
+    return 1900 < int(year[0]) <= today.year if year else any(digit in date for digit in "123456789")
+
+
+def find_duplicates(venues: Layer, names: Sequence[str], kinds: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """Return a mask of the `used` rows that repeat another of the same kind (a code for its group).
+
+    Two rows are one venue if they have the same name and lie close together. Without names, they must be
+    at the very same place, or close together and from different sources.
+    """
+    duplicates, source_fields = (
+        np.zeros(len(venues), bool),
+        fields_named(venues.columns, defaults.SOURCE_FIELDS),
+    )
+    if not (names or source_fields) or venues.crs is None:
+        return duplicates
+    points, keys = to_ecef(venues.centres(), venues.crs), _name_keys(names or [""] * len(venues))
+    used = used & np.isfinite(points).all(axis=1)
+    if names:
+        radius_m = np.where(keys != 0, defaults.SAME_NAME_DISTANCE_M, 0)
+        duplicates[_sweep(points, keys + kinds, radius_m, np.flatnonzero(used))] = True
+    if source_fields:
+        sources, listed = codes_of(venues.texts(source_fields[0]))
+        if 1 < len(listed) <= defaults.MAX_SOURCES:
+            sources = np.append(np.argsort(np.argsort(listed)), -1)[sources]
+            duplicates |= _match_sources(points, kinds, np.where(used & ~duplicates, sources, -1), keys != 0)
+    return duplicates
+
+
+def _name_keys(names: Sequence[str]) -> np.ndarray:
+    """Hash the names without case, accents, spaces or punctuation. A blank name has the key 0."""
+    joined = "\n".join(["", *(name.replace("\n", " ") for name in names)]).casefold().replace("&", "and")
+    letters = _IGNORED_IN_NAMES.sub(b"", unicodedata.normalize("NFKD", joined).encode(errors="replace"))
+    return np.fromiter(map(hash, letters.translate(None, _NOT_LETTERS).split(b"\n")[1:]), np.int64)
+
+
+def _sweep(points: np.ndarray, keys: np.ndarray, radius_m: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return those of `rows` that lie within their radius of an earlier row with the same key."""
+    along = points @ _SWEEP_DIRECTION
+    rows = rows[np.argsort(keys[rows])]
+    same = np.diff(keys[rows]) == 0
+    rows = rows[(np.append(same, False) | np.append(False, same))[: len(rows)]]
+    rows, found = rows[np.lexsort((along[rows], keys[rows]))], [rows[:0]]
+    for step in range(1, _MAX_SWEEPS):
+        first, second = rows[:-step], rows[step:]
+        near = (keys[first] == keys[second]) & (along[second] - along[first] <= radius_m[second])
+        if not near.any():
+            break
+        first, second = first[near], second[near]
+        found.append(second[np.linalg.norm(points[first] - points[second], axis=1) <= radius_m[second]])
+    return np.concatenate(found)
+
+
+def _match_sources(
+    points: np.ndarray, kinds: np.ndarray, sources: np.ndarray, named: np.ndarray
+) -> np.ndarray:
+    """Return a mask of the rows that pair off with a row of an earlier source, unless both have names."""
+    from scipy.spatial import cKDTree
+
+    # A fourth coordinate keeps the kinds apart.
+    points, matched = np.column_stack([points, 1000.0 * kinds]), np.zeros(len(points), bool)
+    for source in range(1, sources.max(initial=0) + 1):
+        earlier, own = (
+            np.flatnonzero((sources >= 0) & (sources < source) & ~matched),
+            np.flatnonzero(sources == source),
+        )
+        tree = cKDTree(points[earlier], balanced_tree=False, compact_nodes=False)
+        distance, nearest = tree.query(points[own], distance_upper_bound=defaults.TWO_SOURCES_DISTANCE_M)
+        close = np.argsort(distance, kind="stable")[: np.isfinite(distance).sum()]
+        close = close[~(named[own[close]] & named[earlier[nearest[close]]])]
+        matched[own[close[np.unique(nearest[close], return_index=True)[1]]]] = True
+    return matched

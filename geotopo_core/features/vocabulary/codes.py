@@ -1,0 +1,70 @@
+"""Recognise codes of economic activity (NAICS, NACE, ISIC, SIC), and translate them to English categories."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+from ...data import read_table
+from ...defaults import venues as defaults
+from .english import english_group
+
+# "47.71", "G4771", "47.71Z" or "4781-4/00", which a title may follow.
+_CODE = re.compile(r"\s*[A-Z]?[ .-]?(\d{1,6}(?:[./-]\d{1,3}){0,3}|\d{7})[A-Z]?(?:$|[\s:|_,–-])")
+
+
+def recognise_codes(counts: Mapping[str, float], field: str) -> str | None:
+    """Return the scheme that the categories are codes of, given the number of rows of each.
+
+    Any number looks like a code. So nearly all must exist in the scheme, and unless the field's name says
+    which scheme it is, some must be shops, restaurants or bars.
+    """
+    coded = {category: count for category, count in counts.items() if _CODE.match(category)}
+    if 2 * sum(coded.values()) <= sum(counts.values()):
+        return None
+    scores = {}
+    for scheme, table in read_table("codes").items():
+        is_named = bool(re.search(table.get("field", "^$"), field.casefold()))
+        valid = depth = shops = 0.0
+        for category, count in coded.items():
+            digits = _digits(category, scheme)
+            if digits[:3] in _groups(scheme) or (is_named and len(digits) == 2):
+                prefix = _longest_prefix(digits, scheme)
+                valid, depth = valid + count, depth + count * len(prefix)
+                shops += count * (english_group(_classes(scheme).get(prefix, "")) in defaults.TRADE_GROUPS)
+        is_plausible = is_named or shops >= defaults.MIN_TRADE_SHARE * valid
+        if is_plausible and valid >= defaults.MIN_VALID_CODE_SHARE * sum(coded.values()):
+            scores[scheme] = (is_named, valid + depth)
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def translate_code(category: str, scheme: str) -> str:
+    """Return the English category of a code, or ""."""
+    return _classes(scheme).get(_longest_prefix(_digits(category, scheme), scheme), "")
+
+
+def _digits(category: str, scheme: str) -> str:
+    """Return a code's digits, with the leading zero that a spreadsheet drops from 01.11."""
+    code = found[1] if (found := _CODE.match(category)) else ""
+    digits = re.sub(r"\D", "", code)
+    is_unknown = len(digits) > 2 and digits[:3] not in _groups(scheme)
+    lost_zero = code[1:2] == "." or (is_unknown and scheme != "NAICS" and f"0{digits[:2]}" in _groups(scheme))
+    return f"0{digits}" if lost_zero and len(digits) < 5 else digits
+
+
+def _longest_prefix(digits: str, scheme: str) -> str:
+    return next((digits[:n] for n in range(len(digits), 0, -1) if digits[:n] in _classes(scheme)), "")
+
+
+@cache
+def _classes(scheme: str) -> dict[str, str]:
+    table = read_table("codes")[scheme]
+    own = {prefix: category for category, prefixes in table["classes"].items() for prefix in prefixes.split()}
+    return (_classes(table["base"]) if "base" in table else {}) | own
+
+
+@cache
+def _groups(scheme: str) -> set[str]:
+    table = read_table("codes")[scheme]
+    spans = table.get("groups", "").split()
+    own = {f"{code:03}" for span in spans for code in range(int(span[:3]), int(span[-3:]) + 1)}
+    return (_groups(table["base"]) if "base" in table else set()) | own

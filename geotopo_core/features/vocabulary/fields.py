@@ -1,0 +1,114 @@
+"""Read venues' categories from the fields that publishers use: lists, tags, hierarchies and codes."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ...defaults import venues as defaults
+from ...defaults.osm import DETAIL_FIELDS, FURNITURE, PLACE_KEYS
+from ...errors import GeoTopoError
+from ...io.layer import Layer, fields_named, fold_name
+from ...io.tags import PACKED_FIELDS, map_tags, tag_values
+from ..words.lexicon import plain_words
+from ..words.modality import codes_of
+from .codes import recognise_codes
+from .english import listed_phrases
+from .schemes import Meaning, interpret, recognise_schemes
+
+# Commas and slashes inside brackets separate nothing.
+_SEPARATOR = re.compile(r"\s*(?:[,|、]| / )\s*(?![^(]*\))")
+_SAMPLE = 300
+
+
+def with_tag_categories(venues: Layer, field: str) -> tuple[Layer, str]:
+    """Make an extract's `category` and `group` from OSM tags, if `field` is missing or packs them."""
+    has_tags = fields_named(venues.columns, [*PLACE_KEYS, *PACKED_FIELDS])
+    is_missing = field == "category" and not fields_named(venues.columns, [field])
+    if not (has_tags and (is_missing or fold_name(field) in PACKED_FIELDS)):
+        return venues, field
+    from ...osm.places import PlaceGroups
+
+    classes = map_tags(venues, PlaceGroups({}).classify, *PLACE_KEYS)
+    made = np.array([found or ("", "", "") for found in classes], object).reshape(-1, 3).T
+    columns = dict(zip(("category", "group", "osm_tag"), made, strict=True))
+    return replace(venues, columns={**venues.columns, **columns}), "category"
+
+
+def split_lists(labels: Sequence[list[str]]) -> list[list[str]]:
+    """Split distinct values such as "Bars, Nightlife" into labels, unless the commas are those of titles."""
+    # The labels of a true list, and paths, are whole already.
+    listed = sorted(
+        own[0] for own in labels if len(own) == 1 and _SEPARATOR.search(own[0]) and ">" not in own[0]
+    )
+    sample = listed[:: len(listed) // _SAMPLE + 1]
+    # In a title, the words after a comma go on in lower case or with "and".
+    n_titles = sum(bool(re.search(r"^[^a-z].*, (?:[a-zà-ÿа-яά-ώ]|& )", label)) for label in sample)
+    parts = Counter(part for label in sample for part in _SEPARATOR.split(label) if part)
+    if not parts or n_titles > defaults.MAX_TITLE_SHARE * len(sample):
+        return list(labels)
+    schemes = tuple(recognise_schemes(parts))
+    if 2 * sum(count for part, count in parts.items() if interpret(part, schemes).group) < parts.total():
+        return list(labels)
+    split = {label: list(filter(None, _SEPARATOR.split(label))) for label in listed}
+    return [_without_branches(split.get(own[0], own) if len(own) == 1 else own) for own in labels]
+
+
+def _without_branches(labels: list[str]) -> list[str]:
+    """Drop labels such as Yelp's "Food", which only name the branch that the others belong to."""
+    return [label for label in labels if plain_words(label) not in listed_phrases("branches")] or labels
+
+
+def find_hints(
+    venues: Layer, field: str, first_rows: Mapping[str, int], schemes: Sequence[str]
+) -> dict[str, Meaning]:
+    """Return the meanings that other fields give to categories, from one row of each.
+
+    An extract's `group` knows the key of a rare tag such as shop=kimono, and a register's code is surer
+    than its title. Overture's hierarchy and basic category serve where a category is not understood.
+    """
+    rows, hints = venues.take(np.fromiter(first_rows.values(), int)), {}
+    own = {category: interpret(category, tuple(schemes)) for category in first_rows}
+    for broader in ("basic_category", f"{field.partition('.')[0]}.hierarchy"):
+        with suppress(GeoTopoError):
+            for category, path in zip(own, rows.labels(broader), strict=True):
+                if not own[category].group and (group := interpret(" > ".join(path)).group):
+                    hints[category] = Meaning(group, category, "broader category")
+    for other in (name for name in rows.columns if name != field and not schemes[0][0].isupper()):
+        if re.search(defaults.CODE_FIELDS, fold_name(other)):
+            codes = rows.texts(other)
+            if scheme := recognise_codes(Counter(filter(None, codes)), other):
+                coded = zip(own, (interpret(code, (scheme,)) for code in codes), strict=True)
+                hints |= {category: meaning for category, meaning in coded if meaning.group}
+    if field == "category" and {"osm_tag", "group"} <= venues.columns.keys():
+        pairs = Counter(zip(venues.texts(field), venues.texts("group"), strict=True))
+        for category, group in dict(sorted(pairs, key=lambda pair: (pairs[pair], pair))).items():
+            if group in (*defaults.GROUPS, FURNITURE) and category in own and group != own[category].group:
+                hints[category] = Meaning(group, category, "OpenStreetMap tag")
+    return hints
+
+
+def find_details(venues: Layer, labels: Callable[[int], list[str]], field: str) -> list[tuple[str, ...]]:
+    """Return each venue's finer categories, such as "thai restaurant", or [] if the layer has none.
+
+    `labels` gives the categories of a row.
+    """
+    details: dict[int, tuple[str, ...]] = {}
+    for key in DETAIL_FIELDS:
+        codes, texts = codes_of(tag_values(venues, key))
+        for row in np.flatnonzero(codes >= 0).tolist():
+            noun = "restaurant" if key == "cuisine" else "".join(labels(row)[:1])
+            values = [
+                key if value == "yes" else value for value in re.split(r"\s*[;,]\s*", texts[codes[row]])
+            ]
+            finer = (
+                f"{value} {noun}".replace("_", " ").lower() for value in values if value not in ("", "no")
+            )
+            details[row] = (*details.get(row, ()), *finer)
+    for finest in ("taxonomy", "categories") if fold_name(field) == "basic_category" else ():
+        with suppress(GeoTopoError):
+            return list(map(tuple, venues.labels(finest)))
+    return [details.get(row, ()) for row in range(len(venues))] if details else []

@@ -1,0 +1,139 @@
+"""Recognise the language of a field of categories, and translate its names to English categories.
+
+scripts/build_vocabulary.py builds the table. Its keys are as `stem_words` gives them.
+"""
+
+import json
+import re
+import unicodedata
+import zipfile
+from collections.abc import Mapping
+from enum import IntEnum
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from ...data import VENUE_NAMES
+from ...defaults import venues as defaults
+
+_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0655'’ʼ]")
+_LETTERS = str.maketrans("øłđıæœðþةى", "oldiaodtهي") | {code: code - 0x60 for code in range(0x30A1, 0x30F7)}
+_ENDING = re.compile(r"(?<=\w{3})[aeiouyаеиоуыьэюяіαεηιουω]*[sσ]?(?= |$)")
+# Thai, Japanese, Chinese and Korean, in which a word may start anywhere.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
+_ASIDE = re.compile(
+    r"[(（].*?[)）]|\b(?:except[oe]?|exceto|exclus\w+|esclus\w+|eccetto|sauf|hors|ohne|ausgenommen|kromě|okrem"
+    r"|z wyłączeniem|hariç|кроме|undtagen|unntatt|utom|išskyrus|izņemot|osim|razen|εκτός)\b.*",
+    re.IGNORECASE,
+)
+_PLURALS = ("n", "en", "er", "ar", "or", "t", "k", "d", "ler", "lar", "ים")
+_MAX_KEY_LETTERS = 40
+_SAMPLE = 300
+
+
+class Kind(IntEnum):
+    """The role of a word in a longer name."""
+
+    GENERAL = 0  # "services", which decides only if nothing else is known
+    SHOP = 1  # "shop" or "retail", after which the goods decide
+    SYNONYM = 2
+    NAME = 3
+    DECISIVE = 4  # "wholesale", which decides wherever it stands
+
+
+class Entry(NamedTuple):
+    """What a word means."""
+
+    category: str
+    group: str
+    kind: int
+
+
+def stem_words(text: str) -> str:
+    """Return the words without case, accents or final vowels and s, so that "Cafés" equals "cafe"."""
+    bare = unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+    # Umlauts may be typed as ae, oe and ue. Arabic joins its article to the word.
+    bare = re.sub(r"(?<=[aou])e|\bال", "", bare.translate(_LETTERS))
+    return _ENDING.sub("", " ".join(re.findall(r"(?:[^\W_]|[\u0900-\u0eff])+", bare)))
+
+
+def singular_keys(name: str) -> list[str]:
+    """Return a name's key, then what the key would be if its ending were that of a plural."""
+    stem = stem_words(name)
+    cut = (_ENDING.sub("", stem.removesuffix(ending)) for ending in _PLURALS if stem.endswith(ending))
+    return [stem, *(key for key in cut if len(key) > 2)]
+
+
+def recognise_language(counts: Mapping[str, float]) -> str | None:
+    """Return the language in which most rows' categories are known, if enough are."""
+    sample = sorted(counts, key=lambda category: (-counts[category], category))[:_SAMPLE]
+    stems = [stem_words(category) for category in sample]
+    parts = [_parts(stem) for stem in stems]
+    scores = {}
+    for language in read_names("languages"):
+        table, score = read_names(language), 0.0
+        for category, stem, own in zip(sample, stems, parts, strict=True):
+            # A listed name inside a longer one is weaker evidence, and a mere synonym there is none.
+            inside = (key for key in own.keys() & table.keys() if table[key] % len(Kind) != Kind.SYNONYM)
+            letters = sum(len(key) for key in inside if len(key) > 3 or _UNSPACED.match(key))
+            score += counts[category] * (1 if stem in table else min(2 * letters / max(len(stem), 1), 0.8))
+        scores[language] = score / sum(map(counts.__getitem__, sample))
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] >= defaults.MIN_LANGUAGE_SCORE else None
+
+
+def translate_name(category: str, language: str) -> Entry | None:
+    """Return the meaning of a category that is listed as a whole, in the singular or the plural."""
+    table = read_names(language)
+    return next((_entry(table[key]) for key in singular_keys(category) if key in table), None)
+
+
+def translate_words(category: str, language: str) -> Entry | None:
+    """Return the meaning of a category from the known words in it, which may be parts of compounds."""
+    parts, table = _parts(stem_words(_ASIDE.sub(" ", category))), read_names(language)
+    found = {key: _entry(table[key]) for key in sorted(parts.keys() & table.keys())}
+    found = {key: entry for key, entry in found.items() if parts[key] > (entry.kind == Kind.SYNONYM)}
+    # A word inside a longer known one does not count: "Handel" in "Grosshandel".
+    found = {key: entry for key, entry in found.items() if sum(key in other for other in found) == 1}
+    is_shop = any(entry.kind == Kind.SHOP for entry in found.values())
+
+    def rank(key: str) -> tuple[int, int]:
+        _, group, kind = found[key]
+        if kind in (Kind.GENERAL, Kind.SHOP, Kind.DECISIVE):
+            return {Kind.GENERAL: 0, Kind.SHOP: 2, Kind.DECISIVE: 4}[Kind(kind)], len(key)
+        # In a shop the goods decide. Elsewhere they do not: a "Schuhmuseum" is a museum.
+        fits = group in defaults.SOLD_GROUPS if is_shop else group not in defaults.SHOP_GROUPS
+        return 3 if fits else 1, len(key) + 3 * (kind == Kind.NAME)
+
+    return found[max(found, key=rank)] if found else None
+
+
+def _parts(stem: str) -> dict[str, int]:
+    """Return the substrings that may be words: 2 if they surely may, and 1 if they are very short."""
+    parts: dict[str, int] = {}
+    is_unspaced, padded = bool(_UNSPACED.search(stem)), f" {stem[:200]} "
+    ends = {at for at, letter in enumerate(padded) if letter == " "}
+    for start in range(1, len(padded)):
+        stops = range(start + 1, min(start + _MAX_KEY_LETTERS, len(padded)))
+        opens = start - 1 in ends
+        for stop in stops if opens or is_unspaced else ends.intersection(stops):
+            length = stop - start
+            if is_unspaced:
+                sure = 2 if length > 1 else stop in ends
+            else:
+                sure = 2 if length > 4 or (length > 2 and opens and stop in ends) else length == 4
+            parts[padded[start:stop]] = max(sure, parts.get(padded[start:stop], 0))
+    return parts
+
+
+@cache
+def _entry(code: int) -> Entry:
+    index, kind = divmod(code, len(Kind))
+    name, group, *_ = read_names("categories")[index]
+    return Entry(name, group, kind)
+
+
+@lru_cache(maxsize=6)
+def read_names(member: str) -> Any:
+    """Read one part of the table: a language's names, "languages", "categories" or "search"."""
+    with zipfile.ZipFile(VENUE_NAMES) as archive:
+        return json.loads(archive.read(f"{member}.json"))

@@ -1,0 +1,117 @@
+"""Find the venue categories and the words that a search phrase means, and name a category in a legend."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+from ...data import read_table
+from ..words.lexicon import Words, plain_words
+from .english import english_group
+from .languages import read_names, singular_keys
+from .schemes import interpret, recognise_schemes
+
+# Words that do not narrow a subject down.
+_FILLERS = frozenset(
+    plain_words("shop store dealer retail the a of for to with street district quarter area place good best")
+)
+_PROPER_ADJECTIVE = re.compile(r"(?:\w+(?:ese|[ie]an|can|ish|dhist|oist)|french|greek|thai|german|hindu)\b")
+
+
+def categories_meant(phrase: str, categories: Sequence[str], schemes: Sequence[str] = ()) -> list[str]:
+    """Return those of `categories` that a phrase such as "bookshops", "guitars" or "going out" means.
+
+    Both may be in any language. `schemes` are the layer's, and are recognised if not given.
+    """
+    schemes = tuple(schemes or recognise_schemes(dict.fromkeys(categories, 1)))
+    meanings = [interpret(category, schemes) for category in categories]
+    words = [
+        {*plain_words(f"{category.rpartition('>')[2]} {meaning.english} {legend_label(meaning.english)}")}
+        for category, meaning in zip(categories, meanings, strict=True)
+    ]
+    meant: set[int] = set()
+    for subject in re.split(r",|\band\b|\bor\b", phrase):
+        # "Tiny bars" are bars, but a city without Korean restaurants has no "Korean food".
+        for targets in map(_targets, _readings(subject)):
+            found = {
+                index
+                for index, meaning in enumerate(meanings)
+                if any(own <= words[index] and group in ("", meaning.group) for own, group in targets)
+            }
+            meant |= found
+            if found or any(group for _, group in targets):
+                break
+    return [categories[index] for index in sorted(meant)]
+
+
+def synonyms_of(phrase: str) -> set[str]:
+    """Return single lower-case words, in the main languages, for what a phrase means."""
+    for reading in _readings(phrase):
+        names = _subjects().get(plain_words(reading), [])
+        indices = [_by_name().get(plain_words(name), -1) for name in names] or _search(reading)
+        found = {word for index in indices if index >= 0 for word in read_names("categories")[index][3]}
+        if found or names:
+            return found | {name for name in names if name.isalpha()}
+    return set()
+
+
+@lru_cache(maxsize=1 << 14)
+def legend_label(category: str) -> str:
+    """Return a known category as an English plural, which is the same for "books" and "book_store"."""
+    words = plain_words(category.rpartition(">")[2].rpartition("=")[2])
+    index = _by_name().get(
+        words, _by_name().get(words[:-1]) if words[-1:] in [("store",), ("shop",)] else None
+    )
+    if index is None and not english_group(category):
+        return category
+    typed = category.rpartition(">")[2].strip().replace("_", " ").lower()
+    name = re.sub(
+        r"(?<!department )store$", "shop", typed if index is None else read_names("categories")[index][0]
+    )
+    noun, of, rest = name.partition(" of ")
+    if not noun.endswith(("s", "ing", "food")):
+        noun = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "sh", "x")) else "s")
+    name = noun + of + rest
+    return name.capitalize() if _PROPER_ADJECTIVE.match(name) and " " in name else name
+
+
+def _readings(phrase: str) -> list[str]:
+    """Return the phrase, then its ever shorter endings, then its other words."""
+    words = re.sub(r"(?<=\w) (?:food|cuisine)\b", " restaurant", phrase.casefold()).split()
+    telling = [word for word in words if not _FILLERS.issuperset(plain_words(word))]
+    endings = [" ".join(telling[start:]) for start in range(len(telling))]
+    return list(dict.fromkeys([phrase, " ".join(words), *endings, *reversed(telling)]))
+
+
+def _targets(reading: str) -> list[tuple[set[str], str]]:
+    """Return the words that a category must have, with its group ("" for any), for each way to match."""
+    words = plain_words(reading)
+    if listed := _subjects().get(words):
+        named = [(name, english_group(name)) for name in listed]
+    else:
+        entries = [read_names("categories")[index] for index in _search(reading)]
+        named = [(reading, entries[0][1] if entries else "")]
+        named += [(name, group) for first, group, others, _ in entries for name in (first, *others)]
+    return [(own, group) for name, group in named if (own := set(plain_words(name)) - _FILLERS)]
+
+
+def _search(reading: str) -> list[int]:
+    """Return the table's categories that have this English name or synonym, or this name in any language."""
+    words, search = plain_words(reading), read_names("search")
+    if words in _by_name():
+        return [_by_name()[words]]
+    foreign = [] if english_group(reading) else [f"{key}*" for key in singular_keys(reading)]
+    return next(filter(None, map(search.get, [" ".join(words), *foreign])), [])
+
+
+@cache
+def _by_name() -> dict[Words, int]:
+    """Map each English name to its category in the table. Main names come before other names."""
+    entries = list(enumerate(read_names("categories")))[::-1]
+    others = {plain_words(name): index for index, entry in entries for name in entry[2]}
+    return others | {plain_words(entry[0]): index for index, entry in entries}
+
+
+@cache
+def _subjects() -> dict[Words, list[str]]:
+    subjects = read_table("english")["subjects"].items()
+    return {plain_words(phrase): names.split() for phrases, names in subjects for phrase in phrases.split()}
