@@ -14,7 +14,8 @@ SOLD_GROUPS = (*SHOP_GROUPS, "restaurants", "cafes", "personal services", "car s
 
 # A layer is taken for venues if this share of its items fall into groups. Street trees and crimes do not.
 KNOWN_SHARE_OF_VENUES = 0.3
-# A guess from words counts for less in these groups.
+# A guess from words counts for this much in these groups.
+LOOSE_WEIGHT = 0.25
 LOOSE_GROUPS = (
     "offices",
     "workshops and trade",
@@ -30,10 +31,9 @@ VENUE_NAMES = (
     r"|naics|nace|scian|isic|\bsic|denue|sirene|branch|gewerbe|betrieb|bedrij|empresa|comerc|commerc|giro|業"
 )
 NOT_VENUE_NAMES = r"(?<!s)tree|species|crime|offen[cs]e|incident|request|complaint|311|collision|violation"
-# Such a layer is taken for venues from this size on, even if nothing in it is understood.
-MIN_REGISTER_ROWS, MIN_REGISTER_CATEGORIES = 100, 6
-# The default method refuses to draw a map if more than this share of all venues are not understood.
-MAX_UNKNOWN_SHARE = 0.4
+# The default method refuses to draw a map if more than this share of all venues are not understood,
+# and they are at least this many.
+MAX_UNKNOWN_SHARE, MIN_UNKNOWN_VENUES = 0.4, 50
 # The table of categories holds this many of the commonest.
 MAX_LISTED_CATEGORIES = 10_000
 # Commas separate labels, unless more than this share of the values with commas read like titles.

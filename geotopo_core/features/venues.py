@@ -16,7 +16,7 @@ from ..io.layer import Layer
 from ..io.layers import write_layer
 from ..progress import QUIET, Progress
 from .vocabulary.english import is_institution
-from .vocabulary.schemes import holds_venues, interpret_all
+from .vocabulary.schemes import VENUES, classify_layer, interpret_all
 from .words.categories import Categories
 from .words.table import StreetWords
 
@@ -35,7 +35,7 @@ class Meanings:
     @classmethod
     def of(cls, words: StreetWords) -> "Meanings":
         count = len(words.vocabulary)
-        if not _recipe_of(words).get("holds_venues"):
+        if _recipe_of(words).get("holds") != VENUES:
             return cls(np.full(count, "", object), np.zeros(count, bool), False)
         meanings = interpret_all(words.vocabulary, words.recipe)
         groups = np.array([meaning.group for meaning in meanings], object)
@@ -84,12 +84,14 @@ def unknown_categories(table: Layer, limit: int = _N_EXAMPLES) -> list[tuple[str
     return sorted(pairs, key=lambda pair: -pair[1])[:limit]
 
 
-def check_categories(words: Sequence[StreetWords], progress: Progress) -> None:
-    """Log how each layer's categories were read, and refuse if too many venues are not understood."""
+def check_categories(words: Sequence[StreetWords], has_polygons: bool, progress: Progress) -> None:
+    """Log how each layer's categories were read, and refuse if too many venues are not understood.
+
+    Without understood venues, buildings or land, the types claim no use, and a warning will do.
+    """
     recipes = _venue_recipes([one for one in words if one.weight])
     for one in (one for one in words if one.kind == "categories" and one.weight and one.name not in recipes):
-        log = progress.log if recipes else progress.warn
-        log(f"The categories of '{one.name}' were not understood as venues, and are read as plain words.")
+        progress.log(f"The categories of '{one.name}' are not those of venues, and are read as plain words.")
     table = _table(recipes)
     layers, counts, groups = (table.columns[field] for field in ("layer", "count", "group"))
     unknown, places = counts * (groups == defaults.UNKNOWN), counts * (groups != defaults.NO_VENUE)
@@ -105,7 +107,8 @@ def check_categories(words: Sequence[StreetWords], progress: Progress) -> None:
             * bool(examples)
         )
     is_too_many = unknown.sum() > defaults.MAX_UNKNOWN_SHARE * places.sum()
-    if is_too_many and places.sum() >= defaults.MIN_REGISTER_ROWS:
+    claims_uses = has_polygons or any(recipe["holds"] == VENUES for recipe in recipes.values())
+    if is_too_many and claims_uses and unknown.sum() >= defaults.MIN_UNKNOWN_VENUES:
         name = re.sub(r"\W+", "_", layers[np.argmax(unknown)])[:40]
         path = Path(tempfile.mkdtemp(prefix="geotopo_")) / f"{name}_categories.csv"
         write_layer(table, path)
@@ -118,7 +121,7 @@ def check_categories(words: Sequence[StreetWords], progress: Progress) -> None:
             ".",
         )
     for line in lines:
-        progress.log(line)
+        (progress.warn if is_too_many else progress.log)(line)
 
 
 def _recipe_of(words: StreetWords) -> Mapping[str, Any]:
@@ -127,11 +130,11 @@ def _recipe_of(words: StreetWords) -> Mapping[str, Any]:
         return words.recipe
     totals = np.bincount(words.evidence.indices, words.evidence.data, len(words.vocabulary))
     counts = dict(zip(words.vocabulary, totals.tolist(), strict=True))
-    return words.recipe | {"counts": counts, "holds_venues": holds_venues(counts, words.recipe, "")}
+    return words.recipe | {"counts": counts, "holds": classify_layer(counts, words.recipe, "")}
 
 
 def _venue_recipes(words: Sequence[StreetWords]) -> dict[str, Mapping[str, Any]]:
-    return {one.name: recipe for one in words if (recipe := _recipe_of(one)).get("holds_venues")}
+    return {one.name: recipe for one in words if (recipe := _recipe_of(one)).get("holds", "words") != "words"}
 
 
 def _table(recipes: Mapping[str, Mapping[str, Any]]) -> Layer:

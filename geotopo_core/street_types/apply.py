@@ -113,7 +113,7 @@ def apply_street_types(
         progress.warn(f"The model also knows '{missing}', which was not given. The types use the other data.")
     log_tallies(data.words, model.method, progress)
     if model.method == defaults.METHOD:
-        check_categories(data.words, progress)
+        check_categories(data.words, data.frontage is not None or data.land is not None, progress)
     fit = apply_types(model, data, n_jobs, match_density, typing)
     if model.method == defaults.METHOD:
         fit = replace(fit, themes=apply_themes(model.themes, data, typing.paused()))

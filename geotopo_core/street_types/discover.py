@@ -100,7 +100,7 @@ def discover(
         )
     log_tallies(data.words, method, progress)
     if method == defaults.METHOD:
-        check_categories(data.words, progress)
+        check_categories(data.words, data.frontage is not None or data.land is not None, progress)
     # The fit has threads of its own. Those of BLAS gain nothing, and crawl when another job wants the cores.
     with threadpool_limits(1, "blas"):
         fit = fit_types(data, options, fitting)

@@ -2,7 +2,7 @@ import pytest
 
 from geotopo_core.defaults.osm import FURNITURE, PLACE_GROUPS
 from geotopo_core.features.vocabulary.english import english_group, is_institution
-from geotopo_core.features.vocabulary.schemes import holds_venues
+from geotopo_core.features.vocabulary.schemes import classify_layer
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def test_openstreetmaps_values_fall_into_the_groups_of_their_tags():
 
 
 def test_a_layer_of_trees_is_not_one_of_venues():
-    assert not holds_venues({"Platanus": 50, "Arbutus 'Marina'": 10, "Ficus": 40}, {}, "inventory kind")
-    assert holds_venues({"cafe": 4, "Xyzzy": 6}, {}, "inventory kind")
+    assert classify_layer({"Platanus": 50, "Arbutus 'Marina'": 10, "Ficus": 40}, {}, "a kind") == "words"
+    assert classify_layer({"cafe": 4, "Xyzzy": 6}, {}, "a kind") == "venues"
 
 
 def test_a_university_is_an_institution_and_a_kindergarten_is_not():

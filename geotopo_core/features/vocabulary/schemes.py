@@ -14,6 +14,7 @@ from .english import english_group, exact_group
 from .languages import recognise_language, translate_name, translate_words
 
 ENGLISH = "en"
+VENUES, UNREAD_VENUES = "venues", "unread venues"
 
 
 class Meaning(NamedTuple):
@@ -78,30 +79,25 @@ def interpret_all(categories: Sequence[str], recipe: Mapping[str, Any]) -> list[
     return meanings
 
 
-def holds_venues(counts: Mapping[str, float], recipe: Mapping[str, Any], name: str) -> bool:
-    """Return whether a layer with this name and these counts of categories is one of venues.
+def classify_layer(counts: Mapping[str, float], recipe: Mapping[str, Any], name: str) -> str:
+    """Return what a layer with this name and these counts of categories holds.
 
+    It is `VENUES`, `UNREAD_VENUES` if it looks like a register of which little is understood, or "words".
     A layer of trees or service requests has a few words that sound like venues, and they mean nothing.
     """
     if recipe.get("venues") is not None:
-        return bool(recipe["venues"])
+        return VENUES if recipe["venues"] else "words"
     if re.search(defaults.NOT_VENUE_NAMES, name.casefold()) and not recipe.get("groups"):
-        return False
+        return "words"
     places = known = trade = 0.0
+    is_named = bool(re.search(defaults.VENUE_NAMES, name.casefold()))
     for count, meaning in zip(counts.values(), interpret_all(list(counts), recipe), strict=True):
         if meaning.group != FURNITURE:
             # "Street cleaning" and "Abandoned vehicle" end in words for trades, but are no venues.
-            is_loose = "words" in meaning.rule and meaning.group in defaults.LOOSE_GROUPS
-            places, known = places + count, known + count * bool(meaning.group) * (0.25 if is_loose else 1)
+            is_loose = not is_named and "words" in meaning.rule and meaning.group in defaults.LOOSE_GROUPS
+            places += count
+            known += count * bool(meaning.group) * (defaults.LOOSE_WEIGHT if is_loose else 1)
             trade += count * (meaning.group in defaults.TRADE_GROUPS)
     if known and (recipe.get("groups") or known > defaults.KNOWN_SHARE_OF_VENUES * places):
-        return True
-    # A register that is not understood must be refused, and not be read as if the town had no venues.
-    is_register = (
-        re.search(defaults.VENUE_NAMES, name.casefold()) or trade > defaults.MIN_TRADE_SHARE * places
-    )
-    return (
-        bool(is_register)
-        and places >= defaults.MIN_REGISTER_ROWS
-        and len(counts) >= defaults.MIN_REGISTER_CATEGORIES
-    )
+        return VENUES
+    return UNREAD_VENUES if is_named or trade > defaults.MIN_TRADE_SHARE * places else "words"

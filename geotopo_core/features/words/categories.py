@@ -21,7 +21,7 @@ from ...utils.options import check_choice
 from ..venue_rows import find_closed, find_duplicates
 from ..vocabulary.english import is_institution
 from ..vocabulary.fields import find_details, find_hints, split_lists, with_tag_categories
-from ..vocabulary.schemes import holds_venues, interpret_all, recognise_schemes
+from ..vocabulary.schemes import VENUES, classify_layer, interpret_all, recognise_schemes
 from .modality import ItemWords, Modality, UsualField, codes_of, count_matrix, spelling_key
 
 
@@ -73,7 +73,7 @@ class Categories(Modality):
         if recipe is None or "groups" in recipe:
             own |= self._interpret(layer, field, counts, vocabulary, recipe or {})
         progress.check()
-        if not own.get("holds_venues", True):
+        if own.get("holds") == "words":
             return ItemWords(layer, counts, vocabulary, recipe=own)
         names, closed = _venue_names(layer, field), find_closed(layer)
         groups = [meaning.group or meaning.english for meaning in interpret_all(vocabulary, own)]
@@ -91,7 +91,7 @@ class Categories(Modality):
 
     def unwanted(self, items: ItemWords, meanings: dict[str, Any]) -> np.ndarray:
         is_furniture = [one.group == FURNITURE for one in interpret_all(items.vocabulary, items.recipe)]
-        return np.array(is_furniture, bool) & items.recipe.get("holds_venues", False)
+        return np.array(is_furniture, bool) & (items.recipe.get("holds") == VENUES)
 
     def large_sites(self, items: ItemWords) -> np.ndarray:
         meanings = interpret_all(items.vocabulary, items.recipe)
@@ -122,7 +122,7 @@ class Categories(Modality):
             "counts": totals,
             "venues": saved.get("venues") if self.venues is None else self.venues,
         }
-        return recipe | {"holds_venues": holds_venues(totals, recipe, f"{self.known_as} {field}")}
+        return recipe | {"holds": classify_layer(totals, recipe, f"{self.known_as} {field}")}
 
     def _own_groups(self) -> dict[str, str]:
         given = {} if self.groups is None else self.groups
