@@ -90,9 +90,9 @@ def test_streets_without_items_borrow_their_neighbours_words(city):
 
 
 def test_items_that_are_not_understood_show_where_they_gather():
-    venues = town.venues({"shopping": ["Laden"], "nightlife": ["Laden"]})
-    xy = np.append(venues.geometry, town.venues({"residential": ["Laden"]}).geometry[::15])
-    layer = replace(venues, geometry=xy, columns={"category": np.full(len(xy), "Laden", object)})
+    venues = town.venues({"shopping": ["Xylo"], "nightlife": ["Xylo"]})
+    xy = np.append(venues.geometry, town.venues({"residential": ["Xylo"]}).geometry[::15])
+    layer = replace(venues, geometry=xy, columns={"category": np.full(len(xy), "Xylo", object)})
     result = gt.discover(town.STREETS, gt.Categories(layer), n_types=2)
     assert (result.types[np.isin(town.USES, ["shopping", "nightlife"])] == 2).all()
     assert np.mean(result.types == 2) < 0.2

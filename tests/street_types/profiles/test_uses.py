@@ -73,14 +73,15 @@ def test_a_speciality_gets_a_type_and_its_name(layers):
 
 
 def test_a_users_table_puts_unknown_categories_into_groups(layers):
-    venues = town.venues({"shopping": ["Laden"], "nightlife": ["Kneipe"]})
-    assert "nightlife" not in gt.discover(town.STREETS, [gt.Categories(venues), *layers[1:]]).uses
-    grouped = gt.Categories(venues, groups={"kneipe": "Nightlife", "Laden": "other shops"})
+    venues = town.venues({"shopping": ["Xylo"], "nightlife": ["Quux"]})
+    with pytest.raises(gt.GeoTopoError, match="not understood"):
+        gt.discover(town.STREETS, [gt.Categories(venues), *layers[1:]])
+    grouped = gt.Categories(venues, groups={"quux": "Nightlife", "Xylo": "other shops"})
     assert set(town.uses_of(gt.discover(town.STREETS, [grouped, *layers[1:]]))[town.USES == "nightlife"]) == {
         "nightlife"
     }
-    with pytest.raises(gt.GeoTopoError, match="group of 'Kneipe' must be one of"):
-        gt.discover(town.STREETS, gt.Categories(venues, groups={"Kneipe": "pubs"}))
+    with pytest.raises(gt.GeoTopoError, match="group of 'Quux' must be one of"):
+        gt.discover(town.STREETS, gt.Categories(venues, groups={"Quux": "pubs"}))
 
 
 def test_where_buildings_are_not_mapped_streets_are_not_called_empty(layers):
