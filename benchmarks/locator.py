@@ -378,7 +378,7 @@ def _uncalibrated() -> AbstractContextManager:
         few = photos.take(np.arange(50))
         return [HeldOut.of(few, method.predict(few, progress), 0)]
 
-    return patch.object(Baseline, "fit_and_try", fit_alone)
+    return patch.object(Baseline, "fit_and_cross_validate", fit_alone)
 
 
 def _on(answers: Answers, others: Answers) -> Answers:

@@ -25,7 +25,7 @@ _PUBLIC = {
     "locator.guess": ["Guess"],
     "network.assign": ["assign_to_streets"],
     "analysis.events": ["Events"],
-    "locator.belief_words": ["NetworkWords"],
+    "locator.ghbdbn.street_words": ["NetworkWords"],
     "osm.from_osm": ["read_osm", "streets_from_osm"],
     "osm.town": ["Town"],
     "street_types.discover": ["discover", "fit_street_types"],

@@ -21,15 +21,15 @@ from geotopo_core.data import MIXTURE_WEIGHTS
 from geotopo_core.geodesy import sphere
 from geotopo_core.locator.adam import Adam
 from geotopo_core.locator.collection import Collection
+from geotopo_core.locator.gazetteer.local_names import local_names
 from geotopo_core.locator.gazetteer.lookup import name_index
 from geotopo_core.locator.gazetteer.table import COUNTRY, DEGREE, TOWN, world
-from geotopo_core.locator.place_names import local_names
 from geotopo_core.locator.places import named_places, own_photos
-from geotopo_core.locator.places.method import GeoTopo
+from geotopo_core.locator.places.method import PlaceTreeLocator
 from geotopo_core.locator.places.mixing import Mixer
 from geotopo_core.locator.places.tuning import Examples, responsibilities
 from geotopo_core.locator.radius import equal_weights
-from geotopo_core.locator.timeline import with_company
+from geotopo_core.locator.timeline import mask_unknown_owners
 from geotopo_core.progress import QUIET
 
 SCALES = {"names": (0.3, 1, 3, 20), "own_photos": (0.01, 0.2, 2, 40)}
@@ -55,7 +55,7 @@ class Episode(NamedTuple):
     """Photos of the collections `sources`, put to a locator, perhaps with their owners' `located` ones."""
 
     sources: tuple[str, ...]
-    method: GeoTopo
+    method: PlaceTreeLocator
     photos: Collection
     weights: np.ndarray
     located: Collection | None
@@ -80,7 +80,7 @@ def episodes(data: Path, store: Path) -> Iterator[Episode]:
         train = np.sort(
             rng.permutation(np.flatnonzero(~hidden & ~strangers if size else ~hidden))[: size or 20_000]
         )
-        method = GeoTopo(seed, n_jobs=1)
+        method = PlaceTreeLocator(seed, n_jobs=1)
         if name == "dresden" and seed % 2 and dresden:
             method.add_names(dresden)
         if size:
@@ -95,7 +95,7 @@ def episodes(data: Path, store: Path) -> Iterator[Episode]:
         )
         asked = photos.take(photos.sample(hidden & np.isin(photos.owners, photos.owners[train]), ASKED, seed))
         own = method.own_photos(asked, None if size else photos.take(train))
-        yield Episode((name,), method, with_company(asked, own), _weights(asked), own)
+        yield Episode((name,), method, mask_unknown_owners(asked, own), _weights(asked), own)
         for other in ("im2gps_cc", "div400") if is_local else ():
             worldwide = collection(data, other, store).without_visual()
             low, high = photos.lonlat.min(axis=0) - 1, photos.lonlat.max(axis=0) + 1
@@ -115,7 +115,7 @@ def with_few_tags(photos: Collection, rng: np.random.Generator) -> Collection:
     """Up to three of each photo's words, and often an everyday word that happens to name a town."""
     everyday, chances = _everyday_words()
     tags = []
-    for row in np.split(photos.sequence.data, photos.sequence.indptr[1:-1]):
+    for row in np.split(photos.word_order.data, photos.word_order.indptr[1:-1]):
         start = rng.integers(max(len(row), 1))
         tags.append([photos.vocabulary[word - 1] for word in row[start : start + rng.integers(4)]])
         if rng.random() < 0.5:
@@ -225,7 +225,7 @@ def fit(mixer: Mixer, examples: Examples) -> Mixer:
         rows = np.arange(starts[-1]) + np.repeat(begins[photos] - starts[:-1], counts[photos])
         inputs = examples.features[rows]
         scores, hidden = mixer.scores(inputs)
-        shares = mixer.shares(scores, examples.source[rows], starts)
+        shares = mixer.probabilities(scores, examples.source[rows], starts)
         error = (
             responsibilities(shares, examples.densities[rows], starts).astype(np.float32) - shares
         ) / BATCH

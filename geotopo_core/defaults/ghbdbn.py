@@ -25,51 +25,50 @@ def sizes_for(n_photos: int) -> Sizes:
     return Sizes(2 * unit, (unit, unit // 2), (unit,), unit, 2 * unit, 2 * unit)
 
 
-# Tags.
+# Tags on a larger share of the photos are dropped, as in the paper.
 MAX_TAG_SHARE = 0.1
+# The most dimensions of a learned word vector, as in the paper.
 WORD_VECTOR_SIZE = 500
-# A word counts as if this many more authors had used it, each somewhere else.
-WORD_DOUBT = 6.0
-# The power of a word's concentration that gives its vector's length.
-LOCALITY = 1.5
+# Smoothing: pseudo-authors added to each tag, so that rare tags do not look local.
+TAG_PSEUDO_AUTHORS = 6.0
+# A word vector's length is the word's concentration in few places, to this power.
+CONCENTRATION_POWER = 1.5
+# The lasso's penalty, relative to the length of the word vector.
 CODE_PENALTY = 0.05
 
-# The network. N_DRAWS is the paper's M.
+# The top layer's softmax units: the paper's M.
 N_DRAWS = 16
-BATCH = 256
-EPOCHS = 2
-MIN_STEPS = 200
+# Pretraining: photos in a batch, passes over the photos, the fewest steps, and each kind of layer's rate.
+BATCH, EPOCHS, MIN_STEPS = 256, 2, 200
 RATES = {"visual": 0.01, "tags": 0.02, "binary": 0.5, "softmax": 5.0}
+# The share of a layer's hidden units that start out active.
 ACTIVITY = 0.1
-N_ROUNDS = 8
-MIN_TUNING_STEPS = 60
-TUNING_RATE = 0.008
+# Fine-tuning: its rounds, the fewest steps in one, and Adam's rate.
+N_ROUNDS, MIN_TUNING_STEPS, TUNING_RATE = 8, 60, 0.008
 
-# The hierarchy: the paper's alpha, rho_0, v_0, lambda, epsilon, beta and eta.
-SHRINK = 0.001
-MEAN_STRENGTH = 0.0005
-FREEDOM = 3.0
-BRANCHING = 1.0
-INHERITANCE = 10.0
-ROOT_TOPICS = 1.0
-TOPIC_WORDS = 0.05
-LEVELS = 3
-LAST_SWEEPS = 6
+# The priors of the hierarchy. The paper names them, and gives no values.
+SHRINK = 0.001  # alpha: a child's prior scale, relative to its parent's covariance
+MEAN_STRENGTH = 0.0005  # rho_0: the weight of the parent's mean, in photos
+FREEDOM = 3.0  # v_0: the inverse Wishart's degrees of freedom
+BRANCHING = 1.0  # lambda: the concentration of the nested Chinese restaurant process
+INHERITANCE = 10.0  # epsilon: the weight of the parent's topic shares
+ROOT_TOPICS = 1.0  # beta: the Dirichlet prior of the root's topic shares
+TOPIC_WORDS = 0.05  # eta: the Dirichlet prior of each topic's words
+# The levels of the tree with its root, and the sweeps after fine-tuning.
+LEVELS, LAST_SWEEPS = 3, 6
 MIN_REGION_SPREAD_M = 10.0
 
-# Prediction.
-SHARE_ITERATIONS = 3
-KEPT_SHARES = 16
-FLAT_EPOCHS = 4
-FLAT_RATE = 0.06
-# After the trial on held-out authors, a collection up to this size is learned anew.
+# The EM iterations that infer a photo's topic shares, and how many of those shares the index keeps.
+SHARE_ITERATIONS, KEPT_SHARES = 3, 16
+# The passes and the rate of the flat variant's classifier.
+FLAT_EPOCHS, FLAT_RATE = 4, 0.06
+# A collection up to this size is learned anew after cross-validation ...
 REFIT_FULLY_UP_TO = 2000
-# Its trial is also repeated until it has this many authors: a radius from a handful comes out too wide.
-TRIAL_AUTHORS = 20
+# ... which goes on until it has this many authors, since a radius from fewer comes out too wide.
+MIN_HELD_OUT_AUTHORS = 20
 
-# The map of regions.
-REGION_TAGS = 5
-REGION_COVERAGE = 0.9
+# The tags that name a region on the map, and the share of its Gaussian that its ellipse holds.
+REGION_TAGS, REGION_COVERAGE = 5, 0.9
 
 MIN_PHOTOS = 50
 MAX_TAGS = 100_000

@@ -18,7 +18,7 @@ SEED = 0
 # The radius holds the truth this often.
 COVERAGE = 0.8
 MIN_RADIUS_M = 10.0
-# Far outside a collection, an answer is a town's one point, and no located photo vouches for anything closer.
+# Far outside a collection, an answer is a town's centre, and no training photo can confirm a smaller radius.
 MIN_OUTSIDE_RADIUS_M = 6_000.0
 N_ALTERNATIVES = 3
 MAX_ALTERNATIVES = 20
@@ -30,10 +30,11 @@ N_NEIGHBOURS = 4
 MAX_NEIGHBOURS = 100
 N_REASONS = 5
 
-# The reach with no collection; the share of the probability from which place names count as evidence; and the
-# spread up to which a named place counts as local, however small the collection is.
+# The reach of a locator without training photos.
 NAMES_REACH_M = 25_000
-LEAST_NAMED = 0.25
+# Place names count as evidence if they hold more of the probability than this.
+MIN_NAME_PROBABILITY = 0.25
+# A named place up to this spread counts as local, however small the collection is.
 WIDEST_LOCAL_M = 1_000
 # Photos further apart in time are not interpolated between, and nobody travels faster.
 MAX_GAP_S = 12 * 3600
@@ -48,6 +49,7 @@ OWN, CONFIRMED, NO_EVIDENCE, TIME, TRACK = "own location", "confirmed", "no evid
 # The classes of radius in the style of located photos.
 CONFIDENCE_M = (100, 1_000, 5_000, 25_000, 200_000)
 
+# Evaluation, and the steps of its studies.
 N_FOLDS = 5
 MAX_FOLDS = 20
 MAX_TEST_PHOTOS = 10_000
@@ -59,7 +61,7 @@ WITHIN_KM = (1, 25, 200, 750, 2_500)
 COMPARED_METHODS = ("geotopo", "lmss", "im2gps", "gvr", "mapping")
 
 MIN_PHOTOS = 30
-# With fewer authors than this, none can be held out, and each photo stands for itself.
+# With fewer authors, days are held out in their place. With fewer days, single photos are.
 MIN_AUTHORS = 5
 MIN_DAYS = 10
 MAX_PHOTOS = 5_000_000

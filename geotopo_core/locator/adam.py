@@ -1,4 +1,4 @@
-"""The optimiser of every network here, for any array library that works like numpy."""
+"""The Adam optimiser (Kingma and Ba, 2015), for numpy or CuPy arrays."""
 
 from typing import Any
 
@@ -6,17 +6,14 @@ import numpy as np
 
 
 class Adam:
-    """Gradient ascent in place, with each step scaled by the size of that weight's recent gradients.
-
-    Gradients that stay below `floor` move their weight less than a full step.
-    """
+    """Gradient ascent in place. `xp` is the array library, and `floor` is Adam's epsilon."""
 
     def __init__(self, xp: Any = np, floor: float = 1e-3) -> None:
         self._xp, self._floor = xp, floor
         self._history: dict[int, tuple[Any, Any, int]] = {}
 
     def step(self, values: Any, gradient: Any, rate: float) -> None:
-        """`gradient` is used up."""
+        """Update `values`. The array `gradient` is overwritten."""
         xp, key = self._xp, id(values)
         mean, square, steps = self._history.get(key) or (xp.zeros_like(values), xp.zeros_like(values), 1)
         self._history[key] = mean, square, steps + 1

@@ -1,4 +1,4 @@
-"""The four methods that the photo paper compares itself with. Their defaults suit the mean error."""
+"""The four baselines of the photo paper. Their defaults are chosen for a low mean error."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -13,17 +13,17 @@ from ..progress import Progress
 from ..utils.arrays import unit_rows
 from .collection import Collection
 from .method import Estimate, Method, Stored, pack, unpack
-from .neighbours import best_in_groups, largest, middle_and_extent, weighted_place
-from .visual_search import Projection, most_alike
+from .neighbours import best_in_groups, largest, middle_and_extent, most_similar, weighted_place
+from .projection import Projection
 
 _BLOCK = 512
 
 
 @dataclass(eq=False)
 class Baseline(Method):
-    """A photo that gives a baseline nothing to go on is put in the middle of the collection."""
+    """What the baselines share. A photo without evidence is put at the collection's geometric median."""
 
-    learned: ClassVar[tuple[str, ...]]
+    fitted_attributes: ClassVar[tuple[str, ...]]
 
     def to_stored(self) -> Stored:
         return pack({name: getattr(self, name) for name in self._stored_names()})
@@ -33,18 +33,18 @@ class Baseline(Method):
         vars(self).update({name: values[name] for name in self._stored_names()})
 
     def _stored_names(self) -> tuple[str, ...]:
-        return ("lonlat_", "middle_", "extent_", *self.learned)
+        return ("lonlat_", "middle_", "extent_", *self.fitted_attributes)
 
-    def _learn_places(self, photos: Collection) -> None:
+    def _fit_locations(self, photos: Collection) -> None:
         self.lonlat_ = photos.lonlat
         self.middle_, self.extent_ = middle_and_extent(photos.lonlat)
 
-    def _learn_embeddings(self, photos: Collection) -> None:
-        self.mean_, self.axes_ = Projection.learn(photos, self.random_state)
+    def _fit_embeddings(self, photos: Collection) -> None:
+        self.mean_, self.axes_ = Projection.fit_visual(photos, self.random_state)
         self.embeddings_ = self._embeddings(photos)
 
     def _embeddings(self, photos: Collection) -> np.ndarray:
-        return Projection(self.mean_, self.axes_)(photos)
+        return Projection(self.mean_, self.axes_).transform_visual(photos)
 
     def _estimate(
         self, lonlat: np.ndarray, informed: np.ndarray, neighbours: np.ndarray, *uncertainty: np.ndarray
@@ -65,20 +65,21 @@ class LMSS(Baseline):
     smoothing: float = 100.0
 
     uses: ClassVar = ("tags",)
-    learned: ClassVar = ("vocabulary_", "tags_", "cells_", "surprise_", "log_prior_", "log_unseen_")
+    fitted_attributes: ClassVar = ("vocabulary_", "tags_", "cells_", "surprise_", "log_prior_", "log_unseen_")
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self._learn_places(photos)
+        self._fit_locations(photos)
         self.vocabulary_, self.tags_ = photos.vocabulary, photos.tags
         count = round(self.cells_per_root * len(photos) ** 0.5)
-        self.cells_ = _cells(sphere.to_vectors(photos.lonlat), count, self.random_state, progress)
-        once = _without_bulk(photos, self.cells_)
+        self.cells_ = _kmeans_cells(sphere.to_vectors(photos.lonlat), count, self.random_state, progress)
+        distinct = _distinct_rows(photos, self.cells_)
         members = sparse.csr_matrix(
-            (np.ones(len(once), np.float32), (once, self.cells_[once])), (len(photos), self.cells_.max() + 1)
+            (np.ones(len(distinct), np.float32), (distinct, self.cells_[distinct])),
+            (len(photos), self.cells_.max() + 1),
         )
         counts = (photos.tags.T @ members).tocsr()
         background = np.asarray(counts.sum(axis=1)).ravel() / max(counts.sum(), 1)
-        self.log_prior_ = np.log(np.bincount(self.cells_[once])).astype(np.float32)
+        self.log_prior_ = np.log(np.bincount(self.cells_[distinct])).astype(np.float32)
         self.log_unseen_ = -np.log1p(np.asarray(counts.sum(axis=0)).ravel() / self.smoothing)
         counts.data = np.log1p(counts.data / (self.smoothing * np.repeat(background, np.diff(counts.indptr))))
         self.surprise_ = counts
@@ -87,18 +88,17 @@ class LMSS(Baseline):
         tags = photos.tags_in(self.vocabulary_)
         n_known = np.diff(tags.indptr).astype(np.float32)
         cells, margins = np.zeros(len(photos), int), np.zeros(len(photos))
-        for rows in progress.part(0, 0.5).slices(len(photos), _BLOCK):
+        choosing, searching = progress.stages("Choosing cells", "Finding similar photos")
+        for rows in choosing.slices(len(photos), _BLOCK):
             scores = (tags[rows] @ self.surprise_).toarray() + self.log_prior_
-            cells[rows], margins[rows] = _winner(scores + n_known[rows, None] * self.log_unseen_)
+            cells[rows], margins[rows] = _best_and_margin(scores + n_known[rows, None] * self.log_unseen_)
         sizes, train_sizes = np.diff(photos.tags.indptr), np.diff(self.tags_.indptr)
 
         def jaccard(queries: np.ndarray, members: np.ndarray) -> np.ndarray:
             shared = (tags[queries] @ self.tags_[members].T).toarray()
             return shared / np.maximum(sizes[queries, None] + train_sizes[members] - shared, 1)
 
-        neighbours, scores = best_in_groups(
-            cells, self.cells_, jaccard, defaults.N_NEIGHBOURS, progress.part(0.5, 1)
-        )
+        neighbours, scores = best_in_groups(cells, self.cells_, jaccard, defaults.N_NEIGHBOURS, searching)
         spread = weighted_place(self.lonlat_, neighbours, scores)[1]
         uncertainty = np.log1p(margins), scores[:, 0], np.log1p(n_known), np.log(spread + 10)
         return self._estimate(self.lonlat_[neighbours[:, 0]], n_known > 0, neighbours, *uncertainty)
@@ -112,36 +112,36 @@ class IM2GPS(Baseline):
     bandwidth: float = 0.2
 
     uses: ClassVar = ("visual",)
-    learned: ClassVar = ("mean_", "axes_", "embeddings_")
+    fitted_attributes: ClassVar = ("mean_", "axes_", "embeddings_")
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self._learn_places(photos)
-        self._learn_embeddings(photos)
+        self._fit_locations(photos)
+        self._fit_embeddings(photos)
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         embeddings, points = self._embeddings(photos), sphere.to_vectors(self.lonlat_)
         lonlat, uncertainty = np.zeros((len(photos), 2)), np.zeros((3, len(photos)))
         neighbours = np.zeros((len(photos), defaults.N_NEIGHBOURS), int)
         for rows in progress.slices(len(photos), _BLOCK // 8):
-            alike, cosines = most_alike(
+            similar, cosines = most_similar(
                 embeddings[rows], self.embeddings_, max(self.n_alike, defaults.N_NEIGHBOURS)
             )
-            neighbours[rows] = alike[:, : defaults.N_NEIGHBOURS]
-            alike, cosines = alike[:, : self.n_alike], cosines[:, : self.n_alike]
-            near = (points[alike] - points[alike[:, :1]]) / (self.bandwidth * self.extent_)
-            shift, support = self._choose(near, np.where(alike >= 0, np.maximum(cosines, 1e-3), 0))
-            lonlat[rows] = sphere.to_lonlat(points[alike[:, 0]] + shift * self.bandwidth * self.extent_)
+            neighbours[rows] = similar[:, : defaults.N_NEIGHBOURS]
+            similar, cosines = similar[:, : self.n_alike], cosines[:, : self.n_alike]
+            near = (points[similar] - points[similar[:, :1]]) / (self.bandwidth * self.extent_)
+            shift, support = self._choose(near, np.where(similar >= 0, np.maximum(cosines, 1e-3), 0))
+            lonlat[rows] = sphere.to_lonlat(points[similar[:, 0]] + shift * self.bandwidth * self.extent_)
             spread = np.linalg.norm(near - shift[:, None], axis=2).mean(axis=1)
             uncertainty[:, rows] = np.log(support + 1e-6), cosines[:, 0], np.log(spread + 1e-6)
         return self._estimate(lonlat, neighbours[:, 0] >= 0, neighbours, *uncertainty)
 
     def _choose(self, near: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The chosen point and its support, from the neighbours' positions in bandwidths."""
-        real = cosines > 0
-        start = (np.exp(-_squared_gaps(near) / 2) * real[:, None]).sum(axis=2).argmax(axis=1)
+        """Return the chosen point and its support, given the neighbours' offsets in bandwidths."""
+        is_neighbour = cosines > 0
+        start = (np.exp(-_squared_distances(near) / 2) * is_neighbour[:, None]).sum(axis=2).argmax(axis=1)
         mode = near[np.arange(len(near)), start]
         for _ in range(10):
-            weights = np.exp(-((near - mode[:, None]) ** 2).sum(axis=2) / 2) * real + 1e-30
+            weights = np.exp(-((near - mode[:, None]) ** 2).sum(axis=2) / 2) * is_neighbour + 1e-30
             mode = np.einsum("nk,nkd->nd", weights, near) / weights.sum(axis=1, keepdims=True)
         return mode, weights.sum(axis=1)
 
@@ -151,7 +151,7 @@ class GVR(IM2GPS):
     """Li and others, 2013: each neighbour's place is ranked by the summed similarity of those near it."""
 
     def _choose(self, near: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        support = ((_squared_gaps(near) <= 1) * cosines[:, None]).sum(axis=2)
+        support = ((_squared_distances(near) <= 1) * cosines[:, None]).sum(axis=2)
         return near[np.arange(len(near)), support.argmax(axis=1)], support.max(axis=1)
 
 
@@ -165,18 +165,28 @@ class Mapping(Baseline):
     penalty: float = 1.0
     visual_weight: float = 0.5
 
-    trial_runs: ClassVar[int] = 3
-    learned: ClassVar = ("vocabulary_", "mean_", "axes_", "features_", "places_", "weights_", "bias_")
+    max_runs: ClassVar[int] = 3
+    fitted_attributes: ClassVar = (
+        "vocabulary_",
+        "mean_",
+        "axes_",
+        "features_",
+        "places_",
+        "weights_",
+        "bias_",
+    )
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self._learn_places(photos)
-        self._learn_embeddings(photos)
+        self._fit_locations(photos)
+        self._fit_embeddings(photos)
         self.vocabulary_ = photos.vocabulary
         self.features_ = self._features(photos)
         points = sphere.to_vectors(photos.lonlat)
-        self.places_ = _peaks(points, photos.authors, self.bandwidth * self.extent_, self.n_places)
-        once = _without_bulk(photos, self.places_)
-        features, places = self.features_[once].astype(float), self.places_[once]
+        self.places_ = _mean_shift_places(
+            points, photos.authors, self.bandwidth * self.extent_, self.n_places
+        )
+        distinct = _distinct_rows(photos, self.places_)
+        features, places = self.features_[distinct].astype(float), self.places_[distinct]
         columns, self.bias_ = [], np.zeros(places.max() + 1, np.float32)
         for place in progress.each(range(len(self.bias_))):
             weights, self.bias_[place] = _linear_svm(
@@ -188,15 +198,16 @@ class Mapping(Baseline):
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         features = self._features(photos)
         places, margins = np.zeros(len(photos), int), np.zeros(len(photos))
-        for rows in progress.part(0, 0.3).slices(len(photos), _BLOCK):
-            places[rows], margins[rows] = _winner((features[rows] @ self.weights_).toarray() + self.bias_)
+        choosing, searching = progress.stages("Choosing places", "Finding similar photos")
+        for rows in choosing.slices(len(photos), _BLOCK):
+            places[rows], margins[rows] = _best_and_margin(
+                (features[rows] @ self.weights_).toarray() + self.bias_
+            )
 
         def cosine(queries: np.ndarray, members: np.ndarray) -> np.ndarray:
             return (features[queries] @ self.features_[members].T).toarray()
 
-        neighbours, scores = best_in_groups(
-            places, self.places_, cosine, self.n_neighbours, progress.part(0.3, 1)
-        )
+        neighbours, scores = best_in_groups(places, self.places_, cosine, self.n_neighbours, searching)
         lonlat, spread = weighted_place(self.lonlat_, neighbours, scores)
         uncertainty = np.log(margins + 0.05), scores[:, 0], np.log(spread + 10)
         return self._estimate(lonlat, np.diff(features.indptr) > 0, neighbours, *uncertainty)
@@ -208,37 +219,36 @@ class Mapping(Baseline):
         return sparse.hstack([tags, embeddings], format="csr")
 
 
-def _winner(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's best column, and its lead over the second."""
+def _best_and_margin(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's best column, and its margin over the second best."""
     columns, best = largest(scores, 2)
     return columns[:, 0], np.minimum(best[:, 0] - best[:, 1], 1e3)
 
 
-def _squared_gaps(points: np.ndarray) -> np.ndarray:
+def _squared_distances(points: np.ndarray) -> np.ndarray:
     points = points.astype(np.float32)
     squares = (points**2).sum(axis=2)
     return np.clip(squares[:, :, None] + squares[:, None] - 2 * points @ points.transpose(0, 2, 1), 0, 100)
 
 
-def _without_bulk(photos: Collection, places: np.ndarray) -> np.ndarray:
-    """One row for each author, set of tags and place. Photos with vectors differ, and all stay."""
+def _distinct_rows(photos: Collection, places: np.ndarray) -> np.ndarray:
+    """Return one row for each author, set of tags and place, so that bulk uploads count once."""
     return np.unique(
-        np.column_stack([photos.authors, photos.fingerprints(), places]), axis=0, return_index=True
+        np.column_stack([photos.authors, photos.content_keys(), places]), axis=0, return_index=True
     )[1]
 
 
-def _cells(points: np.ndarray, count: int, random_state: int, progress: Progress) -> np.ndarray:
-    """k-means from random photos, so that cells are small where photos are dense."""
-    distinct = np.unique(points, axis=0)
-    centres = np.random.default_rng(random_state).permutation(distinct)[: max(count, 1)]
+def _kmeans_cells(points: np.ndarray, count: int, random_state: int, progress: Progress) -> np.ndarray:
+    """Return each point's k-means cell. Seeds are random photos, so dense areas get small cells."""
+    centres = np.random.default_rng(random_state).permutation(np.unique(points, axis=0))[: max(count, 1)]
     for _ in progress.each(range(5)):
         cells = np.unique(cKDTree(centres).query(points)[1], return_inverse=True)[1]
         centres = unit_rows(np.column_stack([np.bincount(cells, axis) for axis in points.T]))
     return cells
 
 
-def _peaks(points: np.ndarray, authors: np.ndarray, bandwidth: float, count: int) -> np.ndarray:
-    """Each photo's nearest among the `count` mean-shift peaks with the most authors."""
+def _mean_shift_places(points: np.ndarray, authors: np.ndarray, bandwidth: float, count: int) -> np.ndarray:
+    """Return each photo's nearest among the `count` mean-shift peaks with the most authors."""
     buckets = np.column_stack([np.floor(points / (bandwidth / 2)), authors])
     visits = points[np.unique(buckets, axis=0, return_index=True)[1]]
     modes = visits[np.unique(np.floor(visits / bandwidth), axis=0, return_index=True)[1]]

@@ -1,4 +1,4 @@
-"""Photos as every method receives them: locations, cleaned tags, visual vectors and authors."""
+"""The input of every method: photos' locations, cleaned tags, visual vectors, authors and times."""
 
 import hashlib
 import re
@@ -19,25 +19,22 @@ from ..progress import Progress
 
 Tags = Sequence[Iterable[str] | str | None]
 
-# Two owners that are no name: none that is known, and the one of a collection that names nobody.
+# Special owners: unknown, and the one person who took the dated photos of a collection without authors.
 NOBODY, ANONYMOUS = 0, 1
 DAY_S = 86_400
 
 _SEPARATORS = str.maketrans(dict.fromkeys(",;|#\"'[]{}()!?“”«»、。", " "))
-_LAST_MARK = re.compile(r"[.:](?!\w)")
+_FINAL_PUNCTUATION = re.compile(r"[.:](?!\w)")
 
 
 @dataclass(frozen=True, eq=False)
 class Collection:
-    """Photos in input order.
+    """Photos as arrays, in input order.
 
-    `lonlat` is (n, 2) in degrees, NaN for photos to be located. `tags` is a 0/1 float32 matrix of photos by
-    `vocabulary`. Each collection has its own vocabulary, so a method keeps the words that it learned and
-    reads new photos through `tags_in`. `visual` is (n, d) float32 as the user gave it, with zeros where
-    `has_visual` is false, and d = 0 if there are no vectors. `authors` are codes from 0.
-
-    `sequence` is photos by their first, second... word, and holds its column of `tags` plus 1. `owners` stand
-    for a person or a camera, and mean the same in every collection. `times` are seconds since 1970, NaN where
+    `lonlat` has shape (n, 2), and is NaN where unknown. `tags` is a 0/1 matrix of photos by `vocabulary`.
+    `word_order[i, j]` is 1 plus the column of photo i's j-th word. `visual` has shape (n, d) and is zero
+    where `has_visual` is False; d is 0 without vectors. `authors` are codes from 0, for cross-validation.
+    `owners` identify a person or a camera across collections. `times` are seconds since 1970: NaN where
     unknown, and noon where they are not `exact`.
     """
 
@@ -47,7 +44,7 @@ class Collection:
     visual: np.ndarray
     has_visual: np.ndarray
     authors: np.ndarray
-    sequence: sparse.csr_matrix
+    word_order: sparse.csr_matrix
     owners: np.ndarray
     times: np.ndarray
     exact: np.ndarray
@@ -72,26 +69,26 @@ class Collection:
             found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
             raise GeoTopoError(f"Every input needs one row per photo, but {found}.")
         n = next(iter(sizes.values()))
-        matrix, vocabulary, sequence = _tag_matrix([None] * n if tags is None else tags)
+        matrix, vocabulary, word_order = _tag_matrix([None] * n if tags is None else tags)
         photos = cls.tagged(
             np.full((n, 2), np.nan) if lonlat is None else _locations(lonlat), matrix, vocabulary
         )
         vectors, has_visual = _vectors(visual, n)
-        photos = replace(photos, sequence=sequence, visual=vectors, has_visual=has_visual)
+        photos = replace(photos, word_order=word_order, visual=vectors, has_visual=has_visual)
         if authors is not None:
             photos = replace(photos, authors=_author_codes(authors), owners=owners_of(authors))
         return photos if times is None else photos.timed(parse_times(times), authors is not None)
 
     @classmethod
     def tagged(cls, lonlat: np.ndarray, tags: sparse.csr_matrix, vocabulary: list[str]) -> "Collection":
-        """Photos of which nothing else is known."""
+        """Make a collection that has only locations and tags."""
         n = len(lonlat)
         unknown = np.full(n, NOBODY, np.int64), np.full(n, np.nan), np.zeros(n, bool)
         return cls(lonlat, tags, vocabulary, *_vectors(None, n), np.arange(n), _no_words(n), *unknown)
 
     @classmethod
     def by_owner_and_time(cls, parts: Sequence["Collection"]) -> "Collection":
-        """Located photos in that order and without pixels. One that two parts hold counts once."""
+        """Join collections without their vectors, sorted by owner and time. A photo in two counts once."""
         vocabulary = list(dict.fromkeys(word for part in parts for word in part.vocabulary))
         tags = sparse.vstack([part.tags_in(vocabulary) for part in parts], format="csr", dtype=np.float32)
         lonlat, owners, times, exact = (
@@ -99,16 +96,16 @@ class Collection:
             for name in ("lonlat", "owners", "times", "exact")
         )
         photos = replace(cls.tagged(lonlat, tags, vocabulary), owners=owners, times=times, exact=exact)
-        order = np.lexsort([photos.fingerprints(), *lonlat.round(6).T, times, owners])
-        keys = np.column_stack([owners >> 12, np.nan_to_num(times), lonlat.round(6), photos.fingerprints()])[
+        order = np.lexsort([photos.content_keys(), *lonlat.round(6).T, times, owners])
+        keys = np.column_stack([owners >> 12, np.nan_to_num(times), lonlat.round(6), photos.content_keys()])[
             order
         ]
-        spells = np.cumsum(np.diff(keys, axis=0, prepend=np.nan).any(axis=1))
+        duplicate_groups = np.cumsum(np.diff(keys, axis=0, prepend=np.nan).any(axis=1))
         source = np.repeat(np.arange(len(parts)), list(map(len, parts)))[order]
-        return photos.take(order[source == source[np.searchsorted(spells, spells)]])
+        return photos.take(order[source == source[np.searchsorted(duplicate_groups, duplicate_groups)]])
 
     def timed(self, times: Times, named: bool) -> "Collection":
-        """With times. Unless authors are `named`, dated photos of no known camera count as one person's."""
+        """Add times. Unless authors are `named`, dated photos without an owner count as one person's."""
         anonymous = (self.owners == NOBODY) & np.isfinite(times.clock) & (not named)
         owners = np.where(anonymous, ANONYMOUS, self.owners)
         return replace(self, owners=owners, times=times.to_utc(owners), exact=times.exact)
@@ -122,16 +119,16 @@ class Collection:
 
     @property
     def content(self) -> np.ndarray:
-        """What each photo has: 0 for nothing, 1 for tags, 2 for a vector, 3 for both."""
+        """A code for each photo: 0 for no content, 1 for tags, 2 for a vector, 3 for both."""
         return self.has_tags + 2 * self.has_visual
 
     def take(self, rows: np.ndarray) -> "Collection":
-        """The photos that an index array or a mask picks, with only the words and authors that they have."""
+        """Select photos by indices or a mask. Unused words and author codes are dropped."""
         tags = self.tags[rows]
-        used, sequence = np.unique(tags.indices), self.sequence[rows]
+        used, word_order = np.unique(tags.indices), self.word_order[rows]
         renumbered = np.zeros(len(self.vocabulary) + 1, np.int32)
         renumbered[used + 1] = np.arange(1, len(used) + 1)
-        sequence.data = renumbered[sequence.data]
+        word_order.data = renumbered[word_order.data]
         return Collection(
             self.lonlat[rows],
             tags[:, used],
@@ -139,14 +136,14 @@ class Collection:
             self.visual[rows],
             self.has_visual[rows],
             np.unique(self.authors[rows], return_inverse=True)[1],
-            sequence,
+            word_order,
             self.owners[rows],
             self.times[rows],
             self.exact[rows],
         )
 
     def placed_rows(self, progress: Progress) -> np.ndarray:
-        """The rows that have a location, and so can be learned from."""
+        """Return the rows that have a location, and log how many have none."""
         rows = np.flatnonzero(np.isfinite(self.lonlat).all(axis=1))
         if left_out := len(self) - len(rows):
             progress.log(f"{left_out:,} of {len(self):,} photos have no location, and are left out.")
@@ -156,32 +153,32 @@ class Collection:
         return replace(self, lonlat=np.full_like(self.lonlat, np.nan))
 
     def without_tags(self) -> "Collection":
-        return replace(self, tags=self.tags[:, :0], vocabulary=[], sequence=_no_words(len(self)))
+        return replace(self, tags=self.tags[:, :0], vocabulary=[], word_order=_no_words(len(self)))
 
     def without_visual(self) -> "Collection":
         return replace(self, visual=self.visual[:, :0], has_visual=np.zeros(len(self), bool))
 
     def views(self) -> list["Collection"]:
-        """The photos as they are and, if there are both, without their tags and without their vectors."""
+        """Return the photos and, if they have both tags and vectors, a copy without each."""
         both = self.tags.nnz and self.has_visual.any()
         return [self, self.without_tags(), self.without_visual()] if both else [self]
 
     def sample(self, among: np.ndarray, count: int, random_state: int) -> np.ndarray:
-        """At most `count` rows of a mask, in order. Prolific authors give up photos first."""
+        """Return at most `count` sorted rows of the mask `among`, spread evenly over the authors."""
         rows = np.flatnonzero(among)
-        turns = (
+        ranks = (
             np.random.default_rng(random_state).random(len(rows))
             * np.bincount(self.authors)[self.authors[rows]]
         )
-        return np.sort(rows[np.argsort(turns)[:count]])
+        return np.sort(rows[np.argsort(ranks)[:count]])
 
-    def fingerprints(self) -> np.ndarray:
-        """Numbers that are equal for photos with the same tags and no vector."""
+    def content_keys(self) -> np.ndarray:
+        """Return numbers that are equal for photos with the same tags and no vector."""
         sums = self.tags @ np.random.default_rng(0).random(self.tags.shape[1])
         return np.where(self.has_visual, -1.0 - np.arange(len(self)), sums)
 
     def with_enough_authors(self, progress: Progress) -> "Collection":
-        """Where there are too few authors to hold some out, each day stands for one, or else each photo."""
+        """If there are too few authors to cross-validate, treat each day, or else each photo, as one."""
         count = self.authors.max() + 1
         if MIN_AUTHORS <= count < len(self):
             return self
@@ -197,14 +194,14 @@ class Collection:
         return replace(self, authors=days if by_day else np.arange(len(self)))
 
     def tags_in(self, vocabulary: Sequence[str]) -> sparse.csr_matrix:
-        """The tags as a matrix over another vocabulary, without the words that it lacks."""
+        """Return the tag matrix over another vocabulary, without the words that it lacks."""
         return (self.tags @ renumbering(self.vocabulary, vocabulary)).sorted_indices()
 
     def folds(self, count: int, random_state: int) -> np.ndarray:
-        """Each photo's fold. An author is never split, and the folds hold about as many photos each."""
+        """Return each photo's fold, as in group k-fold by author with folds of about equal size."""
         sizes = np.bincount(self.authors)
         shuffled = np.random.default_rng(random_state).permutation(len(sizes))
-        # Those who could tip the balance are dealt first.
+        # Prolific authors are assigned first, so that the others can even out the folds.
         order = shuffled[np.argsort(sizes[shuffled] < len(self) / (10 * count), kind="stable")]
         fold_of, loads = np.zeros(len(sizes), np.int64), [0] * count
         for author, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
@@ -214,12 +211,12 @@ class Collection:
 
 
 def clean_tags(text: str) -> list[str]:
-    """The words of a list of tags, however it was separated, in one case and one spelling of accents."""
-    return _LAST_MARK.sub("", fold(text).translate(_SEPARATORS)).split()
+    """Split a list of tags into case-folded, normalised words, whatever separates them."""
+    return _FINAL_PUNCTUATION.sub("", fold(text).translate(_SEPARATORS)).split()
 
 
 def owners_of(names: Any) -> np.ndarray:
-    """A number for each name, the same wherever it turns up. Case does not matter, nor 7 against "7"."""
+    """Hash each name to an integer. Case does not matter, and 7 is the same as "7"."""
     texts = [
         text.strip().casefold() for text in Layer("", columns={"": np.array(list(names), object)}).texts("")
     ]
@@ -230,21 +227,21 @@ def owners_of(names: Any) -> np.ndarray:
 
 
 def _tag_matrix(tags: Tags) -> tuple[sparse.csr_matrix, list[str], sparse.csr_matrix]:
-    """The `tags`, `vocabulary` and `sequence` of a collection."""
+    """Return the `tags`, `vocabulary` and `word_order` of a collection."""
     photos = [clean_tags(_joined(words)) for words in tags]
     vocabulary = sorted(set().union(*photos))
     column_of = {word: column for column, word in enumerate(vocabulary)}
     columns = np.array([column_of[word] for words in photos for word in words], dtype=np.int32)
     starts = np.cumsum([0, *map(len, photos)])
     positions = np.arange(len(columns)) - np.repeat(starts[:-1], np.diff(starts))
-    sequence = sparse.csr_matrix(
+    word_order = sparse.csr_matrix(
         (columns + 1, positions, starts), (len(photos), positions.max(initial=0) + 1)
     )
     matrix = sparse.csr_matrix(
         (np.ones(len(columns), np.float32), columns, starts), (len(photos), len(vocabulary)), copy=True
     )
     matrix.sum_duplicates()
-    return matrix.sign(), vocabulary, sequence
+    return matrix.sign(), vocabulary, word_order
 
 
 def _no_words(n: int) -> sparse.csr_matrix:
@@ -293,7 +290,7 @@ def _vectors(visual: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _author_codes(authors: Any) -> np.ndarray:
-    """A photo whose author is unknown counts as somebody's only photo."""
+    """Number the authors from 0. Each photo without one gets a code of its own."""
     code_of: dict[Any, int] = {}
     names = (object() if name is None or name != name or name == "" else name for name in list(authors))
     return np.array([code_of.setdefault(name, len(code_of)) for name in names], dtype=np.int64)

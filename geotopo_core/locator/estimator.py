@@ -21,11 +21,11 @@ from .collection import Collection, Tags
 from .gazetteer.table import Gazetteer
 from .guess import Guess
 from .method import Basis, Method
-from .radius import Radii, learn_radii
-from .timeline import Fixes, interpolate, with_company
+from .radius import RadiusModel, fit_radius_model
+from .timeline import Fixes, interpolate, mask_unknown_owners
 
 _CLASSES = {
-    "geotopo": ("places.method", "GeoTopo"),
+    "geotopo": ("places.method", "PlaceTreeLocator"),
     "ghbdbn": ("ghbdbn.method", "GHBDBN"),
     "flat": ("ghbdbn.flat", "Flat"),
     "lmss": ("baselines", "LMSS"),
@@ -43,7 +43,7 @@ OPTIONS = (
     "levels",
     "n_rounds",
 )
-_RANGES = {"n_alternatives": defaults.MAX_ALTERNATIVES, "n_neighbours": defaults.MAX_NEIGHBOURS}
+_MAXIMA = {"n_alternatives": defaults.MAX_ALTERNATIVES, "n_neighbours": defaults.MAX_NEIGHBOURS}
 _CONTENTS = np.array([defaults.NO_EVIDENCE, "tags", "pixels", "tags and pixels"], object)
 _BASES = np.array([defaults.NO_EVIDENCE, "", "place names", "same author", defaults.TIME], object)
 _NEEDS = {"tags": "tags", "visual": "visual vectors"}
@@ -51,14 +51,14 @@ _NEEDS = {"tags": "tags", "visual": "visual vectors"}
 
 @dataclass(frozen=True)
 class Provenance:
-    """How a locator's photos were read, what each is called, and the files that an output must spare."""
+    """How the training photos were read (`recipe`), their `names`, and the files not to overwrite."""
 
     recipe: Mapping[str, Any] = field(default_factory=dict)
     names: Sequence[str] = ()
     sources: Sequence[PathLike | None] = ()
 
 
-_UNKNOWN = Provenance()
+_NO_PROVENANCE = Provenance()
 
 
 @dataclass(eq=False, repr=False)
@@ -117,14 +117,14 @@ class PhotoLocator:
     def with_options(
         cls, method: str, random_state: int | None, options: Mapping[str, Any]
     ) -> "PhotoLocator":
-        """The reverse of `options`."""
+        """Make a locator from a mapping like `options`."""
         settings = {name: value for name, value in options.items() if name not in OPTIONS}
         named = {name: options[name] for name in OPTIONS if name in options}
         return cls(method, random_state, settings=settings or None, **named)
 
     @property
     def options(self) -> dict[str, Any]:
-        """Those that were given."""
+        """The options that are not None, and the settings."""
         return given({name: getattr(self, name) for name in OPTIONS}) | dict(self.settings or {})
 
     def __repr__(self) -> str:
@@ -132,8 +132,8 @@ class PhotoLocator:
         return f"PhotoLocator(method={self.method!r}, random_state={self.random_state}{options})"
 
     def checked(self) -> "PhotoLocator":
-        """Refuse a wrong method or option now, before any photo is read."""
-        _method(self.method, self.random_state or 0, self.options)
+        """Raise an error for a wrong method or option, so that no photo is read in vain."""
+        _new_method(self.method, self.random_state or 0, self.options)
         return self
 
     def fit(
@@ -146,10 +146,11 @@ class PhotoLocator:
         times: ArrayLike | None = None,
         progress: Progress = QUIET,
     ) -> "PhotoLocator":
-        """`tags` is a list of words per photo, and `visual` a row of numbers, with NaN where there is none.
+        """Learn from the photos that have a location.
 
-        `authors` tells authors apart, so that the radius holds for new ones. `times` are dates or moments, as
-        text or datetimes. Photos without a location are left out.
+        `tags` has a list of words for each photo, and `visual` a row of numbers, with NaN where there is
+        none. `authors` lets the radius be calibrated for new people. `times` are dates or datetimes, or their
+        text.
         """
         if lonlat is None:
             raise GeoTopoError("lonlat is missing: a locator learns from photos whose location is known.")
@@ -159,39 +160,44 @@ class PhotoLocator:
         self,
         photos: Collection,
         progress: Progress = QUIET,
-        provenance: Provenance = _UNKNOWN,
+        provenance: Provenance = _NO_PROVENANCE,
         names: Gazetteer | None = None,
     ) -> "PhotoLocator":
         seed = (
             int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
         )
-        model = _method(self.method, seed, self.options)
+        model = _new_method(self.method, seed, self.options)
         if names is not None:
             model.add_names(names)
         rows = photos.placed_rows(progress)
         if len(rows) < len(photos):
             photos = photos.take(rows)
-        photos = _checked(_as_seen_by(model, photos), self.method, model.uses).with_enough_authors(progress)
-        trials = model.fit_and_try(photos, progress.part(0, 0.97))
+        photos = _check_size(_usable_content(model, photos), self.method, model.uses).with_enough_authors(
+            progress
+        )
+        held_out = model.fit_and_cross_validate(photos, progress)
         blank = photos.take(np.arange(1)).without_tags().without_visual()
-        blind = sphere.great_circle_m(model.predict(blank, progress.part(0.97, 0.98)).lonlat, photos.lonlat)
-        self.radii_ = learn_radii(trials, blind, photos.authors)
+        blind = sphere.great_circle_m(model.predict(blank, progress.paused()).lonlat, photos.lonlat)
+        self.radii_ = fit_radius_model(held_out, blind, photos.authors)
         self.model_, self.rows_, self.n_dimensions_ = model, rows, photos.visual.shape[1]
-        called = [provenance.names[row] for row in rows] if provenance.names else []
-        self.provenance_ = Provenance(provenance.recipe, called, provenance.sources)
+        names_kept = [provenance.names[row] for row in rows] if provenance.names else []
+        self.provenance_ = Provenance(provenance.recipe, names_kept, provenance.sources)
         progress(1)
         return self
 
     @classmethod
     def untrained(cls) -> "PhotoLocator":
-        """One that has seen no photo, and goes by place names and time alone."""
+        """Return a locator that uses only place names and time."""
         locator = cls()
-        locator.model_, locator.radii_ = _method(locator.method, defaults.SEED, {}), Radii.untrained()
-        locator.rows_, locator.n_dimensions_, locator.provenance_ = np.zeros(0, int), 0, _UNKNOWN
+        locator.model_, locator.radii_ = (
+            _new_method(locator.method, defaults.SEED, {}),
+            RadiusModel.untrained(),
+        )
+        locator.rows_, locator.n_dimensions_, locator.provenance_ = np.zeros(0, int), 0, _NO_PROVENANCE
         return locator
 
     def with_names(self, names: Gazetteer) -> "PhotoLocator":
-        """A copy that also knows these places."""
+        """Return a copy that also knows these named places."""
         locator = copy(self)
         locator.model_ = copy(self._fitted())
         locator.model_.add_names(names)
@@ -232,13 +238,13 @@ class PhotoLocator:
         located: Collection | None = None,
         **options: Any,
     ) -> Guess:
-        """`located` are more photos with a location, which help to place others of the same owners."""
+        """Locate a collection. `located` photos help to place others of the same owners."""
         model = self._fitted()
         if options:
-            changed = _method(self.method, model.random_state, options)
+            changed = _new_method(self.method, model.random_state, options)
             vars(changed).update(vars(model) | options)
             model = changed
-        photos = _as_seen_by(model, photos if self.n_dimensions_ else photos.without_visual())
+        photos = _usable_content(model, photos if self.n_dimensions_ else photos.without_visual())
         if photos.visual.shape[1] not in (0, self.n_dimensions_):
             raise GeoTopoError(
                 f"The photos' vectors have {photos.visual.shape[1]:,} values, and the locator was trained on "
@@ -246,37 +252,39 @@ class PhotoLocator:
             )
         own = model.own_photos(photos, located)
         fixes = interpolate(photos, own) if own else Fixes.none(len(photos))
-        # Between two moments, the clock says more than the day does.
-        photos = with_company(photos, own, unless=np.isfinite(fixes.radius_m))
-        return self._answer(model, photos, own, progress).with_fixes(fixes, defaults.TIME)
+        # Interpolation is more exact than the owner's other photos of the day.
+        photos = mask_unknown_owners(photos, own, unless=np.isfinite(fixes.radius_m))
+        return self._predict_distinct(model, photos, own, progress).with_fixes(fixes, defaults.TIME)
 
-    def _answer(self, model: Method, photos: Collection, own: Collection | None, progress: Progress) -> Guess:
-        # Photos are often tagged in bulk, and the same question has the same answer.
-        keys = photos.fingerprints(), photos.owners, np.nan_to_num(photos.times)
+    def _predict_distinct(
+        self, model: Method, photos: Collection, own: Collection | None, progress: Progress
+    ) -> Guess:
+        # Photos are often tagged in bulk, so each distinct query is predicted once.
+        keys = photos.content_keys(), photos.owners, np.nan_to_num(photos.times)
         codes = [np.unique(key, return_inverse=True)[1] for key in keys]
-        questions = (codes[0] * len(photos) + codes[1]) + 1j * codes[2]
-        _, first, back = np.unique(questions, return_index=True, return_inverse=True)
+        queries = (codes[0] * len(photos) + codes[1]) + 1j * codes[2]
+        _, first, inverse = np.unique(queries, return_index=True, return_inverse=True)
         if len(first) == len(photos) > 0:
-            asked, back = photos, np.arange(len(photos))
+            asked, inverse = photos, np.arange(len(photos))
         else:
             asked = photos.take(first) if len(photos) else Collection.of(tags=[[]])
         estimate = model.predict_with(asked, own, progress)
         places = np.empty((len(asked), 0, 2)) if estimate.places is None else estimate.places
         basis = estimate.informed * Basis.CONTENT if estimate.basis is None else estimate.basis
         return Guess(
-            estimate.lonlat[back],
-            self.radii_(estimate, asked.content)[back],
-            estimate.informed[back],
-            np.append(self.rows_, -1)[estimate.neighbours][back],
-            [list(estimate.tags[row]) if estimate.tags else [] for row in back.tolist()],
-            places[back],
-            (places[..., 0] if estimate.probabilities is None else estimate.probabilities)[back],
+            estimate.lonlat[inverse],
+            self.radii_(estimate, asked.content)[inverse],
+            estimate.informed[inverse],
+            np.append(self.rows_, -1)[estimate.neighbours][inverse],
+            [list(estimate.tags[row]) if estimate.tags else [] for row in inverse.tolist()],
+            places[inverse],
+            (places[..., 0] if estimate.probabilities is None else estimate.probabilities)[inverse],
             getattr(model, "reach_m_", None),
-            np.where(basis == Basis.CONTENT, _CONTENTS[asked.content], _BASES[basis])[back],
+            np.where(basis == Basis.CONTENT, _CONTENTS[asked.content], _BASES[basis])[inverse],
         )
 
-    def names_of(self, rows: np.ndarray) -> list[list[str]]:
-        """What the training photos in `Guess.similar` are called."""
+    def similar_names(self, rows: np.ndarray) -> list[list[str]]:
+        """Return the names of the training photos in `Guess.similar`."""
         known = np.searchsorted(self.rows_, rows).tolist()
         return [
             [
@@ -297,10 +305,10 @@ class PhotoLocator:
 
     def export_onnx(self, path: PathLike) -> None:
         """Write the deep belief network as an ONNX file."""
-        self.belief_method().export_onnx(path)
+        self.belief_network_method().export_onnx(path)
 
-    def belief_method(self) -> Any:
-        """The fitted method, if it is one of the two with the paper's network."""
+    def belief_network_method(self) -> Any:
+        """Return the fitted method, which must have the paper's deep belief network."""
         if not hasattr(self._fitted(), "export_onnx"):
             raise GeoTopoError(
                 f"The method '{self.method}' has no deep belief network. Choose 'ghbdbn' or 'flat'."
@@ -310,7 +318,7 @@ class PhotoLocator:
     def save(self, path: PathLike) -> None:
         model = self._fitted()
         learned, arrays = model.to_stored()
-        # What suits this machine, and its paths, stay out of a file that travels.
+        # Paths and settings of this machine are not saved.
         options = {
             option.name: getattr(model, option.name)
             for option in fields(model)
@@ -332,9 +340,9 @@ class PhotoLocator:
     @classmethod
     def from_stored(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> "PhotoLocator":
         locator = cls.with_options(meta["method"], meta["random_state"], meta["options"])
-        locator.model_ = _method(locator.method, meta["random_state"], locator.options)
+        locator.model_ = _new_method(locator.method, meta["random_state"], locator.options)
         locator.model_.restore(meta["learned"], section("learned.", arrays))
-        locator.radii_ = Radii(**section("radii.", arrays))
+        locator.radii_ = RadiusModel(**section("radii.", arrays))
         locator.rows_, locator.n_dimensions_ = arrays["rows"], meta["n_dimensions"]
         locator.provenance_ = Provenance(meta["recipe"], meta["names"])
         return locator
@@ -346,6 +354,7 @@ class PhotoLocator:
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop the options that are None."""
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -359,14 +368,14 @@ def option_names(method: str) -> list[str]:
     return [option.name for option in fields(method_class(method)) if option.name != "random_state"]
 
 
-def _method(name: str, seed: Any, options: dict[str, Any]) -> Method:
+def _new_method(name: str, seed: Any, options: dict[str, Any]) -> Method:
     if unknown := options.keys() - option_names(name):
         raise GeoTopoError(
             f"The method '{name}' has no option {', '.join(sorted(unknown))}. "
             f"Its options are: {', '.join(option_names(name))}."
         )
     check_whole("random_state", seed)
-    for option, most in _RANGES.items():
+    for option, most in _MAXIMA.items():
         check_whole(option, options.get(option, 1), 1, most)
     plain = {
         key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in options.items()
@@ -374,12 +383,12 @@ def _method(name: str, seed: Any, options: dict[str, Any]) -> Method:
     return method_class(name)(int(seed), **plain)
 
 
-def _as_seen_by(model: Method, photos: Collection) -> Collection:
+def _usable_content(model: Method, photos: Collection) -> Collection:
     photos = photos if "tags" in model.uses else photos.without_tags()
     return photos if "visual" in model.uses else photos.without_visual()
 
 
-def _checked(photos: Collection, method: str, uses: Sequence[str]) -> Collection:
+def _check_size(photos: Collection, method: str, uses: Sequence[str]) -> Collection:
     usable, needs = np.count_nonzero(photos.content), " or ".join(_NEEDS[name] for name in uses)
     if usable < defaults.MIN_PHOTOS:
         raise GeoTopoError(

@@ -1,4 +1,4 @@
-"""What a locator answers."""
+"""The result of `PhotoLocator.predict`."""
 
 from dataclasses import dataclass, replace
 
@@ -55,8 +55,8 @@ class Guess:
         return len(self.lonlat)
 
     def with_fixes(self, fixes: Fixes, basis: str) -> "Guess":
-        """With the places that time gives, wherever those are better."""
-        better = fixes.beat(self.lonlat, np.where(self.informed, self.radius_m, np.inf))
+        """Return a copy in which locations from time replace the answers that they are better than."""
+        better = fixes.better_than(self.lonlat, np.where(self.informed, self.radius_m, np.inf))
         return replace(
             self,
             lonlat=np.where(better[:, None], fixes.lonlat, self.lonlat),

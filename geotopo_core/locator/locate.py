@@ -1,4 +1,4 @@
-"""The jobs of training a locator on the photos that have a location, and of placing those that have none."""
+"""Train a locator on a layer or a folder of photos, and locate the photos that have no location."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -17,10 +17,10 @@ from ..photos.embedder import Embedder
 from ..progress import QUIET, Progress
 from .collection import NOBODY
 from .estimator import OPTIONS, PhotoLocator, Provenance, given, load_locator, method_class, option_names
+from .gazetteer.local_names import local_names
 from .guess import Guess
 from .neighbours import middle_and_extent
 from .photo_points import Located
-from .place_names import local_names
 from .radius import LONGEST_M
 from .reading import PhotoReading, cameras, own_locations, photo_names
 from .tracks.placing import TimedPhotos, cover_clock_differences, place_on_track, read_track
@@ -93,11 +93,12 @@ def train_locator(
     if "device" not in option_names(method):
         del options["device"]
     locator = PhotoLocator(method, random_state, **options).checked()
-    gazetteer = local_names(names, progress.part(0, 0.01))
-    layer = reading.layer(photos, progress.part(0.01, 0.03))
-    collection, recipe = reading.for_training(layer, method_class(method).uses, progress.part(0.03, 0.3))
+    opening, describing, fitting = progress.stages("Reading the photos", "Describing them", "Training")
+    gazetteer = local_names(names, opening.paused())
+    layer = reading.layer(photos, opening)
+    collection, recipe = reading.for_training(layer, method_class(method).uses, describing)
     provenance = Provenance(recipe, photo_names(layer), [layer.path, word_vectors])
-    locator.fit_collection(collection, progress.part(0.3, 1), provenance, gazetteer)
+    locator.fit_collection(collection, fitting, provenance, gazetteer)
     progress.log(f"The locator learned from {len(locator.rows_):,} photos.")
     return locator
 
@@ -171,10 +172,11 @@ def locate_photos(
     """
     reading = PhotoReading.of(locals())
     model = PhotoLocator.untrained() if locator is None else load_locator(locator)
-    if gazetteer := local_names(names, progress.part(0, 0.03)):
+    opening, describing, locating = progress.stages("Reading the photos", "Describing them", "Locating them")
+    if gazetteer := local_names(names, opening.paused()):
         model = model.with_names(gazetteer)
-    trail = read_track(track, progress.part(0.03, 0.05)) if track is not None else None
-    layer = reading.layer(photos, progress.part(0.05, 0.1))
+    track_points = read_track(track, opening.paused()) if track is not None else None
+    layer = reading.layer(photos, opening)
     own, recipe = own_locations(layer, progress), model.provenance_.recipe
     wanted = np.isnan(own[:, 0]) | relocate
     if not wanted.any():
@@ -182,21 +184,23 @@ def locate_photos(
             f"Every photo of '{layer.name}' has a location, so none is guessed. To guess them anyway, "
             "turn on RELOCATE (relocate=True in Python)."
         )
-    everyone = reading.for_model(layer, recipe, wanted, model.n_dimensions_, progress.part(0.1, 0.5))
-    asked, located = everyone.take(wanted), replace(everyone, lonlat=own).take(~wanted)
+    collection = reading.for_model(layer, recipe, wanted, model.n_dimensions_, describing)
+    asked, located = collection.take(wanted), replace(collection, lonlat=own).take(~wanted)
     if relocate:
         # Among its owner's located photos, a photo would find itself.
         asked = replace(asked, owners=np.where(np.isnan(own[:, 0]), asked.owners, NOBODY))
-        located = replace(everyone, lonlat=own).take(np.isfinite(own[:, 0]))
+        located = replace(collection, lonlat=own).take(np.isfinite(own[:, 0]))
     settings = {"n_alternatives": n_alternatives, "device": reading.device}
     settings = {name: value for name, value in settings.items() if name in option_names(model.method)}
-    guess = model.predict_collection(asked, progress.part(0.5, 1), located, **settings)
-    timed = TimedPhotos(reading.like(recipe, layer).times(layer, QUIET), own, everyone.owners, cameras(layer))
+    guess = model.predict_collection(asked, locating, located, **settings)
+    timed = TimedPhotos(
+        reading.like(recipe, layer).times(layer, QUIET), own, collection.owners, cameras(layer)
+    )
     guess = cover_clock_differences(guess, timed, wanted)
-    if trail is not None:
-        guess = place_on_track(guess, timed, wanted, trail, clock_offset, progress.paused())
+    if track_points is not None:
+        guess = place_on_track(guess, timed, wanted, track_points, clock_offset, progress.paused())
     if locator is None:
-        guess = _centred(guess, own)
+        guess = _centre_unplaced(guess, own)
     progress.log(
         f"{len(layer) - len(guess):,} photos keep their own location, {guess.informed.sum():,} are placed by "
         f"evidence, and {(~guess.informed).sum():,} have none. "
@@ -211,12 +215,12 @@ def locate_photos(
     ]
     confirmed = reviewed(layer) & ~wanted
     return Located(
-        layer, own, np.flatnonzero(wanted), guess, confirmed, model.names_of(guess.similar), sources
+        layer, own, np.flatnonzero(wanted), guess, confirmed, model.similar_names(guess.similar), sources
     )
 
 
-def _centred(guess: Guess, own: np.ndarray) -> Guess:
-    """With no collection, photos without evidence go amid the others, or nowhere if there are none."""
+def _centre_unplaced(guess: Guess, own: np.ndarray) -> Guess:
+    """Put the photos without evidence at the median of the others, or at NaN if there are none."""
     others = np.vstack([own[np.isfinite(own[:, 0])], guess.lonlat[guess.informed]])
     middle = middle_and_extent(others)[0] if len(others) else np.nan
     radius_m = np.where(guess.informed, guess.radius_m, LONGEST_M)

@@ -1,4 +1,4 @@
-"""What `PhotoLocator` asks of a method, and what a method answers."""
+"""The interface between `PhotoLocator` and its methods."""
 
 import math
 from abc import ABC, abstractmethod
@@ -17,22 +17,24 @@ from .gazetteer.table import Gazetteer
 
 Stored = tuple[dict[str, Any], dict[str, np.ndarray]]
 
-_ENOUGH_AUTHORS = 500
-_TRIAL_PHOTOS = 5_000
+# Cross-validation stops once this many authors are held out, and predicts this many photos in a fold.
+_ENOUGH_AUTHORS, _MAX_HELD_OUT_PHOTOS = 500, 5_000
 _FORMAT_1_NAMES = {"looks": "embeddings", "looks_": "embeddings_"}
 _CSR_PARTS = ("data", "indices", "indptr")
 
 
 class Basis(IntEnum):
-    """What an answer rests on. CONTENT is the tags and pixels, as the collection knows them."""
+    """The evidence behind an answer. CONTENT is the photo's tags and pixels, compared with the training
+    photos.
+    """
 
     NO_EVIDENCE, CONTENT, PLACE_NAMES, SAME_AUTHOR, TIME = range(5)
 
 
-class Group(IntEnum):
-    """Answers whose radii are calibrated together. All but the first scale the method's own radius.
+class RadiusGroup(IntEnum):
+    """Answers whose radii are calibrated together. In all but the first, a factor scales `credible_m`.
 
-    Nothing can be learned about those far OUTSIDE the collection.
+    OUTSIDE is far from every training photo, so its factor cannot be learned.
     """
 
     COLLECTION, NAMES, AUTHOR, SAME_DAY, OUTSIDE = range(5)
@@ -42,13 +44,13 @@ class Group(IntEnum):
 class Estimate:
     """A method's answers for n photos.
 
-    `lonlat` is finite for every photo. `informed` is false where nothing in a photo could be used.
-    `uncertainty` is (n, f): any few finite numbers that tell sure answers from unsure ones, such as the log
-    of the neighbours' spread or a region's log probability. The radius is learned from them.
-    `neighbours` is (n, m): the training rows behind each answer, best first, padded with -1.
-    A method that weighs several places adds `places` (n, k, 2), best first and padded with NaN, with their
-    `probabilities` (n, k), and the `tags` that each answer rests on. It also gives each answer's `basis`, its
-    `group`, and the radius `credible_m` that would hold if its probabilities were right.
+    `lonlat` is always finite. `informed` is False for photos without usable evidence. `uncertainty` has shape
+    (n, f): the features from which the radius is predicted. `neighbours` has shape (n, m): the training rows
+    behind each answer, best first and padded with -1.
+
+    The other fields are optional: the likeliest `places` (n, k, 2), padded with NaN; their `probabilities`;
+    the `tags` that support each answer; its `basis` and radius `group`; and `credible_m`, the radius that
+    would hold if the method's probabilities were right.
     """
 
     lonlat: np.ndarray
@@ -62,15 +64,15 @@ class Estimate:
     group: np.ndarray | None = None
     credible_m: np.ndarray | None = None
 
-    def own_radii(self) -> tuple[np.ndarray, np.ndarray]:
-        """`group` and `credible_m`, also where the method gives none."""
+    def groups_and_radii(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return `group` and `credible_m`, with defaults for a method that gives none."""
         if self.group is None or self.credible_m is None:
-            return np.full(len(self.lonlat), Group.COLLECTION), np.ones(len(self.lonlat))
+            return np.full(len(self.lonlat), RadiusGroup.COLLECTION), np.ones(len(self.lonlat))
         return self.group, self.credible_m
 
 
 class HeldOut(NamedTuple):
-    """The informed answers for training photos, which were hidden from the method."""
+    """The errors and uncertainty features of held-out photos that had evidence."""
 
     error_m: np.ndarray
     uncertainty: np.ndarray
@@ -81,28 +83,28 @@ class HeldOut(NamedTuple):
 
     @classmethod
     def of(cls, photos: Collection, estimate: Estimate, run: int) -> "HeldOut":
-        """`run` keeps the authors of different runs apart."""
+        """Compare an estimate with the true locations. `run` keeps the author codes of two folds apart."""
         errors = sphere.great_circle_m(photos.lonlat, estimate.lonlat)
         parts = (
             errors,
             estimate.uncertainty,
             photos.content,
             photos.authors + (int(run) << 32),
-            *estimate.own_radii(),
+            *estimate.groups_and_radii(),
         )
         return cls(*(part[estimate.informed] for part in parts))
 
 
 @dataclass(eq=False)
 class Method(ABC):
-    """A subclass is a dataclass whose fields are its options. Fitted names end in an underscore."""
+    """A way to locate photos. A subclass is a dataclass of its options. Fitted names end in an underscore."""
 
     random_state: int = 0
 
     uses: ClassVar[tuple[str, ...]] = ("tags", "visual")
-    # `fit_and_try` splits the authors into `trial_folds` and holds out up to `trial_runs` in turn.
-    trial_folds: ClassVar[int] = 5
-    trial_runs: ClassVar[int] = 5
+    # `fit_and_cross_validate` splits the authors into `n_folds` and holds out up to `max_runs` in turn.
+    n_folds: ClassVar[int] = 5
+    max_runs: ClassVar[int] = 5
 
     @abstractmethod
     def fit(self, photos: Collection, progress: Progress) -> None:
@@ -110,56 +112,57 @@ class Method(ABC):
 
     @abstractmethod
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
-        """Answer for any photos. Their vectors are as wide as in training, or of no width."""
+        """Locate photos. Their vectors are as wide as in training, or have no columns."""
 
     def own_photos(self, photos: Collection, more: Collection | None) -> Collection | None:
-        """The located photos of these photos' owners, from training and from `more`, if it uses them."""
+        """Return the located photos of the same owners, from training and `more`, if the method uses any."""
         return None
 
     def predict_with(self, photos: Collection, own: Collection | None, progress: Progress) -> Estimate:
-        """Answer with the help of `own_photos`."""
+        """Locate photos, given the result of `own_photos`."""
         return self.predict(photos, progress)
 
     def add_names(self, names: Gazetteer) -> None:
-        """Take more named places."""
+        """Add named places to the built-in ones."""
         raise GeoTopoError("Only the method 'geotopo' uses place names. Choose it, or give no names.")
 
     @abstractmethod
     def to_stored(self) -> Stored:
-        """What was learned, as JSON values and plain numeric arrays."""
+        """Return the fitted state, as JSON values and numeric arrays."""
 
     @abstractmethod
     def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        """Take back what `to_stored` gave, on a new instance with the same options."""
+        """Set the fitted state from the result of `to_stored`."""
 
     def refit(self, photos: Collection, progress: Progress) -> None:
         """Learn from all the photos, after a `fit` on most of them. A slow method keeps what it can."""
         self.fit(photos, progress)
 
-    def fit_and_try(self, photos: Collection, progress: Progress) -> list[HeldOut]:
-        """Fit, and find out on the way how the method does for authors that it has not seen."""
-        folds = photos.folds(self.trial_folds, self.random_state)
-        wanted = math.ceil(self.trial_folds * self._authors_to_try(photos) / (photos.authors.max() + 1))
-        runs = np.unique(folds)[: min(self.trial_runs, wanted)]
-        keeps_its_work = type(self).refit is not Method.refit
-        share = 0.85 if keeps_its_work else len(runs) / (len(runs) + 1)
-        trials = []
-        for run in runs:
-            step = progress.part(0, share).step(run, len(runs))
-            self.fit(photos.take(folds != run), (step if keeps_its_work else step.muted()).part(0, 0.9))
-            held = photos.take(photos.sample(folds == run, _TRIAL_PHOTOS, self.random_state))
-            for queries in held.views():
-                estimate = self.predict(queries.unplaced(), step.muted().part(1, 1))
-                trials.append(HeldOut.of(queries, estimate, run))
-        self.refit(photos, progress.part(share, 1))
-        return trials
+    def fit_and_cross_validate(self, photos: Collection, progress: Progress) -> list[HeldOut]:
+        """Fit, and return the errors of a cross-validation by author."""
+        folds = photos.folds(self.n_folds, self.random_state)
+        wanted = math.ceil(self.n_folds * self._n_held_out_authors(photos) / (photos.authors.max() + 1))
+        runs = np.unique(folds)[: min(self.max_runs, wanted)]
+        validating, refitting = progress.stages("Cross-validating", "Learning from all photos")
+        has_own_refit = type(self).refit is not Method.refit
+        held_out = []
+        for run, step in validating.steps(runs):
+            # Such a method keeps what it learns here, so its log matters.
+            self.fit(photos.take(folds != run), step if has_own_refit else step.muted())
+            test = photos.take(photos.sample(folds == run, _MAX_HELD_OUT_PHOTOS, self.random_state))
+            for queries in test.views():
+                held_out.append(
+                    HeldOut.of(queries, self.predict(queries.unplaced(), step.paused().muted()), run)
+                )
+        self.refit(photos, refitting)
+        return held_out
 
-    def _authors_to_try(self, photos: Collection) -> int:
+    def _n_held_out_authors(self, photos: Collection) -> int:
         return _ENOUGH_AUTHORS
 
 
 def pack(values: dict[str, Any]) -> Stored:
-    """Arrays, sparse matrices and JSON values in the form that the model file takes."""
+    """Split arrays, sparse matrices and JSON values into the two parts of a model file."""
     meta, arrays = {}, {}
     for name, value in values.items():
         if isinstance(value, np.ndarray):
@@ -173,6 +176,7 @@ def pack(values: dict[str, Any]) -> Stored:
 
 
 def unpack(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Reverse `pack`."""
     values = {**meta, **arrays}
     values |= {new: values[old] for old, new in _FORMAT_1_NAMES.items() if old in values}
     for name, value in meta.items():
@@ -180,6 +184,6 @@ def unpack(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any
             values[name] = sparse.csr_matrix(
                 tuple(arrays[f"{name}.{part}"] for part in _CSR_PARTS), tuple(value["sparse"])
             )
-            # Compiled loops trust their indices.
+            # Compiled code does not check bounds.
             values[name].check_format()
     return values

@@ -1,4 +1,4 @@
-"""From similar photos to a place."""
+"""Nearest-neighbour search among training photos, and averages of locations on the sphere."""
 
 import math
 from collections.abc import Callable
@@ -9,18 +9,19 @@ from numba import njit
 from ..geodesy import sphere
 from ..progress import Progress
 
-_CELLS = 4_000_000
+# The most similarities, and the most training photos, that are held at once.
+_CELLS, _BLOCK = 4_000_000, 2_048
 
 
 def weighted_place(
     lonlat: np.ndarray, neighbours: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Eq. 15 on the sphere: each row's weighted mean place, and the mean distance from it in metres.
+    """Return each row's weighted mean location (the paper's eq. 15) and mean distance from it in metres.
 
     `neighbours` holds rows of `lonlat`, padded with -1. Where no weight is positive, all count the same.
     """
-    real = neighbours >= 0
-    weights = np.where(real, np.maximum(weights, 0), 0) + np.where(real, 1e-12, 1e-30)
+    is_neighbour = neighbours >= 0
+    weights = np.where(is_neighbour, np.maximum(weights, 0), 0) + np.where(is_neighbour, 1e-12, 1e-30)
     weights /= weights.sum(axis=1, keepdims=True)
     places = lonlat[neighbours]
     centres = sphere.to_lonlat(np.einsum("nm,nmd->nd", weights, sphere.to_vectors(places)))
@@ -34,7 +35,7 @@ def best_in_groups(
     count: int,
     progress: Progress,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each query's most similar training rows within its group, padded with -1, and their similarities."""
+    """Return each query's most similar training rows in its group (padded with -1), and their scores."""
     neighbours, scores = np.full((len(groups), count), -1), np.zeros((len(groups), count))
     members_of = rows_by_group(train_groups)
     done = 0
@@ -48,33 +49,43 @@ def best_in_groups(
     return neighbours, scores
 
 
+def most_similar(queries: np.ndarray, embeddings: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each query's nearest rows of `embeddings`, best first and padded with -1, and their cosines."""
+    rows = np.full((len(queries), count), -1, np.int64)
+    cosines = np.zeros((len(queries), count), np.float32)
+    if queries.any():
+        for begin in range(0, len(embeddings), _BLOCK):
+            _keep_largest(queries @ embeddings[begin : begin + _BLOCK].T, begin, rows, cosines)
+    return rows, cosines
+
+
 def largest(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's highest columns, best first and padded with -1, and their scores."""
+    """Return the columns of each row's highest scores, best first and padded with -1, and those scores."""
     columns = np.full((len(scores), count), -1, np.int64)
     best = np.full((len(scores), count), -np.inf, np.float32)
-    keep_largest(np.ascontiguousarray(scores, np.float32), 0, columns, best)
+    _keep_largest(np.ascontiguousarray(scores, np.float32), 0, columns, best)
     return columns, best
 
 
 @njit(cache=True, nogil=True)
-def keep_largest(scores: np.ndarray, offset: int, columns: np.ndarray, best: np.ndarray) -> None:
+def _keep_largest(scores: np.ndarray, offset: int, columns: np.ndarray, best: np.ndarray) -> None:
     """Merge a block of scores, whose first column is `offset`, into each row's sorted `best`."""
     last = columns.shape[1] - 1
     for row in range(len(scores)):
-        least = best[row, last]
+        threshold = best[row, last]
         for column in range(scores.shape[1]):
             score = scores[row, column]
-            if score > least:
+            if score > threshold:
                 at = last
                 while at > 0 and best[row, at - 1] < score:
                     best[row, at], columns[row, at] = best[row, at - 1], columns[row, at - 1]
                     at -= 1
                 best[row, at], columns[row, at] = score, offset + column
-                least = best[row, last]
+                threshold = best[row, last]
 
 
 def middle_and_extent(lonlat: np.ndarray) -> tuple[np.ndarray, float]:
-    """The geometric median of some places, and their mean distance from it in Earth radii."""
+    """Return the geometric median of the locations, and their mean distance from it in Earth radii."""
     points = sphere.to_vectors(lonlat)
     distances = np.ones(len(points))
     for _ in range(20):

@@ -1,4 +1,4 @@
-"""Located photos as layers: their points, radii and alternatives."""
+"""The result of `locate_photos`, and its layers of points, radii and alternatives."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -46,8 +46,8 @@ class Located:
 
     @property
     def radius_m(self) -> np.ndarray:
-        """0 for a photo's own location."""
-        return self._spread(self.guess.radius_m.round(1), 0.0)
+        """The radius of each photo, which is 0 for a known location."""
+        return self._for_all_photos(self.guess.radius_m.round(1), 0.0)
 
     def layer(self) -> Layer:
         """The photos as points in WGS 84, with all their fields. Street typing takes it as it is."""
@@ -57,10 +57,10 @@ class Located:
             guesses.LAT: lonlat[:, 1].round(7),
             RADIUS: self.radius_m,
             CONFIDENCE: self._confidence(),
-            BASIS: self._spread(guess.basis, self._known()),
+            BASIS: self._for_all_photos(guess.basis, self._known_labels()),
             guesses.CONFIRMED: self.confirmed,
-            "gt_tags": self._spread(_joined(guess.tags), None),
-            "gt_similar": self._spread(_joined(self.similar), None),
+            "gt_tags": self._for_all_photos(_joined(guess.tags), None),
+            "gt_similar": self._for_all_photos(_joined(self.similar), None),
         }
         return with_fields(replace(self.photos, geometry=lonlat, crs=WGS84), columns)
 
@@ -68,14 +68,17 @@ class Located:
         """A circle on the ground around each guess that rests on evidence, the largest first."""
         rows = self.rows[self.guess.informed]
         rows = rows[np.argsort(-self.radius_m[rows], kind="stable")]
-        columns = self._keys(rows) | {RADIUS: self.radius_m[rows], CONFIDENCE: self._confidence()[rows]}
+        columns = self._key_columns(rows) | {
+            RADIUS: self.radius_m[rows],
+            CONFIDENCE: self._confidence()[rows],
+        }
         return Layer("Radii", circles(self.lonlat[rows], self.radius_m[rows]), WGS84, columns)
 
     def alternatives(self) -> Layer:
         """Each photo's likeliest places, with the probability of lying within `gt_reach_m` of each."""
         guess = self.guess
         photos, ranks = np.nonzero(np.isfinite(guess.places[..., 0]) & guess.informed[:, None])
-        columns = self._keys(self.rows[photos]) | {
+        columns = self._key_columns(self.rows[photos]) | {
             "gt_rank": ranks + 1,
             "gt_probability": guess.probabilities[photos, ranks].round(4),
             "gt_reach_m": np.full(len(photos), guess.reach_m or np.nan),
@@ -89,16 +92,18 @@ class Located:
         classes = np.array(RADIUS_CLASSES, object)[
             np.searchsorted(defaults.CONFIDENCE_M, self.guess.radius_m.round(1))
         ]
-        return self._spread(np.where(self.guess.informed, classes, defaults.NO_EVIDENCE), self._known())
+        return self._for_all_photos(
+            np.where(self.guess.informed, classes, defaults.NO_EVIDENCE), self._known_labels()
+        )
 
-    def _known(self) -> np.ndarray:
+    def _known_labels(self) -> np.ndarray:
         return np.where(self.confirmed, defaults.CONFIRMED, defaults.OWN).astype(object)
 
-    def _keys(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+    def _key_columns(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         keys = {"gt_row": rows + 1, "gt_photo": np.array(photo_names(self.photos), object)[rows]}
         return keys | ({PATH: self.photos.columns[PATH][rows]} if PATH in self.photos.columns else {})
 
-    def _spread(self, guessed: np.ndarray, otherwise: Any) -> np.ndarray:
+    def _for_all_photos(self, guessed: np.ndarray, otherwise: Any) -> np.ndarray:
         values = np.full(len(self.photos), otherwise, guessed.dtype)
         values[self.rows] = guessed
         return values

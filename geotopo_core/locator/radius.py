@@ -1,4 +1,4 @@
-"""The radius that holds the truth, learned from how a method did for authors that it had not seen."""
+"""Predict the radius that holds the true location, from the errors for held-out authors."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,25 +7,24 @@ import numpy as np
 
 from ..defaults import locator as defaults
 from ..geodesy import sphere
-from .method import Estimate, Group, HeldOut
+from .method import Estimate, HeldOut, RadiusGroup
 
-_CONTENTS = 4
-_FOLDS = 5
-_FEW_AUTHORS = 15
-_RIDGE = 1.0
+# The values of `Collection.content`. One with too few held-out authors borrows from the others.
+_CONTENTS, _MIN_AUTHORS = 4, 15
+_FOLDS, _RIDGE = 5, 1.0
+# A factor is shrunk towards 1 as if this many more authors had needed exactly 1.
 _PRIOR_WEIGHT = 8
-# Between every author and every photo weighing the same.
-_OWN_DAMPING = 0.75
-# What each `Group`'s own radius needs in most collections, and the least that it is ever given.
-_USUAL_FACTORS, _LEAST_FACTORS = np.array([1, 0.7, 0.8, 0.55, 0.9]), np.array([1, 0.5, 0.3, 0.1, 0.9])
+# For the factors, an author's n photos together weigh n ** (1 - _DAMPING).
+_DAMPING = 0.75
+# For each `RadiusGroup`: the factor that suited the benchmark collections, and the lowest that is allowed.
+_PRIOR_FACTORS, _MIN_FACTORS = np.array([1, 0.7, 0.8, 0.55, 0.9]), np.array([1, 0.5, 0.3, 0.1, 0.9])
 LONGEST_M = np.pi * sphere.EARTH_RADIUS_M
 
 
-class Radii(NamedTuple):
-    """For each kind of content, the log radius is linear in the uncertainty, held between `low` and `high`.
+class RadiusModel(NamedTuple):
+    """A linear model of the log radius for each kind of content, on features clipped to `low` and `high`.
 
-    `blind_m` serves the photos with no evidence. `factors` scale the method's own radius in each `Group` but
-    the first.
+    `blind_m` is the radius of photos without evidence. `factors` has an entry for each `RadiusGroup`.
     """
 
     slopes: np.ndarray
@@ -33,60 +32,67 @@ class Radii(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     blind_m: np.ndarray
-    factors: np.ndarray = _USUAL_FACTORS
+    factors: np.ndarray = _PRIOR_FACTORS
 
     @classmethod
-    def untrained(cls) -> "Radii":
+    def untrained(cls) -> "RadiusModel":
         none = np.zeros((_CONTENTS, 0))
         return cls(none, np.full(_CONTENTS, np.log(LONGEST_M)), none, none, np.array([LONGEST_M]))
 
     def __call__(self, estimate: Estimate, content: np.ndarray) -> np.ndarray:
-        # A locator of format 1 was calibrated on the first signs alone.
-        signs = np.clip(estimate.uncertainty[:, : self.low.shape[1]], self.low[content], self.high[content])
-        radius = np.exp((signs * self.slopes[content]).sum(axis=1) + self.offsets[content])
-        group, credible_m = estimate.own_radii()
+        # A locator of format 1 was calibrated on the first features alone.
+        features = np.clip(
+            estimate.uncertainty[:, : self.low.shape[1]], self.low[content], self.high[content]
+        )
+        radius = np.exp((features * self.slopes[content]).sum(axis=1) + self.offsets[content])
+        group, credible_m = estimate.groups_and_radii()
         radius = np.where(estimate.informed, radius, self.blind_m)
         radius = np.where(
-            group == Group.COLLECTION,
+            group == RadiusGroup.COLLECTION,
             radius,
             credible_m * np.where(estimate.informed, self.factors[group], 1),
         )
-        least = np.where(group == Group.OUTSIDE, defaults.MIN_OUTSIDE_RADIUS_M, defaults.MIN_RADIUS_M)
-        return np.clip(radius, least, LONGEST_M)
-
-
-def learn_radii(trials: Sequence[HeldOut], blind_errors_m: np.ndarray, authors: np.ndarray) -> Radii:
-    """Quantile regression in which every author weighs the same, set to its coverage out of sample.
-
-    `blind_errors_m` are the distances from the answer without evidence to the photos of `authors`.
-    """
-    pooled = HeldOut(*map(np.concatenate, zip(*trials, strict=True)))
-    factors = _USUAL_FACTORS.copy()
-    for group in Group.NAMES, Group.AUTHOR, Group.SAME_DAY:
-        own = HeldOut(*(part[pooled.group == group] for part in pooled))
-        factors[group] *= calibrated_factor(
-            own.error_m / (own.credible_m * factors[group]), equal_weights(own.authors) ** _OWN_DAMPING
+        min_radius_m = np.where(
+            group == RadiusGroup.OUTSIDE, defaults.MIN_OUTSIDE_RADIUS_M, defaults.MIN_RADIUS_M
         )
-    pooled = HeldOut(*(part[pooled.group == Group.COLLECTION] for part in pooled))
+        return np.clip(radius, min_radius_m, LONGEST_M)
+
+
+def fit_radius_model(
+    held_out: Sequence[HeldOut], blind_errors_m: np.ndarray, authors: np.ndarray
+) -> RadiusModel:
+    """Fit a quantile regression in which every author weighs the same.
+
+    `blind_errors_m` are the errors that the answer without evidence has for the photos of `authors`.
+    """
+    pooled = HeldOut(*map(np.concatenate, zip(*held_out, strict=True)))
+    factors = _PRIOR_FACTORS.copy()
+    for group in RadiusGroup.NAMES, RadiusGroup.AUTHOR, RadiusGroup.SAME_DAY:
+        members = HeldOut(*(part[pooled.group == group] for part in pooled))
+        factors[group] *= calibrated_factor(
+            members.error_m / (members.credible_m * factors[group]),
+            equal_weights(members.authors) ** _DAMPING,
+        )
+    pooled = HeldOut(*(part[pooled.group == RadiusGroup.COLLECTION] for part in pooled))
     blind = weighted_quantile(blind_errors_m, equal_weights(authors), defaults.COVERAGE)
     slopes, low, high = np.zeros((3, _CONTENTS, pooled.uncertainty.shape[1]))
     offsets = np.full(_CONTENTS, np.log(blind + 1))
     for content in range(1, _CONTENTS):
         rows = pooled.content == content
-        if len(np.unique(pooled.authors[rows])) < _FEW_AUTHORS:
-            # Those with less to go on, which errs on the side of caution, or else the only ones there are.
+        if len(np.unique(pooled.authors[rows])) < _MIN_AUTHORS:
+            # Pool with the photos that have less content, which errs towards larger radii.
             rows = (pooled.content | content) == content
         if rows.any():
             uncertainty = pooled.uncertainty[rows]
             low[content], high[content] = uncertainty.min(axis=0), uncertainty.max(axis=0)
-            slopes[content], offsets[content] = _fit(
+            slopes[content], offsets[content] = _fit_radius(
                 uncertainty, np.log(pooled.error_m[rows] + 1), pooled.authors[rows]
             )
-    return Radii(slopes, offsets, low, high, np.array([blind]), np.maximum(factors, _LEAST_FACTORS))
+    return RadiusModel(slopes, offsets, low, high, np.array([blind]), np.maximum(factors, _MIN_FACTORS))
 
 
 def calibrated_factor(ratios: np.ndarray, weights: np.ndarray) -> float:
-    """What makes radii hold, given errors over radii. With few of those, it stays near 1."""
+    """Return the factor that gives radii their coverage, from ratios of error to radius."""
     if not len(ratios):
         return 1.0
     quantile = np.clip(weighted_quantile(ratios, weights, defaults.COVERAGE), 0.02, 50)
@@ -94,7 +100,7 @@ def calibrated_factor(ratios: np.ndarray, weights: np.ndarray) -> float:
 
 
 def equal_weights(authors: np.ndarray) -> np.ndarray:
-    """Weights of photos that sum to 1 for each author."""
+    """Return photo weights that sum to 1 for each author."""
     _, codes, counts = np.unique(authors, return_inverse=True, return_counts=True)
     return 1 / counts[codes]
 
@@ -105,15 +111,18 @@ def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> 
     return float(values[order[min(np.searchsorted(running, share * running[-1]), len(values) - 1)]])
 
 
-def _fit(uncertainty: np.ndarray, log_errors: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, float]:
+def _fit_radius(
+    uncertainty: np.ndarray, log_errors: np.ndarray, authors: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Return the slopes, and the offset at which cross-validated residuals have the wanted coverage."""
     weights, folds = equal_weights(authors), np.unique(authors, return_inverse=True)[1] % _FOLDS
     mean, scale = uncertainty.mean(axis=0), uncertainty.std(axis=0) + 1e-6
     design = np.column_stack([(uncertainty - mean) / scale, np.ones(len(uncertainty))])
-    coefficients = _regress(design, log_errors, weights)
+    coefficients = _quantile_regression(design, log_errors, weights)
     residuals = log_errors - design @ coefficients
     for fold in range(_FOLDS if folds.max() == _FOLDS - 1 else 0):
         out = folds == fold
-        residuals[out] = log_errors[out] - design[out] @ _regress(
+        residuals[out] = log_errors[out] - design[out] @ _quantile_regression(
             design[~out], log_errors[~out], weights[~out]
         )
     slopes, count = coefficients[:-1] / scale, weights.sum()
@@ -122,13 +131,15 @@ def _fit(uncertainty: np.ndarray, log_errors: np.ndarray, authors: np.ndarray) -
     return slopes, coefficients[-1] - slopes @ mean + weighted_quantile(residuals, weights, share)
 
 
-def _regress(design: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The pinball loss with a ridge, by reweighted least squares."""
+def _quantile_regression(design: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Minimise the pinball loss with a ridge penalty, by iteratively reweighted least squares."""
     ridge = np.diag([*[_RIDGE] * (design.shape[1] - 1), 0])
-    pull = weights
+    reweighted = weights
     for _ in range(30):
-        coefficients = np.linalg.solve((design.T * pull) @ design + ridge, design.T @ (pull * targets))
+        coefficients = np.linalg.solve(
+            (design.T * reweighted) @ design + ridge, design.T @ (reweighted * targets)
+        )
         residuals = targets - design @ coefficients
         sides = np.where(residuals > 0, defaults.COVERAGE, 1 - defaults.COVERAGE)
-        pull = weights * sides / np.maximum(np.abs(residuals), 0.05)
+        reweighted = weights * sides / np.maximum(np.abs(residuals), 0.05)
     return coefficients

@@ -1,4 +1,4 @@
-"""From a folder or a layer of photos to what a locator takes."""
+"""Read a folder or a layer of photos into a `Collection`: find its fields, and compute visual vectors."""
 
 import dataclasses
 import re
@@ -49,16 +49,12 @@ _TIME_FIELDS = (
 )
 _NAME_FIELDS = ("id", "photo_id", PATH)
 _PAPER = {"network": "paper"}
-_MOST_OFF_THE_EARTH = 0.05
+_MAX_SHARE_OFF_EARTH = 0.05
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PhotoReading:
-    """Which fields hold what. A field that is not named is looked for under its usual names.
-
-    `features` is "inception", "paper" (its 1,296 values) or "none". `vectors` (an array or .npy file),
-    `vector_fields` and the output of `describe_photos` stand in for Inception; `network` is another one.
-    """
+    """The options that say which field holds what. `train_locator` describes them."""
 
     tag_fields: str | Sequence[str] | None = None
     author_field: str | None = None
@@ -77,7 +73,7 @@ class PhotoReading:
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "PhotoReading":
-        """From those of a job's arguments that say how to read photos."""
+        """Pick the reading options out of a function's arguments."""
         return cls(**{field.name: arguments[field.name] for field in dataclasses.fields(cls)})
 
     def layer(self, source: Any, progress: Progress) -> Layer:
@@ -88,7 +84,7 @@ class PhotoReading:
     def for_training(
         self, layer: Layer, uses: Sequence[str], progress: Progress
     ) -> tuple[Collection, dict[str, Any]]:
-        """The photos, and the recipe by which to read later ones."""
+        """Return the collection, and the recipe by which later photos must be read."""
         lonlat = own_locations(layer, progress)
         placed = np.isfinite(lonlat[:, 0])
         if not placed.any():
@@ -96,11 +92,11 @@ class PhotoReading:
                 f"No photo of '{layer.name}' has a location to learn from. Give points, a table with lon and "
                 "lat, or photos with GPS tags."
             )
-        fields = listed(self.tag_fields) or _present(layer, _TAG_FIELDS)
+        fields = listed(self.tag_fields) or _present_fields(layer, _TAG_FIELDS)
         visual, record = self._visual(layer, placed, None, progress) if "visual" in uses else (None, None)
         if not fields and visual is None:
-            raise _nothing_to_go_on(layer)
-        author = self.author_field or _first(layer, _AUTHOR_FIELDS)
+            raise _no_content_error(layer)
+        author = self.author_field or _first_field(layer, _AUTHOR_FIELDS)
         progress.log(
             f"{layer.name}: tags from {', '.join(fields) or 'no field'}; authors from "
             f"{author or 'no field'}; visual vectors from {record['network'] if record else 'nowhere'}."
@@ -114,19 +110,19 @@ class PhotoReading:
         return self._collection(layer, lonlat, fields, visual, progress), recipe
 
     def like(self, recipe: Mapping[str, Any], layer: Layer) -> "PhotoReading":
-        """With the author's and the time's fields that were named in training, where the layer has them."""
+        """Default the author and time fields to those named in training, if the layer has them."""
         named: dict[str, Any] = {
-            name: getattr(self, name) or _first(layer, listed(recipe.get(name)))
+            name: getattr(self, name) or _first_field(layer, listed(recipe.get(name)))
             for name in ("author_field", "time_field")
         }
         return replace(self, **named)
 
     def times(self, layer: Layer, progress: Progress) -> Times:
-        """From the named field. Otherwise each photo takes the best that the usual fields offer."""
+        """Read the named time field. Without one, each photo takes the most exact of the usual fields."""
         best = parse_times([None] * len(layer))
-        for name in listed(self.time_field) or _present(layer, _TIME_FIELDS):
+        for name in listed(self.time_field) or _present_fields(layer, _TIME_FIELDS):
             texts = layer.texts(name)
-            if fold_name(name) == "date" and (clock := _first(layer, ["time"])):
+            if fold_name(name) == "date" and (clock := _first_field(layer, ["time"])):
                 hours = [text if re.match(r"\d\d?:", text) else "" for text in layer.texts(clock)]
                 texts = [
                     f"{day[:10]} {hour}" if day and hour else day
@@ -154,7 +150,7 @@ class PhotoReading:
         visual: np.ndarray | None,
         progress: Progress,
     ) -> Collection:
-        author = self.author_field or _first(layer, _AUTHOR_FIELDS)
+        author = self.author_field or _first_field(layer, _AUTHOR_FIELDS)
         authors = [name.strip() for name in layer.texts(author)] if author else None
         photos = Collection.of(lonlat, _tags(layer, fields), visual, authors)
         owners = np.where(photos.owners == NOBODY, cameras(layer), photos.owners)
@@ -164,8 +160,10 @@ class PhotoReading:
     def for_model(
         self, layer: Layer, recipe: Mapping[str, Any], wanted: np.ndarray, width: int, progress: Progress
     ) -> Collection:
-        """The photos, read as a locator's own were. The `wanted` get vectors of `width` values."""
-        fields = listed(self.tag_fields) or _present(layer, [*recipe.get("tag_fields", ()), *_TAG_FIELDS])
+        """Read photos by a locator's recipe. If it has a vector `width`, the `wanted` rows get vectors."""
+        fields = listed(self.tag_fields) or _present_fields(
+            layer, [*recipe.get("tag_fields", ()), *_TAG_FIELDS]
+        )
         visual = None
         if width:
             reading, record = self, recipe.get("vectors")
@@ -180,7 +178,7 @@ class PhotoReading:
                 )
         photos = self.like(recipe, layer)._collection(layer, None, fields, visual, progress)
         if not fields and visual is None and np.isnan(photos.times).all():
-            raise _nothing_to_go_on(layer)
+            raise _no_content_error(layer)
         return photos
 
     def _visual(
@@ -216,7 +214,7 @@ class PhotoReading:
 
 
 def own_locations(layer: Layer, progress: Progress) -> np.ndarray:
-    """The points, without earlier guesses that the user has neither moved nor confirmed."""
+    """Return the layer's locations, with NaN for earlier guesses that were neither moved nor confirmed."""
     is_guess = radii(layer) > 0
     if RADIUS not in layer.columns and BASIS in layer.columns:
         is_guess = ~np.isin(layer.texts(BASIS), ["", defaults.OWN, defaults.CONFIRMED]) & ~reviewed(layer)
@@ -224,7 +222,7 @@ def own_locations(layer: Layer, progress: Progress) -> np.ndarray:
 
 
 def points_of(layer: Layer, progress: Progress) -> np.ndarray:
-    """Longitude and latitude, with NaN for none and for 0, 0."""
+    """Return longitude and latitude, with NaN for a missing point and for (0, 0)."""
     xy = np.full((len(layer), 2), np.nan) if layer.geometry is None else layer.centres()
     given = np.isfinite(xy).all(axis=1) & xy.any(axis=1)
     if not given.any():
@@ -232,7 +230,7 @@ def points_of(layer: Layer, progress: Progress) -> np.ndarray:
     check_crs(layer)
     lonlat = to_lonlat(xy, layer.crs)
     off = given & np.isnan(lonlat[:, 0])
-    if off.sum() > max(_MOST_OFF_THE_EARTH * given.sum(), 1) or (off == given).all():
+    if off.sum() > max(_MAX_SHARE_OFF_EARTH * given.sum(), 1) or (off == given).all():
         raise nothing_usable(layer.take(off))
     if off.any():
         progress.warn(
@@ -242,8 +240,8 @@ def points_of(layer: Layer, progress: Progress) -> np.ndarray:
 
 
 def photo_names(layer: Layer, rows: np.ndarray | None = None) -> list[str]:
-    """Each photo's id, file name or row. `rows` are its rows in the layer that it was taken from."""
-    field = _first(layer, _NAME_FIELDS)
+    """Return each photo's id, file name or row number. `rows` are its rows in the original layer."""
+    field = _first_field(layer, _NAME_FIELDS)
     names = layer.texts(field) if field else [""] * len(layer)
     names = [Path(name).name for name in names] if field == PATH else names
     numbers = range(len(layer)) if rows is None else rows.tolist()
@@ -251,17 +249,17 @@ def photo_names(layer: Layer, rows: np.ndarray | None = None) -> list[str]:
 
 
 def cameras(layer: Layer) -> np.ndarray:
-    """A number for each photo's camera, as for an owner."""
-    field = _first(layer, _CAMERA_FIELDS)
+    """Return a hash of each photo's camera, like `owners_of`."""
+    field = _first_field(layer, _CAMERA_FIELDS)
     return owners_of(layer.texts(field)) if field else np.full(len(layer), NOBODY, np.int64)
 
 
-def _first(layer: Layer, names: Sequence[str]) -> str | None:
-    return next(iter(_present(layer, names)), None)
+def _first_field(layer: Layer, names: Sequence[str]) -> str | None:
+    return next(iter(_present_fields(layer, names)), None)
 
 
-def _present(layer: Layer, names: Sequence[str]) -> list[str]:
-    """Those of the fields that the layer has, and that are not blank throughout. OwnerName is owner_name."""
+def _present_fields(layer: Layer, names: Sequence[str]) -> list[str]:
+    """Return the layer's fields of these names that are not all blank. OwnerName matches owner_name."""
     by_key = {key_of(name): name for name in layer.columns}
     found = dict.fromkeys(by_key[key_of(name)] for name in names if key_of(name) in by_key)
     return [name for name in found if any(layer.texts(name))]
@@ -280,7 +278,7 @@ def _tags(layer: Layer, fields: Sequence[str]) -> list[str]:
     return [" ".join(texts) for texts in zip(*columns, strict=True)]
 
 
-def _nothing_to_go_on(layer: Layer) -> GeoTopoError:
+def _no_content_error(layer: Layer) -> GeoTopoError:
     return GeoTopoError(
         f"Layer '{layer.name}' has no tags, and no photo files or vectors that the method can use. Name the "
         f"field with the tags or the paths. Its fields are: {', '.join(layer.columns) or 'none'}."

@@ -1,4 +1,4 @@
-"""Where somebody was between two known moments, and how far that can be trusted."""
+"""Interpolate a person's location in time between their located photos or track points."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,44 +11,47 @@ from .collection import ANONYMOUS, DAY_S, NOBODY, Collection
 from .neighbours import rows_by_group
 from .radius import calibrated_factor
 
-# Beyond the straight line, a walker strays about this far: 50 m in a minute, 2 km in an hour.
+# A walker strays from the straight line by speed * seconds ** power: 50 m in a minute, 2 km in an hour.
 _WALK_M_PER_S, _STRAY_POWER = 1.2, 0.9
+# The detour from a straight line, as a share of its length.
 _DETOUR = 0.5
-# Over a longer time than this, people stay somewhere and then travel; over a shorter one they keep moving.
+# Up to this gap, people move steadily. Over a longer one they stay somewhere and then travel.
 _STEADY_S = 2 * 3600
-_TRIALS = 2_000
+# The most points that are held out to calibrate a track's radii.
+_MAX_HELD_OUT = 2_000
 
 
-class Trail(NamedTuple):
-    """Known moments of one person, in order of time."""
+class Track(NamedTuple):
+    """One person's known locations, sorted by time in seconds."""
 
     times: np.ndarray
     lonlat: np.ndarray
 
     def at(self, times: np.ndarray) -> "Fixes":
-        """Interpolate. The radius is set by hiding known moments, behind gaps like those that are asked."""
+        """Interpolate, and calibrate the radii by holding out points within gaps like those of `times`."""
         fixes = self.around(times)
         near = fixes.gap_s <= defaults.MAX_GAP_S
         if not near.any():
             return Fixes.none(len(times))
         rng = np.random.default_rng(0)
-        rows = rng.permutation(len(self.times))[:_TRIALS]
+        rows = rng.permutation(len(self.times))[:_MAX_HELD_OUT]
         gaps = 0.5 * rng.choice(fixes.gap_s[near], len(rows))
         before = np.searchsorted(self.times, self.times[rows] - gaps) - 1
-        tried = self.between(
+        held_out = self.between(
             self.times[rows], before, np.searchsorted(self.times, self.times[rows] + gaps, "right")
         )
-        ratios = sphere.great_circle_m(tried.lonlat, self.lonlat[rows]) / tried.radius_m
-        ratios = ratios[tried.gap_s <= defaults.MAX_GAP_S]
+        ratios = sphere.great_circle_m(held_out.lonlat, self.lonlat[rows]) / held_out.radius_m
+        ratios = ratios[held_out.gap_s <= defaults.MAX_GAP_S]
         radius_m = fixes.radius_m * calibrated_factor(ratios, np.ones(len(ratios)))
         return fixes._replace(radius_m=np.where(near, np.maximum(radius_m, defaults.MIN_RADIUS_M), np.inf))
 
     def around(self, times: np.ndarray) -> "Fixes":
+        """Interpolate between the neighbouring points, with uncalibrated radii."""
         after = np.searchsorted(self.times, times)
         return self.between(times, after - 1, after)
 
     def between(self, times: np.ndarray, before: np.ndarray, after: np.ndarray) -> "Fixes":
-        """From the moments in those rows, which may lie off either end."""
+        """Interpolate between the points `before` and `after`, whose indices may lie off either end."""
         last = len(self.times) - 1
         a, b = np.clip(before, 0, last), np.clip(after, 0, last)
         since = np.where(before >= 0, times - self.times[a], 1e12) + 1e-6
@@ -58,12 +61,12 @@ class Trail(NamedTuple):
         share = since**power / (since**power + until**power)
         ends = sphere.to_vectors(self.lonlat[a]), sphere.to_vectors(self.lonlat[b])
         lonlat = sphere.to_lonlat(ends[0] + share[:, None] * (ends[1] - ends[0]))
-        # Whoever was driving just before may drive on.
+        # The speed on the adjoining leg tells a drive from a walk.
         nearest = np.where(since < until, a, b)
         outer = np.clip(nearest + np.where(since < until, -1, 1), 0, last)
         leg_s = np.abs(self.times[nearest] - self.times[outer])
-        pace = sphere.great_circle_m(self.lonlat[nearest], self.lonlat[outer]) / (leg_s + 60)
-        stray = np.hypot(_WALK_M_PER_S, _DETOUR * pace) * (since * until / (since + until)) ** _STRAY_POWER
+        speed = sphere.great_circle_m(self.lonlat[nearest], self.lonlat[outer]) / (leg_s + 60)
+        stray = np.hypot(_WALK_M_PER_S, _DETOUR * speed) * (since * until / (since + until)) ** _STRAY_POWER
         detour = (
             _DETOUR * sphere.great_circle_m(self.lonlat[a], self.lonlat[b]) * np.minimum(share, 1 - share)
         )
@@ -71,7 +74,7 @@ class Trail(NamedTuple):
 
 
 class Fixes(NamedTuple):
-    """Places from time alone, or else an infinite radius. `gap_s` is to the nearest moment."""
+    """Locations from time, with an infinite radius for none. `gap_s` is the time to the nearest point."""
 
     lonlat: np.ndarray
     radius_m: np.ndarray
@@ -85,8 +88,8 @@ class Fixes(NamedTuple):
         for whole, part in zip(self, fixes, strict=True):
             whole[rows] = part
 
-    def beat(self, lonlat: np.ndarray, radius_m: np.ndarray) -> np.ndarray:
-        """Where these are better than other answers: surer, or the others are out of reach in the time."""
+    def better_than(self, lonlat: np.ndarray, radius_m: np.ndarray) -> np.ndarray:
+        """Return where these should replace other answers: they are tighter, or those are unreachable."""
         apart = sphere.great_circle_m(self.lonlat, lonlat)
         agree = apart <= 3 * self.radius_m + radius_m
         travelled = (self.gap_s > 3600) & (apart <= defaults.FASTEST_M_PER_S * self.gap_s)
@@ -94,24 +97,24 @@ class Fixes(NamedTuple):
 
 
 def interpolate(photos: Collection, located: Collection) -> Fixes:
-    """For photos timed to the second, from their owners' `located` ones, which are by owner and then time."""
+    """Locate photos that have a time of day from `located`, which is sorted by owner and time."""
     fixes, exact = Fixes.none(len(photos)), np.flatnonzero(located.exact)
     owners = located.owners[exact]
     for owner, rows in rows_by_group(np.where(photos.exact, photos.owners, NOBODY)).items():
         own = exact[np.searchsorted(owners, owner) : np.searchsorted(owners, owner, "right")]
         if len(own):
-            fixes.put(rows, Trail(located.times[own], located.lonlat[own]).at(photos.times[rows]))
+            fixes.put(rows, Track(located.times[own], located.lonlat[own]).at(photos.times[rows]))
     return fixes
 
 
-def with_company(
+def mask_unknown_owners(
     photos: Collection, located: Collection | None, unless: np.ndarray | bool = False
 ) -> Collection:
-    """The photos, with an owner and a time only where that owner has `located` photos."""
+    """Blank the owner and the time of each photo whose owner has no `located` photos."""
     kept = np.zeros(len(photos), bool)
     if located:
         kept = np.isin(photos.owners, located.owners) & np.logical_not(unless)
-        # Without names, only a near date suggests the same person.
+        # Photos without an author count as one person's only if their dates are close.
         days = np.round(located.times[located.owners == ANONYMOUS] / DAY_S)
         kept &= (photos.owners != ANONYMOUS) | np.isin(
             np.round(photos.times / DAY_S), [days - 1, days, days + 1]

@@ -7,7 +7,7 @@ from ..defaults import ghbdbn as defaults
 from ..geodesy.globe_shapes import merged, on_the_map
 from ..geodesy.ground import WGS84
 from ..io.layer import Layer
-from ..locator.regions import Regions, from_plane, principal_axes, to_plane
+from ..locator.regions.tree import Regions, from_plane, principal_axes, to_plane
 from ..render.style.qml import categorised_qml
 
 _CORNERS = 32

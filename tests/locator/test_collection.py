@@ -73,7 +73,7 @@ def test_compound_tags_give_their_known_words():
 
 
 def test_a_whole_tag_is_stronger_than_a_part():
-    lexicon = Lexicon.learn(["paris"], QUIET)
+    lexicon = Lexicon.fit(["paris"], QUIET)
     photos = Collection.of(tags=["paris paris2006", "paris2006", "rome"])
     terms = photo_terms(photos.tags, lexicon.read(photos.vocabulary, QUIET))
     assert terms[:, lexicon.terms.index("paris")].toarray().ravel().tolist() == [1, 0.5, 0]

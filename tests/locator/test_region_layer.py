@@ -6,7 +6,7 @@ import shapely
 
 from geotopo_core.geodesy import sphere
 from geotopo_core.io.layers import read_layer, write_layer
-from geotopo_core.locator.regions import Priors, direction, fit_regions
+from geotopo_core.locator.regions.tree import Priors, direction, fit_regions
 from geotopo_core.workflows.regions import region_layer, region_style
 
 

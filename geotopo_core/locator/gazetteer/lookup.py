@@ -1,6 +1,6 @@
-"""Finding names among a photo's words: whole, across neighbouring words, or at either end of a compound.
+"""Find place names among a photo's words: whole, across neighbouring words, or at either end of a compound.
 
-Names are compared by a polynomial hash, from which that of "new" + "york" follows without reading them again.
+Names are compared by a polynomial hash, so the hash of "new" + "york" follows from those of its words.
 """
 
 import re
@@ -14,15 +14,15 @@ from numba import njit
 from ...geodesy import sphere
 from .table import Gazetteer, key_of, packed, world
 
-MOST_WORDS = 5
+MAX_WORDS = 5
 # The columns of a match.
 NAME, FIRST_WORD, N_WORDS, IS_PART = range(4)
 
-_BASE, _SCATTER = np.uint64(0x100000001B3), np.uint64(0x9E3779B97F4A7C15)
+_BASE, _FIBONACCI = np.uint64(0x100000001B3), np.uint64(0x9E3779B97F4A7C15)
 _END = ord("\n")
 _YEAR = re.compile(r"(?<=[^\d])(19|20)\d\d$")
-# In bytes, so that two Chinese characters are enough.
-_SHORTEST_PART, _SHORTEST_REST = 5, 3
+# Of a name inside a compound, and of the rest. In bytes, so that two Chinese characters are enough.
+_MIN_PART, _MIN_REST = 5, 3
 
 
 class Places(NamedTuple):
@@ -53,7 +53,7 @@ class Names(NamedTuple):
 
 
 class Words(NamedTuple):
-    """For each word: its hash, the base to its length, and the hashes of names at its ends."""
+    """For each word: its hash, the hash's base to the power of its length, and the names at its two ends."""
 
     hashes: np.ndarray
     powers: np.ndarray
@@ -84,8 +84,8 @@ class NameIndex(NamedTuple):
 
 
 def name_index(local: Gazetteer | None = None) -> NameIndex:
-    """The world's names, and a user's own."""
-    return _world_index() if local is None else NameIndex.of(world().followed_by(local))
+    """Return the index of the world's names and the user's `local` ones."""
+    return _world_index() if local is None else NameIndex.of(world().extended(local))
 
 
 @cache
@@ -110,7 +110,7 @@ def _hash_keys(keys: np.ndarray) -> tuple:
 
 @njit(cache=True, nogil=True, inline="always")
 def _slot(value: np.uint64, size: int) -> int:
-    return np.int64((value * _SCATTER) >> np.uint64(32)) & (size - 1)  # type: ignore[return-value]
+    return np.int64((value * _FIBONACCI) >> np.uint64(32)) & (size - 1)  # type: ignore[return-value]
 
 
 @njit(cache=True, nogil=True)
@@ -123,8 +123,8 @@ def _fill(slots: np.ndarray, hashes: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _next(slots: np.ndarray, hashes: np.ndarray, value: np.uint64, slot: int) -> int:
-    """The first slot from `slot` on that is free or holds the name. The world and a user may both have it."""
+def _probe(slots: np.ndarray, hashes: np.ndarray, value: np.uint64, slot: int) -> int:
+    """Linear probing: return the next slot that is free or holds the hash. A name may have two entries."""
     slot &= len(slots) - 1
     while slots[slot] >= 0 and hashes[slots[slot]] != value:
         slot = (slot + 1) & (len(slots) - 1)
@@ -133,7 +133,7 @@ def _next(slots: np.ndarray, hashes: np.ndarray, value: np.uint64, slot: int) ->
 
 @njit(cache=True, nogil=True)
 def _names_at_ends(names: Names, keys: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The longest names that begin and end each word that is none itself: kyotostation, visitlondon."""
+    """Return the hashes of the longest names that begin and end each compound, as in kyotostation."""
     slots, hashes = names.slots, names.hashes
     ends, begin = np.zeros((len(lengths), 2), np.uint64), 0
     for word, length in enumerate(lengths):
@@ -144,8 +144,8 @@ def _names_at_ends(names: Names, keys: np.ndarray, lengths: np.ndarray) -> np.nd
             power *= _BASE
             for side in range(2):
                 value = tail if side else head
-                if size == length or (size >= _SHORTEST_PART and length - size >= _SHORTEST_REST):
-                    name = slots[_next(slots, hashes, value, _slot(value, len(slots)))]
+                if size == length or (size >= _MIN_PART and length - size >= _MIN_REST):
+                    name = slots[_probe(slots, hashes, value, _slot(value, len(slots)))]
                     if name >= 0:
                         ends[word, side] = np.uint64(0) if size == length else value
         begin += length + 1
@@ -153,32 +153,32 @@ def _names_at_ends(names: Names, keys: np.ndarray, lengths: np.ndarray) -> np.nd
 
 
 @njit(cache=True, nogil=True)
-def find_names(names: Names, words: Words, sequence: np.ndarray, matches: np.ndarray) -> int:
+def find_names(names: Names, words: Words, word_order: np.ndarray, matches: np.ndarray) -> int:
     """Fill rows of `matches` for a photo's words, in the order typed, and return how many."""
     slots, hashes, count = names.slots, names.hashes, 0
-    for first, word in enumerate(sequence):
+    for first, word in enumerate(word_order):
         joined = np.uint64(0)
-        for n_words in range(-1, min(MOST_WORDS, len(sequence) - first) + 1):
+        for n_words in range(-1, min(MAX_WORDS, len(word_order) - first) + 1):
             if n_words <= 0:
                 value = words.ends[word, -n_words]
             else:
-                last = sequence[first + n_words - 1]
+                last = word_order[first + n_words - 1]
                 value = joined = joined * words.powers[last] + words.hashes[last]
             if value == 0:
                 continue
-            slot = _next(slots, hashes, value, _slot(value, len(slots)))
+            slot = _probe(slots, hashes, value, _slot(value, len(slots)))
             while slots[slot] >= 0 and count < len(matches):
                 name = slots[slot]
                 if names.starts[name + 1] > names.starts[name]:
                     matches[count, NAME], matches[count, FIRST_WORD] = name, first
                     matches[count, N_WORDS], matches[count, IS_PART] = max(n_words, 1), n_words <= 0
                     count += 1
-                slot = _next(slots, hashes, value, slot + 1)
+                slot = _probe(slots, hashes, value, slot + 1)
     return count
 
 
 @njit(cache=True, nogil=True)
-def as_a_word(names: Names, name: int) -> int:
-    """The first entry of a name, which has its frequencies. A user's own names come after the world's."""
+def first_entry(names: Names, name: int) -> int:
+    """Return the world's entry for a name that the user has too, since it holds the word frequencies."""
     value = names.hashes[name]
-    return names.slots[_next(names.slots, names.hashes, value, _slot(value, len(names.slots)))]
+    return names.slots[_probe(names.slots, names.hashes, value, _slot(value, len(names.slots)))]

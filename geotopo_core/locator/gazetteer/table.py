@@ -1,4 +1,4 @@
-"""Places and their names, as plain arrays."""
+"""The gazetteer: a table of places and their names, as plain arrays."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ from ...geodesy import sphere
 TOWN, DISTRICT, REGION, COUNTRY, CONTINENT, LOCAL = range(6)
 DEGREE = 1_000_000
 
-_NOT_SPELLING = re.compile(r"[\W_]+")
+_NOT_LETTERS = re.compile(r"[\W_]+")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "ð": "d", "þ": "th"})
 
 
@@ -55,7 +55,7 @@ class Gazetteer(NamedTuple):
         frequencies: np.ndarray | None = None,
         words: Container[str] = (),
     ) -> "Gazetteer":
-        """`places` has the first seven fields, and `entries` gives each key's `place` and `is_main`."""
+        """Build from the first seven fields, and each key's pairs of `place` and `is_main`."""
         pairs = np.array([pair for own in entries.values() for pair in own], np.int32).reshape(-1, 2)
         tenths = np.zeros((len(entries), 2)) if frequencies is None else np.round(10 * frequencies)
         return cls(
@@ -73,13 +73,13 @@ class Gazetteer(NamedTuple):
     def points(self) -> np.ndarray:
         return sphere.to_vectors(self.lonlat / DEGREE)
 
-    def followed_by(self, local: "Gazetteer") -> "Gazetteer":
-        """With more places, which lie in no region or country."""
+    def extended(self, local: "Gazetteer") -> "Gazetteer":
+        """Return a copy with more places, which lie in no region or country."""
         shifted = local._replace(place=local.place + np.int32(len(self.kind)))
         return Gazetteer(*map(np.concatenate, zip(self, shifted, strict=True)))
 
     def checked(self) -> "Gazetteer":
-        """Compiled loops trust what a model file holds."""
+        """Raise ValueError if the arrays disagree, since compiled code does not check bounds."""
         n, n_keys = len(self.lonlat), np.count_nonzero(self.keys == ord("\n"))
         shapes = [(n, 2), *[(n,)] * 6, self.keys.shape[:1], *[(n_keys,)] * 4, *[(self.n_places.sum(),)] * 2]
         if [part.shape for part in self] != shapes or not np.isin(self.place, np.arange(n)).all():
@@ -88,15 +88,16 @@ class Gazetteer(NamedTuple):
 
 
 def key_of(name: str) -> str:
-    """A name without case, accents, spaces and punctuation, as tags often have it: saopaulo."""
+    """Return a name without case, accents, spaces and punctuation, as tags often have it: saopaulo."""
     name = fold(name) if not name.isascii() else name.lower()
     if not name.isascii():
         letters = unicodedata.normalize("NFD", name).translate(_PLAIN_LETTERS)
         name = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters))
-    return _NOT_SPELLING.sub("", name)
+    return _NOT_LETTERS.sub("", name)
 
 
 def packed(keys: Iterable[str]) -> np.ndarray:
+    """Return the keys as UTF-8 bytes, each ended by a newline."""
     return np.frombuffer("".join(key + "\n" for key in keys).encode(), np.uint8).copy()
 
 
@@ -107,7 +108,7 @@ def world() -> Gazetteer:
 
 
 def time_zone_at(lonlat: np.ndarray) -> str:
-    """That of the nearest town of 15,000 or more."""
+    """Return the time zone of the nearest town of 15,000 people or more."""
     with np.load(GAZETTEER) as arrays:
         nearest = sphere.great_circle_m(arrays["zone_lonlat"] / 100, lonlat).argmin()
         return arrays["zones"][arrays["zone"][nearest]].decode()

@@ -1,4 +1,4 @@
-"""What GH-BDBN and its flat variant share: the features and the network, in training and in use."""
+"""The base class of GH-BDBN and its flat variant: train, run and store the deep belief network."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -27,8 +27,8 @@ _PHOTOS_PER_RUN = 1024
 
 
 @dataclass(frozen=True, eq=False)
-class Reader:
-    """The network's inputs for any rows of a collection. `has` marks the photos with each modality."""
+class InputReader:
+    """`read` returns the network's inputs for rows of a collection. `has` marks each modality's photos."""
 
     read: Callable[[np.ndarray], Inputs]
     has: dict[str, np.ndarray]
@@ -40,31 +40,28 @@ class Reader:
 
 @dataclass(eq=False)
 class BeliefNetworkMethod(Method):
-    """`n_neighbours` is the paper's m, and may change after fitting. `word_vectors` is the path of a GloVe or
-    word2vec file. `preset` is "auto", for layers that scale with the collection, or "paper".
-    `device` is "auto", "cpu" or "gpu".
-    """
+    """A method that stands on the deep belief network. `PhotoLocator` describes the options."""
 
     n_neighbours: int = N_NEIGHBOURS
     word_vectors: str | None = None
     preset: str = "auto"
     device: str = "auto"
 
-    trial_folds: ClassVar[int] = 10
+    n_folds: ClassVar[int] = 10
 
     def refit(self, photos: Collection, progress: Progress) -> None:
-        progress.log(f"The trial on held-out authors is over. Learning from all {len(photos):,} photos.")
+        progress.log(f"The test on held-out authors is done. Learning from all {len(photos):,} photos.")
         (self.fit if len(photos) <= defaults.REFIT_FULLY_UP_TO else self._fit_regions)(photos, progress)
 
     def codes(self, photos: Collection, progress: Progress = QUIET) -> np.ndarray:
-        """Each photo's joint code (eq. 1)."""
+        """Return each photo's joint code (eq. 1)."""
         codes = np.empty((len(photos), len(self.belief_network_.joint.hidden_bias)), np.float32)
         for rows, code, _ in self._run(self._reader(photos), progress):
             codes[rows] = code
         return codes
 
     def top_words(self, photos: Collection, progress: Progress = QUIET) -> sparse.csr_matrix:
-        """Each photo's M top-layer words, spread as eq. 2 expects them. None for a photo without content."""
+        """Return each photo's expected counts of top-layer words (eq. 2), rounded to M words in all."""
         reader, n_draws = self._reader(photos), self.belief_network_.top.n_draws
         parts = [sparse.csr_matrix((0, len(self.belief_network_.top.hidden_bias)), dtype=np.int32)]
         informed = reader.informed
@@ -78,11 +75,12 @@ class BeliefNetworkMethod(Method):
             draft.write_bytes(to_onnx(self.belief_network_))
 
     def fit_belief_network(self, photos: Collection, progress: Progress = QUIET) -> None:
-        """Only the features and the greedy training, after which `codes` and `top_words` work."""
+        """Fit the tag codes and pretrain the network, after which `codes` and `top_words` work."""
         self._check()
         rng = np.random.default_rng(self.random_state)
         sizes = self._sizes(photos)
-        self.tag_codes_ = learn_tag_codes(photos, sizes.atoms, self.word_vectors, rng, progress.part(0, 0.1))
+        coding, pretraining = progress.stages("Coding the tags", "Training the layers")
+        self.tag_codes_ = learn_tag_codes(photos, sizes.atoms, self.word_vectors, rng, coding)
         widths = {"visual": photos.visual.shape[1], "tags": self.tag_codes_.codes.shape[1]}
         reader = self._reader(photos, widths)
         rows_with = {name: np.flatnonzero(has) for name, has in reader.has.items()}
@@ -104,7 +102,7 @@ class BeliefNetworkMethod(Method):
         if blank := np.count_nonzero(~reader.informed):
             progress.log(f"{blank:,} photos have no usable tag and no vector, and count by location alone.")
         device = Device.named(self.device)
-        trained = pretrain(reader.read, rows_with, sizes, device, rng, progress.part(0.1, 1))
+        trained = pretrain(reader.read, rows_with, sizes, device, rng, pretraining)
         self.belief_network_ = trained.moved(device.to_host)
 
     def to_stored(self) -> Stored:
@@ -136,11 +134,11 @@ class BeliefNetworkMethod(Method):
 
     @abstractmethod
     def _fit_regions(self, photos: Collection, progress: Progress) -> None:
-        """Learn all that stands on the network, which stays as it is."""
+        """Fit the regions and their index, without changing the network."""
 
-    def _authors_to_try(self, photos: Collection) -> int:
-        """Each run trains the network anew, which only a small collection can afford."""
-        return defaults.TRIAL_AUTHORS if len(photos) <= defaults.REFIT_FULLY_UP_TO else 1
+    def _n_held_out_authors(self, photos: Collection) -> int:
+        """Each fold trains a new network, so a large collection gets one fold."""
+        return defaults.MIN_HELD_OUT_AUTHORS if len(photos) <= defaults.REFIT_FULLY_UP_TO else 1
 
     def _check(self) -> None:
         check_choice("preset", self.preset, defaults.PRESETS)
@@ -149,7 +147,7 @@ class BeliefNetworkMethod(Method):
     def _sizes(self, photos: Collection) -> defaults.Sizes:
         return defaults.PAPER_SIZES if self.preset == "paper" else defaults.sizes_for(len(photos))
 
-    def _reader(self, photos: Collection, widths: dict[str, int] | None = None) -> Reader:
+    def _reader(self, photos: Collection, widths: dict[str, int] | None = None) -> InputReader:
         widths = widths or {
             name: len(stack[0].weights) for name, stack in self.belief_network_.stacks.items()
         }
@@ -166,10 +164,12 @@ class BeliefNetworkMethod(Method):
         def read(rows: np.ndarray) -> Inputs:
             return {name: (values(name, rows), has[name][rows, None].astype(np.float32)) for name in widths}
 
-        return Reader(read, {name: has[name] for name in widths})
+        return InputReader(read, {name: has[name] for name in widths})
 
-    def _run(self, reader: Reader, progress: Progress) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Rows, joint codes and word probabilities, a block at a time, through ONNX Runtime."""
+    def _run(
+        self, reader: InputReader, progress: Progress
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Yield rows, joint codes and word probabilities, a block at a time, through ONNX Runtime."""
         session, n = session_for(self.belief_network_, self.device), len(reader.informed)
         if session.fallback:
             progress.warn(session.fallback)

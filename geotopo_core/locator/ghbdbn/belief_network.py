@@ -10,18 +10,20 @@ import numpy as np
 from ...defaults import ghbdbn as defaults
 from ...errors import GeoTopoError
 from ...progress import Progress
-from .rbm import RBM, Array, Divergence
+from .rbm import RBM, Array, ContrastiveDivergence
 
 # For each modality, its values and a column that is 1 where a photo has it and 0 where it does not.
 Inputs = dict[str, tuple[Array, Array]]
 
+# The photos from which a layer is initialised.
 _SAMPLE = 4096
+# Visual inputs are scaled so that no standardised value exceeds this.
 _MAX_DEVIATIONS = 50
 
 
 @dataclass(frozen=True)
 class Device:
-    """The array library that trains the network."""
+    """The array library that trains the network: numpy, or CuPy on a GPU."""
 
     xp: ModuleType = np
     to_host: Callable[[Array], np.ndarray] = np.asarray
@@ -61,21 +63,24 @@ class BeliefNetwork:
         return [*(layer for stack in self.stacks.values() for layer in stack), self.joint, self.top]
 
     def moved(self, convert: Callable[[Array], Array]) -> "BeliefNetwork":
+        """Return a copy with `convert` applied to each array, as between the host and a GPU."""
         stacks = {name: [layer.moved(convert) for layer in stack] for name, stack in self.stacks.items()}
         return BeliefNetwork(stacks, self.joint.moved(convert), self.top.moved(convert))
 
-    def run(self, inputs: Inputs, xp: Any = np, seen: dict[RBM, Array] | None = None) -> tuple[Array, Array]:
-        """The joint code (eq. 1) and the top layer's word probabilities (eq. 2).
+    def run(
+        self, inputs: Inputs, xp: Any = np, layer_inputs: dict[RBM, Array] | None = None
+    ) -> tuple[Array, Array]:
+        """Return the joint code (eq. 1) and the top layer's word probabilities (eq. 2).
 
-        `seen` receives each layer's centred input.
+        `layer_inputs` receives each layer's centred input.
         """
-        joined, known = _join(self.stacks, inputs, xp, seen)
-        # A modality that is missing stands at its mean, which is zero once centred.
+        joined, known = _concatenate_stacks(self.stacks, inputs, xp, layer_inputs)
+        # A missing modality is imputed by its mean, which is zero once centred.
         centred = self.joint.centre(joined, xp) * known
-        if seen is not None:
-            seen[self.joint] = centred
+        if layer_inputs is not None:
+            layer_inputs[self.joint] = centred
         code = self.joint.up(centred, xp)
-        return code, _climb([self.top], code, xp, seen)
+        return code, _forward([self.top], code, xp, layer_inputs)
 
 
 def pretrain(
@@ -86,9 +91,9 @@ def pretrain(
     rng: np.random.Generator,
     progress: Progress,
 ) -> BeliefNetwork:
-    """Train layer upon layer. `read` gives any rows' inputs, and `rows_with` the rows that have a modality.
+    """Greedy layer-wise training. `read` gives any rows' inputs, and `rows_with` each modality's rows.
 
-    Each batch climbs the finished layers anew, so memory does not grow with the collection.
+    Each batch passes through the finished layers anew, so memory does not grow with the collection.
     """
     xp, stacks = device.xp, {name: list[RBM]() for name in rows_with}
     widths = {name: getattr(sizes, name) for name in stacks}
@@ -97,55 +102,59 @@ def pretrain(
 
     for name, stack in stacks.items():
 
-        def below(rows: np.ndarray, name: str = name) -> tuple[Array, None]:
-            return _climb(stacks[name], xp.asarray(read(rows)[name][0]), xp), None
+        def read_input(rows: np.ndarray, name: str = name) -> tuple[Array, None]:
+            return _forward(stacks[name], xp.asarray(read(rows)[name][0]), xp), None
 
         for width in widths[name]:
             stack.append(
-                _train(below, rows_with[name], width, "binary" if stack else name, device, rng, next(steps))
+                _train_layer(
+                    read_input, rows_with[name], width, "binary" if stack else name, device, rng, next(steps)
+                )
             )
 
     def joined(rows: np.ndarray) -> tuple[Array, Array]:
-        return _join(stacks, device.put(read(rows)), xp)
+        return _concatenate_stacks(stacks, device.put(read(rows)), xp)
 
     def code(rows: np.ndarray) -> tuple[Array, None]:
         values, known = joined(rows)
         return joint.up(joint.centre(values, xp) * known, xp), None
 
     rows = np.unique(np.concatenate(list(rows_with.values())))
-    joint = _train(joined, rows, sizes.joint, "binary", device, rng, next(steps))
-    return BeliefNetwork(stacks, joint, _train(code, rows, sizes.words, "softmax", device, rng, next(steps)))
+    joint = _train_layer(joined, rows, sizes.joint, "binary", device, rng, next(steps))
+    return BeliefNetwork(
+        stacks, joint, _train_layer(code, rows, sizes.words, "softmax", device, rng, next(steps))
+    )
 
 
 def batches(rows: np.ndarray, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """`count` batches, from one shuffle of the rows after another."""
-    waiting = rows[:0]
+    """Yield `count` batches of rows, reshuffling after each epoch."""
+    remaining = rows[:0]
     for _ in range(count):
-        if len(waiting) < defaults.BATCH:
-            waiting = rng.permutation(rows)
-        yield waiting[: defaults.BATCH]
-        waiting = waiting[defaults.BATCH :]
+        if len(remaining) < defaults.BATCH:
+            remaining = rng.permutation(rows)
+        yield remaining[: defaults.BATCH]
+        remaining = remaining[defaults.BATCH :]
 
 
-def _climb(stack: list[RBM], values: Array, xp: Any, seen: dict[RBM, Array] | None = None) -> Array:
+def _forward(stack: list[RBM], values: Array, xp: Any, layer_inputs: dict[RBM, Array] | None = None) -> Array:
     for layer in stack:
         centred = layer.centre(values, xp)
-        if seen is not None:
-            seen[layer] = centred
+        if layer_inputs is not None:
+            layer_inputs[layer] = centred
         values = layer.up(centred, xp)
     return values
 
 
-def _join(
-    stacks: dict[str, list[RBM]], inputs: Inputs, xp: Any, seen: dict[RBM, Array] | None = None
+def _concatenate_stacks(
+    stacks: dict[str, list[RBM]], inputs: Inputs, xp: Any, layer_inputs: dict[RBM, Array] | None = None
 ) -> tuple[Array, Array]:
-    tops = [_climb(stack, inputs[name][0], xp, seen) for name, stack in stacks.items()]
+    tops = [_forward(stack, inputs[name][0], xp, layer_inputs) for name, stack in stacks.items()]
     known = [xp.broadcast_to(inputs[name][1], top.shape) for name, top in zip(stacks, tops, strict=True)]
     return xp.concatenate(tops, axis=1), xp.concatenate(known, axis=1)
 
 
-def _train(
-    below: Callable[[np.ndarray], tuple[Array, Array | None]],
+def _train_layer(
+    read_input: Callable[[np.ndarray], tuple[Array, Array | None]],
     rows: np.ndarray,
     width: int,
     kind: str,
@@ -154,36 +163,36 @@ def _train(
     progress: Progress,
 ) -> RBM:
     xp, draws = device.xp, device.generator(rng)
-    values, known = below(rng.choice(rows, _SAMPLE))
+    values, known = read_input(rng.choice(rows, _SAMPLE))
     sample = np.ma.array(device.to_host(values), mask=known is not None and device.to_host(known) == 0)
     spread = None
     if kind == "visual":
         # Columns that users bring have any units, and may hold a no-data value that the sample missed.
         spread, mean = sample.data.std(axis=0, dtype=float), sample.data.mean(axis=0, dtype=float)
         for start in range(0, len(rows), _SAMPLE):
-            values = device.to_host(below(rows[start : start + _SAMPLE])[0])
+            values = device.to_host(read_input(rows[start : start + _SAMPLE])[0])
             reach = np.maximum(values.max(axis=0) - mean, mean - values.min(axis=0))
             spread = np.maximum(spread, reach / _MAX_DEVIATIONS)
-            progress(0)
+            progress.check()
     elif kind == "tags":
         spread = np.sqrt(sample.data.var(axis=0, dtype=float).mean())
-    layer, rate = _first_guess(sample, spread, width, kind)
+    layer, rate = _initial_layer(sample, spread, width, kind)
     layer = layer.moved(xp.asarray)
-    divergence = Divergence(layer, min(len(rows), defaults.BATCH), draws, xp)
+    divergence = ContrastiveDivergence(layer, min(len(rows), defaults.BATCH), draws, xp)
     count = max(defaults.MIN_STEPS, round(defaults.EPOCHS * len(rows) / defaults.BATCH))
     for step, batch in enumerate(batches(rows, count, rng)):
-        values, known = below(batch)
+        values, known = read_input(batch)
         divergence.step(values, rate * min(1, 2 * (1 - step / count)), known)
         progress(step / count)
     return layer
 
 
-def _first_guess(
+def _initial_layer(
     sample: np.ma.MaskedArray, spread: np.ndarray | None, width: int, kind: str
 ) -> tuple[RBM, float]:
-    """A layer whose every unit starts as a detector of one photo, and its learning rate.
+    """Return a layer whose hidden units are initialised from single photos, and its learning rate.
 
-    `spread` is the unit of Gaussian inputs, and None for binary ones.
+    `spread` is the standard deviation of Gaussian inputs, and None for binary ones.
     """
     gaussian = spread is not None
     mean = sample.mean(axis=0, dtype=float).filled(0.5)

@@ -1,4 +1,4 @@
-"""Resampling the top layer under the regions' topics (eqs. 12 and 13), and fine-tuning the network on it."""
+"""Resample the top layer under the regions' topics (eqs. 12 and 13), and fine-tune the network on it."""
 
 import numpy as np
 
@@ -18,17 +18,17 @@ def resample_top(
     phi: np.ndarray,
     rng: np.random.Generator,
 ) -> None:
-    """Move `words` in place. `probabilities` are eq. 2's for the same photos. All is on the host."""
+    """Resample `words` in place. `probabilities` are those of eq. 2. All arrays are numpy's."""
     counts = count_words(words, phi.shape[1], np)
     log_odds = (counts - np.float32(top.hidden_mean)) @ top.weights.T + top.visible_bias
     odds = np.exp(np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
     word_bias = top.hidden_bias - top.visible_mean @ top.weights
-    growth = np.exp(np.ascontiguousarray(top.weights.T))
-    resample_words(words, topics, probabilities, phi, odds, growth, word_bias, rng)
+    exp_weights = np.exp(np.ascontiguousarray(top.weights.T))
+    resample_words(words, topics, probabilities, phi, odds, exp_weights, word_bias, rng)
 
 
-class Tuner:
-    """Contrastive steps between the network with its top layer held at given words, and left free.
+class FineTuner:
+    """Trains on the contrast between the network with its top layer clamped to given words, and free.
 
     The top layer learns both of its conditionals, eqs. 2 and 3. Below it, the contrast is taken to first
     order, where it equals the back-propagated difference.
@@ -36,35 +36,37 @@ class Tuner:
 
     def __init__(self, belief_network: BeliefNetwork, device: Device) -> None:
         self.belief_network, self.device, self._adam = belief_network, device, Adam(device.xp)
-        self._seen: dict[RBM, Array] = {}
+        self._layer_inputs: dict[RBM, Array] = {}
 
     def forward(self, inputs: Inputs) -> np.ndarray:
-        """The free network's word probabilities for a batch, which the next `learn` is about."""
+        """Return a batch's word probabilities, and keep its activations for the next `learn`."""
         self._inputs = self.device.put(inputs)
-        self._code, self._free = self.belief_network.run(self._inputs, self.device.xp, self._seen)
+        self._code, self._free = self.belief_network.run(self._inputs, self.device.xp, self._layer_inputs)
         return self.device.to_host(self._free)
 
     def learn(self, words: np.ndarray, rate: float) -> None:
         xp, top, joint = self.device.xp, self.belief_network.top, self.belief_network.joint
         counts = count_words(xp.asarray(words), self._free.shape[1], xp)
         error = counts - top.n_draws * self._free
-        missed = self._seen[top] - top.down(counts, xp)
+        residual = self._layer_inputs[top] - top.down(counts, xp)
         below = (error @ top.weights.T) * self._code * (1 - self._code)
-        self._adam.step(top.weights, self._seen[top].T @ error + missed.T @ (counts - top.hidden_mean), rate)
+        self._adam.step(
+            top.weights, self._layer_inputs[top].T @ error + residual.T @ (counts - top.hidden_mean), rate
+        )
         self._adam.step(top.hidden_bias, error.sum(axis=0), rate)
-        self._adam.step(top.visible_bias, missed.sum(axis=0), rate)
+        self._adam.step(top.visible_bias, residual.sum(axis=0), rate)
 
-        below, start = self._descend(joint, below, rate), 0
+        below, start = self._backpropagate(joint, below, rate), 0
         for name, stack in self.belief_network.stacks.items():
             stop = start + len(stack[-1].hidden_bias)
             error = below[:, start:stop] * self._inputs[name][1]
             for layer in reversed(stack):
-                error = self._descend(layer, error, rate)
+                error = self._backpropagate(layer, error, rate)
             start = stop
 
-    def _descend(self, layer: RBM, error: Array, rate: float) -> Array:
-        """Step a layer by the error in its hidden units' input, and return that error for the layer below."""
-        centred, below = self._seen[layer], None
+    def _backpropagate(self, layer: RBM, error: Array, rate: float) -> Array:
+        """Update a layer from the error at its hidden units, and return the error for the layer below."""
+        centred, below = self._layer_inputs[layer], None
         if layer.gaussian:
             # Standardised inputs are all active at once, so many small steps add up to a large one.
             rate *= min(1, 7 / len(layer.weights) ** 0.5)

@@ -15,20 +15,21 @@ from ..method import Estimate, Stored
 from .base import BeliefNetworkMethod
 from .belief_network import batches
 from .rbm import softmax
-from .region_search import RegionIndex, Search, largest_shares
+from .region_search import NeighbourSearch, RegionIndex, largest_shares
 from .sphere_mixture import mixture_components
 
 
 @dataclass(eq=False)
 class Flat(BeliefNetworkMethod):
-    """With no topics to compare, photos are alike by their top-layer words."""
+    """The method "flat". It has no topics, so photos are compared by their top-layer words."""
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self.fit_belief_network(photos, progress.part(0, 0.6))
-        self._fit_regions(photos, progress.part(0.6, 1))
+        pretraining, classifying = progress.stages("Pretraining", "Training the classifier")
+        self.fit_belief_network(photos, pretraining)
+        self._fit_regions(photos, classifying)
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
-        reader, search = self._reader(photos), Search(self.index_, len(photos), self.n_neighbours)
+        reader, search = self._reader(photos), NeighbourSearch(self.index_, len(photos), self.n_neighbours)
         for rows, code, probabilities in self._run(reader, progress):
             log_odds = self.belief_network_.top.centre(code) @ self.weights_ + self.bias_
             search.add(rows, log_odds, log_odds.argmax(axis=1), probabilities)
@@ -47,9 +48,9 @@ class Flat(BeliefNetworkMethod):
     def _fit_regions(self, photos: Collection, progress: Progress) -> None:
         rng, reader = np.random.default_rng([self.random_state, 1]), self._reader(photos)
         points, informed = sphere.to_vectors(photos.lonlat), reader.informed
-        regions = mixture_components(points, self._sizes(photos).atoms, rng, progress.part(0, 0.1))
+        regions = mixture_components(points, self._sizes(photos).atoms, rng, progress.paused())
         codes, parts = np.empty((len(photos), len(self.belief_network_.top.weights)), np.float16), []
-        for rows, code, probabilities in self._run(reader, progress.part(0.1, 0.3)):
+        for rows, code, probabilities in self._run(reader, progress.paused()):
             codes[rows] = self.belief_network_.top.centre(code)
             parts.append(largest_shares(probabilities * informed[rows, None]))
         self.index_ = RegionIndex.of(photos.lonlat, regions, parts)
@@ -64,4 +65,4 @@ class Flat(BeliefNetworkMethod):
             error[np.arange(len(rows)), regions[rows]] += 1
             adam.step(self.weights_, code.T @ error, rate)
             adam.step(self.bias_, error.sum(axis=0), rate)
-            progress(0.3 + 0.7 * step / count)
+            progress(step / count)

@@ -13,53 +13,51 @@ from ...progress import Progress
 from ...utils.options import check_whole
 from ..collection import Collection
 from ..method import Estimate, Stored
-from ..region_tags import characteristic_tags
-from ..regions import Priors, Regions
-from .base import BeliefNetworkMethod, Reader
+from ..regions.tags import characteristic_tags
+from ..regions.tree import Priors, Regions
+from .base import BeliefNetworkMethod, InputReader
 from .belief_network import Device, batches
-from .fine_tuning import Tuner, resample_top
+from .fine_tuning import FineTuner, resample_top
 from .rbm import draw_words
 from .region_sampler import RegionSampler, first_tree
-from .region_search import RegionIndex, Search, largest_shares
+from .region_search import NeighbourSearch, RegionIndex, largest_shares
 from .sphere_mixture import mixture_components
 
 
 @dataclass(eq=False)
 class GHBDBN(BeliefNetworkMethod):
-    """`levels` counts the root, as the paper does. `n_rounds` is how often the sampler and fine-tuning take
-    turns; with 0 the tree is sampled over the network as greedy training left it.
-    """
+    """`levels` counts the root, as the paper does. A round is one sweep and one pass of fine-tuning."""
 
     levels: int = defaults.LEVELS
     n_rounds: int = defaults.N_ROUNDS
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self.fit_belief_network(photos, progress.part(0, 0.25))
+        pretraining, tuning, sampling = progress.stages("Pretraining", "Fine-tuning", "Sampling the regions")
+        self.fit_belief_network(photos, pretraining)
         rng, sizes = np.random.default_rng([self.random_state, 1]), self._sizes(photos)
         reader, points = self._reader(photos), sphere.to_vectors(photos.lonlat)
-        parent, leaves = first_tree(points, sizes.atoms, self.levels - 1, rng, progress.part(0.25, 0.26))
-        # Topics start as places, from where the chain needs tens of sweeps and not thousands.
-        topics = mixture_components(points, sizes.topics, rng, progress.part(0.26, 0.27))
-        words = self._draw_words(reader, rng, progress.part(0.27, 0.3))
+        parent, leaves = first_tree(points, sizes.atoms, self.levels - 1, rng, progress.paused())
+        # Starting the topics from places cuts the sweeps needed from thousands to tens.
+        topics = mixture_components(points, sizes.topics, rng, progress.paused())
+        words = self._draw_words(reader, rng, progress.paused())
         topics = np.broadcast_to(topics[:, None], words.shape)
         sampler = self._sampler(points, words, topics, parent, leaves, topics[:, 0].max() + 1, rng)
 
         device = Device.named(self.device)
-        tuner = Tuner(self.belief_network_.moved(device.xp.asarray), device)
-        for turn in range(self.n_rounds):
-            step = progress.part(0.3, 0.85).step(turn, self.n_rounds)
-            sampler.sweep(step.part(0, 0.1))
-            _tune(tuner, sampler, reader, (turn, self.n_rounds), rng, step.part(0.1, 1))
+        tuner = FineTuner(self.belief_network_.moved(device.xp.asarray), device)
+        for turn, step in tuning.steps(range(self.n_rounds)):
+            sampler.sweep(step.paused())
+            _fine_tune(tuner, sampler, reader, (turn, self.n_rounds), rng, step)
         self.belief_network_ = tuner.belief_network.moved(device.to_host)
-        self._finish(photos, reader, sampler, progress.part(0.85, 1))
+        self._sample_and_index(photos, reader, sampler, sampling)
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         tree, reader = self.regions_, self._reader(photos)
-        leaves, search = tree.at(tree.depth), Search(self.index_, len(photos), self.n_neighbours)
+        leaves, search = tree.at(tree.depth), NeighbourSearch(self.index_, len(photos), self.n_neighbours)
         log_words = np.log(tree.shares[leaves].astype(np.float32) @ self.phi_).T
         log_prior = tree.log_prior(Priors().branching)[leaves].astype(np.float32)
         for rows, _, probabilities in self._run(reader, progress):
-            # Eq. 14 for the expected counts, so that the answer holds no chance.
+            # Eq. 14 for the expected counts, so that the answer is deterministic.
             counts = probabilities * np.float32(self.belief_network_.top.n_draws)
             log_odds = counts @ log_words + log_prior
             chosen = leaves[log_odds.argmax(axis=1)]
@@ -85,21 +83,21 @@ class GHBDBN(BeliefNetworkMethod):
         check_whole("n_rounds", self.n_rounds, 0, defaults.MAX_ROUNDS)
 
     def _fit_regions(self, photos: Collection, progress: Progress) -> None:
-        """Run the chain on from the present tree."""
+        """Continue the Markov chain from the current tree, with new photos."""
         rng, tree = np.random.default_rng([self.random_state, 2]), self.regions_
         reader, points = self._reader(photos), sphere.to_vectors(photos.lonlat)
         leaves = self.index_.regions[cKDTree(sphere.to_vectors(self.index_.lonlat)).query(points)[1]]
-        words = self._draw_words(reader, rng, progress.part(0, 0.2))
+        words = self._draw_words(reader, rng, progress.paused())
         topics = np.empty_like(words)
         for leaf, rows in enumerate(np.split(np.argsort(leaves), np.cumsum(np.bincount(leaves)))):
             if len(rows):
-                likeliest = (tree.shares[leaf].astype(np.float32)[:, None] * self.phi_).argmax(axis=0)
-                topics[rows] = likeliest[words[rows]]
-                progress(0.2 + 0.1 * leaf / len(tree))
+                best_topics = (tree.shares[leaf].astype(np.float32)[:, None] * self.phi_).argmax(axis=0)
+                topics[rows] = best_topics[words[rows]]
+                progress.check()
         sampler = self._sampler(points, words, topics, tree.parent, leaves, len(self.phi_), rng)
-        self._finish(photos, reader, sampler, progress.part(0.3, 1))
+        self._sample_and_index(photos, reader, sampler, progress)
 
-    def _draw_words(self, reader: Reader, rng: np.random.Generator, progress: Progress) -> np.ndarray:
+    def _draw_words(self, reader: InputReader, rng: np.random.Generator, progress: Progress) -> np.ndarray:
         words = np.empty((len(reader.informed), self.belief_network_.top.n_draws), np.int16)
         for rows, _, probabilities in self._run(reader, progress):
             words[rows] = draw_words(probabilities, words.shape[1], rng, np)
@@ -123,10 +121,13 @@ class GHBDBN(BeliefNetworkMethod):
         }
         return RegionSampler(points, words, topics, parent, leaves, priors=Priors(), rng=rng, **shape)
 
-    def _finish(self, photos: Collection, reader: Reader, sampler: RegionSampler, progress: Progress) -> None:
-        """The last sweeps, and the index of the photos by leaf and topic shares."""
-        for sweep in range(defaults.LAST_SWEEPS):
-            sampler.sweep(progress.part(0, 0.5).step(sweep, defaults.LAST_SWEEPS))
+    def _sample_and_index(
+        self, photos: Collection, reader: InputReader, sampler: RegionSampler, progress: Progress
+    ) -> None:
+        """Run the last sweeps, and index the photos by leaf and topic shares."""
+        sweeping, indexing = progress.stages("Sampling", "Indexing the photos")
+        for _, step in sweeping.steps(range(defaults.LAST_SWEEPS)):
+            sampler.sweep(step)
         self.regions_, self.phi_ = sampler.tree, sampler.phi()
         self.regions_.tags = characteristic_tags(sampler.tree, sampler.leaves, photos)
         n_draws, informed = np.float32(self.belief_network_.top.n_draws), reader.informed
@@ -134,14 +135,14 @@ class GHBDBN(BeliefNetworkMethod):
             largest_shares(
                 self._topic_shares(probabilities * n_draws, sampler.leaves[rows]) * informed[rows, None]
             )
-            for rows, _, probabilities in self._run(reader, progress.part(0.5, 1))
+            for rows, _, probabilities in self._run(reader, indexing)
         ]
         self.index_ = RegionIndex.of(photos.lonlat, sampler.leaves, parts)
         sizes = " and ".join(f"{size:,}" for size in np.bincount(self.regions_.level)[1:])
         progress.log(f"The levels below the root have {sizes} regions, over {len(self.phi_)} topics.")
 
     def _topic_shares(self, counts: np.ndarray, leaves: np.ndarray) -> np.ndarray:
-        """The photos' own shares, by expectation-maximisation under their leaves' prior (eq. 9)."""
+        """Infer the photos' topic shares by expectation-maximisation under their leaves' prior (eq. 9)."""
         shares = self.regions_.shares[leaves].astype(np.float32) + np.float32(1e-12)
         prior = shares * np.float32(defaults.INHERITANCE)
         for _ in range(defaults.SHARE_ITERATIONS):
@@ -150,15 +151,15 @@ class GHBDBN(BeliefNetworkMethod):
         return shares
 
 
-def _tune(
-    tuner: Tuner,
+def _fine_tune(
+    tuner: FineTuner,
     sampler: RegionSampler,
-    reader: Reader,
+    reader: InputReader,
     turn: tuple[int, int],
     rng: np.random.Generator,
     progress: Progress,
 ) -> None:
-    """One pass in which each batch's words are resampled, and the network then learns from them."""
+    """Make one pass over the photos: resample each batch's words, and train the network on them."""
     phi, informed = sampler.phi(), np.flatnonzero(reader.informed)
     count = max(defaults.MIN_TUNING_STEPS, -(-len(informed) // defaults.BATCH))
     for step, rows in enumerate(batches(informed, count, rng)):

@@ -1,4 +1,4 @@
-"""The trained network as an ONNX graph."""
+"""Convert the trained deep belief network to an ONNX graph."""
 
 from weakref import WeakKeyDictionary
 
@@ -12,7 +12,7 @@ _sessions: WeakKeyDictionary[BeliefNetwork, dict[str, Session]] = WeakKeyDiction
 
 
 def session_for(network: BeliefNetwork, device: str) -> Session:
-    """ONNX Runtime with the network's weights as they were at the first call."""
+    """Return a cached ONNX Runtime session, with the weights that the network had at the first call."""
     opened = _sessions.setdefault(network, {})
     if device not in opened:
         # More threads would fight with those of the matrix products between two runs.
@@ -21,8 +21,9 @@ def session_for(network: BeliefNetwork, device: str) -> Session:
 
 
 def to_onnx(network: BeliefNetwork) -> bytes:
-    """Inputs `visual` and `tags`, as far as the network has them, each with an (n, 1) flag `has_visual` or
-    `has_tags`. Outputs `code` (eq. 1) and `words` (eq. 2). All are float32.
+    """Return the model with float32 outputs `code` (eq. 1) and `words` (eq. 2).
+
+    Its inputs are `visual` and `tags`, if the network has them, each with an (n, 1) flag such as `has_tags`.
     """
     graph = OnnxGraph()
 

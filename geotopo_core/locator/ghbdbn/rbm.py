@@ -28,7 +28,7 @@ class RBM:
     n_draws: int = 0
 
     def moved(self, convert: Any) -> "RBM":
-        """The same layer with `convert` applied to each array, as between the host and a GPU."""
+        """Return a copy with `convert` applied to each array, as between the host and a GPU."""
         return replace(self, **{name: convert(values) for name, values in self.arrays().items()})
 
     def arrays(self) -> dict[str, Array]:
@@ -41,13 +41,13 @@ class RBM:
         return centred
 
     def up(self, centred: Array, xp: Any, out: Array | None = None) -> Array:
-        """Each hidden unit's probability (eq. 1), or each softmax value's (eq. 2)."""
+        """Return each hidden unit's probability (eq. 1), or each softmax value's (eq. 2)."""
         inputs = xp.matmul(centred, self.weights, out=out)
         inputs += self.hidden_bias
         return softmax(inputs, xp) if self.n_draws else sigmoid(inputs, xp)
 
     def down(self, hidden: Array, xp: Any, out: Array | None = None) -> Array:
-        """The centred mean of the visible units (eq. 3)."""
+        """Return the centred mean of the visible units (eq. 3)."""
         inputs = xp.matmul(hidden - self.hidden_mean, self.weights.T, out=out)
         inputs += self.visible_bias
         if not self.gaussian:
@@ -56,11 +56,8 @@ class RBM:
         return inputs
 
 
-class Divergence:
-    """One-step contrastive divergence on batches of `size` rows.
-
-    It keeps its large arrays, so that no step has to get fresh memory from the system.
-    """
+class ContrastiveDivergence:
+    """CD-1 on batches of `size` rows. Its work arrays are allocated once."""
 
     def __init__(self, layer: RBM, size: int, rng: Any, xp: Any) -> None:
         self.layer, self.rng, self.xp = layer, rng, xp
@@ -74,17 +71,17 @@ class Divergence:
         centred = layer.centre(batch, xp, visible[:n])
         if known is not None:
             centred *= known
-        dreamed = layer.down(self._sample(layer.up(centred, xp, hidden[:n])), xp, visible[n:])
+        reconstructed = layer.down(self._sample(layer.up(centred, xp, hidden[:n])), xp, visible[n:])
         if known is not None:
-            dreamed *= known
-        layer.up(dreamed, xp, hidden[n:])
+            reconstructed *= known
+        layer.up(reconstructed, xp, hidden[n:])
         # Both phases go through one product, with the rate folded into its smaller side.
         draws = max(layer.n_draws, 1)
         hidden -= layer.hidden_mean / draws
         hidden[:n] *= rate * draws / n
         hidden[n:] *= -rate * draws / n
         layer.hidden_bias += hidden.sum(axis=0)
-        layer.visible_bias += (centred.sum(axis=0) - dreamed.sum(axis=0)) * (rate / n)
+        layer.visible_bias += (centred.sum(axis=0) - reconstructed.sum(axis=0)) * (rate / n)
         layer.weights += xp.matmul(visible.T, hidden, out=self._change)
 
     def _sample(self, probabilities: Array) -> Array:
@@ -96,7 +93,7 @@ class Divergence:
 
 
 def sigmoid(inputs: Array, xp: Any) -> Array:
-    """In place. Through tanh, which cannot overflow."""
+    """Apply the logistic function in place, through tanh, which cannot overflow."""
     inputs *= 0.5
     xp.tanh(inputs, out=inputs)
     inputs *= 0.5
@@ -105,7 +102,7 @@ def sigmoid(inputs: Array, xp: Any) -> Array:
 
 
 def softmax(inputs: Array, xp: Any) -> Array:
-    """In place, by rows. The floor keeps denormal numbers, which are slow, out of later products."""
+    """Apply the softmax to each row in place. The floor avoids denormal numbers, which are slow."""
     inputs -= inputs.max(axis=1, keepdims=True)
     xp.maximum(inputs, -30, out=inputs)
     xp.exp(inputs, out=inputs)
@@ -114,7 +111,7 @@ def softmax(inputs: Array, xp: Any) -> Array:
 
 
 def draw_words(probabilities: Array, n_draws: int, rng: Any, xp: Any) -> Array:
-    """`n_draws` column numbers for each row of probabilities."""
+    """Draw `n_draws` column indices from each row of probabilities."""
     n, width = probabilities.shape
     ends = xp.cumsum(probabilities.ravel(), dtype=xp.float64)
     stops = ends[width - 1 :: width, None]

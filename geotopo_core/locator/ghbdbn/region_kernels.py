@@ -10,7 +10,7 @@ _BLOCK = 16
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
 def _draw(weights: np.ndarray, uniform: float) -> int:
-    """An index in proportion to float32 weights. Whole blocks are skipped at the speed of a vector sum."""
+    """Draw an index in proportion to float32 weights. Whole blocks are skipped by their sum."""
     total = np.float32(0)
     for index in range(len(weights)):
         total += weights[index]
@@ -79,7 +79,7 @@ def sample_topics(
 
 @njit(cache=True, nogil=True)
 def seat(customers: np.ndarray, inherited: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """How many tables each restaurant's customers fill, per topic: the customers of its parent."""
+    """Draw each node's table counts by topic (Chinese restaurant process), which its parent then counts."""
     tables = np.zeros(customers.shape)
     for node in range(len(customers)):
         for topic in range(customers.shape[1]):
@@ -109,7 +109,7 @@ def sample_paths(
 
     A leaf (`height` 0) stands for itself, and any other node for a new branch below it. The rows of
     `gaussians` are the mean, two whitening axes and the log of the density's peak. `narrowing` is how much
-    a newborn leaf, and any other newborn node, shrinks the Gaussian that it was drawn from.
+    a new leaf, and any other new node, shrinks the Gaussian that it was drawn from.
     """
     scores, weights = np.empty(len(parent)), np.empty(len(parent), np.float32)
     options = np.empty(len(parent), np.int64)
@@ -120,13 +120,13 @@ def sample_paths(
             count[node] -= 1
             node = parent[node]
         # No leaf can fit the topics better than their own frequencies do.
-        own, ceiling = topics[photo, : topics.shape[1] if words[photo, 0] >= 0 else 0], 0.0
+        own, upper_bound = topics[photo, : topics.shape[1] if words[photo, 0] >= 0 else 0], 0.0
         for slot in range(len(own)):
             ranks[slot] = seen[own[slot]]
             seen[own[slot]] += 1
         for topic in own:
             if seen[topic]:
-                ceiling += float(seen[topic] * np.log(seen[topic] / len(own)))
+                upper_bound += float(seen[topic] * np.log(seen[topic] / len(own)))
                 seen[topic] = 0
         total, norm = 0.0, 1.0
         for topic in range(len(seen)):
@@ -136,20 +136,20 @@ def sample_paths(
 
         _log_densities(points[photo], gaussians, scores[:size])
         best, n_options = -1e300, 0
-        # The photo's last leaf goes first, since it sets a high bar for the others.
+        # The photo's last leaf goes first, since its score rules out most others.
         for turn in range(-1, size):
             node = leaves[photo] if turn < 0 else turn
-            if scores[node] + ceiling < best - _NEGLIGIBLE or turn == leaves[photo]:
+            if scores[node] + upper_bound < best - _NEGLIGIBLE or turn == leaves[photo]:
                 continue
             if (count[node] == 0 and node > 0) or size + height[node] > len(parent):
                 continue
-            chance, above = branching / (count[node] + branching) if height[node] else 1.0, node
+            probability, above = branching / (count[node] + branching) if height[node] else 1.0, node
             while above > 0:
-                chance *= count[above] / (count[parent[above]] + branching)
+                probability *= count[above] / (count[parent[above]] + branching)
                 above = parent[above]
             for slot in range(len(own)):
-                chance *= inherited[node, own[slot]] + ranks[slot]
-            scores[node] += np.log(chance / norm + 1e-300)
+                probability *= inherited[node, own[slot]] + ranks[slot]
+            scores[node] += np.log(probability / norm + 1e-300)
             best = max(best, scores[node])
             options[n_options] = node
             n_options += 1
@@ -161,7 +161,9 @@ def sample_paths(
             parent[size], height[size], count[size] = node, height[node] - 1, 0
             for topic in range(len(seen)):
                 inherited[size, topic] = inherited[node, topic]
-            _carry_to(points[photo], gaussians, node, size, narrowing[1] if height[size] else narrowing[0])
+            _copy_gaussian(
+                points[photo], gaussians, node, size, narrowing[1] if height[size] else narrowing[0]
+            )
             node = size
             size += 1
         leaves[photo] = node
@@ -182,7 +184,10 @@ def _log_densities(point: np.ndarray, gaussians: np.ndarray, out: np.ndarray) ->
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _carry_to(point: np.ndarray, gaussians: np.ndarray, source: int, target: int, narrowing: float) -> None:
+def _copy_gaussian(
+    point: np.ndarray, gaussians: np.ndarray, source: int, target: int, narrowing: float
+) -> None:
+    """Give node `target` the narrowed Gaussian of `source`, moved to `point` by parallel transport."""
     cosine = 0.0
     for i in range(3):
         cosine += gaussians[i, source] * point[i]
@@ -204,26 +209,26 @@ def resample_words(
     probabilities: np.ndarray,
     phi: np.ndarray,
     odds: np.ndarray,
-    growth: np.ndarray,
+    exp_weights: np.ndarray,
     word_bias: np.ndarray,
     rng: np.random.Generator,
 ) -> None:
     """One Metropolis-Hastings step per word: propose from eq. 2 times phi, and accept against eq. 12.
 
-    `odds` are those of eq. 3 given the photo's words, and `growth` is the exponential of the weights, words
-    by joint units. The joint units' own states cancel between the proposal and the target.
+    `odds` are those of eq. 3 given the photo's words. `exp_weights` has shape (n_words, n_joint_units).
+    The joint units' own states cancel between the proposal and the target.
     """
     weights, moved = np.empty(phi.shape[1], np.float32), np.empty(odds.shape[1], np.float32)
     for photo in range(len(words)):
-        current, chances = odds[photo], probabilities[photo]
+        current, proposal = odds[photo], probabilities[photo]
         for slot in range(words.shape[1]):
-            liked = phi[topics[photo, slot]]
+            topic_words = phi[topics[photo, slot]]
             for word in range(len(weights)):
-                weights[word] = chances[word] * liked[word]
+                weights[word] = proposal[word] * topic_words[word]
             old, new = words[photo, slot], _draw(weights, rng.random())
             if new == old:
                 continue
-            gained, lost, ratio = growth[new], growth[old], 1.0
+            gained, lost, ratio = exp_weights[new], exp_weights[old], 1.0
             for unit in range(len(moved)):
                 moved[unit] = current[unit] * gained[unit] / lost[unit]
                 ratio *= (np.float32(1) + current[unit]) / (np.float32(1) + moved[unit])

@@ -1,16 +1,16 @@
-"""The Markov chain of section 3.3 over topics, topic shares, regions and paths."""
+"""The Gibbs sampler of the paper's section 3.3, over topics, topic shares, regions and paths."""
 
 import numpy as np
 from scipy.special import gammaln
 
 from ...defaults import ghbdbn as defaults
 from ...progress import QUIET, Progress
-from ..regions import Priors, direction, fit_regions, posterior, principal_axes, to_plane
+from ..regions.tree import Priors, direction, fit_regions, posterior, principal_axes, to_plane
 from . import region_kernels as kernels
 from .sphere_mixture import mixture_components
 
 _PHOTOS_PER_STEP = 8192
-_GRAFTS_PER_SWEEP = 4
+_MOVE_BATCHES = 4
 
 
 class RegionSampler:
@@ -42,11 +42,12 @@ class RegionSampler:
         self._update_shares(first)
 
     def sweep(self, progress: Progress = QUIET) -> None:
-        self._sample_paths(progress.part(0, 0.5))
-        self.sample_topics(progress.part(0.5, 1))
+        paths, topics = progress.stages("Sampling paths", "Sampling topics")
+        self._sample_paths(paths)
+        self.sample_topics(topics)
 
     def phi(self) -> np.ndarray:
-        """Topics by words: the posterior mean."""
+        """Return the posterior mean of each topic's word distribution, with shape (n_topics, n_words)."""
         counts = self._word_topics().T + self.priors.topic_words
         return np.ascontiguousarray(counts / counts.sum(axis=1, keepdims=True), np.float32)
 
@@ -74,7 +75,7 @@ class RegionSampler:
         return _cross_count(self.words + 1, self.topics, (self.n_words + 1, self.n_topics))[1:]
 
     def _update_shares(self, customers: np.ndarray) -> None:
-        """The Chinese restaurant franchise: tables go up the tree, then posterior means come down it."""
+        """Update the topic shares by the Chinese restaurant franchise: counts go up, means come down."""
         tree, strength = self.tree, self.priors.inheritance
         for level in range(tree.depth, 0, -1):
             nodes = tree.at(level)
@@ -89,13 +90,16 @@ class RegionSampler:
     def _sample_paths(self, progress: Progress) -> None:
         tree, priors = self.tree, self.priors
         size, height = len(tree), tree.depth - tree.level
-        unborn, newborn = priors.shrink * priors.predictive(0), priors.shrink * priors.predictive(1)
-        spreads, axes = principal_axes(tree.covariance * np.where(height, unborn, 1)[:, None, None])
+        new_node_scale, one_photo_scale = (
+            priors.shrink * priors.predictive(0),
+            priors.shrink * priors.predictive(1),
+        )
+        spreads, axes = principal_axes(tree.covariance * np.where(height, new_node_scale, 1)[:, None, None])
         whitening = (axes / spreads[:, :, None]).reshape(size, 6)
         gaussians = np.column_stack([tree.mean, whitening, -np.log(spreads).sum(axis=1)])
-        room = max(min(size + 256, defaults.MAX_REGIONS - size), tree.depth)
+        capacity = max(min(size + 256, defaults.MAX_REGIONS - size), tree.depth)
         parent, height, count, gaussians, inherited = (
-            np.concatenate([values, np.zeros((room, *values.shape[1:]), values.dtype)])
+            np.concatenate([values, np.zeros((capacity, *values.shape[1:]), values.dtype)])
             for values in (tree.parent, height, tree.count, gaussians, priors.inheritance * tree.shares)
         )
         gaussians, inherited = np.ascontiguousarray(gaussians.T), inherited.astype(np.float32)
@@ -112,12 +116,12 @@ class RegionSampler:
                 gaussians,
                 inherited,
                 priors.branching,
-                (np.sqrt(unborn / newborn), np.sqrt(1 / newborn)),
+                (np.sqrt(new_node_scale / one_photo_scale), np.sqrt(1 / one_photo_scale)),
                 self.rng,
             )
         self._rebuild(parent[:size], inherited[:size] / priors.inheritance)
         for level in range(2, tree.depth + 1):
-            self._graft(level)
+            self._move_regions(level)
 
     def _rebuild(self, parent: np.ndarray, shares: np.ndarray) -> None:
         """Drop the empty nodes and update the Gaussians of the others, which keep their topic shares."""
@@ -128,29 +132,29 @@ class RegionSampler:
             source[nodes], old = old, parent[old]
         self.tree.shares = shares[source].astype(float)
 
-    def _graft(self, level: int) -> None:
+    def _move_regions(self, level: int) -> None:
         """Let whole regions change parent, which moves of single photos would hardly ever achieve."""
         tree = self.tree
         parent, children = tree.parent.copy(), tree.at(level)
         shares = tree.shares
-        for movers in np.array_split(self.rng.permutation(len(children)), _GRAFTS_PER_SWEEP):
+        for movers in np.array_split(self.rng.permutation(len(children)), _MOVE_BATCHES):
             if not len(movers):
                 continue
             chosen = self._new_parents(children, movers, parent)
-            founders = children[movers[chosen < 0]]
-            chosen[chosen < 0] = len(parent) + np.arange(len(founders))
-            parent = np.concatenate([parent, parent[parent[founders]]])
-            shares = np.concatenate([shares, shares[founders]])
+            with_new_parent = children[movers[chosen < 0]]
+            chosen[chosen < 0] = len(parent) + np.arange(len(with_new_parent))
+            parent = np.concatenate([parent, parent[parent[with_new_parent]]])
+            shares = np.concatenate([shares, shares[with_new_parent]])
             parent[children[movers]] = chosen
         self._rebuild(parent, shares)
 
     def _new_parents(self, children: np.ndarray, movers: np.ndarray, parent: np.ndarray) -> np.ndarray:
-        """Each mover's most probable parent, or -1 for a new one.
+        """Return each mover's most probable parent, or -1 for a new one.
 
-        That is by the nested CRP, times the predictive density of its mean given its new siblings' means.
+        That is by the nested Chinese restaurant process, times the predictive density of the mover's mean.
         """
-        tree, priors, lam = self.tree, self.priors, self.priors.branching
-        parents, family = np.unique(parent[children], return_inverse=True)
+        tree, priors, branching = self.tree, self.priors, self.priors.branching
+        parents, parent_index = np.unique(parent[children], return_inverse=True)
         centres, sizes = tree.mean[children], tree.count[children]
         # Per child: 1, its photos, its mean and that mean's outer product.
         terms = np.column_stack(
@@ -162,8 +166,8 @@ class RegionSampler:
             ]
         )
         sums = np.zeros((len(parents), terms.shape[1]))
-        np.add.at(sums, family, terms)
-        own, size, places = family[movers], sizes[movers], centres[movers]
+        np.add.at(sums, parent_index, terms)
+        own, size, places = parent_index[movers], sizes[movers], centres[movers]
         grandparent = parent[parents]
 
         def log_weights(
@@ -171,8 +175,8 @@ class RegionSampler:
         ) -> np.ndarray:
             count, photos = sums[:, 0], np.maximum(sums[:, 1], 1)
             centre = np.where(count[:, None] > 0, direction(sums[:, 2:5]), tree.mean[above])
-            flatten = np.eye(3) - centre[:, :, None] * centre[:, None, :]
-            scatter = flatten @ sums[:, 5:].reshape(-1, 3, 3) @ flatten * (count > 1)[:, None, None]
+            to_tangent = np.eye(3) - centre[:, :, None] * centre[:, None, :]
+            scatter = to_tangent @ sums[:, 5:].reshape(-1, 3, 3) @ to_tangent * (count > 1)[:, None, None]
             mean, covariance = posterior(
                 count, centre, scatter, tree.mean[above], tree.covariance[above], priors
             )
@@ -184,12 +188,12 @@ class RegionSampler:
             student = -np.log(spreads).sum(axis=1) - (freedom / 2 + 1) * np.log1p(squares / freedom)
             joining = (
                 gammaln(photos + size)
-                - gammaln(photos + size + lam)
+                - gammaln(photos + size + branching)
                 - gammaln(photos)
-                + gammaln(photos + lam)
+                + gammaln(photos + branching)
             )
             return student + np.where(
-                count > 0, joining, gammaln(lam + 1) + gammaln(size) - gammaln(size + lam)
+                count > 0, joining, gammaln(branching + 1) + gammaln(size) - gammaln(size + branching)
             )
 
         logs = log_weights(sums, grandparent, places[:, None], size[:, None])
@@ -203,7 +207,7 @@ class RegionSampler:
 def first_tree(
     points: np.ndarray, n_leaves: int, depth: int, rng: np.random.Generator, progress: Progress = QUIET
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Mixtures of mixtures for the chain to start from: each node's parent and each photo's leaf."""
+    """Build the initial tree from nested mixtures. Return each node's parent and each photo's leaf."""
     groups = [mixture_components(points, n_leaves, rng, progress)]
     for level in range(depth - 1, 0, -1):
         points = points[np.unique(groups[0], return_index=True)[1]]

@@ -1,4 +1,4 @@
-"""The last step of a prediction: a region's photos most like the query, and their mean place (eq. 15)."""
+"""Find the most similar training photos in the chosen region, and average their locations (eq. 15)."""
 
 from dataclasses import dataclass
 
@@ -39,7 +39,7 @@ class RegionIndex:
             raise ValueError("its photos name topics below zero")
 
 
-class Search:
+class NeighbourSearch:
     """Collects the answers for `n` queries, a block at a time."""
 
     def __init__(self, index: RegionIndex, n: int, n_neighbours: int) -> None:
@@ -49,14 +49,16 @@ class Search:
         self._width = int(index.columns.max()) + 1
         self._neighbours = np.full((n, n_neighbours), -1)
         self._similarities = np.full((n, n_neighbours), -1.0)
-        self._chances = np.zeros(n)
+        self._log_probabilities = np.zeros(n)
 
     def add(self, rows: np.ndarray, log_odds: np.ndarray, regions: np.ndarray, shares: np.ndarray) -> None:
-        """For consecutive `rows`: all regions' log odds, the chosen regions and the queries' own shares."""
+        """Search for consecutive `rows`, given all regions' log odds, the chosen ones and the shares."""
         if shares.shape[1] < self._width:
             raise GeoTopoError("The model is damaged: its photos name topics that it lacks. Train it again.")
         block = slice(rows[0], rows[-1] + 1)
-        self._chances[block] = -np.log(np.exp(log_odds - log_odds.max(axis=1, keepdims=True)).sum(axis=1))
+        self._log_probabilities[block] = -np.log(
+            np.exp(log_odds - log_odds.max(axis=1, keepdims=True)).sum(axis=1)
+        )
         _most_similar(
             shares,
             np.searchsorted(self._sorted, regions),
@@ -72,17 +74,17 @@ class Search:
         lonlat, spread = weighted_place(self.index.lonlat, self._neighbours, self._similarities)
         if not informed.all():
             lonlat[~informed] = self._central_place()
-        uncertainty = np.column_stack([np.log1p(spread), self._chances, self._similarities[:, 0]])
+        uncertainty = np.column_stack([np.log1p(spread), self._log_probabilities, self._similarities[:, 0]])
         return Estimate(lonlat, informed, uncertainty, np.where(informed[:, None], self._neighbours, -1))
 
     def _central_place(self) -> np.ndarray:
-        """With nothing to go on, the place that is nearest to the others does least harm."""
+        """Return the medoid of a sample of the photos, for queries without evidence."""
         places = self.index.lonlat[:: -(-len(self.index.lonlat) // _CENTRE_SAMPLE)]
         return places[sphere.great_circle_m(places, places[:, None]).sum(axis=1).argmin()]
 
 
 def largest_shares(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The columns and values of each row's few largest entries, which is what the index keeps of a photo."""
+    """Return the columns and values of each row's few largest entries, which the index keeps."""
     kept = min(defaults.KEPT_SHARES, shares.shape[1])
     columns = np.argpartition(shares, -kept, axis=1)[:, -kept:]
     return columns.astype(np.uint16), np.take_along_axis(shares, columns, axis=1)
@@ -99,21 +101,21 @@ def _most_similar(
     neighbours: np.ndarray,
     similarities: np.ndarray,
 ) -> None:
-    """One minus the Jensen-Shannon divergence in bits is a sum over the entries that both sides have.
+    """Fill in each query's neighbours by one minus the Jensen-Shannon divergence in bits.
 
-    It never exceeds the sum of sqrt(p q), which rules out most photos without a logarithm.
+    That never exceeds the sum of sqrt(p q), which rules out most photos without a logarithm.
     """
     for query in range(len(queries)):
-        asked, found, best = queries[query], neighbours[query], similarities[query]
+        query_shares, found, best = queries[query], neighbours[query], similarities[query]
         for photo in members[starts[query] : stops[query]]:
-            ceiling = np.float32(0)
+            upper_bound = np.float32(0)
             for entry in range(columns.shape[1]):
-                ceiling += np.sqrt(asked[columns[photo, entry]] * shares[photo, entry])
-            if ceiling <= best[-1]:
+                upper_bound += np.sqrt(query_shares[columns[photo, entry]] * shares[photo, entry])
+            if upper_bound <= best[-1]:
                 continue
             similarity = 0.0
             for entry in range(columns.shape[1]):
-                p, q = np.float64(asked[columns[photo, entry]]), np.float64(shares[photo, entry])
+                p, q = np.float64(query_shares[columns[photo, entry]]), np.float64(shares[photo, entry])
                 if p > 0 and q > 0:
                     similarity += (p * np.log(1 + q / p) + q * np.log(1 + p / q)) / np.log(4)
             rank = len(best)

@@ -1,4 +1,4 @@
-"""From tags to the text input of the network: word vectors, a dictionary, sparse codes and max pooling."""
+"""Turn tags into the network's text input: word vectors, a dictionary, sparse codes and max pooling."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from ...io.word_vectors import read_word_vectors
 from ...progress import Progress
 from ...utils.arrays import unit_rows
 from ..collection import Collection
-from ..tag_counts import authors_per_place, usable_words
+from ..regions.tags import authors_per_place, usable_words
 from .sphere_mixture import mixture_components
 
 _WORDS_PER_STEP = 2000
@@ -28,7 +28,7 @@ class TagCodes:
     codes: sparse.csr_matrix
 
     def pooled(self, tags: sparse.csr_matrix) -> np.ndarray:
-        """Each photo's largest code per atom, at unit length. `tags` is over `vocabulary`."""
+        """Return each photo's largest code on each atom, at unit length. `tags` is over `vocabulary`."""
         pooled = np.zeros((tags.shape[0], self.codes.shape[1]), np.float32)
         _max_pool(tags.indptr, tags.indices, self.codes.indptr, self.codes.indices, self.codes.data, pooled)
         return pooled
@@ -41,20 +41,20 @@ def learn_tag_codes(
     rng: np.random.Generator,
     progress: Progress,
 ) -> TagCodes:
-    """The codes of the usable words. There may be none."""
+    """Fit the codes of the usable words, of which there may be none."""
     words = usable_words(photos, defaults.MAX_TAG_SHARE)
     if not len(words):
         return TagCodes([], sparse.csr_matrix((0, 0), dtype=np.float32))
-    places = mixture_components(sphere.to_vectors(photos.lonlat), n_atoms, rng, progress.part(0, 0.3))
+    places = mixture_components(sphere.to_vectors(photos.lonlat), n_atoms, rng, progress.paused())
     uses = authors_per_place(photos.tags[:, words], photos.authors, places)
     vocabulary = [photos.vocabulary[word] for word in words]
     if word_vectors is None:
         vectors = _learned_vectors(uses)
     else:
-        vectors = _vectors_from_file(word_vectors, vocabulary, progress.part(0.3, 0.6))
-    progress(0.6)
+        vectors = _vectors_from_file(word_vectors, vocabulary, progress.paused())
+    progress.check()
     atoms = unit_rows(_unit_sparse_rows(uses).T @ vectors)
-    codes = sparse_codes(vectors, atoms[atoms.any(axis=1)], defaults.CODE_PENALTY, progress.part(0.6, 1))
+    codes = sparse_codes(vectors, atoms[atoms.any(axis=1)], defaults.CODE_PENALTY, progress)
     coded = np.flatnonzero(np.diff(codes.indptr))
     progress.log(f"{len(coded):,} of {len(photos.vocabulary):,} different tags have a code.")
     return TagCodes([vocabulary[word] for word in coded], codes[coded])
@@ -63,7 +63,7 @@ def learn_tag_codes(
 def sparse_codes(
     vectors: np.ndarray, atoms: np.ndarray, penalty: float, progress: Progress
 ) -> sparse.csr_matrix:
-    """The non-negative lasso code of each vector over atoms of unit length."""
+    """Return the non-negative lasso code of each vector, over atoms of unit length."""
     gram, parts = atoms @ atoms.T, []
     for rows in progress.slices(len(vectors), _WORDS_PER_STEP):
         block = vectors[rows]
@@ -73,10 +73,10 @@ def sparse_codes(
 
 
 def _learned_vectors(uses: sparse.csr_matrix) -> np.ndarray:
-    """Words used in the same places are alike. A vector is long if its word is local and much used."""
+    """Return word vectors from each word's use over places. Local, much used words get long ones."""
     totals = np.asarray(uses.sum(axis=1), np.float32)
-    profiles = sparse.csr_matrix(uses.multiply(1 / (totals + np.float32(defaults.WORD_DOUBT))))
-    lengths = np.sqrt(np.asarray(profiles.power(2).sum(axis=1))) ** defaults.LOCALITY
+    profiles = sparse.csr_matrix(uses.multiply(1 / (totals + np.float32(defaults.TAG_PSEUDO_AUTHORS))))
+    lengths = np.sqrt(np.asarray(profiles.power(2).sum(axis=1))) ** defaults.CONCENTRATION_POWER
     profiles = _unit_sparse_rows(profiles)
     if uses.shape[1] <= defaults.WORD_VECTOR_SIZE:
         return profiles.toarray() * lengths
@@ -102,7 +102,7 @@ def _unit_sparse_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _lasso(slopes: np.ndarray, gram: np.ndarray) -> np.ndarray:
-    """Greedy coordinate descent. `slopes` is minus the gradient at zero, and is used up."""
+    """Greedy coordinate descent. `slopes` is minus the gradient at zero, and is overwritten."""
     codes = np.zeros(slopes.shape, np.float32)
     for word in range(len(slopes)):
         slope, code, first = slopes[word], codes[word], np.float32(0)

@@ -1,4 +1,4 @@
-"""The default locator: a learned tree of places, with place names and one's own photos."""
+"""The default locator: a tree of places with a learned scorer, place names and one's own photos."""
 
 import math
 from dataclasses import dataclass, replace
@@ -19,54 +19,56 @@ from ..gazetteer.lookup import NameIndex, name_index
 from ..gazetteer.table import Gazetteer
 from ..method import Estimate, HeldOut, Method, Stored, pack, unpack
 from ..neighbours import middle_and_extent
+from ..projection import Projection
 from ..radius import equal_weights
-from ..timeline import with_company
-from ..visual_search import Projection
-from .answering import Answering, Learned
+from ..timeline import mask_unknown_owners
 from .index import DAMPING, EncodedPhotos, PlaceIndex
 from .mixing import mixers
+from .prediction import Predictor, Trained
 from .scorer import Batch, Scorer, train_scorer
 from .tag_parts import Lexicon, photo_terms
-from .tuning import Examples, Recorder, tuned
+from .tuning import ExampleRecorder, Examples, fit_bias
 
-# Chance weighs more in a small collection, so it gets twice the folds.
+# A collection up to this size gets twice the folds, since its estimates are noisier.
 _SMALL = 10_000
-_BATCH_PHOTOS = 48
-_DRAWS_PER_PHOTO = 6
-_MOST_BATCHES = 300
-_EPOCHS, _LEAST_STEPS, _MOST_STEPS = 8, 150, 3_000
-# A larger collection has enough held-out photos in fewer folds.
+# Folds are used until they hold this many photos.
 _HELD_OUT_PHOTOS = 60_000
-_STRANGERS_TRIED, _OWN_TRIED, _MOST_OWN_SHARE = 6_000, 3_000, 0.1
-_TUNED_ON = 1_500
-_FEW_AUTHORS, _UNBIASED = 100, 3
+# The scorer's training: batches of held-out photos, and steps of Adam.
+_BATCH_PHOTOS, _DRAWS_PER_PHOTO, _MAX_BATCHES = 48, 6, 300
+_EPOCHS, _MIN_STEPS, _MAX_STEPS = 8, 150, 3_000
+# The most photos that calibrate the radius: of held-out authors, and of authors in the training folds.
+_MAX_NEW_AUTHOR_PHOTOS, _MAX_OWN_PHOTOS, _MAX_OWN_SHARE = 6_000, 3_000, 0.1
+# The most photos to which a mixer's biases are fitted.
+_MAX_TUNING_PHOTOS = 1_500
+# A scorer overfits fewer authors than this, so more scorers are trained without some, for the radius.
+_FEW_AUTHORS, _N_HELD_OUT_SCORERS = 100, 3
 
 Model = tuple[PlaceIndex, Scorer]
 
 
 class Fold(NamedTuple):
-    """A model, and unseen photos: of `strangers`, and of owners who have `located` ones in it."""
+    """A fold's model, and held-out photos: of `new_authors`, and `own` ones of `located` owners."""
 
     model: Model
-    strangers: Collection
+    new_authors: Collection
     own: Collection
     located: Collection
 
     @classmethod
     def of(
-        cls, photos: Collection, model: Model, strangers: np.ndarray, hidden: np.ndarray, seen: np.ndarray
+        cls, photos: Collection, model: Model, new_authors: np.ndarray, hidden: np.ndarray, seen: np.ndarray
     ) -> "Fold":
-        # In one person's collection the strangers are days, which have their owner's other photos too.
-        asked = photos.take(np.union1d(strangers, np.flatnonzero(hidden)))
+        # In one person's collection the held-out authors are days, whose owner has other photos too.
+        asked = photos.take(np.union1d(new_authors, np.flatnonzero(hidden)))
         located = photos.take(seen & np.isin(photos.owners, asked.owners) & (photos.owners != NOBODY))
         located = Collection.by_owner_and_time([located])
-        own = with_company(asked, located)
-        return cls(model, photos.take(strangers), own.take(own.owners != NOBODY), located)
+        own = mask_unknown_owners(asked, located)
+        return cls(model, photos.take(new_authors), own.take(own.owners != NOBODY), located)
 
 
 @dataclass(eq=False)
-class GeoTopo(Method):
-    """`n_alternatives` and `n_jobs` may change after fitting. Unfitted, it knows place names alone."""
+class PlaceTreeLocator(Method):
+    """The method "geotopo". Its options may change after fitting. Unfitted, it knows place names only."""
 
     n_alternatives: int = defaults.N_ALTERNATIVES
     n_jobs: int | None = None
@@ -75,41 +77,44 @@ class GeoTopo(Method):
         self.model_: Model | None = None
         self.mixers_ = dict(mixers())
         self.local_names_: Gazetteer | None = None
-        self.reach_m_, self.trust_ = float(defaults.NAMES_REACH_M), np.ones(2)
+        self.reach_m_, self.calibration_ = float(defaults.NAMES_REACH_M), np.ones(2)
 
     def add_names(self, names: Gazetteer) -> None:
-        self.local_names_ = names if self.local_names_ is None else self.local_names_.followed_by(names)
+        self.local_names_ = names if self.local_names_ is None else self.local_names_.extended(names)
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self.fit_and_try(photos, progress)
+        self.fit_and_cross_validate(photos, progress)
 
-    def fit_and_try(self, photos: Collection, progress: Progress) -> list[HeldOut]:
-        self.lexicon_ = Lexicon.learn(photos.vocabulary, progress.part(0, 0.04))
-        self.projection_ = Projection.learn(photos, self.random_state)
+    def fit_and_cross_validate(self, photos: Collection, progress: Progress) -> list[HeldOut]:
+        encoding, training, tuning, calibrating = progress.stages(
+            "Reading the tags", "Training the scorer", "Weighing the evidence", "Calibrating the radius"
+        )
+        self.lexicon_ = Lexicon.fit(photos.vocabulary, encoding.paused())
+        self.projection_ = Projection.fit_visual(photos, self.random_state)
         self.reach_m_, self.mixers_ = _reach_m(photos.lonlat), dict(mixers())
         self.owners_, self.times_, self.exact_ = photos.owners, photos.times, photos.exact
-        everyone = self._encode(photos, progress.part(0.04, 0.1))[0]
-        n_folds = self.trial_folds * (2 if len(photos) <= _SMALL else 1)
+        encoded = self._encode(photos, encoding)[0]
+        n_folds = self.n_folds * (2 if len(photos) <= _SMALL else 1)
         folds = photos.folds(n_folds, self.random_state)
         runs = np.unique(folds)[: math.ceil(n_folds * _HELD_OUT_PHOTOS / len(photos))]
-        strangers = [folds == run for run in runs]
-        # A few photos of the other authors are hidden too, to find out how the radius does for one's own.
-        share = min(_OWN_TRIED / len(runs) / len(photos), _MOST_OWN_SHARE) * (photos.owners != NOBODY)
+        new_authors = [folds == run for run in runs]
+        # A few photos of the other authors are hidden too, to calibrate the radius for one's own.
+        share = min(_MAX_OWN_PHOTOS / len(runs) / len(photos), _MAX_OWN_SHARE) * (photos.owners != NOBODY)
         draws = np.random.default_rng([self.random_state, 2]).random
-        hidden = [mask | (draws(len(photos)) < share) for mask in strangers]
+        hidden = [mask | (draws(len(photos)) < share) for mask in new_authors]
         with threadpool_limits(1, "blas"):
-            scorer, models = self._learn_scorer(everyone, strangers, hidden, progress.part(0.1, 0.7))
-        names, n_tried = name_index(self.local_names_), _STRANGERS_TRIED // len(runs)
-        held = [
+            scorer, models = self._fit_scorer(encoded, new_authors, hidden, training)
+        names, per_fold = name_index(self.local_names_), _MAX_NEW_AUTHOR_PHOTOS // len(runs)
+        test_folds = [
             Fold.of(
-                photos, models.pop(0), photos.sample(mask, n_tried, self.random_state), gone & ~mask, ~gone
+                photos, models.pop(0), photos.sample(mask, per_fold, self.random_state), gone & ~mask, ~gone
             )
-            for mask, gone in zip(strangers, hidden, strict=True)
+            for mask, gone in zip(new_authors, hidden, strict=True)
         ]
-        self._tune(held, names, progress.part(0.7, 0.75))
-        trials = self._try(held, names, progress.part(0.75, 0.9))
-        self._index(everyone, scorer, progress.part(0.9, 1))
-        return trials
+        self._tune(test_folds, names, tuning)
+        held_out = self._predict_held_out(test_folds, names, calibrating)
+        self._index(encoded, scorer, progress.paused())
+        return held_out
 
     def own_photos(self, photos: Collection, more: Collection | None) -> Collection | None:
         parts = [more.take(np.isin(more.owners, photos.owners) & (more.owners != NOBODY))] if more else []
@@ -124,11 +129,13 @@ class GeoTopo(Method):
         return self.predict_with(photos, None, progress)
 
     def predict_with(self, photos: Collection, own: Collection | None, progress: Progress) -> Estimate:
-        answering = self._answering(
-            self.model_, name_index(self.local_names_), photos, own, progress.part(0, 0.1)
+        predictor = self._predictor(
+            self.model_, name_index(self.local_names_), photos, own, progress.paused()
         )
-        estimate = answering.run(progress.part(0.1, 1), self.n_jobs)
-        return replace(estimate, probabilities=self.trust_[0] * estimate.probabilities ** self.trust_[1])
+        estimate = predictor.run(progress, self.n_jobs)
+        return replace(
+            estimate, probabilities=self.calibration_[0] * estimate.probabilities ** self.calibration_[1]
+        )
 
     @property
     def regions_(self) -> Any:
@@ -145,12 +152,14 @@ class GeoTopo(Method):
         parts |= {"owners": self.owners_, "times": self.times_, "exact": self.exact_}
         parts |= {f"bias.{stage}": mixer.bias for stage, mixer in self.mixers_.items()}
         parts |= prefixed("names.", self.local_names_._asdict()) if self.local_names_ else {}
-        return pack(parts | {"lexicon": self.lexicon_.terms, "reach_m": self.reach_m_, "trust": self.trust_})
+        return pack(
+            parts | {"lexicon": self.lexicon_.terms, "reach_m": self.reach_m_, "trust": self.calibration_}
+        )
 
     def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         stored = unpack(meta, arrays)
         self.lexicon_ = Lexicon(stored["lexicon"])
-        self.reach_m_, self.trust_ = stored["reach_m"], stored["trust"]
+        self.reach_m_, self.calibration_ = stored["reach_m"], stored["trust"]
         self.projection_ = Projection(*(stored[name] for name in Projection._fields))
         # Format 1 has up to three scorers that are equally good, and neither owners nor times.
         scorer = Scorer(*(stored[f"scorer_{name}"][0] for name in Scorer._fields)).checked()
@@ -169,57 +178,67 @@ class GeoTopo(Method):
         self._index(photos, scorer, QUIET)
 
     def _encode(self, photos: Collection, progress: Progress) -> tuple[EncodedPhotos, sparse.csr_matrix]:
-        """The photos in the model's terms, and the terms of each of their tags."""
+        """Return the photos with terms and embeddings, and the matrix of their tags by terms."""
         terms = self.lexicon_.read(photos.vocabulary, progress)
-        embeddings = self.projection_(photos)
+        embeddings = self.projection_.transform_visual(photos)
         return EncodedPhotos(
             photos.lonlat, photo_terms(photos.tags, terms), embeddings, photos.authors
         ), terms
 
     def _index(self, photos: EncodedPhotos, scorer: Scorer, progress: Progress) -> None:
-        self.model_ = PlaceIndex(photos, self.lexicon_.traits, [self.random_state, 0], progress), scorer
+        self.model_ = (
+            PlaceIndex(photos, self.lexicon_.term_features, [self.random_state, 0], progress),
+            scorer,
+        )
 
-    def _learn_scorer(
-        self, photos: EncodedPhotos, strangers: list[np.ndarray], hidden: list[np.ndarray], progress: Progress
+    def _fit_scorer(
+        self,
+        photos: EncodedPhotos,
+        new_authors: list[np.ndarray],
+        hidden: list[np.ndarray],
+        progress: Progress,
     ) -> tuple[Scorer, list[Model]]:
-        """Each fold's strangers find their way through an index of the others. Also each fold's own model."""
-        n, n_folds, n_authors = len(photos.lonlat), len(strangers), photos.authors.max() + 1
-        n_batches = math.ceil(min(_DRAWS_PER_PHOTO * n / _BATCH_PHOTOS, _MOST_BATCHES) / n_folds)
-        # A scorer can learn a few authors by heart. Their radii then come from scorers that never met them.
-        n_unbiased = _UNBIASED if n_authors < _FEW_AUTHORS else 0
-        steps = int(np.clip(_EPOCHS * n_batches * n_folds, _LEAST_STEPS, _MOST_STEPS))
+        """Train on each fold's held-out authors, in an index of the others. Also return the folds' models."""
+        n, n_folds, n_authors = len(photos.lonlat), len(new_authors), photos.authors.max() + 1
+        n_batches = math.ceil(min(_DRAWS_PER_PHOTO * n / _BATCH_PHOTOS, _MAX_BATCHES) / n_folds)
+        n_extra = _N_HELD_OUT_SCORERS if n_authors < _FEW_AUTHORS else 0
+        steps = int(np.clip(_EPOCHS * n_batches * n_folds, _MIN_STEPS, _MAX_STEPS))
 
         def prepare(run: int, progress: Progress) -> tuple[PlaceIndex, list[Batch]]:
-            seed, rows, batches = [self.random_state, run, 1], np.flatnonzero(strangers[run]), []
+            seed, rows, batches = [self.random_state, run, 1], np.flatnonzero(new_authors[run]), []
             rng, chances = np.random.default_rng(seed), equal_weights(photos.authors[rows]) ** DAMPING
-            index = PlaceIndex(photos.take(~hidden[run]), self.lexicon_.traits, seed, progress.part(0, 0.5))
+            index = PlaceIndex(
+                photos.take(~hidden[run]), self.lexicon_.term_features, seed, progress.paused()
+            )
             draws = rng.choice(rows, (n_batches, _BATCH_PHOTOS), p=chances / chances.sum())
-            for drawn in progress.part(0.5, 1).each(draws):
-                batches += index.batches(photos.take(drawn).with_gaps(rng))
+            for drawn in progress.each(draws):
+                batches += index.batches(photos.take(drawn).with_modality_dropout(rng))
             return index, batches
 
         def train(turn: int, progress: Progress) -> Scorer:
-            unseen = range(turn - 1, n_folds, n_unbiased) if turn else ()
+            unseen = range(turn - 1, n_folds, n_extra) if turn else ()
             batches = [batch for run, (_, own) in enumerate(prepared) if run not in unseen for batch in own]
             return train_scorer(batches, n_authors, steps, [self.random_state, turn], progress)
 
-        prepared = in_threads(prepare, range(n_folds), progress.part(0, 0.6), self.n_jobs)
-        scorer, *unbiased = in_threads(train, range(1 + n_unbiased), progress.part(0.6, 1), self.n_jobs)
+        indexing, training = progress.stages("Indexing the folds", "Training")
+        prepared = in_threads(prepare, range(n_folds), indexing, self.n_jobs)
+        scorer, *extra = in_threads(train, range(1 + n_extra), training, self.n_jobs)
         return scorer, [
-            (index, unbiased[run % n_unbiased] if unbiased else scorer)
-            for run, (index, _) in enumerate(prepared)
+            (index, extra[run % n_extra] if extra else scorer) for run, (index, _) in enumerate(prepared)
         ]
 
     def _tune(self, folds: list[Fold], names: NameIndex, progress: Progress) -> None:
-        """Learn what names and one's own photos are worth in this collection."""
+        """Fit the mixers' biases: how far names and one's own photos can be trusted in this collection."""
         for stage, step in progress.steps(list(self.mixers_)):
             examples = []
             for fold in step.each(folds):
-                asked, own = (fold.strangers, None) if stage == "names" else (fold.own, fold.located)
+                asked, own = (fold.new_authors, None) if stage == "names" else (fold.own, fold.located)
                 if len(asked):
-                    asked = asked.take(asked.sample(np.ones(len(asked), bool), _TUNED_ON // len(folds), 0))
+                    asked = asked.take(
+                        asked.sample(np.ones(len(asked), bool), _MAX_TUNING_PHOTOS // len(folds), 0)
+                    )
                     examples += self.examples(stage, fold.model, names, asked, own)
-            self.mixers_ |= {stage: tuned(self.mixers_[stage], examples)}
+            self.mixers_ |= {stage: fit_bias(self.mixers_[stage], examples)}
 
     def examples(
         self,
@@ -229,61 +248,59 @@ class GeoTopo(Method):
         photos: Collection,
         located: Collection | None,
     ) -> list[Examples]:
-        """What one of the mixers can learn from photos whose locations are known."""
-        recorder = Recorder(
+        """Return training examples for the mixer `stage`, from photos whose locations are known."""
+        recorder = ExampleRecorder(
             self.mixers_[stage], sphere.to_vectors(photos.lonlat), equal_weights(photos.authors) ** DAMPING
         )
-        answering = self._answering(model, names, photos, located, QUIET)
-        replace(answering, mixers={**self.mixers_, stage: recorder}).run(QUIET, n_jobs=1)
+        predictor = self._predictor(model, names, photos, located, QUIET)
+        replace(predictor, mixers={**self.mixers_, stage: recorder}).run(QUIET, n_jobs=1)
         return recorder.examples
 
-    def _try(self, folds: list[Fold], names: NameIndex, progress: Progress) -> list[HeldOut]:
-        """Answer for the hidden photos, and learn how far the probabilities of places can be trusted."""
-        trials, outcomes = [], []
+    def _predict_held_out(self, folds: list[Fold], names: NameIndex, progress: Progress) -> list[HeldOut]:
+        """Return the errors of the held-out photos, and calibrate the alternatives' probabilities."""
+        held_out, outcomes = [], []
         for run, step in progress.steps(range(len(folds))):
-            model, strangers, own, located = folds.pop(0)
-            for view in strangers.views():
-                estimate = self._answering(model, names, view, None, QUIET).run(step.part(1, 1), self.n_jobs)
-                trials.append(HeldOut.of(view, estimate, run))
-                if view is strangers and estimate.places is not None and estimate.probabilities is not None:
+            model, new_authors, own, located = folds.pop(0)
+            for view in new_authors.views():
+                estimate = self._predictor(model, names, view, None, QUIET).run(step.paused(), self.n_jobs)
+                held_out.append(HeldOut.of(view, estimate, run))
+                if view is new_authors and estimate.places is not None and estimate.probabilities is not None:
                     hits = sphere.great_circle_m(estimate.places[:, 0], view.lonlat) <= self.reach_m_
                     outcomes.append((estimate.probabilities[:, 0], hits, equal_weights(view.authors)))
             if len(own):
-                estimate = self._answering(model, names, own, located, QUIET).run(
-                    step.part(1, 1), self.n_jobs
-                )
-                trials.append(HeldOut.of(replace(own, authors=_trial_authors(own)), estimate, 0))
-        self.trust_ = _trust(*map(np.concatenate, zip(*outcomes, strict=True)))
-        return trials
+                estimate = self._predictor(model, names, own, located, QUIET).run(step.paused(), self.n_jobs)
+                held_out.append(HeldOut.of(replace(own, authors=_owner_days(own)), estimate, 0))
+        self.calibration_ = _fit_calibration(*map(np.concatenate, zip(*outcomes, strict=True)))
+        return held_out
 
-    def _answering(
+    def _predictor(
         self,
         model: Model | None,
         names: NameIndex,
         photos: Collection,
         located: Collection | None,
         progress: Progress,
-    ) -> Answering:
-        learned = Learned(*model, *self._encode(photos, progress)) if model else None
-        return Answering(photos, located, learned, names, self.mixers_, self.reach_m_, self.n_alternatives)
+    ) -> Predictor:
+        trained = Trained(*model, *self._encode(photos, progress)) if model else None
+        return Predictor(photos, located, trained, names, self.mixers_, self.reach_m_, self.n_alternatives)
 
 
-def _trial_authors(photos: Collection) -> np.ndarray:
-    """An owner's day counts once, or the owner where there are no dates."""
+def _owner_days(photos: Collection) -> np.ndarray:
+    """Return a code for each owner's day, or for each owner where there are no dates."""
     return photos.owners % 2**31 + np.nan_to_num(photos.times // DAY_S).astype(np.int64)
 
 
 def _reach_m(lonlat: np.ndarray) -> float:
-    """How near counts as the same place: a round number that suits a city or the globe."""
+    """Return how near counts as the same place: a round distance that suits the collection's extent."""
     wanted = middle_and_extent(lonlat)[1] * sphere.EARTH_RADIUS_M * defaults.REACH_SHARE
     return float(min(defaults.REACHES_M, key=lambda reach: abs(math.log(reach / wanted))))
 
 
-def _trust(masses: np.ndarray, hits: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The factor and the power that best turn masses into hit rates. Neither lets a photo's sum pass 1."""
+def _fit_calibration(probabilities: np.ndarray, hits: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the factor and the power that best turn probabilities into hit rates (least squares)."""
     tried = []
     for power in np.linspace(1, 3, 9):
-        shares = masses**power
+        shares = probabilities**power
         factor = np.clip(weights @ (shares * hits) / (weights @ shares**2 + 1e-12), 0.05, 1)
         tried.append((weights @ (factor * shares - hits) ** 2, factor, power))
     return np.array(min(tried)[1:])

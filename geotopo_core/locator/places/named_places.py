@@ -1,4 +1,4 @@
-"""The places that a photo's words may name, and what speaks for each."""
+"""Candidates for the mixer "names": the places that a photo's words may name, and their features."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,22 +7,34 @@ import numpy as np
 from numba import njit
 
 from ..gazetteer import table
-from ..gazetteer.lookup import FIRST_WORD, IS_PART, N_WORDS, NAME, Names, Places, Words, as_a_word, find_names
+from ..gazetteer.lookup import (
+    FIRST_WORD,
+    IS_PART,
+    N_WORDS,
+    NAME,
+    Names,
+    Places,
+    Words,
+    find_names,
+    first_entry,
+)
 from . import mixing
-from .mixing import Posterior, closeness, log_dispersion, mass_near, squared_gap
+from .mixing import Posterior, closeness, log_dispersion, probability_near
+from .tree import squared_distance
 
-_MOST_MATCHES, _MOST_CANDIDATES = 64, 32
+_MAX_MATCHES, _MAX_CANDIDATES = 64, 32
 # A name's largest places are candidates, and the others where another name points at them.
 _NAMESAKES, _LOCAL_NAMESAKES = 2, 5
 # In Earth radii: about 25 km and 300 km.
 _NEARBY, _AROUND = 0.004, 0.05
+# The collection covers a place if more than this much of the posterior is nearby.
 _COVERED_ABOVE = 0.05
 
 
 class Feature(IntEnum):
-    """Of a candidate. Each is scaled to lie near 0, give or take 1."""
+    """The features of a candidate. Each is scaled to about -1 to 1."""
 
-    ONE = 0
+    INTERCEPT = 0
     IS_GLOBE = 1
     IS_TOWN = 2
     IS_DISTRICT = 3
@@ -47,7 +59,7 @@ class Feature(IntEnum):
     COUNTRY_NAMED = 22
     OTHER_COUNTRY_NAMED = 23
     OTHER_REGION_NAMED = 24
-    NAMESAKE_VOUCHED_FOR = 25
+    NAMESAKE_SUPPORT = 25
     NAMED_NEARBY = 26
     NAMED_AROUND = 27
     HOLDS_NAMED = 28
@@ -55,7 +67,7 @@ class Feature(IntEnum):
     AUTHORS_OF_WORD = 30
     POSTERIOR_HERE = 31
     POSTERIOR_AROUND = 32
-    # The rest are the photo's own.
+    # The rest are the same for all of a photo's candidates.
     BEST_PLAUSIBILITY = 33
     BEST_COVERED = 34
     BEST_BEYOND = 35
@@ -73,7 +85,7 @@ N_FEATURES = len(Feature)
 
 
 class Background(NamedTuple):
-    """How many of a collection's authors use each word of a vocabulary; and its spread in Earth radii."""
+    """The training authors who use each word of the queries, their total, and the collection's spread."""
 
     authors_of_word: np.ndarray
     n_authors: int
@@ -81,40 +93,40 @@ class Background(NamedTuple):
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def named_places(
+def name_candidates(
     places: Places,
     names: Names,
     words: Words,
     word_starts: np.ndarray,
-    sequence: np.ndarray,
+    word_order: np.ndarray,
     background: Background,
     posterior: Posterior,
 ) -> tuple:
-    """The first five fields of `Candidates`, and each one's span of `sequence`, the photos' words."""
+    """Return the fields of `Candidates`, and each candidate's span in `word_order`."""
     n = len(word_starts) - 1
-    starts, room = np.zeros(n + 1, np.int64), n * (_MOST_CANDIDATES + 1)
-    centre, spread, source = np.empty((room, 3)), np.empty(room), np.empty(room, np.int64)
-    features, spans = np.empty((room, N_FEATURES), np.float32), np.empty((room, 2), np.int64)
-    matches, chosen = np.empty((_MOST_MATCHES, 4), np.int64), np.empty((_MOST_CANDIDATES, 4), np.int64)
+    starts, capacity = np.zeros(n + 1, np.int64), n * (_MAX_CANDIDATES + 1)
+    centre, spread, source = np.empty((capacity, 3)), np.empty(capacity), np.empty(capacity, np.int64)
+    features, spans = np.empty((capacity, N_FEATURES), np.float32), np.empty((capacity, 2), np.int64)
+    matches, chosen = np.empty((_MAX_MATCHES, 4), np.int64), np.empty((_MAX_CANDIDATES, 4), np.int64)
     for photo in range(n):
-        own, globe = sequence[word_starts[photo] : word_starts[photo + 1]], starts[photo]
+        own, globe = word_order[word_starts[photo] : word_starts[photo + 1]], starts[photo]
         found = matches[: find_names(names, words, own, matches)]
-        count = _choose(places, names, found, chosen)
+        count = _choose_places(places, names, found, chosen)
         starts[photo + 1] = globe + count + 1
         rows = features[globe : globe + count + 1]
         rows[:] = 0
         centre[globe], spread[globe], source[globe], spans[globe] = 0, 1, mixing.ANYWHERE, 0
-        _describe(places, names, found, chosen[:count], rows[1:])
-        _relate(places, found, chosen[:count], rows[1:])
+        _place_features(places, names, found, chosen[:count], rows[1:])
+        _context_features(places, found, chosen[:count], rows[1:])
         for i in range(count):
             place, match, at = chosen[i, 0], chosen[i, 1], globe + 1 + i
             for axis in range(3):
                 centre[at, axis] = places.centre[place, axis]
             spread[at], spans[at, 0] = places.spread[place], word_starts[photo] + found[match, FIRST_WORD]
             spans[at, 1] = spans[at, 0] + found[match, N_WORDS]
-            here = mass_near(posterior, photo, centre, at, spread[at])
-            around = mass_near(posterior, photo, centre, at, max(spread[at], _AROUND))
-            nearby = here if spread[at] > _NEARBY else mass_near(posterior, photo, centre, at, _NEARBY)
+            here = probability_near(posterior, photo, centre, at, spread[at])
+            around = probability_near(posterior, photo, centre, at, max(spread[at], _AROUND))
+            nearby = here if spread[at] > _NEARBY else probability_near(posterior, photo, centre, at, _NEARBY)
             covered = background.n_authors > 0 and nearby > _COVERED_ABOVE
             name = mixing.LOCAL_NAME if places.kind[place] == table.LOCAL else mixing.NAME
             source[at] = name if covered else mixing.BEYOND
@@ -123,18 +135,18 @@ def named_places(
             rows[0, best.value] = max(rows[0, best.value], plausibility)
             if background.n_authors:
                 users = (
-                    background.authors_of_word[sequence[spans[at, 0]]] if found[match, N_WORDS] == 1 else 0
+                    background.authors_of_word[word_order[spans[at, 0]]] if found[match, N_WORDS] == 1 else 0
                 )
                 features[at, Feature.AUTHORS_OF_WORD.value] = np.log1p(users) / 2
                 features[at, Feature.POSTERIOR_HERE.value] = np.log(here + 1e-4) / 4 + 1
                 features[at, Feature.POSTERIOR_AROUND.value] = np.log(around + 1e-3) / 3 + 1
-        _describe_photo(own, background, log_dispersion(posterior, photo), rows)
+        _photo_features(own, background, log_dispersion(posterior, photo), rows)
     size = starts[-1]
     return starts, centre[:size], spread[:size], source[:size], features[:size], spans[:size]
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _choose(places: Places, names: Names, matches: np.ndarray, chosen: np.ndarray) -> int:
+def _choose_places(places: Places, names: Names, matches: np.ndarray, chosen: np.ndarray) -> int:
     """Fill rows of `chosen` with a place, its best match, that name's entry, and how often it is named."""
     starts, place_of, kind, count = names.starts, names.place, places.kind, 0
     # The first namesake of every match goes first, in case there is no room for all.
@@ -159,7 +171,7 @@ def _choose(places: Places, names: Names, matches: np.ndarray, chosen: np.ndarra
                         n_in_country += 1
                         wanted |= n_in_country <= _NAMESAKES
                     wanted |= other == places.region[place]
-                    wanted |= squared_gap(places.centre, place, places.centre, other) < _NEARBY**2
+                    wanted |= squared_distance(places.centre, place, places.centre, other) < _NEARBY**2
                 at = 0
                 while wanted and at < count and chosen[at, 0] != place:
                     at += 1
@@ -178,15 +190,15 @@ def _choose(places: Places, names: Names, matches: np.ndarray, chosen: np.ndarra
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _describe(
+def _place_features(
     places: Places, names: Names, matches: np.ndarray, chosen: np.ndarray, rows: np.ndarray
 ) -> None:
-    """What each place and its name say."""
+    """Fill in the features of each place and its name."""
     for i in range(len(chosen)):
         place, match, entry, row = chosen[i, 0], chosen[i, 1], chosen[i, 2], rows[i]
         name, kind, population = matches[match, NAME], places.kind[place], places.population[place] + 1.0
         first, last = matches[match, FIRST_WORD], matches[match, FIRST_WORD] + matches[match, N_WORDS]
-        word, namesakes = as_a_word(names, name), 0.0
+        word, namesakes = first_entry(names, name), 0.0
         for other in range(names.starts[name], names.starts[name + 1]):
             namesakes += places.population[names.place[other]] + 1.0
         row[
@@ -212,26 +224,26 @@ def _describe(
             if begin <= first and last <= end and end - begin > last - first:
                 row[Feature.INSIDE_LONGER_NAME.value] = 1
         row[Feature.TIMES_NAMED.value] = np.log(chosen[i, 3])
-        # A first opinion, by which places vouch for one another: large ones with uncommon, whole names.
-        faults = (
+        # A rough probability that the place is meant, which weighs its support for the other candidates.
+        against = (
             row[Feature.IS_WORD.value]
             + row[Feature.IN_ONE_LANGUAGE.value]
             + row[Feature.IS_PART.value]
             + 2 * row[Feature.INSIDE_LONGER_NAME.value]
         )
-        merits = (
+        in_favour = (
             row[Feature.POPULATION.value]
             + row[Feature.NAME_LENGTH.value]
             + row[Feature.SHARE_OF_NAMESAKES.value]
         )
         row[Feature.PLAUSIBILITY.value] = 1 / (
-            1 + np.exp(1.5 * (faults - merits - 0.5 * names.is_main[entry]))
+            1 + np.exp(1.5 * (against - in_favour - 0.5 * names.is_main[entry]))
         )
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _relate(places: Places, matches: np.ndarray, chosen: np.ndarray, rows: np.ndarray) -> None:
-    """What the places say about one another."""
+def _context_features(places: Places, matches: np.ndarray, chosen: np.ndarray, rows: np.ndarray) -> None:
+    """Fill in the features that say how the photo's other named places support each one."""
     for i in range(len(chosen)):
         place, row = chosen[i, 0], rows[i]
         for j in range(len(chosen)):
@@ -249,7 +261,7 @@ def _relate(places: Places, matches: np.ndarray, chosen: np.ndarray, rows: np.nd
             else:
                 if places.kind[other] == table.REGION and places.kind[place] <= table.DISTRICT:
                     feature = Feature.OTHER_REGION_NAMED.value
-                squared = squared_gap(places.centre, place, places.centre, other)
+                squared = squared_distance(places.centre, place, places.centre, other)
                 nearby, around = Feature.NAMED_NEARBY.value, Feature.NAMED_AROUND.value
                 row[nearby] = max(row[nearby], 2 * weight * closeness(squared, _NEARBY))
                 row[around] = max(
@@ -257,17 +269,17 @@ def _relate(places: Places, matches: np.ndarray, chosen: np.ndarray, rows: np.nd
                 )
             if feature >= 0:
                 row[feature] = max(row[feature], 2 * weight)
-    # "Texas" speaks against the Paris in France only because Texas has a Paris too.
-    vouched = np.maximum(rows[:, Feature.REGION_NAMED.value], rows[:, Feature.COUNTRY_NAMED.value] / 2)
+    # "Texas" counts against the Paris in France only because Texas has a Paris too.
+    support = np.maximum(rows[:, Feature.REGION_NAMED.value], rows[:, Feature.COUNTRY_NAMED.value] / 2)
     for i in range(len(chosen)):
         for j in range(len(chosen)):
             if matches[chosen[j, 1], FIRST_WORD] == matches[chosen[i, 1], FIRST_WORD]:
-                lead = max(rows[i, Feature.NAMESAKE_VOUCHED_FOR.value], vouched[j] - vouched[i])
-                rows[i, Feature.NAMESAKE_VOUCHED_FOR.value] = lead
+                lead = max(rows[i, Feature.NAMESAKE_SUPPORT.value], support[j] - support[i])
+                rows[i, Feature.NAMESAKE_SUPPORT.value] = lead
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _describe_photo(words: np.ndarray, background: Background, dispersion: float, rows: np.ndarray) -> None:
+def _photo_features(words: np.ndarray, background: Background, dispersion: float, rows: np.ndarray) -> None:
     globe, n_unknown, commonest = rows[0], 0, 0.0
     globe[Feature.BEST_PLAUSIBILITY.value] = max(
         globe[Feature.BEST_COVERED.value], globe[Feature.BEST_BEYOND.value]
@@ -285,7 +297,7 @@ def _describe_photo(words: np.ndarray, background: Background, dispersion: float
         globe[Feature.N_AUTHORS.value] = np.log(background.n_authors) / 3 - 1.5
         globe[Feature.DISPERSION.value] = dispersion / 4 + 1.5
     for row in rows:
-        row[Feature.ONE.value] = 1
+        row[Feature.INTERCEPT.value] = 1
         for feature in range(Feature.BEST_PLAUSIBILITY.value, N_FEATURES):
             row[feature] = globe[feature]
     globe[Feature.IS_GLOBE.value] = 1

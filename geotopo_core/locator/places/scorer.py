@@ -1,4 +1,4 @@
-"""The small neural network that weighs the evidence for each option of a choice, and its training.
+"""The scorer: a small neural network that gives each child of a place its probability.
 
 One layer reads each term's features. Their sum and their maximum over the terms join the place's own features
 in a second layer. The same weights serve every level of the tree.
@@ -12,7 +12,7 @@ from numba import njit
 
 from ...progress import Progress
 from ..adam import Adam
-from .evidence import PLACE_FEATURES, TERM_FEATURES, Choices, Place, Term
+from .features import PLACE_FEATURES, TERM_FEATURES, Choices, Place, Term
 
 TERM_UNITS = 16
 HIDDEN_UNITS = 32
@@ -23,7 +23,7 @@ _SHAPES = [(TERM_FEATURES, TERM_UNITS), (_POOLED,), (_POOLED, HIDDEN_UNITS), (HI
 
 
 class Batch(NamedTuple):
-    """Choices made by held-out photos, with each one's right option and its weight."""
+    """The choices of held-out photos, with the index of each right option and a sample weight."""
 
     choices: Choices
     right: np.ndarray
@@ -40,7 +40,7 @@ class Scorer(NamedTuple):
         return self._forward(choices)[0]
 
     def checked(self) -> "Scorer":
-        """Compiled loops trust what a model file holds."""
+        """Raise ValueError for wrong shapes, since compiled code does not check bounds."""
         if [part.shape for part in self] != _SHAPES:
             raise ValueError("its weights have the wrong shapes")
         return self
@@ -52,24 +52,24 @@ class Scorer(NamedTuple):
         return softmax(pooled @ self.direct + hidden @ self.output, choices.starts), units, pooled, hidden
 
     def gradients(self, batch: Batch) -> list[np.ndarray]:
-        """Of the weighted cross-entropy of the right options."""
+        """Return the gradients of the weighted cross-entropy."""
         choices = batch.choices
         error, units, pooled, hidden = self._forward(choices)
         error[batch.right] -= 1
         error *= np.repeat(batch.weights, np.diff(choices.starts))
         into_hidden = error[:, None] * self.output * (hidden > 0)
         into_pooled = into_hidden @ self.hidden.T + error[:, None] * self.direct
-        into_units = _unpool(units, choices.owner, pooled, into_pooled)
+        into_units = _pool_gradient(units, choices.owner, pooled, into_pooled)
         return [choices.terms.T @ into_units, error @ pooled, pooled.T @ into_hidden, error @ hidden]
 
 
 def train_scorer(
     batches: Sequence[Batch], n_authors: int, steps: int, seed: Sequence[int], progress: Progress
 ) -> Scorer:
-    """Adam, from naive Bayes. The fewer the authors, the harder the weights are pulled back to it."""
+    """Train by Adam, with weight decay towards naive Bayes that is stronger for fewer authors."""
     rng = np.random.default_rng(seed)
     prior = Scorer(*(np.zeros(shape, np.float32) for shape in _SHAPES))
-    prior.terms[Term.SURPRISE, 0] = 2
+    prior.terms[Term.LOG_LIFT, 0] = 2
     prior.direct[[0, TERM_UNITS, 2 * TERM_UNITS + Place.SHARE]] = 0.5, 0.5, 1
     if not (batches and steps):
         return prior
@@ -91,7 +91,7 @@ def train_scorer(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _pool(units: np.ndarray, owner: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Per option: the damped sum and the maximum of its terms' rectified units, then its own features."""
+    """Return, for each option, the damped sum and the maximum of its terms' units, and its own features."""
     pooled = np.zeros((len(places), _POOLED), np.float32)
     one = np.float32(1)
     for row, option in enumerate(owner):
@@ -100,7 +100,7 @@ def _pool(units: np.ndarray, owner: np.ndarray, places: np.ndarray) -> np.ndarra
         for unit in range(TERM_UNITS):
             pooled[option, TERM_UNITS + unit] = max(pooled[option, TERM_UNITS + unit], units[row, unit])
     for option in range(len(places)):
-        # One photo's tags are far from independent, so ten of them count much less than ten times one.
+        # A photo's tags are correlated, so their sum is damped.
         for unit in range(TERM_UNITS):
             pooled[option, unit] = np.sqrt(one + pooled[option, unit]) - one
         for feature in range(PLACE_FEATURES):
@@ -109,7 +109,9 @@ def _pool(units: np.ndarray, owner: np.ndarray, places: np.ndarray) -> np.ndarra
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _unpool(units: np.ndarray, owner: np.ndarray, pooled: np.ndarray, into_pooled: np.ndarray) -> np.ndarray:
+def _pool_gradient(
+    units: np.ndarray, owner: np.ndarray, pooled: np.ndarray, into_pooled: np.ndarray
+) -> np.ndarray:
     into_units = np.empty_like(units)
     half, one, zero = np.float32(0.5), np.float32(1), np.float32(0)
     for row, option in enumerate(owner):
@@ -123,6 +125,7 @@ def _unpool(units: np.ndarray, owner: np.ndarray, pooled: np.ndarray, into_poole
 
 @njit(cache=True, nogil=True, fastmath=True)
 def softmax(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Apply the softmax in place to each run `starts[i]:starts[i + 1]`."""
     for choice in range(len(starts) - 1):
         low, high = starts[choice], starts[choice + 1]
         top, total = scores[low], np.float32(0)

@@ -1,4 +1,4 @@
-"""The parts of compound tags: "bigbend2019" also says "bigbend", and "dresde" is nearly "dresden"."""
+"""Split tags into terms, so that "bigbend2019" matches "bigbend", and "dresde" matches "dresden"."""
 
 import re
 import unicodedata
@@ -9,33 +9,34 @@ from scipy import sparse
 
 from ...progress import Progress
 
-_SHORTEST, _LONGEST = 4, 30
+_MIN_LETTERS, _MAX_LETTERS = 4, 30
 _STEM_LETTERS = 5
 # A space cannot occur in a tag, so a stem is never taken for one.
 _STEM_MARK = " "
 _LETTERS = re.compile(r"[^\W\d_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _FIRST_IDEOGRAPH = "\u2e80"
+# The weight of a part in `Lexicon.read`: so small that no sum of parts is taken for a whole tag.
 _PART = 1e-6
 _TAGS_PER_REPORT = 4096
 
 
 class Lexicon:
-    """Terms are whole tags, parts and stems. `traits` are a term's length and whether it is a stem."""
+    """The known terms: whole tags, parts and stems. `term_features` are their length and being a stem."""
 
     def __init__(self, terms: list[str]) -> None:
         self.terms, self._column_of = terms, {term: column for column, term in enumerate(terms)}
-        traits = [(min(len(term), 16) / 4 - 2, term.endswith(_STEM_MARK)) for term in terms]
-        self.traits = np.array(traits, np.float32).reshape(-1, 2)
+        term_features = [(min(len(term), 16) / 4 - 2, term.endswith(_STEM_MARK)) for term in terms]
+        self.term_features = np.array(term_features, np.float32).reshape(-1, 2)
 
     @classmethod
-    def learn(cls, vocabulary: Sequence[str], progress: Progress) -> "Lexicon":
+    def fit(cls, vocabulary: Sequence[str], progress: Progress) -> "Lexicon":
         # Inner parts are whole tags or runs of letters themselves, so they add no term.
         parts = {part for tag in progress.each(vocabulary, _TAGS_PER_REPORT) for part in parts_of(tag, ())}
         return cls(sorted({*vocabulary, *parts}))
 
     def read(self, vocabulary: Sequence[str], progress: Progress) -> sparse.csr_matrix:
-        """Tags by the known terms that they hold."""
+        """Return a matrix of tags by the known terms that they hold."""
         known, columns, strengths, starts = self._column_of, [], [], [0]
         for tag in progress.each(vocabulary, _TAGS_PER_REPORT):
             for term in dict.fromkeys([tag, *parts_of(tag, known)]):
@@ -49,20 +50,20 @@ class Lexicon:
 
 
 def parts_of(tag: str, known: Container[str]) -> list[str]:
-    """A tag's runs of letters without accents, their stems, and the longest known words inside them."""
+    """Return a tag's runs of letters without accents, their stems, and the longest known words in them."""
     parts = []
     if not tag.isascii():
         tag = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", tag)))
     for run in _LETTERS.findall(tag):
         # One character of Chinese or Japanese says as much as several letters.
-        shortest, size, covered = _SHORTEST if run < _FIRST_IDEOGRAPH else 2, len(run), 0
+        shortest, size, covered = _MIN_LETTERS if run < _FIRST_IDEOGRAPH else 2, len(run), 0
         if size >= shortest:
             parts.append(run)
         if size >= _STEM_LETTERS:
             parts.append(run[:_STEM_LETTERS] + _STEM_MARK)
         for begin in range(size - shortest + 1 if known else 0):
             for end in range(
-                min(size - (begin == 0), begin + _LONGEST), max(begin + shortest - 1, covered), -1
+                min(size - (begin == 0), begin + _MAX_LETTERS), max(begin + shortest - 1, covered), -1
             ):
                 if run[begin:end] in known:
                     parts.append(run[begin:end])
@@ -72,7 +73,7 @@ def parts_of(tag: str, known: Container[str]) -> list[str]:
 
 
 def photo_terms(tags: sparse.csr_matrix, terms: sparse.csr_matrix) -> sparse.csr_matrix:
-    """Photos by terms: 1 for a whole tag, and 0.5 for a term that is only a part or a stem."""
+    """Return a matrix of photos by terms: 1 for a whole tag, and 0.5 for only a part or a stem."""
     found = tags @ terms
     found.data = np.where(found.data >= 1, np.float32(1), np.float32(0.5))
     return found

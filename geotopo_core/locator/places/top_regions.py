@@ -1,11 +1,11 @@
-"""The top levels of the default method's tree, in the form that GH-BDBN gives its regions."""
+"""Convert the top levels of the tree of places to `Regions`."""
 
 import numpy as np
 
 from ...defaults.locator import REGION_LEVELS
 from ...geodesy import sphere
-from ..region_tags import characteristic_tags
-from ..regions import Priors, Regions, fit_regions
+from ..regions.tags import characteristic_tags
+from ..regions.tree import Priors, Regions, fit_regions
 from .index import PlaceIndex
 
 

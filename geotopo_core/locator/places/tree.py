@@ -1,4 +1,4 @@
-"""Nested places, from a whole collection down to single spots, found from the coordinates alone."""
+"""The tree of places: hierarchical k-means of the photos' locations, down to single spots."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from ...geodesy import sphere
 
 BRANCHES = 6
 # A place this small is not divided: few geotags are more exact.
-SPOT_M = 15.0
+MIN_SPREAD_M = 15.0
 
 
 class PlaceTree(NamedTuple):
@@ -34,21 +34,21 @@ class PlaceTree(NamedTuple):
 
 
 def grow_tree(lonlat: np.ndarray, weights: np.ndarray, seed: Sequence[int]) -> PlaceTree:
-    """Divide the photos again and again by weighted k-means on the sphere."""
+    """Split the photos recursively by weighted k-means on the sphere."""
     draws = np.random.default_rng(seed).random(4093)
-    return PlaceTree(*_grow(sphere.to_vectors(lonlat), weights, draws, SPOT_M / sphere.EARTH_RADIUS_M))
+    return PlaceTree(*_grow(sphere.to_vectors(lonlat), weights, draws, MIN_SPREAD_M / sphere.EARTH_RADIUS_M))
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _squared(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
+def squared_distance(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
     return (a[i, 0] - b[j, 0]) ** 2 + (a[i, 1] - b[j, 1]) ** 2 + (a[i, 2] - b[j, 2]) ** 2
 
 
 @njit(cache=True, nogil=True)
-def _divide(
+def _kmeans(
     points: np.ndarray, weights: np.ndarray, rows: np.ndarray, draws: np.ndarray, seed: int
 ) -> np.ndarray:
-    """Each row's cluster, after k-means++ seeding and a few of Lloyd's rounds."""
+    """Return each row's cluster, after k-means++ seeding and a few of Lloyd's iterations."""
     centres = np.zeros((BRANCHES, 3))
     labels = np.zeros(len(rows), np.int64)
     nearest = np.full(len(rows), 8.0)
@@ -66,7 +66,7 @@ def _divide(
                 for axis in range(3):
                     centres[count, axis] = points[row, axis]
         for i, row in enumerate(rows):
-            distance = _squared(points, row, centres, count)
+            distance = squared_distance(points, row, centres, count)
             if distance < nearest[i]:
                 nearest[i], labels[i] = distance, count
         count += 1
@@ -82,14 +82,14 @@ def _divide(
         for i, row in enumerate(rows):
             best = np.inf
             for cluster in range(count):
-                distance = _squared(points, row, centres, cluster)
+                distance = squared_distance(points, row, centres, cluster)
                 if distance < best:
                     best, labels[i] = distance, cluster
     return labels
 
 
 @njit(cache=True, nogil=True)
-def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray, spot: float) -> tuple:
+def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray, min_spread: float) -> tuple:
     n = len(points)
     first, parent = np.zeros(2 * n + 1, np.int32), np.full(2 * n, -1, np.int32)
     start, stop = np.zeros(2 * n, np.int32), np.full(2 * n, n, np.int32)
@@ -107,11 +107,11 @@ def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray, spot: floa
         for axis in range(3):
             centre[place, axis] /= max(length, 1e-300)
         for row in rows:
-            spread[place] += weights[row] * _squared(points, row, centre, place)
+            spread[place] += weights[row] * squared_distance(points, row, centre, place)
         spread[place] = np.sqrt(spread[place] / mass[place])
         first[place] = size
-        if spread[place] > spot:
-            labels = _divide(points, weights, rows, draws, place)
+        if spread[place] > min_spread:
+            labels = _kmeans(points, weights, rows, draws, place)
             at = start[place]
             for cluster in range(BRANCHES):
                 begin = at
@@ -134,13 +134,13 @@ def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray, spot: floa
 
 
 @njit(cache=True, nogil=True)
-def descend(tree: PlaceTree, points: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """For each point, the child of its place whose centre is nearest."""
+def nearest_child(tree: PlaceTree, points: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Return, for each point, the child of its place that has the nearest centre."""
     children = np.zeros(len(places), np.int64)
     for i, place in enumerate(places):
         best = np.inf
         for child in range(tree.first[place], tree.first[place + 1]):
-            distance = _squared(points, i, tree.centre, child)
+            distance = squared_distance(points, i, tree.centre, child)
             if distance < best:
                 best, children[i] = distance, child
     return children

@@ -1,4 +1,4 @@
-"""Fitting a mixer to photos whose true locations are known."""
+"""Fit a mixer's biases to one collection, by the likelihood of held-out photos' true locations."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,23 +9,23 @@ from numba import njit
 from .mixing import (
     ANYWHERE,
     BEYOND,
-    GAP_WEIGHT,
-    LEAST_SPREAD,
+    MIN_SPREAD,
+    WIDE_KERNEL_WEIGHT,
     Candidates,
     Mixer,
     Posterior,
     closeness,
     kernel_spread,
-    squared_gap,
 )
+from .tree import squared_distance
 
 _ROUNDS = 12
-# Photos crowd onto a small part of the globe. Unless "anywhere" does too, any town beats having none.
-_CROWDING = 30
-# A bias moves only as far as it has many more authors than this behind it.
+# The density of "anywhere" is this many times uniform, since photos cover little of the globe.
+_ANYWHERE_DENSITY = 30
+# Smoothing: pseudo-authors that pull each bias towards zero.
 _PRIOR_AUTHORS = 2.0
-# None of a city's photos lies beyond it, and yet the next one may.
-_LEAST_BEYOND = -0.5
+# The lowest bias of places beyond the collection: no training photo lies there, but a new one may.
+_MIN_BEYOND_BIAS = -0.5
 
 
 class Examples(NamedTuple):
@@ -43,8 +43,8 @@ class Examples(NamedTuple):
 
 
 @dataclass
-class Recorder:
-    """Stands in for a mixer, and notes examples. It must see the photos of `truth` in their order."""
+class ExampleRecorder:
+    """Wraps a mixer and records training examples. It must see the photos in the order of `truth`."""
 
     mixer: Mixer
     truth: np.ndarray
@@ -52,7 +52,7 @@ class Recorder:
     examples: list[Examples] = field(default_factory=list)
 
     def mix(
-        self, posterior: Posterior, candidates: Candidates, unless_alone: bool = False
+        self, posterior: Posterior, candidates: Candidates, skip_empty: bool = False
     ) -> tuple[Posterior, np.ndarray]:
         done, counts = sum(len(part.counts) for part in self.examples), np.diff(candidates.starts)
         rows = slice(done, done + len(counts))
@@ -62,19 +62,19 @@ class Recorder:
                 self.weights[rows], counts, candidates.source.copy(), candidates.features.copy(), densities
             )
         )
-        return self.mixer.mix(posterior, candidates, unless_alone)
+        return self.mixer.mix(posterior, candidates, skip_empty)
 
 
-def responsibilities(shares: np.ndarray, densities: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """How much of each photo's true location each of its components explains."""
-    explained = shares * densities + 1e-200
+def responsibilities(probabilities: np.ndarray, densities: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return the posterior probability of each component, given the true location (the E step of EM)."""
+    explained = probabilities * densities + 1e-200
     return (
         explained / np.repeat(np.add.reduceat(explained.sum(axis=1), starts[:-1]), np.diff(starts))[:, None]
     )
 
 
-def tuned(mixer: Mixer, parts: list[Examples]) -> Mixer:
-    """With biases for one collection, by iterative scaling."""
+def fit_bias(mixer: Mixer, parts: list[Examples]) -> Mixer:
+    """Return the mixer with biases fitted by iterative scaling."""
     if not parts:
         return mixer
     examples = Examples.pooled(parts)
@@ -85,20 +85,23 @@ def tuned(mixer: Mixer, parts: list[Examples]) -> Mixer:
     by_source[ANYWHERE] = 0
     scores, bias = mixer.scores(examples.features)[0], np.zeros(mixer.bias.shape, np.float32)
     for _ in range(_ROUNDS):
-        shares = mixer._replace(bias=bias).shares(scores, examples.source, starts)
-        earned, given = by_source @ responsibilities(shares, examples.densities, starts), by_source @ shares
-        bias += np.log(
-            (earned + _PRIOR_AUTHORS * np.exp(-bias / 2)) / (given + _PRIOR_AUTHORS * np.exp(bias / 2))
+        probabilities = mixer._replace(bias=bias).probabilities(scores, examples.source, starts)
+        observed, expected = (
+            by_source @ responsibilities(probabilities, examples.densities, starts),
+            by_source @ probabilities,
         )
-        bias[BEYOND] = np.maximum(bias[BEYOND], _LEAST_BEYOND)
+        bias += np.log(
+            (observed + _PRIOR_AUTHORS * np.exp(-bias / 2)) / (expected + _PRIOR_AUTHORS * np.exp(bias / 2))
+        )
+        bias[BEYOND] = np.maximum(bias[BEYOND], _MIN_BEYOND_BIAS)
     return mixer._replace(bias=bias)
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
 def _kernel(squared: float, spread: float) -> float:
-    """Student's t with two degrees of freedom in the plane, of which `spread` holds half."""
-    scale = spread**2 + LEAST_SPREAD**2
-    return _CROWDING / 4 if spread >= 1 else scale / (squared + scale) ** 2
+    """Return the density of a bivariate Student's t (2 degrees of freedom) with half in `spread`."""
+    scale = spread**2 + MIN_SPREAD**2
+    return _ANYWHERE_DENSITY / 4 if spread >= 1 else scale / (squared + scale) ** 2
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -112,16 +115,16 @@ def _densities(
         for at in range(candidates.starts[photo], candidates.starts[photo + 1]):
             width, total = candidates.spread[at], 1e-30
             for row in range(posterior.starts[photo], posterior.starts[photo + 1]):
-                apart = squared_gap(candidates.centre, at, centres, row)
-                error = squared_gap(truth, photo, centres, row)
-                share = posterior.share[row] * closeness(apart + spreads[row] ** 2, width)
-                wide = _kernel(error, max(posterior.gap[row], spreads[row]))
-                densities[at, 0] += share * (
-                    (1 - GAP_WEIGHT) * _kernel(error, spreads[row]) + GAP_WEIGHT * wide
+                squared = squared_distance(candidates.centre, at, centres, row)
+                error = squared_distance(truth, photo, centres, row)
+                probability = posterior.probability[row] * closeness(squared + spreads[row] ** 2, width)
+                wide = _kernel(error, max(posterior.wide_spread[row], spreads[row]))
+                densities[at, 0] += probability * (
+                    (1 - WIDE_KERNEL_WEIGHT) * _kernel(error, spreads[row]) + WIDE_KERNEL_WEIGHT * wide
                 )
-                total += share
+                total += probability
             densities[at, 0] /= total
             for scale in range(len(scales)):
-                error = squared_gap(truth, photo, candidates.centre, at)
+                error = squared_distance(truth, photo, candidates.centre, at)
                 densities[at, scale + 1] = _kernel(error, kernel_spread(width, scales[scale]))
     return densities

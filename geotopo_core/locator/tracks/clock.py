@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 
 from ...defaults.locator import FASTEST_M_PER_S
 from ...geodesy import sphere
-from ..timeline import Fixes, Trail
+from ..timeline import Fixes, Track
 
 _HOUR_S = 3600
 _ZONES_S = _HOUR_S * np.arange(-12.0, 15.0)
@@ -57,7 +57,7 @@ class Clock(NamedTuple):
     confirmed: bool = False
 
 
-def estimate_clock(track: Trail, times: np.ndarray, lonlat: np.ndarray, local_s: Sequence[float]) -> Clock:
+def estimate_clock(track: Track, times: np.ndarray, lonlat: np.ndarray, local_s: Sequence[float]) -> Clock:
     """Estimate one camera's clock from its photos' `times`, and their locations (NaN where unknown).
 
     `local_s` holds the offsets of the local time from UTC. It is empty if `times` are in UTC already.
@@ -94,7 +94,7 @@ def estimate_clock(track: Trail, times: np.ndarray, lonlat: np.ndarray, local_s:
     return Clock(offsets[best], alternatives, on_track / (on_track + _P_ELSEWHERE), confirmed)
 
 
-def positions_on_track(track: Trail, times: np.ndarray, clock: Clock) -> Fixes:
+def positions_on_track(track: Track, times: np.ndarray, clock: Clock) -> Fixes:
     """Return the track's position at each time, with a radius that covers the clock's alternatives."""
     fixes = track.at(times - clock.offset_s)
     radius_m = np.maximum(fixes.radius_m, _RECEIVER_M)
@@ -108,7 +108,7 @@ def positions_on_track(track: Trail, times: np.ndarray, clock: Clock) -> Fixes:
 
 
 def _informative_photos(
-    track: Trail, times: np.ndarray, lonlat: np.ndarray
+    track: Track, times: np.ndarray, lonlat: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pick located photos near the track in space or in time, one for each 100 m or so.
 
@@ -135,7 +135,7 @@ def _nearest_passes(points: np.ndarray, place: np.ndarray) -> np.ndarray:
 
 
 def _location_evidence(
-    track: Trail, times: np.ndarray, lonlat: np.ndarray, offsets: np.ndarray
+    track: Track, times: np.ndarray, lonlat: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:
     """Return each offset's log-likelihood ratio, against photos that lie anywhere along the track."""
     length_m = sphere.great_circle_m(track.lonlat[1:], track.lonlat[:-1]).sum()
@@ -154,7 +154,7 @@ def _location_evidence(
     return evidence
 
 
-def _overlap_evidence(track: Trail, times: np.ndarray, zones: np.ndarray) -> np.ndarray:
+def _overlap_evidence(track: Track, times: np.ndarray, zones: np.ndarray) -> np.ndarray:
     """Return each zone's log-likelihood, from the share of the photos that it puts within the recording."""
     times = times[np.unique(times // _PERIOD_S, return_index=True)[1]]
     recorded = np.array([track.around(times - zone).gap_s <= _PERIOD_S / 10 for zone in zones])

@@ -19,7 +19,7 @@ from ..gazetteer.table import time_zone_at
 from ..guess import Guess
 from ..neighbours import rows_by_group
 from ..reading import PhotoReading, own_locations
-from ..timeline import Fixes, Trail
+from ..timeline import Fixes, Track
 from .clock import Clock, estimate_clock, positions_on_track
 from .formats import read_track_file
 
@@ -47,7 +47,7 @@ class TimedPhotos:
         return (rows[group] for group in rows_by_group(pairs.ravel()).values())
 
 
-def read_track(sources: LayerLike | Sequence[LayerLike], progress: Progress) -> Trail:
+def read_track(sources: LayerLike | Sequence[LayerLike], progress: Progress) -> Track:
     """Read track files, or any points with times, as one track in UTC."""
     reading, times, places = PhotoReading(), [], []
     for source in sources if isinstance(sources, list | tuple) else [sources]:
@@ -62,7 +62,7 @@ def read_track(sources: LayerLike | Sequence[LayerLike], progress: Progress) -> 
         times.append(recorded.to_utc(np.zeros(len(layer)))[usable])
         places.append(lonlat[usable])
     distinct, first = np.unique(np.concatenate(times), return_index=True)
-    return Trail(distinct, np.concatenate(places)[first])
+    return Track(distinct, np.concatenate(places)[first])
 
 
 def _read_track_points(source: LayerLike, progress: Progress) -> Layer:
@@ -78,7 +78,7 @@ def place_on_track(
     guess: Guess,
     photos: TimedPhotos,
     guessed: np.ndarray,
-    track: Trail,
+    track: Track,
     clock_offset: float | None,
     progress: Progress,
 ) -> Guess:
@@ -90,7 +90,7 @@ def place_on_track(
 
 
 def _track_positions(
-    track: Trail, photos: TimedPhotos, clock_offset: float | None, progress: Progress
+    track: Track, photos: TimedPhotos, clock_offset: float | None, progress: Progress
 ) -> tuple[Fixes, np.ndarray]:
     """Return each photo's position on the track, and whether the track may be somebody else's."""
     fixes = Fixes.none(len(photos.owners))
@@ -143,7 +143,7 @@ def cover_clock_differences(guess: Guess, photos: TimedPhotos, guessed: np.ndarr
         others = np.flatnonzero(located & (photos.owners == photos.owners[rows[0]]))
         times, first = np.unique(seconds[others], return_index=True)
         if len(others):
-            track, is_zoned = Trail(times, photos.lonlat[others[first]]), np.isfinite(photos.times.offset)
+            track, is_zoned = Track(times, photos.lonlat[others[first]]), np.isfinite(photos.times.offset)
             local_s = () if is_zoned[rows].any() and is_zoned[others].any() else (0.0,)
             clock = estimate_clock(track, seconds[rows], photos.lonlat[rows], local_s)
             rows = rows[by_time[rows]]
@@ -154,7 +154,7 @@ def cover_clock_differences(guess: Guess, photos: TimedPhotos, guessed: np.ndarr
 
 
 def _clock_periods(
-    track: Trail, times: Times, rows: np.ndarray
+    track: Track, times: Times, rows: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, tuple[float, ...]]]:
     """Split one camera's photos wherever its clock may have changed: between trips, and at daylight saving.
 

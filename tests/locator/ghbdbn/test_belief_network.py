@@ -8,7 +8,7 @@ import pytest
 from geotopo_core.defaults.ghbdbn import Sizes
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.locator.ghbdbn.belief_network import Device, pretrain
-from geotopo_core.locator.ghbdbn.fine_tuning import Tuner, resample_top
+from geotopo_core.locator.ghbdbn.fine_tuning import FineTuner, resample_top
 from geotopo_core.locator.ghbdbn.onnx_export import to_onnx
 from geotopo_core.locator.ghbdbn.rbm import RBM
 from geotopo_core.photos.session import open_session
@@ -75,7 +75,7 @@ def test_the_values_of_a_missing_modality_do_not_matter(network):
 def test_fine_tuning_follows_the_gradient_below_the_top(network):
     network, inputs = network.moved(np.copy), some_inputs()
     words = np.random.default_rng(1).integers(12, size=(120, network.top.n_draws))
-    tuner, steps = Tuner(network, Device()), {}
+    tuner, steps = FineTuner(network, Device()), {}
     tuner._adam = SimpleNamespace(step=lambda values, gradient, rate: steps.update({id(values): gradient}))
     tuner.forward(inputs)
     tuner.learn(words, 0)
@@ -170,7 +170,7 @@ def test_training_touches_arrays_only_through_the_namespace(network):
     )
     results = []
     for device in Device(), Device(xp, unwrapped):
-        tuner = Tuner(trained(device) if results else network.moved(np.copy), device)
+        tuner = FineTuner(trained(device) if results else network.moved(np.copy), device)
         tuner.forward(some_inputs())
         tuner.learn(np.zeros((120, 16), np.int16), 0.01)
         results.append(tuner.forward(some_inputs()))

@@ -14,7 +14,7 @@ from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.ghbdbn.flat import Flat
 from geotopo_core.locator.ghbdbn.method import GHBDBN
-from geotopo_core.locator.ghbdbn.region_search import RegionIndex, Search, largest_shares
+from geotopo_core.locator.ghbdbn.region_search import NeighbourSearch, RegionIndex, largest_shares
 from geotopo_core.progress import QUIET, Progress
 from geotopo_core.workflows.regions import region_layer
 
@@ -178,7 +178,7 @@ def test_eq_15_against_brute_force():
     rng = np.random.default_rng(0)
     shares, queries = (np.float32(rng.dirichlet(np.full(12, 0.3), size)) for size in (200, 20))
     lonlat, regions, chosen = rng.random((200, 2)) / 100, np.arange(200) % 3, np.arange(20) % 3
-    search = Search(RegionIndex.of(lonlat, regions, [largest_shares(shares)]), 20, 4)
+    search = NeighbourSearch(RegionIndex.of(lonlat, regions, [largest_shares(shares)]), 20, 4)
     search.add(np.arange(20), np.zeros((20, 3)), chosen, queries)
     estimate = search.estimate(np.ones(20, bool))
     for row, query in enumerate(queries):

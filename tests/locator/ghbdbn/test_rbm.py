@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import gammaln, logsumexp
 
-from geotopo_core.locator.ghbdbn.rbm import RBM, Divergence, count_words, draw_words
+from geotopo_core.locator.ghbdbn.rbm import RBM, ContrastiveDivergence, count_words, draw_words
 
 STATES = np.array(list(product([0, 1], repeat=6)), np.float32)
 
@@ -59,7 +59,7 @@ def test_training_raises_the_exact_likelihood(kind, rate, gain):
     data = data.astype(np.float32)
     rbm = small_rbm(data, rng, **kind)
     before = exact_log_likelihood(rbm, data)
-    divergence = Divergence(rbm, len(data), rng, np)
+    divergence = ContrastiveDivergence(rbm, len(data), rng, np)
     for _ in range(600):
         divergence.step(data, rate)
     assert exact_log_likelihood(rbm, data) > before + gain
@@ -80,7 +80,7 @@ def test_unknown_inputs_teach_nothing():
     rng = np.random.default_rng(2)
     rbm, known = small_rbm(STATES, rng), np.float32([1, 1, 1, 1, 0, 0])
     before = rbm.weights.copy()
-    Divergence(rbm, len(STATES), rng, np).step(STATES, 0.1, known)
+    ContrastiveDivergence(rbm, len(STATES), rng, np).step(STATES, 0.1, known)
     assert (rbm.weights != before).all(axis=1).tolist() == [True] * 4 + [False] * 2
 
 

@@ -7,8 +7,8 @@ from geotopo_core.locator.places.decision import credible_radius, decide
 from geotopo_core.locator.places.index import EncodedPhotos, PlaceIndex
 from geotopo_core.locator.places.mixing import Posterior
 from geotopo_core.locator.places.scorer import Scorer, train_scorer
+from geotopo_core.locator.places.term_counts import AUTHORS, COVER, MASS, count_terms
 from geotopo_core.locator.places.tree import grow_tree
-from geotopo_core.locator.places.usage import AUTHORS, COVER, MASS, count_usage
 from geotopo_core.progress import QUIET
 from tests.photo_album import WORLD, album
 
@@ -36,7 +36,7 @@ def test_a_million_photos_on_one_spot_are_one_place():
 
 def test_usage_equals_a_count_by_hand(photos):
     tree, has = grow_tree(photos.lonlat, np.ones(120), [0]), photos.terms.toarray() > 0
-    usage = count_usage(tree, photos.terms, photos.authors, QUIET)
+    term_counts = count_terms(tree, photos.terms, photos.authors, QUIET)
     for term in range(6):
         expected = {}
         for place in range(len(tree.parent)):
@@ -45,10 +45,10 @@ def test_usage_equals_a_count_by_hand(photos):
             if users:
                 mass = sum(inside[own & has[:, term]].mean() for own in users)
                 expected[place] = len(users), mass, np.mean([has[own & inside, term].mean() for own in users])
-        entries = slice(*usage.starts[term : term + 2])
-        assert usage.place[entries].tolist() == list(expected)
+        entries = slice(*term_counts.starts[term : term + 2])
+        assert term_counts.place[entries].tolist() == list(expected)
         np.testing.assert_allclose(
-            usage.counts[entries][:, [AUTHORS, MASS, COVER]], list(expected.values()), 1e-5
+            term_counts.counts[entries][:, [AUTHORS, MASS, COVER]], list(expected.values()), 1e-5
         )
 
 
@@ -70,7 +70,7 @@ def test_gradients_equal_finite_differences(photos):
 
 def test_a_posterior_sums_to_one(photos):
     index = PlaceIndex(photos, np.zeros((6, 2), np.float32), [0])
-    posterior = index.posterior(index.ask(photos), train_scorer([], 10, 0, [0], QUIET))
+    posterior = index.posterior(index.queries(photos), train_scorer([], 10, 0, [0], QUIET))
     np.testing.assert_allclose(posterior.total(1), 1, 1e-5)
 
 

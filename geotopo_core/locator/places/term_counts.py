@@ -1,4 +1,4 @@
-"""Where each term is used, counted by authors and not by photos."""
+"""Count each term's use in each place of the tree, by authors and not by photos."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from .tree import PlaceTree
 AUTHORS, MASS, COVER = 0, 1, 2
 
 
-class Usage(NamedTuple):
+class TermCounts(NamedTuple):
     """Term t has the entries `starts[t]:starts[t + 1]`, in the order of their places.
 
     An entry's `counts` are its AUTHORS; its MASS, in which each author has one vote, spread over their photos
@@ -26,31 +26,33 @@ class Usage(NamedTuple):
     locality: np.ndarray
 
 
-def count_usage(tree: PlaceTree, terms: sparse.csr_matrix, authors: np.ndarray, progress: Progress) -> Usage:
+def count_terms(
+    tree: PlaceTree, terms: sparse.csr_matrix, authors: np.ndarray, progress: Progress
+) -> TermCounts:
     # By author, then by position in the tree, so that an author's photos of a place are one run.
     ranked = tree.order[np.argsort(authors[tree.order], kind="stable")]
     positions = tree.position[ranked]
-    albums = np.concatenate([[0], np.cumsum(np.bincount(authors))])
+    author_starts = np.concatenate([[0], np.cumsum(np.bincount(authors))])
     uses = terms[ranked].tocsc()
-    progress(0.2)
+    progress.check()
     depth, deepest = 1, len(tree.parent) - 1
     while deepest > 0:
         depth, deepest = depth + 1, tree.parent[deepest]
     rows, starts = ranked[uses.indices], uses.indptr.astype(np.int64)
-    room = int(np.minimum(np.diff(starts) * depth, len(tree.parent)).sum())
+    capacity = int(np.minimum(np.diff(starts) * depth, len(tree.parent)).sum())
     starts, places, counts, locality = _count(
-        tree, starts, tree.leaf[rows], authors[rows], albums, positions, room
+        tree, starts, tree.leaf[rows], authors[rows], author_starts, positions, capacity
     )
-    progress(0.7)
-    # There and back is a counting sort of each term's places.
+    progress.check()
+    # Converting to CSC and back sorts each term's places in linear time.
     table = sparse.csr_matrix((np.arange(len(places)), places, starts), (terms.shape[1], len(tree.parent)))
     table = table.tocsc().tocsr()
-    return Usage(starts, table.indices.astype(np.int32), counts.take(table.data, axis=0), locality)
+    return TermCounts(starts, table.indices.astype(np.int32), counts.take(table.data, axis=0), locality)
 
 
 @njit(cache=True, nogil=True, inline="always")
-def find(values: np.ndarray, low: int, high: int, value: int) -> int:
-    """The first index from `low` to `high` whose value is not less."""
+def bisect(values: np.ndarray, low: int, high: int, value: int) -> int:
+    """Return the first index from `low` to `high` whose value is not less than `value`."""
     while low < high:
         middle = (low + high) >> 1
         if values[middle] < value:
@@ -66,14 +68,14 @@ def _count(
     starts: np.ndarray,
     leaves: np.ndarray,
     authors: np.ndarray,
-    albums: np.ndarray,
+    author_starts: np.ndarray,
     positions: np.ndarray,
-    room: int,
+    capacity: int,
 ) -> tuple:
     size = len(tree.parent)
-    place, counts = np.empty(room, np.int32), np.empty((room, 3), np.float32)
+    place, counts = np.empty(capacity, np.int32), np.empty((capacity, 3), np.float32)
     ends, locality = np.zeros(len(starts), np.int64), np.zeros(len(starts) - 1, np.float32)
-    voters, votes, cover, own, pairs = [np.zeros(size) for _ in range(5)]
+    n_users, votes, cover, own, pairs = [np.zeros(size) for _ in range(5)]
     seen, visited = np.empty(size, np.int32), np.empty(size, np.int32)
     for term in range(len(starts) - 1):
         n_seen, use = 0, starts[term]
@@ -88,25 +90,25 @@ def _count(
                     own[at] += 1
                     at = tree.parent[at]
                 end += 1
-            low, high = albums[authors[use]], albums[authors[use] + 1]
+            low, high = author_starts[authors[use]], author_starts[authors[use] + 1]
             for at in visited[:n_visited]:
-                if voters[at] == 0:
+                if n_users[at] == 0:
                     seen[n_seen] = at
                     n_seen += 1
-                first = find(positions, low, high, tree.start[at])
-                cover[at] += own[at] / (find(positions, first, high, tree.stop[at]) - first)
+                first = bisect(positions, low, high, tree.start[at])
+                cover[at] += own[at] / (bisect(positions, first, high, tree.stop[at]) - first)
                 pairs[at] += own[at] / (end - use) * votes[at]
                 votes[at] += own[at] / (end - use)
-                voters[at] += 1
+                n_users[at] += 1
                 own[at] = 0
             use = end
-        entry, agreed, n_authors = ends[term], 0.0, voters[0]
+        entry, agreement, n_authors = ends[term], 0.0, n_users[0]
         for at in seen[:n_seen]:
             if at > 0 and pairs[at] > 0:
-                agreed += pairs[at] * np.log(tree.mass[tree.parent[at]] / tree.mass[at])
-            place[entry], counts[entry, AUTHORS], counts[entry, MASS] = at, voters[at], votes[at]
-            counts[entry, COVER] = cover[at] / voters[at]
-            voters[at] = votes[at] = cover[at] = pairs[at] = 0
+                agreement += pairs[at] * np.log(tree.mass[tree.parent[at]] / tree.mass[at])
+            place[entry], counts[entry, AUTHORS], counts[entry, MASS] = at, n_users[at], votes[at]
+            counts[entry, COVER] = cover[at] / n_users[at]
+            n_users[at] = votes[at] = cover[at] = pairs[at] = 0
             entry += 1
-        ends[term + 1], locality[term] = entry, agreed / (n_authors * (n_authors - 1) / 2 + 0.5)
+        ends[term + 1], locality[term] = entry, agreement / (n_authors * (n_authors - 1) / 2 + 0.5)
     return ends, place[: ends[-1]], counts[: ends[-1]], locality

@@ -1,4 +1,4 @@
-"""A user's named layers, such as an extract's places and streets, as a gazetteer."""
+"""Build a gazetteer from a user's named layers, such as an extract's places and streets."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,32 +6,23 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from ..errors import GeoTopoError
-from ..geodesy import sphere
-from ..geodesy.ground import to_lonlat
-from ..io.layer import Layer, LayerLike, fold_name
-from ..io.layers import read_layer
-from ..io.tables import located
-from ..network.matching import check_crs
-from ..progress import Progress
-from .gazetteer.table import DEGREE, LOCAL, Gazetteer, key_of
+from ...errors import GeoTopoError
+from ...geodesy import sphere
+from ...geodesy.ground import to_lonlat
+from ...io.layer import Layer, LayerLike, fold_name
+from ...io.layers import read_layer
+from ...io.tables import located
+from ...network.matching import check_crs
+from ...progress import Progress
+from .table import DEGREE, LOCAL, Gazetteer, key_of
 
 _NAME_FIELDS = (
-    "name",
-    "names",
-    "alt_name",
-    "short_name",
-    "title",
-    "label",
-    "nom",
-    "nombre",
-    "nome",
-    "naam",
-    "nimi",
+    *("name", "names", "alt_name", "short_name", "title", "label"),
+    *("nom", "nombre", "nome", "naam", "nimi"),
 )
-# Pieces of a street, and a venue that two sources list, are one place if they chain up within this distance.
-_TOGETHER_M = 700
-_LEAST_SPREAD_M, _SHORTEST_NAME, _MOST_NAMESAKES = 60, 4, 40
+# Pieces of a street, and a venue that two sources list, are one place if gaps are below this distance.
+_MERGE_DISTANCE_M = 700
+_MIN_SPREAD_M, _MIN_NAME_BYTES, _MAX_NAMESAKES = 60, 4, 40
 
 
 def local_names(layers: LayerLike | Sequence[LayerLike] | None, progress: Progress) -> Gazetteer | None:
@@ -50,13 +41,13 @@ def local_names(layers: LayerLike | Sequence[LayerLike] | None, progress: Progre
             found = [
                 (row, key)
                 for row, key in found
-                if len(key.encode()) >= _SHORTEST_NAME and np.isfinite(corners[row]).all()
+                if len(key.encode()) >= _MIN_NAME_BYTES and np.isfinite(corners[row]).all()
             ]
             keys += [key for _, key in found]
             boxes.append(corners[[row for row, _ in found]])
     if not keys:
         raise GeoTopoError("The layers of place names have no feature with both a name and a location.")
-    gazetteer = _merged(keys, np.concatenate(boxes))
+    gazetteer = _merge_namesakes(keys, np.concatenate(boxes))
     progress.log(f"{len(gazetteer.n_places):,} local names are added to the world's.")
     return gazetteer
 
@@ -76,14 +67,15 @@ def _name_fields(layer: Layer) -> list[str]:
 
 
 def _corners(layer: Layer) -> np.ndarray:
-    """Two opposite corners of each feature, as (n, 2, 3) unit vectors."""
+    """Return two opposite corners of each feature's bounding box, as unit vectors with shape (n, 2, 3)."""
     check_crs(layer)
     return sphere.to_vectors(to_lonlat(shapely.bounds(layer.shapes()).reshape(-1, 2), layer.crs)).reshape(
         -1, 2, 3
     )
 
 
-def _merged(keys: list[str], corners: np.ndarray) -> Gazetteer:
+def _merge_namesakes(keys: list[str], corners: np.ndarray) -> Gazetteer:
+    """Make one place of the nearby features that share a name (single-linkage clustering)."""
     from scipy.sparse import coo_matrix, csgraph
     from scipy.spatial import cKDTree
 
@@ -91,9 +83,9 @@ def _merged(keys: list[str], corners: np.ndarray) -> Gazetteer:
     # A fourth axis keeps different names apart, and a grid keeps thousands on one spot from pairing up.
     middles = np.round(corners.mean(axis=1) * sphere.EARTH_RADIUS_M / 100) * 100
     cells, cell_of = np.unique(
-        np.column_stack([middles, codes * 2.0 * _TOGETHER_M]), axis=0, return_inverse=True
+        np.column_stack([middles, codes * 2.0 * _MERGE_DISTANCE_M]), axis=0, return_inverse=True
     )
-    pairs = cKDTree(cells).query_pairs(_TOGETHER_M, output_type="ndarray")
+    pairs = cKDTree(cells).query_pairs(_MERGE_DISTANCE_M, output_type="ndarray")
     n, labels = csgraph.connected_components(coo_matrix((np.ones(len(pairs)), pairs.T), (len(cells),) * 2))
     labels = labels[cell_of.ravel()]
     sizes = np.bincount(labels)
@@ -105,7 +97,7 @@ def _merged(keys: list[str], corners: np.ndarray) -> Gazetteer:
     places = {
         "lonlat": sphere.to_lonlat(centres) * DEGREE,
         "spread_m": np.hypot(
-            np.sqrt(np.bincount(labels, squares) / sizes) * sphere.EARTH_RADIUS_M, _LEAST_SPREAD_M
+            np.sqrt(np.bincount(labels, squares) / sizes) * sphere.EARTH_RADIUS_M, _MIN_SPREAD_M
         ),
         "kind": np.full(n, LOCAL),
         "population": sizes,
@@ -113,4 +105,4 @@ def _merged(keys: list[str], corners: np.ndarray) -> Gazetteer:
         "country": np.full(n, -1),
         "n_names": sizes,
     }
-    return Gazetteer.of(places, {key: own[:_MOST_NAMESAKES] for key, own in entries.items()})
+    return Gazetteer.of(places, {key: own[:_MAX_NAMESAKES] for key, own in entries.items()})

@@ -1,4 +1,4 @@
-"""Where the two papers meet: the deep belief network's top-layer words describe streets."""
+"""Use the deep belief network's top-layer words as the words of street typing."""
 
 import hashlib
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -7,16 +7,16 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from ..defaults import photos as defaults
-from ..errors import GeoTopoError
-from ..features.words.modality import ItemWords, Modality
-from ..io.atomic import PathLike
-from ..io.guesses import radii
-from ..io.layer import RADIUS
-from ..io.tables import located
-from ..progress import Progress
-from .estimator import PhotoLocator, load_locator
-from .reading import PhotoReading
+from ...defaults import photos as defaults
+from ...errors import GeoTopoError
+from ...features.words.modality import ItemWords, Modality
+from ...io.atomic import PathLike
+from ...io.guesses import radii
+from ...io.layer import RADIUS
+from ...io.tables import located
+from ...progress import Progress
+from ..estimator import PhotoLocator, load_locator
+from ..reading import PhotoReading
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,19 +53,18 @@ class NetworkWords(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         locator, reading = load_locator(self.locator), PhotoReading(**self.reading)
-        method = locator.belief_method()
+        method = locator.belief_network_method()
         weights = method.belief_network_.top.weights
         made_by = f"a photo locator's network@{hashlib.sha256(weights.tobytes()).hexdigest()[:12]}"
         if recipe and recipe["network"] != made_by:
             raise GeoTopoError(f"The model was made with words from {recipe['network']}. Give the same one.")
-        layer = located(reading.layer(self._stated(), progress.part(0, 0.05)))
+        describing, coding = progress.stages("Describing the photos", "Running the network")
+        layer = located(reading.layer(self._stated(), progress.paused()))
         wanted = layer.placed() & ~self.unsure(layer)
         photos = reading.for_model(
-            layer, locator.provenance_.recipe, wanted, locator.n_dimensions_, progress.part(0.05, 0.8)
+            layer, locator.provenance_.recipe, wanted, locator.n_dimensions_, describing
         ).take(wanted)
-        counts = sparse.identity(len(layer), np.int32, "csr")[:, wanted] @ method.top_words(
-            photos, progress.part(0.8, 1)
-        )
+        counts = sparse.identity(len(layer), np.int32, "csr")[:, wanted] @ method.top_words(photos, coding)
         return ItemWords(
             replace(layer, columns={RADIUS: radii(layer)}),
             counts,

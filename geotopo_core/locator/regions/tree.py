@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..defaults import ghbdbn as defaults
-from ..geodesy import sphere
+from ...defaults import ghbdbn as defaults
+from ...geodesy import sphere
 
 _TINY = 1e-30
 
@@ -27,7 +27,7 @@ class Priors:
     topic_words: float = defaults.TOPIC_WORDS
 
     def predictive(self, count: np.ndarray | float) -> np.ndarray | float:
-        """Eq. 6's factor from H to the covariance, after `count` photos."""
+        """Return the factor from the scale matrix H to the covariance (eq. 6), after `count` photos."""
         strength = self.mean_strength + count
         return (strength + 1) / (strength * (self.freedom + count - 1))
 
@@ -63,14 +63,14 @@ class Regions:
         return np.flatnonzero(self.level == level)
 
     def paths(self, leaves: np.ndarray) -> list[np.ndarray]:
-        """For each level from the root down, the node above each of `leaves`."""
+        """Return, for each level from the root down, the ancestor of each of `leaves`."""
         nodes = [leaves]
         for _ in range(self.depth):
             nodes.append(self.parent[nodes[-1]])
         return nodes[::-1]
 
     def log_prior(self, branching: float) -> np.ndarray:
-        """The nested CRP's log probability (eq. 5) that one more photo passes through each node."""
+        """Return each node's log probability under the nested Chinese restaurant process (eq. 5)."""
         logs = np.zeros(len(self))
         for level in range(1, self.depth + 1):
             nodes = self.at(level)
@@ -82,7 +82,7 @@ class Regions:
 def fit_regions(
     parent: np.ndarray, leaves: np.ndarray, depth: int, points: np.ndarray, priors: Priors
 ) -> tuple[Regions, np.ndarray]:
-    """The tree of the nodes that hold a photo, without topic shares, and the photos' leaves in it."""
+    """Drop empty nodes and fit the others' Gaussians. Return the tree, and each photo's leaf in it."""
     paths = [leaves]
     for _ in range(depth):
         paths.insert(0, parent[paths[0]])
@@ -110,13 +110,16 @@ def fit_regions(
                 count, centre, scatter, tree.mean[above], tree.covariance[above], priors
             )
         else:
-            # Round, which makes it a von Mises-Fisher distribution: the whole globe has no one plane.
-            tree.mean[0], tree.covariance[0] = centre, _disc(centre, np.trace(scatter[0]) / (2 * count[0]))
+            # Isotropic, which makes it a von Mises-Fisher distribution: the whole globe has no one plane.
+            tree.mean[0], tree.covariance[0] = (
+                centre,
+                _isotropic(centre, np.trace(scatter[0]) / (2 * count[0])),
+            )
     return tree, new[leaves]
 
 
 def summarise(points: np.ndarray, groups: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each group's count, mean direction and scatter about it (eq. 8)."""
+    """Return each group's count, mean direction and scatter matrix (eq. 8)."""
     centre = direction(np.stack([np.bincount(groups, axis, size) for axis in points.T], axis=1))
     offsets = np.ascontiguousarray(to_plane(points, centre[groups]).T)
     scatter = np.empty((size, 3, 3))
@@ -133,30 +136,30 @@ def posterior(
     parent_covariance: np.ndarray,
     priors: Priors,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Eqs. 6 and 7 in the plane at `centre`, into which the parent's prior is carried."""
-    pull = priors.mean_strength / (priors.mean_strength + count)
+    """Return the posterior mean and covariance (eqs. 6 and 7), with the parent's Gaussian as the prior."""
+    shrinkage = priors.mean_strength / (priors.mean_strength + count)
     offset = to_plane(parent_mean, centre)
-    scale = priors.shrink * _carry(parent_covariance, parent_mean, centre) + scatter
-    scale += (pull * count)[:, None, None] * offset[:, :, None] * offset[:, None, :]
-    mean = from_plane(pull[:, None] * offset, centre)
-    covariance = _carry(scale * np.reshape(priors.predictive(count), (-1, 1, 1)), centre, mean)
-    return mean, covariance + _disc(mean, 0)
+    scale = priors.shrink * _transport(parent_covariance, parent_mean, centre) + scatter
+    scale += (shrinkage * count)[:, None, None] * offset[:, :, None] * offset[:, None, :]
+    mean = from_plane(shrinkage[:, None] * offset, centre)
+    covariance = _transport(scale * np.reshape(priors.predictive(count), (-1, 1, 1)), centre, mean)
+    return mean, covariance + _isotropic(mean, 0)
 
 
 def principal_axes(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each Gaussian's two standard deviations, and their directions as (n, 2, 3)."""
+    """Return each Gaussian's two standard deviations, and their directions with shape (n, 2, 3)."""
     variances, directions = np.linalg.eigh(covariance)
     return np.sqrt(variances[:, 1:]), directions[:, :, 1:].transpose(0, 2, 1)
 
 
 def direction(vectors: np.ndarray) -> np.ndarray:
-    """Unit vectors. Places that cancel out, as antipodes do, get the North Pole."""
+    """Scale to unit length. A zero vector, such as the sum of two antipodes, becomes the North Pole."""
     vectors = vectors + np.array([0, 0, _TINY])
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
 def to_plane(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """Tangent vectors at `centre`, as long as the chords to the points."""
+    """Project unit vectors to the equal-area tangent plane at `centre`."""
     cosine = np.einsum("...i,...i->...", points, centre)[..., None]
     return (points - cosine * centre) * np.sqrt(2 / np.maximum(1 + cosine, 1e-12))
 
@@ -166,15 +169,15 @@ def from_plane(offsets: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return centre * (1 - squares / 2) + offsets * np.sqrt(1 - squares / 4)
 
 
-def _carry(covariance: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-    """Parallel transport along the great circle, which for tangent vectors is a mirror at the midpoint."""
+def _transport(covariance: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """Move covariances between tangent planes by parallel transport, a reflection at the midpoint."""
     middle = start + stop
     middle = middle / (np.linalg.norm(middle, axis=-1, keepdims=True) + _TINY)
     mirror = np.eye(3) - 2 * middle[:, :, None] * middle[:, None, :]
     return mirror @ covariance @ mirror
 
 
-def _disc(mean: np.ndarray, variance: float) -> np.ndarray:
-    """A round covariance, with the floor that keeps photos on one spot from making a point of a region."""
+def _isotropic(mean: np.ndarray, variance: float) -> np.ndarray:
+    """Return an isotropic covariance, with a floor so that photos on one spot keep a region's area."""
     variance += (defaults.MIN_REGION_SPREAD_M / sphere.EARTH_RADIUS_M) ** 2
     return variance * (np.eye(3) - mean[:, :, None] * mean[:, None, :])
