@@ -60,6 +60,7 @@ PARTS = {
         "Frontage beside momepy, and Tokyo", lambda b: other("frontage", b.data), needs_data=True
     ),
     "start": Part("Starting and compiling", Bench.start, needs_warm_up=True),
+    "first": Part("The first map after an install", lambda b: other("first_map")),
     "report": Part("The report", lambda b: other("report")),
     "photos": Part(
         "Photos to vectors", lambda b: other("photos", b.data, "--parts", "speed", "limit"), needs_data=True

@@ -45,7 +45,7 @@ class Job(ExitStack):
         self.algorithm, self.parameters, self.context = algorithm, parameters, context
         self.callback(allow_curves)
         self._bar = progress_of(feedback, algorithm)
-        self.progress = replace(self._bar, update=lambda fraction: self._bar(_WORK_SHARE * fraction))
+        self.progress = replace(self._bar, update=self._report_work)
         writing = replace(
             self._bar, update=lambda fraction: self._bar(_WORK_SHARE + (1 - _WORK_SHARE) * fraction)
         )
@@ -155,6 +155,11 @@ class Job(ExitStack):
             if self.context.willLoadLayerOnCompletion(address):
                 self.context.layerToLoadOnCompletionDetails(address).layerSortKey = height
         return addresses
+
+    def _report_work(self, fraction: float) -> None:
+        # The library may just have opened a file.
+        allow_curves()
+        self._bar(_WORK_SHARE * fraction)
 
     def _next_output(self) -> Progress:
         """The part of the bar for writing one more output."""

@@ -157,7 +157,7 @@ class Bench:
         ]
         for name, target in (("discoverstreettypes, wmlda", 3), ("discoverstreettypes", 1.5)):
             ours = self.timed(inputs, name, False)
-            ratio = {"ratio": f"{rival.seconds / ours.seconds:.1f}x", "target": f"{target}x, under 2 GB"}
+            ratio = {"ratio": f"{rival.seconds / ours.seconds:.1f}x", "target": f"{target}x, under 1.5 GB"}
             rows.append({"files to typed streets": name, "took": str(ours), **ratio})
         print_table(rows)
 

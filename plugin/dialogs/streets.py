@@ -290,6 +290,11 @@ def _item_modality(job: Job, name: str, progress: Progress) -> Any:
         field, groups = job["VENUE_FIELD"], job.layer("GROUPS") if job.has("GROUPS") else None
         venues = job.layer(name, field and [field], progress=progress)
         return gt.Categories(venues, field or gt.Categories.field, groups=groups, max_radius=radius)
+    source = job.source(name)
+    # Given the path, the library streams the vectors, which are too large to read at once.
+    if source.is_plain_file() and source.address.path.lower().endswith(".gpkg"):
+        path = f"{source.address.path}|layername={source.address.layername or ''}"
+        return gt.Photos(path, name=source.name, crs=source.address.crs, max_radius=radius)
     return gt.Photos(job.layer(name, progress=progress), max_radius=radius)
 
 

@@ -53,6 +53,9 @@ class Source:
             self.kept = layer
         return layer
 
+    def is_plain_file(self) -> bool:
+        return True
+
     def shows(self, file: Path, table: str | None = None) -> bool:
         """Tell whether this source is that file, or that table of it."""
         if not (self.path and self.path.exists() and file.exists() and file.samefile(self.path)):
@@ -97,7 +100,7 @@ class LayerSource(Source):
             raise GeoTopoError(
                 tr("The layer '{name}' was removed before it was read.").format(name=self.name)
             )
-        if self._is_plain_file():
+        if self.is_plain_file():
             return super()._read(wanted, progress)
         from .reading import read_features
 
@@ -110,10 +113,10 @@ class LayerSource(Source):
             raise GeoTopoError(message.format(path=self.path, names=", ".join(tables), first=tables[0]))
         return read_features(self._features, self.address, wanted, not self._is_whole, progress)
 
-    def _is_plain_file(self) -> bool:
+    def is_plain_file(self) -> bool:
         """Tell whether the file itself holds what QGIS shows: no selection, filter, edit or added field."""
         layer, uri = self.layer, self._uri
-        with suppress(LookupError):
+        with suppress(LookupError, RuntimeError):  # an unknown encoding, or a layer that was removed
             return bool(
                 codecs.lookup(self.address.encoding or "utf-8")
                 and self._is_whole
