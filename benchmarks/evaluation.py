@@ -5,6 +5,7 @@ python -m benchmarks.evaluation DATA [--seeds 5] [--sweeps 200] [--only models p
 
 import argparse
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -120,7 +121,8 @@ def crime(city: SanFrancisco, arguments: argparse.Namespace) -> None:
             "min_words": PAPER_MIN_WORDS,
             "n_iter": arguments.sweeps,
         }
-        inputs = (city.streets, city.crimes(category), city.words)
+        counts = {**city.streets.columns, category: city.paper_counts(category)}
+        inputs = (replace(city.streets, columns=counts), category, city.words)
         baselines = gt.predict_outcome(*inputs, methods=["clda", "3dlda"], combine=False, **common)
         prediction = gt.predict_outcome(
             *inputs,

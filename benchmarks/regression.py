@@ -57,7 +57,7 @@ def main() -> None:
     arguments = parser.parse_args()
     city = SanFrancisco(arguments.data)
     features = np.column_stack([city.demographics, gt.discover(city.streets, city.words).shares])
-    assaults = city.crimes("assault").count(city.streets)
+    assaults = city.paper_counts("assault")
     print("Assaults from demographics and ten types, random folds, one thread.\n")
     with threadpool_limits(1):
         subset = compared(features[city.subset], assaults[city.subset], arguments.folds)

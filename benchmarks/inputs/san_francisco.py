@@ -12,6 +12,7 @@ from geotopo_core.analysis.events import Events
 from geotopo_core.defaults.streets import PAPER_MIN_WORDS
 from geotopo_core.evaluation.outcome import CrossValidation
 from geotopo_core.features.street_data import admitted_streets
+from geotopo_core.network.matching import match_layers
 from geotopo_core.network.overlay import joined_texts, lonlat_at
 from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.progress import QUIET
@@ -78,8 +79,14 @@ class SanFrancisco:
     def crimes(self, category: str) -> Events:
         return Events(self.file("crimes.csv"), "category", category)
 
+    def paper_counts(self, category: str) -> np.ndarray:
+        """Crimes as the paper counts them: once for every street within 20 m."""
+        crimes = self.crimes(category)
+        pairs = match_layers(self.streets, crimes.select(crimes.read())).pairs
+        return np.bincount(pairs.street, minlength=len(self.streets)).astype(float)
+
     def validation(self, category: str = "assault", random_state: int = 0) -> CrossValidation:
         """Crimes per street of `subset`, with their folds. Score features such as `shares[subset]` on it."""
-        counts = self.crimes(category).count(self.streets)
+        counts = self.paper_counts(category)
         places = lonlat_at(self.graph, 0.5)
         return CrossValidation(places[self.subset], counts[self.subset], random_state=random_state)

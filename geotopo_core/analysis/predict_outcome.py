@@ -9,7 +9,8 @@ import numpy as np
 from ..defaults import evaluation as defaults
 from ..defaults.streets import ALPHA, BETA, METHOD, N_ITER, N_TYPES, SEED
 from ..errors import GeoTopoError
-from ..evaluation.many_fits import Corpus, Run, fit_all, runs_of
+from ..evaluation.folds import make_folds
+from ..evaluation.many_fits import Experiment, runs_of
 from ..evaluation.outcome import CrossValidation, Features, effects_of
 from ..features.street_data import StreetData, admitted_streets
 from ..features.words.modality import Modality
@@ -133,9 +134,9 @@ def predict_outcome(
 
     types = {f"the layer's {len(typed.names)} types": (typed.shares[used], typed.names)} if typed else {}
     if has_new_words:
-        corpus = Corpus(data, {**options, "min_words": min_words})
-        fitted, skipped = fit_all(_fit_shares, (corpus, used), runs, n_jobs=n_jobs, progress=fitting)
-        types |= {run.label: found for run, found in fitted.items()}
+        experiment = Experiment(data, {**options, "min_words": min_words}, rows=used)
+        fitted, skipped = experiment.fit_all(runs, fitting, n_jobs)
+        types |= {run.label: (fit.shares, fit.names) for run, fit in fitted.items()}
         notes += skipped
     if not types:
         progress.warn("No types are tested: the streets have none, and no words were given to find them in.")
@@ -157,9 +158,10 @@ def predict_outcome(
         with_types = np.array([label.endswith(tuple(types)) for label in scores])
         gain = float(1 - rmse[with_types].min() / max(rmse[~with_types].min(), 1e-12))
         (shares, names), lengths = next(iter(types.values())), graph.counted_lengths[used]
-        effects = effects_of(
-            observed[used], dominant_types(shares), names, places, lengths, events is not None
-        )
+        # With few folds every difference would be unclear, so this test has as many as the streets allow.
+        most = min(len(np.unique(places, axis=0)) // defaults.BLOCKS_PER_FOLD, defaults.MAX_FOLDS)
+        folds, per_100_m = make_folds(places, most, random_state)["spatial"], events is not None
+        effects = effects_of(observed[used], dominant_types(shares), names, folds, lengths, per_100_m)
     basemap = Basemap(graph.streets, data.land, lengths=graph.counted_lengths)
     tally = None if events is None else Tally(len(events), period_of(events))
     prediction = Prediction(
@@ -167,14 +169,6 @@ def predict_outcome(
     )
     progress.log(prediction.finding)
     return prediction
-
-
-def _fit_shares(
-    shared: tuple[Corpus, np.ndarray], run: Run, progress: Progress
-) -> tuple[np.ndarray, list[str]]:
-    corpus, used = shared
-    fitted = corpus.fit(run, progress)
-    return fitted.shares[used].astype(np.float32), fitted.names
 
 
 def _usable_streets(

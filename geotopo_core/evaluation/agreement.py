@@ -1,13 +1,14 @@
-"""Agreement between two ways of dividing the streets: types and a plan, or the types of two seeds."""
+"""Measure how well two classifications of the streets agree: types and a plan, or two seeds' types."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_mutual_info_score
 
 from ..defaults.answers import GOES_WITH
-from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
 
 # A pair that holds most of a row or a column goes together, if it has this much of what chance would give.
@@ -25,12 +26,12 @@ class PlanAgreement:
 
     @property
     def correlation(self) -> np.ndarray:
-        """Between being of a type and being in a class, from -1 to 1."""
+        """The phi coefficient of each type and class, from -1 to 1."""
         return _phi(self.table)
 
 
 def going_with(table: np.ndarray) -> np.ndarray:
-    """Which rows and columns of a cross-table go together. Each that has any count goes with at least one.
+    """Tell which rows and columns of a cross-table go together. Each with any count has a partner.
 
     By plain majority, a class that covers most of the city would go with nearly every row. By correlation
     alone, a row that lies mostly in that class might go with a rare one instead.
@@ -58,35 +59,21 @@ def plan_agreement(types: np.ndarray, plan: Sequence[str] | np.ndarray) -> PlanA
     """
     labels = np.asarray(plan, dtype=str)
     planned = labels != ""
-    if not planned.any():
-        raise GeoTopoError("No street has a class in the plan.")
     numbers, rows = np.unique(np.asarray(types)[planned], return_inverse=True)
     classes, columns = np.unique(labels[planned], return_inverse=True)
     table = np.zeros((len(numbers), len(classes)), dtype=np.int64)
     np.add.at(table, (rows, columns), 1)
-    return PlanAgreement(adjusted_mutual_information(rows, columns), numbers, classes.tolist(), table)
+    return PlanAgreement(float(adjusted_mutual_info_score(rows, columns)), numbers, classes.tolist(), table)
 
 
 def seed_agreements(runs: Sequence[np.ndarray], progress: Progress = QUIET) -> list[float]:
-    """Adjusted mutual information of every two runs' types, over the streets that both typed."""
-    values = []
-    for first, second in progress.each(list(combinations(runs, 2))):
-        typed = (first > 0) & (second > 0)
-        values.append(adjusted_mutual_information(first[typed], second[typed]))
-    return values
+    """Return the adjusted mutual information of every two runs' types, over the streets that both typed."""
+    pairs = progress.each(list(combinations(runs, 2)))
+    return [float(adjusted_mutual_info_score(*np.array(pair)[:, np.min(pair, axis=0) > 0])) for pair in pairs]
 
 
 def matched_numbers(types: np.ndarray, reference: np.ndarray, n_types: int) -> np.ndarray:
-    """At index t, the number for type t that makes `types` agree most with `reference`; 0 stays 0."""
-    from scipy.optimize import linear_sum_assignment
-
+    """Return a new number for 0 and each type, so that `types` agree most with `reference`."""
     table = np.zeros((n_types + 1, n_types + 1))
     np.add.at(table, (types, reference), 1)
     return np.append(0, linear_sum_assignment(table[1:, 1:], maximize=True)[1] + 1)
-
-
-def adjusted_mutual_information(first: np.ndarray, second: np.ndarray) -> float:
-    """0 for agreement by chance, 1 for the same groups under any numbering."""
-    from sklearn.metrics import adjusted_mutual_info_score
-
-    return float(adjusted_mutual_info_score(first, second))

@@ -12,13 +12,13 @@ from scipy import sparse
 
 
 def last_word(term: str) -> str:
-    """What stands for a term among word vectors: "restaurant" for "Thai Restaurant" or "thai_restaurant"."""
+    """Return the word whose vector stands for a term: "restaurant" for "Thai Restaurant"."""
     words = re.findall(r"[^\s_/,;:()&#.\-]+", term)
     return words[-1].lower() if words else term
 
 
 def unit_vectors(vocabulary: Sequence[str], vectors: Mapping[str, np.ndarray]) -> np.ndarray:
-    """One row per term, NaN where its last word has no vector or one of no length."""
+    """Return a unit vector for each term, or NaN where its last word has none."""
     size = len(next(iter(vectors.values()), [0]))
     missing = np.zeros(size)
     rows = np.array([vectors.get(last_word(term), missing) for term in vocabulary], float).reshape(-1, size)
@@ -27,13 +27,8 @@ def unit_vectors(vocabulary: Sequence[str], vectors: Mapping[str, np.ndarray]) -
 
 
 def cosines(vectors_a: np.ndarray, top_a: np.ndarray, vectors_b: np.ndarray, top_b: np.ndarray) -> np.ndarray:
-    """Types x top words of a x top words of b; NaN where either word has no vector."""
+    """Return the cosines, shape (n_types, n_top_a, n_top_b), with NaN where a word has no vector."""
     return vectors_a[top_a] @ vectors_b[top_b].transpose(0, 2, 1)
-
-
-def coverage(vectors: np.ndarray, top: np.ndarray) -> float:
-    """The share of top words that have a vector."""
-    return float(np.isfinite(vectors[top, 0]).mean())
 
 
 class Occurrences:
@@ -45,7 +40,7 @@ class Occurrences:
 
 
 def npmi(a: Occurrences, top_a: np.ndarray, b: Occurrences, top_b: np.ndarray) -> np.ndarray:
-    """Types x top words of a x top words of b, from -1 (never on one street) to 1 (always together).
+    """Return the normalised pointwise mutual information, shape (n_types, n_top_a, n_top_b), from -1 to 1.
 
     Only streets with words in both modalities count: otherwise any two words would seem related for
     both being where the data is. NaN for a word on none of those streets.
@@ -65,13 +60,13 @@ def npmi(a: Occurrences, top_a: np.ndarray, b: Occurrences, top_b: np.ndarray) -
 
 
 def coherence(similarities: np.ndarray) -> float:
-    """The mean over types of the mean similarity between two of a type's top words."""
+    """Average over the types the mean similarity between two of a type's top words."""
     first, second = np.triu_indices(similarities.shape[1], 1)
     return _known_mean(map(_known_mean, similarities[:, first, second]))
 
 
 def association(similarities: np.ndarray) -> float:
-    """The mean over types and top words of a word's similarity to its best match in the other modality."""
+    """Average over types and top words a word's similarity to its best match in the other modality."""
     return _known_mean(map(_known_mean, np.fmax.reduce(similarities, axis=2)))
 
 

@@ -1,9 +1,8 @@
-"""The job of comparing locators on a collection, by hiding the locations of whole authors."""
+"""Compare locators on a collection, by hiding the locations of whole authors."""
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from ..photos.embedder import Embedder
 from ..progress import QUIET, Progress
 from ..utils.options import check_whole, listed
 from .location import Answers, Split, answers_of, splits_of
-from .location_studies import Finding, content_study, density_study, size_study
+from .location_studies import Finding, density_study, training_studies
 from .locator_report import LocatorEvaluation
 
 
@@ -57,25 +56,19 @@ def evaluate_locator(
 
     Parameters
     ----------
-    photos : layer or folder
-        Those without a location are left out.
-    methods : str or list of str
-        As for `PhotoLocator`. One that cannot learn from the collection is skipped.
-    n_folds : int
-        The authors are split into this many groups.
-    max_test_photos : int or None
-        A larger fold is sampled at random.
-    studies : bool
-        Add the paper's studies of content and of training size, on the first fold, to that of density.
-    tag_fields, author_field, time_field, path_field, features, vectors, vector_fields, network : optional
-        As for `train_locator`, and so are `precision`, `device`, `executor`, `random_state` and `progress`.
-    n_alternatives, n_jobs, n_neighbours, word_vectors, preset, levels, n_rounds : optional
-        As for `PhotoLocator`. Each method takes those that it knows.
+    photos : a layer or a folder. Photos without a location are left out.
+    methods : as for `PhotoLocator`. One that cannot learn from the collection is skipped.
+    n_folds : the authors are split into this many groups.
+    max_test_photos : a larger fold is sampled at random. None tests every photo.
+    studies : add the paper's studies of content and of training size, on the first fold, to that of density.
+    tag_fields, author_field, time_field, path_field, features, vectors, vector_fields, network : as for
+        `train_locator`, and so are `precision`, `device`, `executor`, `random_state` and `progress`.
+    n_alternatives, n_jobs, n_neighbours, word_vectors, preset, levels, n_rounds : as for `PhotoLocator`.
+        Each method takes those that it knows.
 
     Returns
     -------
-    LocatorEvaluation
-        With `scores` by method and measure, `table()`, `lines()`, `studies()` and `report(path)`.
+    LocatorEvaluation : `scores` by method and measure, `table()`, `lines()`, `studies()` and `report(path)`.
 
     Examples
     --------
@@ -92,15 +85,16 @@ def evaluate_locator(
     check_whole("n_folds", n_folds, 2, defaults.MAX_FOLDS)
     if max_test_photos is not None:
         check_whole("max_test_photos", max_test_photos, 1)
-    layer = reading.layer(photos, progress.part(0, 0.01))
+    loading, testing = progress.stages("Reading the photos", "Testing the locators")
+    layer = reading.layer(photos, loading.paused())
     uses = [use for name in chosen for use in method_class(name).uses]
-    collection = reading.for_training(layer, uses, progress.part(0.01, 0.1))[0]
+    collection = reading.for_training(layer, uses, loading)[0]
     rows = collection.placed_rows(progress)
     collection = collection.take(rows).with_enough_authors(progress)
     splits = splits_of(collection, n_folds, max_test_photos, random_state)
 
     answers, findings, skipped = {}, [], {}
-    for locator, step in progress.part(0.1, 1).steps(locators):
+    for locator, step in testing.steps(locators):
         progress.log(f"Testing '{locator.method}' on {len(splits)} folds.")
         try:
             answers[locator.method], found = _evaluate(locator, collection, splits, studies, step.muted())
@@ -118,32 +112,18 @@ def _locators(names: list[str], random_state: int, options: dict[str, Any]) -> l
         raise GeoTopoError(f"Choose at least one method of: {', '.join(defaults.METHODS)}.")
     if unknown := options.keys() - {"device", *(option for name in names for option in option_names(name))}:
         raise GeoTopoError(f"None of the chosen methods has the option {', '.join(sorted(unknown))}.")
-    return [
-        PhotoLocator(
-            name, random_state, **{key: options[key] for key in option_names(name) if key in options}
-        ).checked()
-        for name in names
-    ]
+    own = {name: {key: options[key] for key in option_names(name) if key in options} for name in names}
+    return [PhotoLocator(name, random_state, **own[name]).checked() for name in names]
 
 
 def _evaluate(
     locator: PhotoLocator, photos: Collection, splits: list[Split], studies: bool, progress: Progress
 ) -> tuple[Answers, list[Finding]]:
-    fit, parts, findings = partial(_fit_like, locator), [], list[Finding]()
-    folding = progress.part(0.5 if studies else 0, 1)
-    for index, split in enumerate(splits):
-        studied = studies and index == 0
-        step = progress.part(0, 0.1) if studied else folding.step(index, len(splits))
-        fitted = fit(photos.take(split.train), step.part(0, 0.9))
-        parts.append(answers_of(fitted, photos, split.test, step.part(0.9, 1)))
-        if studied:
-            findings += content_study(fit, fitted, photos, split, progress.part(0.1, 0.3))
-            findings += size_study(
-                fit, fitted, photos, split, locator.random_state or 0, progress.part(0.3, 0.5)
-            )
+    parts, findings = [], list[Finding]()
+    for split, step in progress.steps(splits):
+        fitted = replace(locator).fit_collection(photos.take(split.train), step)
+        parts.append(answers_of(fitted, photos, split.test, step.paused()))
+        if studies and split is splits[0]:
+            findings += training_studies(fitted, photos, split, step.paused())
     answers = Answers.pooled(parts)
     return answers, [*findings, *density_study(locator.method, answers, photos, splits)]
-
-
-def _fit_like(locator: PhotoLocator, photos: Collection, progress: Progress) -> PhotoLocator:
-    return replace(locator).fit_collection(photos, progress)

@@ -1,10 +1,9 @@
-"""The job of comparing methods over type counts and seeds (the street paper's sections 4.2 to 4.4.1)."""
+"""Compare methods over numbers of types and seeds (the street paper's sections 4.2 to 4.4.1)."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -21,18 +20,13 @@ from ..io.word_vectors import read_word_vectors
 from ..progress import QUIET, Progress
 from ..street_types.loading import load_street_data
 from ..street_types.method import method_named
-from ..street_types.type_fields import dominant_types
 from ..utils.options import check_number
 from .agreement import seed_agreements
-from .many_fits import Corpus, Run, fit_all, runs_of
-from .model_report import Comparison, Typed
+from .coherence import last_word
+from .many_fits import Experiment, FittedRun, Run, runs_of
+from .model_report import Comparison
 from .recommendation import Measured
-from .scoring import MEASURES, Scorer, split_words, vector_words
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from distributed import Client
+from .scoring import MEASURES, Scorer, split_words
 
 
 def compare_models(
@@ -52,7 +46,7 @@ def compare_models(
     alpha: float = ALPHA,
     beta: float = BETA,
     n_iter: int = N_ITER,
-    executor: "Executor | Client | str | None" = None,
+    executor: Any = None,
     n_jobs: int | None = None,
     progress: Progress = QUIET,
 ) -> Comparison:
@@ -60,27 +54,17 @@ def compare_models(
 
     Parameters
     ----------
-    streets, modalities, street_fields, weights
-        As for `discover`. A modality may also be a table of street words.
-    methods
-        Any of "geotopo", "wmlda", "clda", "3dlda" and "random", which ignores the data.
-    n_types
-        The numbers of types to try.
-    n_seeds
-        How often each method is fitted with each number of types.
-    word_vectors
-        A GloVe or word2vec file, for the street paper's coherence and association.
-    held_out
-        The share of the words that is hidden from all fits, to measure likelihood on.
-    mapped_types
-        A number of types with which to map every method, besides the recommended one. With four or fewer,
-        each type is also drawn alone, as in the paper's figure 4.
-    min_words, random_state, alpha, beta, n_iter
-        As for `discover`.
-    executor
-        A Dask client, a scheduler's address or an Executor. Without one, `n_jobs` threads do the work.
-    progress
-        Receives the progress and the log, and may cancel.
+    streets, modalities, street_fields, weights : as for `discover`. A modality may be a table of words.
+    methods : any of "geotopo", "wmlda", "clda", "3dlda" and "random", which ignores the data.
+    n_types : the numbers of types to try.
+    n_seeds : how often each method is fitted with each number of types.
+    word_vectors : a GloVe or word2vec file, for the street paper's coherence and association.
+    held_out : the share of the words that is hidden from all fits, to measure likelihood on.
+    mapped_types : a number of types with which to map every method, besides the recommended one. With four
+        or fewer, each type is also drawn alone, as in the paper's figure 4.
+    min_words, random_state, alpha, beta, n_iter : as for `discover`.
+    executor : a Dask client, a scheduler's address or an Executor. Without one, `n_jobs` threads do the work.
+    progress : receives the progress and the log, and can cancel.
 
     Returns
     -------
@@ -100,72 +84,54 @@ def compare_models(
     runs = runs_of(methods, n_types, range(random_state, random_state + n_seeds), options)
     drawn = [run.method for run in runs if run.method != defaults.RANDOM]
     mapped = runs_of(drawn, mapped_types, [random_state], options) if mapped_types and drawn else []
+    reading, fitting, comparing = progress.stages(
+        "Reading the layers", "Fitting the models", "Comparing them"
+    )
     data = load_street_data(
-        streets, modalities, street_fields=street_fields, weights=weights, progress=progress.part(0, 0.04)
+        streets, modalities, street_fields=street_fields, weights=weights, progress=reading
     )
     if data.is_empty:
         raise GeoTopoError("There is nothing to find types in. Give venues, texts, photos or street fields.")
-    words = list(data.words)
-    admitted = admitted_streets(words, min_words)
-    if not admitted.any():
+    if not (admitted := admitted_streets(data.words, min_words)).any():
         raise GeoTopoError(f"No street has {min_words} words in every modality. Lower the filter on words.")
-    words = [_only(modality, admitted) for modality in words]
-    vectors = _vectors(word_vectors, words, progress.part(0.04, 0.06)) if word_vectors else None
+    words, vectors = [_only(modality, admitted) for modality in data.words], None
+    if word_vectors:
+        wanted = {last_word(term) for w in words if w.readable and w.kind != "field" for term in w.vocabulary}
+        vectors = read_word_vectors(word_vectors, wanted, progress=reading.paused())
+        progress.log(
+            f"'{Path(word_vectors).name}' has vectors for {len(vectors):,} of {len(wanted):,} words."
+        )
     kept, hidden = split_words(words, held_out, random_state)
-    # Hiding may take a street below the filter, but never takes its last word.
-    corpus = Corpus(replace(data, words=kept), {**options, "min_words": min(min_words, 1)})
     scorer = Scorer(words, hidden, vectors)
     for name in sorted(scorer.vectors.keys() - scorer.covered):
-        progress.warn(
-            f"Too few words of '{name}' have a vector, so it is measured by NPMI and likelihood alone."
-        )
+        progress.warn(f"Too few words of '{name}' have a vector, so only NPMI and likelihood measure it.")
 
-    fitted_as = {run: run._replace(seed=random_state) if _is_unseeded(run) else run for run in runs + mapped}
-    everything = list(dict.fromkeys(fitted_as.values()))
-    progress.log(f"Fitting {len(everything):,} models to {admitted.sum():,} streets.")
-    outcomes, skipped = fit_all(
-        _try,
-        (corpus, scorer),
-        everything,
-        executor=executor,
-        n_jobs=n_jobs,
-        progress=progress.part(0.06, 0.95),
+    # Hiding may take a street below the filter, but never takes its last word.
+    experiment = Experiment(replace(data, words=kept), {**options, "min_words": min(min_words, 1)}, scorer)
+    # A method that ignores its seed is fitted once for all seeds.
+    unseeded = {method for method in drawn if "random_state" in method_named(method).ignores}
+    same_as = {
+        run: run._replace(seed=random_state) if run.method in unseeded else run for run in runs + mapped
+    }
+    distinct = list(dict.fromkeys(same_as.values()))
+    progress.log(f"Fitting {len(distinct):,} models to {admitted.sum():,} street segments.")
+    fits, skipped = experiment.fit_all(distinct, fitting, n_jobs, executor)
+    fitted, maps = (
+        {run: fits[same_as[run]] for run in own if same_as[run] in fits} for own in (runs, mapped)
     )
-    outcomes = {run: outcomes[alike] for run, alike in fitted_as.items() if alike in outcomes}
-    fitted = {run: outcomes[run] for run in runs if run in outcomes}
-    settings = {"seeds": n_seeds, "random_state": random_state, "held_out": held_out, "min_words": min_words}
-    return Comparison(
-        data,
-        _measured(fitted, progress.part(0.95, 1)),
-        {run: outcome.typed for run, outcome in fitted.items()},
-        {run: outcomes[run].typed for run in mapped if run in outcomes},
-        skipped,
-        {**settings, **options, "word_vectors": Path(word_vectors).name if word_vectors else None},
-        [*data.files, word_vectors],
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class _Outcome:
-    scores: dict[tuple[str, str], float]
-    typed: Typed
-
-
-def _is_unseeded(run: Run) -> bool:
-    return run.method != defaults.RANDOM and "random_state" in method_named(run.method).ignores
-
-
-def _try(shared: tuple[Corpus, Scorer], run: Run, progress: Progress) -> _Outcome:
-    corpus, scorer = shared
-    fit = corpus.fit(run, progress)
-    return _Outcome(
-        scorer.scores(fit.shares, fit.word_shares),
-        Typed(dominant_types(fit.shares).astype(np.uint8), fit.names, fit.uses),
-    )
+    settings: dict[str, Any] = {
+        "seeds": n_seeds,
+        "random_state": random_state,
+        "held_out": held_out,
+        "min_words": min_words,
+    }
+    settings |= {**options, "word_vectors": Path(word_vectors).name if word_vectors else None}
+    scores = _summarise(fitted, comparing)
+    return Comparison(data, scores, fitted, maps, skipped, settings, [*data.files, word_vectors])
 
 
 def _only(words: StreetWords, streets: np.ndarray) -> StreetWords:
-    """The words of some streets, without the items behind them, which no fit needs."""
+    """Keep the words of some streets, without the items behind them, which no fit needs."""
     mask = sparse.diags(streets.astype(np.int8), format="csr", dtype=np.int8)
     counts, evidence = ((mask @ matrix).sorted_indices() for matrix in (words.counts, words.evidence))
     words = replace(words, paper_counts=counts, evidence=evidence, along=None)
@@ -174,25 +140,16 @@ def _only(words: StreetWords, streets: np.ndarray) -> StreetWords:
     return words.in_vocabulary([words.vocabulary[index] for index in present])
 
 
-def _vectors(path: PathLike, words: Sequence[StreetWords], progress: Progress) -> dict[str, np.ndarray]:
-    wanted = vector_words(words)
-    vectors = read_word_vectors(path, wanted, progress=progress)
-    progress.log(f"'{Path(path).name}' has vectors for {len(vectors):,} of {len(wanted):,} words.")
-    return vectors
-
-
-def _measured(outcomes: Mapping[Run, _Outcome], progress: Progress) -> list[Measured]:
-    groups = [(key, list(runs)) for key, runs in groupby(outcomes, lambda run: (run.method, run.n_types))]
+def _summarise(fits: Mapping[Run, FittedRun], progress: Progress) -> list[Measured]:
+    """Return each measure's mean and standard deviation over the seeds, in the order of `MEASURES`."""
     rows = []
-    for ((method, n_types), runs), step in progress.steps(groups):
-        values = {key: [outcomes[run].scores[key] for run in runs] for key in outcomes[runs[0]].scores}
-        types = [outcomes[run].typed.types for run in runs]
-        values["seed_agreement", ""] = seed_agreements(types, step)
-        for (measure, modality), found in values.items():
+    for (method, n_types), step in progress.steps(dict.fromkeys(run[:2] for run in fits)):
+        seeds = [fit for run, fit in fits.items() if run[:2] == (method, n_types)]
+        values = {key: [fit.scores[key] for fit in seeds] for key in seeds[0].scores}
+        values["seed_agreement", ""] = seed_agreements([fit.types for fit in seeds], step)
+        for key, found in values.items():
             if known := [value for value in found if np.isfinite(value)]:
                 spread = float(np.std(known, ddof=1)) if len(known) > 1 else np.nan
-                rows.append(
-                    Measured(measure, modality, method, n_types, float(np.mean(known)), spread, len(known))
-                )
-    places = {key: place for place, key in enumerate(dict.fromkeys(row[:2] for row in rows))}
-    return sorted(rows, key=lambda row: (list(MEASURES).index(row.measure), places[row[:2]]))
+                rows.append(Measured(*key, method, n_types, float(np.mean(known)), spread, len(known)))
+    keys = [row[:2] for row in rows]
+    return sorted(rows, key=lambda row: (list(MEASURES).index(row.measure), keys.index(row[:2])))

@@ -1,34 +1,27 @@
-"""Cross-validation folds of streets, and what neighbours in other folds say about a street."""
+"""Split streets into cross-validation folds, and average the outcome of neighbours in other folds."""
 
 import numpy as np
 from scipy.spatial import cKDTree
+from sklearn.cluster import KMeans
 
-from ..defaults.evaluation import (
-    BLOCKS_PER_FOLD,
-    MAX_FOLDS,
-    MAX_NEAREST_STREETS,
-    MIN_FOLDS,
-    N_FOLDS,
-    NEAREST_STREETS,
-)
+from ..defaults import evaluation as defaults
 from ..errors import GeoTopoError
 from ..geodesy.sphere import ground_axes, to_vectors
 from ..progress import QUIET, Progress
 from ..utils.options import check_whole
 
+# The spatial blocks are fitted to a sample of this many streets.
 _MAX_CLUSTERED = 20_000
 _STREETS_PER_STEP = 5_000
 
 
-def make_folds(lonlat: np.ndarray, n_folds: int = N_FOLDS, random_state: int = 0) -> dict[str, np.ndarray]:
-    """Each street's fold, from 0, under "random" and under "spatial" folds.
+def make_folds(lonlat: np.ndarray, n_folds: int, random_state: int = 0) -> dict[str, np.ndarray]:
+    """Return each street's fold, from 0, under "random" and under "spatial" folds.
 
     A spatial fold is a few whole k-means blocks of streets, dealt out so that the folds are of like size.
     """
-    from sklearn.cluster import KMeans
-
-    check_whole("The number of folds", n_folds, MIN_FOLDS, MAX_FOLDS)
-    positions, n_blocks = to_vectors(lonlat), BLOCKS_PER_FOLD * n_folds
+    check_whole("The number of folds", n_folds, defaults.MIN_FOLDS, defaults.MAX_FOLDS)
+    positions, n_blocks = to_vectors(lonlat), defaults.BLOCKS_PER_FOLD * n_folds
     rng = np.random.default_rng(random_state)
     order = rng.permutation(len(positions))
     sample = positions[order[:_MAX_CLUSTERED]]
@@ -46,19 +39,15 @@ def make_folds(lonlat: np.ndarray, n_folds: int = N_FOLDS, random_state: int = 0
 
 
 def nearest_means(
-    lonlat: np.ndarray,
-    outcome: np.ndarray,
-    folds: np.ndarray,
-    k: int = NEAREST_STREETS,
-    progress: Progress = QUIET,
+    lonlat: np.ndarray, outcome: np.ndarray, folds: np.ndarray, k: int, progress: Progress = QUIET
 ) -> np.ndarray:
-    """Folds x streets: in row f, the mean outcome of each street's `k` nearest outside fold f and its own.
+    """Return the mean outcome of each street's `k` nearest in other folds, shape (n_folds, n_streets).
 
     Row f is the feature for the round that tests fold f, and holds none of that fold's outcomes. Training
     streets skip their own fold too. Otherwise, under spatial folds, a model would learn to trust
     next-door neighbours and then be given distant ones.
     """
-    check_whole("The number of nearest streets", k, 1, MAX_NEAREST_STREETS)
+    check_whole("The number of nearest streets", k, 1, defaults.MAX_NEAREST_STREETS)
     positions = to_vectors(lonlat)
     positions = positions @ ground_axes(positions)
     members = [folds == fold for fold in range(folds.max() + 1)]

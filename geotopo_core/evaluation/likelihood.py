@@ -1,4 +1,4 @@
-"""How well types predict words that were hidden from the fit."""
+"""Held-out likelihood: how well types predict words that were hidden from the fit."""
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,7 @@ _CELLS_PER_STEP = 20_000
 def hold_out(
     counts: sparse.spmatrix, share: float, rng: np.random.Generator
 ) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
-    """Split streets x words into (kept, hidden), hiding each occurrence with probability `share`.
+    """Split counts (n_streets, n_words) into kept and hidden, hiding each with probability `share`.
 
     Nothing is hidden from a street that would be left without words, nor of a word that would be left
     on no street, so a model of the kept words covers the same streets and vocabulary.
@@ -24,7 +24,7 @@ def hold_out(
 
 
 def log_likelihood(hidden: sparse.spmatrix, shares: np.ndarray, word_shares: np.ndarray) -> float:
-    """The mean natural logarithm of a hidden word's probability on its street; higher is better.
+    """Return the mean natural logarithm of a hidden word's probability on its street; higher is better.
 
     A street without a type predicts from the mean shares, so that no method gains by typing fewer streets.
     """
@@ -38,6 +38,6 @@ def log_likelihood(hidden: sparse.spmatrix, shares: np.ndarray, word_shares: np.
     by_word, total = np.ascontiguousarray(word_shares.T), 0.0
     for start in range(0, cells.nnz, _CELLS_PER_STEP):
         step = slice(start, start + _CELLS_PER_STEP)
-        chances = np.einsum("ik,ik->i", shares[cells.row[step]], by_word[cells.col[step]], dtype=float)
-        total += cells.data[step] @ np.log(chances)
+        probabilities = np.einsum("ik,ik->i", shares[cells.row[step]], by_word[cells.col[step]], dtype=float)
+        total += cells.data[step] @ np.log(probabilities)
     return float(total / cells.data.sum())

@@ -1,4 +1,4 @@
-"""How far a locator's answers are from the truth, for authors that it has not seen."""
+"""Measure a locator's errors and radii on the photos of authors that it has not seen."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,11 +12,12 @@ from ..locator.estimator import PhotoLocator
 from ..locator.radius import equal_weights
 from ..progress import Progress
 
-_GROUPS = 5
+# Calibration curves have this many bins.
+_N_BINS = 5
 
 
 class Answers(NamedTuple):
-    """For the photos in `rows`. `probability` is the likeliest place's, and `hit` whether it was right."""
+    """Guesses for the photos in `rows`. `probability` is the likeliest place's, and `hit` if it is right."""
 
     rows: np.ndarray
     authors: np.ndarray
@@ -31,6 +32,10 @@ class Answers(NamedTuple):
     def pooled(cls, parts: Sequence["Answers"]) -> "Answers":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    @property
+    def surest_first(self) -> np.ndarray:
+        return np.argsort(self.radius_m, kind="stable")
+
     def take(self, rows: np.ndarray) -> "Answers":
         return Answers(*(part[rows] for part in self))
 
@@ -41,19 +46,16 @@ class Split(NamedTuple):
 
 
 def splits_of(photos: Collection, n_folds: int, max_test: int | None, random_state: int) -> list[Split]:
-    """Folds by author. A fold of more than `max_test` photos is tested on a random sample."""
+    """Split the photos into folds by author. A random `max_test` photos of a larger fold are tested."""
     folds, rng = photos.folds(n_folds, random_state), np.random.default_rng(random_state)
-    return [
-        Split(
-            np.flatnonzero(folds != fold), np.sort(rng.permutation(np.flatnonzero(folds == fold))[:max_test])
-        )
-        for fold in np.unique(folds)
-    ]
+    tests = {fold: rng.permutation(np.flatnonzero(folds == fold))[:max_test] for fold in np.unique(folds)}
+    return [Split(np.flatnonzero(folds != fold), np.sort(test)) for fold, test in tests.items()]
 
 
 def answers_of(
     locator: PhotoLocator, photos: Collection, rows: np.ndarray, progress: Progress, **options: Any
 ) -> Answers:
+    """Locate some photos as if their places were unknown."""
     asked = photos.take(rows)
     truth, guess = asked.lonlat, locator.predict_collection(asked.unplaced(), progress, **options)
     probability, hit = np.full(len(rows), np.nan), np.zeros(len(rows), bool)
@@ -61,50 +63,43 @@ def answers_of(
         probability = guess.probabilities[:, 0]
         hit = sphere.great_circle_m(guess.places[:, 0], truth) <= guess.reach_m
     errors = sphere.great_circle_m(guess.lonlat, truth)
-    return Answers(
-        rows, photos.authors[rows], guess.lonlat, errors, guess.radius_m, guess.informed, probability, hit
-    )
+    authors = photos.authors[rows]
+    return Answers(rows, authors, guess.lonlat, errors, guess.radius_m, guess.informed, probability, hit)
 
 
 def measures(answers: Answers) -> dict[str, float]:
-    """Errors count every photo alike. Coverage, like the radius, counts every author alike."""
-    km = answers.error_m / 1000
+    """Score the answers. Errors count every photo alike, and coverage, like the radius, every author."""
+    km, held = answers.error_m / 1000, answers.error_m <= answers.radius_m
     return {
         "mean_km": float(km.mean()),
         "median_km": float(np.median(km)),
         **{f"within_{limit}_km": float((km <= limit).mean()) for limit in defaults.WITHIN_KM},
-        "coverage": coverage(answers),
+        "coverage": float(np.average(held, weights=equal_weights(answers.authors))),
         "median_radius_km": float(np.median(answers.radius_m) / 1000),
-        "surest_quarter_km": float(km[surest_first(answers)[: max(len(km) // 4, 1)]].mean()),
+        "surest_quarter_km": float(km[answers.surest_first[: max(len(km) // 4, 1)]].mean()),
         "no_evidence": float(1 - answers.informed.mean()),
     }
 
 
-def coverage(answers: Answers) -> float:
-    return float(np.average(answers.error_m <= answers.radius_m, weights=equal_weights(answers.authors)))
-
-
-def surest_first(answers: Answers) -> np.ndarray:
-    return np.argsort(answers.radius_m, kind="stable")
-
-
 def calibration(answers: Answers) -> dict[str, np.ndarray]:
-    """Three curves: coverage by radius, mean error of the surest answers, and hits by probability."""
-    order, weights = surest_first(answers), equal_weights(answers.authors)
-    groups = np.array_split(order, min(_GROUPS, len(order)))
+    """Return three curves: coverage by radius, mean error of the surest answers, and hits by probability."""
+    order, weights = answers.surest_first, equal_weights(answers.authors)
+    groups = np.array_split(order, min(_N_BINS, len(order)))
     held, shares = answers.error_m <= answers.radius_m, np.linspace(0.1, 1, 10)
     running = np.cumsum(answers.error_m[order]) / np.arange(1, len(order) + 1) / 1000
-    bins = np.minimum(np.nan_to_num(answers.probability, nan=-1) * _GROUPS // 1, _GROUPS - 1)
-    masks = [bins == index for index in range(_GROUPS) if (bins == index).any()]
+    bins = np.minimum(np.nan_to_num(answers.probability, nan=-1) * _N_BINS // 1, _N_BINS - 1)
+    masks = [bins == index for index in range(_N_BINS) if (bins == index).any()]
+
+    def means(values: np.ndarray, parts: Sequence[np.ndarray]) -> np.ndarray:
+        return np.array([np.average(values[part], weights=weights[part]) for part in parts])
+
     return {
         "radius_group": np.arange(1, len(groups) + 1),
-        "coverage": np.array([np.average(held[rows], weights=weights[rows]) for rows in groups]),
+        "coverage": means(held, groups),
         "share": shares,
         "mean_km": running[(shares * (len(order) - 1)).astype(int)],
-        "probability": np.array(
-            [np.average(answers.probability[mask], weights=weights[mask]) for mask in masks]
-        ),
-        "hit_rate": np.array([np.average(answers.hit[mask], weights=weights[mask]) for mask in masks]),
+        "probability": means(answers.probability, masks),
+        "hit_rate": means(answers.hit, masks),
     }
 
 

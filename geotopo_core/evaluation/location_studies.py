@@ -1,7 +1,8 @@
-"""The photo paper's three studies (its figures 3 to 5)."""
+"""Study a locator's error by content, photo density and training size (the paper's figures 3 to 5)."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +15,9 @@ from ..locator.neighbours import middle_and_extent
 from ..progress import Progress
 from .location import Answers, Split, answers_of
 
-Trainer = Callable[[Collection, Progress], PhotoLocator]
-
 
 class Finding(NamedTuple):
-    """`x` is m, the fewest photos of a density class, or the percentage of the training photos."""
+    """One point of a study. `x` is the neighbours averaged, a density class, or a percentage of photos."""
 
     study: str
     method: str
@@ -34,56 +33,43 @@ class Finding(NamedTuple):
         return cls(study, method, content, x, len(km), float(km.mean()), float(np.median(km)))
 
 
-def content_study(
-    fit: Trainer, fitted: PhotoLocator, photos: Collection, split: Split, progress: Progress
+def training_studies(
+    fitted: PhotoLocator, photos: Collection, split: Split, progress: Progress
 ) -> Iterator[Finding]:
-    """Each kind of content against m, the neighbours averaged. Without an m, one finding a kind."""
-    method, views = fitted.method, photos.views()
-    if len(method_class(method).uses) < 2:
-        return
+    """Train again on each kind of content and on parts of the photos, and test on the same photos."""
+    method, views = fitted.method, photos.views() if len(method_class(fitted.method).uses) > 1 else []
     names = ["both", "pixels", "tags"] if len(views) > 1 else ["tags" if photos.tags.nnz else "pixels"]
     counts = defaults.STUDY_NEIGHBOURS if "n_neighbours" in option_names(method) else [np.nan]
-    for index, (name, view) in enumerate(zip(names, views, strict=True)):
-        step = progress.step(index, len(views))
-        locator = _tried(fit, view.take(split.train), step.part(0, 0.8)) if index else fitted
-        for turn, count in enumerate(counts if locator else ()):
-            options = {} if np.isnan(count) else {"n_neighbours": count}
-            answers = answers_of(
-                locator or fitted, view, split.test, step.part(0.8, 1).step(turn, len(counts)), **options
-            )
-            yield Finding.of("content", method, name, count, answers)
-
-
-def size_study(
-    fit: Trainer,
-    fitted: PhotoLocator,
-    photos: Collection,
-    split: Split,
-    random_state: int,
-    progress: Progress,
-) -> Iterator[Finding]:
-    """The same test photos, after training on more and more of the rest."""
-    shuffled = np.random.default_rng(random_state).permutation(split.train)
-    for percent, step in progress.steps(defaults.STUDY_PERCENTS):
-        part = photos.take(np.sort(shuffled[: len(shuffled) * percent // 100]))
-        if locator := fitted if percent == 100 else _tried(fit, part, step.part(0, 0.9)):
+    trials: list[Any] = [
+        ("content", name, view, 100, counts) for name, view in zip(names, views, strict=False)
+    ]
+    trials += [("size", "", photos, percent, [percent]) for percent in defaults.STUDY_PERCENTS]
+    shuffled = np.random.default_rng(fitted.random_state or 0).permutation(split.train)
+    for (study, content, view, percent, xs), step in progress.steps(trials):
+        locator, train = fitted, view.take(np.sort(shuffled[: len(shuffled) * percent // 100]))
+        if percent < 100 or (study == "content" and content != names[0]):
+            try:
+                locator = replace(fitted).fit_collection(train, step)
+            except GeoTopoError:  # too little to learn from, which leaves a gap in the study
+                continue
+        for x in xs:
+            options = {"n_neighbours": x} if study == "content" and not np.isnan(x) else {}
             yield Finding.of(
-                "size", fitted.method, "", percent, answers_of(locator, photos, split.test, step.part(0.9, 1))
+                study, method, content, x, answers_of(locator, view, split.test, step.paused(), **options)
             )
 
 
 def cell_side_m(photos: Collection) -> float:
-    """The paper's 50 km, or less where the whole collection would be a few such cells."""
+    """Return the size of the density grid: the paper's 50 km, or less for a small collection."""
     wanted = middle_and_extent(photos.lonlat)[1] * sphere.EARTH_RADIUS_M / 4
-    return float(
-        max(side for side in defaults.DENSITY_CELLS_M if side <= max(wanted, defaults.DENSITY_CELLS_M[0]))
-    )
+    sides = defaults.DENSITY_CELLS_M
+    return float(max((side for side in sides if side <= wanted), default=sides[0]))
 
 
 def density_study(
     method: str, answers: Answers, photos: Collection, splits: Sequence[Split]
 ) -> Iterator[Finding]:
-    """The error by the number of training photos in the grid cell where a photo was really taken."""
+    """Give the error by the number of training photos in the grid cell where a photo was really taken."""
     degrees = np.degrees(cell_side_m(photos) / sphere.EARTH_RADIUS_M)
     bands = np.floor(photos.lonlat[:, 1] / degrees)
     columns = np.floor(photos.lonlat[:, 0] % 360 * np.cos(np.radians((bands + 0.5) * degrees)) / degrees)
@@ -93,14 +79,5 @@ def density_study(
         density[split.test] = np.bincount(cells[split.train], minlength=cells.max() + 1)[cells[split.test]]
     classes = np.searchsorted(defaults.DENSITY_CLASSES, density[answers.rows], side="right") - 1
     for index in np.unique(classes):
-        yield Finding.of(
-            "density", method, "", defaults.DENSITY_CLASSES[index], answers.take(classes == index)
-        )
-
-
-def _tried(fit: Trainer, photos: Collection, progress: Progress) -> PhotoLocator | None:
-    """A part of a collection may be too small to learn from, which leaves a gap in a study."""
-    try:
-        return fit(photos, progress)
-    except GeoTopoError:
-        return None
+        least = defaults.DENSITY_CLASSES[index]
+        yield Finding.of("density", method, "", least, answers.take(classes == index))

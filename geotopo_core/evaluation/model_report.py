@@ -1,9 +1,9 @@
-"""The result of `compare_models`: its scores, recommendation, plots and report."""
+"""The result of `compare_models`: its scores, recommendation, maps and report."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,24 +18,14 @@ from ..progress import QUIET, Progress
 from ..render.report import Basemap, Map, render_finding, write_report
 from ..render.style.symbology import by_class, by_type
 from .agreement import matched_numbers
-from .many_fits import Run
+from .many_fits import FittedRun, Run
 from .recommendation import Measured, Recommendation, curve, detail_measure, recommend
 from .scoring import MEASURES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..render.report.charts import Chart
-
 _MAX_TYPES_MAPPED_SINGLY = 4
-
-
-class Typed(NamedTuple):
-    """One run's type for each street, and the types' names and uses."""
-
-    types: np.ndarray
-    names: list[str]
-    uses: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,8 +34,8 @@ class Comparison:
 
     data: StreetData
     scores: list[Measured]
-    runs: Mapping[Run, Typed]
-    maps: Mapping[Run, Typed]
+    runs: Mapping[Run, FittedRun]
+    maps: Mapping[Run, FittedRun]
     skipped: list[str]
     settings: Mapping[str, Any]
     sources: Sequence[Any]
@@ -55,7 +45,7 @@ class Comparison:
 
     @property
     def types(self) -> dict[Run, np.ndarray]:
-        return {run: typed.types for run, typed in self.runs.items()}
+        return {run: fit.types for run, fit in self.runs.items()}
 
     @cached_property
     def recommended(self) -> Recommendation:
@@ -85,30 +75,13 @@ class Comparison:
     def to_file(self, path: PathLike) -> None:
         write_layer(self.table(), path, inputs=self.sources)
 
-    def charts(self, measures: Sequence[str]) -> list["Chart"]:
-        """Return a chart of each measure and modality against the number of types."""
-        from ..render.report.charts import Chart
-
+    def series(self, measure: str) -> dict[str, dict[str, np.ndarray]]:
+        """Return a measure by modality and method, as three rows: numbers of types, means and spreads."""
         groups: dict[str, dict[str, list[Any]]] = {}
-        for row in (row for row in self.scores if row.measure in measures):
-            series = groups.setdefault(f"{MEASURES[row.measure]}: {row.modality}".removesuffix(": "), {})
-            series.setdefault(defaults.METHOD_LABELS[row.method], []).append(row[3:6])
-        return [
-            Chart(
-                title,
-                {k: list(np.transpose(v)) for k, v in rows.items()},
-                "Number of types",
-                log_x=True,
-                y_max=1,
-            )
-            for title, rows in groups.items()
-        ]
-
-    def plots(self, measures: Sequence[str] | None = None) -> "Figure":
-        """Draw each measure against the number of types, like the paper's figure 3."""
-        from ..render.report.charts import chart_grid
-
-        return chart_grid(self.charts(measures or self.measures))
+        for row in (row for row in self.scores if row.measure == measure):
+            label = defaults.METHOD_LABELS[row.method]
+            groups.setdefault(row.modality, {}).setdefault(label, []).append(row[3:6])
+        return {name: {k: np.transpose(v) for k, v in rows.items()} for name, rows in groups.items()}
 
     def side_by_side(self, progress: Progress = QUIET) -> "Figure":
         """Draw a row of maps per method, like the paper's figure 4: all its types and, if few, each alone."""
@@ -117,7 +90,7 @@ class Comparison:
         runs = self.maps or self._first_runs(n_types=self.recommended.n_types)
         (first, reference), basemap = next(iter(runs.items())), Basemap(self.data.graph.streets)
         maps, singly = [], first.n_types <= _MAX_TYPES_MAPPED_SINGLY
-        for run, (types, names, _) in runs.items():
+        for run, (types, names, *_) in runs.items():
             numbers = matched_numbers(types, reference.types, run.n_types)
             symbology = by_class(numbers[types], [""] * run.n_types)
             maps.append(Map(basemap, symbology, run.label))
@@ -140,7 +113,7 @@ class Comparison:
         fields = {"gt_activity": graph.on_rows(self.data.activity), "gt_movement": graph.movement}
 
         def map_of(run: Run, note: str = "") -> Map:
-            types, names, uses = self.runs[run]
+            types, names, uses, *_ = self.runs[run]
             return Map(basemap, by_type(names, uses, {"gt_type": types, **fields}), run.label + note)
 
         by_count, by_method = list(self._first_runs(method=method)), self._first_runs(n_types=n_types)
@@ -161,7 +134,7 @@ class Comparison:
         page = (path, "models.html", graph.streets, self.sources, title, credit, progress)
         write_report(*page, found=self, defaults=defaults, MEASURES=MEASURES, **values)
 
-    def _first_runs(self, **fixed: object) -> dict[Run, Typed]:
+    def _first_runs(self, **fixed: object) -> dict[Run, FittedRun]:
         """Return the runs with the first seed, and with the given method or number of types."""
         fixed["seed"] = self.settings["random_state"]
-        return {run: typed for run, typed in self.runs.items() if fixed.items() <= run._asdict().items()}
+        return {run: fit for run, fit in self.runs.items() if fixed.items() <= run._asdict().items()}

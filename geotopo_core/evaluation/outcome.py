@@ -1,13 +1,13 @@
 """Cross-validated prediction of a number per street, such as assaults (the street paper's section 5)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import spearmanr, t
 
-from ..defaults.evaluation import BLOCKS_PER_FOLD, MAX_FOLDS, MAX_SVR_ROWS, N_FOLDS, NEAREST_STREETS
+from ..defaults.evaluation import MAX_SVR_ROWS, N_FOLDS, NEAREST_STREETS
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
 from ..utils.parallel import in_threads
@@ -15,8 +15,7 @@ from .folds import make_folds, nearest_means
 from .svr import svr_predict
 
 
-@dataclass(frozen=True)
-class Features:
+class Features(NamedTuple):
     """Blocks of columns with a row per street, and whether the nearest streets' mean outcome joins them.
 
     That mean alone is the prediction itself (the paper's kNN), and with nothing at all it is the
@@ -27,8 +26,7 @@ class Features:
     nearest: bool = False
 
 
-@dataclass(frozen=True)
-class Score:
+class Score(NamedTuple):
     """Out-of-fold predictions, and their measures over all streets at once."""
 
     predicted: np.ndarray
@@ -49,8 +47,7 @@ class CrossValidation:
         progress: Progress = QUIET,
     ) -> None:
         self.outcome = np.asarray(outcome, dtype=float)
-        self.n_folds, self.random_state = n_folds, random_state
-        progress(0)
+        self.n_folds, self.seed = n_folds, random_state
         self.folds = make_folds(lonlat, n_folds, random_state)
         if np.ptp(self.outcome) == 0:
             raise GeoTopoError(
@@ -65,11 +62,11 @@ class CrossValidation:
     def score(
         self, features: Features, *, n_jobs: int | None = None, progress: Progress = QUIET
     ) -> Mapping[str, Score]:
-        """The score under "random" and under "spatial" folds."""
-        rounds = [(scheme, fold) for scheme in self.folds for fold in range(self.n_folds)]
+        """Return the score under "random" and under "spatial" folds."""
+        tasks = [(scheme, fold) for scheme in self.folds for fold in range(self.n_folds)]
         predicted = {scheme: np.empty(len(self.outcome)) for scheme in self.folds}
-        finished = in_threads(partial(self._predict, features), rounds, progress, n_jobs)
-        for (scheme, fold), values in zip(rounds, finished, strict=True):
+        finished = in_threads(partial(self._predict, features), tasks, progress, n_jobs)
+        for (scheme, fold), values in zip(tasks, finished, strict=True):
             predicted[scheme][self.folds[scheme] == fold] = values
         # The training mean is lowest for the fold whose outcomes are highest, which is no ranking at all.
         ranks = features.nearest or len(features.blocks) > 0
@@ -80,21 +77,17 @@ class CrossValidation:
             for scheme, values in predicted.items()
         }
 
-    def _predict(self, features: Features, turn: tuple[str, int], progress: Progress) -> np.ndarray:
-        scheme, fold = turn
+    def _predict(self, features: Features, task: tuple[str, int], progress: Progress) -> np.ndarray:
+        scheme, fold = task
         test, nearest = self.folds[scheme] == fold, self.nearest[scheme][fold]
         if not features.blocks:
             return nearest[test] if features.nearest else np.full(test.sum(), self.outcome[~test].mean())
         train = np.flatnonzero(~test)
         if len(train) > MAX_SVR_ROWS:
-            train = np.random.default_rng([self.random_state, fold]).choice(
-                train, MAX_SVR_ROWS, replace=False
-            )
+            train = np.random.default_rng([self.seed, fold]).choice(train, MAX_SVR_ROWS, replace=False)
         blocks = [*features.blocks, nearest] if features.nearest else features.blocks
         known, unknown = (np.column_stack([block[rows] for block in blocks]) for rows in (train, test))
-        return svr_predict(
-            known, self.outcome[train], unknown, random_state=self.random_state, progress=progress
-        )
+        return svr_predict(known, self.outcome[train], unknown, random_state=self.seed, progress=progress)
 
 
 class Effect(NamedTuple):
@@ -114,20 +107,17 @@ def effects_of(
     outcome: np.ndarray,
     types: np.ndarray,
     names: Sequence[str],
-    lonlat: np.ndarray,
+    folds: np.ndarray,
     lengths: np.ndarray,
     per_100_m: bool,
 ) -> list[Effect]:
     """Return each type's mean outcome, per street or `per_100_m`, the highest first.
 
-    Neighbouring streets are alike, so a difference is tested with a jackknife over spatial folds, at 5% for
+    Neighbouring streets are alike, so a difference is tested with a jackknife over spatial `folds`, at 5% for
     all types together (Bonferroni).
     """
-    from scipy.stats import t
-
-    # With few folds every difference would be unclear, so there are as many as the streets allow.
-    n_folds = min(len(np.unique(lonlat, axis=0)) // BLOCKS_PER_FOLD, MAX_FOLDS)
-    folds, sums = make_folds(lonlat, n_folds, 0)["spatial"], np.zeros((2, n_folds, len(names) + 1))
+    n_folds = folds.max() + 1
+    sums = np.zeros((2, n_folds, len(names) + 1))
     for own, values in zip(sums, (outcome, lengths / 100 if per_100_m else 1), strict=True):
         np.add.at(own, (folds, types), values)
     # Row 0 is over all folds, and each further row leaves one out.
@@ -152,7 +142,5 @@ def rmse(observed: np.ndarray, predicted: np.ndarray) -> float:
 
 
 def spearman(observed: np.ndarray, predicted: np.ndarray) -> float:
-    """Rank correlation with ties at their mean rank; NaN where either side does not vary."""
-    from scipy.stats import spearmanr
-
+    """Return the rank correlation with ties at their mean rank; NaN where either side does not vary."""
     return float(spearmanr(observed, predicted)[0]) if np.ptp(observed) and np.ptp(predicted) else np.nan

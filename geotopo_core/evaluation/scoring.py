@@ -1,4 +1,4 @@
-"""Every measure of one fit's words, for a comparison of models."""
+"""Score a fit's words: their coherence, their association and the likelihood of hidden ones."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -27,21 +27,10 @@ MEASURES = {
 }
 
 
-def described(words: Sequence[StreetWords]) -> list[StreetWords]:
-    """The modalities that can be measured, text first. A street field has one word a street, so no pairs."""
-    usable = [modality for modality in words if modality.kind != "field" and modality.counts.nnz]
-    return sorted(usable, key=lambda modality: modality.kind != "text")
-
-
-def vector_words(words: Sequence[StreetWords]) -> set[str]:
-    """The words whose vectors the measures may need."""
-    return {measures.last_word(term) for m in described(words) if m.readable for term in m.vocabulary}
-
-
 def split_words(
     words: Sequence[StreetWords], share: float, random_state: int
 ) -> tuple[list[StreetWords], dict[str, sparse.csr_matrix]]:
-    """The words to fit to, and by modality those hidden from every fit."""
+    """Return the words to fit to, and by modality the counts that are hidden from every fit."""
     rng = np.random.default_rng(random_state)
     kept, hidden = [], {}
     for modality in words:
@@ -56,7 +45,7 @@ def split_words(
 
 
 class Scorer:
-    """Holds what all fits are measured against."""
+    """Score any number of fits against the same words, hidden words and word vectors."""
 
     def __init__(
         self,
@@ -64,7 +53,10 @@ class Scorer:
         hidden: Mapping[str, sparse.csr_matrix],
         vectors: Mapping[str, np.ndarray] | None,
     ) -> None:
-        words = described(words)
+        # Text comes first in a pair of modalities. A street field has one word a street, so no pairs at all.
+        words = sorted(
+            (w for w in words if w.kind != "field" and w.counts.nnz), key=lambda w: w.kind != "text"
+        )
         self.occurrences = {modality.name: measures.Occurrences(modality.counts) for modality in words}
         # The default method reads no street furniture, so no method is asked to predict it.
         self.read = {modality.name: modality.evidence.getnnz(axis=0) > 0 for modality in words}
@@ -86,7 +78,7 @@ class Scorer:
     def scores(
         self, shares: np.ndarray, word_shares: Mapping[str, np.ndarray]
     ) -> dict[tuple[str, str], float]:
-        """Values by measure and modality. An association's modality reads "texts – venues"."""
+        """Return the values by measure and modality. An association's modality reads "texts – venues"."""
         top = {name: top_indices(word_shares[name], TOP_WORDS) for name in self.occurrences}
         scores = {("typed", ""): float(shares.any(axis=1).mean())}
         for a, b in [*((name, name) for name in top), *combinations(top, 2)]:
@@ -97,7 +89,7 @@ class Scorer:
                 alike = measures.cosines(self.vectors[a], top[a], self.vectors[b], top[b])
                 scores["coherence" if a == b else "association", name] = summary(alike)
         for name, vectors in self.vectors.items():
-            scores["coverage", name] = measures.coverage(vectors, top[name])
+            scores["coverage", name] = float(np.isfinite(vectors[top[name], 0]).mean())
         for name, hidden in self.hidden.items():
             scores["likelihood", name] = log_likelihood(hidden, shares, word_shares[name][:, self.read[name]])
         return scores

@@ -6,12 +6,14 @@ Past `EXACT_SVR_ROWS`, the same objective is solved on a low-rank (Nyström) for
 
 import numpy as np
 from numba import njit
+from sklearn.svm import SVR
 
 from ..defaults.evaluation import EXACT_SVR_ROWS, SVR_COST, SVR_EPSILON, SVR_LANDMARKS
 from ..progress import QUIET, Progress
 
 _ROWS_PER_STEP = 2_000
 _MAX_PASSES = 60
+# The descent stops when the duality gap is this share of the loss.
 _TOLERANCE = 0.02
 
 
@@ -31,15 +33,11 @@ def svr_predict(
     centre, scale, gamma = outcome.mean(), outcome.std(ddof=1), 1 / train.shape[1]
     target = (outcome - centre) / scale
     if len(train) > exact_rows:
-        rng = np.random.default_rng(random_state)
-        return centre + scale * _low_rank(train, target, test, gamma, rng, progress)
-    from sklearn.svm import SVR
-
+        return centre + scale * _nystroem_predict(train, target, test, random_state, progress)
     # A matrix product gives the kernel faster than libsvm does, which also keeps it in single precision.
     train, test = train.astype(np.float32), test.astype(np.float32)
-    model = SVR(kernel="precomputed", C=SVR_COST, epsilon=SVR_EPSILON).fit(
-        _kernel(train, train, gamma), target
-    )
+    model = SVR(kernel="precomputed", C=SVR_COST, epsilon=SVR_EPSILON)
+    model.fit(_kernel(train, train, gamma), target)
     return centre + scale * model.predict(_kernel(test, train, gamma))
 
 
@@ -50,40 +48,36 @@ def _standardised(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.n
     return np.nan_to_num((train - centre) / scale), np.nan_to_num((test - centre) / scale)
 
 
-def _low_rank(
-    train: np.ndarray,
-    target: np.ndarray,
-    test: np.ndarray,
-    gamma: float,
-    rng: np.random.Generator,
-    progress: Progress,
+def _nystroem_predict(
+    train: np.ndarray, target: np.ndarray, test: np.ndarray, seed: int, progress: Progress
 ) -> np.ndarray:
+    rng, gamma = np.random.default_rng(seed), 1 / train.shape[1]
     # Half the landmarks go where the outcome is unusual: a few hot spots make most of the squared error.
     middle = np.median(target)
     unusual = (target - middle) ** 2
-    chances = 0.5 / len(train) + 0.5 * unusual / unusual.sum()
-    landmarks = train[rng.choice(len(train), min(SVR_LANDMARKS, len(train)), replace=False, p=chances)]
-    strengths, axes = np.linalg.eigh(_kernel(landmarks, landmarks, gamma))
-    kept = strengths > 1e-6 * strengths[-1]
-    projection = (axes[:, kept] / np.sqrt(strengths[kept])).astype(np.float32)
+    odds = 0.5 / len(train) + 0.5 * unusual / unusual.sum()
+    landmarks = train[rng.choice(len(train), min(SVR_LANDMARKS, len(train)), replace=False, p=odds)]
+    eigenvalues, axes = np.linalg.eigh(_kernel(landmarks, landmarks, gamma))
+    kept = eigenvalues > 1e-6 * eigenvalues[-1]
+    projection = (axes[:, kept] / np.sqrt(eigenvalues[kept])).astype(np.float32)
 
-    def embed(rows: np.ndarray, progress: Progress) -> np.ndarray:
+    def embed(rows: np.ndarray) -> np.ndarray:
         # The last column stays 1, for the intercept.
         embedded = np.ones((len(rows), projection.shape[1] + 1), np.float32)
-        for step in progress.slices(len(rows), _ROWS_PER_STEP):
+        for step in progress.paused().slices(len(rows), _ROWS_PER_STEP):
             similar = _kernel(rows[step].astype(np.float32), landmarks.astype(np.float32), gamma)
             embedded[step, :-1] = similar @ projection
         return embedded
 
-    embedded = embed(train, progress.part(0, 0.4))
+    embedded = embed(train)
     squares = np.einsum("ij,ij->i", embedded, embedded)
     duals, weights = np.zeros(len(train)), np.zeros(embedded.shape[1], np.float32)
-    for _ in progress.part(0.4, 0.9).each(range(_MAX_PASSES)):
+    for _ in progress.each(range(_MAX_PASSES)):
         order = rng.permutation(len(train))
-        gap = _descend(embedded, squares, target - middle, order, SVR_COST, SVR_EPSILON, duals, weights)
+        gap = _descend(embedded, squares, target - middle, order, duals, weights)
         if gap < _TOLERANCE:
             break
-    return middle + embed(test, progress.part(0.9, 1)) @ weights.astype(float)
+    return middle + embed(test) @ weights.astype(float)
 
 
 def _kernel(rows: np.ndarray, landmarks: np.ndarray, gamma: float) -> np.ndarray:
@@ -100,16 +94,14 @@ def _descend(
     squares: np.ndarray,
     target: np.ndarray,
     order: np.ndarray,
-    cost: float,
-    epsilon: float,
     duals: np.ndarray,
     weights: np.ndarray,
 ) -> float:
-    """One pass of dual coordinate descent for linear SVR. Returns the duality gap as a share of the loss.
+    """Run one pass of dual coordinate descent for linear SVR. Return the duality gap over the loss.
 
     scikit-learn's LinearSVR draws from one generator for all threads, so parallel folds would not repeat.
     """
-    gap, loss = 0.0, 1e-12
+    gap, loss, cost, epsilon = 0.0, 1e-12, SVR_COST, SVR_EPSILON
     for i in order:
         row, fitted = rows[i], np.float32(0)
         for j in range(len(row)):

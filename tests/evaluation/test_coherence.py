@@ -48,18 +48,15 @@ def test_association_takes_each_words_best_match():
     assert found == pytest.approx((sqrt(0.5) + 0.8) / 2)
 
 
-def test_words_without_a_vector_are_skipped_and_counted():
+def test_words_without_a_vector_are_skipped():
     words = [["tea", "zzz", "restaurant"], ["null", "zzz", "tea"]]
     assert measures.coherence(similarities(words, words)) == pytest.approx(0.6)
     assert measures.association(similarities([["bus", "zzz"]], [["zzz", "restaurant"]])) == pytest.approx(0.8)
-    vectors = measures.unit_vectors(np.ravel(words), VECTORS)
-    assert measures.coverage(vectors, np.arange(6).reshape(2, 3)) == 0.5
 
 
 def test_no_vectors_at_all_give_no_value():
     vectors, top = measures.unit_vectors(["a", "b"], {}), np.array([[0, 1]])
     assert np.isnan(measures.coherence(measures.cosines(vectors, top, vectors, top)))
-    assert measures.coverage(vectors, top) == 0
 
 
 def occurrences(rows):

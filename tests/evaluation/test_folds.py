@@ -19,7 +19,7 @@ def test_spatial_folds_keep_a_neighbourhood_together_across_180_degrees():
 @pytest.mark.parametrize("lonlat", [np.zeros((0, 2)), np.zeros((100, 2)), np.arange(58.0).reshape(29, 2)])
 def test_too_few_places_are_refused(lonlat):
     with pytest.raises(GeoTopoError, match="10 folds need at least 30 streets"):
-        make_folds(lonlat)
+        make_folds(lonlat, 10)
 
 
 def test_nearest_means_on_a_line():

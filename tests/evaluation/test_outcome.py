@@ -66,7 +66,7 @@ def test_chance_and_whole_neighbourhoods_are_seldom_taken_for_a_type():
     def clear(effect_of_first):
         types = 1 + (rng.random(500) < rng.random(10)[folds])
         outcome = 10 + rng.normal(size=10)[folds] + rng.normal(size=500) + effect_of_first * (types == 1)
-        return effects_of(outcome, np.ones(500), types, ["a", "b"], folds)[0].verdict != "unclear"
+        return effects_of(outcome, types, ["a", "b"], folds, np.ones(500), False)[0].verdict != "unclear"
 
     assert np.mean([clear(0) for _ in range(200)]) < 0.1
     assert np.mean([clear(3) for _ in range(50)]) > 0.9

@@ -1,6 +1,5 @@
 """Draw line charts as matplotlib figures."""
 
-import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,6 @@ from ..style.palette import FAINT_INK, INK, type_colours
 _MARKERS = "osD^vP*X"
 # Up to this many points, each gets a marker and a tick.
 _FEW_POINTS = 12
-_MAX_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,8 @@ class Chart:
 
 def small_chart(chart: Chart, group: Sequence[Chart]) -> Figure:
     """Draw one chart, narrow enough for a phone. A series has one colour in all charts of its `group`."""
-    figure, names = Figure(figsize=(3.3, 2.4)), _series_names(group)
+    names = list(dict.fromkeys(name for other in group for name in other.series))
+    figure = Figure(figsize=(3.3, 2.4))
     axes = figure.add_axes((0.12, 0.15, 0.88, 0.8))
     _draw(axes, chart, names)
     if len(names) > 1:
@@ -61,34 +60,12 @@ def small_chart(chart: Chart, group: Sequence[Chart]) -> Figure:
     return figure
 
 
-def chart_grid(charts: Sequence[Chart]) -> Figure:
-    """Draw charts as small multiples with one legend."""
-    names, columns = _series_names(charts), min(_MAX_COLUMNS, len(charts))
-    rows = math.ceil(len(charts) / columns)
-    figure = Figure(figsize=(4.4 * columns if columns > 1 else 6.4, 3.3 * rows))
-    grid = figure.add_gridspec(
-        rows, columns, left=0.05, right=1, bottom=0.1 / rows, top=1 - 0.1 / rows, wspace=0.3, hspace=0.5
-    )
-    for index, chart in enumerate(charts):
-        _draw(figure.add_subplot(grid[divmod(index, columns)]), chart, names)
-    if len(names) > 1:
-        lines = {line.get_gid(): line for axes in figure.axes for line in axes.lines}
-        options = {"ncols": min(len(names), 2 * columns + 1), "labelcolor": INK, "frameon": False}
-        handles = [lines[name] for name in names]
-        figure.legend(handles, names, loc="upper center", bbox_to_anchor=(0.5, -0.06 / rows), **options)
-    return figure
-
-
-def _series_names(charts: Sequence[Chart]) -> list[str]:
-    return list(dict.fromkeys(name for chart in charts for name in chart.series))
-
-
 def _draw(axes: Axes, chart: Chart, names: list[str]) -> None:
     colours = type_colours(len(names)) if len(names) > 1 else [INK]
     for name, values in chart.series.items():
         index, (x, y, *band) = names.index(name), np.array(values, float)
         marker = _MARKERS[index % len(_MARKERS)] if len(x) <= _FEW_POINTS else ""
-        axes.plot(x, y, color=colours[index], linewidth=1.8, marker=marker, ms=4.5, gid=name, clip_on=False)
+        axes.plot(x, y, color=colours[index], linewidth=1.8, marker=marker, ms=4.5, clip_on=False)
         for spread in band:
             axes.fill_between(x, y - spread, y + spread, color=colours[index], alpha=0.15, linewidth=0)
     if chart.mark is not None:

@@ -87,7 +87,6 @@ class EvaluateLocator(LocatorAlgorithm):
         job.write("STUDY_TABLE", evaluation.studies())
         if job.has("LINES"):
             job.write("LINES", evaluation.lines(), qml=evaluation.lines_style())
-        if job.has("REPORT"):
-            evaluation.report(job.file("REPORT"))
+        job.write_report(evaluation)
         first = next(iter(evaluation.scores.values()))
         return {"MEAN_ERROR_KM": first["mean_km"], "MEDIAN_ERROR_KM": first["median_km"]}
