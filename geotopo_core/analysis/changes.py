@@ -1,5 +1,6 @@
-"""What changed since last year?"""
+"""Find the streets whose type or use has changed between two years."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..io.layer import Layer
 from ..io.score_tables import table_of
 from ..network.matching import check_overlap
 from ..network.overlay import lying_on
+from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
 from ..render.style.answers import answer_qml
 from ..render.style.legend import UNTYPED_LABEL
@@ -22,17 +24,12 @@ from ..utils.arrays import row_sums
 from ..utils.options import check_number
 from .answer import Answer, flags, kilometres, with_fields
 from .stretches import Stretches, place_in_words
-from .typed import has_uses, optional_numbers
+from .typed import has_uses
 
-_ALIASES = {
-    "gt_changed": "Changed",
-    "gt_from": "Before",
-    "gt_to": "After",
-    "gt_shift": "Part of its mix that moved",
-    "gt_gained": "Venues gained per 100 m",
-}
+_ALIASES = {"gt_changed": "Changed", "gt_from": "Before", "gt_to": "After"}
+_ALIASES |= {"gt_shift": "Part of its mix that moved", "gt_gained": "Venues gained per 100 m"}
 _NO_STREET = "No street"
-_SUMMED_UP = 5
+_N_IN_SUMMARY = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +51,7 @@ def compare_types(
     max_distance: float = defaults.REDRAWN_M,
     progress: Progress = QUIET,
 ) -> Changes:
-    """Which streets have changed between two typings, even if they were redrawn in between.
+    """Return which streets have changed between two typings, even if they were redrawn in between.
 
     Types are compared if both have the same ones, as after `apply_street_types`, and otherwise uses.
 
@@ -81,67 +78,73 @@ def compare_types(
     """
     check_number("min_shift", min_shift, 0, 1)
     check_number("max_distance", max_distance, *defaults.REDRAWN_RANGE_M)
-    old, new = Result.read(before, progress=progress.paused()), Result.read(after, progress=progress.paused())
-    by_type = _have_same_types(old, new, progress)
-    match = _Match(
-        lying_on(new.graph, old.graph, max_distance, progress.part(0.1, 0.5)),
-        lying_on(old.graph, new.graph, max_distance, progress.part(0.5, 0.9)),
-    )
-    known, gone = row_sums(match.new_on_old) >= 0.5, row_sums(match.old_on_new) < 0.5
+    reading, matching, measuring = progress.stages("Reading", "Matching the streets", "Measuring the change")
+    old, new = (Result.read(each, progress=step) for each, step in reading.steps([before, after]))
+    by_type, layer = _have_same_types(old, new, progress), new.layer()
+    pairs = matching.steps([(new.graph, old.graph), (old.graph, new.graph)])
+    new_on_old, old_on_new = (lying_on(*graphs, max_distance, step) for graphs, step in pairs)
+    known, gone = row_sums(new_on_old) >= 0.5, row_sums(old_on_new) < 0.5
     if not known.any():
-        check_overlap(new.layer(), old.layer())
-        raise GeoTopoError(
-            f"No street of '{new.layer().name}' lies on one of '{old.layer().name}'. Choose two years of "
-            "one place."
-        )
+        check_overlap(layer, old.layer())
+        problem = f"No street of '{layer.name}' lies on one of '{old.streets.name}'."
+        raise GeoTopoError(f"{problem} Choose two years of one place.")
 
-    # The main types come from the map, so that the answer names what each year's map shows.
-    types = [match.earlier(np.eye(len(old.names) + 1, dtype=np.float32)[old.types]).argmax(axis=1), new.types]
-    mixes = [np.column_stack([each.types == 0, each.shares]) for each in (old, new)]
-    pools = [np.array(["", *uses])[:, None] == np.array(["", *USES]) for uses in _uses(old, new, by_type)]
-    shift = match.shift(mixes[0] @ pools[0], mixes[1] @ pools[1])
-    changed = (pools[0].argmax(axis=1)[types[0]] != pools[1].argmax(axis=1)[types[1]]) & (shift >= min_shift)
-    if by_type:
-        shift, least = match.shift(*mixes), min_shift ** (defaults.WITHIN_USE_POWER if has_uses(new) else 1)
-        changed |= (types[0] != types[1]) & (shift >= least)
-    activity = optional_numbers(old, "gt_activity"), optional_numbers(new, "gt_activity")
-    gained = None if activity[0] is None or activity[1] is None else match.gain(activity[0], activity[1])
-    # A street that only comes within reach of the data, or drops out of it, is as it was.
-    changed &= known & ((types[0] > 0) & (types[1] > 0) | (gained is not None and np.abs(gained) > 0.01))
+    def earlier_class(numbers: np.ndarray) -> np.ndarray:
+        return _mean(new_on_old, np.eye(numbers.max() + 1, dtype=np.float32)[numbers]).argmax(axis=1)
 
-    names = [
-        np.array([UNTYPED_LABEL, *(each.names if by_type else each.uses)], object) for each in (old, new)
+    def both_years(then: np.ndarray, now: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # Both are averaged over the old rows, so cutting a long, mixed row into plain parts changes nothing.
+        return _mean(new_on_old, then), _mean(new_on_old, _mean(old_on_new, now))
+
+    def shift_of(then: np.ndarray, now: np.ndarray) -> np.ndarray:
+        earlier, later = both_years(then, now)
+        return np.einsum("ij,ij->i", now, np.maximum(later - earlier, 0) / np.maximum(later, 1e-9))
+
+    # A saved layer does not know the use of a type that leads on none of its streets, but the other may.
+    shared = [b if a == "unknown" else a for a, b in zip(old.uses, new.uses, strict=False)]
+    pools = [
+        np.array(["", *(shared if by_type else each.uses)])[:, None] == ["", *USES] for each in (old, new)
     ]
-    was, now = np.where(known, names[0][types[0]], np.array(None)), names[1][types[1]]
-    added = {"gt_changed": flags(changed, known), "gt_from": was, "gt_to": now}
-    added["gt_shift"] = np.where(known, np.round(shift, 3), np.nan)
-    if gained is not None:
-        added["gt_gained"] = np.where(known, np.round(gained, 2), np.nan)
-    new.graph.prepare(progress.part(0.9, 1))
+    mixes = [np.column_stack([each.types == 0, each.shares]) for each in (old, new)]
+    shift = shift_of(mixes[0] @ pools[0], mixes[1] @ pools[1])
+    if by_type:
+        classes, labels = [old.types, new.types], [[UNTYPED_LABEL, *each.names] for each in (old, new)]
+        use_of, then = pools[0].argmax(axis=1), earlier_class(old.types)
+        changed = (use_of[then] != use_of[new.types]) & (shift >= min_shift)
+        shift, power = shift_of(*mixes), defaults.WITHIN_USE_POWER if has_uses(new) else 1
+        changed |= (then != new.types) & (shift >= min_shift**power)
+    else:
+        numbers, labels = range(1, len(USES) + 1), [[UNTYPED_LABEL, *USES]] * 2
+        classes = [np.select([each.street_uses == use for use in USES], numbers) for each in (old, new)]
+        then = earlier_class(classes[0])
+        changed = (then != classes[1]) & (shift >= min_shift)
+    old_labels = np.array(labels[0], object)
+    was, now = np.where(known, old_labels[then], np.array(None)), np.array(labels[1], object)[classes[1]]
+    added = {"gt_from": was, "gt_to": now, "gt_shift": np.where(known, np.round(shift, 3), np.nan)}
+    if all("gt_activity" in each.layer().columns for each in (old, new)):
+        earlier, later = both_years(np.nan_to_num(old.activity), np.nan_to_num(new.activity))
+        added["gt_gained"] = np.where(known, np.round(later - earlier, 2), np.nan)
+    # A street that only comes within reach of the data, or drops out of it, is as it was.
+    changed &= known & ((then > 0) & (classes[1] > 0) | (np.abs(added.get("gt_gained", 0)) > 0.01))
+
+    new.graph.prepare(measuring)
     metres = new.graph.counted_lengths
     transitions = _transitions(
-        np.append(np.where(changed, was, np.where(known, now, _NO_STREET)), names[0][old.types[gone]]),
+        np.append(np.where(changed, was, np.where(known, now, _NO_STREET)), old_labels[classes[0][gone]]),
         np.append(now, np.full(gone.sum(), _NO_STREET, object)),
         np.append(metres, old.graph.counted_lengths[gone] if gone.any() else []),
     )
-    summary = "\n".join(_sentences(new, changed, known, was, now, transitions))
+    summary = f"Of {kilometres(metres[known].sum())} of street, {kilometres(metres[changed].sum())} changed."
+    for side, verb in enumerate(["new", "gone"]):
+        if km := sum(row[2] for row in transitions if row[side] == _NO_STREET):
+            summary += f" Another {kilometres(1000 * km)} is {verb}."
+    summary = "\n".join([summary, *_largest_changes(new.graph, changed, was, now)])
     progress.log(summary)
-    colours = {UNTYPED_LABEL: FAINT_INK} | dict(
-        zip(names[1][:0:-1], use_colours(new.uses)[::-1], strict=True)
-    )
-    columns, layer = with_fields(new.layer().columns, added), new.layer()
-    return Changes(
-        "changes",
-        layer.geometry,
-        layer.crs,
-        columns,
-        None,
-        summary,
-        _style(columns, colours),
-        [*old.sources, *new.sources],
-        transitions,
-        float(metres[changed].sum() / 1000),
-    )
+    colours = [FAINT_INK, *use_colours(new.uses if by_type else USES)]
+    columns = with_fields(layer.columns, {"gt_changed": flags(changed, known), **added})
+    qml, sources = _style(columns, dict(zip(labels[1], colours, strict=True))), [*old.sources, *new.sources]
+    own = transitions, float(metres[changed].sum() / 1000)
+    return Changes("changes", layer.geometry, layer.crs, columns, None, summary, qml, sources, *own)
 
 
 def _style(columns: Columns, colour_of: dict[str, str]) -> str:
@@ -159,28 +162,8 @@ def _style(columns: Columns, colour_of: dict[str, str]) -> str:
     return answer_qml(symbology, columns, aliases=_ALIASES, outline=INK, named="gt_changed = 1")
 
 
-@dataclass(frozen=True, eq=False)
-class _Match:
-    """How much of each row of one year lies on each of the other. Results have a row for each new street."""
-
-    new_on_old: sparse.csr_matrix
-    old_on_new: sparse.csr_matrix
-
-    def earlier(self, old: np.ndarray) -> np.ndarray:
-        return _mean(self.new_on_old, old)
-
-    def gain(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-        """Measured over the old rows. Cutting a long, mixed row into its plain parts changes nothing."""
-        return self.earlier(_mean(self.old_on_new, new) - old)
-
-    def shift(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-        """The part of each street's mix that the old rows did not have."""
-        later = self.earlier(_mean(self.old_on_new, new))
-        fresh = np.maximum(later - self.earlier(old), 0) / np.maximum(later, 1e-9)
-        return np.einsum("ij,ij->i", new, fresh)
-
-
 def _mean(weights: sparse.csr_matrix, values: np.ndarray) -> np.ndarray:
+    """Average the other year's values over each row, by how much of the row lies on each."""
     return np.asarray((weights @ values).T / np.maximum(row_sums(weights), 1e-9)).T
 
 
@@ -197,13 +180,6 @@ def _have_same_types(old: Result, new: Result, progress: Progress) -> bool:
     return False
 
 
-def _uses(old: Result, new: Result, by_type: bool) -> list[list[str]]:
-    """A saved layer does not know the use of a type that leads on none of its streets, but the other may."""
-    if not by_type:
-        return [old.uses, new.uses]
-    return [[b if a == "unknown" else a for a, b in zip(old.uses, new.uses, strict=True)]] * 2
-
-
 def _transitions(was: np.ndarray, now: np.ndarray, metres: np.ndarray) -> list[tuple[str, str, float]]:
     totals: dict[tuple[str, str], float] = {}
     for a, b, length in zip(was.tolist(), now.tolist(), metres.tolist(), strict=True):
@@ -212,29 +188,14 @@ def _transitions(was: np.ndarray, now: np.ndarray, metres: np.ndarray) -> list[t
     return sorted(rows, key=lambda row: (row[0] == row[1], -row[2]))
 
 
-def _sentences(
-    new: Result,
-    changed: np.ndarray,
-    known: np.ndarray,
-    was: np.ndarray,
-    now: np.ndarray,
-    transitions: list[tuple[str, str, float]],
-) -> list[str]:
-    metres = new.graph.counted_lengths
-    lines = [
-        f"{changed.sum():,} of {known.sum():,} streets have changed, {kilometres(metres[changed].sum())} of "
-        f"{kilometres(metres[known].sum())}."
-    ]
-    for side, verb in enumerate(["new", "gone"]):
-        if km := sum(row[2] for row in transitions if row[side] == _NO_STREET):
-            lines[0] += f" {kilometres(1000 * km)} of streets are {verb}."
-    if changed.any():
-        stretches, rows = Stretches(new.graph), np.flatnonzero(changed)
-        stretch = stretches.find(stretches.of_roads(changed.astype(int)))
-        lengths, places = stretches.lengths(stretch), stretches.whereabouts(stretch)
-        for number in np.argsort(-lengths, kind="stable")[:_SUMMED_UP]:
-            on = rows[new.graph.road_metres[rows] @ (stretch == number) > 0]
-            a, b, _ = _transitions(was[on], now[on], metres[on])[0]
-            place = place_in_words(*(values[number] for values in places.values()))
-            lines.append(f"{place}: {kilometres(lengths[number])}, mostly from '{a}' to '{b}'.")
-    return lines
+def _largest_changes(
+    graph: StreetGraph, changed: np.ndarray, was: np.ndarray, now: np.ndarray
+) -> Iterator[str]:
+    stretches, rows = Stretches(graph), np.flatnonzero(changed)
+    stretch = stretches.find(stretches.of_roads(changed.astype(int)))
+    lengths, places = stretches.lengths(stretch), stretches.whereabouts(stretch).values()
+    for number in np.argsort(-lengths, kind="stable")[:_N_IN_SUMMARY]:
+        own = rows[graph.road_metres[rows] @ (stretch == number) > 0]
+        before, after, _ = _transitions(was[own], now[own], graph.counted_lengths[own])[0]
+        place = place_in_words(*(values[number] for values in places))
+        yield f"{place}: {kilometres(lengths[number])}, mostly from '{before}' to '{after}'."

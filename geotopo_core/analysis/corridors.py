@@ -1,10 +1,10 @@
-"""Which high streets are there?"""
+"""Find corridors: continuous stretches of one use along one street."""
 
 import numpy as np
 import shapely
 
 from ..defaults import answers as defaults
-from ..defaults.uses import BUSINESS, USES
+from ..defaults.uses import BACKGROUND_USES, BUSINESS, USES
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
 from ..render.style.answers import answer_qml, by_use
@@ -14,10 +14,10 @@ from ..utils.options import check_number, listed
 from .answer import Answer, kilometres
 from .profile import counts_on_roads, profile_of
 from .stretches import Stretches, place_in_words
-from .typed import Kinds, finest, has_uses, kinds_of, select_types
+from .typed import Kinds, finest, has_uses, kind_numbers, kinds_of, select_streets
 
 _ALIASES = {"gt_start": "From the cross street", "gt_end": "To the cross street"}
-_SUMMED_UP = 10
+_N_IN_SUMMARY = 10
 
 
 def corridors(
@@ -28,7 +28,7 @@ def corridors(
     max_gap: float = defaults.CORRIDOR_GAP_M,
     progress: Progress = QUIET,
 ) -> Answer:
-    """The continuous stretches of one use along one street, such as high streets.
+    """Return the continuous stretches of one use along one street, such as high streets.
 
     Parameters
     ----------
@@ -53,30 +53,29 @@ def corridors(
     """
     check_number("min_length", min_length)
     check_number("max_gap", max_gap)
-    streets = Result.read(typed, progress=progress.paused())
-    streets.graph.prepare(progress.part(0, 0.4))
+    reading, joining = progress.stages("Reading the streets", "Joining them into corridors")
+    streets = Result.read(typed, progress=reading.paused())
+    streets.graph.prepare(reading)
     streets = finest(streets, progress)
-    wanted = select_types(streets, "uses", uses)
+    wanted = select_streets(streets, "uses", uses)
     if not listed(uses):
-        wanted[1:] = [not has_uses(streets) or use not in defaults.BACKGROUND_USES for use in streets.uses]
+        wanted = ~np.isin(streets.street_uses.astype(str), BACKGROUND_USES if has_uses(streets) else [])
     graph, stretches = streets.graph, Stretches(streets.graph)
-
-    types = stretches.of_roads(streets.types * wanted[streets.types])
-    kinds = np.append(0, kinds_of(streets)[0].argmax(axis=1) + 1)[types]
+    types, kinds = (stretches.of_roads(own * wanted) for own in (streets.types, kind_numbers(streets)))
     # The uses come busiest first, so a high street keeps the block of offices that it bridges.
     claimed = np.zeros(len(kinds), int)
-    for kind in progress.part(0.4, 0.8).each(np.unique(kinds[kinds > 0])):
+    for kind in joining.each(np.unique(kinds[kinds > 0])):
         found = stretches.find(stretches.bridged((kinds == kind) & (claimed == 0), claimed == 0, max_gap))
         claimed[np.append(stretches.lengths(found) >= min_length, False)[found]] = kind
     corridor = stretches.find(claimed)
 
-    progress(0.85)
-    lengths = stretches.lengths(corridor)
-    by_type = np.zeros((len(lengths) + 1, len(wanted)))
-    np.add.at(by_type, (corridor, types), graph.roads.lengths * (kinds == claimed))
-    main = by_type[:-1].argmax(axis=1)
-    columns = stretches.whereabouts(corridor)
-    columns |= {"gt_use": per_street(streets.uses, main), "gt_name": per_street(streets.names, main)}
+    progress.check()
+    lengths, columns = stretches.lengths(corridor), stretches.whereabouts(corridor)
+    type_lengths = np.zeros((len(lengths) + 1, len(streets.names) + 1))
+    np.add.at(type_lengths, (corridor, types), graph.roads.lengths * (kinds == claimed))
+    use_names = kinds_of(streets)[1] if has_uses(streets) else streets.uses
+    columns["gt_use"] = per_street(use_names, stretches.label_of(corridor, claimed))
+    columns["gt_name"] = per_street(streets.names, type_lengths[:-1].argmax(axis=1))
     columns["gt_length_m"] = np.round(lengths)
     for field, counts in profile_of(streets).items():
         if field == "gt_venues" or field in defaults.VENUE_FIELDS:
@@ -87,7 +86,6 @@ def corridors(
     columns = {field: values[order] for field, values in columns.items()}
     summary = _summary(columns, min_length)
     (progress.log if len(order) else progress.warn)(summary)
-    progress(0.95)
     lines, crs = _lines(graph, corridor)[order], streets.layer().crs
     thin = {use: 1.7 for use in USES if use not in BUSINESS}
     qml = answer_qml(by_use(columns, thin), columns, aliases=_ALIASES, outline="#ffffff", named="TRUE")
@@ -95,6 +93,7 @@ def corridors(
 
 
 def _lines(graph: StreetGraph, corridor: np.ndarray) -> np.ndarray:
+    """Merge the pieces of each corridor into one geometry."""
     owner = np.append(corridor[graph.roads.of_segment], -1)[graph.pieces.segment]
     pieces = np.argsort(owner, kind="stable")[(owner < 0).sum() :]
     if not len(pieces):
@@ -108,7 +107,7 @@ def _summary(columns: dict[str, np.ndarray], min_length: float) -> str:
     if not len(lengths):
         return f"No street has one of these uses for {min_length:,.0f} m on end."
     lines = [f"Corridors: {len(lengths):,}, with {kilometres(lengths.sum())} in all."]
-    for row in range(min(len(lengths), _SUMMED_UP)):
+    for row in range(min(len(lengths), _N_IN_SUMMARY)):
         place = place_in_words(*(columns[field][row] for field in ("name", "gt_start", "gt_end")))
         venues = f", {columns['gt_venues'][row]:,.0f} venues" if "gt_venues" in columns else ""
         lines.append(f"{place}: {columns['gt_name'][row]}, {kilometres(lengths[row])}{venues}.")

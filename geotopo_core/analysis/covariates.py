@@ -1,4 +1,4 @@
-"""The streets' fields and profile, and the fields of the polygons that they run through, as numbers."""
+"""Turn street fields, polygon fields and the street profile into numeric columns for a regression."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +7,6 @@ import numpy as np
 from ..defaults import profiles
 from ..defaults.answers import FRONTAGE_FIELDS, VENUE_FIELDS
 from ..defaults.evaluation import MAX_COVARIATE_CLASSES, ZONE_DISTANCE_M
-from ..defaults.streets import MOVEMENTS
 from ..defaults.venues import GROUPS
 from ..errors import GeoTopoError
 from ..features.words.categories import categories_of
@@ -15,18 +14,18 @@ from ..io.layer import Layer
 from ..network.overlay import features_along
 from ..network.street_graph import StreetGraph
 from ..progress import Progress
-from .profile import counts_on_roads
+from .profile import counts_on_roads, movement_rank
 
 
 def covariate_columns(layer: Layer, fields: Sequence[str]) -> np.ndarray:
-    """Features x columns: a field of numbers as it is, and any other as one column of 0 and 1 per value."""
+    """Return numeric fields as they are and text fields one-hot encoded, shape (n_rows, n_columns)."""
     return np.column_stack([np.empty((len(layer), 0)), *(_columns(layer, field) for field in fields)])
 
 
 def area_covariates(
     graph: StreetGraph, areas: Layer, fields: Sequence[str], progress: Progress
 ) -> np.ndarray:
-    """Streets x columns: the mean over the polygons along each street, and NaN outside them all."""
+    """Return the mean over the polygons along each street, which is NaN outside them all."""
     columns = covariate_columns(areas, fields)
     rows = features_along(graph, areas, ZONE_DISTANCE_M, progress)
     if (rows < 0).all():
@@ -35,7 +34,7 @@ def area_covariates(
             "polygons that cover the streets."
         )
     if outside := int(((rows < 0).all(axis=1) & graph.has_line).sum()):
-        progress.log(f"{outside:,} streets lie outside '{areas.name}' and take the mean of its fields.")
+        progress.log(f"{outside:,} segments lie outside '{areas.name}' and take the mean of its fields.")
     known = np.vstack([np.isfinite(columns), np.zeros(columns.shape[1])])
     values = np.vstack([np.nan_to_num(columns), np.zeros(columns.shape[1])])
     with np.errstate(invalid="ignore"):
@@ -43,18 +42,16 @@ def area_covariates(
 
 
 def profile_covariates(graph: StreetGraph, profile: Mapping[str, np.ndarray]) -> np.ndarray:
-    """Streets x columns: a street's place in the network, its frontage, and the venues on and around it.
+    """Describe each street's place in the network, its frontage, and the venues on and around it.
 
     Venue groups come pooled into the model's families, since the regression weighs every column alike.
     """
 
     def per_100_m(counts: np.ndarray, reach_m: float) -> np.ndarray:
-        return np.log1p(
-            graph.on_rows(100 * graph.roads.density(counts_on_roads(graph, counts), reach_m, turning=True))
-        )
+        density = graph.roads.density(counts_on_roads(graph, counts), reach_m, turning=True)
+        return np.log1p(graph.on_rows(100 * density))
 
-    rank = sum(rank * (graph.movement == kind) for rank, kind in enumerate(MOVEMENTS))
-    columns = [np.log1p(graph.lengths), graph.on_rows(graph.roads.branches), rank]
+    columns = [np.log1p(graph.lengths), graph.on_rows(graph.roads.branches), movement_rank(graph)]
     columns += [
         profile[n] if n.endswith("_pct") else np.log1p(profile[n]) for n in FRONTAGE_FIELDS if n in profile
     ]

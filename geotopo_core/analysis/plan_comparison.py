@@ -141,29 +141,20 @@ class PlanComparison:
     ) -> None:
         """Write one HTML file with a map of the disagreements, and a table that leads to the largest."""
         typed, names, ranks = self.typed, self.agreement.classes, self._ranked[1]
-        basemap = Basemap(typed.layer(), typed.data.land, lengths=typed.graph.counted_lengths)
-        places = [
-            Place(row.place, np.flatnonzero(ranks == rank))
-            for rank, row in enumerate(self.disagreements[:LISTED_STRETCHES], 1)
-        ]
-        planned = np.array(["", *(f"In the plan: {name}. " for name in names)], object)[self.classes]
-        found = np.array(["", *(f"Found: {label}." for label in kind_labels(typed))], object)[
-            kind_numbers(typed)
-        ]
-        uses = np.array(typed.uses)[(self.type_lengths + 1e-3 * self.type_agrees).argmax(axis=0)]
-        classes = by_class(
-            self.classes, names, missing="Not in the plan", colours=class_colours(uses.tolist())
-        )
+        layer, listed = typed.layer(), self.disagreements[:LISTED_STRETCHES]
+        basemap = Basemap(layer, typed.data.land, lengths=typed.graph.counted_lengths)
+        places = [Place(row.place, np.flatnonzero(ranks == rank)) for rank, row in enumerate(listed, 1)]
+        notes = np.array(["", *(f"In the plan: {name}. " for name in names)], object)[self.classes]
+        notes += np.array(["", *(f"Found: {k}." for k in kind_labels(typed))], object)[kind_numbers(typed)]
+        uses = np.array(typed.uses)[(self.type_lengths + 1e-3 * self.type_agrees).argmax(axis=0)].tolist()
+        classes = by_class(self.classes, names, missing="Not in the plan", colours=class_colours(uses))
+        types = by_type(typed.names, typed.uses, {"gt_type": typed.types})
         maps = {
-            "map": Map(basemap, self._symbology(), "The disagreements", places=places, notes=planned + found),
             "plan_map": Map(basemap, classes, "The plan"),
-            "type_map": Map(
-                basemap, by_type(typed.names, typed.uses, {"gt_type": typed.types}), "The street types"
-            ),
+            "type_map": Map(basemap, types, "The street types"),
         }
-        write_report(
-            path, "plan.html", typed.layer(), self.sources, title, credit, progress, found=self, **maps
-        )
+        maps["map"] = Map(basemap, self._symbology(), "The disagreements", places=places, notes=notes)
+        write_report(path, "plan.html", layer, self.sources, title, credit, progress, found=self, **maps)
 
     def _symbology(self) -> Symbology:
         ranks = self._ranked[1]
@@ -201,16 +192,14 @@ class PlanComparison:
         lengths, places = stretches.lengths(stretch), stretches.whereabouts(stretch).values()
         sure = graph.on_roads(self._sureness * disagrees) / np.maximum(graph.on_roads(1.0 * disagrees), 1e-9)
         weights = stretches.sums(stretch, sure * graph.roads.lengths)
-        order, pair_of, found = np.argsort(-weights, kind="stable"), np.zeros(len(lengths) + 1, int), []
-        pair_of[stretch] = pairs
+        order, found = np.argsort(-weights, kind="stable"), []
+        plan, kind = np.divmod(stretches.label_of(stretch, pairs), n_kinds)
         for at in order.tolist():
-            plan, kind = divmod(pair_of[at], n_kinds)
-            words = (
+            place, planned = (
                 place_in_words(*(own[at] for own in places)),
-                self.agreement.classes[plan - 1],
-                kinds[kind - 1],
+                self.agreement.classes[plan[at] - 1],
             )
-            found.append(Disagreement(*words, float(lengths[at]), float(weights[at] / lengths[at])))
-        return found, np.append(np.argsort(order) + 1, 0)[stretch[graph.main_road]] * (
-            disagrees & graph.has_line
-        )
+            figures = float(lengths[at]), float(weights[at] / lengths[at])
+            found.append(Disagreement(place, planned, kinds[kind[at] - 1], *figures))
+        ranks = np.append(np.argsort(order) + 1, 0)[stretch[graph.main_road]]
+        return found, ranks * (disagrees & graph.has_line)

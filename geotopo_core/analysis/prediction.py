@@ -148,10 +148,6 @@ def _by_residual(columns: Columns) -> Symbology:
     lower = [f"Over {large:,.10g} lower than predicted", f"{small:,.10g} to {large:,.10g} lower"]
     labels = [*lower, f"Within {small:,.10g}", *(label.replace("lower", "higher") for label in lower[::-1])]
     # Yellow in the middle, since grey marks the streets that were left out.
-    style = {
-        "colours": ("#1b4f9c", "#62a0d1", "#e3d98f", "#ee9350", "#b3261e"),
-        "widths": (3.4, 2, 1, 2, 3.4),
-    }
-    return by_range(
-        columns, "gt_resid", [-large, -small, small, large], labels=labels, missing="Left out", **style
-    )
+    colours, widths = ("#1b4f9c", "#62a0d1", "#e3d98f", "#ee9350", "#b3261e"), (3.4, 2, 1, 2, 3.4)
+    style: dict[str, Any] = {"labels": labels, "missing": "Left out", "colours": colours, "widths": widths}
+    return by_range(columns, "gt_resid", [-large, -small, small, large], **style)

@@ -1,4 +1,4 @@
-"""What are this street's numbers?"""
+"""Measure each street: its length, venues, frontage and the land beside it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ import numpy as np
 
 from ..defaults.answers import FRONTAGE_FIELDS, LAND_FIELDS, PROFILE_FIELDS, VENUE_FIELDS
 from ..defaults.maps import ACTIVITY_BREAKS
+from ..defaults.streets import MOVEMENTS
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..io.layer import Layer, LayerLike
@@ -29,7 +30,7 @@ def street_profile(
     street_fields: Sequence[str] = (),
     progress: Progress = QUIET,
 ) -> Answer:
-    """The measures of each street, in plain units: the same that the model reads.
+    """Return the measures of each street, in plain units: the same that the model reads.
 
     Parameters
     ----------
@@ -53,50 +54,39 @@ def street_profile(
     >>> profile.to_file("profile.gpkg")
     """
     if isinstance(streets, Result):
-        layer, data, sources = streets.layer(), streets.data, list(streets.sources)
+        layer, data, sources = streets.layer(), streets.data, streets.sources
         if modalities:
             data = load_street_data(layer, modalities, street_fields=streets.graph.fields, progress=progress)
-            sources += data.files
     else:
         data = load_street_data(streets, modalities, street_fields=street_fields, progress=progress)
-        sources = list(data.files)
-        layer = data.graph.streets
-    measures = profile_columns(data)
+        layer, sources = data.graph.streets, ()
+    measures, lengths = profile_columns(data), data.graph.counted_lengths
     if len(measures) == 1:
-        raise _nothing_to_measure(layer)
-    columns = with_fields(layer.columns, measures)
+        raise GeoTopoError(
+            f"There is nothing to measure along '{layer.name}'. Give venues, buildings or land."
+        )
+    columns = with_fields(layer.columns, measures | {"gt_counted_m": np.round(lengths, 1)})
     summary = (
-        f"{len(measures)} measures of {len(layer):,} streets, {kilometres(data.graph.roads.lengths.sum())}."
+        f"{len(measures)} measures of {kilometres(lengths.sum())} of street, in {len(layer):,} segments."
     )
     progress.log(summary)
-    return Answer(
-        "street profile",
-        layer.geometry,
-        layer.crs,
-        columns,
-        None,
-        summary,
-        _style(measures | columns),
-        sources,
-    )
+    qml, sources = _style(measures | columns), [*sources, *data.files]
+    return Answer("street profile", layer.geometry, layer.crs, columns, None, summary, qml, sources)
 
 
 def _style(columns: Columns) -> str:
     """Style the streets by the first of venues, frontage and green land that was measured."""
-    units = {
-        "gt_activity": " venues per 100 m",
-        "gt_built_pct": "% built up",
-        "gt_park_pct": "% beside a park",
-    }
+    units = {"gt_activity": " venues per 100 m", "gt_built_pct": "% built up", "gt_park_pct": "% park"}
     field = next((name for name in units if name in columns), "gt_length_m")
     breaks = (0, *ACTIVITY_BREAKS) if field == "gt_activity" else (0, 25, 50, 75)
-    style = {"colours": [UNTYPED, *ramp_colours(5)[1:]], "widths": (0.6, 1, 1.6, 2.3, 3.1)}
-    symbology = by_range(columns, field, breaks, unit=units.get(field, " m"), **style)
-    return answer_qml(replace(symbology, labels=["None", *symbology.labels[1:]]), columns)
+    colours, widths = [UNTYPED, *ramp_colours(5)[1:]], (0.6, 1, 1.6, 2.3, 3.1)
+    symbology = by_range(columns, field, breaks, unit=units.get(field, " m"), colours=colours, widths=widths)
+    symbology = replace(symbology, labels=["None", *symbology.labels[1:]])
+    return answer_qml(symbology, columns, aliases={"gt_counted_m": "Length with parallel lines once, m"})
 
 
 def profile_columns(data: StreetData) -> dict[str, np.ndarray]:
-    """Venues add up over the rows: two sides of a dual carriageway have half each."""
+    """Return the measures as gt_ fields. Venues add up: each side of a dual carriageway has half."""
     graph = data.graph
     portraits, columns = Portraits(data, graph.road_shares), {"gt_length_m": np.round(graph.lengths, 1)}
     if data.venue_counts.any():
@@ -114,22 +104,21 @@ def profile_columns(data: StreetData) -> dict[str, np.ndarray]:
 
 
 def stored_profile(layer: Layer) -> dict[str, np.ndarray]:
-    """The measures that a layer has among its fields."""
+    """Return the measures that a layer has among its fields."""
     names = ("gt_activity", "gt_venues", *PROFILE_FIELDS)
     return {name: layer.numbers(name) for name in names if name in layer.columns}
 
 
 def profile_of(typed: Result) -> dict[str, np.ndarray]:
-    """All the measures that are known of typed streets."""
+    """Return all the measures that are known of typed streets."""
     return profile_columns(typed.data) if typed.has_data else stored_profile(typed.layer())
 
 
+def movement_rank(graph: StreetGraph) -> np.ndarray:
+    """Return each street's traffic role, from 0 for a local street to 3 for a motorway."""
+    return np.select([graph.movement == kind for kind in MOVEMENTS], range(len(MOVEMENTS)))
+
+
 def counts_on_roads(graph: StreetGraph, counts: np.ndarray) -> np.ndarray:
-    """Each row's counts, shared among its roads by length."""
+    """Share each row's counts among its roads by length."""
     return graph.road_metres.T @ (np.nan_to_num(counts).T / np.maximum(graph.lengths, 1e-9)).T
-
-
-def _nothing_to_measure(streets: Layer) -> GeoTopoError:
-    return GeoTopoError(
-        f"There is nothing to measure along '{streets.name}'. Give venues, buildings or land."
-    )

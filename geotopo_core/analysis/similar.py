@@ -1,4 +1,4 @@
-"""Which streets are like these?"""
+"""Find the streets that are most like some chosen ones."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,6 @@ from scipy.spatial import cKDTree
 
 from ..defaults import answers as defaults
 from ..defaults.profiles import AHEAD_M, AROUND_M
-from ..defaults.streets import MOVEMENTS
 from ..errors import GeoTopoError, Option
 from ..progress import QUIET, Progress
 from ..render.style.answers import answer_qml
@@ -16,16 +15,16 @@ from ..street_types.result import Result, TypedLike
 from ..utils.arrays import top_indices
 from ..utils.options import check_number, check_whole
 from .answer import Answer, with_fields
-from .profile import stored_profile
+from .profile import movement_rank, stored_profile
 from .typed import kinds_of, optional_numbers
 
-# The say of a street's own type, of the same street further on, and of the streets around it.
-_OWN, _AHEAD, _AROUND = 1.0, 1.0, 2.0
-_OF_ACTIVITY, _OF_MOVEMENT, _OF_PROFILE = 0.5, 1.0, 0.7
-# Similarity falls to 1/e at this squared distance: that between streets which differ in their own use alone.
-_UNLIKE = 4.0
-# A mix that rests on so few venues counts by half.
-_FEW_VENUES = 3.0
+# Feature weights: of a street's own types, of the same street further on, and of the streets around it.
+_OWN_WEIGHT, _AHEAD_WEIGHT, _AROUND_WEIGHT = 1.0, 1.0, 2.0
+_ACTIVITY_WEIGHT, _MOVEMENT_WEIGHT, _PROFILE_WEIGHT = 0.5, 1.0, 0.7
+# Similarity is exp(-d² / this), which is 1/e between streets that differ in their own use alone.
+_KERNEL_SCALE = 4.0
+# A street's mix of venue groups is shrunk towards zero as if it had this many more venues.
+_PSEUDO_VENUES = 3.0
 _ROWS_PER_STEP = 20_000
 
 
@@ -37,7 +36,7 @@ def similar_streets(
     min_distance: float = 0.0,
     progress: Progress = QUIET,
 ) -> Answer:
-    """The streets that are most like some chosen ones, in themselves and in their surroundings.
+    """Return the streets that are most like some chosen ones, in themselves and in their surroundings.
 
     Parameters
     ----------
@@ -62,64 +61,47 @@ def similar_streets(
     """
     check_whole("n", n, 1)
     check_number("min_distance", min_distance)
-    streets = Result.read(typed, progress=progress.paused())
+    reading, describing, comparing = progress.stages("Reading", "Describing the streets", "Comparing them")
+    streets = Result.read(typed, progress=reading.paused())
     layer, graph = streets.layer(), streets.graph
     chosen, usable = _chosen(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
     examples = chosen[usable[chosen]]
     if not len(examples):
         raise GeoTopoError("None of the chosen streets has a type. Choose streets that have one.")
-    graph.prepare(progress.part(0, 0.5))
-    traits = _traits(streets, progress.part(0.5, 0.8))
-    squares = np.einsum("ij,ij->i", traits, traits)
+    graph.prepare(reading)
+    features = _features(streets, describing)
+    squares = np.einsum("ij,ij->i", features, features)
     examples = examples[:: -(-len(examples) // defaults.MOST_EXAMPLES)]
     # The mean of similarities, and not the similarity to a mean street, which in a mixed choice is like none.
     similarity = np.empty(len(layer))
-    for step in progress.part(0.8, 1).slices(len(layer), _ROWS_PER_STEP):
-        distances = squares[step, None] + squares[examples] - 2 * traits[step] @ traits[examples].T
-        similarity[step] = np.exp(-np.maximum(distances, 0) / _UNLIKE).mean(axis=1)
+    for step in comparing.slices(len(layer), _ROWS_PER_STEP):
+        distances = squares[step, None] + squares[examples] - 2 * features[step] @ features[examples].T
+        similarity[step] = np.exp(-np.maximum(distances, 0) / _KERNEL_SCALE).mean(axis=1)
 
     usable[chosen] = False
     if min_distance:
         middles = graph.roads.middles[graph.main_road]
-        near = cKDTree(middles[chosen[graph.has_line[chosen]]]).query(
-            middles, distance_upper_bound=min_distance
-        )
-        usable &= np.isinf(near[0])
+        tree = cKDTree(middles[chosen[graph.has_line[chosen]]])
+        usable &= np.isinf(tree.query(middles, distance_upper_bound=min_distance)[0])
     others = np.flatnonzero(usable)
     if not len(others):
-        raise GeoTopoError(
-            f"No other typed street of '{layer.name}' is left. Choose fewer streets, or lower ",
-            Option("min_distance"),
-            ".",
-        )
+        problem = f"No other typed street of '{layer.name}' is left."
+        raise GeoTopoError(problem, " Choose fewer streets, or lower ", Option("min_distance"), ".")
     best = others[top_indices(np.round(similarity[others], 4), n)]
     found = layer.take(best)
     added = {"gt_similarity": np.round(similarity[best], 4), "gt_rank": np.arange(1, len(best) + 1)}
     columns, names = with_fields(found.columns, added), list(dict.fromkeys(filter(None, graph.names[best])))
     most, least = similarity[best[[0, -1]]]
-    summary = f"The {len(best):,} most alike have a similarity of {most:.2f} to {least:.2f}."
+    summary = f"The {len(best):,} most alike segments have a similarity of {most:.2f} to {least:.2f}."
     if names:
         summary += f" They lie on {', '.join(names[:10])}{' and more' * (len(names) > 10)}."
     progress.log(summary)
     # Loud colours that no use has, since these streets are drawn over the typed map.
-    top = max(len(best) // 4, 1)
-    style = {
-        "labels": [f"The {top} most alike", "Alike"],
-        "colours": ["#0b35e0", "#00d5e8"],
-        "widths": [6.3, 4.6],
-    }
-    symbology, aliases = by_range(columns, "gt_rank", [top], **style), {"gt_similarity": "Similarity"}
+    top, colours = max(len(best) // 4, 1), ["#0b35e0", "#00d5e8"]
+    labels, aliases = [f"The {top} most alike", "Alike"], {"gt_similarity": "Similarity"}
+    symbology = by_range(columns, "gt_rank", [top], labels=labels, colours=colours, widths=[6.3, 4.6])
     qml = answer_qml(symbology, columns, aliases=aliases, outline="#ffffff", named="TRUE")
-    return Answer(
-        "similar streets",
-        found.geometry,
-        layer.crs,
-        columns,
-        None,
-        summary,
-        qml,
-        streets.sources,
-    )
+    return Answer("similar streets", found.geometry, layer.crs, columns, None, summary, qml, streets.sources)
 
 
 def _chosen(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np.ndarray:
@@ -133,32 +115,34 @@ def _chosen(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np
     return np.unique(given)
 
 
-def _traits(streets: Result, progress: Progress) -> np.ndarray:
-    """Streets x traits, in fixed units. Where a street lies is none of them."""
+def _features(streets: Result, progress: Progress) -> np.ndarray:
+    """Return the features that streets are compared by, shape (n_streets, n_features). Location is none."""
     graph, activity = streets.graph, optional_numbers(streets, "gt_activity")
     mix = np.column_stack([streets.shares, np.zeros(len(streets.layer())) if activity is None else activity])
 
     def scaled(mix: np.ndarray) -> np.ndarray:
         mix = np.maximum(mix, 0, dtype=np.float32)
-        return np.column_stack([np.sqrt(mix[:, :-1]), _OF_ACTIVITY * np.log1p(mix[:, -1])])
+        return np.column_stack([np.sqrt(mix[:, :-1]), _ACTIVITY_WEIGHT * np.log1p(mix[:, -1])])
 
-    traits = [_OWN * scaled(mix), _OWN * np.sqrt(streets.shares @ kinds_of(streets)[0])]
+    features = [_OWN_WEIGHT * scaled(mix), _OWN_WEIGHT * np.sqrt(streets.shares @ kinds_of(streets)[0])]
     on_roads = graph.on_roads(mix)
-    for say, reach_m, turning in progress.each([(_AHEAD, AHEAD_M, False), (_AROUND, AROUND_M, True)]):
-        traits.append(say * scaled(graph.on_rows(graph.roads.average(on_roads, reach_m, turning=turning))))
-    traits.append(
-        _OF_MOVEMENT * sum(rank / 3 * (graph.movement == kind) for rank, kind in enumerate(MOVEMENTS))
-    )
+    for weight, reach_m, turning in progress.each(
+        [(_AHEAD_WEIGHT, AHEAD_M, False), (_AROUND_WEIGHT, AROUND_M, True)]
+    ):
+        features.append(
+            weight * scaled(graph.on_rows(graph.roads.average(on_roads, reach_m, turning=turning)))
+        )
+    features.append(_MOVEMENT_WEIGHT * movement_rank(graph) / 3)
 
     profile = stored_profile(streets.layer())
     if counts := [profile[name] for name in defaults.VENUE_FIELDS if name in profile]:
         venues = np.column_stack(counts)
-        traits.append(_OF_PROFILE * np.sqrt(venues / (venues.sum(axis=1, keepdims=True) + _FEW_VENUES)))
+        features.append(
+            _PROFILE_WEIGHT * np.sqrt(venues / (venues.sum(axis=1, keepdims=True) + _PSEUDO_VENUES))
+        )
     for name in (name for name in (*defaults.FRONTAGE_FIELDS, *defaults.LAND_FIELDS) if name in profile):
-        # Shares count as they are, and sizes by ratio. A size that is not known is the usual one.
+        # Shares count as they are, and sizes by ratio. A size that is not known counts as the median.
         values = profile[name] / 100 if name.endswith("_pct") else np.log1p(profile[name]) / 2
         known = np.isfinite(values)
-        traits.append(
-            _OF_PROFILE * np.where(known, values - np.median(values[known]) if known.any() else 0, 0)
-        )
-    return np.nan_to_num(np.column_stack([trait.astype(np.float32) for trait in traits]), copy=False)
+        features.append(_PROFILE_WEIGHT * (values - (np.median(values[known]) if known.any() else 0)))
+    return np.nan_to_num(np.column_stack([feature.astype(np.float32) for feature in features]), copy=False)

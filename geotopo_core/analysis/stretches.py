@@ -1,4 +1,4 @@
-"""Roads joined into stretches of one street, with their names and cross streets."""
+"""Join roads into stretches of one street, and name them by their cross streets."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +12,7 @@ from ..defaults.answers import SAME_STREET_M
 from ..features.words.categories import categories_of
 from ..geodesy.ground import lonlat_of
 from ..network.street_graph import StreetGraph
+from ..render.report.wording import street_name
 
 # A cross street further than this from the end of a stretch does not mark it.
 _NEAR_END_M = 150.0
@@ -19,51 +20,52 @@ _NEAR_END_M = 150.0
 
 @dataclass(frozen=True, eq=False)
 class Stretches:
-    """Stretches are numbered from 0 in an array with a value for each road, where -1 is in none."""
+    """Find and measure stretches. A `stretch` array has each road's stretch from 0, or -1 for none."""
 
     graph: StreetGraph
 
     @cached_property
     def _named(self) -> tuple[np.ndarray, np.ndarray]:
         """Each road's name as a code, and the names. The code -1 picks None."""
-        codes, names = categories_of(self.graph.names[self.graph.segment_rows].tolist())
+        codes, names = categories_of(list(map(street_name, self.graph.names[self.graph.segment_rows])))
         of_road = np.full(len(self.graph.roads), -1)
         np.maximum.at(of_road, self.graph.roads.of_segment, codes)
         return of_road, np.array([*names, None], object)
 
     @cached_property
     def _ends(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Both ends of every segment: its road, its junction and its place in space."""
+        """Both ends of every segment: its road, its junction and its ECEF point."""
         segments = self.graph.segments
         places = np.vstack([segments.along(0), segments.along(segments.lengths)])
         return np.tile(self.graph.roads.of_segment, 2), segments.ends.T.ravel(), places
 
     @cached_property
     def links(self) -> np.ndarray:
-        """2 x pairs of roads that are one street: by name, or without one by carrying straight on."""
+        """The pairs of roads that are one street, shape (2, n): by name, or without one by going straight."""
         name, (road, _, places) = self._named[0], self._ends
         named = name[road] >= 0
+        # The name is a fourth coordinate, which keeps different names out of reach.
         apart = np.column_stack([places, 2 * SAME_STREET_M * name[road]])[named]
         near = cKDTree(apart, balanced_tree=False).query_pairs(SAME_STREET_M, output_type="ndarray")
         straight = np.array(self.graph.roads.straight_on.nonzero())
         return np.hstack([road[named][near.T], straight[:, (name[straight] < 0).all(axis=0)]])
 
     def of_roads(self, per_row: np.ndarray) -> np.ndarray:
-        """The value, from 0 up, that the rows have along most of each road. The lowest above 0 wins a tie."""
+        """Return the label that the rows have along most of each road. The lowest above 0 wins a tie."""
         values, codes = np.unique(per_row, return_inverse=True)
         votes = sparse.csr_matrix((1 - 1e-6 * codes - 1e-2 * (per_row == 0), (np.arange(len(codes)), codes)))
         tally = (self.graph.road_shares.T @ votes).tocoo()
         return values[tally.col[best_of(tally.row, tally.data)]]
 
     def find(self, labels: np.ndarray) -> np.ndarray:
-        """The stretches whose roads have one label, other than 0."""
+        """Return the stretches of linked roads that have the same label, other than 0."""
         a, b = self.links[:, labels[self.links[0]] == labels[self.links[1]]]
         graph = sparse.coo_matrix((np.ones(len(a), bool), (a, b)), (len(labels),) * 2)
         found = np.where(labels != 0, connected_components(graph, directed=False)[1], -1)
         return np.unique(np.append(-1, found), return_inverse=True)[1][1:] - 1
 
     def bridged(self, inside: np.ndarray, free: np.ndarray, max_gap: float) -> np.ndarray:
-        """`inside`, and the short runs of `free` roads that join two of its stretches."""
+        """Add to the mask `inside` the short runs of `free` roads that join two of its stretches."""
         stretch, gap = self.find(inside), self.find(free & ~inside)
         a, b = np.hstack([self.links, self.links[::-1]])
         touching = (gap[a] >= 0) & inside[b]
@@ -76,33 +78,34 @@ class Stretches:
     def sums(stretch: np.ndarray, per_road: np.ndarray) -> np.ndarray:
         return np.bincount(stretch + 1, per_road, 1)[1:]
 
+    @staticmethod
+    def label_of(stretch: np.ndarray, per_road: np.ndarray) -> np.ndarray:
+        """Return each stretch's value of something that all its roads share."""
+        return per_road[best_of(stretch + 1, stretch)][int((stretch < 0).any()) :]
+
     def lengths(self, stretch: np.ndarray) -> np.ndarray:
         return self.sums(stretch, self.graph.roads.lengths)
 
     def whereabouts(self, stretch: np.ndarray) -> dict[str, np.ndarray]:
-        """Each stretch's name, and the cross streets at its western and its eastern end."""
+        """Return each stretch's name, and the cross streets at its western and its eastern end."""
         (name, names), (road, junction, places) = self._named, self._ends
-        own = np.full(stretch.max() + 1, -1)
-        own[stretch[stretch >= 0]] = name[stretch >= 0]
-        named = name[road] >= 0
-        meeting = sparse.csr_matrix(
-            (np.ones(named.sum(), bool), (junction[named], name[road][named])),
-            (junction.max() + 1, len(names)),
-        )
+        own, named = self.label_of(stretch, name), name[road] >= 0
+        cells = (junction[named], name[road][named])
+        meeting = sparse.csr_matrix((np.ones(named.sum(), bool), cells), (junction.max() + 1, len(names)))
         ends = np.flatnonzero(stretch[road] >= 0)
         owner, places = stretch[road[ends]], places[ends]
         end, crossing = meeting[junction[ends]].nonzero()
         other = crossing != own[owner[end]]
         end, crossing = end[other], crossing[other]
 
+        # The point farthest from any point is one tip, and the point farthest from that is the other.
         tips = [places[best_of(owner, np.zeros(len(owner)))]]
         for _ in range(2):
             tips.append(places[best_of(owner, np.linalg.norm(places - tips[-1][owner], axis=1))])
         backwards = (lonlat_of(tips[1])[:, 0] > lonlat_of(tips[2])[:, 0])[:, None]
         found = {"name": names[own]}
-        for field, tip in (
-            ("gt_start", np.where(backwards, tips[2], tips[1])),
-            ("gt_end", np.where(backwards, tips[1], tips[2])),
+        for field, tip in zip(
+            ("gt_start", "gt_end"), np.where(backwards, tips[:0:-1], tips[1:]), strict=True
         ):
             metres = np.linalg.norm(places[end] - tip[owner[end]], axis=1)
             nearest = best_of(owner[end], -np.round(metres))
@@ -113,12 +116,12 @@ class Stretches:
 
 
 def best_of(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """For each group that occurs, in order, where its highest score is."""
+    """Return the index of the highest score in each group that occurs (a grouped argmax)."""
     order = np.lexsort((-scores, groups))
     return order[np.diff(groups[order], prepend=-1) > 0]
 
 
 def place_in_words(name: str | None, start: str | None, end: str | None) -> str:
-    """Such as "College Avenue, from Alcatraz Avenue to Broadway"."""
+    """Describe a stretch, as in "College Avenue, from Alcatraz Avenue to Broadway"."""
     where = f", from {start} to {end}" if start and end and start != end else f", at {start or end}"
     return f"{name or 'An unnamed street'}{where if start or end else ''}"

@@ -88,9 +88,10 @@ class LocatorEvaluation:
     def lines_style(self) -> str:
         """Return the style of `lines`. Short ones are wide and dark, so that long ones do not hide them."""
         labels = [*(f"error up to {distance_label(m)}" for m in defaults.CONFIDENCE_M), "larger error"]
-        style = {"colours": ramp_colours(len(labels) + 1)[:0:-1], "widths": np.linspace(2, 0.3, len(labels))}
-        errors = {"gt_error_m": np.empty(0)}
-        return answer_qml(by_range(errors, "gt_error_m", defaults.CONFIDENCE_M, labels=labels, **style), {})
+        colours, widths = ramp_colours(len(labels) + 1)[:0:-1], np.linspace(2, 0.3, len(labels))
+        field, breaks = "gt_error_m", defaults.CONFIDENCE_M
+        style = by_range({field: np.empty(0)}, field, breaks, labels=labels, colours=colours, widths=widths)
+        return answer_qml(style, {})
 
     def report(
         self,

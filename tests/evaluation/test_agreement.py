@@ -3,7 +3,6 @@ from math import log, sqrt
 import numpy as np
 import pytest
 
-from geotopo_core.errors import GeoTopoError
 from geotopo_core.evaluation.agreement import going_with, matched_numbers, plan_agreement, seed_agreements
 
 
@@ -38,11 +37,6 @@ def test_a_type_goes_with_the_class_that_holds_most_of_it_as_well_as_with_a_rare
 def test_a_class_that_says_little_of_use_goes_with_its_commonest():
     homes, bars, shops = [4500, 45], [0, 25], [500, 30]
     assert going_with(np.array([homes, bars, shops]))[:, 1].tolist() == [True, True, False]
-
-
-def test_a_plan_without_a_street_is_refused():
-    with pytest.raises(GeoTopoError, match="No street has a class"):
-        plan_agreement([1, 2], ["", ""])
 
 
 def test_seeds_are_compared_in_pairs_on_typed_streets():

@@ -160,11 +160,10 @@ def _draw_markers(axes: Axes, map: Map, metres_per_point: float) -> list[shapely
             spots = np.clip(point + spiral, low + diameter / 2, high - diameter / 2)
             room = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
             taken = np.vstack([taken, spots[np.minimum(room, 0.99 * diameter).argmax()]])
-            axes.plot(*np.array([point, taken[-1]]).T, color=INK, linewidth=0.6)
-            axes.plot(*taken[-1], "o", color=INK, markersize=_MARKER_POINTS - 2, zorder=4)
-            axes.text(
-                *taken[-1], str(number), color="white", size=7, ha="center", va="center_baseline", zorder=5
-            )
+            x, y = taken[-1]
+            axes.plot([point[0], x], [point[1], y], color=INK, linewidth=0.6)
+            axes.plot(x, y, "o", color=INK, markersize=_MARKER_POINTS - 2, zorder=4)
+            axes.text(x, y, str(number), color="white", size=7, ha="center", va="center_baseline", zorder=5)
     return list(shapely.buffer(shapely.points(taken[len(map.places) :]), diameter))
 
 
