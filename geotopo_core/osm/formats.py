@@ -1,10 +1,12 @@
 """Turn an OpenStreetMap file of any format into one that pyosmium can read quickly, several times over."""
 
 import bz2
+import ctypes
 import gzip
 import lzma
 import os
 import re
+import sys
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -71,8 +73,13 @@ def open_source(path: Path, scratch: Path, progress: Progress) -> Source:
 
 
 def osmium_file(path: Path, file_format: str) -> osmium.io.File:
-    """Name a file for pyosmium, which on Windows takes paths in the system's code page."""
-    name: Any = str(path.absolute()).encode("mbcs") if os.name == "nt" else os.fsencode(path.absolute())
+    """Name a file for pyosmium. On Windows it takes only what the system's code page can spell."""
+    name: Any = os.fsencode(path.absolute())
+    if sys.platform == "win32":
+        # The short name of a folder, if it has one, is in plain letters.
+        folder = ctypes.create_unicode_buffer(str(path.absolute().parent), 1 << 15)
+        ctypes.windll.kernel32.GetShortPathNameW(folder, folder, len(folder))
+        name = str(Path(folder.value, path.name)).encode("mbcs")
     return osmium.io.File(name, file_format)
 
 

@@ -255,11 +255,13 @@ def test_ways_without_a_wanted_key_are_filtered_out_unless_they_outline_an_area(
     assert reader.read_all(["highway", "amenity"], QUIET)[1]["id"].to_pylist() == [1, 2, 3]
 
 
-def test_text_with_the_characters_that_separate_opl(tmp_path):
+def test_text_with_the_characters_that_separate_opl(tmp_path, monkeypatch):
+    (home := tmp_path / "Jürgen Иванов").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(home))
     name = 'a=b, c%20% @"d" 東京\U0001f35c'
     path = extract(tmp_path, [([(0, 0), (50, 0)], road(name))])
     as_json = export(tmp_path, overpass_elements(path, "geom"), "json")
-    for file in path, converted(path, "tøwn 東.pbf"), as_json:
+    for file in path, converted(path, "town.pbf").rename(home / "tøwn 東.pbf"), as_json:
         assert streets_from_osm(file)[0].texts("name") == [name]
 
 
