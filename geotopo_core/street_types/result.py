@@ -19,13 +19,17 @@ from ..network.matching import check_streets
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
 from ..render.style.qml import share_qml, types_qml
+from ..render.style.themes import themes_qml
 from ..themes.street_themes import ThemeProfile
+from ..utils.options import check_choice
 from .fitting import merged
 from .guides import Guide
 from .method import Fit, Method, method_named
 from .model import StreetModel, check_type, renaming
 from .portraits import Portraits
 from .type_fields import dominant_types, entropy_of, per_street, read_types, type_columns, with_types
+
+_SHOWN = ("types", "themes")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -196,6 +200,11 @@ class Result:
         """What the streets are known for, the most striking first. A saved layer has only the fields."""
         return self.fit.themes.profiles() if self.fit.themes else []
 
+    @property
+    def theme_names(self) -> list[str]:
+        """The model's themes, whether or not a street has them here."""
+        return list(dict.fromkeys(theme.name for theme in self.fit.model.themes))
+
     # A value for each street
 
     @property
@@ -270,17 +279,20 @@ class Result:
         """The streets with their own fields and the gt_ fields."""
         return self.table
 
-    def style(self, share_of: int | None = None) -> str:
-        """The layer's QGIS style, as the text of a .qml file: by main type, or by the share of one type."""
+    def style(self, share_of: int | None = None, *, show: str = "types") -> str:
+        """The text of a QGIS style file: by main type, by the share of one type, or with `show="themes"`."""
+        check_choice("show", show, _SHOWN)
+        if show == "themes":
+            return themes_qml(self.table, self.theme_names)
         names = self.fit.model.names
         if share_of is None:
             return types_qml(names, self.uses, self.table.columns)
         check_type(share_of, len(names))
         return share_qml(share_of, names, self.uses, self.table.columns)
 
-    def to_file(self, path: PathLike, *, progress: Progress = QUIET) -> None:
+    def to_file(self, path: PathLike, *, show: str = "types", progress: Progress = QUIET) -> None:
         """Write the layer. A GeoPackage holds its style, and other formats get a .qml beside them."""
-        write_layer(self.table, path, qml=self.style(), inputs=self.sources, progress=progress)
+        write_layer(self.table, path, qml=self.style(show=show), inputs=self.sources, progress=progress)
 
     def report(
         self,
@@ -314,12 +326,14 @@ class Result:
         title: str | None = None,
         credit: str | None = None,
         name_field: str | None = None,
+        show: str = "types",
         progress: Progress = QUIET,
     ) -> None:
-        """Write a map with a title, a legend, a scale bar and the credit. The options are as for `report`."""
+        """Write a map of the "types" or the "themes", with a legend. The other options are as for `report`."""
         from .report.writing import write_map
 
-        write_map(self, path, title, credit, name_field, progress)
+        check_choice("show", show, _SHOWN)
+        write_map(self, path, title, credit, name_field, show, progress)
 
 
 # What the analyses take: a result, or a typed layer.

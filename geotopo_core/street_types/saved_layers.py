@@ -12,13 +12,14 @@ from .model import StreetModel
 from .result import Result, TypedLike
 
 
-def style_street_types(streets: TypedLike, share_of: int | None = None) -> str:
+def style_street_types(streets: TypedLike, share_of: int | None = None, *, show: str = "types") -> str:
     """The QGIS style of a typed layer, as the text of a .qml file.
 
     Parameters
     ----------
     streets : a layer that `discover` or `apply_street_types` typed.
     share_of : the number of a type, to show its share of each street. By default the main type is shown.
+    show : "types", or "themes" for what the streets are known for.
 
     Examples
     --------
@@ -27,7 +28,7 @@ def style_street_types(streets: TypedLike, share_of: int | None = None) -> str:
     >>> qml = gt.style_street_types("types.gpkg", share_of=1)
     >>> gt.write_layer(gt.read_layer("types.gpkg"), "first_type.gpkg", qml=qml)
     """
-    return Result.read(streets).style(share_of)
+    return Result.read(streets).style(share_of, show=show)
 
 
 def rename_street_types(

@@ -25,7 +25,7 @@ def make_cards(result: Result, map: Map, progress: Progress) -> list[dict[str, A
         {
             "small_map": small_map,
             "words": {source: lists[index] for source, lists in words.items()},
-            "photos": _thumbnails(photos[index], progress),
+            "photos": read_thumbnails(photos[index], progress),
             **_example_streets(result, index + 1, map.basemap.streets),
         }
         for index, small_map in enumerate(progress.each(class_maps(map, progress.paused())))
@@ -103,7 +103,7 @@ def _typical_photos(result: Result) -> list[list[Path]]:
     ]
 
 
-def _thumbnails(paths: Sequence[Path], progress: Progress) -> list[bytes]:
+def read_thumbnails(paths: Sequence[Path], progress: Progress) -> list[bytes]:
     thumbnails = []
     for path in paths:
         try:

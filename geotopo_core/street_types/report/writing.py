@@ -21,6 +21,7 @@ from ...render.style.symbology import by_type
 from ..fitting import CHOICE_RULE
 from ..result import Result
 from .cards import make_cards
+from .themes import theme_map, theme_section
 
 
 def write_map(
@@ -29,12 +30,18 @@ def write_map(
     title: str | None,
     credit: str | None,
     name_field: str | None,
+    show: str,
     progress: Progress,
 ) -> None:
     check_output(path, result.sources)
     credit = credit_of(result.streets, result.sources, credit)
     drawing, writing = progress.stages("Drawing the map", "Writing the picture")
-    figure = poster(_type_map(result, title, name_field), credit, drawing)
+    map = _type_map(result, title, name_field)
+    if show == "themes":
+        map = theme_map(
+            result, map.basemap, titled("Street themes", result.streets) if title is None else title
+        )
+    figure = poster(map, credit, drawing)
     writing(0)
     save_png(figure, path)
 
@@ -73,6 +80,7 @@ def write_report(
     values = {
         "map": map,
         "cards": make_cards(result, map, describing),
+        **theme_section(result, map.basemap, describing.paused()),
         "use_shares": sorted(
             ((use, share) for use, share in use_shares.items() if share), key=lambda pair: -pair[1]
         ),
