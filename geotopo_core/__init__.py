@@ -38,6 +38,7 @@ _PUBLIC = {
     "evaluation.compare_models": ["compare_models"],
     "analysis.answer": ["Answer"],
     "analysis.profile": ["street_profile"],
+    "analysis.find_streets": ["find_streets"],
     "analysis.similar": ["similar_streets"],
     "analysis.corridors": ["corridors"],
     "analysis.changes": ["compare_types"],

@@ -4,7 +4,8 @@
 VAGUE_CATEGORIES = (
     "yes other unknown general multi shop store shopping retail office company building public amenity "
     "professional service structure and geography brownfield greenfield construction "
-    "park playground pitch picnic site swimming pool fuel ticket platform"
+    "park playground pitch picnic site swimming pool fuel ticket platform "
+    "tennis soccer basketball baseball volleyball table field hockey athletics boules chess"
 )
 
 # The categories of one line are one subject, so their venues count together.
@@ -23,7 +24,6 @@ RELATED_CATEGORIES = (
     "university, college, dormitory",
     "doctor, clinic, hospital",
     "car, car dealer, car repair, car part, tyre, automotive repair",
-    "tennis, soccer, basketball, baseball, hockey, field hockey",
     "japanese restaurant, sushi restaurant, ramen restaurant",
     "chinese restaurant, dim sum restaurant, cantonese restaurant, szechuan restaurant, dumpling restaurant",
     "mexican restaurant, taco restaurant, taco place, burrito restaurant, burrito place, taqueria",

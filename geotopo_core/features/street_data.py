@@ -38,6 +38,7 @@ class StreetData:
     land: Layer | None = None
     land_shares: np.ndarray | None = None
     files: Sequence[Path] = ()
+    theme_words: Sequence[StreetWords] = ()  # layers that only themes and searches read, such as artworks
     paths: Layer | None = None
     stops: Layer | None = None
 

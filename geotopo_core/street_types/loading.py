@@ -88,6 +88,9 @@ def load_street_data(
         own = Buildings(town.buildings), Land(town.land)
         polygons += [one for one in own if type(one) not in map(type, polygons)]
     data = replace(_with_polygons(gatherer.graph, words, polygons, measuring), files=files)
+    if town and town.artworks is not None and any(town.artworks.texts("artwork_type")):
+        artworks = Categories(town.artworks, "artwork_type", name="artworks", venues=False)
+        data = replace(data, theme_words=[gatherer.modality(artworks, measuring.paused().muted())])
     return replace(data, paths=town.paths, stops=town.stops) if town else data
 
 

@@ -329,7 +329,7 @@ class Result:
         show: str = "types",
         progress: Progress = QUIET,
     ) -> None:
-        """Write a map of the "types" or the "themes", with a legend. The other options are as for `report`."""
+        """Write a map of the "types" or the "themes", with a legend. Other options are as for `report`."""
         from .report.writing import write_map
 
         check_choice("show", show, _SHOWN)

@@ -71,7 +71,10 @@ class Candidates:
         counts, terms = self.counts, self.terms
         cosines = (self.footprints @ self.footprints.T).toarray()
         is_category = np.array([counts.terms[term].is_category for term in terms], bool)
-        groups, sources = np.array(list(map(counts.group, terms)), object), counts.source_of[terms]
+        groups, sources = (
+            np.array([counts.meaning(term).group for term in terms], object),
+            counts.source_of[terms],
+        )
         clusters, free, related = [], np.ones(len(terms), bool), defaultdict(list)
         for term in (number for number, term in enumerate(counts.terms) if term.is_category):
             related[subject_of(counts, term)].append(term)
@@ -90,18 +93,14 @@ class Candidates:
             clusters.append((list(core), float(self.thresholds[anchor])))
         return clusters
 
-    def describing(self, roads: np.ndarray, anchor: int) -> np.ndarray:
+    def describing(self, roads: np.ndarray, anchor: int) -> list[int]:
         """Return the terms that stand out mainly on these roads (a mask), much as the anchor term does."""
-        inside = self.footprints.power(2) @ roads >= _DESCRIBES_SHARE
         own = self.footprints[np.flatnonzero(self.terms == anchor)].toarray().ravel()
-        group = self.counts.group(anchor)
-        alike = [
-            group and self.counts.group(term) == group if self.counts.terms[term].is_category else is_near
-            for term, is_near in zip(
-                self.terms[inside], self.footprints[inside] @ own >= _EXPLAINED, strict=True
-            )
+        near = (self.footprints @ own >= _EXPLAINED) & (self.footprints.power(2) @ roads >= _DESCRIBES_SHARE)
+        counts, group = self.counts, self.counts.meaning(anchor).group or None
+        return [
+            t for t in self.terms[near] if not counts.terms[t].is_category or counts.meaning(t).group == group
         ]
-        return self.terms[inside][np.array(alike, bool)]
 
     def _can_anchor(self, index: int) -> bool:
         """Whether a word is a subject. One in the names of just one cluster of venues is a place or firm."""
@@ -118,7 +117,7 @@ def _source_thresholds(counts: TermCounts, sources: np.ndarray, excess: Excess) 
     for index, source in enumerate(counts.sources):
         best = np.zeros(len(lengths))
         np.maximum.at(best, excess.road[sources == index], excess.ratio[sources == index])
-        cover = _MAX_COVER if source.kind == "text" or counts.of_venues[index] else _MAX_COVER_OF_OTHERS
+        cover = _MAX_COVER if source.mentions.kind == "text" or source.of_venues else _MAX_COVER_OF_OTHERS
         order = np.argsort(-best)
         surplus = order[np.cumsum(lengths[order]) > max(cover * lengths.sum(), _ALWAYS_ALLOWED_M)]
         thresholds[index] = best[surplus].max(initial=SIGNIFICANT)

@@ -15,6 +15,8 @@ from .street_themes import StreetThemes
 from .subjects import subject_of
 from .theme import Theme
 
+# A window needs this many independent mentions, however rare the word is.
+_MIN_COUNT = 3.5
 # Posts about one event are not independent, so a theme of text must peak this many nats higher.
 _TEXT_PENALTY = 5.5
 # A theme is dropped if it wins less than this share of its excess, or its streets have too few mentions.
@@ -61,7 +63,7 @@ def _score_roads(
 ) -> tuple[sparse.csr_matrix, np.ndarray]:
     """Return themes x roads of scores, where a theme is significant, and each theme's highest ratio."""
     thresholds = np.array([threshold for _, threshold in clusters])
-    found = counts.significant([terms for terms, _ in clusters], thresholds, progress)
+    found = counts.significant([terms for terms, _ in clusters], thresholds, _MIN_COUNT, progress)
     factors, peaks = SIGNIFICANT / thresholds, np.zeros(len(clusters))
     np.maximum.at(peaks, found.subject, found.ratio * factors[found.subject])
     priorities = np.array([_priority(counts, terms[0]) if terms else 0 for terms, _ in clusters])

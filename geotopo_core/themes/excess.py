@@ -9,21 +9,21 @@ import numpy as np
 from scipy import sparse
 
 from ..features.street_data import StreetData
-from ..features.vocabulary.english import english_group
-from ..features.words.lexicon import plain_words
+from ..features.venues import Meanings
+from ..features.vocabulary.phrases import legend_label
+from ..features.vocabulary.schemes import Meaning, interpret_all
 from ..features.words.mentions import Mentions
 from ..features.words.modality import spelling_key
+from ..features.words.table import StreetWords
 from ..progress import QUIET, Progress
 from ..utils.arrays import row_sums
 from .windows import network_windows, pool_counts
 
 # Counts are pooled along the streets within these distances of a road's middle. The wide window has the
 # statistical power, and the narrow one keeps a theme from spilling into the streets around.
-_NARROW_M, _WIDE_M = 100.0, 220.0
+_NARROW_M, WIDE_M = 100.0, 220.0
 # The null hypothesis allows a word this many times its share of the city, since all cities are uneven.
 _NULL_LIFT = 1.5
-# A window needs this many independent mentions, however rare the word is.
-MIN_COUNT = 3.5
 # The log-likelihood ratio, in nats, that the narrow window must reach for its road to take part.
 _MIN_LOCAL_RATIO = 1.0
 # Mentions that are pooled at once. This bounds the memory, and the wait for Cancel.
@@ -47,10 +47,19 @@ class Term(NamedTuple):
         return self.kind in ("categories", "details")
 
 
+class Source(NamedTuple):
+    """One kind of `mentions` of a layer's `words`. `road_shares` is roads x the mentions' locations."""
+
+    words: StreetWords
+    mentions: Mentions
+    road_shares: sparse.csr_matrix
+    of_venues: bool
+
+
 class Excess(NamedTuple):
     """An entry for each `subject` and `road` where the subject is commoner than expected.
 
-    `ratio` is the log-likelihood ratio of the better window, and `mentions` are those in that window.
+    `ratio` is the log-likelihood ratio of the better window, and `mentions` are those in the wide one.
     `score` ranks the roads: it is the geometric mean of that ratio and the narrow window's.
     """
 
@@ -68,7 +77,7 @@ def log_likelihood_ratio(observed: np.ndarray, expected: np.ndarray) -> np.ndarr
     """Return the one-sided Poisson log-likelihood ratio, in nats: 0 where no more than expected is seen."""
     expected = np.maximum(expected, 1e-12)
     observed = np.maximum(observed, expected)
-    return observed * np.log(observed / expected) - observed + expected
+    return np.maximum(observed * np.log(observed / expected) - observed + expected, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,28 +89,25 @@ class TermCounts:
     """
 
     data: StreetData
-    sources: list[Mentions]
+    sources: list[Source]
     terms: list[Term]
     source_of: np.ndarray
     counts: sparse.csr_matrix
-    locations: list[sparse.csr_matrix]  # for each source, roads x its locations
 
     @classmethod
     def of(cls, data: StreetData, progress: Progress = QUIET) -> "TermCounts":
         """Collect the mentions of every layer that has a weight."""
-        weighted = [words for words in data.words if words.weight]
-        layers = [(words.name, each) for words in progress.each(weighted) for each in words.mentions]
-        terms = [Term(name, each.kind, word) for name, each in layers for word in each.vocabulary]
-        sources = [mentions for _, mentions in layers]
-        locations = [mentions.located.road_shares(data.graph) for mentions in sources]
-        blocks = [
-            (roads @ each.located.counts).T.tocsr() for roads, each in zip(locations, sources, strict=True)
+        layers = [words for words in (*data.words, *data.theme_words) if words.weight]
+        sources = [
+            Source(words, mentions, mentions.located.road_shares(data.graph), Meanings.of(words).of_venues)
+            for words in progress.each(layers)
+            for mentions in words.mentions
         ]
-        counts = sparse.vstack(
-            [sparse.csr_matrix((0, len(data.graph.roads)), dtype=np.float32), *blocks], "csr"
-        )
-        source_of = np.repeat(np.arange(len(sources)), [len(each.vocabulary) for each in sources])
-        return cls(data, sources, terms, source_of, counts, locations)
+        terms = [Term(s.words.name, s.mentions.kind, word) for s in sources for word in s.mentions.vocabulary]
+        blocks = [(s.road_shares @ s.mentions.located.counts).T.tocsr() for s in progress.each(sources)]
+        none = sparse.csr_matrix((0, len(data.graph.roads)), dtype=np.float32)
+        source_of = np.repeat(np.arange(len(sources)), [block.shape[0] for block in blocks])
+        return cls(data, sources, terms, source_of, sparse.vstack([none, *blocks], "csr"))
 
     def find(self, terms: Sequence[Term]) -> list[int]:
         """Return the numbers of those of these terms that the data has, in any spelling."""
@@ -112,28 +118,18 @@ class TermCounts:
     def _numbers(self) -> dict[Term, int]:
         return {term._replace(word=spelling_key(term.word)): index for index, term in enumerate(self.terms)}
 
-    @cached_property
-    def of_venues(self) -> list[bool]:
-        """Whether each source is of a layer of venues, and not of texts, photos, trees or the like."""
-        layers = zip(self.data.words, self.data.meanings, strict=True)
-        return [meanings.of_venues for words, meanings in layers if words.weight for _ in words.mentions]
-
-    def group(self, term: int) -> str:
-        """Return the group of a category of venues, such as "nightlife", and "" for any other word."""
-        is_category = self.terms[term].is_category
-        return (
-            english_group(self.terms[term].word)
-            if is_category and self.of_venues[self.source_of[term]]
-            else ""
-        )
+    def meaning(self, term: int) -> Meaning:
+        """Return the group and the English name of a category of venues. Any other word has no group."""
+        source, found = self.sources[self.source_of[term]], self.terms[term]
+        if source.of_venues and found.is_category:
+            return interpret_all([found.word], source.words.recipe)[0]
+        return Meaning("", found.word, "")
 
     def label(self, term: int) -> str:
-        """Return a category as a legend would word it."""
-        return self.terms[term].word.replace("_", " ")
-
-    def english(self, term: int) -> tuple[str, ...]:
-        """Return a term's words in the singular and in lower case, and a category of venues in English."""
-        return plain_words(self.terms[term].word)
+        """Return a term as a legend would word it, such as "bookshops"."""
+        meaning = self.meaning(term)
+        is_english = meaning.rule or self.terms[term].layer == "artworks"
+        return (legend_label(meaning.english) if is_english else meaning.english).replace("_", " ")
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -154,7 +150,7 @@ class TermCounts:
     @cached_property
     def _windows(self) -> sparse.csr_matrix:
         """Pools a row of counts: over the narrow window as real part, the wide as imaginary."""
-        return network_windows(self.data.graph.roads, _NARROW_M, _WIDE_M).T.tocsr()
+        return network_windows(self.data.graph.roads, _NARROW_M, WIDE_M).T.tocsr()
 
     @cached_property
     def _pooled_exposure(self) -> np.ndarray:
@@ -172,9 +168,7 @@ class TermCounts:
             lists.setdefault(key, []).append(term)
         return list(lists.values())
 
-    def excess(
-        self, subjects: Sequence[Sequence[int]], min_count: float = MIN_COUNT, progress: Progress = QUIET
-    ) -> Excess:
+    def excess(self, subjects: Sequence[Sequence[int]], min_count: float, progress: Progress) -> Excess:
         """Test every road for each subject, which is a list of terms of one source."""
         members = _membership(subjects, len(self.terms))
         counts, shares = members @ self.counts, _NULL_LIFT * (members @ self.shares)
@@ -188,21 +182,20 @@ class TermCounts:
             subject, road, seen, expected = rows[found[0]], *found[1:]
             narrow = log_likelihood_ratio(seen.real, expected.real)
             wide = log_likelihood_ratio(seen.imag, expected.imag)
-            is_narrow = (narrow > wide) & (seen.real >= min_count)
-            ratio, mentions = np.where(is_narrow, narrow, wide), np.where(is_narrow, seen.real, seen.imag)
-            entries = Excess(subject, road, ratio, np.sqrt(narrow * ratio), mentions)
+            ratio = np.where(seen.real >= min_count, np.maximum(narrow, wide), wide)
+            entries = Excess(subject, road, ratio, np.sqrt(narrow * ratio), seen.imag)
             blocks.append(entries.take((narrow >= _MIN_LOCAL_RATIO) & (ratio >= _MIN_LOCAL_RATIO)))
         return Excess(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def significant(
-        self, subjects: Sequence[Sequence[int]], thresholds: np.ndarray, progress: Progress = QUIET
+        self, subjects: Sequence[Sequence[int]], thresholds: np.ndarray, min_count: float, progress: Progress
     ) -> Excess:
         """Return the roads where each subject reaches its threshold, and weaker ones that adjoin those.
 
         A subject's terms may be of any source. On each road the best of its parts counts.
         """
         parts = [(index, part) for index, terms in enumerate(subjects) for part in self.split(terms)]
-        found = self.excess([part for _, part in parts], progress=progress)
+        found = self.excess([part for _, part in parts], min_count, progress)
         found = found._replace(subject=np.array([index for index, _ in parts], int)[found.subject])
         found = found.take(found.ratio >= _ADJOINING_SHARE * thresholds[found.subject])
         cores, n_roads = found.take(found.ratio >= thresholds[found.subject]), self.counts.shape[1]

@@ -82,15 +82,14 @@ class StreetThemes:
         core = [term for theme in self.themes if theme.name == name for term in theme.core]
         is_own = np.isin(np.arange(len(counts.terms)), counts.find([*core, *words]))
         venues, authors, photos = Counter[str](), 0, []
-        for index, source in enumerate(counts.sources):
-            locations, own = counts.locations[index].T @ roads, is_own[counts.source_of == index]
-            photos += source.typical_photos(locations, own)
-            if source.kind in ("text", "photos"):
-                authors += source.count_authors(locations, own)
-            elif own.any():
+        for index, (layer, mentions, road_shares, _) in enumerate(counts.sources):
+            locations, own = road_shares.T @ roads, is_own[counts.source_of == index]
+            photos += mentions.typical_photos(locations, own)
+            if mentions.kind in ("text", "photos"):
+                authors += mentions.count_authors(locations, own)
+            else:
                 # A venue's category, finer category and name are three sources of one layer.
-                layer = counts.terms[np.searchsorted(counts.source_of, index)].layer
-                venues[layer] = max(venues[layer], source.count_authors(locations, own))
+                venues[layer.name] = max(venues[layer.name], mentions.count_authors(locations, own))
         return ThemeProfile(
             name,
             {layer: list_words(own).split(", ") for layer, own in by_layer.items()},

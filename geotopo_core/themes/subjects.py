@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..defaults.themes import RELATED_CATEGORIES, STREET_WORDS, VAGUE_CATEGORIES
+from ..features.vocabulary.phrases import legend_label
 from ..features.words.lexicon import plain_words
 from ..features.words.tokens import stop_words_of, words_of
 from .excess import TermCounts
@@ -17,21 +19,28 @@ from .excess import TermCounts
 # A word is a street's name if this share of its mentions lie this near a street that has it in its name.
 _NAMESAKE_M = 700.0
 _NAMESAKE_SHARE = 0.3
-_SUBJECTS = {plain_words(name): line for line in RELATED_CATEGORIES for name in line.split(", ")}
 _VAGUE = set(plain_words(VAGUE_CATEGORIES))
 
 
 def subject_of(counts: TermCounts, term: int) -> str:
     """Return one name for all the words that say the same, such as "pubs", "Bar" and "nightclub"."""
-    english = counts.english(term)
-    return _SUBJECTS.get(english, " ".join(english))
+    label = plain_words(counts.label(term))
+    return (
+        _related().get(plain_words(counts.meaning(term).english)) or _related().get(label) or " ".join(label)
+    )
+
+
+@cache
+def _related() -> dict[tuple[str, ...], str]:
+    lines = {name: line for line in RELATED_CATEGORIES for name in line.split(", ")}
+    return {plain_words(word): line for name, line in lines.items() for word in (name, legend_label(name))}
 
 
 def is_subject(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
     """Mark those of these terms that say something of a street."""
     street_words = set(STREET_WORDS.split())
     is_vague = [
-        _VAGUE.issuperset(counts.english(term))
+        _VAGUE.issuperset(plain_words(counts.meaning(term).english))
         if counts.terms[term].is_category
         else not street_words.isdisjoint(counts.terms[term].word.split())
         for term in terms
@@ -60,7 +69,7 @@ def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
         word, mentions = counts.terms[terms[index]].word, counts.counts[terms[index]]
         if rows := rows_by_word[_spelling(word)]:
             distances = cKDTree(middles[graph.main_road[rows]]).query(middles[mentions.indices])[0]
-            found[index] = np.average(distances < _NAMESAKE_M, weights=mentions.data) >= _NAMESAKE_SHARE
+            found[index] = np.average(distances < _NAMESAKE_M, weights=mentions.data**2) >= _NAMESAKE_SHARE
     return found
 
 

@@ -1,0 +1,102 @@
+"""Match phrases to the words of the data, and find the roads where those words stand out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..features.street_data import StreetData
+from ..features.vocabulary.phrases import categories_meant, synonyms_of
+from ..features.words.lexicon import plain_words
+from ..features.words.tokens import stop_words_of
+from ..progress import QUIET, Progress
+from .excess import WIDE_M, Excess, TermCounts
+
+# A search makes one test where the themes make thousands, so a lower ratio, in nats, is significant.
+_THRESHOLD = 4.5
+# A window needs this many independent mentions, however rare the word is.
+_MIN_COUNT = 2.5
+# A word of this many letters also matches the end of a compound: "bahnhof" in "hauptbahnhof".
+_COMPOUND_LETTERS = 7
+# A road with none of the mentions itself ranks as if it had this many.
+_OWN_PSEUDO_COUNT = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """`scores` has a value for each road, above 0 where the evidence is significant.
+
+    `terms` are the words that the phrases were taken to mean. The subjects of `excess` are their sources.
+    """
+
+    counts: TermCounts
+    terms: list[int]
+    excess: Excess
+    scores: np.ndarray
+
+    @property
+    def words(self) -> list[str]:
+        """The words of the data that were matched, the commonest first."""
+        return list(dict.fromkeys(self.counts.terms[term].word.replace("_", " ") for term in self.terms))
+
+    @property
+    def total(self) -> int:
+        """How many venues or authors in the whole city have those words."""
+        everywhere = np.ones(len(self.scores))
+        return round(self.counts.mentions_on(everywhere, self.terms)) if self.terms else 0
+
+    def reasons(self, roads: Sequence[int]) -> list[str]:
+        """Return the evidence around each of these roads, such as "7 pubs; 12 authors within 220 m"."""
+        clauses: dict[int, list[str]] = {road: [] for road in roads}
+        found = self.excess.take(np.isin(self.excess.road, roads))
+        for source in np.unique(found.subject):
+            own, noun = found.take(found.subject == source), self._noun(source)
+            for road, mentions in zip(own.road.tolist(), own.mentions.tolist(), strict=True):
+                clauses[road].append(f"{mentions:,.0f} {noun}")
+        return [f"{'; '.join(clauses[road])} within {WIDE_M:g} m" for road in roads]
+
+    def _noun(self, source: int) -> str:
+        counts = self.counts
+        terms = [term for term in self.terms if counts.source_of[term] == source]
+        if not counts.terms[terms[0]].is_category:
+            return "venues by their names" if counts.terms[terms[0]].kind == "names" else "authors"
+        labels = list(dict.fromkeys(map(counts.label, terms)))
+        return " or ".join(labels) if len(labels) < 3 else f"{labels[0]}, {labels[1]} or the like"
+
+
+def match_phrases(data: StreetData, phrases: Sequence[str], progress: Progress = QUIET) -> Match:
+    """Find the roads where the subject of any of these phrases is significantly commoner than in the city."""
+    counts = TermCounts.of(data, progress.paused())
+    meant = {term for phrase in phrases for term in _terms_meant(counts, phrase)}
+    terms = sorted(meant, key=lambda term: (-counts.totals[term], term))
+    by_source = [[t for t in terms if counts.source_of[t] == source] for source in range(len(counts.sources))]
+    excess = counts.significant(by_source, np.full(len(by_source), _THRESHOLD), _MIN_COUNT, progress)
+    # Within a cluster, the roads that have most of the subject along them come first.
+    roads, own = data.graph.roads, counts.counts[terms].T @ np.ones(len(terms))
+    per_100_m = (own + _OWN_PSEUDO_COUNT) / np.maximum(roads.lengths / 100, 0.5)
+    return Match(
+        counts, terms, excess, np.sqrt(np.bincount(excess.road, excess.score, len(roads)) * per_100_m)
+    )
+
+
+def _terms_meant(counts: TermCounts, phrase: str) -> list[int]:
+    """Return the terms for a whole phrase, or else for its last word that the data has."""
+    words, found = plain_words(phrase), []
+    # Tags run words together: "street art" is also "streetart".
+    spellings = {"".join(words), *("".join(plain_words(word)) for word in synonyms_of(phrase))}
+    endings = tuple(spelling for spelling in spellings if len(spelling) >= _COMPOUND_LETTERS)
+    for index, (layer, mentions, _, of_venues) in enumerate(counts.sources):
+        is_category, meant = mentions.kind in ("categories", "details"), set()
+        if is_category and of_venues:
+            meant = set(categories_meant(phrase, mentions.vocabulary, layer.recipe.get("schemes", ())))
+        for term, word in enumerate(mentions.vocabulary, int(np.searchsorted(counts.source_of, index))):
+            own = plain_words(word)
+            # A tree is "Ginkgo biloba :: Maidenhair Tree".
+            is_within = is_category and not of_venues and {*words} <= {*own}
+            is_compound = not is_category and "".join(own).endswith(endings)
+            if words and (word in meant or "".join(own) in spellings or is_within or is_compound):
+                found.append(term)
+    telling = [word for word in phrase.split() if word.casefold() not in stop_words_of("en")]
+    if found or len(words) < 2 or synonyms_of(phrase) or phrase in telling:
+        return found
+    return next(filter(None, (_terms_meant(counts, word) for word in reversed(telling))), [])
