@@ -31,7 +31,7 @@ _DESCRIBES_SHARE = 0.3
 _MIN_NAMES, _MIN_SHARE_ELSEWHERE = 15, 0.4
 # The share of the network on which venues or texts may stand out. Trees and looks differ from each block
 # to the next, so only their most striking streets count. A small town may always have these metres.
-_MAX_COVER, _MAX_COVER_OF_OTHERS, _ALWAYS_ALLOWED_M = 0.3, 0.02, 1500.0
+_MAX_COVER, _MAX_COVER_OF_OTHERS, _ALWAYS_ALLOWED_M = 0.3, 0.01, 1500.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,8 @@ _MIN_COUNT = 3.5
 _TEXT_PENALTY = 5.5
 # A theme is dropped if it wins less than this share of its excess, or its streets have too few mentions.
 _MIN_WON_SHARE, _MIN_VENUES, _MIN_AUTHORS = 0.35, 4.5, 5.5
+# One subject covers at most this share of the network, or in a town so many metres.
+_MAX_COVER, _ALWAYS_ALLOWED_M = 0.035, 4000.0
 # A word with this share of its source, usually "restaurant", has half the priority: it says little.
 _COMMON_SHARE = 0.12
 
@@ -34,10 +36,11 @@ def find_themes(data: StreetData, progress: Progress = QUIET) -> StreetThemes:
     scores, peaks = _score_roads(counts, clusters, assigning)
     kept = np.flatnonzero(peaks >= [_peak_needed(counts, terms[0]) for terms, _ in clusters])
     kept = kept[_keep_distinct(counts, [clusters[index][0] for index in kept], scores[kept])]
-    labels, cores = _best_themes(scores[kept]), [clusters[index][0] for index in kept]
+    cores = [clusters[index][0] for index in kept]
 
     # Clusters of one subject, such as bars and pubs, are named together and so become one theme.
     subjects = [subject_of(counts, core[0]) for core in cores]
+    labels = _limit_cover(scores[kept], subjects, data.graph.roads.lengths)
     taken, named = set(chain(*cores)), {}
     for subject in naming.each(dict.fromkeys(subjects)):
         members = [label for label, own in enumerate(subjects) if own == subject]
@@ -55,7 +58,9 @@ def apply_themes(themes: Sequence[Theme], data: StreetData, progress: Progress =
     """Give roads the themes of a saved model, where the themes' words stand out in this data."""
     counts = TermCounts.of(data, progress.paused())
     clusters = [(counts.find(theme.core), theme.threshold) for theme in themes]
-    return StreetThemes(themes, _best_themes(_score_roads(counts, clusters, progress)[0]), counts)
+    subjects = [subject_of(counts, terms[0]) if terms else "" for terms, _ in clusters]
+    scores = _score_roads(counts, clusters, progress)[0]
+    return StreetThemes(themes, _limit_cover(scores, subjects, data.graph.roads.lengths), counts)
 
 
 def _score_roads(
@@ -88,6 +93,20 @@ def _best_themes(scores: sparse.csr_matrix) -> np.ndarray:
     order = np.lexsort((entries.row, -entries.data.round(4)))
     roads, first = np.unique(entries.col[order], return_index=True)
     labels[roads] = entries.row[order][first]
+    return labels
+
+
+def _limit_cover(scores: sparse.csr_matrix, subjects: list[str], lengths: np.ndarray) -> np.ndarray:
+    """Return each road's theme, or -1. A subject that is all over the city keeps only its best roads."""
+    labels = _best_themes(scores)
+    allowed = max(_MAX_COVER * lengths.sum(), _ALWAYS_ALLOWED_M)
+    roads = np.flatnonzero(labels >= 0)
+    if len(roads):
+        roads = roads[np.argsort(-np.asarray(scores[labels[roads], roads]).ravel(), kind="stable")]
+    for subject in set(subjects):
+        own = roads[np.array(subjects)[labels[roads]] == subject]
+        labels[own[np.cumsum(lengths[own]) > allowed]] = -1
+        roads = roads[labels[roads] >= 0]
     return labels
 
 

@@ -22,8 +22,9 @@ from .windows import network_windows, pool_counts
 # Counts are pooled along the streets within these distances of a road's middle. The wide window has the
 # statistical power, and the narrow one keeps a theme from spilling into the streets around.
 _NARROW_M, WIDE_M = 100.0, 220.0
-# The null hypothesis allows a word this many times its share of the city, since all cities are uneven.
-_NULL_LIFT = 1.5
+# With much data even a slight excess is significant. So the null hypothesis allows a word more than its share
+# of the city: from 1 time with so many mentions in its source, to 1.4 times with so many.
+_NULL_LIFTS, _NULL_LIFT_MENTIONS = (1.0, 1.4), (2_000, 30_000)
 # The log-likelihood ratio, in nats, that the narrow window must reach for its road to take part.
 _MIN_LOCAL_RATIO = 1.0
 # Mentions that are pooled at once. This bounds the memory, and the wait for Cancel.
@@ -142,6 +143,11 @@ class TermCounts:
         return self.totals / np.maximum(np.bincount(self.source_of, self.totals), 1e-12)[self.source_of]
 
     @cached_property
+    def _null_shares(self) -> np.ndarray:
+        sizes = np.log1p(self.exposure.sum(axis=1))
+        return self.shares * np.interp(sizes, np.log(_NULL_LIFT_MENTIONS), _NULL_LIFTS)[self.source_of]
+
+    @cached_property
     def exposure(self) -> np.ndarray:
         """Sources x roads: the mentions of all terms together."""
         by_source = [np.flatnonzero(self.source_of == source).tolist() for source in range(len(self.sources))]
@@ -171,7 +177,7 @@ class TermCounts:
     def excess(self, subjects: Sequence[Sequence[int]], min_count: float, progress: Progress) -> Excess:
         """Test every road for each subject, which is a list of terms of one source."""
         members = _membership(subjects, len(self.terms))
-        counts, shares = members @ self.counts, _NULL_LIFT * (members @ self.shares)
+        counts, shares = members @ self.counts, members @ self._null_shares
         sources = self.source_of[[terms[0] for terms in subjects]]
         cuts = np.searchsorted(counts.indptr, np.arange(_MENTIONS_PER_BLOCK, counts.nnz, _MENTIONS_PER_BLOCK))
         blocks = []
@@ -213,7 +219,7 @@ class TermCounts:
 
     def ratios_on(self, roads: np.ndarray, terms: Sequence[int]) -> np.ndarray:
         """Return each term's log-likelihood ratio on these roads (a mask) taken together."""
-        expected = _NULL_LIFT * self.shares[terms] * (self.exposure @ roads)[self.source_of[terms]]
+        expected = self._null_shares[terms] * (self.exposure @ roads)[self.source_of[terms]]
         return log_likelihood_ratio(self.counts[terms] @ roads, expected)
 
 

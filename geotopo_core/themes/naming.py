@@ -39,11 +39,9 @@ def name_theme(
         streets = main_streets(counts.data.graph, roads)
         name = f"The look of {streets[0]}" if streets else "A look of its own"
     elif is_category[first]:
-        large = [
-            i
-            for i in order
-            if i < len(core) and is_category[i] and mentions[i] >= _SECOND_SHARE * mentions[first]
-        ]
+        alike = counts.source_of[terms] == counts.source_of[terms[first]]
+        alike &= mentions >= _SECOND_SHARE * mentions[first]
+        large = [index for index in order if index < len(core) and alike[index]]
         name = _join(list(dict.fromkeys(counts.label(terms[index]) for index in large)))
     else:
         name = " ".join(word.capitalize() for word in phrases[0].word.split())

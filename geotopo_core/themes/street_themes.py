@@ -82,12 +82,12 @@ class StreetThemes:
         core = [term for theme in self.themes if theme.name == name for term in theme.core]
         is_own = np.isin(np.arange(len(counts.terms)), counts.find([*core, *words]))
         venues, authors, photos = Counter[str](), 0, []
-        for index, (layer, mentions, road_shares, _) in enumerate(counts.sources):
+        for index, (layer, mentions, road_shares, of_venues) in enumerate(counts.sources):
             locations, own = road_shares.T @ roads, is_own[counts.source_of == index]
             photos += mentions.typical_photos(locations, own)
             if mentions.kind in ("text", "photos"):
                 authors += mentions.count_authors(locations, own)
-            else:
+            elif of_venues:
                 # A venue's category, finer category and name are three sources of one layer.
                 venues[layer.name] = max(venues[layer.name], mentions.count_authors(locations, own))
         return ThemeProfile(

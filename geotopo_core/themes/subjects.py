@@ -24,10 +24,10 @@ _VAGUE = set(plain_words(VAGUE_CATEGORIES))
 
 def subject_of(counts: TermCounts, term: int) -> str:
     """Return one name for all the words that say the same, such as "pubs", "Bar" and "nightclub"."""
-    label = plain_words(counts.label(term))
-    return (
-        _related().get(plain_words(counts.meaning(term).english)) or _related().get(label) or " ".join(label)
-    )
+    label, english = plain_words(counts.label(term)), plain_words(counts.meaning(term).english)
+    # The finer category "women clothes" is one of clothes.
+    keys = [english, label, english[-1:] * (counts.terms[term].kind == "details")]
+    return next(filter(None, map(_related().get, keys)), " ".join(label))
 
 
 @cache

@@ -189,5 +189,7 @@ def _subject_words(items: ItemWords) -> tuple[sparse.csr_matrix, list[str]]:
     stop_words = set().union(*map(stop_words_of, languages_in(vocabulary, totals)))
     by_category, largest = (words.T @ items.counts).tocoo(), np.zeros(len(vocabulary))
     np.maximum.at(largest, by_category.row, by_category.data)
-    kept = (largest >= _SUBJECT_PURITY * totals) & np.array([w not in stop_words for w in vocabulary], bool)
+    # Two Latin letters are a legal form, such as "SA".
+    is_word = [word not in stop_words and not (len(word) < 3 and word.isascii()) for word in vocabulary]
+    kept = (largest >= _SUBJECT_PURITY * totals) & np.array(is_word, bool)
     return words[:, kept], list(compress(vocabulary, kept))
