@@ -29,9 +29,8 @@ from geotopo_core.defaults.streets import MAX_RADIUS_M
 from geotopo_core.evaluation.location import Answers, Split, answers_of, differences, measures
 from geotopo_core.evaluation.location_studies import (
     Finding,
-    content_study,
     density_study,
-    size_study,
+    training_studies,
 )
 from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.locator.baselines import Baseline
@@ -318,9 +317,9 @@ class Bench:
         split = splits(photos)[0]
         for method in self.methods:
             fitted = fit(method, photos.take(split.train))
-            if method in ("geotopo", "ghbdbn"):
-                content += content_study(partial(fit, method), fitted, photos, split, QUIET)
-            size += size_study(partial(fit, method), fitted, photos, split, 0, QUIET)
+            for finding in training_studies(fitted, photos, split, QUIET):
+                if finding.study == "size" or method in ("geotopo", "ghbdbn"):
+                    (size if finding.study == "size" else content).append(finding)
         print_findings("div400: m", content)
         print_findings("div400: % of the training photos", size)
 

@@ -46,7 +46,25 @@ PAPERS_MM = {
 # A0 at 300 dots per inch, which takes 0.6 GB.
 MAX_PRINT_PIXELS = 140_000_000
 
+# The colours of text.
+INK, FAINT_INK = "#1f2933", "#56626f"
+
 TITLE = "Street types"
+# A printed map's title names the subject of the first of these fields that its layer has.
+PRINT_SUBJECTS = {
+    "gt_step": "A walk",
+    "gt_similarity": "Similar streets",
+    "gt_score": "Streets found",
+    "gt_start": "Corridors",
+    "gt_changed": "Changes of street type",
+    "gt_agrees": "Street types and the plan",
+    "gt_resid": "More or less than predicted",
+    "gt_minutes": "Walking times",
+    "gt_footfall": "Footfall",
+    "gt_counted_m": "Street profile",
+    "gt_type": TITLE,
+    "gt_lat": "Photos",
+}
 OSM_CREDIT = "Data © OpenStreetMap contributors, ODbL."
 # Where the streets' names are looked for, in this order. The first is made from a list or an object.
 PLAIN_NAME = "gt_street"

@@ -1,15 +1,12 @@
-"""A print layout of some layers: title, map, legend, scale bar and credit."""
+"""Build a QGIS print layout with a title, a map, a legend, a scale bar and a credit."""
 
 import math
 import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from qgis.core import (
-    Qgis,
     QgsCoordinateReferenceSystem,
-    QgsLayoutExporter,
     QgsLayoutItem,
     QgsLayoutItemLabel,
     QgsLayoutItemLegend,
@@ -30,11 +27,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor, QFont
 
-from geotopo_core.defaults.maps import PAPERS_MM
+import geotopo_core as gt
+from geotopo_core.defaults.maps import FAINT_INK, INK, PAPERS_MM
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.render.style.elements import inert
-from geotopo_core.render.style.legend import round_distance, today
-from geotopo_core.render.style.palette import FAINT_INK, INK
 
 from ..translation import tr
 
@@ -46,7 +41,7 @@ _MM_PER_POINT = 25.4 / 72
 
 @dataclass(frozen=True)
 class Page:
-    """`extent` is in `crs`, which must measure metres on the ground. `unlisted` are labels of the legend."""
+    """`extent` is in `crs`, whose unit is the metre. The legend omits the labels in `unlisted`."""
 
     paper: str
     landscape: bool
@@ -69,7 +64,7 @@ def map_layout(project: QgsProject, layers: Sequence[QgsMapLayer], page: Page) -
 
     title = _label(layout, "title", page.title, 20 * size, INK, inner)
     credit = _label(layout, "credit", f"{page.credit} Made with GeoTopo.".strip(), 8 * size, FAINT_INK, inner)
-    date = _label(layout, "date", today(), 10 * size, FAINT_INK, inner)
+    date = _label(layout, "date", gt.today(), 10 * size, FAINT_INK, inner)
     _place(title, margin, margin)
     top = _place(date, margin, margin + title.rect().height()) + gap / 2
     _place(credit, margin, height - margin - credit.rect().height())
@@ -91,27 +86,13 @@ def map_layout(project: QgsProject, layers: Sequence[QgsMapLayer], page: Page) -
     return layout
 
 
-def export(layout: QgsPrintLayout, path: Path, dpi: int) -> None:
-    exporter = QgsLayoutExporter(layout)
-    if path.suffix.lower() == ".pdf":
-        settings = QgsLayoutExporter.PdfExportSettings()
-        settings.dpi, settings.textRenderFormat = dpi, Qgis.TextRenderFormat.AlwaysText
-        # The project's metadata names its author, and georeferencing would open the file a second time.
-        settings.exportMetadata = settings.appendGeoreference = False
-        written = exporter.exportToPdf(str(path), settings) == QgsLayoutExporter.ExportResult.Success
-    else:
-        written = exporter.renderPageToImage(0, dpi=dpi).save(str(path), "PNG")
-    if not written:
-        raise GeoTopoError(tr("The map could not be written. Check the free space, or lower the resolution."))
-
-
 def _add(layout: QgsPrintLayout, item: QgsLayoutItem, name: str) -> None:
     item.setId(name)
     layout.addLayoutItem(item)
 
 
 def _place(item: QgsLayoutItem, left: float, top: float) -> float:
-    """Gives the item's lower edge."""
+    """Move an item, and return its lower edge."""
     item.attemptMove(QgsLayoutPoint(left, top))
     return top + item.rect().height()
 
@@ -139,7 +120,7 @@ def _label(
     layout: QgsPrintLayout, name: str, text: str, points: float, colour: str, width: float
 ) -> QgsLayoutItem:
     lines = textwrap.wrap(
-        inert(text), int(width / (0.6 * points * _MM_PER_POINT)), max_lines=4, placeholder="…"
+        gt.inert(text), int(width / (0.6 * points * _MM_PER_POINT)), max_lines=4, placeholder="…"
     )
     label = QgsLayoutItemLabel(layout)
     label.setText("\n".join(lines))
@@ -166,15 +147,12 @@ def _map(
 
 
 def _scale_bar(layout: QgsPrintLayout, map: QgsLayoutItemMap, size: float) -> QgsLayoutItem:
-    bar, metres = QgsLayoutItemScaleBar(layout), round_distance(map.extent().width() / 8)
+    bar, metres = QgsLayoutItemScaleBar(layout), gt.round_distance(map.extent().width() / 8)
     _add(layout, bar, "scale bar")
     bar.setLinkedMap(map)
     bar.setStyle("Line Ticks Up")
-    bar.setUnits(
-        QgsUnitTypes.DistanceUnit.DistanceKilometers
-        if metres >= 1000
-        else QgsUnitTypes.DistanceUnit.DistanceMeters
-    )
+    units = QgsUnitTypes.DistanceUnit
+    bar.setUnits(units.DistanceKilometers if metres >= 1000 else units.DistanceMeters)
     bar.setUnitLabel("km" if metres >= 1000 else "m")
     bar.setUnitsPerSegment(metres / 1000 if metres >= 1000 else metres)
     bar.setNumberOfSegments(2)
@@ -189,7 +167,7 @@ def _scale_bar(layout: QgsPrintLayout, map: QgsLayoutItemMap, size: float) -> Qg
 def _legend(
     layout: QgsPrintLayout, layers: Sequence[QgsMapLayer], page: Page, size: float, room: tuple[float, float]
 ) -> QgsLayoutItem:
-    """In the largest type that fits the `room`: in few columns beside the map, and in many below it."""
+    """Use the largest text that fits the `room`: in few columns beside the map, and in many below it."""
     legend = QgsLayoutItemLegend(layout)
     _add(layout, legend, "legend")
     legend.setAutoUpdateModel(False)
@@ -204,7 +182,7 @@ def _legend(
             node = model.rootGroup().addLayer(layer)
             labels = [entry.data(0) for entry in model.layerLegendNodes(node)]
             for index, label in enumerate(labels):
-                wrapped = textwrap.fill(inert(label), 38, max_lines=2, placeholder="…")
+                wrapped = textwrap.fill(gt.inert(label), 38, max_lines=2, placeholder="…")
                 QgsMapLayerLegendUtils.setLegendNodeUserLabel(node, index, wrapped)
             listed = [index for index, label in enumerate(labels) if label not in page.unlisted]
             QgsMapLayerLegendUtils.setLegendNodeOrder(node, listed)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -94,17 +94,6 @@ def project(layer: Layer) -> ProjectedLayer:
     points, offsets = points[drawn[line]], np.append(0, np.cumsum(sizes[drawn]))
     xy, areas = _set_side_by_side(points, np.repeat(_find_areas(points[offsets[:-1]]), sizes[drawn]))
     return ProjectedLayer(xy, offsets, row[is_first][drawn], areas, filled)
-
-
-def local_frame(shapes: np.ndarray, crs: Any, name: str) -> tuple[str, np.ndarray]:
-    """Return a PROJ definition that is true around some shapes, and their bounds in it."""
-    points = to_ecef(shapely.get_coordinates(shapes), crs)
-    points = points[np.isfinite(points[:, 0])]
-    if not len(points):
-        raise GeoTopoError(f"Layer '{name}' has nothing to draw. Check its filter and the selection.")
-    plane = LocalPlane.around(points)
-    xy = plane.project(points)
-    return plane.crs, np.append(xy.min(axis=0) - 10, xy.max(axis=0) + 10)
 
 
 def _find_areas(points: np.ndarray) -> np.ndarray:

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...defaults.maps import MIXED_PALENESS
+from ...defaults import maps as defaults
 from ...defaults.uses import USE_TABLE
 
 UNTYPED = "#c9c9c9"
 PLACE = "#9a9a9a"
 # Mixed streets fade to this. Faded to white, the residential ones would vanish.
 HAZE = "#e8e8e8"
-INK = "#1f2933"
-FAINT_INK = "#56626f"
+INK, FAINT_INK = defaults.INK, defaults.FAINT_INK
 CASINGS = {"main": "#7b828b", "motorway": "#3d434b"}
 LAND = {"park": "#e2f0d9", "water": "#d9eaf5"}
 
@@ -99,7 +98,7 @@ def colours_unlike(taken: Sequence[str], n: int) -> list[str]:
 
 def paler(colour: str) -> str:
     """Fade a colour, for a mixed street."""
-    return _blend(colour, HAZE, MIXED_PALENESS)
+    return _blend(colour, HAZE, defaults.MIXED_PALENESS)
 
 
 def ramp_colours(n: int) -> list[str]:

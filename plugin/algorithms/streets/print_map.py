@@ -1,7 +1,10 @@
+from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from qgis.core import (
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsMemoryProviderUtils,
@@ -9,21 +12,20 @@ from qgis.core import (
     QgsProcessingParameterExtent,
     QgsProject,
     QgsRectangle,
+    QgsSingleSymbolRenderer,
     QgsVectorLayer,
 )
 
 import geotopo_core as gt
 from geotopo_core.defaults import maps as defaults
 from geotopo_core.errors import GeoTopoError
+from geotopo_core.progress import Progress
 
 from ...base import Algorithm, Group
 from ...io.styling import apply_style
 from ...job import Job
 from ...parameters import ANY_GEOMETRY, POLYGONS, RARE
 from ...translation import tr
-
-if TYPE_CHECKING:
-    from geotopo_core.io.layer import Layer
 
 _ORIENTATIONS = ("automatic", "portrait", "landscape")
 
@@ -66,7 +68,7 @@ class PrintMap(Algorithm):
             QgsProcessing.SourceType.TypeMapLayer,
             optional=True,
         )
-        self.add_text("TITLE", "Title", "Blank names the place.", optional=True)
+        self.add_text("TITLE", "Title", "Blank names the subject and the place.", optional=True)
         self.add_text(
             "CREDIT",
             "Credit for the data",
@@ -97,35 +99,38 @@ class PrintMap(Algorithm):
         self.add_output_text("LAYOUT", "Name of the layout in the project")
 
     def execute(self, job: Job) -> dict[str, str]:
-        from geotopo_core.render.report.captions import credit_of, titled
-        from geotopo_core.render.style.legend import UNTYPED_LABEL
+        from ...io.layout import Page, map_layout
+        from ...io.layout_export import export
 
-        from ...io.layout import Page, export, map_layout
+        def update(fraction: float) -> None:
+            # On the main thread, a click on Cancel arrives only when events are processed.
+            QgsApplication.processEvents()
+            job.progress(fraction)
 
+        reading, drawing = replace(job.progress, update=update).stages(
+            "Reading the layers", "Drawing the map"
+        )
         path = job.file("OUTPUT")
         _check_size(path.suffix.lower(), job["PAPER"], job["DPI"])
-        streets = job.layer("INPUT", progress=job.progress.part(0, 0.3))
-        crs, extent = _frame(job, streets)
-        project, layers = _layers(job, streets)
+        streets = job.layer("INPUT", progress=reading)
+        plan = gt.plan_print(streets, *_extent(job))
+        project, layers = _layers(job, streets, plan.layer_crs, reading.paused())
         rights = [line for layer in layers for line in layer.metadata().rights()]
-        credits = dict.fromkeys(filter(None, [*rights, credit_of(streets)]))
-        if not (credits or job["CREDIT"]):
+        if not (credit := job["CREDIT"] or " ".join(dict.fromkeys([*rights, plan.credit])).strip()):
             job.progress.warn(tr("The map credits nobody for its data. Fill in 'Credit for the data'."))
-        wide = extent.width() > extent.height()
-        is_typed = "gt_type" in streets.columns and (streets.numbers("gt_type") > 0).all()
+        extent = QgsRectangle(*plan.bounds)
+        is_wide = extent.width() > extent.height()
         page = Page(
             job["PAPER"],
-            wide if job["ORIENTATION"] == "automatic" else job["ORIENTATION"] == "landscape",
-            crs,
+            is_wide if job["ORIENTATION"] == "automatic" else job["ORIENTATION"] == "landscape",
+            QgsCoordinateReferenceSystem.fromProj(plan.crs),
             extent,
-            job["TITLE"] or (titled(defaults.TITLE, streets) if "gt_p1" in streets.columns else streets.name),
-            job["CREDIT"] or " ".join(credits),
-            [UNTYPED_LABEL] if is_typed and len(streets) == layers[0].featureCount() else [],
+            job["TITLE"] or layers[0].metadata().title() or plan.title,
+            credit,
+            plan.unused_labels if len(streets) == layers[0].featureCount() else [],
         )
         layout = map_layout(project, layers, page)
-        job.progress(0.5)
-        export(layout, path, job["DPI"])
-        job.progress(0.95)
+        export(layout, path, job["DPI"], drawing)
         if project is not job.context.project():
             return {"LAYOUT": ""}
         names = (f"{page.title} {number}" if number > 1 else page.title for number in count(1))
@@ -148,37 +153,22 @@ def _check_size(suffix: str, paper: str, dpi: int) -> None:
         raise GeoTopoError(message.format(paper=paper, most=most))
 
 
-def _frame(job: Job, streets: "Layer") -> tuple[QgsCoordinateReferenceSystem, QgsRectangle]:
-    """A coordinate system that is true at the middle of the map, and the map's extent in it."""
-    import shapely
-
-    from geotopo_core.geodesy.ground import from_lonlat, to_lonlat
-    from geotopo_core.render.report.projection import local_frame
-
-    shapes, crs = streets.shapes(), streets.crs
-    if job.parameters.get("EXTENT") not in (None, ""):
-        own = job.algorithm.parameterAsExtentCrs(job.parameters, "EXTENT", job.context)
-        box = job.algorithm.parameterAsExtent(job.parameters, "EXTENT", job.context)
-        if box.isEmpty():
-            raise GeoTopoError(
-                tr("The extent is empty. Choose the map canvas, a layer, or draw it on the map.")
-            )
-        shapes, crs = shapely.from_wkt([box.asWktPolygon()]), own.toWkt() if own.isValid() else crs
-    definition, bounds = local_frame(shapes, crs, streets.name)
-    placed = shapely.transform(
-        streets.shapes(), lambda xy: from_lonlat(to_lonlat(xy, streets.crs), definition)
-    )
-    if not shapely.intersects(shapely.box(*bounds), placed).any():
-        raise GeoTopoError(tr("Nothing of '{name}' lies within the extent.").format(name=streets.name))
-    return QgsCoordinateReferenceSystem.fromProj(definition), QgsRectangle(*bounds)
+def _extent(job: Job) -> tuple[str | None, str | None]:
+    """Return the chosen extent and its coordinate system as WKT, as far as they were given."""
+    if job.parameters.get("EXTENT") in (None, ""):
+        return None, None
+    box = job.algorithm.parameterAsExtent(job.parameters, "EXTENT", job.context)
+    if box.isEmpty():
+        raise GeoTopoError(tr("The extent is empty. Choose the map canvas, a layer, or draw it on the map."))
+    return box.asWktPolygon(), job.algorithm.parameterAsExtentCrs(
+        job.parameters, "EXTENT", job.context
+    ).toWkt()
 
 
-def _layers(job: Job, streets: "Layer") -> tuple[QgsProject, list[QgsMapLayer]]:
-    """The layers from the top down, in the user's project if the first is there, and else in a new one."""
-    from geotopo_core.geodesy.ground import read_crs
-    from geotopo_core.io.atomic import check_output
-    from geotopo_core.street_types.saved_layers import style_street_types
-
+def _layers(
+    job: Job, streets: "gt.Layer", crs: str, progress: Progress
+) -> tuple[QgsProject, list[QgsMapLayer]]:
+    """Return the user's project if the input is in it, or else a new one, and the layers from the top."""
     source, algorithm = job.source("INPUT"), job.algorithm
     first = source.layer or algorithm.parameterAsVectorLayer(job.parameters, "INPUT", job.context)
     if first is None:
@@ -187,17 +177,21 @@ def _layers(job: Job, streets: "Layer") -> tuple[QgsProject, list[QgsMapLayer]]:
         )
     given = [first, *algorithm.parameterAsLayerList(job.parameters, "BACKGROUND", job.context)]
     # The job looks after vector layers, but a picture to draw below could be the PNG to write.
-    output = algorithm.parameterAsFileOutput(job.parameters, "OUTPUT", job.context)
-    check_output(output, [layer.source() for layer in given if layer.providerType() == "gdal"])
+    output = Path(algorithm.parameterAsFileOutput(job.parameters, "OUTPUT", job.context))
+    pictures = [Path(layer.source()) for layer in given if layer.providerType() == "gdal"]
+    if output.exists() and any(picture.exists() and picture.samefile(output) for picture in pictures):
+        raise GeoTopoError(
+            tr("The output '{path}' is also an input. Choose another file.").format(path=output)
+        )
     own = job.context.project()
     project = own if own and own.mapLayer(first.id()) else QgsProject()
     layers = [layer if project.mapLayer(layer.id()) else _copy(layer, own) for layer in given]
     if not layers[0].crs().isValid():  # as in a CSV file
-        layers[0].setCrs(QgsCoordinateReferenceSystem.fromWkt(read_crs(streets.crs).to_wkt()))
-    if _is_plain(layers[0]) and "gt_p1" in streets.columns:
-        apply_style(layers[0], style_street_types(streets))
+        layers[0].setCrs(QgsCoordinateReferenceSystem.fromWkt(crs))
+    if "gt_p1" in streets.columns and isinstance(layers[0].renderer(), QgsSingleSymbolRenderer):
+        apply_style(layers[0], gt.style_street_types(streets))
     if job.has("LAND"):
-        layers.insert(1, _parks_and_water(job))
+        layers.insert(1, _parks_and_water(job, progress))
     return project, layers
 
 
@@ -209,23 +203,14 @@ def _copy(layer: QgsMapLayer, project: QgsProject | None) -> QgsMapLayer:
     return copy
 
 
-def _parks_and_water(job: Job) -> QgsVectorLayer:
-    from geotopo_core.render.style.qml import land_qml
-
+def _parks_and_water(job: Job, progress: Progress) -> QgsVectorLayer:
     from ...io.features import Features
 
-    still = job.progress.part(0.3, 0.3)
-    land = gt.Land(job.layer("LAND"), job["LAND_FIELD"]).read(still)
+    land = gt.Land(job.layer("LAND", progress=progress), job["LAND_FIELD"]).read(progress)
     features = Features(land)
     layer = QgsMemoryProviderUtils.createMemoryLayer(
         tr("Parks and water"), features.fields, features.wkb_type, features.crs
     )
-    features.add_to(layer.dataProvider(), layer.name(), still)
-    apply_style(layer, land_qml())
+    features.add_to(layer.dataProvider(), layer.name(), progress)
+    apply_style(layer, gt.land_qml())
     return layer
-
-
-def _is_plain(layer: QgsMapLayer) -> bool:
-    return (
-        isinstance(layer, QgsVectorLayer) and layer.renderer() and layer.renderer().type() == "singleSymbol"
-    )

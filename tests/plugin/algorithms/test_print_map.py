@@ -1,12 +1,18 @@
+import time
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shapely
 from PIL import Image
 from qgis.core import (
+    QgsLineSymbol,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
+    QgsRuleBasedRenderer,
     QgsVectorLayer,
+    qgsfunction,
 )
 
 import geotopo_core as gt
@@ -163,3 +169,31 @@ def test_what_cannot_be_printed(run, tmp_path, n_types, name, options, said):
     with pytest.raises(QgsProcessingException, match=said):
         run("printmap", INPUT=tmp_path / "t.gpkg", OUTPUT=tmp_path / name, **options)
     assert not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize(("field", "title"), [("gt_start", "Corridors near"), ("height", "The area near")])
+def test_the_title_is_no_file_name(run, tmp_path, field, title):
+    streets = streets_of()
+    gt.write_layer(replace(streets, columns={field: np.arange(3)}), tmp_path / "final_v2.gpkg")
+    run("printmap", INPUT=tmp_path / "final_v2.gpkg", OUTPUT=tmp_path / "map.pdf")
+    text = " ".join(word for word, _ in words_in((tmp_path / "map.pdf").read_bytes()))
+    assert text.startswith(title) and "final_v2" not in text
+
+
+def test_the_drawing_itself_can_be_cancelled(run, loaded, tmp_path):
+    drawn = []
+
+    @qgsfunction(args=0, group="tests", usesgeometry=True)
+    def slow_filter(*_):
+        drawn.append(run.feedback.cancel())
+        time.sleep(0.2)
+        return 1
+
+    renderer = QgsRuleBasedRenderer(QgsRuleBasedRenderer.Rule(None))
+    renderer.rootRule().appendChild(
+        QgsRuleBasedRenderer.Rule(QgsLineSymbol.createSimple({}), 0, 0, "slow_filter()")
+    )
+    loaded.setRenderer(renderer)
+    with pytest.raises(QgsProcessingException, match="ancel"):
+        run("printmap", INPUT=loaded, OUTPUT=tmp_path / "map.pdf")
+    assert 0 < len(drawn) < 3 and not (tmp_path / "map.pdf").exists()
