@@ -1,4 +1,4 @@
-"""What another layer says about each street: the polygons that it runs through, or a table's row."""
+"""Join another layer to the streets: by the polygons that they cross, the lines beside them, or an id."""
 
 import re
 from dataclasses import replace
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84, from_lonlat, lonlat_of
+from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
 from ..progress import Progress
 from ..utils.arrays import count_up
@@ -16,24 +17,23 @@ from .assignment import assign
 from .matching import check_crs, match_layers
 from .street_graph import StreetGraph
 
-# Junctions are left out, since there a street touches the zones and lines of the cross street.
-_STOPS = (0.5, 0.35, 0.65, 0.2, 0.8)
+# Where each street is sampled, as fractions of its length. Its ends touch the cross streets' zones too.
+_SAMPLE_FRACTIONS = (0.5, 0.35, 0.65, 0.2, 0.8)
 _POINTS_PER_STEP = 100_000
 
 
 def lonlat_at(graph: StreetGraph, fraction: float) -> np.ndarray:
-    """The place at that fraction of each street's length; NaN for a street without a line."""
+    """Return the point at a fraction of each row's length, or NaN for a row without a line."""
     rows = np.flatnonzero(graph.has_line)
-    points = graph.along(rows, fraction * graph.lengths[rows])
     lonlat = np.full((len(graph.streets), 2), np.nan)
-    lonlat[rows] = lonlat_of(points)
+    lonlat[rows] = lonlat_of(graph.along(rows, fraction * graph.lengths[rows]))
     return lonlat
 
 
 def features_along(graph: StreetGraph, layer: Layer, max_distance: float, progress: Progress) -> np.ndarray:
-    """Streets x five points along each, the middle first: the row of `layer` there, or -1.
+    """Return the row of `layer`, or -1, at five points of each street: shape (n_rows, 5), the middle first.
 
-    That is the smallest polygon that holds the point. Zones often stop at the kerb, so failing that it is
+    That is the smallest polygon that contains the point. Zones often stop at the kerb, so failing that it is
     the nearest outline or line within `max_distance` metres.
     """
     check_crs(layer)
@@ -41,28 +41,29 @@ def features_along(graph: StreetGraph, layer: Layer, max_distance: float, progre
     dimensions = shapely.get_dimensions(shapes)
     if dimensions.max() < 1:
         raise GeoTopoError(f"Layer '{layer.name}' has neither polygons nor lines. Choose a layer of zones.")
-    lonlat = np.concatenate([lonlat_at(graph, stop) for stop in _STOPS])
-    rows = _holding(shapes, layer, lonlat, progress.part(0, 0.6))
+    inside, nearby = progress.muted().stages("Finding the zones", "Finding the nearest zones")
+    lonlat = np.concatenate([lonlat_at(graph, fraction) for fraction in _SAMPLE_FRACTIONS])
+    rows = polygon_at(layer, lonlat, inside)
     outside = np.flatnonzero((rows < 0) & np.isfinite(lonlat[:, 0]))
-    edges = np.where(
-        dimensions == 1, shapes, shapely.boundary(np.where(dimensions == 2, shapes, np.array(None)))
-    )
-    rest = progress.part(0.6, 1).muted()
+    outlines = shapely.boundary(np.where(dimensions == 2, shapes, np.array(None)))
+    lines = np.where(dimensions == 1, shapes, outlines)
     if (rows < 0).all():
+        # This route explains why two layers do not overlap.
         points = Layer(graph.streets.name, lonlat[outside], WGS84)
         pairs = match_layers(
-            replace(layer, geometry=edges), points, max_distance, nearest=True, progress=rest
+            replace(layer, geometry=lines), points, max_distance, nearest=True, progress=nearby
         ).pairs
     else:
         pairs = assign(
-            lonlat[outside], edges, layer.crs, max_distance, nearest=True, item_crs=WGS84, progress=rest
+            lonlat[outside], lines, layer.crs, max_distance, nearest=True, item_crs=WGS84, progress=nearby
         )
     rows[outside[pairs.item]] = pairs.street
-    return rows.reshape(len(_STOPS), -1).T
+    return rows.reshape(len(_SAMPLE_FRACTIONS), -1).T
 
 
-def _holding(shapes: np.ndarray, layer: Layer, lonlat: np.ndarray, progress: Progress) -> np.ndarray:
-    rows = np.full(len(lonlat), -1)
+def polygon_at(layer: Layer, lonlat: np.ndarray, progress: Progress) -> np.ndarray:
+    """Return the row of the smallest polygon that contains each point, or -1."""
+    shapes, rows = layer.shapes(), np.full(len(lonlat), -1)
     polygons = np.flatnonzero(shapely.get_dimensions(shapes) == 2)
     if not len(polygons):
         return rows
@@ -86,22 +87,23 @@ def _holding(shapes: np.ndarray, layer: Layer, lonlat: np.ndarray, progress: Pro
 def lying_on(
     graph: StreetGraph, other: StreetGraph, max_distance: float, progress: Progress
 ) -> sparse.csr_matrix:
-    """Rows x rows of `other`: the share of each street that runs the same way as that one, and close by."""
+    """Shape (n_rows, n_other_rows): the fraction of each row that is near to and parallel with each other."""
     from scipy.spatial import cKDTree
 
-    both = progress.part(0, 0).each([graph, other])
-    (rows, *own), (other_rows, *theirs) = (_stations(each, max_distance / 2) for each in both)
-    # Up, and two directions along the ground.
-    axes = np.linalg.svd(theirs[0][:1])[2].T
+    both = progress.paused().each([graph, other])
+    (rows, *own), (other_rows, *theirs) = (_sample_rows(each, max_distance / 2) for each in both)
+    plane = LocalPlane.around(theirs[0][:1])
 
-    def keyed(places: np.ndarray, directions: np.ndarray) -> np.ndarray:
-        # Twice the angle makes a line the same from either end. One that is 45 degrees off is out of reach.
-        angle = 2 * np.arctan2(*(directions @ axes[:, 1:]).T)
-        return np.column_stack(
-            [places @ axes, 0.7 * max_distance * np.array([np.cos(angle), np.sin(angle)]).T]
-        )
+    def with_heading(points: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        # Doubling the angle makes a line the same from either end. At 45° apart, lines are out of range.
+        angle = 2 * np.arctan2(*plane.project_directions(directions).T)
+        heading = 0.7 * max_distance * np.column_stack([np.cos(angle), np.sin(angle)])
+        return np.column_stack([plane.project(points), heading])
 
-    tree, points = cKDTree(keyed(*theirs), balanced_tree=False, compact_nodes=False), keyed(*own)
+    tree, points = (
+        cKDTree(with_heading(*theirs), balanced_tree=False, compact_nodes=False),
+        with_heading(*own),
+    )
     steps = progress.slices(len(points), _POINTS_PER_STEP)
     nearest = np.concatenate([tree.query(points[s], distance_upper_bound=max_distance)[1] for s in steps])
     found = nearest < len(other_rows)
@@ -109,8 +111,8 @@ def lying_on(
     return sparse.csr_matrix((1 / np.bincount(rows)[rows[found]], at), shape)
 
 
-def _stations(graph: StreetGraph, spacing_m: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Evenly spaced points: their row, their place in space, and the street's direction there."""
+def _sample_rows(graph: StreetGraph, spacing_m: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sample evenly spaced points along the rows. Return their rows, ECEF points and directions."""
     counts = np.ceil(graph.lengths / spacing_m).astype(int)
     rows, rank = count_up(counts)
     step = graph.lengths[rows] / counts[rows]
@@ -119,14 +121,14 @@ def _stations(graph: StreetGraph, spacing_m: float) -> tuple[np.ndarray, np.ndar
 
 
 def commonest(codes: np.ndarray) -> np.ndarray:
-    """The commonest code in each row, the earlier on a tie. It is -1 where most of the row is."""
+    """Return the commonest code in each row, the earlier on a tie, or -1 if most of the row is -1."""
     votes = (codes[:, :, None] == codes[:, None, :]).sum(axis=2) * (codes >= 0)
     winners = codes[np.arange(len(codes)), votes.argmax(axis=1)]
     return np.where((codes >= 0).mean(axis=1) >= 0.5, winners, -1)
 
 
 def joined_texts(streets: Layer, street_id: str, table: Layer, table_id: str, field: str) -> list[str]:
-    """For each street, `field` of the table's row with the same id, or ""."""
+    """Return, for each street, `field` of the table's row with the same id, or ""."""
     values: dict[str, str] = {}
     for key, value in zip(_ids(table, table_id), table.texts(field), strict=True):
         if key and value.strip() and values.setdefault(key, value).split() != value.split():
@@ -145,5 +147,5 @@ def joined_texts(streets: Layer, street_id: str, table: Layer, table_id: str, fi
 
 
 def _ids(layer: Layer, field: str) -> list[str]:
-    """A column of whole numbers with a gap in it is often saved as 7.0."""
+    """Read ids as text. Whole numbers in a column with gaps are often saved as 7.0, which is read as 7."""
     return [re.sub(r"(?<=\d)[.,]0\Z", "", text.strip()) for text in layer.texts(field)]
