@@ -59,6 +59,9 @@ PARTS = {
     "frontage": Part(
         "Frontage beside momepy, and Tokyo", lambda b: other("frontage", b.data), needs_data=True
     ),
+    "walking": Part(
+        "Footfall, and centrality beside cityseer", lambda b: other("walking", b.data), needs_data=True
+    ),
     "start": Part("Starting and compiling", Bench.start, needs_warm_up=True),
     "first": Part("The first map after an install", lambda b: other("first_map")),
     "report": Part("The report", lambda b: other("report")),

@@ -10,6 +10,7 @@ from ..defaults import walking as defaults
 from ..defaults.osm import STOREY_M
 from ..errors import GeoTopoError, Option
 from ..features.street_data import StreetData
+from ..features.vocabulary.schemes import interpret_all
 from ..features.words.categories import Categories
 from ..io.layer import Layer, LayerLike, fields_named, fold_name
 from ..io.layers import read_layer
@@ -20,6 +21,7 @@ from ..osm.town import Town
 from ..progress import Progress
 from ..street_types.loading import LazySource, Source, is_extract, load_street_data
 from ..street_types.result import Result
+from ..utils.arrays import objects
 from ..utils.options import listed
 
 # The height of a building that has none in the data.
@@ -45,31 +47,40 @@ def load_walking_data(
         if not isinstance(source, Categories):
             return source
         items = source.read(step)
-        found = items.counts[:, stop_weights(items.vocabulary) > 0].tocsr()
-        rows = np.flatnonzero(found.getnnz(axis=1))
-        categories = np.array(items.vocabulary, object)[stop_weights(items.vocabulary) > 0]
-        columns = {"category": categories[found.indices[found.indptr[rows]]]}
+        meanings = interpret_all(items.vocabulary, items.recipe)
+        categories = objects(
+            [meaning.english or word for meaning, word in zip(meanings, items.vocabulary, strict=True)]
+        )
+        is_stop = stop_weights(categories.tolist()) > 0
+        found = items.counts[:, is_stop].tocsr()
+        rows = np.flatnonzero(found.getnnz(axis=1) * ~np.any(list(items.set_aside.values()), axis=0))
+        columns = {"category": categories[is_stop][found.indices[found.indptr[rows]]]}
         stops.append(replace(items.layer.take(rows), columns=columns))
         return replace(source, source=items.layer, name=source.known_as)
 
-    if isinstance(streets, Result) and streets.has_data and not listed(layers):
+    sources = [partial(keeping_stops, source) for source in listed(layers)]
+    if isinstance(streets, Result):
         data = streets.data
-    else:
-        sources = [partial(keeping_stops, source) for source in listed(layers)]
-        data = load_street_data(
-            streets.layer() if isinstance(streets, Result) else streets, sources, progress=progress
-        )
-        if isinstance(streets, Result):
-            data = replace(
-                data,
-                paths=streets.data.paths,
-                stops=streets.data.stops,
-                files=[*data.files, *streets.sources],
+        if sources:
+            loaded = load_street_data(
+                streets.streets, sources, street_fields=data.graph.fields, progress=progress
             )
+            data = replace(loaded, paths=data.paths, stops=data.stops, files=[*data.files, *loaded.files])
+        # The answer keeps the gt_ fields.
+        data = replace(data, graph=data.graph.with_layer(streets.layer()))
+    elif isinstance(streets, Town) or is_extract(streets, alone=False):
+        data = load_street_data(streets, sources, progress=progress)
+    else:
+        layer = read_layer(streets, progress=progress.paused())
+        fields = fields_named(layer.columns, ["gt_movement"])
+        data = load_street_data(layer, sources, street_fields=fields, progress=progress)
     own_paths, own_stops = read_paths(paths, progress.paused())
-    stops_layer = own_stops or data.stops or max(stops, key=len, default=None)
-    files = [*data.files, *([own_paths.path] if own_paths and own_paths.path else [])]
-    return replace(data, paths=own_paths or data.paths, stops=stops_layer, files=files)
+    return replace(
+        data,
+        paths=own_paths or data.paths,
+        stops=own_stops or data.stops or max(stops, key=len, default=None),
+        files=[*data.files, *([own_paths.path] if own_paths and own_paths.path else [])],
+    )
 
 
 def read_paths(paths: LayerLike | None, progress: Progress) -> tuple[Layer | None, Layer | None]:

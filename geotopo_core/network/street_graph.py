@@ -4,6 +4,7 @@ docs/architecture.md has a picture of these four units.
 """
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -169,6 +170,12 @@ class StreetGraph:
             xy, piece = np.hstack([heads, tails]).reshape(-1, 2), np.repeat(np.cumsum(starts_piece) - 1, 2)
             shapes[pieces.of_cut_row] = shapely.linestrings(xy[drawn], indices=piece[drawn])
         return replace(self.streets, geometry=shapes, columns={})
+
+    def with_layer(self, streets: Layer) -> "StreetGraph":
+        """Return this network for a layer with the same rows and more fields, without computing it again."""
+        graph = copy(self)
+        object.__setattr__(graph, "streets", streets)
+        return graph
 
     def of_pieces(self, columns: Mapping[str, np.ndarray]) -> "StreetGraph":
         """Return a graph whose rows are this one's pieces. It shares the segments and the roads."""

@@ -1,6 +1,5 @@
 """The walking network that routes, footfall and access share: the open streets, and the paths."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,16 +10,21 @@ from scipy import sparse
 
 from ..errors import GeoTopoError
 from ..geodesy.ground import from_lonlat, to_lonlat
-from ..io.layer import CrsLike, Layer, fields_named
+from ..geodesy.plane import LocalPlane
+from ..io.layer import CrsLike, Layer
+from ..io.tags import map_tags
 from ..progress import Progress
 from ..utils.arrays import row_sums
 from .centrality import measure_centrality
+from .movement import NOT_WALKABLE
 from .shortest_paths import Graph
 from .street_graph import StreetGraph
 
 _STATION_SPACING_M = 10.0
-# OpenStreetMap's values of `foot` and `access`.
-_ALLOWED, _FORBIDDEN = ("yes", "designated", "permissive", "destination"), ("no", "private", "use_sidepath")
+# A cut-off part that is shorter than this, and than a twentieth of the largest, is usually a drawing error.
+_FRAGMENT_M = 3000.0
+# A junction this close to the hull of the network is on its boundary. The hull bridges gaps of about a mile.
+_BOUNDARY_M, _HULL_EDGE_M = 50.0, 1500.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +40,8 @@ class WalkingNetwork:
 
     @cached_property
     def lines(self) -> StreetGraph:
-        """The network of the streets' rows followed by the paths'."""
-        if not self.paths:
+        """The network of the streets' rows, tunnels included, followed by the paths' rows."""
+        if not self.paths and not any(self.streets.left_out):
             return self.streets
         parts, crs = self._parts, self.streets.streets.crs
         columns = {
@@ -45,6 +49,7 @@ class WalkingNetwork:
             "road_class": np.concatenate([np.where(p.is_path, np.array("path"), p.movement) for p in parts]),
         }
         shapes = np.concatenate([shapes_in(part.streets, crs) for part in parts])
+        shapes[np.concatenate([np.isin(part.left_out, NOT_WALKABLE) for part in parts])] = None
         return StreetGraph(Layer(self.streets.streets.name, shapes, crs, columns))
 
     @cached_property
@@ -86,9 +91,20 @@ class WalkingNetwork:
         return row_sums(self.edge_metres) > 0.01 * self.streets.roads.lengths
 
     @cached_property
+    def open_rows(self) -> np.ndarray:
+        """A mask of the streets' rows that can mostly be walked."""
+        return self.streets.on_rows(1.0 * self.is_open) > 0.5
+
+    @cached_property
     def edge_shares(self) -> sparse.csr_matrix:
         """`edge_metres` with rows that sum to 1, or to 0 for a closed road."""
         return sparse.diags(self.is_open / np.maximum(row_sums(self.edge_metres), 1e-12)) @ self.edge_metres
+
+    @cached_property
+    def is_fragment(self) -> np.ndarray:
+        """A mask of the edges in small parts of the network that are cut off from the rest."""
+        sizes = np.bincount(self.graph.components, self.graph.lengths)
+        return (sizes < min(_FRAGMENT_M, sizes.max() / 20))[self.graph.components]
 
     def centrality(
         self, amounts: np.ndarray, radii_m: Sequence[float], progress: Progress
@@ -105,6 +121,34 @@ class WalkingNetwork:
             np.array([self.edge_shares @ each[ends].mean(axis=1) for each in reach]),
             np.array([across @ each for each in trips]),
         )
+
+    def metres_from(self, junctions: np.ndarray, start_m: np.ndarray | float = 0.0) -> np.ndarray:
+        """Return the walk from the nearest of `junctions` to each edge's middle, or infinity."""
+        metres = self.graph.path_tree(junctions, start_m).metres
+        return metres[self.graph.ends].min(axis=1) + self.graph.lengths / 2
+
+    def metres_to_roads(self, roads: np.ndarray) -> np.ndarray:
+        """Return the walk from each edge's middle to the nearest of the roads in a mask. On them it is 0."""
+        on_them = self.edge_metres.T @ roads > self.graph.lengths / 2
+        return np.where(on_them, 0, self.metres_from(self.graph.ends[on_them]))
+
+    def metres_to_boundary(self) -> np.ndarray:
+        """Return the walk from each edge's middle to the boundary of the data: its concave hull."""
+        segments = self.lines.segments
+        tips = np.vstack([segments.along(0), segments.along(segments.lengths)])
+        xy = LocalPlane.around(tips).project(tips)
+        thinned = xy[np.unique(np.floor(xy / _BOUNDARY_M) @ [1, 1e6], return_index=True)[1]]
+        ratio = min(_HULL_EDGE_M / max(np.ptp(xy, axis=0).max(), 1), 1)
+        interior = shapely.concave_hull(shapely.multipoints(thinned), ratio).buffer(-_BOUNDARY_M)
+        shapely.prepare(interior)
+        outer = segments.ends.T.ravel()[~shapely.contains_xy(interior, *xy.T)]
+        return self.metres_from(outer[outer < self.graph.n_junctions])
+
+    def mean_on_roads(self, per_edge: np.ndarray) -> np.ndarray:
+        """Average the edges' finite values along each road. A road without any gets NaN."""
+        finite = np.isfinite(per_edge)
+        with np.errstate(invalid="ignore"):
+            return self.edge_shares @ np.where(finite, per_edge, 0) / (self.edge_shares @ finite)
 
     def locate(self, points: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Find the nearest edge to each ECEF point, of those in the mask `among`.
@@ -130,20 +174,15 @@ class WalkingNetwork:
 
 
 def open_to_walkers(graph: StreetGraph) -> np.ndarray:
-    """Mark the rows that are no motorway, and that `foot`, `access` and `motorroad` leave open."""
-    foot, access, motorroad = (_tag(graph.streets, key) for key in ("foot", "access", "motorroad"))
-    closed = np.isin(foot, _FORBIDDEN) | np.isin(access, _FORBIDDEN) | (motorroad == "yes")
-    return (graph.movement != "motorway") & (np.isin(foot, _ALLOWED) | ~closed)
+    """Mark the rows that are no motorway, and that OpenStreetMap's tags do not close to walkers."""
+    is_allowed = map_tags(graph.streets, _tags_allow_walking, "foot", "access", "motorroad").astype(bool)
+    return is_allowed & (graph.movement != "motorway")
 
 
-def _tag(layer: Layer, key: str) -> np.ndarray:
-    """Read an OpenStreetMap tag from its own field, or from GDAL's `other_tags`."""
-    if own := fields_named(layer.columns, [key]):
-        return np.char.lower(layer.texts(own[0]))
-    if "other_tags" in layer.columns:
-        found = map(re.compile(f'"{key}"=>"(\\w+)"').search, layer.texts("other_tags"))
-        return np.array([match[1] if match else "" for match in found])
-    return np.full(len(layer), "")
+def _tags_allow_walking(foot: str, access: str, motorroad: str) -> bool:
+    if foot in ("yes", "designated", "permissive", "destination"):
+        return True
+    return not ({foot, access} & {"no", "private", "use_sidepath"} or motorroad == "yes")
 
 
 def road_overlaps(base: StreetGraph, extended: StreetGraph) -> sparse.csr_matrix:

@@ -1,12 +1,55 @@
 """The parameters that the dialogs on the walking network share, each with the code that reads it."""
 
 from pathlib import Path
+from typing import Any
 
 import geotopo_core as gt
+from geotopo_core.errors import GeoTopoError
 
-from ..base import Algorithm
+from ..base import Algorithm, Group
 from ..job import Job
 from ..parameters import LINES, RARE
+from ..translation import tr
+from .streets import StreetAlgorithm, data_layers
+
+
+class WalkingAlgorithm(StreetAlgorithm):
+    GROUP = Group.ANSWERS
+
+    def add_venues_and_buildings(self) -> None:
+        self.add_item_layers()
+        for unused in ("TEXT", "TEXT_FIELD", "AUTHOR_FIELD", "PHOTOS", "MAX_RADIUS"):
+            self.removeParameter(unused)
+
+
+class FootfallAlgorithm(WalkingAlgorithm):
+    def add_city(self) -> None:
+        self.add_layer("STREETS", "Streets", "Centrelines. Left blank, the extract's.", LINES, optional=True)
+        self.suggest("STREETS", "road_class", "osm_ids")
+        self.add_venues_and_buildings()
+        add_paths(self)
+        self.add_layer(
+            "COUNTS", "Pedestrian counts", "Points, all counted for the same period.", optional=True
+        )
+        self.add_field("COUNT_FIELD", "Field of the counts", "Blank finds 'count'.", "COUNTS", optional=True)
+
+
+def footfall_inputs(job: Job) -> dict[str, Any]:
+    """What `add_city` declared, as the arguments of `estimate_footfall`."""
+    if not (job.has("STREETS") or job["EXTRACT"]):
+        raise GeoTopoError(tr("Choose a layer of streets, or an OpenStreetMap extract."))
+    return {
+        "streets": job.layer("STREETS") if job.has("STREETS") else job["EXTRACT"],
+        "layers": data_layers(job),
+        "counts": optional_layer(job, "COUNTS"),
+        "count_field": job["COUNT_FIELD"],
+        "paths": paths_of(job) if job.has("STREETS") else optional_layer(job, "PATHS"),
+        "progress": job.progress,
+    }
+
+
+def optional_layer(job: Job, name: str) -> "gt.Layer | None":
+    return job.layer(name) if job.has(name) else None
 
 
 def add_paths(algorithm: Algorithm) -> None:

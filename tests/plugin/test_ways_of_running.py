@@ -33,11 +33,13 @@ DATA = {**STREETS, "VENUES": "venues.gpkg"}
 JOBS = {
     "applystreettypes": {**DATA, "MODEL": "streets.geotopo"},
     "assigntostreets": {"ITEMS": "venues.gpkg", **STREETS},
+    "comparefootfall": {**DATA, "NEW_VENUES": "venues.gpkg"},
     "comparemodels": {**DATA, "METHODS": "wmlda", "TYPE_COUNTS": "3", "N_SEEDS": 1, "N_ITER": 20},
     "comparetypes": {"AFTER": "typed.gpkg", "BEFORE": "typed.gpkg"},
     "comparewithplan": {"STREETS": "typed.gpkg", "FIELD": "district"},
     "describephotos": {"PHOTOS": "photos.gpkg", "VECTOR_FIELDS": "v*"},
     "discoverstreettypes": {**DATA, "N_TYPES": 3},
+    "estimatefootfall": DATA,
     "evaluatelocator": {"PHOTOS": "photos.gpkg", "METHODS": "lmss", "N_FOLDS": 2},
     "exportlocations": {"PHOTOS": "located.gpkg"},
     "fitstreettypes": {**STREETS, "STREET_FIELDS": "district", "N_TYPES": 3},
@@ -60,6 +62,7 @@ JOBS = {
     "streetwords": {"ITEMS": "venues.gpkg", **STREETS, "NAME": "venues"},
     "stylestreettypes": {"INPUT": "typed.gpkg", "TYPE": 2},
     "trainlocator": {"PHOTOS": "photos.gpkg"},
+    "walkingaccess": {"STREETS": "typed.gpkg", "TO": "Port"},
 }
 
 

@@ -1,0 +1,168 @@
+"""Compare footfall before and after a scheme: new streets or bridges, and new venues."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from ..defaults import walking as defaults
+from ..errors import GeoTopoError, Option
+from ..io.layer import Layer, LayerLike, name_field_in
+from ..io.layers import read_layer
+from ..io.tables import located
+from ..network.matching import check_streets, match_layers
+from ..network.street_graph import StreetGraph
+from ..network.walking import WalkingNetwork, road_overlaps, shapes_in
+from ..osm.town import Town
+from ..progress import QUIET, Progress
+from ..render.style.palette import INK, UNTYPED
+from ..render.style.symbology import by_class
+from ..street_types.loading import LazySource, Source
+from ..street_types.result import Result
+from .footfall import FootfallModel
+from .footfall_model import AMOUNTS, Measures
+from .walking_data import sum_on_roads, take_or_null
+from .walking_report import WalkingAnswer, top_stretches
+
+# A change of fewer percent than this is drawn, and counted, as none.
+_LEAST_CHANGE_PCT = 2
+_CHANGE_BREAKS_PCT = (-10, -_LEAST_CHANGE_PCT, _LEAST_CHANGE_PCT, 10, 30)
+# The label, colour and width of each range of change, and of a new street.
+_CLASSES = (
+    ("Over 10% fewer", "#1b4f9c", 2.3),
+    ("2 to 10% fewer", "#62a0d1", 1.4),
+    ("No change", UNTYPED, 0.6),
+    ("2 to 10% more", "#f2b880", 1.4),
+    ("10 to 30% more", "#e2692b", 2.3),
+    ("Over 30% more", "#9c1c16", 3.2),
+    ("New street", INK, 3.4),
+)
+
+
+def compare_footfall(
+    streets: LayerLike | Town | Result,
+    layers: Sequence[Source | LazySource] = (),
+    counts: LayerLike | None = None,
+    *,
+    new_streets: LayerLike | None = None,
+    new_venues: LayerLike | None = None,
+    count_field: str | None = None,
+    paths: LayerLike | None = None,
+    progress: Progress = QUIET,
+) -> WalkingAnswer:
+    """Estimate how a scheme, such as a new bridge or 30 new shops, changes the footfall of every street.
+
+    Parameters
+    ----------
+    streets, layers, counts, count_field, paths, progress
+        The city as it is, as in `estimate_footfall`.
+    new_streets : layer, optional
+        Lines. Each end is joined to the nearest street within 30 m, and a line passes over what it crosses.
+    new_venues : layer, optional
+        A point or a polygon for each new venue.
+
+    Returns
+    -------
+    Answer
+        Every street and then the new ones, with `gt_before`, `gt_footfall` (after) and `gt_change` in %.
+        It also has `report(path)`, and the report's `figures`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from geotopo_core.data import TOWN
+    >>> shops = gt.Layer("shops", np.tile([24.9506, 60.1720], (30, 1)), "EPSG:4326")
+    >>> bool(np.nanmax(gt.compare_footfall(TOWN, new_venues=shops).numbers("gt_change")) > 10)
+    True
+    """
+    if new_streets is None and new_venues is None:
+        raise GeoTopoError(
+            "Give the scheme as ", Option("new_streets"), ", ", Option("new_venues"), " or both."
+        )
+    lines, venues = (None if one is None else read_layer(one) for one in (new_streets, new_venues))
+    today, scheme = progress.stages("Measuring the streets as they are", "Measuring them with the scheme")
+    model = FootfallModel.fit(streets, layers, counts, count_field, [], paths, today)
+    old = model.data.graph
+    graph = old if lines is None else _with_new_streets(model.measures.network, lines, scheme.paused())
+
+    per_metre = road_overlaps(old, graph).T @ (model.measures.amounts / old.roads.lengths[:, None])
+    amounts = per_metre * graph.roads.lengths[:, None]
+    amounts[:, AMOUNTS.index("length")] = graph.roads.lengths
+    if venues is not None:
+        added_venues = sum_on_roads(graph, located(venues), np.ones(len(venues)), scheme.paused())
+        amounts[:, [AMOUNTS.index("venues"), AMOUNTS.index("destinations")]] += added_venues[:, None]
+        if "destinations" not in model.measures.inputs:
+            raise GeoTopoError(
+                Option("new_venues"), " can only be compared with the venues of today. Give those too."
+            )
+    measures = Measures.compute(WalkingNetwork(graph, model.data.paths), amounts, [], scheme)
+
+    after, before = model.predict(measures, scheme.paused())[0], np.full(len(graph.streets), np.nan)
+    before[: len(old.streets)] = model.predict(model.measures, scheme.paused())[0]
+    change = np.round(100 * (after - before) / np.maximum(before, 1e-12), 1)
+    added = {
+        "gt_before": (f"Footfall before, {model.unit}", before),
+        "gt_footfall": (f"Footfall after, {model.unit}", after),
+        "gt_change": ("Change in footfall, %", change),
+    }
+    labels, colours, widths = zip(*_CLASSES, strict=True)
+    steps = " + ".join(f"if(gt_change > {limit}, 1, 0)" for limit in _CHANGE_BREAKS_PCT)
+    symbology = by_class(
+        1 + np.where(np.isnan(change), len(_CLASSES) - 1, np.searchsorted(_CHANGE_BREAKS_PCT, change)),
+        labels,
+        colours=colours,
+        widths=widths,
+        expression=f"if(gt_change IS NULL, {len(_CLASSES)}, 1 + {steps})",
+    )
+    per_road, lengths = graph.on_roads(np.nan_to_num(change)), graph.roads.lengths
+    busier, quieter = per_road > _LEAST_CHANGE_PCT, per_road < -_LEAST_CHANGE_PCT
+    figures = model.figures() | {
+        "stretches": top_stretches(graph, busier + 2 * quieter, per_road * lengths),
+        "busier_m": lengths[busier].sum(),
+        "quieter_m": lengths[quieter].sum(),
+        "new_m": graph.counted_lengths[len(old.streets) :].sum(),
+        "n_new_venues": 0 if venues is None else round(added_venues.sum()),
+    }
+    notes = [
+        f"Footfall from {a:,g} to {b:,g}.".replace("from nan to", "of")
+        for a, b in zip(before, after, strict=True)
+    ]
+    files = [*model.data.files, *(layer.path for layer in (lines, venues) if layer and layer.path)]
+    data = replace(model.data, graph=graph, files=files)
+    answer = WalkingAnswer.build("scheme", data, added, symbology, notes, figures)
+    progress.log(answer.summary)
+    return answer
+
+
+def _with_new_streets(network: WalkingNetwork, lines: Layer, progress: Progress) -> StreetGraph:
+    """Append the lines to the streets, extending each end to a new vertex on the nearest open street."""
+    check_streets(lines)
+    streets, open_rows = network.streets.streets, np.flatnonzero(network.open_rows)
+    new, source = shapely.get_parts(shapes_in(lines, streets.crs), return_index=True)
+    drawn = (shapely.get_dimensions(new) == 1) & (shapely.length(new) > 0)
+    new, source, shapes = new[drawn], source[drawn], streets.shapes().copy()
+    tips = np.concatenate([shapely.get_point(new, 0), shapely.get_point(new, -1)])
+    ends = Layer(lines.name, tips, streets.crs)
+    pairs = match_layers(
+        streets.take(open_rows), ends, defaults.JOIN_M, nearest=True, progress=progress.muted()
+    ).pairs
+    if not len(pairs):
+        raise GeoTopoError(
+            f"No line of '{lines.name}' ends within {defaults.JOIN_M:.0f} m of a street that can be walked."
+        )
+    if len(pairs) < len(tips):
+        progress.log(f"{len(tips) - len(pairs):,} ends of the new streets meet no existing street.")
+    for tip, row in zip(pairs.item, open_rows[pairs.street], strict=True):
+        joint = shapely.get_point(shapely.shortest_line(shapes[row], tips[tip]), 0)
+        shapes[row] = shapely.snap(shapes[row], joint, 1e-7)
+        parts = [joint, new[tip]] if tip < len(new) else [new[tip - len(new)], joint]
+        new[tip % len(new)] = shapely.LineString(shapely.get_coordinates(parts))
+    rows = np.append(np.arange(len(streets)), np.full(len(new), -1))
+    columns = {name: take_or_null(values, rows) for name, values in streets.columns.items()}
+    if name := name_field_in(columns):
+        names = [text or "New street" for text in StreetGraph(lines).names[source]]
+        columns[name] = np.append(streets.columns[name].astype(object), names)
+    return StreetGraph(
+        replace(streets, geometry=np.append(shapes, new), columns=columns), network.streets.fields
+    )

@@ -1,0 +1,87 @@
+"""Spread the population of census polygons over the streets, by the floor area of their homes."""
+
+import numpy as np
+import shapely
+
+from ..defaults import walking as defaults
+from ..defaults.frontage import BUILDING_USES
+from ..errors import GeoTopoError
+from ..features.street_data import StreetData
+from ..geodesy.ground import lonlat_of, to_ecef
+from ..geodesy.plane import LocalPlane
+from ..io.layer import Layer
+from ..io.tables import located
+from ..network.matching import check_crs, check_overlap
+from ..network.overlay import polygon_at
+from ..network.walking import WalkingNetwork
+from ..progress import Progress
+from ..utils.arrays import unit_rows
+from .walking_data import floor_area, number_field, sum_on_roads
+
+# Census boundaries follow centrelines, so each side of a street is sampled apart, this far from its middle.
+_SIDE_M, _SPACING_M = 15.0, 30.0
+# On streets of these uses, a building whose own use is not known is this likely to be a home.
+_WORKPLACE_USES, _HOME_CHANCE = ("industrial", "office", "institutional"), 0.15
+# A polygon with less than this part of its area among the streets keeps only that part of its residents.
+# Above it, the rest is more often water or open land than homes.
+_MOSTLY_INSIDE = 0.5
+
+
+def residents_on_roads(
+    data: StreetData, network: WalkingNetwork, zones: Layer, field: str | None, progress: Progress
+) -> np.ndarray:
+    """Return the residents of each road (dasymetric mapping). Closed and cut-off roads get none."""
+    graph, zones = data.graph, located(zones)
+    check_crs(zones)
+    stated = np.nan_to_num(
+        zones.numbers(number_field(zones, field, "population_field", defaults.POPULATION_FIELDS))
+    )
+    people = stated * _share_inside(zones, graph.segments.middles)
+
+    segment, points, headings = graph.segments.stations(_SPACING_M)
+    sideways = _SIDE_M * np.cross(unit_rows(points), headings)
+    zone = polygon_at(zones, lonlat_of(np.vstack([points + sideways, points - sideways])), progress)
+    road = np.tile(graph.roads.of_segment[segment], 2)
+    connected = network.edge_shares @ ~network.is_fragment > 0.5
+    weight = (_home_floor_area(data) * connected / np.bincount(road))[road] * (zone >= 0)
+    totals = np.bincount(np.maximum(zone, 0), weight, len(zones))
+    residents = np.bincount(road, weight * (people / np.maximum(totals, 1e-30))[zone], len(graph.roads))
+    # Points, and polygons that no street passes, go to the nearest street.
+    if (missed := (totals == 0) & (people > 0)).any():
+        residents += sum_on_roads(graph, zones.take(missed), people[missed], progress.muted())
+    if not residents.any():
+        check_overlap(graph.streets, zones)
+        raise GeoTopoError(f"Nobody in '{zones.name}' lives along the streets of '{graph.streets.name}'.")
+    if residents.sum() < stated.sum() - 0.5:
+        progress.warn(
+            f"{stated.sum() - residents.sum():,.0f} of the {stated.sum():,.0f} residents of '{zones.name}' "
+            "live outside the area of the streets, and are not counted."
+        )
+    return residents
+
+
+def _home_floor_area(data: StreetData) -> np.ndarray:
+    """Estimate each road's floor area in homes. Where no buildings are known, its length stands in."""
+    graph, front = data.graph, data.frontage
+    chance = np.ones(len(graph.roads))
+    if "gt_use" in graph.streets.columns:
+        chance -= (1 - _HOME_CHANCE) * graph.on_roads(
+            1.0 * np.isin(graph.streets.texts("gt_use"), _WORKPLACE_USES)
+        )
+    by_length = 1e-6 * chance * graph.roads.lengths
+    if front is None:
+        return by_length
+    homes = front.uses[:, BUILDING_USES.index("homes")] + chance * (front.built - front.uses.sum(axis=1))
+    return by_length + floor_area(data) * np.maximum(homes, 0) / np.maximum(front.built, 1e-9)
+
+
+def _share_inside(zones: Layer, street_points: np.ndarray) -> np.ndarray:
+    """Return the part of each polygon's residents that lives within the convex hull of the streets."""
+    plane = LocalPlane.around(street_points)
+    hull = shapely.multipoints(plane.project(street_points)).convex_hull.buffer(100)
+    shapes = shapely.make_valid(
+        shapely.transform(zones.shapes(), lambda xy: plane.project(to_ecef(xy, zones.crs)))
+    )
+    with np.errstate(invalid="ignore"):
+        share = shapely.area(shapely.intersection(shapes, hull)) / shapely.area(shapes)
+    return np.where(share < _MOSTLY_INSIDE, share, 1)

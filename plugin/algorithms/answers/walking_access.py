@@ -1,0 +1,59 @@
+import geotopo_core as gt
+
+from ...dialogs import typed_lists
+from ...dialogs.answers import open_on_typed
+from ...dialogs.streets import data_layers
+from ...dialogs.walking import WalkingAlgorithm, add_paths, optional_layer, paths_of
+from ...job import Job
+from ...parameters import LINES
+
+
+class WalkingAccess(WalkingAlgorithm):
+    ID = "walkingaccess"
+    TITLE = "Walking access"
+    HELP = """
+        Finds the minutes on foot from every street to a use, a theme, a venue group or a layer of places.
+
+        With population polygons, it says how many people live beyond 5, 10 and 15 minutes, and where. Give
+        the buildings too, so that residents are spread over the homes. A venue group needs the venues.
+
+        A street with no way there is NULL. gt_at_edge marks one whose nearest may lie outside the data.
+        """
+
+    def define(self) -> None:
+        self.add_layer("STREETS", "Street types", "For a venue group or places, any streets will do.", LINES)
+        open_on_typed(self)
+        self.add_text(
+            "TO",
+            "Walk to, such as: shopping; parks",
+            "Uses, venue groups, themes, types or 'transit stops'. The nearest of any of them counts.",
+            "shopping",
+        )
+        self.add_layer("PLACES", "Or to these places", "Points or polygons, such as schools.", optional=True)
+        self.add_layer("POPULATION", "Population", "Polygons with their number of residents.", optional=True)
+        self.add_field(
+            "POPULATION_FIELD",
+            "Field of the residents",
+            "Blank finds 'population'.",
+            "POPULATION",
+            optional=True,
+        )
+        self.add_venues_and_buildings()
+        add_paths(self)
+        self.add_output_layer("OUTPUT", "Walking access", "Every street, with gt_minutes.", LINES)
+        self.add_report("How many live how far away, and where.")
+        self.add_output_text("SUMMARY", "The finding in words")
+
+    def execute(self, job: Job) -> dict[str, str]:
+        access = gt.walking_access(
+            job.layer("STREETS"),
+            job.layer("PLACES") if job.has("PLACES") else typed_lists.entries(job["TO"]),
+            data_layers(job),
+            population=optional_layer(job, "POPULATION"),
+            population_field=job["POPULATION_FIELD"],
+            paths=paths_of(job),
+            progress=job.progress,
+        )
+        job.write("OUTPUT", access)
+        job.write_report(access)
+        return {"SUMMARY": access.summary}
