@@ -119,7 +119,10 @@ def _read(
 
     ids = columns.pop(key)
     for field in times & columns.keys():
-        columns[field] = from_datetimes([text and datetime.fromisoformat(text) for text in columns[field]])
+        with suppress(ValueError):  # a leap second, or the year 0
+            columns[field] = from_datetimes(
+                [text and datetime.fromisoformat(text) for text in columns[field]]
+            )
     if is_dbase:
         shapefile.check_read(path, columns, code_page)
     elif len(ids) < count:

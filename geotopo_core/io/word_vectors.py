@@ -4,16 +4,16 @@ import codecs
 import gzip
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any
 
 import numpy as np
 
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
-from .atomic import PathLike
+from .addresses import PathLike
 
 _BLOCK_BYTES = 1 << 20
 _WORDS_PER_UPDATE = 10_000
@@ -25,112 +25,85 @@ def read_word_vectors(
 ) -> dict[str, np.ndarray]:
     """Return the float32 vectors of those `wanted` words that the file has.
 
-    A word that the file lacks as spelled takes the first entry that differs only in case or in
-    how its accents are encoded; these files list the commonest spelling first.
+    A word that the file lacks as spelled takes the first entry that differs only in case or in how its
+    accents are encoded. These files list the commonest spelling first.
     """
-    path = Path(path)
+    path, spellings = Path(path), defaultdict(list)
+    for word in set(wanted):
+        spellings[_fold(word)].append(word)
+    exact, alike, seen = dict[str, np.ndarray](), dict[str, np.ndarray](), 0
     try:
-        with path.open("rb") as raw:
-            size, magic = path.stat().st_size, raw.peek(4)
-            if magic.startswith(b"PK\x03\x04"):
+        with path.open("rb") as file:
+            if file.peek(4).startswith(b"PK\x03\x04"):
                 raise ValueError("it is a zip archive. Unpack it and choose one of its files")
-            stream = cast(BinaryIO, gzip.open(raw) if magic.startswith(b"\x1f\x8b") else raw)  # noqa: SIM115
-            return _pick(_Entries(stream), wanted, lambda: progress(raw.tell() / size))
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            count, size, is_binary = _read_header(stream)
+            entries = (
+                _binary_entries(stream, size)
+                if is_binary
+                else filter(None, (line.split(None, 1) for line in stream))
+            )
+            for seen, (name, *numbers) in enumerate(entries, 1):
+                if seen % _WORDS_PER_UPDATE == 1:
+                    progress(file.tell() / path.stat().st_size)
+                # word2vec cuts long words in the middle of a character.
+                spelled = name.decode(errors="replace")
+                for word in spellings.get(_fold(spelled), ()):
+                    if (vector := _parse(spelled, b"".join(numbers), size, is_binary)) is not None:
+                        (exact if word == spelled else alike).setdefault(word, vector)
+        if seen < count:
+            raise ValueError(f"it ends after {seen:,} of its {count:,} words. Fetch it again")
     except (OSError, EOFError, zlib.error, ValueError) as error:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")
         raise GeoTopoError(f"Cannot read word vectors from '{path.name}': {reason}.") from None
-
-
-def _pick(entries: "_Entries", wanted: Iterable[str], report: Callable[[], None]) -> dict[str, np.ndarray]:
-    spellings: dict[str, list[str]] = {}
-    for word in set(wanted):
-        spellings.setdefault(_fold(word), []).append(word)
-    vectors: dict[str, np.ndarray] = {}
-    exact: set[str] = set()
-    for index, (name, numbers) in enumerate(entries):
-        if index % _WORDS_PER_UPDATE == 0:
-            report()
-        # word2vec cuts long words in the middle of a character.
-        spelled = name.decode(errors="replace")
-        for word in spellings.get(_fold(spelled), ()):
-            if word in exact or (word in vectors and word != spelled):
-                continue
-            vector = entries.vector(spelled, numbers)
-            if vector is not None:
-                vectors[word] = vector
-                if word == spelled:
-                    exact.add(word)
-    return vectors
+    return alike | exact
 
 
 def _fold(word: str) -> str:
     return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).casefold()
 
 
-class _Entries:
-    """A file's words, each with its numbers unparsed, since few of a million words are wanted."""
+def _read_header(stream: Any) -> tuple[int, int, bool]:
+    """Return the stated number of words (or 0), the vectors' size, and whether they are binary.
 
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
-        if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-            stream.seek(0)
-        self._first = self._next_line()
-        fields = self._first.split()
-        self._count: int | None = None
-        self._binary = False
-        if len(fields) == 2 and all(field.isdigit() for field in fields):
-            self._count, self._size = map(int, fields)
-            start = stream.tell()
-            self._first = self._next_line()
-            self._binary = not _are_numbers(self._first.split()[1:], self._size)
-            if self._binary:
-                stream.seek(start)
-        else:
-            self._size = len(fields) - 1
-            if not _are_numbers(fields[1:], self._size):
-                shown = self._first[:60].decode(errors="replace").strip()
-                raise ValueError(f"it begins with {shown!r}. {_FORMAT}" if shown else "it is empty")
+    The stream is left at the first word.
+    """
+    start = stream.seek(3 if stream.read(3) == codecs.BOM_UTF8 else 0)
+    lines = (line for line in iter(lambda: stream.readline(_BLOCK_BYTES), b"") if line.strip())
+    fields = next(lines, b"").split()
+    if len(fields) == 2 and all(field.isdigit() for field in fields):
+        (count, size), start = map(int, fields), stream.tell()
+        is_binary = not _are_numbers(next(lines, b"").split()[1:], size)
+    elif _are_numbers(fields[1:], len(fields) - 1):
+        count, size, is_binary = 0, len(fields) - 1, False
+    else:
+        shown = b" ".join(fields)[:60].decode(errors="replace")
+        raise ValueError(f"it begins with {shown!r}. {_FORMAT}" if shown else "it is empty")
+    stream.seek(start)
+    return count, size, is_binary
 
-    def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
-        seen = 0
-        for entry in self._records() if self._binary else self._lines():
-            seen += 1
-            yield entry
-        if self._count is not None and seen < self._count:
-            raise ValueError(f"it ends after {seen:,} of its {self._count:,} words. Fetch it again")
 
-    def vector(self, word: str, numbers: bytes) -> np.ndarray | None:
-        """Parse a vector. Return None for a phrase that begins with `word`, as GloVe's "at home 0.1 0.2"."""
-        if self._binary:
-            vector = np.frombuffer(numbers, "<f4").astype(np.float32)
-        else:
-            fields = numbers.split()
-            if len(fields) > self._size and _are_numbers(fields[-self._size :], self._size):
-                return None
-            if not _are_numbers(fields, self._size):
-                raise ValueError(f"the word '{word}' is not followed by {self._size} numbers. {_FORMAT}")
-            vector = np.array([float(field) for field in fields], dtype=np.float32)
-        if not np.isfinite(vector).all():
-            raise ValueError(f"the vector of '{word}' holds a value that is not a finite number")
-        return vector
+def _binary_entries(stream: Any, size: int) -> Iterator[list[bytes]]:
+    buffer, width = b"", 4 * size
+    while len(buffer) < _BLOCK_BYTES and (block := stream.read(_BLOCK_BYTES)):
+        buffer, start = buffer + block, 0
+        while 0 <= (space := buffer.find(b" ", start)) < len(buffer) - width:
+            yield [buffer[start:space].lstrip(b"\n"), buffer[space + 1 : space + 1 + width]]
+            start = space + 1 + width
+        buffer = buffer[start:]
 
-    def _next_line(self) -> bytes:
-        lines = iter(lambda: self._stream.readline(_BLOCK_BYTES), b"")
-        return next((line for line in lines if line.strip()), b"")
 
-    def _lines(self) -> Iterator[tuple[bytes, bytes]]:
-        for line in chain([self._first], self._stream):
-            if fields := line.split(None, 1):
-                yield fields[0], fields[1] if len(fields) == 2 else b""
-
-    def _records(self) -> Iterator[tuple[bytes, bytes]]:
-        buffer, width = b"", 4 * self._size
-        while len(buffer) < _BLOCK_BYTES and (block := self._stream.read(_BLOCK_BYTES)):
-            buffer, start = buffer + block, 0
-            while 0 <= (space := buffer.find(b" ", start)) < len(buffer) - width:
-                yield buffer[start:space].lstrip(b"\n"), buffer[space + 1 : space + 1 + width]
-                start = space + 1 + width
-            buffer = buffer[start:]
+def _parse(word: str, numbers: bytes, size: int, is_binary: bool) -> np.ndarray | None:
+    """Parse a vector. Return None for a phrase that begins with `word`, as GloVe's "at home 0.1 0.2"."""
+    fields = numbers.split()
+    if not is_binary and not _are_numbers(fields[-size:], size):
+        raise ValueError(f"the word '{word}' is not followed by {size} numbers. {_FORMAT}")
+    if not is_binary and len(fields) > size:
+        return None
+    vector = np.array(np.frombuffer(numbers, "<f4") if is_binary else list(map(float, fields)), np.float32)
+    if not np.isfinite(vector).all():
+        raise ValueError(f"the vector of '{word}' holds a value that is not a finite number")
+    return vector
 
 
 def _are_numbers(fields: list[bytes], size: int) -> bool:

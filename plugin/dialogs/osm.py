@@ -1,23 +1,21 @@
-"""The parts that the two OpenStreetMap dialogs have in common, each with the code that reads it."""
+"""The parameters and outputs that the two OpenStreetMap dialogs share."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsNetworkAccessManager, QgsProcessingParameterExtent
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyQuery
 
+import geotopo_core as gt
 from geotopo_core.defaults.osm import MAX_DOWNLOAD_KM2, OTHER_ROAD_CLASSES, OVERPASS_SERVER, ROAD_CLASSES
 from geotopo_core.errors import GeoTopoError
 
 from ..base import Algorithm
 from ..job import Job
-from ..parameters import POLYGONS, RARE
+from ..parameters import LINES, POINTS, POLYGONS, RARE
 from ..translation import tr
-
-if TYPE_CHECKING:
-    from geotopo_core.io.layer import Layer
 
 
 class OsmAlgorithm(Algorithm):
@@ -58,13 +56,16 @@ class OsmAlgorithm(Algorithm):
             "BUILDINGS", "Buildings", "With their use, and height in metres.", POLYGONS, **flags
         )
         self.add_output_layer("LAND", "Land", "Parks, water, industry and other uses.", POLYGONS, **flags)
+        flags["created"] = False
+        self.add_output_layer("PATHS", "Paths", "Footways, steps and other ways to walk.", LINES, **flags)
+        self.add_output_layer(
+            "STOPS", "Transit stops", "Bus stops, tram stops and stations.", POINTS, **flags
+        )
 
 
 def reading_options(job: Job) -> dict[str, Any]:
-    """What `add_town` and `add_reading_options` declared, as the options of `read_osm`."""
-    from geotopo_core.data import TOWN
-
-    path, extent = TOWN if job["SAMPLE"] else job["INPUT"], _extent(job)
+    """Return the parameters of `add_town` and `add_reading_options` as the options of `read_osm`."""
+    path, extent = gt.TOWN if job["SAMPLE"] else job["INPUT"], _extent(job)
     if (job["INPUT"] and job["SAMPLE"]) or not (path or extent):
         raise GeoTopoError(
             tr("Choose either an OpenStreetMap extract, an extent to download, or the sample of Helsinki.")
@@ -72,21 +73,22 @@ def reading_options(job: Job) -> dict[str, Any]:
     options = {"path": path, "extent": extent, "road_classes": job["ROAD_CLASSES"], "tunnels": job["TUNNELS"]}
     if path:
         return options
-    from geotopo_core.osm.overpass import server_address
-
-    server = server_address(job["SERVER"])
+    server = gt.server_address(job["SERVER"])
     return options | {"server": server, "proxy": _proxy(server)}
 
 
-def write_town(job: Job, layers: Mapping[str, "Layer"]) -> None:
-    """Write what `add_town_outputs` declared. `layers` are named as in a `Town`."""
-    from geotopo_core.osm.places import as_polygons
-    from geotopo_core.render.style.qml import buildings_qml, osm_land_qml, places_qml
-
-    styles = {"places": places_qml, "buildings": buildings_qml, "land": osm_land_qml}
-    for name in (name for name in styles if job.has(name.upper())):
-        layer = as_polygons(layers[name]) if name == "places" else layers[name]
-        job.write(name.upper(), layer, qml=styles[name]())
+def write_town(job: Job, layers: Mapping[str, "gt.Layer"]) -> None:
+    """Write the outputs that `add_town_outputs` declared. `layers` are named as in a `Town`."""
+    if job.has("PLACES"):
+        job.write("PLACES", gt.as_polygons(layers["places"]), qml=gt.places_qml())
+    if job.has("BUILDINGS"):
+        job.write("BUILDINGS", layers["buildings"], qml=gt.buildings_qml())
+    if job.has("LAND"):
+        job.write("LAND", layers["land"], qml=gt.osm_land_qml())
+    if job.has("PATHS"):
+        job.write("PATHS", layers["paths"])
+    if job.has("STOPS"):
+        job.write("STOPS", layers["stops"])
 
 
 def _extent(job: Job) -> tuple[float, float, float, float] | None:
@@ -100,7 +102,7 @@ def _extent(job: Job) -> tuple[float, float, float, float] | None:
 
 
 def _proxy(address: str) -> str | None:
-    """The proxy that QGIS would take to an address: "" if it is exempt, and None if QGIS has none."""
+    """Return the proxy that QGIS would use for an address: "" if it is exempt, None if QGIS has none."""
     manager = QgsNetworkAccessManager.instance()
     proxy = manager.proxyFactory().queryProxy(QNetworkProxyQuery(QUrl(address)))[0]
     if not proxy.hostName():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import (
     QgsDataSourceUri,
@@ -18,17 +18,14 @@ from qgis.core import (
     QgsVectorLayerExporter,
 )
 
+import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.io.atomic import unwritable
 from geotopo_core.progress import Progress
 
 from ..translation import tr
 from .destinations import Destination
 from .project_layers import replaced_layers
 from .sources import Source
-
-if TYPE_CHECKING:
-    from geotopo_core.io.layer import Layer
 
 
 class TableDestination(Destination):
@@ -76,13 +73,13 @@ class TableDestination(Destination):
             with suppress(QgsProviderConnectionException):
                 self.connection.dropVectorTable(self.schema, self.draft)
             if isinstance(error, QgsProviderConnectionException):
-                raise unwritable(self.table, error) from error
+                raise gt.unwritable(self.table, error) from error
             raise
 
-    def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
+    def write(self, layer: "gt.Layer", qml: str | None, progress: Progress) -> None:
         from .features import Features
 
-        if (features := Features(layer)).is_mixed:
+        if (features := Features(layer, qml)).is_mixed:
             message = tr("The table '{table}' cannot mix points, lines and polygons. Write a .gpkg file.")
             raise GeoTopoError(message.format(table=self.table))
         if layer.geometry is None:
@@ -95,7 +92,7 @@ class TableDestination(Destination):
         )
         try:
             if exporter.errorCode():
-                raise unwritable(self.table, exporter.errorMessage())
+                raise gt.unwritable(self.table, exporter.errorMessage())
             features.add_to(exporter, self.table, progress)
         finally:
             del exporter
@@ -136,13 +133,13 @@ class AppendDestination(Destination):
         yield
         provider = self.layer.dataProvider()
         if not provider.addFeatures(rows)[0]:
-            raise unwritable(self.layer.name(), provider.lastError())
+            raise gt.unwritable(self.layer.name(), provider.lastError())
         self.layer.triggerRepaint()
 
-    def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
+    def write(self, layer: "gt.Layer", qml: str | None, progress: Progress) -> None:
         from .features import Features
 
-        features = Features(layer)
+        features = Features(layer, qml)
         mapping = self.value.remappingDefinition()
         mapping.setSourceCrs(features.crs)
         mapping.setDestinationCrs(self.layer.crs())

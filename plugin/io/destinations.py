@@ -2,21 +2,17 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingUtils
 
+import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.io.atomic import atomic_path, check_output
-from geotopo_core.io.geopackage import tables_in
 from geotopo_core.progress import Progress
 
 from .project_layers import refresh, replaced_layers
 from .sources import Source
 from .styling import finish_when_loaded
-
-if TYPE_CHECKING:
-    from geotopo_core.io.layer import Layer
 
 
 class Destination(ExitStack):
@@ -35,7 +31,7 @@ class Destination(ExitStack):
     def check(self, sources: list[Source], files: list[Path]) -> None:
         """Refuse an output that would replace one of these inputs, or a layer that is being edited."""
 
-    def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
+    def write(self, layer: "gt.Layer", qml: str | None, progress: Progress) -> None:
         raise NotImplementedError
 
     def deliver(self) -> str:
@@ -67,12 +63,12 @@ class FileDestination(Destination):
         self.table = (table or path.stem) if path.suffix.lower() == ".gpkg" else None
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
-        check_output(self.path, [*(source.path for source in sources), *files])
+        gt.check_output(self.path, [*(source.path for source in sources), *files])
 
     def draft(self) -> Path:
         """Return the temporary path to write to."""
         if not self.address:
-            self._draft, self.address = self.enter_context(atomic_path(self.path)), str(self.path)
+            self._draft, self.address = self.enter_context(gt.atomic_path(self.path)), str(self.path)
         return self._draft
 
 
@@ -80,9 +76,7 @@ class LayerFileDestination(FileDestination):
     """A file, or one table of a GeoPackage. Its other tables stay, and may be inputs."""
 
     def check(self, sources: list[Source], files: list[Path]) -> None:
-        from geotopo_core.io.writing import driver_for
-
-        driver_for(self.path)
+        gt.driver_for(self.path)
         sources = [source for source in sources if not self.table or source.shows(self.path, self.table)]
         super().check(sources, files)
         self._inputs = [source.path for source in sources]
@@ -90,16 +84,16 @@ class LayerFileDestination(FileDestination):
             self.context.project(), lambda each: each.shows(self.path, self.table)
         )
 
-    def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
-        from geotopo_core.io.writing import stage_layer
-
-        self.qml = self.enter_context(stage_layer(layer, self.path, self.table, qml, self._inputs, progress))
+    def write(self, layer: "gt.Layer", qml: str | None, progress: Progress) -> None:
+        self.qml = self.enter_context(
+            gt.stage_layer(layer, self.path, self.table, qml, self._inputs, progress)
+        )
         self.address = str(self.path)
         if self.path.suffix.lower() == ".csv" and layer.crs:
             self.crs = "EPSG:4326"
 
     def deliver(self) -> str:
-        if self.table and (self.table != self.path.stem or len(tables_in(self.path)) > 1):
+        if self.table and (self.table != self.path.stem or len(gt.tables_in(self.path)) > 1):
             self.address += f"|layername={self.table}"
         return super().deliver()
 
@@ -113,10 +107,10 @@ class TemporaryDestination(LayerFileDestination):
     def check(self, sources: list[Source], files: list[Path]) -> None:
         self._inputs = []
 
-    def write(self, layer: "Layer", qml: str | None, progress: Progress) -> None:
+    def write(self, layer: "gt.Layer", qml: str | None, progress: Progress) -> None:
         from .features import Features
 
-        features, parameters = Features(layer), {self.name: self.value}
+        features, parameters = Features(layer, qml), {self.name: self.value}
         if features.is_mixed:
             # A layer in memory cannot mix points and polygons, so a temporary file stands in for it.
             self.table = self.name.lower()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
+from pyproj import CRS
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
@@ -17,12 +18,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QMetaType, Qt, QVariant
 
-from geotopo_core.geodesy.ground import read_crs
-from geotopo_core.io import wkb
-from geotopo_core.io.arrow import to_arrow
-from geotopo_core.io.atomic import unwritable
-from geotopo_core.io.fields import unique_names
-from geotopo_core.io.layer import Layer
+import geotopo_core as gt
 from geotopo_core.progress import Progress
 
 _BATCH_VALUES = 100_000
@@ -36,30 +32,25 @@ _FIELD_TYPES = {
 class Features:
     """A Layer's `fields`, `crs` and `wkb_type` as QGIS has them, and its rows as features."""
 
-    def __init__(self, layer: Layer) -> None:
-        self._count, self._columns = len(layer), list(map(to_arrow, layer.columns.values()))
+    def __init__(self, layer: "gt.Layer", qml: str | None = None) -> None:
+        self._count, (self._table, self._shapes, codes) = len(layer), gt.encode_layer(layer, qml)
         self.fields = QgsFields()
-        for name, column in zip(unique_names(layer.columns), self._columns, strict=True):
-            self.fields.append(_field(name, _FIELD_TYPES[str(column.type).partition("[")[0]]))
-        self.crs = QgsCoordinateReferenceSystem()
-        self.wkb_type = QgsWkbTypes.Type.NoGeometry
-        self._shapes = None
+        for field in self._table.schema:
+            self.fields.append(_field(field.name, _FIELD_TYPES[str(field.type).partition("[")[0]]))
+        self.crs, self.wkb_type = QgsCoordinateReferenceSystem(), QgsWkbTypes.Type.NoGeometry
         if layer.geometry is not None:
-            self._shapes, codes = wkb.write(layer.geometry)
             self.wkb_type = _wkb_type([QgsWkbTypes.Type(code) for code in sorted(codes or {1})])
             if layer.crs:
                 is_code = isinstance(layer.crs, str) and layer.crs.startswith("EPSG:")
-                self.crs = QgsCoordinateReferenceSystem(
-                    layer.crs if is_code else read_crs(layer.crs).to_wkt()
-                )
+                self.crs = QgsCoordinateReferenceSystem(layer.crs if is_code else CRS(layer.crs).to_wkt())
         self.is_mixed = self.wkb_type == QgsWkbTypes.Type.Unknown
 
     def stream(self, progress: Progress) -> Iterator[QgsFeature]:
         """Yield the features. The same object is reused, which halves the cost of a row."""
         feature, is_multi = QgsFeature(), QgsWkbTypes.isMultiType(self.wkb_type)
-        for rows in progress.slices(self._count, _BATCH_VALUES // (len(self._columns) + 10) + 1):
+        for rows in progress.slices(self._count, _BATCH_VALUES // (self._table.num_columns + 10) + 1):
             for row, *values in zip(
-                range(self._count)[rows], *(_values(each[rows]) for each in self._columns), strict=True
+                range(self._count)[rows], *(_values(each[rows]) for each in self._table.columns), strict=True
             ):
                 feature.setAttributes(values)
                 if self._shapes is not None:
@@ -72,7 +63,7 @@ class Features:
 
     def add_to(self, sink: QgsFeatureSink, name: str, progress: Progress) -> None:
         if not (all(map(sink.addFeature, self.stream(progress))) and sink.flushBuffer()):
-            raise unwritable(name, sink.lastError())
+            raise gt.unwritable(name, sink.lastError())
 
 
 def _field(name: str, type_name: str) -> QgsField:
@@ -81,10 +72,10 @@ def _field(name: str, type_name: str) -> QgsField:
     return QgsField(name, getattr(QVariant, type_name.removeprefix("Q")))
 
 
-def _values(column: pa.Array) -> list[Any]:
+def _values(column: pa.ChunkedArray) -> list[Any]:
     if pa.types.is_temporal(column.type) or pa.types.is_binary(column.type):
         return [value if value is None else _in_qt(value) for value in column.to_pylist()]
-    return column.to_pylist() if column.null_count else column.to_numpy(zero_copy_only=False).tolist()
+    return column.to_pylist() if column.null_count else column.to_numpy().tolist()
 
 
 def _in_qt(value: bytes | datetime.date) -> Any:

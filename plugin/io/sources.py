@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import (
     NULL,
@@ -23,30 +23,26 @@ from qgis.core import (
 )
 from qgis.PyQt import sip
 
+import geotopo_core as gt
 from geotopo_core.defaults.files import READ_WITHOUT_QGIS
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.io.addresses import Address
-from geotopo_core.io.geopackage import STYLES
 from geotopo_core.progress import Progress
 
 from ..translation import tr
-
-if TYPE_CHECKING:
-    from geotopo_core.io.layer import Layer
 
 
 class Source:
     """An input file that the library reads, without QGIS."""
 
     layer: QgsVectorLayer | None = None
-    kept: "Layer"  # all of it, once it has been read with `keep`
+    kept: "gt.Layer"  # all of it, once it has been read with `keep`
     ids: Any  # the features' ids as an array, once they are read
 
-    def __init__(self, address: Address, name: str | None = None) -> None:
+    def __init__(self, address: "gt.Address", name: str | None = None) -> None:
         self.address, self.path = address, Path(address.path).expanduser() if address.path else None
         self.name = name or address.layername or Path(address.path).name.partition(".")[0]
 
-    def read(self, fields: Iterable[str | None] | None, keep: bool, progress: Progress) -> "Layer":
+    def read(self, fields: Iterable[Any] | None, keep: bool, progress: Progress) -> "gt.Layer":
         layer, self.ids = self._read(None if keep or fields is None else list(filter(None, fields)), progress)
         layer = replace(layer, name=self.name)
         if keep:
@@ -62,17 +58,15 @@ class Source:
             return False
         return table is None or table.casefold() == (self.address.layername or self._tables()[0]).casefold()
 
-    def _read(self, wanted: list[str] | None, progress: Progress) -> tuple["Layer", Any]:
-        from geotopo_core.io.reading import read_file
-
+    def _read(self, wanted: list[Any] | None, progress: Progress) -> tuple["gt.Layer", Any]:
         try:
-            return read_file(self.address, wanted, progress, row_numbers=True)
+            return gt.read_file(self.address, wanted, progress, row_numbers=True)
         finally:
             allow_curves()
 
     def _tables(self) -> list[str]:
         tables = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(self.path))
-        return [table.name() for table in tables if table.name() != STYLES] or [""]
+        return [table.name() for table in tables if table.name() != "layer_styles"] or [""]
 
 
 class LayerSource(Source):
@@ -88,14 +82,14 @@ class LayerSource(Source):
         encoding = layer.dataProvider().encoding() if layer.isValid() else ""
         if encoding in ("", "System"):
             encoding = locale.getencoding() if encoding and os.name == "nt" else None
-        address = Address(
+        address = gt.Address(
             self._uri.get("path") or "", self._uri.get("layerName") or None, encoding, crs_text(layer.crs())
         )
         super().__init__(address, layer.name())
         if "|layerid=" in layer.source():
             self.address = replace(address, layername=self._tables()[self._uri["layerId"]])
 
-    def _read(self, wanted: list[str] | None, progress: Progress) -> tuple["Layer", Any]:
+    def _read(self, wanted: list[Any] | None, progress: Progress) -> tuple["gt.Layer", Any]:
         if sip.isdeleted(self.layer):
             raise GeoTopoError(
                 tr("The layer '{name}' was removed before it was read.").format(name=self.name)
@@ -143,7 +137,9 @@ def is_blank(value: Any) -> bool:
 def file_source(value: Any, context: QgsProcessingContext) -> Source | None:
     """Return a source for the path of a file that is not loaded. QGIS is slower, and may lack its driver."""
     if isinstance(value, str) and not QgsProcessingUtils.mapLayerFromString(value, context, False):
-        address = Address.of(value)
+        address = gt.Address.of(value)
+        with suppress(GeoTopoError):  # whoever opens the file will say what is wrong
+            gt.recover_geopackage(Path(address.path.partition("|")[0]))
         is_stated = address.encoding or address.crs
         # QGIS stops GDAL from decoding a shapefile, so it is the one to say the encoding.
         is_clear = _library_reads(address) and not address.path.lower().endswith(".shp")
@@ -191,7 +187,7 @@ def _layer_source(
     return LayerSource(layer, features, is_whole)
 
 
-def _library_reads(address: Address) -> bool:
+def _library_reads(address: "gt.Address") -> bool:
     path = Path(address.path)
     with suppress(OSError):
         # While QGIS keeps a log of changes to a GeoPackage, a second copy of SQLite in it would ruin that.

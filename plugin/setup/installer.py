@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess  # nosec B404 (pip has no other interface)
@@ -15,8 +16,8 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.io.atomic import hidden_draft
 from geotopo_core.progress import Progress
 
 from ..paths import ROOT
@@ -64,7 +65,7 @@ class Installer:
         )
         earlier = installations()
         folder = libraries_home() / str(int(earlier[-1].name) + 1 if earlier else 1)
-        with hidden_draft(folder) as draft:
+        with gt.hidden_draft(folder) as draft:
             draft.mkdir()
             pins = self._resolve(draft.parent, resolving)
             if pins:
@@ -105,9 +106,9 @@ class Installer:
         """Resolve exact versions of what is missing. `pip --target` alone would install everything."""
         report, wanted = scratch / "plan.json", list(self.requirements)
         # GDAL's and QGIS's compiled modules are built for this numpy.
-        if numpy := next(iter(metadata.distributions(name="numpy", path=own_paths())), None):
-            wanted.append(f"numpy=={numpy.version}")
-            if numpy.version.startswith("1."):
+        if numpy := _own_numpy():
+            wanted.append(f"numpy=={numpy}")
+            if numpy.startswith("1."):
                 # From 26 on it needs numpy 2, and does not tell pip.
                 wanted = [f"{line},<26" if line.startswith("pyarrow") else line for line in wanted]
         self.progress.log(
@@ -123,10 +124,11 @@ class Installer:
                 tr("QGIS's Python has no pip. Install its package python3-pip, and restart QGIS.")
             )
         options = ["--quiet", "--no-input", "--disable-pip-version-check", "--only-binary", ":all:"]
-        failure = tr(
-            "pip failed, and nothing was changed. Check the internet connection and the disk's room."
-        )
-        self._python(["-m", "pip", "install", *options, *arguments], own_paths(), progress, failure)
+        try:
+            self._python(["-m", "pip", "install", *options, *arguments], own_paths(), progress, "")
+        except GeoTopoError as error:
+            cause = _explain_pip_failure(str(error))
+            raise GeoTopoError(f"{tr('pip failed, and nothing was changed.')} {cause}{error}") from None
 
     def _modules(self) -> list[str]:
         names = [re.split(r"[^\w.-]", line)[0].lower() for line in self.requirements]
@@ -174,6 +176,28 @@ class Installer:
             if process.returncode:
                 output.seek(0)
                 raise GeoTopoError("\n".join([failure, *output.read().strip().splitlines()[-_LINES_SHOWN:]]))
+
+
+def _own_numpy() -> str:
+    """Return the version of QGIS's own numpy, or "" if it has none."""
+    return next((found.version for found in metadata.distributions(name="numpy", path=own_paths())), "")
+
+
+def _explain_pip_failure(output: str) -> str:
+    """Return the cause and the cure. pip says "no matching distribution" when it is offline too."""
+    is_offline = re.search(r"Retrying|Connection|Proxy|SSL|Could not fetch|timed out", output)
+    if is_offline or not re.search("ResolutionImpossible|No matching distribution", output):
+        return tr("Check the internet connection and the disk's room.")
+    numpy, is_intel_mac = _own_numpy(), ON_MACOS and platform.machine() == "x86_64"
+    if is_intel_mac and "numba" in output and tuple(map(int, re.findall(r"\d+", numpy)[:2])) >= (2, 4):
+        return tr(
+            "numba's last release for Intel Macs, 0.62.1, needs numpy 2.3 or older, and this QGIS has numpy "
+            "{numpy}. Use conda-forge's QGIS with its numba, or on Apple silicon QGIS without Rosetta."
+        ).format(numpy=numpy)
+    return tr(
+        "A library has no release for this QGIS (Python {python} and numpy {numpy} on {machine}), as pip "
+        "says below. Use another version of QGIS, or conda-forge's."
+    ).format(python=platform.python_version(), numpy=numpy or "-", machine=platform.machine())
 
 
 def _is_met(line: str) -> bool:

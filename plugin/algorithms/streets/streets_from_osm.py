@@ -51,7 +51,7 @@ class StreetsFromOsm(OsmAlgorithm):
             "furniture": job["FURNITURE"],
             "progress": job.progress,
         }
-        if job.has("BUILDINGS") or job.has("LAND"):
+        if any(map(job.has, ["BUILDINGS", "LAND", "PATHS", "STOPS"])):
             layers = vars(gt.read_osm(**options))
         else:
             layers = dict(zip(("streets", "places"), gt.streets_from_osm(**options), strict=True))

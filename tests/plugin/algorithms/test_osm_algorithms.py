@@ -14,7 +14,7 @@ from qgis.core import (
 
 import geotopo_core as gt
 from geotopo_core.data import TOWN
-from tests.osm_files import overpass
+from tests.osm_files import extract, overpass, road
 
 BOX = (24.94, 60.166, 24.95, 60.172)
 EXTENT = "24.94,24.95,60.166,60.172 [EPSG:4326]"
@@ -104,3 +104,21 @@ def test_an_extent_alone_is_downloaded_the_way_that_qgis_is_set_to(run, qgis_pro
     assert results["OUTPUT"].featureCount() == len(gt.read_osm(TOWN, BOX).streets)
     assert (len(proxy.requests), len(server.requests)) == ((1, 0) if way == "proxy" else (0, 1))
     assert all(each.headers["Proxy-Authorization"] == "Basic bWVAdG93bjphOmI=" for each in proxy.requests)
+
+
+@pytest.mark.parametrize("output", ["TEMPORARY_OUTPUT", "file"])
+def test_paths_and_stops_are_outputs_and_an_empty_output_keeps_its_type(run, tmp_path, output):
+    ways = [([(0, 0), (50, 0)], road()), ([(0, 0), (0, 50)], road("Stairs", "steps"))]
+    names = "OUTPUT", "PATHS", "STOPS", "PLACES", "LAND"
+    outputs = {name: tmp_path / f"{name}.gpkg" if output == "file" else output for name in names}
+    found = run("streetsfromosm", INPUT=extract(tmp_path, ways), **outputs)
+    layers = [
+        one if isinstance(one, QgsVectorLayer) else QgsVectorLayer(one) for one in map(found.get, names)
+    ]
+    assert [(one.featureCount(), int(one.geometryType())) for one in layers] == [
+        (1, 1),
+        (1, 1),
+        (0, 0),
+        (0, 2),
+        (0, 2),
+    ]

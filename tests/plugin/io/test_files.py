@@ -1,7 +1,11 @@
 """A file gives the same result in QGIS as in Python, as a path, as a loaded layer or with a selection."""
 
+import json
 import os
+import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,6 +18,7 @@ from qgis.core import (
 )
 
 import geotopo_core as gt
+from geotopo_core.io.tables import located
 from tests.venue_files import GARBLED, KINDS, SAVED, STREETS, saved, words_by_street
 
 RIGHT = list(enumerate(KINDS, 1))
@@ -98,3 +103,25 @@ def test_qgis_process(tmp_path, tmp_path_factory, form):
         check=True,
     )
     assert words_by_street(gt.read_layer(tmp_path / "words.parquet")) == RIGHT
+
+
+def test_json_records(words, tmp_path):
+    venues = located(gt.read_layer(saved(tmp_path, next(iter(SAVED)))[0]))
+    rows = zip(venues.texts("category"), venues.centres().tolist(), strict=True)
+    lines = [json.dumps({"category": kind, "longitude": x, "latitude": y}) for kind, (x, y) in rows]
+    for name in "business.json", "business.jsonl", "business.csv":
+        (tmp_path / name).write_text("\n".join(lines))
+        assert words(str(tmp_path / name)) == RIGHT
+
+
+@pytest.mark.parametrize("option", ["layername=venues", "layerid=0"])
+def test_a_geopackage_whose_writer_was_killed(words, tmp_path, option):
+    live, killed = tmp_path / "live.gpkg", tmp_path / "killed.gpkg"
+    gt.write_layer(located(gt.read_layer(saved(tmp_path, next(iter(SAVED)))[0])), f"{live}|layername=venues")
+    with closing(sqlite3.connect(live, isolation_level=None)) as writer:
+        writer.executescript(
+            "PRAGMA cache_size = 1; BEGIN; DELETE FROM venues; CREATE TABLE a AS SELECT zeroblob(1000000)"
+        )
+        for suffix in "", "-journal":
+            shutil.copy(f"{live}{suffix}", f"{killed}{suffix}")
+    assert words(f"{killed}|{option}") == RIGHT

@@ -67,11 +67,26 @@ def test_only_what_is_missing_is_installed_and_numpy_stays(home, anywhere):
     assert not Path(np.__file__).is_relative_to(home)
 
 
-@pytest.mark.parametrize(("name", "message"), [("gt_absent", "pip failed"), ("gt_broken", "another numpy")])
+@pytest.mark.parametrize(
+    ("name", "message"), [("gt_absent", "pip failed.*has no release"), ("gt_broken", "another numpy")]
+)
 def test_a_failure_leaves_nothing_behind(home, anywhere, name, message):
     with pytest.raises(GeoTopoError, match=message):
         installer.Installer([name], QUIET).install()
     assert list(home.iterdir()) == []
+
+
+def test_an_intel_mac_is_told_that_numba_has_no_release_for_its_numpy(home, tmp_path, monkeypatch):
+    wheel(tmp_path, "gt_numba", "0.62.1", "", "numpy<1")
+    monkeypatch.setattr(installer, "ON_MACOS", True)
+    monkeypatch.setattr(installer.platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr(installer, "_own_numpy", lambda: "2.4.1")
+    wheel(tmp_path, "numpy", "2.4.1", "", "pip")
+    with pytest.raises(GeoTopoError, match=r"Intel Macs.*numpy 2\.4\.1.*conda-forge") as error:
+        installer.Installer(["gt_numba"], QUIET).install()
+    assert "internet" not in str(error.value)
+    offline = "WARNING: Retrying after NewConnectionError\nERROR: No matching distribution found for numba"
+    assert "internet" in installer._explain_pip_failure(offline)
 
 
 def test_on_macos_a_library_that_only_qgis_may_load_is_kept(home, tmp_path, monkeypatch):
@@ -149,6 +164,7 @@ def test_a_wheel_with_its_own_geos_or_codecs_is_bound_to_them(home, module, boun
 
 def test_the_requirements_are_those_of_the_library(run):
     assert "onnxruntime" not in " ".join(installer.requirements([]))
+    assert re.search(r"osmium.*requests\[socks\]", " ".join(installer.requirements([])))
     assert run("installdependencies", CHECK_ONLY=True)["MISSING"] == ""
     assert (
         "onnxruntime-gpu[cuda,cudnn]" in run("installdependencies", PHOTOS="gpu", CHECK_ONLY=True)["MISSING"]
