@@ -6,7 +6,8 @@ from sklearn.cluster import KMeans
 
 from ..defaults import evaluation as defaults
 from ..errors import GeoTopoError
-from ..geodesy.sphere import ground_axes, to_vectors
+from ..geodesy.plane import LocalPlane
+from ..geodesy.sphere import to_vectors
 from ..progress import QUIET, Progress
 from ..utils.options import check_whole
 
@@ -49,7 +50,7 @@ def nearest_means(
     """
     check_whole("The number of nearest streets", k, 1, defaults.MAX_NEAREST_STREETS)
     positions = to_vectors(lonlat)
-    positions = positions @ ground_axes(positions)
+    positions = positions @ LocalPlane.around(positions).axes.T
     members = [folds == fold for fold in range(folds.max() + 1)]
     trees = [cKDTree(positions[inside]) for inside in members]
     # A fold of fewer than k streets answers with an index past its end, infinitely far away.

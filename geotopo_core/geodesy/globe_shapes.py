@@ -1,4 +1,4 @@
-"""Circles, shortest lines and outlines on the ground, as WGS 84 shapes that are cut at 180 degrees."""
+"""Draw circles, great-circle arcs and rings on the globe as WGS 84 shapes, split at the antimeridian."""
 
 import numpy as np
 import shapely
@@ -6,14 +6,15 @@ from shapely.affinity import translate
 
 from . import sphere
 
-_CORNERS = 48
-_STEPS = 12
+# The number of straight edges in a circle, and in an arc.
+_CORNERS, _STEPS = 48, 12
 _WORLD = shapely.box(-180, -90, 180, 90)
+# A shorter arc is drawn as one straight line.
 _STRAIGHT_M = 100_000
 
 
 def circles(lonlat: np.ndarray, radius_m: np.ndarray) -> np.ndarray:
-    """Multipolygons. A circle may hold one pole, or both."""
+    """Return a multipolygon for each circle, which may contain one pole or both."""
     angles, centres = np.minimum(radius_m / sphere.EARTH_RADIUS_M, np.pi - 1e-3), sphere.to_vectors(lonlat)
     east = sphere.to_vectors(np.column_stack([lonlat[:, 0] + 90, np.zeros(len(lonlat))]))
     turns = np.linspace(0, 2 * np.pi, _CORNERS + 1)[:, None]
@@ -23,30 +24,30 @@ def circles(lonlat: np.ndarray, radius_m: np.ndarray) -> np.ndarray:
     corners = sphere.to_lonlat(rings)
     shapes = shapely.multipolygons(shapely.polygons(corners)[:, None]) if len(rings) else np.empty(0, object)
     both_poles = np.degrees(angles) > 90 + np.abs(lonlat[:, 1])
-    for row in np.flatnonzero(_crossing(corners) | both_poles):
+    for row in np.flatnonzero(_crosses_antimeridian(corners) | both_poles):
         shape = merged(on_the_map(rings[row], north=lonlat[row, 1] > 0))
         shapes[row] = merged([_WORLD - shape]) if both_poles[row] else shape
     return shapes
 
 
 def arcs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Multilinestrings along great circles."""
-    shares = np.linspace(0, 1, _STEPS + 1)[:, None]
+    """Return a multilinestring along the great circle between each start and end."""
+    fractions = np.linspace(0, 1, _STEPS + 1)[:, None]
     points = sphere.to_lonlat(
-        (1 - shares) * sphere.to_vectors(starts)[:, None] + shares * sphere.to_vectors(ends)[:, None]
+        (1 - fractions) * sphere.to_vectors(starts)[:, None] + fractions * sphere.to_vectors(ends)[:, None]
     )
     short = sphere.great_circle_m(starts, ends) < _STRAIGHT_M
     lines = np.where(short, shapely.linestrings(points[:, ::_STEPS]), shapely.linestrings(points))
     shapes = shapely.multilinestrings(lines[:, None])
-    for row in np.flatnonzero(_crossing(points)):
+    for row in np.flatnonzero(_crosses_antimeridian(points)):
         line = shapely.linestrings(np.unwrap(points[row, :, 0], period=360), points[row, :, 1])
-        parts = shapely.get_parts(_wrapped(line))
+        parts = shapely.get_parts(_split_at_antimeridian(line))
         shapes[row] = shapely.MultiLineString(list(parts[shapely.length(parts) > 0]))
     return shapes
 
 
 def on_the_map(outline: np.ndarray, *, north: bool) -> list[shapely.Geometry]:
-    """The parts of a closed ring of unit vectors, between -180 and 180 degrees."""
+    """Convert a ring of unit vectors to polygons within ±180°. `north` says which pole it may enclose."""
     lonlat = sphere.to_lonlat(outline)
     lonlat[:, 0] = np.unwrap(lonlat[:, 0], period=360)
     if abs(lonlat[-1, 0] - lonlat[0, 0]) > 180:
@@ -55,17 +56,18 @@ def on_the_map(outline: np.ndarray, *, north: bool) -> list[shapely.Geometry]:
     polygon = shapely.make_valid(shapely.Polygon(lonlat))
     if np.abs(lonlat[:, 0]).max() <= 180:
         return [polygon]
-    return _wrapped(polygon)
+    return _split_at_antimeridian(polygon)
 
 
 def merged(shapes: list[shapely.Geometry]) -> shapely.MultiPolygon:
+    """Return the union of the shapes, without its lines and points."""
     parts = shapely.get_parts(shapely.union_all(shapes))
     return shapely.multipolygons(parts[shapely.area(parts) > 0])
 
 
-def _wrapped(shape: shapely.Geometry) -> list[shapely.Geometry]:
+def _split_at_antimeridian(shape: shapely.Geometry) -> list[shapely.Geometry]:
     return [translate(shape, shift) & _WORLD for shift in (-360, 0, 360)]
 
 
-def _crossing(lonlat: np.ndarray) -> np.ndarray:
+def _crosses_antimeridian(lonlat: np.ndarray) -> np.ndarray:
     return np.asarray((np.abs(np.diff(lonlat[..., 0], axis=1)) > 180).any(axis=1))

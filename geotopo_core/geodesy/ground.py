@@ -1,7 +1,7 @@
-"""From any coordinate system to points in space, where a straight line measures metres on the ground.
+"""Convert any coordinate system to ECEF (earth-centred, earth-fixed WGS 84), in which distances are metres.
 
-Space is earth-centred WGS 84. It has no seam at 180 degrees, no poles and no scale error, and a chord
-of 100 km is within 0.001% of the geodesic.
+ECEF has no seam at 180 degrees, no poles and no scale error, and a chord of 100 km is within 0.001% of the
+geodesic.
 """
 
 import threading
@@ -24,9 +24,8 @@ WGS84 = "EPSG:4326"
 EQUATOR_RADIUS_M = 6_378_137.0
 POLE_RADIUS_M = 6_356_752.314245
 
-_DEGREE = 5
-_BLOCK = 256
-_FIT_FROM = 20_000
+# From this many points on, `to_ecef` fits a polynomial of this degree, and evaluates it in such blocks.
+_MIN_POINTS_TO_FIT, _DEGREE, _BLOCK = 20_000, 5, 256
 _NETWORK_SETTING = threading.Lock()
 
 
@@ -38,7 +37,7 @@ def read_crs(crs: Any) -> pyproj.CRS:
 
 
 def to_lonlat(xy: np.ndarray, crs: Any) -> np.ndarray:
-    """WGS 84 longitude and latitude of (n, 2) coordinates, with NaN for those that are not on the earth."""
+    """Convert (n, 2) coordinates to WGS 84 longitude and latitude, or NaN if they are not on the earth."""
     lonlat = np.array(xy, dtype=float, order="F")
     with _offline():
         _transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], inplace=True)
@@ -55,13 +54,13 @@ def lonlat_by_each_transformation(xy: np.ndarray, crs: Any) -> list[np.ndarray]:
 
 
 def from_lonlat(lonlat: np.ndarray, crs: Any) -> np.ndarray:
-    """The way back. A place that `crs` cannot show gets coordinates that are not finite."""
+    """Convert WGS 84 longitude and latitude to `crs`. A point that it cannot show becomes infinite."""
     with _offline():
         return np.column_stack(_transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], direction="INVERSE"))
 
 
 def window_in(window: tuple[float, ...] | None, crs: Any) -> tuple[float, ...] | None:
-    """The box in `crs` around west, south, east and north, if there is one."""
+    """Return the bounding box in `crs` of a window of west, south, east and north, or None."""
     if not (window and crs):
         return None
     xy = from_lonlat(np.mgrid[window[0] : window[2] : 5j, window[1] : window[3] : 5j].reshape(2, -1).T, crs)
@@ -69,31 +68,31 @@ def window_in(window: tuple[float, ...] | None, crs: Any) -> tuple[float, ...] |
 
 
 def to_ecef(xy: np.ndarray, crs: Any) -> np.ndarray:
-    """(n, 3) points in space, with NaN for coordinates that are not on the earth.
+    """Convert (n, 2) coordinates to ECEF points, shape (n, 3), or NaN if they are not on the earth.
 
     Over a city the mapping is so smooth that a polynomial gives it to a hundredth of a millimetre, many
-    times faster than PROJ. PROJ still takes strays, and everything if the polynomial fails its check.
+    times faster than PROJ. PROJ converts the outliers, and everything if the polynomial fails its check.
     """
     xy = np.ascontiguousarray(xy, dtype=float)
-    fit = _fit_polynomial(xy, crs) if len(xy) >= _FIT_FROM else None
+    fit = _fit_polynomial(xy, crs) if len(xy) >= _MIN_POINTS_TO_FIT else None
     if fit is None:
-        return _exactly(xy, crs)
+        return _to_ecef_with_proj(xy, crs)
     points, outside = np.empty((len(xy), 3)), np.empty(len(xy), bool)
-    _evaluate(xy, *fit, points, outside)
-    strays = np.flatnonzero(outside)
-    points[strays] = _exactly(xy[strays], crs)
+    _evaluate_polynomial(xy, *fit, points, outside)
+    outliers = np.flatnonzero(outside)
+    points[outliers] = _to_ecef_with_proj(xy[outliers], crs)
     return points
 
 
 def lonlat_of(points: np.ndarray) -> np.ndarray:
-    """WGS 84 longitude and latitude of points in space."""
+    """Convert ECEF points to WGS 84 longitude and latitude."""
     # Stretched so, a point of the ellipsoid lies in the direction of its geodetic latitude.
     return sphere.to_lonlat(points * [1, 1, (EQUATOR_RADIUS_M / POLE_RADIUS_M) ** 2])
 
 
 @contextmanager
 def _offline() -> Iterator[None]:
-    """conda lets PROJ download datum grids, and without a connection every point then fails."""
+    """Stop PROJ from downloading datum grids: under conda it tries, and offline every point then fails."""
     with _NETWORK_SETTING:
         was_enabled = pyproj.network.is_network_enabled()
         pyproj.network.set_network_enabled(False)
@@ -119,17 +118,19 @@ def _cached_transformer(definition: str) -> pyproj.Transformer:
         ) from None
 
 
-def _exactly(xy: np.ndarray, crs: Any) -> np.ndarray:
+def _to_ecef_with_proj(xy: np.ndarray, crs: Any) -> np.ndarray:
     lon, lat = np.radians(to_lonlat(xy, crs)).T
-    flat = (POLE_RADIUS_M / EQUATOR_RADIUS_M) ** 2
+    axis_ratio_squared = (POLE_RADIUS_M / EQUATOR_RADIUS_M) ** 2
     sin_lat = np.sin(lat)
-    normal = EQUATOR_RADIUS_M / np.sqrt(1 - (1 - flat) * sin_lat**2)
+    normal = EQUATOR_RADIUS_M / np.sqrt(1 - (1 - axis_ratio_squared) * sin_lat**2)
     from_axis = normal * np.cos(lat)
-    return np.column_stack([from_axis * np.cos(lon), from_axis * np.sin(lon), normal * flat * sin_lat])
+    return np.column_stack(
+        [from_axis * np.cos(lon), from_axis * np.sin(lon), normal * axis_ratio_squared * sin_lat]
+    )
 
 
 def _fit_polynomial(xy: np.ndarray, crs: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    """The centre and half-size of a box around nearly all points, and the coefficients within it."""
+    """Fit ECEF over a box around nearly all points. Return its centre, its half-size and the coefficients."""
     sample = xy[:: len(xy) // 1000]
     sample = sample[np.isfinite(sample).all(axis=1)]
     if not len(sample):
@@ -140,7 +141,7 @@ def _fit_polynomial(xy: np.ndarray, crs: Any) -> tuple[np.ndarray, np.ndarray, n
     axis = np.cos(np.linspace(0, np.pi, 4 * _DEGREE))
     nodes = centre + half * np.column_stack([np.repeat(axis, len(axis)), np.tile(axis, len(axis))])
     checks = np.vstack([nodes, sample[(np.abs(sample - centre) <= half).all(axis=1)]])
-    exact = _exactly(checks, crs)
+    exact = _to_ecef_with_proj(checks, crs)
     if not np.isfinite(exact).all():
         return None
     # One axis at a time, since a larger solve wakes BLAS's threads, which then spin on our cores.
@@ -149,12 +150,12 @@ def _fit_polynomial(xy: np.ndarray, crs: Any) -> tuple[np.ndarray, np.ndarray, n
     coefficients = np.einsum("ia,jb,abk->kij", solve, solve, on_nodes, order="C")
     coefficients[:, 0, 0] += exact[0]
     fitted = np.empty_like(exact)
-    _evaluate(checks, centre, half, coefficients, fitted, np.empty(len(checks), bool))
+    _evaluate_polynomial(checks, centre, half, coefficients, fitted, np.empty(len(checks), bool))
     return (centre, half, coefficients) if np.abs(fitted - exact).max() <= TOLERANCE_M / 100 else None
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
-def _evaluate(
+def _evaluate_polynomial(
     xy: np.ndarray,
     centre: np.ndarray,
     half: np.ndarray,
@@ -162,7 +163,7 @@ def _evaluate(
     points: np.ndarray,
     outside: np.ndarray,
 ) -> None:
-    # In blocks, so that the arithmetic runs on whole vectors.
+    # In blocks, so that Horner's rule compiles to SIMD instructions.
     u, v, total = np.zeros(_BLOCK), np.zeros(_BLOCK), np.zeros(_BLOCK)
     per_x, per_y = 1 / half[0], 1 / half[1]
     for start in range(0, len(xy), _BLOCK):
@@ -184,23 +185,23 @@ def _evaluate(
 
 
 def ground_lengths(lines: np.ndarray, crs: Any) -> np.ndarray:
-    """Metres along each line or outline, and 0 where there is none."""
+    """Return the length in metres of each line or outline, and 0 for anything else."""
     xy, owner, joined = vertices(lines)
     steps = np.linalg.norm(np.diff(to_ecef(xy, crs), axis=0), axis=1)
     return np.bincount(owner[:-1], np.where(joined[:-1], np.nan_to_num(steps), 0), len(lines)).astype(float)
 
 
 def vertices(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every vertex, the row of its shape, and whether a line or an outline runs on to the next vertex."""
-    paths, rows = _paths(shapes)
+    """Return every vertex, the row of its shape, and whether an edge joins it to the next vertex."""
+    paths, rows = _split_into_paths(shapes)
     xy, path = shapely.get_coordinates(paths, return_index=True)
     joined = np.zeros(len(xy), bool)
     joined[:-1] = path[1:] == path[:-1]
     return xy, path if rows is None else rows[path], joined
 
 
-def _paths(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Shapes of one run of vertices each, and their rows if any had to be taken apart, which is slow."""
+def _split_into_paths(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """Split shapes into single lines and rings. Return those and their rows, or None if none was split."""
     kind = shapely.GeometryType
     kinds = shapely.get_type_id(shapes)
     rows = np.flatnonzero(kinds >= kind.POLYGON)
@@ -210,7 +211,7 @@ def _paths(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         return shapes, None
     rings, ring_of = shapely.get_rings(shapes[rows[holed]], return_index=True)
     parts, part_of = shapely.get_parts(shapes[rows[nested]], return_index=True)
-    parts, inner = _paths(parts)
+    parts, inner = _split_into_paths(parts)
     plain = np.delete(np.arange(len(shapes)), rows[holed | nested])
     owners = np.concatenate(
         [plain, rows[holed][ring_of], rows[nested][part_of if inner is None else part_of[inner]]]

@@ -33,13 +33,13 @@ class LocalPlane:
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Convert ECEF points, shape (n, 3), to x and y, shape (n, 2)."""
-        east, north, up = np.einsum("ij,kj->ik", self._axes, points - self._origin)
+        east, north, up = np.einsum("ij,kj->ik", self.axes, points - self._origin)
         scale = _DIAMETER_M / np.maximum(_DIAMETER_M + up, 1)
         return np.column_stack([east * scale, north * scale])
 
     def project_directions(self, directions: np.ndarray) -> np.ndarray:
         """Convert ECEF directions near the centre, shape (n, 3), to their east and north parts."""
-        return np.einsum("ij,kj->ik", directions, self._axes[:2])
+        return np.einsum("ij,kj->ik", directions, self.axes[:2])
 
     def from_lonlat(self, lonlat: np.ndarray) -> np.ndarray:
         """Convert WGS 84 longitudes and latitudes, shape (n, 2), to x and y."""
@@ -49,14 +49,14 @@ class LocalPlane:
         """Convert x and y, shape (n, 2), to WGS 84 longitudes and latitudes."""
         squared = (xy**2).sum(axis=-1, keepdims=True)
         local = np.concatenate([xy, -squared / _DIAMETER_M], axis=-1) / (1 + squared / _DIAMETER_M**2)
-        return lonlat_of(self._origin + np.einsum("...i,ij->...j", local, self._axes))
+        return lonlat_of(self._origin + np.einsum("...i,ij->...j", local, self.axes))
 
     @cached_property
     def _origin(self) -> np.ndarray:
         return to_ecef(np.array([[self.lon, self.lat]]), WGS84)[0]
 
     @cached_property
-    def _axes(self) -> np.ndarray:
+    def axes(self) -> np.ndarray:
         """The unit vectors east, north and up, as rows."""
         east, up = to_vectors(np.array([[self.lon + 90, 0], [self.lon, self.lat]]))
         return np.array([east, np.cross(up, east), up])

@@ -6,21 +6,18 @@ EARTH_RADIUS_M = 6_371_008.8
 
 
 def to_vectors(lonlat: np.ndarray) -> np.ndarray:
+    """Convert longitudes and latitudes, shape (..., 2), to unit vectors, shape (..., 3)."""
     lon, lat = np.moveaxis(np.radians(lonlat), -1, 0)
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
 
 
 def to_lonlat(vectors: np.ndarray) -> np.ndarray:
-    """The direction of vectors of any length, so a weighted sum of vectors gives their mean place."""
+    """Convert vectors of any length to longitudes and latitudes. A sum of vectors gives their mean."""
     x, y, z = np.moveaxis(vectors, -1, 0)
     return np.degrees(np.stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))], axis=-1))
 
 
 def great_circle_m(lonlat_a: np.ndarray, lonlat_b: np.ndarray) -> np.ndarray:
+    """Return the great-circle distance in metres."""
     chord = np.linalg.norm(to_vectors(lonlat_a) - to_vectors(lonlat_b), axis=-1)
     return 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(chord / 2, 1))
-
-
-def ground_axes(points: np.ndarray) -> np.ndarray:
-    """The rotation that lays two axes along the ground, where a tree's boxes fit a city far better."""
-    return np.linalg.eigh(np.cov(points.T, bias=True))[1]

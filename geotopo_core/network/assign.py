@@ -1,4 +1,4 @@
-"""The job of pairing a layer's items with streets."""
+"""`assign_to_streets`: a table of each item's streets, and the items that have none."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""Which streets lie within a distance of each item, in metres on the ground."""
+"""Find the streets within a distance of each item, in metres on the ground (a spatial join)."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +13,7 @@ from ..defaults.spatial import MAX_LIMIT_M, MAX_LINE_KM, MAX_PAIRS, TOLERANCE_M
 from ..defaults.streets import MAX_DISTANCE_M
 from ..errors import GeoTopoError
 from ..geodesy.ground import to_ecef, vertices
-from ..geodesy.sphere import ground_axes
+from ..geodesy.plane import LocalPlane
 from ..io.layer import CrsLike
 from ..progress import QUIET, Progress
 from ..utils.parallel import in_threads, map_tasks, thread_count
@@ -21,12 +21,16 @@ from . import grid
 
 Found = TypeVar("Found")
 
-_OUTLINE_PIECE_M = 30.0
+# The outlines of items are cut into chords of at most this length.
+_OUTLINE_CHORD_M = 30.0
 _SMALLEST_CELL_M = 55.0
+# The nearest street is sought within each of these distances in turn, and beyond them with a k-d tree.
 _GRID_RADII_M = (20.0, 60.0, 180.0, 540.0)
 _FAR_ITEMS_PER_STEP = 20_000
-_MOST_SHARES = 4
+# Each thread that fills the grid needs its own array of counts.
+_MAX_GRID_THREADS = 4
 _CANDIDATES_PER_TASK = 1 << 20
+# About this many candidates are tested to estimate whether a job would pass the limit on pairs.
 _SAMPLED_CANDIDATES = 1 << 22
 
 
@@ -69,18 +73,18 @@ class Pairs:
 
 
 @dataclass(frozen=True, eq=False)
-class InSpace:
-    """A layer in space: points (n, 3) or pieces (n, 6), and the row that each belongs to."""
+class Geometries:
+    """A layer of `size` rows in ECEF: `parts` are points (n, 3) or chords (n, 6), each of the row `owner`."""
 
     parts: np.ndarray
     owner: np.ndarray
     size: int
 
-    def take(self, rows: np.ndarray | slice) -> "InSpace":
-        return InSpace(self.parts[rows], self.owner[rows], self.size)
+    def take(self, rows: np.ndarray | slice) -> "Geometries":
+        return Geometries(self.parts[rows], self.owner[rows], self.size)
 
     def usable(self) -> np.ndarray:
-        """Which rows of the layer have anything to measure from."""
+        """Return a mask of the rows that have a geometry to measure from."""
         usable = np.zeros(self.size, bool)
         usable[self.owner[np.isfinite(self.parts[:, 0])]] = True
         return usable
@@ -130,53 +134,55 @@ def assign(
     >>> pairs.item.tolist(), pairs.street.tolist(), pairs.distance.round().tolist()
     ([1], [0], [11.0])
     """
-    streets, probes = place(lines, crs, items, crs if item_crs is None else item_crs, progress)
-    return find_pairs(streets, probes, max_distance, nearest, progress)
+    streets, queries = convert_both(lines, crs, items, crs if item_crs is None else item_crs, progress)
+    return find_pairs(streets, queries, max_distance, nearest, progress)
 
 
-def place(
+def convert_both(
     lines: ArrayLike | None,
     crs: CrsLike | None,
     items: ArrayLike | None,
     item_crs: CrsLike | None,
     progress: Progress,
-) -> tuple[InSpace, InSpace]:
-    """Streets and items in space."""
+) -> tuple[Geometries, Geometries]:
+    """Convert the streets and the items to ECEF, on two threads."""
     with ThreadPoolExecutor(1) as pool:
-        probes = pool.submit(place_items, items, item_crs)
-        streets = place_streets(lines, crs)
+        queries = pool.submit(convert_items, items, item_crs)
+        streets = convert_streets(lines, crs)
         progress(0)
-        return streets, probes.result()
+        return streets, queries.result()
 
 
-def place_streets(lines: ArrayLike | None, crs: CrsLike | None) -> InSpace:
-    return _cut(_as_shapes(lines), crs, grid.PIECE_M, keep_dots=False)
+def convert_streets(lines: ArrayLike | None, crs: CrsLike | None) -> Geometries:
+    return _to_chords(_as_shapes(lines), crs, grid.CHORD_M, keep_points=False)
 
 
-def place_items(items: ArrayLike | None, crs: CrsLike | None) -> InSpace:
+def convert_items(items: ArrayLike | None, crs: CrsLike | None) -> Geometries:
     array = np.asarray(items)
     if array.ndim == 2 and array.shape[1] in (2, 3):
-        return InSpace(to_ecef(array[:, :2], crs), np.arange(len(array)), len(array))
-    return _cut(_as_shapes(array), crs, _OUTLINE_PIECE_M, keep_dots=True)
+        return Geometries(to_ecef(array[:, :2], crs), np.arange(len(array)), len(array))
+    return _to_chords(_as_shapes(array), crs, _OUTLINE_CHORD_M, keep_points=True)
 
 
 def find_pairs(
-    streets: InSpace, items: InSpace, max_distance: float, nearest: bool, progress: Progress
+    streets: Geometries, items: Geometries, max_distance: float, nearest: bool, progress: Progress
 ) -> Pairs:
+    """`assign`, for layers that are already in ECEF."""
     if not 0 <= max_distance <= MAX_LIMIT_M:
         raise GeoTopoError(
             f"The distance must be from 0 to {MAX_LIMIT_M:,.0f} metres, not {max_distance!r}. "
             f"The usual one is {MAX_DISTANCE_M:g}."
         )
     if not nearest:
-        return _in_grid(streets, items, max_distance).within_limit(progress)
+        return _index_in_grid(streets, items, max_distance).within_limit(progress)
     # Nearly all items find a street close by, so ever wider limits are searched for the few that are left.
     found = []
-    for radius, step in progress.part(0, 0.6).steps(_GRID_RADII_M):
+    in_grid, in_tree = progress.muted().stages("Searching nearby", "Searching far away")
+    for radius, step in in_grid.steps(_GRID_RADII_M):
         if radius >= max_distance:
-            found.append(_in_grid(streets, items, max_distance).run(step, nearest=True))
+            found.append(_index_in_grid(streets, items, max_distance).run(step, nearest=True))
             break
-        pairs = _in_grid(streets, items, radius).run(step, nearest=True)
+        pairs = _index_in_grid(streets, items, radius).run(step, nearest=True)
         # At the rim of the search, a street that ties may lie just outside it.
         found.append(pairs.take(pairs.distance < radius - TOLERANCE_M))
         left = ~np.isin(items.owner, found[-1].item, kind="table") & np.isfinite(items.parts[:, 0])
@@ -184,7 +190,7 @@ def find_pairs(
         if not len(items.owner):
             break
     else:
-        found.append(_nearest_far_away(streets, items, max_distance, progress.part(0.6, 1)))
+        found.append(_nearest_far_away(streets, items, max_distance, in_tree))
     pairs = Pairs.join(found)
     rows = np.full(items.size, -1)
     rows[pairs.item] = np.arange(len(pairs))
@@ -201,148 +207,145 @@ def _as_shapes(geometries: ArrayLike | None) -> np.ndarray:
     return shapes.astype(object, copy=False).ravel()
 
 
-def _cut(shapes: np.ndarray, crs: CrsLike | None, piece_m: float, keep_dots: bool) -> InSpace:
+def _to_chords(shapes: np.ndarray, crs: CrsLike | None, chord_m: float, keep_points: bool) -> Geometries:
     xy, owner, joined = vertices(shapes)
     points = to_ecef(xy, crs)
-    if keep_dots and not joined.any():
-        return InSpace(points, owner, len(shapes))
+    if keep_points and not joined.any():
+        return Geometries(points, owner, len(shapes))
     counts = np.empty(len(points), np.intp)
-    grid.count_pieces(points, joined, piece_m, keep_dots, counts)
+    grid.count_chords(points, joined, chord_m, keep_points, counts)
     total = int(counts.sum())
-    if (total - len(points)) * grid.PIECE_M > MAX_LINE_KM * 1000:
+    if (total - len(points)) * grid.CHORD_M > MAX_LINE_KM * 1000:
         raise GeoTopoError(
-            f"The lines are over {MAX_LINE_KM * piece_m / grid.PIECE_M:,.0f} km long in all, which is the "
+            f"The lines are over {MAX_LINE_KM * chord_m / grid.CHORD_M:,.0f} km long in all, which is the "
             "limit. Check the layer's coordinate system, or clip it to a region."
         )
-    pieces = np.empty((total, 6))
-    grid.cut_pieces(points, joined, counts, pieces)
-    return InSpace(pieces, np.repeat(owner, counts), len(shapes))
+    chords = np.empty((total, 6))
+    grid.cut_chords(points, joined, counts, chords)
+    return Geometries(chords, np.repeat(owner, counts), len(shapes))
 
 
 def _columns(rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.empty(rows, np.intp), np.empty(rows, np.intp), np.empty(rows)
 
 
-def _n_shares() -> int:
-    return min(thread_count(), _MOST_SHARES)
+def _fill_grid(chords: np.ndarray, reach: float, cell_m: float, bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each cell's list of chords starts, and the lists. One pass counts, and a second lists."""
+    n_threads = min(thread_count(), _MAX_GRID_THREADS)
+    bounds = np.linspace(0, len(chords), n_threads + 1).astype(int).tolist()
+    ends, members = np.zeros((n_threads, (1 << bits) + 2), np.int32), np.empty(0, np.int32)
 
+    def fill(thread: int) -> None:
+        grid.fill_cells(
+            chords, bounds[thread], bounds[thread + 1], reach, cell_m, bits, ends[thread], members
+        )
 
-def _in_shares(job: Callable[[int, slice], object], size: int) -> None:
-    """Run `job(number, rows)` on a thread for each share of `size` rows."""
-    edges = np.linspace(0, size, _n_shares() + 1).astype(int).tolist()
-    with ThreadPoolExecutor(_n_shares()) as pool:
-        list(pool.map(job, range(_n_shares()), map(slice, edges[:-1], edges[1:])))
-
-
-def _fill_grid(pieces: np.ndarray, reach: float, cell_m: float, bits: int) -> tuple[np.ndarray, np.ndarray]:
-    """Where each cell's list starts, and all the lists. A list has its pieces in order."""
-    ends, members = np.zeros((_n_shares(), (1 << bits) + 2), np.int32), np.empty(0, np.int32)
-
-    def fill(share: int, rows: slice) -> None:
-        grid.fill_cells(pieces, rows.start, rows.stop, reach, cell_m, bits, ends[share], members)
-
-    _in_shares(fill, len(pieces))
-    members = np.empty(grid.counts_to_ends(ends), np.int32)
-    _in_shares(fill, len(pieces))
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(fill, range(n_threads)))
+        members = np.empty(grid.counts_to_ends(ends), np.int32)
+        list(pool.map(fill, range(n_threads)))
     return ends[0], members
 
 
-def _in_grid(streets: InSpace, items: InSpace, limit: float) -> "_Search":
-    """Each item's candidates are the pieces in its cell of a grid over the streets."""
-    reach = limit + _slack(items)
+def _index_in_grid(streets: Geometries, items: Geometries, limit: float) -> "_Search":
+    """Index the streets in a grid. Each item's candidates are the chords in its cell."""
+    reach = limit + _margin_m(items)
     cell_m = max(1.5 * reach, _SMALLEST_CELL_M)
     bits = max((2 * len(streets.parts)).bit_length(), 16)
-    whole = bool((items.owner[1:] > items.owner[:-1]).all())
+    single_part = bool((items.owner[1:] > items.owner[:-1]).all())
 
-    def locate() -> tuple[InSpace, np.ndarray]:
+    def locate() -> tuple[Geometries, np.ndarray]:
         cells = grid.find_cells(items.parts, cell_m, bits)
-        if not whole:
+        if not single_part:
             return items, cells
-        # In their own order, each item would wait for its candidates to come from memory.
+        # Sorted by cell, neighbouring items find their candidates in the processor's cache.
         ordered = np.empty_like(cells), np.empty_like(items.parts), np.empty_like(items.owner)
         grid.sort_by_cell(cells, bits, items.parts, items.owner, ordered)
-        return InSpace(*ordered[1:], items.size), ordered[0]
+        return Geometries(*ordered[1:], items.size), ordered[0]
 
     with ThreadPoolExecutor(1) as pool:
         located = pool.submit(locate)
         starts, members = _fill_grid(streets.parts, reach, cell_m, bits)
-        probes, cells = located.result()
+        queries, cells = located.result()
     first = starts.take(cells)
-    return _Search(streets, probes, float(limit), first, starts[1:].take(cells) - first, members, whole)
+    return _Search(
+        streets, queries, float(limit), first, starts[1:].take(cells) - first, members, single_part
+    )
 
 
-def _nearest_far_away(streets: InSpace, items: InSpace, limit: float, progress: Progress) -> Pairs:
-    """A cell as wide as the limit could hold a whole city, so a tree picks the candidates."""
+def _nearest_far_away(streets: Geometries, items: Geometries, limit: float, progress: Progress) -> Pairs:
+    """Find the nearest streets with a k-d tree, since a cell as wide as the limit could hold a city."""
     from scipy.spatial import cKDTree
 
     if not len(streets.parts):
         return Pairs.join([])
     middles = streets.parts[:, :3] + streets.parts[:, 3:] / 2
-    axes = ground_axes(middles)
-    tree, slack = cKDTree(middles @ axes, balanced_tree=False), grid.PIECE_M / 2 + _slack(items)
+    # Rotated so that two axes lie along the ground, where the tree's boxes fit a city far better.
+    axes = LocalPlane.around(middles).axes.T
+    tree, margin = cKDTree(middles @ axes, balanced_tree=False), grid.CHORD_M / 2 + _margin_m(items)
     found = []
     for rows in progress.slices(len(items.parts), _FAR_ITEMS_PER_STEP):
-        probes = items.parts[rows, :3] @ axes
-        bound = tree.query(probes, distance_upper_bound=limit + slack, workers=thread_count())[0]
-        reach = np.where(np.isfinite(bound), bound + slack, 0)
-        lists = tree.query_ball_point(probes, reach, workers=thread_count(), return_sorted=True)
+        queries = items.parts[rows, :3] @ axes
+        bound = tree.query(queries, distance_upper_bound=limit + margin, workers=thread_count())[0]
+        reach = np.where(np.isfinite(bound), bound + margin, 0)
+        lists = tree.query_ball_point(queries, reach, workers=thread_count(), return_sorted=True)
         sizes = np.fromiter(map(len, lists), np.int32)
         first = np.cumsum(sizes, dtype=np.int32) - sizes
         members = np.fromiter(chain.from_iterable(lists), np.int32)
-        search = _Search(streets, items.take(rows), float(limit), first, sizes, members, whole=False)
+        search = _Search(streets, items.take(rows), float(limit), first, sizes, members, single_part=False)
         found.append(search.run(QUIET, nearest=True))
-    return _nearest(_once_each(Pairs.join(found)))
+    return _nearest(_deduplicate(Pairs.join(found)))
 
 
-def _slack(items: InSpace) -> float:
-    """A piece of outline is looked up by its start, and reaches this much further."""
-    return TOLERANCE_M + (items.parts.shape[1] == 6) * _OUTLINE_PIECE_M
+def _margin_m(items: Geometries) -> float:
+    """Return the margin to add to a search, since a chord of an outline is looked up by its start."""
+    return TOLERANCE_M + (items.parts.shape[1] == 6) * _OUTLINE_CHORD_M
 
 
 @dataclass(frozen=True, eq=False)
 class _Search:
-    """The candidates of part i of the items are the pieces `members[first[i] : first[i] + sizes[i]]`.
+    """The candidates of part i of the items are the chords `members[first[i] : first[i] + sizes[i]]`.
 
-    Items that are `whole`, one part each, may come in any order.
+    With `single_part`, each item has one part, and the items may come in any order.
     """
 
-    streets: InSpace
-    items: InSpace
+    streets: Geometries
+    items: Geometries
     limit: float
     first: np.ndarray
     sizes: np.ndarray
     members: np.ndarray
-    whole: bool
+    single_part: bool
 
     def within_limit(self, progress: Progress) -> Pairs:
-        """All pairs, unless a sample of the items shows that there would be too many."""
+        """Return all pairs, or refuse early if a sample of the items shows that there would be too many."""
         candidates = int(self.sizes.sum(dtype=np.int64))
         if candidates > MAX_PAIRS:
             stride = max(min(candidates // _SAMPLED_CANDIDATES, self.items.size // 50), 1)
-            sample = self.run(progress.part(0, 0), only=self.items.owner % stride == 0)
+            sample = self.run(progress.paused(), only=self.items.owner % stride == 0)
             if len(sample) * stride > 1.1 * MAX_PAIRS:
                 raise self._too_many(f"about {len(sample) * stride:,}")
-        return self._by_item(progress) if self.whole else self.run(progress)
+        return self._by_item(progress) if self.single_part else self.run(progress)
 
     def run(self, progress: Progress, nearest: bool = False, only: np.ndarray | None = None) -> Pairs:
-        """The pairs, in the order of the items' parts."""
+        """Return the pairs in the order of the items' parts, of all parts or of those in the mask `only`."""
         sizes = self.sizes if only is None else self.sizes * only
         spans, owner = _spans(sizes), self.items.owner
 
         def task(span: slice) -> tuple[int, Pairs]:
             counts, street, distance = self._search(span, sizes)
             found = Pairs(np.repeat(owner[span], counts), street.astype(np.intp), distance)
-            found = found if self.whole else _once_each(found)
+            found = found if self.single_part else _deduplicate(found)
             return (0, _nearest(found)) if nearest else (len(found), found)
 
         pairs = Pairs.join(self._map(task, spans, progress))
         # The parts of one item may have gone to two tasks.
         if not any(owner[span.start] == owner[span.start - 1] for span in spans[1:]):
             return pairs
-        return _nearest(_once_each(pairs)) if nearest else _once_each(pairs)
+        return _nearest(_deduplicate(pairs)) if nearest else _deduplicate(pairs)
 
     def _by_item(self, progress: Progress) -> Pairs:
-        """The pairs of whole items, in the order of the layer."""
+        """Return the pairs of single-part items, back in the order of their layer."""
         spans, owner, counts = _spans(self.sizes), self.items.owner, np.zeros(self.items.size, np.int32)
 
         def search(span: slice) -> tuple[int, tuple[np.ndarray, ...]]:
@@ -354,15 +357,16 @@ class _Search:
             items, own, street, distance = lists
             grid.move_lists(items, own, street, distance, starts.take(items), columns)
 
-        found = self._map(search, spans, progress.part(0, 0.7))
+        searching, ordering = progress.muted().stages("Searching", "Ordering the pairs")
+        found = self._map(search, spans, searching)
         starts, columns = np.cumsum(counts, dtype=np.int32) - counts, _columns(int(counts.sum()))
-        in_threads(move, found, progress.part(0.7, 1))
+        in_threads(move, found, ordering)
         return Pairs(*columns)
 
     def _map(
         self, task: Callable[[slice], tuple[int, Found]], spans: list[slice], progress: Progress
     ) -> list[Found]:
-        """What `task` finds in each span. It first says how many pairs of that count towards the limit."""
+        """Run `task` on each span. It returns how many pairs count towards the limit, and its result."""
         found, total = {}, 0
         tasks = map_tasks(lambda _, span, __: task(span), None, spans, len(spans), progress=progress)
         for index, (n_pairs, part) in tasks:
@@ -372,7 +376,7 @@ class _Search:
         return [found[index] for index in range(len(spans))]
 
     def _search(self, span: slice, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """How many streets each part of a span has, and all those streets and their distances."""
+        """Return the number of streets near each part in the span, and those streets and their distances."""
         counts, room = np.empty_like(sizes[span]), int(sizes[span].sum())
         street, distance = np.empty(room, np.int32), np.empty(room)
         grid.search(
@@ -392,7 +396,7 @@ class _Search:
 
 
 def _spans(sizes: np.ndarray) -> list[slice]:
-    """Runs of parts that have about a task's worth of candidates each."""
+    """Split the parts into slices with about equal numbers of candidates."""
     work = np.cumsum(sizes, dtype=np.int64)
     cuts = np.searchsorted(work, np.arange(0, work[-1:].sum(), _CANDIDATES_PER_TASK)[1:])
     return [slice(*span) for span in pairwise(np.unique([0, *cuts, len(work)]))]
@@ -402,8 +406,8 @@ def _run_starts(keys: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(keys, prepend=-1))
 
 
-def _once_each(pairs: Pairs) -> Pairs:
-    """The shortest distance of each pair that several parts of an item found."""
+def _deduplicate(pairs: Pairs) -> Pairs:
+    """Keep the shortest distance of each pair that several parts of an item found."""
     keys = pairs.item * (pairs.street.max(initial=0) + 1) + pairs.street
     order = np.argsort(keys, kind="stable")
     starts = _run_starts(keys[order])
@@ -412,6 +416,7 @@ def _once_each(pairs: Pairs) -> Pairs:
 
 
 def _nearest(pairs: Pairs) -> Pairs:
+    """Keep each item's nearest street, and the first of those that tie."""
     starts = _run_starts(pairs.item)
     shortest = np.repeat(np.minimum.reduceat(pairs.distance, starts), np.diff(starts, append=len(pairs)))
     tied = np.flatnonzero(pairs.distance <= shortest + TOLERANCE_M)

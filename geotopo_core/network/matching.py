@@ -1,4 +1,4 @@
-"""Assignment of one layer to another, with the checks that real layers need."""
+"""Assign a layer to the streets, and check layers for a missing CRS, swapped axes or no overlap."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,9 @@ from ..errors import GeoTopoError
 from ..geodesy.ground import read_crs, to_lonlat
 from ..io.layer import Layer, swapped_axes_error
 from ..progress import QUIET, Progress
-from .assignment import InSpace, Pairs, find_pairs, place, place_items
+from .assignment import Geometries, Pairs, convert_both, convert_items, find_pairs
 
+# The number of features that are looked at to explain an error.
 _SAMPLE = 2000
 # Layers overlap if any item is about this near to a street.
 _OVERLAP_M = 5000.0
@@ -39,18 +40,18 @@ def match_layers(
     nearest: bool = False,
     progress: Progress = QUIET,
 ) -> Match:
-    """`assign` for layers with geometry. It stops at layers that cannot be right, and logs the counts."""
+    """Run `assign` on two layers after checking them, and log how many items found a street."""
     check_streets(streets)
     check_crs(items)
-    lines, probes = place(streets.geometry, streets.crs, items.geometry, items.crs, progress)
-    usable_items, usable_streets = probes.usable(), lines.usable()
+    lines, queries = convert_both(streets.geometry, streets.crs, items.geometry, items.crs, progress)
+    usable_items, usable_streets = queries.usable(), lines.usable()
     for layer, usable in (streets, usable_streets), (items, usable_items):
         if not usable.any():
             raise nothing_usable(layer)
-    match = Match(find_pairs(lines, probes, max_distance, nearest, progress), usable_items, usable_streets)
+    match = Match(find_pairs(lines, queries, max_distance, nearest, progress), usable_items, usable_streets)
     n_matched, n_usable = int(match.matched().sum()), int(usable_items.sum())
     if not n_matched:
-        _check_overlap(streets, lines, items, probes)
+        _check_overlap(streets, lines, items, queries)
     if unusable := int((~usable_streets).sum()):
         progress.log(f"Layer '{streets.name}': {unusable:,} streets have no geometry or no length.")
     progress.log(
@@ -62,7 +63,7 @@ def match_layers(
 
 
 def check_crs(layer: Layer) -> None:
-    """Stop unless the layer has features, geometry and a coordinate system."""
+    """Raise an error unless the layer has features, geometry and a coordinate system."""
     layer.check_filled()
     if layer.geometry is None:
         layer.shapes()
@@ -78,7 +79,7 @@ def check_crs(layer: Layer) -> None:
 
 
 def check_streets(streets: Layer) -> None:
-    """Stop unless the layer has lines and a coordinate system."""
+    """Raise an error unless the layer has lines and a coordinate system."""
     check_crs(streets)
     for shapes in _sample(streets).shapes(), streets.shapes():
         dimensions = shapely.get_dimensions(shapes)
@@ -102,6 +103,7 @@ def _sample_xy(layer: Layer) -> np.ndarray:
 
 
 def nothing_usable(layer: Layer) -> GeoTopoError:
+    """Return the error that explains why none of a layer's features lies on the earth."""
     xy = _sample_xy(layer)
     if not len(xy) or np.isfinite(to_lonlat(xy, layer.crs)).any():
         return GeoTopoError(
@@ -115,9 +117,9 @@ def nothing_usable(layer: Layer) -> GeoTopoError:
     )
 
 
-def _overlap(a: InSpace, b: InSpace) -> bool:
-    def cubes(placed: InSpace, shift: float) -> np.ndarray:
-        points = placed.parts[np.isfinite(placed.parts[:, 0]), :3]
+def _overlap(a: Geometries, b: Geometries) -> bool:
+    def cubes(layer: Geometries, shift: float) -> np.ndarray:
+        points = layer.parts[np.isfinite(layer.parts[:, 0]), :3]
         return np.floor(points / (2 * _OVERLAP_M) + shift).astype(np.int64) @ np.array([1, 1 << 12, 1 << 24])
 
     # Two nearby points share a cube in at least one of four shifted lattices.
@@ -125,29 +127,32 @@ def _overlap(a: InSpace, b: InSpace) -> bool:
 
 
 def check_overlap(streets: Layer, other: Layer) -> None:
-    """Stop if the layers lie in different places."""
-    lines, probes = place(streets.geometry, streets.crs, other.centres(), other.crs, QUIET)
-    if not probes.usable().any():
+    """Raise an error if the layers lie in different places."""
+    lines, queries = convert_both(streets.geometry, streets.crs, other.centres(), other.crs, QUIET)
+    if not queries.usable().any():
         raise nothing_usable(other)
-    _check_overlap(streets, lines, other, probes)
+    _check_overlap(streets, lines, other, queries)
 
 
-def _check_overlap(streets: Layer, lines: InSpace, items: Layer, probes: InSpace) -> None:
-    if _overlap(lines, probes):
+def _check_overlap(streets: Layer, lines: Geometries, items: Layer, queries: Geometries) -> None:
+    if _overlap(lines, queries):
         return
-    turned = place_items(_sample_xy(streets)[:, ::-1], streets.crs)
-    if _overlap(lines, place_items(_sample_xy(items)[:, ::-1], items.crs)):
+    swapped_streets = convert_items(_sample_xy(streets)[:, ::-1], streets.crs)
+    if _overlap(lines, convert_items(_sample_xy(items)[:, ::-1], items.crs)):
         either = f" If it shows in the right place, layer '{streets.name}' is the swapped one."
-        raise GeoTopoError(f"{swapped_axes_error(items)}{either if _overlap(turned, probes) else ''}")
-    if _overlap(turned, probes):
+        raise GeoTopoError(
+            f"{swapped_axes_error(items)}{either if _overlap(swapped_streets, queries) else ''}"
+        )
+    if _overlap(swapped_streets, queries):
         raise swapped_axes_error(streets)
     raise GeoTopoError(
-        f"Layers '{items.name}' ({_whereabouts(items)}) and '{streets.name}' ({_whereabouts(streets)}) do "
-        "not overlap. Check that they cover the same place, and that each has the right coordinate system."
+        f"Layers '{items.name}' ({_describe_location(items)}) and '{streets.name}' "
+        f"({_describe_location(streets)}) do not overlap. Check that they cover the same place, and that "
+        "each has the right coordinate system."
     )
 
 
-def _whereabouts(layer: Layer) -> str:
+def _describe_location(layer: Layer) -> str:
     lonlat = to_lonlat(_sample_xy(layer), layer.crs)
     lonlat = lonlat[np.isfinite(lonlat[:, 0])]
     if not len(lonlat):

@@ -122,15 +122,17 @@ class WalkingNetwork:
             np.array([across @ each for each in trips]),
         )
 
-    def metres_from(self, junctions: np.ndarray, start_m: np.ndarray | float = 0.0) -> np.ndarray:
+    def metres_from(
+        self, junctions: np.ndarray, start_m: np.ndarray | float = 0.0, limit_m: float = np.inf
+    ) -> np.ndarray:
         """Return the walk from the nearest of `junctions` to each edge's middle, or infinity."""
-        metres = self.graph.path_tree(junctions, start_m).metres
+        metres = self.graph.path_tree(junctions, start_m, limit_m=limit_m).metres
         return metres[self.graph.ends].min(axis=1) + self.graph.lengths / 2
 
-    def metres_to_roads(self, roads: np.ndarray) -> np.ndarray:
+    def metres_to_roads(self, roads: np.ndarray, limit_m: float = np.inf) -> np.ndarray:
         """Return the walk from each edge's middle to the nearest of the roads in a mask. On them it is 0."""
         on_them = self.edge_metres.T @ roads > self.graph.lengths / 2
-        return np.where(on_them, 0, self.metres_from(self.graph.ends[on_them]))
+        return np.where(on_them, 0, self.metres_from(self.graph.ends[on_them], limit_m=limit_m))
 
     def metres_to_boundary(self) -> np.ndarray:
         """Return the walk from each edge's middle to the boundary of the data: its concave hull."""
