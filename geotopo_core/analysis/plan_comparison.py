@@ -147,7 +147,8 @@ class PlanComparison:
         notes = np.array(["", *(f"In the plan: {name}. " for name in names)], object)[self.classes]
         notes += np.array(["", *(f"Found: {k}." for k in kind_labels(typed))], object)[kind_numbers(typed)]
         uses = np.array(typed.uses)[(self.type_lengths + 1e-3 * self.type_agrees).argmax(axis=0)].tolist()
-        classes = by_class(self.classes, names, missing="Not in the plan", colours=class_colours(uses))
+        colours = class_colours(uses, self.class_lengths.sum(axis=0))
+        classes = by_class(self.classes, names, missing="Not in the plan", colours=colours)
         types = by_type(typed.names, typed.uses, {"gt_type": typed.types})
         maps = {
             "plan_map": Map(basemap, classes, "The plan"),

@@ -125,6 +125,8 @@ class Prediction:
         breaks = sorted(set(_rounded_quantiles(observed[self.used], _OUTCOME_QUANTILES)))
         widths = np.linspace(1, 3.4, len(breaks) + 1)
         outcome = by_range({"outcome": observed}, "outcome", breaks, missing="Left out", widths=widths)
+        if np.nanmin(observed) >= breaks[0]:
+            outcome = replace(outcome, labels=[f"{breaks[0]:,.10g}", *outcome.labels[1:]])
         pairs = zip(self.used, observed.tolist(), columns["gt_pred"].tolist(), strict=True)
         notes = [used and f"{number(a, 1)}, where {number(b, 1)} is predicted." for used, a, b in pairs]
         values = {

@@ -75,6 +75,8 @@ NAME_FIELDS = (
 # Segments of one name are one street, unless they lie further apart than about this.
 STREET_GAP_M = 1_000.0
 EXAMPLE_STREETS = 5
+# An example has at least this share of the most that any one street has of the type.
+EXAMPLE_LENGTH = 0.2
 # At least this share of a typical street is of its type.
 TYPICAL_SHARE = 0.5
 # A word tells of a type if it is this many times as common there as elsewhere, and is on this many of its

@@ -11,7 +11,7 @@ from ..geodesy.ground import read_crs, to_ecef
 from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
 from .report.captions import credit_of, titled
-from .style.legend import UNTYPED_LABEL
+from .style.legend import FADE_LABEL, UNTYPED_LABEL
 
 _MARGIN_M = 10.0
 
@@ -24,7 +24,7 @@ class PrintPlan(NamedTuple):
     layer_crs: str  # as WKT
     title: str
     credit: str
-    unused_labels: list[str]  # of the legend
+    unlisted: list[str]  # labels that the legend can do without
 
 
 def plan_print(layer: Layer, extent: str | None = None, extent_crs: Any = None) -> PrintPlan:
@@ -43,4 +43,6 @@ def plan_print(layer: Layer, extent: str | None = None, extent_crs: Any = None) 
     subject = next((words for field, words in PRINT_SUBJECTS.items() if field in layer.columns), "The area")
     unused = [UNTYPED_LABEL] if "gt_type" in layer.columns and (layer.numbers("gt_type") > 0).all() else []
     layer_crs = read_crs(layer.crs).to_wkt()
-    return PrintPlan(plane.crs, bounds, layer_crs, titled(subject, layer), credit_of(layer), unused)
+    return PrintPlan(
+        plane.crs, bounds, layer_crs, titled(subject, layer), credit_of(layer), [FADE_LABEL, *unused]
+    )

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...defaults.maps import GROUNDS
 from ...io.layer import Layer, name_field_in
 from ...progress import Progress
+from ..land import land_to_draw
 from ..style.legend import LAND_LABELS
-from ..style.palette import LAND
+from ..style.palette import FADE_OPACITY, LAND
 from ..style.symbology import Symbology
 from .named_streets import NamedStreets, Runs, named_streets, straight_runs
 from .projection import Lines, ProjectedLayer, project
@@ -46,20 +46,23 @@ class Basemap:
         return named_streets(self.lines, self.layer.texts(field) if field else [""] * len(self.layer))
 
     @cached_property
-    def land_rings(self) -> dict[str, Lines]:
-        """The rings of the parks and of the water, if any lie on the map."""
+    def land_rings(self) -> list[tuple[str, Lines]]:
+        """The colour and the rings of each fill below the streets, in drawing order."""
         if self.land is None:
-            return {}
-        covers, found = np.array(self.land.texts("cover"), str), {}
-        for name, own in GROUNDS.items():
-            if len((rings := self.lines.project_polygons(self.land.take(np.isin(covers, own)))).row):
-                found[name] = rings
-        return found
+            return []
+        land = land_to_draw(self.land, self.layer)
+        rings, covers = self.lines.project_polygons(land), land.column("cover")
+        fills = [(colour, covers[rings.row] == cover) for cover, colour in LAND.items()]
+        white = f"#ffffff{round(255 * FADE_OPACITY):02x}"
+        fills += [(white, rings.row == row) for row in np.flatnonzero(covers == "fade")]
+        return [(colour, rings.take(np.flatnonzero(own))) for colour, own in fills if own.any()]
 
     @property
     def land_legend(self) -> dict[str, str]:
         """The colour of each kind of land on the map, by its label."""
-        return {LAND_LABELS[cover]: LAND[cover] for cover in self.land_rings}
+        return {
+            LAND_LABELS[cover]: colour for cover, colour in LAND.items() if colour in dict(self.land_rings)
+        }
 
     def label_runs(self, symbology: Symbology) -> Runs:
         """Return where street names can be written, with the long runs of the widest streets first."""

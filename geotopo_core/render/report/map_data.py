@@ -11,7 +11,7 @@ import numpy as np
 from ...defaults import maps as defaults
 from ...progress import Progress
 from ...utils.arrays import top_indices
-from ..style.palette import LAND, UNTYPED
+from ..style.palette import UNTYPED
 from .basemap import Map
 
 # Coordinates and lengths are stored as whole numbers of this part of a metre.
@@ -35,8 +35,7 @@ def pack_basemap(map: Map, progress: Progress) -> dict[str, Any]:
         "lines": _pack_lines(lines.xy, lines.offsets),
         "rowSteps": _pack_integers(np.diff(lines.row, prepend=0)),
         "land": [
-            {"colour": LAND[cover], **_pack_lines(rings.xy, rings.offsets)}
-            for cover, rings in basemap.land_rings.items()
+            {"colour": colour, **_pack_lines(own.xy, own.offsets)} for colour, own in basemap.land_rings
         ],
         "runs": _pack_lines(runs.ends.reshape(-1, 2), 2 * np.arange(len(runs.ends) + 1)),
         "runStreets": _pack_integers(runs.street),

@@ -21,7 +21,7 @@ from matplotlib.transforms import offset_copy
 from ...defaults.maps import NAME_CLEARANCE, NAME_CLEARANCE_SCALE, PRINT_DPI
 from ...progress import QUIET, Progress
 from ..style.legend import distance_label, round_distance, today
-from ..style.palette import FAINT_INK, INK, LAND
+from ..style.palette import FAINT_INK, INK
 from ..style.symbology import Stroke, unit_mm
 from .basemap import Map
 from .pictures import has_glyphs
@@ -38,6 +38,17 @@ _MAX_NAMES_TRIED = 2000
 _LINES_PER_PATH = 2000
 
 
+class _CancelPoint(Artist):
+    """Draws nothing. Between other artists, it lets the user cancel while matplotlib renders a figure."""
+
+    def __init__(self, progress: Progress) -> None:
+        super().__init__()
+        self.progress, self.zorder = progress, PathCollection.zorder
+
+    def draw(self, renderer: Any) -> None:
+        self.progress.check()
+
+
 def plain_map(map: Map, inches: float, progress: Progress = QUIET) -> Figure:
     """Draw a map with a scale bar alone, for a page that adds the title and the legend itself."""
     map.basemap.prepare(progress.paused())
@@ -45,8 +56,7 @@ def plain_map(map: Map, inches: float, progress: Progress = QUIET) -> Figure:
     figure = Figure(figsize=(width, height + _SCALE_BAR_INCHES), dpi=PRINT_DPI)
     bottom = _SCALE_BAR_INCHES / (height + _SCALE_BAR_INCHES)
     axes = figure.add_axes((0, bottom, 1, 1 - bottom))
-    metres_per_point = _draw_features(axes, map, inches)
-    progress.check()
+    metres_per_point = _draw_features(axes, map, inches, progress)
     _draw_names(axes, map, metres_per_point, _draw_markers(axes, map, metres_per_point))
     _draw_scale_bar(figure, axes)
     return figure
@@ -96,7 +106,7 @@ def side_by_side(maps: Sequence[Map], columns: int = 3, progress: Progress = QUI
     )
     for index, map in enumerate(progress.each(maps)):
         axes = figure.add_subplot(grid[divmod(index, columns)])
-        _draw_features(axes, map, _PANEL_INCHES)
+        _draw_features(axes, map, _PANEL_INCHES, progress)
         axes.set_title(map.title, loc="left", fontsize=12, color=INK)
     _draw_scale_bar(figure, figure.axes[(rows - 1) * columns])
     return figure
@@ -111,7 +121,7 @@ def _map_scale(metres_per_point: float) -> float:
     return 1000 * metres_per_point * _POINTS_PER_MM
 
 
-def _draw_features(axes: Axes, map: Map, inches: float) -> float:
+def _draw_features(axes: Axes, map: Map, inches: float, progress: Progress) -> float:
     """Draw the land and the layer. Return the scale, in metres per typographic point."""
     lines = map.basemap.lines
     half = 0.52 * _figure_size(map, 1.0) * lines.size.max()
@@ -124,30 +134,27 @@ def _draw_features(axes: Axes, map: Map, inches: float) -> float:
     def add(paths: list[Path], **style: Any) -> None:
         collection = PathCollection(paths, capstyle="round", joinstyle="round", snap=False, **style)
         axes.add_collection(collection, autolim=False)
+        axes.add_artist(_CancelPoint(progress))
 
-    for cover, rings in map.basemap.land_rings.items():
-        add([_path(rings, np.arange(len(rings.row)))], facecolors=LAND[cover], linewidths=0)
+    for colour, rings in map.basemap.land_rings:
+        add([_path(rings)], facecolors=colour, linewidths=0)
     strokes, stroke_of = map.symbology.strokes
     groups = [(stroke, np.flatnonzero(stroke_of[lines.row] == at)) for at, stroke in enumerate(strokes)]
     casings = [(stroke.casing, stroke.casing_width, own) for stroke, own in groups if stroke.casing]
     for colour, width, own in casings + [(stroke.colour, stroke.width, own) for stroke, own in groups]:
         if lines.filled:
-            add([_path(lines, own)], facecolors=colour, edgecolors="white", linewidths=0.3)
+            add([_path(lines.take(own))], facecolors=colour, edgecolors="white", linewidths=0.3)
         else:
-            paths = [
-                _path(lines, own[at : at + _LINES_PER_PATH]) for at in range(0, len(own), _LINES_PER_PATH)
-            ]
+            parts = np.array_split(own, 1 + len(own) // _LINES_PER_PATH)
+            paths = [_path(lines.take(part)) for part in parts]
             add(paths, facecolors="none", edgecolors=colour, linewidths=width * unit)
     return metres_per_point
 
 
-def _path(lines: Lines, chosen: np.ndarray) -> Path:
-    sizes = lines.offsets[chosen + 1] - lines.offsets[chosen]
-    firsts = np.cumsum(sizes) - sizes
-    points = np.repeat(lines.offsets[chosen] - firsts, sizes) + np.arange(sizes.sum())
-    codes = np.full(len(points), Path.LINETO)
-    codes[firsts] = Path.MOVETO
-    return Path(lines.xy[points], codes)
+def _path(lines: Lines) -> Path:
+    codes = np.full(len(lines.xy), Path.LINETO)
+    codes[lines.offsets[:-1]] = Path.MOVETO
+    return Path(lines.xy, codes)
 
 
 def _draw_markers(axes: Axes, map: Map, metres_per_point: float) -> list[shapely.Polygon]:

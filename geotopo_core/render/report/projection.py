@@ -35,6 +35,12 @@ class Lines:
     def vertex_rows(self) -> np.ndarray:
         return np.repeat(self.row, np.diff(self.offsets))
 
+    def take(self, chosen: np.ndarray) -> "Lines":
+        sizes = self.offsets[chosen + 1] - self.offsets[chosen]
+        offsets = np.append(0, np.cumsum(sizes))
+        vertices = np.repeat(self.offsets[chosen] - offsets[:-1], sizes) + np.arange(offsets[-1])
+        return Lines(self.xy[vertices], offsets, self.row[chosen])
+
 
 class _Area(NamedTuple):
     """A group of streets: its own projection, the shift from that to the map, and its bounds on the map."""

@@ -11,6 +11,7 @@ UNTYPED_LABEL = "No type"
 MIXED_LABEL = f"Paler: mixed, no type reaches {MIXED_BELOW:.0%}"
 CASING_LABELS = {"main": "Main road", "motorway": "Motorway"}
 LAND_LABELS = {"park": "Park or nature", "water": "Water"}
+FADE_LABEL = "End of the mapped sea"
 _MONTHS = "January February March April May June July August September October November December"
 
 # XML cannot hold these even when escaped, and fonts cannot draw them.

@@ -12,7 +12,7 @@ from ...io.layer import name_field_in
 from . import elements, palette
 from .elements import literal
 from .fields import aliases_and_tip
-from .legend import LAND_LABELS, UNTYPED_LABEL
+from .legend import FADE_LABEL, LAND_LABELS, UNTYPED_LABEL
 from .symbology import Columns, Stroke, Symbology, by_type
 
 # `symbology.unit_mm` as an expression.
@@ -68,17 +68,12 @@ def share_qml(
 
 
 def land_qml() -> str:
-    """Style parks and water by the field `cover`, pale enough to lie under the streets."""
-    cases = (
-        f"WHEN cover = '{cover}' THEN '{name}'" for name, own in defaults.GROUNDS.items() for cover in own
-    )
-    return categorised_qml(
-        "polygon",
-        f"CASE {' '.join(cases)} END",
-        list(palette.LAND),
-        labels=[LAND_LABELS[cover] for cover in palette.LAND],
-        colours=list(palette.LAND.values()),
-    )
+    """Style the polygons of `land_to_draw`, pale enough to lie under the streets."""
+    fade = elements.symbol("polygon", "#ffffff", opacity=palette.FADE_OPACITY, level=3)
+    elements.set_option(fade, "outline_style", "no")
+    symbols = [*elements.symbols("polygon", list(palette.LAND.values()), None, 1), fade]
+    labels = [*LAND_LABELS.values(), FADE_LABEL]
+    return elements.document(elements.categorised("cover", [*palette.LAND, "fade"], labels, symbols))
 
 
 def places_qml() -> str:

@@ -34,22 +34,23 @@ def make_cards(result: Result, map: Map, progress: Progress) -> list[dict[str, A
 
 def _example_streets(result: Result, number: int, streets: NamedStreets) -> dict[str, Any]:
     """Find whole streets that are mostly of a type, and where those are few, others that have most of it."""
-    lengths, (names, street_of) = result.graph.counted_lengths, streets
+    lengths, (names, street_of), most = result.graph.counted_lengths, streets, defaults.EXAMPLE_STREETS
     own, shared = lengths * (result.types == number), lengths * result.shares[:, number - 1]
     total, of_type = np.maximum(np.bincount(street_of, lengths), 1e-9), np.bincount(street_of, own)
     # The type must lead on half of a typical street, and make up half of its mix.
     purity = np.minimum(of_type, np.bincount(street_of, shared)) / total
     rows = np.flatnonzero(own)[np.argsort(-shared[own > 0], kind="stable")]
     found, first = np.unique(street_of[rows], return_index=True)
+    row_of = dict(zip(found.tolist(), rows[first].tolist(), strict=True))
+    # An alley is often all of one type, but says little about it.
+    long = np.flatnonzero(of_type[1:] > defaults.EXAMPLE_LENGTH * of_type[1:].max(initial=0)) + 1
     groups: dict[str, dict[str, int]] = {"typical": {}, "partly": {}}
-    for at in np.lexsort((-(of_type * purity**2)[found], purity[found] < defaults.TYPICAL_SHARE)):
-        name, is_typical = names[found[at]], purity[found[at]] >= defaults.TYPICAL_SHARE
-        listed = groups["typical"] | groups["partly"]
-        if name and name not in listed and len(listed) < (defaults.EXAMPLE_STREETS if is_typical else 3):
-            groups["typical" if is_typical else "partly"][name] = int(rows[first[at]])
-    unnamed = (
-        {} if found.any() else {f"row {row + 1:,}": row for row in rows[: defaults.EXAMPLE_STREETS].tolist()}
-    )
+    for street in long[np.lexsort((-(of_type * purity)[long], purity[long] < defaults.TYPICAL_SHARE))]:
+        if names[street] not in (listed := groups["typical"] | groups["partly"]) and len(listed) < most:
+            groups["typical" if purity[street] >= defaults.TYPICAL_SHARE else "partly"][names[street]] = (
+                row_of[street]
+            )
+    unnamed = {} if len(long) else {f"row {row + 1:,}": row for row in rows[:most].tolist()}
     unnamed_share = of_type[0] / max(own.sum(), 1e-9) if len(names) > 1 else 0
     return {**groups, "unnamed": unnamed, "unnamed_share": unnamed_share, "length_m": own.sum()}
 

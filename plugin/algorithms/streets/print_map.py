@@ -127,7 +127,8 @@ class PrintMap(Algorithm):
             extent,
             job["TITLE"] or layers[0].metadata().title() or plan.title,
             credit,
-            plan.unused_labels if len(streets) == layers[0].featureCount() else [],
+            # A selection sets the extent, but the other streets are drawn too.
+            plan.unlisted if len(streets) == layers[0].featureCount() else plan.unlisted[:1],
         )
         layout = map_layout(project, layers, page)
         export(layout, path, job["DPI"], drawing)
@@ -191,7 +192,7 @@ def _layers(
     if "gt_p1" in streets.columns and isinstance(layers[0].renderer(), QgsSingleSymbolRenderer):
         apply_style(layers[0], gt.style_street_types(streets))
     if job.has("LAND"):
-        layers.insert(1, _parks_and_water(job, progress))
+        layers.insert(1, _parks_and_water(job, streets, progress))
     return project, layers
 
 
@@ -203,11 +204,11 @@ def _copy(layer: QgsMapLayer, project: QgsProject | None) -> QgsMapLayer:
     return copy
 
 
-def _parks_and_water(job: Job, progress: Progress) -> QgsVectorLayer:
+def _parks_and_water(job: Job, streets: "gt.Layer", progress: Progress) -> QgsVectorLayer:
     from ...io.features import Features
 
     land = gt.Land(job.layer("LAND", progress=progress), job["LAND_FIELD"]).read(progress)
-    features = Features(land)
+    features = Features(gt.land_to_draw(land, streets))
     layer = QgsMemoryProviderUtils.createMemoryLayer(
         tr("Parks and water"), features.fields, features.wkb_type, features.crs
     )

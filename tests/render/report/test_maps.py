@@ -8,7 +8,8 @@ import shapely
 from matplotlib.text import Text
 from PIL import Image
 
-from geotopo_core import GeoTopoError, Layer
+from geotopo_core import GeoTopoError, Layer, Progress
+from geotopo_core.render.land import land_to_draw
 from geotopo_core.render.report import Basemap, Map
 from geotopo_core.render.report.maps import plain_map, poster, side_by_side
 from geotopo_core.render.report.pictures import png_bytes, save_png, small_png
@@ -151,3 +152,21 @@ def test_worker_threads_draw_alike_without_pyplot(monkeypatch):
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(lambda _: png_bytes(map_of()), range(2))
     assert first == second
+
+
+def test_the_sea_fades_out_where_its_data_ends_but_not_at_the_shore():
+    """A bay east of the streets, whose data ends in a straight line to the north."""
+    shore = [(5e5 + 920 + 20 * (y % 100 > 0), y) for y in range(-3000, 1050, 50)]
+    bay = shapely.Polygon([*shore, (5e5 + 9000, 1000), (5e5 + 9000, -3000)])
+    land = land_to_draw(Layer("land", np.array([bay]), CRS, {"cover": np.array(["water"], object)}), STREETS)
+    fades = land.geometry[land.column("cover") == "fade"]
+    layers = [shapely.contains_xy(fades, 5e5 + 950, y).sum() for y in (999, 970, 500)]
+    assert layers[0] > 30 > layers[1] > layers[2] == 0
+
+
+def test_a_picture_can_be_cancelled_while_it_is_rendered():
+    checks = []
+    figure = plain_map(Map(Basemap(STREETS), by_type("ab", USES, TYPES)), 4, Progress(checks.append))
+    checks.clear()
+    small_png(figure)
+    assert len(checks) >= 3

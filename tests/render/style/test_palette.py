@@ -67,7 +67,7 @@ class TestEverySight:
         assert (np.diff(seen(ramp_colours(6), sight)[:, 0]) < -5).all()
 
     def test_classes_of_one_use_differ(self, sight):
-        colours = seen(class_colours(["shopping"] * 5 + ["residential"] * 3), sight)
+        colours = seen(class_colours(["shopping"] * 5 + ["residential"] * 3, np.arange(8)), sight)
         assert np.sort(np.linalg.norm(colours[:, None] - colours, axis=2))[:, 1].min() > 9
 
 
