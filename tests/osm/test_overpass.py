@@ -148,3 +148,19 @@ def test_a_proxy_carries_the_request_and_its_password_is_never_shown(body):
 def test_a_server_must_be_a_web_address(server):
     with pytest.raises(GeoTopoError, match="must be an address"):
         client.server_address(server)
+
+
+def test_a_socks_proxy_carries_the_request(body):
+    """The mock proxy accepts any SOCKS5 connection, and answers the request itself."""
+    with overpass((200, body, {})) as proxy, overpass((500, b"", {})) as server:
+        handle = proxy.RequestHandlerClass.handle
+
+        def greet_first(self):
+            for size, reply in (3, b"\5\0"), (10, b"\5\0\0\1" + bytes(6)):
+                self.rfile.read(size)
+                self.wfile.write(reply)
+            handle(self)
+
+        proxy.RequestHandlerClass.handle = greet_first
+        read_osm(extent=EXTENT, server=server.address, proxy=proxy.address.replace("http", "socks5h"))
+    assert (len(proxy.requests), len(server.requests)) == (1, 0)
