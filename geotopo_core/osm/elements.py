@@ -47,7 +47,8 @@ class ElementReader:
         by_key = None if self.source.has_versions else osmium.filter.KeyFilter(*keys)
         relations = _latest_versions(self._read(RELATION, stages[0], by_key))
         ways = self._read(WAY, stages[1], by_key)
-        outlines = np.setdiff1d(members_of(relations)[0], ways["id"].to_numpy())
+        outlines = members_of(relations)[0]
+        outlines = outlines[find(np.sort(ways["id"]), outlines) < 0]
         if by_key and len(outlines):
             ways = pa.concat_tables([ways, self._read_ids(WAY, outlines, stages[2])])
         return _latest_versions(self._read(NODE, stages[3])), _latest_versions(ways), relations
@@ -95,7 +96,9 @@ class ElementReader:
         if kind == NODE and self.source.has_locations_on_ways:
             passes.append(map(_parse_way_locations, self._batches(WAY, None, progress, locations=True)))
         batches = (batch for one_pass in passes for batch in one_pass)
-        return pa.concat_tables(batch.filter(choose(batch)) if choose else batch for batch in batches)
+        table = pa.concat_tables(batch.filter(choose(batch)) if choose else batch for batch in batches)
+        pa.default_memory_pool().release_unused()
+        return table
 
     def _batches(
         self,

@@ -58,7 +58,9 @@ class Extract:
         self._ids = np.concatenate([table["id"].to_numpy() for table in tables])
         self._node_xy = coordinates_of(tables[NODE])
         tags = pa.chunked_array([chunk for table in tables for chunk in table["tags"].chunks], pa.string())
+        progress.check()
         self._tags, self._values = _index_tags(tags, [*keys, *other_keys, "name", "type", "area", CENTRE_KEY])
+        progress.check()
 
         self._node_ids, node_counts = members_of(ways)
         way_ids, way_counts = members_of(relations)

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeAlias
 
+import pyarrow as pa
+
 from ..defaults.osm import LAND_TAGS, ROAD_CLASSES
 from ..errors import GeoTopoError
 from ..io.addresses import existing, input_files
@@ -140,7 +142,9 @@ def _open_extract(
         keys += ["building", *LAND_TAGS, *places.STOP_KEYS]
         selectors += [*buildings.OVERPASS_SELECTORS, *land.OVERPASS_SELECTORS, *places.STOP_SELECTORS]
     if path is not None:
-        yield Extract(existing(path), keys, other_keys, box, progress)
+        extract = Extract(existing(path), keys, other_keys, box, progress)
+        pa.default_memory_pool().release_unused()
+        yield extract
     elif box is None:
         raise GeoTopoError("Give an OpenStreetMap file, or an extent to download.")
     else:

@@ -183,6 +183,11 @@ def test_the_sample_reads_as_osmium_reads_it(tmp_path):
     assert content(converted(tmp_path / "town.pbf", "town.osm")) == content(TOWN)
 
 
+def test_several_downloads_in_one_file_cover_all_their_boxes(tmp_path):
+    boxes = "".join(f'<bounds minlon="{x}" minlat="0" maxlon="{x + 1}" maxlat="1"/>' for x in (0, 2))
+    assert open_source(written(tmp_path, boxes), tmp_path, QUIET).bounds == (0, 0, 3, 1)
+
+
 def test_josm_edits(tmp_path):
     path = written(
         tmp_path,
