@@ -62,6 +62,9 @@ PARTS = {
     "walking": Part(
         "Footfall, and centrality beside cityseer", lambda b: other("walking", b.data), needs_data=True
     ),
+    "categories": Part(
+        "A million venues' categories", lambda b: other("categories", b.data, "--parts", "speed")
+    ),
     "start": Part("Starting and compiling", Bench.start, needs_warm_up=True),
     "first": Part("The first map after an install", lambda b: other("first_map")),
     "report": Part("The report", lambda b: other("report")),

@@ -17,6 +17,7 @@ _PUBLIC = {
     "photos.embedding": ["embed_photos"],
     "features.words.text": ["Text"],
     "features.words.categories": ["Categories"],
+    "features.venues": ["category_table"],
     "features.words.photos": ["Photos"],
     "features.words.table": ["StreetWords"],
     "street_types.lda.wmlda": ["WMLDA"],

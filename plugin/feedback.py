@@ -14,6 +14,8 @@ from .translation import tr
 # The library's options whose parameter is not their name in capitals. A dialog has one of those listed.
 _PARAMETERS = {
     "random_state": ("SEED",),
+    "unit": ("HEIGHT_UNIT",),
+    "venues": ("HOLDS_VENUES",),
     "n_jobs": ("THREADS",),
     "n_types": ("N_TYPES", "TYPE_COUNTS"),
     "min_words": ("PAPER_FILTER",),

@@ -37,6 +37,13 @@ OTHER_PRESETS = re.compile(
 RENAMED = {
     "amenity/pharmacy": ["pharmacy"],
     "amenity/theatre": ["theatre"],
+    "shop/art": ["art dealer"],
+    "shop/chemist": ["drugstore"],
+    "shop/doityourself": ["DIY store"],
+    "shop/bag": ["bag shop"],
+    "shop/anime": ["anime shop"],
+    "shop/kitchen": ["kitchen shop"],
+    "shop/religion": ["religious goods shop"],
     "shop/jewelry": ["jewellery shop"],
     "shop/beauty": ["beauty salon"],
     "public_transport/station_train": ["train station", "station"],
@@ -59,15 +66,19 @@ def main(folder: Path) -> None:
     texts = read_translations(folder)
     wanted = sorted(key for key in presets if key.split("/")[0] in PLACE_KEYS or OTHER_PRESETS.match(key))
     keys = [key for key in wanted if "name" in texts["en"][0].get(key, {})]
-    categories = [describe(key, presets[key]["tags"], texts["en"]) for key in keys]
+    categories = [describe(key, presets, texts["en"]) for key in keys]
     own = tomllib.loads(Path(__file__).with_name("vocabulary_words.toml").read_text("utf-8"))
+    international = elect(list(own_votes(own.pop("international"), categories)), categories)
     members: dict[str, Any] = {}
     search: dict[str, set[int]] = defaultdict(set)
-    for language in sorted({*texts, *own}):
+    # In a tie between two languages the earlier wins, so those with words of our own come first.
+    for language in dict.fromkeys([*own, *sorted(texts)]):
         votes = list(preset_votes(keys, presets, categories, texts.get(language, [])))
         if language in own or sum(kind == Kind.NAME for _, _, kind, _ in votes) >= MIN_NAMES:
             votes += own_votes(own.get(language, ""), categories)
-            members[language] = elect(votes, categories)
+            table = elect(votes, categories)
+            named = {key: code for key, code in table.items() if code % len(Kind) != Kind.SYNONYM}
+            members[language] = table | international | named
             add_to_search(search, votes, categories, language, members[language])
     del members["en"]
     members |= {"languages": list(members), "categories": categories}
@@ -90,10 +101,10 @@ def read_translations(folder: Path) -> dict[str, list[dict[str, Any]]]:
     return texts
 
 
-def describe(key: str, tags: dict[str, str], english: list[dict[str, Any]]) -> Category:
+def describe(key: str, presets: dict[str, Any], english: list[dict[str, Any]]) -> Category:
     """Return a preset's entry among the categories."""
-    names = [name for texts in english for name in names_of(texts.get(key, {}))]
-    names = [*RENAMED.get(key, []), *names]
+    names = [name.removesuffix(" Grounds") for texts in english for name in names_of(texts.get(key, {}))]
+    tags, names = presets[key]["tags"], [*RENAMED.get(key, []), *names]
     tag = "=".join(key.split("/")[:2])
     value = tag.partition("=")[2].replace("_", " ")
     general = PLACE_GROUPS.get(f"{key.split('/')[0]}=*")
@@ -104,7 +115,12 @@ def describe(key: str, tags: dict[str, str], english: list[dict[str, Any]]) -> C
     group = (
         exact_group(value) if value == "garden" else PLACE_GROUPS.get(tag) or by_words or general or "other"
     )
-    is_telling = len(tags) == 1 and english_group(value) == group
+    # A bare value names the shop where there is one, and a bare sport names its pitch.
+    is_plain = (
+        len(tags) == 1 and english_group(value) == group and f"shop/{key.split('/')[-1]}" not in presets
+    )
+    is_telling = is_plain or (key.startswith("shop/") and len(tags) == 1) or key.startswith("leisure/pitch/")
+    value = tags.get("sport", value).replace("_", " ")
     others = dict.fromkeys(name.lower() for name in [*names[1:], *[value] * is_telling])
     return [names[0].lower(), group, list(others), []]
 
@@ -133,7 +149,7 @@ def preset_votes(
 
 def own_votes(text: str, categories: list[Category]) -> Iterator[Vote]:
     """Read one language of vocabulary_words.toml. A category that is no preset is added to `categories`."""
-    for entry in filter(str.strip, text.split(";")):
+    for entry in filter(str.strip, text.replace("\n", " ").split(";")):
         marked, _, words = entry.strip().partition(":")
         name = marked.lstrip("".join(MARKS))
         group = english_group(name)
@@ -146,7 +162,7 @@ def own_votes(text: str, categories: list[Category]) -> Iterator[Vote]:
         )
         if (index := next(same, len(categories))) == len(categories):
             categories.append([name, group, [], []])
-        yield from ((word, index, MARKS.get(marked[0], Kind.NAME), 1000) for word in words.split(","))
+        yield from ((word, index, MARKS.get(marked[0], Kind.STEM), 1000) for word in words.split(","))
 
 
 def elect(votes: list[Vote], categories: list[Category]) -> dict[str, int]:
@@ -185,17 +201,19 @@ def add_to_search(
         if language == "en":
             if categories[index][1] not in (FURNITURE, PARKS):
                 found[" ".join(plain_words(text)), kind].add(index)
-        elif kind == Kind.NAME or (language in MAIN_LANGUAGES and is_elected and len(text) > 6):
+        elif kind in (Kind.NAME, Kind.STEM) or (language in MAIN_LANGUAGES and is_elected and len(text) > 6):
             found[f"{stem_words(text)}*", kind].add(index)
         word = text.strip().casefold()
-        is_word = kind == Kind.NAME and word.isalpha() and is_elected
+        is_word = kind in (Kind.NAME, Kind.STEM) and word.isalpha() and is_elected
+        # A Dutch "café" is a pub, but the word means something else in most texts.
+        is_word &= exact_group(word) in ("", categories[index][1])
         if is_word and language in MAIN_LANGUAGES and word not in categories[index][3]:
             categories[index][3].append(word)
     for (key, kind), indices in found.items():
         if (
             key
             and len(indices) <= MAX_SEARCH_CATEGORIES
-            and (kind == Kind.NAME or (key, Kind.NAME) not in found)
+            and (kind != Kind.SYNONYM or (key, Kind.NAME) not in found)
         ):
             search[key] |= indices
 

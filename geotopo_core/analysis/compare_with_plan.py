@@ -9,6 +9,7 @@ from ..defaults.answers import CLASS_WORDS
 from ..defaults.evaluation import MAX_PLAN_CLASSES, ZONE_DISTANCE_M
 from ..errors import GeoTopoError
 from ..evaluation.agreement import going_with, plan_agreement
+from ..features.vocabulary.land import land_covers
 from ..features.words.categories import categories_of
 from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
@@ -98,6 +99,9 @@ def _uses_named_in(name: str) -> list[str]:
     words = set(re.findall(r"[a-z]+", name.casefold()))
     if words & {"non", "not", "no", "outside"}:
         return []
+    # A "Research Park" is commercial land, and no park.
+    if "park" in words and (cover := land_covers([name])[0]) != "park":
+        words = words - {"park"} | {cover}
     return [use for saying, uses in CLASS_WORDS.items() if words & {*saying.split()} for use in uses]
 
 

@@ -22,17 +22,6 @@ SHORT_NAMES = {
 # Any other long gt_ name is kept in a sidecar file with this suffix.
 SHAPEFILE_NAMES_SUFFIX = ".fields.json"
 
-# With these, the places of an extract say which group each category is of.
-GROUP_FIELDS = ("osm_tag", "group")
-
-# Fields that say that a venue has closed for good, and the values that mean it. None stands for any value.
-CLOSED_VENUES: dict[str, tuple[str, ...] | None] = {
-    "operating_status": ("permanently_closed", "closed"),  # Overture
-    "date_closed": None,  # Foursquare
-    "business_status": ("closed_permanently",),  # Google
-    "is_open": ("0", "false"),  # Yelp
-}
-
 # The plugin hands such files to the library, unless a layer shows them with a selection, a filter or edits.
 READ_WITHOUT_QGIS = (
     *(".gpkg", ".shp", ".fgb", ".geojson", ".json", ".jsonl", ".ndjson", ".osm", ".pbf"),

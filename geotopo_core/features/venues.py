@@ -54,7 +54,7 @@ def category_table(source: Any, *, progress: Progress = QUIET) -> Layer:
 
     Parameters
     ----------
-    source : a `Categories`, or a `Result` of this session.
+    source : a `Categories`, or the `Result` of a run.
 
     Returns
     -------

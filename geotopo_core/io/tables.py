@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from ..defaults.files import CLOSED_VENUES, GROUP_FIELDS, MAX_TITLE_ROWS
+from ..defaults.files import MAX_TITLE_ROWS
 from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84, read_crs
 from . import coordinates
@@ -58,8 +58,6 @@ def choose_fields(wanted: Wanted | None, is_table: bool, names: list[str]) -> li
         return names
     needed += [
         *GUESS_FIELDS,
-        *CLOSED_VENUES,
-        *GROUP_FIELDS,
     ]
     patterns = [each for each in wanted if isinstance(each, re.Pattern)] + [_MAY_BE_A_PAIR] * is_table
     needed += [name for name in names if any(pattern.search(fold_name(name)) for pattern in patterns)]

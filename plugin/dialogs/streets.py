@@ -6,7 +6,7 @@ from typing import Any
 import geotopo_core as gt
 from geotopo_core.defaults import streets as defaults
 from geotopo_core.defaults.streets import MAX_RADIUS_M
-from geotopo_core.defaults.venues import GROUPS
+from geotopo_core.defaults.venues import GROUPS, VENUE_FIELDS
 from geotopo_core.progress import Progress
 
 from ..base import Algorithm
@@ -44,7 +44,8 @@ class StreetAlgorithm(Algorithm):
         self.add_field(
             "VENUE_FIELD",
             "Category field of the venues",
-            "The categories of OpenStreetMap, Geofabrik, Overture and Foursquare are understood as they are.",
+            "Tags, the categories of Overture, Foursquare or Yelp, a register's codes or titles (NAICS, "
+            "NACE, ISIC, SIC), or everyday names in most languages.",
             "VENUES",
             default="category" if usual_fields else None,
             optional=True,
@@ -53,7 +54,15 @@ class StreetAlgorithm(Algorithm):
         self.add_layer(
             "GROUPS",
             "Table that puts your own categories into groups",
-            f"With the fields 'category' and 'group'. The groups are {', '.join(GROUPS)}.",
+            "With the fields 'category' and 'group', such as an earlier run's table of categories. The "
+            f"groups are {', '.join(GROUPS)}, and 'no venue'.",
+            **RARE,
+        )
+        self.add_choice(
+            "HOLDS_VENUES",
+            "Whether the layer of venues really holds venues",
+            "Choose 'no' for trees or the like. Left blank, its categories and its name decide.",
+            ("yes", "no"),
             **RARE,
         )
         self.add_frontage_layers()
@@ -91,9 +100,15 @@ class StreetAlgorithm(Algorithm):
         self.add_field(
             "HEIGHT_FIELD",
             "Height field of the buildings",
-            "In metres, or in feet if its name ends in _ft. "
             "Left blank, a field such as 'height' or 'levels' is found.",
             "BUILDINGS",
+            **RARE,
+        )
+        self.add_choice(
+            "HEIGHT_UNIT",
+            "Unit of the heights",
+            "Left blank, it is metres, unless the field's name or its values show feet.",
+            ("m", "ft"),
             **RARE,
         )
         self.add_layer(
@@ -102,7 +117,7 @@ class StreetAlgorithm(Algorithm):
         self.add_field(
             "LAND_FIELD",
             "Land use field",
-            "In OpenStreetMap's or plain English words. Left blank, a field such as 'landuse' is found.",
+            "OpenStreetMap's or English words, Urban Atlas or CORINE. Left blank, a usual field is found.",
             "LAND",
             **RARE,
         )
@@ -253,6 +268,12 @@ class StreetAlgorithm(Algorithm):
             LINES,
             **ON_REQUEST,
         )
+        self.add_output_layer(
+            "CATEGORIES",
+            "Table of categories",
+            "Each category of the venues with its count, its group and the rule that gave the group.",
+            **ON_REQUEST,
+        )
         if model:
             self.add_output_file(
                 "MODEL",
@@ -277,7 +298,9 @@ def data_layers(job: Job) -> list[Any]:
 
 def _polygons(job: Job, name: str, progress: Progress) -> Any:
     layer = job.layer(name, progress=progress)
-    return gt.Land(layer, job["LAND_FIELD"]) if name == "LAND" else gt.Buildings(layer, job["HEIGHT_FIELD"])
+    if name == "LAND":
+        return gt.Land(layer, job["LAND_FIELD"])
+    return gt.Buildings(layer, job["HEIGHT_FIELD"], unit=job["HEIGHT_UNIT"])
 
 
 def _item_modality(job: Job, name: str, progress: Progress) -> Any:
@@ -288,8 +311,9 @@ def _item_modality(job: Job, name: str, progress: Progress) -> Any:
         return gt.Text(texts, field or gt.Text.field, author=author, max_radius=radius)
     if name == "VENUES":
         field, groups = job["VENUE_FIELD"], job.layer("GROUPS") if job.has("GROUPS") else None
-        venues = job.layer(name, field and [field], progress=progress)
-        return gt.Categories(venues, field or gt.Categories.field, groups=groups, max_radius=radius)
+        venues = job.layer(name, field and [field, VENUE_FIELDS], progress=progress)
+        options = {"groups": groups, "venues": {"yes": True, "no": False}.get(job["HOLDS_VENUES"])}
+        return gt.Categories(venues, field or gt.Categories.field, max_radius=radius, **options)
     source = job.source(name)
     # Given the path, the library streams the vectors, which are too large to read at once.
     if source.is_plain_file() and source.address.path.lower().endswith(".gpkg"):
@@ -334,6 +358,8 @@ def write_typed(job: Job, result: "gt.Result") -> dict[str, int]:
     if job.has("PIECES"):
         pieces = result.pieces
         job.write("PIECES", pieces.layer(), qml=pieces.style())
+    if job.has("CATEGORIES"):
+        job.write("CATEGORIES", gt.category_table(result))
     if job.has("MODEL"):
         result.model.save(job.file("MODEL"))
     job.write_report(result, **job.options("TITLE", "CREDIT"))

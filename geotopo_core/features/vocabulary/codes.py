@@ -23,17 +23,19 @@ def recognise_codes(counts: Mapping[str, float], field: str) -> str | None:
         return None
     scores = {}
     for scheme, table in read_table("codes").items():
-        is_named = bool(re.search(table.get("field", "^$"), field.casefold()))
-        valid = depth = shops = 0.0
+        is_named = "field" in table and bool(re.search(table["field"], field.casefold()))
+        valid = signs = shops = 0.0
+        own_signs = tuple(table.get("signs", "").split())
         for category, count in coded.items():
             digits = _digits(category, scheme)
             if digits[:3] in _groups(scheme) or (is_named and len(digits) == 2):
-                prefix = _longest_prefix(digits, scheme)
-                valid, depth = valid + count, depth + count * len(prefix)
-                shops += count * (english_group(_classes(scheme).get(prefix, "")) in defaults.TRADE_GROUPS)
+                valid += count
+                signs += count * sum(len(sign) for sign in own_signs if digits.startswith(sign))
+                shops += count * (english_group(translate_code(category, scheme)) in defaults.TRADE_GROUPS)
         is_plausible = is_named or shops >= defaults.MIN_TRADE_SHARE * valid
         if is_plausible and valid >= defaults.MIN_VALID_CODE_SHARE * sum(coded.values()):
-            scores[scheme] = (is_named, valid + depth)
+            # Without enough of its own signs, a scheme loses to plain NACE, which has none.
+            scores[scheme] = signs + valid * (1 + is_named / 2 + (not own_signs) / 50)
     return max(scores, key=scores.__getitem__, default=None)
 
 

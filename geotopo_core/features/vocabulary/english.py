@@ -45,8 +45,11 @@ def listed_phrases(name: str) -> set[Words]:
 def _group_by_words(label: str) -> str:
     words = _main_noun_last(label)
     if {"retail", "retailer"} & {*words}:
-        # What is sold decides, wherever it stands: "Retail sale of clothing in specialised stores".
-        sold = _group_of_phrase(plain_words(_ASIDE.sub("", label)), only=(*SHOP_GROUPS, "car services"))
+        # The first goods decide, wherever they stand: "Retail sale of clothing in specialised stores".
+        parts = map(plain_words, _ASIDE.sub("", label).split(","))
+        sold = next(
+            filter(None, (_group_of_phrase(part, (*SHOP_GROUPS, "car services")) for part in parts)), ""
+        )
         return sold or "other shops"
     decisive = _lexicon("decisive").meaning(_ASIDE.sub("", label))
     return decisive or _group_of_phrase(words) or exact_group(_ASIDE.sub("", label))

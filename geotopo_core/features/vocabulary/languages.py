@@ -17,7 +17,7 @@ from ...defaults import venues as defaults
 
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0655'’ʼ]")
 _LETTERS = str.maketrans("øłđıæœðþةى", "oldiaodtهي") | {code: code - 0x60 for code in range(0x30A1, 0x30F7)}
-_ENDING = re.compile(r"(?<=\w{3})[aeiouyаеиоуыьэюяіαεηιουω]*[sσ]?(?= |$)")
+_ENDING = re.compile(r"(?<=\w{3})(?!ei\b)[aeiouyаеиоуыьэюяіαεηιουω]*[sσ]?(?= |$)")
 # Thai, Japanese, Chinese and Korean, in which a word may start anywhere.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
 _ASIDE = re.compile(
@@ -28,6 +28,8 @@ _ASIDE = re.compile(
 _PLURALS = ("n", "en", "er", "ar", "or", "t", "k", "d", "ler", "lar", "ים")
 _MAX_KEY_LETTERS = 40
 _SAMPLE = 300
+# A substring is a short or a long part of a word, or whole words.
+_SHORT, _LONG, _WHOLE = 1, 2, 3
 
 
 class Kind(IntEnum):
@@ -37,7 +39,12 @@ class Kind(IntEnum):
     SHOP = 1  # "shop" or "retail", after which the goods decide
     SYNONYM = 2
     NAME = 3
-    DECISIVE = 4  # "wholesale", which decides wherever it stands
+    STEM = 4  # this project's own word, which is safe at the start or the end of a longer one
+    DECISIVE = 5  # "wholesale", which decides wherever it stands
+
+
+# The other kinds rank at 1 or 3.
+_FIXED_RANKS: dict[Kind, int] = {Kind.GENERAL: 0, Kind.SHOP: 2, Kind.DECISIVE: 4}
 
 
 class Entry(NamedTuple):
@@ -45,7 +52,7 @@ class Entry(NamedTuple):
 
     category: str
     group: str
-    kind: int
+    kind: Kind
 
 
 def stem_words(text: str) -> str:
@@ -89,39 +96,48 @@ def translate_name(category: str, language: str) -> Entry | None:
 
 def translate_words(category: str, language: str) -> Entry | None:
     """Return the meaning of a category from the known words in it, which may be parts of compounds."""
-    parts, table = _parts(stem_words(_ASIDE.sub(" ", category))), read_names(language)
+    stem, table = stem_words(_ASIDE.sub(" ", category)), read_names(language)
+    parts, is_title = _parts(stem), stem.count(" ") > 1 and not _UNSPACED.search(stem)
+    # The longer a text, the likelier a part of a word matches by chance.
+    needed = {Kind.SYNONYM: _WHOLE if is_title else _LONG, Kind.NAME: _WHOLE if is_title else _SHORT}
     found = {key: _entry(table[key]) for key in sorted(parts.keys() & table.keys())}
-    found = {key: entry for key, entry in found.items() if parts[key] > (entry.kind == Kind.SYNONYM)}
+    found = {key: entry for key, entry in found.items() if parts[key] >= needed.get(entry.kind, _SHORT)}
     # A word inside a longer known one does not count: "Handel" in "Grosshandel".
-    found = {key: entry for key, entry in found.items() if sum(key in other for other in found) == 1}
+    covered = {key: sum(stem.count(other) for other in found if key in other != key) for key in found}
+    found = {key: entry for key, entry in found.items() if stem.count(key) > covered[key]}
     is_shop = any(entry.kind == Kind.SHOP for entry in found.values())
-
-    def rank(key: str) -> tuple[int, int]:
-        _, group, kind = found[key]
-        if kind in (Kind.GENERAL, Kind.SHOP, Kind.DECISIVE):
-            return {Kind.GENERAL: 0, Kind.SHOP: 2, Kind.DECISIVE: 4}[Kind(kind)], len(key)
+    ranks: dict[str, tuple[int, float]] = {}
+    for key, (name, group, kind) in found.items():
         # In a shop the goods decide. Elsewhere they do not: a "Schuhmuseum" is a museum.
         fits = group in defaults.SOLD_GROUPS if is_shop else group not in defaults.SHOP_GROUPS
-        return 3 if fits else 1, len(key) + 3 * (kind == Kind.NAME)
-
-    return found[max(found, key=rank)] if found else None
+        if kind in _FIXED_RANKS:
+            # A shop may sell "manufactured goods".
+            if not (is_shop and kind == Kind.DECISIVE and "wholesale" not in name and stem.index(key)):
+                ranks[key] = _FIXED_RANKS[kind], len(key)
+        elif not is_title:
+            ranks[key] = 3 if fits else 1, len(key) + 3 * (kind != Kind.SYNONYM)
+        elif fits or stem.count(" ") < 4:
+            # A title names its main activity first.
+            ranks[key] = 3 if fits else 1, 1000 * (kind != Kind.SYNONYM) - stem.index(key) + len(key) / 100
+    return found[max(ranks, key=ranks.__getitem__)] if ranks else None
 
 
 def _parts(stem: str) -> dict[str, int]:
-    """Return the substrings that may be words: 2 if they surely may, and 1 if they are very short."""
+    """Return the substrings that may be words, each as `_SHORT`, `_LONG`, `_WHOLE` or 0 for too short."""
     parts: dict[str, int] = {}
     is_unspaced, padded = bool(_UNSPACED.search(stem)), f" {stem[:200]} "
-    ends = {at for at, letter in enumerate(padded) if letter == " "}
+    gaps = {at for at, letter in enumerate(padded) if letter == " "}
     for start in range(1, len(padded)):
-        stops = range(start + 1, min(start + _MAX_KEY_LETTERS, len(padded)))
-        opens = start - 1 in ends
-        for stop in stops if opens or is_unspaced else ends.intersection(stops):
-            length = stop - start
+        stops, starts_word = range(start + 1, min(start + _MAX_KEY_LETTERS, len(padded))), start - 1 in gaps
+        for stop in stops if starts_word or is_unspaced else gaps.intersection(stops):
+            part, length = padded[start:stop], stop - start
             if is_unspaced:
-                sure = 2 if length > 1 else stop in ends
+                level = _LONG if length > 1 else _SHORT * (stop in gaps)
+            elif starts_word and stop in gaps and length > 2:
+                level = _WHOLE
             else:
-                sure = 2 if length > 4 or (length > 2 and opens and stop in ends) else length == 4
-            parts[padded[start:stop]] = max(sure, parts.get(padded[start:stop], 0))
+                level = _LONG if length > 4 else _SHORT * (length == 4)
+            parts[part] = max(level, parts.get(part, 0))
     return parts
 
 
@@ -129,7 +145,7 @@ def _parts(stem: str) -> dict[str, int]:
 def _entry(code: int) -> Entry:
     index, kind = divmod(code, len(Kind))
     name, group, *_ = read_names("categories")[index]
-    return Entry(name, group, kind)
+    return Entry(name, group, Kind(kind))
 
 
 @lru_cache(maxsize=6)

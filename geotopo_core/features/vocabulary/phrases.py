@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from ...data import read_table
+from ...defaults.venues import SHOP_GROUPS
 from ..words.lexicon import Words, plain_words
 from .english import english_group
 from .languages import read_names, singular_keys
 from .schemes import interpret, recognise_schemes
 
+# The words that a category must have, and its group, or "" for any.
+_Target = tuple[set[str], str]
 # Words that do not narrow a subject down.
 _FILLERS = frozenset(
     plain_words("shop store dealer retail the a of for to with street district quarter area place good best")
@@ -28,17 +31,22 @@ def categories_meant(phrase: str, categories: Sequence[str], schemes: Sequence[s
         {*plain_words(f"{category.rpartition('>')[2]} {meaning.english} {legend_label(meaning.english)}")}
         for category, meaning in zip(categories, meanings, strict=True)
     ]
+
+    def matching(targets: list[_Target]) -> set[int]:
+        return {
+            index
+            for index, meaning in enumerate(meanings)
+            if any(needed <= words[index] and group in ("", meaning.group) for needed, group in targets)
+        }
+
     meant: set[int] = set()
     for subject in re.split(r",|\band\b|\bor\b", phrase):
         # "Tiny bars" are bars, but a city without Korean restaurants has no "Korean food".
-        for targets in map(_targets, _readings(subject)):
-            found = {
-                index
-                for index, meaning in enumerate(meanings)
-                if any(own <= words[index] and group in ("", meaning.group) for own, group in targets)
-            }
+        for reading in _readings(subject):
+            alternatives = _targets(reading)
+            found = next(filter(None, map(matching, alternatives)), set())
             meant |= found
-            if found or any(group for _, group in targets):
+            if found or any(group for _, group in alternatives[0]):
                 break
     return [categories[index] for index in sorted(meant)]
 
@@ -46,7 +54,7 @@ def categories_meant(phrase: str, categories: Sequence[str], schemes: Sequence[s
 def synonyms_of(phrase: str) -> set[str]:
     """Return single lower-case words, in the main languages, for what a phrase means."""
     for reading in _readings(phrase):
-        names = _subjects().get(plain_words(reading), [])
+        names = _subjects().get(plain_words(reading), "").partition("|")[0].split()
         indices = [_by_name().get(plain_words(name), -1) for name in names] or _search(reading)
         found = {word for index in indices if index >= 0 for word in read_names("categories")[index][3]}
         if found or names:
@@ -57,16 +65,18 @@ def synonyms_of(phrase: str) -> set[str]:
 @lru_cache(maxsize=1 << 14)
 def legend_label(category: str) -> str:
     """Return a known category as an English plural, which is the same for "books" and "book_store"."""
-    words = plain_words(category.rpartition(">")[2].rpartition("=")[2])
+    name = category.rpartition(">")[2].rpartition("=")[2].strip().replace("_", " ").lower()
+    words, group = plain_words(name), english_group(category)
     index = _by_name().get(
         words, _by_name().get(words[:-1]) if words[-1:] in [("store",), ("shop",)] else None
     )
-    if index is None and not english_group(category):
+    if index is not None:
+        name = read_names("categories")[index][0]
+    elif not group:
         return category
-    typed = category.rpartition(">")[2].strip().replace("_", " ").lower()
-    name = re.sub(
-        r"(?<!department )store$", "shop", typed if index is None else read_names("categories")[index][0]
-    )
+    elif group in (*SHOP_GROUPS, "vacant") and not re.search("(shop|store|market|er)s?$", name):
+        name += " shop"
+    name = re.sub(r"(?<!department )(?<!variety )(?<!drug)store$", "shop", name)
     noun, of, rest = name.partition(" of ")
     if not noun.endswith(("s", "ing", "food")):
         noun = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "sh", "x")) else "s")
@@ -82,16 +92,21 @@ def _readings(phrase: str) -> list[str]:
     return list(dict.fromkeys([phrase, " ".join(words), *endings, *reversed(telling)]))
 
 
-def _targets(reading: str) -> list[tuple[set[str], str]]:
-    """Return the words that a category must have, with its group ("" for any), for each way to match."""
-    words = plain_words(reading)
-    if listed := _subjects().get(words):
-        named = [(name, english_group(name)) for name in listed]
+def _targets(reading: str) -> list[list[_Target]]:
+    """Return the targets of a reading, and then any broader ones."""
+    if listed := _subjects().get(plain_words(reading)):
+        named = [[(name, english_group(name)) for name in names.split()] for names in listed.split("|")]
     else:
         entries = [read_names("categories")[index] for index in _search(reading)]
-        named = [(reading, entries[0][1] if entries else "")]
-        named += [(name, group) for first, group, others, _ in entries for name in (first, *others)]
-    return [(own, group) for name, group in named if (own := set(plain_words(name)) - _FILLERS)]
+        named = [[(name, group) for first, group, others, _ in entries for name in (reading, first, *others)]]
+    return [
+        [
+            (words, group)
+            for name, group in names or [(reading, "")]
+            if (words := {*plain_words(name)} - _FILLERS)
+        ]
+        for names in named
+    ]
 
 
 def _search(reading: str) -> list[int]:
@@ -112,6 +127,6 @@ def _by_name() -> dict[Words, int]:
 
 
 @cache
-def _subjects() -> dict[Words, list[str]]:
+def _subjects() -> dict[Words, str]:
     subjects = read_table("english")["subjects"].items()
-    return {plain_words(phrase): names.split() for phrases, names in subjects for phrase in phrases.split()}
+    return {plain_words(phrase): names for phrases, names in subjects for phrase in phrases.split()}

@@ -61,7 +61,7 @@ class Categories(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         layer, field = with_tag_categories(
-            self._items(progress, self.field, defaults.VENUE_FIELDS.pattern), self.field
+            self._items(progress, self.field, defaults.VENUE_FIELDS), self.field
         )
         # A model from before values were taken apart knows "cafe;bar" as one word.
         is_whole = recipe is not None and "in_parts" not in recipe
@@ -89,7 +89,7 @@ class Categories(Modality):
             names=names,
         )
 
-    def unwanted(self, items: ItemWords, meanings: dict[str, Any]) -> np.ndarray:
+    def unwanted(self, items: ItemWords) -> np.ndarray:
         is_furniture = [one.group == FURNITURE for one in interpret_all(items.vocabulary, items.recipe)]
         return np.array(is_furniture, bool) & (items.recipe.get("holds") == VENUES)
 

@@ -66,7 +66,6 @@ class Gatherer:
         reading, assigning = progress.stages("Reading the items", "Assigning the items")
         modality = replace(modality, **recipe["assignment"]) if recipe else modality
         items = modality.read_like(recipe, reading)
-        meanings = modality.meanings(items, recipe)
         unsure = modality.unsure(items.layer) & items.layer.placed()
         items = items.without(f"location less sure than {modality.max_radius:g} m", unsure)
         self.graph.prepare(assigning.paused())
@@ -80,7 +79,7 @@ class Gatherer:
         elif new_words:
             vocabulary = extended(vocabulary, items.vocabulary)
         counts = items.in_vocabulary(vocabulary).counts
-        furniture = modality.unwanted(items, meanings)
+        furniture = modality.unwanted(items)
         venues = items.without(
             "street furniture or a private garden",
             (items.counts @ furniture > 0) & (items.counts @ ~furniture == 0),
@@ -103,7 +102,7 @@ class Gatherer:
             replace(_tally(modality.kind, venues, counts, shares, reach), notes=notes + damping),
             self.key,
             modality.weight,
-            {**items.recipe, **meanings, "assignment": {key: getattr(modality, key) for key in _ASSIGNMENT}},
+            {**items.recipe, "assignment": {key: getattr(modality, key) for key in _ASSIGNMENT}},
             along=Located.on_pieces(self.graph, piece_shares, self.graph.pieces.of_cut_row).times(weighted),
             path=items.layer.path,
             count_mentions=partial(

@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import count
 from os import PathLike
 from pathlib import Path
+from re import Pattern
 from typing import Any, ClassVar
 
 import numpy as np
@@ -108,11 +109,7 @@ class Modality(ABC):
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         """Turn each item into words. `recipe` is a saved model's, when one is being applied."""
 
-    def meanings(self, items: ItemWords, recipe: dict[str, Any] | None) -> dict[str, Any]:
-        """Return further entries for the recipe, which say what the words mean."""
-        return {}
-
-    def unwanted(self, items: ItemWords, meanings: dict[str, Any]) -> np.ndarray:
+    def unwanted(self, items: ItemWords) -> np.ndarray:
         """Mark the words that the default method leaves out, such as those of street furniture."""
         return np.zeros(len(items.vocabulary), bool)
 
@@ -136,7 +133,7 @@ class Modality(ABC):
         is_stated = self.encoding or self.crs
         return read_layer(self.source, encoding=self.encoding, crs=self.crs) if is_stated else self.source
 
-    def _items(self, progress: Progress, *fields: str | None) -> Layer:
+    def _items(self, progress: Progress, *fields: str | Pattern[str] | None) -> Layer:
         columns = [name for name in fields if name]
         return located(
             read_layer(self.source, columns=columns, encoding=self.encoding, crs=self.crs, progress=progress)

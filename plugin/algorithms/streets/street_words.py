@@ -2,6 +2,7 @@ from typing import Any
 
 import geotopo_core as gt
 from geotopo_core.defaults import photos, streets
+from geotopo_core.defaults.venues import VENUE_FIELDS
 
 from ...base import Group
 from ...dialogs import typed_lists
@@ -129,7 +130,7 @@ def _modality(job: Job) -> Any:
         return gt.Photos(job.layer("ITEMS"), threshold=job["THRESHOLD"], **options)
     if job["KIND"] != "text":
         field = job["FIELD"] or gt.Categories.field
-        return gt.Categories(job.layer("ITEMS", [field]), field, **options)
+        return gt.Categories(job.layer("ITEMS", [field, VENUE_FIELDS]), field, **options)
     field, author = job["FIELD"] or gt.Text.field, job["AUTHOR_FIELD"]
     return gt.Text(
         job.layer("ITEMS", [field, author]),
