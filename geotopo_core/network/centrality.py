@@ -1,10 +1,11 @@
 """Reach and betweenness centrality within a network distance, weighted by amounts at the junctions."""
 
-import heapq
 from collections.abc import Sequence
 
 import numba
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from ..progress import Progress
 from ..utils.parallel import in_threads, thread_count
@@ -13,7 +14,11 @@ from .shortest_paths import Graph
 # Paths whose lengths differ by less than this are equally short, and share their trips. A drawn grid is never
 # exactly regular, and with no tolerance a millimetre would send all its trips down one street.
 TIE_M = 0.5
-_SOURCES_PER_STEP = 128
+_SOURCES_PER_STEP = 64
+# The queue is so many sorted lists, each for an equal range of distance. That is much faster than a heap.
+_N_BUCKETS = 2048
+
+_kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
 def measure_centrality(
@@ -25,76 +30,107 @@ def measure_centrality(
     Betweenness, shape (n_radii, n_edges, n_amounts), sums the product of the two amounts over all pairs of
     junctions within the radius whose shortest path uses the edge.
     """
-    radii, amounts = np.array(radii_m, float), np.ascontiguousarray(amounts, float)
+    # Renumbered so that neighbours lie close together in memory.
+    links = sparse.csr_matrix((np.ones(len(graph.ends), bool), graph.ends.T), (len(amounts),) * 2)
+    order = reverse_cuthill_mckee(links)
+    number = np.argsort(order)
+    first_arm, edge_of, far_end = Graph(number[graph.ends], graph.lengths).arms
+    # The last junctions may have no edges.
+    first_arm = np.pad(first_arm, (0, len(order) + 1 - len(first_arm)), mode="edge")
+    arms = first_arm.astype(np.uint32), far_end.astype(np.uint32), graph.lengths[edge_of]
+    radii, amounts = np.array(radii_m, float), np.ascontiguousarray(amounts[order].T, float)
     reach = np.zeros((len(radii), *amounts.shape))
 
     def search(sources: np.ndarray, step: Progress) -> np.ndarray:
-        trips = np.zeros((len(radii), len(graph.lengths), amounts.shape[1]))
-        metres = np.full(len(amounts), np.inf)
+        trips = np.zeros((len(radii), len(amounts), len(edge_of)))
         for some in step.slices(len(sources), _SOURCES_PER_STEP):
-            _brandes(*graph.arms, graph.lengths, amounts, radii, tie_m, sources[some], metres, reach, trips)
+            _brandes(*arms, amounts, radii, tie_m, sources[some], reach, trips)
         return trips
 
     # Dealt out in turn, so that each thread gets its share of the dense centre.
-    shares = [np.arange(first, len(amounts), thread_count()) for first in range(thread_count())]
-    return reach, np.sum(in_threads(search, shares, progress), axis=0) / 2
+    shares = [np.arange(first, len(order), thread_count()) for first in range(thread_count())]
+    on_arms = np.sum(in_threads(search, shares, progress), axis=0)
+    on_edges = on_arms[..., np.argsort(edge_of, kind="stable").reshape(-1, 2)].mean(axis=-1)
+    return reach[..., number].transpose(0, 2, 1), on_edges.transpose(0, 2, 1)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@_kernel
 def _brandes(
     first_arm: np.ndarray,
-    edge_of: np.ndarray,
     far_end: np.ndarray,
-    lengths: np.ndarray,
+    arm_m: np.ndarray,
     amounts: np.ndarray,
     radii: np.ndarray,
     tie_m: float,
     sources: np.ndarray,
-    metres: np.ndarray,
     reach: np.ndarray,
     trips: np.ndarray,
 ) -> None:
-    """Brandes' algorithm, adding to `reach` and `trips`. One search from a source serves every radius.
+    """Brandes' algorithm, adding to `reach` and to each arm's `trips`. One search serves every radius.
 
-    The junction `settled[i]` is reached by the arms `inward[first_inward[i] : first_inward[i + 1]]`.
+    The search lists the junctions that it settles, and the links: the arms by which shortest paths reach
+    them. A link's share is the fraction of the paths to its junction that use it.
     """
-    n, n_amounts = amounts.shape
-    settled, first_inward, inward = np.empty(n, np.int64), np.zeros(n + 1, np.int64), np.empty_like(edge_of)
-    n_paths, beyond, limit = np.empty(n), np.empty((n, n_amounts)), radii.max()
+    n, n_arms, limit = amounts.shape[1], len(far_end), radii.max()
+    metres, n_paths, beyond, settled_m = np.full(n, np.inf), np.zeros(n), np.empty(n), np.empty(n)
+    settled, links_until = np.empty(n, np.uint32), np.empty(n, np.uint32)
+    link_arm, link_to, link_share = np.empty(n_arms, np.uint32), np.empty(n_arms, np.uint32), np.empty(n_arms)
+    # The first entries of the queue are the heads of its lists. Entry 0 ends every list.
+    size = _N_BUCKETS + n_arms + 3
+    following, entry_node, entry_m = (
+        np.zeros(size, np.uint32),
+        np.empty(size, np.uint32),
+        np.full(size, np.inf),
+    )
+    per_metre = (_N_BUCKETS - 1) / limit
     for source in sources:
-        queue, metres[source], n_settled, n_inward = [(0.0, source)], 0.0, 0, 0
-        while queue:
-            so_far, here = heapq.heappop(queue)
-            if so_far > metres[here]:
-                continue
-            n_paths[here] = here == source
-            for arm in range(first_arm[here], first_arm[here + 1]):
-                there, length = far_end[arm], lengths[edge_of[arm]]
-                if metres[there] < so_far and metres[there] + length <= so_far + tie_m:
-                    n_paths[here] += n_paths[there]
-                    inward[n_inward] = arm
-                    n_inward += 1
-                elif so_far + length < metres[there] and so_far + length <= limit:
-                    metres[there] = so_far + length
-                    heapq.heappush(queue, (so_far + length, there))
-            settled[n_settled] = here
-            n_settled += 1
-            first_inward[n_settled] = n_inward
+        n_settled, n_links, n_entries = np.uint32(0), np.uint32(0), np.uint32(_N_BUCKETS + 1)
+        metres[source], following[1], following[n_entries] = 0, n_entries, 0
+        entry_node[n_entries], entry_m[n_entries] = source, 0
+        for bucket in range(1, _N_BUCKETS + 1):
+            while following[bucket] > 0:
+                entry = following[bucket]
+                here, so_far, following[bucket] = entry_node[entry], entry_m[entry], following[entry]
+                if so_far > metres[here]:
+                    continue
+                total = 1.0 * (here == source)
+                for arm in range(first_arm[here], first_arm[here + 1]):
+                    there, further = far_end[arm], so_far + arm_m[arm]
+                    is_link = (metres[there] < so_far) & (metres[there] + arm_m[arm] <= so_far + tie_m)
+                    link_arm[n_links], link_to[n_links], link_share[n_links] = arm, here, n_paths[there]
+                    total += n_paths[there] * is_link
+                    n_links = np.uint32(n_links + is_link)
+                    if (further < metres[there]) & (further <= limit):
+                        n_entries = np.uint32(n_entries + 1)
+                        metres[there], entry_node[n_entries], entry_m[n_entries] = further, there, further
+                        _insert(following, entry_m, np.uint32(further * per_metre + 1), n_entries)
+                n_paths[here], settled[n_settled], links_until[n_settled] = total, here, n_links
+                settled_m[n_settled] = so_far
+                n_settled = np.uint32(n_settled + 1)
+        for link in range(n_links):
+            link_share[link] /= n_paths[link_to[link]]
 
         for r in range(len(radii)):
-            n_within = 0
-            while n_within < n_settled and metres[settled[n_within]] <= radii[r]:
-                for k in range(n_amounts):
-                    beyond[settled[n_within], k] = amounts[settled[n_within], k]
-                    reach[r, source, k] += amounts[settled[n_within], k]
-                n_within += 1
-            for i in range(n_within - 1, 0, -1):
-                here = settled[i]
-                for j in range(first_inward[i], first_inward[i + 1]):
-                    there, edge = far_end[inward[j]], edge_of[inward[j]]
-                    share = n_paths[there] / n_paths[here]
-                    for k in range(n_amounts):
-                        beyond[there, k] += share * beyond[here, k]
-                        trips[r, edge, k] += share * beyond[here, k] * amounts[source, k]
-        for i in range(n_settled):
-            metres[settled[i]] = np.inf
+            n_within = np.searchsorted(settled_m[:n_settled], radii[r], side="right")
+            for k in range(len(amounts)):
+                amount, through, total = amounts[k], trips[r, k], 0.0
+                for node in settled[:n_within]:
+                    beyond[node] = amount[node]
+                    total += amount[node]
+                reach[r, k, source] = total
+                for backwards in range(links_until[n_within - 1]):
+                    link = np.uint32(links_until[n_within - 1] - 1 - backwards)
+                    flow = link_share[link] * beyond[link_to[link]]
+                    beyond[far_end[link_arm[link]]] += flow
+                    through[link_arm[link]] += flow * amount[source]
+        for node in settled[:n_settled]:
+            metres[node] = np.inf
+
+
+@_kernel
+def _insert(following: np.ndarray, entry_m: np.ndarray, before: np.uint32, entry: np.uint32) -> None:
+    """Insert an entry into the sorted linked list whose head is `before`."""
+    while entry_m[following[before]] < entry_m[entry]:
+        before = following[before]
+    following[entry] = following[before]
+    following[before] = entry

@@ -35,3 +35,10 @@ def test_reach_and_betweenness_agree_with_networkx(regular):
 def test_paths_that_differ_by_centimetres_share_their_trips():
     square = Graph(np.array([[0, 1], [1, 2], [2, 3], [3, 0]]), np.array([100, 100.02, 100, 99.97]))
     assert measure_centrality(square, np.ones((4, 1)), [800], QUIET)[1].ravel() == pytest.approx([2] * 4)
+
+
+def test_junctions_without_edges_reach_only_themselves():
+    reach, trips = measure_centrality(
+        Graph(np.array([[2, 5]]), np.array([50.0])), np.ones((6, 1)), [800], QUIET
+    )
+    assert (reach.ravel().tolist(), trips.ravel().tolist()) == ([1, 1, 2, 1, 1, 2], [1])
