@@ -13,7 +13,7 @@ from ..evaluation.folds import make_folds
 from ..evaluation.many_fits import Experiment, runs_of
 from ..evaluation.outcome import CrossValidation, Features, effects_of
 from ..features.street_data import StreetData, admitted_streets
-from ..features.words.modality import Modality
+from ..features.words.modality import Modality, codes_of
 from ..features.words.table import StreetWords
 from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
@@ -144,9 +144,15 @@ def predict_outcome(
     measured = (
         profile_covariates(graph, measures)[used] if profile and measures.keys() - {"gt_length_m"} else None
     )
+    themes = _theme_indicators(table, used)
     candidates = _candidates(
         columns, {label: shares for label, (shares, _) in types.items()}, measured, combine
     )
+    if themes is not None:
+        candidates["themes"] = Features([themes])
+        candidates |= {
+            f"themes + {label}": Features([themes, own[0]]) for label, own in types.items() if combine
+        }
     scores = {}
     for (label, features), step in scoring.steps(candidates.items()):
         scores[label] = validation.score(features, n_jobs=n_jobs, progress=step)
@@ -156,7 +162,11 @@ def predict_outcome(
     if types:
         rmse = np.array([own["spatial"].rmse for own in scores.values()])
         with_types = np.array([label.endswith(tuple(types)) for label in scores])
-        gain = float(1 - rmse[with_types].min() / max(rmse[~with_types].min(), 1e-12))
+        gain = float(
+            1
+            - rmse[with_types].min()
+            / max(rmse[~with_types & (np.array(list(scores)) != "themes")].min(), 1e-12)
+        )
         (shares, names), lengths = next(iter(types.values())), graph.counted_lengths[used]
         # With few folds every difference would be unclear, so this test has as many as the streets allow.
         most = min(len(np.unique(places, axis=0)) // defaults.BLOCKS_PER_FOLD, defaults.MAX_FOLDS)
@@ -211,6 +221,12 @@ def _candidates(
         for parts in sets
         if parts
     }
+
+
+def _theme_indicators(streets: Layer, used: np.ndarray) -> np.ndarray | None:
+    """Return a column of 0 or 1 for each theme of the `used` streets, or None if they have none."""
+    codes, names = codes_of(streets.take(used).texts("gt_theme") if "gt_theme" in streets.columns else [])
+    return (codes[:, None] == np.arange(len(names))).astype(np.float32) if names else None
 
 
 def _refuse_field_as_feature(outcome: str, fields: Sequence[str]) -> None:

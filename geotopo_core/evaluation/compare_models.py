@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from ..defaults import evaluation as defaults
-from ..defaults.streets import ALPHA, BETA, N_ITER, SEED
+from ..defaults.streets import ALPHA, BETA, METHOD, N_ITER, SEED
 from ..errors import GeoTopoError
-from ..features.street_data import admitted_streets
-from ..features.words.modality import Modality
+from ..features.street_data import StreetData, admitted_streets
+from ..features.words.modality import Modality, codes_of
 from ..features.words.table import StreetWords
 from ..io.atomic import PathLike
 from ..io.layer import LayerLike
@@ -20,6 +20,8 @@ from ..io.word_vectors import read_word_vectors
 from ..progress import QUIET, Progress
 from ..street_types.loading import load_street_data
 from ..street_types.method import method_named
+from ..themes.discovery import find_themes
+from ..themes.excess import log_likelihood_ratio
 from ..utils.options import check_number
 from .agreement import seed_agreements
 from .coherence import last_word
@@ -69,6 +71,7 @@ def compare_models(
     Returns
     -------
     A comparison with `recommended`, `scores`, `table()`, `to_file(path)` and `report(path)`.
+    With the method "geotopo", `theme_scores` and the table also measure the themes, as the method "themes".
 
     Examples
     --------
@@ -127,14 +130,35 @@ def compare_models(
     }
     settings |= {**options, "word_vectors": Path(word_vectors).name if word_vectors else None}
     scores = _summarise(fitted, comparing)
-    return Comparison(data, scores, fitted, maps, skipped, settings, [*data.files, word_vectors])
+    themes = _score_themes(data, words, scorer, comparing.paused()) if METHOD in drawn else []
+    return Comparison(data, scores, fitted, maps, skipped, settings, [*data.files, word_vectors], themes)
+
+
+def _score_themes(
+    data: StreetData, words: Sequence[StreetWords], scorer: Scorer, progress: Progress
+) -> list[Measured]:
+    """Measure the themes as topics, whose top words are those that stand out most on their streets."""
+    codes, names = codes_of(
+        [name or "" for name in find_themes(data, progress).columns(data.graph)["gt_theme"]]
+    )
+    if not names:
+        return []
+    members, ranks = sparse.csr_matrix(codes == np.arange(len(names))[:, None], dtype=float), {}
+    for modality in words:
+        seen, totals = (members @ modality.evidence).toarray(), modality.evidence.T @ np.ones(len(codes))
+        expected = np.outer(seen.sum(axis=1), totals / max(totals.sum(), 1e-9))
+        ranks[modality.name] = log_likelihood_ratio(seen, expected) + 1e-9 * seen
+    found = scorer.word_scores(ranks).items()
+    return [
+        Measured(*key, "themes", len(names), value, np.nan, 1) for key, value in found if np.isfinite(value)
+    ]
 
 
 def _only(words: StreetWords, streets: np.ndarray) -> StreetWords:
     """Keep the words of some streets, without the items behind them, which no fit needs."""
     mask = sparse.diags(streets.astype(np.int8), format="csr", dtype=np.int8)
     counts, evidence = ((mask @ matrix).sorted_indices() for matrix in (words.counts, words.evidence))
-    words = replace(words, paper_counts=counts, evidence=evidence, along=None)
+    words = replace(words, paper_counts=counts, evidence=evidence, along=None, count_mentions=None)
     # Words of other streets could only pad the random baseline's top ten.
     present = np.flatnonzero(counts.getnnz(axis=0) + evidence.getnnz(axis=0))
     return words.in_vocabulary([words.vocabulary[index] for index in present])

@@ -39,6 +39,7 @@ class Comparison:
     skipped: list[str]
     settings: Mapping[str, Any]
     sources: Sequence[Any]
+    theme_scores: Sequence[Measured] = ()
 
     def __repr__(self) -> str:
         return f"{len(self.runs):,} fits compared. {self.finding}"
@@ -61,7 +62,7 @@ class Comparison:
         return list(dict.fromkeys(row.measure for row in self.scores))
 
     def score(self, measure: str, method: str, n_types: int, modality: str = "") -> Measured:
-        for row in self.scores:
+        for row in (*self.scores, *self.theme_scores):
             if row[:4] == (measure, modality, method, n_types):
                 return row
         known = ", ".join(dict.fromkeys(f"{row.measure} '{row.modality}'" for row in self.scores))
@@ -70,7 +71,7 @@ class Comparison:
         )
 
     def table(self) -> Layer:
-        return table_of("comparison", Measured._fields, self.scores)
+        return table_of("comparison", Measured._fields, [*self.scores, *self.theme_scores])
 
     def to_file(self, path: PathLike) -> None:
         write_layer(self.table(), path, inputs=self.sources)

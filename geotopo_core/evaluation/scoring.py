@@ -79,8 +79,14 @@ class Scorer:
         self, shares: np.ndarray, word_shares: Mapping[str, np.ndarray]
     ) -> dict[tuple[str, str], float]:
         """Return the values by measure and modality. An association's modality reads "texts – venues"."""
-        top = {name: top_indices(word_shares[name], TOP_WORDS) for name in self.occurrences}
-        scores = {("typed", ""): float(shares.any(axis=1).mean())}
+        scores = {("typed", ""): float(shares.any(axis=1).mean()), **self.word_scores(word_shares)}
+        for name, hidden in self.hidden.items():
+            scores["likelihood", name] = log_likelihood(hidden, shares, word_shares[name][:, self.read[name]])
+        return scores
+
+    def word_scores(self, word_shares: Mapping[str, np.ndarray]) -> dict[tuple[str, str], float]:
+        """Return the measures that need only each topic's top words."""
+        top, scores = {name: top_indices(word_shares[name], TOP_WORDS) for name in self.occurrences}, {}
         for a, b in [*((name, name) for name in top), *combinations(top, 2)]:
             name, summary = (a, measures.coherence) if a == b else (f"{a} – {b}", measures.association)
             together = measures.npmi(self.occurrences[a], top[a], self.occurrences[b], top[b])
@@ -90,6 +96,4 @@ class Scorer:
                 scores["coherence" if a == b else "association", name] = summary(alike)
         for name, vectors in self.vectors.items():
             scores["coverage", name] = float(np.isfinite(vectors[top[name], 0]).mean())
-        for name, hidden in self.hidden.items():
-            scores["likelihood", name] = log_likelihood(hidden, shares, word_shares[name][:, self.read[name]])
         return scores

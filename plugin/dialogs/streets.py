@@ -274,6 +274,13 @@ class StreetAlgorithm(Algorithm):
             "Each category of the venues with its count, its group and the rule that gave the group.",
             **ON_REQUEST,
         )
+        self.add_output_layer(
+            "THEMES",
+            "Street themes",
+            "The same streets, coloured by what they are known for.",
+            LINES,
+            optional=True,
+        )
         if model:
             self.add_output_file(
                 "MODEL",
@@ -355,6 +362,8 @@ def write_typed(job: Job, result: "gt.Result") -> dict[str, int]:
     for number, (name, share) in enumerate(zip(result.names, result.length_shares, strict=True), 1):
         progress.log(f"{number}. {name} ({share:.0%})")
     job.write("OUTPUT", result.layer(), qml=result.style())
+    if job.has("THEMES") and result.themes:
+        job.write("THEMES", result.layer(), qml=result.style(show="themes"))
     if job.has("PIECES"):
         pieces = result.pieces
         job.write("PIECES", pieces.layer(), qml=pieces.style())

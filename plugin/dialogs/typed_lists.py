@@ -53,6 +53,14 @@ def names(text: str | None) -> dict[int, str]:
     return named
 
 
+def theme_names(text: str | None) -> dict[str, str]:
+    """From "Bookshops=Book quarter; Banks=". A blank name hides the theme."""
+    for entry in entries(text):
+        if entry.count("=") != 1:
+            raise _unreadable("THEME_NAMES", entry, "Bookshops=Book quarter; Banks=")
+    return {old.strip(): new.strip() for old, new in (entry.split("=") for entry in entries(text))}
+
+
 def groups(text: str | None) -> list[list[int]]:
     """From "2+5; 3+7+8"."""
     grouped = []

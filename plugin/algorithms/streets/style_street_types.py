@@ -15,7 +15,7 @@ class StyleStreetTypes(Algorithm):
     GROUP = Group.STREETS
     COMPILES = False
     HELP = """
-        Colours a layer of typed streets by main type, or by the share of one type.
+        Colours a layer of typed streets by main type, by the share of one type, or by theme.
 
         A street is a mixture of types. The share of one type shows where that character is present, even
         where another type leads.
@@ -34,6 +34,9 @@ class StyleStreetTypes(Algorithm):
             maximum=MAX_TYPES,
             optional=True,
         )
+        self.add_choice(
+            "SHOW", "Show", "The themes are what streets are known for.", ["types", "themes"], "types"
+        )
         self.add_output_layer(
             "OUTPUT", "Styled copy", "The same streets, with the style stored.", LINES, **ON_REQUEST
         )
@@ -43,7 +46,10 @@ class StyleStreetTypes(Algorithm):
 
     def execute(self, job: Job) -> None:
         streets = job.layer("INPUT", keep=job.has("OUTPUT"))
-        self._layer, self._qml = job.source("INPUT").layer, gt.style_street_types(streets, job["TYPE"])
+        self._layer, self._qml = (
+            job.source("INPUT").layer,
+            gt.style_street_types(streets, job["TYPE"], show=job["SHOW"]),
+        )
         job.extend("OUTPUT", "INPUT", {}, qml=self._qml)
         if job.has("STYLE"):
             job.file("STYLE").write_text(self._qml, encoding="utf-8")

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+import geotopo_core as gt
+from geotopo_core.data import TOWN
+from tests import themed_town as town
+from tests.themed_town import GRID, NORTH, SOUTH, STREETS, posts, shops
+
+MIDDLE = GRID.street(8, 0, 4)
+
+
+@pytest.fixture(scope="module")
+def words():
+    venues = town.venues(shops(SOUTH, "books"), shops(MIDDLE, "pub"), shops(town.EVERYWHERE, "antiques", 13))
+    trees = gt.Categories(
+        town.layer("trees", {"species": ["Tilia"]}, [(NORTH, {"species": ["Ginkgo biloba"] * 300})]),
+        "species",
+    )
+    texts = town.texts(posts(NORTH, "streetart"), posts(SOUTH, "books", 12, 40), posts(SOUTH, "kites", 1))
+    return [gt.street_words(STREETS, layer) for layer in (venues, texts, trees)]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "street"),
+    [
+        ("bookshops", "Street 2"),
+        ("A Bookstore", "Street 2"),
+        ("librairies", "Street 2"),
+        ("going out", "Street 8"),
+        ("street art", "Street 13"),
+        ("leafy", "Street 13"),
+    ],
+)
+def test_a_phrase_finds_its_streets_first(words, phrase, street):
+    found = gt.find_streets(phrase, STREETS, words)
+    assert found.texts("name")[:4] == [street] * 4
+    assert found.numbers("gt_rank").tolist() == list(range(1, len(found) + 1))
+    assert (np.diff(found.numbers("gt_score")) <= 0).all()
+    assert len(found) < 40
+
+
+def test_the_evidence_counts_venues_and_authors_and_the_summary_names_the_words(words):
+    found = gt.find_streets("books", STREETS, words)
+    assert "13 bookshops; 9 authors within 220 m" in found.texts("gt_why")
+    assert "taken to mean: books" in found.summary
+
+
+@pytest.mark.parametrize(
+    ("phrase", "said"),
+    [("antiques", "too little evidence"), ("kites", "No venue or word"), ("korean food", "No venue or word")],
+)
+def test_with_too_little_evidence_nothing_is_found_and_the_user_is_told(words, phrase, said, tmp_path):
+    warnings = []
+    found = gt.find_streets(phrase, STREETS, words, progress=gt.Progress(warn=warnings.append))
+    assert len(found) == 0
+    assert said in warnings[-1]
+    found.to_file(tmp_path / "none.gpkg")
+
+
+def test_qualities_are_measured_and_combine():
+    town_ = gt.read_osm(TOWN)
+    busy, calm = (gt.find_streets(phrase, town_) for phrase in ("busy streets", "quiet and leafy"))
+    assert "Aleksanterinkatu" in busy.texts("name")
+    assert len(calm)
+    assert not set(calm.texts("osm_ids")) >= set(busy.texts("osm_ids"))
+    assert all("green land" in why and "venues per 100 m" in why for why in calm.texts("gt_why"))
+
+
+def test_a_quality_without_its_layer_and_a_blank_phrase_are_refused(words):
+    with pytest.raises(gt.GeoTopoError, match="buildings"):
+        gt.find_streets("narrow", STREETS, words)
+    with pytest.raises(gt.GeoTopoError, match="must be some words"):
+        gt.find_streets(" ? ", STREETS, words)
