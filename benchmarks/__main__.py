@@ -64,6 +64,8 @@ PARTS = {
     ),
     "categories": Part(
         "A million venues' categories", lambda b: other("categories", b.data, "--parts", "speed")
+    "themes": Part(
+        "The time that themes add", lambda b: other("themes", b.data, "--parts", "time"), needs_data=True
     ),
     "start": Part("Starting and compiling", Bench.start, needs_warm_up=True),
     "first": Part("The first map after an install", lambda b: other("first_map")),

@@ -155,6 +155,10 @@ def answer_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
             {"STREETS": streets, "VENUES": venues},
             lambda p: gt.street_profile(streets, [gt.Categories(venues, "category")], progress=p),
         ),
+        "findstreets": (
+            {"PHRASE": "going out", "STREETS": streets, "VENUES": venues},
+            lambda p: gt.find_streets("going out", streets, [gt.Categories(venues)], progress=p),
+        ),
         "similarstreets": (
             {"STREETS": typed, "EXPRESSION": "$id = 1"},
             lambda p: gt.similar_streets(typed, 0, progress=p),

@@ -1,5 +1,12 @@
 """Words that make no theme, and categories that make one together."""
 
+import re
+
+# The usual names of the field that says who wrote a text.
+AUTHOR_FIELDS = re.compile(
+    r"^(?:(?:author|user|owner|reviewer|host)_?id|author|user(?:_?name)?|screen_name)$"
+)
+
 # A category of these words alone names no subject, or only one of the many parts of a site.
 VAGUE_CATEGORIES = (
     "yes other unknown general multi shop store shopping retail office company building public amenity "

@@ -41,7 +41,9 @@ def measure_quality(data: StreetData, quality: str) -> Quality:
     if quality in ("quiet", "busy") and data.venue_counts.any():
         rates = 100 * roads.density(data.venue_counts, _ACTIVITY_BANDWIDTH_M, turning=True)
         through = data.graph.on_roads(np.isin(data.graph.movement, ["collector", "main", "motorway"]) * 1.0)
-        degrees = _degree(rates, 3) if quality == "busy" else (1 - _degree(rates, 0.4)) * (through < 0.5)
+        # Even a city centre has its quietest quarter.
+        calm = (1 - _degree(rates, max(0.4, np.quantile(rates, 0.25)))) * (through < 0.5)
+        degrees = _degree(rates, 3) if quality == "busy" else calm
         return Quality(degrees * data.covered, lambda road: f"{rates[road]:.1f} venues per 100 m")
     if quality == "leafy" and ((trees := _trees_per_100_m(data)).any() or data.land_shares is not None):
         green = _land_share(data, "park", "nature")

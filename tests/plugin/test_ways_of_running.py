@@ -42,6 +42,7 @@ JOBS = {
     "estimatefootfall": DATA,
     "evaluatelocator": {"PHOTOS": "photos.gpkg", "METHODS": "lmss", "N_FOLDS": 2},
     "exportlocations": {"PHOTOS": "located.gpkg"},
+    "findstreets": {**DATA, "PHRASE": "busy"},
     "fitstreettypes": {**STREETS, "STREET_FIELDS": "district", "N_TYPES": 3},
     "installdependencies": {"CHECK_ONLY": True, "PHOTOS": "none"},
     "locatephotos": {"PHOTOS": "photos.gpkg", "MODEL": "photos.geotopo", "RELOCATE": True},

@@ -62,7 +62,7 @@ def test_qualities_are_measured_and_combine():
     busy, calm = (gt.find_streets(phrase, town_) for phrase in ("busy streets", "quiet and leafy"))
     assert "Aleksanterinkatu" in busy.texts("name")
     assert len(calm)
-    assert not set(calm.texts("osm_ids")) >= set(busy.texts("osm_ids"))
+    assert "Aleksanterinkatu" not in calm.texts("name")
     assert all("green land" in why and "venues per 100 m" in why for why in calm.texts("gt_why"))
 
 

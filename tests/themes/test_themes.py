@@ -54,7 +54,9 @@ def test_chance_makes_no_theme():
 
 
 def test_one_author_makes_no_theme():
-    assert not names_of(town.texts(posts(NORTH, "graffiti", authors=1)))
+    text = town.texts(posts(NORTH, "graffiti", authors=1))
+    assert not names_of(text)
+    assert not names_of(replace(text, author=None))
 
 
 def test_a_pile_on_one_spot_makes_no_theme():

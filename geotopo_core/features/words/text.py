@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ...defaults import streets as defaults
+from ...defaults.themes import AUTHOR_FIELDS
 from ...io.layer import Layer
 from ...io.values import structure
 from ...progress import Progress
@@ -17,6 +18,8 @@ from .tokens import count_phrases, count_words, languages_in, stop_words_of, wor
 
 # Stop words make up at least this share of sentences.
 _PROSE_STOP_SHARE = 0.15
+# A field that is found by its name must hold this many different authors.
+_MIN_AUTHORS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,7 @@ class Text(Modality):
     ----------
     source : points, or a table with coordinates.
     field : the field that holds the text. A saved model takes its own, unless you name one.
-    author : the field that says who wrote each.
+    author : the field that says who wrote each. One such as "author" or "user_id" is found by itself.
     languages : the two-letter codes whose stop words go; None finds them from the text.
     stop_words : your own further words to drop, such as the city's name.
 
@@ -52,8 +55,12 @@ class Text(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         reading, counting = progress.stages("Reading the texts", "Counting the words")
-        items = self._items(reading, self.field, self.author)
-        groups = {AUTHOR: codes_of(items.texts(self.author))[0]} if self.author else {}
+        items = self._items(reading, self.field, self.author or AUTHOR_FIELDS)
+        # A model that was fitted without authors is applied without them.
+        author = self.author or (
+            _find_author(items, progress) if not recipe or recipe.get("author") else None
+        )
+        groups = {AUTHOR: codes_of(items.texts(author))[0]} if author else {}
         counts, vocabulary, groups[TEMPLATE] = count_words(_texts(items, self.field), counting)
 
         totals = np.bincount(counts.indices, minlength=len(vocabulary))
@@ -73,13 +80,22 @@ class Text(Modality):
             counts,
             list(compress(vocabulary, kept)),
             groups,
-            recipe=recipe | {"field": self.field, "author": self.author},
+            recipe=recipe | {"field": self.field, "author": author},
             phrases=phrases,
         )
 
     def _recipe(self, vocabulary: list[str], totals: np.ndarray) -> dict[str, Any]:
         languages = languages_in(vocabulary, totals) if self.languages is None else self.languages
         return {"languages": listed(languages), "stop_words": words_of(" ".join(listed(self.stop_words)))}
+
+
+def _find_author(items: Layer, progress: Progress) -> str | None:
+    """Return a field with a usual name for authors, unless it holds just a few values, such as a source's."""
+    for name in items.columns:
+        if AUTHOR_FIELDS.match(name.lower()) and len(set(items.texts(name))) >= _MIN_AUTHORS:
+            progress.log(f"'{items.name}': the field '{name}' is taken for the author.")
+            return name
+    return None
 
 
 def _texts(items: Layer, field: str) -> list[str]:
