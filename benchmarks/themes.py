@@ -108,7 +108,8 @@ def chance(cities: list[City]) -> None:
         if city.name == "san_francisco":
             streets, texts = city.town.streets, layers[1].source
             blocks = np.flatnonzero(np.array(streets.texts("name")) == "35TH AVE")
-            lines = geopandas.GeoSeries(streets.shapes()[blocks], blocks, streets.crs).to_crs(26910)
+            lines = geopandas.GeoSeries(streets.shapes()[blocks], blocks, streets.crs)
+            lines = lines.to_crs(lines.estimate_utm_crs())
             lines = lines.loc[lines.centroid.y.sort_values().index[8:14]]
             spots = pd.concat([lines.interpolate(at, normalized=True) for at in np.linspace(0.1, 0.9, 10)])
             for n_authors in 60, 1:
@@ -152,6 +153,7 @@ def halves(cities: list[City]) -> None:
         ]
         same = np.array([bool(x & y) for x, y in zip(*leading, strict=True)])
         in_a, in_b = a.gt_theme.notna(), b.gt_theme.notna()
+        agreeing, lengths = a.length[same].sum(), a.length[in_a].sum() + a.length[in_b].sum()
         recurring, total = (
             a.gt_theme[kept].nunique() + b.gt_theme[kept].nunique() for kept in (same, in_a | in_b)
         )
@@ -159,8 +161,8 @@ def halves(cities: list[City]) -> None:
             {
                 "City": city.name,
                 "Themes that recur in the same place": f"{recurring} of {total}",
-                "Themed length with the same theme": f"{2 * a.length[same].sum() / (a.length[in_a].sum() + a.length[in_b].sum()):.0%}",
-                "Where both have a theme": f"{a.length[same].sum() / a.length[in_a & in_b].sum():.0%}",
+                "Themed length with the same theme": f"{2 * agreeing / lengths:.0%}",
+                "Where both have a theme": f"{agreeing / a.length[in_a & in_b].sum():.0%}",
             }
         )
     print_table(rows)

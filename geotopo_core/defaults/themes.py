@@ -46,12 +46,15 @@ STREET_WORDS = (
 
 # A text with one of these words advertises a job or a place to stay. So does one with a code such as "2br".
 ADVERT_WORDS = (
-    "hiring job jobs vacancy vacancies careerarc recruiting recrute emploi cdi stellenangebot vacature "
-    "empleo vaga 求人 募集 招聘 "
-    "apartment apt aptmt flat condo studio loft suite suites bedroom bedrooms bdrm bd br bed beds room rooms "
-    "rm bath furnished sublet rent rental lease sleeps "
-    "appartement appart chambre chambres meublé pièces wohnung ferienwohnung zimmer kamer apartamento "
-    "habitación piso appartamento stanza bilocale monolocale quarto 賃貸 民泊 公寓"
+    "hiring vacancy vacancies careerarc recruiting recrute cdi stellenangebot vacature 求人 招聘 "
+    "apt condo bedroom bedrooms bdrm furnished sublet sleeps "
+    "appart meublé ferienwohnung bilocale monolocale 賃貸 民泊"
+)
+# These have other meanings too, so it takes two of them, or one in a layer that is full of adverts.
+WEAK_ADVERT_WORDS = (
+    "job jobs apply emploi empleo vaga 募集 apartment flat studio loft suite suites bd br bed beds room rooms "
+    "rm bath rent rental lease appartement chambre chambres pièces wohnung zimmer kamer apartamento "
+    "habitación piso appartamento stanza quarto 公寓"
 )
 
 # The qualities of a street that a search measures, and the words for each.

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ...defaults.photos import TYPICAL_PHOTOS
-from ...defaults.themes import ADVERT_WORDS
+from ...defaults.themes import ADVERT_WORDS, WEAK_ADVERT_WORDS
 from ...geodesy.ground import to_ecef
 from ...photos.folders import PATH
 from ...utils.arrays import row_sums, with_values
@@ -31,6 +31,8 @@ _TEMPLATE_SIZE = 10
 _BOILERPLATE_SHARE = 0.8
 # ... and is left out if adverts and machines have this share.
 _ADVERT_SHARE = 0.6
+# A layer is full of adverts if this share of its texts plainly are.
+_FULL_OF_ADVERTS = 0.1
 # A word of venue names is a subject ("sushi") and not a place ("Soho") if one category has this share of it.
 _SUBJECT_PURITY = 0.6
 # Venues of one name are one venue within a grid cell of this size, in metres.
@@ -116,7 +118,9 @@ def count_mentions(kind: str, items: ItemWords, shares: Located) -> list[Mention
         )
 
     if items.phrases:
-        templates, vocabulary = _coded(items.groups[TEMPLATE]), items.vocabulary + items.phrases[1]
+        # Where the author is not known, the texts that open with the same words count as one author's.
+        templates = _coded(np.where(items.groups.get(AUTHOR, -1) >= 0, -1, items.groups[TEMPLATE]))
+        vocabulary = items.vocabulary + items.phrases[1]
         words = sparse.hstack([items.counts, items.phrases[0]], "csr").sign()
         adverts, kept = _find_adverts(words, vocabulary, templates, authors)
         wanted &= ~adverts
@@ -161,18 +165,14 @@ def _find_adverts(
 
     Listed words and common templates give the plain cases away, and those show the words of the rest.
     """
-    # One author's batch of photos with the same tags is no template, so it counts once.
-    distinct, listed = np.zeros(len(templates)), set(ADVERT_WORDS.split())
-    distinct[np.unique(templates * (2 * len(authors)) + authors, return_index=True)[1]] = 1
-    uses = words.T @ distinct
-    templated = np.bincount(templates, distinct)[templates] >= _TEMPLATE_SIZE
-    boilerplate = (words.T @ (distinct * templated) > _BOILERPLATE_SHARE * uses) & (uses >= _TEMPLATE_SIZE)
-    found = (
-        words @ np.array([word in listed or bool(_ROOM_CODE.match(word)) for word in vocabulary], float) > 0
-    )
-    found |= words @ boilerplate.astype(float) >= np.maximum(row_sums(words) / 4, 2)
+    points = dict.fromkeys(WEAK_ADVERT_WORDS.split(), 1) | dict.fromkeys(ADVERT_WORDS.split(), 2)
+    hits = words @ np.array([points.get(word, 2 * bool(_ROOM_CODE.match(word))) for word in vocabulary])
+    found = hits >= (1 if np.count_nonzero(hits >= 2) > _FULL_OF_ADVERTS * len(hits) else 2)
+    uses, templated = words.getnnz(axis=0), np.bincount(templates)[templates] >= _TEMPLATE_SIZE
+    boilerplate = (words.T @ templated.astype(int) > _BOILERPLATE_SHARE * uses) & (uses >= _TEMPLATE_SIZE)
+    found |= words @ boilerplate.astype(int) >= np.maximum(row_sums(words) / 4, 2)
     found |= (2 * np.bincount(authors, found) >= np.bincount(authors))[authors]
-    return found, words.T @ (distinct * found) <= _ADVERT_SHARE * uses
+    return found, words.T @ found.astype(int) <= _ADVERT_SHARE * uses
 
 
 def _sites(items: ItemWords) -> np.ndarray:
