@@ -64,6 +64,7 @@ PARTS = {
     ),
     "categories": Part(
         "A million venues' categories", lambda b: other("categories", b.data, "--parts", "speed")
+    ),
     "themes": Part(
         "The time that themes add", lambda b: other("themes", b.data, "--parts", "time"), needs_data=True
     ),

@@ -52,9 +52,9 @@ ADVERT_WORDS = (
 )
 # These have other meanings too, so it takes two of them, or one in a layer that is full of adverts.
 WEAK_ADVERT_WORDS = (
-    "job jobs apply emploi empleo vaga 募集 apartment flat studio loft suite suites bd br bed beds room rooms "
+    "job jobs apply emploi empleo vaga 募集 flat studio loft suite suites bd br bed beds room rooms "
     "rm bath rent rental lease appartement chambre chambres pièces wohnung zimmer kamer apartamento "
-    "habitación piso appartamento stanza quarto 公寓"
+    "habitación piso appartamento stanza quarto apartment 公寓"
 )
 
 # The qualities of a street that a search measures, and the words for each.

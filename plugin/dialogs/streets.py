@@ -6,6 +6,7 @@ from typing import Any
 import geotopo_core as gt
 from geotopo_core.defaults import streets as defaults
 from geotopo_core.defaults.streets import MAX_RADIUS_M
+from geotopo_core.defaults.themes import AUTHOR_FIELDS
 from geotopo_core.defaults.venues import GROUPS, VENUE_FIELDS
 from geotopo_core.progress import Progress
 
@@ -143,7 +144,7 @@ class StreetAlgorithm(Algorithm):
         self.add_field(
             "AUTHOR_FIELD",
             "Author field of the texts",
-            "With it, one author who posts all day cannot become a type.",
+            "One author then makes no type or theme. Left blank, a field such as 'user_id' is found.",
             layer,
             optional=True,
         )
@@ -314,7 +315,7 @@ def _item_modality(job: Job, name: str, progress: Progress) -> Any:
     radius = job["MAX_RADIUS"] if job.algorithm.parameterDefinition("MAX_RADIUS") else MAX_RADIUS_M
     if name == "TEXT":
         field, author = job["TEXT_FIELD"], job["AUTHOR_FIELD"]
-        texts = job.layer(name, field and [field, author], progress=progress)
+        texts = job.layer(name, field and [field, author or AUTHOR_FIELDS], progress=progress)
         return gt.Text(texts, field or gt.Text.field, author=author, max_radius=radius)
     if name == "VENUES":
         field, groups = job["VENUE_FIELD"], job.layer("GROUPS") if job.has("GROUPS") else None

@@ -1,6 +1,5 @@
 """The base class of layers of items, the words of their items, and helpers for vocabularies."""
 
-import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict

@@ -2,6 +2,7 @@ from typing import Any
 
 import geotopo_core as gt
 from geotopo_core.defaults import photos, streets
+from geotopo_core.defaults.themes import AUTHOR_FIELDS
 from geotopo_core.defaults.venues import VENUE_FIELDS
 
 from ...base import Group
@@ -133,7 +134,7 @@ def _modality(job: Job) -> Any:
         return gt.Categories(job.layer("ITEMS", [field, VENUE_FIELDS]), field, **options)
     field, author = job["FIELD"] or gt.Text.field, job["AUTHOR_FIELD"]
     return gt.Text(
-        job.layer("ITEMS", [field, author]),
+        job.layer("ITEMS", [field, author or AUTHOR_FIELDS]),
         field,
         author=author,
         languages=typed_lists.entries(job["LANGUAGES"], ",; ") or None,
