@@ -2,6 +2,7 @@
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
 from ..defaults.maps import GROUNDS
 from ..geodesy.ground import from_lonlat, to_ecef, vertices
@@ -9,8 +10,8 @@ from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
 from .style.palette import FADE_OPACITY
 
-# An edge of the water is where the data was cut if it is straight for this long, and lies outside the
-# streets' extent or this far from any street.
+# An edge of the water is where the data was cut if it is straight for this long, and lies on the land
+# layer's bounding box or this far from any street.
 _CUT_LENGTH_M, _CUT_DISTANCE_M = 500.0, 300.0
 # The fade is this many translucent white polygons, and as wide as this share of the map.
 _FADE_STEPS, _FADE_WIDTH = 40, 0.07
@@ -20,26 +21,28 @@ def land_to_draw(land: Layer, streets: Layer) -> Layer:
     """Return polygons whose `cover` is "park", "water" or "fade", in drawing order."""
     covers, shapes = np.array(land.texts("cover"), str), land.shapes()
     groups = {name: shapes[np.isin(covers, own)] for name, own in GROUNDS.items()}
-    groups["fade"] = _fade_polygons(groups["water"], land, streets)
+    groups["fade"] = _fade_polygons(groups["water"], land, streets) if len(groups["water"]) else shapes[:0]
     names = np.repeat(np.array(list(groups), object), list(map(len, groups.values())))
     return Layer(land.name, np.concatenate(list(groups.values())), land.crs, {"cover": names})
 
 
 def _fade_polygons(water: np.ndarray, land: Layer, streets: Layer) -> np.ndarray:
-    points = to_ecef(streets.centres(), streets.crs)
+    points = to_ecef(shapely.get_coordinates(streets.shapes()), streets.crs)
     plane = LocalPlane.around(points := points[np.isfinite(points[:, 0])])
-    centres = shapely.multipoints(plane.project(points))
-    water = shapely.transform(water, lambda xy: plane.project(to_ecef(xy, land.crs)))
-    large = water[(shapely.length(water) > 2 * _CUT_LENGTH_M) & shapely.is_valid(water)]
+    street_xy = plane.project(points)
+    box = shapely.box(*shapely.total_bounds(land.shapes()))
+    shapes = shapely.transform(np.append(water, box), lambda xy: plane.project(to_ecef(xy, land.crs)))
+    large = shapes[:-1][(shapely.length(shapes[:-1]) > 2 * _CUT_LENGTH_M) & shapely.is_valid(shapes[:-1])]
     # The union removes the seams between tiles, and simplifying joins a cut's short pieces.
     xy, _, joined = vertices(np.array([shapely.union_all(shapely.buffer(large, 1, quad_segs=1)).simplify(5)]))
-    starts = np.flatnonzero(joined[:-1] & (np.hypot(*np.diff(xy, axis=0).T) > _CUT_LENGTH_M))
-    edges = shapely.linestrings(xy[starts[:, None] + [0, 1]])
-    middles, (west, south, east, north) = shapely.centroid(edges), centres.bounds
-    is_cut = ~shapely.within(middles, centres.envelope) | (
-        shapely.distance(middles, centres) > _CUT_DISTANCE_M
-    )
+    ends = xy[
+        np.flatnonzero(joined[:-1] & (np.hypot(*np.diff(xy, axis=0).T) > _CUT_LENGTH_M))[:, None] + [0, 1]
+    ]
+    is_cut = KDTree(street_xy, balanced_tree=False).query(ends.mean(axis=1))[0] > _CUT_DISTANCE_M
+    is_cut |= shapely.distance(shapely.points(ends.mean(axis=1)), shapely.boundary(shapes[-1])) < 50
+    if not is_cut.any():
+        return water[:0]
     # With these widths, the water's colour returns linearly with the distance from a cut.
-    widths = _FADE_WIDTH * max(east - west, north - south) * (1 - FADE_OPACITY) ** np.arange(_FADE_STEPS)
-    fades = shapely.buffer(shapely.multilinestrings(edges[is_cut]), widths) if is_cut.any() else edges[:0]
+    widths = _FADE_WIDTH * np.ptp(street_xy, axis=0).max() * (1 - FADE_OPACITY) ** np.arange(_FADE_STEPS)
+    fades = shapely.buffer(shapely.multilinestrings(ends[is_cut]), widths)
     return shapely.transform(fades, lambda xy: from_lonlat(plane.to_lonlat(xy), land.crs))

@@ -89,7 +89,7 @@ def test_the_layout_stays_in_the_project_and_its_scale_is_true(run, loaded, tmp_
 def test_a_layer_keeps_its_own_style_and_land_lies_below(run, tmp_path):
     qml = categorised_qml("line", "gt_type", [1, 2], colours=["#123456"] * 2)
     gt.write_layer(streets_of(), tmp_path / "own.gpkg", qml=qml)
-    lake = shapely.box([-100], 8_399_000, 500, 8_402_000)
+    lake = shapely.box([-400], 8_399_000, 500, 8_402_000)
     gt.write_layer(
         gt.Layer("land", lake, "EPSG:3857", {"landuse": np.array(["water"], object)}), tmp_path / "land.gpkg"
     )
