@@ -9,7 +9,8 @@ AUTHOR_FIELDS = re.compile(
 
 # A category of these words alone names no subject, or only one of the many parts of a site.
 VAGUE_CATEGORIES = (
-    "yes other unknown general multi shop store shopping retail office company building public amenity "
+    "yes other unknown general multi regional local international shop store shopping retail office company "
+    "building public amenity "
     "professional service structure and geography brownfield greenfield construction "
     "park playground pitch picnic site swimming pool fuel ticket platform "
     "tennis soccer basketball baseball volleyball table field hockey athletics boules chess"

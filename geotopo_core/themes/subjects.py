@@ -38,14 +38,15 @@ def _related() -> dict[tuple[str, ...], str]:
 
 def is_subject(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
     """Mark those of these terms that say something of a street."""
-    street_words = set(STREET_WORDS.split())
-    is_vague = [
-        _VAGUE.issuperset(plain_words(counts.meaning(term).english))
-        if counts.terms[term].is_category
-        else not street_words.isdisjoint(counts.terms[term].word.split())
-        for term in terms
-    ]
-    return ~np.array(is_vague, bool) & ~_is_street_name(counts, terms)
+    return ~np.array([_is_vague(counts, term) for term in terms], bool) & ~_is_street_name(counts, terms)
+
+
+def _is_vague(counts: TermCounts, term: int) -> bool:
+    if not counts.terms[term].is_category:
+        return not set(STREET_WORDS.split()).isdisjoint(counts.terms[term].word.split())
+    words = plain_words(counts.meaning(term).english)
+    # Of "regional restaurant", only the first word is new.
+    return _VAGUE.issuperset((words[:-1] or words) if counts.terms[term].kind == "details" else words)
 
 
 def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
