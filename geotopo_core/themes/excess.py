@@ -105,7 +105,7 @@ class TermCounts:
             for mentions in words.mentions
         ]
         terms = [Term(s.words.name, s.mentions.kind, word) for s in sources for word in s.mentions.vocabulary]
-        blocks = [(s.road_shares @ s.mentions.located.counts).T.tocsr() for s in progress.each(sources)]
+        blocks = [(s.road_shares @ s.mentions.counts()).T.tocsr() for s in progress.each(sources)]
         none = sparse.csr_matrix((0, len(data.graph.roads)), dtype=np.float32)
         source_of = np.repeat(np.arange(len(sources)), [block.shape[0] for block in blocks])
         return cls(data, sources, terms, source_of, sparse.vstack([none, *blocks], "csr"))
@@ -177,13 +177,14 @@ class TermCounts:
     def excess(self, subjects: Sequence[Sequence[int]], min_count: float, progress: Progress) -> Excess:
         """Test every road for each subject, which is a list of terms of one source."""
         members = _membership(subjects, len(self.terms))
-        counts, shares = members @ self.counts, members @ self._null_shares
+        shares, sizes = members @ self._null_shares, np.cumsum(members @ np.diff(self.counts.indptr))
         sources = self.source_of[[terms[0] for terms in subjects]]
-        cuts = np.searchsorted(counts.indptr, np.arange(_MENTIONS_PER_BLOCK, counts.nnz, _MENTIONS_PER_BLOCK))
+        cuts = np.flatnonzero(np.diff(sizes // _MENTIONS_PER_BLOCK)) + 1
         blocks = []
         for rows in progress.each(np.split(np.arange(len(subjects)), cuts)):
+            counts = members[rows] @ self.counts
             found = pool_counts(
-                counts[rows], self._windows, shares[rows], sources[rows], self._pooled_exposure, min_count
+                counts, self._windows, shares[rows], sources[rows], self._pooled_exposure, min_count
             )
             subject, road, seen, expected = rows[found[0]], *found[1:]
             narrow = log_likelihood_ratio(seen.real, expected.real)

@@ -12,7 +12,7 @@ from ...defaults import streets as defaults
 from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
 from ...progress import Progress
-from ...utils.arrays import row_sums, top_indices
+from ...utils.arrays import product, row_sums, top_indices
 from .damping import item_weights
 from .fields import field_words
 from .locations import Located
@@ -96,9 +96,9 @@ class Gatherer:
             modality.known_as,
             modality.kind,
             vocabulary,
-            partial(_paper_counts, paper_shares, counts),
+            partial(_paper_counts, paper_shares, items, vocabulary),
             _tally(modality.kind, items, counts, paper_shares, modality.max_distance),
-            (shares @ weighted).sorted_indices(),
+            product(shares, weighted),
             replace(_tally(modality.kind, venues, counts, shares, reach), notes=notes + damping),
             self.key,
             modality.weight,
@@ -111,9 +111,9 @@ class Gatherer:
         )
 
 
-def _paper_counts(shares: sparse.csr_matrix, item_words: sparse.csr_matrix) -> sparse.csr_matrix:
+def _paper_counts(shares: sparse.csr_matrix, items: ItemWords, vocabulary: list[str]) -> sparse.csr_matrix:
     """Return streets x words. A sampler needs whole counts, so they are rounded to keep the running total."""
-    counts = (shares @ item_words).sorted_indices()
+    counts = product(shares, items.in_vocabulary(vocabulary).counts)
     whole = np.floor(counts.data)
     counts.data = whole + np.diff(np.floor(np.cumsum(counts.data - whole, dtype=float) + 0.5), prepend=0)
     counts = counts.astype(np.int32)

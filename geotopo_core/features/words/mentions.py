@@ -42,7 +42,7 @@ _ROOM_CODE = re.compile(r"\d(br|bd|ba|bed|ldk)")
 
 @dataclass(frozen=True, eq=False)
 class Mentions:
-    """The words of a layer, with `located.counts` as locations x words.
+    """The words of a layer. `located.counts` is locations x items, or from a table locations x words.
 
     `kind` is "categories", "details" (finer categories), "names" (of venues), "text" or "photos".
     The other fields describe the items behind the counts, which a table does not keep.
@@ -51,33 +51,37 @@ class Mentions:
     kind: str
     vocabulary: list[str]
     located: Located
-    item_shares: sparse.csr_matrix | None = None  # locations x items
+    item_weights: sparse.csr_matrix | None = None  # items x words: how much each mention counts
     item_words: sparse.csr_matrix | None = None  # items x words; for photos, the size of each value
     authors: np.ndarray | None = None  # a code for each item
     files: Sequence[str] = ()
+
+    def counts(self) -> sparse.csr_matrix:
+        """Return locations x words. It is not kept, since it is larger than its two factors."""
+        return self.located.counts if self.item_weights is None else self.located.counts @ self.item_weights
 
     def count_authors(self, locations: np.ndarray, words: np.ndarray) -> int:
         """Count the authors or venues that have any of these words at these locations (two masks).
 
         From a table, it is the count of the commonest word, or for categories their sum.
         """
-        if self.item_shares is None or self.item_words is None or self.authors is None:
+        if self.item_words is None or self.authors is None:
             totals = (self.located.counts.T @ locations)[words]
             return round(totals.sum() if self.kind == "categories" else totals.max(initial=0))
-        found = (self.item_shares.T @ locations >= 0.5) & (self.item_words @ words > 0)
+        found = (self.located.counts.T @ locations >= 0.5) & (self.item_words @ words > 0)
         return len(np.unique(self.authors[found]))
 
     def typical_photos(self, locations: np.ndarray, words: np.ndarray) -> list[Path]:
         """Return the photos at these locations whose values over these words (two masks) sum highest."""
-        if self.item_shares is None or self.item_words is None or not len(self.files):
+        if self.item_words is None or not len(self.files):
             return []
-        here, sums = np.flatnonzero(self.item_shares.T @ locations >= 0.5), self.item_words @ words
+        here, sums = np.flatnonzero(self.located.counts.T @ locations >= 0.5), self.item_words @ words
         files = dict.fromkeys(self.files[item] for item in here[np.argsort(-sums[here], kind="stable")])
         return [Path(file) for file in files if file][:TYPICAL_PHOTOS]
 
     def to_json(self) -> Iterator[str]:
         """Yield a record of the counts at each location."""
-        located, counts = self.located, self.located.counts
+        located, counts = self.located, self.counts()
         words, values = np.array(self.vocabulary, object)[counts.indices].tolist(), counts.data.tolist()
         for row in np.flatnonzero(counts.getnnz(axis=1)).tolist():
             own = slice(*counts.indptr[row : row + 2])
@@ -112,10 +116,9 @@ def count_mentions(kind: str, items: ItemWords, shares: Located) -> list[Mention
         weights = with_values(words, (1 / np.max(repeats, axis=0)).astype(np.float32))
         totals = np.bincount(words.indices, weights.data, len(vocabulary))
         kept = totals > (_MIN_AUTHORS - 0.01 if kind in ("text", "names") else 0)
-        located = shares.times(weights[:, kept])
-        return Mentions(
-            kind, list(compress(vocabulary, kept)), located, shares.counts, words[:, kept], authors
-        )
+        words = words[:, kept]
+        weights = with_values(words, weights[:, kept].data)
+        return Mentions(kind, list(compress(vocabulary, kept)), shares, weights, words, authors)
 
     if items.phrases:
         # Where the author is not known, the texts that open with the same words count as one author's.

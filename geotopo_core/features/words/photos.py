@@ -19,6 +19,7 @@ from ...photos.embedding import list_problems
 from ...photos.folders import PATH
 from ...photos.vectors import VECTOR, VectorSource, collected, vector_source
 from ...progress import Progress
+from ...utils.arrays import with_values
 from ...utils.options import check_number
 from .modality import AUTHOR, ItemWords, Modality, codes_of, without_fields
 
@@ -109,10 +110,9 @@ class Photos(Modality):
         set_aside = {reason: np.zeros(len(layer), bool) for reason in sorted(set(problems.values()))}
         for row, reason in problems.items():
             set_aside[reason][row] = True
-        words = (np.ones(strengths.nnz, np.int32), strengths.indices.copy(), strengths.indptr.copy())
         return ItemWords(
             without_fields(layer, PATH),
-            sparse.csr_matrix(words, strengths.shape),
+            with_values(strengths, np.ones(strengths.nnz, np.int32)),
             [f"dim{index:04}{sign}" for index in range(source.record["dimensions"]) for sign in ("", "neg")],
             {AUTHOR: codes_of(layer.texts(self.author))[0]} if self.author else {},
             recipe={**source.record, "threshold": threshold},
