@@ -142,3 +142,14 @@ def test_an_extract_brings_its_footways_to_a_result_and_to_a_saved_layer(tmp_pat
     assert "" in with_paths.texts("road_class")
     saved = gt.route(tmp_path / "typed.gpkg", *ends, paths=TOWN).shortest
     assert saved.length_m == pytest.approx(with_paths.length_m, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("tunnel", "road_class", "length"), [("yes", "residential", 800), (None, "rail", 1000)]
+)
+def test_a_tunnel_in_the_layer_can_be_walked_and_a_railway_cannot(grid, tunnel, road_class, length):
+    tunnels, row = np.full(len(grid.ends), None), grid.street(4)[3]
+    tunnels[row], grid.road_class[row] = tunnel, road_class
+    layer = grid.layer()
+    walk = gt.route(replace(layer, columns={**layer.columns, "tunnel": tunnels}), WEST, EAST)
+    assert figures(walk.shortest)[0] == length
