@@ -85,11 +85,13 @@ def walking_access(
     data = load_walking_data(typed, layers, paths, loading)
     graph, network = data.graph, walking_network(data.graph, data.paths, joining)
     if (places := _destination_layer(to, data)) is not None:
-        edge_m, target = _metres_to_places(network, places, measuring), places.name
+        edge_m = _metres_to_places(network, places, measuring)
+        target = "destinations" if "DataFrame" in places.name else places.name
         data = replace(data, files=[*data.files, *filter(None, [places.path])])
     else:
         roads = _destination_roads(typed, data, listed(to), measuring)
-        edge_m, target = network.metres_to_roads(roads), " or ".join(map(str, listed(to)))
+        edge_m = network.metres_to_roads(roads)
+        target = " or ".join(f"{kind} streets" if kind in USES else str(kind) for kind in listed(to))
     if not np.isfinite(edge_m).any():
         progress.warn(f"'{graph.streets.name}' has no {target} that can be reached on foot.")
 

@@ -92,6 +92,8 @@ def compare_footfall(
     if venues is not None:
         added_venues = sum_on_roads(graph, located(venues), np.ones(len(venues)), scheme.paused())
         amounts[:, [AMOUNTS.index("venues"), AMOUNTS.index("destinations")]] += added_venues[:, None]
+        if missed := len(venues) - round(added_venues.sum()):
+            progress.warn(f"{missed:,} of the new venues are not near a street, and are left out.")
         if "destinations" not in model.measures.inputs:
             raise GeoTopoError(
                 Option("new_venues"), " can only be compared with the venues of today. Give those too."
