@@ -94,3 +94,21 @@ def test_a_polygon_that_lies_mostly_outside_the_streets_keeps_only_its_part(grid
     found = gt.walking_access(grid.layer(), population=zones, progress=gt.Progress(warn=warnings.append))
     assert found.figures["residents"] == pytest.approx(1000, rel=0.05)
     assert "live outside the area of the streets" in warnings[0]
+
+
+def test_a_street_on_a_boundary_has_residents_from_the_polygons_on_both_sides(grid):
+    zones = layer_of(
+        [shapely.box(5, 5, 995, 500), shapely.box(5, 500, 995, 995)], population=[10_000, 30_000]
+    )
+    people = gt.walking_access(grid.layer(), population=zones).numbers("gt_people")
+    south, boundary, north = (people[grid.street(number)[4]] for number in (3, 5, 7))
+    assert boundary == pytest.approx((south + north) / 2, rel=0.02)
+
+
+def test_a_line_that_meets_nothing_takes_neither_destinations_nor_residents(grid):
+    layer, stub = grid.layer(), grid.street(10)[9]
+    layer.geometry[stub] = shapely.LineString(CORNER + np.array([(530, 545), (570, 545)]))
+    zones = layer_of([shapely.box(0, 0, 1000, 1000)], population=[10_000])
+    found = gt.walking_access(layer, layer_of([shapely.Point(550, 540)]), population=zones)
+    assert found.numbers("gt_minutes")[grid.street(5)[5]] == pytest.approx(40 / 80, abs=0.06)
+    assert found.numbers("gt_people")[stub] == 0
