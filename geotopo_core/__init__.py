@@ -45,6 +45,8 @@ _PUBLIC = {
     "analysis.profile": ["street_profile"],
     "analysis.find_streets": ["find_streets"],
     "analysis.similar": ["similar_streets"],
+    "analysis.high_streets": ["high_streets"],
+    "analysis.districts": ["district_summary"],
     "analysis.corridors": ["corridors"],
     "analysis.changes": ["compare_types"],
     "analysis.route": ["route"],

@@ -24,11 +24,11 @@ from ..render.style.symbology import by_range
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result, TypedLike
 from ..utils.options import listed
-from .answer import flags
+from .answer import ReportedAnswer, flags
 from .residents import residents_on_roads
 from .typed import Kinds, finest, select_streets
 from .walking_data import load_walking_data, walking_network
-from .walking_report import WalkingAnswer, top_stretches
+from .walking_report import top_stretches, walking_answer
 
 # A venue at a corner is shared among the streets there. A road with at least this part of one has it.
 _VENUE_SHARE = 0.25
@@ -44,7 +44,7 @@ def walking_access(
     population_field: str | None = None,
     paths: LayerLike | None = None,
     progress: Progress = QUIET,
-) -> WalkingAnswer:
+) -> ReportedAnswer:
     """Find the minutes on foot, at 80 m a minute, from every street to the nearest destination.
 
     Parameters
@@ -141,7 +141,7 @@ def walking_access(
         missing="No way on foot",
     )
     notes = [f"{value:g} minutes to {target}." if value >= 0 else "" for value in minutes]
-    answer = WalkingAnswer.build("access", data, added, symbology, notes, figures)
+    answer = walking_answer("access", data, added, symbology, notes, figures)
     progress.log(answer.summary)
     return answer
 

@@ -1,7 +1,7 @@
 """What an analysis returns: a layer with its style and a summary."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from ..io.fields import merged_columns
 from ..io.layer import Layer
 from ..io.layers import write_layer
 from ..progress import QUIET, Progress
+from ..render.report.basemap import Map
+from ..render.report.page import write_report
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +45,28 @@ class Answer(Layer):
     def to_file(self, path: PathLike, *, progress: Progress = QUIET) -> None:
         """Write the layer. A GeoPackage holds its style, and other formats get a .qml beside them."""
         write_layer(self, path, qml=self.qml, inputs=self.sources, progress=progress)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ReportedAnswer(Answer):
+    """An `Answer` with a report, whose template has its name. `figures` are the numbers that it quotes."""
+
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    map: Map = field(default=None)  # type: ignore[assignment]
+
+    def report(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        credit: str | None = None,
+        progress: Progress = QUIET,
+    ) -> None:
+        """Write one HTML file with the finding, a map and tables."""
+        layer, template = self.map.basemap.layer, f"{self.name.replace(' ', '_')}.html"
+        write_report(
+            path, template, layer, self.sources, title, credit, progress, map=self.map, **self.figures
+        )
 
 
 def with_fields(own: Mapping[str, np.ndarray], added: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -1,11 +1,9 @@
 """Find corridors: continuous stretches of one use along one street."""
 
 import numpy as np
-import shapely
 
 from ..defaults import answers as defaults
 from ..defaults.uses import BACKGROUND_USES, BUSINESS, USES
-from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
 from ..render.style.answers import answer_qml, by_use
 from ..street_types.result import Result, TypedLike
@@ -86,20 +84,10 @@ def corridors(
     columns = {field: values[order] for field, values in columns.items()}
     summary = _summary(columns, min_length)
     (progress.log if len(order) else progress.warn)(summary)
-    lines, crs = _lines(graph, corridor)[order], streets.layer().crs
+    lines, crs = stretches.lines(corridor)[order], streets.layer().crs
     thin = {use: 1.7 for use in USES if use not in BUSINESS}
-    qml = answer_qml(by_use(columns, thin), columns, aliases=_ALIASES, outline="#ffffff", named="TRUE")
+    qml = answer_qml(by_use(columns, thin), columns, aliases=_ALIASES, outline="#ffffff", callouts=True)
     return Answer("corridors", lines, crs, columns, None, summary, qml, streets.sources)
-
-
-def _lines(graph: StreetGraph, corridor: np.ndarray) -> np.ndarray:
-    """Merge the pieces of each corridor into one geometry."""
-    owner = np.append(corridor[graph.roads.of_segment], -1)[graph.pieces.segment]
-    pieces = np.argsort(owner, kind="stable")[(owner < 0).sum() :]
-    if not len(pieces):
-        return np.empty(0, object)
-    parts, piece = shapely.get_parts(graph.piece_lines.shapes()[pieces], return_index=True)
-    return shapely.line_merge(shapely.multilinestrings(parts, indices=owner[pieces][piece]))
 
 
 def _summary(columns: dict[str, np.ndarray], min_length: float) -> str:

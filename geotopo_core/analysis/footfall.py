@@ -10,6 +10,7 @@ import numpy as np
 from ..defaults import walking as defaults
 from ..features.street_data import StreetData
 from ..io.layer import LayerLike
+from ..network.walking import WalkingNetwork
 from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..render.style.palette import UNTYPED, ramp_colours
@@ -17,10 +18,11 @@ from ..render.style.symbology import Symbology, by_range
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result
 from ..utils.options import check_number, listed
+from .answer import ReportedAnswer
 from .calibration import Calibration, Counts
 from .footfall_model import AMOUNTS, Measures, amounts_on_roads, feature_names, load_coefficients
 from .walking_data import load_walking_data, walking_network
-from .walking_report import WalkingAnswer, significant, top_stretches
+from .walking_report import significant, top_stretches, walking_answer
 
 # Each output measure: its field, its name among the model's measures, its unit, and its alias.
 _OUTPUT_MEASURES = (
@@ -46,7 +48,7 @@ def estimate_footfall(
     radii: Sequence[float] | float = defaults.RADII_M,
     paths: LayerLike | None = None,
     progress: Progress = QUIET,
-) -> WalkingAnswer:
+) -> ReportedAnswer:
     """Estimate the footfall of every street, from the network, the venues, the buildings and transit stops.
 
     Parameters
@@ -110,7 +112,7 @@ def estimate_footfall(
         "busiest_share": walked[busiest].sum() / walked.sum(),
     }
     notes = [f"Footfall: {value:,g} ({model.unit})." if value else "" for value in significant(footfall, 2)]
-    answer = WalkingAnswer.build("footfall", model.data, added, symbology, notes, figures)
+    answer = walking_answer("footfall", model.data, added, symbology, notes, figures)
     progress.log(answer.summary)
     return answer
 
@@ -184,6 +186,12 @@ class FootfallModel:
     @cached_property
     def _coefficients(self) -> np.ndarray:
         return load_coefficients(self.measures.inputs)
+
+
+def relative_footfall(data: StreetData, network: WalkingNetwork, progress: Progress) -> np.ndarray:
+    """Return each street's footfall by the shipped model alone, where 1 is the median street."""
+    measures = Measures.compute(network, amounts_on_roads(data, progress.paused()), [], progress)
+    return FootfallModel(data, measures, None).predict(measures, progress.paused())[0]
 
 
 def _quantiles(values: np.ndarray, weights: np.ndarray, quantiles: Sequence[float]) -> np.ndarray:

@@ -20,10 +20,11 @@ from ..render.style.palette import INK, UNTYPED
 from ..render.style.symbology import by_class
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result
+from .answer import ReportedAnswer
 from .footfall import FootfallModel
 from .footfall_model import AMOUNTS, Measures
 from .walking_data import sum_on_roads, take_or_null
-from .walking_report import WalkingAnswer, top_stretches
+from .walking_report import top_stretches, walking_answer
 
 # A change of fewer percent than this is drawn, and counted, as none.
 _LEAST_CHANGE_PCT = 2
@@ -50,7 +51,7 @@ def compare_footfall(
     count_field: str | None = None,
     paths: LayerLike | None = None,
     progress: Progress = QUIET,
-) -> WalkingAnswer:
+) -> ReportedAnswer:
     """Estimate how a scheme, such as a new bridge or 30 new shops, changes the footfall of every street.
 
     Parameters
@@ -132,7 +133,7 @@ def compare_footfall(
     ]
     files = [*model.data.files, *(layer.path for layer in (lines, venues) if layer and layer.path)]
     data = replace(model.data, graph=graph, files=files)
-    answer = WalkingAnswer.build("scheme", data, added, symbology, notes, figures)
+    answer = walking_answer("scheme", data, added, symbology, notes, figures)
     progress.log(answer.summary)
     return answer
 

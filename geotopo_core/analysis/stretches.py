@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import shapely
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
@@ -25,7 +26,7 @@ class Stretches:
     graph: StreetGraph
 
     @cached_property
-    def _named(self) -> tuple[np.ndarray, np.ndarray]:
+    def road_names(self) -> tuple[np.ndarray, np.ndarray]:
         """Each road's name as a code, and the names. The code -1 picks None."""
         codes, names = categories_of(list(map(street_name, self.graph.names[self.graph.segment_rows])))
         of_road = np.full(len(self.graph.roads), -1)
@@ -42,7 +43,7 @@ class Stretches:
     @cached_property
     def links(self) -> np.ndarray:
         """The pairs of roads that are one street, shape (2, n): by name, or without one by going straight."""
-        name, (road, _, places) = self._named[0], self._ends
+        name, (road, _, places) = self.road_names[0], self._ends
         named = name[road] >= 0
         # The name is a fourth coordinate, which keeps different names out of reach.
         apart = np.column_stack([places, 2 * SAME_STREET_M * name[road]])[named]
@@ -86,9 +87,19 @@ class Stretches:
     def lengths(self, stretch: np.ndarray) -> np.ndarray:
         return self.sums(stretch, self.graph.roads.lengths)
 
+    def lines(self, stretch: np.ndarray) -> np.ndarray:
+        """Merge the pieces of each stretch into one geometry."""
+        graph = self.graph
+        owner = np.append(stretch[graph.roads.of_segment], -1)[graph.pieces.segment]
+        pieces = np.argsort(owner, kind="stable")[(owner < 0).sum() :]
+        if not len(pieces):
+            return np.empty(0, object)
+        parts, piece = shapely.get_parts(graph.piece_lines.shapes()[pieces], return_index=True)
+        return shapely.line_merge(shapely.multilinestrings(parts, indices=owner[pieces][piece]))
+
     def whereabouts(self, stretch: np.ndarray) -> dict[str, np.ndarray]:
         """Return each stretch's name, and the cross streets at its western and its eastern end."""
-        (name, names), (road, junction, places) = self._named, self._ends
+        (name, names), (road, junction, places) = self.road_names, self._ends
         own, named = self.label_of(stretch, name), name[road] >= 0
         cells = (junction[named], name[road][named])
         meeting = sparse.csr_matrix((np.ones(named.sum(), bool), cells), (junction.max() + 1, len(names)))

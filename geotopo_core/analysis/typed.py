@@ -70,6 +70,13 @@ def select_types(typed: Result, option: str, kinds: Kinds) -> np.ndarray:
     return np.array([number in types or use in uses for number, use in enumerate([None, *typed.uses])])
 
 
+def theme_masks(typed: Result) -> dict[str, np.ndarray]:
+    """Return a mask of the streets of each theme, by its name."""
+    layer = typed.layer()
+    themes = np.array(layer.texts("gt_theme") if "gt_theme" in layer.columns else [], object)
+    return {theme: themes == theme for theme in dict.fromkeys(themes) if theme}
+
+
 def optional_numbers(typed: Result, field: str) -> np.ndarray | None:
     """A numeric gt_ field with 0 for NULL, or None if the layer lacks it."""
     return np.nan_to_num(typed.layer().numbers(field)) if field in typed.layer().columns else None

@@ -52,6 +52,8 @@ INK, FAINT_INK = "#1f2933", "#56626f"
 TITLE = "Street types"
 # A printed map's title names the subject of the first of these fields that its layer has.
 PRINT_SUBJECTS = {
+    "gt_diversity": "High streets",
+    "gt_length_km": "Districts",
     "gt_step": "A walk",
     "gt_similarity": "Similar streets",
     "gt_score": "Streets found",

@@ -12,13 +12,15 @@ from ..geodesy.ground import WGS84, from_lonlat, lonlat_of
 from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
 from ..progress import Progress
-from ..utils.arrays import count_up
+from ..utils.arrays import count_up, unit_rows
 from .assignment import assign
 from .matching import check_crs, match_layers
 from .street_graph import StreetGraph
 
 # Where each street is sampled, as fractions of its length. Its ends touch the cross streets' zones too.
 _SAMPLE_FRACTIONS = (0.5, 0.35, 0.65, 0.2, 0.8)
+# A street within the second distance of a border lies on it. It is sampled at steps of the first.
+_STATION_SPACING_M, _BORDER_M = 10.0, 6.0
 _POINTS_PER_STEP = 100_000
 
 
@@ -63,25 +65,49 @@ def features_along(graph: StreetGraph, layer: Layer, max_distance: float, progre
 
 def polygon_at(layer: Layer, lonlat: np.ndarray, progress: Progress) -> np.ndarray:
     """Return the row of the smallest polygon that contains each point, or -1."""
-    shapes, rows = layer.shapes(), np.full(len(lonlat), -1)
-    polygons = np.flatnonzero(shapely.get_dimensions(shapes) == 2)
-    if not len(polygons):
-        return rows
-    polygons = polygons[np.argsort(shapely.area(shapes[polygons]), kind="stable")]
+    point, polygon = _points_in_polygons(layer, lonlat, progress)
+    rows, order = np.full(len(lonlat), -1), np.lexsort((polygon, shapely.area(layer.shapes())[polygon]))
+    points, first = np.unique(point[order], return_index=True)
+    rows[points] = polygon[order[first]]
+    return rows
+
+
+def polygon_shares(graph: StreetGraph, layer: Layer, progress: Progress) -> sparse.csr_matrix:
+    """Shape (n_polygons, n_roads): the share of each road in each polygon.
+
+    Both sides of a street are sampled. On a border it counts half for each side, and wholly for one
+    polygon if the other side is in none.
+    """
+    check_crs(layer)
+    segments, roads = graph.segments, graph.roads
+    segment, points, headings = segments.stations(_STATION_SPACING_M)
+    sideways = _BORDER_M * np.cross(unit_rows(points), headings)
+    side, polygon = _points_in_polygons(
+        layer, lonlat_of(np.vstack([points + sideways, points - sideways])), progress
+    )
+    n_sides = np.bincount(np.unique(side) % len(segment), minlength=len(segment))
+    metres = (roads.counted_m / np.bincount(segment))[segment] / np.maximum(n_sides, 1)
+    station = side % len(segment)
+    road = roads.of_segment[segment[station]]
+    return sparse.csr_matrix(
+        (metres[station] / roads.lengths[road], (polygon, road)), (len(layer), len(roads))
+    )
+
+
+def _points_in_polygons(layer: Layer, lonlat: np.ndarray, progress: Progress) -> np.ndarray:
+    """Return each pair of a point and a row of `layer` whose polygon contains it, shape (2, n_pairs)."""
+    polygons = np.flatnonzero(shapely.get_dimensions(layer.shapes()) == 2)
     # Preparing changes a geometry, so the caller's are copied.
-    prepared = shapely.from_wkb(shapely.to_wkb(shapes[polygons]))
+    prepared = shapely.from_wkb(shapely.to_wkb(layer.shapes()[polygons]))
     shapely.prepare(prepared)
-    tree = shapely.STRtree(prepared)
-    for step in progress.slices(len(lonlat), _POINTS_PER_STEP):
+    tree, pairs = shapely.STRtree(prepared), [np.empty((2, 0), int)]
+    for step in progress.slices(len(lonlat) if len(polygons) else 0, _POINTS_PER_STEP):
         x, y = from_lonlat(lonlat[step], layer.crs).T
         placed = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
-        point, rank = tree.query(shapely.points(x[placed], y[placed]))
-        point = placed[point]
-        inside = shapely.intersects_xy(prepared[rank], x[point], y[point])
-        smallest = np.full(len(x), len(polygons))
-        np.minimum.at(smallest, point[inside], rank[inside])
-        rows[step] = np.append(polygons, -1)[smallest]
-    return rows
+        point, polygon = tree.query(shapely.points(x[placed], y[placed]))
+        inside = shapely.intersects_xy(prepared[polygon], x[placed[point]], y[placed[point]])
+        pairs.append(np.array([step.start + placed[point], polygons[polygon]])[:, inside])
+    return np.hstack(pairs)
 
 
 def lying_on(

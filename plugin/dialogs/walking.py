@@ -21,6 +21,16 @@ class WalkingAlgorithm(StreetAlgorithm):
         for unused in ("TEXT", "TEXT_FIELD", "AUTHOR_FIELD", "PHOTOS", "MAX_RADIUS"):
             self.removeParameter(unused)
 
+    def add_population(self) -> None:
+        self.add_layer("POPULATION", "Population", "Polygons with their number of residents.", optional=True)
+        self.add_field(
+            "POPULATION_FIELD",
+            "Field of the residents",
+            "Blank finds 'population'.",
+            "POPULATION",
+            optional=True,
+        )
+
 
 class FootfallAlgorithm(WalkingAlgorithm):
     def add_city(self) -> None:
@@ -46,6 +56,10 @@ def footfall_inputs(job: Job) -> dict[str, Any]:
         "paths": paths_of(job) if job.has("STREETS") else optional_layer(job, "PATHS"),
         "progress": job.progress,
     }
+
+
+def population_of(job: Job) -> dict[str, Any]:
+    return {"population": optional_layer(job, "POPULATION"), "population_field": job["POPULATION_FIELD"]}
 
 
 def optional_layer(job: Job, name: str) -> "gt.Layer | None":

@@ -14,6 +14,7 @@ from scipy import sparse
 from ...defaults.photos import TYPICAL_PHOTOS
 from ...defaults.themes import ADVERT_WORDS, WEAK_ADVERT_WORDS
 from ...geodesy.ground import to_ecef
+from ...io.layer import fields_named
 from ...photos.folders import PATH
 from ...utils.arrays import row_sums, with_values
 from .damping import spot_codes
@@ -37,6 +38,7 @@ _FULL_OF_ADVERTS = 0.1
 _SUBJECT_PURITY = 0.6
 # Venues of one name are one venue within a grid cell of this size, in metres.
 _SITE_M = 500.0
+_MIN_CHAIN_SITES = 3
 _ROOM_CODE = re.compile(r"\d(br|bd|ba|bed|ldk)")
 
 
@@ -55,6 +57,7 @@ class Mentions:
     item_words: sparse.csr_matrix | None = None  # items x words; for photos, the size of each value
     authors: np.ndarray | None = None  # a code for each item
     files: Sequence[str] = ()
+    is_chain: np.ndarray | None = None  # of venues: 1 or 0, and -1 for one without a name
 
     def counts(self) -> sparse.csr_matrix:
         """Return locations x words. It is not kept, since it is larger than its two factors."""
@@ -136,6 +139,7 @@ def count_mentions(kind: str, items: ItemWords, shares: Located) -> list[Mention
     if any(items.details):
         found.append(count("details", *_label_matrix(items.details), authors))
     if any(items.names):
+        found[0] = replace(found[0], is_chain=np.where(wanted, _find_chains(items, authors), -1))
         # The branches of a chain are one voice.
         found.append(count("names", *_subject_words(items), _coded(codes_of(items.names)[0])))
     return [mentions for mentions in found if mentions.vocabulary]
@@ -183,6 +187,18 @@ def _sites(items: ItemWords) -> np.ndarray:
     cells = np.nan_to_num(to_ecef(items.layer.centres(), items.layer.crs) // _SITE_M).astype(np.int64)
     keys = np.column_stack([_coded(codes_of(items.names)[0]), cells])
     return np.unique(keys @ 1_000_003 ** np.arange(4, dtype=np.int64), return_inverse=True)[1]
+
+
+def _find_chains(items: ItemWords, sites: np.ndarray) -> np.ndarray:
+    """Mark with 1 the venues that have a brand, or a name that is at several sites; with -1 the unnamed."""
+    names, spellings = codes_of([name.casefold() for name in items.names])
+    n_sites = np.bincount(np.unique([names + 1, sites], axis=1)[0], minlength=len(spellings) + 1)
+    # Many venues are simply called "Pharmacy".
+    is_generic = np.isin(["", *spellings], [word.casefold() for word in items.vocabulary])
+    is_chain = ((n_sites >= _MIN_CHAIN_SITES) & ~is_generic)[names + 1]
+    for field in fields_named(items.layer.columns, ["brand"]):
+        is_chain |= np.array([any(labels) for labels in items.layer.labels(field)])
+    return np.where(names >= 0, is_chain, -1)
 
 
 def _subject_words(items: ItemWords) -> tuple[sparse.csr_matrix, list[str]]:

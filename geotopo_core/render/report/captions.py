@@ -12,8 +12,10 @@ from ...defaults import maps as defaults
 from ...geodesy.ground import to_lonlat
 from ...geodesy.sphere import EARTH_RADIUS_M, to_vectors
 from ...io.layer import Layer, fold_name
+from .projection import find_areas
+from .wording import listed
 
-_SAMPLE_SIZE = 5_000
+_SAMPLE_SIZE, _LEAST_SHARE = 5_000, 0.01
 # A layer reaches a town if a feature lies this close to its centre, and is near it up to this distance.
 _REACH_M, _NEAR_M = 800.0, 25_000.0
 # A town is taken to be a disc with 2,000 people to the square kilometre.
@@ -26,13 +28,24 @@ def titled(subject: str, layer: Layer) -> str:
 
 
 def where(layer: Layer) -> str:
-    """Say where a layer lies: "in Helsinki", "around Vaduz", "near Røros", or else near coordinates."""
+    """Say where a layer lies: "in Helsinki", "in Boston and Dublin", "near Røros", or near coordinates."""
     lonlat = to_lonlat(
         layer.take(np.arange(0, len(layer), 1 + len(layer) // _SAMPLE_SIZE)).centres(), layer.crs
     )
     lonlat = lonlat[np.isfinite(lonlat[:, 0])]
     if not len(lonlat):
         return ""
+    area = find_areas(EARTH_RADIUS_M * to_vectors(lonlat))
+    # A few stray lines make no city.
+    sizes = np.bincount(area)
+    towns = [
+        town_name(lonlat[area == n]) for n in np.argsort(-sizes) if sizes[n] >= _LEAST_SHARE * sizes.max()
+    ]
+    return f"{towns[0][0]} {listed(dict.fromkeys(name for _, name in towns))}"
+
+
+def town_name(lonlat: np.ndarray) -> tuple[str, str]:
+    """Return "in", "around" or "near", and the name of the town where these points lie."""
     points = EARTH_RADIUS_M * to_vectors(lonlat)
     with np.load(TOWN_NAMES) as table:
         towns, names = EARTH_RADIUS_M * to_vectors(table["millidegrees"].T / 1000), table["names"]
@@ -40,13 +53,13 @@ def where(layer: Layer) -> str:
     gaps = KDTree(points).query(towns, distance_upper_bound=_NEAR_M)[0]
     if np.isinf(gaps).all():
         lon, lat = lonlat[len(lonlat) // 2]
-        return f"near {abs(lat):.2f}° {'NS'[int(lat < 0)]}, {abs(lon):.2f}° {'EW'[int(lon < 0)]}"
+        return "near", f"{abs(lat):.2f}° {'NS'[int(lat < 0)]}, {abs(lon):.2f}° {'EW'[int(lon < 0)]}"
     # Towns are listed largest first. One that the layer reaches beats a larger neighbour.
     reached = gaps <= _REACH_M
     town = reached.argmax() if reached.any() else (gaps / radii).argmin()
     within = np.median(np.linalg.norm(points - towns[town], axis=1)) <= radii[town] + _REACH_M * reached[town]
     word = "in" if within else "around" if reached[town] else "near"
-    return f"{word} {names.tobytes().decode().splitlines()[town]}"
+    return word, names.tobytes().decode().splitlines()[town]
 
 
 def credit_of(layer: Layer, sources: Iterable[object] = (), given: str | None = None) -> str:

@@ -44,11 +44,17 @@ def write_report(
     By default the `title` is the template's subject and the town that `layer` lies in.
     """
     # matplotlib takes half a second to import, which jobs without a report are spared.
-    from . import charts, maps, pictures
+    from . import charts, insets, maps, pictures
 
     sources = list(sources)
     check_output(path, sources)
-    drawing = {"charts": charts, "maps": maps, "pictures": pictures, "progress": progress.paused()}
+    drawing = {
+        "charts": charts,
+        "insets": insets,
+        "maps": maps,
+        "pictures": pictures,
+        "progress": progress.paused(),
+    }
     page = {"title": title, "where": where(layer), "credit": credit_of(layer, sources, credit)}
     # The page's macros record its interactive maps in `drawn_maps`.
     page_state = {"nonce": token_hex(16), "date": today(), "drawn_maps": []}

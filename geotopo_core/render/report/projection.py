@@ -98,11 +98,11 @@ def project(layer: Layer) -> ProjectedLayer:
     if not drawn.any():
         raise GeoTopoError(f"Layer '{layer.name}' has no lines to draw. Choose a layer of streets.")
     points, offsets = points[drawn[line]], np.append(0, np.cumsum(sizes[drawn]))
-    xy, areas = _set_side_by_side(points, np.repeat(_find_areas(points[offsets[:-1]]), sizes[drawn]))
+    xy, areas = _set_side_by_side(points, np.repeat(find_areas(points[offsets[:-1]]), sizes[drawn]))
     return ProjectedLayer(xy, offsets, row[is_first][drawn], areas, filled)
 
 
-def _find_areas(points: np.ndarray) -> np.ndarray:
+def find_areas(points: np.ndarray) -> np.ndarray:
     """Number the groups of ECEF points that lie far apart, as connected cells of a coarse grid."""
     cells = np.floor(points * (2 / _AREA_GAP_M)).astype(np.int64)
     _, first, cell = np.unique(cells @ [1 << 24, 1 << 12, 1], return_index=True, return_inverse=True)

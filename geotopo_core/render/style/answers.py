@@ -29,11 +29,13 @@ def answer_qml(
     named: str = "FALSE",
     geometry: str = "line",
     dotted: bool = False,
+    callouts: bool = False,
 ) -> str:
     """Return the QML text for a layer with these `columns`.
 
     `aliases` are plain names for its new fields. Bold lines get an `outline` of that colour. Street names
-    appear on zooming in, and at any scale where the expression `named` holds.
+    appear on zooming in, and at any scale where the expression `named` holds. With `callouts`, every feature
+    is named, however crowded the map.
     """
     has_missing = (symbology.numbers == 0).any()
     numbers = [*range(1, len(symbology.labels) + 1), *([0] if has_missing else [])]
@@ -60,7 +62,8 @@ def answer_qml(
         renderer = elements.categorised(symbology.field, values, labels, symbols)
     parts = [renderer, alias_element(columns, aliases or {})]
     if geometry == "line" and (name := name_field_in(columns)):
-        parts.append(elements.line_labels(name, f"@map_scale <= {_ALL_NAMES_SCALE} OR {named}", _ANY_SCALE))
+        along = elements.line_labels(name, f"@map_scale <= {_ALL_NAMES_SCALE} OR {named}", _ANY_SCALE)
+        parts.append(elements.callout_labels(name) if callouts else along)
     return elements.document(*parts)
 
 

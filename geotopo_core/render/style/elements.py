@@ -85,6 +85,33 @@ def line_labels(field: str, condition: str, largest_scale: int) -> Element:
     return labelling
 
 
+def callout_labels(field: str) -> Element:
+    """Label every feature with level text near its middle, and a leader line where that is some way off."""
+    labelling = line_labels(field, "TRUE", 0)
+    settings = labelling[0]
+    text, _, placement, rendering = settings
+    text.set("fontSize", "6.5")
+    settings[1].attrib.update(autoWrapLength="20", useMaxLineLengthForAutoWrap="1", multilineAlign="1")
+    # 0 is "around the point". Older versions of QGIS ignore the maximum distance.
+    placement.attrib = {
+        "placement": "0",
+        "dist": "1",
+        "distUnits": "MM",
+        "priority": "10",
+        "layerType": "PointGeometry",
+    }
+    placement.attrib.update(
+        maximumDistance="30", maximumDistanceUnit="MM", overlapHandling="AllowOverlapIfRequired"
+    )
+    placement.attrib.update(geometryGeneratorEnabled="1", geometryGeneratorType="PointGeometry")
+    placement.set("geometryGenerator", "closest_point($geometry, centroid($geometry))")
+    rendering.attrib = {"drawLabels": "1", "displayAll": "1", "obstacle": "0"}
+    options = SubElement(SubElement(settings, "callout", type="simple"), "Option", type="Map")
+    for name, value in {"enabled": "1", "minLength": "1.5", "minLengthUnit": "MM"}.items():
+        SubElement(options, "Option", name=name, value=value, type="QString")
+    return labelling
+
+
 def symbols(
     geometry: str, colours: Sequence[str], sizes: Sequence[float] | None, opacity: float
 ) -> list[Element]:

@@ -9,7 +9,7 @@ from ...parameters import LINES
 
 class StreetCorridors(Question):
     ID = "streetcorridors"
-    TITLE = "Corridors and high streets"
+    TITLE = "Corridors"
     HELP = """
         Lists the continuous stretches of one use along one street, such as high streets.
 

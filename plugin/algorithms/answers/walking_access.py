@@ -3,7 +3,7 @@ import geotopo_core as gt
 from ...dialogs import typed_lists
 from ...dialogs.answers import open_on_typed
 from ...dialogs.streets import data_layers
-from ...dialogs.walking import WalkingAlgorithm, add_paths, optional_layer, paths_of
+from ...dialogs.walking import WalkingAlgorithm, add_paths, paths_of, population_of
 from ...job import Job
 from ...parameters import LINES
 
@@ -30,14 +30,7 @@ class WalkingAccess(WalkingAlgorithm):
             "shopping",
         )
         self.add_layer("PLACES", "Or to these places", "Points or polygons, such as schools.", optional=True)
-        self.add_layer("POPULATION", "Population", "Polygons with their number of residents.", optional=True)
-        self.add_field(
-            "POPULATION_FIELD",
-            "Field of the residents",
-            "Blank finds 'population'.",
-            "POPULATION",
-            optional=True,
-        )
+        self.add_population()
         self.add_venues_and_buildings()
         add_paths(self)
         self.add_output_layer("OUTPUT", "Walking access", "Every street, with gt_minutes.", LINES)
@@ -49,8 +42,7 @@ class WalkingAccess(WalkingAlgorithm):
             job.layer("STREETS"),
             job.layer("PLACES") if job.has("PLACES") else typed_lists.entries(job["TO"]),
             data_layers(job),
-            population=optional_layer(job, "POPULATION"),
-            population_field=job["POPULATION_FIELD"],
+            **population_of(job),
             paths=paths_of(job),
             progress=job.progress,
         )

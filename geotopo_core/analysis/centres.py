@@ -1,0 +1,158 @@
+"""Group the roads of high streets into centres, by Ward's clustering along the network."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
+
+from ..defaults import answers as defaults
+from ..io.layer import Layer
+from .stretches import Stretches, best_of
+
+# The most that a merge may add to the sum of squared distances of venues from their centre's middle, in m².
+# It is that of two halves of 700 m with ten venues every 100 m, so a centre is a walk of some 20 minutes.
+_MAX_MERGE_COST = 1.7e7
+# A dense old town would otherwise be one centre.
+_MAX_LENGTH_M = 3_500.0
+# Joining two different streets waits as if it cost this many times as much, so that streets stay whole.
+_SIDE_STREET_COST = 3.0
+# A road without venues weighs as much as one with this many.
+_MIN_WEIGHT = 0.05
+# In comparing centres, the weight of the logarithms of their size and density beside their mix of venues.
+_SIZE_WEIGHT, _KERNEL_SCALE = 0.15, 0.4
+
+
+def find_centres(
+    stretches: Stretches, selected: np.ndarray, venues: np.ndarray, max_gap: float
+) -> np.ndarray:
+    """Return each road's centre, numbered from 0 by descending `venues`, or -1.
+
+    The `selected` roads are joined across gaps of up to `max_gap` metres. A short gap in one street becomes
+    part of its centre.
+    """
+    roads = stretches.graph.roads
+    inside = stretches.bridged(selected, np.ones(len(roads), bool), min(max_gap, defaults.CORRIDOR_GAP_M))
+    first, second = _links(stretches, inside, max_gap)
+    street = stretches.find(inside)
+    factors = np.where(street[first] == street[second], 1, _SIDE_STREET_COST)
+    links = zip(first.tolist(), second.tolist(), factors.tolist(), strict=True)
+    part = np.where(
+        inside, _ward_clusters(roads.middles, venues + _MIN_WEIGHT, roads.lengths.copy(), links), -1
+    )
+    totals = np.bincount(part[inside], venues[inside], len(roads))
+    kept = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= defaults.MIN_CENTRE_VENUES)]
+    numbers = np.full(len(roads) + 1, -1)
+    numbers[kept] = np.arange(len(kept))
+    return numbers[part]
+
+
+def _ward_clusters(
+    points: np.ndarray, weights: np.ndarray, lengths: np.ndarray, links: Iterable[tuple[int, int, float]]
+) -> np.ndarray:
+    """Merge linked clusters, the cheapest first, and return one member of each point's cluster as its label.
+
+    A link is two points and a factor that delays their merge. scikit-learn takes neither that nor weights.
+    """
+    middles, sizes, label = list(points), weights.tolist(), np.arange(len(points))
+    neighbours: dict[int, dict[int, float]] = defaultdict(dict)
+    heap: list[tuple[float, int, int]] = []
+
+    def cost(a: int, b: int) -> float:
+        return math.dist(middles[a], middles[b]) ** 2 / (1 / sizes[a] + 1 / sizes[b])
+
+    def link(a: int, b: int, factor: float) -> None:
+        if a != b:
+            neighbours[a][b] = neighbours[b][a] = min(factor, neighbours[a].get(b, factor))
+            if cost(a, b) <= _MAX_MERGE_COST and lengths[a] + lengths[b] <= _MAX_LENGTH_M:
+                heapq.heappush(heap, (neighbours[a][b] * cost(a, b), a, b))
+
+    for a, b, factor in links:
+        link(a, b, factor)
+    merges = []
+    while heap:
+        listed_cost, a, b = heapq.heappop(heap)
+        # An entry is stale if either cluster has changed since.
+        if b in neighbours[a] and listed_cost == neighbours[a][b] * cost(a, b):
+            middles[a] = (sizes[a] * middles[a] + sizes[b] * middles[b]) / (sizes[a] + sizes[b])
+            sizes[a], lengths[a] = sizes[a] + sizes[b], lengths[a] + lengths[b]
+            merges.append((a, b))
+            for other in neighbours[b]:
+                del neighbours[other][b]
+            for other, factor in [*neighbours[a].items(), *neighbours.pop(b).items()]:
+                link(a, other, factor)
+    for a, b in reversed(merges):
+        label[b] = label[a]
+    return label
+
+
+def _links(stretches: Stretches, inside: np.ndarray, max_gap: float) -> np.ndarray:
+    """Return the pairs of `inside` roads that lie within `max_gap` metres, shape (2, n_pairs)."""
+    graph = stretches.graph
+    ends, road = graph.segments.ends, graph.roads.of_segment
+    # Each junction is given to the nearest inside road. A segment between two of them measures their gap.
+    meeting = graph.roads.junctions[inside].tocoo()
+    members, owner = np.flatnonzero(inside)[meeting.row], np.full(ends.max() + 1, -1)
+    owner[meeting.col] = members
+    shortest = best_of(ends[:, 0] * len(owner) + ends[:, 1], -graph.segments.lengths)
+    network = sparse.csr_matrix((graph.segments.lengths[shortest], ends[shortest].T), (len(owner),) * 2)
+    metres, _, nearest = dijkstra(
+        network, False, np.flatnonzero(owner >= 0), True, limit=max_gap, min_only=True
+    )
+    gap_m = metres[ends].sum(axis=1) + graph.segments.lengths
+    is_gap = (gap_m <= max_gap) & ~inside[road]
+    same_street = stretches.links[:, inside[stretches.links].all(axis=0)]
+    touching = np.hstack([[members, owner[meeting.col]], same_street])
+    return np.hstack([owner[nearest[ends[is_gap]]].T, touching])
+
+
+def name_centres(stretches: Stretches, centre: np.ndarray, venues: np.ndarray) -> dict[str, np.ndarray]:
+    """Return each centre's `name` and, in `gt_streets`, its streets by descending venues.
+
+    A centre is named after its main street, and the next if that has a good part of the venues too. Where two
+    would share a name, the cross street at the busiest block tells them apart.
+    """
+    codes, names = stretches.road_names
+    order = np.argsort(centre, kind="stable")
+    found, streets, crossings = [], [], []
+    junctions, at_junction = stretches.graph.roads.junctions, stretches.graph.roads.junctions.T.tocsr()
+    for roads in np.split(order, np.searchsorted(centre[order], np.arange(centre.max() + 1)))[1:]:
+        roads = roads[codes[roads] >= 0]
+        own, street = np.unique(codes[roads], return_inverse=True)
+        totals = np.bincount(street, venues[roads])
+        ranked = own[np.argsort(-totals, kind="stable")]
+        n_named = 1 + (len(own) > 1 and np.sort(totals)[-2] > totals.max() / 2)
+        found.append(" and ".join(names[ranked[:n_named]]) or "Unnamed centre")
+        streets.append(", ".join(names[ranked]) or None)
+        main = roads[np.isin(codes[roads], ranked[:1])]
+        met = (
+            code
+            for road in main[np.argsort(-venues[main])]
+            for code in codes[at_junction[junctions[road].indices].indices]
+        )
+        crossings.append(
+            next((names[code] for code in met if code >= 0 and code not in ranked[:n_named]), None)
+        )
+    for suffixes in (
+        [f" at {name}" if name else "" for name in crossings],
+        [f" ({n})" for n in range(1, len(found) + 1)],
+    ):
+        found = [
+            name + suffix * (found.count(name) > 1) for name, suffix in zip(found, suffixes, strict=True)
+        ]
+    return {"name": np.array(found, object), "gt_streets": np.array(streets, object)}
+
+
+def centre_similarities(columns: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Return how alike each pair of centres is, from 0 to 1, by the fields that `high_streets` gave them."""
+    centres = Layer("centres", columns=columns)
+    venues = centres.numbers("gt_venues")
+    sizes = [_SIZE_WEIGHT * np.log1p(own) for own in (venues, centres.numbers("gt_activity"))]
+    # Between the square roots of shares, Euclidean distance is the Hellinger distance.
+    mix = [np.sqrt(centres.numbers(name) / venues) for name in defaults.VENUE_FIELDS if name in columns]
+    features = np.nan_to_num(np.column_stack(sizes + mix))
+    return np.exp(-cdist(features, features, "sqeuclidean") / _KERNEL_SCALE)

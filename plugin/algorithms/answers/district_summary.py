@@ -1,0 +1,40 @@
+import geotopo_core as gt
+
+from ...dialogs import typed_lists
+from ...dialogs.answers import open_on_typed
+from ...dialogs.walking import WalkingAlgorithm, optional_layer, population_of
+from ...job import Job
+from ...parameters import LINES, POLYGONS
+
+
+class DistrictSummary(WalkingAlgorithm):
+    ID = "districtsummary"
+    TITLE = "District summary"
+    HELP = """
+        Gives the kilometres and shares of each use, the themes, activity and access for any polygons.
+
+        A street on a border counts half for each side, so the totals add up. Without polygons there is a row
+        for each city in the layer. An output of 'Walking access' keeps its own minutes.
+        """
+
+    def define(self) -> None:
+        self.add_layer("STREETS", "Street types", "An output of 'Discover street types'.", LINES)
+        open_on_typed(self)
+        self.add_layer("DISTRICTS", "Districts", "Such as wards or neighbourhoods.", POLYGONS, optional=True)
+        self.add_text(
+            "TO", "Measure the walk to", "Uses, themes or types, separated by semicolons.", "shopping"
+        )
+        self.add_population()
+        self.add_output_layer("OUTPUT", "District summary", "Each polygon, with its figures.", POLYGONS)
+        self.add_report("A map and the tables.")
+
+    def execute(self, job: Job) -> None:
+        summary = gt.district_summary(
+            job.layer("STREETS"),
+            optional_layer(job, "DISTRICTS"),
+            to=typed_lists.entries(job["TO"]),
+            **population_of(job),
+            progress=job.progress,
+        )
+        job.write("OUTPUT", summary)
+        job.write_report(summary)

@@ -1,0 +1,54 @@
+import geotopo_core as gt
+from geotopo_core.defaults.answers import CENTRE_GAP_M
+from geotopo_core.defaults.uses import HIGH_STREETS
+
+from ...dialogs import typed_lists
+from ...dialogs.answers import open_on_typed
+from ...dialogs.streets import data_layers
+from ...dialogs.walking import WalkingAlgorithm, add_paths, optional_layer, paths_of, population_of
+from ...job import Job
+from ...parameters import LINES
+
+
+class HighStreets(WalkingAlgorithm):
+    ID = "highstreets"
+    TITLE = "High streets"
+    HELP = """
+        Finds the city's centres, joined across street names and short gaps, and describes each.
+
+        A centre has at least five venues. It gets a name, its length, theme, footfall and most similar
+        centres. Give the venues again for its mix, vacancy and chains, a population for its residents within
+        ten minutes' walk, and an earlier year for the change.
+
+        The report has a numbered map, a ranked table and a page for each centre.
+        """
+
+    def define(self) -> None:
+        self.add_layer("STREETS", "Street types", "An output of 'Discover street types'.", LINES)
+        open_on_typed(self)
+        self.add_venues_and_buildings()
+        self.add_population()
+        self.add_layer("BEFORE", "Street types of an earlier year", "For the change.", LINES, optional=True)
+        self.add_text(
+            "USES", "Uses or types of a centre", "Separated by semicolons.", "; ".join(HIGH_STREETS)
+        )
+        self.add_number("MAX_GAP", "Longest gap, in metres", "Along the streets.", CENTRE_GAP_M, decimals=0)
+        add_paths(self)
+        self.add_output_layer("OUTPUT", "High streets", "A line for each centre, the largest first.", LINES)
+        self.add_report("A map, a table and a page for each centre.")
+        self.add_output_number("CENTRE_COUNT", "Number of centres")
+
+    def execute(self, job: Job) -> dict[str, int]:
+        centres = gt.high_streets(
+            job.layer("STREETS"),
+            data_layers(job),
+            uses=tuple(typed_lists.entries(job["USES"])),
+            max_gap=job["MAX_GAP"],
+            before=optional_layer(job, "BEFORE"),
+            paths=paths_of(job),
+            **population_of(job),
+            progress=job.progress,
+        )
+        job.write("OUTPUT", centres)
+        job.write_report(centres)
+        return {"CENTRE_COUNT": len(centres)}
