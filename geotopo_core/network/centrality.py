@@ -107,8 +107,8 @@ def _brandes(
                 n_paths[here], settled[n_settled], links_until[n_settled] = total, here, n_links
                 settled_m[n_settled] = so_far
                 n_settled = np.uint32(n_settled + 1)
-        for link in range(n_links):
-            link_share[link] /= n_paths[link_to[link]]
+        for i in range(n_links):
+            link_share[i] /= n_paths[link_to[i]]
 
         for r in range(len(radii)):
             n_within = np.searchsorted(settled_m[:n_settled], radii[r], side="right")
