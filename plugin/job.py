@@ -97,7 +97,7 @@ class Job(ExitStack):
     def layer(
         self,
         name: str,
-        fields: Iterable[str | None] | None = None,
+        fields: Iterable[Any] | None = None,
         *,
         keep: bool = False,
         progress: Progress | None = None,

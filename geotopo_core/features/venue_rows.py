@@ -13,7 +13,7 @@ import numpy as np
 from ..defaults import venues as defaults
 from ..geodesy.ground import to_ecef
 from ..io.layer import Layer, fields_named, fold_name
-from .words.modality import codes_of
+from .words.modality import ItemWords, codes_of
 
 _NOT_LETTERS = (string.punctuation + " ").encode()
 # Accents, in UTF-8 after decomposition, curly apostrophes, and a leading article.
@@ -70,6 +70,28 @@ def find_duplicates(venues: Layer, names: Sequence[str], kinds: np.ndarray, used
     return duplicates
 
 
+def find_in_earlier_layers(items: ItemWords, earlier: Sequence[ItemWords]) -> np.ndarray:
+    """Return a mask of the venues whose name an earlier layer has nearby, as when Overture joins an extract."""
+    # The same rows with another field are a second view of the venues, which the user asked for.
+    earlier = [one for one in earlier if one.names != items.names]
+    if not earlier:
+        return np.zeros(len(items.layer), bool)
+    from scipy.spatial import cKDTree
+
+    def named_points(venues: ItemWords) -> tuple[np.ndarray, np.ndarray]:
+        keys, points = _name_keys(venues.names), to_ecef(venues.layer.centres(), venues.layer.crs)
+        usable = (keys != 0) & venues.kept & np.isfinite(points).all(axis=1)
+        # A fourth coordinate keeps the names apart.
+        return np.column_stack([points, 1000.0 * (keys % 2**40)])[usable], usable
+
+    tree = cKDTree(np.vstack([named_points(one)[0] for one in earlier]), balanced_tree=False)
+    points, found = named_points(items)
+    found[found.copy()] = np.isfinite(
+        tree.query(points, distance_upper_bound=defaults.SAME_NAME_DISTANCE_M)[0]
+    )
+    return found
+
+
 def _name_keys(names: Sequence[str]) -> np.ndarray:
     """Hash the names without case, accents, spaces or punctuation. A blank name has the key 0."""
     joined = "\n".join(["", *(name.replace("\n", " ") for name in names)]).casefold().replace("&", "and")
@@ -83,7 +105,7 @@ def _sweep(points: np.ndarray, keys: np.ndarray, radius_m: np.ndarray, rows: np.
     rows = rows[np.argsort(keys[rows])]
     same = np.diff(keys[rows]) == 0
     rows = rows[(np.append(same, False) | np.append(False, same))[: len(rows)]]
-    rows, found = rows[np.lexsort((along[rows], keys[rows]))], [rows[:0]]
+    rows, found = rows[np.lexsort((rows, along[rows], keys[rows]))], [rows[:0]]
     for step in range(1, _MAX_SWEEPS):
         first, second = rows[:-step], rows[step:]
         near = (keys[first] == keys[second]) & (along[second] - along[first] <= radius_m[second])
@@ -103,10 +125,8 @@ def _match_sources(
     # A fourth coordinate keeps the kinds apart.
     points, matched = np.column_stack([points, 1000.0 * kinds]), np.zeros(len(points), bool)
     for source in range(1, sources.max(initial=0) + 1):
-        earlier, own = (
-            np.flatnonzero((sources >= 0) & (sources < source) & ~matched),
-            np.flatnonzero(sources == source),
-        )
+        earlier = np.flatnonzero((sources >= 0) & (sources < source) & ~matched)
+        own = np.flatnonzero(sources == source)
         tree = cKDTree(points[earlier], balanced_tree=False, compact_nodes=False)
         distance, nearest = tree.query(points[own], distance_upper_bound=defaults.TWO_SOURCES_DISTANCE_M)
         close = np.argsort(distance, kind="stable")[: np.isfinite(distance).sum()]
