@@ -49,6 +49,12 @@ RENAMED = {
     "public_transport/station_train": ["train station", "station"],
 }
 MAIN_LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt", "pl", "sv", "fi", "ru", "tr", "ja", "zh", "ko")
+TITLE_LANGUAGES = (
+    *("bg", "cs", "da", "de", "el", "es", "et", "fi", "fr", "hr", "hu", "it"),
+    *("lt", "lv", "mt", "nl", "no", "pl", "pt", "ro", "sk", "sl", "sv", "tr"),
+)
+# The entries of vocabulary_words.toml that serve several languages.
+SHARED = ("international", "titles")
 MIN_NAMES = 150
 # A synonym must point to one group with this share of its votes. "Food" points to many.
 MIN_AGREEMENT = 0.55
@@ -68,7 +74,7 @@ def main(folder: Path) -> None:
     keys = [key for key in wanted if "name" in texts["en"][0].get(key, {})]
     categories = [describe(key, presets, texts["en"]) for key in keys]
     own = tomllib.loads(Path(__file__).with_name("vocabulary_words.toml").read_text("utf-8"))
-    international = elect(list(own_votes(own.pop("international"), categories)), categories)
+    international, titles = (elect(list(own_votes(own.pop(key), categories)), categories) for key in SHARED)
     members: dict[str, Any] = {}
     search: dict[str, set[int]] = defaultdict(set)
     # In a tie between two languages the earlier wins, so those with words of our own come first.
@@ -78,7 +84,9 @@ def main(folder: Path) -> None:
             votes += own_votes(own.get(language, ""), categories)
             table = elect(votes, categories)
             named = {key: code for key, code in table.items() if code % len(Kind) != Kind.SYNONYM}
-            members[language] = table | international | named
+            members[language] = (
+                (titles if language in TITLE_LANGUAGES else {}) | table | international | named
+            )
             add_to_search(search, votes, categories, language, members[language])
     del members["en"]
     members |= {"languages": list(members), "categories": categories}

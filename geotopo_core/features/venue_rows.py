@@ -71,7 +71,7 @@ def find_duplicates(venues: Layer, names: Sequence[str], kinds: np.ndarray, used
 
 
 def find_in_earlier_layers(items: ItemWords, earlier: Sequence[ItemWords]) -> np.ndarray:
-    """Return a mask of the venues whose name an earlier layer has nearby, as when Overture joins an extract."""
+    """Return a mask of the venues whose name an earlier layer, such as an extract, has nearby."""
     # The same rows with another field are a second view of the venues, which the user asked for.
     earlier = [one for one in earlier if one.names != items.names]
     if not earlier:
@@ -80,7 +80,7 @@ def find_in_earlier_layers(items: ItemWords, earlier: Sequence[ItemWords]) -> np
 
     def named_points(venues: ItemWords) -> tuple[np.ndarray, np.ndarray]:
         keys, points = _name_keys(venues.names), to_ecef(venues.layer.centres(), venues.layer.crs)
-        usable = (keys != 0) & venues.kept & np.isfinite(points).all(axis=1)
+        usable = (keys != 0) & venues.usable & np.isfinite(points).all(axis=1)
         # A fourth coordinate keeps the names apart.
         return np.column_stack([points, 1000.0 * (keys % 2**40)])[usable], usable
 

@@ -8,6 +8,7 @@ import shapely
 import geotopo_core as gt
 from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.progress import QUIET
+from geotopo_core.street_types.loading import load_street_data
 from tests import lined_town as town
 
 CRS, X, Y = "EPSG:32633", 500_000.0, 5_000_000.0
@@ -71,6 +72,13 @@ def test_a_venue_listed_twice_counts_once_and_its_neighbours_and_branches_stay()
 def test_venues_of_two_sources_pair_off_one_to_one():
     both = venues([0, 4, 8, 300, 304], category=["bar", "pub", "pub", "bar", "bar"], source=list("abbaa"))
     assert words(both).tally.dropped == {"listed twice": 1}
+
+
+def test_a_second_layer_adds_only_the_venues_that_the_first_lacks():
+    first = venues([0, 100], category=["bar", "cafe"], name=["Joe's", "Anna's"])
+    second = venues([9, 100, 500], category=["pub", "cafe", "cafe"], name=["JOES", "Ben's", "Anna's"])
+    data = load_street_data(STREET, [gt.Categories(first), gt.Categories(second)])
+    assert data.venue_counts.sum() == pytest.approx(4)
 
 
 def test_the_order_of_a_list_makes_no_difference_and_a_title_stays_whole():

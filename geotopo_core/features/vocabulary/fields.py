@@ -21,6 +21,8 @@ from .schemes import Meaning, interpret, recognise_schemes
 
 # Commas and slashes inside brackets separate nothing.
 _SEPARATOR = re.compile(r"\s*(?:[,|、]| / )\s*(?![^(]*\))")
+# An official title goes on in lower case after a comma, or has a conjunction or four words in a row.
+_TITLE = re.compile(r"^[^a-z].*, (?:[a-zà-ÿа-яά-ώ]|& )| (?:und|y|et|e|en|i|og|och) |(?:\w+ ){3}\w|業$")
 _SAMPLE = 300
 
 
@@ -45,8 +47,7 @@ def split_lists(labels: Sequence[list[str]]) -> list[list[str]]:
         own[0] for own in labels if len(own) == 1 and _SEPARATOR.search(own[0]) and ">" not in own[0]
     )
     sample = listed[:: len(listed) // _SAMPLE + 1]
-    # In a title, the words after a comma go on in lower case or with "and".
-    n_titles = sum(bool(re.search(r"^[^a-z].*, (?:[a-zà-ÿа-яά-ώ]|& )", label)) for label in sample)
+    n_titles = sum(bool(_TITLE.search(label)) for label in sample)
     parts = Counter(part for label in sample for part in _SEPARATOR.split(label) if part)
     if not parts or n_titles > defaults.MAX_TITLE_SHARE * len(sample):
         return list(labels)

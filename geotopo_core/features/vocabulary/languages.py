@@ -43,6 +43,7 @@ class Kind(IntEnum):
     DECISIVE = 5  # "wholesale", which decides wherever it stands
 
 
+_WEAK = (Kind.GENERAL, Kind.SYNONYM)
 # The other kinds rank at 1 or 3.
 _FIXED_RANKS: dict[Kind, int] = {Kind.GENERAL: 0, Kind.SHOP: 2, Kind.DECISIVE: 4}
 
@@ -79,8 +80,8 @@ def recognise_language(counts: Mapping[str, float]) -> str | None:
     for language in read_names("languages"):
         table, score = read_names(language), 0.0
         for category, stem, own in zip(sample, stems, parts, strict=True):
-            # A listed name inside a longer one is weaker evidence, and a mere synonym there is none.
-            inside = (key for key in own.keys() & table.keys() if table[key] % len(Kind) != Kind.SYNONYM)
+            # A listed name inside a longer one is weaker evidence, and a synonym or a general word is none.
+            inside = (key for key in own.keys() & table.keys() if table[key] % len(Kind) not in _WEAK)
             letters = sum(len(key) for key in inside if len(key) > 3 or _UNSPACED.match(key))
             score += counts[category] * (1 if stem in table else min(2 * letters / max(len(stem), 1), 0.8))
         scores[language] = score / sum(map(counts.__getitem__, sample))

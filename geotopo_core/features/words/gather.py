@@ -13,6 +13,7 @@ from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
 from ...progress import Progress
 from ...utils.arrays import product, row_sums, top_indices
+from ..venue_rows import find_in_earlier_layers
 from .damping import item_weights
 from .fields import field_words
 from .locations import Located
@@ -41,6 +42,11 @@ class Gatherer:
     def key(self) -> str:
         return streets_key(self.streets)
 
+    @cached_property
+    def _named(self) -> list[ItemWords]:
+        """The layers of named venues so far."""
+        return []
+
     def field(self, field: str, recipe: dict[str, Any] | None = None) -> StreetWords:
         """Return the words of a street field. `recipe` is a saved model's."""
         items, values = field_words(self.streets, field, recipe)
@@ -68,6 +74,9 @@ class Gatherer:
         items = modality.read_like(recipe, reading)
         unsure = modality.unsure(items.layer) & items.layer.placed()
         items = items.without(f"location less sure than {modality.max_radius:g} m", unsure)
+        if items.names and modality.weight:
+            items = items.without("listed in an earlier layer", find_in_earlier_layers(items, self._named))
+            self._named.append(items)
         self.graph.prepare(assigning.paused())
         placement = Placement.of(self.graph, modality, items, assigning)
         paper_shares, (piece_shares, notes) = placement.paper_shares(), placement.default_shares()
