@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -158,11 +158,6 @@ class Roads:
         return self.density((values.T * self.spans).T, bandwidth_m, turning=turning)
 
     @cached_property
-    def _orderings(self) -> dict[bool, np.ndarray]:
-        """The fill-reducing ordering of the straight and of the turning system, once each is known."""
-        return {}
-
-    @cached_property
     def _incidence(self) -> sparse.csr_matrix:
         return self.junctions.sign()
 
@@ -170,24 +165,18 @@ class Roads:
         links = self.straight_on.tocoo()
         conductance = 2 * bandwidth_m**2 / (self.spans[links.row] + self.spans[links.col])
         flows = sparse.csr_matrix((conductance, (links.row, links.col)), links.shape)
-        return self._factorise(sparse.diags(self.spans + row_sums(flows)) - flows, turning=False)
+        return _factorise(sparse.diags(self.spans + row_sums(flows)) - flows)
 
     def _turning_solver(self, bandwidth_m: float) -> Solver:
         """Solve for the junctions (a Schur complement), which avoids listing the pairs of roads at each."""
         flows = (sparse.diags(2 * bandwidth_m**2 / self.spans) @ self._incidence).tocsr()
         own = sparse.diags(1 / (self.spans + row_sums(flows)))
         inward = (own @ flows).tocsr()
-        solve = self._factorise(sparse.diags(row_sums(flows.T)) - flows.T @ inward, turning=True)
+        solve = _factorise(sparse.diags(row_sums(flows.T)) - flows.T @ inward)
         return lambda amounts: own @ amounts + inward @ solve(inward.T @ amounts)
 
-    def _factorise(self, matrix: sparse.spmatrix, *, turning: bool) -> Solver:
-        """Ordering the unknowns is half of the work, and one ordering serves every bandwidth."""
-        factorise = partial(splu, diag_pivot_thresh=0, relax=1, panel_size=1, options={"SymmetricMode": True})
-        matrix, position = sparse.csc_matrix(matrix), self._orderings.get(turning)
-        if position is None:
-            factors = factorise(matrix, "MMD_AT_PLUS_A")
-            self._orderings[turning] = factors.perm_c.copy()
-            return factors.solve
-        order = np.argsort(position)
-        solve = factorise(matrix[order][:, order], "NATURAL").solve
-        return lambda amounts: solve(amounts[order])[position]
+
+def _factorise(matrix: sparse.spmatrix) -> Solver:
+    """Factorise a symmetric, diagonally dominant matrix, which needs no pivoting."""
+    settings = {"diag_pivot_thresh": 0, "relax": 1, "panel_size": 1, "options": {"SymmetricMode": True}}
+    return splu(sparse.csc_matrix(matrix), "MMD_AT_PLUS_A", **settings).solve

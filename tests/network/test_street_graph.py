@@ -144,14 +144,6 @@ def test_density_fades_with_distance_however_the_street_is_cut(piece, turning):
     assert density[further] == pytest.approx(np.exp(-4 * piece / 400) / 800, rel=0.02)
 
 
-@pytest.mark.parametrize("turning", [False, True])
-def test_a_density_is_the_same_after_one_of_another_reach(turning):
-    first, second = (StreetGraph(lined_town.STREETS).roads for _ in range(2))
-    amounts = np.random.default_rng(0).random((len(first), 2))
-    second.density(amounts, 70, turning=turning)
-    np.testing.assert_allclose(*(roads.density(amounts, 400, turning=turning) for roads in (first, second)))
-
-
 def test_a_factorisation_is_reused_by_its_own_thread_alone(monkeypatch):
     """scipy would never free one that another thread lets go."""
     made, factorise = [], roads_module.splu
