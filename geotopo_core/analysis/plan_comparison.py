@@ -146,7 +146,7 @@ class PlanComparison:
         places = [Place(row.place, np.flatnonzero(ranks == rank)) for rank, row in enumerate(listed, 1)]
         notes = np.array(["", *(f"In the plan: {name}. " for name in names)], object)[self.classes]
         notes += np.array(["", *(f"Found: {k}." for k in kind_labels(typed))], object)[kind_numbers(typed)]
-        uses = np.array(typed.uses)[(self.type_lengths + 1e-3 * self.type_agrees).argmax(axis=0)].tolist()
+        uses = np.array(typed.uses)[((self.type_lengths + 1) * self.type_agrees).argmax(axis=0)].tolist()
         colours = class_colours(uses, self.class_lengths.sum(axis=0))
         classes = by_class(self.classes, names, missing="Not in the plan", colours=colours)
         types = by_type(typed.names, typed.uses, {"gt_type": typed.types})

@@ -56,3 +56,24 @@ CLASS_WORDS = {
     "park parks green recreation": ("green",),
     "freeway motorway expressway": ("through",),
 }
+
+# The names that QGIS shows for the fields of typed streets. An answer adds its own.
+ALIASES = {
+    "gt_street": "Street name",
+    "gt_type": "Type number",
+    "gt_name": "Street type",
+    "gt_use": "Use",
+    "gt_theme": "Theme",
+    "gt_theme_words": "Words of the theme",
+    "gt_share": "Share of the main type",
+    "gt_entropy": "How mixed (entropy)",
+    "gt_activity": "Venues per 100 m",
+    "gt_venues": "Venues",
+    "gt_movement": "Traffic role",
+    "gt_why": "Why this type",
+    "gt_basis": "What the type rests on",
+    "gt_length_m": "Length, m",
+    "gt_rank": "Rank",
+    "gt_step": "Step",
+    **PROFILE_FIELDS,
+}

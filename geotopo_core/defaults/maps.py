@@ -18,8 +18,12 @@ RECEDING_WIDTH = 0.9
 UNTYPED_WIDTH = 0.55
 # What a casing adds to a street's width.
 CASING_WIDTHS = {"main": 1.1, "motorway": 1.6}
-# The scales from which QGIS names any street, one with activity, and a main road.
-NAMED_FROM_SCALE = {"all": 12_000, "gt_activity": 30_000, "gt_movement": 80_000}
+# The scales from which QGIS names any street, one with activity, and a main road, by the field that it needs.
+NAMED_FROM_SCALE = {
+    "": (12_000, "TRUE"),
+    "gt_activity": (30_000, f"gt_activity >= {ACTIVITY_BREAKS[0]}"),
+    "gt_movement": (80_000, "gt_movement = 'main'"),
+}
 # The room around a name, in heights of its letters: 1 for each 1:9,000 of scale, within these bounds.
 # From afar a few names help, and close up all do.
 NAME_CLEARANCE_SCALE = 9_000

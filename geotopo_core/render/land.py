@@ -8,22 +8,25 @@ from ..defaults.maps import GROUNDS
 from ..geodesy.ground import from_lonlat, to_ecef, vertices
 from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
-from .style.palette import FADE_OPACITY
 
 # An edge of the water is where the data was cut if it is straight for this long, and lies on the land
 # layer's bounding box or this far from any street.
 _CUT_LENGTH_M, _CUT_DISTANCE_M = 500.0, 300.0
 # The fade is this many translucent white polygons, and as wide as this share of the map.
-_FADE_STEPS, _FADE_WIDTH = 40, 0.07
+_FADE_STEPS, _FADE_WIDTH = 20, 0.05
 
 
 def land_to_draw(land: Layer, streets: Layer) -> Layer:
-    """Return polygons whose `cover` is "park", "water" or "fade", in drawing order."""
+    """Return polygons whose `cover` is "park", "water" or "fade", in drawing order, with an `opacity`."""
     covers, shapes = np.array(land.texts("cover"), str), land.shapes()
     groups = {name: shapes[np.isin(covers, own)] for name, own in GROUNDS.items()}
     groups["fade"] = _fade_polygons(groups["water"], land, streets) if len(groups["water"]) else shapes[:0]
     names = np.repeat(np.array(list(groups), object), list(map(len, groups.values())))
-    return Layer(land.name, np.concatenate(list(groups.values())), land.crs, {"cover": names})
+    # With these opacities, the colour returns linearly with the distance from a cut.
+    opacity = np.append(np.ones((names != "fade").sum()), 1 / np.arange(len(groups["fade"]), 0, -1))
+    return Layer(
+        land.name, np.concatenate([*groups.values()]), land.crs, {"cover": names, "opacity": opacity}
+    )
 
 
 def _fade_polygons(water: np.ndarray, land: Layer, streets: Layer) -> np.ndarray:
@@ -42,7 +45,6 @@ def _fade_polygons(water: np.ndarray, land: Layer, streets: Layer) -> np.ndarray
     is_cut |= shapely.distance(shapely.points(ends.mean(axis=1)), shapely.boundary(shapes[-1])) < 50
     if not is_cut.any():
         return water[:0]
-    # With these widths, the water's colour returns linearly with the distance from a cut.
-    widths = _FADE_WIDTH * np.ptp(street_xy, axis=0).max() * (1 - FADE_OPACITY) ** np.arange(_FADE_STEPS)
+    widths = _FADE_WIDTH * np.ptp(street_xy, axis=0).max() * np.arange(_FADE_STEPS, 0, -1) / _FADE_STEPS
     fades = shapely.buffer(shapely.multilinestrings(ends[is_cut]), widths)
     return shapely.transform(fades, lambda xy: from_lonlat(plane.to_lonlat(xy), land.crs))

@@ -11,7 +11,7 @@ from ...io.layer import Layer, name_field_in
 from ...progress import Progress
 from ..land import land_to_draw
 from ..style.legend import LAND_LABELS
-from ..style.palette import FADE_OPACITY, LAND
+from ..style.palette import LAND
 from ..style.symbology import Symbology
 from .named_streets import NamedStreets, Runs, named_streets, straight_runs
 from .projection import Lines, ProjectedLayer, project
@@ -53,8 +53,8 @@ class Basemap:
         land = land_to_draw(self.land, self.layer)
         rings, covers = self.lines.project_polygons(land), land.column("cover")
         fills = [(colour, covers[rings.row] == cover) for cover, colour in LAND.items()]
-        white = f"#ffffff{round(255 * FADE_OPACITY):02x}"
-        fills += [(white, rings.row == row) for row in np.flatnonzero(covers == "fade")]
+        for row in np.flatnonzero(covers == "fade"):
+            fills.append((f"#ffffff{round(255 * land.column('opacity')[row]):02x}", rings.row == row))
         return [(colour, rings.take(np.flatnonzero(own))) for colour, own in fills if own.any()]
 
     @property

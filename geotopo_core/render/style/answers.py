@@ -6,9 +6,8 @@ from typing import Any
 
 from ...defaults.maps import UNIT_GROWTH
 from ...defaults.uses import USE_LABELS
-from ...io.layer import name_field_in
-from . import elements, palette
-from .fields import alias_element
+from . import palette
+from .document import SymbolLayer, quoted, render_qml
 from .legend import UNTYPED_LABEL
 from .symbology import Columns, Symbology, by_category, by_class
 
@@ -37,34 +36,27 @@ def answer_qml(
     appear on zooming in, and at any scale where the expression `named` holds. With `callouts`, every feature
     is named, however crowded the map.
     """
-    has_missing = (symbology.numbers == 0).any()
-    numbers = [*range(1, len(symbology.labels) + 1), *([0] if has_missing else [])]
-    labels, symbols = [[symbology.missing, *symbology.labels][number] for number in numbers], []
-    for number in numbers:
-        stroke, level = symbology.class_stroke(number), 1 + (number and symbology.levels[number - 1])
-        width = round(_MM_PER_UNIT * stroke.width, 2)
-        symbol = elements.symbol(geometry, stroke.colour, width if geometry == "line" else None, level=level)
-        if dotted:
-            elements.set_option(symbol, "line_style", "dot")
-        if outline and width >= _BOLD_MM:
-            symbol.insert(0, elements.symbol("line", outline, width + _OUTLINE_MM)[0])
-            for line, mm in zip(symbol, (width + _OUTLINE_MM, width), strict=True):
-                elements.define(line, {"outlineWidth": f"{mm:.2f} * {_ZOOM_FACTOR}"})
-        symbols.append(symbol)
+    numbers = [*range(1, len(symbology.labels) + 1), *([0] if (symbology.numbers == 0).any() else [])]
+    # The empty value stands for all others.
+    field, values, classes = symbology.field, [*symbology.values, ""], []
     if symbology.breaks:
         # QGIS cannot read an infinite bound, nor give NULL a range of its own.
-        ranges = [*pairwise(min(max(bound, -1e30), 1e30) for bound in symbology.breaks), (-3e30, -1.5e30)]
-        field = f"coalesce({elements.quoted(symbology.field)}, -2e30)" if has_missing else symbology.field
-        renderer = elements.graduated(field, ranges[: len(numbers)], labels, symbols)
-    else:
-        # The empty value stands for all others.
-        values = [*symbology.values, ""][: len(numbers)]
-        renderer = elements.categorised(symbology.field, values, labels, symbols)
-    parts = [renderer, alias_element(columns, aliases or {})]
-    if geometry == "line" and (name := name_field_in(columns)):
-        along = elements.line_labels(name, f"@map_scale <= {_ALL_NAMES_SCALE} OR {named}", _ANY_SCALE)
-        parts.append(elements.callout_labels(name) if callouts else along)
-    return elements.document(*parts)
+        values = [*pairwise(min(max(bound, -1e30), 1e30) for bound in symbology.breaks), (-3e30, -1.5e30)]
+        field = f"coalesce({quoted(field)}, -2e30)" if 0 in numbers else field
+    for number, value, label in zip(numbers, values, [*symbology.labels, symbology.missing], strict=False):
+        stroke, level = symbology.class_stroke(number), 1 + (number and symbology.levels[number - 1])
+        mm = {"line": round(_MM_PER_UNIT * stroke.width, 2), "point": 2.4, "polygon": 0.3}[geometry]
+        symbol = [
+            SymbolLayer(geometry, stroke.colour, mm, level, options={"line_style": "dot"} if dotted else {})
+        ]
+        if outline and mm >= _BOLD_MM:
+            lines = SymbolLayer("line", outline, round(mm + _OUTLINE_MM, 2)), *symbol
+            symbol = [
+                own._replace(expressions={"outlineWidth": f"{own.size} * {_ZOOM_FACTOR}"}) for own in lines
+            ]
+        classes.append((value, label, symbol))
+    names = ("TRUE" if callouts else f"@map_scale <= {_ALL_NAMES_SCALE} OR {named}", _ANY_SCALE, callouts)
+    return render_qml(field, classes, columns, aliases, names if geometry == "line" else None)
 
 
 def by_use(columns: Columns, widths: Mapping[str, float] | None = None, width: float = 3.4) -> Symbology:

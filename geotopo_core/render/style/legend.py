@@ -51,3 +51,8 @@ def date_label(year: int, month: int, day: int) -> str:
 def printable(text: str) -> str:
     """Replace control characters, line breaks among them, with spaces."""
     return _UNPRINTABLE.sub(" ", text)
+
+
+def inert(text: str) -> str:
+    """Escape text for a legend or a layout's label, where QGIS would evaluate whatever follows "[%"."""
+    return printable(text).replace("[%", "[ %")

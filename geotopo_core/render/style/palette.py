@@ -15,8 +15,6 @@ HAZE = "#e8e8e8"
 INK, FAINT_INK = defaults.INK, defaults.FAINT_INK
 CASINGS = {"main": "#7b828b", "motorway": "#3d434b"}
 LAND = {"park": "#e2f0d9", "water": "#d9eaf5"}
-# Of each white polygon that fades the sea out.
-FADE_OPACITY = 0.08
 
 # Colours that say nothing of use. Each is as far as possible from those before it, for the same four kinds
 # of sight. None is grey, and all have a contrast of 2.1 or more with white, so that a thin line still shows.
@@ -77,7 +75,7 @@ def class_colours(uses: Sequence[str], sizes: np.ndarray) -> list[str]:
     """Colour classes that each go with a use: the largest of a use in its colour, and the rest unlike any."""
     largest = {uses[index]: index for index in np.argsort(sizes).tolist() if uses[index] != "unknown"}
     firsts = {index: USE_TABLE[use].colours[0] for use, index in largest.items()}
-    others = iter(colours_unlike(list(firsts.values()), len(uses)))
+    others = iter(colours_unlike([shade for use in largest for shade in USE_TABLE[use].colours], len(uses)))
     return [firsts.get(index) or next(others) for index in range(len(uses))]
 
 

@@ -1,13 +1,10 @@
 """The styles of located photos, their radii and their alternatives. A point shows and opens its photo."""
 
-from xml.etree.ElementTree import Element, SubElement  # nosec B405 (only writes)
-
 import numpy as np
 
 from ...defaults import locator as defaults
 from ...defaults.locator import CONFIRMED, NO_EVIDENCE, OWN
-from .elements import categorised, document, graduated, set_option, symbols
-from .fields import as_text
+from .document import SymbolLayer, render_qml
 from .legend import distance_label
 from .palette import UNTYPED, ramp_colours
 from .qml import categorised_qml
@@ -24,29 +21,18 @@ _PROBABILITIES = [(0.0, 0.1), (0.1, 0.25), (0.25, 0.5), (0.5, 1.0)]
 # A guess shows as confirmed as soon as it is ticked, or dragged by 2 m.
 _MOVED = "distance(transform($geometry, @layer_crs, 'EPSG:4326'), make_point(gt_lon, gt_lat)) > 3e-5"
 _CLASS = f"if(lower(gt_confirmed) IN ('true', '1') OR try({_MOVED}, false), '{CONFIRMED}', {CONFIDENCE})"
-# A layer from elsewhere could name a program or a web address, so only picture files are opened.
-_IS_PICTURE = r"'^(/|[a-z]:|\\\\\\\\).*[.](jpe?g|png|webp|tiff?|hei[cf])$'"
-_PHOTO = f"if(regexp_match(lower(attribute('gt_path')), {_IS_PICTURE}), attribute('gt_path'), NULL)"
-_URL = (
-    f"'file:' || if(left({_PHOTO}, 2) = char(92) || char(92), '', '///') || replace({_PHOTO}, "
-    "array(char(37), char(92), '#', '?', '&', char(34)), "
-    "array(char(37) || '25', '/', char(37) || '23', char(37) || '3F', char(37) || '26', char(37) || '22'))"
-)
-_OPEN_URL = "5"
 
 
 def located_style() -> str:
     """Own locations are squares, confirmed ones diamonds, and guesses circles: the surer, the darker."""
     values = [NO_EVIDENCE, OWN, *RADIUS_CLASSES[::-1], CONFIRMED]
-    labels = [f"guess, {value}" if value in RADIUS_CLASSES else value for value in values]
+    colours, classes = [UNTYPED, _OWN_COLOUR, *_GUESS_COLOURS, _CONFIRMED_COLOUR], []
     sizes = [1.6, 1.8, *np.linspace(2.4, 3.4, len(RADIUS_CLASSES)).tolist(), 3.8]
-    marks = symbols("point", [UNTYPED, _OWN_COLOUR, *_GUESS_COLOURS, _CONFIRMED_COLOUR], sizes, 1)
-    set_option(marks[1], "name", "square")
-    set_option(marks[-1], "name", "diamond")
-    form = Element("fieldConfiguration")
-    SubElement(SubElement(form, "field", name="gt_confirmed"), "editWidget", type="CheckBox")
-    lines = f"{_text(CONFIDENCE)} || if(gt_radius_m > 0, ', by ' || {_text(BASIS)}, '')", _text("gt_tags")
-    return document(categorised(_CLASS, values, labels, marks), *_photo_viewers(*lines), form)
+    for level, (value, colour, size) in enumerate(zip(values, colours, sizes, strict=True), 1):
+        shape = {"name": {OWN: "square", CONFIRMED: "diamond"}.get(value, "circle")}
+        label = f"guess, {value}" if value in RADIUS_CLASSES else value
+        classes.append((value, label, [SymbolLayer("point", colour, size, level, 1, shape)]))
+    return render_qml(_CLASS, classes, template="photos.qml")
 
 
 def radii_style() -> str:
@@ -55,31 +41,8 @@ def radii_style() -> str:
 
 def alternatives_style() -> str:
     """Triangles: the likelier, the larger."""
-    marks = symbols("point", [_ALTERNATIVE_COLOUR] * len(_PROBABILITIES), [1.8, 2.4, 3.2, 4], 0.6)
-    for mark in marks:
-        set_option(mark, "name", "equilateral_triangle")
-    labels = [f"{low:.0%} to {high:.0%} likely" for low, high in _PROBABILITIES]
-    lines = (
-        _text("gt_photo"),
-        "'Alternative ' || to_int(gt_rank) || ', ' || round(100 * gt_probability) || '&#37;'",
-    )
-    return document(graduated("gt_probability", _PROBABILITIES, labels, marks), *_photo_viewers(*lines))
-
-
-def _photo_viewers(*lines: str) -> list[Element]:
-    """The map tip, with the photo above the expressions in `lines`, and the action that opens it."""
-    tip = Element("mapTip", enabled="1")
-    tip.text = f"[% coalesce('<img width=\"320\" src=\"' || {_URL} || '\"><br>', '') %]"
-    tip.text += "<br>".join(f"[% {line} %]" for line in lines)
-    actions, identity = Element("attributeactions"), "{6e0f5b0c-1d3a-4a63-9d55-67656f746f70}"
-    SubElement(actions, "defaultAction", key="Canvas", value=identity)
-    action = SubElement(
-        actions, "actionsetting", id=identity, type=_OPEN_URL, name="Open the photo", action=f"[% {_PHOTO} %]"
-    )
-    for scope in "Feature", "Canvas":
-        SubElement(action, "actionScope", id=scope)
-    return [tip, actions]
-
-
-def _text(field: str) -> str:
-    return f"coalesce({as_text(field)}, '')"
+    shape, classes = {"name": "equilateral_triangle"}, []
+    for level, (low, high) in enumerate(_PROBABILITIES, 1):
+        triangle = SymbolLayer("point", _ALTERNATIVE_COLOUR, 1 + 0.75 * level, level, 0.6, shape)
+        classes.append(((low, high), f"{low:.0%} to {high:.0%} likely", [triangle]))
+    return render_qml("gt_probability", classes, template="photos.qml", are_alternatives=True)

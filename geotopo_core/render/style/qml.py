@@ -1,29 +1,21 @@
 """The QGIS styles of typed streets, and of the land and buildings below them, as QML text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from xml.etree.ElementTree import Element  # nosec B405 (only writes)
+from typing import Any
 
 import numpy as np
 
 from ...defaults import maps as defaults
 from ...defaults.osm import GREEN_LAND, WATER
-from ...io.layer import name_field_in
-from . import elements, palette
-from .elements import literal
-from .fields import aliases_and_tip
+from . import palette
+from .document import SymbolLayer, render_qml
 from .legend import FADE_LABEL, LAND_LABELS, UNTYPED_LABEL
-from .symbology import Columns, Stroke, Symbology, by_type
+from .symbology import Columns, Symbology, by_type
 
 # `symbology.unit_mm` as an expression.
 _LEAST_MM, _MOST_MM = defaults.UNIT_RANGE_MM
 _UNIT_MM = f"clamp({_LEAST_MM}, {defaults.UNIT_MM} * (1e4 / @map_scale) ^ {defaults.UNIT_GROWTH}, {_MOST_MM})"
-# Which streets are labelled from each scale of `NAMED_FROM_SCALE` on.
-_NAMED = {
-    "all": "TRUE",
-    "gt_activity": f"gt_activity >= {defaults.ACTIVITY_BREAKS[0]}",
-    "gt_movement": "gt_movement = 'main'",
-}
 _LEGEND_UNIT_MM, _LEGEND_TYPE_MM = 0.4, 1.3
 
 
@@ -34,73 +26,102 @@ def types_qml(names: Sequence[str], uses: Sequence[str] = (), columns: Columns |
     """
     columns = columns or {"gt_type": np.arange(len(names) + 1)}
     symbology = by_type(names, uses or ["unknown"] * len(names), columns)
-    # No street has a negative type: those are there for the legend. The empty value stands for 0 and NULL.
-    extras = {label: stroke for label, stroke in symbology.extra_legend() if label != symbology.missing}
-    numbers = range(1, len(names) + 1)
-    renderer = elements.categorised(
-        "gt_type",
-        [*numbers, "", *range(-1, -1 - len(extras), -1)],
-        [*symbology.labels, symbology.missing, *extras],
-        [
-            *(_type_symbol(symbology, number) for number in [*numbers, 0]),
-            *map(_legend_symbol, extras.values()),
-        ],
-    )
-    return _typed_document(renderer, names, symbology.colours, columns)
+    classes: list[Any] = [
+        (n, label, _type_symbol(symbology, n)) for n, label in enumerate(symbology.labels, 1)
+    ]
+    # The empty value stands for 0 and NULL. No street has a negative type: those are there for the legend.
+    classes.append(("", UNTYPED_LABEL, _type_symbol(symbology, 0)))
+    for index, (label, stroke) in enumerate(symbology.extra_legend(), 1):
+        lines = (stroke.casing, stroke.casing_width), (stroke.colour, stroke.width)
+        symbol = [SymbolLayer("line", colour, _LEGEND_UNIT_MM * width) for colour, width in lines if colour]
+        classes += [(-index, label, symbol)] if label != UNTYPED_LABEL else []
+    return _typed_qml("gt_type", classes, names, symbology.colours, columns)
 
 
 def share_qml(
     number: int, names: Sequence[str], uses: Sequence[str] = (), columns: Columns | None = None
 ) -> str:
     """Style streets by their share of one type, the highest on top."""
-    ranges, name = list(pairwise(defaults.SHARE_BREAKS)), names[number - 1] or f"type {number}"
-    sizes = [defaults.STREET_WIDTH_MM * (0.6 + high) for _, high in ranges]
-    symbols = elements.symbols("line", palette.ramp_colours(len(ranges)), sizes, 1.0)
-    renderer = elements.graduated(
-        f"if(gt_type > 0, gt_p{number}, -1)",
-        [*ranges, (-1.0, -1.0)],
-        [*(f"{low:.0%} to {high:.0%} {name}" for low, high in ranges), UNTYPED_LABEL],
-        [*symbols, elements.symbol("line", palette.UNTYPED, defaults.UNTYPED_WIDTH_MM)],
+    ranges, name, classes = list(pairwise(defaults.SHARE_BREAKS)), names[number - 1] or f"type {number}", []
+    for level, ((low, high), colour) in enumerate(
+        zip(ranges, palette.ramp_colours(len(ranges)), strict=True), 1
+    ):
+        line = SymbolLayer("line", colour, defaults.STREET_WIDTH_MM * (0.6 + high), level)
+        classes.append(((low, high), f"{low:.0%} to {high:.0%} {name}", [line]))
+    classes.append(
+        ((-1, -1), UNTYPED_LABEL, [SymbolLayer("line", palette.UNTYPED, defaults.UNTYPED_WIDTH_MM)])
     )
-    return _typed_document(
-        renderer, names, palette.use_colours(uses or ["unknown"] * len(names)), columns or {}
+    colours = palette.use_colours(uses or ["unknown"] * len(names))
+    return _typed_qml(f"if(gt_type > 0, gt_p{number}, -1)", classes, names, colours, columns or {})
+
+
+def _typed_qml(
+    field: str, classes: Any, names: Sequence[str], colours: Sequence[str], columns: Columns
+) -> str:
+    names = [name or f"Type {number}" for number, name in enumerate(names, 1)]
+    aliases = {f"gt_p{number}": f"Share of {number} {name}" for number, name in enumerate(names, 1)}
+    rules = [rule for needed, rule in defaults.NAMED_FROM_SCALE.items() if needed in {"", *columns}]
+    condition = " OR ".join(f"@map_scale <= {scale} AND {test}" for scale, test in rules)
+    tip: dict[str, Any] = {"names": names, "colours": colours, "untyped": UNTYPED_LABEL}
+    return render_qml(field, classes, columns, aliases, (condition, max(rules)[0], False), "typed.qml", **tip)
+
+
+def _type_symbol(symbology: Symbology, number: int) -> list[SymbolLayer]:
+    """Build a type's symbol. Its expressions need a feature, so the legend shows the fixed values."""
+    colour, plain, *_ = symbology.class_stroke(number)
+    # Reading a field keeps the legend from using this width.
+    width = f"if(gt_type IS gt_type, {plain}, 0)"
+    if number and symbology.activity is not None:
+        steps = zip(defaults.ACTIVITY_BREAKS[::-1], defaults.ACTIVITY_WIDTHS[::-1], strict=True)
+        width = _case("gt_activity >=", steps, plain)
+    line = {"outlineWidth": f"{_UNIT_MM} * {width}"}
+    if number and symbology.mixed is not None:
+        line["outlineColor"] = f"if(gt_share < {defaults.MIXED_BELOW}, '{palette.paler(colour)}', '{colour}')"
+    casing = {
+        "enabled": f"coalesce(gt_movement, '') IN {tuple(palette.CASINGS)}",
+        "outlineColor": _case("gt_movement =", palette.CASINGS.items()),
+        "outlineWidth": f"{_UNIT_MM} * ({width} + {_case('gt_movement =', defaults.CASING_WIDTHS.items())})",
+    }
+    below = [] if symbology.movement is None else [SymbolLayer("line", palette.INK, 0, 0, 0, {}, casing)]
+    size, level = (
+        (_LEGEND_TYPE_MM, symbology.levels[number - 1] + 1) if number else (defaults.UNTYPED_WIDTH_MM, 1)
     )
+    return [*below, SymbolLayer("line", colour, size, level, expressions=line)]
+
+
+def _case(test: str, results: Iterable[tuple[Any, Any]], otherwise: Any = "NULL") -> str:
+    cases = " ".join(f"WHEN {test} {key!r} THEN {value!r}" for key, value in results)
+    return f"CASE {cases} ELSE {otherwise} END"
 
 
 def land_qml() -> str:
     """Style the polygons of `land_to_draw`, pale enough to lie under the streets."""
-    fade = elements.symbol("polygon", "#ffffff", opacity=palette.FADE_OPACITY, level=3)
-    elements.set_option(fade, "outline_style", "no")
-    symbols = [*elements.symbols("polygon", list(palette.LAND.values()), None, 1), fade]
-    labels = [*LAND_LABELS.values(), FADE_LABEL]
-    return elements.document(elements.categorised("cover", [*palette.LAND, "fade"], labels, symbols))
+    classes = [
+        (cover, LAND_LABELS[cover], [SymbolLayer("polygon", c, 0.3)]) for cover, c in palette.LAND.items()
+    ]
+    white = {"fillColor": "color_rgba(255, 255, 255, round(255 * opacity))"}
+    fade = SymbolLayer("polygon", "#ffffff", 0, 0, 0, {"outline_style": "no"}, white)
+    return render_qml("cover", [*classes, ("fade", FADE_LABEL, [fade])])
 
 
 def places_qml() -> str:
     """Style venues' outlines as a faint area with a dot, in grey so that they do not look like types."""
-    area = elements.symbol("polygon", palette.UNTYPED, 0.15, opacity=0.25)
-    dot = elements.symbol("point", palette.PLACE, 1.3)
-    middle = elements.add_layer(area, "CentroidFill", 1, {"point_on_surface": 1, "point_on_all_parts": 0})
-    dot.set("name", "@0@1")
-    middle.append(dot)
-    renderer = Element("renderer-v2", type="singleSymbol", symbollevels="1")
-    return elements.document(elements.with_symbols(renderer, [area]))
+    symbol = [
+        SymbolLayer("polygon", palette.UNTYPED, 0.15, 0, 0.25),
+        SymbolLayer("point", palette.PLACE, 1.3, 1),
+    ]
+    return render_qml("", [("", "", symbol)])
 
 
 def buildings_qml() -> str:
-    # The empty value stands for every other.
-    return categorised_qml("polygon", "building", [""], labels=["Building"], colours=["#dedad5"], sizes=[0.1])
+    return render_qml("building", [("", "Building", [SymbolLayer("polygon", "#dedad5", 0.1)])])
 
 
 def osm_land_qml() -> str:
     water, green = (", ".join(f"'{use}'" for use in uses) for uses in (WATER, GREEN_LAND))
+    field = f"if(landuse IN ({water}), 'Water', if(landuse IN ({green}), 'Green', 'Other land'))"
     return categorised_qml(
-        "polygon",
-        f"if(landuse IN ({water}), 'water', if(landuse IN ({green}), 'green', 'other'))",
-        ["other", "green", "water"],
-        labels=["Other land", "Green", "Water"],
-        colours=["#f6f4f1", "#e2f0d9", "#d9eaf5"],
-        sizes=[0.1] * 3,
+        "polygon", field, ["Other land", "Green", "Water"], colours=["#f6f4f1", *palette.LAND.values()]
     )
 
 
@@ -109,66 +130,16 @@ def categorised_qml(
     field: str,
     values: Sequence[int | str],
     *,
-    labels: Sequence[str] | None = None,
-    colours: Sequence[str] | None = None,
-    sizes: Sequence[float] | None = None,
+    labels: Sequence[str] = (),
+    colours: Sequence[str] = (),
     opacity: float = 1.0,
 ) -> str:
     """Style a layer with one colour for each value. Later values are drawn on top."""
-    labels = labels or [str(value) for value in values]
-    symbols = elements.symbols(geometry, colours or palette.type_colours(len(values)), sizes, opacity)
-    return elements.document(elements.categorised(field, values, labels, symbols))
-
-
-def _typed_document(renderer: Element, names: Sequence[str], colours: Sequence[str], columns: Columns) -> str:
-    labelling = []
-    if field := name_field_in(columns):
-        scales = {key: scale for key, scale in defaults.NAMED_FROM_SCALE.items() if key in {"all", *columns}}
-        shown = " OR ".join(f"@map_scale <= {scale} AND {_NAMED[key]}" for key, scale in scales.items())
-        labelling.append(elements.line_labels(field, shown, max(scales.values())))
-    return elements.document(renderer, *labelling, *aliases_and_tip(names, colours, columns))
-
-
-def _type_symbol(symbology: Symbology, number: int) -> Element:
-    """Build a type's symbol. Its expressions need a feature, so the legend shows the fixed values."""
-    stroke = symbology.class_stroke(number)
-    level, size = (
-        (symbology.levels[number - 1] + 1, _LEGEND_TYPE_MM) if number else (1, defaults.UNTYPED_WIDTH_MM)
+    size, colours = (
+        {"point": 2.4, "line": 0.7, "polygon": 0.3}[geometry],
+        colours or palette.type_colours(len(values)),
     )
-    symbol = elements.symbol("line", stroke.colour, size, level=level)
-    # Reading a field keeps the legend from using this width.
-    width = f"if(gt_type IS gt_type, {stroke.width}, 0)"
-    if number and symbology.activity is not None:
-        steps = list(zip(defaults.ACTIVITY_BREAKS, defaults.ACTIVITY_WIDTHS, strict=True))[::-1]
-        cases = " ".join(f"WHEN gt_activity >= {least} THEN {wide}" for least, wide in steps)
-        width = f"CASE {cases} ELSE {stroke.width} END"
-    line = {"outlineWidth": f"{_UNIT_MM} * {width}"}
-    if number and symbology.mixed is not None:
-        pale, full = literal(palette.paler(stroke.colour)), literal(stroke.colour)
-        line["outlineColor"] = f"if(gt_share < {defaults.MIXED_BELOW}, {pale}, {full})"
-    elements.define(symbol[0], line)
-    if symbology.movement is not None:
-        symbol.insert(0, _casing(width))
-    return symbol
-
-
-def _casing(width: str) -> Element:
-    def by_movement(values: Mapping[str, object]) -> str:
-        cases = " ".join(f"WHEN gt_movement = '{kind}' THEN {value!r}" for kind, value in values.items())
-        return f"CASE {cases} END"
-
-    (casing,) = elements.symbol("line", palette.INK, 0.0, opacity=0)
-    expressions = {
-        "enabled": f"coalesce(gt_movement, '') IN {tuple(palette.CASINGS)}",
-        "outlineColor": by_movement(palette.CASINGS),
-        "outlineWidth": f"{_UNIT_MM} * ({width} + {by_movement(defaults.CASING_WIDTHS)})",
-    }
-    elements.define(casing, expressions)
-    return casing
-
-
-def _legend_symbol(stroke: Stroke) -> Element:
-    symbol = elements.symbol("line", stroke.colour, _LEGEND_UNIT_MM * stroke.width)
-    if stroke.casing:
-        symbol.insert(0, elements.symbol("line", stroke.casing, _LEGEND_UNIT_MM * stroke.casing_width)[0])
-    return symbol
+    symbols = [
+        [SymbolLayer(geometry, colour, size, level, opacity)] for level, colour in enumerate(colours, 1)
+    ]
+    return render_qml(field, list(zip(values, labels or map(str, values), symbols, strict=True)))

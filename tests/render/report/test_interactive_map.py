@@ -280,5 +280,5 @@ def test_paper_shows_the_view_and_the_selection(report):
     assert "segments" in [word for word, _ in words_in(page.pdf())]
     assert page.locator("details[open]").count() == 0 and page.locator(".zoomed").count() == 1
     page.emulate_media(media="print")
-    assert colours_across(page.locator(".printed").screenshot())[:2] == [paler(SHOPS), HOMES]
+    assert colours_across(page.locator("canvas.printed").screenshot())[:2] == [paler(SHOPS), HOMES]
     assert not page.is_visible(".still")

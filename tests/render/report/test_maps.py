@@ -161,7 +161,7 @@ def test_the_sea_fades_out_where_its_data_ends_but_not_at_the_shore():
     land = land_to_draw(Layer("land", np.array([bay]), CRS, {"cover": np.array(["water"], object)}), STREETS)
     fades = land.geometry[land.column("cover") == "fade"]
     layers = [shapely.contains_xy(fades, 5e5 + 950, y).sum() for y in (999, 970, 500)]
-    assert layers[0] > 30 > layers[1] > layers[2] == 0
+    assert layers[0] == 20 > layers[1] > layers[2] == 0
 
 
 def test_a_picture_can_be_cancelled_while_it_is_rendered():

@@ -1,5 +1,6 @@
 // The map's state: what is in view, which class is isolated and which lines are selected.
 const MAX_PIXELS_PER_METRE = 8;
+const SEARCH_BOX_PIXELS = 50;
 const MAX_SCALE_BAR_PIXELS = 140;
 const [viewport, tip, scaleBar] = [".viewport", ".tip", ".scale"].map((selector) => root.querySelector(selector));
 const canvas = viewport.querySelector("canvas");
@@ -80,8 +81,8 @@ function zoomToSelection() {
       [low[i % 2], high[i % 2]] = [Math.min(low[i % 2], xy[i]), Math.max(high[i % 2], xy[i])];
     }
   }
-  const scale = Math.min(view.width / (1.25 * (high[0] - low[0]) + 300), view.height / (1.25 * (high[1] - low[1]) + 300));
-  update({ x: (low[0] + high[0]) / 2, y: (low[1] + high[1]) / 2, scale });
+  const scale = Math.min(view.width / (1.25 * (high[0] - low[0]) + 300), (view.height - SEARCH_BOX_PIXELS) / (1.25 * (high[1] - low[1]) + 300));
+  update({ x: (low[0] + high[0]) / 2, y: (low[1] + high[1]) / 2 + SEARCH_BOX_PIXELS / 2 / scale, scale });
 }
 
 // Shows one class alone, or with 0 all of them.
