@@ -38,9 +38,8 @@ def _fade_polygons(water: np.ndarray, land: Layer, streets: Layer) -> np.ndarray
     large = shapes[:-1][(shapely.length(shapes[:-1]) > 2 * _CUT_LENGTH_M) & shapely.is_valid(shapes[:-1])]
     # The union removes the seams between tiles, and simplifying joins a cut's short pieces.
     xy, _, joined = vertices(np.array([shapely.union_all(shapely.buffer(large, 1, quad_segs=1)).simplify(5)]))
-    ends = xy[
-        np.flatnonzero(joined[:-1] & (np.hypot(*np.diff(xy, axis=0).T) > _CUT_LENGTH_M))[:, None] + [0, 1]
-    ]
+    starts = np.flatnonzero(joined[:-1] & (np.hypot(*np.diff(xy, axis=0).T) > _CUT_LENGTH_M))
+    ends = np.stack([xy[starts], xy[starts + 1]], axis=1)
     is_cut = KDTree(street_xy, balanced_tree=False).query(ends.mean(axis=1))[0] > _CUT_DISTANCE_M
     is_cut |= shapely.distance(shapely.points(ends.mean(axis=1)), shapely.boundary(shapes[-1])) < 50
     if not is_cut.any():
