@@ -51,6 +51,8 @@ _ALIASES = {
 _CATCHMENT_M = 10 * WALKING_M_PER_MINUTE
 # A centre has a theme if that covers this share of its length.
 _THEME_SHARE = 0.25
+# A source with fewer vacant sites than this in all centres together does not record them.
+_LEAST_VACANCY = 0.01
 _N_LISTED = 3
 _SIZE_BREAKS = (20, 50, 150)
 
@@ -209,12 +211,8 @@ def _venue_columns(
     vacant, (chains, named) = totals[:, GROUPS.index("vacant")], (members @ _chains_on_roads(data)).T
     with np.errstate(invalid="ignore"):
         shares = trading / trading.sum(axis=1, keepdims=True)
-        # A source that lists no vacant site in the whole city does not record them.
-        vacancy = (
-            vacant / (vacant + trading.sum(axis=1))
-            if counts[:, GROUPS.index("vacant")].any()
-            else vacant * np.nan
-        )
+        records_vacancy = vacant.sum() >= _LEAST_VACANCY * trading.sum()
+        vacancy = np.where(records_vacancy, vacant / (vacant + trading.sum(axis=1)), np.nan)
         chain_share = np.where(named >= defaults.MIN_CENTRE_VENUES, chains / named, np.nan)
     mix = [
         ", ".join(

@@ -27,8 +27,8 @@ MOST_EXAMPLES = 500
 # Two lines of the same name are one street if their ends are this close, as across a square or a median.
 SAME_STREET_M = 35.0
 CORRIDOR_GAP_M = 130.0
-# Parallel shopping streets a long block apart are one centre.
-CENTRE_GAP_M = 200.0
+# Parallel shopping streets three minutes' walk apart can be one centre.
+CENTRE_GAP_M = 250.0
 MIN_CENTRE_VENUES = 5
 SHORTEST_CORRIDOR_M = 200.0
 

@@ -18,6 +18,8 @@ from .wording import listed
 _SAMPLE_SIZE, _LEAST_SHARE = 5_000, 0.01
 # A layer reaches a town if a feature lies this close to its centre, and is near it up to this distance.
 _REACH_M, _NEAR_M = 800.0, 25_000.0
+# The centre of a large city is wider: this share of its radius.
+_CORE_SHARE = 1 / 12
 # A town is taken to be a disc with 2,000 people to the square kilometre.
 _THOUSANDS_PER_M2 = 2e-6
 
@@ -55,7 +57,7 @@ def town_name(lonlat: np.ndarray) -> tuple[str, str]:
         lon, lat = lonlat[len(lonlat) // 2]
         return "near", f"{abs(lat):.2f}° {'NS'[int(lat < 0)]}, {abs(lon):.2f}° {'EW'[int(lon < 0)]}"
     # Towns are listed largest first. One that the layer reaches beats a larger neighbour.
-    reached = gaps <= _REACH_M
+    reached = gaps <= np.maximum(_REACH_M, radii * _CORE_SHARE)
     town = reached.argmax() if reached.any() else (gaps / radii).argmin()
     within = np.median(np.linalg.norm(points - towns[town], axis=1)) <= radii[town] + _REACH_M * reached[town]
     word = "in" if within else "around" if reached[town] else "near"
