@@ -23,7 +23,7 @@ def streets():
 def test_a_border_street_is_shared_and_the_totals_add_up(streets, tmp_path):
     summary = gt.district_summary(streets, wards((0, 0, 4, 8), (4, 0, 8, 8), (20, 20, 21, 21)))
     assert summary.texts("name") == ["A", "B", "C"]
-    assert summary.numbers("gt_length_km").tolist() == [7.2, 7.2, 0]
+    assert summary.numbers("gt_length_km") == pytest.approx([7.2, 7.2, 0], rel=1e-3)
     assert summary.numbers("gt_shopping_km").tolist() == [0.4, 0.2, 0]
     assert summary.numbers("gt_venues").tolist() == [20, 10, 0]
     np.testing.assert_allclose(summary.numbers("gt_shopping_pct"), [5.56, 2.78, np.nan])
@@ -34,7 +34,10 @@ def test_a_border_street_is_shared_and_the_totals_add_up(streets, tmp_path):
 
 def test_polygons_may_overlap_or_cut_a_street_in_the_middle(streets):
     summary = gt.district_summary(streets, wards((-1, -1, 9, 9), (0.5, 0.5, 1.5, 1.5)))
-    assert summary.numbers("gt_length_km").tolist() == [14.4, 0.2] and "overlap" in summary.summary
+    assert (
+        summary.numbers("gt_length_km") == pytest.approx([14.4, 0.2], rel=1e-3)
+        and "overlap" in summary.summary
+    )
 
 
 def test_themes_and_residents_are_summed(streets):

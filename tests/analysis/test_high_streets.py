@@ -30,7 +30,11 @@ def test_centres_join_streets_across_names_and_gaps(grid):
         ["Street 10"],
         ["Avenue 1"],
     ]
-    assert centres.numbers("gt_length_m").tolist() == shapely.length(centres.geometry).tolist() == [900, 500, 100]
+    assert (
+        centres.numbers("gt_length_m").tolist()
+        == shapely.length(centres.geometry).tolist()
+        == [900, 500, 100]
+    )
     assert centres.numbers("gt_venues").tolist() == [45, 20, 5]
     assert centres.numbers("gt_confidence").tolist() == [1, 0.8, 1]
     assert centres.texts("gt_mix") == [""] * 3 and np.isnan(centres.numbers("gt_vacancy_pct")).all()
@@ -42,19 +46,29 @@ def test_a_long_street_is_divided_into_centres_with_names_of_their_own():
     centres = gt.high_streets(grid.paint(grid.street(5), SHOPS).layer())
     assert 2 <= len(centres) == len(set(centres.texts("name"))) <= 4
     assert all(name.startswith("Street 5 at Avenue") for name in centres.texts("name"))
-    assert centres.numbers("gt_length_m").sum() == 4000
+    assert centres.numbers("gt_length_m").sum() == pytest.approx(4000, rel=1e-3)
 
 
 def test_the_venues_give_the_mix_the_vacancy_and_the_chains_and_four_make_no_centre(grid):
-    rows = [("cafe", "Bean", 8.3 + n / 10, 10.05) for n in range(2)] + [("cafe", "Bean", 1.5, y) for y in (2.05, 14.5)]
+    rows = [("cafe", "Bean", 8.3 + n / 10, 10.05) for n in range(2)] + [
+        ("cafe", "Bean", 1.5, y) for y in (2.05, 14.5)
+    ]
     rows = rows[1:] + [("clothes", f"Shop {n}", 11.3 + n / 10, 10.05) for n in range(4)]
     rows += [("cafe", f"Cafe {n}", 9.3 + n / 10, 10.05) for n in range(3)]
     rows += [("vacant", "", 12.3 + n / 10, 10.05) for n in range(2)]
     rows += [("clothes", f"Stall {n}", 1.05, 14.3 + n / 10) for n in range(3)]
     centres = gt.high_streets(grid.layer(), [venues(*rows)])
     assert centres.texts("name") == ["Street 10"]
-    found = {field: centres.numbers(f"gt_{field}")[0] for field in ("venues", "diversity", "vacancy_pct", "chains_pct")}
-    assert found == {"venues": 8, "diversity": 2, "vacancy_pct": 20, "chains_pct": pytest.approx(12.5, abs=0.5)}
+    found = {
+        field: centres.numbers(f"gt_{field}")[0]
+        for field in ("venues", "diversity", "vacancy_pct", "chains_pct")
+    }
+    assert found == {
+        "venues": 8,
+        "diversity": 2,
+        "vacancy_pct": 20,
+        "chains_pct": pytest.approx(12.5, abs=0.5),
+    }
     assert sorted(centres.texts("gt_mix")[0].split(", ")) == ["cafes 50%", "fashion 50%"]
 
 

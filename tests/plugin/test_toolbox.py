@@ -15,7 +15,7 @@ IDS = """discoverstreettypes streetsfromosm assigntostreets streetwords fitstree
     stylestreettypes renamestreettypes describephotos comparemodels comparewithplan predictoutcome
     trainlocator locatephotos evaluatelocator installdependencies
     streetprofile similarstreets streetcorridors comparetypes routebytype
-    findstreets estimatefootfall comparefootfall walkingaccess
+    findstreets estimatefootfall comparefootfall walkingaccess highstreets districtsummary
     streettypesfromosm printmap exportlocations""".split()  # noqa: SIM905
 
 

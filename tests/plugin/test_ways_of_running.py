@@ -56,6 +56,8 @@ JOBS = {
         "PREFER": "Port",
     },
     "similarstreets": {"STREETS": "typed.gpkg", "EXPRESSION": "id = 0"},
+    "highstreets": {"STREETS": "typed.gpkg", "VENUES": "venues.gpkg", "USES": "1; 2; 3"},
+    "districtsummary": {"STREETS": "typed.gpkg"},
     "streetcorridors": {"STREETS": "typed.gpkg", "MIN_LENGTH": 50},
     "streetprofile": DATA,
     "streetsfromosm": {"SAMPLE": True},
