@@ -14,10 +14,24 @@ from geotopo_core.errors import Cancelled, GeoTopoError
 from .feedback import announce_compiling, with_labels
 from .io.sources import file_source
 from .job import Job
-from .parameters import Parameters
+from .parameters import (
+    ANY_GEOMETRY,
+    LINES,
+    MODEL_FILES,
+    ON_REQUEST,
+    OSM_FILES,
+    POINTS,
+    POLYGONS,
+    RARE,
+    Parameters,
+)
 from .paths import RESOURCES
 from .setup.dependencies import explain_import_error
 from .translation import tr
+
+# All that an algorithm's file needs from the plugin.
+__all__ = ["ANY_GEOMETRY", "LINES", "MODEL_FILES", "ON_REQUEST", "OSM_FILES", "POINTS", "POLYGONS", "RARE"]
+__all__ += ["Algorithm", "Group", "Job", "tr"]
 
 
 class Group(Enum):

@@ -108,6 +108,9 @@ class Job(ExitStack):
         """
         return self._sources[name][0].read(fields, keep, progress or self._bar.paused())
 
+    def optional_layer(self, name: str, fields: Iterable[str | None] | None = None) -> "gt.Layer | None":
+        return self.layer(name, fields) if self.has(name) else None
+
     def layers(self, name: str) -> list["gt.Layer"]:
         """The layers of a parameter that takes several."""
         return [source.read(None, False, self._bar.paused()) for source in self._sources.get(name, [])]

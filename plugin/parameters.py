@@ -34,6 +34,10 @@ TABLE = QgsProcessing.SourceType.TypeVector  # with or without geometry
 
 MODEL_FILES = "GeoTopo models (*.geotopo)"
 HTML_FILES = "HTML files (*.html)"
+OSM_FILES = "OpenStreetMap data (*.pbf *.osm *.osh *.xml *.json *.gz *.bz2 *.xz *.zip);;All files (*)"
+
+# An answer keeps its streets' gt_ fields, but is not offered as the input of the next analysis.
+_ANSWER_FIELDS = {"gt_rank", "gt_step", "gt_changed", "gt_actual"}
 
 RARE: dict[str, Any] = {"optional": True, "advanced": True}
 ON_REQUEST = {"optional": True, "created": False}
@@ -74,6 +78,16 @@ class Parameters(QgsProcessingAlgorithm):
             ]
             if len(fitting) > skip:
                 self.parameterDefinition(name).setGuiDefaultValueOverride(fitting[skip])
+
+    def suggest_typed(self, name: str = "STREETS", skip: int = 0) -> None:
+        self.suggest_layer(name, {"gt_p1"}, _ANSWER_FIELDS, skip)
+
+    def add_typed(
+        self, name: str = "STREETS", label: str = "Street types", help: str = "", age: int = 0
+    ) -> None:
+        """A typed layer. The dialog opens on the topmost in the project, or on the one `age` below it."""
+        self.add_layer(name, label, help or "An output of 'Discover street types'.", LINES)
+        self.suggest_typed(name, age)
 
     def add_layers(self, name: str, label: str, help: str, kind: Any = TABLE, **flags: bool) -> None:
         self.add(QgsProcessingParameterMultipleLayers(name, layerType=kind), label, help, **flags)
@@ -118,7 +132,7 @@ class Parameters(QgsProcessingAlgorithm):
         *,
         minimum: float = 0.0,
         maximum: float = 1e9,
-        decimals: int = 3,
+        decimals: int = 2,
         **flags: bool,
     ) -> None:
         kind = QgsProcessingParameterNumber.Type.Double

@@ -1,9 +1,7 @@
 from geotopo_core.errors import GeoTopoError
 
-from ..base import Algorithm, Group
-from ..job import Job
+from ..base import Algorithm, Group, Job, tr
 from ..setup.macos import ON_MACOS, cannot_compile, may_compile
-from ..translation import tr
 
 
 class InstallDependencies(Algorithm):

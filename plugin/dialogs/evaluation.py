@@ -6,8 +6,7 @@ from typing import Any
 from geotopo_core.defaults.evaluation import COMPARED_METHODS
 from geotopo_core.errors import GeoTopoError, Option
 
-from ..job import Job
-from ..translation import tr
+from ..base import Job, tr
 from . import typed_lists
 from .streets import StreetAlgorithm, common_options, data_layers
 

@@ -12,10 +12,7 @@ import geotopo_core as gt
 from geotopo_core.defaults.osm import MAX_DOWNLOAD_KM2, OTHER_ROAD_CLASSES, OVERPASS_SERVER, ROAD_CLASSES
 from geotopo_core.errors import GeoTopoError
 
-from ..base import Algorithm
-from ..job import Job
-from ..parameters import LINES, POINTS, POLYGONS, RARE
-from ..translation import tr
+from ..base import LINES, OSM_FILES, POINTS, POLYGONS, RARE, Algorithm, Job, tr
 
 
 class OsmAlgorithm(Algorithm):
@@ -24,7 +21,7 @@ class OsmAlgorithm(Algorithm):
             "INPUT",
             "OpenStreetMap extract",
             "An .osm.pbf file of your town or its region, or XML or JSON from Overpass or JOSM.",
-            "OpenStreetMap data (*.pbf *.osm *.osh *.xml *.json *.gz *.bz2 *.xz *.zip);;All files (*)",
+            OSM_FILES,
             optional=True,
         )
         self.add(

@@ -10,10 +10,7 @@ from geotopo_core.defaults.themes import AUTHOR_FIELDS
 from geotopo_core.defaults.venues import GROUPS, VENUE_FIELDS
 from geotopo_core.progress import Progress
 
-from ..base import Algorithm
-from ..job import Job
-from ..parameters import LINES, MODEL_FILES, ON_REQUEST, POLYGONS, RARE
-from ..translation import tr
+from ..base import LINES, MODEL_FILES, ON_REQUEST, POLYGONS, RARE, Algorithm, Job, tr
 from . import typed_lists
 
 ITEM_LAYERS = ("TEXT", "VENUES", "PHOTOS")
@@ -35,6 +32,17 @@ class StreetAlgorithm(Algorithm):
 
     def add_item_layers(self, *, usual_fields: bool = True) -> None:
         """Without `usual_fields`, a blank field is the one that a saved model was made from."""
+        self.add_venues_and_buildings(usual_fields)
+        self.add_texts(usual_fields)
+        self.add_layer(
+            "PHOTOS",
+            "Photos",
+            "Street photos as a layer from 'Describe photos' or 'Locate photos'.",
+            optional=True,
+        )
+        self.add_photo_radius()
+
+    def add_venues_and_buildings(self, usual_fields: bool = True) -> None:
         self.add_layer(
             "VENUES",
             "Venues",
@@ -67,6 +75,8 @@ class StreetAlgorithm(Algorithm):
             **RARE,
         )
         self.add_frontage_layers()
+
+    def add_texts(self, usual_fields: bool = True) -> None:
         self.add_layer(
             "TEXT",
             "Texts",
@@ -82,13 +92,6 @@ class StreetAlgorithm(Algorithm):
             optional=True,
         )
         self.add_author_field("TEXT")
-        self.add_layer(
-            "PHOTOS",
-            "Photos",
-            "Street photos as a layer from 'Describe photos' or 'Locate photos'.",
-            optional=True,
-        )
-        self.add_photo_radius()
 
     def add_frontage_layers(self) -> None:
         self.add_layer(
@@ -136,7 +139,6 @@ class StreetAlgorithm(Algorithm):
             "A photo from 'Locate photos' is shared among the streets inside its radius, or left out if the "
             "radius is larger than this.",
             MAX_RADIUS_M,
-            decimals=0,
             advanced=True,
         )
 
@@ -318,7 +320,7 @@ def _item_modality(job: Job, name: str, progress: Progress) -> Any:
         texts = job.layer(name, field and [field, author or AUTHOR_FIELDS], progress=progress)
         return gt.Text(texts, field or gt.Text.field, author=author, max_radius=radius)
     if name == "VENUES":
-        field, groups = job["VENUE_FIELD"], job.layer("GROUPS") if job.has("GROUPS") else None
+        field, groups = job["VENUE_FIELD"], job.optional_layer("GROUPS")
         venues = job.layer(name, field and [field, VENUE_FIELDS], progress=progress)
         options = {"groups": groups, "venues": {"yes": True, "no": False}.get(job["HOLDS_VENUES"])}
         return gt.Categories(venues, field or gt.Categories.field, max_radius=radius, **options)

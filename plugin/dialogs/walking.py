@@ -6,20 +6,12 @@ from typing import Any
 import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
 
-from ..base import Algorithm, Group
-from ..job import Job
-from ..parameters import LINES, RARE
-from ..translation import tr
+from ..base import LINES, OSM_FILES, RARE, Group, Job, tr
 from .streets import StreetAlgorithm, data_layers
 
 
 class WalkingAlgorithm(StreetAlgorithm):
     GROUP = Group.ANSWERS
-
-    def add_venues_and_buildings(self) -> None:
-        self.add_item_layers()
-        for unused in ("TEXT", "TEXT_FIELD", "AUTHOR_FIELD", "PHOTOS", "MAX_RADIUS"):
-            self.removeParameter(unused)
 
     def add_population(self) -> None:
         self.add_layer("POPULATION", "Population", "Polygons with their number of residents.", optional=True)
@@ -31,13 +23,29 @@ class WalkingAlgorithm(StreetAlgorithm):
             optional=True,
         )
 
+    def add_paths(self) -> None:
+        self.add_file(
+            "EXTRACT",
+            "OpenStreetMap extract",
+            "The source of the streets. Its footways, steps, underpasses and transit stops are used.",
+            OSM_FILES,
+            optional=True,
+        )
+        self.add_layer(
+            "PATHS",
+            "Paths",
+            "In place of an extract: more lines to walk on, which meet the streets.",
+            LINES,
+            **RARE,
+        )
+
 
 class FootfallAlgorithm(WalkingAlgorithm):
     def add_city(self) -> None:
         self.add_layer("STREETS", "Streets", "Centrelines. Left blank, the extract's.", LINES, optional=True)
         self.suggest("STREETS", "road_class", "osm_ids")
         self.add_venues_and_buildings()
-        add_paths(self)
+        self.add_paths()
         self.add_layer(
             "COUNTS", "Pedestrian counts", "Points, all counted for the same period.", optional=True
         )
@@ -51,36 +59,15 @@ def footfall_inputs(job: Job) -> dict[str, Any]:
     return {
         "streets": job.layer("STREETS") if job.has("STREETS") else job["EXTRACT"],
         "layers": data_layers(job),
-        "counts": optional_layer(job, "COUNTS"),
+        "counts": job.optional_layer("COUNTS"),
         "count_field": job["COUNT_FIELD"],
-        "paths": paths_of(job) if job.has("STREETS") else optional_layer(job, "PATHS"),
+        "paths": paths_of(job) if job.has("STREETS") else job.optional_layer("PATHS"),
         "progress": job.progress,
     }
 
 
 def population_of(job: Job) -> dict[str, Any]:
-    return {"population": optional_layer(job, "POPULATION"), "population_field": job["POPULATION_FIELD"]}
-
-
-def optional_layer(job: Job, name: str) -> "gt.Layer | None":
-    return job.layer(name) if job.has(name) else None
-
-
-def add_paths(algorithm: Algorithm) -> None:
-    algorithm.add_file(
-        "EXTRACT",
-        "OpenStreetMap extract",
-        "The file that the streets came from. Its footways, steps, underpasses and transit stops are used.",
-        "OpenStreetMap data (*.pbf *.osm *.gz *.bz2);;All files (*)",
-        optional=True,
-    )
-    algorithm.add_layer(
-        "PATHS",
-        "Paths",
-        "In place of an extract: more lines to walk on, which meet the streets.",
-        LINES,
-        **RARE,
-    )
+    return {"population": job.optional_layer("POPULATION"), "population_field": job["POPULATION_FIELD"]}
 
 
 def paths_of(job: Job) -> "gt.Layer | Path | None":

@@ -1,8 +1,7 @@
 import geotopo_core as gt
 
-from ...dialogs.walking import FootfallAlgorithm, footfall_inputs, optional_layer
-from ...job import Job
-from ...parameters import LINES
+from ...base import LINES, Job
+from ...dialogs.walking import FootfallAlgorithm, footfall_inputs
 
 
 class CompareFootfall(FootfallAlgorithm):
@@ -30,8 +29,8 @@ class CompareFootfall(FootfallAlgorithm):
     def execute(self, job: Job) -> dict[str, str]:
         change = gt.compare_footfall(
             **footfall_inputs(job),
-            new_streets=optional_layer(job, "NEW_STREETS"),
-            new_venues=optional_layer(job, "NEW_VENUES"),
+            new_streets=job.optional_layer("NEW_STREETS"),
+            new_venues=job.optional_layer("NEW_VENUES"),
         )
         job.write("OUTPUT", change)
         job.write_report(change)

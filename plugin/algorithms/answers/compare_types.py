@@ -1,14 +1,13 @@
 import geotopo_core as gt
 from geotopo_core.defaults import answers as defaults
 
-from ...dialogs.answers import Question
-from ...job import Job
-from ...parameters import LINES
+from ...base import LINES, Algorithm, Group, Job
 
 
-class CompareTypes(Question):
+class CompareTypes(Algorithm):
     ID = "comparetypes"
     TITLE = "Compare two years"
+    GROUP = Group.ANSWERS
     HELP = """
         Maps the streets whose type has changed, even if they were redrawn in between.
 
@@ -27,7 +26,6 @@ class CompareTypes(Question):
             "The part of a street's mix that must have moved. With 0, every new main type is a change.",
             defaults.LEAST_SHIFT,
             maximum=1,
-            decimals=2,
             advanced=True,
         )
         self.add_number(
@@ -37,7 +35,6 @@ class CompareTypes(Question):
             defaults.REDRAWN_M,
             minimum=defaults.REDRAWN_RANGE_M[0],
             maximum=defaults.REDRAWN_RANGE_M[1],
-            decimals=0,
             advanced=True,
         )
         self.add_output_layer(

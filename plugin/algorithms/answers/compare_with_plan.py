@@ -3,16 +3,14 @@ from geotopo_core.defaults.evaluation import ZONE_DISTANCE_M
 from geotopo_core.defaults.spatial import MAX_LIMIT_M
 from geotopo_core.errors import GeoTopoError
 
+from ...base import LINES, RARE, Algorithm, Group, Job, tr
 from ...dialogs import typed_lists
-from ...dialogs.answers import Question
-from ...job import Job
-from ...parameters import LINES, RARE
-from ...translation import tr
 
 
-class CompareWithPlan(Question):
+class CompareWithPlan(Algorithm):
     ID = "comparewithplan"
     TITLE = "Compare with a plan"
+    GROUP = Group.ANSWERS
     HELP = """
         Maps and ranks the streets that are not what a plan or zoning leads one to expect.
 
@@ -88,7 +86,7 @@ class CompareWithPlan(Question):
         comparison = gt.compare_with_plan(
             job.layer("STREETS"),
             field,
-            job.layer("PLAN") if separate else None,
+            job.optional_layer("PLAN"),
             **job.options("STREET_ID", "PLAN_ID", "MAX_DISTANCE"),
             allowed=typed_lists.named_lists(
                 "ALLOWED", job["ALLOWED"], "Centre: shopping, office; Housing: residential"

@@ -1,10 +1,8 @@
 import geotopo_core as gt
 
+from ...base import POLYGONS, Job
 from ...dialogs import typed_lists
-from ...dialogs.answers import open_on_typed
-from ...dialogs.walking import WalkingAlgorithm, optional_layer, population_of
-from ...job import Job
-from ...parameters import LINES, POLYGONS
+from ...dialogs.walking import WalkingAlgorithm, population_of
 
 
 class DistrictSummary(WalkingAlgorithm):
@@ -18,8 +16,7 @@ class DistrictSummary(WalkingAlgorithm):
         """
 
     def define(self) -> None:
-        self.add_layer("STREETS", "Street types", "An output of 'Discover street types'.", LINES)
-        open_on_typed(self)
+        self.add_typed()
         self.add_layer("DISTRICTS", "Districts", "Such as wards or neighbourhoods.", POLYGONS, optional=True)
         self.add_text(
             "TO", "Measure the walk to", "Uses, themes or types, separated by semicolons.", "shopping"
@@ -31,7 +28,7 @@ class DistrictSummary(WalkingAlgorithm):
     def execute(self, job: Job) -> None:
         summary = gt.district_summary(
             job.layer("STREETS"),
-            optional_layer(job, "DISTRICTS"),
+            job.optional_layer("DISTRICTS"),
             to=typed_lists.entries(job["TO"]),
             **population_of(job),
             progress=job.progress,

@@ -1,10 +1,9 @@
 import geotopo_core as gt
 from geotopo_core.defaults import walking as defaults
 
+from ...base import LINES, Job
 from ...dialogs import typed_lists
 from ...dialogs.walking import FootfallAlgorithm, footfall_inputs
-from ...job import Job
-from ...parameters import LINES
 
 
 class EstimateFootfall(FootfallAlgorithm):

@@ -2,12 +2,10 @@ import geotopo_core as gt
 from geotopo_core.defaults.answers import CENTRE_GAP_M
 from geotopo_core.defaults.uses import HIGH_STREETS
 
+from ...base import LINES, Job
 from ...dialogs import typed_lists
-from ...dialogs.answers import open_on_typed
 from ...dialogs.streets import data_layers
-from ...dialogs.walking import WalkingAlgorithm, add_paths, optional_layer, paths_of, population_of
-from ...job import Job
-from ...parameters import LINES
+from ...dialogs.walking import WalkingAlgorithm, paths_of, population_of
 
 
 class HighStreets(WalkingAlgorithm):
@@ -24,16 +22,15 @@ class HighStreets(WalkingAlgorithm):
         """
 
     def define(self) -> None:
-        self.add_layer("STREETS", "Street types", "An output of 'Discover street types'.", LINES)
-        open_on_typed(self)
+        self.add_typed()
         self.add_venues_and_buildings()
         self.add_population()
         self.add_layer("BEFORE", "Street types of an earlier year", "For the change.", LINES, optional=True)
         self.add_text(
             "USES", "Uses or types of a centre", "Separated by semicolons.", "; ".join(HIGH_STREETS)
         )
-        self.add_number("MAX_GAP", "Longest gap, in metres", "Along the streets.", CENTRE_GAP_M, decimals=0)
-        add_paths(self)
+        self.add_number("MAX_GAP", "Longest gap, in metres", "Along the streets.", CENTRE_GAP_M)
+        self.add_paths()
         self.add_output_layer("OUTPUT", "High streets", "A line for each centre, the largest first.", LINES)
         self.add_report("A map, a table and a page for each centre.")
         self.add_output_number("CENTRE_COUNT", "Number of centres")
@@ -44,7 +41,7 @@ class HighStreets(WalkingAlgorithm):
             data_layers(job),
             uses=tuple(typed_lists.entries(job["USES"])),
             max_gap=job["MAX_GAP"],
-            before=optional_layer(job, "BEFORE"),
+            before=job.optional_layer("BEFORE"),
             paths=paths_of(job),
             **population_of(job),
             progress=job.progress,

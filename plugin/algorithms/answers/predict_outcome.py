@@ -6,13 +6,9 @@ from geotopo_core.defaults.spatial import MAX_LIMIT_M
 from geotopo_core.defaults.streets import MAX_DISTANCE_M, METHOD, N_TYPES
 from geotopo_core.errors import GeoTopoError
 
-from ...base import Group
+from ...base import LINES, POLYGONS, Group, Job, tr
 from ...dialogs import typed_lists
-from ...dialogs.answers import open_on_typed
 from ...dialogs.evaluation import ManyFitsAlgorithm, many_fits
-from ...job import Job
-from ...parameters import LINES, POLYGONS
-from ...translation import tr
 
 
 class PredictOutcome(ManyFitsAlgorithm):
@@ -35,7 +31,7 @@ class PredictOutcome(ManyFitsAlgorithm):
 
     def define(self) -> None:
         self.add_streets("Each describes the street itself, in types that are found here.")
-        open_on_typed(self)
+        self.suggest_typed()
         self._add_outcome()
         self.add_field(
             "COVARIATES",
@@ -131,7 +127,7 @@ class PredictOutcome(ManyFitsAlgorithm):
             job["OUTCOME_FIELD"] or _events(job),
             **many_fits(job),
             covariates=job["COVARIATES"],
-            areas=job.layer("AREAS", job["AREA_FIELDS"]) if job.has("AREAS") else None,
+            areas=job.optional_layer("AREAS", job["AREA_FIELDS"]),
             **job.options("AREA_FIELDS", "N_FOLDS"),
             progress=job.progress,
         )

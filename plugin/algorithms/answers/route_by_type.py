@@ -7,16 +7,15 @@ import geotopo_core as gt
 from geotopo_core.defaults import walking as defaults
 from geotopo_core.defaults.streets import USES
 
+from ...base import LINES, Algorithm, Group, Job
 from ...dialogs import typed_lists
-from ...dialogs.answers import Question
-from ...dialogs.walking import add_paths, paths_of
-from ...job import Job
-from ...parameters import LINES
+from ...dialogs.walking import paths_of
 
 
-class RouteByType(Question):
+class RouteByType(Algorithm):
     ID = "routebytype"
     TITLE = "Walk by type"
+    GROUP = Group.ANSWERS
     HELP = """
         Finds the walk with the most of a use or type, or the least, and the shortest walk beside it.
 
@@ -45,9 +44,8 @@ class RouteByType(Question):
             "0.3 allows a walk 30% longer than the shortest.",
             defaults.MAX_DETOUR,
             maximum=defaults.LARGEST_DETOUR,
-            decimals=2,
         )
-        add_paths(self)
+        self.add_paths()
         self.add_output_layer("OUTPUT", "Walk", "Its segments in order, with their streets' fields.", LINES)
         self.add_output_layer("SHORTEST", "Shortest walk", "The same of the shortest.", LINES, optional=True)
         self.add_output_number("LENGTH", "Metres of the walk")

@@ -13,15 +13,13 @@ import geotopo_core as gt
 from geotopo_core.defaults.answers import N_SIMILAR
 from geotopo_core.errors import GeoTopoError, Option
 
-from ...dialogs.answers import Question
-from ...job import Job
-from ...parameters import LINES
-from ...translation import tr
+from ...base import LINES, Algorithm, Group, Job, tr
 
 
-class SimilarStreets(Question):
+class SimilarStreets(Algorithm):
     ID = "similarstreets"
     TITLE = "Similar streets"
+    GROUP = Group.ANSWERS
     HELP = """
         Finds the streets that are most like those selected on the map.
 
@@ -47,7 +45,6 @@ class SimilarStreets(Question):
             "Least distance, in metres",
             "Streets closer than this to a chosen one are left out.",
             0,
-            decimals=0,
         )
         self.add_output_layer(
             "OUTPUT", "Similar streets", "With their fields, gt_similarity from 0 to 1, and gt_rank.", LINES

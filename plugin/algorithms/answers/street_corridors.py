@@ -2,14 +2,13 @@ import geotopo_core as gt
 from geotopo_core.defaults import answers as defaults
 from geotopo_core.defaults.streets import USES
 
-from ...dialogs.answers import Question
-from ...job import Job
-from ...parameters import LINES
+from ...base import LINES, Algorithm, Group, Job
 
 
-class StreetCorridors(Question):
+class StreetCorridors(Algorithm):
     ID = "streetcorridors"
     TITLE = "Corridors"
+    GROUP = Group.ANSWERS
     HELP = """
         Lists the continuous stretches of one use along one street, such as high streets.
 
@@ -34,14 +33,12 @@ class StreetCorridors(Question):
             "Least length, in metres",
             "Shorter ones are left out.",
             defaults.SHORTEST_CORRIDOR_M,
-            decimals=0,
         )
         self.add_number(
             "MAX_GAP",
             "Longest gap, in metres",
             "So much of something else does not end a corridor.",
             defaults.CORRIDOR_GAP_M,
-            decimals=0,
         )
         self.add_output_layer("OUTPUT", "Corridors", "A line for each corridor.", LINES)
         self.add_output_number("CORRIDOR_COUNT", "Number of corridors")

@@ -1,10 +1,7 @@
 import geotopo_core as gt
 
-from ...base import Group
-from ...dialogs.answers import open_on_typed
+from ...base import LINES, Group, Job
 from ...dialogs.streets import StreetAlgorithm, data_layers
-from ...job import Job
-from ...parameters import LINES
 
 
 class StreetProfile(StreetAlgorithm):
@@ -22,10 +19,8 @@ class StreetProfile(StreetAlgorithm):
 
     def define(self) -> None:
         self.add_streets()
-        open_on_typed(self)
-        self.add_item_layers()
-        for of_words_only in ("TEXT", "TEXT_FIELD", "AUTHOR_FIELD", "PHOTOS", "MAX_RADIUS"):
-            self.removeParameter(of_words_only)
+        self.suggest_typed()
+        self.add_venues_and_buildings()
         self.add_output_layer("OUTPUT", "Street profile", "Every street with its fields and measures.", LINES)
 
     def execute(self, job: Job) -> None:

@@ -1,11 +1,9 @@
 import geotopo_core as gt
 
+from ...base import LINES, Job
 from ...dialogs import typed_lists
-from ...dialogs.answers import open_on_typed
 from ...dialogs.streets import data_layers
-from ...dialogs.walking import WalkingAlgorithm, add_paths, paths_of, population_of
-from ...job import Job
-from ...parameters import LINES
+from ...dialogs.walking import WalkingAlgorithm, paths_of, population_of
 
 
 class WalkingAccess(WalkingAlgorithm):
@@ -21,8 +19,7 @@ class WalkingAccess(WalkingAlgorithm):
         """
 
     def define(self) -> None:
-        self.add_layer("STREETS", "Street types", "For a venue group or places, any streets will do.", LINES)
-        open_on_typed(self)
+        self.add_typed(help="For a venue group or places, any streets will do.")
         self.add_text(
             "TO",
             "Walk to, such as: shopping; parks",
@@ -32,7 +29,7 @@ class WalkingAccess(WalkingAlgorithm):
         self.add_layer("PLACES", "Or to these places", "Points or polygons, such as schools.", optional=True)
         self.add_population()
         self.add_venues_and_buildings()
-        add_paths(self)
+        self.add_paths()
         self.add_output_layer("OUTPUT", "Walking access", "Every street, with gt_minutes.", LINES)
         self.add_report("How many live how far away, and where.")
         self.add_output_text("SUMMARY", "The finding in words")

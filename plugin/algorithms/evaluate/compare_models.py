@@ -2,10 +2,8 @@ import geotopo_core as gt
 from geotopo_core.defaults import evaluation as defaults
 from geotopo_core.defaults.streets import MAX_TYPES
 
-from ...base import Group
+from ...base import RARE, Group, Job
 from ...dialogs.evaluation import ManyFitsAlgorithm, many_fits
-from ...job import Job
-from ...parameters import RARE
 
 
 class CompareModels(ManyFitsAlgorithm):

@@ -1,11 +1,9 @@
 import geotopo_core as gt
 from geotopo_core.defaults import locator as defaults
 
-from ...base import Group
+from ...base import LINES, ON_REQUEST, Group, Job
 from ...dialogs.locator import METHODS_HELP, LocatorAlgorithm, training_options
 from ...dialogs.photos import photo_source
-from ...job import Job
-from ...parameters import LINES, ON_REQUEST
 
 
 class EvaluateLocator(LocatorAlgorithm):

@@ -4,12 +4,9 @@ import geotopo_core as gt
 from geotopo_core.defaults import photos as defaults
 from geotopo_core.errors import GeoTopoError
 
-from ...base import Group
+from ...base import ANY_GEOMETRY, RARE, Group, Job, tr
 from ...dialogs import typed_lists
 from ...dialogs.photos import PhotoAlgorithm, photo_source, vector_fields
-from ...job import Job
-from ...parameters import ANY_GEOMETRY, RARE
-from ...translation import tr
 
 # Their text fields are too short for a vector.
 _SHORT_TEXT_FORMATS = (".shp", ".shz", ".shp.zip", ".dbf", ".tab", ".mif")

@@ -1,8 +1,7 @@
 import geotopo_core as gt
 from geotopo_core.defaults.streets import MAX_RADIUS_M
 
-from ...base import Algorithm, Group
-from ...job import Job
+from ...base import Algorithm, Group, Job
 
 
 class ExportLocations(Algorithm):

@@ -1,9 +1,7 @@
 import geotopo_core as gt
 
-from ...base import Group
+from ...base import MODEL_FILES, Group, Job
 from ...dialogs.streets import StreetAlgorithm, data_layers, write_typed
-from ...job import Job
-from ...parameters import MODEL_FILES
 
 
 class ApplyStreetTypes(StreetAlgorithm):

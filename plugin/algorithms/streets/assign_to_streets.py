@@ -2,10 +2,8 @@ import geotopo_core as gt
 from geotopo_core.defaults.spatial import MAX_LIMIT_M
 from geotopo_core.defaults.streets import MAX_DISTANCE_M
 
-from ...base import Group
+from ...base import ANY_GEOMETRY, ON_REQUEST, Group, Job
 from ...dialogs.streets import StreetAlgorithm
-from ...job import Job
-from ...parameters import ANY_GEOMETRY, ON_REQUEST
 
 
 class AssignToStreets(StreetAlgorithm):
@@ -31,7 +29,6 @@ class AssignToStreets(StreetAlgorithm):
             "A street exactly this far away still counts.",
             MAX_DISTANCE_M,
             maximum=MAX_LIMIT_M,
-            decimals=1,
         )
         self.add_boolean(
             "NEAREST", "Nearest street only", "Otherwise an item gets every street inside the limit."

@@ -1,8 +1,7 @@
 import geotopo_core as gt
 
-from ...base import Group
+from ...base import Group, Job
 from ...dialogs.streets import StreetAlgorithm, data_layers, fit_options, write_typed
-from ...job import Job
 
 
 class DiscoverStreetTypes(StreetAlgorithm):

@@ -1,11 +1,8 @@
 import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
 
-from ...base import Group
+from ...base import LINES, OSM_FILES, Group, Job, tr
 from ...dialogs.streets import StreetAlgorithm, data_layers
-from ...job import Job
-from ...parameters import LINES
-from ...translation import tr
 
 
 class FindStreets(StreetAlgorithm):
@@ -32,12 +29,11 @@ class FindStreets(StreetAlgorithm):
             "EXTRACT",
             "Or an OpenStreetMap extract",
             "It brings its own streets, places, buildings and land, and is used in place of the streets.",
-            "OpenStreetMap data (*.pbf *.osm *.gz *.bz2);;All files (*)",
+            OSM_FILES,
             optional=True,
         )
-        self.add_item_layers()
-        for of_photos in ("PHOTOS", "MAX_RADIUS"):
-            self.removeParameter(of_photos)
+        self.add_venues_and_buildings()
+        self.add_texts()
         self.add_word_tables(advanced=True)
         self.add_output_layer("OUTPUT", "Found streets", "With their rank, score and evidence.", LINES)
         self.add_output_number("MATCH_COUNT", "Number of street segments found")

@@ -21,11 +21,8 @@ from geotopo_core.defaults import maps as defaults
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
-from ...base import Algorithm, Group
+from ...base import ANY_GEOMETRY, POLYGONS, RARE, Algorithm, Group, Job, tr
 from ...io.styling import apply_style
-from ...job import Job
-from ...parameters import ANY_GEOMETRY, POLYGONS, RARE
-from ...translation import tr
 
 _ORIENTATIONS = ("automatic", "portrait", "landscape")
 

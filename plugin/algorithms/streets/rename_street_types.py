@@ -1,11 +1,8 @@
 import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
 
-from ...base import Algorithm, Group
+from ...base import LINES, MODEL_FILES, ON_REQUEST, Algorithm, Group, Job, tr
 from ...dialogs import typed_lists
-from ...job import Job
-from ...parameters import LINES, MODEL_FILES, ON_REQUEST
-from ...translation import tr
 
 
 class RenameStreetTypes(Algorithm):

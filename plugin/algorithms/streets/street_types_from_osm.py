@@ -1,9 +1,8 @@
 import geotopo_core as gt
 
-from ...base import Group
+from ...base import Group, Job
 from ...dialogs.osm import OsmAlgorithm, reading_options, write_town
 from ...dialogs.streets import StreetAlgorithm, fit_options, write_typed
-from ...job import Job
 
 
 class StreetTypesFromOsm(OsmAlgorithm, StreetAlgorithm):

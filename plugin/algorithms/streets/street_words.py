@@ -5,11 +5,9 @@ from geotopo_core.defaults import photos, streets
 from geotopo_core.defaults.themes import AUTHOR_FIELDS
 from geotopo_core.defaults.venues import VENUE_FIELDS
 
-from ...base import Group
+from ...base import MODEL_FILES, RARE, Group, Job
 from ...dialogs import typed_lists
 from ...dialogs.streets import StreetAlgorithm
-from ...job import Job
-from ...parameters import MODEL_FILES, RARE
 
 
 class StreetWords(StreetAlgorithm):
@@ -43,7 +41,6 @@ class StreetWords(StreetAlgorithm):
             "MAX_DISTANCE",
             "Distance limit in metres",
             f"Blank is {streets.MAX_DISTANCE_M:g} m, or {photos.MAX_DISTANCE_M:g} m for photos.",
-            decimals=1,
             optional=True,
         )
         self.add_text(
@@ -55,7 +52,6 @@ class StreetWords(StreetAlgorithm):
             "Second distance limit in metres",
             "In the method 'geotopo', an item with no street inside the limit goes to the nearest one within "
             f"this. Blank is {streets.FALLBACK_DISTANCE_M:g} m, or none for photos.",
-            decimals=1,
             **RARE,
         )
         self.add_boolean(

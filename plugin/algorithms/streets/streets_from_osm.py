@@ -1,9 +1,7 @@
 import geotopo_core as gt
 
-from ...base import Group
+from ...base import LINES, RARE, Group, Job
 from ...dialogs.osm import OsmAlgorithm, reading_options, write_town
-from ...job import Job
-from ...parameters import LINES, RARE
 
 
 class StreetsFromOsm(OsmAlgorithm):
@@ -47,7 +45,7 @@ class StreetsFromOsm(OsmAlgorithm):
 
     def execute(self, job: Job) -> dict[str, int]:
         options = reading_options(job) | {
-            "groups": job.layer("GROUPS") if job.has("GROUPS") else None,
+            "groups": job.optional_layer("GROUPS"),
             "furniture": job["FURNITURE"],
             "progress": job.progress,
         }

@@ -3,10 +3,8 @@ from typing import Any
 import geotopo_core as gt
 from geotopo_core.defaults.streets import MAX_TYPES
 
-from ...base import Algorithm, Group
+from ...base import LINES, ON_REQUEST, Algorithm, Group, Job
 from ...io.styling import apply_style
-from ...job import Job
-from ...parameters import LINES, ON_REQUEST
 
 
 class StyleStreetTypes(Algorithm):
