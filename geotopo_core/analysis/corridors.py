@@ -15,6 +15,8 @@ from .stretches import Stretches, place_in_words
 from .typed import Kinds, finest, has_uses, kind_numbers, kinds_of, select_streets
 
 _ALIASES = {"gt_start": "From the cross street", "gt_end": "To the cross street"}
+# More names than this would hide the map, so QGIS then writes only those that fit along their lines.
+_MAX_CALLOUTS = 100
 _N_IN_SUMMARY = 10
 
 
@@ -86,7 +88,14 @@ def corridors(
     (progress.log if len(order) else progress.warn)(summary)
     lines, crs = stretches.lines(corridor)[order], streets.layer().crs
     thin = {use: 1.7 for use in USES if use not in BUSINESS}
-    qml = answer_qml(by_use(columns, thin), columns, aliases=_ALIASES, outline="#ffffff", callouts=True)
+    qml = answer_qml(
+        by_use(columns, thin),
+        columns,
+        aliases=_ALIASES,
+        outline="#ffffff",
+        named="TRUE",
+        callouts=len(order) <= _MAX_CALLOUTS,
+    )
     return Answer("corridors", lines, crs, columns, None, summary, qml, streets.sources)
 
 

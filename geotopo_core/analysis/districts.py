@@ -82,15 +82,18 @@ def district_summary(
         else:
             shares = polygon_shares(result.graph, zones, overlaying)
         parts.append({key: shares @ values for key, values in amounts.items()})
-        sources, total_km = [*sources, *result.sources], total_km + amounts["length", ""].sum() / 1000
+        sources, total_km = (
+            sources + input_files(result.sources),
+            total_km + amounts["length", ""].sum() / 1000,
+        )
     keys = dict.fromkeys(key for part in parts for key in part)
     by_layer = {key: [part.get(key, 0 * part["length", ""]) for part in parts] for key in keys}
     sums = {
         key: np.concatenate(own) if zones is None else np.sum(own, axis=0) for key, own in by_layer.items()
     }
     if zones is None:
-        names, outlines = (np.array(values, object) for values in zip(*cities, strict=True))
-        zones = Layer("cities", outlines, WGS84, {"name": names})
+        towns, outlines = (np.array(values, object) for values in zip(*cities, strict=True))
+        zones = Layer("cities", outlines, WGS84, {"name": towns})
     elif not sums["length", ""].any():
         check_overlap(result.streets, zones)
         raise GeoTopoError(f"No street lies in a polygon of '{zones.name}'. Choose districts of this city.")

@@ -164,7 +164,7 @@ def high_streets(
     columns |= by_group
 
     places = [
-        Place(name, np.flatnonzero(rows))
+        Place(str(name), np.flatnonzero(rows))
         for name, rows in zip(columns["name"], (members @ graph.road_shares.T).toarray(), strict=True)
     ]
     on_map = np.append(columns["gt_venues"], np.nan)[centre[graph.main_road]]

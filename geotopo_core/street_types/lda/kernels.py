@@ -294,7 +294,8 @@ def lay_out_tokens(
         for entry in range(indptr[street], indptr[street + 1]):
             sizes[word_slices[indices[entry]]] += counts[entry]
     positions, runs = np.zeros_like(sizes), np.zeros_like(sizes)
-    for index, size in enumerate(sizes):
+    for index in range(len(sizes)):
+        size = int(sizes[index])
         # A run holds `min_run` tokens, or several streets.
         together = min(most_together, 1 + max(size // min_run, min(size, len(streets)) // 8))
         batches[index, 3], batches[index, 4], batches[index, 5] = first_token, first_token + size, together

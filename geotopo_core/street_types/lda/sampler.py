@@ -103,7 +103,7 @@ class Chain:
     ) -> None:
         self.n_types, self.alpha, self.beta = n_types, alpha, beta
         self.lengths = street_lengths(matrices)
-        n_tokens, n_rows = int(self.lengths.sum()), np.count_nonzero(self.lengths)
+        n_tokens, n_rows = int(self.lengths.sum()), int(np.count_nonzero(self.lengths))
         # Partners are shared by the words of every slice, so they allow only one block.
         self.n_blocks = 1 if partners is not None else _n_blocks(n_tokens, n_rows)
         self.street_counts = padded_zeros(n_rows, n_types, _count_type(self.lengths.max()))
@@ -206,7 +206,7 @@ class Chain:
         If `measure`, return the mean log probability of a token's word given all other tokens.
         """
         # Blocks see each other's changes to the totals only after the sweep.
-        totals = [padded_zeros(*self.totals.shape, np.int32) for _ in range(self.n_blocks)]
+        totals = [padded_zeros(len(self.totals), self.n_types, np.int32) for _ in range(self.n_blocks)]
         for each in totals:
             each[:] = self.totals
         log_probabilities = np.zeros(self.n_blocks)
