@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..defaults.evaluation import DATE_FIELDS
 from ..defaults.streets import MAX_DISTANCE_M
 from ..errors import GeoTopoError
 from ..features.words.modality import codes_of
@@ -22,7 +23,6 @@ from ..utils.options import listed
 _VALUES_LISTED = 12
 # Streets that are at most this much further from an event than the nearest are as near, as at a junction.
 _TIE_M = 5.0
-_DATE_FIELD = re.compile(r"date|datum|fecha|time|year|jahr|month|day|occurred|reported")
 
 
 class Tally(NamedTuple):
@@ -69,7 +69,9 @@ class Events:
         return [str(value) for value in listed(self.values)]
 
     def read(self) -> Layer:
-        return located(read_layer(self.source))
+        return located(
+            read_layer(self.source, columns=[*filter(None, [self.field, self.mean_of]), DATE_FIELDS])
+        )
 
     def select(self, layer: Layer) -> Layer:
         """Return the rows of `layer` that have one of the `values`."""
@@ -103,18 +105,18 @@ class Events:
 
 
 def period_of(events: Layer) -> str:
-    """Describe the period of the first date field. Of dates such as 1/2/2020, it reads the year."""
-    for name, values in events.columns.items():
-        if values.dtype.kind != "M" and not _DATE_FIELD.search(name.casefold()):
-            continue
-        texts = "\n".join(set(events.texts(name)))
-        found = re.findall(r"\b((?:19|20)\d\d)[-/](0[1-9]|1[0-2])[-/]([0-3]\d)", texts)
+    """Describe the period of the first field with dates. Of dates such as 1/2/2020, only the year is read."""
+    texts = {
+        name: "\n".join(set(events.texts(name))) for name in filter(DATE_FIELDS.fullmatch, events.columns)
+    }
+    for name, text in texts.items():
+        found = re.findall(r"\b((?:19|20)\d\d)[-/](0[1-9]|1[0-2])[-/]([0-3]\d)", text)
         if days := sorted({tuple(map(int, day)) for day in found}):
             first, last = date_label(*days[0]), date_label(*days[-1])
-            return f"on {len(days):,} different days from {first} to {last}" if days[1:] else f"on {first}"
-        # A field of times such as 0730 and 1945 has no years.
-        if "time" not in name.casefold().replace("datetime", "") and (
-            years := sorted(set(re.findall(r"\b(?:19|20)\d\d\b", texts)))
-        ):
-            return f"from {years[0]} to {years[-1]}" if years[1:] else f"in {years[0]}"
+            span = f"{len(days):,} different days from {first} to {last}" if days[1:] else first
+            return f"on {span}, by the field “{name}”"
+    for name, text in texts.items():
+        # A time of day may be written 1945.
+        if name.casefold() != "time" and (years := sorted(set(re.findall(r"\b(?:19|20)\d\d\b", text)))):
+            return f"{f'from {years[0]} to' if years[1:] else 'in'} {years[-1]}, by the field “{name}”"
     return ""

@@ -114,7 +114,11 @@ def predict_outcome(
     if isinstance(outcome, Events):
         points = outcome.read()
         _refuse_events_as_words(outcome, points, modalities, words, sources)
-        observed = replace(outcome, source=points).count(graph.streets, reading.paused())
+        # An event above a tunnel belongs to the street beside it.
+        roads = replace(
+            graph.streets, geometry=np.where(graph.has_line, graph.streets.shapes(), np.array(None))
+        )
+        observed = replace(outcome, source=points).count(roads, reading.paused())
         name = outcome.mean_of or " and ".join(outcome.wanted) or points.name
         events = None if outcome.mean_of else outcome.select(points)
         sources.append(points.path)

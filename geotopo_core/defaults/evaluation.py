@@ -1,5 +1,7 @@
 """Defaults and limits of the three evaluations of street types."""
 
+import re
+
 from .streets import METHODS
 
 RANDOM = "random"
@@ -31,6 +33,8 @@ MAX_FITS = 2_000
 ZONE_DISTANCE_M = 30.0
 MAX_PLAN_CLASSES = 1_000
 
+# The names of the fields in which the events' period is looked for.
+DATE_FIELDS = re.compile(r".*(date|datum|fecha|timestamp|year|jahr|month|occurred|reported).*|time|day", re.I)
 # The best of several models lowers the error by about this share through luck alone.
 MIN_GAIN = 0.02
 N_FOLDS = 10

@@ -51,8 +51,8 @@ class CrossValidation:
         self.folds = make_folds(lonlat, n_folds, random_state)
         if np.ptp(self.outcome) == 0:
             raise GeoTopoError(
-                f"The outcome is {self.outcome[0]:g} on all {len(self.outcome):,} streets, so there is "
-                "nothing to predict. Check its field, or the events' filter and distance."
+                f"The outcome is {self.outcome[0]:g} on all {len(self.outcome):,} street segments, so "
+                "there is nothing to predict. Check its field, or the events' filter and distance."
             )
         self.nearest = {
             scheme: nearest_means(lonlat, self.outcome, folds, n_nearest, step)

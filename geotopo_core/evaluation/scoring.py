@@ -23,7 +23,7 @@ MEASURES = {
     "likelihood": "Held-out log-likelihood",
     "seed_agreement": "Agreement between seeds",
     "coverage": "Top words with a vector",
-    "typed": "Streets with a type",
+    "typed": "Segments with a type",
 }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import geotopo_core as gt
-from geotopo_core.analysis.events import Events
+from geotopo_core.analysis.events import Events, period_of
 from tests import planned_town as town
 
 FAST = {"methods": "wmlda", "n_types": 3, "n_iter": 30, "n_folds": 4}
@@ -107,7 +107,7 @@ def test_a_typed_layer_keeps_every_row_and_says_which_were_left_out(tmp_path):
         assert np.sqrt(np.nanmean(residual**2)) == pytest.approx(
             found.scores["the layer's 3 types"][scheme].rmse
         )
-    assert 'attr="coalesce(&quot;gt_resid&quot;' in found.style()
+    assert 'attr="coalesce(&#34;gt_resid&#34;' in found.style()
 
 
 def test_the_filter_on_words_picks_the_streets():
@@ -129,7 +129,7 @@ def test_the_report_has_every_row(prediction, tmp_path):
 @pytest.mark.parametrize(
     ("outcome", "options", "cause"),
     [
-        (Events(town.crimes(), "category", "burglary"), {}, "is 1 on all 144 streets"),
+        (Events(town.crimes(), "category", "burglary"), {}, "is 1 on all 144 street segments"),
         (Events(town.crimes(), "category", "theft"), {}, "commonest values are: ASSAULT, BURGLARY"),
         ("few", {}, "need at least 30 streets"),
         ("district", {}, "must hold numbers"),
@@ -176,3 +176,41 @@ def test_a_value_at_points_is_averaged_on_the_nearest_street():
     means = Events(sales, mean_of="price").count(town.streets())
     assert means[:2].tolist() == [20, 7]
     assert np.isnan(means[2:]).all()
+
+
+@pytest.mark.parametrize(
+    ("columns", "period"),
+    [
+        ({"Month": ["2024-01", "2024-03"]}, "in 2024, by the field “Month”"),
+        ({"Time": ["1945", "2010"], "DATE OCC": ["03/01/2020", "1/2/2023"]}, "from 2020 to 2023, by"),
+        ({"year_built": ["1900", "1990"], "sale_date": ["2021/05/06"] * 2}, "on 6 May 2021, by"),
+        ({"timestamp": np.array(["2020-02-29T23:00", "NaT"], "datetime64[s]")}, "on 29 February 2020"),
+    ],
+)
+def test_the_period_of_events(columns, period):
+    columns = {
+        name: np.array(values, object if isinstance(values, list) else None)
+        for name, values in columns.items()
+    }
+    assert period_of(gt.Layer("events", columns=columns)).startswith(period)
+
+
+def test_the_finding_says_whether_types_help_and_names_the_two_highest(prediction):
+    effects = [
+        prediction.effects[0]._replace(name=name, ratio=ratio, verdict=verdict)
+        for name, ratio, verdict in [
+            ("A", 6, "more"),
+            ("B", 5, "unclear"),
+            ("C", 4, "more"),
+            ("D", 0.1, "less"),
+        ]
+    ]
+    finding = replace(prediction, gain=0.04, effects=effects).finding
+    assert finding.startswith("Types help a little: 4% less error. ")
+    assert (
+        "“A” (6.0 times the mean) and “B” (5.0 times the mean, which may be chance), and lowest on “D”"
+        in finding
+    )
+    assert replace(prediction, gain=-0.1).finding.startswith(
+        "Types do not help the prediction: no less error."
+    )

@@ -156,7 +156,7 @@ def test_the_models(result, page_of):
         table_with(tables["Agreement between seeds"], "3 types")["WM-LDA"]["3 types"]
     )
     assert (first > 0).mean() == shown(
-        table_with(tables["Streets with a type"], "3 types")["WM-LDA"]["3 types"]
+        table_with(tables["Segments with a type"], "3 types")["WM-LDA"]["3 types"]
     )
 
 
