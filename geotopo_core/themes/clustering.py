@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from ..features.vocabulary.english import english_group
 from ..progress import Progress
 from ..utils.arrays import row_sums, with_values
-from .excess import SIGNIFICANT, Excess, TermCounts
+from .excess import SIGNIFICANT, Excess, Term, TermCounts
 from .subjects import is_subject, subject_of
 
 # How a kind of word ranks as an anchor, and in the contest for a road. Finer categories say more.
@@ -21,7 +22,7 @@ PRIORITY = {"details": 2.5, "categories": 2.0, "text": 1.0, "names": 0.7, "photo
 MEMBER_COUNT, MEMBER_RATIO = 2.5, 3.0
 # The most words that are clustered: their similarities are a dense matrix.
 _MAX_CANDIDATES = 3000
-# The cosine between the streets of two words of text, or two categories of one group, that are one subject.
+# The cosine between the streets of two photo words, or two categories of one group, that are one subject.
 _SAME_SUBJECT = 0.7
 # From this cosine with an anchor, a word of text describes its theme and founds none of its own.
 _EXPLAINED = 0.5
@@ -62,7 +63,7 @@ class Candidates:
         mass = sparse.csr_matrix((values, (excess.subject, excess.road)), (len(terms), len(lengths)))[rows]
         totals = row_sums(mass)
         footprints = with_values(mass, np.sqrt(mass.data / np.repeat(totals, np.diff(mass.indptr))))
-        priorities = np.array([PRIORITY[counts.terms[term].kind] for term in terms[rows]])
+        priorities = np.array([_anchor_priority(counts.terms[term]) for term in terms[rows]])
         strengths = priorities * np.sqrt(totals / thresholds[rows])
         return cls(counts, terms[rows], footprints, strengths, thresholds[rows])
 
@@ -84,7 +85,8 @@ class Candidates:
                 continue
             free[anchor] = False
             alike = (sources == sources[anchor]) & (groups == groups[anchor])
-            alike &= bool(groups[anchor]) or not is_category[anchor]
+            # A word of text alone decides its theme's streets, so that the name is true of them all.
+            alike &= bool(groups[anchor]) or counts.terms[terms[anchor]].kind == "photos"
             members = free & alike & (cosines[anchor] >= _SAME_SUBJECT)
             free &= ~members & (is_category | (cosines[anchor] < _EXPLAINED))
             # Related categories join the first of them, and still count alone where they stand alone.
@@ -109,6 +111,11 @@ class Candidates:
             return True
         on_footprint = counts.counts[term, self.footprints[index].indices].sum() / counts.totals[term]
         return counts.totals[term] >= _MIN_NAMES and on_footprint <= 1 - _MIN_SHARE_ELSEWHERE
+
+
+def _anchor_priority(term: Term) -> float:
+    """Among words that stand out alike, one that the vocabulary knows leads: "pottery" before "lovely"."""
+    return PRIORITY[term.kind] * (1.1 if term.kind == "text" and english_group(term.word) else 1)
 
 
 def _source_thresholds(counts: TermCounts, sources: np.ndarray, excess: Excess) -> np.ndarray:

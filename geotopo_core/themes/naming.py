@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..features.vocabulary.english import english_group
 from .clustering import MEMBER_RATIO, PRIORITY
 from .excess import Term, TermCounts
 from .street_themes import main_streets
@@ -27,7 +26,7 @@ def name_theme(
     """
     terms = [*core, *others]
     ratios, mentions = counts.ratios_on(roads, terms), counts.counts[terms] @ roads
-    ranks = (ratios * [_rank_factor(counts.terms[term]) for term in terms]).round(4)
+    ranks = (ratios * [PRIORITY[counts.terms[term].kind] for term in terms]).round(4)
     first = int(ranks[: len(core)].argmax())
     is_category = np.array([counts.terms[term].is_category for term in terms])
     shown = (ratios >= MEMBER_RATIO) & (is_category | (mentions >= _MIN_AUTHORS))
@@ -47,11 +46,6 @@ def name_theme(
     else:
         name = " ".join(word.capitalize() for word in phrases[0].word.split())
     return name[:1].upper() + name[1:], words[:_MAX_WORDS]
-
-
-def _rank_factor(term: Term) -> float:
-    """Among words that stand out alike, one that the vocabulary knows leads: "pottery" before "lovely"."""
-    return PRIORITY[term.kind] * (1.2 if term.kind == "text" and english_group(term.word) else 1)
 
 
 def _as_phrase(term: Term, mentions: dict[Term, float]) -> Term:
