@@ -83,7 +83,7 @@ def _priority(counts: TermCounts, anchor: int) -> float:
 
 def _peak_needed(counts: TermCounts, anchor: int) -> float:
     """Return the ratio that a new theme must reach somewhere: a Bonferroni bound on its source's tests."""
-    mentions = counts.exposure[counts.source_of[anchor]].sum()
+    mentions = counts.exposure[:, counts.source_of[anchor]].sum()
     return np.log(max(mentions, 1)) - 1.5 + _TEXT_PENALTY * (not counts.terms[anchor].is_category)
 
 

@@ -17,7 +17,7 @@ from ..features.words.modality import spelling_key
 from ..features.words.table import StreetWords
 from ..progress import QUIET, Progress
 from ..utils.arrays import row_sums
-from .windows import network_windows, pool_counts
+from .windows import Windows
 
 # Counts are pooled along the streets within these distances of a road's middle. The wide window has the
 # statistical power, and the narrow one keeps a theme from spilling into the streets around.
@@ -28,7 +28,7 @@ _NULL_LIFTS, _NULL_LIFT_MENTIONS = (1.0, 1.4), (2_000, 30_000)
 # The log-likelihood ratio, in nats, that the narrow window must reach for its road to take part.
 _MIN_LOCAL_RATIO = 1.0
 # Mentions that are pooled at once. This bounds the memory, and the wait for Cancel.
-_MENTIONS_PER_BLOCK = 500_000
+_MENTIONS_PER_BLOCK = 2_000_000
 
 # The log-likelihood ratio from which a road stands out. Shuffled data reach it on few streets.
 SIGNIFICANT = 6.5
@@ -94,6 +94,7 @@ class TermCounts:
     terms: list[Term]
     source_of: np.ndarray
     counts: sparse.csr_matrix
+    windows: Windows
 
     @classmethod
     def of(cls, data: StreetData, progress: Progress = QUIET) -> "TermCounts":
@@ -108,7 +109,8 @@ class TermCounts:
         blocks = [(s.road_shares @ s.mentions.counts()).T.tocsr() for s in progress.each(sources)]
         none = sparse.csr_matrix((0, len(data.graph.roads)), dtype=np.float32)
         source_of = np.repeat(np.arange(len(sources)), [block.shape[0] for block in blocks])
-        return cls(data, sources, terms, source_of, sparse.vstack([none, *blocks], "csr"))
+        windows = Windows.along(data.graph.roads, _NARROW_M, WIDE_M, progress)
+        return cls(data, sources, terms, source_of, sparse.vstack([none, *blocks], "csr"), windows)
 
     def find(self, terms: Sequence[Term]) -> list[int]:
         """Return the numbers of those of these terms that the data has, in any spelling."""
@@ -144,23 +146,14 @@ class TermCounts:
 
     @cached_property
     def _null_shares(self) -> np.ndarray:
-        sizes = np.log1p(self.exposure.sum(axis=1))
+        sizes = np.log1p(self.exposure.sum(axis=0))
         return self.shares * np.interp(sizes, np.log(_NULL_LIFT_MENTIONS), _NULL_LIFTS)[self.source_of]
 
     @cached_property
     def exposure(self) -> np.ndarray:
-        """Sources x roads: the mentions of all terms together."""
+        """Roads x sources: the mentions of all terms together."""
         by_source = [np.flatnonzero(self.source_of == source).tolist() for source in range(len(self.sources))]
-        return (_membership(by_source, len(self.terms)) @ self.counts).toarray()
-
-    @cached_property
-    def _windows(self) -> sparse.csr_matrix:
-        """Pools a row of counts: over the narrow window as real part, the wide as imaginary."""
-        return network_windows(self.data.graph.roads, _NARROW_M, WIDE_M).T.tocsr()
-
-    @cached_property
-    def _pooled_exposure(self) -> np.ndarray:
-        return np.ascontiguousarray(self.exposure @ self._windows, np.complex64)
+        return (_membership(by_source, len(self.terms)) @ self.counts).T.toarray()
 
     def split(self, terms: Sequence[int]) -> list[list[int]]:
         """Split terms into the lists whose mentions may be added up.
@@ -180,17 +173,17 @@ class TermCounts:
         shares, sizes = members @ self._null_shares, np.cumsum(members @ np.diff(self.counts.indptr))
         sources = self.source_of[[terms[0] for terms in subjects]]
         cuts = np.flatnonzero(np.diff(sizes // _MENTIONS_PER_BLOCK)) + 1
-        blocks = []
-        for rows in progress.each(np.split(np.arange(len(subjects)), cuts)):
-            counts = members[rows] @ self.counts
-            found = pool_counts(
-                counts, self._windows, shares[rows], sources[rows], self._pooled_exposure, min_count
+        totals, blocks = [np.ascontiguousarray(window @ self.exposure) for window in self.windows], []
+        for rows, step in progress.steps(np.split(np.arange(len(subjects)), cuts)):
+            counts, limits = (members[rows] @ self.counts).T.tocsr(), (shares[rows], sources[rows], totals[0])
+            near, around = (pooled.tocoo() for pooled in self.windows.pool(counts, limits, min_count, step))
+            subject, road = rows[near.col], near.row
+            narrow, wide = (
+                log_likelihood_ratio(seen.data, shares[subject] * total[road, sources[subject]])
+                for seen, total in zip((near, around), totals, strict=True)
             )
-            subject, road, seen, expected = rows[found[0]], *found[1:]
-            narrow = log_likelihood_ratio(seen.real, expected.real)
-            wide = log_likelihood_ratio(seen.imag, expected.imag)
-            ratio = np.where(seen.real >= min_count, np.maximum(narrow, wide), wide)
-            entries = Excess(subject, road, ratio, np.sqrt(narrow * ratio), seen.imag)
+            ratio = np.where(near.data >= min_count, np.maximum(narrow, wide), wide)
+            entries = Excess(subject, road, ratio, np.sqrt(narrow * ratio), around.data)
             blocks.append(entries.take((narrow >= _MIN_LOCAL_RATIO) & (ratio >= _MIN_LOCAL_RATIO)))
         return Excess(*map(np.concatenate, zip(*blocks, strict=True)))
 
@@ -206,10 +199,12 @@ class TermCounts:
         found = found._replace(subject=np.array([index for index, _ in parts], int)[found.subject])
         found = found.take(found.ratio >= _ADJOINING_SHARE * thresholds[found.subject])
         cores, n_roads = found.take(found.ratio >= thresholds[found.subject]), self.counts.shape[1]
-        at, ones = (cores.subject, cores.road), np.ones(len(cores.road), np.complex64)
-        around = (sparse.csr_matrix((ones, at), (len(subjects), n_roads)) @ self._windows).tocoo()
-        keys = found.subject * n_roads + found.road
-        kept = np.flatnonzero(np.isin(keys, around.row.astype(int) * n_roads + around.col))
+        is_core = sparse.csr_matrix((cores.ratio, (cores.road, cores.subject)), (n_roads, len(subjects)))
+        around, keys = (
+            (self.windows.wide @ is_core.astype(np.float32)).tocoo(),
+            found.subject * n_roads + found.road,
+        )
+        kept = np.flatnonzero(np.isin(keys, around.col.astype(int) * n_roads + around.row))
         kept = kept[np.argsort(-found.score[kept], kind="stable")]
         return found.take(kept[np.unique(keys[kept], return_index=True)[1]])
 
@@ -220,7 +215,7 @@ class TermCounts:
 
     def ratios_on(self, roads: np.ndarray, terms: Sequence[int]) -> np.ndarray:
         """Return each term's log-likelihood ratio on these roads (a mask) taken together."""
-        expected = self._null_shares[terms] * (self.exposure @ roads)[self.source_of[terms]]
+        expected = self._null_shares[terms] * (roads @ self.exposure)[self.source_of[terms]]
         return log_likelihood_ratio(self.counts[terms] @ roads, expected)
 
 

@@ -19,6 +19,8 @@ from .excess import TermCounts
 # A word is a street's name if this share of its mentions lie this near a street that has it in its name.
 _NAMESAKE_M = 700.0
 _NAMESAKE_SHARE = 0.3
+# Only the roads with most mentions are checked. They weigh by the square of those, as clusters make themes.
+_ROADS_CHECKED = 1000
 _VAGUE = set(plain_words(VAGUE_CATEGORIES))
 
 
@@ -69,8 +71,12 @@ def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
     for index in free:
         word, mentions = counts.terms[terms[index]].word, counts.counts[terms[index]]
         if rows := rows_by_word[_spelling(word)]:
-            distances = cKDTree(middles[graph.main_road[rows]]).query(middles[mentions.indices])[0]
-            found[index] = np.average(distances < _NAMESAKE_M, weights=mentions.data**2) >= _NAMESAKE_SHARE
+            top = np.argsort(-mentions.data, kind="stable")[:_ROADS_CHECKED]
+            namesakes = cKDTree(middles[np.unique(graph.main_road[rows])])
+            is_near = np.isfinite(
+                namesakes.query(middles[mentions.indices[top]], distance_upper_bound=_NAMESAKE_M)[0]
+            )
+            found[index] = np.average(is_near, weights=mentions.data[top] ** 2) >= _NAMESAKE_SHARE
     return found
 
 

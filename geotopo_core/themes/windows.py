@@ -1,125 +1,153 @@
 """Pool counts over the stretch of network that lies within a walking distance of each road."""
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numba
 import numpy as np
 from scipy import sparse
 
 from ..network.roads import Roads
+from ..progress import Progress
+
+# The entries that a kernel may write in one call, beyond those of one road.
+_BUFFER = 1_000_000
 
 
-def network_windows(roads: Roads, narrow_m: float, wide_m: float) -> sparse.csr_matrix:
-    """Return roads x roads: the share of each road within two distances of a road's middle, along streets.
+class Windows(NamedTuple):
+    """Roads x roads, with entries in the same places: the share of each road near another road's middle."""
 
-    The real part is for `narrow_m` and the imaginary part for `wide_m`, so that one sparse product pools
-    over both. A road lies wholly in its own windows.
-    """
-    ends = roads.junctions
-    arms = ends.T.tocsr()
-    links = tuple(array.astype(np.int64) for array in (ends.indptr, ends.indices, arms.indptr, arms.indices))
-    starts, columns, shares = _search(links, np.maximum(roads.lengths, 1.0), narrow_m, wide_m)
-    return sparse.csr_matrix((shares, columns, starts), (len(roads), len(roads)))
+    narrow: sparse.csr_matrix
+    wide: sparse.csr_matrix
 
+    @classmethod
+    def along(cls, roads: Roads, narrow_m: float, wide_m: float, progress: Progress) -> "Windows":
+        """Measure both distances along the streets. A road lies wholly in its own windows."""
+        links = (*_pattern(roads.junctions), *_pattern(roads.junctions.T.tocsr()))
+        inputs = links, np.maximum(roads.lengths, 1.0), narrow_m, wide_m
+        return cls(*_run_by_road(_search, inputs, (len(roads), len(roads)), progress))
 
-def pool_counts(
-    counts: sparse.csr_matrix,
-    windows: sparse.csr_matrix,
-    shares: np.ndarray,
-    sources: np.ndarray,
-    exposure: np.ndarray,
-    min_count: float,
-) -> tuple[np.ndarray, ...]:
-    """Return row, road, observed and expected count for the entries of `counts @ windows` that stand out.
+    def pool(
+        self, counts: sparse.csr_matrix, limits: tuple[np.ndarray, ...], min_count: float, progress: Progress
+    ) -> "Windows":
+        """Return both windows times `counts` (roads x subjects), but only where a subject may stand out.
 
-    A row expects its `shares` of the row `sources` of `exposure`. The full product would not fit in memory.
-    """
-    places = (counts.indptr, counts.indices, windows.indptr, windows.indices, sources)
-    return _pool(
-        tuple(np.asarray(each, np.int32) for each in places),
-        counts.data,
-        windows.data,
-        shares,
-        exposure,
-        min_count,
-    )
+        The whole product would not fit in memory. `limits` are each subject's share and source, and the
+        narrow window's total of each source (roads x sources), which give the expected count.
+        """
+        weights = self.narrow.data, self.wide.data, counts.data.astype(np.float32)
+        inputs = (*_pattern(self.wide), *_pattern(counts)), weights, *limits, min_count
+        return Windows(*_run_by_road(_pool, inputs, counts.shape, progress))
 
 
-@numba.njit(cache=True, nogil=True)
-def _pool(
-    places: tuple[np.ndarray, ...],
-    counts: np.ndarray,
-    weights: np.ndarray,
-    shares: np.ndarray,
-    exposure: np.ndarray,
-    min_count: float,
-) -> tuple[np.ndarray, ...]:
-    starts, roads, window_starts, window_roads, sources = places
-    sums, touched = np.zeros(exposure.shape[1], np.complex64), np.empty(exposure.shape[1] + 1, np.int32)
-    found = [(0, 0, 0j, 0j) for _ in range(0)]
-    for row in range(len(shares)):
-        size = 0
-        for entry in range(starts[row], starts[row + 1]):
-            for link in range(window_starts[roads[entry]], window_starts[roads[entry] + 1]):
-                road, weight = window_roads[link], weights[link]
-                touched[size] = road
-                size += sums[road].imag == 0
-                sums[road] += complex(counts[entry] * weight.real, counts[entry] * weight.imag + 1e-9)
-        for road in touched[:size]:
-            seen, sums[road] = complex(sums[road]), 0
-            if seen.imag >= min_count and seen.real > 0.5:
-                expected = shares[row] * complex(exposure[sources[row], road])
-                # Within 1.4 standard deviations, the log-likelihood ratio is under 1.
-                if seen.real > expected.real + np.sqrt(2 * expected.real):
-                    found.append((row, int(road), seen, expected))
-    at, values = np.empty((2, len(found)), np.int64), np.empty((2, len(found)), np.complex64)
-    for index in range(len(found)):
-        at[0, index], at[1, index], values[0, index], values[1, index] = found[index]
-    return at[0], at[1], values[0], values[1]
+def _pattern(matrix: sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
+    return np.asarray(matrix.indptr, np.int32), np.asarray(matrix.indices, np.int32)
+
+
+def _run_by_road(
+    kernel: Callable[..., int], inputs: tuple[Any, ...], shape: tuple[int, int], progress: Progress
+) -> list[sparse.csr_matrix]:
+    """Call a kernel until it has written all rows of two matrices. A call stops at a full buffer."""
+    sizes, parts, first = np.zeros(shape[0], np.int32), [], 0
+    while first < shape[0] or not parts:
+        progress.check()
+        buffers = tuple(np.empty(_BUFFER + shape[1], kind) for kind in (np.int32, np.float32, np.float32))
+        stop = kernel(*inputs, first, sizes, *buffers)
+        parts.append([buffer[: sizes[first:stop].sum()].copy() for buffer in buffers])
+        first = stop
+    columns, *values = map(np.concatenate, zip(*parts, strict=True))
+    return [sparse.csr_matrix((each, columns, np.append(0, sizes.cumsum())), shape) for each in values]
 
 
 @numba.njit(cache=True, nogil=True)
 def _search(
     links: tuple[np.ndarray, ...],
     lengths: np.ndarray,
-    narrow: float,
-    radius: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    narrow_m: float,
+    wide_m: float,
+    first: int,
+    sizes: np.ndarray,
+    columns: np.ndarray,
+    narrow: np.ndarray,
+    wide: np.ndarray,
+) -> int:
     """Run Dijkstra's algorithm from each road's middle. A window is so small that a heap does not pay."""
     end_starts, ends, arm_starts, arms = links  # Each road's junctions, and each junction's roads.
-    count = len(lengths)
-    starts = np.zeros(count + 1, np.int64)
-    columns, shares = np.empty(2 * count, np.int32), np.empty(2 * count, np.complex64)
-    left = np.zeros(len(arm_starts))  # The metres that remain of the radius at each junction.
-    queue, slot, size = np.empty(len(left), np.int64), np.full(count, -1), 0
-    for origin in range(count):
-        if size + count > len(columns):
-            columns, shares = np.concatenate((columns, columns)), np.concatenate((shares, shares))
-        first, reached, settled = size, 0, 0
-        columns[size], shares[size], slot[origin] = origin, 1 + 1j, size
+    left = np.zeros(len(arm_starts), np.float32)  # The metres of the wide radius that remain at a junction.
+    queue, slot, size = np.zeros(len(left), np.int32), np.zeros(len(lengths), np.int32), 0
+    for origin in range(first, len(lengths)):
+        if size > _BUFFER:
+            return origin
+        start, reached, settled = size, 0, 0
+        columns[size], narrow[size], wide[size], slot[origin] = origin, 1, 1, size
         size += 1
-        if radius > lengths[origin] / 2:
-            for junction in ends[end_starts[origin] : end_starts[origin + 1]]:
-                left[junction], queue[reached] = radius - lengths[origin] / 2, junction
-                reached += 1
+        for end in range(end_starts[origin], end_starts[origin + 1] if lengths[origin] < 2 * wide_m else 0):
+            left[ends[end]], queue[reached] = wide_m - lengths[origin] / 2, ends[end]
+            reached += 1
         while settled < reached:
             for index in range(settled + 1, reached):
                 if left[queue[index]] > left[queue[settled]]:
                     queue[index], queue[settled] = queue[settled], queue[index]
             here = queue[settled]
             settled += 1
-            for road in arms[arm_starts[here] : arm_starts[here + 1]]:
-                if slot[road] < first:
-                    columns[size], shares[size], slot[road] = road, 0, size
+            for arm in range(arm_starts[here], arm_starts[here + 1]):
+                road = arms[arm]
+                if not start <= slot[road] < size or columns[slot[road]] != road:
+                    columns[size], narrow[size], wide[size], slot[road] = road, 0, 0, size
                     size += 1
-                reach = complex(max(left[here] - radius + narrow, 0.0), left[here])
-                share = shares[slot[road]] + reach * (1 / lengths[road])
-                shares[slot[road]] = complex(min(share.real, 1.0), min(share.imag, 1.0))
-                for junction in ends[end_starts[road] : end_starts[road + 1]]:
-                    if left[here] - lengths[road] > left[junction]:
-                        if left[junction] == 0:
-                            queue[reached] = junction
-                            reached += 1
-                        left[junction] = left[here] - lengths[road]
+                at, inner = slot[road], max(left[here] - wide_m + narrow_m, 0.0)
+                narrow[at] = min(narrow[at] + inner / lengths[road], 1.0)
+                wide[at] = min(wide[at] + left[here] / lengths[road], 1.0)
+                for end in range(end_starts[road], end_starts[road + 1]):
+                    if left[here] - lengths[road] > left[ends[end]] + 1e-3:
+                        queue[reached] = ends[end]
+                        reached += left[ends[end]] == 0
+                        left[ends[end]] = left[here] - lengths[road]
         for index in range(reached):
             left[queue[index]] = 0
-        starts[origin + 1] = size
-    return starts, columns[:size], shares[:size]
+        sizes[origin] = size - start
+    return len(lengths)
+
+
+@numba.njit(cache=True, nogil=True)
+def _pool(
+    patterns: tuple[np.ndarray, ...],
+    values: tuple[np.ndarray, ...],
+    shares: np.ndarray,
+    sources: np.ndarray,
+    totals: np.ndarray,
+    min_count: float,
+    first: int,
+    sizes: np.ndarray,
+    columns: np.ndarray,
+    narrow: np.ndarray,
+    wide: np.ndarray,
+) -> int:
+    window_starts, neighbours, count_starts, subjects = patterns
+    in_narrow, in_wide, counts = values
+    near, around = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.float32)
+    touched, seen_at, size = np.zeros(len(shares) + 1, np.int32), np.zeros(len(shares), np.int32), 0
+    for road in range(first, len(sizes)):
+        if size > _BUFFER:
+            return road
+        n_touched = 0
+        for link in range(window_starts[road], window_starts[road + 1]):
+            other, inner, outer = neighbours[link], in_narrow[link], in_wide[link]
+            for entry in range(np.uint32(count_starts[other]), np.uint32(count_starts[other + 1])):
+                subject = np.uint32(subjects[entry])
+                touched[n_touched] = subject
+                n_touched += seen_at[subject] <= road
+                seen_at[subject] = road + 1
+                near[subject] += inner * counts[entry]
+                around[subject] += outer * counts[entry]
+        for index in range(n_touched):
+            subject = np.uint32(touched[index])
+            if around[subject] >= min_count and near[subject] > 0.5:
+                expected = shares[subject] * totals[road, sources[subject]]
+                # Within 1.4 standard deviations, the log-likelihood ratio is under 1.
+                if near[subject] > expected + np.sqrt(2 * expected):
+                    columns[size], narrow[size], wide[size] = subject, near[subject], around[subject]
+                    sizes[road] += 1
+                    size += 1
+            near[subject] = around[subject] = 0
+    return len(sizes)

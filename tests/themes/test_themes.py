@@ -11,7 +11,7 @@ from geotopo_core.data import TOWN
 from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.street_types.loading import load_street_data
 from geotopo_core.themes.discovery import find_themes
-from geotopo_core.themes.windows import network_windows
+from geotopo_core.themes.windows import Windows
 from tests import themed_town as town
 from tests.themed_town import GRID, NORTH, SOUTH, STREETS, posts, shops
 
@@ -135,9 +135,10 @@ def test_photo_words_make_a_theme_with_typical_photos_unless_one_person_took_the
 def test_counts_are_pooled_along_streets_and_not_across_a_gap():
     lines = [[(x, y), (x + 100, y)] for y in (0, 60) for x in range(0, 500, 100)]
     graph = StreetGraph(gt.Layer("streets", shapely.linestrings(town.CORNER + lines), town.CRS))
-    windows = network_windows(graph.roads, 100.0, 220.0).toarray()[graph.main_road][:, graph.main_road]
-    np.testing.assert_allclose(windows[2].real, [0, 0.5, 1, 0.5, 0, *[0] * 5], atol=0.01)
-    np.testing.assert_allclose(windows[2].imag, [0.7, 1, 1, 1, 0.7, *[0] * 5], atol=0.01)
+    windows, roads = Windows.along(graph.roads, 100.0, 220.0, gt.Progress()), graph.main_road
+    narrow, wide = (window.toarray()[roads[2], roads] for window in windows)
+    np.testing.assert_allclose(narrow, [0, 0.5, 1, 0.5, 0, *[0] * 5], atol=0.01)
+    np.testing.assert_allclose(wide, [0.7, 1, 1, 1, 0.7, *[0] * 5], atol=0.01)
 
 
 def test_a_street_drawn_whole_has_its_theme_piece_by_piece():
