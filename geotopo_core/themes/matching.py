@@ -71,12 +71,11 @@ def match_phrases(data: StreetData, phrases: Sequence[str], progress: Progress =
     terms = sorted(meant, key=lambda term: (-counts.totals[term], term))
     by_source = [[t for t in terms if counts.source_of[t] == source] for source in range(len(counts.sources))]
     excess = counts.significant(by_source, np.full(len(by_source), _THRESHOLD), _MIN_COUNT, progress)
-    # Within a cluster, the roads that have most of the subject along them come first.
+    # The logarithm lets the best roads of each cluster come before the fringe of the largest.
     roads, own = data.graph.roads, counts.counts[terms].T @ np.ones(len(terms))
     per_100_m = (own + _OWN_PSEUDO_COUNT) / np.maximum(roads.lengths / 100, 0.5)
-    return Match(
-        counts, terms, excess, np.sqrt(np.bincount(excess.road, excess.score, len(roads)) * per_100_m)
-    )
+    evidence = np.log1p(np.bincount(excess.road, excess.score, len(roads)))
+    return Match(counts, terms, excess, evidence * per_100_m)
 
 
 def _terms_meant(counts: TermCounts, phrase: str) -> list[int]:
