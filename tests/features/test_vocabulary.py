@@ -71,6 +71,7 @@ def test_a_fields_name_vouches_for_short_codes_and_a_lost_zero_is_put_back():
 
 def test_the_main_language_decides_a_word_that_is_english_too():
     assert read(["Bar", "Pasticceria", "Farmacia", "Abbigliamento"])[1][0] == "cafes"
+    assert interpret("station", ("de", "en")).group == "transport"
 
 
 @pytest.mark.parametrize(

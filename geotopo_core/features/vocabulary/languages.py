@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ...data import VENUE_NAMES
 from ...defaults import venues as defaults
+from .english import exact_group
 
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0655'’ʼ]")
 _LETTERS = str.maketrans("øłđıæœðþةى", "oldiaodtهي") | {code: code - 0x60 for code in range(0x30A1, 0x30F7)}
@@ -91,8 +92,11 @@ def recognise_language(counts: Mapping[str, float]) -> str | None:
 
 def translate_name(category: str, language: str) -> Entry | None:
     """Return the meaning of a category that is listed as a whole, in the singular or the plural."""
-    table = read_names(language)
-    return next((_entry(table[key]) for key in singular_keys(category) if key in table), None)
+    table, keys = read_names(language), singular_keys(category)
+    entry = next((_entry(table[key]) for key in keys if key in table), None)
+    # An English name yields only to the very name in the other language, and not to a look-alike.
+    is_sure = entry and keys[0] in table and entry.kind not in _WEAK
+    return entry if is_sure or not exact_group(category) else None
 
 
 def translate_words(category: str, language: str) -> Entry | None:

@@ -80,7 +80,8 @@ def legend_label(category: str) -> str:
     noun, of, rest = name.partition(" of ")
     if not noun.endswith(("s", "ing", "food")):
         noun = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "sh", "x")) else "s")
-    name = noun + of + rest
+    name = re.sub(r"\b(?:ngo|diy|atm|lgbtq|it)(?=s?\b)", lambda acronym: acronym[0].upper(), noun + of + rest)
+    name = re.sub(r"^((?:wo)?men|children) ", r"\1's ", name)
     return name.capitalize() if _PROPER_ADJECTIVE.match(name) and " " in name else name
 
 
