@@ -30,7 +30,9 @@ VENUE_NAMES = (
     r"venue|\bpois?\b|_poi|place|busines|firm|compan|shop|regist|licen[cs]e|establ|[eé]tabl|activi|attivit|amenit"
     r"|naics|nace|scian|isic|\bsic|denue|sirene|branch|gewerbe|betrieb|bedrij|empresa|comerc|commerc|giro|業"
 )
-NOT_VENUE_NAMES = r"(?<!s)tree|species|crime|offen[cs]e|incident|request|complaint|311|collision|violation"
+NOT_VENUE_NAMES = (
+    r"(?<![a-z\d])(?:tree|species|crime|offen[cs]e|incident|request|complaint|311|collision)s?(?![a-z\d])"
+)
 # The default method refuses to draw a map if more than this share of all venues are not understood,
 # and they are at least this many.
 MAX_UNKNOWN_SHARE, MIN_UNKNOWN_VENUES = 0.4, 50
@@ -51,17 +53,17 @@ MAIN_LANGUAGE_SHARE = 0.3
 # The names of fields that may mark a venue as closed for good, and the values that do. None is a past date.
 CLOSED_VALUES = {
     r"status|^state$|result|[eé]tat|estado|situa|stato|zustand|状態|상태": (
-        r"^(?!.*(?:tempor|vorüber))(?:.*(?:closed|out of business|inactiv|dissolved|cancel|revoked"
+        r"^(?!.*(?:tempor|vorüber))(?:.*\b(?:closed|out of business|inactiv|dissolved|cancel|revoked"
         r"|expired|ceased|terminated|liquidat|struck off|deregist|defunct|surrendered|no longer"
-        r"|fermé|cessé|radié|cerrad|baja|baixada|encerrad|cessat|chius|erloschen|geschlossen|abgemeldet"
-        r"|gelöscht|opgeheven|wykreśl|廃業|閉店|폐업|注销))"
+        r"|fermé|cessé|radié|cerrad|baja$|baixada|encerrad|cessat|chius|erloschen|geschlossen|abgemeldet"
+        r"|gelöscht|opgeheven|wykreśl|폐업|注销)|.*(?:廃業|閉店))"
     ),
     r"^[eé]tat_?administratif": r"^[fc]$",
     r"^situa[cç][aã]o_cadastral": r"^0?[18]$",
     r"^(?:is_?|permanently_?)?closed$|^(?:defunct|inactive)$": r"^(?:1|true|t|yes|y)$",
     r"^is_?open$|^(?:is_?)?a[ck]tive?$": r"^(?:0|false|f|no|n|nein)$",
-    r"date.?(?:of.?)?(?:clos|cess|dissol|ferm)|(?:clos\w+|dissol\w+|cessation).?(?:date|on|at)\b|fecha.?(?:de.?)?baja"
-    r"|(?:business|location|dba|trading).?end.?date|^end.?date$|abmeld|廃業年月日|폐업일": None,
+    r"date.?(?:of.?)?(?:clos|cess|dissol|ferm)|(?:clos(?:ed|ure)|dissol\w+|cessation).?(?:date|on|at)\b|fecha.?(?:de.?)?baja"
+    r"|(?:business|location|dba|trading).?end.?date|^(?:end|clos\w+).?date$|abmeld|廃業年月日|폐업일": None,
 }
 VENUE_NAME_FIELDS = (
     *("name", "dba name", "dba_name", "dba", "business_name", "business name", "businessname", "trade_name"),

@@ -41,8 +41,10 @@ def _is_past(date: str) -> bool:
     today = datetime.date.today()
     with suppress(ValueError):
         return datetime.date.fromisoformat(date[:10]) <= today
-    year = re.search(r"(?<!\d)\d{4}(?!\d)", date)
-    return 1900 < int(year[0]) <= today.year if year else any(digit in date for digit in "123456789")
+    if year := re.search(r"(?<!\d)\d{4}(?!\d)", date):
+        return 1900 < int(year[0]) <= today.year
+    # A year of two digits, or a spreadsheet's number of days.
+    return bool(re.search(r"[1-9]\d?[ ./-]\w+[ ./-]\d\d$|^[1-4]\d{4}$", date))
 
 
 def find_duplicates(venues: Layer, names: Sequence[str], kinds: np.ndarray, used: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from .layer import Layer, fields_named
 
 # The fields in which GDAL packs tags as "key"=>"value".
 PACKED_FIELDS = ("other_tags", "all_tags")
-_NO = ("", "no", "false", "f", "0", "n", "nan", "none")
+_NO = ("", "no", "false", "f", "0", "n", "nan", "none", "null", "unknown", "non", "nein", "nee", "nej")
 
 
 def tag_values(layer: Layer, key: str) -> list[str]:
@@ -27,9 +27,15 @@ def tag_values(layer: Layer, key: str) -> list[str]:
 
 def map_tags(layer: Layer, rule: Callable[..., Any], *keys: str) -> np.ndarray:
     """Return an object array of `rule(*values)` for each row. The values are in lower case, or ""."""
-    columns = [tag_values(layer, key) or [""] * len(layer) for key in keys]
-    cached = cache(lambda *values: rule(*(value.strip().lower() for value in values)))
-    return np.fromiter(map(cached, *columns), object, len(layer))
+    columns = {key: values for key in keys if (values := tag_values(layer, key))}
+
+    @cache
+    def apply(values: tuple[str, ...]) -> Any:
+        present = dict(zip(columns, values, strict=True))
+        return rule(*(present.get(key, "").strip().lower() for key in keys))
+
+    rows = zip(*columns.values(), strict=True) if columns else [()] * len(layer)
+    return np.fromiter(map(apply, rows), object, len(layer))
 
 
 def is_set(value: str) -> bool:

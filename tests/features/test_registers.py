@@ -43,6 +43,8 @@ def groups(source, field="category"):
         ("business_status", "CLOSED_TEMPORARILY", "CLOSED_PERMANENTLY"),
         ("is_closed", "False", "True"),
         ("active", "Y", "N"),
+        ("estado", "Baja California", "Baja"),
+        ("closed_at", "22:00", "3/4/19"),
         ("etatAdministratifEtablissement", "A", "F"),
         ("Location End Date", "12/31/2999", "06/30/2016"),
         ("営業状態", "営業中", "廃業"),

@@ -87,10 +87,10 @@ def classify_layer(counts: Mapping[str, float], recipe: Mapping[str, Any], name:
     """
     if recipe.get("venues") is not None:
         return VENUES if recipe["venues"] else "words"
-    if re.search(defaults.NOT_VENUE_NAMES, name.casefold()) and not recipe.get("groups"):
+    is_named = bool(re.search(defaults.VENUE_NAMES, name.casefold()))
+    if re.search(defaults.NOT_VENUE_NAMES, name.casefold()) and not (is_named or recipe.get("groups")):
         return "words"
     places = known = trade = 0.0
-    is_named = bool(re.search(defaults.VENUE_NAMES, name.casefold()))
     for count, meaning in zip(counts.values(), interpret_all(list(counts), recipe), strict=True):
         if meaning.group != FURNITURE:
             # "Street cleaning" and "Abandoned vehicle" end in words for trades, but are no venues.
