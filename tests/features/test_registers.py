@@ -83,6 +83,16 @@ def test_a_second_layer_adds_only_the_venues_that_the_first_lacks():
     assert data.venue_counts.sum() == pytest.approx(4)
 
 
+def test_a_university_counts_as_an_institution_and_a_kindergarten_does_not():
+    data = load_street_data(STREET, [gt.Categories(venues(category=["85.42", "85.10", "56.10"]))])
+    assert data.venues()[:, -1].sum() == pytest.approx(1)
+
+
+def test_a_side_without_buildings_counts_as_the_whole_reach_in_a_streets_width():
+    terrace = layer("terrace", [shapely.box(X - 9, Y + 10, X + 2009, Y + 20)])
+    assert load_street_data(STREET, [gt.Buildings(terrace)]).frontage.width == pytest.approx([55], abs=0.1)
+
+
 def test_the_order_of_a_list_makes_no_difference_and_a_title_stays_whole():
     one, other = (words(venues(category=[text])) for text in ("Food, Bars, Pizza", "Pizza, Bars, Food"))
     assert one.vocabulary == other.vocabulary == ["Bars", "Pizza"]
@@ -149,6 +159,7 @@ def test_a_model_fitted_on_english_types_a_register_of_codes(tmp_path):
         ({"highway": ["primary"] * 2, "other_tags": [None, '"tunnel"=>"yes"']}, "tunnel"),
         ({"highway": ["primary"] * 2, "tunnel": ["building_passage", "yes"]}, "tunnel"),
         ({"highway": ["service"] * 2, "service": ["alley", "parking_aisle"]}, "parking aisle"),
+        ({"highway": ["service"] * 2, "name": ["Mews", None], "other_tags": [None] * 2}, "parking aisle"),
         ({"subtype": ["road", "rail"], "class": ["primary", "unknown"]}, "railway"),
         (
             {"road_flags": [[{"values": ["is_tunnel"], "between": span}] for span in ([0, 0.1], None)]},
