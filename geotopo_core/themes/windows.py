@@ -48,7 +48,7 @@ def _run_by_road(
     kernel: Callable[..., int], inputs: tuple[Any, ...], shape: tuple[int, int], progress: Progress
 ) -> list[sparse.csr_matrix]:
     """Call a kernel until it has written all rows of two matrices. A call stops at a full buffer."""
-    sizes, parts, first = np.zeros(shape[0], np.int32), [], 0
+    sizes, parts, first = np.zeros(shape[0], np.int32), list[list[np.ndarray]](), 0
     while first < shape[0] or not parts:
         progress.check()
         buffers = tuple(np.empty(_BUFFER + shape[1], kind) for kind in (np.int32, np.float32, np.float32))

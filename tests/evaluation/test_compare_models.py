@@ -55,7 +55,9 @@ def test_the_table_and_the_report_hold_every_score(comparison, tmp_path):
     comparison.to_file(tmp_path / "scores.csv")
     table = gt.read_layer(tmp_path / "scores.csv")
     assert list(table.columns) == ["measure", "modality", "method", "n_types", "mean", "spread", "runs"]
-    assert table.numbers("mean") == pytest.approx([row.mean for row in comparison.scores], abs=1e-6)
+    assert table.numbers("mean") == pytest.approx(
+        [row.mean for row in (*comparison.scores, *comparison.theme_scores)], abs=1e-6
+    )
     comparison.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     method, n_types, *_ = comparison.recommended
