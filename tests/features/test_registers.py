@@ -90,7 +90,7 @@ def test_a_university_counts_as_an_institution_and_a_kindergarten_does_not():
 
 def test_a_side_without_buildings_counts_as_the_whole_reach_in_a_streets_width():
     terrace = layer("terrace", [shapely.box(X - 9, Y + 10, X + 2009, Y + 20)])
-    assert load_street_data(STREET, [gt.Buildings(terrace)]).frontage.width == pytest.approx([55], abs=0.1)
+    assert load_street_data(STREET, [gt.Buildings(terrace)]).frontage.width == pytest.approx(55, abs=0.1)
 
 
 def test_the_order_of_a_list_makes_no_difference_and_a_title_stays_whole():

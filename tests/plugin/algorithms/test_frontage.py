@@ -40,11 +40,15 @@ def test_the_dialog_gives_pythons_uses_and_its_model_gives_them_again(run, files
 
 
 def test_a_table_of_groups_gives_meaning_to_own_categories(run, files, tmp_path):
-    (tmp_path / "groups.csv").write_text("Category;Group\nKneipe;nightlife\n", encoding="utf-8")
-    gt.write_layer(town.venues({"nightlife": ["Kneipe"]}), tmp_path / "pubs.gpkg")
+    (tmp_path / "groups.csv").write_text("Category;Group\nXq;nightlife\n", encoding="utf-8")
+    gt.write_layer(town.venues({"nightlife": ["Xq"]}), tmp_path / "pubs.gpkg")
     typed = run(
-        "discoverstreettypes", **files | {"VENUES": tmp_path / "pubs.gpkg"}, GROUPS=tmp_path / "groups.csv"
+        "discoverstreettypes",
+        **files | {"VENUES": tmp_path / "pubs.gpkg"},
+        GROUPS=tmp_path / "groups.csv",
+        CATEGORIES="TEMPORARY_OUTPUT",
     )
+    assert values(typed["CATEGORIES"], "rule") == ["your table"]
     assert set(np.array(values(typed["OUTPUT"], "gt_use"))[town.USES == "nightlife"]) == {"nightlife"}
 
 
