@@ -115,9 +115,7 @@ def predict_outcome(
         points = outcome.read()
         _refuse_events_as_words(outcome, points, modalities, words, sources)
         # An event above a tunnel belongs to the street beside it.
-        roads = replace(
-            graph.streets, geometry=np.where(graph.has_line, graph.streets.shapes(), np.array(None))
-        )
+        roads = replace(graph.streets, geometry=graph.street_shapes)
         observed = replace(outcome, source=points).count(roads, reading.paused())
         name = outcome.mean_of or " and ".join(outcome.wanted) or points.name
         events = None if outcome.mean_of else outcome.select(points)

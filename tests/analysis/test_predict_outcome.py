@@ -5,6 +5,7 @@ import pytest
 
 import geotopo_core as gt
 from geotopo_core.analysis.events import Events, period_of
+from geotopo_core.network.street_graph import StreetGraph
 from tests import planned_town as town
 
 FAST = {"methods": "wmlda", "n_types": 3, "n_iter": 30, "n_folds": 4}
@@ -214,3 +215,14 @@ def test_the_finding_says_whether_types_help_and_names_the_two_highest(predictio
     assert replace(prediction, gain=-0.1).finding.startswith(
         "Types do not help the prediction: no less error."
     )
+
+
+def test_an_event_beside_a_railway_counts_for_the_street():
+    kinds = np.where(np.arange(144) == 7, "rail", "residential").astype(object)
+    typed = town.typed_streets(road_class=kinds)
+    events = Events(gt.Layer("thefts", town.MIDDLES[[7, 7, 90]], town.CRS), max_distance=200)
+    result = gt.Result.read(typed)
+    found = gt.predict_outcome(
+        replace(result, data=replace(result.data, graph=StreetGraph(typed))), events, n_folds=3
+    )
+    assert not found.used[7] and found.observed[found.used].sum() == pytest.approx(3)

@@ -2,7 +2,10 @@
 
 import html
 import itertools
+import json
 import re
+import zlib
+from base64 import b64decode
 
 import numpy as np
 import pyproj
@@ -98,6 +101,14 @@ def test_the_types(result, page_of):
         float(row["Venues per 100 m"]) * length / 100 for row, length in zip(rates, lengths, strict=True)
     )
     assert venues == pytest.approx(2 * 69, abs=0.05 * METRES.sum() / 100)
+
+
+def test_the_lengths_on_the_map(result, tmp_path):
+    result.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    data = json.loads(re.search('id="map-1-basemap">(.*?)</script>', page)[1])
+    metres = np.frombuffer(zlib.decompress(b64decode(data["lengths"])), "<i4") / data["unitsPerMetre"]
+    assert metres[NAMES == "Street 0"].sum() == pytest.approx(METRES[NAMES == "Street 0"].sum(), abs=2)
 
 
 def test_the_plan(result, page_of):

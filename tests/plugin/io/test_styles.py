@@ -224,6 +224,17 @@ def test_graduated(styled, geometry):
     assert labels(layer) == ["Up to 0", "0 to 1,500", "Over 1,500", "Unknown"]
 
 
+def test_an_answers_bold_class_lies_on_top(styled, monkeypatch):
+    monkeypatch.setitem(SHAPES, "line", ("LineString", "LINESTRING (0 -1, 0 1)"))
+    symbology = by_range({"n": np.array([1, 9])}, "n", [5], colours=["#ff0000", "#0000ff"], widths=[9, 6])
+    layer = styled(answer_qml(symbology, {}), "line", ["n:int"], [(1,), (9,)])
+    settings = QgsMapSettings()
+    settings.setLayers([layer])
+    settings.setOutputSize(QSize(21, 21))
+    settings.setExtent(QgsRectangle(-1, -1, 1, 1))
+    assert image_of(settings).pixelColor(10, 10).name() == "#ff0000"
+
+
 @pytest.mark.parametrize("geometry", SHAPES)
 def test_categorised(styled, geometry):
     qml = categorised_qml(geometry, "code", ["007", "it's"])

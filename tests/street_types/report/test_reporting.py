@@ -88,6 +88,13 @@ def test_a_street_that_a_type_only_touches_is_not_typical_of_it(streets, report)
     )
 
 
+def test_a_street_is_not_typical_of_a_type_that_leads_with_under_half_its_mix(streets, report):
+    result = fit(streets, venues(), n_types=3)
+    shares = np.array([[0.45, 0.3, 0.25]] * 2 + [[0.6, 0.2, 0.2]] + [[0, 1, 0]] * 5)
+    card = text_of(cards_of(report(replace(result, fit=replace(result.fit, shares=shares))))[0])
+    assert "Typical streets Beer Lane Parts of Ale Row" in card
+
+
 def test_the_finding_names_the_uses_and_the_high_streets(result, report):
     uses = np.array(["nightlife"] * 4 + ["institutional"] * 3 + [None], object)
     text = text_of(report(result.with_fields({"gt_use": uses})))
