@@ -113,7 +113,7 @@ class PredictOutcome(ManyFitsAlgorithm):
         self.add_number(
             "EVENT_DISTANCE",
             "Distance of events, in metres",
-            "An event counts for every street within this distance.",
+            "An event counts once, for the nearest street within this distance.",
             MAX_DISTANCE_M,
             maximum=MAX_LIMIT_M,
             advanced=True,
@@ -147,7 +147,7 @@ class PredictOutcome(ManyFitsAlgorithm):
 
 def _events(job: Job) -> Any:
     values = typed_lists.entries(job["EVENT_VALUES"])
-    layer = job.layer("EVENTS", [job["EVENT_FIELD"], job["MEAN_OF"]])
+    layer = job.layer("EVENTS", [job["EVENT_FIELD"], job["MEAN_OF"], defaults.DATE_FIELDS])
     return gt.Events(
         layer, job["EVENT_FIELD"], values, mean_of=job["MEAN_OF"], max_distance=job["EVENT_DISTANCE"]
     )

@@ -7,15 +7,14 @@ import geotopo_core as gt
 from geotopo_core.defaults import walking as defaults
 from geotopo_core.defaults.streets import USES
 
-from ...base import LINES, Algorithm, Group, Job
+from ...base import LINES, Job
 from ...dialogs import typed_lists
-from ...dialogs.walking import paths_of
+from ...dialogs.walking import WalkingAlgorithm, paths_of
 
 
-class RouteByType(Algorithm):
+class RouteByType(WalkingAlgorithm):
     ID = "routebytype"
     TITLE = "Walk by type"
-    GROUP = Group.ANSWERS
     HELP = """
         Finds the walk with the most of a use or type, or the least, and the shortest walk beside it.
 
