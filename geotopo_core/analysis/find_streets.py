@@ -45,7 +45,7 @@ def find_streets(
     --------
     >>> from geotopo_core.data import TOWN
     >>> found = gt.find_streets("clothes shops", TOWN)
-    >>> "Aleksanterinkatu" in found.texts("name")
+    >>> "Mannerheimintie" in found.texts("name")
     True
     >>> found.to_file("clothes.gpkg")
     """
@@ -102,7 +102,9 @@ def _summary(
             + f", above all on {best}" * bool(best)
         )
     elif match and not match.scores.any():
-        outcome = f"That is too little evidence: its {match.total:,} venues or authors stand out on no street"
+        outcome = (
+            f"With {match.total:,} mentions, there is too little evidence that it stands out on any street"
+        )
     else:
         outcome = "No street has all of that"
     return f"'{phrase}' was taken to mean: {meant}. {outcome}."

@@ -27,6 +27,8 @@ _NARROW_M, WIDE_M = 100.0, 220.0
 _NULL_LIFTS, _NULL_LIFT_MENTIONS = (1.0, 1.4), (2_000, 30_000)
 # The log-likelihood ratio, in nats, that the narrow window must reach for its road to take part.
 _MIN_LOCAL_RATIO = 1.0
+# A term with this share of its source is the only one there that matters.
+_ONLY_TERM_SHARE = 0.9
 # Mentions that are pooled at once. This bounds the memory, and the wait for Cancel.
 _MENTIONS_PER_BLOCK = 2_000_000
 
@@ -153,7 +155,12 @@ class TermCounts:
     def exposure(self) -> np.ndarray:
         """Roads x sources: the mentions of all terms together."""
         by_source = [np.flatnonzero(self.source_of == source).tolist() for source in range(len(self.sources))]
-        return (_membership(by_source, len(self.terms)) @ self.counts).T.toarray()
+        exposure = (_membership(by_source, len(self.terms)) @ self.counts).T.toarray()
+        # A layer of pubs alone has nothing to compare them with, but the length of the streets.
+        lengths, is_alone = self.data.graph.roads.lengths, self.source_of[self.shares > _ONLY_TERM_SHARE]
+        is_alone = [s for s in is_alone if self.sources[s].mentions.kind == "categories"]
+        exposure[:, is_alone] = np.outer(lengths / lengths.sum(), exposure[:, is_alone].sum(axis=0))
+        return exposure
 
     def split(self, terms: Sequence[int]) -> list[list[int]]:
         """Split terms into the lists whose mentions may be added up.

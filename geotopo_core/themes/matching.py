@@ -7,7 +7,9 @@ import numpy as np
 
 from ..features.street_data import StreetData
 from ..features.vocabulary.phrases import categories_meant, synonyms_of
+from ..features.vocabulary.schemes import interpret_all
 from ..features.words.lexicon import plain_words
+from ..features.words.table import StreetWords
 from ..features.words.tokens import stop_words_of
 from ..progress import QUIET, Progress
 from .excess import WIDE_M, Excess, TermCounts
@@ -82,20 +84,36 @@ def _terms_meant(counts: TermCounts, phrase: str) -> list[int]:
     """Return the terms for a whole phrase, or else for its last word that the data has."""
     words, found = plain_words(phrase), []
     # Tags run words together: "street art" is also "streetart".
-    spellings = {"".join(words), *("".join(plain_words(word)) for word in synonyms_of(phrase))}
+    spellings = {"".join(plain_words(word)) for word in (phrase, *synonyms_of(phrase))} - {""}
     endings = tuple(spelling for spelling in spellings if len(spelling) >= _COMPOUND_LETTERS)
     for index, (layer, mentions, _, of_venues) in enumerate(counts.sources):
-        is_category, meant = mentions.kind in ("categories", "details"), set()
-        if is_category and of_venues:
-            meant = set(categories_meant(phrase, mentions.vocabulary, layer.recipe.get("schemes", ())))
+        is_category = mentions.kind in ("categories", "details")
+        meant = _venues_meant(layer, phrase) if is_category and of_venues else set()
         for term, word in enumerate(mentions.vocabulary, int(np.searchsorted(counts.source_of, index))):
             own = plain_words(word)
-            # A tree is "Ginkgo biloba :: Maidenhair Tree".
-            is_within = is_category and not of_venues and {*words} <= {*own}
-            is_compound = not is_category and "".join(own).endswith(endings)
-            if words and (word in meant or "".join(own) in spellings or is_within or is_compound):
+            if is_category:
+                # A tree is "Ginkgo biloba :: Maidenhair Tree".
+                matches = word in meant or own == words or (not of_venues and {*words} <= {*own})
+            else:
+                matches = "".join(own) in spellings or "".join(own).endswith(endings)
+            if words and matches:
                 found.append(term)
     telling = [word for word in phrase.split() if word.casefold() not in stop_words_of("en")]
-    if found or len(words) < 2 or synonyms_of(phrase) or phrase in telling:
+    if found or len(words) < 2 or phrase in telling:
         return found
+    if synonyms_of(phrase):
+        # The subject is known and absent, unless a finer category has it: "buddhist" of "buddhist temples".
+        finer = (term for word in telling[:-1] for term in _terms_meant(counts, word))
+        return [term for term in finer if counts.terms[term].kind == "details"]
     return next(filter(None, (_terms_meant(counts, word) for word in reversed(telling))), [])
+
+
+def _venues_meant(layer: StreetWords, phrase: str) -> set[str]:
+    """Return the categories and finer categories of a layer that a phrase, or the name of a group, means."""
+    labels = [word for each in layer.mentions if each.kind != "names" for word in each.vocabulary]
+    groups = [meaning.group for meaning in interpret_all(labels, layer.recipe)]
+    meant = {label for label, group in zip(labels, groups, strict=True) if group == phrase.casefold()}
+    meant = meant or set(categories_meant(phrase, labels, layer.recipe.get("schemes", ())))
+    # "Women clothes" adds nothing to "clothes".
+    main = set(layer.mentions[0].vocabulary)
+    return {label for label in meant if label in main or label.partition(" ")[2] not in meant}

@@ -10,6 +10,7 @@ from ..defaults.frontage import COVERS
 from ..defaults.themes import QUALITY_WORDS, TREE_WORDS
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
+from ..features.vocabulary.english import exact_group
 from ..utils.arrays import row_sums
 
 _QUALITY_OF = {word: quality for quality, words in QUALITY_WORDS.items() for word in words.split()}
@@ -27,6 +28,10 @@ class Quality(NamedTuple):
 def split_qualities(phrase: str) -> tuple[list[str], str]:
     """Return the qualities that a phrase names, and the rest of it."""
     words = re.findall(r"[^\s,;]+", re.sub(r"(?i)\b(high|low|tree) (rise|lined)\b", r"\1-\2", phrase))
+    if (
+        words[0].casefold() in _QUALITY_OF and words[1:] and exact_group("".join(words))
+    ):  # "Green grocers" are not leafy.
+        return [], "".join(words)
     qualities = [_QUALITY_OF[word.casefold()] for word in words if word.casefold() in _QUALITY_OF]
     rest = " ".join(word for word in words if word.casefold() not in _QUALITY_OF)
     is_filler = re.fullmatch(

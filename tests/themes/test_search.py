@@ -13,7 +13,7 @@ MIDDLE = GRID.street(8, 0, 4)
 def words():
     venues = town.venues(shops(SOUTH, "books"), shops(MIDDLE, "pub"), shops(town.EVERYWHERE, "antiques", 13))
     trees = gt.Categories(
-        town.layer("trees", {"species": ["Tilia"]}, [(NORTH, {"species": ["Ginkgo biloba"] * 300})]),
+        town.layer("trees", {"species": ["Tilia"] * 900}, [(NORTH, {"species": ["Ginkgo biloba"] * 300})]),
         "species",
     )
     texts = town.texts(posts(NORTH, "streetart"), posts(SOUTH, "books", 12, 40), posts(SOUTH, "kites", 1))
@@ -27,6 +27,8 @@ def words():
         ("A Bookstore", "Street 2"),
         ("librairies", "Street 2"),
         ("going out", "Street 8"),
+        ("Nightlife", "Street 8"),
+        ("ginkgo", "Street 13"),
         ("street art", "Street 13"),
         ("leafy", "Street 13"),
     ],
@@ -55,6 +57,19 @@ def test_with_too_little_evidence_nothing_is_found_and_the_user_is_told(words, p
     assert len(found) == 0
     assert said in warnings[-1]
     found.to_file(tmp_path / "none.gpkg")
+
+
+def test_a_finer_category_is_preferred_to_the_general_one():
+    faiths = [(town.EVERYWHERE, ["christian"] * 60), (NORTH, ["christian"] * 18), (SOUTH, ["buddhist"] * 18)]
+    venues = town.venues(*(shops(rows, "place of worship", len(own), religion=own) for rows, own in faiths))
+    found = gt.find_streets("buddhist temples", STREETS, [venues])
+    assert "Street 2" in found.texts("name")
+    assert "Street 13" not in found.texts("name")
+
+
+def test_a_layer_of_one_category_is_searched_by_its_density():
+    pubs = gt.Categories(town.layer("venues", {"category": ["pub"] * 100}, [shops(MIDDLE, "pub")]))
+    assert gt.find_streets("pubs", STREETS, [pubs]).texts("name")[:4] == ["Street 8"] * 4
 
 
 def test_qualities_are_measured_and_combine():
