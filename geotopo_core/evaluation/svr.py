@@ -12,7 +12,7 @@ from ..defaults.evaluation import EXACT_SVR_ROWS, SVR_COST, SVR_EPSILON, SVR_LAN
 from ..progress import QUIET, Progress
 
 _ROWS_PER_STEP = 2_000
-_MAX_PASSES = 60
+_MAX_PASSES, _STEPS_PER_ROW = 60, 200
 # The descent stops when the duality gap is this share of the loss.
 _TOLERANCE = 0.02
 
@@ -34,9 +34,9 @@ def svr_predict(
     target = (outcome - centre) / scale
     if len(train) > exact_rows:
         return centre + scale * _nystroem_predict(train, target, test, random_state, progress)
-    # A matrix product gives the kernel faster than libsvm does, which also keeps it in single precision.
-    train, test = train.astype(np.float32), test.astype(np.float32)
-    model = SVR(kernel="precomputed", C=SVR_COST, epsilon=SVR_EPSILON)
+    # A matrix product gives the kernel faster than libsvm does. In single precision, the kernel of repeated
+    # rows is not positive semi-definite, and libsvm, which cannot be cancelled, may then never converge.
+    model = SVR(kernel="precomputed", C=SVR_COST, epsilon=SVR_EPSILON, max_iter=_STEPS_PER_ROW * len(train))
     model.fit(_kernel(train, train, gamma), target)
     return centre + scale * model.predict(_kernel(test, train, gamma))
 
