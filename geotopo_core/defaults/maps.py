@@ -85,8 +85,8 @@ EXAMPLE_STREETS = 5
 EXAMPLE_LENGTH = 0.2
 # At least this share of a typical street is of its type.
 TYPICAL_SHARE = 0.5
-# A word tells of a type if it is this many times as common there as elsewhere, and is on this many of its
-# streets. A card has one line of them for each source.
+# A card lists a word that is this many times as common in its type as elsewhere, and is on this many of its
+# streets. It has one line of words for each source.
 TELLING_LIFT = 2.0
 TELLING_STREETS = 4
 TELLING_WORDS = 8
@@ -97,5 +97,5 @@ COMMON_LIFT = 4.0
 THUMBNAIL_PIXELS = 160
 # A longer list among the settings is only counted.
 LISTED_VALUES = 200
-# A sampler has settled when the last quarter of its sweeps brings at most this part of its gain.
+# A sampler has levelled off when the last quarter of its sweeps brings at most this part of its gain.
 SETTLED_GAIN = 0.02

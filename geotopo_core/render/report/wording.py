@@ -61,4 +61,5 @@ def counted(count: int, noun: str) -> str:
 
 def street_name(name: str) -> str:
     """Tidy a name's spaces, and write OpenStreetMap's "a;b" as "a / b"."""
-    return re.sub(r"(?<=\w);(?=\w)", " / ", " ".join(name.split()))
+    name = " ".join(name.split())
+    return re.sub(r"(?<=[\w.]) ?; ?(?=\w)", " / ", name) if ";" in name else name
