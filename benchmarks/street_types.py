@@ -1,11 +1,10 @@
-"""How good the default model's street types are, beside the baselines, and what each part adds.
+"""How well the default model names streets, how it takes corrections, and how stable it is.
 
-python -m benchmarks.street_types DATA [--only scores behaviour redrawn baselines ablation]
+python -m benchmarks.street_types DATA [--only scores corrections stability words examples redrawn baselines]
 """
 
 import argparse
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,30 +12,31 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import shapely
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_mutual_info_score as ami
 
 import geotopo_core as gt
 from benchmarks.harness.tables import print_table
-from benchmarks.inputs.cities import LABELLED, OTHERS, City, mean_f1, naming, separation
-from benchmarks.inputs.planted import PlantedCity
-from benchmarks.inputs.redrawn import REDRAWINGS, kept_types
+from benchmarks.inputs.cities import LABELLED, OTHERS, City, mean_f1, naming, separation, uses_of
+from benchmarks.inputs.redrawn import REDRAWINGS, in_pieces, kept_types
 from benchmarks.inputs.san_francisco import SanFrancisco
-from benchmarks.tuning import tune_uses
-from geotopo_core.defaults import profiles
+from benchmarks.tuning.tune_uses import labelled_roads, trained
 from geotopo_core.defaults.frontage import COVERS
-from geotopo_core.evaluation.agreement import plan_agreement
-from geotopo_core.street_types.profiles import method
-from geotopo_core.street_types.profiles.cues import city_scales, cues_of
+from geotopo_core.defaults.use_model import FAMILIES
+from geotopo_core.street_types.corrections import corrections_in
+from geotopo_core.street_types.fitting import apply_types, fit_types
+from geotopo_core.street_types.method import Options
+from geotopo_core.street_types.use_model.classifier import UseWeights
+from geotopo_core.street_types.use_model.features import use_features
 
-BUSY_PER_100_M = 3
-EXAMPLES_PER_CLASS = 40
-# Of the sets and weightings of the default model's cues, k-means does best on these, unweighted.
+CENTRES = {"oakland": (-122.271, 37.805), "san_francisco": (-122.405, 37.788), "vienna": (16.355, 48.203)}
+# Of the sets and weightings of the classifier's features, k-means does best on these, unweighted.
 BEST_FOR_K_MEANS = [
-    *profiles.FAMILIES,
+    *FAMILIES,
     *("trade around", "built", "size", "height", "skyline"),
     *(f"{cover} land" for cover in COVERS if cover not in ("hospital", "civic", "housing", "verge")),
 ]
+SILENT = gt.Progress(warn=len)
 
 
 @dataclass(frozen=True)
@@ -48,50 +48,52 @@ class Trials:
         return {name: City(self.data, name) for name in LABELLED + OTHERS}
 
     @cached_property
-    def results(self) -> dict[str, gt.Result]:
-        return {name: self.fit(name) for name in self.cities}
+    def shipped(self) -> dict[str, gt.Result]:
+        return {name: self.fit(name) for name in LABELLED}
 
     @cached_property
-    def left_out(self) -> dict[str, np.ndarray]:
-        """For each city, the weights that the other cities give."""
-        examples = [each for city in self.cities.values() for each in tune_uses.examples_of(city)]
-        return {name: tune_uses.fitted(examples, without=name) for name in self.cities}
+    def left_out(self) -> dict[str, gt.Result]:
+        """Each city, typed with weights that were trained on the others."""
+        samples, results = {name: list(labelled_roads(city)) for name, city in self.cities.items()}, {}
+        for name in LABELLED:
+            weights = trained([sample for other in samples if other != name for sample in samples[other]])
+            with patch.object(UseWeights, "shipped", return_value=weights):
+                results[name] = self.fit(name)
+        return results
 
-    def fit(
-        self, name: str, *, unseen: bool = False, classed: bool = True, layers: Any = None, **options: Any
-    ) -> gt.Result:
-        streets = self.cities[name].town.streets
-        if not classed:
-            streets = replace(streets, columns={"name": streets.column("name")})
-        with ExitStack() as stack:
-            if unseen:
-                stack.enter_context(patch.object(method, "weight_matrix", lambda: self.left_out[name]))
-            return gt.discover(streets, layers or self.cities[name].layers, **options)
+    def fit(self, name: str, **options: Any) -> gt.Result:
+        data = self.cities[name].street_data
+        return gt.Result.from_fit(data, fit_types(data, Options(**options), SILENT))
 
-    def separations(self, types: dict[str, np.ndarray]) -> list[float]:
-        official = {name: self.cities[name].labels["official"] for name in LABELLED}
-        return [separation(labels.classes, types[name][labels.rows]) for name, labels in official.items()]
+    def naming(self, name: str, uses: np.ndarray, skipped: Any = ()) -> float:
+        labels = self.cities[name].labels["official"]
+        kept = ~np.isin(labels.rows, skipped)
+        return naming(labels.classes[kept], uses[labels.rows[kept]])
 
-    def namings(self, results: dict[str, gt.Result], kind: str = "official") -> list[float]:
-        labelled = {
-            name: self.cities[name].labels[kind] for name in results if kind in self.cities[name].labels
-        }
-        return [
-            naming(labels.classes, uses_of(results[name])[labels.rows]) for name, labels in labelled.items()
-        ]
+    def separation(self, name: str, types: np.ndarray) -> float:
+        labels = self.cities[name].labels["official"]
+        return separation(labels.classes, types[labels.rows])
 
-    def means(self, results: dict[str, gt.Result]) -> tuple[float, float]:
-        types = {name: result.types for name, result in results.items()}
-        return float(np.mean(self.separations(types))), float(np.mean(self.namings(results)))
+    def answers(self, name: str) -> np.ndarray:
+        """The use that a planner who believes the labels would give each street; "" where there is none."""
+        labels, result = self.cities[name].labels["official"], self.left_out[name]
+        answers, classes = np.full(len(result.types), "", object), set(labels.classes)
+        named = {use for label in classes for use in uses_of(label, classes)}
+        for row, label in zip(labels.rows, labels.classes, strict=True):
+            own = result.street_uses[row]
+            fitting = (
+                (own if own not in named else "residential",)
+                if label == "outside"
+                else uses_of(label, classes)
+            )
+            answers[row] = own if own in fitting else fitting[0]
+        return answers
 
-    def plan_ami(self, **options: Any) -> float:
-        return plan_agreement(
-            self.fit("san_francisco", classed=False, **options).types, SanFrancisco(self.data).plan
-        ).ami
-
-
-def uses_of(result: gt.Result) -> np.ndarray:
-    return np.array(["unknown", *result.uses], object)[result.types]
+    def corrected(self, name: str, rows: np.ndarray) -> gt.Result:
+        result = self.left_out[name]
+        layer = replace(result.streets.take(rows), columns={"gt_use": self.answers(name)[rows]})
+        fit = apply_types(result.model, result.data, None, False, SILENT, corrections_in(layer))
+        return gt.Result.from_fit(result.data, fit)
 
 
 def print_rows(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -99,189 +101,184 @@ def print_rows(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     print_table([dict(zip(titles, row, strict=False)) for row in cells])
 
 
+def print_cities(rows: dict[str, Sequence[float]], names: Sequence[str] = LABELLED) -> None:
+    print_rows(("", *names, "mean"), [(label, *row, float(np.mean(row))) for label, row in rows.items()])
+
+
 def scores(trials: Trials) -> None:
-    unseen = {name: trials.fit(name, unseen=True) for name in trials.cities}
+    """Target: naming of 0.63 in cities that took no part in the training."""
+    rows = {}
+    for label, results in ("as shipped", trials.shipped), ("city left out", trials.left_out):
+        rows[f"naming, {label}"] = [trials.naming(name, results[name].street_uses) for name in LABELLED]
+        rows[f"separation, {label}"] = [trials.separation(name, results[name].types) for name in LABELLED]
+    print_cities(rows)
+
+
+def corrections(trials: Trials) -> None:
+    """Targets: 30 corrections all hold, change at most 5% and lower no score; 100 answers add 0.04."""
+    figures = []
+    for name, before in trials.left_out.items():
+        answers, rng, city = trials.answers(name), np.random.default_rng(0), trials.cities[name]
+        wrong = rng.choice(
+            np.flatnonzero((answers != "") & (answers != before.street_uses) & (before.types > 0)), 30, False
+        )
+        after = trials.corrected(name, wrong)
+        places = city.town.places
+        venues = gt.Categories(places.take(rng.random(len(places)) < 0.9), name="venues")
+        redrawn = gt.apply_street_types(
+            after.model, in_pieces(before.streets, 40), [venues, *city.layers[1:]], progress=SILENT
+        )
+        middles = shapely.line_interpolate_point(before.streets.shapes()[wrong], 0.5, normalized=True)
+        near = gt.assign(middles, redrawn.streets.shapes(), redrawn.streets.crs, 20, nearest=True)
+
+        # Only labelled streets can be answered, so the suggestions are made among those.
+        labelled = np.flatnonzero(answers != "")
+        offered = before.with_fields({"row": np.arange(len(answers))}).layer().take(labelled)
+        asked = gt.streets_to_check(offered, 100, progress=SILENT).numbers("row").astype(int)
+        taught = trials.corrected(name, asked).street_uses
+        figures.append(
+            {
+                "30 corrections: held": np.mean(after.street_uses[wrong] == answers[wrong]),
+                "held on redrawn streets with fewer venues": np.mean(
+                    redrawn.street_uses[near.street] == answers[wrong][near.item]
+                ),
+                "other streets that change type": np.delete(after.types != before.types, wrong).mean(),
+                "gain in their naming": trials.naming(name, after.street_uses, wrong)
+                - trials.naming(name, before.street_uses, wrong),
+                "100 suggested answers: gain in naming": trials.naming(name, taught)
+                - trials.naming(name, before.street_uses),
+                "gain on the other streets": trials.naming(name, taught, asked)
+                - trials.naming(name, before.street_uses, asked),
+            }
+        )
+    print_cities({label: [float(row[label]) for row in figures] for label in figures[0]})
+
+
+def stability(trials: Trials) -> None:
+    """Targets: a cut changes at most 5% of uses, n_types none; at most 15 sure mistakes on thin data."""
     rows = []
-    for label, results in ("as shipped", trials.results), ("city left out of the tuning", unseen):
-        separated = trials.separations({name: result.types for name, result in results.items()})
-        rows.append((f"separation, {label}", *separated, np.mean(separated), "0.60"))
-        rows.append((f"naming, {label}", *(named := trials.namings(results)), np.mean(named), "0.60"))
-    print_rows(("", *LABELLED, "mean", "target"), rows)
-    known = [np.mean(trials.namings(results, "known")) for results in (trials.results, unseen)]
-    print_rows(
-        ("", "as shipped", "city left out", "target"),
-        [
-            ("naming of the known streets", *known, "0.55"),
-            (
-                "AMI with San Francisco's plan, without road class",
-                trials.plan_ami(),
-                trials.plan_ami(unseen=True),
-                "0.30",
-            ),
-        ],
-    )
+    for name, centre in CENTRES.items():
+        town, whole = trials.cities[name].town, trials.shipped[name].street_uses
 
+        def metres(layer: gt.Layer, centre: Any = centre) -> np.ndarray:
+            return np.abs((layer.centres() - centre) * 111_000 * [np.cos(np.radians(centre[1])), 1]).max(
+                axis=1
+            )
 
-def behaviour(trials: Trials) -> None:
-    city, result = trials.cities["san_francisco"], trials.results["san_francisco"]
-    busy, categories = result.activity >= BUSY_PER_100_M, np.array(city.town.places.texts("category"), object)
-    pairs = gt.assign(city.town.places.geometry, result.streets.shapes()[busy], result.streets.crs, 50)
-    garages = np.where(np.isin(np.arange(len(categories)), pairs.item), "car_repair", categories)
-
-    def changed(values: np.ndarray) -> float:
-        venues = gt.Categories(replace(city.town.places, columns={"category": values}), name="venues")
-        applied = gt.apply_street_types(result.model, result.streets, [venues, *city.layers[1:]])
-        return float(np.mean(applied.types[busy] != result.types[busy]))
-
-    sure_errors, other_errors = np.mean([_errors(trials, name) for name in LABELLED[:3]], axis=0)
-    rows = [
-        ("AMI between seeds", ami(result.types, trials.fit("san_francisco", random_state=1).types), "0.90"),
-        (
-            "busy streets that change type when categories are shuffled",
-            changed(np.random.default_rng(0).permutation(categories)),
-            "0.20",
-        ),
-        ("the same, when their venues turn to garages", changed(garages), "0.80"),
-        (
-            "generated city whose types differ in words alone, in districts",
-            planted_ami(PlantedCity(districts=True)),
-            "0.9",
-        ),
-        ("the same, at random", planted_ami(PlantedCity()), "0.9"),
-        (
-            "wrong with a share of 0.9 or more, over wrong otherwise",
-            sure_errors / other_errors,
-            "at most 0.5",
-        ),
-    ]
-    for label, n_types in ("as many types as classes", 0), ("ten types", 10):
-        f1 = [from_examples(trials, name, n_types) for name in LABELLED[:3]]
+        streets, places, buildings = (
+            layer.take(metres(layer) < 1000) for layer in (town.streets, town.places, town.buildings)
+        )
+        cut = gt.discover(
+            streets, [gt.Categories(places), gt.Buildings(buildings), gt.Land(town.land)], progress=SILENT
+        )
+        changed = cut.street_uses[metres(streets) < 800] != whole[metres(town.streets) < 800]
         rows.append(
-            (
-                f"mean F1 from 40 examples a class, {label} ({', '.join(f'{x:.2f}' for x in f1)})",
-                np.mean(f1),
-                "0.75",
-            )
+            (f"uses that change over 200 m inside a 2 km square cut out of {name}", float(changed.mean()))
         )
-    print_rows(("", "measured", "target"), rows)
-
-
-def _errors(trials: Trials, name: str) -> tuple[float, float]:
-    labels, result = trials.cities[name].labels["official"], trials.results[name]
-    truth = np.where(labels.classes == "centre", "commercial", labels.classes)
-    said = uses_of(result)[labels.rows]
-    wrong = np.where(np.isin(said, profiles.BUSINESS), "commercial", said) != truth
-    sure = result.shares.max(axis=1)[labels.rows] >= 0.9
-    return wrong[sure].mean(), wrong[~sure].mean()
-
-
-def from_examples(trials: Trials, name: str, n_types: int) -> float:
-    """On the labelled streets that were not examples."""
-    labels, scored = trials.cities[name].labels["official"], []
-    classes = [
-        c for c in sorted(set(labels.classes)) if np.sum(labels.classes == c) >= 2 * EXAMPLES_PER_CLASS
+    city, whole = trials.cities["oakland"], trials.shipped["oakland"].street_uses
+    rows += [
+        (
+            f"uses that change in oakland with {n} types",
+            int(np.sum(trials.fit("oakland", n_types=n).street_uses != whole)),
+        )
+        for n in (4, 20)
     ]
-    for rng in map(np.random.default_rng, range(3)):
-        guides = [
-            gt.Guide(
-                c, streets=rng.choice(labels.rows[labels.classes == c], EXAMPLES_PER_CLASS, replace=False)
-            )
-            for c in classes
-        ]
-        result = trials.fit(name, guides=guides, n_types=n_types or len(classes))
-        rest = np.isin(labels.classes, classes) & ~np.isin(labels.rows, [guide.streets for guide in guides])
-        scored.append(
-            mean_f1(
-                labels.classes[rest], np.array(["", *result.names], object)[result.types[labels.rows[rest]]]
-            )
+    fifth = gt.Categories(city.town.places.take(np.random.default_rng(0).random(len(city.town.places)) < 0.2))
+    thin = gt.discover(city.town.streets, [fifth, *city.layers[1:]], progress=SILENT)
+    sure = (whole == "shopping") & (thin.street_uses == "residential") & (thin.shares.max(axis=1) > 0.8)
+    rows.append(
+        (
+            "shopping streets that are residential at over 0.8 with a fifth of oakland's venues",
+            int(sure.sum()),
         )
-    return float(np.mean(scored))
+    )
+    print_rows(("", "measured"), rows)
 
 
-def planted_ami(city: PlantedCity) -> float:
-    built = [replace(city, seed=seed).build() for seed in range(3)]
-    return float(
-        np.mean([ami(truth, gt.discover(streets, layers).types) for streets, layers, truth in built])
+def words(trials: Trials) -> None:
+    """What San Francisco's texts add to naming, with all, a fifth and none of its venues."""
+    city, rows = trials.cities["san_francisco"], []
+    texts = gt.street_words(city.town.streets, gt.Text(city.folder / "texts.csv"))
+    for share in 1, 0.2, 0:
+        kept = np.random.default_rng(0).random(len(city.town.places)) < share
+        layers = [gt.Categories(city.town.places.take(kept))] * kept.any().item() + city.layers[1:]
+        both = (
+            gt.discover(city.town.streets, layers + more, progress=SILENT).street_uses
+            for more in ([], [texts])
+        )
+        rows.append((f"{share:.0%}", *(trials.naming(city.name, uses) for uses in both)))
+    print_rows(("Venues", "without texts", "with texts"), rows)
+
+
+def examples(trials: Trials) -> None:
+    """Mean F1 on the other labelled streets from 40 examples a class, and San Francisco's own typology."""
+    rows: dict[str, list[float]] = {"as many types as classes": [], "ten types": []}
+    for name in LABELLED[:3]:
+        labels, rng = trials.cities[name].labels["official"], np.random.default_rng(0)
+        classes = [c for c in sorted(set(labels.classes)) if np.sum(labels.classes == c) >= 80]
+        guides = [
+            gt.Guide(c, streets=rng.choice(labels.rows[labels.classes == c], 40, False)) for c in classes
+        ]
+        rest = np.isin(labels.classes, classes) & ~np.isin(labels.rows, [guide.streets for guide in guides])
+        for figures, n_types in zip(rows.values(), (len(classes), 10), strict=True):
+            names = np.array(
+                trials.fit(name, guides=guides, n_types=n_types).layer().texts("gt_name"), object
+            )
+            figures.append(mean_f1(labels.classes[rest], names[labels.rows[rest]]))
+    print_cities(dict(rows), LABELLED[:3])
+    plan = np.array(SanFrancisco(trials.data).plan, object)
+    guides = [
+        gt.Guide(name, streets=np.flatnonzero(plan == name)) for name in sorted(set(filter(None, plan)))
+    ]
+    result = trials.fit("san_francisco", guides=guides, n_types=len(guides))
+    print_rows(
+        ("Plan's type", "examples", "precision", "recall"),
+        (vars(row).values() for row in result.fit.validation),
+    )
+    print(
+        f'Motorways that are "none of these": {np.mean(result.types[result.movement == "motorway"] == 0):.0%}'
     )
 
 
 def redrawn(trials: Trials) -> None:
-    names = ("san_francisco", "oakland", "cambridge_ma", "amsterdam", "helsinki", "monaco")
+    names = ("oakland", "cambridge_ma", "amsterdam")
 
     def kept(name: str, redraw: Any) -> float:
         city = trials.cities[name]
-        return kept_types(trials.results[name], gt.discover(redraw(city.town.streets), city.layers))
+        return kept_types(trials.shipped[name], gt.discover(redraw(city.town.streets), city.layers))
 
-    print_rows(
-        ("Types kept", *names),
-        [(label, *(kept(name, redraw) for name in names)) for label, redraw in REDRAWINGS.items()],
+    print_cities(
+        {f"types kept: {label}": [kept(name, way) for name in names] for label, way in REDRAWINGS.items()},
+        names,
     )
 
 
 def baselines(trials: Trials) -> None:
-    def clustered(features: np.ndarray, result: gt.Result) -> np.ndarray:
-        return KMeans(10, n_init=10, random_state=0).fit_predict(features)[result.graph.main_road]
+    def k_means(name: str) -> np.ndarray:
+        data = trials.cities[name].street_data
+        features = use_features(data)
+        table = np.column_stack([features[feature] for feature in BEST_FOR_K_MEANS])
+        return KMeans(10, n_init=10, random_state=0).fit_predict(table)[data.graph.main_road]
 
-    def on_cues(result: gt.Result) -> np.ndarray:
-        cues = cues_of(result.data, city_scales(result.data))
-        return clustered(np.column_stack([cues[cue] for cue in BEST_FOR_K_MEANS]).astype(float), result)
+    def wmlda(name: str) -> np.ndarray:
+        city = trials.cities[name]
+        return gt.discover(
+            city.town.streets, city.layers[0], method="wmlda", street_fields=["road_class"]
+        ).types
 
-    methods = {
-        "k-means on coordinates": lambda name: clustered(
-            trials.results[name].graph.roads.middles, trials.results[name]
-        ),
-        "WM-LDA on the venues and road class": lambda name: (
-            trials.fit(name, method="wmlda", street_fields=["road_class"]).types
-        ),
-        "k-means on venues, buildings and land": lambda name: on_cues(trials.results[name]),
-        "the default model": lambda name: trials.results[name].types,
-    }
-    separated = {
-        label: trials.separations({name: types(name) for name in LABELLED})
-        for label, types in methods.items()
-    }
-    print_rows(
-        ("Separation", *LABELLED, "mean"), [(label, *row, np.mean(row)) for label, row in separated.items()]
+    methods = {"separation of k-means": k_means, "separation of WM-LDA": wmlda}
+    print_cities(
+        {
+            label: [trials.separation(name, types(name)) for name in LABELLED]
+            for label, types in methods.items()
+        }
     )
 
 
-def ablation(trials: Trials) -> None:
-    def choices(city: City) -> list[Any]:
-        return [*city.layers, gt.Buildings(replace(city.town.buildings, columns={}))]
-
-    def row(
-        label: str, kept: Sequence[int] = (0, 1, 2), classed: bool = True, **constants: Any
-    ) -> tuple[Any, ...]:
-        with patch.multiple(profiles, __doc__=profiles.__doc__, **constants):
-            layers = {name: [choices(trials.cities[name])[index] for index in kept] for name in LABELLED}
-            return label, *trials.means(
-                {
-                    name: trials.fit(name, unseen=True, layers=layers[name], classed=classed)
-                    for name in LABELLED
-                }
-            )
-
-    rows = [
-        row("nothing"),  # first, so that the weights are fitted with every part in place
-        row("venues", (1, 2)),
-        row("buildings", (0, 2)),
-        row("the buildings' heights", (0, 3, 2)),
-        row("land", (0, 1)),
-        row("buildings and land", (0,)),
-        row("the road class", classed=False),
-        row("venues spreading along the street", ALONG_M=1.0, AHEAD_M=1.0),
-        row("the side streets and the district", AROUND_M=1.0, DISTRICT_M=1.0),
-        row("the city's own scales", OWN_DENSITY=0.0, OWN_BUILDINGS=0.0, LISTED_RANGE=(1.0, 1.0)),
-        row("the skyline", FEW_HEIGHTS=np.inf),
-        row("the neighbours' say on a use", NEIGHBOURS_SAY=0.0),
-        row("telling the centre from the rest", BALANCE=profiles.BALANCE | {"centre": 0.0}),
-        row("small uses first", SMALL_USES_FIRST=0.0),
-    ]
-    print_rows(("Left out of the tuning, and without", "separation", "naming"), rows)
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (scores, behaviour, redrawn, baselines, ablation)}
+    parts = {
+        part.__name__: part for part in (scores, corrections, stability, words, examples, redrawn, baselines)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

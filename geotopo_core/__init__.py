@@ -46,6 +46,7 @@ _PUBLIC = {
     "analysis.similar": ["similar_streets"],
     "analysis.high_streets": ["high_streets"],
     "analysis.districts": ["district_summary"],
+    "analysis.streets_to_check": ["streets_to_check"],
     "analysis.corridors": ["corridors"],
     "analysis.changes": ["compare_types"],
     "analysis.route": ["route"],

@@ -11,9 +11,11 @@ import shapely
 import geotopo_core as gt
 from geotopo_core.data import TOWN
 from geotopo_core.defaults.uses import BUSINESS
+from geotopo_core.features.street_data import StreetData
 from geotopo_core.io.tables import located
+from geotopo_core.street_types.loading import load_street_data
 
-LABELLED = ("san_francisco", "oakland", "cambridge_ma", "tokyo", "amsterdam")
+LABELLED = ("san_francisco", "oakland", "cambridge_ma", "tokyo", "amsterdam", "toronto", "vienna", "dublin")
 OTHERS = ("helsinki", "monaco", "dresden")
 # Well-known streets, model-labelled. They guide the weights of the uses that zoning does not tell apart.
 TUNING_STREETS = Path(__file__).with_name("known_streets.csv")
@@ -45,6 +47,10 @@ class City:
     def layers(self) -> list:
         town = self.town
         return [gt.Categories(town.places, name="venues"), gt.Buildings(town.buildings), gt.Land(town.land)]
+
+    @cached_property
+    def street_data(self) -> StreetData:
+        return load_street_data(self.town.streets, self.layers)
 
     @cached_property
     def labels(self) -> dict[str, Labels]:
@@ -95,7 +101,7 @@ def mean_f1(truth: np.ndarray, said: np.ndarray) -> float:
 
 
 def naming(truth: np.ndarray, uses: np.ndarray) -> float:
-    """Each street is taken at its type's use, with nothing matched."""
+    """Each street is taken at its use, with nothing matched."""
     truth = np.where(truth == "centre", "commercial", truth)
     class_of = {use: label for label in set(truth) for use in uses_of(label, set(truth))}
     return mean_f1(truth, np.array([class_of.get(use, "") for use in uses], object))

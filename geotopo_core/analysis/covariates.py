@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..defaults import profiles
+from ..defaults import use_model
 from ..defaults.answers import FRONTAGE_FIELDS, VENUE_FIELDS
 from ..defaults.evaluation import MAX_COVARIATE_CLASSES, ZONE_DISTANCE_M
 from ..defaults.venues import GROUPS
@@ -56,12 +56,16 @@ def profile_covariates(graph: StreetGraph, profile: Mapping[str, np.ndarray]) ->
         profile[n] if n.endswith("_pct") else np.log1p(profile[n]) for n in FRONTAGE_FIELDS if n in profile
     ]
     if (venues := profile.get("gt_venues")) is not None:
-        reaches = profiles.ALONG_M, profiles.AROUND_M, profiles.DISTRICT_M
+        reaches = (
+            use_model.BLOCK_BANDWIDTH_M,
+            use_model.NEIGHBOURHOOD_BANDWIDTH_M,
+            use_model.DISTRICT_BANDWIDTH_M,
+        )
         columns += [np.log1p(venues), *(per_100_m(venues, reach_m) for reach_m in reaches)]
     if VENUE_FIELDS.keys() <= profile.keys():
-        families = np.array([np.isin(GROUPS, family.groups) for family in profiles.FAMILIES.values()])
+        families = np.array([np.isin(GROUPS, family.groups) for family in use_model.FAMILIES.values()])
         counts = np.column_stack([profile[name] for name in VENUE_FIELDS]) @ families.T
-        columns.append(per_100_m(counts, profiles.AROUND_M))
+        columns.append(per_100_m(counts, use_model.NEIGHBOURHOOD_BANDWIDTH_M))
     return np.column_stack(columns)
 
 

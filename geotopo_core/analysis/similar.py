@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..defaults import answers as defaults
-from ..defaults.profiles import AHEAD_M, AROUND_M
+from ..defaults.use_model import CORRIDOR_BANDWIDTH_M, NEIGHBOURHOOD_BANDWIDTH_M
 from ..errors import GeoTopoError, Option
 from ..progress import QUIET, Progress
 from ..render.style.answers import answer_qml
@@ -127,7 +127,7 @@ def _features(streets: Result, progress: Progress) -> np.ndarray:
     features = [_OWN_WEIGHT * scaled(mix), _OWN_WEIGHT * np.sqrt(streets.shares @ kinds_of(streets)[0])]
     on_roads = graph.on_roads(mix)
     for weight, reach_m, turning in progress.each(
-        [(_AHEAD_WEIGHT, AHEAD_M, False), (_AROUND_WEIGHT, AROUND_M, True)]
+        [(_AHEAD_WEIGHT, CORRIDOR_BANDWIDTH_M, False), (_AROUND_WEIGHT, NEIGHBOURHOOD_BANDWIDTH_M, True)]
     ):
         features.append(
             weight * scaled(graph.on_rows(graph.roads.average(on_roads, reach_m, turning=turning)))

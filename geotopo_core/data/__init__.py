@@ -9,6 +9,7 @@ TOWN = Path(__file__).with_name("helsinki.osm.pbf")
 TOWN_NAMES = Path(__file__).with_name("town_names.npz")
 GAZETTEER = Path(__file__).with_name("gazetteer.npz")
 MIXTURE_WEIGHTS = Path(__file__).with_name("locator_weights.json")
+USE_WEIGHTS = Path(__file__).with_name("use_weights.json")
 VENUE_NAMES = Path(__file__).with_name("vocabulary") / "names.zip"
 
 

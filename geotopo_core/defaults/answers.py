@@ -69,6 +69,7 @@ ALIASES = {
     "gt_entropy": "How mixed (entropy)",
     "gt_activity": "Venues per 100 m",
     "gt_venues": "Venues",
+    "gt_written": "Use and type before edits",
     "gt_movement": "Traffic role",
     "gt_why": "Why this type",
     "gt_basis": "What the type rests on",
@@ -77,3 +78,6 @@ ALIASES = {
     "gt_step": "Step",
     **PROFILE_FIELDS,
 }
+
+# About as many streets as one sitting can check.
+N_TO_CHECK = 50

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..defaults.frontage import SPACING_M
-from ..defaults.profiles import FAR_FROM_DATA_M
+from ..defaults.use_model import FAR_FROM_DATA_M
 from ..defaults.venues import GROUPS, PARKS
 from ..io.layer import Layer
 from ..network.frontage import Stations

@@ -16,7 +16,7 @@ from ..errors import GeoTopoError
 from .atomic import PathLike, atomic_path
 
 FORMAT = "geotopo-model"
-VERSION = 2
+VERSION = 3
 STREET_TYPES, PHOTO_LOCATOR = "street_types", "photo_locator"
 KINDS = {STREET_TYPES: "a model of street types", PHOTO_LOCATOR: "a photo locator"}
 _MANIFEST = "model.json"

@@ -11,6 +11,7 @@ from ..features.venues import check_categories
 from ..features.words.gather import Gatherer
 from ..features.words.modality import Modality
 from ..features.words.table import StreetWords
+from ..io.addresses import input_files
 from ..io.atomic import PathLike
 from ..io.layer import LayerLike
 from ..io.layers import read_layer
@@ -18,6 +19,7 @@ from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..themes.discovery import apply_themes
 from ..utils.options import listed
+from .corrections import read_corrections
 from .discover import log_tallies, log_types
 from .fitting import apply_types, load_street_model
 from .loading import Source, build_graph, load_street_data
@@ -76,6 +78,7 @@ def apply_street_types(
     modalities: Sequence[Source] = (),
     *,
     street_fields: Sequence[str] | None = None,
+    corrections: LayerLike | None = None,
     match_density: bool = False,
     n_jobs: int | None = None,
     progress: Progress = QUIET,
@@ -88,6 +91,7 @@ def apply_street_types(
     streets, modalities : as for `discover`. A layer stands for the model's of the same name, or else for
         the next of its kind. One that is left out is unknown, not empty.
     street_fields : needed only where they are not called what the model's were.
+    corrections : as for `discover`. They are added to those that the model holds.
     match_density : scale each layer of items to the density that the model was fitted on. Use it for data
         that was collected less fully, and not to compare two years.
     n_jobs : threads for the paper's methods.
@@ -107,6 +111,8 @@ def apply_street_types(
     model = load_street_model(model)
     loading, typing = progress.stages("Reading the layers", "Typing the streets")
     data = load_street_data(streets, modalities, street_fields=street_fields, model=model, progress=loading)
+    data = replace(data, files=[*data.files, *input_files(corrections)])
+    fixes = read_corrections(corrections, data.graph.streets, progress)
     if data.is_empty:
         raise GeoTopoError(f"Give the model some data. It knows: {list_modalities(model)}.")
     for missing in (m.name for m in model.modalities if m.name not in {w.name for w in data.words}):
@@ -114,7 +120,7 @@ def apply_street_types(
     log_tallies(data.words, model.method, progress)
     if model.method == defaults.METHOD:
         check_categories(data.words, data.frontage is not None or data.land is not None, progress)
-    fit = apply_types(model, data, n_jobs, match_density, typing)
+    fit = apply_types(model, data, n_jobs, match_density, typing, fixes)
     if model.method == defaults.METHOD:
         fit = replace(fit, themes=apply_themes(model.themes, data, typing.paused()))
     result = Result.from_fit(data, fit)

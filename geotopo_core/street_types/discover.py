@@ -14,10 +14,12 @@ from ..defaults import streets as defaults
 from ..errors import GeoTopoError
 from ..features.venues import check_categories
 from ..features.words.table import StreetWords
+from ..io.addresses import input_files
 from ..io.layer import LayerLike
 from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..themes.discovery import find_themes
+from .corrections import read_corrections
 from .fitting import fit_types
 from .guides import Guide
 from .loading import Source, Weights, load_street_data
@@ -34,6 +36,7 @@ def discover(
     method: str = defaults.METHOD,
     weights: Weights = None,
     guides: Sequence[Guide] = (),
+    corrections: LayerLike | None = None,
     min_words: int = 0,
     random_state: int = defaults.SEED,
     alpha: float = defaults.ALPHA,
@@ -65,6 +68,9 @@ def discover(
     ----------------
     method : str
         "geotopo", or the street paper's "wmlda", "clda" and "3dlda", which use words alone.
+    corrections : path, GeoDataFrame or Layer
+        Lines or points with a field gt_use or gt_name, or a typed layer that was edited by hand.
+        They always hold, the model learns from them, and it keeps them.
     min_words : int
         Type only the streets with this many words in every layer of items. The paper uses 3.
     random_state, alpha, beta, n_iter, n_jobs
@@ -88,6 +94,8 @@ def discover(
     data = load_street_data(
         streets, modalities, street_fields=street_fields, weights=weights, progress=loading
     )
+    data = replace(data, files=[*data.files, *input_files(corrections)])
+    options = replace(options, corrections=read_corrections(corrections, data.graph.streets, progress))
     if data.is_empty:
         raise GeoTopoError(
             "There is nothing to find types in. Give venues, buildings, land, texts, photos or street fields."

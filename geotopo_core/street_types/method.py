@@ -1,31 +1,36 @@
-"""What is asked of a method of finding street types, and what it answers."""
+"""The interface of a method that finds street types: its options, its output, and the steps all share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from ..defaults import streets as defaults
+from ..defaults.uses import USES
 from ..errors import GeoTopoError, Option
 from ..features.street_data import StreetData
 from ..features.words.table import StreetWords
+from ..network.street_graph import StreetGraph
 from ..progress import Progress
 from ..themes.street_themes import StreetThemes
+from ..utils.arrays import row_sums
 from ..utils.options import check_choice, check_whole
-from .guides import Guide
-from .model import StreetModel
+from .guides import Guide, Validation
+from .model import Correction, ModalityModel, StreetModel
 
 # Loaded by name, so that one method does not wait for another's kernels.
 _CLASSES = {
-    "geotopo": ("profiles.method", "ProfileMethod"),
+    "geotopo": ("use_model.method", "DefaultMethod"),
     "wmlda": ("lda.method", "WeightedMethod"),
     "clda": ("lda.method", "CombinedMethod"),
     "3dlda": ("lda.method", "PairedMethod"),
 }
+_STORED_OPTIONS = ("n_types", "method", "random_state", "min_words", "alpha", "beta", "n_iter")
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Options:
     n_iter: int = defaults.N_ITER
     n_jobs: int | None = None
     guides: Sequence[Guide] = ()
+    corrections: Sequence[Correction] = ()
     match_density: bool = False
 
     def __post_init__(self) -> None:
@@ -64,20 +70,73 @@ class Options:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """A model with the shares that it gives to some streets; a row of zeros is an untyped street.
+class RoadUses:
+    """Each road's `probabilities` of the uses, the `reasons` for the likeliest, and where data is `thin`."""
 
-    `trace` has rows of (step, score). `choice` scores each number of types that was tried.
-    `road_shares` are roads x types, where the method sees inside a row that runs through junctions.
-    `themes` says which roads have each of the model's themes.
-    """
+    probabilities: np.ndarray
+    reasons: np.ndarray
+    thin: Mapping[str, np.ndarray]
+
+    def street_reasons(self, graph: StreetGraph, street_uses: np.ndarray) -> np.ndarray:
+        """The reason of each street's longest road that has the street's use, or ""."""
+        pairs, reasons = graph.road_metres.tocoo(), np.full(len(street_uses), "", object)
+        fitting = np.flatnonzero(
+            np.array(USES, object)[self.probabilities.argmax(axis=1)][pairs.col] == street_uses[pairs.row]
+        )
+        longest_last = fitting[np.argsort(pairs.data[fitting], kind="stable")]
+        reasons[pairs.row[longest_last]] = self.reasons[pairs.col[longest_last]]
+        return reasons
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model, and the shares of its types on each street. A row of zeros is a street without a type."""
 
     model: StreetModel
     shares: np.ndarray
+    # Rows of (sweep, log likelihood), from the paper's methods.
     trace: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    # The score of each number of types that was tried.
     choice: dict[int, float] = field(default_factory=dict)
+    # The default method works on roads, and so sees inside a row that runs through junctions.
     road_shares: np.ndarray | None = None
+    road_uses: RoadUses | None = None
     themes: StreetThemes | None = None
+    # Each street's use, where that may differ from its type's.
+    street_uses: np.ndarray | None = None
+    # The gt_basis of each corrected street, by row.
+    corrected: Mapping[int, str] = field(default_factory=dict)
+    validation: Sequence[Validation] = ()
+    is_applied: bool = False
+
+    @classmethod
+    def from_roads(
+        cls, model: StreetModel, data: StreetData, road_shares: np.ndarray, uses: RoadUses
+    ) -> "Fit":
+        """Average each row's roads by length. A row that mostly has no type gets none."""
+        admitted = data.admitted(model.options["min_words"])
+        shares, likely = data.graph.on_rows(road_shares).astype(float), data.graph.on_rows(uses.probabilities)
+        typed = shares.sum(axis=1)
+        shares *= np.where(admitted & (typed > 0.5), 1 / np.maximum(typed, 0.5), 0)[:, None]
+        use = likely.argmax(axis=1)
+        # A use that is divided into types must not lose a street to a less likely use with a single type.
+        own = shares * (use[:, None] == [USES.index(name) for name in model.type_uses])
+        lost = np.flatnonzero((own.max(axis=1) < shares.max(axis=1)) & (own.sum(axis=1) > shares.max(axis=1)))
+        lost = lost[:0] if "venue_scales" in model.parameters else lost  # format 2 keeps its types
+        shares[lost] -= own[lost]
+        shares[lost, own[lost].argmax(axis=1)] = own[lost].sum(axis=1)
+        street_uses = np.array([*USES, None], object)[
+            np.where(admitted & (likely.sum(axis=1) > 0.5), use, -1)
+        ]
+        return cls(model, shares, road_shares=road_shares, road_uses=uses, street_uses=street_uses)
+
+    @property
+    def uses_of_streets(self) -> np.ndarray:
+        """Each street's use; None for a street without one."""
+        if self.street_uses is not None:
+            return self.street_uses
+        types = np.where(self.shares.any(axis=1), self.shares.argmax(axis=1), -1)
+        return np.array([*self.model.type_uses, None], object)[types]
 
 
 class Method(ABC):
@@ -86,8 +145,6 @@ class Method(ABC):
     takes_guides: ClassVar[bool] = False
     # Whether it reads buildings and land, and knows what a venue is without having met its word.
     reads_frontage: ClassVar[bool] = False
-    # What the trace of a fit counts, and what its score is the mean over.
-    trace_units: ClassVar[tuple[str, str]]
     # The options that mean nothing to it.
     ignores: ClassVar[tuple[str, ...]] = ()
 
@@ -121,3 +178,48 @@ def method_named(name: str) -> Method:
     module, title = _CLASSES[name]
     method: Method = getattr(import_module(f"{__package__}.{module}"), title)()
     return method
+
+
+def describe_sources(present: Mapping[str, np.ndarray], describe: Callable[[list[str]], str]) -> np.ndarray:
+    """For each street, `describe` of the names whose mask is set. It is called once for each combination."""
+    masks = np.column_stack(list(present.values()))
+    packed = np.packbits(masks, axis=1)
+    _, first, kind = np.unique(
+        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+    )
+    return np.array([describe(list(compress(present, masks[row]))) for row in first], object)[kind]
+
+
+def unnamed_model(
+    words: Sequence[StreetWords],
+    counts: Mapping[str, sparse.csr_matrix],
+    word_shares: Mapping[str, np.ndarray],
+    shares: np.ndarray,
+    options: Options,
+) -> StreetModel:
+    """A model whose types have no names or uses yet. `counts` and `word_shares` go by modality."""
+    mass = {name: row_sums(matrix) @ shares for name, matrix in counts.items()}
+    modalities = [
+        ModalityModel(w.name, w.kind, w.weight, w.recipe, w.vocabulary, word_shares[w.name], mass[w.name])
+        for w in words
+    ]
+    stored = {name: np.array(getattr(options, name)).item() for name in _STORED_OPTIONS}
+    n_types = shares.shape[1]
+    return StreetModel(
+        options.method, [""] * n_types, modalities, np.arange(n_types), stored, uses=["unknown"] * n_types
+    )
+
+
+def require_data(has_data: np.ndarray, data: StreetData, options: Options) -> None:
+    """Stop unless more streets have data than types are asked for."""
+    with_data, needed = int(has_data.sum()), options.n_types or max(2, len(options.guides))
+    if with_data >= needed:
+        return
+    if data.words and not any(modality.weight for modality in data.words) and not with_data:
+        raise GeoTopoError("Every modality has a weight of 0. Give at least one a larger weight.")
+    cure = "Turn off the filter on words" if options.min_words else "Add data, raise the distance"
+    found = " ".join(f"'{w.name}': {' '.join(w.tally_for(options.method).sentences())}" for w in data.words)
+    raise GeoTopoError(
+        f"Only {with_data} streets have any word, too few for {needed} types. "
+        f"{cure} or ask for fewer types. {found}"
+    )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,15 @@ from ..io.atomic import PathLike
 from ..io.model_file import STREET_TYPES, prefixed, section, write_model
 from ..themes.theme import Theme
 from ..utils.arrays import top_indices
+
+
+class Correction(NamedTuple):
+    """A line or point as WKT in EPSG:4326, with the use or the type's name that it gives, or both."""
+
+    geometry: str
+    use: str
+    name: str
+    is_example: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +47,7 @@ class StreetModel:
     A type is one fitted component until the user merges some; `type_of` gives each component's
     type, from 0, and `uses` what each component is for.
     `options` and `parameters` are what the method needs to type new streets.
+    The last `n_added` components were not fitted, and hold corrected streets alone.
     `sources` are the files that it was made from, which `save` never replaces.
     """
 
@@ -50,6 +60,8 @@ class StreetModel:
     sources: Sequence[PathLike] = ()
     uses: Sequence[str] = ()
     themes: Sequence[Theme] = ()
+    corrections: Sequence[Correction] = ()
+    n_added: int = 0
 
     @property
     def n_types(self) -> int:
@@ -57,7 +69,8 @@ class StreetModel:
 
     @property
     def type_uses(self) -> list[str]:
-        return merged_uses(self.uses, self.type_of)
+        """A merged type takes the use of its first member, as it takes its number."""
+        return [self.uses[first] for first in np.unique(self.type_of, return_index=True)[1]]
 
     @property
     def word_shares(self) -> dict[str, np.ndarray]:
@@ -69,8 +82,8 @@ class StreetModel:
         mass = modality.mass + 1e-9
         # Combined LDA's rows sum to 1 only over all modalities together.
         shares = modality.word_shares / np.maximum(modality.word_shares.sum(axis=1, keepdims=True), 1e-300)
-        totals = by_type(shares.T * mass, self.type_of).T
-        return totals / by_type(mass[None], self.type_of).T, totals.sum(axis=0) / mass.sum()
+        totals = by_type(shares.T * mass, self.type_of, self.n_types).T
+        return totals / by_type(mass[None], self.type_of, self.n_types).T, totals.sum(axis=0) / mass.sum()
 
     def top_words(self, n: int = defaults.TOP_WORDS) -> dict[str, list[list[str]]]:
         """For each modality, the commonest words of each type."""
@@ -90,7 +103,26 @@ class StreetModel:
     ) -> "StreetModel":
         """The model with new `names` by type number, and with each group in `merge` made one type."""
         new_names, new_type = renaming(self.names, names or {}, merge)
-        return replace(self, names=new_names, type_of=new_type[self.type_of])
+        new_name = {old: new_names[new] for old, new in zip(self.names, new_type, strict=True) if old}
+        corrections = [each._replace(name=new_name.get(each.name, each.name)) for each in self.corrections]
+        return replace(self, names=new_names, type_of=new_type[self.type_of], corrections=corrections)
+
+    def with_type(self, name: str, use: str) -> "StreetModel":
+        """The model with one more type, for streets that a correction gives to it."""
+        modalities = [
+            replace(
+                m, word_shares=np.vstack([m.word_shares, self.word_profile(m)[1]]), mass=np.append(m.mass, 0)
+            )
+            for m in self.modalities
+        ]
+        grown = replace(self, modalities=modalities, type_of=np.append(self.type_of, self.n_types))
+        return replace(grown, names=[*self.names, name], uses=[*self.uses, use], n_added=self.n_added + 1)
+
+    def fitted_components(self) -> "StreetModel":
+        """The model as its method fitted it: without names, merges or added types."""
+        count = len(self.type_of) - self.n_added
+        modalities = [replace(m, word_shares=m.word_shares[:count]) for m in self.modalities]
+        return replace(self, names=[""] * count, type_of=np.arange(count), modalities=modalities)
 
     def save(self, path: PathLike) -> None:
         arrays = {"type_of": self.type_of, **prefixed("parameter_", self.parameters)}
@@ -105,6 +137,8 @@ class StreetModel:
             "names": self.names,
             "uses": list(self.uses),
             "themes": list(map(asdict, self.themes)),
+            "corrections": [correction._asdict() for correction in self.corrections],
+            "n_added": self.n_added,
             "options": self.options,
             "modalities": described,
         }
@@ -129,10 +163,13 @@ class StreetModel:
             parameters,
             uses=uses,
             themes=list(map(Theme.from_stored, meta.get("themes", ()))),
+            corrections=[Correction(**each) for each in meta.get("corrections", ())],
+            n_added=meta.get("n_added", 0),
         )
         # The samplers do not check bounds.
         if (
             model.method not in defaults.METHODS
+            or not 0 <= model.n_added < len(model.type_of)
             or set(model.type_of.tolist()) != set(range(model.n_types))
             or any(m.word_shares.shape != (len(model.type_of), len(m.vocabulary)) for m in modalities)
         ):
@@ -140,14 +177,9 @@ class StreetModel:
         return model
 
 
-def by_type(values: np.ndarray, type_of: np.ndarray) -> np.ndarray:
+def by_type(values: np.ndarray, type_of: np.ndarray, n_types: int) -> np.ndarray:
     """Columns of components added up into columns of types."""
-    return values @ np.eye(type_of.max() + 1, dtype=values.dtype)[type_of]
-
-
-def merged_uses(uses: Sequence[str], type_of: np.ndarray) -> list[str]:
-    """A merged type takes the use of its first member, as it takes its number."""
-    return [uses[first] for first in np.unique(type_of, return_index=True)[1]]
+    return values @ np.eye(n_types, dtype=values.dtype)[type_of]
 
 
 def check_type(number: int, n_types: int) -> None:

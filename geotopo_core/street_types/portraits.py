@@ -110,8 +110,8 @@ class Portraits:
                 table[f"{label} beside it, %"] = 100 * share
         return table
 
-    def reasons(self) -> np.ndarray:
-        """For each street, such as "9 bars and 4 restaurants in 120 m; three-storey frontage"."""
+    def reasons(self, decided: np.ndarray | None) -> np.ndarray:
+        """For each street, the evidence that `decided` its use and what lines it: "9 bars in 120 m; ..."."""
         metres = np.maximum(np.round(self.metres / 10).astype(int) * 10, 10)
         clauses = []
         if any(meanings.of_venues for meanings in self.data.meanings):
@@ -120,6 +120,9 @@ class Portraits:
             rest = np.round(self.venues.sum(axis=1)).astype(int) - leading.sum(axis=1)
             keys = np.column_stack([top, leading, np.maximum(rest, 0), metres]) * (leading[:, :1] > 0)
             clauses.append(_worded(keys, _venue_clause))
+        if decided is not None:
+            # "No venues" would seem to contradict a use that was decided by something else.
+            clauses = [decided, *(np.where((decided != "") & (c == "no venues"), "", c) for c in clauses)]
         clauses += self._word_clauses() + self._surroundings()
         return self._sentences(clauses, "nothing mapped on it")
 

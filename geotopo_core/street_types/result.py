@@ -22,12 +22,13 @@ from ..render.style.qml import share_qml, types_qml
 from ..render.style.themes import themes_qml
 from ..themes.street_themes import ThemeProfile
 from ..utils.options import check_choice
-from .fitting import merged
+from .corrections import hold_edits
+from .fitting import merged, on_pieces
 from .guides import Guide
 from .method import Fit, Method, method_named
 from .model import StreetModel, check_type, renaming
 from .portraits import Portraits
-from .type_fields import dominant_types, entropy_of, per_street, read_types, type_columns, with_types
+from .type_fields import dominant_types, entropy_of, read_types, type_columns, with_types
 
 _SHOWN = ("types", "themes")
 
@@ -83,6 +84,7 @@ class Result:
         """Open a saved typed layer, with all its fields. A result is returned as it is.
 
         A layer holds neither the model nor the data that it was typed from: see `has_data`.
+        Edits by hand to gt_use, gt_name or gt_type become corrections.
         """
         if isinstance(typed, Result):
             return typed
@@ -92,12 +94,18 @@ class Result:
         graph = StreetGraph(layer, ["gt_movement"] if "gt_movement" in layer.columns else [])
         files = [path for path in (*getattr(layer, "sources", ()), layer.path) if path]
         types_only = StreetModel("", names, [], np.arange(len(names)), {}, uses=uses)
-        result = cls(StreetData(graph, [], files=files), Fit(types_only, shares), layer)
-        # The first release wrote no uses.
-        return (
-            result
-            if "gt_use" in layer.columns
-            else result.with_fields({"gt_use": per_street(uses, result.types)})
+        fit = hold_edits(Fit(types_only, shares), layer)
+        columns = {"gt_use": fit.uses_of_streets, **layer.columns}  # the first release wrote no uses
+        if fit.corrected or fit.model.names != names:
+            basis = np.array(
+                layer.texts("gt_basis") if "gt_basis" in columns else [None] * len(layer), object
+            )
+            basis[list(fit.corrected)] = list(fit.corrected.values())
+            columns = with_types(columns, fit.shares, fit.model.names, fit.uses_of_streets) | {
+                "gt_basis": basis
+            }
+        return cls(
+            StreetData(graph, [], files=files), fit, replace(layer, columns={**layer.columns, **columns})
         )
 
     def __repr__(self) -> str:
@@ -262,13 +270,9 @@ class Result:
         A piece has its row's fields, and the number of that row from 1 as `gt_row`.
         """
         graph, row = self.graph, self.graph.pieces.row
-        shares = self.shares[row]
-        if self.fit.road_shares is not None:
-            cut = graph.pieces.of_cut_row & shares.any(axis=1)
-            shares[cut] = graph.piece_roads[cut] @ self.fit.road_shares
         own = merged_columns(self.streets.take(row).columns, {"gt_row": row + 1})
         data = replace(self.data, graph=graph.of_pieces(own), words=[w.on_pieces(graph) for w in self.words])
-        fit = replace(self.fit, shares=shares)
+        fit = on_pieces(self.fit, data, row, QUIET)
         columns = merged_columns(self.table.take(row).columns, {"gt_row": row + 1})
         columns |= _fitted_columns(data, fit) if self.has_data else {}
         return replace(self, data=data, fit=fit, table=replace(data.graph.streets, columns=columns))
@@ -345,16 +349,21 @@ def _fitted_columns(data: StreetData, fit: Fit) -> dict[str, np.ndarray]:
     graph, types = data.graph, dominant_types(fit.shares)
     method, min_words, untyped = method_named(fit.model.method), fit.model.options["min_words"], types == 0
     basis = method.basis(data)
+    for layer, roads in fit.road_uses.thin.items() if fit.road_uses else ():
+        basis[graph.on_rows(1.0 * roads) > 0.5] += f"; few {layer} mapped nearby"
     basis[untyped] = f"no type: {method.untyped_reason(data)}"
+    basis[untyped & fit.uses_of_streets.astype(bool)] = "no type: none of these"
     basis[untyped & ~data.admitted(min_words)] = f"no type: under {min_words} words in a modality"
     basis[untyped & ~graph.has_line] = "no type: no line"
     basis[graph.left_out != ""] = "no type: " + graph.left_out[graph.left_out != ""]
+    basis[list(fit.corrected)] = list(fit.corrected.values())
+    decided = fit.road_uses.street_reasons(graph, fit.uses_of_streets) if fit.road_uses else None
     others = {
         **(fit.themes.columns(graph) if fit.themes else {}),
         "gt_activity": np.round(graph.on_rows(data.activity), 2),
         "gt_venues": np.round(graph.road_shares @ data.venue_counts, 2),
         "gt_movement": graph.movement,
-        "gt_why": np.where(untyped, np.array(None), Portraits.of_streets(data).reasons()),
+        "gt_why": np.where(untyped, np.array(None), Portraits.of_streets(data).reasons(decided)),
         "gt_basis": basis,
     }
-    return type_columns(fit.shares, fit.model.names, per_street(fit.model.type_uses, types), others)
+    return type_columns(fit.shares, fit.model.names, fit.uses_of_streets, others)

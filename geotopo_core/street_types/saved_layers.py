@@ -7,6 +7,7 @@ from ..errors import GeoTopoError
 from ..io.atomic import PathLike
 from ..themes.theme import Theme, edit_themes, theme_fields
 from ..utils.options import listed
+from .corrections import corrections_in, with_corrections
 from .fitting import load_street_model
 from .model import StreetModel
 from .result import Result, TypedLike
@@ -111,12 +112,16 @@ def _with_model(result: Result, model: StreetModel | PathLike | None) -> Result:
     """Return the result with the model that typed it, if one is given."""
     if model is not None:
         model, stored = load_street_model(model), result.fit.model.names
-        if model.n_types != len(stored) or any(
-            a and a != b for a, b in zip(stored, model.names, strict=True)
+        if model.n_types > len(stored) or any(
+            a and a != b for a, b in zip(stored, model.names, strict=False)
         ):
             raise GeoTopoError(
                 f"The model's types are not those of layer '{result.streets.name}'. "
                 "Choose the model that typed it."
             )
+        # What was corrected by hand in the layer goes into the model, with any type that it added.
+        for name, use in list(zip(stored, result.uses, strict=True))[model.n_types :]:
+            model = model.with_type(name, use)
+        model = with_corrections(model, corrections_in(result.table))
         result = replace(result, fit=replace(result.fit, model=model))
     return result

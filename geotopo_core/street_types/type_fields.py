@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..defaults.streets import USES
+from ..defaults.streets import MAX_TYPES
+from ..defaults.uses import USES
 from ..errors import GeoTopoError
 from ..io.layer import Layer
 
@@ -32,6 +33,8 @@ def type_columns(
 ) -> dict[str, np.ndarray]:
     """The gt_ fields in their order. `others` are those that do not follow from the shares."""
     types = dominant_types(shares)
+    written = np.array([None, *(f": {name}" for name in names)], object)[types]
+    written[types > 0] = np.where(street_uses.astype(bool), street_uses, "")[types > 0] + written[types > 0]
     # Further digits are noise, and would double the size of a text format.
     rounded = np.array(shares.T, float, order="C")
     rounded.round(6, out=rounded)
@@ -43,6 +46,7 @@ def type_columns(
         "gt_share": rounded.max(axis=0),
         "gt_entropy": np.round(entropy_of(shares).astype(float), 6),
         **others,
+        "gt_written": written,
         **{f"gt_p{number}": column for number, column in enumerate(rounded, 1)},
     }
 
@@ -59,7 +63,7 @@ def with_types(
 def read_types(layer: Layer) -> tuple[np.ndarray, list[str], list[str]]:
     """The shares in a typed layer, shape (n_streets, n_types), and each type's name and use.
 
-    A type takes the name and use that most of its streets have: "" and "unknown" if it leads on none.
+    A type takes the name and use that most of its streets were written with: "" and "unknown" if none.
     """
     count = 0
     while f"gt_p{count + 1}" in layer.columns:
@@ -74,12 +78,32 @@ def read_types(layer: Layer) -> tuple[np.ndarray, list[str], list[str]]:
     if shares.sum(axis=1).max(initial=0) > 1.01:
         sums_to_one = (np.abs(shares[types > 0].cumsum(axis=1) - 1) < 1e-3).all(axis=0)
         count = int(sums_to_one.argmax()) + 1 if sums_to_one.any() else count
-    names, uses = (_commonest(layer, field, types, count) for field in ("gt_name", "gt_use"))
+    uses, names = (
+        _commonest(values, dominant_types(shares[:, :count]), count) for values in written_values(layer)
+    )
     return shares[:, :count], names, [use if use in USES else "unknown" for use in uses]
 
 
-def _commonest(layer: Layer, field: str, types: np.ndarray, n_types: int) -> list[str]:
-    """The commonest value of a field among the streets of each type, or ""."""
-    pairs = Counter(zip(types.tolist(), layer.texts(field), strict=True) if field in layer.columns else ())
-    value_of = dict(pair for pair, _ in reversed(pairs.most_common()))
+def written_values(layer: Layer) -> tuple[list[str], list[str]]:
+    """Each street's gt_use and gt_name as GeoTopo wrote them, before any edit by hand."""
+    if "gt_written" in layer.columns:
+        pairs = [text.partition(": ") for text in layer.texts("gt_written")]
+        return [pair[0] for pair in pairs], [pair[2].strip() for pair in pairs]
+    # In earlier releases, all streets of a type had the same values.
+    types = np.nan_to_num(layer.numbers("gt_type")).astype(int).clip(0, MAX_TYPES)
+    fields = (
+        list(map(str.strip, layer.texts(name))) if name in layer.columns else [""] * len(layer)
+        for name in ("gt_use", "gt_name")
+    )
+    uses, names = (
+        np.array(["", *_commonest(values, types, MAX_TYPES)], object)[types].tolist() for values in fields
+    )
+    return uses, names
+
+
+def _commonest(values: Sequence[str], types: np.ndarray, n_types: int) -> list[str]:
+    """The commonest value among the streets of each type, or ""."""
+    value_of = dict(
+        pair for pair, _ in reversed(Counter(zip(types.tolist(), values, strict=True)).most_common())
+    )
     return [value_of.get(number, "") for number in range(1, n_types + 1)]

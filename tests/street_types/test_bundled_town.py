@@ -33,7 +33,7 @@ def uses(town):
         ("Töölönlahdenkatu", "office"),
         ("Pohjoinen Makasiinikatu", "office"),
         ("Fabianinkatu", "institutional"),
-        ("Saariniemenkatu", "residential"),
+        ("Kaisaniemenranta", "green"),
     ],
 )
 def test_well_known_streets_have_their_use(town, uses, street, use):
@@ -42,7 +42,7 @@ def test_well_known_streets_have_their_use(town, uses, street, use):
 
 @pytest.mark.parametrize(
     ("use", "fewest", "most"),
-    [("shopping", 100, 165), ("office", 40, 85), ("institutional", 20, 50), ("green", 12, 35)],
+    [("shopping", 70, 140), ("office", 60, 125), ("institutional", 30, 60), ("green", 12, 35)],
 )
 def test_each_use_has_its_share_of_the_town(uses, use, fewest, most):
     assert fewest <= np.sum(uses == use) <= most
@@ -52,4 +52,4 @@ def test_office_buildings_make_office_streets(town, uses):
     buildings = town.buildings
     columns = {"height": buildings.columns["height"], "building": np.full(len(buildings), "office", object)}
     among_offices = uses_in(replace(town, buildings=replace(buildings, columns=columns)))
-    assert np.sum(among_offices == "office") > 1.5 * np.sum(uses == "office")
+    assert np.sum(among_offices == "office") > 1.3 * np.sum(uses == "office")

@@ -125,6 +125,7 @@ def test_the_file_has_every_row_and_field_and_never_replaces_an_input(city, tmp_
         "gt_movement",
         "gt_why",
         "gt_basis",
+        "gt_written",
         "gt_p1",
         "gt_p2",
         "gt_p3",
@@ -206,7 +207,7 @@ def test_progress_only_rises_and_can_cancel(city):
         ("Aleksanterinkatu", "shopping"),
         ("Siltavuorenpenger", "institutional"),
         ("Kaisaniemenranta", "green"),
-        ("Saariniemenkatu", "residential"),
+        ("Töölönlahdenkatu", "office"),
     ],
 )
 def test_an_extract_alone_says_what_helsinkis_streets_are_for(helsinki, street, use):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import shapely
 
 import geotopo_core as gt
 from geotopo_core.data import TOWN
@@ -45,3 +46,23 @@ def test_its_table_of_words_still_gives_types(helsinki):
 def test_a_model_of_format_2_keeps_its_own_weights():
     result = gt.apply_street_types(STORED / "geotopo-2.geotopo", town.STREETS, town.layers())
     assert np.mean(town.uses_of(result) == town.USES) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("model", "field"), [("helsinki-2", "gt_type"), ("helsinki-guided-2", "guided_type")]
+)
+def test_a_model_of_format_2_gives_nine_streets_in_ten_the_same_type(model, field, tmp_path):
+    then, town_now = gt.read_layer(STORED / "helsinki-types-2.gpkg"), gt.read_osm(TOWN)
+    gt.load(STORED / f"{model}.geotopo").save(tmp_path / "again.geotopo")
+    result = gt.apply_street_types(tmp_path / "again.geotopo", town_now)
+    pairs = gt.assign(
+        shapely.line_interpolate_point(then.shapes(), 0.5, normalized=True),
+        town_now.streets.shapes(),
+        then.crs,
+        1,
+        nearest=True,
+    )
+    assert np.mean(result.types[pairs.street] == then.numbers(field)[pairs.item]) >= 0.9
+    if field == "gt_type":
+        stored = gt.Result.read(then)
+        assert (result.names, result.uses) == (stored.names, stored.uses)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,16 +12,14 @@ from ...features.street_data import StreetData
 from ...features.words.table import StreetWords
 from ...progress import Progress
 from ..baselines import CombinedLDA, ThreeDLDA
-from ..fitting import described_by_sources, require_data, unnamed_model
-from ..method import Fit, Method, Options
+from ..method import Fit, Method, Options, describe_sources, require_data, unnamed_model
 from ..model import ModalityModel, StreetModel
-from .naming import name_types
+from ..naming import name_types
 from .wmlda import WMLDA
 
 
 class WeightedMethod(Method):
     label = "WM-LDA"
-    trace_units = ("sweep", "word")
     estimator: ClassVar[type[WMLDA]] = WMLDA
 
     def counted(self, words: StreetWords) -> sparse.csr_matrix:
@@ -31,11 +28,12 @@ class WeightedMethod(Method):
     def fit(self, data: StreetData, options: Options, progress: Progress) -> Fit:
         counts = _admitted_counts(data, options.min_words)
         require_data(_with_words(counts, data.words), data, options)
-        data.graph.prepare(progress.part(0, 0.05))
-        sampler = self._sampler(options, data.words).fit(counts, progress=progress.part(0.05, 0.97))
+        data.graph.prepare(progress.paused())
+        sampler = self._sampler(options, data.words).fit(counts, progress=progress)
         shares = sampler.shares_ * self._typed(counts, data.words)[:, None]
         model = unnamed_model(data.words, counts, sampler.word_shares_, shares, options)
-        return Fit(replace(model, names=name_types(model, data, shares)), shares, sampler.trace_)
+        names = name_types(data, data.graph.on_roads(shares), model.uses)
+        return Fit(replace(model, names=names), shares, sampler.trace_)
 
     def apply(self, model: StreetModel, data: StreetData, options: Options, progress: Progress) -> Fit:
         n_streets = len(data.graph.streets)
@@ -55,10 +53,7 @@ class WeightedMethod(Method):
 
     def basis(self, data: StreetData) -> np.ndarray:
         present = {words.name: words.counts.getnnz(axis=1) > 0 for words in data.words if words.weight}
-        return described_by_sources(
-            np.column_stack(list(present.values())),
-            lambda has: f"own data: {', '.join(compress(present, has))}",
-        )
+        return describe_sources(present, lambda names: f"own data: {', '.join(names)}")
 
     def untyped_reason(self, data: StreetData) -> str:
         return "no words"

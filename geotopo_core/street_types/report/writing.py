@@ -17,8 +17,7 @@ from ...render.report import Basemap, Map
 from ...render.report.captions import credit_of, titled
 from ...render.report.maps import poster
 from ...render.report.pictures import save_png
-from ...render.style.symbology import by_type
-from ..fitting import CHOICE_RULE
+from ...render.style.symbology import by_class, by_type
 from ..result import Result
 from .cards import make_cards
 from .themes import theme_map, theme_section
@@ -84,13 +83,13 @@ def write_report(
         "use_shares": sorted(
             ((use, share) for use, share in use_shares.items() if share), key=lambda pair: -pair[1]
         ),
+        "thin_map": _thin_map(result, map.basemap),
         "high_streets": list(dict.fromkeys(busiest)),
         "bases": dict(
             sorted(zip(bases, np.bincount(codes, lengths), strict=True), key=lambda pair: -pair[1])
         ),
         "settings": _settings(result),
         "SETTLED_GAIN": defaults.SETTLED_GAIN,
-        "CHOICE_RULE": CHOICE_RULE,
     }
     page = (path, "street_types.html", result.streets, result.sources, map.title, credit, writing)
     report.write_report(*page, result=result, data_note=data_note, version=__version__, **values)
@@ -103,6 +102,19 @@ def _type_map(result: Result, title: str | None, name_field: str | None) -> Map:
         titled(defaults.TITLE, result.streets) if title is None else title,
         notes=np.where(result.types > 0, result.why, result.basis),
         shares=result.shares,
+    )
+
+
+def _thin_map(result: Result, basemap: Basemap) -> Map | None:
+    """A map of where venues or buildings are thinly mapped, if that is over 2% of the streets."""
+    venues, buildings = (
+        np.char.find(result.basis.astype(str), f"few {x}") >= 0 for x in ("venues", "buildings")
+    )
+    if np.mean(venues | buildings) < 0.02:
+        return None
+    labels, colours = ["Few venues", "Few buildings", "Few of either"], ["#eb7a14", "#3d4799", "#70003d"]
+    return Map(
+        basemap, by_class(venues + 2 * buildings, labels, colours=colours, missing="Well mapped"), "Thin data"
     )
 
 

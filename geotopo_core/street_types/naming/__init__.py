@@ -6,6 +6,10 @@ Every word of a name is backed by a measure of the type's own streets.
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
+from ...defaults.uses import USES
+from ...features.street_data import StreetData
 from .facts import TypeFacts
 from .qualifiers import qualifiers, qualities_of
 from .subjects import subject
@@ -13,11 +17,30 @@ from .subjects import subject
 _MOST_QUALIFIERS = 2
 
 
-def name_types(types: TypeFacts, given: Sequence[str]) -> list[str]:
-    """A unique name for each type. The first types take the `given` names."""
+def name_types(
+    data: StreetData,
+    shares: np.ndarray,
+    uses: Sequence[str],
+    given: Sequence[str] = (),
+    leading: np.ndarray | None = None,
+    business: np.ndarray | None = None,
+) -> list[str]:
+    """A unique name for each type, from any method's `shares`, shape (n_roads, n_types).
+
+    The first types take the `given` names. One whose use is "unknown" is named by its words. For the others,
+    each road has the index of its `leading` use, and the share of `business` around it.
+    """
+    unknown = np.full(len(shares), USES.index("unknown"))
+    types = TypeFacts(
+        uses,
+        data,
+        shares,
+        unknown if leading is None else leading,
+        0.0 * unknown if business is None else business,
+    )
     names = [
         *given,
-        *(_capitalised(subject(types, kind)) for kind in range(len(given), len(types.model.uses))),
+        *(_capitalised(subject(types, kind)) for kind in range(len(given), len(types.uses))),
     ]
     qualities = qualities_of(types) if len(set(map(_gist, names))) < len(names) else {}
     for _ in range(_MOST_QUALIFIERS):

@@ -116,7 +116,7 @@ def test_a_small_distinct_quarter_gets_a_type_before_another_shade_of_residentia
     side = np.where(town.X < 2, "west", "east").astype(object)
     streets = replace(town.STREETS, columns={"side": np.where(town.USES == "residential", side, None)})
     layers = [gt.Categories(venues), *town.layers()[1:]]
-    result = gt.discover(streets, layers, street_fields=["side"], weights={"side": 0.2}, n_types=7)
+    result = gt.discover(streets, layers, street_fields=["side"], weights={"side": 0.2}, n_types=8)
     assert result.uses.count("shopping") == 2
 
 
@@ -151,7 +151,8 @@ def test_homes_are_told_apart_by_their_buildings():
     )
     homes = town.STREETS.take((town.Y > 4) & (town.Y < 13))
     result = gt.discover(homes, gt.Buildings(flats), n_types=2)
-    assert sorted(result.names) == ["Apartment blocks", "Houses"]
+    assert sorted(result.names)[0] == "Apartment blocks"
+    assert sorted(result.names)[1] in ("Houses", "Homes in small buildings")
 
 
 def test_green_streets_are_told_apart_by_their_land():

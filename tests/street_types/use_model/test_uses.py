@@ -7,9 +7,6 @@ import shapely
 import geotopo_core as gt
 from benchmarks.inputs.planted import CORNER
 from benchmarks.inputs.redrawn import REDRAWINGS, dissolved, kept_types
-from geotopo_core.defaults.streets import USES
-from geotopo_core.street_types.profiles.cues import city_scales, cues_of
-from geotopo_core.street_types.profiles.uses import use_scores
 from tests import lined_town as town
 
 
@@ -52,7 +49,7 @@ def test_a_street_says_why_and_how_busy_it_is(result):
     assert result.activity[row] == pytest.approx(10, rel=0.05)
     assert (
         result.why[np.flatnonzero(town.USES == "green")[8]]
-        == "no venues; hardly a building mapped; beside a park"
+        == "decided by open land and by the land use; hardly a building mapped; beside a park"
     )
     assert result.type_profile["Building height, m"][result.uses.index("office")] > 60
 
@@ -113,9 +110,10 @@ def test_streets_far_from_the_data_get_no_type_and_a_reason(layers):
         with_streets([[(1700, 800), (1800, 800)], [(1800, 800), (2900, 800)], [(2900, 800), (3000, 800)]]),
         layers,
     )
-    assert (far.types[-3:] > 0).tolist() == [True, True, False]
+    assert (far.types[-3:] > 0).tolist() == [True, False, False]
     assert (far.basis[-1], far.why[-1]) == ("no type: far from any data", None)
-    assert far.shares[-2].sum() == pytest.approx(1)
+    pieces = far.pieces.types[far.pieces.layer().numbers("gt_row") == len(far.types) - 1]
+    assert pieces[0] and not pieces[-1]
 
 
 @pytest.mark.parametrize("redraw", REDRAWINGS.values(), ids=REDRAWINGS)
@@ -181,22 +179,86 @@ def test_a_gap_in_a_high_street_is_bridged(layers):
     assert town.uses_of(gt.discover(town.STREETS, [venues, *layers[1:]]))[gap] == "shopping"
 
 
-def test_a_gallery_among_many_shops_does_not_make_a_street_one_for_visitors(result):
-    data = result.data
-    cues = cues_of(data, city_scales(data))
-    weights = np.array([[5.0 * (use == "visitor") for use in USES]])
-    high_street = data.graph.main_road[town.USES == "shopping"]
-    assert set(use_scores(cues, ["always"], weights).argmax(axis=0)[high_street]) == {USES.index("shopping")}
+def test_a_gallery_among_many_shops_does_not_make_a_street_one_for_visitors(layers):
+    venues = town.venues({"shopping": ["clothes"] * 30 + ["gallery"]})
+    assert "visitor" not in town.uses_of(gt.discover(town.STREETS, [gt.Categories(venues), *layers[1:]]))
 
 
-def test_a_few_shops_count_for_less_in_a_source_that_lists_many():
-    few = gt.Categories(town.venues().take(np.arange(0, 130, 8)))
-    elsewhere = gt.Categories(
-        town.venues({"north": ["convenience"]}, np.where(town.Y > 13, "north", "")), name="more"
+def test_the_number_of_types_changes_no_use(result, layers):
+    for n_types in 2, 20:
+        assert (gt.discover(town.STREETS, layers, n_types=n_types).street_uses == result.street_uses).all()
+
+
+def test_a_street_has_a_type_of_its_own_use(layers):
+    many = gt.discover(town.STREETS, layers, n_types=30)
+    assert (town.uses_of(many) == many.street_uses).all()
+
+
+def test_a_town_far_away_changes_no_use(result, layers):
+    def doubled(layer, **columns):
+        far = shapely.transform(layer.shapes(), lambda xy: xy + 30_000)
+        both = {
+            name: np.append(layer.columns[name], np.full(len(layer), value))
+            for name, value in columns.items()
+        }
+        return replace(layer, geometry=np.append(layer.shapes(), far), columns=both)
+
+    more = [
+        gt.Categories(doubled(town.venues(), category="office")),
+        gt.Buildings(doubled(town.buildings(), height=40.0)),
+    ]
+    both = gt.discover(doubled(town.STREETS), [*more, layers[2]], n_types=7)
+    assert (both.street_uses[: len(town.STREETS)] == result.street_uses).all()
+
+
+def test_the_order_of_buildings_that_share_an_outline_changes_nothing(layers):
+    houses = town.buildings()
+    heights = np.append(houses.columns["height"], np.full(len(houses), 40.0))
+    both = replace(houses, geometry=np.tile(houses.shapes(), 2), columns={"height": heights})
+    first, second = (
+        gt.discover(town.STREETS, [layers[0], gt.Buildings(b)])
+        for b in (both, both.take(np.arange(len(both))[::-1]))
     )
+    np.testing.assert_allclose(first.shares, second.shares, atol=1e-4)
 
-    def trade_on_the_high_street(*venues):
-        data = gt.discover(town.STREETS, venues, n_types=2).data
-        return data.graph.on_rows(cues_of(data, city_scales(data))["trade"])[town.USES == "shopping"].mean()
 
-    assert trade_on_the_high_street(few, elsewhere) < 0.7 * trade_on_the_high_street(few)
+def posts_on(rows, texts):
+    rng, street = np.random.default_rng(0), np.repeat(rows, 40)
+    at = shapely.line_interpolate_point(town.STREETS.shapes()[street], rng.uniform(15, 85, len(street)))
+    return at, [" ".join(rng.permutation(texts)[:2]) for _ in street]
+
+
+@pytest.mark.parametrize(
+    "words", [["bar", "cocktail", "pub", "tonight"], ["zonk", "blurp", "fizzle"]], ids=["known", "learned"]
+)
+def test_posts_fill_in_where_venues_are_missing(layers, words):
+    quiet = np.flatnonzero((town.Y == 5) & (abs(town.X - 8) < 1))
+    homes = np.setdiff1d(np.flatnonzero(town.USES == "residential")[::3], quiet)
+    bars = np.flatnonzero(town.USES == "nightlife")
+    at, texts = zip(
+        posts_on(np.append(quiet, bars), words),
+        posts_on(homes, ["sofa", "laundry", "breakfast"]),
+        strict=True,
+    )
+    posts = gt.Layer(
+        "posts", np.concatenate(at), town.STREETS.crs, {"text": np.concatenate(texts).astype(object)}
+    )
+    result = gt.discover(town.STREETS, [*layers, gt.Text(posts)])
+    assert set(result.street_uses[quiet]) == {"nightlife"}
+    assert result.why[quiet[0]].startswith("decided by the words of posts")
+    assert np.mean(result.street_uses[homes] == "residential") > 0.85
+
+
+def test_where_venues_are_thinly_mapped_their_absence_is_weak_evidence(layers):
+    streets = replace(
+        town.STREETS, columns={"highway": np.where(town.Y == 7, "primary", "residential").astype(object)}
+    )
+    everywhere = gt.Categories(
+        town.venues({"shopping": ["clothes"]}, np.where(town.Y % 4 == 1, "shopping", ""))
+    )
+    hardly = gt.Categories(town.venues().take(np.array([-1, -2])))
+    mapped, thin = (gt.discover(streets, [venues, *layers[1:]], n_types=6) for venues in (everywhere, hardly))
+    main_road = town.USES == "shopping"
+    assert all("few venues mapped nearby" in basis for basis in thin.basis[main_road])
+    assert not any("few venues" in basis for basis in mapped.basis[main_road])
+    assert thin.shares[main_road].max(axis=1).mean() < 0.95

@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
-from ....defaults.frontage import BUILDING_USES
-from ....defaults.profiles import FAMILIES
-from ....defaults.uses import HIGH_STREETS, USES
-from ....defaults.venues import NOUNS
-from ...portraits import listing
+from ...defaults.frontage import BUILDING_USES
+from ...defaults.use_model import FAMILIES
+from ...defaults.uses import HIGH_STREETS, USES
+from ...defaults.venues import NOUNS
+from ..portraits import listing
 from .facts import TypeFacts
 from .qualifiers import FEW_PER_100_M, field_values, telling_words
 
@@ -36,7 +36,7 @@ _CENTRAL, _CLEARLY_OTHER = 0.5, 0.2
 
 
 def subject(types: TypeFacts, kind: int) -> str:
-    use = types.model.uses[kind]
+    use = types.uses[kind]
     name = _SUBJECTS[use](types, kind)
     if use in HIGH_STREETS:
         name = f"{_rank(types, kind)} {name}".strip().replace("neighbourhood everyday", "neighbourhood")
@@ -182,7 +182,7 @@ def _through(types: TypeFacts, kind: int) -> str:
 
 
 def _unknown(types: TypeFacts, kind: int) -> str:
-    rivals = [other for other in range(len(types.model.uses)) if other != kind]
+    rivals = [other for other in range(len(types.uses)) if other != kind]
     words = telling_words(types, kind, rivals)
     if (
         words

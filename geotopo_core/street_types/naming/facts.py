@@ -1,26 +1,26 @@
 """The measures of each type that its name is made from."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from ....defaults.frontage import COVERS
-from ....defaults.streets import USES
-from ....defaults.venues import GROUPS
-from ....features.street_data import StreetData
-from ....features.words.lexicon import plain_words
-from ...model import StreetModel
-from ...portraits import Portraits
+from ...defaults.frontage import COVERS
+from ...defaults.uses import USES
+from ...defaults.venues import GROUPS
+from ...features.street_data import StreetData
+from ...features.words.lexicon import plain_words
+from ..portraits import Portraits
 
 
 @dataclass(frozen=True, eq=False)
 class TypeFacts:
     """`shares` are roads x types. Each road has a `leading` use, and a share of `business` around it."""
 
-    model: StreetModel
+    uses: Sequence[str]
     data: StreetData
     shares: np.ndarray
     leading: np.ndarray
@@ -58,9 +58,7 @@ class TypeFacts:
     @cached_property
     def categories(self) -> list[dict[str, Counter[str]]]:
         """For each type and group, the number of each category."""
-        found: list[dict[str, Counter[str]]] = [
-            {group: Counter() for group in GROUPS} for _ in self.model.uses
-        ]
+        found: list[dict[str, Counter[str]]] = [{group: Counter() for group in GROUPS} for _ in self.uses]
         for words, meanings, counts in zip(self.data.words, self.data.meanings, self.words, strict=True):
             for column in np.flatnonzero(np.isin(meanings.groups, GROUPS)):
                 label = " ".join(plain_words(words.vocabulary[column].rpartition(">")[2].rpartition("=")[2]))
@@ -83,11 +81,7 @@ class TypeFacts:
         )
 
     def siblings(self, kind: int) -> list[int]:
-        return [
-            other
-            for other, use in enumerate(self.model.uses)
-            if use == self.model.uses[kind] and other != kind
-        ]
+        return [other for other, use in enumerate(self.uses) if use == self.uses[kind] and other != kind]
 
 
 def normalised(amounts: np.ndarray) -> np.ndarray:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....defaults.frontage import COVERS
-from ....defaults.venues import NOUNS
-from ....utils.arrays import row_sums, top_indices
+from ...defaults.frontage import COVERS
+from ...defaults.venues import NOUNS
+from ...utils.arrays import row_sums, top_indices
 from .facts import TypeFacts, normalised
 
 _COUNTABLE = (

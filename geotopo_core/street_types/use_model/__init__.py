@@ -1,0 +1,1 @@
+"""The default method: a trained classifier gives each road a use, and clustering finds types in each."""
