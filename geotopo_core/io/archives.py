@@ -54,10 +54,8 @@ def open_text(path: Path, encoding: str | None) -> Iterator[tuple[IO[str], Calla
     """Yield the text, and a function that tells what fraction of it has been read."""
     try:
         with path.open("rb") as file:
-            stream, size = (
-                _DECOMPRESSORS.get(path.suffix.lower(), lambda plain: plain)(file),
-                path.stat().st_size,
-            )
+            decompress, size = _DECOMPRESSORS.get(path.suffix.lower()), path.stat().st_size
+            stream = decompress(file) if decompress else file
             yield io.TextIOWrapper(stream, encoding or "utf-8", newline=""), lambda: file.tell() / size
     except UnicodeDecodeError as error:
         raise GarbledText.at(path, error) from None

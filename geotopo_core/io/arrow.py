@@ -82,22 +82,18 @@ def to_arrow(column: np.ndarray) -> pa.Array:
     """Convert a Layer's column to one of the few Arrow types that every format has."""
     null, values = np.ma.getmaskarray(column), np.ma.getdata(column)
     kind = values.dtype.kind
+    null = null | np.isnan(values) if kind in "fM" else null
     if kind == "u" and values.max(initial=0) >= 2**63:
         return pa.array(values.astype(str), mask=null)
     if kind in "iu":
         values = values.astype(np.int32 if np.can_cast(values.dtype, np.int32) else np.int64, copy=False)
     elif kind == "f":
-        values, null = (
-            values.astype(np.promote_types(values.dtype, "f4"), copy=False),
-            null | np.isnan(values),
-        )
+        values = values.astype(np.promote_types(values.dtype, "f4"), copy=False)
     elif kind == "M" and np.datetime_data(values.dtype)[0] != "D":
-        return pa.array(
-            values.astype("M8[ms]"), pa.timestamp("ms", time_zone(values)), null | np.isnat(values)
-        )
+        return pa.array(values.astype("M8[ms]"), pa.timestamp("ms", time_zone(values)), null)
     elif kind not in "bM":
         return _from_objects(column.tolist())
-    return pa.array(values, mask=null | np.isnat(values) if kind == "M" else null)
+    return pa.array(values, mask=null)
 
 
 def _from_objects(values: list) -> pa.Array:

@@ -81,9 +81,7 @@ def hidden_draft(target: Path) -> Iterator[Path]:
 def is_style_of_input(output: Path, inputs: Iterable[Any]) -> bool:
     """Tell whether the .qml beside an output belongs to an input of the same name, and must stay."""
     style = output.resolve().with_suffix(".qml")
-    return style.exists() and any(
-        one.resolve().with_suffix(".qml") == style for one in input_files(list(inputs))
-    )
+    return style.exists() and style in (one.resolve().with_suffix(".qml") for one in input_files([*inputs]))
 
 
 def unwritable(path: PathLike, cause: object) -> GeoTopoError:

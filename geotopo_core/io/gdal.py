@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -37,26 +37,18 @@ def layers_in(path: Path) -> dict[str, bool]:
     """Map the name of each layer to whether it has geometry."""
     if path.suffix.lower() in _SLOW_TO_OPEN:
         return {}
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Measured")
-            return {
-                str(name): bool(kind)
-                for name, kind in pyogrio.list_layers(_gdal_path(path))
-                if name != STYLES
-            }
-    except ERRORS as error:
-        raise unreadable(path, error) from error
+    with explaining_errors(path):
+        layers = pyogrio.list_layers(_gdal_path(path))
+    return {str(name): bool(kind) for name, kind in layers if name != STYLES}
 
 
-def read_dataset(
-    path: Path, name: str | None, wanted: Wanted | None, address: Address, progress: Progress
-) -> tuple[Layer, np.ndarray]:
-    """Return the layer, and the ids of its features."""
+@contextmanager
+def explaining_errors(path: Path) -> Iterator[None]:
+    """Turn GDAL's errors into ones that name the file, and hide its warnings of what GeoTopo handles."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Measured|Several features with id")
-            return _read(path, name, wanted, address, progress)
+            yield
     except UnicodeDecodeError as error:
         raise GarbledText.at(path, error) from None
     except ERRORS as error:
@@ -69,6 +61,14 @@ def _gdal_path(path: Path) -> str:
     if len(folders) == 1 and (folder := folders.pop()):
         return f"/vsizip/{path}/{folder}"
     return f"/vsigzip/{path}" if path.suffix.lower() == ".gz" else str(path)
+
+
+def read_dataset(
+    path: Path, name: str | None, wanted: Wanted | None, address: Address, progress: Progress
+) -> tuple[Layer, np.ndarray]:
+    """Return the layer, and the ids of its features."""
+    with explaining_errors(path):
+        return _read(path, name, wanted, address, progress)
 
 
 def _read(
@@ -109,20 +109,15 @@ def _read(
                 yield pa.record_batch([_text(each, None if is_dbase else encoding) for each in batch], labels)
 
         # As text, times keep their offsets, which Arrow's type would drop where they differ.
-        times = {
-            field.name
-            for field in reader.schema
-            if (field.metadata or {}).get(b"GDAL:OGR:type") == b"DateTime"
-        }
+        times = {field.name for field in reader.schema if _note(field, "GDAL:OGR:type") == "DateTime"}
         fields = [name for name in names if name in labels]
         columns, shapes = collect_columns(batches(), [key, *fields], geometry_name if has_geometry else None)
 
     ids = columns.pop(key)
     for field in times & columns.keys():
         with suppress(ValueError):  # a leap second, or the year 0
-            columns[field] = from_datetimes(
-                [text and datetime.fromisoformat(text) for text in columns[field]]
-            )
+            moments = [text and datetime.fromisoformat(text) for text in columns[field]]
+            columns[field] = from_datetimes(moments)
     if is_dbase:
         shapefile.check_read(path, columns, code_page)
     elif len(ids) < count:
@@ -145,9 +140,12 @@ def _fields(info: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(filter(None, [info["fid_column"], *info["fields"]])))
 
 
+def _note(field: pa.Field, key: str) -> str:
+    return (field.metadata or {}).get(key.encode(), b"").decode()
+
+
 def _is_geometry(field: pa.Field) -> bool:
-    extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
-    return getattr(field.type, "extension_name", extension).endswith(".wkb")
+    return getattr(field.type, "extension_name", _note(field, "ARROW:extension:name")).endswith(".wkb")
 
 
 def _text(array: pa.Array, encoding: str | None) -> pa.Array:
@@ -158,7 +156,5 @@ def _text(array: pa.Array, encoding: str | None) -> pa.Array:
         with suppress(pa.ArrowInvalid):
             array.validate(full=True)
             return array
-    cells = array.view(pa.binary()).to_pylist()
-    return pa.array(
-        [cell if cell is None else cell.decode(encoding or "utf-8") for cell in cells], array.type
-    )
+    cells, encoding = array.view(pa.binary()).to_pylist(), encoding or "utf-8"
+    return pa.array([cell if cell is None else cell.decode(encoding) for cell in cells], array.type)

@@ -7,8 +7,7 @@ from dataclasses import replace
 
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
-from .addresses import Address, split_address
-from .atomic import PathLike
+from .addresses import Address, PathLike, split_address
 from .layer import CrsLike, Layer, LayerLike
 
 

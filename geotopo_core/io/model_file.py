@@ -53,12 +53,10 @@ def read_model(path: PathLike, kind: str | None = None) -> tuple[str, dict[str, 
                 manifest = _read_manifest(path, archive, kind)
                 arrays = {name: _read_array(archive, f"{name}.npy") for name in manifest["arrays"]}
                 return manifest["kind"], dict(manifest["meta"]), arrays
-    except GeoTopoError:
+    except (GeoTopoError, MemoryError):
         raise
     except OSError as error:
         raise GeoTopoError(f"Could not open the model '{path}': {error.strerror}. Check the path.") from error
-    except MemoryError:
-        raise
     except Exception as error:  # zip, JSON and numpy have a dozen ways to fail on damaged bytes
         raise damaged(path, error) from error
 

@@ -45,9 +45,7 @@ def read_parquet(path: Path, wanted: Wanted | None, crs: CrsLike | None, progres
             parts = [pq.ParquetFile(stack.enter_context(file.open("rb")), pre_buffer=False) for file in paths]
             geometries = list(map(_geometry_column, parts))
             if len({(name, metadata.get("encoding", "WKB")) for name, metadata in geometries}) > 1:
-                raise unreadable(
-                    path, "its files store their geometry in different ways. Read each by itself"
-                )
+                raise unreadable(path, "its files store geometry in different ways. Read each by itself")
             geometry_name, metadata = geometries[0]
             schema = pa.unify_schemas([_plain_schema(part) for part in parts], promote_options="permissive")
             # The box only repeats the geometry, as an index.
@@ -75,7 +73,7 @@ def read_parquet(path: Path, wanted: Wanted | None, crs: CrsLike | None, progres
 
 
 def write_parquet(
-    table: pa.Table, draft: Path, geometry_name: str | None, geometry_type: str, crs: Any, progress: Progress
+    table: pa.Table, draft: Path, geometry_name: str | None, geometry_type: Any, crs: Any, progress: Progress
 ) -> None:
     if geometry_name:
         metadata: dict[str, Any] = {
@@ -109,9 +107,8 @@ def _geometry_column(file: pq.ParquetFile) -> tuple[str | None, dict[str, Any]]:
         if (metadata := json.loads(column.logical_type.to_json())).get("Type") in ("Geometry", "Geography"):
             crs = metadata.get("crs") or WGS84
             kind, _, key = str(crs).partition(":")
-            return column.name, {
-                "crs": notes[key.encode()].decode() if kind == "projjson" else key if kind == "srid" else crs
-            }
+            crs = notes[key.encode()].decode() if kind == "projjson" else key if kind == "srid" else crs
+            return column.name, {"crs": crs}
     return None, {}
 
 
@@ -134,21 +131,18 @@ def _move_to_first_crs(
         def move(xy: np.ndarray, crs: str | None = crs) -> np.ndarray:
             return from_lonlat(to_lonlat(xy, crs), systems[0])
 
-        geometry[rows] = (
-            move(geometry[rows]) if geometry.ndim == 2 else shapely.transform(geometry[rows], move)
-        )
+        part = geometry[rows]
+        geometry[rows] = move(part) if part.ndim == 2 else shapely.transform(part, move)
     return systems[0]
 
 
 def _plain_schema(part: pq.ParquetFile) -> pa.Schema:
     """Return the schema with categorical columns decoded, since each batch has codes of its own."""
-    types = [
-        field.type.value_type if pa.types.is_dictionary(field.type) else field.type
-        for field in part.schema_arrow
-    ]
-    return pa.schema(
-        zip(part.schema_arrow.names, [getattr(kind, "storage_type", kind) for kind in types], strict=True)
-    )
+    fields = []
+    for field in part.schema_arrow:
+        kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+        fields.append((field.name, getattr(kind, "storage_type", kind)))
+    return pa.schema(fields)
 
 
 def _batches(parts: list[pq.ParquetFile], schema: pa.Schema, progress: Progress) -> Iterator[pa.RecordBatch]:
@@ -173,7 +167,5 @@ def _from_geoarrow(array: pa.Array, encoding: str) -> np.ndarray:
         xy = np.column_stack([array.field(axis) for axis in "xyz" if axis in array.type.names])
     else:
         xy = np.asarray(array.values).reshape(len(array), -1)[:, :3]
-    shapes = shapely.from_ragged_array(
-        shapely.GeometryType[encoding.upper().removeprefix("GEOARROW.")], xy, offsets or None
-    )
-    return np.where(missing, np.array(None), shapes)
+    kind = shapely.GeometryType[encoding.upper().removeprefix("GEOARROW.")]
+    return np.where(missing, np.array(None), shapely.from_ragged_array(kind, xy, offsets or None))

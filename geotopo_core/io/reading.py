@@ -71,9 +71,8 @@ def finish_layer(layer: Layer, crs: CrsLike | None = None) -> Layer:
     """Apply the stated `crs`, restore the names that a shapefile cut, and parse a table's geometry column."""
     if crs is not None:
         read_crs(crs)
-    return parse_geometry_column(
-        shapefile.restore_names(replace(layer, crs=layer.crs if crs is None else crs))
-    )
+        layer = replace(layer, crs=crs)
+    return parse_geometry_column(shapefile.restore_names(layer))
 
 
 def decode_layer(
@@ -99,15 +98,11 @@ def decode_layer(
     if geometry:
         blobs, dimension, straighten = geometry
         array = pa.chunked_array([blobs], pa.large_binary())
-        shapes = (
-            wkb.read(array, lambda rows: [straighten(blobs[row]) for row in rows], progress)
-            if blobs
-            else no_shapes(dimension)
-        )
+        shapes = wkb.read(array, lambda rows: [straighten(blobs[row]) for row in rows], progress)
+        shapes = shapes if blobs else no_shapes(dimension)
     arrays = {field: from_values(values) for field, values in columns.items()}
-    return finish_layer(
-        Layer(name, shapes, address.crs, arrays, Path(address.path) if address.path else None)
-    )
+    path = Path(address.path) if address.path else None
+    return finish_layer(Layer(name, shapes, address.crs, arrays, path))
 
 
 def from_frame(frame: Any, wanted: Wanted | None, crs: CrsLike | None) -> Layer:
@@ -142,12 +137,9 @@ def _from_series(series: Any) -> np.ndarray:
 def _choose_layer(path: Path, layers: Iterable[str], name: str | None, likely: Iterable[str] = ()) -> str:
     """Return the layer of that name, or else the only likely one, or else the only one."""
     layers = list(layers)
-    if name:
-        options = (
-            [name] if name in layers else [each for each in layers if fold_name(each) == fold_name(name)]
-        )
-    else:
-        options = list(likely) or layers
+    if name in layers:
+        return str(name)
+    options = [each for each in layers if fold_name(each) == fold_name(name)] if name else [*likely] or layers
     if len(options) == 1:
         return options[0]
     problem = f"has no layer '{name}'" if name else "holds several layers"
@@ -161,11 +153,9 @@ def _read_workbook(path: Path, name: str | None, wanted: list[str], progress: Pr
     """Read the named sheet, or the one that holds the data among sheets of notes."""
     from .gdal import layers_in, read_dataset
 
-    sheets, scores = {}, {}
-    for each, step in progress.steps(
-        [_choose_layer(path, layers_in(path), name)] if name else layers_in(path)
-    ):
-        sheet = skip_title_rows(read_dataset(path, each, None, Address(str(path)), step)[0], wanted)[0]
+    sheets, scores, names = {}, {}, layers_in(path)
+    for each, step in progress.steps([_choose_layer(path, names, name)] if name else names):
+        sheet = skip_title_rows(read_dataset(path, each, None, Address(str(path)), step)[0], wanted)
         filled = np.array([sheet.texts(field) for field in sheet.columns], object).astype(bool).any(axis=0)
         sheets[each] = sheet = sheet.take(np.flatnonzero(filled))
         try:

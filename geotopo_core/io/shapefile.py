@@ -15,9 +15,8 @@ import shapely
 
 from ..defaults.files import SHAPEFILE_NAME_BYTES, SHAPEFILE_NAMES_SUFFIX, SHAPEFILE_TEXT_BYTES, SHORT_NAMES
 from ..errors import GeoTopoError
-from .addresses import GarbledText, unreadable
+from .addresses import GarbledText, PathLike, unreadable
 from .arrow import iso_times, to_arrow
-from .atomic import PathLike
 from .fields import unique_names
 from .layer import Layer, whole_name
 

@@ -56,9 +56,7 @@ def choose_fields(wanted: Wanted | None, is_table: bool, names: list[str]) -> li
     needed, locations = required_fields(wanted), coordinate_fields(names) if is_table else []
     if wanted is None or not _has_all(names, needed) or (is_table and not locations):
         return names
-    needed += [
-        *GUESS_FIELDS,
-    ]
+    needed += GUESS_FIELDS
     patterns = [each for each in wanted if isinstance(each, re.Pattern)] + [_MAY_BE_A_PAIR] * is_table
     needed += [name for name in names if any(pattern.search(fold_name(name)) for pattern in patterns)]
     return [name for name in names if name in locations or any(are_related(name, each) for each in needed)]
@@ -68,7 +66,7 @@ def located(layer: Layer, required: bool = True) -> Layer:
     """Give a table the geometry that its columns hold. A layer with geometry is returned as it is."""
     if (layer := parse_geometry_column(layer)).geometry is not None:
         return layer
-    layer = skip_title_rows(layer)[0]
+    layer = skip_title_rows(layer)
     found: dict[tuple[str, ...], np.ndarray] = {
         pair: np.column_stack([_coordinates(layer, name) for name in pair])
         for pair in _coordinate_pairs(list(layer.columns))
@@ -123,11 +121,8 @@ def parse_geometry_column(layer: Layer) -> Layer:
     return layer
 
 
-def skip_title_rows(layer: Layer, wanted: Wanted = ()) -> tuple[Layer, int]:
-    """Find the real header where a title was taken for it. Also return the number of rows above the data.
-
-    Those rows stay, emptied, so that the others keep their numbers.
-    """
+def skip_title_rows(layer: Layer, wanted: Wanted = ()) -> Layer:
+    """Find the real header where a title was taken for it. Rows above the data are emptied, not removed."""
     if not is_header(layer.columns, wanted):
         top = layer.take(np.arange(min(len(layer), MAX_TITLE_ROWS)))
         for row, names in enumerate(zip(*map(top.texts, top.columns), strict=True), 1):
@@ -135,8 +130,8 @@ def skip_title_rows(layer: Layer, wanted: Wanted = ()) -> tuple[Layer, int]:
                 columns = [np.array(values.tolist(), object) for values in layer.columns.values()]
                 for values in columns:
                     values[:row] = None
-                return replace(layer, columns=dict(zip(clean_names(names), columns, strict=True))), row
-    return layer, 0
+                return replace(layer, columns=dict(zip(clean_names(names), columns, strict=True)))
+    return layer
 
 
 def is_header(names: Iterable[str], wanted: Wanted = ()) -> bool:
@@ -193,9 +188,8 @@ def _coordinate_pairs(names: list[str]) -> list[tuple[str, str]]:
     if {"gt_lon", "gt_lat"} <= set(names):
         return [("gt_lon", "gt_lat")]
     for x_words, y_words in _AXIS_WORDS:
-        xs, ys = (
-            {n: rest for n in names if (rest := _split_name(n, w)) is not None} for w in (x_words, y_words)
-        )
+        xs = {name: rest for name in names if (rest := _split_name(name, x_words)) is not None}
+        ys = {name: rest for name in names if (rest := _split_name(name, y_words)) is not None}
         pairs = [(x, y) for x in xs for y in ys if x != y and xs[x] == ys[y]]
         # A repeated header comes as lon and lon_2.
         plain = [pair for pair in pairs if xs[pair[0]] in ((), ("2",))]

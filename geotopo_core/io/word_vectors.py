@@ -38,11 +38,8 @@ def read_word_vectors(
                 raise ValueError("it is a zip archive. Unpack it and choose one of its files")
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             count, size, is_binary = _read_header(stream)
-            entries = (
-                _binary_entries(stream, size)
-                if is_binary
-                else filter(None, (line.split(None, 1) for line in stream))
-            )
+            lines = (line.split(None, 1) for line in stream if not line.isspace())
+            entries = _binary_entries(stream, size) if is_binary else lines
             for seen, (name, *numbers) in enumerate(entries, 1):
                 if seen % _WORDS_PER_UPDATE == 1:
                     progress(file.tell() / path.stat().st_size)

@@ -48,12 +48,7 @@ def driver_for(path: PathLike) -> str:
 
 @contextmanager
 def stage_layer(
-    layer: Layer,
-    path: PathLike,
-    table: str | None,
-    qml: str | None,
-    inputs: Iterable[Any],
-    progress: Progress,
+    layer: Layer, path: PathLike, table: str | None, qml: str | None, inputs: Iterable, progress: Progress
 ) -> Iterator[str | None]:
     """Write a draft, which replaces the output if the block ends without an error. Yield the stored style."""
     driver, target, inputs = driver_for(path), check_output(path), list(inputs)
@@ -81,10 +76,8 @@ def stage_layer(
         layer, qml, whole_names = shapefile.adapt(layer, qml, path)
     elif driver == "CSV":
         layer = _as_table(layer)
-        layer = replace(
-            layer,
-            columns={escape_formula(name): _for_cells(values) for name, values in layer.columns.items()},
-        )
+        cells = {escape_formula(name): _for_cells(values) for name, values in layer.columns.items()}
+        layer = replace(layer, columns=cells)
     elif driver in ("XLSX", "ODS"):
         layer = _as_table(layer)
     elif driver == "FlatGeobuf":
@@ -134,13 +127,11 @@ def _write(data: Layer, qml: str | None, draft: Path, progress: Progress, /, **o
         options["geometry_type"] = _TYPE_NAMES[kind] + " Z" * height if is_plain else "Unknown"
         options["geometry_name"] = geometry_name = unique_names(["geometry"], taken=table.column_names)[0]
         options["crs"] = read_crs(data.crs).to_wkt() if data.crs else None
-        table = pa.table(
-            [*table.columns, pa.array(shapes, pa.large_binary())], [*table.column_names, geometry_name]
-        )
+        columns = [*table.columns, pa.array(shapes, pa.large_binary())]
+        table = pa.table(columns, [*table.column_names, geometry_name])
     if is_parquet:
-        return parquet.write_parquet(
-            table, draft, geometry_name, options.get("geometry_type", ""), data.crs, progress
-        )
+        parquet.write_parquet(table, draft, geometry_name, options.get("geometry_type"), data.crs, progress)
+        return
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
@@ -153,7 +144,6 @@ def _write(data: Layer, qml: str | None, draft: Path, progress: Progress, /, **o
         pyogrio.write_arrow(pa.RecordBatchReader.from_batches(table.schema, batches()), draft, **options)
     if stops:
         raise stops[0]
-    return None
 
 
 def _for_geopackage(layer: Layer) -> dict[str, Any]:
@@ -178,9 +168,8 @@ def _as_table(layer: Layer) -> Layer:
         return Layer(layer.name, columns=layer.columns)
     text = shapely.to_wkt(wkb.finite(_in_degrees(layer).shapes()), rounding_precision=-1)
     names = unique_names(layer.columns, taken=[WKT_FIELD])
-    return Layer(
-        layer.name, columns={WKT_FIELD: text, **dict(zip(names, layer.columns.values(), strict=True))}
-    )
+    columns = dict(zip(names, layer.columns.values(), strict=True))
+    return Layer(layer.name, columns={WKT_FIELD: text, **columns})
 
 
 def _for_cells(values: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from ..progress import Progress
 from .clipped_areas import MAX_BUILDING_GAP_DEG, candidate_polygons
 from .extract import Extract
 from .heights import metres, metres_of_storeys
-from .outlines import build_polygons, is_area
+from .outlines import build_polygons, is_area, note_on_broken
 
 _ABOVE_GROUND_KEYS = ("building", "location", "parking", "layer", "building:levels")
 _HEIGHT_KEYS = ("height", "building:height", "building:levels")
@@ -28,20 +28,16 @@ def make_buildings(extract: Extract, progress: Progress) -> Layer:
     # A box that is only guessed is too rough to close something so small.
     boxes = [extract.bounds] if extract.bounds else []
     for clipped in progress.paused().each(np.flatnonzero(shapely.is_missing(shapes))):
-        shapes[clipped] = next(
-            iter(candidate_polygons(extract, rows[clipped], boxes, MAX_BUILDING_GAP_DEG)), None
-        )
+        candidates = candidate_polygons(extract, rows[clipped], boxes, MAX_BUILDING_GAP_DEG)
+        shapes[clipped] = next(iter(candidates), None)
     columns = {
         "building": extract.map_tags(rows, _use, "building", *BUILDING_USE_KEYS),
         "height": extract.map_tags(rows, _height_m, *_HEIGHT_KEYS, dtype=float),
     }
     progress.check()
     buildings = extract.layer("buildings", 2, rows, shapes, columns)
-    broken, measured = shapely.is_missing(shapes).sum(), np.isfinite(buildings.columns["height"]).sum()
-    progress.log(
-        f"Found {len(buildings):,} buildings, {measured:,} with a height."
-        + (f" Left out {broken:,} with a broken outline." if broken else "")
-    )
+    measured = np.isfinite(buildings.columns["height"]).sum()
+    progress.log(f"Found {len(buildings):,} buildings, {measured:,} with a height.{note_on_broken(shapes)}")
     return buildings
 
 

@@ -44,9 +44,8 @@ def centre_lines(
         for area in _elongated_outlines(shapely.transform(areas[rows], plane.from_lonlat)):
             if (centre := _medial_axis(area)) is None:
                 continue
-            covered = shapely.buffer(
-                shapely.transform(streets[near], plane.from_lonlat), _COVERED_M, quad_segs=3
-            )
+            nearby = shapely.transform(streets[near], plane.from_lonlat)
+            covered = shapely.buffer(nearby, _COVERED_M, quad_segs=3)
             free = shapely.get_parts(centre.difference(shapely.union_all(covered)))
             if shapely.length(free).sum() < centre.length / 3:
                 continue
@@ -65,9 +64,8 @@ def _group_adjoining(areas: np.ndarray, names: np.ndarray) -> list[np.ndarray]:
     groups = []
     for rows in map(np.array, by_name.values()):
         grown = shapely.buffer(shapely.convex_hull(areas[rows]), 4 * _CLOSING_M / _DEGREE_M, quad_segs=1)
-        groups += [
-            rows[shapely.intersects(grown, patch)] for patch in shapely.get_parts(shapely.union_all(grown))
-        ]
+        patches = shapely.get_parts(shapely.union_all(grown))
+        groups += [rows[shapely.intersects(grown, patch)] for patch in patches]
     return groups
 
 

@@ -29,10 +29,8 @@ def candidate_polygons(
     lines, inner = outline(extract, area)
     if not len(dangling_ends(lines[~inner])):
         # Only holes or whole rings are missing.
-        outer = fill_rings(lines[~inner])
-        return (
-            [] if outer is None else [shapely.difference(outer, shapely.union_all(polygonize(lines[inner])))]
-        )
+        outer, holes = fill_rings(lines[~inner]), shapely.union_all(polygonize(lines[inner]))
+        return [] if outer is None else [shapely.difference(outer, holes)]
     for box in (shapely.box(*bounds) for bounds in boxes):
         extensions, gaps = _extend_to_edge(dangling_ends(lines), box)
         if (gaps > max_gap_deg).any():

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import osmium
@@ -32,6 +33,7 @@ _MARGIN_DEG = 0.01
 _BATCH_S = 0.15
 
 Tables = tuple[pa.Table, pa.Table, pa.Table]
+_Filter: TypeAlias = osmium.BaseFilter | None
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class ElementReader:
         self,
         kind: osm_entity_bits,
         progress: Progress,
-        only: osmium.BaseFilter | None = None,
+        only: _Filter = None,
         choose: Callable[[pa.Table], np.ndarray] | None = None,
     ) -> pa.Table:
         """Make one pass, and keep the elements of a kind that pass `only` and then `choose`."""
@@ -94,22 +96,18 @@ class ElementReader:
         parse = {NODE: _parse_nodes, WAY: _parse_ways, RELATION: _parse_relations}[kind]
         passes = [map(parse, self._batches(kind, only, progress))]
         if kind == NODE and self.source.has_locations_on_ways:
-            passes.append(map(_parse_way_locations, self._batches(WAY, None, progress, locations=True)))
+            passes.append(map(_parse_way_locations, self._batches(WAY, None, progress, with_xy=True)))
         batches = (batch for one_pass in passes for batch in one_pass)
         table = pa.concat_tables(batch.filter(choose(batch)) if choose else batch for batch in batches)
         pa.default_memory_pool().release_unused()
         return table
 
     def _batches(
-        self,
-        kind: osm_entity_bits,
-        only: osmium.BaseFilter | None,
-        progress: Progress,
-        locations: bool = False,
+        self, kind: osm_entity_bits, only: _Filter, progress: Progress, with_xy: bool = False
     ) -> Iterator[pa.Table]:
         """Yield OPL's columns as text, without the letter that starts each. There is at least one batch."""
         path, is_done = self.scratch / "batch.opl", False
-        output = osmium_file(path, f"opl,add_metadata=version,locations_on_ways={str(locations).lower()}")
+        output = osmium_file(path, f"opl,add_metadata=version,locations_on_ways={str(with_xy).lower()}")
         names = ["id", "version", "deleted", "tags", *(["x", "y"] if kind == NODE else ["members"])]
         with osmium.io.Reader(self.source.file, kind) as reader:
             common = osmium.OsmFileIterator(reader, common_elements())
@@ -158,9 +156,8 @@ def widen(bounds: Bounds, degrees: float) -> Bounds:
 def _refer_to(table: pa.Table, ids: np.ndarray) -> np.ndarray:
     """Tell which rows have a member among the sorted `ids`."""
     members, counts = members_of(table)
-    return (
-        np.bincount(np.repeat(np.arange(len(table)), counts)[find(ids, members) >= 0], None, len(table)) > 0
-    )
+    owners = np.repeat(np.arange(len(table)), counts)
+    return np.bincount(owners[find(ids, members) >= 0], minlength=len(table)) > 0
 
 
 def _latest_versions(table: pa.Table) -> pa.Table:
@@ -174,13 +171,11 @@ def _latest_versions(table: pa.Table) -> pa.Table:
         starts = np.flatnonzero(np.diff(ids, prepend=ids[0] - 1))
         latest = np.repeat(np.maximum.reduceat(versions, starts), np.diff(starts, append=len(ids)))
         rows = np.where((versions == latest) | (versions == 0), np.arange(len(ids)), -1)
-        filled = (
-            np.maximum.reduceat(np.where(column.is_valid(), rows, -1), starts) for column in table.columns
-        )
-        columns = [
-            column.take(pa.array(at, mask=at < 0)) for column, at in zip(table.columns, filled, strict=True)
-        ]
-        table = pa.table(columns, table.column_names)
+        columns = {}
+        for name in table.column_names:
+            last = np.maximum.reduceat(np.where(table[name].is_valid(), rows, -1), starts)
+            columns[name] = table[name].take(pa.array(last, mask=last < 0))
+        table = pa.table(columns)
     return table.filter(pc.invert(table["deleted"])) if pc.any(table["deleted"]).as_py() else table
 
 
@@ -231,9 +226,8 @@ def _parse_relations(batch: pa.Table) -> pa.Table:
 def _parse_way_locations(batch: pa.Table) -> pa.Table:
     """Make nodes of members that are written "n1x24.9y60.1", as after `osmium add-locations-to-ways`."""
     members = pc.list_flatten(pc.split_pattern(batch["members"], ","))
-    nodes = pa.Table.from_struct_array(
-        pc.extract_regex(members, "n(?P<id>.+)x(?P<x>.+)y(?P<y>.+)").drop_null()
-    )
+    located = pc.extract_regex(members, "n(?P<id>.+)x(?P<x>.+)y(?P<y>.+)").drop_null()
+    nodes = pa.Table.from_struct_array(located)
     for name, value in ("version", b"0"), ("deleted", b"V"), ("tags", None):
         nodes = nodes.append_column(name, pa.repeat(pa.scalar(value, pa.binary()), len(nodes)))
     return _parse_nodes(nodes)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from ..errors import GeoTopoError
 from ..progress import Progress
 
 # West, south, east and north, in degrees.
@@ -28,10 +29,6 @@ class NotAnExtract(Exception):
     """The file is of another kind. The argument names that kind, if it is known."""
 
 
-class IncompleteReply(Exception):
-    """The server stopped early. The argument is its remark."""
-
-
 def convert_export(path: Path, is_json: bool, target: Path, progress: Progress) -> Bounds | None:
     """Write the file's elements to `target`, and return the box that it says it covers."""
     boxes, vertex_ids = [], dict[tuple[Any, Any], int]()
@@ -44,7 +41,11 @@ def convert_export(path: Path, is_json: bool, target: Path, progress: Progress) 
             elif element["type"] == "bounds":
                 boxes.append(_box(element))
             elif re.search("error|timed out|out of memory", element.get("text") or "", re.IGNORECASE):
-                raise IncompleteReply(" ".join(element["text"].split()).rstrip("."))
+                remark = " ".join(element["text"].split()).rstrip(".")
+                raise GeoTopoError(
+                    f"The OpenStreetMap data is not complete, since the server stopped early: '{remark}'. "
+                    "Download a smaller area, or try again later."
+                )
     if not boxes:
         return None
     west, south, east, north = zip(*boxes, strict=True)

@@ -19,9 +19,9 @@ from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84
 from ..io.layer import Layer, no_shapes
 from ..progress import Progress
-from ..utils.arrays import objects
+from ..utils.arrays import count_up, objects
 from .elements import NO_COORDINATE, UNITS_PER_DEGREE, ElementReader, coordinates_of, find, members_of, widen
-from .exports import CENTRE_KEY, Bounds, IncompleteReply, NotAnExtract
+from .exports import CENTRE_KEY, Bounds, NotAnExtract
 from .formats import open_source
 
 NODE, WAY, RELATION = range(3)
@@ -67,10 +67,9 @@ class Extract:
         self._counts = np.concatenate([np.zeros(len(tables[NODE]), np.int32), node_counts, way_counts])
         # Where each way's nodes start among `_vertices`, and each relation's ways among `_member_rows`.
         self._starts = np.cumsum(self._counts) - self._counts - (self.kinds == RELATION) * len(self._node_ids)
-        ids, xy = (
-            all_nodes["id"].to_numpy(),
-            np.vstack([coordinates_of(all_nodes), np.full(2, NO_COORDINATE, "i4")]),
-        )
+        # A node that the file lacks is found at -1, the added row.
+        xy = np.vstack([coordinates_of(all_nodes), np.full(2, NO_COORDINATE, "i4")])
+        ids = all_nodes["id"].to_numpy()
         self._vertices = np.empty((len(self._node_ids), 2), np.int32)
         for block in progress.paused().slices(len(self._node_ids), _VERTICES_AT_ONCE):
             self._vertices[block] = xy.take(find(ids, self._node_ids[block]), axis=0)
@@ -85,10 +84,7 @@ class Extract:
             return [self.bounds]
         # Most tools keep ways whole, so that they stick out. Venues do not.
         venues = self.rows_with("amenity", "shop")
-        spans = (
-            _bounding_box(self._vertices),
-            _bounding_box(self._node_xy[venues[self.kinds[venues] == NODE]]),
-        )
+        spans = map(_bounding_box, [self._vertices, self._node_xy[venues[self.kinds[venues] == NODE]]])
         return [box for box in (self.extent, *spans) if box]
 
     def rows_with(self, *keys: str) -> np.ndarray:
@@ -136,22 +132,22 @@ class Extract:
         return np.where((np.abs(xy) <= [180, 90]).all(axis=1), shapely.points(xy), np.array(None))
 
     def vertices(self, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the ways' integer coordinates, NO_COORDINATE for missing nodes, and each way's count."""
-        return self._vertices.take(self._member_positions(ways), axis=0), self._counts[ways]
+        """Return the ways' integer coordinates, NO_COORDINATE if missing, and each one's place in `ways`."""
+        at, way = self._member_positions(ways)
+        return self._vertices.take(at, axis=0), way
 
     def lines(self, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return a line for each run of nodes that the file has, and the position of its way in `ways`."""
-        xy, counts = self.vertices(ways)
-        way, known = np.repeat(np.arange(len(ways)), counts), xy[:, 0] != NO_COORDINATE
+        xy, way = self.vertices(ways)
+        known = xy[:, 0] != NO_COORDINATE
         has_next = np.zeros(len(xy), bool)
         has_next[:-1] = known[:-1] & known[1:] & (way[:-1] == way[1:])
         has_previous = np.roll(has_next, 1)
         starts, kept = has_next & ~has_previous, has_next | has_previous
         if not kept.any():
             return np.empty(0, object), np.empty(0, int)
-        return shapely.linestrings(xy[kept] / UNITS_PER_DEGREE, indices=np.cumsum(starts)[kept] - 1), way[
-            starts
-        ]
+        lines = shapely.linestrings(xy[kept] / UNITS_PER_DEGREE, indices=np.cumsum(starts)[kept] - 1)
+        return lines, way[starts]
 
     def has_members(self, rows: np.ndarray) -> np.ndarray:
         """Tell whether the file lists the nodes of a way, or the ways of a relation."""
@@ -159,10 +155,9 @@ class Extract:
 
     def is_complete(self, ways: np.ndarray) -> np.ndarray:
         """Tell whether the file has every node of each way. Row -1 is a way that it lacks altogether."""
-        complete = ways >= 0
-        xy, counts = self.vertices(ways[complete])
-        lacking = np.repeat(np.arange(len(counts)), counts)[xy[:, 0] == NO_COORDINATE]
-        complete[complete] = (np.bincount(lacking, minlength=len(counts)) == 0) & (counts > 0)
+        complete = (ways >= 0) & self.has_members(ways)
+        xy, way = self.vertices(ways[complete])
+        complete[np.flatnonzero(complete)[way[xy[:, 0] == NO_COORDINATE]]] = False
         return complete
 
     def is_closed(self, ways: np.ndarray) -> np.ndarray:
@@ -173,11 +168,8 @@ class Extract:
         return closed
 
     def members(self, relations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the rows of the relations' ways, which outline holes, and each one's relation."""
-        at, owners = (
-            self._member_positions(relations),
-            np.repeat(np.arange(len(relations)), self._counts[relations]),
-        )
+        """Return each member way's row (-1 if absent), whether it is a hole, and its place in `relations`."""
+        at, owners = self._member_positions(relations)
         return self._member_rows[at], self._is_inner[at], owners
 
     def layer(
@@ -194,10 +186,10 @@ class Extract:
         geometry = shapes[kept] if kept.any() else no_shapes(dimension)
         return Layer(name, geometry, WGS84, columns, self.path)
 
-    def _member_positions(self, rows: np.ndarray) -> np.ndarray:
-        counts = self._counts[rows]
-        positions = np.repeat(self._starts[rows] - (np.cumsum(counts) - counts), counts)
-        return np.asarray(positions + np.arange(len(positions)))
+    def _member_positions(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return where the rows' members are stored, and each one's position in `rows`."""
+        owners, within = count_up(self._counts[rows])
+        return self._starts[rows][owners] + within, owners
 
     def _find_tag(self, rows: np.ndarray, key: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the positions in `rows` that have the key, and their indices into `_values`."""
@@ -220,11 +212,6 @@ def _read_tables(
         raise GeoTopoError(
             f"'{path}' is {f'{kind}, ' if str(kind) else ''}not an OpenStreetMap extract. "
             "Choose an .osm.pbf or .osm file, or Overpass's raw data as XML or JSON."
-        ) from None
-    except IncompleteReply as remark:
-        raise GeoTopoError(
-            f"The OpenStreetMap data is not complete, since the server stopped early: '{remark}'. "
-            "Download a smaller area, or try again later."
         ) from None
     except _DAMAGE + _BROKEN_ARCHIVE as error:
         cause = f"an element lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")

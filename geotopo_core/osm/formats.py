@@ -54,22 +54,16 @@ def open_source(path: Path, scratch: Path, progress: Progress) -> Source:
         pbf = osmium_file(path, "pbf")
         with osmium.io.Reader(pbf, osmium.osm.NOTHING) as reader:
             header = reader.header()
-        features = [header.get(f"pbf_optional_feature_{index}") for index in range(8)]
-        return Source(
-            pbf, _bounds(header), header.has_multiple_object_versions, "LocationsOnWays" in features
-        )
+        on_ways = any(header.get(f"pbf_optional_feature_{index}") == "LocationsOnWays" for index in range(8))
+        return Source(pbf, _bounds(header), header.has_multiple_object_versions, on_ways)
     converted = scratch / "converted.opl"
     first = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
-    if start.startswith(b"\xff\xe0\x04o5m"):
-        bounds = _convert(osmium_file(path, "o5m"), converted, progress)
-    elif _PLAIN_ROOT.search(start) and not _has_extensions(path, progress):
-        bounds = _convert(osmium_file(path, "osm"), converted, progress)
-    elif first in (b"<", b"{"):
-        bounds = convert_export(path, first == b"{", converted, progress)
-        return Source(osmium_file(converted, "opl"), bounds, is_export=True)
-    else:
+    if first not in (b"<", b"{"):
         raise NotAnExtract
-    return Source(osmium_file(converted, "opl"), bounds)
+    if _PLAIN_ROOT.search(start) and not _has_extensions(path, progress):
+        return Source(osmium_file(converted, "opl"), _convert_xml(path, converted, progress))
+    bounds = convert_export(path, first == b"{", converted, progress)
+    return Source(osmium_file(converted, "opl"), bounds, is_export=True)
 
 
 def osmium_file(path: Path, file_format: str) -> osmium.io.File:
@@ -125,9 +119,9 @@ def _has_extensions(path: Path, progress: Progress) -> bool:
     return True
 
 
-def _convert(file: osmium.io.File, target: Path, progress: Progress) -> Bounds | None:
+def _convert_xml(path: Path, target: Path, progress: Progress) -> Bounds | None:
     output = osmium_file(target, "opl,add_metadata=version")
-    with osmium.io.Reader(file) as reader, osmium.SimpleWriter(output) as writer:
+    with osmium.io.Reader(osmium_file(path, "osm")) as reader, osmium.SimpleWriter(output) as writer:
         bounds = _bounds(reader.header())
         for count, _ in enumerate(osmium.OsmFileIterator(reader, writer, common_elements())):
             if count % 100 == 0:

@@ -9,8 +9,7 @@ import pyarrow as pa
 
 from ..defaults.osm import LAND_TAGS, ROAD_CLASSES
 from ..errors import GeoTopoError
-from ..io.addresses import existing, input_files
-from ..io.atomic import PathLike
+from ..io.addresses import PathLike, existing, input_files
 from ..io.layer import Layer, LayerLike
 from ..io.layers import read_layer
 from ..progress import QUIET, Progress

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from ..progress import Progress
+from ..utils.arrays import count_up
 
 
 def split_at_junctions(
@@ -37,15 +38,15 @@ def split_at_junctions(
     entries, starts = _chains(partner.tolist())
     progress.check()
 
-    # Each piece but a chain's first has_next out the vertex that it shares with the one before.
+    # Each piece but a chain's first leaves out the vertex that it shares with the one before.
     follows = np.ones(len(entries), int)
     follows[starts[:-1]] = 0
     step = 1 - 2 * (entries & 1)
     counts = (last - first + 1)[entries >> 1] - follows
-    within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts - follows, counts)
-    path = np.repeat(vertex[entries], counts) + np.repeat(step, counts) * within
+    piece, within = count_up(counts)
+    path = vertex[entries][piece] + step[piece] * (within + follows[piece])
     chain = np.cumsum(1 - follows) - 1
-    segments = shapely.linestrings(xy[path], indices=np.repeat(chain, counts))
+    segments = shapely.linestrings(xy[path], indices=chain[piece])
     along = way[vertex[entries]]
     distance = np.cumsum(np.linalg.norm(np.diff(xy, axis=0, prepend=xy[:1]), axis=1))
     longest_first = np.lexsort(((distance[first] - distance[last])[entries >> 1], chain))

@@ -11,7 +11,7 @@ from ..progress import Progress
 from ..utils.arrays import objects
 from .clipped_areas import MAX_LAND_GAP_DEG, candidate_polygons, sea_polygons
 from .extract import WAY, Extract
-from .outlines import build_polygons, is_area, outline
+from .outlines import build_polygons, is_area, note_on_broken, outline
 
 KEYS = ("access", "garden:type", "location", "tunnel", *LAND_TAGS)
 OVERPASS_SELECTORS = (
@@ -35,9 +35,8 @@ def make_land(extract: Extract, streets: Layer, progress: Progress) -> Layer:
     kept = (uses != "") & is_area(extract, rows)
     rows, uses = rows[kept], uses[kept]
     shapes = build_polygons(extract, rows, progress)
-    sample = shapely.get_coordinates(
-        shapely.centroid(streets.shapes()[:: len(streets) // _STREET_SAMPLE + 1])
-    )
+    step = len(streets) // _STREET_SAMPLE + 1
+    sample = shapely.get_coordinates(shapely.centroid(streets.shapes()[::step]))
     for clipped in progress.paused().each(np.flatnonzero(shapely.is_missing(shapes))):
         shapes[clipped] = _close_area(extract, rows[clipped], uses[clipped], sample)
     land = _add_sea(extract, extract.layer("land", 2, rows, shapes, {"landuse": uses}))
@@ -45,11 +44,7 @@ def make_land(extract: Extract, streets: Layer, progress: Progress) -> Layer:
         land = replace(land, geometry=_clip(land.shapes(), shapely.box(*extract.extent)))
     areas = shapely.area(land.shapes())
     land = land.take(np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)])
-    broken = shapely.is_missing(shapes).sum()
-    progress.log(
-        f"Found {len(land):,} areas of land and water."
-        + (f" Left out {broken:,} with a broken outline." if broken else "")
-    )
+    progress.log(f"Found {len(land):,} areas of land and water.{note_on_broken(shapes)}")
     return land
 
 

@@ -8,6 +8,7 @@ from .elements import UNITS_PER_DEGREE
 from .extract import RELATION, WAY, Extract
 
 _WAYS_AT_ONCE, _RELATIONS_AT_ONCE = 50_000, 500
+_POLYGON = shapely.GeometryType.POLYGON
 
 
 def is_area(extract: Extract, rows: np.ndarray) -> np.ndarray:
@@ -28,6 +29,12 @@ def build_polygons(extract: Extract, areas: np.ndarray, progress: Progress) -> n
     for block in progress.paused().slices(len(relations), _RELATIONS_AT_ONCE):
         shapes[relations[block]] = _relation_polygons(extract, areas[relations[block]])
     return shapes
+
+
+def note_on_broken(shapes: np.ndarray) -> str:
+    """Return the log's sentence on the polygons that could not be built, or ""."""
+    count = shapely.is_missing(shapes).sum()
+    return f" Left out {count:,} with a broken outline." if count else ""
 
 
 def outline(extract: Extract, area: int) -> tuple[np.ndarray, np.ndarray]:
@@ -81,11 +88,9 @@ def fill_rings(lines: np.ndarray) -> shapely.Geometry | None:
 def _way_polygons(extract: Extract, ways: np.ndarray) -> np.ndarray:
     shapes, complete = np.full(len(ways), None, object), extract.is_complete(ways)
     if complete.any():
-        xy, counts = extract.vertices(ways[complete])
-        offsets = np.append(0, np.cumsum(counts)), np.arange(len(counts) + 1)
-        shapes[complete] = shapely.from_ragged_array(
-            shapely.GeometryType.POLYGON, xy / UNITS_PER_DEGREE, offsets
-        )
+        xy, way = extract.vertices(ways[complete])
+        offsets = np.flatnonzero(np.diff(way, prepend=-1, append=-1)), np.arange(complete.sum() + 1)
+        shapes[complete] = shapely.from_ragged_array(_POLYGON, xy / UNITS_PER_DEGREE, offsets)
     for row in np.flatnonzero(complete & ~shapely.is_valid(shapes)):
         shapes[row] = fill_rings(np.array([shapes[row].exterior]))
     return shapes

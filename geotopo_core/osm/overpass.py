@@ -4,12 +4,12 @@ import gzip
 import hashlib
 import math
 import os
-import queue
 import re
 import threading
 import time
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -102,7 +102,8 @@ def _download_with_retries(
     for pause in *_PAUSES_S, math.inf:
         try:
             with atomic_path(path) as draft, gzip.open(draft, "wb", compresslevel=1) as file:
-                for chunk in _on_thread(_post(address, query, proxy), progress):
+                chunks = _post(address, query, proxy)
+                while chunk := _next_chunk(chunks, progress):
                     file.write(chunk)
                     progress((size := file.tell()) / (size + _USUAL_BYTES))
                 progress.log(f"Downloaded {file.tell() / 1e6:,.1f} MB. It is kept for {CACHE_DAYS} days.")
@@ -119,36 +120,25 @@ def _download_with_retries(
             time.sleep(min(_POLL_S, pause))
 
 
-def _on_thread(chunks: Generator[bytes, None, None], progress: Progress) -> Iterator[bytes]:
-    """Fetch on another thread, so that Cancel works while the server is silent."""
-    received: queue.SimpleQueue[bytes | Exception | None] = queue.SimpleQueue()
-    stopped = threading.Event()
+def _next_chunk(chunks: Iterator[bytes], progress: Progress) -> bytes:
+    """Fetch on another thread, so that Cancel works while the server is silent. The end is b""."""
+    chunk: Future[bytes] = Future()
 
     def fetch() -> None:
         try:
-            with closing(chunks):
-                while not stopped.is_set() and (chunk := next(chunks, None)):
-                    received.put(chunk)
-            received.put(None)
+            chunk.set_result(next(chunks, b""))
         except Exception as error:
-            received.put(error)
+            chunk.set_exception(error)
 
     progress.check()
+    # An executor's thread would keep Python from exiting until the server answers.
     threading.Thread(target=fetch, name="geotopo-download", daemon=True).start()
-    try:
-        while True:
-            progress.check()
-            with suppress(queue.Empty):
-                if (item := received.get(timeout=_POLL_S)) is None:
-                    return
-                if isinstance(item, Exception):
-                    raise item
-                yield item
-    finally:
-        stopped.set()
+    while not wait([chunk], _POLL_S).done:
+        progress.check()
+    return chunk.result()
 
 
-def _post(address: str, query: str, proxy: str | None) -> Generator[bytes, None, None]:
+def _post(address: str, query: str, proxy: str | None) -> Iterator[bytes]:
     from .. import __version__
 
     host = urlsplit(address).hostname

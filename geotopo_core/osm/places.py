@@ -104,23 +104,18 @@ def make_stops(extract: Extract, progress: Progress) -> Layer:
 
 def _details(extract: Extract, rows: np.ndarray) -> dict[str, np.ndarray]:
     """Return the field `brand` and the `DETAIL_FIELDS`."""
-
-    def cuisine(stated: str, *diets: str) -> str | None:
-        # Most restaurants have some vegan dish, so that counts only where there is nothing else.
-        kept = [
-            diet
-            for diet, value in zip(_DIETS, diets, strict=True)
-            if value == "only" or (value == "yes" and diet != "vegan")
-        ]
-        return ";".join(filter(None, [stated, *kept])) or None
-
     columns = {field: extract.tag(rows, key, None) for field, key in _DETAIL_KEYS.items()}
-    columns["cuisine"] = extract.map_tags(rows, cuisine, *_CUISINE_KEYS)
-    columns["lgbtq"] = np.where(
-        np.isin(columns["lgbtq"], ["primary", "only"]), np.array("lgbtq", object), np.array(None)
-    )
+    columns["cuisine"] = extract.map_tags(rows, _cuisine, *_CUISINE_KEYS)
+    columns["lgbtq"] = extract.map_tags(rows, {"primary": "lgbtq", "only": "lgbtq"}.get, "lgbtq")
     brands = extract.map_tags(rows, lambda name, code: name or code or None, "brand", "brand:wikidata")
     return {"brand": brands, **columns}
+
+
+def _cuisine(stated: str, *diets: str) -> str | None:
+    """Add the diets that a place caters for. Most have some vegan dish, so that counts only as "only"."""
+    tags = zip(_DIETS, diets, strict=True)
+    kept = [diet for diet, value in tags if value == "only" or (value == "yes" and diet != "vegan")]
+    return ";".join(filter(None, [stated, *kept])) or None
 
 
 def as_polygons(places: Layer) -> Layer:

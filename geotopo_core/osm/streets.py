@@ -59,10 +59,9 @@ def make_streets(
     owner = np.append(owner, np.array([paved[some[0]] for some in sources], int))
 
     # A motorway, or a way that is closed to walkers, must stay so along its whole segment.
-    kinds = (2 * np.isin(highway, ["motorway", "motorway_link"]) + walkable).astype(str).astype(
-        object
-    ) + names
-    segments, along, longest = split_at_junctions(np.append(lines, centres), kinds[owner], progress)
+    access = 2 * np.isin(highway, ["motorway", "motorway_link"]) + walkable
+    labels = access.astype(str).astype(object) + names
+    segments, along, longest = split_at_junctions(np.append(lines, centres), labels[owner], progress)
     main = owner[longest]
     columns = {
         "segment_id": np.arange(1, len(segments) + 1),
@@ -71,20 +70,16 @@ def make_streets(
         "foot": objects(["no", "yes"])[walkable[main].astype(int)],
         "osm_ids": objects([";".join(dict.fromkeys(ids[line] for line in some)) for some in along]),
     }
+    km = ground_lengths(segments, WGS84).sum() / 1000
+    cut = f" The file lacks nodes of {incomplete.sum():,} ways, which stop where it does."
     progress.log(
-        f"Made {len(segments):,} street segments, {ground_lengths(segments, WGS84).sum() / 1000:,.1f} km in "
-        f"all. {len(centres):,} lines stand for pedestrian areas."
-        + (
-            f" The file lacks nodes of {incomplete.sum():,} ways, which stop where it does."
-            if incomplete.any()
-            else ""
-        )
+        f"Made {len(segments):,} street segments, {km:,.1f} km in all. "
+        f"{len(centres):,} lines stand for pedestrian areas.{cut if incomplete.any() else ''}"
     )
     if dropped_km:
         causes = ", ".join(f"{why} {km:,.1f}" for why, km in Counter(dropped_km).most_common() if km >= 0.05)
-        progress.log(
-            f"Left out {sum(dropped_km.values()):,.1f} km of ways" + (f": {causes}." if causes else ".")
-        )
+        total = f"Left out {sum(dropped_km.values()):,.1f} km of ways"
+        progress.log(f"{total}: {causes}." if causes else f"{total}.")
     return Layer("streets", segments, WGS84, columns, extract.path), paths
 
 

@@ -50,15 +50,11 @@ def photo_layer(
         sidecars, had_locations = Sidecars(), layer.geometry is not None
         found = [sidecars.read_metadata(path) for path in progress.each(paths)]
         if not had_locations:
-            layer = replace(
-                layer, geometry=np.array([each.lonlat for each in found]).reshape(-1, 2), crs=WGS84
-            )
+            lonlat = np.array([each.lonlat for each in found]).reshape(-1, 2)
+            layer = replace(layer, geometry=lonlat, crs=WGS84)
         kept = layer.columns if had_locations and KEYWORDS in layer.columns else {}
-        added |= {
-            name: values
-            for name, values in _metadata_columns(found, layer.placed()).items()
-            if name not in kept
-        }
+        columns = _metadata_columns(found, layer.placed())
+        added |= {name: values for name, values in columns.items() if name not in kept}
     return with_fields(layer, added)
 
 

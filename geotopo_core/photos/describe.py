@@ -69,9 +69,8 @@ def describe_photos(
     layer = photo_layer(source, path_field, progress=reading)
     if PATH in layer.columns:
         # The files may have changed since an earlier run stored their vectors.
-        layer = replace(
-            layer, columns={name: layer.columns[name] for name in layer.columns if name != VECTOR}
-        )
+        others = {name: values for name, values in layer.columns.items() if name != VECTOR}
+        layer = replace(layer, columns=others)
     layer.check_filled()
     found = vector_source(
         layer,
@@ -92,9 +91,8 @@ def describe_photos(
 
     placed = np.zeros(len(layer), bool) if layer.geometry is None else layer.placed()
     reasons = layer.texts(PROBLEM) if PROBLEM in layer.columns else [""] * len(layer)
-    unplaced = {
-        row: reasons[row] or NO_LOCATION for row in np.flatnonzero(~placed).tolist() if row not in failed
-    }
+    rows = np.flatnonzero(~placed).tolist()
+    unplaced = {row: reasons[row] or NO_LOCATION for row in rows if row not in failed}
     if PATH in layer.columns:
         list_problems(unplaced, layer.texts(PATH), progress)
     progress.log(
@@ -102,11 +100,9 @@ def describe_photos(
         f"{len(unplaced):,} of those have no location."
     )
     problems = failed | unplaced
-    return with_fields(
-        layer,
-        {
-            PROBLEM: np.array([problems.get(row) for row in range(len(layer))], object),
-            NETWORK: np.array([json.dumps(found.record)], object).repeat(len(layer)),
-            VECTOR: texts,
-        },
-    )
+    added = {
+        PROBLEM: np.array([problems.get(row) for row in range(len(layer))], object),
+        NETWORK: np.array([json.dumps(found.record)], object).repeat(len(layer)),
+        VECTOR: texts,
+    }
+    return with_fields(layer, added)

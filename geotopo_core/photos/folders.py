@@ -43,10 +43,9 @@ def photo_files(folder: Path, progress: Progress) -> list[str]:
     if not photos:
         raise GeoTopoError(f"The folder '{folder}' holds no JPEG, PNG, WebP, TIFF, HEIC or RAW file.")
     if others:
-        names = [Path(other).name for other in sorted(others)[:_N_LOGGED_NAMES]] + ["..."] * (
-            len(others) > _N_LOGGED_NAMES
-        )
-        progress.log(f"Passed over, since not named as photos ({len(others):,}): {', '.join(names)}")
+        names = ", ".join(Path(other).name for other in sorted(others)[:_N_LOGGED_NAMES])
+        more = ", ..." if len(others) > _N_LOGGED_NAMES else ""
+        progress.log(f"Passed over, since not named as photos ({len(others):,}): {names}{more}")
     return sorted(photos)
 
 

@@ -66,12 +66,10 @@ class Metadata:
         """Return a copy with the position `lonlat`, unless that is missing or only an exported guess."""
         guesses = self.guesses if math.isnan(guess[0]) else (*self.guesses, guess)
         for position in lonlat, self.lonlat:
-            if not (
-                math.isnan(position[0]) or any(math.dist(position, g) <= _SAME_POSITION_DEG for g in guesses)
-            ):
-                return replace(
-                    self, lonlat=position, guesses=guesses, problem=None if self.readable else self.problem
-                )
+            is_guess = any(math.dist(position, each) <= _SAME_POSITION_DEG for each in guesses)
+            if not (math.isnan(position[0]) or is_guess):
+                problem = None if self.readable else self.problem
+                return replace(self, lonlat=position, guesses=guesses, problem=problem)
         return replace(self, lonlat=NO_POSITION, guesses=guesses, problem=self.problem or NO_LOCATION)
 
 
@@ -101,11 +99,8 @@ def _interpret_tags(
 
     def best_copy(xmp_name: str, iptc_key: int, *exif_tags: Base) -> list[str]:
         # Programs copy a text into all three standards. XMP's is uncut and in Unicode, so it comes first.
-        copies = [
-            xmp.get(xmp_name, []),
-            iptc.get(iptc_key, []),
-            *([_exif_text(main, tag)] for tag in exif_tags),
-        ]
+        from_exif = ([_exif_text(main, tag)] for tag in exif_tags)
+        copies = [xmp.get(xmp_name, []), iptc.get(iptc_key, []), *from_exif]
         typed = ([text for text in _distinct(copy) if not _STOCK_TEXT.fullmatch(text)] for copy in copies)
         return next(filter(None, typed), [])
 

@@ -60,9 +60,8 @@ class TableDestination(Destination):
             raise GeoTopoError(message)
 
     def replaces(self, source: Source) -> bool:
-        return source.layer is not None and _table_of(QgsDataSourceUri(source.layer.source())) == _table_of(
-            self.uri
-        )
+        """Tell whether an input is the output's table."""
+        return source.layer is not None and _table_of(source.layer.source()) == _table_of(self.uri)
 
     @contextmanager
     def _staging(self) -> Iterator[None]:
@@ -150,11 +149,11 @@ class AppendDestination(Destination):
         mapper = QgsRemappingProxyFeatureSink(mapping, None)
         mapper.setExpressionContext(expressions)
         mapper.setTransformContext(self.context.transformContext())
-        self.enter_context(
-            self._staging([row for each in features.stream(progress) for row in mapper.remapFeature(each)])
-        )
+        rows = [row for each in features.stream(progress) for row in mapper.remapFeature(each)]
+        self.enter_context(self._staging(rows))
         self.address = self.target
 
 
-def _table_of(uri: QgsDataSourceUri) -> tuple[str, ...]:
+def _table_of(address: QgsDataSourceUri | str) -> tuple[str, ...]:
+    uri = QgsDataSourceUri(address)
     return uri.service(), uri.host(), uri.database(), uri.schema(), uri.table()

@@ -38,15 +38,11 @@ class Destination(ExitStack):
         """Have QGIS load and style the output, and reload the layers that showed it. Return its address."""
         project = getattr(self.value, "destinationProject", None)
         definition = self.algorithm.parameterDefinition(self.name)
-        if (
-            project
-            and definition.type() == "sink"
-            and not self.context.willLoadLayerOnCompletion(self.address)
-        ):
+        is_loaded = self.context.willLoadLayerOnCompletion(self.address)
+        if project and definition.type() == "sink" and not is_loaded:
             title = self.value.destinationName or definition.description()
-            details = QgsProcessingContext.LayerDetails(
-                title, project, self.name, QgsProcessingUtils.LayerHint.Vector
-            )
+            hint = QgsProcessingUtils.LayerHint.Vector
+            details = QgsProcessingContext.LayerDetails(title, project, self.name, hint)
             self.context.addLayerToLoadOnCompletion(self.address, details)
         for layer_id in self.replaced_layer_ids:
             refresh(self.context.project(), layer_id, self.qml)

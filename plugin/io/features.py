@@ -49,9 +49,8 @@ class Features:
         """Yield the features. The same object is reused, which halves the cost of a row."""
         feature, is_multi = QgsFeature(), QgsWkbTypes.isMultiType(self.wkb_type)
         for rows in progress.slices(self._count, _BATCH_VALUES // (self._table.num_columns + 10) + 1):
-            for row, *values in zip(
-                range(self._count)[rows], *(_values(each[rows]) for each in self._table.columns), strict=True
-            ):
+            columns = [_values(column[rows]) for column in self._table.columns]
+            for row, *values in zip(range(self._count)[rows], *columns, strict=True):
                 feature.setAttributes(values)
                 if self._shapes is not None:
                     geometry = QgsGeometry()

@@ -57,9 +57,8 @@ def read_features(
     columns = {fields[index].name(): _column(fields[index], column) for index, column in values.items()}
     dimension = int(QgsWkbTypes.geometryType(source.wkbType())) % 3
     geometry = (shapes, dimension, _straighten) if has_geometry else None
-    return gt.decode_layer(source.sourceName(), columns, geometry, address, progress.paused()), np.array(
-        ids, np.int64
-    )
+    layer = gt.decode_layer(source.sourceName(), columns, geometry, address, progress.paused())
+    return layer, np.array(ids, np.int64)
 
 
 def _straighten(curved: bytes | None) -> bytes | None:

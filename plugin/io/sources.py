@@ -190,11 +190,10 @@ def _layer_source(
 def _library_reads(address: "gt.Address") -> bool:
     path = Path(address.path)
     with suppress(OSError):
+        if path.is_dir():
+            return any([*path.glob("*.parquet"), *path.glob("*=*")])
         # While QGIS keeps a log of changes to a GeoPackage, a second copy of SQLite in it would ruin that.
-        is_known = path.suffix.lower() in READ_WITHOUT_QGIS and not Path(f"{path}-wal").exists()
-        return (
-            any([*path.glob("*.parquet"), *path.glob("*=*")]) if path.is_dir() else is_known and path.exists()
-        )
+        return path.suffix.lower() in READ_WITHOUT_QGIS and path.exists() and not Path(f"{path}-wal").exists()
     return False
 
 

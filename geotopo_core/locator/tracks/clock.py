@@ -101,9 +101,8 @@ def positions_on_track(track: Track, times: np.ndarray, clock: Clock) -> Fixes:
     for offset_s in set(clock.alternatives):
         other = track.around(times - offset_s)
         apart_m = sphere.great_circle_m(other.lonlat, fixes.lonlat)
-        radius_m = np.maximum(
-            radius_m, apart_m + np.where(other.gap_s > _PERIOD_S, other.radius_m, _RECEIVER_M)
-        )
+        margin_m = np.where(other.gap_s > _PERIOD_S, other.radius_m, _RECEIVER_M)
+        radius_m = np.maximum(radius_m, apart_m + margin_m)
     return fixes._replace(radius_m=radius_m)
 
 

@@ -38,10 +38,8 @@ def read_track_file(path: Path, progress: Progress) -> Layer | None:
         return None
     rows = []
     try:
-        content = path.read_bytes()
-        for point in _READERS[name.suffix](
-            gzip.decompress(content) if name.name != path.name.lower() else content
-        ):
+        content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+        for point in _READERS[name.suffix](content):
             rows.append(point)
             if len(rows) % _POINTS_PER_CHECK == 0:
                 progress.check()
@@ -99,10 +97,8 @@ def _read_kmz(content: bytes) -> Points:
 def _read_fit(content: bytes) -> Points:
     for frame in fitdecode.FitReader(io.BytesIO(content)):
         if isinstance(frame, fitdecode.FitDataMessage) and frame.name == "record":
-            lon, lat, time = (
-                frame.get_value(name, fallback=None)
-                for name in ("position_long", "position_lat", "timestamp")
-            )
+            names = "position_long", "position_lat", "timestamp"
+            lon, lat, time = (frame.get_value(name, fallback=None) for name in names)
             if lon is not None and lat is not None:
                 yield lon * _DEGREES_PER_SEMICIRCLE, lat * _DEGREES_PER_SEMICIRCLE, time
 

@@ -27,12 +27,9 @@ _XMP_POSITIONS = (
 def marked_guess(gps: Mapping[int, Any], xmp: Xmp) -> LonLat:
     """Return the position that the tags mark as a guess. The mark outlives a move in another program."""
     methods = " ".join([tag_text(gps.get(GPS.GPSProcessingMethod)), *xmp.get("exif:gpsprocessingmethod", [])])
-    mark = re.search(rf"{GUESS_MARK}(\S+) (\S+)", methods)
-    return (
-        read_position({}, {"exif:gpslatitude": [mark[1]], "exif:gpslongitude": [mark[2]]})[0]
-        if mark
-        else NO_POSITION
-    )
+    if mark := re.search(rf"{GUESS_MARK}(\S+) (\S+)", methods):
+        return read_position({}, {"exif:gpslatitude": [mark[1]], "exif:gpslongitude": [mark[2]]})[0]
+    return NO_POSITION
 
 
 def read_position(gps: Mapping[int, Any], xmp: Xmp) -> tuple[LonLat, str | None]:
@@ -72,9 +69,8 @@ def _degrees(parts: Any) -> float:
         degrees, *rest = numbers = list(map(_number, parts if isinstance(parts, tuple | list) else [parts]))
     except (TypeError, ValueError):
         return math.nan
-    size = abs(degrees) + sum(
-        abs(part) / per for part, per in zip(rest, (60, 3600), strict=False) if part == part
-    )
+    fractions = (abs(part) / per for part, per in zip(rest, (60, 3600), strict=False) if not math.isnan(part))
+    size = abs(degrees) + sum(fractions)
     return -size if any(number < 0 for number in numbers) else size
 
 

@@ -73,9 +73,8 @@ class TakeoutFolder:
             name = f"{base}.{extension}"
             cut = name[:_MAX_NAME_LENGTH], name.encode()[:_MAX_NAME_LENGTH].decode(errors="ignore")
             for key in dict.fromkeys([name, *cut, base]):
-                if key not in self._by_name or (
-                    stem.endswith(")") and not number and not key.startswith(stem)
-                ):
+                lost_its_number = stem.endswith(")") and not number and not key.startswith(stem)
+                if key not in self._by_name or lost_its_number:
                     continue
                 records = {n: _parse(self._read(path), taken) for n, path in self._by_name[key].items()}
                 # Other photos' names may have been cut to the same letters.

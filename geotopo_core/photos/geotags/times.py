@@ -98,10 +98,8 @@ def _as_text(value: Any) -> str:
 def _is_day_first(matches: list[re.Match], name: str) -> bool:
     if any(int(match["a"]) > 12 or match["mark"] == "." for match in matches):
         return True
-    if (
-        any(int(match["b"]) > 12 for match in matches)
-        or len({match.group("a", "b") for match in matches}) < 2
-    ):
+    days = {match.group("a", "b") for match in matches}
+    if len(days) < 2 or any(int(second) > 12 for _, second in days):
         return False
     raise GeoTopoError(
         f"{name} has dates such as {matches[0][0]!r}, which may have the day or the month first. "

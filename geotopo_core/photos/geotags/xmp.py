@@ -22,10 +22,8 @@ def parse_xmp(packet: str | bytes) -> Xmp:
         # Deeper descriptions are those of faces, or of other documents that went into this one.
         for description in (*root.iterfind("{*}Description"), *root.iterfind("{*}RDF/{*}Description")):
             found |= {_prefixed_name(name): [value] for name, value in description.items()}
-            found |= {
-                _prefixed_name(each.tag): list(filter(str.strip, each.itertext())) or [""]
-                for each in description
-            }
+            for child in description:
+                found[_prefixed_name(child.tag)] = list(filter(str.strip, child.itertext())) or [""]
     return found
 
 

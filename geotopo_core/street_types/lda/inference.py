@@ -30,7 +30,7 @@ def infer_shares(
     n_jobs: int | None,
     progress: Progress,
 ) -> np.ndarray:
-    """Reiteration unnormalised shares, streets x types, which are zero for a street without a word."""
+    """Return unnormalised shares, streets x types, which are zero for a street without a word."""
     n_types, n_streets = len(word_shares[0]), matrices[0].shape[0]
     lengths = street_lengths(matrices)
     street_weights = modality_weights(lengths, weights)
@@ -75,7 +75,7 @@ def _iterate_cvb0(
     """Update each street until it converges, and write its `shares`.
 
     Two arrays are working memory for the current street: `posteriors`, the type probabilities of each of its
-    words, and `expected`, its expected counts in each modality.
+    words, and `expected`, its expected counts in each modality, above a spare row for one word's weights.
     """
     n_modalities, width = factors.shape[1], shares.shape[1]
     for street in range(len(shares)):
@@ -85,6 +85,8 @@ def _iterate_cvb0(
         posteriors[:size] = 0
         expected[:] = 0
         for iteration in range(MAX_PASSES):
+            # Later passes average with the last, or two words would swap their types for ever.
+            damping = splat(0.5 if iteration else 1.0)
             # All words are updated from the same counts, so their order plays no part.
             for entry in range(size):
                 word = words[first + entry]
@@ -99,19 +101,11 @@ def _iterate_cvb0(
                             mixed = mixed + term * splat(factors[street, modality])
                     weights = mixed * load(likelihoods, word, column)
                     sums = sums + weights
-                    if iteration > 0:
-                        store(expected, n_modalities, column, weights)
-                    else:
-                        store(posteriors, entry, column, weights)
+                    store(expected, n_modalities, column, weights)
                 scale = splat(np.float32(1) / total(sums))
                 for column in range(0, width, LANES):
-                    posterior = load(posteriors, entry, column)
-                    if iteration > 0:
-                        # Damping: two words would otherwise swap their types for ever.
-                        posterior = (posterior + load(expected, n_modalities, column) * scale) * splat(0.5)
-                    else:
-                        posterior = posterior * scale
-                    store(posteriors, entry, column, posterior)
+                    updated = load(expected, n_modalities, column) * scale
+                    store(posteriors, entry, column, (load(posteriors, entry, column) + updated) * damping)
             expected[:] = 0
             for entry in range(size):
                 own, count = modality_of[words[first + entry]], splat(counts[first + entry])

@@ -230,15 +230,9 @@ class Chain:
 
     def add_shares(self, out: np.ndarray, check: Callable[[], object] = int) -> None:
         """Add the paper's theta to `out`, streets x types. Streets without a word get nothing."""
-        mixed = padded_zeros(_STREETS_PER_CHUNK, self.n_types, np.float32)
+        mixed, alpha = padded_zeros(_STREETS_PER_CHUNK, self.n_types, np.float32), np.float32(self.alpha)
         for first in range(0, len(out), _STREETS_PER_CHUNK):
             check()
             chunk = slice(first, first + _STREETS_PER_CHUNK)
-            mix_counts(
-                self.street_counts,
-                self.row_of[chunk],
-                self._share_factors[chunk],
-                np.float32(self.alpha),
-                mixed,
-            )
+            mix_counts(self.street_counts, self.row_of[chunk], self._share_factors[chunk], alpha, mixed)
             out[chunk] += mixed[: len(out[chunk]), : self.n_types]
