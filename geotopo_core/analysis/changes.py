@@ -9,8 +9,8 @@ from scipy import sparse
 from ..defaults import answers as defaults
 from ..defaults.streets import USES
 from ..errors import GeoTopoError
+from ..io.fields import table_of
 from ..io.layer import Layer
-from ..io.score_tables import table_of
 from ..network.matching import check_overlap
 from ..network.overlay import lying_on
 from ..network.street_graph import StreetGraph

@@ -10,9 +10,9 @@ import numpy as np
 from ..defaults.answers import LISTED_STRETCHES
 from ..evaluation.agreement import PlanAgreement
 from ..io.atomic import PathLike
+from ..io.fields import table_of
 from ..io.layer import Layer
 from ..io.layers import write_layer
-from ..io.score_tables import table_of
 from ..progress import QUIET, Progress
 from ..render.report import Basemap, Map, Place, render_finding, write_report
 from ..render.style.answers import answer_qml

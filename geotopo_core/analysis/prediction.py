@@ -10,10 +10,9 @@ from ..defaults.evaluation import EXACT_SVR_ROWS, MIN_GAIN
 from ..errors import GeoTopoError
 from ..evaluation.outcome import Effect, Score
 from ..io.atomic import PathLike
-from ..io.fields import merged_columns
+from ..io.fields import merged_columns, table_of
 from ..io.layer import Layer
 from ..io.layers import write_layer
-from ..io.score_tables import table_of
 from ..progress import QUIET, Progress
 from ..render.report import Basemap, Map, render_finding, write_report
 from ..render.report.wording import number

@@ -11,9 +11,9 @@ from ..geodesy.globe_shapes import arcs
 from ..geodesy.ground import WGS84
 from ..geodesy.sphere import great_circle_m
 from ..io.atomic import PathLike
+from ..io.fields import table_of
 from ..io.layer import RADIUS, Layer
 from ..io.layers import write_layer
-from ..io.score_tables import table_of
 from ..locator.collection import Collection
 from ..locator.reading import photo_names
 from ..progress import QUIET, Progress

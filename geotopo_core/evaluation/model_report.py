@@ -11,9 +11,9 @@ from ..defaults import evaluation as defaults
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..io.atomic import PathLike
+from ..io.fields import table_of
 from ..io.layer import Layer
 from ..io.layers import write_layer
-from ..io.score_tables import table_of
 from ..progress import QUIET, Progress
 from ..render.report import Basemap, Map, render_finding, write_report
 from ..render.style.symbology import by_class, by_type

@@ -1,10 +1,13 @@
-"""Keep field names unique, and merge an input's fields with new ones."""
+"""Assemble a layer's fields under unique names: from an input and new fields, or from rows of results."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
+from typing import Any
 
 import numpy as np
+
+from .layer import Layer
 
 _SHARE = re.compile(r"gt_p\d+", re.IGNORECASE)
 
@@ -37,6 +40,15 @@ def merged_columns(own: Mapping[str, np.ndarray], added: Mapping[str, np.ndarray
     """
     taken = [*added, *filter(_SHARE.fullmatch, own if "gt_p1" in added else ())]
     return {**dict(zip(unique_names(own, taken), own.values(), strict=True)), **added}
+
+
+def table_of(name: str, header: Iterable[str], rows: Sequence[Sequence[Any]]) -> Layer:
+    """Make a layer without geometry, with floats rounded to six decimals."""
+    columns = [
+        np.array(values, object if isinstance(values[0], str) else None) for values in zip(*rows, strict=True)
+    ]
+    rounded = [column.round(6) if column.dtype.kind == "f" else column for column in columns]
+    return Layer(name, columns=dict(zip(unique_names(header), rounded, strict=True)))
 
 
 def _truncate(name: str, suffix: str, max_bytes: int | None) -> str:

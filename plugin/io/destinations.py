@@ -10,9 +10,8 @@ import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
-from .project_layers import refresh, replaced_layers
+from .project_layers import finish_when_loaded, refresh, replaced_layers
 from .sources import Source
-from .styling import finish_when_loaded
 
 
 class Destination(ExitStack):

@@ -1,15 +1,64 @@
-"""Reload the project's layers whose file or table an output replaces."""
+"""Style the layers that QGIS loads after a run, and reload those whose file or table an output replaces."""
 
 from collections.abc import Callable
 
-from qgis.core import QgsDataProvider, QgsProject, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsDataProvider,
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProject,
+    QgsVectorLayer,
+)
 from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtXml import QDomDocument
 
 from geotopo_core.errors import GeoTopoError
 
 from ..translation import tr
 from .sources import LayerSource, Source
-from .styling import apply_style
+
+
+def apply_style(layer: QgsMapLayer, qml: str) -> None:
+    """Apply the style categories that `qml` names. The aliases of the user's own fields stay."""
+    document = QDomDocument()
+    document.setContent(qml)
+    aliases = [field.alias() for field in layer.fields()]
+    # Unless it is told which parts to load, QGIS resets those that the style lacks.
+    categories = QgsMapLayer.StyleCategories()
+    for name in document.documentElement().attribute("styleCategories", "AllStyleCategories").split("|"):
+        categories |= getattr(QgsMapLayer.StyleCategory, name)
+    layer.importNamedStyle(document, categories)
+    for index, alias in enumerate(aliases):
+        if alias and not layer.fields()[index].name().startswith("gt_"):
+            layer.setFieldAlias(index, alias)
+    layer.triggerRepaint()
+
+
+class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
+    """QGIS calls this on its main thread, the only one that may touch a loaded layer."""
+
+    def __init__(self, qml: str | None, crs: str | None) -> None:
+        super().__init__()
+        self._qml, self._crs = qml, crs
+
+    def postProcessLayer(self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: object) -> None:
+        if self._qml:
+            apply_style(layer, self._qml)
+        if self._crs:
+            layer.setCrs(QgsCoordinateReferenceSystem(self._crs))
+
+
+# Some QGIS versions leave a post-processor to Python, which would free it before its turn.
+_waiting: list[_PostProcessor] = []
+
+
+def finish_when_loaded(address: str, qml: str | None, crs: str | None, context: QgsProcessingContext) -> None:
+    """Style the layer when QGIS loads it. `crs` is for a file that cannot name its own."""
+    if context.willLoadLayerOnCompletion(address):
+        _waiting.append(_PostProcessor(qml, crs))
+        context.layerToLoadOnCompletionDetails(address).setPostProcessor(_waiting[-1])
 
 
 def replaced_layers(project: QgsProject | None, replaces: Callable[[Source], bool]) -> list[str]:

@@ -22,7 +22,7 @@ from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
 from ...base import ANY_GEOMETRY, POLYGONS, RARE, Algorithm, Group, Job, tr
-from ...io.styling import apply_style
+from ...io.project_layers import apply_style
 
 _ORIENTATIONS = ("automatic", "portrait", "landscape")
 

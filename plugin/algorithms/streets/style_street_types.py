@@ -4,7 +4,7 @@ import geotopo_core as gt
 from geotopo_core.defaults.streets import MAX_TYPES
 
 from ...base import LINES, ON_REQUEST, Algorithm, Group, Job
-from ...io.styling import apply_style
+from ...io.project_layers import apply_style
 
 
 class StyleStreetTypes(Algorithm):

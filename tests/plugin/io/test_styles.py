@@ -182,7 +182,7 @@ def test_aliases_and_the_tip_say_what_the_fields_mean(typed):
 
 
 def test_restyling_keeps_the_users_own_aliases_and_labels(typed):
-    from geotopo.plugin.io.styling import apply_style
+    from geotopo.plugin.io.project_layers import apply_style
 
     fields, rows = ["gt_type:int", "name:string"], [(1, "Mill Lane")]
     layer = typed(["a", "b"], fields, rows)
