@@ -93,6 +93,22 @@ def test_street_furniture_and_vague_categories_make_no_theme(category):
     assert not names_of(town.venues(shops(SOUTH, category, 30)))
 
 
+def test_the_many_points_of_one_named_site_make_no_theme():
+    blocks = np.flatnonzero(GRID.ends.max(axis=(1, 2)) <= 2)
+    assert not names_of(town.venues(shops(blocks, "museum", 12, name=["City Museum"] * 12)))
+    assert names_of(town.venues(shops(blocks, "museum", 12, name=town.WORDS[:12]))) == ["Museums"]
+
+
+def test_four_venues_are_too_few_for_a_theme():
+    assert not names_of(town.venues(shops(SOUTH[:1], "books", 4)))
+
+
+def test_a_subject_that_is_all_over_a_district_keeps_only_its_best_streets():
+    district = np.flatnonzero(GRID.ends.max(axis=(1, 2)) <= 6)
+    [theme] = themes_of(town.venues(shops(district, "clothes", 250)))[0]
+    assert 3500 < theme.length_m <= 4000
+
+
 def test_words_that_come_together_name_the_theme_as_a_phrase():
     written = [f"{filler} at the coit tower" for filler in town.chatter(60)]
     ordinary = (
