@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+from typing import Any
 
 from qgis.core import QgsApplication, QgsProcessingProvider
 
@@ -22,6 +23,7 @@ class GeoTopoPlugin:
                 "Install a current QGIS from its makers."
             )
         self._provider: QgsProcessingProvider | None = None
+        self._menu: Any = None
         self._translator = install_translator()
 
     def initProcessing(self) -> None:
@@ -36,8 +38,16 @@ class GeoTopoPlugin:
 
     def initGui(self) -> None:
         self.initProcessing()
+        from qgis.utils import iface
+
+        from .correct_menu import CorrectMenu
+
+        self._menu = CorrectMenu(iface) if iface else None
 
     def unload(self) -> None:
+        if self._menu is not None:
+            self._menu.remove()
+            self._menu = None
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider(self._provider)
             self._provider = None

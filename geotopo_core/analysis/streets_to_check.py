@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..defaults.answers import N_TO_CHECK
+from ..defaults.streets import TO_CHECK
 from ..defaults.uses import USES
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
 from ..render.style.answers import answer_qml
 from ..render.style.symbology import by_range
-from ..street_types.corrections import TO_CHECK
 from ..street_types.result import Result, TypedLike
 from ..utils.options import check_whole
 from .answer import Answer, with_fields

@@ -34,3 +34,6 @@ MAX_VOCABULARY = 100_000
 
 # What a street carries.
 MOVEMENTS = ("local", "collector", "main", "motorway")
+
+# The gt_basis of a street whose use was corrected, of one whose type was, and of one that awaits an answer.
+USE_CORRECTED, TYPE_CORRECTED, TO_CHECK = "corrected by hand: use", "corrected by hand: type", "to check"

@@ -132,7 +132,7 @@ class Roads:
         """The number of side roads at each road's junctions, beyond one that continues it at each."""
         return self._incidence @ np.maximum(self._incidence.T @ np.ones(len(self)) - 2, 0)
 
-    def with_neighbours(self, values: np.ndarray, weight: float, *, in_place: bool = False) -> np.ndarray:
+    def with_neighbours(self, values: np.ndarray, weight: float) -> np.ndarray:
         """Return each road's values plus `weight` times those of the roads that it meets."""
         incidence, weight = self._incidence, np.float32(weight)  # type: ignore[assignment]
         own = (values.T * (1 - weight * row_sums(incidence))).T

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 from scipy import sparse
 
+from ..defaults.streets import TO_CHECK, TYPE_CORRECTED, USE_CORRECTED
 from ..defaults.uses import USE_TABLE, USES
 from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84, to_lonlat
@@ -26,8 +27,6 @@ from .method import Fit
 from .model import Correction, StreetModel
 from .type_fields import dominant_types, read_types, written_values
 
-# The gt_basis of a street whose use was corrected, of one whose type was, and of one that awaits an answer.
-USE_CORRECTED, TYPE_CORRECTED, TO_CHECK = "corrected by hand: use", "corrected by hand: type", "to check"
 # A line corrects the streets that run the same way this close to it, and a point the nearest this close.
 _LINE_DISTANCE_M, _POINT_DISTANCE_M = 20.0, 40.0
 

@@ -255,6 +255,13 @@ class StreetAlgorithm(Algorithm):
         )
 
     def add_typed_outputs(self, *, model: bool) -> None:
+        self.add_layer(
+            "CORRECTIONS",
+            "Corrections",
+            "A layer of street types that you edited, or lines or points with a use in gt_use or a type's "
+            "name in gt_name. They always hold, and the model keeps them.",
+            optional=True,
+        )
         self.add_captions()
         self.add_output_layer(
             "OUTPUT",
@@ -343,6 +350,7 @@ def fit_options(job: Job, streets: "gt.Layer") -> dict[str, Any]:
         **common_options(job),
     }
     gt.Options(**options)
+    options["corrections"] = job.optional_layer("CORRECTIONS")
     return options | {"street_fields": fields, "weights": typed_lists.weights(job["WEIGHTS"])}
 
 

@@ -2,6 +2,7 @@ import geotopo_core as gt
 
 from ...base import MODEL_FILES, Group, Job
 from ...dialogs.streets import StreetAlgorithm, data_layers, write_typed
+from ...parameters import ON_REQUEST
 
 
 class ApplyStreetTypes(StreetAlgorithm):
@@ -34,6 +35,13 @@ class ApplyStreetTypes(StreetAlgorithm):
         )
         self.add_threads()
         self.add_typed_outputs(model=False)
+        self.add_output_file(
+            "CORRECTED_MODEL",
+            "Corrected model",
+            "The model with the new corrections.",
+            MODEL_FILES,
+            **ON_REQUEST,
+        )
 
     def execute(self, job: Job) -> dict[str, int]:
         result = gt.apply_street_types(
@@ -41,7 +49,10 @@ class ApplyStreetTypes(StreetAlgorithm):
             job.layer("STREETS"),
             data_layers(job),
             **job.options("STREET_FIELDS", "MATCH_DENSITY"),
+            corrections=job.optional_layer("CORRECTIONS"),
             n_jobs=job["THREADS"],
             progress=job.progress,
         )
+        if job.has("CORRECTED_MODEL"):
+            result.model.save(job.file("CORRECTED_MODEL"))
         return write_typed(job, result)
