@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from ..errors import Cancelled, GeoTopoError
 from ..progress import QUIET, Progress
@@ -93,66 +93,6 @@ def in_threads(
         return [function(task, progress.muted()) for task in tasks]
     done = dict(map_tasks(operator.call, function, tasks, len(tasks), n_jobs=n_jobs, progress=progress))
     return [done[index] for index in range(len(tasks))]
-
-
-class Background:
-    """A second thread, which works through its tasks in turn while the caller does something else.
-
-    The caller goes on with `progress`, so that a task's error stops it at once. Leaving the block stops the
-    tasks.
-    """
-
-    def __init__(self, progress: Progress) -> None:
-        self._pool, self._stopped = ThreadPoolExecutor(1, "geotopo"), threading.Event()
-        self._failures: list[Exception] = []
-
-        def update(fraction: float) -> None:
-            if self._failures:
-                raise self._failures[0]
-            progress(fraction)
-
-        self.progress = replace(progress, update=update)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stopped.set()
-        self._pool.shutdown(cancel_futures=True)
-
-    def start(self, task: Callable[[Progress], Outcome]) -> Callable[[Progress], Outcome]:
-        """Gives the function that waits for the outcome. The task's bar and log come out there."""
-        done, said = [0.0], list[tuple[str, str]]()
-
-        def update(fraction: float) -> None:
-            if self._stopped.is_set() or self._failures:
-                raise self._failures[0] if self._failures else Cancelled
-            done[0] = fraction
-
-        def run() -> Outcome:
-            try:
-                update(0)
-                return task(
-                    Progress(
-                        update,
-                        lambda text: said.append(("log", text)),
-                        lambda text: said.append(("warn", text)),
-                    )
-                )
-            except Exception as error:
-                self._failures.append(error)
-                raise
-
-        def outcome(progress: Progress) -> Outcome:
-            while not wait([future], _POLL_S).done:
-                progress(done[0])
-            for own_progress, sentence in said:
-                getattr(progress, own_progress)(sentence)
-            progress(1)
-            return future.result()
-
-        future = self._pool.submit(run)
-        return outcome
 
 
 def _run(function: Callable[..., Outcome], task: Any, progress: Progress | None, shared: Any) -> Outcome:

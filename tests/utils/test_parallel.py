@@ -8,9 +8,7 @@ import psutil
 import pytest
 
 import geotopo_core as gt
-from geotopo_core.errors import Cancelled
-from geotopo_core.progress import Progress
-from geotopo_core.utils.parallel import Background, map_tasks
+from geotopo_core.utils.parallel import map_tasks
 from tests import planned_town as town
 from tests.pictures import KINDS, logged, picture, save
 
@@ -125,45 +123,3 @@ def test_comparing_models_on_a_cluster_loses_nothing_with_a_worker(client):
     remote = gt.compare_models(*arguments, **options, executor=client, progress=progress).table()
     assert killed
     np.testing.assert_equal(dict(remote.columns), dict(local.columns))
-
-
-def forever(progress):
-    while True:
-        progress(0.5)
-        time.sleep(0.001)
-
-
-def test_a_background_task_runs_beside_its_caller_and_speaks_when_it_is_awaited():
-    begun, said = threading.Event(), []
-
-    def task(progress):
-        progress.log("first")
-        progress.warn("second")
-        begun.set()
-        return threading.get_ident()
-
-    progress = Progress(log=said.append, warn=lambda text: said.append(text.upper()))
-    with Background(progress) as background:
-        outcome = background.start(task)
-        assert begun.wait(30) and not said
-        assert outcome(progress) != threading.get_ident()
-    assert said == ["first", "SECOND"]
-
-
-def test_an_error_in_the_background_stops_the_caller_and_the_later_tasks():
-    ran = []
-    with pytest.raises(ZeroDivisionError), Background(Progress()) as background:
-        background.start(lambda progress: 1 / 0)
-        background.start(ran.append)
-        forever(background.progress)
-    assert not ran
-
-
-def test_cancelling_the_wait_stops_the_background():
-    def cancel(fraction):
-        raise Cancelled
-
-    threads = threading.active_count()
-    with pytest.raises(Cancelled), Background(Progress()) as background:
-        background.start(forever)(Progress(cancel))
-    assert threading.active_count() <= threads
