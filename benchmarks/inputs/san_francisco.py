@@ -82,7 +82,7 @@ class SanFrancisco:
     def paper_counts(self, category: str) -> np.ndarray:
         """Crimes as the paper counts them: once for every street within 20 m."""
         crimes = self.crimes(category)
-        pairs = match_layers(self.streets, crimes.select(crimes.read())).pairs
+        pairs = match_layers(self.streets, crimes.select(crimes.read()))
         return np.bincount(pairs.street, minlength=len(self.streets)).astype(float)
 
     def validation(self, category: str = "assault", random_state: int = 0) -> CrossValidation:

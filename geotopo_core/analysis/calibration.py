@@ -54,10 +54,8 @@ class Counts:
         field = number_field(layer, field, "count_field", defaults.COUNT_FIELDS)
         numbers, rows = layer.numbers(field), np.flatnonzero(is_open)
         lines, quiet = graph.streets.take(rows), progress.muted()
-        near = match_layers(lines, layer, defaults.COUNT_DISTANCE_M, progress=quiet).pairs
-        nearest = match_layers(
-            lines, layer, 2 * defaults.COUNT_DISTANCE_M, nearest=True, progress=quiet
-        ).pairs
+        near = match_layers(lines, layer, defaults.COUNT_DISTANCE_M, progress=quiet)
+        nearest = match_layers(lines, layer, 2 * defaults.COUNT_DISTANCE_M, nearest=True, progress=quiet)
         at = np.append(near.item, nearest.item), rows[np.append(near.street, nearest.street)]
         streets = sparse.csr_matrix((np.ones(len(at[0])), at), (len(layer), len(is_open))).sign()
         used = np.flatnonzero(np.isfinite(numbers) & (streets.getnnz(axis=1) > 0))

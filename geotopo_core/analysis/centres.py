@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist
 
 from ..defaults import answers as defaults
 from ..io.layer import Layer
-from .stretches import Stretches, best_of
+from ..utils.arrays import group_argmax
+from .stretches import Stretches
 
 # The most that a merge may add to the sum of squared distances of venues from their centre's middle, in m².
 # It is that of two halves of 700 m with ten venues every 100 m, so a centre is a walk of some 20 minutes.
@@ -98,7 +99,7 @@ def _links(stretches: Stretches, inside: np.ndarray, max_gap: float) -> np.ndarr
     meeting = graph.roads.junctions[inside].tocoo()
     members, owner = np.flatnonzero(inside)[meeting.row], np.full(ends.max() + 1, -1)
     owner[meeting.col] = members
-    shortest = best_of(ends[:, 0] * len(owner) + ends[:, 1], -graph.segments.lengths)
+    shortest = group_argmax(ends[:, 0] * len(owner) + ends[:, 1], -graph.segments.lengths)
     network = sparse.csr_matrix((graph.segments.lengths[shortest], ends[shortest].T), (len(owner),) * 2)
     metres, _, nearest = dijkstra(
         network, False, np.flatnonzero(owner >= 0), True, limit=max_gap, min_only=True

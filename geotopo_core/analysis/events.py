@@ -93,11 +93,11 @@ class Events:
         layer = self.select(self.read())
         if self.mean_of:
             layer = layer.take(np.isfinite(layer.numbers(self.mean_of)))
-            pairs = match_layers(streets, layer, self.max_distance, nearest=True, progress=progress).pairs
+            pairs = match_layers(streets, layer, self.max_distance, nearest=True, progress=progress)
             counts = np.bincount(pairs.street, minlength=len(streets))
             sums = np.bincount(pairs.street, layer.numbers(self.mean_of)[pairs.item], len(streets))
             return sums / np.where(counts > 0, counts, np.nan)
-        pairs = match_layers(streets, layer, self.max_distance, progress=progress).pairs
+        pairs = match_layers(streets, layer, self.max_distance, progress=progress)
         nearest = np.full(len(layer), np.inf)
         np.minimum.at(nearest, pairs.item, pairs.distance)
         pairs = pairs.take(pairs.distance <= nearest[pairs.item] + _TIE_M)

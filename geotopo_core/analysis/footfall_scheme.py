@@ -149,7 +149,7 @@ def _with_new_streets(network: WalkingNetwork, lines: Layer, progress: Progress)
     ends = Layer(lines.name, tips, streets.crs)
     pairs = match_layers(
         streets.take(open_rows), ends, defaults.JOIN_M, nearest=True, progress=progress.muted()
-    ).pairs
+    )
     if not len(pairs):
         raise GeoTopoError(
             f"No line of '{lines.name}' ends within {defaults.JOIN_M:.0f} m of a street that can be walked."

@@ -15,7 +15,6 @@ from ..network.matching import check_crs, check_overlap
 from ..network.overlay import polygon_at
 from ..network.walking import WalkingNetwork
 from ..progress import Progress
-from ..utils.arrays import unit_rows
 from .walking_data import floor_area, number_field, sum_on_roads
 
 # Census boundaries follow centrelines, so each side of a street is sampled apart, this far from its middle.
@@ -38,9 +37,8 @@ def residents_on_roads(
     )
     people = stated * _share_inside(zones, graph.segments.middles)
 
-    segment, points, headings = graph.segments.stations(_SPACING_M)
-    sideways = _SIDE_M * np.cross(unit_rows(points), headings)
-    zone = polygon_at(zones, lonlat_of(np.vstack([points + sideways, points - sideways])), progress)
+    segment, points = graph.segments.both_sides(_SPACING_M, _SIDE_M)
+    zone = polygon_at(zones, lonlat_of(points), progress)
     road = np.tile(graph.roads.of_segment[segment], 2)
     connected = network.edge_shares @ ~network.is_fragment > 0.5
     weight = (_home_floor_area(data) * connected / np.bincount(road))[road] * (zone >= 0)

@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 import shapely
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import cKDTree
 
 from ..defaults.answers import SAME_STREET_M
 from ..features.words.categories import categories_of
 from ..geodesy.ground import lonlat_of
 from ..network.street_graph import StreetGraph
 from ..render.report.wording import street_name
+from ..utils.arrays import component_labels, group_argmax, kd_tree
 
 # A cross street further than this from the end of a stretch does not mark it.
 _NEAR_END_M = 150.0
@@ -37,8 +36,7 @@ class Stretches:
     def _ends(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Both ends of every segment: its road, its junction and its ECEF point."""
         segments = self.graph.segments
-        places = np.vstack([segments.along(0), segments.along(segments.lengths)])
-        return np.tile(self.graph.roads.of_segment, 2), segments.ends.T.ravel(), places
+        return np.tile(self.graph.roads.of_segment, 2), segments.ends.T.ravel(), segments.end_points
 
     @cached_property
     def links(self) -> np.ndarray:
@@ -47,7 +45,7 @@ class Stretches:
         named = name[road] >= 0
         # The name is a fourth coordinate, which keeps different names out of reach.
         apart = np.column_stack([places, 2 * SAME_STREET_M * name[road]])[named]
-        near = cKDTree(apart, balanced_tree=False).query_pairs(SAME_STREET_M, output_type="ndarray")
+        near = kd_tree(apart).query_pairs(SAME_STREET_M, output_type="ndarray")
         straight = np.array(self.graph.roads.straight_on.nonzero())
         return np.hstack([road[named][near.T], straight[:, (name[straight] < 0).all(axis=0)]])
 
@@ -56,13 +54,12 @@ class Stretches:
         values, codes = np.unique(per_row, return_inverse=True)
         votes = sparse.csr_matrix((1 - 1e-6 * codes - 1e-2 * (per_row == 0), (np.arange(len(codes)), codes)))
         tally = (self.graph.road_shares.T @ votes).tocoo()
-        return values[tally.col[best_of(tally.row, tally.data)]]
+        return values[tally.col[group_argmax(tally.row, tally.data)]]
 
     def find(self, labels: np.ndarray) -> np.ndarray:
         """Return the stretches of linked roads that have the same label, other than 0."""
         a, b = self.links[:, labels[self.links[0]] == labels[self.links[1]]]
-        graph = sparse.coo_matrix((np.ones(len(a), bool), (a, b)), (len(labels),) * 2)
-        found = np.where(labels != 0, connected_components(graph, directed=False)[1], -1)
+        found = np.where(labels != 0, component_labels(a, b, len(labels)), -1)
         return np.unique(np.append(-1, found), return_inverse=True)[1][1:] - 1
 
     def bridged(self, inside: np.ndarray, free: np.ndarray, max_gap: float) -> np.ndarray:
@@ -77,12 +74,13 @@ class Stretches:
 
     @staticmethod
     def sums(stretch: np.ndarray, per_road: np.ndarray) -> np.ndarray:
+        """Add up the roads' values over each stretch."""
         return np.bincount(stretch + 1, per_road, 1)[1:]
 
     @staticmethod
     def label_of(stretch: np.ndarray, per_road: np.ndarray) -> np.ndarray:
         """Return each stretch's value of something that all its roads share."""
-        return per_road[best_of(stretch + 1, stretch)][int((stretch < 0).any()) :]
+        return per_road[group_argmax(stretch + 1, stretch)][int((stretch < 0).any()) :]
 
     def lengths(self, stretch: np.ndarray) -> np.ndarray:
         return self.sums(stretch, self.graph.roads.lengths)
@@ -110,26 +108,19 @@ class Stretches:
         end, crossing = end[other], crossing[other]
 
         # The point farthest from any point is one tip, and the point farthest from that is the other.
-        tips = [places[best_of(owner, np.zeros(len(owner)))]]
+        tips = [places[group_argmax(owner, np.zeros(len(owner)))]]
         for _ in range(2):
-            tips.append(places[best_of(owner, np.linalg.norm(places - tips[-1][owner], axis=1))])
+            tips.append(places[group_argmax(owner, np.linalg.norm(places - tips[-1][owner], axis=1))])
         backwards = (lonlat_of(tips[1])[:, 0] > lonlat_of(tips[2])[:, 0])[:, None]
         found = {"name": names[own]}
-        for field, tip in zip(
-            ("gt_start", "gt_end"), np.where(backwards, tips[:0:-1], tips[1:]), strict=True
-        ):
+        west, east = np.where(backwards, tips[:0:-1], tips[1:])
+        for field, tip in ("gt_start", west), ("gt_end", east):
             metres = np.linalg.norm(places[end] - tip[owner[end]], axis=1)
-            nearest = best_of(owner[end], -np.round(metres))
+            nearest = group_argmax(owner[end], -np.round(metres))
             nearest = nearest[metres[nearest] <= _NEAR_END_M]
             found[field] = np.full(len(own), None, object)
             found[field][owner[end[nearest]]] = names[crossing[nearest]]
         return found
-
-
-def best_of(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Return the index of the highest score in each group that occurs (a grouped argmax)."""
-    order = np.lexsort((-scores, groups))
-    return order[np.diff(groups[order], prepend=-1) > 0]
 
 
 def place_in_words(name: str | None, start: str | None, end: str | None) -> str:

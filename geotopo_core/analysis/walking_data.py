@@ -121,7 +121,7 @@ def sum_on_roads(graph: StreetGraph, items: Layer, values: np.ndarray, progress:
     """Add each item's value to the nearest road that is no motorway."""
     walkable = (graph.movement != "motorway")[graph.pieces.row]
     lines = graph.piece_lines.take(walkable)
-    pairs = match_layers(lines, items, _NEAREST_STREET_M, nearest=True, progress=progress).pairs
+    pairs = match_layers(lines, items, _NEAREST_STREET_M, nearest=True, progress=progress)
     return graph.piece_roads[walkable][pairs.street].T @ values[pairs.item]
 
 

@@ -10,18 +10,17 @@ from ..io.layer import Layer, LayerLike
 from ..io.layers import read_layer
 from ..io.tables import located
 from ..progress import QUIET, Progress
-from .assignment import Pairs
+from .assignment import Pairs, convert_items
 from .matching import match_layers
 
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """The pairs of a layer of items and a layer of streets. `usable` marks items that have a location."""
+    """The pairs of a layer of items and a layer of streets."""
 
     streets: Layer
     items: Layer
     pairs: Pairs
-    usable: np.ndarray
     unmatched_rows: np.ndarray
 
     def table(self, item_ids: np.ndarray | None = None, street_ids: np.ndarray | None = None) -> Layer:
@@ -36,9 +35,8 @@ class Assignment:
 
     def reasons(self) -> np.ndarray:
         """Why each of `unmatched_rows` has no street."""
-        return np.array(["no usable location", "too far from a street"], object)[
-            self.usable[self.unmatched_rows].astype(int)
-        ]
+        usable = convert_items(self.items.geometry, self.items.crs).usable()[self.unmatched_rows]
+        return np.where(usable, "too far from a street", "no usable location").astype(object)
 
     def unmatched(self) -> Layer:
         """The items without a street, with all their fields and `gt_reason`."""
@@ -87,5 +85,7 @@ def assign_to_streets(
     True
     """
     streets, items = read_layer(streets), located(read_layer(items))
-    match = match_layers(streets, items, max_distance, nearest=nearest, progress=progress)
-    return Assignment(streets, items, match.pairs, match.usable_items, np.flatnonzero(~match.matched()))
+    pairs = match_layers(streets, items, max_distance, nearest=nearest, progress=progress)
+    return Assignment(
+        streets, items, pairs, np.flatnonzero(np.bincount(pairs.item, minlength=len(items)) == 0)
+    )

@@ -1,10 +1,9 @@
 """Find the streets within a distance of each item, in metres on the ground (a spatial join)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +15,9 @@ from ..geodesy.ground import to_ecef, vertices
 from ..geodesy.plane import LocalPlane
 from ..io.layer import CrsLike
 from ..progress import QUIET, Progress
-from ..utils.parallel import in_threads, map_tasks, thread_count
+from ..utils.arrays import kd_tree
+from ..utils.parallel import in_threads, thread_count
 from . import grid
-
-Found = TypeVar("Found")
 
 # The outlines of items are cut into chords of at most this length.
 _OUTLINE_CHORD_M = 30.0
@@ -148,16 +146,13 @@ def convert_both(
     """Convert the streets and the items to ECEF, on two threads."""
     with ThreadPoolExecutor(1) as pool:
         queries = pool.submit(convert_items, items, item_crs)
-        streets = convert_streets(lines, crs)
+        streets = _to_chords(_as_shapes(lines), crs, grid.CHORD_M, keep_points=False)
         progress(0)
         return streets, queries.result()
 
 
-def convert_streets(lines: ArrayLike | None, crs: CrsLike | None) -> Geometries:
-    return _to_chords(_as_shapes(lines), crs, grid.CHORD_M, keep_points=False)
-
-
 def convert_items(items: ArrayLike | None, crs: CrsLike | None) -> Geometries:
+    """Convert coordinates or geometries to ECEF points, or to the chords of their outlines."""
     array = np.asarray(items)
     if array.ndim == 2 and array.shape[1] in (2, 3):
         return Geometries(to_ecef(array[:, :2], crs), np.arange(len(array)), len(array))
@@ -275,14 +270,12 @@ def _index_in_grid(streets: Geometries, items: Geometries, limit: float) -> "_Se
 
 def _nearest_far_away(streets: Geometries, items: Geometries, limit: float, progress: Progress) -> Pairs:
     """Find the nearest streets with a k-d tree, since a cell as wide as the limit could hold a city."""
-    from scipy.spatial import cKDTree
-
     if not len(streets.parts):
         return Pairs.join([])
     middles = streets.parts[:, :3] + streets.parts[:, 3:] / 2
     # Rotated so that two axes lie along the ground, where the tree's boxes fit a city far better.
     axes = LocalPlane.around(middles).axes.T
-    tree, margin = cKDTree(middles @ axes, balanced_tree=False), grid.CHORD_M / 2 + _margin_m(items)
+    tree, margin = kd_tree(middles @ axes), grid.CHORD_M / 2 + _margin_m(items)
     found = []
     for rows in progress.slices(len(items.parts), _FAR_ITEMS_PER_STEP):
         queries = items.parts[rows, :3] @ axes
@@ -330,50 +323,50 @@ class _Search:
     def run(self, progress: Progress, nearest: bool = False, only: np.ndarray | None = None) -> Pairs:
         """Return the pairs in the order of the items' parts, of all parts or of those in the mask `only`."""
         sizes = self.sizes if only is None else self.sizes * only
-        spans, owner = _spans(sizes), self.items.owner
+        counted: list[int] = []
 
-        def task(span: slice) -> tuple[int, Pairs]:
+        def search(span: slice, step: Progress) -> Pairs:
             counts, street, distance = self._search(span, sizes)
-            found = Pairs(np.repeat(owner[span], counts), street.astype(np.intp), distance)
-            found = found if self.single_part else _deduplicate(found)
-            return (0, _nearest(found)) if nearest else (len(found), found)
+            found = reduced(
+                Pairs(np.repeat(self.items.owner[span], counts), street.astype(np.intp), distance)
+            )
+            self._count(counted, 0 if nearest else len(found), step)
+            return found
 
-        pairs = Pairs.join(self._map(task, spans, progress))
+        def reduced(pairs: Pairs) -> Pairs:
+            pairs = pairs if self.single_part else _deduplicate(pairs)
+            return _nearest(pairs) if nearest else pairs
+
+        pairs = Pairs.join(in_threads(search, _spans(sizes), progress))
         # The parts of one item may have gone to two tasks.
-        if not any(owner[span.start] == owner[span.start - 1] for span in spans[1:]):
-            return pairs
-        return _nearest(_deduplicate(pairs)) if nearest else _deduplicate(pairs)
+        return pairs if self.single_part else reduced(pairs)
 
     def _by_item(self, progress: Progress) -> Pairs:
         """Return the pairs of single-part items, back in the order of their layer."""
-        spans, owner, counts = _spans(self.sizes), self.items.owner, np.zeros(self.items.size, np.int32)
+        owner, counts, counted = self.items.owner, np.zeros(self.items.size, np.int32), list[int]()
 
-        def search(span: slice) -> tuple[int, tuple[np.ndarray, ...]]:
+        def search(span: slice, step: Progress) -> tuple[np.ndarray, ...]:
             own, street, distance = self._search(span, self.sizes)
             counts[owner[span]] = own
-            return len(street), (owner[span], own, street, distance)
+            self._count(counted, len(street), step)
+            return owner[span], own, street, distance
 
         def move(lists: tuple[np.ndarray, ...], _: Progress) -> None:
             items, own, street, distance = lists
             grid.move_lists(items, own, street, distance, starts.take(items), columns)
 
         searching, ordering = progress.muted().stages("Searching", "Ordering the pairs")
-        found = self._map(search, spans, searching)
+        found = in_threads(search, _spans(self.sizes), searching)
         starts, columns = np.cumsum(counts, dtype=np.int32) - counts, _columns(int(counts.sum()))
         in_threads(move, found, ordering)
         return Pairs(*columns)
 
-    def _map(
-        self, task: Callable[[slice], tuple[int, Found]], spans: list[slice], progress: Progress
-    ) -> list[Found]:
-        """Run `task` on each span. It returns how many pairs count towards the limit, and its result."""
-        found, total = {}, 0
-        tasks = map_tasks(lambda _, span, __: task(span), None, spans, len(spans), progress=progress)
-        for index, (n_pairs, part) in tasks:
-            found[index], total = part, total + n_pairs
-            if total > MAX_PAIRS:
-                raise self._too_many("more")
-        return [found[index] for index in range(len(spans))]
+    def _count(self, counted: list[int], n_pairs: int, progress: Progress) -> None:
+        """Add a task's pairs to a list that the threads share, and stop them all at the limit."""
+        counted.append(n_pairs)
+        if sum(counted) > MAX_PAIRS:
+            raise self._too_many("more")
+        progress(1)
 
     def _search(self, span: slice, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the number of streets near each part in the span, and those streets and their distances."""

@@ -1,8 +1,7 @@
 """Find the buildings and land beside streets, from sample points (stations) along them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,8 @@ import numpy as np
 from ..geodesy.ground import to_ecef, vertices
 from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
-from ..progress import Progress
+from ..progress import QUIET, Progress
+from ..utils.arrays import row_dots
 from ..utils.parallel import in_threads
 from . import rays
 from .segments import Segments
@@ -83,77 +83,62 @@ class Stations:
         """The first building at right angles to the street on each side of each station, within reach."""
         shape = (len(self.segment), 2)
         found = Facades(np.empty(shape, np.int32), np.empty(shape), np.empty(shape))
-        for (plane, rows, xy, headings), step in progress.steps(self._planes):
-            projecting, casting = step.stages("Projecting the buildings", "Casting rays")
-            polygons = Outlines.of(buildings, plane, projecting)
-            footprints = np.append(polygons.areas(), np.nan)
-            bands = list(_bands(xy, _STATIONS_PER_TASK))
-            hits = in_threads(partial(_first_hits, xy, headings, polygons, float(reach_m)), bands, casting)
-            for (order, _), (building, distance) in zip(bands, hits, strict=True):
-                at = rows[order]
-                found.building[at] = building
-                found.distance[at] = distance
-                found.footprint[at] = footprints[building]
+        for sheet, step in progress.steps(self._sheets):
+            sheet.cast_rays(buildings, float(reach_m), found, step)
         return found
 
     def beside(self, land: Layer, ranks: np.ndarray, offsets_m: np.ndarray, progress: Progress) -> np.ndarray:
         """The highest rank among the polygons at each offset to the left, or -1: (n_stations, n_offsets)."""
         found = np.empty((len(self.segment), len(offsets_m)), np.int8)
-        for (plane, rows, xy, headings), step in progress.steps(self._planes):
-            polygons, left = Outlines.of(land, plane, step.paused()), headings[:, ::-1] * [-1, 1]
-            probe = partial(_covers, xy, left, offsets_m, polygons, ranks.astype(np.int8))
-            bands = [order for order, _ in _bands(xy, _STATIONS_PER_TASK // len(offsets_m))]
-            found[rows[np.concatenate(bands)]] = np.concatenate(in_threads(probe, bands, step))
+        for sheet, step in progress.steps(self._sheets):
+            sheet.probe_land(land, ranks.astype(np.int8), offsets_m, found, step)
         return found
 
     @cached_property
-    def _planes(self) -> list[tuple[LocalPlane, np.ndarray, np.ndarray, np.ndarray]]:
-        """Each plane with its stations: their rows, places and headings."""
-        planes, left = [], np.arange(len(self.segment))
+    def _sheets(self) -> list["_Sheet"]:
+        sheets, left = [], np.arange(len(self.segment))
         while len(left):
             offsets = self.points[left] - self.points[left[0]]
-            near = np.einsum("ij,ij->i", offsets, offsets) < _PLANE_RADIUS_M**2
+            near = row_dots(offsets, offsets) < _PLANE_RADIUS_M**2
             plane, rows, left = LocalPlane.around(self.points[left[:1]]), left[near], left[~near]
             xy, headings = plane.project(self.points[rows]), plane.project_directions(self.headings[rows])
-            planes.append((plane, rows, xy, headings))
-        return planes
+            order = np.argsort(rays.cell_keys(xy))
+            sheets.append(_Sheet(plane, rows[order], xy[order], headings[order]))
+        return sheets
 
 
-def _first_hits(
-    xy: np.ndarray,
-    headings: np.ndarray,
-    buildings: Outlines,
-    reach_m: float,
-    band: tuple[np.ndarray, np.ndarray],
-    _: Progress,
-) -> tuple[np.ndarray, np.ndarray]:
-    rows, keys = band
-    hit, distance = np.full((len(rows), 2), -1, np.int32), np.full((len(rows), 2), reach_m)
-    rays.first_hits(keys, xy[rows], headings[rows], *buildings, reach_m, hit, distance)
-    return hit, distance
+class _Sheet(NamedTuple):
+    """The stations on one plane, sorted by cell. The methods fill in these `rows` of `found`."""
 
+    plane: LocalPlane
+    rows: np.ndarray
+    xy: np.ndarray
+    headings: np.ndarray
 
-def _covers(
-    xy: np.ndarray,
-    left: np.ndarray,
-    offsets_m: np.ndarray,
-    land: Outlines,
-    ranks: np.ndarray,
-    rows: np.ndarray,
-    _: Progress,
-) -> np.ndarray:
-    probes = (xy[rows, None] + offsets_m[:, None] * left[rows, None]).reshape(-1, 2)
-    ((order, keys),) = _bands(probes, len(probes))
-    best, covers = np.full(len(probes), -1, np.int8), np.empty(len(probes), np.int8)
-    rays.covering(keys, probes[order], *land, ranks, np.zeros(len(probes), bool), best)
-    covers[order] = best
-    return covers.reshape(len(rows), -1)
+    def cast_rays(self, buildings: Layer, reach_m: float, found: Facades, progress: Progress) -> None:
+        projecting, casting = progress.stages("Projecting the buildings", "Casting rays")
+        polygons = Outlines.of(buildings, self.plane, projecting)
+        footprints = np.append(polygons.areas(), np.nan)
 
+        def cast(band: slice, _: Progress) -> None:
+            rows, xy = self.rows[band], self.xy[band]
+            hit, distance = np.full((len(rows), 2), -1, np.int32), np.full((len(rows), 2), reach_m)
+            rays.first_hits(rays.cell_keys(xy), xy, self.headings[band], *polygons, reach_m, hit, distance)
+            found.building[rows], found.distance[rows], found.footprint[rows] = hit, distance, footprints[hit]
 
-def _bands(xy: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Sort the points by cell, and yield the rows and cell keys of each run of `size`."""
-    keys = rays.cell_keys(xy)
-    order = np.argsort(keys)
-    for start in range(0, len(order), size):
-        rows = order[start : start + size]
-        yield rows, keys[rows]
+        in_threads(cast, list(QUIET.slices(len(self.rows), _STATIONS_PER_TASK)), casting)
+
+    def probe_land(
+        self, land: Layer, ranks: np.ndarray, offsets_m: np.ndarray, found: np.ndarray, progress: Progress
+    ) -> None:
+        polygons, left = Outlines.of(land, self.plane, progress.paused()), self.headings[:, ::-1] * [-1, 1]
+
+        def probe(band: slice, _: Progress) -> None:
+            points = (self.xy[band, None] + offsets_m[:, None] * left[band, None]).reshape(-1, 2)
+            keys, best = rays.cell_keys(points), np.full(len(points), -1, np.int8)
+            order = np.argsort(keys)
+            rays.covering(keys[order], points[order], *polygons, ranks, np.zeros(len(points), bool), best)
+            best[order] = best.copy()
+            found[self.rows[band]] = best.reshape(-1, len(offsets_m))
+
+        in_threads(probe, list(QUIET.slices(len(self.rows), _STATIONS_PER_TASK // len(offsets_m))), progress)

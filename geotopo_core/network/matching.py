@@ -1,7 +1,5 @@
 """Assign a layer to the streets, and check layers for a missing CRS, swapped axes or no overlap."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import shapely
 
@@ -18,20 +16,6 @@ _SAMPLE = 2000
 _OVERLAP_M = 5000.0
 
 
-@dataclass(frozen=True, eq=False)
-class Match:
-    """The pairs of two layers, and which of their rows had a geometry to measure from."""
-
-    pairs: Pairs
-    usable_items: np.ndarray
-    usable_streets: np.ndarray
-
-    def matched(self) -> np.ndarray:
-        matched = np.zeros(len(self.usable_items), bool)
-        matched[self.pairs.item] = True
-        return matched
-
-
 def match_layers(
     streets: Layer,
     items: Layer,
@@ -39,7 +23,7 @@ def match_layers(
     *,
     nearest: bool = False,
     progress: Progress = QUIET,
-) -> Match:
+) -> Pairs:
     """Run `assign` on two layers after checking them, and log how many items found a street."""
     check_streets(streets)
     check_crs(items)
@@ -48,18 +32,18 @@ def match_layers(
     for layer, usable in (streets, usable_streets), (items, usable_items):
         if not usable.any():
             raise nothing_usable(layer)
-    match = Match(find_pairs(lines, queries, max_distance, nearest, progress), usable_items, usable_streets)
-    n_matched, n_usable = int(match.matched().sum()), int(usable_items.sum())
+    pairs = find_pairs(lines, queries, max_distance, nearest, progress)
+    n_matched, n_usable = np.count_nonzero(np.bincount(pairs.item)), int(usable_items.sum())
     if not n_matched:
         _check_overlap(streets, lines, items, queries)
     if unusable := int((~usable_streets).sum()):
         progress.log(f"Layer '{streets.name}': {unusable:,} streets have no geometry or no length.")
     progress.log(
         f"Layer '{items.name}': {n_matched:,} of {len(items):,} items are within {max_distance:g} m of a "
-        f"street ({len(match.pairs):,} pairs), {n_usable - n_matched:,} are further away and "
+        f"street ({len(pairs):,} pairs), {n_usable - n_matched:,} are further away and "
         f"{len(items) - n_usable:,} have no usable location."
     )
-    return match
+    return pairs
 
 
 def check_crs(layer: Layer) -> None:
@@ -118,6 +102,8 @@ def nothing_usable(layer: Layer) -> GeoTopoError:
 
 
 def _overlap(a: Geometries, b: Geometries) -> bool:
+    """Return whether any part of `a` lies within about `_OVERLAP_M` of a part of `b`."""
+
     def cubes(layer: Geometries, shift: float) -> np.ndarray:
         points = layer.parts[np.isfinite(layer.parts[:, 0]), :3]
         return np.floor(points / (2 * _OVERLAP_M) + shift).astype(np.int64) @ np.array([1, 1 << 12, 1 << 24])

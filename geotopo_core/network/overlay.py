@@ -12,9 +12,9 @@ from ..geodesy.ground import WGS84, from_lonlat, lonlat_of
 from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
 from ..progress import Progress
-from ..utils.arrays import count_up, unit_rows
+from ..utils.arrays import count_up, group_argmax, kd_tree
 from .assignment import assign
-from .matching import check_crs, match_layers
+from .matching import check_crs, check_overlap
 from .street_graph import StreetGraph
 
 # Where each street is sampled, as fractions of its length. Its ends touch the cross streets' zones too.
@@ -48,17 +48,18 @@ def features_along(graph: StreetGraph, layer: Layer, max_distance: float, progre
     rows = polygon_at(layer, lonlat, inside)
     outside = np.flatnonzero((rows < 0) & np.isfinite(lonlat[:, 0]))
     outlines = shapely.boundary(np.where(dimensions == 2, shapes, np.array(None)))
-    lines = np.where(dimensions == 1, shapes, outlines)
+    lines = replace(layer, geometry=np.where(dimensions == 1, shapes, outlines))
     if (rows < 0).all():
-        # This route explains why two layers do not overlap.
-        points = Layer(graph.streets.name, lonlat[outside], WGS84)
-        pairs = match_layers(
-            replace(layer, geometry=lines), points, max_distance, nearest=True, progress=nearby
-        ).pairs
-    else:
-        pairs = assign(
-            lonlat[outside], lines, layer.crs, max_distance, nearest=True, item_crs=WGS84, progress=nearby
-        )
+        check_overlap(lines, Layer(graph.streets.name, lonlat[outside], WGS84))
+    pairs = assign(
+        lonlat[outside],
+        lines.shapes(),
+        layer.crs,
+        max_distance,
+        nearest=True,
+        item_crs=WGS84,
+        progress=nearby,
+    )
     rows[outside[pairs.item]] = pairs.street
     return rows.reshape(len(_SAMPLE_FRACTIONS), -1).T
 
@@ -66,9 +67,10 @@ def features_along(graph: StreetGraph, layer: Layer, max_distance: float, progre
 def polygon_at(layer: Layer, lonlat: np.ndarray, progress: Progress) -> np.ndarray:
     """Return the row of the smallest polygon that contains each point, or -1."""
     point, polygon = _points_in_polygons(layer, lonlat, progress)
-    rows, order = np.full(len(lonlat), -1), np.lexsort((polygon, shapely.area(layer.shapes())[polygon]))
-    points, first = np.unique(point[order], return_index=True)
-    rows[points] = polygon[order[first]]
+    order = np.argsort(polygon, kind="stable")
+    smallest = order[group_argmax(point[order], -shapely.area(layer.shapes())[polygon[order]])]
+    rows = np.full(len(lonlat), -1)
+    rows[point[smallest]] = polygon[smallest]
     return rows
 
 
@@ -79,12 +81,8 @@ def polygon_shares(graph: StreetGraph, layer: Layer, progress: Progress) -> spar
     polygon if the other side is in none.
     """
     check_crs(layer)
-    segments, roads = graph.segments, graph.roads
-    segment, points, headings = segments.stations(_STATION_SPACING_M)
-    sideways = _BORDER_M * np.cross(unit_rows(points), headings)
-    side, polygon = _points_in_polygons(
-        layer, lonlat_of(np.vstack([points + sideways, points - sideways])), progress
-    )
+    roads, (segment, points) = graph.roads, graph.segments.both_sides(_STATION_SPACING_M, _BORDER_M)
+    side, polygon = _points_in_polygons(layer, lonlat_of(points), progress)
     n_sides = np.bincount(np.unique(side) % len(segment), minlength=len(segment))
     metres = (roads.counted_m / np.bincount(segment))[segment] / np.maximum(n_sides, 1)
     station = side % len(segment)
@@ -114,8 +112,6 @@ def lying_on(
     graph: StreetGraph, other: StreetGraph, max_distance: float, progress: Progress
 ) -> sparse.csr_matrix:
     """Shape (n_rows, n_other_rows): the fraction of each row that is near to and parallel with each other."""
-    from scipy.spatial import cKDTree
-
     both = progress.paused().each([graph, other])
     (rows, *own), (other_rows, *theirs) = (_sample_rows(each, max_distance / 2) for each in both)
     plane = LocalPlane.around(theirs[0][:1])
@@ -126,10 +122,7 @@ def lying_on(
         heading = 0.7 * max_distance * np.column_stack([np.cos(angle), np.sin(angle)])
         return np.column_stack([plane.project(points), heading])
 
-    tree, points = (
-        cKDTree(with_heading(*theirs), balanced_tree=False, compact_nodes=False),
-        with_heading(*own),
-    )
+    tree, points = kd_tree(with_heading(*theirs)), with_heading(*own)
     steps = progress.slices(len(points), _POINTS_PER_STEP)
     nearest = np.concatenate([tree.query(points[s], distance_upper_bound=max_distance)[1] for s in steps])
     found = nearest < len(other_rows)

@@ -4,13 +4,9 @@ The lines may be cut at different points, so they are compared in cross-sections
 stations, and the lines in a station's cross-section share its length.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from ..utils.arrays import unit_rows
+from ..utils.arrays import component_labels, group_argmax, kd_tree, row_dots, unit_rows
 from .segments import Segments
 
 _STATION_SPACING_M = 20.0
@@ -30,24 +26,20 @@ _MAX_LINES_EACH_SIDE = 8
 _MINOR_WEIGHT = 1e-4
 
 
-@dataclass(frozen=True, eq=False)
-class LineClasses:
-    """Each segment's name ("" for none) and movement class, and whether it is a footway or the like."""
+def merge_parallel_lines(
+    segments: Segments, names: np.ndarray, movement: np.ndarray, is_path: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each segment's road, numbered from 0, and the metres of street that the segment counts for.
 
-    names: np.ndarray
-    movement: np.ndarray
-    is_path: np.ndarray
-
-
-def merge_parallel_lines(segments: Segments, classes: LineClasses) -> tuple[np.ndarray, np.ndarray]:
-    """Return each segment's road, numbered from 0, and the metres of street that the segment counts for."""
+    The arrays hold each segment's name or "", its movement class, and whether it is a footway or the like.
+    """
     codes: dict[str, int] = {"": 0}
-    name = np.array([codes.setdefault(text, len(codes)) for text in classes.names], int) * ~classes.is_path
-    weight = _MINOR_WEIGHT ** ((name == 0) + 1.0 * classes.is_path)
+    name = np.array([codes.setdefault(text, len(codes)) for text in names], int) * ~is_path
+    weight = _MINOR_WEIGHT ** ((name == 0) + 1.0 * is_path)
     segment, points, headings, drawn_m, forward_m = _sample_stations(segments)
 
     station, other, sideways_m = _find_abreast(segment, points, headings, drawn_m)
-    near = np.abs(sideways_m) <= _widest_gap(segment[station], segment[other], name, classes.movement)
+    near = np.abs(sideways_m) <= _widest_gap(segment[station], segment[other], name, movement)
     station, beside = _cross_sections(station[near], other[near], sideways_m[near], segment, headings, name)
 
     own = weight[segment]
@@ -67,24 +59,27 @@ def _sample_stations(segments: Segments) -> tuple[np.ndarray, ...]:
     window = np.minimum(length, _HEADING_WINDOW_M)
     behind = np.clip(middle - window / 2, 0, length - window)
     headings = unit_rows(segments.along(behind + window, segment) - segments.along(behind, segment))
-    return segment, (first + last) / 2, headings, step, np.maximum(_dot(last - first, headings), step / 10)
+    return (
+        segment,
+        (first + last) / 2,
+        headings,
+        step,
+        np.maximum(row_dots(last - first, headings), step / 10),
+    )
 
 
 def _find_abreast(
     segment: np.ndarray, points: np.ndarray, headings: np.ndarray, step_m: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pair each station with those abreast of it on parallel segments, with their offset to its left."""
-    from scipy.spatial import cKDTree
-
-    tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
-    a, b = tree.query_pairs(np.hypot(_WIDE_GAP_M, _STATION_SPACING_M / 2), output_type="ndarray").T
+    a, b = kd_tree(points).query_pairs(np.hypot(_WIDE_GAP_M, _STATION_SPACING_M / 2), output_type="ndarray").T
     apart = segment[a] != segment[b]
     a, b = a[apart], b[apart]
-    parallel = np.abs(_dot(headings[a], headings[b])) > _PARALLEL_COSINE
+    parallel = np.abs(row_dots(headings[a], headings[b])) > _PARALLEL_COSINE
     station, other = np.append(a[parallel], b[parallel]), np.append(b[parallel], a[parallel])
     offsets = points[other] - points[station]
-    sideways_m = _dot(offsets, np.cross(unit_rows(points), headings)[station])
-    abreast = np.abs(_dot(offsets, headings[other])) <= step_m[other] / 2 + _FAN * np.abs(sideways_m)
+    sideways_m = row_dots(offsets, np.cross(unit_rows(points), headings)[station])
+    abreast = np.abs(row_dots(offsets, headings[other])) <= step_m[other] / 2 + _FAN * np.abs(sideways_m)
     return station[abreast], other[abreast], sideways_m[abreast]
 
 
@@ -108,9 +103,10 @@ def _cross_sections(
     """Step outwards from line to line. Return pairs of a station and a segment in its cross-section."""
     # Entry 2i is the nearest station to the left of station i, and entry 2i + 1 to its right.
     nearest = np.full(2 * len(segment), -1)
-    order = np.argsort(np.abs(sideways_m), kind="stable")
-    sides, first = np.unique((2 * station + (sideways_m < 0))[order], return_index=True)
-    nearest[sides] = other[order[first]]
+    sides = 2 * station + (sideways_m < 0)
+    closest = group_argmax(sides, -np.abs(sideways_m))
+    sides = sides[closest]
+    nearest[sides] = other[closest]
 
     origin, found = sides // 2, []
     for _ in range(_MAX_LINES_EACH_SIDE):
@@ -121,7 +117,7 @@ def _cross_sections(
         kept = (reached >= 0) & same_street & (segment[reached] != segment[origin])
         origin, sides, reached = origin[kept], sides[kept], reached[kept]
         found.append(origin * len(name) + segment[reached])
-        sides = 2 * reached + (sides % 2 ^ (_dot(headings[sides // 2], headings[reached]) < 0))
+        sides = 2 * reached + (sides % 2 ^ (row_dots(headings[sides // 2], headings[reached]) < 0))
     return np.divmod(np.unique(np.concatenate(found)), max(len(name), 1))
 
 
@@ -143,9 +139,4 @@ def _group_segments(
     order = np.lexsort((rank[major], np.minimum(overlap / n_stations[minor], 0.6), minor))
     best = order[np.diff(minor[order], append=n) > 0]
     best = best[mostly_beside[minor[best]]]
-    links = sparse.csr_matrix((np.ones(len(best), bool), (minor[best], major[best])), (n, n))
-    return connected_components(links, directed=False)[1].astype(np.intp)
-
-
-def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", a, b)
+    return component_labels(minor[best], major[best], n)

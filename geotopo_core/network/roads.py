@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
-from ..utils.arrays import row_sums, unit_rows
+from ..utils.arrays import row_dots, row_sums, unit_rows
 from .segments import Segments
 
 Solver = Callable[[np.ndarray], np.ndarray]
@@ -96,11 +96,8 @@ class Roads:
         """Shape (n_roads, n_roads): 1 where one road continues as the other through a junction."""
         segments = self.segments
         offset_m = np.minimum(segments.lengths, _HEADING_M)
-        leaving = [
-            segments.along(offset_m) - segments.along(0),
-            segments.along(segments.lengths - offset_m) - segments.along(segments.lengths),
-        ]
-        heading = unit_rows(np.vstack(leaving))
+        inner = np.vstack([segments.along(offset_m), segments.along(segments.lengths - offset_m)])
+        heading = unit_rows(inner - segments.end_points)
         node = segments.ends.T.ravel()
         road = np.tile(self.of_segment, 2)
         order = np.argsort(node, kind="stable")
@@ -109,8 +106,7 @@ class Roads:
             meet = np.flatnonzero(node[order[gap:]] == node[order[:-gap]])
             pairs.append([order[meet], order[meet + gap]])
         a, b = np.concatenate(pairs, axis=1)
-        cosines = np.einsum("ij,ij->i", heading[a], heading[b])
-        straight = (cosines < -_STRAIGHT_ON_COSINE) & (road[a] != road[b])
+        straight = (row_dots(heading[a], heading[b]) < -_STRAIGHT_ON_COSINE) & (road[a] != road[b])
         links = sparse.csr_matrix(
             (np.ones(straight.sum(), np.float32), (road[a[straight]], road[b[straight]])), (len(self),) * 2
         )

@@ -5,11 +5,8 @@ from functools import cached_property
 
 import numba
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from ..utils.arrays import count_up
-from .linear_reference import LinearReference
+from ..utils.arrays import component_labels, count_up, kd_tree, unit_rows
 
 # Vertices in the same cube of this size are one node.
 _SAME_VERTEX_M = 0.02
@@ -21,6 +18,38 @@ _DELIBERATE_ROW_M = 25.0
 _TYPICAL_SEGMENT_M = 150.0
 # An edge is not cut for a part shorter than this.
 _SLIVER_M = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class LinearReference:
+    """Linear referencing: straight ECEF edges end to end, so that one distance identifies a point on any.
+
+    `starts` and `vectors` have shape (n_edges, 3): each edge's first point, and the vector to its last.
+    """
+
+    starts: np.ndarray
+    vectors: np.ndarray
+    lengths: np.ndarray
+
+    @cached_property
+    def start_m(self) -> np.ndarray:
+        """The distance at which each edge begins."""
+        return np.cumsum(self.lengths) - self.lengths
+
+    def at(self, metres: np.ndarray, edges: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Return the points at these distances, and the unit direction of the line at each.
+
+        Pass `edges` to choose the edge where one ends and the next begins.
+        """
+        edges = self.edge_at(metres) if edges is None else edges
+        points, directions = self.starts.take(edges, axis=0), self.vectors.take(edges, axis=0)
+        directions /= self.lengths[edges, None]
+        points += directions * (metres - self.start_m[edges])[:, None]
+        return points, directions
+
+    def edge_at(self, metres: np.ndarray) -> np.ndarray:
+        """Return the index of the edge at each distance."""
+        return np.maximum(np.searchsorted(self.start_m, metres, side="right") - 1, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +78,11 @@ class Segments:
         return self.along(self.lengths / 2)
 
     @cached_property
+    def end_points(self) -> np.ndarray:
+        """The first point of every segment, and then the last of every segment, as in `ends.T.ravel()`."""
+        return np.vstack([self.along(0), self.along(self.lengths)])
+
+    @cached_property
     def straightness(self) -> np.ndarray:
         """The distance between each segment's ends, divided by its length."""
         chords = self.along(self.lengths) - self.along(0)
@@ -68,6 +102,12 @@ class Segments:
         """Sample evenly spaced points, at least one a segment. Return their segments, points and headings."""
         segment, metres, _ = self.divide(spacing_m)
         return segment, *self.reference.at(self.starts[segment] + metres)
+
+    def both_sides(self, spacing_m: float, offset_m: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return each station's segment, and the points `offset_m` left of all stations and then right."""
+        segment, points, headings = self.stations(spacing_m)
+        sideways = offset_m * np.cross(unit_rows(points), headings)
+        return segment, np.vstack([points + sideways, points - sideways])
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,16 +157,12 @@ def find_segments(
     last_nodes = (links.sum(axis=0)[order] - entry)[np.roll(starts_chain, -1)]
     segments = _divide_chains(reference, starts_chain, entry[starts_chain], last_nodes, n_nodes)
 
-    position = np.empty(len(order), int)
-    position[order] = np.arange(len(order))
-    position = position[link_of_edge]
+    position = np.argsort(order)[link_of_edge]
     return segments, _split_edges(segments, position, nodes[0] == entry[position], edges.lengths)
 
 
 def _number_nodes(edges: LinearReference, starts_line: np.ndarray, ends_line: np.ndarray) -> np.ndarray:
     """Return the node at both ends of each edge, shape (2, n_edges), after snapping the ends of lines."""
-    from scipy.spatial import cKDTree
-
     n_edges = len(starts_line)
     points = np.vstack([edges.starts, (edges.starts + edges.vectors)[ends_line]])
     cubes = np.round(points / _SAME_VERTEX_M).astype(np.int64)
@@ -139,14 +175,8 @@ def _number_nodes(edges: LinearReference, starts_line: np.ndarray, ends_line: np
         return np.array([heads, tails])
 
     points = points[first]
-    tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
-    near = cKDTree(points[line_ends], balanced_tree=False).sparse_distance_matrix(
-        tree, _SNAP_M, output_type="ndarray"
-    )
-    touching = sparse.csr_matrix(
-        (np.ones(len(near), bool), (line_ends[near["i"]], near["j"])), (len(points),) * 2
-    )
-    return connected_components(touching, directed=False)[1].astype(np.int64)[np.array([heads, tails])]
+    near = kd_tree(points[line_ends]).sparse_distance_matrix(kd_tree(points), _SNAP_M, output_type="ndarray")
+    return component_labels(line_ends[near["i"]], near["j"], len(points))[np.array([heads, tails])]
 
 
 @numba.njit(cache=True, nogil=True)

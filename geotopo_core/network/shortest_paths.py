@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+
+from ..utils.arrays import component_labels
 
 
 class PathTree(NamedTuple):
@@ -52,8 +52,7 @@ class Graph:
     @cached_property
     def components(self) -> np.ndarray:
         """The connected component of each edge."""
-        links = sparse.coo_matrix((np.ones(len(self.ends), bool), self.ends.T), (self.n_junctions,) * 2)
-        return connected_components(links, directed=False)[1][self.ends[:, 0]]
+        return component_labels(self.ends[:, 0], self.ends[:, 1], self.n_junctions)[self.ends[:, 0]]
 
     def path_tree(
         self,

@@ -17,11 +17,11 @@ from ..errors import GeoTopoError
 from ..geodesy.ground import from_lonlat, lonlat_of, to_ecef, vertices
 from ..io.layer import CrsLike, Layer, name_field_in
 from ..progress import Progress
-from .linear_reference import LinearReference
+from ..utils.arrays import group_argmax, row_dots
 from .movement import movement_of, non_streets, paths_among, road_class_field
-from .parallel_lines import LineClasses, merge_parallel_lines
+from .parallel_lines import merge_parallel_lines
 from .roads import Roads
-from .segments import EdgeParts, Segments, find_segments
+from .segments import EdgeParts, LinearReference, Segments, find_segments
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,15 +188,17 @@ class StreetGraph:
         if self.whole:
             return self.whole.roads
         rows = self.segment_rows
-        classes = LineClasses(self.names[rows], self.movement[rows], self.is_path[rows])
-        return Roads(self.segments, *merge_parallel_lines(self.segments, classes))
+        merged = merge_parallel_lines(
+            self.segments, self.names[rows], self.movement[rows], self.is_path[rows]
+        )
+        return Roads(self.segments, *merged)
 
     @cached_property
     def segment_rows(self) -> np.ndarray:
         """The row that covers most of each segment."""
         pieces = self.pieces
-        order = np.lexsort((-np.round(pieces.lengths, 2), pieces.segment))
-        return pieces.row[order[np.searchsorted(pieces.segment[order], np.arange(len(self.segments)))]]
+        longest = group_argmax(pieces.segment, np.round(pieces.lengths, 2))
+        return pieces.row[longest[pieces.segment[longest] >= 0]]
 
     @cached_property
     def piece_roads(self) -> sparse.csr_matrix:
@@ -226,10 +228,8 @@ class StreetGraph:
     @cached_property
     def main_road(self) -> np.ndarray:
         """The road of each row's longest piece, or 0 for a row without a line."""
-        pieces = self.pieces
-        order = np.lexsort((-pieces.lengths, pieces.row))
-        longest = order[np.searchsorted(pieces.row, np.arange(len(self.streets)))]
-        return np.append(self.roads.of_segment, 0)[pieces.segment[longest]]
+        longest = group_argmax(self.pieces.row, self.pieces.lengths)
+        return np.append(self.roads.of_segment, 0)[self.pieces.segment[longest]]
 
     def on_rows(self, per_road: np.ndarray) -> np.ndarray:
         """Average the roads' values along each row, by length. A row without a line gets 0."""
@@ -256,7 +256,7 @@ class StreetGraph:
         xy, row, joined = vertices(self.street_shapes)
         points = to_ecef(xy, self.streets.crs)
         vectors = np.diff(points, axis=0)
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        lengths = np.sqrt(row_dots(vectors, vectors))
         joined = joined[:-1] & np.isfinite(lengths)
         vertex = np.flatnonzero(joined & (lengths > 1e-6))
         if (total_km := lengths[vertex].sum() / 1000) > MAX_LINE_KM:

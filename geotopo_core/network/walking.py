@@ -14,7 +14,7 @@ from ..geodesy.plane import LocalPlane
 from ..io.layer import CrsLike, Layer
 from ..io.tags import map_tags
 from ..progress import Progress
-from ..utils.arrays import row_sums
+from ..utils.arrays import kd_tree, row_dots, row_sums
 from .centrality import measure_centrality
 from .movement import NOT_WALKABLE
 from .shortest_paths import Graph
@@ -137,8 +137,7 @@ class WalkingNetwork:
     def metres_to_boundary(self) -> np.ndarray:
         """Return the walk from each edge's middle to the boundary of the data: its concave hull."""
         segments = self.lines.segments
-        tips = np.vstack([segments.along(0), segments.along(segments.lengths)])
-        xy = LocalPlane.around(tips).project(tips)
+        xy = LocalPlane.around(segments.end_points).project(segments.end_points)
         thinned = xy[np.unique(np.floor(xy / _BOUNDARY_M) @ [1, 1e6], return_index=True)[1]]
         ratio = min(_HULL_EDGE_M / max(np.ptp(xy, axis=0).max(), 1), 1)
         interior = shapely.concave_hull(shapely.multipoints(thinned), ratio).buffer(-_BOUNDARY_M)
@@ -157,15 +156,13 @@ class WalkingNetwork:
 
         Return the edges, the distances along them, and the distances to them.
         """
-        from scipy.spatial import cKDTree
-
         segments, edge_of = self.lines.segments, np.full(len(self.lines.segments), -1)
         edge_of[self.edge_segments[among]] = np.flatnonzero(among)
         segment, metres, _ = segments.divide(_STATION_SPACING_M)
         segment, metres = segment[edge_of[segment] >= 0], metres[edge_of[segment] >= 0]
         stations, headings = segments.reference.at(segments.starts[segment] + metres)
-        nearest = cKDTree(stations, balanced_tree=False, compact_nodes=False).query(points)[1]
-        segment, ahead = segment[nearest], ((points - stations[nearest]) * headings[nearest]).sum(axis=1)
+        nearest = kd_tree(stations).query(points)[1]
+        segment, ahead = segment[nearest], row_dots(points - stations[nearest], headings[nearest])
         metres = metres[nearest] + np.clip(ahead, -_STATION_SPACING_M, _STATION_SPACING_M)
         metres = np.clip(metres, 0, segments.lengths[segment])
         return edge_of[segment], metres, np.linalg.norm(segments.along(metres, segment) - points, axis=1)

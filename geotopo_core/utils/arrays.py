@@ -42,3 +42,29 @@ def count_up(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Repeat each index by its count, and number the repeats: [2, 1] gives [0, 0, 1] and [0, 1, 0]."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def row_dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The dot product of each row of `a` with the same row of `b`."""
+    return np.einsum("ij,ij->i", a, b)
+
+
+def group_argmax(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The index of the highest score in each group that occurs, in order. A tie goes to the lower index."""
+    order = np.lexsort((-scores, groups))
+    return order[np.diff(groups[order], prepend=-np.inf) > 0]
+
+
+def component_labels(a: np.ndarray, b: np.ndarray, n_nodes: int) -> np.ndarray:
+    """The connected component of each node, in a graph whose edges join `a[i]` and `b[i]`."""
+    from scipy.sparse import csgraph, csr_matrix
+
+    edges = csr_matrix((np.ones(len(a), bool), (a, b)), (n_nodes, n_nodes))
+    return csgraph.connected_components(edges, directed=False)[1].astype(np.int64)
+
+
+def kd_tree(points: np.ndarray) -> Any:
+    """A k-d tree that is quick to build. scipy.spatial is slow to import, so that waits until here."""
+    from scipy.spatial import cKDTree
+
+    return cKDTree(points, balanced_tree=False, compact_nodes=False)

@@ -36,13 +36,13 @@ class Placement:
     def of(cls, graph: StreetGraph, modality: Modality, items: ItemWords, progress: Progress) -> "Placement":
         """Find the pairs. An item whose location is uncertain gets all the pieces within its radius."""
         limit, nearest = modality.max_distance, modality.nearest
-        match = match_layers(
+        pairs = match_layers(
             graph.piece_lines, items.layer, limit, nearest=nearest, progress=progress.muted()
         )
-        placed = cls(graph, modality, items, match.pairs)
+        placed = cls(graph, modality, items, pairs)
         uncertain = (placed.radius > limit) & items.usable
         wider = placed._search(placed.radius * uncertain, np.ones(len(graph.pieces), bool), nearest=False)
-        return replace(placed, pairs=Pairs.join([match.pairs.take(~uncertain[match.pairs.item]), wider]))
+        return replace(placed, pairs=Pairs.join([pairs.take(~uncertain[pairs.item]), wider]))
 
     @cached_property
     def radius(self) -> np.ndarray:
