@@ -20,8 +20,10 @@ DEVICE = "auto"
 # "auto" takes a lower precision only if its vectors stay this close to those of float32.
 MIN_COSINE = 0.99
 
+# A photo counts for every street within this distance, as in the street paper.
 MAX_DISTANCE_M = 10.0
 # A value of Inception's vector becomes a word above this size.
+# The street paper's delta: a dimension above it is a word.
 INCEPTION_THRESHOLD = 1.0
 # With other vectors, the threshold is the size that this share of the values exceeds.
 WORD_SHARE = 0.05

@@ -1,4 +1,4 @@
-"""Vectors on disk, filed under the contents of the photo and of the network that made them."""
+"""Cache vectors on disk, keyed by the photo's bytes and the network's fingerprint."""
 
 import hashlib
 import sqlite3
@@ -20,7 +20,7 @@ def content_key(photo: bytes) -> bytes:
 
 
 class VectorCache:
-    """One network's vectors. Without a folder, or once the disk fails, it is empty and the job goes on."""
+    """One network's vectors in SQLite. Without a folder, or after a disk error, it acts as empty."""
 
     def __init__(self, folder: Path | None, fingerprint: str, progress: Progress) -> None:
         self._warn = progress.warn
@@ -51,7 +51,7 @@ class VectorCache:
         return None
 
     def put(self, vectors: dict[bytes, np.ndarray]) -> None:
-        """Store the vectors for good: a killed run keeps them."""
+        """Store and commit the vectors, so that a killed run keeps them."""
         if self._database is not None:
             rows = [(key, vector.itemsize, vector.tobytes()) for key, vector in vectors.items()]
             with self._guarded(), self._database:

@@ -1,4 +1,4 @@
-"""A photo file becomes an upright RGB picture, or a reason why it cannot."""
+"""Decode a photo file into an upright RGB image, or raise `Unreadable` with the reason."""
 
 import io
 from collections.abc import Iterator
@@ -27,17 +27,17 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = (5, 6, 7, 8)
-# With less to spare, the blur of reducing takes a busy picture's vector below the least cosine.
+# With smaller margins, reduced decoding blurs a detailed picture enough to miss `MIN_COSINE`.
 _DRAFT_MARGIN, _REDUCING_GAP = 1.25, 3.0
 _TOO_LARGE = f"more than {MAX_PIXELS // 10**6} megapixels"
 
 
 class Unreadable(GeoTopoError):
-    """One file is no usable photo. The message is the reason alone, so that reasons can be counted."""
+    """A file is not a usable photo. The message is the reason alone, so that reasons can be counted."""
 
 
 def open_upright(photo: str | Path | bytes, size: tuple[int, int], *, reduced: bool = True) -> Image.Image:
-    """The whole frame, stretched to (width, height).
+    """Return the whole image, upright and stretched to (width, height).
 
     With `reduced`, a JPEG is decoded at a smaller scale and whole blocks of pixels are averaged first.
     """
@@ -59,9 +59,9 @@ def open_upright(photo: str | Path | bytes, size: tuple[int, int], *, reduced: b
 
 @contextmanager
 def opened(photo: str | Path | bytes) -> Iterator[Image.Image]:
-    """The image with only its header read. Whatever goes wrong in the block becomes `Unreadable`."""
+    """Open an image and read only its header. Any error in the block becomes `Unreadable`."""
     formats = _formats()
-    with _reasons():
+    with _as_unreadable():
         source = io.BytesIO(photo) if isinstance(photo, bytes) else _plain_file(photo)
         with Image.open(source, formats=formats) as image:
             if image.width * image.height > MAX_PIXELS:
@@ -70,19 +70,19 @@ def opened(photo: str | Path | bytes) -> Iterator[Image.Image]:
 
 
 def read_photo(path: str | Path) -> bytes:
-    """The bytes of a file."""
-    with _reasons():
+    """Return the bytes of a file."""
+    with _as_unreadable():
         return _plain_file(path).read_bytes()
 
 
 def read_photo_head(path: str | Path, size: int) -> bytes:
     """Return the first `size` bytes of a file, or all of them for -1."""
-    with _reasons(), _plain_file(path, allow_raw=True).open("rb") as stream:
+    with _as_unreadable(), _plain_file(path, allow_raw=True).open("rb") as stream:
         return stream.read(size)
 
 
 def exif_of(image: Image.Image) -> Image.Exif:
-    """The EXIF tags. A picture whose tags are broken has none."""
+    """Return the EXIF tags, or none if they are damaged."""
     try:
         return image.getexif()
     except Exception:  # Pillow's parser raises many kinds
@@ -113,7 +113,7 @@ def _plain_file(path: str | Path, allow_raw: bool = False) -> Path:
 
 
 @contextmanager
-def _reasons() -> Iterator[None]:
+def _as_unreadable() -> Iterator[None]:
     try:
         yield
     except (Unreadable, MemoryError):

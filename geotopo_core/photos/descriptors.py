@@ -21,7 +21,7 @@ _WAVELET_LEVELS = 3
 
 
 def describe(paths: Sequence[PathLike | None], *, progress: Progress = QUIET) -> np.ndarray:
-    """One float32 row per photo. A file that cannot be read gets NaN, and a warning with the reason."""
+    """Return one float32 row for each photo. An unreadable file gets NaN and a warning."""
     values = np.full((len(paths), SIZE), np.nan, np.float32)
     for index, outcome in map_tasks(_describe_file, None, paths, len(paths), progress=progress):
         if isinstance(outcome, GeoTopoError):
@@ -53,7 +53,7 @@ def gradient_histograms(grey: np.ndarray) -> np.ndarray:
 
 
 def correlogram(hsv: np.ndarray) -> np.ndarray:
-    """For 4 distances and 36 colours: how often the pixel that far along a row or column is the same."""
+    """Return, for 4 distances and 36 colours, how often the pixel that far away has the same colour."""
     hue, saturation, value = np.moveaxis(hsv.astype(int) * (_HUES, _SATURATIONS, _VALUES) // 256, -1, 0)
     colours, count = (hue * _SATURATIONS + saturation) * _VALUES + value, _HUES * _SATURATIONS * _VALUES
     chances = []
@@ -66,7 +66,7 @@ def correlogram(hsv: np.ndarray) -> np.ndarray:
 
 
 def wavelet_texture(grey: np.ndarray) -> np.ndarray:
-    """The mean, then the standard deviation, of the magnitudes in the 64 bands of a Haar wavelet packet."""
+    """Return the mean and the standard deviation of the magnitudes in 64 Haar wavelet packet bands."""
     bands = grey[None]
     for _ in range(2 * _WAVELET_LEVELS):
         even, odd = bands[:, ::2], bands[:, 1::2]

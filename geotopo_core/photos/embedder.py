@@ -1,4 +1,4 @@
-"""The choice of network, precision and device. It is small, so it can travel to a cluster's workers."""
+"""`Embedder`: the choice of network, precision and device. It is small, so it can be sent to workers."""
 
 import threading
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from .weights import inception_weights
 if TYPE_CHECKING:
     from .image_networks import ImageNetwork
 
-# The networks last opened in this process, each under the settings asked for and those it came to.
+# The networks last opened in this process, by their requested and their resolved settings.
 _KEPT = 4
 _open: dict[tuple["Embedder", str], "ImageNetwork"] = {}
 _opening = threading.Lock()
@@ -72,7 +72,7 @@ class Embedder:
 
     @classmethod
     def of(cls, network: "str | Path | Embedder | None", precision: str, device: str) -> "Embedder":
-        """What the `network`, `precision` and `device` of a public function mean together."""
+        """Combine the arguments `network`, `precision` and `device` of a public function."""
         return network if isinstance(network, Embedder) else cls(network, precision, device)
 
     @property
@@ -80,7 +80,7 @@ class Embedder:
         return Path(self.file or "").suffix.lower() == ".onnx"
 
     def following(self, record: dict[str, Any]) -> "Embedder":
-        """These settings, with what they leave open taken from a saved model's record."""
+        """Return a copy whose open settings come from the `record` in a saved model."""
         if self.is_own:
             mean, std, side = record.get("preparation", (self.mean, self.std, self.side))
             return replace(self, mean=mean, std=std, side=side)
@@ -93,10 +93,10 @@ class Embedder:
         return replace(self, precision=record["precision"])
 
     def open(self, job: str = "", progress: Progress = QUIET) -> "ImageNetwork":
-        """The loaded network. An own network's file may change, so it is loaded anew for each `job`."""
+        """Return the loaded network. A user's file may change, so it is loaded anew for each `job`."""
         key = (self, job if self.is_own else "")
         while not _opening.acquire(timeout=0.2):
-            progress(0)
+            progress.check()
         try:
             if key not in _open:
                 network = self._load(progress)
@@ -108,7 +108,7 @@ class Embedder:
             _opening.release()
 
     def settled(self, record: dict[str, Any]) -> "Embedder":
-        """The same with the precision that "auto" came to, so that all workers use one."""
+        """Return a copy with "auto" replaced by the precision in use, so that all workers agree."""
         return self if self.is_own else replace(self, precision=record["precision"])
 
     def _load(self, progress: Progress) -> "ImageNetwork":

@@ -1,4 +1,4 @@
-"""Photo files become vectors: from the cache where it has them, else on threads or a cluster."""
+"""Compute the vectors of photo files, on threads or a cluster, with a cache on disk."""
 
 import uuid
 from collections import Counter
@@ -84,15 +84,15 @@ def embed_photos(
         paths = photo_files(Path(paths), progress) if Path(paths).expanduser().is_dir() else [paths]
     files = [str(Path(path).expanduser().absolute()) for path in paths]
     embedder = Embedder.of(network, precision, device)
-    source = FileVectors(files, embedder, progress.part(0, 0.02), executor, cache=cache, n_jobs=n_jobs)
+    source = FileVectors(files, embedder, progress.paused(), executor, cache=cache, n_jobs=n_jobs)
     vectors = np.full((len(files), source.record["dimensions"]), np.nan, np.float32)
-    source.fill(vectors.__setitem__, progress.part(0.02, 1))
+    source.fill(vectors.__setitem__, progress)
     return vectors
 
 
 @dataclass(frozen=True)
-class _Identity:
-    """What a worker tells of the network that it has loaded."""
+class _NetworkInfo:
+    """What a worker reports of the network that it has loaded."""
 
     record: dict[str, Any]
     fingerprint: str
@@ -120,20 +120,20 @@ class FileVectors:
         self._threads = thread_count(n_jobs)
         self._map = partial(map_tasks, executor=executor, n_jobs=n_jobs)
         job = uuid.uuid4().hex
-        ((_, (self._identity, _)),) = self._map(_embed, (embedder, job), [[]], 1, progress=progress)
-        if self._identity.fallback:
-            progress.warn(self._identity.fallback)
-        self.record = self._identity.record
-        self._choice = (embedder.settled(self.record), job)
+        ((_, (self._network, _)),) = self._map(_embed, (embedder, job), [[]], 1, progress=progress)
+        if self._network.fallback:
+            progress.warn(self._network.fallback)
+        self.record = self._network.record
+        self._shared = (embedder.settled(self.record), job)
 
     def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
         """Hand each row's vector to `keep`, in any order. Returns the reason for each row that has none."""
         problems: dict[int, str] = {}
-        tally: Counter[str] = Counter()
-        cache = VectorCache(self._folder, self._identity.fingerprint, progress)
+        counts: Counter[str] = Counter()
+        cache = VectorCache(self._folder, self._network.fingerprint, progress)
 
         def report(_: float = 0) -> None:
-            progress((tally.total() + len(problems)) / max(len(self._paths), 1))
+            progress((counts.total() + len(problems)) / max(len(self._paths), 1))
 
         def uncached() -> Iterator[tuple[int, str]]:
             for row, path in self._paths.items():
@@ -142,37 +142,37 @@ class FileVectors:
                     yield row, path
                 else:
                     keep(row, vector)
-                    tally["from the cache"] += 1
+                    counts["from the cache"] += 1
 
         tasks, channel = self._tasks(uncached()), replace(progress.muted(), update=report)
         with closing(cache):
             for _, (worker, outcomes) in self._map(
-                _embed, self._choice, tasks, len(self._paths), progress=channel
+                _embed, self._shared, tasks, len(self._paths), progress=channel
             ):
                 self._check(worker, outcomes)
-                fresh = {}
+                computed = {}
                 for row, key, vector in outcomes:
                     if isinstance(vector, str):
                         problems[row] = vector
                     else:
                         keep(row, vector)
-                        fresh[key] = vector
-                        tally[f"computed on {worker.device.upper()}"] += 1
-                if worker.fingerprint == self._identity.fingerprint:
-                    cache.put(fresh)
-        origins = ", ".join(f"{count:,} {origin}" for origin, count in tally.items()) or "none"
+                        computed[key] = vector
+                        counts[f"computed on {worker.device.upper()}"] += 1
+                if worker.fingerprint == self._network.fingerprint:
+                    cache.put(computed)
+        origins = ", ".join(f"{count:,} {origin}" for origin, count in counts.items()) or "none"
         progress.log(f"Vectors of {self.record['network']} ({self.record['precision']}): {origins}.")
         list_problems(problems, self._paths, progress)
         return problems
 
     def _tasks(self, photos: Iterator[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
-        """Small enough that the threads finish together."""
+        """Group the photos into tasks that are small enough for the threads to finish together."""
         share = len(self._paths) // (_TASKS_PER_THREAD * self._threads)
-        while task := list(islice(photos, max(min(share, _PHOTOS_PER_TASK), self._identity.batch))):
+        while task := list(islice(photos, max(min(share, _PHOTOS_PER_TASK), self._network.batch))):
             yield task
 
-    def _check(self, worker: _Identity, outcomes: list[Outcome]) -> None:
-        """One badly set-up worker would otherwise spoil its share of the photos in silence."""
+    def _check(self, worker: _NetworkInfo, outcomes: list[Outcome]) -> None:
+        """Raise an error if a worker has another network, or cannot see the photos."""
         if worker.record != self.record:
             raise GeoTopoError(
                 f"The network is {self.record['network']} on one worker and {worker.record['network']} on "
@@ -205,14 +205,14 @@ def _look_up(cache: VectorCache, path: str) -> np.ndarray | None:
 
 def _embed(
     choice: tuple[Embedder, str], photos: list[tuple[int, str]], progress: Progress
-) -> tuple[_Identity, list[Outcome]]:
+) -> tuple[_NetworkInfo, list[Outcome]]:
     embedder, job = choice
     network = embedder.open(job, progress)
     outcomes: list[Outcome] = []
     for start in range(0, len(photos), network.batch):
         pictures = {}
         for row, path in photos[start : start + network.batch]:
-            progress(0)
+            progress.check()
             try:
                 # The key is of the very bytes that are decoded, in case the file is being changed.
                 photo = read_photo(path)
@@ -227,6 +227,6 @@ def _embed(
                     (row, key, vector if np.isfinite(vector).all() else "the network gave no numbers")
                 )
     session = network.session
-    return _Identity(
+    return _NetworkInfo(
         network.record, network.fingerprint, session.device, session.fallback, network.batch
     ), outcomes

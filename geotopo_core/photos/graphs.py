@@ -1,4 +1,4 @@
-"""Layers of a batch-normalised convolutional network, written as ONNX nodes in floats or in bytes."""
+"""Write the layers of a batch-normalised convolutional network as ONNX nodes, in floats or int8."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +11,7 @@ from .onnx_graph import OnnxGraph, port
 
 _NORM_EPSILON = 1e-3
 # Before an average, a byte spans this many of the batch norm's standard deviations each way.
-_UNPOOLED_REACH = 16
+_UNPOOLED_RANGE = 16
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class FloatGraph(OnnxGraph):
         self.outputs: dict[str, str] = {}
 
     def pixels(self) -> Tensor:
-        """The input, channels first, from -1 to 1."""
+        """Add the input, converted to channels first and to values from -1 to 1."""
         x = self.node("Transpose", "pixels", perm=[0, 3, 1, 2])
         x = self.node("Cast", x, to=helper.np_dtype_to_tensor_dtype(self._type))
         half = self._type.type(127.5)
@@ -45,7 +45,7 @@ class FloatGraph(OnnxGraph):
 
     def conv(self, x: Tensor, name: str, *, stride: int = 1, padded: bool = True) -> Tensor:
         kernel, bias = self._folded(name)
-        return self._rectified(x.name, name, kernel, bias, **_window(kernel, stride, padded))
+        return self._conv_relu(x.name, name, kernel, bias, **_window(kernel, stride, padded))
 
     def pooled_conv(self, x: Tensor, name: str) -> Tensor:
         """A 3 x 3 average, then the named 1 x 1 convolution.
@@ -54,7 +54,7 @@ class FloatGraph(OnnxGraph):
         """
         kernel, bias = self._folded(name)
         box, window = _average(len(kernel))
-        return self._rectified(
+        return self._conv_relu(
             self.node("Conv", x.name, kernel.astype(self._type)), name, box, bias, **window
         )
 
@@ -69,7 +69,7 @@ class FloatGraph(OnnxGraph):
         )
 
     def finish(self, x: Tensor) -> bytes:
-        """The model whose output is the mean of each channel of `x`."""
+        """Return the serialised model, whose output is the mean of each channel of `x`."""
         means = self.node("GlobalAveragePool", self.node("Cast", x.name, to=TensorProto.FLOAT))
         output = self.node("Flatten", means)
         if x.step.size:
@@ -77,13 +77,13 @@ class FloatGraph(OnnxGraph):
         pixels = port("pixels", ["n", INCEPTION_SIDE, INCEPTION_SIDE, 3], np.uint8)
         return self.serialised([pixels], [port(output, ["n", None])])
 
-    def _rectified(self, x: str, name: str, kernel: np.ndarray, bias: np.ndarray, **window: Any) -> Tensor:
+    def _conv_relu(self, x: str, name: str, kernel: np.ndarray, bias: np.ndarray, **window: Any) -> Tensor:
         summed = self.node("Conv", x, kernel.astype(self._type), bias.astype(self._type), **window)
         self.outputs[name] = self.node("Relu", summed)
         return Tensor(self.outputs[name])
 
     def _folded(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """The kernel and bias that do the work of a convolution and its batch norm."""
+        """Return the kernel and bias of a convolution, with its batch norm folded in."""
         gain = self._norm(name, "weight") / np.sqrt(self._norm(name, "running_var") + _NORM_EPSILON)
         bias = self._norm(name, "bias") - gain * self._norm(name, "running_mean")
         return self._weights[f"{name}.conv.weight"] * gain[:, None, None, None], bias
@@ -93,10 +93,10 @@ class FloatGraph(OnnxGraph):
 
 
 class Int8Graph(FloatGraph):
-    """The network in bytes, from the first convolution in `ranges`, which holds each channel's largest value.
+    """The network with static int8 quantisation. `ranges` holds each channel's largest value.
 
-    Every channel has a step of its own, which is folded into the next kernel, so pooling and joining
-    move bytes unchanged. A byte's lower end does the work of the ReLU.
+    Every channel has its own step, which is folded into the next kernel, so pooling and concatenation move
+    bytes unchanged. Clipping at zero does the work of the ReLU.
     """
 
     def __init__(self, weights: dict[str, np.ndarray], ranges: dict[str, np.ndarray]) -> None:
@@ -107,10 +107,10 @@ class Int8Graph(FloatGraph):
         if name not in self._ranges:
             return super().conv(x, name, stride=stride, padded=padded)
         kernel, bias = self._folded(name)
-        out, window = self._layout(name), _window(kernel, stride, padded)
+        out, window = self._quantisation(name), _window(kernel, stride, padded)
         if x.step.size:
-            return self._byte_conv(x, kernel, bias, out, **window)
-        steps = self._rectified(
+            return self._int8_conv(x, kernel, bias, out, **window)
+        steps = self._conv_relu(
             x.name, name, kernel / out.step[:, None, None, None], bias / out.step, **window
         )
         return replace(out, name=self.node("QuantizeLinear", steps.name, np.float32(1), np.uint8(0)))
@@ -118,35 +118,35 @@ class Int8Graph(FloatGraph):
     def pooled_conv(self, x: Tensor, name: str) -> Tensor:
         kernel, bias = self._folded(name)
         centre = self._norm(name, "bias") - bias
-        reach = _UNPOOLED_REACH * np.abs(self._norm(name, "weight")) + np.abs(centre)
-        mixed = self._byte_conv(x, kernel, np.zeros_like(bias), Tensor("", reach / 127, centre, zero=128))
+        limit = _UNPOOLED_RANGE * np.abs(self._norm(name, "weight")) + np.abs(centre)
+        mixed = self._int8_conv(x, kernel, np.zeros_like(bias), Tensor("", limit / 127, centre, zero=128))
         box, window = _average(len(kernel))
-        return self._byte_conv(mixed, box, bias, self._layout(name), **window)
+        return self._int8_conv(mixed, box, bias, self._quantisation(name), **window)
 
-    def _layout(self, name: str) -> Tensor:
-        """The mean is that of a normal variable after a ReLU, which a softplus comes close to."""
+    def _quantisation(self, name: str) -> Tensor:
+        """Return a layer's steps and means. A softplus approximates the mean of a normal after a ReLU."""
         spread = np.abs(self._norm(name, "weight"))
         mean = spread * np.logaddexp(0, 1.75 * self._norm(name, "bias") / spread) / 1.75
         return Tensor("", self._ranges[name] / 255, np.minimum(mean, self._ranges[name] / 2).round(3))
 
-    def _byte_conv(
+    def _int8_conv(
         self, x: Tensor, kernel: np.ndarray, bias: np.ndarray, out: Tensor, **window: Any
     ) -> Tensor:
         step, mean = (values.reshape(-1, kernel.shape[1]) for values in (x.step, x.mean))
         kernel = kernel * step[:, :, None, None]
         # A dead filter's unit must still leave its bias inside 32 bits.
-        unit = np.maximum(_finest_unit(kernel), np.abs(bias) / 2**30 + 1e-30)
+        unit = np.maximum(int8_steps(kernel), np.abs(bias) / 2**30 + 1e-30)
         kernel /= unit[:, None, None, None]
         rounded = _round(kernel)
         # What rounding adds on average is taken out of the bias.
-        drift = ((rounded - kernel).sum(axis=(2, 3)) * mean / step).sum(axis=1)
+        rounding_bias = ((rounded - kernel).sum(axis=(2, 3)) * mean / step).sum(axis=1)
         one = np.float32(1)
         name = self.node(
             "QLinearConv",
             *(x.name, one, np.uint8(x.zero)),
             *(rounded.astype(np.int8), (unit / out.step).astype(np.float32), np.zeros(len(unit), np.int8)),
             *(one, np.uint8(out.zero)),
-            np.rint(bias / unit - drift).astype(np.int32),
+            np.rint(bias / unit - rounding_bias).astype(np.int32),
             **window,
         )
         return replace(out, name=name)
@@ -162,13 +162,13 @@ def _window(kernel: np.ndarray, stride: int, padded: bool) -> dict[str, Any]:
 
 
 def _average(channels: int) -> tuple[np.ndarray, dict[str, Any]]:
-    """A 3 x 3 average as a convolution of each channel alone, which can add a bias as well."""
+    """Return a 3 x 3 average as a depthwise convolution, which can add a bias as well."""
     box = np.full((channels, 1, 3, 3), 1 / 9)
     return box, {"group": channels, **_window(box, 1, True)}
 
 
-def _finest_unit(kernel: np.ndarray) -> np.ndarray:
-    """The smallest step for each filter's weights that gives the same sums on every processor.
+def int8_steps(kernel: np.ndarray) -> np.ndarray:
+    """Return the smallest step for each filter's weights that gives the same sums on every processor.
 
     Without VNNI, x86 adds the products of two neighbouring channels in 16 bits, which saturate
     once the two weights add up to more than 128. Rounding moves a weight by less than 1.

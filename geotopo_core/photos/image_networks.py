@@ -1,4 +1,4 @@
-"""The networks that turn pictures into vectors: Inception-v3, or an ONNX file of the user's."""
+"""The networks that turn images into vectors: Inception-v3, or a user's ONNX file."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from ..errors import GeoTopoError
 from .inception import inception_onnx
 from .session import Session, lists_cuda, open_session
 
-# A GPU needs several pictures at once. The size is fixed, so that no vector depends on its company.
+# A GPU needs several pictures at once. The size is fixed, so that no vector depends on its batch.
 _GPU_BATCH = 16
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(uint8)": np.uint8}
 
@@ -53,12 +53,12 @@ class Inception:
         pixels = np.zeros((self.batch, *self.size, 3), np.uint8)
         pixels[: len(pictures)] = [np.asarray(picture) for picture in pictures]
         vectors = self.session.run({"pixels": pixels})[0][: len(pictures)]
-        # Half the bytes hold all that a lower precision knows, in the cache and in a layer.
+        # Lower precisions lose nothing in float16, which halves the cache and the layers.
         return vectors if self.record["precision"] == "float32" else vectors.astype(np.float16)
 
 
 def open_inception(weights: Path, precision: str, device: str) -> Inception:
-    """With "auto": half precision on a GPU that proves accurate in it, and int8 on a CPU."""
+    """Load Inception. "auto" is float16 on a GPU that is accurate in it, and int8 on a CPU."""
     if precision == "int8":
         if device == "gpu":
             raise GeoTopoError("int8 runs on the CPU only. For the GPU choose auto, float16 or float32.")
@@ -78,7 +78,7 @@ def open_inception(weights: Path, precision: str, device: str) -> Inception:
 
 
 def agrees(network: ImageNetwork, reference: ImageNetwork) -> bool:
-    """Whether the two keep the least cosine on pictures from smooth to busy."""
+    """Return whether two networks' vectors keep `MIN_COSINE`, on images from smooth to detailed."""
     random = np.random.default_rng(0)
     for side in (6, 24, 96):
         noise = Image.fromarray(random.integers(0, 256, (side, side, 3), np.uint8)).resize(network.size)
@@ -90,7 +90,7 @@ def agrees(network: ImageNetwork, reference: ImageNetwork) -> bool:
 
 @dataclass(frozen=True)
 class Preparation:
-    """How an own network wants its pixels: `(value / 255 - mean) / std`, and a side where it fixes none."""
+    """A user's network takes `(value / 255 - mean) / std`, at `side` pixels if it fixes no size."""
 
     mean: tuple[float, ...]
     std: tuple[float, ...]

@@ -15,7 +15,7 @@ RANGES = Path(__file__).with_name("int8_ranges.txt")
 
 
 def inception_onnx(weights: Path, precision: str) -> bytes:
-    """The network in "float32", "float16" or "int8", from timm's safetensors file."""
+    """Return the network in "float32", "float16" or "int8", from timm's safetensors file."""
     tensors = load_file(weights)
     if precision != "int8":
         return build(FloatGraph(tensors, precision))
@@ -24,24 +24,26 @@ def inception_onnx(weights: Path, precision: str) -> bytes:
 
 
 def build(graph: FloatGraph) -> bytes:
-    """Lay the network's layers into an empty graph."""
+    """Add the network's layers to an empty graph, and return the serialised model."""
     x = graph.conv(graph.pixels(), "Conv2d_1a_3x3", stride=2, padded=False)
     x = graph.conv(graph.conv(x, "Conv2d_2a_3x3", padded=False), "Conv2d_2b_3x3")
     x = graph.conv(graph.max_pool(x), "Conv2d_3b_1x1")
     x = graph.max_pool(graph.conv(x, "Conv2d_4a_3x3", padded=False))
     for block in ("5b", "5c", "5d"):
-        x = _mix(graph, x, block, {"5x5": 2, "3x3dbl": 3})
-    x = _reduce(graph, x, "6a", {"3x3": 1, "3x3dbl": 3})
+        x = _mixed_block(graph, x, block, {"5x5": 2, "3x3dbl": 3})
+    x = _reduction_block(graph, x, "6a", {"3x3": 1, "3x3dbl": 3})
     for block in ("6b", "6c", "6d", "6e"):
-        x = _mix(graph, x, block, {"7x7": 3, "7x7dbl": 5})
-    x = _reduce(graph, x, "7a", {"3x3": 2, "7x7x3": 4})
+        x = _mixed_block(graph, x, block, {"7x7": 3, "7x7dbl": 5})
+    x = _reduction_block(graph, x, "7a", {"3x3": 2, "7x7x3": 4})
     for block in ("7b", "7c"):
-        x = _mix(graph, x, block, {"3x3": 2, "3x3dbl": 3}, forked=True)
+        x = _mixed_block(graph, x, block, {"3x3": 2, "3x3dbl": 3}, forked=True)
     return graph.finish(x)
 
 
-def _mix(graph: FloatGraph, x: Tensor, block: str, depths: dict[str, int], *, forked: bool = False) -> Tensor:
-    """A block that keeps the grid. A forked branch ends in two convolutions side by side."""
+def _mixed_block(
+    graph: FloatGraph, x: Tensor, block: str, depths: dict[str, int], *, forked: bool = False
+) -> Tensor:
+    """Add a block that keeps the grid size. A forked branch ends in two convolutions side by side."""
     prefix = f"Mixed_{block}.branch"
     branches = [graph.conv(x, f"{prefix}1x1")]
     for branch, depth in depths.items():
@@ -50,8 +52,8 @@ def _mix(graph: FloatGraph, x: Tensor, block: str, depths: dict[str, int], *, fo
     return graph.concat([*branches, graph.pooled_conv(x, f"{prefix}_pool")])
 
 
-def _reduce(graph: FloatGraph, x: Tensor, block: str, depths: dict[str, int]) -> Tensor:
-    """A block that halves the grid."""
+def _reduction_block(graph: FloatGraph, x: Tensor, block: str, depths: dict[str, int]) -> Tensor:
+    """Add a block that halves the grid."""
     branches = []
     for branch, depth in depths.items():
         name = f"Mixed_{block}.branch{branch}"
@@ -61,7 +63,7 @@ def _reduce(graph: FloatGraph, x: Tensor, block: str, depths: dict[str, int]) ->
 
 
 def _stem(graph: FloatGraph, x: Tensor, name: str, depth: int) -> Tensor:
-    """A branch without its last convolution."""
+    """Add a branch without its last convolution."""
     for layer in range(1, depth):
         x = graph.conv(x, f"{name}_{layer}")
     return x

@@ -1,4 +1,4 @@
-"""An ONNX model, put together node by node."""
+"""Build an ONNX model node by node."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -34,5 +34,5 @@ class OnnxGraph:
 
 
 def port(name: str, shape: Sequence[int | str | None], dtype: type = np.float32) -> ValueInfoProto:
-    """An input or an output. A side of any length has a name, or is None."""
+    """Describe an input or an output. An axis of any length has a name, or is None."""
     return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)

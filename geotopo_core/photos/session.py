@@ -1,4 +1,4 @@
-"""ONNX Runtime sessions on the device that the user asked for."""
+"""Open ONNX Runtime sessions on the CPU or the GPU, and explain why a GPU cannot be used."""
 
 import ctypes
 import io
@@ -55,7 +55,7 @@ def open_session(model: bytes | Path, device: str = DEVICE, *, n_threads: int | 
 
 
 def lists_cuda() -> bool:
-    """Whether ONNX Runtime was built for CUDA. Only a session tells whether CUDA works."""
+    """Return whether ONNX Runtime was built for CUDA. Only a session tells whether CUDA works."""
     return _CUDA in _onnxruntime().get_available_providers()
 
 

@@ -1,4 +1,4 @@
-"""The vectors of a layer of photos: stored by 'Describe photos', made by other tools, or computed now."""
+"""Get the vectors of a layer of photos: stored by 'Describe photos', made by other tools, or computed now."""
 
 import base64
 import json
@@ -113,9 +113,9 @@ def photo_vectors(
         like=like,
         wanted=wanted,
         executor=executor,
-        progress=progress.part(0, 0.02),
+        progress=progress.paused(),
     )
-    return collected(source, len(layer), progress.part(0.02, 1))
+    return collected(source, len(layer), progress)
 
 
 def collected(source: VectorSource, count: int, progress: Progress) -> PhotoVectors:
@@ -138,7 +138,7 @@ def vector_source(
     stored: Iterable[str] | None = None,
     progress: Progress = QUIET,
 ) -> VectorSource:
-    """`photo_vectors` a row at a time. `stored` stands in for the field gt_vector, if that was not read."""
+    """Choose where the vectors come from, as `photo_vectors` does, without collecting them."""
     source: VectorSource
     embedder = embedder or Embedder()
     if vectors is not None:
@@ -161,7 +161,7 @@ def vector_source(
 
 
 def encode(vector: np.ndarray) -> str:
-    """Text that every layer format holds: the type, a colon, and the little-endian values in Base64."""
+    """Return a vector as text: its type, a colon, and the little-endian values in Base64."""
     kind = "f16" if vector.dtype == np.float16 else "f32"
     return f"{kind}:{base64.b64encode(vector.astype(_TYPES[kind]).tobytes()).decode()}"
 
@@ -220,7 +220,7 @@ class _Given:
 
 
 def _check_alike(record: dict[str, Any], other: dict[str, Any], holders: str) -> None:
-    """Vectors from another tool are taken on trust if they are as long. A network's file may be renamed."""
+    """Raise an error unless two records name the same network. Given vectors need only the same length."""
     networks = {each["network"].rpartition("@")[2] for each in (record, other)} - {GIVEN}
     if len(networks) > 1 or record["dimensions"] != other["dimensions"]:
         kinds = " and ".join(

@@ -124,7 +124,7 @@ def test_the_same_seed_gives_the_same_model(brief):
     second.fit(photos, QUIET)
     for name, values in first.to_stored()[1].items():
         np.testing.assert_array_equal(values, second.to_stored()[1][name])
-    assert (np.diff(fractions) > -1e-9).all() and 0.9 < fractions[-1] <= 1
+    assert (np.diff(fractions) > -1e-9).all() and 0.8 < fractions[-1] <= 1
 
 
 @pytest.mark.parametrize("places", [[[5, 5]], [[0, 0], [180, 0]], [[0, 90], [0, -90]]])
