@@ -28,7 +28,7 @@ from geotopo_core.photos.image_networks import Inception
 from geotopo_core.photos.inception import inception_onnx
 from geotopo_core.photos.onnx_graph import OnnxGraph, port
 from geotopo_core.photos.session import Session, open_session
-from geotopo_core.photos.weights import inception_weights
+from geotopo_core.photos.weights import INCEPTION
 from geotopo_core.utils.parallel import thread_count
 
 # Size, how many GeoTopo embeds, and how many the slower rivals do.
@@ -92,7 +92,7 @@ def cosines(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def speed(data: Path, python: str | None, scratch: Path) -> None:
     photos = listed(data / "photos/im2gps_cc")[CALIBRATED:]
-    session = open_session(inception_onnx(inception_weights(), "float32"), "cpu")
+    session = open_session(inception_onnx(INCEPTION.find(), "float32"), "cpu")
     plain_loop(session, photos[:2])
     loading = 1 / timed(partial(gt.embed_photos, photos[:1], device="cpu", cache=False))[0]
     print(f"Photos a second on {thread_count()} cores. GeoTopo loads its network in {loading:.1f} s.\n")
@@ -149,7 +149,7 @@ def ideal_convolution(precision: str) -> tuple[bytes, np.ndarray]:
 
 
 def limit() -> None:
-    weights = inception_weights()
+    weights = INCEPTION.find()
     work = multiply_adds(inception_onnx(weights, "float32")) / 1e9
     print(f"The network alone, {work:.2f} billion multiply-adds a photo, beside one ideal convolution.\n")
     rows = []

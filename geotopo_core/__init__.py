@@ -71,6 +71,7 @@ _FOR_THE_PLUGIN = {
     "io.tables": ["choose_fields"],
     "io.writing": ["driver_for", "encode_layer", "stage_layer"],
     "locator.estimator": ["option_names"],
+    "render.style.photos": ["alternatives_style", "located_style", "radii_style"],
     "osm.overpass": ["server_address"],
     "osm.places": ["as_polygons"],
     "render.land": ["land_to_draw"],

@@ -20,7 +20,7 @@ from geotopo_core.photos.graphs import FloatGraph
 from geotopo_core.photos.image_networks import Inception
 from geotopo_core.photos.inception import RANGES, build
 from geotopo_core.photos.session import open_session
-from geotopo_core.photos.weights import inception_weights
+from geotopo_core.photos.weights import INCEPTION
 
 # Deep channels answer to rare things, so they need more room above what the sample showed.
 HEADROOM = {"Conv2d": 1.05, "Mixed_5": 1.05, "Mixed_6": 1.35, "Mixed_7": 1.6}
@@ -38,7 +38,7 @@ def pictures(paths: list[str]) -> Iterator[Image.Image]:
 
 
 def main(paths: list[str]) -> None:
-    graph = FloatGraph(load_file(inception_weights()))
+    graph = FloatGraph(load_file(INCEPTION.find()))
     model = onnx.load_from_string(build(graph))
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in graph.outputs.values())
     session = open_session(model.SerializeToString(), "cpu", n_threads=1)

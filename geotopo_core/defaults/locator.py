@@ -40,12 +40,21 @@ WIDEST_LOCAL_M = 1_000
 MAX_GAP_S = 12 * 3600
 FASTEST_M_PER_S = 250
 
+# The log odds that a photo shows a place: an intercept, and weights for the square roots of the place's score
+# and of its rivals' mean score. `benchmarks.tuning.match_weights` fits them.
+MATCH_WEIGHTS = (-2.99, 1.67, -1.59)
+
+# A match is verified from this probability on. Without one, pixels give no radius below the distance.
+MIN_MATCH_PROBABILITY = 0.8
+MIN_UNVERIFIED_RADIUS_M = 250
+
 REGION_LEVELS = 3
 
-FEATURES = ("inception", "paper", "none")
-FEATURE = "inception"
+FEATURES = ("auto", "dinov2", "inception", "paper", "none")
+FEATURE = "auto"
 
 OWN, CONFIRMED, NO_EVIDENCE, TIME, TRACK = "own location", "confirmed", "no evidence", "time", "track"
+MATCH = "matched photo"
 # The classes of radius in the style of located photos.
 CONFIDENCE_M = (100, 1_000, 5_000, 25_000, 200_000)
 

@@ -12,10 +12,12 @@ from scipy import sparse
 from ..defaults.locator import MIN_AUTHORS, MIN_DAYS
 from ..errors import GeoTopoError
 from ..features.words.modality import renumbering
-from ..features.words.tokens import fold
+from ..features.words.tokens import fold, without_addresses
 from ..io.layer import Layer
 from ..photos.geotags.times import Times, parse_times
 from ..progress import Progress
+from ..utils.arrays import count_up
+from .recognition.patches import N_BITS, has_patches, patch_bits
 
 Tags = Sequence[Iterable[str] | str | None]
 
@@ -23,7 +25,9 @@ Tags = Sequence[Iterable[str] | str | None]
 NOBODY, ANONYMOUS = 0, 1
 DAY_S = 86_400
 
-_SEPARATORS = str.maketrans(dict.fromkeys(",;|#\"'[]{}()!?“”«»、。", " "))
+# Separators between tags become a word of their own, which is then dropped.
+_BREAK = ";"
+_SEPARATORS = str.maketrans(dict.fromkeys(",;|#\"'[]{}()!?“”«»、。", f" {_BREAK} "))
 _FINAL_PUNCTUATION = re.compile(r"[.:](?!\w)")
 
 
@@ -32,10 +36,11 @@ class Collection:
     """Photos as arrays, in input order.
 
     `lonlat` has shape (n, 2), and is NaN where unknown. `tags` is a 0/1 matrix of photos by `vocabulary`.
-    `word_order[i, j]` is 1 plus the column of photo i's j-th word. `visual` has shape (n, d) and is zero
-    where `has_visual` is False; d is 0 without vectors. `authors` are codes from 0, for cross-validation.
-    `owners` identify a person or a camera across collections. `times` are seconds since 1970: NaN where
-    unknown, and noon where they are not `exact`.
+    `word_order[i, j]` is 1 plus the column of photo i's j-th word, and a separator skips a j. `visual` has
+    shape (n, d) and is zero where `has_visual` is False; d is 0 without vectors. `authors` are codes from 0,
+    for cross-validation. `owners` identify a person or a camera across collections. `times` are seconds since
+    1970: NaN where unknown, and noon where they are not `exact`. `patches` are the codes of `photos.dinov2`,
+    if it was used.
     """
 
     lonlat: np.ndarray
@@ -48,6 +53,7 @@ class Collection:
     owners: np.ndarray
     times: np.ndarray
     exact: np.ndarray
+    patches: np.ndarray
 
     @classmethod
     def of(
@@ -68,22 +74,27 @@ class Collection:
         if len(set(sizes.values())) > 1:
             found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
             raise GeoTopoError(f"Every input needs one row per photo, but {found}.")
-        n = next(iter(sizes.values()))
-        matrix, vocabulary, word_order = _tag_matrix([None] * n if tags is None else tags)
+        n, names = next(iter(sizes.values())), [] if authors is None else _normalised(authors)
+        matrix, vocabulary, word_order = _tag_matrix([None] * n if tags is None else tags, names)
         photos = cls.tagged(
             np.full((n, 2), np.nan) if lonlat is None else _locations(lonlat), matrix, vocabulary
         )
         vectors, has_visual = _vectors(visual, n)
         photos = replace(photos, word_order=word_order, visual=vectors, has_visual=has_visual)
         if authors is not None:
-            photos = replace(photos, authors=_author_codes(authors), owners=owners_of(authors))
+            photos = replace(photos, authors=_author_codes(names), owners=owners_of(names))
         return photos if times is None else photos.timed(parse_times(times), authors is not None)
 
     @classmethod
     def tagged(cls, lonlat: np.ndarray, tags: sparse.csr_matrix, vocabulary: list[str]) -> "Collection":
         """Make a collection that has only locations and tags."""
         n = len(lonlat)
-        unknown = np.full(n, NOBODY, np.int64), np.full(n, np.nan), np.zeros(n, bool)
+        unknown = (
+            np.full(n, NOBODY, np.int64),
+            np.full(n, np.nan),
+            np.zeros(n, bool),
+            np.zeros((n, 0), np.uint8),
+        )
         return cls(lonlat, tags, vocabulary, *_vectors(None, n), np.arange(n), _no_words(n), *unknown)
 
     @classmethod
@@ -140,6 +151,7 @@ class Collection:
             self.owners[rows],
             self.times[rows],
             self.exact[rows],
+            self.patches[rows],
         )
 
     def placed_rows(self, progress: Progress) -> np.ndarray:
@@ -156,7 +168,15 @@ class Collection:
         return replace(self, tags=self.tags[:, :0], vocabulary=[], word_order=_no_words(len(self)))
 
     def without_visual(self) -> "Collection":
-        return replace(self, visual=self.visual[:, :0], has_visual=np.zeros(len(self), bool))
+        none = np.zeros(len(self), bool)
+        return replace(self, visual=self.visual[:, :0], has_visual=none, patches=self.patches[:, :0])
+
+    def with_patches(self, patches: np.ndarray, progress: Progress) -> "Collection":
+        """Add patch codes. A photo's visual vector becomes the mean of its patches' bits."""
+        has_visual, visual = has_patches(patches), np.zeros((len(self), N_BITS), np.float32)
+        for row in progress.each(np.flatnonzero(has_visual), 1024):
+            visual[row] = patch_bits(patches[row]).mean(axis=0)
+        return replace(self, visual=visual, has_visual=has_visual, patches=patches)
 
     def views(self) -> list["Collection"]:
         """Return the photos and, if they have both tags and vectors, a copy without each."""
@@ -210,30 +230,40 @@ class Collection:
         return fold_of[self.authors]
 
 
-def clean_tags(text: str) -> list[str]:
-    """Split a list of tags into case-folded, normalised words, whatever separates them."""
-    return _FINAL_PUNCTUATION.sub("", fold(text).translate(_SEPARATORS)).split()
+def _split_tags(text: str) -> list[str]:
+    """Split into case-folded, normalised words and `_BREAK`s, without links, addresses and handles."""
+    text = without_addresses(fold(text).replace("%40", "@"))
+    return _FINAL_PUNCTUATION.sub("", text.translate(_SEPARATORS)).split()
+
+
+def _normalised(names: Any) -> list[str]:
+    """Spell each name in one way, whatever its case, accents' encoding and spacing. 7 is the same as "7"."""
+    texts = Layer("", columns={"": np.array(list(names), object)}).texts("")
+    spellings = {text: " ".join(fold(text).split()) for text in set(texts)}
+    return [spellings[text] for text in texts]
 
 
 def owners_of(names: Any) -> np.ndarray:
-    """Hash each name to an integer. Case does not matter, and 7 is the same as "7"."""
-    texts = [
-        text.strip().casefold() for text in Layer("", columns={"": np.array(list(names), object)}).texts("")
-    ]
+    """Hash each name to an integer, which is the same in every collection."""
+    texts = _normalised(names)
     digests = {
         text: hashlib.sha256(text.encode(errors="replace")).digest()[:7] for text in set(texts) if text
     }
     return np.array([int.from_bytes(digests[text]) if text else NOBODY for text in texts], np.int64)
 
 
-def _tag_matrix(tags: Tags) -> tuple[sparse.csr_matrix, list[str], sparse.csr_matrix]:
+def _tag_matrix(tags: Tags, authors: Sequence[str]) -> tuple[sparse.csr_matrix, list[str], sparse.csr_matrix]:
     """Return the `tags`, `vocabulary` and `word_order` of a collection."""
-    photos = [clean_tags(_joined(words)) for words in tags]
-    vocabulary = sorted(set().union(*photos))
-    column_of = {word: column for column, word in enumerate(vocabulary)}
+    photos = [_split_tags(_joined(words)) for words in tags]
+    for row, author in enumerate(authors):
+        # People tag photos with their own user name, which would tell where they were.
+        if (user := author.replace(" ", "")) in photos[row] and not user.isdigit():
+            photos[row] = [word for word in photos[row] if word != user]
+    vocabulary = sorted(set().union(*photos) - {_BREAK})
+    column_of = {word: column for column, word in enumerate(vocabulary)} | {_BREAK: -1}
     columns = np.array([column_of[word] for words in photos for word in words], dtype=np.int32)
-    starts = np.cumsum([0, *map(len, photos)])
-    positions = np.arange(len(columns)) - np.repeat(starts[:-1], np.diff(starts))
+    rows, positions = (part[columns >= 0] for part in count_up(np.array(list(map(len, photos)), int)))
+    columns, starts = columns[columns >= 0], np.searchsorted(rows, np.arange(len(photos) + 1))
     word_order = sparse.csr_matrix(
         (columns + 1, positions, starts), (len(photos), positions.max(initial=0) + 1)
     )
@@ -251,7 +281,7 @@ def _no_words(n: int) -> sparse.csr_matrix:
 def _joined(words: Any) -> str:
     if isinstance(words, str):
         return words
-    return " ".join(map(str, words)) if isinstance(words, Iterable) else ""
+    return _BREAK.join(map(str, words)) if isinstance(words, Iterable) else ""
 
 
 def _locations(lonlat: Any) -> np.ndarray:
@@ -289,8 +319,9 @@ def _vectors(visual: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
     return vectors if present.all() else np.where(present[:, None], vectors, np.float32(0)), present
 
 
-def _author_codes(authors: Any) -> np.ndarray:
+def _author_codes(names: Sequence[str]) -> np.ndarray:
     """Number the authors from 0. Each photo without one gets a code of its own."""
     code_of: dict[Any, int] = {}
-    names = (object() if name is None or name != name or name == "" else name for name in list(authors))
-    return np.array([code_of.setdefault(name, len(code_of)) for name in names], dtype=np.int64)
+    return np.array(
+        [code_of.setdefault(name or row, len(code_of)) for row, name in enumerate(names)], np.int64
+    )

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,12 @@ from ..io.atomic import PathLike
 from ..io.model_file import PHOTO_LOCATOR, checking_contents, prefixed, read_model, section, write_model
 from ..progress import QUIET, Progress
 from ..utils.options import check_choice, check_whole
-from .collection import Collection, Tags
+from .collection import NOBODY, Collection, Tags
 from .gazetteer.table import Gazetteer
 from .guess import Guess
 from .method import Basis, Method
 from .radius import RadiusModel, fit_radius_model
+from .recognition.patches import N_BITS
 from .timeline import Fixes, interpolate, mask_unknown_owners
 
 _CLASSES = {
@@ -45,17 +47,21 @@ OPTIONS = (
 )
 _MAXIMA = {"n_alternatives": defaults.MAX_ALTERNATIVES, "n_neighbours": defaults.MAX_NEIGHBOURS}
 _CONTENTS = np.array([defaults.NO_EVIDENCE, "tags", "pixels", "tags and pixels"], object)
-_BASES = np.array([defaults.NO_EVIDENCE, "", "place names", "same author", defaults.TIME], object)
+_BASES = np.array(
+    [defaults.NO_EVIDENCE, "", "place names", "same author", defaults.TIME, defaults.MATCH], object
+)
+_TIMELINE = ("owners", "times", "exact")
 _NEEDS = {"tags": "tags", "visual": "visual vectors"}
 
 
 @dataclass(frozen=True)
 class Provenance:
-    """How the training photos were read (`recipe`), their `names`, and the files not to overwrite."""
+    """How the training photos were read, their names, the files not to overwrite, and their paths."""
 
     recipe: Mapping[str, Any] = field(default_factory=dict)
     names: Sequence[str] = ()
-    sources: Sequence[PathLike | None] = ()
+    sources: Sequence[Any] = ()
+    paths: Sequence[str] = ()
 
 
 _NO_PROVENANCE = Provenance()
@@ -172,16 +178,18 @@ class PhotoLocator:
         rows = photos.placed_rows(progress)
         if len(rows) < len(photos):
             photos = photos.take(rows)
-        photos = _check_size(_usable_content(model, photos), self.method, model.uses).with_enough_authors(
-            progress
-        )
+        photos = _check_size(
+            _usable_content(model, photos, progress), self.method, model.uses
+        ).with_enough_authors(progress)
         held_out = model.fit_and_cross_validate(photos, progress)
         blank = photos.take(np.arange(1)).without_tags().without_visual()
         blind = sphere.great_circle_m(model.predict(blank, progress.paused()).lonlat, photos.lonlat)
         self.radii_ = fit_radius_model(held_out, blind, photos.authors)
         self.model_, self.rows_, self.n_dimensions_ = model, rows, photos.visual.shape[1]
-        names_kept = [provenance.names[row] for row in rows] if provenance.names else []
-        self.provenance_ = Provenance(provenance.recipe, names_kept, provenance.sources)
+        labels, paths = (
+            [texts[row] for row in rows if texts] for texts in (provenance.names, provenance.paths)
+        )
+        self.provenance_ = replace(provenance, names=labels, paths=paths if photos.patches.size else ())
         progress(1)
         return self
 
@@ -220,8 +228,8 @@ class PhotoLocator:
         model = self._fitted()
         offered = {"tags": tags is not None, "visual": visual is not None and self.n_dimensions_ > 0}
         photos = Collection.of(None, tags, visual, authors, times)
-        if not any(offered[name] for name in model.uses):
-            needs = " or ".join(_NEEDS[name] for name in model.uses if name == "tags" or self.n_dimensions_)
+        if not any(offered.get(name) for name in model.uses):
+            needs = _needs(model.uses if self.n_dimensions_ else ["tags"])
             raise GeoTopoError(f"This locator works from {needs}, and the photos have none.")
         options = {
             "n_alternatives": n_alternatives,
@@ -244,12 +252,27 @@ class PhotoLocator:
             changed = _new_method(self.method, model.random_state, options)
             vars(changed).update(vars(model) | options)
             model = changed
-        photos = _usable_content(model, photos if self.n_dimensions_ else photos.without_visual())
+        photos = _usable_content(model, photos if self.n_dimensions_ else photos.without_visual(), progress)
         if photos.visual.shape[1] not in (0, self.n_dimensions_):
             raise GeoTopoError(
                 f"The photos' vectors have {photos.visual.shape[1]:,} values, and the locator was trained on "
                 f"{self.n_dimensions_:,}. Describe all photos in the same way."
             )
+        guess = self._predict_with_owners(model, photos, located, progress)
+        matched = (guess.basis == defaults.MATCH) & (photos.owners != NOBODY)
+        if not np.isin(photos.owners[~matched], photos.owners[matched]).any():
+            return guess
+        # Verified matches count as located photos, and help to place those taken before and after them.
+        anchors = replace(photos.without_visual(), lonlat=guess.lonlat).take(matched)
+        located = Collection.by_owner_and_time([anchors, located] if located else [anchors])
+        others = replace(photos, owners=np.where(matched, NOBODY, photos.owners))
+        second = self._predict_with_owners(model, others, located, progress.paused())
+        anchor_m = np.where(second.radius_m != guess.radius_m, np.median(guess.radius_m[matched]), 0)
+        return replace(second, radius_m=np.hypot(second.radius_m, anchor_m * ~matched))
+
+    def _predict_with_owners(
+        self, model: Method, photos: Collection, located: Collection | None, progress: Progress
+    ) -> Guess:
         own = model.own_photos(photos, located)
         fixes = interpolate(photos, own) if own else Fixes.none(len(photos))
         # Interpolation is more exact than the owner's other photos of the day.
@@ -260,7 +283,8 @@ class PhotoLocator:
         self, model: Method, photos: Collection, own: Collection | None, progress: Progress
     ) -> Guess:
         # Photos are often tagged in bulk, so each distinct query is predicted once.
-        keys = photos.content_keys(), photos.owners, np.nan_to_num(photos.times)
+        word_order = photos.word_order @ np.random.default_rng(0).random(photos.word_order.shape[1])
+        keys = photos.content_keys() + word_order, photos.owners, np.nan_to_num(photos.times)
         codes = [np.unique(key, return_inverse=True)[1] for key in keys]
         queries = (codes[0] * len(photos) + codes[1]) + 1j * codes[2]
         _, first, inverse = np.unique(queries, return_index=True, return_inverse=True)
@@ -271,9 +295,13 @@ class PhotoLocator:
         estimate = model.predict_with(asked, own, progress)
         places = np.empty((len(asked), 0, 2)) if estimate.places is None else estimate.places
         basis = estimate.informed * Basis.CONTENT if estimate.basis is None else estimate.basis
+        radius_m = self.radii_(estimate, asked.content)
+        if "patches" in model.uses and asked.patches.size:
+            unverified = (basis == Basis.CONTENT) & ~asked.has_tags
+            radius_m = np.maximum(radius_m, unverified * defaults.MIN_UNVERIFIED_RADIUS_M)
         return Guess(
             estimate.lonlat[inverse],
-            self.radii_(estimate, asked.content)[inverse],
+            radius_m[inverse],
             estimate.informed[inverse],
             np.append(self.rows_, -1)[estimate.neighbours][inverse],
             [list(estimate.tags[row]) if estimate.tags else [] for row in inverse.tolist()],
@@ -295,6 +323,16 @@ class PhotoLocator:
             for pair in zip(known, rows.tolist(), strict=True)
         ]
 
+    def matched_photos(self, guess: Guess) -> np.ndarray:
+        """Return the path, or else the name, of each photo's verified match, or None."""
+        paths, found = self.provenance_.paths, np.full(len(guess), None)
+        for photo in np.flatnonzero(guess.basis == defaults.MATCH):
+            path = paths[np.searchsorted(self.rows_, guess.similar[photo, 0])] if paths else ""
+            found[photo] = (
+                str(Path(path).expanduser()) if path else self.similar_names(guess.similar[[photo]])[0][0]
+            )
+        return found
+
     @property
     def regions_(self) -> Any:
         """The tree of regions: GH-BDBN's own, or the top levels of the default method's places."""
@@ -315,9 +353,16 @@ class PhotoLocator:
             )
         return self.model_
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, keep_timeline: bool = False) -> None:
+        """Write a .geotopo file, which holds each training photo's location, tags and name.
+
+        With `keep_timeline`, it also holds each photo's time and a hash of its author or camera. It can then
+        place that person's other photos by their time, and tells anybody who has it where the person was.
+        """
         model = self._fitted()
         learned, arrays = model.to_stored()
+        if not keep_timeline:
+            arrays = {name: values for name, values in arrays.items() if name not in _TIMELINE}
         # Paths and settings of this machine are not saved.
         options = {
             option.name: getattr(model, option.name)
@@ -330,7 +375,11 @@ class PhotoLocator:
             "options": options,
             "n_dimensions": self.n_dimensions_,
             "recipe": dict(self.provenance_.recipe),
-            "names": list(self.provenance_.names),
+            "names": [
+                f"row {row + 1}" if "@" in name else name
+                for row, name in zip(self.rows_, self.provenance_.names, strict=False)
+            ],
+            "paths": [_without_user(path) for path in self.provenance_.paths],
             "learned": learned,
         }
         arrays = prefixed("learned.", arrays)
@@ -342,9 +391,9 @@ class PhotoLocator:
         locator = cls.with_options(meta["method"], meta["random_state"], meta["options"])
         locator.model_ = _new_method(locator.method, meta["random_state"], locator.options)
         locator.model_.restore(meta["learned"], section("learned.", arrays))
-        locator.radii_ = RadiusModel(**section("radii.", arrays))
+        locator.radii_ = RadiusModel.from_arrays(section("radii.", arrays))
         locator.rows_, locator.n_dimensions_ = arrays["rows"], meta["n_dimensions"]
-        locator.provenance_ = Provenance(meta["recipe"], meta["names"])
+        locator.provenance_ = Provenance(meta["recipe"], meta["names"], paths=meta.get("paths", ()))
         return locator
 
     def _fitted(self) -> Method:
@@ -383,13 +432,26 @@ def _new_method(name: str, seed: Any, options: dict[str, Any]) -> Method:
     return method_class(name)(int(seed), **plain)
 
 
-def _usable_content(model: Method, photos: Collection) -> Collection:
+def _usable_content(model: Method, photos: Collection, progress: Progress) -> Collection:
     photos = photos if "tags" in model.uses else photos.without_tags()
+    if "patches" in model.uses and photos.patches.size and photos.visual.shape[1] != N_BITS:
+        # In a comparison of methods, the vectors are those that the others use.
+        return photos.with_patches(photos.patches, progress.paused())
     return photos if "visual" in model.uses else photos.without_visual()
 
 
+def _without_user(path: str) -> str:
+    """Shorten the home folder to "~". Drop a path with an e-mail address, as cloud drives have in theirs."""
+    home = f"{Path.home()}{os.sep}"
+    return "" if "@" in path else f"~{os.sep}{path.removeprefix(home)}" if path.startswith(home) else path
+
+
+def _needs(uses: Sequence[str]) -> str:
+    return " or ".join(label for name, label in _NEEDS.items() if name in uses)
+
+
 def _check_size(photos: Collection, method: str, uses: Sequence[str]) -> Collection:
-    usable, needs = np.count_nonzero(photos.content), " or ".join(_NEEDS[name] for name in uses)
+    usable, needs = np.count_nonzero(photos.content), _needs(uses)
     if usable < defaults.MIN_PHOTOS:
         raise GeoTopoError(
             f"The collection is too small to learn from: the method '{method}' needs "

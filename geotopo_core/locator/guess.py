@@ -30,8 +30,8 @@ class Guess:
     reach_m : float or None
         How near counts as the same place.
     basis : (n,) array of str
-        What each answer rests on: "tags", "pixels", "tags and pixels", "place names", "same author", "time",
-        "track" or "no evidence".
+        What each answer rests on: "tags", "pixels", "tags and pixels", "matched photo", "place names",
+        "same author", "time", "track" or "no evidence". A matched photo is the first of `similar`.
 
     Examples
     --------

@@ -10,10 +10,12 @@ import numpy as np
 from ..defaults import locator as defaults
 from ..defaults.photos import DEVICE, PRECISION
 from ..defaults.streets import MAX_RADIUS_M
+from ..errors import Message, Option
 from ..io.atomic import PathLike
 from ..io.guesses import reviewed
 from ..io.layer import LayerLike
 from ..photos.embedder import Embedder
+from ..photos.folders import PATH
 from ..progress import QUIET, Progress
 from .collection import NOBODY
 from .estimator import OPTIONS, PhotoLocator, Provenance, given, load_locator, method_class, option_names
@@ -65,7 +67,9 @@ def train_locator(
     tag_fields, author_field, time_field, path_field : optional
         Which fields hold what. One that is not named is looked for under its usual names.
     features : str
-        What to make of the pixels: "inception", "paper" (its 1,296 values) or "none".
+        How pixels are described. "dinov2" recognises places, for the method "geotopo". "inception" is
+        Inception's vector or the layer's own, and "paper" the photo paper's 1,296 values. "none" skips them.
+        "auto" is "dinov2" if the method and the photo files allow it, and else "inception".
     vectors, vector_fields, network, precision, device, executor : optional
         As for `describe_photos`.
     n_alternatives, n_jobs, n_neighbours, word_vectors, preset, levels, n_rounds, random_state : optional
@@ -97,7 +101,8 @@ def train_locator(
     gazetteer = local_names(names, opening.paused())
     layer = reading.layer(photos, opening)
     collection, recipe = reading.for_training(layer, method_class(method).uses, describing)
-    provenance = Provenance(recipe, photo_names(layer), [layer.path, word_vectors])
+    paths = layer.texts(PATH) if PATH in layer.columns else []
+    provenance = Provenance(recipe, photo_names(layer), [layer.path, names, word_vectors], paths)
     locator.fit_collection(collection, fitting, provenance, gazetteer)
     progress.log(f"The locator learned from {len(locator.rows_):,} photos.")
     return locator
@@ -181,8 +186,11 @@ def locate_photos(
     wanted = np.isnan(own[:, 0]) | relocate
     if not wanted.any():
         progress.warn(
-            f"Every photo of '{layer.name}' has a location, so none is guessed. To guess them anyway, "
-            "turn on RELOCATE (relocate=True in Python)."
+            Message(
+                f"Every photo of '{layer.name}' has a location. To guess them anyway, turn on ",
+                Option("relocate"),
+                ".",
+            )
         )
     collection = reading.for_model(layer, recipe, wanted, model.n_dimensions_, describing)
     asked, located = collection.take(wanted), replace(collection, lonlat=own).take(~wanted)
@@ -207,15 +215,17 @@ def locate_photos(
         f"{(guess.radius_m <= MAX_RADIUS_M).sum():,} guesses are within {MAX_RADIUS_M:g} m, as street "
         "typing asks."
     )
-    sources = [layer.path, *([] if isinstance(locator, PhotoLocator) else [locator])]
-    sources += [
-        each
-        for each in (track if isinstance(track, list | tuple) else [track])
-        if isinstance(each, str | Path)
-    ]
+    sources = [layer.path, locator, names, track]
     confirmed = reviewed(layer) & ~wanted
     return Located(
-        layer, own, np.flatnonzero(wanted), guess, confirmed, model.similar_names(guess.similar), sources
+        layer,
+        own,
+        np.flatnonzero(wanted),
+        guess,
+        confirmed,
+        model.similar_names(guess.similar),
+        model.matched_photos(guess),
+        sources,
     )
 
 

@@ -28,7 +28,7 @@ class Basis(IntEnum):
     photos.
     """
 
-    NO_EVIDENCE, CONTENT, PLACE_NAMES, SAME_AUTHOR, TIME = range(5)
+    NO_EVIDENCE, CONTENT, PLACE_NAMES, SAME_AUTHOR, TIME, MATCH = range(6)
 
 
 class RadiusGroup(IntEnum):
@@ -37,7 +37,7 @@ class RadiusGroup(IntEnum):
     OUTSIDE is far from every training photo, so its factor cannot be learned.
     """
 
-    COLLECTION, NAMES, AUTHOR, SAME_DAY, OUTSIDE = range(5)
+    COLLECTION, NAMES, AUTHOR, SAME_DAY, OUTSIDE, MATCH = range(6)
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,7 @@ class Located:
     guess: Guess
     confirmed: np.ndarray
     similar: list[list[str]]
+    matched: np.ndarray
     sources: Sequence[Any]
 
     def __repr__(self) -> str:
@@ -61,6 +62,7 @@ class Located:
             guesses.CONFIRMED: self.confirmed,
             "gt_tags": self._for_all_photos(_joined(guess.tags), None),
             "gt_similar": self._for_all_photos(_joined(self.similar), None),
+            "gt_match": self._for_all_photos(self.matched, None),
         }
         return with_fields(replace(self.photos, geometry=lonlat, crs=WGS84), columns)
 

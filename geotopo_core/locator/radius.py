@@ -17,7 +17,7 @@ _PRIOR_WEIGHT = 8
 # For the factors, an author's n photos together weigh n ** (1 - _DAMPING).
 _DAMPING = 0.75
 # For each `RadiusGroup`: the factor that suited the benchmark collections, and the lowest that is allowed.
-_PRIOR_FACTORS, _MIN_FACTORS = np.array([1, 0.7, 0.8, 0.55, 0.9]), np.array([1, 0.5, 0.3, 0.1, 0.9])
+_PRIOR_FACTORS, _MIN_FACTORS = np.array([1, 0.7, 0.8, 0.55, 0.9, 1]), np.array([1, 0.5, 0.3, 0.1, 0.9, 0.8])
 LONGEST_M = np.pi * sphere.EARTH_RADIUS_M
 
 
@@ -38,6 +38,12 @@ class RadiusModel(NamedTuple):
     def untrained(cls) -> "RadiusModel":
         none = np.zeros((_CONTENTS, 0))
         return cls(none, np.full(_CONTENTS, np.log(LONGEST_M)), none, none, np.array([LONGEST_M]))
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "RadiusModel":
+        """Older formats have the factors of fewer groups, or none."""
+        factors = arrays.get("factors", np.empty(0))
+        return cls(**arrays | {"factors": np.concatenate([factors, _PRIOR_FACTORS[len(factors) :]])})
 
     def __call__(self, estimate: Estimate, content: np.ndarray) -> np.ndarray:
         # A locator of format 1 was calibrated on the first features alone.
@@ -67,7 +73,7 @@ def fit_radius_model(
     """
     pooled = HeldOut(*map(np.concatenate, zip(*held_out, strict=True)))
     factors = _PRIOR_FACTORS.copy()
-    for group in RadiusGroup.NAMES, RadiusGroup.AUTHOR, RadiusGroup.SAME_DAY:
+    for group in RadiusGroup.NAMES, RadiusGroup.AUTHOR, RadiusGroup.SAME_DAY, RadiusGroup.MATCH:
         members = HeldOut(*(part[pooled.group == group] for part in pooled))
         factors[group] *= calibrated_factor(
             members.error_m / (members.credible_m * factors[group]),

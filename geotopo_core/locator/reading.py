@@ -1,6 +1,7 @@
 """Read a folder or a layer of photos into a `Collection`: find its fields, and compute visual vectors."""
 
 import dataclasses
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..defaults import locator as defaults
-from ..defaults.photos import DEVICE, PRECISION
+from ..defaults.photos import DEVICE, DINOV2_NAME, INCEPTION_NAME, PATCH_BYTES, PRECISION
 from ..errors import GeoTopoError
 from ..features.words.tokens import words_of
 from ..geodesy.ground import to_lonlat
@@ -19,10 +20,12 @@ from ..io.guesses import radii, reviewed
 from ..io.layer import RADIUS, Layer, fold_name
 from ..network.matching import check_crs, nothing_usable
 from ..photos.collection import AUTHOR, CAMERA, CAPTION, KEYWORDS, TIME, photo_layer
-from ..photos.embedder import Embedder
+from ..photos.embedder import Embedder, PatchEmbedder
+from ..photos.embedding import FileVectors
 from ..photos.folders import PATH
 from ..photos.geotags.times import Times, parse_times
-from ..photos.vectors import has_vectors, photo_vectors
+from ..photos.vectors import NETWORK, has_vectors, photo_vectors
+from ..photos.weights import DINOV2, DownloadFailed
 from ..progress import Progress
 from ..render.style.photos import BASIS
 from ..utils.options import check_choice, listed
@@ -48,7 +51,7 @@ _TIME_FIELDS = (
     *("capture_time", TIME, "datetime", "timestamp", "date", "time", "create_date"),
 )
 _NAME_FIELDS = ("id", "photo_id", PATH)
-_PAPER = {"network": "paper"}
+_PAPER, _DINOV2 = {"network": "paper"}, {"network": DINOV2_NAME}
 _MAX_SHARE_OFF_EARTH = 0.05
 
 
@@ -93,8 +96,18 @@ class PhotoReading:
                 "lat, or photos with GPS tags."
             )
         fields = listed(self.tag_fields) or _present_fields(layer, _TAG_FIELDS)
-        visual, record = self._visual(layer, placed, None, progress) if "visual" in uses else (None, None)
-        if not fields and visual is None:
+        if self.features == "dinov2" and "patches" not in uses:
+            raise GeoTopoError(
+                "Only the method 'geotopo' uses the features 'dinov2'. Choose it, or other features."
+            )
+        patches = self._training_patches(layer, placed, progress) if "patches" in uses else None
+        visual, record = None, None
+        # In a comparison, `uses` has the entries of every method, and some may take vectors alone.
+        if uses.count("visual") > (patches is not None):
+            reading = self if patches is None else replace(self, network=None)
+            visual, record = reading._visual(layer, placed, None, progress)
+        record = record if patches is None else _DINOV2
+        if not fields and record is None:
             raise _no_content_error(layer)
         author = self.author_field or _first_field(layer, _AUTHOR_FIELDS)
         progress.log(
@@ -107,7 +120,7 @@ class PhotoReading:
             "vectors": record,
         }
         recipe |= {"author_field": self.author_field, "time_field": self.time_field}
-        return self._collection(layer, lonlat, fields, visual, progress), recipe
+        return self._collection(layer, lonlat, fields, visual, patches, progress), recipe
 
     def like(self, recipe: Mapping[str, Any], layer: Layer) -> "PhotoReading":
         """Default the author and time fields to those named in training, if the layer has them."""
@@ -148,11 +161,18 @@ class PhotoReading:
         lonlat: np.ndarray | None,
         fields: Sequence[str],
         visual: np.ndarray | None,
+        patches: np.ndarray | None,
         progress: Progress,
     ) -> Collection:
         author = self.author_field or _first_field(layer, _AUTHOR_FIELDS)
         authors = [name.strip() for name in layer.texts(author)] if author else None
         photos = Collection.of(lonlat, _tags(layer, fields), visual, authors)
+        if patches is not None:
+            photos = (
+                photos.with_patches(patches, progress.paused())
+                if visual is None
+                else replace(photos, patches=patches)
+            )
         owners = np.where(photos.owners == NOBODY, cameras(layer), photos.owners)
         times = self.times(layer, progress)
         return replace(photos, owners=owners).timed(times, named=bool(author))
@@ -164,22 +184,58 @@ class PhotoReading:
         fields = listed(self.tag_fields) or _present_fields(
             layer, [*recipe.get("tag_fields", ()), *_TAG_FIELDS]
         )
-        visual = None
-        if width:
-            reading, record = self, recipe.get("vectors")
-            if self.features != "none":
+        visual, patches, record = None, None, recipe.get("vectors")
+        if width and self.features != "none":
+            if record == _DINOV2:
+                patches = self._patches(layer, wanted, progress) if PATH in layer.columns else None
+            else:
                 reading = replace(self, features="paper" if record == _PAPER else "inception")
-            if not self.vector_fields and _has_fields(layer, recipe.get("vector_fields", ())):
-                reading = replace(reading, vector_fields=recipe["vector_fields"])
-            visual = reading._visual(layer, wanted, record, progress)[0]
-            if visual is None and self.features != "none":
-                progress.warn(
-                    f"The locator learned from pixels too, but '{layer.name}' has no photo files or vectors."
-                )
-        photos = self.like(recipe, layer)._collection(layer, None, fields, visual, progress)
-        if not fields and visual is None and np.isnan(photos.times).all():
+                if not self.vector_fields and _has_fields(layer, recipe.get("vector_fields", ())):
+                    reading = replace(reading, vector_fields=recipe["vector_fields"])
+                visual = reading._visual(layer, wanted, record, progress)[0]
+            if visual is None and patches is None:
+                needed = "photo files" if record == _DINOV2 else "photo files or vectors"
+                progress.warn(f"The locator learned from pixels too, but '{layer.name}' has no {needed}.")
+        photos = self.like(recipe, layer)._collection(layer, None, fields, visual, patches, progress)
+        if not fields and visual is None and patches is None and np.isnan(photos.times).all():
             raise _no_content_error(layer)
         return photos
+
+    def _training_patches(self, layer: Layer, wanted: np.ndarray, progress: Progress) -> np.ndarray | None:
+        """Return the patch codes, unless the options or the layer call for vectors of another kind."""
+        if self.features == "dinov2":
+            if PATH not in layer.columns:
+                raise GeoTopoError(f"Place recognition needs photo files, and '{layer.name}' names none.")
+            return self._patches(layer, wanted, progress)
+        if (
+            self.features != "auto"
+            or self.vectors is not None
+            or self.vector_fields
+            or PATH not in layer.columns
+        ):
+            return None
+        file = Embedder.of(self.network, self.precision, self.device).file
+        if file and not DINOV2.is_at(file):
+            return None
+        # Stored vectors stay in use if they come from the user's own network, or if the files are gone.
+        if has_vectors(layer) and not (
+            any(INCEPTION_NAME in record for record in layer.texts(NETWORK))
+            and any(map(os.path.isfile, layer.texts(PATH)))
+        ):
+            return None
+        try:
+            return self._patches(layer, wanted, progress)
+        except DownloadFailed as error:
+            progress.warn(f"{error} Inception is used instead, and recognises few places.")
+            return None
+
+    def _patches(self, layer: Layer, wanted: np.ndarray, progress: Progress) -> np.ndarray:
+        chosen = Embedder.of(self.network, self.precision, self.device)
+        embedder = PatchEmbedder(chosen.file, chosen.precision, chosen.device)
+        patches = np.zeros((len(layer), PATCH_BYTES), np.uint8)
+        source = FileVectors(layer.texts(PATH), embedder, progress.paused(), self.executor, wanted=wanted)
+        source.fill(patches.__setitem__, progress)
+        return patches
 
     def _visual(
         self, layer: Layer, wanted: np.ndarray, like: dict[str, Any] | None, progress: Progress
@@ -196,7 +252,7 @@ class PhotoReading:
                 path if path and keep else None for path, keep in zip(layer.texts(PATH), wanted, strict=True)
             ]
             return describe(paths, progress=progress), _PAPER
-        if self.features != "inception" or not (given or has_vectors(layer) or PATH in layer.columns):
+        if self.features in ("paper", "none") or not (given or has_vectors(layer) or PATH in layer.columns):
             return None, None
         found = photo_vectors(
             layer,
@@ -275,7 +331,7 @@ def _tags(layer: Layer, fields: Sequence[str]) -> list[str]:
     for name in fields:
         texts = layer.texts(name)
         columns.append([" ".join(words_of(text)) for text in texts] if name == CAPTION else texts)
-    return [" ".join(texts) for texts in zip(*columns, strict=True)]
+    return [";".join(texts) for texts in zip(*columns, strict=True)]
 
 
 def _no_content_error(layer: Layer) -> GeoTopoError:

@@ -47,7 +47,7 @@ class VectorCache:
             with self._guarded():
                 query = "SELECT bytes, vector FROM vectors WHERE photo = ?"
                 if row := self._database.execute(query, [key]).fetchone():
-                    return np.frombuffer(row[1], f"f{row[0]}")
+                    return np.frombuffer(row[1], np.uint8 if row[0] == 1 else f"f{row[0]}")
         return None
 
     def put(self, vectors: dict[bytes, np.ndarray]) -> None:

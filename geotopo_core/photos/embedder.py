@@ -9,7 +9,7 @@ from ..defaults import photos as defaults
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
 from ..utils.options import check_choice
-from .weights import inception_weights
+from .weights import DINOV2, INCEPTION
 
 if TYPE_CHECKING:
     from .image_networks import ImageNetwork
@@ -117,4 +117,13 @@ class Embedder:
         if self.file and self.is_own:
             preparation = Preparation(self.mean, self.std, self.side)
             return OwnNetwork(Path(self.file), preparation, self.device)
-        return open_inception(inception_weights(self.file, progress), self.precision, self.device)
+        return open_inception(INCEPTION.find(self.file, progress), self.precision, self.device)
+
+
+class PatchEmbedder(Embedder):
+    """Computes DINOv2's patch codes in place of Inception's vector. `file` is a copy of its weights."""
+
+    def _load(self, progress: Progress) -> "ImageNetwork":
+        from .dinov2 import Dinov2
+
+        return Dinov2(DINOV2.find(self.file, progress), self.precision, self.device)

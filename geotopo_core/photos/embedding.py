@@ -18,7 +18,7 @@ from ..progress import QUIET, Progress
 from ..utils.folders import cache_folder
 from ..utils.parallel import map_tasks, thread_count
 from .cache import VectorCache, content_key
-from .decode import NOT_FOUND, Unreadable, open_upright, read_photo
+from .decode import NOT_FOUND, Unreadable, read_photo
 from .embedder import Embedder
 from .folders import photo_files
 
@@ -216,9 +216,7 @@ def _embed(
             try:
                 # The key is of the very bytes that are decoded, in case the file is being changed.
                 photo = read_photo(path)
-                pictures[row, content_key(photo)] = open_upright(
-                    photo, network.size, reduced=network.reduced_decoding
-                )
+                pictures[row, content_key(photo)] = network.decode(photo)
             except Unreadable as reason:
                 outcomes.append((row, b"", str(reason)))
         if pictures:

@@ -1,9 +1,10 @@
 """The networks that turn images into vectors: Inception-v3, or a user's ONNX file."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import onnx
@@ -11,6 +12,7 @@ from PIL import Image
 
 from ..defaults import photos as defaults
 from ..errors import GeoTopoError
+from .decode import open_upright
 from .inception import inception_onnx
 from .session import Session, lists_cuda, open_session
 
@@ -19,21 +21,25 @@ _GPU_BATCH = 16
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(uint8)": np.uint8}
 
 
-class ImageNetwork(Protocol):
+class ImageNetwork(ABC):
     """`record` goes into layers and model files. `fingerprint` changes whenever the vectors would."""
 
     session: Session
     size: tuple[int, int]
-    batch: int
-    reduced_decoding: bool
+    batch = 1
+    reduced_decoding = True
     record: dict[str, Any]
     fingerprint: str
 
+    def decode(self, photo: bytes) -> Image.Image:
+        return open_upright(photo, self.size, reduced=self.reduced_decoding)
+
+    @abstractmethod
     def embed(self, pictures: list[Image.Image]) -> np.ndarray:
-        """A row for each of at most `batch` pictures of `size`."""
+        """Return a row for each of at most `batch` decoded pictures."""
 
 
-class Inception:
+class Inception(ImageNetwork):
     size = (defaults.INCEPTION_SIDE, defaults.INCEPTION_SIDE)
 
     def __init__(self, weights: Path, precision: str, device: str) -> None:
@@ -47,7 +53,7 @@ class Inception:
             "precision": precision,
             "dimensions": defaults.INCEPTION_DIMENSIONS,
         }
-        self.fingerprint = _digest(model, self.session.device)
+        self.fingerprint = digest(model, self.session.device)
 
     def embed(self, pictures: list[Image.Image]) -> np.ndarray:
         pixels = np.zeros((self.batch, *self.size, 3), np.uint8)
@@ -73,7 +79,7 @@ def open_inception(weights: Path, precision: str, device: str) -> Inception:
             return half if agrees(half, exact) else exact
         fallback = exact.session.fallback
     network = Inception(weights, "int8", "cpu")
-    network.session = replace(network.session, fallback=fallback)
+    network.session = network.session._replace(fallback=fallback)
     return network
 
 
@@ -97,13 +103,11 @@ class Preparation:
     side: int
 
 
-class OwnNetwork:
+class OwnNetwork(ImageNetwork):
     """An image model with one input, channels first or last.
 
     The vector is its first flat output; failing that its first output, averaged over tokens or positions.
     """
-
-    reduced_decoding = True
 
     def __init__(self, path: Path, preparation: Preparation, device: str) -> None:
         self._preparation = preparation
@@ -117,7 +121,7 @@ class OwnNetwork:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise GeoTopoError(f"'{path}' is not an ONNX image model that runs here: {error}") from error
-        identity = _digest(model, preparation)
+        identity = digest(model, preparation)
         self.record = {
             "network": f"{path.name}@{identity[:12]}",
             "precision": "own",
@@ -151,7 +155,7 @@ class OwnNetwork:
         return output.mean(axis=tuple(range(1, output.ndim - 1)))[: len(pictures)]
 
 
-def _digest(model: bytes, settings: object) -> str:
+def digest(model: bytes, settings: object) -> str:
     digest = hashlib.sha256(model)
     digest.update(repr(settings).encode())
     return digest.hexdigest()

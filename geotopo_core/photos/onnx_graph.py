@@ -23,6 +23,12 @@ class OnnxGraph:
         self._nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
 
+    def node_with_outputs(self, operator: str, count: int, *inputs: str) -> list[str]:
+        """Apply an operator that has several outputs, and return their names."""
+        names = [f"{operator}{len(self._nodes)}.{index}" for index in range(count)]
+        self._nodes.append(helper.make_node(operator, inputs, names))
+        return names
+
     def serialised(self, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto]) -> bytes:
         graph = helper.make_graph(self._nodes, "geotopo", inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", _OPSET)]

@@ -4,9 +4,8 @@ import ctypes
 import io
 import os
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,8 +23,7 @@ _PROBE = """<ir_version: 8, opset_import: ["" : 17]>
     probe (float[1, 1, 2, 2] x) => (float[1, 1, 1, 1] y) { y = Conv(x, x) }"""
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(NamedTuple):
     """A loaded network, which threads may share.
 
     `device` is where it really runs: "cpu" or "cuda". `fallback` tells the user why "auto" left the GPU out.

@@ -58,8 +58,9 @@ class LocatorAlgorithm(PhotoAlgorithm):
         self.add_choice(
             "FEATURES",
             "What to make of the pixels",
-            "'inception' is Inception's vector, or the vectors that the layer has. 'paper' is the photo "
-            "paper's gradients, colours and textures. 'none' uses tags alone.",
+            "'dinov2' recognises places, for the method 'geotopo'. 'inception' is Inception's vector, or the "
+            "layer's own. 'auto' takes the first of these that it can. 'paper' is the photo paper's "
+            "gradients, colours and textures. 'none' uses tags alone.",
             defaults.FEATURES,
             defaults.FEATURE,
             advanced=True,

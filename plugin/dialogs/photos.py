@@ -38,7 +38,7 @@ class PhotoAlgorithm(Algorithm):
         self.add_file(
             "NETWORK",
             "Network file",
-            "Inception-v3's model.safetensors, to work offline, or an ONNX image model of your own.",
+            "The model.safetensors of Inception-v3 or DINOv2, to work offline, or an ONNX model of your own.",
             "Networks (*.safetensors *.onnx)",
             **RARE,
         )

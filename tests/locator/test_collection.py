@@ -77,3 +77,11 @@ def test_a_whole_tag_is_stronger_than_a_part():
     photos = Collection.of(tags=["paris paris2006", "paris2006", "rome"])
     terms = photo_terms(photos.tags, lexicon.read(photos.vocabulary, QUIET))
     assert terms[:, lexicon.terms.index("paris")].toarray().ravel().tolist() == [1, 0.5, 0]
+
+
+def test_an_author_is_the_same_however_the_name_is_encoded():
+    photos = Collection.of(
+        tags=[[]] * 4, authors=["Zo\u00eb Li", "Zoe\u0308 Li", " ZO\u00cb\u00a0 li", "Zoe Li"]
+    )
+    assert photos.authors.tolist() == [0, 0, 0, 1]
+    assert len(set(photos.owners[:3])) == 1 and photos.owners[3] != photos.owners[0]

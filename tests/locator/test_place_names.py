@@ -86,3 +86,11 @@ def test_a_users_layers_add_names_and_are_saved(tmp_path):
         gt.locate_photos(None, photos, names=[known])
     with pytest.raises(gt.GeoTopoError, match="Only the method 'geotopo'"):
         gt.train_locator(known, "lmss", names=[names])
+
+
+def test_a_name_inside_an_everyday_phrase_is_no_evidence():
+    phrases = ["brussels sprouts", "My Boston Terrier", "manhattan cocktail", "paris hilton", "kobe bryant"]
+    phrases += ["florence nightingale", "jack london", "limabeans", "new york cheesecake"]
+    assert gt.locate_photos(None, tagged(*phrases)).radius_m.min() > 100_000
+    places = ["tokyo; sushi", "sydney beach", "Paris Hilton, France", "kobe japan", "brussels"]
+    assert gt.locate_photos(None, tagged(*places, "tokyo sushi")).radius_m[:-1].max() < 100_000

@@ -11,7 +11,7 @@ import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.photos import image_networks as networks
 from geotopo_core.photos.inception import inception_onnx
-from geotopo_core.photos.weights import inception_weights
+from geotopo_core.photos.weights import INCEPTION
 from tests.pictures import KINDS, cosine, logged, picture, ramps, save
 
 # What benchmarks/rivals/timm_rival.py gives for `ramps()`, with timm 1.0.32 on PyTorch 2.14.
@@ -50,7 +50,7 @@ def test_int8_keeps_the_cosine_whatever_the_batch(photos, exact):
 
 
 def test_int8_cannot_saturate_without_vnni():
-    graph = onnx.load_from_string(inception_onnx(inception_weights(), "int8")).graph
+    graph = onnx.load_from_string(inception_onnx(INCEPTION.find(), "int8")).graph
     constants = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
     kernels = [constants[node.input[3]].astype(int) for node in graph.node if node.op_type == "QLinearConv"]
     sums = [np.abs(kernel[:, 0::2] + kernel[:, 1::2]).max() for kernel in kernels if kernel.shape[1] > 1]
@@ -59,7 +59,7 @@ def test_int8_cannot_saturate_without_vnni():
 
 
 def test_half_precision_is_checked_against_float32():
-    half, full = (networks.Inception(inception_weights(), name, "cpu") for name in ("float16", "float32"))
+    half, full = (networks.Inception(INCEPTION.find(), name, "cpu") for name in ("float16", "float32"))
     assert cosine(half.embed([ramps()])[0].astype(float), TIMM) > 0.999
     assert networks.agrees(half, full)
     half.embed = lambda pictures: np.full((1, 2048), np.nan)
@@ -67,17 +67,17 @@ def test_half_precision_is_checked_against_float32():
 
 
 def test_offline_weights_come_from_a_folder(tmp_path, monkeypatch):
-    shutil.copy(inception_weights(), tmp_path)
+    shutil.copy(INCEPTION.find(), tmp_path)
     monkeypatch.setenv("GEOTOPO_INCEPTION", str(tmp_path))
-    assert inception_weights() == inception_weights(tmp_path) == tmp_path / "model.safetensors"
+    assert INCEPTION.find() == INCEPTION.find(tmp_path) == tmp_path / "model.safetensors"
 
 
 def test_wrong_weights_are_refused(tmp_path):
     with pytest.raises(GeoTopoError, match="no file"):
-        inception_weights(tmp_path)
+        INCEPTION.find(tmp_path)
     (tmp_path / "model.safetensors").write_bytes(b"half a download")
     with pytest.raises(GeoTopoError, match="damaged"):
-        inception_weights(tmp_path)
+        INCEPTION.find(tmp_path)
 
 
 def test_a_failed_download_says_how_to_work_offline(tmp_path, monkeypatch):
@@ -85,4 +85,4 @@ def test_a_failed_download_says_how_to_work_offline(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(GeoTopoError, match="on another computer"):
-        inception_weights()
+        INCEPTION.find()

@@ -50,15 +50,17 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().translate(_INVISIBLE)
 
 
+def without_addresses(text: str) -> str:
+    """Replace each link, e-mail address and handle by a space."""
+    return _LINK_OR_HANDLE.sub(" ", text) if "/" in text or "@" in text or "www." in text else text
+
+
 def words_of(text: str) -> list[str]:
     """Return the words of a text, without links, handles, numbers and single letters."""
     bare = text.strip("#!?,.:()\"'-*")
     if bare.isascii() and bare.isalpha():
         return [bare.lower()] if len(bare) > 1 else []
-    text = fold(html.unescape(text))
-    if "/" in text or "@" in text or "www." in text:
-        text = _LINK_OR_HANDLE.sub(" ", text)
-    runs = _WORD.findall(text)
+    runs = _WORD.findall(without_addresses(fold(html.unescape(text))))
     words = chain.from_iterable(_segment(run) if _UNSPACED.search(run) else [run] for run in runs)
     return [word for word in words if not word.isdigit() and (len(word) > 1 or _SYLLABLE_WORD.match(word))]
 

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from ...errors import GeoTopoError
+from ...features.words.tokens import without_addresses
 from ...geodesy import sphere
 from ...geodesy.ground import to_lonlat
 from ...io.layer import Layer, LayerLike, fold_name
@@ -36,7 +37,9 @@ def local_names(layers: LayerLike | Sequence[LayerLike] | None, progress: Progre
         corners = _corners(layer)
         for field in _name_fields(layer):
             found = [
-                (row, key_of(name)) for row, text in enumerate(layer.texts(field)) for name in text.split(";")
+                (row, key_of(without_addresses(name)))
+                for row, text in enumerate(layer.texts(field))
+                for name in text.split(";")
             ]
             found = [
                 (row, key)

@@ -1,8 +1,10 @@
 """The default locator: a tree of places with a learned scorer, place names and one's own photos."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +23,7 @@ from ..method import Estimate, HeldOut, Method, Stored, pack, unpack
 from ..neighbours import middle_and_extent
 from ..projection import Projection
 from ..radius import equal_weights
+from ..recognition.references import Matches, References
 from ..timeline import mask_unknown_owners
 from .index import DAMPING, EncodedPhotos, PlaceIndex
 from .mixing import mixers
@@ -43,7 +46,13 @@ _MAX_TUNING_PHOTOS = 1_500
 # A scorer overfits fewer authors than this, so more scorers are trained without some, for the radius.
 _FEW_AUTHORS, _N_HELD_OUT_SCORERS = 100, 3
 
-Model = tuple[PlaceIndex, Scorer]
+
+class Model(NamedTuple):
+    """What predicts. `match` finds the places of a photo's patch codes, if training had any."""
+
+    places: PlaceIndex
+    scorer: Scorer
+    match: Callable[[bytes], Matches] | None = None
 
 
 class Fold(NamedTuple):
@@ -73,8 +82,11 @@ class PlaceTreeLocator(Method):
     n_alternatives: int = defaults.N_ALTERNATIVES
     n_jobs: int | None = None
 
+    uses: ClassVar = ("tags", "visual", "patches")
+
     def __post_init__(self) -> None:
         self.model_: Model | None = None
+        self.references_: References | None = None
         self.mixers_ = dict(mixers())
         self.local_names_: Gazetteer | None = None
         self.reach_m_, self.calibration_ = float(defaults.NAMES_REACH_M), np.ones(2)
@@ -87,13 +99,15 @@ class PlaceTreeLocator(Method):
 
     def fit_and_cross_validate(self, photos: Collection, progress: Progress) -> list[HeldOut]:
         encoding, training, tuning, calibrating = progress.stages(
-            "Reading the tags", "Training the scorer", "Weighing the evidence", "Calibrating the radius"
+            "Indexing the photos", "Training the scorer", "Weighing the evidence", "Calibrating the radius"
         )
         self.lexicon_ = Lexicon.fit(photos.vocabulary, encoding.paused())
         self.projection_ = Projection.fit_visual(photos, self.random_state)
         self.reach_m_, self.mixers_ = _reach_m(photos.lonlat), dict(mixers())
         self.owners_, self.times_, self.exact_ = photos.owners, photos.times, photos.exact
-        encoded = self._encode(photos, encoding)[0]
+        encoded = self._encode(photos, encoding.paused())[0]
+        if photos.patches.size and photos.has_visual.any():
+            self.references_ = References.fit(photos.lonlat, photos.patches, self.random_state, encoding)
         n_folds = self.n_folds * (2 if len(photos) <= _SMALL else 1)
         folds = photos.folds(n_folds, self.random_state)
         runs = np.unique(folds)[: math.ceil(n_folds * _HELD_OUT_PHOTOS / len(photos))]
@@ -104,6 +118,13 @@ class PlaceTreeLocator(Method):
         hidden = [mask | (draws(len(photos)) < share) for mask in new_authors]
         with threadpool_limits(1, "blas"):
             scorer, models = self._fit_scorer(encoded, new_authors, hidden, training)
+        if self.references_:
+            # A held-out photo is predicted several times, and its matches are found once.
+            match = self.references_.match
+            models = [
+                model._replace(match=cache(partial(match, among=~mask)))
+                for model, mask in zip(models, hidden, strict=True)
+            ]
         names, per_fold = name_index(self.local_names_), _MAX_NEW_AUTHOR_PHOTOS // len(runs)
         test_folds = [
             Fold.of(
@@ -120,7 +141,7 @@ class PlaceTreeLocator(Method):
         parts = [more.take(np.isin(more.owners, photos.owners) & (more.owners != NOBODY))] if more else []
         if self.model_:
             rows = np.flatnonzero(np.isin(self.owners_, photos.owners) & (self.owners_ != NOBODY))
-            own = self.model_[0].photos.take(rows).as_collection(self.lexicon_.terms)
+            own = self.model_.places.photos.take(rows).as_collection(self.lexicon_.terms)
             own = replace(own, owners=self.owners_[rows], times=self.times_[rows], exact=self.exact_[rows])
             parts.append(own.take(np.arange(len(rows))))
         return Collection.by_owner_and_time(parts) if any(parts) else None
@@ -141,16 +162,17 @@ class PlaceTreeLocator(Method):
     def regions_(self) -> Any:
         from .top_regions import top_regions
 
-        return top_regions(self.model_[0], self.lexicon_.terms) if self.model_ else None
+        return top_regions(self.model_.places, self.lexicon_.terms) if self.model_ else None
 
     def to_stored(self) -> Stored:
         if self.model_ is None:
             raise GeoTopoError("This locator has learned nothing that could be saved.")
-        index, scorer = self.model_
+        index, scorer, _ = self.model_
         parts = index.photos._asdict() | self.projection_._asdict()
         parts |= {f"scorer_{name}": weights[None] for name, weights in scorer._asdict().items()}
         parts |= {"owners": self.owners_, "times": self.times_, "exact": self.exact_}
         parts |= {f"bias.{stage}": mixer.bias for stage, mixer in self.mixers_.items()}
+        parts |= prefixed("references.", self.references_.to_arrays()) if self.references_ else {}
         parts |= prefixed("names.", self.local_names_._asdict()) if self.local_names_ else {}
         return pack(
             parts | {"lexicon": self.lexicon_.terms, "reach_m": self.reach_m_, "trust": self.calibration_}
@@ -161,7 +183,7 @@ class PlaceTreeLocator(Method):
         self.lexicon_ = Lexicon(stored["lexicon"])
         self.reach_m_, self.calibration_ = stored["reach_m"], stored["trust"]
         self.projection_ = Projection(*(stored[name] for name in Projection._fields))
-        # Format 1 has up to three scorers that are equally good, and neither owners nor times.
+        # Format 1 has up to three scorers that are equally good. Owners and times are saved only on request.
         scorer = Scorer(*(stored[f"scorer_{name}"][0] for name in Scorer._fields)).checked()
         photos = EncodedPhotos(*(stored[name] for name in EncodedPhotos._fields))
         photos.check(len(self.lexicon_.terms), self.projection_.axes.shape[1])
@@ -175,6 +197,8 @@ class PlaceTreeLocator(Method):
             )
         if names := section("names.", arrays):
             self.local_names_ = Gazetteer(**names).checked()
+        if references := section("references.", arrays):
+            self.references_ = References.from_arrays(photos.lonlat, references)
         self._index(photos, scorer, QUIET)
 
     def _encode(self, photos: Collection, progress: Progress) -> tuple[EncodedPhotos, sparse.csr_matrix]:
@@ -186,10 +210,8 @@ class PlaceTreeLocator(Method):
         ), terms
 
     def _index(self, photos: EncodedPhotos, scorer: Scorer, progress: Progress) -> None:
-        self.model_ = (
-            PlaceIndex(photos, self.lexicon_.term_features, [self.random_state, 0], progress),
-            scorer,
-        )
+        index = PlaceIndex(photos, self.lexicon_.term_features, [self.random_state, 0], progress)
+        self.model_ = Model(index, scorer, self.references_.match if self.references_ else None)
 
     def _fit_scorer(
         self,
@@ -224,7 +246,7 @@ class PlaceTreeLocator(Method):
         prepared = in_threads(prepare, range(n_folds), indexing, self.n_jobs)
         scorer, *extra = in_threads(train, range(1 + n_extra), training, self.n_jobs)
         return scorer, [
-            (index, extra[run % n_extra] if extra else scorer) for run, (index, _) in enumerate(prepared)
+            Model(index, extra[run % n_extra] if extra else scorer) for run, (index, _) in enumerate(prepared)
         ]
 
     def _tune(self, folds: list[Fold], names: NameIndex, progress: Progress) -> None:
@@ -237,7 +259,7 @@ class PlaceTreeLocator(Method):
                     asked = asked.take(
                         asked.sample(np.ones(len(asked), bool), _MAX_TUNING_PHOTOS // len(folds), 0)
                     )
-                    examples += self.examples(stage, fold.model, names, asked, own)
+                    examples += self.examples(stage, fold.model, names, asked, own, step.paused())
             self.mixers_ |= {stage: fit_bias(self.mixers_[stage], examples)}
 
     def examples(
@@ -247,13 +269,14 @@ class PlaceTreeLocator(Method):
         names: NameIndex,
         photos: Collection,
         located: Collection | None,
+        progress: Progress = QUIET,
     ) -> list[Examples]:
         """Return training examples for the mixer `stage`, from photos whose locations are known."""
         recorder = ExampleRecorder(
             self.mixers_[stage], sphere.to_vectors(photos.lonlat), equal_weights(photos.authors) ** DAMPING
         )
         predictor = self._predictor(model, names, photos, located, QUIET)
-        replace(predictor, mixers={**self.mixers_, stage: recorder}).run(QUIET, n_jobs=1)
+        replace(predictor, mixers={**self.mixers_, stage: recorder}).run(progress, n_jobs=1)
         return recorder.examples
 
     def _predict_held_out(self, folds: list[Fold], names: NameIndex, progress: Progress) -> list[HeldOut]:

@@ -21,6 +21,8 @@ from .tree import squared_distance
 # Where a row of a posterior comes from. BEYOND is a named place that the collection does not cover.
 N_SOURCES, N_COMPONENTS = 7, 5
 COLLECTION, NAME, LOCAL_NAME, BEYOND, ANYWHERE, AUTHOR, SAME_DAY = range(N_SOURCES)
+# A training photo that the pixels match. No mixer has such candidates.
+MATCH = N_SOURCES
 # A row of a posterior is a mixture of two kernels: one of its `spread`, and one of its `wide_spread`.
 WIDE_KERNEL_WEIGHT = 0.35
 MIN_SPREAD = 10 / sphere.EARTH_RADIUS_M
@@ -53,6 +55,18 @@ class Posterior(NamedTuple):
             np.arange(n + 1), np.zeros((n, 3)), np.ones(n), np.ones(n), np.full(n, ANYWHERE), np.ones(n)
         )
 
+    @property
+    def photo(self) -> np.ndarray:
+        """The photo of each row."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def where(self, mask: np.ndarray, other: "Posterior") -> "Posterior":
+        """Return this posterior for the photos in `mask`, and `other` for the rest."""
+        keep = np.concatenate([mask[self.photo], ~mask[other.photo]])
+        pairs = (self.photo, other.photo), *zip(self[1:], other[1:], strict=True)
+        photo, *parts = (np.concatenate(pair)[keep] for pair in pairs)
+        return Posterior.of(photo, len(mask), *parts)
+
     def total(self, values: np.ndarray) -> np.ndarray:
         """Return each photo's expectation of a value that is given for each row."""
         return np.add.reduceat(self.probability * values, self.starts[:-1])
@@ -67,6 +81,10 @@ class Candidates(NamedTuple):
     source: np.ndarray
     features: np.ndarray
     widest: float = 1.0
+
+    def take(self, mask: np.ndarray) -> "Candidates":
+        starts = np.concatenate([[0], np.cumsum(mask)])[self.starts]
+        return self._make([starts, *(part[mask] for part in self[1:-1]), self.widest])
 
 
 class Mixer(NamedTuple):

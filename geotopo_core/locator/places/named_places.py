@@ -82,6 +82,15 @@ class Feature(IntEnum):
 
 
 N_FEATURES = len(Feature)
+# The features by which the photo's other names support a place, and the value from which they do.
+_SUPPORT = [
+    Feature.TIMES_NAMED,
+    Feature.REGION_NAMED,
+    Feature.COUNTRY_NAMED,
+    Feature.NAMED_NEARBY,
+    Feature.HOLDS_NAMED,
+]
+_MIN_SUPPORT = 0.6
 
 
 class Background(NamedTuple):
@@ -90,6 +99,17 @@ class Background(NamedTuple):
     authors_of_word: np.ndarray
     n_authors: int
     extent: float
+
+
+def is_false_friend(
+    named: mixing.Candidates, spans: np.ndarray, ends: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    """Return which candidates are only part of a phrase that `phrase_ends` found, and lack support."""
+    beyond = np.flatnonzero(named.source == mixing.BEYOND)
+    support = named.features[beyond][:, _SUPPORT].max(axis=1)
+    found = np.zeros(len(spans), bool)
+    found[beyond] = (ends[spans[beyond, 0]] | starts[spans[beyond, 1] - 1]) & (support < _MIN_SUPPORT)
+    return found
 
 
 @njit(cache=True, nogil=True, fastmath=True)

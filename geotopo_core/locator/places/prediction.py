@@ -1,6 +1,6 @@
-"""Predict with the default method: the tree of places, then place names, then the same person's photos."""
+"""Predict with the default method: the tree of places, matched photos, place names, then one's own photos."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -15,13 +15,17 @@ from ...progress import Progress
 from ...utils.parallel import in_threads
 from ..collection import Collection
 from ..gazetteer.lookup import NameIndex, Words
+from ..gazetteer.phrases import phrase_ends
 from ..method import Basis, Estimate, RadiusGroup
+from ..recognition.references import Matches
 from . import mixing
 from .decision import credible_radius, decide, likeliest_places, uncertainty
 from .explanation import explain
+from .features import Queries
 from .index import EncodedPhotos, PlaceIndex
+from .matched_places import mix_matches
 from .mixing import Candidates, Mixer, Posterior
-from .named_places import Background, name_candidates
+from .named_places import Background, is_false_friend, name_candidates
 from .own_photos import PhotoArrays, own_photo_candidates
 from .scorer import Scorer
 from .tuning import ExampleRecorder
@@ -31,6 +35,8 @@ _BLOCK = 256
 _WORLDWIDE = 0.5
 # The odds that a place beyond a regional collection needs to become the answer.
 _ODDS_TO_LEAVE = 2.5
+# The answer prefers a matched place by these odds, if the photo has no tags: nothing else can be exact.
+_MATCH_PREFERENCE = 100
 _NAMED = (mixing.NAME, mixing.LOCAL_NAME, mixing.BEYOND)
 # A source with more of the probability than this is the basis of an answer.
 _MAJORITY = 0.5
@@ -44,6 +50,7 @@ class Trained:
 
     index: PlaceIndex
     scorer: Scorer
+    match: Callable[[bytes], Matches] | None
     photos: EncodedPhotos
     terms: sparse.csr_matrix
 
@@ -61,7 +68,8 @@ class Predictor:
     n_alternatives: int
 
     def run(self, progress: Progress, n_jobs: int | None) -> Estimate:
-        _ = self._words, self._background, self._own_photo_arrays  # cached before the threads start
+        # Fill the caches before the threads start.
+        _ = self._words, self._phrase_ends, self._background, self._own_photo_arrays
         # The matrices are small, and more BLAS threads would only wait for one another.
         with threadpool_limits(1, "blas"):
             answers = in_threads(self._predict_block, range(0, len(self.photos), _BLOCK), progress, n_jobs)
@@ -72,6 +80,14 @@ class Predictor:
     @cached_property
     def _words(self) -> Words:
         return self.names.words(self.photos.vocabulary)
+
+    @cached_property
+    def _word_codes(self) -> np.ndarray:
+        return self.photos.word_order.data.astype(np.int64) - 1
+
+    @cached_property
+    def _phrase_ends(self) -> tuple[np.ndarray, np.ndarray]:
+        return phrase_ends(self.photos)
 
     @cached_property
     def _background(self) -> Background:
@@ -88,30 +104,32 @@ class Predictor:
             else None
         )
 
-    def _predict_block(self, begin: int, _: Progress) -> Estimate:
+    def _predict_block(self, begin: int, progress: Progress) -> Estimate:
         rows, trained = slice(begin, begin + _BLOCK), self.trained
-        word_order = self.photos.word_order[rows]
-        n, words = word_order.shape[0], word_order.data.astype(np.int64) - 1
+        n = len(self.photos.lonlat[rows])
         posterior, n_known, has_similar = Posterior.anywhere(n), np.zeros(n), np.zeros(n, bool)
+        verified = np.full(n, -1)
         if trained:
             queries = trained.index.queries(trained.photos.take(rows))
-            posterior = trained.index.posterior(queries, trained.scorer)
             used = trained.index.authors_of_term[queries.terms] > 0
             n_known = np.bincount(np.repeat(np.arange(n), np.diff(queries.starts)), used, n)
             has_similar = queries.similar[:, 0] >= 0
+            posterior, verified = self._from_collection(trained, queries, rows, progress)
+        from_collection = posterior
 
-        word_starts, background = word_order.indptr.astype(np.int64), self._background
-        *found, spans = name_candidates(*self.names, self._words, word_starts, words, background, posterior)
-        widest = max(background.extent, defaults.WIDEST_LOCAL_M / sphere.EARTH_RADIUS_M)
-        named = Candidates(*found)._replace(widest=widest)
+        named, spans = self._named_places(rows, posterior)
         posterior, weights = self.mixers["names"].mix(posterior, named)
         weights[named.starts[:-1]] = 0
         by_names = posterior.total(np.isin(posterior.source, _NAMED)) > defaults.MIN_NAME_PROBABILITY
         beyond = posterior.total((posterior.source == mixing.BEYOND) | (posterior.source == mixing.ANYWHERE))
         group = np.where(beyond > _MAX_BEYOND, RadiusGroup.NAMES, RadiusGroup.COLLECTION)
+        # The mixers only blur a verified match. One whose tags name a place elsewhere is a look-alike.
+        is_verified = (verified >= 0) & (posterior.total(posterior.source == mixing.BEYOND) < _MAX_BEYOND)
         posterior, group = self._with_own_photos(posterior, group, begin)
+        if is_verified.any():
+            posterior, group[is_verified] = from_collection.where(is_verified, posterior), RadiusGroup.MATCH
 
-        points, chosen = decide(self._discount_beyond(posterior))
+        points, chosen = decide(self._decision_weights(posterior, (n_known == 0) & ~by_names))
         basis = _basis(posterior, chosen, (n_known > 0) | has_similar, by_names, group)
         similar, tags = np.full((n, defaults.N_NEIGHBOURS), -1), [list[str]() for _ in range(n)]
         features = uncertainty(posterior, points)
@@ -128,41 +146,67 @@ class Predictor:
                 trained.terms,
             )
             tags = [[self.photos.vocabulary[word] for word in row if word >= 0] for row in columns.tolist()]
+            similar[is_verified] = -1
+            similar[is_verified, 0] = verified[is_verified]
         for photo in np.flatnonzero(basis == Basis.PLACE_NAMES).tolist():
             low, high = named.starts[photo : photo + 2]
             first, last = spans[low + weights[low:high].argmax()]
-            tags[photo] = [" ".join(self.photos.vocabulary[word] for word in words[first:last])]
+            tags[photo] = [" ".join(self.photos.vocabulary[word] for word in self._word_codes[first:last])]
             similar[photo] = -1
 
-        places, probabilities = likeliest_places(
-            posterior, self.reach_m / sphere.EARTH_RADIUS_M, self.n_alternatives
-        )
-        order = np.argsort(-probabilities, axis=1, kind="stable")
-        places, probabilities = (
-            np.take_along_axis(places, order, 1),
-            np.take_along_axis(probabilities, order, 1),
-        )
         credible_m = 2 * sphere.EARTH_RADIUS_M * np.arcsin(credible_radius(posterior, points) / 2)
         return Estimate(
             sphere.to_lonlat(points),
             basis != Basis.NO_EVIDENCE,
             np.column_stack([features, np.log1p(n_known), np.log(credible_m)]),
             similar,
-            np.where(places[..., None] >= 0, sphere.to_lonlat(posterior.centre[places]), np.nan),
-            np.minimum(probabilities, 1),
+            *self._alternatives(posterior),
             tags,
             basis,
             group,
             credible_m,
         )
 
-    def _discount_beyond(self, posterior: Posterior) -> Posterior:
-        """Weigh down places beyond a regional collection, for the answer but not for its radius."""
-        if self._background.extent >= _WORLDWIDE:
-            return posterior
-        return posterior._replace(
-            probability=posterior.probability / np.where(posterior.source == mixing.BEYOND, _ODDS_TO_LEAVE, 1)
+    def _from_collection(
+        self, trained: Trained, queries: Queries, rows: slice, progress: Progress
+    ) -> tuple[Posterior, np.ndarray]:
+        """Return the posterior from the tree and from place recognition, and each verified row or -1."""
+        index, patches = trained.index, self.photos.patches[rows]
+        posterior = index.posterior(queries, trained.scorer)
+        if not (trained.match and patches.size):
+            return posterior, np.full(len(patches), -1)
+        without_tags = index.posterior(queries._replace(starts=0 * queries.starts), trained.scorer)
+        matches = [trained.match(codes.tobytes()) for codes in progress.each(patches)]
+        return mix_matches(posterior, without_tags, matches, self._background.extent)
+
+    def _named_places(self, rows: slice, posterior: Posterior) -> tuple[Candidates, np.ndarray]:
+        """Return the candidates from place names, and each one's span in `_word_codes`."""
+        order = self.photos.word_order
+        word_starts = order.indptr[rows.start : rows.stop + 1].astype(np.int64)
+        *found, spans = name_candidates(
+            *self.names, self._words, word_starts, self._word_codes, self._background, posterior
         )
+        widest = max(self._background.extent, defaults.WIDEST_LOCAL_M / sphere.EARTH_RADIUS_M)
+        named = Candidates(*found)._replace(widest=widest)
+        keep = ~is_false_friend(named, spans, *self._phrase_ends)
+        return named.take(keep), spans[keep]
+
+    def _decision_weights(self, posterior: Posterior, is_untagged: np.ndarray) -> Posterior:
+        """Reweigh the posterior for the choice of the answer. The radius comes from the unchanged one."""
+        is_regional = self._background.extent < _WORLDWIDE
+        weights = np.where((posterior.source == mixing.BEYOND) & is_regional, 1 / _ODDS_TO_LEAVE, 1)
+        weights[(posterior.source == mixing.MATCH) & is_untagged[posterior.photo]] = _MATCH_PREFERENCE
+        return posterior._replace(probability=posterior.probability * weights)
+
+    def _alternatives(self, posterior: Posterior) -> tuple[np.ndarray, np.ndarray]:
+        """Return the likeliest places, best first and padded with NaN, and their probabilities."""
+        rows, probabilities = likeliest_places(
+            posterior, self.reach_m / sphere.EARTH_RADIUS_M, self.n_alternatives
+        )
+        order = np.argsort(-probabilities, axis=1, kind="stable")
+        rows, probabilities = np.take_along_axis(rows, order, 1), np.take_along_axis(probabilities, order, 1)
+        lonlat = np.where(rows[..., None] >= 0, sphere.to_lonlat(posterior.centre[rows]), np.nan)
+        return lonlat, np.minimum(probabilities, 1)
 
     def _with_own_photos(
         self, posterior: Posterior, group: np.ndarray, begin: int
@@ -187,6 +231,7 @@ def _basis(
     same_day = posterior.total(posterior.source == mixing.SAME_DAY) > _MAJORITY
     on_a_name = np.isin(posterior.source[chosen], _NAMED)
     cases = {
+        Basis.MATCH: group == RadiusGroup.MATCH,
         Basis.TIME: same_day | ((group == RadiusGroup.SAME_DAY) & ~by_content & ~by_names),
         Basis.PLACE_NAMES: by_names & (on_a_name | ~by_content),
         Basis.CONTENT: by_content,

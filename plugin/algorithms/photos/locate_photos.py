@@ -68,7 +68,8 @@ class LocatePhotos(LocatorAlgorithm):
             "OUTPUT",
             "Located photos",
             "Every photo, coloured by confidence, with gt_lon, gt_lat, gt_radius_m, gt_confidence, gt_basis, "
-            "gt_confirmed, and the tags and similar photos behind the answer in gt_tags and gt_similar.",
+            "gt_confirmed, and the tags and similar photos behind the answer in gt_tags and gt_similar. "
+            "gt_match is the training photo that shows the same place.",
             POINTS,
         )
         self.add_output_layer(
@@ -87,9 +88,6 @@ class LocatePhotos(LocatorAlgorithm):
         self.add_output_number("NO_EVIDENCE_COUNT", "Photos with no evidence")
 
     def execute(self, job: Job) -> dict[str, int]:
-        from geotopo_core.render.style.photos import alternatives_style, located_style, radii_style
-
-        progress = job.progress
         located = gt.locate_photos(
             job["MODEL"],
             photo_source(job),
@@ -99,18 +97,13 @@ class LocatePhotos(LocatorAlgorithm):
             relocate=job["RELOCATE"],
             n_alternatives=job["N_ALTERNATIVES"] or defaults.N_ALTERNATIVES,
             **reading_options(job),
-            progress=progress.part(0.02, 0.8),
+            progress=job.progress,
         )
-        job.write("OUTPUT", located.layer(), qml=located_style(), progress=progress.part(0.8, 0.9))
+        job.write("OUTPUT", located.layer(), qml=gt.located_style())
         if job.has("RADII"):
-            job.write("RADII", located.radii(), qml=radii_style(), progress=progress.part(0.9, 0.95))
+            job.write("RADII", located.radii(), qml=gt.radii_style())
         if job.has("ALTERNATIVES"):
-            job.write(
-                "ALTERNATIVES",
-                located.alternatives(),
-                qml=alternatives_style(),
-                progress=progress.part(0.95, 1),
-            )
+            job.write("ALTERNATIVES", located.alternatives(), qml=gt.alternatives_style())
         guess = located.guess
         return {
             "LOCATED_COUNT": int(guess.informed.sum()),

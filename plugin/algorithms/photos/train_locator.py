@@ -17,13 +17,14 @@ class TrainLocator(LocatorAlgorithm):
     HELP = f"""
         Learns from the photos that have a location, so that 'Locate photos' can place those that have none.
 
-        It learns from tags, from pixels or from both; tags say far more. The default method also knows the
-        world's place names, and each person's or camera's photos by their time. It needs
+        It learns from tags, from pixels or from both. The default method recognises a place that a training
+        photo shows, and knows the world's place names. Its first run downloads the network DINOv2 (88 MB)
+        from huggingface.co. It needs
         {defaults.MIN_PHOTOS} located photos ('ghbdbn' and 'flat' need more), and takes up to
         {defaults.MAX_PHOTOS:,}.
 
-        The model file holds the location, time, tags and name of each training photo. Share it only as you
-        would share those.
+        The model file holds the location, tags and name of each training photo, but no addresses or handles.
+        It holds no authors or times, unless you keep the timeline.
         """
 
     def define(self) -> None:
@@ -33,6 +34,12 @@ class TrainLocator(LocatorAlgorithm):
         self.add_names()
         self.add_training()
         self.add_choice("METHOD", "Method", METHODS_HELP, defaults.METHODS, defaults.METHOD, advanced=True)
+        self.add_boolean(
+            "KEEP_TIMELINE",
+            "Keep the timeline in the locator",
+            "It can then place your other photos by their time. Anybody who has the file can find out where "
+            "each photographer was, and when.",
+        )
         self.add_output_file(
             "MODEL",
             "Photo locator",
@@ -72,7 +79,7 @@ class TrainLocator(LocatorAlgorithm):
             **options,
             progress=job.progress,
         )
-        locator.save(job.file("MODEL"))
+        locator.save(job.file("MODEL"), keep_timeline=job["KEEP_TIMELINE"])
         if job.has("REGIONS"):
             regions = gt.region_layer(locator.regions_)
             job.write("REGIONS", regions, qml=gt.region_style(regions))
