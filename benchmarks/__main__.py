@@ -76,6 +76,9 @@ PARTS = {
     ),
     "regression": Part("Regression beside exact SVR", lambda b: other("regression", b.data), needs_data=True),
     "locator": Part("The locator", lambda b: other("locator", b.data, "--parts", "speed"), needs_data=True),
+    "recognition": Part(
+        "Place recognition", lambda b: other("recognition", b.data, "--parts", "speed"), needs_data=True
+    ),
     "rbm": Part("The belief network", lambda b: other("ghbdbn", b.data, "--parts", "rbm"), needs_data=True),
 }
 

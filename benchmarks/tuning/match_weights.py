@@ -44,9 +44,7 @@ def fit(found: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
 
     def loss(weights: np.ndarray) -> float:
         logits = np.column_stack([features @ weights, np.zeros(len(features))])
-        return (logsumexp(logits, axis=1) - logsumexp(logits, axis=1, b=right)).sum() + weights[1:] @ weights[
-            1:
-        ] / 10
+        return balance @ (logsumexp(logits, axis=1) - logsumexp(logits, axis=1, b=right))
 
     return minimize(loss, np.zeros(features.shape[2])).x
 

@@ -73,7 +73,7 @@ def test_an_earlier_guess_and_zero_zero_are_not_locations(located):
 def test_located_photos_are_guessed_only_on_request(locator):
     layer, warnings = layer_of(CITY[:1], tags=["mill"]), []
     kept = gt.locate_photos(locator, layer, progress=gt.Progress(warn=warnings.append))
-    assert kept.lonlat.tolist() == CITY[:1].tolist() and "none is guessed" in warnings[0]
+    assert kept.lonlat.tolist() == CITY[:1].tolist() and "To guess them anyway" in warnings[0]
     assert len(kept.radii()) == len(kept.alternatives()) == 0
     assert great_circle_m(gt.locate_photos(locator, layer, relocate=True).lonlat[0], CITY[15]) < 100
 

@@ -5,14 +5,16 @@ from functools import cache
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
 import geotopo_core as gt
 from geotopo_core.defaults.photos import N_HEADS, N_PATCHES
 from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.io.model_file import read_model, write_model
 from geotopo_core.locator.collection import Collection
+from geotopo_core.locator.recognition.patches import match_patches
 from geotopo_core.progress import QUIET
-from tests.pictures import KINDS, picture, save
+from tests.pictures import save
 
 SPOTS = (24.9, 60.15) + np.array([(column, row) for row in range(6) for column in range(6)]) * (0.01, 0.005)
 
@@ -46,9 +48,23 @@ def test_a_match_is_tight_and_names_its_photo():
 
 
 def test_other_places_and_look_alikes_get_no_tight_radius():
-    # Another scene, a known one's patches in another arrangement, and the scene that two spots share.
-    guess = locator().predict_collection(photos([view(99, 0), view(5, 100, shuffled=True), view(0, 100)]))
-    assert guess.basis.tolist() == ["pixels"] * 3 and guess.radius_m.min() >= 250
+    # Another scene, and the scene that two spots share.
+    guess = locator().predict_collection(photos([view(99, 0), view(0, 100)]))
+    assert guess.basis.tolist() == ["pixels"] * 2 and guess.radius_m.min() >= 250
+
+
+def test_the_same_patches_in_another_arrangement_have_little_support():
+    references = np.array([view(5, 1), view(5, 1, shuffled=True)])
+    moved, shuffled = match_patches(view(5, 0).view(np.uint64), references.view(np.uint64))[1].mean(axis=1)
+    assert moved > 0.9 and shuffled < 0.2
+
+
+def scene(seed):
+    rng, image = np.random.default_rng(seed), Image.new("RGB", (320, 240), "white")
+    for centre in rng.random((40, 2)) * (320, 240):
+        corners = (centre + rng.normal(0, 25, (4, 2))).ravel().tolist()
+        ImageDraw.Draw(image).polygon(corners, tuple(rng.integers(256, size=3).tolist()))
+    return image
 
 
 def test_tags_choose_between_look_alikes_and_overrule_a_match():
@@ -84,7 +100,7 @@ def test_a_saved_locator_matches_the_same_and_a_damaged_one_is_refused(tmp_path)
 
 def test_photo_files_are_recognised_by_default(tmp_path, monkeypatch):
     monkeypatch.setenv("GEOTOPO_CACHE", str(tmp_path / "cache"))
-    scenes = [picture(KINDS[at % 3], at) for at in range(30)]
+    scenes = list(map(scene, range(30)))
     files = [save(tmp_path / "known" / f"{at}.jpg", scene, SPOTS[at]) for at, scene in enumerate(scenes)]
     save(tmp_path / "new" / "again.jpg", scenes[4].crop((12, 6, 312, 236)))
     gt.train_locator(tmp_path / "known").save(tmp_path / "town.geotopo")

@@ -112,7 +112,7 @@ def test_the_day_places_ones_own_photos_and_a_saved_locator_remembers_it(tmp_pat
     hidden = np.arange(600) >= 500
     columns = {"tags": list(map(" ".join, made.tags)), "ownername": authors, "date": dates}
     layer = photos_of(made.lonlat, hidden, **columns)
-    gt.train_locator(layer).save(tmp_path / "own.geotopo")
+    gt.train_locator(layer).save(tmp_path / "own.geotopo", keep_timeline=True)
     own = gt.locate_photos(tmp_path / "own.geotopo", layer.take(hidden))
     others = gt.locate_photos(
         tmp_path / "own.geotopo",
