@@ -241,3 +241,9 @@ def test_themes_are_scored_beside_the_methods_and_predict_outcomes(result, layer
 def test_an_extract_alone_gives_themes():
     found = {theme.name: theme for theme in gt.discover(TOWN).themes}
     assert any("Mannerheimintie" in theme.streets for name, theme in found.items() if "lothing" in name)
+
+
+def test_the_papers_types_say_when_they_are_made_of_adverts():
+    adverts = (town.EVERYWHERE[::2], {"text": ["hiring barista today"] * 3000})
+    names = gt.discover(STREETS, [town.texts(adverts)], method="wmlda", n_types=2, n_iter=30).names
+    assert any(name.startswith("Adverts or repeated posts") for name in names)

@@ -10,6 +10,8 @@ import numpy as np
 
 from ...defaults.uses import USES
 from ...features.street_data import StreetData
+from ...themes.street_themes import main_streets
+from ...utils.arrays import row_sums
 from .facts import TypeFacts
 from .qualifiers import qualifiers, qualities_of
 from .subjects import subject
@@ -42,6 +44,14 @@ def name_types(
         *given,
         *(_capitalised(subject(types, kind)) for kind in range(len(given), len(types.uses))),
     ]
+    # A topic of the paper's methods may have no subject, and then its streets say most.
+    for kind in [kind for kind in range(len(given), len(names)) if names.count(names[kind]) > 1]:
+        if uses[kind] == "unknown":
+            items = sum(
+                row_sums(e) for e, w in zip(data.evidence, data.words, strict=True) if w.kind != "field"
+            )
+            streets = main_streets(data.graph, shares[:, kind] ** 4 * np.minimum(items, 5))
+            names[kind] += f", such as {streets[0]}" if streets else ""
     qualities = qualities_of(types) if len(set(map(_gist, names))) < len(names) else {}
     for _ in range(_MOST_QUALIFIERS):
         before = names.copy()

@@ -1,11 +1,13 @@
 """What tells apart two types that would have the same name."""
 
 from collections.abc import Sequence
+from itertools import compress, permutations
 
 import numpy as np
 
 from ...defaults.frontage import COVERS
 from ...defaults.venues import NOUNS
+from ...features.words.table import StreetWords
 from ...utils.arrays import row_sums, top_indices
 from .facts import TypeFacts, normalised
 
@@ -25,6 +27,8 @@ _COUNTABLE = (
 )
 # Below this many items per 100 m, a type is not named for its words.
 FEW_PER_100_M = 0.5
+# Words of text name a type if each is so many times commoner there, and together they are this share of it.
+_TEXT_LIFT, _TEXT_SHARE = 2.0, 0.03
 
 
 def qualifiers(
@@ -102,12 +106,48 @@ def telling_words(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[st
         if words.kind != "field" and words.readable and words.weight and counts[kind].sum() > 1:
             own, others = normalised(counts[kind]), normalised(counts[list(rivals)].sum(axis=0))
             scores = own * np.log((own + 1e-4) / (own + others + 2e-4) * 2)
+            if words.kind == "text":
+                scores *= _is_telling(words) * (own > _TEXT_LIFT * others)
             top = [word for word in top_indices(scores, 3) if scores[word] > 0]
+            if words.kind == "text" and own[top].sum() < _TEXT_SHARE:
+                continue
             if meanings.of_venues and types.per_100_m(kind, counts[kind, top].sum()) < FEW_PER_100_M / 2:
                 continue
             if (strength := scores[top].sum() * (1 if words.kind == "categories" else 0.6)) > best:
                 best, labels = strength, [_plural(words.vocabulary[w], meanings.groups[w]) for w in top]
+                labels = _as_phrases(labels, words) if words.kind == "text" else labels
     return list(dict.fromkeys(labels))
+
+
+def _is_telling(words: StreetWords) -> np.ndarray:
+    """Mark the words that several authors use: not those of adverts and machines, nor the city's name."""
+    if not words.mentions:
+        return np.zeros(len(words.vocabulary), bool)
+    vocabulary, totals = (
+        words.mentions[0].vocabulary,
+        np.asarray(words.mentions[0].counts().sum(axis=0)).ravel(),
+    )
+    kept = set(compress(vocabulary, totals < max(0.01, 10 / max(len(totals), 1)) * totals.sum()))
+    return np.array([word in kept for word in words.vocabulary], bool)
+
+
+def repeated_words(types: TypeFacts, kind: int) -> list[str]:
+    """If a type's texts are largely adverts, or one author's or machine's, return their commonest words."""
+    for words, counts in zip(types.data.words, types.words, strict=True):
+        if words.kind == "text" and words.weight and words.mentions and counts[kind].any():
+            repeated = normalised(counts[kind]) * ~np.isin(words.vocabulary, words.mentions[0].vocabulary)
+            if repeated.sum() > 0.5:
+                scores = repeated * counts[kind] / np.maximum(counts.sum(axis=0), 1e-9)
+                return [words.vocabulary[word] for word in top_indices(scores, 3) if scores[word] > 0]
+    return []
+
+
+def _as_phrases(labels: list[str], words: StreetWords) -> list[str]:
+    """Join two of the words where the texts do, as in "golden gate"."""
+    phrases = [
+        phrase for phrase in map(" ".join, permutations(labels, 2)) if phrase in words.mentions[0].vocabulary
+    ]
+    return [next((phrase for phrase in phrases if label in phrase.split()), label) for label in labels]
 
 
 def field_values(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[str]:

@@ -10,7 +10,7 @@ from ...defaults.uses import HIGH_STREETS, USES
 from ...defaults.venues import NOUNS
 from ..portraits import listing
 from .facts import TypeFacts
-from .qualifiers import FEW_PER_100_M, field_values, telling_words
+from .qualifiers import FEW_PER_100_M, field_values, repeated_words, telling_words
 
 _PLAIN = {
     "shopping": "shops",
@@ -189,6 +189,8 @@ def _unknown(types: TypeFacts, kind: int) -> str:
         and types.per_100_m(kind, sum(counts[kind].sum() for counts in _item_words(types))) > FEW_PER_100_M
     ):
         return listing(words[:2])
+    if repeated := repeated_words(types, kind):
+        return f"adverts or repeated posts ({', '.join(repeated)})"
     if values := field_values(types, kind, rivals):
         return f"{values[0]} streets" if values[0].isalpha() else f"streets with {values[0]}"
     if any(not words.readable for words in types.data.words):
