@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.inputs.cities import City
 from geotopo_core.analysis.calibration import Counts
 from geotopo_core.analysis.footfall_model import Measures, amounts_on_roads
-from geotopo_core.analysis.walking_data import load_walking_data, walking_network
+from geotopo_core.analysis.walking_data import load_walking_network
 from geotopo_core.progress import QUIET
 
 COUNTED = ("san_francisco", "oakland", "toronto", "los_angeles")
@@ -21,8 +21,7 @@ class CountedCity:
     @classmethod
     def load(cls, data: Path, name: str) -> "CountedCity":
         city = City(data, name)
-        streets = load_walking_data(city.town.streets, city.layers[:2], None, QUIET)
-        network = walking_network(streets.graph, None, QUIET)
+        streets, network = load_walking_network(city.town.streets, city.layers[:2], None, QUIET)
         measures = Measures.compute(network, amounts_on_roads(streets, QUIET), [], QUIET)
-        counts = Counts.read(city.folder / "footfall.csv", "count", streets.graph, network.open_rows, QUIET)
+        counts = Counts.read(city.folder / "footfall.csv", "count", network, QUIET)
         return cls(name, measures, counts)

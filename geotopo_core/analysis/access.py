@@ -27,12 +27,17 @@ from ..utils.options import listed
 from .answer import ReportedAnswer, flags
 from .residents import residents_on_roads
 from .typed import Kinds, finest, select_streets
-from .walking_data import load_walking_data, walking_network
+from .walking_data import load_walking_network
 from .walking_report import top_stretches, walking_answer
 
 # A venue at a corner is shared among the streets there. A road with at least this part of one has it.
 _VENUE_SHARE = 0.25
-_COLOURS = ("#23908d", "#a9cf8b", "#ee9350", "#b3261e")
+_STYLE: dict[str, Any] = {
+    "colours": ("#23908d", "#a9cf8b", "#ee9350", "#b3261e"),
+    "widths": (1, 1, 1.4, 1.8),
+    "unit": " minutes",
+    "missing": "No way on foot",
+}
 
 
 def walking_access(
@@ -79,77 +84,68 @@ def walking_access(
     True
     >>> access.report("access.html")
     """
-    loading, joining, measuring = progress.stages(
-        "Reading the layers", "Building the walking network", "Measuring the walks"
-    )
-    data = load_walking_data(typed, layers, paths, loading)
-    graph, network = data.graph, walking_network(data.graph, data.paths, joining)
-    if (places := _destination_layer(to, data)) is not None:
+    loading, measuring = progress.stages("Loading", "Measuring the walks")
+    data, network = load_walking_network(typed, layers, paths, loading)
+    graph, places = data.graph, _destination_layer(to, data)
+    if places is not None:
         edge_m = _metres_to_places(network, places, measuring)
         target = "destinations" if "DataFrame" in places.name else places.name
-        data = replace(data, files=[*data.files, *filter(None, [places.path])])
     else:
-        roads = _destination_roads(typed, data, listed(to), measuring)
-        edge_m = network.metres_to_roads(roads)
+        edge_m = network.metres_to_roads(_destination_roads(typed, data, listed(to), measuring))
         target = " or ".join(f"{kind} streets" if kind in USES else str(kind) for kind in listed(to))
     if not np.isfinite(edge_m).any():
         progress.warn(f"'{graph.streets.name}' has no {target} that can be reached on foot.")
 
     road_minutes = network.mean_on_roads(edge_m) / defaults.WALKING_M_PER_MINUTE
     reached = graph.on_rows(1.0 * np.isfinite(road_minutes))
-    minutes = np.round(
-        graph.on_rows(np.nan_to_num(road_minutes)) / np.where(reached > 0.5, reached, np.nan), 1
-    )
+    minutes = (graph.on_rows(np.nan_to_num(road_minutes)) / np.where(reached > 0.5, reached, np.nan)).round(1)
     measuring.check()
     at_edge = network.edge_shares @ (network.metres_to_boundary() < edge_m) > 0.5
+    row_flags = flags(graph.on_rows(1.0 * at_edge) > 0.5, network.open_rows)
     added = {
         "gt_minutes": (f"Minutes on foot to {target}", minutes),
-        "gt_at_edge": (
-            "A nearer one may lie outside",
-            flags(graph.on_rows(1.0 * at_edge) > 0.5, network.open_rows),
-        ),
+        "gt_at_edge": ("A nearer one may lie outside", row_flags),
     }
-    amounts = lengths = graph.roads.lengths * network.is_open
+    people = None
     if population is not None:
-        zones = read_layer(population)
-        amounts = residents_on_roads(data, network, zones, population_field, measuring.paused())
-        added["gt_people"] = "Residents", np.round(graph.road_shares @ amounts, 1)
-        data = replace(data, files=[*data.files, *filter(None, [zones.path])])
+        people = residents_on_roads(data, network, population, population_field, measuring.paused())
+        added["gt_people"] = "Residents", np.round(graph.road_shares @ people, 1)
 
-    # Counted by row, so that the totals are those of the output's own fields.
+    figures = _totals_beyond(network, minutes, at_edge, people) | {
+        "target": target,
+        "no_way_m": graph.roads.lengths[network.is_open & np.isnan(road_minutes)].sum(),
+        "has_buildings": data.frontage is not None,
+    }
+    symbology = by_range({"gt_minutes": minutes}, "gt_minutes", defaults.ACCESS_MINUTES, **_STYLE)
+    notes = [f"{value:g} minutes to {target}." if value >= 0 else "" for value in minutes]
+    answer = walking_answer("access", data, added, symbology, notes, figures, places, population)
+    progress.log(answer.summary)
+    return answer
+
+
+def _totals_beyond(
+    network: WalkingNetwork, minutes: np.ndarray, at_edge: np.ndarray, people: np.ndarray | None
+) -> dict[str, Any]:
+    """Sum the length and the people beyond each walking time. `minutes` are the output's own, by row."""
+    graph, lengths = network.streets, network.streets.roads.lengths * network.is_open
+    amounts = lengths if people is None else people
     beyond = {limit: graph.on_roads(1.0 * ~(minutes <= limit)) for limit in defaults.ACCESS_MINUTES}
     limit = max([m for m in defaults.ACCESS_MINUTES[:2] if amounts @ beyond[m] > 0], default=10)
-    figures = {
-        "target": target,
+    return {
         "limit": limit,
         "stretches": top_stretches(graph, (beyond[limit] > 0.5) & (amounts >= 0.5), amounts),
         "length_m": lengths.sum(),
         "length_beyond": {m: lengths @ share for m, share in beyond.items()},
-        "residents": None if population is None else amounts.sum(),
-        "residents_beyond": None if population is None else {m: amounts @ part for m, part in beyond.items()},
+        "residents": None if people is None else people.sum(),
+        "residents_beyond": None if people is None else {m: people @ share for m, share in beyond.items()},
         "beyond_at_edge": amounts @ (beyond[limit] * at_edge),
-        "no_way_m": lengths[np.isnan(road_minutes)].sum(),
-        "has_buildings": data.frontage is not None,
     }
-    symbology = by_range(
-        {"gt_minutes": minutes},
-        "gt_minutes",
-        defaults.ACCESS_MINUTES,
-        unit=" minutes",
-        colours=_COLOURS,
-        widths=(1, 1, 1.4, 1.8),
-        missing="No way on foot",
-    )
-    notes = [f"{value:g} minutes to {target}." if value >= 0 else "" for value in minutes]
-    answer = walking_answer("access", data, added, symbology, notes, figures)
-    progress.log(answer.summary)
-    return answer
 
 
 def _destination_layer(to: Any, data: StreetData) -> Layer | None:
     """Return the layer that `to` names, if any. Text is taken for a path if it has a file extension."""
     is_path = isinstance(to, str) and re.search(r"\.\w+(\|.*)?$", to)
-    if is_path or not isinstance(to, int | Sequence | None):
+    if is_path or not isinstance(to, int | np.integer | Sequence | None):
         return located(read_layer(to))
     if listed(to) != ["transit stops"]:
         return None

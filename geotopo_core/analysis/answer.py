@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ..io.addresses import input_files
 from ..io.atomic import PathLike
 from ..io.fields import merged_columns
 from ..io.layer import Layer
 from ..io.layers import write_layer
 from ..progress import QUIET, Progress
 from ..render.report.basemap import Map
-from ..render.report.page import write_report
+from ..render.report.page import render_finding, write_report
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +55,14 @@ class ReportedAnswer(Answer):
     figures: Mapping[str, Any] = field(default_factory=dict)
     map: Map = field(default=None)  # type: ignore[assignment]
 
+    @classmethod
+    def of(
+        cls, name: str, layer: Layer, qml: str, map: Map, figures: Mapping[str, Any], inputs: Sequence[Any]
+    ) -> "ReportedAnswer":
+        """Make an answer whose summary is its report's finding. No output may replace the `inputs`."""
+        summary, files = render_finding(_template(name), **figures), input_files(list(inputs))
+        return cls(name, layer.geometry, layer.crs, layer.columns, None, summary, qml, files, figures, map)
+
     def report(
         self,
         path: PathLike,
@@ -63,10 +72,14 @@ class ReportedAnswer(Answer):
         progress: Progress = QUIET,
     ) -> None:
         """Write one HTML file with the finding, a map and tables."""
-        layer, template = self.map.basemap.layer, f"{self.name.replace(' ', '_')}.html"
+        layer, template = self.map.basemap.layer, _template(self.name)
         write_report(
             path, template, layer, self.sources, title, credit, progress, map=self.map, **self.figures
         )
+
+
+def _template(name: str) -> str:
+    return f"{name.replace(' ', '_')}.html"
 
 
 def with_fields(own: Mapping[str, np.ndarray], added: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -14,12 +14,13 @@ from scipy.spatial.distance import cdist
 from ..defaults import walking as defaults
 from ..errors import GeoTopoError, Option
 from ..geodesy.ground import to_ecef
-from ..io.layer import Layer, LayerLike
+from ..io.layer import LayerLike
 from ..io.layers import read_layer
 from ..io.tables import located
 from ..network.matching import match_layers
-from ..network.street_graph import StreetGraph
+from ..network.walking import WalkingNetwork
 from ..progress import Progress
+from ..utils.arrays import row_dots
 from .walking_data import number_field
 
 # Prior standard deviations, in natural logs. They are near the maximum likelihood for the training cities.
@@ -43,17 +44,16 @@ class Counts:
     logs: np.ndarray
     points: np.ndarray
     streets: sparse.csr_matrix
-    layer: Layer
 
     @classmethod
     def read(
-        cls, source: LayerLike, field: str | None, graph: StreetGraph, is_open: np.ndarray, progress: Progress
+        cls, source: LayerLike, field: str | None, network: WalkingNetwork, progress: Progress
     ) -> "Counts":
         """Match counts to the open streets. Repeated counts at one place become their geometric mean."""
-        layer = located(read_layer(source))
+        layer, is_open = located(read_layer(source)), network.open_rows
         field = number_field(layer, field, "count_field", defaults.COUNT_FIELDS)
         numbers, rows = layer.numbers(field), np.flatnonzero(is_open)
-        lines, quiet = graph.streets.take(rows), progress.muted()
+        lines, quiet = network.streets.streets.take(rows), progress.muted()
         near = match_layers(lines, layer, defaults.COUNT_DISTANCE_M, progress=quiet)
         nearest = match_layers(lines, layer, 2 * defaults.COUNT_DISTANCE_M, nearest=True, progress=quiet)
         at = np.append(near.item, nearest.item), rows[np.append(near.street, nearest.street)]
@@ -78,7 +78,7 @@ class Counts:
         logs = np.log(np.maximum(numbers[used], numbers[used][numbers[used] > 0].min() / 2))
         streets = streets[used[first]]
         means = sparse.diags(1 / streets.getnnz(axis=1)) @ streets
-        return cls(np.bincount(site.ravel(), logs) / np.bincount(site.ravel()), points[first], means, layer)
+        return cls(np.bincount(site.ravel(), logs) / np.bincount(site.ravel()), points[first], means)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +94,9 @@ class Calibration:
         logs = np.empty((3, len(features)))
         for rows in progress.slices(len(features), _ROWS_PER_STEP):
             covariance = self._covariance(features[rows], points[rows])
-            variance = self._prior_variance(features[rows]) - (
-                (covariance @ self._precision) * covariance
-            ).sum(axis=1)
+            variance = self._prior_variance(features[rows]) - row_dots(
+                covariance @ self._precision, covariance
+            )
             mean = features[rows] @ self.coefficients + covariance @ self._weights
             logs[:, rows] = mean + np.outer([0, -1, 1], self._half_width * np.sqrt(variance))
         return np.exp(logs)

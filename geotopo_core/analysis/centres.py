@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -42,9 +42,8 @@ def find_centres(
     street = stretches.find(inside)
     factors = np.where(street[first] == street[second], 1, _SIDE_STREET_COST)
     links = zip(first.tolist(), second.tolist(), factors.tolist(), strict=True)
-    part = np.where(
-        inside, _ward_clusters(roads.middles, venues + _MIN_WEIGHT, roads.lengths.copy(), links), -1
-    )
+    clusters = _ward_clusters(roads.middles, venues + _MIN_WEIGHT, roads.lengths.copy(), links)
+    part = np.where(inside, clusters, -1)
     totals = np.bincount(part[inside], venues[inside], len(roads))
     kept = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= defaults.MIN_CENTRE_VENUES)]
     numbers = np.full(len(roads) + 1, -1)
@@ -117,35 +116,26 @@ def name_centres(stretches: Stretches, centre: np.ndarray, venues: np.ndarray) -
     A centre is named after its main street, and the next if that has a good part of the venues too. Where two
     would share a name, the cross street at the busiest block tells them apart.
     """
-    codes, names = stretches.road_names
-    order = np.argsort(centre, kind="stable")
-    found, streets, crossings = [], [], []
-    junctions, at_junction = stretches.graph.roads.junctions, stretches.graph.roads.junctions.T.tocsr()
-    for roads in np.split(order, np.searchsorted(centre[order], np.arange(centre.max() + 1)))[1:]:
-        roads = roads[codes[roads] >= 0]
-        own, street = np.unique(codes[roads], return_inverse=True)
-        totals = np.bincount(street, venues[roads])
-        ranked = own[np.argsort(-totals, kind="stable")]
-        n_named = 1 + (len(own) > 1 and np.sort(totals)[-2] > totals.max() / 2)
-        found.append(" and ".join(names[ranked[:n_named]]) or "Unnamed centre")
+    (codes, names), junctions = stretches.road_names, stretches.graph.roads.junctions
+    at_junction, found, streets, crossings = junctions.T.tocsr(), [], [], []
+    for number in range(centre.max() + 1):
+        roads = np.flatnonzero((centre == number) & (codes >= 0))
+        totals = np.bincount(codes[roads], venues[roads])
+        ranked = sorted(np.unique(codes[roads]), key=lambda code: -totals[code])
+        leading = [code for code in ranked[:2] if code == ranked[0] or totals[code] > totals[ranked[0]] / 2]
+        found.append(" and ".join(names[leading]) or "Unnamed centre")
         streets.append(", ".join(names[ranked]) or None)
         main = roads[np.isin(codes[roads], ranked[:1])]
-        met = (
-            code
-            for road in main[np.argsort(-venues[main])]
-            for code in codes[at_junction[junctions[road].indices].indices]
-        )
-        crossings.append(
-            next((names[code] for code in met if code >= 0 and code not in ranked[:n_named]), None)
-        )
-    for suffixes in (
-        [f" at {name}" if name else "" for name in crossings],
-        [f" ({n})" for n in range(1, len(found) + 1)],
-    ):
-        found = [
-            name + suffix * (found.count(name) > 1) for name, suffix in zip(found, suffixes, strict=True)
-        ]
+        met = codes[at_junction[junctions[main[np.argsort(-venues[main])]].indices].indices]
+        crossings.append(next((f" at {names[code]}" for code in met if code not in (-1, *leading)), ""))
+    found = _tell_apart(_tell_apart(found, crossings), [f" ({n + 1})" for n in range(len(found))])
     return {"name": np.array(found, object), "gt_streets": np.array(streets, object)}
+
+
+def _tell_apart(names: list[str], suffixes: list[str]) -> list[str]:
+    """Add its suffix to each name that occurs more than once."""
+    counts = Counter(names)
+    return [name + suffix * (counts[name] > 1) for name, suffix in zip(names, suffixes, strict=True)]
 
 
 def centre_similarities(columns: Mapping[str, np.ndarray]) -> np.ndarray:

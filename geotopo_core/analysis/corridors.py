@@ -18,6 +18,7 @@ _ALIASES = {"gt_start": "From the cross street", "gt_end": "To the cross street"
 # More names than this would hide the map, so QGIS then writes only those that fit along their lines.
 _MAX_CALLOUTS = 100
 _N_IN_SUMMARY = 10
+_THIN_LINES = {use: 1.7 for use in USES if use not in BUSINESS}
 
 
 def corridors(
@@ -87,15 +88,8 @@ def corridors(
     summary = _summary(columns, min_length)
     (progress.log if len(order) else progress.warn)(summary)
     lines, crs = stretches.lines(corridor)[order], streets.layer().crs
-    thin = {use: 1.7 for use in USES if use not in BUSINESS}
-    qml = answer_qml(
-        by_use(columns, thin),
-        columns,
-        aliases=_ALIASES,
-        outline="#ffffff",
-        named="TRUE",
-        callouts=len(order) <= _MAX_CALLOUTS,
-    )
+    symbology, few = by_use(columns, _THIN_LINES), len(order) <= _MAX_CALLOUTS
+    qml = answer_qml(symbology, columns, aliases=_ALIASES, outline="#ffffff", named="TRUE", callouts=few)
     return Answer("corridors", lines, crs, columns, None, summary, qml, streets.sources)
 
 

@@ -1,6 +1,7 @@
 """Summarise typed streets by district, or by city."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -10,7 +11,6 @@ from ..defaults.uses import USE_LABELS
 from ..defaults.walking import ACCESS_MINUTES
 from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84, lonlat_of
-from ..io.addresses import input_files
 from ..io.layer import Layer, LayerLike, name_field_in
 from ..io.layers import read_layer
 from ..network.matching import check_overlap
@@ -19,7 +19,6 @@ from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
 from ..render.report.basemap import Basemap, Map
 from ..render.report.captions import town_name
-from ..render.report.page import render_finding
 from ..render.report.projection import find_areas
 from ..render.style.answers import answer_qml
 from ..render.style.symbology import by_range
@@ -34,6 +33,20 @@ from .walking_data import venues_on_roads
 _NEAR_MINUTES = ACCESS_MINUTES[1]
 # A district lists the themes that have at least this many metres in it.
 _MIN_THEME_M = 100.0
+_ALIASES = {
+    "gt_length_km": "Streets, km",
+    **{f"gt_{use}_km": f"{label}, km" for use, label in USE_LABELS.items()},
+    **{f"gt_{use}_pct": f"{label}, % of the length" for use, label in USE_LABELS.items()},
+    "gt_themes": "Themes, the longest first",
+    "gt_venues": "Venues",
+    "gt_activity": "Venues per 100 m",
+    "gt_people": "Residents",
+    "gt_minutes": "Mean walk, minutes",
+    "gt_near_pct": f"Within {_NEAR_MINUTES} minutes, %",
+}
+
+# What can be added up, for each road or for each district, by its kind and name: ("use", "shopping").
+Amounts = dict[tuple[str, str], np.ndarray]
 
 
 def district_summary(
@@ -71,7 +84,7 @@ def district_summary(
     (['Helsinki'], True)
     """
     zones = None if districts is None else read_layer(districts, progress=progress.paused())
-    sources, cities, parts, total_km = input_files([zones, population]), [], [], 0.0
+    inputs, cities, parts, total_m = [zones, population], [], [], 0.0
     for given, step in progress.steps(listed(typed)):
         walking, overlaying = step.stages("Measuring the walks", "Dividing the streets among the districts")
         result = finest(Result.read(given, progress=walking.paused()), progress)
@@ -82,15 +95,12 @@ def district_summary(
         else:
             shares = polygon_shares(result.graph, zones, overlaying)
         parts.append({key: shares @ values for key, values in amounts.items()})
-        sources, total_km = (
-            sources + input_files(result.sources),
-            total_km + amounts["length", ""].sum() / 1000,
-        )
-    keys = dict.fromkeys(key for part in parts for key in part)
-    by_layer = {key: [part.get(key, 0 * part["length", ""]) for part in parts] for key in keys}
-    sums = {
-        key: np.concatenate(own) if zones is None else np.sum(own, axis=0) for key, own in by_layer.items()
-    }
+        inputs += result.sources
+        total_m += result.graph.roads.lengths.sum()
+    sums = {}
+    for key in dict.fromkeys(key for part in parts for key in part):
+        by_layer = [part.get(key, 0 * part["length", ""]) for part in parts]
+        sums[key] = np.concatenate(by_layer) if zones is None else np.sum(by_layer, axis=0)
     if zones is None:
         towns, outlines = (np.array(values, object) for values in zip(*cities, strict=True))
         zones = Layer("cities", outlines, WGS84, {"name": towns})
@@ -98,34 +108,30 @@ def district_summary(
         check_overlap(result.streets, zones)
         raise GeoTopoError(f"No street lies in a polygon of '{zones.name}'. Choose districts of this city.")
 
-    added, aliases = _summary_columns(sums)
+    added = _summary_columns(sums)
     columns, field = with_fields(zones.columns, added), name_field_in(zones.columns)
     names = zones.texts(field) if field else [""] * len(zones)
     figures = {
         "names": [name or f"Row {row}" for row, name in enumerate(names, 1)],
         "districts": added,
         "are_cities": districts is None,
-        "total_km": total_km,
+        "total_km": total_m / 1000,
         "target": " or ".join(map(str, listed(to))),
     }
     symbology = by_range(
         columns, "gt_activity", (0.5, 1, 2, 4), unit=" venues per 100 m", missing="No streets"
     )
-    qml = answer_qml(symbology, columns, aliases=aliases, geometry="polygon")
-    summary, activity = (
-        render_finding("districts.html", **figures),
-        Map(Basemap(zones), symbology, "Activity"),
-    )
-    progress.log(summary)
-    return ReportedAnswer(
-        "districts", zones.geometry, zones.crs, columns, None, summary, qml, sources, figures, activity
-    )
+    qml = answer_qml(symbology, columns, aliases=_ALIASES, geometry="polygon")
+    activity = Map(Basemap(zones), symbology, "Activity")
+    answer = ReportedAnswer.of("districts", replace(zones, columns=columns), qml, activity, figures, inputs)
+    progress.log(answer.summary)
+    return answer
 
 
 def _amounts_on_roads(
     result: Result, to: Kinds, population: LayerLike | None, population_field: str | None, progress: Progress
-) -> dict[tuple[str, str], np.ndarray]:
-    """Return what can be added up over roads, by its kind and name. Uses and themes are in metres."""
+) -> Amounts:
+    """Return each road's amounts. Uses and themes are in metres."""
     graph, layer, lengths = result.graph, result.layer(), result.graph.roads.lengths
     amounts = {("length", ""): lengths, ("venues", ""): venues_on_roads(result.data)}
     uses = np.array([use or "unknown" for use in result.street_uses])
@@ -141,12 +147,8 @@ def _amounts_on_roads(
         if "gt_people" in layer.columns:
             weights = np.nan_to_num(layer.numbers("gt_people"))
             amounts["residents", ""] = counts_on_roads(graph, weights)
-        parts = {
-            "all": 1,
-            "reached": minutes >= 0,
-            "near": minutes <= _NEAR_MINUTES,
-            "minutes": np.nan_to_num(minutes),
-        }
+        near, reached = minutes <= _NEAR_MINUTES, minutes >= 0
+        parts = {"all": 1, "reached": reached, "near": near, "minutes": np.nan_to_num(minutes)}
         amounts |= {("access", name): counts_on_roads(graph, weights * part) for name, part in parts.items()}
     return amounts
 
@@ -159,41 +161,29 @@ def _cities(graph: StreetGraph) -> tuple[sparse.csr_matrix, list[tuple[str, shap
     return sparse.csr_matrix((np.ones(len(area)), (area, np.arange(len(area))))), cities
 
 
-def _summary_columns(sums: dict[tuple[str, str], np.ndarray]) -> tuple[dict[str, np.ndarray], dict[str, str]]:
-    """Turn each district's sums into fields. Return them, and their aliases."""
+def _summary_columns(sums: Amounts) -> dict[str, np.ndarray]:
+    """Turn each district's sums into fields."""
     metres = sums["length", ""]
 
     def ratio(part: np.ndarray, whole: np.ndarray, scale: float = 100) -> np.ndarray:
         return np.round(scale * part / np.where(whole > 0, whole, np.nan), 2)
 
-    fields = {"gt_length_km": ("Streets, km", np.round(metres / 1000, 3))}
-    for use, label in USE_LABELS.items():
-        fields[f"gt_{use}_km"] = f"{label}, km", np.round(sums["use", use] / 1000, 3)
-        fields[f"gt_{use}_pct"] = f"{label}, % of the length", ratio(sums["use", use], metres)
+    fields = {"gt_length_km": np.round(metres / 1000, 3)}
+    for use in USE_LABELS:
+        fields[f"gt_{use}_km"] = np.round(sums["use", use] / 1000, 3)
+        fields[f"gt_{use}_pct"] = ratio(sums["use", use], metres)
     themes = {name: values for (kind, name), values in sums.items() if kind == "theme"}
-    ranked = (
-        sorted(((own[row], name) for name, own in themes.items()), reverse=True) for row in range(len(metres))
-    )
-    listed_themes = [
-        "; ".join(name for length, name in own if length >= _MIN_THEME_M) or None for own in ranked
-    ]
-    fields["gt_themes"] = "Themes, the longest first", np.array(listed_themes, object)
+    fields["gt_themes"] = np.full(len(metres), None)
+    for row in range(len(metres)):
+        ranked = sorted(((lengths[row], name) for name, lengths in themes.items()), reverse=True)
+        fields["gt_themes"][row] = (
+            "; ".join(name for length, name in ranked if length >= _MIN_THEME_M) or None
+        )
     venues = sums["venues", ""] if sums["venues", ""].any() else metres * np.nan
-    fields |= {
-        "gt_venues": ("Venues", np.round(venues, 1)),
-        "gt_activity": ("Venues per 100 m", ratio(venues, metres)),
-    }
+    fields |= {"gt_venues": np.round(venues, 1), "gt_activity": ratio(venues, metres)}
     if ("residents", "") in sums:
-        fields["gt_people"] = "Residents", np.round(sums["residents", ""])
+        fields["gt_people"] = np.round(sums["residents", ""])
     if ("access", "all") in sums:
-        fields["gt_minutes"] = (
-            "Mean walk, minutes",
-            ratio(sums["access", "minutes"], sums["access", "reached"], 1),
-        )
-        fields["gt_near_pct"] = (
-            f"Within {_NEAR_MINUTES} minutes, %",
-            ratio(sums["access", "near"], sums["access", "all"]),
-        )
-    return {name: values for name, (_, values) in fields.items()}, {
-        name: alias for name, (alias, _) in fields.items()
-    }
+        fields["gt_minutes"] = ratio(sums["access", "minutes"], sums["access", "reached"], 1)
+        fields["gt_near_pct"] = ratio(sums["access", "near"], sums["access", "all"])
+    return fields

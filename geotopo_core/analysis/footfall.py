@@ -1,7 +1,7 @@
 """Estimate how many people walk along each street."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,7 @@ from ..utils.options import check_number, listed
 from .answer import ReportedAnswer
 from .calibration import Calibration, Counts
 from .footfall_model import AMOUNTS, Measures, amounts_on_roads, feature_names, load_coefficients
-from .walking_data import load_walking_data, walking_network
+from .walking_data import load_walking_network
 from .walking_report import significant, top_stretches, walking_answer
 
 # Each output measure: its field, its name among the model's measures, its unit, and its alias.
@@ -87,9 +87,10 @@ def estimate_footfall(
     for radius in listed(radii):
         check_number("radii", radius, *defaults.RADIUS_RANGE_M)
     radii_m = sorted({round(radius) for radius in listed(radii)})
-    fitting, predicting = progress.stages("Measuring the streets", "Estimating the footfall")
-    model = FootfallModel.fit(streets, layers, counts, count_field, radii_m, paths, fitting)
-    graph, (footfall, *interval) = model.data.graph, model.predict(model.measures, predicting)
+    loading, fitting, predicting = progress.stages("Loading", "Measuring the streets", "Estimating footfall")
+    data, network = load_walking_network(streets, layers, paths, loading)
+    model = FootfallModel.fit(data, network, counts, count_field, radii_m, fitting)
+    graph, (footfall, *interval) = data.graph, model.predict(model.measures, predicting)
 
     added = {"gt_footfall": (f"Footfall, {model.unit}", footfall)}
     if interval:
@@ -100,11 +101,8 @@ def estimate_footfall(
                 added[f"{field}_{radius}"] = alias.format(radius), significant(values, 4)
 
     symbology, per_road = _symbology(footfall, graph.counted_lengths), graph.on_roads(footfall)
-    open_m = graph.roads.lengths * (per_road > 0)
-    busiest, walked = (
-        per_road > _quantiles(per_road, open_m, [_BUSIEST_QUANTILE]),
-        per_road * graph.roads.lengths,
-    )
+    open_m, walked = graph.roads.lengths * (per_road > 0), per_road * graph.roads.lengths
+    busiest = per_road > _quantiles(per_road, open_m, [_BUSIEST_QUANTILE])
     figures = model.figures() | {
         "stretches": top_stretches(graph, busiest, walked),
         "busiest_m": graph.roads.lengths[busiest].sum(),
@@ -112,7 +110,7 @@ def estimate_footfall(
         "busiest_share": walked[busiest].sum() / walked.sum(),
     }
     notes = [f"Footfall: {value:,g} ({model.unit})." if value else "" for value in significant(footfall, 2)]
-    answer = walking_answer("footfall", model.data, added, symbology, notes, figures)
+    answer = walking_answer("footfall", data, added, symbology, notes, figures, counts)
     progress.log(answer.summary)
     return answer
 
@@ -121,31 +119,25 @@ def estimate_footfall(
 class FootfallModel:
     """The shipped model, scaled to one city and calibrated to its `counts` if there are any."""
 
-    data: StreetData
     measures: Measures
     counts: Counts | None
 
     @classmethod
     def fit(
         cls,
-        streets: LayerLike | Town | Result,
-        layers: Sequence[Source | LazySource],
-        counts: LayerLike | None,
-        count_field: str | None,
-        radii_m: Sequence[int],
-        paths: LayerLike | None,
-        progress: Progress,
+        data: StreetData,
+        network: WalkingNetwork,
+        counts: LayerLike | None = None,
+        count_field: str | None = None,
+        radii_m: Sequence[int] = (),
+        progress: Progress = QUIET,
     ) -> "FootfallModel":
-        loading, joining, measuring = progress.stages("Loading", "Joining the paths", "Measuring")
-        data = load_walking_data(streets, layers, paths, loading)
-        network, sites = walking_network(data.graph, data.paths, joining), None
-        if counts is not None:
-            sites = Counts.read(counts, count_field, data.graph, network.open_rows, joining.paused())
-            data = replace(data, files=[*data.files, *filter(None, [sites.layer.path])])
-        measures = Measures.compute(network, amounts_on_roads(data, joining.paused()), radii_m, measuring)
+        """Match the counts to the streets, and compute the measures, at `radii_m` as well."""
+        sites = None if counts is None else Counts.read(counts, count_field, network, progress.paused())
+        measures = Measures.compute(network, amounts_on_roads(data, progress.paused()), radii_m, progress)
         if "destinations" not in measures.inputs:
             progress.warn("No venues were given. Without them, the estimate of footfall is much weaker.")
-        return cls(data, measures, sites)
+        return cls(measures, sites)
 
     @property
     def unit(self) -> str:
@@ -165,7 +157,7 @@ class FootfallModel:
             points, rows = np.zeros((len(is_open), 3)), np.flatnonzero(is_open)
             points[rows] = graph.along(rows, graph.lengths[rows] / 2)
             return significant(self.calibration.predict(features, points, progress), 4) * is_open
-        lengths = self.data.graph.counted_lengths * self.measures.network.open_rows
+        lengths = self.measures.network.streets.counted_lengths * self.measures.network.open_rows
         median = _quantiles(self._features @ self._coefficients, lengths, [0.5])
         return significant(np.exp(features @ self._coefficients - median), 4)[None] * is_open
 
@@ -173,7 +165,7 @@ class FootfallModel:
         """Return what every report on footfall says of the inputs and of the error."""
         return {
             "inputs": self.measures.inputs,
-            "has_paths": bool(self.data.paths),
+            "has_paths": bool(self.measures.network.paths),
             "n_stops": round(self.measures.amounts[:, AMOUNTS.index("stops")].sum()),
             "n_counts": len(self.counts.logs) if self.counts else 0,
             "error": self.calibration.cross_validate() if self.calibration else None,
@@ -188,21 +180,15 @@ class FootfallModel:
         return load_coefficients(self.measures.inputs)
 
 
-def relative_footfall(data: StreetData, network: WalkingNetwork, progress: Progress) -> np.ndarray:
-    """Return each street's footfall by the shipped model alone, where 1 is the median street."""
-    measures = Measures.compute(network, amounts_on_roads(data, progress.paused()), [], progress)
-    return FootfallModel(data, measures, None).predict(measures, progress.paused())[0]
-
-
 def _quantiles(values: np.ndarray, weights: np.ndarray, quantiles: Sequence[float]) -> np.ndarray:
+    """Return weighted quantiles, which numpy has only from version 2."""
     order = np.argsort(values)
     return values[order[np.searchsorted(np.cumsum(weights[order]), np.array(quantiles) * weights.sum())]]
 
 
 def _symbology(footfall: np.ndarray, lengths: np.ndarray) -> Symbology:
-    breaks = np.unique(
-        significant(_quantiles(footfall, lengths * (footfall > 0), _CLASS_QUANTILES), 2)
-    ).tolist()
+    quantiles = _quantiles(footfall, lengths * (footfall > 0), _CLASS_QUANTILES)
+    breaks = np.unique(significant(quantiles, 2)).tolist()
     columns = {"gt_footfall": footfall}
     return by_range(
         columns,

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..features.stops import stop_weights
 from ..features.street_data import StreetData
 from ..network.walking import WalkingNetwork
 from ..progress import Progress
-from .walking_data import floor_area, stop_weights, sum_on_roads, venues_on_roads
+from .walking_data import floor_area, sum_on_roads, venues_on_roads
 
 COEFFICIENTS_FILE = Path(__file__).parent.parent / "data" / "footfall_model.json"
 # What is summed within reach. Destinations are the venues, and transit stops counted as several venues.
@@ -55,9 +56,8 @@ class Measures:
     ) -> "Measures":
         """Compute the model's measures, and reach and betweenness at `radii_m` as well."""
         graph, radii, values = network.streets, sorted({*_RADII_M, *radii_m}), {}
-        for kind, table in zip(
-            ("reach", "between"), network.centrality(amounts, radii, progress), strict=True
-        ):
+        reach, betweenness = network.centrality(amounts, radii, progress)
+        for kind, table in ("reach", reach), ("between", betweenness):
             for radius, columns in zip(radii, table, strict=True):
                 values |= {f"{kind} {name} {radius}": columns[:, k] for k, name in enumerate(AMOUNTS)}
         for name, bandwidth_m, turning in progress.paused().each(_DENSITIES):

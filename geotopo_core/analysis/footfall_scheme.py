@@ -17,13 +17,13 @@ from ..network.walking import WalkingNetwork, road_overlaps, shapes_in
 from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..render.style.palette import INK, UNTYPED
-from ..render.style.symbology import by_class
+from ..render.style.symbology import Symbology, by_class
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result
 from .answer import ReportedAnswer
 from .footfall import FootfallModel
 from .footfall_model import AMOUNTS, Measures
-from .walking_data import sum_on_roads, take_or_null
+from .walking_data import load_walking_network, sum_on_roads, take_or_null
 from .walking_report import top_stretches, walking_answer
 
 # A change of fewer percent than this is drawn, and counted, as none.
@@ -82,24 +82,13 @@ def compare_footfall(
             "Give the scheme as ", Option("new_streets"), ", ", Option("new_venues"), " or both."
         )
     lines, venues = (None if one is None else read_layer(one) for one in (new_streets, new_venues))
-    today, scheme = progress.stages("Measuring the streets as they are", "Measuring them with the scheme")
-    model = FootfallModel.fit(streets, layers, counts, count_field, [], paths, today)
-    old = model.data.graph
-    graph = old if lines is None else _with_new_streets(model.measures.network, lines, scheme.paused())
-
-    per_metre = road_overlaps(old, graph).T @ (model.measures.amounts / old.roads.lengths[:, None])
-    amounts = per_metre * graph.roads.lengths[:, None]
-    amounts[:, AMOUNTS.index("length")] = graph.roads.lengths
-    if venues is not None:
-        added_venues = sum_on_roads(graph, located(venues), np.ones(len(venues)), scheme.paused())
-        amounts[:, [AMOUNTS.index("venues"), AMOUNTS.index("destinations")]] += added_venues[:, None]
-        if missed := len(venues) - round(added_venues.sum()):
-            progress.warn(f"{missed:,} of the new venues are not near a street, and are left out.")
-        if "destinations" not in model.measures.inputs:
-            raise GeoTopoError(
-                Option("new_venues"), " can only be compared with the venues of today. Give those too."
-            )
-    measures = Measures.compute(WalkingNetwork(graph, model.data.paths), amounts, [], scheme)
+    loading, today, scheme = progress.stages("Loading", "Measuring the streets", "Measuring the scheme")
+    data, network = load_walking_network(streets, layers, paths, loading)
+    model, old = FootfallModel.fit(data, network, counts, count_field, progress=today), data.graph
+    graph = old if lines is None else _with_new_streets(network, lines, scheme.paused())
+    amounts = _carry_over(model.measures.amounts, old, graph)
+    n_new_venues = 0 if venues is None else _add_venues(amounts, graph, venues, scheme.paused())
+    measures = Measures.compute(WalkingNetwork(graph, network.paths), amounts, [], scheme)
 
     after, before = model.predict(measures, scheme.paused())[0], np.full(len(graph.streets), np.nan)
     before[: len(old.streets)] = model.predict(model.measures, scheme.paused())[0]
@@ -109,15 +98,6 @@ def compare_footfall(
         "gt_footfall": (f"Footfall after, {model.unit}", after),
         "gt_change": ("Change in footfall, %", change),
     }
-    labels, colours, widths = zip(*_CLASSES, strict=True)
-    steps = " + ".join(f"if(gt_change > {limit}, 1, 0)" for limit in _CHANGE_BREAKS_PCT)
-    symbology = by_class(
-        1 + np.where(np.isnan(change), len(_CLASSES) - 1, np.searchsorted(_CHANGE_BREAKS_PCT, change)),
-        labels,
-        colours=colours,
-        widths=widths,
-        expression=f"if(gt_change IS NULL, {len(_CLASSES)}, 1 + {steps})",
-    )
     per_road, lengths = graph.on_roads(np.nan_to_num(change)), graph.roads.lengths
     busier, quieter = per_road > _LEAST_CHANGE_PCT, per_road < -_LEAST_CHANGE_PCT
     figures = model.figures() | {
@@ -125,17 +105,48 @@ def compare_footfall(
         "busier_m": lengths[busier].sum(),
         "quieter_m": lengths[quieter].sum(),
         "new_m": graph.counted_lengths[len(old.streets) :].sum(),
-        "n_new_venues": 0 if venues is None else round(added_venues.sum()),
+        "n_new_venues": n_new_venues,
     }
     notes = [
-        f"Footfall from {a:,g} to {b:,g}.".replace("from nan to", "of")
+        f"Footfall of {b:,g}." if np.isnan(a) else f"Footfall from {a:,g} to {b:,g}."
         for a, b in zip(before, after, strict=True)
     ]
-    files = [*model.data.files, *(layer.path for layer in (lines, venues) if layer and layer.path)]
-    data = replace(model.data, graph=graph, files=files)
-    answer = walking_answer("scheme", data, added, symbology, notes, figures)
+    data = replace(data, graph=graph)
+    answer = walking_answer("scheme", data, added, _symbology(change), notes, figures, counts, lines, venues)
     progress.log(answer.summary)
     return answer
+
+
+def _carry_over(amounts: np.ndarray, old: StreetGraph, new: StreetGraph) -> np.ndarray:
+    """Move the `AMOUNTS` to the scheme's roads, which new junctions have cut at other points."""
+    moved = road_overlaps(old, new).T @ (amounts / old.roads.lengths[:, None]) * new.roads.lengths[:, None]
+    moved[:, AMOUNTS.index("length")] = new.roads.lengths
+    return moved
+
+
+def _add_venues(amounts: np.ndarray, graph: StreetGraph, venues: Layer, progress: Progress) -> int:
+    """Add the venues to `amounts`, and return how many of them found a street."""
+    if not amounts[:, AMOUNTS.index("destinations")].any():
+        raise GeoTopoError(
+            Option("new_venues"), " can only be compared with the venues of today. Give those too."
+        )
+    added = sum_on_roads(graph, located(venues), np.ones(len(venues)), progress)
+    amounts[:, [AMOUNTS.index("venues"), AMOUNTS.index("destinations")]] += added[:, None]
+    if missed := len(venues) - round(added.sum()):
+        progress.warn(f"{missed:,} of the new venues are not near a street, and are left out.")
+    return len(venues) - missed
+
+
+def _symbology(change: np.ndarray) -> Symbology:
+    labels, colours, widths = zip(*_CLASSES, strict=True)
+    steps = " + ".join(f"if(gt_change > {limit}, 1, 0)" for limit in _CHANGE_BREAKS_PCT)
+    return by_class(
+        1 + np.where(np.isnan(change), len(_CLASSES) - 1, np.searchsorted(_CHANGE_BREAKS_PCT, change)),
+        labels,
+        colours=colours,
+        widths=widths,
+        expression=f"if(gt_change IS NULL, {len(_CLASSES)}, 1 + {steps})",
+    )
 
 
 def _with_new_streets(network: WalkingNetwork, lines: Layer, progress: Progress) -> StreetGraph:

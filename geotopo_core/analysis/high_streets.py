@@ -1,6 +1,7 @@
 """Describe each of a city's high streets and centres: its size, venues, footfall, catchment and change."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,27 +13,26 @@ from ..defaults.venues import GROUPS, NOUNS, PARKS
 from ..defaults.walking import WALKING_M_PER_MINUTE
 from ..errors import GeoTopoError, Option
 from ..features.street_data import StreetData
-from ..io.addresses import input_files
-from ..io.layer import LayerLike
-from ..io.layers import read_layer
+from ..io.layer import Layer, LayerLike
 from ..network.overlay import lying_on
+from ..network.street_graph import StreetGraph
 from ..network.walking import WalkingNetwork
 from ..progress import QUIET, Progress
 from ..render.report.basemap import Basemap, Map, Place
-from ..render.report.page import render_finding
 from ..render.style.answers import answer_qml
-from ..render.style.symbology import Symbology, by_range
+from ..render.style.symbology import by_range
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result, TypedLike
+from ..utils.arrays import top_indices
 from ..utils.options import check_number
 from .answer import ReportedAnswer
 from .centres import centre_similarities, find_centres, name_centres
-from .footfall import relative_footfall
+from .footfall import FootfallModel
 from .profile import counts_on_roads, stored_profile
 from .residents import residents_on_roads
 from .stretches import Stretches
 from .typed import Kinds, finest, has_uses, select_streets, select_types, theme_masks
-from .walking_data import load_walking_data, venues_on_roads, walking_network
+from .walking_data import load_walking_network, venues_on_roads
 
 _ALIASES = {
     "gt_streets": "Its streets",
@@ -55,6 +55,12 @@ _THEME_SHARE = 0.25
 _LEAST_VACANCY = 0.01
 _N_LISTED = 3
 _SIZE_BREAKS = (20, 50, 150)
+_STYLE: dict[str, Any] = {
+    "colours": ("#f2a04e", "#e8642c", "#c9181d", "#6d0a2e"),
+    "widths": (2.2, 2.5, 2.8, 3.1),
+    "unit": " venues",
+    "missing": "Other streets",
+}
 
 
 def high_streets(
@@ -97,103 +103,114 @@ def high_streets(
     >>> centres.report("high_streets.html")
     """
     check_number("max_gap", max_gap)
-    reading, joining, measuring = progress.stages(
-        "Reading the layers", "Finding the centres", "Measuring them"
-    )
+    reading, measuring = progress.stages("Loading", "Measuring the centres")
     result = Result.read(typed, progress=reading.paused())
     if not has_uses(result) and uses == HIGH_STREETS:
         raise GeoTopoError(
             f"'{result.streets.name}' has no uses. Name its high streets' types as ", Option("uses"), "."
         )
-    data = load_walking_data(result, layers, paths, reading)
-    graph, venues, fine = data.graph, venues_on_roads(data), finest(result, progress)
+    data, network = load_walking_network(result, layers, paths, reading)
+    venues, fine, paused = venues_on_roads(data), finest(result, progress), measuring.paused()
     if not venues.any():
         raise GeoTopoError(
             f"No venues are known along '{result.streets.name}'. Give the layer of venues too."
         )
-    stretches, selected = Stretches(graph), fine.graph.on_roads(1.0 * select_streets(fine, "uses", uses))
+    stretches, selected = Stretches(data.graph), fine.graph.on_roads(1.0 * select_streets(fine, "uses", uses))
     centre = find_centres(stretches, selected > 0.5, venues, max_gap)
-    joining(1)
+    members = _membership(centre)
 
-    roads = np.flatnonzero(centre >= 0)
-    members = sparse.csr_matrix(
-        (np.ones(len(roads)), (centre[roads], roads)), (centre.max() + 1, len(centre))
-    )
-    lengths = members @ graph.roads.lengths
-    means = sparse.diags(1 / lengths) @ members @ sparse.diags(graph.roads.lengths)
-    columns = name_centres(stretches, centre, venues) | {
-        "gt_rank": np.arange(1, len(lengths) + 1),
-        "gt_length_m": np.round(lengths),
-        "gt_venues": np.round(members @ venues),
-        "gt_activity": np.round(100 * (members @ venues) / lengths, 1),
-    }
     mix, by_group = _venue_columns(data, members)
-    themes = {name: means @ fine.graph.on_roads(1.0 * mask) for name, mask in theme_masks(fine).items()}
-    main_theme = np.argmax([np.full(len(lengths), _THEME_SHARE), *themes.values()], axis=0)
-    columns |= mix | {"gt_theme": np.array([None, *themes], object)[main_theme]}
-
-    network = walking_network(graph, data.paths, measuring.paused())
-    is_stored = "gt_footfall" in graph.streets.columns
-    footfall = (
-        graph.streets.numbers("gt_footfall") if is_stored else relative_footfall(data, network, measuring)
-    )
-    columns["gt_footfall"] = np.round(means @ graph.on_roads(np.nan_to_num(footfall)), 1)
-    columns["gt_residents"] = np.full(len(lengths), np.nan)
+    columns = name_centres(stretches, centre, venues) | _size_columns(data.graph, members, venues) | mix
+    columns["gt_theme"] = _main_themes(fine, members)
+    columns["gt_footfall"] = _mean(data.graph, members, _footfall(data, network, measuring)).round(1)
+    columns["gt_residents"] = np.full(members.shape[0], np.nan)
     if population is not None:
-        people = residents_on_roads(
-            data, network, read_layer(population), population_field, measuring.paused()
-        )
-        columns["gt_residents"] = _catchments(network, centre, people, measuring.paused())
-    alike = np.argsort(
-        -centre_similarities(columns | by_group) + 9 * np.eye(len(lengths)), axis=1, kind="stable"
-    )
-    similar = ["; ".join(columns["name"][row[: min(_N_LISTED, len(row) - 1)]]) or None for row in alike]
-    columns["gt_similar"] = np.array(similar, object)
-    probability = np.where(
-        np.char.startswith(fine.basis.astype(str), "correct")
-        if "gt_basis" in fine.layer().columns
-        else False,
-        select_streets(fine, "uses", uses),
-        fine.shares @ select_types(fine, "uses", uses)[1:],
-    )
-    columns["gt_confidence"] = np.round(means @ fine.graph.on_roads(probability), 2)
+        people = residents_on_roads(data, network, population, population_field, paused)
+        columns["gt_residents"] = _catchments(network, centre, people, paused)
+    columns["gt_similar"] = _most_similar(columns | by_group)
+    columns["gt_confidence"] = _mean(fine.graph, members, _probabilities(fine, uses)).round(2)
+    inputs = [*data.files, population]
     if before is not None:
-        columns |= _change_columns(
-            Result.read(before), data, members, uses, columns["gt_venues"], measuring.paused()
-        )
+        earlier = Result.read(before)
+        columns |= _change_columns(earlier, data, members, uses, columns["gt_venues"], paused)
+        inputs += earlier.sources
     columns |= by_group
 
-    places = [
-        Place(str(name), np.flatnonzero(rows))
-        for name, rows in zip(columns["name"], (members @ graph.road_shares.T).toarray(), strict=True)
-    ]
-    on_map = np.append(columns["gt_venues"], np.nan)[centre[graph.main_road]]
-    basemap = Basemap(graph.streets, data.land, lengths=graph.counted_lengths)
-    map = Map(
-        basemap,
-        _symbology({"gt_venues": np.where(graph.has_line, on_map, np.nan)}),
+    layer = Layer("high streets", stretches.lines(centre), data.graph.streets.crs, columns)
+    figures = {"centres": columns, "all_venues": venues.sum(), "nouns": NOUNS, "max_gap": max_gap}
+    symbology = by_range(columns, "gt_venues", _SIZE_BREAKS, **_STYLE)
+    qml = answer_qml(symbology, columns, aliases=_ALIASES, outline="#ffffff", callouts=True)
+    answer = ReportedAnswer.of(layer.name, layer, qml, _numbered_map(data, centre, columns), figures, inputs)
+    (progress.log if len(answer) else progress.warn)(answer.summary)
+    return answer
+
+
+def _membership(centre: np.ndarray) -> sparse.csr_matrix:
+    """Shape (n_centres, n_roads): 1 where a road belongs to a centre."""
+    return sparse.csr_matrix((np.ones(len(centre)), (centre + 1, np.arange(len(centre)))))[1:]
+
+
+def _mean(graph: StreetGraph, members: sparse.csr_matrix, per_row: np.ndarray) -> np.ndarray:
+    """Average the rows' values over each centre, by length."""
+    return members @ (graph.roads.lengths * graph.on_roads(per_row)) / (members @ graph.roads.lengths)
+
+
+def _size_columns(
+    graph: StreetGraph, members: sparse.csr_matrix, venues: np.ndarray
+) -> dict[str, np.ndarray]:
+    lengths, totals = members @ graph.roads.lengths, members @ venues
+    return {
+        "gt_rank": np.arange(1, len(lengths) + 1),
+        "gt_length_m": np.round(lengths),
+        "gt_venues": np.round(totals),
+        "gt_activity": np.round(100 * totals / lengths, 1),
+    }
+
+
+def _main_themes(typed: Result, members: sparse.csr_matrix) -> np.ndarray:
+    """Return the theme that covers most of each centre, or None if it covers too little."""
+    themes = {name: _mean(typed.graph, members, 1.0 * mask) for name, mask in theme_masks(typed).items()}
+    best = np.argmax([np.full(members.shape[0], _THEME_SHARE), *themes.values()], axis=0)
+    return np.array([None, *themes], object)[best]
+
+
+def _footfall(data: StreetData, network: WalkingNetwork, progress: Progress) -> np.ndarray:
+    """Return each row's footfall: the layer's own, which counts may have calibrated, or else an estimate."""
+    if "gt_footfall" in data.graph.streets.columns:
+        return np.nan_to_num(data.graph.streets.numbers("gt_footfall"))
+    model = FootfallModel.fit(data, network, progress=progress)
+    return model.predict(model.measures, progress.paused())[0]
+
+
+def _most_similar(columns: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Return the names of the centres that are most like each centre, as one text."""
+    names, similarities = columns["name"], centre_similarities(columns)
+    np.fill_diagonal(similarities, -1)
+    nearest = top_indices(similarities, min(_N_LISTED, len(names) - 1))
+    return np.array(["; ".join(names[row]) or None for row in nearest], object)
+
+
+def _probabilities(typed: Result, uses: Kinds) -> np.ndarray:
+    """Return the probability that each row has one of the `uses`. A user's correction is certain."""
+    modelled = typed.shares @ select_types(typed, "uses", uses)[1:]
+    if "gt_basis" not in typed.layer().columns:
+        return modelled
+    is_corrected = np.char.startswith(typed.basis.astype(str), "correct")
+    return np.where(is_corrected, select_streets(typed, "uses", uses), modelled)
+
+
+def _numbered_map(data: StreetData, centre: np.ndarray, columns: Mapping[str, np.ndarray]) -> Map:
+    """Return a map of all the streets, with each centre numbered and coloured by its size."""
+    graph = data.graph
+    rows = (_membership(centre) @ graph.road_shares.T).tolil().rows
+    places = [Place(name, np.array(own)) for name, own in zip(columns["name"], rows, strict=True)]
+    sizes = np.append(columns["gt_venues"], np.nan)[np.where(graph.has_line, centre[graph.main_road], -1)]
+    symbology = by_range({"gt_venues": sizes}, "gt_venues", _SIZE_BREAKS, **_STYLE)
+    return Map(
+        Basemap(graph.streets, data.land, lengths=graph.counted_lengths),
+        symbology,
         "High streets",
         places=places,
-    )
-    figures = {"centres": columns, "all_venues": venues.sum(), "nouns": NOUNS, "max_gap": max_gap}
-    summary = render_finding("high_streets.html", **figures)
-    (progress.log if len(lengths) else progress.warn)(summary)
-    qml = answer_qml(_symbology(columns), columns, aliases=_ALIASES, outline="#ffffff", callouts=True)
-    sources = [
-        *data.files,
-        *input_files([population, before.sources if isinstance(before, Result) else before]),
-    ]
-    return ReportedAnswer(
-        "high streets",
-        stretches.lines(centre),
-        graph.streets.crs,
-        columns,
-        None,
-        summary,
-        qml,
-        sources,
-        figures,
-        map,
     )
 
 
@@ -203,9 +220,8 @@ def _venue_columns(
     """Return the fields that sum up each centre's venues, and the fields with its venues by group."""
     counts, stored = data.venues()[:, :-1], stored_profile(data.graph.streets)
     if not counts.any() and defaults.VENUE_FIELDS.keys() <= stored.keys():
-        counts = counts_on_roads(
-            data.graph, np.column_stack([stored[field] for field in defaults.VENUE_FIELDS])
-        )
+        by_row = np.column_stack([stored[field] for field in defaults.VENUE_FIELDS])
+        counts = counts_on_roads(data.graph, by_row)
     totals = members @ counts
     trading = totals * ~np.isin(GROUPS, [PARKS, "vacant"])
     vacant, (chains, named) = totals[:, GROUPS.index("vacant")], (members @ _chains_on_roads(data)).T
@@ -216,7 +232,7 @@ def _venue_columns(
         chain_share = np.where(named >= defaults.MIN_CENTRE_VENUES, chains / named, np.nan)
     mix = [
         ", ".join(
-            f"{GROUPS[group]} {row[group]:.0%}" for group in np.argsort(-row)[:_N_LISTED] if row[group] > 0
+            f"{GROUPS[group]} {row[group]:.0%}" for group in top_indices(row, _N_LISTED) if row[group] > 0
         )
         for row in shares
     ]
@@ -226,9 +242,8 @@ def _venue_columns(
         "gt_vacancy_pct": np.round(100 * vacancy, 1),
         "gt_chains_pct": np.round(100 * chain_share),
     }
-    return summary, dict(
-        zip(defaults.VENUE_FIELDS, np.round(totals.T, 1), strict=True)
-    ) if counts.any() else {}
+    by_group = dict(zip(defaults.VENUE_FIELDS, np.round(totals.T, 1), strict=True))
+    return summary, by_group if counts.any() else {}
 
 
 def _chains_on_roads(data: StreetData) -> np.ndarray:
@@ -246,10 +261,8 @@ def _catchments(
     network: WalkingNetwork, centre: np.ndarray, people: np.ndarray, progress: Progress
 ) -> np.ndarray:
     """Count the residents within a walk of any part of each centre. Somebody may be near several."""
-    walks = (
-        network.metres_to_roads(centre == number, _CATCHMENT_M)
-        for number in progress.each(range(centre.max() + 1))
-    )
+    numbers = progress.each(range(centre.max() + 1))
+    walks = (network.metres_to_roads(centre == number, _CATCHMENT_M) for number in numbers)
     return np.round([people[network.mean_on_roads(metres) <= _CATCHMENT_M].sum() for metres in walks])
 
 
@@ -274,16 +287,3 @@ def _change_columns(
         "gt_venues_change": venues - earlier,
         "gt_length_before_m": np.where(known, np.round(metres), np.nan),
     }
-
-
-def _symbology(columns: Mapping[str, np.ndarray]) -> Symbology:
-    colours = ["#f2a04e", "#e8642c", "#c9181d", "#6d0a2e"]
-    return by_range(
-        columns,
-        "gt_venues",
-        _SIZE_BREAKS,
-        unit=" venues",
-        colours=colours,
-        widths=[2.2, 2.5, 2.8, 3.1],
-        missing="Other streets",
-    )

@@ -9,7 +9,8 @@ from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..geodesy.ground import lonlat_of, to_ecef
 from ..geodesy.plane import LocalPlane
-from ..io.layer import Layer
+from ..io.layer import Layer, LayerLike
+from ..io.layers import read_layer
 from ..io.tables import located
 from ..network.matching import check_crs, check_overlap
 from ..network.overlay import polygon_at
@@ -27,14 +28,13 @@ _MOSTLY_INSIDE = 0.5
 
 
 def residents_on_roads(
-    data: StreetData, network: WalkingNetwork, zones: Layer, field: str | None, progress: Progress
+    data: StreetData, network: WalkingNetwork, population: LayerLike, field: str | None, progress: Progress
 ) -> np.ndarray:
     """Return the residents of each road (dasymetric mapping). Closed and cut-off roads get none."""
-    graph, zones = data.graph, located(zones)
+    graph, zones = data.graph, located(read_layer(population))
     check_crs(zones)
-    stated = np.nan_to_num(
-        zones.numbers(number_field(zones, field, "population_field", defaults.POPULATION_FIELDS))
-    )
+    field = number_field(zones, field, "population_field", defaults.POPULATION_FIELDS)
+    stated = np.nan_to_num(zones.numbers(field))
     people = stated * _share_inside(zones, graph.segments.middles)
 
     segment, points = graph.segments.both_sides(_SPACING_M, _SIDE_M)
@@ -63,9 +63,8 @@ def _home_floor_area(data: StreetData) -> np.ndarray:
     graph, front = data.graph, data.frontage
     chance = np.ones(len(graph.roads))
     if "gt_use" in graph.streets.columns:
-        chance -= (1 - _HOME_CHANCE) * graph.on_roads(
-            1.0 * np.isin(graph.streets.texts("gt_use"), _WORKPLACE_USES)
-        )
+        is_workplace = np.isin(graph.streets.texts("gt_use"), _WORKPLACE_USES)
+        chance -= (1 - _HOME_CHANCE) * graph.on_roads(1.0 * is_workplace)
     by_length = 1e-6 * chance * graph.roads.lengths
     if front is None:
         return by_length
@@ -77,9 +76,8 @@ def _share_inside(zones: Layer, street_points: np.ndarray) -> np.ndarray:
     """Return the part of each polygon's residents that lives within the convex hull of the streets."""
     plane = LocalPlane.around(street_points)
     hull = shapely.multipoints(plane.project(street_points)).convex_hull.buffer(100)
-    shapes = shapely.make_valid(
-        shapely.transform(zones.shapes(), lambda xy: plane.project(to_ecef(xy, zones.crs)))
-    )
+    shapes = shapely.transform(zones.shapes(), lambda xy: plane.project(to_ecef(xy, zones.crs)))
+    shapes = shapely.make_valid(shapes)
     with np.errstate(invalid="ignore"):
         share = shapely.area(shapely.intersection(shapes, hull)) / shapely.area(shapes)
     return np.where(share < _MOSTLY_INSIDE, share, 1)

@@ -159,15 +159,10 @@ def _find_walk(
         return replace(layer, length_m=length_m, along_m=along_m)
 
     shortest, best = map(as_walk, find_walks(graph, ways.first, ways.last, max_detour, searching))
-    shortest = replace(
-        shortest,
-        name="shortest walk",
-        summary=f"The shortest is {shortest}",
-        qml=shortest_qml(shortest.columns),
-    )
-    best = replace(
-        best, summary=f"The walk is {best} {shortest}", qml=walk_qml(best.columns), shortest=shortest
-    )
+    summary, qml = f"The shortest is {shortest}", shortest_qml(shortest.columns)
+    shortest = replace(shortest, name="shortest walk", summary=summary, qml=qml)
+    summary, qml = f"The walk is {best} {shortest}", walk_qml(best.columns)
+    best = replace(best, summary=summary, qml=qml, shortest=shortest)
     progress.log(best.summary)
     return best
 

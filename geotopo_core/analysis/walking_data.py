@@ -1,18 +1,15 @@
-"""Load what routes, footfall and access need: the walking network, transit stops, venues and floor area."""
+"""Prepare what routes, footfall and access need: the walking network, and amounts on each road."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from ..defaults import walking as defaults
 from ..defaults.osm import STOREY_M
 from ..errors import GeoTopoError, Option
 from ..features.street_data import StreetData
-from ..features.vocabulary.schemes import interpret_all
-from ..features.words.categories import Categories
-from ..io.layer import Layer, LayerLike, fields_named, fold_name
+from ..io.addresses import input_files
+from ..io.layer import Layer, LayerLike, fields_named
 from ..io.layers import read_layer
 from ..network.matching import check_overlap, check_streets, match_layers
 from ..network.street_graph import StreetGraph
@@ -21,8 +18,8 @@ from ..osm.town import Town
 from ..progress import Progress
 from ..street_types.loading import LazySource, Source, is_extract, load_street_data
 from ..street_types.result import Result
-from ..utils.arrays import objects
 from ..utils.options import listed
+from .profile import counts_on_roads
 
 # The height of a building that has none in the data.
 _DEFAULT_STOREYS = 2
@@ -30,57 +27,35 @@ _DEFAULT_STOREYS = 2
 _NEAREST_STREET_M = 100.0
 
 
-def load_walking_data(
+def load_walking_network(
     streets: LayerLike | Town | Result,
     layers: Sequence[Source | LazySource],
     paths: LayerLike | None,
     progress: Progress,
-) -> StreetData:
-    """Load streets and layers as `discover` does, and keep the transit stops that are among the venues.
+) -> tuple[StreetData, WalkingNetwork]:
+    """Return the data of a result, or else of `load_street_data`, and its walking network.
 
-    A result brings its own data. `paths` replaces the paths and stops that the streets came with.
+    `layers` replace a result's own, and `paths` the paths and stops that the streets came with.
     """
-    stops: list[Layer] = []
-
-    def keeping_stops(source: Source | LazySource, step: Progress) -> Source:
-        source = source(step) if callable(source) else source
-        if not isinstance(source, Categories):
-            return source
-        items = source.read(step)
-        meanings = interpret_all(items.vocabulary, items.recipe)
-        categories = objects(
-            [meaning.english or word for meaning, word in zip(meanings, items.vocabulary, strict=True)]
-        )
-        is_stop = stop_weights(categories.tolist()) > 0
-        found = items.counts[:, is_stop].tocsr()
-        rows = np.flatnonzero(found.getnnz(axis=1) * ~np.any(list(items.set_aside.values()), axis=0))
-        columns = {"category": categories[is_stop][found.indices[found.indptr[rows]]]}
-        stops.append(replace(items.layer.take(rows), columns=columns))
-        return replace(source, source=items.layer, name=source.known_as)
-
-    sources = [partial(keeping_stops, source) for source in listed(layers)]
+    loading, joining = progress.stages("Reading the layers", "Building the walking network")
     if isinstance(streets, Result):
         data = streets.data
-        if sources:
-            loaded = load_street_data(
-                streets.streets, sources, street_fields=data.graph.fields, progress=progress
+        if listed(layers):
+            new = load_street_data(streets.streets, layers, street_fields=data.graph.fields, progress=loading)
+            data = replace(
+                new, paths=data.paths, stops=data.stops or new.stops, files=[*data.files, *new.files]
             )
-            data = replace(loaded, paths=data.paths, stops=data.stops, files=[*data.files, *loaded.files])
         # The answer keeps the gt_ fields.
         data = replace(data, graph=data.graph.with_layer(streets.layer()))
     elif isinstance(streets, Town) or is_extract(streets, alone=False):
-        data = load_street_data(streets, sources, progress=progress)
+        data = load_street_data(streets, layers, progress=loading)
     else:
-        layer = read_layer(streets, progress=progress.paused())
+        layer = read_layer(streets, progress=loading.paused())
         fields = fields_named(layer.columns, ["gt_movement"])
-        data = load_street_data(layer, sources, street_fields=fields, progress=progress)
-    own_paths, own_stops = read_paths(paths, progress.paused())
-    return replace(
-        data,
-        paths=own_paths or data.paths,
-        stops=own_stops or data.stops or max(stops, key=len, default=None),
-        files=[*data.files, *([own_paths.path] if own_paths and own_paths.path else [])],
-    )
+        data = load_street_data(layer, layers, street_fields=fields, progress=loading)
+    lines, stops = read_paths(paths, loading.paused())
+    data = replace(data, stops=stops or data.stops, files=input_files([*data.files, paths]))
+    return data, walking_network(data.graph, lines or data.paths, joining)
 
 
 def read_paths(paths: LayerLike | None, progress: Progress) -> tuple[Layer | None, Layer | None]:
@@ -110,13 +85,6 @@ def walking_network(graph: StreetGraph, paths: Layer | None, progress: Progress)
     return network
 
 
-def stop_weights(categories: Sequence[str]) -> np.ndarray:
-    """Return the number of venues that a transit stop of each category counts as, and 0 for anything else."""
-    return np.array(
-        [defaults.STOP_WEIGHTS.get(fold_name(text).replace("_", " "), 0) for text in categories], float
-    )
-
-
 def sum_on_roads(graph: StreetGraph, items: Layer, values: np.ndarray, progress: Progress) -> np.ndarray:
     """Add each item's value to the nearest road that is no motorway."""
     walkable = (graph.movement != "motorway")[graph.pieces.row]
@@ -130,9 +98,7 @@ def venues_on_roads(data: StreetData) -> np.ndarray:
     graph = data.graph
     if data.venue_counts.any() or "gt_venues" not in graph.streets.columns:
         return data.venue_counts
-    return graph.road_metres.T @ (
-        np.nan_to_num(graph.streets.numbers("gt_venues")) / np.maximum(graph.lengths, 1e-9)
-    )
+    return counts_on_roads(graph, graph.streets.numbers("gt_venues"))
 
 
 def floor_area(data: StreetData) -> np.ndarray:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..features.street_data import StreetData
+from ..io.layer import LayerLike
 from ..network.street_graph import StreetGraph
 from ..render.report.basemap import Basemap, Map, Place
-from ..render.report.page import render_finding
 from ..render.style.answers import answer_qml
 from ..render.style.symbology import Symbology
 from .answer import ReportedAnswer, with_fields
@@ -39,18 +39,19 @@ def walking_answer(
     symbology: Symbology,
     notes: list[str],
     figures: Mapping[str, Any],
+    *more_inputs: LayerLike | None,
 ) -> ReportedAnswer:
     """`added` has each new field's alias and values, and `name` is also that of the report's template."""
     streets = data.graph.streets
     columns = with_fields(streets.columns, {key: values for key, (_, values) in added.items()})
     qml = answer_qml(symbology, columns, aliases={key: alias for key, (alias, _) in added.items()})
-    basemap = Basemap(replace(streets, columns=columns), data.land, lengths=data.graph.counted_lengths)
-    places = [Place(stretch.place, stretch.rows) for stretch in figures["stretches"]]
-    map = Map(basemap, symbology, name.capitalize(), places=places, notes=notes)
-    summary = render_finding(f"{name}.html", **figures)
-    return ReportedAnswer(
-        name, streets.geometry, streets.crs, columns, None, summary, qml, data.files, figures, map
+    layer, places = (
+        replace(streets, columns=columns),
+        [Place(one.place, one.rows) for one in figures["stretches"]],
     )
+    basemap = Basemap(layer, data.land, lengths=data.graph.counted_lengths)
+    map = Map(basemap, symbology, name.capitalize(), places=places, notes=notes)
+    return ReportedAnswer.of(name, layer, qml, map, figures, [*data.files, *more_inputs])
 
 
 def top_stretches(graph: StreetGraph, selected: np.ndarray, amounts: np.ndarray) -> list[Stretch]:
@@ -59,11 +60,8 @@ def top_stretches(graph: StreetGraph, selected: np.ndarray, amounts: np.ndarray)
         return []
     stretches = Stretches(graph)
     stretch = stretches.find(selected)
-    totals, lengths, where = (
-        stretches.sums(stretch, amounts),
-        stretches.lengths(stretch),
-        stretches.whereabouts(stretch),
-    )
+    totals, lengths = stretches.sums(stretch, amounts), stretches.lengths(stretch)
+    where = stretches.whereabouts(stretch)
     return [
         Stretch(
             place_in_words(*(where[key][best] for key in ("name", "gt_start", "gt_end"))),

@@ -29,7 +29,8 @@ class StreetData:
     """The streets with their words, and the buildings and land along each road.
 
     `land` holds polygons with their `cover`, and `land_shares` has shape (n_roads, n_covers).
-    `files` are the input files, which no output may replace. `paths` and `stops` are those of an extract.
+    `files` are the input files, which no output may replace. `paths` are the footways of an extract, and
+    `stops` the transit stops of an extract or of a layer of venues.
     """
 
     graph: StreetGraph

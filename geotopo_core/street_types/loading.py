@@ -91,7 +91,8 @@ def load_street_data(
     if town and town.artworks is not None and any(town.artworks.texts("artwork_type")):
         artworks = Categories(town.artworks, "artwork_type", name="artworks", venues=False)
         data = replace(data, theme_words=[gatherer.modality(artworks, measuring.paused().muted())])
-    return replace(data, paths=town.paths, stops=town.stops) if town else data
+    stops = (town.stops if town else None) or max(gatherer.stops, key=len, default=None)
+    return replace(data, paths=town.paths if town else None, stops=stops)
 
 
 def is_extract(streets: LayerLike | Town, alone: bool) -> bool:

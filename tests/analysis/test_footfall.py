@@ -159,3 +159,8 @@ def test_a_bridge_drawn_by_hand_joins_the_streets_and_draws_walkers_to_its_ends(
             layer,
             new_streets=replace(bridge, geometry=shapely.linestrings([[lonlat(7.4, 9.5), lonlat(7.6, 9.5)]])),
         )
+
+
+def test_a_result_keeps_the_transit_stops_among_its_venues():
+    result = gt.discover(streets(), shops(("bus_stop", (1150, 1105))))
+    assert gt.estimate_footfall(result).figures["n_stops"] == 1

@@ -13,6 +13,7 @@ from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
 from ...progress import Progress
 from ...utils.arrays import product, row_sums, top_indices
+from ..stops import find_stops
 from ..venue_rows import find_in_earlier_layers
 from .damping import item_weights
 from .fields import field_words
@@ -41,6 +42,11 @@ class Gatherer:
     @cached_property
     def key(self) -> str:
         return streets_key(self.streets)
+
+    @cached_property
+    def stops(self) -> list[Layer]:
+        """The transit stops of each layer of categories so far."""
+        return []
 
     @cached_property
     def _named(self) -> list[ItemWords]:
@@ -72,6 +78,8 @@ class Gatherer:
         reading, assigning = progress.stages("Reading the items", "Assigning the items")
         modality = replace(modality, **recipe["assignment"]) if recipe else modality
         items = modality.read_like(recipe, reading)
+        if modality.kind == "categories":
+            self.stops.append(find_stops(items))
         unsure = modality.unsure(items.layer) & items.layer.placed()
         items = items.without(f"location less sure than {modality.max_radius:g} m", unsure)
         if items.names and modality.weight:

@@ -55,8 +55,6 @@ def _place_names(names: list[str], ends: np.ndarray) -> list[tuple[str, float, f
         is_clear = (np.linalg.norm(dots[:, None] - taken, axis=2) > 1.6 * FONT_SIZE).all()
         if names[run] not in placed and width < 1.3 * length and is_clear:
             angle = (np.degrees(np.arctan2(*steps[run][::-1])) + 90) % 180 - 90
-            placed[names[run]], taken = (
-                (names[run], middles[run, 0], middles[run, 1], angle),
-                np.vstack([taken, dots]),
-            )
+            placed[names[run]] = names[run], middles[run, 0], middles[run, 1], angle
+            taken = np.vstack([taken, dots])
     return list(placed.values())
