@@ -34,8 +34,8 @@ NOT_VENUE_NAMES = (
     r"(?<![a-z\d])(?:tree|species|crime|offen[cs]e|incident|request|complaint|311|collision)s?(?![a-z\d])"
 )
 # The default method refuses to draw a map if more than this share of all venues are not understood,
-# and they are at least this many.
-MAX_UNKNOWN_SHARE, MIN_UNKNOWN_VENUES = 0.4, 50
+# and they are at least this many. At that share, Dresden's high streets keep an F1 of about 0.85.
+MAX_UNKNOWN_SHARE, MIN_UNKNOWN_VENUES = 0.3, 50
 # The table of categories holds this many of the commonest.
 MAX_LISTED_CATEGORIES = 10_000
 # Commas separate labels, unless more than this share of the values with commas read like titles.

@@ -17,7 +17,7 @@ from ..network.street_graph import StreetGraph
 from ..progress import Progress
 from ..utils.arrays import row_sums
 from .frontage import Frontage, measure_frontage, measure_land
-from .venues import Meanings
+from .venues import Meanings, category_table, unknown_categories
 from .words.table import StreetWords
 
 # Activity is computed over at least this length, so that a 10 m stub with two shops does not score 20.
@@ -120,6 +120,11 @@ class StreetData:
     def meanings(self) -> list[Meanings]:
         """For each modality, the venue group of each word."""
         return [Meanings.of(words) for words in self.words]
+
+    @property
+    def unknown_categories(self) -> list[tuple[str, int]]:
+        """The commonest categories of venue that were not understood, with their counts."""
+        return unknown_categories(category_table(self), 10)
 
     def venues(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Count venues, shape (n_roads, n_groups + 1), with institutions last. `weights` go by modality."""

@@ -13,6 +13,7 @@ import numpy as np
 from ..defaults import venues as defaults
 from ..geodesy.ground import to_ecef
 from ..io.layer import Layer, fields_named, fold_name
+from ..utils.arrays import kd_tree
 from .words.modality import ItemWords, codes_of
 
 _NOT_LETTERS = (string.punctuation + " ").encode()
@@ -78,7 +79,6 @@ def find_in_earlier_layers(items: ItemWords, earlier: Sequence[ItemWords]) -> np
     earlier = [one for one in earlier if one.names != items.names]
     if not earlier:
         return np.zeros(len(items.layer), bool)
-    from scipy.spatial import cKDTree
 
     def named_points(venues: ItemWords) -> tuple[np.ndarray, np.ndarray]:
         keys, points = _name_keys(venues.names), to_ecef(venues.layer.centres(), venues.layer.crs)
@@ -86,7 +86,7 @@ def find_in_earlier_layers(items: ItemWords, earlier: Sequence[ItemWords]) -> np
         # A fourth coordinate keeps the names apart.
         return np.column_stack([points, 1000.0 * (keys % 2**40)])[usable], usable
 
-    tree = cKDTree(np.vstack([named_points(one)[0] for one in earlier]), balanced_tree=False)
+    tree = kd_tree(np.vstack([named_points(one)[0] for one in earlier]))
     points, found = named_points(items)
     found[found.copy()] = np.isfinite(
         tree.query(points, distance_upper_bound=defaults.SAME_NAME_DISTANCE_M)[0]
@@ -122,14 +122,12 @@ def _match_sources(
     points: np.ndarray, kinds: np.ndarray, sources: np.ndarray, named: np.ndarray
 ) -> np.ndarray:
     """Return a mask of the rows that pair off with a row of an earlier source, unless both have names."""
-    from scipy.spatial import cKDTree
-
     # A fourth coordinate keeps the kinds apart.
     points, matched = np.column_stack([points, 1000.0 * kinds]), np.zeros(len(points), bool)
     for source in range(1, sources.max(initial=0) + 1):
         earlier = np.flatnonzero((sources >= 0) & (sources < source) & ~matched)
         own = np.flatnonzero(sources == source)
-        tree = cKDTree(points[earlier], balanced_tree=False, compact_nodes=False)
+        tree = kd_tree(points[earlier])
         distance, nearest = tree.query(points[own], distance_upper_bound=defaults.TWO_SOURCES_DISTANCE_M)
         close = np.argsort(distance, kind="stable")[: np.isfinite(distance).sum()]
         close = close[~(named[own[close]] & named[earlier[nearest[close]]])]

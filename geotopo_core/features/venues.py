@@ -91,7 +91,8 @@ def check_categories(words: Sequence[StreetWords], has_polygons: bool, progress:
     """
     recipes = _venue_recipes([one for one in words if one.weight])
     for one in (one for one in words if one.kind == "categories" and one.weight and one.name not in recipes):
-        progress.log(f"The categories of '{one.name}' are not those of venues, and are read as plain words.")
+        log = progress.log if recipes else progress.warn
+        log(f"The categories of '{one.name}' were not understood as venues, and are read as plain words.")
     table = _table(recipes)
     layers, counts, groups = (table.columns[field] for field in ("layer", "count", "group"))
     unknown, places = counts * (groups == defaults.UNKNOWN), counts * (groups != defaults.NO_VENUE)

@@ -142,6 +142,15 @@ def test_a_register_that_is_not_understood_is_refused_until_its_table_is_filled_
     assert gt.discover(town.STREETS, [gt.Categories(register, venues=False), *polygons]).names
 
 
+def test_the_report_shows_the_commonest_categories_that_were_not_understood(tmp_path):
+    register = town.venues({"shopping": ["clothes"] * 9 + ["<Xq>"], "nightlife": ["bar"]})
+    gt.discover(town.STREETS, gt.Categories(register), n_types=3).report(tmp_path / "report.html")
+    assert (
+        "&lt;Xq&gt;"
+        in (tmp_path / "report.html").read_text("utf-8").partition("were not understood")[2][:2000]
+    )
+
+
 def test_a_model_fitted_on_english_types_a_register_of_codes(tmp_path):
     english = town.venues({"shopping": ["clothes"], "nightlife": ["bar"]})
     result = gt.discover(town.STREETS, gt.Categories(english), n_types=3)
