@@ -60,6 +60,7 @@ def existing(path: PathLike) -> Path:
 
 
 def unreadable(path: Path, cause: object) -> GeoTopoError:
+    """Make the error for an input that cannot be read."""
     # GDAL's advice on naming a driver is not for our users.
     reason = str(cause).split("; It might help")[0].rstrip(". ")
     return GeoTopoError(

@@ -85,6 +85,7 @@ def is_style_of_input(output: Path, inputs: Iterable[Any]) -> bool:
 
 
 def unwritable(path: PathLike, cause: object) -> GeoTopoError:
+    """Make the error for an output that cannot be written."""
     return GeoTopoError(
         f"Could not write '{path}': {str(cause).rstrip('.')}. Check that the disk has room, that you may "
         "write to the folder and that no other program has the file open."

@@ -69,6 +69,7 @@ def pairs(texts: Sequence[str], x_first: bool) -> np.ndarray:
 
 
 def is_shape(text: str) -> bool:
+    """Tell whether the text begins like WKT, WKB in hexadecimal, or GeoJSON."""
     return bool(_SHAPE.match(text))
 
 

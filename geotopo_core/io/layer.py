@@ -73,6 +73,7 @@ class Layer:
         return len(next(iter(self.columns.values()), ()))
 
     def check_filled(self) -> None:
+        """Refuse a layer that has no features."""
         if not len(self):
             raise GeoTopoError(
                 f"Layer '{self.name}' has no features. Check the file, its filter and the selection."

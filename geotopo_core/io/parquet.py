@@ -75,6 +75,7 @@ def read_parquet(path: Path, wanted: Wanted | None, crs: CrsLike | None, progres
 def write_parquet(
     table: pa.Table, draft: Path, geometry_name: str | None, geometry_type: Any, crs: Any, progress: Progress
 ) -> None:
+    """Write GeoParquet 1.0, or plain Parquet if there is no `geometry_name`."""
     if geometry_name:
         metadata: dict[str, Any] = {
             "encoding": "WKB",

@@ -144,6 +144,7 @@ def is_header(names: Iterable[str], wanted: Wanted = ()) -> bool:
 
 
 def clean_names(names: Iterable[str]) -> list[str]:
+    """Make unique field names of a header's cells. A blank one is named by its position."""
     return unique_names(name.strip() or f"field_{number}" for number, name in enumerate(names, 1))
 
 

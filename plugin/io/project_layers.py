@@ -102,4 +102,5 @@ _refresher = _Refresher()
 
 
 def refresh(project: QgsProject, layer_id: str, qml: str | None) -> None:
+    """Reload and restyle a layer of the project, from any thread."""
     _refresher.asked.emit(project, layer_id, qml)

@@ -43,6 +43,7 @@ class Source:
         self.name = name or address.layername or Path(address.path).name.partition(".")[0]
 
     def read(self, fields: Iterable[Any] | None, keep: bool, progress: Progress) -> "gt.Layer":
+        """Read `fields`, or all of them if that is None or the layer is to be `kept` for an output."""
         layer, self.ids = self._read(None if keep or fields is None else list(filter(None, fields)), progress)
         layer = replace(layer, name=self.name)
         if keep:
@@ -198,6 +199,7 @@ def _library_reads(address: "gt.Address") -> bool:
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
+    """Return the EPSG code, or else WKT, or None for no CRS."""
     if not crs.isValid():
         return None
     if crs.authid().startswith("EPSG:"):

@@ -41,6 +41,7 @@ def own_paths() -> list[str]:
 
 
 def use_installed_libraries() -> None:
+    """Put the latest installation first on the import path, in place of any earlier one."""
     latest = installations()[-1:]
     sys.path[:] = [*map(str, latest), *own_paths()]
     importlib.invalidate_caches()
