@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ..features.street_data import StreetData
 from ..progress import QUIET, Progress
+from ..utils.arrays import group_argmax
 from .clustering import PRIORITY, Candidates
 from .excess import SIGNIFICANT, TermCounts
 from .naming import name_theme
@@ -90,9 +91,8 @@ def _peak_needed(counts: TermCounts, anchor: int) -> float:
 def _best_themes(scores: sparse.csr_matrix) -> np.ndarray:
     """Return each road's highest-scoring theme, or -1."""
     entries, labels = scores.tocoo(), np.full(scores.shape[1], -1)
-    order = np.lexsort((entries.row, -entries.data.round(4)))
-    roads, first = np.unique(entries.col[order], return_index=True)
-    labels[roads] = entries.row[order][first]
+    best = group_argmax(entries.col, entries.data.round(4))
+    labels[entries.col[best]] = entries.row[best]
     return labels
 
 

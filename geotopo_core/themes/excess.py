@@ -16,7 +16,7 @@ from ..features.words.mentions import Mentions
 from ..features.words.modality import spelling_key
 from ..features.words.table import StreetWords
 from ..progress import QUIET, Progress
-from ..utils.arrays import row_sums
+from ..utils.arrays import group_argmax, row_sums
 from .windows import Windows
 
 # Counts are pooled along the streets within these distances of a road's middle. The wide window has the
@@ -157,9 +157,9 @@ class TermCounts:
         by_source = [np.flatnonzero(self.source_of == source).tolist() for source in range(len(self.sources))]
         exposure = (_membership(by_source, len(self.terms)) @ self.counts).T.toarray()
         # A layer of pubs alone has nothing to compare them with, but the length of the streets.
-        lengths, is_alone = self.data.graph.roads.lengths, self.source_of[self.shares > _ONLY_TERM_SHARE]
-        is_alone = [s for s in is_alone if self.sources[s].mentions.kind == "categories"]
-        exposure[:, is_alone] = np.outer(lengths / lengths.sum(), exposure[:, is_alone].sum(axis=0))
+        lengths, dominant = self.data.graph.roads.lengths, np.flatnonzero(self.shares > _ONLY_TERM_SHARE)
+        alone = [self.source_of[term] for term in dominant if self.terms[term].kind == "categories"]
+        exposure[:, alone] = np.outer(lengths / lengths.sum(), exposure[:, alone].sum(axis=0))
         return exposure
 
     def split(self, terms: Sequence[int]) -> list[list[int]]:
@@ -212,8 +212,7 @@ class TermCounts:
             found.subject * n_roads + found.road,
         )
         kept = np.flatnonzero(np.isin(keys, around.col.astype(int) * n_roads + around.row))
-        kept = kept[np.argsort(-found.score[kept], kind="stable")]
-        return found.take(kept[np.unique(keys[kept], return_index=True)[1]])
+        return found.take(kept[group_argmax(keys[kept], found.score[kept])])
 
     def mentions_on(self, roads: np.ndarray, terms: Sequence[int]) -> float:
         """Return the independent mentions of a subject on these roads (a mask), by its best part."""
