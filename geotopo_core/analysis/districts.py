@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ..defaults.uses import USE_LABELS
 from ..defaults.walking import ACCESS_MINUTES
-from ..errors import GeoTopoError
+from ..errors import GeoTopoError, Option
 from ..geodesy.ground import WGS84, lonlat_of
 from ..io.layer import Layer, LayerLike, name_field_in
 from ..io.layers import read_layer
@@ -83,6 +83,8 @@ def district_summary(
     >>> summary.texts("name"), bool(summary.numbers("gt_shopping_pct")[0] > 10)
     (['Helsinki'], True)
     """
+    if not listed(typed):
+        raise GeoTopoError("Give at least one layer of typed streets as ", Option("typed"), ".")
     zones = None if districts is None else read_layer(districts, progress=progress.paused())
     inputs, cities, parts, total_m = [zones, population], [], [], 0.0
     for given, step in progress.steps(listed(typed)):

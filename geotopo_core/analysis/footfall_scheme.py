@@ -8,12 +8,13 @@ import shapely
 
 from ..defaults import walking as defaults
 from ..errors import GeoTopoError, Option
+from ..geodesy.ground import reproject
 from ..io.layer import Layer, LayerLike, name_field_in
 from ..io.layers import read_layer
 from ..io.tables import located
 from ..network.matching import check_streets, match_layers
 from ..network.street_graph import StreetGraph
-from ..network.walking import WalkingNetwork, road_overlaps, shapes_in
+from ..network.walking import WalkingNetwork, road_overlaps
 from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..render.style.palette import INK, UNTYPED
@@ -153,7 +154,7 @@ def _with_new_streets(network: WalkingNetwork, lines: Layer, progress: Progress)
     """Append the lines to the streets, extending each end to a new vertex on the nearest open street."""
     check_streets(lines)
     streets, open_rows = network.streets.streets, np.flatnonzero(network.open_rows)
-    new, source = shapely.get_parts(shapes_in(lines, streets.crs), return_index=True)
+    new, source = shapely.get_parts(reproject(lines.shapes(), lines.crs, streets.crs), return_index=True)
     drawn = (shapely.get_dimensions(new) == 1) & (shapely.length(new) > 0)
     new, source, shapes = new[drawn], source[drawn], streets.shapes().copy()
     tips = np.concatenate([shapely.get_point(new, 0), shapely.get_point(new, -1)])

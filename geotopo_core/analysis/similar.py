@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ..defaults import answers as defaults
 from ..defaults.use_model import CORRIDOR_BANDWIDTH_M, NEIGHBOURHOOD_BANDWIDTH_M
 from ..errors import GeoTopoError, Option
+from ..geodesy.ground import to_ecef
+from ..io.addresses import input_files
+from ..io.layer import Layer
+from ..io.layers import read_layer
+from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
 from ..render.style.answers import answer_qml
 from ..render.style.symbology import by_range
 from ..street_types.result import Result, TypedLike
-from ..utils.arrays import top_indices
+from ..utils.arrays import kd_tree, row_dots, top_indices
 from ..utils.options import check_number, check_whole
 from .answer import Answer, with_fields
+from .centres import centre_similarities
 from .profile import movement_rank, stored_profile
 from .typed import kinds_of, optional_numbers
 
@@ -41,6 +46,7 @@ def similar_streets(
     Parameters
     ----------
     typed : a `Result` or a typed layer. If it is a `street_profile` too, its measures also count.
+        The centres of `high_streets` are compared by their mix of venues, size and density.
     rows : the chosen streets, as positions from 0 or as a mask. They are not among the answers.
     n : how many streets to give.
     min_distance : leave out those within so many metres of a chosen street, to look in other parts of town.
@@ -61,28 +67,26 @@ def similar_streets(
     """
     check_whole("n", n, 1)
     check_number("min_distance", min_distance)
-    reading, describing, comparing = progress.stages("Reading", "Describing the streets", "Comparing them")
-    streets = Result.read(typed, progress=reading.paused())
-    layer, graph = streets.layer(), streets.graph
-    chosen, usable = _chosen(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
-    examples = chosen[usable[chosen]]
-    if not len(examples):
-        raise GeoTopoError("None of the chosen streets has a type. Choose streets that have one.")
-    graph.prepare(reading)
-    features = _features(streets, describing)
-    squares = np.einsum("ij,ij->i", features, features)
-    examples = examples[:: -(-len(examples) // defaults.MOST_EXAMPLES)]
-    # The mean of similarities, and not the similarity to a mean street, which in a mixed choice is like none.
-    similarity = np.empty(len(layer))
-    for step in comparing.slices(len(layer), _ROWS_PER_STEP):
-        distances = squares[step, None] + squares[examples] - 2 * features[step] @ features[examples].T
-        similarity[step] = np.exp(-np.maximum(distances, 0) / _KERNEL_SCALE).mean(axis=1)
+    reading, comparing = progress.stages("Reading", "Comparing the streets")
+    given = typed if isinstance(typed, Result) else read_layer(typed, progress=reading)
+    if isinstance(given, Layer) and "gt_similar" in given.columns and "gt_type" not in given.columns:
+        layer, sources, unit = given, input_files([given, getattr(given, "sources", ())]), "centres"
+        chosen, middles = _chosen(rows, len(layer), layer.name), to_ecef(layer.centres(), layer.crs)
+        similarity, usable = (
+            centre_similarities(layer.columns)[chosen].mean(axis=0),
+            np.isfinite(middles[:, 0]),
+        )
+    else:
+        streets, unit = Result.read(given), "segments"
+        layer, sources, graph = streets.layer(), streets.sources, streets.graph
+        chosen, usable = _chosen(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
+        similarity = _similarity_to(streets, chosen[usable[chosen]], comparing)
+        middles = np.where(graph.has_line[:, None], graph.roads.middles[graph.main_road], np.nan)
 
     usable[chosen] = False
     if min_distance:
-        middles = graph.roads.middles[graph.main_road]
-        tree = cKDTree(middles[chosen[graph.has_line[chosen]]])
-        usable &= np.isinf(tree.query(middles, distance_upper_bound=min_distance)[0])
+        tree = kd_tree(middles[chosen[np.isfinite(middles[chosen, 0])]])
+        usable[usable] = np.isinf(tree.query(middles[usable], distance_upper_bound=min_distance)[0])
     others = np.flatnonzero(usable)
     if not len(others):
         problem = f"No other typed street of '{layer.name}' is left."
@@ -90,9 +94,10 @@ def similar_streets(
     best = others[top_indices(np.round(similarity[others], 4), n)]
     found = layer.take(best)
     added = {"gt_similarity": np.round(similarity[best], 4), "gt_rank": np.arange(1, len(best) + 1)}
-    columns, names = with_fields(found.columns, added), list(dict.fromkeys(filter(None, graph.names[best])))
+    columns = with_fields(found.columns, added)
+    names = list(dict.fromkeys(filter(None, StreetGraph(found).names)))
     most, least = similarity[best[[0, -1]]]
-    summary = f"The {len(best):,} most alike segments have a similarity of {most:.2f} to {least:.2f}."
+    summary = f"The {len(best):,} most alike {unit} have a similarity of {most:.2f} to {least:.2f}."
     if names:
         summary += f" They lie on {', '.join(names[:10])}{' and more' * (len(names) > 10)}."
     progress.log(summary)
@@ -101,7 +106,7 @@ def similar_streets(
     labels, aliases = [f"The {top} most alike", "Alike"], {"gt_similarity": "Similarity"}
     symbology = by_range(columns, "gt_rank", [top], labels=labels, colours=colours, widths=[6.3, 4.6])
     qml = answer_qml(symbology, columns, aliases=aliases, outline="#ffffff", named="TRUE")
-    return Answer("similar streets", found.geometry, layer.crs, columns, None, summary, qml, streets.sources)
+    return Answer("similar streets", found.geometry, layer.crs, columns, None, summary, qml, sources)
 
 
 def _chosen(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np.ndarray:
@@ -113,6 +118,22 @@ def _chosen(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np
     if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= count:
         raise GeoTopoError(f"rows must be positions in '{name}', from 0 to {count - 1:,}, or a mask of them.")
     return np.unique(given)
+
+
+def _similarity_to(streets: Result, examples: np.ndarray, progress: Progress) -> np.ndarray:
+    """Return each street's mean similarity to the example rows."""
+    if not len(examples):
+        raise GeoTopoError("None of the chosen streets has a type. Choose streets that have one.")
+    describing, comparing = progress.stages("Describing the streets", "Comparing them")
+    streets.graph.prepare(describing.paused())
+    features = _features(streets, describing)
+    squares, similarity = row_dots(features, features), np.empty(len(features))
+    examples = examples[:: -(-len(examples) // defaults.MOST_EXAMPLES)]
+    # The mean of similarities, and not the similarity to a mean street, which in a mixed choice is like none.
+    for step in comparing.slices(len(features), _ROWS_PER_STEP):
+        distances = squares[step, None] + squares[examples] - 2 * features[step] @ features[examples].T
+        similarity[step] = np.exp(-np.maximum(distances, 0) / _KERNEL_SCALE).mean(axis=1)
+    return similarity
 
 
 def _features(streets: Result, progress: Progress) -> np.ndarray:

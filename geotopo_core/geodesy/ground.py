@@ -30,6 +30,7 @@ _NETWORK_SETTING = threading.Lock()
 
 
 def read_crs(crs: Any) -> pyproj.CRS:
+    """Parse a code, a WKT or a PROJ definition, with a plain error if it is none."""
     try:
         return pyproj.CRS.from_user_input(crs)
     except pyproj.exceptions.CRSError:
@@ -57,6 +58,13 @@ def from_lonlat(lonlat: np.ndarray, crs: Any) -> np.ndarray:
     """Convert WGS 84 longitude and latitude to `crs`. A point that it cannot show becomes infinite."""
     with _offline():
         return np.column_stack(_transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], direction="INVERSE"))
+
+
+def reproject(shapes: np.ndarray, crs: Any, target_crs: Any) -> np.ndarray:
+    """Convert geometries from one coordinate system to another."""
+    if crs == target_crs:
+        return shapes
+    return shapely.transform(shapes, lambda xy: from_lonlat(to_lonlat(xy, crs), target_crs))
 
 
 def window_in(window: tuple[float, ...] | None, crs: Any) -> tuple[float, ...] | None:

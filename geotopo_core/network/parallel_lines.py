@@ -75,7 +75,7 @@ def _find_abreast(
     a, b = kd_tree(points).query_pairs(np.hypot(_WIDE_GAP_M, _STATION_SPACING_M / 2), output_type="ndarray").T
     apart = segment[a] != segment[b]
     a, b = a[apart], b[apart]
-    parallel = np.abs(row_dots(headings[a], headings[b])) > _PARALLEL_COSINE
+    parallel = np.abs(row_dots(headings.take(a, axis=0), headings.take(b, axis=0))) > _PARALLEL_COSINE
     station, other = np.append(a[parallel], b[parallel]), np.append(b[parallel], a[parallel])
     offsets = points[other] - points[station]
     sideways_m = row_dots(offsets, np.cross(unit_rows(points), headings)[station])

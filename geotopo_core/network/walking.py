@@ -9,9 +9,9 @@ import shapely
 from scipy import sparse
 
 from ..errors import GeoTopoError
-from ..geodesy.ground import from_lonlat, to_lonlat
+from ..geodesy.ground import reproject
 from ..geodesy.plane import LocalPlane
-from ..io.layer import CrsLike, Layer
+from ..io.layer import Layer
 from ..io.tags import map_tags
 from ..progress import Progress
 from ..utils.arrays import kd_tree, row_dots, row_sums
@@ -48,7 +48,7 @@ class WalkingNetwork:
             "name": np.concatenate([part.names for part in parts]),
             "road_class": np.concatenate([np.where(p.is_path, np.array("path"), p.movement) for p in parts]),
         }
-        shapes = np.concatenate([shapes_in(part.streets, crs) for part in parts])
+        shapes = np.concatenate([reproject(part.streets.shapes(), part.streets.crs, crs) for part in parts])
         shapes[np.concatenate([np.isin(part.left_out, NOT_WALKABLE) for part in parts])] = None
         return StreetGraph(Layer(self.streets.streets.name, shapes, crs, columns))
 
@@ -197,10 +197,3 @@ def road_overlaps(base: StreetGraph, extended: StreetGraph) -> sparse.csr_matrix
     in_base = base.pieces.at(pieces.row[shared], (pieces.starts + pieces.lengths / 2)[shared])
     fractions = sparse.diags(extended.piece_shares[shared])
     return sparse.csr_matrix(base.piece_roads[in_base].T @ fractions @ extended.piece_roads[shared])
-
-
-def shapes_in(layer: Layer, crs: CrsLike | None) -> np.ndarray:
-    """Return a layer's geometries in another coordinate system."""
-    if layer.crs == crs:
-        return layer.shapes()
-    return shapely.transform(layer.shapes(), lambda xy: from_lonlat(to_lonlat(xy, layer.crs), crs))

@@ -66,3 +66,8 @@ def test_several_cities_get_a_row_each_and_are_all_in_the_title(streets, tmp_pat
 def test_districts_of_another_place_are_refused(streets):
     with pytest.raises(gt.GeoTopoError, match="wards"):
         gt.district_summary(streets, wards((500, 500, 501, 501)))
+
+
+def test_no_layers_are_refused():
+    with pytest.raises(gt.GeoTopoError, match="at least one layer"):
+        gt.district_summary([])

@@ -87,6 +87,8 @@ def test_similar_streets_takes_saved_centres(grid, tmp_path):
     centres.to_file(tmp_path / "centres.gpkg")
     alike = gt.similar_streets(tmp_path / "centres.gpkg", 0)
     assert alike.texts("name") == centres.texts("gt_similar")[0].split("; ") == ["Street 10", "Avenue 1"]
+    with pytest.raises(gt.GeoTopoError, match="min_distance"):
+        gt.similar_streets(centres, 0, min_distance=5000)
 
 
 def test_the_report_has_a_page_for_each_centre_and_keeps_names_as_text(grid, tmp_path):

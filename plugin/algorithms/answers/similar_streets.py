@@ -25,6 +25,7 @@ class SimilarStreets(Algorithm):
 
         Streets are alike if they have the same mix of types, activity and traffic role, and if the same goes
         for the streets around them. On a street profile, venues, frontage and land count too.
+        The centres of 'High streets' are compared by their mix of venues, size and density.
 
         The next block of the same street is often the most alike. Give a least distance to look elsewhere.
         """
