@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from ..defaults import frontage as defaults
 from ..io.layer import Layer
@@ -44,6 +45,10 @@ def measure_frontage(
     roads: Roads, stations: Stations, buildings: Layer, progress: Progress, reach_m: float = defaults.REACH_M
 ) -> Frontage:
     """Measure the buildings (from `Buildings.read`) that rays from each station meet, left and right."""
+    # Of buildings that share a wall, such as a tower and its podium, a ray meets the first. That must not
+    # depend on the order of the rows, so the tallest comes first, and the rest go by their position.
+    position = shapely.bounds(buildings.shapes()) @ [1, 997, 0.7, 991]
+    buildings = buildings.take(np.lexsort((buildings.columns["use"], position, -buildings.columns["height"])))
     facades = stations.facades(buildings, reach_m, progress)
     hits = np.flatnonzero(facades.building.ravel() >= 0)
     building, distance, footprint = (

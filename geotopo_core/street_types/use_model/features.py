@@ -243,7 +243,10 @@ def _signs_of_homes(data: StreetData, f: Features) -> np.ndarray:
         classes = graph.streets.texts(graph.road_class)
         fits = {name: any(word in name.casefold() for word in _RESIDENTIAL_CLASSES) for name in set(classes)}
         signs = signs + graph.on_roads(np.array([fits[name] for name in classes], float))
-    nearby = f["buildings unmapped"] * smoothed(graph.roads, {"": signs}, "around")[""]
+    # Where buildings are largely unmapped, the neighbours' signs count too.
+    nearby = (
+        np.clip(2 * f["buildings unmapped"] - 0.5, 0, 1) * smoothed(graph.roads, {"": signs}, "around")[""]
+    )
     return np.minimum((signs + nearby) / 0.12, 1)
 
 

@@ -116,7 +116,9 @@ class DefaultMethod(Method):
         predictor = Predictor(data, [m.name for m in model.modalities], model.parameters, progress.paused())
         scores, (roads, uses) = predictor.scores, corrected_roads(model, data.graph, progress.paused())
         if len(roads):
-            scores = predictor.corrected_scores(roads, uses, _shuffled(data)[:_ANCHOR_ROADS])
+            scores = predictor.corrected_scores(
+                roads, uses, _shuffled(data)[:_ANCHOR_ROADS], len(model.corrections)
+            )
             _log_changes(*(np.delete(each, roads, axis=1) for each in (predictor.scores, scores)), progress)
         return Fit.from_roads(model, data, predictor.shares(scores), predictor.road_uses(scores))
 

@@ -18,8 +18,8 @@ from .features import Features, smoothed, use_features
 from .guided import guided_shares
 from .migration import seed_shares, smoothed_scores
 
-# Corrections change the use of at most this share of the other roads.
-_MOST_CHANGED_SHARE = 0.04
+# So many corrections may change the use of so large a share of the other roads, at most.
+_CORRECTIONS, _MOST_CHANGED_SHARES = (40, 100), (0.03, 0.08)
 # What a correction adds to the scores of its road, before that is spread along the street.
 _CORRECTION_NATS = 6.0
 # `gt_why` names evidence that is worth this much.
@@ -94,8 +94,10 @@ class Predictor:
             rows.append(seed_shares(self.data, self.modalities, stored))
         return np.vstack(rows, dtype=np.float32)
 
-    def corrected_scores(self, roads: np.ndarray, uses: np.ndarray, sample: np.ndarray) -> np.ndarray:
-        """The scores after learning that these `roads` have these `uses`. `sample` stands for the city."""
+    def corrected_scores(
+        self, roads: np.ndarray, uses: np.ndarray, sample: np.ndarray, count: int
+    ) -> np.ndarray:
+        """The scores once `count` corrections give these `roads` these `uses`. `sample` stands for the city."""
         from .training import adapt
 
         inputs, network = (
@@ -108,9 +110,8 @@ class Predictor:
         errors[roads] = np.eye(len(USES))[uses] - softmax(self.scores[:, roads]).T
         change += _CORRECTION_NATS * (network.average(errors + 1, BLOCK_BANDWIDTH_M, turning=False).T - 1)
         before = self.scores.argmax(axis=0)
-        while np.delete(
-            (self.scores + change).argmax(axis=0) != before, roads
-        ).sum() > _MOST_CHANGED_SHARE * len(before):
+        limit = np.interp(count, _CORRECTIONS, _MOST_CHANGED_SHARES) * len(before)
+        while np.delete((self.scores + change).argmax(axis=0) != before, roads).sum() > limit:
             self.progress.check()
             change *= 0.8
         return self.scores + change
