@@ -1,5 +1,7 @@
 """Suggest the streets whose true use would teach the model most (uncertainty sampling)."""
 
+from typing import Any
+
 import numpy as np
 
 from ..defaults.answers import N_TO_CHECK
@@ -53,7 +55,7 @@ def streets_to_check(typed: TypedLike, n: int = N_TO_CHECK, *, progress: Progres
     pairs = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
     first, second = np.take_along_axis(probabilities, pairs, axis=1).T
     doubt = (1 - first + second) * (streets.types > 0) * np.minimum(graph.lengths / _FULL_LENGTH_M, 1)
-    kind = np.sort(pairs, axis=1) @ [len(USES), 1]
+    kind = len(USES) * pairs.min(axis=1) + pairs.max(axis=1)
     # The two uses that are confused on most streets get most of the questions.
     weights, asked = np.bincount(kind, doubt) ** 0.25, np.zeros(kind.max() + 1)
     middles = graph.along(rows := np.flatnonzero(graph.has_line), graph.lengths[rows] / 2)
@@ -68,7 +70,7 @@ def streets_to_check(typed: TypedLike, n: int = N_TO_CHECK, *, progress: Progres
         [i for i, row in enumerate(rows) if basis[row].startswith("corrected")]
     ):
         exclude_near(index)
-    for _ in progress.each(range(min(n, np.count_nonzero(doubt)))):
+    for _ in progress.each(range(min(n, int(np.count_nonzero(doubt))))):
         chosen.append(int(np.argmax(doubt * (weights / (1 + asked) ** 0.25 + 1e-9)[kind])))
         asked[kind[chosen[-1]]] += 1
         exclude_near(chosen[-1])
@@ -84,7 +86,7 @@ def streets_to_check(typed: TypedLike, n: int = N_TO_CHECK, *, progress: Progres
     summary = f"{len(chosen):,} segments to check. Fill in their gt_use, and give the layer as corrections."
     progress.log(summary)
     # Loud colours that no use has, since these streets are drawn over the typed map.
-    style = {
+    style: dict[str, Any] = {
         "labels": ["Check first", "Check later"],
         "colours": ["#0b35e0", "#00d5e8"],
         "widths": [6.3, 4.6],

@@ -219,7 +219,7 @@ def hold_edits(fit: Fit, layer: Layer) -> Fit:
             fit, names[types == number] = replace(fit, model=fit.model.renamed({number: new.pop()})), ""
     if "gt_use" in layer.columns:
         fit = replace(fit, street_uses=np.array([use or None for use in written_values(layer)[0]], object))
-    rows = np.flatnonzero((uses != "") | (names != ""))
+    rows = np.flatnonzero((uses != "") | (names != "")).tolist()
     return _hold(fit, {row: _resolved(fit.model, uses[row], names[row]) for row in rows})
 
 
@@ -242,7 +242,7 @@ def _hold(fit: Fit, answers: dict[int, tuple[str, str]]) -> Fit:
         uses[row] = use or uses[row] or "unknown"
         if not fitting.any():
             model = model.with_type(name, uses[row])
-        types[row] = np.argmax(fitting * (shares + 1e-9)) if fitting.any() else model.n_types - 1
+        types[row] = int(np.argmax(fitting * (shares + 1e-9))) if fitting.any() else model.n_types - 1
 
     def widened(table: np.ndarray) -> np.ndarray:
         return np.pad(table, ((0, 0), (0, model.n_types - table.shape[1])))

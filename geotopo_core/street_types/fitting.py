@@ -39,7 +39,7 @@ def apply_types(
     """Type streets with a model, its stored corrections, and any new ones."""
     model = with_corrections(model, corrections)
     components = model.fitted_components()
-    settings = model.options | {"n_types": max(components.n_types, 2), "n_jobs": n_jobs}
+    settings: dict[str, Any] = model.options | {"n_types": max(components.n_types, 2), "n_jobs": n_jobs}
     fit = method_named(model.method).apply(
         components, data, Options(**settings, match_density=match_density), progress
     )

@@ -143,14 +143,14 @@ class Method(ABC):
     label: ClassVar[str]
     # Whether it follows guides, and can choose the number of types.
     takes_guides: ClassVar[bool] = False
-    # Whether it reads buildings and land, and knows what a venue is without having met its word.
+    # Whether it reads buildings and land, and understands categories that it was not fitted on.
     reads_frontage: ClassVar[bool] = False
     # The options that mean nothing to it.
     ignores: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def counted(self, words: StreetWords) -> sparse.csr_matrix:
-        """The matrix of streets x words that it reads."""
+        """The word counts that it reads, shape (n_streets, n_words)."""
 
     @abstractmethod
     def fit(self, data: StreetData, options: Options, progress: Progress) -> Fit:

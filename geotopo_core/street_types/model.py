@@ -87,14 +87,14 @@ class StreetModel:
 
     def top_words(self, n: int = defaults.TOP_WORDS) -> dict[str, list[list[str]]]:
         """For each modality, the commonest words of each type."""
-        return {m.name: _best(self.word_profile(m)[0], m.vocabulary, n) for m in self.modalities}
+        return {m.name: _top_words(self.word_profile(m)[0], m.vocabulary, n) for m in self.modalities}
 
     def distinctive_words(self, n: int = defaults.TOP_WORDS) -> dict[str, list[list[str]]]:
         """For each modality, the words that most set each type apart from the city."""
-        return {m.name: _best(self.distinctiveness(m), m.vocabulary, n) for m in self.modalities}
+        return {m.name: _top_words(self.distinctiveness(m), m.vocabulary, n) for m in self.modalities}
 
     def distinctiveness(self, modality: ModalityModel) -> np.ndarray:
-        """Each word's part in the divergence of a type's words from the city's."""
+        """Each word's term in the Kullback-Leibler divergence of a type's words from the city's."""
         shares, overall = self.word_profile(modality)
         return shares * np.log(shares / overall)
 
@@ -215,5 +215,5 @@ def renaming(
     return new_names, new_type
 
 
-def _best(scores: np.ndarray, vocabulary: list[str], n: int) -> list[list[str]]:
+def _top_words(scores: np.ndarray, vocabulary: list[str], n: int) -> list[list[str]]:
     return [[vocabulary[w] for w in top_indices(row, n) if row[w] > 0] for row in scores]

@@ -1,4 +1,4 @@
-"""Streets and types in numbers and in plain words, from their own evidence."""
+"""Summarise what lines a street or a type, in numbers and in a sentence."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -36,14 +36,14 @@ _MENTIONED, _HARDLY_BUILT = 0.15, 0.1
 
 @dataclass(frozen=True, eq=False)
 class Portraits:
-    """Of sets of roads, such as streets or types. `members` is sets x roads: how much of each a set has."""
+    """Summaries of sets of roads, such as streets or types. `members` has shape (n_sets, n_roads)."""
 
     data: StreetData
     members: sparse.csr_matrix
 
     @classmethod
     def of_streets(cls, data: StreetData) -> "Portraits":
-        """A row of a few metres is seen with the whole block that it is part of."""
+        """One set for each row. A row of a few metres is summarised with the whole block that it is on."""
         graph, n_rows = data.graph, len(data.graph.streets)
         main = sparse.csr_matrix(
             (graph.has_line.astype(float), (np.arange(n_rows), graph.main_road)), graph.road_metres.shape
@@ -56,7 +56,7 @@ class Portraits:
         return np.asarray(self.members @ self.data.graph.roads.lengths)
 
     def mean(self, per_road: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
-        """By length times `weights`; NaN for a set with none."""
+        """Each set's mean, weighted by length times `weights`; NaN for a set without weight."""
         weights = weights * self.data.graph.roads.lengths
         with np.errstate(invalid="ignore"):
             return np.asarray(
@@ -65,7 +65,7 @@ class Portraits:
 
     @cached_property
     def venues(self) -> np.ndarray:
-        """Sets x `GROUPS`."""
+        """The number of venues, shape (n_sets, len(GROUPS))."""
         return np.asarray(self.members @ self.data.venues()[:, :-1])
 
     @cached_property
@@ -80,7 +80,7 @@ class Portraits:
 
     @cached_property
     def land(self) -> np.ndarray:
-        """Sets x `COVERS`."""
+        """The share of each land cover, shape (n_sets, len(COVERS))."""
         shares = self.data.land_shares
         return (
             np.zeros((len(self.metres), len(COVERS))) if shares is None else np.nan_to_num(self.mean(shares))
@@ -119,7 +119,7 @@ class Portraits:
             leading = np.round(np.take_along_axis(self.venues, top, axis=1)).astype(int)
             rest = np.round(self.venues.sum(axis=1)).astype(int) - leading.sum(axis=1)
             keys = np.column_stack([top, leading, np.maximum(rest, 0), metres]) * (leading[:, :1] > 0)
-            clauses.append(_worded(keys, _venue_clause))
+            clauses.append(_format_rows(keys, _venue_clause))
         if decided is not None:
             # "No venues" would seem to contradict a use that was decided by something else.
             clauses = [decided, *(np.where((decided != "") & (c == "no venues"), "", c) for c in clauses)]
@@ -127,16 +127,18 @@ class Portraits:
         return self._sentences(clauses, "nothing mapped on it")
 
     def descriptions(self) -> list[str]:
-        """For each type, what it has along it."""
+        """For each type, a sentence on its venues, buildings and land."""
         clauses, rates = [], self.table().get("Venues per 100 m")
         if rates is not None:
             # A group leads by its number and by how much commoner it is here than in the city.
             shares = self.venues / np.maximum(self.venues.sum(axis=1, keepdims=True), 1e-9)
-            telling = shares * np.sqrt(
+            prominence = shares * np.sqrt(
                 shares / np.maximum(self.venues.sum(axis=0) / max(self.venues.sum(), 1e-9), 1e-9)
             )
             clauses.append(
-                np.array([_rate_clause(rate, row) for rate, row in zip(rates, telling, strict=True)], object)
+                np.array(
+                    [_rate_clause(rate, row) for rate, row in zip(rates, prominence, strict=True)], object
+                )
             )
         sentences = self._sentences(clauses + self._surroundings(), "little is known of it but its words")
         return [f"{sentence[:1].upper()}{sentence[1:]}." for sentence in sentences]
@@ -154,7 +156,7 @@ class Portraits:
             if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz:
                 counts = np.round(self.members @ row_sums(evidence)).astype(int)
                 clauses.append(
-                    _worded(
+                    _format_rows(
                         counts[:, None], lambda count, name=words.name: f"{name}: {count:,}" if count else ""
                     )
                 )
@@ -177,12 +179,12 @@ class Portraits:
                 np.column_stack([np.round(10 * built), storeys, size, use])
                 * (built >= _HARDLY_BUILT)[:, None]
             )
-            clauses.append(_worded(keys.astype(int), _frontage_clause))
+            clauses.append(_format_rows(keys.astype(int), _frontage_clause))
         if self.data.land_shares is not None:
             shares = self.land * np.isin(COVERS, list(_BESIDE))
             top = _top_two(shares)
             clauses.append(
-                _worded(
+                _format_rows(
                     np.where(np.take_along_axis(shares, top, axis=1) >= _MENTIONED, top, -1), _land_clause
                 )
             )
@@ -207,10 +209,10 @@ def _venue_clause(first: int, second: int, of_first: int, of_second: int, rest: 
     return f"{listing(parts + [f'{rest:,} more'] * bool(rest))} in {metres:,} m"
 
 
-def _rate_clause(rate: float, telling: np.ndarray) -> str:
+def _rate_clause(rate: float, prominence: np.ndarray) -> str:
     if rate < 0.25:
         return "few venues"
-    groups = [NOUNS[GROUPS[group]][1] for group in np.argsort(-telling)[:2] if telling[group] > 0]
+    groups = [NOUNS[GROUPS[group]][1] for group in np.argsort(-prominence)[:2] if prominence[group] > 0]
     return f"{rate:.1f} venues per 100 m" + (f", above all {listing(groups)}" if groups else "")
 
 
@@ -234,7 +236,7 @@ def listing(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def _worded(keys: np.ndarray, clause: Callable[..., str]) -> np.ndarray:
+def _format_rows(keys: np.ndarray, clause: Callable[..., str]) -> np.ndarray:
     """`clause(*row)` for each row of small whole numbers, worked out once for each that differs."""
     mixed = np.einsum("ij,j->i", keys.astype(np.int64), 1_000_003 ** np.arange(keys.shape[1]))
     _, first, which = np.unique(mixed, return_index=True, return_inverse=True)

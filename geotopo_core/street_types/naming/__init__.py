@@ -12,9 +12,9 @@ from ...defaults.uses import USES
 from ...features.street_data import StreetData
 from ...themes.street_themes import main_streets
 from ...utils.arrays import row_sums
-from .facts import TypeFacts
 from .qualifiers import qualifiers, qualities_of
 from .subjects import subject
+from .summaries import TypeSummaries
 
 _MOST_QUALIFIERS = 2
 
@@ -33,7 +33,7 @@ def name_types(
     each road has the index of its `leading` use, and the share of `business` around it.
     """
     unknown = np.full(len(shares), USES.index("unknown"))
-    types = TypeFacts(
+    types = TypeSummaries(
         uses,
         data,
         shares,
@@ -42,34 +42,33 @@ def name_types(
     )
     names = [
         *given,
-        *(_capitalised(subject(types, kind)) for kind in range(len(given), len(types.uses))),
+        *(_capitalised(subject(types, number)) for number in range(len(given), len(types.uses))),
     ]
     # A topic of the paper's methods may have no subject, and then its streets say most.
-    for kind in [kind for kind in range(len(given), len(names)) if names.count(names[kind]) > 1]:
-        if uses[kind] == "unknown":
-            items = sum(
-                row_sums(e) for e, w in zip(data.evidence, data.words, strict=True) if w.kind != "field"
-            )
-            streets = main_streets(data.graph, shares[:, kind] ** 4 * np.minimum(items, 5))
-            names[kind] += f", such as {streets[0]}" if streets else ""
-    qualities = qualities_of(types) if len(set(map(_gist, names))) < len(names) else {}
+    for number in [number for number in range(len(given), len(names)) if names.count(names[number]) > 1]:
+        if uses[number] == "unknown":
+            layers = zip(data.evidence, data.words, strict=True)
+            items = np.sum([row_sums(each) for each, words in layers if words.kind != "field"], axis=0)
+            streets = main_streets(data.graph, shares[:, number] ** 4 * np.minimum(items, 5))
+            names[number] += f", such as {streets[0]}" if streets else ""
+    qualities = qualities_of(types) if len(set(map(_word_set, names))) < len(names) else {}
     for _ in range(_MOST_QUALIFIERS):
         before = names.copy()
-        for kind in range(len(given), len(names)):
+        for number in range(len(given), len(names)):
             if rivals := [
                 other
                 for other, name in enumerate(before)
-                if _gist(name) == _gist(before[kind]) and other != kind
+                if _word_set(name) == _word_set(before[number]) and other != number
             ]:
-                names[kind] = _qualified(before[kind], qualifiers(types, qualities, kind, rivals))
+                names[number] = _qualified(before[number], qualifiers(types, qualities, number, rivals))
     seen: Counter[str] = Counter()
-    for kind, name in enumerate(names):
+    for number, name in enumerate(names):
         seen[name] += 1
-        names[kind] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+        names[number] = name if seen[name] == 1 else f"{name} ({seen[name]})"
     return names
 
 
-def _gist(name: str) -> frozenset[str]:
+def _word_set(name: str) -> frozenset[str]:
     """The same for "Shops and cafes" and "Cafes and shops", which a legend cannot tell apart."""
     return frozenset(name.lower().split())
 

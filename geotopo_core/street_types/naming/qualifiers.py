@@ -9,22 +9,10 @@ from ...defaults.frontage import COVERS
 from ...defaults.venues import NOUNS
 from ...features.words.table import StreetWords
 from ...utils.arrays import row_sums, top_indices
-from .facts import TypeFacts, normalised
+from .summaries import TypeSummaries, normalised
 
-_COUNTABLE = (
-    "restaurant",
-    "bar",
-    "pub",
-    "cafe",
-    "shop",
-    "store",
-    "hotel",
-    "hostel",
-    "museum",
-    "school",
-    "hospital",
-    "theatre",
-)
+# Only nouns that are known to be English take an s.
+_COUNTABLE = "restaurant bar pub cafe shop store hotel hostel museum school hospital theatre"
 # Below this many items per 100 m, a type is not named for its words.
 FEW_PER_100_M = 0.5
 # Words of text name a type if each is so many times commoner there, and together they are this share of it.
@@ -32,41 +20,33 @@ _TEXT_LIFT, _TEXT_SHARE = 2.0, 0.03
 
 
 def qualifiers(
-    types: TypeFacts, qualities: dict[str, np.ndarray], kind: int, rivals: Sequence[int]
+    types: TypeSummaries, qualities: dict[str, np.ndarray], number: int, rivals: Sequence[int]
 ) -> list[str]:
-    """What is true of this type and less so of its `rivals`, the most telling first."""
+    """What is true of this type and less so of its `rivals`, the clearest first."""
     margins = {
-        phrase: values[kind] - values[rivals].max()
+        phrase: values[number] - values[rivals].max()
         for phrase, values in qualities.items()
-        if values[kind] > 0.15
+        if values[number] > 0.15
     }
     phrases = sorted(
         (phrase for phrase in margins if margins[phrase] > 0), key=lambda phrase: -margins[phrase]
     )
     strong = sum(margins[phrase] > 0.15 for phrase in phrases)
     words = [
-        f"with {word}" for word in field_values(types, kind, rivals) + telling_words(types, kind, rivals)
+        f"with {word}"
+        for word in field_values(types, number, rivals) + distinctive_words(types, number, rivals)
     ]
     return phrases[:strong] + words + phrases[strong:]
 
 
-def qualities_of(types: TypeFacts) -> dict[str, np.ndarray]:
-    """Each from 0 to 1 for each type."""
-    portraits, roads, frontage = types.portraits, types.data.graph.roads, types.portraits.frontage
-    covers = {
-        "by parks": "park",
-        "by water": "water",
-        "by woods": "nature",
-        "by fields": "farmland",
-        "by schools": "school",
-    }
-    covers |= {
-        "by industry": "industry",
-        "by railways": "railway",
-        "by campuses": "campus",
-    }
+def qualities_of(types: TypeSummaries) -> dict[str, np.ndarray]:
+    """How well each phrase, such as "by parks" or "high-rise", fits each type, from 0 to 1."""
+    profiles, roads, frontage = types.profiles, types.data.graph.roads, types.profiles.frontage
+    covers = {"parks": "park", "water": "water", "woods": "nature", "fields": "farmland"}
+    covers |= {"schools": "school", "industry": "industry", "railways": "railway", "campuses": "campus"}
     qualities = {
-        phrase: np.minimum(2 * portraits.land[:, COVERS.index(cover)], 1) for phrase, cover in covers.items()
+        f"by {noun}": np.minimum(2 * profiles.land[:, COVERS.index(cover)], 1)
+        for noun, cover in covers.items()
     }
     if types.data.frontage:
         built = np.maximum(frontage.built, 0.2)
@@ -84,14 +64,14 @@ def qualities_of(types: TypeFacts) -> dict[str, np.ndarray]:
             "long and straight": roads.run_lengths > 1000,
         }
         qualities |= {
-            phrase: np.maximum(2 * portraits.mean(has.astype(float)) - 0.8, 0)
-            for phrase, has in forms.items()
+            phrase: np.maximum(2 * profiles.mean(has.astype(float)) - 0.8, 0) for phrase, has in forms.items()
         }
     for words, meanings, evidence in zip(
         types.data.words, types.data.meanings, types.data.evidence, strict=True
     ):
-        if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz:
-            lift = portraits.mean(row_sums(evidence) / roads.lengths) * roads.lengths.sum() / evidence.sum()
+        shapes_types = words.kind == "categories" or (words.kind != "field" and "unknown" in types.uses)
+        if shapes_types and words.weight and not meanings.of_venues and evidence.nnz:
+            lift = profiles.mean(row_sums(evidence) / roads.lengths) * roads.lengths.sum() / evidence.sum()
             qualities |= {
                 f"with many {words.name}": np.clip(lift / 2 - 0.5, 0, 1),
                 f"with few {words.name}": np.clip(0.7 - lift, 0, 1),
@@ -99,19 +79,20 @@ def qualities_of(types: TypeFacts) -> dict[str, np.ndarray]:
     return {phrase: np.nan_to_num(values) for phrase, values in qualities.items()}
 
 
-def telling_words(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[str]:
+def distinctive_words(types: TypeSummaries, number: int, rivals: Sequence[int]) -> list[str]:
     """From the layer that sets the type apart most. Categories read better than words of free text."""
     best, labels = 0.0, []
     for words, meanings, counts in zip(types.data.words, types.data.meanings, types.words, strict=True):
-        if words.kind != "field" and words.readable and words.weight and counts[kind].sum() > 1:
-            own, others = normalised(counts[kind]), normalised(counts[list(rivals)].sum(axis=0))
+        if words.kind != "field" and words.readable and words.weight and counts[number].sum() > 1:
+            own, others = normalised(counts[number]), normalised(counts[list(rivals)].sum(axis=0))
             scores = own * np.log((own + 1e-4) / (own + others + 2e-4) * 2)
             if words.kind == "text":
-                scores *= _is_telling(words) * (own > _TEXT_LIFT * others)
+                scores *= _is_nameable(words) * (own > _TEXT_LIFT * others)
             top = [word for word in top_indices(scores, 3) if scores[word] > 0]
-            if words.kind == "text" and own[top].sum() < _TEXT_SHARE:
+            # Types of a known use are not told apart by what is said of them: that is the job of the themes.
+            if words.kind == "text" and (own[top].sum() < _TEXT_SHARE or types.uses[number] != "unknown"):
                 continue
-            if meanings.of_venues and types.per_100_m(kind, counts[kind, top].sum()) < FEW_PER_100_M / 2:
+            if meanings.of_venues and types.per_100_m(number, counts[number, top].sum()) < FEW_PER_100_M / 2:
                 continue
             if (strength := scores[top].sum() * (1 if words.kind == "categories" else 0.6)) > best:
                 best, labels = strength, [_plural(words.vocabulary[w], meanings.groups[w]) for w in top]
@@ -119,7 +100,7 @@ def telling_words(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[st
     return list(dict.fromkeys(labels))
 
 
-def _is_telling(words: StreetWords) -> np.ndarray:
+def _is_nameable(words: StreetWords) -> np.ndarray:
     """Mark the words that several authors use: not those of adverts and machines, nor the city's name."""
     if not words.mentions:
         return np.zeros(len(words.vocabulary), bool)
@@ -131,13 +112,13 @@ def _is_telling(words: StreetWords) -> np.ndarray:
     return np.array([word in kept for word in words.vocabulary], bool)
 
 
-def repeated_words(types: TypeFacts, kind: int) -> list[str]:
+def repeated_words(types: TypeSummaries, number: int) -> list[str]:
     """If a type's texts are largely adverts, or one author's or machine's, return their commonest words."""
     for words, counts in zip(types.data.words, types.words, strict=True):
-        if words.kind == "text" and words.weight and words.mentions and counts[kind].any():
-            repeated = normalised(counts[kind]) * ~np.isin(words.vocabulary, words.mentions[0].vocabulary)
+        if words.kind == "text" and words.weight and words.mentions and counts[number].any():
+            repeated = normalised(counts[number]) * ~np.isin(words.vocabulary, words.mentions[0].vocabulary)
             if repeated.sum() > 0.5:
-                scores = repeated * counts[kind] / np.maximum(counts.sum(axis=0), 1e-9)
+                scores = repeated * counts[number] / np.maximum(counts.sum(axis=0), 1e-9)
                 return [words.vocabulary[word] for word in top_indices(scores, 3) if scores[word] > 0]
     return []
 
@@ -150,23 +131,24 @@ def _as_phrases(labels: list[str], words: StreetWords) -> list[str]:
     return [next((phrase for phrase in phrases if label in phrase.split()), label) for label in labels]
 
 
-def field_values(types: TypeFacts, kind: int, rivals: Sequence[int]) -> list[str]:
+def field_values(types: TypeSummaries, number: int, rivals: Sequence[int]) -> list[str]:
+    """The values of street fields in which a type differs from its rivals."""
     graph, found = types.data.graph, []
     for words, counts in zip(types.data.words, types.words, strict=True):
         label = words.name.replace("_", " ")
         if words.values is not None:
             known = graph.on_roads(np.isfinite(words.values).astype(float))
-            means = types.portraits.mean(
+            means = types.profiles.mean(
                 graph.on_roads(np.nan_to_num(words.values)) / np.maximum(known, 1e-9), known
             )
-            if np.abs(means[list(rivals)] - means[kind]).min() > 0.1 * abs(means[kind]):
-                found.append(f"{label} about {float(f'{means[kind]:.2g}'):,g}")
+            if np.abs(means[list(rivals)] - means[number]).min() > 0.1 * abs(means[number]):
+                found.append(f"{label} about {float(f'{means[number]:.2g}'):,g}")
         elif (
             words.kind == "field"
             and (words.name != graph.road_class or not types.data.surveyed.any())
             and words.vocabulary
         ):
-            own = normalised(counts[kind])
+            own = normalised(counts[number])
             value = words.vocabulary[own.argmax()].replace("_", " ")
             if own.max() > 0.6 > normalised(counts[list(rivals)].sum(axis=0))[own.argmax()]:
                 found.append(
@@ -183,4 +165,5 @@ def _plural(word: str, group: str) -> str:
     if group not in NOUNS or group == "other":
         return label
     kind, _, noun = label.rpartition(" ")
-    return f"{kind} {noun.lower()}s".strip() if noun.lower() in _COUNTABLE else NOUNS[group][1]
+    kind = kind if noun.lower() == "restaurant" else kind.lower()  # "Italian" keeps its capital
+    return f"{kind} {noun.lower()}s".strip() if noun.lower() in _COUNTABLE.split() else NOUNS[group][1]

@@ -177,7 +177,7 @@ def _venue_features(
         table[f"{name} ahead against district"] = _saturate(ahead[name], 2 * district[name] + 0.3)
     # The features above are all near 1 in a dense centre. These still vary there.
     table |= {f"dense trade {scale}": _saturate(raw[scale][0], 8) for scale in ("along", "ahead", "around")}
-    sightseeing = sum(near[name] for near in (along, around) for name in ("hotels", "sights"))
+    sightseeing = along["hotels"] + around["hotels"] + along["sights"] + around["sights"]
     return table | {"share of sightseeing": sightseeing / (visited + PSEUDO_VENUES)}
 
 

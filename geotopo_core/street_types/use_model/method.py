@@ -15,7 +15,7 @@ from ...features.words.table import StreetWords
 from ...network.roads import reusing_spreads
 from ...progress import Progress
 from ..corrections import corrected_roads
-from ..guides import Guide, check_guides
+from ..guides import Guide, Validation, check_guides
 from ..method import Fit, Method, Options, describe_sources, require_data, unnamed_model
 from ..model import StreetModel
 from ..naming import name_types
@@ -58,7 +58,8 @@ class DefaultMethod(Method):
                 learned = learn_word_weights(data.evidence[index], words.vocabulary, sure)
                 parameters[f"word_weights_{index}"] = learned * min(words.weight, 2)
 
-        scores, order, uses, validation = predictor.scores, _shuffled(data), [], []
+        scores, order, uses = predictor.scores, _shuffled(data), []
+        validation: list[Validation] = []
         choice: dict[int, float] = {}
         if guides:
             parameters["guide_features"] = np.array(list(predictor.features))
@@ -119,7 +120,7 @@ class DefaultMethod(Method):
             scores = predictor.corrected_scores(
                 roads, uses, _shuffled(data)[:_ANCHOR_ROADS], len(model.corrections)
             )
-            _log_changes(*(np.delete(each, roads, axis=1) for each in (predictor.scores, scores)), progress)
+            _log_changes(np.delete(predictor.scores, roads, 1), np.delete(scores, roads, 1), progress)
         return Fit.from_roads(model, data, predictor.shares(scores), predictor.road_uses(scores))
 
     def basis(self, data: StreetData) -> np.ndarray:

@@ -97,7 +97,7 @@ class Predictor:
     def corrected_scores(
         self, roads: np.ndarray, uses: np.ndarray, sample: np.ndarray, count: int
     ) -> np.ndarray:
-        """The scores once `count` corrections give these `roads` these `uses`. `sample` stands for the city."""
+        """The scores once `count` corrections give these `roads` these `uses`. `sample` is of all roads."""
         from .training import adapt
 
         inputs, network = (
@@ -130,7 +130,7 @@ class Predictor:
         """The probability of each use, the evidence that decided, and the kinds of data that are thin."""
         data, leading = self.data, scores.argmax(axis=0)
         reasons = np.full(len(leading), "", object)
-        for use in np.setdiff1d(leading, [USES.index("residential"), USES.index("unknown")]):
+        for use in np.setdiff1d(leading, [USES.index("residential"), USES.index("unknown")]).tolist():
             roads = np.flatnonzero(leading == use)
             evidence = self.weights.evidence(self.features, use, roads)
             evidence |= {

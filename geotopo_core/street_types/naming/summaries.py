@@ -1,4 +1,4 @@
-"""The measures of each type that its name is made from."""
+"""Totals and means over each type's roads, from which its name is made."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,8 +17,8 @@ from ..portraits import Portraits
 
 
 @dataclass(frozen=True, eq=False)
-class TypeFacts:
-    """`shares` are roads x types. Each road has a `leading` use, and a share of `business` around it."""
+class TypeSummaries:
+    """The arguments of `name_types`. A `number` is a type's index, from 0."""
 
     uses: Sequence[str]
     data: StreetData
@@ -27,7 +27,7 @@ class TypeFacts:
     business: np.ndarray
 
     @cached_property
-    def portraits(self) -> Portraits:
+    def profiles(self) -> Portraits:
         roads = np.flatnonzero(self.shares.any(axis=1))
         at = self.shares.argmax(axis=1)[roads], roads
         members = sparse.csr_matrix((np.ones(len(roads)), at), self.shares.T.shape)
@@ -43,16 +43,16 @@ class TypeFacts:
         by_use = sparse.csr_matrix(
             (lengths, (np.arange(len(lengths)), self.leading)), (len(lengths), len(USES))
         )
-        return np.asarray((self.portraits.members @ by_use).toarray())
+        return np.asarray((self.profiles.members @ by_use).toarray())
 
     @cached_property
     def business_around(self) -> np.ndarray:
-        return self.portraits.mean(self.business)
+        return self.profiles.mean(self.business)
 
     @cached_property
     def words(self) -> list[np.ndarray]:
         """For each modality, types x words."""
-        members = self.portraits.members.astype(np.float32)
+        members = self.profiles.members.astype(np.float32)
         return [(members @ evidence).toarray().astype(float) for evidence in self.data.evidence]
 
     @cached_property
@@ -62,27 +62,30 @@ class TypeFacts:
         for words, meanings, counts in zip(self.data.words, self.data.meanings, self.words, strict=True):
             for column in np.flatnonzero(np.isin(meanings.groups, GROUPS)):
                 label = " ".join(plain_words(words.vocabulary[column].rpartition(">")[2].rpartition("=")[2]))
-                for kind, count in enumerate(counts[:, column].tolist()):
-                    found[kind][meanings.groups[column]][label] += count
+                for number, count in enumerate(counts[:, column].tolist()):
+                    found[number][meanings.groups[column]][label] += count
         return found
 
-    def venues(self, kind: int, *groups: str) -> float:
-        return float(self.portraits.venues[kind, np.isin(GROUPS, groups)].sum())
+    def venues(self, number: int, *groups: str) -> float:
+        return float(self.profiles.venues[number, np.isin(GROUPS, groups)].sum())
 
-    def land(self, kind: int, *covers: str) -> float:
-        return float(self.portraits.land[kind, np.isin(COVERS, covers)].sum())
+    def land(self, number: int, *covers: str) -> float:
+        return float(self.profiles.land[number, np.isin(COVERS, covers)].sum())
 
-    def per_100_m(self, kind: int, amount: float) -> float:
-        return float(100 * amount / max(self.portraits.metres[kind], 1e-9))
+    def per_100_m(self, number: int, amount: float) -> float:
+        return float(100 * amount / max(self.profiles.metres[number], 1e-9))
 
-    def with_word(self, kind: int, group: str, *words: str) -> float:
+    def with_word(self, number: int, group: str, *words: str) -> float:
         return sum(
-            count for label, count in self.categories[kind][group].items() if set(words) & set(label.split())
+            count
+            for label, count in self.categories[number][group].items()
+            if set(words) & set(label.split())
         )
 
-    def siblings(self, kind: int) -> list[int]:
-        return [other for other, use in enumerate(self.uses) if use == self.uses[kind] and other != kind]
+    def of_same_use(self, number: int) -> list[int]:
+        return [other for other, use in enumerate(self.uses) if use == self.uses[number] and other != number]
 
 
 def normalised(amounts: np.ndarray) -> np.ndarray:
+    """Scaled to a sum of 1."""
     return amounts / max(amounts.sum(), 1e-9)
