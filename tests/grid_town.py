@@ -44,7 +44,7 @@ class Grid:
             {} if old else {"gt_activity": venues, "gt_venues": venues},
         )
         if old:
-            del columns["gt_use"]
+            del columns["gt_use"], columns["gt_written"]
         own = {"id": np.arange(len(venues)), "name": self.names, "road_class": self.road_class}
         return Layer("grid", shapely.linestrings(CORNER + BLOCK_M * self.ends), CRS, own | columns)
 

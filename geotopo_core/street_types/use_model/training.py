@@ -27,9 +27,9 @@ _PENALTY_FACTORS = {
 _F1_WEIGHT = 12.0
 
 # The ridge penalty on the changes that corrections make to the weights.
-_CORRECTION_PENALTY = 0.15
+_CORRECTION_PENALTY = 0.5
 # The city's other roads hold on to their probabilities with the weight of this many corrections.
-_ANCHOR_WEIGHT = 15.0
+_ANCHOR_WEIGHT = 30.0
 
 
 @dataclass(frozen=True, eq=False)
