@@ -55,7 +55,8 @@ class Measures:
         cls, network: WalkingNetwork, amounts: np.ndarray, radii_m: Sequence[int], progress: Progress
     ) -> "Measures":
         """Compute the model's measures, and reach and betweenness at `radii_m` as well."""
-        graph, radii, values = network.streets, sorted({*_RADII_M, *radii_m}), {}
+        graph, radii = network.streets, sorted({*_RADII_M, *radii_m})
+        values: dict[str, np.ndarray] = {}
         reach, betweenness = network.centrality(amounts, radii, progress)
         for kind, table in ("reach", reach), ("between", betweenness):
             for radius, columns in zip(radii, table, strict=True):

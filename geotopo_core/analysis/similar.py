@@ -78,7 +78,7 @@ def similar_streets(
         )
     else:
         streets, unit = Result.read(given), "segments"
-        layer, sources, graph = streets.layer(), streets.sources, streets.graph
+        layer, sources, graph = streets.layer(), input_files(list(streets.sources)), streets.graph
         chosen, usable = _chosen(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
         similarity = _similarity_to(streets, chosen[usable[chosen]], comparing)
         middles = np.where(graph.has_line[:, None], graph.roads.middles[graph.main_road], np.nan)

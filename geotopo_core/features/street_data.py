@@ -15,7 +15,7 @@ from ..io.layer import Layer
 from ..network.frontage import Stations
 from ..network.street_graph import StreetGraph
 from ..progress import Progress
-from ..utils.arrays import row_sums
+from ..utils.arrays import kd_tree, row_sums
 from .frontage import Frontage, measure_frontage, measure_land
 from .venues import Meanings, category_table, unknown_categories
 from .words.table import StreetWords
@@ -107,10 +107,8 @@ class StreetData:
     @cached_property
     def covered(self) -> np.ndarray:
         """Which roads have data, or lie near one that has."""
-        from scipy.spatial import cKDTree
-
         covered, middles = self.has_data.copy(), self.graph.roads.middles
-        tree = cKDTree(middles[covered], balanced_tree=False, compact_nodes=False)
+        tree = kd_tree(middles[covered])
         covered[~self.has_data] = np.isfinite(
             tree.query(middles[~covered], distance_upper_bound=FAR_FROM_DATA_M)[0]
         )

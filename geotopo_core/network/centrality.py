@@ -72,16 +72,14 @@ def _brandes(
     them. A link's share is the fraction of the paths to its junction that use it.
     """
     n, n_arms, limit = amounts.shape[1], len(far_end), radii.max()
-    metres, n_paths, beyond, settled_m = np.full(n, np.inf), np.zeros(n), np.empty(n), np.empty(n)
+    unreached = np.nextafter(limit, np.inf)
+    metres, n_paths, beyond, settled_m = np.full(n, unreached), np.zeros(n), np.empty(n), np.empty(n)
     settled, links_until = np.empty(n, np.uint32), np.empty(n, np.uint32)
     link_arm, link_to, link_share = np.empty(n_arms, np.uint32), np.empty(n_arms, np.uint32), np.empty(n_arms)
     # The first entries of the queue are the heads of its lists. Entry 0 ends every list.
     size = _N_BUCKETS + n_arms + 3
-    following, entry_node, entry_m = (
-        np.zeros(size, np.uint32),
-        np.empty(size, np.uint32),
-        np.full(size, np.inf),
-    )
+    following, entry_node = np.zeros(size, np.uint32), np.empty(size, np.uint32)
+    entry_m = np.full(size, np.inf)
     per_metre = (_N_BUCKETS - 1) / limit
     for source in sources:
         n_settled, n_links, n_entries = np.uint32(0), np.uint32(0), np.uint32(_N_BUCKETS + 1)
@@ -93,17 +91,20 @@ def _brandes(
                 here, so_far, following[bucket] = entry_node[entry], entry_m[entry], following[entry]
                 if so_far > metres[here]:
                     continue
-                total = 1.0 * (here == source)
+                total, first_new = 1.0 * (here == source), np.uint32(n_entries + 1)
+                # Branches here are unpredictable, so every arm is written down, and counted only if it holds.
                 for arm in range(first_arm[here], first_arm[here + 1]):
                     there, further = far_end[arm], so_far + arm_m[arm]
                     is_link = (metres[there] < so_far) & (metres[there] + arm_m[arm] <= so_far + tie_m)
                     link_arm[n_links], link_to[n_links], link_share[n_links] = arm, here, n_paths[there]
                     total += n_paths[there] * is_link
                     n_links = np.uint32(n_links + is_link)
-                    if (further < metres[there]) & (further <= limit):
-                        n_entries = np.uint32(n_entries + 1)
-                        metres[there], entry_node[n_entries], entry_m[n_entries] = further, there, further
-                        _insert(following, entry_m, np.uint32(further * per_metre + 1), n_entries)
+                    new = np.uint32(n_entries + 1)
+                    entry_node[new], entry_m[new] = there, further
+                    n_entries = np.uint32(n_entries + (further < metres[there]))
+                    metres[there] = min(metres[there], further)
+                for new in range(first_new, np.uint32(n_entries + 1)):
+                    _insert(following, entry_m, np.uint32(entry_m[new] * per_metre + 1), np.uint32(new))
                 n_paths[here], settled[n_settled], links_until[n_settled] = total, here, n_links
                 settled_m[n_settled] = so_far
                 n_settled = np.uint32(n_settled + 1)
@@ -124,7 +125,7 @@ def _brandes(
                     beyond[far_end[link_arm[link]]] += flow
                     through[link_arm[link]] += flow * amount[source]
         for node in settled[:n_settled]:
-            metres[node] = np.inf
+            metres[node] = unreached
 
 
 @_kernel

@@ -78,7 +78,7 @@ def _find_abreast(
     parallel = np.abs(row_dots(headings.take(a, axis=0), headings.take(b, axis=0))) > _PARALLEL_COSINE
     station, other = np.append(a[parallel], b[parallel]), np.append(b[parallel], a[parallel])
     offsets = points[other] - points[station]
-    sideways_m = row_dots(offsets, np.cross(unit_rows(points), headings)[station])
+    sideways_m = row_dots(offsets, np.cross(unit_rows(points[station]), headings[station]))
     abreast = np.abs(row_dots(offsets, headings[other])) <= step_m[other] / 2 + _FAN * np.abs(sideways_m)
     return station[abreast], other[abreast], sideways_m[abreast]
 

@@ -103,3 +103,8 @@ def test_a_town_without_centres_gives_an_empty_answer(grid, tmp_path):
     centres = gt.high_streets(grid.layer(), uses="industrial")
     centres.report(tmp_path / "report.html")
     assert not len(centres) and "no centre" in centres.summary
+
+
+def test_each_place_on_the_map_holds_the_rows_of_its_centre(grid):
+    places = gt.high_streets(grid.layer()).map.places
+    assert places[1].name == "Street 10" and places[1].rows.tolist() == sorted(grid.street(10, 8, 13))
