@@ -74,3 +74,5 @@ MIN_PHOTOS = 30
 MIN_AUTHORS = 5
 MIN_DAYS = 10
 MAX_PHOTOS = 5_000_000
+# The patch codes of more would not fit in a model file.
+MAX_RECOGNISED_PHOTOS = 400_000

@@ -184,7 +184,9 @@ class PhotoLocator:
         held_out = model.fit_and_cross_validate(photos, progress)
         blank = photos.take(np.arange(1)).without_tags().without_visual()
         blind = sphere.great_circle_m(model.predict(blank, progress.paused()).lonlat, photos.lonlat)
-        self.radii_ = fit_radius_model(held_out, blind, photos.authors)
+        self.radii_ = fit_radius_model(
+            held_out, blind, photos.authors, "patches" in model.uses and photos.patches.size > 0
+        )
         self.model_, self.rows_, self.n_dimensions_ = model, rows, photos.visual.shape[1]
         labels, paths = (
             [texts[row] for row in rows if texts] for texts in (provenance.names, provenance.paths)
@@ -267,8 +269,16 @@ class PhotoLocator:
         located = Collection.by_owner_and_time([anchors, located] if located else [anchors])
         others = replace(photos, owners=np.where(matched, NOBODY, photos.owners))
         second = self._predict_with_owners(model, others, located, progress.paused())
-        anchor_m = np.where(second.radius_m != guess.radius_m, np.median(guess.radius_m[matched]), 0)
-        return replace(second, radius_m=np.hypot(second.radius_m, anchor_m * ~matched))
+        changed = (second.radius_m != guess.radius_m) & ~matched
+        # A few matches do not tell how fast the person moved, so a radius from their times is doubled.
+        radius_m = np.where(changed & (second.basis == defaults.TIME), 2, 1) * second.radius_m
+        radius_m = np.hypot(radius_m, changed * np.median(guess.radius_m[matched]))
+        # An unverified match that lies where the time points is more exact than the interpolation.
+        agrees = (guess.basis == "pixels") & (second.basis == defaults.TIME)
+        agrees &= sphere.great_circle_m(guess.lonlat, second.lonlat) <= 2 * radius_m
+        return replace(
+            second, lonlat=np.where(agrees[:, None], guess.lonlat, second.lonlat), radius_m=radius_m
+        )
 
     def _predict_with_owners(
         self, model: Method, photos: Collection, located: Collection | None, progress: Progress

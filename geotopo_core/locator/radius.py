@@ -11,6 +11,9 @@ from .method import Estimate, HeldOut, RadiusGroup
 
 # The values of `Collection.content`. One with too few held-out authors borrows from the others.
 _CONTENTS, _MIN_AUTHORS = 4, 15
+# Holding out an author removes the only references of most of their photos, so fewer are recognised than of
+# new photos: in London 11% of the unverified ones against 47%. As for `MATCH_WEIGHTS`, both kinds weigh half.
+_PIXELS, _RECOGNISED_M, _MIN_RECOGNISED_SHARE = 2, 100, 0.5
 _FOLDS, _RIDGE = 5, 1.0
 # A factor is shrunk towards 1 as if this many more authors had needed exactly 1.
 _PRIOR_WEIGHT = 8
@@ -65,7 +68,7 @@ class RadiusModel(NamedTuple):
 
 
 def fit_radius_model(
-    held_out: Sequence[HeldOut], blind_errors_m: np.ndarray, authors: np.ndarray
+    held_out: Sequence[HeldOut], blind_errors_m: np.ndarray, authors: np.ndarray, recognises: bool
 ) -> RadiusModel:
     """Fit a quantile regression in which every author weighs the same.
 
@@ -91,8 +94,11 @@ def fit_radius_model(
         if rows.any():
             uncertainty = pooled.uncertainty[rows]
             low[content], high[content] = uncertainty.min(axis=0), uncertainty.max(axis=0)
+            errors_m, weights = pooled.error_m[rows], equal_weights(pooled.authors[rows])
+            if recognises and content == _PIXELS:
+                weights = _with_min_share(weights, errors_m <= _RECOGNISED_M, _MIN_RECOGNISED_SHARE)
             slopes[content], offsets[content] = _fit_radius(
-                uncertainty, np.log(pooled.error_m[rows] + 1), pooled.authors[rows]
+                uncertainty, np.log(errors_m + 1), pooled.authors[rows], weights
             )
     return RadiusModel(slopes, offsets, low, high, np.array([blind]), np.maximum(factors, _MIN_FACTORS))
 
@@ -117,11 +123,20 @@ def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> 
     return float(values[order[min(np.searchsorted(running, share * running[-1]), len(values) - 1)]])
 
 
+def _with_min_share(weights: np.ndarray, mask: np.ndarray, share: float) -> np.ndarray:
+    """Move weight to `mask` until it has `share`, but raise none more than fourfold."""
+    now = weights[mask].sum() / weights.sum()
+    if not 0 < now < share:
+        return weights
+    share = min(share, 4 * now)
+    return weights * np.where(mask, share / now, (1 - share) / (1 - now))
+
+
 def _fit_radius(
-    uncertainty: np.ndarray, log_errors: np.ndarray, authors: np.ndarray
+    uncertainty: np.ndarray, log_errors: np.ndarray, authors: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Return the slopes, and the offset at which cross-validated residuals have the wanted coverage."""
-    weights, folds = equal_weights(authors), np.unique(authors, return_inverse=True)[1] % _FOLDS
+    folds = np.unique(authors, return_inverse=True)[1] % _FOLDS
     mean, scale = uncertainty.mean(axis=0), uncertainty.std(axis=0) + 1e-6
     design = np.column_stack([(uncertainty - mean) / scale, np.ones(len(uncertainty))])
     coefficients = _quantile_regression(design, log_errors, weights)

@@ -230,6 +230,11 @@ class PhotoReading:
             return None
 
     def _patches(self, layer: Layer, wanted: np.ndarray, progress: Progress) -> np.ndarray:
+        if wanted.sum() > defaults.MAX_RECOGNISED_PHOTOS:
+            raise GeoTopoError(
+                f"Place recognition takes up to {defaults.MAX_RECOGNISED_PHOTOS:,} photos at a time. Take a "
+                "part of them, or choose the features 'inception' or 'none'."
+            )
         chosen = Embedder.of(self.network, self.precision, self.device)
         embedder = PatchEmbedder(chosen.file, chosen.precision, chosen.device)
         patches = np.zeros((len(layer), PATCH_BYTES), np.uint8)

@@ -35,7 +35,7 @@ _BLOCK = 256
 _WORLDWIDE = 0.5
 # The odds that a place beyond a regional collection needs to become the answer.
 _ODDS_TO_LEAVE = 2.5
-# The answer prefers a matched place by these odds, if the photo has no tags: nothing else can be exact.
+# The answer prefers the best match by these odds, if the photo has no tags: nothing else can be exact.
 _MATCH_PREFERENCE = 100
 _NAMED = (mixing.NAME, mixing.LOCAL_NAME, mixing.BEYOND)
 # A source with more of the probability than this is the basis of an answer.
@@ -195,7 +195,8 @@ class Predictor:
         """Reweigh the posterior for the choice of the answer. The radius comes from the unchanged one."""
         is_regional = self._background.extent < _WORLDWIDE
         weights = np.where((posterior.source == mixing.BEYOND) & is_regional, 1 / _ODDS_TO_LEAVE, 1)
-        weights[(posterior.source == mixing.MATCH) & is_untagged[posterior.photo]] = _MATCH_PREFERENCE
+        matches = np.flatnonzero((posterior.source == mixing.MATCH) & is_untagged[posterior.photo])
+        weights[matches[np.unique(posterior.photo[matches], return_index=True)[1]]] = _MATCH_PREFERENCE
         return posterior._replace(probability=posterior.probability * weights)
 
     def _alternatives(self, posterior: Posterior) -> tuple[np.ndarray, np.ndarray]:
