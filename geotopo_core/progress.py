@@ -68,13 +68,9 @@ class Progress:
 
         return replace(self, update=update, announce=_logger.debug)
 
-    def part(self, start: float, stop: float) -> "Progress":
-        """The progress of a step that fills this job from `start` to `stop`."""
-        return replace(self, update=lambda fraction: self(start + fraction * (stop - start)))
-
     def step(self, index: int, count: int) -> "Progress":
         """The progress of one of `count` equal steps."""
-        return self.part(index / count, (index + 1) / count)
+        return replace(self, update=lambda fraction: self((index + fraction) / count))
 
     def steps(self, items: Collection[Item]) -> Iterator[tuple[Item, "Progress"]]:
         """Each item, with the channel for its equal part of this job."""

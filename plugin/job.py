@@ -118,9 +118,7 @@ class Job(ExitStack):
     def source(self, name: str) -> Source:
         return self._sources[name][0]
 
-    def write(
-        self, name: str, layer: "gt.Layer", *, qml: str | None = None, progress: Progress | None = None
-    ) -> None:
+    def write(self, name: str, layer: "gt.Layer", *, qml: str | None = None) -> None:
         """Write a layer to an output, unless the user skipped it. An `Answer` brings its own style."""
         if self.has(name):
             self._destinations[name].write(layer, qml or getattr(layer, "qml", None), self._next_output())

@@ -41,11 +41,5 @@ def test_coordinates_and_shapes_are_two_views_of_the_same_points():
     np.testing.assert_array_equal(gt.Layer("points", shapes).centres(), xy)
 
 
-def test_progress_of_a_step_fills_its_part_of_the_job():
-    seen = []
-    gt.Progress(seen.append).part(0.5, 1).step(1, 2)(0.5)
-    assert seen == [0.875]
-
-
 def test_every_public_name_exists():
     assert all(getattr(gt, name) for name in dir(gt))
