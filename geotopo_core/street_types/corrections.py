@@ -153,7 +153,10 @@ def _match(
         lines = StreetGraph(Layer("corrections", shapes[is_line], WGS84))
         shares = lying_on(lines, pieces, _LINE_DISTANCE_M, progress)
         pairs, best = shares.tocoo(), np.ravel(shares.argmax(axis=1))
-        covered = pairs.data * lines.lengths[pairs.row] >= pieces.lengths[pairs.col] / 2
+        # Half of a piece must be covered, give or take half of the step at which the lines are sampled.
+        covered = (
+            pairs.data * lines.lengths[pairs.row] >= pieces.lengths[pairs.col] / 2 - _LINE_DISTANCE_M / 4
+        )
         kept = covered | (pairs.col == best[pairs.row]) & (np.ravel(shares.sum(axis=1))[pairs.row] >= 0.5)
         found.append(np.array([np.flatnonzero(is_line)[pairs.row[kept]], pairs.col[kept]]))
     if not is_line.all():

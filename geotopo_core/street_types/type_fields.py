@@ -89,6 +89,8 @@ def written_values(layer: Layer) -> tuple[list[str], list[str]]:
     if "gt_written" in layer.columns:
         pairs = [text.partition(": ") for text in layer.texts("gt_written")]
         return [pair[0] for pair in pairs], [pair[2].strip() for pair in pairs]
+    if "gt_theme" in layer.columns and "gt_use" in layer.columns:  # the user has deleted gt_written
+        return layer.texts("gt_use"), layer.texts("gt_name")
     # In earlier releases, all streets of a type had the same values.
     types = np.nan_to_num(layer.numbers("gt_type")).astype(int).clip(0, MAX_TYPES)
     fields = (

@@ -140,7 +140,10 @@ def test_one_new_name_on_a_whole_type_renames_it(plain):
 def test_a_layer_of_an_earlier_release_can_be_edited_too(plain):
     layer = edited(plain, "gt_use", HOMES, "green")
     old = replace(
-        layer, columns={name: values for name, values in layer.columns.items() if name != "gt_written"}
+        layer,
+        columns={
+            name: values for name, values in layer.columns.items() if name not in ("gt_written", "gt_theme")
+        },
     )
     assert sorted(gt.Result.read(old).fit.corrected) == list(HOMES)
 

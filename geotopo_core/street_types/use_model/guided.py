@@ -51,10 +51,12 @@ def fit_guides(
         elif uses[index]:
             claimed[index] = probabilities[USES.index(uses[index]), roads]
         else:
-            claims[index], claimed[index] = _fit_claim(inputs, roads, label == index, fold, city)
+            claims[index], claimed[index] = _fit_claim(inputs, roads, label == index, fold, city, progress)
     left_out = np.zeros_like(claimed)
     if len(taught) > 1:
-        choice[taught], left_out[taught] = _regress(inputs[:, roads], np.searchsorted(taught, label), fold)
+        choice[taught], left_out[taught] = _regress(
+            inputs[:, roads], np.searchsorted(taught, label), fold, progress
+        )
     kinds = _kinds_of_road(data, probabilities)
     covered = [
         kind
@@ -119,13 +121,18 @@ def _spatial_folds(points: np.ndarray) -> np.ndarray:
 
 
 def _fit_claim(
-    inputs: np.ndarray, roads: np.ndarray, own: np.ndarray, fold: np.ndarray, city: np.ndarray
+    inputs: np.ndarray,
+    roads: np.ndarray,
+    own: np.ndarray,
+    fold: np.ndarray,
+    city: np.ndarray,
+    progress: Progress,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights that tell the `own` examples from the city, and the cross-validated claim on all `roads`."""
     background = city[:_BACKGROUND_ROADS]
     label = np.concatenate([np.where(own, 1, -1), 0 * background])
     weights, scores = _regress(
-        inputs[:, np.append(roads, background)], label, np.append(fold, 0 * background - 1)
+        inputs[:, np.append(roads, background)], label, np.append(fold, 0 * background - 1), progress
     )
     odds = (scores[1] - scores[0])[: len(roads)]
     # A road is like the examples if it scores nearly as well as the weakest tenth of them.
@@ -135,7 +142,9 @@ def _fit_claim(
     return claim, expit(_SHARPNESS * (odds - threshold))
 
 
-def _regress(inputs: np.ndarray, label: np.ndarray, fold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _regress(
+    inputs: np.ndarray, label: np.ndarray, fold: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
     """Weights with all classes balanced, and each road's scores without its fold. Label -1 is only scored."""
     from sklearn.linear_model import LogisticRegression
 
@@ -150,7 +159,7 @@ def _regress(inputs: np.ndarray, label: np.ndarray, fold: np.ndarray) -> tuple[n
 
     weights = fit(label >= 0)
     scores = weights @ inputs
-    for number in np.unique(fold[fold >= 0]):
+    for number in progress.paused().each(np.unique(fold[fold >= 0])):
         # A class that lies wholly in this fold keeps its examples, and `_validations` gives it no figures.
         kept = (label >= 0) & ((fold != number) | ~np.isin(label, label[fold != number]))
         scores[:, fold == number] = fit(kept) @ inputs[:, fold == number]
