@@ -87,11 +87,14 @@ def test_the_output_keeps_the_streets_and_opens_styled(typed, town):
         "gt_use",
         "gt_share",
         "gt_entropy",
+        "gt_theme",
+        "gt_theme_words",
         "gt_activity",
         "gt_venues",
         "gt_movement",
         "gt_why",
         "gt_basis",
+        "gt_written",
         *(f"gt_p{n}" for n in range(1, 6)),
     ]
     assert layer.fields().names() == own + added
