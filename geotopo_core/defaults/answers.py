@@ -1,7 +1,6 @@
 """Defaults and limits of the analyses of typed streets."""
 
 from .frontage import COVERS
-from .uses import BACKGROUND_USES as BACKGROUND_USES
 from .uses import BUSINESS
 from .venues import GROUPS
 

@@ -96,6 +96,6 @@ COMMONEST_WORDS = 10
 COMMON_LIFT = 4.0
 THUMBNAIL_PIXELS = 160
 # A longer list among the settings is only counted.
-LISTED_VALUES = 200
+LISTED_VALUES = 40
 # A sampler has levelled off when the last quarter of its sweeps brings at most this part of its gain.
 SETTLED_GAIN = 0.02

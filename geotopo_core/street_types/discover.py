@@ -151,10 +151,10 @@ def log_tallies(words: Sequence[StreetWords], method: str, progress: Progress) -
 def log_types(result: Result, progress: Progress) -> None:
     """Log how many streets got a type, and why the others did not."""
     typed = int((result.types > 0).sum())
-    progress.log(f"Typed {typed:,} of {len(result.types):,} streets with {len(result.names)} types.")
+    progress.log(f"Typed {typed:,} of {len(result.types):,} street segments with {len(result.names)} types.")
     reasons, counts = np.unique(result.basis[result.types == 0].astype(str), return_counts=True)
     for reason, count in zip(reasons, counts, strict=True):
-        progress.log(f"{count:,} streets have {reason}.")
+        progress.log(f"{count:,} segments have {reason}.")
     if result.fit.themes:
         progress.log(result.fit.themes.summary())
     progress(1)

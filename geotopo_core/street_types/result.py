@@ -110,7 +110,7 @@ class Result:
 
     def __repr__(self) -> str:
         listed = "".join(f"\n{number:4}  {name}" for number, name in enumerate(self.names, 1))
-        return f"{(self.types > 0).sum():,} of {len(self.types):,} streets have a type:{listed}"
+        return f"{(self.types > 0).sum():,} of {len(self.types):,} street segments have a type:{listed}"
 
     # The streets, and what they were typed from
 

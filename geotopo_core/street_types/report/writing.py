@@ -127,15 +127,12 @@ def _settings(result: Result) -> list[tuple[str, str]]:
 
 
 def _setting_text(value: Any) -> str:
+    if isinstance(value, Mapping | list | tuple) and len(value) > defaults.LISTED_VALUES:
+        return f"{len(value):,} values"
     if isinstance(value, Mapping):
-        return "; ".join(
-            _setting_text(inner) if isinstance(inner, Mapping) else f"{key}: {_setting_text(inner)}"
-            for key, inner in value.items()
-            if not isinstance(inner, list | tuple) or inner
-        )
+        return "; ".join(f"{key}: {text}" for key, inner in value.items() if (text := _setting_text(inner)))
     if isinstance(value, list | tuple):
-        few = len(value) <= defaults.LISTED_VALUES
-        return ", ".join(map(_setting_text, value)) if few else f"{len(value):,} values"
+        return ", ".join(map(_setting_text, value))
     text = "automatic" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
     # The report is handed on, and its readers need not learn the folders of the author's disk.
     return PureWindowsPath(text).name if PureWindowsPath(text).root else text

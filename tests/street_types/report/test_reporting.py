@@ -148,11 +148,12 @@ def test_settings_hold_no_path(result, report):
         "network": "/home/me/net.onnx",
         "table": r"C:\Users\me\t.csv",
         "preparation": [[0.5, 0.25], 299],
+        "counts": dict.fromkeys(range(500), 1),
     }
     text = text_of(
         report(replace(result, data=replace(result.data, words=[replace(result.words[0], recipe=recipe)])))
     )
-    assert "network: net.onnx; table: t.csv; preparation: 0.5, 0.25, 299" in text
+    assert "network: net.onnx; table: t.csv; preparation: 0.5, 0.25, 299; counts: 500 values" in text
 
 
 def test_an_applied_model_has_no_fit(streets, result, report):
