@@ -162,12 +162,15 @@ def predict_outcome(
         progress.log(f"{label}: RMSE {errors}.")
     gain, effects = None, []
     if types:
-        rmse = np.array([own["spatial"].rmse for own in scores.values()])
-        with_types = np.array([label.endswith(tuple(types)) for label in scores])
-        gain = float(
-            1
-            - rmse[with_types].min()
-            / max(rmse[~with_types & (np.array(list(scores)) != "themes")].min(), 1e-12)
+        # The profile and the themes come from the same data as the types, so they are no baseline for them.
+        rmse = {
+            key: own["spatial"].rmse
+            for key, own in scores.items()
+            if "profile" not in key and key != "themes"
+        }
+        without = min(error for label, error in rmse.items() if not label.endswith(tuple(types)))
+        gain = 1 - min(error for label, error in rmse.items() if label.endswith(tuple(types))) / (
+            without or 1
         )
         (shares, names), lengths = next(iter(types.values())), graph.counted_lengths[used]
         # With few folds every difference would be unclear, so this test has as many as the streets allow.

@@ -56,7 +56,7 @@ def test_threads_do_not_change_the_predictions(city):
 
 
 def test_an_outcome_without_variation_is_refused(city):
-    with pytest.raises(GeoTopoError, match="is 0 on all 240 streets"):
+    with pytest.raises(GeoTopoError, match="is 0 on all 240 street segments"):
         CrossValidation(city[0], np.zeros(240))
 
 
