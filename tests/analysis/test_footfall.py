@@ -164,3 +164,14 @@ def test_a_bridge_drawn_by_hand_joins_the_streets_and_draws_walkers_to_its_ends(
 def test_a_result_keeps_the_transit_stops_among_its_venues():
     result = gt.discover(streets(), shops(("bus_stop", (1150, 1105))))
     assert gt.estimate_footfall(result).figures["n_stops"] == 1
+
+
+def test_a_new_street_has_the_footfall_that_it_would_have_if_it_were_there():
+    layer = replace(streets(), columns={})
+    row = GRID.street(7, 7, 8)
+    scheme = gt.compare_footfall(
+        layer.take(np.delete(np.arange(len(layer)), row)), new_streets=layer.take(row)
+    )
+    after, built = scheme.numbers("gt_footfall"), gt.estimate_footfall(layer).numbers("gt_footfall")
+    # A scheme is relative to the median street before it, so only ratios are equal.
+    assert after[-1] / after[0] == pytest.approx(built[row[0]] / built[0], rel=0.01)

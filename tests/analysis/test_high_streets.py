@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shapely
 
 import geotopo_core as gt
+from geotopo_core.defaults.streets import USE_CORRECTED
 from tests.grid_town import BLOCK_M, CORNER, CRS, SHOPS, Grid
 
 
@@ -108,3 +111,31 @@ def test_a_town_without_centres_gives_an_empty_answer(grid, tmp_path):
 def test_each_place_on_the_map_holds_the_rows_of_its_centre(grid):
     places = gt.high_streets(grid.layer()).map.places
     assert places[1].name == "Street 10" and places[1].rows.tolist() == sorted(grid.street(10, 8, 13))
+
+
+def with_fields(layer, **fields):
+    return replace(layer, columns={**layer.columns, **fields})
+
+
+def test_a_centre_takes_the_layers_own_footfall_and_a_theme_of_a_quarter_of_its_length(grid):
+    themes = np.full(len(grid.names), None)
+    themes[[*grid.street(10, 8, 10), *grid.street(1, 1, 2)]] = "antiques"
+    footfall = np.where(grid.names == "Street 10", 900.0, 40.0)
+    centres = gt.high_streets(with_fields(grid.layer(), gt_theme=themes, gt_footfall=footfall))
+    assert centres.texts("gt_theme") == ["", "antiques", ""]
+    assert centres.numbers("gt_footfall").tolist() == [40, 900, 40]
+
+
+def test_a_dense_old_town_is_more_than_one_centre():
+    grid = Grid(6)
+    centres = gt.high_streets(grid.paint(np.arange(len(grid.names)), SHOPS).layer())
+    assert len(centres) > 1 and centres.numbers("gt_length_m").max() <= 3500
+
+
+def test_a_use_that_was_corrected_by_hand_is_certain(grid):
+    grid.shares[grid.avenue(1, 14, 15)] = [0.6, 0, 0.4, 0, 0]
+    layer = grid.layer()
+    layer = with_fields(layer, gt_venues=np.ceil(layer.numbers("gt_venues") / 5) * 5)
+    assert gt.high_streets(layer).numbers("gt_confidence")[-1] == 0.6
+    basis = np.where(grid.names == "Avenue 1", USE_CORRECTED, None)
+    assert gt.high_streets(with_fields(layer, gt_basis=basis)).numbers("gt_confidence")[-1] == 1
