@@ -103,8 +103,8 @@ def _brandes(
                     entry_node[new], entry_m[new] = there, further
                     n_entries = np.uint32(n_entries + (further < metres[there]))
                     metres[there] = min(metres[there], further)
-                for new in range(first_new, np.uint32(n_entries + 1)):
-                    _insert(following, entry_m, np.uint32(entry_m[new] * per_metre + 1), np.uint32(new))
+                for i in range(first_new, np.uint32(n_entries + 1)):
+                    _insert(following, entry_m, np.uint32(entry_m[i] * per_metre + 1), np.uint32(i))
                 n_paths[here], settled[n_settled], links_until[n_settled] = total, here, n_links
                 settled_m[n_settled] = so_far
                 n_settled = np.uint32(n_settled + 1)
