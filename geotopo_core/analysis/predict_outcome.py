@@ -163,11 +163,8 @@ def predict_outcome(
     gain, effects = None, []
     if types:
         # The profile and the themes come from the same data as the types, so they are no baseline for them.
-        rmse = {
-            key: own["spatial"].rmse
-            for key, own in scores.items()
-            if "profile" not in key and key != "themes"
-        }
+        plain = [label for label in scores if "profile" not in label and "themes" not in label]
+        rmse = {label: scores[label]["spatial"].rmse for label in plain}
         without = min(error for label, error in rmse.items() if not label.endswith(tuple(types)))
         gain = 1 - min(error for label, error in rmse.items() if label.endswith(tuple(types))) / (
             without or 1

@@ -152,7 +152,7 @@ def test_the_prediction(result, page_of):
     for name, row in table_with(page, "Error, spatial").items():
         errors[name] = np.sqrt(np.mean(found.columns(name)["gt_resid"] ** 2))
         assert errors[name] == shown(row["Error, spatial"])
-    errors = {name: error for name, error in errors.items() if "profile" not in name and name != "themes"}
+    errors = {name: error for name, error in errors.items() if "profile" not in name and "themes" not in name}
     best, without = (
         min(e for name, e in errors.items() if ("types" in name) == side) for side in (True, False)
     )
