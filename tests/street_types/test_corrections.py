@@ -168,3 +168,12 @@ def test_no_output_replaces_the_corrections(layers, tmp_path):
     gt.write_layer(marking(HOMES, gt_use="green"), path := tmp_path / "fixes.gpkg")
     with pytest.raises(gt.GeoTopoError, match="input"):
         gt.discover(town.STREETS, layers, corrections=path).to_file(path)
+
+
+def test_thirty_corrections_that_contradict_the_model_change_few_other_streets(plain, layers):
+    parks, works = (np.flatnonzero(use == town.USES)[::2] for use in ("green", "industrial"))
+    rows = np.append(parks[:15], works[:15])
+    after = gt.apply_street_types(
+        plain.model, town.STREETS, layers, corrections=marking(rows, gt_use="residential")
+    )
+    assert 0 < np.delete(after.street_uses != plain.street_uses, rows).sum() <= 0.03 * len(town.STREETS)
