@@ -3,9 +3,8 @@
 import os
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,14 @@ from ..io.atomic import PathLike
 from ..io.model_file import PHOTO_LOCATOR, checking_contents, prefixed, read_model, section, write_model
 from ..progress import QUIET, Progress
 from ..utils.options import check_choice, check_whole
-from .collection import NOBODY, Collection, Tags
+from .answers import Answerer
+from .collection import Collection, Tags
 from .gazetteer.table import Gazetteer
 from .guess import Guess
-from .method import Basis, Method
+from .method import Method
+from .provenance import Provenance
 from .radius import RadiusModel, fit_radius_model
 from .recognition.patches import N_BITS
-from .timeline import Fixes, interpolate, mask_unknown_owners
 
 _CLASSES = {
     "geotopo": ("places.method", "PlaceTreeLocator"),
@@ -36,32 +36,12 @@ _CLASSES = {
     "mapping": ("baselines", "Mapping"),
 }
 OPTIONS = (
-    "n_alternatives",
-    "n_jobs",
-    "n_neighbours",
-    "word_vectors",
-    "preset",
-    "device",
-    "levels",
-    "n_rounds",
+    *("n_alternatives", "n_jobs", "n_neighbours"),
+    *("word_vectors", "preset", "device", "levels", "n_rounds"),
 )
 _MAXIMA = {"n_alternatives": defaults.MAX_ALTERNATIVES, "n_neighbours": defaults.MAX_NEIGHBOURS}
-_CONTENTS = np.array([defaults.NO_EVIDENCE, "tags", "pixels", "tags and pixels"], object)
-_BASES = np.array(
-    [defaults.NO_EVIDENCE, "", "place names", "same author", defaults.TIME, defaults.MATCH], object
-)
 _TIMELINE = ("owners", "times", "exact")
 _NEEDS = {"tags": "tags", "visual": "visual vectors"}
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """How the training photos were read, their names, the files not to overwrite, and their paths."""
-
-    recipe: Mapping[str, Any] = field(default_factory=dict)
-    names: Sequence[str] = ()
-    sources: Sequence[Any] = ()
-    paths: Sequence[str] = ()
 
 
 _NO_PROVENANCE = Provenance()
@@ -188,10 +168,7 @@ class PhotoLocator:
             held_out, blind, photos.authors, "patches" in model.uses and photos.patches.size > 0
         )
         self.model_, self.rows_, self.n_dimensions_ = model, rows, photos.visual.shape[1]
-        labels, paths = (
-            [texts[row] for row in rows if texts] for texts in (provenance.names, provenance.paths)
-        )
-        self.provenance_ = replace(provenance, names=labels, paths=paths if photos.patches.size else ())
+        self.provenance_ = provenance.take(rows, with_paths=photos.patches.size > 0)
         progress(1)
         return self
 
@@ -199,10 +176,8 @@ class PhotoLocator:
     def untrained(cls) -> "PhotoLocator":
         """Return a locator that uses only place names and time."""
         locator = cls()
-        locator.model_, locator.radii_ = (
-            _new_method(locator.method, defaults.SEED, {}),
-            RadiusModel.untrained(),
-        )
+        locator.model_ = _new_method(locator.method, defaults.SEED, {})
+        locator.radii_ = RadiusModel.untrained()
         locator.rows_, locator.n_dimensions_, locator.provenance_ = np.zeros(0, int), 0, _NO_PROVENANCE
         return locator
 
@@ -260,88 +235,7 @@ class PhotoLocator:
                 f"The photos' vectors have {photos.visual.shape[1]:,} values, and the locator was trained on "
                 f"{self.n_dimensions_:,}. Describe all photos in the same way."
             )
-        guess = self._predict_with_owners(model, photos, located, progress)
-        matched = (guess.basis == defaults.MATCH) & (photos.owners != NOBODY)
-        if not np.isin(photos.owners[~matched], photos.owners[matched]).any():
-            return guess
-        # Verified matches count as located photos, and help to place those taken before and after them.
-        anchors = replace(photos.without_visual(), lonlat=guess.lonlat).take(matched)
-        located = Collection.by_owner_and_time([anchors, located] if located else [anchors])
-        others = replace(photos, owners=np.where(matched, NOBODY, photos.owners))
-        second = self._predict_with_owners(model, others, located, progress.paused())
-        changed = (second.radius_m != guess.radius_m) & ~matched
-        # A few matches do not tell how fast the person moved, so a radius from their times is doubled.
-        radius_m = np.where(changed & (second.basis == defaults.TIME), 2, 1) * second.radius_m
-        radius_m = np.hypot(radius_m, changed * np.median(guess.radius_m[matched]))
-        # An unverified match that lies where the time points is more exact than the interpolation.
-        agrees = (guess.basis == "pixels") & (second.basis == defaults.TIME)
-        agrees &= sphere.great_circle_m(guess.lonlat, second.lonlat) <= 2 * radius_m
-        return replace(
-            second, lonlat=np.where(agrees[:, None], guess.lonlat, second.lonlat), radius_m=radius_m
-        )
-
-    def _predict_with_owners(
-        self, model: Method, photos: Collection, located: Collection | None, progress: Progress
-    ) -> Guess:
-        own = model.own_photos(photos, located)
-        fixes = interpolate(photos, own) if own else Fixes.none(len(photos))
-        # Interpolation is more exact than the owner's other photos of the day.
-        photos = mask_unknown_owners(photos, own, unless=np.isfinite(fixes.radius_m))
-        return self._predict_distinct(model, photos, own, progress).with_fixes(fixes, defaults.TIME)
-
-    def _predict_distinct(
-        self, model: Method, photos: Collection, own: Collection | None, progress: Progress
-    ) -> Guess:
-        # Photos are often tagged in bulk, so each distinct query is predicted once.
-        word_order = photos.word_order @ np.random.default_rng(0).random(photos.word_order.shape[1])
-        keys = photos.content_keys() + word_order, photos.owners, np.nan_to_num(photos.times)
-        codes = [np.unique(key, return_inverse=True)[1] for key in keys]
-        queries = (codes[0] * len(photos) + codes[1]) + 1j * codes[2]
-        _, first, inverse = np.unique(queries, return_index=True, return_inverse=True)
-        if len(first) == len(photos) > 0:
-            asked, inverse = photos, np.arange(len(photos))
-        else:
-            asked = photos.take(first) if len(photos) else Collection.of(tags=[[]])
-        estimate = model.predict_with(asked, own, progress)
-        places = np.empty((len(asked), 0, 2)) if estimate.places is None else estimate.places
-        basis = estimate.informed * Basis.CONTENT if estimate.basis is None else estimate.basis
-        radius_m = self.radii_(estimate, asked.content)
-        if "patches" in model.uses and asked.patches.size:
-            unverified = (basis == Basis.CONTENT) & ~asked.has_tags
-            radius_m = np.maximum(radius_m, unverified * defaults.MIN_UNVERIFIED_RADIUS_M)
-        return Guess(
-            estimate.lonlat[inverse],
-            radius_m[inverse],
-            estimate.informed[inverse],
-            np.append(self.rows_, -1)[estimate.neighbours][inverse],
-            [list(estimate.tags[row]) if estimate.tags else [] for row in inverse.tolist()],
-            places[inverse],
-            (places[..., 0] if estimate.probabilities is None else estimate.probabilities)[inverse],
-            getattr(model, "reach_m_", None),
-            np.where(basis == Basis.CONTENT, _CONTENTS[asked.content], _BASES[basis])[inverse],
-        )
-
-    def similar_names(self, rows: np.ndarray) -> list[list[str]]:
-        """Return the names of the training photos in `Guess.similar`."""
-        known = np.searchsorted(self.rows_, rows).tolist()
-        return [
-            [
-                self.provenance_.names[at] if self.provenance_.names else f"row {row + 1}"
-                for at, row in zip(*pair, strict=True)
-                if row >= 0
-            ]
-            for pair in zip(known, rows.tolist(), strict=True)
-        ]
-
-    def matched_photos(self, guess: Guess) -> np.ndarray:
-        """Return the path, or else the name, of each photo's verified match, or None."""
-        paths, found = self.provenance_.paths, np.full(len(guess), None)
-        for photo in np.flatnonzero(guess.basis == defaults.MATCH):
-            path = paths[np.searchsorted(self.rows_, guess.similar[photo, 0])] if paths else ""
-            found[photo] = (
-                str(Path(path).expanduser()) if path else self.similar_names(guess.similar[[photo]])[0][0]
-            )
-        return found
+        return Answerer(model, self.radii_, self.rows_).answer(photos, located, progress)
 
     @property
     def regions_(self) -> Any:
@@ -384,12 +278,7 @@ class PhotoLocator:
             "random_state": model.random_state,
             "options": options,
             "n_dimensions": self.n_dimensions_,
-            "recipe": dict(self.provenance_.recipe),
-            "names": [
-                f"row {row + 1}" if "@" in name else name
-                for row, name in zip(self.rows_, self.provenance_.names, strict=False)
-            ],
-            "paths": [_without_user(path) for path in self.provenance_.paths],
+            **self.provenance_.to_stored(),
             "learned": learned,
         }
         arrays = prefixed("learned.", arrays)
@@ -403,7 +292,9 @@ class PhotoLocator:
         locator.model_.restore(meta["learned"], section("learned.", arrays))
         locator.radii_ = RadiusModel.from_arrays(section("radii.", arrays))
         locator.rows_, locator.n_dimensions_ = arrays["rows"], meta["n_dimensions"]
-        locator.provenance_ = Provenance(meta["recipe"], meta["names"], paths=meta.get("paths", ()))
+        locator.provenance_ = Provenance(
+            meta["recipe"], meta["names"], meta.get("paths", ()), rows=arrays["rows"]
+        )
         return locator
 
     def _fitted(self) -> Method:
@@ -448,12 +339,6 @@ def _usable_content(model: Method, photos: Collection, progress: Progress) -> Co
         # In a comparison of methods, the vectors are those that the others use.
         return photos.with_patches(photos.patches, progress.paused())
     return photos if "visual" in model.uses else photos.without_visual()
-
-
-def _without_user(path: str) -> str:
-    """Shorten the home folder to "~". Drop a path with an e-mail address, as cloud drives have in theirs."""
-    home = f"{Path.home()}{os.sep}"
-    return "" if "@" in path else f"~{os.sep}{path.removeprefix(home)}" if path.startswith(home) else path
 
 
 def _needs(uses: Sequence[str]) -> str:

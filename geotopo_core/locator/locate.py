@@ -18,11 +18,12 @@ from ..photos.embedder import Embedder
 from ..photos.folders import PATH
 from ..progress import QUIET, Progress
 from .collection import NOBODY
-from .estimator import OPTIONS, PhotoLocator, Provenance, given, load_locator, method_class, option_names
+from .estimator import OPTIONS, PhotoLocator, given, load_locator, method_class, option_names
 from .gazetteer.local_names import local_names
 from .guess import Guess
 from .neighbours import middle_and_extent
 from .photo_points import Located
+from .provenance import Provenance
 from .radius import LONGEST_M
 from .reading import PhotoReading, cameras, own_locations, photo_names
 from .tracks.placing import TimedPhotos, cover_clock_differences, place_on_track, read_track
@@ -102,7 +103,7 @@ def train_locator(
     layer = reading.layer(photos, opening)
     collection, recipe = reading.for_training(layer, method_class(method).uses, describing)
     paths = layer.texts(PATH) if PATH in layer.columns else []
-    provenance = Provenance(recipe, photo_names(layer), [layer.path, names, word_vectors], paths)
+    provenance = Provenance(recipe, photo_names(layer), paths, [layer.path, names, word_vectors])
     locator.fit_collection(collection, fitting, provenance, gazetteer)
     progress.log(f"The locator learned from {len(locator.rows_):,} photos.")
     return locator
@@ -223,8 +224,8 @@ def locate_photos(
         np.flatnonzero(wanted),
         guess,
         confirmed,
-        model.similar_names(guess.similar),
-        model.matched_photos(guess),
+        model.provenance_.similar_names(guess),
+        model.provenance_.matched_photos(guess),
         sources,
     )
 

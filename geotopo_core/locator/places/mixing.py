@@ -84,7 +84,8 @@ class Candidates(NamedTuple):
 
     def take(self, mask: np.ndarray) -> "Candidates":
         starts = np.concatenate([[0], np.cumsum(mask)])[self.starts]
-        return self._make([starts, *(part[mask] for part in self[1:-1]), self.widest])
+        centre, spread, source, features = (part[mask] for part in self[1:-1])
+        return Candidates(starts, centre, spread, source, features, self.widest)
 
 
 class Mixer(NamedTuple):

@@ -43,7 +43,9 @@ def match_patches(query: np.ndarray, references: np.ndarray) -> tuple:
     distances, support = np.empty((2, len(references), N_PATCHES), np.float32)
     row, nearest, column_min = np.empty((3, N_PATCHES), np.int32)
     matches = np.empty((N_PATCHES, 5), np.int32)
+    query_width = max(int(np.int64(query[-1])), 1)
     for at, reference in enumerate(references):
+        width = max(int(np.int64(reference[-1])), 1)
         column_min[:] = N_BITS
         for i in range(N_PATCHES):
             row[:] = 0
@@ -60,10 +62,9 @@ def match_patches(query: np.ndarray, references: np.ndarray) -> tuple:
         for i in range(N_PATCHES):
             support[at, i] = 0
             if distances[at, i] <= column_min[nearest[i]]:
-                y, x = divmod(i, max(np.int64(query[-1]), 1))
-                other_y, other_x = divmod(nearest[i], max(np.int64(reference[-1]), 1))
-                for field, value in enumerate((np.int64(i), x, y, other_x - x, other_y - y)):
-                    matches[n_matches, field] = value
+                y, x = divmod(i, query_width)
+                other_y, other_x = divmod(nearest[i], width)
+                matches[n_matches] = i, x, y, other_x - x, other_y - y
                 n_matches += 1
         for a in range(n_matches):
             n_agreeing = -1

@@ -80,7 +80,7 @@ class References:
             axis=1
         )
 
-        lonlat, best, points = self.lonlat[rows], [], []
+        lonlat, best, points = self.lonlat[rows], list[int](), []
         remaining = np.argsort(-scores, kind="stable")
         while len(remaining) and len(best) < _N_PLACES:
             best.append(remaining[0])
