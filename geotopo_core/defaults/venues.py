@@ -33,6 +33,8 @@ VENUE_NAMES = (
 NOT_VENUE_NAMES = (
     r"(?<![a-z\d])(?:tree|species|crime|offen[cs]e|incident|request|complaint|311|collision)s?(?![a-z\d])"
 )
+# A layer holds trees, crimes or requests if this share of its items have one of their words.
+OTHER_ITEM_SHARE = 0.25
 # The default method refuses to draw a map if more than this share of all venues are not understood,
 # and they are at least this many. At that share, Dresden's high streets keep an F1 of about 0.85.
 MAX_UNKNOWN_SHARE, MIN_UNKNOWN_VENUES = 0.3, 50

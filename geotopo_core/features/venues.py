@@ -16,7 +16,7 @@ from ..io.layer import Layer
 from ..io.layers import write_layer
 from ..progress import QUIET, Progress
 from .vocabulary.english import is_institution
-from .vocabulary.schemes import VENUES, classify_layer, interpret_all
+from .vocabulary.schemes import UNCLEAR, UNREAD_VENUES, VENUES, classify_layer, interpret_all
 from .words.categories import Categories
 from .words.table import StreetWords
 
@@ -91,25 +91,23 @@ def check_categories(words: Sequence[StreetWords], has_polygons: bool, progress:
     """
     recipes = _venue_recipes([one for one in words if one.weight])
     for one in (one for one in words if one.kind == "categories" and one.weight and one.name not in recipes):
-        log = progress.log if recipes else progress.warn
-        log(f"The categories of '{one.name}' were not understood as venues, and are read as plain words.")
+        progress.log(f"The categories of '{one.name}' are read as plain words, and not as venues.")
     table = _table(recipes)
     layers, counts, groups = (table.columns[field] for field in ("layer", "count", "group"))
     unknown, places = counts * (groups == defaults.UNKNOWN), counts * (groups != defaults.NO_VENUE)
     lines = []
     for name, recipe in recipes.items():
-        own = layers == name
-        examples = ", ".join(f"{word} ({n:,})" for word, n in unknown_categories(table.take(own)))
+        own, schemes = layers == name, ", ".join(recipe.get("schemes", ["en"]))
         share = 1 - unknown[own].sum() / max(places[own].sum(), 1)
-        lines.append(
-            f"'{name}': {share:.0%} of the venues have a category that is understood "
-            f"({', '.join(recipe.get('schemes', ['en']))})."
-            + f" Not understood: {examples}."
-            * bool(examples)
-        )
+        line = f"'{name}': {share:.0%} of the venues have a category that is understood ({schemes})."
+        examples = ", ".join(f"{word} ({n:,})" for word, n in unknown_categories(table.take(own)))
+        lines.append(f"{line} Not understood: {examples}." if examples else line)
     is_too_many = unknown.sum() > defaults.MAX_UNKNOWN_SHARE * places.sum()
-    claims_uses = has_polygons or any(recipe["holds"] == VENUES for recipe in recipes.values())
-    if is_too_many and claims_uses and unknown.sum() >= defaults.MIN_UNKNOWN_VENUES:
+    if any(recipe["holds"] == VENUES for recipe in recipes.values()):
+        would_mislead = is_too_many and unknown.sum() >= defaults.MIN_UNKNOWN_VENUES
+    else:
+        would_mislead = has_polygons and bool(recipes)
+    if would_mislead:
         name = re.sub(r"\W+", "_", layers[np.argmax(unknown)])[:40]
         path = Path(tempfile.mkdtemp(prefix="geotopo_")) / f"{name}_categories.csv"
         write_layer(table, path)
@@ -131,28 +129,24 @@ def _recipe_of(words: StreetWords) -> Mapping[str, Any]:
         return words.recipe
     totals = np.bincount(words.evidence.indices, words.evidence.data, len(words.vocabulary))
     counts = dict(zip(words.vocabulary, totals.tolist(), strict=True))
-    return words.recipe | {"counts": counts, "holds": classify_layer(counts, words.recipe, "")}
+    return words.recipe | {"counts": counts, "holds": classify_layer(counts, words.recipe, words.name)}
 
 
 def _venue_recipes(words: Sequence[StreetWords]) -> dict[str, Mapping[str, Any]]:
-    return {one.name: recipe for one in words if (recipe := _recipe_of(one)).get("holds", "words") != "words"}
+    """Return the recipes of the layers of venues. Without any, an unclear layer must be meant as one."""
+    recipes = {one.name: _recipe_of(one) for one in words}
+    holds = {name: recipe.get("holds") for name, recipe in recipes.items()}
+    wanted = (VENUES, UNREAD_VENUES) if VENUES in holds.values() else (UNREAD_VENUES, UNCLEAR)
+    return {name: recipe for name, recipe in recipes.items() if holds[name] in wanted}
 
 
 def _table(recipes: Mapping[str, Mapping[str, Any]]) -> Layer:
     shown = {"": defaults.UNKNOWN, FURNITURE: defaults.NO_VENUE}
-    rows = [
-        (
-            name,
-            category,
-            round(count),
-            shown.get(group, group),
-            rule,
-            english if english != category else None,
-        )
-        for name, recipe in recipes.items()
-        for (category, count), (group, english, rule) in zip(
-            recipe["counts"].items(), interpret_all(list(recipe["counts"]), recipe), strict=True
-        )
-    ]
+    rows = []
+    for name, recipe in recipes.items():
+        meanings = interpret_all(list(recipe["counts"]), recipe)
+        for (category, count), (group, english, rule) in zip(recipe["counts"].items(), meanings, strict=True):
+            translation = english if english != category else None
+            rows.append((name, category, round(count), shown.get(group, group), rule, translation))
     columns = dict(zip(_FIELDS, np.array(rows, object).reshape(-1, len(_FIELDS)).T, strict=True))
     return Layer("categories", columns=columns | {"count": columns["count"].astype(np.int64)})

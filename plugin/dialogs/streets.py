@@ -60,6 +60,10 @@ class StreetAlgorithm(Algorithm):
             optional=True,
         )
         self.suggest("VENUES", "category", "osm_tag")
+        self.add_category_options()
+        self.add_frontage_layers()
+
+    def add_category_options(self) -> None:
         self.add_layer(
             "GROUPS",
             "Table that puts your own categories into groups",
@@ -74,7 +78,6 @@ class StreetAlgorithm(Algorithm):
             ("yes", "no"),
             **RARE,
         )
-        self.add_frontage_layers()
 
     def add_texts(self, usual_fields: bool = True) -> None:
         self.add_layer(
@@ -327,16 +330,21 @@ def _item_modality(job: Job, name: str, progress: Progress) -> Any:
         texts = job.layer(name, field and [field, author or AUTHOR_FIELDS], progress=progress)
         return gt.Text(texts, field or gt.Text.field, author=author, max_radius=radius)
     if name == "VENUES":
-        field, groups = job["VENUE_FIELD"], job.optional_layer("GROUPS")
+        field = job["VENUE_FIELD"]
         venues = job.layer(name, field and [field, VENUE_FIELDS], progress=progress)
-        options = {"groups": groups, "venues": {"yes": True, "no": False}.get(job["HOLDS_VENUES"])}
-        return gt.Categories(venues, field or gt.Categories.field, max_radius=radius, **options)
+        return gt.Categories(venues, field or gt.Categories.field, max_radius=radius, **category_options(job))
     source = job.source(name)
     # Given the path, the library streams the vectors, which are too large to read at once.
     if source.is_plain_file() and source.address.path.lower().endswith(".gpkg"):
         path = f"{source.address.path}|layername={source.address.layername or ''}"
         return gt.Photos(path, name=source.name, crs=source.address.crs, max_radius=radius)
     return gt.Photos(job.layer(name, progress=progress), max_radius=radius)
+
+
+def category_options(job: Job) -> dict[str, Any]:
+    """What `add_category_options` declared."""
+    holds_venues = {"yes": True, "no": False}.get(job["HOLDS_VENUES"])
+    return {"groups": job.optional_layer("GROUPS"), "venues": holds_venues}
 
 
 def fit_options(job: Job, streets: "gt.Layer") -> dict[str, Any]:

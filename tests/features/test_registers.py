@@ -142,6 +142,24 @@ def test_a_register_that_is_not_understood_is_refused_until_its_table_is_filled_
     assert gt.discover(town.STREETS, [gt.Categories(register, venues=False), *polygons]).names
 
 
+def test_unknown_categories_are_refused_whatever_the_layers_name_unless_other_venues_are_understood():
+    def items(*kinds):
+        return gt.Categories(town.venues({"shopping": kinds}), name="data")
+
+    buildings = gt.Buildings(town.buildings())
+    with pytest.raises(gt.GeoTopoError, match="not understood"):
+        gt.discover(town.STREETS, [items("K1", "K2"), buildings])
+    known = gt.Categories(town.venues({"shopping": ["clothes"]}), name="known")
+    assert gt.discover(town.STREETS, [items("K1", "K2"), known, buildings]).names
+    for kinds in ("Tilia cordata", "Xq"), ("Pothole", "Noise - Residential"):
+        assert gt.discover(town.STREETS, [items(*kinds), buildings]).names
+
+
+def test_a_table_of_groups_survives_a_spreadsheet_that_drops_zeros():
+    source = gt.Categories(venues(category=["0007", "3.10"]), groups={"7": "fashion", "3.1": "cafes"})
+    assert gt.category_table(source).texts("group") == ["fashion", "cafes"]
+
+
 def test_the_report_shows_the_commonest_categories_that_were_not_understood(tmp_path):
     register = town.venues({"shopping": ["clothes"] * 9 + ["<Xq>"], "nightlife": ["bar"]})
     gt.discover(town.STREETS, gt.Categories(register), n_types=3).report(tmp_path / "report.html")

@@ -104,6 +104,7 @@ def test_the_tables_name_only_groups_that_exist():
 def test_service_requests_are_no_venues_though_they_end_in_trades():
     counts = {"Street and Sidewalk Cleaning": 50, "Abandoned Vehicle": 20, "Graffiti": 30}
     assert classify_layer(counts, {}, "data kind") == "words"
+    assert classify_layer({"Zv": 9}, {}, "data kind") == "unclear"
     assert classify_layer(counts, {"venues": True}, "data kind") == "venues"
     assert classify_layer({"cafe": 9}, {}, "crimea_20250311 kind") == "venues"
 

@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 from ...data import read_table
 from ...defaults import venues as defaults
 from ...defaults.osm import FURNITURE
+from ..words.lexicon import plain_words
 from ..words.modality import spelling_key
 from .codes import recognise_codes, translate_code
-from .english import english_group, exact_group
+from .english import english_group, exact_group, listed_phrases
 from .languages import recognise_language, translate_name, translate_words
 
 ENGLISH = "en"
-VENUES, UNREAD_VENUES = "venues", "unread venues"
+# What a layer holds: venues that are understood, venues that are not, other items, or either of the last two.
+VENUES, UNREAD_VENUES, WORDS, UNCLEAR = "venues", "unread venues", "words", "unclear"
 
 
 class Meaning(NamedTuple):
@@ -67,29 +69,33 @@ def interpret(category: str, schemes: Sequence[str] = (ENGLISH,)) -> Meaning:
 
 def interpret_all(categories: Sequence[str], recipe: Mapping[str, Any]) -> list[Meaning]:
     """Interpret a layer's categories by its recipe: the user's `groups`, then its `hints` and `schemes`."""
-    own = {spelling_key(category): group for category, group in recipe.get("groups", {}).items()}
+    own = {_table_key(category): group for category, group in recipe.get("groups", {}).items()}
     schemes, hints = tuple(recipe.get("schemes", [ENGLISH])), recipe.get("hints", {})
     meanings = []
     for category in categories:
         meaning = Meaning(*hints[category]) if category in hints else interpret(category, schemes)
-        group = own.get(spelling_key(category))
+        group = own.get(_table_key(category))
         meanings.append(
             meaning if group is None else Meaning(group or FURNITURE, meaning.english, "your table")
         )
     return meanings
 
 
-def classify_layer(counts: Mapping[str, float], recipe: Mapping[str, Any], name: str) -> str:
-    """Return what a layer with this name and these counts of categories holds.
+def _table_key(category: str) -> str:
+    """Return a key that survives a spreadsheet, which turns the codes 0111 and 56.10 into 111 and 56.1."""
+    return str(float(category)) if re.fullmatch(r"\d{1,12}(\.\d+)?", category) else spelling_key(category)
 
-    It is `VENUES`, `UNREAD_VENUES` if it looks like a register of which little is understood, or "words".
+
+def classify_layer(counts: Mapping[str, float], recipe: Mapping[str, Any], name: str) -> str:
+    """Return `VENUES`, `UNREAD_VENUES`, `WORDS` or `UNCLEAR`, from a layer's name and counts of categories.
+
     A layer of trees or service requests has a few words that sound like venues, and they mean nothing.
     """
     if recipe.get("venues") is not None:
-        return VENUES if recipe["venues"] else "words"
+        return VENUES if recipe["venues"] else WORDS
     is_named = bool(re.search(defaults.VENUE_NAMES, name.casefold()))
     if re.search(defaults.NOT_VENUE_NAMES, name.casefold()) and not (is_named or recipe.get("groups")):
-        return "words"
+        return WORDS
     places = known = trade = 0.0
     for count, meaning in zip(counts.values(), interpret_all(list(counts), recipe), strict=True):
         if meaning.group != FURNITURE:
@@ -100,4 +106,8 @@ def classify_layer(counts: Mapping[str, float], recipe: Mapping[str, Any], name:
             trade += count * (meaning.group in defaults.TRADE_GROUPS)
     if known and (recipe.get("groups") or known > defaults.KNOWN_SHARE_OF_VENUES * places):
         return VENUES
-    return UNREAD_VENUES if is_named or trade > defaults.MIN_TRADE_SHARE * places else "words"
+    other_items = listed_phrases("other_items")
+    n_others = sum(n for category, n in counts.items() if other_items & {*zip(plain_words(category))})
+    if not places or n_others > defaults.OTHER_ITEM_SHARE * places:
+        return WORDS
+    return UNREAD_VENUES if is_named or trade > defaults.MIN_TRADE_SHARE * places else UNCLEAR

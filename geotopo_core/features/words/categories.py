@@ -21,7 +21,7 @@ from ...utils.options import check_choice
 from ..venue_rows import find_closed, find_duplicates
 from ..vocabulary.english import is_institution
 from ..vocabulary.fields import find_details, find_hints, split_lists, with_tag_categories
-from ..vocabulary.schemes import VENUES, classify_layer, interpret_all, recognise_schemes
+from ..vocabulary.schemes import UNCLEAR, VENUES, WORDS, classify_layer, interpret_all, recognise_schemes
 from .modality import ItemWords, Modality, UsualField, codes_of, count_matrix, spelling_key
 
 
@@ -73,7 +73,7 @@ class Categories(Modality):
         if recipe is None or "groups" in recipe:
             own |= self._interpret(layer, field, counts, vocabulary, recipe or {})
         progress.check()
-        if own.get("holds") == "words":
+        if own.get("holds") in (WORDS, UNCLEAR):
             return ItemWords(layer, counts, vocabulary, recipe=own)
         names, closed = _venue_names(layer, field), find_closed(layer)
         groups = [meaning.group or meaning.english for meaning in interpret_all(vocabulary, own)]

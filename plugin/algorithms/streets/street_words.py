@@ -7,7 +7,7 @@ from geotopo_core.defaults.venues import VENUE_FIELDS
 
 from ...base import MODEL_FILES, RARE, Group, Job
 from ...dialogs import typed_lists
-from ...dialogs.streets import StreetAlgorithm
+from ...dialogs.streets import StreetAlgorithm, category_options
 
 
 class StreetWords(StreetAlgorithm):
@@ -96,6 +96,7 @@ class StreetWords(StreetAlgorithm):
             MODEL_FILES,
             **RARE,
         )
+        self.add_category_options()
         self.add_output_layer("OUTPUT", "Street words", "The table of words.")
         self.add_output_number("WORD_COUNT", "Different words")
         self.add_output_number("USED_COUNT", "Items used")
@@ -127,7 +128,9 @@ def _modality(job: Job) -> Any:
         return gt.Photos(job.layer("ITEMS"), threshold=job["THRESHOLD"], **options)
     if job["KIND"] != "text":
         field = job["FIELD"] or gt.Categories.field
-        return gt.Categories(job.layer("ITEMS", [field, VENUE_FIELDS]), field, **options)
+        return gt.Categories(
+            job.layer("ITEMS", [field, VENUE_FIELDS]), field, **options, **category_options(job)
+        )
     field, author = job["FIELD"] or gt.Text.field, job["AUTHOR_FIELD"]
     return gt.Text(
         job.layer("ITEMS", [field, author or AUTHOR_FIELDS]),
