@@ -146,7 +146,10 @@ def _match(
     """Pair the corrections with the pieces of street that they lie on. The pairs come by correction."""
     if not corrections:
         return np.zeros(0, int), np.zeros(0, int)
-    shapes, pieces = shapely.from_wkt([each.geometry for each in corrections]), graph.of_pieces({})
+    shapes, pieces = (
+        shapely.from_wkt([each.geometry for each in corrections]),
+        StreetGraph(graph.piece_lines, whole=graph),
+    )
     is_line = shapely.get_dimensions(shapes) == 1
     found = [np.zeros((2, 0), int)]
     if is_line.any():
@@ -201,9 +204,7 @@ def hold_corrections(fit: Fit, graph: StreetGraph, progress: Progress) -> Fit:
     in_part |= {row: "example of its type" for row, each in winner.items() if corrections[each].is_example}
     if corrections and not graph.whole:
         lost = np.setdiff1d(np.arange(len(corrections)), index)
-        progress.log(
-            f"{len(corrections) - len(lost):,} corrections and examples hold, on {len(winner):,} streets."
-        )
+        progress.log(f"Streets that a correction or an example holds: {len(winner):,}.")
         places = shapely.centroid(shapely.from_wkt([corrections[each].geometry for each in lost[:5]]))
         if len(lost):
             progress.warn(

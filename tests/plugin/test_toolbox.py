@@ -16,7 +16,7 @@ IDS = """discoverstreettypes streetsfromosm assigntostreets streetwords fitstree
     trainlocator locatephotos evaluatelocator installdependencies
     streetprofile similarstreets streetcorridors comparetypes routebytype
     findstreets estimatefootfall comparefootfall walkingaccess highstreets districtsummary
-    streettypesfromosm printmap exportlocations""".split()  # noqa: SIM905
+    streettypesfromosm streetstocheck printmap exportlocations""".split()  # noqa: SIM905
 
 
 def test_all_algorithms_are_listed(provider):

@@ -53,3 +53,16 @@ def test_office_buildings_make_office_streets(town, uses):
     columns = {"height": buildings.columns["height"], "building": np.full(len(buildings), "office", object)}
     among_offices = uses_in(replace(town, buildings=replace(buildings, columns=columns)))
     assert np.sum(among_offices == "office") > 1.3 * np.sum(uses == "office")
+
+
+def test_corrections_and_examples_hold_on_an_extract_and_its_pieces(town):
+    names = np.array(town.streets.texts("name"))
+    fixes = town.streets.take(np.flatnonzero(names == "Bulevardi"))
+    fixes = replace(fixes, columns={"gt_use": np.full(len(fixes), "green", object)})
+    guide = gt.Guide("Boulevards", streets=np.flatnonzero(names == "Mannerheimintie"))
+    result = gt.discover(town, corrections=fixes, guides=[guide])
+    for each in result, result.pieces:
+        on = np.array(each.streets.texts("name"))
+        assert set(each.street_uses[on == "Bulevardi"]) == {"green"}
+        assert set(each.types[on == "Mannerheimintie"]) == {1}
+        assert set(on[list(each.fit.corrected)]) == {"Bulevardi", "Mannerheimintie"}

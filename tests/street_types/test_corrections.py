@@ -50,7 +50,7 @@ def test_corrections_hold_are_marked_and_change_little_else(plain, layers, point
         == list(town.uses_of(result)[HOMES])
     )
     assert [row for row, basis in enumerate(result.basis) if basis.startswith("corrected")] == list(HOMES)
-    assert np.delete(result.types != plain.types, HOMES).mean() < 0.05
+    assert np.delete(result.types != plain.types, HOMES).mean() < 0.01
     assert result.names == plain.names
     assert any(line.startswith("Learning from the corrections changed") for line in log)
 

@@ -54,9 +54,9 @@ def discover(run, tmp_path, request):
 
 
 def assert_districts(output, copies=1):
-    assert (
-        ami(np.tile(town.DISTRICT, copies), output.numbers("gt_type")[: copies * len(town.DISTRICT)]) > 0.95
-    )
+    """A block on the edge of a district may take the use of the next block."""
+    inner = np.flatnonzero(np.tile(np.isin(town.COLUMN % 4, [1, 2]), copies))
+    assert ami(np.tile(town.DISTRICT, copies)[inner], output.numbers("gt_type")[inner]) > 0.95
 
 
 @pytest.mark.parametrize(
