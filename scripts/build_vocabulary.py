@@ -151,8 +151,15 @@ def preset_votes(
             yield from (
                 (name, index, Kind.SHOP if is_shop else Kind.NAME, weight) for name in names_of(texts)
             )
-            for place, term in enumerate(re.split("[,、،，]", texts.get("terms", ""))):
-                yield term, index, Kind.SYNONYM, weight / (1 + place / 5)
+            # In a register, goods alone name their shop. A synonym is too unsure to leave a venue out.
+            terms = "" if categories[index][1] == FURNITURE else texts.get("terms", "")
+            for place, term in enumerate(re.split("[,、،，]", terms)):
+                yield (
+                    term,
+                    index,
+                    Kind.SYNONYM,
+                    weight / (1 + place / 5) * (4 if key.startswith("shop/") else 1),
+                )
 
 
 def own_votes(text: str, categories: list[Category]) -> Iterator[Vote]:

@@ -52,24 +52,33 @@ MIN_LANGUAGE_SCORE = 0.25
 # It comes before English if more than this share of all rows are not English.
 MAIN_LANGUAGE_SHARE = 0.3
 
-# The names of fields that may mark a venue as closed for good, and the values that do. None is a past date.
+_YES, _NO = r"^(?:1|1 0|true|t|yes|y|x|ja|j|oui|si|tak)$", r"^(?:0|0 0|false|f|no|n|nein|non|nee|nie)$"
+# The names of fields that may mark a venue as closed for good, and the values that do, in lower case and
+# without accents or punctuation. None stands for a date that has passed.
 CLOSED_VALUES = {
-    r"status|^state$|result|[eé]tat|estado|situa|stato|zustand|状態|상태": (
-        r"^(?!.*(?:tempor|vorüber))(?:.*\b(?:closed|out of business|inactiv|dissolved|cancel|revoked"
-        r"|expired|ceased|terminated|liquidat|struck off|deregist|defunct|surrendered|no longer"
-        r"|fermé|cessé|radié|cerrad|baja$|baixada|encerrad|cessat|chius|erloschen|geschlossen|abgemeldet"
-        r"|gelöscht|opgeheven|wykreśl|폐업|注销)|.*(?:廃業|閉店))"
+    r"statu[st]|^state$|result|[eé]tat|estado|situa|stato|zustand|closed_bucket|状態|状況|상태": (
+        r"^(?!.*(?:tempor|voru|tijdelijk|not closed|no cerrad|non ferm|re ?opened))(?:aac$|verylikelyclosed"
+        r"|.*\b(?:closed|out of business|ina[ckt]ti|dissolved|cancel|revoked|expired|ceased|terminated"
+        r"|liquidat|struck off|deregist|defunct|surrendered|no longer|not (?:active|trading|operating)"
+        r"|fermee?s?\b|cessee?\b|radiee?\b|cerrad|clausurad|baja(?:$| def)|baixada|encerrad|cessat|chius"
+        r"|erloschen|geschlossen|abgemeldet|geloe?scht|aufgegeben|beendet|ruhend|opgeheven|gesloten|beeindigd"
+        r"|uitgeschreven|wykresl|zawieszon|zamkniet|nieaktywn)|.*(?:廃業|閉店|廃止|폐업|注销))"
     ),
     r"^[eé]tat_?administratif": r"^[fc]$",
     r"^situa[cç][aã]o_cadastral": r"^0?[18]$",
-    r"^(?:is_?|permanently_?)?closed$|^(?:defunct|inactive)$": r"^(?:1|true|t|yes|y)$",
-    r"^is_?open$|^(?:is_?)?a[ck]tive?$": r"^(?:0|false|f|no|n|nein)$",
-    r"date.?(?:of.?)?(?:clos|cess|dissol|ferm)|(?:clos(?:ed|ure)|dissol\w+|cessation).?(?:date|on|at)\b|fecha.?(?:de.?)?baja"
-    r"|(?:business|location|dba|trading).?end.?date|^(?:end|clos\w+).?date$|abmeld|廃業年月日|폐업일": None,
+    r"^(?:is.?|permanently.?)?(?:closed|defunct|inactive|geschlossen|gesloten|ferm[eé]|cerrado)$": _YES,
+    r"^(?:is.?)?(?:open|a[ck]tive?|actif|actief|activ[oa]|attiv[oa]|aktywny)$": _NO,
+    r"(?:dat[ea]|datum|fecha).?(?:of.?|d[ei].?)?(?:clos|cess|dissol|ferm|radia|baja|cierre|chius|uitschr|ophef"
+    r"|zako[nń]cz|wykre)|(?:clos(?:ed|ure)|dissol\w+|cessation|cancel\w*).?(?:date|on|at)\b"
+    r"|^(?:end|clos\w+).?date$|(?:business|location|dba|trading).?end.?date"
+    r"|abmeld|l(?:ö|oe)sch\w*datum|^einddatum|廃[業止](?:年月)?日|폐업일": None,
 }
+# The fields that hold a venue's name, the best first: a trading name is better than the owner's.
 VENUE_NAME_FIELDS = (
-    *("name", "dba name", "dba_name", "dba", "business_name", "business name", "businessname", "trade_name"),
-    *("company_name", "companyname", "nom", "nombre", "nom_estab", "nome", "naam", "nazwa", "名称", "店名"),
+    r"name",
+    r"(?:dba|doing.business.as)(?:.?name)?|(?:trade|trading|operating|establishment|facility|display).?name",
+    r"(?:nom.)?enseigne.*|insegna|r[oó]tulo|nombre.comercial|nom_estab|nome.fantasia|handelsnaam|屋号|店名|施設名称?",
+    r"(?:business|company|firmen).?name|nom|nombre|nome|naam|nazwa(?:.firmy)?|firma|denominazione|名称",
 )
 SOURCE_FIELDS = ("source", "dataset", "provider")
 MAX_SOURCES = 5

@@ -4,21 +4,27 @@ import datetime
 import re
 import string
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache
 
 import numpy as np
 
 from ..defaults import venues as defaults
+from ..errors import GeoTopoError
 from ..geodesy.ground import to_ecef
 from ..io.layer import Layer, fields_named, fold_name
+from ..io.values import plain_text
 from ..utils.arrays import kd_tree
 from .words.modality import ItemWords, codes_of
 
 _NOT_LETTERS = (string.punctuation + " ").encode()
-# Accents, in UTF-8 after decomposition, curly apostrophes, and a leading article.
-_IGNORED_IN_NAMES = re.compile(rb"[\xcc\xcd].|\xe2\x80[\x98\x99]|(?<=\n)the ")
+# Accents, in UTF-8 after decomposition, curly apostrophes, a leading article, and a legal form at the end.
+_IGNORED_IN_NAMES = re.compile(
+    rb"[\xcc\xcd].|\xe2\x80[\x98\x99]|(?<=\n)the | (?:ltd|limited|inc|llc|gmbh|sarl|srl|b\.?v|s\.?l)\.?$",
+    re.MULTILINE,
+)
+_DATE_FORMATS = ("%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %b %Y", "%d %b %y")
 # Venues are sorted along this direction in ECEF space, which no street grid follows.
 _SWEEP_DIRECTION = np.array([0.48, 0.64, 0.6])
 _MAX_SWEEPS = 20
@@ -30,22 +36,40 @@ def find_closed(venues: Layer) -> np.ndarray:
     for field in venues.columns:
         for fields, values in defaults.CLOSED_VALUES.items():
             if re.search(fields, fold_name(field)):
-                says_closed: Callable[[str], object] = partial(re.search, values) if values else _is_past
                 codes, texts = codes_of(venues.texts(field))
-                marked = [bool(says_closed(fold_name(text).replace("_", " "))) for text in texts]
+                if values:
+                    marked = [bool(re.search(values, plain_text(text))) for text in texts]
+                else:
+                    marked = [_is_past(re.sub(r"[T ]\d\d?:.*", "", text)) for text in texts]
                 closed |= np.array([*marked, False])[codes]
     return closed
 
 
+@lru_cache(maxsize=1 << 14)
 def _is_past(date: str) -> bool:
-    """Return whether a date has passed. A licence may end in the future, or in the year 9999."""
-    today = datetime.date.today()
-    with suppress(ValueError):
-        return datetime.date.fromisoformat(date[:10]) <= today
+    """Return whether a date has passed, however it is read. 1900, 1970 and 9999 stand for no date."""
+    today, readings = datetime.datetime.now(), []
+    for date_format in _DATE_FORMATS:
+        with suppress(ValueError):
+            readings.append(datetime.datetime.strptime(plain_text(date), date_format))
+    if readings:
+        return all(reading.year > 1970 and reading <= today for reading in readings)
     if year := re.search(r"(?<!\d)\d{4}(?!\d)", date):
-        return 1900 < int(year[0]) <= today.year
-    # A year of two digits, or a spreadsheet's number of days.
-    return bool(re.search(r"[1-9]\d?[ ./-]\w+[ ./-]\d\d$|^[1-4]\d{4}$", date))
+        return 1970 < int(year[0]) <= today.year
+    # A spreadsheet's number of days, or a year of a Japanese era.
+    return bool(re.search(r"^[34]\d{4}$|^(?:昭和|平成|令和)", date))
+
+
+def find_names(venues: Layer, category_field: str) -> list[str]:
+    """Return each venue's name, or [] if the layer has no names."""
+    for pattern in defaults.VENUE_NAME_FIELDS:
+        for field in venues.columns:
+            is_name = field != category_field and re.fullmatch(pattern, fold_name(field))
+            if is_name and any(names := venues.texts(field)):
+                return names
+    with suppress(GeoTopoError):
+        return venues.texts("names.primary")
+    return []
 
 
 def find_duplicates(venues: Layer, names: Sequence[str], kinds: np.ndarray, used: np.ndarray) -> np.ndarray:
@@ -54,10 +78,8 @@ def find_duplicates(venues: Layer, names: Sequence[str], kinds: np.ndarray, used
     Two rows are one venue if they have the same name and lie close together. Without names, they must be
     at the very same place, or close together and from different sources.
     """
-    duplicates, source_fields = (
-        np.zeros(len(venues), bool),
-        fields_named(venues.columns, defaults.SOURCE_FIELDS),
-    )
+    duplicates = np.zeros(len(venues), bool)
+    source_fields = fields_named(venues.columns, defaults.SOURCE_FIELDS)
     if not (names or source_fields) or venues.crs is None:
         return duplicates
     points, keys = to_ecef(venues.centres(), venues.crs), _name_keys(names or [""] * len(venues))

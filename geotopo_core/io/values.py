@@ -3,6 +3,7 @@
 import datetime
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,6 +34,12 @@ def as_text(value: Any) -> str:
     if value is None or (isinstance(value, float | np.floating) and value != value):
         return ""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else field_text(value)
+
+
+def plain_text(label: str) -> str:
+    """Return a label's words without case, accents or punctuation, joined by spaces."""
+    bare = re.sub(r"[\u0300-\u036f]|['’]", "", unicodedata.normalize("NFKD", label.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare).replace("&", " and ")))
 
 
 def time_zone(times: np.ndarray) -> str | None:

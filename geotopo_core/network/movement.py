@@ -12,7 +12,7 @@ from ..defaults.osm import NAMED_ONLY
 from ..defaults.streets import MOVEMENTS
 from ..io.layer import Layer, fields_named, name_field_in
 from ..io.tags import PACKED_FIELDS, is_covered, map_tags
-from ..io.values import labels_of, structure
+from ..io.values import labels_of, plain_text, structure
 
 NOT_WALKABLE = ("railway", "ferry", "no road")
 _MAX_CLASSES = 60
@@ -108,9 +108,9 @@ def _kind(road_class: str) -> str:
 
 
 def _kind_of_label(label: str) -> str:
-    words = " ".join(re.findall(r"[^\W_]+", label.lower()))
+    words = plain_text(label)
     affirmed = _DENIED.sub("", words)
     for rule in read_table("roads")["kinds"]:
-        if any(f" {phrase} " in f" {affirmed} " for phrase in rule["phrases"].split(", ")):
+        if any(f" {plain_text(phrase)} " in f" {affirmed} " for phrase in rule["phrases"].split(", ")):
             return str(rule["kind"])
     return "local" if affirmed.strip() != words else ""

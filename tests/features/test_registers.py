@@ -1,3 +1,4 @@
+import datetime
 import re
 from dataclasses import replace
 
@@ -47,6 +48,13 @@ def groups(source, field="category"):
         ("closed_at", "22:00", "3/4/19"),
         ("etatAdministratifEtablissement", "A", "F"),
         ("Location End Date", "12/31/2999", "06/30/2016"),
+        ("Statut", "Fermé temporairement", "FERMEE"),
+        ("status", "Not closed", "GELOESCHT"),
+        ("LICENSE STATUS", "AAI", "AAC"),
+        ("Is Active", "1.0", "0.0"),
+        ("actief", "ja", "nee"),
+        ("date_de_fermeture", "1900-01-01T00:00:00", "01/03/2019"),
+        ("einddatum", f"31-12-{(datetime.date.today().year + 1) % 100}", "20190301"),
         ("営業状態", "営業中", "廃業"),
     ],
 )
@@ -61,6 +69,7 @@ def test_a_venue_listed_twice_counts_once_and_its_neighbours_and_branches_stay()
         (0, "Joe's Café", "cafe"),
         (12, "JOES CAFE", "coffee_shop"),
         (12, "Anna's", "cafe"),
+        (14, "Anna's Ltd.", "cafe"),
         (500, "Joe's Café", "cafe"),
         (0, "Joe's Café", "hotel"),
         (900, None, "bar"),
@@ -68,7 +77,7 @@ def test_a_venue_listed_twice_counts_once_and_its_neighbours_and_branches_stay()
         (905, None, "bar"),
     ]
     at, name, category = zip(*rows, strict=True)
-    assert words(venues(at, name=name, category=category)).tally.dropped == {"listed twice": 2}
+    assert words(venues(at, Handelsnaam=name, category=category)).tally.dropped == {"listed twice": 3}
 
 
 def test_venues_of_two_sources_pair_off_one_to_one():
@@ -114,6 +123,16 @@ def test_overtures_hierarchy_and_a_registers_codes_explain_what_words_do_not():
         "Xq": "nightlife",
         "Garden": "fashion",
     }
+
+
+def test_a_titles_commonest_code_decides_and_not_that_of_its_first_row():
+    register = venues(title=["Xq"] * 3, naics=["458110", "722410", "722410"])
+    assert groups(register, "title") == {"Xq": "nightlife"}
+
+
+def test_codes_that_lost_a_zero_or_have_a_decimal_comma():
+    assert groups(venues(category=["4771", "5610", "161"]))["161"] == "other"
+    assert groups(venues(nace=["47,71", "56,3"]), "nace") == {"47,71": "fashion", "56,3": "nightlife"}
 
 
 def test_finer_categories_and_names_come_with_the_venues():
@@ -193,6 +212,7 @@ def test_a_model_fitted_on_english_types_a_register_of_codes(tmp_path):
             "tunnel",
         ),
         ({"MTFCC": ["S1400", "R1011"]}, "railway"),
+        ({"FEATURE_CODE_DESC": ["Laneway", "Major Shoreline"]}, "no road"),
     ],
 )
 def test_lines_that_are_no_streets_take_no_venues_and_keep_their_rows(fields, reason):
@@ -212,6 +232,7 @@ def test_lines_that_are_no_streets_take_no_venues_and_keep_their_rows(fields, re
     ("field", "movements"),
     [
         ("road_function", {"Motorway": "motorway", "B Road": "collector", "Secondary Access Road": "local"}),
+        ("class", {"BUNDESSTRASSE": "main", "Autovia": "motorway", "Route a 1 chaussee": "local"}),
         ("MTFCC", {"S1100": "motorway", "S1200": "main", "S1400": "local"}),
         (
             "nature",

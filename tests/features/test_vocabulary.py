@@ -28,6 +28,9 @@ def read(values, field="category"):
         ("NACE", "47.71Z|56.10A|56.30Z|47.11B|96.02A"),
         ("NACE", "G4772|I5610|I5630|G4773|S9602"),
         ("NACE", "47.71.10|56.10.11|56.30.00|47.11.20|96.02.01"),
+        ("NACE", "47.71.Z|56.10.A|56.30.Z|47.11.Z|96.02.Z"),
+        ("NACE", "47,71|NACE 56.10|56 30|Food (47.11)|Hair (and beauty) [9602]"),
+        ("nl", "Damesmode|Eethuizen|Discotheken|Apotheken|Kapsalons"),
         ("NACE 2.1", "47.71|56.11|56.30|47.27|96.21"),
         ("UK SIC", "47710 - Clothing|56101 - Licensed|56302 - Public houses|47110 - Food|96020 - Hair"),
         ("CNAE", "4781-4/00|5611-2/01|5611-2/04|4771-7/01|9602-5/01"),
@@ -85,6 +88,30 @@ def test_the_main_language_decides_a_word_that_is_english_too():
 )
 def test_the_activity_decides_and_not_the_goods(title, group):
     assert interpret(title, ("de", "en")).group == group
+
+
+@pytest.mark.parametrize(
+    ("language", "name", "group"),
+    [
+        ("fr", "Hôpitaux", "health"),
+        ("fr", "Lieux de culte", "community"),
+        ("fr", "Alimentation générale", "everyday shops"),
+        ("fr", "Bancable", ""),
+        ("nl", "Bioscopen", "culture"),
+        ("nl", "Autobedrijven", "car services"),
+        ("nl", "Bruine", ""),
+        ("de", "Volksschulen", "education"),
+        ("it", "Biciclette", "other shops"),
+    ],
+)
+def test_plurals_and_bare_goods_are_understood_and_chance_likenesses_are_not(language, name, group):
+    assert interpret(name, (language,)).group == group
+
+
+def test_a_field_of_land_in_another_language_is_read_by_its_stems():
+    labels = ["Wohnbaufläche", "Industrie- und Gewerbefläche", "Park, Grünanlage", "Parkplätze", "Gewässer"]
+    assert land_covers(labels) == ["housing", "industry", "park", "none", "water"]
+    assert land_covers(["park", "forest", "sporty"]) == ["park", "nature", ""]
 
 
 def test_a_code_or_a_foreign_name_can_be_an_institution():

@@ -8,8 +8,11 @@ from ...data import read_table
 from ...defaults import venues as defaults
 from .english import english_group
 
-# "47.71", "G4771", "47.71Z" or "4781-4/00", which a title may follow.
-_CODE = re.compile(r"\s*[A-Z]?[ .-]?(\d{1,6}(?:[./-]\d{1,3}){0,3}|\d{7})[A-Z]?(?:$|[\s:|_,–-])")
+# "47.71", "G4771", "NACE 47,71", "47 71", "47.71.Z" or "4781-4/00", before a title or in brackets after it.
+_CODE = re.compile(
+    r"(?:\s*|.*[(\[](?=[^(\[]*[)\]]$))(?:[A-Z]{1,5}[ .:-]*)?"
+    r"(\d\d?(?:[, ]\d\d?){1,2}|\d{1,7}(?:[./-]\d{1,3}){0,3})(?:\.?[A-Z])?(?:$|[\s:|_,)\]–-])"
+)
 
 
 def recognise_codes(counts: Mapping[str, float], field: str) -> str | None:
@@ -44,12 +47,20 @@ def translate_code(category: str, scheme: str) -> str:
     return _classes(scheme).get(_longest_prefix(_digits(category, scheme), scheme), "")
 
 
+def with_leading_zero(category: str, n_digits: int, scheme: str) -> str:
+    """Restore the zero of a code that is one digit shorter than its field's `n_digits`, as 161 for 0161."""
+    is_short = category.isdigit() and len(category) == n_digits - 1 and scheme != "NAICS"
+    return f"0{category}" if is_short and f"0{category[:2]}" in _groups(scheme) else category
+
+
 def _digits(category: str, scheme: str) -> str:
     """Return a code's digits, with the leading zero that a spreadsheet drops from 01.11."""
     code = found[1] if (found := _CODE.match(category)) else ""
     digits = re.sub(r"\D", "", code)
     is_unknown = len(digits) > 2 and digits[:3] not in _groups(scheme)
-    lost_zero = code[1:2] == "." or (is_unknown and scheme != "NAICS" and f"0{digits[:2]}" in _groups(scheme))
+    lost_zero = code[1:2] in (".", ",") or (
+        is_unknown and scheme != "NAICS" and f"0{digits[:2]}" in _groups(scheme)
+    )
     return f"0{digits}" if lost_zero and len(digits) < 5 else digits
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from ...data import read_table
 from ...defaults import venues as defaults
 from ...defaults.osm import DETAIL_FIELDS, FURNITURE, PLACE_KEYS
 from ...errors import GeoTopoError
@@ -15,12 +16,12 @@ from ...io.layer import Layer, fields_named, fold_name
 from ...io.tags import PACKED_FIELDS, map_tags, tag_values
 from ..words.lexicon import plain_words
 from ..words.modality import codes_of
-from .codes import recognise_codes
+from .codes import recognise_codes, with_leading_zero
 from .english import listed_phrases
 from .schemes import Meaning, interpret, recognise_schemes
 
-# Commas and slashes inside brackets separate nothing.
-_SEPARATOR = re.compile(r"\s*(?:[,|、]| / )\s*(?![^(]*\))")
+# Commas and slashes inside brackets separate nothing, and nor does the decimal comma of the code "47,11".
+_SEPARATOR = re.compile(r"(?!(?<=^\d\d),\d\d?$)\s*(?:[,|、]| / )\s*(?![^(]*\))")
 # An official title goes on in lower case after a comma, or has a conjunction or four words in a row.
 _TITLE = re.compile(r"^[^a-z].*, (?:[a-zà-ÿа-яά-ώ]|& )| (?:und|y|et|e|en|i|og|och) |(?:\w+ ){3}\w|業$")
 _SAMPLE = 300
@@ -64,32 +65,44 @@ def _without_branches(labels: list[str]) -> list[str]:
 
 
 def find_hints(
-    venues: Layer, field: str, first_rows: Mapping[str, int], schemes: Sequence[str]
+    venues: Layer, field: str, categories: list[str], category_of_row: np.ndarray, schemes: tuple[str, ...]
 ) -> dict[str, Meaning]:
-    """Return the meanings that other fields give to categories, from one row of each.
+    """Return the meanings that the rest of a layer gives to categories. A row of several has the index -1.
 
-    An extract's `group` knows the key of a rare tag such as shop=kimono, and a register's code is surer
-    than its title. Overture's hierarchy and basic category serve where a category is not understood.
+    Overture's hierarchy and basic category serve where a category is not understood. A register's code is
+    surer than its title, and an extract's `group` knows the key of a rare tag such as shop=kimono.
     """
-    rows, hints = venues.take(np.fromiter(first_rows.values(), int)), {}
-    own = {category: interpret(category, tuple(schemes)) for category in first_rows}
+    indices, first_rows = np.unique(category_of_row, return_index=True)
+    rows, hints = venues.take(first_rows[indices >= 0]), {}
+    own = {categories[index]: interpret(categories[index], schemes) for index in indices[indices >= 0]}
     for broader in ("basic_category", f"{field.partition('.')[0]}.hierarchy"):
         with suppress(GeoTopoError):
             for category, path in zip(own, rows.labels(broader), strict=True):
                 if not own[category].group and (group := interpret(" > ".join(path)).group):
                     hints[category] = Meaning(group, category, "broader category")
-    for other in (name for name in rows.columns if name != field and not schemes[0][0].isupper()):
-        if re.search(defaults.CODE_FIELDS, fold_name(other)):
-            codes = rows.texts(other)
+    if schemes[0] in read_table("codes"):
+        n_digits = Counter(map(len, categories)).most_common(1)[0][0]
+        padded = {category: with_leading_zero(category, n_digits, schemes[0]) for category in categories}
+        return {category: interpret(code, schemes) for category, code in padded.items() if code != category}
+    for other in venues.columns:
+        if other != field and re.search(defaults.CODE_FIELDS, fold_name(other)):
+            codes = venues.texts(other)
             if scheme := recognise_codes(Counter(filter(None, codes)), other):
-                coded = zip(own, (interpret(code, (scheme,)) for code in codes), strict=True)
-                hints |= {category: meaning for category, meaning in coded if meaning.group}
+                for index, code in _commonest(codes, category_of_row).items():
+                    if (meaning := interpret(code, (scheme,))).group:
+                        hints[categories[index]] = meaning
     if field == "category" and {"osm_tag", "group"} <= venues.columns.keys():
-        pairs = Counter(zip(venues.texts(field), venues.texts("group"), strict=True))
-        for category, group in dict(sorted(pairs, key=lambda pair: (pairs[pair], pair))).items():
-            if group in (*defaults.GROUPS, FURNITURE) and category in own and group != own[category].group:
-                hints[category] = Meaning(group, category, "OpenStreetMap tag")
+        for index, group in _commonest(venues.texts("group"), category_of_row).items():
+            if group in (*defaults.GROUPS, FURNITURE) and group != own[categories[index]].group:
+                hints[categories[index]] = Meaning(group, categories[index], "OpenStreetMap tag")
     return hints
+
+
+def _commonest(values: list[str], category_of_row: np.ndarray) -> dict[int, str]:
+    """Return each category's commonest value that is not blank, whatever the order of the rows."""
+    pairs = Counter(zip(category_of_row.tolist(), values, strict=True))
+    ranked = sorted(pairs, key=lambda pair: (pairs[pair], pair))
+    return {index: value for index, value in ranked if index >= 0 and value}
 
 
 def find_details(venues: Layer, labels: Callable[[int], list[str]], field: str) -> list[tuple[str, ...]]:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ...data import VENUE_NAMES
 from ...defaults import venues as defaults
+from ...defaults.osm import FURNITURE
 from .english import exact_group
 
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0655'’ʼ]")
@@ -26,7 +27,8 @@ _ASIDE = re.compile(
     r"|z wyłączeniem|hariç|кроме|undtagen|unntatt|utom|išskyrus|izņemot|osim|razen|εκτός)\b.*",
     re.IGNORECASE,
 )
-_PLURALS = ("n", "en", "er", "ar", "or", "t", "k", "d", "ler", "lar", "ים")
+_PLURALS = ("en", "n", "er", "ar", "or", "t", "k", "d", "ler", "lar", "ים")
+_UNVOICED = {"v": "f", "z": "s"}
 _MAX_KEY_LETTERS = 40
 _SAMPLE = 300
 # A substring is a short or a long part of a word, or whole words.
@@ -62,6 +64,8 @@ def stem_words(text: str) -> str:
     bare = unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()))
     # Umlauts may be typed as ae, oe and ue. Arabic joins its article to the word.
     bare = re.sub(r"(?<=[aou])e|\bال", "", bare.translate(_LETTERS))
+    # French plurals: "jeux", "cadeaux", "hôpitaux".
+    bare = re.sub(r"aux\b", "al", re.sub(r"(?:(?<=[eo]u)|(?<=eau))x\b", "", bare))
     return _ENDING.sub("", " ".join(re.findall(r"(?:[^\W_]|[\u0900-\u0eff])+", bare)))
 
 
@@ -69,7 +73,11 @@ def singular_keys(name: str) -> list[str]:
     """Return a name's key, then what the key would be if its ending were that of a plural."""
     stem = stem_words(name)
     cut = (_ENDING.sub("", stem.removesuffix(ending)) for ending in _PLURALS if stem.endswith(ending))
-    return [stem, *(key for key in cut if len(key) > 2)]
+    keys = [key for key in cut if len(key) > 2]
+    # Dutch plurals: "bioscopen" of "bioscoop", "bedrijven" of "bedrijf", "huizen" of "huis".
+    doubled = [re.sub(r"([aeou])(?=[^aeiou]$)", r"\1\1", key) for key in keys]
+    unvoiced = [stem_words(key[:-1] + _UNVOICED[key[-1]]) for key in keys if key[-1] in _UNVOICED]
+    return list(dict.fromkeys([stem, *keys, *doubled, *unvoiced]))
 
 
 def recognise_language(counts: Mapping[str, float]) -> str | None:
@@ -101,12 +109,22 @@ def translate_name(category: str, language: str) -> Entry | None:
 
 def translate_words(category: str, language: str) -> Entry | None:
     """Return the meaning of a category from the known words in it, which may be parts of compounds."""
-    stem, table = stem_words(_ASIDE.sub(" ", category)), read_names(language)
+    stems, table = singular_keys(_ASIDE.sub(" ", category)), read_names(language)
+    return next(filter(None, (_deciding_word(stem, table) for stem in stems)), None)
+
+
+def _deciding_word(stem: str, table: Mapping[str, int]) -> Entry | None:
     parts, is_title = _parts(stem), stem.count(" ") > 1 and not _UNSPACED.search(stem)
     # The longer a text, the likelier a part of a word matches by chance.
     needed = {Kind.SYNONYM: _WHOLE if is_title else _LONG, Kind.NAME: _WHOLE if is_title else _SHORT}
     found = {key: _entry(table[key]) for key in sorted(parts.keys() & table.keys())}
     found = {key: entry for key, entry in found.items() if parts[key] >= needed.get(entry.kind, _SHORT)}
+    # A chance likeness must not leave a venue out: "bancaire" is no bench.
+    found = {
+        key: entry
+        for key, entry in found.items()
+        if entry.group != FURNITURE or entry.kind == Kind.STEM or key == stem
+    }
     # A word inside a longer known one does not count: "Handel" in "Grosshandel".
     covered = {key: sum(stem.count(other) for other in found if key in other != key) for key in found}
     found = {key: entry for key, entry in found.items() if stem.count(key) > covered[key]}
@@ -120,7 +138,10 @@ def translate_words(category: str, language: str) -> Entry | None:
             if not (is_shop and kind == Kind.DECISIVE and "wholesale" not in name and stem.index(key)):
                 ranks[key] = _FIXED_RANKS[kind], len(key)
         elif not is_title:
-            ranks[key] = 3 if fits else 1, len(key) + 3 * (kind != Kind.SYNONYM)
+            ranks[key] = (
+                3 if fits and (is_shop or kind != Kind.SYNONYM) else 1,
+                len(key) + 3 * (kind != Kind.SYNONYM),
+            )
         elif fits or stem.count(" ") < 4:
             # A title names its main activity first.
             ranks[key] = 3 if fits else 1, 1000 * (kind != Kind.SYNONYM) - stem.index(key) + len(key) / 100
@@ -140,6 +161,9 @@ def _parts(stem: str) -> dict[str, int]:
                 level = _LONG if length > 1 else _SHORT * (stop in gaps)
             elif starts_word and stop in gaps and length > 2:
                 level = _WHOLE
+            elif start - 2 in gaps:
+                # One letter is no first part of a compound: "bruin" is no ruin.
+                level = 0
             else:
                 level = _LONG if length > 4 else _SHORT * (length == 4)
             parts[part] = max(level, parts.get(part, 0))

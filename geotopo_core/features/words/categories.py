@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from typing import Any, ClassVar
@@ -13,12 +12,11 @@ from scipy import sparse
 
 from ...defaults import venues as defaults
 from ...defaults.osm import FURNITURE
-from ...errors import GeoTopoError
-from ...io.layer import Layer, LayerLike, fields_named
+from ...io.layer import Layer, LayerLike
 from ...io.layers import read_layer
 from ...progress import Progress
 from ...utils.options import check_choice
-from ..venue_rows import find_closed, find_duplicates
+from ..venue_rows import find_closed, find_duplicates, find_names
 from ..vocabulary.english import is_institution
 from ..vocabulary.fields import find_details, find_hints, split_lists, with_tag_categories
 from ..vocabulary.schemes import UNCLEAR, VENUES, WORDS, classify_layer, interpret_all, recognise_schemes
@@ -75,7 +73,7 @@ class Categories(Modality):
         progress.check()
         if own.get("holds") in (WORDS, UNCLEAR):
             return ItemWords(layer, counts, vocabulary, recipe=own)
-        names, closed = _venue_names(layer, field), find_closed(layer)
+        names, closed = find_names(layer, field), find_closed(layer)
         groups = [meaning.group or meaning.english for meaning in interpret_all(vocabulary, own)]
         kinds = counts @ (np.unique(groups, return_inverse=True)[1].astype(int) + 1)
         duplicates = find_duplicates(layer, names, kinds, ~closed & (counts.getnnz(axis=1) > 0))
@@ -111,10 +109,9 @@ class Categories(Modality):
         totals = dict(list(totals.items())[: defaults.MAX_LISTED_CATEGORIES])
         schemes = recognise_schemes(totals, field)
         # Only a row with one label shows what that label means.
-        alone, row_of = np.flatnonzero(counts.getnnz(axis=1) == 1), np.full(len(vocabulary), -1)
-        row_of[counts.indices[counts.indptr[alone]]] = alone
-        rows = {category: row for category, row in zip(vocabulary, row_of.tolist(), strict=True) if row >= 0}
-        hints = find_hints(layer, field, rows, schemes)
+        is_alone, category_of_row = counts.getnnz(axis=1) == 1, np.full(len(layer), -1)
+        category_of_row[is_alone] = counts.indices[counts.indptr[:-1][is_alone]]
+        hints = find_hints(layer, field, vocabulary, category_of_row, tuple(schemes))
         recipe = {
             "groups": saved.get("groups", {}) | self._own_groups(),
             "schemes": schemes,
@@ -157,16 +154,6 @@ def _count_labels(labels: list[list[str]], value_of_row: np.ndarray) -> tuple[sp
     counts = count_matrix(codes, lengths, len(vocabulary))
     counts.sum_duplicates()
     return counts.sign()[value_of_row], vocabulary
-
-
-def _venue_names(layer: Layer, field: str) -> list[str]:
-    """Return each venue's name, or [] if the layer has no names."""
-    for name in fields_named(layer.columns, defaults.VENUE_NAME_FIELDS):
-        if name != field and any(names := layer.texts(name)):
-            return names
-    with suppress(GeoTopoError):
-        return layer.texts("names.primary")
-    return []
 
 
 def one_word_each(values: list[str]) -> tuple[sparse.csr_matrix, list[str]]:

@@ -1,18 +1,17 @@
 """Look up the meaning of an English label from the words in it: "Chinese Restaurant" is a restaurant."""
 
-import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+from ...io.values import plain_text
 
 Words = tuple[str, ...]
 _MAX_PHRASE_WORDS = 4
 
 
 def plain_words(label: str) -> Words:
-    """Split a label into words without case, accents, punctuation or English plural endings."""
-    bare = re.sub(r"[\u0300-\u036f]|['’]", "", unicodedata.normalize("NFKD", label.casefold()))
-    return tuple(map(_singular, re.findall(r"[^\W_]+", bare.replace("&", " and "))))
+    """Split a label into the words of `plain_text`, without English plural endings."""
+    return tuple(map(_singular, plain_text(label).split()))
 
 
 def _singular(word: str) -> str:
