@@ -141,7 +141,8 @@ class _Transformer(OnnxGraph):
     def linear(self, tokens: str, name: str, scale: float | np.ndarray = 1) -> str:
         """Add a linear layer whose outputs are multiplied by `scale`."""
         matrix, bias = self._weights[f"{name}.weight"].T * scale, self._weights[f"{name}.bias"] * scale
-        if not self._int8:
+        # The first block has outliers: in int8 it alone adds a quarter to the bits that differ from float32.
+        if not self._int8 or name.startswith("encoder.layer.0."):
             return self.node("Add", self.node("MatMul", tokens, matrix), bias)
         steps = int8_steps(matrix.T[:, :, None, None]) + np.float32(1e-30)
         quantised, step, zero = self.node_with_outputs("DynamicQuantizeLinear", 3, tokens)

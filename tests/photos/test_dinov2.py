@@ -31,7 +31,7 @@ def test_int8_keeps_the_bits_and_the_shape_of_the_photo(exact, size, columns, tm
     photo = save(tmp_path / "photo.jpg", picture(size=size)).read_bytes()
     quantised = PatchEmbedder(device="cpu").open()
     (one,), (other,) = (network.embed([network.decode(photo)]) for network in (exact, quantised))
-    assert 0 < np.unpackbits(one ^ other).mean() < 0.16  # 0.05 for real photos, which have fewer flat areas
+    assert 0 < np.unpackbits(one ^ other).mean() < 0.16  # 0.04 for real photos, which have fewer flat areas
     assert other[-8] == columns
 
 
@@ -41,5 +41,5 @@ def test_int8_cannot_saturate_without_vnni():
     matrices = [
         constants[node.input[1]].astype(int) for node in graph.node if node.op_type == "MatMulInteger"
     ]
-    assert len(matrices) == 61
+    assert len(matrices) == 55
     assert 255 * max(np.abs(matrix[0::2] + matrix[1::2]).max() for matrix in matrices) < 2**15
