@@ -113,7 +113,8 @@ def word_pairs(synsets: dict[str, Synset], common_words: set[str]) -> set[str]:
 
 
 def main(share: Path) -> None:
-    synsets, first_sense = read_synsets(share / "wordnet"), defaultdict(lambda: Synset(0, [], [], False))
+    synsets = read_synsets(share / "wordnet")
+    first_sense: dict[str, Synset] = defaultdict(lambda: Synset(0, [], [], False))
     senses = {
         row[0]: [synsets[at] for at in row[-int(row[2]) :]] for row in lines(share / "wordnet/index.noun")
     }
