@@ -45,6 +45,8 @@ MAX_TITLE_SHARE = 0.2
 # Numbers are codes of a scheme if this share of them exist in it, and this share are of TRADE_GROUPS.
 MIN_VALID_CODE_SHARE = 0.9
 MIN_TRADE_SHARE = 0.05
+# A scheme in which nearly every number exists also needs this many digits of its typical codes for each row.
+MIN_SIGN_SHARE = 0.1
 # Up to this share of rows that are not understood, no further language is looked for.
 MAX_STRAY_SHARE = 0.04
 # A language must account for this share of those rows.

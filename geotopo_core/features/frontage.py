@@ -36,9 +36,8 @@ class Frontage:
     def unknown(cls, n_roads: int) -> "Frontage":
         """Return the frontage of roads without any buildings."""
         none, nan = np.zeros(n_roads), np.full(n_roads, np.nan)
-        return cls(
-            none, none, nan, nan, none, nan, none, none, np.zeros((n_roads, len(defaults.BUILDING_USES)))
-        )
+        uses = np.zeros((n_roads, len(defaults.BUILDING_USES)))
+        return cls(none, none, nan, nan, none, nan, none, none, uses)
 
 
 def measure_frontage(
@@ -55,10 +54,8 @@ def measure_frontage(
         one.ravel()[hits] for one in (facades.building, facades.distance, facades.footprint)
     )
     segment, height = stations.segment[hits // 2], buildings.columns["height"][building]
-    road, n_rays = (
-        roads.of_segment[segment],
-        2 * np.bincount(roads.of_segment[stations.segment], minlength=len(roads)),
-    )
+    road = roads.of_segment[segment]
+    n_rays = 2 * np.bincount(roads.of_segment[stations.segment], minlength=len(roads))
 
     side, n_sides = 2 * segment + hits % 2, 2 * len(roads.of_segment)
     n_hits, total_m = np.bincount(side, minlength=n_sides), np.bincount(side, distance, n_sides)
@@ -95,6 +92,5 @@ def measure_land(roads: Roads, stations: Stations, land: Layer, progress: Progre
 
 def _count_by_road(road: np.ndarray, kind: np.ndarray, n_roads: int, n_kinds: int) -> np.ndarray:
     """Return counts of shape (n_roads, n_kinds). The kind -1 is not counted."""
-    return np.bincount(road * (n_kinds + 1) + kind + 1, minlength=n_roads * (n_kinds + 1)).reshape(
-        n_roads, -1
-    )[:, 1:]
+    counts = np.bincount(road * (n_kinds + 1) + kind + 1, minlength=n_roads * (n_kinds + 1))
+    return counts.reshape(n_roads, -1)[:, 1:]

@@ -22,15 +22,8 @@ from ..utils.options import check_choice
 from .vocabulary.land import building_uses, land_covers
 from .words.modality import codes_of, spelling_key
 
-_HEIGHT_FIELDS = (
-    "height",
-    "render_height",
-    "height_m",
-    "building_height",
-    "height_ft",
-    "heightroof",
-    "height_roof",
-)
+_US_HEIGHT_FIELDS = ("height_ft", "heightroof", "height_roof")
+_HEIGHT_FIELDS = ("height", "render_height", "height_m", "building_height", *_US_HEIGHT_FIELDS)
 _UNIT_IN_NAME = re.compile(r"[ _(](?:(?P<ft>ft|feet)|m|met(?:re|er)s)\)?$", re.IGNORECASE)
 _STOREY_FIELDS = ("building:levels", "levels", "storeys", "stories", "floors", "num_floors", "numfloors")
 _USE_FIELDS = ("building", "use", "type", "class", "subtype")
@@ -47,7 +40,7 @@ class Buildings:
     ----------
     source : polygons. Roofs, underground halls and areas that are no buildings are left out.
     height, storeys, use : the fields that hold a building's height, its number of storeys, and its use in
-        OpenStreetMap's or plain English words. Fields with the usual names are found by themselves. A blank
+        OpenStreetMap's values or plain words. Fields with the usual names are found by themselves. A blank
         or a 0 is unknown, and so is the height that vector tiles give by default.
     unit : "m" or "ft". By default heights are metres, unless the field's name or its values show feet.
 
@@ -78,9 +71,8 @@ class Buildings:
         heights = self._heights_m(layer, storeys_m / STOREY_M, progress)
         heights = np.where(heights < defaults.TALLEST_M, heights, storeys_m)
         heights[heights >= defaults.TALLEST_M] = np.nan
-        uses = _classify(
-            layer, _fields(layer, self.use, _USE_FIELDS), building_uses, defaults.BUILDING_USES, {}
-        )
+        fields = _fields(layer, self.use, _USE_FIELDS)
+        uses = _classify(layer, fields, building_uses, defaults.BUILDING_USES, {})
         progress.log(
             f"'{layer.name}': {len(layer):,} buildings, {np.isfinite(heights).mean():.0%} with a height "
             f"and {(uses >= 0).mean():.0%} with a use."
@@ -89,10 +81,8 @@ class Buildings:
 
     def _heights_m(self, layer: Layer, storeys: np.ndarray, progress: Progress) -> np.ndarray:
         fields = _fields(layer, self.height, _HEIGHT_FIELDS)
-        heights, named = (
-            _numbers(layer, fields, "height", 1, metres),
-            fields and _UNIT_IN_NAME.search(fields[0]),
-        )
+        heights = _numbers(layer, fields, "height", 1, metres)
+        named = fields and _UNIT_IN_NAME.search(fields[0])
         unit = self.unit or (("ft" if named["ft"] else "m") if named else None)
         for placeholder in defaults.PLACEHOLDER_HEIGHTS_M:
             if (alike := np.abs(heights - placeholder) < 0.005).mean() > 0.5:
@@ -117,8 +107,8 @@ class Land:
     Parameters
     ----------
     source : polygons, which may overlap.
-    field : the field that holds the land use: in OpenStreetMap's or plain English words, or as the classes
-        of Urban Atlas or CORINE. Fields with the usual names are found by themselves.
+    field : the field that holds the land use: OpenStreetMap's values, plain words in the main languages, or
+        the classes of Urban Atlas or CORINE. Fields with the usual names are found by themselves.
     covers : what your own values mean, such as {"M-1": "industry"}. The covers are campus, hospital, civic,
         school, attraction, water, park, industry, railway, retail, commercial, nature, farmland, housing
         and verge.
@@ -193,9 +183,8 @@ def _only_buildings(layer: Layer, progress: Progress) -> Layer:
 
     def stands(building: str, kind: str, geofabrik_type: str, underground: str, *tags: str) -> bool:
         is_other_area = is_mixed and not building
-        return is_building(building or kind or geofabrik_type, *tags) and not (
-            is_other_area or is_set(underground)
-        )
+        has_walls = is_building(building or kind or geofabrik_type, *tags)
+        return has_walls and not is_other_area and not is_set(underground)
 
     keys = "building", "class", "type", "is_underground", "location", "parking", "layer", "building:levels"
     kept = map_tags(layer, stands, *keys).astype(bool)

@@ -110,9 +110,8 @@ def find_in_earlier_layers(items: ItemWords, earlier: Sequence[ItemWords]) -> np
 
     tree = kd_tree(np.vstack([named_points(one)[0] for one in earlier]))
     points, found = named_points(items)
-    found[found.copy()] = np.isfinite(
-        tree.query(points, distance_upper_bound=defaults.SAME_NAME_DISTANCE_M)[0]
-    )
+    distance, _ = tree.query(points, distance_upper_bound=defaults.SAME_NAME_DISTANCE_M)
+    found[found.copy()] = np.isfinite(distance)
     return found
 
 

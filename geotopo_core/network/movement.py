@@ -86,9 +86,9 @@ def _reason_without_highway(highway: str, railway: str, route: str) -> str:
 
 def _tunnel_share(road_flags: str) -> float:
     """Return the share of an Overture segment that is in a tunnel or indoors."""
-    rules = (
-        structure(road_flags.replace("none", "null")) if re.search("is_(tunnel|indoor)", road_flags) else []
-    )
+    if not re.search("is_(tunnel|indoor)", road_flags):
+        return 0
+    rules = structure(road_flags.replace("none", "null"))
     covered = (rule for rule in rules if re.search("is_(tunnel|indoor)", str(rule)))
     spans = ((rule.get("between") if isinstance(rule, dict) else None) for rule in covered)
     numbers = (re.findall(r"\d[\d.]*(?:e-\d+)?", str(span)) for span in spans)

@@ -62,7 +62,14 @@ def test_isic_and_nace_are_told_apart_by_their_other_codes():
 
 
 @pytest.mark.parametrize(
-    "values", [["1", "2", "3"], ["2301", "2302", "2501"], ["101", "102", "103"], ["47", "56"]]
+    "values",
+    [
+        ["1", "2", "3"],
+        ["2301", "2302", "2501"],
+        ["101", "102", "103"],
+        ["47", "56"],
+        ["52.42", "55.30", "52.11"],
+    ],
 )
 def test_other_numbers_are_not_taken_for_codes(values):
     assert read(values) == ("en", [""] * len(values))
@@ -70,6 +77,11 @@ def test_other_numbers_are_not_taken_for_codes(values):
 
 def test_a_fields_name_vouches_for_short_codes_and_a_lost_zero_is_put_back():
     assert read(["47", "56", "1.11"], "nace") == ("NACE", ["other shops", "restaurants", "other"])
+
+
+def test_a_range_of_naics_sectors_and_a_licence_with_its_kind():
+    assert read(["44-45", "72"], "naics") == ("NAICS", ["other shops", "restaurants"])
+    assert interpret("Gastgewerbe in der Betriebsart Bar", ("de",)).group == "nightlife"
 
 
 def test_the_main_language_decides_a_word_that_is_english_too():

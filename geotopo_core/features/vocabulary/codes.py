@@ -36,6 +36,8 @@ def recognise_codes(counts: Mapping[str, float], field: str) -> str | None:
                 signs += count * sum(len(sign) for sign in own_signs if digits.startswith(sign))
                 shops += count * (english_group(translate_code(category, scheme)) in defaults.TRADE_GROUPS)
         is_plausible = is_named or shops >= defaults.MIN_TRADE_SHARE * valid
+        if table.get("needs_signs") and not is_named and signs < defaults.MIN_SIGN_SHARE * valid:
+            continue
         if is_plausible and valid >= defaults.MIN_VALID_CODE_SHARE * sum(coded.values()):
             # Without enough of its own signs, a scheme loses to plain NACE, which has none.
             scores[scheme] = signs + valid * (1 + is_named / 2 + (not own_signs) / 50)

@@ -47,10 +47,8 @@ def _group_by_words(label: str) -> str:
     if {"retail", "retailer"} & {*words}:
         # The first goods decide, wherever they stand: "Retail sale of clothing in specialised stores".
         parts = map(plain_words, _ASIDE.sub("", label).split(","))
-        sold = next(
-            filter(None, (_group_of_phrase(part, (*SHOP_GROUPS, "car services")) for part in parts)), ""
-        )
-        return sold or "other shops"
+        sold = (_group_of_phrase(part, (*SHOP_GROUPS, "car services")) for part in parts)
+        return next(filter(None, sold), "other shops")
     decisive = _lexicon("decisive").meaning(_ASIDE.sub("", label))
     return decisive or _group_of_phrase(words) or exact_group(_ASIDE.sub("", label))
 

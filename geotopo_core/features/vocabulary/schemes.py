@@ -74,10 +74,9 @@ def interpret_all(categories: Sequence[str], recipe: Mapping[str, Any]) -> list[
     meanings = []
     for category in categories:
         meaning = Meaning(*hints[category]) if category in hints else interpret(category, schemes)
-        group = own.get(_table_key(category))
-        meanings.append(
-            meaning if group is None else Meaning(group or FURNITURE, meaning.english, "your table")
-        )
+        if (group := own.get(_table_key(category))) is not None:
+            meaning = Meaning(group or FURNITURE, meaning.english, "your table")
+        meanings.append(meaning)
     return meanings
 
 
