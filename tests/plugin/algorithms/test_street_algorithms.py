@@ -273,3 +273,12 @@ def test_a_csv_as_people_save_it_gives_the_clean_result(run, town, tmp_path, tex
 def test_a_wrong_field_is_named_with_the_fields_there_are(run, town):
     with pytest.raises(QgsProcessingException, match=r"'places' has no field 'kind'.*category, group"):
         run("discoverstreettypes", **town | {"VENUE_FIELD": "kind"})
+
+
+def test_street_words_takes_groups_and_whether_the_items_are_venues(run, town, tmp_path):
+    category = gt.read_layer(town["VENUES"]).texts("group")[0]
+    (tmp_path / "groups.csv").write_text(f"category,group\n{category},no venue\n")
+    given = {"STREETS": town["STREETS"], "ITEMS": town["VENUES"], "FIELD": "group"}
+    grouped = run("streetwords", **given, GROUPS=tmp_path / "groups.csv")
+    plain = run("streetwords", **given, GROUPS=tmp_path / "groups.csv", HOLDS_VENUES="no")
+    assert grouped["USED_COUNT"] < plain["USED_COUNT"]
