@@ -1,5 +1,6 @@
 """Read a photo's location, time, camera, author, keywords and caption from its EXIF, IPTC and XMP tags."""
 
+import codecs
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -22,10 +23,14 @@ _SAME_POSITION_DEG = 2e-5
 # Hierarchical keywords, with the separator of their levels.
 _XMP_KEYWORD_PATHS = {"lr:hierarchicalsubject": "|", "digikam:tagslist": "/", "windows:lastkeywordxmp": "/"}
 _IPTC_TITLE, _IPTC_KEYWORDS, _IPTC_AUTHOR, _IPTC_HEADLINE, _IPTC_CAPTION = 5, 25, 80, 105, 120
-# Programs cut an IPTC keyword to this many bytes, even within a letter.
-_IPTC_KEYWORD_BYTES = 64
-# IPTC's CodedCharacterSet, and its value for UTF-8. Without that, the text is in Windows-1252.
-_IPTC_CHARSET, _IPTC_UTF8 = (1, 90), b"\x1b%G"
+# Programs cut IPTC's texts to these many bytes, even within a letter.
+_IPTC_LIMITS = {
+    _IPTC_TITLE: 64,
+    _IPTC_KEYWORDS: 64,
+    _IPTC_AUTHOR: 32,
+    _IPTC_HEADLINE: 256,
+    _IPTC_CAPTION: 2000,
+}
 # What cameras and programs write where a caption or an author belongs.
 _STOCK_TEXT = re.compile(
     r"""\W*|.*digital\ ?(still\ )?camera.*|sony\ dsc|samsung(\ csc|\ camera\ pictures)?|<.*>|dcim[\\/].*
@@ -84,7 +89,11 @@ def read_metadata(path: str | Path) -> Metadata:
 
 
 def _interpret_tags(
-    main: Image.Exif, details: dict[int, Any], gps: dict[int, Any], iptc: dict[int, list[str]], xmp: Xmp
+    main: Mapping[int, Any],
+    details: Mapping[int, Any],
+    gps: Mapping[int, Any],
+    iptc: dict[int, list[str]],
+    xmp: Xmp,
 ) -> Metadata:
     """`main`, `details` and `gps` are EXIF's directories IFD0, Exif and GPSInfo."""
 
@@ -100,7 +109,7 @@ def _interpret_tags(
         *best_copy("photoshop:headline", _IPTC_HEADLINE),
         *best_copy("dc:description", _IPTC_CAPTION, Base.ImageDescription, Base.XPSubject),
         *best_copy("exif:usercomment", 0, Base.XPComment),
-        _comment(details.get(Base.UserComment), main.endian),
+        _comment(details.get(Base.UserComment)),
     ]
     authors = best_copy("dc:creator", _IPTC_AUTHOR, Base.Artist, Base.XPAuthor)
     lonlat, problem = read_position(gps, xmp)
@@ -118,7 +127,7 @@ def keywords_in(xmp: Xmp, from_iptc: list[str], from_windows: str) -> tuple[str,
     """Merge the keywords of the three standards, without IPTC's cut copies of long ones."""
     whole = [*xmp.get("dc:subject", [])]
     whole += [path.split(mark)[-1] for name, mark in _XMP_KEYWORD_PATHS.items() for path in xmp.get(name, [])]
-    long = [word for word in from_iptc if len(word.encode()) > _IPTC_KEYWORD_BYTES - 4]
+    long = [word for word in from_iptc if len(word.encode()) > _IPTC_LIMITS[_IPTC_KEYWORDS] - 4]
     cut = {word for word in long if any(other.startswith(word) for other in whole)}
     entries = _distinct([*whole, *(word for word in from_iptc if word not in cut), from_windows])
     # Some programs put the whole list into one entry.
@@ -127,35 +136,42 @@ def keywords_in(xmp: Xmp, from_iptc: list[str], from_windows: str) -> tuple[str,
 
 
 def _iptc(image: Image.Image) -> dict[int, list[str]]:
-    """Return the texts of IPTC's application record, by their numbers."""
     found = {}
-    with suppress(Exception):  # Pillow's parser raises many kinds
-        fields = IptcImagePlugin.getiptcinfo(image) or {}  # type: ignore[arg-type]
-        encoding = "utf-8" if fields.get(_IPTC_CHARSET) == _IPTC_UTF8 else "cp1252"
-        for (record, key), entry in fields.items():
-            if record == 2:
+    with suppress(Exception):
+        for (record, key), entry in (IptcImagePlugin.getiptcinfo(image) or {}).items():  # type: ignore[arg-type]
+            if record == 2 and key in _IPTC_LIMITS:
                 texts = filter(None, entry if isinstance(entry, list) else [entry])
-                found[key] = [text.decode(encoding, "ignore").partition("\0")[0] for text in texts]
+                found[key] = [_decoded(text, is_cut=len(text) == _IPTC_LIMITS[key]) for text in texts]
     return found
 
 
 def _exif_text(exif: Mapping[int, Any], tag: Base) -> str:
-    """Decode a tag: UTF-16 for Windows' own, and else UTF-8, as EXIF 3.0 has it."""
     value = exif.get(tag)
     if tag.name.startswith("XP") and isinstance(value, bytes | tuple):
         return bytes(byte & 255 for byte in value).decode("utf-16-le", "ignore").partition("\0")[0]
-    # Pillow has read the bytes as Latin-1.
-    raw = value.encode("latin-1", "replace") if isinstance(value, str) else value
-    return raw.decode(errors="replace").partition("\0")[0] if isinstance(raw, bytes) else ""
+    return _decoded(value)
 
 
-def _comment(value: Any, byte_order: str | None) -> str:
+def _comment(value: Any) -> str:
     """Decode EXIF's UserComment, whose first eight bytes name its encoding. Camera settings are dropped."""
-    encodings = {b"ASCII\0": "utf-8", b"UNICOD": "utf-16-be" if byte_order == ">" else "utf-16-le"}
-    if not isinstance(value, bytes) or value[:6] not in encodings:
-        return ""
-    text = value[8:].decode(encodings[value[:6]], "replace").partition("\0")[0].strip("\ufeff ")
+    if isinstance(value, bytes) and value.startswith(b"UNICODE\0"):
+        body = value[8:]
+        is_big = body.startswith(codecs.BOM_UTF16_BE) or body[::2].count(0) > body[1::2].count(0)
+        text = body.decode("utf-16-be" if is_big else "utf-16-le", "ignore").strip("\ufeff\0 ")
+    else:
+        text = _decoded(value[8:]) if isinstance(value, bytes) and value.startswith(b"ASCII\0") else ""
     return "" if _SETTINGS.search(text) or _STOCK_TEXT.fullmatch(text) else text
+
+
+def _decoded(value: Any, is_cut: bool = False) -> str:
+    """Decode by the Metadata Working Group's rule for EXIF and IPTC: UTF-8 if valid, else Windows-1252."""
+    # Pillow has read EXIF's bytes as Latin-1.
+    raw = value.encode("latin-1", "replace") if isinstance(value, str) else value
+    raw = raw.partition(b"\0")[0] if isinstance(raw, bytes) else b""
+    try:
+        return codecs.getincrementaldecoder("utf-8")().decode(raw, final=not is_cut).strip()
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", "ignore").strip()
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:

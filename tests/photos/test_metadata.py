@@ -81,10 +81,8 @@ def test_a_cameras_own_caption_is_none(tmp_path):
     assert read_metadata(save(tmp_path / "a.jpg", exif=exif)).caption == ""
 
 
-def iptc(*fields, encoding="utf-8"):
+def iptc(*fields):
     records = b"".join(struct.pack(">3BH", 0x1C, 2, key, len(text)) + text for key, text in fields)
-    if encoding == "utf-8":
-        records = struct.pack(">3BH", 0x1C, 1, 90, 3) + b"\x1b%G" + records
     block = b"Photoshop 3.0\x008BIM\x04\x04\0\0" + struct.pack(">I", len(records)) + records
     return b"\xff\xed" + struct.pack(">H", len(block) + 2) + block
 
@@ -102,22 +100,16 @@ def xmp(attributes="", elements=""):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_iptc_in_the_encoding_that_it_declares(tmp_path, encoding):
+def test_iptc_and_exif_in_either_encoding(tmp_path, encoding):
     exif = Image.Exif()
-    exif[Base.Artist] = "Zoë\0left over".encode()
+    exif[Base.Artist] = "Zoë\0left over".encode(encoding)
     fields = [
         (25, "café".encode(encoding)),
         (25, "Köln".encode(encoding)),
         (120, "It’s dusk".encode(encoding)),
     ]
-    found = read_metadata(save(tmp_path / "a.jpg", exif=exif, extra=iptc(*fields, encoding=encoding)))
+    found = read_metadata(save(tmp_path / "a.jpg", exif=exif, extra=iptc(*fields)))
     assert (found.keywords, found.caption, found.author) == (("café", "Köln"), "It’s dusk", "Zoë")
-
-
-def test_exif_text_that_is_not_utf8_shows_what_could_not_be_read(tmp_path):
-    exif = Image.Exif()
-    exif[Base.Artist] = "Zoë".encode("cp1252")
-    assert read_metadata(save(tmp_path / "a.jpg", exif=exif)).author == "Zo\ufffd"
 
 
 def test_a_text_that_is_copied_into_every_standard_counts_once_and_whole(tmp_path):
@@ -156,6 +148,7 @@ def test_positions_in_xmp_beyond_the_standard(tmp_path, attributes):
     [
         (b"ASCII\0\0\0Old harbour\0\0", "Old harbour"),
         (b"UNICODE\0" + "Töölö".encode("utf-16-be"), "Töölö"),
+        (b"UNICODE\0" + "Töölö".encode("utf-16-le"), "Töölö"),
         (b"ASCII\0\0\0filter: 0; sceneMode: 8", ""),
         (b"ASCII\0\0\0Screenshot", ""),
         (bytes(264), ""),
@@ -165,10 +158,3 @@ def test_a_comment_is_a_caption_unless_the_phone_wrote_it(tmp_path, comment, cap
     exif = Image.Exif()
     exif[IFD.Exif] = {Base.UserComment: comment}
     assert read_metadata(save(tmp_path / "a.jpg", exif=exif)).caption == caption
-
-
-def test_a_unicode_comment_has_the_byte_order_of_the_other_tags(tmp_path):
-    exif = Image.Exif()
-    exif.endian = "<"
-    exif[IFD.Exif] = {Base.UserComment: b"UNICODE\0" + "Töölö".encode("utf-16-le")}
-    assert read_metadata(save(tmp_path / "a.jpg", exif=exif)).caption == "Töölö"

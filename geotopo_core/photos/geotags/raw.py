@@ -14,19 +14,21 @@ from ..decode import Unreadable, read_photo_head
 _HEAD_BYTES = 1 << 20
 
 
-def read_raw_tags(path: str | Path) -> tuple[Image.Exif, dict[int, Any], dict[int, Any]]:
+def read_raw_tags(path: str | Path) -> tuple[dict[int, Any], dict[int, Any], dict[int, Any]]:
     """Return the directories IFD0, Exif and GPSInfo."""
     for size in _HEAD_BYTES, -1:
         content = read_photo_head(path, size)
         if content[4:12] == b"ftypcrx ":
             # Canon's CR3 holds each directory as a TIFF file in a box of its own.
-            main, *others = (_load_tiff(content.partition(box)[2]) for box in (b"CMT1", b"CMT2", b"CMT4"))
-            details, gps = map(dict, others)
+            main, details, gps = (
+                dict(_load_tiff(content.partition(box)[2])) for box in (b"CMT1", b"CMT2", b"CMT4")
+            )
         else:
             # Fujifilm's RAF holds a JPEG with the tags. All others are TIFF files.
-            is_raf = content.startswith(b"FUJIFILM")
-            main = _load_tiff(content.partition(b"Exif\0\0")[2] if is_raf else content)
-            details, gps = exif_directory(main, IFD.Exif), exif_directory(main, IFD.GPSInfo)
+            exif = _load_tiff(
+                content.partition(b"Exif\0\0")[2] if content.startswith(b"FUJIFILM") else content
+            )
+            main, details, gps = dict(exif), exif_directory(exif, IFD.Exif), exif_directory(exif, IFD.GPSInfo)
         if details:
             break
     if not main:
