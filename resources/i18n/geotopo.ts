@@ -4,6 +4,34 @@
   <context>
     <name>GeoTopo</name>
     <message>
+      <source> cannot be read at '{text}'. Write it like this: {example}</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source> cannot be read: {error}</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source> is no output of the method '{method}'. Skip it, or choose one of: {methods}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source> must be a number from {low:.10g} to {high:.10g}, with a decimal point, not '{text}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source> must be a whole number from {low:.10g} to {high:.10g}, not '{text}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source> must be one of {options}, not '{text}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source> must be whole numbers, such as 5, 10, 20, not '{text}'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>'auto' is int8 on a CPU and float16 on a GPU. 'float32' is the exact and slower reference.</source>
       <translation type="unfinished" />
     </message>
@@ -20,6 +48,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>'dinov2' recognises places, for the method 'geotopo'. 'inception' is Inception's vector, or the layer's own. 'auto' takes the first of these that it can. 'paper' is the photo paper's gradients, colours and textures. 'none' uses tags alone.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>'geotopo' is the default method. 'wmlda' is the street paper's, 'clda' and '3dlda' are its baselines, and 'random' ignores the data.</source>
       <translation type="unfinished" />
     </message>
@@ -29,10 +61,6 @@
     </message>
     <message>
       <source>'geotopo' says what each street is for, and suits planning. 'wmlda' is the weighted multi-modal topic model of the street paper, and 'clda' and '3dlda' are its baselines.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>'inception' is Inception's vector, or the vectors that the layer has. 'paper' is the photo paper's gradients, colours and textures. 'none' uses tags alone.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -68,6 +96,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>A centre has at least five venues. It gets a name, its length, theme, footfall and most similar centres. Give the venues again for its mix, vacancy and chains, a population for its residents within ten minutes' walk, and an earlier year for the change.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A circle around each guess that rests on evidence.</source>
       <translation type="unfinished" />
     </message>
@@ -76,7 +108,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>A hundred answers help clearly.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A larger fold is sampled at random.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A layer of street types that you edited, or lines or points with a use in gt_use or a type's name in gt_name. They always hold, and the model keeps them.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -84,7 +124,23 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>A library has no release for this QGIS (Python {python} and numpy {numpy} on {machine}), as pip says below. Use another version of QGIS, or conda-forge's.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A line for each centre, the largest first.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A line for each corridor.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A map and the tables.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A map, a table and a page for each centre.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -100,6 +156,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>A point for each.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A row per type: its closest class, and its number of streets in each class.</source>
       <translation type="unfinished" />
     </message>
@@ -112,6 +172,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>A street on a border counts half for each side, so the totals add up. Without polygons there is a row for each city in the layer. An output of 'Walking access' keeps its own minutes.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A street takes the mean of the areas that it runs through.</source>
       <translation type="unfinished" />
     </message>
@@ -120,7 +184,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>A street with no way there is NULL. gt_at_edge marks one whose nearest may lie outside the data.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A street with none this close in the other year is new, or gone.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>A subject, qualities such as 'quiet leafy', or both.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -137,6 +209,10 @@
     </message>
     <message>
       <source>Agreement with the plan</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Along the streets.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -180,7 +256,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>An event counts for every street within this distance.</source>
+      <source>An event counts once, for the nearest street within this distance.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -248,6 +324,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Blank finds 'count'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Blank finds 'population'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Blank finds it. A relative path starts at the layer's own file.</source>
       <translation type="unfinished" />
     </message>
@@ -268,6 +352,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Blank names the subject and the place.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Blank shows the whole layer.</source>
       <translation type="unfinished" />
     </message>
@@ -284,11 +372,15 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Blank works it out from located photos on the track, or else takes the local time.</source>
+      <source>Blank works it out from located photos on the track, or else covers each time zone that fits.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Buildings</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Bus stops, tram stops and stations.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -308,7 +400,27 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Centrelines. Left blank, the extract's.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Change in footfall</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Changes</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Check the internet connection and the disk's room.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Choose 'no' for trees or the like. Left blank, its categories and its name decide.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Choose a layer of streets, or an OpenStreetMap extract.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -332,7 +444,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Colours a layer of typed streets by main type, or by the share of one type.</source>
+      <source>Colours a layer of typed streets by main type, by the share of one type, or by theme.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -348,11 +460,15 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Corridors</source>
+      <source>Corrected model</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Corridors and high streets</source>
+      <source>Corrections</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Corridors</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -420,7 +536,19 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>EXPRESSION cannot be read: {error}</source>
+      <source>District summary</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Districts</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Downloading</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each category of the venues with its count, its group and the rule that gave the group.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -472,11 +600,31 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Each polygon, with its figures.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Each street also gets its reach and its betweenness, by length, floor area and venues.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Each street gets a type from the places, buildings and land that line it, and the report explains each type. Save the model to give a later year the same types. To add data of your own, run 'Streets from OpenStreetMap' and then 'Discover street types'.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>End</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Estimate footfall</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Estimates how a scheme, such as a new bridge or 30 new shops, changes the footfall of every street.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Estimates how many people walk along each street, from the network, venues, buildings and stops.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -492,7 +640,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Every photo, coloured by confidence, with gt_lon, gt_lat, gt_radius_m, gt_confidence, gt_basis, gt_confirmed, and the tags and similar photos behind the answer in gt_tags and gt_similar.</source>
+      <source>Every photo, coloured by confidence, with gt_lon, gt_lat, gt_radius_m, gt_confidence, gt_basis, gt_confirmed, and the tags and similar photos behind the answer in gt_tags and gt_similar. gt_match is the training photo that shows the same place.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -516,6 +664,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Every street, with gt_footfall and its measures.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Every street, with gt_minutes.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Export locations to sidecars</source>
       <translation type="unfinished" />
     </message>
@@ -529,6 +685,14 @@
     </message>
     <message>
       <source>Fewest streets that a word must occur on</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Field of the counts</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Field of the residents</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -572,11 +736,27 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Find streets by a phrase</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Finding versions</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Finding versions that suit this QGIS. This needs the internet, and some minutes.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Finds street types in tables from 'Street words'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Finds the city's centres, joined across street names and short gaps, and describes each.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Finds the minutes on foot from every street to a use, a theme, a venue group or a layer of places.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -609,6 +789,18 @@
     </message>
     <message>
       <source>Folds</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Footfall</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Footfall before and after a scheme</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Footways, steps and other ways to walk.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -652,6 +844,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>For a venue group or places, any streets will do.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>For any layer with these types.</source>
       <translation type="unfinished" />
     </message>
@@ -672,11 +868,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>For the change.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>For the first method, a line from each photo to its guess.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>For venues or texts that were collected less fully than the model's. Leave it off to compare two years.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Found streets</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -708,15 +912,27 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Give either a field of the streets (FIELD), or a plan and its class field (PLAN_FIELD).</source>
+      <source>Give each its use, also where the map was right: select it, right-click the map and choose 'Set the use of the selected streets', or type the use into gt_use. Skip those that you do not know.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Give either a folder of photos (FOLDER) or a layer of them (PHOTOS).</source>
+      <source>Give either a field of the streets, or a plan and its class field.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give either a folder of photos or a layer of them.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Give one outcome: a field of the streets, or a layer of events.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give streets with venues and buildings, or an OpenStreetMap extract alone. Without counts, the median street has a footfall of 1. With counts, the estimate is in their unit and has an 80% interval.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give the city as for 'Estimate footfall', and draw the scheme in a layer of its own. Each end of a new line is joined to the nearest street within 30 m. The line passes over whatever it crosses.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -725,6 +941,18 @@
     </message>
     <message>
       <source>Give the streets and whatever you have of the rest. Venues, buildings and land together give the best map. If you have no data yet, run 'Street types from OpenStreetMap' instead.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give the streets with their venues or texts, or an OpenStreetMap extract alone. The phrase may also name measured qualities: quiet, busy, leafy, waterside, high-rise, low-rise, narrow or wide.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Give the streets, or an OpenStreetMap extract.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Gives the kilometres and shares of each use, the themes, activity and access for any polygons.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -737,6 +965,14 @@
     </message>
     <message>
       <source>Height field of the buildings</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>High streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>How many live how far away, and where.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -772,19 +1008,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>In OpenStreetMap's or plain English words. Left blank, a field such as 'landuse' is found.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>In metres, or in feet if its name ends in _ft. Left blank, a field such as 'height' or 'levels' is found.</source>
+      <source>In place of an extract: more lines to walk on, which meet the streets.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>In the method 'geotopo', an item with no street inside the limit goes to the nearest one within this. Blank is 50 m, or none for photos.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>Inception-v3's model.safetensors, to work offline, or an ONNX image model of your own.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -797,6 +1025,14 @@
     </message>
     <message>
       <source>Installs the Python libraries that GeoTopo needs and this QGIS lacks.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>It brings its own streets, places, buildings and land, and is used in place of the streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>It can then place your other photos by their time. Anybody who has the file can find out where each photographer was, and when.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -816,7 +1052,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>It learns from tags, from pixels or from both; tags say far more. The default method also knows the world's place names, and each person's or camera's photos by their time. It needs 30 located photos ('ghbdbn' and 'flat' need more), and takes up to 5,000,000.</source>
+      <source>It learns from tags, from pixels or from both. The default method recognises a place that a training photo shows, and knows the world's place names. Its first run downloads the network DINOv2 (88 MB) from huggingface.co. It needs 30 located photos ('ghbdbn' and 'flat' need more), and takes up to 5,000,000.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -869,6 +1105,10 @@
     </message>
     <message>
       <source>Keep street furniture</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Keep the timeline in the locator</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -940,7 +1180,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Left blank, a field such as 'height' or 'levels' is found.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Left blank, all but homes and through roads. 'shopping' alone gives the high streets.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Left blank, it is metres, unless the field's name or its values show feet.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -988,10 +1236,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>MEAN and STD take three numbers each, such as 0.5, 0.5, 0.5.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>Makes a PDF or PNG of typed streets, with a title, a legend, a scale bar and the data's credit.</source>
       <translation type="unfinished" />
     </message>
@@ -1025,6 +1269,10 @@
     </message>
     <message>
       <source>Mean of red, green and blue for your own network</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Measure the walk to</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1116,7 +1364,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>New names of themes, such as: Bookshops=Book quarter; Pubs=Nightlife; Bars=Nightlife; Banks=</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>New names, such as: 1=High street; 4=Quiet street</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>New streets, paths or bridges</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>New venues</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1140,11 +1400,15 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Nothing of '{name}' lies within the extent.</source>
+      <source>Number of centres</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Number of corridors</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Number of street segments found</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1176,6 +1440,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>One author then makes no type or theme. Left blank, a field such as 'user_id' is found.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>One page that explains each type.</source>
       <translation type="unfinished" />
     </message>
@@ -1188,11 +1456,23 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>OpenStreetMap's or English words, Urban Atlas or CORINE. Left blank, a usual field is found.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Or a layer of photos</source>
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Or an OpenStreetMap extract</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Or any styled layer. A selection sets what the map shows.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Or to these places</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1264,6 +1544,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Paths</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Pedestrian counts</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Photo locator</source>
       <translation type="unfinished" />
     </message>
@@ -1304,6 +1592,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Phrase, such as: antiques</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Places</source>
       <translation type="unfinished" />
     </message>
@@ -1316,6 +1608,14 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Points or polygons, such as schools.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Points, all counted for the same period.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Points, or a table with longitude and latitude. A table without them is located by the photos' GPS tags.</source>
       <translation type="unfinished" />
     </message>
@@ -1325,6 +1625,14 @@
     </message>
     <message>
       <source>Points, polygons, or a table with longitude and latitude.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Polygons with their number of residents.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Population</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1384,11 +1692,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Radii of reach and betweenness, in metres</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Random folds flatter every model. Spatial folds hold out whole neighbourhoods. The map shows the best model under spatial folds: red streets have more than predicted, blue ones less.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Random seed</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Ranks the streets where a subject stands out, such as bookshops, Thai food or going out.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1460,11 +1776,31 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Save the edits, and give this layer to the next run as corrections.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Second distance limit in metres</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>Seconds by which the camera is ahead of UTC</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Select some streets of a layer of street types first.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Separated by semicolons.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Set the use of streets</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Set the use of the selected streets</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1485,6 +1821,10 @@
     </message>
     <message>
       <source>Shortest walk</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Show</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1536,6 +1876,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Street themes</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Street types</source>
       <translation type="unfinished" />
     </message>
@@ -1549,6 +1893,10 @@
     </message>
     <message>
       <source>Street types from OpenStreetMap</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Street types of an earlier year</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1568,7 +1916,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Streets are alike if they have the same mix of types, activity and traffic role, and if the same goes for the streets around them. On a street profile, venues, frontage and land count too.</source>
+      <source>Streets are alike if they have the same mix of types, activity and traffic role, and if the same goes for the streets around them. On a street profile, venues, frontage and land count too. The centres of 'High streets' are compared by their mix of venues, size and density.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1585,6 +1933,10 @@
     </message>
     <message>
       <source>Streets that the plan covers</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Streets to check</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1648,11 +2000,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Such as wards or neighbourhoods.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Suggests the streets whose true use would teach the model most.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Sweeps (not for 'geotopo')</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>TYPE_COUNTS must be whole numbers, such as 5, 10, 20, not '{text}'.</source>
+      <source>Table of categories</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1672,7 +2032,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Tags, the categories of Overture, Foursquare or Yelp, a register's codes or titles (NAICS, NACE, ISIC, SIC), or everyday names in most languages.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Tells which street types go with more crime, price, footfall or any other number, and tests whether they predict it.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Testing</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1700,7 +2068,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The categories of OpenStreetMap, Geofabrik, Overture and Foursquare are understood as they are.</source>
+      <source>The busiest streets, and the error of the estimate.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1729,6 +2097,10 @@
     </message>
     <message>
       <source>The figures behind the plots.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The finding in words</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1768,7 +2140,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The map could not be written. Check the free space, or lower the resolution.</source>
+      <source>The log says which words the phrase was taken to mean, and the field gt_why gives each street's evidence. With too little evidence, no street is returned.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1784,11 +2156,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The method '{method}' has no output {output}. Skip it, or choose one of: {methods}.</source>
+      <source>The mean and the spread take three numbers each, such as 0.5, 0.5, 0.5.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The model file holds the location, time, tags and name of each training photo. Share it only as you would share those.</source>
+      <source>The model file holds the location, tags and name of each training photo, but no addresses or handles. It holds no authors or times, unless you keep the timeline.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1800,11 +2172,23 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The model with the new corrections.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The model.safetensors of Inception-v3 or DINOv2, to work offline, or an ONNX model of your own.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The most places to list, with the method 'geotopo'.</source>
       <translation type="unfinished" />
     </message>
     <message>
       <source>The next block of the same street is often the most alike. Give a least distance to look elsewhere.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The output '{path}' is also an input. Choose another file.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1852,6 +2236,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The report has a numbered map, a ranked table and a page for each centre.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The report is in '{path}'.</source>
       <translation type="unfinished" />
     </message>
@@ -1872,7 +2260,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The same streets, coloured by what they are known for.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The same streets, with the style stored.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The source of the streets. Its footways, steps, underpasses and transit stops are used.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1888,7 +2284,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The streets that change most.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The streets with the new types.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The table '{table}' cannot mix points, lines and polygons. Write a .gpkg file.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1912,11 +2316,15 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>The themes are what streets are known for.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The types keep their numbers, names and colours, so that two years or two cities can be compared.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The walk keeps within the detour, passes no junction twice, and never runs along a motorway. It follows the layer's streets alone, so it knows no footpath that they lack.</source>
+      <source>The walk keeps within the detour, passes no junction twice, and keeps off motorways and closed ways. For footways, steps and underpasses, give the extract that the streets came from.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1925,6 +2333,22 @@
     </message>
     <message>
       <source>Their RMSE under spatial folds</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Their centrelines.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Themes can be renamed, merged and hidden too. Refer to those by their names.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Themes that get the same name are merged. One that gets no name is hidden.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Then give the layer to 'Discover street types' or 'Apply street types' as corrections.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -1956,6 +2380,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>This layer cannot be edited. Save it as a GeoPackage first.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Threads</source>
       <translation type="unfinished" />
     </message>
@@ -1981,6 +2409,10 @@
     </message>
     <message>
       <source>Train photo locator</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Transit stops</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -2028,6 +2460,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Unit of the heights</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Unless you say what a class allows, its name tells, such as 'Residential'. Failing that, it allows the uses that go with it in this city. A plan may have up to 1,000 classes.</source>
       <translation type="unfinished" />
     </message>
@@ -2044,7 +2480,19 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Uses or types of a centre</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Uses or types, likewise.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Uses, themes or types, separated by semicolons.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Uses, venue groups, themes, types or 'transit stops'. The nearest of any of them counts.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -2065,6 +2513,18 @@
     </message>
     <message>
       <source>Walk by type</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Walk to, such as: shopping; parks</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Walking access</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Walking distances, such as: 400; 2000. They do not change the footfall.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -2100,6 +2560,10 @@
       <translation type="unfinished" />
     </message>
     <message>
+      <source>Whether the layer of venues really holds venues</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Whole numbers with commas or spaces between them.</source>
       <translation type="unfinished" />
     </message>
@@ -2116,11 +2580,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>With gt_path, gt_keywords, gt_caption, gt_author, gt_problem, gt_network and gt_vector. A shapefile cannot hold the vectors.</source>
+      <source>With gt_before, gt_footfall and gt_change.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>With it, one author who posts all day cannot become a type.</source>
+      <source>With gt_path, gt_keywords, gt_caption, gt_author, gt_problem, gt_network and gt_vector. A shapefile cannot hold the vectors.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -2132,7 +2596,15 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>With the fields 'category' and 'group'. The groups are restaurants, cafes, nightlife, everyday shops, fashion, home goods, other shops, personal services, finance, offices, government, education, health, community, culture, sights, hotels, parks, sport and leisure, transport, car services, workshops and trade, vacant, other.</source>
+      <source>With population polygons, it says how many people live beyond 5, 10 and 15 minutes, and where. Give the buildings too, so that residents are spread over the homes. A venue group needs the venues.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With the fields 'category' and 'group', such as an earlier run's table of categories. The groups are restaurants, cafes, nightlife, everyday shops, fashion, home goods, other shops, personal services, finance, offices, government, education, health, community, culture, sights, hotels, parks, sport and leisure, transport, car services, workshops and trade, vacant, other, and 'no venue'.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With their fields, gt_rank, gt_question and an empty gt_use.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -2141,6 +2613,10 @@
     </message>
     <message>
       <source>With their own fields, and the reason in gt_reason.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>With their rank, score and evidence.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -2168,23 +2644,11 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>pip failed, and nothing was changed. Check the internet connection and the disk's room.</source>
+      <source>numba's last release for Intel Macs, 0.62.1, needs numpy 2.3 or older, and this QGIS has numpy {numpy}. Use conda-forge's QGIS with its numba, or on Apple silicon QGIS without Rosetta.</source>
       <translation type="unfinished" />
     </message>
     <message>
-      <source>{name} cannot be read at '{text}'. Write it like this: {example}</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>{name} must be a number from {low:.10g} to {high:.10g}, with a decimal point, not '{text}'.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>{name} must be a whole number from {low:.10g} to {high:.10g}, not '{text}'.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
-      <source>{name} must be one of {options}, not '{text}'.</source>
+      <source>pip failed, and nothing was changed.</source>
       <translation type="unfinished" />
     </message>
     <message>
