@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from ..defaults import walking as defaults
+from ..defaults.osm import PATHS_FIELD
 from ..errors import GeoTopoError, Option
 from ..geodesy.ground import WGS84, to_ecef
 from ..geodesy.plane import LocalPlane
@@ -67,7 +68,7 @@ def route(
     max_detour : float
         How much longer than the shortest walk it may be: 0.3 is 30%.
     paths : layer or OpenStreetMap extract, optional
-        Footways, steps and tunnels. A result that was made from an extract has its own.
+        Footways, steps and tunnels. Streets that were made from an extract have their own.
     progress : Progress
         Receives the finished fraction and the log, and can cancel.
 
@@ -98,7 +99,9 @@ def route(
     reach_m = (1 + max_detour) * _CIRCUITY * float(np.linalg.norm(ends[1] - ends[0])) + _MARGIN_M
     with suppress(GeoTopoError):
         while not warnings and (window := _window(ends, reach_m)):
-            walk = find(typed(window), replace(progress.muted(), warn=warnings.append))
+            if PATHS_FIELD in (nearby := typed(window)).columns:
+                break  # a path through the window may be stored with a street outside it
+            walk = find(nearby, replace(progress.muted(), warn=warnings.append))
             tips = to_ecef(shapely.get_coordinates(walk.shapes())[[0, -1]], walk.crs)
             snapped_m = np.linalg.norm(tips - ends, axis=1).sum() + defaults.SNAP_SLACK_M
             needed_m = (1 + max_detour) * walk.shortest.length_m + 2 * snapped_m
@@ -152,6 +155,7 @@ def _find_walk(
         lengths = graph.lengths[edges]
         length_m, along_m = float(lengths.sum()), float(lengths @ np.append(counted, False)[rows[edges]])
         own = {name: take_or_null(values, rows[edges]) for name, values in streets.layer().columns.items()}
+        own.pop(PATHS_FIELD, None)
         columns = with_fields(own, {"gt_step": np.arange(1, len(edges) + 1), "gt_length_m": lengths.round(1)})
         lines = ways.draw(edges, graph.junctions_along(edges, ways.first), network.lines)
         summary = f"{kilometres(length_m)} long, with {kilometres(along_m)} along {asked}."

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..defaults.osm import STOREY_M
+from ..defaults.osm import PATHS_FIELD, STOREY_M
 from ..errors import GeoTopoError, Option
 from ..features.street_data import StreetData
 from ..io.addresses import input_files
@@ -14,6 +14,7 @@ from ..io.layers import read_layer
 from ..network.matching import check_overlap, check_streets, match_layers
 from ..network.street_graph import StreetGraph
 from ..network.walking import WalkingNetwork
+from ..osm.paths import stored_paths
 from ..osm.town import Town
 from ..progress import Progress
 from ..street_types.loading import LazySource, Source, is_extract, load_street_data
@@ -73,7 +74,13 @@ def read_paths(paths: LayerLike | None, progress: Progress) -> tuple[Layer | Non
 
 
 def walking_network(graph: StreetGraph, paths: Layer | None, progress: Progress) -> WalkingNetwork:
-    """Build the network, and warn if motorways cannot be told from streets."""
+    """Build the network, by default with the paths stored in the layer. Warn about what it lacks."""
+    paths, columns = paths or stored_paths(graph.streets), graph.streets.columns
+    if not paths and "osm_ids" in columns and PATHS_FIELD not in columns:
+        progress.warn(
+            f"'{graph.streets.name}' lacks its extract's footways and tunnels, so walks may be too long. "
+            "Give the extract too, or make the layer again as a GeoPackage."
+        )
     if not graph.road_class:
         progress.warn(
             f"'{graph.streets.name}' has no road class, so a motorway cannot be told from a street."

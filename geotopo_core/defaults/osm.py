@@ -182,3 +182,6 @@ SERVER_VARIABLE = "GEOTOPO_OVERPASS"
 # A city such as San Francisco. The public servers are shared, and ask that more be taken from an extract.
 MAX_DOWNLOAD_KM2 = 250
 CACHE_DAYS = 7
+
+# The field of an extract's streets that holds its other walkable ways. See osm/paths.py.
+PATHS_FIELD = "osm_paths"

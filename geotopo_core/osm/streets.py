@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import shapely
 
-from ..defaults.osm import MOTOR_ONLY_CLASSES, NAMED_ONLY, WALKABLE_CLASSES
+from ..defaults.osm import MOTOR_ONLY_CLASSES, NAMED_ONLY, PATHS_FIELD, WALKABLE_CLASSES
 from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84, ground_lengths
 from ..io.layer import Layer
@@ -18,6 +18,7 @@ from .exports import Bounds
 from .extract import NODE, RELATION, WAY, Extract
 from .junctions import split_at_junctions
 from .outlines import build_polygons, is_area
+from .paths import encode_paths
 
 _ACCESS_KEYS = ("highway", "foot", "access", "motorroad")
 KEYS = (*_ACCESS_KEYS, "tunnel", "indoor", "place")
@@ -69,6 +70,7 @@ def make_streets(
         "road_class": highway[main],
         "foot": objects(["no", "yes"])[walkable[main].astype(int)],
         "osm_ids": objects([";".join(dict.fromkeys(ids[line] for line in some)) for some in along]),
+        PATHS_FIELD: encode_paths(paths, segments),
     }
     km = ground_lengths(segments, WGS84).sum() / 1000
     cut = f" The file lacks nodes of {incomplete.sum():,} ways, which stop where it does."

@@ -12,8 +12,8 @@ class Town:
     Attributes
     ----------
     streets : Layer
-        Lines from junction to junction, with `segment_id`, `name`, `road_class`, `foot` ("yes" or "no") and
-        `osm_ids`.
+        Lines from junction to junction, with `segment_id`, `name`, `road_class`, `foot` ("yes" or "no"),
+        `osm_ids` and `osm_paths`, which holds the nearby `paths` as text, for walks on a saved layer.
     places : Layer
         Points and outlines, with `name`, `category`, `group`, `osm_tag`, `brand`, finer tags such as
         `cuisine` and `religion`, and `osm_id`.

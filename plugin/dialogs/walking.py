@@ -27,7 +27,7 @@ class WalkingAlgorithm(StreetAlgorithm):
         self.add_file(
             "EXTRACT",
             "OpenStreetMap extract",
-            "The source of the streets. Its footways, steps, underpasses and transit stops are used.",
+            "For its transit stops, and for footways and underpasses if the streets lack them.",
             OSM_FILES,
             optional=True,
         )

@@ -142,6 +142,14 @@ def test_an_extract_brings_its_footways_to_a_result_and_to_a_saved_layer(tmp_pat
     assert "" in with_paths.texts("road_class")
     saved = gt.route(tmp_path / "typed.gpkg", *ends, paths=TOWN).shortest
     assert saved.length_m == pytest.approx(with_paths.length_m, rel=0.01)
+    alone = gt.route(tmp_path / "typed.gpkg", *ends).shortest
+    assert alone.length_m == pytest.approx(saved.length_m, abs=1) and "osm_paths" not in alone.columns
+
+    result.to_file(tmp_path / "typed.shp")
+    warnings = []
+    streets_only = gt.route(tmp_path / "typed.shp", *ends, progress=gt.Progress(warn=warnings.append))
+    assert streets_only.shortest.length_m > saved.length_m + 10
+    assert "lacks its extract's footways" in warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ class RouteByType(WalkingAlgorithm):
         Finds the walk with the most of a use or type, or the least, and the shortest walk beside it.
 
         The walk keeps within the detour, passes no junction twice, and keeps off motorways and closed ways.
-        For footways, steps and underpasses, give the extract that the streets came from.
+        Streets that GeoTopo made from OpenStreetMap bring their footways, steps and underpasses along.
 
         Each end is moved to the nearest street, which may be up to 500 m away.
         """
