@@ -164,6 +164,14 @@ def answer_jobs(inputs: Inputs, out: Path) -> dict[str, Job]:
             lambda p: gt.similar_streets(typed, 0, progress=p),
         ),
         "streetcorridors": ({"STREETS": typed}, lambda p: gt.corridors(typed, progress=p)),
+        "streetstocheck": ({"STREETS": typed}, lambda p: gt.streets_to_check(typed, progress=p)),
+        "estimatefootfall": (
+            {"STREETS": streets, "VENUES": venues},
+            lambda p: gt.estimate_footfall(streets, [gt.Categories(venues)], progress=p),
+        ),
+        "walkingaccess": ({"STREETS": typed}, lambda p: gt.walking_access(typed, progress=p)),
+        "highstreets": ({"STREETS": typed}, lambda p: gt.high_streets(typed, progress=p)),
+        "districtsummary": ({"STREETS": typed}, lambda p: gt.district_summary(typed, progress=p)),
         "comparetypes": (
             {"BEFORE": typed, "AFTER": applied},
             lambda p: gt.compare_types(typed, applied, progress=p),

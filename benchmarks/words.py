@@ -34,7 +34,6 @@ def compare(path: Path) -> dict[str, str]:
         "GeoTopo": f"{ours:.2f} s",
         "CountVectorizer": f"{theirs:.2f} s",
         "ratio": f"{theirs / ours:.1f}x",
-        "target": "1x",
     }
 
 

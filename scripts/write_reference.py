@@ -9,6 +9,8 @@ from typing import Any
 from unittest.mock import patch
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from qgis.core import QgsApplication
+
 from plugin import translation
 from plugin.base import Algorithm, Group
 from plugin.paths import RESOURCES, ROOT
@@ -106,6 +108,9 @@ def _messages() -> Iterator[str]:
 
 
 if __name__ == "__main__":
+    # Without an application, QGIS writes its style database into the current folder.
+    application = QgsApplication([], False)
+    application.initQgis()
     PAGE.write_text(page(), encoding="utf-8")
     STRINGS.parent.mkdir(exist_ok=True)
     STRINGS.write_text(strings(), encoding="utf-8")

@@ -155,9 +155,9 @@ class Bench:
         rows = [
             {"files to typed streets": f"the script, {inputs.sweeps} sweeps ({sampling})", "took": str(rival)}
         ]
-        for name, target in (("discoverstreettypes, wmlda", 3), ("discoverstreettypes", 1.5)):
+        for name in "discoverstreettypes, wmlda", "discoverstreettypes":
             ours = self.timed(inputs, name, False)
-            ratio = {"ratio": f"{rival.seconds / ours.seconds:.1f}x", "target": f"{target}x, under 1.5 GB"}
+            ratio = {"ratio": f"{rival.seconds / ours.seconds:.1f}x"}
             rows.append({"files to typed streets": name, "took": str(ours), **ratio})
         print_table(rows)
 
@@ -175,7 +175,7 @@ class Bench:
                 "OUTPUT": out / f"{nearest}.gpkg",
             }
             ours = measure(qgis_process("geotopo:assigntostreets", parameters))
-            ratio = {"ratio": f"{rival.seconds / ours.seconds:.1f}x", "target": "5x"}
+            ratio = {"ratio": f"{rival.seconds / ours.seconds:.1f}x"}
             rows.append({"file to file": f"assigntostreets, {name}", "took": str(ours), **ratio})
         print_table(rows)
 
@@ -200,7 +200,6 @@ class Bench:
                     "the paper's scale": large,
                     "time": f"{large.seconds / small.seconds:.1f}x",
                     "memory": f"{large.megabytes / small.megabytes:.1f}x",
-                    "target": "12x at most",
                 }
                 for name, (small, large) in pairs.items()
             ]
@@ -211,7 +210,7 @@ class Bench:
             float(measure(module("harness.plugin_start"), {"QT_QPA_PLATFORM": "offscreen"}).output)
             for _ in range(3)
         )
-        rows = [{"start": "enabling the plugin", "took": f"{enabling:.3f} s", "target": "0.1 s"}]
+        rows = [{"start": "enabling the plugin", "took": f"{enabling:.3f} s"}]
         demo = _middle([self._in(ROOT, [*DEMO, str(self.new_folder())]) for _ in range(_SHORT_RUNS)])
         rows.append({"start": "geotopo demo", "took": str(demo)})
         jobs = all_jobs(self.generated(WARM_UP_SCALE), self.new_folder())
@@ -225,7 +224,6 @@ class Bench:
                 {
                     "start": f"compiling in the first {name}",
                     "took": f"{first.seconds - second.seconds:.1f} s",
-                    "target": "20 s",
                     "says so, and only once": "yes" if said == [True, False] else "no",
                 }
             )
