@@ -34,7 +34,12 @@ def colours(path):
 
 def test_one_dialog_gives_pythons_types_with_a_model_and_a_report(run, provider, tmp_path):
     outputs = provider.algorithm("streettypesfromosm").destinationParameterDefinitions()
-    assert [each.name() for each in outputs if each.createByDefault()] == ["OUTPUT", "MODEL", "REPORT"]
+    assert [each.name() for each in outputs if each.createByDefault()] == [
+        "OUTPUT",
+        "THEMES",
+        "MODEL",
+        "REPORT",
+    ]
     files = {"OUTPUT": "types.gpkg", "MODEL": "a.geotopo", "REPORT": "a.html", "LAND": "land.gpkg"}
     results = run("streettypesfromosm", INPUT=TOWN, **{key: tmp_path / name for key, name in files.items()})
     town = gt.read_osm(TOWN)
