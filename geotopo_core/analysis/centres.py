@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist
 
 from ..defaults import answers as defaults
 from ..io.layer import Layer
-from ..utils.arrays import group_argmax
+from ..network.street_graph import StreetGraph
+from ..utils.arrays import group_argmax, kd_tree
 from .stretches import Stretches
 
 # The most that a merge may add to the sum of squared distances of venues from their centre's middle, in m².
@@ -136,6 +137,16 @@ def _tell_apart(names: list[str], suffixes: list[str]) -> list[str]:
     """Add its suffix to each name that occurs more than once."""
     counts = Counter(names)
     return [name + suffix * (counts[name] > 1) for name, suffix in zip(names, suffixes, strict=True)]
+
+
+def centre_distances(graph: StreetGraph, centre: np.ndarray) -> np.ndarray:
+    """Return the metres between each two centres' nearest junctions, shape (n_centres, n_centres)."""
+    owner = np.tile(centre[graph.roads.of_segment], 2)
+    points, owner = graph.segments.end_points[owner >= 0], owner[owner >= 0]
+    distances = np.full((centre.max() + 1,) * 2, np.inf)
+    for number, row in enumerate(distances):
+        np.minimum.at(row, owner, kd_tree(points[owner == number]).query(points)[0])
+    return distances
 
 
 def centre_similarities(columns: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Describe each of a city's high streets and centres: its size, venues, footfall, catchment and change."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,14 @@ from ..network.walking import WalkingNetwork
 from ..progress import QUIET, Progress
 from ..render.report.basemap import Basemap, Map, Place
 from ..render.style.answers import answer_qml
-from ..render.style.symbology import by_range
+from ..render.style.palette import FAINT_INK, colours_apart
+from ..render.style.symbology import Symbology, by_range
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import top_indices
 from ..utils.options import check_number
 from .answer import ReportedAnswer
-from .centres import centre_similarities, find_centres, name_centres
+from .centres import centre_distances, centre_similarities, find_centres, name_centres
 from .footfall import FootfallModel
 from .profile import counts_on_roads, stored_profile
 from .residents import residents_on_roads
@@ -35,6 +37,7 @@ from .typed import Kinds, finest, has_uses, select_streets, select_types, theme_
 from .walking_data import load_walking_network, venues_on_roads
 
 _ALIASES = {
+    "gt_colour": "Colour on the map, unlike its neighbours'",
     "gt_streets": "Its streets",
     "gt_mix": "Commonest venues",
     "gt_diversity": "Diversity: effective number of venue groups",
@@ -56,8 +59,8 @@ _LEAST_VACANCY = 0.01
 _N_LISTED = 3
 _SIZE_BREAKS = (20, 50, 150)
 _STYLE: dict[str, Any] = {
-    "colours": ("#f2a04e", "#e8642c", "#c9181d", "#6d0a2e"),
-    "widths": (2.2, 2.5, 2.8, 3.1),
+    "colours": (FAINT_INK,) * 4,
+    "widths": (1.7, 2.3, 3.1, 4.2),
     "unit": " venues",
     "missing": "Other streets",
 }
@@ -134,12 +137,11 @@ def high_streets(
         earlier = Result.read(before)
         columns |= _change_columns(earlier, data, members, uses, columns["gt_venues"], paused)
         inputs += earlier.sources
-    columns |= by_group
+    columns |= by_group | {"gt_colour": colours_apart(centre_distances(data.graph, centre))}
 
     layer = Layer("high streets", stretches.lines(centre), data.graph.streets.crs, columns)
     figures = {"centres": columns, "all_venues": venues.sum(), "nouns": NOUNS, "max_gap": max_gap}
-    symbology = by_range(columns, "gt_venues", _SIZE_BREAKS, **_STYLE)
-    qml = answer_qml(symbology, columns, aliases=_ALIASES, outline="#ffffff", callouts=True)
+    qml = answer_qml(_symbology(columns), columns, aliases=_ALIASES, outline="#ffffff", callouts=True)
     answer = ReportedAnswer.of(layer.name, layer, qml, _numbered_map(data, centre, columns), figures, inputs)
     (progress.log if len(answer) else progress.warn)(answer.summary)
     return answer
@@ -199,19 +201,20 @@ def _probabilities(typed: Result, uses: Kinds) -> np.ndarray:
     return np.where(is_corrected, select_streets(typed, "uses", uses), modelled)
 
 
+def _symbology(columns: Mapping[str, np.ndarray]) -> Symbology:
+    """The width shows a centre's size, and the colour where it ends."""
+    return replace(by_range(columns, "gt_venues", _SIZE_BREAKS, **_STYLE), own_colours=columns["gt_colour"])
+
+
 def _numbered_map(data: StreetData, centre: np.ndarray, columns: Mapping[str, np.ndarray]) -> Map:
-    """Return a map of all the streets, with each centre numbered and coloured by its size."""
+    """Return a map of all the streets, with each centre numbered."""
     graph = data.graph
     rows = (_membership(centre) @ graph.road_shares.T).tolil().rows
     places = [Place(name, np.array(own)) for name, own in zip(columns["name"], rows, strict=True)]
-    sizes = np.append(columns["gt_venues"], np.nan)[np.where(graph.has_line, centre[graph.main_road], -1)]
-    symbology = by_range({"gt_venues": sizes}, "gt_venues", _SIZE_BREAKS, **_STYLE)
-    return Map(
-        Basemap(graph.streets, data.land, lengths=graph.counted_lengths),
-        symbology,
-        "High streets",
-        places=places,
-    )
+    own = np.where(graph.has_line, centre[graph.main_road], -1)
+    sizes, colours = np.append(columns["gt_venues"], np.nan)[own], np.append(columns["gt_colour"], "")[own]
+    basemap = Basemap(graph.streets, data.land, lengths=graph.counted_lengths)
+    return Map(basemap, _symbology({"gt_venues": sizes, "gt_colour": colours}), "High streets", places=places)
 
 
 def _venue_columns(

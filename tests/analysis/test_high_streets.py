@@ -50,6 +50,10 @@ def test_a_long_street_is_divided_into_centres_with_names_of_their_own():
     assert 2 <= len(centres) == len(set(centres.texts("name"))) <= 4
     assert all(name.startswith("Street 5 at Avenue") for name in centres.texts("name"))
     assert centres.numbers("gt_length_m").sum() == pytest.approx(4000, rel=1e-3)
+    assert len(set(centres.texts("gt_colour"))) == len(centres) and "gt_colour" in centres.qml
+    strokes, stroke_of = centres.map.symbology.strokes
+    drawn = [{strokes[index].colour for index in stroke_of[place.rows]} for place in centres.map.places]
+    assert drawn == [{colour} for colour in centres.texts("gt_colour")]
 
 
 def test_the_venues_give_the_mix_the_vacancy_and_the_chains_and_four_make_no_centre(grid):

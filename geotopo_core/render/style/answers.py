@@ -16,6 +16,7 @@ _MM_PER_UNIT = 0.35
 _BOLD_MM, _OUTLINE_MM = 0.59, 0.9
 # Outlined lines widen on zooming in, as do the typed streets below them.
 _ZOOM_FACTOR = f"clamp(1, (1e4 / @map_scale) ^ {UNIT_GROWTH}, 2.7)"
+_OWN_COLOUR = {"outlineColor": quoted("gt_colour")}
 _ALL_NAMES_SCALE, _ANY_SCALE = 10_000, 10_000_000
 
 
@@ -54,6 +55,8 @@ def answer_qml(
             symbol = [
                 own._replace(expressions={"outlineWidth": f"{own.size} * {_ZOOM_FACTOR}"}) for own in lines
             ]
+        if symbology.own_colours is not None:
+            symbol[-1] = symbol[-1]._replace(expressions={**symbol[-1].expressions, **_OWN_COLOUR})
         classes.append((value, label, symbol))
     names = ("TRUE" if callouts else f"@map_scale <= {_ALL_NAMES_SCALE} OR {named}", _ANY_SCALE, callouts)
     return render_qml(field, classes, columns, aliases, names if geometry == "line" else None)

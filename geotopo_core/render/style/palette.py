@@ -97,6 +97,15 @@ def colours_unlike(taken: Sequence[str], n: int) -> list[str]:
     return colours
 
 
+def colours_apart(distances: np.ndarray, n: int = 6) -> np.ndarray:
+    """Give each item in turn the one of n colours whose nearest use so far is farthest (greedy colouring)."""
+    nearest, chosen = np.full((n, len(distances)), np.inf), np.zeros(len(distances), int)
+    for item, own in enumerate(distances):
+        chosen[item] = best = nearest[:, item].argmax()
+        nearest[best] = np.minimum(nearest[best], own)
+    return np.array(type_colours(n))[chosen]
+
+
 def paler(colour: str) -> str:
     """Fade a colour, for a mixed street."""
     return _blend(colour, HAZE, defaults.MIXED_PALENESS)

@@ -45,6 +45,8 @@ class Symbology:
     mixed: np.ndarray | None = None
     activity: np.ndarray | None = None
     movement: np.ndarray | None = None
+    # Each feature's own colour, which replaces its class's. QGIS reads it from the field gt_colour.
+    own_colours: np.ndarray | None = None
 
     @cached_property
     def levels(self) -> np.ndarray:
@@ -57,18 +59,22 @@ class Symbology:
         """The distinct strokes in drawing order, and each feature's index among them."""
         zeros = np.zeros(len(self.numbers), int)
         steps = zeros if self.activity is None else _activity_steps(self.activity) * (self.numbers > 0)
+        own = zeros if self.own_colours is None else np.unique(self.own_colours, return_inverse=True)[1]
         keys = [
             np.append(0, self.levels)[self.numbers],
             steps,
             zeros if self.mixed is None else ~self.mixed,
             zeros + sum(code * (self.movement == kind) for code, kind in enumerate(palette.CASINGS, 1)),
+            own,
         ]
-        shape = (len(self.labels) + 1, len(defaults.ACTIVITY_WIDTHS) + 1, 2, len(palette.CASINGS) + 1)
+        shape = [int(key.max(initial=0)) + 1 for key in keys]
         _, first_rows, stroke_of = np.unique(np.ravel_multi_index(keys, shape), True, True)
         return [self._row_stroke(row, steps[row]) for row in first_rows], stroke_of
 
     def _row_stroke(self, row: int, activity_step: int) -> Stroke:
         stroke = self.class_stroke(int(self.numbers[row]))
+        if self.own_colours is not None and stroke.number:
+            stroke = stroke._replace(colour=str(self.own_colours[row]))
         if activity_step:
             stroke = stroke._replace(width=max(stroke.width, defaults.ACTIVITY_WIDTHS[activity_step - 1]))
         if self.mixed is not None and self.mixed[row]:

@@ -184,7 +184,7 @@ def test_the_drawing_itself_can_be_cancelled(run, loaded, tmp_path):
     drawn = []
 
     @qgsfunction(args=0, group="tests", usesgeometry=True)
-    def slow_filter(*_):
+    def slow_filter(values, feature, parent, *_):  # QGIS 3.22 needs the three by name
         drawn.append(run.feedback.cancel())
         time.sleep(0.2)
         return 1

@@ -53,9 +53,9 @@
 {% set condition, largest_scale, has_callouts = street_names %}
 <labeling type="simple"><settings>
 {# OpenStreetMap writes two names as "a;b". #}
-<text-style fieldName="if({{ condition }}, replace({{ name_field | quoted }}, ';', ' / '), NULL)" isExpression="1"
+<text-style fieldName="if({{ condition }}, {% if has_callouts and 'gt_rank' in columns %}gt_rank || '. ' || {% endif %}replace({{ name_field | quoted }}, ';', ' / '), NULL)" isExpression="1"
   fontSize="{{ 6.5 if has_callouts else 7.5 }}" fontSizeUnit="Point" fontWeight="50" textColor="{{ INK | rgba }}">
-<text-buffer bufferDraw="1" bufferSize="0.6" bufferSizeUnits="MM" bufferColor="255,255,255,255" bufferOpacity="0.85" bufferJoinStyle="128"/>
+<text-buffer bufferDraw="1" bufferSize="{{ 0.8 if has_callouts else 0.6 }}" bufferSizeUnits="MM" bufferColor="255,255,255,255" bufferOpacity="{{ 1 if has_callouts else 0.85 }}" bufferJoinStyle="128"/>
 </text-style>
 {% if has_callouts %}
 {# Level text around a point on the feature, with a leader line. Older versions of QGIS ignore the maximum distance. #}
