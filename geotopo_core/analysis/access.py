@@ -25,7 +25,7 @@ from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result, TypedLike
 from ..utils.options import listed
 from .answer import ReportedAnswer, flags
-from .residents import residents_on_roads
+from .residents import locate_residents
 from .typed import Kinds, finest, select_streets
 from .walking_data import load_walking_network
 from .walking_report import top_stretches, walking_answer
@@ -106,13 +106,15 @@ def walking_access(
         "gt_minutes": (f"Minutes on foot to {target}", minutes),
         "gt_at_edge": ("A nearer one may lie outside", row_flags),
     }
-    people = None
+    homes = people = None
     if population is not None:
-        people = residents_on_roads(data, network, population, population_field, measuring.paused())
+        homes = locate_residents(data, network, population, population_field, measuring.paused())
+        people = homes.on_roads
         added["gt_people"] = "Residents", np.round(graph.road_shares @ people, 1)
 
     figures = _totals_beyond(network, minutes, at_edge, people) | {
         "target": target,
+        "homes": homes,
         "no_way_m": graph.roads.lengths[network.is_open & np.isnan(road_minutes)].sum(),
         "has_buildings": data.frontage is not None,
     }

@@ -1,5 +1,6 @@
 """Summarise typed streets by district, or by city."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from ..network.matching import check_overlap
 from ..network.overlay import polygon_shares
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
-from ..render.report.basemap import Basemap, Map
+from ..render.report.basemap import Basemap, Map, Place
 from ..render.report.captions import town_name
 from ..render.report.projection import find_areas
 from ..render.style.answers import answer_qml
@@ -27,12 +28,16 @@ from ..utils.options import listed
 from .access import walking_access
 from .answer import ReportedAnswer, with_fields
 from .profile import counts_on_roads
+from .residents import Residents
 from .typed import Kinds, finest, has_uses, theme_masks
 from .walking_data import venues_on_roads
 
 _NEAR_MINUTES = ACCESS_MINUTES[1]
 # A district lists the themes that have at least this many metres in it.
 _MIN_THEME_M = 100.0
+# More districts than this would vanish under their numbers on the map.
+_MOST_NUMBERED = 60
+_BY_HOME = ("residents", "access")
 _ALIASES = {
     "gt_length_km": "Streets, km",
     **{f"gt_{use}_km": f"{label}, km" for use, label in USE_LABELS.items()},
@@ -90,13 +95,17 @@ def district_summary(
     for given, step in progress.steps(listed(typed)):
         walking, overlaying = step.stages("Measuring the walks", "Dividing the streets among the districts")
         result = finest(Result.read(given, progress=walking.paused()), progress)
-        amounts = _amounts_on_roads(result, to, population, population_field, walking)
+        amounts, homes = _amounts_on_roads(result, to, population, population_field, walking)
         if zones is None:
             shares, own = _cities(result.graph)
             cities += own
         else:
             shares = polygon_shares(result.graph, zones, overlaying)
-        parts.append({key: shares @ values for key, values in amounts.items()})
+        # The residents of a border street belong to the side on which they live.
+        by_home = homes.polygon_shares(zones, overlaying.paused()) if homes and zones else shares
+        parts.append(
+            {key: (by_home if key[0] in _BY_HOME else shares) @ values for key, values in amounts.items()}
+        )
         inputs += result.sources
         total_m += result.graph.roads.lengths.sum()
     sums = {}
@@ -111,12 +120,13 @@ def district_summary(
         raise GeoTopoError(f"No street lies in a polygon of '{zones.name}'. Choose districts of this city.")
 
     added = _summary_columns(sums)
-    columns, field = with_fields(zones.columns, added), name_field_in(zones.columns)
+    columns, field = with_fields(zones.columns, added), _name_field(zones)
     names = zones.texts(field) if field else [""] * len(zones)
     figures = {
         "names": [name or f"Row {row}" for row, name in enumerate(names, 1)],
         "districts": added,
         "are_cities": districts is None,
+        "by_home": population is not None,
         "total_km": total_m / 1000,
         "target": " or ".join(map(str, listed(to))),
     }
@@ -124,7 +134,8 @@ def district_summary(
         columns, "gt_activity", (0.5, 1, 2, 4), unit=" venues per 100 m", missing="No streets"
     )
     qml = answer_qml(symbology, columns, aliases=_ALIASES, geometry="polygon")
-    activity = Map(Basemap(zones), symbology, "Activity")
+    places = [Place(name, np.array([row])) for row, name in enumerate(names) if len(names) <= _MOST_NUMBERED]
+    activity = Map(Basemap(zones), symbology, "Activity", places=places)
     answer = ReportedAnswer.of("districts", replace(zones, columns=columns), qml, activity, figures, inputs)
     progress.log(answer.summary)
     return answer
@@ -132,27 +143,40 @@ def district_summary(
 
 def _amounts_on_roads(
     result: Result, to: Kinds, population: LayerLike | None, population_field: str | None, progress: Progress
-) -> Amounts:
-    """Return each road's amounts. Uses and themes are in metres."""
+) -> tuple[Amounts, Residents | None]:
+    """Return each road's amounts, with uses and themes in metres, and where the `population` lives."""
     graph, layer, lengths = result.graph, result.layer(), result.graph.roads.lengths
     amounts = {("length", ""): lengths, ("venues", ""): venues_on_roads(result.data)}
     uses = np.array([use or "unknown" for use in result.street_uses])
     masks = {("use", use): uses == use for use in USE_LABELS}
     masks |= {("theme", theme): mask for theme, mask in theme_masks(result).items()}
     amounts |= {key: lengths * graph.on_roads(1.0 * mask) for key, mask in masks.items()}
+    homes = None
     if population is not None or (has_uses(result) and "gt_minutes" not in layer.columns):
         layer = walking_access(
             result, to, population=population, population_field=population_field, progress=progress.muted()
         )
+        homes = layer.figures["homes"]
     if "gt_minutes" in layer.columns:
         minutes, weights = layer.numbers("gt_minutes"), graph.counted_lengths * (graph.movement != "motorway")
         if "gt_people" in layer.columns:
-            weights = np.nan_to_num(layer.numbers("gt_people"))
+            weights = (
+                graph.road_shares @ homes.on_roads if homes else np.nan_to_num(layer.numbers("gt_people"))
+            )
             amounts["residents", ""] = counts_on_roads(graph, weights)
         near, reached = minutes <= _NEAR_MINUTES, minutes >= 0
         parts = {"all": 1, "reached": reached, "near": near, "minutes": np.nan_to_num(minutes)}
         amounts |= {("access", name): counts_on_roads(graph, weights * part) for name, part in parts.items()}
-    return amounts
+    return amounts, homes
+
+
+def _name_field(zones: Layer) -> str | None:
+    """Choose the field that names the districts: a usual one, or else text that differs in every row."""
+    fields = [name for name, values in zones.columns.items() if values.dtype.kind in "OU"]
+    unique = [name for name in fields if len(set(zones.texts(name))) == len(zones)]
+    # Names go before codes, which have digits.
+    with_digits = {name: sum(bool(re.search(r"\d", text)) for text in zones.texts(name)) for name in unique}
+    return name_field_in(zones.columns) or min(unique, key=with_digits.__getitem__, default=None)
 
 
 def _cities(graph: StreetGraph) -> tuple[sparse.csr_matrix, list[tuple[str, shapely.Polygon]]]:

@@ -16,7 +16,7 @@ from ..features.stops import stop_weights
 from ..features.street_data import StreetData
 from ..network.walking import WalkingNetwork
 from ..progress import Progress
-from .walking_data import floor_area, sum_on_roads, venues_on_roads
+from .walking_data import floor_area, nearest_roads, venues_on_roads
 
 COEFFICIENTS_FILE = Path(__file__).parent.parent / "data" / "footfall_model.json"
 # What is summed within reach. Destinations are the venues, and transit stops counted as several venues.
@@ -38,7 +38,7 @@ def amounts_on_roads(data: StreetData, progress: Progress) -> np.ndarray:
     stops = np.zeros((len(graph.roads), 2))
     if data.stops:
         weights = stop_weights(data.stops.texts("category"))
-        stops = sum_on_roads(graph, data.stops, np.column_stack([weights > 0, weights]), progress.muted())
+        stops = nearest_roads(graph, data.stops, progress.muted()) @ np.column_stack([weights > 0, weights])
     return np.column_stack([graph.roads.lengths, floor_area(data), venues, stops[:, 0], venues + stops[:, 1]])
 
 

@@ -24,7 +24,7 @@ from ..street_types.result import Result
 from .answer import ReportedAnswer
 from .footfall import FootfallModel
 from .footfall_model import AMOUNTS, Measures
-from .walking_data import load_walking_network, sum_on_roads, take_or_null
+from .walking_data import load_walking_network, nearest_roads, take_or_null
 from .walking_report import top_stretches, walking_answer
 
 # A change of fewer percent than this is drawn, and counted, as none.
@@ -131,7 +131,7 @@ def _add_venues(amounts: np.ndarray, graph: StreetGraph, venues: Layer, progress
         raise GeoTopoError(
             Option("new_venues"), " can only be compared with the venues of today. Give those too."
         )
-    added = sum_on_roads(graph, located(venues), np.ones(len(venues)), progress)
+    added = nearest_roads(graph, located(venues), progress) @ np.ones(len(venues))
     amounts[:, [AMOUNTS.index("venues"), AMOUNTS.index("destinations")]] += added[:, None]
     if missed := len(venues) - round(added.sum()):
         progress.warn(f"{missed:,} of the new venues are not near a street, and are left out.")

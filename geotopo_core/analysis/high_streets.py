@@ -31,7 +31,7 @@ from .answer import ReportedAnswer
 from .centres import centre_distances, centre_similarities, find_centres, name_centres
 from .footfall import FootfallModel
 from .profile import counts_on_roads, stored_profile
-from .residents import residents_on_roads
+from .residents import locate_residents
 from .stretches import Stretches
 from .typed import Kinds, finest, has_uses, select_streets, select_types, theme_masks
 from .walking_data import load_walking_network, venues_on_roads
@@ -128,7 +128,7 @@ def high_streets(
     columns["gt_footfall"] = _mean(data.graph, members, _footfall(data, network, measuring)).round(1)
     columns["gt_residents"] = np.full(members.shape[0], np.nan)
     if population is not None:
-        people = residents_on_roads(data, network, population, population_field, paused)
+        people = locate_residents(data, network, population, population_field, paused).on_roads
         columns["gt_residents"] = _catchments(network, centre, people, paused)
     columns["gt_similar"] = _most_similar(columns | by_group)
     columns["gt_confidence"] = _mean(fine.graph, members, _probabilities(fine, uses)).round(2)

@@ -1,22 +1,26 @@
 """Spread the population of census polygons over the streets, by the floor area of their homes."""
 
+from typing import NamedTuple
+
 import numpy as np
 import shapely
+from scipy import sparse
 
 from ..defaults import walking as defaults
 from ..defaults.frontage import BUILDING_USES
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
-from ..geodesy.ground import lonlat_of, to_ecef
+from ..geodesy.ground import lonlat_of, to_ecef, to_lonlat
 from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer, LayerLike
 from ..io.layers import read_layer
 from ..io.tables import located
 from ..network.matching import check_crs, check_overlap
-from ..network.overlay import polygon_at
+from ..network.overlay import points_in_polygons, polygon_at
 from ..network.walking import WalkingNetwork
 from ..progress import Progress
-from .walking_data import floor_area, number_field, sum_on_roads
+from ..utils.arrays import row_sums
+from .walking_data import floor_area, nearest_roads, number_field
 
 # Census boundaries follow centrelines, so each side of a street is sampled apart, this far from its middle.
 _SIDE_M, _SPACING_M = 15.0, 30.0
@@ -27,10 +31,28 @@ _WORKPLACE_USES, _HOME_CHANCE = ("industrial", "office", "institutional"), 0.15
 _MOSTLY_INSIDE = 0.5
 
 
-def residents_on_roads(
+class Residents(NamedTuple):
+    """Where people live. `counts` has shape (n_roads, n_locations), and `lonlat` a row for each location."""
+
+    counts: sparse.csr_matrix
+    lonlat: np.ndarray
+
+    @property
+    def on_roads(self) -> np.ndarray:
+        return row_sums(self.counts)
+
+    def polygon_shares(self, polygons: Layer, progress: Progress) -> sparse.csr_matrix:
+        """Shape (n_polygons, n_roads): the share of each road's residents that lives in each polygon."""
+        location, polygon = points_in_polygons(polygons, self.lonlat, progress)
+        shape = (len(polygons), len(self.lonlat))
+        inside = sparse.csr_matrix((np.ones(len(polygon)), (polygon, location)), shape)
+        return inside @ self.counts.T @ sparse.diags(1 / np.maximum(self.on_roads, 1e-30))
+
+
+def locate_residents(
     data: StreetData, network: WalkingNetwork, population: LayerLike, field: str | None, progress: Progress
-) -> np.ndarray:
-    """Return the residents of each road (dasymetric mapping). Closed and cut-off roads get none."""
+) -> Residents:
+    """Place the residents beside the roads (dasymetric mapping). Closed and cut-off roads get none."""
     graph, zones = data.graph, located(read_layer(population))
     check_crs(zones)
     field = number_field(zones, field, "population_field", defaults.POPULATION_FIELDS)
@@ -38,16 +60,19 @@ def residents_on_roads(
     people = stated * _share_inside(zones, graph.segments.middles)
 
     segment, points = graph.segments.both_sides(_SPACING_M, _SIDE_M)
-    zone = polygon_at(zones, lonlat_of(points), progress)
+    zone = polygon_at(zones, lonlat := lonlat_of(points), progress)
     road = np.tile(graph.roads.of_segment[segment], 2)
     connected = network.edge_shares @ ~network.is_fragment > 0.5
     weight = (_home_floor_area(data) * connected / np.bincount(road))[road] * (zone >= 0)
     totals = np.bincount(np.maximum(zone, 0), weight, len(zones))
-    residents = np.bincount(road, weight * (people / np.maximum(totals, 1e-30))[zone], len(graph.roads))
+    spread = weight * (people / np.maximum(totals, 1e-30))[zone]
+    residents = sparse.csr_matrix((spread, (road, np.arange(len(road)))), (len(graph.roads), len(road)))
     # Points, and polygons that no street passes, go to the nearest street.
     if (missed := (totals == 0) & (people > 0)).any():
-        residents += sum_on_roads(graph, zones.take(missed), people[missed], progress.muted())
-    if not residents.any():
+        others = nearest_roads(graph, zones.take(missed), progress.muted()) @ sparse.diags(people[missed])
+        residents = sparse.hstack([residents, others], "csr")
+        lonlat = np.vstack([lonlat, to_lonlat(zones.centres()[missed], zones.crs)])
+    if not residents.sum():
         check_overlap(graph.streets, zones)
         raise GeoTopoError(f"Nobody in '{zones.name}' lives along the streets of '{graph.streets.name}'.")
     if residents.sum() < stated.sum() - 0.5:
@@ -55,7 +80,7 @@ def residents_on_roads(
             f"{stated.sum() - residents.sum():,.0f} of the {stated.sum():,.0f} residents of '{zones.name}' "
             "live outside the area of the streets, and are not counted."
         )
-    return residents
+    return Residents(residents, lonlat)
 
 
 def _home_floor_area(data: StreetData) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from ..defaults.osm import PATHS_FIELD, STOREY_M
 from ..errors import GeoTopoError, Option
@@ -92,12 +93,12 @@ def walking_network(graph: StreetGraph, paths: Layer | None, progress: Progress)
     return network
 
 
-def sum_on_roads(graph: StreetGraph, items: Layer, values: np.ndarray, progress: Progress) -> np.ndarray:
-    """Add each item's value to the nearest road that is no motorway."""
+def nearest_roads(graph: StreetGraph, items: Layer, progress: Progress) -> sparse.csr_matrix:
+    """Shape (n_roads, n_items): 1 at each item's nearest road that is no motorway."""
     walkable = (graph.movement != "motorway")[graph.pieces.row]
     lines = graph.piece_lines.take(walkable)
     pairs = match_layers(lines, items, _NEAREST_STREET_M, nearest=True, progress=progress)
-    return graph.piece_roads[walkable][pairs.street].T @ values[pairs.item]
+    return graph.piece_roads[walkable][pairs.street].T @ sparse.identity(len(items), format="csr")[pairs.item]
 
 
 def venues_on_roads(data: StreetData) -> np.ndarray:

@@ -66,7 +66,7 @@ def features_along(graph: StreetGraph, layer: Layer, max_distance: float, progre
 
 def polygon_at(layer: Layer, lonlat: np.ndarray, progress: Progress) -> np.ndarray:
     """Return the row of the smallest polygon that contains each point, or -1."""
-    point, polygon = _points_in_polygons(layer, lonlat, progress)
+    point, polygon = points_in_polygons(layer, lonlat, progress)
     order = np.argsort(polygon, kind="stable")
     smallest = order[group_argmax(point[order], -shapely.area(layer.shapes())[polygon[order]])]
     rows = np.full(len(lonlat), -1)
@@ -82,7 +82,7 @@ def polygon_shares(graph: StreetGraph, layer: Layer, progress: Progress) -> spar
     """
     check_crs(layer)
     roads, (segment, points) = graph.roads, graph.segments.both_sides(_STATION_SPACING_M, _BORDER_M)
-    side, polygon = _points_in_polygons(layer, lonlat_of(points), progress)
+    side, polygon = points_in_polygons(layer, lonlat_of(points), progress)
     n_sides = np.bincount(np.unique(side) % len(segment), minlength=len(segment))
     metres = (roads.counted_m / np.bincount(segment))[segment] / np.maximum(n_sides, 1)
     station = side % len(segment)
@@ -92,7 +92,7 @@ def polygon_shares(graph: StreetGraph, layer: Layer, progress: Progress) -> spar
     )
 
 
-def _points_in_polygons(layer: Layer, lonlat: np.ndarray, progress: Progress) -> np.ndarray:
+def points_in_polygons(layer: Layer, lonlat: np.ndarray, progress: Progress) -> np.ndarray:
     """Return each pair of a point and a row of `layer` whose polygon contains it, shape (2, n_pairs)."""
     polygons = np.flatnonzero(shapely.get_dimensions(layer.shapes()) == 2)
     # Preparing changes a geometry, so the caller's are copied.

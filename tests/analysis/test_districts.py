@@ -44,9 +44,26 @@ def test_themes_and_residents_are_summed(streets):
     themes = np.where(np.array(streets.texts("name")) == "Avenue 7", "Books", None)
     streets = replace(streets, columns={**streets.columns, "gt_theme": themes})
     population = replace(wards((-1, -1, 9, 9)), columns={"population": np.array([1000])})
-    summary = gt.district_summary(streets, wards((0, 0, 4, 8), (4, 0, 8, 8)), population=population)
+    summary = gt.district_summary(streets, wards((-1, -1, 4, 9), (4, -1, 9, 9)), population=population)
     assert summary.texts("gt_themes") == ["", "Books"]
     assert summary.numbers("gt_people") == pytest.approx([500, 500], abs=5)
+
+
+@pytest.mark.parametrize("as_points", [False, True])
+def test_the_residents_of_a_border_street_stay_on_their_own_side(streets, as_points):
+    columns = {
+        "WD_CD": np.array(["E01", "E02"]),
+        "WD_NM": np.array(["Park", "Town"]),
+        "population": [10, 9000],
+    }
+    districts = replace(
+        wards((0, 0, 4, 8), (4, 0, 7, 8)), columns={k: np.array(v) for k, v in columns.items()}
+    )
+    points = CORNER + BLOCK_M * np.array([(3.9, 2.5), (4.1, 2.5)])
+    population = replace(districts, geometry=points) if as_points else districts
+    summary = gt.district_summary(streets, districts, population=population)
+    assert summary.numbers("gt_people") == pytest.approx([10, 9000], abs=1)
+    assert "outside them. Park has the most venues" in summary.summary
 
 
 def test_several_cities_get_a_row_each_and_are_all_in_the_title(streets, tmp_path):
@@ -61,6 +78,18 @@ def test_several_cities_get_a_row_each_and_are_all_in_the_title(streets, tmp_pat
     gt.high_streets(both).report(tmp_path / "report.html")
     title = (tmp_path / "report.html").read_text("utf-8").split("title>")[1]
     assert "Helsinki" in title and "Tampere" in title
+
+
+def test_large_districts_are_numbered_on_the_map_and_titled_by_their_city(streets, tmp_path):
+    shift = np.array([378_000, 6_674_000]) - CORNER
+    streets = replace(streets, geometry=shapely.transform(streets.geometry, lambda xy: xy + shift))
+    districts = wards((-20, -40, 90, 30), (-20, 30, 90, 60))
+    districts = replace(districts, geometry=shapely.transform(districts.geometry, lambda xy: xy + shift))
+    summary = gt.district_summary(streets, districts)
+    assert summary.map.place_points[:, 1] == pytest.approx([3500, 8500], abs=300)
+    summary.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "district in Helsinki" in page and "2. B" in page
 
 
 def test_districts_of_another_place_are_refused(streets):

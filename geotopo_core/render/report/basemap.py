@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from ...io.layer import Layer, name_field_in
 from ...progress import Progress
@@ -100,11 +101,16 @@ class Map:
 
     @cached_property
     def place_points(self) -> np.ndarray:
-        """The point on each place's lines that is nearest to their centre, shape (n_places, 2)."""
+        """The point on each place's lines that is nearest to their centre, or inside its largest polygon."""
         lines, points = self.basemap.lines, np.full((len(self.places), 2), np.nan)
         for index, place in enumerate(self.places):
             own = np.flatnonzero(np.isin(lines.row, place.rows))
-            if len(own):
+            if len(own) and lines.filled:
+                rings = (lines.xy[lines.offsets[ring] : lines.offsets[ring + 1]] for ring in own)
+                points[index] = (
+                    max(map(shapely.Polygon, rings), key=shapely.area).point_on_surface().coords[0]
+                )
+            elif len(own):
                 first, last = lines.offsets[own], lines.offsets[own + 1] - 1
                 middles = (lines.xy[(first + last) // 2] + lines.xy[(first + last + 1) // 2]) / 2
                 points[index] = middles[np.linalg.norm(middles - middles.mean(axis=0), axis=1).argmin()]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
 from ...data import TOWN_NAMES
@@ -15,7 +16,7 @@ from ...io.layer import Layer, fold_name
 from .projection import find_areas
 from .wording import listed
 
-_SAMPLE_SIZE, _LEAST_SHARE = 5_000, 0.01
+_SAMPLE_SIZE, _FEW_POLYGONS, _LEAST_SHARE = 5_000, 100, 0.01
 # A layer reaches a town if a feature lies this close to its centre, and is near it up to this distance.
 _REACH_M, _NEAR_M = 800.0, 25_000.0
 # The centre of a large city is wider: this share of its radius.
@@ -31,9 +32,7 @@ def titled(subject: str, layer: Layer) -> str:
 
 def where(layer: Layer) -> str:
     """Say where a layer lies: "in Helsinki", "in Boston and Dublin", "near Røros", or near coordinates."""
-    lonlat = to_lonlat(
-        layer.take(np.arange(0, len(layer), 1 + len(layer) // _SAMPLE_SIZE)).centres(), layer.crs
-    )
+    lonlat = to_lonlat(_sample_points(layer), layer.crs)
     lonlat = lonlat[np.isfinite(lonlat[:, 0])]
     if not len(lonlat):
         return ""
@@ -44,6 +43,18 @@ def where(layer: Layer) -> str:
         town_name(lonlat[area == n]) for n in np.argsort(-sizes) if sizes[n] >= _LEAST_SHARE * sizes.max()
     ]
     return f"{towns[0][0]} {listed(dict.fromkeys(name for _, name in towns))}"
+
+
+def _sample_points(layer: Layer) -> np.ndarray:
+    """Return the centres of some features. A few large polygons are filled with a grid of points as well."""
+    sample = layer.take(np.arange(0, len(layer), 1 + len(layer) // _SAMPLE_SIZE))
+    points = [sample.centres()]
+    if len(layer) <= _FEW_POLYGONS:
+        for polygon in sample.shapes()[shapely.area(sample.shapes()) > 0]:
+            west, south, east, north = polygon.bounds
+            grid = np.mgrid[west:east:12j, south:north:12j].reshape(2, -1).T  # type: ignore[misc]
+            points.append(grid[shapely.intersects_xy(polygon, *grid.T)])
+    return np.vstack(points)
 
 
 def town_name(lonlat: np.ndarray) -> tuple[str, str]:

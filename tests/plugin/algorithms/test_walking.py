@@ -1,6 +1,6 @@
 import numpy as np
 import shapely
-from qgis.core import QgsVectorLayer
+from qgis.core import QgsFeatureRequest, QgsVectorLayer
 
 import geotopo_core as gt
 from geotopo_core.data import TOWN
@@ -40,3 +40,12 @@ def test_access_is_drawn_in_minutes_and_counts_residents(run, tmp_path):
     assert "of 5,000 residents" in run("walkingaccess", STREETS=typed_grid(tmp_path), **options)["SUMMARY"]
     legend = legend_of(tmp_path / "out.gpkg")
     assert (legend["No way on foot"], legend["Over 15 minutes"]) == (8, 9)
+
+
+def test_a_typed_layer_keeps_its_extracts_footways(run, tmp_path):
+    ends = {"START": "24.9440,60.1725 [EPSG:4326]", "END": "24.9470,60.1760 [EPSG:4326]"}
+    run("streettypesfromosm", SAMPLE=True, OUTPUT=tmp_path / "typed.gpkg")
+    layer = QgsVectorLayer(str(tmp_path / "typed.gpkg")).materialize(QgsFeatureRequest())
+    alone = run("routebytype", STREETS=layer, **ends, OUTPUT=tmp_path / "walk.gpkg")
+    given = run("routebytype", STREETS=layer, EXTRACT=TOWN, **ends, OUTPUT=tmp_path / "walk.gpkg")
+    assert abs(alone["SHORTEST_LENGTH"] - given["SHORTEST_LENGTH"]) < 1
