@@ -9,8 +9,6 @@ MAX_RADIUS_M = 100.0
 
 METHODS = ("geotopo", "wmlda", "clda", "3dlda")
 METHOD = "geotopo"
-# These weigh damped evidence, where the paper's count every word.
-EVIDENCE_METHODS = (METHOD,)
 N_TYPES = 10
 SEED = 0
 # When the number of types is left open, each must shorten a street's description by this much.

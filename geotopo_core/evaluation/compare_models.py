@@ -19,7 +19,6 @@ from ..io.layer import LayerLike
 from ..io.word_vectors import read_word_vectors
 from ..progress import QUIET, Progress
 from ..street_types.loading import load_street_data
-from ..street_types.method import method_named
 from ..themes.discovery import find_themes
 from ..themes.excess import log_likelihood_ratio
 from ..utils.options import check_number
@@ -111,11 +110,8 @@ def compare_models(
 
     # Hiding may take a street below the filter, but never takes its last word.
     experiment = Experiment(replace(data, words=kept), {**options, "min_words": min(min_words, 1)}, scorer)
-    # A method that ignores its seed is fitted once for all seeds.
-    unseeded = {method for method in drawn if "random_state" in method_named(method).ignores}
-    same_as = {
-        run: run._replace(seed=random_state) if run.method in unseeded else run for run in runs + mapped
-    }
+    # The default method ignores its seed, so it is fitted once for all seeds.
+    same_as = {run: run._replace(seed=random_state) if run.method == METHOD else run for run in runs + mapped}
     distinct = list(dict.fromkeys(same_as.values()))
     progress.log(f"Fitting {len(distinct):,} models to {admitted.sum():,} street segments.")
     fits, skipped = experiment.fit_all(distinct, fitting, n_jobs, executor)

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from ..defaults import streets as defaults
 from ..errors import GeoTopoError
-from ..features.venues import check_categories
 from ..features.words.gather import Gatherer
 from ..features.words.modality import Modality
 from ..features.words.table import StreetWords
@@ -20,7 +19,7 @@ from ..progress import QUIET, Progress
 from ..themes.discovery import apply_themes
 from ..utils.options import listed
 from .corrections import read_corrections
-from .discover import log_tallies, log_types
+from .discover import check_layers, log_tally, log_types
 from .fitting import apply_types, load_street_model
 from .loading import Source, build_graph, load_street_data
 from .model import StreetModel
@@ -68,7 +67,7 @@ def street_words(
         model = load_street_model(model)
         of_layers = [one for one in model.modalities if one.kind != "field"]
         [words] = gather_for_model(gatherer, [modality], replace(model, modalities=of_layers), assigning)
-    log_tallies([words], defaults.METHOD, progress)
+    log_tally(words, defaults.METHOD, progress)
     return words
 
 
@@ -117,12 +116,8 @@ def apply_street_types(
         raise GeoTopoError(f"Give the model some data. It knows: {list_modalities(model)}.")
     for missing in (m.name for m in model.modalities if m.name not in {w.name for w in data.words}):
         progress.warn(f"The model also knows '{missing}', which was not given. The types use the other data.")
-    log_tallies(data.words, model.method, progress)
-    if model.method == defaults.METHOD:
-        check_categories(data.words, data.frontage is not None or data.land is not None, progress)
+    check_layers(data, model.method, progress)
     fit = apply_types(model, data, n_jobs, match_density, typing, fixes)
     if model.method == defaults.METHOD:
         fit = replace(fit, themes=apply_themes(model.themes, data, typing.paused()))
-    result = Result.from_fit(data, fit)
-    log_types(result, progress)
-    return result
+    return log_types(Result.from_fit(data, fit), progress)

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from ..defaults import streets as defaults
 from ..errors import GeoTopoError
+from ..features.street_data import StreetData
 from ..features.venues import check_categories
 from ..features.words.table import StreetWords
 from ..io.addresses import input_files
@@ -23,7 +24,7 @@ from .corrections import read_corrections
 from .fitting import fit_types
 from .guides import Guide
 from .loading import Source, Weights, load_street_data
-from .method import Options, method_named
+from .method import Options
 from .result import Result
 
 
@@ -94,30 +95,27 @@ def discover(
     data = load_street_data(
         streets, modalities, street_fields=street_fields, weights=weights, progress=loading
     )
-    data = replace(data, files=[*data.files, *input_files(corrections)])
     options = replace(options, corrections=read_corrections(corrections, data.graph.streets, progress))
     if data.is_empty:
         raise GeoTopoError(
             "There is nothing to find types in. Give venues, buildings, land, texts, photos or street fields."
         )
-    if not method_named(method).reads_frontage and (data.frontage or data.land is not None):
+    if method != defaults.METHOD and (data.frontage or data.land is not None):
         if not data.words:
             raise GeoTopoError(f"The method '{method}' reads words alone. Give it venues, texts or photos.")
         progress.log(
             f"The method '{method}' reads words alone, so buildings and land only describe its types."
         )
-    log_tallies(data.words, method, progress)
-    if method == defaults.METHOD:
-        check_categories(data.words, data.frontage is not None or data.land is not None, progress)
+    check_layers(data, method, progress)
     # The fit has threads of its own. Those of BLAS gain nothing, and crawl when another job wants the cores.
     with threadpool_limits(1, "blas"):
         fit = fit_types(data, options, fitting)
         if method == defaults.METHOD:
             themes = find_themes(data, theming)
             fit = replace(fit, model=replace(fit.model, themes=themes.themes), themes=themes)
-    result = Result.from_fit(data, replace(fit, model=replace(fit.model, sources=data.files)), guides)
-    log_types(result, progress)
-    return result
+    data = replace(data, files=[*data.files, *input_files(corrections)])
+    fit = replace(fit, model=replace(fit.model, sources=data.files))
+    return log_types(Result.from_fit(data, fit, guides), progress)
 
 
 def fit_street_types(streets: LayerLike, words: Sequence[Source], **options: Any) -> Result:
@@ -140,16 +138,22 @@ def fit_street_types(streets: LayerLike, words: Sequence[Source], **options: Any
     return discover(streets, words, **options)
 
 
-def log_tallies(words: Sequence[StreetWords], method: str, progress: Progress) -> None:
-    """Log how many of each modality's items were used, and why the others were not."""
-    for modality in words:
-        tally = modality.tally_for(method)
-        log = progress.log if tally.used else progress.warn
-        log(f"'{modality.name}' ({len(modality.vocabulary):,} words): {' '.join(tally.sentences())}")
+def check_layers(data: StreetData, method: str, progress: Progress) -> None:
+    """Log how many of each layer's items were used, and check that the venues' categories are understood."""
+    for words in data.words:
+        log_tally(words, method, progress)
+    if method == defaults.METHOD:
+        check_categories(data.words, data.frontage is not None or data.land is not None, progress)
 
 
-def log_types(result: Result, progress: Progress) -> None:
-    """Log how many streets got a type, and why the others did not."""
+def log_tally(words: StreetWords, method: str, progress: Progress) -> None:
+    tally = words.tally_for(method)
+    log = progress.log if tally.used else progress.warn
+    log(f"'{words.name}' ({len(words.vocabulary):,} words): {' '.join(tally.sentences())}")
+
+
+def log_types(result: Result, progress: Progress) -> Result:
+    """Log how many streets got a type, and why the others did not. Return the result."""
     typed = int((result.types > 0).sum())
     progress.log(f"Typed {typed:,} of {len(result.types):,} street segments with {len(result.names)} types.")
     reasons, counts = np.unique(result.basis[result.types == 0].astype(str), return_counts=True)
@@ -158,3 +162,4 @@ def log_types(result: Result, progress: Progress) -> None:
     if result.fit.themes:
         progress.log(result.fit.themes.summary())
     progress(1)
+    return result

@@ -6,18 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from ..defaults.streets import METHOD
 from ..features.street_data import StreetData
 from ..io.atomic import PathLike
 from ..io.model_file import STREET_TYPES, checking_contents, read_model
 from ..progress import Progress
 from .corrections import example_corrections, hold_corrections, with_corrections
-from .method import Fit, Options, method_named
+from .method import Fit, Options
 from .model import Correction, StreetModel, by_type
+from .use_model import method as default_method
+from .use_model.migration import migrated
 
 
 def fit_types(data: StreetData, options: Options, progress: Progress) -> Fit:
     """Find types. Corrections take no part in that, so that they leave the types as they were."""
-    fit = method_named(options.method).fit(data, options, progress)
+    fit = (default_method if options.method == METHOD else _topic_models()).fit(data, options, progress)
     for figures in fit.validation:
         progress.log(str(figures))
     model = replace(fit.model, corrections=example_corrections(options.guides, data.graph.streets))
@@ -39,12 +42,19 @@ def apply_types(
     """Type streets with a model, its stored corrections, and any new ones."""
     model = with_corrections(model, corrections)
     components = model.fitted_components()
-    settings: dict[str, Any] = model.options | {"n_types": max(components.n_types, 2), "n_jobs": n_jobs}
-    fit = method_named(model.method).apply(
-        components, data, Options(**settings, match_density=match_density), progress
-    )
+    if model.method == METHOD:
+        fit = default_method.apply(components, data, match_density, progress)
+    else:
+        fit = _topic_models().apply(components, data, n_jobs, progress)
     fit = merged(replace(fit, is_applied=True), model, model.type_of[: components.n_types])
     return hold_corrections(fit, data.graph, progress.paused())
+
+
+def _topic_models() -> Any:
+    """Import the paper's methods, whose kernels the default method need not wait for."""
+    from .lda import method
+
+    return method
 
 
 def on_pieces(fit: Fit, pieces: StreetData, row: np.ndarray, progress: Progress) -> Fit:
@@ -68,7 +78,7 @@ def merged(fit: Fit, model: StreetModel, type_of: np.ndarray) -> Fit:
 def restore_street_model(meta: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> StreetModel:
     """Rebuild a model from the contents of its file, migrated to the current format."""
     model = StreetModel.from_stored(meta, arrays)
-    return method_named(model.method).upgraded(model)
+    return replace(model, parameters=migrated(model.parameters)) if model.method == METHOD else model
 
 
 def load_street_model(model: StreetModel | PathLike) -> StreetModel:

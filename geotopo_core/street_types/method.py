@@ -1,11 +1,8 @@
-"""The interface of a method that finds street types: its options, its output, and the steps all share."""
+"""What the methods of finding street types share: their options, their output and some steps."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from itertools import compress
-from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -16,20 +13,12 @@ from ..errors import GeoTopoError, Option
 from ..features.street_data import StreetData
 from ..features.words.table import StreetWords
 from ..network.street_graph import StreetGraph
-from ..progress import Progress
 from ..themes.street_themes import StreetThemes
 from ..utils.arrays import row_sums
 from ..utils.options import check_choice, check_whole
 from .guides import Guide, Validation
 from .model import Correction, ModalityModel, StreetModel
 
-# Loaded by name, so that one method does not wait for another's kernels.
-_CLASSES = {
-    "geotopo": ("use_model.method", "DefaultMethod"),
-    "wmlda": ("lda.method", "WeightedMethod"),
-    "clda": ("lda.method", "CombinedMethod"),
-    "3dlda": ("lda.method", "PairedMethod"),
-}
 _STORED_OPTIONS = ("n_types", "method", "random_state", "min_words", "alpha", "beta", "n_iter")
 
 
@@ -51,14 +40,13 @@ class Options:
     n_jobs: int | None = None
     guides: Sequence[Guide] = ()
     corrections: Sequence[Correction] = ()
-    match_density: bool = False
 
     def __post_init__(self) -> None:
-        method = method_named(self.method)
+        check_choice("method", self.method, defaults.METHODS)
         if self.n_types is not None:
             check_whole("n_types", self.n_types, 2, defaults.MAX_TYPES)
         check_whole("random_state", self.random_state)
-        if not method.takes_guides and (self.n_types is None or self.guides):
+        if self.method != defaults.METHOD and (self.n_types is None or self.guides):
             wish = "follow seed words or example streets" if self.n_types else "choose the number of types"
             raise GeoTopoError(f"Only the method '{defaults.METHOD}' can {wish}; '{self.method}' cannot.")
         if len(self.guides) > (self.n_types or defaults.MAX_TYPES):
@@ -139,49 +127,21 @@ class Fit:
         return np.array([*self.model.type_uses, None], object)[types]
 
 
-class Method(ABC):
-    label: ClassVar[str]
-    # Whether it follows guides, and can choose the number of types.
-    takes_guides: ClassVar[bool] = False
-    # Whether it reads buildings and land, and understands categories that it was not fitted on.
-    reads_frontage: ClassVar[bool] = False
-    # The options that mean nothing to it.
-    ignores: ClassVar[tuple[str, ...]] = ()
+def basis_of(data: StreetData, method: str) -> np.ndarray:
+    """For each street, in words, the data that its type rests on."""
+    present = {w.name: w.counts_for(method).getnnz(axis=1) > 0 for w in data.words if w.weight}
+    own = set(present)
+    if method == defaults.METHOD:
+        along = {name: data.graph.road_metres @ (1.0 * has) > 0 for name, has in data.sources.items()}
+        fields = [w.name for w in data.words if w.kind == "field" and w.weight]
+        present, own = along | {name: present[name] for name in fields}, set(along)
 
-    @abstractmethod
-    def counted(self, words: StreetWords) -> sparse.csr_matrix:
-        """The word counts that it reads, shape (n_streets, n_words)."""
+    def describe(names: list[str]) -> str:
+        if own.intersection(names):
+            return f"own data: {', '.join(names)}"
+        return f"inferred: {', '.join(['neighbours', *names])}"
 
-    @abstractmethod
-    def fit(self, data: StreetData, options: Options, progress: Progress) -> Fit:
-        """Find types, and name them."""
-
-    @abstractmethod
-    def apply(self, model: StreetModel, data: StreetData, options: Options, progress: Progress) -> Fit:
-        """Shares of the model's components. The words are in the model's names and vocabularies."""
-
-    @abstractmethod
-    def basis(self, data: StreetData) -> np.ndarray:
-        """What the type of each street rests on."""
-
-    @abstractmethod
-    def untyped_reason(self, data: StreetData) -> str:
-        """Why a street with a line may get no type."""
-
-    def upgraded(self, model: StreetModel) -> StreetModel:
-        """A stored model of any format, in today's."""
-        return model
-
-
-def method_named(name: str) -> Method:
-    check_choice("method", name, defaults.METHODS)
-    module, title = _CLASSES[name]
-    method: Method = getattr(import_module(f"{__package__}.{module}"), title)()
-    return method
-
-
-def describe_sources(present: Mapping[str, np.ndarray], describe: Callable[[list[str]], str]) -> np.ndarray:
-    """For each street, `describe` of the names whose mask is set. It is called once for each combination."""
+    # Each combination of sources is worded once.
     masks = np.column_stack(list(present.values()))
     packed = np.packbits(masks, axis=1)
     _, first, kind = np.unique(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..defaults.streets import METHOD
 from ..errors import GeoTopoError
 from ..features.vocabulary.schemes import interpret_all
 from ..features.words.gather import Gatherer
@@ -11,7 +12,6 @@ from ..features.words.modality import Modality, extended
 from ..features.words.table import StreetWords
 from ..io.layer import Layer, fold_name
 from ..progress import Progress
-from .method import method_named
 from .model import ModalityModel, StreetModel
 
 
@@ -69,8 +69,8 @@ def _gather_like(
     source: Modality | StreetWords,
     progress: Progress,
 ) -> StreetWords:
-    """One layer's words. A method that knows venues by their group also keeps new categories."""
-    grouped = method_named(model.method).reads_frontage and "groups" in known.recipe
+    """One layer's words. The default method knows venues by their group, so it also keeps new categories."""
+    grouped = model.method == METHOD and "groups" in known.recipe
     words = gather_words(gatherer, source, progress, known.recipe, known.vocabulary, grouped)
     vocabulary = extended(known.vocabulary, words.vocabulary) if grouped else known.vocabulary
     words, n_known = _renumbered(words, known, vocabulary), len(known.vocabulary)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from ..defaults.streets import METHOD
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..features.words.table import StreetWords, Tally
@@ -25,7 +26,7 @@ from ..utils.options import check_choice
 from .corrections import hold_edits
 from .fitting import merged, on_pieces
 from .guides import Guide
-from .method import Fit, Method, method_named
+from .method import Fit, basis_of
 from .model import StreetModel, check_type, renaming
 from .portraits import Portraits
 from .type_fields import dominant_types, entropy_of, read_types, type_columns, with_types
@@ -152,10 +153,6 @@ class Result:
                 f"Layer '{self.table.name}' does not hold the model that typed it. Apply the saved model."
             )
         return self.fit.model
-
-    @property
-    def method(self) -> Method:
-        return method_named(self.model.method)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -347,11 +344,12 @@ TypedLike: TypeAlias = Result | LayerLike
 def _fitted_columns(data: StreetData, fit: Fit) -> dict[str, np.ndarray]:
     """The gt_ fields of streets that a model has typed."""
     graph, types = data.graph, dominant_types(fit.shares)
-    method, min_words, untyped = method_named(fit.model.method), fit.model.options["min_words"], types == 0
-    basis = method.basis(data)
+    method, min_words, untyped = fit.model.method, fit.model.options["min_words"], types == 0
+    basis = basis_of(data, method)
     for layer, roads in fit.road_uses.thin.items() if fit.road_uses else ():
         basis[graph.on_rows(1.0 * roads) > 0.5] += f"; few {layer} mapped nearby"
-    basis[untyped] = f"no type: {method.untyped_reason(data)}"
+    where = f" in {data.words[0].name}" if method == "3dlda" else ""
+    basis[untyped] = "no type: far from any data" if method == METHOD else f"no type: no words{where}"
     basis[untyped & fit.uses_of_streets.astype(bool)] = "no type: none of these"
     basis[untyped & ~data.admitted(min_words)] = f"no type: under {min_words} words in a modality"
     basis[untyped & ~graph.has_line] = "no type: no line"

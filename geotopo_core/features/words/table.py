@@ -13,7 +13,7 @@ import numpy as np
 import shapely
 from scipy import sparse
 
-from ...defaults.streets import EVIDENCE_METHODS
+from ...defaults.streets import METHOD
 from ...errors import GeoTopoError
 from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
@@ -101,7 +101,11 @@ class StreetWords:
         return self.kind in ("text", "categories", "field")
 
     def tally_for(self, method: str) -> Tally:
-        return self.evidence_tally if method in EVIDENCE_METHODS else self.tally
+        return self.evidence_tally if method == METHOD else self.tally
+
+    def counts_for(self, method: str) -> sparse.csr_matrix:
+        """The default method weighs damped evidence, where the paper's count every word."""
+        return self.evidence if method == METHOD else self.counts
 
     def typical_photos(self, streets: np.ndarray, words: Sequence[str]) -> list[Path]:
         """Return the photos on these streets (a mask) that show these words best (the paper's 4.4.2)."""

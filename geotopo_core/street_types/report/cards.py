@@ -69,7 +69,9 @@ def _distinctive_words(result: Result, title: str) -> dict[str, list[list[str]]]
         shares, overall = result.model.word_profile(modality)
         # A type with nearly all the words equals the city's mean, so it is also compared with the others.
         others = (shares.sum(axis=0) - shares) / max(len(shares) - 1, 1)
-        present = result.method.counted(readable[modality.name].in_vocabulary(modality.vocabulary)) > 0
+        present = (
+            readable[modality.name].in_vocabulary(modality.vocabulary).counts_for(result.model.method) > 0
+        )
         stands_out = (shares >= defaults.TELLING_LIFT * np.minimum(overall, others)) & (
             (of_type @ present).toarray() >= enough
         )

@@ -8,6 +8,8 @@ import numpy as np
 
 from ... import __version__
 from ...defaults import maps as defaults
+from ...defaults.evaluation import METHOD_LABELS
+from ...defaults.streets import METHOD
 from ...defaults.uses import HIGH_STREETS, USES
 from ...features.words.modality import codes_of
 from ...io.atomic import PathLike, check_output
@@ -89,6 +91,7 @@ def write_report(
             sorted(zip(bases, np.bincount(codes, lengths), strict=True), key=lambda pair: -pair[1])
         ),
         "settings": _settings(result),
+        "METHOD_LABELS": METHOD_LABELS,
         "SETTLED_GAIN": defaults.SETTLED_GAIN,
     }
     page = (path, "street_types.html", result.streets, result.sources, map.title, credit, writing)
@@ -121,7 +124,8 @@ def _thin_map(result: Result, basemap: Basemap) -> Map | None:
 def _settings(result: Result) -> list[tuple[str, str]]:
     settings = {"streets": result.streets.name, **result.settings}
     modalities, guides = settings.pop("modalities"), settings.pop("guides")
-    rows = [(key, value) for key, value in settings.items() if key not in result.method.ignores]
+    unused = ("alpha", "beta", "n_iter", "random_state") if result.model.method == METHOD else ()
+    rows = [(key, value) for key, value in settings.items() if key not in unused]
     rows += [(modality.pop("name"), modality) for modality in modalities]
     return [(key, _setting_text(value)) for key, value in rows + [("guided type", guide) for guide in guides]]
 

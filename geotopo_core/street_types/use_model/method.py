@@ -16,131 +16,101 @@ from ...network.roads import reusing_spreads
 from ...progress import Progress
 from ..corrections import corrected_roads
 from ..guides import Guide, Validation, check_guides
-from ..method import Fit, Method, Options, describe_sources, require_data, unnamed_model
+from ..method import Fit, Options, require_data, unnamed_model
 from ..model import StreetModel
 from ..naming import name_types
 from .classifier import UseWeights, learn_word_weights, softmax
 from .cluster_features import fit_blocks, without_repeats
 from .clustering import fit_types
 from .guided import fit_guides, guided_shares
-from .migration import migrated
 from .prediction import Predictor
 
 # The roads that keep their uses while the classifier learns from corrections.
 _ANCHOR_ROADS = 3000
 
 
-class DefaultMethod(Method):
-    label = "GeoTopo's default model"
-    takes_guides = reads_frontage = True
-    ignores = ("alpha", "beta", "n_iter", "random_state")
+@reusing_spreads()
+def fit(data: StreetData, options: Options, progress: Progress) -> Fit:
+    """Predict each road's use, follow the guides, divide the uses into types, and name them."""
+    graph, guides = data.graph, options.guides
+    measuring, guiding, clustering = progress.stages(
+        "Finding the uses", "Following the guides", "Finding types"
+    )
+    graph.prepare(measuring.paused())
+    metres = graph.roads.lengths * graph.on_roads(data.admitted(options.min_words) * 1.0) * data.covered
+    require_data(data.has_data & (metres > 0), data, options)
+    check_guides(guides, data, progress)
+    parameters = UseWeights.shipped().to_parameters() | fit_blocks(
+        data, options.n_types or N_TYPES, measuring
+    )
+    predictor = Predictor(data, [words.name for words in data.words], parameters, measuring.paused())
+    for index, words in enumerate(data.words):
+        if words.kind not in ("categories", "field") and words.weight:
+            sure = softmax(predictor.scores_without_words)
+            learned = learn_word_weights(data.evidence[index], words.vocabulary, sure)
+            parameters[f"word_weights_{index}"] = learned * min(words.weight, 2)
 
-    def counted(self, words: StreetWords) -> sparse.csr_matrix:
-        return words.evidence
-
-    @reusing_spreads()
-    def fit(self, data: StreetData, options: Options, progress: Progress) -> Fit:
-        graph, guides = data.graph, options.guides
-        measuring, guiding, clustering = progress.stages(
-            "Finding the uses", "Following the guides", "Finding types"
+    scores, order, uses = predictor.scores, _shuffled(data), []
+    validation: list[Validation] = []
+    choice: dict[int, float] = {}
+    if guides:
+        parameters["guide_features"] = np.array(list(predictor.features))
+        city, known = (
+            order[metres[order] > 0][: defaults.SAMPLED_ROADS],
+            (predictor.guide_inputs, softmax(scores)),
         )
-        graph.prepare(measuring.paused())
-        metres = graph.roads.lengths * graph.on_roads(data.admitted(options.min_words) * 1.0) * data.covered
-        require_data(data.has_data & (metres > 0), data, options)
-        check_guides(guides, data, progress)
-        parameters = UseWeights.shipped().to_parameters() | fit_blocks(
-            data, options.n_types or N_TYPES, measuring
+        learned_guides, validation = fit_guides(
+            guides, data, *known, city, len(guides) == options.n_types, guiding
         )
-        predictor = Predictor(data, [words.name for words in data.words], parameters, measuring.paused())
-        for index, words in enumerate(data.words):
-            if words.kind not in ("categories", "field") and words.weight:
-                sure = softmax(predictor.scores_without_words)
-                learned = learn_word_weights(data.evidence[index], words.vocabulary, sure)
-                parameters[f"word_weights_{index}"] = learned * min(words.weight, 2)
-
-        scores, order, uses = predictor.scores, _shuffled(data), []
-        validation: list[Validation] = []
-        choice: dict[int, float] = {}
-        if guides:
-            parameters["guide_features"] = np.array(list(predictor.features))
-            city, known = (
-                order[metres[order] > 0][: defaults.SAMPLED_ROADS],
-                (predictor.guide_inputs, softmax(scores)),
-            )
-            learned_guides, validation = fit_guides(
-                guides, data, *known, city, len(guides) == options.n_types, guiding
-            )
-            parameters |= learned_guides
-            guided = guided_shares(parameters, data, *known)
-            uses, metres = (
-                _uses_of_guides(guides, guided, known[1]),
-                metres * (1 - guided.sum(axis=0)).clip(1e-3),
-            )
-        if len(guides) != options.n_types:
-            n_free = options.n_types and options.n_types - len(guides)
-            clusters, choice = fit_types(
-                scores, predictor.cluster_features, metres, order, n_free, clustering
-            )
-            parameters |= clusters
-            uses += clusters["type_uses"].tolist()
-
-        shares, road_uses, setting = predictor.shares(scores), predictor.road_uses(scores), predictor.setting
-        del predictor  # its features are a fifth of a large job's memory
-        evidence = {words.name: each for words, each in zip(data.words, data.evidence, strict=True)}
-        word_shares = {
-            name: _word_shares(evidence[name], shares) for name in progress.paused().each(evidence)
-        }
-        model = replace(
-            unnamed_model(data.words, evidence, word_shares, shares, options),
-            uses=uses,
-            parameters=parameters,
+        parameters |= learned_guides
+        guided = guided_shares(parameters, data, *known)
+        uses, metres = (
+            _uses_of_guides(guides, guided, known[1]),
+            metres * (1 - guided.sum(axis=0)).clip(1e-3),
         )
-        given = [guide.name for guide in guides]
-        names = name_types(data, shares, uses, given, scores.argmax(axis=0), setting["business around"])
-        fit = Fit.from_roads(replace(model, names=names), data, shares, road_uses)
-        return replace(
-            fit, choice={n + len(guides): score for n, score in choice.items()}, validation=validation
-        )
+    if len(guides) != options.n_types:
+        n_free = options.n_types and options.n_types - len(guides)
+        clusters, choice = fit_types(scores, predictor.cluster_features, metres, order, n_free, clustering)
+        parameters |= clusters
+        uses += clusters["type_uses"].tolist()
 
-    @reusing_spreads()
-    def apply(self, model: StreetModel, data: StreetData, options: Options, progress: Progress) -> Fit:
-        data.graph.prepare(progress.paused())
-        for block, layer, given in (
-            ("frontage", "buildings", data.frontage),
-            ("land", "land", data.land_shares),
-        ):
-            if block in model.parameters["blocks"] and given is None:
-                progress.warn(
-                    f"The model was fitted with {layer}, and none is given. The types rest on the rest."
-                )
-        data = replace(data, words=[_check_density(w, model, data, options, progress) for w in data.words])
-        predictor = Predictor(data, [m.name for m in model.modalities], model.parameters, progress.paused())
-        scores, (roads, uses) = predictor.scores, corrected_roads(model, data.graph, progress.paused())
-        if len(roads):
-            scores = predictor.corrected_scores(
-                roads, uses, _shuffled(data)[:_ANCHOR_ROADS], len(model.corrections)
+    shares, road_uses, setting = predictor.shares(scores), predictor.road_uses(scores), predictor.setting
+    del predictor  # its features are a fifth of a large job's memory
+    evidence = {words.name: each for words, each in zip(data.words, data.evidence, strict=True)}
+    word_shares = {name: _word_shares(evidence[name], shares) for name in progress.paused().each(evidence)}
+    model = replace(
+        unnamed_model(data.words, evidence, word_shares, shares, options),
+        uses=uses,
+        parameters=parameters,
+    )
+    given = [guide.name for guide in guides]
+    names = name_types(data, shares, uses, given, scores.argmax(axis=0), setting["business around"])
+    choice = {n + len(guides): score for n, score in choice.items()}
+    found = Fit.from_roads(replace(model, names=names), data, shares, road_uses)
+    return replace(found, choice=choice, validation=validation)
+
+
+@reusing_spreads()
+def apply(model: StreetModel, data: StreetData, match_density: bool, progress: Progress) -> Fit:
+    """Predict the shares of the model's components, after learning from its corrections."""
+    data.graph.prepare(progress.paused())
+    for block, layer, given in (
+        ("frontage", "buildings", data.frontage),
+        ("land", "land", data.land_shares),
+    ):
+        if block in model.parameters["blocks"] and given is None:
+            progress.warn(
+                f"The model was fitted with {layer}, and none is given. The types rest on the rest."
             )
-            _log_changes(np.delete(predictor.scores, roads, 1), np.delete(scores, roads, 1), progress)
-        return Fit.from_roads(model, data, predictor.shares(scores), predictor.road_uses(scores))
-
-    def basis(self, data: StreetData) -> np.ndarray:
-        present = {name: data.graph.road_metres @ (1.0 * has) > 0 for name, has in data.sources.items()}
-        present |= {
-            w.name: w.evidence.getnnz(axis=1) > 0 for w in data.words if w.kind == "field" and w.weight
-        }
-
-        def describe(names: list[str]) -> str:
-            if data.sources.keys() & names:
-                return f"own data: {', '.join(names)}"
-            return f"inferred: {', '.join(['neighbours', *names])}"
-
-        return describe_sources(present, describe)
-
-    def untyped_reason(self, data: StreetData) -> str:
-        return "far from any data"
-
-    def upgraded(self, model: StreetModel) -> StreetModel:
-        return replace(model, parameters=migrated(model.parameters))
+    data = replace(data, words=[_check_density(w, model, data, match_density, progress) for w in data.words])
+    predictor = Predictor(data, [m.name for m in model.modalities], model.parameters, progress.paused())
+    scores, (roads, uses) = predictor.scores, corrected_roads(model, data.graph, progress.paused())
+    if len(roads):
+        scores = predictor.corrected_scores(
+            roads, uses, _shuffled(data)[:_ANCHOR_ROADS], len(model.corrections)
+        )
+        _log_changes(np.delete(predictor.scores, roads, 1), np.delete(scores, roads, 1), progress)
+    return Fit.from_roads(model, data, predictor.shares(scores), predictor.road_uses(scores))
 
 
 def _shuffled(data: StreetData) -> np.ndarray:
@@ -178,14 +148,14 @@ def _log_changes(before: np.ndarray, after: np.ndarray, progress: Progress) -> N
 
 
 def _check_density(
-    words: StreetWords, model: StreetModel, data: StreetData, options: Options, progress: Progress
+    words: StreetWords, model: StreetModel, data: StreetData, match_density: bool, progress: Progress
 ) -> StreetWords:
     """Scale a layer to the model's density if that is asked for, or else warn if it is thin."""
     key = f"density_{[modality.name for modality in model.modalities].index(words.name)}"
     if key not in model.parameters or not words.evidence.nnz:
         return words
     ratio = words.evidence.sum() / data.graph.roads.lengths.sum() / max(model.parameters[key][0], 1e-12)
-    if options.match_density:
+    if match_density:
         progress.log(f"'{words.name}' has {ratio:.0%} of the model's density, and is scaled to match it.")
         return words.scaled(1 / ratio)
     if ratio < defaults.THIN_LAYER_SHARE:
