@@ -23,10 +23,11 @@ import numpy as np
 import geotopo_core as gt
 from benchmarks.harness.tables import print_table
 from benchmarks.inputs.photo_collections import NAMES, STORE, collection, remembered, splits
+from benchmarks.intervals import differences
 from benchmarks.tuning.locator_weights import Episode, episodes, fit_weights
 from geotopo_core.defaults import locator as defaults
 from geotopo_core.defaults.streets import MAX_RADIUS_M
-from geotopo_core.evaluation.location import Answers, Split, answers_of, differences, measures
+from geotopo_core.evaluation.location import Answers, Split, answers_of, measures
 from geotopo_core.evaluation.location_studies import (
     Finding,
     density_study,

@@ -16,6 +16,7 @@ from ..io.layers import read_layer
 from ..network.overlay import commonest, features_along, joined_texts
 from ..progress import QUIET, Progress
 from ..street_types.result import Result, TypedLike
+from ..utils.arrays import cross_table
 from .plan_comparison import PlanComparison
 from .typed import Kinds, has_uses, kind_labels, kind_numbers, kinds_of, select_streets, select_types
 
@@ -72,9 +73,7 @@ def compare_with_plan(
     # Which uses or types go with each class: those that the user allows, else those that its name says,
     # else those that it holds.
     (type_kinds, kinds), street_kinds = kinds_of(streets), kind_numbers(streets)
-    counts = np.zeros((len(kinds) + 1, len(number_of) + 1))
-    np.add.at(counts, (street_kinds, numbers), 1)
-    goes = going_with(counts[1:, 1:])
+    goes = going_with(cross_table(street_kinds, numbers, (len(kinds) + 1, len(number_of) + 1))[1:, 1:])
     for column, name in enumerate(agreement.classes):
         if has_uses(streets) and (named := _uses_named_in(name)):
             goes[:, column] = np.where(np.array(kinds) == "unknown", goes[:, column], np.isin(kinds, named))

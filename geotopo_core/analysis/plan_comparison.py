@@ -9,17 +9,15 @@ import numpy as np
 
 from ..defaults.answers import LISTED_STRETCHES
 from ..evaluation.agreement import PlanAgreement
-from ..io.atomic import PathLike
 from ..io.fields import table_of
 from ..io.layer import Layer
-from ..io.layers import write_layer
-from ..progress import QUIET, Progress
-from ..render.report import Basemap, Map, Place, render_finding, write_report
+from ..render.report import Basemap, Map, Place, Reported, render_finding
 from ..render.style.answers import answer_qml
 from ..render.style.legend import UNTYPED_LABEL
 from ..render.style.palette import class_colours
 from ..render.style.symbology import Symbology, by_class, by_type
 from ..street_types.result import Result
+from ..utils.arrays import cross_table
 from .answer import Answer, flags, with_fields
 from .stretches import Stretches, place_in_words
 from .typed import kind_labels, kind_numbers
@@ -51,7 +49,7 @@ class Disagreement(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PlanComparison:
+class PlanComparison(Reported):
     """Street types beside a plan. Classes are numbered from 1 in the order of `agreement.classes`."""
 
     typed: Result
@@ -127,19 +125,7 @@ class PlanComparison:
         ]
         return table_of("types by plan", [*Closest._fields, *self.agreement.classes], rows)
 
-    def to_file(self, path: PathLike) -> None:
-        """Write the `table`. For the map, there is `streets.to_file`."""
-        write_layer(self.table(), path, inputs=self.sources)
-
-    def report(
-        self,
-        path: PathLike,
-        *,
-        title: str | None = None,
-        credit: str | None = None,
-        progress: Progress = QUIET,
-    ) -> None:
-        """Write one HTML file with a map of the disagreements, and a table that leads to the largest."""
+    def _page(self) -> tuple[str, Layer, dict[str, Any]]:
         typed, names, ranks = self.typed, self.agreement.classes, self._ranked[1]
         layer, listed = typed.layer(), self.disagreements[:LISTED_STRETCHES]
         basemap = Basemap(layer, typed.data.land, lengths=typed.graph.counted_lengths)
@@ -153,9 +139,9 @@ class PlanComparison:
         maps = {
             "plan_map": Map(basemap, classes, "The plan"),
             "type_map": Map(basemap, types, "The street types"),
+            "map": Map(basemap, self._symbology(), "The disagreements", places=places, notes=notes),
         }
-        maps["map"] = Map(basemap, self._symbology(), "The disagreements", places=places, notes=notes)
-        write_report(path, "plan.html", layer, self.sources, title, credit, progress, found=self, **maps)
+        return "plan.html", layer, maps
 
     def _symbology(self) -> Symbology:
         ranks = self._ranked[1]
@@ -169,9 +155,8 @@ class PlanComparison:
         )
 
     def _lengths_by(self, groups: np.ndarray, n_groups: int) -> np.ndarray:
-        metres = np.zeros((n_groups + 1, len(self.agreement.classes) + 1))
-        np.add.at(metres, (groups, self.classes), self.typed.graph.counted_lengths)
-        return metres[1:, 1:]
+        shape = n_groups + 1, len(self.agreement.classes) + 1
+        return cross_table(groups, self.classes, shape, self.typed.graph.counted_lengths)[1:, 1:]
 
     @cached_property
     def _verdicts(self) -> np.ndarray:

@@ -13,8 +13,7 @@ from ..io.atomic import PathLike
 from ..io.fields import merged_columns, table_of
 from ..io.layer import Layer
 from ..io.layers import write_layer
-from ..progress import QUIET, Progress
-from ..render.report import Basemap, Map, render_finding, write_report
+from ..render.report import Basemap, Map, Reported, render_finding
 from ..render.report.wording import number
 from ..render.style.answers import answer_qml
 from ..render.style.symbology import Columns, Symbology, by_range
@@ -27,7 +26,7 @@ _OUTCOME_QUANTILES, _RESIDUAL_QUANTILES = (0.5, 0.75, 0.9, 0.98), (0.7, 0.95)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Prediction:
+class Prediction(Reported):
     """`scores[features][scheme]` has the RMSE, Spearman and predictions under "random" and "spatial" folds.
 
     `observed` has a value for each street. Folds and predictions have one for each street that is `used`.
@@ -111,15 +110,7 @@ class Prediction:
         layer = replace(self.streets, columns=merged_columns(self.streets.columns, self.columns(features)))
         write_layer(layer, path, qml=self.style(features), inputs=self.sources)
 
-    def report(
-        self,
-        path: PathLike,
-        *,
-        title: str | None = None,
-        credit: str | None = None,
-        progress: Progress = QUIET,
-    ) -> None:
-        """Write one HTML file with the finding, the maps and the tables."""
+    def _page(self) -> tuple[str, Layer, dict[str, Any]]:
         columns, observed = self.columns(), np.where(self.used, self.observed, np.nan)
         breaks = sorted(set(_rounded_quantiles(observed[self.used], _OUTCOME_QUANTILES)))
         widths = np.linspace(1, 3.4, len(breaks) + 1)
@@ -134,8 +125,11 @@ class Prediction:
                 self.basemap, _by_residual(columns), "More or less than predicted", notes=notes
             ),
         }
-        page = (path, "prediction.html", self.streets, self.sources, title, credit, progress)
-        write_report(*page, found=self, MIN_GAIN=MIN_GAIN, EXACT_SVR_ROWS=EXACT_SVR_ROWS, **values)
+        return (
+            "prediction.html",
+            self.streets,
+            values | {"MIN_GAIN": MIN_GAIN, "EXACT_SVR_ROWS": EXACT_SVR_ROWS},
+        )
 
 
 def _rounded_quantiles(values: np.ndarray, quantiles: Sequence[float]) -> list[float]:

@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 
 from ..defaults.answers import GOES_WITH
 from ..progress import QUIET, Progress
+from ..utils.arrays import cross_table
 
 # A pair that holds most of a row or a column goes together, if it has this much of what chance would give.
 _NEARLY = 0.85
@@ -61,8 +62,7 @@ def plan_agreement(types: np.ndarray, plan: Sequence[str] | np.ndarray) -> PlanA
     planned = labels != ""
     numbers, rows = np.unique(np.asarray(types)[planned], return_inverse=True)
     classes, columns = np.unique(labels[planned], return_inverse=True)
-    table = np.zeros((len(numbers), len(classes)), dtype=np.int64)
-    np.add.at(table, (rows, columns), 1)
+    table = cross_table(rows, columns, (len(numbers), len(classes)))
     return PlanAgreement(float(adjusted_mutual_info_score(rows, columns)), numbers, classes.tolist(), table)
 
 
@@ -74,6 +74,5 @@ def seed_agreements(runs: Sequence[np.ndarray], progress: Progress = QUIET) -> l
 
 def matched_numbers(types: np.ndarray, reference: np.ndarray, n_types: int) -> np.ndarray:
     """Return a new number for 0 and each type, so that `types` agree most with `reference`."""
-    table = np.zeros((n_types + 1, n_types + 1))
-    np.add.at(table, (types, reference), 1)
+    table = cross_table(types, reference, (n_types + 1, n_types + 1))
     return np.append(0, linear_sum_assignment(table[1:, 1:], maximize=True)[1] + 1)

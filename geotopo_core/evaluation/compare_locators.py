@@ -104,7 +104,8 @@ def evaluate_locator(
             progress.log(f"'{locator.method}' is skipped. {error}")
     if not answers:
         raise GeoTopoError(f"In {n_folds} folds, no method can be trained. {skipped[chosen[0]]}")
-    return LocatorEvaluation(layer.take(rows), rows, collection, len(splits), answers, findings, skipped)
+    tested = layer.take(rows), rows, collection
+    return LocatorEvaluation(*tested, len(splits), answers, findings, skipped, [layer.path])
 
 
 def _locators(names: list[str], random_state: int, options: dict[str, Any]) -> list[PhotoLocator]:

@@ -21,6 +21,7 @@ from ..progress import QUIET, Progress
 from ..street_types.loading import load_street_data
 from ..themes.discovery import find_themes
 from ..themes.excess import log_likelihood_ratio
+from ..utils.arrays import membership
 from ..utils.options import check_number
 from .agreement import seed_agreements
 from .coherence import last_word
@@ -139,7 +140,7 @@ def _score_themes(
     )
     if not names:
         return []
-    members, ranks = sparse.csr_matrix(codes == np.arange(len(names))[:, None], dtype=float), {}
+    members, ranks = membership(codes, len(names)), {}
     for modality in words:
         seen, totals = (members @ modality.evidence).toarray(), modality.evidence.T @ np.ones(len(codes))
         expected = np.outer(seen.sum(axis=1), totals / max(totals.sum(), 1e-9))

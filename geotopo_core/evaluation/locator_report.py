@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +11,11 @@ from ..errors import GeoTopoError
 from ..geodesy.globe_shapes import arcs
 from ..geodesy.ground import WGS84
 from ..geodesy.sphere import great_circle_m
-from ..io.atomic import PathLike
 from ..io.fields import table_of
 from ..io.layer import RADIUS, Layer
-from ..io.layers import write_layer
 from ..locator.collection import Collection
 from ..locator.reading import photo_names
-from ..progress import QUIET, Progress
-from ..render.report import write_report
+from ..render.report import Reported
 from ..render.style.answers import answer_qml
 from ..render.style.legend import distance_label
 from ..render.style.palette import ramp_colours
@@ -32,7 +30,7 @@ _TOWN_M = 25_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LocatorEvaluation:
+class LocatorEvaluation(Reported):
     """`photos` are the input's `rows` that have a location. `skipped` maps methods to reasons."""
 
     photos: Layer
@@ -42,6 +40,7 @@ class LocatorEvaluation:
     answers: Mapping[str, Answers]
     findings: Sequence[Finding]
     skipped: Mapping[str, str]
+    sources: Sequence[Any]
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -61,9 +60,6 @@ class LocatorEvaluation:
 
     def studies(self) -> Layer:
         return table_of("studies", Finding._fields, self.findings)
-
-    def to_file(self, path: PathLike) -> None:
-        write_layer(self.table(), path, inputs=[self.photos.path])
 
     def lines(self, method: str | None = None) -> Layer:
         """Return a line from each photo's true place to the guess of `method`, by default the first."""
@@ -93,15 +89,7 @@ class LocatorEvaluation:
         style = by_range({field: np.empty(0)}, field, breaks, labels=labels, colours=colours, widths=widths)
         return answer_qml(style, {})
 
-    def report(
-        self,
-        path: PathLike,
-        *,
-        title: str | None = None,
-        credit: str | None = None,
-        progress: Progress = QUIET,
-    ) -> None:
-        """Write one HTML file that says how near the guesses come, and when not to trust one."""
+    def _page(self) -> tuple[str, Layer, dict[str, Any]]:
         lonlat, errors = self.collection.lonlat, [answers.error_m for answers in self.answers.values()]
         low, high = np.searchsorted(_LIMITS_M[:-1], np.quantile(np.concatenate(errors), [0.1, 0.9]))
         limits = [_LIMITS_M[at] for at in np.linspace(low, high, 5).round().astype(int)]
@@ -115,5 +103,4 @@ class LocatorEvaluation:
             "calibrations": [calibration(answers) for answers in self.answers.values()],
             "cell_side_m": cell_side_m(self.collection),
         }
-        page = (path, "locator.html", self.photos, [self.photos.path], title, credit, progress)
-        write_report(*page, found=self, defaults=defaults, studies=studies, **values)
+        return "locator.html", self.photos, values | {"defaults": defaults, "studies": studies}

@@ -10,12 +10,10 @@ import numpy as np
 from ..defaults import evaluation as defaults
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
-from ..io.atomic import PathLike
 from ..io.fields import table_of
 from ..io.layer import Layer
-from ..io.layers import write_layer
 from ..progress import QUIET, Progress
-from ..render.report import Basemap, Map, render_finding, write_report
+from ..render.report import Basemap, Map, Reported, render_finding
 from ..render.style.symbology import by_class, by_type
 from .agreement import matched_numbers
 from .many_fits import FittedRun, Run
@@ -29,7 +27,7 @@ _MAX_TYPES_MAPPED_SINGLY = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Reported):
     """`runs` are the fits that were measured, and `maps` those that were asked for as maps."""
 
     data: StreetData
@@ -73,9 +71,6 @@ class Comparison:
     def table(self) -> Layer:
         return table_of("comparison", Measured._fields, [*self.scores, *self.theme_scores])
 
-    def to_file(self, path: PathLike) -> None:
-        write_layer(self.table(), path, inputs=self.sources)
-
     def series(self, measure: str) -> dict[str, dict[str, np.ndarray]]:
         """Return a measure by modality and method, as three rows: numbers of types, means and spreads."""
         groups: dict[str, dict[str, list[Any]]] = {}
@@ -100,15 +95,7 @@ class Comparison:
                 maps.append(Map(basemap, symbology.only(numbers[own]), title[:44] + "…" * (len(title) > 44)))
         return side_by_side(maps, len(maps) // len(runs) if singly else 2, progress)
 
-    def report(
-        self,
-        path: PathLike,
-        *,
-        title: str | None = None,
-        credit: str | None = None,
-        progress: Progress = QUIET,
-    ) -> None:
-        """Write one HTML file with the recommendation, the candidates' maps and every measure."""
+    def _page(self) -> tuple[str, Layer, dict[str, Any]]:
         graph, (method, n_types, *_) = self.data.graph, self.recommended
         basemap = Basemap(graph.streets, self.data.land, lengths=graph.counted_lengths)
         fields = {"gt_activity": graph.on_rows(self.data.activity), "gt_movement": graph.movement}
@@ -132,8 +119,7 @@ class Comparison:
                 run.method: curve(self.scores, "typed", run.method)[n_types] for run in by_method
             },
         }
-        page = (path, "models.html", graph.streets, self.sources, title, credit, progress)
-        write_report(*page, found=self, defaults=defaults, MEASURES=MEASURES, **values)
+        return "models.html", graph.streets, values | {"defaults": defaults, "MEASURES": MEASURES}
 
     def _first_runs(self, **fixed: object) -> dict[Run, FittedRun]:
         """Return the runs with the first seed, and with the given method or number of types."""

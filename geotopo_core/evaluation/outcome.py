@@ -10,6 +10,7 @@ from scipy.stats import spearmanr, t
 from ..defaults.evaluation import MAX_SVR_ROWS, N_FOLDS, NEAREST_STREETS
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
+from ..utils.arrays import cross_table
 from ..utils.parallel import in_threads
 from .folds import make_folds, nearest_means
 from .svr import svr_predict
@@ -117,9 +118,8 @@ def effects_of(
     all types together (Bonferroni).
     """
     n_folds = folds.max() + 1
-    sums = np.zeros((2, n_folds, len(names) + 1))
-    for own, values in zip(sums, (outcome, lengths / 100 if per_100_m else 1), strict=True):
-        np.add.at(own, (folds, types), values)
+    sizes = lengths / 100 if per_100_m else 1.0
+    sums = [cross_table(folds, types, (n_folds, len(names) + 1), values) for values in (outcome, sizes)]
     # Row 0 is over all folds, and each further row leaves one out.
     totals, exposures = (own.sum(axis=0) - np.vstack([0 * own[0], own]) for own in sums)
     with np.errstate(invalid="ignore", divide="ignore"):

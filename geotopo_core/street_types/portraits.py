@@ -12,7 +12,7 @@ from ..defaults.osm import STOREY_M
 from ..defaults.venues import GROUPS, NOUNS
 from ..features.frontage import Frontage
 from ..features.street_data import StreetData
-from ..utils.arrays import row_sums
+from ..utils.arrays import membership, row_sums
 
 _BESIDE = {
     "campus": "a campus",
@@ -44,10 +44,8 @@ class Portraits:
     @classmethod
     def of_streets(cls, data: StreetData) -> "Portraits":
         """One set for each row. A row of a few metres is summarised with the whole block that it is on."""
-        graph, n_rows = data.graph, len(data.graph.streets)
-        main = sparse.csr_matrix(
-            (graph.has_line.astype(float), (np.arange(n_rows), graph.main_road)), graph.road_metres.shape
-        )
+        graph = data.graph
+        main = membership(np.where(graph.has_line, graph.main_road, -1), len(graph.roads.lengths)).T.tocsr()
         parts = graph.road_metres @ sparse.diags(1 / graph.roads.lengths)
         return cls(data, main.maximum(parts.minimum(1)))
 

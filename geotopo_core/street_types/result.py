@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy import sparse
 
 from ..defaults.streets import METHOD
 from ..errors import GeoTopoError
@@ -22,6 +21,7 @@ from ..progress import QUIET, Progress
 from ..render.style.qml import share_qml, types_qml
 from ..render.style.themes import themes_qml
 from ..themes.street_themes import ThemeProfile
+from ..utils.arrays import membership
 from ..utils.options import check_choice
 from .corrections import hold_edits
 from .fitting import merged, on_pieces
@@ -194,11 +194,7 @@ class Result:
 
     @cached_property
     def _portraits(self) -> Portraits:
-        rows = np.flatnonzero(self.types)
-        at, shape = (self.types[rows] - 1, rows), (len(self.names), len(self.types))
-        return Portraits(
-            self.data, sparse.csr_matrix((np.ones(len(rows)), at), shape) @ self.graph.road_shares
-        )
+        return Portraits(self.data, membership(self.types - 1, len(self.names)) @ self.graph.road_shares)
 
     @cached_property
     def themes(self) -> list[ThemeProfile]:
@@ -316,9 +312,9 @@ class Result:
         data_note : a paragraph on where the data came from.
         progress : receives the progress and any warning, and can cancel.
         """
-        from .report.writing import write_report
+        from .report.writing import type_map, write_report
 
-        write_report(self, path, title, credit, name_field, data_note, progress)
+        write_report(self, type_map(self, title, name_field), path, credit, data_note, progress)
 
     def to_png(
         self,
@@ -331,10 +327,10 @@ class Result:
         progress: Progress = QUIET,
     ) -> None:
         """Write a map of the "types" or the "themes", with a legend. Other options are as for `report`."""
-        from .report.writing import write_map
+        from .report.writing import type_map, write_map
 
         check_choice("show", show, _SHOWN)
-        write_map(self, path, title, credit, name_field, show, progress)
+        write_map(self, type_map(self, title, name_field, show), path, credit, progress)
 
 
 # What the analyses take: a result, or a typed layer.

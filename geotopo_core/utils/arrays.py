@@ -55,6 +55,23 @@ def group_argmax(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return order[np.diff(groups[order], prepend=-np.inf) > 0]
 
 
+def membership(groups: np.ndarray, n_groups: int) -> Any:
+    """A sparse 0/1 matrix, shape (n_groups, len(groups)), that sums rows by group. Group -1 is none."""
+    from scipy.sparse import csr_matrix
+
+    rows = np.flatnonzero(groups >= 0)
+    return csr_matrix((np.ones(len(rows)), (groups[rows], rows)), (n_groups, len(groups)))
+
+
+def cross_table(
+    rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int], weights: Any = 1
+) -> np.ndarray:
+    """Count, or sum the `weights` of, each pair of a row and a column."""
+    table = np.zeros(shape, np.result_type(np.asarray(weights), np.int64))
+    np.add.at(table, (rows, columns), weights)
+    return table
+
+
 def component_labels(a: np.ndarray, b: np.ndarray, n_nodes: int) -> np.ndarray:
     """The connected component of each node, in a graph whose edges join `a[i]` and `b[i]`."""
     from scipy.sparse import csgraph, csr_matrix

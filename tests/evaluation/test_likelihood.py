@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geotopo_core.evaluation.likelihood import hold_out, log_likelihood
+from geotopo_core.evaluation.scoring import hold_out, log_likelihood
 
 WORD_SHARES = np.array([[0.9, 0.1], [0.3, 0.7]])
 

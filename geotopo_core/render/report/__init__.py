@@ -1,6 +1,6 @@
 """HTML reports and PNG maps. page.py says how a report is made."""
 
 from .basemap import Basemap, Map, Place
-from .page import render_finding, write_report
+from .page import Reported, render_finding, write_report
 
-__all__ = ["Basemap", "Map", "Place", "render_finding", "write_report"]
+__all__ = ["Basemap", "Map", "Place", "Reported", "render_finding", "write_report"]

@@ -6,7 +6,7 @@ stays text.
 """
 
 from base64 import b64encode
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from secrets import token_hex
@@ -20,6 +20,7 @@ from ...defaults.maps import PICTURE_DPI
 from ...defaults.uses import USE_LABELS
 from ...io.atomic import PathLike, atomic_path, check_output
 from ...io.layer import Layer
+from ...io.layers import write_layer
 from ...progress import QUIET, Progress
 from ..style.legend import distance_label, today
 from . import wording
@@ -63,6 +64,35 @@ def write_report(
     progress(1)
     with atomic_path(path) as temporary:
         temporary.write_text(html, encoding="utf-8", errors="replace")
+
+
+class Reported:
+    """The base of a result that has a table of figures and a report. No output may replace its `sources`."""
+
+    sources: Sequence[Any]
+
+    def table(self) -> Layer:
+        raise NotImplementedError
+
+    def _page(self) -> tuple[str, Layer, dict[str, Any]]:
+        """Return the template, the layer that says where it is about, and the values besides `found`."""
+        raise NotImplementedError
+
+    def to_file(self, path: PathLike) -> None:
+        """Write the `table`."""
+        write_layer(self.table(), path, inputs=self.sources)
+
+    def report(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        credit: str | None = None,
+        progress: Progress = QUIET,
+    ) -> None:
+        """Write one HTML file with the finding, its maps and its tables."""
+        template, layer, values = self._page()
+        write_report(path, template, layer, self.sources, title, credit, progress, found=self, **values)
 
 
 def render_finding(template: str, /, **values: Any) -> str:

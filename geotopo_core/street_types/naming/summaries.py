@@ -13,7 +13,9 @@ from ...defaults.uses import USES
 from ...defaults.venues import GROUPS
 from ...features.street_data import StreetData
 from ...features.words.lexicon import plain_words
+from ...utils.arrays import membership
 from ..portraits import Portraits
+from ..type_fields import dominant_types
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +30,7 @@ class TypeSummaries:
 
     @cached_property
     def profiles(self) -> Portraits:
-        roads = np.flatnonzero(self.shares.any(axis=1))
-        at = self.shares.argmax(axis=1)[roads], roads
-        members = sparse.csr_matrix((np.ones(len(roads)), at), self.shares.T.shape)
+        members = membership(dominant_types(self.shares) - 1, len(self.uses))
         # The shares stand in for a type that leads on no street.
         idle = np.flatnonzero(members.getnnz(axis=1) == 0)
         places = sparse.identity(members.shape[0], format="csr")[:, idle]
@@ -39,11 +39,8 @@ class TypeSummaries:
     @cached_property
     def use_metres(self) -> np.ndarray:
         """Types x uses: the length of street on which each use is the likeliest."""
-        lengths = self.data.graph.roads.lengths
-        by_use = sparse.csr_matrix(
-            (lengths, (np.arange(len(lengths)), self.leading)), (len(lengths), len(USES))
-        )
-        return np.asarray((self.profiles.members @ by_use).toarray())
+        by_use = membership(self.leading, len(USES)).multiply(self.data.graph.roads.lengths)
+        return np.asarray((self.profiles.members @ by_use.T).toarray())
 
     @cached_property
     def business_around(self) -> np.ndarray:

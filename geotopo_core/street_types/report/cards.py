@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ...defaults import maps as defaults
 from ...photos.decode import Unreadable
@@ -14,7 +13,7 @@ from ...progress import Progress
 from ...render.report import Map
 from ...render.report.named_streets import NamedStreets
 from ...render.report.thumbnails import class_maps, thumbnail
-from ...utils.arrays import top_indices
+from ...utils.arrays import membership, top_indices
 from ..result import Result
 
 
@@ -58,10 +57,7 @@ def _example_streets(result: Result, number: int, streets: NamedStreets) -> dict
 def _distinctive_words(result: Result, title: str) -> dict[str, list[list[str]]]:
     """Return, by source and type, one line of the words that are far commoner in the type than elsewhere."""
     readable = {words.name: words for words in result.words if words.readable and words.kind != "field"}
-    rows, found = np.arange(len(result.types)), {}
-    of_type = sparse.csr_matrix(
-        (np.ones(len(rows)), (result.types, rows)), (len(result.names) + 1, len(rows))
-    )[1:]
+    of_type, found = membership(result.types - 1, len(result.names)), {}
     enough = np.clip(of_type.getnnz(axis=1) / 4, 1, defaults.TELLING_STREETS)[:, None]
     for modality in result.model.modalities:
         if modality.name not in readable:

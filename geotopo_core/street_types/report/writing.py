@@ -1,5 +1,6 @@
 """Write a result as a PNG map, and as a report whose prose is in templates/street_types.html."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Any
@@ -25,46 +26,34 @@ from .cards import make_cards
 from .themes import theme_map, theme_section
 
 
-def write_map(
-    result: Result,
-    path: PathLike,
-    title: str | None,
-    credit: str | None,
-    name_field: str | None,
-    show: str,
-    progress: Progress,
-) -> None:
-    check_output(path, result.sources)
-    credit = credit_of(result.streets, result.sources, credit)
-    drawing, writing = progress.stages("Drawing the map", "Writing the picture")
-    map = _type_map(result, title, name_field)
+def type_map(result: Result, title: str | None, name_field: str | None, show: str = "types") -> Map:
+    """Return the map of the "types" or of the "themes"."""
+    basemap = Basemap(result.streets, result.data.land, name_field, result.graph.counted_lengths)
+    if title is None:
+        title = titled("Street themes" if show == "themes" else defaults.TITLE, result.streets)
     if show == "themes":
-        map = theme_map(
-            result, map.basemap, titled("Street themes", result.streets) if title is None else title
-        )
-    figure = poster(map, credit, drawing)
+        return theme_map(result, basemap, title)
+    symbology = by_type(result.names, result.uses, result.layer().columns)
+    notes = np.where(result.types > 0, result.why, result.basis)
+    return Map(basemap, symbology, title, notes=notes, shares=result.shares)
+
+
+def write_map(result: Result, map: Map, path: PathLike, credit: str | None, progress: Progress) -> None:
+    check_output(path, result.sources)
+    drawing, writing = progress.stages("Drawing the map", "Writing the picture")
+    figure = poster(map, credit_of(result.streets, result.sources, credit), drawing)
     writing(0)
     save_png(figure, path)
 
 
 def write_report(
-    result: Result,
-    path: PathLike,
-    title: str | None,
-    credit: str | None,
-    name_field: str | None,
-    data_note: str,
-    progress: Progress,
+    result: Result, map: Map, path: PathLike, credit: str | None, data_note: str, progress: Progress
 ) -> None:
     check_output(path, result.sources)
     mapping, describing, writing = progress.stages(
         "Drawing the map", "Describing the types", "Writing the report"
     )
-    map, lengths, uses = (
-        _type_map(result, title, name_field),
-        result.graph.counted_lengths,
-        result.street_uses,
-    )
+    lengths, uses = result.graph.counted_lengths, result.street_uses
     map.basemap.prepare(mapping)
     use_shares = {
         use: lengths[uses == use].sum() / lengths[result.types > 0].sum() for use in USES if use != "unknown"
@@ -82,30 +71,16 @@ def write_report(
         "map": map,
         "cards": make_cards(result, map, describing),
         **theme_section(result, map.basemap, describing.paused()),
-        "use_shares": sorted(
-            ((use, share) for use, share in use_shares.items() if share), key=lambda pair: -pair[1]
-        ),
+        "use_shares": [(use, share) for use, share in Counter(use_shares).most_common() if share],
         "thin_map": _thin_map(result, map.basemap),
         "high_streets": list(dict.fromkeys(busiest)),
-        "bases": dict(
-            sorted(zip(bases, np.bincount(codes, lengths), strict=True), key=lambda pair: -pair[1])
-        ),
+        "bases": dict(Counter(dict(zip(bases, np.bincount(codes, lengths), strict=True))).most_common()),
         "settings": _settings(result),
         "METHOD_LABELS": METHOD_LABELS,
         "SETTLED_GAIN": defaults.SETTLED_GAIN,
     }
     page = (path, "street_types.html", result.streets, result.sources, map.title, credit, writing)
     report.write_report(*page, result=result, data_note=data_note, version=__version__, **values)
-
-
-def _type_map(result: Result, title: str | None, name_field: str | None) -> Map:
-    return Map(
-        Basemap(result.streets, result.data.land, name_field, result.graph.counted_lengths),
-        by_type(result.names, result.uses, result.layer().columns),
-        titled(defaults.TITLE, result.streets) if title is None else title,
-        notes=np.where(result.types > 0, result.why, result.basis),
-        shares=result.shares,
-    )
 
 
 def _thin_map(result: Result, basemap: Basemap) -> Map | None:
