@@ -94,6 +94,7 @@ class Algorithm(Parameters):
         return type(self)()
 
     def initAlgorithm(self, configuration: Any = None) -> None:
+        self.parsers = {}
         self.define()
 
     def checkParameterValues(

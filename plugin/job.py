@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingParameterNumber,
+    QgsRectangle,
 )
 
 import geotopo_core as gt
@@ -25,6 +27,8 @@ from .translation import tr
 
 # The part of the bar that an algorithm's own work fills. Writing its outputs fills the rest.
 _WORK_SHARE = 0.9
+# The parameters whose keyword in the library is not their name in lower case.
+_KEYWORDS = {"SEED": "random_state", "THREADS": "n_jobs", "SCHEDULER": "executor"}
 
 
 class Job(ExitStack):
@@ -56,7 +60,13 @@ class Job(ExitStack):
             self.enter_context(destination)
 
     def __getitem__(self, name: str) -> Any:
-        """A parameter as an int, float, bool, str, Path or list of str. Blank is None, or [] for a list."""
+        """A parameter as a number, bool, str, Path, list or Layer. Blank is None, or empty for a list."""
+        if self.algorithm.parameterDefinition(name).type() == "source":
+            return self.optional_layer(name)
+        parse = self.algorithm.parsers.get(name)
+        return parse(self._value(name)) if parse else self._value(name)
+
+    def _value(self, name: str) -> Any:
         definition = self.algorithm.parameterDefinition(name)
         kind = definition.type()
         value = self.parameters.get(name)
@@ -88,7 +98,19 @@ class Job(ExitStack):
 
     def options(self, *names: str) -> dict[str, Any]:
         """These parameters as the library's keyword arguments. A blank one is left to its default there."""
-        return {name.lower(): value for name in names if (value := self[name]) not in (None, [])}
+        values = {_KEYWORDS.get(name, name.lower()): self[name] for name in names}
+        return {keyword: value for keyword, value in values.items() if value not in (None, [])}
+
+    def extent(self, *crs: QgsCoordinateReferenceSystem) -> QgsRectangle | None:
+        """The parameter EXTENT, in its own coordinate system unless one is given."""
+        if self.parameters.get("EXTENT") in (None, ""):
+            return None
+        box = self.algorithm.parameterAsExtent(self.parameters, "EXTENT", self.context, *crs)
+        if box.isEmpty():
+            raise GeoTopoError(
+                tr("The extent is empty. Choose the map canvas, a layer, or draw it on the map.")
+            )
+        return box
 
     def has(self, name: str) -> bool:
         """Whether an optional input layer was given, or an optional output was asked for."""
@@ -128,6 +150,12 @@ class Job(ExitStack):
         if self.has(name):
             kept = self.source(source).kept
             self.write(name, replace(kept, columns=gt.merged_columns(kept.columns, columns)), qml=qml)
+
+    def write_answer(self, answer: "gt.Answer") -> dict[str, str]:
+        """Write an analysis to OUTPUT and REPORT, and return its SUMMARY, where the algorithm has them."""
+        self.write("OUTPUT", answer)
+        self.write_report(answer)
+        return {"SUMMARY": answer.summary} if self.algorithm.outputDefinition("SUMMARY") else {}
 
     def write_report(self, result: Any, **options: Any) -> None:
         """Write `result.report` to the output REPORT, unless the user skipped it."""

@@ -1,7 +1,7 @@
 """Short declarations of Processing parameters, each with its help text, translated."""
 
 import threading
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from typing import Any
 
 from qgis.core import (
@@ -45,6 +45,9 @@ ON_REQUEST = {"optional": True, "created": False}
 
 class Parameters(QgsProcessingAlgorithm):
     """Every `add_` method takes a name, a label, help for a planner, and `optional=` and `advanced=`."""
+
+    # By parameter, what turns a typed text into the library's value.
+    parsers: dict[str, Callable[[str | None], Any]]
 
     def add(
         self,
@@ -145,6 +148,19 @@ class Parameters(QgsProcessingAlgorithm):
 
     def add_text(self, name: str, label: str, help: str, default: str | None = None, **flags: bool) -> None:
         self.add(QgsProcessingParameterString(name, "", default), label, help, **flags)
+
+    def add_list(
+        self,
+        name: str,
+        label: str,
+        help: str,
+        parse: Callable[..., Any],
+        default: str | None = None,
+        **flags: bool,
+    ) -> None:
+        """A text that the job reads through `parse`, one of the functions of dialogs/typed_lists.py."""
+        self.add_text(name, label, help, default, **flags)
+        self.parsers[name] = parse
 
     def add_choice(
         self,

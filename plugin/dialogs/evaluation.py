@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from geotopo_core.defaults.evaluation import COMPARED_METHODS
-from geotopo_core.errors import GeoTopoError, Option
 
-from ..base import Job, tr
+from ..base import Job
 from . import typed_lists
 from .streets import StreetAlgorithm, common_options, data_layers
 
@@ -22,10 +21,11 @@ class ManyFitsAlgorithm(StreetAlgorithm):
             methods,
             multiple=True,
         )
-        self.add_text(
+        self.add_list(
             "TYPE_COUNTS",
             "Numbers of types",
             "Whole numbers with commas or spaces between them.",
+            typed_lists.type_counts,
             ", ".join(map(str, type_counts)),
         )
 
@@ -39,15 +39,5 @@ class ManyFitsAlgorithm(StreetAlgorithm):
 
 def many_fits(job: Job) -> dict[str, Any]:
     """What `add_runs` and `add_data` declared, as the library's arguments."""
-    counts = typed_lists.entries(job["TYPE_COUNTS"], ",; ")
-    if not all(count.isdecimal() for count in counts):
-        message = tr(" must be whole numbers, such as 5, 10, 20, not '{text}'.")
-        raise GeoTopoError(Option("TYPE_COUNTS"), message.format(text=job["TYPE_COUNTS"]))
-    return {
-        "weights": typed_lists.weights(job["WEIGHTS"]),
-        "modalities": data_layers(job),
-        "street_fields": job["STREET_FIELDS"],
-        "methods": job["METHODS"],
-        "n_types": [int(count) for count in counts],
-        **common_options(job),
-    }
+    own = {"n_types": job["TYPE_COUNTS"], "methods": job["METHODS"], "modalities": data_layers(job)}
+    return own | job.options("WEIGHTS", "STREET_FIELDS") | common_options(job)

@@ -62,7 +62,11 @@ class OsmAlgorithm(Algorithm):
 
 def reading_options(job: Job) -> dict[str, Any]:
     """Return the parameters of `add_town` and `add_reading_options` as the options of `read_osm`."""
-    path, extent = gt.TOWN if job["SAMPLE"] else job["INPUT"], _extent(job)
+    path, box = (
+        gt.TOWN if job["SAMPLE"] else job["INPUT"],
+        job.extent(QgsCoordinateReferenceSystem("EPSG:4326")),
+    )
+    extent = None if box is None else (box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum())
     if (job["INPUT"] and job["SAMPLE"]) or not (path or extent):
         raise GeoTopoError(
             tr("Choose either an OpenStreetMap extract, an extent to download, or the sample of Helsinki.")
@@ -82,20 +86,8 @@ def write_town(job: Job, layers: Mapping[str, "gt.Layer"]) -> None:
         job.write("BUILDINGS", layers["buildings"], qml=gt.buildings_qml())
     if job.has("LAND"):
         job.write("LAND", layers["land"], qml=gt.osm_land_qml())
-    if job.has("PATHS"):
-        job.write("PATHS", layers["paths"])
-    if job.has("STOPS"):
-        job.write("STOPS", layers["stops"])
-
-
-def _extent(job: Job) -> tuple[float, float, float, float] | None:
-    if job.parameters.get("EXTENT") in (None, ""):
-        return None
-    degrees = QgsCoordinateReferenceSystem("EPSG:4326")
-    box = job.algorithm.parameterAsExtent(job.parameters, "EXTENT", job.context, degrees)
-    if box.isEmpty():
-        raise GeoTopoError(tr("The extent is empty. Choose the map canvas, a layer, or draw it on the map."))
-    return box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+    for name in filter(job.has, ["PATHS", "STOPS"]):
+        job.write(name, layers[name.lower()])
 
 
 def _proxy(address: str) -> str | None:

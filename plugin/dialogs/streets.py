@@ -182,11 +182,12 @@ class StreetAlgorithm(Algorithm):
             defaults.METHOD,
             advanced=True,
         )
-        self.add_text(
+        self.add_list(
             "WEIGHTS",
             "Weights, such as: texts=1, venues=2",
             "How much each layer or street field counts, by its name. Bare numbers go in the order texts, "
             "venues, photos, tables, street fields. The rest weigh 1.",
+            typed_lists.weights,
             **RARE,
         )
         self.add_text(
@@ -323,16 +324,28 @@ def _polygons(job: Job, name: str, progress: Progress) -> Any:
     return gt.Buildings(layer, job["HEIGHT_FIELD"], unit=job["HEIGHT_UNIT"])
 
 
+def texts(job: Job, name: str, field: str | None, progress: Progress | None, **options: Any) -> "gt.Text":
+    """Read a layer of texts. With a blank `field`, all fields are read, since a saved model may name any."""
+    author = job["AUTHOR_FIELD"]
+    layer = job.layer(name, field and [field, author or AUTHOR_FIELDS], progress=progress)
+    return gt.Text(layer, field or gt.Text.field, author=author, **options)
+
+
+def venues(
+    job: Job, name: str, field: str | None, progress: Progress | None, **options: Any
+) -> "gt.Categories":
+    """Read a layer of venues, with what `add_category_options` declared."""
+    layer = job.layer(name, field and [field, VENUE_FIELDS], progress=progress)
+    options |= {"groups": job["GROUPS"], "venues": {"yes": True, "no": False}.get(job["HOLDS_VENUES"])}
+    return gt.Categories(layer, field or gt.Categories.field, **options)
+
+
 def _item_modality(job: Job, name: str, progress: Progress) -> Any:
     radius = job["MAX_RADIUS"] if job.algorithm.parameterDefinition("MAX_RADIUS") else MAX_RADIUS_M
     if name == "TEXT":
-        field, author = job["TEXT_FIELD"], job["AUTHOR_FIELD"]
-        texts = job.layer(name, field and [field, author or AUTHOR_FIELDS], progress=progress)
-        return gt.Text(texts, field or gt.Text.field, author=author, max_radius=radius)
+        return texts(job, name, job["TEXT_FIELD"], progress, max_radius=radius)
     if name == "VENUES":
-        field = job["VENUE_FIELD"]
-        venues = job.layer(name, field and [field, VENUE_FIELDS], progress=progress)
-        return gt.Categories(venues, field or gt.Categories.field, max_radius=radius, **category_options(job))
+        return venues(job, name, job["VENUE_FIELD"], progress, max_radius=radius)
     source = job.source(name)
     # Given the path, the library streams the vectors, which are too large to read at once.
     if source.is_plain_file() and source.address.path.lower().endswith(".gpkg"):
@@ -341,35 +354,20 @@ def _item_modality(job: Job, name: str, progress: Progress) -> Any:
     return gt.Photos(job.layer(name, progress=progress), max_radius=radius)
 
 
-def category_options(job: Job) -> dict[str, Any]:
-    """What `add_category_options` declared."""
-    holds_venues = {"yes": True, "no": False}.get(job["HOLDS_VENUES"])
-    return {"groups": job.optional_layer("GROUPS"), "venues": holds_venues}
-
-
 def fit_options(job: Job, streets: "gt.Layer") -> dict[str, Any]:
     """What `add_fit_options` declared, checked before any long step."""
     # Streets that the job makes itself have no fields to choose from.
     examples, fields = (job["EXAMPLE_FIELD"], job["STREET_FIELDS"]) if job.has("STREETS") else (None, [])
-    options = {
-        "guides": gt.guides_from(streets, examples, typed_lists.seed_words(job["SEED_WORDS"])),
-        "n_types": job["N_TYPES"],
-        "method": job["METHOD"],
-        **common_options(job),
-    }
+    guides = gt.guides_from(streets, examples, typed_lists.seed_words(job["SEED_WORDS"]))
+    options = {"guides": guides, "n_types": job["N_TYPES"], "method": job["METHOD"], **common_options(job)}
     gt.Options(**options)
-    options["corrections"] = job.optional_layer("CORRECTIONS")
-    return options | {"street_fields": fields, "weights": typed_lists.weights(job["WEIGHTS"])}
+    return options | {"street_fields": fields, **job.options("CORRECTIONS", "WEIGHTS")}
 
 
 def common_options(job: Job) -> dict[str, Any]:
     """The settings that hold for one fit as for many."""
-    return {
-        "min_words": defaults.PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0,
-        "random_state": job["SEED"],
-        "n_jobs": job["THREADS"],
-        **job.options("N_ITER", "ALPHA", "BETA"),
-    }
+    min_words = defaults.PAPER_MIN_WORDS if job["PAPER_FILTER"] else 0
+    return {"min_words": min_words, **job.options("SEED", "THREADS", "N_ITER", "ALPHA", "BETA")}
 
 
 def write_typed(job: Job, result: "gt.Result") -> dict[str, int]:

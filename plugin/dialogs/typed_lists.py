@@ -30,6 +30,22 @@ def seed_words(text: str | None) -> dict[str, list[str]]:
     return named_lists("SEED_WORDS", text, "Nightlife: bar, pub; Schools: school")
 
 
+def allowed(text: str | None) -> dict[str, list[str]]:
+    return named_lists("ALLOWED", text, "Centre: shopping, office; Housing: residential")
+
+
+def radii(text: str | None) -> list[int | str]:
+    """From "400; 2000". The library refuses an entry that stays text."""
+    return [int(entry) if entry.isdecimal() else entry for entry in entries(text)]
+
+
+def type_counts(text: str | None) -> list[int]:
+    if not all(count.isdecimal() for count in entries(text, ",; ")):
+        message = tr(" must be whole numbers, such as 5, 10, 20, not '{text}'.")
+        raise GeoTopoError(Option("TYPE_COUNTS"), message.format(text=text))
+    return list(map(int, entries(text, ",; ")))
+
+
 def named_lists(parameter: str, text: str | None, example: str) -> dict[str, list[str]]:
     """From "Nightlife: bar, club; Schools: school"."""
     words: dict[str, list[str]] = {}

@@ -1,9 +1,7 @@
 """The parameters that the dialogs on the walking network share, each with the code that reads it."""
 
-from pathlib import Path
 from typing import Any
 
-import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
 
 from ..base import LINES, OSM_FILES, RARE, Group, Job, tr
@@ -56,19 +54,11 @@ def footfall_inputs(job: Job) -> dict[str, Any]:
     """What `add_city` declared, as the arguments of `estimate_footfall`."""
     if not (job.has("STREETS") or job["EXTRACT"]):
         raise GeoTopoError(tr("Choose a layer of streets, or an OpenStreetMap extract."))
-    return {
-        "streets": job.layer("STREETS") if job.has("STREETS") else job["EXTRACT"],
-        "layers": data_layers(job),
-        "counts": job.optional_layer("COUNTS"),
-        "count_field": job["COUNT_FIELD"],
-        "paths": paths_of(job) if job.has("STREETS") else job.optional_layer("PATHS"),
-        "progress": job.progress,
-    }
+    own = {"streets": job["STREETS" if job.has("STREETS") else "EXTRACT"], "layers": data_layers(job)}
+    own |= paths_of(job) if job.has("STREETS") else job.options("PATHS")
+    return own | job.options("COUNTS", "COUNT_FIELD") | {"progress": job.progress}
 
 
-def population_of(job: Job) -> dict[str, Any]:
-    return {"population": job.optional_layer("POPULATION"), "population_field": job["POPULATION_FIELD"]}
-
-
-def paths_of(job: Job) -> "gt.Layer | Path | None":
-    return job.layer("PATHS") if job.has("PATHS") else job["EXTRACT"]
+def paths_of(job: Job) -> dict[str, Any]:
+    """What `add_paths` declared, as the library's argument."""
+    return {"paths": job["PATHS" if job.has("PATHS") else "EXTRACT"]}

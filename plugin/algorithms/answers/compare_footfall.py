@@ -27,11 +27,5 @@ class CompareFootfall(FootfallAlgorithm):
         self.add_output_text("SUMMARY", "The finding in words")
 
     def execute(self, job: Job) -> dict[str, str]:
-        change = gt.compare_footfall(
-            **footfall_inputs(job),
-            new_streets=job.optional_layer("NEW_STREETS"),
-            new_venues=job.optional_layer("NEW_VENUES"),
-        )
-        job.write("OUTPUT", change)
-        job.write_report(change)
-        return {"SUMMARY": change.summary}
+        scheme = job.options("NEW_STREETS", "NEW_VENUES")
+        return job.write_answer(gt.compare_footfall(**footfall_inputs(job), **scheme))

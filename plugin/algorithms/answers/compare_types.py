@@ -46,12 +46,8 @@ class CompareTypes(Algorithm):
         self.add_output_number("CHANGED_KM", "Kilometres that have changed")
 
     def execute(self, job: Job) -> dict[str, float]:
-        changes = gt.compare_types(
-            job.layer("BEFORE"),
-            job.layer("AFTER"),
-            **job.options("MIN_SHIFT", "MAX_DISTANCE"),
-            progress=job.progress,
-        )
+        options = job.options("BEFORE", "AFTER", "MIN_SHIFT", "MAX_DISTANCE")
+        changes = gt.compare_types(**options, progress=job.progress)
         job.write("OUTPUT", changes)
         job.write("TRANSITIONS", changes.table())
         return {"CHANGED_KM": changes.changed_km}

@@ -54,10 +54,11 @@ class CompareWithPlan(Algorithm):
             maximum=MAX_LIMIT_M,
             advanced=True,
         )
-        self.add_text(
+        self.add_list(
             "ALLOWED",
             "What classes allow, such as: Centre: shopping, office; Housing: residential",
             "Each class, followed by the uses or types that agree with it.",
+            typed_lists.allowed,
             **RARE,
         )
         self.add_output_layer(
@@ -83,16 +84,8 @@ class CompareWithPlan(Algorithm):
         field = job["PLAN_FIELD" if separate else "FIELD"]
         if not field or (separate and job["FIELD"]):
             raise GeoTopoError(tr("Give either a field of the streets, or a plan and its class field."))
-        comparison = gt.compare_with_plan(
-            job.layer("STREETS"),
-            field,
-            job.optional_layer("PLAN"),
-            **job.options("STREET_ID", "PLAN_ID", "MAX_DISTANCE"),
-            allowed=typed_lists.named_lists(
-                "ALLOWED", job["ALLOWED"], "Centre: shopping, office; Housing: residential"
-            ),
-            progress=job.progress,
-        )
+        options = job.options("PLAN", "STREET_ID", "PLAN_ID", "MAX_DISTANCE", "ALLOWED")
+        comparison = gt.compare_with_plan(job["STREETS"], field, **options, progress=job.progress)
         job.write("OUTPUT", comparison.table())
         job.write_report(comparison)
         if job.has("AGREEMENT"):

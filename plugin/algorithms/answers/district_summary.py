@@ -2,7 +2,7 @@ import geotopo_core as gt
 
 from ...base import POLYGONS, Job
 from ...dialogs import typed_lists
-from ...dialogs.walking import WalkingAlgorithm, population_of
+from ...dialogs.walking import WalkingAlgorithm
 
 
 class DistrictSummary(WalkingAlgorithm):
@@ -18,20 +18,17 @@ class DistrictSummary(WalkingAlgorithm):
     def define(self) -> None:
         self.add_typed()
         self.add_layer("DISTRICTS", "Districts", "Such as wards or neighbourhoods.", POLYGONS, optional=True)
-        self.add_text(
-            "TO", "Measure the walk to", "Uses, themes or types, separated by semicolons.", "shopping"
+        self.add_list(
+            "TO",
+            "Measure the walk to",
+            "Uses, themes or types, separated by semicolons.",
+            typed_lists.entries,
+            "shopping",
         )
         self.add_population()
         self.add_output_layer("OUTPUT", "District summary", "Each polygon, with its figures.", POLYGONS)
         self.add_report("A map and the tables.")
 
     def execute(self, job: Job) -> None:
-        summary = gt.district_summary(
-            job.layer("STREETS"),
-            job.optional_layer("DISTRICTS"),
-            to=typed_lists.entries(job["TO"]),
-            **population_of(job),
-            progress=job.progress,
-        )
-        job.write("OUTPUT", summary)
-        job.write_report(summary)
+        options = job.options("DISTRICTS", "TO", "POPULATION", "POPULATION_FIELD")
+        job.write_answer(gt.district_summary(job["STREETS"], **options, progress=job.progress))

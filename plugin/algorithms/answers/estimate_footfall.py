@@ -20,10 +20,11 @@ class EstimateFootfall(FootfallAlgorithm):
 
     def define(self) -> None:
         self.add_city()
-        self.add_text(
+        self.add_list(
             "RADII",
             "Radii of reach and betweenness, in metres",
             "Walking distances, such as: 400; 2000. They do not change the footfall.",
+            typed_lists.radii,
             "; ".join(map(str, defaults.RADII_M)),
             advanced=True,
         )
@@ -32,8 +33,4 @@ class EstimateFootfall(FootfallAlgorithm):
         self.add_output_text("SUMMARY", "The finding in words")
 
     def execute(self, job: Job) -> dict[str, str]:
-        radii = [int(text) if text.isdecimal() else text for text in typed_lists.entries(job["RADII"])]
-        footfall = gt.estimate_footfall(**footfall_inputs(job), radii=radii)
-        job.write("OUTPUT", footfall)
-        job.write_report(footfall)
-        return {"SUMMARY": footfall.summary}
+        return job.write_answer(gt.estimate_footfall(**footfall_inputs(job), radii=job["RADII"]))

@@ -5,7 +5,7 @@ from geotopo_core.defaults.uses import HIGH_STREETS
 from ...base import LINES, Job
 from ...dialogs import typed_lists
 from ...dialogs.streets import data_layers
-from ...dialogs.walking import WalkingAlgorithm, paths_of, population_of
+from ...dialogs.walking import WalkingAlgorithm, paths_of
 
 
 class HighStreets(WalkingAlgorithm):
@@ -26,8 +26,12 @@ class HighStreets(WalkingAlgorithm):
         self.add_venues_and_buildings()
         self.add_population()
         self.add_layer("BEFORE", "Street types of an earlier year", "For the change.", LINES, optional=True)
-        self.add_text(
-            "USES", "Uses or types of a centre", "Separated by semicolons.", "; ".join(HIGH_STREETS)
+        self.add_list(
+            "USES",
+            "Uses or types of a centre",
+            "Separated by semicolons.",
+            typed_lists.entries,
+            "; ".join(HIGH_STREETS),
         )
         self.add_number("MAX_GAP", "Longest gap, in metres", "Along the streets.", CENTRE_GAP_M)
         self.add_paths()
@@ -36,16 +40,7 @@ class HighStreets(WalkingAlgorithm):
         self.add_output_number("CENTRE_COUNT", "Number of centres")
 
     def execute(self, job: Job) -> dict[str, int]:
-        centres = gt.high_streets(
-            job.layer("STREETS"),
-            data_layers(job),
-            uses=tuple(typed_lists.entries(job["USES"])),
-            max_gap=job["MAX_GAP"],
-            before=job.optional_layer("BEFORE"),
-            paths=paths_of(job),
-            **population_of(job),
-            progress=job.progress,
-        )
-        job.write("OUTPUT", centres)
-        job.write_report(centres)
+        options = job.options("USES", "MAX_GAP", "BEFORE", "POPULATION", "POPULATION_FIELD") | paths_of(job)
+        centres = gt.high_streets(job["STREETS"], data_layers(job), **options, progress=job.progress)
+        job.write_answer(centres)
         return {"CENTRE_COUNT": len(centres)}

@@ -126,9 +126,8 @@ class PredictOutcome(ManyFitsAlgorithm):
             job.layer("STREETS", keep=True),
             job["OUTCOME_FIELD"] or _events(job),
             **many_fits(job),
-            covariates=job["COVARIATES"],
             areas=job.optional_layer("AREAS", job["AREA_FIELDS"]),
-            **job.options("AREA_FIELDS", "N_FOLDS"),
+            **job.options("COVARIATES", "AREA_FIELDS", "N_FOLDS"),
             progress=job.progress,
         )
         job.progress.log(tr("The layer has the residuals of: {best}.").format(best=prediction.best))

@@ -29,14 +29,21 @@ class RouteByType(WalkingAlgorithm):
         place = "Click it on the map, or type: 24.94,60.17 [EPSG:4326]"
         self.add(QgsProcessingParameterPoint("START"), "Start", place)
         self.add(QgsProcessingParameterPoint("END"), "End", place)
-        self.add_text(
+        self.add_list(
             "PREFER",
             "Prefer, such as: green; visitor",
             f"Types by name or number, or uses: {', '.join(USES[:-1])}. With nothing to avoid, blank "
             "is shopping.",
+            typed_lists.entries,
             optional=True,
         )
-        self.add_text("AVOID", "Avoid, such as: industrial", "Uses or types, likewise.", optional=True)
+        self.add_list(
+            "AVOID",
+            "Avoid, such as: industrial",
+            "Uses or types, likewise.",
+            typed_lists.entries,
+            optional=True,
+        )
         self.add_number(
             "MAX_DETOUR",
             "Longest detour",
@@ -53,16 +60,9 @@ class RouteByType(WalkingAlgorithm):
         self.add_output_number("SHORTEST_ALONG", "Of those, along what was asked for")
 
     def execute(self, job: Job) -> dict[str, float]:
-        walk = gt.route(
-            partial(_streets_within, job),
-            self._lonlat(job, "START"),
-            self._lonlat(job, "END"),
-            typed_lists.entries(job["PREFER"]),
-            avoid=typed_lists.entries(job["AVOID"]),
-            max_detour=job["MAX_DETOUR"],
-            paths=paths_of(job),
-            progress=job.progress,
-        )
+        ends = self._lonlat(job, "START"), self._lonlat(job, "END")
+        options = job.options("PREFER", "AVOID", "MAX_DETOUR") | paths_of(job)
+        walk = gt.route(partial(_streets_within, job), *ends, **options, progress=job.progress)
         job.write("OUTPUT", walk)
         job.write("SHORTEST", walk.shortest)
         return {

@@ -77,15 +77,9 @@ class SimilarStreets(Algorithm):
             raise GeoTopoError(
                 tr("No street is chosen. Select some on the map, or give an expression that fits some.")
             )
-        streets = job.layer("STREETS")
-        alike = gt.similar_streets(
-            streets,
-            np.isin(job.source("STREETS").ids, ids),
-            job["N"],
-            min_distance=job["MIN_DISTANCE"],
-            progress=job.progress,
-        )
-        job.write("OUTPUT", alike)
+        streets, options = job["STREETS"], job.options("N", "MIN_DISTANCE")
+        chosen = np.isin(job.source("STREETS").ids, ids)
+        job.write("OUTPUT", gt.similar_streets(streets, chosen, **options, progress=job.progress))
 
     def _loaded(self, value: Any, context: QgsProcessingContext) -> Any:
         if isinstance(value, QgsProcessingFeatureSourceDefinition):

@@ -45,10 +45,7 @@ class StreetCorridors(Algorithm):
 
     def execute(self, job: Job) -> dict[str, int]:
         found = gt.corridors(
-            job.layer("STREETS"),
-            job["USES"],
-            **job.options("MIN_LENGTH", "MAX_GAP"),
-            progress=job.progress,
+            job["STREETS"], **job.options("USES", "MIN_LENGTH", "MAX_GAP"), progress=job.progress
         )
         job.write("OUTPUT", found)
         return {"CORRIDOR_COUNT": len(found)}

@@ -24,6 +24,4 @@ class StreetProfile(StreetAlgorithm):
         self.add_output_layer("OUTPUT", "Street profile", "Every street with its fields and measures.", LINES)
 
     def execute(self, job: Job) -> None:
-        streets = job.layer("STREETS")
-        layers = data_layers(job)
-        job.write("OUTPUT", gt.street_profile(streets, layers, progress=job.progress))
+        job.write("OUTPUT", gt.street_profile(job["STREETS"], data_layers(job), progress=job.progress))

@@ -3,7 +3,7 @@ import geotopo_core as gt
 from ...base import LINES, Job
 from ...dialogs import typed_lists
 from ...dialogs.streets import data_layers
-from ...dialogs.walking import WalkingAlgorithm, paths_of, population_of
+from ...dialogs.walking import WalkingAlgorithm, paths_of
 
 
 class WalkingAccess(WalkingAlgorithm):
@@ -20,10 +20,11 @@ class WalkingAccess(WalkingAlgorithm):
 
     def define(self) -> None:
         self.add_typed(help="For a venue group or places, any streets will do.")
-        self.add_text(
+        self.add_list(
             "TO",
             "Walk to, such as: shopping; parks",
             "Uses, venue groups, themes, types or 'transit stops'. The nearest of any of them counts.",
+            typed_lists.entries,
             "shopping",
         )
         self.add_layer("PLACES", "Or to these places", "Points or polygons, such as schools.", optional=True)
@@ -35,14 +36,7 @@ class WalkingAccess(WalkingAlgorithm):
         self.add_output_text("SUMMARY", "The finding in words")
 
     def execute(self, job: Job) -> dict[str, str]:
-        access = gt.walking_access(
-            job.layer("STREETS"),
-            job.layer("PLACES") if job.has("PLACES") else typed_lists.entries(job["TO"]),
-            data_layers(job),
-            **population_of(job),
-            paths=paths_of(job),
-            progress=job.progress,
-        )
-        job.write("OUTPUT", access)
-        job.write_report(access)
-        return {"SUMMARY": access.summary}
+        to = job["PLACES" if job.has("PLACES") else "TO"]
+        options = job.options("POPULATION", "POPULATION_FIELD") | paths_of(job)
+        access = gt.walking_access(job["STREETS"], to, data_layers(job), **options, progress=job.progress)
+        return job.write_answer(access)

@@ -72,9 +72,8 @@ class CompareModels(ManyFitsAlgorithm):
         comparison = gt.compare_models(
             job.layer("STREETS"),
             **many_fits(job),
-            **job.options("N_SEEDS", "WORD_VECTORS", "HELD_OUT"),
+            **job.options("N_SEEDS", "WORD_VECTORS", "HELD_OUT", "SCHEDULER"),
             mapped_types=job["MAPPED_TYPES"] if job.has("REPORT") else None,
-            executor=job["SCHEDULER"],
             progress=job.progress,
         )
         job.progress.log(comparison.finding)

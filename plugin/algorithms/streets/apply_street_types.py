@@ -1,8 +1,7 @@
 import geotopo_core as gt
 
-from ...base import MODEL_FILES, Group, Job
+from ...base import MODEL_FILES, ON_REQUEST, Group, Job
 from ...dialogs.streets import StreetAlgorithm, data_layers, write_typed
-from ...parameters import ON_REQUEST
 
 
 class ApplyStreetTypes(StreetAlgorithm):
@@ -44,14 +43,9 @@ class ApplyStreetTypes(StreetAlgorithm):
         )
 
     def execute(self, job: Job) -> dict[str, int]:
+        options = job.options("STREET_FIELDS", "MATCH_DENSITY", "CORRECTIONS", "THREADS")
         result = gt.apply_street_types(
-            job["MODEL"],
-            job.layer("STREETS"),
-            data_layers(job),
-            **job.options("STREET_FIELDS", "MATCH_DENSITY"),
-            corrections=job.optional_layer("CORRECTIONS"),
-            n_jobs=job["THREADS"],
-            progress=job.progress,
+            job["MODEL"], job["STREETS"], data_layers(job), **options, progress=job.progress
         )
         if job.has("CORRECTED_MODEL"):
             result.model.save(job.file("CORRECTED_MODEL"))

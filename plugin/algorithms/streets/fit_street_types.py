@@ -1,10 +1,8 @@
-import geotopo_core as gt
-
-from ...base import Group, Job
-from ...dialogs.streets import StreetAlgorithm, data_layers, fit_options, write_typed
+from ...base import Group
+from .discover_street_types import DiscoverStreetTypes
 
 
-class FitStreetTypes(StreetAlgorithm):
+class FitStreetTypes(DiscoverStreetTypes):
     ID = "fitstreettypes"
     TITLE = "Fit street types"
     GROUP = Group.STEPS
@@ -23,8 +21,3 @@ class FitStreetTypes(StreetAlgorithm):
         self.add_frontage_layers()
         self.add_fit_options()
         self.add_typed_outputs(model=True)
-
-    def execute(self, job: Job) -> dict[str, int]:
-        streets = job.layer("STREETS")
-        result = gt.discover(streets, data_layers(job), progress=job.progress, **fit_options(job, streets))
-        return write_typed(job, result)

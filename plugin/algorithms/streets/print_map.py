@@ -110,7 +110,8 @@ class PrintMap(Algorithm):
         path = job.file("OUTPUT")
         _check_size(path.suffix.lower(), job["PAPER"], job["DPI"])
         streets = job.layer("INPUT", progress=reading)
-        plan = gt.plan_print(streets, *_extent(job))
+        box, crs = job.extent(), self.parameterAsExtentCrs(job.parameters, "EXTENT", job.context)
+        plan = gt.plan_print(streets, *((None, None) if box is None else (box.asWktPolygon(), crs.toWkt())))
         project, layers = _layers(job, streets, plan.layer_crs, reading.paused())
         rights = [line for layer in layers for line in layer.metadata().rights()]
         if not (credit := job["CREDIT"] or " ".join(dict.fromkeys([*rights, plan.credit])).strip()):
@@ -149,18 +150,6 @@ def _check_size(suffix: str, paper: str, dpi: int) -> None:
     if suffix == ".png" and dpi > most:
         message = tr("A PNG of {paper} can have at most {most} dots per inch. Lower that, or write a PDF.")
         raise GeoTopoError(message.format(paper=paper, most=most))
-
-
-def _extent(job: Job) -> tuple[str | None, str | None]:
-    """Return the chosen extent and its coordinate system as WKT, as far as they were given."""
-    if job.parameters.get("EXTENT") in (None, ""):
-        return None, None
-    box = job.algorithm.parameterAsExtent(job.parameters, "EXTENT", job.context)
-    if box.isEmpty():
-        raise GeoTopoError(tr("The extent is empty. Choose the map canvas, a layer, or draw it on the map."))
-    return box.asWktPolygon(), job.algorithm.parameterAsExtentCrs(
-        job.parameters, "EXTENT", job.context
-    ).toWkt()
 
 
 def _layers(

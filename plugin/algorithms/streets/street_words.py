@@ -2,12 +2,10 @@ from typing import Any
 
 import geotopo_core as gt
 from geotopo_core.defaults import photos, streets
-from geotopo_core.defaults.themes import AUTHOR_FIELDS
-from geotopo_core.defaults.venues import VENUE_FIELDS
 
 from ...base import MODEL_FILES, RARE, Group, Job
 from ...dialogs import typed_lists
-from ...dialogs.streets import StreetAlgorithm, category_options
+from ...dialogs.streets import StreetAlgorithm, texts, venues
 
 
 class StreetWords(StreetAlgorithm):
@@ -127,16 +125,6 @@ def _modality(job: Job) -> Any:
     if job["KIND"] == "photos":
         return gt.Photos(job.layer("ITEMS"), threshold=job["THRESHOLD"], **options)
     if job["KIND"] != "text":
-        field = job["FIELD"] or gt.Categories.field
-        return gt.Categories(
-            job.layer("ITEMS", [field, VENUE_FIELDS]), field, **options, **category_options(job)
-        )
-    field, author = job["FIELD"] or gt.Text.field, job["AUTHOR_FIELD"]
-    return gt.Text(
-        job.layer("ITEMS", [field, author or AUTHOR_FIELDS]),
-        field,
-        author=author,
-        languages=typed_lists.entries(job["LANGUAGES"], ",; ") or None,
-        stop_words=job["STOP_WORDS"] or (),
-        **options,
-    )
+        return venues(job, "ITEMS", job["FIELD"] or gt.Categories.field, None, **options)
+    options |= job.options("STOP_WORDS") | {"languages": typed_lists.entries(job["LANGUAGES"], ",; ") or None}
+    return texts(job, "ITEMS", job["FIELD"] or gt.Text.field, None, **options)

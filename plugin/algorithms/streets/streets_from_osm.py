@@ -44,11 +44,7 @@ class StreetsFromOsm(OsmAlgorithm):
         self.add_output_number("PLACE_COUNT", "Places")
 
     def execute(self, job: Job) -> dict[str, int]:
-        options = reading_options(job) | {
-            "groups": job.optional_layer("GROUPS"),
-            "furniture": job["FURNITURE"],
-            "progress": job.progress,
-        }
+        options = reading_options(job) | job.options("GROUPS", "FURNITURE") | {"progress": job.progress}
         if any(map(job.has, ["BUILDINGS", "LAND", "PATHS", "STOPS"])):
             layers = vars(gt.read_osm(**options))
         else:
