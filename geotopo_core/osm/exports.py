@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
+from xml.etree import ElementTree  # nosec B405 (expat limits entities, and fetches nothing)
 
 from ..errors import GeoTopoError
 from ..progress import Progress

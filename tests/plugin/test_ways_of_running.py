@@ -22,6 +22,7 @@ from qgis.core import (
 )
 
 import geotopo_core as gt
+from geotopo_core.data import TOWN
 from geotopo_core.io.tables import located
 from tests import planned_town as town
 from tests.photo_album import album, write_album, write_folder
@@ -62,7 +63,7 @@ JOBS = {
     "streetprofile": DATA,
     "streetsfromosm": {"SAMPLE": True},
     "streettypesfromosm": {"SAMPLE": True, "N_TYPES": 3},
-    "streetstocheck": {"STREETS": "typed.gpkg"},
+    "streetstocheck": {"STREETS": "helsinki.gpkg"},
     "streetwords": {"ITEMS": "venues.gpkg", **STREETS, "NAME": "venues"},
     "stylestreettypes": {"INPUT": "typed.gpkg", "TYPE": 2},
     "trainlocator": {"PHOTOS": "photos.gpkg"},
@@ -78,6 +79,7 @@ def folder(tmp_path_factory):
         "streets": town.streets(),
         "typed": town.typed_streets(assaults=town.ASSAULTS),
         "venues": town.venues(),
+        "helsinki": gt.discover(TOWN).layer(),
         "photos": photos,
     }
     for name, layer in layers.items():
