@@ -26,7 +26,8 @@ from .photo_points import Located
 from .provenance import Provenance
 from .radius import LONGEST_M
 from .reading import PhotoReading, cameras, own_locations, photo_names
-from .tracks.placing import TimedPhotos, cover_clock_differences, place_on_track, read_track
+from .tracks.placing import TimedPhotos, cover_clock_differences, place_on_track
+from .tracks.recording import read_track
 
 
 def train_locator(
@@ -149,7 +150,7 @@ def locate_photos(
         The seconds by which the cameras' clocks are ahead of UTC. By default, located photos on the track
         tell.
     relocate : bool
-        Guess for those too.
+        Guess for those too, except for the moved and confirmed ones.
     n_alternatives : int
         The most places to list for a photo.
     tag_fields, author_field, time_field, path_field, features, vectors, vector_fields : optional
@@ -184,7 +185,8 @@ def locate_photos(
     track_points = read_track(track, opening.paused()) if track is not None else None
     layer = reading.layer(photos, opening)
     own, recipe = own_locations(layer, progress), model.provenance_.recipe
-    wanted = np.isnan(own[:, 0]) | relocate
+    confirmed = reviewed(layer) & np.isfinite(own[:, 0])
+    wanted = (np.isnan(own[:, 0]) | relocate) & ~confirmed
     if not wanted.any():
         progress.warn(
             Message(
@@ -197,7 +199,7 @@ def locate_photos(
     asked, located = collection.take(wanted), replace(collection, lonlat=own).take(~wanted)
     if relocate:
         # Among its owner's located photos, a photo would find itself.
-        asked = replace(asked, owners=np.where(np.isnan(own[:, 0]), asked.owners, NOBODY))
+        asked = replace(asked, owners=np.where(np.isnan(own[wanted, 0]), asked.owners, NOBODY))
         located = replace(collection, lonlat=own).take(np.isfinite(own[:, 0]))
     settings = {"n_alternatives": n_alternatives, "device": reading.device}
     settings = {name: value for name, value in settings.items() if name in option_names(model.method)}
@@ -217,7 +219,6 @@ def locate_photos(
         "typing asks."
     )
     sources = [layer.path, locator, names, track]
-    confirmed = reviewed(layer) & ~wanted
     return Located(
         layer,
         own,

@@ -246,8 +246,16 @@ def track_files():
         {"latitudeE7": round(y * 1e7), "longitudeE7": round(x * 1e7), "timestamp": t + "Z"}
         for t, x, y in points
     ]
-    return {
+    path = [
+        {"latE7": at["latitudeE7"], "lngE7": at["longitudeE7"], "timestamp": at["timestamp"]}
+        for at in history
+    ]
+    files = {
         "track.kml": kml,
+        "spans.kml": f"<kml>{each(mark.replace('TimeStamp', 'TimeSpan').replace('when', 'begin'))}</kml>",
+        "2024_JUNE.json": json.dumps(
+            {"timelineObjects": [{"activitySegment": {"simplifiedRawPath": {"points": path}}}]}
+        ),
         "track.kmz": kml,
         "points.kml": f"<kml>{each(mark)}</kml>",
         "run.tcx.gz": gzip.compress(tcx.encode()),
@@ -260,6 +268,7 @@ def track_files():
         "location-history.json": json.dumps([{"startTime": "2024-06-30T07:00:00.000Z", "timelinePath": ios}]),
         "Records.json": json.dumps({"locations": history}),
     }
+    return files | {"logger.txt": files["logger.nmea"]}
 
 
 @pytest.mark.parametrize("name", track_files())
@@ -276,3 +285,67 @@ def test_every_format_of_track_places_a_photo(tmp_path, name):
     path.write_bytes(path.read_bytes()[:40])
     with pytest.raises(gt.GeoTopoError, match=name.partition(".")[0]):
         gt.locate_photos(None, photos, track=path)
+
+
+ROWS = np.arange(200, 2800, 200)
+ELSEWHERE = walk(1) + 0.02
+
+
+def unlocated(hours, zone, **columns):
+    return photos_of(walk()[ROWS], ROWS > 0, taken=stamps(SECONDS[ROWS] + 3600 * hours, zone), **columns)
+
+
+def timed_points(lonlat, times):
+    return gt.Layer("track", lonlat, "EPSG:4326", {"time": np.array(times, object)})
+
+
+@pytest.mark.parametrize("zone", ["+02:00", "+01:00", "Z"])
+def test_a_clock_that_was_set_to_local_time_may_state_the_wrong_zone(zone):
+    errors, radii = errors_and_radii(unlocated(3, zone), walk()[ROWS])
+    assert errors.max() < 15 and radii.min() > 100
+    errors, radii = errors_and_radii(unlocated(int(zone[1:3] or 0), zone), walk()[ROWS])
+    assert errors.max() < 15 and radii.max() < 100
+
+
+@pytest.mark.parametrize(("zone", "options"), [("+03:00", {}), ("", {}), ("", {"clock_offset": 10_800})])
+@pytest.mark.parametrize("hours", [0, 3])
+def test_a_table_of_points_without_zones_may_be_in_local_time(zone, options, hours):
+    track = timed_points(walk(), stamps(SECONDS + 3600 * hours))
+    assert errors_and_radii(unlocated(3, zone), walk()[ROWS], track=track, **options)[0].max() < 15
+
+
+@pytest.mark.parametrize("step", [1, 60])
+def test_two_peoples_tracks_are_refused_and_two_devices_are_not(step):
+    times = stamps(SECONDS[::step], "Z")
+    with pytest.raises(gt.GeoTopoError, match="two places at once"):
+        gt.locate_photos(
+            None, unlocated(0, "Z"), track=[track_layer(), timed_points(ELSEWHERE[::step], times)]
+        )
+    both = [track_layer(), timed_points(walk()[::step] + 1e-4, times)]
+    assert errors_and_radii(unlocated(0, "Z"), walk()[ROWS], track=both)[0].max() < 20
+
+
+def test_no_time_zone_explains_away_somebody_in_another_part_of_town():
+    photos = photos_of(ELSEWHERE[ROWS], ROWS > 600, taken=stamps(SECONDS[ROWS] + 3 * 3600))
+    assert "track" not in gt.locate_photos(None, photos, track=track_layer()).guess.basis
+
+
+def test_somebody_who_leaves_the_track_is_not_kept_on_it():
+    truth = np.where(ROWS[:, None] < 1500, walk()[ROWS], ELSEWHERE[ROWS])
+    photos = photos_of(truth, ROWS % 400 == 0, taken=stamps(SECONDS[ROWS], "Z"))
+    radii = errors_and_radii(photos, truth)[1]
+    assert radii[:3].max() < 100 < radii[3:].min()
+
+
+def test_a_track_leaves_photos_whose_tags_all_name_a_far_place():
+    for n_tagged, basis in (len(ROWS), "place names"), (1, "track"):
+        photos = unlocated(0, "Z", tags=["Tokyo, Japan"] * n_tagged + [""] * (len(ROWS) - n_tagged))
+        assert set(gt.locate_photos(None, photos, track=track_layer()).guess.basis) == {basis}
+
+
+def test_a_phones_position_from_a_mast_is_passed_over(tmp_path):
+    history = json.loads(track_files()["Records.json"])
+    history["locations"][100] |= {"latitudeE7": 601_000_000, "accuracy": 1800}
+    (tmp_path / "Records.json").write_text(json.dumps(history), "utf-8")
+    photos = photos_of(walk()[[100]], np.ones(1, bool), taken=stamps([500], "Z"))
+    assert errors_and_radii(photos, walk()[[100]], track=tmp_path / "Records.json")[0] < 5

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ...data import GAZETTEER
 from ...features.words.tokens import fold
@@ -107,8 +108,14 @@ def world() -> Gazetteer:
         return Gazetteer(*(arrays[name] for name in Gazetteer._fields))
 
 
-def time_zone_at(lonlat: np.ndarray) -> str:
-    """Return the time zone of the nearest town of 15,000 people or more."""
+def time_zones_at(lonlat: np.ndarray) -> list[str]:
+    """Return the time zone of the nearest town of 15,000 people or more to each point."""
+    towns, zones = _towns_and_zones()
+    return zones[towns.query(sphere.to_vectors(lonlat))[1]].tolist()
+
+
+@cache
+def _towns_and_zones() -> tuple[cKDTree, np.ndarray]:
     with np.load(GAZETTEER) as arrays:
-        nearest = sphere.great_circle_m(arrays["zone_lonlat"] / 100, lonlat).argmin()
-        return arrays["zones"][arrays["zone"][nearest]].decode()
+        towns = cKDTree(sphere.to_vectors(arrays["zone_lonlat"] / 100))
+        return towns, arrays["zones"].astype(str)[arrays["zone"]]

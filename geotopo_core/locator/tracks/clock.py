@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.special import logsumexp, softmax
 
-from ...defaults.locator import FASTEST_M_PER_S
+from ...defaults.locator import FASTEST_M_PER_S, MAX_GAP_S
 from ...geodesy import sphere
 from ..timeline import Fixes, Track
 
@@ -60,7 +60,7 @@ class Clock(NamedTuple):
 def estimate_clock(track: Track, times: np.ndarray, lonlat: np.ndarray, local_s: Sequence[float]) -> Clock:
     """Estimate one camera's clock from its photos' `times`, and their locations (NaN where unknown).
 
-    `local_s` holds the offsets of the local time from UTC. It is empty if `times` are in UTC already.
+    `local_s` holds the likely offsets, such as the local time's. It is empty if `times` are surely in UTC.
     """
     located_times, located, near = _informative_photos(track, times, lonlat)
     zones = np.union1d(_ZONES_S, local_s)
@@ -82,20 +82,34 @@ def estimate_clock(track: Track, times: np.ndarray, lonlat: np.ndarray, local_s:
 
     nearest_zone = zones[drift.argmax(axis=1)]
     if local_s:
-        overlap = _overlap_evidence(track, times, zones)[drift.argmax(axis=1)]
+        overlap = overlap_evidence(track, times, zones)[drift.argmax(axis=1)]
         log_posterior += np.where(np.abs(offsets - nearest_zone) <= _HOUR_S, overlap, 0)
     odds = np.select([np.isin(nearest_zone, local_s), nearest_zone == 0], [_LOCAL_ODDS, _UTC_ODDS], 1)
     best = (log_posterior + np.log(odds)).argmax()
     alternatives = offsets[np.searchsorted(softmax(log_posterior).cumsum(), _QUANTILES)].tolist()
+    confirmed = bool(evidence[best] > -np.log(_MISFIT_RATIO))
     # Photos from before or after the recording can make any zone fit, so only locations rule out local time.
     at_local = evidence[np.searchsorted(offsets, local_s)]
     alternatives += np.array(local_s)[at_local > evidence[best] + np.log(_MISFIT_RATIO)].tolist()
-    confirmed = bool(evidence[best] > -np.log(_MISFIT_RATIO))
+    # A zone that merely puts the located photos outside the recording does not explain why they miss it.
+    if local_s and not confirmed and all(misses_m(track, located_times - s, located).any() for s in local_s):
+        on_track = 0
     return Clock(offsets[best], alternatives, on_track / (on_track + _P_ELSEWHERE), confirmed)
 
 
-def positions_on_track(track: Track, times: np.ndarray, clock: Clock) -> Fixes:
-    """Return the track's position at each time, with a radius that covers the clock's alternatives."""
+def misses_m(track: Track, times: np.ndarray, lonlat: np.ndarray) -> np.ndarray:
+    """Return each place's distance from the track at its time: 0 if it is near, or nothing was recorded."""
+    fixes = track.around(times)
+    apart_m = sphere.great_circle_m(fixes.lonlat, lonlat)
+    return np.where((fixes.gap_s <= _PERIOD_S) & (apart_m > _NEAR_TRACK_M + 3 * fixes.radius_m), apart_m, 0)
+
+
+def positions_on_track(track: Track, times: np.ndarray, lonlat: np.ndarray, clock: Clock) -> Fixes:
+    """Return the track's position at each time, with a radius that covers the clock's alternatives.
+
+    It also covers the distance by which the located photos before and after miss the track, since the
+    photographer may have left it, or set the clock.
+    """
     fixes = track.at(times - clock.offset_s)
     radius_m = np.maximum(fixes.radius_m, _RECEIVER_M)
     for offset_s in set(clock.alternatives):
@@ -103,6 +117,13 @@ def positions_on_track(track: Track, times: np.ndarray, clock: Clock) -> Fixes:
         apart_m = sphere.great_circle_m(other.lonlat, fixes.lonlat)
         margin_m = np.where(other.gap_s > _PERIOD_S, other.radius_m, _RECEIVER_M)
         radius_m = np.maximum(radius_m, apart_m + margin_m)
+    located = np.flatnonzero(np.isfinite(lonlat[:, 0]))
+    located = located[np.argsort(times[located])]
+    missed_m = np.pad(misses_m(track, times[located] - clock.offset_s, lonlat[located]), 1)
+    located_times = np.pad(times[located], 1, constant_values=np.inf)
+    before = np.searchsorted(times[located], times)
+    for side in before, before + 1:
+        radius_m = np.maximum(radius_m, missed_m[side] * (np.abs(located_times[side] - times) <= MAX_GAP_S))
     return fixes._replace(radius_m=radius_m)
 
 
@@ -153,7 +174,7 @@ def _location_evidence(
     return evidence
 
 
-def _overlap_evidence(track: Track, times: np.ndarray, zones: np.ndarray) -> np.ndarray:
+def overlap_evidence(track: Track, times: np.ndarray, zones: np.ndarray) -> np.ndarray:
     """Return each zone's log-likelihood, from the share of the photos that it puts within the recording."""
     times = times[np.unique(times // _PERIOD_S, return_index=True)[1]]
     recorded = np.array([track.around(times - zone).gap_s <= _PERIOD_S / 10 for zone in zones])

@@ -29,6 +29,8 @@ Points = Iterator[tuple[Any, Any, Any]]
 
 _POINTS_PER_CHECK = 4096
 _DEGREES_PER_SEMICIRCLE = 180 / 2**31  # FIT's unit of angle
+# A phone's position that is less accurate than this comes from a mast, not from satellites.
+_MAX_INACCURACY_M = 100
 
 
 def read_track_file(path: Path, progress: Progress) -> Layer | None:
@@ -47,8 +49,8 @@ def read_track_file(path: Path, progress: Progress) -> Layer | None:
         lonlat = table[:, :2].astype(float)
     except (SyntaxError, ValueError, OSError, EOFError, zipfile.BadZipFile, fitdecode.FitError) as error:
         raise unreadable(path, error) from error
-    # A .json file may be GeoJSON, or a table.
-    if name.suffix == ".json" and not rows:
+    # These may be GeoJSON, or a table.
+    if name.suffix in (".json", ".txt") and not rows:
         return None
     return Layer(path.stem, lonlat, WGS84, {"time": table[:, 2]})
 
@@ -78,11 +80,12 @@ def _read_kml(content: bytes) -> Points:
         for track in root.iterfind(".//{*}Track")
     )
     placemarks = (
-        (mark.find("{*}Point/{*}coordinates"), mark.find("{*}TimeStamp/{*}when"))
+        (mark.find("{*}Point/{*}coordinates"), when)
         for mark in root.iterfind(".//{*}Placemark")
+        for when in mark.findall("{*}TimeStamp/*") or mark.findall("{*}TimeSpan/*")
     )
     for position, when in chain(vertices, placemarks):
-        if position is not None and when is not None and (position.text or "").strip():
+        if position is not None and (position.text or "").strip():
             lon, lat, *_ = (position.text or "").replace(",", " ").split()
             yield lon, lat, when.text
 
@@ -114,16 +117,23 @@ def _read_nmea(content: bytes) -> Points:
 
 
 def _read_timeline(content: bytes) -> Points:
-    """Read the exports of Android and of iOS, and Takeout's Records.json."""
+    """Read the exports of Android and of iOS, and Takeout's Records.json and monthly files."""
     document = json.loads(content)
     parts = document if isinstance(document, dict) else {"semanticSegments": document}
     try:
+        for item in parts.get("timelineObjects", ()):
+            for point in item.get("activitySegment", {}).get("simplifiedRawPath", {}).get("points", ()):
+                if point.get("accuracyMeters", 0) <= _MAX_INACCURACY_M:
+                    time = point.get("timestamp") or point["timestampMs"]
+                    yield point["lngE7"] / 1e7, point["latE7"] / 1e7, time
         for record in parts.get("locations", ()):
-            if "latitudeE7" in record:
+            if "latitudeE7" in record and record.get("accuracy", 0) <= _MAX_INACCURACY_M:
                 time = record.get("timestamp") or record["timestampMs"]
                 yield record["longitudeE7"] / 1e7, record["latitudeE7"] / 1e7, time
         for signal in parts.get("rawSignals", ()):
-            if position := signal.get("position"):
+            if (position := signal.get("position")) and position.get(
+                "accuracyMeters", 0
+            ) <= _MAX_INACCURACY_M:
                 yield *_parse_lat_lon(position["LatLng"]), position["timestamp"]
         for segment in parts.get("semanticSegments", ()):
             for step in segment.get("timelinePath", ()):
@@ -148,5 +158,6 @@ _READERS: dict[str, Callable[[bytes], Points]] = {
     ".fit": _read_fit,
     ".nmea": _read_nmea,
     ".log": _read_nmea,
+    ".txt": _read_nmea,
     ".json": _read_timeline,
 }

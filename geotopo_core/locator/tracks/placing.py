@@ -1,27 +1,23 @@
-"""Read a track, and place each camera's photos on it."""
+"""Place each camera's photos on a track."""
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from os import PathLike
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ...defaults import locator as defaults
-from ...errors import GeoTopoError
 from ...geodesy import sphere
-from ...io.addresses import existing
-from ...io.layer import Layer, LayerLike
 from ...photos.geotags.times import Times
 from ...progress import Progress
-from ..gazetteer.table import time_zone_at
+from ..collection import NOBODY
+from ..gazetteer.table import time_zones_at
 from ..guess import Guess
 from ..neighbours import rows_by_group
-from ..reading import PhotoReading, own_locations
 from ..timeline import Fixes, Track
-from .clock import Clock, estimate_clock, positions_on_track
-from .formats import read_track_file
+from .clock import Clock, estimate_clock, overlap_evidence, positions_on_track
+from .recording import Recording
 
 # After so long without a photo, a camera's clock may have been set anew.
 _NEW_TRIP_S = 14 * 86_400
@@ -29,6 +25,8 @@ _NEW_TRIP_S = 14 * 86_400
 _CHANGEOVER_S = 2 * 3600
 # The user is warned if a clock's possible offsets differ by more than this.
 _DOUBTFUL_CLOCK_S = 600
+# A guess from tags or pixels contradicts the track if its circle is farther from it than this.
+_CONTRADICTION_M = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,89 +41,73 @@ class TimedPhotos:
     def by_camera(self) -> Iterator[np.ndarray]:
         """Yield the rows of each owner's camera, for the photos that have a time of day."""
         rows = np.flatnonzero(self.times.exact)
-        pairs = np.unique(np.column_stack([self.owners, self.cameras])[rows], axis=0, return_inverse=True)[1]
-        return (rows[group] for group in rows_by_group(pairs.ravel()).values())
-
-
-def read_track(sources: LayerLike | Sequence[LayerLike], progress: Progress) -> Track:
-    """Read track files, or any points with times, as one track in UTC."""
-    reading, times, places = PhotoReading(), [], []
-    for source in sources if isinstance(sources, list | tuple) else [sources]:
-        layer = _read_track_points(source, progress)
-        lonlat, recorded = own_locations(layer, progress), reading.times(layer, progress)
-        usable = recorded.exact & np.isfinite(lonlat[:, 0])
-        if not usable.any():
-            raise GeoTopoError(
-                f"The track '{layer.name}' has no point with a location and a time of day. Give a recorded "
-                "track, not a planned route."
-            )
-        times.append(recorded.to_utc(np.zeros(len(layer)))[usable])
-        places.append(lonlat[usable])
-    distinct, first = np.unique(np.concatenate(times), return_index=True)
-    return Track(distinct, np.concatenate(places)[first])
-
-
-def _read_track_points(source: LayerLike, progress: Progress) -> Layer:
-    layer = None
-    if isinstance(source, str | PathLike):
-        path, _, sublayer = str(source).partition("|")
-        if sublayer in ("", "layername=track_points", "layername=tracks"):
-            layer = read_track_file(existing(path), progress)
-    return PhotoReading().layer(source, progress.paused()) if layer is None else layer
+        # Where no camera is named, the photos that state a zone need not share a clock with the others.
+        keys = np.column_stack(
+            [self.owners, self.cameras, (self.cameras == NOBODY) & np.isnan(self.times.offset)]
+        )
+        codes = np.unique(keys[rows], axis=0, return_inverse=True)[1]
+        return (rows[group] for group in rows_by_group(codes.ravel()).values())
 
 
 def place_on_track(
     guess: Guess,
     photos: TimedPhotos,
     guessed: np.ndarray,
-    track: Track,
+    recording: Recording,
     clock_offset: float | None,
     progress: Progress,
 ) -> Guess:
     """Move each guess onto the track where that is the better evidence. `guessed` marks their photos."""
-    fixes, in_doubt = _track_positions(track, photos, clock_offset, progress)
-    # A track that may be somebody else's yields to any other evidence.
-    fixes.radius_m[np.flatnonzero(guessed)[guess.informed & in_doubt[guessed]]] = np.inf
-    return guess.with_fixes(Fixes(*(part[guessed] for part in fixes)), defaults.TRACK)
-
-
-def _track_positions(
-    track: Track, photos: TimedPhotos, clock_offset: float | None, progress: Progress
-) -> tuple[Fixes, np.ndarray]:
-    """Return each photo's position on the track, and whether the track may be somebody else's."""
-    fixes = Fixes.none(len(photos.owners))
-    confirmed, elsewhere = np.zeros((2, len(photos.owners)), bool)
-    for camera_rows in progress.each(list(photos.by_camera())):
-        for rows, seconds, local_s in _clock_periods(track, photos.times, camera_rows):
-            if clock_offset is not None:
-                seconds, local_s = photos.times.clock[rows] - clock_offset, ()
-            clock = estimate_clock(track, seconds, photos.lonlat[rows], local_s)
-            if clock.p_on_track < 0.5:
-                progress.log(f"{len(rows):,} photos are left off the track: their camera was somewhere else.")
-                elsewhere[rows] = True
-                continue
-            if clock_offset is not None:
-                clock = clock._replace(offset_s=0, alternatives=())
-            fixes.put(rows, positions_on_track(track, seconds, clock))
-            confirmed[rows] = clock.confirmed
-            if clock_offset is None and np.isfinite(fixes.radius_m[rows]).any():
-                _log_clock(clock, len(rows), progress)
-
-    placed = np.isfinite(fixes.radius_m)
+    fixes, confirmed, elsewhere = _track_positions(recording, photos, clock_offset, progress)
+    placed, owners = np.isfinite(fixes.radius_m), photos.owners
     if not placed.any():
-        first = datetime.datetime.fromtimestamp(track.times[0], datetime.UTC)
+        first = datetime.datetime.fromtimestamp(recording.track.times[0], datetime.UTC)
         progress.warn(f"No photo was taken along the track, which starts on {first:%Y-%m-%d %H:%M} UTC.")
     # Photos without an author's name are owned by their camera, and one person may carry two cameras.
-    authors = np.unique(photos.owners[placed & (photos.owners != photos.cameras)])
-    in_doubt = placed & ~np.isin(photos.owners, photos.owners[confirmed])
-    in_doubt &= (len(authors) > 1) | np.isin(photos.owners, photos.owners[elsewhere])
+    authors = np.unique(owners[placed & ((owners != photos.cameras) | (owners == NOBODY))])
+    contradicted = np.zeros(len(owners), bool)
+    apart_m = sphere.great_circle_m(guess.lonlat, fixes.lonlat[guessed])
+    contradicted[guessed] = guess.informed & (apart_m > guess.radius_m + _CONTRADICTION_M)
+    codes = np.unique(owners, return_inverse=True)[1]
+    mostly_contradicted = (2 * np.bincount(codes, contradicted & placed) > np.bincount(codes, placed))[codes]
+    in_doubt = placed & ~np.isin(owners, owners[confirmed])
+    in_doubt &= (len(authors) > 1) | np.isin(owners, owners[elsewhere]) | mostly_contradicted
     if in_doubt.any():
         progress.warn(
             f"The track may be somebody else's, so it gives {in_doubt.sum():,} photos only a wide radius. If "
             "you know whose it is, locate that person's photos by themselves, or confirm one of them."
         )
         fixes.radius_m[in_doubt] = np.maximum(fixes.radius_m[in_doubt], defaults.MIN_OUTSIDE_RADIUS_M)
-    return fixes, in_doubt
+        # Such a track yields to any other evidence.
+        fixes.radius_m[np.flatnonzero(guessed)[guess.informed & in_doubt[guessed]]] = np.inf
+    return guess.with_fixes(Fixes(*(part[guessed] for part in fixes)), defaults.TRACK)
+
+
+def _track_positions(
+    recording: Recording, photos: TimedPhotos, clock_offset: float | None, progress: Progress
+) -> tuple[Fixes, np.ndarray, np.ndarray]:
+    """Return each photo's position on the track, and whether its camera was seen on it, or elsewhere."""
+    track, times, fixes = recording.track, photos.times, Fixes.none(len(photos.owners))
+    if clock_offset is not None:
+        times = times._replace(offset=np.full(len(times.clock), float(clock_offset)))
+    confirmed, elsewhere = np.zeros((2, len(photos.owners)), bool)
+    for camera_rows in progress.each(list(photos.by_camera())):
+        for rows, seconds, likely_s in _clock_periods(
+            recording, times, camera_rows, clock_offset is not None
+        ):
+            clock = estimate_clock(track, seconds, photos.lonlat[rows], likely_s)
+            if clock.p_on_track < 0.5:
+                progress.log(f"{len(rows):,} photos are left off the track: their camera was somewhere else.")
+                elsewhere[rows] = True
+                continue
+            is_given = clock_offset is not None and not likely_s
+            if is_given:
+                clock = clock._replace(offset_s=0, alternatives=())
+            fixes.put(rows, positions_on_track(track, seconds, photos.lonlat[rows], clock))
+            confirmed[rows] = clock.confirmed
+            if not is_given and np.isfinite(fixes.radius_m[rows]).any():
+                _log_clock(clock, len(rows), progress)
+    return fixes, confirmed, elsewhere
 
 
 def cover_clock_differences(guess: Guess, photos: TimedPhotos, guessed: np.ndarray) -> Guess:
@@ -147,33 +129,54 @@ def cover_clock_differences(guess: Guess, photos: TimedPhotos, guessed: np.ndarr
             local_s = () if is_zoned[rows].any() and is_zoned[others].any() else (0.0,)
             clock = estimate_clock(track, seconds[rows], photos.lonlat[rows], local_s)
             rows = rows[by_time[rows]]
-            fixes = positions_on_track(track, seconds[rows], clock)
+            fixes = positions_on_track(track, seconds[rows], photos.lonlat[rows], clock)
             covering_m = fixes.radius_m + sphere.great_circle_m(fixes.lonlat, guess.lonlat[answer[rows]])
             radius_m[answer[rows]] = np.maximum(radius_m[answer[rows]], np.nan_to_num(covering_m, posinf=0))
     return replace(guess, radius_m=radius_m)
 
 
 def _clock_periods(
-    track: Track, times: Times, rows: np.ndarray
+    recording: Recording, times: Times, rows: np.ndarray, is_given: bool
 ) -> Iterator[tuple[np.ndarray, np.ndarray, tuple[float, ...]]]:
-    """Split one camera's photos wherever its clock may have changed: between trips, and at daylight saving.
+    """Split one camera's photos wherever its clock may have changed: between trips, and with the local time.
 
-    Yields rows, their times, and the local offsets from UTC. With stated zones the times are in UTC, and
-    there are no local offsets.
+    Yields rows, their times, and the offsets from the track's clock that must be covered. There are none if
+    the stated zones can be trusted. `is_given` tells that the user has stated them.
     """
-    rows = rows[np.argsort(times.clock[rows], kind="stable")]
+    track, rows = recording.track, rows[np.argsort(times.clock[rows], kind="stable")]
     for trip in np.split(rows, np.flatnonzero(np.diff(times.clock[rows]) > _NEW_TRIP_S) + 1):
-        if np.isfinite(times.offset[trip]).any():
-            yield trip, times.take(trip).to_utc(np.zeros(len(trip))), ()
-            continue
-        clock = times.clock[trip]
-        zone = ZoneInfo(time_zone_at(track.around(np.median(clock, keepdims=True)).lonlat[0]))
+        clock, seconds = times.clock[trip], times.take(trip).to_utc(np.zeros(len(trip)))
+        zones = map(ZoneInfo, time_zones_at(track.around(seconds).lonlat))
         local_s = np.array(
-            [[_utc_offset_s(zone, time + side * _CHANGEOVER_S) for side in (-1, 1)] for time in clock]
+            [
+                [_utc_offset_s(zone, time + side * _CHANGEOVER_S) for side in (-1, 1)]
+                for zone, time in zip(zones, clock, strict=True)
+            ]
         )
-        for offsets in np.unique(local_s, axis=0):
-            period = (local_s == offsets).all(axis=1)
-            yield trip[period], clock[period], tuple(offsets.tolist())
+        is_zoned, trusted = np.isfinite(times.offset[trip]).any(), np.zeros(len(trip), bool)
+        offsets = np.column_stack([local_s, clock - seconds])
+        for *local, stated in np.unique(offsets, axis=0).tolist():
+            period = (offsets == [*local, stated]).all(axis=1)
+            # People set a clock to local time and leave its zone, and a track without zones may be local too.
+            of_camera = [] if is_given or stated in local else [offset - stated for offset in local]
+            of_track = [] if recording.is_zoned else [-offset for offset in local if offset]
+            if not is_zoned:
+                likely = [*local, *([] if recording.is_zoned else [0.0])]
+            else:
+                as_stated, *fits = overlap_evidence(
+                    track, seconds[period], np.array([0, *of_camera, *of_track])
+                )
+                rivals = [
+                    offset
+                    for offset, fit in zip(of_camera + of_track, fits, strict=True)
+                    if fit > as_stated or (offset in of_track and not is_given and fit == as_stated > 0)
+                ]
+                likely = [0.0, *rivals] if rivals else []
+            if likely:
+                yield trip[period], seconds[period], tuple(likely)
+            trusted[period] = not likely
+        if trusted.any():
+            yield trip[trusted], seconds[trusted], ()
 
 
 def _utc_offset_s(zone: ZoneInfo, clock_s: float) -> float:
@@ -186,7 +189,7 @@ def _log_clock(clock: Clock, n_photos: int, progress: Progress) -> None:
     ahead = f"{datetime.timedelta(seconds=round(abs(clock.offset_s)))} {side}"
     if np.ptp(clock.alternatives) > _DOUBTFUL_CLOCK_S:
         progress.warn(
-            f"The clock of {n_photos:,} photos is taken to be {ahead} UTC. Other offsets fit too, so their "
+            f"The clock of {n_photos:,} photos is taken to be {ahead} the track's. Other offsets fit too, so their "
             "radii are wide. For tight radii, give the clock offset, or confirm one photo and locate again."
         )
     else:
