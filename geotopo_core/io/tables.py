@@ -16,7 +16,7 @@ from ..geodesy.ground import WGS84, read_crs
 from . import coordinates
 from .arrow import from_arrow
 from .fields import unique_names
-from .guesses import GUESS_FIELDS
+from .guesses import GUESS_FIELDS, with_typed_locations
 from .layer import Layer, Wanted, are_related, fold_name, swapped_axes_error
 from .values import as_text
 
@@ -63,9 +63,9 @@ def choose_fields(wanted: Wanted | None, is_table: bool, names: list[str]) -> li
 
 
 def located(layer: Layer, required: bool = True) -> Layer:
-    """Give a table the geometry that its columns hold. A layer with geometry is returned as it is."""
+    """Give a table the geometry that its columns hold. Located photos follow their gt_lon and gt_lat."""
     if (layer := parse_geometry_column(layer)).geometry is not None:
-        return layer
+        return with_typed_locations(layer)
     layer = skip_title_rows(layer)
     found: dict[tuple[str, ...], np.ndarray] = {
         pair: np.column_stack([_coordinates(layer, name) for name in pair])

@@ -63,6 +63,7 @@ class Located:
             "gt_tags": self._for_all_photos(_joined(guess.tags), None),
             "gt_similar": self._for_all_photos(_joined(self.similar), None),
             "gt_match": self._for_all_photos(self.matched, None),
+            guesses.WRITTEN: guesses.written_texts(lonlat),
         }
         return with_fields(replace(self.photos, geometry=lonlat, crs=WGS84), columns)
 

@@ -259,3 +259,16 @@ def test_exiftool_reads_the_sidecars(folder):
     found = [(each["GPSLongitude"], each["GPSLatitude"]) for each in read]
     np.testing.assert_allclose(found, layer.centres()[[1, 3, 4]], atol=1e-6)
     assert read[0]["GPSHPositioningError"] == np.ceil(layer.numbers("gt_radius_m")[1])
+
+
+@pytest.mark.parametrize("ending", ["gpkg", "shp", "csv"])
+@pytest.mark.parametrize("is_dragged_too", [False, True])
+def test_coordinates_that_are_typed_over_are_a_correction(guesses, tmp_path, ending, is_dragged_too):
+    lonlat = np.where(np.arange(len(guesses))[:, None] == 1, MOVED_TO, guesses.centres())
+    columns = guesses.columns | {"gt_lon": lonlat[:, 0], "gt_lat": lonlat[:, 1]}
+    edited = replace(guesses, geometry=lonlat if is_dragged_too else guesses.geometry, columns=columns)
+    gt.write_layer(edited, tmp_path / f"edited.{ending}")
+    for relocate in False, True:
+        again = gt.locate_photos(None, tmp_path / f"edited.{ending}", relocate=relocate)
+        assert np.flatnonzero(again.confirmed).tolist() == [1]
+        np.testing.assert_allclose(again.lonlat[1], MOVED_TO)

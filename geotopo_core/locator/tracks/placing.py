@@ -189,8 +189,9 @@ def _log_clock(clock: Clock, n_photos: int, progress: Progress) -> None:
     ahead = f"{datetime.timedelta(seconds=round(abs(clock.offset_s)))} {side}"
     if np.ptp(clock.alternatives) > _DOUBTFUL_CLOCK_S:
         progress.warn(
-            f"The clock of {n_photos:,} photos is taken to be {ahead} the track's. Other offsets fit too, so their "
-            "radii are wide. For tight radii, give the clock offset, or confirm one photo and locate again."
+            f"The clock of {n_photos:,} photos is taken to be {ahead} the track's. Other offsets fit too, "
+            "so their radii are wide. To tighten them, give the clock offset, or confirm one photo and "
+            "locate again."
         )
     else:
         progress.log(f"The clock of {n_photos:,} photos is {ahead} the track's.")

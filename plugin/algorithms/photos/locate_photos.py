@@ -20,8 +20,8 @@ class LocatePhotos(LocatorAlgorithm):
         track, and by what a locator has learned. gt_radius_m holds the true place {defaults.COVERAGE:.0%} of
         the time. Where gt_basis says 'no evidence', the point is only where the other photos tend to be.
 
-        To correct a guess, move its point or tick gt_confirmed. It is then a known location when you locate,
-        train or export from that layer. Street typing uses the photos whose radius is at most
+        To correct a guess, move its point, type over gt_lon and gt_lat, or tick gt_confirmed. It is then a
+        known location when you locate, train or export from that layer. Street typing uses radii of at most
         {MAX_RADIUS_M:g} m. The photo files are never changed. Place names are from GeoNames (CC BY 4.0).
         """
 
