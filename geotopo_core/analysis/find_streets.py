@@ -1,5 +1,6 @@
 """Search for streets by a phrase, such as "antiques" or "quiet leafy"."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -51,6 +52,10 @@ def find_streets(
     """
     if not isinstance(phrase, str) or not any(map(str.isalnum, phrase)):
         raise GeoTopoError(Option("phrase"), " must be some words, such as 'bookshops' or 'quiet leafy'.")
+    if negation := re.search(r"(?i)(?<![\w-])(not|no|without)\s", phrase):
+        raise GeoTopoError(
+            Option("phrase"), f" cannot say '{negation[1]}'. Name what you want, such as 'quiet' or 'bars'."
+        )
     loading, searching = progress.stages("Reading the layers", "Searching the streets")
     data = load_street_data(streets, modalities, street_fields=street_fields, progress=loading)
     if data.is_empty:
@@ -102,9 +107,7 @@ def _summary(
             + f", above all on {best}" * bool(best)
         )
     elif match and not match.scores.any():
-        outcome = (
-            f"With {match.total:,} mentions, there is too little evidence that it stands out on any street"
-        )
+        outcome = f"There is too little evidence that it stands out on any street ({match.total:,} in all)"
     else:
         outcome = "No street has all of that"
     return f"'{phrase}' was taken to mean: {meant}. {outcome}."

@@ -12,7 +12,8 @@ VAGUE_CATEGORIES = (
     "yes other unknown general multi regional local international shop store shopping retail office company "
     "building public amenity "
     "professional service structure and geography brownfield greenfield construction "
-    "park playground pitch picnic site swimming pool fuel ticket platform "
+    "park garden playground pitch picnic site swimming pool fuel ticket platform parking "
+    "sculpture statue bust installation relief stone plaque memorial fountain "
     "tennis soccer basketball baseball volleyball table field hockey athletics boules chess"
 )
 
@@ -32,11 +33,16 @@ RELATED_CATEGORIES = (
     "university, college, dormitory",
     "doctor, clinic, hospital",
     "car, car dealer, car repair, car part, tyre, automotive repair",
-    "japanese restaurant, sushi restaurant, ramen restaurant",
-    "chinese restaurant, dim sum restaurant, cantonese restaurant, szechuan restaurant, dumpling restaurant",
-    "mexican restaurant, taco restaurant, taco place, burrito restaurant, burrito place, taqueria",
+    "mural, graffiti, street art",
+    "lgbtq bar, lgbtq pub, lgbtq nightclub, gay bar",
     "indian restaurant, pakistani restaurant, bangladeshi restaurant, sri lankan restaurant",
-    "kosher restaurant, jewish restaurant, israeli restaurant",
+)
+
+# Every neighbourhood has some of these, so it takes far more of them to make a street known for it.
+EVERYDAY_CATEGORIES = (
+    "fast food, convenience, convenience store, supermarket, grocery store, kiosk, chemist, pharmacy, "
+    "doityourself, laundry, dry cleaning, hairdresser, hair salon, beauty, beauty salon, nail salon, "
+    "bank, doctor, dentist, school, kindergarten, place of worship, christian place of worship, hotel"
 )
 
 # A phrase of text with one of these words is an address.

@@ -99,10 +99,14 @@ class Candidates:
         """Return the terms that stand out mainly on these roads (a mask), much as the anchor term does."""
         own = self.footprints[np.flatnonzero(self.terms == anchor)].toarray().ravel()
         near = (self.footprints @ own >= _EXPLAINED) & (self.footprints.power(2) @ roads >= _DESCRIBES_SHARE)
-        counts, group = self.counts, self.counts.meaning(anchor).group or None
-        return [
-            t for t in self.terms[near] if not counts.terms[t].is_category or counts.meaning(t).group == group
-        ]
+        return [term for term in self.terms[near] if self._may_describe(term, anchor)]
+
+    def _may_describe(self, term: int, anchor: int) -> bool:
+        """A category, or a word of venue names, must be of the anchor's group: jewellers are not "grill"."""
+        found, group = self.counts.terms[term], self.counts.meaning(anchor).group or None
+        if found.kind == "names":
+            return english_group(found.word) in ("", group)
+        return not found.is_category or self.counts.meaning(term).group == group
 
     def _can_anchor(self, index: int) -> bool:
         """Whether a word is a subject. One in the names of just one cluster of venues is a place or firm."""

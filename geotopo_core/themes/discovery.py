@@ -13,18 +13,22 @@ from .clustering import PRIORITY, Candidates
 from .excess import SIGNIFICANT, TermCounts
 from .naming import name_theme
 from .street_themes import StreetThemes
-from .subjects import subject_of
+from .subjects import is_everyday, nightlife_terms, subject_of
 from .theme import Theme
 
 # A window needs this many independent mentions, however rare the word is.
 _MIN_COUNT = 3.5
 # Posts about one event are not independent, so a theme of text must peak this many nats higher.
 _TEXT_PENALTY = 5.5
+# So must one of everyday venues, such as supermarkets.
+_EVERYDAY_PENALTY = 6.0
 # A theme is dropped if it wins less than this share of its excess, or its streets have too few mentions.
-_MIN_WON_SHARE, _MIN_VENUES, _MIN_AUTHORS = 0.35, 4.5, 5.5
+# Only some venues state a finer category, so fewer of those will do.
+_MIN_WON_SHARE, _MIN_MENTIONS, _MIN_AUTHORS = 0.35, {"categories": 4.5, "details": 2.9}, 5.5
 # One subject covers at most this share of the network, or in a town so many metres.
 _MAX_COVER, _ALWAYS_ALLOWED_M = 0.035, 4000.0
-# A word with this share of its source, usually "restaurant", has half the priority: it says little.
+# A word with this share of its source, usually "restaurant", says little. It has half the priority, and so
+# have everyday venues.
 _COMMON_SHARE = 0.12
 
 
@@ -47,6 +51,9 @@ def find_themes(data: StreetData, progress: Progress = QUIET) -> StreetThemes:
         members = [label for label, own in enumerate(subjects) if own == subject]
         roads, core = np.isin(labels, members), dict.fromkeys(chain(*(cores[label] for label in members)))
         others = [term for term in candidates.describing(roads, cores[members[0]][0]) if term not in taken]
+        if subject == "restaurant":
+            # Pubs are in every district, so they may stand out only on a restaurant quarter as a whole.
+            core |= dict.fromkeys(term for term in nightlife_terms(counts) if term not in taken)
         named[subject] = name_theme(counts, list(core), others, roads)
     themes = [
         Theme(*named[subject], [counts.terms[term] for term in core], clusters[index][1])
@@ -79,13 +86,15 @@ def _score_roads(
 
 
 def _priority(counts: TermCounts, anchor: int) -> float:
-    return PRIORITY[counts.terms[anchor].kind] * (0.5 if counts.shares[anchor] > _COMMON_SHARE else 1)
+    is_common = counts.shares[anchor] > _COMMON_SHARE or is_everyday(counts, anchor)
+    return PRIORITY[counts.terms[anchor].kind] * (0.5 if is_common else 1)
 
 
 def _peak_needed(counts: TermCounts, anchor: int) -> float:
     """Return the ratio that a new theme must reach somewhere: a Bonferroni bound on its source's tests."""
     mentions = counts.exposure[:, counts.source_of[anchor]].sum()
-    return np.log(max(mentions, 1)) - 1.5 + _TEXT_PENALTY * (not counts.terms[anchor].is_category)
+    penalty = _EVERYDAY_PENALTY * is_everyday(counts, anchor)
+    return np.log(max(mentions, 1)) - 1.5 + (penalty if counts.terms[anchor].is_category else _TEXT_PENALTY)
 
 
 def _best_themes(scores: sparse.csr_matrix) -> np.ndarray:
@@ -119,9 +128,7 @@ def _keep_distinct(counts: TermCounts, cores: list[list[int]], scores: sparse.cs
         won = np.bincount(entries.row, entries.data * won_metres)
         shares = won / np.bincount(entries.row, entries.data * lengths[entries.col])
         mentions = np.array([counts.mentions_on(labels == i, cores[theme]) for i, theme in enumerate(kept)])
-        needed = [
-            _MIN_VENUES if counts.terms[cores[theme][0]].is_category else _MIN_AUTHORS for theme in kept
-        ]
+        needed = [_MIN_MENTIONS.get(counts.terms[cores[theme][0]].kind, _MIN_AUTHORS) for theme in kept]
         failing = (shares < _MIN_WON_SHARE) | (mentions < needed)
         if not failing.any():
             return kept[np.argsort(-won, kind="stable")]

@@ -88,7 +88,8 @@ class TermCounts:
     """The mentions of all layers as one matrix: `counts` is terms x roads.
 
     A source is one kind of words of one layer, and `source_of` gives each term's. A term is compared with
-    the other terms of its source, so that a street is not notable just for having many posts.
+    the other terms of its source, so that a street is not notable just for having many posts. For venues,
+    `length_share` of the expected count goes by a road's length instead, so that sheer density counts too.
     """
 
     data: StreetData
@@ -97,6 +98,7 @@ class TermCounts:
     source_of: np.ndarray
     counts: sparse.csr_matrix
     windows: Windows
+    length_share: float = 0.0
 
     @classmethod
     def of(cls, data: StreetData, progress: Progress = QUIET) -> "TermCounts":
@@ -156,11 +158,20 @@ class TermCounts:
         """Roads x sources: the mentions of all terms together."""
         by_source = [np.flatnonzero(self.source_of == source).tolist() for source in range(len(self.sources))]
         exposure = (_membership(by_source, len(self.terms)) @ self.counts).T.toarray()
-        # A layer of pubs alone has nothing to compare them with, but the length of the streets.
-        lengths, dominant = self.data.graph.roads.lengths, np.flatnonzero(self.shares > _ONLY_TERM_SHARE)
-        alone = [self.source_of[term] for term in dominant if self.terms[term].kind == "categories"]
-        exposure[:, alone] = np.outer(lengths / lengths.sum(), exposure[:, alone].sum(axis=0))
-        return exposure
+        lengths = self.data.graph.roads.lengths
+        by_length = np.outer(lengths / lengths.sum(), exposure.sum(axis=0))
+        shares = np.array([self._length_share(index) for index in range(len(self.sources))])
+        return (exposure + shares * (by_length - exposure)).astype(np.float32)
+
+    def _length_share(self, index: int) -> float:
+        """Return the share of a source's expected mentions that goes by the length of the roads."""
+        source, largest = self.sources[index], self.shares[self.source_of == index].max(initial=0)
+        # A layer of pubs alone has nothing else to compare them with. Murals are striking among bare
+        # walls, and not among statues.
+        is_alone = source.mentions.kind == "categories" and largest > _ONLY_TERM_SHARE
+        return (
+            1 if is_alone or source.words in self.data.theme_words else self.length_share * source.of_venues
+        )
 
     def split(self, terms: Sequence[int]) -> list[list[int]]:
         """Split terms into the lists whose mentions may be added up.

@@ -7,6 +7,7 @@ import numpy as np
 from .clustering import MEMBER_RATIO, PRIORITY
 from .excess import Term, TermCounts
 from .street_themes import main_streets
+from .subjects import cuisine_of_term
 
 _MAX_WORDS = 8
 # A word of text needs this many authors on a theme's streets to be shown.
@@ -42,7 +43,10 @@ def name_theme(
         alike = counts.source_of[terms] == counts.source_of[terms[first]]
         alike &= mentions >= _SECOND_SHARE * mentions[first]
         large = [index for index in order if index < len(core) and alike[index]]
-        name = _join(list(dict.fromkeys(counts.label(terms[index]) for index in large)))
+        large.sort(key=lambda index: -round(mentions[index]))
+        labels = list(dict.fromkeys(counts.label(terms[index]) for index in large))
+        cuisine, *other_cuisines = {cuisine_of_term(counts, terms[index]) for index in large}
+        name = f"{cuisine} restaurants" if cuisine and labels[1:] and not other_cuisines else _join(labels)
     else:
         name = " ".join(word.capitalize() for word in phrases[0].word.split())
     return name[:1].upper() + name[1:], words[:_MAX_WORDS]
@@ -70,8 +74,13 @@ def _is_part(term: Term, other: Term) -> bool:
 
 
 def _join(labels: list[str]) -> str:
-    """Join the first two labels, as in "clothes and shoe shops"."""
+    """Join the first two labels, as in "clothes and shoe shops" or "art dealers and galleries"."""
     if len(labels) < 2 or " and " in labels[0] + labels[1]:
         return labels[0]
-    first, _, noun = labels[0].rpartition(" ")
-    return f"{first if first and labels[1].endswith(f' {noun}') else labels[0]} and {labels[1]}"
+    first, second = (label.split() for label in labels[:2])
+    if first[1:] and second[1:]:
+        if first[-1] == second[-1]:
+            first.pop()
+        elif first[0] == second[0]:
+            second.pop(0)
+    return " ".join([*first, "and", *second])

@@ -10,7 +10,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..defaults.themes import RELATED_CATEGORIES, STREET_WORDS, VAGUE_CATEGORIES
+from ..defaults.themes import EVERYDAY_CATEGORIES, RELATED_CATEGORIES, STREET_WORDS, VAGUE_CATEGORIES
+from ..features.vocabulary.cuisines import cuisine_of
 from ..features.vocabulary.phrases import legend_label
 from ..features.words.lexicon import plain_words
 from ..features.words.tokens import stop_words_of, words_of
@@ -22,14 +23,34 @@ _NAMESAKE_SHARE = 0.3
 # Only the roads with most mentions are checked. They weigh by the square of those, as clusters make themes.
 _ROADS_CHECKED = 1000
 _VAGUE = set(plain_words(VAGUE_CATEGORIES))
+_EVERYDAY = set(map(plain_words, EVERYDAY_CATEGORIES.split(", ")))
 
 
 def subject_of(counts: TermCounts, term: int) -> str:
     """Return one name for all the words that say the same, such as "pubs", "Bar" and "nightclub"."""
     label, english = plain_words(counts.label(term)), plain_words(counts.meaning(term).english)
+    if cuisine := cuisine_of_term(counts, term):
+        label = english = (cuisine, "restaurant")
     # The finer category "women clothes" is one of clothes.
     keys = [english, label, english[-1:] * (counts.terms[term].kind == "details")]
     return next(filter(None, map(_related().get, keys)), " ".join(label))
+
+
+def cuisine_of_term(counts: TermCounts, term: int) -> str:
+    """Return the cuisine of a category of restaurants, such as "japanese" for "ramen restaurant", or ""."""
+    meaning = counts.meaning(term)
+    return cuisine_of(meaning.english) if meaning.group == "restaurants" else ""
+
+
+def nightlife_terms(counts: TermCounts) -> list[int]:
+    """Return the categories of bars, pubs and clubs."""
+    categories = (number for number, term in enumerate(counts.terms) if term.kind == "categories")
+    return [term for term in categories if counts.meaning(term).group == "nightlife"]
+
+
+def is_everyday(counts: TermCounts, term: int) -> bool:
+    """Whether a term is a category that every neighbourhood has, such as pharmacies."""
+    return counts.terms[term].is_category and plain_words(counts.meaning(term).english) in _EVERYDAY
 
 
 @cache

@@ -86,3 +86,26 @@ def test_a_quality_without_its_layer_and_a_blank_phrase_are_refused(words):
         gt.find_streets("narrow", STREETS, words)
     with pytest.raises(gt.GeoTopoError, match="must be some words"):
         gt.find_streets(" ? ", STREETS, words)
+
+
+@pytest.mark.parametrize("phrase", ["Koreatown", "little Korea", "bibimbap"])
+def test_a_quarter_or_a_dish_is_found_by_its_restaurants(phrase):
+    venues = town.venues(shops(SOUTH, "restaurant", cuisine=["korean"] * 18))
+    assert gt.find_streets(phrase, STREETS, [venues]).texts("name")[0] == "Street 2"
+
+
+def test_a_centre_is_found_for_its_many_pubs_though_their_share_is_as_elsewhere():
+    centre = MIDDLE, {"category": ["pub", "cafe", "bank"] * 30}
+    venues = town.layer("venues", {"category": ["pub", "cafe", "bank"] * 200}, [centre])
+    assert gt.find_streets("pubs", STREETS, [gt.Categories(venues)]).texts("name")[0] == "Street 8"
+
+
+def test_a_smaller_clusters_best_street_comes_before_the_fringe_of_the_largest():
+    district = np.flatnonzero(GRID.ends.max(axis=(1, 2)) <= 4)
+    venues = town.venues(shops(district, "books", 8 * len(district)), shops(NORTH[:2], "books", 16))
+    assert "Street 13" in gt.find_streets("books", STREETS, [venues]).texts("name")[:10]
+
+
+def test_a_negation_is_refused_and_not_taken_for_its_opposite(words):
+    with pytest.raises(gt.GeoTopoError, match="cannot say 'without'"):
+        gt.find_streets("streets without pubs", STREETS, words)

@@ -8,6 +8,7 @@ from PIL import Image
 
 import geotopo_core as gt
 from geotopo_core.data import TOWN
+from geotopo_core.features.vocabulary.cuisines import cuisines_of_names
 from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.street_types.loading import load_street_data
 from geotopo_core.themes.discovery import find_themes
@@ -88,7 +89,7 @@ def test_street_names_make_no_theme_but_a_place_that_a_street_is_named_after_doe
         assert names_of(text, streets=streets) == expected
 
 
-@pytest.mark.parametrize("category", ["bench", "toilets", "shop", "pitch"])
+@pytest.mark.parametrize("category", ["bench", "toilets", "shop", "pitch", "garden"])
 def test_street_furniture_and_vague_categories_make_no_theme(category):
     assert not names_of(town.venues(shops(SOUTH, category, 30)))
 
@@ -247,3 +248,64 @@ def test_the_papers_types_say_when_they_are_made_of_adverts():
     adverts = (town.EVERYWHERE[::2], {"text": ["hiring barista today"] * 3000})
     names = gt.discover(STREETS, [town.texts(adverts)], method="wmlda", n_types=2, n_iter=30).names
     assert any(name.startswith("Adverts or repeated posts") for name in names)
+
+
+def restaurants(rows, names):
+    return shops(rows, "restaurant", len(names), name=[f"{name} {n}" for n, name in enumerate(names)])
+
+
+def test_restaurants_names_show_their_cuisine():
+    korean = restaurants(SOUTH, ["Kimchi House", "Seoul Kitchen", "한국관", "Mama Chef"] * 3)
+    ordinary = restaurants(town.EVERYWHERE, ["The Corner", "Trattoria"] * 100)
+    [theme] = themes_of(town.venues(korean, ordinary))[0]
+    assert (theme.name, theme.streets[0]) == ("Korean restaurants", "Street 2")
+
+
+def test_the_citys_own_script_shows_no_cuisine():
+    assert cuisines_of_names(["さくら", "すずめ", "韓国料理", "Sushi Ken"]) == ["", "", "korean", ""]
+    assert cuisines_of_names(["さくら", *town.WORDS])[0] == "japanese"
+
+
+def test_a_restaurant_with_several_tags_of_one_cuisine_counts_once():
+    assert not names_of(town.venues(shops(SOUTH[:1], "restaurant", 2, cuisine=["japanese;sushi;ramen"] * 2)))
+    tagged = shops(SOUTH, "restaurant", cuisine=["sushi", "ramen", "japanese;udon"] * 6)
+    assert names_of(town.venues(tagged)) == ["Japanese restaurants"]
+
+
+@pytest.mark.parametrize(
+    ("category", "tag", "expected"),
+    [
+        ("bar", {"lgbtq": ["primary", "only"] * 9}, "LGBTQ+ bars"),
+        ("bar", {"lgbtq": ["welcome"] * 18}, None),
+        ("cafe", {"cuisine": ["bubble_tea", "coffee_shop"] * 9}, "Bubble tea cafes"),
+        ("beauty", {"beauty": ["nails"] * 18}, "Nail salons"),
+    ],
+)
+def test_finer_tags_give_names_fit_for_a_legend(category, tag, expected):
+    venues = town.venues(shops(town.EVERYWHERE, category, 150), shops(SOUTH, category, **tag))
+    assert names_of(venues) == ([expected] if expected else [])
+
+
+def test_everyday_venues_need_more_evidence_than_others():
+    def found(category, count):
+        return names_of(town.venues(shops(town.EVERYWHERE, category, 50), shops(SOUTH[:2], category, count)))
+
+    assert found("books", 9) == ["Bookshops"]
+    assert found("supermarket", 9) == []
+    assert found("supermarket", 25) == ["Supermarkets"]
+
+
+def test_murals_make_a_theme_and_statues_do_not():
+    planted = [
+        (SOUTH, {"artwork_type": ["mural", "mural", "graffiti"] * 6}),
+        (NORTH, {"artwork_type": ["statue"] * 18}),
+    ]
+    artworks = town.layer("artworks", {"artwork_type": ["mural", "sculpture"] * 10}, planted)
+    streets = replace(
+        STREETS, columns={**STREETS.columns, "road_class": np.full(len(STREETS), "road", object)}
+    )
+    empty = gt.Layer("none", np.empty(0, object), town.CRS)
+    extract = gt.Town(streets, town.venues().source, empty, empty, artworks=artworks)
+    [theme] = themes_of(streets=extract)[0]
+    assert (theme.name, theme.streets[0]) == ("Murals and graffiti", "Street 2")
+    assert gt.find_streets("street art", extract).texts("name")[0] == "Street 2"

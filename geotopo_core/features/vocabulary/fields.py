@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ...io.tags import PACKED_FIELDS, map_tags, tag_values
 from ..words.lexicon import plain_words
 from ..words.modality import codes_of
 from .codes import recognise_codes, with_leading_zero
+from .cuisines import cuisine_of
 from .english import listed_phrases
 from .schemes import Meaning, interpret, recognise_schemes
 
@@ -25,6 +27,8 @@ _SEPARATOR = re.compile(r"(?!(?<=^\d\d),\d\d?$)\s*(?:[,|、]| / )\s*(?![^(]*\))"
 # An official title goes on in lower case after a comma, or has a conjunction or four words in a row.
 _TITLE = re.compile(r"^[^a-z].*, (?:[a-zà-ÿа-яά-ώ]|& )| (?:und|y|et|e|en|i|og|och) |(?:\w+ ){3}\w|業$")
 _SAMPLE = 300
+# The values of a tag such as lgbtq that make its key the finer category, and those that add nothing.
+_YES, _NO = ("yes", "primary", "only"), ("", "no", "welcome", "friendly", "coffee shop", "coffee")
 
 
 def with_tag_categories(venues: Layer, field: str) -> tuple[Layer, str]:
@@ -114,15 +118,23 @@ def find_details(venues: Layer, labels: Callable[[int], list[str]], field: str) 
     for key in DETAIL_FIELDS:
         codes, texts = codes_of(tag_values(venues, key))
         for row in np.flatnonzero(codes >= 0).tolist():
-            noun = "restaurant" if key == "cuisine" else "".join(labels(row)[:1])
-            values = [
-                key if value == "yes" else value for value in re.split(r"\s*[;,]\s*", texts[codes[row]])
-            ]
-            finer = (
-                f"{value} {noun}".replace("_", " ").lower() for value in values if value not in ("", "no")
-            )
+            finer = _finer_categories("".join(labels(row)[:1]), key, texts[codes[row]])
             details[row] = (*details.get(row, ()), *finer)
     for finest in ("taxonomy", "categories") if fold_name(field) == "basic_category" else ():
         with suppress(GeoTopoError):
             return list(map(tuple, venues.labels(finest)))
     return [details.get(row, ()) for row in range(len(venues))] if details else []
+
+
+@lru_cache(maxsize=1 << 12)
+def _finer_categories(category: str, key: str, tag: str) -> tuple[str, ...]:
+    """Return the finer categories that one tag gives to a venue, such as "nail salon" for beauty=nails."""
+    values = re.split(r"\s*[;,]\s*", tag.replace("_", " ").lower())
+    values = [key if value in _YES else value for value in values if value not in _NO]
+    if key == "cuisine":
+        # A venue tagged "japanese;sushi" is one Japanese restaurant, not two.
+        values = list({cuisine_of(value) or value: value for value in values}.values())
+        category = "cafe" if category == "cafe" else "restaurant"
+    elif key == "beauty":
+        values, category = [" ".join(plain_words(value)) for value in values], "salon"
+    return tuple(f"{value} {category}".replace("_", " ").lower() for value in values)

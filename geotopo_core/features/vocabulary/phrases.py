@@ -17,7 +17,9 @@ _Target = tuple[set[str], str]
 _FILLERS = frozenset(
     plain_words("shop store dealer retail the a of for to with street district quarter area place good best")
 )
-_PROPER_ADJECTIVE = re.compile(r"(?:\w+(?:ese|[ie]an|can|ish|dhist|oist)|french|greek|thai|german|hindu)\b")
+_PROPER_ADJECTIVE = re.compile(
+    r"(?:\w+(?:ese|[ie]an|can|ish|dhist|oist|stani)|french|greek|thai|german|hindu)\b"
+)
 
 
 def categories_meant(phrase: str, categories: Sequence[str], schemes: Sequence[str] = ()) -> list[str]:
@@ -77,8 +79,9 @@ def legend_label(category: str) -> str:
     elif group in (*SHOP_GROUPS, "vacant") and not re.search("(shop|store|market|er)s?$", name):
         name += " shop"
     name = re.sub(r"(?<!department )(?<!variety )(?<!drug)store$", "shop", name)
+    name = name.replace("watches shop", "watch shop")
     noun, of, rest = name.partition(" of ")
-    if not noun.endswith(("s", "ing", "food")):
+    if not noun.endswith(("s", "ing", "food", "graffiti")):
         noun = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "sh", "x")) else "s")
     name = re.sub(r"\b(?:ngo|diy|atm|lgbtq|it)(?=s?\b)", lambda acronym: acronym[0].upper(), noun + of + rest)
     name = re.sub(r"^((?:wo)?men|children) ", r"\1's ", name)

@@ -17,7 +17,10 @@ from ...geodesy.ground import to_ecef
 from ...io.layer import fields_named
 from ...photos.folders import PATH
 from ...utils.arrays import row_sums, with_values
+from ..vocabulary.cuisines import cuisines_of_names
+from ..vocabulary.schemes import interpret_all
 from .damping import spot_codes
+from .lexicon import plain_words
 from .locations import Located
 from .modality import AUTHOR, TEMPLATE, ItemWords, codes_of, count_matrix
 from .tokens import count_words, languages_in, stop_words_of
@@ -39,6 +42,7 @@ _SUBJECT_PURITY = 0.6
 # Venues of one name are one venue within a grid cell of this size, in metres.
 _SITE_M = 500.0
 _MIN_CHAIN_SITES = 3
+_PLAIN_RESTAURANTS = {("restaurant",), ("fast", "food"), ("fast", "food", "restaurant")}
 _ROOM_CODE = re.compile(r"\d(br|bd|ba|bed|ldk)")
 
 
@@ -136,13 +140,30 @@ def count_mentions(kind: str, items: ItemWords, shares: Located) -> list[Mention
     ]
     if kind == "photos" and PATH in items.layer.columns:
         found = [replace(found[0], files=items.layer.texts(PATH))]
-    if any(items.details):
-        found.append(count("details", *_label_matrix(items.details), authors))
+    if any(details := _with_cuisines(items)):
+        found.append(count("details", *_label_matrix(details), authors))
     if any(items.names):
         found[0] = replace(found[0], is_chain=np.where(wanted, _find_chains(items, authors), -1))
         # The branches of a chain are one voice.
         found.append(count("names", *_subject_words(items), _coded(codes_of(items.names)[0])))
     return [mentions for mentions in found if mentions.vocabulary]
+
+
+def _with_cuisines(items: ItemWords) -> Sequence[Sequence[str]]:
+    """Return each venue's finer categories. A restaurant that has none takes the cuisine of its name.
+
+    One of no known cuisine is an "other restaurant", so that a cuisine is compared with all restaurants.
+    """
+    if not (items.details or items.names):
+        return []
+    meanings = interpret_all(items.vocabulary, items.recipe)
+    is_plain = np.array([plain_words(meaning.english) in _PLAIN_RESTAURANTS for meaning in meanings], bool)
+    details = list(items.details) or [()] * len(items.layer)
+    rows = [row for row in np.flatnonzero(items.counts @ is_plain).tolist() if not details[row]]
+    names = [items.names[row] if items.names else "" for row in rows]
+    for row, cuisine in zip(rows, cuisines_of_names(names), strict=True):
+        details[row] = [f"{cuisine or 'other'} restaurant"]
+    return details
 
 
 def _label_matrix(labels: Sequence[Sequence[str]]) -> tuple[sparse.csr_matrix, list[str]]:
