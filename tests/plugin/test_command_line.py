@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 
 import geotopo_core as gt
 from geotopo_core.data import TOWN
+from tests.test_docs import script_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -87,13 +89,32 @@ print(registry.providerById("geotopo"), "geotopo_core" in sys.modules)
     assert unloaded == "None False"
 
 
-def test_the_manuals_commands_run_and_the_steps_agree(tmp_path):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "batch.md").read_text(encoding="utf-8"), re.S)
+def run_commands_of(page, folder):
+    """Run the `sh` blocks of a page of the manual."""
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
     script = 'set -e; qgis_process() { "$0" "$@"; }\n' + "".join(blocks)
-    environment = os.environ | {"GEOTOPO_PROFILE": str(tmp_path / "profile")}
+    environment = os.environ | {"GEOTOPO_PROFILE": str(folder / "profile")}
     subprocess.run(
-        ["sh", "-c", script, ROOT / "scripts" / "qgis_process"], cwd=tmp_path, env=environment, check=True
+        ["sh", "-c", script, ROOT / "scripts" / "qgis_process"], cwd=folder, env=environment, check=True
     )
+
+
+def test_each_worked_study_ends_in_a_printed_page(tmp_path, monkeypatch):
+    page, script = ROOT / "docs" / "studies.md", tmp_path / "studies.py"
+    script.write_text(script_of(page), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    study = runpy.run_path(str(script))
+    run_commands_of(page, tmp_path)
+    # What the page says of Helsinki.
+    (clothing,) = (theme for theme in study["result"].themes if "Clothing" in theme.name)
+    assert {"Mannerheimintie", "Aleksanterinkatu"} <= set(clothing.streets)
+    assert "Mannerheimintie" in study["centres"].texts("name")[0]
+    for name in ("themes", "centres", "photos"):
+        assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_manuals_commands_run_and_the_steps_agree(tmp_path):
+    run_commands_of(ROOT / "docs" / "batch.md", tmp_path)
     whole, steps = (
         gt.read_layer(tmp_path / name).texts("gt_name") for name in ("types.gpkg", "types_6.gpkg")
     )
