@@ -1,6 +1,7 @@
 """Find a city's themes, or apply a saved model's: each road takes the theme that stands out most there."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -59,7 +60,7 @@ def find_themes(data: StreetData, progress: Progress = QUIET) -> StreetThemes:
         Theme(*named[subject], [counts.terms[term] for term in core], clusters[index][1])
         for subject, core, index in zip(subjects, cores, kept, strict=True)
     ]
-    return StreetThemes(themes, labels, counts)
+    return StreetThemes(themes, labels, replace(counts, progress=QUIET))
 
 
 def apply_themes(themes: Sequence[Theme], data: StreetData, progress: Progress = QUIET) -> StreetThemes:
@@ -68,7 +69,8 @@ def apply_themes(themes: Sequence[Theme], data: StreetData, progress: Progress =
     clusters = [(counts.find(theme.core), theme.threshold) for theme in themes]
     subjects = [subject_of(counts, terms[0]) if terms else "" for terms, _ in clusters]
     scores = _score_roads(counts, clusters, progress)[0]
-    return StreetThemes(themes, _limit_cover(scores, subjects, data.graph.roads.lengths), counts)
+    labels = _limit_cover(scores, subjects, data.graph.roads.lengths)
+    return StreetThemes(themes, labels, replace(counts, progress=QUIET))
 
 
 def _score_roads(

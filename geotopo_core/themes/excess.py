@@ -97,8 +97,8 @@ class TermCounts:
     terms: list[Term]
     source_of: np.ndarray
     counts: sparse.csr_matrix
-    windows: Windows
     length_share: float = 0.0
+    progress: Progress = QUIET
 
     @classmethod
     def of(cls, data: StreetData, progress: Progress = QUIET) -> "TermCounts":
@@ -110,11 +110,15 @@ class TermCounts:
             for mentions in words.mentions
         ]
         terms = [Term(s.words.name, s.mentions.kind, word) for s in sources for word in s.mentions.vocabulary]
-        blocks = [(s.road_shares @ s.mentions.counts()).T.tocsr() for s in progress.each(sources)]
+        source_of = np.repeat(np.arange(len(sources)), [len(s.mentions.vocabulary) for s in sources])
         none = sparse.csr_matrix((0, len(data.graph.roads)), dtype=np.float32)
-        source_of = np.repeat(np.arange(len(sources)), [block.shape[0] for block in blocks])
-        windows = Windows.along(data.graph.roads, _NARROW_M, WIDE_M, progress)
-        return cls(data, sources, terms, source_of, sparse.vstack([none, *blocks], "csr"), windows)
+        blocks = (s.mentions.counts(s.road_shares).T.tocsr() for s in progress.each(sources))
+        return cls(data, sources, terms, source_of, sparse.vstack([none, *blocks], "csr"), progress=progress)
+
+    @cached_property
+    def windows(self) -> Windows:
+        """The roads around each road. They take as much memory as the counts, and a copy is without them."""
+        return Windows.along(self.data.graph.roads, _NARROW_M, WIDE_M, self.progress)
 
     def find(self, terms: Sequence[Term]) -> list[int]:
         """Return the numbers of those of these terms that the data has, in any spelling."""

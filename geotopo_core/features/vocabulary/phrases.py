@@ -79,7 +79,7 @@ def legend_label(category: str) -> str:
     elif group in (*SHOP_GROUPS, "vacant") and not re.search("(shop|store|market|er)s?$", name):
         name += " shop"
     name = re.sub(r"(?<!department )(?<!variety )(?<!drug)store$", "shop", name)
-    name = name.replace("watches shop", "watch shop")
+    name = name.replace("watches shop", "watch shop").replace("hifi", "hi-fi")
     noun, of, rest = name.partition(" of ")
     if not noun.endswith(("s", "ing", "food", "graffiti")):
         noun = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "sh", "x")) else "s")

@@ -16,7 +16,7 @@ from ...defaults.themes import ADVERT_WORDS, WEAK_ADVERT_WORDS
 from ...geodesy.ground import to_ecef
 from ...io.layer import fields_named
 from ...photos.folders import PATH
-from ...utils.arrays import row_sums, with_values
+from ...utils.arrays import product, row_sums, with_values
 from ..vocabulary.cuisines import cuisines_of_names
 from ..vocabulary.schemes import interpret_all
 from .damping import spot_codes
@@ -63,9 +63,18 @@ class Mentions:
     files: Sequence[str] = ()
     is_chain: np.ndarray | None = None  # of venues: 1 or 0, and -1 for one without a name
 
-    def counts(self) -> sparse.csr_matrix:
-        """Return locations x words. It is not kept, since it is larger than its two factors."""
-        return self.located.counts if self.item_weights is None else self.located.counts @ self.item_weights
+    def counts(self, shares: sparse.csr_matrix | None = None) -> sparse.csr_matrix:
+        """Return locations x words, or places x words for the `shares` (places x locations) of some places.
+
+        It is not kept, since it is larger than its two factors.
+        """
+        placed = self.located.counts if shares is None else shares @ self.located.counts
+        return placed if self.item_weights is None else placed @ self.item_weights
+
+    def totals(self) -> np.ndarray:
+        """Return each word's mentions in the whole city."""
+        everywhere = sparse.csr_matrix(np.ones((1, len(self.located.street)), np.float32))
+        return self.counts(everywhere).toarray().ravel()
 
     def count_authors(self, locations: np.ndarray, words: np.ndarray) -> int:
         """Count the authors or venues that have any of these words at these locations (two masks).
@@ -119,13 +128,14 @@ def count_mentions(kind: str, items: ItemWords, shares: Located) -> list[Mention
 
     def count(kind: str, words: sparse.csr_matrix, vocabulary: list[str], *voices: np.ndarray) -> Mentions:
         words = sparse.diags(wanted, dtype=np.float32, format="csr") @ words.astype(np.float32)
-        repeats = [_repeats(words, spots) / _MAX_PER_SPOT, *(_repeats(words, codes) for codes in voices)]
-        weights = with_values(words, (1 / np.max(repeats, axis=0)).astype(np.float32))
-        totals = np.bincount(words.indices, weights.data, len(vocabulary))
-        kept = totals > (_MIN_AUTHORS - 0.01 if kind in ("text", "names") else 0)
-        words = words[:, kept]
-        weights = with_values(words, weights[:, kept].data)
-        return Mentions(kind, list(compress(vocabulary, kept)), shares, weights, words, authors)
+        repeats = _repeats(words, spots) / _MAX_PER_SPOT
+        for codes in voices:
+            np.maximum(repeats, _repeats(words, codes), out=repeats)
+        weights = with_values(words, 1 / repeats)
+        kept = weights.T @ np.ones(len(wanted)) > (_MIN_AUTHORS - 0.01 if kind in ("text", "names") else 0)
+        weights = weights[:, kept]
+        sizes = with_values(weights, words[:, kept].data) if kind == "photos" else weights
+        return Mentions(kind, list(compress(vocabulary, kept)), shares, weights, sizes, authors)
 
     if items.phrases:
         # Where the author is not known, the texts that open with the same words count as one author's.
@@ -178,12 +188,13 @@ def _coded(codes: np.ndarray) -> np.ndarray:
 
 def _repeats(words: sparse.csr_matrix, codes: np.ndarray) -> np.ndarray:
     """For each stored entry of items x words, count the items with the same code that have the word."""
-    sizes, repeats = np.diff(words.indptr), np.ones(words.nnz)
-    shared = np.repeat(np.bincount(codes)[codes] > 1, sizes)
-    pairs = np.repeat(codes.astype(np.int64), sizes)[shared] * words.shape[1] + words.indices[shared]
-    _, pair, totals = np.unique(pairs, return_inverse=True, return_counts=True)
-    repeats[shared] = totals[pair]
-    return repeats
+    if not words.nnz:
+        return np.ones(0, np.float32)
+    members = count_matrix(codes, np.ones(len(codes), int), codes.max() + 1).T.astype(np.float32)
+    by_code = product(members.tocsr(), with_values(words, np.ones(words.nnz, np.float32)))
+    return np.asarray(
+        by_code[np.repeat(codes.astype(np.int32), np.diff(words.indptr)), words.indices]
+    ).ravel()
 
 
 def _find_adverts(
