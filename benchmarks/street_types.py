@@ -12,7 +12,6 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-import shapely
 from sklearn.cluster import KMeans
 
 import geotopo_core as gt
@@ -125,11 +124,11 @@ def corrections(trials: Trials) -> None:
         after = trials.corrected(name, wrong)
         places = city.town.places
         venues = gt.Categories(places.take(rng.random(len(places)) < 0.9), name="venues")
+        numbered = replace(before.streets, columns={**before.streets.columns, "row": np.arange(len(answers))})
         redrawn = gt.apply_street_types(
-            after.model, in_pieces(before.streets, 40), [venues, *city.layers[1:]], progress=SILENT
+            after.model, in_pieces(numbered, 40), [venues, *city.layers[1:]], progress=SILENT
         )
-        middles = shapely.line_interpolate_point(before.streets.shapes()[wrong], 0.5, normalized=True)
-        near = gt.assign(middles, redrawn.streets.shapes(), redrawn.streets.crs, 20, nearest=True)
+        origin = redrawn.streets.numbers("row")
 
         # Only labelled streets can be answered, so the suggestions are made among those.
         labelled = np.flatnonzero(answers != "")
@@ -140,7 +139,7 @@ def corrections(trials: Trials) -> None:
             {
                 "30 corrections: held": np.mean(after.street_uses[wrong] == answers[wrong]),
                 "held on redrawn streets with fewer venues": np.mean(
-                    redrawn.street_uses[near.street] == answers[wrong][near.item]
+                    [np.all(redrawn.street_uses[origin == row] == answers[row]) for row in wrong]
                 ),
                 "other streets that change type": np.delete(after.types != before.types, wrong).mean(),
                 "gain in their naming": trials.naming(name, after.street_uses, wrong)

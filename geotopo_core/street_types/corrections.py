@@ -3,6 +3,7 @@
 The example streets of guides are corrections too.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from scipy import sparse
 from ..defaults.streets import TO_CHECK, TYPE_CORRECTED, USE_CORRECTED
 from ..defaults.uses import USE_TABLE, USES
 from ..errors import GeoTopoError
-from ..geodesy.ground import WGS84, to_lonlat
+from ..geodesy.ground import WGS84, lonlat_of, to_ecef, to_lonlat
 from ..io.layer import Layer, LayerLike, fields_named
 from ..io.layers import read_layer
 from ..io.tables import located
@@ -29,6 +30,8 @@ from .type_fields import dominant_types, read_types, written_values
 
 # A line corrects the streets that run the same way this close to it, and a point the nearest this close.
 _LINE_DISTANCE_M, _POINT_DISTANCE_M = 20.0, 40.0
+# A point this close to a line lies on it: about half a metre.
+_ON_LINE_DEGREES = 5e-6
 
 
 def read_corrections(source: LayerLike | None, streets: Layer, progress: Progress) -> list[Correction]:
@@ -68,9 +71,12 @@ def _as_wkt(layer: Layer, rows: np.ndarray) -> list[str]:
         raise GeoTopoError(
             f"Row {bad[0] + 1} of layer '{layer.name}' is no line or point, so it marks no street."
         )
-    return list(
-        shapely.to_wkt(shapely.transform(shapes, lambda xy: to_lonlat(xy, layer.crs)), rounding_precision=7)
-    )
+    xy, owner = shapely.get_coordinates(shapes, return_index=True)
+    if len(bad := rows[owner[np.isnan(lonlat := to_lonlat(xy, layer.crs)).any(axis=1)]]):
+        raise GeoTopoError(
+            f"Row {bad[0] + 1} of layer '{layer.name}' is not on the earth. Check its coordinate system."
+        )
+    return list(shapely.to_wkt(shapely.transform(shapes, lambda _: lonlat), rounding_precision=7))
 
 
 def _answers(layer: Layer, *, earlier: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -161,7 +167,10 @@ def _match(
             pairs.data * lines.lengths[pairs.row] >= pieces.lengths[pairs.col] / 2 - _LINE_DISTANCE_M / 4
         )
         kept = covered | (pairs.col == best[pairs.row]) & (np.ravel(shares.sum(axis=1))[pairs.row] >= 0.5)
-        found.append(np.array([np.flatnonzero(is_line)[pairs.row[kept]], pairs.col[kept]]))
+        retracing = _retracing(shapes[is_line], pieces)
+        kept &= ~np.isin(pairs.row, retracing[0])
+        line, piece = np.hstack([retracing, [pairs.row[kept], pairs.col[kept]]])
+        found.append(np.array([np.flatnonzero(is_line)[line], piece]))
     if not is_line.all():
         points, owner = shapely.get_coordinates(shapes[~is_line], return_index=True)
         streets = pieces.streets
@@ -176,6 +185,34 @@ def _match(
     order = np.argsort(correction, kind="stable")
     twins = at_place[place[np.searchsorted(same, piece[order])]].tocoo()
     return correction[order][twins.row], twins.col
+
+
+def _retracing(lines: np.ndarray, pieces: StreetGraph) -> np.ndarray:
+    """Pair each line with the pieces that have both ends on it, if they cover it; shape (2, n_pairs).
+
+    This finds a street whose bends were simplified, and that no longer runs the same way as its line.
+    """
+    rows = np.flatnonzero(pieces.has_line)
+    starts, ends = (
+        shapely.points(lonlat_of(pieces.along(rows, part * pieces.lengths[rows]))) for part in (0, 1)
+    )
+    boxes = shapely.box(*(shapely.bounds(lines) + _ON_LINE_DEGREES * np.array([-1, -1, 1, 1])).T)
+    pairs = shapely.STRtree(starts).query(boxes)
+    for points in starts, ends:
+        pairs = pairs[:, shapely.distance(lines[pairs[0]], points[pairs[1]]) < _ON_LINE_DEGREES]
+    own, piece = lines[pairs[0]], rows[pairs[1]]
+    spans = np.sort([shapely.line_locate_point(own, points[pairs[1]]) for points in (starts, ends)], axis=0)
+    midway = to_ecef(shapely.get_coordinates(shapely.line_interpolate_point(own, spans.mean(axis=0))), WGS84)
+    gap_m = np.linalg.norm(midway - pieces.along(piece, pieces.lengths[piece] / 2), axis=1)
+    # A crescent and its main road share their ends, so each span of a line goes to the nearest piece only.
+    taken, kept = defaultdict[int, list[np.ndarray]](list), np.zeros(len(piece), bool)
+    for index in np.argsort(gap_m, kind="stable")[: np.sum(gap_m < _LINE_DISTANCE_M)]:
+        (low, high), others = spans[:, index], taken[pairs[0, index]]
+        if high - low > 2 * sum(max(min(high, end) - max(low, start), 0) for start, end in others):
+            kept[index] = True
+            others.append(spans[:, index])
+    covered = np.bincount(pairs[0], kept * (spans[1] - spans[0]), len(lines)) > 0.95 * shapely.length(lines)
+    return np.array([pairs[0], piece])[:, kept & covered[pairs[0]]]
 
 
 def corrected_roads(

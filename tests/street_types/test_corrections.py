@@ -155,6 +155,7 @@ def test_a_layer_of_an_earlier_release_can_be_edited_too(plain):
             marking(HOMES, gt_use=["green", "shoping", "green"]),
             "Row 2 of layer 'fixes' has the gt_use 'shoping'",
         ),
+        (replace(marking(HOMES, gt_use="green"), crs="EPSG:4326"), "Row 1 .* is not on the earth"),
         (marking(HOMES, use="green"), "needs a field gt_use"),
         (replace(town.land(), columns={"gt_use": np.full(4, "green", object)}), "no line or point"),
     ],
@@ -177,3 +178,14 @@ def test_thirty_corrections_that_contradict_the_model_change_few_other_streets(p
         plain.model, town.STREETS, layers, corrections=marking(rows, gt_use="residential")
     )
     assert 0 < np.delete(after.street_uses != plain.street_uses, rows).sum() <= 0.03 * len(town.STREETS)
+
+
+def test_a_correction_follows_a_bend_that_was_straightened(layers):
+    start = shapely.get_coordinates(town.STREETS.shapes()[HOMES[0]])[0]
+    corner = start + np.array([25, 25])
+    bend = shapely.linestrings([start, start + np.array([0, 25]), corner])
+    fix = gt.Layer("fixes", np.array([bend]), town.STREETS.crs, {"gt_use": np.array(["green"], object)})
+    columns = {name: np.append(values, values[HOMES[0]]) for name, values in town.STREETS.columns.items()}
+    shapes = np.append(town.STREETS.shapes(), shapely.linestrings([start, corner]))
+    result = gt.discover(replace(town.STREETS, geometry=shapes, columns=columns), layers, corrections=fix)
+    assert list(result.fit.corrected) == [len(town.STREETS)] and result.street_uses[-1] == "green"
