@@ -27,7 +27,7 @@ from benchmarks.inputs.photo_collections import read_table
 from geotopo_core.defaults import ghbdbn as defaults
 from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.locator.collection import Collection
-from geotopo_core.locator.ghbdbn.rbm import RBM, ContrastiveDivergence
+from geotopo_core.locator.ghbdbn.rbm import RBM
 from geotopo_core.photos.descriptors import SIZE
 from geotopo_core.progress import QUIET, Progress
 from geotopo_core.utils.parallel import thread_count
@@ -58,8 +58,7 @@ def rbm() -> None:
         weights = rng.standard_normal((VISIBLE, HIDDEN), np.float32) / 100
         ones, hidden_bias = np.ones(VISIBLE, np.float32), np.zeros(HIDDEN, np.float32)
         layer = RBM(weights, data.mean(axis=0), ones, 0 * ones, hidden_bias, 0.1, gaussian)
-        divergence = ContrastiveDivergence(layer, defaults.BATCH, rng, np)
-        return lambda: [divergence.step(batch, 1e-3) for batch in np.split(data, BATCHES)]
+        return lambda: [layer.learn(batch, 1e-3, rng) for batch in np.split(data, BATCHES)]
 
     jobs = {
         "product": lambda: square @ square,

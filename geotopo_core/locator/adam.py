@@ -6,16 +6,16 @@ import numpy as np
 
 
 class Adam:
-    """Gradient ascent in place. `xp` is the array library, and `floor` is Adam's epsilon."""
+    """Gradient ascent in place. `floor` is Adam's epsilon."""
 
-    def __init__(self, xp: Any = np, floor: float = 1e-3) -> None:
-        self._xp, self._floor = xp, floor
+    def __init__(self, floor: float = 1e-3) -> None:
+        self._floor = floor
         self._history: dict[int, tuple[Any, Any, int]] = {}
 
     def step(self, values: Any, gradient: Any, rate: float) -> None:
         """Update `values`. The array `gradient` is overwritten."""
-        xp, key = self._xp, id(values)
-        mean, square, steps = self._history.get(key) or (xp.zeros_like(values), xp.zeros_like(values), 1)
+        key = id(values)
+        mean, square, steps = self._history.get(key) or (np.zeros_like(values), np.zeros_like(values), 1)
         self._history[key] = mean, square, steps + 1
         # Keeps the history of unused weights from decaying into slow denormal numbers.
         gradient += 1e-12
@@ -24,8 +24,8 @@ class Adam:
         gradient *= gradient
         square *= 0.99
         square += gradient
-        xp.sqrt(square, out=gradient)
+        np.sqrt(square, out=gradient)
         gradient += self._floor
-        xp.divide(mean, gradient, out=gradient)
+        np.divide(mean, gradient, out=gradient)
         gradient *= rate * (1 - 0.99**steps) ** 0.5 / (1 - 0.9**steps)
         values += gradient

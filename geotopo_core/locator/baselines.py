@@ -1,7 +1,7 @@
 """The four baselines of the photo paper. Their defaults are chosen for a low mean error."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +12,7 @@ from ..geodesy import sphere
 from ..progress import Progress
 from ..utils.arrays import unit_rows
 from .collection import Collection
-from .method import Estimate, Method, Stored, pack, unpack
+from .method import Estimate, Method
 from .neighbours import best_in_groups, largest, middle_and_extent, most_similar, weighted_place
 from .projection import Projection
 
@@ -22,18 +22,6 @@ _BLOCK = 512
 @dataclass(eq=False)
 class Baseline(Method):
     """What the baselines share. A photo without evidence is put at the collection's geometric median."""
-
-    fitted_attributes: ClassVar[tuple[str, ...]]
-
-    def to_stored(self) -> Stored:
-        return pack({name: getattr(self, name) for name in self._stored_names()})
-
-    def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        values = unpack(meta, arrays)
-        vars(self).update({name: values[name] for name in self._stored_names()})
-
-    def _stored_names(self) -> tuple[str, ...]:
-        return ("lonlat_", "middle_", "extent_", *self.fitted_attributes)
 
     def _fit_locations(self, photos: Collection) -> None:
         self.lonlat_ = photos.lonlat
@@ -65,7 +53,6 @@ class LMSS(Baseline):
     smoothing: float = 100.0
 
     uses: ClassVar = ("tags",)
-    fitted_attributes: ClassVar = ("vocabulary_", "tags_", "cells_", "surprise_", "log_prior_", "log_unseen_")
 
     def fit(self, photos: Collection, progress: Progress) -> None:
         self._fit_locations(photos)
@@ -112,7 +99,6 @@ class IM2GPS(Baseline):
     bandwidth: float = 0.2
 
     uses: ClassVar = ("visual",)
-    fitted_attributes: ClassVar = ("mean_", "axes_", "embeddings_")
 
     def fit(self, photos: Collection, progress: Progress) -> None:
         self._fit_locations(photos)
@@ -166,15 +152,6 @@ class Mapping(Baseline):
     visual_weight: float = 0.5
 
     max_runs: ClassVar[int] = 3
-    fitted_attributes: ClassVar = (
-        "vocabulary_",
-        "mean_",
-        "axes_",
-        "features_",
-        "places_",
-        "weights_",
-        "bias_",
-    )
 
     def fit(self, photos: Collection, progress: Progress) -> None:
         self._fit_locations(photos)

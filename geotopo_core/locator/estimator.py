@@ -21,7 +21,7 @@ from .answers import Answerer
 from .collection import Collection, Tags
 from .gazetteer.table import Gazetteer
 from .guess import Guess
-from .method import Method
+from .method import Method, pack, unpack
 from .provenance import Provenance
 from .radius import RadiusModel, fit_radius_model
 from .recognition.patches import N_BITS
@@ -264,7 +264,7 @@ class PhotoLocator:
         place that person's other photos by their time, and tells anybody who has it where the person was.
         """
         model = self._fitted()
-        learned, arrays = model.to_stored()
+        learned, arrays = pack(model.state())
         if not keep_timeline:
             arrays = {name: values for name, values in arrays.items() if name not in _TIMELINE}
         # Paths and settings of this machine are not saved.
@@ -289,7 +289,7 @@ class PhotoLocator:
     def from_stored(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> "PhotoLocator":
         locator = cls.with_options(meta["method"], meta["random_state"], meta["options"])
         locator.model_ = _new_method(locator.method, meta["random_state"], locator.options)
-        locator.model_.restore(meta["learned"], section("learned.", arrays))
+        locator.model_.restore(unpack(meta["learned"], section("learned.", arrays)))
         locator.radii_ = RadiusModel.from_arrays(section("radii.", arrays))
         locator.rows_, locator.n_dimensions_ = arrays["rows"], meta["n_dimensions"]
         locator.provenance_ = Provenance(

@@ -11,11 +11,9 @@ from scipy import sparse
 
 from ..errors import GeoTopoError
 from ..geodesy import sphere
-from ..progress import Progress
+from ..progress import QUIET, Progress
 from .collection import Collection
 from .gazetteer.table import Gazetteer
-
-Stored = tuple[dict[str, Any], dict[str, np.ndarray]]
 
 # Cross-validation stops once this many authors are held out, and predicts this many photos in a fold.
 _ENOUGH_AUTHORS, _MAX_HELD_OUT_PHOTOS = 500, 5_000
@@ -126,13 +124,17 @@ class Method(ABC):
         """Add named places to the built-in ones."""
         raise GeoTopoError("Only the method 'geotopo' uses place names. Choose it, or give no names.")
 
-    @abstractmethod
-    def to_stored(self) -> Stored:
-        """Return the fitted state, as JSON values and numeric arrays."""
+    def state(self) -> dict[str, Any]:
+        """Return what was fitted, as arrays, sparse matrices and JSON values."""
+        return {name: value for name, value in vars(self).items() if name.endswith("_")}
 
-    @abstractmethod
-    def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        """Set the fitted state from the result of `to_stored`."""
+    def restore(self, state: dict[str, Any]) -> None:
+        """Reverse `state`. A missing or misshapen entry raises KeyError or ValueError."""
+        vars(self).update({name: value for name, value in state.items() if name.endswith("_")})
+        try:
+            self.predict(Collection.of(tags=[[]]), QUIET)
+        except AttributeError as error:
+            raise KeyError(error.name) from None
 
     def refit(self, photos: Collection, progress: Progress) -> None:
         """Learn from all the photos, after a `fit` on most of them. A slow method keeps what it can."""
@@ -161,7 +163,7 @@ class Method(ABC):
         return _ENOUGH_AUTHORS
 
 
-def pack(values: dict[str, Any]) -> Stored:
+def pack(values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Split arrays, sparse matrices and JSON values into the two parts of a model file."""
     meta, arrays = {}, {}
     for name, value in values.items():
@@ -177,8 +179,7 @@ def pack(values: dict[str, Any]) -> Stored:
 
 def unpack(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     """Reverse `pack`."""
-    values = {**meta, **arrays}
-    values |= {new: values[old] for old, new in _FORMAT_1_NAMES.items() if old in values}
+    values = {_FORMAT_1_NAMES.get(name, name): value for name, value in (meta | arrays).items()}
     for name, value in meta.items():
         if isinstance(value, dict):
             values[name] = sparse.csr_matrix(

@@ -70,18 +70,22 @@ def largest(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 @njit(cache=True, nogil=True)
 def _keep_largest(scores: np.ndarray, offset: int, columns: np.ndarray, best: np.ndarray) -> None:
     """Merge a block of scores, whose first column is `offset`, into each row's sorted `best`."""
-    last = columns.shape[1] - 1
     for row in range(len(scores)):
-        threshold = best[row, last]
+        threshold = best[row, -1]
         for column in range(scores.shape[1]):
-            score = scores[row, column]
-            if score > threshold:
-                at = last
-                while at > 0 and best[row, at - 1] < score:
-                    best[row, at], columns[row, at] = best[row, at - 1], columns[row, at - 1]
-                    at -= 1
-                best[row, at], columns[row, at] = score, offset + column
-                threshold = best[row, last]
+            if scores[row, column] > threshold:
+                insert_sorted(columns[row], best[row], offset + column, scores[row, column])
+                threshold = best[row, -1]
+
+
+@njit(cache=True, nogil=True)
+def insert_sorted(items: np.ndarray, best: np.ndarray, item: int, score: float) -> None:
+    """Insert an item into a list that is sorted by the scores `best`. The last one drops out."""
+    at = len(best) - 1
+    while at > 0 and best[at - 1] < score:
+        best[at], items[at] = best[at - 1], items[at - 1]
+        at -= 1
+    best[at], items[at] = score, item
 
 
 def middle_and_extent(lonlat: np.ndarray) -> tuple[np.ndarray, float]:

@@ -15,7 +15,7 @@ def regions_at(place, spread):
     rng = np.random.default_rng(0)
     centres = sphere.to_vectors(np.array(place, float)) + rng.normal(0, spread / 2, (2, 3))
     points = direction(np.repeat(centres, 500, axis=0) + rng.normal(0, spread, (1000, 3)))
-    tree, _ = fit_regions(np.array([-1, 0, 1, 1]), np.repeat([2, 3], 500), 2, points, Priors())
+    tree, _ = fit_regions(np.array([-1, 0, 1, 1]), np.repeat([2, 3], 500), points, Priors())
     tree.tags = [["all"], ["reef", "dive"], ["reef"], []]
     return tree, sphere.to_lonlat(points)
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from types import ModuleType
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...defaults import ghbdbn as defaults
 from ...errors import GeoTopoError
 from ...progress import Progress
-from .rbm import RBM, Array, ContrastiveDivergence
+from .rbm import RBM, Array
 
-# For each modality, its values and a column that is 1 where a photo has it and 0 where it does not.
-Inputs = dict[str, tuple[Array, Array]]
+# Each modality's values, such as "tags", and its flag "has_tags": a column that is 0 where a photo has none.
+Inputs = dict[str, Array]
 
 # The photos from which a layer is initialised.
 _SAMPLE = 4096
@@ -21,11 +21,10 @@ _SAMPLE = 4096
 _MAX_DEVIATIONS = 50
 
 
-@dataclass(frozen=True)
-class Device:
-    """The array library that trains the network: numpy, or CuPy on a GPU."""
+class Device(NamedTuple):
+    """Copies arrays to where the network is trained, and back: numpy, or CuPy on a GPU."""
 
-    xp: ModuleType = np
+    put: Callable[[np.ndarray], Array] = np.asarray
     to_host: Callable[[Array], np.ndarray] = np.asarray
 
     @classmethod
@@ -42,15 +41,7 @@ class Device:
             raise GeoTopoError(
                 f"Training on a GPU needs CuPy and a CUDA device ({error}). Install CuPy, or choose the CPU."
             ) from None
-        return cls(cupy, cupy.asnumpy)
-
-    def put(self, inputs: Inputs) -> Inputs:
-        return {
-            name: (self.xp.asarray(values), self.xp.asarray(has)) for name, (values, has) in inputs.items()
-        }
-
-    def generator(self, rng: np.random.Generator) -> Any:
-        return self.xp.random.default_rng(int(rng.integers(2**63)))
+        return cls(cupy.asarray, cupy.asnumpy)
 
 
 @dataclass(eq=False)
@@ -67,20 +58,10 @@ class BeliefNetwork:
         stacks = {name: [layer.moved(convert) for layer in stack] for name, stack in self.stacks.items()}
         return BeliefNetwork(stacks, self.joint.moved(convert), self.top.moved(convert))
 
-    def run(
-        self, inputs: Inputs, xp: Any = np, layer_inputs: dict[RBM, Array] | None = None
-    ) -> tuple[Array, Array]:
-        """Return the joint code (eq. 1) and the top layer's word probabilities (eq. 2).
-
-        `layer_inputs` receives each layer's centred input.
-        """
-        joined, known = _concatenate_stacks(self.stacks, inputs, xp, layer_inputs)
-        # A missing modality is imputed by its mean, which is zero once centred.
-        centred = self.joint.centre(joined, xp) * known
-        if layer_inputs is not None:
-            layer_inputs[self.joint] = centred
-        code = self.joint.up(centred, xp)
-        return code, _forward([self.top], code, xp, layer_inputs)
+    def run(self, inputs: Inputs, layer_inputs: dict[RBM, Array]) -> tuple[Array, Array]:
+        """Return the joint code (eq. 1) and word probabilities (eq. 2). Record each layer's centred input."""
+        code = _forward([self.joint], *_concatenate_stacks(self.stacks, inputs, layer_inputs), layer_inputs)
+        return code, _forward([self.top], code, None, layer_inputs)
 
 
 def pretrain(
@@ -95,35 +76,28 @@ def pretrain(
 
     Each batch passes through the finished layers anew, so memory does not grow with the collection.
     """
-    xp, stacks = device.xp, {name: list[RBM]() for name in rows_with}
-    widths = {name: getattr(sizes, name) for name in stacks}
-    count = sum(map(len, widths.values())) + 2
-    steps = (progress.step(index, count) for index in range(count))
+    stacks, above = {name: list[RBM]() for name in rows_with}, list[RBM]()
 
-    for name, stack in stacks.items():
+    def stack_output(name: str, rows: np.ndarray) -> tuple[Array, None]:
+        return _forward(stacks[name], device.put(read(rows)[name]), None, {}), None
 
-        def read_input(rows: np.ndarray, name: str = name) -> tuple[Array, None]:
-            return _forward(stacks[name], xp.asarray(read(rows)[name][0]), xp), None
+    def joined_output(rows: np.ndarray) -> tuple[Array, Array | None]:
+        inputs = {name: device.put(values) for name, values in read(rows).items()}
+        values, known = _concatenate_stacks(stacks, inputs, {})
+        return (_forward(above, values, known, {}), None) if above else (values, known)
 
-        for width in widths[name]:
-            stack.append(
-                _train_layer(
-                    read_input, rows_with[name], width, "binary" if stack else name, device, rng, next(steps)
-                )
-            )
-
-    def joined(rows: np.ndarray) -> tuple[Array, Array]:
-        return _concatenate_stacks(stacks, device.put(read(rows)), xp)
-
-    def code(rows: np.ndarray) -> tuple[Array, None]:
-        values, known = joined(rows)
-        return joint.up(joint.centre(values, xp) * known, xp), None
-
+    plan: list[tuple] = [
+        (stack, partial(stack_output, name), rows_with[name], width, "binary" if depth else name)
+        for name, stack in stacks.items()
+        for depth, width in enumerate(getattr(sizes, name))
+    ]
     rows = np.unique(np.concatenate(list(rows_with.values())))
-    joint = _train_layer(joined, rows, sizes.joint, "binary", device, rng, next(steps))
-    return BeliefNetwork(
-        stacks, joint, _train_layer(code, rows, sizes.words, "softmax", device, rng, next(steps))
-    )
+    plan += [
+        (above, joined_output, rows, *layer) for layer in ((sizes.joint, "binary"), (sizes.words, "softmax"))
+    ]
+    for (stack, read_input, rows, width, kind), step in progress.steps(plan):
+        stack.append(_train_layer(read_input, rows, width, kind, device, rng, step))
+    return BeliefNetwork(stacks, *above)
 
 
 def batches(rows: np.ndarray, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -136,21 +110,21 @@ def batches(rows: np.ndarray, count: int, rng: np.random.Generator) -> Iterator[
         remaining = remaining[defaults.BATCH :]
 
 
-def _forward(stack: list[RBM], values: Array, xp: Any, layer_inputs: dict[RBM, Array] | None = None) -> Array:
+def _forward(stack: list[RBM], values: Array, known: Array | None, layer_inputs: dict[RBM, Array]) -> Array:
     for layer in stack:
-        centred = layer.centre(values, xp)
-        if layer_inputs is not None:
-            layer_inputs[layer] = centred
-        values = layer.up(centred, xp)
+        # A missing modality is imputed by its mean, which is zero once centred.
+        layer_inputs[layer] = layer.centre(values) if known is None else layer.centre(values) * known
+        values = layer.up(layer_inputs[layer])
     return values
 
 
 def _concatenate_stacks(
-    stacks: dict[str, list[RBM]], inputs: Inputs, xp: Any, layer_inputs: dict[RBM, Array] | None = None
+    stacks: dict[str, list[RBM]], inputs: Inputs, layer_inputs: dict[RBM, Array]
 ) -> tuple[Array, Array]:
-    tops = [_forward(stack, inputs[name][0], xp, layer_inputs) for name, stack in stacks.items()]
-    known = [xp.broadcast_to(inputs[name][1], top.shape) for name, top in zip(stacks, tops, strict=True)]
-    return xp.concatenate(tops, axis=1), xp.concatenate(known, axis=1)
+    """Return the stacks' outputs side by side, and which of them are known."""
+    tops = {name: _forward(stack, inputs[name], None, layer_inputs) for name, stack in stacks.items()}
+    known = [np.broadcast_to(inputs[f"has_{name}"], top.shape) for name, top in tops.items()]
+    return np.concatenate(list(tops.values()), axis=1), np.concatenate(known, axis=1)
 
 
 def _train_layer(
@@ -162,7 +136,7 @@ def _train_layer(
     rng: np.random.Generator,
     progress: Progress,
 ) -> RBM:
-    xp, draws = device.xp, device.generator(rng)
+    draws = np.random.default_rng(int(rng.integers(2**63)))
     values, known = read_input(rng.choice(rows, _SAMPLE))
     sample = np.ma.array(device.to_host(values), mask=known is not None and device.to_host(known) == 0)
     spread = None
@@ -176,21 +150,19 @@ def _train_layer(
             progress.check()
     elif kind == "tags":
         spread = np.sqrt(sample.data.var(axis=0, dtype=float).mean())
-    layer, rate = _initial_layer(sample, spread, width, kind)
-    layer = layer.moved(xp.asarray)
-    divergence = ContrastiveDivergence(layer, min(len(rows), defaults.BATCH), draws, xp)
+    layer = _initial_layer(sample, spread, width, kind).moved(device.put)
+    # The more hidden activity feeds a reconstruction, the smaller a stable step is.
+    rate = defaults.RATES[kind] * (1 / layer.n_draws**2 if layer.n_draws else min(1, 320 / width))
     count = max(defaults.MIN_STEPS, round(defaults.EPOCHS * len(rows) / defaults.BATCH))
     for step, batch in enumerate(batches(rows, count, rng)):
         values, known = read_input(batch)
-        divergence.step(values, rate * min(1, 2 * (1 - step / count)), known)
+        layer.learn(values, rate * min(1, 2 * (1 - step / count)), draws, known)
         progress(step / count)
     return layer
 
 
-def _initial_layer(
-    sample: np.ma.MaskedArray, spread: np.ndarray | None, width: int, kind: str
-) -> tuple[RBM, float]:
-    """Return a layer whose hidden units are initialised from single photos, and its learning rate.
+def _initial_layer(sample: np.ma.MaskedArray, spread: np.ndarray | None, width: int, kind: str) -> RBM:
+    """Return a layer whose hidden units are initialised from single photos.
 
     `spread` is the standard deviation of Gaussian inputs, and None for binary ones.
     """
@@ -218,6 +190,4 @@ def _initial_layer(
         gaussian=gaussian,
         n_draws=n_draws,
     )
-    # The more hidden activity feeds a reconstruction, the smaller a stable step is.
-    rate = defaults.RATES[kind] * (1 / n_draws**2 if n_draws else min(1, 320 / width))
-    return layer.moved(lambda values: np.ascontiguousarray(values, np.float32)), rate
+    return layer.moved(lambda values: np.ascontiguousarray(values, np.float32))

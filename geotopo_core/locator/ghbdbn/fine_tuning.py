@@ -19,7 +19,7 @@ def resample_top(
     rng: np.random.Generator,
 ) -> None:
     """Resample `words` in place. `probabilities` are those of eq. 2. All arrays are numpy's."""
-    counts = count_words(words, phi.shape[1], np)
+    counts = count_words(words, phi.shape[1])
     log_odds = (counts - np.float32(top.hidden_mean)) @ top.weights.T + top.visible_bias
     odds = np.exp(np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
     word_bias = top.hidden_bias - top.visible_mean @ top.weights
@@ -35,20 +35,20 @@ class FineTuner:
     """
 
     def __init__(self, belief_network: BeliefNetwork, device: Device) -> None:
-        self.belief_network, self.device, self._adam = belief_network, device, Adam(device.xp)
+        self.belief_network, self.device, self._adam = belief_network, device, Adam()
         self._layer_inputs: dict[RBM, Array] = {}
 
     def forward(self, inputs: Inputs) -> np.ndarray:
         """Return a batch's word probabilities, and keep its activations for the next `learn`."""
-        self._inputs = self.device.put(inputs)
-        self._code, self._free = self.belief_network.run(self._inputs, self.device.xp, self._layer_inputs)
+        self._inputs = {name: self.device.put(values) for name, values in inputs.items()}
+        self._code, self._free = self.belief_network.run(self._inputs, self._layer_inputs)
         return self.device.to_host(self._free)
 
     def learn(self, words: np.ndarray, rate: float) -> None:
-        xp, top, joint = self.device.xp, self.belief_network.top, self.belief_network.joint
-        counts = count_words(xp.asarray(words), self._free.shape[1], xp)
+        top, joint = self.belief_network.top, self.belief_network.joint
+        counts = count_words(self.device.put(words), self._free.shape[1])
         error = counts - top.n_draws * self._free
-        residual = self._layer_inputs[top] - top.down(counts, xp)
+        residual = self._layer_inputs[top] - top.down(counts)
         below = (error @ top.weights.T) * self._code * (1 - self._code)
         self._adam.step(
             top.weights, self._layer_inputs[top].T @ error + residual.T @ (counts - top.hidden_mean), rate
@@ -59,7 +59,7 @@ class FineTuner:
         below, start = self._backpropagate(joint, below, rate), 0
         for name, stack in self.belief_network.stacks.items():
             stop = start + len(stack[-1].hidden_bias)
-            error = below[:, start:stop] * self._inputs[name][1]
+            error = below[:, start:stop] * self._inputs[f"has_{name}"]
             for layer in reversed(stack):
                 error = self._backpropagate(layer, error, rate)
             start = stop

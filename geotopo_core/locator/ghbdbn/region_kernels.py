@@ -6,6 +6,8 @@ from numba import njit
 # A choice this many nats less probable than another one is never drawn.
 _NEGLIGIBLE = 15.0
 _BLOCK = 16
+# The photos' words, those words' topics, and the photos' leaves.
+Photos = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
@@ -32,9 +34,7 @@ def _draw(weights: np.ndarray, uniform: float) -> int:
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def sample_topics(
-    words: np.ndarray,
-    topics: np.ndarray,
-    leaves: np.ndarray,
+    photos: Photos,
     inherited: np.ndarray,
     word_topics: np.ndarray,
     topic_totals: np.ndarray,
@@ -46,7 +46,7 @@ def sample_topics(
 
     `inherited` is epsilon times each node's shares. The first word of a photo without content is -1.
     """
-    n_words, n_topics = word_topics.shape
+    (words, topics, leaves), (n_words, n_topics) = photos, word_topics.shape
     smoothing, mass = np.float32(eta), np.float32(eta * n_words)
     own, weights = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
     inverse = np.empty(n_topics, np.float32)
@@ -92,15 +92,9 @@ def seat(customers: np.ndarray, inherited: np.ndarray, rng: np.random.Generator)
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def sample_paths(
     points: np.ndarray,
-    words: np.ndarray,
-    topics: np.ndarray,
-    leaves: np.ndarray,
+    photos: Photos,
     size: int,
-    parent: np.ndarray,
-    height: np.ndarray,
-    count: np.ndarray,
-    gaussians: np.ndarray,
-    inherited: np.ndarray,
+    nodes: tuple,
     branching: float,
     narrowing: tuple[float, float],
     rng: np.random.Generator,
@@ -111,6 +105,7 @@ def sample_paths(
     `gaussians` are the mean, two whitening axes and the log of the density's peak. `narrowing` is how much
     a new leaf, and any other new node, shrinks the Gaussian that it was drawn from.
     """
+    (words, topics, leaves), (parent, height, count, gaussians, inherited) = photos, nodes
     scores, weights = np.empty(len(parent)), np.empty(len(parent), np.float32)
     options = np.empty(len(parent), np.int64)
     seen, ranks = np.zeros(inherited.shape[1], np.float32), np.empty(topics.shape[1], np.float32)

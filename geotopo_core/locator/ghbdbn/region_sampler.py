@@ -1,7 +1,7 @@
 """The Gibbs sampler of the paper's section 3.3, over topics, topic shares, regions and paths."""
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import betaln
 
 from ...defaults import ghbdbn as defaults
 from ...progress import QUIET, Progress
@@ -16,7 +16,7 @@ _MOVE_BATCHES = 4
 class RegionSampler:
     """The state of the chain. `words` and `topics` are photos by draws; words of -1 mean no content.
 
-    `parent` and `leaves` are the tree to start from, with `depth` levels below the root, which is node 0.
+    `start` is the tree to start from: each node's parent, and each photo's leaf. The root is node 0.
     """
 
     def __init__(
@@ -24,18 +24,14 @@ class RegionSampler:
         points: np.ndarray,
         words: np.ndarray,
         topics: np.ndarray,
-        parent: np.ndarray,
-        leaves: np.ndarray,
-        *,
-        depth: int,
+        start: tuple[np.ndarray, np.ndarray],
         n_words: int,
         n_topics: int,
-        priors: Priors,
         rng: np.random.Generator,
     ) -> None:
         self.points, self.words, self.topics = points, words.astype(np.int16), topics.astype(np.int16)
-        self.n_words, self.n_topics, self.priors, self.rng = n_words, n_topics, priors, rng
-        self.tree, self.leaves = fit_regions(parent, leaves, depth, points, priors)
+        self.n_words, self.n_topics, self.priors, self.rng = n_words, n_topics, Priors(), rng
+        self.tree, self.leaves = fit_regions(*start, points, self.priors)
         self.tree.shares = np.full((len(self.tree), n_topics), 1 / n_topics)
         described = self.words[:, 0] >= 0
         first = _cross_count(self.leaves[described], self.topics[described, 0], self.tree.shares.shape)
@@ -57,16 +53,9 @@ class RegionSampler:
         counts = counts.astype(np.float32)
         inherited = (self.priors.inheritance * self.tree.shares).astype(np.float32)
         for block in progress.slices(len(self.points), _PHOTOS_PER_STEP):
+            photos = self.words[block], self.topics[block], self.leaves[block]
             kernels.sample_topics(
-                self.words[block],
-                self.topics[block],
-                self.leaves[block],
-                inherited,
-                counts,
-                totals,
-                self.priors.topic_words,
-                tables,
-                self.rng,
+                photos, inherited, counts, totals, self.priors.topic_words, tables, self.rng
             )
         self._update_shares(tables)
 
@@ -90,10 +79,8 @@ class RegionSampler:
     def _sample_paths(self, progress: Progress) -> None:
         tree, priors = self.tree, self.priors
         size, height = len(tree), tree.depth - tree.level
-        new_node_scale, one_photo_scale = (
-            priors.shrink * priors.predictive(0),
-            priors.shrink * priors.predictive(1),
-        )
+        new_node_scale, one_photo_scale = priors.shrink * priors.predictive(np.arange(2))
+        narrowing = np.sqrt(new_node_scale / one_photo_scale), np.sqrt(1 / one_photo_scale)
         spreads, axes = principal_axes(tree.covariance * np.where(height, new_node_scale, 1)[:, None, None])
         whitening = (axes / spreads[:, :, None]).reshape(size, 6)
         gaussians = np.column_stack([tree.mean, whitening, -np.log(spreads).sum(axis=1)])
@@ -102,23 +89,11 @@ class RegionSampler:
             np.concatenate([values, np.zeros((capacity, *values.shape[1:]), values.dtype)])
             for values in (tree.parent, height, tree.count, gaussians, priors.inheritance * tree.shares)
         )
-        gaussians, inherited = np.ascontiguousarray(gaussians.T), inherited.astype(np.float32)
+        inherited = inherited.astype(np.float32)
+        nodes = parent, height, count, np.ascontiguousarray(gaussians.T), inherited
         for block in progress.slices(len(self.points), _PHOTOS_PER_STEP):
-            size = kernels.sample_paths(
-                self.points[block],
-                self.words[block],
-                self.topics[block],
-                self.leaves[block],
-                size,
-                parent,
-                height,
-                count,
-                gaussians,
-                inherited,
-                priors.branching,
-                (np.sqrt(new_node_scale / one_photo_scale), np.sqrt(1 / one_photo_scale)),
-                self.rng,
-            )
+            points, photos = self.points[block], (self.words[block], self.topics[block], self.leaves[block])
+            size = kernels.sample_paths(points, photos, size, nodes, priors.branching, narrowing, self.rng)
         self._rebuild(parent[:size], inherited[:size] / priors.inheritance)
         for level in range(2, tree.depth + 1):
             self._move_regions(level)
@@ -126,7 +101,7 @@ class RegionSampler:
     def _rebuild(self, parent: np.ndarray, shares: np.ndarray) -> None:
         """Drop the empty nodes and update the Gaussians of the others, which keep their topic shares."""
         old = self.leaves
-        self.tree, self.leaves = fit_regions(parent, old, self.tree.depth, self.points, self.priors)
+        self.tree, self.leaves = fit_regions(parent, old, self.points, self.priors)
         source = np.zeros(len(self.tree), np.int64)
         for nodes in self.tree.paths(self.leaves)[::-1]:
             source[nodes], old = old, parent[old]
@@ -157,14 +132,8 @@ class RegionSampler:
         parents, parent_index = np.unique(parent[children], return_inverse=True)
         centres, sizes = tree.mean[children], tree.count[children]
         # Per child: 1, its photos, its mean and that mean's outer product.
-        terms = np.column_stack(
-            [
-                np.ones(len(children)),
-                sizes,
-                centres,
-                (centres[:, :, None] * centres[:, None, :]).reshape(-1, 9),
-            ]
-        )
+        outer = (centres[:, :, None] * centres[:, None, :]).reshape(-1, 9)
+        terms = np.column_stack([np.ones(len(children)), sizes, centres, outer])
         sums = np.zeros((len(parents), terms.shape[1]))
         np.add.at(sums, parent_index, terms)
         own, size, places = parent_index[movers], sizes[movers], centres[movers]
@@ -186,15 +155,9 @@ class RegionSampler:
             ).sum(-1)
             freedom = priors.freedom + count - 1
             student = -np.log(spreads).sum(axis=1) - (freedom / 2 + 1) * np.log1p(squares / freedom)
-            joining = (
-                gammaln(photos + size)
-                - gammaln(photos + size + branching)
-                - gammaln(photos)
-                + gammaln(photos + branching)
-            )
-            return student + np.where(
-                count > 0, joining, gammaln(branching + 1) + gammaln(size) - gammaln(size + branching)
-            )
+            # The probability that `size` more photos all join this parent, or all start a new one.
+            joining = betaln(photos + size, branching) - betaln(photos, branching)
+            return student + np.where(count > 0, joining, np.log(branching) + betaln(size, branching))
 
         logs = log_weights(sums, grandparent, places[:, None], size[:, None])
         logs[grandparent != grandparent[own, None]] = -np.inf

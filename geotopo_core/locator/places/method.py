@@ -19,7 +19,7 @@ from ...utils.parallel import in_threads
 from ..collection import DAY_S, NOBODY, Collection
 from ..gazetteer.lookup import NameIndex, name_index
 from ..gazetteer.table import Gazetteer
-from ..method import Estimate, HeldOut, Method, Stored, pack, unpack
+from ..method import Estimate, HeldOut, Method
 from ..neighbours import middle_and_extent
 from ..projection import Projection
 from ..radius import equal_weights
@@ -164,7 +164,7 @@ class PlaceTreeLocator(Method):
 
         return top_regions(self.model_.places, self.lexicon_.terms) if self.model_ else None
 
-    def to_stored(self) -> Stored:
+    def state(self) -> dict[str, Any]:
         if self.model_ is None:
             raise GeoTopoError("This locator has learned nothing that could be saved.")
         index, scorer, _ = self.model_
@@ -174,30 +174,27 @@ class PlaceTreeLocator(Method):
         parts |= {f"bias.{stage}": mixer.bias for stage, mixer in self.mixers_.items()}
         parts |= prefixed("references.", self.references_.to_arrays()) if self.references_ else {}
         parts |= prefixed("names.", self.local_names_._asdict()) if self.local_names_ else {}
-        return pack(
-            parts | {"lexicon": self.lexicon_.terms, "reach_m": self.reach_m_, "trust": self.calibration_}
-        )
+        return parts | {"lexicon": self.lexicon_.terms, "reach_m": self.reach_m_, "trust": self.calibration_}
 
-    def restore(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        stored = unpack(meta, arrays)
-        self.lexicon_ = Lexicon(stored["lexicon"])
-        self.reach_m_, self.calibration_ = stored["reach_m"], stored["trust"]
-        self.projection_ = Projection(*(stored[name] for name in Projection._fields))
+    def restore(self, state: dict[str, Any]) -> None:
+        self.lexicon_ = Lexicon(state["lexicon"])
+        self.reach_m_, self.calibration_ = state["reach_m"], state["trust"]
+        self.projection_ = Projection(*(state[name] for name in Projection._fields))
         # Format 1 has up to three scorers that are equally good. Owners and times are saved only on request.
-        scorer = Scorer(*(stored[f"scorer_{name}"][0] for name in Scorer._fields)).checked()
-        photos = EncodedPhotos(*(stored[name] for name in EncodedPhotos._fields))
+        scorer = Scorer(*(state[f"scorer_{name}"][0] for name in Scorer._fields)).checked()
+        photos = EncodedPhotos(*(state[name] for name in EncodedPhotos._fields))
         photos.check(len(self.lexicon_.terms), self.projection_.axes.shape[1])
         self.owners_, self.times_, self.exact_ = (
-            np.broadcast_to(stored.get(name, blank), len(photos.lonlat))
+            np.broadcast_to(state.get(name, blank), len(photos.lonlat))
             for name, blank in (("owners", NOBODY), ("times", np.nan), ("exact", False))
         )
-        for stage, bias in section("bias.", arrays).items():
+        for stage, bias in section("bias.", state).items():
             self.mixers_[stage] = self.mixers_[stage]._replace(
                 bias=bias.reshape(self.mixers_[stage].bias.shape)
             )
-        if names := section("names.", arrays):
+        if names := section("names.", state):
             self.local_names_ = Gazetteer(**names).checked()
-        if references := section("references.", arrays):
+        if references := section("references.", state):
             self.references_ = References.from_arrays(photos.lonlat, references)
         self._index(photos, scorer, QUIET)
 

@@ -21,8 +21,6 @@ def top_regions(index: PlaceIndex, terms: list[str]) -> Regions:
         places = paths[np.maximum(depth - level, 0), np.arange(len(depth))]
         _, first, codes = np.unique(places, return_index=True, return_inverse=True)
         parents, nodes = [*parents, *nodes[first]], codes + len(parents)
-    regions, leaves = fit_regions(
-        np.array(parents), nodes, REGION_LEVELS, sphere.to_vectors(photos.lonlat), Priors()
-    )
+    regions, leaves = fit_regions(np.array(parents), nodes, sphere.to_vectors(photos.lonlat), Priors())
     regions.tags = characteristic_tags(regions, leaves, photos.as_collection(terms))
     return regions

@@ -26,7 +26,7 @@ class Priors:
     root_topics: float = defaults.ROOT_TOPICS
     topic_words: float = defaults.TOPIC_WORDS
 
-    def predictive(self, count: np.ndarray | float) -> np.ndarray | float:
+    def predictive(self, count: np.ndarray) -> np.ndarray:
         """Return the factor from the scale matrix H to the covariance (eq. 6), after `count` photos."""
         strength = self.mean_strength + count
         return (strength + 1) / (strength * (self.freedom + count - 1))
@@ -80,41 +80,31 @@ class Regions:
 
 
 def fit_regions(
-    parent: np.ndarray, leaves: np.ndarray, depth: int, points: np.ndarray, priors: Priors
+    parent: np.ndarray, leaves: np.ndarray, points: np.ndarray, priors: Priors
 ) -> tuple[Regions, np.ndarray]:
     """Drop empty nodes and fit the others' Gaussians. Return the tree, and each photo's leaf in it."""
     paths = [leaves]
-    for _ in range(depth):
+    while paths[0].any():
         paths.insert(0, parent[paths[0]])
     kept = [np.flatnonzero(np.bincount(nodes)) for nodes in paths]
     old = np.concatenate(kept)
     new = np.full(len(parent) + 1, -1)
     new[old] = np.arange(len(old))
-    level = np.repeat(np.arange(depth + 1), list(map(len, kept)))
-    n = len(old)
-    tree = Regions(
-        new[parent[old]],
-        level,
-        np.zeros(n, np.int64),
-        np.zeros((n, 3)),
-        np.zeros((n, 3, 3)),
-        np.zeros((n, 0)),
-    )
+    level = np.repeat(np.arange(len(paths)), list(map(len, kept)))
+    count, mean, covariance, shares = (np.zeros((len(old), *shape)) for shape in ((), (3,), (3, 3), (0,)))
+    tree = Regions(new[parent[old]], level, count.astype(np.int64), mean, covariance, shares)
     for height, members in enumerate(paths):
         nodes = tree.at(height)
         count, centre, scatter = summarise(points, new[members] - nodes[0], len(nodes))
         tree.count[nodes] = count
         if height:
             above = tree.parent[nodes]
-            tree.mean[nodes], tree.covariance[nodes] = posterior(
-                count, centre, scatter, tree.mean[above], tree.covariance[above], priors
+            mean[nodes], covariance[nodes] = posterior(
+                count, centre, scatter, mean[above], covariance[above], priors
             )
         else:
             # Isotropic, which makes it a von Mises-Fisher distribution: the whole globe has no one plane.
-            tree.mean[0], tree.covariance[0] = (
-                centre,
-                _isotropic(centre, np.trace(scatter[0]) / (2 * count[0])),
-            )
+            mean[0], covariance[0] = centre, _isotropic(centre, np.trace(scatter[0]) / (2 * count[0]))
     return tree, new[leaves]
 
 

@@ -21,16 +21,21 @@ def some_inputs():
     # Columns in wild units, one of them constant.
     visual = np.float32(groups[:, :8] * [1e4, 1e-4, 1, 1, 1, 1, 1, 0] + 0.1)
     has = np.float32(np.arange(120)[:, None] % 3 != [0, 1])
-    return {"visual": (visual, has[:, :1].copy()), "tags": (np.float32(groups[:, 8:]), has[:, 1:].copy())}
+    return {
+        "visual": visual,
+        "has_visual": has[:, :1],
+        "tags": np.float32(groups[:, 8:]),
+        "has_tags": has[:, 1:],
+    }
 
 
 def trained(device):
     inputs = some_inputs()
 
     def read(rows):
-        return {name: (values[rows], has[rows]) for name, (values, has) in inputs.items()}
+        return {name: values[rows] for name, values in inputs.items()}
 
-    rows_with = {name: np.flatnonzero(has) for name, (_, has) in inputs.items()}
+    rows_with = {name: np.flatnonzero(inputs[f"has_{name}"]) for name in ("visual", "tags")}
     return pretrain(
         read, rows_with, Sizes(6, (9, 7), (8,), 10, 12, 3), device, np.random.default_rng(0), QUIET
     )
@@ -42,11 +47,9 @@ def network():
 
 
 def test_onnx_runtime_gives_the_training_codes_output(network):
-    inputs, feeds = some_inputs(), {}
-    for name, (values, has) in inputs.items():
-        feeds |= {name: values, f"has_{name}": has}
-    outputs = open_session(to_onnx(network), "cpu").run(feeds)
-    for found, expected in zip(outputs, network.run(inputs), strict=True):
+    inputs = some_inputs()
+    outputs = open_session(to_onnx(network), "cpu").run(inputs)
+    for found, expected in zip(outputs, network.run(inputs, {}), strict=True):
         assert expected.std() > 0.02
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
@@ -57,18 +60,18 @@ def test_one_no_data_value_among_many_photos_does_not_wreck_training():
     visual[7, 0] = -1e30
 
     def read(rows):
-        return {"visual": (visual[rows], np.ones((len(rows), 1), np.float32))}
+        return {"visual": visual[rows], "has_visual": np.ones((len(rows), 1), np.float32)}
 
     network = pretrain(read, {"visual": rows}, Sizes(0, (8,), (), 8, 4, 0), Device(), rng, QUIET)
     assert all(np.abs(layer.weights).max() < 20 for layer in network.layers())
-    words = network.run(read(rows[100:200]))[1].argmax(axis=1)
+    words = network.run(read(rows[100:200]), {})[1].argmax(axis=1)
     assert not set(words[::2]) & set(words[1::2])
 
 
 def test_the_values_of_a_missing_modality_do_not_matter(network):
     inputs = some_inputs()
-    values, has = inputs["tags"]
-    changed = (network.run(inputs | {"tags": (values + 3, has)})[0] != network.run(inputs)[0]).any(axis=1)
+    values, has = inputs["tags"], inputs["has_tags"]
+    changed = (network.run(inputs | {"tags": values + 3}, {})[0] != network.run(inputs, {})[0]).any(axis=1)
     assert changed.tolist() == (has[:, 0] == 1).tolist()
 
 
@@ -83,7 +86,7 @@ def test_fine_tuning_follows_the_gradient_below_the_top(network):
         sides = []
         for shift in (0.02, -0.04):
             layer.weights[2, 3] += shift
-            sides.append(np.log(np.take_along_axis(network.run(inputs)[1], words, 1)).sum(dtype=float))
+            sides.append(np.log(np.take_along_axis(network.run(inputs, {})[1], words, 1)).sum(dtype=float))
         layer.weights[2, 3] += 0.02
         assert steps[id(layer.weights)][2, 3] == pytest.approx(
             (sides[0] - sides[1]) / 0.04, rel=0.02, abs=0.02
@@ -98,11 +101,11 @@ def test_resampled_words_follow_eq_12_by_enumeration():
     joint, phi = np.float32([[1, 0, 1, 1]]), np.float32([[0.6, 0.3, 0.1], [0.2, 0.2, 0.6]])
     expected = np.zeros((3, 3))
     for first, second in product(range(3), repeat=2):
-        on = top.down(np.float32([np.bincount([first, second], minlength=3)]), np) + mean
+        on = top.down(np.float32([np.bincount([first, second], minlength=3)])) + mean
         expected[first, second] = np.where(joint, on, 1 - on).prod() * phi[0, first] * phi[1, second]
 
     words, topics = np.zeros((20_000, 2), np.int16), np.tile(np.int16([0, 1]), (20_000, 1))
-    probabilities = np.repeat(top.up(top.centre(joint), np), 20_000, axis=0)
+    probabilities = np.repeat(top.up(top.centre(joint)), 20_000, axis=0)
     for _ in range(60):
         resample_top(top, words, topics, probabilities, phi, rng)
     found = np.bincount(words[:, 0] * 3 + words[:, 1], minlength=9) / 20_000
@@ -120,6 +123,11 @@ class Elsewhere(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc, method, *args, **kwargs):
         return elsewhere(getattr(ufunc, method))(*args, **kwargs)
+
+    def __array_function__(self, function, types, args, kwargs):
+        if function is np.asarray:
+            return Elsewhere(*args)
+        return elsewhere(function)(*args, **kwargs)
 
     def __getattr__(self, name):
         found = getattr(self.values, name)
@@ -154,22 +162,9 @@ def elsewhere(function):
     return call
 
 
-def test_training_touches_arrays_only_through_the_namespace(network):
-    names = "arange bincount broadcast_to clip concatenate cumsum divide exp maximum searchsorted sqrt tanh"
-    xp = SimpleNamespace(
-        **{
-            name: elsewhere(getattr(np, name))
-            for name in [*names.split(), "empty", "less", "matmul", "subtract", "zeros_like"]
-        },
-        asarray=lambda values: Elsewhere(values.copy()),
-        float32=np.float32,
-        float64=np.float64,
-        random=SimpleNamespace(
-            default_rng=lambda seed: SimpleNamespace(random=elsewhere(np.random.default_rng(seed).random))
-        ),
-    )
+def test_training_works_on_the_arrays_of_another_device(network):
     results = []
-    for device in Device(), Device(xp, unwrapped):
+    for device in Device(), Device(lambda values: Elsewhere(values.copy()), unwrapped):
         tuner = FineTuner(trained(device) if results else network.moved(np.copy), device)
         tuner.forward(some_inputs())
         tuner.learn(np.zeros((120, 16), np.int16), 0.01)
@@ -179,6 +174,6 @@ def test_training_touches_arrays_only_through_the_namespace(network):
 
 def test_a_missing_gpu_is_an_error_only_if_it_was_asked_for(monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", None)
-    assert Device.named("auto").xp is np
+    assert Device.named("auto") == Device()
     with pytest.raises(GeoTopoError, match="needs CuPy"):
         Device.named("gpu")

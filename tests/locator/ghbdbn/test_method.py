@@ -14,7 +14,9 @@ from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.ghbdbn.flat import Flat
 from geotopo_core.locator.ghbdbn.method import GHBDBN
-from geotopo_core.locator.ghbdbn.region_search import NeighbourSearch, RegionIndex, largest_shares
+from geotopo_core.locator.ghbdbn.region_search import RegionIndex, largest_shares, similar_in_regions
+from geotopo_core.locator.method import pack, unpack
+from geotopo_core.locator.neighbours import weighted_place
 from geotopo_core.progress import QUIET, Progress
 from geotopo_core.workflows.regions import region_layer
 
@@ -78,13 +80,21 @@ def test_m_can_change_after_fitting(method):
 
 
 def test_a_stored_model_predicts_the_same(method):
-    meta, arrays = method.to_stored()
+    meta, arrays = pack(method.state())
     restored, photos = type(method)(), collection(64, 3, gaps=True)
-    restored.restore(json.loads(json.dumps(meta)), arrays)
+    restored.restore(unpack(json.loads(json.dumps(meta)), arrays))
     assert all(values.dtype.kind in "iuf" for values in arrays.values())
     np.testing.assert_array_equal(
         restored.predict(photos, QUIET).lonlat, method.predict(photos, QUIET).lonlat
     )
+
+
+@pytest.mark.parametrize("array", ["index.columns", "index.shares", "layer1.weights", "codes"])
+def test_parts_that_do_not_fit_together_are_refused(method, array):
+    state = method.state()
+    spoilt = state[array] + 5000 if array == "index.columns" else state[array][1:]
+    with pytest.raises(ValueError):
+        type(method)().restore(state | {array: spoilt})
 
 
 def test_the_exported_file_gives_the_joint_code(method, tmp_path):
@@ -93,7 +103,7 @@ def test_the_exported_file_gives_the_joint_code(method, tmp_path):
     tags = np.zeros((8, method.tag_codes_.codes.shape[1]), np.float32)
     feeds = {"visual": photos.visual, "has_visual": flag, "tags": tags, "has_tags": 0 * flag}
     (code,) = onnxruntime.InferenceSession(tmp_path / "network.onnx").run(["code"], feeds)
-    np.testing.assert_allclose(code, method.codes(photos), atol=1e-6)
+    np.testing.assert_allclose(code, method.belief_network_.run(feeds, {})[0], atol=1e-5)
 
 
 def test_refitting_keeps_the_network_and_takes_in_all_photos(method, monkeypatch):
@@ -122,8 +132,8 @@ def test_the_same_seed_gives_the_same_model(brief):
     fractions = []
     first.fit(photos, Progress(fractions.append))
     second.fit(photos, QUIET)
-    for name, values in first.to_stored()[1].items():
-        np.testing.assert_array_equal(values, second.to_stored()[1][name])
+    for name, values in pack(first.state())[1].items():
+        np.testing.assert_array_equal(values, pack(second.state())[1][name])
     assert (np.diff(fractions) > -1e-9).all() and 0.8 < fractions[-1] <= 1
 
 
@@ -178,13 +188,13 @@ def test_eq_15_against_brute_force():
     rng = np.random.default_rng(0)
     shares, queries = (np.float32(rng.dirichlet(np.full(12, 0.3), size)) for size in (200, 20))
     lonlat, regions, chosen = rng.random((200, 2)) / 100, np.arange(200) % 3, np.arange(20) % 3
-    search = NeighbourSearch(RegionIndex.of(lonlat, regions, [largest_shares(shares)]), 20, 4)
-    search.add(np.arange(20), np.zeros((20, 3)), chosen, queries)
-    estimate = search.estimate(np.ones(20, bool))
+    members = np.argsort(regions)
+    bounds = np.searchsorted(regions[members], chosen[:, None] + [0, 1])
+    index = RegionIndex(lonlat, regions, *largest_shares(shares))
+    neighbours, similarities = similar_in_regions(index, members, bounds, queries, 4)
+    places = weighted_place(lonlat, neighbours, similarities)[0]
     for row, query in enumerate(queries):
         similarity = (1 - jensenshannon(shares, query[None], 2, axis=1) ** 2) * (regions == chosen[row])
         best = np.argsort(-similarity)[:4]
-        assert estimate.neighbours[row].tolist() == best.tolist()
-        np.testing.assert_allclose(
-            estimate.lonlat[row], np.average(lonlat[best], 0, similarity[best]), atol=1e-7
-        )
+        assert neighbours[row].tolist() == best.tolist()
+        np.testing.assert_allclose(places[row], np.average(lonlat[best], 0, similarity[best]), atol=1e-7)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import gammaln, logsumexp
 
-from geotopo_core.locator.ghbdbn.rbm import RBM, ContrastiveDivergence, count_words, draw_words
+from geotopo_core.locator.ghbdbn.rbm import RBM, count_words, draw_words
 
 STATES = np.array(list(product([0, 1], repeat=6)), np.float32)
 
@@ -59,9 +59,8 @@ def test_training_raises_the_exact_likelihood(kind, rate, gain):
     data = data.astype(np.float32)
     rbm = small_rbm(data, rng, **kind)
     before = exact_log_likelihood(rbm, data)
-    divergence = ContrastiveDivergence(rbm, len(data), rng, np)
     for _ in range(600):
-        divergence.step(data, rate)
+        rbm.learn(data, rate, rng)
     assert exact_log_likelihood(rbm, data) > before + gain
     assert {values.dtype for values in rbm.arrays().values()} == {np.dtype("float32")}
 
@@ -71,21 +70,21 @@ def test_both_conditionals_come_from_one_energy(n_draws):
     rbm = small_rbm(STATES, np.random.default_rng(1), spread=1, n_draws=n_draws)
     joint, hidden = np.exp(log_joint(rbm, STATES)), hidden_states(rbm)[0]
     expected_up = joint @ hidden / joint.sum(axis=1, keepdims=True) / max(n_draws, 1)
-    np.testing.assert_allclose(rbm.up(rbm.centre(STATES), np), expected_up, atol=1e-5)
+    np.testing.assert_allclose(rbm.up(rbm.centre(STATES)), expected_up, atol=1e-5)
     expected_down = joint.T @ STATES / joint.sum(axis=0)[:, None]
-    np.testing.assert_allclose(rbm.down(hidden, np) + rbm.visible_mean, expected_down, atol=1e-5)
+    np.testing.assert_allclose(rbm.down(hidden) + rbm.visible_mean, expected_down, atol=1e-5)
 
 
 def test_unknown_inputs_teach_nothing():
     rng = np.random.default_rng(2)
     rbm, known = small_rbm(STATES, rng), np.float32([1, 1, 1, 1, 0, 0])
     before = rbm.weights.copy()
-    ContrastiveDivergence(rbm, len(STATES), rng, np).step(STATES, 0.1, known)
+    rbm.learn(STATES, 0.1, rng, known)
     assert (rbm.weights != before).all(axis=1).tolist() == [True] * 4 + [False] * 2
 
 
 def test_words_are_drawn_by_their_own_row():
     probabilities = np.float32([[0.7, 0, 0.3], [0, 1, 0], [0.1, 0.2, 0.7]])
-    counts = count_words(draw_words(probabilities, 20_000, np.random.default_rng(3), np), 3, np)
+    counts = count_words(draw_words(probabilities, 20_000, np.random.default_rng(3)), 3)
     np.testing.assert_allclose(counts / 20_000, probabilities, atol=0.01)
     assert not counts[probabilities == 0].any()

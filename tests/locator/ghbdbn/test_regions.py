@@ -45,14 +45,14 @@ def test_a_parents_shape_is_carried_along_the_great_circle():
 
 def test_the_mean_of_179_9_and_minus_179_9_is_180():
     points = sphere.to_vectors(np.array([[179.9, 0], [-179.9, 0]]))
-    tree, _ = fit_regions(np.array([-1, 0]), np.array([1, 1]), 1, points, Priors())
+    tree, _ = fit_regions(np.array([-1, 0]), np.array([1, 1]), points, Priors())
     np.testing.assert_allclose(np.abs(tree.lonlat), [[180, 0], [180, 0]], atol=1e-9)
 
 
 def test_the_prior_of_a_path_is_the_product_of_its_restaurants():
     points = sphere.to_vectors(np.random.default_rng(0).random((9, 2)))
     leaves = np.repeat([3, 4, 5], [4, 2, 3])
-    tree, _ = fit_regions(np.array([-1, 0, 0, 1, 1, 2]), leaves, 2, points, Priors())
+    tree, _ = fit_regions(np.array([-1, 0, 0, 1, 1, 2]), leaves, points, Priors())
     np.testing.assert_allclose(np.exp(tree.log_prior(1)[3:]), [0.6 * 4 / 7, 0.6 * 2 / 7, 0.3 * 3 / 4])
 
 
@@ -82,9 +82,7 @@ def test_the_sampler_recovers_a_planted_tree(start, least):
     one = np.array([-1, 0, 1]), np.full(len(points), 2)
     tree = one if start == "one region" else first_tree(points, 36, 2, rng)
     topics = rng.integers(20, size=words.shape)
-    sampler = RegionSampler(
-        points, words, topics, *tree, depth=2, n_words=36, n_topics=20, priors=Priors(), rng=rng
-    )
+    sampler = RegionSampler(points, words, topics, tree, 36, 20, rng)
     assert agreement(sampler.leaves, truth) < 0.5
     for _ in range(300):
         sampler.sweep()
@@ -99,9 +97,9 @@ def test_counts_add_up_at_any_depth(depth):
     rng = np.random.default_rng(1)
     points, words, _ = planted(rng)
     words[::3] = -1
-    sizes = {"depth": depth, "n_words": 36, "n_topics": 5}
     start = first_tree(points, 20, depth, rng)
-    sampler = RegionSampler(points, words, words % 5, *start, priors=Priors(branching=50), rng=rng, **sizes)
+    sampler = RegionSampler(points, words, words % 5, start, 36, 5, rng)
+    sampler.priors = Priors(branching=50)
     for _ in range(5):
         sampler.sweep()
     tree = sampler.tree
@@ -128,7 +126,7 @@ def test_a_path_is_drawn_by_eq_11():
     for _ in range(6000):
         leaves, parents = np.array([2]), parent.copy()
         state = parents, height.copy(), count.copy(), gaussians, inherited
-        kernels.sample_paths(up[None], topics, topics, leaves, 4, *state, 1.5, (1.0, 1.0), rng)
+        kernels.sample_paths(up[None], (topics, topics, leaves), 4, state, 1.5, (1.0, 1.0), rng)
         drawn[{4: 1, 5: 0}.get(leaves[0], leaves[0])] += 1
 
     a, b = inherited[:4].T
@@ -152,7 +150,9 @@ def test_topics_follow_the_enumerated_posterior():
     topics, counts, totals = np.int16([[0, 0, 0]]), np.float32([[2, 0], [1, 0]]), np.array([3.0, 0])
     rng, seen = np.random.default_rng(0), Counter()
     for _ in range(10_000):
-        kernels.sample_topics(words, topics, np.array([0]), prior, counts, totals, eta, np.zeros((1, 2)), rng)
+        kernels.sample_topics(
+            (words, topics, np.array([0])), prior, counts, totals, eta, np.zeros((1, 2)), rng
+        )
         seen[tuple(topics[0])] += 1e-4
     for state, weight in expected.items():
         assert seen[state] == pytest.approx(weight / sum(expected.values()), abs=0.02)
