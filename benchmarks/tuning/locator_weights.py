@@ -27,6 +27,7 @@ from geotopo_core.locator.gazetteer.table import COUNTRY, DEGREE, TOWN, world
 from geotopo_core.locator.places import named_places, own_photos
 from geotopo_core.locator.places.method import PlaceTreeLocator
 from geotopo_core.locator.places.mixing import Mixer
+from geotopo_core.locator.places.prediction import Predictor
 from geotopo_core.locator.places.tuning import Examples, responsibilities
 from geotopo_core.locator.radius import equal_weights
 from geotopo_core.locator.timeline import mask_unknown_owners
@@ -209,11 +210,9 @@ def untrained(stage: str) -> Mixer:
 
 def examples_of(episode: Episode, stage: str, mixers: dict[str, Mixer]) -> Examples:
     method = episode.method
-    method.mixers_ = mixers
-    parts = method.examples(
-        stage, method.model_, name_index(method.local_names_), episode.photos, episode.located
-    )
-    return Examples.pooled(parts)._replace(weights=episode.weights)
+    names = name_index(method.local_names_)
+    predictor = Predictor(method.model_, names, mixers, episode.photos, episode.located, QUIET)
+    return predictor.examples(stage, episode.weights, QUIET)
 
 
 def fit(mixer: Mixer, examples: Examples) -> Mixer:

@@ -46,14 +46,19 @@ ACTIVITY = 0.1
 # Fine-tuning: its rounds, the fewest steps in one, and Adam's rate.
 N_ROUNDS, MIN_TUNING_STEPS, TUNING_RATE = 8, 60, 0.008
 
-# The priors of the hierarchy. The paper names them, and gives no values.
-SHRINK = 0.001  # alpha: a child's prior scale, relative to its parent's covariance
-MEAN_STRENGTH = 0.0005  # rho_0: the weight of the parent's mean, in photos
-FREEDOM = 3.0  # v_0: the inverse Wishart's degrees of freedom
-BRANCHING = 1.0  # lambda: the concentration of the nested Chinese restaurant process
-INHERITANCE = 10.0  # epsilon: the weight of the parent's topic shares
-ROOT_TOPICS = 1.0  # beta: the Dirichlet prior of the root's topic shares
-TOPIC_WORDS = 0.05  # eta: the Dirichlet prior of each topic's words
+
+class Priors(NamedTuple):
+    """The priors of the hierarchy. The paper names them, and gives no values."""
+
+    shrink: float = 0.001  # alpha: a child's prior scale, relative to its parent's covariance
+    mean_strength: float = 0.0005  # rho_0: the weight of the parent's mean, in photos
+    freedom: float = 3.0  # v_0: the inverse Wishart's degrees of freedom
+    branching: float = 1.0  # lambda: the concentration of the nested Chinese restaurant process
+    inheritance: float = 10.0  # epsilon: the weight of the parent's topic shares
+    root_topics: float = 1.0  # beta: the Dirichlet prior of the root's topic shares
+    topic_words: float = 0.05  # eta: the Dirichlet prior of each topic's words
+
+
 # The levels of the tree with its root, and the sweeps after fine-tuning.
 LEVELS, LAST_SWEEPS = 3, 6
 MIN_REGION_SPREAD_M = 10.0

@@ -10,13 +10,12 @@ from ..geodesy import sphere
 from ..progress import Progress
 from .collection import NOBODY, Collection
 from .guess import Guess
-from .method import Basis, Method
+from .method import CONTENT, Method
 from .radius import RadiusModel
 from .timeline import Fixes, interpolate, mask_unknown_owners
 
-# The words of `Guess.basis`, by `Collection.content` and by `Basis`.
+# The words of `Guess.basis`, by `Collection.content`.
 _CONTENTS = np.array([defaults.NO_EVIDENCE, "tags", "pixels", "tags and pixels"], object)
-_BASES = np.array([_CONTENTS[0], "", "place names", "same author", defaults.TIME, defaults.MATCH], object)
 
 
 class Answerer(NamedTuple):
@@ -69,20 +68,18 @@ class Answerer(NamedTuple):
         else:
             asked = photos.take(first) if len(photos) else Collection.of(tags=[[]])
         estimate = self.model.predict_with(asked, own, progress)
-        places = np.empty((len(asked), 0, 2)) if estimate.places is None else estimate.places
-        basis = estimate.informed * Basis.CONTENT if estimate.basis is None else estimate.basis
         radius_m = self.radii(estimate, asked.content)
         if "patches" in self.model.uses and asked.patches.size:
-            unverified = (basis == Basis.CONTENT) & np.array([not tags for tags in estimate.tags or ()], bool)
+            unverified = (estimate.basis == CONTENT) & np.array([not tags for tags in estimate.tags], bool)
             radius_m = np.maximum(radius_m, unverified * defaults.MIN_UNVERIFIED_RADIUS_M)
         return Guess(
             estimate.lonlat[inverse],
             radius_m[inverse],
             estimate.informed[inverse],
             np.append(self.rows, -1)[estimate.neighbours][inverse],
-            [list(estimate.tags[row]) if estimate.tags else [] for row in inverse.tolist()],
-            places[inverse],
-            (places[..., 0] if estimate.probabilities is None else estimate.probabilities)[inverse],
+            list(map(list, estimate.tags[inverse])),
+            estimate.places[inverse],
+            estimate.probabilities[inverse],
             getattr(self.model, "reach_m_", None),
-            np.where(basis == Basis.CONTENT, _CONTENTS[asked.content], _BASES[basis])[inverse],
+            np.where(estimate.basis == CONTENT, _CONTENTS[asked.content], estimate.basis)[inverse],
         )

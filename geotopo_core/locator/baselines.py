@@ -1,5 +1,7 @@
 """The four baselines of the photo paper. Their defaults are chosen for a low mean error."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,23 +15,22 @@ from ..progress import Progress
 from ..utils.arrays import unit_rows
 from .collection import Collection
 from .method import Estimate, Method
-from .neighbours import best_in_groups, largest, middle_and_extent, most_similar, weighted_place
+from .neighbours import largest, middle_and_extent, most_similar, rows_by_group, weighted_place
 from .projection import Projection
 
-_BLOCK = 512
+# The most photos that are classified at once, and the most similarities that are held at once.
+_BLOCK, _MAX_SIMILARITIES = 512, 5_000_000
 
 
 @dataclass(eq=False)
 class Baseline(Method):
     """What the baselines share. A photo without evidence is put at the collection's geometric median."""
 
-    def _fit_locations(self, photos: Collection) -> None:
+    def fit(self, photos: Collection, progress: Progress) -> None:
         self.lonlat_ = photos.lonlat
         self.middle_, self.extent_ = middle_and_extent(photos.lonlat)
-
-    def _fit_embeddings(self, photos: Collection) -> None:
-        self.mean_, self.axes_ = Projection.fit_visual(photos, self.random_state)
-        self.embeddings_ = self._embeddings(photos)
+        if "visual" in self.uses:
+            self.mean_, self.axes_ = Projection.fit_visual(photos, self.random_state)
 
     def _embeddings(self, photos: Collection) -> np.ndarray:
         return Projection(self.mean_, self.axes_).transform_visual(photos)
@@ -37,12 +38,8 @@ class Baseline(Method):
     def _estimate(
         self, lonlat: np.ndarray, informed: np.ndarray, neighbours: np.ndarray, *uncertainty: np.ndarray
     ) -> Estimate:
-        return Estimate(
-            np.where(informed[:, None], lonlat, self.middle_),
-            informed,
-            np.column_stack(uncertainty),
-            np.where(informed[:, None], neighbours[:, : defaults.N_NEIGHBOURS], -1),
-        )
+        lonlat = np.where(informed[:, None], lonlat, self.middle_)
+        return Estimate.of(lonlat, informed, neighbours[:, : defaults.N_NEIGHBOURS], *uncertainty)
 
 
 @dataclass(eq=False)
@@ -55,7 +52,7 @@ class LMSS(Baseline):
     uses: ClassVar = ("tags",)
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self._fit_locations(photos)
+        super().fit(photos, progress)
         self.vocabulary_, self.tags_ = photos.vocabulary, photos.tags
         count = round(self.cells_per_root * len(photos) ** 0.5)
         self.cells_ = _kmeans_cells(sphere.to_vectors(photos.lonlat), count, self.random_state, progress)
@@ -74,18 +71,22 @@ class LMSS(Baseline):
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         tags = photos.tags_in(self.vocabulary_)
         n_known = np.diff(tags.indptr).astype(np.float32)
-        cells, margins = np.zeros(len(photos), int), np.zeros(len(photos))
-        choosing, searching = progress.stages("Choosing cells", "Finding similar photos")
-        for rows in choosing.slices(len(photos), _BLOCK):
-            scores = (tags[rows] @ self.surprise_).toarray() + self.log_prior_
-            cells[rows], margins[rows] = _best_and_margin(scores + n_known[rows, None] * self.log_unseen_)
         sizes, train_sizes = np.diff(photos.tags.indptr), np.diff(self.tags_.indptr)
+
+        def naive_bayes(rows: slice) -> np.ndarray:
+            return (
+                (tags[rows] @ self.surprise_).toarray()
+                + self.log_prior_
+                + n_known[rows, None] * self.log_unseen_
+            )
 
         def jaccard(queries: np.ndarray, members: np.ndarray) -> np.ndarray:
             shared = (tags[queries] @ self.tags_[members].T).toarray()
             return shared / np.maximum(sizes[queries, None] + train_sizes[members] - shared, 1)
 
-        neighbours, scores = best_in_groups(cells, self.cells_, jaccard, defaults.N_NEIGHBOURS, searching)
+        margins, neighbours, scores = _search_best_group(
+            len(photos), naive_bayes, self.cells_, jaccard, defaults.N_NEIGHBOURS, progress
+        )
         spread = weighted_place(self.lonlat_, neighbours, scores)[1]
         uncertainty = np.log1p(margins), scores[:, 0], np.log1p(n_known), np.log(spread + 10)
         return self._estimate(self.lonlat_[neighbours[:, 0]], n_known > 0, neighbours, *uncertainty)
@@ -101,8 +102,8 @@ class IM2GPS(Baseline):
     uses: ClassVar = ("visual",)
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self._fit_locations(photos)
-        self._fit_embeddings(photos)
+        super().fit(photos, progress)
+        self.embeddings_ = self._embeddings(photos)
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         embeddings, points = self._embeddings(photos), sphere.to_vectors(self.lonlat_)
@@ -154,8 +155,7 @@ class Mapping(Baseline):
     max_runs: ClassVar[int] = 3
 
     def fit(self, photos: Collection, progress: Progress) -> None:
-        self._fit_locations(photos)
-        self._fit_embeddings(photos)
+        super().fit(photos, progress)
         self.vocabulary_ = photos.vocabulary
         self.features_ = self._features(photos)
         points = sphere.to_vectors(photos.lonlat)
@@ -174,17 +174,16 @@ class Mapping(Baseline):
 
     def predict(self, photos: Collection, progress: Progress) -> Estimate:
         features = self._features(photos)
-        places, margins = np.zeros(len(photos), int), np.zeros(len(photos))
-        choosing, searching = progress.stages("Choosing places", "Finding similar photos")
-        for rows in choosing.slices(len(photos), _BLOCK):
-            places[rows], margins[rows] = _best_and_margin(
-                (features[rows] @ self.weights_).toarray() + self.bias_
-            )
+
+        def svm(rows: slice) -> np.ndarray:
+            return (features[rows] @ self.weights_).toarray() + self.bias_
 
         def cosine(queries: np.ndarray, members: np.ndarray) -> np.ndarray:
             return (features[queries] @ self.features_[members].T).toarray()
 
-        neighbours, scores = best_in_groups(places, self.places_, cosine, self.n_neighbours, searching)
+        margins, neighbours, scores = _search_best_group(
+            len(photos), svm, self.places_, cosine, self.n_neighbours, progress
+        )
         lonlat, spread = weighted_place(self.lonlat_, neighbours, scores)
         uncertainty = np.log(margins + 0.05), scores[:, 0], np.log(spread + 10)
         return self._estimate(lonlat, np.diff(features.indptr) > 0, neighbours, *uncertainty)
@@ -196,10 +195,29 @@ class Mapping(Baseline):
         return sparse.hstack([tags, embeddings], format="csr")
 
 
-def _best_and_margin(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's best column, and its margin over the second best."""
-    columns, best = largest(scores, 2)
-    return columns[:, 0], np.minimum(best[:, 0] - best[:, 1], 1e3)
+def _search_best_group(
+    n: int, classify: Callable, train_groups: np.ndarray, similarity: Callable, count: int, progress: Progress
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Choose a group for each of `n` photos, and find the most similar training rows in it.
+
+    Return the group's margin over the second best, those rows (padded with -1), and their similarities.
+    """
+    choosing, searching = progress.stages("Choosing places", "Finding similar photos")
+    groups, best = np.zeros((n, 2), int), np.zeros((n, 2))
+    for rows in choosing.slices(n, _BLOCK):
+        groups[rows], best[rows] = largest(classify(rows), 2)
+    neighbours, scores, members_of = (
+        np.full((n, count), -1),
+        np.zeros((n, count)),
+        rows_by_group(train_groups),
+    )
+    for group, queries in searching.each(list(rows_by_group(groups[:, 0]).items())):
+        members = members_of[group]
+        for block in np.array_split(queries, math.ceil(len(queries) * len(members) / _MAX_SIMILARITIES)):
+            searching.check()
+            columns, scores[block] = largest(similarity(block, members), count)
+            neighbours[block] = np.where(columns >= 0, members[columns], -1)
+    return np.minimum(best[:, 0] - best[:, 1], 1e3), neighbours, np.maximum(scores, 0)
 
 
 def _squared_distances(points: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from ..defaults.locator import NO_EVIDENCE
 from ..errors import GeoTopoError
 from ..geodesy import sphere
 from ..progress import QUIET, Progress
@@ -19,14 +20,8 @@ from .gazetteer.table import Gazetteer
 _ENOUGH_AUTHORS, _MAX_HELD_OUT_PHOTOS = 500, 5_000
 _FORMAT_1_NAMES = {"looks": "embeddings", "looks_": "embeddings_"}
 _CSR_PARTS = ("data", "indices", "indptr")
-
-
-class Basis(IntEnum):
-    """The evidence behind an answer. CONTENT is the photo's tags and pixels, compared with the training
-    photos.
-    """
-
-    NO_EVIDENCE, CONTENT, PLACE_NAMES, SAME_AUTHOR, TIME, MATCH = range(6)
+# The basis of an answer from the photo's tags and pixels, compared with the training photos.
+CONTENT = "content"
 
 
 class RadiusGroup(IntEnum):
@@ -38,35 +33,40 @@ class RadiusGroup(IntEnum):
     COLLECTION, NAMES, AUTHOR, SAME_DAY, OUTSIDE, MATCH = range(6)
 
 
-@dataclass(frozen=True, eq=False)
-class Estimate:
+class Estimate(NamedTuple):
     """A method's answers for n photos.
 
     `lonlat` is always finite. `informed` is False for photos without usable evidence. `uncertainty` has shape
     (n, f): the features from which the radius is predicted. `neighbours` has shape (n, m): the training rows
     behind each answer, best first and padded with -1.
 
-    The other fields are optional: the likeliest `places` (n, k, 2), padded with NaN; their `probabilities`;
-    the `tags` that support each answer; its `basis` and radius `group`; and `credible_m`, the radius that
-    would hold if the method's probabilities were right.
+    `places`, `probabilities`, `tags` and `basis` are those of `Guess`. `group` is a `RadiusGroup`, and
+    `credible_m` the radius that would hold if the method's probabilities were right.
     """
 
     lonlat: np.ndarray
     informed: np.ndarray
     uncertainty: np.ndarray
     neighbours: np.ndarray
-    places: np.ndarray | None = None
-    probabilities: np.ndarray | None = None
-    tags: list[list[str]] | None = None
-    basis: np.ndarray | None = None
-    group: np.ndarray | None = None
-    credible_m: np.ndarray | None = None
+    places: np.ndarray
+    probabilities: np.ndarray
+    tags: np.ndarray
+    basis: np.ndarray
+    group: np.ndarray
+    credible_m: np.ndarray
 
-    def groups_and_radii(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return `group` and `credible_m`, with defaults for a method that gives none."""
-        if self.group is None or self.credible_m is None:
-            return np.full(len(self.lonlat), RadiusGroup.COLLECTION), np.ones(len(self.lonlat))
-        return self.group, self.credible_m
+    @classmethod
+    def of(
+        cls, lonlat: np.ndarray, informed: np.ndarray, neighbours: np.ndarray, *uncertainty: Any
+    ) -> "Estimate":
+        """Make the answers of a method that has no probabilities. `uncertainty` are the features."""
+        n, neighbours = len(lonlat), np.where(informed[:, None], neighbours, -1)
+        explanation = np.empty((n, 0, 2)), np.empty((n, 0)), np.empty((n, 0), str)
+        basis = np.where(informed, CONTENT, NO_EVIDENCE)
+        groups_and_radii = np.full(n, RadiusGroup.COLLECTION), np.ones(n)
+        return cls(
+            lonlat, informed, np.column_stack(uncertainty), neighbours, *explanation, basis, *groups_and_radii
+        )
 
 
 class HeldOut(NamedTuple):
@@ -83,13 +83,8 @@ class HeldOut(NamedTuple):
     def of(cls, photos: Collection, estimate: Estimate, run: int) -> "HeldOut":
         """Compare an estimate with the true locations. `run` keeps the author codes of two folds apart."""
         errors = sphere.great_circle_m(photos.lonlat, estimate.lonlat)
-        parts = (
-            errors,
-            estimate.uncertainty,
-            photos.content,
-            photos.authors + (int(run) << 32),
-            *estimate.groups_and_radii(),
-        )
+        authors = photos.authors + (int(run) << 32)
+        parts = errors, estimate.uncertainty, photos.content, authors, estimate.group, estimate.credible_m
         return cls(*(part[estimate.informed] for part in parts))
 
 
@@ -153,9 +148,8 @@ class Method(ABC):
             self.fit(photos.take(folds != run), step if has_own_refit else step.muted())
             test = photos.take(photos.sample(folds == run, _MAX_HELD_OUT_PHOTOS, self.random_state))
             for queries in test.views():
-                held_out.append(
-                    HeldOut.of(queries, self.predict(queries.unplaced(), step.paused().muted()), run)
-                )
+                estimate = self.predict(queries.unplaced(), step.paused().muted())
+                held_out.append(HeldOut.of(queries, estimate, run))
         self.refit(photos, refitting)
         return held_out
 
@@ -179,7 +173,7 @@ def pack(values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, np.ndarray]]
 
 def unpack(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     """Reverse `pack`."""
-    values = {_FORMAT_1_NAMES.get(name, name): value for name, value in (meta | arrays).items()}
+    values: dict = {_FORMAT_1_NAMES.get(name, name): value for name, value in (meta | arrays).items()}
     for name, value in meta.items():
         if isinstance(value, dict):
             values[name] = sparse.csr_matrix(

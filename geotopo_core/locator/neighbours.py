@@ -1,16 +1,12 @@
 """Nearest-neighbour search among training photos, and averages of locations on the sphere."""
 
-import math
-from collections.abc import Callable
-
 import numpy as np
 from numba import njit
 
 from ..geodesy import sphere
-from ..progress import Progress
 
-# The most similarities, and the most training photos, that are held at once.
-_CELLS, _BLOCK = 4_000_000, 2_048
+# The training photos that are compared at once.
+_BLOCK = 2_048
 
 
 def weighted_place(
@@ -26,27 +22,6 @@ def weighted_place(
     places = lonlat[neighbours]
     centres = sphere.to_lonlat(np.einsum("nm,nmd->nd", weights, sphere.to_vectors(places)))
     return centres, (weights * sphere.great_circle_m(places, centres[:, None])).sum(axis=1)
-
-
-def best_in_groups(
-    groups: np.ndarray,
-    train_groups: np.ndarray,
-    similarity: Callable[[np.ndarray, np.ndarray], np.ndarray],
-    count: int,
-    progress: Progress,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each query's most similar training rows in its group (padded with -1), and their scores."""
-    neighbours, scores = np.full((len(groups), count), -1), np.zeros((len(groups), count))
-    members_of = rows_by_group(train_groups)
-    done = 0
-    for group, queries in rows_by_group(groups).items():
-        members = members_of[group]
-        for block in np.array_split(queries, math.ceil(len(queries) / max(_CELLS // len(members), 1))):
-            progress(done / len(groups))
-            found = largest(similarity(block, members), count)
-            neighbours[block] = np.where(found[0] >= 0, members[found[0]], -1)
-            scores[block], done = np.maximum(found[1], 0), done + len(block)
-    return neighbours, scores
 
 
 def most_similar(queries: np.ndarray, embeddings: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

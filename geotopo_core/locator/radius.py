@@ -54,7 +54,7 @@ class RadiusModel(NamedTuple):
             estimate.uncertainty[:, : self.low.shape[1]], self.low[content], self.high[content]
         )
         radius = np.exp((features * self.slopes[content]).sum(axis=1) + self.offsets[content])
-        group, credible_m = estimate.groups_and_radii()
+        group, credible_m = estimate.group, estimate.credible_m
         radius = np.where(estimate.informed, radius, self.blind_m)
         radius = np.where(
             group == RadiusGroup.COLLECTION,

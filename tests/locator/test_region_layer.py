@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import shapely
 
+from geotopo_core.defaults.ghbdbn import Priors
 from geotopo_core.geodesy import sphere
 from geotopo_core.io.layers import read_layer, write_layer
-from geotopo_core.locator.regions.tree import Priors, direction, fit_regions
+from geotopo_core.locator.regions.tree import direction, fit_regions
 from geotopo_core.workflows.regions import region_layer, region_style
 
 

@@ -78,9 +78,8 @@ class BeliefNetworkMethod(Method):
         lonlat, spread = weighted_place(index.lonlat, neighbours, similarities)
         sample = index.lonlat[:: -(-len(index.lonlat) // _MEDOID_SAMPLE)]
         lonlat[~reader.informed] = sample[sphere.great_circle_m(sample, sample[:, None]).sum(axis=1).argmin()]
-        neighbours[~reader.informed] = -1
-        uncertainty = np.column_stack([np.log1p(spread), log_probabilities, similarities[:, 0]])
-        return Estimate(lonlat, reader.informed, uncertainty, neighbours)
+        uncertainty = np.log1p(spread), log_probabilities, similarities[:, 0]
+        return Estimate.of(lonlat, reader.informed, neighbours, *uncertainty)
 
     def top_words(self, photos: Collection, progress: Progress = QUIET) -> sparse.csr_matrix:
         """Return each photo's expected counts of top-layer words (eq. 2), rounded to M words in all."""

@@ -48,7 +48,7 @@ class Flat(BeliefNetworkMethod):
         sizes = np.bincount(regions)
         self.weights_ = np.zeros((codes.shape[1], len(sizes)), np.float32)
         self.bias_, adam = np.log(sizes).astype(np.float32), Adam()
-        count = max(defaults.MIN_STEPS, defaults.FLAT_EPOCHS * informed.sum() // defaults.BATCH)
+        count = max(defaults.MIN_STEPS, defaults.FLAT_EPOCHS * int(informed.sum()) // defaults.BATCH)
         for step, rows in enumerate(batches(np.flatnonzero(informed), count, rng)):
             code, rate = codes[rows].astype(np.float32), defaults.FLAT_RATE * (1 - step / count)
             error = -softmax(code @ self.weights_ + self.bias_)

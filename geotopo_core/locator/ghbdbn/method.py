@@ -63,7 +63,7 @@ class GHBDBN(BeliefNetworkMethod):
     def _set_regions(self, tree: Regions, phi: np.ndarray) -> None:
         self.regions_, self.phi_, self._leaves = tree, phi, tree.at(tree.depth)
         self._log_words = np.log(tree.shares[self._leaves].astype(np.float32) @ phi).T
-        self._log_prior = tree.log_prior(defaults.BRANCHING)[self._leaves].astype(np.float32)
+        self._log_prior = tree.log_prior(defaults.Priors().branching)[self._leaves].astype(np.float32)
 
     def _classify(self, code: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, ...]:
         # Eq. 14 for the expected counts, so that the answer is deterministic.
@@ -81,7 +81,8 @@ class GHBDBN(BeliefNetworkMethod):
         for leaf, rows in progress.paused().each(list(rows_by_group(leaves).items())):
             best_topics = (tree.shares[leaf].astype(np.float32)[:, None] * self.phi_).argmax(axis=0)
             topics[rows] = best_topics[words[rows]]
-        sampler = RegionSampler(points, words, topics, (tree.parent, leaves), *self.phi_.T.shape, rng)
+        n_topics, n_words = self.phi_.shape
+        sampler = RegionSampler(points, words, topics, (tree.parent, leaves), n_words, n_topics, rng)
         self._sample_and_index(photos, sampler, progress)
 
     def _draw_words(self, reader: InputReader, rng: np.random.Generator, progress: Progress) -> np.ndarray:
@@ -105,7 +106,7 @@ class GHBDBN(BeliefNetworkMethod):
         """Infer the photos' topic shares by expectation-maximisation under their leaves' prior (eq. 9)."""
         counts = probabilities * self.belief_network_.top.n_draws
         shares = self.regions_.shares[regions].astype(np.float32) + np.float32(1e-12)
-        prior = shares * np.float32(defaults.INHERITANCE)
+        prior = shares * np.float32(defaults.Priors().inheritance)
         for _ in range(defaults.SHARE_ITERATIONS):
             shares = prior + shares * ((counts / (shares @ self.phi_)) @ self.phi_.T)
             shares /= shares.sum(axis=1, keepdims=True)

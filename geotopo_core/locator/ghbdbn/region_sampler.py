@@ -5,7 +5,7 @@ from scipy.special import betaln
 
 from ...defaults import ghbdbn as defaults
 from ...progress import QUIET, Progress
-from ..regions.tree import Priors, direction, fit_regions, posterior, principal_axes, to_plane
+from ..regions.tree import direction, fit_regions, posterior, predictive_factor, principal_axes, to_plane
 from . import region_kernels as kernels
 from .sphere_mixture import mixture_components
 
@@ -30,7 +30,7 @@ class RegionSampler:
         rng: np.random.Generator,
     ) -> None:
         self.points, self.words, self.topics = points, words.astype(np.int16), topics.astype(np.int16)
-        self.n_words, self.n_topics, self.priors, self.rng = n_words, n_topics, Priors(), rng
+        self.n_words, self.n_topics, self.priors, self.rng = n_words, n_topics, defaults.Priors(), rng
         self.tree, self.leaves = fit_regions(*start, points, self.priors)
         self.tree.shares = np.full((len(self.tree), n_topics), 1 / n_topics)
         described = self.words[:, 0] >= 0
@@ -79,7 +79,7 @@ class RegionSampler:
     def _sample_paths(self, progress: Progress) -> None:
         tree, priors = self.tree, self.priors
         size, height = len(tree), tree.depth - tree.level
-        new_node_scale, one_photo_scale = priors.shrink * priors.predictive(np.arange(2))
+        new_node_scale, one_photo_scale = priors.shrink * predictive_factor(np.arange(2), priors)
         narrowing = np.sqrt(new_node_scale / one_photo_scale), np.sqrt(1 / one_photo_scale)
         spreads, axes = principal_axes(tree.covariance * np.where(height, new_node_scale, 1)[:, None, None])
         whitening = (axes / spreads[:, :, None]).reshape(size, 6)

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from ...defaults.locator import COVERAGE
+from ...geodesy import sphere
 from .mixing import ANYWHERE, BEYOND, MIN_SPREAD, WIDE_KERNEL_WEIGHT, Posterior
 from .tree import squared_distance
 
@@ -25,12 +26,7 @@ def decide(posterior: Posterior) -> tuple:
     Start at the likely place with the least expected distance, which keeps the mean error low. Then refine by
     Weiszfeld iterations on the expected square root of the distance, which end on a spot and not between two.
     """
-    starts, centres, spreads, probabilities = (
-        posterior.starts,
-        posterior.centre,
-        posterior.spread,
-        posterior.probability,
-    )
+    starts, centres, spreads, _, _, probabilities = posterior
     answers, chosen = np.zeros((len(starts) - 1, 3)), starts[:-1].copy()
     for photo in range(len(chosen)):
         low, high, best_loss = starts[photo], starts[photo + 1], 1e300
@@ -49,11 +45,9 @@ def decide(posterior: Posterior) -> tuple:
             for row in range(low, high):
                 root = np.sqrt(squared_distance(answers, photo, centres, row) + spreads[row] ** 2 + _FLOOR)
                 weight = probabilities[row] / (root * np.sqrt(root))
-                x, y, z = (
-                    x + weight * centres[row, 0],
-                    y + weight * centres[row, 1],
-                    z + weight * centres[row, 2],
-                )
+                x += weight * centres[row, 0]
+                y += weight * centres[row, 1]
+                z += weight * centres[row, 2]
                 if weight > strongest:
                     strongest, chosen[photo] = weight, row
             length = max(np.sqrt(x * x + y * y + z * z), 1e-300)
@@ -62,73 +56,49 @@ def decide(posterior: Posterior) -> tuple:
     return answers, chosen
 
 
-@njit(cache=True, nogil=True, fastmath=True)
 def uncertainty(posterior: Posterior, answers: np.ndarray) -> np.ndarray:
     """Return five features of the expected error within the collection, with shape (n, 5).
 
     They are the logs of its mean, its square-root mean and its geometric mean, the standard deviation of its
     log, and the mean log `wide_spread`, which is large where the training photos are sparse.
     """
-    starts, centres, found = posterior.starts, posterior.centre, np.zeros((len(answers), 5))
-    for photo in range(len(answers)):
-        total = mean = mean_root = mean_log = mean_square = log_wide = 1e-30
-        for row in range(starts[photo], starts[photo + 1]):
-            if posterior.source[row] not in (BEYOND, ANYWHERE):
-                probability = posterior.probability[row]
-                distance = np.sqrt(
-                    squared_distance(answers, photo, centres, row) + posterior.spread[row] ** 2 + _FLOOR
-                )
-                log = np.log(distance)
-                total += probability
-                mean += probability * distance
-                mean_root += probability * np.sqrt(distance)
-                mean_log += probability * log
-                mean_square += probability * log**2
-                log_wide += probability * np.log(posterior.wide_spread[row])
-        found[photo, 0], found[photo, 1] = np.log(mean / total), 2 * np.log(mean_root / total)
-        found[photo, 2], found[photo, 4] = mean_log / total, log_wide / total
-        found[photo, 3] = np.sqrt(max(mean_square / total - found[photo, 2] ** 2, 0.0))
-    return found
+    inside = (posterior.source != BEYOND) & (posterior.source != ANYWHERE)
+    distance = np.sqrt(posterior.squared_distances(answers) + posterior.spread**2 + _FLOOR)
+    log, total = np.log(distance), posterior.total(inside) + 1e-30
+    mean, mean_root, mean_log, mean_square, log_wide = (
+        (posterior.total(inside * values) + 1e-30) / total
+        for values in (distance, np.sqrt(distance), log, log**2, np.log(posterior.wide_spread))
+    )
+    deviation = np.sqrt(np.maximum(mean_square - mean_log**2, 0))
+    return np.column_stack([np.log(mean), 2 * np.log(mean_root), mean_log, deviation, log_wide])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
 def credible_radius(posterior: Posterior, answers: np.ndarray) -> np.ndarray:
     """Return the chord around each answer that holds `COVERAGE` of its posterior, by bisection."""
-    starts = posterior.starts
-    radii = np.empty(len(answers))
-    squares = np.empty((4, len(posterior.probability)), np.float32)
-    for photo in range(len(answers)):
-        for row in range(starts[photo], starts[photo + 1]):
-            squares[0, row] = squared_distance(answers, photo, posterior.centre, row)
-            squares[1, row] = posterior.spread[row] ** 2 + MIN_SPREAD**2
-            squares[2, row] = max(posterior.wide_spread[row] ** 2, squares[1, row])
-            squares[3, row] = posterior.probability[row]
-        squared, narrow, wide, probabilities = [
-            squares[part, starts[photo] : starts[photo + 1]] for part in range(4)
-        ]
-        low, high = MIN_SPREAD, 2.0
-        for _ in range(9):
-            middle, inside = np.sqrt(low * high), np.float32(0)
-            for row in range(len(probabilities)):
-                slack = max(np.float32(middle**2) - squared[row], np.float32(0))
-                kernels = np.float32(1 - WIDE_KERNEL_WEIGHT) / (slack + narrow[row]) + np.float32(
-                    WIDE_KERNEL_WEIGHT
-                ) / (slack + wide[row])
-                inside += probabilities[row] * slack * kernels
-            low, high = (middle, high) if inside < COVERAGE else (low, middle)
-        radii[photo] = high
-    return radii
+    narrow, counts = posterior.spread**2 + MIN_SPREAD**2, np.diff(posterior.starts)
+    squares = posterior.squared_distances(answers), narrow, np.maximum(posterior.wide_spread**2, narrow)
+    squared, narrow, wide = np.array(squares, np.float32)
+    low, high = np.full(len(answers), MIN_SPREAD), np.full(len(answers), 2.0)
+    for _ in range(9):
+        middle = np.sqrt(low * high)
+        slack = np.maximum(np.repeat((middle**2).astype(np.float32), counts) - squared, 0)
+        inside = slack * ((1 - WIDE_KERNEL_WEIGHT) / (slack + narrow) + WIDE_KERNEL_WEIGHT / (slack + wide))
+        low, high = np.where(posterior.total(inside) < COVERAGE, (middle, high), (low, middle))
+    return high
+
+
+def alternatives(posterior: Posterior, reach: float, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the likeliest places, best first and padded with NaN, and their probabilities."""
+    rows, probabilities = _likeliest_rows(posterior, reach, count)
+    rows = np.take_along_axis(rows, np.argsort(-probabilities, axis=1, kind="stable"), 1)
+    lonlat = np.where(rows[..., None] >= 0, sphere.to_lonlat(posterior.centre[rows]), np.nan)
+    return lonlat, np.minimum(-np.sort(-probabilities), 1)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def likeliest_places(posterior: Posterior, reach: float, count: int) -> tuple:
+def _likeliest_rows(posterior: Posterior, reach: float, count: int) -> tuple:
     """Return up to `count` rows for each photo, two reaches apart, and the probability within a reach."""
-    starts, centres, spreads, probabilities = (
-        posterior.starts,
-        posterior.centre,
-        posterior.spread,
-        posterior.probability,
-    )
+    starts, centres, spreads, _, _, probabilities = posterior
     rows, masses = np.full((len(starts) - 1, count), -1), np.zeros((len(starts) - 1, count))
     for photo in range(len(starts) - 1):
         low, high = starts[photo], starts[photo + 1]

@@ -1,6 +1,5 @@
 """Compute the features from which the scorer chooses among the children of a place."""
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -9,53 +8,8 @@ from numba import njit
 from .term_counts import AUTHORS, COVER, MASS, TermCounts, bisect
 from .tree import PlaceTree
 
-
-class Term(IntEnum):
-    """The features of one of a photo's terms in one child. Counts are logs, and all are scaled to near 0."""
-
-    LOG_LIFT = 0  # the term's use here, over what the place's size predicts
-    SHARE = 1  # of its uses in the parent
-    AUTHORS_HERE = 2
-    AUTHORS_IN_PARENT = 3
-    SHARE_OF_AUTHORS = 4
-    SHARE_IN_PARENT = 5  # of all its uses
-    AUTHORS_ANYWHERE = 6
-    LOCALITY = 7
-    IS_PART = 8
-    SHARE_OF_AUTHORS_USES = 9
-    HAS_ONE_AUTHOR = 10
-    COVER = 11  # the share of their photos here that bear it
-    COVER_OVER_USUAL = 12
-    DIVERGENCE = 13  # how unevenly it falls among the children
-    LIFT_BY_DIVERGENCE = 14
-    INTERCEPT = 15
-    LENGTH = 16  # this and the rest do not depend on the place
-    IS_STEM = 17
-    SPREAD_OF_USES = 18
-    TERMS_BESIDE = 19
-    USES_PER_AUTHOR = 20
-
-
-class Place(IntEnum):
-    """The features of a child itself, and of its visual similarity to the photo."""
-
-    SHARE = 0  # of the parent's weight
-    SHARE_OF_AUTHORS = 1
-    PARENT_AUTHORS = 2
-    SPREAD = 3
-    PARENT_SPREAD = 4
-    N_TERMS = 5
-    SHARE_OF_PHOTOS = 6
-    SIMILAR_LOG_LIFT = 7  # the visual neighbours here, over what the place's size predicts
-    BEST_COSINE = 8
-    SIMILAR_SHARE = 9
-    MEAN_COSINE = 10  # with the place's mean embedding
-    PARENT_BEST_COSINE = 11
-    HAS_PIXELS = 12
-    INTERCEPT = 13
-
-
-TERM_FEATURES, PLACE_FEATURES = len(Term), len(Place)
+# Saved scorers depend on the order and the scale of the features. Counts are logs, and all are near 0.
+TERM_FEATURES, PLACE_FEATURES = 21, 14
 
 
 class Queries(NamedTuple):
@@ -73,7 +27,7 @@ class Queries(NamedTuple):
 class Choices(NamedTuple):
     """Choice i is among the options `starts[i]:starts[i + 1]`, which are the places `child`.
 
-    Each option has a row of `Place` features. Each row of `Term` features belongs to the option `owner`.
+    Each option has a row of features in `places`. Each row of `terms` belongs to the option `owner`.
     """
 
     starts: np.ndarray
@@ -83,11 +37,18 @@ class Choices(NamedTuple):
     owner: np.ndarray
 
 
+@njit(cache=True, nogil=True, inline="always")
+def put(table: np.ndarray, row: int, start: int, values: tuple | np.ndarray) -> None:
+    """Write floats into a row, from the column `start` on. It compiles far faster than a slice does."""
+    for at in range(len(values)):
+        table[row, start + at] = values[at]
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def choice_features(
     tree: PlaceTree,
     term_counts: TermCounts,
-    log_authors_of_place: np.ndarray,
+    log_authors: np.ndarray,
     term_features: np.ndarray,
     place_embeddings: np.ndarray,
     queries: Queries,
@@ -102,102 +63,83 @@ def choice_features(
         capacity += n_children * (queries.starts[photo + 1] - queries.starts[photo])
     child, places = np.empty(starts[-1], np.int64), np.zeros((starts[-1], PLACE_FEATURES), np.float32)
     terms, owner = np.empty((capacity, TERM_FEATURES), np.float32), np.empty(capacity, np.int64)
-    row = 0
+    counts, place_of, row = term_counts.counts, term_counts.place, 0
     for i, photo in enumerate(photos):
         parent = parents[i]
         low, high = tree.first[parent], tree.first[parent + 1]
         shift, n_terms = starts[i] - low, 0
-        for at in range(low, high):
-            child[shift + at] = at
-            places[shift + at, Place.SHARE.value] = np.log(tree.mass[at] / tree.mass[parent])
         for use in range(queries.starts[photo], queries.starts[photo + 1]):
             term = queries.terms[use]
             whole, end = term_counts.starts[term], term_counts.starts[term + 1]
-            above = bisect(term_counts.place, whole, end, parent)
-            if above == end or term_counts.place[above] != parent:
+            above = bisect(place_of, whole, end, parent)
+            if above == end or place_of[above] != parent:
                 continue
             n_terms += 1
-            authors, mass = term_counts.counts[above, AUTHORS], term_counts.counts[above, MASS]
-            log_authors, log_all = np.log(authors), np.log(term_counts.counts[whole, AUTHORS])
-            inside = np.log(mass / term_counts.counts[whole, MASS])
-            entry, term_row, divergence = bisect(term_counts.place, above, end, low), row, 0.0
-            while entry < end and term_counts.place[entry] < high:
-                at = term_counts.place[entry]
-                share = term_counts.counts[entry, MASS] / mass
+            authors, mass = counts[above, AUTHORS], counts[above, MASS]
+            in_parent, anywhere = np.log(authors) / 2, np.log(counts[whole, AUTHORS]) / 2
+            inside = np.log(mass / counts[whole, MASS]) / 2
+            entry, first_row, divergence = bisect(place_of, above, end, low), row, -1.0 * np.log1p(authors)
+            while entry < end and place_of[entry] < high:
+                at, share, here = (
+                    place_of[entry],
+                    counts[entry, MASS] / mass,
+                    np.log(counts[entry, AUTHORS]) / 2,
+                )
                 log_lift = np.log1p(authors * share * tree.mass[parent] / tree.mass[at])
                 divergence += share * log_lift
-                owner[row] = shift + at
-                terms[row, Term.LOG_LIFT.value] = log_lift / 2
-                terms[row, Term.SHARE.value] = 2 * share - 1
-                terms[row, Term.AUTHORS_HERE.value] = np.log(term_counts.counts[entry, AUTHORS]) / 2
-                terms[row, Term.AUTHORS_IN_PARENT.value] = log_authors / 2 - 1
-                terms[row, Term.SHARE_OF_AUTHORS.value] = (
-                    terms[row, Term.AUTHORS_HERE.value] - log_authors_of_place[at] / 2 + 1
+                features = (
+                    log_lift / 2,  # the term's use here, over what the place's size predicts
+                    2 * share - 1,  # the share of its uses in the parent
+                    here,  # its authors
+                    in_parent - 1,
+                    here - log_authors[at] / 2 + 1,  # their share of the place's authors
+                    inside + 0.5,  # the parent's share of all its uses
+                    anywhere - 1,
+                    term_counts.locality[term] / 2 - 0.5,
+                    2 - 2 * queries.strengths[use],  # it is only a part of a tag
+                    2 * counts[entry, MASS] / counts[entry, AUTHORS] - 1,  # the share of its authors' uses
+                    1.0 * (counts[whole, AUTHORS] == 1),
+                    2 * counts[entry, COVER] - 1,
+                    np.float64(np.log(counts[entry, COVER] / counts[whole, COVER])),
                 )
-                terms[row, Term.SHARE_IN_PARENT.value] = inside / 2 + 0.5
-                terms[row, Term.AUTHORS_ANYWHERE.value] = log_all / 2 - 1
-                terms[row, Term.LOCALITY.value] = term_counts.locality[term] / 2 - 0.5
-                terms[row, Term.IS_PART.value] = 2 - 2 * queries.strengths[use]
-                terms[row, Term.SHARE_OF_AUTHORS_USES.value] = (
-                    2 * term_counts.counts[entry, MASS] / term_counts.counts[entry, AUTHORS] - 1
-                )
-                terms[row, Term.HAS_ONE_AUTHOR.value] = term_counts.counts[whole, AUTHORS] == 1
-                terms[row, Term.COVER.value] = 2 * term_counts.counts[entry, COVER] - 1
-                terms[row, Term.COVER_OVER_USUAL.value] = np.log(
-                    term_counts.counts[entry, COVER] / term_counts.counts[whole, COVER]
-                )
-                terms[row, Term.INTERCEPT.value] = 1
+                put(terms, row, 0, features)
+                owner[row], entry, row = shift + at, entry + 1, row + 1
+            for done in range(first_row, row):
+                # How unevenly the term falls among the children, that times its lift, and the intercept.
+                put(terms, done, 13, (divergence, terms[done, 0] * divergence / 2, 1.0))
                 for trait in range(term_features.shape[1]):
-                    terms[row, Term.LENGTH.value + trait] = term_features[term, trait]
-                entry += 1
-                row += 1
-            divergence -= np.log1p(authors)
-            for done in range(term_row, row):
-                terms[done, Term.DIVERGENCE.value] = divergence
-                terms[done, Term.LIFT_BY_DIVERGENCE.value] = terms[done, Term.LOG_LIFT.value] * divergence / 2
+                    terms[done, 16 + trait] = term_features[term, trait]
         for at in range(low, high):
-            option = shift + at
-            places[option, Place.SHARE_OF_AUTHORS.value] = (
-                log_authors_of_place[at] - log_authors_of_place[parent]
-            ) / 2
-            places[option, Place.PARENT_AUTHORS.value] = log_authors_of_place[parent] / 3 - 1
-            places[option, Place.SPREAD.value] = (
-                np.log((tree.spread[at] + 1e-5) / (tree.spread[parent] + 1e-5)) / 3
+            own = (
+                np.log(tree.mass[at] / tree.mass[parent]),
+                (log_authors[at] - log_authors[parent]) / 2,
+                log_authors[parent] / 3 - 1,
+                np.log((tree.spread[at] + 1e-5) / (tree.spread[parent] + 1e-5)) / 3,
+                np.log((tree.spread[parent] + 1e-5) / (tree.spread[0] + 1e-5)) / 5,
+                np.log1p(n_terms) - 1,
+                np.log((tree.stop[at] - tree.start[at]) / (tree.stop[parent] - tree.start[parent])) / 2,
             )
-            places[option, Place.PARENT_SPREAD.value] = (
-                np.log((tree.spread[parent] + 1e-5) / (tree.spread[0] + 1e-5)) / 5
-            )
-            places[option, Place.N_TERMS.value] = np.log1p(n_terms) - 1
-            places[option, Place.SHARE_OF_PHOTOS.value] = (
-                np.log((tree.stop[at] - tree.start[at]) / (tree.stop[parent] - tree.start[parent])) / 2
-            )
-            places[option, Place.INTERCEPT.value] = 1
-        if queries.similar[photo, 0] < 0:
-            continue
-        total, nearest = 0.0, 0.0
-        for k, similar in enumerate(queries.similar[photo]):
-            position = tree.position[similar] if similar >= 0 else -1
-            if tree.start[parent] <= position < tree.stop[parent]:
-                at = low
-                while position >= tree.stop[at]:
-                    at += 1
-                total += queries.similar_weight[photo, k]
-                nearest = max(nearest, queries.similar_cosine[photo, k])
-                places[shift + at, Place.SIMILAR_LOG_LIFT.value] += queries.similar_weight[photo, k]
-                places[shift + at, Place.BEST_COSINE.value] = max(
-                    places[shift + at, Place.BEST_COSINE.value], 2 * queries.similar_cosine[photo, k]
-                )
-        for at in range(low, high):
-            option, cosine = shift + at, np.float32(0)
-            for axis in range(place_embeddings.shape[1]):
-                cosine += queries.embeddings[photo, axis] * place_embeddings[at, axis]
-            places[option, Place.SIMILAR_SHARE.value] = places[option, Place.SIMILAR_LOG_LIFT.value] / (
-                total + 0.1
-            )
-            places[option, Place.SIMILAR_LOG_LIFT.value] = np.log1p(
-                places[option, Place.SIMILAR_LOG_LIFT.value] * tree.mass[parent] / tree.mass[at]
-            )
-            places[option, Place.MEAN_COSINE.value] = 5 * cosine
-            places[option, Place.PARENT_BEST_COSINE.value] = 2 * nearest
-            places[option, Place.HAS_PIXELS.value] = 1
+            put(places, shift + at, 0, own)
+            child[shift + at], places[shift + at, 13] = at, 1
+            if queries.similar[photo, 0] >= 0:
+                put(places, shift + at, 7, _visual_features(tree, place_embeddings, queries, photo, at))
     return starts, child, places, terms[:row], owner[:row]
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _visual_features(tree: PlaceTree, embeddings: np.ndarray, queries: Queries, photo: int, at: int) -> tuple:
+    """Compare a place with its parent, by the weight and the best cosine of the photo's visual neighbours."""
+    parent, cosine = tree.parent[at], np.float32(0)
+    weight = best = parent_weight = parent_best = 0.0
+    for k in range(queries.similar.shape[1]):
+        position = tree.position[queries.similar[photo, k]] if queries.similar[photo, k] >= 0 else -1
+        if tree.start[parent] <= position < tree.stop[parent]:
+            parent_weight += queries.similar_weight[photo, k]
+            parent_best = max(parent_best, queries.similar_cosine[photo, k])
+            if tree.start[at] <= position < tree.stop[at]:
+                weight += queries.similar_weight[photo, k]
+                best = max(best, queries.similar_cosine[photo, k])
+    for axis in range(embeddings.shape[1]):
+        cosine += queries.embeddings[photo, axis] * embeddings[at, axis]
+    log_lift = np.log1p(weight * tree.mass[parent] / tree.mass[at])
+    return log_lift, 2 * best, weight / (parent_weight + 0.1), 5.0 * cosine, 2 * parent_best, 1.0

@@ -7,7 +7,7 @@ import numpy as np
 from ...defaults.locator import MIN_MATCH_PROBABILITY
 from ...geodesy import sphere
 from ..recognition.references import Matches
-from .mixing import MATCH, Posterior, probability_near
+from .mixing import MATCH, Posterior, probabilities_near
 
 _METRE = 1 / sphere.EARTH_RADIUS_M
 # The distance that holds half of the photos that match a reference, as on London's streets.
@@ -28,13 +28,9 @@ def mix_matches(
     n, width = len(matches), max(_TAG_SCALE * extent, _NEARBY)
     verified, unmatched, probabilities = np.full(n, -1), np.ones(n), []
     for photo, found in enumerate(matches):
-        odds = found.odds
-        for at in range(len(odds)):
-            tagged, untagged = (
-                probability_near(each, photo, found.points, at, width) + 1e-4
-                for each in (posterior, without_tags)
-            )
-            odds[at] *= np.clip(tagged / untagged, *_TAG_LIMITS)
+        where = np.full(len(found.rows), photo), found.points, np.full(len(found.rows), width)
+        tagged, untagged = (probabilities_near(each, *where) + 1e-4 for each in (posterior, without_tags))
+        odds = found.odds * np.clip(tagged / untagged, *_TAG_LIMITS)
         unmatched[photo] = 1 / (1 + odds.sum())
         probabilities.append(odds * unmatched[photo])
         if len(odds):
@@ -46,6 +42,5 @@ def mix_matches(
     photos = np.repeat(np.arange(n), list(map(len, probabilities)))
     spreads, points = np.full(len(photos), _SPREAD), np.concatenate([found.points for found in matches])
     new = photos, points, spreads, spreads, np.full(len(photos), MATCH), np.concatenate(probabilities)
-    old = posterior.photo, *posterior[1:-1], posterior.probability * unmatched[posterior.photo]
-    photos, *parts = map(np.concatenate, zip(old, new, strict=True))
-    return Posterior.of(photos, n, *parts), verified
+    posterior = posterior._replace(probability=posterior.probability * unmatched[posterior.photo])
+    return posterior.with_rows(*new), verified

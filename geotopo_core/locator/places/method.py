@@ -1,13 +1,11 @@
 """The default locator: a tree of places with a learned scorer, place names and one's own photos."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from ...defaults import locator as defaults
@@ -23,14 +21,14 @@ from ..method import Estimate, HeldOut, Method
 from ..neighbours import middle_and_extent
 from ..projection import Projection
 from ..radius import equal_weights
-from ..recognition.references import Matches, References
+from ..recognition.references import References
 from ..timeline import mask_unknown_owners
 from .index import DAMPING, EncodedPhotos, PlaceIndex
 from .mixing import mixers
-from .prediction import Predictor, Trained
+from .prediction import Encoder, Model, Predictor
 from .scorer import Batch, Scorer, train_scorer
-from .tag_parts import Lexicon, photo_terms
-from .tuning import ExampleRecorder, Examples, fit_bias
+from .tag_parts import Lexicon
+from .tuning import fit_bias
 
 # A collection up to this size gets twice the folds, since its estimates are noisier.
 _SMALL = 10_000
@@ -45,14 +43,6 @@ _MAX_NEW_AUTHOR_PHOTOS, _MAX_OWN_PHOTOS, _MAX_OWN_SHARE = 6_000, 3_000, 0.1
 _MAX_TUNING_PHOTOS = 1_500
 # A scorer overfits fewer authors than this, so more scorers are trained without some, for the radius.
 _FEW_AUTHORS, _N_HELD_OUT_SCORERS = 100, 3
-
-
-class Model(NamedTuple):
-    """What predicts. `match` finds the places of a photo's patch codes, if training had any."""
-
-    places: PlaceIndex
-    scorer: Scorer
-    match: Callable[[bytes], Matches] | None = None
 
 
 class Fold(NamedTuple):
@@ -101,11 +91,11 @@ class PlaceTreeLocator(Method):
         encoding, training, tuning, calibrating = progress.stages(
             "Indexing the photos", "Training the scorer", "Weighing the evidence", "Calibrating the radius"
         )
-        self.lexicon_ = Lexicon.fit(photos.vocabulary, encoding.paused())
-        self.projection_ = Projection.fit_visual(photos, self.random_state)
+        lexicon = Lexicon.fit(photos.vocabulary, encoding.paused())
+        encoder = Encoder(lexicon, Projection.fit_visual(photos, self.random_state))
         self.reach_m_, self.mixers_ = _reach_m(photos.lonlat), dict(mixers())
         self.owners_, self.times_, self.exact_ = photos.owners, photos.times, photos.exact
-        encoded = self._encode(photos, encoding.paused())[0]
+        encoded = encoder.encode(photos, encoding.paused())[0]
         if photos.patches.size and photos.has_visual.any():
             self.references_ = References.fit(photos.lonlat, photos.patches, self.random_state, encoding)
         n_folds = self.n_folds * (2 if len(photos) <= _SMALL else 1)
@@ -117,7 +107,7 @@ class PlaceTreeLocator(Method):
         draws = np.random.default_rng([self.random_state, 2]).random
         hidden = [mask | (draws(len(photos)) < share) for mask in new_authors]
         with threadpool_limits(1, "blas"):
-            scorer, models = self._fit_scorer(encoded, new_authors, hidden, training)
+            scorer, models = self._fit_scorer(encoder, encoded, new_authors, hidden, training)
         if self.references_:
             # A held-out photo is predicted several times, and its matches are found once.
             match = self.references_.match
@@ -134,14 +124,14 @@ class PlaceTreeLocator(Method):
         ]
         self._tune(test_folds, names, tuning)
         held_out = self._predict_held_out(test_folds, names, calibrating)
-        self._index(encoded, scorer, progress.paused())
+        self._index(encoder, encoded, scorer, progress.paused())
         return held_out
 
     def own_photos(self, photos: Collection, more: Collection | None) -> Collection | None:
         parts = [more.take(np.isin(more.owners, photos.owners) & (more.owners != NOBODY))] if more else []
         if self.model_:
             rows = np.flatnonzero(np.isin(self.owners_, photos.owners) & (self.owners_ != NOBODY))
-            own = self.model_.places.photos.take(rows).as_collection(self.lexicon_.terms)
+            own = self.model_.places.photos.take(rows).as_collection(self.model_.encoder.lexicon.terms)
             own = replace(own, owners=self.owners_[rows], times=self.times_[rows], exact=self.exact_[rows])
             parts.append(own.take(np.arange(len(rows))))
         return Collection.by_owner_and_time(parts) if any(parts) else None
@@ -150,40 +140,38 @@ class PlaceTreeLocator(Method):
         return self.predict_with(photos, None, progress)
 
     def predict_with(self, photos: Collection, own: Collection | None, progress: Progress) -> Estimate:
-        predictor = self._predictor(
-            self.model_, name_index(self.local_names_), photos, own, progress.paused()
+        predictor = Predictor(
+            self.model_, name_index(self.local_names_), self.mixers_, photos, own, progress.paused()
         )
-        estimate = predictor.run(progress, self.n_jobs)
-        return replace(
-            estimate, probabilities=self.calibration_[0] * estimate.probabilities ** self.calibration_[1]
-        )
+        estimate = predictor.run(self.reach_m_, self.n_alternatives, progress, self.n_jobs)
+        factor, power = self.calibration_
+        return estimate._replace(probabilities=factor * estimate.probabilities**power)
 
     @property
     def regions_(self) -> Any:
         from .top_regions import top_regions
 
-        return top_regions(self.model_.places, self.lexicon_.terms) if self.model_ else None
+        return top_regions(self.model_.places, self.model_.encoder.lexicon.terms) if self.model_ else None
 
     def state(self) -> dict[str, Any]:
         if self.model_ is None:
             raise GeoTopoError("This locator has learned nothing that could be saved.")
-        index, scorer, _ = self.model_
-        parts = index.photos._asdict() | self.projection_._asdict()
+        (lexicon, projection), index, scorer, _ = self.model_
+        parts = index.photos._asdict() | projection._asdict()
         parts |= {f"scorer_{name}": weights[None] for name, weights in scorer._asdict().items()}
         parts |= {"owners": self.owners_, "times": self.times_, "exact": self.exact_}
         parts |= {f"bias.{stage}": mixer.bias for stage, mixer in self.mixers_.items()}
         parts |= prefixed("references.", self.references_.to_arrays()) if self.references_ else {}
         parts |= prefixed("names.", self.local_names_._asdict()) if self.local_names_ else {}
-        return parts | {"lexicon": self.lexicon_.terms, "reach_m": self.reach_m_, "trust": self.calibration_}
+        return parts | {"lexicon": lexicon.terms, "reach_m": self.reach_m_, "trust": self.calibration_}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.lexicon_ = Lexicon(state["lexicon"])
         self.reach_m_, self.calibration_ = state["reach_m"], state["trust"]
-        self.projection_ = Projection(*(state[name] for name in Projection._fields))
+        encoder = Encoder(Lexicon(state["lexicon"]), Projection(state["mean"], state["axes"]))
         # Format 1 has up to three scorers that are equally good. Owners and times are saved only on request.
         scorer = Scorer(*(state[f"scorer_{name}"][0] for name in Scorer._fields)).checked()
         photos = EncodedPhotos(*(state[name] for name in EncodedPhotos._fields))
-        photos.check(len(self.lexicon_.terms), self.projection_.axes.shape[1])
+        photos.check(len(encoder.lexicon.terms), encoder.projection.axes.shape[1])
         self.owners_, self.times_, self.exact_ = (
             np.broadcast_to(state.get(name, blank), len(photos.lonlat))
             for name, blank in (("owners", NOBODY), ("times", np.nan), ("exact", False))
@@ -196,22 +184,15 @@ class PlaceTreeLocator(Method):
             self.local_names_ = Gazetteer(**names).checked()
         if references := section("references.", state):
             self.references_ = References.from_arrays(photos.lonlat, references)
-        self._index(photos, scorer, QUIET)
+        self._index(encoder, photos, scorer, QUIET)
 
-    def _encode(self, photos: Collection, progress: Progress) -> tuple[EncodedPhotos, sparse.csr_matrix]:
-        """Return the photos with terms and embeddings, and the matrix of their tags by terms."""
-        terms = self.lexicon_.read(photos.vocabulary, progress)
-        embeddings = self.projection_.transform_visual(photos)
-        return EncodedPhotos(
-            photos.lonlat, photo_terms(photos.tags, terms), embeddings, photos.authors
-        ), terms
-
-    def _index(self, photos: EncodedPhotos, scorer: Scorer, progress: Progress) -> None:
-        index = PlaceIndex(photos, self.lexicon_.term_features, [self.random_state, 0], progress)
-        self.model_ = Model(index, scorer, self.references_.match if self.references_ else None)
+    def _index(self, encoder: Encoder, photos: EncodedPhotos, scorer: Scorer, progress: Progress) -> None:
+        index = PlaceIndex(photos, encoder.lexicon.term_features, [self.random_state, 0], progress)
+        self.model_ = Model(encoder, index, scorer, self.references_.match if self.references_ else None)
 
     def _fit_scorer(
         self,
+        encoder: Encoder,
         photos: EncodedPhotos,
         new_authors: list[np.ndarray],
         hidden: list[np.ndarray],
@@ -227,7 +208,7 @@ class PlaceTreeLocator(Method):
             seed, rows, batches = [self.random_state, run, 1], np.flatnonzero(new_authors[run]), []
             rng, chances = np.random.default_rng(seed), equal_weights(photos.authors[rows]) ** DAMPING
             index = PlaceIndex(
-                photos.take(~hidden[run]), self.lexicon_.term_features, seed, progress.paused()
+                photos.take(~hidden[run]), encoder.lexicon.term_features, seed, progress.paused()
             )
             draws = rng.choice(rows, (n_batches, _BATCH_PHOTOS), p=chances / chances.sum())
             for drawn in progress.each(draws):
@@ -243,7 +224,8 @@ class PlaceTreeLocator(Method):
         prepared = in_threads(prepare, range(n_folds), indexing, self.n_jobs)
         scorer, *extra = in_threads(train, range(1 + n_extra), training, self.n_jobs)
         return scorer, [
-            Model(index, extra[run % n_extra] if extra else scorer) for run, (index, _) in enumerate(prepared)
+            Model(encoder, index, extra[run % n_extra] if extra else scorer)
+            for run, (index, _) in enumerate(prepared)
         ]
 
     def _tune(self, folds: list[Fold], names: NameIndex, progress: Progress) -> None:
@@ -256,53 +238,27 @@ class PlaceTreeLocator(Method):
                     asked = asked.take(
                         asked.sample(np.ones(len(asked), bool), _MAX_TUNING_PHOTOS // len(folds), 0)
                     )
-                    examples += self.examples(stage, fold.model, names, asked, own, step.paused())
+                    predictor = Predictor(fold.model, names, self.mixers_, asked, own, QUIET)
+                    weights = equal_weights(asked.authors) ** DAMPING
+                    examples.append(predictor.examples(stage, weights, step.paused()))
             self.mixers_ |= {stage: fit_bias(self.mixers_[stage], examples)}
-
-    def examples(
-        self,
-        stage: str,
-        model: Model | None,
-        names: NameIndex,
-        photos: Collection,
-        located: Collection | None,
-        progress: Progress = QUIET,
-    ) -> list[Examples]:
-        """Return training examples for the mixer `stage`, from photos whose locations are known."""
-        recorder = ExampleRecorder(
-            self.mixers_[stage], sphere.to_vectors(photos.lonlat), equal_weights(photos.authors) ** DAMPING
-        )
-        predictor = self._predictor(model, names, photos, located, QUIET)
-        replace(predictor, mixers={**self.mixers_, stage: recorder}).run(progress, n_jobs=1)
-        return recorder.examples
 
     def _predict_held_out(self, folds: list[Fold], names: NameIndex, progress: Progress) -> list[HeldOut]:
         """Return the errors of the held-out photos, and calibrate the alternatives' probabilities."""
         held_out, outcomes = [], []
         for run, step in progress.steps(range(len(folds))):
             model, new_authors, own, located = folds.pop(0)
-            for view in new_authors.views():
-                estimate = self._predictor(model, names, view, None, QUIET).run(step.paused(), self.n_jobs)
-                held_out.append(HeldOut.of(view, estimate, run))
-                if view is new_authors and estimate.places is not None and estimate.probabilities is not None:
+            views: list[tuple] = [(view, None, run) for view in new_authors.views()]
+            views += [(replace(own, authors=_owner_days(own)), located, 0)] if len(own) else []
+            for view, others, number in views:
+                predictor = Predictor(model, names, self.mixers_, view, others, QUIET)
+                estimate = predictor.run(self.reach_m_, self.n_alternatives, step.paused(), self.n_jobs)
+                held_out.append(HeldOut.of(view, estimate, number))
+                if view is new_authors:
                     hits = sphere.great_circle_m(estimate.places[:, 0], view.lonlat) <= self.reach_m_
                     outcomes.append((estimate.probabilities[:, 0], hits, equal_weights(view.authors)))
-            if len(own):
-                estimate = self._predictor(model, names, own, located, QUIET).run(step.paused(), self.n_jobs)
-                held_out.append(HeldOut.of(replace(own, authors=_owner_days(own)), estimate, 0))
         self.calibration_ = _fit_calibration(*map(np.concatenate, zip(*outcomes, strict=True)))
         return held_out
-
-    def _predictor(
-        self,
-        model: Model | None,
-        names: NameIndex,
-        photos: Collection,
-        located: Collection | None,
-        progress: Progress,
-    ) -> Predictor:
-        trained = Trained(*model, *self._encode(photos, progress)) if model else None
-        return Predictor(photos, located, trained, names, self.mixers_, self.reach_m_, self.n_alternatives)
 
 
 def _owner_days(photos: Collection) -> np.ndarray:

@@ -15,6 +15,7 @@ from numba import njit
 
 from ...data import MIXTURE_WEIGHTS
 from ...geodesy import sphere
+from ...utils.arrays import row_dots
 from .scorer import softmax
 from .tree import squared_distance
 
@@ -60,12 +61,21 @@ class Posterior(NamedTuple):
         """The photo of each row."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
-    def where(self, mask: np.ndarray, other: "Posterior") -> "Posterior":
-        """Return this posterior for the photos in `mask`, and `other` for the rest."""
-        keep = np.concatenate([mask[self.photo], ~mask[other.photo]])
-        pairs = (self.photo, other.photo), *zip(self[1:], other[1:], strict=True)
-        photo, *parts = (np.concatenate(pair)[keep] for pair in pairs)
-        return Posterior.of(photo, len(mask), *parts)
+    def take(self, mask: np.ndarray) -> "Posterior":
+        """Return the rows of a mask, which may leave a photo without any."""
+        return Posterior(
+            np.concatenate([[0], np.cumsum(mask)])[self.starts], *(part[mask] for part in self[1:])
+        )
+
+    def with_rows(self, photo: np.ndarray, *parts: np.ndarray) -> "Posterior":
+        """Add rows, given as for `of`."""
+        photo, *joined = map(np.concatenate, zip((self.photo, *self[1:]), (photo, *parts), strict=True))
+        return Posterior.of(photo, len(self.starts) - 1, *joined)
+
+    def squared_distances(self, points: np.ndarray) -> np.ndarray:
+        """Return each row's squared chord from its photo's point."""
+        offsets = np.repeat(points, np.diff(self.starts), axis=0) - self.centre
+        return row_dots(offsets, offsets)
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """Return each photo's expectation of a value that is given for each row."""
@@ -81,6 +91,14 @@ class Candidates(NamedTuple):
     source: np.ndarray
     features: np.ndarray
     widest: float = 1.0
+
+    @property
+    def photo(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def kernel_spreads(self, scales: np.ndarray) -> np.ndarray:
+        """Return each candidate's spread at each scale. The globe's stays 1."""
+        return np.where(self.spread[:, None] < 1, np.minimum(self.spread[:, None] * scales, 1), 1)
 
     def take(self, mask: np.ndarray) -> "Candidates":
         starts = np.concatenate([[0], np.cumsum(mask)])[self.starts]
@@ -113,15 +131,16 @@ class Mixer(NamedTuple):
         self, posterior: Posterior, candidates: Candidates, skip_empty: bool = False
     ) -> tuple[Posterior, np.ndarray]:
         """Return the new posterior and each candidate's weight. `skip_empty` spares photos without any."""
-        weights = self.probabilities(
-            self.scores(candidates.features)[0], candidates.source, candidates.starts
-        )
+        starts, source = candidates.starts, candidates.source
+        weights = self.probabilities(self.scores(candidates.features)[0], source, starts)
         if skip_empty:
-            weights[candidates.starts[:-1][np.diff(candidates.starts) == 1]] = (
-                np.arange(weights.shape[1]) == 0
-            )
-        photo, *parts = _mix(posterior, candidates, weights, self.scales)
-        return Posterior.of(photo, len(posterior.starts) - 1, *parts), weights[:, 1:].sum(axis=1)
+            weights[starts[:-1][np.diff(starts) == 1]] = np.arange(N_COMPONENTS) == 0
+        at, scale = np.nonzero(weights[:, 1:] > _MIN_WEIGHT)
+        spread = candidates.kernel_spreads(self.scales)[at, scale]
+        source = np.where((candidates.spread[at] < 1) & (spread > candidates.widest), BEYOND, source[at])
+        kernels = candidates.centre[at], spread, spread, source, weights[at, scale + 1]
+        posterior = posterior._replace(probability=_near_candidates(posterior, candidates, weights))
+        return posterior.with_rows(candidates.photo[at], *kernels), weights[:, 1:].sum(axis=1)
 
 
 @cache
@@ -135,15 +154,8 @@ def mixers(path: Path = MIXTURE_WEIGHTS) -> dict[str, Mixer]:
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
 def closeness(squared: float, spread: float) -> float:
-    """Return about 1 within a spread, falling with the fourth power of the distance. A spread of 1 is the
-    globe.
-    """
+    """Return about 1 within a spread, then falling as distance ** -4. A spread of 1 is the globe."""
     return 1.0 if spread >= 1 else (4 * spread**2 / (4 * spread**2 + squared)) ** 2
-
-
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
-def kernel_spread(spread: float, scale: float) -> float:
-    return 1.0 if spread >= 1 else min(spread * scale, 1.0)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -168,41 +180,27 @@ def log_dispersion(posterior: Posterior, photo: int) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _mix(posterior: Posterior, candidates: Candidates, weights: np.ndarray, scales: np.ndarray) -> tuple:
-    old, capacity = len(posterior.probability), len(posterior.probability) + len(weights) * len(scales)
-    photos, source, probability = (
-        np.empty(capacity, np.int64),
-        np.empty(capacity, np.int64),
-        np.zeros(capacity),
-    )
-    centre, spread, wide_spread = np.empty((capacity, 3)), np.empty(capacity), np.empty(capacity)
-    for row in range(old):
-        spread[row], wide_spread[row], source[row] = (
-            posterior.spread[row],
-            posterior.wide_spread[row],
-            posterior.source[row],
-        )
-        for axis in range(3):
-            centre[row, axis] = posterior.centre[row, axis]
-    size, before, around = old, posterior.probability, candidates.centre
+def probabilities_near(
+    posterior: Posterior, photos: np.ndarray, centres: np.ndarray, spreads: np.ndarray
+) -> np.ndarray:
+    """Return `probability_near` for each of the `centres`, given its photo."""
+    masses = np.empty(len(photos))
+    for at, photo in enumerate(photos):
+        masses[at] = probability_near(posterior, photo, centres, at, spreads[at])
+    return masses
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _near_candidates(posterior: Posterior, candidates: Candidates, weights: np.ndarray) -> np.ndarray:
+    """Share out each candidate's first weight among the rows near it, and return each row's sum."""
+    centre, spread, before = posterior.centre, posterior.spread, posterior.probability
+    probability = np.zeros(len(before))
     for photo in range(len(posterior.starts) - 1):
-        low, high = posterior.starts[photo], posterior.starts[photo + 1]
-        photos[low:high] = photo
         for at in range(candidates.starts[photo], candidates.starts[photo + 1]):
-            width = candidates.spread[at]
             if weights[at, 0] > _MIN_WEIGHT:
-                factor = weights[at, 0] / probability_near(posterior, photo, around, at, width)
-                for row in range(low, high):
-                    squared = squared_distance(around, at, centre, row) + spread[row] ** 2
+                width = candidates.spread[at]
+                factor = weights[at, 0] / probability_near(posterior, photo, candidates.centre, at, width)
+                for row in range(posterior.starts[photo], posterior.starts[photo + 1]):
+                    squared = squared_distance(candidates.centre, at, centre, row) + spread[row] ** 2
                     probability[row] += factor * before[row] * closeness(squared, width)
-            for scale in range(len(scales)):
-                if weights[at, scale + 1] > _MIN_WEIGHT:
-                    photos[size], probability[size] = photo, weights[at, scale + 1]
-                    spread[size] = wide_spread[size] = kernel_spread(width, scales[scale])
-                    source[size] = (
-                        BEYOND if width < 1 and spread[size] > candidates.widest else candidates.source[at]
-                    )
-                    for axis in range(3):
-                        centre[size, axis] = around[at, axis]
-                    size += 1
-    return photos[:size], centre[:size], spread[:size], wide_spread[:size], source[:size], probability[:size]
+    return probability

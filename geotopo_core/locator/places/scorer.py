@@ -12,7 +12,7 @@ from numba import njit
 
 from ...progress import Progress
 from ..adam import Adam
-from .features import PLACE_FEATURES, TERM_FEATURES, Choices, Place, Term
+from .features import PLACE_FEATURES, TERM_FEATURES, Choices
 
 TERM_UNITS = 16
 HIDDEN_UNITS = 32
@@ -69,8 +69,9 @@ def train_scorer(
     """Train by Adam, with weight decay towards naive Bayes that is stronger for fewer authors."""
     rng = np.random.default_rng(seed)
     prior = Scorer(*(np.zeros(shape, np.float32) for shape in _SHAPES))
-    prior.terms[Term.LOG_LIFT, 0] = 2
-    prior.direct[[0, TERM_UNITS, 2 * TERM_UNITS + Place.SHARE]] = 0.5, 0.5, 1
+    # A term's first feature is its log lift, and a place's is its log share.
+    prior.terms[0, 0] = 2
+    prior.direct[[0, TERM_UNITS, 2 * TERM_UNITS]] = 0.5, 0.5, 1
     if not (batches and steps):
         return prior
     scorer = Scorer(

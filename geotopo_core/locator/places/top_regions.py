@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ...defaults.ghbdbn import Priors
 from ...defaults.locator import REGION_LEVELS
 from ...geodesy import sphere
 from ..regions.tags import characteristic_tags
-from ..regions.tree import Priors, Regions, fit_regions
+from ..regions.tree import Regions, fit_regions
 from .index import PlaceIndex
 
 

@@ -1,10 +1,8 @@
 """Fit a mixer's biases to one collection, by the likelihood of held-out photos' true locations."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from .mixing import (
     ANYWHERE,
@@ -14,10 +12,8 @@ from .mixing import (
     Candidates,
     Mixer,
     Posterior,
-    closeness,
-    kernel_spread,
+    probabilities_near,
 )
-from .tree import squared_distance
 
 _ROUNDS = 12
 # The density of "anywhere" is this many times uniform, since photos cover little of the globe.
@@ -38,31 +34,30 @@ class Examples(NamedTuple):
     densities: np.ndarray
 
     @classmethod
+    def of(
+        cls,
+        mixer: Mixer,
+        posterior: Posterior,
+        candidates: Candidates,
+        truth: np.ndarray,
+        weights: np.ndarray,
+    ) -> "Examples":
+        """Make the examples of photos whose true locations are the unit vectors `truth`."""
+        errors, wide = posterior.squared_distances(truth), np.maximum(posterior.wide_spread, posterior.spread)
+        density = (1 - WIDE_KERNEL_WEIGHT) * _kernel(errors, posterior.spread)
+        density += WIDE_KERNEL_WEIGHT * _kernel(errors, wide)
+        weighed = posterior._replace(probability=posterior.probability * density)
+        where = candidates.photo, candidates.centre, candidates.spread
+        near = probabilities_near(weighed, *where) / probabilities_near(posterior, *where)
+        errors = ((truth[candidates.photo] - candidates.centre) ** 2).sum(axis=1, keepdims=True)
+        densities = np.column_stack([near, _kernel(errors, candidates.kernel_spreads(mixer.scales))])
+        return cls(
+            weights, np.diff(candidates.starts), candidates.source, candidates.features.copy(), densities
+        )
+
+    @classmethod
     def pooled(cls, parts: list["Examples"]) -> "Examples":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-@dataclass
-class ExampleRecorder:
-    """Wraps a mixer and records training examples. It must see the photos in the order of `truth`."""
-
-    mixer: Mixer
-    truth: np.ndarray
-    weights: np.ndarray
-    examples: list[Examples] = field(default_factory=list)
-
-    def mix(
-        self, posterior: Posterior, candidates: Candidates, skip_empty: bool = False
-    ) -> tuple[Posterior, np.ndarray]:
-        done, counts = sum(len(part.counts) for part in self.examples), np.diff(candidates.starts)
-        rows = slice(done, done + len(counts))
-        densities = _densities(posterior, candidates, self.mixer.scales, self.truth[rows])
-        self.examples.append(
-            Examples(
-                self.weights[rows], counts, candidates.source.copy(), candidates.features.copy(), densities
-            )
-        )
-        return self.mixer.mix(posterior, candidates, skip_empty)
 
 
 def responsibilities(probabilities: np.ndarray, densities: np.ndarray, starts: np.ndarray) -> np.ndarray:
@@ -97,34 +92,7 @@ def fit_bias(mixer: Mixer, parts: list[Examples]) -> Mixer:
     return mixer._replace(bias=bias)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _kernel(squared: float, spread: float) -> float:
+def _kernel(squared: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """Return the density of a bivariate Student's t (2 degrees of freedom) with half in `spread`."""
     scale = spread**2 + MIN_SPREAD**2
-    return _ANYWHERE_DENSITY / 4 if spread >= 1 else scale / (squared + scale) ** 2
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _densities(
-    posterior: Posterior, candidates: Candidates, scales: np.ndarray, truth: np.ndarray
-) -> np.ndarray:
-    densities = np.zeros((len(candidates.spread), len(scales) + 1))
-    centres = posterior.centre
-    spreads = posterior.spread
-    for photo in range(len(truth)):
-        for at in range(candidates.starts[photo], candidates.starts[photo + 1]):
-            width, total = candidates.spread[at], 1e-30
-            for row in range(posterior.starts[photo], posterior.starts[photo + 1]):
-                squared = squared_distance(candidates.centre, at, centres, row)
-                error = squared_distance(truth, photo, centres, row)
-                probability = posterior.probability[row] * closeness(squared + spreads[row] ** 2, width)
-                wide = _kernel(error, max(posterior.wide_spread[row], spreads[row]))
-                densities[at, 0] += probability * (
-                    (1 - WIDE_KERNEL_WEIGHT) * _kernel(error, spreads[row]) + WIDE_KERNEL_WEIGHT * wide
-                )
-                total += probability
-            densities[at, 0] /= total
-            for scale in range(len(scales)):
-                error = squared_distance(truth, photo, candidates.centre, at)
-                densities[at, scale + 1] = _kernel(error, kernel_spread(width, scales[scale]))
-    return densities
+    return np.where(spread >= 1, _ANYWHERE_DENSITY / 4, scale / (squared + scale) ** 2)

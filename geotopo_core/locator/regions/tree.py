@@ -9,27 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...defaults import ghbdbn as defaults
+from ...defaults.ghbdbn import Priors
 from ...geodesy import sphere
 
 _TINY = 1e-30
-
-
-@dataclass(frozen=True)
-class Priors:
-    """The paper's alpha, rho_0, v_0, lambda, epsilon, beta and eta."""
-
-    shrink: float = defaults.SHRINK
-    mean_strength: float = defaults.MEAN_STRENGTH
-    freedom: float = defaults.FREEDOM
-    branching: float = defaults.BRANCHING
-    inheritance: float = defaults.INHERITANCE
-    root_topics: float = defaults.ROOT_TOPICS
-    topic_words: float = defaults.TOPIC_WORDS
-
-    def predictive(self, count: np.ndarray) -> np.ndarray:
-        """Return the factor from the scale matrix H to the covariance (eq. 6), after `count` photos."""
-        strength = self.mean_strength + count
-        return (strength + 1) / (strength * (self.freedom + count - 1))
 
 
 @dataclass(eq=False)
@@ -132,8 +115,14 @@ def posterior(
     scale = priors.shrink * _transport(parent_covariance, parent_mean, centre) + scatter
     scale += (shrinkage * count)[:, None, None] * offset[:, :, None] * offset[:, None, :]
     mean = from_plane(shrinkage[:, None] * offset, centre)
-    covariance = _transport(scale * np.reshape(priors.predictive(count), (-1, 1, 1)), centre, mean)
+    covariance = _transport(scale * predictive_factor(count, priors)[:, None, None], centre, mean)
     return mean, covariance + _isotropic(mean, 0)
+
+
+def predictive_factor(count: np.ndarray, priors: Priors) -> np.ndarray:
+    """Return the factor from the scale matrix H to the covariance (eq. 6), after `count` photos."""
+    strength = priors.mean_strength + count
+    return (strength + 1) / (strength * (priors.freedom + count - 1))
 
 
 def principal_axes(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from scipy.special import gammaln
 
+from geotopo_core.defaults.ghbdbn import Priors
 from geotopo_core.geodesy import sphere
 from geotopo_core.locator.ghbdbn import region_kernels as kernels
 from geotopo_core.locator.ghbdbn.region_sampler import RegionSampler, first_tree
-from geotopo_core.locator.regions.tree import Priors, fit_regions, from_plane, posterior, summarise, to_plane
+from geotopo_core.locator.regions.tree import fit_regions, from_plane, posterior, summarise, to_plane
 
 KM = 1000 / sphere.EARTH_RADIUS_M
 
