@@ -349,3 +349,10 @@ def test_a_phones_position_from_a_mast_is_passed_over(tmp_path):
     (tmp_path / "Records.json").write_text(json.dumps(history), "utf-8")
     photos = photos_of(walk()[[100]], np.ones(1, bool), taken=stamps([500], "Z"))
     assert errors_and_radii(photos, walk()[[100]], track=tmp_path / "Records.json")[0] < 5
+
+
+def test_the_only_zone_that_puts_photos_on_a_short_track_is_sure():
+    rows, track = np.arange(5, 120, 11), timed_points(walk()[:120], stamps(SECONDS[:120], "Z"))
+    photos = photos_of(walk()[rows], rows > 0, taken=stamps(SECONDS[rows] + 3 * 3600))
+    errors, radii = errors_and_radii(photos, walk()[rows], track=track)
+    assert errors.max() < 15 and radii.max() < 100

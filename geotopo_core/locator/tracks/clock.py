@@ -40,6 +40,8 @@ _TRAIN_M_PER_S, _STALE_M = 80, 5_000
 _AT_END_SHARE = 0.3
 # Photos in one period count once. Each period within the track's time adds log-likelihood, up to a limit.
 _PERIOD_S, _LOG_LIKELIHOOD_PER_PERIOD, _MAX_LOG_LIKELIHOOD = 600, 1.5, 16
+# A track is given because some photo was taken on it, so a zone that puts none there is unlikely.
+_LOG_LIKELIHOOD_OF_ANY = 6
 # The radius covers the offsets between these quantiles of the posterior.
 _QUANTILES = np.linspace(0.05, 0.95, 19)
 
@@ -176,7 +178,7 @@ def _location_evidence(
 
 def overlap_evidence(track: Track, times: np.ndarray, zones: np.ndarray) -> np.ndarray:
     """Return each zone's log-likelihood, from the share of the photos that it puts within the recording."""
-    times = times[np.unique(times // _PERIOD_S, return_index=True)[1]]
     recorded = np.array([track.around(times - zone).gap_s <= _PERIOD_S / 10 for zone in zones])
-    n_periods = max(int(recorded.any(axis=0).sum()), 1)
-    return min(_LOG_LIKELIHOOD_PER_PERIOD, _MAX_LOG_LIKELIHOOD / n_periods) * recorded.sum(axis=1)
+    periods = recorded[:, np.unique(times // _PERIOD_S, return_index=True)[1]]
+    weight = min(_LOG_LIKELIHOOD_PER_PERIOD, _MAX_LOG_LIKELIHOOD / max(periods.any(axis=0).sum(), 1))
+    return weight * periods.sum(axis=1) + _LOG_LIKELIHOOD_OF_ANY * recorded.any(axis=1)
