@@ -118,6 +118,8 @@ def high_streets(
         raise GeoTopoError(
             f"No venues are known along '{result.streets.name}'. Give the layer of venues too."
         )
+    if not data.venue_counts.any():
+        progress.log("Without the venues themselves, the mix is unknown and borders may differ by a block.")
     stretches, selected = Stretches(data.graph), fine.graph.on_roads(1.0 * select_streets(fine, "uses", uses))
     centre = find_centres(stretches, selected > 0.5, venues, max_gap)
     members = _membership(centre)

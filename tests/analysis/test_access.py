@@ -112,3 +112,15 @@ def test_a_line_that_meets_nothing_takes_neither_destinations_nor_residents(grid
     found = gt.walking_access(layer, layer_of([shapely.Point(550, 540)]), population=zones)
     assert found.numbers("gt_minutes")[grid.street(5)[5]] == pytest.approx(40 / 80, abs=0.06)
     assert found.numbers("gt_people")[stub] == 0
+
+
+@pytest.mark.parametrize(
+    ("size", "finding"),
+    [
+        (3, "All 1.2 km of walkable street is within 5 minutes"),
+        (5, "from shopping streets. None is beyond 10."),
+    ],
+)
+def test_a_small_town_does_not_lead_with_zero(size, finding):
+    grid = Grid(size)
+    assert finding in gt.walking_access(grid.paint(grid.street(0, 0, 1), SHOPS).layer()).summary
