@@ -5,6 +5,7 @@ import numpy as np
 from ..defaults import answers as defaults
 from ..defaults.uses import BACKGROUND_USES, BUSINESS, USES
 from ..progress import QUIET, Progress
+from ..render.report.captions import credit_field
 from ..render.style.answers import answer_qml, by_use
 from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import per_street
@@ -85,6 +86,7 @@ def corridors(
             columns["gt_activity"] = np.round(100 * columns[field] / lengths, 2)
     order = np.lexsort((-lengths, -columns.get("gt_venues", lengths)))
     columns = {field: values[order] for field, values in columns.items()}
+    columns |= credit_field(streets.layer(), len(order))
     summary = _summary(columns, min_length)
     (progress.log if len(order) else progress.warn)(summary)
     lines, crs = stretches.lines(corridor)[order], streets.layer().crs

@@ -19,7 +19,7 @@ from ..network.overlay import polygon_shares
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
 from ..render.report.basemap import Basemap, Map, Place
-from ..render.report.captions import town_name
+from ..render.report.captions import credit_field, town_name
 from ..render.report.projection import find_areas
 from ..render.style.answers import answer_qml
 from ..render.style.symbology import by_range
@@ -119,7 +119,7 @@ def district_summary(
         check_overlap(result.streets, zones)
         raise GeoTopoError(f"No street lies in a polygon of '{zones.name}'. Choose districts of this city.")
 
-    added = _summary_columns(sums)
+    added = _summary_columns(sums) | credit_field(result.layer(), len(zones))
     columns, field = with_fields(zones.columns, added), _name_field(zones)
     names = zones.texts(field) if field else [""] * len(zones)
     figures = {
@@ -134,9 +134,10 @@ def district_summary(
         columns, "gt_activity", (0.5, 1, 2, 4), unit=" venues per 100 m", missing="No streets"
     )
     qml = answer_qml(symbology, columns, aliases=_ALIASES, geometry="polygon")
+    layer = replace(zones, columns=columns)
     places = [Place(name, np.array([row])) for row, name in enumerate(names) if len(names) <= _MOST_NUMBERED]
-    activity = Map(Basemap(zones), symbology, "Activity", places=places)
-    answer = ReportedAnswer.of("districts", replace(zones, columns=columns), qml, activity, figures, inputs)
+    activity = Map(Basemap(layer), symbology, "Activity", places=places)
+    answer = ReportedAnswer.of("districts", layer, qml, activity, figures, inputs)
     progress.log(answer.summary)
     return answer
 

@@ -20,6 +20,7 @@ from ..network.street_graph import StreetGraph
 from ..network.walking import WalkingNetwork
 from ..progress import QUIET, Progress
 from ..render.report.basemap import Basemap, Map, Place
+from ..render.report.captions import credit_field
 from ..render.style.answers import answer_qml
 from ..render.style.palette import FAINT_INK, colours_apart
 from ..render.style.symbology import Symbology, by_range
@@ -140,6 +141,7 @@ def high_streets(
         columns |= _change_columns(earlier, data, members, uses, columns["gt_venues"], paused)
         inputs += earlier.sources
     columns |= by_group | {"gt_colour": colours_apart(centre_distances(data.graph, centre))}
+    columns |= credit_field(result.layer(), members.shape[0])
 
     layer = Layer("high streets", stretches.lines(centre), data.graph.streets.crs, columns)
     figures = {"centres": columns, "all_venues": venues.sum(), "nouns": NOUNS, "max_gap": max_gap}

@@ -15,6 +15,8 @@ from .answer import kilometres
 
 # An end this close to a junction is at it.
 _AT_JUNCTION_M = 0.5
+# No walk starts on a cut-off line that is shorter than this.
+_STUB_M = 50.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +78,15 @@ class Ways:
 def _connected_ends(network: WalkingNetwork, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the edge of each end and the distance along it: the nearest two that are connected."""
     name, component = network.streets.streets.name, network.graph.components
-    edges, metres, gaps = network.locate(points, component >= 0)
+    sizes = np.bincount(component, network.graph.lengths)
+    edges, metres, gaps = network.locate(points, (sizes >= min(_STUB_M, sizes.max()))[component])
     if gaps.max() > defaults.MAX_SNAP_M:
         raise GeoTopoError(
             f"The {('start', 'end')[gaps.argmax()]} lies {kilometres(gaps.max())} from the streets of "
             f"'{name}' that can be walked. Choose a point within {defaults.MAX_SNAP_M:.0f} m of one, and "
             "give the longitude before the latitude."
         )
-    own, sizes = component[edges], np.bincount(component, network.graph.lengths)
+    own = component[edges]
     if own[0] == own[1]:
         return edges, metres
     for candidate in sorted({*own, sizes.argmax()}, key=lambda one: -sizes[one]):

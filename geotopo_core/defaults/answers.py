@@ -59,6 +59,7 @@ CLASS_WORDS = {
 # The names that QGIS shows for the fields of typed streets. An answer adds its own.
 ALIASES = {
     "gt_street": "Street name",
+    "gt_credit": "Credit for the data",
     "gt_type": "Type number",
     "gt_name": "Street type",
     "gt_use": "Use",

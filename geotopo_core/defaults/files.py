@@ -8,6 +8,7 @@ MAX_MODEL_JSON_BYTES = 256 * 1024**2
 # A table's header is looked for in this many rows.
 MAX_TITLE_ROWS = 20
 
+SPREADSHEET_CELL_CHARS = 32_767
 SHAPEFILE_NAME_BYTES = 10
 SHAPEFILE_TEXT_BYTES = 254
 # The fixed short names of GeoTopo's fields in a shapefile. Reading restores the whole names.

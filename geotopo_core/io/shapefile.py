@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 import shapely
 
 from ..defaults.files import SHAPEFILE_NAME_BYTES, SHAPEFILE_NAMES_SUFFIX, SHAPEFILE_TEXT_BYTES, SHORT_NAMES
-from ..defaults.osm import PATHS_FIELD
 from ..errors import GeoTopoError
 from .addresses import GarbledText, PathLike, unreadable
 from .arrow import iso_times, to_arrow
@@ -69,8 +68,6 @@ def adapt(layer: Layer, qml: str | None, path: PathLike) -> tuple[Layer, str | N
     dimensions = shapely.get_dimensions(layer.shapes())
     if len(np.unique(dimensions[dimensions >= 0])) > 1:
         raise GeoTopoError(f"'{path}' cannot mix points, lines and polygons. Write a .gpkg file.")
-    # An extract's paths do not fit. A walk on the shapefile then asks for the extract.
-    layer = replace(layer, columns={name: own for name, own in layer.columns.items() if name != PATHS_FIELD})
     columns = [_for_dbase(values) for values in layer.columns.values()]
     for name, values in zip(layer.columns, columns, strict=True):
         if values.dtype.kind in "OU" and not _fits_dbase(to_arrow(values)):

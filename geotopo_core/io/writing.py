@@ -15,7 +15,8 @@ import pyarrow as pa
 import pyogrio
 import shapely
 
-from ..defaults.files import SHAPEFILE_NAMES_SUFFIX
+from ..defaults.files import SHAPEFILE_NAMES_SUFFIX, SHAPEFILE_TEXT_BYTES, SPREADSHEET_CELL_CHARS
+from ..defaults.osm import PATHS_FIELD
 from ..errors import Cancelled, GeoTopoError
 from ..geodesy.ground import WGS84, read_crs, to_lonlat
 from ..progress import QUIET, Progress
@@ -73,13 +74,13 @@ def stage_layer(
     whole_names: dict[str, str] = {}
     if driver == "ESRI Shapefile":
         options["encoding"] = "UTF-8"
-        layer, qml, whole_names = shapefile.adapt(layer, qml, path)
+        layer, qml, whole_names = shapefile.adapt(_without_long_paths(layer, SHAPEFILE_TEXT_BYTES), qml, path)
     elif driver == "CSV":
-        layer = _as_table(layer)
+        layer = _as_table(_without_long_paths(layer))
         cells = {escape_formula(name): _for_cells(values) for name, values in layer.columns.items()}
         layer = replace(layer, columns=cells)
     elif driver in ("XLSX", "ODS"):
-        layer = _as_table(layer)
+        layer = _as_table(_without_long_paths(layer))
     elif driver == "FlatGeobuf":
         # Its index would reorder the rows, and drop those without geometry.
         options["layer_options"] = {"SPATIAL_INDEX": "NO"}
@@ -153,6 +154,13 @@ def _for_geopackage(layer: Layer) -> dict[str, Any]:
     others = [name for name in layer.columns if not (is_key and name == "fid")]
     key, geometry = unique_names(["fid", "geom"], taken=others)
     return {"dataset_options": {"VERSION": "1.2"}, "layer_options": {"FID": key, "GEOMETRY_NAME": geometry}}
+
+
+def _without_long_paths(layer: Layer, limit: int = SPREADSHEET_CELL_CHARS) -> Layer:
+    """Leave out an extract's paths if a cell cannot hold them. A walk on the file then warns."""
+    if PATHS_FIELD not in layer.columns or max(map(len, layer.texts(PATHS_FIELD)), default=0) <= limit:
+        return layer
+    return replace(layer, columns={name: own for name, own in layer.columns.items() if name != PATHS_FIELD})
 
 
 def _in_degrees(layer: Layer) -> Layer:

@@ -143,3 +143,12 @@ def test_a_use_that_was_corrected_by_hand_is_certain(grid):
     assert gt.high_streets(layer).numbers("gt_confidence")[-1] == 0.6
     basis = np.where(grid.names == "Avenue 1", USE_CORRECTED, None)
     assert gt.high_streets(with_fields(layer, gt_basis=basis)).numbers("gt_confidence")[-1] == 1
+
+
+@pytest.mark.parametrize("analysis", [gt.high_streets, gt.corridors, gt.district_summary])
+def test_a_saved_answer_still_credits_openstreetmap(grid, analysis, tmp_path):
+    plain = grid.layer()
+    assert gt.plan_print(analysis(plain)).credit == ""
+    from_osm = replace(plain, columns={**plain.columns, "osm_id": np.arange(len(plain))})
+    analysis(from_osm).to_file(tmp_path / "answer.gpkg")
+    assert "OpenStreetMap" in gt.plan_print(gt.read_layer(tmp_path / "answer.gpkg")).credit

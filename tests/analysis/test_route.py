@@ -161,3 +161,18 @@ def test_a_tunnel_in_the_layer_can_be_walked_and_a_railway_cannot(grid, tunnel, 
     layer = grid.layer()
     walk = gt.route(replace(layer, columns={**layer.columns, "tunnel": tunnels}), WEST, EAST)
     assert figures(walk.shortest)[0] == length
+
+
+def test_no_walk_starts_on_a_scrap_of_line_far_from_the_streets(grid):
+    scrap = paths([(-2, 0), (-2.1, 0)])
+    assert gt.route(
+        grid.layer(), lonlat(-2, 0), lonlat(2, 0), paths=scrap
+    ).shortest.length_m == pytest.approx(200, abs=1)
+
+
+@pytest.mark.parametrize(("n_paths", "is_kept"), [(1, True), (2000, False)])
+def test_a_spreadsheet_gets_the_paths_only_if_its_cells_can_hold_them(grid, n_paths, is_kept, tmp_path):
+    layer = grid.layer()
+    field = np.full(len(layer), "steps:LINESTRING (1 2, 3 4);" * n_paths, object)
+    gt.write_layer(replace(layer, columns={**layer.columns, "osm_paths": field}), tmp_path / "streets.csv")
+    assert ("osm_paths" in gt.read_layer(tmp_path / "streets.csv").columns) == is_kept

@@ -79,6 +79,13 @@ def credit_of(layer: Layer, sources: Iterable[object] = (), given: str | None = 
     """Return the `given` credit, or else OpenStreetMap's where that is due. Other publishers are unknown."""
     if given is not None:
         return given
+    if "gt_credit" in layer.columns:
+        return " ".join(dict.fromkeys(filter(None, layer.texts("gt_credit"))))
     has_ids = any(fold_name(name).replace("_", "").startswith("osmid") for name in layer.columns)
     files = " ".join(Path(str(source)).name.lower() for source in (layer.path, *sources))
     return defaults.OSM_CREDIT if has_ids or re.search(r"\.(osm|pbf)\b", files) else ""
+
+
+def credit_field(streets: Layer, n_rows: int) -> dict[str, np.ndarray]:
+    """Return `gt_credit`, if any is due, for a layer that is made from `streets` but lacks their ids."""
+    return {"gt_credit": np.full(n_rows, credit, object)} if (credit := credit_of(streets)) else {}
