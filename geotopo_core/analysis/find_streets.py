@@ -102,10 +102,8 @@ def _summary(
     if scores.any():
         lengths = data.graph.roads.lengths
         best = ", ".join(main_streets(data.graph, scores**2 * lengths))
-        outcome = (
-            f"It stands out on {kilometres(lengths[scores > 0].sum())}"
-            + f", above all on {best}" * bool(best)
-        )
+        outcome = f"It stands out on {kilometres(lengths[scores > 0].sum())}"
+        outcome += f", above all on {best.rstrip('.')}" if best else ""
     elif match and not match.scores.any():
         outcome = f"There is too little evidence that it stands out on any street ({match.total:,} in all)"
     else:

@@ -71,9 +71,9 @@ class StreetData:
 
     def admitted(self, min_words: int) -> np.ndarray:
         """Which streets have `min_words` words in every layer of items."""
-        return (
-            admitted_streets(self.words, min_words) if self.words else np.ones(len(self.graph.streets), bool)
-        )
+        if self.words and min_words:
+            return admitted_streets(self.words, min_words)
+        return np.ones(len(self.graph.streets), bool)
 
     @cached_property
     def evidence(self) -> list[sparse.csr_matrix]:

@@ -72,10 +72,8 @@ class Candidates:
         counts, terms = self.counts, self.terms
         cosines = (self.footprints @ self.footprints.T).toarray()
         is_category = np.array([counts.terms[term].is_category for term in terms], bool)
-        groups, sources = (
-            np.array([counts.meaning(term).group for term in terms], object),
-            counts.source_of[terms],
-        )
+        groups = np.array([counts.meaning(term).group for term in terms], object)
+        sources = counts.source_of[terms]
         clusters, free, related = [], np.ones(len(terms), bool), defaultdict(list)
         for term in (number for number, term in enumerate(counts.terms) if term.is_category):
             related[subject_of(counts, term)].append(term)

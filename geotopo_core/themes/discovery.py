@@ -1,7 +1,6 @@
 """Find a city's themes, or apply a saved model's: each road takes the theme that stands out most there."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -29,7 +28,7 @@ _MIN_WON_SHARE, _MIN_MENTIONS, _MIN_AUTHORS = 0.35, {"categories": 4.5, "details
 # One subject covers at most this share of the network, or in a town so many metres.
 _MAX_COVER, _ALWAYS_ALLOWED_M = 0.035, 4000.0
 # A word with this share of its source, usually "restaurant", says little. It has half the priority, and so
-# have everyday venues.
+# have everyday venues and artworks.
 _COMMON_SHARE = 0.12
 
 
@@ -60,7 +59,7 @@ def find_themes(data: StreetData, progress: Progress = QUIET) -> StreetThemes:
         Theme(*named[subject], [counts.terms[term] for term in core], clusters[index][1])
         for subject, core, index in zip(subjects, cores, kept, strict=True)
     ]
-    return StreetThemes(themes, labels, replace(counts, progress=QUIET))
+    return StreetThemes(themes, labels, counts.without_matrices())
 
 
 def apply_themes(themes: Sequence[Theme], data: StreetData, progress: Progress = QUIET) -> StreetThemes:
@@ -70,7 +69,7 @@ def apply_themes(themes: Sequence[Theme], data: StreetData, progress: Progress =
     subjects = [subject_of(counts, terms[0]) if terms else "" for terms, _ in clusters]
     scores = _score_roads(counts, clusters, progress)[0]
     labels = _limit_cover(scores, subjects, data.graph.roads.lengths)
-    return StreetThemes(themes, labels, replace(counts, progress=QUIET))
+    return StreetThemes(themes, labels, counts.without_matrices())
 
 
 def _score_roads(
@@ -88,7 +87,9 @@ def _score_roads(
 
 
 def _priority(counts: TermCounts, anchor: int) -> float:
-    is_common = counts.shares[anchor] > _COMMON_SHARE or is_everyday(counts, anchor)
+    is_common = (
+        counts.shares[anchor] > _COMMON_SHARE or is_everyday(counts, anchor) or counts.is_artwork(anchor)
+    )
     return PRIORITY[counts.terms[anchor].kind] * (0.5 if is_common else 1)
 
 

@@ -1,7 +1,7 @@
 """A spatial scan along the streets: where are words significantly commoner than in the whole city?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -85,7 +85,7 @@ def log_likelihood_ratio(observed: np.ndarray, expected: np.ndarray) -> np.ndarr
 
 @dataclass(frozen=True, eq=False)
 class TermCounts:
-    """The mentions of all layers as one matrix: `counts` is terms x roads.
+    """The mentions of all layers as one matrix of terms x roads.
 
     A source is one kind of words of one layer, and `source_of` gives each term's. A term is compared with
     the other terms of its source, so that a street is not notable just for having many posts. For venues,
@@ -96,7 +96,6 @@ class TermCounts:
     sources: list[Source]
     terms: list[Term]
     source_of: np.ndarray
-    counts: sparse.csr_matrix
     length_share: float = 0.0
     progress: Progress = QUIET
 
@@ -111,13 +110,22 @@ class TermCounts:
         ]
         terms = [Term(s.words.name, s.mentions.kind, word) for s in sources for word in s.mentions.vocabulary]
         source_of = np.repeat(np.arange(len(sources)), [len(s.mentions.vocabulary) for s in sources])
-        none = sparse.csr_matrix((0, len(data.graph.roads)), dtype=np.float32)
-        blocks = (s.mentions.counts(s.road_shares).T.tocsr() for s in progress.each(sources))
-        return cls(data, sources, terms, source_of, sparse.vstack([none, *blocks], "csr"), progress=progress)
+        return cls(data, sources, terms, source_of, progress=progress)
+
+    def without_matrices(self) -> "TermCounts":
+        """Return a copy to keep in a result, without the large matrices that were computed so far."""
+        return replace(self, progress=QUIET)
+
+    @cached_property
+    def counts(self) -> sparse.csr_matrix:
+        """Terms x roads."""
+        none = sparse.csr_matrix((0, len(self.data.graph.roads)), dtype=np.float32)
+        blocks = (s.mentions.counts(s.road_shares).T.tocsr() for s in self.progress.each(self.sources))
+        return sparse.vstack([none, *blocks], "csr")
 
     @cached_property
     def windows(self) -> Windows:
-        """The roads around each road. They take as much memory as the counts, and a copy is without them."""
+        """The roads around each road."""
         return Windows.along(self.data.graph.roads, _NARROW_M, WIDE_M, self.progress)
 
     def find(self, terms: Sequence[Term]) -> list[int]:
@@ -136,10 +144,14 @@ class TermCounts:
             return interpret_all([found.word], source.words.recipe)[0]
         return Meaning("", found.word, "")
 
+    def is_artwork(self, term: int) -> bool:
+        """Whether a term is a kind of artwork of an extract."""
+        return self.sources[self.source_of[term]].words in self.data.theme_words
+
     def label(self, term: int) -> str:
         """Return a term as a legend would word it, such as "bookshops"."""
         meaning = self.meaning(term)
-        is_english = meaning.rule or self.terms[term].layer == "artworks"
+        is_english = meaning.rule or self.is_artwork(term)
         return (legend_label(meaning.english) if is_english else meaning.english).replace("_", " ")
 
     @cached_property
@@ -222,10 +234,8 @@ class TermCounts:
         found = found.take(found.ratio >= _ADJOINING_SHARE * thresholds[found.subject])
         cores, n_roads = found.take(found.ratio >= thresholds[found.subject]), self.counts.shape[1]
         is_core = sparse.csr_matrix((cores.ratio, (cores.road, cores.subject)), (n_roads, len(subjects)))
-        around, keys = (
-            (self.windows.wide @ is_core.astype(np.float32)).tocoo(),
-            found.subject * n_roads + found.road,
-        )
+        around = (self.windows.wide @ is_core.astype(np.float32)).tocoo()
+        keys = found.subject * n_roads + found.road
         kept = np.flatnonzero(np.isin(keys, around.col.astype(int) * n_roads + around.row))
         return found.take(kept[group_argmax(keys[kept], found.score[kept])])
 

@@ -14,6 +14,7 @@ from ..features.vocabulary.english import exact_group
 from ..utils.arrays import row_sums
 
 _QUALITY_OF = {word: quality for quality, words in QUALITY_WORDS.items() for word in words.split()}
+_FILLERS = re.compile(r"(?i)(\s|and|a|very|with|streets?|roads?|lanes?|places?|areas?|buildings)*")
 # Venues make the streets around them busy too, within about this distance in metres.
 _ACTIVITY_BANDWIDTH_M = 100.0
 
@@ -28,16 +29,14 @@ class Quality(NamedTuple):
 def split_qualities(phrase: str) -> tuple[list[str], str]:
     """Return the qualities that a phrase names, and the rest of it."""
     words = re.findall(r"[^\s,;]+", re.sub(r"(?i)\b(high|low|tree) (rise|lined)\b", r"\1-\2", phrase))
-    if (
-        words[0].casefold() in _QUALITY_OF and words[1:] and exact_group("".join(words))
-    ):  # "Green grocers" are not leafy.
+    # "Green grocers" are not leafy.
+    if words[0].casefold() in _QUALITY_OF and words[1:] and exact_group("".join(words)):
         return [], "".join(words)
     qualities = [_QUALITY_OF[word.casefold()] for word in words if word.casefold() in _QUALITY_OF]
     rest = " ".join(word for word in words if word.casefold() not in _QUALITY_OF)
-    is_filler = re.fullmatch(
-        r"(?i)(\s|and|a|very|with|streets?|roads?|lanes?|places?|areas?|buildings)*", rest
-    )
-    return list(dict.fromkeys(qualities)), ("" if is_filler else rest) if qualities else phrase
+    if not qualities:
+        return [], phrase
+    return list(dict.fromkeys(qualities)), "" if _FILLERS.fullmatch(rest) else rest
 
 
 def measure_quality(data: StreetData, quality: str) -> Quality:

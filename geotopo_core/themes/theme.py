@@ -81,11 +81,4 @@ def edit_themes(
         joined, name = {new_names[member] for member in group}, new_names[leader]
         new_names = {old: name if new in joined else new for old, new in new_names.items()}
     hidden = {find(name) for name in hide}
-    return [
-        replace(
-            theme,
-            name=new_names[theme.name],
-            hidden=theme.hidden or theme.name in hidden,
-        )
-        for theme in themes
-    ]
+    return [replace(one, name=new_names[one.name], hidden=one.hidden or one.name in hidden) for one in themes]

@@ -44,9 +44,7 @@ class ItemWords:
     set_aside: dict[str, np.ndarray] = field(default_factory=dict)  # the items left out, by reason
     details: Sequence[Sequence[str]] = ()  # each venue's finer categories, such as "thai restaurant"
     names: Sequence[str] = ()  # each venue's name
-    phrases: tuple[sparse.csr_matrix, list[str]] | None = (
-        None  # of texts: counts and vocabulary of word pairs
-    )
+    phrases: tuple[sparse.csr_matrix, list[str]] | None = None  # of texts: word pairs' counts and vocabulary
     strengths: sparse.csr_matrix | None = None  # of photos: the size of each value that became a word
 
     @property

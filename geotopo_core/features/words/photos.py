@@ -76,10 +76,8 @@ class Photos(Modality):
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
         # Stored vectors take 5 kB a photo, and only their few strong values are kept.
-        given, stored = read_without_field(self.source, VECTOR, self.crs, progress.paused()) or (
-            self._stated(),
-            None,
-        )
+        streamed = read_without_field(self.source, VECTOR, self.crs, progress.paused())
+        given, stored = streamed or (self._stated(), None)
         layer = located(photo_layer(given, self.path_field, described=False, progress=progress.paused()))
         placed = layer.placed()
         wanted = placed & ~self.unsure(layer)

@@ -64,10 +64,8 @@ class Placement:
         """
         graph, modality = self.graph, self.modality
         motorways = (graph.movement == "motorway") & modality.fronts_street
-        closed, paths = (
-            motorways[graph.pieces.row],
-            (graph.is_path & modality.fronts_street)[graph.pieces.row],
-        )
+        closed = motorways[graph.pieces.row]
+        paths = (graph.is_path & modality.fronts_street)[graph.pieces.row]
         pairs = self.pairs.take(~closed[self.pairs.street])
         n_within = len(pairs)
         limits = modality.fallback_distance * np.where(
@@ -113,9 +111,8 @@ def _shares_by_distance(pairs: Pairs, distances: np.ndarray, segments: np.ndarra
     weights = np.exp2(-np.minimum(distances / _HALVING_M, 500))
     # A segment that is drawn twice, or in many pieces, gets no more than its nearest piece would.
     split = np.flatnonzero((np.bincount(segments + 1) > 1)[segments[pairs.street] + 1])
-    group = np.unique(pairs.item[split] * len(segments) + segments[pairs.street[split]], return_inverse=True)[
-        1
-    ]
+    keys = pairs.item[split] * len(segments) + segments[pairs.street[split]]
+    group = np.unique(keys, return_inverse=True)[1]
     largest = np.zeros(len(split))
     np.maximum.at(largest, group, weights[split])
     weights[split] *= largest[group] / np.bincount(group, weights[split])[group]

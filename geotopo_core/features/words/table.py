@@ -72,7 +72,7 @@ class StreetWords:
     vocabulary: list[str]
     paper_counts: sparse.csr_matrix | Callable[[], sparse.csr_matrix]  # computed only if a method asks
     tally: Tally
-    evidence: sparse.csr_matrix
+    default_counts: sparse.csr_matrix | Callable[[], sparse.csr_matrix]  # likewise, for `evidence`
     evidence_tally: Tally
     streets_key: str
     weight: float = 1.0
@@ -85,6 +85,14 @@ class StreetWords:
     @cached_property
     def counts(self) -> sparse.csr_matrix:
         return self.paper_counts() if callable(self.paper_counts) else self.paper_counts
+
+    @cached_property
+    def evidence(self) -> sparse.csr_matrix:
+        return self._computed_evidence()
+
+    def _computed_evidence(self) -> sparse.csr_matrix:
+        """Return the evidence without keeping it: the default method needs it only on the roads."""
+        return self.default_counts() if callable(self.default_counts) else self.default_counts
 
     @cached_property
     def mentions(self) -> list[Mentions]:
@@ -105,7 +113,7 @@ class StreetWords:
 
     def counts_for(self, method: str) -> sparse.csr_matrix:
         """The default method weighs damped evidence, where the paper's count every word."""
-        return self.evidence if method == METHOD else self.counts
+        return self._computed_evidence() if method == METHOD else self.counts
 
     def typical_photos(self, streets: np.ndarray, words: Sequence[str]) -> list[Path]:
         """Return the photos on these streets (a mask) that show these words best (the paper's 4.4.2)."""
@@ -121,12 +129,12 @@ class StreetWords:
         move = renumbering(self.vocabulary, vocabulary)
         counts, evidence = (self.counts @ move).sorted_indices(), (self.evidence @ move).sorted_indices()
         along = self.along and self.along.times(move)
-        return replace(self, vocabulary=vocabulary, paper_counts=counts, evidence=evidence, along=along)
+        return replace(self, vocabulary=vocabulary, paper_counts=counts, default_counts=evidence, along=along)
 
     def scaled(self, factor: float) -> "StreetWords":
         """Return the words with all evidence multiplied by `factor`."""
         along = self.along and replace(self.along, counts=self.along.counts * np.float32(factor))
-        return replace(self, evidence=self.evidence * np.float32(factor), along=along)
+        return replace(self, default_counts=self.evidence * np.float32(factor), along=along)
 
     def on_roads(self, graph: StreetGraph) -> sparse.csr_matrix:
         """Return the evidence as roads x words."""
@@ -141,7 +149,7 @@ class StreetWords:
         return replace(
             self,
             paper_counts=self.counts[row],
-            evidence=evidence,
+            default_counts=evidence,
             along=None,
             values=values,
             count_mentions=None,
@@ -149,11 +157,12 @@ class StreetWords:
 
     def _located_evidence(self) -> Located:
         """Return all the evidence: at its place where `along` has it, and else spread over its street."""
-        rows, along = np.arange(self.evidence.shape[0]), self.along
+        evidence = self._computed_evidence()
+        rows, along = np.arange(evidence.shape[0]), self.along
         if not along or not len(along.street):
-            return Located(rows, rows * np.nan, self.evidence)
+            return Located(rows, rows * np.nan, evidence)
         rows = np.setdiff1d(rows, along.street)
-        counts = sparse.vstack([self.evidence[rows], along.counts], "csr")
+        counts = sparse.vstack([evidence[rows], along.counts], "csr")
         return Located(np.append(rows, along.street), np.append(rows * np.nan, along.metres), counts)
 
     def to_layer(self) -> Layer:
@@ -200,7 +209,7 @@ class StreetWords:
             evidence = sparse.csr_matrix((table.numbers("evidence").astype(np.float32), at), shape)
             if "along" in table.columns:
                 settings["along"] = _read_along(table.texts("along"), *at, len(vocabulary))
-            words = cls(vocabulary=vocabulary, paper_counts=counts, evidence=evidence, **settings)
+            words = cls(vocabulary=vocabulary, paper_counts=counts, default_counts=evidence, **settings)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise GeoTopoError(
                 f"Layer '{table.name}' is not a whole table of street words. Wrap a layer of items in Text, "

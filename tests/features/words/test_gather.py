@@ -8,6 +8,7 @@ import geotopo_core as gt
 from benchmarks.inputs.planted import CORNER, CRS
 from geotopo_core.features.words.gather import Gatherer
 from geotopo_core.network.street_graph import StreetGraph
+from tests import themed_town
 
 # Four streets that run east, 200 m apart. The last is a motorway, 30 m from the third.
 STREETS = gt.Layer(
@@ -179,3 +180,10 @@ def test_a_pavement_leaves_the_shops_to_its_street_but_a_path_of_its_own_has_the
     words = gt.street_words(streets, gt.Categories(venues))
     found = {pair for pair, claim in table(words.evidence, words).items() if claim > 0.9}
     assert found == {(0, "cafe"), (0, "bar"), (2, "kiosk"), (2, "pub")}
+
+
+def test_a_default_run_keeps_no_matrix_of_streets_by_words_that_it_does_not_need():
+    result = gt.discover(themed_town.STREETS, [themed_town.texts(), themed_town.venues()], n_types=3)
+    result.layer()
+    assert not any({"counts", "evidence"} & vars(words).keys() for words in result.words)
+    assert not {"counts", "windows"} & vars(result.fit.themes.counts).keys()

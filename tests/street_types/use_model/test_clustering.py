@@ -81,7 +81,9 @@ def test_streets_without_items_borrow_their_neighbours_words(city):
     hidden = np.random.default_rng(0).random(len(truth)) < 0.2
     words = [gt.street_words(streets, modality) for modality in modalities]
     result = gt.discover(
-        streets, [replace(w, evidence=sparse.diags(1.0 - hidden) @ w.evidence) for w in words], n_types=4
+        streets,
+        [replace(w, default_counts=sparse.diags(1.0 - hidden) @ w.evidence) for w in words],
+        n_types=4,
     )
     assert set(result.basis[hidden]) == {"inferred: neighbours"}
     centres = streets.centres()
