@@ -24,6 +24,7 @@ Tags = Sequence[Iterable[str] | str | None]
 # Special owners: unknown, and the one person who took the dated photos of a collection without authors.
 NOBODY, ANONYMOUS = 0, 1
 DAY_S = 86_400
+_ROW_ARRAYS = ("lonlat", "visual", "has_visual", "owners", "times", "exact", "patches")
 
 # Separators between tags become a word of their own, which is then dropped.
 _BREAK = ";"
@@ -89,12 +90,7 @@ class Collection:
     def tagged(cls, lonlat: np.ndarray, tags: sparse.csr_matrix, vocabulary: list[str]) -> "Collection":
         """Make a collection that has only locations and tags."""
         n = len(lonlat)
-        unknown = (
-            np.full(n, NOBODY, np.int64),
-            np.full(n, np.nan),
-            np.zeros(n, bool),
-            np.zeros((n, 0), np.uint8),
-        )
+        unknown = np.full(n, NOBODY, np.int64), np.full(n, np.nan), np.zeros(n, bool), np.zeros((n, 0), "u1")
         return cls(lonlat, tags, vocabulary, *_vectors(None, n), np.arange(n), _no_words(n), *unknown)
 
     @classmethod
@@ -108,10 +104,9 @@ class Collection:
         )
         photos = replace(cls.tagged(lonlat, tags, vocabulary), owners=owners, times=times, exact=exact)
         order = np.lexsort([photos.content_keys(), *lonlat.round(6).T, times, owners])
-        keys = np.column_stack([owners >> 12, np.nan_to_num(times), lonlat.round(6), photos.content_keys()])[
-            order
-        ]
-        duplicate_groups = np.cumsum(np.diff(keys, axis=0, prepend=np.nan).any(axis=1))
+        # The shift makes a hash fit a float.
+        keys = np.column_stack([owners >> 12, np.nan_to_num(times), lonlat.round(6), photos.content_keys()])
+        duplicate_groups = np.cumsum(np.diff(keys[order], axis=0, prepend=np.nan).any(axis=1))
         source = np.repeat(np.arange(len(parts)), list(map(len, parts)))[order]
         return photos.take(order[source == source[np.searchsorted(duplicate_groups, duplicate_groups)]])
 
@@ -141,17 +136,11 @@ class Collection:
         renumbered[used + 1] = np.arange(1, len(used) + 1)
         word_order.data = renumbered[word_order.data]
         return Collection(
-            self.lonlat[rows],
-            tags[:, used],
-            [self.vocabulary[word] for word in used],
-            self.visual[rows],
-            self.has_visual[rows],
-            np.unique(self.authors[rows], return_inverse=True)[1],
-            word_order,
-            self.owners[rows],
-            self.times[rows],
-            self.exact[rows],
-            self.patches[rows],
+            tags=tags[:, used],
+            vocabulary=[self.vocabulary[word] for word in used],
+            authors=np.unique(self.authors[rows], return_inverse=True)[1],
+            word_order=word_order,
+            **{name: getattr(self, name)[rows] for name in _ROW_ARRAYS},
         )
 
     def placed_rows(self, progress: Progress) -> np.ndarray:

@@ -41,9 +41,9 @@ OPTIONS = (
 )
 _MAXIMA = {"n_alternatives": defaults.MAX_ALTERNATIVES, "n_neighbours": defaults.MAX_NEIGHBOURS}
 _TIMELINE = ("owners", "times", "exact")
+# These options describe the machine, and not the locator.
+_NOT_SAVED = ("n_jobs", "device", "word_vectors")
 _NEEDS = {"tags": "tags", "visual": "visual vectors"}
-
-
 _NO_PROVENANCE = Provenance()
 
 
@@ -149,6 +149,7 @@ class PhotoLocator:
         provenance: Provenance = _NO_PROVENANCE,
         names: Gazetteer | None = None,
     ) -> "PhotoLocator":
+        """Learn from a collection. `names` are added to the built-in place names."""
         seed = (
             int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
         )
@@ -158,9 +159,9 @@ class PhotoLocator:
         rows = photos.placed_rows(progress)
         if len(rows) < len(photos):
             photos = photos.take(rows)
-        photos = _check_size(
-            _usable_content(model, photos, progress), self.method, model.uses
-        ).with_enough_authors(progress)
+        photos = _usable_content(model, photos, progress)
+        _check_size(photos, self.method, model.uses)
+        photos = photos.with_enough_authors(progress)
         held_out = model.fit_and_cross_validate(photos, progress)
         blank = photos.take(np.arange(1)).without_tags().without_visual()
         blind = sphere.great_circle_m(model.predict(blank, progress.paused()).lonlat, photos.lonlat)
@@ -208,12 +209,8 @@ class PhotoLocator:
         if not any(offered.get(name) for name in model.uses):
             needs = _needs(model.uses if self.n_dimensions_ else ["tags"])
             raise GeoTopoError(f"This locator works from {needs}, and the photos have none.")
-        options = {
-            "n_alternatives": n_alternatives,
-            "n_jobs": n_jobs,
-            "n_neighbours": n_neighbours,
-            "device": device,
-        }
+        options = {"n_alternatives": n_alternatives, "n_neighbours": n_neighbours}
+        options |= {"n_jobs": n_jobs, "device": device}
         return self.predict_collection(photos, progress, **given(options))
 
     def predict_collection(
@@ -267,12 +264,7 @@ class PhotoLocator:
         learned, arrays = pack(model.state())
         if not keep_timeline:
             arrays = {name: values for name, values in arrays.items() if name not in _TIMELINE}
-        # Paths and settings of this machine are not saved.
-        options = {
-            option.name: getattr(model, option.name)
-            for option in fields(model)
-            if option.name not in ("random_state", "n_jobs", "device", "word_vectors")
-        }
+        options = {name: getattr(model, name) for name in option_names(self.method) if name not in _NOT_SAVED}
         meta = {
             "method": self.method,
             "random_state": model.random_state,
@@ -345,7 +337,7 @@ def _needs(uses: Sequence[str]) -> str:
     return " or ".join(label for name, label in _NEEDS.items() if name in uses)
 
 
-def _check_size(photos: Collection, method: str, uses: Sequence[str]) -> Collection:
+def _check_size(photos: Collection, method: str, uses: Sequence[str]) -> None:
     usable, needs = np.count_nonzero(photos.content), _needs(uses)
     if usable < defaults.MIN_PHOTOS:
         raise GeoTopoError(
@@ -358,7 +350,6 @@ def _check_size(photos: Collection, method: str, uses: Sequence[str]) -> Collect
             f"The collection has {len(photos):,} located photos, and the limit is {defaults.MAX_PHOTOS:,}. "
             "Train on a part of it."
         )
-    return photos
 
 
 def load_locator(locator: PhotoLocator | PathLike) -> PhotoLocator:

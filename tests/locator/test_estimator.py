@@ -49,6 +49,25 @@ def test_the_stored_models_still_work(version):
     assert guess.tags == [[name] for name in NAMES]
 
 
+@pytest.mark.parametrize("method", ["ghbdbn", "flat", "lmss", "gvr", "mapping"])
+def test_the_other_methods_of_format_1_still_work(method):
+    # The photos that they learned from: twelve sights, each with its tag and its look.
+    rng = np.random.default_rng(0)
+    sights = rng.normal(0, 0.05, (12, 2)) + np.array([13, 51])
+    rng.normal(size=(240, 2))
+    locator = gt.load(Path(__file__).parents[1] / "stored" / f"locator-{method}-1.geotopo")
+    guess = locator.predict([f"sight{n}" for n in range(12)], rng.normal(size=(12, 8)))
+    assert np.median(great_circle_m(guess.lonlat, sights)) < 200
+
+
+def test_a_baseline_that_lacks_an_array_is_refused(tmp_path):
+    kind, meta, arrays = read_model(Path(__file__).parents[1] / "stored" / "locator-lmss-1.geotopo")
+    del arrays["learned.log_prior_"]
+    write_model(tmp_path / "bad.geotopo", kind, meta, arrays)
+    with pytest.raises(gt.GeoTopoError, match="damaged"):
+        gt.load(tmp_path / "bad.geotopo")
+
+
 @pytest.mark.parametrize(
     "array", ["learned.terms.indices", "learned.authors", "learned.scorer_terms", "learned.embeddings"]
 )

@@ -42,7 +42,7 @@ class InputReader:
         self.has = {name: has[name] for name in widths}
         self.informed = np.any(list(self.has.values()), axis=0)
 
-    def read(self, rows: np.ndarray) -> Inputs:
+    def read(self, rows: np.ndarray | slice) -> Inputs:
         return {f"has_{name}": has[rows, None].astype(np.float32) for name, has in self.has.items()} | {
             name: self._tag_codes.pooled(self._tags[rows]) if name == "tags" else self._visual[rows]
             for name in self.has
@@ -105,9 +105,9 @@ class BeliefNetworkMethod(Method):
         self.tag_codes_ = learn_tag_codes(photos, sizes.atoms, self.word_vectors, rng, coding)
         widths = {"visual": photos.visual.shape[1], "tags": self.tag_codes_.codes.shape[1]}
         reader = InputReader(photos, self.tag_codes_, widths)
-        rows_with = {name: np.flatnonzero(has) for name, has in reader.has.items()}
-        found = {name: len(rows) for name, rows in rows_with.items()}
-        rows_with = {name: rows for name, rows in rows_with.items() if len(rows) >= defaults.MIN_PHOTOS}
+        found = {name: np.count_nonzero(has) for name, has in reader.has.items()}
+        enough = [name for name in found if found[name] >= defaults.MIN_PHOTOS]
+        rows_with = {name: np.flatnonzero(reader.has[name]) for name in enough}
         if not rows_with:
             raise GeoTopoError(
                 f"The collection is too small to learn from: of {len(photos)} training photos, "
@@ -181,14 +181,11 @@ class BeliefNetworkMethod(Method):
         widths = {name: len(stack[0].weights) for name, stack in self.belief_network_.stacks.items()}
         return InputReader(photos, self.tag_codes_, widths)
 
-    def _run(
-        self, reader: InputReader, progress: Progress
-    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _run(self, reader: InputReader, progress: Progress) -> Iterator[tuple[slice, Any, Any]]:
         """Yield rows, joint codes and word probabilities, a block at a time, through ONNX Runtime."""
         session, n = session_for(self.belief_network_, self.device), len(reader.informed)
         if session.fallback:
             progress.warn(session.fallback)
-        for block in progress.slices(n, _PHOTOS_PER_RUN):
-            rows = np.arange(block.start, block.stop)
+        for rows in progress.slices(n, _PHOTOS_PER_RUN):
             code, probabilities = session.run(reader.read(rows))
             yield rows, code, probabilities

@@ -78,7 +78,7 @@ def choice_features(
             authors, mass = counts[above, AUTHORS], counts[above, MASS]
             in_parent, anywhere = np.log(authors) / 2, np.log(counts[whole, AUTHORS]) / 2
             inside = np.log(mass / counts[whole, MASS]) / 2
-            entry, first_row, divergence = bisect(place_of, above, end, low), row, -1.0 * np.log1p(authors)
+            entry, first_row, divergence = bisect(place_of, above, end, low), row, 0.0
             while entry < end and place_of[entry] < high:
                 at, share, here = (
                     place_of[entry],
@@ -104,6 +104,7 @@ def choice_features(
                 )
                 put(terms, row, 0, features)
                 owner[row], entry, row = shift + at, entry + 1, row + 1
+            divergence -= np.log1p(authors)
             for done in range(first_row, row):
                 # How unevenly the term falls among the children, that times its lift, and the intercept.
                 put(terms, done, 13, (divergence, terms[done, 0] * divergence / 2, 1.0))
@@ -129,15 +130,15 @@ def choice_features(
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
 def _visual_features(tree: PlaceTree, embeddings: np.ndarray, queries: Queries, photo: int, at: int) -> tuple:
     """Compare a place with its parent, by the weight and the best cosine of the photo's visual neighbours."""
-    parent, cosine = tree.parent[at], np.float32(0)
-    weight = best = parent_weight = parent_best = 0.0
+    parent, cosine, weight = tree.parent[at], np.float32(0), np.float32(0)
+    best = parent_weight = parent_best = 0.0
     for k in range(queries.similar.shape[1]):
         position = tree.position[queries.similar[photo, k]] if queries.similar[photo, k] >= 0 else -1
         if tree.start[parent] <= position < tree.stop[parent]:
             parent_weight += queries.similar_weight[photo, k]
             parent_best = max(parent_best, queries.similar_cosine[photo, k])
             if tree.start[at] <= position < tree.stop[at]:
-                weight += queries.similar_weight[photo, k]
+                weight = np.float32(weight + queries.similar_weight[photo, k])
                 best = max(best, queries.similar_cosine[photo, k])
     for axis in range(embeddings.shape[1]):
         cosine += queries.embeddings[photo, axis] * embeddings[at, axis]

@@ -66,6 +66,8 @@ class EncodedPhotos(NamedTuple):
 
 
 class PlaceIndex:
+    """The tree of places, with the counts of authors and terms and the mean embedding of each place."""
+
     def __init__(
         self,
         photos: EncodedPhotos,
@@ -79,7 +81,7 @@ class PlaceIndex:
         progress.check()
         everything = sparse.csr_matrix(np.ones((len(photos.lonlat), 1), np.float32))
         n_authors = count_terms(tree, everything, photos.authors, progress.paused()).counts[:, AUTHORS]
-        self.log_authors_of_place = np.log(n_authors)
+        self.log_authors = np.log(n_authors)
         self.term_counts = count_terms(tree, photos.terms, photos.authors, progress)
         self.n_authors, starts = int(n_authors[0]), self.term_counts.starts
         self.authors_of_term = np.append(self.term_counts.counts[:, AUTHORS], 0)[starts[:-1]] * (
@@ -147,13 +149,7 @@ class PlaceIndex:
         return places
 
     def _choices(self, queries: Queries, photos: np.ndarray, parents: np.ndarray) -> Choices:
-        known = (
-            self.tree,
-            self.term_counts,
-            self.log_authors_of_place,
-            self.term_features,
-            self.place_embeddings,
-        )
+        known = self.tree, self.term_counts, self.log_authors, self.term_features, self.place_embeddings
         return Choices(*choice_features(*known, queries, photos, parents))
 
     def _has_children(self, places: np.ndarray) -> np.ndarray:

@@ -36,7 +36,13 @@ class PlaceTree(NamedTuple):
 def grow_tree(lonlat: np.ndarray, weights: np.ndarray, seed: Sequence[int]) -> PlaceTree:
     """Split the photos recursively by weighted k-means on the sphere."""
     draws = np.random.default_rng(seed).random(4093)
-    return PlaceTree(*_grow(sphere.to_vectors(lonlat), weights, draws, MIN_SPREAD_M / sphere.EARTH_RADIUS_M))
+    points, min_spread = sphere.to_vectors(lonlat), MIN_SPREAD_M / sphere.EARTH_RADIUS_M
+    size, first, columns, order, leaf = _grow(points, weights, draws, min_spread)
+    first[size] = size
+    parent, start, stop, centre, spread, mass = (values[:size] for values in columns)
+    return PlaceTree(
+        first[: size + 1], parent, start, stop, centre, spread, mass, order, order.argsort(), leaf
+    )
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -123,14 +129,7 @@ def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray, min_spread
                     parent[size], start[size], stop[size] = place, begin, at
                     size += 1
         place += 1
-    first[size] = size
-    position = np.empty(n, np.int32)
-    for at, row in enumerate(order):
-        position[row] = at
-    return (
-        first[: size + 1], parent[:size], start[:size], stop[:size],
-        centre[:size], spread[:size], mass[:size], order, position, leaf,
-    )  # fmt: skip
+    return size, first, (parent, start, stop, centre, spread, mass), order, leaf
 
 
 @njit(cache=True, nogil=True)
