@@ -167,9 +167,8 @@ def _destination_roads(
             "Name a use, a venue group or a theme as ", Option("to"), ", or give a layer of points."
         )
     streets, roads = data.graph.streets, np.zeros(len(data.graph.roads), bool)
-    themes = np.array(
-        [fold_name(text) for text in streets.texts("gt_theme")] if "gt_theme" in streets.columns else []
-    )
+    theme_names = streets.texts("gt_theme") if "gt_theme" in streets.columns else []
+    themes = np.array(list(map(fold_name, theme_names)), str)
     for kind in kinds:
         name = fold_name(str(kind))
         if name in GROUPS and not (name in USES and "gt_use" in streets.columns):

@@ -159,15 +159,14 @@ def _amounts_on_roads(
         )
         homes = layer.figures["homes"]
     if "gt_minutes" in layer.columns:
-        minutes, weights = layer.numbers("gt_minutes"), graph.counted_lengths * (graph.movement != "motorway")
+        minutes = layer.numbers("gt_minutes")
+        weights = lengths * graph.on_roads(1.0 * (graph.movement != "motorway"))
         if "gt_people" in layer.columns:
-            weights = (
-                graph.road_shares @ homes.on_roads if homes else np.nan_to_num(layer.numbers("gt_people"))
-            )
-            amounts["residents", ""] = counts_on_roads(graph, weights)
-        near, reached = minutes <= _NEAR_MINUTES, minutes >= 0
-        parts = {"all": 1, "reached": reached, "near": near, "minutes": np.nan_to_num(minutes)}
-        amounts |= {("access", name): counts_on_roads(graph, weights * part) for name, part in parts.items()}
+            weights = homes.on_roads if homes else counts_on_roads(graph, layer.numbers("gt_people"))
+            amounts["residents", ""] = weights
+        parts = {"reached": minutes >= 0, "near": minutes <= _NEAR_MINUTES, "minutes": np.nan_to_num(minutes)}
+        amounts["access", "all"] = weights
+        amounts |= {("access", name): weights * graph.on_roads(1.0 * part) for name, part in parts.items()}
     return amounts, homes
 
 
