@@ -62,7 +62,6 @@ _FOR_THE_PLUGIN = {
     "geodesy.ground": ["window_in"],
     "io.addresses": ["Address"],
     "io.atomic": ["atomic_path", "check_output", "hidden_draft", "unwritable"],
-    "io.fields": ["merged_columns"],
     "io.geopackage": ["recover_geopackage", "tables_in"],
     "io.reading": ["decode_layer", "read_file"],
     "io.tables": ["choose_fields"],

@@ -11,15 +11,16 @@ from geotopo_core.progress import Progress
 from .setup.macos import check_may_compile
 from .translation import tr
 
-# The library's options whose parameter is not their name in capitals. A dialog has one of those listed.
-_PARAMETERS = {
-    "random_state": ("SEED",),
-    "unit": ("HEIGHT_UNIT",),
-    "venues": ("HOLDS_VENUES",),
-    "n_jobs": ("THREADS",),
-    "n_types": ("N_TYPES", "TYPE_COUNTS"),
-    "min_words": ("PAPER_FILTER",),
-    "max_distance": ("MAX_DISTANCE", "EVENT_DISTANCE"),
+# The parameters whose keyword in the library is not their name in lower case.
+KEYWORDS = {
+    "SEED": "random_state",
+    "HEIGHT_UNIT": "unit",
+    "HOLDS_VENUES": "venues",
+    "THREADS": "n_jobs",
+    "SCHEDULER": "executor",
+    "TYPE_COUNTS": "n_types",
+    "PAPER_FILTER": "min_words",
+    "EVENT_DISTANCE": "max_distance",
 }
 
 
@@ -47,7 +48,7 @@ def with_labels(message: str, algorithm: QgsProcessingAlgorithm) -> str:
 
 
 def _label(option: str, algorithm: QgsProcessingAlgorithm) -> str:
-    for name in _PARAMETERS.get(option, [option.upper()]):
+    for name in [*(name for name in KEYWORDS if KEYWORDS[name] == option), option.upper()]:
         if parameter := algorithm.parameterDefinition(name):
             # A label may go on with a hint, as in "Weights, such as: ...".
             label = parameter.description().partition(", such as")[0].partition(" (")[0]

@@ -1,6 +1,6 @@
 """One run of an algorithm: its parameter values, its input layers and its outputs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError, Option
 from geotopo_core.progress import Progress
 
-from .feedback import progress_of
+from .feedback import KEYWORDS, progress_of
 from .io.destinations import FileDestination
 from .io.outputs import destinations_of
 from .io.sources import Source, allow_curves, is_blank, sources_of
@@ -27,8 +27,6 @@ from .translation import tr
 
 # The part of the bar that an algorithm's own work fills. Writing its outputs fills the rest.
 _WORK_SHARE = 0.9
-# The parameters whose keyword in the library is not their name in lower case.
-_KEYWORDS = {"SEED": "random_state", "THREADS": "n_jobs", "SCHEDULER": "executor"}
 
 
 class Job(ExitStack):
@@ -62,7 +60,7 @@ class Job(ExitStack):
     def __getitem__(self, name: str) -> Any:
         """A parameter as a number, bool, str, Path, list or Layer. Blank is None, or empty for a list."""
         if self.algorithm.parameterDefinition(name).type() == "source":
-            return self.optional_layer(name)
+            return self.layer(name) if self.has(name) else None
         parse = self.algorithm.parsers.get(name)
         return parse(self._value(name)) if parse else self._value(name)
 
@@ -98,7 +96,7 @@ class Job(ExitStack):
 
     def options(self, *names: str) -> dict[str, Any]:
         """These parameters as the library's keyword arguments. A blank one is left to its default there."""
-        values = {_KEYWORDS.get(name, name.lower()): self[name] for name in names}
+        values = {KEYWORDS.get(name, name.lower()): self[name] for name in names}
         return {keyword: value for keyword, value in values.items() if value not in (None, [])}
 
     def extent(self, *crs: QgsCoordinateReferenceSystem) -> QgsRectangle | None:
@@ -117,25 +115,14 @@ class Job(ExitStack):
         return name in self._sources or name in self._destinations
 
     def layer(
-        self,
-        name: str,
-        fields: Iterable[Any] | None = None,
-        *,
-        keep: bool = False,
-        progress: Progress | None = None,
+        self, name: str, fields: Iterable[Any] | None = None, progress: Progress | None = None
     ) -> "gt.Layer":
-        """An input, with its selection, filter and unsaved edits. Naming the `fields` you need reads faster.
-
-        `keep` holds on to the features, for `extend`.
-        """
-        return self._sources[name][0].read(fields, keep, progress or self._bar.paused())
-
-    def optional_layer(self, name: str, fields: Iterable[str | None] | None = None) -> "gt.Layer | None":
-        return self.layer(name, fields) if self.has(name) else None
+        """An input, with its selection, filter and unsaved edits. Naming the `fields` reads faster."""
+        return self.source(name).read(fields, progress or self._bar.paused())
 
     def layers(self, name: str) -> list["gt.Layer"]:
         """The layers of a parameter that takes several."""
-        return [source.read(None, False, self._bar.paused()) for source in self._sources.get(name, [])]
+        return [source.read(None, self._bar.paused()) for source in self._sources.get(name, [])]
 
     def source(self, name: str) -> Source:
         return self._sources[name][0]
@@ -144,12 +131,6 @@ class Job(ExitStack):
         """Write a layer to an output, unless the user skipped it. An `Answer` brings its own style."""
         if self.has(name):
             self._destinations[name].write(layer, qml or getattr(layer, "qml", None), self._next_output())
-
-    def extend(self, name: str, source: str, columns: Mapping[str, Any], *, qml: str | None = None) -> None:
-        """Write an input that was read with `keep`: its own geometry and fields, and more columns."""
-        if self.has(name):
-            kept = self.source(source).kept
-            self.write(name, replace(kept, columns=gt.merged_columns(kept.columns, columns)), qml=qml)
 
     def write_answer(self, answer: "gt.Answer") -> dict[str, str]:
         """Write an analysis to OUTPUT and REPORT, and return its SUMMARY, where the algorithm has them."""

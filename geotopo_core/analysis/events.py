@@ -25,7 +25,7 @@ _VALUES_LISTED = 12
 _TIE_M = 5.0
 
 
-class Tally(NamedTuple):
+class EventCount(NamedTuple):
     """How many events there are, and their period in words, or "" if they have no dates."""
 
     total: int

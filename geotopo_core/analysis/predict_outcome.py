@@ -11,7 +11,7 @@ from ..defaults.streets import ALPHA, BETA, METHOD, N_ITER, N_TYPES, SEED
 from ..errors import GeoTopoError
 from ..evaluation.folds import make_folds
 from ..evaluation.many_fits import Experiment, runs_of
-from ..evaluation.outcome import CrossValidation, Features, effects_of
+from ..evaluation.outcome import CrossValidation, Regressors, Score, effects_of
 from ..features.street_data import StreetData, admitted_streets
 from ..features.words.modality import Modality, codes_of
 from ..features.words.table import StreetWords
@@ -26,7 +26,7 @@ from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import dominant_types
 from ..utils.options import listed
 from .covariates import area_covariates, covariate_columns, profile_covariates
-from .events import Events, Tally, period_of
+from .events import EventCount, Events, period_of
 from .prediction import Prediction
 from .profile import profile_columns, profile_of, stored_profile
 
@@ -104,11 +104,8 @@ def predict_outcome(
         data = load_street_data(
             data.graph.streets, modalities, street_fields=street_fields, weights=weights, progress=reading
         )
-        sources, measures, words = (
-            [*sources, *data.files],
-            measures | profile_columns(data),
-            [*words, *data.words],
-        )
+        sources, words = [*sources, *data.files], [*words, *data.words]
+        measures |= profile_columns(data)
     graph, events = data.graph if has_new_words or not typed else typed.graph, None
 
     if isinstance(outcome, Events):
@@ -146,36 +143,22 @@ def predict_outcome(
     measured = (
         profile_covariates(graph, measures)[used] if profile and measures.keys() - {"gt_length_m"} else None
     )
-    themes = _theme_indicators(table, used)
-    candidates = _candidates(
-        columns, {label: shares for label, (shares, _) in types.items()}, measured, combine
-    )
-    if themes is not None:
-        candidates["themes"] = Features([themes])
-        candidates |= {
-            f"themes + {label}": Features([themes, own[0]]) for label, own in types.items() if combine
-        }
+    shares_of = {label: shares for label, (shares, _) in types.items()}
+    candidates = _candidates(columns, shares_of, measured, _theme_indicators(table, used), combine)
     scores = {}
     for (label, features), step in scoring.steps(candidates.items()):
         scores[label] = validation.score(features, n_jobs=n_jobs, progress=step)
         errors = ", ".join(f"{score.rmse:.4g} with {scheme} folds" for scheme, score in scores[label].items())
         progress.log(f"{label}: RMSE {errors}.")
-    gain, effects = None, []
+    gain, effects = _gain_from_types(scores, tuple(types)) if types else None, []
     if types:
-        # The profile and the themes come from the same data as the types, so they are no baseline for them.
-        plain = [label for label in scores if "profile" not in label and "themes" not in label]
-        rmse = {label: scores[label]["spatial"].rmse for label in plain}
-        without = min(error for label, error in rmse.items() if not label.endswith(tuple(types)))
-        gain = 1 - min(error for label, error in rmse.items() if label.endswith(tuple(types))) / (
-            without or 1
-        )
         (shares, names), lengths = next(iter(types.values())), graph.counted_lengths[used]
         # With few folds every difference would be unclear, so this test has as many as the streets allow.
         most = min(len(np.unique(places, axis=0)) // defaults.BLOCKS_PER_FOLD, defaults.MAX_FOLDS)
         folds, per_100_m = make_folds(places, most, random_state)["spatial"], events is not None
         effects = effects_of(observed[used], dominant_types(shares), names, folds, lengths, per_100_m)
     basemap = Basemap(graph.streets, data.land, lengths=graph.counted_lengths)
-    tally = None if events is None else Tally(len(events), period_of(events))
+    tally = None if events is None else EventCount(len(events), period_of(events))
     prediction = Prediction(
         basemap, name, observed, used, validation.folds, scores, gain, effects, tally, notes, sources
     )
@@ -206,10 +189,14 @@ def _usable_streets(
 
 
 def _candidates(
-    covariates: np.ndarray, types: Mapping[str, np.ndarray], profile: np.ndarray | None, combine: bool
-) -> dict[str, Features]:
+    covariates: np.ndarray,
+    types: Mapping[str, np.ndarray],
+    profile: np.ndarray | None,
+    themes: np.ndarray | None,
+    combine: bool,
+) -> dict[str, Regressors]:
     """Return the sets of features to try. A label joins the names of its parts with " + "."""
-    blocks: dict[str, Any] = {"covariates": covariates, "profile": profile, **types}
+    blocks: dict[str, Any] = {"covariates": covariates, "profile": profile, "themes": themes, **types}
     given, nearest = ["covariates"] * bool(covariates.shape[1]), ["nearest streets"]
     # Each baseline is tried alone and, to see what types add to it, together with each set of types.
     sets = [nearest, given, *([label] for label in types)]
@@ -218,11 +205,27 @@ def _candidates(
     if profile is not None:
         sets.append(["profile"])
         sets += [[*given, "profile", *label] for label in [[], *zip(types)] if combine]
-    return {"mean": Features()} | {
-        " + ".join(parts): Features([blocks[part] for part in parts if part in blocks], parts[:1] == nearest)
+    if themes is not None:
+        sets += [["themes"], *(["themes", label] for label in types if combine)]
+    return {"mean": Regressors()} | {
+        " + ".join(parts): Regressors(
+            [blocks[part] for part in parts if part in blocks], parts[:1] == nearest
+        )
         for parts in sets
         if parts
     }
+
+
+def _gain_from_types(scores: Mapping[str, Mapping[str, Score]], types: tuple[str, ...]) -> float:
+    """Return the share by which the sets of `types` lower the least error under spatial folds."""
+    # The profile and the themes come from the same data as the types, so they are no baseline for them.
+    rmse = {
+        key: own["spatial"].rmse
+        for key, own in scores.items()
+        if "profile" not in key and "themes" not in key
+    }
+    without = min(error for label, error in rmse.items() if not label.endswith(types))
+    return 1 - min(error for label, error in rmse.items() if label.endswith(types)) / (without or 1)
 
 
 def _theme_indicators(streets: Layer, used: np.ndarray) -> np.ndarray | None:

@@ -18,7 +18,7 @@ from ..render.report.wording import number
 from ..render.style.answers import answer_qml
 from ..render.style.symbology import Columns, Symbology, by_range
 from ..utils.options import check_choice
-from .events import Tally
+from .events import EventCount
 
 _ALIASES = {"gt_actual": "Outcome", "gt_pred": "Predicted", "gt_resid": "Outcome minus predicted"}
 # The maps' class breaks: quantiles of the outcome, and of the residuals' sizes.
@@ -40,7 +40,7 @@ class Prediction(Reported):
     scores: Mapping[str, Mapping[str, Score]]
     gain: float | None  # the share by which types lower the least error under spatial folds
     effects: Sequence[Effect]
-    events: Tally | None  # if the outcome is a count of events
+    events: EventCount | None  # if the outcome is a count of events
     notes: Sequence[str]
     sources: Sequence[Any]
 
@@ -100,15 +100,18 @@ class Prediction(Reported):
             columns[f"gt_fold{suffix}"] = np.ma.masked_equal(fold, 0)
         return columns
 
+    def layer(self, features: str | None = None) -> Layer:
+        """Return the streets with their own fields, the out-of-fold predictions and the residuals."""
+        return replace(self.streets, columns=merged_columns(self.streets.columns, self.columns(features)))
+
     def style(self, features: str | None = None) -> str:
         """Return the QGIS style: red where the outcome is higher than predicted, and blue where lower."""
         columns = {**self.streets.columns, **self.columns(features)}
         return answer_qml(_by_residual(columns), columns, aliases=_ALIASES)
 
     def to_file(self, path: PathLike, features: str | None = None) -> None:
-        """Write the streets with their own fields, the out-of-fold predictions and the residuals, styled."""
-        layer = replace(self.streets, columns=merged_columns(self.streets.columns, self.columns(features)))
-        write_layer(layer, path, qml=self.style(features), inputs=self.sources)
+        """Write the `layer`, styled."""
+        write_layer(self.layer(features), path, qml=self.style(features), inputs=self.sources)
 
     def _page(self) -> tuple[str, Layer, dict[str, Any]]:
         columns, observed = self.columns(), np.where(self.used, self.observed, np.nan)

@@ -1,22 +1,15 @@
 """Compare locators on a collection, by hiding the locations of whole authors."""
 
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..defaults import locator as defaults
-from ..defaults.photos import DEVICE, PRECISION
 from ..errors import GeoTopoError
-from ..io.atomic import PathLike
 from ..io.layer import LayerLike
 from ..locator.collection import Collection
-from ..locator.estimator import OPTIONS, PhotoLocator, given, method_class, option_names
+from ..locator.estimator import PhotoLocator, given, method_class, option_names
 from ..locator.reading import PhotoReading
-from ..photos.embedder import Embedder
 from ..progress import QUIET, Progress
 from ..utils.options import check_whole, listed
 from .location import Answers, Split, answers_of, splits_of
@@ -31,26 +24,9 @@ def evaluate_locator(
     n_folds: int = defaults.N_FOLDS,
     max_test_photos: int | None = defaults.MAX_TEST_PHOTOS,
     studies: bool = False,
-    tag_fields: str | Sequence[str] | None = None,
-    author_field: str | None = None,
-    time_field: str | None = None,
-    path_field: str | None = None,
-    features: str = defaults.FEATURE,
-    vectors: np.ndarray | str | Path | None = None,
-    vector_fields: str | Sequence[str] | None = None,
-    network: str | Path | Embedder | None = None,
-    precision: str = PRECISION,
-    device: str = DEVICE,
-    executor: Executor | str | None = None,
-    n_alternatives: int | None = None,
-    n_jobs: int | None = None,
-    n_neighbours: int | None = None,
-    word_vectors: PathLike | None = None,
-    preset: str | None = None,
-    levels: int | None = None,
-    n_rounds: int | None = None,
     random_state: int = defaults.SEED,
     progress: Progress = QUIET,
+    **options: Any,
 ) -> LocatorEvaluation:
     """Train each method on all folds of authors but one, in turn, and measure its answers for that one.
 
@@ -61,10 +37,9 @@ def evaluate_locator(
     n_folds : the authors are split into this many groups.
     max_test_photos : a larger fold is sampled at random. None tests every photo.
     studies : add the paper's studies of content and of training size, on the first fold, to that of density.
-    tag_fields, author_field, time_field, path_field, features, vectors, vector_fields, network : as for
-        `train_locator`, and so are `precision`, `device`, `executor`, `random_state` and `progress`.
-    n_alternatives, n_jobs, n_neighbours, word_vectors, preset, levels, n_rounds : as for `PhotoLocator`.
-        Each method takes those that it knows.
+    random_state, progress : as for `train_locator`.
+    **options : those of `train_locator` but `names`, such as `tag_fields`, `author_field` and `features`.
+        Each method takes the settings that it knows, such as `n_neighbours` or `preset`.
 
     Returns
     -------
@@ -79,9 +54,9 @@ def evaluate_locator(
     >>> round(gt.evaluate_locator(photos, "lmss").scores["lmss"]["median_km"], 3)
     0.0
     """
-    arguments = dict(locals())
-    reading, chosen = PhotoReading.of(arguments), list(dict.fromkeys(listed(methods)))
-    locators = _locators(chosen, random_state, given({name: arguments[name] for name in OPTIONS}))
+    reading, chosen = PhotoReading.of(vars(PhotoReading()) | options), list(dict.fromkeys(listed(methods)))
+    settings = {name: value for name, value in given(options).items() if name not in vars(reading)}
+    locators = _locators(chosen, random_state, settings | {"device": reading.device})
     check_whole("n_folds", n_folds, 2, defaults.MAX_FOLDS)
     if max_test_photos is not None:
         check_whole("max_test_photos", max_test_photos, 1)

@@ -16,7 +16,7 @@ from .folds import make_folds, nearest_means
 from .svr import svr_predict
 
 
-class Features(NamedTuple):
+class Regressors(NamedTuple):
     """Blocks of columns with a row per street, and whether the nearest streets' mean outcome joins them.
 
     That mean alone is the prediction itself (the paper's kNN), and with nothing at all it is the
@@ -61,7 +61,7 @@ class CrossValidation:
         }
 
     def score(
-        self, features: Features, *, n_jobs: int | None = None, progress: Progress = QUIET
+        self, features: Regressors, *, n_jobs: int | None = None, progress: Progress = QUIET
     ) -> Mapping[str, Score]:
         """Return the score under "random" and under "spatial" folds."""
         tasks = [(scheme, fold) for scheme in self.folds for fold in range(self.n_folds)]
@@ -78,7 +78,7 @@ class CrossValidation:
             for scheme, values in predicted.items()
         }
 
-    def _predict(self, features: Features, task: tuple[str, int], progress: Progress) -> np.ndarray:
+    def _predict(self, features: Regressors, task: tuple[str, int], progress: Progress) -> np.ndarray:
         scheme, fold = task
         test, nearest = self.folds[scheme] == fold, self.nearest[scheme][fold]
         if not features.blocks:

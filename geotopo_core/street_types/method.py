@@ -18,6 +18,7 @@ from ..utils.arrays import row_sums
 from ..utils.options import check_choice, check_whole
 from .guides import Guide, Validation
 from .model import Correction, ModalityModel, StreetModel
+from .portraits import format_rows
 
 _STORED_OPTIONS = ("n_types", "method", "random_state", "min_words", "alpha", "beta", "n_iter")
 
@@ -136,18 +137,13 @@ def basis_of(data: StreetData, method: str) -> np.ndarray:
         fields = [w.name for w in data.words if w.kind == "field" and w.weight]
         present, own = along | {name: present[name] for name in fields}, set(along)
 
-    def describe(names: list[str]) -> str:
+    def describe(*has: bool) -> str:
+        names = list(compress(present, has))
         if own.intersection(names):
             return f"own data: {', '.join(names)}"
         return f"inferred: {', '.join(['neighbours', *names])}"
 
-    # Each combination of sources is worded once.
-    masks = np.column_stack(list(present.values()))
-    packed = np.packbits(masks, axis=1)
-    _, first, kind = np.unique(
-        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
-    )
-    return np.array([describe(list(compress(present, masks[row]))) for row in first], object)[kind]
+    return format_rows(np.column_stack(list(present.values())), describe)
 
 
 def unnamed_model(

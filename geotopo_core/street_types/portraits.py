@@ -117,7 +117,7 @@ class Portraits:
             leading = np.round(np.take_along_axis(self.venues, top, axis=1)).astype(int)
             rest = np.round(self.venues.sum(axis=1)).astype(int) - leading.sum(axis=1)
             keys = np.column_stack([top, leading, np.maximum(rest, 0), metres]) * (leading[:, :1] > 0)
-            clauses.append(_format_rows(keys, _venue_clause))
+            clauses.append(format_rows(keys, _venue_clause))
         if decided is not None:
             # "No venues" would seem to contradict a use that was decided by something else.
             clauses = [decided, *(np.where((decided != "") & (c == "no venues"), "", c) for c in clauses)]
@@ -154,7 +154,7 @@ class Portraits:
             if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz:
                 counts = np.round(self.members @ row_sums(evidence)).astype(int)
                 clauses.append(
-                    _format_rows(
+                    format_rows(
                         counts[:, None], lambda count, name=words.name: f"{name}: {count:,}" if count else ""
                     )
                 )
@@ -177,12 +177,12 @@ class Portraits:
                 np.column_stack([np.round(10 * built), storeys, size, use])
                 * (built >= _HARDLY_BUILT)[:, None]
             )
-            clauses.append(_format_rows(keys.astype(int), _frontage_clause))
+            clauses.append(format_rows(keys.astype(int), _frontage_clause))
         if self.data.land_shares is not None:
             shares = self.land * np.isin(COVERS, list(_BESIDE))
             top = _top_two(shares)
             clauses.append(
-                _format_rows(
+                format_rows(
                     np.where(np.take_along_axis(shares, top, axis=1) >= _MENTIONED, top, -1), _land_clause
                 )
             )
@@ -234,7 +234,7 @@ def listing(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def _format_rows(keys: np.ndarray, clause: Callable[..., str]) -> np.ndarray:
+def format_rows(keys: np.ndarray, clause: Callable[..., str]) -> np.ndarray:
     """`clause(*row)` for each row of small whole numbers, worked out once for each that differs."""
     mixed = np.einsum("ij,j->i", keys.astype(np.int64), 1_000_003 ** np.arange(keys.shape[1]))
     _, first, which = np.unique(mixed, return_index=True, return_inverse=True)

@@ -307,7 +307,7 @@ class Result:
         ----------
         path : the file to write.
         title : the heading. By default it names the place.
-        credit : whose data it is. By default, OpenStreetMap's credit where that is due, or the files' names.
+        credit : whose data it is. By default, OpenStreetMap's credit where that is due.
         name_field : the field with the streets' names, if its heading is not a usual one such as "name".
         data_note : a paragraph on where the data came from.
         progress : receives the progress and any warning, and can cancel.

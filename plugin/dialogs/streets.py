@@ -254,7 +254,7 @@ class StreetAlgorithm(Algorithm):
         self.add_text(
             "CREDIT",
             "Credit for the data",
-            "Blank credits OpenStreetMap where that is due, and otherwise names the files.",
+            "Blank credits OpenStreetMap where that is due, and otherwise nobody.",
             **RARE,
         )
 
@@ -379,8 +379,10 @@ def write_typed(job: Job, result: "gt.Result") -> dict[str, int]:
     for number, (name, share) in enumerate(zip(result.names, result.length_shares, strict=True), 1):
         progress.log(f"{number}. {name} ({share:.0%})")
     job.write("OUTPUT", result.layer(), qml=result.style())
-    if job.has("THEMES") and result.themes:
-        job.write("THEMES", result.layer(), qml=result.style(show="themes"))
+    if job.has("THEMES"):
+        # The paper's methods find no themes, but an earlier run's file must not stay behind.
+        show = "themes" if "gt_theme" in result.layer().columns else "types"
+        job.write("THEMES", result.layer(), qml=result.style(show=show))
     if job.has("PIECES"):
         pieces = result.pieces
         job.write("PIECES", pieces.layer(), qml=pieces.style())

@@ -35,20 +35,16 @@ class Source:
     """An input file that the library reads, without QGIS."""
 
     layer: QgsVectorLayer | None = None
-    kept: "gt.Layer"  # all of it, once it has been read with `keep`
     ids: Any  # the features' ids as an array, once they are read
 
     def __init__(self, address: "gt.Address", name: str | None = None) -> None:
         self.address, self.path = address, Path(address.path).expanduser() if address.path else None
         self.name = name or address.layername or Path(address.path).name.partition(".")[0]
 
-    def read(self, fields: Iterable[Any] | None, keep: bool, progress: Progress) -> "gt.Layer":
-        """Read `fields`, or all of them if that is None or the layer is to be `kept` for an output."""
-        layer, self.ids = self._read(None if keep or fields is None else list(filter(None, fields)), progress)
-        layer = replace(layer, name=self.name)
-        if keep:
-            self.kept = layer
-        return layer
+    def read(self, fields: Iterable[Any] | None, progress: Progress) -> "gt.Layer":
+        """Read `fields`, or all of them if that is None."""
+        layer, self.ids = self._read(None if fields is None else list(filter(None, fields)), progress)
+        return replace(layer, name=self.name)
 
     def is_plain_file(self) -> bool:
         return True

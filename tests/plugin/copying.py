@@ -1,5 +1,7 @@
 """An algorithm that copies its input, and stands for them all in tests of outputs."""
 
+from dataclasses import replace
+
 import numpy as np
 from geotopo.plugin.base import Algorithm, Group
 from geotopo.plugin.parameters import HTML_FILES
@@ -9,6 +11,7 @@ from qgis.core import (
 )
 
 from geotopo_core.errors import GeoTopoError
+from geotopo_core.io.fields import merged_columns
 from geotopo_core.render.style.qml import types_qml
 
 
@@ -24,10 +27,12 @@ class Copy(Algorithm):
         self.add_output_file("REPORT", "Report", "", HTML_FILES, optional=True)
 
     def execute(self, job):
-        layer = job.layer("INPUT", keep=True)
+        layer = job.layer("INPUT")
         columns = {"gt_type": np.ones(len(layer), np.int32), "gt_share": np.full(len(layer), 0.5)}
         columns |= {f"gt_long_name_{n}": np.full(len(layer), n / 2) for n in range(job["COLUMNS"] or 0)}
-        job.extend("OUTPUT", "INPUT", columns, qml=types_qml(["Shops"]))
+        job.write(
+            "OUTPUT", replace(layer, columns=merged_columns(layer.columns, columns)), qml=types_qml(["Shops"])
+        )
         job.write("PLAIN", layer)
         if job.has("REPORT"):
             job.file("REPORT").write_text("new")

@@ -122,7 +122,7 @@ def _otsu(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (values > values[order[between[:-1].argmax()]]).astype(int)
 
 
-def fit_types(
+def cluster_uses(
     scores: np.ndarray,
     features: ClusterFeatures,
     metres: np.ndarray,

@@ -21,7 +21,7 @@ from ..model import StreetModel
 from ..naming import name_types
 from .classifier import UseWeights, learn_word_weights, softmax
 from .cluster_features import fit_blocks, without_repeats
-from .clustering import fit_types
+from .clustering import cluster_uses
 from .guided import fit_guides, guided_shares
 from .prediction import Predictor
 
@@ -70,7 +70,7 @@ def fit(data: StreetData, options: Options, progress: Progress) -> Fit:
         )
     if len(guides) != options.n_types:
         n_free = options.n_types and options.n_types - len(guides)
-        clusters, choice = fit_types(scores, predictor.cluster_features, metres, order, n_free, clustering)
+        clusters, choice = cluster_uses(scores, predictor.cluster_features, metres, order, n_free, clustering)
         parameters |= clusters
         uses += clusters["type_uses"].tolist()
 

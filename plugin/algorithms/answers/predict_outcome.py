@@ -123,15 +123,15 @@ class PredictOutcome(ManyFitsAlgorithm):
         if job.has("EVENTS") == bool(job["OUTCOME_FIELD"]):
             raise GeoTopoError(tr("Give one outcome: a field of the streets, or a layer of events."))
         prediction = gt.predict_outcome(
-            job.layer("STREETS", keep=True),
+            job["STREETS"],
             job["OUTCOME_FIELD"] or _events(job),
             **many_fits(job),
-            areas=job.optional_layer("AREAS", job["AREA_FIELDS"]),
+            areas=job.layer("AREAS", job["AREA_FIELDS"]) if job.has("AREAS") else None,
             **job.options("COVARIATES", "AREA_FIELDS", "N_FOLDS"),
             progress=job.progress,
         )
         job.progress.log(tr("The layer has the residuals of: {best}.").format(best=prediction.best))
-        job.extend("OUTPUT", "STREETS", prediction.columns(), qml=prediction.style())
+        job.write("OUTPUT", prediction.layer(), qml=prediction.style())
         job.write("SCORES", prediction.table())
         if prediction.effects:
             job.write("BY_TYPE", prediction.by_type())

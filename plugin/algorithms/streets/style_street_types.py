@@ -43,12 +43,9 @@ class StyleStreetTypes(Algorithm):
         )
 
     def execute(self, job: Job) -> None:
-        streets = job.layer("INPUT", keep=job.has("OUTPUT"))
-        self._layer, self._qml = (
-            job.source("INPUT").layer,
-            gt.style_street_types(streets, job["TYPE"], show=job["SHOW"]),
-        )
-        job.extend("OUTPUT", "INPUT", {}, qml=self._qml)
+        streets, self._layer = job["INPUT"], job.source("INPUT").layer
+        self._qml = gt.style_street_types(streets, job["TYPE"], show=job["SHOW"])
+        job.write("OUTPUT", streets, qml=self._qml)
         if job.has("STYLE"):
             job.file("STYLE").write_text(self._qml, encoding="utf-8")
 

@@ -302,11 +302,11 @@ def test_an_input_may_be_removed_from_the_project_during_a_run(run, odd_streets,
     class Interrupted(Copy):
         def execute(self, job):
             if once_read:
-                job.layer("INPUT", keep=True)
+                layer = job.layer("INPUT")
             QgsProject.instance().clear()
             if not once_read:
-                job.layer("INPUT")
-            job.extend("OUTPUT", "INPUT", {})
+                layer = job.layer("INPUT")
+            job.write("OUTPUT", layer)
 
     layer_id = QgsProject.instance().addMapLayer(odd_streets).id()
     if once_read:
