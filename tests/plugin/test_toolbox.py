@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 from queue import Queue
 
 import pytest
@@ -21,6 +22,14 @@ IDS = """discoverstreettypes streetsfromosm assigntostreets streetwords fitstree
 
 def test_all_algorithms_are_listed(provider):
     assert sorted(algorithm.name() for algorithm in provider.algorithms()) == sorted(IDS)
+
+
+def test_the_parameters_and_outputs_of_earlier_releases_are_all_there(provider):
+    released = Path(__file__).parents[1] / "stored" / "released-algorithms.txt"
+    for name, *promised in map(str.split, released.read_text(encoding="utf-8").splitlines()):
+        algorithm = provider.algorithm(name)
+        present = [each.name() for each in algorithm.parameterDefinitions() + algorithm.outputDefinitions()]
+        assert set(promised) <= set(present), name
 
 
 @pytest.mark.parametrize("name", IDS)

@@ -3,6 +3,8 @@
 The files of Helsinki are from format 1, and © OpenStreetMap contributors.
 """
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +68,23 @@ def test_a_model_of_format_2_gives_nine_streets_in_ten_the_same_type(model, fiel
     if field == "gt_type":
         stored = gt.Result.read(then)
         assert (result.names, result.uses) == (stored.names, stored.uses)
+
+
+WITH_A_NEW_USE = """
+import sys
+from geotopo_core.defaults import uses
+
+uses.USE_TABLE = {"market": uses.Use("Markets", "markets", ("#00ffcc",)), **uses.USE_TABLE}
+uses.USES = tuple(uses.USE_TABLE)
+
+import geotopo_core as gt
+from geotopo_core.data import TOWN
+
+print(*gt.apply_street_types(sys.argv[1], TOWN).types)
+"""
+
+
+def test_a_new_use_changes_no_type_of_a_stored_model():
+    model = STORED / "helsinki-guided-2.geotopo"
+    printed = subprocess.check_output([sys.executable, "-c", WITH_A_NEW_USE, model], cwd=STORED.parents[1])
+    assert np.mean(np.array(printed.split(), int) == gt.apply_street_types(model, TOWN).types) > 0.99

@@ -32,6 +32,8 @@ def migrated(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         table[use] = PRIOR_WEIGHTS[use] | own
     new = {name.replace("themes_", "words_"): values for name, values in old.items()}
     new |= UseWeights.from_table(table if "blocks" in stored else {"unknown": {}}).to_parameters()
+    # Guides have a weight for each use that there was then, so the uses added since stay out.
+    new["use_names"], new["use_weights"] = np.array(_USES), new["use_weights"][list(map(USES.index, _USES))]
     new["blocks"], new["block_weights"] = (
         np.char.replace(old["blocks"], "themes_", "words_"),
         new.pop("balance"),

@@ -54,3 +54,10 @@ def test_the_search_ranks_streets_from_layers_or_an_extract(run, files):
     assert run("findstreets", EXTRACT=TOWN, PHRASE="clothes")["MATCH_COUNT"] > 0
     with pytest.raises(QgsProcessingException, match="Give the streets"):
         run("findstreets", PHRASE="clothes")
+
+
+def test_a_method_without_themes_still_replaces_an_earlier_file_of_them(run, files, tmp_path):
+    outputs = {"OUTPUT": tmp_path / "t.gpkg", "THEMES": tmp_path / "h.gpkg"}
+    run("discoverstreettypes", **files, N_TYPES=3, **outputs)
+    run("discoverstreettypes", **files, N_TYPES=3, METHOD="wmlda", N_ITER=5, **outputs)
+    assert "gt_theme" not in gt.read_layer(outputs["THEMES"]).columns
