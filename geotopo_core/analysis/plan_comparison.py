@@ -181,10 +181,8 @@ class PlanComparison(Reported):
         order, found = np.argsort(-weights, kind="stable"), []
         plan, kind = np.divmod(stretches.label_of(stretch, pairs), n_kinds)
         for at in order.tolist():
-            place, planned = (
-                place_in_words(*(own[at] for own in places)),
-                self.agreement.classes[plan[at] - 1],
-            )
+            place = place_in_words(*(own[at] for own in places))
+            planned = self.agreement.classes[plan[at] - 1]
             figures = float(lengths[at]), float(weights[at] / lengths[at])
             found.append(Disagreement(place, planned, kinds[kind[at] - 1], *figures))
         ranks = np.append(np.argsort(order) + 1, 0)[stretch[graph.main_road]]

@@ -1,7 +1,8 @@
 """Split streets into cross-validation folds, and average the outcome of neighbours in other folds."""
 
+from itertools import combinations_with_replacement
+
 import numpy as np
-from scipy.spatial import cKDTree
 from sklearn.cluster import KMeans
 
 from ..defaults import evaluation as defaults
@@ -9,11 +10,11 @@ from ..errors import GeoTopoError
 from ..geodesy.plane import LocalPlane
 from ..geodesy.sphere import to_vectors
 from ..progress import QUIET, Progress
+from ..utils.arrays import kd_tree
 from ..utils.options import check_whole
 
 # The spatial blocks are fitted to a sample of this many streets.
 _MAX_CLUSTERED = 20_000
-_STREETS_PER_STEP = 5_000
 
 
 def make_folds(lonlat: np.ndarray, n_folds: int, random_state: int = 0) -> dict[str, np.ndarray]:
@@ -51,21 +52,11 @@ def nearest_means(
     check_whole("The number of nearest streets", k, 1, defaults.MAX_NEAREST_STREETS)
     positions = to_vectors(lonlat)
     positions = positions @ LocalPlane.around(positions).axes.T
-    members = [folds == fold for fold in range(folds.max() + 1)]
-    trees = [cKDTree(positions[inside]) for inside in members]
-    # A fold of fewer than k streets answers with an index past its end, infinitely far away.
-    outcomes = [np.append(outcome[inside], 0) for inside in members]
-    means = np.empty((len(members), len(folds)))
-    for step in progress.slices(len(folds), _STREETS_PER_STEP):
-        found = [tree.query(positions[step], range(1, k + 1)) for tree in trees]
-        distances = np.hstack([distance for distance, _ in found])
-        distances[np.arange(distances.shape[1]) // k == folds[step, None]] = np.inf
-        values = np.hstack([known[index] for known, (_, index) in zip(outcomes, found, strict=True)])
-        # A round rules out one more fold, so at most k of these.
-        order = np.argsort(distances, axis=1, kind="stable")[:, : 2 * k]
-        values, distances = np.take_along_axis(values, order, 1), np.take_along_axis(distances, order, 1)
-        for fold in range(len(members)):
-            usable = np.isfinite(distances) & (order // k != fold)
-            usable &= usable.cumsum(axis=1) <= k
-            means[fold, step] = np.where(usable, values, 0).sum(axis=1) / usable.sum(axis=1)
+    means = np.empty((folds.max() + 1, len(folds)))
+    for first, second in progress.each(list(combinations_with_replacement(range(len(means)), 2))):
+        known = np.flatnonzero((folds != first) & (folds != second))
+        tree, ranks = kd_tree(positions[known]), range(1, min(k, len(known)) + 1)
+        for tested, own in {(first, second), (second, first)}:
+            nearest = known[tree.query(positions[folds == own], ranks)[1]]
+            means[tested, folds == own] = outcome[nearest].mean(axis=1)
     return means

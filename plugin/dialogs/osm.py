@@ -62,10 +62,8 @@ class OsmAlgorithm(Algorithm):
 
 def reading_options(job: Job) -> dict[str, Any]:
     """Return the parameters of `add_town` and `add_reading_options` as the options of `read_osm`."""
-    path, box = (
-        gt.TOWN if job["SAMPLE"] else job["INPUT"],
-        job.extent(QgsCoordinateReferenceSystem("EPSG:4326")),
-    )
+    path = gt.TOWN if job["SAMPLE"] else job["INPUT"]
+    box = job.extent(QgsCoordinateReferenceSystem("EPSG:4326"))
     extent = None if box is None else (box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum())
     if (job["INPUT"] and job["SAMPLE"]) or not (path or extent):
         raise GeoTopoError(

@@ -100,10 +100,8 @@ class Clustering:
         if len(roads) < 2:
             return best
         whole = self.merged(roads)
-        residuals, before = (
-            whole.features.residuals(whole.centres.T),
-            whole.features.similarity(whole.centres),
-        )
+        residuals = whole.features.residuals(whole.centres.T)
+        before = whole.features.similarity(whole.centres)
         for axis in np.linalg.eigh(((residuals * whole.weights) @ residuals.T).astype(float))[1].T[:-4:-1]:
             halves = replace(whole, types=_otsu(axis @ residuals, whole.weights), count=2).run_lloyd(10)
             gain = float((halves.features.similarity(halves.centres).max(axis=0) - before[0]) @ whole.weights)

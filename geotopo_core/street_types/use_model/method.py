@@ -55,10 +55,8 @@ def fit(data: StreetData, options: Options, progress: Progress) -> Fit:
     choice: dict[int, float] = {}
     if guides:
         parameters["guide_features"] = np.array(list(predictor.features))
-        city, known = (
-            order[metres[order] > 0][: defaults.SAMPLED_ROADS],
-            (predictor.guide_inputs, softmax(scores)),
-        )
+        city = order[metres[order] > 0][: defaults.SAMPLED_ROADS]
+        known = (predictor.guide_inputs, softmax(scores))
         learned_guides, validation = fit_guides(
             guides, data, *known, city, len(guides) == options.n_types, guiding
         )

@@ -34,10 +34,8 @@ def migrated(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     new |= UseWeights.from_table(table if "blocks" in stored else {"unknown": {}}).to_parameters()
     # Guides have a weight for each use that there was then, so the uses added since stay out.
     new["use_names"], new["use_weights"] = np.array(_USES), new["use_weights"][list(map(USES.index, _USES))]
-    new["blocks"], new["block_weights"] = (
-        np.char.replace(old["blocks"], "themes_", "words_"),
-        new.pop("balance"),
-    )
+    new["blocks"] = np.char.replace(old["blocks"], "themes_", "words_")
+    new["block_weights"] = new.pop("balance")
     if "uses" in new:
         new["type_uses"] = np.array(_USES)[new.pop("uses")]
     if "guide_claims" in new:

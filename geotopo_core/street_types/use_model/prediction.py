@@ -100,10 +100,8 @@ class Predictor:
         """The scores once `count` corrections give these `roads` these `uses`. `sample` is of all roads."""
         from .training import adapt
 
-        inputs, network = (
-            (self.weights.matrix(self.features, some) for some in (roads, sample)),
-            self.data.graph.roads,
-        )
+        inputs = (self.weights.matrix(self.features, some) for some in (roads, sample))
+        network = self.data.graph.roads
         change = adapt(self.weights, uses, *inputs).scores(self.features) - self.scores_without_words
         # The next block of the same street is likely to share a mistake.
         errors = np.zeros(self.scores.shape[::-1])
