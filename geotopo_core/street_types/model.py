@@ -72,11 +72,6 @@ class StreetModel:
         """A merged type takes the use of its first member, as it takes its number."""
         return [self.uses[first] for first in np.unique(self.type_of, return_index=True)[1]]
 
-    @property
-    def word_shares(self) -> dict[str, np.ndarray]:
-        """For each modality, types x words; a row sums to 1."""
-        return {modality.name: self.word_profile(modality)[0] for modality in self.modalities}
-
     def word_profile(self, modality: ModalityModel) -> tuple[np.ndarray, np.ndarray]:
         """The share of each word in each type, and in the whole city."""
         mass = modality.mass + 1e-9
