@@ -324,18 +324,18 @@ def _polygons(job: Job, name: str, progress: Progress) -> Any:
     return gt.Buildings(layer, job["HEIGHT_FIELD"], unit=job["HEIGHT_UNIT"])
 
 
-def texts(job: Job, name: str, field: str | None, progress: Progress | None, **options: Any) -> "gt.Text":
+def texts(job: Job, items: str, field: str | None, progress: Progress | None, **options: Any) -> "gt.Text":
     """Read a layer of texts. With a blank `field`, all fields are read, since a saved model may name any."""
     author = job["AUTHOR_FIELD"]
-    layer = job.layer(name, field and [field, author or AUTHOR_FIELDS], progress=progress)
+    layer = job.layer(items, field and [field, author or AUTHOR_FIELDS], progress=progress)
     return gt.Text(layer, field or gt.Text.field, author=author, **options)
 
 
 def venues(
-    job: Job, name: str, field: str | None, progress: Progress | None, **options: Any
+    job: Job, items: str, field: str | None, progress: Progress | None, **options: Any
 ) -> "gt.Categories":
     """Read a layer of venues, with what `add_category_options` declared."""
-    layer = job.layer(name, field and [field, VENUE_FIELDS], progress=progress)
+    layer = job.layer(items, field and [field, VENUE_FIELDS], progress=progress)
     options |= {"groups": job["GROUPS"], "venues": {"yes": True, "no": False}.get(job["HOLDS_VENUES"])}
     return gt.Categories(layer, field or gt.Categories.field, **options)
 
