@@ -9,7 +9,7 @@ SHARE is the folder with wordnet/ and dict/, by default /usr/share.
 
 import json
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -24,6 +24,8 @@ from geotopo_core.locator.gazetteer.table import key_of, world
 
 # A smaller place is never taken on its name alone, so its phrases need no entry.
 MIN_POPULATION = 20_000
+# After the name of a place, that of one so large is no surname: "Paris France".
+WELL_KNOWN_POPULATION = 1_000_000
 # WordNet's files of nouns.
 ANIMAL, ARTIFACT, COMMUNICATION, FOOD, GROUP, LOCATION, OBJECT, PERSON, PLANT = (
     5,
@@ -60,6 +62,14 @@ NOT_NAMED = {
     "costume",
     "uniform",
 }
+# WordNet's files of what is seldom a sight, and the classes in them that are.
+ATTRIBUTE, COGNITION, STATE, SUBSTANCE = 7, 9, 26, 27
+OBJECT_FILES = {ANIMAL, ARTIFACT, ATTRIBUTE, COGNITION, COMMUNICATION, FOOD, PLANT, STATE, SUBSTANCE}
+SIGHTS = {"structure", "facility", "way", "vehicle", "public_transport", "art", "decoration", "land", "sign"}
+SIGHTS |= {"representation", "atmospheric_condition", "illumination", "meal", "tree", "visual_percept"}
+SIGHTS |= {"opera", "view", "metro", "tram", "garden"}
+# The Zipf frequency from which a word is listed.
+KNOWN_WORD = 2.5
 # The commonest surnames that follow a name; and the Zipf frequency below which one may be a word too.
 N_SURNAMES, RARE_WORD = 10_000, 4.1
 # A first name that is a word too counts only if it is among the commonest.
@@ -86,16 +96,16 @@ def read_synsets(folder: Path) -> dict[str, Synset]:
     return synsets
 
 
-def large_places() -> set[str]:
+def large_places(min_population: int) -> set[str]:
     gazetteer = world()
     keys = np.array(gazetteer.keys.tobytes().decode().split("\n")[:-1])
     first = np.append(gazetteer.place, 0)[np.cumsum(gazetteer.n_places, dtype=int) - gazetteer.n_places]
-    return set(keys[(gazetteer.n_places > 0) & (gazetteer.population[first] >= MIN_POPULATION)])
+    return set(keys[(gazetteer.n_places > 0) & (gazetteer.population[first] >= min_population)])
 
 
 def word_pairs(synsets: dict[str, Synset], common_words: set[str]) -> set[str]:
     """Return the pairs of words that join a place's name to the rest of a compound, such as "lima bean"."""
-    places, pairs = large_places(), set()
+    places, pairs = large_places(MIN_POPULATION), set()
     for synset in synsets.values():
         if synset.file in (LOCATION, OBJECT, GROUP) or (
             synset.is_instance and synset.file not in (PERSON, COMMUNICATION)
@@ -137,6 +147,19 @@ def main(share: Path) -> None:
         if (is_food or above & NAMED_THINGS) and "meal" not in above and word in words:
             things.add(word)
 
+    def is_object(word: str) -> bool:
+        sense = first_sense[word]
+        above = {word, *sense.lemmas}.union(*map(classes, sense.hypernyms))
+        return sense.file in OBJECT_FILES and not above & SIGHTS
+
+    known = {word for word in words if word.isalpha() and zipf_frequency(word, "en") >= KNOWN_WORD}
+    # Words such as "at", "old" and "visit" are nouns too, but seldom used so.
+    uses: dict[str, Counter] = defaultdict(Counter)
+    for key, _, count in lines(share / "wordnet/cntlist.rev"):
+        word, _, sense_key = key.partition("%")
+        uses[word][sense_key[0] == "1"] += int(count)
+    nouns = {word for word in known if len(word) > 2 and uses[word][True] >= uses[word][False]}
+
     def census(kind: str) -> list[str]:
         return [row[0].lower() for row in lines(Path(names.FILES[kind]))]
 
@@ -148,6 +171,10 @@ def main(share: Path) -> None:
     table = {
         "pairs": word_pairs(synsets, words),
         "things": things - NOT_NAMED,
+        "objects": set(filter(is_object, nouns)),
+        "words": known,
+        "well_known_places": large_places(WELL_KNOWN_POPULATION)
+        & {*surnames, *things, *census("first:male"), *census("first:female")},
         "first_names": {
             name
             for kind in ("first:male", "first:female")

@@ -91,6 +91,9 @@ def test_a_users_layers_add_names_and_are_saved(tmp_path):
 def test_a_name_inside_an_everyday_phrase_is_no_evidence():
     phrases = ["brussels sprouts", "My Boston Terrier", "manhattan cocktail", "paris hilton", "kobe bryant"]
     phrases += ["florence nightingale", "jack london", "limabeans", "new york cheesecake"]
+    phrases += ["moscow mule", "austin powers", "milan kundera", "george washington", "toyota corolla"]
+    phrases += ["our old boston terrier asleep on the sofa"]
     assert gt.locate_photos(None, tagged(*phrases)).radius_m.min() > 100_000
     places = ["tokyo; sushi", "sydney beach", "Paris Hilton, France", "kobe japan", "brussels"]
+    places += ["barcelona spain", "berlin hauptbahnhof", "sydney opera house"]
     assert gt.locate_photos(None, tagged(*places, "tokyo sushi")).radius_m[:-1].max() < 100_000

@@ -105,11 +105,17 @@ def is_false_friend(
     named: mixing.Candidates, spans: np.ndarray, ends: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:
     """Return which candidates are only part of a phrase that `phrase_ends` found, and lack support."""
+    is_phrase = np.zeros(len(spans), bool)
     beyond = np.flatnonzero(named.source == mixing.BEYOND)
-    support = named.features[beyond][:, _SUPPORT].max(axis=1)
-    found = np.zeros(len(spans), bool)
-    found[beyond] = (ends[spans[beyond, 0]] | starts[spans[beyond, 1] - 1]) & (support < _MIN_SUPPORT)
-    return found
+    # "Costa Rica turtle" is likelier than not to mean the country.
+    is_country = named.features[beyond, Feature.IS_COUNTRY] > 0
+    is_phrase[beyond] = ends[spans[beyond, 0]] | (starts[spans[beyond, 1] - 1] & ~is_country)
+    return is_phrase & ~is_supported(named)
+
+
+def is_supported(named: mixing.Candidates) -> np.ndarray:
+    """Return which candidates the photo's other names agree with."""
+    return named.features[:, _SUPPORT].max(axis=1) >= _MIN_SUPPORT
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -14,7 +14,7 @@ from ...utils.arrays import objects
 from ...utils.parallel import in_threads
 from ..collection import Collection
 from ..gazetteer.lookup import NameIndex
-from ..gazetteer.phrases import phrase_ends
+from ..gazetteer.phrases import is_doubtful, phrase_ends
 from ..method import CONTENT, Estimate, RadiusGroup
 from ..projection import Projection
 from ..recognition.references import Matches
@@ -25,7 +25,7 @@ from .features import Queries
 from .index import EncodedPhotos, PlaceIndex
 from .matched_places import mix_matches
 from .mixing import Candidates, Mixer, Posterior
-from .named_places import Background, is_false_friend, name_candidates
+from .named_places import Background, is_false_friend, is_supported, name_candidates
 from .own_photos import PhotoArrays, own_photo_candidates
 from .scorer import Scorer
 from .tag_parts import Lexicon, photo_terms
@@ -42,6 +42,8 @@ _MATCH_PREFERENCE = 100
 _NAMED = (mixing.NAME, mixing.LOCAL_NAME, mixing.BEYOND)
 # A source with more of the probability than this is the basis of an answer.
 _MAJORITY = 0.5
+# The least radius from a name that may not mean the place.
+_DOUBTFUL_NAME_M = 2_000_000
 # With more probability than this beyond the collection, no radius that was learned within it can hold.
 _MAX_BEYOND = 1 - defaults.COVERAGE
 
@@ -110,6 +112,7 @@ class Predictor:
         parts = []
         for rows in progress.slices(len(self.photos), _BLOCK):
             posterior = self._from_collection(rows, progress.paused())[1]
+            # Phrases stay in: the few that do mean the place would count against every name.
             candidates = self._named_places(rows, posterior)[0]
             if stage != "names":
                 posterior = self.mixers["names"].mix(posterior, candidates)[0]
@@ -129,6 +132,8 @@ class Predictor:
             has_similar = queries.similar[:, 0] >= 0
 
         named, spans = self._named_places(rows, posterior)
+        keep = ~is_false_friend(named, spans, *self._phrase_ends)
+        named, spans = named.take(keep), spans[keep]
         posterior, weights = self.mixers["names"].mix(posterior, named)
         weights[named.starts[:-1]] = 0
         by_names = posterior.total(np.isin(posterior.source, _NAMED)) > defaults.MIN_NAME_PROBABILITY
@@ -161,13 +166,18 @@ class Predictor:
             tags = [[self.photos.vocabulary[word] for word in row if word >= 0] for row in columns.tolist()]
             similar[is_verified] = -1
             similar[is_verified, 0] = verified[is_verified]
+        credible_m = 2 * sphere.EARTH_RADIUS_M * np.arcsin(credible_radius(posterior, points) / 2)
+        supported = is_supported(named)
         for photo in np.flatnonzero(basis == _PLACE_NAMES).tolist():
             low, high = named.starts[photo : photo + 2]
-            first, last = spans[low + weights[low:high].argmax()]
+            best = low + weights[low:high].argmax()
+            first, last = spans[best]
             tags[photo] = [" ".join(self.photos.vocabulary[word] for word in self._word_codes[first:last])]
             similar[photo] = -1
+            is_beyond = named.source[best] == mixing.BEYOND
+            if is_beyond and is_doubtful(self.photos, rows.start + photo, first, last, supported[best]):
+                credible_m[photo] = max(credible_m[photo], _DOUBTFUL_NAME_M)
 
-        credible_m = 2 * sphere.EARTH_RADIUS_M * np.arcsin(credible_radius(posterior, points) / 2)
         return Estimate(
             sphere.to_lonlat(points),
             basis != defaults.NO_EVIDENCE,
@@ -208,9 +218,7 @@ class Predictor:
             *self.names, self._words, word_starts, self._word_codes, self._background, posterior
         )
         widest = max(self._background.extent, defaults.WIDEST_LOCAL_M / sphere.EARTH_RADIUS_M)
-        named = Candidates(*found)._replace(widest=widest)
-        keep = ~is_false_friend(named, spans, *self._phrase_ends)
-        return named.take(keep), spans[keep]
+        return Candidates(*found)._replace(widest=widest), spans
 
     def _decision_weights(self, posterior: Posterior, is_untagged: np.ndarray) -> Posterior:
         """Reweigh the posterior for the choice of the answer. The radius comes from the unchanged one."""
