@@ -1,6 +1,6 @@
 """Every locator on four collections, in five folds by author, pooled.
 
-    python -m benchmarks.locator DATA [--parts targets accuracy grid hierarchy ablation studies speed]
+    python -m benchmarks.locator DATA [--parts summary accuracy grid hierarchy ablation studies speed]
 
 DATA holds photos/. Each fold's answers are kept in `--store`, so a second run only prints; empty it after
 changing a method. On us_parks, the variants, the grids, "ghbdbn" and "flat" run on the first fold alone.
@@ -45,7 +45,7 @@ from geotopo_core.locator.places.mixing import mixers
 from geotopo_core.locator.radius import equal_weights
 from geotopo_core.progress import QUIET, Progress
 
-PARTS = ("targets", "accuracy", "grid", "hierarchy", "ablation", "studies", "speed")
+PARTS = ("summary", "accuracy", "grid", "hierarchy", "ablation", "studies", "speed")
 # Each baseline's settings, of which the best for each measure and collection counts.
 VISUAL_GRID = {"n_alike": (1, 10, 120), "bandwidth": (0.0003, 0.01, 0.2)}
 GRIDS: dict[str, dict[str, tuple]] = {
@@ -189,7 +189,7 @@ class Bench:
     def _episodes(self) -> list[Episode]:
         return list(episodes(self.data, self.store))
 
-    def targets(self) -> None:
+    def summary(self) -> None:
         rows = []
         for title, variant_for in (
             ("The default", lambda name: DEFAULT),
