@@ -352,6 +352,8 @@ def _fitted_columns(data: StreetData, fit: Fit) -> dict[str, np.ndarray]:
     basis[graph.left_out != ""] = "no type: " + graph.left_out[graph.left_out != ""]
     basis[list(fit.corrected)] = list(fit.corrected.values())
     decided = fit.road_uses.street_reasons(graph, fit.uses_of_streets) if fit.road_uses else None
+    if decided is not None:
+        decided[list(fit.corrected)] = ""  # the user decided these
     others = {
         **(fit.themes.columns(graph) if fit.themes else {}),
         "gt_activity": np.round(graph.on_rows(data.activity), 2),

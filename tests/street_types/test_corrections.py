@@ -189,3 +189,9 @@ def test_a_correction_follows_a_bend_that_was_straightened(layers):
     shapes = np.append(town.STREETS.shapes(), shapely.linestrings([start, corner]))
     result = gt.discover(replace(town.STREETS, geometry=shapes, columns=columns), layers, corrections=fix)
     assert list(result.fit.corrected) == [len(town.STREETS)] and result.street_uses[-1] == "green"
+
+
+def test_no_evidence_is_said_to_have_decided_a_corrected_street(plain, layers):
+    row = next(row for row, why in enumerate(plain.why) if why.startswith("decided by"))
+    fixes = marking([row], gt_use=plain.street_uses[row])
+    assert "decided by" not in gt.discover(town.STREETS, layers, n_types=7, corrections=fixes).why[row]
