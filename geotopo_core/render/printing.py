@@ -1,5 +1,6 @@
 """Work out what a printed map needs from its layer: a projection, an extent, a title and a credit."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,8 +28,18 @@ class PrintPlan(NamedTuple):
     unlisted: list[str]  # labels that the legend can do without
 
 
-def plan_print(layer: Layer, extent: str | None = None, extent_crs: Any = None) -> PrintPlan:
-    """Plan a map of a whole layer, or of the `extent`, which is a polygon as WKT."""
+def plan_print(
+    layer: Layer,
+    extent: str | None = None,
+    extent_crs: Any = None,
+    *,
+    styled_by: Collection[str] = (),
+    fields_below: Collection[str] = (),
+) -> PrintPlan:
+    """Plan a map of a whole layer, or of the `extent`, which is a polygon as WKT.
+
+    The fields that it is `styled_by` can set the title. Those of the layers below it can call for a credit.
+    """
     shapes = layer.shapes() if extent is None else shapely.from_wkt([extent])
     points = to_ecef(shapely.get_coordinates(shapes), extent_crs or layer.crs)
     if not len(points := points[np.isfinite(points[:, 0])]):
@@ -41,8 +52,8 @@ def plan_print(layer: Layer, extent: str | None = None, extent_crs: Any = None) 
         if not shapely.intersects(shapely.box(*bounds), projected).any():
             raise GeoTopoError(f"Nothing of '{layer.name}' lies within the extent.")
     subject = next((words for field, words in PRINT_SUBJECTS.items() if field in layer.columns), "The area")
+    subject = "Street themes" if "gt_theme" in styled_by else subject
+    credit = credit_of(layer) or credit_of(Layer("", columns=dict.fromkeys(fields_below, np.empty(0))))
     unused = [UNTYPED_LABEL] if "gt_type" in layer.columns and (layer.numbers("gt_type") > 0).all() else []
     layer_crs = read_crs(layer.crs).to_wkt()
-    return PrintPlan(
-        plane.crs, bounds, layer_crs, titled(subject, layer), credit_of(layer), [FADE_LABEL, *unused]
-    )
+    return PrintPlan(plane.crs, bounds, layer_crs, titled(subject, layer), credit, [FADE_LABEL, *unused])

@@ -12,6 +12,7 @@ from qgis.core import (
     QgsProcessingParameterExtent,
     QgsProject,
     QgsRectangle,
+    QgsRenderContext,
     QgsSingleSymbolRenderer,
     QgsVectorLayer,
 )
@@ -111,8 +112,22 @@ class PrintMap(Algorithm):
         _check_size(path.suffix.lower(), job["PAPER"], job["DPI"])
         streets = job.layer("INPUT", progress=reading)
         box, crs = job.extent(), self.parameterAsExtentCrs(job.parameters, "EXTENT", job.context)
-        plan = gt.plan_print(streets, *((None, None) if box is None else (box.asWktPolygon(), crs.toWkt())))
-        project, layers = _layers(job, streets, plan.layer_crs, reading.paused())
+        land = job.layer("LAND", progress=reading.paused()) if job.has("LAND") else None
+        project, layers = _layers(job, streets)
+        below = [
+            name for one in layers[1:] if isinstance(one, QgsVectorLayer) for name in one.fields().names()
+        ]
+        renderer = layers[0].renderer()
+        plan = gt.plan_print(
+            streets,
+            *((None, None) if box is None else (box.asWktPolygon(), crs.toWkt())),
+            styled_by=renderer.usedAttributes(QgsRenderContext()) if renderer else (),
+            fields_below=[*below, *(land.columns if land else ())],
+        )
+        if not layers[0].crs().isValid():  # as in a CSV file
+            layers[0].setCrs(QgsCoordinateReferenceSystem.fromWkt(plan.layer_crs))
+        if land is not None:
+            layers.insert(1, _parks_and_water(gt.Land(land, job["LAND_FIELD"]), streets, reading.paused()))
         rights = [line for layer in layers for line in layer.metadata().rights()]
         if not (credit := job["CREDIT"] or " ".join(dict.fromkeys([*rights, plan.credit])).strip()):
             job.progress.warn(tr("The map credits nobody for its data. Fill in 'Credit for the data'."))
@@ -152,9 +167,7 @@ def _check_size(suffix: str, paper: str, dpi: int) -> None:
         raise GeoTopoError(message.format(paper=paper, most=most))
 
 
-def _layers(
-    job: Job, streets: "gt.Layer", crs: str, progress: Progress
-) -> tuple[QgsProject, list[QgsMapLayer]]:
+def _layers(job: Job, streets: "gt.Layer") -> tuple[QgsProject, list[QgsMapLayer]]:
     """Return the user's project if the input is in it, or else a new one, and the layers from the top."""
     source, algorithm = job.source("INPUT"), job.algorithm
     first = source.layer or algorithm.parameterAsVectorLayer(job.parameters, "INPUT", job.context)
@@ -173,12 +186,8 @@ def _layers(
     own = job.context.project()
     project = own if own and own.mapLayer(first.id()) else QgsProject()
     layers = [layer if project.mapLayer(layer.id()) else _copy(layer, own) for layer in given]
-    if not layers[0].crs().isValid():  # as in a CSV file
-        layers[0].setCrs(QgsCoordinateReferenceSystem.fromWkt(crs))
     if "gt_p1" in streets.columns and isinstance(layers[0].renderer(), QgsSingleSymbolRenderer):
         apply_style(layers[0], gt.style_street_types(streets))
-    if job.has("LAND"):
-        layers.insert(1, _parks_and_water(job, streets, progress))
     return project, layers
 
 
@@ -190,11 +199,10 @@ def _copy(layer: QgsMapLayer, project: QgsProject | None) -> QgsMapLayer:
     return copy
 
 
-def _parks_and_water(job: Job, streets: "gt.Layer", progress: Progress) -> QgsVectorLayer:
+def _parks_and_water(land: "gt.Land", streets: "gt.Layer", progress: Progress) -> QgsVectorLayer:
     from ...io.features import Features
 
-    land = gt.Land(job.layer("LAND", progress=progress), job["LAND_FIELD"]).read(progress)
-    features = Features(gt.land_to_draw(land, streets))
+    features = Features(gt.land_to_draw(land.read(progress), streets))
     layer = QgsMemoryProviderUtils.createMemoryLayer(
         tr("Parks and water"), features.fields, features.wkb_type, features.crs
     )

@@ -18,6 +18,7 @@ from qgis.core import (
 import geotopo_core as gt
 from geotopo_core.render.style.palette import LAND, channels
 from geotopo_core.render.style.qml import categorised_qml
+from geotopo_core.render.style.themes import themes_qml
 from tests.five_streets import HOMES, SHOPS, words_in
 
 TITLE = "<b>Old</b> Town [% 1 + 1 %]"
@@ -197,3 +198,21 @@ def test_the_drawing_itself_can_be_cancelled(run, loaded, tmp_path):
     with pytest.raises(QgsProcessingException, match="ancel"):
         run("printmap", INPUT=loaded, OUTPUT=tmp_path / "map.pdf")
     assert 0 < len(drawn) < 3 and not (tmp_path / "map.pdf").exists()
+
+
+@pytest.mark.parametrize("below", ["LAND", "BACKGROUND"])
+def test_themes_are_titled_as_such_and_a_layer_below_is_credited(run, tmp_path, below):
+    streets, lake = streets_of(), shapely.box([-400], 8_399_000, 500, 8_402_000)
+    columns = {"gt_type": streets.column("gt_type"), "gt_theme": np.full(len(streets), "Books", object)}
+    themes = gt.Layer("themes", streets.geometry, streets.crs, columns)
+    gt.write_layer(themes, tmp_path / "themes.gpkg", qml=themes_qml(themes))
+    fields = {"landuse": np.array(["water"], object), "osm_id": np.array([7])}
+    gt.write_layer(gt.Layer("land", lake, "EPSG:3857", fields), tmp_path / "land.gpkg")
+    run(
+        "printmap",
+        INPUT=tmp_path / "themes.gpkg",
+        OUTPUT=tmp_path / "map.pdf",
+        **{below: tmp_path / "land.gpkg"},
+    )
+    text = " ".join(word for word, _ in words_in((tmp_path / "map.pdf").read_bytes()))
+    assert text.startswith("Street themes") and "© OpenStreetMap" in text
