@@ -42,8 +42,8 @@ class Flat(BeliefNetworkMethod):
         regions = mixture_components(points, self._sizes(photos).atoms, rng, progress.paused())
         self._index(photos, regions, progress.paused())
         codes = np.empty((len(photos), len(self.belief_network_.top.weights)), np.float16)
-        for rows, code, _ in self._run(reader, progress.paused()):
-            codes[rows] = self.belief_network_.top.centre(code)
+        for block, code, _ in self._run(reader, progress.paused()):
+            codes[block] = self.belief_network_.top.centre(code)
 
         sizes = np.bincount(regions)
         self.weights_ = np.zeros((codes.shape[1], len(sizes)), np.float32)

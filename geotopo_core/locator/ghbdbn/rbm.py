@@ -1,6 +1,7 @@
 """Restricted Boltzmann machines. Arrays may be CuPy's, to which numpy's functions dispatch."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,12 @@ class RBM:
         hidden[n:] *= -rate * draws / n
         self.hidden_bias += hidden.sum(axis=0)
         self.visible_bias += (centred.sum(axis=0) - reconstructed.sum(axis=0)) * (rate / n)
-        self.weights += np.concatenate([centred, reconstructed]).T @ hidden
+        self.weights += np.matmul(np.concatenate([centred, reconstructed]).T, hidden, out=self._change)
+
+    @cached_property
+    def _change(self) -> Array:
+        """Room for a step's change of the weights. Allocating it anew would take a fifth of the time."""
+        return np.zeros_like(self.weights)
 
 
 def sigmoid(inputs: Array) -> Array:
