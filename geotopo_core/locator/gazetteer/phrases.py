@@ -64,18 +64,14 @@ def is_doubtful(photos: Collection, photo: int, first: int, last: int, is_suppor
     order, table = photos.word_order, _table()
     low, high = order.indptr[photo : photo + 2]
     words = np.array([photos.vocabulary[word - 1] for word in order.data[low:high]], object)
-    if is_supported:
-        # George is a town in Washington.
-        return " ".join(words) in table["pairs"]
     first, last, tags = first - low, last - low, order.indices[low:high] - np.arange(high - low)
     before, after = words[:first][tags[:first] == tags[first]], words[last:][tags[last:] == tags[first]]
     name, previous, following = " ".join(words[first:last]), "".join(before[-1:]), "".join(after[:1])
-    if name in table["joined_pairs"] or table["pairs"] & {
-        f"{previous} {words[first]}",
-        f"{words[last - 1]} {following}",
-    }:
+    if table["pairs"] & {f"{previous} {words[first]}", f"{words[last - 1]} {following}"}:
         return True
-    if name in table["first_names"] and following in table["surnames"]:
+    if is_supported:
+        return False
+    if name in table["joined_pairs"] or (name in table["first_names"] and following in table["surnames"]):
         return True
     if len(before) + len(after) > _MAX_OTHER_WORDS:
         return False
