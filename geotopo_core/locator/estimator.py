@@ -22,7 +22,7 @@ from .collection import Collection, Tags
 from .gazetteer.table import Gazetteer
 from .guess import Guess
 from .method import Method, pack, unpack
-from .provenance import Provenance
+from .provenance import Provenance, without_addresses_in
 from .radius import RadiusModel, fit_radius_model
 from .recognition.patches import N_BITS
 
@@ -261,7 +261,7 @@ class PhotoLocator:
         place that person's other photos by their time, and tells anybody who has it where the person was.
         """
         model = self._fitted()
-        learned, arrays = pack(model.state())
+        learned, arrays = pack(without_addresses_in(model.state()))
         if not keep_timeline:
             arrays = {name: values for name, values in arrays.items() if name not in _TIMELINE}
         options = {name: getattr(model, name) for name in option_names(self.method) if name not in _NOT_SAVED}
@@ -270,7 +270,7 @@ class PhotoLocator:
             "random_state": model.random_state,
             "options": options,
             "n_dimensions": self.n_dimensions_,
-            **self.provenance_.to_stored(),
+            **self.provenance_.to_stored(keep_timeline),
             "learned": learned,
         }
         arrays = prefixed("learned.", arrays)

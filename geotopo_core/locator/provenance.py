@@ -1,15 +1,27 @@
 """What a locator remembers of where its training photos came from."""
 
+import glob
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..defaults.locator import MATCH
+from ..features.words.tokens import without_addresses
 from .guess import Guess
+from .places.tag_parts import parts_of
+
+# A date in a name, with the digits that follow it: IMG_20240630_140509.jpg, or a Unix time.
+_DATE = re.compile(
+    r"(?<!\d)(?:(?:19|20)\d\d[-_./\\]?[01]\d[-_./\\]?[0-3]\d(?:\D{0,4}\d\d\d*)*|1\d{12}(?!\d))"
+)
+# A path whose date is hidden ends in this and the file's size, by which it is found again.
+_SIZE_MARK = "|"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +54,51 @@ class Provenance:
             names = self.similar_names(guess)
             for photo in matched:
                 path = path_of.get(guess.similar[photo, 0])
-                found[photo] = str(Path(path).expanduser()) if path else names[photo][0]
+                found[photo] = (path and _find_file(path)) or names[photo][0]
         return found
 
-    def to_stored(self) -> dict[str, Any]:
-        """Return what is saved: no home folder, and no name or path with an address or a handle."""
+    def to_stored(self, keep_timeline: bool) -> dict[str, Any]:
+        """Return what is saved: no home folder, no name or path with an address, and dates on request."""
+        names, paths = (["" if "@" in text else text for text in texts] for texts in (self.names, self.paths))
+        if not keep_timeline:
+            names, paths = list(map(_without_dates, names)), list(map(_path_without_dates, paths))
         home = f"{Path.home()}{os.sep}"
-        paths = [f"~{os.sep}{path[len(home) :]}" if path.startswith(home) else path for path in self.paths]
-        names, paths = (["" if "@" in text else text for text in texts] for texts in (self.names, paths))
+        paths = [f"~{os.sep}{path[len(home) :]}" if path.startswith(home) else path for path in paths]
         return {"recipe": dict(self.recipe), "names": names, "paths": paths}
+
+
+def without_addresses_in(state: Mapping[str, Any]) -> dict[str, Any]:
+    """Blank the addresses and handles among a method's words, which earlier releases learned."""
+    private = set()
+    if "lexicon" in state:
+        # Their parts and stems are terms too. Those that other photos have as well are ordinary words.
+        words, terms = state["lexicon"], state["terms"]
+        is_address = np.array([without_addresses(word) != word for word in words], float)
+        n_other_photos = (terms @ is_address == 0) @ terms
+        private = {part for word in compress(words, is_address) for part in parts_of(word, ())}
+        private -= set(compress(words, n_other_photos))
+
+    def blanked(value: Any) -> Any:
+        if isinstance(value, str):
+            return "" if value in private or without_addresses(value) != value else value
+        return list(map(blanked, value)) if isinstance(value, list) else value
+
+    return {name: blanked(value) for name, value in state.items()}
+
+
+def _without_dates(text: str) -> str:
+    return _DATE.sub(lambda date: re.sub(r"\d", "?", date[0]), text)
+
+
+def _path_without_dates(path: str) -> str:
+    if (hidden := _without_dates(path)) == path:
+        return path
+    return f"{hidden}{_SIZE_MARK}{os.path.getsize(path)}" if os.path.isfile(path) else ""
+
+
+def _find_file(stored: str) -> str | None:
+    path, _, size = os.path.expanduser(stored).rpartition(_SIZE_MARK)
+    if not (path and size.isdecimal()):
+        return os.path.expanduser(stored)
+    files = glob.iglob(glob.escape(path).replace("[?]", "?"))
+    return next((file for file in files if os.path.getsize(file) == int(size)), None)

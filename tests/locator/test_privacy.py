@@ -1,6 +1,7 @@
 """What a saved locator must not tell."""
 
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 import geotopo_core as gt
 from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.io.model_file import read_model
+from geotopo_core.locator.provenance import Provenance
 from tests.photo_album import album
 
 MADE = album(120)
@@ -47,3 +49,37 @@ def test_a_name_and_a_time_give_a_place_only_if_the_timeline_is_kept(tmp_path):
 def test_an_older_locator_opens_with_its_timeline():
     path = Path(__file__).parents[1] / "stored" / "locator-2.geotopo"
     np.testing.assert_array_equal(gt.load(path).model_.owners_, read_model(path)[2]["learned.owners"])
+
+
+def test_saving_an_older_locator_again_drops_its_addresses(tmp_path, monkeypatch):
+    # Earlier releases learned them as words.
+    monkeypatch.setattr("geotopo_core.locator.collection.without_addresses", str)
+    tags = [
+        [*tags, "anna.smith@example.com", "@harbour"][: None if row < 9 else -2]
+        for row, tags in enumerate(MADE.tags)
+    ]
+    for method in "geotopo", "lmss":
+        locator = gt.PhotoLocator(method).fit(MADE.lonlat, tags, authors=AUTHORS)
+        locator.save(tmp_path / "photos.geotopo")
+        text = str(read_model(tmp_path / "photos.geotopo")[1])
+        assert not any(word in text for word in ("anna", "smith", "examp", "@"))
+        guesses = [
+            each.predict(["harbour"]).lonlat for each in (locator, gt.load(tmp_path / "photos.geotopo"))
+        ]
+        np.testing.assert_allclose(*guesses)
+
+
+@pytest.mark.parametrize("name", ["IMG_20240630_1405{}.jpg", "2024-06-30 14.05.{}.jpg", "17197563{}000.jpg"])
+def test_the_time_in_a_files_name_is_not_saved_and_the_file_is_still_found(tmp_path, name):
+    paths = [tmp_path / name.format(second) for second in (17, 39)]
+    for size, path in enumerate(paths):
+        path.write_bytes(bytes(size))
+    provenance = Provenance({}, [path.name for path in paths], list(map(str, paths)))
+    stored = provenance.to_stored(keep_timeline=False)
+    assert not any(map(str.isdigit, "".join(stored["names"])))
+    guess = gt.PhotoLocator.untrained().predict(["Paris", "Rome"])
+    guess = replace(guess, basis=np.array(["matched photo"] * 2), similar=np.array([[1], [0]]))
+    assert Provenance(**stored, rows=np.arange(2)).matched_photos(guess).tolist() == list(
+        map(str, paths[::-1])
+    )
+    assert provenance.to_stored(keep_timeline=True)["names"] == provenance.names
