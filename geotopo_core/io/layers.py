@@ -1,5 +1,6 @@
 """`read_layer` and `write_layer`. They import GDAL only when a file is touched."""
 
+import inspect
 import os
 import re
 from collections.abc import Iterable
@@ -45,6 +46,9 @@ def read_layer(
     >>> gt.read_layer("venues.csv", encoding="cp1252", crs="EPSG:3067").texts("category")
     ['café']
     """
+    # A result, such as that of `locate_photos`, stands for its layer.
+    if inspect.ismethod(as_layer := getattr(source, "layer", None)):
+        source = as_layer()
     if isinstance(source, Layer):
         return source if crs is None else replace(source, crs=crs)
     from .reading import from_frame, read_file

@@ -63,7 +63,7 @@ def export_locations(
     """
     if not max_radius >= 0:
         raise GeoTopoError(f"max_radius must be 0 or more metres, not {max_radius!r}.")
-    layer = photo_layer(located.layer() if isinstance(located, Located) else located, described=False)
+    layer = photo_layer(located, described=False)
     for field, lack in (RADIUS, "is not an output of 'Locate photos'"), (PATH, "names no photo files"):
         if field not in layer.columns:
             raise GeoTopoError(f"Layer '{layer.name}' {lack}: it has no field {field}.")

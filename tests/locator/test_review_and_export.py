@@ -272,3 +272,9 @@ def test_coordinates_that_are_typed_over_are_a_correction(guesses, tmp_path, end
         again = gt.locate_photos(None, tmp_path / f"edited.{ending}", relocate=relocate)
         assert np.flatnonzero(again.confirmed).tolist() == [1]
         np.testing.assert_allclose(again.lonlat[1], MOVED_TO)
+
+
+def test_the_result_is_taken_wherever_a_layer_is(folder):
+    located = gt.locate_photos(None, folder)
+    assert len(gt.Text(located, "gt_keywords").read(gt.Progress()).layer) == len(located.lonlat)
+    np.testing.assert_allclose(gt.locate_photos(None, located).lonlat, located.lonlat)
