@@ -93,12 +93,13 @@ def _without_dates(text: str) -> str:
 def _path_without_dates(path: str) -> str:
     if (hidden := _without_dates(path)) == path:
         return path
-    return f"{hidden}{_SIZE_MARK}{os.path.getsize(path)}" if os.path.isfile(path) else ""
+    return f"{hidden}{_SIZE_MARK}{Path(path).stat().st_size}" if Path(path).is_file() else ""
 
 
 def _find_file(stored: str) -> str | None:
-    path, _, size = os.path.expanduser(stored).rpartition(_SIZE_MARK)
-    if not (path and size.isdecimal()):
-        return os.path.expanduser(stored)
-    files = glob.iglob(glob.escape(path).replace("[?]", "?"))
-    return next((file for file in files if os.path.getsize(file) == int(size)), None)
+    path = Path(stored).expanduser()
+    pattern, _, size = str(path.relative_to(path.anchor)).rpartition(_SIZE_MARK)
+    if not (pattern and size.isdecimal()):
+        return str(path)
+    files = Path(path.anchor).glob(glob.escape(pattern).replace("[?]", "?"))
+    return next((str(file) for file in files if file.stat().st_size == int(size)), None)
