@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,6 @@ import numpy as np
 from ..defaults.locator import MATCH
 from ..features.words.tokens import without_addresses
 from .guess import Guess
-from .places.tag_parts import parts_of
 
 # A date in a name, with the digits that follow it: IMG_20240630_140509.jpg, or a Unix time.
 _DATE = re.compile(
@@ -69,18 +67,10 @@ class Provenance:
 
 def without_addresses_in(state: Mapping[str, Any]) -> dict[str, Any]:
     """Blank the addresses and handles among a method's words, which earlier releases learned."""
-    private = set()
-    if "lexicon" in state:
-        # Their parts and stems are terms too. Those that other photos have as well are ordinary words.
-        words, terms = state["lexicon"], state["terms"]
-        is_address = np.array([without_addresses(word) != word for word in words], float)
-        n_other_photos = (terms @ is_address == 0) @ terms
-        private = {part for word in compress(words, is_address) for part in parts_of(word, ())}
-        private -= set(compress(words, n_other_photos))
 
     def blanked(value: Any) -> Any:
         if isinstance(value, str):
-            return "" if value in private or without_addresses(value) != value else value
+            return "" if without_addresses(value) != value else value
         return list(map(blanked, value)) if isinstance(value, list) else value
 
     return {name: blanked(value) for name, value in state.items()}

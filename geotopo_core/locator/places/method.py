@@ -163,7 +163,8 @@ class PlaceTreeLocator(Method):
         parts |= {f"bias.{stage}": mixer.bias for stage, mixer in self.mixers_.items()}
         parts |= prefixed("references.", self.references_.to_arrays()) if self.references_ else {}
         parts |= prefixed("names.", self.local_names_._asdict()) if self.local_names_ else {}
-        return parts | {"lexicon": lexicon.terms, "reach_m": self.reach_m_, "trust": self.calibration_}
+        terms = lexicon.shareable_terms(index.photos.terms)
+        return parts | {"lexicon": terms, "reach_m": self.reach_m_, "trust": self.calibration_}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.reach_m_, self.calibration_ = state["reach_m"], state["trust"]

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Container, Sequence
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
 
+from ...features.words.tokens import without_addresses
 from ...progress import Progress
 
 _MIN_LETTERS, _MAX_LETTERS = 4, 30
@@ -47,6 +49,13 @@ class Lexicon:
         return sparse.csr_matrix(
             (np.array(strengths, np.float32), columns, starts), (len(vocabulary), len(self.terms))
         )
+
+    def shareable_terms(self, terms: sparse.csr_matrix) -> list[str]:
+        """Blank the parts of the addresses that earlier releases learned, unless other photos have them."""
+        is_address = np.array([without_addresses(term) != term for term in self.terms], float)
+        private = {part for term in compress(self.terms, is_address) for part in parts_of(term, ())}
+        private -= set(compress(self.terms, (terms @ is_address == 0) @ terms))
+        return ["" if term in private else term for term in self.terms]
 
 
 def parts_of(tag: str, known: Container[str]) -> list[str]:
