@@ -67,7 +67,9 @@ def set_use(layer: QgsVectorLayer, use: str) -> None:
         values |= {"gt_share": 1.0, "gt_entropy": 0.0, "gt_basis": USE_CORRECTED}
     changes = {fields.index(name): value for name, value in values.items() if name in fields}
     layer.beginEditCommand(tr("Set the use of streets"))
-    for street in layer.selectedFeatureIds():
-        layer.changeAttributeValues(street, changes)
+    for street in layer.selectedFeatures():
+        if "gt_why" in fields:  # the model's evidence no longer decides
+            changes[fields.index("gt_why")] = re.sub(r"^decided by [^;]*(; )?", "", street["gt_why"] or "")
+        layer.changeAttributeValues(street.id(), changes)
     layer.endEditCommand()
     layer.triggerRepaint()

@@ -68,3 +68,11 @@ def test_only_the_answered_streets_to_check_become_corrections(run, provider, fi
     choose(provider, asked, [0, 1], "Residential")
     again = run("discoverstreettypes", **files, CORRECTIONS=asked)["OUTPUT"]
     assert np.sum(values(again, "gt_basis") == "corrected by hand: use") == 2
+
+
+def test_the_menu_drops_the_evidence_for_the_use_that_it_replaces(run, provider, files, tmp_path):
+    run("discoverstreettypes", **files, OUTPUT=tmp_path / "types.gpkg")
+    layer = QgsVectorLayer(str(tmp_path / "types.gpkg"))
+    row, why = next((row, why) for row, why in enumerate(values(layer, "gt_why")) if "decided by" in why)
+    choose(provider, layer, [row], "Residential")
+    assert values(layer, "gt_why")[row] == why.partition("; ")[2]
