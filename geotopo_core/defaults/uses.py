@@ -103,10 +103,11 @@ _PRIORS = {
     "offices around 1.1, share of offices 4, size 1.3, size around 2.8, height 1.6, height around 3.6, "
     "close 0.3, houses around -1.4, commercial land 3.6, buildings of offices 5.4, buildings unmapped 1.9, "
     "buildings of homes -4.2, campus land -1.3, skyline 5, unmeasured size 1.3, unmeasured size amid trade "
-    "4.8, no workplaces -9",
+    "4.8, no workplaces -9, workplaces amid trade -8",
     "institutional": "intercept -6.7, institutions 2.5, institutions around 8.7, sights -0.9, campus land "
     "8, campus land around 1.7, school land 1.2, buildings of institutions 5.4, size 4.4, buildings "
-    "unmapped 0.5, share of institutions 3.7, skyline 3.1, sights around 2, trade -3.7, houses -3.9",
+    "unmapped 0.5, share of institutions 3.7, skyline 3.1, sights around 2, trade -3.7, houses -3.9, "
+    "workplaces amid trade -3",
     "industrial": "intercept -3.3, workshops 3.6, workshops around 1.4, share of workshops 0.7, industry "
     "land 5.4, industry land around 4.9, railway land 1.3, buildings of industry 7, size 4.8, size around "
     "4.6, open 1, close 1.3, houses -2.1, houses around -3.5, height -2.7, trade around -2.6, trade in "

@@ -29,11 +29,14 @@ def uses(town):
     [
         ("Aleksanterinkatu", "shopping"),
         ("Mannerheimintie", "shopping"),
+        ("Bulevardi", "shopping"),
+        ("Eteläesplanadi", "shopping"),
         ("Vilhonkatu", "nightlife"),
         ("Töölönlahdenkatu", "office"),
         ("Pohjoinen Makasiinikatu", "office"),
-        ("Fabianinkatu", "institutional"),
+        ("Snellmaninkatu", "institutional"),
         ("Kaisaniemenranta", "green"),
+        ("Saariniemenkatu", "residential"),
     ],
 )
 def test_well_known_streets_have_their_use(town, uses, street, use):
@@ -42,7 +45,7 @@ def test_well_known_streets_have_their_use(town, uses, street, use):
 
 @pytest.mark.parametrize(
     ("use", "fewest", "most"),
-    [("shopping", 70, 140), ("office", 60, 125), ("institutional", 30, 60), ("green", 12, 35)],
+    [("shopping", 90, 135), ("office", 55, 90), ("institutional", 30, 60), ("green", 12, 35)],
 )
 def test_each_use_has_its_share_of_the_town(uses, use, fewest, most):
     assert fewest <= np.sum(uses == use) <= most

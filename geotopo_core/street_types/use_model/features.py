@@ -217,6 +217,8 @@ def _interactions(data: StreetData, f: Features) -> Features:
         "main with trade": main_road * np.sqrt(f["trade ahead"] * (1 - f["open"]).clip(0)),
         "size amid trade": f["size around"] * f["trade around"],
         "size without trade": f["size around"] * (1 - f["trade around"]),
+        # In a dense centre, large blocks and commercial land line the shopping streets too.
+        "workplaces amid trade": (f["size around"] + f["commercial land"]).clip(max=0.65) * f["trade ahead"],
         "open green": f["open"] * np.minimum(sum(f[f"{cover} land"] for cover in _GREEN), 1),
         "open run": f["open"] * f["long run"],
         "no side streets": f["open"] * f["unclassed"] * unbranched,

@@ -29,7 +29,7 @@ def migrated(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     for use, weights in zip(_USES, old.pop("use_weights").T, strict=True):
         own = {name: weight for name, weight in zip(names, weights, strict=True) if weight}
         # The rules that followed the weights in format 2 are features now, and take their priors.
-        table[use] = PRIOR_WEIGHTS[use] | own
+        table[use] = PRIOR_WEIGHTS[use] | own | {"workplaces amid trade": 0}  # it had no such rule
     new = {name.replace("themes_", "words_"): values for name, values in old.items()}
     new |= UseWeights.from_table(table if "blocks" in stored else {"unknown": {}}).to_parameters()
     # Guides have a weight for each use that there was then, so the uses added since stay out.

@@ -21,7 +21,7 @@ from .migration import seed_shares, smoothed_scores
 # So many corrections may change the use of so large a share of the other roads, at most.
 _CORRECTIONS, _MOST_CHANGED_SHARES = (0, 40, 100), (0, 0.03, 0.08)
 # What a correction adds to the scores of its road, before that is spread along the street.
-_CORRECTION_NATS = 6.0
+_CORRECTION_NATS = 12.0
 # `gt_why` names evidence that is worth this much.
 _DECISIVE_NATS = 1.0
 

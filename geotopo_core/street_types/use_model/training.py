@@ -13,18 +13,18 @@ from .features import Features, use_features, weighted_venues
 
 # These were chosen by leaving out each training city in turn.
 # The ridge penalty on a weight that has a prior, and on any other.
-_PRIOR_PENALTY, _OTHER_PENALTY = 0.08, 1.0
+_PRIOR_PENALTY, _OTHER_PENALTY = 0.25, 1.0
 # Factors on those two for uses that most label sets know well, or that few do.
 _PENALTY_FACTORS = {
-    "shopping": (1, 0.15),
-    "office": (1, 0.3),
+    "shopping": (1, 0.25),
+    "office": (1.5, 1),
     "institutional": (1, 3),
     "green": (1, 10),
     "through": (3, 10),
     "unknown": (np.inf, np.inf),
 }
 # The weight of the mean F1 in the loss, beside the log likelihood.
-_F1_WEIGHT = 12.0
+_F1_WEIGHT = 16.0
 
 # The ridge penalty on the changes that corrections make to the weights.
 _CORRECTION_PENALTY = 0.5

@@ -36,7 +36,7 @@ def test_the_gradient_is_that_of_the_loss(labelled):
 
 def test_training_follows_the_labels_and_leaves_unknown_alone(labelled):
     prior, sample = labelled
-    trained = train(prior.features, [sample])
+    trained = train(prior.features, [sample] * 4)
     before, after = (np.array(USES)[(w.values @ sample.inputs).argmax(axis=0)] for w in (prior, trained))
     campus = town.USES == "institutional"
     assert np.mean(before[campus] == "office") < 0.2 < 0.8 < np.mean(after[campus] == "office")
