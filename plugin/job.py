@@ -132,6 +132,13 @@ class Job(ExitStack):
         if self.has(name):
             self._destinations[name].write(layer, qml or getattr(layer, "qml", None), self._next_output())
 
+    def replaced_layer(self, name: str) -> str | None:
+        """The address of the layer that an output will replace, if its file exists."""
+        output = self._destinations.get(name)
+        if not isinstance(output, FileDestination) or not output.path.is_file():
+            return None
+        return f"{output.path}|layername={output.table}" if output.table else str(output.path)
+
     def write_answer(self, answer: "gt.Answer") -> dict[str, str]:
         """Write an analysis to OUTPUT and REPORT, and return its SUMMARY, where the algorithm has them."""
         self.write("OUTPUT", answer)

@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..defaults import locator as defaults
+from ..errors import GeoTopoError
 from ..geodesy.globe_shapes import circles
-from ..geodesy.ground import WGS84
+from ..geodesy.ground import WGS84, to_lonlat
+from ..geodesy.sphere import great_circle_m
 from ..io import guesses
 from ..io.atomic import PathLike
 from ..io.layer import RADIUS, Layer
-from ..io.layers import write_layer
+from ..io.layers import read_layer, write_layer
+from ..io.tables import located
 from ..photos.collection import with_fields
 from ..photos.folders import PATH
 from ..render.style.photos import BASIS, CONFIDENCE, RADIUS_CLASSES, located_style
@@ -88,7 +91,23 @@ class Located:
         }
         return Layer("Alternatives", guess.places[photos, ranks], WGS84, columns)
 
+    def check_keeps_corrections(self, path: PathLike) -> None:
+        """Refuse to replace a layer with moved or confirmed guesses that this result does not have."""
+        try:
+            earlier = located(read_layer(path, columns=[]))
+        except GeoTopoError:
+            return
+        rows = guesses.reviewed(earlier)
+        corrected = to_lonlat(earlier.centres()[rows], earlier.crs) if rows.any() else ()
+        kept = sum((great_circle_m(self.own, at) <= guesses.MOVED_M).any() for at in corrected)
+        if lost := len(corrected) - kept:
+            raise GeoTopoError(
+                f"'{path}' holds {lost:,} locations that you moved or confirmed, and they would be lost. "
+                "Write to another file. To keep them, give that layer as the photos."
+            )
+
     def to_file(self, path: PathLike) -> None:
+        self.check_keeps_corrections(path)
         write_layer(self.layer(), path, qml=located_style(), inputs=self.sources)
 
     def _confidence(self) -> np.ndarray:

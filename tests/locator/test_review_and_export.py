@@ -278,3 +278,14 @@ def test_the_result_is_taken_wherever_a_layer_is(folder):
     located = gt.locate_photos(None, folder)
     assert len(gt.Text(located, "gt_keywords").read(gt.Progress()).layer) == len(located.lonlat)
     np.testing.assert_allclose(gt.locate_photos(None, located).lonlat, located.lonlat)
+
+
+@pytest.mark.parametrize("ending", ["gpkg", "shp", "csv"])
+def test_a_new_run_does_not_replace_corrections(folder, tmp_path, ending):
+    path, located = tmp_path / f"located.{ending}", gt.locate_photos(None, folder)
+    located.to_file(path)
+    located.to_file(path)
+    gt.write_layer(corrected(located.layer()), path)
+    with pytest.raises(gt.GeoTopoError, match="2 locations that you moved or confirmed"):
+        located.to_file(path)
+    gt.locate_photos(None, corrected(located.layer())).to_file(path)

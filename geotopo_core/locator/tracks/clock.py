@@ -180,5 +180,5 @@ def overlap_evidence(track: Track, times: np.ndarray, zones: np.ndarray) -> np.n
     """Return each zone's log-likelihood, from the share of the photos that it puts within the recording."""
     recorded = np.array([track.around(times - zone).gap_s <= _PERIOD_S / 10 for zone in zones])
     periods = recorded[:, np.unique(times // _PERIOD_S, return_index=True)[1]]
-    weight = min(_LOG_LIKELIHOOD_PER_PERIOD, _MAX_LOG_LIKELIHOOD / max(periods.any(axis=0).sum(), 1))
+    weight = min(_LOG_LIKELIHOOD_PER_PERIOD, _MAX_LOG_LIKELIHOOD / max(int(periods.any(axis=0).sum()), 1))
     return weight * periods.sum(axis=1) + _LOG_LIKELIHOOD_OF_ANY * recorded.any(axis=1)

@@ -99,6 +99,8 @@ class LocatePhotos(LocatorAlgorithm):
             **reading_options(job),
             progress=job.progress,
         )
+        if earlier := job.replaced_layer("OUTPUT"):
+            located.check_keeps_corrections(earlier)
         job.write("OUTPUT", located.layer(), qml=gt.located_style())
         if job.has("RADII"):
             job.write("RADII", located.radii(), qml=gt.radii_style())
