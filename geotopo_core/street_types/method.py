@@ -130,12 +130,13 @@ class Fit:
 
 def basis_of(data: StreetData, method: str) -> np.ndarray:
     """For each street, in words, the data that its type rests on."""
-    present = {w.name: w.counts_for(method).getnnz(axis=1) > 0 for w in data.words if w.weight}
+    # The default method reads all layers but the street fields along the roads.
+    by_row = [w for w in data.words if w.weight and (method != defaults.METHOD or w.kind == "field")]
+    present = {w.name: w.counts_for(method).getnnz(axis=1) > 0 for w in by_row}
     own = set(present)
     if method == defaults.METHOD:
         along = {name: data.graph.road_metres @ (1.0 * has) > 0 for name, has in data.sources.items()}
-        fields = [w.name for w in data.words if w.kind == "field" and w.weight]
-        present, own = along | {name: present[name] for name in fields}, set(along)
+        present, own = along | present, set(along)
 
     def describe(*has: bool) -> str:
         names = list(compress(present, has))

@@ -113,7 +113,7 @@ class StreetWords:
 
     def counts_for(self, method: str) -> sparse.csr_matrix:
         """The default method weighs damped evidence, where the paper's count every word."""
-        return self._computed_evidence() if method == METHOD else self.counts
+        return self.evidence if method == METHOD else self.counts
 
     def typical_photos(self, streets: np.ndarray, words: Sequence[str]) -> list[Path]:
         """Return the photos on these streets (a mask) that show these words best (the paper's 4.4.2)."""
