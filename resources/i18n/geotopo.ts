@@ -320,7 +320,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Blank credits OpenStreetMap where that is due, and otherwise names the files.</source>
+      <source>Blank credits OpenStreetMap where that is due, and otherwise nobody.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -857,6 +857,10 @@
     </message>
     <message>
       <source>For each method, the errors, the shares within set distances and the coverage.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>For its transit stops, and for footways and underpasses if the streets lack them.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -2268,10 +2272,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The source of the streets. Its footways, steps, underpasses and transit stops are used.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>The street paper's filter. It leaves most of a city untyped.</source>
       <translation type="unfinished" />
     </message>
@@ -2324,7 +2324,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The walk keeps within the detour, passes no junction twice, and keeps off motorways and closed ways. For footways, steps and underpasses, give the extract that the streets came from.</source>
+      <source>The walk keeps within the detour, passes no junction twice, and keeps off motorways and closed ways. Streets that GeoTopo made from OpenStreetMap bring their footways, steps and underpasses along.</source>
       <translation type="unfinished" />
     </message>
     <message>
@@ -2396,7 +2396,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>To correct a guess, move its point or tick gt_confirmed. It is then a known location when you locate, train or export from that layer. Street typing uses the photos whose radius is at most 100 m. The photo files are never changed. Place names are from GeoNames (CC BY 4.0).</source>
+      <source>To correct a guess, move its point, type over gt_lon and gt_lat, or tick gt_confirmed. It is then a known location when you locate, train or export from that layer. Street typing uses radii of at most 100 m. The photo files are never changed. Place names are from GeoNames (CC BY 4.0).</source>
       <translation type="unfinished" />
     </message>
     <message>
