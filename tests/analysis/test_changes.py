@@ -93,7 +93,8 @@ def test_lost_venues_are_noise_but_a_closed_high_street_is_found():
         later = gt.Town(town.streets, town.places.take(~gone), town.buildings, town.land)
         return gt.compare_types(result, gt.apply_street_types(result.model, later)).numbers("gt_changed")
 
-    assert without(np.random.default_rng(0).random(len(town.places)) < 0.1).mean() < 0.01
+    draws = np.random.default_rng(0).random((5, len(town.places)))
+    assert np.mean([without(draw < 0.1) for draw in draws]) < 0.01
     street = result.graph.names == "Uudenmaankatu"
     near = gt.assign(town.places.shapes(), town.streets.geometry[street], town.streets.crs, 40).item
     assert without(np.isin(np.arange(len(town.places)), near))[street].mean() > 0.5
