@@ -202,6 +202,10 @@ def _retracing(lines: np.ndarray, pieces: StreetGraph) -> np.ndarray:
         pairs = pairs[:, shapely.distance(lines[pairs[0]], points[pairs[1]]) < _ON_LINE_DEGREES]
     own, piece = lines[pairs[0]], rows[pairs[1]]
     spans = np.sort([shapely.line_locate_point(own, points[pairs[1]]) for points in (starts, ends)], axis=0)
+    # On a loop, the start and the end are one point, and a piece spans the shorter way round.
+    (first, last), total = spans, shapely.length(own)
+    other_way = np.where(first < total - last, [last, total], [0 * first, first])
+    spans = np.where(shapely.is_closed(own) & (last - first > total / 2), other_way, spans)
     midway = to_ecef(shapely.get_coordinates(shapely.line_interpolate_point(own, spans.mean(axis=0))), WGS84)
     gap_m = np.linalg.norm(midway - pieces.along(piece, pieces.lengths[piece] / 2), axis=1)
     # A crescent and its main road share their ends, so each span of a line goes to the nearest piece only.

@@ -180,15 +180,24 @@ def test_thirty_corrections_that_contradict_the_model_change_few_other_streets(p
     assert 0 < np.delete(after.street_uses != plain.street_uses, rows).sum() <= 0.03 * len(town.STREETS)
 
 
-def test_a_correction_follows_a_bend_that_was_straightened(layers):
-    start = shapely.get_coordinates(town.STREETS.shapes()[HOMES[0]])[0]
-    corner = start + np.array([25, 25])
-    bend = shapely.linestrings([start, start + np.array([0, 25]), corner])
-    fix = gt.Layer("fixes", np.array([bend]), town.STREETS.crs, {"gt_use": np.array(["green"], object)})
-    columns = {name: np.append(values, values[HOMES[0]]) for name, values in town.STREETS.columns.items()}
-    shapes = np.append(town.STREETS.shapes(), shapely.linestrings([start, corner]))
-    result = gt.discover(replace(town.STREETS, geometry=shapes, columns=columns), layers, corrections=fix)
-    assert list(result.fit.corrected) == [len(town.STREETS)] and result.street_uses[-1] == "green"
+@pytest.mark.parametrize(
+    "bends",
+    [
+        [(0, 0), (0, 25), (25, 25)],
+        [(0, 0), (0, 22), (22, 22), (44, 22), (44, 0), (44, -22), (22, -22), (0, -22), (0, 0)],
+    ],
+    ids=["corner", "loop"],
+)
+def test_a_correction_follows_bends_that_were_straightened(layers, bends):
+    points = shapely.get_coordinates(town.STREETS.shapes()[HOMES[0]])[0] + np.array(bends) + 25
+    fix = replace(marking(HOMES[:1], gt_use="green"), geometry=shapely.linestrings([points]))
+    chords = shapely.linestrings(np.stack([points[:-2:2], points[2::2]], axis=1))
+    n_old = len(town.STREETS)
+    streets = town.STREETS.take(np.append(np.arange(n_old), [HOMES[0]] * len(chords)))
+    streets = replace(streets, geometry=np.append(town.STREETS.shapes(), chords))
+    result = gt.discover(streets, layers, corrections=fix)
+    assert sorted(result.fit.corrected) == list(range(n_old, len(streets)))
+    assert set(result.street_uses[n_old:]) == {"green"}
 
 
 def test_no_evidence_is_said_to_have_decided_a_corrected_street(plain, layers):
