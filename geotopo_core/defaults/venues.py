@@ -76,6 +76,7 @@ CLOSED_VALUES = {
     r"|abmeld|l(?:ö|oe)sch\w*datum|^einddatum|廃[業止](?:年月)?日|폐업일": None,
 }
 # The fields that hold a venue's name, the best first: a trading name is better than the owner's.
+LISTED_TWICE = "listed twice"
 VENUE_NAME_FIELDS = (
     r"name",
     r"(?:dba|doing.business.as)(?:.?name)?|(?:trade|trading|operating|establishment|facility|display).?name",

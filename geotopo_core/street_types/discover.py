@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..defaults import streets as defaults
+from ..defaults.venues import LISTED_TWICE
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..features.venues import check_categories
@@ -148,7 +149,9 @@ def check_layers(data: StreetData, method: str, progress: Progress) -> None:
 
 def log_tally(words: StreetWords, method: str, progress: Progress) -> None:
     tally = words.tally_for(method)
-    log = progress.log if tally.used else progress.warn
+    # So many duplicates suggest that a file was appended to itself, or joined to another table.
+    is_doubled = tally.dropped.get(LISTED_TWICE, 0) > tally.read / 4
+    log = progress.warn if is_doubled or not tally.used else progress.log
     log(f"'{words.name}' ({len(words.vocabulary):,} words): {' '.join(tally.sentences())}")
 
 

@@ -80,6 +80,13 @@ def test_a_venue_listed_twice_counts_once_and_its_neighbours_and_branches_stay()
     assert words(venues(at, Handelsnaam=name, category=category)).tally.dropped == {"listed twice": 3}
 
 
+def test_a_layer_that_is_listed_twice_gets_a_warning():
+    warnings = []
+    doubled = venues([0, 300] * 2, category=["bar", "cafe"] * 2, name=["Joe's", "Anna's"] * 2)
+    gt.street_words(STREET, gt.Categories(doubled), progress=gt.Progress(warn=warnings.append))
+    assert "2 left out: listed twice" in warnings[0]
+
+
 def test_venues_of_two_sources_pair_off_one_to_one():
     both = venues([0, 4, 8, 300, 304], category=["bar", "pub", "pub", "bar", "bar"], source=list("abbaa"))
     assert words(both).tally.dropped == {"listed twice": 1}

@@ -82,7 +82,7 @@ class Categories(Modality):
             counts,
             vocabulary,
             recipe=own,
-            set_aside={"closed for good": closed, "listed twice": duplicates},
+            set_aside={"closed for good": closed, defaults.LISTED_TWICE: duplicates},
             details=find_details(layer, lambda row: labels[value_of_row[row]], field),
             names=names,
         )
