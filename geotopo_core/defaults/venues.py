@@ -75,8 +75,9 @@ CLOSED_VALUES = {
     r"|^(?:end|clos\w+).?date$|(?:business|location|dba|trading).?end.?date"
     r"|abmeld|l(?:ö|oe)sch\w*datum|^einddatum|廃[業止](?:年月)?日|폐업일": None,
 }
-# The fields that hold a venue's name, the best first: a trading name is better than the owner's.
+# The reason that the log gives for leaving out a duplicate.
 LISTED_TWICE = "listed twice"
+# The fields that hold a venue's name, the best first: a trading name is better than the owner's.
 VENUE_NAME_FIELDS = (
     r"name",
     r"(?:dba|doing.business.as)(?:.?name)?|(?:trade|trading|operating|establishment|facility|display).?name",
