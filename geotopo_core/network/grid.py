@@ -13,11 +13,14 @@ import numpy as np
 
 from ..defaults.spatial import TOLERANCE_M
 from ..geodesy.ground import EQUATOR_RADIUS_M, POLE_RADIUS_M
+from ..utils.prefetch import prefetch
 
 # A chord of this length runs less than half a millimetre below the ground.
 CHORD_M = 150.0
 # The search pads its columns to a multiple of this, for SIMD instructions.
 _SIMD_WIDTH = 4
+# Memory that is reached at random is prefetched this many items ahead.
+_AHEAD = 8
 
 _kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 
@@ -145,6 +148,9 @@ def sort_by_cell(
         places[0, cell] += 1
     counts_to_ends(places)
     for i in range(len(cells)):
+        soon = places[0, cells[min(i + 2 * _AHEAD, len(cells) - 1)]] - 1
+        prefetch(out[1], (soon, 0))
+        prefetch(out[2], (soon,))
         places[0, cells[i]] -= 1
         place = np.uintp(places[0, cells[i]])
         out[0][place], out[2][place] = cells[i], item_of[i]
@@ -214,6 +220,10 @@ def search(
         if loaded != (first[i], size):
             loaded = (first[i], size)
             for k in range(size):
+                coming = members[np.uintp(min(first[i] + size + k, len(members) - 1))]
+                prefetch(chords, (coming, 0))
+                prefetch(chords, (coming, 5))
+                prefetch(street_of, (coming,))
                 p = np.uintp(members[np.uintp(first[i] + k)])
                 x[k], y[k], z[k] = chords[p, 0], chords[p, 1], chords[p, 2]
                 dx[k], dy[k], dz[k] = chords[p, 3], chords[p, 4], chords[p, 5]
@@ -259,6 +269,11 @@ def move_lists(
     """Copy the lists of `search` to their `starts` in the columns of item, street and distance."""
     source = np.uintp(0)
     for i in range(len(counts)):
+        soon = min(i + _AHEAD, len(counts) - 1)
+        for end in np.intp(starts[soon]), starts[soon] + counts[soon] - 1:
+            prefetch(out[0], (end,))
+            prefetch(out[1], (end,))
+            prefetch(out[2], (end,))
         for row in range(starts[i], starts[i] + counts[i]):
             target = np.uintp(row)
             out[0][target], out[1][target], out[2][target] = item_of[i], street[source], distance[source]

@@ -11,17 +11,15 @@ multiple of `LANES`, and check no bounds. numba's cache of a kernel does not not
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-# numba's own annotation counts the typing context among the caller's arguments.
-intrinsic: Callable[[Any], Any] = extending.intrinsic
+from ...utils.prefetch import intrinsic
 
 LANES = 8
 _PAGE_BYTES = 4096
