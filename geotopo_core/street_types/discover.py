@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,16 @@ from ..io.layer import LayerLike
 from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..themes.discovery import find_themes
+from ..utils.parallel import in_background
 from .corrections import read_corrections
 from .fitting import fit_types
 from .guides import Guide
 from .loading import Source, Weights, load_street_data
-from .method import Options
+from .method import Fit, Options
 from .result import Result
+
+# With more items, the themes are found before the types, since both together would need too much memory.
+_MAX_ITEMS_AT_ONCE = 500_000
 
 
 def discover(
@@ -92,10 +97,11 @@ def discover(
     >>> result.to_file("types.gpkg")
     """
     options = Options(n_types, method, random_state, min_words, alpha, beta, n_iter, n_jobs, guides)
-    loading, fitting, theming = progress.stages("Reading the layers", "Fitting the types", "Finding themes")
+    loading, fitting = progress.stages("Reading the layers", "Fitting the types")
     data = load_street_data(
         streets, modalities, street_fields=street_fields, weights=weights, progress=loading
     )
+    data = replace(data, files=[*data.files, *input_files(corrections)])
     options = replace(options, corrections=read_corrections(corrections, data.graph.streets, progress))
     if data.is_empty:
         raise GeoTopoError(
@@ -110,13 +116,26 @@ def discover(
     check_layers(data, method, progress)
     # The fit has threads of its own. Those of BLAS gain nothing, and crawl when another job wants the cores.
     with threadpool_limits(1, "blas"):
-        fit = fit_types(data, options, fitting)
-        if method == defaults.METHOD:
-            themes = find_themes(data, theming)
-            fit = replace(fit, model=replace(fit.model, themes=themes.themes), themes=themes)
-    data = replace(data, files=[*data.files, *input_files(corrections)])
+        fit = (
+            _fit_with_themes(data, options, fitting)
+            if method == defaults.METHOD
+            else fit_types(data, options, fitting)
+        )
     fit = replace(fit, model=replace(fit.model, sources=data.files))
     return log_types(Result.from_fit(data, fit, guides), progress)
+
+
+def _fit_with_themes(data: StreetData, options: Options, progress: Progress) -> Fit:
+    """Fit the types and find the themes at the same time, since neither depends on the other."""
+    with in_background(partial(find_themes, data), progress) as found_themes:
+        if (
+            sum(words.tally_for(options.method).used for words in data.words if words.kind != "field")
+            > _MAX_ITEMS_AT_ONCE
+        ):
+            found_themes()
+        fit = fit_types(data, options, progress)
+        themes = found_themes()
+    return replace(fit, model=replace(fit.model, themes=themes.themes), themes=themes)
 
 
 def fit_street_types(streets: LayerLike, words: Sequence[Source], **options: Any) -> Result:

@@ -104,6 +104,7 @@ class StreetThemes:
 def main_streets(graph: StreetGraph, road_weights: np.ndarray) -> list[str]:
     """Return the names of the streets that have most of these weights."""
     weights, totals = graph.road_shares @ road_weights.astype(float), Counter[str]()
-    for row in np.flatnonzero((weights > 0) & (graph.names != "")):
-        totals[graph.names[row]] += weights[row]
+    rows = np.flatnonzero((weights > 1e-6 * weights.max(initial=0)) & (graph.names != ""))
+    for name, weight in zip(graph.names[rows].tolist(), weights[rows].tolist(), strict=True):
+        totals[name] += weight
     return [name for name, _ in totals.most_common(_MAIN_STREETS)]

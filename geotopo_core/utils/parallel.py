@@ -95,6 +95,33 @@ def in_threads(
     return [done[index] for index in range(len(tasks))]
 
 
+@contextmanager
+def in_background(
+    function: Callable[[Progress], Outcome], progress: Progress
+) -> Iterator[Callable[[], Outcome]]:
+    """Run `function` on another thread during the block, and yield a function that waits for its outcome.
+
+    The wait can be cancelled through `progress`. Leaving the block stops `function` at its next report.
+    """
+    stopped = threading.Event()
+
+    def check(_: float) -> None:
+        if stopped.is_set():
+            raise Cancelled
+
+    def outcome() -> Outcome:
+        while not wait([future], _POLL_S).done:
+            progress.check()
+        return future.result()
+
+    with ThreadPoolExecutor(1, "geotopo") as pool:
+        future = pool.submit(function, Progress(check))
+        try:
+            yield outcome
+        finally:
+            stopped.set()
+
+
 def _run(function: Callable[..., Outcome], task: Any, progress: Progress | None, shared: Any) -> Outcome:
     return function(shared, task, progress or QUIET.muted())
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import geotopo_core as gt
-from geotopo_core.utils.parallel import map_tasks
+from geotopo_core.utils.parallel import in_background, map_tasks
 from tests import planned_town as town
 from tests.pictures import KINDS, logged, picture, save
 
@@ -123,3 +123,22 @@ def test_comparing_models_on_a_cluster_loses_nothing_with_a_worker(client):
     remote = gt.compare_models(*arguments, **options, executor=client, progress=progress).table()
     assert killed
     np.testing.assert_equal(dict(remote.columns), dict(local.columns))
+
+
+def test_background_work_gives_its_outcome_and_stops_when_its_block_is_left():
+    def until_stopped(progress):
+        deadline = time.monotonic() + 30
+        while time.monotonic() < deadline:
+            progress.check()
+            time.sleep(0.01)
+        finished.append(True)
+
+    def cancel(fraction):
+        raise gt.Cancelled
+
+    with in_background(lambda _: 7, gt.Progress()) as outcome:
+        assert outcome() == 7
+    finished = []
+    with pytest.raises(gt.Cancelled), in_background(until_stopped, gt.Progress(cancel)) as outcome:
+        outcome()
+    assert not finished

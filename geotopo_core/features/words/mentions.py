@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, compress
 from pathlib import Path
 
@@ -71,10 +72,11 @@ class Mentions:
         placed = self.located.counts if shares is None else shares @ self.located.counts
         return placed if self.item_weights is None else placed @ self.item_weights
 
+    @cached_property
     def totals(self) -> np.ndarray:
-        """Return each word's mentions in the whole city."""
-        everywhere = sparse.csr_matrix(np.ones((1, len(self.located.street)), np.float32))
-        return self.counts(everywhere).toarray().ravel()
+        """Each word's mentions in the whole city."""
+        placed = row_sums(self.located.counts.T)
+        return placed if self.item_weights is None else placed @ self.item_weights
 
     def count_authors(self, locations: np.ndarray, words: np.ndarray) -> int:
         """Count the authors or venues that have any of these words at these locations (two masks).

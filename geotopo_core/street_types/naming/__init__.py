@@ -45,10 +45,11 @@ def name_types(
         *(_capitalised(subject(types, number)) for number in range(len(given), len(types.uses))),
     ]
     # A topic of the paper's methods may have no subject, and then its streets say most.
-    for number in [number for number in range(len(given), len(names)) if names.count(names[number]) > 1]:
-        if uses[number] == "unknown":
-            layers = zip(data.evidence, data.words, strict=True)
-            items = np.sum([row_sums(each) for each, words in layers if words.kind != "field"], axis=0)
+    unnamed = [n for n in range(len(given), len(names)) if names.count(names[n]) > 1 and uses[n] == "unknown"]
+    if unnamed:
+        layers = zip(data.evidence, data.words, strict=True)
+        items = np.sum([row_sums(each) for each, words in layers if words.kind != "field"], axis=0)
+        for number in unnamed:
             streets = main_streets(data.graph, shares[:, number] ** 4 * np.minimum(items, 5))
             names[number] += f", such as {streets[0]}" if streets else ""
     qualities = qualities_of(types) if len(set(map(_word_set, names))) < len(names) else {}

@@ -104,7 +104,7 @@ def _is_nameable(words: StreetWords) -> np.ndarray:
     """Mark the words that several authors use: not those of adverts and machines, nor the city's name."""
     if not words.mentions:
         return np.zeros(len(words.vocabulary), bool)
-    vocabulary, totals = words.mentions[0].vocabulary, words.mentions[0].totals()
+    vocabulary, totals = words.mentions[0].vocabulary, words.mentions[0].totals
     kept = set(compress(vocabulary, totals < max(0.01, 10 / max(len(totals), 1)) * totals.sum()))
     return np.array([word in kept for word in words.vocabulary], bool)
 
