@@ -22,8 +22,8 @@ from benchmarks.inputs.san_francisco import SanFrancisco
 from benchmarks.tuning.tune_uses import labelled_roads, trained
 from geotopo_core.defaults.frontage import COVERS
 from geotopo_core.defaults.use_model import FAMILIES
-from geotopo_core.street_types.corrections import corrections_in
-from geotopo_core.street_types.fitting import apply_types, fit_types
+from geotopo_core.street_types.corrections import corrections_in, with_corrections
+from geotopo_core.street_types.discover import apply_types, fit_types
 from geotopo_core.street_types.method import Options
 from geotopo_core.street_types.use_model.classifier import UseWeights
 from geotopo_core.street_types.use_model.features import use_features
@@ -91,7 +91,9 @@ class Trials:
     def corrected(self, name: str, rows: np.ndarray) -> gt.Result:
         result = self.left_out[name]
         layer = replace(result.streets.take(rows), columns={"gt_use": self.answers(name)[rows]})
-        fit = apply_types(result.model, result.data, None, False, SILENT, corrections_in(layer))
+        fit = apply_types(
+            with_corrections(result.model, corrections_in(layer)), result.data, None, False, SILENT
+        )
         return gt.Result.from_fit(result.data, fit)
 
 

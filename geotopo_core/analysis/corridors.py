@@ -24,7 +24,7 @@ _THIN_LINES = {use: 1.7 for use in USES if use not in BUSINESS}
 
 def corridors(
     typed: TypedLike,
-    uses: Kinds = None,
+    uses: Kinds | None = None,
     *,
     min_length: float = defaults.SHORTEST_CORRIDOR_M,
     max_gap: float = defaults.CORRIDOR_GAP_M,

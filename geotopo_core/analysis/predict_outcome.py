@@ -41,7 +41,7 @@ def predict_outcome(
     area_fields: str | Sequence[str] = (),
     profile: bool = True,
     street_fields: Sequence[str] = (),
-    weights: Weights = None,
+    weights: Weights | None = None,
     methods: str | Iterable[str] = (METHOD,),
     n_types: int | Iterable[int] = (N_TYPES,),
     combine: bool = True,

@@ -11,7 +11,7 @@ from ..defaults.streets import METHOD
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..progress import Progress
-from ..street_types.fitting import fit_types
+from ..street_types.discover import fit_types
 from ..street_types.method import Options
 from ..street_types.type_fields import dominant_types
 from ..utils.options import check_choice, listed

@@ -4,9 +4,9 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,11 @@ VERSION = 3
 STREET_TYPES, PHOTO_LOCATOR = "street_types", "photo_locator"
 KINDS = {STREET_TYPES: "a model of street types", PHOTO_LOCATOR: "a photo locator"}
 _MANIFEST = "model.json"
+# What rebuilds each kind. It is named and not imported, so that opening one kind loads no code of the other.
+_RESTORED_BY = {
+    STREET_TYPES: "geotopo_core.street_types.loading:restore_street_model",
+    PHOTO_LOCATOR: "geotopo_core.locator.estimator:PhotoLocator.from_stored",
+}
 
 
 def write_model(
@@ -58,6 +63,33 @@ def read_model(path: PathLike, kind: str | None = None) -> tuple[str, dict[str, 
     except OSError as error:
         raise GeoTopoError(f"Could not open the model '{path}': {error.strerror}. Check the path.") from error
     except Exception as error:  # zip, JSON and numpy have a dozen ways to fail on damaged bytes
+        raise damaged(path, error) from error
+
+
+def load(path: PathLike) -> Any:
+    """Open the street model or photo locator in a .geotopo file of this release or an earlier one.
+
+    Parameters
+    ----------
+    path : the file.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> gt.discover(TOWN, n_types=4).model.save("helsinki.geotopo")
+    >>> len(gt.load("helsinki.geotopo").names)
+    4
+    """
+    return load_model(path, None)
+
+
+def load_model(path: PathLike, kind: str | None) -> Any:
+    """Read a file and rebuild its model. A missing or misshapen entry counts as damage."""
+    kind, meta, arrays = read_model(path, kind)
+    restore = resolve_name(_RESTORED_BY[kind])
+    try:
+        return restore(meta, arrays)
+    except (KeyError, IndexError, TypeError, ValueError) as error:
         raise damaged(path, error) from error
 
 
@@ -123,12 +155,3 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
             raise ValueError(f"{name} has the wrong size")
         stream.seek(0)
         return np.lib.format.read_array(stream, allow_pickle=False)
-
-
-@contextmanager
-def checking_contents(path: PathLike) -> Iterator[None]:
-    """Report a missing or misshapen entry, met while a model is rebuilt, as a damaged file."""
-    try:
-        yield
-    except (KeyError, IndexError, TypeError, ValueError) as error:
-        raise damaged(path, error) from error

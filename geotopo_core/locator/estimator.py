@@ -14,7 +14,7 @@ from ..defaults import locator as defaults
 from ..errors import GeoTopoError
 from ..geodesy import sphere
 from ..io.atomic import PathLike
-from ..io.model_file import PHOTO_LOCATOR, checking_contents, prefixed, read_model, section, write_model
+from ..io.model_file import PHOTO_LOCATOR, load_model, prefixed, section, write_model
 from ..progress import QUIET, Progress
 from ..utils.options import check_choice, check_whole
 from .answers import Answerer
@@ -354,8 +354,4 @@ def _check_size(photos: Collection, method: str, uses: Sequence[str]) -> None:
 
 def load_locator(locator: PhotoLocator | PathLike) -> PhotoLocator:
     """Return the locator itself, or the one that is saved at this path."""
-    if isinstance(locator, PhotoLocator):
-        return locator
-    _, meta, arrays = read_model(locator, PHOTO_LOCATOR)
-    with checking_contents(locator):
-        return PhotoLocator.from_stored(meta, arrays)
+    return locator if isinstance(locator, PhotoLocator) else load_model(locator, PHOTO_LOCATOR)

@@ -272,7 +272,7 @@ def _hold(fit: Fit, answers: dict[int, tuple[str, str]]) -> Fit:
     """Set the use and the type of these rows. A name or a use that has no type gets a new one."""
     if not answers:
         return fit
-    model, uses, types = fit.model, fit.uses_of_streets.copy(), {}
+    model, uses, types = fit.model, fit.street_uses.copy(), {}
     for row, (use, name) in answers.items():
         shares = np.pad(fit.shares[row], (0, model.n_types - fit.shares.shape[1]))
         if name:
@@ -288,14 +288,7 @@ def _hold(fit: Fit, answers: dict[int, tuple[str, str]]) -> Fit:
         if not fitting.any():
             model = model.with_type(name, uses[row])
         types[row] = int(np.argmax(fitting * (shares + 1e-9))) if fitting.any() else model.n_types - 1
-
-    def widened(table: np.ndarray) -> np.ndarray:
-        return np.pad(table, ((0, 0), (0, model.n_types - table.shape[1])))
-
-    shares = widened(fit.shares)
+    shares = np.pad(fit.shares, ((0, 0), (0, model.n_types - fit.shares.shape[1])))
     shares[list(types)] = np.eye(model.n_types)[list(types.values())]
     corrected = {row: TYPE_CORRECTED if name else USE_CORRECTED for row, (_, name) in answers.items()}
-    road_shares = None if fit.road_shares is None else widened(fit.road_shares)
-    return replace(
-        fit, model=model, shares=shares, road_shares=road_shares, street_uses=uses, corrected=corrected
-    )
+    return replace(fit, model=model, shares=shares, street_uses=uses, corrected=corrected)

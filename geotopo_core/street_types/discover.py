@@ -1,8 +1,9 @@
-"""Find street types in a city's data."""
+"""Find street types in a city's data, or apply those of a saved model, by any of the methods."""
 
 # So that help() shows the short names of the types.
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,23 +13,22 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..defaults import streets as defaults
-from ..defaults.venues import LISTED_TWICE
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
-from ..features.venues import check_categories
-from ..features.words.table import StreetWords
 from ..io.addresses import input_files
+from ..io.atomic import PathLike
 from ..io.layer import LayerLike
 from ..osm.town import Town
 from ..progress import QUIET, Progress
-from ..themes.discovery import find_themes
+from ..themes.discovery import apply_themes, find_themes
 from ..utils.parallel import in_background
-from .corrections import read_corrections
-from .fitting import fit_types
+from .corrections import example_corrections, hold_corrections, read_corrections, with_corrections
 from .guides import Guide
-from .loading import Source, Weights, load_street_data
+from .loading import Source, Weights, check_layers, load_street_data, load_street_model
 from .method import Fit, Options
+from .model import Correction, StreetModel
 from .result import Result
+from .use_model import method as default_method
 
 # With more items, the themes are found before the types, since both together would need too much memory.
 _MAX_ITEMS_AT_ONCE = 500_000
@@ -41,7 +41,7 @@ def discover(
     street_fields: Sequence[str] = (),
     n_types: int | None = defaults.N_TYPES,
     method: str = defaults.METHOD,
-    weights: Weights = None,
+    weights: Weights | None = None,
     guides: Sequence[Guide] = (),
     corrections: LayerLike | None = None,
     min_words: int = 0,
@@ -102,7 +102,7 @@ def discover(
         streets, modalities, street_fields=street_fields, weights=weights, progress=loading
     )
     data = replace(data, files=[*data.files, *input_files(corrections)])
-    options = replace(options, corrections=read_corrections(corrections, data.graph.streets, progress))
+    fixes = read_corrections(corrections, data.graph.streets, progress)
     if data.is_empty:
         raise GeoTopoError(
             "There is nothing to find types in. Give venues, buildings, land, texts, photos or street fields."
@@ -116,26 +116,8 @@ def discover(
     check_layers(data, method, progress)
     # The fit has threads of its own. Those of BLAS gain nothing, and crawl when another job wants the cores.
     with threadpool_limits(1, "blas"):
-        fit = (
-            _fit_with_themes(data, options, fitting)
-            if method == defaults.METHOD
-            else fit_types(data, options, fitting)
-        )
-    fit = replace(fit, model=replace(fit.model, sources=data.files))
-    return log_types(Result.from_fit(data, fit, guides), progress)
-
-
-def _fit_with_themes(data: StreetData, options: Options, progress: Progress) -> Fit:
-    """Fit the types and find the themes at the same time, since neither depends on the other."""
-    with in_background(partial(find_themes, data), progress) as found_themes:
-        if (
-            sum(words.tally_for(options.method).used for words in data.words if words.kind != "field")
-            > _MAX_ITEMS_AT_ONCE
-        ):
-            found_themes()
-        fit = fit_types(data, options, progress)
-        themes = found_themes()
-    return replace(fit, model=replace(fit.model, themes=themes.themes), themes=themes)
+        fit = (_fit_with_themes if method == defaults.METHOD else fit_types)(data, options, fitting, fixes)
+    return _finish(data, replace(fit, model=replace(fit.model, sources=data.files)), guides, fitting)
 
 
 def fit_street_types(streets: LayerLike, words: Sequence[Source], **options: Any) -> Result:
@@ -158,30 +140,111 @@ def fit_street_types(streets: LayerLike, words: Sequence[Source], **options: Any
     return discover(streets, words, **options)
 
 
-def check_layers(data: StreetData, method: str, progress: Progress) -> None:
-    """Log how many of each layer's items were used, and check that the venues' categories are understood."""
-    for words in data.words:
-        log_tally(words, method, progress)
-    if method == defaults.METHOD:
-        check_categories(data.words, data.frontage is not None or data.land is not None, progress)
+def apply_street_types(
+    model: StreetModel | PathLike,
+    streets: LayerLike | Town,
+    modalities: Sequence[Source] = (),
+    *,
+    street_fields: Sequence[str] | None = None,
+    corrections: LayerLike | None = None,
+    match_density: bool = False,
+    n_jobs: int | None = None,
+    progress: Progress = QUIET,
+) -> Result:
+    """Type streets with a saved model, keeping its types' numbers, names and uses.
+
+    Parameters
+    ----------
+    model : the model, or its file.
+    streets, modalities : as for `discover`. A layer stands for the model's of the same name, or else for
+        the next of its kind. One that is left out is unknown, not empty.
+    street_fields : needed only where they are not called what the model's were.
+    corrections : as for `discover`. They are added to those that the model holds.
+    match_density : scale each layer of items to the density that the model was fitted on. Use it for data
+        that was collected less fully, and not to compare two years.
+    n_jobs : threads for the paper's methods.
+    progress : receives the finished fraction and the log, and can cancel.
+
+    Returns
+    -------
+    Result : as from `discover`.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> result = gt.discover(TOWN)
+    >>> gt.apply_street_types(result.model, TOWN).names == result.names
+    True
+    """
+    model = load_street_model(model)
+    loading, typing = progress.stages("Reading the layers", "Typing the streets")
+    data = load_street_data(streets, modalities, street_fields=street_fields, model=model, progress=loading)
+    data = replace(data, files=[*data.files, *input_files(corrections)])
+    fixes = read_corrections(corrections, data.graph.streets, progress)
+    if data.is_empty:
+        raise GeoTopoError(f"Give the model some data. It knows: {model.list_modalities()}.")
+    for missing in (m.name for m in model.modalities if m.name not in {w.name for w in data.words}):
+        progress.warn(f"The model also knows '{missing}', which was not given. The types use the other data.")
+    check_layers(data, model.method, progress)
+    fit = apply_types(with_corrections(model, fixes), data, n_jobs, match_density, typing)
+    themes = apply_themes(model.themes, data, typing.paused()) if model.method == defaults.METHOD else None
+    return _finish(data, replace(fit, themes=themes, is_applied=True), (), typing)
 
 
-def log_tally(words: StreetWords, method: str, progress: Progress) -> None:
-    tally = words.tally_for(method)
-    # So many duplicates suggest that a file was appended to itself, or joined to another table.
-    is_doubled = tally.dropped.get(LISTED_TWICE, 0) > tally.read / 4
-    log = progress.warn if is_doubled or not tally.used else progress.log
-    log(f"'{words.name}' ({len(words.vocabulary):,} words): {' '.join(tally.sentences())}")
+def fit_types(
+    data: StreetData, options: Options, progress: Progress, corrections: Sequence[Correction] = ()
+) -> Fit:
+    """Find types. Corrections take no part in that, so that they leave the types as they were."""
+    if options.method == defaults.METHOD:
+        fit = default_method.fit(data, options, progress)
+    else:
+        from .lda.method import fit_topics  # the default method need not wait for its kernels
+
+        fit = fit_topics(data, options, progress)
+    for figures in fit.validation:
+        progress.log(str(figures))
+    model = replace(fit.model, corrections=example_corrections(options.guides, data.graph.streets))
+    model = with_corrections(model, corrections)
+    if fit.road_uses and any(correction.use for correction in model.corrections):
+        learned = apply_types(model, data, options.n_jobs, False, progress.paused())
+        return replace(learned, choice=fit.choice, validation=fit.validation)
+    return hold_corrections(replace(fit, model=model), data.graph, progress.paused())
 
 
-def log_types(result: Result, progress: Progress) -> Result:
-    """Log how many streets got a type, and why the others did not. Return the result."""
-    typed = int((result.types > 0).sum())
+def apply_types(
+    model: StreetModel, data: StreetData, n_jobs: int | None, match_density: bool, progress: Progress
+) -> Fit:
+    """Type streets with a model and its corrections."""
+    if model.method == defaults.METHOD:
+        fit = default_method.apply(model, data, match_density, progress)
+    else:
+        from .lda.method import apply_topics
+
+        fit = apply_topics(model, data, n_jobs, progress)
+    return hold_corrections(fit, data.graph, progress.paused())
+
+
+def _fit_with_themes(
+    data: StreetData, options: Options, progress: Progress, corrections: Sequence[Correction]
+) -> Fit:
+    """Fit the types and find the themes at the same time, since neither depends on the other."""
+    n_items = sum(words.tally_for(options.method).used for words in data.words if words.kind != "field")
+    with in_background(partial(find_themes, data), progress) as found_themes:
+        if n_items > _MAX_ITEMS_AT_ONCE:
+            found_themes()
+        fit = fit_types(data, options, progress, corrections)
+        themes = found_themes()
+    return replace(fit, model=replace(fit.model, themes=themes.themes), themes=themes)
+
+
+def _finish(data: StreetData, fit: Fit, guides: Sequence[Guide], progress: Progress) -> Result:
+    """Make the result, and log how many streets got a type and why the others did not."""
+    result = Result.from_fit(data, fit, guides, progress.paused())
+    typed = np.count_nonzero(result.types)
     progress.log(f"Typed {typed:,} of {len(result.types):,} street segments with {len(result.names)} types.")
-    reasons, counts = np.unique(result.basis[result.types == 0].astype(str), return_counts=True)
-    for reason, count in zip(reasons, counts, strict=True):
+    for reason, count in sorted(Counter(result.basis[result.types == 0]).items()):
         progress.log(f"{count:,} segments have {reason}.")
-    if result.fit.themes:
-        progress.log(result.fit.themes.summary())
+    if fit.themes:
+        progress.log(fit.themes.summary())
     progress(1)
     return result

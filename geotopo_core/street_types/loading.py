@@ -1,24 +1,36 @@
-"""Load the user's layers into `StreetData`: the one way in for fitting, applying and analysing."""
+"""Load the user's layers into `StreetData`: the one way in for fitting, applying and analysing.
 
+For a saved model, the words of new layers are made as its own were.
+"""
+
+# So that help() shows the short names of the types.
+from __future__ import annotations
+
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..defaults.maps import PLAIN_NAME
+from ..defaults.streets import METHOD
+from ..defaults.venues import LISTED_TWICE
 from ..errors import GeoTopoError, Option
 from ..features.polygons import Buildings, Land
 from ..features.street_data import StreetData
+from ..features.venues import check_categories
+from ..features.vocabulary.schemes import interpret_all
 from ..features.words.categories import Categories
 from ..features.words.gather import Gatherer
-from ..features.words.modality import Modality
+from ..features.words.modality import Modality, extended
 from ..features.words.table import StreetWords
 from ..io.addresses import input_files
-from ..io.layer import Layer, LayerLike, name_field_in
+from ..io.atomic import PathLike
+from ..io.layer import Layer, LayerLike, fold_name, name_field_in
 from ..io.layers import read_layer
+from ..io.model_file import STREET_TYPES, load_model
 from ..io.reading import EXTRACT_NAME
 from ..network.matching import check_overlap, check_streets
 from ..network.street_graph import StreetGraph
@@ -26,14 +38,14 @@ from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..utils.arrays import objects
 from ..utils.options import listed
-from .model import StreetModel
-from .model_words import gather_for_model, gather_words, street_fields_of_model
+from .model import ModalityModel, StreetModel
+from .use_model.migration import migrated
 
 # What describes streets: a layer of items, its words or the table that holds them, buildings or land.
 Source: TypeAlias = Modality | StreetWords | Buildings | Land | LayerLike
 # A function that returns a source. It is called in its turn, so that one layer is in memory at a time.
 LazySource: TypeAlias = Callable[[Progress], Source]
-Weights: TypeAlias = Mapping[str, float] | Sequence[float] | None
+Weights: TypeAlias = Mapping[str, float] | Sequence[float]
 
 
 def load_street_data(
@@ -41,7 +53,7 @@ def load_street_data(
     modalities: Sequence[Source | LazySource] = (),
     *,
     street_fields: Sequence[str] | None = (),
-    weights: Weights = None,
+    weights: Weights | None = None,
     model: StreetModel | None = None,
     progress: Progress = QUIET,
 ) -> StreetData:
@@ -63,7 +75,7 @@ def load_street_data(
     if town and len(town.places) and (not model or any(m.kind == "categories" for m in model.modalities)):
         given.insert(0, Categories(town.places, name="places"))
     if model:
-        fields, model = street_fields_of_model(model, layer, fields)
+        fields, model = _street_fields_of_model(model, layer, fields)
     elif town:
         fields = fields or ["road_class"]
     gatherer = Gatherer(build_graph(layer, fields, reading.paused()))
@@ -78,9 +90,9 @@ def load_street_data(
         if not isinstance(source, Modality | StreetWords):
             source = StreetWords.from_layer(read_layer(source))
         # With a model, all the layers' names must be known before any is matched to one of its modalities.
-        items.append(source if model else gather_words(gatherer, source, step))
+        items.append(source if model else _gather_words(gatherer, source, step))
     if model:
-        words = gather_for_model(gatherer, items, model, assigning.paused())
+        words = _gather_for_model(gatherer, items, model, assigning.paused())
     else:
         words = _with_weights(_with_unique_names([*items, *map(gatherer.field, fields)]), weights)
 
@@ -95,9 +107,80 @@ def load_street_data(
     return replace(data, paths=town.paths if town else None, stops=stops)
 
 
+def street_words(
+    streets: LayerLike,
+    modality: Modality,
+    *,
+    street_fields: Sequence[str] = (),
+    model: StreetModel | PathLike | None = None,
+    progress: Progress = QUIET,
+) -> StreetWords:
+    """Count one layer's words on each street.
+
+    Parameters
+    ----------
+    streets : centrelines.
+    modality : `Categories`, `Text` or `Photos`.
+    street_fields : used only to find the road class, since a motorway receives no venues.
+    model : the saved model that the words are meant for, so that they are made as its own were.
+    progress : receives the finished fraction and the log, and can cancel.
+
+    Returns
+    -------
+    StreetWords : for `fit_street_types` or `apply_street_types`; `to_layer` makes a table of them.
+
+    Examples
+    --------
+    >>> from geotopo_core.data import TOWN
+    >>> streets, places = gt.streets_from_osm(TOWN)
+    >>> words = gt.street_words(streets, gt.Categories(places, "group"))
+    >>> words.counts.shape == (len(streets), len(words.vocabulary))
+    True
+    """
+    reading, assigning = progress.stages("Reading the streets", "Assigning the layer to the streets")
+    gatherer = Gatherer(
+        build_graph(read_layer(streets, progress=reading.paused()), listed(street_fields), reading)
+    )
+    if model is None:
+        words = _gather_words(gatherer, modality, assigning)
+    else:
+        model = load_street_model(model)
+        of_layers = [one for one in model.modalities if one.kind != "field"]
+        [words] = _gather_for_model(gatherer, [modality], replace(model, modalities=of_layers), assigning)
+    _log_tally(words, METHOD, progress)
+    return words
+
+
+def load_street_model(model: StreetModel | PathLike) -> StreetModel:
+    """Return the model itself, or the one that is saved at this path."""
+    return model if isinstance(model, StreetModel) else load_model(model, STREET_TYPES)
+
+
+def restore_street_model(meta: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> StreetModel:
+    """Rebuild a model from the contents of its file, migrated to the current format."""
+    model = StreetModel.from_stored(meta, arrays)
+    return replace(model, parameters=migrated(model.parameters)) if model.method == METHOD else model
+
+
+def check_layers(data: StreetData, method: str, progress: Progress) -> None:
+    """Log how many of each layer's items were used, and check that the venues' categories are understood."""
+    for words in data.words:
+        _log_tally(words, method, progress)
+    if method == METHOD:
+        check_categories(data.words, data.frontage is not None or data.land is not None, progress)
+
+
+def _log_tally(words: StreetWords, method: str, progress: Progress) -> None:
+    tally = words.tally_for(method)
+    # So many duplicates suggest that a file was appended to itself, or joined to another table.
+    is_doubled = tally.dropped.get(LISTED_TWICE, 0) > tally.read / 4
+    log = progress.warn if is_doubled or not tally.used else progress.log
+    log(f"'{words.name}' ({len(words.vocabulary):,} words): {' '.join(tally.sentences())}")
+
+
 def is_extract(streets: LayerLike | Town, alone: bool) -> bool:
     """Whether this is the path of an OpenStreetMap file. A .xml or .json is one if no other data is given."""
-    name = Path(streets).name.lower() if isinstance(streets, str | PathLike) else ""
+    name = Path(streets).name.lower() if isinstance(streets, str | os.PathLike) else ""
     return bool(EXTRACT_NAME.search(name)) or (alone and name.endswith((".xml", ".json", ".xz")))
 
 
@@ -162,7 +245,7 @@ def _with_unique_names(words: list[StreetWords]) -> list[StreetWords]:
     return list(named.values())
 
 
-def _with_weights(words: list[StreetWords], weights: Weights) -> list[StreetWords]:
+def _with_weights(words: list[StreetWords], weights: Weights | None) -> list[StreetWords]:
     if weights is None or not len(weights):
         return words
     names = [modality.name for modality in words]
@@ -173,3 +256,102 @@ def _with_weights(words: list[StreetWords], weights: Weights) -> list[StreetWord
             Option("weights"), f" must be numbers, 0 or more, for these modalities: {', '.join(names)}."
         )
     return [replace(one, weight=float(by_name.get(one.name, one.weight))) for one in words]
+
+
+def _gather_words(
+    gatherer: Gatherer, source: Modality | StreetWords, progress: Progress, *of_model: Any
+) -> StreetWords:
+    """Make a layer's words, or check ready ones. `of_model` is passed on to `Gatherer.modality`."""
+    if isinstance(source, Modality):
+        return gatherer.modality(source, progress, *of_model)
+    if source.streets_key != gatherer.key:
+        raise GeoTopoError(
+            f"The words of '{source.name}' were made for other streets than '{gatherer.streets.name}', "
+            "or for another selection or order of them. Make the words again from these streets."
+        )
+    return source
+
+
+def _street_fields_of_model(
+    model: StreetModel, streets: Layer, fields: list[str]
+) -> tuple[list[str], StreetModel]:
+    """The street fields to read, and the model without the fields that the streets lack."""
+    expected = [one.name for one in model.modalities if one.kind == "field"]
+    if fields and len(fields) != len(expected):
+        names = ", ".join(expected) or "none"
+        raise GeoTopoError(f"Give one street field for each of the model's, in this order: {names}.")
+    present = {fold_name(name) for name in streets.columns}
+    found = [name for name in expected if fields or fold_name(name) in present]
+    kept = [one for one in model.modalities if one.kind != "field" or one.name in found]
+    return fields or found, replace(model, modalities=kept)
+
+
+def _gather_for_model(
+    gatherer: Gatherer, sources: Sequence[Modality | StreetWords], model: StreetModel, progress: Progress
+) -> list[StreetWords]:
+    """The words of the layers and then of the street fields, in the model's names and vocabularies."""
+    words = [
+        _gather_like(known, model, gatherer, source, step)
+        for (source, step), known in zip(progress.steps(sources), _match(sources, model), strict=True)
+    ]
+    known_fields = [one for one in model.modalities if one.kind == "field"]
+    for name, known in zip(gatherer.graph.fields, known_fields, strict=False):
+        words.append(_renumbered(gatherer.field(name, known.recipe), known, known.vocabulary))
+    return words
+
+
+def _gather_like(
+    known: ModalityModel,
+    model: StreetModel,
+    gatherer: Gatherer,
+    source: Modality | StreetWords,
+    progress: Progress,
+) -> StreetWords:
+    """One layer's words. The default method knows venues by their group, so it also keeps new categories."""
+    grouped = model.method == METHOD and "groups" in known.recipe
+    words = _gather_words(gatherer, source, progress, known.recipe, known.vocabulary, grouped)
+    vocabulary = extended(known.vocabulary, words.vocabulary) if grouped else known.vocabulary
+    words, n_known = _renumbered(words, known, vocabulary), len(known.vocabulary)
+    new_groups = [meaning.group for meaning in interpret_all(vocabulary[n_known:], words.recipe)]
+    usable = [*range(n_known), *(index for index, group in enumerate(new_groups, n_known) if group)]
+    if n_known and not (words.evidence[:, usable].nnz or words.counts[:, usable].nnz):
+        field = f", made from the field '{known.recipe['field']}'" if "field" in known.recipe else ""
+        raise GeoTopoError(
+            f"No street has a word of '{_name(source)}' that the model knows. Its words{field} are such as "
+            f"{', '.join(known.vocabulary[:3])}. Give a layer and a field like those that it was fitted on."
+        )
+    return words
+
+
+def _renumbered(words: StreetWords, known: ModalityModel, vocabulary: list[str]) -> StreetWords:
+    """The words in this vocabulary, with the name and weight of the model's modality."""
+    if words.recipe.get("network") != known.recipe.get("network"):
+        raise GeoTopoError(
+            f"The photos of '{words.name}' were described by another network or precision than the model's. "
+            "Make their words again, giving the model."
+        )
+    return replace(words.in_vocabulary(vocabulary), name=known.name, weight=known.weight)
+
+
+def _match(sources: Sequence[Modality | StreetWords], model: StreetModel) -> list[ModalityModel]:
+    """The model's modality for each layer: the one of its name, or else the next free one of its kind."""
+    free = {(one.kind, one.name): one for one in model.modalities}
+    by_name = [free.pop((source.kind, _name(source)), None) for source in sources]
+    matched = []
+    for source, known in zip(sources, by_name, strict=True):
+        keys = [key for key in free if key[0] == source.kind]
+        if not (known or keys):
+            raise GeoTopoError(
+                f"The model has no place for '{_name(source)}'. It knows: {model.list_modalities()}."
+            )
+        if not known and len(keys) > 1 and source is sources[-1]:
+            raise GeoTopoError(
+                f"It is not clear what '{_name(source)}' stands for. Give it one of the model's names: "
+                f"{model.list_modalities()}."
+            )
+        matched.append(known or free.pop(keys[0]))
+    return matched
+
+
+def _name(source: Modality | StreetWords) -> str:
+    return source.known_as if isinstance(source, Modality) else source.name

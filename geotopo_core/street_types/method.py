@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -17,8 +16,8 @@ from ..themes.street_themes import StreetThemes
 from ..utils.arrays import row_sums
 from ..utils.options import check_choice, check_whole
 from .guides import Guide, Validation
-from .model import Correction, ModalityModel, StreetModel
-from .portraits import format_rows
+from .model import ModalityModel, StreetModel
+from .type_fields import dominant_types, per_street
 
 _STORED_OPTIONS = ("n_types", "method", "random_state", "min_words", "alpha", "beta", "n_iter")
 
@@ -40,7 +39,6 @@ class Options:
     n_iter: int = defaults.N_ITER
     n_jobs: int | None = None
     guides: Sequence[Guide] = ()
-    corrections: Sequence[Correction] = ()
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, defaults.METHODS)
@@ -83,20 +81,26 @@ class Fit:
 
     model: StreetModel
     shares: np.ndarray
+    # Each street's use, which may differ from its type's; None for a street without one.
+    street_uses: np.ndarray
     # Rows of (sweep, log likelihood), from the paper's methods.
     trace: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     # The score of each number of types that was tried.
     choice: dict[int, float] = field(default_factory=dict)
     # The default method works on roads, and so sees inside a row that runs through junctions.
-    road_shares: np.ndarray | None = None
+    road_shares: np.ndarray | None = None  # shape (n_roads, n_components)
     road_uses: RoadUses | None = None
     themes: StreetThemes | None = None
-    # Each street's use, where that may differ from its type's.
-    street_uses: np.ndarray | None = None
     # The gt_basis of each corrected street, by row.
     corrected: Mapping[int, str] = field(default_factory=dict)
     validation: Sequence[Validation] = ()
     is_applied: bool = False
+
+    @classmethod
+    def from_shares(cls, model: StreetModel, shares: np.ndarray) -> "Fit":
+        """Take each street's shares of the model's components. A street has the use of its type."""
+        shares = model.by_type(shares)
+        return cls(model, shares, per_street(model.type_uses, dominant_types(shares)))
 
     @classmethod
     def from_roads(
@@ -105,46 +109,22 @@ class Fit:
         """Average each row's roads by length. A row that mostly has no type gets none."""
         admitted = data.admitted(model.options["min_words"])
         shares, likely = data.graph.on_rows(road_shares).astype(float), data.graph.on_rows(uses.probabilities)
-        typed = shares.sum(axis=1)
+        typed, use = shares.sum(axis=1), likely.argmax(axis=1)
         shares *= np.where(admitted & (typed > 0.5), 1 / np.maximum(typed, 0.5), 0)[:, None]
-        use = likely.argmax(axis=1)
-        # A use that is divided into types must not lose a street to a less likely use with a single type.
-        own = shares * (use[:, None] == [USES.index(name) for name in model.type_uses])
-        lost = np.flatnonzero((own.max(axis=1) < shares.max(axis=1)) & (own.sum(axis=1) > shares.max(axis=1)))
-        lost = lost[:0] if "venue_scales" in model.parameters else lost  # format 2 keeps its types
-        shares[lost] -= own[lost]
-        shares[lost, own[lost].argmax(axis=1)] = own[lost].sum(axis=1)
-        street_uses = np.array([*USES, None], object)[
-            np.where(admitted & (likely.sum(axis=1) > 0.5), use, -1)
-        ]
-        return cls(model, shares, road_shares=road_shares, road_uses=uses, street_uses=street_uses)
-
-    @property
-    def uses_of_streets(self) -> np.ndarray:
-        """Each street's use; None for a street without one."""
-        if self.street_uses is not None:
-            return self.street_uses
-        types = np.where(self.shares.any(axis=1), self.shares.argmax(axis=1), -1)
-        return np.array([*self.model.type_uses, None], object)[types]
+        if "venue_scales" not in model.parameters:  # format 2 keeps its types
+            _pool_divided_uses(shares, use, np.array(list(map(USES.index, model.uses[: shares.shape[1]]))))
+        street_uses = per_street(USES, (use + 1) * (admitted & (likely.sum(axis=1) > 0.5)))
+        return cls(model, model.by_type(shares), street_uses, road_shares=road_shares, road_uses=uses)
 
 
-def basis_of(data: StreetData, method: str) -> np.ndarray:
-    """For each street, in words, the data that its type rests on."""
-    # The default method reads all layers but the street fields along the roads.
-    by_row = [w for w in data.words if w.weight and (method != defaults.METHOD or w.kind == "field")]
-    present = {w.name: w.counts_for(method).getnnz(axis=1) > 0 for w in by_row}
-    own = set(present)
-    if method == defaults.METHOD:
-        along = {name: data.graph.road_metres @ (1.0 * has) > 0 for name, has in data.sources.items()}
-        present, own = along | present, set(along)
-
-    def describe(*has: bool) -> str:
-        names = list(compress(present, has))
-        if own.intersection(names):
-            return f"own data: {', '.join(names)}"
-        return f"inferred: {', '.join(['neighbours', *names])}"
-
-    return format_rows(np.column_stack(list(present.values())), describe)
+def _pool_divided_uses(shares: np.ndarray, street_uses: np.ndarray, column_uses: np.ndarray) -> None:
+    """Keep a use that is divided into types from losing a street to a less likely use with a single type."""
+    rows = np.flatnonzero(column_uses[shares.argmax(axis=1)] != street_uses)
+    own, largest = shares[rows] * (street_uses[rows, None] == column_uses), shares[rows].max(axis=1)
+    is_lost = (own.max(axis=1) < largest) & (own.sum(axis=1) > largest)
+    rows, own = rows[is_lost], own[is_lost]
+    shares[rows] -= own
+    shares[rows, own.argmax(axis=1)] = own.sum(axis=1)
 
 
 def unnamed_model(

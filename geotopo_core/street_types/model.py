@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,17 +69,32 @@ class StreetModel:
         return len(self.names)
 
     @property
+    def first_components(self) -> np.ndarray:
+        """Each type's first component. A merged type takes its use from that, as it takes its number."""
+        return np.unique(self.type_of, return_index=True)[1]
+
+    @property
     def type_uses(self) -> list[str]:
-        """A merged type takes the use of its first member, as it takes its number."""
-        return [self.uses[first] for first in np.unique(self.type_of, return_index=True)[1]]
+        return [self.uses[first] for first in self.first_components]
+
+    def by_type(self, values: np.ndarray, components: np.ndarray | None = None) -> np.ndarray:
+        """Add up columns into types. They belong to these `components`, by default to the first ones."""
+        types = self.type_of[: values.shape[1]] if components is None else self.type_of[components]
+        if np.array_equal(types, range(self.n_types)):
+            return values
+        return values @ np.eye(self.n_types, dtype=values.dtype)[types]
+
+    def list_modalities(self) -> str:
+        """The modalities and their kinds, for a message."""
+        return ", ".join(f"{modality.name} ({modality.kind})" for modality in self.modalities)
 
     def word_profile(self, modality: ModalityModel) -> tuple[np.ndarray, np.ndarray]:
         """The share of each word in each type, and in the whole city."""
         mass = modality.mass + 1e-9
         # Combined LDA's rows sum to 1 only over all modalities together.
         shares = modality.word_shares / np.maximum(modality.word_shares.sum(axis=1, keepdims=True), 1e-300)
-        totals = by_type(shares.T * mass, self.type_of, self.n_types).T
-        return totals / by_type(mass[None], self.type_of, self.n_types).T, totals.sum(axis=0) / mass.sum()
+        totals = self.by_type(shares.T * mass).T
+        return totals / self.by_type(mass[None]).T, totals.sum(axis=0) / mass.sum()
 
     def top_words(self, n: int = defaults.TOP_WORDS) -> dict[str, list[list[str]]]:
         """For each modality, the commonest words of each type."""
@@ -96,8 +112,30 @@ class StreetModel:
     def renamed(
         self, names: Mapping[int, str] | None = None, merge: Iterable[Iterable[int]] = ()
     ) -> "StreetModel":
-        """The model with new `names` by type number, and with each group in `merge` made one type."""
-        new_names, new_type = renaming(self.names, names or {}, merge)
+        """The model with new `names` by type number, and with each group in `merge` made one type.
+
+        A merged type takes the place of its lowest number, and the later types close up.
+        """
+        names, groups = names or {}, [list(group) for group in merge]
+        for number in chain(names, *groups):
+            check_type(number, self.n_types)
+        leader = np.arange(self.n_types)
+        for group in filter(None, groups):
+            joined = leader[np.array(group) - 1]
+            leader[np.isin(leader, joined)] = joined.min()
+        leaders, new_type = np.unique(leader, return_inverse=True)
+        new_names = [self.names[index] for index in leaders]
+        for number, name in sorted(names.items(), reverse=True):
+            if not name.strip():
+                raise GeoTopoError(
+                    f"The new name of type {number} is blank. Give a name, or leave the type out."
+                )
+            new_names[new_type[number - 1]] = name.strip()
+        for name, count in Counter(filter(None, new_names)).items():
+            if count > 1:
+                raise GeoTopoError(
+                    f"{count} types would be called '{name}'. Merge them, or give each its own name."
+                )
         new_name = {old: new_names[new] for old, new in zip(self.names, new_type, strict=True) if old}
         corrections = [each._replace(name=new_name.get(each.name, each.name)) for each in self.corrections]
         return replace(self, names=new_names, type_of=new_type[self.type_of], corrections=corrections)
@@ -112,12 +150,6 @@ class StreetModel:
         ]
         grown = replace(self, modalities=modalities, type_of=np.append(self.type_of, self.n_types))
         return replace(grown, names=[*self.names, name], uses=[*self.uses, use], n_added=self.n_added + 1)
-
-    def fitted_components(self) -> "StreetModel":
-        """The model as its method fitted it: without names, merges or added types."""
-        count = len(self.type_of) - self.n_added
-        modalities = [replace(m, word_shares=m.word_shares[:count]) for m in self.modalities]
-        return replace(self, names=[""] * count, type_of=np.arange(count), modalities=modalities)
 
     def save(self, path: PathLike) -> None:
         arrays = {"type_of": self.type_of, **prefixed("parameter_", self.parameters)}
@@ -147,16 +179,14 @@ class StreetModel:
             )
             for index, described in enumerate(meta["modalities"])
         ]
-        parameters = section("parameter_", arrays)
-        uses = meta.get("uses") or ["unknown"] * len(arrays["type_of"])
         model = cls(
             meta["method"],
             meta["names"],
             modalities,
             arrays["type_of"],
             meta["options"],
-            parameters,
-            uses=uses,
+            section("parameter_", arrays),
+            uses=meta.get("uses") or ["unknown"] * len(arrays["type_of"]),
             themes=list(map(Theme.from_stored, meta.get("themes", ()))),
             corrections=[Correction(**each) for each in meta.get("corrections", ())],
             n_added=meta.get("n_added", 0),
@@ -172,42 +202,9 @@ class StreetModel:
         return model
 
 
-def by_type(values: np.ndarray, type_of: np.ndarray, n_types: int) -> np.ndarray:
-    """Columns of components added up into columns of types."""
-    return values @ np.eye(n_types, dtype=values.dtype)[type_of]
-
-
 def check_type(number: int, n_types: int) -> None:
     if number not in range(1, n_types + 1):
         raise GeoTopoError(f"There is no type {number!r}. The types are numbered 1 to {n_types}.")
-
-
-def renaming(
-    old_names: Sequence[str], names: Mapping[int, str], merge: Iterable[Iterable[int]]
-) -> tuple[list[str], np.ndarray]:
-    """The new names, and each old type's new place from 0.
-
-    A merged type takes the place of its lowest number, and the later types close up.
-    """
-    groups = [list(group) for group in merge]
-    for number in [*names, *(number for group in groups for number in group)]:
-        check_type(number, len(old_names))
-    leader = np.arange(len(old_names))
-    for group in filter(None, groups):
-        joined = leader[np.array(group) - 1]
-        leader[np.isin(leader, joined)] = joined.min()
-    leaders, new_type = np.unique(leader, return_inverse=True)
-    new_names = [old_names[index] for index in leaders]
-    for number, name in sorted(names.items(), reverse=True):
-        if not name.strip():
-            raise GeoTopoError(f"The new name of type {number} is blank. Give a name, or leave the type out.")
-        new_names[new_type[number - 1]] = name.strip()
-    for name, uses in Counter(filter(None, new_names)).items():
-        if uses > 1:
-            raise GeoTopoError(
-                f"{uses} types would be called '{name}'. Merge them, or give each its own name."
-            )
-    return new_names, new_type
 
 
 def _top_words(scores: np.ndarray, vocabulary: list[str], n: int) -> list[list[str]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,14 +22,13 @@ from ..progress import QUIET, Progress
 from ..render.style.qml import share_qml, types_qml
 from ..render.style.themes import themes_qml
 from ..themes.street_themes import ThemeProfile
-from ..utils.arrays import membership
+from ..utils.arrays import membership, objects
 from ..utils.options import check_choice
-from .corrections import hold_edits
-from .fitting import merged, on_pieces
+from .corrections import hold_corrections, hold_edits
 from .guides import Guide
-from .method import Fit, basis_of
-from .model import StreetModel, check_type, renaming
-from .portraits import Portraits
+from .method import Fit
+from .model import StreetModel, check_type
+from .portraits import Portraits, format_rows
 from .type_fields import dominant_types, entropy_of, read_types, type_columns, with_types
 
 _SHOWN = ("types", "themes")
@@ -74,10 +74,12 @@ class Result:
     guides: Sequence[Guide] = ()
 
     @classmethod
-    def from_fit(cls, data: StreetData, fit: Fit, guides: Sequence[Guide] = ()) -> "Result":
+    def from_fit(
+        cls, data: StreetData, fit: Fit, guides: Sequence[Guide] = (), progress: Progress = QUIET
+    ) -> "Result":
         """Compute the gt_ fields of streets that a model has typed."""
         streets = data.graph.streets
-        columns = merged_columns(streets.columns, _fitted_columns(data, fit))
+        columns = merged_columns(streets.columns, _fitted_columns(data, fit, progress))
         return cls(data, fit, replace(streets, columns=columns), guides)
 
     @classmethod
@@ -95,19 +97,14 @@ class Result:
         graph = StreetGraph(layer, ["gt_movement"] if "gt_movement" in layer.columns else [])
         files = [path for path in (*getattr(layer, "sources", ()), layer.path) if path]
         types_only = StreetModel("", names, [], np.arange(len(names)), {}, uses=uses)
-        fit = hold_edits(Fit(types_only, shares), layer)
-        columns = {"gt_use": fit.uses_of_streets, **layer.columns}  # the first release wrote no uses
+        fit = hold_edits(Fit.from_shares(types_only, shares), layer)
+        columns = dict(layer.columns)
+        columns.setdefault("gt_use", fit.street_uses)  # the first release wrote no uses
         if fit.corrected or fit.model.names != names:
-            basis = np.array(
-                layer.texts("gt_basis") if "gt_basis" in columns else [None] * len(layer), object
-            )
+            basis = objects(layer.texts("gt_basis") if "gt_basis" in columns else [None] * len(layer))
             basis[list(fit.corrected)] = list(fit.corrected.values())
-            columns = with_types(columns, fit.shares, fit.model.names, fit.uses_of_streets) | {
-                "gt_basis": basis
-            }
-        return cls(
-            StreetData(graph, [], files=files), fit, replace(layer, columns={**layer.columns, **columns})
-        )
+            columns |= with_types(columns, fit.shares, fit.model.names, fit.street_uses) | {"gt_basis": basis}
+        return cls(StreetData(graph, [], files=files), fit, replace(layer, columns=columns))
 
     def __repr__(self) -> str:
         listed = "".join(f"\n{number:4}  {name}" for number, name in enumerate(self.names, 1))
@@ -251,8 +248,9 @@ class Result:
         self, names: Mapping[int, str] | None = None, merge: Iterable[Iterable[int]] = ()
     ) -> "Result":
         """A copy with new `names` by type number, and with each group in `merge` made one type."""
-        merge, old = [list(group) for group in merge], self.fit.model
-        fit = merged(self.fit, old.renamed(names, merge), renaming(old.names, names or {}, merge)[1])
+        model = self.fit.model.renamed(names, merge)
+        shares = model.by_type(self.shares, self.fit.model.first_components)
+        fit = replace(self.fit, model=model, shares=shares)
         columns = with_types(self.table.columns, fit.shares, fit.model.names, self.street_uses)
         return replace(self, fit=fit, table=replace(self.table, columns=columns))
 
@@ -265,9 +263,13 @@ class Result:
         graph, row = self.graph, self.graph.pieces.row
         own = merged_columns(self.streets.take(row).columns, {"gt_row": row + 1})
         data = replace(self.data, graph=graph.of_pieces(own), words=[w.on_pieces(graph) for w in self.words])
-        fit = on_pieces(self.fit, data, row, QUIET)
+        fit = replace(self.fit, shares=self.shares[row], street_uses=self.fit.street_uses[row], corrected={})
+        if fit.road_shares is not None and fit.road_uses:
+            cut = Fit.from_roads(fit.model, data, fit.road_shares, fit.road_uses)
+            fit = replace(fit, shares=cut.shares, street_uses=cut.street_uses)
+        fit = hold_corrections(fit, data.graph, QUIET)
         columns = merged_columns(self.table.take(row).columns, {"gt_row": row + 1})
-        columns |= _fitted_columns(data, fit) if self.has_data else {}
+        columns |= _fitted_columns(data, fit, QUIET) if self.has_data else {}
         return replace(self, data=data, fit=fit, table=replace(data.graph.streets, columns=columns))
 
     # Outputs
@@ -337,22 +339,11 @@ class Result:
 TypedLike: TypeAlias = Result | LayerLike
 
 
-def _fitted_columns(data: StreetData, fit: Fit) -> dict[str, np.ndarray]:
+def _fitted_columns(data: StreetData, fit: Fit, progress: Progress) -> dict[str, np.ndarray]:
     """The gt_ fields of streets that a model has typed."""
-    graph, types = data.graph, dominant_types(fit.shares)
-    method, min_words, untyped = fit.model.method, fit.model.options["min_words"], types == 0
-    basis = basis_of(data, method)
-    for layer, roads in fit.road_uses.thin.items() if fit.road_uses else ():
-        basis[graph.on_rows(1.0 * roads) > 0.5] += f"; few {layer} mapped nearby"
-    where = f" in {data.words[0].name}" if method == "3dlda" else ""
-    basis[untyped] = "no type: far from any data" if method == METHOD else f"no type: no words{where}"
-    basis[untyped & fit.uses_of_streets.astype(bool)] = "no type: none of these"
-    basis[untyped & ~data.admitted(min_words)] = f"no type: under {min_words} words in a modality"
-    basis[untyped & ~graph.has_line] = "no type: no line"
-    basis[graph.left_out != ""] = "no type: " + graph.left_out[graph.left_out != ""]
-    basis[list(fit.corrected)] = list(fit.corrected.values())
-    decided = fit.road_uses.street_reasons(graph, fit.uses_of_streets) if fit.road_uses else None
-    if decided is not None:
+    graph, untyped, decided = data.graph, ~fit.shares.any(axis=1), None
+    if fit.road_uses:
+        decided = fit.road_uses.street_reasons(graph, fit.street_uses)
         decided[list(fit.corrected)] = ""  # the user decided these
     others = {
         **(fit.themes.columns(graph) if fit.themes else {}),
@@ -360,6 +351,39 @@ def _fitted_columns(data: StreetData, fit: Fit) -> dict[str, np.ndarray]:
         "gt_venues": np.round(graph.road_shares @ data.venue_counts, 2),
         "gt_movement": graph.movement,
         "gt_why": np.where(untyped, np.array(None), Portraits.of_streets(data).reasons(decided)),
-        "gt_basis": basis,
+        "gt_basis": _basis(data, fit, untyped),
     }
-    return type_columns(fit.shares, fit.model.names, fit.uses_of_streets, others)
+    progress.check()
+    return type_columns(fit.shares, fit.model.names, fit.street_uses, others)
+
+
+def _basis(data: StreetData, fit: Fit, untyped: np.ndarray) -> np.ndarray:
+    """For each street, in words, the data that its type rests on, or why it has none."""
+    graph, method, min_words = data.graph, fit.model.method, fit.model.options["min_words"]
+    present = {
+        words.name: words.counts_for(method).getnnz(axis=1) > 0
+        for words in data.words
+        if words.weight and (method != METHOD or words.kind == "field")
+    }
+    own = set(present)
+    if method == METHOD:  # it reads all layers but the street fields along the roads
+        along = {name: graph.road_metres @ (1.0 * has) > 0 for name, has in data.sources.items()}
+        present, own = along | present, set(along)
+
+    def describe(*has: bool) -> str:
+        names = list(compress(present, has))
+        if own.intersection(names):
+            return f"own data: {', '.join(names)}"
+        return f"inferred: {', '.join(['neighbours', *names])}"
+
+    basis = format_rows(np.column_stack(list(present.values())), describe)
+    for layer, roads in fit.road_uses.thin.items() if fit.road_uses else ():
+        basis[graph.on_rows(1.0 * roads) > 0.5] += f"; few {layer} mapped nearby"
+    where = f" in {data.words[0].name}" if method == "3dlda" else ""
+    basis[untyped] = "no type: far from any data" if method == METHOD else f"no type: no words{where}"
+    basis[untyped & fit.street_uses.astype(bool)] = "no type: none of these"
+    basis[untyped & ~data.admitted(min_words)] = f"no type: under {min_words} words in a modality"
+    basis[untyped & ~graph.has_line] = "no type: no line"
+    basis[graph.left_out != ""] = "no type: " + graph.left_out[graph.left_out != ""]
+    basis[list(fit.corrected)] = list(fit.corrected.values())
+    return basis

@@ -8,7 +8,7 @@ from ..io.atomic import PathLike
 from ..themes.theme import Theme, edit_themes, theme_fields
 from ..utils.options import listed
 from .corrections import corrections_in, with_corrections
-from .fitting import load_street_model
+from .loading import load_street_model
 from .model import StreetModel
 from .result import Result, TypedLike
 

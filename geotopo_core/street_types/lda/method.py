@@ -20,7 +20,7 @@ from .wmlda import WMLDA
 _ESTIMATORS = {"wmlda": WMLDA, "clda": CombinedLDA, "3dlda": ThreeDLDA}
 
 
-def fit(data: StreetData, options: Options, progress: Progress) -> Fit:
+def fit_topics(data: StreetData, options: Options, progress: Progress) -> Fit:
     """Sample the topics, and name them."""
     counts = _admitted_counts(data, options.min_words)
     require_data(_with_words(counts, data.words), data, options)
@@ -29,10 +29,10 @@ def fit(data: StreetData, options: Options, progress: Progress) -> Fit:
     shares = sampler.shares_ * _typed(options.method, counts, data.words)[:, None]
     model = unnamed_model(data.words, counts, sampler.word_shares_, shares, options)
     names = name_types(data, data.graph.on_roads(shares), model.uses)
-    return Fit(replace(model, names=names), shares, sampler.trace_)
+    return replace(Fit.from_shares(replace(model, names=names), shares), trace=sampler.trace_)
 
 
-def apply(model: StreetModel, data: StreetData, n_jobs: int | None, progress: Progress) -> Fit:
+def apply_topics(model: StreetModel, data: StreetData, n_jobs: int | None, progress: Progress) -> Fit:
     """Infer the shares of the model's topics. The words are in the model's names and vocabularies."""
     n_streets = len(data.graph.streets)
     counts = {
@@ -44,9 +44,10 @@ def apply(model: StreetModel, data: StreetData, n_jobs: int | None, progress: Pr
         raise GeoTopoError(
             "No street has a word that the model knows. Give layers like those it was fitted on."
         )
-    sampler = _sampler(model.options | {"n_types": model.n_types, "n_jobs": n_jobs}, model.modalities)
-    sampler.word_shares_ = {modality.name: modality.word_shares for modality in model.modalities}
-    return Fit(model, sampler.transform(counts, progress=progress) * typed[:, None])
+    n_topics = len(model.type_of) - model.n_added
+    sampler = _sampler(model.options | {"n_types": n_topics, "n_jobs": n_jobs}, model.modalities)
+    sampler.word_shares_ = {modality.name: modality.word_shares[:n_topics] for modality in model.modalities}
+    return Fit.from_shares(model, sampler.transform(counts, progress=progress) * typed[:, None])
 
 
 def _sampler(options: dict[str, Any], modalities: Sequence[StreetWords | ModalityModel]) -> WMLDA:
