@@ -27,10 +27,13 @@ from benchmarks.intervals import differences
 from benchmarks.tuning.locator_weights import Episode, episodes, fit_weights
 from geotopo_core.defaults import locator as defaults
 from geotopo_core.defaults.streets import MAX_RADIUS_M
-from geotopo_core.evaluation.location import Answers, Split, answers_of, measures
-from geotopo_core.evaluation.location_studies import (
+from geotopo_core.evaluation.location import (
+    Answers,
     Finding,
+    Split,
+    answers_of,
     density_study,
+    measures,
     training_studies,
 )
 from geotopo_core.geodesy.sphere import great_circle_m

@@ -22,6 +22,6 @@ class CountedCity:
     def load(cls, data: Path, name: str) -> "CountedCity":
         city = City(data, name)
         streets, network = load_walking_network(city.town.streets, city.layers[:2], None, QUIET)
-        measures = Measures.compute(network, amounts_on_roads(streets, QUIET), [], QUIET)
+        measures = Measures(network, amounts_on_roads(streets, QUIET), [], QUIET)
         counts = Counts.read(city.folder / "footfall.csv", "count", network, QUIET)
         return cls(name, measures, counts)

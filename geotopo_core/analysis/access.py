@@ -24,14 +24,15 @@ from ..render.style.symbology import by_range
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result, TypedLike
 from ..utils.options import listed
-from .answer import ReportedAnswer, flags
+from .answer import ReportedAnswer, flags, street_map
 from .residents import locate_residents
-from .typed import Kinds, finest, select_streets
+from .stretches import StreetLinks
+from .typed import Kinds, finest, select_streets, theme_masks
 from .walking_data import load_walking_network
-from .walking_report import top_stretches, walking_answer
 
 # A venue at a corner is shared among the streets there. A road with at least this part of one has it.
 _VENUE_SHARE = 0.25
+_ALIASES = {"gt_at_edge": "A nearer one may lie outside", "gt_people": "Residents"}
 _STYLE: dict[str, Any] = {
     "colours": ("#23908d", "#a9cf8b", "#ee9350", "#b3261e"),
     "widths": (1, 1, 1.4, 1.8),
@@ -101,28 +102,29 @@ def walking_access(
     minutes = (graph.on_rows(np.nan_to_num(road_minutes)) / np.where(reached > 0.5, reached, np.nan)).round(1)
     measuring.check()
     at_edge = network.edge_shares @ (network.metres_to_boundary() < edge_m) > 0.5
-    row_flags = flags(graph.on_rows(1.0 * at_edge) > 0.5, network.open_rows)
     added = {
-        "gt_minutes": (f"Minutes on foot to {target}", minutes),
-        "gt_at_edge": ("A nearer one may lie outside", row_flags),
+        "gt_minutes": minutes,
+        "gt_at_edge": flags(graph.on_rows(1.0 * at_edge) > 0.5, network.open_rows),
     }
     homes = people = None
     if population is not None:
         homes = locate_residents(data, network, population, population_field, measuring.paused())
         people = homes.on_roads
-        added["gt_people"] = "Residents", np.round(graph.road_shares @ people, 1)
+        added["gt_people"] = np.round(graph.road_shares @ people, 1)
 
-    figures = _totals_beyond(network, minutes, at_edge, people) | {
+    figures: dict[str, Any] = _totals_beyond(network, minutes, at_edge, people) | {
         "target": target,
         "homes": homes,
         "no_way_m": graph.roads.lengths[network.is_open & np.isnan(road_minutes)].sum(),
         "has_buildings": data.frontage is not None,
     }
-    symbology = by_range({"gt_minutes": minutes}, "gt_minutes", defaults.ACCESS_MINUTES, **_STYLE)
+    symbology = by_range(added, "gt_minutes", defaults.ACCESS_MINUTES, **_STYLE)
     notes = [f"{value:g} minutes to {target}." if value >= 0 else "" for value in minutes]
-    answer = walking_answer("access", data, added, symbology, notes, figures, places, population)
-    progress.log(answer.summary)
-    return answer
+    map = street_map(data, symbology, "Access", figures["stretches"], notes)
+    answer = ReportedAnswer.of("access", graph.streets, added, [*data.files, places, population])
+    return answer.reported(
+        map, figures, progress, aliases=_ALIASES | {"gt_minutes": f"Minutes on foot to {target}"}
+    )
 
 
 def _totals_beyond(
@@ -133,9 +135,10 @@ def _totals_beyond(
     amounts = lengths if people is None else people
     beyond = {limit: graph.on_roads(1.0 * ~(minutes <= limit)) for limit in defaults.ACCESS_MINUTES}
     limit = max([m for m in defaults.ACCESS_MINUTES[:2] if amounts @ beyond[m] > 0], default=10)
+    far = (beyond[limit] > 0.5) & (amounts >= 0.5)
     return {
         "limit": limit,
-        "stretches": top_stretches(graph, (beyond[limit] > 0.5) & (amounts >= 0.5), amounts),
+        "stretches": StreetLinks(graph).ranked(far, amounts)[: defaults.LISTED_STRETCHES],
         "length_m": lengths.sum(),
         "length_beyond": {m: lengths @ share for m, share in beyond.items()},
         "residents": None if people is None else people.sum(),
@@ -167,16 +170,14 @@ def _destination_roads(
             "Name a use, a venue group or a theme as ", Option("to"), ", or give a layer of points."
         )
     streets, roads = data.graph.streets, np.zeros(len(data.graph.roads), bool)
-    theme_names = streets.texts("gt_theme") if "gt_theme" in streets.columns else []
-    themes = np.array(list(map(fold_name, theme_names)), str)
     for kind in kinds:
         name = fold_name(str(kind))
         if name in GROUPS and not (name in USES and "gt_use" in streets.columns):
             if not data.venues().any():
                 raise GeoTopoError(f"To find the nearest {name}, give the venues too: the streets lack them.")
             roads |= data.venues()[:, GROUPS.index(name)] >= _VENUE_SHARE
-        elif name in themes:
-            roads |= data.graph.on_roads(1.0 * (themes == name)) > 0.5
+        elif masks := [mask for theme, mask in theme_masks(streets).items() if fold_name(theme) == name]:
+            roads |= data.graph.on_roads(1.0 * np.any(masks, axis=0)) > 0.5
         else:
             # Only a result that shares its roads with `data` can be read piece by piece.
             own = isinstance(typed, Result) and typed.graph.roads is data.graph.roads

@@ -1,19 +1,22 @@
 """What an analysis returns: a layer with its style and a summary."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
+from ..features.street_data import StreetData
 from ..io.addresses import input_files
 from ..io.atomic import PathLike
 from ..io.fields import merged_columns
 from ..io.layer import Layer
 from ..io.layers import write_layer
 from ..progress import QUIET, Progress
-from ..render.report.basemap import Map
-from ..render.report.page import render_finding, write_report
+from ..render.report import Basemap, Map, Place, Reported, render_finding
+from ..render.style.answers import answer_qml
+from ..render.style.symbology import Columns, Symbology, by_range
+from .stretches import Stretch
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,53 +41,67 @@ class Answer(Layer):
 
     summary: str = ""
     qml: str = ""
-    sources: Sequence[Any] = ()
 
     def __repr__(self) -> str:
         return self.summary
 
+    @classmethod
+    def of(cls, name: str, layer: Layer, added: Columns, inputs: Sequence[Any] = ()) -> Self:
+        """Add fields to a layer, in place of any of the same name. No output may replace the `inputs`."""
+        own = {field: values for field, values in layer.columns.items() if field not in added}
+        files = input_files([layer, *inputs])
+        return cls(name, layer.geometry, layer.crs, merged_columns(own, added), other_files=files)
+
+    def described(self, summary: str, symbology: Symbology, progress: Progress, **style: Any) -> Self:
+        """Add the `style` of `answer_qml` and the summary, which is logged. Without rows it is a warning."""
+        (progress.log if len(self) else progress.warn)(summary)
+        return replace(self, summary=summary, qml=answer_qml(symbology, self.columns, **style))
+
     def to_file(self, path: PathLike, *, progress: Progress = QUIET) -> None:
         """Write the layer. A GeoPackage holds its style, and other formats get a .qml beside them."""
-        write_layer(self, path, qml=self.qml, inputs=self.sources, progress=progress)
+        write_layer(self, path, qml=self.qml, progress=progress)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ReportedAnswer(Answer):
+class ReportedAnswer(Answer, Reported):
     """An `Answer` with a report, whose template has its name. `figures` are the numbers that it quotes."""
 
     figures: Mapping[str, Any] = field(default_factory=dict)
     map: Map = field(default=None)  # type: ignore[assignment]
 
-    @classmethod
-    def of(
-        cls, name: str, layer: Layer, qml: str, map: Map, figures: Mapping[str, Any], inputs: Sequence[Any]
-    ) -> "ReportedAnswer":
-        """Make an answer whose summary is its report's finding. No output may replace the `inputs`."""
-        summary, files = render_finding(_template(name), **figures), input_files(list(inputs))
-        return cls(name, layer.geometry, layer.crs, layer.columns, None, summary, qml, files, figures, map)
+    @property
+    def sources(self) -> Sequence[Any]:  # type: ignore[override]
+        return self.other_files
 
-    def report(
-        self,
-        path: PathLike,
-        *,
-        title: str | None = None,
-        credit: str | None = None,
-        progress: Progress = QUIET,
-    ) -> None:
-        """Write one HTML file with the finding, a map and tables."""
-        layer, template = self.map.basemap.layer, _template(self.name)
-        write_report(
-            path, template, layer, self.sources, title, credit, progress, map=self.map, **self.figures
-        )
+    def reported(self, map: Map, figures: Mapping[str, Any], progress: Progress, **style: Any) -> Self:
+        """Add the report, whose finding is the summary. By default QGIS draws the layer as the `map` does."""
+        style.setdefault("symbology", map.symbology)
+        answer = replace(self, figures=figures, map=map)
+        return answer.described(render_finding(self._template, **figures), progress=progress, **style)
+
+    @property
+    def _template(self) -> str:
+        return f"{self.name.replace(' ', '_')}.html"
+
+    def _page(self) -> tuple[str, Layer, dict[str, Any]]:
+        return self._template, self.map.basemap.layer, {"map": self.map, **self.figures}
 
 
-def _template(name: str) -> str:
-    return f"{name.replace(' ', '_')}.html"
+def street_map(
+    data: StreetData, symbology: Symbology, title: str, stretches: Sequence[Stretch], notes: Sequence[str]
+) -> Map:
+    """Return a report's map of all the streets, with the `stretches` numbered and a note for each row."""
+    basemap = Basemap(data.graph.streets, data.land, lengths=data.graph.counted_lengths)
+    places = [Place(stretch.place, stretch.rows) for stretch in stretches]
+    return Map(basemap, symbology, title, places=places, notes=notes)
 
 
-def with_fields(own: Mapping[str, np.ndarray], added: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Join two sets of fields. An `added` field replaces an earlier one of the same name."""
-    return merged_columns({name: values for name, values in own.items() if name not in added}, added)
+def by_rank(answer: Answer, labels: Sequence[str]) -> Symbology:
+    """Draw the first quarter by `gt_rank`, whose number fills {} in its label, and the rest."""
+    # Loud colours that no use has, since these streets are drawn over the typed map.
+    breaks, colours = [max(len(answer) // 4, 1)], ["#0b35e0", "#00d5e8"]
+    labels = [label.format(*breaks) for label in labels]
+    return by_range(answer.columns, "gt_rank", breaks, labels=labels, colours=colours, widths=[6.3, 4.6])
 
 
 def flags(values: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ near each site. The priors are firm, so that a handful of counts cannot upset th
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -81,24 +80,28 @@ class Counts:
         return cls(np.bincount(site.ravel(), logs) / np.bincount(site.ravel()), points[first], means)
 
 
-@dataclass(frozen=True, eq=False)
 class Calibration:
     """`features` has a row for each site, and `coefficients` are the shipped model's."""
 
-    counts: Counts
-    features: np.ndarray
-    coefficients: np.ndarray
+    def __init__(self, counts: Counts, features: np.ndarray, coefficients: np.ndarray) -> None:
+        self.counts, self.features, self.coefficients = counts, features, coefficients
+        covariance = self._covariance(features, counts.points)
+        np.fill_diagonal(covariance, self._prior_variance(features))
+        self._precision = np.linalg.inv(covariance)
+        self._weights = self._precision @ (counts.logs - features @ coefficients)
+        # The interval's half-width in standard deviations, from the leave-one-out errors.
+        errors, n = np.abs(self._weights) / np.sqrt(np.diag(self._precision)), len(features) - 1
+        self._half_width = (n * np.quantile(errors, 0.8) + _PSEUDO_COUNTS * _Z_80) / (n + _PSEUDO_COUNTS)
 
     def predict(self, features: np.ndarray, points: np.ndarray, progress: Progress) -> np.ndarray:
         """Return the estimate and the ends of its 80% interval, shape (3, n_rows), in the counts' unit."""
         logs = np.empty((3, len(features)))
         for rows in progress.slices(len(features), _ROWS_PER_STEP):
             covariance = self._covariance(features[rows], points[rows])
-            variance = self._prior_variance(features[rows]) - row_dots(
-                covariance @ self._precision, covariance
-            )
+            explained = row_dots(covariance @ self._precision, covariance)
+            sd = np.sqrt(self._prior_variance(features[rows]) - explained)
             mean = features[rows] @ self.coefficients + covariance @ self._weights
-            logs[:, rows] = mean + np.outer([0, -1, 1], self._half_width * np.sqrt(variance))
+            logs[:, rows] = mean + np.outer([0, -1, 1], self._half_width * sd)
         return np.exp(logs)
 
     def cross_validate(self) -> dict[str, float] | None:
@@ -122,23 +125,6 @@ class Calibration:
             "correlation": float(spearmanr(logs - errors, logs)[0]) if np.ptp(logs) else np.nan,
             "coverage": float(np.mean(np.abs(errors) <= self._half_width * sd)),
         }
-
-    @cached_property
-    def _half_width(self) -> float:
-        """The interval's half-width in standard deviations, from the leave-one-out errors."""
-        errors = np.abs(self._weights) / np.sqrt(np.diag(self._precision))
-        n = len(errors) - 1
-        return float(n * np.quantile(errors, 0.8) + _PSEUDO_COUNTS * _Z_80) / (n + _PSEUDO_COUNTS)
-
-    @cached_property
-    def _precision(self) -> np.ndarray:
-        covariance = self._covariance(self.features, self.counts.points)
-        np.fill_diagonal(covariance, self._prior_variance(self.features))
-        return np.linalg.inv(covariance)
-
-    @cached_property
-    def _weights(self) -> np.ndarray:
-        return self._precision @ (self.counts.logs - self.features @ self.coefficients)
 
     def _prior_variance(self, features: np.ndarray) -> np.ndarray:
         by_model = _COEFFICIENT_SD**2 * ((features - self.features.mean(axis=0)) ** 2).sum(axis=1)

@@ -12,9 +12,8 @@ from scipy.spatial.distance import cdist
 
 from ..defaults import answers as defaults
 from ..io.layer import Layer
-from ..network.street_graph import StreetGraph
 from ..utils.arrays import group_argmax, kd_tree
-from .stretches import Stretches
+from .stretches import StreetLinks, Stretches
 
 # The most that a merge may add to the sum of squared distances of venues from their centre's middle, in m².
 # It is that of two halves of 700 m with ten venues every 100 m, so a centre is a walk of some 20 minutes.
@@ -29,27 +28,25 @@ _MIN_WEIGHT = 0.05
 _SIZE_WEIGHT, _KERNEL_SCALE = 0.15, 0.4
 
 
-def find_centres(
-    stretches: Stretches, selected: np.ndarray, venues: np.ndarray, max_gap: float
-) -> np.ndarray:
-    """Return each road's centre, numbered from 0 by descending `venues`, or -1.
+def find_centres(links: StreetLinks, selected: np.ndarray, venues: np.ndarray, max_gap: float) -> Stretches:
+    """Return the centres, the one with most `venues` first.
 
     The `selected` roads are joined across gaps of up to `max_gap` metres. A short gap in one street becomes
     part of its centre.
     """
-    roads = stretches.graph.roads
-    inside = stretches.bridged(selected, np.ones(len(roads), bool), min(max_gap, defaults.CORRIDOR_GAP_M))
-    first, second = _links(stretches, inside, max_gap)
-    street = stretches.find(inside)
+    roads = links.graph.roads
+    inside = links.bridged(selected, np.ones(len(roads), bool), min(max_gap, defaults.CORRIDOR_GAP_M))
+    first, second = _near_pairs(links, inside, max_gap)
+    street = links.find(inside).of_road
     factors = np.where(street[first] == street[second], 1, _SIDE_STREET_COST)
-    links = zip(first.tolist(), second.tolist(), factors.tolist(), strict=True)
-    clusters = _ward_clusters(roads.middles, venues + _MIN_WEIGHT, roads.lengths.copy(), links)
+    pairs = zip(first.tolist(), second.tolist(), factors.tolist(), strict=True)
+    clusters = _ward_clusters(roads.middles, venues + _MIN_WEIGHT, roads.lengths.copy(), pairs)
     part = np.where(inside, clusters, -1)
     totals = np.bincount(part[inside], venues[inside], len(roads))
     kept = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= defaults.MIN_CENTRE_VENUES)]
     numbers = np.full(len(roads) + 1, -1)
     numbers[kept] = np.arange(len(kept))
-    return numbers[part]
+    return Stretches(links.graph, numbers[part])
 
 
 def _ward_clusters(
@@ -91,9 +88,9 @@ def _ward_clusters(
     return label
 
 
-def _links(stretches: Stretches, inside: np.ndarray, max_gap: float) -> np.ndarray:
+def _near_pairs(links: StreetLinks, inside: np.ndarray, max_gap: float) -> np.ndarray:
     """Return the pairs of `inside` roads that lie within `max_gap` metres, shape (2, n_pairs)."""
-    graph = stretches.graph
+    graph = links.graph
     ends, road = graph.segments.ends, graph.roads.of_segment
     # Each junction is given to the nearest inside road. A segment between two of them measures their gap.
     meeting = graph.roads.junctions[inside].tocoo()
@@ -106,21 +103,21 @@ def _links(stretches: Stretches, inside: np.ndarray, max_gap: float) -> np.ndarr
     )
     gap_m = metres[ends].sum(axis=1) + graph.segments.lengths
     is_gap = (gap_m <= max_gap) & ~inside[road]
-    same_street = stretches.links[:, inside[stretches.links].all(axis=0)]
+    same_street = links.pairs[:, inside[links.pairs].all(axis=0)]
     touching = np.hstack([[members, owner[meeting.col]], same_street])
     return np.hstack([owner[nearest[ends[is_gap]]].T, touching])
 
 
-def name_centres(stretches: Stretches, centre: np.ndarray, venues: np.ndarray) -> dict[str, np.ndarray]:
+def name_centres(links: StreetLinks, centres: Stretches, venues: np.ndarray) -> dict[str, np.ndarray]:
     """Return each centre's `name` and, in `gt_streets`, its streets by descending venues.
 
     A centre is named after its main street, and the next if that has a good part of the venues too. Where two
     would share a name, the cross street at the busiest block tells them apart.
     """
-    (codes, names), junctions = stretches.road_names, stretches.graph.roads.junctions
+    (codes, names), junctions = links.road_names, links.graph.roads.junctions
     at_junction, found, streets, crossings = junctions.T.tocsr(), [], [], []
-    for number in range(centre.max() + 1):
-        roads = np.flatnonzero((centre == number) & (codes >= 0))
+    for number in range(len(centres)):
+        roads = np.flatnonzero((centres.of_road == number) & (codes >= 0))
         totals = np.bincount(codes[roads], venues[roads])
         ranked = sorted(np.unique(codes[roads]), key=lambda code: -totals[code])
         leading = [code for code in ranked[:2] if code == ranked[0] or totals[code] > totals[ranked[0]] / 2]
@@ -139,11 +136,12 @@ def _tell_apart(names: list[str], suffixes: list[str]) -> list[str]:
     return [name + suffix * (counts[name] > 1) for name, suffix in zip(names, suffixes, strict=True)]
 
 
-def centre_distances(graph: StreetGraph, centre: np.ndarray) -> np.ndarray:
+def centre_distances(centres: Stretches) -> np.ndarray:
     """Return the metres between each two centres' nearest junctions, shape (n_centres, n_centres)."""
+    graph, centre = centres.graph, centres.of_road
     owner = np.tile(centre[graph.roads.of_segment], 2)
     points, owner = graph.segments.end_points[owner >= 0], owner[owner >= 0]
-    distances = np.full((centre.max() + 1,) * 2, np.inf)
+    distances = np.full((len(centres),) * 2, np.inf)
     for number, row in enumerate(distances):
         np.minimum.at(row, owner, kd_tree(points[owner == number]).query(points)[0])
     return distances

@@ -1,7 +1,7 @@
 """Find the streets whose type or use has changed between two years."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -15,16 +15,15 @@ from ..network.matching import check_overlap
 from ..network.overlay import lying_on
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
-from ..render.style.answers import answer_qml
 from ..render.style.legend import UNTYPED_LABEL
 from ..render.style.palette import FAINT_INK, INK, UNTYPED, use_colours
-from ..render.style.symbology import Columns, by_category
+from ..render.style.symbology import Symbology, by_category
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import row_sums
 from ..utils.options import check_number
-from .answer import Answer, flags, kilometres, with_fields
-from .stretches import Stretches, place_in_words
-from .typed import has_uses
+from .answer import Answer, flags, kilometres
+from .stretches import StreetLinks
+from .typed import has_uses, numbers_in
 
 _ALIASES = {"gt_changed": "Changed", "gt_from": "Before", "gt_to": "After"}
 _ALIASES |= {"gt_shift": "Part of its mix that moved", "gt_gained": "Venues gained per 100 m"}
@@ -114,8 +113,10 @@ def compare_types(
         shift, power = shift_of(*mixes), defaults.WITHIN_USE_POWER if has_uses(new) else 1
         changed |= (then != new.types) & (shift >= min_shift**power)
     else:
-        numbers, labels = range(1, len(USES) + 1), [[UNTYPED_LABEL, *USES]] * 2
-        classes = [np.select([each.street_uses == use for use in USES], numbers) for each in (old, new)]
+        classes, labels = (
+            [numbers_in(USES, each.street_uses) for each in (old, new)],
+            [[UNTYPED_LABEL, *USES]] * 2,
+        )
         then = earlier_class(classes[0])
         changed = (then != classes[1]) & (shift >= min_shift)
     old_labels = np.array(labels[0], object)
@@ -139,27 +140,27 @@ def compare_types(
         if km := sum(row[2] for row in transitions if row[side] == _NO_STREET):
             summary += f" Another {kilometres(1000 * km)} is {verb}."
     summary = "\n".join([summary, *_largest_changes(new.graph, changed, was, now)])
-    progress.log(summary)
-    colours = [FAINT_INK, *use_colours(new.uses if by_type else USES)]
-    columns = with_fields(layer.columns, {"gt_changed": flags(changed, known), **added})
-    qml, sources = _style(columns, dict(zip(labels[1], colours, strict=True))), [*old.sources, *new.sources]
-    own = transitions, float(metres[changed].sum() / 1000)
-    return Changes("changes", layer.geometry, layer.crs, columns, None, summary, qml, sources, *own)
+    answer = Changes.of(
+        "changes", layer, {"gt_changed": flags(changed, known), **added}, [*old.sources, *new.sources]
+    )
+    answer = replace(answer, transitions=transitions, changed_km=float(metres[changed].sum() / 1000))
+    colour_of = dict(zip(labels[1], [FAINT_INK, *use_colours(new.uses if by_type else USES)], strict=True))
+    symbology = _symbology(
+        np.where(changed, "Now: " + now, np.where(known, "Unchanged", "New street")), colour_of
+    )
+    return answer.described(
+        summary, symbology, progress, aliases=_ALIASES, outline=INK, named="gt_changed = 1"
+    )
 
 
-def _style(columns: Columns, colour_of: dict[str, str]) -> str:
+def _symbology(values: np.ndarray, colour_of: dict[str, str]) -> Symbology:
     """Give a changed street the colour of what it has become."""
     expression = "if(gt_changed = 1, 'Now: ' || gt_to, if(gt_changed = 0, 'Unchanged', 'New street'))"
-    changed = np.ma.filled(columns["gt_changed"], -1)
-    values = np.where(
-        changed == 1, "Now: " + columns["gt_to"], np.where(changed == 0, "Unchanged", "New street")
-    )
     strokes = {f"Now: {name}": (colour, 3.4) for name, colour in colour_of.items()}
     strokes |= {"New street": (INK, 1.1), "Unchanged": (UNTYPED, 0.6)}
     labels = {label: label for label in strokes if label in values}
     colours, widths = zip(*(strokes[label] for label in labels), strict=True)
-    symbology = by_category({expression: values}, expression, labels, colours=colours, widths=widths)
-    return answer_qml(symbology, columns, aliases=_ALIASES, outline=INK, named="gt_changed = 1")
+    return by_category({expression: values}, expression, labels, colours=colours, widths=widths)
 
 
 def _mean(weights: sparse.csr_matrix, values: np.ndarray) -> np.ndarray:
@@ -191,11 +192,8 @@ def _transitions(was: np.ndarray, now: np.ndarray, metres: np.ndarray) -> list[t
 def _largest_changes(
     graph: StreetGraph, changed: np.ndarray, was: np.ndarray, now: np.ndarray
 ) -> Iterator[str]:
-    stretches, rows = Stretches(graph), np.flatnonzero(changed)
-    stretch = stretches.find(stretches.of_roads(changed.astype(int)))
-    lengths, places = stretches.lengths(stretch), stretches.whereabouts(stretch).values()
-    for number in np.argsort(-lengths, kind="stable")[:_N_IN_SUMMARY]:
-        own = rows[graph.road_metres[rows] @ (stretch == number) > 0]
+    links = StreetLinks(graph)
+    for stretch in links.ranked(links.of_roads(changed.astype(int)), graph.roads.lengths)[:_N_IN_SUMMARY]:
+        own = stretch.rows[changed[stretch.rows]]
         before, after, _ = _transitions(was[own], now[own], graph.counted_lengths[own])[0]
-        place = place_in_words(*(values[number] for values in places))
-        yield f"{place}: {kilometres(lengths[number])}, mostly from '{before}' to '{after}'."
+        yield f"{stretch.place}: {kilometres(stretch.length_m)}, mostly from '{before}' to '{after}'."

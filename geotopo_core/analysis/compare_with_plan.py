@@ -1,24 +1,240 @@
 """Compare street types with a plan or zoning, as in section 4.4.1 of the street paper."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.metrics import adjusted_mutual_info_score
 
-from ..defaults.answers import CLASS_WORDS
+from ..defaults.answers import CLASS_WORDS, GOES_WITH, LISTED_STRETCHES
 from ..defaults.evaluation import MAX_PLAN_CLASSES, ZONE_DISTANCE_M
 from ..errors import GeoTopoError
-from ..evaluation.agreement import going_with, plan_agreement
 from ..features.vocabulary.land import land_covers
 from ..features.words.categories import categories_of
+from ..io.fields import table_of
 from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
 from ..network.overlay import commonest, features_along, joined_texts
 from ..progress import QUIET, Progress
+from ..render.report import Basemap, Map, Place, Reported, render_finding
+from ..render.style.legend import UNTYPED_LABEL
+from ..render.style.palette import class_colours
+from ..render.style.symbology import Symbology, by_class, by_type
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import cross_table
-from .plan_comparison import PlanComparison
-from .typed import Kinds, has_uses, kind_labels, kind_numbers, kinds_of, select_streets, select_types
+from .answer import Answer, flags
+from .stretches import StreetLinks
+from .typed import (
+    Kinds,
+    has_uses,
+    kinds_of,
+    numbers_in,
+    select_streets,
+    select_types,
+)
+
+_ALIASES = {"gt_plan": "Class in the plan", "gt_agrees": "Agrees with the plan", "gt_sure": "How sure"}
+# A pair that holds most of a row or a column goes together, if it has this much of what chance would give.
+_NEARLY = 0.85
+_IS_LISTED = f"gt_rank <= {LISTED_STRETCHES}"
+
+
+class Closest(NamedTuple):
+    """A type's closest class. `of_type` and `of_class` are the shares of each that lie in the other."""
+
+    type: int
+    name: str
+    streets: int
+    closest: str
+    correlation: float
+    of_type: float
+    of_class: float
+
+
+class Disagreement(NamedTuple):
+    """A stretch of one street, with one class in the plan and one use that does not go with it."""
+
+    place: str
+    plan: str
+    found: str
+    length_m: float
+    sure: float
+
+
+class PlanComparison(Reported):
+    """Street types beside a plan. `numbers` has each street's class, from 1 in the order of `classes`, or 0.
+
+    Attributes
+    ----------
+    ami : adjusted mutual information: 0 for agreement by chance, 1 for the plan's own classes.
+    n_compared : how many streets have a class.
+    counts, type_lengths : the streets and the metres of no type and of each type, in each class.
+    class_lengths : the metres that agree and that disagree, shape (2, n_classes).
+    goes_with : for each class, the labels of the uses or types that agree with it.
+    disagreements : ranked by length times sureness. The first has `gt_rank` 1.
+    """
+
+    def __init__(
+        self,
+        typed: Result,
+        classes: list[str],
+        numbers: np.ndarray,
+        allowed: Mapping[str, Kinds],
+        sources: Sequence[Any],
+    ) -> None:
+        self.typed, self.classes, self.numbers, self.sources = typed, classes, numbers, sources
+        types, planned, metres = typed.types, numbers > 0, typed.graph.counted_lengths
+        # Streets without a type form one more group, so that leaving the hard streets untyped gains nothing.
+        self.ami = float(adjusted_mutual_info_score(types[planned], numbers[planned]))
+        self.n_compared = int(planned.sum())
+        self.counts = self._sum_by_class(types, len(typed.names))
+        self.type_lengths = self._sum_by_class(types, len(typed.names), metres)
+        self._kinds = kinds_of(typed)
+        agrees, self._type_agrees, self.goes_with = self._match(allowed)
+        # For each street: 1 if it agrees, 2 if it disagrees, and 0 if it has no class or no type.
+        self._verdicts = (2 - agrees) * (planned & (types > 0))
+        self.class_lengths = self._sum_by_class(self._verdicts, 2, metres)[1:]
+        # The share of each street's mix that does not go with its class.
+        self._sureness = (typed.shares * ~self._type_agrees.T[numbers - 1]).sum(axis=1)
+        self.disagreements, self._ranks = self._rank()
+
+    def __repr__(self) -> str:
+        return render_finding("plan.html", found=self)
+
+    @property
+    def agreeing_share(self) -> float:
+        """The share that agrees, of the length of the typed streets in the plan."""
+        return float(self.class_lengths[0].sum() / max(self.class_lengths.sum(), 1e-9))
+
+    @property
+    def closest(self) -> list[Closest]:
+        """For each type: of the classes that agree with it, the one that has most of its street segments."""
+        rows, names, phi = [], [UNTYPED_LABEL, *self.typed.names], correlations(self.counts)
+        for number in np.flatnonzero(self.counts.any(axis=1)).tolist():
+            counts = self.counts[number]
+            best = np.argmax(counts * (self._type_agrees[number - 1] + 1e-9 if number else 1))
+            shares = phi[number, best], counts[best] / counts.sum(), counts[best] / self.counts[:, best].sum()
+            rows.append(
+                Closest(number, names[number], int(counts.sum()), self.classes[best], *map(float, shares))
+            )
+        return rows
+
+    @cached_property
+    def streets(self) -> Answer:
+        """Every street, with its class in the plan and whether the two agree."""
+        added = {
+            "gt_plan": np.array([None, *self.classes], object)[self.numbers],
+            "gt_agrees": flags(self._verdicts == 1, self._verdicts > 0),
+            "gt_sure": np.where(self._verdicts == 2, np.round(self._sureness, 3), np.nan),
+            "gt_rank": flags(self._ranks, self._ranks > 0),
+        }
+        answer = Answer.of("agreement", self.typed.layer(), added, self.sources)
+        return answer.described(
+            repr(self), self._symbology(), QUIET.muted(), aliases=_ALIASES, named=_IS_LISTED
+        )
+
+    def table(self) -> Layer:
+        """Return a row per type: its closest class, then its number of street segments in each class."""
+        rows = [[*row, *self.counts[row.type].tolist()] for row in self.closest]
+        return table_of("types by plan", [*Closest._fields, *self.classes], rows)
+
+    def _sum_by_class(self, groups: np.ndarray, n_groups: int, weights: Any = 1) -> np.ndarray:
+        return cross_table(groups, self.numbers, (n_groups + 1, len(self.classes) + 1), weights)[:, 1:]
+
+    def _match(self, allowed: Mapping[str, Kinds]) -> tuple[np.ndarray, np.ndarray, list[list[str]]]:
+        """Return whether each street agrees, which types agree with each class, and `goes_with`.
+
+        A class goes with what the user allows, else with what its name says, else with what it holds.
+        """
+        typed, kinds = self.typed, self._kinds
+        goes = going_with(self._sum_by_class(kinds.of_streets, len(kinds.names))[1:])
+        for column, name in enumerate(self.classes):
+            if has_uses(typed) and (named := _uses_named_in(name)):
+                is_unknown = np.array(kinds.names) == "unknown"
+                goes[:, column] = np.where(is_unknown, goes[:, column], np.isin(kinds.names, named))
+        agrees, type_agrees = goes[kinds.of_streets - 1, self.numbers - 1], kinds.of_types @ goes > 0
+        for name, chosen in allowed.items():
+            columns = np.array([fold_name(each) == fold_name(str(name)) for each in self.classes])
+            selected = select_streets(typed, "allowed", chosen)
+            agrees = np.where(columns[self.numbers - 1], selected, agrees)
+            type_agrees[:, columns] = select_types(typed, "allowed", chosen)[1:, None]
+            goes[:, columns] = np.isin(np.arange(len(goes)) + 1, kinds.of_streets[selected])[:, None]
+        return agrees, type_agrees, [np.array(kinds.labels)[column].tolist() for column in goes.T]
+
+    def _rank(self) -> tuple[list[Disagreement], np.ndarray]:
+        """Return the disagreements in order, and for each street the rank of its own, or 0."""
+        graph, kinds, disagrees = self.typed.graph, self._kinds, self._verdicts == 2
+        links, n_kinds = StreetLinks(graph), len(kinds.names) + 1
+        pairs = links.of_roads(disagrees * (self.numbers * n_kinds + kinds.of_streets))
+        sure = graph.on_roads(self._sureness * disagrees) / np.maximum(graph.on_roads(1.0 * disagrees), 1e-9)
+        found, ranks = [], np.zeros(len(graph.roads), int)
+        for place, pair, metres, total, roads, _ in links.ranked(pairs, sure * graph.roads.lengths):
+            planned, kind = self.classes[pair // n_kinds - 1], kinds.labels[pair % n_kinds - 1]
+            found.append(Disagreement(place, planned, kind, metres, total / metres))
+            ranks[roads] = len(found)
+        return found, ranks[graph.main_road] * (disagrees & graph.has_line)
+
+    def _page(self) -> tuple[str, Layer, dict[str, Any]]:
+        typed, kinds, listed = self.typed, self._kinds, self.disagreements[:LISTED_STRETCHES]
+        basemap = Basemap(typed.layer(), typed.data.land, lengths=typed.graph.counted_lengths)
+        places = [Place(row.place, np.flatnonzero(self._ranks == rank)) for rank, row in enumerate(listed, 1)]
+        notes = np.array(["", *(f"In the plan: {name}. " for name in self.classes)], object)[self.numbers]
+        notes += np.array(["", *(f"Found: {label}." for label in kinds.labels)], object)[kinds.of_streets]
+        uses = np.array(typed.uses)[((self.type_lengths[1:] + 1) * self._type_agrees).argmax(axis=0)].tolist()
+        colours = class_colours(uses, self.class_lengths.sum(axis=0))
+        classes = by_class(self.numbers, self.classes, missing="Not in the plan", colours=colours)
+        types = by_type(typed.names, typed.uses, {"gt_type": typed.types})
+        maps = {
+            "plan_map": Map(basemap, classes, "The plan"),
+            "type_map": Map(basemap, types, "The street types"),
+            "map": Map(basemap, self._symbology(), "The disagreements", places=places, notes=notes),
+        }
+        return "plan.html", typed.layer(), maps
+
+    def _symbology(self) -> Symbology:
+        return by_class(
+            self._verdicts + ((self._ranks > 0) & (self._ranks <= LISTED_STRETCHES)),
+            ("Agrees", "Disagrees", "The largest disagreements"),
+            missing="Not in the plan, or no type",
+            colours=("#8fb4d9", "#ee9350", "#b3261e"),
+            widths=(0.8, 1.5, 3.4),
+            expression=f"if({_IS_LISTED}, 3, 2 - gt_agrees)",
+        )
+
+
+def _uses_named_in(name: str) -> list[str]:
+    words = set(re.findall(r"[a-z]+", name.casefold()))
+    if words & {"non", "not", "no", "outside"}:
+        return []
+    # A "Research Park" is commercial land, and no park.
+    if "park" in words and (cover := land_covers([name])[0]) != "park":
+        words = words - {"park"} | {cover}
+    return [use for saying, uses in CLASS_WORDS.items() if words & {*saying.split()} for use in uses]
+
+
+def going_with(table: np.ndarray) -> np.ndarray:
+    """Tell which rows and columns of a cross-table go together. Each with any count has a partner.
+
+    By plain majority, a class that covers most of the city would go with nearly every row. By correlation
+    alone, a row that lies mostly in that class might go with a rare one instead.
+    """
+    rows, columns = table.sum(axis=1, keepdims=True), table.sum(axis=0)
+    most = (2 * table > np.minimum(rows, columns)) & (table * table.sum() >= _NEARLY * rows * columns)
+    goes = most | (correlations(table) >= GOES_WITH)
+    largest = [(table == table.max(axis, keepdims=True)) & (table > 0) for axis in (0, 1)]
+    goes |= ~goes.any(axis=1, keepdims=True) & largest[1]
+    # A class such as alleys says little of use, and most of it must not count as a disagreement.
+    return goes | ((3 * (table * goes).sum(axis=0) < columns) & largest[0])
+
+
+def correlations(table: np.ndarray) -> np.ndarray:
+    """Return the phi coefficient of each row and column of a cross-table, from -1 to 1."""
+    joint = table / max(table.sum(), 1)
+    of_row, of_column = joint.sum(axis=1, keepdims=True), joint.sum(axis=0)
+    spread = np.sqrt(np.maximum(of_row * (1 - of_row) * of_column * (1 - of_column), 1e-24))
+    return np.round((joint - of_row * of_column) / spread, 12)
 
 
 def compare_with_plan(
@@ -59,49 +275,22 @@ def compare_with_plan(
     >>> found.streets.to_file("agreement.gpkg")
     """
     streets = Result.read(typed, progress=progress.paused())
-    types, layer = streets.types, streets.layer() if plan is None else read_layer(plan)
+    layer = streets.layer() if plan is None else read_layer(plan)
     if plan is None:
         codes, classes = categories_of(layer.texts(field))
     elif key := street_id or plan_id:
         codes, classes = categories_of(joined_texts(streets.layer(), key, layer, plan_id or key, field))
     else:
         codes, classes = _by_place(streets, layer, field, max_distance, progress)
-    _check_classes(len(np.unique(codes[codes >= 0])), layer, field)
-    agreement = plan_agreement(types, np.array([*classes, ""])[codes])
-    number_of = {name: number for number, name in enumerate(agreement.classes, 1)}
-    numbers = np.array([number_of.get(name, 0) for name in [*classes, ""]])[codes]
-    # Which uses or types go with each class: those that the user allows, else those that its name says,
-    # else those that it holds.
-    (type_kinds, kinds), street_kinds = kinds_of(streets), kind_numbers(streets)
-    goes = going_with(cross_table(street_kinds, numbers, (len(kinds) + 1, len(number_of) + 1))[1:, 1:])
-    for column, name in enumerate(agreement.classes):
-        if has_uses(streets) and (named := _uses_named_in(name)):
-            goes[:, column] = np.where(np.array(kinds) == "unknown", goes[:, column], np.isin(kinds, named))
-    agrees, type_agrees = goes[street_kinds - 1, numbers - 1], type_kinds @ goes > 0
-    for name, chosen in (allowed or {}).items():
+    present = sorted(classes[code] for code in np.unique(codes[codes >= 0]))
+    _check_classes(len(present), layer, field)
+    for name in allowed or {}:
         if fold_name(str(name)) not in map(fold_name, classes):
             raise GeoTopoError(f"The plan has no class '{name}'. Its classes are: {', '.join(classes[:30])}.")
-        columns = np.array([fold_name(each) == fold_name(str(name)) for each in agreement.classes])
-        selected = select_streets(streets, "allowed", chosen)
-        agrees = np.where(columns[numbers - 1], selected, agrees)
-        type_agrees[:, columns] = select_types(streets, "allowed", chosen)[1:, None]
-        goes[:, columns] = np.isin(np.arange(len(kinds)) + 1, street_kinds[selected])[:, None]
-    goes_with = [np.array(kind_labels(streets))[column].tolist() for column in goes.T]
-    found = PlanComparison(
-        streets, agreement, numbers, agrees, type_agrees, goes_with, [*streets.sources, layer.path]
-    )
+    numbers = numbers_in(present, [*classes, ""])[codes]
+    found = PlanComparison(streets, present, numbers, allowed or {}, [*streets.sources, layer.path])
     progress.log(f"{found} Adjusted mutual information is {found.ami:.3f}.")
     return found
-
-
-def _uses_named_in(name: str) -> list[str]:
-    words = set(re.findall(r"[a-z]+", name.casefold()))
-    if words & {"non", "not", "no", "outside"}:
-        return []
-    # A "Research Park" is commercial land, and no park.
-    if "park" in words and (cover := land_covers([name])[0]) != "park":
-        words = words - {"park"} | {cover}
-    return [use for saying, uses in CLASS_WORDS.items() if words & {*saying.split()} for use in uses]
 
 
 def _by_place(

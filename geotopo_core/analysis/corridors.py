@@ -4,18 +4,22 @@ import numpy as np
 
 from ..defaults import answers as defaults
 from ..defaults.uses import BACKGROUND_USES, BUSINESS, USES
+from ..io.layer import Layer
 from ..progress import QUIET, Progress
 from ..render.report.captions import credit_field
-from ..render.style.answers import answer_qml, by_use
+from ..render.style.answers import by_use
+from ..render.style.symbology import Columns
 from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import per_street
+from ..utils.arrays import cross_table
 from ..utils.options import check_number, listed
 from .answer import Answer, kilometres
 from .profile import counts_on_roads, profile_of
-from .stretches import Stretches, place_in_words
-from .typed import Kinds, finest, has_uses, kind_numbers, kinds_of, select_streets
+from .stretches import StreetLinks, place_in_words
+from .typed import Kinds, finest, has_uses, kinds_of, select_streets
 
 _ALIASES = {"gt_start": "From the cross street", "gt_end": "To the cross street"}
+_STYLE = {"aliases": _ALIASES, "outline": "#ffffff", "named": "TRUE"}
 # More names than this would hide the map, so QGIS then writes only those that fit along their lines.
 _MAX_CALLOUTS = 100
 _N_IN_SUMMARY = 10
@@ -62,40 +66,36 @@ def corridors(
     wanted = select_streets(streets, "uses", uses)
     if not listed(uses):
         wanted = ~np.isin(streets.street_uses.astype(str), BACKGROUND_USES if has_uses(streets) else [])
-    graph, stretches = streets.graph, Stretches(streets.graph)
-    types, kinds = (stretches.of_roads(own * wanted) for own in (streets.types, kind_numbers(streets)))
+    graph, links, kinds = streets.graph, StreetLinks(streets.graph), kinds_of(streets)
+    road_types, road_kinds = links.of_roads(streets.types * wanted), links.of_roads(kinds.of_streets * wanted)
     # The uses come busiest first, so a high street keeps the block of offices that it bridges.
-    claimed = np.zeros(len(kinds), int)
-    for kind in joining.each(np.unique(kinds[kinds > 0])):
-        found = stretches.find(stretches.bridged((kinds == kind) & (claimed == 0), claimed == 0, max_gap))
-        claimed[np.append(stretches.lengths(found) >= min_length, False)[found]] = kind
-    corridor = stretches.find(claimed)
+    claimed = np.zeros(len(graph.roads), int)
+    for kind in joining.each(np.unique(road_kinds[road_kinds > 0])):
+        found = links.find(links.bridged((road_kinds == kind) & (claimed == 0), claimed == 0, max_gap))
+        claimed[found.on_roads(found.lengths >= min_length, False)] = kind
+    found = links.find(claimed)
 
     progress.check()
-    lengths, columns = stretches.lengths(corridor), stretches.whereabouts(corridor)
-    type_lengths = np.zeros((len(lengths) + 1, len(streets.names) + 1))
-    np.add.at(type_lengths, (corridor, types), graph.roads.lengths * (kinds == claimed))
-    use_names = kinds_of(streets)[1] if has_uses(streets) else streets.uses
-    columns["gt_use"] = per_street(use_names, stretches.label_of(corridor, claimed))
-    columns["gt_name"] = per_street(streets.names, type_lengths[:-1].argmax(axis=1))
-    columns["gt_length_m"] = np.round(lengths)
+    own_m, shape = graph.roads.lengths * (road_kinds == claimed), (len(found) + 1, len(streets.names) + 1)
+    main_types = cross_table(found.of_road, road_types, shape, own_m)[:-1].argmax(axis=1)
+    columns = links.whereabouts(found) | {
+        "gt_use": per_street(kinds.names if has_uses(streets) else streets.uses, claimed[found.first_roads]),
+        "gt_name": per_street(streets.names, main_types),
+        "gt_length_m": np.round(found.lengths),
+    }
     for field, counts in profile_of(streets).items():
         if field == "gt_venues" or field in defaults.VENUE_FIELDS:
-            columns[field] = np.round(stretches.sums(corridor, counts_on_roads(graph, counts)), 1)
+            columns[field] = np.round(found.members @ counts_on_roads(graph, counts), 1)
         if field == "gt_venues":
-            columns["gt_activity"] = np.round(100 * columns[field] / lengths, 2)
-    order = np.lexsort((-lengths, -columns.get("gt_venues", lengths)))
-    columns = {field: values[order] for field, values in columns.items()}
-    columns |= credit_field(streets.layer(), len(order))
-    summary = _summary(columns, min_length)
-    (progress.log if len(order) else progress.warn)(summary)
-    lines, crs = stretches.lines(corridor)[order], streets.layer().crs
-    symbology, few = by_use(columns, _THIN_LINES), len(order) <= _MAX_CALLOUTS
-    qml = answer_qml(symbology, columns, aliases=_ALIASES, outline="#ffffff", named="TRUE", callouts=few)
-    return Answer("corridors", lines, crs, columns, None, summary, qml, streets.sources)
+            columns["gt_activity"] = np.round(100 * columns[field] / found.lengths, 2)
+    order = np.lexsort((-found.lengths, -columns.get("gt_venues", found.lengths)))
+    layer = Layer("corridors", found.lines(), graph.streets.crs, columns).take(order)
+    answer = Answer.of("corridors", layer, credit_field(streets.layer(), len(layer)), streets.sources)
+    summary, symbology = _summary(layer.columns, min_length), by_use(layer.columns, _THIN_LINES)
+    return answer.described(summary, symbology, progress, callouts=len(layer) <= _MAX_CALLOUTS, **_STYLE)
 
 
-def _summary(columns: dict[str, np.ndarray], min_length: float) -> str:
+def _summary(columns: Columns, min_length: float) -> str:
     lengths = columns["gt_length_m"]
     if not len(lengths):
         return f"No street has one of these uses for {min_length:,.0f} m on end."

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -21,12 +20,12 @@ from ..progress import QUIET, Progress
 from ..render.report.basemap import Basemap, Map, Place
 from ..render.report.captions import credit_field, town_name
 from ..render.report.projection import find_areas
-from ..render.style.answers import answer_qml
 from ..render.style.symbology import by_range
 from ..street_types.result import Result, TypedLike
+from ..utils.arrays import membership
 from ..utils.options import listed
 from .access import walking_access
-from .answer import ReportedAnswer, with_fields
+from .answer import ReportedAnswer
 from .profile import counts_on_roads
 from .residents import Residents
 from .typed import Kinds, finest, has_uses, theme_masks
@@ -91,7 +90,7 @@ def district_summary(
     if not listed(typed):
         raise GeoTopoError("Give at least one layer of typed streets as ", Option("typed"), ".")
     zones = None if districts is None else read_layer(districts, progress=progress.paused())
-    inputs, cities, parts, total_m = [zones, population], [], [], 0.0
+    inputs, cities, parts, total_m = [population], [], [], 0.0
     for given, step in progress.steps(listed(typed)):
         walking, overlaying = step.stages("Measuring the walks", "Dividing the streets among the districts")
         result = finest(Result.read(given, progress=walking.paused()), progress)
@@ -120,7 +119,7 @@ def district_summary(
         raise GeoTopoError(f"No street lies in a polygon of '{zones.name}'. Choose districts of this city.")
 
     added = _summary_columns(sums) | credit_field(result.layer(), len(zones))
-    columns, field = with_fields(zones.columns, added), _name_field(zones)
+    answer, field = ReportedAnswer.of("districts", zones, added, inputs), _name_field(zones)
     names = zones.texts(field) if field else [""] * len(zones)
     figures = {
         "names": [name or f"Row {row}" for row, name in enumerate(names, 1)],
@@ -130,16 +129,10 @@ def district_summary(
         "total_km": total_m / 1000,
         "target": " or ".join(map(str, listed(to))),
     }
-    symbology = by_range(
-        columns, "gt_activity", (0.5, 1, 2, 4), unit=" venues per 100 m", missing="No streets"
-    )
-    qml = answer_qml(symbology, columns, aliases=_ALIASES, geometry="polygon")
-    layer = replace(zones, columns=columns)
+    symbology = by_range(added, "gt_activity", (0.5, 1, 2, 4), unit=" venues per 100 m", missing="No streets")
     places = [Place(name, np.array([row])) for row, name in enumerate(names) if len(names) <= _MOST_NUMBERED]
-    activity = Map(Basemap(layer), symbology, "Activity", places=places)
-    answer = ReportedAnswer.of("districts", layer, qml, activity, figures, inputs)
-    progress.log(answer.summary)
-    return answer
+    activity = Map(Basemap(answer), symbology, "Activity", places=places)
+    return answer.reported(activity, figures, progress, aliases=_ALIASES, geometry="polygon")
 
 
 def _amounts_on_roads(
@@ -150,7 +143,7 @@ def _amounts_on_roads(
     amounts = {("length", ""): lengths, ("venues", ""): venues_on_roads(result.data)}
     uses = np.array([use or "unknown" for use in result.street_uses])
     masks = {("use", use): uses == use for use in USE_LABELS}
-    masks |= {("theme", theme): mask for theme, mask in theme_masks(result).items()}
+    masks |= {("theme", theme): mask for theme, mask in theme_masks(layer).items()}
     amounts |= {key: lengths * graph.on_roads(1.0 * mask) for key, mask in masks.items()}
     homes = None
     if population is not None or (has_uses(result) and "gt_minutes" not in layer.columns):
@@ -184,7 +177,7 @@ def _cities(graph: StreetGraph) -> tuple[sparse.csr_matrix, list[tuple[str, shap
     area = find_areas(graph.roads.middles)
     groups = [lonlat_of(graph.roads.middles[area == number]) for number in range(area.max() + 1)]
     cities = [(town_name(own)[1], shapely.multipoints(own).convex_hull.buffer(1e-3)) for own in groups]
-    return sparse.csr_matrix((np.ones(len(area)), (area, np.arange(len(area))))), cities
+    return membership(area, len(cities)), cities
 
 
 def _summary_columns(sums: Amounts) -> dict[str, np.ndarray]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,13 +22,6 @@ from ..utils.options import listed
 _VALUES_LISTED = 12
 # Streets that are at most this much further from an event than the nearest are as near, as at a junction.
 _TIE_M = 5.0
-
-
-class EventCount(NamedTuple):
-    """How many events there are, and their period in words, or "" if they have no dates."""
-
-    total: int
-    period: str
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,14 +10,17 @@ from ..features.street_data import StreetData
 from ..io.layer import LayerLike
 from ..osm.town import Town
 from ..progress import QUIET, Progress
-from ..render.style.themes import found_qml
+from ..render.style.symbology import by_range
 from ..street_types.loading import Source, load_street_data
 from ..themes.matching import Match, match_phrases
 from ..themes.qualities import measure_quality, split_qualities
 from ..themes.street_themes import main_streets
-from .answer import Answer, kilometres, with_fields
+from .answer import Answer, kilometres
 
 _WORDS_LISTED = 12
+_ALIASES = {"gt_score": "Score", "gt_why": "Evidence"}
+# The best streets, and the next so many, are drawn more boldly than the rest.
+_RANK_BREAKS, _COLOURS, _WIDTHS = (10, 50), ("#b8005c", "#f2662b", "#f5b83d"), (6, 4.2, 2.4)
 
 
 def find_streets(
@@ -75,13 +78,14 @@ def find_streets(
         "gt_score": scores[roads].round(3),
         "gt_why": np.array(["; ".join(filter(None, parts)) for parts in zip(*clauses, strict=True)], object),
     }
-    summary = _summary(phrase, names, match, data, scores)
-    (progress.log if len(rows) else progress.warn)(summary)
-    found = graph.streets.take(rows)
-    columns = with_fields(found.columns, added)
-    return Answer(
-        "found streets", found.geometry, found.crs, columns, None, summary, found_qml(columns), data.files
+    found, (first, second) = (
+        Answer.of("found streets", graph.streets.take(rows), added, data.files),
+        _RANK_BREAKS,
     )
+    labels = [f"Rank 1 to {first}", f"Rank {first + 1} to {second}", "Further matches"]
+    symbology = by_range(added, "gt_rank", _RANK_BREAKS, labels=labels, colours=_COLOURS, widths=_WIDTHS)
+    style = {"aliases": _ALIASES, "outline": "#ffffff", "named": f"gt_rank <= {second}"}
+    return found.described(_summary(phrase, names, match, data, scores), symbology, progress, **style)
 
 
 def _rank_rows(data: StreetData, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

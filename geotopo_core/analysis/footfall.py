@@ -1,29 +1,43 @@
-"""Estimate how many people walk along each street."""
+"""Estimate how many people walk along each street, today and after a scheme of new streets or venues."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from ..defaults import walking as defaults
-from ..features.street_data import StreetData
-from ..io.layer import LayerLike
-from ..network.walking import WalkingNetwork
+from ..errors import GeoTopoError, Option
+from ..geodesy.ground import reproject
+from ..io.layer import Layer, LayerLike, name_field_in
+from ..io.layers import read_layer
+from ..io.tables import located
+from ..network.matching import check_streets, match_layers
+from ..network.street_graph import StreetGraph
+from ..network.walking import WalkingNetwork, road_overlaps
 from ..osm.town import Town
 from ..progress import QUIET, Progress
-from ..render.style.palette import UNTYPED, ramp_colours
-from ..render.style.symbology import Symbology, by_range
+from ..render.style.palette import INK, UNTYPED, ramp_colours
+from ..render.style.symbology import Symbology, by_class, by_range
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result
 from ..utils.options import check_number, listed
-from .answer import ReportedAnswer
-from .calibration import Calibration, Counts
-from .footfall_model import AMOUNTS, Measures, amounts_on_roads, feature_names, load_coefficients
-from .walking_data import load_walking_network
-from .walking_report import significant, top_stretches, walking_answer
+from .answer import ReportedAnswer, street_map
+from .footfall_model import (
+    AMOUNTS,
+    FootfallModel,
+    Measures,
+    significant,
+    weighted_quantiles,
+)
+from .stretches import StreetLinks
+from .walking_data import load_walking_network, nearest_roads, take_or_null
 
+_ALIASES = {
+    "gt_low": "80% interval, from",
+    "gt_high": "80% interval, to",
+    "gt_change": "Change in footfall, %",
+}
 # Each output measure: its field, its name among the model's measures, its unit, and its alias.
 _OUTPUT_MEASURES = (
     ("gt_reach_km", "reach length", 1000, "Kilometres of street within {} m"),
@@ -37,6 +51,19 @@ _OUTPUT_MEASURES = (
 # The map's classes end at these quantiles of the streets' length.
 _CLASS_QUANTILES = (0.5, 0.75, 0.9, 0.97)
 _BUSIEST_QUANTILE = 0.9
+# A change of fewer percent than this is drawn, and counted, as none.
+_LEAST_CHANGE_PCT = 2
+_CHANGE_BREAKS_PCT = (-10, -_LEAST_CHANGE_PCT, _LEAST_CHANGE_PCT, 10, 30)
+# The label, colour and width of each range of change, and of a new street.
+_CLASSES = (
+    ("Over 10% fewer", "#1b4f9c", 2.3),
+    ("2 to 10% fewer", "#62a0d1", 1.4),
+    ("No change", UNTYPED, 0.6),
+    ("2 to 10% more", "#f2b880", 1.4),
+    ("10 to 30% more", "#e2692b", 2.3),
+    ("Over 30% more", "#9c1c16", 3.2),
+    ("New street", INK, 3.4),
+)
 
 
 def estimate_footfall(
@@ -89,112 +116,176 @@ def estimate_footfall(
     radii_m = sorted({round(radius) for radius in listed(radii)})
     loading, fitting, predicting = progress.stages("Loading", "Measuring the streets", "Estimating footfall")
     data, network = load_walking_network(streets, layers, paths, loading)
-    model = FootfallModel.fit(data, network, counts, count_field, radii_m, fitting)
-    graph, (footfall, *interval) = data.graph, model.predict(model.measures, predicting)
+    model = FootfallModel(data, network, counts, count_field, radii_m, fitting)
+    graph, estimates = data.graph, model.predict(predicting)
 
-    added = {"gt_footfall": (f"Footfall, {model.unit}", footfall)}
-    if interval:
-        added |= {"gt_low": ("80% interval, from", interval[0]), "gt_high": ("80% interval, to", interval[1])}
+    added = dict(zip(["gt_footfall", "gt_low", "gt_high"], estimates, strict=False))
+    aliases = _ALIASES | {"gt_footfall": f"Footfall, {model.unit}"}
     for field, measure, unit, alias in _OUTPUT_MEASURES:
         for radius in radii_m:
             if (values := graph.on_rows(model.measures.values[f"{measure} {radius}"]) / unit).any():
-                added[f"{field}_{radius}"] = alias.format(radius), significant(values, 4)
+                added[f"{field}_{radius}"] = significant(values, 4)
+                aliases[f"{field}_{radius}"] = alias.format(radius)
 
-    symbology, per_road = _symbology(footfall, graph.counted_lengths), graph.on_roads(footfall)
+    footfall, per_road = estimates[0], graph.on_roads(estimates[0])
     open_m, walked = graph.roads.lengths * (per_road > 0), per_road * graph.roads.lengths
-    busiest = per_road > _quantiles(per_road, open_m, [_BUSIEST_QUANTILE])
+    busiest = per_road > weighted_quantiles(per_road, open_m, [_BUSIEST_QUANTILE])
     figures = model.figures() | {
-        "stretches": top_stretches(graph, busiest, walked),
+        "stretches": StreetLinks(graph).ranked(busiest, walked)[: defaults.LISTED_STRETCHES],
         "busiest_m": graph.roads.lengths[busiest].sum(),
         "open_m": open_m.sum(),
         "busiest_share": walked[busiest].sum() / walked.sum(),
     }
     notes = [f"Footfall: {value:,g} ({model.unit})." if value else "" for value in significant(footfall, 2)]
-    answer = walking_answer("footfall", data, added, symbology, notes, figures, counts)
-    progress.log(answer.summary)
-    return answer
+    map = street_map(
+        data, _by_quantile(footfall, graph.counted_lengths), "Footfall", figures["stretches"], notes
+    )
+    answer = ReportedAnswer.of("footfall", graph.streets, added, [*data.files, counts])
+    return answer.reported(map, figures, progress, aliases=aliases)
 
 
-@dataclass(frozen=True, eq=False)
-class FootfallModel:
-    """The shipped model, scaled to one city and calibrated to its `counts` if there are any."""
-
-    measures: Measures
-    counts: Counts | None
-
-    @classmethod
-    def fit(
-        cls,
-        data: StreetData,
-        network: WalkingNetwork,
-        counts: LayerLike | None = None,
-        count_field: str | None = None,
-        radii_m: Sequence[int] = (),
-        progress: Progress = QUIET,
-    ) -> "FootfallModel":
-        """Match the counts to the streets, and compute the measures, at `radii_m` as well."""
-        sites = None if counts is None else Counts.read(counts, count_field, network, progress.paused())
-        measures = Measures.compute(network, amounts_on_roads(data, progress.paused()), radii_m, progress)
-        if "destinations" not in measures.inputs:
-            progress.warn("No venues were given. Without them, the estimate of footfall is much weaker.")
-        return cls(measures, sites)
-
-    @property
-    def unit(self) -> str:
-        return "in the unit of the counts" if self.counts else "relative to the median street"
-
-    @cached_property
-    def calibration(self) -> Calibration | None:
-        if not self.counts:
-            return None
-        return Calibration(self.counts, self.counts.streets @ self._features, self._coefficients)
-
-    def predict(self, measures: Measures, progress: Progress) -> np.ndarray:
-        """Return a row with each street's footfall, and with counts two more for its 80% interval."""
-        graph, is_open = measures.network.streets, measures.network.open_rows
-        features = measures.features(feature_names(self.measures.inputs), self.measures)
-        if self.calibration:
-            points, rows = np.zeros((len(is_open), 3)), np.flatnonzero(is_open)
-            points[rows] = graph.along(rows, graph.lengths[rows] / 2)
-            return significant(self.calibration.predict(features, points, progress), 4) * is_open
-        lengths = self.measures.network.streets.counted_lengths * self.measures.network.open_rows
-        median = _quantiles(self._features @ self._coefficients, lengths, [0.5])
-        return significant(np.exp(features @ self._coefficients - median), 4)[None] * is_open
-
-    def figures(self) -> dict[str, Any]:
-        """Return what every report on footfall says of the inputs and of the error."""
-        return {
-            "inputs": self.measures.inputs,
-            "has_paths": bool(self.measures.network.paths),
-            "n_stops": round(self.measures.amounts[:, AMOUNTS.index("stops")].sum()),
-            "n_counts": len(self.counts.logs) if self.counts else 0,
-            "error": self.calibration.cross_validate() if self.calibration else None,
-        }
-
-    @cached_property
-    def _features(self) -> np.ndarray:
-        return self.measures.features(feature_names(self.measures.inputs))
-
-    @cached_property
-    def _coefficients(self) -> np.ndarray:
-        return load_coefficients(self.measures.inputs)
-
-
-def _quantiles(values: np.ndarray, weights: np.ndarray, quantiles: Sequence[float]) -> np.ndarray:
-    """Return weighted quantiles, which numpy has only from version 2."""
-    order = np.argsort(values)
-    return values[order[np.searchsorted(np.cumsum(weights[order]), np.array(quantiles) * weights.sum())]]
-
-
-def _symbology(footfall: np.ndarray, lengths: np.ndarray) -> Symbology:
-    quantiles = _quantiles(footfall, lengths * (footfall > 0), _CLASS_QUANTILES)
+def _by_quantile(footfall: np.ndarray, lengths: np.ndarray) -> Symbology:
+    quantiles = weighted_quantiles(footfall, lengths * (footfall > 0), _CLASS_QUANTILES)
     breaks = np.unique(significant(quantiles, 2)).tolist()
     columns = {"gt_footfall": footfall}
-    return by_range(
-        columns,
-        "gt_footfall",
-        [0, *breaks],
-        labels=["Cannot be walked", *by_range(columns, "gt_footfall", breaks).labels],
-        colours=[UNTYPED, *ramp_colours(len(breaks) + 1)],
-        widths=(0.6, 0.8, 1.1, 1.6, 2.3, 3.2)[: len(breaks) + 2],
+    labels = ["Cannot be walked", *by_range(columns, "gt_footfall", breaks).labels]
+    colours, widths = [UNTYPED, *ramp_colours(len(breaks) + 1)], (0.6, 0.8, 1.1, 1.6, 2.3, 3.2)[: len(labels)]
+    return by_range(columns, "gt_footfall", [0, *breaks], labels=labels, colours=colours, widths=widths)
+
+
+def compare_footfall(
+    streets: LayerLike | Town | Result,
+    layers: Sequence[Source | LazySource] = (),
+    counts: LayerLike | None = None,
+    *,
+    new_streets: LayerLike | None = None,
+    new_venues: LayerLike | None = None,
+    count_field: str | None = None,
+    paths: LayerLike | None = None,
+    progress: Progress = QUIET,
+) -> ReportedAnswer:
+    """Estimate how a scheme, such as a new bridge or 30 new shops, changes the footfall of every street.
+
+    Parameters
+    ----------
+    streets, layers, counts, count_field, paths, progress
+        The city as it is, as in `estimate_footfall`.
+    new_streets : layer, optional
+        Lines. Each end is joined to the nearest street within 30 m, and a line passes over what it crosses.
+    new_venues : layer, optional
+        A point or a polygon for each new venue.
+
+    Returns
+    -------
+    Answer
+        Every street and then the new ones, with `gt_before`, `gt_footfall` (after) and `gt_change` in %.
+        It also has `report(path)`, and the report's `figures`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from geotopo_core.data import TOWN
+    >>> shops = gt.Layer("shops", np.tile([24.9506, 60.1720], (30, 1)), "EPSG:4326")
+    >>> bool(np.nanmax(gt.compare_footfall(TOWN, new_venues=shops).numbers("gt_change")) > 10)
+    True
+    """
+    if new_streets is None and new_venues is None:
+        raise GeoTopoError(
+            "Give the scheme as ", Option("new_streets"), ", ", Option("new_venues"), " or both."
+        )
+    lines, venues = (None if one is None else read_layer(one) for one in (new_streets, new_venues))
+    loading, today, scheme = progress.stages("Loading", "Measuring the streets", "Measuring the scheme")
+    data, network = load_walking_network(streets, layers, paths, loading)
+    model, old = FootfallModel(data, network, counts, count_field, progress=today), data.graph
+    graph = old if lines is None else _with_new_streets(network, lines, scheme.paused())
+    amounts = _carry_over(model.measures.amounts, old, graph)
+    n_new_venues = 0 if venues is None else _add_venues(amounts, graph, venues, scheme.paused())
+    measures = Measures(WalkingNetwork(graph, network.paths), amounts, [], scheme)
+
+    after, before = model.predict(scheme.paused(), measures)[0], np.full(len(graph.streets), np.nan)
+    before[: len(old.streets)] = model.predict(scheme.paused())[0]
+    change = np.round(100 * (after - before) / np.maximum(before, 1e-12), 1)
+    added = {"gt_before": before, "gt_footfall": after, "gt_change": change}
+    aliases = {"gt_before": f"Footfall before, {model.unit}", "gt_footfall": f"Footfall after, {model.unit}"}
+    per_road, lengths = graph.on_roads(np.nan_to_num(change)), graph.roads.lengths
+    busier, quieter = per_road > _LEAST_CHANGE_PCT, per_road < -_LEAST_CHANGE_PCT
+    changed = StreetLinks(graph).ranked(busier + 2 * quieter, per_road * lengths)[: defaults.LISTED_STRETCHES]
+    figures = model.figures() | {
+        "stretches": changed,
+        "busier_m": lengths[busier].sum(),
+        "quieter_m": lengths[quieter].sum(),
+        "new_m": graph.counted_lengths[len(old.streets) :].sum(),
+        "n_new_venues": n_new_venues,
+    }
+    notes = [
+        f"Footfall of {b:,g}." if np.isnan(a) else f"Footfall from {a:,g} to {b:,g}."
+        for a, b in zip(before, after, strict=True)
+    ]
+    map = street_map(replace(data, graph=graph), _by_change(change), "Scheme", changed, notes)
+    answer = ReportedAnswer.of("scheme", graph.streets, added, [*data.files, counts, lines, venues])
+    return answer.reported(map, figures, progress, aliases=_ALIASES | aliases)
+
+
+def _carry_over(amounts: np.ndarray, old: StreetGraph, new: StreetGraph) -> np.ndarray:
+    """Move the `AMOUNTS` to the scheme's roads, which new junctions have cut at other points."""
+    moved = road_overlaps(old, new).T @ (amounts / old.roads.lengths[:, None]) * new.roads.lengths[:, None]
+    moved[:, AMOUNTS.index("length")] = new.roads.lengths
+    return moved
+
+
+def _add_venues(amounts: np.ndarray, graph: StreetGraph, venues: Layer, progress: Progress) -> int:
+    """Add the venues to `amounts`, and return how many of them found a street."""
+    if not amounts[:, AMOUNTS.index("destinations")].any():
+        raise GeoTopoError(
+            Option("new_venues"), " can only be compared with the venues of today. Give those too."
+        )
+    added = nearest_roads(graph, located(venues), progress) @ np.ones(len(venues))
+    amounts[:, [AMOUNTS.index("venues"), AMOUNTS.index("destinations")]] += added[:, None]
+    if missed := len(venues) - round(added.sum()):
+        progress.warn(f"{missed:,} of the new venues are not near a street, and are left out.")
+    return len(venues) - missed
+
+
+def _by_change(change: np.ndarray) -> Symbology:
+    labels, colours, widths = zip(*_CLASSES, strict=True)
+    steps = " + ".join(f"if(gt_change > {limit}, 1, 0)" for limit in _CHANGE_BREAKS_PCT)
+    return by_class(
+        1 + np.where(np.isnan(change), len(_CLASSES) - 1, np.searchsorted(_CHANGE_BREAKS_PCT, change)),
+        labels,
+        colours=colours,
+        widths=widths,
+        expression=f"if(gt_change IS NULL, {len(_CLASSES)}, 1 + {steps})",
+    )
+
+
+def _with_new_streets(network: WalkingNetwork, lines: Layer, progress: Progress) -> StreetGraph:
+    """Append the lines to the streets, extending each end to a new vertex on the nearest open street."""
+    check_streets(lines)
+    streets, open_rows = network.streets.streets, np.flatnonzero(network.open_rows)
+    new, source = shapely.get_parts(reproject(lines.shapes(), lines.crs, streets.crs), return_index=True)
+    drawn = (shapely.get_dimensions(new) == 1) & (shapely.length(new) > 0)
+    new, source, shapes = new[drawn], source[drawn], streets.shapes().copy()
+    tips = np.concatenate([shapely.get_point(new, 0), shapely.get_point(new, -1)])
+    ends = Layer(lines.name, tips, streets.crs)
+    pairs = match_layers(
+        streets.take(open_rows), ends, defaults.JOIN_M, nearest=True, progress=progress.muted()
+    )
+    if not len(pairs):
+        raise GeoTopoError(
+            f"No line of '{lines.name}' ends within {defaults.JOIN_M:.0f} m of a street that can be walked."
+        )
+    if len(pairs) < len(tips):
+        progress.log(f"{len(tips) - len(pairs):,} ends of the new streets meet no existing street.")
+    for tip, row in zip(pairs.item, open_rows[pairs.street], strict=True):
+        joint = shapely.get_point(shapely.shortest_line(shapes[row], tips[tip]), 0)
+        shapes[row] = shapely.snap(shapes[row], joint, 1e-7)
+        parts = [joint, new[tip]] if tip < len(new) else [new[tip - len(new)], joint]
+        new[tip % len(new)] = shapely.LineString(shapely.get_coordinates(parts))
+    rows = np.append(np.arange(len(streets)), np.full(len(new), -1))
+    columns = {name: take_or_null(values, rows) for name, values in streets.columns.items()}
+    if name := name_field_in(columns):
+        names = [text or "New street" for text in StreetGraph(lines).names[source]]
+        columns[name] = np.append(streets.columns[name].astype(object), names)
+    return StreetGraph(
+        replace(streets, geometry=np.append(shapes, new), columns=columns), network.streets.fields
     )

@@ -5,17 +5,18 @@ or less complete. `benchmarks/tuning/footfall_model.py` fits the coefficients.
 """
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..features.stops import stop_weights
 from ..features.street_data import StreetData
+from ..io.layer import LayerLike
 from ..network.walking import WalkingNetwork
-from ..progress import Progress
+from ..progress import QUIET, Progress
+from .calibration import Calibration, Counts
 from .walking_data import floor_area, nearest_roads, venues_on_roads
 
 COEFFICIENTS_FILE = Path(__file__).parent.parent / "data" / "footfall_model.json"
@@ -42,39 +43,28 @@ def amounts_on_roads(data: StreetData, progress: Progress) -> np.ndarray:
     return np.column_stack([graph.roads.lengths, floor_area(data), venues, stops[:, 0], venues + stops[:, 1]])
 
 
-@dataclass(frozen=True, eq=False)
 class Measures:
-    """`values` has an array with one value a road for each measure, such as "reach venues 400"."""
+    """The model's measures, and reach and betweenness at `radii_m` as well.
 
-    network: WalkingNetwork
-    amounts: np.ndarray
-    values: Mapping[str, np.ndarray]
+    `values` has an array with one value a road for each measure, such as "reach venues 400".
+    """
 
-    @classmethod
-    def compute(
-        cls, network: WalkingNetwork, amounts: np.ndarray, radii_m: Sequence[int], progress: Progress
-    ) -> "Measures":
-        """Compute the model's measures, and reach and betweenness at `radii_m` as well."""
-        graph, radii = network.streets, sorted({*_RADII_M, *radii_m})
-        values: dict[str, np.ndarray] = {}
-        reach, betweenness = network.centrality(amounts, radii, progress)
-        for kind, table in ("reach", reach), ("between", betweenness):
+    def __init__(
+        self, network: WalkingNetwork, amounts: np.ndarray, radii_m: Sequence[int], progress: Progress
+    ) -> None:
+        self.network, self.amounts = network, amounts
+        by_name, roads = dict(zip(AMOUNTS, amounts.T, strict=True)), network.streets.roads
+        # The amounts that the model can use in this city.
+        self.inputs = [name for name in ("length", "floor", "destinations") if by_name[name].any()]
+        self.values = {"stroke length": np.minimum(roads.run_lengths, _MAX_STROKE_M)}
+        radii = sorted({*_RADII_M, *radii_m})
+        for kind, table in zip(
+            ("reach", "between"), network.centrality(amounts, radii, progress), strict=True
+        ):
             for radius, columns in zip(radii, table, strict=True):
-                values |= {f"{kind} {name} {radius}": columns[:, k] for k, name in enumerate(AMOUNTS)}
-        for name, bandwidth_m, turning in progress.paused().each(_DENSITIES):
-            amount = amounts[:, AMOUNTS.index(name)]
-            values[f"density {name} {bandwidth_m}"] = graph.roads.density(
-                amount, bandwidth_m, turning=turning
-            )
-        values["stroke length"] = np.minimum(graph.roads.run_lengths, _MAX_STROKE_M)
-        return cls(network, amounts, values)
-
-    @cached_property
-    def inputs(self) -> list[str]:
-        """The amounts that the model can use in this city."""
-        return [
-            name for name in ("length", "floor", "destinations") if self.amounts[:, AMOUNTS.index(name)].any()
-        ]
+                self.values |= {f"{kind} {name} {radius}": columns[:, k] for k, name in enumerate(AMOUNTS)}
+        for name, metres, turning in progress.paused().each(_DENSITIES):
+            self.values[f"density {name} {metres}"] = roads.density(by_name[name], metres, turning=turning)
 
     def features(self, names: Sequence[str], baseline: "Measures | None" = None) -> np.ndarray:
         """Return the model's features, shape (n_rows, n_names), averaged along the open part of each row.
@@ -89,19 +79,70 @@ class Measures:
         return graph.on_rows(logs) / np.maximum(graph.on_rows(is_open), 1e-9)[:, None]
 
 
+class FootfallModel:
+    """The shipped model, scaled to one city and calibrated to its `counts` if there are any."""
+
+    def __init__(
+        self,
+        data: StreetData,
+        network: WalkingNetwork,
+        counts: LayerLike | None = None,
+        count_field: str | None = None,
+        radii_m: Sequence[int] = (),
+        progress: Progress = QUIET,
+    ) -> None:
+        sites = None if counts is None else Counts.read(counts, count_field, network, progress.paused())
+        self.measures = Measures(network, amounts_on_roads(data, progress.paused()), radii_m, progress)
+        if "destinations" not in (inputs := self.measures.inputs):
+            progress.warn("No venues were given. Without them, the estimate of footfall is much weaker.")
+        fitted = json.loads(COEFFICIENTS_FILE.read_text(encoding="utf-8"))[", ".join(inputs)]
+        self._names = feature_names(inputs)
+        self._coefficients = np.array([fitted[name] for name in self._names])
+        features, lengths = (
+            self.measures.features(self._names),
+            data.graph.counted_lengths * network.open_rows,
+        )
+        self._median = weighted_quantiles(features @ self._coefficients, lengths, [0.5])
+        self.calibration = Calibration(sites, sites.streets @ features, self._coefficients) if sites else None
+        self.unit = "in the unit of the counts" if sites else "relative to the median street"
+
+    def predict(self, progress: Progress, scheme: Measures | None = None) -> np.ndarray:
+        """Return a row with each street's footfall, and with counts two more for its 80% interval."""
+        measures = scheme or self.measures
+        graph, is_open = measures.network.streets, measures.network.open_rows
+        features = measures.features(self._names, self.measures)
+        if not self.calibration:
+            return significant(np.exp(features @ self._coefficients - self._median), 4)[None] * is_open
+        points, rows = np.zeros((len(is_open), 3)), np.flatnonzero(is_open)
+        points[rows] = graph.along(rows, graph.lengths[rows] / 2)
+        return significant(self.calibration.predict(features, points, progress), 4) * is_open
+
+    def figures(self) -> dict[str, Any]:
+        """Return what every report on footfall says of the inputs and of the error."""
+        return {
+            "inputs": self.measures.inputs,
+            "has_paths": bool(self.measures.network.paths),
+            "n_stops": round(self.measures.amounts[:, AMOUNTS.index("stops")].sum()),
+            "n_counts": len(self.calibration.counts.logs) if self.calibration else 0,
+            "error": self.calibration.cross_validate() if self.calibration else None,
+        }
+
+
 def feature_names(inputs: Sequence[str]) -> list[str]:
     """Return the measures that the model uses when it has these amounts."""
-    centralities = [
-        f"{kind} {name} {m}" for kind in ("reach", "between") for name in inputs for m in _RADII_M
-    ]
-    return [
-        *centralities,
-        *(f"density {name} {m}" for name, m, _ in _DENSITIES if name in inputs),
-        "stroke length",
-    ]
+    names = [f"{kind} {name} {m}" for kind in ("reach", "between") for name in inputs for m in _RADII_M]
+    return [*names, *(f"density {name} {m}" for name, m, _ in _DENSITIES if name in inputs), "stroke length"]
 
 
-def load_coefficients(inputs: Sequence[str]) -> np.ndarray:
-    """Return the coefficients of `feature_names(inputs)`, from the model fitted with those amounts."""
-    model = json.loads(COEFFICIENTS_FILE.read_text(encoding="utf-8"))[", ".join(inputs)]
-    return np.array([model[name] for name in feature_names(inputs)])
+def weighted_quantiles(values: np.ndarray, weights: np.ndarray, quantiles: Sequence[float]) -> np.ndarray:
+    """Return weighted quantiles, which numpy has only from version 2."""
+    order = np.argsort(values)
+    return values[order[np.searchsorted(np.cumsum(weights[order]), np.array(quantiles) * weights.sum())]]
+
+
+def significant(values: np.ndarray, digits: int) -> np.ndarray:
+    """Round to so many significant digits."""
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.where(values > 0, values, 1))))
+    return np.where(
+        scale < 1, np.round(values * scale) * np.round(1 / scale), np.round(values * scale) / scale
+    )

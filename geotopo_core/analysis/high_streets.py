@@ -1,8 +1,7 @@
 """Describe each of a city's high streets and centres: its size, venues, footfall, catchment and change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,24 +15,22 @@ from ..errors import GeoTopoError, Option
 from ..features.street_data import StreetData
 from ..io.layer import Layer, LayerLike
 from ..network.overlay import lying_on
-from ..network.street_graph import StreetGraph
 from ..network.walking import WalkingNetwork
 from ..progress import QUIET, Progress
-from ..render.report.basemap import Basemap, Map, Place
+from ..render.report import Basemap, Map, Place
 from ..render.report.captions import credit_field
-from ..render.style.answers import answer_qml
 from ..render.style.palette import FAINT_INK, colours_apart
-from ..render.style.symbology import Symbology, by_range
+from ..render.style.symbology import Columns, Symbology, by_range
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import top_indices
 from ..utils.options import check_number
 from .answer import ReportedAnswer
 from .centres import centre_distances, centre_similarities, find_centres, name_centres
-from .footfall import FootfallModel
+from .footfall_model import FootfallModel
 from .profile import counts_on_roads, stored_profile
 from .residents import locate_residents
-from .stretches import Stretches
+from .stretches import StreetLinks, Stretches
 from .typed import Kinds, finest, has_uses, select_streets, select_types, theme_masks
 from .walking_data import load_walking_network, venues_on_roads
 
@@ -59,12 +56,6 @@ _THEME_SHARE = 0.25
 _LEAST_VACANCY = 0.01
 _N_LISTED = 3
 _SIZE_BREAKS = (20, 50, 150)
-_STYLE: dict[str, Any] = {
-    "colours": (FAINT_INK,) * 4,
-    "widths": (1.7, 2.3, 3.1, 4.2),
-    "unit": " venues",
-    "missing": "Other streets",
-}
 
 
 def high_streets(
@@ -121,62 +112,54 @@ def high_streets(
         )
     if not data.venue_counts.any():
         progress.log("Without the venues themselves, the mix is unknown and borders may differ by a block.")
-    stretches, selected = Stretches(data.graph), fine.graph.on_roads(1.0 * select_streets(fine, "uses", uses))
-    centre = find_centres(stretches, selected > 0.5, venues, max_gap)
-    members = _membership(centre)
+    links, selected = StreetLinks(data.graph), fine.graph.on_roads(1.0 * select_streets(fine, "uses", uses))
+    centres = find_centres(links, selected > 0.5, venues, max_gap)
+    by_piece, totals = Stretches(fine.graph, centres.of_road), centres.members @ venues
 
-    mix, by_group = _venue_columns(data, members)
-    columns = name_centres(stretches, centre, venues) | _size_columns(data.graph, members, venues) | mix
-    columns["gt_theme"] = _main_themes(fine, members)
-    columns["gt_footfall"] = _mean(data.graph, members, _footfall(data, network, measuring)).round(1)
-    columns["gt_residents"] = np.full(members.shape[0], np.nan)
+    mix, by_group = _venue_columns(data, centres.members)
+    columns = name_centres(links, centres, venues) | {
+        "gt_rank": np.arange(1, len(centres) + 1),
+        "gt_length_m": np.round(centres.lengths),
+        "gt_venues": np.round(totals),
+        "gt_activity": np.round(100 * totals / centres.lengths, 1),
+        **mix,
+        "gt_theme": _main_themes(fine.layer(), by_piece),
+        "gt_footfall": centres.mean(_footfall(data, network, measuring)).round(1),
+        "gt_residents": np.full(len(centres), np.nan),
+    }
     if population is not None:
         people = locate_residents(data, network, population, population_field, paused).on_roads
-        columns["gt_residents"] = _catchments(network, centre, people, paused)
+        columns["gt_residents"] = _catchments(network, centres, people, paused)
     columns["gt_similar"] = _most_similar(columns | by_group)
-    columns["gt_confidence"] = _mean(fine.graph, members, _probabilities(fine, uses)).round(2)
+    columns["gt_confidence"] = by_piece.mean(_probabilities(fine, uses)).round(2)
     inputs = [*data.files, population]
     if before is not None:
         earlier = Result.read(before)
-        columns |= _change_columns(earlier, data, members, uses, columns["gt_venues"], paused)
+        columns |= _change_columns(finest(earlier, paused), centres, uses, columns["gt_venues"], paused)
         inputs += earlier.sources
-    columns |= by_group | {"gt_colour": colours_apart(centre_distances(data.graph, centre))}
-    columns |= credit_field(result.layer(), members.shape[0])
+    columns |= by_group | {"gt_colour": colours_apart(centre_distances(centres))}
+    columns |= credit_field(result.layer(), len(centres))
 
-    layer = Layer("high streets", stretches.lines(centre), data.graph.streets.crs, columns)
     figures = {"centres": columns, "all_venues": venues.sum(), "nouns": NOUNS, "max_gap": max_gap}
-    qml = answer_qml(_symbology(columns), columns, aliases=_ALIASES, outline="#ffffff", callouts=True)
-    answer = ReportedAnswer.of(layer.name, layer, qml, _numbered_map(data, centre, columns), figures, inputs)
-    (progress.log if len(answer) else progress.warn)(answer.summary)
-    return answer
+    lines = Layer("centres", centres.lines(), data.graph.streets.crs)
+    answer = ReportedAnswer.of("high streets", lines, columns, inputs)
+    style = {"symbology": _symbology(columns), "aliases": _ALIASES, "outline": "#ffffff", "callouts": True}
+    return answer.reported(_numbered_map(data, centres, columns), figures, progress, **style)
 
 
-def _membership(centre: np.ndarray) -> sparse.csr_matrix:
-    """Shape (n_centres, n_roads): 1 where a road belongs to a centre."""
-    return sparse.csr_matrix((np.ones(len(centre)), (centre + 1, np.arange(len(centre)))))[1:]
+def _numbered_map(data: StreetData, centres: Stretches, columns: Columns) -> Map:
+    """Return a map of all the streets, with each centre numbered."""
+    graph, places = data.graph, list(map(Place, columns["name"], centres.rows()))
+    own = np.where(graph.has_line, centres.of_road[graph.main_road], -1)
+    sizes, colours = np.append(columns["gt_venues"], np.nan)[own], np.append(columns["gt_colour"], "")[own]
+    basemap = Basemap(graph.streets, data.land, lengths=graph.counted_lengths)
+    return Map(basemap, _symbology({"gt_venues": sizes, "gt_colour": colours}), "High streets", places=places)
 
 
-def _mean(graph: StreetGraph, members: sparse.csr_matrix, per_row: np.ndarray) -> np.ndarray:
-    """Average the rows' values over each centre, by length."""
-    return members @ (graph.roads.lengths * graph.on_roads(per_row)) / (members @ graph.roads.lengths)
-
-
-def _size_columns(
-    graph: StreetGraph, members: sparse.csr_matrix, venues: np.ndarray
-) -> dict[str, np.ndarray]:
-    lengths, totals = members @ graph.roads.lengths, members @ venues
-    return {
-        "gt_rank": np.arange(1, len(lengths) + 1),
-        "gt_length_m": np.round(lengths),
-        "gt_venues": np.round(totals),
-        "gt_activity": np.round(100 * totals / lengths, 1),
-    }
-
-
-def _main_themes(typed: Result, members: sparse.csr_matrix) -> np.ndarray:
+def _main_themes(streets: Layer, centres: Stretches) -> np.ndarray:
     """Return the theme that covers most of each centre, or None if it covers too little."""
-    themes = {name: _mean(typed.graph, members, 1.0 * mask) for name, mask in theme_masks(typed).items()}
-    best = np.argmax([np.full(members.shape[0], _THEME_SHARE), *themes.values()], axis=0)
+    themes = {name: centres.mean(1.0 * mask) for name, mask in theme_masks(streets).items()}
+    best = np.argmax([np.full(len(centres), _THEME_SHARE), *themes.values()], axis=0)
     return np.array([None, *themes], object)[best]
 
 
@@ -184,11 +167,11 @@ def _footfall(data: StreetData, network: WalkingNetwork, progress: Progress) -> 
     """Return each row's footfall: the layer's own, which counts may have calibrated, or else an estimate."""
     if "gt_footfall" in data.graph.streets.columns:
         return np.nan_to_num(data.graph.streets.numbers("gt_footfall"))
-    model = FootfallModel.fit(data, network, progress=progress)
-    return model.predict(model.measures, progress.paused())[0]
+    model = FootfallModel(data, network, progress=progress)
+    return model.predict(progress.paused())[0]
 
 
-def _most_similar(columns: Mapping[str, np.ndarray]) -> np.ndarray:
+def _most_similar(columns: Columns) -> np.ndarray:
     """Return the names of the centres that are most like each centre, as one text."""
     names, similarities = columns["name"], centre_similarities(columns)
     np.fill_diagonal(similarities, -1)
@@ -205,20 +188,19 @@ def _probabilities(typed: Result, uses: Kinds) -> np.ndarray:
     return np.where(is_corrected, select_streets(typed, "uses", uses), modelled)
 
 
-def _symbology(columns: Mapping[str, np.ndarray]) -> Symbology:
+def _symbology(columns: Columns) -> Symbology:
     """The width shows a centre's size, and the colour where it ends."""
-    return replace(by_range(columns, "gt_venues", _SIZE_BREAKS, **_STYLE), own_colours=columns["gt_colour"])
-
-
-def _numbered_map(data: StreetData, centre: np.ndarray, columns: Mapping[str, np.ndarray]) -> Map:
-    """Return a map of all the streets, with each centre numbered."""
-    graph = data.graph
-    rows = (_membership(centre) @ graph.road_shares.T).tolil().rows
-    places = [Place(name, np.array(own)) for name, own in zip(columns["name"], rows, strict=True)]
-    own = np.where(graph.has_line, centre[graph.main_road], -1)
-    sizes, colours = np.append(columns["gt_venues"], np.nan)[own], np.append(columns["gt_colour"], "")[own]
-    basemap = Basemap(graph.streets, data.land, lengths=graph.counted_lengths)
-    return Map(basemap, _symbology({"gt_venues": sizes, "gt_colour": colours}), "High streets", places=places)
+    colours, widths = (FAINT_INK,) * 4, (1.7, 2.3, 3.1, 4.2)
+    sizes = by_range(
+        columns,
+        "gt_venues",
+        _SIZE_BREAKS,
+        unit=" venues",
+        missing="Other streets",
+        colours=colours,
+        widths=widths,
+    )
+    return replace(sizes, own_colours=columns["gt_colour"])
 
 
 def _venue_columns(
@@ -265,27 +247,22 @@ def _chains_on_roads(data: StreetData) -> np.ndarray:
 
 
 def _catchments(
-    network: WalkingNetwork, centre: np.ndarray, people: np.ndarray, progress: Progress
+    network: WalkingNetwork, centres: Stretches, people: np.ndarray, progress: Progress
 ) -> np.ndarray:
     """Count the residents within a walk of any part of each centre. Somebody may be near several."""
-    numbers = progress.each(range(centre.max() + 1))
-    walks = (network.metres_to_roads(centre == number, _CATCHMENT_M) for number in numbers)
+    numbers = progress.each(range(len(centres)))
+    walks = (network.metres_to_roads(centres.of_road == number, _CATCHMENT_M) for number in numbers)
     return np.round([people[network.mean_on_roads(metres) <= _CATCHMENT_M].sum() for metres in walks])
 
 
 def _change_columns(
-    before: Result,
-    data: StreetData,
-    members: sparse.csr_matrix,
-    uses: Kinds,
-    venues: np.ndarray,
-    progress: Progress,
+    before: Result, centres: Stretches, uses: Kinds, venues: np.ndarray, progress: Progress
 ) -> dict[str, np.ndarray]:
     """Measure the earlier year along today's centres. One that mostly lies on no earlier street gets NULL."""
-    before, graph = finest(before, progress), data.graph
-    in_centre = sparse.diags(1 / np.maximum(graph.lengths, 1e-9)) @ graph.road_metres @ members.T
+    graph = centres.graph
+    in_centre = sparse.diags(1 / np.maximum(graph.lengths, 1e-9)) @ graph.road_metres @ centres.members.T
     overlap = (lying_on(before.graph, graph, defaults.REDRAWN_M, progress) @ in_centre).T
-    known = overlap @ before.graph.counted_lengths > members @ graph.roads.lengths / 2
+    known = overlap @ before.graph.counted_lengths > centres.lengths / 2
     counted = before.graph.road_shares @ venues_on_roads(before.data)
     earlier = np.where(known & counted.any(), np.round(overlap @ counted), np.nan)
     metres = overlap @ (before.graph.counted_lengths * select_streets(before, "uses", uses))

@@ -9,12 +9,12 @@ import numpy as np
 from ..defaults import evaluation as defaults
 from ..defaults.streets import ALPHA, BETA, METHOD, N_ITER, N_TYPES, SEED
 from ..errors import GeoTopoError
-from ..evaluation.folds import make_folds
 from ..evaluation.many_fits import Experiment, runs_of
-from ..evaluation.outcome import CrossValidation, Regressors, Score, effects_of
+from ..evaluation.outcome import CrossValidation, Regressors, Score, effects_of, make_folds
 from ..features.street_data import StreetData, admitted_streets
-from ..features.words.modality import Modality, codes_of
+from ..features.words.modality import Modality
 from ..features.words.table import StreetWords
+from ..io.addresses import input_files
 from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
 from ..network.overlay import lonlat_at
@@ -26,9 +26,10 @@ from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import dominant_types
 from ..utils.options import listed
 from .covariates import area_covariates, covariate_columns, profile_covariates
-from .events import EventCount, Events, period_of
+from .events import Events
 from .prediction import Prediction
 from .profile import profile_columns, profile_of, stored_profile
+from .typed import theme_masks
 
 
 def predict_outcome(
@@ -98,7 +99,7 @@ def predict_outcome(
         streets if isinstance(streets, Result) else Result.read(table) if "gt_p1" in table.columns else None
     )
     data = typed.data if typed else StreetData(build_graph(table, (), reading.paused()), [])
-    sources = [*data.files, *getattr(table, "sources", ()), table.path]
+    sources: list[Any] = [*data.files, *input_files(table)]
     measures, words = profile_of(typed) if typed else stored_profile(table), list(data.words)
     if has_new_words := bool(modalities or street_fields):
         data = load_street_data(
@@ -143,8 +144,10 @@ def predict_outcome(
     measured = (
         profile_covariates(graph, measures)[used] if profile and measures.keys() - {"gt_length_m"} else None
     )
+    masks = list(theme_masks(table.take(used)).values())
+    themes = np.column_stack(masks).astype(np.float32) if masks else None
     shares_of = {label: shares for label, (shares, _) in types.items()}
-    candidates = _candidates(columns, shares_of, measured, _theme_indicators(table, used), combine)
+    candidates = _candidates(columns, shares_of, measured, themes, combine)
     scores = {}
     for (label, features), step in scoring.steps(candidates.items()):
         scores[label] = validation.score(features, n_jobs=n_jobs, progress=step)
@@ -158,9 +161,8 @@ def predict_outcome(
         folds, per_100_m = make_folds(places, most, random_state)["spatial"], events is not None
         effects = effects_of(observed[used], dominant_types(shares), names, folds, lengths, per_100_m)
     basemap = Basemap(graph.streets, data.land, lengths=graph.counted_lengths)
-    tally = None if events is None else EventCount(len(events), period_of(events))
     prediction = Prediction(
-        basemap, name, observed, used, validation.folds, scores, gain, effects, tally, notes, sources
+        basemap, name, observed, used, validation.folds, scores, gain, effects, events, notes, sources
     )
     progress.log(prediction.finding)
     return prediction
@@ -226,12 +228,6 @@ def _gain_from_types(scores: Mapping[str, Mapping[str, Score]], types: tuple[str
     }
     without = min(error for label, error in rmse.items() if not label.endswith(types))
     return 1 - min(error for label, error in rmse.items() if label.endswith(types)) / (without or 1)
-
-
-def _theme_indicators(streets: Layer, used: np.ndarray) -> np.ndarray | None:
-    """Return a column of 0 or 1 for each theme of the `used` streets, or None if they have none."""
-    codes, names = codes_of(streets.take(used).texts("gt_theme") if "gt_theme" in streets.columns else [])
-    return (codes[:, None] == np.arange(len(names))).astype(np.float32) if names else None
 
 
 def _refuse_field_as_feature(outcome: str, fields: Sequence[str]) -> None:

@@ -18,7 +18,7 @@ from ..render.report.wording import number
 from ..render.style.answers import answer_qml
 from ..render.style.symbology import Columns, Symbology, by_range
 from ..utils.options import check_choice
-from .events import EventCount
+from .events import period_of
 
 _ALIASES = {"gt_actual": "Outcome", "gt_pred": "Predicted", "gt_resid": "Outcome minus predicted"}
 # The maps' class breaks: quantiles of the outcome, and of the residuals' sizes.
@@ -40,7 +40,7 @@ class Prediction(Reported):
     scores: Mapping[str, Mapping[str, Score]]
     gain: float | None  # the share by which types lower the least error under spatial folds
     effects: Sequence[Effect]
-    events: EventCount | None  # if the outcome is a count of events
+    events: Layer | None  # if the outcome is a count of them
     notes: Sequence[str]
     sources: Sequence[Any]
 
@@ -123,16 +123,15 @@ class Prediction(Reported):
         pairs = zip(self.used, observed.tolist(), columns["gt_pred"].tolist(), strict=True)
         notes = [used and f"{number(a, 1)}, where {number(b, 1)} is predicted." for used, a, b in pairs]
         values = {
+            "period": self.events and period_of(self.events),
+            "MIN_GAIN": MIN_GAIN,
+            "EXACT_SVR_ROWS": EXACT_SVR_ROWS,
             "outcome_map": Map(self.basemap, outcome, f"“{self.name}” on each segment", notes=notes),
             "residual_map": Map(
                 self.basemap, _by_residual(columns), "More or less than predicted", notes=notes
             ),
         }
-        return (
-            "prediction.html",
-            self.streets,
-            values | {"MIN_GAIN": MIN_GAIN, "EXACT_SVR_ROWS": EXACT_SVR_ROWS},
-        )
+        return "prediction.html", self.streets, values
 
 
 def _rounded_quantiles(values: np.ndarray, quantiles: Sequence[float]) -> list[float]:

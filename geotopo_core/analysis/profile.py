@@ -14,13 +14,12 @@ from ..io.layer import Layer, LayerLike
 from ..network.street_graph import StreetGraph
 from ..osm.town import Town
 from ..progress import QUIET, Progress
-from ..render.style.answers import answer_qml
 from ..render.style.palette import UNTYPED, ramp_colours
-from ..render.style.symbology import Columns, by_range
+from ..render.style.symbology import Columns, Symbology, by_range
 from ..street_types.loading import Source, load_street_data
 from ..street_types.portraits import Portraits
 from ..street_types.result import Result
-from .answer import Answer, kilometres, with_fields
+from .answer import Answer, kilometres
 
 
 def street_profile(
@@ -65,24 +64,24 @@ def street_profile(
         raise GeoTopoError(
             f"There is nothing to measure along '{layer.name}'. Give venues, buildings or land."
         )
-    columns = with_fields(layer.columns, measures | {"gt_counted_m": np.round(lengths, 1)})
+    answer = Answer.of(
+        "street profile", layer, measures | {"gt_counted_m": lengths.round(1)}, [*sources, *data.files]
+    )
     summary = (
         f"{len(measures)} measures of {kilometres(lengths.sum())} of street, in {len(layer):,} segments."
     )
-    progress.log(summary)
-    qml, sources = _style(measures | columns), [*sources, *data.files]
-    return Answer("street profile", layer.geometry, layer.crs, columns, None, summary, qml, sources)
+    aliases = {"gt_counted_m": "Length with parallel lines once, m"}
+    return answer.described(summary, _symbology(answer.columns), progress, aliases=aliases)
 
 
-def _style(columns: Columns) -> str:
+def _symbology(columns: Columns) -> Symbology:
     """Style the streets by the first of venues, frontage and green land that was measured."""
     units = {"gt_activity": " venues per 100 m", "gt_built_pct": "% built up", "gt_park_pct": "% park"}
     field = next((name for name in units if name in columns), "gt_length_m")
     breaks = (0, *ACTIVITY_BREAKS) if field == "gt_activity" else (0, 25, 50, 75)
     colours, widths = [UNTYPED, *ramp_colours(5)[1:]], (0.6, 1, 1.6, 2.3, 3.1)
     symbology = by_range(columns, field, breaks, unit=units.get(field, " m"), colours=colours, widths=widths)
-    symbology = replace(symbology, labels=["None", *symbology.labels[1:]])
-    return answer_qml(symbology, columns, aliases={"gt_counted_m": "Length with parallel lines once, m"})
+    return replace(symbology, labels=["None", *symbology.labels[1:]])
 
 
 def profile_columns(data: StreetData) -> dict[str, np.ndarray]:

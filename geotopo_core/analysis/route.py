@@ -12,27 +12,35 @@ import shapely
 from ..defaults import walking as defaults
 from ..defaults.osm import PATHS_FIELD
 from ..errors import GeoTopoError, Option
-from ..geodesy.ground import WGS84, to_ecef
+from ..geodesy.ground import WGS84, from_lonlat, lonlat_of, to_ecef
 from ..geodesy.plane import LocalPlane
 from ..io.addresses import Address
 from ..io.layer import Layer, LayerLike
 from ..io.reading import read_file
 from ..network.orienteering import RewardGraph, find_walks
+from ..network.street_graph import StreetGraph
+from ..network.walking import WalkingNetwork
 from ..progress import QUIET, Progress
-from ..render.style.answers import shortest_qml, walk_qml
+from ..render.style.answers import by_use
+from ..render.style.palette import INK
+from ..render.style.symbology import by_class
 from ..street_types.portraits import listing
 from ..street_types.result import Result, TypedLike
+from ..utils.arrays import count_up
 from ..utils.options import check_number, listed
-from .answer import Answer, kilometres, with_fields
+from .answer import Answer, kilometres
 from .typed import Kinds, finest, select_streets
 from .walking_data import read_paths, take_or_null, walking_network
-from .ways import Ways
 
 # The first guess at the shortest walk is the straight line times this factor, plus this margin.
 _CIRCUITY, _MARGIN_M = 1.35, 300.0
 
 # West, south, east and north, in degrees.
 Window = tuple[float, float, float, float]
+# An end this close to a junction is at it.
+_AT_JUNCTION_M = 0.5
+# No walk starts on a cut-off line that is shorter than this.
+_STUB_M = 50.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,28 +155,29 @@ def _find_walk(
         progress.warn(f"No street of '{streets.layer().name}' has the use {asked}.")
 
     network = walking_network(streets.graph, paths or streets.data.paths, preparing)
-    ways = Ways.between(network, ends)
+    ways = _Ways.between(network, ends)
     rows = network.street_rows[ways.segment]
     graph = RewardGraph(ways.ends, ways.stop - ways.start, np.append(1.0 * liked - disliked, 0)[rows])
 
-    def as_walk(edges: np.ndarray) -> Walk:
-        lengths = graph.lengths[edges]
+    def as_walk(name: str, edges: np.ndarray) -> tuple[Walk, str]:
+        lengths, lines = (
+            graph.lengths[edges],
+            ways.draw(edges, graph.junctions_along(edges, ways.first), network.lines),
+        )
         length_m, along_m = float(lengths.sum()), float(lengths @ np.append(counted, False)[rows[edges]])
-        own = {name: take_or_null(values, rows[edges]) for name, values in streets.layer().columns.items()}
+        own = {key: take_or_null(values, rows[edges]) for key, values in streets.layer().columns.items()}
         own.pop(PATHS_FIELD, None)
-        columns = with_fields(own, {"gt_step": np.arange(1, len(edges) + 1), "gt_length_m": lengths.round(1)})
-        lines = ways.draw(edges, graph.junctions_along(edges, ways.first), network.lines)
-        summary = f"{kilometres(length_m)} long, with {kilometres(along_m)} along {asked}."
-        layer = Walk("walk", lines, streets.layer().crs, columns, summary=summary, sources=streets.sources)
-        return replace(layer, length_m=length_m, along_m=along_m)
+        added = {"gt_step": np.arange(1, len(edges) + 1), "gt_length_m": lengths.round(1)}
+        walk = Walk.of(name, Layer(name, lines, streets.layer().crs, own), added, streets.sources)
+        words = f"{kilometres(length_m)} long, with {kilometres(along_m)} along {asked}."
+        return replace(walk, length_m=length_m, along_m=along_m), words
 
-    shortest, best = map(as_walk, find_walks(graph, ways.first, ways.last, max_detour, searching))
-    summary, qml = f"The shortest is {shortest}", shortest_qml(shortest.columns)
-    shortest = replace(shortest, name="shortest walk", summary=summary, qml=qml)
-    summary, qml = f"The walk is {best} {shortest}", walk_qml(best.columns)
-    best = replace(best, summary=summary, qml=qml, shortest=shortest)
-    progress.log(best.summary)
-    return best
+    found = find_walks(graph, ways.first, ways.last, max_detour, searching)
+    (shortest, of_shortest), (best, of_best) = map(as_walk, ["shortest walk", "walk"], found)
+    plain = by_class(np.ones(len(shortest)), ["The shortest way"], colours=[INK], widths=1.7, expression="1")
+    shortest = shortest.described(f"The shortest is {of_shortest}", plain, progress.muted(), dotted=True)
+    summary, symbology = f"The walk is {of_best} {shortest}", by_use(best.columns, width=4.6)
+    return replace(best, shortest=shortest).described(summary, symbology, progress, outline=INK, named="TRUE")
 
 
 def _lonlat(option: str, place: Sequence[float]) -> np.ndarray:
@@ -181,3 +190,86 @@ def _lonlat(option: str, place: Sequence[float]) -> np.ndarray:
             Option(option), f" must be a longitude and a latitude, such as (24.94, 60.17), not {place!r}."
         )
     return lonlat
+
+
+@dataclass(frozen=True, eq=False)
+class _Ways:
+    """The network's edges, split at the junctions `first` and `last` where the walk starts and ends.
+
+    Way i covers `segment[i]` from `start[i]` to `stop[i]` on the linear reference, between `ends[i]`.
+    """
+
+    segment: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+    ends: np.ndarray
+    first: int
+    last: int
+
+    @classmethod
+    def between(cls, network: WalkingNetwork, points: np.ndarray) -> "_Ways":
+        segment, ends, segments = network.edge_segments, network.graph.ends.copy(), network.lines.segments
+        start = segments.starts[segment]
+        stop, junctions = start + segments.lengths[segment], []
+        for edge, along_m in zip(*_connected_ends(network, points), strict=True):
+            parts, metres = np.flatnonzero(segment == segment[edge]), start[edge] + along_m
+            way = parts[np.argmax(np.minimum(metres - start[parts], stop[parts] - metres))]
+            margins = np.array([metres - start[way], stop[way] - metres])
+            if margins.min() <= _AT_JUNCTION_M:
+                junctions.append(int(ends[way, margins.argmin()]))
+                continue
+            junctions.append(int(ends.max()) + 1)
+            segment = np.append(segment, segment[edge])
+            start = np.append(start, metres)
+            stop = np.append(stop, stop[way])
+            ends = np.vstack([ends, [junctions[-1], ends[way, 1]]])
+            stop[way], ends[way, 1] = metres, junctions[-1]
+        if junctions[0] == junctions[1]:
+            raise GeoTopoError(
+                "The start and the end lie at the same place on the streets. Move one of them."
+            )
+        return cls(segment, start, stop, ends, *junctions)
+
+    def draw(self, ways: np.ndarray, junctions: np.ndarray, graph: StreetGraph) -> np.ndarray:
+        """Return a line for each way of a walk through `junctions`, starting where the one before ends."""
+        reference, start, stop = graph.segments.reference, self.start[ways], self.stop[ways]
+        first = reference.edge_at(start + 1e-4)
+        last = np.maximum(first, reference.edge_at(stop - 1e-4))
+        way, rank = count_up(last - first + 2)
+        backwards = self.ends[ways, 0] != junctions[:-1]
+        rank = np.where(backwards[way], (last - first + 1)[way] - rank, rank)
+        edge = np.minimum(first[way] + rank, last[way])
+        metres = np.where(
+            first[way] + rank > edge, stop[way], np.maximum(reference.start_m[edge], start[way])
+        )
+        xy = from_lonlat(lonlat_of(reference.at(metres, edge)[0]), graph.streets.crs)
+        last_vertices = np.flatnonzero(np.diff(way))
+        xy[last_vertices + 1] = xy[last_vertices]
+        return np.asarray(shapely.linestrings(xy, indices=way))
+
+
+def _connected_ends(network: WalkingNetwork, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the edge of each end and the distance along it: the nearest two that are connected."""
+    name, component = network.streets.streets.name, network.graph.components
+    sizes = np.bincount(component, network.graph.lengths)
+    edges, metres, gaps = network.locate(points, (sizes >= min(_STUB_M, sizes.max()))[component])
+    if gaps.max() > defaults.MAX_SNAP_M:
+        raise GeoTopoError(
+            f"The {('start', 'end')[gaps.argmax()]} lies {kilometres(gaps.max())} from the streets of "
+            f"'{name}' that can be walked. Choose a point within {defaults.MAX_SNAP_M:.0f} m of one, and "
+            "give the longitude before the latitude."
+        )
+    own = component[edges]
+    if own[0] == own[1]:
+        return edges, metres
+    for candidate in sorted({*own, sizes.argmax()}, key=lambda one: -sizes[one]):
+        edges, metres, further = network.locate(points, component == candidate)
+        if (further <= gaps + defaults.SNAP_SLACK_M).all():
+            return edges, metres
+    raise GeoTopoError(
+        f"The start and the end do not connect on foot: from the {('start', 'end')[sizes[own].argmin()]}, "
+        f"only {kilometres(sizes[own].min())} of streets can be reached without a motorway. Move it, join "
+        f"the lines of '{name}' where they meet, or give the footways and tunnels as ",
+        Option("paths"),
+        ".",
+    )

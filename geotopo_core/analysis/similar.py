@@ -8,20 +8,17 @@ from ..defaults import answers as defaults
 from ..defaults.use_model import CORRIDOR_BANDWIDTH_M, NEIGHBOURHOOD_BANDWIDTH_M
 from ..errors import GeoTopoError, Option
 from ..geodesy.ground import to_ecef
-from ..io.addresses import input_files
 from ..io.layer import Layer
 from ..io.layers import read_layer
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
-from ..render.style.answers import answer_qml
-from ..render.style.symbology import by_range
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import kd_tree, row_dots, top_indices
 from ..utils.options import check_number, check_whole
-from .answer import Answer, with_fields
+from .answer import Answer, by_rank
 from .centres import centre_similarities
 from .profile import movement_rank, stored_profile
-from .typed import kinds_of, optional_numbers
+from .typed import kinds_of
 
 # Feature weights: of a street's own types, of the same street further on, and of the streets around it.
 _OWN_WEIGHT, _AHEAD_WEIGHT, _AROUND_WEIGHT = 1.0, 1.0, 2.0
@@ -69,16 +66,14 @@ def similar_streets(
     check_number("min_distance", min_distance)
     reading, comparing = progress.stages("Reading", "Comparing the streets")
     given = typed if isinstance(typed, Result) else read_layer(typed, progress=reading)
+    sources: Sequence[object]
     if isinstance(given, Layer) and "gt_similar" in given.columns and "gt_type" not in given.columns:
-        layer, sources, unit = given, input_files([given, getattr(given, "sources", ())]), "centres"
+        layer, sources, unit = given, [given], "centres"
         chosen, middles = _chosen(rows, len(layer), layer.name), to_ecef(layer.centres(), layer.crs)
-        similarity, usable = (
-            centre_similarities(layer.columns)[chosen].mean(axis=0),
-            np.isfinite(middles[:, 0]),
-        )
+        similarity, usable = centre_similarities(layer.columns)[chosen].mean(axis=0), layer.placed()
     else:
         streets, unit = Result.read(given), "segments"
-        layer, sources, graph = streets.layer(), input_files(list(streets.sources)), streets.graph
+        layer, sources, graph = streets.layer(), streets.sources, streets.graph
         chosen, usable = _chosen(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
         similarity = _similarity_to(streets, chosen[usable[chosen]], comparing)
         middles = np.where(graph.has_line[:, None], graph.roads.middles[graph.main_road], np.nan)
@@ -92,21 +87,15 @@ def similar_streets(
         problem = f"No other typed street of '{layer.name}' is left."
         raise GeoTopoError(problem, " Choose fewer streets, or lower ", Option("min_distance"), ".")
     best = others[top_indices(np.round(similarity[others], 4), n)]
-    found = layer.take(best)
     added = {"gt_similarity": np.round(similarity[best], 4), "gt_rank": np.arange(1, len(best) + 1)}
-    columns = with_fields(found.columns, added)
+    found = Answer.of("similar streets", layer.take(best), added, sources)
     names = list(dict.fromkeys(filter(None, StreetGraph(found).names)))
     most, least = similarity[best[[0, -1]]]
     summary = f"The {len(best):,} most alike {unit} have a similarity of {most:.2f} to {least:.2f}."
     if names:
         summary += f" They lie on {', '.join(names[:10])}{' and more' * (len(names) > 10)}."
-    progress.log(summary)
-    # Loud colours that no use has, since these streets are drawn over the typed map.
-    top, colours = max(len(best) // 4, 1), ["#0b35e0", "#00d5e8"]
-    labels, aliases = [f"The {top} most alike", "Alike"], {"gt_similarity": "Similarity"}
-    symbology = by_range(columns, "gt_rank", [top], labels=labels, colours=colours, widths=[6.3, 4.6])
-    qml = answer_qml(symbology, columns, aliases=aliases, outline="#ffffff", named="TRUE")
-    return Answer("similar streets", found.geometry, layer.crs, columns, None, summary, qml, sources)
+    symbology, aliases = by_rank(found, ["The {} most alike", "Alike"]), {"gt_similarity": "Similarity"}
+    return found.described(summary, symbology, progress, aliases=aliases, outline="#ffffff", named="TRUE")
 
 
 def _chosen(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np.ndarray:
@@ -138,14 +127,15 @@ def _similarity_to(streets: Result, examples: np.ndarray, progress: Progress) ->
 
 def _features(streets: Result, progress: Progress) -> np.ndarray:
     """Return the features that streets are compared by, shape (n_streets, n_features). Location is none."""
-    graph, activity = streets.graph, optional_numbers(streets, "gt_activity")
-    mix = np.column_stack([streets.shares, np.zeros(len(streets.layer())) if activity is None else activity])
+    graph, profile = streets.graph, stored_profile(streets.layer())
+    activity = np.nan_to_num(profile.get("gt_activity", np.zeros(len(streets.types))))
+    mix = np.column_stack([streets.shares, activity])
 
     def scaled(mix: np.ndarray) -> np.ndarray:
         mix = np.maximum(mix, 0, dtype=np.float32)
         return np.column_stack([np.sqrt(mix[:, :-1]), _ACTIVITY_WEIGHT * np.log1p(mix[:, -1])])
 
-    features = [_OWN_WEIGHT * scaled(mix), _OWN_WEIGHT * np.sqrt(streets.shares @ kinds_of(streets)[0])]
+    features = [_OWN_WEIGHT * scaled(mix), _OWN_WEIGHT * np.sqrt(streets.shares @ kinds_of(streets).of_types)]
     on_roads = graph.on_roads(mix)
     for weight, reach_m, turning in progress.each(
         [(_AHEAD_WEIGHT, CORRIDOR_BANDWIDTH_M, False), (_AROUND_WEIGHT, NEIGHBOURHOOD_BANDWIDTH_M, True)]
@@ -155,7 +145,6 @@ def _features(streets: Result, progress: Progress) -> np.ndarray:
         )
     features.append(_MOVEMENT_WEIGHT * movement_rank(graph) / 3)
 
-    profile = stored_profile(streets.layer())
     if counts := [profile[name] for name in defaults.VENUE_FIELDS if name in profile]:
         venues = np.column_stack(counts)
         features.append(

@@ -1,7 +1,5 @@
 """Suggest the streets whose true use would teach the model most (uncertainty sampling)."""
 
-from typing import Any
-
 import numpy as np
 
 from ..defaults.answers import N_TO_CHECK
@@ -9,11 +7,9 @@ from ..defaults.streets import TO_CHECK
 from ..defaults.uses import USES
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
-from ..render.style.answers import answer_qml
-from ..render.style.symbology import by_range
 from ..street_types.result import Result, TypedLike
 from ..utils.options import check_whole
-from .answer import Answer, with_fields
+from .answer import Answer, by_rank
 
 # A street this near one that is already chosen or corrected would teach much the same.
 _SPACING_M = 150.0
@@ -65,9 +61,9 @@ def streets_to_check(typed: TypedLike, n: int = N_TO_CHECK, *, progress: Progres
         doubt[np.linalg.norm(middles - middles[index], axis=1) < _SPACING_M] *= 0.01
         doubt[index] = 0
 
-    basis = layer.texts("gt_basis") if "gt_basis" in layer.columns else [""] * len(layer)
+    basis = np.array(layer.texts("gt_basis") if "gt_basis" in layer.columns else [""] * len(layer))
     for index in progress.paused().each(
-        [i for i, row in enumerate(rows) if basis[row].startswith("corrected")]
+        np.flatnonzero(np.char.startswith(basis[rows], "corrected")).tolist()
     ):
         exclude_near(index)
     for _ in progress.each(range(min(n, int(np.count_nonzero(doubt))))):
@@ -75,22 +71,13 @@ def streets_to_check(typed: TypedLike, n: int = N_TO_CHECK, *, progress: Progres
         asked[kind[chosen[-1]]] += 1
         exclude_near(chosen[-1])
 
-    found = layer.take(rows[chosen])
     added = {
         "gt_rank": np.arange(1, len(chosen) + 1),
         "gt_question": np.array([f"{USES[a]} or {USES[b]}?" for a, b in pairs[rows[chosen]]], object),
         "gt_use": np.full(len(chosen), None),
         "gt_basis": np.full(len(chosen), TO_CHECK, object),
     }
-    columns = with_fields(found.columns, added)
+    found = Answer.of("streets to check", layer.take(rows[chosen]), added, streets.sources)
     summary = f"{len(chosen):,} segments to check. Fill in their gt_use, and give the layer as corrections."
-    progress.log(summary)
-    # Loud colours that no use has, since these streets are drawn over the typed map.
-    style: dict[str, Any] = {
-        "labels": ["Check first", "Check later"],
-        "colours": ["#0b35e0", "#00d5e8"],
-        "widths": [6.3, 4.6],
-    }
-    symbology = by_range(columns, "gt_rank", [max(len(chosen) // 4, 1)], **style)
-    qml = answer_qml(symbology, columns, aliases={"gt_question": "Question"}, outline="#ffffff", named="TRUE")
-    return Answer("streets to check", found.geometry, layer.crs, columns, None, summary, qml, streets.sources)
+    symbology, aliases = by_rank(found, ["Check first", "Check later"]), {"gt_question": "Question"}
+    return found.described(summary, symbology, progress, aliases=aliases, outline="#ffffff", named="TRUE")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -12,15 +13,66 @@ from ..features.words.categories import categories_of
 from ..geodesy.ground import lonlat_of
 from ..network.street_graph import StreetGraph
 from ..render.report.wording import street_name
-from ..utils.arrays import component_labels, group_argmax, kd_tree
+from ..utils.arrays import component_labels, group_argmax, kd_tree, membership
 
 # A cross street further than this from the end of a stretch does not mark it.
 _NEAR_END_M = 150.0
 
 
-@dataclass(frozen=True, eq=False)
+class Stretch(NamedTuple):
+    """A run of one street, for a table. Its roads share a `label`, and their amounts add up to `total`."""
+
+    place: str
+    label: int
+    length_m: float
+    total: float
+    roads: list[int]
+    rows: np.ndarray
+
+    @property
+    def mean(self) -> float:
+        """The total per metre, to two significant digits."""
+        return float(f"{self.total / self.length_m:.2g}")
+
+
 class Stretches:
-    """Find and measure stretches. A `stretch` array has each road's stretch from 0, or -1 for none."""
+    """Groups of roads. `of_road` has each road's stretch from 0, or -1 for none."""
+
+    def __init__(self, graph: StreetGraph, of_road: np.ndarray) -> None:
+        self.graph, self.of_road = graph, of_road
+        self.members = membership(of_road, of_road.max(initial=-1) + 1)  # shape (n_stretches, n_roads)
+        self.lengths = self.members @ graph.roads.lengths
+        self.first_roads = self.members.indices[self.members.indptr[:-1]]
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def on_roads(self, per_stretch: np.ndarray, default: Any) -> np.ndarray:
+        """Give each road the value of its stretch, or without one the `default`."""
+        return np.append(per_stretch, default)[self.of_road]
+
+    def mean(self, per_row: np.ndarray) -> np.ndarray:
+        """Average the rows' values over each stretch, by length."""
+        return self.members @ (self.graph.roads.lengths * self.graph.on_roads(per_row)) / self.lengths
+
+    def rows(self) -> list[np.ndarray]:
+        """Return the rows that lie along each stretch."""
+        return list(map(np.array, (self.members @ self.graph.road_metres.T).tolil().rows))
+
+    def lines(self) -> np.ndarray:
+        """Merge the pieces of each stretch into one geometry."""
+        graph = self.graph
+        owner = np.append(self.of_road[graph.roads.of_segment], -1)[graph.pieces.segment]
+        pieces = np.argsort(owner, kind="stable")[(owner < 0).sum() :]
+        if not len(pieces):
+            return np.empty(0, object)
+        parts, piece = shapely.get_parts(graph.piece_lines.shapes()[pieces], return_index=True)
+        return shapely.line_merge(shapely.multilinestrings(parts, indices=owner[pieces][piece]))
+
+
+@dataclass(frozen=True, eq=False)
+class StreetLinks:
+    """Which roads are one street, and the stretches that follow from it."""
 
     graph: StreetGraph
 
@@ -39,7 +91,7 @@ class Stretches:
         return np.tile(self.graph.roads.of_segment, 2), segments.ends.T.ravel(), segments.end_points
 
     @cached_property
-    def links(self) -> np.ndarray:
+    def pairs(self) -> np.ndarray:
         """The pairs of roads that are one street, shape (2, n): by name, or without one by going straight."""
         name, (road, _, places) = self.road_names[0], self._ends
         named = name[road] >= 0
@@ -56,49 +108,35 @@ class Stretches:
         tally = (self.graph.road_shares.T @ votes).tocoo()
         return values[tally.col[group_argmax(tally.row, tally.data)]]
 
-    def find(self, labels: np.ndarray) -> np.ndarray:
+    def find(self, labels: np.ndarray) -> Stretches:
         """Return the stretches of linked roads that have the same label, other than 0."""
-        a, b = self.links[:, labels[self.links[0]] == labels[self.links[1]]]
+        a, b = self.pairs[:, labels[self.pairs[0]] == labels[self.pairs[1]]]
         found = np.where(labels != 0, component_labels(a, b, len(labels)), -1)
-        return np.unique(np.append(-1, found), return_inverse=True)[1][1:] - 1
+        return Stretches(self.graph, np.unique(np.append(-1, found), return_inverse=True)[1][1:] - 1)
+
+    def ranked(self, labels: np.ndarray, amounts: np.ndarray) -> list[Stretch]:
+        """List the stretches of `find`, those with the largest sum of `amounts`, of either sign, first."""
+        if not labels.any():
+            return []
+        found = self.find(labels)
+        places = map(place_in_words, *self.whereabouts(found).values())
+        numbers = (
+            each.tolist() for each in (labels[found.first_roads], found.lengths, found.members @ amounts)
+        )
+        stretches = map(Stretch, places, *numbers, found.members.tolil().rows, found.rows())
+        return sorted(stretches, key=lambda stretch: -abs(stretch.total))
 
     def bridged(self, inside: np.ndarray, free: np.ndarray, max_gap: float) -> np.ndarray:
         """Add to the mask `inside` the short runs of `free` roads that join two of its stretches."""
-        stretch, gap = self.find(inside), self.find(free & ~inside)
-        a, b = np.hstack([self.links, self.links[::-1]])
-        touching = (gap[a] >= 0) & inside[b]
-        pairs = np.unique(gap[a[touching]] * len(gap) + stretch[b[touching]])
-        lengths = self.lengths(gap)
-        joins = (np.bincount(pairs // len(gap), minlength=len(lengths)) > 1) & (lengths <= max_gap)
-        return inside | np.append(joins, False)[gap]
+        gaps, (a, b) = self.find(free & ~inside), np.hstack([self.pairs, self.pairs[::-1]])
+        linked = sparse.csr_matrix((np.ones(len(a)), (a, b)), (len(inside),) * 2)
+        n_touched = (gaps.members @ linked @ self.find(inside).members.T).getnnz(axis=1)
+        return inside | gaps.on_roads((n_touched > 1) & (gaps.lengths <= max_gap), False)
 
-    @staticmethod
-    def sums(stretch: np.ndarray, per_road: np.ndarray) -> np.ndarray:
-        """Add up the roads' values over each stretch."""
-        return np.bincount(stretch + 1, per_road, 1)[1:]
-
-    @staticmethod
-    def label_of(stretch: np.ndarray, per_road: np.ndarray) -> np.ndarray:
-        """Return each stretch's value of something that all its roads share."""
-        return per_road[group_argmax(stretch + 1, stretch)][int((stretch < 0).any()) :]
-
-    def lengths(self, stretch: np.ndarray) -> np.ndarray:
-        return self.sums(stretch, self.graph.roads.lengths)
-
-    def lines(self, stretch: np.ndarray) -> np.ndarray:
-        """Merge the pieces of each stretch into one geometry."""
-        graph = self.graph
-        owner = np.append(stretch[graph.roads.of_segment], -1)[graph.pieces.segment]
-        pieces = np.argsort(owner, kind="stable")[(owner < 0).sum() :]
-        if not len(pieces):
-            return np.empty(0, object)
-        parts, piece = shapely.get_parts(graph.piece_lines.shapes()[pieces], return_index=True)
-        return shapely.line_merge(shapely.multilinestrings(parts, indices=owner[pieces][piece]))
-
-    def whereabouts(self, stretch: np.ndarray) -> dict[str, np.ndarray]:
+    def whereabouts(self, stretches: Stretches) -> dict[str, np.ndarray]:
         """Return each stretch's name, and the cross streets at its western and its eastern end."""
         (name, names), (road, junction, places) = self.road_names, self._ends
-        own, named = self.label_of(stretch, name), name[road] >= 0
+        stretch, own, named = stretches.of_road, name[stretches.first_roads], name[road] >= 0
         cells = (junction[named], name[road][named])
         meeting = sparse.csr_matrix((np.ones(named.sum(), bool), cells), (junction.max() + 1, len(names)))
         ends = np.flatnonzero(stretch[road] >= 0)

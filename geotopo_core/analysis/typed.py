@@ -1,7 +1,7 @@
 """Choose and group typed streets by their uses and types."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -9,13 +9,23 @@ from ..defaults.answers import MOST_PIECES_PER_ROW
 from ..defaults.streets import USES
 from ..defaults.uses import USE_LABELS
 from ..errors import GeoTopoError, Option
-from ..io.layer import fold_name
+from ..features.words.modality import codes_of
+from ..io.layer import Layer, fold_name
 from ..progress import Progress
 from ..street_types.result import Result
 from ..utils.options import listed
 
 # Uses, and types by name or number.
 Kinds: TypeAlias = str | int | Sequence[str | int] | None
+
+
+class KindTable(NamedTuple):
+    """The kinds of street in a result: its uses, or without any its types."""
+
+    names: list[str]
+    labels: list[str]  # as a reader sees them
+    of_types: np.ndarray  # 0 or 1, shape (n_types, n_kinds)
+    of_streets: np.ndarray  # from 1, or 0 for none
 
 
 def finest(typed: Result, progress: Progress) -> Result:
@@ -36,26 +46,19 @@ def has_uses(typed: Result) -> bool:
     return set(typed.uses) != {"unknown"}
 
 
-def kinds_of(typed: Result) -> tuple[np.ndarray, list[str]]:
-    """A 0/1 matrix (n_types, n_kinds), and the kinds' names. Kinds are the uses, or without any the types."""
+def kinds_of(typed: Result) -> KindTable:
     if not has_uses(typed):
-        return np.eye(len(typed.names)), typed.names
+        return KindTable(typed.names, typed.names, np.eye(len(typed.names)), typed.types)
     present = {*typed.uses, *typed.street_uses}
     uses = [use for use in USES if use in present]
-    return (np.array(typed.uses)[:, None] == np.array(uses)).astype(float), uses
+    of_types = 1.0 * (np.array(typed.uses)[:, None] == np.array(uses))
+    return KindTable(uses, [USE_LABELS[use] for use in uses], of_types, numbers_in(uses, typed.street_uses))
 
 
-def kind_labels(typed: Result) -> list[str]:
-    """The kinds of `kinds_of`, as a reader sees them."""
-    return [USE_LABELS[kind] if has_uses(typed) else kind for kind in kinds_of(typed)[1]]
-
-
-def kind_numbers(typed: Result) -> np.ndarray:
-    """The kind of each street, from 1 in the order of `kinds_of`; 0 for none."""
-    if not has_uses(typed):
-        return typed.types
-    number_of = {use: number for number, use in enumerate(kinds_of(typed)[1], 1)}
-    return np.array([number_of.get(use, 0) for use in typed.street_uses], int)
+def numbers_in(names: Sequence[str], values: Iterable[str]) -> np.ndarray:
+    """Return each value's position among the `names` from 1, or 0 if it is none of them."""
+    number_of = {name: number for number, name in enumerate(names, 1)}
+    return np.array([number_of.get(value, 0) for value in values], int)
 
 
 def select_streets(typed: Result, option: str, kinds: Kinds) -> np.ndarray:
@@ -70,16 +73,10 @@ def select_types(typed: Result, option: str, kinds: Kinds) -> np.ndarray:
     return np.array([number in types or use in uses for number, use in enumerate([None, *typed.uses])])
 
 
-def theme_masks(typed: Result) -> dict[str, np.ndarray]:
+def theme_masks(streets: Layer) -> dict[str, np.ndarray]:
     """Return a mask of the streets of each theme, by its name."""
-    layer = typed.layer()
-    themes = np.array(layer.texts("gt_theme") if "gt_theme" in layer.columns else [], object)
-    return {theme: themes == theme for theme in dict.fromkeys(themes) if theme}
-
-
-def optional_numbers(typed: Result, field: str) -> np.ndarray | None:
-    """A numeric gt_ field with 0 for NULL, or None if the layer lacks it."""
-    return np.nan_to_num(typed.layer().numbers(field)) if field in typed.layer().columns else None
+    codes, names = codes_of(streets.texts("gt_theme") if "gt_theme" in streets.columns else [])
+    return {name: codes == code for code, name in enumerate(names)}
 
 
 def _parse_kinds(typed: Result, option: str, kinds: Kinds) -> tuple[list[int], list[str]]:
@@ -93,7 +90,7 @@ def _parse_kinds(typed: Result, option: str, kinds: Kinds) -> tuple[list[int], l
             uses.append(wanted)
         elif not found:
             its_uses = (
-                f"Its uses are {', '.join(kinds_of(typed)[1])}" if has_uses(typed) else "It has no uses"
+                f"Its uses are {', '.join(kinds_of(typed).names)}" if has_uses(typed) else "It has no uses"
             )
             its_types = ", ".join(f"{number} '{name}'" for number, name in enumerate(typed.names, 1))
             raise GeoTopoError(

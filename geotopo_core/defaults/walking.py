@@ -35,3 +35,6 @@ STOP_WEIGHTS = {
 ACCESS_MINUTES = (5, 10, 15)
 # Where the number of residents is looked for, if its field is not named.
 POPULATION_FIELDS = ("population", "residents", "total_pop", "total_population", "pop", "inhabitants")
+
+# The streets that a report on footfall or access lists.
+LISTED_STRETCHES = 15

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.metrics import adjusted_mutual_info_score
 
 from ..defaults import evaluation as defaults
 from ..defaults.streets import ALPHA, BETA, METHOD, N_ITER, SEED
@@ -23,12 +25,9 @@ from ..themes.discovery import find_themes
 from ..themes.excess import log_likelihood_ratio
 from ..utils.arrays import membership
 from ..utils.options import check_number
-from .agreement import seed_agreements
-from .coherence import last_word
 from .many_fits import Experiment, FittedRun, Run, runs_of
-from .model_report import Comparison
-from .recommendation import Measured
-from .scoring import MEASURES, Scorer, split_words
+from .model_report import Comparison, Measured
+from .scoring import MEASURES, Scorer, last_word, split_words
 
 
 def compare_models(
@@ -82,7 +81,7 @@ def compare_models(
     >>> comparison.recommended.n_types in (3, 6)
     True
     """
-    options = {"alpha": alpha, "beta": beta, "n_iter": n_iter}
+    options: dict[str, Any] = {"alpha": alpha, "beta": beta, "n_iter": n_iter}
     check_number("held_out", held_out, 0, defaults.MAX_HELD_OUT_SHARE)
     runs = runs_of(methods, n_types, range(random_state, random_state + n_seeds), options)
     drawn = [run.method for run in runs if run.method != defaults.RANDOM]
@@ -119,25 +118,19 @@ def compare_models(
     fitted, maps = (
         {run: fits[same_as[run]] for run in own if same_as[run] in fits} for own in (runs, mapped)
     )
-    settings: dict[str, Any] = {
-        "seeds": n_seeds,
-        "random_state": random_state,
-        "held_out": held_out,
-        "min_words": min_words,
-    }
-    settings |= {**options, "word_vectors": Path(word_vectors).name if word_vectors else None}
+    settings = {"seeds": n_seeds, "random_state": random_state, "held_out": held_out, "min_words": min_words}
+    options = settings | options | {"word_vectors": Path(word_vectors).name if word_vectors else None}
     scores = _summarise(fitted, comparing)
     themes = _score_themes(data, words, scorer, comparing.paused()) if METHOD in drawn else []
-    return Comparison(data, scores, fitted, maps, skipped, settings, [*data.files, word_vectors], themes)
+    return Comparison(data, scores, fitted, maps, skipped, options, [*data.files, word_vectors], themes)
 
 
 def _score_themes(
     data: StreetData, words: Sequence[StreetWords], scorer: Scorer, progress: Progress
 ) -> list[Measured]:
     """Measure the themes as topics, whose top words are those that stand out most on their streets."""
-    codes, names = codes_of(
-        [name or "" for name in find_themes(data, progress).columns(data.graph)["gt_theme"]]
-    )
+    themes = find_themes(data, progress).columns(data.graph)["gt_theme"]
+    codes, names = codes_of([name or "" for name in themes])
     if not names:
         return []
     members, ranks = membership(codes, len(names)), {}
@@ -174,3 +167,9 @@ def _summarise(fits: Mapping[Run, FittedRun], progress: Progress) -> list[Measur
                 rows.append(Measured(*key, method, n_types, float(np.mean(known)), spread, len(known)))
     keys = [row[:2] for row in rows]
     return sorted(rows, key=lambda row: (list(MEASURES).index(row.measure), keys.index(row[:2])))
+
+
+def seed_agreements(runs: Sequence[np.ndarray], progress: Progress = QUIET) -> list[float]:
+    """Return the adjusted mutual information of every two runs' types, over the streets that both typed."""
+    pairs = progress.each(list(combinations(runs, 2)))
+    return [float(adjusted_mutual_info_score(*np.array(pair)[:, np.min(pair, axis=0) > 0])) for pair in pairs]

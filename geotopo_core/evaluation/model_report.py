@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from ..defaults import evaluation as defaults
 from ..errors import GeoTopoError
@@ -15,15 +16,37 @@ from ..io.layer import Layer
 from ..progress import QUIET, Progress
 from ..render.report import Basemap, Map, Reported, render_finding
 from ..render.style.symbology import by_class, by_type
-from .agreement import matched_numbers
+from ..utils.arrays import cross_table
 from .many_fits import FittedRun, Run
-from .recommendation import Measured, Recommendation, curve, detail_measure, recommend
 from .scoring import MEASURES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MAX_TYPES_MAPPED_SINGLY = 4
+
+
+class Measured(NamedTuple):
+    """The mean and standard deviation of a measure over `runs` seeds, or pairs of seeds."""
+
+    measure: str
+    modality: str
+    method: str
+    n_types: int
+    mean: float
+    spread: float
+    runs: int
+
+
+class Recommendation(NamedTuple):
+    """A method and a number of types, and the facts that they were chosen by."""
+
+    method: str
+    n_types: int
+    tried: list[int]
+    gain: float  # as a share of the greatest gain in detail over the worst number
+    agreement: float | None  # between two runs
+    unsteady: list[int]  # larger numbers of types, on which runs agree too little
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,13 +65,26 @@ class Comparison(Reported):
     def __repr__(self) -> str:
         return f"{len(self.runs):,} fits compared. {self.finding}"
 
-    @property
-    def types(self) -> dict[Run, np.ndarray]:
-        return {run: fit.types for run, fit in self.runs.items()}
-
     @cached_property
     def recommended(self) -> Recommendation:
-        return recommend(self.scores)
+        """Choose the fewest types that bring most of the gain, among those that are legible and repeatable.
+
+        It is made for the default method, or else for the first of the paper's that was compared.
+        """
+        method = min({row.method for row in self.scores}, key=defaults.COMPARED_METHODS.index)
+        tried, measure = list(self.curve("typed", method)), self.deciding[0]
+        detail, agreement = self.curve(measure, method), self.curve("seed_agreement", method)
+        legible = [n for n in tried if n <= max(defaults.LEGIBLE_TYPES, tried[0])]
+        best = max(agreement.get(n, 0) for n in legible)
+        least = min(defaults.STEADY_AGREEMENT, best - defaults.STEADY_SLACK)
+        steady = [n for n in legible if agreement.get(n, best) >= least]
+        gains = {n: detail.get(n, 0) - min(detail.get(other, 0) for other in legible) for n in legible}
+        most = max(gains[n] for n in steady)
+        chosen = next(n for n in steady if gains[n] >= defaults.ENOUGH_GAIN * most)
+
+        gain = gains[chosen] / (max(gains.values()) or 1)
+        unsteady = [n for n in legible if n > chosen and n not in steady]
+        return Recommendation(method, chosen, tried, gain, agreement.get(chosen), unsteady)
 
     @property
     def finding(self) -> str:
@@ -58,6 +94,11 @@ class Comparison(Reported):
     @property
     def measures(self) -> list[str]:
         return list(dict.fromkeys(row.measure for row in self.scores))
+
+    @property
+    def deciding(self) -> tuple[str, str]:
+        """The measures that the recommendation goes by: of the detail captured, and of stability."""
+        return "likelihood" if "likelihood" in self.measures else "npmi", "seed_agreement"
 
     def score(self, measure: str, method: str, n_types: int, modality: str = "") -> Measured:
         for row in (*self.scores, *self.theme_scores):
@@ -70,6 +111,12 @@ class Comparison(Reported):
 
     def table(self) -> Layer:
         return table_of("comparison", Measured._fields, [*self.scores, *self.theme_scores])
+
+    def curve(self, measure: str, method: str) -> dict[int, float]:
+        """Return a measure by number of types, as the mean over the sources."""
+        rows = [row for row in self.scores if (row.measure, row.method) == (measure, method)]
+        counts = sorted({row.n_types for row in rows})
+        return {n: float(np.mean([row.mean for row in rows if row.n_types == n])) for n in counts}
 
     def series(self, measure: str) -> dict[str, dict[str, np.ndarray]]:
         """Return a measure by modality and method, as three rows: numbers of types, means and spreads."""
@@ -107,17 +154,18 @@ class Comparison(Reported):
         by_count, by_method = list(self._first_runs(method=method)), self._first_runs(n_types=n_types)
         at = [run.n_types for run in by_count].index(n_types)
         methods = dict.fromkeys(row.method for row in self.scores)
-        deciding = [m for m in (detail_measure(self.scores), "seed_agreement") if m in self.measures]
         values = {
             "chosen_map": map_of(by_count[at], " (recommended)"),
             "other_counts": [map_of(run) for run in by_count[:at][-1:] + by_count[at + 1 :][:1]],
             "other_methods": [
                 map_of(run) for run in by_method if run.method not in (method, defaults.RANDOM)
             ],
-            "curves": {m: {each: curve(self.scores, m, each) for each in methods} for m in deciding},
-            "typed_shares": {
-                run.method: curve(self.scores, "typed", run.method)[n_types] for run in by_method
+            "curves": {
+                m: {each: self.curve(m, each) for each in methods}
+                for m in self.deciding
+                if m in self.measures
             },
+            "typed_shares": {run.method: self.curve("typed", run.method)[n_types] for run in by_method},
         }
         return "models.html", graph.streets, values | {"defaults": defaults, "MEASURES": MEASURES}
 
@@ -125,3 +173,9 @@ class Comparison(Reported):
         """Return the runs with the first seed, and with the given method or number of types."""
         fixed["seed"] = self.settings["random_state"]
         return {run: fit for run, fit in self.runs.items() if fixed.items() <= run._asdict().items()}
+
+
+def matched_numbers(types: np.ndarray, reference: np.ndarray, n_types: int) -> np.ndarray:
+    """Return a new number for 0 and each type, so that `types` agree most with `reference`."""
+    table = cross_table(types, reference, (n_types + 1, n_types + 1))
+    return np.append(0, linear_sum_assignment(table[1:, 1:], maximize=True)[1] + 1)

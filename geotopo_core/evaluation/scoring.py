@@ -1,5 +1,11 @@
-"""Score a fit's words: their coherence, their association and the likelihood of hidden ones."""
+"""Score a fit's words: their coherence, their association and the likelihood of hidden ones.
 
+Coherence within a modality and association between two are the street paper's (section 4.3), over a table of
+similarities between each type's top words. That is the cosine of word vectors as in the paper, or NPMI on the
+streets themselves, which needs no file.
+"""
+
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -11,7 +17,6 @@ from ..defaults.evaluation import MIN_VECTOR_COVERAGE
 from ..defaults.streets import TOP_WORDS
 from ..features.words.table import StreetWords
 from ..utils.arrays import top_indices
-from . import coherence as measures
 
 _CELLS_PER_STEP = 20_000
 # Each is higher for a better model, but for the last two, which say what the others rest on.
@@ -96,23 +101,15 @@ class Scorer:
         words = sorted(
             (w for w in words if w.kind != "field" and w.counts.nnz), key=lambda w: w.kind != "text"
         )
-        self.occurrences = {modality.name: measures.Occurrences(modality.counts) for modality in words}
+        self.occurrences = {w.name: sparse.csr_matrix(w.counts.T > 0, dtype=np.float32) for w in words}
         # The default method reads no street furniture, so no method is asked to predict it.
         self.read = {modality.name: modality.evidence.getnnz(axis=0) > 0 for modality in words}
         self.hidden = {name: hidden[name][:, read] for name, read in self.read.items()}
-        self.vectors = {
-            modality.name: measures.unit_vectors(modality.vocabulary, vectors)
-            for modality in words
-            if vectors is not None and modality.readable
-        }
+        readable = [w for w in words if w.readable and vectors is not None]
+        self.vectors = {w.name: unit_vectors(w.vocabulary, vectors or {}) for w in readable}
         # A cosine between the odd few words that have a vector would say nothing about the rest.
-        self.covered = [
-            modality.name
-            for modality in words
-            if modality.name in self.vectors
-            and (modality.counts @ np.isfinite(self.vectors[modality.name][:, 0])).sum()
-            >= MIN_VECTOR_COVERAGE * modality.counts.sum()
-        ]
+        known = {w.name: (w.counts @ np.isfinite(self.vectors[w.name][:, 0])).sum() for w in readable}
+        self.covered = [w.name for w in readable if known[w.name] >= MIN_VECTOR_COVERAGE * w.counts.sum()]
 
     def scores(
         self, shares: np.ndarray, word_shares: Mapping[str, np.ndarray]
@@ -127,12 +124,68 @@ class Scorer:
         """Return the measures that need only each topic's top words."""
         top, scores = {name: top_indices(word_shares[name], TOP_WORDS) for name in self.occurrences}, {}
         for a, b in [*((name, name) for name in top), *combinations(top, 2)]:
-            name, summary = (a, measures.coherence) if a == b else (f"{a} – {b}", measures.association)
-            together = measures.npmi(self.occurrences[a], top[a], self.occurrences[b], top[b])
+            name, summary = (a, coherence) if a == b else (f"{a} – {b}", association)
+            together = npmi(self.occurrences[a], top[a], self.occurrences[b], top[b])
             scores["npmi" if a == b else "npmi_association", name] = summary(together)
             if a in self.covered and b in self.covered:
-                alike = measures.cosines(self.vectors[a], top[a], self.vectors[b], top[b])
+                alike = cosines(self.vectors[a], top[a], self.vectors[b], top[b])
                 scores["coherence" if a == b else "association", name] = summary(alike)
         for name, vectors in self.vectors.items():
             scores["coverage", name] = float(np.isfinite(vectors[top[name], 0]).mean())
         return scores
+
+
+def last_word(term: str) -> str:
+    """Return the word whose vector stands for a term: "restaurant" for "Thai Restaurant"."""
+    words = re.findall(r"[^\s_/,;:()&#.\-]+", term)
+    return words[-1].lower() if words else term
+
+
+def unit_vectors(vocabulary: Sequence[str], vectors: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Return a unit vector for each term, or NaN where its last word has none."""
+    size = len(next(iter(vectors.values()), [0]))
+    missing = np.zeros(size)
+    rows = np.array([vectors.get(last_word(term), missing) for term in vocabulary], float).reshape(-1, size)
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, np.nan)
+
+
+def cosines(vectors_a: np.ndarray, top_a: np.ndarray, vectors_b: np.ndarray, top_b: np.ndarray) -> np.ndarray:
+    """Return the cosines, shape (n_types, n_top_a, n_top_b), with NaN where a word has no vector."""
+    return vectors_a[top_a] @ vectors_b[top_b].transpose(0, 2, 1)
+
+
+def npmi(a: sparse.csr_matrix, top_a: np.ndarray, b: sparse.csr_matrix, top_b: np.ndarray) -> np.ndarray:
+    """Return the normalised pointwise mutual information, shape (n_types, n_top_a, n_top_b), from -1 to 1.
+
+    `a` and `b` have a 1 where a word (row) occurs on a street. Only streets with words in both count:
+    otherwise any two words would seem related for both being where the data is. A word on none gives NaN.
+    """
+    both = (a.getnnz(axis=0) * b.getnnz(axis=0) > 0).astype(np.float32)
+    total = max(float(both.sum()), 1)
+    # Types share many top words, so one product over all of them is cheaper than one per type.
+    words_a, rows = np.unique(top_a, return_inverse=True)
+    words_b, columns = np.unique(top_b, return_inverse=True)
+    rows, columns = rows.reshape(top_a.shape)[:, :, None], columns.reshape(top_b.shape)[:, None, :]
+    streets_a, streets_b = a[words_a], b[words_b]
+    joint = (streets_a @ streets_b.T).toarray()[rows, columns].astype(float) / total
+    alone = (streets_a @ both).astype(float)[rows] * (streets_b @ both).astype(float)[columns] / total**2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = np.log(joint / alone) / -np.log(joint)
+    return np.select([alone == 0, joint == 0, joint == 1], [np.nan, -1.0, 0.0], values)
+
+
+def coherence(similarities: np.ndarray) -> float:
+    """Average over the types the mean similarity between two of a type's top words."""
+    first, second = np.triu_indices(similarities.shape[1], 1)
+    return _mean_of_rows(similarities[:, first, second])
+
+
+def association(similarities: np.ndarray) -> float:
+    """Average over types and top words a word's similarity to its best match in the other modality."""
+    return _mean_of_rows(np.fmax.reduce(similarities, axis=2))
+
+
+def _mean_of_rows(values: np.ndarray) -> float:
+    """Return the mean of the rows' means, leaving out NaN."""
+    return float(np.ma.filled(np.ma.masked_invalid(values).mean(axis=1).mean(), np.nan))

@@ -12,6 +12,7 @@ from ..defaults.streets import METHOD
 from ..errors import GeoTopoError
 from ..features.street_data import StreetData
 from ..features.words.table import StreetWords, Tally
+from ..io.addresses import input_files
 from ..io.atomic import PathLike
 from ..io.fields import merged_columns
 from ..io.layer import Layer, LayerLike
@@ -95,7 +96,7 @@ class Result:
         layer.check_filled()
         shares, names, uses = read_types(layer)
         graph = StreetGraph(layer, ["gt_movement"] if "gt_movement" in layer.columns else [])
-        files = [path for path in (*getattr(layer, "sources", ()), layer.path) if path]
+        files = input_files(layer)
         types_only = StreetModel("", names, [], np.arange(len(names)), {}, uses=uses)
         fit = hold_edits(Fit.from_shares(types_only, shares), layer)
         columns = dict(layer.columns)

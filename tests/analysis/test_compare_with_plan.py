@@ -28,7 +28,7 @@ def test_a_field_a_table_and_polygons_give_the_same_answer():
         gt.compare_with_plan(typed, "use", town.zones()),
     ):
         assert found.ami == pytest.approx(1)
-        assert found.agreement.table.tolist() == (48 * np.eye(3)).tolist()
+        assert found.counts[1:].tolist() == (48 * np.eye(3)).tolist()
         assert [(row.name, row.closest) for row in found.closest] == [
             ("Port", "harbour"),
             ("Suburb", "homes"),

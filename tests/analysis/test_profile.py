@@ -3,6 +3,7 @@ import pytest
 import shapely
 
 import geotopo_core as gt
+from geotopo_core.data import TOWN
 from tests.grid_town import CORNER, CRS
 
 STREETS = gt.Layer(
@@ -44,3 +45,9 @@ def test_what_was_not_given_is_not_measured():
     assert "gt_built_pct" not in gt.street_profile(STREETS, [gt.Categories(VENUES)]).columns
     with pytest.raises(gt.GeoTopoError, match="nothing to measure"):
         gt.street_profile(STREETS)
+
+
+def test_an_answer_that_is_made_from_an_answer_cannot_replace_the_first_input(tmp_path):
+    gt.discover(TOWN).to_file(path := tmp_path / "typed.gpkg")
+    with pytest.raises(gt.GeoTopoError, match="also an input"):
+        gt.estimate_footfall(gt.walking_access(path)).to_file(path)

@@ -3,7 +3,16 @@ from math import log, sqrt
 import numpy as np
 import pytest
 
-from geotopo_core.evaluation.agreement import going_with, matched_numbers, plan_agreement, seed_agreements
+import geotopo_core as gt
+from geotopo_core.analysis.compare_with_plan import correlations, going_with
+from geotopo_core.evaluation.compare_models import seed_agreements
+from geotopo_core.evaluation.model_report import matched_numbers
+from tests import planned_town as town
+
+
+def plan_agreement(types, classes):
+    streets = town.typed_streets(np.resize(types, 144), plan=np.resize(np.array(classes, object), 144))
+    return gt.compare_with_plan(streets.take(np.arange(len(types))), "plan")
 
 
 def test_adjusted_mutual_information_of_two_by_two():
@@ -16,17 +25,17 @@ def test_adjusted_mutual_information_of_two_by_two():
 
 def test_the_table_skips_streets_outside_the_plan_and_keeps_untyped_ones():
     found = plan_agreement([1, 1, 3, 0, 2], ["shops", "homes", "homes", "homes", ""])
-    assert found.types.tolist() == [0, 1, 3]
+    assert [row.type for row in found.closest] == [0, 1, 3]
     assert found.classes == ["homes", "shops"]
-    assert found.table.tolist() == [[1, 0], [1, 1], [1, 0]]
+    assert found.counts.tolist() == [[1, 0], [1, 1], [0, 0], [1, 0]]
 
 
 def test_a_type_does_not_just_go_with_the_largest_class():
     # Type 2 has three homes and two shops, but those are all the shops and few of the homes.
     found = plan_agreement([1] * 10 + [2] * 5, ["homes"] * 13 + ["shops"] * 2)
     phi = (10 * 2 - 0 * 3) / sqrt(10 * 5 * 13 * 2)
-    assert found.correlation == pytest.approx(np.array([[phi, -phi], [-phi, phi]]))
-    assert going_with(found.table).tolist() == [[True, False], [False, True]]
+    assert correlations(found.counts[1:3]) == pytest.approx(np.array([[phi, -phi], [-phi, phi]]))
+    assert going_with(found.counts[1:3]).tolist() == [[True, False], [False, True]]
 
 
 def test_a_type_goes_with_the_class_that_holds_most_of_it_as_well_as_with_a_rare_one():

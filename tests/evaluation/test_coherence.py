@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geotopo_core.evaluation import coherence as measures
+from geotopo_core.evaluation import scoring as measures
 from geotopo_core.utils.arrays import top_indices
 
 VECTORS = {"tea": [2, 0], "cake": [3, 3], "bus": [0, 5], "restaurant": [3, 4], "null": [0, 0]}
@@ -60,7 +60,7 @@ def test_no_vectors_at_all_give_no_value():
 
 
 def occurrences(rows):
-    return measures.Occurrences(sparse.csr_matrix(np.array(rows)))
+    return sparse.csr_matrix(np.array(rows).T > 0, dtype=np.float32)
 
 
 def test_npmi_counts_streets_with_words():

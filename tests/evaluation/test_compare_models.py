@@ -30,7 +30,7 @@ def comparison(vectors):
 
 
 def test_every_method_beats_the_random_baseline(comparison):
-    assert len(comparison.types) == 5 * 2 * 3
+    assert len(comparison.runs) == 5 * 2 * 3
     for method in ("geotopo", "wmlda", "clda", "3dlda"):
         assert comparison.score("seed_agreement", method, 3).mean > 0.5
         gain = [comparison.score("likelihood", each, 3, "posts").mean for each in (method, "random")]
@@ -110,7 +110,7 @@ def test_threads_and_tables_of_words_give_the_same_scores():
 def test_with_nothing_held_out_a_run_is_what_discover_gives():
     found = gt.compare_models(town.streets(), MODALITIES, held_out=0, random_state=4, **FAST)
     result = gt.discover(town.streets(), MODALITIES, method="wmlda", n_types=3, n_iter=30, random_state=5)
-    assert (found.types["wmlda", 3, 5] == result.types).all()
+    assert (found.runs["wmlda", 3, 5].types == result.types).all()
     assert "likelihood" not in found.measures
 
 
@@ -146,7 +146,7 @@ def test_photo_words_get_npmi_and_words_without_vectors_a_warning(vectors):
 def test_what_does_not_suit_the_data_is_skipped_with_its_reason():
     options = {**FAST, "methods": ["wmlda", "3dlda"], "n_types": [3, 200]}
     found = gt.compare_models(town.streets(), MODALITIES[:1], **options)
-    assert {run[:2] for run in found.types} == {("wmlda", 3)}
+    assert {run[:2] for run in found.runs} == {("wmlda", 3)}
     assert "WM-LDA with 200 types. Only 144 streets" in found.skipped[0]
     assert "3D-LDA with 3 types. 3D-LDA needs a primary modality" in found.skipped[1]
 
@@ -155,7 +155,7 @@ def test_the_filter_on_words_holds_for_every_method():
     venues = gt.Categories(town.venues().take(np.arange(4 * 100 + 2)))
     options = {**FAST, "methods": ["geotopo", "wmlda", "random"]}
     found = gt.compare_models(town.streets(), [venues], min_words=3, **options)
-    assert all((types > 0).tolist() == [True] * 100 + [False] * 44 for types in found.types.values())
+    assert all((fit.types > 0).tolist() == [True] * 100 + [False] * 44 for fit in found.runs.values())
 
 
 @pytest.mark.parametrize(

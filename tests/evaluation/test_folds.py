@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.evaluation.folds import make_folds, nearest_means
+from geotopo_core.evaluation.outcome import make_folds, nearest_means
 from geotopo_core.geodesy.sphere import great_circle_m
 
 

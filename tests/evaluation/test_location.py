@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.intervals import differences
-from geotopo_core.evaluation.location import Answers, Split, measures, splits_of
-from geotopo_core.evaluation.location_studies import density_study
+from geotopo_core.evaluation.location import Answers, Split, density_study, measures, splits_of
 from geotopo_core.locator.collection import Collection
 
 

@@ -1,7 +1,6 @@
 import pytest
 
-from geotopo_core.evaluation.model_report import Comparison
-from geotopo_core.evaluation.recommendation import Measured, recommend
+from geotopo_core.evaluation.model_report import Comparison, Measured
 
 COUNTS = (2, 5, 10, 20, 50)
 
@@ -37,4 +36,5 @@ def test_the_fewest_steady_types_that_tell_most(likelihood, agreement, n_types, 
 
 
 def test_the_random_baseline_is_not_recommended():
-    assert recommend(scores([-1, 0], [], "random") + scores([-3, -2], [], "wmlda")).method == "wmlda"
+    both = scores([-1, 0], [], "random") + scores([-3, -2], [], "wmlda")
+    assert Comparison(None, both, {}, {}, [], {}, []).recommended.method == "wmlda"

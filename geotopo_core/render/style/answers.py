@@ -9,7 +9,7 @@ from ...defaults.uses import USE_LABELS
 from . import palette
 from .document import SymbolLayer, quoted, render_qml
 from .legend import UNTYPED_LABEL
-from .symbology import Columns, Symbology, by_category, by_class
+from .symbology import Columns, Symbology, by_category
 
 _MM_PER_UNIT = 0.35
 # Lines from this width on can have an outline, which adds so much to it.
@@ -72,13 +72,3 @@ def by_use(columns: Columns, widths: Mapping[str, float] | None = None, width: f
         )
     style["widths"] = [(widths or {}).get(use, width) for use in labels]
     return by_category(columns, "gt_use", labels, colours=palette.use_colours(list(labels)), **style)
-
-
-def walk_qml(columns: Columns) -> str:
-    return answer_qml(by_use(columns, width=4.6), columns, outline=palette.INK, named="TRUE")
-
-
-def shortest_qml(columns: Columns) -> str:
-    ones = 0 * columns["gt_step"] + 1
-    plain = by_class(ones, ["The shortest way"], colours=[palette.INK], widths=1.7, expression="1")
-    return answer_qml(plain, columns, dotted=True)

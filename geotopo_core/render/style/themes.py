@@ -1,4 +1,4 @@
-"""The styles of the themes, and of the streets that a search found."""
+"""The style of the themes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,10 +8,7 @@ from ...errors import GeoTopoError
 from ...io.layer import Layer
 from . import palette
 from .answers import answer_qml
-from .symbology import Columns, Symbology, by_category, by_range
-
-# A search shows its best streets, and the next so many, more boldly than the rest.
-_RANK_BREAKS = (10, 50)
+from .symbology import Symbology, by_category
 
 
 def by_theme(layer: Layer, order: Sequence[str] = ()) -> Symbology:
@@ -30,13 +27,3 @@ def themes_qml(layer: Layer, order: Sequence[str] = ()) -> str:
     """Return the QGIS style of the themes. Streets that have one are named at any scale."""
     drawn = by_theme(layer, order)
     return answer_qml(replace(drawn, labels=drawn.values), layer.columns, named="gt_theme IS NOT NULL")
-
-
-def found_qml(columns: Columns) -> str:
-    """Return the QGIS style of a search's streets, by their rank."""
-    first, second = _RANK_BREAKS
-    labels = [f"Rank 1 to {first}", f"Rank {first + 1} to {second}", "Further matches"]
-    colours = ["#b8005c", "#f2662b", "#f5b83d"]
-    drawn = by_range(columns, "gt_rank", _RANK_BREAKS, labels=labels, colours=colours, widths=[6, 4.2, 2.4])
-    aliases = {"gt_rank": "Rank", "gt_score": "Score", "gt_why": "Evidence"}
-    return answer_qml(drawn, columns, aliases=aliases, outline="#ffffff", named=f"gt_rank <= {second}")
