@@ -161,7 +161,7 @@ def test_the_prediction(result, page_of):
 
 def test_the_models(result, page_of):
     found = gt.compare_models(result.streets, result.words, methods="wmlda", n_types=3, n_seeds=2, n_iter=20)
-    first, second = found.types.values()
+    first, second = (fit.types for fit in found.runs.values())
     tables = dict(re.findall("<h4>(.*?)</h4>(.*?</table>)", page_of(found), re.DOTALL))
     agreement = adjusted_mutual_info_score(first[first > 0], second[first > 0])
     assert abs(agreement) == shown(
