@@ -118,7 +118,7 @@ def speed(data: Path) -> None:
     from qgis.analysis import QgsNativeAlgorithms
     from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback, QgsProject
 
-    from plugin.algorithms.answers.route_by_type import RouteByType
+    from plugin.algorithms.walking import RouteByType
 
     application, provider = QgsApplication([], False), QgsNativeAlgorithms()
     application.initQgis()

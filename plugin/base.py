@@ -6,32 +6,29 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, ClassVar
 
-from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsVectorLayer,
+)
 from qgis.PyQt.QtGui import QIcon
 
 from geotopo_core.errors import Cancelled, GeoTopoError
 
+from .dialogs import form, typed_lists
+from .dialogs.form import LINES, ON_REQUEST, POINTS, POLYGONS, RARE
 from .feedback import announce_compiling, with_labels
 from .io.sources import file_source
 from .job import Job
-from .parameters import (
-    ANY_GEOMETRY,
-    LINES,
-    MODEL_FILES,
-    ON_REQUEST,
-    OSM_FILES,
-    POINTS,
-    POLYGONS,
-    RARE,
-    Parameters,
-)
 from .paths import RESOURCES
 from .setup.dependencies import explain_import_error
 from .translation import tr
 
 # All that an algorithm's file needs from the plugin.
-__all__ = ["ANY_GEOMETRY", "LINES", "MODEL_FILES", "ON_REQUEST", "OSM_FILES", "POINTS", "POLYGONS", "RARE"]
-__all__ += ["Algorithm", "Group", "Job", "tr"]
+__all__ = ["LINES", "ON_REQUEST", "POINTS", "POLYGONS", "RARE"]
+__all__ += ["Algorithm", "Group", "Job", "form", "tr", "typed_lists"]
 
 
 class Group(Enum):
@@ -43,8 +40,8 @@ class Group(Enum):
     SETUP = "Set-up"
 
 
-class Algorithm(Parameters):
-    """A subclass sets ID, TITLE, GROUP and HELP, declares its parameters in `define`, and works in `execute`.
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass sets ID, TITLE, GROUP, HELP and PARAMETERS, and works in `execute`.
 
     It may use `geotopo_core.defaults` anywhere, and a name such as `gt.discover` only when it runs:
     QGIS lists the algorithms at every start, and before the dependencies are installed.
@@ -54,10 +51,8 @@ class Algorithm(Parameters):
     TITLE: ClassVar[str]
     GROUP: ClassVar[Group]
     HELP: ClassVar[str]  # plain paragraphs, a blank line between them; the first is the toolbox's tooltip
+    PARAMETERS: tuple[form.Parameter, ...]  # inputs and outputs, in the dialog's order
     COMPILES: ClassVar[bool] = True  # whether it runs numba kernels
-
-    def define(self) -> None:
-        raise NotImplementedError
 
     def execute(self, job: Job) -> Mapping[str, Any] | None:
         """Do the work, and return the number and text outputs. The job adds the layers and files it wrote."""
@@ -94,8 +89,8 @@ class Algorithm(Parameters):
         return type(self)()
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.parsers = {}
-        self.define()
+        for parameter in self.PARAMETERS:
+            parameter.add_to(self)
 
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext

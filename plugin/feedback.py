@@ -11,18 +11,6 @@ from geotopo_core.progress import Progress
 from .setup.macos import check_may_compile
 from .translation import tr
 
-# The parameters whose keyword in the library is not their name in lower case.
-KEYWORDS = {
-    "SEED": "random_state",
-    "HEIGHT_UNIT": "unit",
-    "HOLDS_VENUES": "venues",
-    "THREADS": "n_jobs",
-    "SCHEDULER": "executor",
-    "TYPE_COUNTS": "n_types",
-    "PAPER_FILTER": "min_words",
-    "EVENT_DISTANCE": "max_distance",
-}
-
 
 def progress_of(feedback: QgsProcessingFeedback, algorithm: QgsProcessingAlgorithm) -> Progress:
     on_command_line = _on_command_line()
@@ -48,12 +36,13 @@ def with_labels(message: str, algorithm: QgsProcessingAlgorithm) -> str:
 
 
 def _label(option: str, algorithm: QgsProcessingAlgorithm) -> str:
-    for name in [*(name for name in KEYWORDS if KEYWORDS[name] == option), option.upper()]:
-        if parameter := algorithm.parameterDefinition(name):
-            # A label may go on with a hint, as in "Weights, such as: ...".
-            label = parameter.description().partition(", such as")[0].partition(" (")[0]
-            return f"'{label}' ({name})" if _on_command_line() else f"'{label}'"
-    return option
+    by_name = {each.name.lower(): each for each in algorithm.PARAMETERS}
+    by_keyword = {each.keyword: each for each in algorithm.PARAMETERS}
+    if not (parameter := by_keyword.get(option) or by_name.get(option.lower())):
+        return option
+    # A label may go on with a hint, as in "Weights, such as: ...".
+    label = tr(parameter.label).partition(", such as")[0].partition(" (")[0]
+    return f"'{label}' ({parameter.name})" if _on_command_line() else f"'{label}'"
 
 
 def _on_command_line() -> bool:

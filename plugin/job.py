@@ -1,29 +1,21 @@
 """One run of an algorithm: its parameter values, its input layers and its outputs."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsProcessingAlgorithm,
-    QgsProcessingContext,
-    QgsProcessingFeedback,
-    QgsProcessingParameterNumber,
-    QgsRectangle,
-)
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
 
 import geotopo_core as gt
-from geotopo_core.errors import GeoTopoError, Option
+from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
-from .feedback import KEYWORDS, progress_of
+from .feedback import progress_of
 from .io.destinations import FileDestination
 from .io.outputs import destinations_of
-from .io.sources import Source, allow_curves, is_blank, sources_of
-from .translation import tr
+from .io.sources import Source, allow_curves, sources_of
 
 # The part of the bar that an algorithm's own work fills. Writing its outputs fills the rest.
 _WORK_SHARE = 0.9
@@ -45,87 +37,40 @@ class Job(ExitStack):
     ) -> None:
         super().__init__()
         self.algorithm, self.parameters, self.context = algorithm, parameters, context
+        self.form = {parameter.name: parameter for parameter in algorithm.PARAMETERS}
         self.callback(allow_curves)
         self._bar = progress_of(feedback, algorithm)
-        self.progress = replace(self._bar, update=self._report_work)
+        self.progress, self.reading = replace(self._bar, update=self._report_work), self._bar.paused()
         writing = replace(
             self._bar, update=lambda fraction: self._bar(_WORK_SHARE + (1 - _WORK_SHARE) * fraction)
         )
         (self._writing,), self._n_written = writing.stages("Writing the results"), 0
-        self._sources = sources_of(algorithm, parameters, context)
-        self._destinations = destinations_of(algorithm, parameters, context, self._sources)
+        self.sources = sources_of(algorithm, parameters, context)
+        self._destinations = destinations_of(algorithm, parameters, context, self.sources)
         for destination in self._destinations.values():
             self.enter_context(destination)
 
     def __getitem__(self, name: str) -> Any:
         """A parameter as a number, bool, str, Path, list or Layer. Blank is None, or empty for a list."""
-        if self.algorithm.parameterDefinition(name).type() == "source":
-            return self.layer(name) if self.has(name) else None
-        parse = self.algorithm.parsers.get(name)
-        return parse(self._value(name)) if parse else self._value(name)
-
-    def _value(self, name: str) -> Any:
-        definition = self.algorithm.parameterDefinition(name)
-        kind = definition.type()
-        value = self.parameters.get(name)
-        may_be_blank = name in self.parameters and definition.flags() & definition.Flag.FlagOptional
-        if is_blank(value) and not may_be_blank:
-            value = definition.defaultValue()
-        arguments = ({name: value}, name, self.context)
-        if kind == "boolean":
-            return self.algorithm.parameterAsBool(*arguments)
-        if kind in ("field", "enum") and definition.allowMultiple():
-            if is_blank(value):
-                return []
-            if kind == "enum":
-                return self.algorithm.parameterAsEnumStrings(*arguments)
-            # parameterAsStrings replaced parameterAsFields in QGIS 3.32.
-            read = getattr(self.algorithm, "parameterAsStrings", None) or self.algorithm.parameterAsFields
-            return read(*arguments)
-        if is_blank(value):
-            return None
-        text = self.algorithm.parameterAsString(*arguments)
-        if kind == "number":
-            return _number(definition, text)
-        if kind == "enum" and text not in definition.options():
-            message = tr(" must be one of {options}, not '{text}'.")
-            raise GeoTopoError(
-                Option(name), message.format(options=", ".join(definition.options()), text=text)
-            )
-        return Path(text) if kind == "file" else text
+        return self.form[name].read(self)
 
     def options(self, *names: str) -> dict[str, Any]:
         """These parameters as the library's keyword arguments. A blank one is left to its default there."""
-        values = {KEYWORDS.get(name, name.lower()): self[name] for name in names}
+        values = {self.form[name].keyword or name.lower(): self[name] for name in names}
         return {keyword: value for keyword, value in values.items() if value not in (None, [])}
-
-    def extent(self, *crs: QgsCoordinateReferenceSystem) -> QgsRectangle | None:
-        """The parameter EXTENT, in its own coordinate system unless one is given."""
-        if self.parameters.get("EXTENT") in (None, ""):
-            return None
-        box = self.algorithm.parameterAsExtent(self.parameters, "EXTENT", self.context, *crs)
-        if box.isEmpty():
-            raise GeoTopoError(
-                tr("The extent is empty. Choose the map canvas, a layer, or draw it on the map.")
-            )
-        return box
 
     def has(self, name: str) -> bool:
         """Whether an optional input layer was given, or an optional output was asked for."""
-        return name in self._sources or name in self._destinations
+        return name in self.sources or name in self._destinations
 
     def layer(
         self, name: str, fields: Iterable[Any] | None = None, progress: Progress | None = None
     ) -> "gt.Layer":
         """An input, with its selection, filter and unsaved edits. Naming the `fields` reads faster."""
-        return self.source(name).read(fields, progress or self._bar.paused())
-
-    def layers(self, name: str) -> list["gt.Layer"]:
-        """The layers of a parameter that takes several."""
-        return [source.read(None, self._bar.paused()) for source in self._sources.get(name, [])]
+        return self.source(name).read(fields, progress or self.reading)
 
     def source(self, name: str) -> Source:
-        return self._sources[name][0]
+        return self.sources[name][0]
 
     def write(self, name: str, layer: "gt.Layer", *, qml: str | None = None) -> None:
         """Write a layer to an output, unless the user skipped it. An `Answer` brings its own style."""
@@ -182,18 +127,3 @@ class Job(ExitStack):
         """The part of the bar for writing one more output."""
         self._n_written += 1
         return self._writing.step(self._n_written - 1, len(self._destinations))
-
-
-def _number(definition: QgsProcessingParameterNumber, text: str) -> float:
-    """Parse and check a number. For an optional one, QGIS would take any text and use the default."""
-    whole = definition.dataType() == QgsProcessingParameterNumber.Type.Integer
-    low, high = definition.minimum(), definition.maximum()
-    with suppress(ValueError):
-        if low <= (number := float(text)) <= high and (number.is_integer() or not whole):
-            return int(number) if whole else number
-    message = (
-        tr(" must be a whole number from {low:.10g} to {high:.10g}, not '{text}'.")
-        if whole
-        else tr(" must be a number from {low:.10g} to {high:.10g}, with a decimal point, not '{text}'.")
-    )
-    raise GeoTopoError(Option(definition.name()), message.format(low=low, high=high, text=text))

@@ -1,6 +1,6 @@
 from geotopo_core.errors import GeoTopoError
 
-from ..base import Algorithm, Group, Job, tr
+from ..base import Algorithm, Group, Job, form, tr
 from ..setup.macos import ON_MACOS, cannot_compile, may_compile
 
 
@@ -18,25 +18,18 @@ class InstallDependencies(Algorithm):
         The libraries go into a folder in your QGIS profile. QGIS's own files stay as they are, and its numpy
         stays in use. If anything fails, nothing changes.
         """
-
-    def define(self) -> None:
-        self.add_choice(
-            "PHOTOS",
-            "Describe photos on",
+    PARAMETERS = (
+        form.Choice("PHOTOS", "Describe photos on", ["cpu", "gpu", "none"], "cpu").help(
             "'cpu' suits every computer. 'gpu' needs an NVIDIA card and its driver, and brings CUDA and "
-            "cuDNN. With 'none', everything works but reading photos.",
-            ("cpu", "gpu", "none"),
-            "cpu",
-        )
-        self.add_boolean("CHECK_ONLY", "Only say what is missing", "Nothing is downloaded or installed.")
-        self.add_boolean(
-            "DASK",
-            "Also install Dask",
-            "For describing photos and comparing models on a cluster.",
-            advanced=True,
-        )
-        self.add_output_text("MISSING", "Libraries that are still missing")
-        self.add_output_text("INSTALLED", "Libraries that were installed")
+            "cuDNN. With 'none', everything works but reading photos."
+        ),
+        form.Boolean("CHECK_ONLY", "Only say what is missing").help("Nothing is downloaded or installed."),
+        form.Boolean("DASK", "Also install Dask", advanced=True).help(
+            "For describing photos and comparing models on a cluster."
+        ),
+        form.OutputText("MISSING", "Libraries that are still missing"),
+        form.OutputText("INSTALLED", "Libraries that were installed"),
+    )
 
     def execute(self, job: Job) -> dict[str, str]:
         from ..setup.installer import Installer, requirements

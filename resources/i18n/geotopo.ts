@@ -2160,10 +2160,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The mean and the spread take three numbers each, such as 0.5, 0.5, 0.5.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>The model file holds the location, tags and name of each training photo, but no addresses or handles. It holds no authors or times, unless you keep the timeline.</source>
       <translation type="unfinished" />
     </message>

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from geotopo.plugin.base import Algorithm, Group
-from geotopo.plugin.parameters import HTML_FILES
+from geotopo.plugin.base import Algorithm, Group, form
 from qgis.core import (
     NULL,
     QgsVectorLayer,
@@ -17,14 +16,14 @@ from geotopo_core.render.style.qml import types_qml
 
 class Copy(Algorithm):
     ID, TITLE, GROUP, HELP, COMPILES = "copy", "Copy", Group.STEPS, "Copies.", False
-
-    def define(self):
-        self.add_layer("INPUT", "Input", "")
-        self.add_integer("COLUMNS", "Columns", "", 2, optional=True)
-        self.add_choice("END", "End", "", ["well", "failing", "cancelled", "lacking"], "well")
-        self.add_output_layer("OUTPUT", "Extended", "")
-        self.add_output_layer("PLAIN", "Plain", "", optional=True)
-        self.add_output_file("REPORT", "Report", "", HTML_FILES, optional=True)
+    PARAMETERS = (
+        form.Layer("INPUT", "Input"),
+        form.Integer("COLUMNS", "Columns", 2, optional=True),
+        form.Choice("END", "End", ["well", "failing", "cancelled", "lacking"], "well"),
+        form.OutputLayer("OUTPUT", "Extended"),
+        form.OutputLayer("PLAIN", "Plain", optional=True),
+        form.REPORT,
+    )
 
     def execute(self, job):
         layer = job.layer("INPUT")

@@ -26,6 +26,11 @@ def test_only_a_marked_option_becomes_a_label_also_after_a_trip_to_a_worker(prov
     assert worded == "Field n_types: lower 'Number of types'."
 
 
+def test_the_librarys_keyword_goes_before_a_parameter_of_that_name(provider):
+    worded = with_labels(Message(Option("venues")), provider.algorithm("discoverstreettypes"))
+    assert worded == "'Whether the layer of venues really holds venues'"
+
+
 def test_a_warning_uses_the_label_too(run, provider):
     progress = progress_of(run.feedback, provider.algorithm("discoverstreettypes"))
     progress.warn(Message("Change ", Option("random_state"), "."))

@@ -50,7 +50,7 @@ def test_mistakes_are_refused_before_any_work(run, folder, tmp_path):
         ({}, "either a folder"),
         ({"FOLDER": tmp_path / "gone"}, "no folder"),
         ({"FOLDER": folder, "OUTPUT": tmp_path / "out.shp"}, "cannot hold the vectors"),
-        ({"FOLDER": folder, "MEAN": "grey"}, "three numbers"),
+        ({"FOLDER": folder, "MEAN": "grey"}, r"'Mean .* at 'grey'. Write it like this: 0\.485, "),
     ]:
         with pytest.raises(QgsProcessingException, match=message):
             run("describephotos", **parameters)

@@ -5,7 +5,7 @@ import datetime
 import numpy as np
 import pytest
 import shapely
-from geotopo.plugin.base import Algorithm, Group
+from geotopo.plugin.base import Algorithm, Group, form
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
@@ -34,9 +34,7 @@ def read(run):
 
         class Read(Algorithm):
             ID, TITLE, GROUP, HELP, COMPILES = "read", "Read", Group.STEPS, "Reads.", False
-
-            def define(self):
-                self.add_layer("INPUT", "Input", "")
+            PARAMETERS = (form.Layer("INPUT", "Input"),)
 
             def execute(self, job):
                 found.append(job.layer("INPUT", fields))

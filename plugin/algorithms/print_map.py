@@ -1,3 +1,5 @@
+"""Print a styled layer through a QGIS layout."""
+
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -9,7 +11,6 @@ from qgis.core import (
     QgsMapLayer,
     QgsMemoryProviderUtils,
     QgsProcessing,
-    QgsProcessingParameterExtent,
     QgsProject,
     QgsRectangle,
     QgsRenderContext,
@@ -22,10 +23,8 @@ from geotopo_core.defaults import maps as defaults
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
-from ...base import ANY_GEOMETRY, POLYGONS, RARE, Algorithm, Group, Job, tr
-from ...io.project_layers import apply_style
-
-_ORIENTATIONS = ("automatic", "portrait", "landscape")
+from ..base import POLYGONS, RARE, Algorithm, Group, Job, form, tr
+from ..io.project_layers import apply_style
 
 
 class PrintMap(Algorithm):
@@ -41,64 +40,42 @@ class PrintMap(Algorithm):
 
         If the layer is in the project, the layout is added under Project > Layouts, where you can edit it.
         """
+    PARAMETERS = (
+        form.Layer("INPUT", "Typed streets", form.ANY_GEOMETRY).help(
+            "Or any styled layer. A selection sets what the map shows."
+        ),
+        form.Layer("LAND", "Land use", POLYGONS, optional=True).help(
+            "Its parks and water are drawn under the streets."
+        ),
+        form.Field("LAND_FIELD", "Field with the land use", "LAND", **RARE).help(
+            "Blank looks for a usual one."
+        ),
+        form.Layers(
+            "BACKGROUND", "Other layers to draw below", QgsProcessing.SourceType.TypeMapLayer, optional=True
+        ).help("Such as buildings or an aerial photo, each in its own style. The first lies on top."),
+        form.Text("TITLE", "Title", optional=True).help("Blank names the subject and the place."),
+        form.Text("CREDIT", "Credit for the data", optional=True).help(
+            "Blank takes the rights in the layers' metadata, and credits OpenStreetMap where that is due."
+        ),
+        form.Extent("EXTENT", "Extent", optional=True).help("Blank shows the whole layer."),
+        form.Choice("PAPER", "Paper", list(defaults.PAPERS_MM), "A4").help("Text grows with the paper."),
+        form.Choice("ORIENTATION", "Orientation", ["automatic", "portrait", "landscape"], "automatic").help(
+            "'automatic' follows the shape of the map."
+        ),
+        form.Integer(
+            "DPI", "Resolution (dots per inch)", defaults.PRINT_DPI, minimum=50, maximum=1200, advanced=True
+        ).help("For a PNG, and for pictures in a PDF."),
+        form.OutputFile("OUTPUT", "Map", "PDF files (*.pdf);;PNG files (*.png)").help("A .pdf or .png file."),
+        form.OutputText("LAYOUT", "Name of the layout in the project"),
+    )
 
     def flags(self) -> Any:
         # A layout can be built and drawn on the main thread only.
         return super().flags() | self.Flag.FlagNoThreading
 
-    def define(self) -> None:
-        self.add_layer(
-            "INPUT",
-            "Typed streets",
-            "Or any styled layer. A selection sets what the map shows.",
-            ANY_GEOMETRY,
-        )
-        self.add_layer(
-            "LAND", "Land use", "Its parks and water are drawn under the streets.", POLYGONS, optional=True
-        )
-        self.add_field(
-            "LAND_FIELD", "Field with the land use", "Blank looks for a usual one.", "LAND", **RARE
-        )
-        self.add_layers(
-            "BACKGROUND",
-            "Other layers to draw below",
-            "Such as buildings or an aerial photo, each in its own style. The first lies on top.",
-            QgsProcessing.SourceType.TypeMapLayer,
-            optional=True,
-        )
-        self.add_text("TITLE", "Title", "Blank names the subject and the place.", optional=True)
-        self.add_text(
-            "CREDIT",
-            "Credit for the data",
-            "Blank takes the rights in the layers' metadata, and credits OpenStreetMap where that is due.",
-            optional=True,
-        )
-        self.add(
-            QgsProcessingParameterExtent("EXTENT"), "Extent", "Blank shows the whole layer.", optional=True
-        )
-        self.add_choice("PAPER", "Paper", "Text grows with the paper.", list(defaults.PAPERS_MM), "A4")
-        self.add_choice(
-            "ORIENTATION",
-            "Orientation",
-            "'automatic' follows the shape of the map.",
-            _ORIENTATIONS,
-            "automatic",
-        )
-        self.add_integer(
-            "DPI",
-            "Resolution (dots per inch)",
-            "For a PNG, and for pictures in a PDF.",
-            defaults.PRINT_DPI,
-            minimum=50,
-            maximum=1200,
-            advanced=True,
-        )
-        self.add_output_file("OUTPUT", "Map", "A .pdf or .png file.", "PDF files (*.pdf);;PNG files (*.png)")
-        self.add_output_text("LAYOUT", "Name of the layout in the project")
-
     def execute(self, job: Job) -> dict[str, str]:
-        from ...io.layout import Page, map_layout
-        from ...io.layout_export import export
+        from ..io.layout import Page, map_layout
+        from ..io.layout_export import export
 
         def update(fraction: float) -> None:
             # On the main thread, a click on Cancel arrives only when events are processed.
@@ -111,7 +88,7 @@ class PrintMap(Algorithm):
         path = job.file("OUTPUT")
         _check_size(path.suffix.lower(), job["PAPER"], job["DPI"])
         streets = job.layer("INPUT", progress=reading)
-        box, crs = job.extent(), self.parameterAsExtentCrs(job.parameters, "EXTENT", job.context)
+        box, crs = job["EXTENT"], self.parameterAsExtentCrs(job.parameters, "EXTENT", job.context)
         land = job.layer("LAND", progress=reading.paused()) if job.has("LAND") else None
         project, layers = _layers(job, streets)
         below = [
@@ -200,7 +177,7 @@ def _copy(layer: QgsMapLayer, project: QgsProject | None) -> QgsMapLayer:
 
 
 def _parks_and_water(land: "gt.Land", streets: "gt.Layer", progress: Progress) -> QgsVectorLayer:
-    from ...io.features import Features
+    from ..io.features import Features
 
     features = Features(gt.land_to_draw(land.read(progress), streets))
     layer = QgsMemoryProviderUtils.createMemoryLayer(

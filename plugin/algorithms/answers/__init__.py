@@ -1,1 +1,0 @@
-"""Algorithms that answer questions about typed streets."""

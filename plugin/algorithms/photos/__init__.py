@@ -1,1 +1,0 @@
-"""Algorithms that describe and locate photos."""
