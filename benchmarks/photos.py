@@ -19,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 from PIL import Image
 
 import geotopo_core as gt
@@ -92,7 +93,10 @@ def cosines(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def speed(data: Path, python: str | None, scratch: Path) -> None:
     photos = listed(data / "photos/im2gps_cc")[CALIBRATED:]
-    session = open_session(inception_onnx(INCEPTION.find(), "float32"), "cpu")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = thread_count()
+    model = inception_onnx(INCEPTION.find(), "float32")
+    session = Session(onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]), "cpu")
     plain_loop(session, photos[:2])
     loading = 1 / timed(partial(gt.embed_photos, photos[:1], device="cpu", cache=False))[0]
     print(f"Photos a second on {thread_count()} cores. GeoTopo loads its network in {loading:.1f} s.\n")
@@ -154,10 +158,10 @@ def limit() -> None:
     print(f"The network alone, {work:.2f} billion multiply-adds a photo, beside one ideal convolution.\n")
     rows = []
     for precision in ("float32", "int8"):
-        network = open_session(inception_onnx(weights, precision), "cpu", n_threads=1)
+        network = open_session(inception_onnx(weights, precision), "cpu")
         rate = runs_per_second(network, {"pixels": np.full((1, *Inception.size, 3), 99, np.uint8)}, 60)
         model, pixels = ideal_convolution(precision)
-        peak = runs_per_second(open_session(model, "cpu", n_threads=1), {"x": pixels}, 600)
+        peak = runs_per_second(open_session(model, "cpu"), {"x": pixels}, 600)
         peak *= 256 * 256 * 9 * 32 * 32 / 1e9
         rows.append(
             {

@@ -16,9 +16,8 @@ from safetensors.numpy import load_file
 
 from geotopo_core.io.atomic import atomic_path
 from geotopo_core.photos.decode import open_upright
-from geotopo_core.photos.graphs import FloatGraph
 from geotopo_core.photos.image_networks import Inception
-from geotopo_core.photos.inception import RANGES, build
+from geotopo_core.photos.inception import RANGES, FloatGraph, build
 from geotopo_core.photos.session import open_session
 from geotopo_core.photos.weights import INCEPTION
 
@@ -41,7 +40,7 @@ def main(paths: list[str]) -> None:
     graph = FloatGraph(load_file(INCEPTION.find()))
     model = onnx.load_from_string(build(graph))
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in graph.outputs.values())
-    session = open_session(model.SerializeToString(), "cpu", n_threads=1)
+    session = open_session(model.SerializeToString(), "cpu")
     peaks: dict[str, np.ndarray] = {}
     for picture in pictures(paths):
         _, *layers = session.run({"pixels": np.asarray(picture)[None]})

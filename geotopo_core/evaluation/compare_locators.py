@@ -156,7 +156,7 @@ def evaluate_locator(
     >>> round(gt.evaluate_locator(photos, "lmss").scores["lmss"]["median_km"], 3)
     0.0
     """
-    reading, chosen = PhotoReading.of(vars(PhotoReading()) | options), list(dict.fromkeys(listed(methods)))
+    reading, chosen = PhotoReading.of(options), list(dict.fromkeys(listed(methods)))
     settings = {name: value for name, value in given(options).items() if name not in vars(reading)}
     locators = _locators(chosen, random_state, settings | {"device": reading.device})
     check_whole("n_folds", n_folds, 2, defaults.MAX_FOLDS)
@@ -191,7 +191,7 @@ def _locators(names: list[str], random_state: int, options: dict[str, Any]) -> l
     if unknown := options.keys() - {"device", *(option for name in names for option in option_names(name))}:
         raise GeoTopoError(f"None of the chosen methods has the option {', '.join(sorted(unknown))}.")
     own = {name: {key: options[key] for key in option_names(name) if key in options} for name in names}
-    return [PhotoLocator(name, random_state, **own[name]).checked() for name in names]
+    return [PhotoLocator(name, random_state, **own[name]) for name in names]
 
 
 def _evaluate(

@@ -1,11 +1,12 @@
 """`PhotoLocator`: one interface to every method, with a calibrated radius and a model file."""
 
 import os
+import secrets
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from importlib import import_module
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,10 +18,9 @@ from ..io.atomic import PathLike
 from ..io.model_file import PHOTO_LOCATOR, load_model, prefixed, section, write_model
 from ..progress import QUIET, Progress
 from ..utils.options import check_choice, check_whole
-from .answers import Answerer
 from .collection import Collection, Tags
 from .gazetteer.table import Gazetteer
-from .guess import Guess
+from .guess import Guess, guess_locations
 from .method import Method, pack, unpack
 from .provenance import Provenance, without_addresses_in
 from .radius import RadiusModel, fit_radius_model
@@ -44,7 +44,6 @@ _TIMELINE = ("owners", "times", "exact")
 # These options describe the machine, and not the locator.
 _NOT_SAVED = ("n_jobs", "device", "word_vectors")
 _NEEDS = {"tags": "tags", "visual": "visual vectors"}
-_NO_PROVENANCE = Provenance()
 
 
 @dataclass(eq=False, repr=False)
@@ -99,10 +98,12 @@ class PhotoLocator:
     n_rounds: int | None = None
     settings: Mapping[str, float] | None = None
 
+    def __post_init__(self) -> None:
+        # A wrong method or option is refused at once, so that no photo is read in vain.
+        self._new_method()
+
     @classmethod
-    def with_options(
-        cls, method: str, random_state: int | None, options: Mapping[str, Any]
-    ) -> "PhotoLocator":
+    def with_options(cls, method: str, random_state: int | None, options: Mapping[str, Any]) -> Self:
         """Make a locator from a mapping like `options`."""
         settings = {name: value for name, value in options.items() if name not in OPTIONS}
         named = {name: options[name] for name in OPTIONS if name in options}
@@ -117,11 +118,6 @@ class PhotoLocator:
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())
         return f"PhotoLocator(method={self.method!r}, random_state={self.random_state}{options})"
 
-    def checked(self) -> "PhotoLocator":
-        """Raise an error for a wrong method or option, so that no photo is read in vain."""
-        _new_method(self.method, self.random_state or 0, self.options)
-        return self
-
     def fit(
         self,
         lonlat: ArrayLike,
@@ -131,7 +127,7 @@ class PhotoLocator:
         *,
         times: ArrayLike | None = None,
         progress: Progress = QUIET,
-    ) -> "PhotoLocator":
+    ) -> Self:
         """Learn from the photos that have a location.
 
         `tags` has a list of words for each photo, and `visual` a row of numbers, with NaN where there is
@@ -143,17 +139,10 @@ class PhotoLocator:
         return self.fit_collection(Collection.of(lonlat, tags, visual, authors, times), progress)
 
     def fit_collection(
-        self,
-        photos: Collection,
-        progress: Progress = QUIET,
-        provenance: Provenance = _NO_PROVENANCE,
-        names: Gazetteer | None = None,
-    ) -> "PhotoLocator":
+        self, photos: Collection, progress: Progress = QUIET, names: Gazetteer | None = None
+    ) -> Self:
         """Learn from a collection. `names` are added to the built-in place names."""
-        seed = (
-            int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
-        )
-        model = _new_method(self.method, seed, self.options)
+        model = self._new_method()
         if names is not None:
             model.add_names(names)
         rows = photos.placed_rows(progress)
@@ -165,24 +154,21 @@ class PhotoLocator:
         held_out = model.fit_and_cross_validate(photos, progress)
         blank = photos.take(np.arange(1)).without_tags().without_visual()
         blind = sphere.great_circle_m(model.predict(blank, progress.paused()).lonlat, photos.lonlat)
-        self.radii_ = fit_radius_model(
-            held_out, blind, photos.authors, "patches" in model.uses and photos.patches.size > 0
-        )
-        self.model_, self.rows_, self.n_dimensions_ = model, rows, photos.visual.shape[1]
-        self.provenance_ = provenance.take(rows, with_paths=photos.patches.size > 0)
+        recognises = "patches" in model.uses and photos.patches.size > 0
+        self.model_, self.radii_ = model, fit_radius_model(held_out, blind, photos.authors, recognises)
+        self.rows_, self.n_dimensions_, self.provenance_ = rows, photos.visual.shape[1], Provenance()
         progress(1)
         return self
 
     @classmethod
-    def untrained(cls) -> "PhotoLocator":
+    def untrained(cls) -> Self:
         """Return a locator that uses only place names and time."""
         locator = cls()
-        locator.model_ = _new_method(locator.method, defaults.SEED, {})
-        locator.radii_ = RadiusModel.untrained()
-        locator.rows_, locator.n_dimensions_, locator.provenance_ = np.zeros(0, int), 0, _NO_PROVENANCE
+        locator.model_, locator.radii_ = locator._new_method(), RadiusModel.untrained()
+        locator.rows_, locator.n_dimensions_, locator.provenance_ = np.zeros(0, int), 0, Provenance()
         return locator
 
-    def with_names(self, names: Gazetteer) -> "PhotoLocator":
+    def with_names(self, names: Gazetteer) -> Self:
         """Return a copy that also knows these named places."""
         locator = copy(self)
         locator.model_ = copy(self._fitted())
@@ -209,9 +195,8 @@ class PhotoLocator:
         if not any(offered.get(name) for name in model.uses):
             needs = _needs(model.uses if self.n_dimensions_ else ["tags"])
             raise GeoTopoError(f"This locator works from {needs}, and the photos have none.")
-        options: dict[str, Any] = {"n_alternatives": n_alternatives, "n_neighbours": n_neighbours}
-        options |= {"n_jobs": n_jobs, "device": device}
-        return self.predict_collection(photos, progress, **given(options))
+        options = given({name: value for name, value in locals().items() if name in OPTIONS})
+        return self.predict_collection(photos, progress, **options)
 
     def predict_collection(
         self,
@@ -221,18 +206,17 @@ class PhotoLocator:
         **options: Any,
     ) -> Guess:
         """Locate a collection. `located` photos help to place others of the same owners."""
-        model = self._fitted()
-        if options:
-            changed = _new_method(self.method, model.random_state, options)
-            vars(changed).update(vars(model) | options)
-            model = changed
+        _check_options(self.method, options)
+        model = copy(self._fitted())
+        vars(model).update(options)
         photos = _usable_content(model, photos if self.n_dimensions_ else photos.without_visual(), progress)
         if photos.visual.shape[1] not in (0, self.n_dimensions_):
             raise GeoTopoError(
                 f"The photos' vectors have {photos.visual.shape[1]:,} values, and the locator was trained on "
                 f"{self.n_dimensions_:,}. Describe all photos in the same way."
             )
-        return Answerer(model, self.radii_, self.rows_).answer(photos, located, progress)
+        guess = guess_locations(model, self.radii_, photos, located, progress)
+        return replace(guess, similar=np.append(self.rows_, -1)[guess.similar])
 
     @property
     def regions_(self) -> Any:
@@ -273,21 +257,25 @@ class PhotoLocator:
             **self.provenance_.to_stored(keep_timeline),
             "learned": learned,
         }
-        arrays = prefixed("learned.", arrays)
-        arrays |= prefixed("radii.", self.radii_._asdict())
+        arrays = prefixed("learned.", arrays) | prefixed("radii.", self.radii_._asdict())
         write_model(path, PHOTO_LOCATOR, meta, arrays | {"rows": self.rows_}, inputs=self.provenance_.sources)
 
     @classmethod
-    def from_stored(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> "PhotoLocator":
+    def from_stored(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         locator = cls.with_options(meta["method"], meta["random_state"], meta["options"])
-        locator.model_ = _new_method(locator.method, meta["random_state"], locator.options)
+        locator.model_ = locator._new_method()
         locator.model_.restore(unpack(meta["learned"], section("learned.", arrays)))
         locator.radii_ = RadiusModel.from_arrays(section("radii.", arrays))
         locator.rows_, locator.n_dimensions_ = arrays["rows"], meta["n_dimensions"]
-        locator.provenance_ = Provenance(
-            meta["recipe"], meta["names"], meta.get("paths", ()), rows=arrays["rows"]
-        )
+        locator.provenance_ = Provenance.from_stored(meta, arrays["rows"])
         return locator
+
+    def _new_method(self) -> Method:
+        seed = secrets.randbits(31) if self.random_state is None else self.random_state
+        check_whole("random_state", seed)
+        _check_options(self.method, self.options)
+        paths = {"word_vectors": os.fspath(self.word_vectors)} if self.word_vectors else {}
+        return method_class(self.method)(int(seed), **self.options | paths)
 
     def _fitted(self) -> Method:
         if not hasattr(self, "model_"):
@@ -310,19 +298,14 @@ def option_names(method: str) -> list[str]:
     return [option.name for option in fields(method_class(method)) if option.name != "random_state"]
 
 
-def _new_method(name: str, seed: Any, options: dict[str, Any]) -> Method:
-    if unknown := options.keys() - option_names(name):
+def _check_options(method: str, options: Mapping[str, Any]) -> None:
+    if unknown := options.keys() - option_names(method):
         raise GeoTopoError(
-            f"The method '{name}' has no option {', '.join(sorted(unknown))}. "
-            f"Its options are: {', '.join(option_names(name))}."
+            f"The method '{method}' has no option {', '.join(sorted(unknown))}. "
+            f"Its options are: {', '.join(option_names(method))}."
         )
-    check_whole("random_state", seed)
     for option, most in _MAXIMA.items():
         check_whole(option, options.get(option, 1), 1, most)
-    plain = {
-        key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in options.items()
-    }
-    return method_class(name)(int(seed), **plain)
 
 
 def _usable_content(model: Method, photos: Collection, progress: Progress) -> Collection:

@@ -13,9 +13,8 @@ from ..errors import GeoTopoError
 from ..io.atomic import atomic_path
 from ..io.guesses import radii, reviewed
 from ..io.layer import RADIUS, LayerLike
-from ..photos.collection import photo_layer
-from ..photos.folders import PATH
 from ..photos.geotags.sidecars import Sidecars, sidecar_for, written_by_geotopo
+from ..photos.layers import PATH, photo_layer, texts_or_blanks
 from ..progress import QUIET, Progress
 from ..render.style.photos import BASIS
 from .photo_points import Located
@@ -68,7 +67,7 @@ def export_locations(
         if field not in layer.columns:
             raise GeoTopoError(f"Layer '{layer.name}' {lack}: it has no field {field}.")
     lonlat, radius = points_of(layer, progress), radii(layer)
-    basis = np.array(layer.texts(BASIS) if BASIS in layer.columns else [""] * len(layer), object)
+    basis = np.array(texts_or_blanks(layer, BASIS), object)
     confirmed = reviewed(layer) | ((basis == CONFIRMED) & (radius == 0))
     sure = (radius > 0) & (radius <= max_radius) & (basis != NO_EVIDENCE)
     rows = np.flatnonzero((confirmed | sure) & np.isfinite(lonlat[:, 0]))

@@ -15,17 +15,17 @@ from ..io.atomic import PathLike
 from ..io.guesses import reviewed
 from ..io.layer import LayerLike
 from ..photos.embedder import Embedder
-from ..photos.folders import PATH
+from ..photos.layers import PATH
 from ..progress import QUIET, Progress
 from .collection import NOBODY
-from .estimator import OPTIONS, PhotoLocator, given, load_locator, method_class, option_names
+from .estimator import OPTIONS, PhotoLocator, load_locator, method_class, option_names
 from .gazetteer.local_names import local_names
 from .guess import Guess
 from .neighbours import middle_and_extent
 from .photo_points import Located
 from .provenance import Provenance
 from .radius import LONGEST_M
-from .reading import PhotoReading, cameras, own_locations, photo_names
+from .reading import PhotoReading, cameras, own_locations, photo_names, times_of
 from .tracks.placing import TimedPhotos, cover_clock_differences, place_on_track
 from .tracks.recording import read_track
 
@@ -93,19 +93,19 @@ def train_locator(
     >>> len(gt.train_locator(photos).rows_)
     60
     """
-    arguments = dict(locals())
-    reading = PhotoReading.of(arguments)
-    options = given({name: arguments[name] for name in OPTIONS})
+    reading = PhotoReading.of(locals())
+    options = {name: value for name, value in locals().items() if name in OPTIONS}
     if "device" not in option_names(method):
         del options["device"]
-    locator = PhotoLocator(method, random_state, **options).checked()
+    locator = PhotoLocator(method, random_state, **options)
     opening, describing, fitting = progress.stages("Reading the photos", "Describing them", "Training")
     gazetteer = local_names(names, opening.paused())
     layer = reading.layer(photos, opening)
     collection, recipe = reading.for_training(layer, method_class(method).uses, describing)
-    paths = layer.texts(PATH) if PATH in layer.columns else []
-    provenance = Provenance(recipe, photo_names(layer), paths, [layer.path, names, word_vectors])
-    locator.fit_collection(collection, fitting, provenance, gazetteer)
+    rows = locator.fit_collection(collection, fitting, gazetteer).rows_.tolist()
+    titles, paths = photo_names(layer), layer.texts(PATH) if collection.patches.size else []
+    titles_by_row, paths_by_row = ({row: texts[row] for row in rows if texts} for texts in (titles, paths))
+    locator.provenance_ = Provenance(recipe, titles_by_row, paths_by_row, [layer.path, names, word_vectors])
     progress.log(f"The locator learned from {len(locator.rows_):,} photos.")
     return locator
 
@@ -185,28 +185,21 @@ def locate_photos(
     track_points = read_track(track, opening.paused()) if track is not None else None
     layer = reading.layer(photos, opening)
     own, recipe = own_locations(layer, progress), model.provenance_.recipe
-    confirmed = reviewed(layer) & np.isfinite(own[:, 0])
-    wanted = (np.isnan(own[:, 0]) | relocate) & ~confirmed
+    unlocated = np.isnan(own[:, 0])
+    confirmed = reviewed(layer) & ~unlocated
+    wanted = (unlocated | relocate) & ~confirmed
     if not wanted.any():
-        progress.warn(
-            Message(
-                f"Every photo of '{layer.name}' has a location. To guess them anyway, turn on ",
-                Option("relocate"),
-                ".",
-            )
-        )
+        text = f"Every photo of '{layer.name}' has a location. To guess them anyway, turn on "
+        progress.warn(Message(text, Option("relocate"), "."))
     collection = reading.for_model(layer, recipe, wanted, model.n_dimensions_, describing)
-    asked, located = collection.take(wanted), replace(collection, lonlat=own).take(~wanted)
-    if relocate:
-        # Among its owner's located photos, a photo would find itself.
-        asked = replace(asked, owners=np.where(np.isnan(own[wanted, 0]), asked.owners, NOBODY))
-        located = replace(collection, lonlat=own).take(np.isfinite(own[:, 0]))
+    # With `relocate`, a photo would find itself among its owner's located photos.
+    asked = replace(collection, owners=np.where(unlocated, collection.owners, NOBODY)).take(wanted)
+    located = replace(collection, lonlat=own).take(~unlocated)
     settings = {"n_alternatives": n_alternatives, "device": reading.device}
     settings = {name: value for name, value in settings.items() if name in option_names(model.method)}
     guess = model.predict_collection(asked, locating, located, **settings)
-    timed = TimedPhotos(
-        reading.like(recipe, layer).times(layer, QUIET), own, collection.owners, cameras(layer)
-    )
+    times = times_of(layer, reading.with_fields_of(layer, recipe).time_field, QUIET)
+    timed = TimedPhotos(times, own, collection.owners, cameras(layer))
     guess = cover_clock_differences(guess, timed, wanted)
     if track_points is not None:
         guess = place_on_track(guess, timed, wanted, track_points, clock_offset, progress.paused())
@@ -219,16 +212,7 @@ def locate_photos(
         "typing asks."
     )
     sources = [layer.path, locator, names, track]
-    return Located(
-        layer,
-        own,
-        np.flatnonzero(wanted),
-        guess,
-        confirmed,
-        model.provenance_.similar_names(guess),
-        model.provenance_.matched_photos(guess),
-        sources,
-    )
+    return Located(layer, own, np.flatnonzero(wanted), guess, confirmed, model.provenance_, sources)
 
 
 def _centre_unplaced(guess: Guess, own: np.ndarray) -> Guess:

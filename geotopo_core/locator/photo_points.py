@@ -16,10 +16,10 @@ from ..io.atomic import PathLike
 from ..io.layer import RADIUS, Layer
 from ..io.layers import read_layer, write_layer
 from ..io.tables import located
-from ..photos.collection import with_fields
-from ..photos.folders import PATH
+from ..photos.layers import PATH, with_fields
 from ..render.style.photos import BASIS, CONFIDENCE, RADIUS_CLASSES, located_style
 from .guess import Guess
+from .provenance import Provenance
 from .reading import photo_names
 
 
@@ -27,7 +27,8 @@ from .reading import photo_names
 class Located:
     """Every photo in input order. `guess` answers for the `rows` that were located.
 
-    `confirmed` marks the earlier guesses that the user has since moved or confirmed.
+    `confirmed` marks the earlier guesses that the user has since moved or confirmed. `training` names
+    the locator's photos.
     """
 
     photos: Layer
@@ -35,8 +36,7 @@ class Located:
     rows: np.ndarray
     guess: Guess
     confirmed: np.ndarray
-    similar: list[list[str]]
-    matched: np.ndarray
+    training: Provenance
     sources: Sequence[Any]
 
     def __repr__(self) -> str:
@@ -56,6 +56,10 @@ class Located:
     def layer(self) -> Layer:
         """The photos as points in WGS 84, with all their fields. Street typing takes it as it is."""
         guess, lonlat = self.guess, self.lonlat
+        similar = [[self.training.name_of(at) for at in rows if at >= 0] for rows in guess.similar.tolist()]
+        matches = np.full(len(guess), None)
+        for photo in np.flatnonzero(guess.basis == defaults.MATCH):
+            matches[photo] = self.training.file_of(guess.similar[photo, 0])
         columns = {
             guesses.LON: lonlat[:, 0].round(7),
             guesses.LAT: lonlat[:, 1].round(7),
@@ -64,8 +68,8 @@ class Located:
             BASIS: self._for_all_photos(guess.basis, self._known_labels()),
             guesses.CONFIRMED: self.confirmed,
             "gt_tags": self._for_all_photos(_joined(guess.tags), None),
-            "gt_similar": self._for_all_photos(_joined(self.similar), None),
-            "gt_match": self._for_all_photos(self.matched, None),
+            "gt_similar": self._for_all_photos(_joined(similar), None),
+            "gt_match": self._for_all_photos(matches, None),
             guesses.WRITTEN: guesses.written_texts(lonlat),
         }
         return with_fields(replace(self.photos, geometry=lonlat, crs=WGS84), columns)
@@ -111,12 +115,9 @@ class Located:
         write_layer(self.layer(), path, qml=located_style(), inputs=self.sources)
 
     def _confidence(self) -> np.ndarray:
-        classes = np.array(RADIUS_CLASSES, object)[
-            np.searchsorted(defaults.CONFIDENCE_M, self.guess.radius_m.round(1))
-        ]
-        return self._for_all_photos(
-            np.where(self.guess.informed, classes, defaults.NO_EVIDENCE), self._known_labels()
-        )
+        steps = np.searchsorted(defaults.CONFIDENCE_M, self.guess.radius_m.round(1))
+        classes = np.where(self.guess.informed, np.array(RADIUS_CLASSES, object)[steps], defaults.NO_EVIDENCE)
+        return self._for_all_photos(classes, self._known_labels())
 
     def _known_labels(self) -> np.ndarray:
         return np.where(self.confirmed, defaults.CONFIRMED, defaults.OWN).astype(object)

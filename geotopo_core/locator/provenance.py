@@ -4,15 +4,13 @@ import glob
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..defaults.locator import MATCH
 from ..features.words.tokens import without_addresses
-from .guess import Guess
 
 # A date in a name, with the digits that follow it: IMG_20240630_140509.jpg, or a Unix time.
 _DATE = re.compile(
@@ -24,40 +22,30 @@ _SIZE_MARK = "|"
 
 @dataclass(frozen=True, eq=False)
 class Provenance:
-    """How the photos were read (`recipe`), their `names`, `paths` and input `rows`, and the input files."""
+    """How the photos were read (`recipe`), their `names` and `paths` by input row, and the input files."""
 
     recipe: Mapping[str, Any] = field(default_factory=dict)
-    names: Sequence[str] = ()
-    paths: Sequence[str] = ()
+    names: Mapping[int, str] = field(default_factory=dict)
+    paths: Mapping[int, str] = field(default_factory=dict)
     sources: Sequence[Any] = ()
-    rows: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
 
-    def take(self, rows: np.ndarray, with_paths: bool) -> "Provenance":
-        names = [self.names[row] for row in rows] if self.names else ()
-        paths = [self.paths[row] for row in rows] if self.paths and with_paths else ()
-        return replace(self, names=names, paths=paths, rows=rows)
+    @classmethod
+    def from_stored(cls, meta: Mapping[str, Any], rows: np.ndarray) -> "Provenance":
+        names = dict(zip(rows.tolist(), meta["names"], strict=False))
+        return cls(meta["recipe"], names, dict(zip(rows.tolist(), meta.get("paths", ()), strict=False)))
 
-    def similar_names(self, guess: Guess) -> list[list[str]]:
-        """Return the names of each photo's similar training photos."""
-        name_of = dict(zip(self.rows.tolist(), self.names, strict=False))
-        return [
-            [name_of.get(row) or f"row {row + 1}" for row in rows if row >= 0]
-            for rows in guess.similar.tolist()
-        ]
+    def name_of(self, row: int) -> str:
+        return self.names.get(row) or f"row {row + 1}"
 
-    def matched_photos(self, guess: Guess) -> np.ndarray:
-        """Return the path, or else the name, of each photo's verified match, or None."""
-        path_of, found = dict(zip(self.rows.tolist(), self.paths, strict=False)), np.full(len(guess), None)
-        if len(matched := np.flatnonzero(guess.basis == MATCH)):
-            names = self.similar_names(guess)
-            for photo in matched:
-                path = path_of.get(guess.similar[photo, 0])
-                found[photo] = (path and _find_file(path)) or names[photo][0]
-        return found
+    def file_of(self, row: int) -> str:
+        """Return a training photo's path, or else its name."""
+        path = self.paths.get(row)
+        return (path and _find_file(path)) or self.name_of(row)
 
     def to_stored(self, keep_timeline: bool) -> dict[str, Any]:
         """Return what is saved: no home folder, no name or path with an address, and dates on request."""
-        names, paths = (["" if "@" in text else text for text in texts] for texts in (self.names, self.paths))
+        names = ["" if "@" in name else name for name in self.names.values()]
+        paths = ["" if "@" in path else path for path in self.paths.values()]
         if not keep_timeline:
             names, paths = list(map(_without_dates, names)), list(map(_path_without_dates, paths))
         home = f"{Path.home()}{os.sep}"

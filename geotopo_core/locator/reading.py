@@ -1,6 +1,5 @@
 """Read a folder or a layer of photos into a `Collection`: find its fields, and compute visual vectors."""
 
-import dataclasses
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -12,19 +11,19 @@ from typing import Any
 import numpy as np
 
 from ..defaults import locator as defaults
-from ..defaults.photos import DEVICE, DINOV2_NAME, INCEPTION_NAME, PATCH_BYTES, PRECISION
+from ..defaults.photos import DINOV2_NAME, INCEPTION_NAME, PATCH_BYTES
 from ..errors import GeoTopoError
 from ..features.words.tokens import words_of
 from ..geodesy.ground import to_lonlat
 from ..io.guesses import radii, reviewed
 from ..io.layer import RADIUS, Layer, fold_name
 from ..network.matching import check_crs, nothing_usable
-from ..photos.collection import AUTHOR, CAMERA, CAPTION, KEYWORDS, TIME, photo_layer
-from ..photos.embedder import Embedder, PatchEmbedder
+from ..photos.descriptors import describe
+from ..photos.embedder import PatchEmbedder
 from ..photos.embedding import FileVectors
-from ..photos.folders import PATH
 from ..photos.geotags.times import Times, parse_times
-from ..photos.vectors import NETWORK, has_vectors, photo_vectors
+from ..photos.layers import AUTHOR, CAMERA, CAPTION, KEYWORDS, PATH, TIME, photo_layer
+from ..photos.vectors import NETWORK, VECTOR, VectorOptions
 from ..photos.weights import DINOV2, DownloadFailed
 from ..progress import Progress
 from ..render.style.photos import BASIS
@@ -39,16 +38,8 @@ _AUTHOR_FIELDS = (
 )
 _CAMERA_FIELDS = (CAMERA, "serial_number", "camera", "camera_model", "model")
 _TIME_FIELDS = (
-    *(
-        "date_time_original",
-        "date_taken",
-        "taken",
-        "taken_at",
-        "time_taken",
-        "photo_taken_time",
-        "captured_at",
-    ),
-    *("capture_time", TIME, "datetime", "timestamp", "date", "time", "create_date"),
+    *("date_time_original", "date_taken", "taken", "taken_at", "time_taken", "photo_taken_time"),
+    *("captured_at", "capture_time", TIME, "datetime", "timestamp", "date", "time", "create_date"),
 )
 _NAME_FIELDS = ("id", "photo_id", PATH)
 _PAPER, _DINOV2 = {"network": "paper"}, {"network": DINOV2_NAME}
@@ -56,7 +47,7 @@ _MAX_SHARE_OFF_EARTH = 0.05
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PhotoReading:
+class PhotoReading(VectorOptions):
     """The options that say which field holds what. `train_locator` describes them."""
 
     tag_fields: str | Sequence[str] | None = None
@@ -64,20 +55,9 @@ class PhotoReading:
     time_field: str | None = None
     path_field: str | None = None
     features: str = defaults.FEATURE
-    vectors: np.ndarray | str | Path | None = None
-    vector_fields: str | Sequence[str] | None = None
-    network: str | Path | Embedder | None = None
-    precision: str = PRECISION
-    device: str = DEVICE
-    executor: Any = None
 
     def __post_init__(self) -> None:
         check_choice("features", self.features, defaults.FEATURES)
-
-    @classmethod
-    def of(cls, arguments: Mapping[str, Any]) -> "PhotoReading":
-        """Pick the reading options out of a function's arguments."""
-        return cls(**{field.name: arguments[field.name] for field in dataclasses.fields(cls)})
 
     def layer(self, source: Any, progress: Progress) -> Layer:
         layer = photo_layer(source, self.path_field, progress=progress)
@@ -95,11 +75,12 @@ class PhotoReading:
                 f"No photo of '{layer.name}' has a location to learn from. Give points, a table with lon and "
                 "lat, or photos with GPS tags."
             )
-        fields = listed(self.tag_fields) or _present_fields(layer, _TAG_FIELDS)
         if self.features == "dinov2" and "patches" not in uses:
             raise GeoTopoError(
                 "Only the method 'geotopo' uses the features 'dinov2'. Choose it, or other features."
             )
+        if self.features in ("dinov2", "paper") and "visual" in uses and PATH not in layer.columns:
+            raise GeoTopoError(f"'{self.features}' needs photo files, and '{layer.name}' names none.")
         patches = self._training_patches(layer, placed, progress) if "patches" in uses else None
         visual, record = None, None
         # In a comparison, `uses` has the entries of every method, and some may take vectors alone.
@@ -107,118 +88,83 @@ class PhotoReading:
             reading = self if patches is None else replace(self, network=None)
             visual, record = reading._visual(layer, placed, None, progress)
         record = record if patches is None else _DINOV2
-        if not fields and record is None:
+        reading = self.with_fields_of(layer, {})
+        if not reading.tag_fields and record is None:
             raise _no_content_error(layer)
-        author = self.author_field or _first_field(layer, _AUTHOR_FIELDS)
         progress.log(
-            f"{layer.name}: tags from {', '.join(fields) or 'no field'}; authors from "
-            f"{author or 'no field'}; visual vectors from {record['network'] if record else 'nowhere'}."
+            f"{layer.name}: tags from {', '.join(reading.tag_fields or ['no field'])}; authors from "
+            f"{reading.author_field or 'no field'}; "
+            f"visual vectors from {record['network'] if record else 'nowhere'}."
         )
-        recipe: dict[str, Any] = {
-            "tag_fields": fields,
+        recipe = {
+            "tag_fields": reading.tag_fields,
             "vector_fields": listed(self.vector_fields),
             "vectors": record,
+            "author_field": self.author_field,
+            "time_field": self.time_field,
         }
-        recipe |= {"author_field": self.author_field, "time_field": self.time_field}
-        return self._collection(layer, lonlat, fields, visual, patches, progress), recipe
-
-    def like(self, recipe: Mapping[str, Any], layer: Layer) -> "PhotoReading":
-        """Default the author and time fields to those named in training, if the layer has them."""
-        named: dict[str, Any] = {
-            name: getattr(self, name) or _first_field(layer, listed(recipe.get(name)))
-            for name in ("author_field", "time_field")
-        }
-        return replace(self, **named)
-
-    def times(self, layer: Layer, progress: Progress) -> Times:
-        """Read the named time field. Without one, each photo takes the most exact of the usual fields."""
-        best = parse_times([None] * len(layer))
-        for name in listed(self.time_field) or _present_fields(layer, _TIME_FIELDS):
-            texts = layer.texts(name)
-            if fold_name(name) == "date" and (clock := _first_field(layer, ["time"])):
-                hours = [text if re.match(r"\d\d?:", text) else "" for text in layer.texts(clock)]
-                texts = [
-                    f"{day[:10]} {hour}" if day and hour else day
-                    for day, hour in zip(texts, hours, strict=True)
-                ]
-            try:
-                times = parse_times(texts, f"Field '{name}' of layer '{layer.name}'")
-            except GeoTopoError as error:
-                if self.time_field:
-                    raise
-                if np.isnan(best.clock).all():
-                    progress.warn(f"{error} It is not used.")
-                continue
-            better = np.isnan(best.clock) | (
-                times.exact & ~best.exact & (np.abs(times.clock - best.clock) < DAY_S)
-            )
-            best = Times(*(np.where(better, new, old) for new, old in zip(times, best, strict=True)))
-        return best
-
-    def _collection(
-        self,
-        layer: Layer,
-        lonlat: np.ndarray | None,
-        fields: Sequence[str],
-        visual: np.ndarray | None,
-        patches: np.ndarray | None,
-        progress: Progress,
-    ) -> Collection:
-        author = self.author_field or _first_field(layer, _AUTHOR_FIELDS)
-        authors = [name.strip() for name in layer.texts(author)] if author else None
-        photos = Collection.of(lonlat, _tags(layer, fields), visual, authors)
-        if patches is not None:
-            photos = (
-                photos.with_patches(patches, progress.paused())
-                if visual is None
-                else replace(photos, patches=patches)
-            )
-        owners = np.where(photos.owners == NOBODY, cameras(layer), photos.owners)
-        times = self.times(layer, progress)
-        return replace(photos, owners=owners).timed(times, named=bool(author))
+        return reading._collection(layer, lonlat, visual, patches, progress), recipe
 
     def for_model(
         self, layer: Layer, recipe: Mapping[str, Any], wanted: np.ndarray, width: int, progress: Progress
     ) -> Collection:
         """Read photos by a locator's recipe. If it has a vector `width`, the `wanted` rows get vectors."""
-        fields = listed(self.tag_fields) or _present_fields(
-            layer, [*recipe.get("tag_fields", ()), *_TAG_FIELDS]
-        )
-        visual, patches, record = None, None, recipe.get("vectors")
+        reading, record = self.with_fields_of(layer, recipe), recipe.get("vectors")
+        visual, patches = None, None
         if width and self.features != "none":
-            if record == _DINOV2:
-                patches = self._patches(layer, wanted, progress) if PATH in layer.columns else None
-            else:
-                reading = replace(self, features="paper" if record == _PAPER else "inception")
-                if not self.vector_fields and _has_fields(layer, recipe.get("vector_fields", ())):
-                    reading = replace(reading, vector_fields=recipe["vector_fields"])
+            if record != _DINOV2:
+                reading = replace(reading, features="paper" if record == _PAPER else "inception")
                 visual = reading._visual(layer, wanted, record, progress)[0]
+            elif PATH in layer.columns:
+                patches = self._patches(layer, wanted, progress)
             if visual is None and patches is None:
                 needed = "photo files" if record == _DINOV2 else "photo files or vectors"
                 progress.warn(f"The locator learned from pixels too, but '{layer.name}' has no {needed}.")
-        photos = self.like(recipe, layer)._collection(layer, None, fields, visual, patches, progress)
-        if not fields and visual is None and patches is None and np.isnan(photos.times).all():
+        photos = reading._collection(layer, None, visual, patches, progress)
+        if not reading.tag_fields and visual is None and patches is None and np.isnan(photos.times).all():
             raise _no_content_error(layer)
         return photos
+
+    def with_fields_of(self, layer: Layer, recipe: Mapping[str, Any]) -> "PhotoReading":
+        """Fill in the fields that are not named, with those of the `recipe` or else with usual ones."""
+        tags, author = recipe.get("tag_fields", ()), listed(recipe.get("author_field"))
+        time, vectors = listed(recipe.get("time_field")), recipe.get("vector_fields")
+        names = map(fold_name, layer.columns)
+        has_vectors = vectors and any(fnmatchcase(name, fold_name(vectors[0])) for name in names)
+        return replace(
+            self,
+            tag_fields=listed(self.tag_fields) or _present_fields(layer, [*tags, *_TAG_FIELDS]),
+            author_field=self.author_field or _first_field(layer, [*author, *_AUTHOR_FIELDS]),
+            time_field=self.time_field or _first_field(layer, time),
+            vector_fields=self.vector_fields or (vectors if has_vectors else None),
+        )
+
+    def _collection(
+        self,
+        layer: Layer,
+        lonlat: np.ndarray | None,
+        visual: np.ndarray | None,
+        patches: np.ndarray | None,
+        progress: Progress,
+    ) -> Collection:
+        authors = layer.texts(self.author_field) if self.author_field else None
+        photos = Collection.of(lonlat, _tags(layer, listed(self.tag_fields)), visual, authors)
+        photos = replace(photos, owners=np.where(photos.owners == NOBODY, cameras(layer), photos.owners))
+        if patches is not None:
+            photos = replace(photos, patches=patches)
+            photos = photos.with_patches(patches, progress.paused()) if visual is None else photos
+        return photos.timed(times_of(layer, self.time_field, progress), named=bool(self.author_field))
 
     def _training_patches(self, layer: Layer, wanted: np.ndarray, progress: Progress) -> np.ndarray | None:
         """Return the patch codes, unless the options or the layer call for vectors of another kind."""
         if self.features == "dinov2":
-            if PATH not in layer.columns:
-                raise GeoTopoError(f"Place recognition needs photo files, and '{layer.name}' names none.")
             return self._patches(layer, wanted, progress)
-        if (
-            self.features != "auto"
-            or self.vectors is not None
-            or self.vector_fields
-            or PATH not in layer.columns
-        ):
+        if self.features != "auto" or self._has_given_vectors() or PATH not in layer.columns:
             return None
-        file = Embedder.of(self.network, self.precision, self.device).file
-        if file and not DINOV2.is_at(file):
+        if (file := self.embedder().file) and not DINOV2.is_at(file):
             return None
         # Stored vectors stay in use if they come from the user's own network, or if the files are gone.
-        if has_vectors(layer) and not (
+        if VECTOR in layer.columns and not (
             any(INCEPTION_NAME in record for record in layer.texts(NETWORK))
             and any(map(os.path.isfile, layer.texts(PATH)))
         ):
@@ -235,43 +181,51 @@ class PhotoReading:
                 f"Place recognition takes up to {defaults.MAX_RECOGNISED_PHOTOS:,} photos at a time. Take a "
                 "part of them, or choose the features 'inception' or 'none'."
             )
-        chosen = Embedder.of(self.network, self.precision, self.device)
-        embedder = PatchEmbedder(chosen.file, chosen.precision, chosen.device)
+        embedder = PatchEmbedder(**vars(self.embedder()))
         patches = np.zeros((len(layer), PATCH_BYTES), np.uint8)
-        source = FileVectors(layer.texts(PATH), embedder, progress.paused(), self.executor, wanted=wanted)
+        source = FileVectors(layer.texts(PATH), embedder, progress.paused(), self.executor, wanted)
         source.fill(patches.__setitem__, progress)
         return patches
 
     def _visual(
         self, layer: Layer, wanted: np.ndarray, like: dict[str, Any] | None, progress: Progress
     ) -> tuple[np.ndarray | None, dict[str, Any] | None]:
-        given = self.vectors is not None or self.vector_fields
-        if self.features == "paper" and PATH not in layer.columns and like is None:
-            raise GeoTopoError(
-                f"The paper's features are made from photo files, and '{layer.name}' names none."
-            )
+        """Return the vectors and the record of their network, or None twice."""
         if self.features == "paper" and PATH in layer.columns:
-            from ..photos.descriptors import describe
-
-            paths = [
-                path if path and keep else None for path, keep in zip(layer.texts(PATH), wanted, strict=True)
-            ]
-            return describe(paths, progress=progress), _PAPER
-        if self.features in ("paper", "none") or not (given or has_vectors(layer) or PATH in layer.columns):
+            return describe(np.where(wanted, layer.columns[PATH], "").tolist(), progress=progress), _PAPER
+        has_source = self._has_given_vectors() or VECTOR in layer.columns or PATH in layer.columns
+        if self.features in ("paper", "none") or not has_source:
             return None, None
-        found = photo_vectors(
-            layer,
-            vectors=self.vectors,
-            vector_fields=self.vector_fields,
-            embedder=Embedder.of(self.network, self.precision, self.device),
-            like=like,
-            wanted=wanted,
-            executor=self.executor,
-            progress=progress,
-        )
+        found = self.vector_source(layer, progress, wanted, like).collect(progress)
         if missing := np.count_nonzero(np.isnan(found.values[wanted, 0])):
             progress.log(f"{missing:,} of {wanted.sum():,} photos have no visual vector.")
         return found.values, found.network
+
+    def _has_given_vectors(self) -> bool:
+        return self.vectors is not None or bool(self.vector_fields)
+
+
+def times_of(layer: Layer, field: str | None, progress: Progress) -> Times:
+    """Read the time `field`. Without one, each photo takes the most exact of the usual fields."""
+    best = parse_times([None] * len(layer))
+    for name in listed(field) or _present_fields(layer, _TIME_FIELDS):
+        texts = layer.texts(name)
+        if fold_name(name) == "date" and (clock := _first_field(layer, ["time"])):
+            for row, hour in enumerate(layer.texts(clock)):
+                if texts[row] and re.match(r"\d\d?:", hour):
+                    texts[row] = f"{texts[row][:10]} {hour}"
+        try:
+            times = parse_times(texts, f"Field '{name}' of layer '{layer.name}'")
+        except GeoTopoError as error:
+            if field:
+                raise
+            if np.isnan(best.clock).all():
+                progress.warn(f"{error} It is not used.")
+            continue
+        more_exact = times.exact & ~best.exact & (np.abs(times.clock - best.clock) < DAY_S)
+        better = np.isnan(best.clock) | more_exact
+        best = Times(*(np.where(better, new, old) for new, old in zip(times, best, strict=True)))
+    return best
 
 
 def own_locations(layer: Layer, progress: Progress) -> np.ndarray:
@@ -324,11 +278,6 @@ def _present_fields(layer: Layer, names: Sequence[str]) -> list[str]:
     by_key = {key_of(name): name for name in layer.columns}
     found = dict.fromkeys(by_key[key_of(name)] for name in names if key_of(name) in by_key)
     return [name for name in found if any(layer.texts(name))]
-
-
-def _has_fields(layer: Layer, patterns: Sequence[str]) -> bool:
-    names = [fold_name(name) for name in layer.columns]
-    return bool(patterns) and any(fnmatchcase(name, fold_name(patterns[0])) for name in names)
 
 
 def _tags(layer: Layer, fields: Sequence[str]) -> list[str]:

@@ -3,12 +3,13 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
 from ..progress import Progress
+from .decode import Unreadable, read_photo
 
 # Raise it when decoding changes what a network sees.
 _LAYOUT = 1
@@ -38,15 +39,12 @@ class VectorCache:
                 "CREATE TABLE IF NOT EXISTS vectors (photo BLOB PRIMARY KEY, bytes, vector)"
             )
 
-    @property
-    def usable(self) -> bool:
-        return self._database is not None
-
-    def get(self, key: bytes) -> np.ndarray | None:
+    def get(self, path: str) -> np.ndarray | None:
+        """Return the vector of the photo in this file, if it is known."""
         if self._database is not None:
-            with self._guarded():
+            with suppress(Unreadable), self._guarded():
                 query = "SELECT bytes, vector FROM vectors WHERE photo = ?"
-                if row := self._database.execute(query, [key]).fetchone():
+                if row := self._database.execute(query, [content_key(read_photo(path))]).fetchone():
                     return np.frombuffer(row[1], np.uint8 if row[0] == 1 else f"f{row[0]}")
         return None
 

@@ -61,7 +61,7 @@ def open_upright(photo: str | Path | bytes, size: tuple[int, int], *, reduced: b
 def opened(photo: str | Path | bytes) -> Iterator[Image.Image]:
     """Open an image and read only its header. Any error in the block becomes `Unreadable`."""
     formats = _formats()
-    with _as_unreadable():
+    with as_unreadable():
         source = io.BytesIO(photo) if isinstance(photo, bytes) else _plain_file(photo)
         with Image.open(source, formats=formats) as image:
             if image.width * image.height > MAX_PIXELS:
@@ -69,15 +69,9 @@ def opened(photo: str | Path | bytes) -> Iterator[Image.Image]:
             yield image
 
 
-def read_photo(path: str | Path) -> bytes:
-    """Return the bytes of a file."""
-    with _as_unreadable():
-        return _plain_file(path).read_bytes()
-
-
-def read_photo_head(path: str | Path, size: int) -> bytes:
-    """Return the first `size` bytes of a file, or all of them for -1."""
-    with _as_unreadable(), _plain_file(path, allow_raw=True).open("rb") as stream:
+def read_photo(path: str | Path, size: int = -1, *, allow_raw: bool = False) -> bytes:
+    """Return the bytes of a file, or the first `size` of them."""
+    with as_unreadable(), _plain_file(path, allow_raw).open("rb") as stream:
         return stream.read(size)
 
 
@@ -113,7 +107,8 @@ def _plain_file(path: str | Path, allow_raw: bool = False) -> Path:
 
 
 @contextmanager
-def _as_unreadable() -> Iterator[None]:
+def as_unreadable() -> Iterator[None]:
+    """Turn the errors of reading and decoding into `Unreadable`."""
     try:
         yield
     except (Unreadable, MemoryError):

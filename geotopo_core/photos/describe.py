@@ -1,7 +1,7 @@
-"""Describe photos as points with their metadata and feature vectors, for street typing and the locator."""
+"""Turn photos into feature vectors: as a layer with their metadata, or as an array."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +11,13 @@ import numpy as np
 from ..defaults import photos as defaults
 from ..errors import GeoTopoError
 from ..io.layer import Layer, LayerLike
+from ..io.layers import read_layer
 from ..progress import QUIET, Progress
-from .collection import PROBLEM, photo_layer, with_fields
 from .embedder import Embedder
-from .embedding import list_problems
-from .folders import PATH
-from .geotags.position import NO_LOCATION
-from .vectors import NETWORK, VECTOR, encode, vector_source
+from .embedding import FileVectors, PhotoVectors, list_problems
+from .geotags.metadata import NO_LOCATION
+from .layers import PATH, PROBLEM, is_photo_folder, photo_files, photo_layer, texts_or_blanks, with_fields
+from .vectors import NETWORK, VECTOR, VectorOptions, encode
 
 
 def describe_photos(
@@ -64,7 +64,7 @@ def describe_photos(
     >>> gt.photo_vectors(gt.describe_photos(photos, vectors=np.eye(2))).values.tolist()
     [[1.0, 0.0], [0.0, 1.0]]
     """
-    embedder = Embedder.of(network, precision, device)
+    options = VectorOptions.of(locals())
     reading, embedding = progress.stages("Reading the photos' tags", "Describing the photos")
     layer = photo_layer(source, path_field, progress=reading)
     if PATH in layer.columns:
@@ -72,14 +72,7 @@ def describe_photos(
         others = {name: values for name, values in layer.columns.items() if name != VECTOR}
         layer = replace(layer, columns=others)
     layer.check_filled()
-    found = vector_source(
-        layer,
-        vectors=vectors,
-        vector_fields=vector_fields,
-        embedder=embedder,
-        executor=executor,
-        progress=embedding.paused(),
-    )
+    found = options.vector_source(layer, embedding)
     texts = np.full(len(layer), None)
     failed = found.fill(lambda row, vector: texts.__setitem__(row, encode(vector)), embedding)
     if len(failed) == len(layer):
@@ -90,7 +83,7 @@ def describe_photos(
         )
 
     placed = np.zeros(len(layer), bool) if layer.geometry is None else layer.placed()
-    reasons = layer.texts(PROBLEM) if PROBLEM in layer.columns else [""] * len(layer)
+    reasons = texts_or_blanks(layer, PROBLEM)
     rows = np.flatnonzero(~placed).tolist()
     unplaced = {row: reasons[row] or NO_LOCATION for row in rows if row not in failed}
     if PATH in layer.columns:
@@ -106,3 +99,96 @@ def describe_photos(
         VECTOR: texts,
     }
     return with_fields(layer, added)
+
+
+def photo_vectors(
+    layer: LayerLike,
+    *,
+    vectors: np.ndarray | str | Path | None = None,
+    vector_fields: str | Sequence[str] | None = None,
+    progress: Progress = QUIET,
+) -> PhotoVectors:
+    """The vectors of a layer of photos, as one array.
+
+    They come from the first there is of: `vectors`, `vector_fields`, what `describe_photos` stored, and the
+    files in the field `gt_path`.
+
+    Parameters
+    ----------
+    layer : LayerLike
+        Usually the output of `describe_photos`.
+    vectors : ndarray or path of a .npy file, optional
+        Vectors from another tool, with a row for each photo.
+    vector_fields : str or list of str, optional
+        Numeric fields, a pattern such as "v*", or one field of lists of numbers.
+    progress : Progress
+        Receives the progress and the warnings, and can cancel.
+
+    Returns
+    -------
+    PhotoVectors
+        `values` has a float32 row for each photo. Where that is NaN, `problems` has the reason. `network`
+        names the network, its precision and its dimensions.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> photos = gt.Layer("photos", columns={"v1": np.array([1.0, 3.0]), "v2": np.array([2.0, 4.0])})
+    >>> gt.photo_vectors(photos, vector_fields="v*").values.tolist()
+    [[1.0, 2.0], [3.0, 4.0]]
+    """
+    return VectorOptions.of(locals()).vector_source(read_layer(layer), progress).collect(progress)
+
+
+def embed_photos(
+    paths: Iterable[str | Path] | str | Path,
+    precision: str = defaults.PRECISION,
+    *,
+    network: str | Path | Embedder | None = None,
+    device: str = defaults.DEVICE,
+    cache: bool = True,
+    executor: Executor | str | None = None,
+    n_jobs: int | None = None,
+    progress: Progress = QUIET,
+) -> np.ndarray:
+    """Turn photo files into vectors.
+
+    Parameters
+    ----------
+    paths : paths, or a folder
+        A folder's photos come in the order of their paths.
+    precision : {"auto", "float32", "float16", "int8"}
+        "auto" is int8 on a CPU, and float16 on a GPU that proves accurate in it.
+    network : path or Embedder, optional
+        An ONNX image model, or a copy of Inception-v3's weights, which are otherwise downloaded once.
+        An `Embedder` brings its own precision and device.
+    device : {"auto", "cpu", "gpu"}
+        "auto" takes the GPU if it works.
+    cache : bool
+        Whether to use and keep vectors in the user's cache.
+    executor : Executor, Dask client or address, optional
+        Where to embed the photos, if not on this machine's threads.
+    n_jobs : int, optional
+        The number of threads. By default, one for each core.
+    progress : Progress
+        Receives the progress and the warnings, and can cancel.
+
+    Returns
+    -------
+    ndarray of float32
+        A row for each photo: Inception-v3's 2,048 pooled values, or the output of `network`. A file that
+        cannot be read gets a row of NaN and a warning.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> Image.new("RGB", (64, 48), "teal").save("wall.jpg")
+    >>> gt.embed_photos(["wall.jpg"]).shape
+    (1, 2048)
+    """
+    if isinstance(paths, str | Path):
+        paths = photo_files(Path(paths), progress) if is_photo_folder(paths) else [paths]
+    files = [str(Path(path).expanduser().absolute()) for path in paths]
+    embedder = VectorOptions.of(locals()).embedder()
+    source = FileVectors(files, embedder, progress.paused(), executor, cache=cache, n_jobs=n_jobs)
+    return source.collect(progress).values

@@ -13,9 +13,8 @@ from safetensors.numpy import load_file
 
 from ..defaults import photos as defaults
 from .decode import is_sideways, open_upright, opened
-from .graphs import int8_steps
 from .image_networks import ImageNetwork, digest
-from .onnx_graph import OnnxGraph, port
+from .onnx_graph import OnnxGraph, int8_steps, port
 from .session import open_session
 
 _PATCH_PIXELS, _WIDTH, _HEAD_WIDTH, _TRAINED_GRID, _BLOCKS = 14, 384, 64, 37, 10
@@ -24,15 +23,12 @@ _HEADS = [0, 1, 4, 5]
 
 
 class Dinov2(ImageNetwork):
-    """Its vector is `PATCH_BYTES` bytes. It runs in int8 on a CPU, unless a float precision is asked for."""
+    """Its vector is `PATCH_BYTES` bytes. Any precision but int8 means float32."""
 
     def __init__(self, weights: Path, precision: str, device: str) -> None:
-        tensors = load_file(weights)
-        device = "cpu" if precision == "int8" else device
-        self.session = open_session(model := dinov2_onnx(tensors, int8=False), device, n_threads=1)
-        if int8 := self.session.device == "cpu" and precision in ("auto", "int8"):
-            quantised = open_session(model := dinov2_onnx(tensors, int8=True), "cpu", n_threads=1)
-            self.session = quantised._replace(fallback=self.session.fallback)
+        int8 = precision == "int8"
+        model = dinov2_onnx(load_file(weights), int8)
+        self.session = open_session(model, device)
         self.record = {
             "network": defaults.DINOV2_NAME,
             "precision": "int8" if int8 else "float32",
@@ -46,23 +42,19 @@ class Dinov2(ImageNetwork):
         columns, rows = defaults.PATCH_GRID[::-1] if is_portrait else defaults.PATCH_GRID
         return open_upright(photo, (columns * _PATCH_PIXELS, rows * _PATCH_PIXELS))
 
-    def embed(self, pictures: list[Image.Image]) -> np.ndarray:
-        (picture,) = pictures
-        signs = self.values(picture)[: defaults.N_PATCHES].reshape(defaults.N_PATCHES, -1, _HEAD_WIDTH) > 0
+    def _run(self, pixels: np.ndarray) -> np.ndarray:
+        signs = self.values(pixels[0])[: defaults.N_PATCHES].reshape(defaults.N_PATCHES, -1, _HEAD_WIDTH) > 0
         codes = np.zeros((1, defaults.PATCH_BYTES), np.uint8)
         codes[0, :-8] = np.packbits(signs.transpose(1, 0, 2)[_HEADS])
-        codes[0, -8] = picture.width // _PATCH_PIXELS
+        codes[0, -8] = pixels.shape[2] // _PATCH_PIXELS
         return codes
 
-    def values(self, picture: Image.Image) -> np.ndarray:
-        """Return the attention values of the patches in reading order, with shape (n_patches, 384)."""
-        columns, rows = picture.width // _PATCH_PIXELS, picture.height // _PATCH_PIXELS
-        pixels = np.asarray(picture).reshape(rows, _PATCH_PIXELS, columns, -1).transpose(0, 2, 1, 3)
-        feeds = {
-            "patches": pixels.reshape(1, rows * columns, -1),
-            "portrait": np.array([rows > columns], np.int64),
-        }
-        return self.session.run(feeds)[0][0, 1:]
+    def values(self, pixels: np.ndarray) -> np.ndarray:
+        """Return the attention values of a picture's patches in reading order, shape (n_patches, 384)."""
+        rows, columns = (side // _PATCH_PIXELS for side in pixels.shape[:2])
+        grid = pixels.reshape(rows, _PATCH_PIXELS, columns, -1).transpose(0, 2, 1, 3)
+        patches, portrait = grid.reshape(1, rows * columns, -1), np.array([rows > columns], np.int64)
+        return self.session.run({"patches": patches, "portrait": portrait})[0][0, 1:]
 
 
 def dinov2_onnx(weights: dict[str, np.ndarray], int8: bool) -> bytes:
@@ -87,23 +79,17 @@ class _Transformer(OnnxGraph):
     def embed(self) -> str:
         """Add the class token and the patch tokens. ImageNet's normalisation is folded into the kernel."""
         name = "embeddings.patch_embeddings.projection"
-        kernel = (
-            self._weights[f"{name}.weight"].transpose(2, 3, 1, 0)
-            / np.array(defaults.OWN_STD, np.float32)[:, None]
-        )
-        bias = self._weights[f"{name}.bias"] - np.array(defaults.OWN_MEAN, np.float32) @ kernel.sum(
-            axis=(0, 1)
-        )
+        mean, std = np.array([defaults.OWN_MEAN, defaults.OWN_STD], np.float32)
+        kernel = self._weights[f"{name}.weight"].transpose(2, 3, 1, 0) / std[:, None]
+        bias = self._weights[f"{name}.bias"] - mean @ kernel.sum(axis=(0, 1))
         pixels = self.node("Cast", "patches", to=TensorProto.FLOAT)
         tokens = self.node("Add", self.node("MatMul", pixels, kernel.reshape(-1, _WIDTH) / 255), bias)
 
         positions = self._weights["embeddings.position_embeddings"]
         trained, grids = positions[0, 1:].T.reshape(1, _WIDTH, _TRAINED_GRID, _TRAINED_GRID), []
         for shape in defaults.PATCH_GRID[::-1], defaults.PATCH_GRID:
-            resized = self.node(
-                "Resize", trained, "", "", np.array([1, _WIDTH, *shape], np.int64), mode="cubic"
-            )
-            grids.append(self.node("Reshape", resized, np.array([1, _WIDTH, -1], np.int64)))
+            resized = self.node("Resize", trained, "", "", [1, _WIDTH, *shape], mode="cubic")
+            grids.append(self.node("Reshape", resized, [1, _WIDTH, -1]))
         both = self.node("Transpose", self.node("Concat", *grids, axis=0), perm=[0, 2, 1])
         tokens = self.node("Add", tokens, self.node("Gather", both, "portrait"))
         return self.node("Concat", self._weights["embeddings.cls_token"] + positions[:, :1], tokens, axis=1)
@@ -113,16 +99,13 @@ class _Transformer(OnnxGraph):
 
         def heads(name: str, axes: list[int], scale: float = 1) -> str:
             projected = self.linear(normalised, f"{block}.attention.attention.{name}", scale)
-            split = self.node("Reshape", projected, np.array([0, 0, -1, _HEAD_WIDTH], np.int64))
+            split = self.node("Reshape", projected, [0, 0, -1, _HEAD_WIDTH])
             return self.node("Transpose", split, perm=axes)
 
-        logits = self.node(
-            "MatMul", heads("query", [0, 2, 1, 3], _HEAD_WIDTH**-0.5), heads("key", [0, 2, 3, 1])
-        )
+        queries = heads("query", [0, 2, 1, 3], _HEAD_WIDTH**-0.5)
+        logits = self.node("MatMul", queries, heads("key", [0, 2, 3, 1]))
         mixed = self.node("MatMul", self.node("Softmax", logits, axis=-1), heads("value", [0, 2, 1, 3]))
-        joined = self.node(
-            "Reshape", self.node("Transpose", mixed, perm=[0, 2, 1, 3]), np.array([0, 0, -1], np.int64)
-        )
+        joined = self.node("Reshape", self.node("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, -1])
         scale = self._weights[f"{block}.layer_scale1.lambda1"]
         return self.node("Add", tokens, self.linear(joined, f"{block}.attention.output.dense", scale))
 

@@ -70,11 +70,6 @@ class Embedder:
                 "mean and std need three numbers each, for red, green and blue, with std above 0."
             )
 
-    @classmethod
-    def of(cls, network: "str | Path | Embedder | None", precision: str, device: str) -> "Embedder":
-        """Combine the arguments `network`, `precision` and `device` of a public function."""
-        return network if isinstance(network, Embedder) else cls(network, precision, device)
-
     @property
     def is_own(self) -> bool:
         return Path(self.file or "").suffix.lower() == ".onnx"
@@ -112,12 +107,11 @@ class Embedder:
         return self if self.is_own else replace(self, precision=record["precision"])
 
     def _load(self, progress: Progress) -> "ImageNetwork":
-        from .image_networks import OwnNetwork, Preparation, open_inception
+        from .image_networks import Inception, OwnNetwork, Preparation, open_pretrained
 
         if self.file and self.is_own:
-            preparation = Preparation(self.mean, self.std, self.side)
-            return OwnNetwork(Path(self.file), preparation, self.device)
-        return open_inception(INCEPTION.find(self.file, progress), self.precision, self.device)
+            return OwnNetwork(Path(self.file), Preparation(self.mean, self.std, self.side), self.device)
+        return open_pretrained(Inception, INCEPTION.find(self.file, progress), self.precision, self.device)
 
 
 class PatchEmbedder(Embedder):
@@ -125,5 +119,6 @@ class PatchEmbedder(Embedder):
 
     def _load(self, progress: Progress) -> "ImageNetwork":
         from .dinov2 import Dinov2
+        from .image_networks import open_pretrained
 
-        return Dinov2(DINOV2.find(self.file, progress), self.precision, self.device)
+        return open_pretrained(Dinov2, DINOV2.find(self.file, progress), self.precision, self.device)

@@ -1,107 +1,73 @@
 """Compute the vectors of photo files, on threads or a cluster, with a cache on disk."""
 
 import uuid
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..defaults import photos as defaults
 from ..errors import GeoTopoError
-from ..progress import QUIET, Progress
+from ..progress import Progress
 from ..utils.folders import cache_folder
 from ..utils.parallel import map_tasks, thread_count
 from .cache import VectorCache, content_key
 from .decode import NOT_FOUND, Unreadable, read_photo
 from .embedder import Embedder
-from .folders import photo_files
 
-if TYPE_CHECKING:
-    from distributed import Client
-
+# Receives a photo's row and its vector.
 Keep = Callable[[int, np.ndarray], object]
-# A row, its file's content key, and its vector or the reason why it has none.
-Outcome = tuple[int, bytes, np.ndarray | str]
 
 _PHOTOS_PER_TASK = 16
 _TASKS_PER_THREAD = 8
 _LISTED = 20
 
 
-def embed_photos(
-    paths: Iterable[str | Path] | str | Path,
-    precision: str = defaults.PRECISION,
-    *,
-    network: str | Path | Embedder | None = None,
-    device: str = defaults.DEVICE,
-    cache: bool = True,
-    executor: "Client | str | None" = None,
-    n_jobs: int | None = None,
-    progress: Progress = QUIET,
-) -> np.ndarray:
-    """Turn photo files into vectors.
+@dataclass(frozen=True, eq=False)
+class PhotoVectors:
+    """`values` has a float32 row for each photo. Where it is NaN, `problems` has the reason, else None."""
 
-    Parameters
-    ----------
-    paths : paths, or a folder
-        A folder's photos come in the order of their paths.
-    precision : {"auto", "float32", "float16", "int8"}
-        "auto" is int8 on a CPU, and float16 on a GPU that proves accurate in it.
-    network : path or Embedder, optional
-        An ONNX image model, or a copy of Inception-v3's weights, which are otherwise downloaded once.
-        An `Embedder` brings its own precision and device.
-    device : {"auto", "cpu", "gpu"}
-        "auto" takes the GPU if it works.
-    cache : bool
-        Whether to use and keep vectors in the user's cache.
-    executor : dask.distributed.Client or str, optional
-        A cluster to run on, or its scheduler's address.
-    n_jobs : int, optional
-        The number of threads. By default, one for each core.
-    progress : Progress
-        Receives the progress and the warnings, and can cancel.
-
-    Returns
-    -------
-    ndarray of float32
-        A row for each photo: Inception-v3's 2,048 pooled values, or the output of `network`. A file that
-        cannot be read gets a row of NaN and a warning.
-
-    Examples
-    --------
-    >>> from PIL import Image
-    >>> Image.new("RGB", (64, 48), "teal").save("wall.jpg")
-    >>> gt.embed_photos(["wall.jpg"]).shape
-    (1, 2048)
-    """
-    if isinstance(paths, str | Path):
-        paths = photo_files(Path(paths), progress) if Path(paths).expanduser().is_dir() else [paths]
-    files = [str(Path(path).expanduser().absolute()) for path in paths]
-    embedder = Embedder.of(network, precision, device)
-    source = FileVectors(files, embedder, progress.paused(), executor, cache=cache, n_jobs=n_jobs)
-    vectors = np.full((len(files), source.record["dimensions"]), np.nan, np.float32)
-    source.fill(vectors.__setitem__, progress)
-    return vectors
+    values: np.ndarray
+    problems: np.ndarray
+    network: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class _NetworkInfo:
-    """What a worker reports of the network that it has loaded."""
+class VectorSource(ABC):
+    """The vectors of `n_photos`. `record` names the network, its precision and its dimensions."""
+
+    n_photos: int
+    record: dict[str, Any]
+
+    @abstractmethod
+    def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
+        """Hand each row's vector to `keep`, in any order. Returns the reason for each row that has none."""
+
+    def collect(self, progress: Progress) -> PhotoVectors:
+        values = np.full((self.n_photos, self.record["dimensions"]), np.nan, np.float32)
+        problems = self.fill(values.__setitem__, progress)
+        reasons = np.array([problems.get(row) for row in range(self.n_photos)], object)
+        return PhotoVectors(values, reasons, self.record)
+
+
+class _Report(NamedTuple):
+    """A worker's network, its vectors by row and content key, and the reason for each row without one."""
 
     record: dict[str, Any]
     fingerprint: str
     device: str
     fallback: str
     batch: int
+    vectors: dict[tuple[int, bytes], np.ndarray]
+    problems: dict[int, str]
 
 
-class FileVectors:
+class FileVectors(VectorSource):
     """The vectors of files, or of those in the mask `wanted`. Making one loads the network."""
 
     def __init__(
@@ -110,84 +76,73 @@ class FileVectors:
         embedder: Embedder,
         progress: Progress,
         executor: Any = None,
-        *,
         wanted: np.ndarray | None = None,
         cache: bool = True,
         n_jobs: int | None = None,
     ) -> None:
-        self._paths = {row: path for row, path in enumerate(paths) if wanted is None or wanted[row]}
+        self._paths, self.n_photos = paths, len(paths)
+        self._rows = [row for row in range(len(paths)) if wanted is None or wanted[row]]
         self._folder = cache_folder() if cache else None
-        self._threads = thread_count(n_jobs)
-        self._map = partial(map_tasks, executor=executor, n_jobs=n_jobs)
+        self._map = partial(map_tasks, _embed, executor=executor, n_jobs=n_jobs)
         job = uuid.uuid4().hex
-        ((_, (self._network, _)),) = self._map(_embed, (embedder, job), [[]], 1, progress=progress)
-        if self._network.fallback:
-            progress.warn(self._network.fallback)
-        self.record = self._network.record
+        # An empty task makes a worker load the network, and tell what it has chosen.
+        ((_, loaded),) = self._map((embedder, job), [[]], 1, progress=progress)
+        if loaded.fallback:
+            progress.warn(loaded.fallback)
+        self.record, self._fingerprint = loaded.record, loaded.fingerprint
         self._shared = (embedder.settled(self.record), job)
+        # Tasks are small enough for the threads to finish together.
+        share = len(self._rows) // (_TASKS_PER_THREAD * thread_count(n_jobs))
+        self._task_size = max(min(share, _PHOTOS_PER_TASK), loaded.batch)
 
     def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
-        """Hand each row's vector to `keep`, in any order. Returns the reason for each row that has none."""
         problems: dict[int, str] = {}
         counts: Counter[str] = Counter()
-        cache = VectorCache(self._folder, self._network.fingerprint, progress)
+        cache = VectorCache(self._folder, self._fingerprint, progress)
 
-        def report(_: float = 0) -> None:
-            progress((counts.total() + len(problems)) / max(len(self._paths), 1))
+        def move_bar(_: float = 0) -> None:
+            progress((counts.total() + len(problems)) / max(len(self._rows), 1))
 
         def uncached() -> Iterator[tuple[int, str]]:
-            for row, path in self._paths.items():
-                report()
-                if (vector := _look_up(cache, path)) is None:
-                    yield row, path
+            for row in self._rows:
+                move_bar()
+                if (vector := cache.get(self._paths[row])) is None:
+                    yield row, self._paths[row]
                 else:
                     keep(row, vector)
                     counts["from the cache"] += 1
 
-        tasks, channel = self._tasks(uncached()), replace(progress.muted(), update=report)
+        photos, working = uncached(), replace(progress.muted(), update=move_bar)
+        tasks = iter(lambda: list(islice(photos, self._task_size)), [])
         with closing(cache):
-            for _, (worker, outcomes) in self._map(
-                _embed, self._shared, tasks, len(self._paths), progress=channel
-            ):
-                self._check(worker, outcomes)
-                computed = {}
-                for row, key, vector in outcomes:
-                    if isinstance(vector, str):
-                        problems[row] = vector
-                    else:
-                        keep(row, vector)
-                        computed[key] = vector
-                        counts[f"computed on {worker.device.upper()}"] += 1
-                if worker.fingerprint == self._network.fingerprint:
-                    cache.put(computed)
+            for _, report in self._map(self._shared, tasks, len(self._rows), progress=working):
+                self._check(report)
+                problems |= report.problems
+                for (row, _), vector in report.vectors.items():
+                    keep(row, vector)
+                    counts[f"computed on {report.device.upper()}"] += 1
+                if report.fingerprint == self._fingerprint:
+                    cache.put({key: vector for (_, key), vector in report.vectors.items()})
         origins = ", ".join(f"{count:,} {origin}" for origin, count in counts.items()) or "none"
         progress.log(f"Vectors of {self.record['network']} ({self.record['precision']}): {origins}.")
         list_problems(problems, self._paths, progress)
         return problems
 
-    def _tasks(self, photos: Iterator[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
-        """Group the photos into tasks that are small enough for the threads to finish together."""
-        share = len(self._paths) // (_TASKS_PER_THREAD * self._threads)
-        while task := list(islice(photos, max(min(share, _PHOTOS_PER_TASK), self._network.batch))):
-            yield task
-
-    def _check(self, worker: _NetworkInfo, outcomes: list[Outcome]) -> None:
+    def _check(self, report: _Report) -> None:
         """Raise an error if a worker has another network, or cannot see the photos."""
-        if worker.record != self.record:
+        if report.record != self.record:
             raise GeoTopoError(
-                f"The network is {self.record['network']} on one worker and {worker.record['network']} on "
+                f"The network is {self.record['network']} on one worker and {report.record['network']} on "
                 "another. Give all workers the same file."
             )
-        for row, _, vector in outcomes:
-            if isinstance(vector, str) and vector == NOT_FOUND and Path(self._paths[row]).is_file():
+        for row, reason in report.problems.items():
+            if reason == NOT_FOUND and Path(self._paths[row]).is_file():
                 raise GeoTopoError(
                     f"A worker cannot see '{self._paths[row]}'. Mount the photos there on all workers."
                 )
 
 
-def list_problems(
-    problems: dict[int, str], paths: Sequence[str] | dict[int, str], progress: Progress
-) -> None:
+def list_problems(problems: dict[int, str], paths: Sequence[str], progress: Progress) -> None:
     """Warn of the first files that cannot be used, each with its reason, and count the rest."""
     entries = sorted(problems.items())
     for row, reason in entries[:_LISTED]:
@@ -196,35 +151,24 @@ def list_problems(
         progress.warn(f"{count:,} more: {reason}. 'Describe photos' lists every file.")
 
 
-def _look_up(cache: VectorCache, path: str) -> np.ndarray | None:
-    try:
-        return cache.get(content_key(read_photo(path))) if cache.usable else None
-    except Unreadable:
-        return None
-
-
-def _embed(
-    choice: tuple[Embedder, str], photos: list[tuple[int, str]], progress: Progress
-) -> tuple[_NetworkInfo, list[Outcome]]:
+def _embed(choice: tuple[Embedder, str], photos: list[tuple[int, str]], progress: Progress) -> _Report:
     embedder, job = choice
-    network = embedder.open(job, progress)
-    outcomes: list[Outcome] = []
-    for start in range(0, len(photos), network.batch):
+    network, vectors, problems = embedder.open(job, progress), {}, {}
+    for batch in progress.slices(len(photos), network.batch):
         pictures = {}
-        for row, path in photos[start : start + network.batch]:
+        for row, path in photos[batch]:
             progress.check()
             try:
                 # The key is of the very bytes that are decoded, in case the file is being changed.
                 photo = read_photo(path)
                 pictures[row, content_key(photo)] = network.decode(photo)
             except Unreadable as reason:
-                outcomes.append((row, b"", str(reason)))
-        if pictures:
-            for (row, key), vector in zip(pictures, network.embed(list(pictures.values())), strict=True):
-                outcomes.append(
-                    (row, key, vector if np.isfinite(vector).all() else "the network gave no numbers")
-                )
-    session = network.session
-    return _NetworkInfo(
-        network.record, network.fingerprint, session.device, session.fallback, network.batch
-    ), outcomes
+                problems[row] = str(reason)
+        embedded: Any = network.embed(list(pictures.values())) if pictures else []
+        for (row, key), vector in zip(pictures, embedded, strict=True):
+            if np.isfinite(vector).all():
+                vectors[row, key] = vector
+            else:
+                problems[row] = "the network gave no numbers"
+    _, device, fallback = network.session
+    return _Report(network.record, network.fingerprint, device, fallback, network.batch, vectors, problems)

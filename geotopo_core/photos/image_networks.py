@@ -2,9 +2,9 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -14,7 +14,7 @@ from ..defaults import photos as defaults
 from ..errors import GeoTopoError
 from .decode import open_upright
 from .inception import inception_onnx
-from .session import Session, lists_cuda, open_session
+from .session import Session, may_use_gpu, open_session
 
 # A GPU needs several pictures at once. The size is fixed, so that no vector depends on its batch.
 _GPU_BATCH = 16
@@ -34,9 +34,15 @@ class ImageNetwork(ABC):
     def decode(self, photo: bytes) -> Image.Image:
         return open_upright(photo, self.size, reduced=self.reduced_decoding)
 
-    @abstractmethod
     def embed(self, pictures: list[Image.Image]) -> np.ndarray:
         """Return a row for each of at most `batch` decoded pictures."""
+        pixels = np.zeros((self.batch, pictures[0].height, pictures[0].width, 3), np.uint8)
+        pixels[: len(pictures)] = [np.asarray(picture) for picture in pictures]
+        return self._run(pixels)[: len(pictures)]
+
+    @abstractmethod
+    def _run(self, pixels: np.ndarray) -> np.ndarray:
+        """Return the vectors of RGB bytes with shape (batch, height, width, 3)."""
 
 
 class Inception(ImageNetwork):
@@ -44,8 +50,7 @@ class Inception(ImageNetwork):
 
     def __init__(self, weights: Path, precision: str, device: str) -> None:
         model = inception_onnx(weights, precision)
-        # Each thread takes whole photos, which keeps the cores busier than sharing out each layer.
-        self.session = open_session(model, device, n_threads=1)
+        self.session = open_session(model, device)
         self.batch = _GPU_BATCH if self.session.device == "cuda" else 1
         self.reduced_decoding = precision != "float32"
         self.record = {
@@ -55,30 +60,28 @@ class Inception(ImageNetwork):
         }
         self.fingerprint = digest(model, self.session.device)
 
-    def embed(self, pictures: list[Image.Image]) -> np.ndarray:
-        pixels = np.zeros((self.batch, *self.size, 3), np.uint8)
-        pixels[: len(pictures)] = [np.asarray(picture) for picture in pictures]
-        vectors = self.session.run({"pixels": pixels})[0][: len(pictures)]
+    def _run(self, pixels: np.ndarray) -> np.ndarray:
+        (vectors,) = self.session.run({"pixels": pixels})
         # Lower precisions lose nothing in float16, which halves the cache and the layers.
         return vectors if self.record["precision"] == "float32" else vectors.astype(np.float16)
 
 
-def open_inception(weights: Path, precision: str, device: str) -> Inception:
-    """Load Inception. "auto" is float16 on a GPU that is accurate in it, and int8 on a CPU."""
-    if precision == "int8":
-        if device == "gpu":
-            raise GeoTopoError("int8 runs on the CPU only. For the GPU choose auto, float16 or float32.")
-        return Inception(weights, precision, "cpu")
+def open_pretrained(
+    kind: Callable[..., ImageNetwork], weights: Path, precision: str, device: str
+) -> ImageNetwork:
+    """Load Inception or DINOv2. "auto" is int8 on a CPU and float32 on a GPU, or Inception's float16."""
+    if (precision, device) == ("int8", "gpu"):
+        raise GeoTopoError("int8 runs on the CPU only. For the GPU choose auto, float16 or float32.")
     if precision != "auto":
-        return Inception(weights, precision, device)
+        return kind(weights, precision, "cpu" if precision == "int8" else device)
     fallback = ""
-    if device == "gpu" or (device == "auto" and lists_cuda()):
-        exact = Inception(weights, "float32", device)
+    if may_use_gpu(device):
+        exact = kind(weights, "float32", device)
         if exact.session.device == "cuda":
-            half = Inception(weights, "float16", "gpu")
-            return half if agrees(half, exact) else exact
+            has_half = kind is Inception and agrees(half := kind(weights, "float16", "gpu"), exact)
+            return half if has_half else exact
         fallback = exact.session.fallback
-    network = Inception(weights, "int8", "cpu")
+    network = kind(weights, "int8", "cpu")
     network.session = network.session._replace(fallback=fallback)
     return network
 
@@ -94,8 +97,7 @@ def agrees(network: ImageNetwork, reference: ImageNetwork) -> bool:
     return True
 
 
-@dataclass(frozen=True)
-class Preparation:
+class Preparation(NamedTuple):
     """A user's network takes `(value / 255 - mean) / std`, at `side` pixels if it fixes no size."""
 
     mean: tuple[float, ...]
@@ -114,7 +116,7 @@ class OwnNetwork(ImageNetwork):
         try:
             # Loading draws in weights that lie in other files, so the fingerprint covers them.
             model = onnx.load(path).SerializeToString()
-            self.session = open_session(model, device, n_threads=1)
+            self.session = open_session(model, device)
             self._read_input()
             dimensions = self.embed([Image.new("RGB", self.size)]).shape[1]
         except (GeoTopoError, ImportError):
@@ -141,9 +143,7 @@ class OwnNetwork(ImageNetwork):
         self.size = (width or self._preparation.side, height or self._preparation.side)
         self.batch = shape[0] or (_GPU_BATCH if self.session.device == "cuda" else 1)
 
-    def embed(self, pictures: list[Image.Image]) -> np.ndarray:
-        pixels: np.ndarray = np.zeros((self.batch, *self.size[::-1], 3), np.uint8)
-        pixels[: len(pictures)] = [np.asarray(picture) for picture in pictures]
+    def _run(self, pixels: np.ndarray) -> np.ndarray:
         if self._type != np.uint8:
             pixels = (pixels / 255 - self._preparation.mean) / self._preparation.std
         if not self._channels_last:
@@ -152,7 +152,7 @@ class OwnNetwork(ImageNetwork):
         output = next((each for each in outputs if each.ndim == 2), outputs[0]).astype(np.float32)
         if output.ndim == 4 and (not self._channels_last or output.shape[2:] == (1, 1)):
             output = output.transpose(0, 2, 3, 1)
-        return output.mean(axis=tuple(range(1, output.ndim - 1)))[: len(pictures)]
+        return output.mean(axis=tuple(range(1, output.ndim - 1)))
 
 
 def digest(model: bytes, settings: object) -> str:

@@ -12,7 +12,6 @@ import numpy as np
 from ..defaults.photos import DEVICE, DEVICES
 from ..errors import GeoTopoError
 from ..utils.options import check_choice
-from ..utils.parallel import thread_count
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 # TF32 would round float32, and timing the algorithms would let results differ from run to run.
@@ -37,19 +36,23 @@ class Session(NamedTuple):
         return self.runtime.run(None, feeds)
 
 
-def open_session(model: bytes | Path, device: str = DEVICE, *, n_threads: int | None = None) -> Session:
+def open_session(model: bytes | Path, device: str = DEVICE) -> Session:
     """Load a model on "cpu", on "gpu", or with "auto" on the GPU if that works."""
     check_choice("device", device, DEVICES)
     fallback = ""
-    if device == "gpu" or (device == "auto" and lists_cuda()):
+    if may_use_gpu(device):
         try:
             check_gpu()
-            return Session(_on_cuda(model, n_threads), "cuda")
+            return Session(_on_cuda(model), "cuda")
         except GeoTopoError as error:
             if device == "gpu":
                 raise
             fallback = f"{error} The CPU runs instead."
-    return Session(_load(model, [_CPU], n_threads), "cpu", fallback)
+    return Session(_load(model, [_CPU]), "cpu", fallback)
+
+
+def may_use_gpu(device: str) -> bool:
+    return device == "gpu" or (device == "auto" and lists_cuda())
 
 
 def lists_cuda() -> bool:
@@ -64,7 +67,7 @@ def check_gpu() -> None:
     if not lists_cuda():
         raise _no_gpu("this ONNX Runtime has no CUDA. Replace onnxruntime by onnxruntime-gpu[cuda,cudnn]")
     _check_driver()
-    runtime = _on_cuda(parse_model(_PROBE).SerializeToString(), 1)
+    runtime = _on_cuda(parse_model(_PROBE).SerializeToString())
     try:
         runtime.run(None, {"x": np.ones((1, 1, 2, 2), np.float32)})
     except Exception as error:  # ONNX Runtime's errors share no base class
@@ -89,12 +92,12 @@ def _nvidia_driver() -> Any:
     return ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
 
 
-def _on_cuda(model: bytes | Path, n_threads: int | None) -> Any:
+def _on_cuda(model: bytes | Path) -> Any:
     try:
         # It prints what it cannot load, which would also spoil the JSON of qgis_process.
         with redirect_stdout(io.StringIO()) as printed:
             _onnxruntime().preload_dlls()
-        runtime = _load(model, [(_CUDA, _CUDA_OPTIONS), _CPU], n_threads)
+        runtime = _load(model, [(_CUDA, _CUDA_OPTIONS), _CPU])
     except Exception as error:
         raise _no_gpu(f"CUDA did not start ({error})") from error
     if _CUDA not in runtime.get_providers():
@@ -107,10 +110,11 @@ def _no_gpu(cause: str) -> GeoTopoError:
     return GeoTopoError(f"The GPU cannot be used: {cause}.")
 
 
-def _load(model: bytes | Path, providers: list[Any], n_threads: int | None) -> Any:
+def _load(model: bytes | Path, providers: list[Any]) -> Any:
     onnxruntime = _onnxruntime()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = thread_count(n_threads)
+    # Each thread takes whole photos, which keeps the cores busier than sharing out each layer.
+    options.intra_op_num_threads = 1
     options.log_severity_level = _ERRORS_ONLY
     # With the fallback, a failing GPU hands over to the CPU and says so on standard output.
     return onnxruntime.InferenceSession(model, options, providers, enable_fallback=0)

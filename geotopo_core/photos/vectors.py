@@ -2,162 +2,88 @@
 
 import base64
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Self
 
 import numpy as np
 
+from ..defaults.photos import DEVICE, PRECISION
 from ..errors import GeoTopoError
-from ..io.layer import Layer, LayerLike, fold_name
-from ..io.layers import read_layer
-from ..progress import QUIET, Progress
+from ..io.layer import Layer, fold_name
+from ..progress import Progress
 from ..utils.options import listed
-from .collection import PROBLEM
 from .embedder import Embedder
-from .embedding import FileVectors, Keep
-from .folders import PATH
-
-if TYPE_CHECKING:
-    from distributed import Client
+from .embedding import FileVectors, Keep, VectorSource
+from .layers import PATH, PROBLEM, texts_or_blanks
 
 VECTOR, NETWORK = "gt_vector", "gt_network"
-GIVEN = "another tool"
 
-_NO_VECTOR = "no vector"
+_GIVEN, _NO_VECTOR = "another tool", "no vector"
 _TYPES = {"f16": "<f2", "f32": "<f4"}
 _SEPARATORS = str.maketrans("[](){},;", " " * 8)
 _ROWS_PER_REPORT = 1024
 
 
-class VectorSource(Protocol):
-    """`record` names the network, its precision and its dimensions, and goes into model files."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class VectorOptions:
+    """The options that say where photos' vectors come from. `describe_photos` describes them."""
 
-    record: dict[str, Any]
+    network: str | Path | Embedder | None = None
+    precision: str = PRECISION
+    device: str = DEVICE
+    vectors: np.ndarray | str | Path | None = None
+    vector_fields: str | Sequence[str] | None = None
+    executor: Any = None
 
-    def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
-        """Hand each row's vector to `keep`. Returns the reason for each row that has none."""
+    def __post_init__(self) -> None:
+        self.embedder()
 
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> Self:
+        """Pick these options out of a function's arguments."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls) if field.name in arguments})
 
-@dataclass(frozen=True, eq=False)
-class PhotoVectors:
-    """`values` has a float32 row for each photo. Where it is NaN, `problems` has the reason, else None."""
+    def embedder(self) -> Embedder:
+        """Combine `network`, `precision` and `device`, and refuse wrong ones."""
+        if isinstance(self.network, Embedder):
+            return self.network
+        return Embedder(self.network, self.precision, self.device)
 
-    values: np.ndarray
-    problems: np.ndarray
-    network: dict[str, Any]
+    def vector_source(
+        self,
+        layer: Layer,
+        progress: Progress,
+        wanted: np.ndarray | None = None,
+        like: dict[str, Any] | None = None,
+        stored: Iterable[str] | None = None,
+    ) -> VectorSource:
+        """Take the first there is of: `vectors`, `vector_fields`, stored vectors, and the `wanted` files.
 
-
-def has_vectors(layer: Layer) -> bool:
-    """Whether the layer holds vectors from 'Describe photos'."""
-    return VECTOR in layer.columns
-
-
-def photo_vectors(
-    layer: LayerLike,
-    *,
-    vectors: np.ndarray | str | Path | None = None,
-    vector_fields: str | Sequence[str] | None = None,
-    embedder: Embedder | None = None,
-    like: dict[str, Any] | None = None,
-    wanted: np.ndarray | None = None,
-    executor: "Client | str | None" = None,
-    progress: Progress = QUIET,
-) -> PhotoVectors:
-    """The vectors of a layer of photos, as one array.
-
-    They come from the first there is of: `vectors`, `vector_fields`, what `describe_photos` stored, and the
-    files in the field `gt_path`.
-
-    Parameters
-    ----------
-    layer : LayerLike
-        Usually the output of `describe_photos`.
-    vectors : ndarray or path of a .npy file, optional
-        Vectors from another tool, with a row for each photo.
-    vector_fields : str or list of str, optional
-        Numeric fields, a pattern such as "v*", or one field of lists of numbers.
-    embedder : Embedder, optional
-        The network for the files. One of your own also goes before stored vectors.
-    like : dict, optional
-        The `network` of an earlier result. Files are embedded as they were then, and vectors of another kind
-        are refused.
-    wanted : ndarray of bool, optional
-        The rows whose files are embedded. By default, all.
-    executor : dask.distributed.Client or str, optional
-        A cluster to embed on, or its scheduler's address.
-    progress : Progress
-        Receives the progress and the warnings, and can cancel.
-
-    Returns
-    -------
-    PhotoVectors
-        `values` has a float32 row for each photo. Where that is NaN, `problems` has the reason. `network`
-        names the network, its precision and its dimensions.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> photos = gt.Layer("photos", columns={"v1": np.array([1.0, 3.0]), "v2": np.array([2.0, 4.0])})
-    >>> gt.photo_vectors(photos, vector_fields="v*").values.tolist()
-    [[1.0, 2.0], [3.0, 4.0]]
-    """
-    layer = read_layer(layer)
-    source = vector_source(
-        layer,
-        vectors=vectors,
-        vector_fields=vector_fields,
-        embedder=embedder,
-        like=like,
-        wanted=wanted,
-        executor=executor,
-        progress=progress.paused(),
-    )
-    return collected(source, len(layer), progress)
-
-
-def collected(source: VectorSource, count: int, progress: Progress) -> PhotoVectors:
-    values = np.full((count, source.record["dimensions"]), np.nan, np.float32)
-    problems = np.full(count, None)
-    for row, reason in source.fill(values.__setitem__, progress).items():
-        problems[row] = reason
-    return PhotoVectors(values, problems, source.record)
-
-
-def vector_source(
-    layer: Layer,
-    *,
-    vectors: np.ndarray | str | Path | None = None,
-    vector_fields: str | Sequence[str] | None = None,
-    embedder: Embedder | None = None,
-    like: dict[str, Any] | None = None,
-    wanted: np.ndarray | None = None,
-    executor: Any = None,
-    stored: Iterable[str] | None = None,
-    progress: Progress = QUIET,
-) -> VectorSource:
-    """Choose where the vectors come from, as `photo_vectors` does, without collecting them."""
-    source: VectorSource
-    embedder = embedder or Embedder()
-    if vectors is not None:
-        source = _Given(_array(vectors, layer))
-    elif vector_fields:
-        source = _Given(_from_fields(layer, listed(vector_fields)))
-    elif (stored or has_vectors(layer)) and not embedder.is_own:
-        source = _Stored(layer, stored or layer.texts(VECTOR))
-    elif PATH in layer.columns:
-        embedder = embedder.following(like) if like else embedder
-        source = FileVectors(layer.texts(PATH), embedder, progress, executor, wanted=wanted)
-    else:
-        raise GeoTopoError(
-            f"Layer '{layer.name}' has no field with the paths of photos, and no vectors. "
-            "Name the path field, or the fields that hold the vectors."
-        )
-    if like:
-        _check_alike(source.record, like, f"Layer '{layer.name}' and the model")
-    return source
+        A network of the user's own goes before stored vectors. `stored` stands in for the layer's field of
+        them. With `like`, a model's record, files are embedded as they were then, and other kinds refused.
+        """
+        source: VectorSource
+        embedder = self.embedder()
+        if self.vectors is not None:
+            source = _given_vectors(_array(self.vectors, layer))
+        elif self.vector_fields:
+            source = _given_vectors(_from_fields(layer, listed(self.vector_fields)))
+        elif (stored or VECTOR in layer.columns) and not embedder.is_own:
+            source = _stored_vectors(layer, stored or layer.texts(VECTOR))
+        elif PATH in layer.columns:
+            embedder = embedder.following(like) if like else embedder
+            source = FileVectors(layer.texts(PATH), embedder, progress.paused(), self.executor, wanted)
+        else:
+            raise GeoTopoError(
+                f"Layer '{layer.name}' has no field with the paths of photos, and no vectors. "
+                "Name the path field, or the fields that hold the vectors."
+            )
+        if like:
+            _check_alike(source.record, like, f"Layer '{layer.name}' and the model")
+        return source
 
 
 def encode(vector: np.ndarray) -> str:
@@ -166,62 +92,60 @@ def encode(vector: np.ndarray) -> str:
     return f"{kind}:{base64.b64encode(vector.astype(_TYPES[kind]).tobytes()).decode()}"
 
 
-def decode(text: str) -> np.ndarray:
-    kind, _, data = text.partition(":")
-    return np.frombuffer(base64.b64decode(data), _TYPES[kind])
+@dataclass(eq=False)
+class _ReadyVectors(VectorSource):
+    """Vectors that need no network. `rows` has each row's vector, or the reason why it has none."""
 
-
-class _Stored:
-    def __init__(self, layer: Layer, texts: Iterable[str]) -> None:
-        self._layer, self._texts = layer, texts
-        try:
-            self.record, *others = map(json.loads, sorted(set(layer.texts(NETWORK)) - {""}))
-            for other in [self.record, *others]:
-                _check_alike(other, self.record, f"The rows of layer '{layer.name}'")
-        except GeoTopoError:
-            raise
-        except (ValueError, KeyError, TypeError):
-            raise self._damaged() from None
-
-    def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
-        layer, problems = self._layer, {}
-        reasons = layer.texts(PROBLEM) if PROBLEM in layer.columns else [""] * len(layer)
-        for row, text in zip(progress.each(range(len(layer)), _ROWS_PER_REPORT), self._texts, strict=True):
-            if not text:
-                problems[row] = reasons[row] or _NO_VECTOR
-                continue
-            try:
-                vector = decode(text).reshape(self.record["dimensions"])
-            except (ValueError, KeyError):
-                raise self._damaged() from None
-            keep(row, vector)
-        return problems
-
-    def _damaged(self) -> GeoTopoError:
-        return GeoTopoError(
-            f"The vectors of layer '{self._layer.name}' are missing or cut short, as happens in a shapefile. "
-            "Run 'Describe photos' again, into a GeoPackage."
-        )
-
-
-class _Given:
-    def __init__(self, values: np.ndarray) -> None:
-        self._values = values
-        self.record = {"network": GIVEN, "precision": "float32", "dimensions": values.shape[1]}
+    n_photos: int
+    record: dict[str, Any]
+    rows: Iterator[np.ndarray | str]
 
     def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
         problems = {}
-        for row, vector in enumerate(progress.each(self._values, _ROWS_PER_REPORT)):
-            if np.isfinite(vector).all():
-                keep(row, vector)
+        for row, vector in zip(progress.each(range(self.n_photos), _ROWS_PER_REPORT), self.rows, strict=True):
+            if isinstance(vector, str):
+                problems[row] = vector
             else:
-                problems[row] = _NO_VECTOR
+                keep(row, vector)
         return problems
+
+
+def _given_vectors(values: np.ndarray) -> VectorSource:
+    record = {"network": _GIVEN, "precision": "float32", "dimensions": values.shape[1]}
+    rows = (vector if np.isfinite(vector).all() else _NO_VECTOR for vector in values)
+    return _ReadyVectors(len(values), record, rows)
+
+
+def _stored_vectors(layer: Layer, texts: Iterable[str]) -> VectorSource:
+    """Reverse `encode`, a row at a time."""
+    damaged = GeoTopoError(
+        f"The vectors of layer '{layer.name}' are missing or cut short, as happens in a shapefile. "
+        "Run 'Describe photos' again, into a GeoPackage."
+    )
+    try:
+        record, *others = map(json.loads, sorted(set(layer.texts(NETWORK)) - {""}))
+        for other in [record, *others]:
+            _check_alike(other, record, f"The rows of layer '{layer.name}'")
+    except GeoTopoError:
+        raise
+    except (ValueError, KeyError, TypeError):
+        raise damaged from None
+
+    def decode(text: str) -> np.ndarray:
+        kind, _, data = text.partition(":")
+        try:
+            return np.frombuffer(base64.b64decode(data), _TYPES[kind]).reshape(record["dimensions"])
+        except (ValueError, KeyError):
+            raise damaged from None
+
+    reasons = (reason or _NO_VECTOR for reason in texts_or_blanks(layer, PROBLEM))
+    rows = (decode(text) if text else reason for text, reason in zip(texts, reasons, strict=True))
+    return _ReadyVectors(len(layer), record, rows)
 
 
 def _check_alike(record: dict[str, Any], other: dict[str, Any], holders: str) -> None:
     """Raise an error unless two records name the same network. Given vectors need only the same length."""
-    networks = {each["network"].rpartition("@")[2] for each in (record, other)} - {GIVEN}
+    networks = {each["network"].rpartition("@")[2] for each in (record, other)} - {_GIVEN}
     if len(networks) > 1 or record["dimensions"] != other["dimensions"]:
         kinds = " and ".join(
             f"{each['dimensions']:,} values from {each['network']}" for each in (record, other)

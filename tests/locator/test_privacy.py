@@ -1,7 +1,6 @@
 """What a saved locator must not tell."""
 
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -74,12 +73,10 @@ def test_the_time_in_a_files_name_is_not_saved_and_the_file_is_still_found(tmp_p
     paths = [tmp_path / name.format(second) for second in (17, 39)]
     for size, path in enumerate(paths):
         path.write_bytes(bytes(size))
-    provenance = Provenance({}, [path.name for path in paths], list(map(str, paths)))
+    names = [path.name for path in paths]
+    provenance = Provenance({}, dict(enumerate(names)), dict(enumerate(map(str, paths))))
     stored = provenance.to_stored(keep_timeline=False)
     assert not any(map(str.isdigit, "".join(stored["names"])))
-    guess = gt.PhotoLocator.untrained().predict(["Paris", "Rome"])
-    guess = replace(guess, basis=np.array(["matched photo"] * 2), similar=np.array([[1], [0]]))
-    assert Provenance(**stored, rows=np.arange(2)).matched_photos(guess).tolist() == list(
-        map(str, paths[::-1])
-    )
-    assert provenance.to_stored(keep_timeline=True)["names"] == provenance.names
+    restored = Provenance.from_stored(stored, np.arange(2))
+    assert [restored.file_of(row) for row in range(2)] == list(map(str, paths))
+    assert provenance.to_stored(keep_timeline=True)["names"] == names

@@ -14,9 +14,9 @@ import geotopo_core as gt
 from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.io.guesses import reviewed
 from geotopo_core.locator.reading import own_locations
-from geotopo_core.photos.collection import photo_layer
 from geotopo_core.photos.decode import open_upright
 from geotopo_core.photos.geotags.sidecars import sidecar_for
+from geotopo_core.photos.layers import photo_layer
 from tests.photo_album import CITY, write_folder, write_photo
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">

@@ -22,7 +22,9 @@ def exact():
 
 
 def test_float32_matches_transformers(exact):
-    values = [exact.values(ramps().resize(size, 0))[::48, ::32] for size in ((336, 252), (252, 336))]
+    values = [
+        exact.values(np.asarray(ramps().resize(size, 0)))[::48, ::32] for size in ((336, 252), (252, 336))
+    ]
     np.testing.assert_allclose(np.concatenate(values), TRANSFORMERS, atol=1e-3)
 
 

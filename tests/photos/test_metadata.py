@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from geotopo_core.photos.metadata import read_metadata
+from geotopo_core.photos.geotags.sidecars import Sidecars
 from tests.pictures import gps_exif, plain, save
 
 XMP = """<?xpacket begin="\ufeff" id="a"?><x:xmpmeta xmlns:x="adobe:ns:meta/">
@@ -18,6 +18,10 @@ XMP = """<?xpacket begin="\ufeff" id="a"?><x:xmpmeta xmlns:x="adobe:ns:meta/">
 </rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>"""
 
 
+def read_metadata(path):
+    return Sidecars().read_metadata(str(path))
+
+
 @pytest.mark.parametrize(
     "lonlat", [(24.94, 60.17), (-122.42, 37.77), (36.06, -0.37), (-58.38, -34.6), (0, 51.48)]
 )
@@ -25,7 +29,7 @@ XMP = """<?xpacket begin="\ufeff" id="a"?><x:xmpmeta xmlns:x="adobe:ns:meta/">
 def test_gps_in_every_hemisphere_and_format(tmp_path, lonlat, suffix):
     found = read_metadata(save(tmp_path / f"a.{suffix}", plain("red"), exif=gps_exif(*lonlat).tobytes()))
     assert found.lonlat == pytest.approx(lonlat, abs=1e-7)
-    assert found.problem is None
+    assert not found.problem(is_placed=True)
 
 
 def with_zero_over_zero(latitude):
@@ -51,7 +55,7 @@ def test_seconds_of_zero_over_zero_leave_degrees_and_minutes(tmp_path):
 def test_no_location_is_ever_made_up(tmp_path, exif, problem):
     found = read_metadata(save(tmp_path / "a.jpg", exif=exif))
     assert np.isnan(found.lonlat).all()
-    assert (found.problem, found.readable) == (problem, True)
+    assert (found.problem(is_placed=False), found.unreadable) == (problem, "")
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "webp", "heic"])

@@ -16,7 +16,7 @@ from ...defaults.photos import TYPICAL_PHOTOS
 from ...defaults.themes import ADVERT_WORDS, WEAK_ADVERT_WORDS
 from ...geodesy.ground import to_ecef
 from ...io.layer import fields_named
-from ...photos.folders import PATH
+from ...photos.layers import PATH
 from ...utils.arrays import product, row_sums, with_values
 from ..vocabulary.cuisines import cuisines_of_names
 from ..vocabulary.schemes import interpret_all

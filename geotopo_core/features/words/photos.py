@@ -1,8 +1,6 @@
 """Photos as words: the dimensions of a photo's vector that pass a threshold (the paper's section 3.1)."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,11 +11,9 @@ from ...errors import GeoTopoError
 from ...io.layer import Layer
 from ...io.streaming import read_without_field
 from ...io.tables import located
-from ...photos.collection import PROBLEM, photo_layer
-from ...photos.embedder import Embedder
-from ...photos.embedding import list_problems
-from ...photos.folders import PATH
-from ...photos.vectors import VECTOR, VectorSource, collected, vector_source
+from ...photos.embedding import VectorSource, list_problems
+from ...photos.layers import PATH, PROBLEM, photo_layer
+from ...photos.vectors import VECTOR, VectorOptions
 from ...progress import Progress
 from ...utils.arrays import with_values
 from ...utils.options import check_number
@@ -29,7 +25,7 @@ _ROWS_PER_BLOCK = 128
 
 
 @dataclass(frozen=True, eq=False)
-class Photos(Modality):
+class Photos(Modality, VectorOptions):
     """A folder of photos, a layer with their paths, or the output of `describe_photos`.
 
     Parameters
@@ -62,16 +58,10 @@ class Photos(Modality):
     max_distance: float = defaults.MAX_DISTANCE_M
     fallback_distance: float = 0.0
     threshold: float | None = None
-    network: str | Path | Embedder | None = None
-    precision: str = defaults.PRECISION
-    device: str = defaults.DEVICE
-    vectors: np.ndarray | str | Path | None = None
-    vector_fields: str | Sequence[str] | None = None
-    executor: Any = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        Embedder.of(self.network, self.precision, self.device)
+        self.embedder()
         check_number("threshold", self.threshold or 0)
 
     def read(self, progress: Progress, recipe: dict[str, Any] | None = None) -> ItemWords:
@@ -81,21 +71,11 @@ class Photos(Modality):
         layer = located(photo_layer(given, self.path_field, described=False, progress=progress.paused()))
         placed = layer.placed()
         wanted = placed & ~self.unsure(layer)
-        source = vector_source(
-            layer,
-            vectors=self.vectors,
-            vector_fields=self.vector_fields,
-            embedder=Embedder.of(self.network, self.precision, self.device),
-            like=recipe,
-            wanted=wanted,
-            executor=self.executor,
-            stored=stored,
-            progress=progress.paused(),
-        )
+        source = self.vector_source(layer, progress, wanted, recipe, stored)
         threshold = recipe["threshold"] if recipe else self.threshold
         if threshold is None and source.record["network"] == defaults.INCEPTION_NAME:
             threshold = defaults.INCEPTION_THRESHOLD
-        strengths, threshold, problems = _threshold_vectors(source, len(layer), threshold, progress)
+        strengths, threshold, problems = _threshold_vectors(source, threshold, progress)
         if not (strengths.nnz or recipe) and wanted.sum() > len(problems):
             raise GeoTopoError(
                 f"No value of any photo in '{layer.name}' is beyond {threshold:g}. Lower the threshold."
@@ -120,7 +100,7 @@ class Photos(Modality):
 
 
 def _threshold_vectors(
-    source: VectorSource, count: int, threshold: float | None, progress: Progress
+    source: VectorSource, threshold: float | None, progress: Progress
 ) -> tuple[sparse.csr_matrix, float, dict[int, str]]:
     """Return photos x words of the values' sizes, the threshold, and the problem of each unreadable photo.
 
@@ -128,7 +108,7 @@ def _threshold_vectors(
     """
     blocks, rows = [], list[int]()
     held = np.empty((_ROWS_PER_BLOCK, source.record["dimensions"]), np.float32)
-    places = np.full(count, -1)
+    places = np.full(source.n_photos, -1)
 
     def keep(row: int, vector: np.ndarray) -> None:
         places[row], held[len(rows) % len(held)] = len(rows), vector
@@ -137,7 +117,7 @@ def _threshold_vectors(
             blocks.append(_threshold_block(held, threshold))
 
     if threshold is None:
-        vectors = collected(source, count, progress)
+        vectors = source.collect(progress)
         problems = {row: reason for row, reason in enumerate(vectors.problems) if reason}
         threshold = _choose_threshold(vectors.values)
         for row, vector in enumerate(progress.paused().each(vectors.values)):

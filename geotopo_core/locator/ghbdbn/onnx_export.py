@@ -15,8 +15,7 @@ def session_for(network: BeliefNetwork, device: str) -> Session:
     """Return a cached ONNX Runtime session, with the weights that the network had at the first call."""
     opened = _sessions.setdefault(network, {})
     if device not in opened:
-        # More threads would fight with those of the matrix products between two runs.
-        opened[device] = open_session(to_onnx(network), device, n_threads=1)
+        opened[device] = open_session(to_onnx(network), device)
     return opened[device]
 
 

@@ -12,7 +12,7 @@ from ...errors import GeoTopoError
 from ...io.addresses import existing
 from ...io.layer import Layer, LayerLike
 from ...progress import Progress
-from ..reading import PhotoReading, own_locations
+from ..reading import PhotoReading, own_locations, times_of
 from ..timeline import Track
 from .clock import misses_m
 from .formats import read_track_file
@@ -36,7 +36,7 @@ def read_track(sources: LayerLike | Sequence[LayerLike], progress: Progress) -> 
     for source in sources if isinstance(sources, list | tuple) else [sources]:
         file = _read_file(source, progress)
         layer = PhotoReading().layer(source, progress.paused()) if file is None else file
-        lonlat, recorded = own_locations(layer, progress), PhotoReading().times(layer, progress)
+        lonlat, recorded = own_locations(layer, progress), times_of(layer, None, progress)
         usable = np.flatnonzero(recorded.exact & np.isfinite(lonlat[:, 0]))
         if not len(usable):
             raise GeoTopoError(

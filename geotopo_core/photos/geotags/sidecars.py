@@ -3,15 +3,13 @@
 import math
 import unicodedata
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ..metadata import Metadata, keywords_in, read_metadata
-from .capture import merge_times, time_taken
-from .position import GUESS_MARK, marked_guess, read_position
+from ..decode import Unreadable, as_unreadable
+from .metadata import GUESS_MARK, Metadata
+from .tags import Tags, parse_xmp, read_tags
 from .takeout import TakeoutFolder
-from .xmp import parse_xmp
 
 _MAX_BYTES = 16 << 20
 _CONFIRMED = "MANUAL"
@@ -45,13 +43,18 @@ class Sidecars:
 
     def read_metadata(self, photo: str) -> Metadata:
         """Read a photo's tags, and then its sidecars, which overrule them since they hold later edits."""
-        metadata, path = read_metadata(photo), Path(photo)
+        try:
+            with as_unreadable():
+                metadata = Metadata.of(read_tags(photo))
+        except Unreadable as reason:
+            metadata = Metadata(unreadable=str(reason))
         if not photo:
             return metadata
+        path = Path(photo)
         if record := self._takeout(path.parent).find(_fold(path.name), metadata.taken):
-            metadata = _edited(metadata.with_position(record.lonlat), record.taken, record.caption)
+            metadata = metadata.overruled_by(record)
         for sidecar in self.xmp_of(path)[::-1]:
-            metadata = _with_xmp(metadata, _read(sidecar))
+            metadata = metadata.overruled_by(Metadata.of(Tags(parse_xmp(_read(sidecar)))))
         return metadata
 
 
@@ -69,10 +72,10 @@ def sidecar_for(lon: float, lat: float, radius_m: float) -> bytes:
 def written_by_geotopo(sidecar: Path) -> bool:
     """Return whether GeoTopo wrote this sidecar, and no other program has changed it since."""
     content = _read(sidecar)
-    xmp = parse_xmp(content)
-    lon, lat = read_position({}, xmp)[0]
-    radius = xmp.get("exif:gpshpositioningerror", ["0"])[0].partition("/")[0]
-    return radius.isdecimal() and not math.isnan(lon) and content == sidecar_for(lon, lat, int(radius))
+    tags = Tags(parse_xmp(content))
+    radius = tags.text("exif:gpshpositioningerror").partition("/")[0] or "0"
+    positions = Metadata.of(tags).positions if radius.isdecimal() else ()
+    return any(content == sidecar_for(lon, lat, int(radius)) for lon, lat in positions)
 
 
 def _angle(degrees: float, hemispheres: str) -> str:
@@ -95,19 +98,3 @@ def _list_files(folder: Path) -> dict[str, Path]:
     with suppress(OSError, ValueError):
         return {_fold(path.name): path for path in folder.iterdir()}
     return {}
-
-
-def _with_xmp(metadata: Metadata, packet: bytes) -> Metadata:
-    xmp = parse_xmp(packet)
-    metadata = replace(
-        metadata.with_position(read_position({}, xmp)[0], marked_guess({}, xmp)),
-        keywords=tuple(dict.fromkeys((*metadata.keywords, *keywords_in(xmp, [], "")))),
-        author=xmp.get("dc:creator", [""])[0] or metadata.author,
-    )
-    caption = " ".join(text for name in ("dc:title", "dc:description") for text in xmp.get(name, [])[:1])
-    return _edited(metadata, time_taken({}, xmp), caption.strip())
-
-
-def _edited(metadata: Metadata, taken: str, caption: str) -> Metadata:
-    caption = metadata.caption if caption in metadata.caption else f"{metadata.caption} {caption}".strip()
-    return replace(metadata, taken=merge_times(taken, metadata.taken), caption=caption)

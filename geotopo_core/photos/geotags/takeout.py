@@ -13,9 +13,8 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from .position import NO_POSITION, LonLat
+from .metadata import Metadata
 
 _MAX_NAME_LENGTH = 46
 _NUMBERED = re.compile(r"(.*?)(\(\d+\))?", re.DOTALL)
@@ -25,22 +24,6 @@ _EDITED = (
     "|edytowane|redigerad|redigert|redigeret|muokattu|upraveno|szerkesztve|düzenlendi"
     "|измененный|編集済み|수정됨|已修改|已編輯"
 )
-
-
-class Record(NamedTuple):
-    """What Takeout knows of a photo. `title` is the photo's uncut file name."""
-
-    title: str
-    lonlat: LonLat
-    taken: str
-    caption: str
-
-    def may_be_of(self, stem: str) -> bool:
-        """Compare letters and digits alone, since Takeout replaces punctuation in the names of files."""
-        title, stem = (
-            re.sub(r"[\W_]", "", unicodedata.normalize("NFC", text).lower()) for text in (self.title, stem)
-        )
-        return title.startswith(stem) or stem.startswith(title)
 
 
 class TakeoutFolder:
@@ -56,7 +39,7 @@ class TakeoutFolder:
                 if "." in (without_suffix := base.rpartition(".")[0]):
                     self._by_name[without_suffix].setdefault(number, path)
 
-    def find(self, name: str, taken: str) -> Record | None:
+    def find(self, name: str, taken: str) -> Metadata | None:
         """Return the record of the photo with this lower-case file name, whose own tags give `taken`."""
         stem, _, extension = name.rpartition(".")
         if record := self._find_original(stem, extension, taken):
@@ -67,7 +50,7 @@ class TakeoutFolder:
         same_time = record and taken and record.taken[:19] == taken[:19]
         return record if same_time or word in _EDITED.split("|") else None
 
-    def _find_original(self, stem: str, extension: str, taken: str) -> Record | None:
+    def _find_original(self, stem: str, extension: str, taken: str) -> Metadata | None:
         # The photo may have had its "(1)" before it was uploaded.
         for base, number in dict.fromkeys([(stem, ""), _split_number(stem)]):
             name = f"{base}.{extension}"
@@ -76,10 +59,12 @@ class TakeoutFolder:
                 lost_its_number = stem.endswith(")") and not number and not key.startswith(stem)
                 if key not in self._by_name or lost_its_number:
                     continue
-                records = {n: _parse(self._read(path), taken) for n, path in self._by_name[key].items()}
                 # Other photos' names may have been cut to the same letters.
-                own = {n: r for n, r in records.items() if r and (key.startswith(base) or r.may_be_of(base))}
-                if len(own) == 1 < len(records) and not number and not key.startswith(base):
+                files, is_cut = self._by_name[key], not key.startswith(base)
+                title = base if is_cut else ""
+                records = {n: _parse(self._read(path), taken, title) for n, path in files.items()}
+                own = {n: record for n, record in records.items() if record}
+                if len(own) == 1 < len(files) and not number and is_cut:
                     return own.popitem()[1]
                 if number in own:
                     return own[number]
@@ -91,7 +76,8 @@ def _split_number(stem: str) -> tuple[str, str]:
     return base, number
 
 
-def _parse(content: bytes, shown: str) -> Record | None:
+def _parse(content: bytes, shown: str, title: str) -> Metadata | None:
+    """Return what Takeout knows of a photo, unless the file is damaged or has another `title`."""
     try:
         record = json.loads(content)
         places = [record.get(name) or {} for name in ("geoData", "geoDataExif")]
@@ -100,10 +86,16 @@ def _parse(content: bytes, shown: str) -> Record | None:
         taken = _in_local_time(seconds, shown) if seconds > 0 else ""
     except (ValueError, TypeError, AttributeError, OverflowError, OSError):
         return None
+    # Titles are compared by letters and digits alone, since Takeout replaces punctuation in names of files.
+    stated, wanted = (
+        re.sub(r"[\W_]", "", unicodedata.normalize("NFC", text).lower())
+        for text in (str(record.get("title") or ""), title)
+    )
+    if not (stated.startswith(wanted) or wanted.startswith(stated)):
+        return None
     # Takeout writes 0, 0 for no location.
-    found = (pair for pair in pairs if any(pair) and abs(pair[0]) <= 180 and abs(pair[1]) <= 90)
-    title, caption = (str(record.get(name) or "") for name in ("title", "description"))
-    return Record(title, next(found, NO_POSITION), taken, caption)
+    found = tuple(pair for pair in pairs if any(pair) and abs(pair[0]) <= 180 and abs(pair[1]) <= 90)
+    return Metadata(found, taken=taken, caption=str(record.get("description") or ""))
 
 
 def _in_local_time(seconds: int, shown: str) -> str:

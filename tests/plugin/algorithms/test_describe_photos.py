@@ -3,7 +3,7 @@ import pytest
 from qgis.core import QgsProcessingException
 
 import geotopo_core as gt
-from geotopo_core.photos.vectors import photo_vectors
+from geotopo_core.photos.describe import photo_vectors
 from tests.pictures import colour_network, plain, save
 
 

@@ -1,11 +1,12 @@
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.io.layer import Layer
-from geotopo_core.photos.collection import photo_layer
+from geotopo_core.photos.layers import paths_in, photo_layer
 from tests.pictures import logged, save
 
 
@@ -78,3 +79,33 @@ def test_a_title_above_the_header_does_not_hide_the_coordinates(tmp_path):
     cells = {"Survey 2024": ["file", photo], "field_2": ["lon", "5"], "field_3": ["lat", "6"]}
     layer = photo_layer(Layer("photos", columns={name: np.array(cells[name], object) for name in cells}))
     assert layer.centres()[-1].tolist() == [5, 6]
+
+
+def resolved(text):
+    return paths_in(Layer("photos", columns={"path": np.array([text], object)}), "path")[0]
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "file://server/share/a b.jpg",
+        "FILE://server/share/a%20b.jpg",
+        "file:////server/share/a b.jpg",
+        "file://///server/share/a b.jpg",
+        r"file:///\\server\share\a b.jpg",
+        r"\\server\share\a b.jpg",
+    ],
+)
+def test_a_photo_on_a_share_keeps_its_host(address):
+    assert resolved(address) == str(Path("//server/share/a b.jpg"))
+
+
+@pytest.mark.parametrize("start", ["file:/", "file:///", "file://localhost/"])
+def test_a_local_address_is_its_path(start, tmp_path):
+    path = tmp_path / "Töölö #1.jpg"
+    assert resolved(start + path.as_posix().lstrip("/")) == resolved(path.as_uri()) == str(path)
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has drives")
+def test_a_drive_is_not_taken_for_a_host():
+    assert resolved("file://D:/photos/a.jpg") == r"D:\photos\a.jpg"

@@ -1,21 +1,90 @@
-"""Find photo files in a folder tree, or through a layer's field of paths."""
+"""Load a folder of photos, or a layer with a field of paths, as a Layer with the files' metadata."""
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
+
 from ..errors import GeoTopoError
+from ..geodesy.ground import WGS84
+from ..io.fields import merged_columns
 from ..io.layer import Layer, fold_name
+from ..io.layers import read_layer
+from ..io.tables import located
 from ..progress import QUIET, Progress
 from .decode import RAW_SUFFIXES, SUFFIXES
+from .geotags.sidecars import Sidecars
 
-PATH = "gt_path"
+PATH, KEYWORDS, CAPTION, AUTHOR = "gt_path", "gt_keywords", "gt_caption", "gt_author"
+TIME, CAMERA, PROBLEM = "gt_time", "gt_camera", "gt_problem"
 
 _USUAL_FIELDS = ("path", "photo", "filepath", "file_path", "file", "image", "filename", "file_name")
 _N_SAMPLED_ROWS = 200
 _N_LOGGED_NAMES = 5
 _ROWS_PER_REPORT = 4096
+
+
+def photo_layer(
+    source: Any, path_field: str | None = None, *, described: bool = True, progress: Progress = QUIET
+) -> Layer:
+    """Return a row for each photo of a folder, or a layer's own rows, with the files' metadata.
+
+    Adds `gt_path`, `gt_keywords` (joined by "; "), `gt_caption`, `gt_author`, `gt_time`, `gt_camera` and
+    `gt_problem`, the reason why a photo cannot be read or located. A layer's geometry or coordinate columns
+    give the locations; without them the files and their sidecars do.
+    A layer that names no files comes back as it is, located if it can be.
+    Unless `described`, files are opened only if they must give the locations.
+    """
+    if is_photo_folder(source):
+        folder = Path(source).expanduser().absolute()
+        paths = photo_files(folder, progress)
+        layer = Layer(folder.name, columns={PATH: _column(paths)})
+    else:
+        layer = located(read_layer(source, progress=progress.paused()), required=False)
+        path_field = path_field or _find_path_field(layer)
+        if path_field is None:
+            return layer
+        paths = paths_in(layer, path_field, progress)
+
+    added = {PATH: paths}
+    # An earlier run's fields stay: the files may be gone, and the user may have mended a keyword.
+    if layer.geometry is None or (described and not {KEYWORDS, TIME} <= layer.columns.keys()):
+        found = list(map(Sidecars().read_metadata, progress.each(paths)))
+        kept = layer.columns if layer.geometry is not None and KEYWORDS in layer.columns else {}
+        if layer.geometry is None:
+            lonlat = np.array([each.lonlat for each in found]).reshape(-1, 2)
+            layer = replace(layer, geometry=lonlat, crs=WGS84)
+        texts = {
+            KEYWORDS: ["; ".join(each.keywords) for each in found],
+            CAPTION: [each.caption for each in found],
+            AUTHOR: [each.author for each in found],
+            TIME: [each.taken for each in found],
+            CAMERA: [each.camera for each in found],
+            PROBLEM: [each.problem(placed) for each, placed in zip(found, layer.placed(), strict=True)],
+        }
+        added |= {name: values for name, values in texts.items() if name not in kept}
+    return with_fields(layer, {name: _column(values) for name, values in added.items()})
+
+
+def with_fields(layer: Layer, added: dict[str, np.ndarray]) -> Layer:
+    """Return the layer with the `added` fields, which replace an earlier run's of the same names."""
+    own = {name: values for name, values in layer.columns.items() if name not in added}
+    return replace(layer, columns=merged_columns(own, added))
+
+
+def texts_or_blanks(layer: Layer, field: str) -> list[str]:
+    """Return a field as text, or "" for each row if the layer lacks it."""
+    return layer.texts(field) if field in layer.columns else [""] * len(layer)
+
+
+def is_photo_folder(source: Any) -> bool:
+    # A file geodatabase is a folder too.
+    is_path = isinstance(source, str | Path) and Path(source).suffix.lower() != ".gdb"
+    return is_path and Path(source).expanduser().is_dir()
 
 
 def photo_files(folder: Path, progress: Progress) -> list[str]:
@@ -49,7 +118,7 @@ def photo_files(folder: Path, progress: Progress) -> list[str]:
     return sorted(photos)
 
 
-def find_path_field(layer: Layer) -> str | None:
+def _find_path_field(layer: Layer) -> str | None:
     """Return the field whose values are photo files, if there is one."""
     if PATH in layer.columns:
         return PATH
@@ -96,3 +165,7 @@ def _absolute_path(text: str, layer: Layer) -> str:
     start = layer.path.absolute().parent if layer.path else Path.cwd()
     path = Path(text.replace("\\", os.sep))
     return str(start / (path.expanduser() if path.parts[:1] == ("~",) else path))
+
+
+def _column(texts: list[str]) -> np.ndarray:
+    return np.array([text or None for text in texts], object)
