@@ -68,7 +68,7 @@ _FOR_THE_PLUGIN = {
     "osm.overpass": ["server_address"],
     "osm.places": ["as_polygons"],
     "render.land": ["land_to_draw"],
-    "render.printing": ["plan_print"],
+    "render.printing": ["PrintPlan", "plan_print"],
     "render.style.legend": ["inert", "round_distance", "today"],
     "render.style.qml": ["buildings_qml", "land_qml", "osm_land_qml", "places_qml"],
     "street_types.guides": ["guides_from"],

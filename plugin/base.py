@@ -41,13 +41,13 @@ class Group(Enum):
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    """A subclass sets ID, TITLE, GROUP, HELP and PARAMETERS, and works in `execute`.
+    """A subclass sets TITLE, GROUP, HELP and PARAMETERS, and works in `execute`.
 
+    Its name in lower case is the id in users' scripts and models, so it must not change.
     It may use `geotopo_core.defaults` anywhere, and a name such as `gt.discover` only when it runs:
     QGIS lists the algorithms at every start, and before the dependencies are installed.
     """
 
-    ID: ClassVar[str]
     TITLE: ClassVar[str]
     GROUP: ClassVar[Group]
     HELP: ClassVar[str]  # plain paragraphs, a blank line between them; the first is the toolbox's tooltip
@@ -59,7 +59,7 @@ class Algorithm(QgsProcessingAlgorithm):
         raise NotImplementedError
 
     def name(self) -> str:
-        return self.ID
+        return type(self).__name__.lower()
 
     def displayName(self) -> str:
         return tr(self.TITLE)

@@ -12,10 +12,10 @@ import geotopo_core as gt
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
+from .dialogs import form
 from .feedback import progress_of
-from .io.destinations import FileDestination
-from .io.outputs import destinations_of
-from .io.sources import Source, allow_curves, sources_of
+from .io.outputs import FileOutput, Output, open_output
+from .io.sources import Source, allow_curves, is_blank, open_sources
 
 # The part of the bar that an algorithm's own work fills. Writing its outputs fills the rest.
 _WORK_SHARE = 0.9
@@ -45,10 +45,18 @@ class Job(ExitStack):
             self._bar, update=lambda fraction: self._bar(_WORK_SHARE + (1 - _WORK_SHARE) * fraction)
         )
         (self._writing,), self._n_written = writing.stages("Writing the results"), 0
-        self.sources = sources_of(algorithm, parameters, context)
-        self._destinations = destinations_of(algorithm, parameters, context, self.sources)
-        for destination in self._destinations.values():
-            self.enter_context(destination)
+        given = [each for each in algorithm.PARAMETERS if not is_blank(parameters.get(each.name))]
+        layers = [each.name for each in given if isinstance(each, form.Layer | form.Layers)]
+        self.sources = {name: open_sources(self, name) for name in layers}
+        # No output may replace one of these.
+        self.inputs = [source for sources in self.sources.values() for source in sources]
+        self.input_files = [each.read(self) for each in given if isinstance(each, form.File)]
+        self.outputs: dict[str, Output] = {}
+        for each in given:
+            if isinstance(each, form.OutputLayer | form.OutputFile) and (
+                output := open_output(self, each.name)
+            ):
+                self.outputs[each.name] = self.enter_context(output)
 
     def __getitem__(self, name: str) -> Any:
         """A parameter as a number, bool, str, Path, list or Layer. Blank is None, or empty for a list."""
@@ -61,7 +69,7 @@ class Job(ExitStack):
 
     def has(self, name: str) -> bool:
         """Whether an optional input layer was given, or an optional output was asked for."""
-        return name in self.sources or name in self._destinations
+        return name in self.sources or name in self.outputs
 
     def layer(
         self, name: str, fields: Iterable[Any] | None = None, progress: Progress | None = None
@@ -75,12 +83,12 @@ class Job(ExitStack):
     def write(self, name: str, layer: "gt.Layer", *, qml: str | None = None) -> None:
         """Write a layer to an output, unless the user skipped it. An `Answer` brings its own style."""
         if self.has(name):
-            self._destinations[name].write(layer, qml or getattr(layer, "qml", None), self._next_output())
+            self.outputs[name].write(layer, qml or getattr(layer, "qml", None), self._next_output())
 
     def replaced_layer(self, name: str) -> str | None:
         """The address of the layer that an output will replace, if its file exists."""
-        output = self._destinations.get(name)
-        if not isinstance(output, FileDestination) or not output.path.is_file():
+        output = self.outputs.get(name)
+        if not isinstance(output, FileOutput) or not output.path.is_file():
             return None
         return f"{output.path}|layername={output.table}" if output.table else str(output.path)
 
@@ -97,17 +105,17 @@ class Job(ExitStack):
 
     def file(self, name: str) -> Path:
         """The path to write a file output to."""
-        return cast(FileDestination, self._destinations[name]).draft()
+        return cast(FileOutput, self.outputs[name]).draft()
 
     def publish(self) -> dict[str, str]:
         """Put every output in its place, and return where each is. If one fails, the others still go."""
         self._bar(1.0)
         addresses, refusals = {}, []
-        for name, destination in self._destinations.items():
+        for name, output in self.outputs.items():
             try:
-                destination.close()
-                if destination.address:
-                    addresses[name] = destination.deliver()
+                output.close()
+                if output.address:
+                    addresses[name] = output.deliver()
             except GeoTopoError as error:
                 refusals.append(str(error))
         if refusals:
@@ -126,4 +134,4 @@ class Job(ExitStack):
     def _next_output(self) -> Progress:
         """The part of the bar for writing one more output."""
         self._n_written += 1
-        return self._writing.step(self._n_written - 1, len(self._destinations))
+        return self._writing.step(self._n_written - 1, len(self.outputs))

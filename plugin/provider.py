@@ -12,17 +12,10 @@ from .paths import RESOURCES
 
 
 def algorithm_classes() -> list[type[Algorithm]]:
-    modules = [
-        importlib.import_module(module.name)
-        for module in pkgutil.walk_packages(algorithms.__path__, f"{algorithms.__name__}.")
-    ]
-    return [
-        member
-        for module in modules
-        for member in vars(module).values()
-        if isinstance(member, type) and issubclass(member, Algorithm) and "ID" in vars(member)
-        if member.__module__ == module.__name__
-    ]
+    found = pkgutil.iter_modules(algorithms.__path__, f"{algorithms.__name__}.")
+    members = [each for module in found for each in vars(importlib.import_module(module.name)).values()]
+    classes = [each for each in members if isinstance(each, type) and issubclass(each, Algorithm)]
+    return [each for each in dict.fromkeys(classes) if "TITLE" in vars(each)]
 
 
 class Provider(QgsProcessingProvider):

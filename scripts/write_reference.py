@@ -33,16 +33,17 @@ def algorithms() -> list[Algorithm]:
     made = [each() for each in algorithm_classes()]
     for algorithm in made:
         algorithm.initAlgorithm()
-    return sorted(made, key=lambda algorithm: (list(Group).index(algorithm.GROUP), algorithm.ID))
+    return sorted(made, key=lambda algorithm: (list(Group).index(algorithm.GROUP), algorithm.name()))
 
 
 def page() -> str:
     lines = [INTRODUCTION, "| Group | Algorithm | Does |", "| --- | --- | --- |"]
     lines += [
-        _row(each.group(), f"[`{each.ID}`](#{each.ID})", each.shortDescription()) for each in algorithms()
+        _row(each.group(), f"[`{each.name()}`](#{each.name()})", each.shortDescription())
+        for each in algorithms()
     ]
     for algorithm in algorithms():
-        lines += ["", f"## {algorithm.ID}", "", f"**{algorithm.displayName()}.** "]
+        lines += ["", f"## {algorithm.name()}", "", f"**{algorithm.displayName()}.** "]
         lines[-1] += algorithm.shortHelpString().replace("\n", "\n\n")
         lines += ["", "| Parameter | Takes | Default | Meaning |", "| --- | --- | --- | --- |"]
         lines += map(_parameter, algorithm.parameterDefinitions())

@@ -35,10 +35,12 @@ def plan_print(
     *,
     styled_by: Collection[str] = (),
     fields_below: Collection[str] = (),
+    is_whole: bool = True,
 ) -> PrintPlan:
     """Plan a map of a whole layer, or of the `extent`, which is a polygon as WKT.
 
     The fields that it is `styled_by` can set the title. Those of the layers below it can call for a credit.
+    Unless it `is_whole`, the map shows other features too, so the legend keeps its entry for no type.
     """
     shapes = layer.shapes() if extent is None else shapely.from_wkt([extent])
     points = to_ecef(shapely.get_coordinates(shapes), extent_crs or layer.crs)
@@ -54,6 +56,7 @@ def plan_print(
     subject = next((words for field, words in PRINT_SUBJECTS.items() if field in layer.columns), "The area")
     subject = "Street themes" if "gt_theme" in styled_by else subject
     credit = credit_of(layer) or credit_of(Layer("", columns=dict.fromkeys(fields_below, np.empty(0))))
-    unused = [UNTYPED_LABEL] if "gt_type" in layer.columns and (layer.numbers("gt_type") > 0).all() else []
+    all_typed = is_whole and "gt_type" in layer.columns and (layer.numbers("gt_type") > 0).all()
+    unused = [UNTYPED_LABEL] if all_typed else []
     layer_crs = read_crs(layer.crs).to_wkt()
     return PrintPlan(plane.crs, bounds, layer_crs, titled(subject, layer), credit, [FADE_LABEL, *unused])

@@ -13,7 +13,6 @@ from ..dialogs.streets import TYPED
 
 
 class CompareTypes(Algorithm):
-    ID = "comparetypes"
     TITLE = "Compare two years"
     GROUP = Group.ANSWERS
     HELP = """
@@ -55,7 +54,6 @@ class CompareTypes(Algorithm):
 
 
 class CompareWithPlan(Algorithm):
-    ID = "comparewithplan"
     TITLE = "Compare with a plan"
     GROUP = Group.ANSWERS
     HELP = """

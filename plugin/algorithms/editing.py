@@ -15,7 +15,6 @@ INPUT = form.Layer("INPUT", "Typed streets", LINES).help("An output of 'Discover
 
 
 class RenameStreetTypes(Algorithm):
-    ID = "renamestreettypes"
     TITLE = "Rename and merge street types"
     GROUP = Group.STREETS
     COMPILES = False
@@ -72,7 +71,6 @@ class RenameStreetTypes(Algorithm):
 
 
 class StyleStreetTypes(Algorithm):
-    ID = "stylestreettypes"
     TITLE = "Style street types"
     GROUP = Group.STREETS
     COMPILES = False
@@ -116,7 +114,6 @@ class StyleStreetTypes(Algorithm):
 
 
 class StreetsToCheck(Algorithm):
-    ID = "streetstocheck"
     TITLE = "Streets to check"
     GROUP = Group.ANSWERS
     HELP = """

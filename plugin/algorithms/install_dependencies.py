@@ -5,7 +5,6 @@ from ..setup.macos import ON_MACOS, cannot_compile, may_compile
 
 
 class InstallDependencies(Algorithm):
-    ID = "installdependencies"
     TITLE = "Install dependencies"
     GROUP = Group.SETUP
     COMPILES = False

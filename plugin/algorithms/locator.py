@@ -80,7 +80,6 @@ def training_options(job: Job, methods: list[str]) -> dict[str, Any]:
 
 
 class TrainLocator(Algorithm):
-    ID = "trainlocator"
     TITLE = "Train photo locator"
     GROUP = Group.PHOTOS
     HELP = f"""
@@ -135,7 +134,6 @@ class TrainLocator(Algorithm):
 
 
 class LocatePhotos(Algorithm):
-    ID = "locatephotos"
     TITLE = "Locate photos"
     GROUP = Group.PHOTOS
     HELP = f"""
@@ -213,7 +211,6 @@ class LocatePhotos(Algorithm):
 
 
 class EvaluateLocator(Algorithm):
-    ID = "evaluatelocator"
     TITLE = "Evaluate photo locator"
     GROUP = Group.EVALUATION
     HELP = """

@@ -37,7 +37,6 @@ def many_fits(job: Job) -> dict[str, Any]:
 
 
 class CompareModels(Algorithm):
-    ID = "comparemodels"
     TITLE = "Compare models"
     GROUP = Group.EVALUATION
     HELP = """
@@ -100,7 +99,6 @@ class CompareModels(Algorithm):
 
 
 class PredictOutcome(Algorithm):
-    ID = "predictoutcome"
     TITLE = "Predict an outcome"
     GROUP = Group.ANSWERS
     HELP = """

@@ -49,7 +49,6 @@ TOWN_OUTPUTS = (
 
 
 class StreetTypesFromOsm(Algorithm):
-    ID = "streettypesfromosm"
     TITLE = "Street types from OpenStreetMap"
     GROUP = Group.STREETS
     HELP = """
@@ -84,7 +83,6 @@ class StreetTypesFromOsm(Algorithm):
 
 
 class StreetsFromOsm(Algorithm):
-    ID = "streetsfromosm"
     TITLE = "Streets from OpenStreetMap"
     GROUP = Group.STREETS
     HELP = """

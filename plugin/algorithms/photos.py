@@ -59,7 +59,6 @@ def _scaling(name: str, word: str, default: tuple[float, ...]) -> form.Parameter
 
 
 class DescribePhotos(Algorithm):
-    ID = "describephotos"
     TITLE = "Describe photos"
     GROUP = Group.PHOTOS
     COMPILES = False
@@ -115,7 +114,6 @@ class DescribePhotos(Algorithm):
 
 
 class ExportLocations(Algorithm):
-    ID = "exportlocations"
     TITLE = "Export locations to sidecars"
     GROUP = Group.PHOTOS
     HELP = """

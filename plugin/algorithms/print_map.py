@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -12,7 +11,6 @@ from qgis.core import (
     QgsMemoryProviderUtils,
     QgsProcessing,
     QgsProject,
-    QgsRectangle,
     QgsRenderContext,
     QgsSingleSymbolRenderer,
     QgsVectorLayer,
@@ -24,11 +22,13 @@ from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
 from ..base import POLYGONS, RARE, Algorithm, Group, Job, form, tr
+from ..io.features import Features
+from ..io.layout import map_layout
+from ..io.layout_export import export
 from ..io.project_layers import apply_style
 
 
 class PrintMap(Algorithm):
-    ID = "printmap"
     TITLE = "Print a map"
     GROUP = Group.STREETS
     COMPILES = False
@@ -74,9 +74,6 @@ class PrintMap(Algorithm):
         return super().flags() | self.Flag.FlagNoThreading
 
     def execute(self, job: Job) -> dict[str, str]:
-        from ..io.layout import Page, map_layout
-        from ..io.layout_export import export
-
         def update(fraction: float) -> None:
             # On the main thread, a click on Cancel arrives only when events are processed.
             QgsApplication.processEvents()
@@ -88,43 +85,22 @@ class PrintMap(Algorithm):
         path = job.file("OUTPUT")
         _check_size(path.suffix.lower(), job["PAPER"], job["DPI"])
         streets = job.layer("INPUT", progress=reading)
-        box, crs = job["EXTENT"], self.parameterAsExtentCrs(job.parameters, "EXTENT", job.context)
         land = job.layer("LAND", progress=reading.paused()) if job.has("LAND") else None
         project, layers = _layers(job, streets)
-        below = [
-            name for one in layers[1:] if isinstance(one, QgsVectorLayer) for name in one.fields().names()
-        ]
-        renderer = layers[0].renderer()
-        plan = gt.plan_print(
-            streets,
-            *((None, None) if box is None else (box.asWktPolygon(), crs.toWkt())),
-            styled_by=renderer.usedAttributes(QgsRenderContext()) if renderer else (),
-            fields_below=[*below, *(land.columns if land else ())],
-        )
+        plan = _plan(job, streets, land, layers)
         if not layers[0].crs().isValid():  # as in a CSV file
             layers[0].setCrs(QgsCoordinateReferenceSystem.fromWkt(plan.layer_crs))
         if land is not None:
             layers.insert(1, _parks_and_water(gt.Land(land, job["LAND_FIELD"]), streets, reading.paused()))
-        rights = [line for layer in layers for line in layer.metadata().rights()]
-        if not (credit := job["CREDIT"] or " ".join(dict.fromkeys([*rights, plan.credit])).strip()):
-            job.progress.warn(tr("The map credits nobody for its data. Fill in 'Credit for the data'."))
-        extent = QgsRectangle(*plan.bounds)
-        is_wide = extent.width() > extent.height()
-        page = Page(
-            job["PAPER"],
-            is_wide if job["ORIENTATION"] == "automatic" else job["ORIENTATION"] == "landscape",
-            QgsCoordinateReferenceSystem.fromProj(plan.crs),
-            extent,
-            job["TITLE"] or layers[0].metadata().title() or plan.title,
-            credit,
-            # A selection sets the extent, but the other streets are drawn too.
-            plan.unlisted if len(streets) == layers[0].featureCount() else plan.unlisted[:1],
+        west, south, east, north = plan.bounds
+        is_landscape = {"portrait": False, "landscape": True}.get(
+            job["ORIENTATION"], east - west > north - south
         )
-        layout = map_layout(project, layers, page)
+        layout = map_layout(project, layers, plan, job["PAPER"], is_landscape)
         export(layout, path, job["DPI"], drawing)
         if project is not job.context.project():
             return {"LAYOUT": ""}
-        names = (f"{page.title} {number}" if number > 1 else page.title for number in count(1))
+        names = (f"{plan.title} {number}" if number > 1 else plan.title for number in count(1))
         layout.setName(name := next(each for each in names if not project.layoutManager().layoutByName(each)))
         project.layoutManager().addLayout(layout)
         for layer in layers:
@@ -132,6 +108,27 @@ class PrintMap(Algorithm):
                 project.layerTreeRoot().addLayer(project.addMapLayer(layer, False))
         job.progress.log(tr("The layout '{name}' is under Project > Layouts.").format(name=name))
         return {"LAYOUT": name}
+
+
+def _plan(
+    job: Job, streets: "gt.Layer", land: "gt.Layer | None", layers: list[QgsMapLayer]
+) -> "gt.PrintPlan":
+    """Take the library's plan, with the title and credit that the user or the layers' metadata give."""
+    box, crs = job["EXTENT"], job.algorithm.parameterAsExtentCrs(job.parameters, "EXTENT", job.context)
+    below = [name for one in layers[1:] if isinstance(one, QgsVectorLayer) for name in one.fields().names()]
+    renderer = layers[0].renderer()
+    plan = gt.plan_print(
+        streets,
+        *((None, None) if box is None else (box.asWktPolygon(), crs.toWkt())),
+        styled_by=renderer.usedAttributes(QgsRenderContext()) if renderer else (),
+        fields_below=[*below, *(land.columns if land else ())],
+        # A selection sets the extent, but the other streets are drawn too.
+        is_whole=len(streets) == layers[0].featureCount(),
+    )
+    rights = [line for layer in layers for line in layer.metadata().rights()]
+    if not (credit := job["CREDIT"] or " ".join(dict.fromkeys([*rights, plan.credit])).strip()):
+        job.progress.warn(tr("The map credits nobody for its data. Fill in 'Credit for the data'."))
+    return plan._replace(title=job["TITLE"] or layers[0].metadata().title() or plan.title, credit=credit)
 
 
 def _check_size(suffix: str, paper: str, dpi: int) -> None:
@@ -153,13 +150,6 @@ def _layers(job: Job, streets: "gt.Layer") -> tuple[QgsProject, list[QgsMapLayer
             tr("QGIS cannot draw '{name}'. Save it as a GeoPackage.").format(name=streets.name)
         )
     given = [first, *algorithm.parameterAsLayerList(job.parameters, "BACKGROUND", job.context)]
-    # The job looks after vector layers, but a picture to draw below could be the PNG to write.
-    output = Path(algorithm.parameterAsFileOutput(job.parameters, "OUTPUT", job.context))
-    pictures = [Path(layer.source()) for layer in given if layer.providerType() == "gdal"]
-    if output.exists() and any(picture.exists() and picture.samefile(output) for picture in pictures):
-        raise GeoTopoError(
-            tr("The output '{path}' is also an input. Choose another file.").format(path=output)
-        )
     own = job.context.project()
     project = own if own and own.mapLayer(first.id()) else QgsProject()
     layers = [layer if project.mapLayer(layer.id()) else _copy(layer, own) for layer in given]
@@ -177,8 +167,6 @@ def _copy(layer: QgsMapLayer, project: QgsProject | None) -> QgsMapLayer:
 
 
 def _parks_and_water(land: "gt.Land", streets: "gt.Layer", progress: Progress) -> QgsVectorLayer:
-    from ..io.features import Features
-
     features = Features(gt.land_to_draw(land.read(progress), streets))
     layer = QgsMemoryProviderUtils.createMemoryLayer(
         tr("Parks and water"), features.fields, features.wkb_type, features.crs

@@ -21,7 +21,6 @@ from ..dialogs.streets import PREFERABLY_TYPED, STREETS, TEXTS, TYPED, VENUES_AN
 
 
 class FindStreets(Algorithm):
-    ID = "findstreets"
     TITLE = "Find streets by a phrase"
     GROUP = Group.ANSWERS
     HELP = """
@@ -59,7 +58,6 @@ class FindStreets(Algorithm):
 
 
 class SimilarStreets(Algorithm):
-    ID = "similarstreets"
     TITLE = "Similar streets"
     GROUP = Group.ANSWERS
     HELP = """
@@ -141,7 +139,6 @@ class SimilarStreets(Algorithm):
 
 
 class StreetCorridors(Algorithm):
-    ID = "streetcorridors"
     TITLE = "Corridors"
     GROUP = Group.ANSWERS
     HELP = """
@@ -176,7 +173,6 @@ class StreetCorridors(Algorithm):
 
 
 class StreetProfile(Algorithm):
-    ID = "streetprofile"
     TITLE = "Street profile"
     GROUP = Group.ANSWERS
     HELP = """

@@ -10,7 +10,6 @@ from ..dialogs.streets import ALL_DATA, FRONTAGE, STREET_FIELDS, STREETS, WORDS,
 
 
 class DiscoverStreetTypes(Algorithm):
-    ID = "discoverstreettypes"
     TITLE = "Discover street types"
     GROUP = Group.STREETS
     HELP = """
@@ -47,7 +46,6 @@ class DiscoverStreetTypes(Algorithm):
 
 
 class FitStreetTypes(DiscoverStreetTypes):
-    ID = "fitstreettypes"
     TITLE = "Fit street types"
     GROUP = Group.STEPS
     HELP = """
@@ -62,7 +60,6 @@ class FitStreetTypes(DiscoverStreetTypes):
 
 
 class ApplyStreetTypes(Algorithm):
-    ID = "applystreettypes"
     TITLE = "Apply street types"
     GROUP = Group.STREETS
     HELP = """

@@ -22,7 +22,6 @@ ITEMS = form.Layer("ITEMS", "Items").help("Points, polygons, or a table with lon
 
 
 class AssignToStreets(Algorithm):
-    ID = "assigntostreets"
     TITLE = "Assign to streets"
     GROUP = Group.STEPS
     HELP = """
@@ -81,7 +80,6 @@ class AssignToStreets(Algorithm):
 
 
 class StreetWords(Algorithm):
-    ID = "streetwords"
     TITLE = "Street words"
     GROUP = Group.STEPS
     HELP = """

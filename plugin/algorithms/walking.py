@@ -41,7 +41,6 @@ SUMMARY = form.OutputText("SUMMARY", "The finding in words")
 
 
 class EstimateFootfall(Algorithm):
-    ID = "estimatefootfall"
     TITLE = "Estimate footfall"
     GROUP = Group.ANSWERS
     HELP = """
@@ -73,7 +72,6 @@ class EstimateFootfall(Algorithm):
 
 
 class CompareFootfall(Algorithm):
-    ID = "comparefootfall"
     TITLE = "Footfall before and after a scheme"
     GROUP = Group.ANSWERS
     HELP = """
@@ -101,7 +99,6 @@ class CompareFootfall(Algorithm):
 
 
 class WalkingAccess(Algorithm):
-    ID = "walkingaccess"
     TITLE = "Walking access"
     GROUP = Group.ANSWERS
     HELP = """
@@ -136,7 +133,6 @@ class WalkingAccess(Algorithm):
 
 
 class RouteByType(Algorithm):
-    ID = "routebytype"
     TITLE = "Walk by type"
     GROUP = Group.ANSWERS
     HELP = """
@@ -185,7 +181,6 @@ class RouteByType(Algorithm):
 
 
 class HighStreets(Algorithm):
-    ID = "highstreets"
     TITLE = "High streets"
     GROUP = Group.ANSWERS
     HELP = """
@@ -220,7 +215,6 @@ class HighStreets(Algorithm):
 
 
 class DistrictSummary(Algorithm):
-    ID = "districtsummary"
     TITLE = "District summary"
     GROUP = Group.ANSWERS
     HELP = """

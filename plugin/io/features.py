@@ -4,8 +4,6 @@ import datetime
 from collections.abc import Iterator
 from typing import Any
 
-import pyarrow as pa
-from pyproj import CRS
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
@@ -33,10 +31,12 @@ class Features:
     """A Layer's `fields`, `crs` and `wkb_type` as QGIS has them, and its rows as features."""
 
     def __init__(self, layer: "gt.Layer", qml: str | None = None) -> None:
+        from pyproj import CRS
+
         self._count, (self._table, self._shapes, codes) = len(layer), gt.encode_layer(layer, qml)
         self.fields = QgsFields()
         for field in self._table.schema:
-            self.fields.append(_field(field.name, _FIELD_TYPES[str(field.type).partition("[")[0]]))
+            self.fields.append(_field(field.name, _type_name(field.type)))
         self.crs, self.wkb_type = QgsCoordinateReferenceSystem(), QgsWkbTypes.Type.NoGeometry
         if layer.geometry is not None:
             self.wkb_type = _wkb_type([QgsWkbTypes.Type(code) for code in sorted(codes or {1})])
@@ -65,14 +65,18 @@ class Features:
             raise gt.unwritable(name, sink.lastError())
 
 
+def _type_name(arrow_type: object) -> str:
+    return _FIELD_TYPES[str(arrow_type).partition("[")[0]]
+
+
 def _field(name: str, type_name: str) -> QgsField:
     if Qgis.QGIS_VERSION_INT >= 33800:
         return QgsField(name, getattr(QMetaType.Type, type_name))
     return QgsField(name, getattr(QVariant, type_name.removeprefix("Q")))
 
 
-def _values(column: pa.ChunkedArray) -> list[Any]:
-    if pa.types.is_temporal(column.type) or pa.types.is_binary(column.type):
+def _values(column: Any) -> list[Any]:
+    if _type_name(column.type) in ("QDate", "QDateTime", "QByteArray"):
         return [value if value is None else _in_qt(value) for value in column.to_pylist()]
     return column.to_pylist() if column.null_count else column.to_numpy().tolist()
 

@@ -3,7 +3,6 @@
 import math
 import textwrap
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -39,22 +38,11 @@ _LEGEND_SHARE = 0.4
 _MM_PER_POINT = 25.4 / 72
 
 
-@dataclass(frozen=True)
-class Page:
-    """`extent` is in `crs`, whose unit is the metre. The legend omits the labels in `unlisted`."""
-
-    paper: str
-    landscape: bool
-    crs: QgsCoordinateReferenceSystem
-    extent: QgsRectangle
-    title: str
-    credit: str
-    unlisted: Collection[str] = ()
-
-
-def map_layout(project: QgsProject, layers: Sequence[QgsMapLayer], page: Page) -> QgsPrintLayout:
+def map_layout(
+    project: QgsProject, layers: Sequence[QgsMapLayer], plan: "gt.PrintPlan", paper: str, landscape: bool
+) -> QgsPrintLayout:
     """`layers` come from the top down. Every item can be edited afterwards, under the id that it is given."""
-    width, height = PAPERS_MM[page.paper][:: -1 if page.landscape else 1]
+    width, height = PAPERS_MM[paper][:: -1 if landscape else 1]
     size = (width * height / math.prod(PAPERS_MM["A4"])) ** 0.35
     margin, gap = size * _MARGIN, size * _GAP
     layout = QgsPrintLayout(project)
@@ -62,25 +50,26 @@ def map_layout(project: QgsProject, layers: Sequence[QgsMapLayer], page: Page) -
     layout.pageCollection().page(0).setPageSize(QgsLayoutSize(width, height))
     inner = width - 2 * margin
 
-    title = _label(layout, "title", page.title, 20 * size, INK, inner)
-    credit = _label(layout, "credit", f"{page.credit} Made with GeoTopo.".strip(), 8 * size, FAINT_INK, inner)
+    title = _label(layout, "title", plan.title, 20 * size, INK, inner)
+    credit = _label(layout, "credit", f"{plan.credit} Made with GeoTopo.".strip(), 8 * size, FAINT_INK, inner)
     date = _label(layout, "date", gt.today(), 10 * size, FAINT_INK, inner)
     _place(title, margin, margin)
     top = _place(date, margin, margin + title.rect().height()) + gap / 2
     _place(credit, margin, height - margin - credit.rect().height())
     bottom = height - margin - credit.rect().height() - size * _SCALE_BAR - gap
 
-    room = (
-        (_LEGEND_SHARE * inner, bottom - top) if page.landscape else (inner, _LEGEND_SHARE * (bottom - top))
-    )
-    legend = _legend(layout, layers, page, size, room)
-    if page.landscape:
+    room = (_LEGEND_SHARE * inner, bottom - top) if landscape else (inner, _LEGEND_SHARE * (bottom - top))
+    legend = _legend(layout, layers, plan.unlisted)
+    if not _fit_legend(legend, size, room, landscape):
+        message = tr("The legend is too long for {paper} paper. Choose a larger size, or merge some types.")
+        raise GeoTopoError(message.format(paper=paper))
+    if landscape:
         frame = (inner - legend.rect().width() - gap, bottom - top)
         _place(legend, margin + frame[0] + gap, top)
     else:
         frame = (inner, bottom - top - legend.rect().height() - gap)
         _place(legend, margin, top + frame[1] + size * _SCALE_BAR)
-    map = _map(layout, layers, page, frame)
+    map = _map(layout, layers, plan, frame)
     _place(_scale_bar(layout, map, size), margin, _place(map, margin, top) + 1)
     legend.setLinkedMap(map)
     return layout
@@ -131,15 +120,15 @@ def _label(
 
 
 def _map(
-    layout: QgsPrintLayout, layers: Sequence[QgsMapLayer], page: Page, frame: tuple[float, float]
+    layout: QgsPrintLayout, layers: Sequence[QgsMapLayer], plan: "gt.PrintPlan", frame: tuple[float, float]
 ) -> QgsLayoutItemMap:
     map = QgsLayoutItemMap(layout)
     _add(layout, map, "map")
     map.attemptResize(QgsLayoutSize(*frame))
-    map.setCrs(page.crs)
+    map.setCrs(QgsCoordinateReferenceSystem.fromProj(plan.crs))
     map.setLayers(list(layers))
     map.setKeepLayerSet(True)
-    map.zoomToExtent(page.extent)
+    map.zoomToExtent(QgsRectangle(*plan.bounds))
     step = 10 ** math.floor(math.log10(map.scale()) - 1)
     map.setScale(step * math.ceil(1.02 * map.scale() / step))
     layout.setReferenceMap(map)
@@ -165,9 +154,8 @@ def _scale_bar(layout: QgsPrintLayout, map: QgsLayoutItemMap, size: float) -> Qg
 
 
 def _legend(
-    layout: QgsPrintLayout, layers: Sequence[QgsMapLayer], page: Page, size: float, room: tuple[float, float]
+    layout: QgsPrintLayout, layers: Sequence[QgsMapLayer], unlisted: Collection[str]
 ) -> QgsLayoutItem:
-    """Use the largest text that fits the `room`: in few columns beside the map, and in many below it."""
     legend = QgsLayoutItemLegend(layout)
     _add(layout, legend, "legend")
     legend.setAutoUpdateModel(False)
@@ -184,21 +172,24 @@ def _legend(
             for index, label in enumerate(labels):
                 wrapped = textwrap.fill(gt.inert(label), 38, max_lines=2, placeholder="…")
                 QgsMapLayerLegendUtils.setLegendNodeUserLabel(node, index, wrapped)
-            listed = [index for index, label in enumerate(labels) if label not in page.unlisted]
+            listed = [index for index, label in enumerate(labels) if label not in unlisted]
             QgsMapLayerLegendUtils.setLegendNodeOrder(node, listed)
             QgsLegendRenderer.setNodeLegendStyle(node, QgsLegendStyle.Style.Hidden)
             model.refreshLayerLegend(node)
+    return legend
 
+
+def _fit_legend(legend: QgsLayoutItemLegend, size: float, room: tuple[float, float], landscape: bool) -> bool:
+    """Use the largest text that fits the `room`: in few columns beside the map, and in many below it."""
     for points in (9.5 * size, 8.5 * size, 8, 7, 6):
         _set_text(legend.rstyle(QgsLegendStyle.Style.SymbolLabel), points, INK)
         legend.setSymbolHeight(0.3 * points)
         legend.setSymbolWidth(0.8 * points)
         legend.rstyle(QgsLegendStyle.Style.Symbol).setMargin(QgsLegendStyle.Side.Top, 0.2 * points)
-        for columns in range(1, 9) if page.landscape else range(8, 0, -1):
+        for columns in range(1, 9) if landscape else range(8, 0, -1):
             legend.setColumnCount(columns)
-            needed = QgsLegendRenderer(model, legend.legendSettings()).minimumSize()
+            needed = QgsLegendRenderer(legend.model(), legend.legendSettings()).minimumSize()
             if needed.width() <= room[0] and needed.height() <= room[1]:
                 legend.attemptResize(QgsLayoutSize(needed.width(), needed.height()))
-                return legend
-    message = tr("The legend is too long for {paper} paper. Choose a larger size, or merge some types.")
-    raise GeoTopoError(message.format(paper=page.paper))
+                return True
+    return False

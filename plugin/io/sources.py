@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     NULL,
     QgsCoordinateReferenceSystem,
     QgsFeatureSource,
-    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
@@ -29,6 +28,9 @@ from geotopo_core.errors import GeoTopoError
 from geotopo_core.progress import Progress
 
 from ..translation import tr
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 
 class Source:
@@ -145,42 +147,32 @@ def file_source(value: Any, context: QgsProcessingContext) -> Source | None:
     return None
 
 
-def sources_of(
-    algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
-) -> dict[str, list[Source]]:
-    """Return the sources given for each layer parameter."""
-    sources: dict[str, list[Source]] = {}
-    for definition in algorithm.parameterDefinitions():
-        name = definition.name()
-        if definition.type() not in ("source", "multilayer") or is_blank(given := parameters.get(name)):
-            continue
-        for value in given if isinstance(given, list) else [given]:
-            if source := file_source(value, context):
-                found = [source]
-            elif definition.type() == "multilayer":
-                layers = algorithm.parameterAsLayerList({name: [value]}, name, context)
-                found = [
-                    LayerSource(layer, QgsProcessingFeatureSource(layer, context))
-                    for layer in layers
-                    if isinstance(layer, QgsVectorLayer)
-                ]
-            else:
-                found = [_layer_source(algorithm, name, value, context)]
-            sources.setdefault(name, []).extend(found)
+def open_sources(job: "Job", name: str) -> list[Source]:
+    """Return the sources given for a parameter of one layer or of several."""
+    given, sources = job.parameters[name], []
+    for value in given if isinstance(given, list) else [given]:
+        if source := file_source(value, job.context):
+            sources.append(source)
+        elif job.algorithm.parameterDefinition(name).type() == "source":
+            sources.append(_layer_source(job, name, value))
+        else:
+            for layer in job.algorithm.parameterAsLayerList({name: [value]}, name, job.context):
+                if isinstance(layer, QgsVectorLayer):
+                    sources.append(LayerSource(layer, QgsProcessingFeatureSource(layer, job.context)))
+                elif layer.providerType() == "gdal":  # a picture, which a printed map must not replace
+                    sources.append(Source(gt.Address(layer.source())))
     return sources
 
 
-def _layer_source(
-    algorithm: QgsProcessingAlgorithm, name: str, value: Any, context: QgsProcessingContext
-) -> Source:
-    features, is_whole = algorithm.parameterAsSource({name: value}, name, context), True
+def _layer_source(job: "Job", name: str, value: Any) -> Source:
+    features, is_whole = job.algorithm.parameterAsSource({name: value}, name, job.context), True
     if isinstance(value, QgsProcessingFeatureSourceDefinition):
         expression = getattr(value, "filterExpression", "")  # since QGIS 3.32
         is_whole = not (value.selectedFeaturesOnly or value.featureLimit >= 0 or expression)
         value = value.source
-    layer = algorithm.parameterAsVectorLayer({name: value}, name, context)
+    layer = job.algorithm.parameterAsVectorLayer({name: value}, name, job.context)
     if features is None or layer is None:
-        raise GeoTopoError(algorithm.invalidSourceError({name: value}, name))
+        raise GeoTopoError(job.algorithm.invalidSourceError({name: value}, name))
     return LayerSource(layer, features, is_whole)
 
 

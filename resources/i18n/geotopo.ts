@@ -2188,10 +2188,6 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>The output '{path}' is also an input. Choose another file.</source>
-      <translation type="unfinished" />
-    </message>
-    <message>
       <source>The output table '{table}' is also an input, which would be lost. Choose another name.</source>
       <translation type="unfinished" />
     </message>

@@ -15,7 +15,7 @@ from geotopo_core.render.style.qml import types_qml
 
 
 class Copy(Algorithm):
-    ID, TITLE, GROUP, HELP, COMPILES = "copy", "Copy", Group.STEPS, "Copies.", False
+    TITLE, GROUP, HELP, COMPILES = "Copy", Group.STEPS, "Copies.", False
     PARAMETERS = (
         form.Layer("INPUT", "Input"),
         form.Integer("COLUMNS", "Columns", 2, optional=True),

@@ -33,7 +33,7 @@ def read(run):
         found = []
 
         class Read(Algorithm):
-            ID, TITLE, GROUP, HELP, COMPILES = "read", "Read", Group.STEPS, "Reads.", False
+            TITLE, GROUP, HELP, COMPILES = "Read", Group.STEPS, "Reads.", False
             PARAMETERS = (form.Layer("INPUT", "Input"),)
 
             def execute(self, job):
