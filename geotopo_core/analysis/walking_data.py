@@ -15,8 +15,7 @@ from ..io.layers import read_layer
 from ..network.matching import check_overlap, check_streets, match_layers
 from ..network.street_graph import StreetGraph
 from ..network.walking import WalkingNetwork
-from ..osm.paths import stored_paths
-from ..osm.town import Town
+from ..osm.town import Town, stored_paths
 from ..progress import Progress
 from ..street_types.loading import LazySource, Source, is_extract, load_street_data
 from ..street_types.result import Result

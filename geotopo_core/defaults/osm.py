@@ -183,5 +183,5 @@ SERVER_VARIABLE = "GEOTOPO_OVERPASS"
 MAX_DOWNLOAD_KM2 = 250
 CACHE_DAYS = 7
 
-# The field of an extract's streets that holds its other walkable ways. See osm/paths.py.
+# The field of an extract's streets that holds its other walkable ways. See osm/town.py.
 PATHS_FIELD = "osm_paths"

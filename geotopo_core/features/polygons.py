@@ -14,9 +14,8 @@ from ..errors import GeoTopoError, Message, Option
 from ..geodesy.ground import ground_lengths, read_crs
 from ..io.layer import Layer, LayerLike, fields_named
 from ..io.layers import read_layer
-from ..io.tags import is_building, is_set, map_tags, tag_values
+from ..io.tags import FOOT_M, is_building, is_set, map_tags, metres, metres_of_storeys, tag_values
 from ..network.matching import check_crs
-from ..osm.heights import FOOT_M, metres, metres_of_storeys
 from ..progress import Progress
 from ..utils.options import check_choice
 from .vocabulary.land import building_uses, land_covers

@@ -1,10 +1,18 @@
-"""Parse the address of an input file, and explain why a file cannot be read."""
+"""Parse the address of an input file, open it whether or not it is compressed, and explain a failure."""
 
+import bz2
+import gzip
+import io
+import lzma
 import os
 import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from ..errors import GeoTopoError
 
@@ -14,6 +22,13 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 _OPTION = re.compile(r"\|(layername|encoding|crs)=")
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+# What a missing, truncated or damaged file raises, compressed or not.
+FILE_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+# Folders, and what macOS and publishers put beside the data.
+_NOT_DATA = re.compile(
+    r"/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e[^/]*(?<!\.shp)$)|\.(pdf|md|html)$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -84,7 +99,62 @@ class GarbledText(GeoTopoError):
             f"'{path.name}|encoding={likely}', or in QGIS under the layer's Properties > Source."
         )
 
-    @classmethod
-    def at(cls, path: Path, error: UnicodeDecodeError) -> "GarbledText":
+
+def zip_members(path: Path) -> list[str]:
+    """List the data files in a .zip file, or [] for any other file."""
+    if path.suffix.lower() != ".zip" or not zipfile.is_zipfile(path):
+        return []
+    with zipfile.ZipFile(path) as archive:
+        return [name for name in archive.namelist() if not _NOT_DATA.search(name)]
+
+
+def content_suffix(path: Path) -> str:
+    """Return the suffix of what a file holds: ".csv" for a.csv, a.csv.gz or a zip of one CSV file."""
+    if path.suffix.lower() == ".zip":
+        return Path(members[0]).suffix.lower() if len(members := zip_members(path)) == 1 else ""
+    return Path(path.stem if path.suffix.lower() in _COMPRESSED_SUFFIXES else path.name).suffix.lower()
+
+
+def content_name(path: Path) -> str:
+    """Return a name for the layer in a file that may be compressed."""
+    return path.name.partition(".")[0] if path.suffix.lower() in _COMPRESSED_SUFFIXES else path.stem
+
+
+def decompressed(file: io.BufferedReader) -> Any:
+    """Return a stream of a file's content, by its first bytes. A zip stands for its largest data file."""
+    start = file.peek(4)[:4]
+    if start == b"PK\x03\x04":
+        archive = zipfile.ZipFile(file)
+        data = max(archive.infolist(), key=lambda one: (not _NOT_DATA.search(one.filename), one.file_size))
+        return archive.open(data)
+    if start == b"\x28\xb5\x2f\xfd":
+        import pyarrow
+
+        return pyarrow.CompressedInputStream(file, "zstd")
+    module = {b"\x1f\x8b\x08": gzip, b"BZh": bz2, b"\xfd7z": lzma}.get(start[:3])
+    return module.open(file) if module else file
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None) -> Iterator[tuple[IO[str], Callable[[], float]]]:
+    """Yield the text, and a function that tells what fraction of it has been read."""
+    with explaining_errors(path), path.open("rb") as file:
+        size = path.stat().st_size
+        yield (
+            io.TextIOWrapper(decompressed(file), encoding or "utf-8", newline=""),
+            lambda: file.tell() / size,
+        )
+
+
+@contextmanager
+def explaining_errors(path: Path, *errors: type[Exception]) -> Iterator[None]:
+    """Turn the errors of reading a file, and a reader's own `errors`, into ones that name the file."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
         text = error.object[max(error.start - 15, 0) : error.end + 15]
-        return cls.near(path, text.decode(errors="replace"), "utf-16" if b"\0" in text else "cp1252")
+        raise GarbledText.near(
+            path, text.decode(errors="replace"), "utf-16" if b"\0" in text else "cp1252"
+        ) from None
+    except (*FILE_ERRORS, *errors) as error:
+        raise unreadable(path, error) from error

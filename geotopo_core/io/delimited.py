@@ -17,8 +17,7 @@ import pyarrow.csv
 from ..defaults.files import MAX_TITLE_ROWS
 from ..errors import GeoTopoError
 from ..progress import Progress
-from .addresses import GarbledText
-from .archives import content_name, open_text
+from .addresses import GarbledText, content_name, open_text
 from .arrow import collect_columns
 from .layer import Layer, Wanted
 from .tables import choose_fields, clean_names, is_header

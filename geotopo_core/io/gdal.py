@@ -16,8 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ..geodesy.ground import window_in
 from ..progress import Progress
 from . import shapefile, wkb
-from .addresses import Address, GarbledText, unreadable
-from .archives import zip_members
+from .addresses import Address, explaining_errors, unreadable, zip_members
 from .arrow import BATCH_ROWS, collect_columns, from_datetimes
 from .fields import unique_names
 from .geopackage import STYLES
@@ -37,22 +36,16 @@ def layers_in(path: Path) -> dict[str, bool]:
     """Map the name of each layer to whether it has geometry."""
     if path.suffix.lower() in _SLOW_TO_OPEN:
         return {}
-    with explaining_errors(path):
+    with _explaining_errors(path):
         layers = pyogrio.list_layers(_gdal_path(path))
     return {str(name): bool(kind) for name, kind in layers if name != STYLES}
 
 
 @contextmanager
-def explaining_errors(path: Path) -> Iterator[None]:
-    """Turn GDAL's errors into ones that name the file, and hide its warnings of what GeoTopo handles."""
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Measured|Several features with id")
-            yield
-    except UnicodeDecodeError as error:
-        raise GarbledText.at(path, error) from None
-    except ERRORS as error:
-        raise unreadable(path, error) from error
+def _explaining_errors(path: Path) -> Iterator[None]:
+    with explaining_errors(path, *ERRORS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Measured|Several features with id")
+        yield
 
 
 def _gdal_path(path: Path) -> str:
@@ -67,7 +60,7 @@ def read_dataset(
     path: Path, name: str | None, wanted: Wanted | None, address: Address, progress: Progress
 ) -> tuple[Layer, np.ndarray]:
     """Return the layer, and the ids of its features."""
-    with explaining_errors(path):
+    with _explaining_errors(path):
         return _read(path, name, wanted, address, progress)
 
 

@@ -16,7 +16,7 @@ from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84
 from ..progress import Progress
 from ..utils.arrays import objects
-from .archives import content_name, content_suffix, open_text
+from .addresses import content_name, content_suffix, open_text
 from .arrow import BATCH_ROWS, from_arrow, to_arrow
 from .delimited import SUFFIXES
 from .layer import Layer

@@ -14,8 +14,7 @@ from ..errors import GeoTopoError
 from ..geodesy.ground import read_crs
 from ..progress import Progress
 from . import delimited, geopackage, parquet, shapefile, wkb
-from .addresses import Address, GarbledText, existing
-from .archives import content_suffix
+from .addresses import Address, GarbledText, content_suffix, existing
 from .arrow import from_datetimes, from_values
 from .json_records import is_json_records, read_json_records
 from .layer import CrsLike, Layer, Wanted, fold_name, no_shapes

@@ -14,9 +14,9 @@ from ..io.layer import Layer, LayerLike
 from ..io.layers import read_layer
 from ..progress import QUIET, Progress
 from ..utils.options import listed
-from . import buildings, land, places, streets
-from .exports import Bounds
+from . import places, polygons, streets
 from .extract import Extract
+from .formats import Bounds
 from .town import Town
 
 GroupChanges: TypeAlias = Mapping[str, str | None] | LayerLike | None
@@ -76,8 +76,8 @@ def read_osm(
     table, classes = _place_groups(groups), {name.strip() for name in listed(road_classes)}
     with _open_extract(path, extent, table, True, server, proxy, stages[0]) as extract:
         lines, paths = streets.make_streets(extract, classes, tunnels, stages[1])
-    built = buildings.make_buildings(extract, stages[2])
-    areas = land.make_land(extract, lines, stages[3])
+    built = polygons.make_buildings(extract, stages[2])
+    areas = polygons.make_land(extract, lines, stages[3])
     venues, artworks = places.make_places(extract, table, furniture, progress.paused())
     stops = places.make_stops(extract, progress.paused())
     progress(1)
@@ -135,13 +135,13 @@ def _open_extract(
 ) -> Iterator[Extract]:
     """Read the file, or else download the extent. A download is not cached if the block refuses it."""
     box = None if extent is None else _check_extent(extent)
-    keys, other_keys = ["highway", *groups.keys], [*streets.KEYS, *places.KEYS, *buildings.KEYS, *land.KEYS]
+    keys = ["highway", *groups.keys]
     selectors = [*streets.OVERPASS_SELECTORS, *(f'nwr["{key}"]' for key in groups.keys)]
     if whole_town:
         keys += ["building", *LAND_TAGS, *places.STOP_KEYS]
-        selectors += [*buildings.OVERPASS_SELECTORS, *land.OVERPASS_SELECTORS, *places.STOP_SELECTORS]
+        selectors += [*polygons.OVERPASS_SELECTORS, *places.STOP_SELECTORS]
     if path is not None:
-        extract = Extract(existing(path), keys, other_keys, box, progress)
+        extract = Extract(existing(path), keys, box, progress)
         pa.default_memory_pool().release_unused()
         yield extract
     elif box is None:
@@ -151,7 +151,7 @@ def _open_extract(
         from .overpass import download
 
         with download(box, selectors, server, proxy, progress) as file:
-            yield Extract(file, keys, other_keys, box, progress.paused())
+            yield Extract(file, keys, box, progress.paused())
 
 
 def _check_extent(extent: Sequence[float]) -> Bounds:

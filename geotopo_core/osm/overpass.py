@@ -20,7 +20,7 @@ from ..errors import GeoTopoError
 from ..io.atomic import atomic_path
 from ..progress import Progress
 from ..utils.folders import cache_folder
-from .exports import Bounds
+from .formats import Bounds
 
 # The server's own default time limit. A query that asks for more is more often turned away.
 _QUERY_S = 180

@@ -12,15 +12,13 @@ from ..defaults.osm import ARTWORK_TAGS, DETAIL_FIELDS, FURNITURE, PLACE_GROUPS,
 from ..errors import GeoTopoError
 from ..io.layer import Layer
 from ..progress import Progress
+from .areas import build_polygons, outline
 from .extract import Extract
-from .outlines import build_polygons, is_area, outline
 
 # The fields that are not simply the tag of their name.
 _DETAIL_KEYS = {field: field for field in DETAIL_FIELDS} | {"genre": "theatre:genre"}
 _DIETS = ("kosher", "halal", "vegan")
-_CUISINE_KEYS = ("cuisine", *(f"diet:{diet}" for diet in _DIETS))
 STOP_KEYS = tuple(dict.fromkeys(tag.partition("=")[0] for tag in STOP_TAGS))
-KEYS = ("access", "brand", "brand:wikidata", *_DETAIL_KEYS.values(), *_CUISINE_KEYS, *STOP_KEYS)
 STOP_SELECTORS = tuple('nwr["{}"="{}"]'.format(*tag.split("=")) for tag in STOP_TAGS)
 # OpenStreetMap's own precision, about a centimetre.
 _POINT_RADIUS_DEG = 1e-7
@@ -59,9 +57,9 @@ def make_places(
     """Make `Town.places` and `Town.artworks`."""
     rows = extract.rows_with(*groups.keys)
     classes, shapes = extract.map_tags(rows, groups.classify, *groups.keys), extract.points(rows)
-    areas = is_area(extract, rows)
+    areas = extract.is_area[rows]
     # A line, such as a city wall, is no place. Overpass's centre of one is not told from that of an area.
-    kept = classes.astype(bool) & (areas | (~shapely.is_missing(shapes) & ~extract.has_members(rows)))
+    kept = classes.astype(bool) & (areas | (~shapely.is_missing(shapes) & ~extract.has_members[rows]))
     rows, shapes, areas = rows[kept], shapes[kept], areas[kept]
     category, group, tag = np.array(classes[kept].tolist(), object).reshape(-1, 3).T
 
@@ -97,7 +95,7 @@ def make_stops(extract: Extract, progress: Progress) -> Layer:
     rows = extract.rows_with(*STOP_KEYS)
     categories = extract.map_tags(rows, category, *STOP_KEYS)
     rows, categories = rows[categories.astype(bool)], categories[categories.astype(bool)]
-    points, areas = extract.points(rows), is_area(extract, rows)
+    points, areas = extract.points(rows), extract.is_area[rows]
     points[areas] = shapely.centroid(build_polygons(extract, rows[areas], progress))
     return extract.layer("stops", 0, rows, points, {"category": categories})
 
@@ -105,7 +103,7 @@ def make_stops(extract: Extract, progress: Progress) -> Layer:
 def _details(extract: Extract, rows: np.ndarray) -> dict[str, np.ndarray]:
     """Return the field `brand` and the `DETAIL_FIELDS`."""
     columns = {field: extract.tag(rows, key, None) for field, key in _DETAIL_KEYS.items()}
-    columns["cuisine"] = extract.map_tags(rows, _cuisine, *_CUISINE_KEYS)
+    columns["cuisine"] = extract.map_tags(rows, _cuisine, "cuisine", *(f"diet:{diet}" for diet in _DIETS))
     columns["lgbtq"] = extract.map_tags(rows, {"primary": "lgbtq", "only": "lgbtq"}.get, "lgbtq")
     brands = extract.map_tags(rows, lambda name, code: name or code or None, "brand", "brand:wikidata")
     return {"brand": brands, **columns}

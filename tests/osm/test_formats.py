@@ -6,7 +6,6 @@ import json
 import lzma
 import tempfile
 import zipfile
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -52,9 +51,13 @@ def converted(path, name, form=""):
 
 
 def tables_around(path, extent):
-    with tempfile.TemporaryDirectory() as scratch:
-        reader = elements.ElementReader(open_source(path, Path(scratch), QUIET), Path(scratch))
-        return reader.read_around(extent, ["natural"], QUIET)
+    with open_source(path, QUIET) as source:
+        return elements.read_around(source, extent, ["natural"], QUIET)
+
+
+def way_ids(path, keys):
+    with open_source(path, QUIET) as source:
+        return elements.read_all(source, keys, QUIET)[1]["id"].to_pylist()
 
 
 def written(folder, body, name="export.osm"):
@@ -185,7 +188,8 @@ def test_the_sample_reads_as_osmium_reads_it(tmp_path):
 
 def test_several_downloads_in_one_file_cover_all_their_boxes(tmp_path):
     boxes = "".join(f'<bounds minlon="{x}" minlat="0" maxlon="{x + 1}" maxlat="1"/>' for x in (0, 2))
-    assert open_source(written(tmp_path, boxes), tmp_path, QUIET).bounds == (0, 0, 3, 1)
+    with open_source(written(tmp_path, boxes), QUIET) as source:
+        assert source.bounds == (0, 0, 3, 1)
 
 
 def test_josm_edits(tmp_path):
@@ -243,21 +247,20 @@ def test_an_extent_is_read_in_batches_and_holds_no_far_nodes(clean, name, monkey
     tags = [tagged({"barrier": "gate"}) * (n % 100 == 0) for n in range(2000)]
     far = "".join(f'<node id="{5000 + n}" lon="9" lat="{n / 2000}">{tags[n]}</node>' for n in range(2000))
     clean.write_text(clean.read_text(encoding="utf-8").replace("</osm>", f"{far}</osm>"), encoding="utf-8")
-    parse = elements._parse_nodes
+    parse = elements._cast
     monkeypatch.setattr(elements, "_BATCH_S", -1)
-    monkeypatch.setattr(elements, "_parse_nodes", lambda batch: sizes.append(len(batch)) or parse(batch))
+    monkeypatch.setattr(
+        elements, "_cast", lambda batch, **more: sizes.append(len(batch)) or parse(batch, **more)
+    )
     path, extent = converted(clean, name), degrees(-500, -500, 500, 500)
     assert content(path, extent) == expected
     assert max(sizes) == 100 and len(tables_around(path, extent)[0]) == 17
 
 
 def test_ways_without_a_wanted_key_are_filtered_out_unless_they_outline_an_area(clean):
-    source = open_source(converted(clean, "town.pbf"), clean.parent, QUIET)
-    ways = elements.ElementReader(source, clean.parent).read_all(["leisure", "building"], QUIET)[1]
-    assert {3, 4, 5, 6} <= set(ways["id"].to_pylist())
+    assert {3, 4, 5, 6} <= set(way_ids(converted(clean, "town.pbf"), ["leisure", "building"]))
     path = converted(extract(clean.parent, [*WAYS, (ring(0, 0, 5, 5), {"power": "line"})]), "other.pbf")
-    reader = elements.ElementReader(open_source(path, clean.parent, QUIET), clean.parent)
-    assert reader.read_all(["highway", "amenity"], QUIET)[1]["id"].to_pylist() == [1, 2, 3]
+    assert way_ids(path, ["highway", "amenity"]) == [1, 2, 3]
 
 
 def test_text_with_the_characters_that_separate_opl(tmp_path, monkeypatch):

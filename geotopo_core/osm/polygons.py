@@ -1,20 +1,30 @@
-"""The parks, water, industry, campuses and other land of an extract."""
+"""The buildings of an extract with their use and height, and its parks, water, industry and other land."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 import shapely
 
-from ..defaults.osm import BUILT_UP_LAND, LAND_TAGS
+from ..defaults.osm import BUILDING_USE_KEYS, BUILT_UP_LAND, LAND_TAGS
 from ..io.layer import Layer
+from ..io.tags import is_building, metres, metres_of_storeys
 from ..progress import Progress
 from ..utils.arrays import objects
-from .clipped_areas import MAX_LAND_GAP_DEG, candidate_polygons, sea_polygons
+from .areas import (
+    MAX_BUILDING_GAP_DEG,
+    MAX_LAND_GAP_DEG,
+    build_polygons,
+    candidate_polygons,
+    note_on_broken,
+    outline,
+    sea_polygons,
+)
 from .extract import WAY, Extract
-from .outlines import build_polygons, is_area, note_on_broken, outline
 
-KEYS = ("access", "garden:type", "location", "tunnel", *LAND_TAGS)
 OVERPASS_SELECTORS = (
+    'way["building"]',
+    'rel["building"]',
     'way["natural"="coastline"]',
     *(
         f'{kind}["{key}"]' if values == ("*",) else f'{kind}["{key}"~"^({"|".join(values)})$"]'
@@ -28,11 +38,47 @@ _MAX_STREET_SHARE = 0.25
 _STREET_SAMPLE = 2000
 
 
+def make_buildings(extract: Extract, progress: Progress) -> Layer:
+    """Make `Town.buildings`."""
+    rows = extract.rows_with("building")
+    keys = "building", "location", "parking", "layer", "building:levels"
+    rows = rows[extract.is_area[rows] & extract.map_tags(rows, is_building, *keys, dtype=bool)]
+    shapes = build_polygons(extract, rows, progress)
+    # A box that is only guessed is too rough to close something so small.
+    boxes = [extract.bounds] if extract.bounds else []
+    for clipped in progress.paused().each(np.flatnonzero(shapely.is_missing(shapes))):
+        candidates = candidate_polygons(extract, rows[clipped], boxes, MAX_BUILDING_GAP_DEG)
+        shapes[clipped] = next(iter(candidates), None)
+    columns = {
+        "building": extract.map_tags(rows, _building_use, "building", *BUILDING_USE_KEYS),
+        "height": extract.map_tags(
+            rows, _height_m, "height", "building:height", "building:levels", dtype=float
+        ),
+    }
+    progress.check()
+    buildings = extract.layer("buildings", 2, rows, shapes, columns)
+    measured = np.isfinite(buildings.columns["height"]).sum()
+    progress.log(f"Found {len(buildings):,} buildings, {measured:,} with a height.{note_on_broken(shapes)}")
+    return buildings
+
+
+def _building_use(building: str, stated: str, amenity: str, shop: str, office: str, tourism: str) -> str:
+    trades = (use for use, value in [("retail", shop), ("office", office)] if value not in ("", "no"))
+    options = building, stated, amenity, *trades, tourism
+    values = (option.partition(";")[0].strip().lower() for option in options)
+    return next((value for value in values if value not in ("", "yes", "no")), "yes")
+
+
+def _height_m(height: str, older_tag: str, storeys: str) -> float:
+    stated = metres(height or older_tag)
+    return metres_of_storeys(storeys) if math.isnan(stated) else stated
+
+
 def make_land(extract: Extract, streets: Layer, progress: Progress) -> Layer:
     """Make `Town.land`. Areas may overlap, so the larger come first and a map shows a pitch on its park."""
     rows = extract.rows_with(*LAND_TAGS)
-    uses = extract.map_tags(rows, _use, *KEYS)
-    kept = (uses != "") & is_area(extract, rows)
+    uses = extract.map_tags(rows, _land_use, "access", "garden:type", "location", "tunnel", *LAND_TAGS)
+    kept = (uses != "") & extract.is_area[rows]
     rows, uses = rows[kept], uses[kept]
     shapes = build_polygons(extract, rows, progress)
     step = len(streets) // _STREET_SAMPLE + 1
@@ -48,7 +94,7 @@ def make_land(extract: Extract, streets: Layer, progress: Progress) -> Layer:
     return land
 
 
-def _use(access: str, garden: str, location: str, tunnel: str, *values: str) -> str:
+def _land_use(access: str, garden: str, location: str, tunnel: str, *values: str) -> str:
     """Return the first value that `LAND_TAGS` lists, or "" for none."""
     private = access in ("private", "no") or garden in ("residential", "private")
     if location == "underground" or tunnel not in ("", "no"):
