@@ -60,7 +60,7 @@ _FOR_THE_PLUGIN = {
     "io.addresses": ["Address"],
     "io.atomic": ["atomic_path", "check_output", "hidden_draft", "unwritable"],
     "io.geopackage": ["recover_geopackage", "tables_in"],
-    "io.reading": ["decode_layer", "read_file"],
+    "io.layers": ["decode_layer", "read_file"],
     "io.tables": ["choose_fields"],
     "io.writing": ["driver_for", "encode_layer", "stage_layer"],
     "locator.estimator": ["option_names"],

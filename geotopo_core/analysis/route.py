@@ -16,7 +16,7 @@ from ..geodesy.ground import WGS84, from_lonlat, lonlat_of, to_ecef
 from ..geodesy.plane import LocalPlane
 from ..io.addresses import Address
 from ..io.layer import Layer, LayerLike
-from ..io.reading import read_file
+from ..io.layers import read_file
 from ..network.orienteering import RewardGraph, find_walks
 from ..network.street_graph import StreetGraph
 from ..network.walking import WalkingNetwork

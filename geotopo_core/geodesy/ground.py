@@ -60,11 +60,13 @@ def from_lonlat(lonlat: np.ndarray, crs: Any) -> np.ndarray:
         return np.column_stack(_transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], direction="INVERSE"))
 
 
-def reproject(shapes: np.ndarray, crs: Any, target_crs: Any) -> np.ndarray:
-    """Convert geometries from one coordinate system to another."""
+def reproject(geometry: np.ndarray, crs: Any, target_crs: Any) -> np.ndarray:
+    """Convert shapes, or (n, 2) coordinates, from one coordinate system to another."""
     if crs == target_crs:
-        return shapes
-    return shapely.transform(shapes, lambda xy: from_lonlat(to_lonlat(xy, crs), target_crs))
+        return geometry
+    if geometry.ndim == 1:
+        return shapely.transform(geometry, lambda xy: reproject(xy, crs, target_crs))
+    return from_lonlat(to_lonlat(geometry, crs), target_crs)
 
 
 def window_in(window: tuple[float, ...] | None, crs: Any) -> tuple[float, ...] | None:
@@ -201,28 +203,13 @@ def ground_lengths(lines: np.ndarray, crs: Any) -> np.ndarray:
 
 def vertices(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return every vertex, the row of its shape, and whether an edge joins it to the next vertex."""
-    paths, rows = _split_into_paths(shapes)
-    xy, path = shapely.get_coordinates(paths, return_index=True)
+    xy, rows = shapely.get_coordinates(shapes, return_index=True)
     joined = np.zeros(len(xy), bool)
-    joined[:-1] = path[1:] == path[:-1]
-    return xy, path if rows is None else rows[path], joined
-
-
-def _split_into_paths(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Split shapes into single lines and rings. Return those and their rows, or None if none was split."""
-    kind = shapely.GeometryType
-    kinds = shapely.get_type_id(shapes)
-    rows = np.flatnonzero(kinds >= kind.POLYGON)
-    holed = shapely.get_num_interior_rings(shapes[rows]) > 0
-    nested = (kinds[rows] >= kind.MULTIPOLYGON) | (shapely.get_num_geometries(shapes[rows]) > 1)
-    if not (holed | nested).any():
-        return shapes, None
-    rings, ring_of = shapely.get_rings(shapes[rows[holed]], return_index=True)
-    parts, part_of = shapely.get_parts(shapes[rows[nested]], return_index=True)
-    parts, inner = _split_into_paths(parts)
-    plain = np.delete(np.arange(len(shapes)), rows[holed | nested])
-    owners = np.concatenate(
-        [plain, rows[holed][ring_of], rows[nested][part_of if inner is None else part_of[inner]]]
-    )
-    order = np.argsort(owners, kind="stable")
-    return np.concatenate([shapes[plain], rings, parts])[order], owners[order]
+    joined[:-1] = rows[1:] == rows[:-1]
+    has_holes = shapely.get_num_interior_rings(shapes) > 0
+    is_nested = shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOLYGON
+    if (is_compound := has_holes | is_nested | (shapely.get_num_geometries(shapes) > 1)).any():
+        # No edge leads from one part or ring to the next.
+        compounds = shapely.boundary(shapes, where=has_holes, out=shapes.copy())[is_compound]
+        joined[is_compound[rows]] = vertices(shapely.get_parts(compounds))[2]
+    return xy, rows, joined

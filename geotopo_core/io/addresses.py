@@ -12,16 +12,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from ..errors import GeoTopoError
-
-if TYPE_CHECKING:
-    from .layer import CrsLike
 
 PathLike = str | os.PathLike[str]
 
 _OPTION = re.compile(r"\|(layername|encoding|crs)=")
+CSV_SUFFIXES = (".csv", ".tsv", ".txt")
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
 # What a missing, truncated or damaged file raises, compressed or not.
 FILE_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -41,7 +39,7 @@ class Address:
     path: str
     layername: str | None = None
     encoding: str | None = None
-    crs: "CrsLike | None" = None
+    crs: Any = None
     window: tuple[float, float, float, float] | None = None
 
     @classmethod
@@ -49,12 +47,6 @@ class Address:
         path, *options = _OPTION.split(os.fspath(source))
         given = {key: text for key, text in zip(options[::2], options[1::2], strict=True) if text}
         return cls(path, given.get("layername"), given.get("encoding"), given.get("crs"))
-
-
-def split_address(source: PathLike) -> tuple[str, str | None]:
-    """Return the file and the layer name of "path|layername=x"."""
-    address = Address.of(source)
-    return address.path, address.layername
 
 
 def input_files(source: Any) -> list[Path]:
@@ -86,18 +78,18 @@ def unreadable(path: Path, cause: object) -> GeoTopoError:
 class GarbledText(GeoTopoError):
     """A file's text is in another encoding than the one that it was read in."""
 
-    @classmethod
-    def near(cls, path: Path, text: str, likely: str = "cp1252") -> "GarbledText":
-        """Make the error, quoting `text` and suggesting the encoding `likely`."""
-        cure = "Save it again as UTF-8"
-        if path.suffix.lower() in (".shp", ".dbf", ".zip"):
-            cure = f"Write its code page, such as {likely.upper()}, into a .cpg file beside the .shp"
-        if {".csv", ".tsv", ".txt"} & {suffix.lower() for suffix in path.suffixes}:
-            cure = "Save it again as UTF-8, which Excel calls 'CSV UTF-8'"
-        return cls(
-            f"The text of '{path}' is garbled (near {text[:60]!r}). {cure}. Or state its encoding, as in "
-            f"'{path.name}|encoding={likely}', or in QGIS under the layer's Properties > Source."
-        )
+
+def garbled(path: Path, text: str, likely: str) -> GarbledText:
+    """Make the error, quoting `text` and suggesting the encoding `likely`."""
+    cure = "Save it again as UTF-8"
+    if path.suffix.lower() in (".shp", ".dbf", ".zip"):
+        cure = f"Write its code page, such as {likely.upper()}, into a .cpg file beside the .shp"
+    if content_suffix(path) in CSV_SUFFIXES:
+        cure = "Save it again as UTF-8, which Excel calls 'CSV UTF-8'"
+    return GarbledText(
+        f"The text of '{path}' is garbled (near {text[:60]!r}). {cure}. Or state its encoding, as in "
+        f"'{path.name}|encoding={likely}', or in QGIS under the layer's Properties > Source."
+    )
 
 
 def zip_members(path: Path) -> list[str]:
@@ -153,8 +145,6 @@ def explaining_errors(path: Path, *errors: type[Exception]) -> Iterator[None]:
         yield
     except UnicodeDecodeError as error:
         text = error.object[max(error.start - 15, 0) : error.end + 15]
-        raise GarbledText.near(
-            path, text.decode(errors="replace"), "utf-16" if b"\0" in text else "cp1252"
-        ) from None
-    except (*FILE_ERRORS, *errors) as error:
+        raise garbled(path, text.decode(errors="replace"), "utf-16" if b"\0" in text else "cp1252") from None
+    except FILE_ERRORS + errors as error:
         raise unreadable(path, error) from error

@@ -1,26 +1,38 @@
-"""Convert a Layer's columns to and from Arrow, which every reader and writer uses."""
+"""Convert a Layer's columns and geometry to and from Arrow and WKB, which every reader and writer uses."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import shapely
 
+from ..progress import Progress
 from ..utils.arrays import objects
+from .layer import no_shapes
 from .values import field_text, time_zone, zoned_times
 
 # Cancel waits for a batch, and a row of photos holds 5 kB.
 BATCH_ROWS = 8192
+_POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
+_PLAIN_TYPES = [kind + z for kind in range(1, 7) for z in (0, 1000, 0x80000000)]
+_MULTI = {0: (4, shapely.multipoints), 1: (5, shapely.multilinestrings), 3: (6, shapely.multipolygons)}
+_PARSED_AT_ONCE = 50_000
+# The original WKB of each curved or measured geometry, by the id of the plain one while that lives.
+_originals: dict[int, bytes] = {}
 
 
 def collect_columns(
-    batches: Iterable[pa.RecordBatch], names: Sequence[str], raw: str | None = None
+    batches: Iterable[pa.RecordBatch], schema: pa.Schema, names: Sequence[str], raw: str | None = None
 ) -> tuple[dict[str, np.ndarray], pa.ChunkedArray | None]:
     """Concatenate batches. Return the named columns as numpy arrays, and the column `raw` as Arrow."""
     parts: dict[str, list[np.ndarray]] = {name: [] for name in names}
     chunks = []
-    for batch in batches:
+    # The empty batch gives the columns of an empty layer their types.
+    for batch in chain([pa.RecordBatch.from_pylist([], schema)], batches):
         for name, part in parts.items():
             part.append(from_arrow(batch[name]))
         # A copy, since one column that GDAL made keeps its whole batch in memory.
@@ -53,13 +65,13 @@ def from_arrow(array: pa.Array) -> np.ndarray:
 
 
 def from_values(values: list[Any] | pa.Array) -> np.ndarray:
-    """Make a column of Python's values, with a type of its own if they are all flags, dates or times."""
+    """Make a column of Python's values. It has the type that they share, or else is text."""
     if isinstance(values, pa.Array):
         return from_arrow(values)
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {datetime.datetime}:
         return from_datetimes(values)
-    return from_arrow(pa.array(values)) if kinds in ({bool}, {datetime.date}) else objects(values)
+    return objects(values) if kinds <= {str} else from_arrow(_from_objects(values))
 
 
 def from_datetimes(times: list[datetime.datetime | None]) -> np.ndarray:
@@ -94,6 +106,78 @@ def to_arrow(column: np.ndarray) -> pa.Array:
     elif kind not in "bM":
         return _from_objects(column.tolist())
     return pa.array(values, mask=null)
+
+
+def from_wkb(
+    wkb: pa.ChunkedArray,
+    type_name: str,
+    straightened: Callable[[np.ndarray], Sequence[bytes | None]],
+    progress: Progress,
+) -> np.ndarray:
+    """Convert to a Layer's geometry. Curves and measures, which shapely cannot hold, are kept for `to_wkb`.
+
+    `straightened` returns the WKB of some rows without curves. `type_name`, such as "MultiLineString", types
+    an empty layer.
+    """
+    if not len(wkb):
+        return no_shapes(2 if "Polygon" in type_name else int("Line" in type_name))
+    array = wkb.cast(pa.large_binary()).combine_chunks()
+    offsets = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1)
+    data = np.frombuffer(array.buffers()[2] or b"", np.uint8)[: offsets[-1]]
+    rows = np.flatnonzero(np.diff(offsets) > 4)
+    types = data[offsets[rows, None] + np.arange(1, 5)].view("<u4").ravel()
+    if (types == 1).all() and len(data) == _POINT.itemsize * len(rows):
+        # Bare coordinates are ten times quicker than shapely's points.
+        xy = np.full((len(array), 2), np.nan)
+        xy[rows] = data.view(_POINT)["xy"]
+        return xy
+    shapes, unusual = array.to_numpy(zero_copy_only=False), rows[~np.isin(types, _PLAIN_TYPES)]
+    originals = shapes[unusual]
+    if len(unusual):
+        shapes[unusual] = objects(straightened(unusual))
+    for part in progress.slices(len(shapes), _PARSED_AT_ONCE):
+        with np.errstate(invalid="ignore"):
+            shapes[part] = shapely.from_wkb(shapes[part], on_invalid="ignore")
+    for shape, original in zip(shapes[unusual], originals, strict=True):
+        if shape is not None:
+            _originals[id(shape)] = original
+            weakref.finalize(shape, _originals.pop, id(shape))
+    return shapes
+
+
+def to_wkb(geometry: np.ndarray, keep_curves: bool = True) -> tuple[np.ndarray, set[int]]:
+    """Return the WKB of a Layer's geometry, and the ISO codes of its types.
+
+    Single parts among multipart shapes become multipart. Most formats refuse a coordinate that is no number,
+    so such a shape becomes None.
+    """
+    if geometry.ndim == 2:
+        points = np.ones(len(geometry), _POINT)
+        points["xy"] = geometry
+        wkb = points.view(f"V{_POINT.itemsize}").astype(object)
+        wkb[~np.isfinite(geometry).all(axis=1)] = None
+        return wkb, {1}
+    if not len(geometry) and geometry.dtype.metadata:
+        return geometry, {max(int(geometry.dtype.metadata["dimension"]), 0) + 1}
+    shapes = finite(geometry)
+    originals = [_originals.get(id(shape)) for shape in shapes] if _originals and keep_curves else []
+    types = shapely.get_type_id(shapes)
+    for single, (multi, make) in _MULTI.items():
+        if set(np.unique(types)) - {-1} == {single, multi}:
+            shapes[types == single] = make(shapes[types == single, None])
+    wkb = shapely.to_wkb(shapes, output_dimension=3, byte_order=1, flavor="iso")
+    if any(originals):
+        wkb[:] = [original or plain for original, plain in zip(originals, wkb, strict=True)]
+    heads = {each[:5] for each in wkb if each}
+    return wkb, {int.from_bytes(head[1:], "little" if head[0] else "big") for head in heads}
+
+
+def finite(shapes: np.ndarray) -> np.ndarray:
+    """Replace shapes that have a NaN or infinite coordinate by None."""
+    xy, rows = shapely.get_coordinates(shapes, return_index=True)
+    shapes = shapes.copy()
+    shapes[rows[~np.isfinite(xy.sum(axis=1))]] = None
+    return shapes
 
 
 def _from_objects(values: list) -> pa.Array:

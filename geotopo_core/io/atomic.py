@@ -28,7 +28,10 @@ def check_output(path: PathLike, inputs: Iterable[Any] = ()) -> Path:
     if target.is_dir():
         raise GeoTopoError(f"The output '{path}' is a folder. Give the name of a file.")
     sources = input_files(list(inputs))
-    sources += [part for source in sources for part in (*_sidecars(source), *_parquet_parts(source, target))]
+    # A folder is a data set of Parquet files. Other files there are no input.
+    if target.suffix.lower() == ".parquet" and any(source.resolve() in target.parents for source in sources):
+        sources.append(target)
+    sources += [part for source in sources for part in _sidecars(source)]
     for file in filter(Path.exists, [target, *_sidecars(target)]):
         if any(source.exists() and file.samefile(source) for source in sources):
             raise GeoTopoError(
@@ -36,14 +39,11 @@ def check_output(path: PathLike, inputs: Iterable[Any] = ()) -> Path:
             )
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         raise GeoTopoError(f"The output '{path}' is read-only or not a plain file. Choose another name.")
-    try:
-        with hidden_draft(next(filter(Path.exists, target.parents), target.parent) / target.name):
-            pass
+    folder = next(filter(Path.exists, target.parents), target.parent)
+    with explaining_write_errors(path), hidden_draft(folder / target.name):
         # Excel keeps out other writers. Elsewhere, closing the file would drop this process's locks on it.
         if _ON_WINDOWS and target.exists():
             target.open("rb+").close()
-    except OSError as error:
-        raise unwritable(path, error.strerror or error) from error
     return target
 
 
@@ -56,13 +56,10 @@ def atomic_path(path: PathLike, *, inputs: Iterable[Any] = ()) -> Iterator[Path]
     file gets the new content in place. If that is refused too, the error says where the result was kept.
     """
     target = check_output(path, inputs)
-    try:
-        with hidden_draft(target) as draft:
-            yield draft
-            if any(draft.parent.iterdir()):
-                _publish(draft, target)
-    except OSError as error:
-        raise unwritable(path, error.strerror or error) from error
+    with explaining_write_errors(path), hidden_draft(target) as draft:
+        yield draft
+        if any(draft.parent.iterdir()):
+            _publish(draft, target)
 
 
 @contextmanager
@@ -92,13 +89,18 @@ def unwritable(path: PathLike, cause: object) -> GeoTopoError:
     )
 
 
+@contextmanager
+def explaining_write_errors(path: PathLike, *errors: type[Exception]) -> Iterator[None]:
+    """Turn the system's errors, and a writer's own `errors`, into ones that name the output."""
+    errors += (OSError,)
+    try:
+        yield
+    except errors as error:
+        raise unwritable(path, getattr(error, "strerror", None) or error) from error
+
+
 def _sidecars(path: Path) -> list[Path]:
     return [path.with_suffix(suffix) for suffix in _SIDECARS.get(path.suffix.lower(), ())]
-
-
-def _parquet_parts(folder: Path, target: Path) -> list[Path]:
-    """Return the target if it is a part of a Parquet data set in `folder`. Other files there are no input."""
-    return [target] if target.suffix.lower() == ".parquet" and folder.resolve() in target.parents else []
 
 
 def _is_model(path: Path) -> bool:
@@ -137,14 +139,11 @@ def _move(moves: list[tuple[Path, Path]], draft: Path, target: Path) -> None:
         # The main file leaves first and arrives last, so that old and new parts never open as one layer.
         earlier = filter(Path.exists, [target, *companions])
         moves = [*((file, draft.with_name(f"{file.name}.earlier")) for file in earlier), *moves]
-    try:
+    with ExitStack() as undo:
         for source, destination in moves:
             source.replace(destination)
-    except BaseException:
-        for source, destination in reversed(moves):
-            if destination.exists() and not source.exists():
-                destination.replace(source)
-        raise
+            undo.callback(destination.replace, source)
+        undo.pop_all()
 
 
 def _write_in_place(moves: list[tuple[Path, Path]], target: Path) -> None:

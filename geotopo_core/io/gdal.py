@@ -1,10 +1,10 @@
 """Read layers through GDAL, batch by batch, so that a job can be cancelled."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,39 +13,65 @@ import pyarrow as pa
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from ..errors import GeoTopoError
 from ..geodesy.ground import window_in
 from ..progress import Progress
-from . import shapefile, wkb
+from . import shapefile
 from .addresses import Address, explaining_errors, unreadable, zip_members
-from .arrow import BATCH_ROWS, collect_columns, from_datetimes
+from .arrow import BATCH_ROWS, collect_columns, from_datetimes, from_wkb
 from .fields import unique_names
-from .geopackage import STYLES
-from .layer import Layer, Wanted
-from .tables import choose_fields
+from .geopackage import STYLES, recover_geopackage
+from .layer import Layer, Wanted, fold_name
+from .tables import choose_fields, located, required_fields, skip_title_rows
 
-ERRORS = (DataSourceError, DataLayerError, OSError, pa.ArrowException)
+ERRORS = (DataSourceError, DataLayerError, pa.ArrowException)
 # GDAL parses all of such a file each time that it opens it.
 _SLOW_TO_OPEN = (".geojson", ".json", ".geojsonl", ".geojsons")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_STREAMED_ROWS = 1024
 
 # FlatGeobuf's own batch reader puts geometries on the wrong rows after a feature that has none, and
 # Feather's gives neither WKB nor ids.
 pyogrio.set_gdal_config_options({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": True, "OGR_ARROW_STREAM_BASE_IMPL": True})
 
 
-def layers_in(path: Path) -> dict[str, bool]:
-    """Map the name of each layer to whether it has geometry."""
-    if path.suffix.lower() in _SLOW_TO_OPEN:
-        return {}
-    with _explaining_errors(path):
-        layers = pyogrio.list_layers(_gdal_path(path))
-    return {str(name): bool(kind) for name, kind in layers if name != STYLES}
-
-
-@contextmanager
-def _explaining_errors(path: Path) -> Iterator[None]:
+def read_dataset(
+    path: Path, address: Address, wanted: Wanted | None, row_numbers: bool, progress: Progress
+) -> tuple[Layer, np.ndarray]:
+    """Return the named layer, or else the only one with geometry, and the ids of its features."""
+    recover_geopackage(path)
     with explaining_errors(path, *ERRORS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Measured|Several features with id")
-        yield
+        listed = [] if path.suffix.lower() in _SLOW_TO_OPEN else pyogrio.list_layers(_gdal_path(path))
+        kinds = {str(name): kind for name, kind in listed if name != STYLES}
+        if path.suffix.lower() in _WORKBOOKS:
+            sheet = _read_workbook(path, list(kinds), address.layername, required_fields(wanted), progress)
+            return sheet, np.arange(1, len(sheet) + 1)
+        name = _choose_layer(path, kinds, address.layername, filter(kinds.get, kinds)) if kinds else None
+        layer, ids = _read(path, name, wanted, address, progress)
+    if wanted is None and not row_numbers and np.array_equal(ids, np.arange(1, len(ids) + 1)):
+        keys = [key for key in ("fid", "fid_2") if layer.columns.get(key) is ids]
+        layer = replace(layer, columns={k: v for k, v in layer.columns.items() if k not in keys})
+    return layer, ids
+
+
+def stream_texts(layer: Layer, field: str) -> Iterator[str] | None:
+    """Read a further field of a layer's file in batches, with "" for NULL. None if the file lacks it."""
+    options = {"layer": layer.name, "columns": [field], "read_geometry": False, "batch_size": _STREAMED_ROWS}
+
+    def texts(path: Path) -> Iterator[str]:
+        with (
+            explaining_errors(path, *ERRORS),
+            pyogrio.open_arrow(path, use_pyarrow=True, **options) as (_, reader),
+        ):
+            for batch in reader:
+                yield from (text or "" for text in batch[field].to_pylist())
+
+    return (
+        texts(layer.path)
+        if layer.path and field in pyogrio.read_info(layer.path, layer.name)["fields"]
+        else None
+    )
 
 
 def _gdal_path(path: Path) -> str:
@@ -56,12 +82,38 @@ def _gdal_path(path: Path) -> str:
     return f"/vsigzip/{path}" if path.suffix.lower() == ".gz" else str(path)
 
 
-def read_dataset(
-    path: Path, name: str | None, wanted: Wanted | None, address: Address, progress: Progress
-) -> tuple[Layer, np.ndarray]:
-    """Return the layer, and the ids of its features."""
-    with _explaining_errors(path):
-        return _read(path, name, wanted, address, progress)
+def _choose_layer(path: Path, layers: Iterable[str], name: str | None, likely: Iterable[str] = ()) -> str:
+    """Return the layer of that name, or else the only likely one, or else the only one."""
+    layers = list(layers)
+    if name in layers:
+        return str(name)
+    options = [each for each in layers if fold_name(each) == fold_name(name)] if name else [*likely] or layers
+    if len(options) == 1:
+        return options[0]
+    problem = f"has no layer '{name}'" if name else "holds several layers"
+    raise GeoTopoError(
+        f"'{path}' {problem}. Choose one of {', '.join(layers)}, "
+        f"as in '{path.name}|layername={(options or layers or ['Sheet1'])[0]}'."
+    )
+
+
+def _read_workbook(
+    path: Path, names: list[str], name: str | None, wanted: list[str], progress: Progress
+) -> Layer:
+    """Read the named sheet, or the one that holds the data among sheets of notes."""
+    sheets, scores = {}, {}
+    for each, step in progress.steps([_choose_layer(path, names, name)] if name else names):
+        sheet = skip_title_rows(_read(path, each, None, Address(str(path)), step)[0], wanted)
+        filled = np.array([sheet.texts(field) for field in sheet.columns], object).astype(bool).any(axis=0)
+        sheets[each] = sheet = sheet.take(np.flatnonzero(filled))
+        try:
+            is_located = located(sheet, required=False).geometry is not None
+        except GeoTopoError:
+            is_located = True
+        has_fields = bool(wanted) and set(map(fold_name, wanted)) <= set(map(fold_name, sheet.columns))
+        scores[each] = (len(sheet) > 0, is_located + has_fields)
+    likely = [each for each in sheets if scores[each] == max(scores.values())]
+    return sheets[_choose_layer(path, sheets, None, likely)]
 
 
 def _read(
@@ -74,7 +126,9 @@ def _read(
     count, stored = -1, None
     if path.suffix.lower() not in _SLOW_TO_OPEN:
         info = pyogrio.read_info(_gdal_path(path), **options)
-        count, stored = info["features"], choose_fields(wanted, not info["geometry_type"], _fields(info))
+        # Users see the primary key as a field, though GDAL does not.
+        fields = list(dict.fromkeys(filter(None, [info["fid_column"], *info["fields"]])))
+        count, stored = info["features"], choose_fields(wanted, not info["geometry_type"], fields)
         if info["geometry_type"] and (box := window_in(address.window, address.crs or info["crs"])):
             options, count = {**options, "bbox": box}, -1
 
@@ -96,7 +150,7 @@ def _read(
 
         def batches() -> Iterator[pa.RecordBatch]:
             rows = 0
-            for batch in chain([pa.RecordBatch.from_pylist([], reader.schema)], reader):
+            for batch in reader:
                 rows += len(batch)
                 progress(rows / max(count, rows + 100_000 * (count < 0), 1))
                 yield pa.record_batch([_text(each, None if is_dbase else encoding) for each in batch], labels)
@@ -104,7 +158,10 @@ def _read(
         # As text, times keep their offsets, which Arrow's type would drop where they differ.
         times = {field.name for field in reader.schema if _note(field, "GDAL:OGR:type") == "DateTime"}
         fields = [name for name in names if name in labels]
-        columns, shapes = collect_columns(batches(), [key, *fields], geometry_name if has_geometry else None)
+        schema = pa.schema(zip(labels, reader.schema.types, strict=True))
+        columns, shapes = collect_columns(
+            batches(), schema, [key, *fields], geometry_name if has_geometry else None
+        )
 
     ids = columns.pop(key)
     for field in times & columns.keys():
@@ -121,16 +178,11 @@ def _read(
             return pyogrio.raw.read(_gdal_path(path), columns=[], fids=ids[rows], layer=name)[2]
         return pyogrio.raw.read(_gdal_path(path), columns=[], **options)[2][rows]
 
-    geometry = None if shapes is None else wkb.read(shapes, straightened, progress.paused())
-    if shapes is not None and not len(ids):
-        geometry = wkb.no_shapes_of(meta["geometry_type"])
+    geometry = (
+        None if shapes is None else from_wkb(shapes, meta["geometry_type"], straightened, progress.paused())
+    )
     columns = {field: columns.get(field, ids) for field in names}
     return Layer(name or path.stem, geometry, meta["crs"], columns, path), ids
-
-
-def _fields(info: dict[str, Any]) -> list[str]:
-    """List the fields with the primary key, which users see as one though GDAL does not."""
-    return list(dict.fromkeys(filter(None, [info["fid_column"], *info["fields"]])))
 
 
 def _note(field: pa.Field, key: str) -> str:

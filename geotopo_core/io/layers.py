@@ -1,15 +1,29 @@
-"""`read_layer` and `write_layer`. They import GDAL only when a file is touched."""
+"""`read_layer` and `write_layer`: choose the reader for a file or a data frame. GDAL loads on first use."""
 
+import codecs
 import inspect
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
 
 from ..errors import GeoTopoError
+from ..geodesy.ground import read_crs
 from ..progress import QUIET, Progress
-from .addresses import Address, PathLike, split_address
-from .layer import CrsLike, Layer, LayerLike
+from . import parquet, shapefile
+from .addresses import CSV_SUFFIXES, Address, GarbledText, PathLike, content_suffix, existing
+from .arrow import from_datetimes, from_values, from_wkb
+from .layer import CrsLike, Layer, LayerLike, Wanted
+from .tables import choose_fields, located, parse_geometry_column
+from .text_tables import is_json_records, read_delimited, read_json_records
+
+EXTRACT_NAME = re.compile(r"\.(pbf|os[mhc](\.(gz|bz2|xml))?)$", re.IGNORECASE)
+_MAY_BE_GARBLED = re.compile("[\ufffdÃÐ]")
 
 
 def read_layer(
@@ -51,15 +65,13 @@ def read_layer(
         source = as_layer()
     if isinstance(source, Layer):
         return source if crs is None else replace(source, crs=crs)
-    from .reading import from_frame, read_file
-
     wanted = None if columns is None else list(columns)
     if isinstance(source, str | os.PathLike):
         address = Address.of(source)
         address = replace(address, encoding=encoding or address.encoding, crs=crs or address.crs)
         return read_file(address, wanted, progress)[0]
     if hasattr(source, "iloc"):
-        return from_frame(source, wanted, crs)
+        return _from_frame(source, wanted, crs)
     raise GeoTopoError(f"A layer is a path, a GeoDataFrame or a Layer, not {type(source).__name__}.")
 
 
@@ -95,5 +107,123 @@ def write_layer(
     """
     from .writing import stage_layer
 
-    with stage_layer(layer, *split_address(path), qml, [*inputs, layer], progress):
+    address = Address.of(path)
+    with stage_layer(layer, address.path, address.layername, qml, [*inputs, layer], progress):
         pass
+
+
+def read_file(
+    address: Address, wanted: Wanted | None, progress: Progress, row_numbers: bool = False
+) -> tuple[Layer, np.ndarray]:
+    """Return the layer, and the ids that GDAL and QGIS give to its features.
+
+    A GeoPackage's key is a field, unless it only counts the rows: then it takes `row_numbers` to keep it.
+    """
+    path = existing(address.path)
+    try:
+        codecs.lookup(address.encoding or "utf-8")
+    except LookupError:
+        raise GeoTopoError(f"'{address.encoding}' is not an encoding. Give one such as 'cp1252'.") from None
+    if EXTRACT_NAME.search(path.name):
+        raise GeoTopoError(
+            f"'{path}' is an OpenStreetMap extract, not a layer. Make streets and places from it first, with "
+            "'Streets from OpenStreetMap' or gt.read_osm."
+        )
+    if parquet.parts_of(path):
+        layer = parquet.read_parquet(path, wanted, address.crs, progress)
+        ids = np.arange(len(layer))
+    elif is_json_records(path, address.encoding):
+        layer = read_json_records(path, address.encoding, progress)
+        layer = located(replace(layer, crs=address.crs or layer.crs), required=False)
+        ids = np.arange(len(layer))
+    elif path.is_file() and content_suffix(path) in CSV_SUFFIXES:
+        layer = read_delimited(path, wanted, address.encoding, progress)
+        ids = np.arange(1, len(layer) + 1)
+    else:
+        from .gdal import read_dataset
+
+        layer, ids = read_dataset(path, address, wanted, row_numbers, progress)
+    return _finish_layer(layer, address.crs), ids
+
+
+def read_without_field(
+    source: LayerLike, field: str, crs: CrsLike | None, progress: Progress
+) -> tuple[Layer, Iterator[str] | None] | None:
+    """Read a GeoPackage's layer, but stream one very large text field. None for any other kind of source."""
+    if not (isinstance(source, str | os.PathLike) and Address.of(source).path.lower().endswith(".gpkg")):
+        return None
+    from .gdal import stream_texts
+
+    layer = read_layer(source, columns=[re.compile(f"^(?!(fid|{field})$)")], crs=crs, progress=progress)
+    return layer, stream_texts(layer, field)
+
+
+def decode_layer(
+    name: str,
+    columns: dict[str, list[Any] | pa.Array],
+    geometry: tuple[list[bytes | None], int, Callable[[Any], bytes | None]] | None,
+    address: Address,
+    progress: Progress,
+) -> Layer:
+    """Make a Layer of the values that another program, such as QGIS, has read from `address`.
+
+    `geometry` is the WKB, the layer's dimension, and a function that removes the curves from one WKB.
+    """
+    texts = (text for values in columns.values() if isinstance(values, list) for text in values)
+    if address.path and any(_MAY_BE_GARBLED.search(text) for text in texts if type(text) is str):
+        # A correct file may hold the letters that wrong decoding gives, so only its bytes can tell.
+        try:
+            read_file(address, list(columns), progress)
+        except GeoTopoError as error:
+            if isinstance(error, GarbledText):
+                raise
+    shapes = None
+    if geometry:
+        blobs, dimension, straighten = geometry
+        array = pa.chunked_array([blobs], pa.large_binary())
+        shapes = from_wkb(
+            array,
+            ("Point", "Line", "Polygon")[dimension],
+            lambda rows: [straighten(blobs[row]) for row in rows],
+            progress,
+        )
+    arrays = {field: from_values(values) for field, values in columns.items()}
+    path = Path(address.path) if address.path else None
+    return _finish_layer(Layer(name, shapes, address.crs, arrays, path))
+
+
+def _finish_layer(layer: Layer, crs: CrsLike | None = None) -> Layer:
+    """Apply the stated `crs`, restore the names that a shapefile cut, and parse a table's geometry column."""
+    if crs is not None:
+        read_crs(crs)
+        layer = replace(layer, crs=crs)
+    return parse_geometry_column(shapefile.restore_names(layer))
+
+
+def _from_frame(frame: Any, wanted: Wanted | None, crs: CrsLike | None) -> Layer:
+    """Convert a GeoDataFrame, a GeoSeries or a DataFrame."""
+    name = type(frame).__name__
+    frame = frame.to_frame("geometry") if hasattr(frame, "to_frame") else frame
+    shapes = getattr(frame, "geometry", None)
+    if not hasattr(shapes, "crs"):
+        shapes = None
+    series = {str(key): values for key, values in frame.items() if shapes is None or key != shapes.name}
+    columns = {key: _from_series(series[key]) for key in choose_fields(wanted, shapes is None, list(series))}
+    if shapes is None:
+        return _finish_layer(Layer(name, columns=columns), crs)
+    return _finish_layer(Layer(name, np.array(shapes.values), shapes.crs, columns), crs)
+
+
+def _from_series(series: Any) -> np.ndarray:
+    kind, null = series.dtype.kind, series.isna().to_numpy()
+    stored = getattr(series.dtype, "numpy_dtype", series.dtype)
+    if kind in "biu":
+        values = series.to_numpy(stored, na_value=kind != "b" and 0)
+        return np.ma.array(values, mask=null) if null.any() else values
+    if kind == "f":
+        return series.to_numpy(stored, na_value=np.nan)
+    if kind == "M":
+        if getattr(series.dtype, "tz", None):
+            return from_datetimes(np.where(null, np.array(None), series.astype(object)).tolist())
+        return series.to_numpy("M8[ms]")
+    return np.where(null, np.array(None), series.astype(object).to_numpy())

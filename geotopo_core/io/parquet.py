@@ -1,8 +1,6 @@
 """Read and write Parquet and GeoParquet through pyarrow, since many builds of GDAL lack them."""
 
 import json
-from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -13,12 +11,10 @@ import pyarrow.parquet as pq
 import shapely
 
 from ..errors import GeoTopoError
-from ..geodesy.ground import WGS84, from_lonlat, read_crs, to_lonlat
+from ..geodesy.ground import WGS84, read_crs, reproject
 from ..progress import Progress
-from ..utils.arrays import objects
-from . import wkb
-from .addresses import unreadable
-from .arrow import BATCH_ROWS, collect_columns
+from .addresses import explaining_errors
+from .arrow import BATCH_ROWS, collect_columns, from_wkb
 from .layer import CrsLike, Layer, Wanted
 from .tables import choose_fields
 
@@ -38,37 +34,24 @@ def parts_of(path: Path) -> list[Path]:
 
 def read_parquet(path: Path, wanted: Wanted | None, crs: CrsLike | None, progress: Progress) -> Layer:
     """Read a file, or a folder of parts. Without a stated `crs`, all parts are moved into the first one's."""
-    paths = parts_of(path)
-    try:
-        with ExitStack() as stack:
-            # Given a path, pyarrow can clash with the other copy of Arrow that is inside QGIS.
-            parts = [pq.ParquetFile(stack.enter_context(file.open("rb")), pre_buffer=False) for file in paths]
-            geometries = list(map(_geometry_column, parts))
-            if len({(name, metadata.get("encoding", "WKB")) for name, metadata in geometries}) > 1:
-                raise unreadable(path, "its files store geometry in different ways. Read each by itself")
-            geometry_name, metadata = geometries[0]
-            schema = pa.unify_schemas([_plain_schema(part) for part in parts], promote_options="permissive")
-            # The box only repeats the geometry, as an index.
-            index = metadata.get("covering", {}).get("bbox", {}).get("xmin", [None])[0]
-            names = [name for name in schema.names if name not in (geometry_name, index)]
-            names = choose_fields(wanted, not geometry_name, names)
-            schema = pa.schema([field for field in schema if field.name in (*names, geometry_name)])
-            columns, shapes = collect_columns(_batches(parts, schema, progress), names, geometry_name)
-    except (OSError, KeyError, json.JSONDecodeError, pa.ArrowException) as error:
-        raise unreadable(path, error) from error
-    counts = [part.metadata.num_rows for part in parts]
-    for key, values in _partitions([file.relative_to(path) for file in paths]).items():
-        columns.setdefault(key, np.repeat(objects(values), counts))
-    if shapes is None:
-        return Layer(path.stem, columns=columns, path=path)
-    if metadata.get("encoding", "WKB").upper() == "WKB":
-        geometry = wkb.read(shapes, lambda rows: shapes.take(rows).to_pylist(), progress.paused())
-    else:
-        geometry = _from_geoarrow(shapes.combine_chunks(), metadata["encoding"])
-    if not len(geometry):
-        geometry = wkb.no_shapes_of(" ".join(metadata.get("geometry_types", ())))
-    if crs is None:
-        crs = _move_to_first_crs(path, geometry, [_crs_of(metadata) for _, metadata in geometries], counts)
+    reading, converting = progress.step(0, 2), progress.step(1, 2)
+    with explaining_errors(path, KeyError, json.JSONDecodeError, pa.ArrowException):
+        parts = [_read_part(file, path, wanted, crs, step) for file, step in reading.steps(parts_of(path))]
+        # A field that a part lacks is NULL.
+        table = pa.concat_tables([fields for fields, _ in parts], promote_options="permissive")
+        batches = converting.each(table.to_batches(BATCH_ROWS))
+        columns = collect_columns(batches, table.schema, table.column_names)[0]
+    layers = [layer for _, layer in parts]
+    if len({(layer.geometry is None, layer.crs is None) for layer in layers}) > 1:
+        raise GeoTopoError(
+            f"Only some files in '{path}' have geometry and a coordinate system (CRS). Read each by itself."
+        )
+    geometry, crs = layers[0].geometry, layers[0].crs
+    if len(layers) > 1 and (layers := list(filter(len, layers))):
+        are_points = all(layer.geometry is not None and layer.geometry.ndim == 2 for layer in layers)
+        geometry = np.concatenate(
+            [reproject(layer.centres() if are_points else layer.shapes(), layer.crs, crs) for layer in layers]
+        )
     return Layer(path.stem, geometry, crs, columns, path)
 
 
@@ -89,13 +72,35 @@ def write_parquet(
             writer.write_batch(batch)
 
 
-def _partitions(parts: list[Path]) -> dict[str, list[str | None]]:
-    """Return each part's values of the fields that are stored as folder names, such as `category=cafe`."""
-    named = [dict(folder.split("=", 1) for folder in part.parts[:-1]) for part in parts]
-    return {
-        key: [unquote(each.get(key, "")).removeprefix(_NULL_PARTITION) or None for each in named]
-        for key in named[0]
-    }
+def _read_part(
+    file: Path, root: Path, wanted: Wanted | None, crs: CrsLike | None, progress: Progress
+) -> tuple[pa.Table, Layer]:
+    """Return a file's fields, and a layer of its geometry alone."""
+    # Given a path, pyarrow can clash with the other copy of Arrow that is inside QGIS.
+    with file.open("rb") as stream:
+        part = pq.ParquetFile(stream, pre_buffer=False)
+        geometry_name, metadata = _geometry_column(part)
+        # The box only repeats the geometry, as an index.
+        index = metadata.get("covering", {}).get("bbox", {}).get("xmin", [None])[0]
+        names = [name for name in part.schema_arrow.names if name not in (geometry_name, index)]
+        names = choose_fields(wanted, not geometry_name, names)
+        schema = pa.schema(
+            _plain(field) for field in part.schema_arrow if field.name in (*names, geometry_name)
+        )
+        batches: list[pa.RecordBatch] = []
+        for batch in part.iter_batches(BATCH_ROWS, columns=schema.names, use_threads=False):
+            progress(len(batches) * BATCH_ROWS / part.metadata.num_rows)
+            batches.append(batch.select(schema.names).cast(schema))
+    table = pa.Table.from_batches(batches, schema)
+    # Some fields are stored as the names of folders, such as `category=cafe`.
+    for key, _, value in (folder.partition("=") for folder in file.relative_to(root).parts[:-1]):
+        if key not in table.column_names:
+            text = pa.scalar(unquote(value).removeprefix(_NULL_PARTITION) or None, pa.string())
+            table = table.append_column(key, pa.repeat(text, len(table)))
+    if not geometry_name:
+        return table, Layer(file.stem)
+    geometry = _geometry_of(table[geometry_name], metadata, progress.paused())
+    return table.drop_columns(geometry_name), Layer(file.stem, geometry, crs or _crs_of(metadata))
 
 
 def _geometry_column(file: pq.ParquetFile) -> tuple[str | None, dict[str, Any]]:
@@ -118,48 +123,20 @@ def _crs_of(metadata: dict[str, Any]) -> str | None:
     return None if str(crs).upper() in _NO_CRS else read_crs(crs).to_string()
 
 
-def _move_to_first_crs(
-    path: Path, geometry: np.ndarray, systems: list[str | None], counts: list[int]
-) -> str | None:
-    """Reproject the parts of `geometry` in place, and return their one CRS."""
-    if None in systems and any(systems):
-        raise GeoTopoError(
-            f"Only some files in '{path}' state a coordinate system (CRS). Read each by itself."
-        )
-    for crs in set(systems) - {systems[0]}:
-        rows = np.repeat([other == crs for other in systems], counts)
-
-        def move(xy: np.ndarray, crs: str | None = crs) -> np.ndarray:
-            return from_lonlat(to_lonlat(xy, crs), systems[0])
-
-        part = geometry[rows]
-        geometry[rows] = move(part) if part.ndim == 2 else shapely.transform(part, move)
-    return systems[0]
+def _plain(field: pa.Field) -> pa.Field:
+    """Return a field's type without categories, since each batch has codes of its own, or extension."""
+    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    return pa.field(field.name, getattr(kind, "storage_type", kind))
 
 
-def _plain_schema(part: pq.ParquetFile) -> pa.Schema:
-    """Return the schema with categorical columns decoded, since each batch has codes of its own."""
-    fields = []
-    for field in part.schema_arrow:
-        kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
-        fields.append((field.name, getattr(kind, "storage_type", kind)))
-    return pa.schema(fields)
-
-
-def _batches(parts: list[pq.ParquetFile], schema: pa.Schema, progress: Progress) -> Iterator[pa.RecordBatch]:
-    """Yield the rows of all parts in one schema. A field that a part lacks is NULL."""
-    yield pa.RecordBatch.from_pylist([], schema)
-    for part, step in progress.steps(parts):
-        names = [name for name in schema.names if name in part.schema_arrow.names]
-        for index, batch in enumerate(part.iter_batches(BATCH_ROWS, columns=names, use_threads=False)):
-            step(index * BATCH_ROWS / part.metadata.num_rows)
-            columns = [batch[field.name] if field.name in names else pa.nulls(len(batch)) for field in schema]
-            yield pa.record_batch(columns, schema.names).cast(schema)
-
-
-def _from_geoarrow(array: pa.Array, encoding: str) -> np.ndarray:
-    if encoding.upper() == "WKT":
-        return shapely.from_wkt(array.to_numpy(zero_copy_only=False), on_invalid="ignore")
+def _geometry_of(column: pa.ChunkedArray, metadata: dict[str, Any], progress: Progress) -> np.ndarray:
+    """Convert a column of WKB, WKT or GeoArrow's nested lists."""
+    encoding, types = metadata.get("encoding", "WKB").upper(), " ".join(metadata.get("geometry_types", ()))
+    if encoding == "WKB" or not len(column):
+        return from_wkb(column, types, lambda rows: column.take(rows).to_pylist(), progress)
+    if encoding == "WKT":
+        return shapely.from_wkt(column.to_numpy(), on_invalid="ignore")
+    array = column.combine_chunks()
     missing, offsets = array.is_null().to_numpy(zero_copy_only=False), list[np.ndarray]()
     while not (pa.types.is_struct(array.type) or pa.types.is_fixed_size_list(array.type)):
         offsets.insert(0, array.offsets.to_numpy())
@@ -168,5 +145,5 @@ def _from_geoarrow(array: pa.Array, encoding: str) -> np.ndarray:
         xy = np.column_stack([array.field(axis) for axis in "xyz" if axis in array.type.names])
     else:
         xy = np.asarray(array.values).reshape(len(array), -1)[:, :3]
-    kind = shapely.GeometryType[encoding.upper().removeprefix("GEOARROW.")]
+    kind = shapely.GeometryType[encoding.removeprefix("GEOARROW.")]
     return np.where(missing, np.array(None), shapely.from_ragged_array(kind, xy, offsets or None))

@@ -15,7 +15,7 @@ import shapely
 
 from ..defaults.files import SHAPEFILE_NAME_BYTES, SHAPEFILE_NAMES_SUFFIX, SHAPEFILE_TEXT_BYTES, SHORT_NAMES
 from ..errors import GeoTopoError
-from .addresses import GarbledText, PathLike, unreadable
+from .addresses import PathLike, garbled, unreadable
 from .arrow import iso_times, to_arrow
 from .fields import unique_names
 from .layer import Layer, whole_name
@@ -48,7 +48,7 @@ def check_read(path: Path, columns: dict[str, np.ndarray], encoding: str | None)
         for mistaken in ("latin-1", "cp1252") if accented else ():
             with suppress(UnicodeError):
                 " ".join(accented).encode(mistaken).decode()
-                raise GarbledText.near(path, accented[0], "utf-8")
+                raise garbled(path, accented[0], "utf-8")
 
 
 def restore_names(layer: Layer) -> Layer:

@@ -1,8 +1,8 @@
-"""Find the header and the coordinates of a table that has no geometry."""
+"""Find the header and the coordinates of a table that has no geometry, and parse them from its cells."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -13,7 +13,7 @@ import shapely
 from ..defaults.files import MAX_TITLE_ROWS
 from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84, read_crs
-from . import coordinates
+from ..utils.arrays import objects
 from .arrow import from_arrow
 from .fields import unique_names
 from .guesses import GUESS_FIELDS, with_typed_locations
@@ -36,6 +36,33 @@ _SHAPE_NAMES = ("wkt", "geometry", "geom", "the_geom", "wkb_geometry", "geo_shap
 _MAY_BE_A_PAIR = re.compile("location|point|position|coord", re.IGNORECASE)
 _X_FIRST = re.compile(r"(lon|lng).*lat|x\W?y", re.IGNORECASE)
 _SAMPLE_ROWS = 30
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)"
+_ANGLE = re.compile(
+    rf"""'?(?P<before>[nsew])?\s*(?P<sign>[-+])?\s*(?P<degrees>{_NUMBER})\s*
+    (?:(?:[°º]|deg)\s*(?:(?P<minutes>{_NUMBER})\s*['′’]\s*(?:(?P<seconds>{_NUMBER})\s*(?:["″”]|'')\s*)?)?)?
+    (?P<after>[nsew])?(?:orth|outh|ast|est)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ACCOUNTING_NEGATIVE = re.compile(rf"^\(({_NUMBER})\)$|^({_NUMBER})-$")
+_DECIMAL = r"[-+−]?\d{1,3}\.\d+"
+_SEXAGESIMAL = r"""\d[\d.]*\s*(?:°|º|deg)[\d.'"′″’”\s]*[NSEW]"""
+_PAIRS = [
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        # Alone, or in brackets below an address. A list in square brackets is GeoJSON's, with x first.
+        rf"\[\s*(?P<x>{_DECIMAL})[\s,]+(?P<y>{_DECIMAL})(?:[\s,]+-?[\d.]+)?\s*\]",
+        rf"(?:.*\(|geo:)?\s*(?P<a>{_DECIMAL})°?[\s,;]+(?P<b>{_DECIMAL})°?\s*\)?",
+        rf"(?P<a>{_SEXAGESIMAL})[\s,;]+(?P<b>{_SEXAGESIMAL})",
+        rf".*POINT ?\((?P<x>{_DECIMAL}) (?P<y>{_DECIMAL})\)",
+        rf"""\{{(?=.*['"]lat\w*['"]: ?['"]?(?P<y>{_DECIMAL}))"""
+        rf"""(?=.*['"]l(?:on|ng)\w*['"]: ?['"]?(?P<x>{_DECIMAL})).*""",
+    )
+]
+_SHAPE = re.compile(
+    r"(?P<wkt>(?:SRID=\d+;)?\s*(?:multi)?(?:point|linestring|polygon|geometrycollection)[ zm]*(?:\(|empty))"
+    r"|(?P<hex>0[01][0-9a-f]{40,}\Z)|(?P<json>\{.*['\"]coordinates['\"])",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def coordinate_fields(names: Iterable[str]) -> list[str]:
@@ -106,13 +133,13 @@ def parse_geometry_column(layer: Layer) -> Layer:
     named_so = [name for name in best_first if fold_name(name) in _SHAPE_NAMES]
     for name in named_so if has_pair else dict.fromkeys(named_so + best_first):
         sample = _sample(layer, name)
-        holds_shapes = 2 * sum(map(coordinates.is_shape, sample)) > len(sample)
+        holds_shapes = 2 * len(list(filter(_SHAPE.match, sample))) > len(sample)
         if not holds_shapes and (sample or has_pair or name != WKT_FIELD):
             continue
         # Points are read quicker from the two columns.
-        if has_pair and name != WKT_FIELD and not shapely.get_dimensions(coordinates.shapes(sample)[0]).any():
+        if has_pair and name != WKT_FIELD and not shapely.get_dimensions(_parse_shapes(sample)[0]).any():
             continue
-        shapes, named = coordinates.shapes(layer.texts(name))
+        shapes, named = _parse_shapes(layer.texts(name))
         xy, crs = shapely.get_coordinates(shapes), layer.crs or named
         if has_pair and not (crs or _are_within(xy, 360, 90)):
             continue
@@ -160,10 +187,10 @@ def _sample(layer: Layer, name: str) -> list[str]:
 
 def _pairs_in_one_column(layer: Layer) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
     for name in layer.columns:
-        placed = np.isfinite(coordinates.pairs(_sample(layer, name), False)).all(axis=1)
+        placed = np.isfinite(_parse_pairs(_sample(layer, name), False)).all(axis=1)
         # Beside an address, many cells may lack the coordinates.
         if 4 * placed.sum() > len(placed):
-            yield (name,), coordinates.pairs(layer.texts(name), bool(_X_FIRST.search(name)))
+            yield (name,), _parse_pairs(layer.texts(name), bool(_X_FIRST.search(name)))
 
 
 def _hemisphere_fields(names: Iterable[str]) -> dict[str, str]:
@@ -215,7 +242,7 @@ def _numbers(layer: Layer, name: str) -> np.ndarray:
         return from_arrow(pa.array(values).cast(pa.float64()))
     except (pa.ArrowException, TypeError):
         texts = layer.texts(name)
-    numbers = np.fromiter(map(coordinates.degrees, texts), float, len(texts))
+    numbers = np.fromiter(map(_parse_degrees, texts), float, len(texts))
     unread = [texts[row] for row in np.flatnonzero(np.isnan(numbers)) if re.search(r"\d", texts[row])]
     # A few bad rows are counted as having no location. Many mean that the column has been mangled.
     if len(unread) > max(np.isfinite(numbers).sum(), 20) / 20 or (unread and np.isnan(numbers).all()):
@@ -249,3 +276,49 @@ def _with_crs(layer: Layer, xy: np.ndarray, fields: tuple[str, ...]) -> Layer:
         f"system (CRS). State it, as in '{layer.path.name if layer.path else 'table.csv'}|crs=EPSG:3067', "
         "with crs= in Python or as the layer's CRS in QGIS."
     )
+
+
+def _parse_degrees(text: str) -> float:
+    """Parse one coordinate, decimal or in degrees, minutes and seconds. Return NaN if it is neither."""
+    # Degrees have no thousands, so a comma is a decimal one.
+    text = text.replace(",", ".")
+    try:
+        return float(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    except ValueError:
+        text = _ACCOUNTING_NEGATIVE.sub(r"-\1\2", text.strip())
+        angle = _ANGLE.fullmatch(text.replace("−", "-").replace("–", "-"))
+    if not angle:
+        return np.nan
+    size = float(angle["degrees"]) + float(angle["minutes"] or 0) / 60 + float(angle["seconds"] or 0) / 3600
+    negative = angle["sign"] == "-" or (angle["before"] or angle["after"] or "").upper() in ("S", "W")
+    return -size if negative else size
+
+
+def _parse_pairs(texts: Sequence[str], x_first: bool) -> np.ndarray:
+    """Parse cells that hold both coordinates, to shape (n, 2). By default latitude comes first."""
+    xy, ambiguous = np.full((len(texts), 2), np.nan), np.zeros(len(texts), bool)
+    for row, text in enumerate(texts):
+        if found := next(filter(None, (pair.fullmatch(text.strip()) for pair in _PAIRS)), None):
+            parts = found.groupdict()
+            x, y = (parts["x"], parts["y"]) if "x" in parts else (parts["b"], parts["a"])
+            x, y = (y, x) if y[-1].upper() in "EW" else (x, y)
+            xy[row], ambiguous[row] = (
+                (_parse_degrees(x), _parse_degrees(y)),
+                "a" in parts and not y[-1].isalpha(),
+            )
+    if x_first or 2 * np.count_nonzero(np.abs(xy[ambiguous, 1]) > 90) > ambiguous.sum():
+        xy[ambiguous] = xy[ambiguous, ::-1]
+    return xy
+
+
+def _parse_shapes(texts: Sequence[str]) -> tuple[np.ndarray, str | None]:
+    """Parse WKT, WKB or GeoJSON. Return the geometries (None for other text), and any CRS that they name."""
+    kinds = np.array([(found := _SHAPE.match(text)) and found.lastgroup for text in texts], object)
+    cells, parsed = objects(texts), np.full(len(texts), None)
+    wkt = [text.rpartition(";") for text in cells[kinds == "wkt"]]
+    parsed[kinds == "wkt"] = shapely.from_wkt(objects([parts[2] for parts in wkt]), on_invalid="ignore")
+    parsed[kinds == "hex"] = shapely.from_wkb(cells[kinds == "hex"], on_invalid="ignore")
+    geojson = objects([text.replace("'", '"') for text in cells[kinds == "json"]])
+    parsed[kinds == "json"] = shapely.from_geojson(geojson, on_invalid="ignore")
+    code = int(wkt[0][0][5:]) if wkt and wkt[0][0][5:].isdigit() else shapely.get_srid(parsed).max(initial=0)
+    return parsed, f"EPSG:{code}" if code > 0 else None

@@ -1,9 +1,7 @@
-"""Read word vectors from GloVe and word2vec files: text or binary, plain or gzipped."""
+"""Read word vectors from GloVe and word2vec files: text or binary, plain or compressed."""
 
 import codecs
-import gzip
 import unicodedata
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,7 +11,7 @@ import numpy as np
 
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
-from .addresses import PathLike
+from .addresses import FILE_ERRORS, PathLike, decompressed
 
 _BLOCK_BYTES = 1 << 20
 _WORDS_PER_UPDATE = 10_000
@@ -36,7 +34,7 @@ def read_word_vectors(
         with path.open("rb") as file:
             if file.peek(4).startswith(b"PK\x03\x04"):
                 raise ValueError("it is a zip archive. Unpack it and choose one of its files")
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            stream = decompressed(file)
             count, size, is_binary = _read_header(stream)
             lines = (line.split(None, 1) for line in stream if not line.isspace())
             entries = _binary_entries(stream, size) if is_binary else lines
@@ -50,7 +48,7 @@ def read_word_vectors(
                         (exact if word == spelled else alike).setdefault(word, vector)
         if seen < count:
             raise ValueError(f"it ends after {seen:,} of its {count:,} words. Fetch it again")
-    except (OSError, EOFError, zlib.error, ValueError) as error:
+    except (*FILE_ERRORS, ValueError) as error:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")
         raise GeoTopoError(f"Cannot read word vectors from '{path.name}': {reason}.") from None
     return alike | exact

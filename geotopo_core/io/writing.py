@@ -21,13 +21,21 @@ from ..errors import Cancelled, GeoTopoError
 from ..geodesy.ground import WGS84, read_crs, to_lonlat
 from ..progress import QUIET, Progress
 from ..utils.arrays import objects
-from . import gdal, geopackage, parquet, shapefile, wkb
-from .arrow import BATCH_ROWS, iso_times, to_arrow
-from .atomic import PathLike, atomic_path, check_output, hidden_draft, is_style_of_input, unwritable
-from .delimited import escape_formula
+from . import gdal, geopackage, parquet, shapefile
+from .addresses import CSV_SUFFIXES
+from .arrow import BATCH_ROWS, finite, iso_times, to_arrow, to_wkb
+from .atomic import (
+    PathLike,
+    atomic_path,
+    check_output,
+    explaining_write_errors,
+    hidden_draft,
+    is_style_of_input,
+)
 from .fields import unique_names
 from .layer import Layer
 from .tables import WKT_FIELD, located
+from .text_tables import escape_formula
 
 _DRIVERS = {".kml": "KML", ".json": "GeoJSON", **dict.fromkeys(parquet.SUFFIXES, "Parquet")}
 _TYPE_NAMES = ("Unknown", "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon")
@@ -58,16 +66,16 @@ def stage_layer(
         if driver in ("ESRI Shapefile", "FlatGeobuf"):
             raise GeoTopoError(f"'{path}' would be a table without geometry. End its name in .gpkg or .csv.")
     if driver == "GPKG":
-        with _explaining_errors(path):
+        with explaining_write_errors(path, *_ERRORS):
             if table is None or table.lower() in geopackage.tables_in(target):
                 check_output(path, inputs)
         table = table or target.stem
         with hidden_draft(target) as draft:
-            with _explaining_errors(path):
+            with explaining_write_errors(path, *_ERRORS):
                 _write(layer, qml, draft, progress, driver=driver, layer=table, **_for_geopackage(layer))
                 geopackage.finish(draft, table, len(layer), qml)
             yield qml
-            with _explaining_errors(path):
+            with explaining_write_errors(path, *_ERRORS):
                 geopackage.publish(draft, target, table, qml)
         return
     options: dict[str, Any] = {"driver": driver}
@@ -87,7 +95,7 @@ def stage_layer(
     elif driver == "GeoJSON" and layer.crs and not read_crs(layer.crs).to_epsg():
         layer = _in_degrees(layer)  # it can name a coordinate system only by its code
     with atomic_path(target, inputs=inputs) as draft:
-        with _explaining_errors(path):
+        with explaining_write_errors(path, *_ERRORS):
             _write(layer, qml, draft, progress, **options)
         if whole_names:
             draft.with_suffix(SHAPEFILE_NAMES_SUFFIX).write_text(json.dumps(whole_names), encoding="utf-8")
@@ -108,23 +116,16 @@ def encode_layer(
         return table, None, set()
     if not len(layer) and (symbol := re.search(r'<symbol [^>]*type="(marker|line|fill)"', qml or "")):
         return table, layer.shapes(), {1 + ["marker", "line", "fill"].index(symbol[1])}
-    return table, *wkb.write(layer.geometry, keep_curves)
-
-
-@contextmanager
-def _explaining_errors(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except _ERRORS as error:
-        raise unwritable(path, error) from error
+    return table, *to_wkb(layer.geometry, keep_curves)
 
 
 def _write(data: Layer, qml: str | None, draft: Path, progress: Progress, /, **options: Any) -> None:
     is_parquet, geometry_name, stops = options["driver"] == "Parquet", None, []
     table, shapes, types = encode_layer(data, qml, not is_parquet, progress.paused())
     if shapes is not None:
-        height, kind = divmod(wkb.common_type(types), 1000)
-        is_plain = height < 2 and kind < len(_TYPE_NAMES)
+        # 2D fits among 3D, whose codes are 1000 higher.
+        height, kind = divmod(max(types, default=0), 1000)
+        is_plain = height < 2 and kind < len(_TYPE_NAMES) and all(code % 1000 == kind for code in types)
         options["geometry_type"] = _TYPE_NAMES[kind] + " Z" * height if is_plain else "Unknown"
         options["geometry_name"] = geometry_name = unique_names(["geometry"], taken=table.column_names)[0]
         options["crs"] = read_crs(data.crs).to_wkt() if data.crs else None
@@ -166,7 +167,7 @@ def _without_long_paths(layer: Layer, limit: int = SPREADSHEET_CELL_CHARS) -> La
 def _in_degrees(layer: Layer) -> Layer:
     if not layer.crs or read_crs(layer.crs).equals(WGS84, ignore_axis_order=True):
         return layer
-    shapes = shapely.transform(wkb.finite(layer.shapes()), lambda xy: to_lonlat(xy, layer.crs))
+    shapes = shapely.transform(finite(layer.shapes()), lambda xy: to_lonlat(xy, layer.crs))
     return replace(layer, geometry=shapes, crs=WGS84)
 
 
@@ -174,7 +175,7 @@ def _as_table(layer: Layer) -> Layer:
     """Move the geometry into a WKT column in WGS 84, which is how a table is read."""
     if layer.geometry is None or _is_in_its_columns(layer):
         return Layer(layer.name, columns=layer.columns)
-    text = shapely.to_wkt(wkb.finite(_in_degrees(layer).shapes()), rounding_precision=-1)
+    text = shapely.to_wkt(finite(_in_degrees(layer).shapes()), rounding_precision=-1)
     names = unique_names(layer.columns, taken=[WKT_FIELD])
     columns = dict(zip(names, layer.columns.values(), strict=True))
     return Layer(layer.name, columns={WKT_FIELD: text, **columns})
@@ -188,7 +189,7 @@ def _for_cells(values: np.ndarray) -> np.ndarray:
 
 def _is_in_its_columns(layer: Layer) -> bool:
     """Tell whether the layer is a table that was located by its own columns, and has not moved since."""
-    is_table = layer.path is not None and {".csv", ".tsv", ".txt"} & set(layer.path.suffixes)
+    is_table = layer.path is not None and set(CSV_SUFFIXES) & set(layer.path.suffixes)
     if not is_table or layer.geometry is None or layer.geometry.ndim == 1:
         return False
     try:

@@ -29,9 +29,8 @@ from ..features.words.table import StreetWords
 from ..io.addresses import input_files
 from ..io.atomic import PathLike
 from ..io.layer import Layer, LayerLike, fold_name, name_field_in
-from ..io.layers import read_layer
+from ..io.layers import EXTRACT_NAME, read_layer
 from ..io.model_file import STREET_TYPES, load_model
-from ..io.reading import EXTRACT_NAME
 from ..network.matching import check_overlap, check_streets
 from ..network.street_graph import StreetGraph
 from ..osm.town import Town

@@ -10,7 +10,7 @@ import pytest
 import shapely
 
 import geotopo_core as gt
-from geotopo_core.io import delimited
+from geotopo_core.io import text_tables
 from geotopo_core.io.tables import located
 from tests import venue_files as venues
 from tests.venue_files import GARBLED, KINDS, LONLAT, SAVED, STREETS, saved, words_by_street
@@ -198,7 +198,7 @@ def test_a_pair_beyond_the_poles_has_its_longitude_first_and_two_pairs_are_refus
 @pytest.mark.parametrize("seed", range(8))
 def test_any_cells_come_back_wherever_the_blocks_of_a_csv_end(tmp_path, monkeypatch, seed):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", int(rng.integers(1, 200)))
+    monkeypatch.setattr(text_tables, "_BLOCK_CHARACTERS", int(rng.integers(1, 200)))
     pieces, chances = ["a", "é", '"', ",", "\n", "\r\n", " ", "007"], np.array([9, 9, 1, 1, 0.5, 0.5, 2, 2])
     cells = [["".join(rng.choice(pieces, rng.integers(4), p=chances / 25)) for _ in range(150)] for _ in "bc"]
     columns = {"a": list(map(str, range(150))), "b": cells[0], "c": cells[1]}

@@ -17,9 +17,10 @@ from scipy import sparse
 
 from ...defaults import streets as defaults
 from ...errors import GeoTopoError
+from ...io.addresses import Address
 from ...io.guesses import GUESS_FIELDS, radii
 from ...io.layer import CrsLike, Layer, LayerLike
-from ...io.layers import read_layer, split_address
+from ...io.layers import read_layer
 from ...io.tables import located
 from ...progress import Progress
 from ...utils.options import check_number
@@ -99,8 +100,8 @@ class Modality(ABC):
     def known_as(self) -> str:
         """The modality's name: as given, or its file's or layer's, or else its kind."""
         if isinstance(self.source, str | PathLike):
-            path, layer = split_address(self.source)
-            return self.name or layer or Path(path).name.partition(".")[0] or self.kind
+            address = Address.of(self.source)
+            return self.name or address.layername or Path(address.path).name.partition(".")[0] or self.kind
         return self.name or (self.source.name if isinstance(self.source, Layer) else self.kind)
 
     @abstractmethod

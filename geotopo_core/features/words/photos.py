@@ -9,7 +9,7 @@ from scipy import sparse
 from ...defaults import photos as defaults
 from ...errors import GeoTopoError
 from ...io.layer import Layer
-from ...io.streaming import read_without_field
+from ...io.layers import read_without_field
 from ...io.tables import located
 from ...photos.embedding import VectorSource, list_problems
 from ...photos.layers import PATH, PROBLEM, photo_layer

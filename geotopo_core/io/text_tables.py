@@ -1,7 +1,12 @@
-"""Read CSV files as people save them. Every field is text, so that 007 and NA stay what they are."""
+"""Read CSV files as people save them, and JSON records whatever the file is called.
+
+Every field of a CSV file is text, so that 007 and NA stay what they are. JSON has a record on each line, or
+an array of them. Yelp's and Overture's are flat, and Microsoft's buildings are GeoJSON features in a .csv.gz.
+"""
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,22 +18,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+import shapely
 
 from ..defaults.files import MAX_TITLE_ROWS
 from ..errors import GeoTopoError
+from ..geodesy.ground import WGS84
 from ..progress import Progress
-from .addresses import GarbledText, content_name, open_text
-from .arrow import collect_columns
+from ..utils.arrays import objects
+from .addresses import CSV_SUFFIXES, content_name, content_suffix, garbled, open_text
+from .arrow import BATCH_ROWS, collect_columns, from_values
 from .layer import Layer, Wanted
 from .tables import choose_fields, clean_names, is_header
 
-SUFFIXES = (".csv", ".tsv", ".txt")
 _SEPARATORS = ",;\t|"
 _BLOCK_CHARACTERS = 1 << 22
 # A spreadsheet would run a cell that begins like this, so such a cell is written after an apostrophe.
 _FORMULA = r"'*[=+\-@\t\r]"
 _NEEDS_APOSTROPHE = re.compile(rf"(?![-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?\Z){_FORMULA}")
 _APOSTROPHE = f"^'({_FORMULA})"
+# A byte order mark, RFC 8142's record separator, and white space.
+_PADDING = "\ufeff\x1e \t\r\n"
+# The format is told from this much of the file's start.
+_HEAD_CHARACTERS = 1 << 20
 
 
 def escape_formula(value: Any) -> Any:
@@ -41,7 +52,6 @@ def read_delimited(path: Path, wanted: Wanted | None, encoding: str | None, prog
     csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a district's outline is one cell
 
     def batches(block: str) -> Iterator[pa.RecordBatch]:
-        yield pa.record_batch([pa.array([], pa.string())] * len(names), names)
         done = 0
         while block := block + text.read(_BLOCK_CHARACTERS) + text.readline():
             progress(fraction_read())
@@ -54,8 +64,37 @@ def read_delimited(path: Path, wanted: Wanted | None, encoding: str | None, prog
 
     with open_text(path, encoding) as (text, fraction_read):
         names, style, below = _read_header(path, text, wanted or ())
-        columns = collect_columns(batches(below), choose_fields(wanted, True, names))[0]
+        schema = pa.schema(dict.fromkeys(names, pa.string()))
+        columns = collect_columns(batches(below), schema, choose_fields(wanted, True, names))[0]
     return Layer(content_name(path), None, None, columns, path)
+
+
+def is_json_records(path: Path, encoding: str | None) -> bool:
+    """Tell whether the file holds records, and is neither a CSV file nor a single GeoJSON document."""
+    suffix = content_suffix(path) if path.is_file() else ""
+    if suffix not in (".json", *CSV_SUFFIXES):
+        return suffix in (".jsonl", ".ndjson")
+    with open_text(path, encoding) as (text, _):
+        head = text.read(_HEAD_CHARACTERS).lstrip(_PADDING)
+    # A document on several lines never has a line that is one whole object, with another straight after it.
+    record = rf"\{{\s*\".*\}}[{_PADDING}]*" + ("\n[\x1e\\s]*\\{" if suffix == ".json" else "(\n|$)")
+    return bool(re.match(rf"\[\s*\{{\s*\"|{record}", head))
+
+
+def read_json_records(path: Path, encoding: str | None, progress: Progress) -> Layer:
+    """Read the records. GeoJSON features give their geometry and their properties."""
+    rows, shapes, has_features = list[dict[str, Any]](), list[Any](), False
+    for record in _parse_json(path, encoding, progress):
+        if record.get("type") == "Feature":
+            shapes.append(shapely.from_geojson(json.dumps(record.get("geometry")), on_invalid="ignore"))
+            record, has_features = record.get("properties") or {}, True
+        else:
+            shapes.append(None)
+        rows.append(record)
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = {name: from_values([row.get(name) for row in rows]) for name in progress.paused().each(names)}
+    geometry, crs = (objects(shapes), WGS84) if has_features else (None, None)
+    return Layer(content_name(path), geometry, crs, columns, path)
 
 
 def _read_header(path: Path, text: IO[str], wanted: Wanted) -> tuple[list[str], dict[str, Any], str]:
@@ -64,7 +103,7 @@ def _read_header(path: Path, text: IO[str], wanted: Wanted) -> tuple[list[str], 
     if not "".join(lines).strip():
         raise GeoTopoError(f"'{path}' is empty. Give it a header and one row for each item.")
     if "\0" in lines[0]:
-        raise GarbledText.near(path, lines[0], "utf-16")
+        raise garbled(path, lines[0], "utf-16")
     options = []
     for row in (row for row, line in enumerate(lines) if line.strip()):
         unquoted = re.sub(r'"[^"]*"', "", lines[row])
@@ -129,3 +168,22 @@ def _clean_cells(columns: list[pa.Array], names: list[str]) -> pa.RecordBatch:
             cells = pc.replace_substring_regex(cells, _APOSTROPHE, r"\1")
         columns[index] = pc.if_else(is_filled, cells, None)
     return pa.record_batch(columns, names).filter(filled)
+
+
+def _parse_json(path: Path, encoding: str | None, progress: Progress) -> Iterator[dict[str, Any]]:
+    with open_text(path, encoding) as (text, fraction_read):
+        for number, line in enumerate(text, 1):
+            if number % BATCH_ROWS == 1:
+                progress(fraction_read())
+            if not (line := line.strip(_PADDING)):
+                continue
+            try:
+                records = json.loads(line + text.read()) if line[0] == "[" else [json.loads(line)]
+                yield from map(dict, records)
+            except UnicodeDecodeError:
+                raise
+            except (ValueError, TypeError) as error:
+                raise GeoTopoError(
+                    f"'{path}' is JSON, but from line {number:,} it holds no whole record ({error}). "
+                    "Check that the file is complete."
+                ) from None
