@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Mapping
+from contextlib import nullcontext
 from enum import Enum
 from pathlib import Path
 from typing import Any, ClassVar
@@ -113,8 +114,8 @@ class Algorithm(QgsProcessingAlgorithm):
         _keep_thread_state()
         try:
             with (
+                announce_compiling(feedback) if self.COMPILES else nullcontext(),
                 Job(self, parameters, context, feedback) as job,
-                announce_compiling(job.progress, self.COMPILES),
             ):
                 figures = self.execute(job) or {}
                 return {**self._without_batch_reports(job.publish(), feedback), **figures}

@@ -50,11 +50,8 @@ def _on_command_line() -> bool:
 
 
 @contextmanager
-def announce_compiling(progress: Progress, compiles: bool) -> Iterator[None]:
+def announce_compiling(feedback: QgsProcessingFeedback) -> Iterator[None]:
     """Explain the wait, once, if numba has to compile something."""
-    if not compiles:
-        yield
-        return
     check_may_compile()
     from numba.core import event
 
@@ -64,7 +61,7 @@ def announce_compiling(progress: Progress, compiles: bool) -> Iterator[None]:
         def on_start(self, _: object) -> None:
             if not self.announced:
                 self.announced = True
-                progress.log(tr("First run: compiling for this computer. Later runs skip this wait."))
+                feedback.pushInfo(tr("First run: compiling for this computer. Later runs skip this wait."))
 
         def on_end(self, _: object) -> None:
             pass
