@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +12,9 @@ from ..defaults.osm import STOREY_M
 from ..defaults.venues import GROUPS, NOUNS
 from ..features.frontage import Frontage
 from ..features.street_data import StreetData
-from ..utils.arrays import membership, row_sums
+from ..features.words.table import StreetWords
+from ..utils.arrays import membership, objects, row_sums
+from .type_fields import dominant_types
 
 _BESIDE = {
     "campus": "a campus",
@@ -28,6 +30,12 @@ _BESIDE = {
     "commercial": "commercial land",
     "nature": "woods or wild land",
     "farmland": "fields",
+}
+_TABLE_COVERS = {
+    "Parks": ("park", "nature"),
+    "Water": ("water",),
+    "Industry": ("industry",),
+    "Campuses": ("campus", "hospital"),
 }
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # Shares of the two sides together, from which a thing is worth a mention.
@@ -49,6 +57,16 @@ class Portraits:
         parts = graph.road_metres @ sparse.diags(1 / graph.roads.lengths)
         return cls(data, main.maximum(parts.minimum(1)))
 
+    @classmethod
+    def of_types(cls, data: StreetData, shares: np.ndarray) -> "Portraits":
+        """One set for each type: the roads on which it leads. `shares` has shape (n_roads, n_types)."""
+        members = membership(dominant_types(shares) - 1, shares.shape[1])
+        # The shares stand in for a type that leads on no street.
+        idle = np.flatnonzero(members.getnnz(axis=1) == 0)
+        return cls(
+            data, members + membership(idle, shares.shape[1]) @ sparse.csr_matrix(1e-6 * shares.T[idle])
+        )
+
     @cached_property
     def metres(self) -> np.ndarray:
         return np.asarray(self.members @ self.data.graph.roads.lengths)
@@ -57,9 +75,7 @@ class Portraits:
         """Each set's mean, weighted by length times `weights`; NaN for a set without weight."""
         weights = weights * self.data.graph.roads.lengths
         with np.errstate(invalid="ignore"):
-            return np.asarray(
-                (self.members @ (np.nan_to_num(per_road).T * weights).T).T / (self.members @ weights)
-            ).T
+            return ((self.members @ (np.nan_to_num(per_road).T * weights).T).T / (self.members @ weights)).T
 
     @cached_property
     def venues(self) -> np.ndarray:
@@ -68,21 +84,30 @@ class Portraits:
 
     @cached_property
     def frontage(self) -> Frontage:
-        per_road = self.data.frontage or Frontage.unknown(self.members.shape[1])
-        means = {
-            name: self.mean(getattr(per_road, name))
-            for name in ("built", "close", "width", "large", "measured", "tall", "uses")
-        }
-        footprint = np.exp(self.mean(np.log(per_road.footprint), per_road.built))
-        return Frontage(footprint=footprint, height=self.mean(per_road.height, per_road.measured), **means)
+        if not (per_road := self.data.frontage):
+            return Frontage.unknown(len(self.metres))
+        shares = ("built", "close", "width", "large", "measured", "tall", "uses")
+        return Frontage(
+            footprint=np.exp(self.mean(np.log(per_road.footprint), per_road.built)),
+            height=self.mean(per_road.height, per_road.measured),
+            **{name: self.mean(getattr(per_road, name)) for name in shares},
+        )
 
     @cached_property
     def land(self) -> np.ndarray:
         """The share of each land cover, shape (n_sets, len(COVERS))."""
-        shares = self.data.land_shares
-        return (
-            np.zeros((len(self.metres), len(COVERS))) if shares is None else np.nan_to_num(self.mean(shares))
-        )
+        if self.data.land_shares is None:
+            return np.zeros((len(self.metres), len(COVERS)))
+        return np.nan_to_num(self.mean(self.data.land_shares))
+
+    def item_layers(self) -> list[tuple[StreetWords, sparse.csr_matrix]]:
+        """The layers of items that count and are no venues, each with its evidence on the roads."""
+        layers = zip(self.data.words, self.data.meanings, self.data.evidence, strict=True)
+        return [
+            (words, evidence)
+            for words, meanings, evidence in layers
+            if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz
+        ]
 
     def table(self) -> dict[str, np.ndarray]:
         """The main measures of the layers that were given, each under a label with its unit."""
@@ -90,20 +115,12 @@ class Portraits:
         if self.data.venue_counts.any():
             table["Venues per 100 m"] = self.members @ self.data.venue_counts / hundreds
         if self.data.frontage:
-            frontage = self.frontage
-            table |= {
-                "Built up, %": 100 * frontage.built,
-                "Width, m": frontage.width,
-                "Building footprint, m²": frontage.footprint,
-            }
+            table["Built up, %"] = 100 * self.frontage.built
+            table["Width, m"] = self.frontage.width
+            table["Building footprint, m²"] = self.frontage.footprint
             if self.data.frontage.measured.sum() > 0.2 * self.data.frontage.built.sum():
-                table["Building height, m"] = frontage.height
-        for label, covers in {
-            "Parks": ("park", "nature"),
-            "Water": ("water",),
-            "Industry": ("industry",),
-            "Campuses": ("campus", "hospital"),
-        }.items():
+                table["Building height, m"] = self.frontage.height
+        for label, covers in _TABLE_COVERS.items():
             if (share := self.land[:, np.isin(COVERS, covers)].sum(axis=1)).any():
                 table[f"{label} beside it, %"] = 100 * share
         return table
@@ -113,15 +130,17 @@ class Portraits:
         metres = np.maximum(np.round(self.metres / 10).astype(int) * 10, 10)
         clauses = []
         if any(meanings.of_venues for meanings in self.data.meanings):
-            top = _top_two(self.venues)
-            leading = np.round(np.take_along_axis(self.venues, top, axis=1)).astype(int)
+            top, counts = _top_two(self.venues)
+            leading = np.round(counts).astype(int)
             rest = np.round(self.venues.sum(axis=1)).astype(int) - leading.sum(axis=1)
             keys = np.column_stack([top, leading, np.maximum(rest, 0), metres]) * (leading[:, :1] > 0)
             clauses.append(format_rows(keys, _venue_clause))
         if decided is not None:
             # "No venues" would seem to contradict a use that was decided by something else.
             clauses = [decided, *(np.where((decided != "") & (c == "no venues"), "", c) for c in clauses)]
-        clauses += self._word_clauses() + self._surroundings()
+        for words, evidence in self.item_layers():
+            counts = np.round(self.members @ row_sums(evidence)).astype(int)
+            clauses.append(format_rows(counts[:, None], partial(_count_clause, words.name)))
         return self._sentences(clauses, "nothing mapped on it")
 
     def descriptions(self) -> list[str]:
@@ -130,80 +149,49 @@ class Portraits:
         if rates is not None:
             # A group leads by its number and by how much commoner it is here than in the city.
             shares = self.venues / np.maximum(self.venues.sum(axis=1, keepdims=True), 1e-9)
-            prominence = shares * np.sqrt(
-                shares / np.maximum(self.venues.sum(axis=0) / max(self.venues.sum(), 1e-9), 1e-9)
-            )
-            clauses.append(
-                np.array(
-                    [_rate_clause(rate, row) for rate, row in zip(rates, prominence, strict=True)], object
-                )
-            )
-        sentences = self._sentences(clauses + self._surroundings(), "little is known of it but its words")
+            in_city = np.maximum(self.venues.sum(axis=0) / max(self.venues.sum(), 1e-9), 1e-9)
+            clauses.append(objects(list(map(_rate_clause, rates, shares * np.sqrt(shares / in_city)))))
+        sentences = self._sentences(clauses, "little is known of it but its words")
         return [f"{sentence[:1].upper()}{sentence[1:]}." for sentence in sentences]
 
-    def _sentences(self, clauses: Sequence[np.ndarray], otherwise: str) -> np.ndarray:
-        parts = zip([""] * len(self.metres), *clauses, strict=True)
-        return np.array(["; ".join(filter(None, some)) or otherwise for some in parts], object)
-
-    def _word_clauses(self) -> list[np.ndarray]:
-        """The number of items in each layer that is not of venues."""
-        clauses = []
-        for words, meanings, evidence in zip(
-            self.data.words, self.data.meanings, self.data.evidence, strict=True
-        ):
-            if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz:
-                counts = np.round(self.members @ row_sums(evidence)).astype(int)
-                clauses.append(
-                    format_rows(
-                        counts[:, None], lambda count, name=words.name: f"{name}: {count:,}" if count else ""
-                    )
-                )
-        return clauses
-
-    def _surroundings(self) -> list[np.ndarray]:
-        clauses = []
+    def _sentences(self, clauses: list[np.ndarray], otherwise: str) -> np.ndarray:
+        """Join each set's `clauses`, and add those on its buildings and land."""
         if self.data.frontage:
             frontage = self.frontage
-            built = np.nan_to_num(frontage.built)
-            storeys = np.where(
-                frontage.measured > built / 2,
-                np.maximum(np.round(np.nan_to_num(frontage.height) / STOREY_M), 1),
-                0,
-            )
+            built, uses = np.nan_to_num(frontage.built), np.nan_to_num(frontage.uses)
+            storeys = np.maximum(np.round(np.nan_to_num(frontage.height) / STOREY_M), 1)
             size = np.searchsorted([200, 1000], np.nan_to_num(frontage.footprint))
-            uses = np.nan_to_num(frontage.uses)
             use = np.where(uses.max(axis=1) > built / 2, uses.argmax(axis=1), -1)
-            keys = (
-                np.column_stack([np.round(10 * built), storeys, size, use])
-                * (built >= _HARDLY_BUILT)[:, None]
+            keys = np.column_stack(
+                [np.round(10 * built), storeys * (frontage.measured > built / 2), size, use]
             )
-            clauses.append(format_rows(keys.astype(int), _frontage_clause))
-        if self.data.land_shares is not None:
-            shares = self.land * np.isin(COVERS, list(_BESIDE))
-            top = _top_two(shares)
             clauses.append(
-                format_rows(
-                    np.where(np.take_along_axis(shares, top, axis=1) >= _MENTIONED, top, -1), _land_clause
-                )
+                format_rows(keys.astype(int) * (built >= _HARDLY_BUILT)[:, None], _frontage_clause)
             )
-        return clauses
+        if self.data.land_shares is not None:
+            top, shares = _top_two(self.land * np.isin(COVERS, list(_BESIDE)))
+            clauses.append(format_rows(np.where(shares >= _MENTIONED, top, -1), _land_clause))
+        parts = zip([""] * len(self.metres), *(each.tolist() for each in clauses), strict=True)
+        return objects(["; ".join(filter(None, some)) or otherwise for some in parts])
 
 
-def _top_two(values: np.ndarray) -> np.ndarray:
-    """The columns of each row's two largest values; a tie goes to the earlier."""
+def _top_two(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The columns of each row's two largest values, and those values. A tie goes to the earlier."""
     first, rest = values.argmax(axis=1), values.copy()
     rest[np.arange(len(rest)), first] = -np.inf
-    return np.column_stack([first, rest.argmax(axis=1)])
+    columns = np.column_stack([first, rest.argmax(axis=1)])
+    return columns, np.take_along_axis(values, columns, axis=1)
+
+
+def _count_clause(layer: str, count: int) -> str:
+    return f"{layer}: {count:,}" if count else ""
 
 
 def _venue_clause(first: int, second: int, of_first: int, of_second: int, rest: int, metres: int) -> str:
     if not of_first:
         return "no venues"
-    parts = [
-        f"{count:,} {NOUNS[GROUPS[group]][count > 1]}"
-        for group, count in ((first, of_first), (second, of_second))
-        if count
-    ]
+    leading = (first, of_first), (second, of_second)
+    parts = [f"{count:,} {NOUNS[GROUPS[group]][count > 1]}" for group, count in leading if count]
     return f"{listing(parts + [f'{rest:,} more'] * bool(rest))} in {metres:,} m"
 
 
@@ -218,9 +206,8 @@ def _frontage_clause(tenths: int, storeys: int, size: int, use: int) -> str:
     if not tenths:
         return "hardly a building mapped"
     height = f"{_NUMBERS[storeys] if storeys < len(_NUMBERS) else storeys}-storey" if storeys else ""
-    buildings = " ".join(
-        filter(None, [("small", "" if height else "mid-sized", "large")[size], height, "buildings"])
-    )
+    sizes = "small", "" if height else "mid-sized", "large"
+    buildings = " ".join(filter(None, [sizes[size], height, "buildings"]))
     return f"{buildings}{f' ({BUILDING_USES[use]})' if use >= 0 else ''} on {10 * tenths}% of the frontage"
 
 

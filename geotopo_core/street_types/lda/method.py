@@ -28,7 +28,7 @@ def fit_topics(data: StreetData, options: Options, progress: Progress) -> Fit:
     sampler = _sampler(vars(options), data.words).fit(counts, progress=progress)
     shares = sampler.shares_ * _typed(options.method, counts, data.words)[:, None]
     model = unnamed_model(data.words, counts, sampler.word_shares_, shares, options)
-    names = name_types(data, data.graph.on_roads(shares), model.uses)
+    names = name_types(data, data.graph.on_roads(shares), model.uses, progress=progress.paused())
     return replace(Fit.from_shares(replace(model, names=names), shares), trace=sampler.trace_)
 
 

@@ -1,6 +1,7 @@
 """The main part of a name, for each use."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,10 +10,9 @@ from ...defaults.use_model import FAMILIES
 from ...defaults.uses import HIGH_STREETS, USE_TABLE, USES
 from ...defaults.venues import NOUNS
 from ..portraits import listing
-from .qualifiers import FEW_PER_100_M, distinctive_words, field_values, repeated_words
-from .summaries import TypeSummaries
+from .summaries import FEW_PER_100_M, Summary
 
-_SHOPS = FAMILIES["shops"].groups
+_SHOPS, _TRADE = FAMILIES["shops"].groups, FAMILIES["trade"].groups
 _TRADE_NOUNS = {
     "personal services": "services",
     "home goods": "furniture and home shops",
@@ -24,176 +24,140 @@ _SECOND = 0.2
 _CENTRAL, _CLEARLY_OTHER = 0.5, 0.2
 
 
-def subject(types: TypeSummaries, number: int) -> str:
-    """Such as "central shops and restaurants" or "office towers"."""
-    use = types.uses[number]
-    name = _SUBJECTS[use](types, number) if use in _SUBJECTS else USE_TABLE[use].noun
-    if use in HIGH_STREETS:
-        name = f"{_centrality(types, number)} {name}".strip().replace(
-            "neighbourhood everyday", "neighbourhood"
-        )
+def subject(own: Summary, types: Sequence[Summary]) -> str:
+    """Such as "central shops and restaurants" or "office towers", for one of the `types`."""
+    if own.use == "unknown":
+        return _unknown(own, [other.index for other in types if other is not own])
+    name = _SUBJECTS[own.use](own) if own.use in _SUBJECTS else USE_TABLE[own.use].noun
+    # If the town has both central and local high streets, say which this is.
+    is_central = own.business_around > _CENTRAL
+    others = np.array([other.business_around for other in types if other.use == own.use])
+    is_across = ((others > _CENTRAL) != is_central) & (np.abs(others - own.business_around) > _CLEARLY_OTHER)
+    if own.use in HIGH_STREETS and is_across.any():
+        name = f"central {name}" if is_central else f"neighbourhood {name.removeprefix('everyday ')}"
     # With few types, one takes in the streets of other uses.
-    metres = dict(zip(USES, types.use_metres[number], strict=True))
-    second = max((other for other in USES if other not in (use, "unknown")), key=metres.__getitem__)
+    second = max((use for use in USES if use not in (own.use, "unknown")), key=own.use_metres.__getitem__)
+    is_mixed = own.use != "through" and own.use_metres[second] > 0.25 * sum(own.use_metres.values())
     noun = USE_TABLE[second].noun
-    if (
-        use not in ("unknown", "through")
-        and metres[second] > 0.25 * sum(metres.values())
-        and noun not in name
-    ):
-        return f"{name}, with {noun}"
-    return name
+    return f"{name}, with {noun}" if is_mixed and noun not in name else name
 
 
-def _centrality(types: TypeSummaries, number: int) -> str:
-    """The word "central" or "neighbourhood", if the town has both kinds of high street."""
-    own, others = types.business_around[number], types.business_around[types.of_same_use(number)]
-    across = ((others > _CENTRAL) != (own > _CENTRAL)) & (np.abs(others - own) > _CLEARLY_OTHER)
-    return "" if not across.any() else "central" if own > _CENTRAL else "neighbourhood"
-
-
-def _shopping(types: TypeSummaries, number: int) -> str:
+def _shopping(own: Summary) -> str:
     """Shops of many kinds count together, and one kind by itself where it is most of them."""
-    counts = {group: types.venues(number, group) for group in FAMILIES["trade"].groups}
-    shops = [counts.pop(group) for group in _SHOPS]
-    amounts = {_trade_noun(types, number, group): count for group, count in counts.items()}
-    leading = _SHOPS[int(np.argmax(shops))]
-    amounts[_trade_noun(types, number, leading) if max(shops) > 0.5 * sum(shops) else "shops"] = sum(shops)
+    amounts = {_trade_noun(own, group): own.venues(group) for group in _TRADE if group not in _SHOPS}
+    leading, shops = max(_SHOPS, key=own.venues), own.venues(*_SHOPS)
+    amounts[_trade_noun(own, leading) if own.venues(leading) > 0.5 * shops else "shops"] = shops
     return _leading(amounts) or "shopping streets"
 
 
-def _trade_noun(types: TypeSummaries, number: int, group: str) -> str:
-    counts = types.categories[number][group]
+def _trade_noun(own: Summary, group: str) -> str:
     if group == "other shops":
         wares: Counter[str] = Counter()
-        for label, count in counts.items():
+        for label, count in own.categories(group).items():
             wares[label.removesuffix("store").removesuffix("shop").strip()] += count
-        top = [
-            (ware, count)
-            for ware, count in wares.most_common(2)
-            if count > 0.2 * counts.total() and ware not in ("", "other")
-        ]
-        if sum(count for _, count in top) > 0.5 * counts.total():
-            return f"{listing([ware for ware, _ in top])} shops"
+        top = [ware for ware, count in wares.most_common(2) if count > 0.2 * wares.total()]
+        top = [ware for ware in top if ware not in ("", "other")]
+        if sum(wares[ware] for ware in top) > 0.5 * wares.total():
+            return f"{listing(top)} shops"
     return _TRADE_NOUNS.get(group, NOUNS[group][1])
 
 
-def _nightlife(types: TypeSummaries, number: int) -> str:
-    bars, clubs = types.venues(number, "nightlife"), types.with_word(number, "nightlife", "nightclub", "club")
-    if clubs > 0.1 * bars:
+def _nightlife(own: Summary) -> str:
+    bars = own.venues("nightlife")
+    if own.venues_called("nightlife", "nightclub", "club") > 0.1 * bars:
         return "bars and clubs"
-    return "bars and restaurants" if types.venues(number, "restaurants") > _SECOND * bars else "bars"
+    return "bars and restaurants" if own.venues("restaurants") > _SECOND * bars else "bars"
 
 
-def _visitor(types: TypeSummaries, number: int) -> str:
-    sights = (
-        types.venues(number, "sights", "culture")
-        + types.land(number, "attraction") * types.profiles.metres[number] / 100
-    )
-    museums = types.with_word(number, "culture", "museum", "gallery") > 0.5 * sights
-    return (
-        _leading({"hotels": types.venues(number, "hotels"), "museums" if museums else "sights": sights})
-        or "sights"
-    )
+def _visitor(own: Summary) -> str:
+    sights = own.venues("sights", "culture") + own.land("attraction") * own.portraits.metres[own.index] / 100
+    noun = "museums" if own.venues_called("culture", "museum", "gallery") > 0.5 * sights else "sights"
+    return _leading({"hotels": own.venues("hotels"), noun: sights}) or "sights"
 
 
-def _office(types: TypeSummaries, number: int) -> str:
-    frontage = types.profiles.frontage
-    if frontage.tall[number] > 0.4 * frontage.built[number] > 0:
+def _office(own: Summary) -> str:
+    if own.frontage.tall > 0.4 * own.frontage.built > 0:
         return "office towers"
     # Few sources list the offices inside the blocks of a centre, and those blocks hold more than offices.
-    trade = types.venues(number, *FAMILIES["trade"].groups)
-    if types.per_100_m(number, trade) > 1 and types.venues(number, "offices", "finance") < 0.5 * trade:
+    trade = own.venues(*_TRADE)
+    if own.per_100_m(trade) > 1 and own.venues("offices", "finance") < 0.5 * trade:
         return "offices and city-centre blocks"
     return "offices"
 
 
-def _institutional(types: TypeSummaries, number: int) -> str:
+def _institutional(own: Summary) -> str:
     def of(cover: str, venues: float) -> float:
-        return types.land(number, cover) + 0.3 * types.per_100_m(number, venues)
+        return own.land(cover) + 0.3 * own.per_100_m(venues)
 
     amounts = {
-        "campuses": of("campus", types.with_word(number, "education", "university", "college")),
-        "hospitals": of("hospital", types.with_word(number, "health", "hospital")),
-        "government": of("civic", types.venues(number, "government")),
-        "schools": types.land(number, "school"),
-        "culture": of("", types.venues(number, "culture") + types.with_word(number, "community", "library")),
+        "campuses": of("campus", own.venues_called("education", "university", "college")),
+        "hospitals": of("hospital", own.venues_called("health", "hospital")),
+        "government": of("civic", own.venues("government")),
+        "schools": own.land("school"),
+        "culture": of("", own.venues("culture") + own.venues_called("community", "library")),
     }
     return _leading(amounts) or "public buildings"
 
 
-def _industrial(types: TypeSummaries, number: int) -> str:
-    frontage = types.profiles.frontage
-    works = types.land(number, "industry") + np.nan_to_num(
-        frontage.uses[number, BUILDING_USES.index("industry")]
-    )
+def _industrial(own: Summary) -> str:
+    works = own.land("industry") + np.nan_to_num(own.frontage.uses[BUILDING_USES.index("industry")])
     amounts = {
         "industry": works,
-        "warehouses": np.nan_to_num(frontage.large[number]),
-        "garages": 0.2 * types.per_100_m(number, types.venues(number, "car services")),
-        "workshops": 0.2 * types.per_100_m(number, types.venues(number, "workshops and trade")),
-        "docks": 2 * types.land(number, "water") * (works > 0.3),
-        "rail yards": types.land(number, "railway"),
+        "warehouses": np.nan_to_num(own.frontage.large),
+        "garages": 0.2 * own.per_100_m(own.venues("car services")),
+        "workshops": 0.2 * own.per_100_m(own.venues("workshops and trade")),
+        "docks": 2 * own.land("water") * (works > 0.3),
+        "rail yards": own.land("railway"),
     }
     # Size alone does not show what a building is for.
-    if types.data.frontage and sum(amounts.values()) - amounts["warehouses"] < 0.15:
+    if own.data.frontage and sum(amounts.values()) - amounts["warehouses"] < 0.15:
         return "large buildings and yards"
     return _leading(amounts) or "industry"
 
 
-def _residential(types: TypeSummaries, number: int) -> str:
-    frontage = types.profiles.frontage
-    if types.of_same_use(number) and frontage.built[number] > 0.45:
-        high = frontage.measured[number] > frontage.built[number] / 2 and frontage.height[number] > 12
-        if high or frontage.footprint[number] > 350:
+def _residential(own: Summary) -> str:
+    frontage = own.frontage
+    if own.shares_its_use and frontage.built > 0.45:
+        height_m = frontage.height if frontage.measured > frontage.built / 2 else np.nan
+        if height_m > 12 or frontage.footprint > 350:
             return "apartment blocks"
-        if frontage.footprint[number] < 200:
+        if frontage.footprint < 200:
             # A narrow building on the street's edge may as well hold flats.
-            low = frontage.measured[number] > frontage.built[number] / 2 and frontage.height[number] < 9
             return (
                 "houses"
-                if low or frontage.close[number] < 0.6 * frontage.built[number]
+                if height_m < 9 or frontage.close < 0.6 * frontage.built
                 else "homes in small buildings"
             )
     return "residential streets"
 
 
-def _green(types: TypeSummaries, number: int) -> str:
-    if types.land(number, "park", "water", "nature", "farmland") < 0.2:
+def _green(own: Summary) -> str:
+    covers, nouns = ("park", "water", "nature", "farmland"), ("parks", "waterside", "woods", "fields")
+    if own.land(*covers) < 0.2:
         return "open space"
-    nouns = {"park": "parks", "water": "waterside", "nature": "woods", "farmland": "fields"}
-    if types.of_same_use(number) and types.profiles.frontage.built[number] > 0.25:
-        nouns = {
-            "park": "park edges",
-            "water": "waterfronts",
-            "nature": "woodland edges",
-            "farmland": "field edges",
-        }
-    return _leading({noun: types.land(number, cover) for cover, noun in nouns.items()})
+    if own.shares_its_use and own.frontage.built > 0.25:
+        nouns = "park edges", "waterfronts", "woodland edges", "field edges"
+    return _leading(dict(zip(nouns, map(own.land, covers), strict=True)))
 
 
-def _through(types: TypeSummaries, number: int) -> str:
-    motorway = types.profiles.mean(
-        types.data.graph.on_roads((types.data.graph.movement == "motorway").astype(float))
-    )
-    return _leading({"motorways": motorway[number], "roads without frontage": 1 - motorway[number]})
+def _through(own: Summary) -> str:
+    graph = own.data.graph
+    motorway = own.portraits.mean(graph.on_roads(1.0 * (graph.movement == "motorway")))[own.index]
+    return _leading({"motorways": motorway, "roads without frontage": 1 - motorway})
 
 
-def _unknown(types: TypeSummaries, number: int) -> str:
+def _unknown(own: Summary, rivals: list[int]) -> str:
     """A type without a use, as all of the paper's methods' are, is named by its words or fields."""
-    rivals = [other for other in range(len(types.uses)) if other != number]
-    words = distinctive_words(types, number, rivals)
-    layers = zip(types.data.words, types.words, strict=True)
-    items = sum(counts[number].sum() for layer, counts in layers if layer.kind in ("text", "categories"))
-    if words and types.per_100_m(number, items) > FEW_PER_100_M:
+    items = sum(layer.counts[own.index].sum() for layer in own.layers if layer.words.kind != "field")
+    if own.per_100_m(items) > FEW_PER_100_M and (words := own.distinctive_words(rivals)):
         return listing(words[:2])
-    if repeated := repeated_words(types, number):
+    if repeated := own.repeated_words():
         return f"adverts or repeated posts ({', '.join(repeated)})"
-    if values := field_values(types, number, rivals):
+    if values := own.field_values(rivals):
         return f"{values[0]} streets" if values[0].isalpha() else f"streets with {values[0]}"
-    if any(not words.readable for words in types.data.words):
+    if any(not words.readable for words in own.data.words):
         return "streets with a look of their own"
-    return "streets with few venues" if types.data.venue_counts.any() else "other streets"
+    return "streets with few venues" if own.data.venue_counts.any() else "other streets"
 
 
 def _leading(amounts: dict[str, float]) -> str:
@@ -201,11 +165,8 @@ def _leading(amounts: dict[str, float]) -> str:
     first, second = sorted(amounts, key=lambda noun: -amounts[noun])[:2]
     if not amounts[first] > 0:
         return ""
-    return (
-        f"{first} and {second}"
-        if amounts[second] > _SECOND * amounts[first] and " and " not in first + second
-        else first
-    )
+    has_second = amounts[second] > _SECOND * amounts[first] and " and " not in first + second
+    return f"{first} and {second}" if has_second else first
 
 
 _SUBJECTS = {
@@ -218,5 +179,4 @@ _SUBJECTS = {
     "residential": _residential,
     "green": _green,
     "through": _through,
-    "unknown": _unknown,
 }
