@@ -66,7 +66,7 @@ class Watched(gt.WMLDA):
             return cells + (gammaln(mass) - gammaln(counts.sum(axis=1) + mass)).sum()
 
         streets = self.chain.street_counts[:, : self.n_types].astype(int)
-        words = self.chain.vocabulary_counts()[0].astype(int)
+        words = self.chain.word_counts[:, : self.n_types].astype(int)
         return (evidence(streets, ALPHA) + evidence(words.T, BETA)) / streets.sum()
 
 

@@ -80,6 +80,11 @@ class StreetData:
         """For each modality, its weighted word counts, shape (n_roads, n_words)."""
         return [words.on_roads(self.graph) for words in self.words]
 
+    def prepare(self, progress: Progress) -> None:
+        """Compute the `evidence` layer by layer, so that the user can cancel between them."""
+        if "evidence" not in vars(self):
+            vars(self)["evidence"] = [words.on_roads(self.graph) for words in progress.each(self.words)]
+
     @cached_property
     def sources(self) -> dict[str, np.ndarray]:
         """For each layer that counts towards the types, a mask of the roads where it has data."""

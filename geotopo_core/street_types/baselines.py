@@ -1,6 +1,7 @@
 """The two topic models that the street paper compares WM-LDA with. Both ignore `weights`."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -8,9 +9,8 @@ from scipy import sparse
 from ..errors import GeoTopoError
 from ..progress import Progress
 from .lda.sampler import Chain
-from .lda.wmlda import WMLDA, Matrices
+from .lda.wmlda import WMLDA, Corpus, Matrices
 
-_ONE_WEIGHT = np.ones(1)
 _CELLS_PER_CHUNK = 4_000_000
 
 
@@ -21,19 +21,8 @@ class CombinedLDA(WMLDA):
     modalities together.
     """
 
-    def _make_chain(self, matrices: Matrices, progress: Progress) -> Chain:
-        return self._new_chain([_joined(matrices)], _ONE_WEIGHT, progress)
-
-    def _by_modality(self, word_shares: list[np.ndarray], matrices: Matrices) -> dict[str, np.ndarray]:
-        bounds = np.cumsum([matrix.shape[1] for matrix in matrices.values()])
-        return super()._by_modality(
-            [part.copy() for part in np.hsplit(word_shares[0], bounds[:-1])], matrices
-        )
-
-    def _inference_inputs(
-        self, matrices: Matrices
-    ) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
-        return [_joined(matrices)], [np.hstack(list(self.word_shares_.values()))], _ONE_WEIGHT
+    def _corpus(self, matrices: Matrices) -> Corpus:
+        return [sparse.csr_array(sparse.hstack(list(matrices.values()), format="csr"))], np.ones(1)
 
 
 class ThreeDLDA(WMLDA):
@@ -43,7 +32,10 @@ class ThreeDLDA(WMLDA):
     each other modality, and the tuple takes one type. So only primary words give a street its shares.
     """
 
-    def _make_chain(self, matrices: Matrices, progress: Progress) -> Chain:
+    def _corpus(self, matrices: Matrices) -> Corpus:
+        return list(matrices.values())[:1], np.ones(1)
+
+    def _make_chain(self, matrices: Matrices, progress: Progress, **_: Any) -> Chain:
         if len(matrices) not in (2, 3):
             raise GeoTopoError(
                 f"3D-LDA needs a primary modality and one or two others, but there are {len(matrices)} in "
@@ -58,13 +50,7 @@ class ThreeDLDA(WMLDA):
                 )
         partners = np.column_stack([pair_words(primary, matrix, progress) for _, matrix in others])
         sizes = [matrix.shape[1] for _, matrix in others]
-        return self._new_chain([primary], _ONE_WEIGHT, progress, partners=partners, partner_sizes=sizes)
-
-    def _inference_inputs(
-        self, matrices: Matrices
-    ) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
-        primary = next(iter(matrices))
-        return [matrices[primary]], [self.word_shares_[primary]], _ONE_WEIGHT
+        return super()._make_chain(matrices, progress, partners=partners, partner_sizes=sizes)
 
 
 def pair_words(primary: sparse.csr_array, other: sparse.csr_array, progress: Progress) -> np.ndarray:
@@ -86,7 +72,3 @@ def pair_words(primary: sparse.csr_array, other: sparse.csr_array, progress: Pro
         progress.check()
         partners[first:stop] = ((streets_of[first:stop] @ ranked).toarray() * idf).argmax(axis=1)
     return commonest_first[partners]
-
-
-def _joined(matrices: Matrices) -> sparse.csr_array:
-    return sparse.csr_array(sparse.hstack(list(matrices.values()), format="csr"))

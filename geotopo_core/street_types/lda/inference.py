@@ -24,14 +24,17 @@ _CELLS_PER_TASK = 4_000_000
 
 def infer_shares(
     matrices: Sequence[sparse.csr_array],
-    word_shares: Sequence[np.ndarray],
     weights: np.ndarray,
+    word_shares: np.ndarray,
     alpha: float,
     n_jobs: int | None,
     progress: Progress,
 ) -> np.ndarray:
-    """Return unnormalised shares, streets x types, which are zero for a street without a word."""
-    n_types, n_streets = len(word_shares[0]), matrices[0].shape[0]
+    """Return unnormalised shares, streets x types, which are zero for a street without a word.
+
+    The first columns of `word_shares` are the words of the `matrices`, side by side.
+    """
+    n_types, n_streets = len(word_shares), matrices[0].shape[0]
     lengths = street_lengths(matrices)
     street_weights = modality_weights(lengths, weights)
     factors = (street_weights / (lengths + n_types * alpha)).astype(np.float32)
@@ -40,7 +43,7 @@ def infer_shares(
     indptr = joined.indptr.astype(np.int64)
     modality_of = np.repeat(np.arange(len(matrices)), [matrix.shape[1] for matrix in matrices])
     likelihoods = padded_zeros(joined.shape[1], n_types, np.float32)
-    by_word = np.hstack(list(word_shares)).T
+    by_word = word_shares[:, : joined.shape[1]].T
     likelihoods[:, :n_types] = by_word / by_word.max(axis=1, keepdims=True)
     shares = padded_zeros(n_streets, n_types, np.float32)
     cuts = np.searchsorted(indptr, np.arange(0, joined.nnz, _CELLS_PER_TASK // shares.shape[1]))

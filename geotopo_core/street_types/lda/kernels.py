@@ -251,27 +251,12 @@ def mix_counts(
 
 
 @njit(cache=True, nogil=True)
-def balance_parts(sizes: np.ndarray, n_parts: int) -> np.ndarray:
-    """Assign each size in turn to the part that holds least so far."""
-    parts = np.empty(len(sizes), np.uint8)
-    loads = np.zeros(n_parts, np.int64)
-    for index in range(len(sizes)):
-        lightest = 0
-        for part in range(1, n_parts):
-            if loads[part] < loads[lightest]:
-                lightest = part
-        parts[index] = lightest
-        loads[lightest] += sizes[index]
-    return parts
-
-
-@njit(cache=True, nogil=True)
 def lay_out_tokens(
     indptr: np.ndarray,
     indices: np.ndarray,
     counts: np.ndarray,
     streets: np.ndarray,
-    word_rows: np.ndarray,
+    first_word: int,
     word_slices: np.ndarray,
     first_token: int,
     most_together: int,
@@ -303,7 +288,7 @@ def lay_out_tokens(
         first_token += size
     for row, street in enumerate(streets):
         for entry in range(indptr[street], indptr[street + 1]):
-            word, index = word_rows[indices[entry]], word_slices[indices[entry]]
+            word, index = first_word + indices[entry], word_slices[indices[entry]]
             for _ in range(counts[entry]):
                 token = positions[index]
                 rows[token], words[token] = row * totals.shape[1], word * totals.shape[1]

@@ -10,18 +10,19 @@ in one tile and one slice. While a batch is sampled the other modalities' counts
 of the paper's eq. 2 is summed once for each street, and the rest is ordinary LDA.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import pairwise, product
+from threading import Lock
 
 import numpy as np
 from scipy import sparse
 
 from ...progress import QUIET, Progress
 from ...utils.arrays import row_sums
-from .kernels import MAX_DRAWN_TOGETHER, balance_parts, lay_out_tokens, mix_counts, new_scratch, sample_cell
+from .kernels import MAX_DRAWN_TOGETHER, lay_out_tokens, mix_counts, new_scratch, sample_cell
 from .simd import padded_zeros
-from .threads import Threads
 
 MAX_BLOCKS = 8
 # Tokens that are drawn together do not see each other's new types. They are at most one in this many of their
@@ -60,16 +61,52 @@ def _n_blocks(n_tokens: int, n_rows: int) -> int:
 
 
 def _partition(sizes: np.ndarray, n_parts: int) -> np.ndarray:
-    """Return each item's part, such that the parts' total sizes are nearly equal."""
-    largest_first = np.argsort(-sizes, kind="stable")
-    parts = np.empty(len(sizes), np.int64)
-    parts[largest_first] = balance_parts(sizes[largest_first], n_parts)
-    return parts
+    """Cut a row of items into runs of nearly equal total size, and return each item's run."""
+    return (2 * np.cumsum(sizes) - sizes) * n_parts // (2 * sizes.sum() + 1)
 
 
 def _count_type(largest: int) -> type:
     """Counts of two bytes halve the memory that a sweep reads."""
     return np.uint16 if largest <= np.iinfo(np.uint16).max else np.int32
+
+
+class Threads(ThreadPoolExecutor):
+    """A pool that the calling thread works in too, so that a single thread or block starts no other."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self._count = count
+
+    def run_steps(
+        self, task: Callable[[int, int], object], n_blocks: int, check: Callable[[], object]
+    ) -> None:
+        """Call `task(step, block)` for `n_blocks` steps of each block, and `check` on this thread.
+
+        There is no barrier. Cells start in order, each as soon as its block and its slice of words are free.
+        """
+        cells, in_order = product(range(n_blocks), repeat=2), Lock()
+        blocks, slices = ([Lock() for _ in range(n_blocks)] for _ in range(2))
+
+        def work(check: Callable[[], object]) -> None:
+            try:
+                while True:
+                    with ExitStack() as held:
+                        with in_order:
+                            if not (cell := next(cells, None)):
+                                return
+                            step, block = cell
+                            held.enter_context(blocks[block])
+                            held.enter_context(slices[(block + step) % n_blocks])
+                        check()
+                        task(step, block)
+            finally:
+                list(cells)  # after an error or a cancel, this stops the other threads too
+
+        futures = [self.submit(work, lambda: None) for _ in range(min(self._count, n_blocks) - 1)]
+        work(check)
+        for future in futures:
+            if not future.cancel():
+                future.result()
 
 
 class Chain:
@@ -82,7 +119,7 @@ class Chain:
     ----------
     street_counts : (n_rows, padded types), with a row for each street and modality that has a token.
     row_of : (n_streets, n_modalities), the row of `street_counts`, or -1.
-    word_counts : (n_words, padded types), for all vocabularies. `word_rows` gives each word's row.
+    word_counts : (n_words, padded types), for all vocabularies, which begin at `vocabulary_bounds`.
     totals : (n_modalities, padded types).
     rows, words, types : for each token, the offsets of its rows in its batch's streets and in
         `word_counts`, and its type.
@@ -114,53 +151,61 @@ class Chain:
         # A page of states for each block, since threads that write near each other slow each other down.
         self._streams = random.integers(2**64, size=(self.n_blocks, 1024), dtype=np.uint64)
 
-        word_slices = self._arrange_words(matrices, partner_sizes)
+        frequencies = [np.ones(matrix.shape[0], np.int64) @ matrix for matrix in matrices]
+        sizes = np.array([*map(len, frequencies), *partner_sizes])
+        self.vocabulary_bounds = np.append(0, np.cumsum(sizes))
+        largest = n_tokens if partner_sizes else np.concatenate(frequencies).max()
+        self.word_counts = padded_zeros(sizes.sum(), n_types, _count_type(largest))
+        self._smoothing = padded_zeros(len(sizes), n_types, np.float32)
+        self._smoothing[:] = np.inf  # gives the padding no weight
+        self._smoothing[:, :n_types] = beta * sizes[:, None]
+
         tile_size = TILE_BYTES // (4 * self.totals.shape[1])
-        streets, modalities, tiles, blocks = self._arrange_streets(tile_size)
-        self._set_factors(streets, modalities, modality_weights(self.lengths, weights))
-        self._cells: list[list[np.ndarray]] = []
-        for first, stop in pairwise(np.searchsorted(blocks, np.arange(self.n_blocks + 1))):
-            progress.check()
-            rows = slice(first, stop)
-            self._add_block(matrices, word_slices, first, streets[rows], modalities[rows], tiles[rows])
+        self.row_of = np.full(self.lengths.shape, -1, np.int32)
+        word_slices = [_partition(each, self.n_blocks) for each in frequencies]
+        self._cells = list(self._lay_out(matrices, word_slices, tile_size, progress))
         self._scratch = [new_scratch(tile_size, n_types) for _ in range(self.n_blocks)]
+        self._set_factors(modality_weights(self.lengths, weights))
 
         self._partners = None
         if partners is not None:
-            self._partners = (partners + self._vocabulary_bounds[1:-1]).astype(np.uint32, order="C")
+            self._partners = (partners + self.vocabulary_bounds[1:-1]).astype(np.uint32, order="C")
             for member in self._partners.T:
                 np.add.at(self.word_counts, member, self.word_counts[: len(member)].copy())
 
-    def _arrange_words(
-        self, matrices: Sequence[sparse.csr_array], partner_sizes: Sequence[int]
-    ) -> np.ndarray:
-        """Make the table of word counts, slice by slice, and return each word's slice."""
-        frequencies = [np.ones(matrix.shape[0], np.int64) @ matrix for matrix in matrices]
-        slices = np.concatenate([_partition(each, self.n_blocks) for each in frequencies])
-        sizes = np.array([*map(len, frequencies), *partner_sizes])
-        self._vocabulary_bounds = np.append(0, np.cumsum(sizes))
-        self.word_rows = np.arange(sizes.sum())
-        self.word_rows[np.argsort(slices, kind="stable")] = np.arange(len(slices))
-        largest = len(self.types) if partner_sizes else np.concatenate(frequencies).max()
-        self.word_counts = padded_zeros(sizes.sum(), self.n_types, _count_type(largest))
-        self._smoothing = padded_zeros(len(sizes), self.n_types, np.float32)
-        self._smoothing[:] = np.inf  # gives the padding no weight
-        self._smoothing[:, : self.n_types] = self.beta * sizes[:, None]
-        return slices
+    def _lay_out(
+        self,
+        matrices: Sequence[sparse.csr_array],
+        slices: list[np.ndarray],
+        tile_size: int,
+        progress: Progress,
+    ) -> Iterator[np.ndarray]:
+        """Number the rows and lay out the tokens. Yield each block's batches, a table for each slice."""
+        # So few are drawn together that their rows fit the first-level cache.
+        most = MAX_DRAWN_TOGETHER // (1 if self.n_types <= 32 else 2)
+        widths = np.minimum(most, 1 + self.lengths.sum(axis=0) // (MIN_RUN * self.n_blocks**2))
+        blocks, first_row, first_token = _partition(self.lengths.sum(axis=1), self.n_blocks), 0, 0
+        for first, stop in pairwise(np.searchsorted(blocks, range(self.n_blocks + 1))):
+            progress.check()
+            parts = list(product(range(first, stop, tile_size), enumerate(matrices)))
+            batches = np.empty((self.n_blocks, len(parts), 6), np.int64)
+            for index, (start, (modality, matrix)) in enumerate(parts):
+                streets = start + np.flatnonzero(self.lengths[start:stop][:tile_size, modality])
+                self.row_of[streets, modality] = first_row + np.arange(len(streets))
+                own = batches[:, index]
+                own[:, :3] = modality, first_row, first_row + len(streets)
+                lay_out_tokens(
+                    matrix.indptr, matrix.indices, matrix.data, streets, self.vocabulary_bounds[modality],
+                    slices[modality], first_token, widths[modality], MIN_RUN, own, self.rows, self.words,
+                    self.types, self.street_counts, self.word_counts, self.totals,
+                )  # fmt: skip
+                first_row, first_token = first_row + len(streets), own[-1, 4]
+            yield batches
 
-    def _arrange_streets(self, tile_size: int) -> tuple[np.ndarray, ...]:
-        """Order the rows of `street_counts`, and return each one's street, modality, tile and block."""
-        streets, modalities = np.nonzero(self.lengths)
-        blocks = _partition(self.lengths.sum(axis=1), self.n_blocks)
-        tiles = np.argsort(np.argsort(blocks, kind="stable")) // tile_size
-        order = np.lexsort((modalities, tiles[streets], blocks[streets]))
-        streets, modalities = streets[order], modalities[order]
-        self.row_of = np.full(self.lengths.shape, -1, np.int32)
-        self.row_of[streets, modalities] = np.arange(len(order))
-        return streets, modalities, tiles[streets], blocks[streets]
-
-    def _set_factors(self, streets: np.ndarray, modalities: np.ndarray, weights: np.ndarray) -> None:
+    def _set_factors(self, weights: np.ndarray) -> None:
         """Compute what one token of each modality adds to a street's term in eq. 2, and to its shares."""
+        in_row_order = np.argsort(self.row_of, axis=None)[-len(self.street_counts) :]
+        streets, modalities = np.unravel_index(in_row_order, self.row_of.shape)
         smoothed_lengths = self.lengths + self.n_types * self.alpha
         self._share_factors = (weights / smoothed_lengths).astype(np.float32)
         # Eq. 2 does not cover a street whose modalities all weigh 0. Each is then sampled by itself.
@@ -172,34 +217,6 @@ class Chain:
         self._factors = (self._share_factors[streets] / own[:, None]).astype(np.float32)
         self._factors[np.arange(len(streets)), modalities] = 1
 
-    def _add_block(
-        self,
-        matrices: Sequence[sparse.csr_array],
-        word_slices: np.ndarray,
-        first_row: int,
-        streets: np.ndarray,
-        modalities: np.ndarray,
-        tiles: np.ndarray,
-    ) -> None:
-        """Lay out the tokens of one block's rows, and list the batches of each of its cells."""
-        bounds = np.flatnonzero(np.diff(tiles * len(matrices) + modalities, prepend=-1, append=-1))
-        first_token = sum(int(np.diff(cell[:, 3:5]).sum()) for block in self._cells for cell in block)
-        # So few are drawn together that their rows fit the first-level cache.
-        most = MAX_DRAWN_TOGETHER // (1 if self.n_types <= 32 else 2)
-        widths = np.minimum(most, 1 + self.lengths.sum(axis=0) // (MIN_RUN * self.n_blocks**2))
-        batches = np.empty((self.n_blocks, len(bounds) - 1, 6), np.int64)
-        for index, (first, stop) in enumerate(pairwise(bounds.tolist())):
-            modality, own = modalities[first], batches[:, index]
-            matrix, vocabulary = matrices[modality], slice(*self._vocabulary_bounds[modality : modality + 2])
-            own[:, :3] = modality, first_row + first, first_row + stop
-            lay_out_tokens(
-                matrix.indptr, matrix.indices, matrix.data, streets[first:stop], self.word_rows[vocabulary],
-                word_slices[vocabulary], first_token, widths[modality], MIN_RUN, own, self.rows, self.words,
-                self.types, self.street_counts, self.word_counts, self.totals,
-            )  # fmt: skip
-            first_token = own[-1, 4]
-        self._cells.append(list(batches))
-
     def sweep(self, threads: Threads, measure: bool = False, check: Callable[[], object] = int) -> float:
         """Draw every token's type once. `check` is called often, and may raise to cancel.
 
@@ -209,24 +226,23 @@ class Chain:
         totals = [padded_zeros(len(self.totals), self.n_types, np.int32) for _ in range(self.n_blocks)]
         for each in totals:
             each[:] = self.totals
-        log_probabilities = np.zeros(self.n_blocks)
-        threads.run_steps(partial(self._sample, totals, log_probabilities, measure), self.n_blocks, check)
+        log_probabilities, alpha, beta = (
+            np.zeros(self.n_blocks),
+            np.float32(self.alpha),
+            np.float32(self.beta),
+        )
+
+        def sample(step: int, block: int) -> None:
+            log_probabilities[block] += sample_cell(
+                self._cells[block][(block + step) % self.n_blocks], self.rows, self.words, self.types,
+                self.street_counts, self._sources, self._factors, self.word_counts, self._partners,
+                totals[block], self._smoothing, alpha, beta, self.n_types, self._streams[block],
+                self._scratch[block], measure,
+            )  # fmt: skip
+
+        threads.run_steps(sample, self.n_blocks, check)
         self.totals += sum(each - self.totals for each in totals)
         return (log_probabilities.sum() + self._log_units) / len(self.types)
-
-    def _sample(
-        self, totals: list[np.ndarray], log_probabilities: np.ndarray, measure: bool, step: int, block: int
-    ) -> None:
-        log_probabilities[block] += sample_cell(
-            self._cells[block][(block + step) % self.n_blocks], self.rows, self.words, self.types,
-            self.street_counts, self._sources, self._factors, self.word_counts, self._partners, totals[block],
-            self._smoothing, np.float32(self.alpha), np.float32(self.beta), self.n_types,
-            self._streams[block], self._scratch[block], measure,
-        )  # fmt: skip
-
-    def vocabulary_counts(self) -> list[np.ndarray]:
-        """Return words x types for each vocabulary: the modalities', then the partners'."""
-        return np.split(self.word_counts[self.word_rows, : self.n_types], self._vocabulary_bounds[1:-1])
 
     def add_shares(self, out: np.ndarray, check: Callable[[], object] = int) -> None:
         """Add the paper's theta to `out`, streets x types. Streets without a word get nothing."""

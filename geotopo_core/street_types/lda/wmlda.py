@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,11 +15,11 @@ from ...utils.arrays import top_indices
 from ...utils.options import check_number, check_whole
 from ...utils.parallel import thread_count
 from .inference import infer_shares
-from .sampler import Chain, street_lengths
-from .threads import Threads
+from .sampler import Chain, Threads, street_lengths
 
 Counts = Mapping[str, "ArrayLike | sparse.sparray | sparse.spmatrix"]  # scipy 1.10 has no sparray
 Matrices = dict[str, sparse.csr_array]
+Corpus = tuple[list[sparse.csr_array], np.ndarray]
 
 # The sampler counts tokens in int32, and holds a street's counts plus alpha in float32.
 MAX_TOKENS = 2**31 - 1
@@ -93,12 +92,10 @@ class WMLDA:
             )
         if street_lengths(list(matrices.values())).sum(axis=1).max() > MAX_STREET_TOKENS:
             raise GeoTopoError(f"A street has over {MAX_STREET_TOKENS:,} words. Use a sample of the items.")
-        chain = self._make_chain(matrices, progress.paused())
-        shares, word_counts = self._run(chain, progress)
-        self.shares_ = _normalised(shares)
-        self.word_shares_ = self._by_modality(
-            [_normalised(each + self.beta) for each in word_counts], matrices
-        )
+        shares, word_shares = self._run(self._make_chain(matrices, progress.paused()), progress)
+        bounds = np.cumsum([matrix.shape[1] for matrix in matrices.values()])
+        parts = map(np.ascontiguousarray, np.hsplit(word_shares, bounds[:-1]))
+        self.shares_, self.word_shares_ = shares, dict(zip(matrices, parts, strict=True))
         progress(1)
         return self
 
@@ -120,7 +117,8 @@ class WMLDA:
             name: given.get(name, sparse.csr_array((n_streets, size), dtype=np.int32))
             for name, size in sizes.items()
         }
-        shares = infer_shares(*self._inference_inputs(matrices), self.alpha, self.n_jobs, progress)
+        word_shares = np.hstack(list(self.word_shares_.values()))
+        shares = infer_shares(*self._corpus(matrices), word_shares, self.alpha, self.n_jobs, progress)
         progress(1)
         return _normalised(shares.astype(np.float64))
 
@@ -133,52 +131,8 @@ class WMLDA:
         """Return the columns of each type's `n` most probable words in a modality, best first."""
         return top_indices(self._fitted()[modality], n)
 
-    # The three steps in which the baselines differ.
-
-    def _make_chain(self, matrices: Matrices, progress: Progress) -> Chain:
-        return self._new_chain(list(matrices.values()), self._weights(matrices), progress)
-
-    def _by_modality(self, word_shares: list[np.ndarray], matrices: Matrices) -> dict[str, np.ndarray]:
-        return dict(zip(matrices, word_shares, strict=True))
-
-    def _inference_inputs(
-        self, matrices: Matrices
-    ) -> tuple[list[sparse.csr_array], list[np.ndarray], np.ndarray]:
-        return list(matrices.values()), list(self.word_shares_.values()), self._weights(matrices)
-
-    def _new_chain(
-        self, matrices: list[sparse.csr_array], weights: np.ndarray, progress: Progress, **options: Any
-    ) -> Chain:
-        settings = int(self.n_types), float(self.alpha), float(self.beta), self.random_state
-        return Chain(matrices, weights, *settings, progress, **options)
-
-    def _run(self, chain: Chain, progress: Progress) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Run the sweeps. Return theta summed, and the counts (types x words) averaged, over late ones."""
-        spacing = max(1, self.n_iter // (10 * AVERAGED_SWEEPS))
-        averaged = range(self.n_iter, self.n_iter * 9 // 10, -spacing)[:AVERAGED_SWEEPS]
-        traced = {1, *range(self.n_iter, 0, -math.ceil(self.n_iter / TRACE_POINTS))}
-        shares = np.zeros((len(chain.lengths), self.n_types))
-        word_counts = [np.zeros((len(each), self.n_types)) for each in chain.vocabulary_counts()]
-        trace = []
-        with Threads(thread_count(self.n_jobs)) as threads:
-            for sweep in range(1, self.n_iter + 1):
-                report = partial(progress, (sweep - 1) / self.n_iter)
-                likelihood = chain.sweep(threads, sweep in traced, report)
-                if sweep in traced:
-                    trace.append((sweep, likelihood))
-                if sweep in averaged:
-                    chain.add_shares(shares, report)
-                    for total, each in zip(word_counts, chain.vocabulary_counts(), strict=True):
-                        total += each
-        self.trace_ = np.array(trace)
-        return shares, [np.ascontiguousarray(total.T) / len(averaged) for total in word_counts]
-
-    def _fitted(self) -> dict[str, np.ndarray]:
-        if not hasattr(self, "word_shares_"):
-            raise GeoTopoError("The model is not fitted yet. Call fit first.")
-        return self.word_shares_
-
-    def _weights(self, matrices: Matrices) -> np.ndarray:
+    def _corpus(self, matrices: Matrices) -> Corpus:
+        """Return the counts whose tokens take types, and their weights. The baselines differ in these."""
         given = {} if self.weights is None else self.weights
         if not isinstance(given, Mapping):
             raise GeoTopoError(f"weights must map modality names to numbers, not be {given!r}.")
@@ -189,7 +143,36 @@ class WMLDA:
         weights = np.array([given.get(name, 1) for name in matrices], np.float64)
         if not weights.any():
             raise GeoTopoError("Every modality has a weight of 0. Give at least one a positive weight.")
-        return weights / weights.max()
+        return list(matrices.values()), weights / weights.max()
+
+    def _make_chain(self, matrices: Matrices, progress: Progress, **options: Any) -> Chain:
+        settings = int(self.n_types), float(self.alpha), float(self.beta), self.random_state
+        counts, weights = self._corpus(matrices)
+        return Chain(counts, weights, *settings, progress, **options)
+
+    def _run(self, chain: Chain, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """Run the sweeps. Return theta, and phi of all vocabularies side by side, averaged over late ones."""
+        spacing = max(1, self.n_iter // (10 * AVERAGED_SWEEPS))
+        averaged = range(self.n_iter, self.n_iter * 9 // 10, -spacing)[:AVERAGED_SWEEPS]
+        traced = {1, *range(self.n_iter, 0, -math.ceil(self.n_iter / TRACE_POINTS))}
+        shares, trace = np.zeros((len(chain.lengths), self.n_types)), []
+        word_counts = np.zeros((self.n_types, len(chain.word_counts)))
+        with Threads(thread_count(self.n_jobs)) as threads:
+            for sweep in progress.each(range(1, self.n_iter + 1)):
+                likelihood = chain.sweep(threads, sweep in traced, progress.check)
+                if sweep in traced:
+                    trace.append((sweep, likelihood))
+                if sweep in averaged:
+                    chain.add_shares(shares, progress.check)
+                    word_counts += chain.word_counts[:, : self.n_types].T
+        self.trace_ = np.array(trace)
+        vocabularies = np.hsplit(word_counts / len(averaged) + self.beta, chain.vocabulary_bounds[1:-1])
+        return _normalised(shares), np.hstack(list(map(_normalised, vocabularies)))
+
+    def _fitted(self) -> dict[str, np.ndarray]:
+        if not hasattr(self, "word_shares_"):
+            raise GeoTopoError("The model is not fitted yet. Call fit first.")
+        return self.word_shares_
 
     def _check_settings(self) -> None:
         check_whole("n_types", self.n_types, 1, defaults.MAX_TYPES)

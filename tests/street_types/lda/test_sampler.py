@@ -9,9 +9,8 @@ from scipy import sparse
 
 from geotopo_core.street_types.lda import sampler
 from geotopo_core.street_types.lda.kernels import new_scratch, search
-from geotopo_core.street_types.lda.sampler import Chain
+from geotopo_core.street_types.lda.sampler import Chain, Threads
 from geotopo_core.street_types.lda.simd import LANES
-from geotopo_core.street_types.lda.threads import Threads
 from tests.street_types.lda.plain_sampler import PlainSampler, log_evidence, planted
 
 ONE = Threads(1)
@@ -28,7 +27,7 @@ def tokens_of(chain):
     batches = batches[np.argsort(batches[:, 3], kind="stable")]
     modalities, first_rows = np.repeat(batches[:, :2], batches[:, 4] - batches[:, 3], axis=0).T
     street_of_row = np.nonzero(chain.row_of >= 0)[0][np.argsort(chain.row_of[chain.row_of >= 0])]
-    words = np.argsort(chain.word_rows)[chain.words // width]
+    words = chain.words // width
     return street_of_row[first_rows + chain.rows // width], words, modalities
 
 
@@ -140,9 +139,7 @@ def test_counts_stay_those_of_the_tokens(monkeypatch, n_types, n_modalities):
     assert (tally(streets, words, joined.shape) == joined).all()
     for rows, table in (chain.row_of[streets, modalities], chain.street_counts), (modalities, chain.totals):
         assert (tally(rows, chain.types, table.shape) == table).all()
-    assert (
-        tally(words, chain.types, (joined.shape[1], n_types)) == np.vstack(chain.vocabulary_counts())
-    ).all()
+    assert (tally(words, chain.types, (joined.shape[1], n_types)) == chain.word_counts[:, :n_types]).all()
 
 
 def test_counts_too_large_for_two_bytes_are_kept():

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from geotopo_core.street_types.lda.threads import Threads
+from geotopo_core.street_types.lda.sampler import Threads
 
 
 @pytest.mark.parametrize(("n_threads", "n_blocks"), [(1, 8), (2, 1), (2, 2), (3, 8), (8, 8), (9, 4)])
