@@ -22,7 +22,7 @@ from benchmarks.harness.tables import print_table
 from benchmarks.inputs.cities import City
 from geotopo_core.defaults.frontage import REACH_M, SPACING_M
 from geotopo_core.features.frontage import measure_frontage
-from geotopo_core.network.frontage import Stations
+from geotopo_core.network.frontage import place_stations
 from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.progress import QUIET
 
@@ -49,8 +49,8 @@ def frontage(folder: Path, clock: Clock) -> None:
 
     def ours() -> dict[str, np.ndarray]:
         graph = StreetGraph(lines)
-        stations = Stations.along(graph.segments, SPACING_M)
-        measured = measure_frontage(graph.roads, stations, buildings, QUIET, REACH_M)
+        stations = place_stations(graph.segments, SPACING_M)
+        measured = measure_frontage(graph.roads, stations, buildings, QUIET)
         return {name: graph.on_rows(getattr(measured, name)) for name in ("width", "height")}
 
     seconds, found = best(ours, clock)

@@ -41,25 +41,23 @@ class Frontage:
 
 
 def measure_frontage(
-    roads: Roads, stations: Stations, buildings: Layer, progress: Progress, reach_m: float = defaults.REACH_M
+    roads: Roads, stations: list[Stations], buildings: Layer, progress: Progress
 ) -> Frontage:
     """Measure the buildings (from `Buildings.read`) that rays from each station meet, left and right."""
     # Of buildings that share a wall, such as a tower and its podium, a ray meets the first. That must not
     # depend on the order of the rows, so the tallest comes first, and the rest go by their position.
     position = shapely.bounds(buildings.shapes()) @ [1, 997, 0.7, 991]
     buildings = buildings.take(np.lexsort((buildings.columns["use"], position, -buildings.columns["height"])))
-    facades = stations.facades(buildings, reach_m, progress)
-    hits = np.flatnonzero(facades.building.ravel() >= 0)
-    building, distance, footprint = (
-        one.ravel()[hits] for one in (facades.building, facades.distance, facades.footprint)
-    )
-    segment, height = stations.segment[hits // 2], buildings.columns["height"][building]
-    road = roads.of_segment[segment]
-    n_rays = 2 * np.bincount(roads.of_segment[stations.segment], minlength=len(roads))
+    found = [one.facades(buildings, defaults.REACH_M, step) for one, step in progress.steps(stations)]
+    building, distance, footprint = (np.concatenate(column).ravel() for column in zip(*found, strict=True))
+    hits, of_station = np.flatnonzero(building >= 0), np.concatenate([one.segment for one in stations])
+    building, distance, footprint = building[hits], distance[hits], footprint[hits]
+    segment, height = of_station[hits // 2], buildings.columns["height"][building]
+    road, n_rays = roads.of_segment[segment], 2 * np.bincount(roads.of_segment[of_station])
 
     side, n_sides = 2 * segment + hits % 2, 2 * len(roads.of_segment)
     n_hits, total_m = np.bincount(side, minlength=n_sides), np.bincount(side, distance, n_sides)
-    setback_m = np.where(n_hits, total_m / np.maximum(n_hits, 1), reach_m)
+    setback_m = np.where(n_hits, total_m / np.maximum(n_hits, 1), defaults.REACH_M)
 
     def share(values: np.ndarray | None) -> np.ndarray:
         return np.bincount(road, values, len(roads)) / n_rays
@@ -80,13 +78,13 @@ def measure_frontage(
         )
 
 
-def measure_land(roads: Roads, stations: Stations, land: Layer, progress: Progress) -> np.ndarray:
+def measure_land(roads: Roads, stations: list[Stations], land: Layer, progress: Progress) -> np.ndarray:
     """Return shape (n_roads, n_covers): each cover's share of the land (from `Land.read`) beside a road."""
-    n_covers, offsets = len(defaults.COVERS), np.array(defaults.LAND_OFFSETS_M)
+    n_covers, offsets = len(defaults.COVERS), np.outer([1, -1], defaults.LAND_OFFSETS_M).ravel()
     rank_of = {cover: n_covers - 1 - index for index, cover in enumerate(defaults.COVERS)}
-    ranks = np.array([rank_of[cover] for cover in land.columns["cover"]])
-    found = stations.beside(land, ranks, np.append(offsets, -offsets), progress)
-    road = np.repeat(roads.of_segment[stations.segment], found.shape[1])
+    ranks = np.array([rank_of[cover] for cover in land.columns["cover"]], np.int8)
+    found = np.vstack([one.beside(land, ranks, offsets, step) for one, step in progress.steps(stations)])
+    road = np.repeat(roads.of_segment[np.concatenate([one.segment for one in stations])], len(offsets))
     return _count_by_road(road, found.ravel(), len(roads), n_covers)[:, ::-1] / np.bincount(road)[:, None]
 
 

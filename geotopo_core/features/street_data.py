@@ -12,7 +12,7 @@ from ..defaults.frontage import SPACING_M
 from ..defaults.use_model import FAR_FROM_DATA_M
 from ..defaults.venues import GROUPS, PARKS
 from ..io.layer import Layer
-from ..network.frontage import Stations
+from ..network.frontage import place_stations
 from ..network.street_graph import StreetGraph
 from ..progress import Progress
 from ..utils.arrays import kd_tree, row_sums
@@ -56,7 +56,7 @@ class StreetData:
         if buildings is None and land is None:
             return cls(graph, words)
         graph.prepare(progress.paused())
-        stations = Stations.along(graph.segments, SPACING_M)
+        stations = place_stations(graph.segments, SPACING_M)
         on_buildings, on_land = progress.stages("Measuring the buildings", "Measuring the land")
         frontage = (
             None if buildings is None else measure_frontage(graph.roads, stations, buildings, on_buildings)

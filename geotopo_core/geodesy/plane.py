@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numba
 import numpy as np
 
 from .ground import WGS84, lonlat_of, to_ecef
@@ -33,9 +34,9 @@ class LocalPlane:
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Convert ECEF points, shape (n, 3), to x and y, shape (n, 2)."""
-        east, north, up = np.einsum("ij,kj->ik", self.axes, points - self._origin)
-        scale = _DIAMETER_M / np.maximum(_DIAMETER_M + up, 1)
-        return np.column_stack([east * scale, north * scale])
+        xy = np.empty((len(points), 2))
+        _project(np.ascontiguousarray(points, float), self._origin, self.axes, xy)
+        return xy
 
     def project_directions(self, directions: np.ndarray) -> np.ndarray:
         """Convert ECEF directions near the centre, shape (n, 3), to their east and north parts."""
@@ -60,3 +61,13 @@ class LocalPlane:
         """The unit vectors east, north and up, as rows."""
         east, up = to_vectors(np.array([[self.lon + 90, 0], [self.lon, self.lat]]))
         return np.array([east, np.cross(up, east), up])
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _project(points: np.ndarray, origin: np.ndarray, axes: np.ndarray, xy: np.ndarray) -> None:
+    for i in range(len(points)):
+        x, y, z = points[i, 0] - origin[0], points[i, 1] - origin[1], points[i, 2] - origin[2]
+        up = x * axes[2, 0] + y * axes[2, 1] + z * axes[2, 2]
+        scale = _DIAMETER_M / max(_DIAMETER_M + up, 1.0)
+        for axis in range(2):
+            xy[i, axis] = scale * (x * axes[axis, 0] + y * axes[axis, 1] + z * axes[axis, 2])

@@ -1,7 +1,6 @@
 """Find the buildings and land beside streets, from sample points (stations) along them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,6 @@ from ..geodesy.ground import to_ecef, vertices
 from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
 from ..progress import QUIET, Progress
-from ..utils.arrays import row_dots
 from ..utils.parallel import in_threads
 from . import rays
 from .segments import Segments
@@ -59,86 +57,60 @@ class Outlines(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Facades:
-    """The nearest building or -1, its distance, and its footprint in m². Each is (n_stations, 2 sides)."""
-
-    building: np.ndarray
-    distance: np.ndarray
-    footprint: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
 class Stations:
-    """ECEF points every few metres along the streets, each on a `segment`, with the street's direction."""
+    """Points every few metres along the streets, each on a `segment`, with the street's direction.
 
-    segment: np.ndarray
-    points: np.ndarray
-    headings: np.ndarray
-
-    @classmethod
-    def along(cls, segments: Segments, spacing_m: float) -> "Stations":
-        return cls(*segments.stations(spacing_m))
-
-    def facades(self, buildings: Layer, reach_m: float, progress: Progress) -> Facades:
-        """The first building at right angles to the street on each side of each station, within reach."""
-        shape = (len(self.segment), 2)
-        found = Facades(np.empty(shape, np.int32), np.empty(shape), np.empty(shape))
-        for sheet, step in progress.steps(self._sheets):
-            sheet.cast_rays(buildings, float(reach_m), found, step)
-        return found
-
-    def beside(self, land: Layer, ranks: np.ndarray, offsets_m: np.ndarray, progress: Progress) -> np.ndarray:
-        """The highest rank among the polygons at each offset to the left, or -1: (n_stations, n_offsets)."""
-        found = np.empty((len(self.segment), len(offsets_m)), np.int8)
-        for sheet, step in progress.steps(self._sheets):
-            sheet.probe_land(land, ranks.astype(np.int8), offsets_m, found, step)
-        return found
-
-    @cached_property
-    def _sheets(self) -> list["_Sheet"]:
-        sheets, left = [], np.arange(len(self.segment))
-        while len(left):
-            offsets = self.points[left] - self.points[left[0]]
-            near = row_dots(offsets, offsets) < _PLANE_RADIUS_M**2
-            plane, rows, left = LocalPlane.around(self.points[left[:1]]), left[near], left[~near]
-            xy, headings = plane.project(self.points[rows]), plane.project_directions(self.headings[rows])
-            order = np.argsort(rays.cell_keys(xy))
-            sheets.append(_Sheet(plane, rows[order], xy[order], headings[order]))
-        return sheets
-
-
-class _Sheet(NamedTuple):
-    """The stations on one plane, sorted by cell. The methods fill in these `rows` of `found`."""
+    They lie on one `plane`, and are sorted by cell as the kernels in `rays` need.
+    """
 
     plane: LocalPlane
-    rows: np.ndarray
+    segment: np.ndarray
     xy: np.ndarray
     headings: np.ndarray
 
-    def cast_rays(self, buildings: Layer, reach_m: float, found: Facades, progress: Progress) -> None:
+    def facades(self, buildings: Layer, reach_m: float, progress: Progress) -> tuple[np.ndarray, ...]:
+        """Find the first building within reach at right angles to the street, left and right of each station.
+
+        Return the building or -1, its distance, and its footprint in m². Each has shape (n_stations, 2).
+        """
         projecting, casting = progress.stages("Projecting the buildings", "Casting rays")
-        polygons = Outlines.of(buildings, self.plane, projecting)
-        footprints = np.append(polygons.areas(), np.nan)
+        polygons, reach_m = Outlines.of(buildings, self.plane, projecting), float(reach_m)
+        hit, distance = np.full(self.xy.shape, -1, np.int32), np.full(self.xy.shape, reach_m)
 
         def cast(band: slice, _: Progress) -> None:
-            rows, xy = self.rows[band], self.xy[band]
-            hit, distance = np.full((len(rows), 2), -1, np.int32), np.full((len(rows), 2), reach_m)
-            rays.first_hits(rays.cell_keys(xy), xy, self.headings[band], *polygons, reach_m, hit, distance)
-            found.building[rows], found.distance[rows], found.footprint[rows] = hit, distance, footprints[hit]
+            xy, headings = self.xy[band], self.headings[band]
+            rays.first_hits(rays.cell_keys(xy), xy, headings, *polygons, reach_m, hit[band], distance[band])
 
-        in_threads(cast, list(QUIET.slices(len(self.rows), _STATIONS_PER_TASK)), casting)
+        in_threads(cast, list(QUIET.slices(len(self.xy), _STATIONS_PER_TASK)), casting)
+        return hit, distance, np.append(polygons.areas(), np.nan)[hit]
 
-    def probe_land(
-        self, land: Layer, ranks: np.ndarray, offsets_m: np.ndarray, found: np.ndarray, progress: Progress
-    ) -> None:
+    def beside(self, land: Layer, ranks: np.ndarray, offsets_m: np.ndarray, progress: Progress) -> np.ndarray:
+        """The highest rank among the polygons at each offset to the left, or -1: (n_stations, n_offsets)."""
         polygons, left = Outlines.of(land, self.plane, progress.paused()), self.headings[:, ::-1] * [-1, 1]
 
-        def probe(band: slice, _: Progress) -> None:
-            points = (self.xy[band, None] + offsets_m[:, None] * left[band, None]).reshape(-1, 2)
+        def probe(band: slice, _: Progress) -> np.ndarray:
+            points = np.concatenate([self.xy[band] + offset * left[band] for offset in offsets_m])
             keys, best = rays.cell_keys(points), np.full(len(points), -1, np.int8)
-            order = np.argsort(keys)
-            rays.covering(keys[order], points[order], *polygons, ranks, np.zeros(len(points), bool), best)
+            order, inside = np.argsort(keys), np.zeros(len(points), bool)
+            rays.covering(keys[order], points.take(order, axis=0), *polygons, ranks, inside, best)
             best[order] = best.copy()
-            found[self.rows[band]] = best.reshape(-1, len(offsets_m))
+            return best.reshape(len(offsets_m), -1)
 
-        in_threads(probe, list(QUIET.slices(len(self.rows), _STATIONS_PER_TASK // len(offsets_m))), progress)
+        bands = list(QUIET.slices(len(self.xy), _STATIONS_PER_TASK // len(offsets_m)))
+        return np.hstack(in_threads(probe, bands, progress)).T
+
+
+def place_stations(segments: Segments, spacing_m: float) -> list[Stations]:
+    """Sample the segments evenly. Return the stations of each plane: a city needs only one."""
+    segment, points, headings = segments.stations(spacing_m)
+    found, left = [], np.ones(len(segments), bool)
+    while left.any():
+        centre = segments.middles[left][:1]
+        near = left & (np.linalg.norm(segments.middles - centre, axis=1) < _PLANE_RADIUS_M)
+        plane, rows = LocalPlane.around(centre), np.flatnonzero(near[segment])
+        xy = plane.project(points.take(rows, axis=0))
+        order = np.argsort(rays.cell_keys(xy))
+        directions = plane.project_directions(headings.take(rows[order], axis=0))
+        found.append(Stations(plane, segment[rows[order]], xy.take(order, axis=0), directions))
+        left &= ~near
+    return found

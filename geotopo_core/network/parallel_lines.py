@@ -6,6 +6,7 @@ stations, and the lines in a station's cross-section share its length.
 
 import numpy as np
 
+from ..geodesy.plane import LocalPlane
 from ..utils.arrays import component_labels, group_argmax, kd_tree, row_dots, unit_rows
 from .segments import Segments
 
@@ -21,6 +22,8 @@ _WIDE_GAP_M = 35.0
 # On the outside of a bend the cross-sections fan out, so each widens by this much per metre sideways.
 _FAN = 0.1
 _MAX_LINES_EACH_SIDE = 8
+# Pairs of stations are compared in blocks that fit the processor's cache.
+_PAIRS_PER_BLOCK = 30_000
 # An unnamed line weighs this much beside a named one, and a path beside a street. The street's own rows so
 # keep its whole length.
 _MINOR_WEIGHT = 1e-4
@@ -70,17 +73,22 @@ def _sample_stations(segments: Segments) -> tuple[np.ndarray, ...]:
 
 def _find_abreast(
     segment: np.ndarray, points: np.ndarray, headings: np.ndarray, step_m: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, ...]:
     """Pair each station with those abreast of it on parallel segments, with their offset to its left."""
-    a, b = kd_tree(points).query_pairs(np.hypot(_WIDE_GAP_M, _STATION_SPACING_M / 2), output_type="ndarray").T
-    apart = segment[a] != segment[b]
-    a, b = a[apart], b[apart]
-    parallel = np.abs(row_dots(headings.take(a, axis=0), headings.take(b, axis=0))) > _PARALLEL_COSINE
-    station, other = np.append(a[parallel], b[parallel]), np.append(b[parallel], a[parallel])
-    offsets = points[other] - points[station]
-    sideways_m = row_dots(offsets, np.cross(unit_rows(points[station]), headings[station]))
-    abreast = np.abs(row_dots(offsets, headings[other])) <= step_m[other] / 2 + _FAN * np.abs(sideways_m)
-    return station[abreast], other[abreast], sideways_m[abreast]
+    # Rotated so that two axes lie along the ground, where the tree's boxes fit a city far better.
+    tree = kd_tree(np.einsum("ij,kj->ik", points, LocalPlane.around(points).axes))
+    pairs = tree.query_pairs(np.hypot(_WIDE_GAP_M, _STATION_SPACING_M / 2), output_type="ndarray")
+    left, found = np.cross(unit_rows(points), headings), []
+    for block in np.array_split(pairs, len(pairs) // _PAIRS_PER_BLOCK + 1):
+        a, b = block[segment[block[:, 0]] != segment[block[:, 1]]].T
+        parallel = np.abs(row_dots(headings.take(a, axis=0), headings.take(b, axis=0))) > _PARALLEL_COSINE
+        station, other = np.append(a[parallel], b[parallel]), np.append(b[parallel], a[parallel])
+        offsets = points.take(other, axis=0) - points.take(station, axis=0)
+        sideways_m = row_dots(offsets, left.take(station, axis=0))
+        ahead_m = np.abs(row_dots(offsets, headings.take(other, axis=0)))
+        abreast = ahead_m <= step_m[other] / 2 + _FAN * np.abs(sideways_m)
+        found.append((station[abreast], other[abreast], sideways_m[abreast]))
+    return tuple(map(np.concatenate, zip(*found, strict=True)))
 
 
 def _widest_gap(a: np.ndarray, b: np.ndarray, name: np.ndarray, movement: np.ndarray) -> np.ndarray:

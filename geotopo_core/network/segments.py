@@ -42,14 +42,30 @@ class LinearReference:
         Pass `edges` to choose the edge where one ends and the next begins.
         """
         edges = self.edge_at(metres) if edges is None else edges
-        points, directions = self.starts.take(edges, axis=0), self.vectors.take(edges, axis=0)
-        directions /= self.lengths[edges, None]
-        points += directions * (metres - self.start_m[edges])[:, None]
+        points, directions = np.empty((len(edges), 3)), np.empty((len(edges), 3))
+        offsets = metres - self.start_m[edges]
+        _interpolate(self.starts, self.vectors, self.lengths, edges, offsets, points, directions)
         return points, directions
 
     def edge_at(self, metres: np.ndarray) -> np.ndarray:
         """Return the index of the edge at each distance."""
         return np.maximum(np.searchsorted(self.start_m, metres, side="right") - 1, 0)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _interpolate(
+    starts: np.ndarray,
+    vectors: np.ndarray,
+    lengths: np.ndarray,
+    edges: np.ndarray,
+    offsets: np.ndarray,
+    points: np.ndarray,
+    directions: np.ndarray,
+) -> None:
+    for i in range(len(edges)):
+        for axis in range(3):
+            directions[i, axis] = vectors[edges[i], axis] / lengths[edges[i]]
+            points[i, axis] = starts[edges[i], axis] + directions[i, axis] * offsets[i]
 
 
 @dataclass(frozen=True, eq=False)

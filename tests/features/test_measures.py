@@ -7,8 +7,8 @@ import shapely
 import geotopo_core as gt
 from benchmarks.inputs.planted import CORNER, CRS
 from geotopo_core.defaults.frontage import BUILDING_USES, COVERS
-from geotopo_core.geodesy.ground import from_lonlat, lonlat_of, to_lonlat
-from geotopo_core.network.frontage import Stations
+from geotopo_core.geodesy.ground import from_lonlat, to_lonlat
+from geotopo_core.network.frontage import place_stations
 from geotopo_core.network.street_graph import StreetGraph
 from geotopo_core.progress import QUIET
 from geotopo_core.street_types.loading import load_street_data
@@ -109,8 +109,9 @@ def test_the_kernels_agree_with_shapely_on_random_shapes(seed):
     )
     shapes = shapely.difference(discs, shapely.buffer(shapely.centroid(discs), 2.5))
     outlines = gt.Layer("shapes", shapes, CRS)
-    stations = Stations.along(StreetGraph(streets).segments, 10)
-    at, ahead = (from_lonlat(lonlat_of(stations.points + step * stations.headings), CRS) for step in (0, 1))
+    (stations,) = place_stations(StreetGraph(streets).segments, 10)
+    lonlats = (stations.plane.to_lonlat(stations.xy + step * stations.headings) for step in (0, 1))
+    at, ahead = (from_lonlat(lonlat, CRS) for lonlat in lonlats)
     left = (ahead - at)[:, ::-1] * [-1, 1]
 
     hits = shapely.intersection(
@@ -118,7 +119,7 @@ def test_the_kernels_agree_with_shapely_on_random_shapes(seed):
         shapely.union_all(shapely.boundary(shapes)),
     )
     expected = np.nan_to_num(shapely.distance(shapely.points(at), hits), nan=45)
-    np.testing.assert_allclose(stations.facades(outlines, 45, QUIET).distance[:, 0], expected, atol=0.05)
+    np.testing.assert_allclose(stations.facades(outlines, 45, QUIET)[1][:, 0], expected, atol=0.05)
     inside = shapely.contains(shapes, shapely.points(at + 18 * left)[:, None])
     found = stations.beside(outlines, np.arange(60), np.array([18.0]), QUIET)[:, 0]
     assert (found == np.where(inside, np.arange(60), -1).max(axis=1)).all()

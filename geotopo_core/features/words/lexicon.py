@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ...io.values import plain_text
 
@@ -9,6 +10,7 @@ Words = tuple[str, ...]
 _MAX_PHRASE_WORDS = 4
 
 
+@lru_cache(maxsize=1 << 12)
 def plain_words(label: str) -> Words:
     """Split a label into the words of `plain_text`, without English plural endings."""
     return tuple(map(_singular, plain_text(label).split()))
