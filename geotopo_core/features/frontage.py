@@ -47,8 +47,8 @@ def measure_frontage(
     # Of buildings that share a wall, such as a tower and its podium, a ray meets the first. That must not
     # depend on the order of the rows, so the tallest comes first, and the rest go by their position.
     position = shapely.bounds(buildings.shapes()) @ [1, 997, 0.7, 991]
-    buildings = buildings.take(np.lexsort((buildings.columns["use"], position, -buildings.columns["height"])))
-    found = [one.facades(buildings, defaults.REACH_M, step) for one, step in progress.steps(stations)]
+    ranks = np.argsort(np.lexsort((buildings.columns["use"], position, -buildings.columns["height"])))
+    found = [one.facades(buildings, ranks, defaults.REACH_M, step) for one, step in progress.steps(stations)]
     building, distance, footprint = (np.concatenate(column).ravel() for column in zip(*found, strict=True))
     hits, of_station = np.flatnonzero(building >= 0), np.concatenate([one.segment for one in stations])
     building, distance, footprint = building[hits], distance[hits], footprint[hits]

@@ -68,9 +68,12 @@ class Stations:
     xy: np.ndarray
     headings: np.ndarray
 
-    def facades(self, buildings: Layer, reach_m: float, progress: Progress) -> tuple[np.ndarray, ...]:
+    def facades(
+        self, buildings: Layer, ranks: np.ndarray, reach_m: float, progress: Progress
+    ) -> tuple[np.ndarray, ...]:
         """Find the first building within reach at right angles to the street, left and right of each station.
 
+        The lowest of the `ranks` wins a tie.
         Return the building or -1, its distance, and its footprint in m². Each has shape (n_stations, 2).
         """
         projecting, casting = progress.stages("Projecting the buildings", "Casting rays")
@@ -78,8 +81,8 @@ class Stations:
         hit, distance = np.full(self.xy.shape, -1, np.int32), np.full(self.xy.shape, reach_m)
 
         def cast(band: slice, _: Progress) -> None:
-            xy, headings = self.xy[band], self.headings[band]
-            rays.first_hits(rays.cell_keys(xy), xy, headings, *polygons, reach_m, hit[band], distance[band])
+            stations = rays.cell_keys(self.xy[band]), self.xy[band], self.headings[band]
+            rays.first_hits(*stations, *polygons, ranks, reach_m, hit[band], distance[band])
 
         in_threads(cast, list(QUIET.slices(len(self.xy), _STATIONS_PER_TASK)), casting)
         return hit, distance, np.append(polygons.areas(), np.nan)[hit]

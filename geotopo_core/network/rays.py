@@ -51,12 +51,14 @@ def first_hits(
     joined: np.ndarray,
     bounds: np.ndarray,
     boxes: np.ndarray,
+    ranks: np.ndarray,
     reach: float,
     hit: np.ndarray,
     distance: np.ndarray,
 ) -> None:
     """Find the nearest polygon at right angles to each station's heading, on its left and its right.
 
+    Of polygons that are equally near, the one with the lowest of the `ranks` counts.
     `hit` and `distance`, shape (n_stations, 2), must start as -1 and `reach`.
     """
     for polygon in range(len(boxes)):
@@ -79,7 +81,8 @@ def first_hits(
                     left = (xy[v, 1] + part * (xy[v + 1, 1] - xy[v, 1]) - sy) * hx
                     left -= (xy[v, 0] + part * (xy[v + 1, 0] - xy[v, 0]) - sx) * hy
                     side = int(left < 0)
-                    if abs(left) < distance[s, side]:
+                    wins_tie = abs(left) == distance[s, side] and ranks[polygon] < ranks[hit[s, side]]
+                    if abs(left) < distance[s, side] or (wins_tie and hit[s, side] >= 0):
                         hit[s, side], distance[s, side] = polygon, abs(left)
 
 

@@ -229,11 +229,11 @@ def _fit_with_themes(
 ) -> Fit:
     """Fit the types and find the themes at the same time, since neither depends on the other."""
     n_items = sum(words.tally_for(options.method).used for words in data.words if words.kind != "field")
-    with in_background(partial(find_themes, data), progress) as found_themes:
-        if n_items > _MAX_ITEMS_AT_ONCE:
-            found_themes()
-        fit = fit_types(data, options, progress, corrections)
-        themes = found_themes()
+    if n_items > _MAX_ITEMS_AT_ONCE:
+        themes, fit = find_themes(data, progress.paused()), fit_types(data, options, progress, corrections)
+    else:
+        with in_background(partial(find_themes, data), progress) as found_themes:
+            fit, themes = fit_types(data, options, progress, corrections), found_themes()
     return replace(fit, model=replace(fit.model, themes=themes.themes), themes=themes)
 
 

@@ -31,7 +31,7 @@ from ..io.atomic import PathLike
 from ..io.layer import Layer, LayerLike, fold_name, name_field_in
 from ..io.layers import EXTRACT_NAME, read_layer
 from ..io.model_file import STREET_TYPES, load_model
-from ..network.matching import check_overlap, check_streets
+from ..network.matching import check_overlap, check_streets, nothing_usable
 from ..network.street_graph import StreetGraph
 from ..osm.town import Town
 from ..progress import QUIET, Progress
@@ -189,6 +189,8 @@ def build_graph(streets: Layer, street_fields: Sequence[str], progress: Progress
     for name in street_fields:
         streets.column(name)
     graph = StreetGraph(_with_plain_names(streets), street_fields).without_stray_vertices(progress)
+    if not graph.has_line.any():
+        raise nothing_usable(streets)
     graph.prepare(progress)
     return graph
 

@@ -119,7 +119,9 @@ def test_the_kernels_agree_with_shapely_on_random_shapes(seed):
         shapely.union_all(shapely.boundary(shapes)),
     )
     expected = np.nan_to_num(shapely.distance(shapely.points(at), hits), nan=45)
-    np.testing.assert_allclose(stations.facades(outlines, 45, QUIET)[1][:, 0], expected, atol=0.05)
+    np.testing.assert_allclose(
+        stations.facades(outlines, np.arange(60), 45, QUIET)[1][:, 0], expected, atol=0.05
+    )
     inside = shapely.contains(shapes, shapely.points(at + 18 * left)[:, None])
     found = stations.beside(outlines, np.arange(60), np.array([18.0]), QUIET)[:, 0]
     assert (found == np.where(inside, np.arange(60), -1).max(axis=1)).all()
