@@ -153,3 +153,10 @@ def test_land_is_read_from_all_of_openstreetmaps_keys():
 def test_a_field_of_feet_gives_metres(heights):
     buildings = gt.Buildings(boxes(*[(0, 0, 9, 9)] * 2, HEIGHT_FT=heights)).read(QUIET)
     assert buildings.numbers("height") == pytest.approx([30.48, 15.24])
+
+
+@pytest.mark.parametrize("kind", [gt.Buildings, gt.Land])
+def test_streets_of_no_length_are_refused_in_plain_words(kind):
+    points = gt.Layer("streets", shapely.linestrings([[CORNER, CORNER]] * 3), CRS)
+    with pytest.raises(gt.GeoTopoError, match="'streets' has only missing or empty geometries"):
+        gt.discover(points, [kind(boxes((0, 9, 9, 19), landuse=["park"]))])
