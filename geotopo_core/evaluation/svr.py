@@ -4,15 +4,20 @@ Features and outcome are standardised on the training rows; the kernel is radial
 Past `EXACT_SVR_ROWS`, the same objective is solved on a low-rank (Nyström) form of the kernel.
 """
 
+from functools import partial
+
 import numpy as np
 from numba import njit
+from scipy.linalg import lapack
 from sklearn.svm import SVR
 
 from ..defaults.evaluation import EXACT_SVR_ROWS, SVR_COST, SVR_EPSILON, SVR_LANDMARKS
 from ..progress import QUIET, Progress
 
 _ROWS_PER_STEP = 2_000
-_MAX_PASSES, _STEPS_PER_ROW = 60, 200
+_MAX_PASSES, _SHORT_PASSES, _STEPS_PER_ROW = 60, 4, 200
+# A landmark is kept if the others leave this share of its variance unexplained.
+_LEAST_PIVOT = 1e-3
 # The descent stops when the duality gap is this share of the loss.
 _TOLERANCE = 0.02
 
@@ -57,26 +62,29 @@ def _nystroem_predict(
     unusual = (target - middle) ** 2
     odds = 0.5 / len(train) + 0.5 * unusual / unusual.sum()
     landmarks = train[rng.choice(len(train), min(SVR_LANDMARKS, len(train)), replace=False, p=odds)]
-    eigenvalues, axes = np.linalg.eigh(_kernel(landmarks, landmarks, gamma))
-    kept = eigenvalues > 1e-6 * eigenvalues[-1]
-    projection = (axes[:, kept] / np.sqrt(eigenvalues[kept])).astype(np.float32)
+    # Cholesky's method with pivoting drops the landmarks that the others all but explain.
+    factor, pivots, rank, _ = lapack.dpstrf(_kernel(landmarks, landmarks, gamma), tol=_LEAST_PIVOT)
+    landmarks = landmarks[pivots[:rank] - 1].astype(np.float32)
+    projection = lapack.dtrtri(np.triu(factor[:rank, :rank]))[0].astype(np.float32)
 
     def embed(rows: np.ndarray) -> np.ndarray:
         # The last column stays 1, for the intercept.
-        embedded = np.ones((len(rows), projection.shape[1] + 1), np.float32)
+        embedded = np.ones((len(rows), rank + 1), np.float32)
         for step in progress.paused().slices(len(rows), _ROWS_PER_STEP):
-            similar = _kernel(rows[step].astype(np.float32), landmarks.astype(np.float32), gamma)
-            embedded[step, :-1] = similar @ projection
+            embedded[step, :-1] = _kernel(rows[step].astype(np.float32), landmarks, gamma) @ projection
         return embedded
 
     embedded = embed(train)
     squares = np.einsum("ij,ij->i", embedded, embedded)
     duals, weights = np.zeros(len(train)), np.zeros(embedded.shape[1], np.float32)
+    descend = partial(_descend, embedded, squares, target - middle, duals, weights)
     for _ in progress.each(range(_MAX_PASSES)):
-        order = rng.permutation(len(train))
-        gap = _descend(embedded, squares, target - middle, order, duals, weights)
-        if gap < _TOLERANCE:
+        if descend(rng.permutation(len(train))) < _TOLERANCE:
             break
+        # Most duals have settled at 0 or at the cost, so further passes go over the others alone (shrinking).
+        unsettled = np.flatnonzero((duals != 0) & (np.abs(duals) < SVR_COST))
+        for _ in range(_SHORT_PASSES):
+            descend(rng.permutation(unsettled))
     return middle + embed(test) @ weights.astype(float)
 
 
@@ -93,9 +101,9 @@ def _descend(
     rows: np.ndarray,
     squares: np.ndarray,
     target: np.ndarray,
-    order: np.ndarray,
     duals: np.ndarray,
     weights: np.ndarray,
+    order: np.ndarray,
 ) -> float:
     """Run one pass of dual coordinate descent for linear SVR. Return the duality gap over the loss.
 
