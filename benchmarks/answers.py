@@ -17,7 +17,7 @@ import geotopo_core as gt
 from benchmarks.harness.tables import print_table
 from benchmarks.inputs.cities import City
 from benchmarks.inputs.san_francisco import SanFrancisco
-from geotopo_core.analysis.prediction import Prediction
+from geotopo_core.analysis.predict_outcome import Prediction
 from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.io.tables import located
 from geotopo_core.network.overlay import lonlat_at

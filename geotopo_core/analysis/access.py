@@ -122,9 +122,8 @@ def walking_access(
     notes = [f"{value:g} minutes to {target}." if value >= 0 else "" for value in minutes]
     map = street_map(data, symbology, "Access", figures["stretches"], notes)
     answer = ReportedAnswer.of("access", graph.streets, added, [*data.files, places, population])
-    return answer.reported(
-        map, figures, progress, aliases=_ALIASES | {"gt_minutes": f"Minutes on foot to {target}"}
-    )
+    aliases = _ALIASES | {"gt_minutes": f"Minutes on foot to {target}"}
+    return answer.reported(map, figures, progress, aliases=aliases)
 
 
 def _totals_beyond(

@@ -27,6 +27,7 @@ from .typed import has_uses, numbers_in
 
 _ALIASES = {"gt_changed": "Changed", "gt_from": "Before", "gt_to": "After"}
 _ALIASES |= {"gt_shift": "Part of its mix that moved", "gt_gained": "Venues gained per 100 m"}
+_STYLE = {"aliases": _ALIASES, "outline": INK, "named": "gt_changed = 1"}
 _NO_STREET = "No street"
 _N_IN_SUMMARY = 5
 
@@ -113,10 +114,8 @@ def compare_types(
         shift, power = shift_of(*mixes), defaults.WITHIN_USE_POWER if has_uses(new) else 1
         changed |= (then != new.types) & (shift >= min_shift**power)
     else:
-        classes, labels = (
-            [numbers_in(USES, each.street_uses) for each in (old, new)],
-            [[UNTYPED_LABEL, *USES]] * 2,
-        )
+        classes = [numbers_in(USES, each.street_uses) for each in (old, new)]
+        labels = [[UNTYPED_LABEL, *USES]] * 2
         then = earlier_class(classes[0])
         changed = (then != classes[1]) & (shift >= min_shift)
     old_labels = np.array(labels[0], object)
@@ -140,27 +139,22 @@ def compare_types(
         if km := sum(row[2] for row in transitions if row[side] == _NO_STREET):
             summary += f" Another {kilometres(1000 * km)} is {verb}."
     summary = "\n".join([summary, *_largest_changes(new.graph, changed, was, now)])
-    answer = Changes.of(
-        "changes", layer, {"gt_changed": flags(changed, known), **added}, [*old.sources, *new.sources]
-    )
+    added = {"gt_changed": flags(changed, known), **added}
+    answer = Changes.of("changes", layer, added, [*old.sources, *new.sources])
     answer = replace(answer, transitions=transitions, changed_km=float(metres[changed].sum() / 1000))
     colour_of = dict(zip(labels[1], [FAINT_INK, *use_colours(new.uses if by_type else USES)], strict=True))
-    symbology = _symbology(
-        np.where(changed, "Now: " + now, np.where(known, "Unchanged", "New street")), colour_of
-    )
-    return answer.described(
-        summary, symbology, progress, aliases=_ALIASES, outline=INK, named="gt_changed = 1"
-    )
+    states = np.where(changed, "Now: " + now, np.where(known, "Unchanged", "New street"))
+    return answer.described(summary, _symbology(states, colour_of), progress, **_STYLE)
 
 
-def _symbology(values: np.ndarray, colour_of: dict[str, str]) -> Symbology:
+def _symbology(states: np.ndarray, colour_of: dict[str, str]) -> Symbology:
     """Give a changed street the colour of what it has become."""
     expression = "if(gt_changed = 1, 'Now: ' || gt_to, if(gt_changed = 0, 'Unchanged', 'New street'))"
     strokes = {f"Now: {name}": (colour, 3.4) for name, colour in colour_of.items()}
     strokes |= {"New street": (INK, 1.1), "Unchanged": (UNTYPED, 0.6)}
-    labels = {label: label for label in strokes if label in values}
+    labels = {label: label for label in strokes if label in states}
     colours, widths = zip(*(strokes[label] for label in labels), strict=True)
-    return by_category({expression: values}, expression, labels, colours=colours, widths=widths)
+    return by_category({expression: states}, expression, labels, colours=colours, widths=widths)
 
 
 def _mean(weights: sparse.csr_matrix, values: np.ndarray) -> np.ndarray:

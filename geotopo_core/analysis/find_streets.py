@@ -78,10 +78,8 @@ def find_streets(
         "gt_score": scores[roads].round(3),
         "gt_why": np.array(["; ".join(filter(None, parts)) for parts in zip(*clauses, strict=True)], object),
     }
-    found, (first, second) = (
-        Answer.of("found streets", graph.streets.take(rows), added, data.files),
-        _RANK_BREAKS,
-    )
+    found = Answer.of("found streets", graph.streets.take(rows), added, data.files)
+    first, second = _RANK_BREAKS
     labels = [f"Rank 1 to {first}", f"Rank {first + 1} to {second}", "Further matches"]
     symbology = by_range(added, "gt_rank", _RANK_BREAKS, labels=labels, colours=_COLOURS, widths=_WIDTHS)
     style = {"aliases": _ALIASES, "outline": "#ffffff", "named": f"gt_rank <= {second}"}

@@ -23,21 +23,11 @@ from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result
 from ..utils.options import check_number, listed
 from .answer import ReportedAnswer, street_map
-from .footfall_model import (
-    AMOUNTS,
-    FootfallModel,
-    Measures,
-    significant,
-    weighted_quantiles,
-)
+from .footfall_model import AMOUNTS, FootfallModel, Measures, significant, weighted_quantiles
 from .stretches import StreetLinks
 from .walking_data import load_walking_network, nearest_roads, take_or_null
 
-_ALIASES = {
-    "gt_low": "80% interval, from",
-    "gt_high": "80% interval, to",
-    "gt_change": "Change in footfall, %",
-}
+_INTERVAL = {"gt_low": "80% interval, from", "gt_high": "80% interval, to"}
 # Each output measure: its field, its name among the model's measures, its unit, and its alias.
 _OUTPUT_MEASURES = (
     ("gt_reach_km", "reach length", 1000, "Kilometres of street within {} m"),
@@ -119,8 +109,8 @@ def estimate_footfall(
     model = FootfallModel(data, network, counts, count_field, radii_m, fitting)
     graph, estimates = data.graph, model.predict(predicting)
 
-    added = dict(zip(["gt_footfall", "gt_low", "gt_high"], estimates, strict=False))
-    aliases = _ALIASES | {"gt_footfall": f"Footfall, {model.unit}"}
+    aliases = {"gt_footfall": f"Footfall, {model.unit}", **_INTERVAL}
+    added = dict(zip(aliases, estimates, strict=False))
     for field, measure, unit, alias in _OUTPUT_MEASURES:
         for radius in radii_m:
             if (values := graph.on_rows(model.measures.values[f"{measure} {radius}"]) / unit).any():
@@ -137,9 +127,8 @@ def estimate_footfall(
         "busiest_share": walked[busiest].sum() / walked.sum(),
     }
     notes = [f"Footfall: {value:,g} ({model.unit})." if value else "" for value in significant(footfall, 2)]
-    map = street_map(
-        data, _by_quantile(footfall, graph.counted_lengths), "Footfall", figures["stretches"], notes
-    )
+    symbology = _by_quantile(footfall, graph.counted_lengths)
+    map = street_map(data, symbology, "Footfall", figures["stretches"], notes)
     answer = ReportedAnswer.of("footfall", graph.streets, added, [*data.files, counts])
     return answer.reported(map, figures, progress, aliases=aliases)
 
@@ -223,7 +212,7 @@ def compare_footfall(
     ]
     map = street_map(replace(data, graph=graph), _by_change(change), "Scheme", changed, notes)
     answer = ReportedAnswer.of("scheme", graph.streets, added, [*data.files, counts, lines, venues])
-    return answer.reported(map, figures, progress, aliases=_ALIASES | aliases)
+    return answer.reported(map, figures, progress, aliases=aliases | {"gt_change": "Change in footfall, %"})
 
 
 def _carry_over(amounts: np.ndarray, old: StreetGraph, new: StreetGraph) -> np.ndarray:

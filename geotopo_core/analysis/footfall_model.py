@@ -58,9 +58,8 @@ class Measures:
         self.inputs = [name for name in ("length", "floor", "destinations") if by_name[name].any()]
         self.values = {"stroke length": np.minimum(roads.run_lengths, _MAX_STROKE_M)}
         radii = sorted({*_RADII_M, *radii_m})
-        for kind, table in zip(
-            ("reach", "between"), network.centrality(amounts, radii, progress), strict=True
-        ):
+        reach, betweenness = network.centrality(amounts, radii, progress)
+        for kind, table in ("reach", reach), ("between", betweenness):
             for radius, columns in zip(radii, table, strict=True):
                 self.values |= {f"{kind} {name} {radius}": columns[:, k] for k, name in enumerate(AMOUNTS)}
         for name, metres, turning in progress.paused().each(_DENSITIES):
@@ -98,10 +97,8 @@ class FootfallModel:
         fitted = json.loads(COEFFICIENTS_FILE.read_text(encoding="utf-8"))[", ".join(inputs)]
         self._names = feature_names(inputs)
         self._coefficients = np.array([fitted[name] for name in self._names])
-        features, lengths = (
-            self.measures.features(self._names),
-            data.graph.counted_lengths * network.open_rows,
-        )
+        features = self.measures.features(self._names)
+        lengths = data.graph.counted_lengths * network.open_rows
         self._median = weighted_quantiles(features @ self._coefficients, lengths, [0.5])
         self.calibration = Calibration(sites, sites.streets @ features, self._coefficients) if sites else None
         self.unit = "in the unit of the counts" if sites else "relative to the median street"

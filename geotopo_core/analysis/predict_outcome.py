@@ -1,7 +1,7 @@
 """Test whether street types predict an outcome (the street paper's section 5)."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,26 +10,136 @@ from ..defaults import evaluation as defaults
 from ..defaults.streets import ALPHA, BETA, METHOD, N_ITER, N_TYPES, SEED
 from ..errors import GeoTopoError
 from ..evaluation.many_fits import Experiment, runs_of
-from ..evaluation.outcome import CrossValidation, Regressors, Score, effects_of, make_folds
-from ..features.street_data import StreetData, admitted_streets
+from ..evaluation.outcome import CrossValidation, Effect, Regressors, Score, effects_of, make_folds
+from ..features.street_data import admitted_streets
 from ..features.words.modality import Modality
 from ..features.words.table import StreetWords
-from ..io.addresses import input_files
+from ..io.atomic import PathLike
+from ..io.fields import table_of
 from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
+from ..network.matching import check_streets
 from ..network.overlay import lonlat_at
 from ..progress import QUIET, Progress
-from ..render.report import Basemap
-from ..render.report.wording import counted
-from ..street_types.loading import Source, Weights, build_graph, load_street_data
+from ..render.report import Basemap, Map, Reported, render_finding
+from ..render.report.wording import counted, number
+from ..render.style.symbology import Columns, Symbology, by_range
+from ..street_types.loading import Source, Weights, load_street_data
 from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import dominant_types
 from ..utils.options import listed
+from .answer import Answer
 from .covariates import area_covariates, covariate_columns, profile_covariates
-from .events import Events
-from .prediction import Prediction
+from .events import Events, period_of
 from .profile import profile_columns, profile_of, stored_profile
 from .typed import theme_masks
+
+_ALIASES = {"gt_actual": "Outcome", "gt_pred": "Predicted", "gt_resid": "Outcome minus predicted"}
+# The maps' class breaks: quantiles of the outcome, and of the residuals' sizes.
+_OUTCOME_QUANTILES, _RESIDUAL_QUANTILES = (0.5, 0.75, 0.9, 0.98), (0.7, 0.95)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction(Reported):
+    """`scores[features][scheme]` has the RMSE, Spearman and predictions under "random" and "spatial" folds.
+
+    `observed` has a value for each street. Folds and predictions have one for each street that is `used`.
+    """
+
+    basemap: Basemap
+    name: str
+    observed: np.ndarray
+    used: np.ndarray
+    folds: Mapping[str, np.ndarray]
+    scores: Mapping[str, Mapping[str, Score]]
+    gain: float | None  # the share by which types lower the least error under spatial folds
+    effects: Sequence[Effect]
+    events: Layer | None  # if the outcome is a count of them
+    notes: Sequence[str]
+    sources: Sequence[Any]
+
+    def __repr__(self) -> str:
+        lines = [
+            f"{own['random'].rmse:10.4g}{own['spatial'].rmse:10.4g}  {key}"
+            for key, own in self.scores.items()
+        ]
+        return "\n".join([self.finding, f"RMSE of '{self.name}'", f"{'random':>10}{'spatial':>10}", *lines])
+
+    @property
+    def best(self) -> str:
+        """The features with the lowest RMSE under spatial folds."""
+        return min(self.scores, key=lambda features: self.scores[features]["spatial"].rmse)
+
+    @property
+    def finding(self) -> str:
+        """The answer in plain words."""
+        return render_finding("prediction.html", found=self, defaults=defaults)
+
+    def by_type(self) -> Layer:
+        """Return the `effects` as a table."""
+        if not self.effects:
+            raise GeoTopoError(f"The streets of '{self.basemap.layer.name}' have no types to compare.")
+        return table_of("outcome by type", Effect._fields, self.effects)
+
+    def table(self) -> Layer:
+        """Return the scores under both kinds of folds, as in the paper's tables 3 and 4."""
+        header = ["features", "rmse_random", "spearman_random", "rmse_spatial", "spearman_spatial"]
+        rows = [
+            [features, *(value for score in scores.values() for value in (score.rmse, score.spearman))]
+            for features, scores in self.scores.items()
+        ]
+        return table_of("prediction scores", header, rows)
+
+    def layer(self) -> Answer:
+        """Return the streets with the `best` out-of-fold predictions. Red ones have more than predicted."""
+        columns = {"gt_actual": self.observed}
+        for scheme, suffix in ("spatial", ""), ("random", "_r"):
+            predicted, fold = np.full(len(self.used), np.nan), np.zeros(len(self.used), np.int32)
+            predicted[self.used] = self.scores[self.best][scheme].predicted
+            fold[self.used] = self.folds[scheme] + 1
+            columns[f"gt_pred{suffix}"] = predicted
+            columns[f"gt_resid{suffix}"] = self.observed - predicted
+            columns[f"gt_fold{suffix}"] = np.ma.masked_equal(fold, 0)
+        answer = Answer.of("residuals", self.basemap.layer, columns, self.sources)
+        return answer.described(self.finding, _by_residual(columns), QUIET.muted(), aliases=_ALIASES)
+
+    def to_file(self, path: PathLike) -> None:
+        """Write the `layer`, styled."""
+        self.layer().to_file(path)
+
+    def _page(self) -> tuple[str, Layer, dict[str, Any]]:
+        columns, observed = self.layer().columns, np.where(self.used, self.observed, np.nan)
+        breaks = sorted(set(_rounded_quantiles(observed[self.used], _OUTCOME_QUANTILES)))
+        widths = np.linspace(1, 3.4, len(breaks) + 1)
+        outcome = by_range({"outcome": observed}, "outcome", breaks, missing="Left out", widths=widths)
+        if np.nanmin(observed) >= breaks[0]:
+            outcome = replace(outcome, labels=[f"{breaks[0]:,.10g}", *outcome.labels[1:]])
+        residuals = _by_residual(columns)
+        pairs = zip(self.used, observed.tolist(), columns["gt_pred"].tolist(), strict=True)
+        notes = [used and f"{number(a, 1)}, where {number(b, 1)} is predicted." for used, a, b in pairs]
+        values = {
+            "period": self.events and period_of(self.events),
+            "defaults": defaults,
+            "outcome_map": Map(self.basemap, outcome, f"“{self.name}” on each segment", notes=notes),
+            "residual_map": Map(self.basemap, residuals, "More or less than predicted", notes=notes),
+        }
+        return "prediction.html", self.basemap.layer, values
+
+
+def _rounded_quantiles(values: np.ndarray, quantiles: Sequence[float]) -> list[float]:
+    return [float(f"{value:.2g}") for value in np.quantile(values if len(values) else [1], quantiles)]
+
+
+def _by_residual(columns: Columns) -> Symbology:
+    sizes = np.abs(columns["gt_resid"])
+    small, large = _rounded_quantiles(sizes[sizes > 0], _RESIDUAL_QUANTILES)
+    large = max(large, 2 * small)
+    lower = [f"Over {large:,.10g} lower than predicted", f"{small:,.10g} to {large:,.10g} lower"]
+    labels = [*lower, f"Within {small:,.10g}", *(label.replace("lower", "higher") for label in lower[::-1])]
+    # Yellow in the middle, since grey marks the streets that were left out.
+    colours, widths = ("#1b4f9c", "#62a0d1", "#e3d98f", "#ee9350", "#b3261e"), (3.4, 2, 1, 2, 3.4)
+    style: dict[str, Any] = {"labels": labels, "missing": "Left out", "colours": colours, "widths": widths}
+    return by_range(columns, "gt_resid", [-large, -small, small, large], **style)
 
 
 def predict_outcome(
@@ -94,20 +204,25 @@ def predict_outcome(
     if (areas is None) != (not area_fields):
         raise GeoTopoError("For covariates from polygons, give both the layer and its fields.")
     reading, fitting, scoring = progress.stages("Reading the layers", "Fitting the types", "Predicting")
-    table = streets.layer() if isinstance(streets, Result) else read_layer(streets, progress=reading.paused())
-    typed = (
-        streets if isinstance(streets, Result) else Result.read(table) if "gt_p1" in table.columns else None
+    table, typed = read_layer(streets, progress=reading.paused()), None
+    check_streets(table)
+    if "gt_p1" in table.columns:
+        typed = Result.read(streets if isinstance(streets, Result) else table)
+    measures, has_new_words = (
+        profile_of(typed) if typed else stored_profile(table),
+        modalities or street_fields,
     )
-    data = typed.data if typed else StreetData(build_graph(table, (), reading.paused()), [])
-    sources: list[Any] = [*data.files, *input_files(table)]
-    measures, words = profile_of(typed) if typed else stored_profile(table), list(data.words)
-    if has_new_words := bool(modalities or street_fields):
+    if typed and not has_new_words:
+        data = typed.data
+    else:
+        lines = typed.streets if typed else table
         data = load_street_data(
-            data.graph.streets, modalities, street_fields=street_fields, weights=weights, progress=reading
+            lines, modalities, street_fields=street_fields, weights=weights, progress=reading
         )
-        sources, words = [*sources, *data.files], [*words, *data.words]
         measures |= profile_columns(data)
-    graph, events = data.graph if has_new_words or not typed else typed.graph, None
+    # The streets' own types may have come from other words and files than those given here.
+    graph, words, events = data.graph, [*(typed.words if typed else ()), *data.words], None
+    sources: list[Any] = [*(typed.sources if typed else ()), *data.files]
 
     if isinstance(outcome, Events):
         points = outcome.read()
@@ -141,9 +256,8 @@ def predict_outcome(
     if not types:
         progress.warn("No types are tested: the streets have none, and no words were given to find them in.")
 
-    measured = (
-        profile_covariates(graph, measures)[used] if profile and measures.keys() - {"gt_length_m"} else None
-    )
+    has_profile = profile and measures.keys() - {"gt_length_m"}
+    measured = profile_covariates(graph, measures)[used] if has_profile else None
     masks = list(theme_masks(table.take(used)).values())
     themes = np.column_stack(masks).astype(np.float32) if masks else None
     shares_of = {label: shares for label, (shares, _) in types.items()}
@@ -221,11 +335,8 @@ def _candidates(
 def _gain_from_types(scores: Mapping[str, Mapping[str, Score]], types: tuple[str, ...]) -> float:
     """Return the share by which the sets of `types` lower the least error under spatial folds."""
     # The profile and the themes come from the same data as the types, so they are no baseline for them.
-    rmse = {
-        key: own["spatial"].rmse
-        for key, own in scores.items()
-        if "profile" not in key and "themes" not in key
-    }
+    fair = [label for label in scores if "profile" not in label and "themes" not in label]
+    rmse = {label: scores[label]["spatial"].rmse for label in fair}
     without = min(error for label, error in rmse.items() if not label.endswith(types))
     return 1 - min(error for label, error in rmse.items() if label.endswith(types)) / (without or 1)
 

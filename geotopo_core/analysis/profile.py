@@ -64,9 +64,8 @@ def street_profile(
         raise GeoTopoError(
             f"There is nothing to measure along '{layer.name}'. Give venues, buildings or land."
         )
-    answer = Answer.of(
-        "street profile", layer, measures | {"gt_counted_m": lengths.round(1)}, [*sources, *data.files]
-    )
+    added = measures | {"gt_counted_m": np.round(lengths, 1)}
+    answer = Answer.of("street profile", layer, added, [*sources, *data.files])
     summary = (
         f"{len(measures)} measures of {kilometres(lengths.sum())} of street, in {len(layer):,} segments."
     )

@@ -160,10 +160,8 @@ def _find_walk(
     graph = RewardGraph(ways.ends, ways.stop - ways.start, np.append(1.0 * liked - disliked, 0)[rows])
 
     def as_walk(name: str, edges: np.ndarray) -> tuple[Walk, str]:
-        lengths, lines = (
-            graph.lengths[edges],
-            ways.draw(edges, graph.junctions_along(edges, ways.first), network.lines),
-        )
+        lines = ways.draw(edges, graph.junctions_along(edges, ways.first), network.lines)
+        lengths = graph.lengths[edges]
         length_m, along_m = float(lengths.sum()), float(lengths @ np.append(counted, False)[rows[edges]])
         own = {key: take_or_null(values, rows[edges]) for key, values in streets.layer().columns.items()}
         own.pop(PATHS_FIELD, None)

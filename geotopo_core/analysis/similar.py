@@ -70,7 +70,8 @@ def similar_streets(
     if isinstance(given, Layer) and "gt_similar" in given.columns and "gt_type" not in given.columns:
         layer, sources, unit = given, [given], "centres"
         chosen, middles = _chosen(rows, len(layer), layer.name), to_ecef(layer.centres(), layer.crs)
-        similarity, usable = centre_similarities(layer.columns)[chosen].mean(axis=0), layer.placed()
+        similarity = centre_similarities(layer.columns)[chosen].mean(axis=0)
+        usable = np.isfinite(middles[:, 0])
     else:
         streets, unit = Result.read(given), "segments"
         layer, sources, graph = streets.layer(), streets.sources, streets.graph

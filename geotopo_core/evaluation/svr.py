@@ -19,7 +19,7 @@ _MAX_PASSES, _SHORT_PASSES, _STEPS_PER_ROW = 60, 4, 200
 # A landmark is kept if the others leave this share of its variance unexplained.
 _LEAST_PIVOT = 1e-3
 # The descent stops when the duality gap is this share of the loss.
-_TOLERANCE = 0.02
+_TOLERANCE = 0.01
 
 
 def svr_predict(

@@ -181,7 +181,7 @@ class PredictOutcome(Algorithm):
             progress=job.progress,
         )
         job.progress.log(tr("The layer has the residuals of: {best}.").format(best=prediction.best))
-        job.write("OUTPUT", prediction.layer(), qml=prediction.style())
+        job.write("OUTPUT", prediction.layer())
         job.write("SCORES", prediction.table())
         if prediction.effects:
             job.write("BY_TYPE", prediction.by_type())

@@ -50,7 +50,7 @@ def test_every_combination_is_scored_and_types_beat_the_mean(prediction):
     )
     assert errors["WM-LDA, 3 types"] < 0.65 * errors["mean"]
     assert errors[prediction.best] == min(errors.values())
-    assert prediction.distribution["max"] == town.ASSAULTS.max()
+    assert prediction.observed[prediction.used].max() == town.ASSAULTS.max()
 
 
 @pytest.mark.parametrize("scheme", ["random", "spatial"])
@@ -99,16 +99,14 @@ def test_a_typed_layer_keeps_every_row_and_says_which_were_left_out(tmp_path):
         "Left out with no line: 1 street segment.",
         "Left out with no outcome: 1 street segment.",
     ]
-    found.to_file(tmp_path / "residuals.gpkg", "the layer's 3 types")
+    found.to_file(tmp_path / "residuals.gpkg")
     written = gt.read_layer(tmp_path / "residuals.gpkg")
     for suffix, scheme in ("", "spatial"), ("_r", "random"):
         predicted, residual = written.numbers(f"gt_pred{suffix}"), written.numbers(f"gt_resid{suffix}")
         assert np.flatnonzero(np.isnan(written.numbers(f"gt_fold{suffix}"))).tolist() == [3, 5]
         assert (predicted + residual)[found.used] == pytest.approx(town.ASSAULTS[found.used])
-        assert np.sqrt(np.nanmean(residual**2)) == pytest.approx(
-            found.scores["the layer's 3 types"][scheme].rmse
-        )
-    assert 'attr="coalesce(&#34;gt_resid&#34;' in found.style()
+        assert np.sqrt(np.nanmean(residual**2)) == pytest.approx(found.scores[found.best][scheme].rmse)
+    assert 'attr="coalesce(&#34;gt_resid&#34;' in found.layer().qml
 
 
 def test_the_filter_on_words_picks_the_streets():

@@ -5,8 +5,7 @@ import pytest
 
 import geotopo_core as gt
 from geotopo_core.analysis.compare_with_plan import correlations, going_with
-from geotopo_core.evaluation.compare_models import seed_agreements
-from geotopo_core.evaluation.model_report import matched_numbers
+from geotopo_core.evaluation.compare_models import matched_numbers, seed_agreements
 from tests import planned_town as town
 
 

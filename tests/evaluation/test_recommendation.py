@@ -1,6 +1,6 @@
 import pytest
 
-from geotopo_core.evaluation.model_report import Comparison, Measured
+from geotopo_core.evaluation.compare_models import Comparison, Measured
 
 COUNTS = (2, 5, 10, 20, 50)
 

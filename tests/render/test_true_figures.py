@@ -150,7 +150,7 @@ def test_the_prediction(result, page_of):
         assert rate / (100 * counts.sum() / METRES.sum()) == shown(row["Times the mean of all"])
     errors = {}
     for name, row in table_with(page, "Error, spatial").items():
-        errors[name] = np.sqrt(np.mean(found.columns(name)["gt_resid"] ** 2))
+        errors[name] = np.sqrt(np.mean((found.observed - found.scores[name]["spatial"].predicted) ** 2))
         assert errors[name] == shown(row["Error, spatial"])
     errors = {name: error for name, error in errors.items() if "profile" not in name and "themes" not in name}
     best, without = (
