@@ -122,7 +122,7 @@ def walking_access(
     notes = [f"{value:g} minutes to {target}." if value >= 0 else "" for value in minutes]
     map = street_map(data, symbology, "Access", figures["stretches"], notes)
     answer = ReportedAnswer.of("access", graph.streets, added, [*data.files, places, population])
-    aliases = _ALIASES | {"gt_minutes": f"Minutes on foot to {target}"}
+    aliases = {"gt_minutes": f"Minutes on foot to {target}", **_ALIASES}
     return answer.reported(map, figures, progress, aliases=aliases)
 
 
