@@ -14,7 +14,7 @@ from ..io.layer import Layer
 from ..io.layers import write_layer
 from ..progress import QUIET, Progress
 from ..render.report import Basemap, Map, Place, Reported, render_finding
-from ..render.style.answers import answer_qml
+from ..render.style.qml import answer_qml
 from ..render.style.symbology import Columns, Symbology, by_range
 from .stretches import Stretch
 

@@ -15,9 +15,9 @@ from ..network.matching import check_overlap
 from ..network.overlay import lying_on
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
-from ..render.style.legend import UNTYPED_LABEL
 from ..render.style.palette import FAINT_INK, INK, UNTYPED, use_colours
 from ..render.style.symbology import Symbology, by_category
+from ..render.wording import UNTYPED_LABEL
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import row_sums
 from ..utils.options import check_number

@@ -19,9 +19,9 @@ from ..io.layers import read_layer
 from ..network.overlay import commonest, features_along, joined_texts
 from ..progress import QUIET, Progress
 from ..render.report import Basemap, Map, Place, Reported, render_finding
-from ..render.style.legend import UNTYPED_LABEL
 from ..render.style.palette import class_colours
 from ..render.style.symbology import Symbology, by_class, by_type
+from ..render.wording import UNTYPED_LABEL
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import cross_table
 from .answer import Answer, flags

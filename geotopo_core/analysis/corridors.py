@@ -7,8 +7,7 @@ from ..defaults.uses import BACKGROUND_USES, BUSINESS, USES
 from ..io.layer import Layer
 from ..progress import QUIET, Progress
 from ..render.report.captions import credit_field
-from ..render.style.answers import by_use
-from ..render.style.symbology import Columns
+from ..render.style.symbology import Columns, by_use
 from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import per_street
 from ..utils.arrays import cross_table

@@ -15,7 +15,7 @@ from ..io.layers import read_layer
 from ..io.tables import located
 from ..network.matching import match_layers
 from ..progress import QUIET, Progress
-from ..render.style.legend import date_label
+from ..render.wording import date_label
 from ..utils.arrays import top_indices
 from ..utils.options import listed
 

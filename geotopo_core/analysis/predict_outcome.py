@@ -22,8 +22,8 @@ from ..network.matching import check_streets
 from ..network.overlay import lonlat_at
 from ..progress import QUIET, Progress
 from ..render.report import Basemap, Map, Reported, render_finding
-from ..render.report.wording import counted, number
 from ..render.style.symbology import Columns, Symbology, by_range
+from ..render.wording import counted, number
 from ..street_types.loading import Source, Weights, load_street_data
 from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import dominant_types

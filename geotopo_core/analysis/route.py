@@ -21,9 +21,8 @@ from ..network.orienteering import RewardGraph, find_walks
 from ..network.street_graph import StreetGraph
 from ..network.walking import WalkingNetwork
 from ..progress import QUIET, Progress
-from ..render.style.answers import by_use
 from ..render.style.palette import INK
-from ..render.style.symbology import by_class
+from ..render.style.symbology import by_class, by_use
 from ..street_types.portraits import listing
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import count_up

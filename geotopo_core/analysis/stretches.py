@@ -12,7 +12,7 @@ from ..defaults.answers import SAME_STREET_M
 from ..features.words.categories import categories_of
 from ..geodesy.ground import lonlat_of
 from ..network.street_graph import StreetGraph
-from ..render.report.wording import street_name
+from ..render.wording import street_name
 from ..utils.arrays import component_labels, group_argmax, kd_tree, membership
 
 # A cross street further than this from the end of a stretch does not mark it.

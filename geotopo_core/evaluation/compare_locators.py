@@ -18,10 +18,10 @@ from ..locator.estimator import PhotoLocator, given, method_class, option_names
 from ..locator.reading import PhotoReading, photo_names
 from ..progress import QUIET, Progress
 from ..render.report import Reported
-from ..render.style.answers import answer_qml
-from ..render.style.legend import distance_label
 from ..render.style.palette import ramp_colours
+from ..render.style.qml import answer_qml
 from ..render.style.symbology import by_range
+from ..render.wording import distance_label
 from ..utils.options import check_whole, listed
 from .location import (
     Answers,

@@ -1,11 +1,11 @@
 """Compare methods over numbers of types and seeds (the street paper's sections 4.2 to 4.4.1)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -25,6 +25,7 @@ from ..io.word_vectors import read_word_vectors
 from ..progress import QUIET, Progress
 from ..render.report import Basemap, Map, Reported, render_finding
 from ..render.style.symbology import by_class, by_type
+from ..render.wording import UNTYPED_LABEL
 from ..street_types.loading import load_street_data
 from ..themes.discovery import find_themes
 from ..themes.excess import log_likelihood_ratio
@@ -32,11 +33,6 @@ from ..utils.arrays import cross_table, membership
 from ..utils.options import check_number
 from .many_fits import Experiment, FittedRun, Run, runs_of
 from .scoring import MEASURES, Scorer, last_word, split_words
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_MAX_TYPES_MAPPED_SINGLY = 4
 
 
 class Measured(NamedTuple):
@@ -139,20 +135,13 @@ class Comparison(Reported):
             groups.setdefault(row.modality, {}).setdefault(label, []).append(row[3:6])
         return {name: {k: np.transpose(v) for k, v in rows.items()} for name, rows in groups.items()}
 
-    def side_by_side(self, progress: Progress = QUIET) -> "Figure":
-        """Draw a row of maps per method, like the paper's figure 4: all its types and, if few, each alone."""
-        from ..render.report.maps import side_by_side
-
-        (first, reference), basemap = next(iter(self.maps.items())), Basemap(self.data.graph.streets)
-        maps, singly = [], first.n_types <= _MAX_TYPES_MAPPED_SINGLY
+    def _matched_maps(self, basemap: Basemap) -> Iterator[Map]:
+        """Map each method, like the paper's figure 4, with one colour for the types that overlap most."""
         for run, (types, names, *_) in self.maps.items():
-            numbers = matched_numbers(types, reference.types, run.n_types)
-            symbology = by_class(numbers[types], [""] * run.n_types)
-            maps.append(Map(basemap, symbology, run.label))
-            for own in np.argsort(numbers)[1:] if singly else ():
-                title = f"{defaults.METHOD_LABELS[run.method]} {numbers[own]}: {names[own - 1]}"
-                maps.append(Map(basemap, symbology.only(numbers[own]), title[:44] + "…" * (len(title) > 44)))
-        return side_by_side(maps, len(maps) // len(self.maps) if singly else 2, progress)
+            reference = next(iter(self.maps.values())).types
+            numbers = matched_numbers(types, reference, run.n_types)
+            labels = [names[own - 1] for own in np.argsort(numbers)[1:]]
+            yield Map(basemap, by_class(numbers[types], labels, missing=UNTYPED_LABEL), run.label)
 
     def _page(self) -> tuple[str, Layer, dict[str, Any]]:
         graph, (method, n_types, *_) = self.data.graph, self.recommended
@@ -174,6 +163,7 @@ class Comparison(Reported):
             "chosen_map": map_of(by_count[at], " (recommended)"),
             "other_counts": [map_of(run) for run in by_count[:at][-1:] + by_count[at + 1 :][:1]],
             "other_methods": list(map(map_of, rivals)),
+            "matched_maps": list(self._matched_maps(basemap)),
             "curves": {name: {each: self.curve(name, each) for each in methods} for name in deciding},
             "typed_shares": {run.method: self.curve("typed", run.method)[n_types] for run in by_method},
         }

@@ -12,7 +12,7 @@ from ..geodesy.ground import read_crs, to_ecef
 from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
 from .report.captions import credit_of, titled
-from .style.legend import FADE_LABEL, UNTYPED_LABEL
+from .wording import FADE_LABEL, UNTYPED_LABEL
 
 _MARGIN_M = 10.0
 

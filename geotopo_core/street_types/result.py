@@ -20,8 +20,7 @@ from ..io.layers import read_layer, write_layer
 from ..network.matching import check_streets
 from ..network.street_graph import StreetGraph
 from ..progress import QUIET, Progress
-from ..render.style.qml import share_qml, types_qml
-from ..render.style.themes import themes_qml
+from ..render.style.streets import share_qml, themes_qml, types_qml
 from ..themes.street_themes import ThemeProfile
 from ..utils.arrays import membership, objects
 from ..utils.options import check_choice

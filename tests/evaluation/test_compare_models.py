@@ -75,10 +75,11 @@ def test_the_table_and_the_report_hold_every_score(comparison, tmp_path):
 
 def test_few_types_are_also_mapped_singly(tmp_path):
     comparison = gt.compare_models(town.streets(), MODALITIES, **FAST | {"mapped_types": 2})
-    titles = [axes.get_title("left") for axes in comparison.side_by_side().axes]
-    assert [title[:9] for title in titles] == ["WM-LDA, 2", "WM-LDA 1:", "WM-LDA 2:"]
     comparison.report(tmp_path / "report.html")
-    assert 'alt="Maps: WM-LDA, 2 types."' in (tmp_path / "report.html").read_text(encoding="utf-8")
+    section = (tmp_path / "report.html").read_text(encoding="utf-8").partition("The methods side by side")[2]
+    whole, *alone = re.findall('alt="(Map.*?)"', html.unescape(section))
+    assert whole.startswith("Map: WM-LDA, 2 types.")
+    assert alone == [f"Map of {name} alone" for name in next(iter(comparison.maps.values())).names]
 
 
 def test_no_method_is_asked_to_predict_street_furniture():

@@ -11,7 +11,7 @@ from qgis.core import (
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.io.fields import merged_columns
-from geotopo_core.render.style.qml import types_qml
+from geotopo_core.render.style.streets import types_qml
 
 
 class Copy(Algorithm):

@@ -11,12 +11,11 @@ import shapely
 from ...io.layer import Layer, name_field_in
 from ...progress import Progress
 from ..land import land_to_draw
-from ..style.legend import LAND_LABELS
 from ..style.palette import LAND
 from ..style.symbology import Symbology
+from ..wording import LAND_LABELS, percent
 from .named_streets import NamedStreets, Runs, named_streets, straight_runs
 from .projection import Lines, ProjectedLayer, project
-from .wording import percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +70,7 @@ class Basemap:
         widths = np.array([max(stroke.width, stroke.casing_width) for stroke in strokes])[stroke_of]
         street_of, runs = self.streets.street_of, self._runs
         mean_width = np.bincount(street_of, widths) / np.maximum(np.bincount(street_of), 1)
-        order = np.argsort(-runs.lengths * mean_width[runs.street] ** 2, kind="stable")
-        return Runs(*(part[order] for part in runs))
+        return runs.take(np.argsort(-runs.lengths * mean_width[runs.street] ** 2, kind="stable"))
 
     @cached_property
     def _runs(self) -> Runs:

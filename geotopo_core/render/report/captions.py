@@ -13,8 +13,8 @@ from ...defaults import maps as defaults
 from ...geodesy.ground import to_lonlat
 from ...geodesy.sphere import EARTH_RADIUS_M, to_vectors
 from ...io.layer import Layer, fold_name
+from ..wording import listed
 from .projection import find_areas
-from .wording import listed
 
 _SAMPLE_SIZE, _FEW_POLYGONS, _LEAST_SHARE = 5_000, 100, 0.01
 # A layer reaches a town if a feature lies this close to its centre, and is near it up to this distance.

@@ -2,8 +2,6 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,20 +18,20 @@ from matplotlib.transforms import offset_copy
 
 from ...defaults.maps import NAME_CLEARANCE, NAME_CLEARANCE_SCALE, PRINT_DPI
 from ...progress import QUIET, Progress
-from ..style.legend import distance_label, round_distance, today
 from ..style.palette import FAINT_INK, INK
 from ..style.symbology import Stroke, unit_mm
+from ..wording import distance_label, round_distance, today
 from .basemap import Map
+from .named_streets import place_names
 from .pictures import has_glyphs
 from .projection import Lines
 
 _POSTER_INCHES, _POSTER_DPI = 9.0, 220
-_PANEL_INCHES = 4.6
+_MARGIN_FACTOR = 1.04
 _SCALE_BAR_INCHES = 0.25
 _MAX_LEGEND_ROWS = 36
 _POINTS_PER_MM = 72 / 25.4
 _NAME_POINTS, _MARKER_POINTS = 7.5, 14
-_MAX_NAMES_TRIED = 2000
 # Agg is fastest with many lines to a path, but overflows on very long paths.
 _LINES_PER_PATH = 2000
 
@@ -52,11 +50,17 @@ class _CancelPoint(Artist):
 def plain_map(map: Map, inches: float, progress: Progress = QUIET) -> Figure:
     """Draw a map with a scale bar alone, for a page that adds the title and the legend itself."""
     map.basemap.prepare(progress.paused())
-    width, height = _figure_size(map, inches)
+    size = map.basemap.lines.size
+    width, height = shape = np.maximum(inches * size / size.max(), inches / 3)
     figure = Figure(figsize=(width, height + _SCALE_BAR_INCHES), dpi=PRINT_DPI)
-    bottom = _SCALE_BAR_INCHES / (height + _SCALE_BAR_INCHES)
-    axes = figure.add_axes((0, bottom, 1, 1 - bottom))
-    metres_per_point = _draw_features(axes, map, inches, progress)
+    axes = figure.add_axes(
+        (0, _SCALE_BAR_INCHES / figure.get_figheight(), 1, height / figure.get_figheight())
+    )
+    metres_per_point = _MARGIN_FACTOR * size.max() / (72 * inches)
+    xlim, ylim = size[:, None] / 2 + np.outer(72 * shape * metres_per_point, [-0.5, 0.5])
+    axes.set(xlim=xlim, ylim=ylim, aspect="equal")
+    axes.set_axis_off()
+    _draw_features(axes, map, _POINTS_PER_MM * unit_mm(_map_scale(metres_per_point)), progress)
     _draw_names(axes, map, metres_per_point, _draw_markers(axes, map, metres_per_point))
     _draw_scale_bar(figure, axes)
     return figure
@@ -95,41 +99,13 @@ def poster(map: Map, credit: str = "", progress: Progress = QUIET) -> Figure:
     return figure
 
 
-def side_by_side(maps: Sequence[Map], columns: int = 3, progress: Progress = QUIET) -> Figure:
-    """Draw small maps of one basemap in a grid, each under its title."""
-    columns = min(columns, len(maps))
-    rows = math.ceil(len(maps) / columns)
-    width, height = _figure_size(maps[0], _PANEL_INCHES)
-    figure = Figure(figsize=(width * columns, (height + 0.4) * rows))
-    grid = figure.add_gridspec(
-        rows, columns, left=0, right=1, bottom=0, top=1, wspace=0.03, hspace=0.4 / height
-    )
-    for index, map in enumerate(progress.each(maps)):
-        axes = figure.add_subplot(grid[divmod(index, columns)])
-        _draw_features(axes, map, _PANEL_INCHES, progress)
-        axes.set_title(map.title, loc="left", fontsize=12, color=INK)
-    _draw_scale_bar(figure, figure.axes[(rows - 1) * columns])
-    return figure
-
-
-def _figure_size(map: Map, longest: float) -> np.ndarray:
-    size = map.basemap.lines.size
-    return np.maximum(longest * size / size.max(), longest / 3)
-
-
 def _map_scale(metres_per_point: float) -> float:
     return 1000 * metres_per_point * _POINTS_PER_MM
 
 
-def _draw_features(axes: Axes, map: Map, inches: float, progress: Progress) -> float:
-    """Draw the land and the layer. Return the scale, in metres per typographic point."""
+def _draw_features(axes: Axes, map: Map, unit: float, progress: Progress) -> None:
+    """Draw the land and the layer. `unit` is the width of an ordinary street, in typographic points."""
     lines = map.basemap.lines
-    half = 0.52 * _figure_size(map, 1.0) * lines.size.max()
-    (left, bottom), (right, top) = lines.size / 2 - half, lines.size / 2 + half
-    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
-    axes.set_axis_off()
-    metres_per_point = float(2 * half.max() / (72 * inches))
-    unit = _POINTS_PER_MM * unit_mm(_map_scale(metres_per_point))
 
     def add(paths: list[Path], **style: Any) -> None:
         collection = PathCollection(paths, capstyle="round", joinstyle="round", snap=False, **style)
@@ -148,7 +124,6 @@ def _draw_features(axes: Axes, map: Map, inches: float, progress: Progress) -> f
             parts = np.array_split(own, 1 + len(own) // _LINES_PER_PATH)
             paths = [_path(lines.take(part)) for part in parts]
             add(paths, facecolors="none", edgecolors=colour, linewidths=width * unit)
-    return metres_per_point
 
 
 def _path(lines: Lines) -> Path:
@@ -175,27 +150,14 @@ def _draw_markers(axes: Axes, map: Map, metres_per_point: float) -> list[shapely
 
 
 def _draw_names(axes: Axes, map: Map, metres_per_point: float, taken: list[shapely.Polygon]) -> None:
-    """Write each street's name once, above a straight run that it fits along and clear of other labels."""
     runs, names = map.basemap.label_runs(map.symbology), map.basemap.streets.names
+    runs = runs.take(np.array(has_glyphs(names))[runs.street])
     scale, height = _map_scale(metres_per_point), _NAME_POINTS * metres_per_point
     lift = (1.5 * _POINTS_PER_MM * unit_mm(scale) + 4.5) * metres_per_point
     clearance = height * np.clip(scale / NAME_CLEARANCE_SCALE, *NAME_CLEARANCE)
-    # Characters from U+2E80 on are as wide as they are high.
-    ems = np.array([sum(0.58 if letter < "\u2e80" else 1 for letter in name) for name in names])
-    widths, lengths, written = ems[runs.street] * height, runs.lengths, set()
-    fitting = np.flatnonzero((widths <= 1.2 * lengths) & (runs.tolerance <= 1.2 * height))[:_MAX_NAMES_TRIED]
-    for run in compress(fitting, has_glyphs([names[street] for street in runs.street[fitting]])):
-        along = (runs.ends[run, 1] - runs.ends[run, 0]) / lengths[run]
-        along *= 1 if along[0] >= 0 else -1
-        middle = runs.ends[run].mean(axis=0) + np.array([-along[1], along[0]]) * lift
-        baseline = shapely.linestrings(middle + np.outer([-0.5, 0.5], along) * widths[run])
-        name = names[runs.street[run]]
-        if name in written or shapely.intersects(baseline, taken).any():
-            continue
-        written.add(name)
-        taken.append(baseline.buffer(clearance, 2))
-        label = axes.text(middle[0], middle[1], name, ha="center", va="center", size=_NAME_POINTS, color=INK)
-        label.set(rotation=math.degrees(math.atan2(along[1], along[0])), rotation_mode="anchor", clip_on=True)
+    for name, (x, y), angle in place_names(runs, names, height, lift, clearance, taken):
+        label = axes.text(x, y, name, ha="center", va="center", size=_NAME_POINTS, color=INK)
+        label.set(rotation=angle, rotation_mode="anchor", clip_on=True)
         label.set_path_effects([withStroke(linewidth=2, foreground="white", alpha=0.85)])
 
 

@@ -1,7 +1,7 @@
-"""Group a layer's rows into whole streets by name, and find the straight runs where a label fits."""
+"""Group a layer's rows into whole streets by name, and place their names along straight runs."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -9,13 +9,14 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ...defaults.maps import STREET_GAP_M
+from ..wording import street_name
 from .projection import ProjectedLayer
-from .wording import street_name
 
 # Douglas-Peucker tolerances. At a smaller scale, a more winding street looks straight.
 _TOLERANCES_M = (6, 18, 54)
 # A run must be this many times as long as its tolerance.
 _MIN_RUN_RATIO = 5
+_MAX_NAMES_TRIED = 2000
 
 
 class NamedStreets(NamedTuple):
@@ -35,6 +36,9 @@ class Runs(NamedTuple):
     @property
     def lengths(self) -> np.ndarray:
         return np.hypot(*(self.ends[:, 1] - self.ends[:, 0]).T)
+
+    def take(self, chosen: np.ndarray) -> "Runs":
+        return Runs(*(part[chosen] for part in self))
 
 
 def named_streets(lines: ProjectedLayer, names: Sequence[str]) -> NamedStreets:
@@ -82,3 +86,30 @@ def straight_runs(lines: ProjectedLayer, streets: NamedStreets) -> Runs:
         is_bent = shapely.get_num_coordinates(parts) > 2
         parts, owner = parts[is_bent], owner[is_bent]
     return Runs(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def place_names(
+    runs: Runs, names: Sequence[str], height: float, lift: float, clearance: float, taken: Sequence[Any] = ()
+) -> list[tuple[str, np.ndarray, float]]:
+    """Put each name once above a run that it fits along, clear of earlier names and of the shapes `taken`.
+
+    Return each name with its middle and its angle in degrees. The text's `height`, its `lift` above the
+    run and its `clearance` are in the runs' units.
+    """
+    streets, street_of = np.unique(runs.street, return_inverse=True)
+    # Characters from U+2E80 on are as wide as they are high.
+    ems = np.array([sum(0.58 if letter < "\u2e80" else 1 for letter in names[street]) for street in streets])
+    widths, lengths, taken, placed = ems[street_of] * height, runs.lengths, list(taken), {}
+    for run in np.flatnonzero((widths <= 1.2 * lengths) & (runs.tolerance <= 1.2 * height))[
+        :_MAX_NAMES_TRIED
+    ]:
+        if (name := names[runs.street[run]]) in placed:
+            continue
+        along = (runs.ends[run, 1] - runs.ends[run, 0]) / lengths[run]
+        along *= 1 if along[0] >= 0 else -1
+        middle = runs.ends[run].mean(axis=0) + np.array([-along[1], along[0]]) * lift
+        baseline = shapely.linestrings(middle + np.outer([-0.5, 0.5], along) * widths[run])
+        if not shapely.intersects(baseline, taken).any():
+            placed[name] = name, middle, np.degrees(np.arctan2(along[1], along[0]))
+            taken.append(baseline.buffer(clearance, 2))
+    return list(placed.values())

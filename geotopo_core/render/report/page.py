@@ -22,8 +22,8 @@ from ...io.atomic import PathLike, atomic_path, check_output
 from ...io.layer import Layer
 from ...io.layers import write_layer
 from ...progress import QUIET, Progress
-from ..style.legend import distance_label, today
-from . import wording
+from .. import wording
+from ..wording import distance_label, today
 from .captions import credit_of, where
 from .map_data import pack_basemap, pack_map
 from .tables import Table
@@ -45,20 +45,14 @@ def write_report(
     By default the `title` is the template's subject and the town that `layer` lies in.
     """
     # matplotlib takes half a second to import, which jobs without a report are spared.
-    from . import charts, insets, maps, pictures
+    from . import charts, maps, pictures, small_maps
 
     sources = list(sources)
     check_output(path, sources)
-    drawing = {
-        "charts": charts,
-        "insets": insets,
-        "maps": maps,
-        "pictures": pictures,
-        "progress": progress.paused(),
-    }
+    drawing = {"charts": charts, "maps": maps, "pictures": pictures, "small_maps": small_maps}
     page = {"title": title, "where": where(layer), "credit": credit_of(layer, sources, credit)}
     # The page's macros record its interactive maps in `drawn_maps`.
-    page_state = {"nonce": token_hex(16), "date": today(), "drawn_maps": []}
+    page_state = {"nonce": token_hex(16), "date": today(), "drawn_maps": [], "progress": progress.paused()}
     progress(0)
     html = _environment().get_template(template).render(values | drawing | page | page_state)
     progress(1)

@@ -1,4 +1,4 @@
-"""Encode matplotlib figures as PNG. QGIS calls from worker threads, so pyplot and rcParams are not used."""
+"""Encode figures and photos. QGIS calls from worker threads, so pyplot and rcParams are not used."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,11 +11,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager, get_font
 from matplotlib.text import Text
-from PIL import Image
+from PIL import Image, ImageOps
 
-from ...defaults.maps import PICTURE_DPI
+from ...defaults.maps import PICTURE_DPI, THUMBNAIL_PIXELS
 from ...io.atomic import PathLike, atomic_path
-from ..style.legend import printable
+from ...photos.decode import is_sideways, open_upright, opened
+from ..wording import printable
 
 _FONT = "DejaVu Sans"
 # Hebrew, Arabic and the Indic scripts, whose letters matplotlib joins and orders only from version 3.11.
@@ -59,6 +60,18 @@ def palette_png(picture: Image.Image) -> bytes:
     reduced.putpalette(palette.ravel().tolist())
     buffer = BytesIO()
     reduced.save(buffer, "PNG", compress_level=4)
+    return buffer.getvalue()
+
+
+def thumbnail(path: Path) -> bytes:
+    """Return the middle of a photo as an upright, square JPEG without metadata."""
+    with opened(path) as image:
+        size = image.size[::-1] if is_sideways(image) else image.size
+    width, height = (min(round(THUMBNAIL_PIXELS * side / min(size)), 8 * THUMBNAIL_PIXELS) for side in size)
+    picture = ImageOps.fit(open_upright(path, (width, height)), (THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
+    picture.info.clear()
+    buffer = BytesIO()
+    picture.save(buffer, "JPEG", quality=80)
     return buffer.getvalue()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from .wording import format_cell
+from ..wording import format_cell
 
 # Widths are estimated in digits of a wide font. So many fit across A4 or Letter paper.
 _PAPER_DIGITS = {"portrait": 92, "landscape": 126}

@@ -4,10 +4,9 @@ import numpy as np
 
 from ...defaults import locator as defaults
 from ...defaults.locator import CONFIRMED, NO_EVIDENCE, OWN
-from .document import SymbolLayer, render_qml
-from .legend import distance_label
+from ..wording import distance_label
 from .palette import UNTYPED, ramp_colours
-from .qml import categorised_qml
+from .qml import SymbolLayer, categorised_qml, render_qml
 
 BASIS, CONFIDENCE = "gt_basis", "gt_confidence"
 RADIUS_CLASSES = [

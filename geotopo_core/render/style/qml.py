@@ -1,128 +1,84 @@
-"""The QGIS styles of typed streets, and of the land and buildings below them, as QML text."""
+"""Render a QGIS style (QML) from a symbology or from classes of symbols, with the templates in templates/."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import pairwise
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import numpy as np
+from jinja2 import Environment, FileSystemLoader
 
-from ...defaults import maps as defaults
-from ...defaults.osm import GREEN_LAND, WATER
-from . import palette
-from .document import SymbolLayer, render_qml
-from .legend import FADE_LABEL, LAND_LABELS, UNTYPED_LABEL
-from .symbology import Columns, Symbology, by_type
+from ...defaults.answers import ALIASES
+from ...defaults.maps import UNIT_GROWTH
+from ...io.layer import name_field_in
+from ..wording import inert, printable
+from .palette import INK, channels, type_colours
+from .symbology import Columns, Symbology
 
-# `symbology.unit_mm` as an expression.
-_LEAST_MM, _MOST_MM = defaults.UNIT_RANGE_MM
-_UNIT_MM = f"clamp({_LEAST_MM}, {defaults.UNIT_MM} * (1e4 / @map_scale) ^ {defaults.UNIT_GROWTH}, {_MOST_MM})"
-_LEGEND_UNIT_MM, _LEGEND_TYPE_MM = 0.4, 1.3
+_MM_PER_UNIT = 0.35
+# Lines from this width on can have an outline, which adds so much to it.
+_BOLD_MM, _OUTLINE_MM = 0.59, 0.9
+# Outlined lines widen on zooming in, as do the typed streets below them.
+_ZOOM_FACTOR = f"clamp(1, (1e4 / @map_scale) ^ {UNIT_GROWTH}, 2.7)"
+_OWN_COLOUR = {"outlineColor": '"gt_colour"'}
+# A point's diameter, and the width of a line and of a polygon's outline.
+_SIZES_MM = {"point": 2.4, "line": 0.7, "polygon": 0.3}
+_ALL_NAMES_SCALE, _ANY_SCALE = 10_000, 10_000_000
 
 
-def types_qml(names: Sequence[str], uses: Sequence[str] = (), columns: Columns | None = None) -> str:
-    """Style streets by main type, as `by_type` draws them, with street names, aliases and a map tip.
+class SymbolLayer(NamedTuple):
+    """One layer of a QGIS symbol. Higher levels are drawn on top. A point on a polygon marks its middle."""
 
-    `columns` are all the fields of the layer to be styled. What needs another field is left out.
+    geometry: str  # "point", "line" or "polygon"
+    colour: str
+    size: float  # in mm: a point's diameter, or the width of a line or of a polygon's outline
+    level: int = 0
+    opacity: float = 1.0  # which spares a polygon's outline
+    options: Mapping[str, Any] = {}
+    expressions: Mapping[str, str] = {}  # data-defined properties
+
+
+def answer_qml(
+    symbology: Symbology,
+    columns: Columns,
+    *,
+    aliases: Mapping[str, str] | None = None,
+    outline: str = "",
+    named: str = "FALSE",
+    geometry: str = "line",
+    dotted: bool = False,
+    callouts: bool = False,
+) -> str:
+    """Return the QML text for a layer with these `columns`.
+
+    `aliases` are plain names for its new fields. Bold lines get an `outline` of that colour. Street names
+    appear on zooming in, and at any scale where the expression `named` holds. With `callouts`, every feature
+    is named, however crowded the map.
     """
-    columns = columns or {"gt_type": np.arange(len(names) + 1)}
-    symbology = by_type(names, uses or ["unknown"] * len(names), columns)
-    classes: list[Any] = [
-        (n, label, _type_symbol(symbology, n)) for n, label in enumerate(symbology.labels, 1)
-    ]
-    # The empty value stands for 0 and NULL. No street has a negative type: those are there for the legend.
-    classes.append(("", UNTYPED_LABEL, _type_symbol(symbology, 0)))
-    for index, (label, stroke) in enumerate(symbology.extra_legend(), 1):
-        lines = (stroke.casing, stroke.casing_width), (stroke.colour, stroke.width)
-        symbol = [SymbolLayer("line", colour, _LEGEND_UNIT_MM * width) for colour, width in lines if colour]
-        classes += [(-index, label, symbol)] if label != UNTYPED_LABEL else []
-    return _typed_qml("gt_type", classes, names, symbology.colours, columns)
-
-
-def share_qml(
-    number: int, names: Sequence[str], uses: Sequence[str] = (), columns: Columns | None = None
-) -> str:
-    """Style streets by their share of one type, the highest on top."""
-    ranges, name, classes = list(pairwise(defaults.SHARE_BREAKS)), names[number - 1] or f"type {number}", []
-    for level, ((low, high), colour) in enumerate(
-        zip(ranges, palette.ramp_colours(len(ranges)), strict=True), 1
-    ):
-        line = SymbolLayer("line", colour, defaults.STREET_WIDTH_MM * (0.6 + high), level)
-        classes.append(((low, high), f"{low:.0%} to {high:.0%} {name}", [line]))
-    classes.append(
-        ((-1, -1), UNTYPED_LABEL, [SymbolLayer("line", palette.UNTYPED, defaults.UNTYPED_WIDTH_MM)])
-    )
-    colours = palette.use_colours(uses or ["unknown"] * len(names))
-    return _typed_qml(f"if(gt_type > 0, gt_p{number}, -1)", classes, names, colours, columns or {})
-
-
-def _typed_qml(
-    field: str, classes: Any, names: Sequence[str], colours: Sequence[str], columns: Columns
-) -> str:
-    names = [name or f"Type {number}" for number, name in enumerate(names, 1)]
-    aliases = {f"gt_p{number}": f"Share of {number} {name}" for number, name in enumerate(names, 1)}
-    rules = [rule for needed, rule in defaults.NAMED_FROM_SCALE.items() if needed in {"", *columns}]
-    condition = " OR ".join(f"@map_scale <= {scale} AND {test}" for scale, test in rules)
-    tip: dict[str, Any] = {"names": names, "colours": colours, "untyped": UNTYPED_LABEL}
-    return render_qml(field, classes, columns, aliases, (condition, max(rules)[0], False), "typed.qml", **tip)
-
-
-def _type_symbol(symbology: Symbology, number: int) -> list[SymbolLayer]:
-    """Build a type's symbol. Its expressions need a feature, so the legend shows the fixed values."""
-    colour, plain, *_ = symbology.class_stroke(number)
-    # Reading a field keeps the legend from using this width.
-    width = f"if(gt_type IS gt_type, {plain}, 0)"
-    if number and symbology.activity is not None:
-        steps = zip(defaults.ACTIVITY_BREAKS[::-1], defaults.ACTIVITY_WIDTHS[::-1], strict=True)
-        width = _case("gt_activity >=", steps, plain)
-    line = {"outlineWidth": f"{_UNIT_MM} * {width}"}
-    if number and symbology.mixed is not None:
-        line["outlineColor"] = f"if(gt_share < {defaults.MIXED_BELOW}, '{palette.paler(colour)}', '{colour}')"
-    casing = {
-        "enabled": f"coalesce(gt_movement, '') IN {tuple(palette.CASINGS)}",
-        "outlineColor": _case("gt_movement =", palette.CASINGS.items()),
-        "outlineWidth": f"{_UNIT_MM} * ({width} + {_case('gt_movement =', defaults.CASING_WIDTHS.items())})",
-    }
-    below = [] if symbology.movement is None else [SymbolLayer("line", palette.INK, 0, 0, 0, {}, casing)]
-    size, level = (
-        (_LEGEND_TYPE_MM, symbology.levels[number - 1] + 1) if number else (defaults.UNTYPED_WIDTH_MM, 1)
-    )
-    return [*below, SymbolLayer("line", colour, size, level, expressions=line)]
-
-
-def _case(test: str, results: Iterable[tuple[Any, Any]], otherwise: Any = "NULL") -> str:
-    cases = " ".join(f"WHEN {test} {key!r} THEN {value!r}" for key, value in results)
-    return f"CASE {cases} ELSE {otherwise} END"
-
-
-def land_qml() -> str:
-    """Style the polygons of `land_to_draw`, pale enough to lie under the streets."""
-    classes = [
-        (cover, LAND_LABELS[cover], [SymbolLayer("polygon", c, 0.3)]) for cover, c in palette.LAND.items()
-    ]
-    white = {"fillColor": "color_rgba(255, 255, 255, round(255 * opacity))"}
-    fade = SymbolLayer("polygon", "#ffffff", 0, 0, 0, {"outline_style": "no"}, white)
-    return render_qml("cover", [*classes, ("fade", FADE_LABEL, [fade])])
-
-
-def places_qml() -> str:
-    """Style venues' outlines as a faint area with a dot, in grey so that they do not look like types."""
-    symbol = [
-        SymbolLayer("polygon", palette.UNTYPED, 0.15, 0, 0.25),
-        SymbolLayer("point", palette.PLACE, 1.3, 1),
-    ]
-    return render_qml("", [("", "", symbol)])
-
-
-def buildings_qml() -> str:
-    return render_qml("building", [("", "Building", [SymbolLayer("polygon", "#dedad5", 0.1)])])
-
-
-def osm_land_qml() -> str:
-    water, green = (", ".join(f"'{use}'" for use in uses) for uses in (WATER, GREEN_LAND))
-    field = f"if(landuse IN ({water}), 'Water', if(landuse IN ({green}), 'Green', 'Other land'))"
-    return categorised_qml(
-        "polygon", field, ["Other land", "Green", "Water"], colours=["#f6f4f1", *palette.LAND.values()]
-    )
+    numbers = [*range(1, len(symbology.labels) + 1), *([0] if (symbology.numbers == 0).any() else [])]
+    # The empty value stands for all others.
+    field, values, classes = symbology.field, [*symbology.values, ""], []
+    if symbology.breaks:
+        # QGIS cannot read an infinite bound, nor give NULL a range of its own.
+        values = [*pairwise(min(max(bound, -1e30), 1e30) for bound in symbology.breaks), (-3e30, -1.5e30)]
+        field = f"coalesce({quoted(field)}, -2e30)" if 0 in numbers else field
+    for number, value, label in zip(numbers, values, [*symbology.labels, symbology.missing], strict=False):
+        stroke, level = symbology.class_stroke(number), 1 + (number and symbology.levels[number - 1])
+        mm = round(_MM_PER_UNIT * stroke.width, 2) if geometry == "line" else _SIZES_MM[geometry]
+        symbol = [
+            SymbolLayer(geometry, stroke.colour, mm, level, options={"line_style": "dot"} if dotted else {})
+        ]
+        if outline and mm >= _BOLD_MM:
+            lines = SymbolLayer("line", outline, round(mm + _OUTLINE_MM, 2)), *symbol
+            symbol = [
+                own._replace(expressions={"outlineWidth": f"{own.size} * {_ZOOM_FACTOR}"}) for own in lines
+            ]
+        if symbology.own_colours is not None:
+            symbol[-1] = symbol[-1]._replace(expressions={**symbol[-1].expressions, **_OWN_COLOUR})
+        classes.append((value, label, symbol))
+    names = ("TRUE" if callouts else f"@map_scale <= {_ALL_NAMES_SCALE} OR {named}", _ANY_SCALE, callouts)
+    return render_qml(field, classes, columns, aliases, names if geometry == "line" else None)
 
 
 def categorised_qml(
@@ -135,11 +91,53 @@ def categorised_qml(
     opacity: float = 1.0,
 ) -> str:
     """Style a layer with one colour for each value. Later values are drawn on top."""
-    size, colours = (
-        {"point": 2.4, "line": 0.7, "polygon": 0.3}[geometry],
-        colours or palette.type_colours(len(values)),
-    )
+    pairs = enumerate(colours or type_colours(len(values)), 1)
     symbols = [
-        [SymbolLayer(geometry, colour, size, level, opacity)] for level, colour in enumerate(colours, 1)
+        [SymbolLayer(geometry, colour, _SIZES_MM[geometry], level, opacity)] for level, colour in pairs
     ]
     return render_qml(field, list(zip(values, labels or map(str, values), symbols, strict=True)))
+
+
+def render_qml(
+    field: str,
+    classes: Sequence[tuple[Any, str, Sequence[SymbolLayer]]],
+    columns: Mapping[str, Any] | None = None,
+    aliases: Mapping[str, str] | None = None,
+    street_names: tuple[str, int, bool] | None = None,
+    template: str = "layer.qml",
+    **values: Any,
+) -> str:
+    """Classify by `field`, which may be an expression. A class is a value or a range, a label and a symbol.
+
+    `street_names` are labelled where a condition holds, up to a scale, and with callouts or along the lines.
+    """
+    columns = columns or {}
+    known = {name: alias for name, alias in {**ALIASES, **(aliases or {})}.items() if name in columns}
+    values |= {"field": field, "classes": classes, "columns": columns, "aliases": known, "INK": INK}
+    name = name_field_in(columns)
+    return (
+        _environment()
+        .get_template(template)
+        .render(values, name_field=name, street_names=name and street_names)
+    )
+
+
+def quoted(field: str) -> str:
+    """Quote a field's name for an expression."""
+    return '"' + field.replace('"', '""') + '"'
+
+
+@cache
+def _environment() -> Environment:
+    loader = FileSystemLoader(Path(__file__).with_name("templates"))
+    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(
+        printable=printable,
+        inert=inert,
+        quoted=quoted,
+        rgba=lambda colour, opacity=1: ",".join(map(str, [*channels(colour), round(255 * opacity)])),
+        # Text in a map tip must close neither an HTML tag nor the expression around it.
+        as_entities=lambda text: re.sub(r"[^\w ]", lambda mark: f"&#{ord(mark[0])};", printable(text)),
+        as_html=lambda field: f"replace(replace(to_string({quoted(field)}), '&', '&amp;'), '<', '&lt;')",
+    )
+    return environment

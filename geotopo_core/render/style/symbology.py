@@ -3,6 +3,7 @@
 QGIS styles, PNG maps and the reports' maps are all drawn from one `Symbology`, so they look alike.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,8 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...defaults import maps as defaults
+from ...defaults.uses import USE_LABELS
+from ...errors import GeoTopoError
 from ...io.layer import Layer
-from . import legend, palette
+from .. import wording
+from . import palette
 
 Columns = Mapping[str, np.ndarray]
 
@@ -91,22 +95,18 @@ class Symbology:
         entries = []
         if self.mixed is not None and self.mixed.any():
             pale = Stroke(palette.paler(self.colours[0]), defaults.ACTIVITY_WIDTHS[1])
-            entries.append((legend.MIXED_LABEL, pale))
+            entries.append((wording.MIXED_LABEL, pale))
         if (self.numbers == 0).any():
             entries.append((self.missing, self.class_stroke(0)))
         if self.activity is not None:
             ranges = pairwise([*defaults.ACTIVITY_BREAKS, np.inf])
             for limits, width in zip(ranges, defaults.ACTIVITY_WIDTHS, strict=True):
-                label = f"{legend.range_label(*limits).capitalize()} venues per 100 m"
+                label = f"{wording.range_label(*limits).capitalize()} venues per 100 m"
                 entries.append((label, Stroke(palette.FAINT_INK, width)))
-        for kind, label in legend.CASING_LABELS.items():
+        for kind, label in wording.CASING_LABELS.items():
             if np.any(self.movement == kind):
                 entries.append((label, _with_casing(Stroke("#ffffff", defaults.PLAIN_WIDTH), kind)))
         return entries
-
-    def only(self, number: int) -> "Symbology":
-        """Return a copy that shows one class, with the rest in grey."""
-        return replace(self, numbers=self.numbers * (self.numbers == number), mixed=None, movement=None)
 
 
 def by_class(
@@ -152,7 +152,7 @@ def by_range(
     A range includes its upper break. `style` is as for `by_class`.
     """
     values, bounds = Layer("", columns=columns).numbers(field), [-np.inf, *breaks, np.inf]
-    labels = labels or [legend.range_label(*limits).capitalize() + unit for limits in pairwise(bounds)]
+    labels = labels or [wording.range_label(*limits).capitalize() + unit for limits in pairwise(bounds)]
     numbers = np.where(np.isnan(values), 0, np.searchsorted(breaks, values) + 1)
     style.setdefault("colours", palette.ramp_colours(len(labels)))
     return replace(by_class(numbers, labels, **style), field=field, breaks=bounds)
@@ -171,16 +171,40 @@ def by_type(names: Sequence[str], uses: Sequence[str], columns: Columns) -> Symb
     thin = {"residential", "unknown"} if no_uses or palette.has_receding_unknowns(uses) else {"residential"}
     return Symbology(
         types,
-        legend.type_labels(names),
+        wording.type_labels(names),
         palette.use_colours(uses),
         [defaults.RECEDING_WIDTH if use in thin else defaults.PLAIN_WIDTH for use in uses],
-        legend.UNTYPED_LABEL,
+        wording.UNTYPED_LABEL,
         mixed=(layer.numbers("gt_share") < defaults.MIXED_BELOW) & (types > 0)
         if "gt_share" in columns
         else None,
         activity=activity,
         movement=np.array(layer.texts("gt_movement")) if "gt_movement" in columns else None,
     )
+
+
+def by_use(columns: Columns, widths: Mapping[str, float] | None = None, width: float = 3.4) -> Symbology:
+    """Draw lines by `gt_use`, or by `gt_name` where no use is known. `widths` are for some of the uses."""
+    labels = {use: label for use, label in USE_LABELS.items() if use in columns["gt_use"]}
+    style: dict[str, Any] = {"missing": wording.UNTYPED_LABEL, "widths": width}
+    if labels.keys() <= {"unknown"}:
+        return by_category(
+            columns, "gt_name", {n: n for n in sorted(filter(None, {*columns["gt_name"]}))}, **style
+        )
+    style["widths"] = [(widths or {}).get(use, width) for use in labels]
+    return by_category(columns, "gt_use", labels, colours=palette.use_colours(list(labels)), **style)
+
+
+def by_theme(layer: Layer, order: Sequence[str] = ()) -> Symbology:
+    """Draw streets by gt_theme. Themes keep the colours of their places in `order`, which is the model's."""
+    if "gt_theme" not in layer.columns:
+        raise GeoTopoError(f"Layer '{layer.name}' has no themes. Find them with the default method.")
+    present = Counter(filter(None, layer.texts("gt_theme")))
+    names = list(dict.fromkeys([*order, *(name for name, _ in present.most_common())]))
+    colours = {n: c for n, c in zip(names, palette.type_colours(len(names)), strict=True) if n in present}
+    labels = {name: f"{number} {name}" for number, name in enumerate(colours, 1)}
+    drawn = by_category(layer.columns, "gt_theme", labels, missing="No theme", widths=3.4)
+    return replace(drawn, colours=list(colours.values()))
 
 
 def unit_mm(scale: float) -> float:

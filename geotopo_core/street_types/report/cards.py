@@ -12,7 +12,8 @@ from ...photos.decode import Unreadable
 from ...progress import Progress
 from ...render.report import Map
 from ...render.report.named_streets import NamedStreets
-from ...render.report.thumbnails import class_maps, thumbnail
+from ...render.report.pictures import thumbnail
+from ...render.report.small_maps import class_maps
 from ...utils.arrays import membership, top_indices
 from ..result import Result
 

@@ -7,8 +7,8 @@ from scipy.spatial import cKDTree
 
 from ...progress import Progress
 from ...render.report import Basemap, Map, Place
-from ...render.report.thumbnails import class_maps
-from ...render.style.themes import by_theme
+from ...render.report.small_maps import class_maps
+from ...render.style.symbology import by_theme
 from ..result import Result
 from .cards import read_thumbnails
 

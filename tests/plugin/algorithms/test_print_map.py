@@ -18,7 +18,7 @@ from qgis.core import (
 import geotopo_core as gt
 from geotopo_core.render.style.palette import LAND, channels
 from geotopo_core.render.style.qml import categorised_qml
-from geotopo_core.render.style.themes import themes_qml
+from geotopo_core.render.style.streets import themes_qml
 from tests.five_streets import HOMES, SHOPS, words_in
 
 TITLE = "<b>Old</b> Town [% 1 + 1 %]"

@@ -17,8 +17,6 @@ from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtGui import QTextDocument
 from qgis.PyQt.QtXml import QDomDocument
 
-from geotopo_core.render.style.answers import answer_qml
-from geotopo_core.render.style.legend import MIXED_LABEL
 from geotopo_core.render.style.palette import (
     CASINGS,
     LAND,
@@ -30,14 +28,10 @@ from geotopo_core.render.style.palette import (
     type_colours,
     use_colours,
 )
-from geotopo_core.render.style.qml import (
-    categorised_qml,
-    land_qml,
-    places_qml,
-    share_qml,
-    types_qml,
-)
+from geotopo_core.render.style.qml import answer_qml, categorised_qml
+from geotopo_core.render.style.streets import land_qml, places_qml, share_qml, types_qml
 from geotopo_core.render.style.symbology import by_range, by_type, unit_mm
+from geotopo_core.render.wording import MIXED_LABEL
 
 USES = ["shopping", "residential"]
 SHAPES = {

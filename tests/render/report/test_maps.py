@@ -11,9 +11,9 @@ from PIL import Image
 from geotopo_core import GeoTopoError, Layer, Progress
 from geotopo_core.render.land import land_to_draw
 from geotopo_core.render.report import Basemap, Map
-from geotopo_core.render.report.maps import plain_map, poster, side_by_side
+from geotopo_core.render.report.maps import plain_map, poster
 from geotopo_core.render.report.pictures import png_bytes, save_png, small_png
-from geotopo_core.render.report.thumbnails import class_maps
+from geotopo_core.render.report.small_maps import class_maps
 from geotopo_core.render.style.palette import CASINGS, LAND, UNTYPED, paler, ramp_colours, type_colours
 from geotopo_core.render.style.symbology import by_class, by_range, by_type
 from tests.five_streets import HOMES, SHOPS, USES, colours_across
@@ -109,24 +109,10 @@ def test_the_scale_bar_is_true():
     assert "200 m" in texts(figure)
 
 
-def test_side_by_side():
-    symbologies = {
-        title: by_class(numbers, "abc", missing="")
-        for title, numbers in [("A", [1, 1, 2, 2]), ("B", [3, 3, 3, 1])]
-    }
-    figure = side_by_side([Map(Basemap(STREETS), own, title) for title, own in symbologies.items()])
-    first, second, third = type_colours(3)
-    assert colours_across(png_bytes(figure), KNOWN) == [
-        first,
-        first,
-        second,
-        second,
-        third,
-        third,
-        third,
-        first,
-    ]
-    assert [axes.get_title("left") for axes in figure.axes] == ["A", "B"]
+def test_numbered_classes_take_the_numbered_colours():
+    first, _, third = type_colours(3)
+    figure = plain_map(Map(Basemap(replace(STREETS, columns={})), by_class([3, 3, 3, 1], "abc")), 4)
+    assert drawn(figure) == [third, third, third, first]
 
 
 def test_each_class_has_a_small_map():

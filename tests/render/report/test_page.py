@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from geotopo_core.render.report.wording import distance, figures, format_cell, percent
+from geotopo_core.render.wording import distance, figures, format_cell, percent
 from tests.five_streets import words_in, write_page
 
 MARKUP = "<script>alert(1)</script>\"'&amp;{{ 7 * 7 }}"

@@ -1,4 +1,4 @@
-{#- A QGIS layer style, in the form that QGIS 3.22 and later read. document.py describes its values.
+{#- A QGIS layer style, in the form that QGIS 3.22 and later read. qml.py describes its values.
     It changes no more of a layer than it describes. -#}
 {% macro option(name, value) %}
 {% if value is mapping %}
