@@ -137,7 +137,7 @@ def _totals_beyond(
     far = (beyond[limit] > 0.5) & (amounts >= 0.5)
     return {
         "limit": limit,
-        "stretches": StreetLinks(graph).ranked(far, amounts)[: defaults.LISTED_STRETCHES],
+        "stretches": StreetLinks(graph).ranked(far, amounts, defaults.LISTED_STRETCHES),
         "length_m": lengths.sum(),
         "length_beyond": {m: lengths @ share for m, share in beyond.items()},
         "residents": None if people is None else people.sum(),

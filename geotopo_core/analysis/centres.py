@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from ..defaults import answers as defaults
 from ..io.layer import Layer
-from ..utils.arrays import group_argmax, kd_tree
+from ..utils.arrays import group_argmax, kd_tree, top_indices
 from .stretches import StreetLinks, Stretches
 
 # The most that a merge may add to the sum of squared distances of venues from their centre's middle, in m².
@@ -41,12 +41,9 @@ def find_centres(links: StreetLinks, selected: np.ndarray, venues: np.ndarray, m
     factors = np.where(street[first] == street[second], 1, _SIDE_STREET_COST)
     pairs = zip(first.tolist(), second.tolist(), factors.tolist(), strict=True)
     clusters = _ward_clusters(roads.middles, venues + _MIN_WEIGHT, roads.lengths.copy(), pairs)
-    part = np.where(inside, clusters, -1)
-    totals = np.bincount(part[inside], venues[inside], len(roads))
-    kept = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= defaults.MIN_CENTRE_VENUES)]
-    numbers = np.full(len(roads) + 1, -1)
-    numbers[kept] = np.arange(len(kept))
-    return Stretches(links.graph, numbers[part])
+    found = Stretches(links.graph, np.where(inside, clusters, -1))
+    totals = found.members @ venues
+    return found.take(top_indices(totals, (totals >= defaults.MIN_CENTRE_VENUES).sum()))
 
 
 def _ward_clusters(

@@ -187,7 +187,7 @@ def _largest_changes(
     graph: StreetGraph, changed: np.ndarray, was: np.ndarray, now: np.ndarray
 ) -> Iterator[str]:
     links = StreetLinks(graph)
-    for stretch in links.ranked(links.of_roads(changed.astype(int)), graph.roads.lengths)[:_N_IN_SUMMARY]:
+    for stretch in links.ranked(links.of_roads(changed.astype(int)), graph.roads.lengths, _N_IN_SUMMARY):
         own = stretch.rows[changed[stretch.rows]]
         before, after, _ = _transitions(was[own], now[own], graph.counted_lengths[own])[0]
         yield f"{stretch.place}: {kilometres(stretch.length_m)}, mostly from '{before}' to '{after}'."

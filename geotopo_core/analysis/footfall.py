@@ -121,7 +121,7 @@ def estimate_footfall(
     open_m, walked = graph.roads.lengths * (per_road > 0), per_road * graph.roads.lengths
     busiest = per_road > weighted_quantiles(per_road, open_m, [_BUSIEST_QUANTILE])
     figures = model.figures() | {
-        "stretches": StreetLinks(graph).ranked(busiest, walked)[: defaults.LISTED_STRETCHES],
+        "stretches": StreetLinks(graph).ranked(busiest, walked, defaults.LISTED_STRETCHES),
         "busiest_m": graph.roads.lengths[busiest].sum(),
         "open_m": open_m.sum(),
         "busiest_share": walked[busiest].sum() / walked.sum(),
@@ -198,7 +198,7 @@ def compare_footfall(
     aliases = {"gt_before": f"Footfall before, {model.unit}", "gt_footfall": f"Footfall after, {model.unit}"}
     per_road, lengths = graph.on_roads(np.nan_to_num(change)), graph.roads.lengths
     busier, quieter = per_road > _LEAST_CHANGE_PCT, per_road < -_LEAST_CHANGE_PCT
-    changed = StreetLinks(graph).ranked(busier + 2 * quieter, per_road * lengths)[: defaults.LISTED_STRETCHES]
+    changed = StreetLinks(graph).ranked(busier + 2 * quieter, per_road * lengths, defaults.LISTED_STRETCHES)
     figures = model.figures() | {
         "stretches": changed,
         "busier_m": lengths[busier].sum(),

@@ -36,16 +36,25 @@ class Stretch(NamedTuple):
 
 
 class Stretches:
-    """Groups of roads. `of_road` has each road's stretch from 0, or -1 for none."""
+    """The roads that share a number in `groups`, where -1 is none.
 
-    def __init__(self, graph: StreetGraph, of_road: np.ndarray) -> None:
-        self.graph, self.of_road = graph, of_road
-        self.members = membership(of_road, of_road.max(initial=-1) + 1)  # shape (n_stretches, n_roads)
+    `of_road` has those numbers without gaps. `members` is 0 or 1, shape (n_stretches, n_roads).
+    """
+
+    def __init__(self, graph: StreetGraph, groups: np.ndarray) -> None:
+        self.graph, self.of_road = graph, np.unique(np.append(-1, groups), return_inverse=True)[1][1:] - 1
+        self.members = membership(self.of_road, int(self.of_road.max(initial=-1)) + 1)
         self.lengths = self.members @ graph.roads.lengths
         self.first_roads = self.members.indices[self.members.indptr[:-1]]
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    def take(self, numbers: np.ndarray) -> "Stretches":
+        """Keep these stretches, in this order."""
+        renumbered = np.full(len(self), -1)
+        renumbered[numbers] = np.arange(len(numbers))
+        return Stretches(self.graph, self.on_roads(renumbered, -1))
 
     def on_roads(self, per_stretch: np.ndarray, default: Any) -> np.ndarray:
         """Give each road the value of its stretch, or without one the `default`."""
@@ -112,25 +121,28 @@ class StreetLinks:
         """Return the stretches of linked roads that have the same label, other than 0."""
         a, b = self.pairs[:, labels[self.pairs[0]] == labels[self.pairs[1]]]
         found = np.where(labels != 0, component_labels(a, b, len(labels)), -1)
-        return Stretches(self.graph, np.unique(np.append(-1, found), return_inverse=True)[1][1:] - 1)
+        return Stretches(self.graph, found)
 
-    def ranked(self, labels: np.ndarray, amounts: np.ndarray) -> list[Stretch]:
-        """List the stretches of `find`, those with the largest sum of `amounts`, of either sign, first."""
+    def ranked(self, labels: np.ndarray, amounts: np.ndarray, limit: int | None = None) -> list[Stretch]:
+        """List the stretches of `find` that have the largest sums of `amounts`, of either sign."""
         if not labels.any():
             return []
         found = self.find(labels)
+        found = found.take(np.argsort(-np.abs(found.members @ amounts), kind="stable")[:limit])
         places = map(place_in_words, *self.whereabouts(found).values())
         numbers = (
-            each.tolist() for each in (labels[found.first_roads], found.lengths, found.members @ amounts)
+            labels[found.first_roads].tolist(),
+            found.lengths.tolist(),
+            (found.members @ amounts).tolist(),
         )
-        stretches = map(Stretch, places, *numbers, found.members.tolil().rows, found.rows())
-        return sorted(stretches, key=lambda stretch: -abs(stretch.total))
+        return list(map(Stretch, places, *numbers, found.members.tolil().rows, found.rows()))
 
     def bridged(self, inside: np.ndarray, free: np.ndarray, max_gap: float) -> np.ndarray:
         """Add to the mask `inside` the short runs of `free` roads that join two of its stretches."""
-        gaps, (a, b) = self.find(free & ~inside), np.hstack([self.pairs, self.pairs[::-1]])
+        gaps = self.find(free & ~inside)
+        a, b = self.pairs[:, inside[self.pairs[0]] != inside[self.pairs[1]]]
         linked = sparse.csr_matrix((np.ones(len(a)), (a, b)), (len(inside),) * 2)
-        n_touched = (gaps.members @ linked @ self.find(inside).members.T).getnnz(axis=1)
+        n_touched = (gaps.members @ (linked + linked.T) @ self.find(inside).members.T).getnnz(axis=1)
         return inside | gaps.on_roads((n_touched > 1) & (gaps.lengths <= max_gap), False)
 
     def whereabouts(self, stretches: Stretches) -> dict[str, np.ndarray]:
