@@ -131,8 +131,9 @@ class Roads:
     def with_neighbours(self, values: np.ndarray, weight: float) -> np.ndarray:
         """Return each road's values plus `weight` times those of the roads that it meets."""
         incidence, weight = self._incidence, np.float32(weight)  # type: ignore[assignment]
-        own = (values.T * (1 - weight * row_sums(incidence))).T
-        return own + incidence @ (weight * (incidence.T @ values))
+        sums = incidence @ (weight * (incidence.T @ values))
+        sums += (values.T * (1 - weight * row_sums(incidence))).T
+        return sums
 
     def density(self, amounts: np.ndarray, bandwidth_m: float, *, turning: bool) -> np.ndarray:
         """Estimate amounts per metre, with an exponential kernel of `bandwidth_m` along the network.

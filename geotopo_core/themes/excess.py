@@ -17,6 +17,7 @@ from ..features.words.modality import spelling_key
 from ..features.words.table import StreetWords
 from ..progress import QUIET, Progress
 from ..utils.arrays import group_argmax, row_sums
+from ..utils.parallel import in_threads
 from .windows import Windows
 
 # Counts are pooled along the streets within these distances of a road's middle. The wide window has the
@@ -207,8 +208,9 @@ class TermCounts:
         shares, sizes = members @ self._null_shares, np.cumsum(members @ np.diff(self.counts.indptr))
         sources = self.source_of[[terms[0] for terms in subjects]]
         cuts = np.flatnonzero(np.diff(sizes // _MENTIONS_PER_BLOCK)) + 1
-        totals, blocks = [np.ascontiguousarray(window @ self.exposure) for window in self.windows], []
-        for rows, step in progress.steps(np.split(np.arange(len(subjects)), cuts)):
+        totals = [np.ascontiguousarray(window @ self.exposure) for window in self.windows]
+
+        def test(rows: np.ndarray, step: Progress) -> Excess:
             counts, limits = (members[rows] @ self.counts).T.tocsr(), (shares[rows], sources[rows], totals[0])
             near, around = (pooled.tocoo() for pooled in self.windows.pool(counts, limits, min_count, step))
             subject, road = rows[near.col], near.row
@@ -218,7 +220,9 @@ class TermCounts:
             )
             ratio = np.where(near.data >= min_count, np.maximum(narrow, wide), wide)
             entries = Excess(subject, road, ratio, np.sqrt(narrow * ratio), around.data)
-            blocks.append(entries.take((narrow >= _MIN_LOCAL_RATIO) & (ratio >= _MIN_LOCAL_RATIO)))
+            return entries.take((narrow >= _MIN_LOCAL_RATIO) & (ratio >= _MIN_LOCAL_RATIO))
+
+        blocks = in_threads(test, np.split(np.arange(len(subjects)), cuts), progress)
         return Excess(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def significant(

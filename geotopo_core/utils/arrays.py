@@ -28,6 +28,11 @@ def with_values(matrix: Any, values: np.ndarray) -> Any:
     return type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
+def first_columns(matrix: Any, count: int) -> Any:
+    """The first `count` columns of a sparse matrix, which is not copied if it has no more."""
+    return matrix if matrix.shape[1] == count else matrix[:, :count]
+
+
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
     """Scale each row to length 1. A row of zeros stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

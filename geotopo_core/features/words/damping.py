@@ -13,12 +13,14 @@ _LOGGED_PILE = 10
 
 def damped(count: np.ndarray, full: float = 1.0) -> np.ndarray:
     """Return the total weight of `count` repeats: linear up to `full`, and logarithmic beyond."""
-    return np.minimum(count, full) + full * np.log(np.maximum(count / full, 1))
+    weights, beyond = np.minimum(count, full), np.flatnonzero(count > full)
+    weights[beyond] += full * np.log(count[beyond] / full)
+    return weights
 
 
 def item_weights(items: ItemWords, used: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Return a weight of at most 1 for each item, and sentences on what was damped."""
-    prolific = max(_PROLIFIC_ITEMS, _PROLIFIC_SHARE * used.sum())
+    prolific = float(max(_PROLIFIC_ITEMS, _PROLIFIC_SHARE * used.sum()))
     repeats = [("one spot", spot_codes(items.layer), 1.0, _LOGGED_PILE)]
     repeats += [(shared, codes, prolific, prolific) for shared, codes in items.groups.items()]
     weights, notes = used.astype(np.float32), []

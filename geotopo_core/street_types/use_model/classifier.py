@@ -10,7 +10,7 @@ from scipy import sparse
 from ...data import USE_WEIGHTS
 from ...defaults.uses import USE_WORDS, USES
 from ...features.words.lexicon import Lexicon, plain_words
-from ...utils.arrays import row_sums
+from ...utils.arrays import first_columns, row_sums
 from .features import Features
 
 # A road teaches the words of its use if that use is at least this probable without them.
@@ -144,4 +144,4 @@ def learn_word_weights(
 def word_scores(evidence: sparse.csr_matrix, weights: np.ndarray, features: Features) -> np.ndarray:
     """What a layer's words add to the scores. They count most on roads without venues."""
     share = _MOST_ITEMS / (row_sums(evidence) + _HALF_ITEMS) * (1 - features["trade"])
-    return np.asarray((evidence[:, : len(weights)] @ weights).T * share)
+    return np.asarray((first_columns(evidence, len(weights)) @ weights).T * share)

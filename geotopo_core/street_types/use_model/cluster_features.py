@@ -17,7 +17,7 @@ from ...features.street_data import StreetData
 from ...features.words.damping import damped
 from ...network.roads import Roads, reusing_spreads
 from ...progress import Progress
-from ...utils.arrays import row_sums, top_indices, with_values
+from ...utils.arrays import first_columns, row_sums, top_indices, with_values
 from .features import Features
 
 # The density of a layer is measured along the street and around it.
@@ -157,7 +157,7 @@ def _layer_block(
         return (scores / np.maximum(known, 1e-9))[None], known
     components = parameters[f"words_{number}"]
     nothing = sparse.csr_matrix((len(roads), len(components)), dtype=np.float32)
-    evidence = nothing if index is None else data.evidence[index][:, : len(components)]
+    evidence = nothing if index is None else first_columns(data.evidence[index], len(components))
     if kind == "field":
         mix, items = _word_mix(evidence, components, roads, 0)
         return mix, items > 0
@@ -197,7 +197,7 @@ def _usual_density(evidence: sparse.csr_matrix, roads: Roads) -> np.ndarray:
 
 def without_repeats(evidence: sparse.csr_matrix) -> sparse.csr_matrix:
     """Damp a word that repeats on a road, such as a row of one tree."""
-    return with_values(evidence, damped(evidence.data).astype(np.float32))
+    return with_values(evidence, damped(evidence.data.astype(np.float32, copy=False)))
 
 
 def _word_components(evidence: sparse.csr_matrix, roads: Roads, count: int, progress: Progress) -> np.ndarray:
@@ -234,7 +234,9 @@ def _word_mix(
     """The mean components of each road's words, shape (n_components, n_roads), and its number of items."""
     sums = evidence @ np.hstack([components, np.ones((len(components), 1), np.float32)])
     if neighbour_weight:
-        around = roads.with_neighbours(sums, neighbour_weight) - sums
-        sums += around / (1 + np.maximum(around[:, -1:], 0) / _MOST_BORROWED_ITEMS)
+        around = roads.with_neighbours(sums, neighbour_weight)
+        around -= sums
+        around /= 1 + np.maximum(around[:, -1:], 0) / _MOST_BORROWED_ITEMS
+        sums += around
     items = np.maximum(sums[:, -1], 0)
     return sums[:, :-1].T / np.maximum(items, 1e-3), items

@@ -61,11 +61,13 @@ def use_features(
     land = dict(zip(COVERS, shares.T, strict=True))
     land["campus"] = land["campus"] + land.pop("hospital") + land.pop("civic")
     venues = weighted_venues(data) if venues is None else venues
-    table = {"intercept": np.ones(len(roads), np.float32)}
+    table, zeros = {"intercept": np.ones(len(roads), np.float32)}, np.zeros(len(roads), np.float32)
 
     def add(features: Features) -> None:
         progress.check()
-        table.update({name: values.astype(np.float32) for name, values in features.items()})
+        table.update(
+            {name: each.astype(np.float32) if each.any() else zeros for name, each in features.items()}
+        )
 
     add(_land_features(roads, land))
     add(_building_features(roads, data.frontage, land, fixed.get("building_scales")))

@@ -29,7 +29,6 @@ from .prediction import Predictor
 _ANCHOR_ROADS = 3000
 
 
-@reusing_spreads()
 def fit(data: StreetData, options: Options, progress: Progress) -> Fit:
     """Predict each road's use, follow the guides, divide the uses into types, and name them."""
     graph, guides = data.graph, options.guides
@@ -40,17 +39,14 @@ def fit(data: StreetData, options: Options, progress: Progress) -> Fit:
     metres = graph.roads.lengths * graph.on_roads(data.admitted(options.min_words) * 1.0) * data.covered
     require_data(data.has_data & (metres > 0), data, options)
     check_guides(guides, data, progress)
-    parameters = UseWeights.shipped().to_parameters() | fit_blocks(
-        data, options.n_types or N_TYPES, measuring
-    )
-    predictor = Predictor(data, [words.name for words in data.words], parameters, measuring.paused())
-    for index, words in enumerate(data.words):
-        if words.kind not in ("categories", "field") and words.weight:
-            sure = softmax(predictor.scores_without_words)
-            learned = learn_word_weights(data.evidence[index], words.vocabulary, sure)
-            parameters[f"word_weights_{index}"] = learned * min(words.weight, 2)
+    with reusing_spreads():
+        parameters = UseWeights.shipped().to_parameters()
+        parameters |= fit_blocks(data, options.n_types or N_TYPES, measuring)
+        predictor = Predictor(data, [words.name for words in data.words], parameters, measuring.paused())
+        parameters |= _learn_words(data, predictor)
+        scores, setting = predictor.scores, predictor.setting
 
-    scores, order, uses = predictor.scores, _shuffled(data), []
+    order, uses = _shuffled(data), []
     validation: list[Validation] = []
     choice: dict[int, float] = {}
     if guides:
@@ -72,7 +68,7 @@ def fit(data: StreetData, options: Options, progress: Progress) -> Fit:
         parameters |= clusters
         uses += clusters["type_uses"].tolist()
 
-    shares, road_uses, setting = predictor.shares(scores), predictor.road_uses(scores), predictor.setting
+    shares, road_uses = predictor.shares(scores), predictor.road_uses(scores)
     del predictor  # its features are a fifth of a large job's memory
     evidence = {words.name: each for words, each in zip(data.words, data.evidence, strict=True)}
     word_shares = {name: _word_shares(evidence[name], shares) for name in progress.paused().each(evidence)}
@@ -109,6 +105,16 @@ def apply(model: StreetModel, data: StreetData, match_density: bool, progress: P
         )
         _log_changes(np.delete(predictor.scores, roads, 1), np.delete(scores, roads, 1), progress)
     return Fit.from_roads(model, data, predictor.shares(scores), predictor.road_uses(scores))
+
+
+def _learn_words(data: StreetData, predictor: Predictor) -> dict[str, np.ndarray]:
+    """The weights of the words of each layer of texts or photos, learned from the roads of sure use."""
+    learned, probabilities = {}, softmax(predictor.scores_without_words)
+    for index, words in enumerate(data.words):
+        if words.kind not in ("categories", "field") and words.weight:
+            weights = learn_word_weights(data.evidence[index], words.vocabulary, probabilities)
+            learned[f"word_weights_{index}"] = weights * min(words.weight, 2)
+    return learned
 
 
 def _shuffled(data: StreetData) -> np.ndarray:
