@@ -8,7 +8,7 @@ from ..errors import GeoTopoError
 from ..geodesy.ground import read_crs, to_lonlat
 from ..io.layer import Layer, swapped_axes_error
 from ..progress import QUIET, Progress
-from .assignment import Geometries, Pairs, convert_both, convert_items, find_pairs
+from .search import Geometries, Pairs, convert_both, convert_items, find_pairs
 
 # The number of features that are looked at to explain an error.
 _SAMPLE = 2000

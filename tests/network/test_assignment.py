@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from geotopo_core.errors import Cancelled, GeoTopoError
-from geotopo_core.network import assignment
+from geotopo_core.network import search
 from geotopo_core.network.assignment import assign
 from geotopo_core.progress import Progress
 
@@ -47,7 +47,7 @@ def assert_as_brute_force(pairs, truth, limit):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_equal_to_brute_force(monkeypatch, seed):
-    monkeypatch.setattr(assignment, "_CANDIDATES_PER_TASK", 300 if seed < 6 else 1 << 20)
+    monkeypatch.setattr(search, "_CANDIDATES_PER_TASK", 300 if seed < 6 else 1 << 20)
     points, lines = town(seed)
     limit = [0.5, 5, 20, 20, 75, 900][seed % 6]
     truth = shapely.distance(points[:, None], lines)
@@ -61,7 +61,7 @@ def test_equal_to_brute_force(monkeypatch, seed):
 
 @pytest.mark.parametrize("outlines", [False, True])
 def test_the_nearest_street_of_distant_items_is_that_of_brute_force(monkeypatch, outlines):
-    monkeypatch.setattr(assignment, "_FAR_ITEMS_PER_STEP", 37)
+    monkeypatch.setattr(search, "_FAR_ITEMS_PER_STEP", 37)
     points, lines = town(0, size=9000)[0], town(1)[1]
     items = shapely.boundary(shapely.envelope(shapely.buffer(points, 70))) if outlines else points
     truth = shapely.distance(items[:, None], lines)
@@ -73,7 +73,7 @@ def test_the_nearest_street_of_distant_items_is_that_of_brute_force(monkeypatch,
 
 @pytest.mark.parametrize("candidates", [200, 1 << 19])
 def test_any_shape_is_measured_from_its_outline_and_each_pair_comes_once(monkeypatch, candidates):
-    monkeypatch.setattr(assignment, "_CANDIDATES_PER_TASK", candidates)
+    monkeypatch.setattr(search, "_CANDIDATES_PER_TASK", candidates)
     points, lines = town(0, n_items=120)
     rings = shapely.difference(shapely.buffer(points[:20], 150), shapely.buffer(points[:20], 60))
     boxes = shapely.envelope(shapely.buffer(points[20:60], 12))
@@ -225,7 +225,7 @@ gt.assign(xy, lines, {PLANE!r}, 20_000)
 
 
 def test_the_limit_holds_where_a_sample_misses_the_excess(monkeypatch):
-    monkeypatch.setattr(assignment, "MAX_PAIRS", 399)
+    monkeypatch.setattr(search, "MAX_PAIRS", 399)
     with pytest.raises(GeoTopoError, match="399 pairs"):
         assign(np.zeros((100, 2)), CROSS, PLANE)
 

@@ -8,7 +8,7 @@ from .modality import ItemWords
 # An author or a template is prolific beyond this many items, or this share of the layer.
 _PROLIFIC_ITEMS, _PROLIFIC_SHARE = 10, 0.0005
 # The log mentions piles of more items than this at one coordinate.
-_LOGGED_PILE = 10
+_LOGGED_PILE = 10.0
 
 
 def damped(count: np.ndarray, full: float = 1.0) -> np.ndarray:

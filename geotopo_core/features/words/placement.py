@@ -9,8 +9,9 @@ from scipy import sparse
 
 from ...defaults.spatial import TOLERANCE_M
 from ...io.guesses import radii
-from ...network.assignment import Pairs, assign
+from ...network.assignment import assign
 from ...network.matching import match_layers
+from ...network.search import Pairs
 from ...network.street_graph import StreetGraph
 from ...progress import Progress
 from .modality import ItemWords, Modality

@@ -6,7 +6,7 @@ import shapely
 
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.io.layer import Layer
-from geotopo_core.network.assign import assign_to_streets
+from geotopo_core.network.assignment import assign_to_streets
 from geotopo_core.progress import Progress
 
 LINES = shapely.from_wkt([None, "LINESTRING (24.94 60.17, 24.95 60.17)"])
