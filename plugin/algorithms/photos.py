@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from qgis.core import QgsProcessingContext
-
 import geotopo_core as gt
 from geotopo_core.defaults import photos as defaults
 from geotopo_core.defaults.streets import MAX_RADIUS_M
@@ -95,8 +93,7 @@ class DescribePhotos(Algorithm):
     )
 
     def execute(self, job: Job) -> dict[str, int]:
-        # Asking with the real context would mark the file for loading, even if the run fails.
-        output = self.parameterAsOutputLayer(job.parameters, "OUTPUT", QgsProcessingContext())
+        output = str(getattr(job.outputs["OUTPUT"], "path", ""))
         if output.lower().endswith(_SHORT_TEXT_FORMATS):
             raise GeoTopoError(
                 tr("'{output}' cannot hold the vectors. Write a GeoPackage.").format(output=output)

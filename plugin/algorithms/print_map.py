@@ -23,8 +23,7 @@ from geotopo_core.progress import Progress
 
 from ..base import POLYGONS, RARE, Algorithm, Group, Job, form, tr
 from ..io.features import Features
-from ..io.layout import map_layout
-from ..io.layout_export import export
+from ..io.layout import export, map_layout
 from ..io.project_layers import apply_style
 
 
