@@ -294,7 +294,7 @@ def _only(words: StreetWords, streets: np.ndarray) -> StreetWords:
     """Keep the words of some streets, without the items behind them, which no fit needs."""
     mask = sparse.diags(streets.astype(np.int8), format="csr", dtype=np.int8)
     counts, evidence = ((mask @ matrix).sorted_indices() for matrix in (words.counts, words.evidence))
-    words = replace(words, paper_counts=counts, default_counts=evidence, along=None, count_mentions=None)
+    words = replace(words, paper_counts=counts, default_counts=evidence, count_mentions=None)
     # Words of other streets could only pad the random baseline's top ten.
     present = np.flatnonzero(counts.getnnz(axis=0) + evidence.getnnz(axis=0))
     return words.in_vocabulary([words.vocabulary[index] for index in present])

@@ -82,9 +82,7 @@ def split_words(
         evidence = modality.evidence - modality.evidence.multiply(lost)
         evidence.data[np.asarray(evidence.data < 1e-9)] = 0
         evidence.eliminate_zeros()
-        kept.append(
-            replace(modality, paper_counts=counts, default_counts=evidence.astype(np.float32), along=None)
-        )
+        kept.append(replace(modality, paper_counts=counts, default_counts=evidence.astype(np.float32)))
     return kept, hidden
 
 

@@ -121,7 +121,7 @@ class TermCounts:
     def counts(self) -> sparse.csr_matrix:
         """Terms x roads."""
         none = sparse.csr_matrix((0, len(self.data.graph.roads)), dtype=np.float32)
-        blocks = (s.mentions.counts(s.road_shares).T.tocsr() for s in self.progress.each(self.sources))
+        blocks = (s.mentions.located.words(s.road_shares).T.tocsr() for s in self.progress.each(self.sources))
         return sparse.vstack([none, *blocks], "csr")
 
     @cached_property

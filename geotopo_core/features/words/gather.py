@@ -12,12 +12,12 @@ from ...defaults import streets as defaults
 from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
 from ...progress import Progress
-from ...utils.arrays import product, top_indices
+from ...utils.arrays import product, top_indices, with_values
 from ..stops import find_stops
 from ..venue_rows import find_in_earlier_layers
 from .damping import item_weights
 from .fields import field_words
-from .locations import Located
+from .locations import LocatedCounts
 from .mentions import count_mentions
 from .modality import ItemWords, Modality, count_matrix, extended
 from .placement import Placement, sum_by_row
@@ -105,8 +105,9 @@ class Gatherer:
         is_wanted = np.array([word not in unwanted for word in vocabulary], np.float32)
         lengths = (counts @ is_wanted).astype(np.float32)
         weights, damping = item_weights(items, (shares.getnnz(axis=0) > 0) & (lengths > 0))
-        weigh = partial(_weighted_counts, items, vocabulary, weights / np.maximum(lengths, 1), is_wanted)
-        along = Located.on_pieces(self.graph, piece_shares, self.graph.pieces.of_cut_row)
+        weighted = counts.data * np.repeat(weights / np.maximum(lengths, 1), np.diff(counts.indptr))
+        evidence = with_values(counts, weighted.astype(np.float32) * is_wanted[counts.indices])
+        located = LocatedCounts.on_pieces(self.graph, piece_shares)
         progress.check()
 
         reach = max(modality.max_distance, modality.fallback_distance)
@@ -116,30 +117,14 @@ class Gatherer:
             vocabulary,
             partial(_paper_counts, paper_shares, items, vocabulary),
             _tally(modality.kind, items, counts, paper_shares, modality.max_distance),
-            partial(weigh, shares),
+            located.times(evidence),
             replace(_tally(modality.kind, venues, counts, shares, reach), notes=notes + damping),
             self.key,
             modality.weight,
             {**items.recipe, "assignment": {key: getattr(modality, key) for key in _ASSIGNMENT}},
-            along=replace(along, counts=weigh(along.counts)),
             path=items.layer.path,
-            count_mentions=partial(
-                count_mentions, modality.kind, venues, Located.on_pieces(self.graph, piece_shares)
-            ),
+            count_mentions=partial(count_mentions, modality.kind, venues, located),
         )
-
-
-def _weighted_counts(
-    items: ItemWords,
-    vocabulary: list[str],
-    by_item: np.ndarray,
-    by_word: np.ndarray,
-    shares: sparse.csr_matrix,
-) -> sparse.csr_matrix:
-    """Return places x words, for the `shares` (places x items) and a weight for each item and each word."""
-    weighted = items.in_vocabulary(vocabulary).counts.astype(np.float32)
-    weighted.data *= by_word[weighted.indices] * np.repeat(by_item, np.diff(weighted.indptr))
-    return product(shares, weighted)
 
 
 def _paper_counts(shares: sparse.csr_matrix, items: ItemWords, vocabulary: list[str]) -> sparse.csr_matrix:

@@ -22,7 +22,7 @@ from ..vocabulary.cuisines import cuisines_of_names
 from ..vocabulary.schemes import interpret_all
 from .damping import spot_codes
 from .lexicon import plain_words
-from .locations import Located
+from .locations import LocatedCounts
 from .modality import AUTHOR, TEMPLATE, ItemWords, codes_of, count_matrix
 from .tokens import count_words, languages_in, stop_words_of
 
@@ -49,7 +49,7 @@ _ROOM_CODE = re.compile(r"\d(br|bd|ba|bed|ldk)")
 
 @dataclass(frozen=True, eq=False)
 class Mentions:
-    """The words of a layer. `located.counts` is locations x items, or from a table locations x words.
+    """The words of a layer, each weighted by how independent its mention is.
 
     `kind` is "categories", "details" (finer categories), "names" (of venues), "text" or "photos".
     The other fields describe the items behind the counts, which a table does not keep.
@@ -57,57 +57,51 @@ class Mentions:
 
     kind: str
     vocabulary: list[str]
-    located: Located
-    item_weights: sparse.csr_matrix | None = None  # items x words: how much each mention counts
-    item_words: sparse.csr_matrix | None = None  # items x words; for photos, the size of each value
+    located: LocatedCounts
     authors: np.ndarray | None = None  # a code for each item
+    strengths: sparse.csr_matrix | None = None  # of photos: items x words, the size of each value
     files: Sequence[str] = ()
     is_chain: np.ndarray | None = None  # of venues: 1 or 0, and -1 for one without a name
-
-    def counts(self, shares: sparse.csr_matrix | None = None) -> sparse.csr_matrix:
-        """Return locations x words, or places x words for the `shares` (places x locations) of some places.
-
-        It is not kept, since it is larger than its two factors.
-        """
-        placed = self.located.counts if shares is None else shares @ self.located.counts
-        return placed if self.item_weights is None else placed @ self.item_weights
 
     @cached_property
     def totals(self) -> np.ndarray:
         """Each word's mentions in the whole city."""
-        placed = row_sums(self.located.counts.T)
-        return placed if self.item_weights is None else placed @ self.item_weights
+        return self._totals_at(np.ones(len(self.located.street), bool))
+
+    def _totals_at(self, locations: np.ndarray) -> np.ndarray:
+        return self.located.words(sparse.csr_matrix(locations, dtype=np.float32)).toarray().ravel()
 
     def count_authors(self, locations: np.ndarray, words: np.ndarray) -> int:
         """Count the authors or venues that have any of these words at these locations (two masks).
 
         From a table, it is the count of the commonest word, or for categories their sum.
         """
-        if self.item_words is None or self.authors is None:
-            totals = (self.located.counts.T @ locations)[words]
+        if self.authors is None:
+            totals = self._totals_at(locations)[words]
             return round(totals.sum() if self.kind == "categories" else totals.max(initial=0))
-        found = (self.located.counts.T @ locations >= 0.5) & (self.item_words @ words > 0)
+        found = (self.located.counts.T @ locations >= 0.5) & (self.located.item_words @ words > 0)
         return len(np.unique(self.authors[found]))
 
     def typical_photos(self, locations: np.ndarray, words: np.ndarray) -> list[Path]:
         """Return the photos at these locations whose values over these words (two masks) sum highest."""
-        if self.item_words is None or not len(self.files):
+        if not len(self.files):
             return []
-        here, sums = np.flatnonzero(self.located.counts.T @ locations >= 0.5), self.item_words @ words
+        here, sums = np.flatnonzero(self.located.counts.T @ locations >= 0.5), self.strengths @ words
         files = dict.fromkeys(self.files[item] for item in here[np.argsort(-sums[here], kind="stable")])
         return [Path(file) for file in files if file][:TYPICAL_PHOTOS]
 
     def to_json(self) -> Iterator[str]:
         """Yield a record of the counts at each location."""
-        located, counts = self.located, self.counts()
+        located, counts = self.located, self.located.words()
+        metres = np.where(np.isnan(located.metres), np.array(None), located.metres)
         words, values = np.array(self.vocabulary, object)[counts.indices].tolist(), counts.data.tolist()
         for row in np.flatnonzero(counts.getnnz(axis=1)).tolist():
             own = slice(*counts.indptr[row : row + 2])
-            record = self.kind, int(located.street[row]), float(located.metres[row]), words[own], values[own]
+            record = self.kind, int(located.street[row]), metres[row], words[own], values[own]
             yield json.dumps(record, ensure_ascii=False)
 
 
-def mentions_from_json(records: Iterable[str]) -> list[Mentions]:
+def mentions_from_json(records: Iterable[str], n_streets: int) -> list[Mentions]:
     """Rebuild each kind of mentions from the records of `Mentions.to_json`."""
     by_kind, found = defaultdict(list), []
     for kind, *record in map(json.loads, records):
@@ -116,11 +110,12 @@ def mentions_from_json(records: Iterable[str]) -> list[Mentions]:
         street, metres, words, values = zip(*rows, strict=True)
         ones, vocabulary = _label_matrix(words)
         counts = with_values(ones, np.fromiter(chain.from_iterable(values), np.float32))
-        found.append(Mentions(kind, vocabulary, Located(np.array(street), np.array(metres), counts)))
+        located = LocatedCounts(n_streets, np.array(street), np.array(metres, float), counts)
+        found.append(Mentions(kind, vocabulary, located))
     return found
 
 
-def count_mentions(kind: str, items: ItemWords, shares: Located) -> list[Mentions]:
+def count_mentions(kind: str, items: ItemWords, shares: LocatedCounts) -> list[Mentions]:
     """Count the words of the usable items, and those of a venue's finer categories and name.
 
     `shares` has the share of each item at each location.
@@ -136,8 +131,8 @@ def count_mentions(kind: str, items: ItemWords, shares: Located) -> list[Mention
         weights = with_values(words, 1 / repeats)
         kept = weights.T @ np.ones(len(wanted)) > (_MIN_AUTHORS - 0.01 if kind in ("text", "names") else 0)
         weights = weights[:, kept]
-        sizes = with_values(weights, words[:, kept].data) if kind == "photos" else weights
-        return Mentions(kind, list(compress(vocabulary, kept)), shares, weights, sizes, authors)
+        strengths = with_values(weights, words[:, kept].data) if kind == "photos" else None
+        return Mentions(kind, list(compress(vocabulary, kept)), shares.times(weights), authors, strengths)
 
     if items.phrases:
         # Where the author is not known, the texts that open with the same words count as one author's.

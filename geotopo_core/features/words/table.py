@@ -17,8 +17,8 @@ from ...defaults.streets import METHOD
 from ...errors import GeoTopoError
 from ...io.layer import Layer
 from ...network.street_graph import StreetGraph
-from ...utils.arrays import objects
-from .locations import Located
+from ...utils.arrays import objects, product
+from .locations import LocatedCounts
 from .mentions import Mentions, mentions_from_json
 from .modality import codes_of, renumbering
 
@@ -72,12 +72,11 @@ class StreetWords:
     vocabulary: list[str]
     paper_counts: sparse.csr_matrix | Callable[[], sparse.csr_matrix]  # computed only if a method asks
     tally: Tally
-    default_counts: sparse.csr_matrix | Callable[[], sparse.csr_matrix]  # likewise, for `evidence`
+    default_counts: sparse.csr_matrix | LocatedCounts  # the `evidence`, by street or at its locations
     evidence_tally: Tally
     streets_key: str
     weight: float = 1.0
     recipe: dict[str, Any] = field(default_factory=dict)
-    along: Located | None = None  # where the evidence lies on streets that run through junctions
     values: np.ndarray | None = None  # the numbers of a street field that is a measure
     path: Path | None = None  # the items' file
     count_mentions: Callable[[], list[Mentions]] | None = None
@@ -88,20 +87,20 @@ class StreetWords:
 
     @cached_property
     def evidence(self) -> sparse.csr_matrix:
-        return self._computed_evidence()
+        return self.located.by_street()
 
-    def _computed_evidence(self) -> sparse.csr_matrix:
-        """Return the evidence without keeping it: the default method needs it only on the roads."""
-        return self.default_counts() if callable(self.default_counts) else self.default_counts
+    @property
+    def located(self) -> LocatedCounts:
+        counts = self.default_counts
+        return counts if isinstance(counts, LocatedCounts) else LocatedCounts.on_streets(counts)
 
     @cached_property
     def mentions(self) -> list[Mentions]:
         if self.count_mentions or self.kind == "field":
             return self.count_mentions() if self.count_mentions else []
         # Tables of earlier releases know no authors, so there a word of text counts at most once a block.
-        located = self._located_evidence()
-        counts = located.counts if self.kind == "categories" else located.counts.minimum(1)
-        return [Mentions(self.kind, self.vocabulary, replace(located, counts=counts))]
+        counts = self.located.words() if self.kind == "categories" else self.located.words().minimum(1)
+        return [Mentions(self.kind, self.vocabulary, replace(self.located, counts=counts, item_words=None))]
 
     @property
     def readable(self) -> bool:
@@ -127,43 +126,23 @@ class StreetWords:
         if vocabulary == self.vocabulary:
             return self
         move = renumbering(self.vocabulary, vocabulary)
-        counts, evidence = (self.counts @ move).sorted_indices(), (self.evidence @ move).sorted_indices()
-        along = self.along and self.along.times(move)
-        return replace(self, vocabulary=vocabulary, paper_counts=counts, default_counts=evidence, along=along)
+        counts, evidence = product(self.counts, move), self.located.times(move)
+        return replace(self, vocabulary=vocabulary, paper_counts=counts, default_counts=evidence)
 
     def scaled(self, factor: float) -> "StreetWords":
         """Return the words with all evidence multiplied by `factor`."""
-        along = self.along and replace(self.along, counts=self.along.counts * np.float32(factor))
-        return replace(self, default_counts=self.evidence * np.float32(factor), along=along)
+        located = self.located
+        return replace(self, default_counts=replace(located, counts=located.counts * np.float32(factor)))
 
     def on_roads(self, graph: StreetGraph) -> sparse.csr_matrix:
         """Return the evidence as roads x words."""
-        located = self._located_evidence()
-        return (located.road_shares(graph) @ located.counts).sorted_indices()
+        return self.located.words(self.located.road_shares(graph)).sorted_indices()
 
     def on_pieces(self, graph: StreetGraph) -> "StreetWords":
         """Return the words with a row for each piece. Each has the paper's counts of its whole street."""
-        row, located = graph.pieces.row, self._located_evidence()
-        evidence = (located.piece_shares(graph) @ located.counts).sorted_indices()
-        values = None if self.values is None else self.values[row]
-        return replace(
-            self,
-            paper_counts=self.counts[row],
-            default_counts=evidence,
-            along=None,
-            values=values,
-            count_mentions=None,
-        )
-
-    def _located_evidence(self) -> Located:
-        """Return all the evidence: at its place where `along` has it, and else spread over its street."""
-        evidence = self._computed_evidence()
-        rows, along = np.arange(evidence.shape[0]), self.along
-        if not along or not len(along.street):
-            return Located(rows, rows * np.nan, evidence)
-        rows = np.setdiff1d(rows, along.street)
-        counts = sparse.vstack([evidence[rows], along.counts], "csr")
-        return Located(np.append(rows, along.street), np.append(rows * np.nan, along.metres), counts)
+        counts, evidence = self.counts[graph.pieces.row], self.located.words(self.located.piece_shares(graph))
+        values = None if self.values is None else self.values[graph.pieces.row]
+        return replace(self, paper_counts=counts, default_counts=evidence, values=values, count_mentions=None)
 
     def to_layer(self) -> Layer:
         """Return a row for each word on each street. Rows of street 0 hold the settings and the mentions."""
@@ -181,7 +160,7 @@ class StreetWords:
             "word": objects(self.vocabulary)[both.col],
             "count": both.data.real.astype(np.int64),
             "evidence": both.data.imag,
-            "along": _along_texts(self.along, both.row, both.col),
+            "along": _along_texts(self.located, both.row, both.col),
             "settings": np.full(both.nnz, None),
             "mentions": np.full(both.nnz, None),
         }
@@ -199,16 +178,15 @@ class StreetWords:
             n_streets, n_rows = settings.pop("shape")[0], settings.pop("rows")
             settings |= {key: Tally(**settings[key]) for key in ("tally", "evidence_tally")}
             if "mentions" in table.columns:
-                settings["count_mentions"] = mentions_from_json(filter(None, table.texts("mentions"))).copy
+                records = filter(None, table.texts("mentions"))
+                settings["count_mentions"] = mentions_from_json(records, n_streets).copy
             table = table.take(table.numbers("street") > 0)
             if len(table) != n_rows:
                 raise ValueError
             codes, vocabulary = codes_of(table.texts("word"))
             at, shape = (table.numbers("street").astype(np.int64) - 1, codes), (n_streets, len(vocabulary))
             counts = sparse.csr_matrix((table.numbers("count").astype(np.int32), at), shape)
-            evidence = sparse.csr_matrix((table.numbers("evidence").astype(np.float32), at), shape)
-            if "along" in table.columns:
-                settings["along"] = _read_along(table.texts("along"), *at, len(vocabulary))
+            evidence = _read_evidence(table, at, shape)
             words = cls(vocabulary=vocabulary, paper_counts=counts, default_counts=evidence, **settings)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise GeoTopoError(
@@ -217,7 +195,6 @@ class StreetWords:
                 "and keep it in a GeoPackage or a CSV: a shapefile cuts its settings short."
             ) from None
         counts.eliminate_zeros()
-        evidence.eliminate_zeros()
         return words.in_vocabulary(sorted(vocabulary))
 
 
@@ -227,23 +204,29 @@ def streets_key(streets: Layer) -> str:
     return f"{len(streets)}-{zlib.crc32(corners.tobytes()):08x}"
 
 
-def _along_texts(along: Located | None, streets: np.ndarray, words: np.ndarray) -> np.ndarray:
+def _along_texts(located: LocatedCounts, streets: np.ndarray, words: np.ndarray) -> np.ndarray:
     """For each pair of a street and a word, list its evidence as "metres:evidence", or give None."""
     texts, lists = np.full(len(streets), None), defaultdict(list)
-    if along:
-        found = along.counts.tocoo()
-        entries = (along.street[found.row], found.col, along.metres[found.row], found.data)
-        for street, word, metres, evidence in zip(*(column.tolist() for column in entries), strict=True):
-            lists[street, word].append(f"{metres}:{evidence:.9g}")
-        rows = np.flatnonzero(np.isin(streets, along.street))
-        pairs = zip(streets[rows].tolist(), words[rows].tolist(), strict=True)
-        texts[rows] = [" ".join(lists[pair]) for pair in pairs]
+    placed = np.flatnonzero(np.isfinite(located.metres))
+    found = replace(located, counts=located.counts[placed]).words().tocoo()
+    entries = (located.street[placed[found.row]], found.col, located.metres[placed[found.row]], found.data)
+    for street, word, metres, evidence in zip(*(column.tolist() for column in entries), strict=True):
+        lists[street, word].append(f"{metres}:{evidence:.9g}")
+    rows = np.flatnonzero(np.isin(streets, located.street[placed]))
+    pairs = zip(streets[rows].tolist(), words[rows].tolist(), strict=True)
+    texts[rows] = [" ".join(lists[pair]) for pair in pairs]
     return texts
 
 
-def _read_along(texts: list[str], streets: np.ndarray, words: np.ndarray, n_words: int) -> Located:
-    rows = np.repeat(np.arange(len(texts)), [text.count(":") for text in texts])
+def _read_evidence(table: Layer, at: tuple[np.ndarray, np.ndarray], shape: tuple[int, int]) -> LocatedCounts:
+    """Read each row's evidence: at the distances that `along` lists, or else spread over its street."""
+    texts = table.texts("along") if "along" in table.columns else []
+    listed = np.repeat(np.arange(len(texts)), [text.count(":") for text in texts])
     metres, evidence = np.array(" ".join(texts).replace(":", " ").split(), float).reshape(-1, 2).T
-    places, place = np.unique(streets[rows] + 1j * metres, return_inverse=True)
-    counts = sparse.csr_matrix((evidence, (place, words[rows])), (len(places), n_words), np.float32)
-    return Located(places.real.astype(int), places.imag, counts)
+    spread = np.setdiff1d(np.flatnonzero(table.numbers("evidence")), listed)
+    streets, words = (column[np.append(listed, spread)] for column in at)
+    places, place = np.unique(streets + 1j * np.append(metres, np.full(len(spread), -1)), return_inverse=True)
+    values = np.append(evidence, table.numbers("evidence")[spread])
+    counts = sparse.csr_matrix((values, (place, words)), (len(places), shape[1]), np.float32)
+    metres = np.where(places.imag < 0, np.nan, places.imag)
+    return LocatedCounts(shape[0], places.real.astype(int), metres, counts)
