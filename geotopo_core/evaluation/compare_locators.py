@@ -8,9 +8,8 @@ import numpy as np
 
 from ..defaults import locator as defaults
 from ..errors import GeoTopoError
-from ..geodesy.globe_shapes import arcs
 from ..geodesy.ground import WGS84
-from ..geodesy.sphere import great_circle_m
+from ..geodesy.sphere import arcs, great_circle_m
 from ..io.fields import table_of
 from ..io.layer import RADIUS, Layer, LayerLike
 from ..locator.collection import Collection

@@ -55,23 +55,18 @@ def read_dataset(
     return layer, ids
 
 
-def stream_texts(layer: Layer, field: str) -> Iterator[str] | None:
-    """Read a further field of a layer's file in batches, with "" for NULL. None if the file lacks it."""
-    options = {"layer": layer.name, "columns": [field], "read_geometry": False, "batch_size": _STREAMED_ROWS}
+def has_field(layer: Layer, field: str) -> bool:
+    """Tell whether the layer's file has a field, whether or not that was read."""
+    return field in pyogrio.read_info(layer.path, layer.name)["fields"]
 
-    def texts(path: Path) -> Iterator[str]:
-        with (
-            explaining_errors(path, *ERRORS),
-            pyogrio.open_arrow(path, use_pyarrow=True, **options) as (_, reader),
-        ):
-            for batch in reader:
-                yield from (text or "" for text in batch[field].to_pylist())
 
-    return (
-        texts(layer.path)
-        if layer.path and field in pyogrio.read_info(layer.path, layer.name)["fields"]
-        else None
-    )
+def stream_texts(layer: Layer, field: str) -> Iterator[str]:
+    """Read a further field of the layer's file in batches, with "" for NULL."""
+    path, options = Path(layer.path or ""), {"read_geometry": False, "batch_size": _STREAMED_ROWS}
+    dataset = pyogrio.open_arrow(path, layer=layer.name, columns=[field], use_pyarrow=True, **options)
+    with explaining_errors(path, *ERRORS), dataset as (_, reader):
+        for batch in reader:
+            yield from (text or "" for text in batch[field].to_pylist())
 
 
 def _gdal_path(path: Path) -> str:
@@ -145,8 +140,8 @@ def _read(
         key, geometry_name = unique_names(["id", "geometry"], taken=reader.schema.names)
         labels = [geometry_name if _is_geometry(field) else field.name for field in reader.schema]
         labels[labels.index(meta["fid_column"])] = key
-        has_geometry = geometry_name in labels
-        names = choose_fields(wanted, not has_geometry, list(meta["fields"])) if stored is None else stored
+        wkb_name = geometry_name if geometry_name in labels else None
+        names = choose_fields(wanted, not wkb_name, list(meta["fields"])) if stored is None else stored
 
         def batches() -> Iterator[pa.RecordBatch]:
             rows = 0
@@ -159,9 +154,7 @@ def _read(
         times = {field.name for field in reader.schema if _note(field, "GDAL:OGR:type") == "DateTime"}
         fields = [name for name in names if name in labels]
         schema = pa.schema(zip(labels, reader.schema.types, strict=True))
-        columns, shapes = collect_columns(
-            batches(), schema, [key, *fields], geometry_name if has_geometry else None
-        )
+        columns, shapes = collect_columns(batches(), schema, [key, *fields], wkb_name)
 
     ids = columns.pop(key)
     for field in times & columns.keys():
@@ -178,9 +171,7 @@ def _read(
             return pyogrio.raw.read(_gdal_path(path), columns=[], fids=ids[rows], layer=name)[2]
         return pyogrio.raw.read(_gdal_path(path), columns=[], **options)[2][rows]
 
-    geometry = (
-        None if shapes is None else from_wkb(shapes, meta["geometry_type"], straightened, progress.paused())
-    )
+    geometry = from_wkb(shapes, meta["geometry_type"], straightened, progress.paused()) if wkb_name else None
     columns = {field: columns.get(field, ids) for field in names}
     return Layer(name or path.stem, geometry, meta["crs"], columns, path), ids
 

@@ -152,10 +152,10 @@ def read_without_field(
     """Read a GeoPackage's layer, but stream one very large text field. None for any other kind of source."""
     if not (isinstance(source, str | os.PathLike) and Address.of(source).path.lower().endswith(".gpkg")):
         return None
-    from .gdal import stream_texts
+    from .gdal import has_field, stream_texts
 
     layer = read_layer(source, columns=[re.compile(f"^(?!(fid|{field})$)")], crs=crs, progress=progress)
-    return layer, stream_texts(layer, field)
+    return layer, stream_texts(layer, field) if has_field(layer, field) else None
 
 
 def decode_layer(

@@ -63,8 +63,8 @@ def restore_names(layer: Layer) -> Layer:
     return replace(layer, columns=columns)
 
 
-def adapt(layer: Layer, qml: str | None, path: PathLike) -> tuple[Layer, str | None, dict[str, str]]:
-    """Return the layer and its style with short field names, and the whole names that need a sidecar."""
+def adapt(layer: Layer, qml: str | None, path: PathLike, draft: Path) -> tuple[Layer, str | None]:
+    """Return the layer and its style with short field names. Whole names are kept beside the `draft`."""
     dimensions = shapely.get_dimensions(layer.shapes())
     if len(np.unique(dimensions[dimensions >= 0])) > 1:
         raise GeoTopoError(f"'{path}' cannot mix points, lines and polygons. Write a .gpkg file.")
@@ -80,8 +80,9 @@ def adapt(layer: Layer, qml: str | None, path: PathLike) -> tuple[Layer, str | N
     names = unique_names(names, set(SHORT_NAMES.values()) - set(names), SHAPEFILE_NAME_BYTES)
     short = {old: new for old, new in zip(layer.columns, names, strict=True) if old.startswith("gt_")}
     qml = qml and re.sub(r"\bgt_\w+", lambda name: short.get(name[0], name[0]), qml)
-    whole = {new: old for old, new in short.items() if whole_name(new) != old}
-    return replace(layer, columns=dict(zip(names, columns, strict=True))), qml, whole
+    if whole := {new: old for old, new in short.items() if whole_name(new) != old}:
+        draft.with_suffix(SHAPEFILE_NAMES_SUFFIX).write_text(json.dumps(whole), encoding="utf-8")
+    return replace(layer, columns=dict(zip(names, columns, strict=True))), qml
 
 
 def _for_dbase(values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Write layers, adapting each to what its format can hold."""
 
-import json
 import re
 import sqlite3
 import warnings
@@ -15,29 +14,24 @@ import pyarrow as pa
 import pyogrio
 import shapely
 
-from ..defaults.files import SHAPEFILE_NAMES_SUFFIX, SHAPEFILE_TEXT_BYTES, SPREADSHEET_CELL_CHARS
+from ..defaults.files import SHAPEFILE_TEXT_BYTES, SPREADSHEET_CELL_CHARS
 from ..defaults.osm import PATHS_FIELD
 from ..errors import Cancelled, GeoTopoError
-from ..geodesy.ground import WGS84, read_crs, to_lonlat
+from ..geodesy.ground import WGS84, read_crs, reproject
 from ..progress import QUIET, Progress
 from ..utils.arrays import objects
 from . import gdal, geopackage, parquet, shapefile
-from .addresses import CSV_SUFFIXES
+from .addresses import CSV_SUFFIXES, PathLike
 from .arrow import BATCH_ROWS, finite, iso_times, to_arrow, to_wkb
-from .atomic import (
-    PathLike,
-    atomic_path,
-    check_output,
-    explaining_write_errors,
-    hidden_draft,
-    is_style_of_input,
-)
+from .atomic import atomic_path, check_output, explaining_write_errors, hidden_draft, is_style_of_input
 from .fields import unique_names
 from .layer import Layer
 from .tables import WKT_FIELD, located
 from .text_tables import escape_formula
 
 _DRIVERS = {".kml": "KML", ".json": "GeoJSON", **dict.fromkeys(parquet.SUFFIXES, "Parquet")}
+# FlatGeobuf's index would reorder the rows, and drop those without geometry.
+_OPTIONS: dict[str, Any] = {"ESRI Shapefile": {"encoding": "UTF-8"}, "FlatGeobuf": {"spatial_index": "NO"}}
 _TYPE_NAMES = ("Unknown", "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon")
 _ERRORS = (*gdal.ERRORS, pyogrio.errors.CRSError, sqlite3.Error)
 
@@ -66,39 +60,24 @@ def stage_layer(
         if driver in ("ESRI Shapefile", "FlatGeobuf"):
             raise GeoTopoError(f"'{path}' would be a table without geometry. End its name in .gpkg or .csv.")
     if driver == "GPKG":
-        with explaining_write_errors(path, *_ERRORS):
+        with explaining_write_errors(path, *_ERRORS), hidden_draft(target) as draft:
             if table is None or table.lower() in geopackage.tables_in(target):
                 check_output(path, inputs)
-        table = table or target.stem
-        with hidden_draft(target) as draft:
-            with explaining_write_errors(path, *_ERRORS):
-                _write(layer, qml, draft, progress, driver=driver, layer=table, **_for_geopackage(layer))
-                geopackage.finish(draft, table, len(layer), qml)
+            table = table or target.stem
+            _write(layer, qml, draft, progress, driver=driver, layer=table, **_for_geopackage(layer))
+            geopackage.finish(draft, table, len(layer), qml)
             yield qml
-            with explaining_write_errors(path, *_ERRORS):
-                geopackage.publish(draft, target, table, qml)
+            geopackage.publish(draft, target, table, qml)
         return
-    options: dict[str, Any] = {"driver": driver}
-    whole_names: dict[str, str] = {}
-    if driver == "ESRI Shapefile":
-        options["encoding"] = "UTF-8"
-        layer, qml, whole_names = shapefile.adapt(_without_long_paths(layer, SHAPEFILE_TEXT_BYTES), qml, path)
-    elif driver == "CSV":
-        layer = _as_table(_without_long_paths(layer))
-        cells = {escape_formula(name): _for_cells(values) for name, values in layer.columns.items()}
-        layer = replace(layer, columns=cells)
-    elif driver in ("XLSX", "ODS"):
-        layer = _as_table(_without_long_paths(layer))
-    elif driver == "FlatGeobuf":
-        # Its index would reorder the rows, and drop those without geometry.
-        options["layer_options"] = {"SPATIAL_INDEX": "NO"}
-    elif driver == "GeoJSON" and layer.crs and not read_crs(layer.crs).to_epsg():
-        layer = _in_degrees(layer)  # it can name a coordinate system only by its code
-    with atomic_path(target, inputs=inputs) as draft:
-        with explaining_write_errors(path, *_ERRORS):
-            _write(layer, qml, draft, progress, **options)
-        if whole_names:
-            draft.with_suffix(SHAPEFILE_NAMES_SUFFIX).write_text(json.dumps(whole_names), encoding="utf-8")
+    with explaining_write_errors(path, *_ERRORS), atomic_path(target, inputs=inputs) as draft:
+        if driver == "ESRI Shapefile":
+            layer, qml = shapefile.adapt(_without_long_paths(layer, SHAPEFILE_TEXT_BYTES), qml, path, draft)
+        elif driver in ("CSV", "XLSX", "ODS"):
+            layer = _as_table(_without_long_paths(layer, SPREADSHEET_CELL_CHARS))
+            layer = _for_csv(layer) if driver == "CSV" else layer
+        elif driver == "GeoJSON" and layer.crs and not read_crs(layer.crs).to_epsg():
+            layer = _in_degrees(layer)  # it can name a coordinate system only by its code
+        _write(layer, qml, draft, progress, driver=driver, **_OPTIONS.get(driver, {}))
         if qml and not is_style_of_input(target, inputs):
             draft.with_suffix(".qml").write_text(qml, encoding="utf-8")
         yield qml
@@ -157,7 +136,7 @@ def _for_geopackage(layer: Layer) -> dict[str, Any]:
     return {"dataset_options": {"VERSION": "1.2"}, "layer_options": {"FID": key, "GEOMETRY_NAME": geometry}}
 
 
-def _without_long_paths(layer: Layer, limit: int = SPREADSHEET_CELL_CHARS) -> Layer:
+def _without_long_paths(layer: Layer, limit: int) -> Layer:
     """Leave out an extract's paths if a cell cannot hold them. A walk on the file then warns."""
     if PATHS_FIELD not in layer.columns or max(map(len, layer.texts(PATHS_FIELD)), default=0) <= limit:
         return layer
@@ -167,8 +146,7 @@ def _without_long_paths(layer: Layer, limit: int = SPREADSHEET_CELL_CHARS) -> La
 def _in_degrees(layer: Layer) -> Layer:
     if not layer.crs or read_crs(layer.crs).equals(WGS84, ignore_axis_order=True):
         return layer
-    shapes = shapely.transform(finite(layer.shapes()), lambda xy: to_lonlat(xy, layer.crs))
-    return replace(layer, geometry=shapes, crs=WGS84)
+    return replace(layer, geometry=reproject(finite(layer.shapes()), layer.crs, WGS84), crs=WGS84)
 
 
 def _as_table(layer: Layer) -> Layer:
@@ -181,10 +159,14 @@ def _as_table(layer: Layer) -> Layer:
     return Layer(layer.name, columns={WKT_FIELD: text, **columns})
 
 
-def _for_cells(values: np.ndarray) -> np.ndarray:
-    if values.dtype.kind in "OU":
-        return objects(list(map(escape_formula, values.tolist())))
-    return iso_times(values) if values.dtype.kind == "M" else values
+def _for_csv(layer: Layer) -> Layer:
+    """Escape what a spreadsheet would take for a formula, and write times as ISO 8601."""
+    columns = {}
+    for name, values in layer.columns.items():
+        if values.dtype.kind in "OU":
+            values = objects(list(map(escape_formula, values.tolist())))
+        columns[escape_formula(name)] = iso_times(values) if values.dtype.kind == "M" else values
+    return replace(layer, columns=columns)
 
 
 def _is_in_its_columns(layer: Layer) -> bool:

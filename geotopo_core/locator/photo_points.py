@@ -8,9 +8,8 @@ import numpy as np
 
 from ..defaults import locator as defaults
 from ..errors import GeoTopoError
-from ..geodesy.globe_shapes import circles
 from ..geodesy.ground import WGS84, to_lonlat
-from ..geodesy.sphere import great_circle_m
+from ..geodesy.sphere import circles, great_circle_m
 from ..io import guesses
 from ..io.atomic import PathLike
 from ..io.layer import RADIUS, Layer

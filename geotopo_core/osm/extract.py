@@ -46,8 +46,6 @@ class Extract:
         self.kinds = np.repeat([NODE, WAY, RELATION], list(map(len, tables)))
         self._ids = np.concatenate([table["id"].to_numpy() for table in tables])
         self._node_xy = coordinates_of(tables[NODE])
-        self._tags = _Tags(pa.concat_tables(table.select(["tags"]) for table in tables)["tags"])
-        progress.check()
 
         node_ids, node_counts = members_of(ways)
         way_ids, way_counts = members_of(relations)
@@ -59,6 +57,9 @@ class Extract:
         found = find(ways["id"].to_numpy(), way_ids)
         self._member_rows = np.where(found < 0, -1, found + len(tables[NODE]))
         self._is_inner = pc.list_flatten(relations["inner"]).to_numpy()
+        del all_nodes  # by far the largest table
+        self._tags = _Tags(pa.concat_tables(table.select(["tags"]) for table in tables)["tags"])
+        progress.check()
 
         self.has_members = self._counts > 0
         self.is_complete = self.has_members.copy()
@@ -204,11 +205,12 @@ class _Tags(dict[str, _Tag]):
 
 def _locate(ids: np.ndarray, nodes: pa.Table, progress: Progress) -> np.ndarray:
     """Return the coordinates of the nodes with these ids, with NaN for those that the table lacks."""
+    known_ids, xy = nodes["id"].to_numpy(), np.empty((len(ids), 2))
     # Such a node is found at -1, the added row.
-    known_ids, known_xy = nodes["id"].to_numpy(), np.vstack([coordinates_of(nodes), [np.nan, np.nan]])
-    xy = np.empty((len(ids), 2))
+    x, y = (np.concatenate([*nodes[axis].chunks, [np.nan]]) for axis in "xy")
     for block in progress.slices(len(ids), _VERTICES_AT_ONCE):
-        xy[block] = known_xy.take(find(known_ids, ids[block]), axis=0)
+        rows = find(known_ids, ids[block])
+        xy[block, 0], xy[block, 1] = x[rows], y[rows]
     return xy
 
 

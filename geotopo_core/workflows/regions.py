@@ -4,8 +4,8 @@ import numpy as np
 import shapely
 
 from ..defaults import ghbdbn as defaults
-from ..geodesy.globe_shapes import merged, on_the_map
 from ..geodesy.ground import WGS84
+from ..geodesy.sphere import merged, on_the_map
 from ..io.layer import Layer
 from ..locator.regions.tree import Regions, from_plane, principal_axes, to_plane
 from ..render.style.qml import categorised_qml

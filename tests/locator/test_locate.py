@@ -7,8 +7,7 @@ import shapely
 from PIL import ExifTags, Image
 
 import geotopo_core as gt
-from geotopo_core.geodesy.globe_shapes import arcs, circles
-from geotopo_core.geodesy.sphere import great_circle_m
+from geotopo_core.geodesy.sphere import arcs, circles, great_circle_m
 from tests.photo_album import CITY, NAMES, album, write_album
 
 PHOTOS, HIDDEN = album(260), 60
