@@ -21,9 +21,9 @@ from ..network.orienteering import RewardGraph, find_walks
 from ..network.street_graph import StreetGraph
 from ..network.walking import WalkingNetwork
 from ..progress import QUIET, Progress
+from ..render import wording
 from ..render.style.palette import INK
 from ..render.style.symbology import by_class, by_use
-from ..street_types.portraits import listing
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import count_up
 from ..utils.options import check_number, listed
@@ -146,7 +146,7 @@ def _find_walk(
     prefer = prefer if listed(prefer) or listed(avoid) else "shopping"
     liked, disliked = select_streets(streets, "prefer", prefer), select_streets(streets, "avoid", avoid)
     kinds = [str(kind) for kind in listed(prefer) or listed(avoid)]
-    asked = listing([f"type {kind}" if kind.isdecimal() else kind for kind in kinds])
+    asked = wording.listed([f"type {kind}" if kind.isdecimal() else kind for kind in kinds])
     counted = liked if listed(prefer) else disliked
     if (liked == disliked).all() and liked.any():
         raise GeoTopoError(f"The walk cannot both prefer and avoid {asked}. Take it out of one.")

@@ -98,11 +98,11 @@ class StreetModel:
 
     def top_words(self, n: int = defaults.TOP_WORDS) -> dict[str, list[list[str]]]:
         """For each modality, the commonest words of each type."""
-        return {m.name: _top_words(self.word_profile(m)[0], m.vocabulary, n) for m in self.modalities}
+        return {m.name: top_words(self.word_profile(m)[0], m.vocabulary, n) for m in self.modalities}
 
     def distinctive_words(self, n: int = defaults.TOP_WORDS) -> dict[str, list[list[str]]]:
         """For each modality, the words that most set each type apart from the city."""
-        return {m.name: _top_words(self.distinctiveness(m), m.vocabulary, n) for m in self.modalities}
+        return {m.name: top_words(self.distinctiveness(m), m.vocabulary, n) for m in self.modalities}
 
     def distinctiveness(self, modality: ModalityModel) -> np.ndarray:
         """Each word's term in the Kullback-Leibler divergence of a type's words from the city's."""
@@ -207,5 +207,6 @@ def check_type(number: int, n_types: int) -> None:
         raise GeoTopoError(f"There is no type {number!r}. The types are numbered 1 to {n_types}.")
 
 
-def _top_words(scores: np.ndarray, vocabulary: list[str], n: int) -> list[list[str]]:
+def top_words(scores: np.ndarray, vocabulary: list[str], n: int) -> list[list[str]]:
+    """For each row of `scores`, its `n` words of highest positive score."""
     return [[vocabulary[w] for w in top_indices(row, n) if row[w] > 0] for row in scores]

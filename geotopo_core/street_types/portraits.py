@@ -1,6 +1,6 @@
 """Summarise what lines a street or a type, in numbers and in a sentence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -13,6 +13,7 @@ from ..defaults.venues import GROUPS, NOUNS
 from ..features.frontage import Frontage
 from ..features.street_data import StreetData
 from ..features.words.table import StreetWords
+from ..render.wording import listed
 from ..utils.arrays import membership, objects, row_sums
 from .type_fields import dominant_types
 
@@ -192,14 +193,14 @@ def _venue_clause(first: int, second: int, of_first: int, of_second: int, rest: 
         return "no venues"
     leading = (first, of_first), (second, of_second)
     parts = [f"{count:,} {NOUNS[GROUPS[group]][count > 1]}" for group, count in leading if count]
-    return f"{listing(parts + [f'{rest:,} more'] * bool(rest))} in {metres:,} m"
+    return f"{listed(parts + [f'{rest:,} more'] * bool(rest))} in {metres:,} m"
 
 
 def _rate_clause(rate: float, prominence: np.ndarray) -> str:
     if rate < 0.25:
         return "few venues"
     groups = [NOUNS[GROUPS[group]][1] for group in np.argsort(-prominence)[:2] if prominence[group] > 0]
-    return f"{rate:.1f} venues per 100 m" + (f", above all {listing(groups)}" if groups else "")
+    return f"{rate:.1f} venues per 100 m" + (f", above all {listed(groups)}" if groups else "")
 
 
 def _frontage_clause(tenths: int, storeys: int, size: int, use: int) -> str:
@@ -213,12 +214,7 @@ def _frontage_clause(tenths: int, storeys: int, size: int, use: int) -> str:
 
 def _land_clause(*covers: int) -> str:
     beside = [_BESIDE[COVERS[cover]] for cover in covers if cover >= 0]
-    return f"beside {listing(beside)}" if beside else ""
-
-
-def listing(parts: Sequence[str]) -> str:
-    """Such as "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return f"beside {listed(beside)}" if beside else ""
 
 
 def format_rows(keys: np.ndarray, clause: Callable[..., str]) -> np.ndarray:

@@ -314,7 +314,7 @@ class Result:
         data_note : a paragraph on where the data came from.
         progress : receives the progress and any warning, and can cancel.
         """
-        from .report.writing import type_map, write_report
+        from .report import type_map, write_report
 
         write_report(self, type_map(self, title, name_field), path, credit, data_note, progress)
 
@@ -329,7 +329,7 @@ class Result:
         progress: Progress = QUIET,
     ) -> None:
         """Write a map of the "types" or the "themes", with a legend. Other options are as for `report`."""
-        from .report.writing import type_map, write_map
+        from .report import type_map, write_map
 
         check_choice("show", show, _SHOWN)
         write_map(self, type_map(self, title, name_field, show), path, credit, progress)

@@ -35,6 +35,9 @@ def type_columns(
     types = dominant_types(shares)
     written = np.array([None, *(f": {name}" for name in names)], object)[types]
     written[types > 0] = np.where(street_uses.astype(bool), street_uses, "")[types > 0] + written[types > 0]
+    entropy = np.round(
+        entropy_of(shares).astype(float), 6
+    )  # first, as it needs room for a copy of the shares
     # Further digits are noise, and would double the size of a text format.
     rounded = np.array(shares.T, float, order="C")
     rounded.round(6, out=rounded)
@@ -44,7 +47,7 @@ def type_columns(
         "gt_name": per_street(names, types),
         "gt_use": street_uses,
         "gt_share": rounded.max(axis=0),
-        "gt_entropy": np.round(entropy_of(shares).astype(float), 6),
+        "gt_entropy": entropy,
         **others,
         "gt_written": written,
         **{f"gt_p{number}": column for number, column in enumerate(rounded, 1)},

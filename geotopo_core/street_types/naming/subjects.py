@@ -9,7 +9,7 @@ from ...defaults.frontage import BUILDING_USES
 from ...defaults.use_model import FAMILIES
 from ...defaults.uses import HIGH_STREETS, USE_TABLE, USES
 from ...defaults.venues import NOUNS
-from ..portraits import listing
+from ...render.wording import listed
 from .summaries import FEW_PER_100_M, Summary
 
 _SHOPS, _TRADE = FAMILIES["shops"].groups, FAMILIES["trade"].groups
@@ -58,7 +58,7 @@ def _trade_noun(own: Summary, group: str) -> str:
         top = [ware for ware, count in wares.most_common(2) if count > 0.2 * wares.total()]
         top = [ware for ware in top if ware not in ("", "other")]
         if sum(wares[ware] for ware in top) > 0.5 * wares.total():
-            return f"{listing(top)} shops"
+            return f"{listed(top)} shops"
     return _TRADE_NOUNS.get(group, NOUNS[group][1])
 
 
@@ -150,7 +150,7 @@ def _unknown(own: Summary, rivals: list[int]) -> str:
     """A type without a use, as all of the paper's methods' are, is named by its words or fields."""
     items = sum(layer.counts[own.index].sum() for layer in own.layers if layer.words.kind != "field")
     if own.per_100_m(items) > FEW_PER_100_M and (words := own.distinctive_words(rivals)):
-        return listing(words[:2])
+        return listed(words[:2])
     if repeated := own.repeated_words():
         return f"adverts or repeated posts ({', '.join(repeated)})"
     if values := own.field_values(rivals):

@@ -1,1 +1,0 @@
-"""The map and the report of a set of street types."""
