@@ -64,6 +64,7 @@ _FOR_THE_PLUGIN = {
     "io.tables": ["choose_fields"],
     "io.writing": ["driver_for", "encode_layer", "stage_layer"],
     "locator.estimator": ["option_names"],
+    "locator.regions.layer": ["region_layer", "region_style"],
     "render.style.photos": ["alternatives_style", "located_style", "radii_style"],
     "osm.overpass": ["server_address"],
     "osm.places": ["as_polygons"],
@@ -73,7 +74,6 @@ _FOR_THE_PLUGIN = {
     "render.style.streets": ["buildings_qml", "land_qml", "osm_land_qml", "places_qml"],
     "street_types.guides": ["guides_from"],
     "street_types.method": ["Options"],
-    "workflows.regions": ["region_layer", "region_style"],
 }
 _MODULE_OF = {
     name: module for module, names in [*_PUBLIC.items(), *_FOR_THE_PLUGIN.items()] for name in names

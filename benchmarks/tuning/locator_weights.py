@@ -24,17 +24,16 @@ from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.gazetteer.local_names import local_names
 from geotopo_core.locator.gazetteer.lookup import name_index
 from geotopo_core.locator.gazetteer.table import COUNTRY, DEGREE, TOWN, world
-from geotopo_core.locator.places import named_places, own_photos
 from geotopo_core.locator.places.method import PlaceTreeLocator
-from geotopo_core.locator.places.mixing import Mixer
+from geotopo_core.locator.places.mixing import Examples, Mixer
+from geotopo_core.locator.places.posterior import ANYWHERE
 from geotopo_core.locator.places.prediction import Predictor
-from geotopo_core.locator.places.tuning import Examples, responsibilities
 from geotopo_core.locator.radius import equal_weights
 from geotopo_core.locator.timeline import mask_unknown_owners
 from geotopo_core.progress import QUIET
+from geotopo_core.utils.arrays import count_up
 
 SCALES = {"names": (0.3, 1, 3, 20), "own_photos": (0.01, 0.2, 2, 40)}
-N_FEATURES = {"names": named_places.N_FEATURES, "own_photos": own_photos.N_FEATURES}
 HIDDEN_UNITS, STEPS, BATCH, RATE, DECAY = 24, 3_000, 256, 0.01, 5e-4
 # The photos asked of each locator, and the weight of those from elsewhere.
 ASKED, FOREIGN_SHARE = 1_200, 0.4
@@ -194,11 +193,11 @@ def _weights(photos: Collection) -> np.ndarray:
     return weights / weights.sum()
 
 
-def untrained(stage: str) -> Mixer:
+def untrained(stage: str, n_features: int) -> Mixer:
     rng, n_components = np.random.default_rng(0), len(SCALES[stage]) + 1
     shapes = (
-        (N_FEATURES[stage], n_components),
-        (N_FEATURES[stage], HIDDEN_UNITS),
+        (n_features, n_components),
+        (n_features, HIDDEN_UNITS),
         (HIDDEN_UNITS, n_components),
     )
     layers = (
@@ -217,17 +216,16 @@ def examples_of(episode: Episode, stage: str, mixers: dict[str, Mixer]) -> Examp
 
 def fit(mixer: Mixer, examples: Examples) -> Mixer:
     """Adam on the log likelihood of the mixture."""
-    weights, counts = examples.weights / examples.weights.sum(), examples.counts
-    rng, adam, begins = np.random.default_rng(0), Adam(floor=1e-6), np.cumsum(counts) - counts
-    for step, photos in enumerate(rng.choice(len(counts), (STEPS, BATCH), p=weights)):
-        starts = np.concatenate([[0], np.cumsum(counts[photos])])
-        rows = np.arange(starts[-1]) + np.repeat(begins[photos] - starts[:-1], counts[photos])
-        inputs = examples.features[rows]
+    begins = np.flatnonzero(examples.source == ANYWHERE)
+    counts, weights = np.diff(begins, append=len(examples.source)), examples.weights[begins]
+    rng, adam = np.random.default_rng(0), Adam(floor=1e-6)
+    for step, photos in enumerate(rng.choice(len(counts), (STEPS, BATCH), p=weights / weights.sum())):
+        drawn, offsets = count_up(counts[photos])
+        batch = Examples(*(part[begins[photos][drawn] + offsets] for part in examples))
+        inputs = batch.features
         scores, hidden = mixer.scores(inputs)
-        shares = mixer.probabilities(scores, examples.source[rows], starts)
-        error = (
-            responsibilities(shares, examples.densities[rows], starts).astype(np.float32) - shares
-        ) / BATCH
+        shares = mixer.probabilities(scores, batch.source)
+        error = (batch.responsibilities(shares).astype(np.float32) - shares) / BATCH
         gradients = inputs.T @ error, inputs.T @ (error @ mixer.output.T * (hidden > 0)), hidden.T @ error
         for layer, gradient, decay in zip(mixer[1:4], gradients, (DECAY / 10, DECAY, DECAY), strict=True):
             adam.step(layer, gradient - decay * layer, RATE * (1 - step / STEPS))
@@ -235,14 +233,13 @@ def fit(mixer: Mixer, examples: Examples) -> Mixer:
 
 
 def fit_weights(found: list[Episode], without: str | None, output: Path) -> None:
-    mixers = {stage: untrained(stage) for stage in SCALES}
+    mixers = {stage: untrained(stage, 0) for stage in SCALES}
     for stage in SCALES:
         used = [
             each for each in found if without not in each.sources and bool(each.located) == (stage != "names")
         ]
-        mixers[stage] = fit(
-            untrained(stage), Examples.pooled([examples_of(each, stage, mixers) for each in used])
-        )
+        examples = Examples.pooled([examples_of(each, stage, mixers) for each in used])
+        mixers[stage] = fit(untrained(stage, examples.features.shape[1]), examples)
     plain = {
         stage: {name: getattr(mixer, name).astype(float).round(3).tolist() for name in Mixer._fields[:4]}
         for stage, mixer in mixers.items()

@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 from ..defaults import locator as defaults
 from ..geodesy import sphere
 from ..progress import Progress
-from ..utils.arrays import unit_rows
+from ..utils.arrays import membership, row_sums, unit_rows
 from .collection import Collection
 from .method import Estimate, Method
 from .neighbours import largest, middle_and_extent, most_similar, rows_by_group, weighted_place
@@ -57,14 +57,11 @@ class LMSS(Baseline):
         count = round(self.cells_per_root * len(photos) ** 0.5)
         self.cells_ = _kmeans_cells(sphere.to_vectors(photos.lonlat), count, self.random_state, progress)
         distinct = _distinct_rows(photos, self.cells_)
-        members = sparse.csr_matrix(
-            (np.ones(len(distinct), np.float32), (distinct, self.cells_[distinct])),
-            (len(photos), self.cells_.max() + 1),
-        )
-        counts = (photos.tags.T @ members).tocsr()
-        background = np.asarray(counts.sum(axis=1)).ravel() / max(counts.sum(), 1)
+        members = membership(self.cells_[distinct], self.cells_.max() + 1).astype(np.float32)
+        counts = (members @ photos.tags[distinct]).T.tocsr()
+        background = row_sums(counts) / max(counts.sum(), 1)
         self.log_prior_ = np.log(np.bincount(self.cells_[distinct])).astype(np.float32)
-        self.log_unseen_ = -np.log1p(np.asarray(counts.sum(axis=0)).ravel() / self.smoothing)
+        self.log_unseen_ = -np.log1p(row_sums(counts.T) / self.smoothing)
         counts.data = np.log1p(counts.data / (self.smoothing * np.repeat(background, np.diff(counts.indptr))))
         self.surprise_ = counts
 
@@ -74,11 +71,8 @@ class LMSS(Baseline):
         sizes, train_sizes = np.diff(photos.tags.indptr), np.diff(self.tags_.indptr)
 
         def naive_bayes(rows: slice) -> np.ndarray:
-            return (
-                (tags[rows] @ self.surprise_).toarray()
-                + self.log_prior_
-                + n_known[rows, None] * self.log_unseen_
-            )
+            seen = (tags[rows] @ self.surprise_).toarray()
+            return seen + self.log_prior_ + n_known[rows, None] * self.log_unseen_
 
         def jaccard(queries: np.ndarray, members: np.ndarray) -> np.ndarray:
             shared = (tags[queries] @ self.tags_[members].T).toarray()
@@ -206,11 +200,8 @@ def _search_best_group(
     groups, best = np.zeros((n, 2), int), np.zeros((n, 2))
     for rows in choosing.slices(n, _BLOCK):
         groups[rows], best[rows] = largest(classify(rows), 2)
-    neighbours, scores, members_of = (
-        np.full((n, count), -1),
-        np.zeros((n, count)),
-        rows_by_group(train_groups),
-    )
+    neighbours, scores = np.full((n, count), -1), np.zeros((n, count))
+    members_of = rows_by_group(train_groups)
     for group, queries in searching.each(list(rows_by_group(groups[:, 0]).items())):
         members = members_of[group]
         for block in np.array_split(queries, math.ceil(len(queries) * len(members) / _MAX_SIMILARITIES)):
@@ -228,9 +219,8 @@ def _squared_distances(points: np.ndarray) -> np.ndarray:
 
 def _distinct_rows(photos: Collection, places: np.ndarray) -> np.ndarray:
     """Return one row for each author, set of tags and place, so that bulk uploads count once."""
-    return np.unique(
-        np.column_stack([photos.authors, photos.content_keys(), places]), axis=0, return_index=True
-    )[1]
+    keys = np.column_stack([photos.authors, photos.content_keys(), places])
+    return np.unique(keys, axis=0, return_index=True)[1]
 
 
 def _kmeans_cells(points: np.ndarray, count: int, random_state: int, progress: Progress) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from ..geodesy import sphere
+from ..utils.arrays import count_up
 
 # The training photos that are compared at once.
 _BLOCK = 2_048
@@ -71,6 +72,13 @@ def middle_and_extent(lonlat: np.ndarray) -> tuple[np.ndarray, float]:
         middle = sphere.to_lonlat((1 / distances) @ points)
         distances = np.linalg.norm(points - sphere.to_vectors(middle), axis=1) + 1e-7
     return middle, float(distances.mean())
+
+
+def pairs_in_groups(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return every pair of an index into `left` and one into the sorted `right` that hold the same group."""
+    low, high = np.searchsorted(right, left), np.searchsorted(right, left, "right")
+    rows, offsets = count_up(high - low)
+    return rows, low[rows] + offsets
 
 
 def rows_by_group(groups: np.ndarray) -> dict[int, np.ndarray]:

@@ -34,10 +34,8 @@ class Projection(NamedTuple):
             basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
         reduced = sample @ basis
         variances, rotation = np.linalg.eigh(reduced.T @ reduced / len(sample))
-        variances, rotation = (
-            np.maximum(variances[::-1][:n_components], 0),
-            rotation[:, ::-1][:, :n_components],
-        )
+        best = np.argsort(-variances)[:n_components]
+        variances, rotation = np.maximum(variances[best], 0), rotation[:, best]
         axes = scale[:, None] * (basis @ rotation) / (variances + 1e-3 * variances[0] + 1e-12) ** 0.25
         return cls(mean, axes.astype(np.float32))
 

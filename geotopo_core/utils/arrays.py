@@ -54,6 +54,17 @@ def row_dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", a, b)
 
 
+def squared_distances(points: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The squared distance from each of the rows `a` of `points` to the same one of the rows `b`."""
+    offsets = points.take(a, axis=0) - points.take(b, axis=0)
+    return row_dots(offsets, offsets)
+
+
+def rank_in_group(groups: np.ndarray) -> np.ndarray:
+    """Number the members of each of the sorted `groups` from 0: [4, 4, 7] gives [0, 1, 0]."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
 def group_argmax(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The index of the highest score in each group that occurs, in order. A tie goes to the lower index."""
     order = np.lexsort((-scores, groups))

@@ -15,6 +15,7 @@ from ...io.layers import read_layer
 from ...io.tables import located
 from ...network.matching import check_crs
 from ...progress import Progress
+from ...utils.arrays import component_labels, kd_tree, membership
 from .table import DEGREE, LOCAL, Gazetteer, key_of
 
 _NAME_FIELDS = (
@@ -30,27 +31,23 @@ def local_names(layers: LayerLike | Sequence[LayerLike] | None, progress: Progre
     sources = [] if layers is None else layers if isinstance(layers, list | tuple) else [layers]
     if not sources:
         return None
-    keys: list[str] = []
-    boxes = []
+    keys, boxes = [], []
     for source, step in progress.steps(sources):
         layer = located(read_layer(source, progress=step))  # type: ignore[arg-type]
-        corners = _corners(layer)
+        check_crs(layer)
+        # Two opposite corners of each feature's bounding box, as unit vectors.
+        lonlat = to_lonlat(shapely.bounds(layer.shapes()).reshape(-1, 2), layer.crs)
+        corners = sphere.to_vectors(lonlat).reshape(-1, 2, 3)
+        is_placed = np.isfinite(corners).all(axis=(1, 2))
         for field in _name_fields(layer):
-            found = [
-                (row, key_of(without_addresses(name)))
-                for row, text in enumerate(layer.texts(field))
-                for name in text.split(";")
-            ]
-            found = [
-                (row, key)
-                for row, key in found
-                if len(key.encode()) >= _MIN_NAME_BYTES and np.isfinite(corners[row]).all()
-            ]
-            keys += [key for _, key in found]
-            boxes.append(corners[[row for row, _ in found]])
+            for row, text in enumerate(layer.texts(field)):
+                for key in (key_of(without_addresses(name)) for name in text.split(";")):
+                    if len(key.encode()) >= _MIN_NAME_BYTES and is_placed[row]:
+                        keys.append(key)
+                        boxes.append(corners[row])
     if not keys:
         raise GeoTopoError("The layers of place names have no feature with both a name and a location.")
-    gazetteer = _merge_namesakes(keys, np.concatenate(boxes))
+    gazetteer = _merge_namesakes(keys, np.array(boxes))
     progress.log(f"{len(gazetteer.n_places):,} local names are added to the world's.")
     return gazetteer
 
@@ -69,43 +66,30 @@ def _name_fields(layer: Layer) -> list[str]:
     return found
 
 
-def _corners(layer: Layer) -> np.ndarray:
-    """Return two opposite corners of each feature's bounding box, as unit vectors with shape (n, 2, 3)."""
-    check_crs(layer)
-    return sphere.to_vectors(to_lonlat(shapely.bounds(layer.shapes()).reshape(-1, 2), layer.crs)).reshape(
-        -1, 2, 3
-    )
-
-
 def _merge_namesakes(keys: list[str], corners: np.ndarray) -> Gazetteer:
     """Make one place of the nearby features that share a name (single-linkage clustering)."""
-    from scipy.sparse import coo_matrix, csgraph
-    from scipy.spatial import cKDTree
-
     distinct, codes = np.unique(np.array(keys, object), return_inverse=True)
     # A fourth axis keeps different names apart, and a grid keeps thousands on one spot from pairing up.
     middles = np.round(corners.mean(axis=1) * sphere.EARTH_RADIUS_M / 100) * 100
     cells, cell_of = np.unique(
         np.column_stack([middles, codes * 2.0 * _MERGE_DISTANCE_M]), axis=0, return_inverse=True
     )
-    pairs = cKDTree(cells).query_pairs(_MERGE_DISTANCE_M, output_type="ndarray")
-    n, labels = csgraph.connected_components(coo_matrix((np.ones(len(pairs)), pairs.T), (len(cells),) * 2))
-    labels = labels[cell_of.ravel()]
+    first, second = kd_tree(cells).query_pairs(_MERGE_DISTANCE_M, output_type="ndarray").T
+    labels = component_labels(first, second, len(cells))[cell_of.ravel()]
     sizes = np.bincount(labels)
-    centres = np.column_stack([np.bincount(labels, axis) for axis in corners.mean(axis=1).T]) / sizes[:, None]
+    centres = membership(labels, len(sizes)) @ corners.mean(axis=1) / sizes[:, None]
     squares = ((corners - centres[labels, None]) ** 2).sum(axis=2).mean(axis=1)
+    spread_m = np.sqrt(np.bincount(labels, squares) / sizes) * sphere.EARTH_RADIUS_M
     entries, key_of_place = defaultdict(list), distinct[codes[np.unique(labels, return_index=True)[1]]]
     for place in np.argsort(-sizes, kind="stable").tolist():
         entries[key_of_place[place]].append((place, True))
     places = {
         "lonlat": sphere.to_lonlat(centres) * DEGREE,
-        "spread_m": np.hypot(
-            np.sqrt(np.bincount(labels, squares) / sizes) * sphere.EARTH_RADIUS_M, _MIN_SPREAD_M
-        ),
-        "kind": np.full(n, LOCAL),
+        "spread_m": np.hypot(spread_m, _MIN_SPREAD_M),
+        "kind": np.full_like(sizes, LOCAL),
         "population": sizes,
-        "region": np.full(n, -1),
-        "country": np.full(n, -1),
+        "region": np.full_like(sizes, -1),
+        "country": np.full_like(sizes, -1),
         "n_names": sizes,
     }
     return Gazetteer.of(places, {key: own[:_MAX_NAMESAKES] for key, own in entries.items()})

@@ -10,175 +10,127 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 
 from ...geodesy import sphere
+from ...utils.arrays import count_up, rank_in_group
 from .table import Gazetteer, key_of, packed, world
 
-MAX_WORDS = 5
-# The columns of a match.
-NAME, FIRST_WORD, N_WORDS, IS_PART = range(4)
-
-_BASE, _FIBONACCI = np.uint64(0x100000001B3), np.uint64(0x9E3779B97F4A7C15)
-_END = ord("\n")
+# The most words in a name, and the most names that are found in a photo.
+_MAX_WORDS, _MAX_MATCHES = 5, 64
+_BASE = np.uint64(0x100000001B3)
 _YEAR = re.compile(r"(?<=[^\d])(19|20)\d\d$")
 # Of a name inside a compound, and of the rest. In bytes, so that two Chinese characters are enough.
-_MIN_PART, _MIN_REST = 5, 3
-
-
-class Places(NamedTuple):
-    """A `Gazetteer`'s places, as unit vectors and with spreads in Earth radii."""
-
-    centre: np.ndarray
-    spread: np.ndarray
-    kind: np.ndarray
-    population: np.ndarray
-    region: np.ndarray
-    country: np.ndarray
-    n_names: np.ndarray
-
-
-class Names(NamedTuple):
-    """Name i stands for `place[starts[i]:starts[i + 1]]`. `slots` is a hash table of names, -1 where free."""
-
-    hashes: np.ndarray
-    slots: np.ndarray
-    length: np.ndarray
-    is_latin: np.ndarray
-    frequency: np.ndarray
-    usual_frequency: np.ndarray
-    is_word: np.ndarray
-    starts: np.ndarray
-    place: np.ndarray
-    is_main: np.ndarray
+_MIN_PART, _MAX_PART, _MIN_REST = 5, 100, 3
 
 
 class Words(NamedTuple):
-    """For each word: its hash, the hash's base to the power of its length, and the names at its two ends."""
+    """For each word: its hash, and the hash's base to the power of its length.
+
+    `ends` has the hashes of the longest names that end and that begin a compound such as kyotostation, or 0.
+    """
 
     hashes: np.ndarray
     powers: np.ndarray
     ends: np.ndarray
 
 
-class NameIndex(NamedTuple):
-    places: Places
-    names: Names
+class Matches(NamedTuple):
+    """Each `name` that a `photo` has in its words `first:last`, which count through all photos' words.
 
-    @classmethod
-    def of(cls, gazetteer: Gazetteer) -> "NameIndex":
-        hashes, _, lengths = _hash_keys(gazetteer.keys)
-        slots = np.full(2 ** (2 * len(hashes)).bit_length(), -1, np.int32)
-        _fill(slots, hashes)
-        starts = np.concatenate([[0], np.cumsum(gazetteer.n_places, dtype=np.int64)])
-        is_latin = gazetteer.keys[np.cumsum(lengths + 1) - lengths - 1] < 128
-        frequencies = gazetteer.frequency, gazetteer.usual_frequency, gazetteer.is_word
-        return cls(
-            Places(gazetteer.points, gazetteer.spread_m / sphere.EARTH_RADIUS_M, *gazetteer[2:7]),
-            Names(hashes, slots, lengths, is_latin, *frequencies, starts, gazetteer.place, gazetteer.is_main),
-        )
+    `world_name` is the world's entry for a name that the user has too, since it holds the word frequencies.
+    """
+
+    photo: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
+    is_part: np.ndarray
+    name: np.ndarray
+    world_name: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Matches":
+        return Matches(*(part[rows] for part in self))
+
+
+class NameIndex:
+    """A gazetteer, with its names sorted by hash. Name i has the entries from `first_entry[i]` on.
+
+    Each place has its `centre` as a unit vector and its `spread` in Earth radii.
+    """
+
+    def __init__(self, gazetteer: Gazetteer) -> None:
+        self.gazetteer = gazetteer
+        self.centre, self.spread = gazetteer.points, gazetteer.spread_m / sphere.EARTH_RADIUS_M
+        self.first_entry = np.cumsum(gazetteer.n_places, dtype=np.int64) - gazetteer.n_places
+        starts, self.length = _spans(gazetteer.keys)
+        self.is_latin = gazetteer.keys[starts] < 128
+        hashes = _hashes(gazetteer.keys, starts, self.length)
+        self._names = np.argsort(hashes, kind="stable")
+        self._hashes = hashes[self._names]
 
     def words(self, vocabulary: Sequence[str]) -> Words:
         keys = packed(_YEAR.sub("", key_of(word)) for word in vocabulary)
-        hashes, powers, lengths = _hash_keys(keys)
-        return Words(hashes, powers, _names_at_ends(self.names, keys, lengths))
+        starts, lengths = _spans(keys)
+        hashes, ends = _hashes(keys, starts, lengths), np.zeros((len(starts), 2), np.uint64)
+        word, extra = count_up(np.clip(lengths - _MIN_REST - _MIN_PART + 1, 0, _MAX_PART))
+        sizes = _MIN_PART + extra
+        for side, offsets in enumerate([lengths[word] - sizes, 0]):
+            parts = _hashes(keys, starts[word] + offsets, sizes)
+            # Of a word's several parts, the last one assigned is the longest.
+            found = self._look_up(parts)[0]
+            ends[word[found], side] = parts[found]
+        ends[self._look_up(hashes)[0]] = 0
+        return Words(hashes, _BASE ** lengths.astype(np.uint64), ends)
+
+    def find(self, words: Words, word_order: sparse.csr_matrix, rows: slice) -> Matches:
+        """Return the names that have places, in the order typed. The photos `rows` are numbered from 0."""
+        bounds = word_order.indptr[rows.start : rows.stop + 1].astype(np.int64)
+        photo, position = count_up(np.diff(bounds))
+        codes, n_left = word_order.data[bounds[0] : bounds[-1]] - 1, np.diff(bounds)[photo] - position
+        # A row of `tried` has a word's two ends, and the runs of one word or more that start with it.
+        tried, joined = list(words.ends[codes].T), np.uint64(0)
+        for shift in range(_MAX_WORDS):
+            following = np.roll(codes, -shift)
+            joined = joined * words.powers[following] + words.hashes[following]
+            tried.append(joined * (shift < n_left))
+        cells, names, world_names = self._look_up(np.column_stack(tried).ravel())
+        word, column = np.divmod(cells, len(tried))
+        first = bounds[0] + word
+        found = Matches(photo[word], first, first + np.maximum(column - 1, 1), column < 2, names, world_names)
+        found = found.take(self.gazetteer.n_places[names] > 0)
+        return found.take(rank_in_group(found.photo) < _MAX_MATCHES)
+
+    def _look_up(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each pair of an index into `hashes` and a name with that hash, and the first such name."""
+        asked = np.flatnonzero(hashes)
+        # Sorted values are found several times faster.
+        distinct, codes = np.unique(hashes[asked], return_inverse=True)
+        low, high = (np.searchsorted(self._hashes, distinct, side)[codes] for side in ("left", "right"))
+        found, repeat = count_up(high - low)
+        return asked[found], self._names[low[found] + repeat], self._names[low[found]]
 
 
 def name_index(local: Gazetteer | None = None) -> NameIndex:
     """Return the index of the world's names and the user's `local` ones."""
-    return _world_index() if local is None else NameIndex.of(world().extended(local))
+    return _world_index() if local is None else NameIndex(world().extended(local))
 
 
 @cache
 def _world_index() -> NameIndex:
-    return NameIndex.of(world())
+    return NameIndex(world())
+
+
+def _spans(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the start and the length in bytes of each of the `packed` keys."""
+    stops = np.flatnonzero(keys == ord("\n"))
+    lengths = np.diff(stops, prepend=-1) - 1
+    return stops - lengths, lengths
 
 
 @njit(cache=True, nogil=True)
-def _hash_keys(keys: np.ndarray) -> tuple:
-    count = np.count_nonzero(keys == _END)
-    hashes, powers, lengths = np.zeros(count, np.uint64), np.ones(count, np.uint64), np.zeros(count, np.int32)
-    row = 0
-    for byte in keys:
-        if byte == _END:
-            row += 1
-        elif row < count:
+def _hashes(keys: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    hashes = np.zeros(len(starts), np.uint64)
+    for row, start in enumerate(starts):
+        for byte in keys[start : start + lengths[row]]:
             hashes[row] = hashes[row] * _BASE + np.uint64(byte)
-            powers[row] *= _BASE
-            lengths[row] += 1
-    return hashes, powers, lengths
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _slot(value: np.uint64, size: int) -> int:
-    return np.int64((value * _FIBONACCI) >> np.uint64(32)) & (size - 1)  # type: ignore[return-value]
-
-
-@njit(cache=True, nogil=True)
-def _fill(slots: np.ndarray, hashes: np.ndarray) -> None:
-    for name, value in enumerate(hashes):
-        slot = _slot(value, len(slots))
-        while slots[slot] >= 0:
-            slot = (slot + 1) & (len(slots) - 1)
-        slots[slot] = name
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _probe(slots: np.ndarray, hashes: np.ndarray, value: np.uint64, slot: int) -> int:
-    """Linear probing: return the next slot that is free or holds the hash. A name may have two entries."""
-    slot &= len(slots) - 1
-    while slots[slot] >= 0 and hashes[slots[slot]] != value:
-        slot = (slot + 1) & (len(slots) - 1)
-    return slot
-
-
-@njit(cache=True, nogil=True)
-def _names_at_ends(names: Names, keys: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Return the hashes of the longest names that begin and end each compound, as in kyotostation."""
-    slots, hashes = names.slots, names.hashes
-    ends, begin = np.zeros((len(lengths), 2), np.uint64), 0
-    for word, length in enumerate(lengths):
-        head, tail, power = np.uint64(0), np.uint64(0), np.uint64(1)
-        for size in range(1, length + 1):
-            head = head * _BASE + np.uint64(keys[begin + size - 1])
-            tail += power * np.uint64(keys[begin + length - size])
-            power *= _BASE
-            for side in range(2):
-                value = tail if side else head
-                if size == length or (size >= _MIN_PART and length - size >= _MIN_REST):
-                    name = slots[_probe(slots, hashes, value, _slot(value, len(slots)))]
-                    if name >= 0:
-                        ends[word, side] = np.uint64(0) if size == length else value
-        begin += length + 1
-    return ends
-
-
-@njit(cache=True, nogil=True)
-def find_names(names: Names, words: Words, word_order: np.ndarray, matches: np.ndarray) -> int:
-    """Fill rows of `matches` for a photo's words, in the order typed, and return how many."""
-    slots, hashes, count = names.slots, names.hashes, 0
-    for first, word in enumerate(word_order):
-        joined = np.uint64(0)
-        for n_words in range(-1, min(MAX_WORDS, len(word_order) - first) + 1):
-            if n_words <= 0:
-                value = words.ends[word, -n_words]
-            else:
-                last = word_order[first + n_words - 1]
-                value = joined = joined * words.powers[last] + words.hashes[last]
-            if value == 0:
-                continue
-            slot = _probe(slots, hashes, value, _slot(value, len(slots)))
-            while slots[slot] >= 0 and count < len(matches):
-                name = slots[slot]
-                if names.starts[name + 1] > names.starts[name]:
-                    matches[count, NAME], matches[count, FIRST_WORD] = name, first
-                    matches[count, N_WORDS], matches[count, IS_PART] = max(n_words, 1), n_words <= 0
-                    count += 1
-                slot = _probe(slots, hashes, value, slot + 1)
-    return count
-
-
-@njit(cache=True, nogil=True)
-def first_entry(names: Names, name: int) -> int:
-    """Return the world's entry for a name that the user has too, since it holds the word frequencies."""
-    value = names.hashes[name]
-    return names.slots[_probe(names.slots, names.hashes, value, _slot(value, len(names.slots)))]
+    return hashes

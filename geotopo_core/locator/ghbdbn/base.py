@@ -15,13 +15,14 @@ from ...errors import GeoTopoError
 from ...geodesy import sphere
 from ...io.atomic import PathLike, atomic_path
 from ...io.model_file import prefixed, section
+from ...photos.session import open_session
 from ...progress import QUIET, Progress
 from ...utils.options import check_choice
 from ..collection import Collection
 from ..method import Estimate, Method
 from ..neighbours import weighted_place
 from .belief_network import BeliefNetwork, Device, Inputs, pretrain
-from .onnx_export import session_for, to_onnx
+from .onnx_export import to_onnx
 from .rbm import RBM
 from .region_search import RegionIndex, largest_shares, similar_in_regions
 from .tag_codes import TagCodes, learn_tag_codes
@@ -183,9 +184,9 @@ class BeliefNetworkMethod(Method):
 
     def _run(self, reader: InputReader, progress: Progress) -> Iterator[tuple[slice, Any, Any]]:
         """Yield rows, joint codes and word probabilities, a block at a time, through ONNX Runtime."""
-        session, n = session_for(self.belief_network_, self.device), len(reader.informed)
+        session = open_session(to_onnx(self.belief_network_), self.device)
         if session.fallback:
             progress.warn(session.fallback)
-        for rows in progress.slices(n, _PHOTOS_PER_RUN):
+        for rows in progress.slices(len(reader.informed), _PHOTOS_PER_RUN):
             code, probabilities = session.run(reader.read(rows))
             yield rows, code, probabilities

@@ -82,7 +82,7 @@ class GHBDBN(BeliefNetworkMethod):
             best_topics = (tree.shares[leaf].astype(np.float32)[:, None] * self.phi_).argmax(axis=0)
             topics[rows] = best_topics[words[rows]]
         n_topics, n_words = self.phi_.shape
-        sampler = RegionSampler(points, words, topics, (tree.parent, leaves), n_words, n_topics, rng)
+        sampler = RegionSampler(points, words, topics, tree.paths(leaves)[1:], n_words, n_topics, rng)
         self._sample_and_index(photos, sampler, progress)
 
     def _draw_words(self, reader: InputReader, rng: np.random.Generator, progress: Progress) -> np.ndarray:

@@ -1,22 +1,8 @@
 """Convert the trained deep belief network to an ONNX graph."""
 
-from weakref import WeakKeyDictionary
-
 from ...photos.onnx_graph import OnnxGraph, port
-from ...photos.session import Session, open_session
 from .belief_network import BeliefNetwork
 from .rbm import RBM
-
-# Kept apart from the networks, which thus stay plain data that can be copied or sent to a worker.
-_sessions: WeakKeyDictionary[BeliefNetwork, dict[str, Session]] = WeakKeyDictionary()
-
-
-def session_for(network: BeliefNetwork, device: str) -> Session:
-    """Return a cached ONNX Runtime session, with the weights that the network had at the first call."""
-    opened = _sessions.setdefault(network, {})
-    if device not in opened:
-        opened[device] = open_session(to_onnx(network), device)
-    return opened[device]
 
 
 def to_onnx(network: BeliefNetwork) -> bytes:
@@ -36,11 +22,8 @@ def to_onnx(network: BeliefNetwork) -> bytes:
         values, stop = name, start + len(stack[-1].hidden_bias)
         for layer in stack:
             values = up(layer, graph.node("Sub", values, layer.visible_mean))
-        parts.append(
-            graph.node(
-                "Mul", graph.node("Sub", values, network.joint.visible_mean[start:stop]), f"has_{name}"
-            )
-        )
+        centred = graph.node("Sub", values, network.joint.visible_mean[start:stop])
+        parts.append(graph.node("Mul", centred, f"has_{name}"))
         start = stop
     code = up(network.joint, graph.node("Concat", *parts, axis=1), "code")
     up(network.top, graph.node("Sub", code, network.top.visible_mean), "words")

@@ -77,18 +77,6 @@ def sample_topics(
             tables[leaves[photo], topic] += rng.random() * (prior[topic] + own[topic]) <= prior[topic]
 
 
-@njit(cache=True, nogil=True)
-def seat(customers: np.ndarray, inherited: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Draw each node's table counts by topic (Chinese restaurant process), which its parent then counts."""
-    tables = np.zeros(customers.shape)
-    for node in range(len(customers)):
-        for topic in range(customers.shape[1]):
-            prior = inherited[node, topic]
-            for seated in range(int(customers[node, topic])):
-                tables[node, topic] += rng.random() * (prior + seated) <= prior
-    return tables
-
-
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def sample_paths(
     points: np.ndarray,

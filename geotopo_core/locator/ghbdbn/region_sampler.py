@@ -5,7 +5,16 @@ from scipy.special import betaln
 
 from ...defaults import ghbdbn as defaults
 from ...progress import QUIET, Progress
-from ..regions.tree import direction, fit_regions, posterior, predictive_factor, principal_axes, to_plane
+from ...utils.arrays import count_up
+from ..regions.tree import (
+    ancestors,
+    direction,
+    fit_regions,
+    posterior,
+    predictive_factor,
+    principal_axes,
+    to_plane,
+)
 from . import region_kernels as kernels
 from .sphere_mixture import mixture_components
 
@@ -16,7 +25,7 @@ _MOVE_BATCHES = 4
 class RegionSampler:
     """The state of the chain. `words` and `topics` are photos by draws; words of -1 mean no content.
 
-    `start` is the tree to start from: each node's parent, and each photo's leaf. The root is node 0.
+    `levels` are the regions to start from, as for `fit_regions`.
     """
 
     def __init__(
@@ -24,14 +33,14 @@ class RegionSampler:
         points: np.ndarray,
         words: np.ndarray,
         topics: np.ndarray,
-        start: tuple[np.ndarray, np.ndarray],
+        levels: list[np.ndarray],
         n_words: int,
         n_topics: int,
         rng: np.random.Generator,
     ) -> None:
         self.points, self.words, self.topics = points, words.astype(np.int16), topics.astype(np.int16)
         self.n_words, self.n_topics, self.priors, self.rng = n_words, n_topics, defaults.Priors(), rng
-        self.tree, self.leaves = fit_regions(*start, points, self.priors)
+        self.tree, self.leaves = fit_regions(levels, points, self.priors)
         self.tree.shares = np.full((len(self.tree), n_topics), 1 / n_topics)
         described = self.words[:, 0] >= 0
         first = _cross_count(self.leaves[described], self.topics[described, 0], self.tree.shares.shape)
@@ -68,7 +77,7 @@ class RegionSampler:
         tree, strength = self.tree, self.priors.inheritance
         for level in range(tree.depth, 0, -1):
             nodes = tree.at(level)
-            tables = kernels.seat(customers[nodes], strength * tree.shares[tree.parent[nodes]], self.rng)
+            tables = seat(customers[nodes], strength * tree.shares[tree.parent[nodes]], self.rng)
             np.add.at(customers, tree.parent[nodes], tables)
         for level in range(tree.depth + 1):
             nodes = tree.at(level)
@@ -100,11 +109,10 @@ class RegionSampler:
 
     def _rebuild(self, parent: np.ndarray, shares: np.ndarray) -> None:
         """Drop the empty nodes and update the Gaussians of the others, which keep their topic shares."""
-        old = self.leaves
-        self.tree, self.leaves = fit_regions(parent, old, self.points, self.priors)
+        old = ancestors(parent, self.leaves, self.tree.depth)
+        self.tree, self.leaves = fit_regions(old[1:], self.points, self.priors)
         source = np.zeros(len(self.tree), np.int64)
-        for nodes in self.tree.paths(self.leaves)[::-1]:
-            source[nodes], old = old, parent[old]
+        source[np.array(self.tree.paths(self.leaves))] = old
         self.tree.shares = shares[source].astype(float)
 
     def _move_regions(self, level: int) -> None:
@@ -169,17 +177,23 @@ class RegionSampler:
 
 def first_tree(
     points: np.ndarray, n_leaves: int, depth: int, rng: np.random.Generator, progress: Progress = QUIET
-) -> tuple[np.ndarray, np.ndarray]:
-    """Build the initial tree from nested mixtures. Return each node's parent and each photo's leaf."""
-    groups = [mixture_components(points, n_leaves, rng, progress)]
+) -> list[np.ndarray]:
+    """Return each photo's region on each level below the root, from nested mixtures."""
+    levels = [mixture_components(points, n_leaves, rng, progress)]
     for level in range(depth - 1, 0, -1):
-        points = points[np.unique(groups[0], return_index=True)[1]]
-        groups.insert(0, mixture_components(points, max(round(n_leaves ** (level / depth)), 1), rng))
-    parent, start = [np.array([-1]), np.zeros(groups[0].max() + 1, np.int64)], 1
-    for members in groups[:-1]:
-        parent.append(start + members)
-        start += members.max() + 1
-    return np.concatenate(parent), start + groups[-1]
+        samples = points[np.unique(levels[0], return_index=True)[1]]
+        levels.insert(
+            0, mixture_components(samples, max(round(n_leaves ** (level / depth)), 1), rng)[levels[0]]
+        )
+    return levels
+
+
+def seat(customers: np.ndarray, inherited: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw each node's table counts by topic (Chinese restaurant process), which its parent then counts."""
+    cells, seated = count_up(customers.ravel().astype(np.int64))
+    prior = inherited.ravel()[cells]
+    opens_table = rng.random(len(cells)) * (prior + seated) <= prior
+    return np.bincount(cells, opens_table, customers.size).reshape(customers.shape)
 
 
 def _cross_count(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -5,7 +5,7 @@ from numba import njit
 
 from ...defaults.locator import COVERAGE
 from ...geodesy import sphere
-from .mixing import ANYWHERE, BEYOND, MIN_SPREAD, WIDE_KERNEL_WEIGHT, Posterior
+from .posterior import ANYWHERE, BEYOND, MIN_SPREAD, WIDE_KERNEL_WEIGHT, Posterior
 from .tree import squared_distance
 
 # The likeliest places that are tried as the answer.
@@ -19,7 +19,7 @@ def _is_place(centres: np.ndarray, row: int) -> bool:
     return centres[row, 0] != 0 or centres[row, 1] != 0 or centres[row, 2] != 0
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def decide(posterior: Posterior) -> tuple:
     """Return each photo's answer as a unit vector, and the row of the posterior that it rests on.
 
@@ -95,7 +95,7 @@ def alternatives(posterior: Posterior, reach: float, count: int) -> tuple[np.nda
     return lonlat, np.minimum(-np.sort(-probabilities), 1)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _likeliest_rows(posterior: Posterior, reach: float, count: int) -> tuple:
     """Return up to `count` rows for each photo, two reaches apart, and the probability within a reach."""
     starts, centres, spreads, _, _, probabilities = posterior

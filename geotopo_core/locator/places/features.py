@@ -44,7 +44,7 @@ def put(table: np.ndarray, row: int, start: int, values: tuple | np.ndarray) -> 
         table[row, start + at] = values[at]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def choice_features(
     tree: PlaceTree,
     term_counts: TermCounts,

@@ -9,10 +9,11 @@ from scipy import sparse
 
 from ...geodesy import sphere
 from ...progress import QUIET, Progress
+from ...utils.arrays import count_up, row_dots
 from ..collection import Collection
 from ..neighbours import most_similar
 from .features import Choices, Queries, choice_features
-from .mixing import COLLECTION, Posterior
+from .posterior import COLLECTION, Posterior
 from .scorer import Batch, Scorer
 from .term_counts import AUTHORS, count_terms
 from .tree import grow_tree, nearest_child
@@ -83,16 +84,10 @@ class PlaceIndex:
         n_authors = count_terms(tree, everything, photos.authors, progress.paused()).counts[:, AUTHORS]
         self.log_authors = np.log(n_authors)
         self.term_counts = count_terms(tree, photos.terms, photos.authors, progress)
-        self.n_authors, starts = int(n_authors[0]), self.term_counts.starts
-        self.authors_of_term = np.append(self.term_counts.counts[:, AUTHORS], 0)[starts[:-1]] * (
-            np.diff(starts) > 0
-        )
+        self.n_authors = int(n_authors[0])
         self.term_features = np.column_stack([term_features, self._usage_features()]).astype(np.float32)
         self.place_embeddings = self._place_embeddings()
-        ancestor = np.arange(len(tree.parent))
-        while (too_few := (n_authors[ancestor] < _WIDE_KERNEL_AUTHORS) & (ancestor > 0)).any():
-            ancestor[too_few] = tree.parent[ancestor[too_few]]
-        self.wide_spreads = tree.spread[ancestor] + 1e-5
+        self.wide_spreads = tree.spread[tree.smallest_around(n_authors >= _WIDE_KERNEL_AUTHORS)] + 1e-5
 
     def queries(self, photos: EncodedPhotos) -> Queries:
         rows, cosines = most_similar(
@@ -107,7 +102,7 @@ class PlaceIndex:
         tree, points = self.tree, sphere.to_vectors(photos.lonlat)
         rows, places = np.arange(len(points)), np.zeros(len(points), np.int64)
         steps = []
-        while (active := self._has_children(places)).any():
+        while (active := self.tree.has_children(places)).any():
             rows, parents = rows[active], places[active]
             places = nearest_child(tree, points[rows], parents)
             steps.append((rows, parents, places))
@@ -125,8 +120,10 @@ class PlaceIndex:
         n = len(queries.embeddings)
         photos, places, probabilities, finished = np.arange(n), np.zeros(n, np.int64), np.ones(n), []
         while len(photos):
-            active = self._has_children(places) & (probabilities >= MIN_PROBABILITY_TO_SPLIT)
+            active = self.tree.has_children(places) & (probabilities >= MIN_PROBABILITY_TO_SPLIT)
             finished.append((photos[~active], places[~active], probabilities[~active]))
+            # In the order of the places, the counts are read from the processor's cache.
+            active = np.flatnonzero(active)[np.argsort(places[active], kind="stable")]
             choices = self._choices(queries, photos[active], places[active])
             counts = np.diff(choices.starts)
             photos, places = np.repeat(photos[active], counts), choices.child
@@ -144,16 +141,13 @@ class PlaceIndex:
     def places_at(self, points: np.ndarray, spreads: np.ndarray) -> np.ndarray:
         """Return the largest place around each point that is no wider than its spread."""
         places = np.zeros(len(points), np.int64)
-        while (active := self._has_children(places) & (self.tree.spread[places] > spreads)).any():
+        while (active := self.tree.has_children(places) & (self.tree.spread[places] > spreads)).any():
             places[active] = nearest_child(self.tree, points[active], places[active])
         return places
 
     def _choices(self, queries: Queries, photos: np.ndarray, parents: np.ndarray) -> Choices:
         known = self.tree, self.term_counts, self.log_authors, self.term_features, self.place_embeddings
         return Choices(*choice_features(*known, queries, photos, parents))
-
-    def _has_children(self, places: np.ndarray) -> np.ndarray:
-        return self.tree.first[places + 1] > self.tree.first[places]
 
     def _usage_features(self) -> np.ndarray:
         """Return, for each term, the spread of its uses, the terms beside it, and its uses per author."""
@@ -164,16 +158,15 @@ class PlaceIndex:
         )
         spread = np.sqrt(np.maximum(2 - 2 * resultant, 0)) / (self.tree.spread[0] + 1e-9)
         n_beside = uses @ (np.log1p(np.diff(self.photos.terms.indptr)) * weights) / total
-        repeats = np.log1p(uses @ np.ones(len(weights)) / np.maximum(self.authors_of_term, 1))
+        repeats = np.log1p(uses @ np.ones(len(weights)) / np.maximum(self.term_counts.n_authors, 1))
         return np.column_stack([np.log(spread + 1e-3) / 3 + 1, n_beside - 3, repeats - 1])
 
     def _place_embeddings(self) -> np.ndarray:
         """Return each place's mean embedding, shrunk towards zero where it has few photos."""
-        tree, n = self.tree, len(self.weights)
-        sizes = tree.stop - tree.start
-        starts = np.concatenate([[0], np.cumsum(sizes)])
-        rows = tree.order[np.arange(starts[-1]) + np.repeat(tree.start - starts[:-1], sizes)]
-        members = sparse.csr_matrix((self.weights[rows].astype(np.float32), rows, starts), (len(sizes), n))
+        tree = self.tree
+        places, slots = count_up(tree.stop - tree.start)
+        rows = tree.order[tree.start[places] + slots]
+        members = sparse.csr_matrix((self.weights[rows], (places, rows)), dtype=np.float32)
         sums = members @ self.photos.embeddings
-        sums /= np.sqrt(np.einsum("ij,ij->i", sums, sums) + tree.mass + 1)[:, None]
+        sums /= np.sqrt(row_dots(sums, sums) + tree.mass + 1)[:, None]
         return sums

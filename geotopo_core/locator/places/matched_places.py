@@ -7,7 +7,7 @@ import numpy as np
 from ...defaults.locator import MIN_MATCH_PROBABILITY
 from ...geodesy import sphere
 from ..recognition.references import Matches
-from .mixing import MATCH, Posterior, probabilities_near
+from .posterior import MATCH, Posterior
 
 _METRE = 1 / sphere.EARTH_RADIUS_M
 # The distance that holds half of the photos that match a reference, as on London's streets.
@@ -28,8 +28,8 @@ def mix_matches(
     n, width = len(matches), max(_TAG_SCALE * extent, _NEARBY)
     verified, unmatched, probabilities = np.full(n, -1), np.ones(n), []
     for photo, found in enumerate(matches):
-        where = np.full(len(found.rows), photo), found.points, np.full(len(found.rows), width)
-        tagged, untagged = (probabilities_near(each, *where) + 1e-4 for each in (posterior, without_tags))
+        where = np.full(len(found.rows), photo), found.points, width
+        tagged, untagged = (each.near(*where) + 1e-4 for each in (posterior, without_tags))
         odds = found.odds * np.clip(tagged / untagged, *_TAG_LIMITS)
         unmatched[photo] = 1 / (1 + odds.sum())
         probabilities.append(odds * unmatched[photo])

@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...defaults import locator as defaults
+from ...defaults.ghbdbn import Priors
 from ...errors import GeoTopoError
 from ...geodesy import sphere
 from ...io.model_file import prefixed, section
@@ -22,13 +23,14 @@ from ..neighbours import middle_and_extent
 from ..projection import Projection
 from ..radius import equal_weights
 from ..recognition.references import References
+from ..regions.tags import characteristic_tags
+from ..regions.tree import Regions, fit_regions
 from ..timeline import mask_unknown_owners
 from .index import DAMPING, EncodedPhotos, PlaceIndex
-from .mixing import mixers
+from .mixing import Examples, mixers
 from .prediction import Encoder, Model, Predictor
 from .scorer import Batch, Scorer, train_scorer
 from .tag_parts import Lexicon
-from .tuning import fit_bias
 
 # A collection up to this size gets twice the folds, since its estimates are noisier.
 _SMALL = 10_000
@@ -43,6 +45,8 @@ _MAX_NEW_AUTHOR_PHOTOS, _MAX_OWN_PHOTOS, _MAX_OWN_SHARE = 6_000, 3_000, 0.1
 _MAX_TUNING_PHOTOS = 1_500
 # A scorer overfits fewer authors than this, so more scorers are trained without some, for the radius.
 _FEW_AUTHORS, _N_HELD_OUT_SCORERS = 100, 3
+# The matrices are small, and more BLAS threads would only wait for one another.
+_one_blas_thread = partial(threadpool_limits, 1, "blas")
 
 
 class Fold(NamedTuple):
@@ -106,24 +110,20 @@ class PlaceTreeLocator(Method):
         share = min(_MAX_OWN_PHOTOS / len(runs) / len(photos), _MAX_OWN_SHARE) * (photos.owners != NOBODY)
         draws = np.random.default_rng([self.random_state, 2]).random
         hidden = [mask | (draws(len(photos)) < share) for mask in new_authors]
-        with threadpool_limits(1, "blas"):
-            scorer, models = self._fit_scorer(encoder, encoded, new_authors, hidden, training)
-        if self.references_:
-            # A held-out photo is predicted several times, and its matches are found once.
-            match = self.references_.match
-            models = [
-                model._replace(match=cache(partial(match, among=~mask)))
-                for model, mask in zip(models, hidden, strict=True)
-            ]
         names, per_fold = name_index(self.local_names_), _MAX_NEW_AUTHOR_PHOTOS // len(runs)
-        test_folds = [
-            Fold.of(
-                photos, models.pop(0), photos.sample(mask, per_fold, self.random_state), gone & ~mask, ~gone
-            )
-            for mask, gone in zip(new_authors, hidden, strict=True)
-        ]
-        self._tune(test_folds, names, tuning)
-        held_out = self._predict_held_out(test_folds, names, calibrating)
+        with _one_blas_thread():
+            scorer, models = self._fit_scorer(encoder, encoded, new_authors, hidden, training)
+            test_folds = []
+            for mask, gone in zip(new_authors, hidden, strict=True):
+                # A held-out photo is predicted several times, and its matches are found once.
+                match = cache(partial(self.references_.match, among=~gone)) if self.references_ else None
+                model, tested = (
+                    models.pop(0)._replace(match=match),
+                    photos.sample(mask, per_fold, self.random_state),
+                )
+                test_folds.append(Fold.of(photos, model, tested, gone & ~mask, ~gone))
+            self._tune(test_folds, names, tuning)
+            held_out = self._predict_held_out(test_folds, names, calibrating)
         self._index(encoder, encoded, scorer, progress.paused())
         return held_out
 
@@ -143,15 +143,23 @@ class PlaceTreeLocator(Method):
         predictor = Predictor(
             self.model_, name_index(self.local_names_), self.mixers_, photos, own, progress.paused()
         )
-        estimate = predictor.run(self.reach_m_, self.n_alternatives, progress, self.n_jobs)
+        with _one_blas_thread():
+            estimate = predictor.run(self.reach_m_, self.n_alternatives, progress, self.n_jobs)
         factor, power = self.calibration_
         return estimate._replace(probabilities=factor * estimate.probabilities**power)
 
     @property
-    def regions_(self) -> Any:
-        from .top_regions import top_regions
-
-        return top_regions(self.model_.places, self.model_.encoder.lexicon.terms) if self.model_ else None
+    def regions_(self) -> Regions | None:
+        """The top levels of the tree of places."""
+        if self.model_ is None:
+            return None
+        (lexicon, _), index, _, _ = self.model_
+        levels, photos = (
+            index.tree.top_levels(defaults.REGION_LEVELS),
+            index.photos.as_collection(lexicon.terms),
+        )
+        regions, leaves = fit_regions(levels, sphere.to_vectors(photos.lonlat), Priors())
+        return replace(regions, tags=characteristic_tags(regions, leaves, photos))
 
     def state(self) -> dict[str, Any]:
         if self.model_ is None:
@@ -242,7 +250,8 @@ class PlaceTreeLocator(Method):
                     predictor = Predictor(fold.model, names, self.mixers_, asked, own, QUIET)
                     weights = equal_weights(asked.authors) ** DAMPING
                     examples.append(predictor.examples(stage, weights, step.paused()))
-            self.mixers_ |= {stage: fit_bias(self.mixers_[stage], examples)}
+            if examples:
+                self.mixers_[stage] = self.mixers_[stage].with_fitted_bias(Examples.pooled(examples))
 
     def _predict_held_out(self, folds: list[Fold], names: NameIndex, progress: Progress) -> list[HeldOut]:
         """Return the errors of the held-out photos, and calibrate the alternatives' probabilities."""

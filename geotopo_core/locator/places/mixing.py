@@ -11,99 +11,84 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ...data import MIXTURE_WEIGHTS
-from ...geodesy import sphere
 from ...utils.arrays import row_dots
+from .posterior import ANYWHERE, BEYOND, MIN_SPREAD, SAME_DAY, WIDE_KERNEL_WEIGHT, Posterior
 from .scorer import softmax
-from .tree import squared_distance
 
-# Where a row of a posterior comes from. BEYOND is a named place that the collection does not cover.
-N_SOURCES, N_COMPONENTS = 7, 5
-COLLECTION, NAME, LOCAL_NAME, BEYOND, ANYWHERE, AUTHOR, SAME_DAY = range(N_SOURCES)
-# A training photo that the pixels match. No mixer has such candidates.
-MATCH = N_SOURCES
-# A row of a posterior is a mixture of two kernels: one of its `spread`, and one of its `wide_spread`.
-WIDE_KERNEL_WEIGHT = 0.35
-MIN_SPREAD = 10 / sphere.EARTH_RADIUS_M
+# Columns of features by name, in the order of the weights.
+Features = dict[str, np.ndarray]
+
+_N_COMPONENTS = 5
 # Components with less weight are dropped.
 _MIN_WEIGHT = 5e-4
-
-
-class Posterior(NamedTuple):
-    """A mixture of kernels for each photo. Photo i has the rows `starts[i]:starts[i + 1]`, likeliest first.
-
-    `centre` is a unit vector, or zero for anywhere on the globe. The spreads are in Earth radii.
-    """
-
-    starts: np.ndarray
-    centre: np.ndarray
-    spread: np.ndarray
-    wide_spread: np.ndarray
-    source: np.ndarray
-    probability: np.ndarray
-
-    @classmethod
-    def of(cls, photo: np.ndarray, n: int, *parts: np.ndarray) -> "Posterior":
-        """Build from rows in any order, given each row's photo and the other fields."""
-        order = np.argsort(2 * photo - parts[-1])
-        return cls(np.searchsorted(photo[order], np.arange(n + 1)), *(part.take(order, 0) for part in parts))
-
-    @classmethod
-    def anywhere(cls, n: int) -> "Posterior":
-        return cls(
-            np.arange(n + 1), np.zeros((n, 3)), np.ones(n), np.ones(n), np.full(n, ANYWHERE), np.ones(n)
-        )
-
-    @property
-    def photo(self) -> np.ndarray:
-        """The photo of each row."""
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
-
-    def take(self, mask: np.ndarray) -> "Posterior":
-        """Return the rows of a mask, which may leave a photo without any."""
-        return Posterior(
-            np.concatenate([[0], np.cumsum(mask)])[self.starts], *(part[mask] for part in self[1:])
-        )
-
-    def with_rows(self, photo: np.ndarray, *parts: np.ndarray) -> "Posterior":
-        """Add rows, given as for `of`."""
-        photo, *joined = map(np.concatenate, zip((self.photo, *self[1:]), (photo, *parts), strict=True))
-        return Posterior.of(photo, len(self.starts) - 1, *joined)
-
-    def squared_distances(self, points: np.ndarray) -> np.ndarray:
-        """Return each row's squared chord from its photo's point."""
-        offsets = np.repeat(points, np.diff(self.starts), axis=0) - self.centre
-        return row_dots(offsets, offsets)
-
-    def total(self, values: np.ndarray) -> np.ndarray:
-        """Return each photo's expectation of a value that is given for each row."""
-        return np.add.reduceat(self.probability * values, self.starts[:-1])
+# The rounds of iterative scaling that fit the biases.
+_ROUNDS = 12
+# The density of "anywhere" is this many times uniform, since photos cover little of the globe.
+_ANYWHERE_DENSITY = 30
+# Smoothing: pseudo-authors that pull each bias towards zero.
+_PRIOR_AUTHORS = 2.0
+# The lowest bias of places beyond the collection: no training photo lies there, but a new one may.
+_MIN_BEYOND_BIAS = -0.5
 
 
 class Candidates(NamedTuple):
-    """Photo i has the rows `starts[i]:starts[i + 1]`. A kernel wider than `widest` counts as BEYOND."""
+    """Candidate locations, sorted by photo. Each photo's first one, and no other, has the source ANYWHERE."""
 
-    starts: np.ndarray
+    photo: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
     source: np.ndarray
     features: np.ndarray
-    widest: float = 1.0
 
-    @property
-    def photo(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+    @classmethod
+    def of(
+        cls,
+        photo: np.ndarray,
+        centre: np.ndarray,
+        spread: np.ndarray,
+        source: np.ndarray,
+        features: Features,
+        photo_features: Features,
+    ) -> "Candidates":
+        """Put the globe before each photo's places. `photo_features` are the same for all of them."""
+        own, shared = (np.array(list(part.values()), np.float32).T for part in (features, photo_features))
+        photos = np.arange(len(shared))
+        photo, centre, spread, source, own = (
+            np.insert(values, np.searchsorted(photo, photos), globe, axis=0)
+            for values, globe in ((photo, photos), (centre, 0), (spread, 1), (source, ANYWHERE), (own, 0))
+        )
+        intercept = np.ones(len(photo), np.float32)
+        return cls(
+            photo,
+            centre,
+            spread,
+            source,
+            np.column_stack([intercept, source == ANYWHERE, own, shared[photo]]),
+        )
 
     def kernel_spreads(self, scales: np.ndarray) -> np.ndarray:
         """Return each candidate's spread at each scale. The globe's stays 1."""
         return np.where(self.spread[:, None] < 1, np.minimum(self.spread[:, None] * scales, 1), 1)
 
-    def take(self, mask: np.ndarray) -> "Candidates":
-        starts = np.concatenate([[0], np.cumsum(mask)])[self.starts]
-        centre, spread, source, features = (part[mask] for part in self[1:-1])
-        return Candidates(starts, centre, spread, source, features, self.widest)
+
+class Examples(NamedTuple):
+    """Candidates, each with its photo's weight and its components' densities at the true location."""
+
+    weights: np.ndarray
+    source: np.ndarray
+    features: np.ndarray
+    densities: np.ndarray
+
+    @classmethod
+    def pooled(cls, parts: list["Examples"]) -> "Examples":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def responsibilities(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return the posterior probability of each component, given the true location (the E step of EM)."""
+        explained, photo = probabilities * self.densities + 1e-200, np.cumsum(self.source == ANYWHERE)
+        return explained / np.bincount(photo, explained.sum(axis=1))[photo, None]
 
 
 class Mixer(NamedTuple):
@@ -116,31 +101,65 @@ class Mixer(NamedTuple):
     direct: np.ndarray
     hidden: np.ndarray
     output: np.ndarray
-    bias: np.ndarray = np.zeros((N_SOURCES, N_COMPONENTS), np.float32)
+    bias: np.ndarray = np.zeros((SAME_DAY + 1, _N_COMPONENTS), np.float32)
 
     def scores(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the score of each candidate's components, and the hidden layer."""
         hidden = np.maximum(features @ self.hidden, 0)
         return features @ self.direct + hidden @ self.output, hidden
 
-    def probabilities(self, scores: np.ndarray, source: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    def probabilities(self, scores: np.ndarray, source: np.ndarray) -> np.ndarray:
         """Return the components' weights, which sum to 1 for each photo."""
-        return softmax((scores + self.bias[source]).ravel(), starts * N_COMPONENTS).reshape(scores.shape)
+        starts = np.append(np.flatnonzero(source == ANYWHERE), len(source))
+        return softmax((scores + self.bias[source]).ravel(), starts * _N_COMPONENTS).reshape(scores.shape)
 
     def mix(
-        self, posterior: Posterior, candidates: Candidates, skip_empty: bool = False
+        self, posterior: Posterior, candidates: Candidates, widest: float = 1.0, skip_empty: bool = False
     ) -> tuple[Posterior, np.ndarray]:
-        """Return the new posterior and each candidate's weight. `skip_empty` spares photos without any."""
-        starts, source = candidates.starts, candidates.source
-        weights = self.probabilities(self.scores(candidates.features)[0], source, starts)
+        """Return the new posterior, and the weight of each candidate but the globe.
+
+        A kernel wider than `widest` counts as BEYOND. `skip_empty` spares the photos with only the globe.
+        """
+        photo, centre, spread, source, features = candidates
+        weights = self.probabilities(self.scores(features)[0], source)
         if skip_empty:
-            weights[starts[:-1][np.diff(starts) == 1]] = np.arange(N_COMPONENTS) == 0
+            weights[np.bincount(photo)[photo] == 1] = np.arange(_N_COMPONENTS) == 0
+        used = weights[:, 0] > _MIN_WEIGHT
+        posterior = posterior.drawn_to(photo[used], centre[used], spread[used], weights[used, 0])
         at, scale = np.nonzero(weights[:, 1:] > _MIN_WEIGHT)
-        spread = candidates.kernel_spreads(self.scales)[at, scale]
-        source = np.where((candidates.spread[at] < 1) & (spread > candidates.widest), BEYOND, source[at])
-        kernels = candidates.centre[at], spread, spread, source, weights[at, scale + 1]
-        posterior = posterior._replace(probability=_near_candidates(posterior, candidates, weights))
-        return posterior.with_rows(candidates.photo[at], *kernels), weights[:, 1:].sum(axis=1)
+        width, is_place = candidates.kernel_spreads(self.scales)[at, scale], source != ANYWHERE
+        source = np.where(is_place[at] & (width > widest), BEYOND, source[at])
+        kernels = centre[at], width, width, source, weights[at, scale + 1]
+        return posterior.with_rows(photo[at], *kernels), weights[is_place, 1:].sum(axis=1)
+
+    def examples(
+        self, posterior: Posterior, candidates: Candidates, truth: np.ndarray, weights: np.ndarray
+    ) -> Examples:
+        """Return the examples of photos whose true locations are the unit vectors `truth`."""
+        errors, wide = posterior.squared_distances(truth), np.maximum(posterior.wide_spread, posterior.spread)
+        density = (1 - WIDE_KERNEL_WEIGHT) * _kernel(errors, posterior.spread)
+        density += WIDE_KERNEL_WEIGHT * _kernel(errors, wide)
+        photo, centre, spread, source, features = candidates
+        weighed = posterior._replace(probability=posterior.probability * density)
+        near = weighed.near(photo, centre, spread) / posterior.near(photo, centre, spread)
+        offsets = truth[photo] - centre
+        kernels = _kernel(row_dots(offsets, offsets)[:, None], candidates.kernel_spreads(self.scales))
+        return Examples(weights[photo], source, features, np.column_stack([near, kernels]))
+
+    def with_fitted_bias(self, examples: Examples) -> "Mixer":
+        """Fit the biases to one collection by iterative scaling, on held-out photos' true locations."""
+        by_source = (examples.source == np.arange(len(self.bias))[:, None]) * examples.weights
+        by_source[ANYWHERE] = 0
+        scores, bias = self.scores(examples.features)[0], np.zeros(self.bias.shape, np.float32)
+        for _ in range(_ROUNDS):
+            probabilities = self._replace(bias=bias).probabilities(scores, examples.source)
+            observed = by_source @ examples.responsibilities(probabilities) + _PRIOR_AUTHORS * np.exp(
+                -bias / 2
+            )
+            expected = by_source @ probabilities + _PRIOR_AUTHORS * np.exp(bias / 2)
+            bias += np.log(observed / expected)
+            bias[BEYOND] = np.maximum(bias[BEYOND], _MIN_BEYOND_BIAS)
+        return self._replace(bias=bias)
 
 
 @cache
@@ -152,55 +171,7 @@ def mixers(path: Path = MIXTURE_WEIGHTS) -> dict[str, Mixer]:
     }
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
-def closeness(squared: float, spread: float) -> float:
-    """Return about 1 within a spread, then falling as distance ** -4. A spread of 1 is the globe."""
-    return 1.0 if spread >= 1 else (4 * spread**2 / (4 * spread**2 + squared)) ** 2
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def probability_near(posterior: Posterior, photo: int, centres: np.ndarray, at: int, spread: float) -> float:
-    """Return how much of a photo's posterior lies near `centres[at]`."""
-    centre, spreads, probability, mass = posterior.centre, posterior.spread, posterior.probability, 1e-30
-    for row in range(posterior.starts[photo], posterior.starts[photo + 1]):
-        mass += probability[row] * closeness(
-            squared_distance(centres, at, centre, row) + spreads[row] ** 2, spread
-        )
-    return mass
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def log_dispersion(posterior: Posterior, photo: int) -> float:
-    """Return the expected log distance of a photo from its likeliest place."""
-    centre, spreads, first, total = posterior.centre, posterior.spread, posterior.starts[photo], 0.0
-    for row in range(first, posterior.starts[photo + 1]):
-        squared = squared_distance(centre, first, centre, row) + spreads[row] ** 2 + MIN_SPREAD**2
-        total += posterior.probability[row] * np.log(squared) / 2
-    return total
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def probabilities_near(
-    posterior: Posterior, photos: np.ndarray, centres: np.ndarray, spreads: np.ndarray
-) -> np.ndarray:
-    """Return `probability_near` for each of the `centres`, given its photo."""
-    masses = np.empty(len(photos))
-    for at, photo in enumerate(photos):
-        masses[at] = probability_near(posterior, photo, centres, at, spreads[at])
-    return masses
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _near_candidates(posterior: Posterior, candidates: Candidates, weights: np.ndarray) -> np.ndarray:
-    """Share out each candidate's first weight among the rows near it, and return each row's sum."""
-    centre, spread, before = posterior.centre, posterior.spread, posterior.probability
-    probability = np.zeros(len(before))
-    for photo in range(len(posterior.starts) - 1):
-        for at in range(candidates.starts[photo], candidates.starts[photo + 1]):
-            if weights[at, 0] > _MIN_WEIGHT:
-                width = candidates.spread[at]
-                factor = weights[at, 0] / probability_near(posterior, photo, candidates.centre, at, width)
-                for row in range(posterior.starts[photo], posterior.starts[photo + 1]):
-                    squared = squared_distance(candidates.centre, at, centre, row) + spread[row] ** 2
-                    probability[row] += factor * before[row] * closeness(squared, width)
-    return probability
+def _kernel(squared: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Return the density of a bivariate Student's t (2 degrees of freedom) with half in `spread`."""
+    scale = spread**2 + MIN_SPREAD**2
+    return np.where(spread >= 1, _ANYWHERE_DENSITY / 4, scale / (squared + scale) ** 2)

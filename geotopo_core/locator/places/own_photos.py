@@ -4,23 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 
 from ...geodesy import sphere
+from ...utils.arrays import squared_distances
 from ..collection import DAY_S, Collection
-from . import mixing
+from ..neighbours import pairs_in_groups
 from .features import put
-from .mixing import Posterior, closeness, log_dispersion, probability_near
+from .mixing import Candidates
+from .posterior import AUTHOR, SAME_DAY, Posterior, closeness
 from .tree import squared_distance
 
 # Of an owner's photos, this many nearest in time are scored, the best are kept, and they form so many spots.
 _WINDOW, _MAX_PHOTOS, _MAX_SPOTS = 400, 48, 20
 _METRE = 1 / sphere.EARTH_RADIUS_M
-# The distances at which support is summed, in Earth radii.
-_SPOT, _BLOCK, _WALK, _DRIVE = 10 * _METRE, 100 * _METRE, 1_000 * _METRE, 30_000 * _METRE
+# The size of a spot, and the distances within which its support is summed, in Earth radii.
+_SPOT, _REACHES = 10 * _METRE, {"block": 100 * _METRE, "walk": 1_000 * _METRE, "drive": 30_000 * _METRE}
 # The days assumed between two photos if a date is missing.
 _UNDATED_DAYS = 30.0
-# The built-in weights depend on the order of the features. Those from `_SHARED` on describe the photo.
-N_FEATURES, _SHARED = 26, 15
+# How one of the owner's photos compares with the query. The built-in weights depend on the features' order.
+_LIKENESS = "same_day", "days_apart", "shared_tags", "same_tags", "shared_rare_tags", "score"
 
 
 class PhotoArrays(NamedTuple):
@@ -32,83 +35,82 @@ class PhotoArrays(NamedTuple):
     tags: np.ndarray
     n_tags: np.ndarray
     points: np.ndarray
+    n_words: int
 
     @classmethod
-    def of(cls, photos: Collection, vocabulary: list[str] | None = None) -> "PhotoArrays":
-        tags = photos.tags if vocabulary is None else photos.tags_in(vocabulary)
+    def of(cls, photos: Collection, tags: sparse.csr_matrix) -> "PhotoArrays":
+        """`tags` are those of the photos, in the queries' vocabulary."""
         starts, columns, sizes = (
             part.astype(np.int64) for part in (tags.indptr, tags.indices, np.diff(photos.tags.indptr))
         )
-        return cls(photos.owners, photos.times, starts, columns, sizes, sphere.to_vectors(photos.lonlat))
+        return cls(
+            photos.owners,
+            photos.times,
+            starts,
+            columns,
+            sizes,
+            sphere.to_vectors(photos.lonlat),
+            tags.shape[1],
+        )
+
+
+def own_spots(queries: PhotoArrays, located: PhotoArrays, rows: slice, posterior: Posterior) -> Candidates:
+    """Return the candidates of the queries `rows`. `located` is sorted by owner and time."""
+    photo, spots, likeness, votes, counts = _find_spots(queries, located, rows.start, rows.stop)
+    n, centre = rows.stop - rows.start, located.points[spots]
+    n_spots, votes = np.bincount(photo, minlength=n), votes / np.bincount(photo, votes)[photo]
+    i, j = pairs_in_groups(photo, photo)
+    squared, best = squared_distances(centre, i, j), np.searchsorted(photo, photo)
+
+    features = dict(zip(_LIKENESS, likeness.T, strict=True)) | {"n_photos": np.log(counts)}
+    for name, reach in _REACHES.items():
+        near = np.bincount(i, votes[j] * closeness(squared, reach))
+        features[f"spots_in_{name}"] = np.log(near + 1e-3) / 2 + 0.5
+    for name, reach in _REACHES.items():
+        features[f"posterior_in_{name}"] = np.log(posterior.near(photo, centre, reach) + 1e-3) / 3 + 1
+
+    # Each photo's features are the means of these, by the spots' votes, or 0 if it has no spot.
+    apart = squared_distances(centre, np.arange(len(photo)), best) + _SPOT**2
+    averaged = {
+        "is_dated": ~np.isnan(queries.times[rows][photo] + located.times[spots[best]]),
+        **{f"best_{name}": features[name][best] for name in (*_LIKENESS[:4], "posterior_in_drive")},
+        "n_spots": np.log(n_spots[photo]) - 1.5,
+        "is_lone": counts == 1,
+        "scatter": np.log(apart / _REACHES["block"] ** 2) / 5,
+        "n_tags": np.log1p(queries.n_tags[rows][photo]) - 1.5,
+        "dispersion": posterior.log_dispersion()[photo] / 4 + 1.5,
+    }
+    means = {name: np.bincount(photo, votes * values, n) for name, values in averaged.items()}
+    source = np.where(features["same_day"], SAME_DAY, AUTHOR)
+    return Candidates.of(photo, centre, np.full(len(photo), _REACHES["walk"]), source, features, means)
 
 
 @njit(cache=True, nogil=True)
-def own_photo_candidates(
-    queries: PhotoArrays, located: PhotoArrays, begin: int, n_words: int, posterior: Posterior
-) -> tuple:
-    """Return the fields of `Candidates`, from photo `begin` on. `located` is sorted by owner and time."""
-    n = len(posterior.starts) - 1
-    starts, capacity = np.zeros(n + 1, np.int64), n * (_MAX_SPOTS + 1)
-    centre, source = np.zeros((capacity, 3)), np.full(capacity, mixing.ANYWHERE)
-    features, scratch = np.zeros((capacity, N_FEATURES), np.float32), np.zeros(n_words)
-    for photo in range(n):
-        globe, first = starts[photo], starts[photo] + 1
-        rows, found = _closest_own_photos(queries, begin + photo, located, scratch)
-        votes, counts, n_spots = np.zeros(_MAX_SPOTS), np.zeros(_MAX_SPOTS), 0
+def _find_spots(queries: PhotoArrays, located: PhotoArrays, begin: int, end: int) -> tuple:
+    """Return each spot's photo, its best located row and that row's likeness, its votes and its size."""
+    capacity, size = (end - begin) * _MAX_SPOTS, 0
+    photos, spots = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
+    likeness, votes, counts = np.empty((capacity, len(_LIKENESS))), np.zeros(capacity), np.zeros(capacity)
+    scratch = np.zeros(queries.n_words)
+    for photo in range(begin, end):
+        first, (rows, found) = size, _closest_own_photos(queries, photo, located, scratch)
         for rank, row in enumerate(rows):
-            i = 0
-            while i < n_spots and squared_distance(located.points, row, centre, first + i) > _SPOT**2:
-                i += 1
-            if i == _MAX_SPOTS:
+            at = first
+            while at < size and squared_distance(located.points, row, located.points, spots[at]) > _SPOT**2:
+                at += 1
+            if at == first + _MAX_SPOTS:
                 continue
-            if i == n_spots:
-                # A new spot has the features of its best photo.
-                n_spots += 1
-                put(centre, first + i, 0, located.points[row])
-                put(features, first + i, 2, found[rank])
-                source[first + i] = mixing.SAME_DAY if found[rank, 0] else mixing.AUTHOR
-            votes[i] += np.exp(2 * found[rank, -1])
-            counts[i] += 1
-        starts[photo + 1], total, lone, scatter = first + n_spots, votes.sum(), 0.0, 0.0
-        for i, at in enumerate(range(first, first + n_spots)):
-            features[at, 8] = np.log(counts[i])
-            # The other spots, and the posterior, within three distances.
-            for step, reach in enumerate((_BLOCK, _WALK, _DRIVE)):
-                near = 0.0
-                for j in range(n_spots):
-                    near += votes[j] * closeness(squared_distance(centre, at, centre, first + j), reach)
-                mass = probability_near(posterior, photo, centre, at, reach)
-                features[at, 9 + step] = np.log(near / total + 1e-3) / 2 + 0.5
-                features[at, 12 + step] = np.log(mass + 1e-3) / 3 + 1
-            apart = squared_distance(centre, at, centre, first) + _SPOT**2
-            scatter += votes[i] / total * np.log(apart / _BLOCK**2) / 5
-            lone += votes[i] / total * (counts[i] == 1)
-        if n_spots:
-            # Whether both have a date, and the best spot's first four features and its posterior in a drive.
-            features[globe, _SHARED] = not np.isnan(queries.times[begin + photo] + located.times[rows[0]])
-            put(features, globe, 16, features[first, 2:6])
-            features[globe, 20] = features[first, 14]
-            n_tags, dispersion = np.log1p(queries.n_tags[begin + photo]), log_dispersion(posterior, photo)
-            put(
-                features,
-                globe,
-                21,
-                (np.log(n_spots) - 1.5, lone, scatter, n_tags - 1.5, dispersion / 4 + 1.5),
-            )
-        for at in range(globe, first + n_spots):
-            put(features, at, 0, (1.0, 1.0 * (at == globe)))
-            put(features, at, _SHARED, features[globe, _SHARED:])
-    size = starts[-1]
-    spread = np.where(source[:size] == mixing.ANYWHERE, 1.0, _WALK)
-    return starts, centre[:size], spread, source[:size], features[:size]
+            if at == size:
+                photos[at], spots[at], size = photo - begin, row, size + 1
+                put(likeness, at, 0, found[rank])
+            votes[at] += np.exp(2 * found[rank, -1])
+            counts[at] += 1
+    return photos[:size], spots[:size], likeness[:size], votes[:size], counts[:size]
 
 
 @njit(cache=True, nogil=True)
 def _closest_own_photos(queries: PhotoArrays, photo: int, located: PhotoArrays, uses: np.ndarray) -> tuple:
-    """Return the owner's photos that are nearest in time and tags, best first, and their features.
-
-    These are: the same day, the days apart, shared tags, the same tags, shared rare tags, and the score.
-    """
+    """Return the owner's photos that are nearest in time and tags, best first, and their `_LIKENESS`."""
     owner, time, n_tags = queries.owners[photo], queries.times[photo], queries.n_tags[photo]
     low, high = np.searchsorted(located.owners, owner), np.searchsorted(located.owners, owner, side="right")
     count = min(high - low, _WINDOW)
@@ -129,7 +131,7 @@ def _closest_own_photos(queries: PhotoArrays, photo: int, located: PhotoArrays, 
     for tag in own:
         uses[tag] = np.log((count + 2) / uses[tag])
         rarity += uses[tag]
-    found, scores = np.zeros((count, 6), np.float32), np.empty(count)
+    found, scores = np.zeros((count, len(_LIKENESS)), np.float32), np.empty(count)
     for i, row in enumerate(rows):
         shared, rare, days = 0, 0.0, abs(located.times[row] - time) / DAY_S
         for use in range(starts[row], starts[row + 1]):

@@ -8,8 +8,10 @@ from itertools import compress
 import numpy as np
 from scipy import sparse
 
+from ...features.words.modality import count_matrix
 from ...features.words.tokens import without_addresses
 from ...progress import Progress
+from ...utils.arrays import with_values
 
 _MIN_LETTERS, _MAX_LETTERS = 4, 30
 _STEM_LETTERS = 5
@@ -30,6 +32,8 @@ class Lexicon:
         self.terms, self._column_of = terms, {term: column for column, term in enumerate(terms)}
         term_features = [(min(len(term), 16) / 4 - 2, term.endswith(_STEM_MARK)) for term in terms]
         self.term_features = np.array(term_features, np.float32).reshape(-1, 2)
+        # Cross-validation reads the same tags many times.
+        self._terms_of_tag: dict[str, list[int]] = {}
 
     @classmethod
     def fit(cls, vocabulary: Sequence[str], progress: Progress) -> "Lexicon":
@@ -39,16 +43,13 @@ class Lexicon:
 
     def read(self, vocabulary: Sequence[str], progress: Progress) -> sparse.csr_matrix:
         """Return a matrix of tags by the known terms that they hold."""
-        known, columns, strengths, starts = self._column_of, [], [], [0]
-        for tag in progress.each(vocabulary, _TAGS_PER_REPORT):
-            for term in dict.fromkeys([tag, *parts_of(tag, known)]):
-                if term in known:
-                    columns.append(known[term])
-                    strengths.append(1 if term == tag else _PART)
-            starts.append(len(columns))
-        return sparse.csr_matrix(
-            (np.array(strengths, np.float32), columns, starts), (len(vocabulary), len(self.terms))
-        )
+        known, held = self._column_of, self._terms_of_tag
+        for tag in progress.each([tag for tag in vocabulary if tag not in held], _TAGS_PER_REPORT):
+            held[tag] = [known[term] for term in dict.fromkeys([tag, *parts_of(tag, known)]) if term in known]
+        columns = np.array([column for tag in vocabulary for column in held[tag]], np.int32)
+        terms = count_matrix(columns, [len(held[tag]) for tag in vocabulary], len(self.terms))
+        whole = np.repeat([known.get(tag, -1) for tag in vocabulary], np.diff(terms.indptr))
+        return with_values(terms, np.where(columns == whole, np.float32(1), np.float32(_PART)))
 
     def shareable_terms(self, terms: sparse.csr_matrix) -> list[str]:
         """Blank the parts of the addresses that earlier releases learned, unless other photos have them."""

@@ -17,12 +17,13 @@ class TermCounts(NamedTuple):
 
     An entry's `counts` are its AUTHORS; its MASS, in which each author has one vote, spread over their photos
     with the term; and its COVER, the mean share of an author's photos of that place that bear the term.
-    `locality` is how much two different authors of a term agree on, in nats.
+    A term has `n_authors` in all. Its `locality` is how much two different ones agree on, in nats.
     """
 
     starts: np.ndarray
     place: np.ndarray
     counts: np.ndarray
+    n_authors: np.ndarray
     locality: np.ndarray
 
 
@@ -40,14 +41,14 @@ def count_terms(
         depth, deepest = depth + 1, tree.parent[deepest]
     rows, starts = ranked[uses.indices], uses.indptr.astype(np.int64)
     capacity = int(np.minimum(np.diff(starts) * depth, len(tree.parent)).sum())
-    starts, places, counts, locality = _count(
+    starts, places, counts, *totals = _count(
         tree, starts, tree.leaf[rows], authors[rows], author_starts, positions, capacity
     )
     progress.check()
     # Converting to CSC and back sorts each term's places in linear time.
     table = sparse.csr_matrix((np.arange(len(places)), places, starts), (terms.shape[1], len(tree.parent)))
     table = table.tocsc().tocsr()
-    return TermCounts(starts, table.indices.astype(np.int32), counts.take(table.data, axis=0), locality)
+    return TermCounts(starts, table.indices.astype(np.int32), counts.take(table.data, axis=0), *totals)
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -74,7 +75,7 @@ def _count(
 ) -> tuple:
     size = len(tree.parent)
     place, counts = np.empty(capacity, np.int32), np.empty((capacity, 3), np.float32)
-    ends, locality = np.zeros(len(starts), np.int64), np.zeros(len(starts) - 1, np.float32)
+    ends, (totals, locality) = np.zeros(len(starts), np.int64), np.zeros((2, len(starts) - 1), np.float32)
     n_users, votes, cover, own, pairs = [np.zeros(size) for _ in range(5)]
     seen, visited = np.empty(size, np.int32), np.empty(size, np.int32)
     for term in range(len(starts) - 1):
@@ -110,5 +111,6 @@ def _count(
             counts[entry, COVER] = cover[at] / n_users[at]
             n_users[at] = votes[at] = cover[at] = pairs[at] = 0
             entry += 1
-        ends[term + 1], locality[term] = entry, agreement / (n_authors * (n_authors - 1) / 2 + 0.5)
-    return ends, place[: ends[-1]], counts[: ends[-1]], locality
+        ends[term + 1], totals[term] = entry, n_authors
+        locality[term] = agreement / (n_authors * (n_authors - 1) / 2 + 0.5)
+    return ends, place[: ends[-1]], counts[: ends[-1]], totals, locality

@@ -9,8 +9,8 @@ from numba import njit
 from ...geodesy import sphere
 
 BRANCHES = 6
-# A place this small is not divided: few geotags are more exact.
-MIN_SPREAD_M = 15.0
+# A place this small is not divided: few geotags are more exact. In Earth radii.
+_MIN_SPREAD = 15 / sphere.EARTH_RADIUS_M
 
 
 class PlaceTree(NamedTuple):
@@ -32,17 +32,31 @@ class PlaceTree(NamedTuple):
     position: np.ndarray
     leaf: np.ndarray
 
+    def has_children(self, places: np.ndarray) -> np.ndarray:
+        return self.first[places + 1] > self.first[places]
+
+    def smallest_around(self, among: np.ndarray) -> np.ndarray:
+        """Return, for each place, the smallest one of the mask `among` that holds it, or else the whole."""
+        places = np.arange(len(self.parent))
+        while (climbing := ~among[places] & (places > 0)).any():
+            places[climbing] = self.parent[places[climbing]]
+        return places
+
+    def top_levels(self, count: int) -> list[np.ndarray]:
+        """Return each photo's place on `count` levels. An undivided place stands for itself below its own."""
+        # Places are numbered level by level.
+        places, n_above, levels = np.arange(len(self.parent)), 1, []
+        for _ in range(count):
+            n_above = self.first[n_above]
+            levels.append(self.smallest_around(places < n_above)[self.leaf])
+        return levels
+
 
 def grow_tree(lonlat: np.ndarray, weights: np.ndarray, seed: Sequence[int]) -> PlaceTree:
     """Split the photos recursively by weighted k-means on the sphere."""
     draws = np.random.default_rng(seed).random(4093)
-    points, min_spread = sphere.to_vectors(lonlat), MIN_SPREAD_M / sphere.EARTH_RADIUS_M
-    size, first, columns, order, leaf = _grow(points, weights, draws, min_spread)
-    first[size] = size
-    parent, start, stop, centre, spread, mass = (values[:size] for values in columns)
-    return PlaceTree(
-        first[: size + 1], parent, start, stop, centre, spread, mass, order, order.argsort(), leaf
-    )
+    *places, order, leaf = _grow(sphere.to_vectors(lonlat), weights, draws)
+    return PlaceTree._make([*places, order, order.argsort(), leaf])
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -95,7 +109,7 @@ def _kmeans(
 
 
 @njit(cache=True, nogil=True)
-def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray, min_spread: float) -> tuple:
+def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray) -> tuple:
     n = len(points)
     first, parent = np.zeros(2 * n + 1, np.int32), np.full(2 * n, -1, np.int32)
     start, stop = np.zeros(2 * n, np.int32), np.full(2 * n, n, np.int32)
@@ -116,7 +130,7 @@ def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray, min_spread
             spread[place] += weights[row] * squared_distance(points, row, centre, place)
         spread[place] = np.sqrt(spread[place] / mass[place])
         first[place] = size
-        if spread[place] > min_spread:
+        if spread[place] > _MIN_SPREAD:
             labels = _kmeans(points, weights, rows, draws, place)
             at = start[place]
             for cluster in range(BRANCHES):
@@ -129,7 +143,9 @@ def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray, min_spread
                     parent[size], start[size], stop[size] = place, begin, at
                     size += 1
         place += 1
-    return size, first, (parent, start, stop, centre, spread, mass), order, leaf
+    first[size] = size
+    columns = parent[:size], start[:size], stop[:size], centre[:size], spread[:size], mass[:size]
+    return first[: size + 1], *columns, order, leaf
 
 
 @njit(cache=True, nogil=True)

@@ -10,7 +10,7 @@ from ...defaults import locator as defaults
 from ...defaults.photos import PATCH_BYTES
 from ...geodesy import sphere
 from ...progress import QUIET, Progress
-from ...utils.arrays import unit_rows
+from ...utils.arrays import rank_in_group, unit_rows
 from ..neighbours import largest
 from .patches import has_patches, match_patches
 from .vlad import Vlad
@@ -76,9 +76,8 @@ class References:
             return Matches(rows, np.empty((0, 3)), np.empty((0, len(defaults.MATCH_WEIGHTS))))
         distances, support = match_patches(query.view(np.uint64), self.patches[rows].view(np.uint64))
         usual = np.quantile(distances[background], _BACKGROUND_QUANTILE, axis=0)
-        scores = (support * np.maximum(usual - distances, 0) / (distances[background].std(axis=0) + 1)).sum(
-            axis=1
-        )
+        closer = np.maximum(usual - distances, 0) / (distances[background].std(axis=0) + 1)
+        scores = (support * closer).sum(axis=1)
 
         lonlat, best, points = self.lonlat[rows], list[int](), []
         remaining = np.argsort(-scores, kind="stable")
@@ -98,8 +97,7 @@ class References:
         (rows,), _ = largest(np.where(self._usable & among, similarity, -np.inf)[None], _N_NEAREST)
         rows = rows[rows >= 0]
         by_cell = np.argsort(self._cells[rows], kind="stable")
-        cells, rank_in_cell = self._cells[rows[by_cell]], np.empty(len(rows), int)
-        rank_in_cell[by_cell] = np.arange(len(rows)) - np.searchsorted(cells, cells)
+        rank_in_cell = rank_in_group(self._cells[rows[by_cell]])[np.argsort(by_cell)]
         background = np.argsort(rank_in_cell, kind="stable")[:_N_BACKGROUND]
         chosen = np.union1d(np.arange(min(len(rows), _N_CANDIDATES)), background)
         return rows[chosen], np.isin(chosen, background)

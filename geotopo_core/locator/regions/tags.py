@@ -5,7 +5,7 @@ from scipy import sparse
 
 from ...defaults import ghbdbn as defaults
 from ...features.words.tokens import languages_in, stop_words_of
-from ...utils.arrays import top_indices
+from ...utils.arrays import membership, top_indices
 from ..collection import Collection
 from .tree import Regions
 
@@ -38,9 +38,5 @@ def authors_per_place(tags: sparse.csr_matrix, authors: np.ndarray, places: np.n
     """Return a matrix of words by places, with the number of authors who used the word there."""
     n_places = places.max() + 1
     visits, visit_of = np.unique(authors * n_places + places, return_inverse=True)
-    used = (_one_hot(visit_of).T @ tags).sign()
-    return (used.T @ _one_hot(visits % n_places)).tocsr()
-
-
-def _one_hot(labels: np.ndarray) -> sparse.csr_matrix:
-    return sparse.csr_matrix((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)))
+    used = (membership(visit_of, len(visits)) @ tags).sign()
+    return (membership(visits % n_places, n_places) @ used).T.tocsr().astype(np.float32)

@@ -4,6 +4,7 @@ Places are unit vectors. A region's plane is the equal-area azimuthal projection
 in the plane is a density on the globe. Covariances are 3 x 3, and flat along the mean.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -47,10 +48,7 @@ class Regions:
 
     def paths(self, leaves: np.ndarray) -> list[np.ndarray]:
         """Return, for each level from the root down, the ancestor of each of `leaves`."""
-        nodes = [leaves]
-        for _ in range(self.depth):
-            nodes.append(self.parent[nodes[-1]])
-        return nodes[::-1]
+        return ancestors(self.parent, leaves, self.depth)
 
     def log_prior(self, branching: float) -> np.ndarray:
         """Return each node's log probability under the nested Chinese restaurant process (eq. 5)."""
@@ -62,33 +60,31 @@ class Regions:
         return logs
 
 
+def ancestors(parent: np.ndarray, nodes: np.ndarray, count: int) -> list[np.ndarray]:
+    """Return `count` generations of the nodes' ancestors, the oldest first, and then the nodes."""
+    return [*ancestors(parent, parent[nodes], count - 1), nodes] if count else [nodes]
+
+
 def fit_regions(
-    parent: np.ndarray, leaves: np.ndarray, points: np.ndarray, priors: Priors
+    levels: Sequence[np.ndarray], points: np.ndarray, priors: Priors
 ) -> tuple[Regions, np.ndarray]:
-    """Drop empty nodes and fit the others' Gaussians. Return the tree, and each photo's leaf in it."""
-    paths = [leaves]
-    while paths[0].any():
-        paths.insert(0, parent[paths[0]])
-    kept = [np.flatnonzero(np.bincount(nodes)) for nodes in paths]
-    old = np.concatenate(kept)
-    new = np.full(len(parent) + 1, -1)
-    new[old] = np.arange(len(old))
-    level = np.repeat(np.arange(len(paths)), list(map(len, kept)))
-    count, mean, covariance, shares = (np.zeros((len(old), *shape)) for shape in ((), (3,), (3, 3), (0,)))
-    tree = Regions(new[parent[old]], level, count.astype(np.int64), mean, covariance, shares)
-    for height, members in enumerate(paths):
-        nodes = tree.at(height)
-        count, centre, scatter = summarise(points, new[members] - nodes[0], len(nodes))
-        tree.count[nodes] = count
-        if height:
-            above = tree.parent[nodes]
-            mean[nodes], covariance[nodes] = posterior(
-                count, centre, scatter, mean[above], covariance[above], priors
-            )
-        else:
-            # Isotropic, which makes it a von Mises-Fisher distribution: the whole globe has no one plane.
-            mean[0], covariance[0] = centre, _isotropic(centre, np.trace(scatter[0]) / (2 * count[0]))
-    return tree, new[leaves]
+    """Fit a Gaussian to each region. Return the tree, and each photo's leaf in it.
+
+    `levels` has, for each level below the root, a label for each photo. Photos with one label share a parent.
+    """
+    nodes, parent, level = np.zeros(len(points), np.int64), np.array([-1]), np.array([0])
+    count, mean, scatter = summarise(points, nodes, 1)
+    # Isotropic, which makes it a von Mises-Fisher distribution: the whole globe has no one plane.
+    covariance = _isotropic(mean, np.trace(scatter[0]) / (2 * count[0]))
+    for depth, labels in enumerate(levels, 1):
+        _, first, groups = np.unique(labels, return_index=True, return_inverse=True)
+        above, nodes = nodes[first], len(parent) + groups
+        summary = summarise(points, groups, len(above))
+        means, covariances = posterior(*summary, mean[above], covariance[above], priors)
+        parent, level = np.append(parent, above), np.append(level, np.full(len(above), depth))
+        count = np.append(count, summary[0])
+        mean, covariance = np.vstack([mean, means]), np.vstack([covariance, covariances])
+    return Regions(parent, level, count, mean, covariance, np.zeros((len(parent), 0))), nodes
 
 
 def summarise(points: np.ndarray, groups: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ from scipy.special import gammaln
 from geotopo_core.defaults.ghbdbn import Priors
 from geotopo_core.geodesy import sphere
 from geotopo_core.locator.ghbdbn import region_kernels as kernels
-from geotopo_core.locator.ghbdbn.region_sampler import RegionSampler, first_tree
+from geotopo_core.locator.ghbdbn.region_sampler import RegionSampler, first_tree, seat
 from geotopo_core.locator.regions.tree import fit_regions, from_plane, posterior, summarise, to_plane
 
 KM = 1000 / sphere.EARTH_RADIUS_M
@@ -46,14 +46,14 @@ def test_a_parents_shape_is_carried_along_the_great_circle():
 
 def test_the_mean_of_179_9_and_minus_179_9_is_180():
     points = sphere.to_vectors(np.array([[179.9, 0], [-179.9, 0]]))
-    tree, _ = fit_regions(np.array([-1, 0]), np.array([1, 1]), points, Priors())
+    tree, _ = fit_regions([np.array([1, 1])], points, Priors())
     np.testing.assert_allclose(np.abs(tree.lonlat), [[180, 0], [180, 0]], atol=1e-9)
 
 
 def test_the_prior_of_a_path_is_the_product_of_its_restaurants():
     points = sphere.to_vectors(np.random.default_rng(0).random((9, 2)))
     leaves = np.repeat([3, 4, 5], [4, 2, 3])
-    tree, _ = fit_regions(np.array([-1, 0, 0, 1, 1, 2]), leaves, points, Priors())
+    tree, _ = fit_regions([leaves == 5, leaves], points, Priors())
     np.testing.assert_allclose(np.exp(tree.log_prior(1)[3:]), [0.6 * 4 / 7, 0.6 * 2 / 7, 0.3 * 3 / 4])
 
 
@@ -80,7 +80,7 @@ def agreement(found, truth):
 def test_the_sampler_recovers_a_planted_tree(start, least):
     rng = np.random.default_rng(0)
     points, words, truth = planted(rng)
-    one = np.array([-1, 0, 1]), np.full(len(points), 2)
+    one = [np.zeros(len(points))] * 2
     tree = one if start == "one region" else first_tree(points, 36, 2, rng)
     topics = rng.integers(20, size=words.shape)
     sampler = RegionSampler(points, words, topics, tree, 36, 20, rng)
@@ -160,5 +160,5 @@ def test_topics_follow_the_enumerated_posterior():
 
 
 def test_tables_fill_as_in_a_chinese_restaurant():
-    tables = kernels.seat(np.full((4000, 1), 5.0), np.full((4000, 1), 2.0), np.random.default_rng(0))
+    tables = seat(np.full((4000, 1), 5.0), np.full((4000, 1), 2.0), np.random.default_rng(0))
     assert tables.mean() == pytest.approx(sum(2 / (2 + seated) for seated in range(5)), abs=0.05)

@@ -5,7 +5,7 @@ from scipy import sparse
 from geotopo_core.geodesy import sphere
 from geotopo_core.locator.places.decision import credible_radius, decide
 from geotopo_core.locator.places.index import EncodedPhotos, PlaceIndex
-from geotopo_core.locator.places.mixing import Posterior
+from geotopo_core.locator.places.posterior import Posterior
 from geotopo_core.locator.places.scorer import Scorer, train_scorer
 from geotopo_core.locator.places.term_counts import AUTHORS, COVER, MASS, count_terms
 from geotopo_core.locator.places.tree import grow_tree
