@@ -77,9 +77,8 @@ class Collection:
             raise GeoTopoError(f"Every input needs one row per photo, but {found}.")
         n, names = next(iter(sizes.values())), [] if authors is None else _normalised(authors)
         matrix, vocabulary, word_order = _tag_matrix([None] * n if tags is None else tags, names)
-        photos = cls.tagged(
-            np.full((n, 2), np.nan) if lonlat is None else _locations(lonlat), matrix, vocabulary
-        )
+        lonlat = np.full((n, 2), np.nan) if lonlat is None else _locations(lonlat)
+        photos = cls.tagged(lonlat, matrix, vocabulary)
         vectors, has_visual = _vectors(visual, n)
         photos = replace(photos, word_order=word_order, visual=vectors, has_visual=has_visual)
         if authors is not None:
@@ -120,13 +119,9 @@ class Collection:
         return len(self.lonlat)
 
     @property
-    def has_tags(self) -> np.ndarray:
-        return np.diff(self.tags.indptr) > 0
-
-    @property
     def content(self) -> np.ndarray:
         """A code for each photo: 0 for no content, 1 for tags, 2 for a vector, 3 for both."""
-        return self.has_tags + 2 * self.has_visual
+        return (np.diff(self.tags.indptr) > 0) + 2 * self.has_visual
 
     def take(self, rows: np.ndarray) -> "Collection":
         """Select photos by indices or a mask. Unused words and author codes are dropped."""
@@ -175,10 +170,8 @@ class Collection:
     def sample(self, among: np.ndarray, count: int, random_state: int) -> np.ndarray:
         """Return at most `count` sorted rows of the mask `among`, spread evenly over the authors."""
         rows = np.flatnonzero(among)
-        ranks = (
-            np.random.default_rng(random_state).random(len(rows))
-            * np.bincount(self.authors)[self.authors[rows]]
-        )
+        authors_photos = np.bincount(self.authors)[self.authors[rows]]
+        ranks = np.random.default_rng(random_state).random(len(rows)) * authors_photos
         return np.sort(rows[np.argsort(ranks)[:count]])
 
     def content_keys(self) -> np.ndarray:
@@ -197,8 +190,8 @@ class Collection:
         by_day = MIN_DAYS <= days.max() + 1 < len(self)
         progress.log(
             f"{cause}, so photos are held out {'day by day' if by_day else 'one by one'}. "
-            "Radii and errors hold for more photos of this "
-            "collection, and may be too small for other people's."
+            "Radii and errors hold for more photos of this collection, "
+            "and may be too small for other people's."
         )
         return replace(self, authors=days if by_day else np.arange(len(self)))
 
@@ -235,10 +228,8 @@ def _normalised(names: Any) -> list[str]:
 def owners_of(names: Any) -> np.ndarray:
     """Hash each name to an integer, which is the same in every collection."""
     texts = _normalised(names)
-    digests = {
-        text: hashlib.sha256(text.encode(errors="replace")).digest()[:7] for text in set(texts) if text
-    }
-    return np.array([int.from_bytes(digests[text]) if text else NOBODY for text in texts], np.int64)
+    hashes = {text: hashlib.sha256(text.encode(errors="replace")).digest()[:7] for text in set(texts)}
+    return np.array([int.from_bytes(hashes[text]) if text else NOBODY for text in texts], np.int64)
 
 
 def _tag_matrix(tags: Tags, authors: Sequence[str]) -> tuple[sparse.csr_matrix, list[str], sparse.csr_matrix]:
@@ -253,12 +244,9 @@ def _tag_matrix(tags: Tags, authors: Sequence[str]) -> tuple[sparse.csr_matrix, 
     columns = np.array([column_of[word] for words in photos for word in words], dtype=np.int32)
     rows, positions = (part[columns >= 0] for part in count_up(np.array(list(map(len, photos)), int)))
     columns, starts = columns[columns >= 0], np.searchsorted(rows, np.arange(len(photos) + 1))
-    word_order = sparse.csr_matrix(
-        (columns + 1, positions, starts), (len(photos), positions.max(initial=0) + 1)
-    )
-    matrix = sparse.csr_matrix(
-        (np.ones(len(columns), np.float32), columns, starts), (len(photos), len(vocabulary)), copy=True
-    )
+    n, ones = len(photos), np.ones(len(columns), np.float32)
+    word_order = sparse.csr_matrix((columns + 1, positions, starts), (n, positions.max(initial=0) + 1))
+    matrix = sparse.csr_matrix((ones, columns, starts), (n, len(vocabulary)), copy=True)
     matrix.sum_duplicates()
     return matrix.sign(), vocabulary, word_order
 
@@ -311,6 +299,5 @@ def _vectors(visual: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
 def _author_codes(names: Sequence[str]) -> np.ndarray:
     """Number the authors from 0. Each photo without one gets a code of its own."""
     code_of: dict[Any, int] = {}
-    return np.array(
-        [code_of.setdefault(name or row, len(code_of)) for row, name in enumerate(names)], np.int64
-    )
+    codes = [code_of.setdefault(name or row, len(code_of)) for row, name in enumerate(names)]
+    return np.array(codes, np.int64)

@@ -63,10 +63,8 @@ class Estimate(NamedTuple):
         n, neighbours = len(lonlat), np.where(informed[:, None], neighbours, -1)
         explanation = np.empty((n, 0, 2)), np.empty((n, 0)), np.empty((n, 0), str)
         basis = np.where(informed, CONTENT, NO_EVIDENCE)
-        groups_and_radii = np.full(n, RadiusGroup.COLLECTION), np.ones(n)
-        return cls(
-            lonlat, informed, np.column_stack(uncertainty), neighbours, *explanation, basis, *groups_and_radii
-        )
+        features, group = np.column_stack(uncertainty), np.full(n, RadiusGroup.COLLECTION)
+        return cls(lonlat, informed, features, neighbours, *explanation, basis, group, np.ones(n))
 
 
 class HeldOut(NamedTuple):
@@ -85,7 +83,10 @@ class HeldOut(NamedTuple):
         errors = sphere.great_circle_m(photos.lonlat, estimate.lonlat)
         authors = photos.authors + (int(run) << 32)
         parts = errors, estimate.uncertainty, photos.content, authors, estimate.group, estimate.credible_m
-        return cls(*(part[estimate.informed] for part in parts))
+        return cls(*parts).take(estimate.informed)
+
+    def take(self, rows: np.ndarray) -> "HeldOut":
+        return HeldOut(*(part[rows] for part in self))
 
 
 @dataclass(eq=False)
@@ -176,9 +177,8 @@ def unpack(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any
     values: dict = {_FORMAT_1_NAMES.get(name, name): value for name, value in (meta | arrays).items()}
     for name, value in meta.items():
         if isinstance(value, dict):
-            values[name] = sparse.csr_matrix(
-                tuple(arrays[f"{name}.{part}"] for part in _CSR_PARTS), tuple(value["sparse"])
-            )
+            parts = tuple(arrays[f"{name}.{part}"] for part in _CSR_PARTS)
+            values[name] = sparse.csr_matrix(parts, tuple(value["sparse"]))
             # Compiled code does not check bounds.
             values[name].check_format()
     return values

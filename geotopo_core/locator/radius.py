@@ -50,21 +50,13 @@ class RadiusModel(NamedTuple):
 
     def __call__(self, estimate: Estimate, content: np.ndarray) -> np.ndarray:
         # A locator of format 1 was calibrated on the first features alone.
-        features = np.clip(
-            estimate.uncertainty[:, : self.low.shape[1]], self.low[content], self.high[content]
-        )
-        radius = np.exp((features * self.slopes[content]).sum(axis=1) + self.offsets[content])
-        group, credible_m = estimate.group, estimate.credible_m
-        radius = np.where(estimate.informed, radius, self.blind_m)
-        radius = np.where(
-            group == RadiusGroup.COLLECTION,
-            radius,
-            credible_m * np.where(estimate.informed, self.factors[group], 1),
-        )
-        min_radius_m = np.where(
-            group == RadiusGroup.OUTSIDE, defaults.MIN_OUTSIDE_RADIUS_M, defaults.MIN_RADIUS_M
-        )
-        return np.clip(radius, min_radius_m, LONGEST_M)
+        features, group = estimate.uncertainty[:, : self.low.shape[1]], estimate.group
+        features = np.clip(features, self.low[content], self.high[content])
+        learned_m = np.exp((features * self.slopes[content]).sum(axis=1) + self.offsets[content])
+        learned_m = np.where(estimate.informed, learned_m, self.blind_m)
+        scaled_m = estimate.credible_m * np.where(estimate.informed, self.factors[group], 1)
+        least_m = np.where(group == RadiusGroup.OUTSIDE, defaults.MIN_OUTSIDE_RADIUS_M, defaults.MIN_RADIUS_M)
+        return np.clip(np.where(group == RadiusGroup.COLLECTION, learned_m, scaled_m), least_m, LONGEST_M)
 
 
 def fit_radius_model(
@@ -77,12 +69,10 @@ def fit_radius_model(
     pooled = HeldOut(*map(np.concatenate, zip(*held_out, strict=True)))
     factors = _PRIOR_FACTORS.copy()
     for group in RadiusGroup.NAMES, RadiusGroup.AUTHOR, RadiusGroup.SAME_DAY, RadiusGroup.MATCH:
-        members = HeldOut(*(part[pooled.group == group] for part in pooled))
-        factors[group] *= calibrated_factor(
-            members.error_m / (members.credible_m * factors[group]),
-            equal_weights(members.authors) ** _DAMPING,
-        )
-    pooled = HeldOut(*(part[pooled.group == RadiusGroup.COLLECTION] for part in pooled))
+        members = pooled.take(pooled.group == group)
+        ratios = members.error_m / (members.credible_m * factors[group])
+        factors[group] *= calibrated_factor(ratios, equal_weights(members.authors) ** _DAMPING)
+    pooled = pooled.take(pooled.group == RadiusGroup.COLLECTION)
     blind = weighted_quantile(blind_errors_m, equal_weights(authors), defaults.COVERAGE)
     slopes, low, high = np.zeros((3, _CONTENTS, pooled.uncertainty.shape[1]))
     offsets = np.full(_CONTENTS, np.log(blind + 1))
@@ -92,14 +82,12 @@ def fit_radius_model(
             # Pool with the photos that have less content, which errs towards larger radii.
             rows = (pooled.content | content) == content
         if rows.any():
-            uncertainty = pooled.uncertainty[rows]
-            low[content], high[content] = uncertainty.min(axis=0), uncertainty.max(axis=0)
-            errors_m, weights = pooled.error_m[rows], equal_weights(pooled.authors[rows])
+            members = pooled.take(rows)
+            low[content], high[content] = members.uncertainty.min(axis=0), members.uncertainty.max(axis=0)
+            weights = equal_weights(members.authors)
             if recognises and content == _PIXELS:
-                weights = _with_min_share(weights, errors_m <= _RECOGNISED_M, _MIN_RECOGNISED_SHARE)
-            slopes[content], offsets[content] = _fit_radius(
-                uncertainty, np.log(errors_m + 1), pooled.authors[rows], weights
-            )
+                weights = _with_min_share(weights, members.error_m <= _RECOGNISED_M, _MIN_RECOGNISED_SHARE)
+            slopes[content], offsets[content] = _fit_radius(members, weights)
     return RadiusModel(slopes, offsets, low, high, np.array([blind]), np.maximum(factors, _MIN_FACTORS))
 
 
@@ -132,20 +120,18 @@ def _with_min_share(weights: np.ndarray, mask: np.ndarray, share: float) -> np.n
     return weights * np.where(mask, share / now, (1 - share) / (1 - now))
 
 
-def _fit_radius(
-    uncertainty: np.ndarray, log_errors: np.ndarray, authors: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, float]:
+def _fit_radius(photos: HeldOut, weights: np.ndarray) -> tuple[np.ndarray, float]:
     """Return the slopes, and the offset at which cross-validated residuals have the wanted coverage."""
-    folds = np.unique(authors, return_inverse=True)[1] % _FOLDS
+    uncertainty, log_errors = photos.uncertainty, np.log(photos.error_m + 1)
+    folds = np.unique(photos.authors, return_inverse=True)[1] % _FOLDS
     mean, scale = uncertainty.mean(axis=0), uncertainty.std(axis=0) + 1e-6
     design = np.column_stack([(uncertainty - mean) / scale, np.ones(len(uncertainty))])
     coefficients = _quantile_regression(design, log_errors, weights)
     residuals = log_errors - design @ coefficients
     for fold in range(_FOLDS if folds.max() == _FOLDS - 1 else 0):
         out = folds == fold
-        residuals[out] = log_errors[out] - design[out] @ _quantile_regression(
-            design[~out], log_errors[~out], weights[~out]
-        )
+        without_fold = _quantile_regression(design[~out], log_errors[~out], weights[~out])
+        residuals[out] = log_errors[out] - design[out] @ without_fold
     slopes, count = coefficients[:-1] / scale, weights.sum()
     # As in conformal prediction: with few authors, the next one is likelier to fall outside their quantile.
     share = defaults.COVERAGE * (count + 1) / count
@@ -157,9 +143,8 @@ def _quantile_regression(design: np.ndarray, targets: np.ndarray, weights: np.nd
     ridge = np.diag([*[_RIDGE] * (design.shape[1] - 1), 0])
     reweighted = weights
     for _ in range(30):
-        coefficients = np.linalg.solve(
-            (design.T * reweighted) @ design + ridge, design.T @ (reweighted * targets)
-        )
+        normal_matrix = (design.T * reweighted) @ design + ridge
+        coefficients = np.linalg.solve(normal_matrix, design.T @ (reweighted * targets))
         residuals = targets - design @ coefficients
         sides = np.where(residuals > 0, defaults.COVERAGE, 1 - defaults.COVERAGE)
         reweighted = weights * sides / np.maximum(np.abs(residuals), 0.05)

@@ -37,9 +37,8 @@ class Track(NamedTuple):
         rows = rng.permutation(len(self.times))[:_MAX_HELD_OUT]
         gaps = 0.5 * rng.choice(fixes.gap_s[near], len(rows))
         before = np.searchsorted(self.times, self.times[rows] - gaps) - 1
-        held_out = self.between(
-            self.times[rows], before, np.searchsorted(self.times, self.times[rows] + gaps, "right")
-        )
+        after = np.searchsorted(self.times, self.times[rows] + gaps, "right")
+        held_out = self.between(self.times[rows], before, after)
         ratios = sphere.great_circle_m(held_out.lonlat, self.lonlat[rows]) / held_out.radius_m
         ratios = ratios[held_out.gap_s <= defaults.MAX_GAP_S]
         radius_m = fixes.radius_m * calibrated_factor(ratios, np.ones(len(ratios)))
@@ -67,9 +66,8 @@ class Track(NamedTuple):
         leg_s = np.abs(self.times[nearest] - self.times[outer])
         speed = sphere.great_circle_m(self.lonlat[nearest], self.lonlat[outer]) / (leg_s + 60)
         stray = np.hypot(_WALK_M_PER_S, _DETOUR * speed) * (since * until / (since + until)) ** _STRAY_POWER
-        detour = (
-            _DETOUR * sphere.great_circle_m(self.lonlat[a], self.lonlat[b]) * np.minimum(share, 1 - share)
-        )
+        apart_m = sphere.great_circle_m(self.lonlat[a], self.lonlat[b])
+        detour = _DETOUR * apart_m * np.minimum(share, 1 - share)
         return Fixes(lonlat, np.hypot(stray, detour) + defaults.MIN_RADIUS_M, np.minimum(since, until))
 
 
@@ -116,9 +114,7 @@ def mask_unknown_owners(
         kept = np.isin(photos.owners, located.owners) & np.logical_not(unless)
         # Photos without an author count as one person's only if their dates are close.
         days = np.round(located.times[located.owners == ANONYMOUS] / DAY_S)
-        kept &= (photos.owners != ANONYMOUS) | np.isin(
-            np.round(photos.times / DAY_S), [days - 1, days, days + 1]
-        )
-    return replace(
-        photos, owners=np.where(kept, photos.owners, NOBODY), times=np.where(kept, photos.times, np.nan)
-    )
+        is_close = np.isin(np.round(photos.times / DAY_S), [days - 1, days, days + 1])
+        kept &= (photos.owners != ANONYMOUS) | is_close
+    owners, times = np.where(kept, photos.owners, NOBODY), np.where(kept, photos.times, np.nan)
+    return replace(photos, owners=owners, times=times)

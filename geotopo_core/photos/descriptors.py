@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..errors import GeoTopoError
 from ..io.atomic import PathLike
 from ..progress import QUIET, Progress
-from ..utils.parallel import map_tasks
-from .decode import open_upright
+from ..utils.parallel import in_threads
+from .decode import Unreadable, open_upright
 
 SIZE = 1296
 _SIDE = 128
@@ -23,11 +22,14 @@ _WAVELET_LEVELS = 3
 def describe(paths: Sequence[PathLike | None], *, progress: Progress = QUIET) -> np.ndarray:
     """Return one float32 row for each photo. An unreadable file gets NaN and a warning."""
     values = np.full((len(paths), SIZE), np.nan, np.float32)
-    for index, outcome in map_tasks(_describe_file, None, paths, len(paths), progress=progress):
-        if isinstance(outcome, GeoTopoError):
-            progress.warn(f"Skipped '{paths[index]}': {outcome}")
-        elif outcome is not None:
-            values[index] = outcome
+
+    def describe_file(row: int, progress: Progress) -> None:
+        try:
+            values[row] = describe_picture(open_upright(Path(paths[row] or ""), (_SIDE, _SIDE)))
+        except Unreadable as reason:
+            progress.warn(f"Skipped '{paths[row]}': {reason}")
+
+    in_threads(describe_file, [row for row, path in enumerate(paths) if path], progress)
     return values
 
 
@@ -72,10 +74,3 @@ def wavelet_texture(grey: np.ndarray) -> np.ndarray:
         even, odd = bands[:, ::2], bands[:, 1::2]
         bands = np.concatenate([even + odd, even - odd]).transpose(0, 2, 1) / np.sqrt(2)
     return np.concatenate([np.abs(bands).mean(axis=(1, 2)), np.abs(bands).std(axis=(1, 2))])
-
-
-def _describe_file(_: None, path: PathLike | None, __: Progress) -> np.ndarray | GeoTopoError | None:
-    try:
-        return describe_picture(open_upright(Path(path), (_SIDE, _SIDE))) if path else None
-    except GeoTopoError as error:
-        return error

@@ -1,10 +1,12 @@
 """Compute the vectors of photo files, on threads or a cluster, with a cache on disk."""
 
+import hashlib
+import sqlite3
 import uuid
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -17,7 +19,6 @@ from ..errors import GeoTopoError
 from ..progress import Progress
 from ..utils.folders import cache_folder
 from ..utils.parallel import map_tasks, thread_count
-from .cache import VectorCache, content_key
 from .decode import NOT_FOUND, Unreadable, read_photo
 from .embedder import Embedder
 
@@ -27,6 +28,9 @@ Keep = Callable[[int, np.ndarray], object]
 _PHOTOS_PER_TASK = 16
 _TASKS_PER_THREAD = 8
 _LISTED = 20
+# Raise it when decoding changes what a network sees.
+_CACHE_LAYOUT = 1
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +102,7 @@ class FileVectors(VectorSource):
     def fill(self, keep: Keep, progress: Progress) -> dict[int, str]:
         problems: dict[int, str] = {}
         counts: Counter[str] = Counter()
-        cache = VectorCache(self._folder, self._fingerprint, progress)
+        cache = _Cache(self._folder, self._fingerprint, progress)
 
         def move_bar(_: float = 0) -> None:
             progress((counts.total() + len(problems)) / max(len(self._rows), 1))
@@ -161,7 +165,7 @@ def _embed(choice: tuple[Embedder, str], photos: list[tuple[int, str]], progress
             try:
                 # The key is of the very bytes that are decoded, in case the file is being changed.
                 photo = read_photo(path)
-                pictures[row, content_key(photo)] = network.decode(photo)
+                pictures[row, _content_key(photo)] = network.decode(photo)
             except Unreadable as reason:
                 problems[row] = str(reason)
         embedded: Any = network.embed(list(pictures.values())) if pictures else []
@@ -172,3 +176,58 @@ def _embed(choice: tuple[Embedder, str], photos: list[tuple[int, str]], progress
                 problems[row] = "the network gave no numbers"
     _, device, fallback = network.session
     return _Report(network.record, network.fingerprint, device, fallback, network.batch, vectors, problems)
+
+
+def _content_key(photo: bytes) -> bytes:
+    return hashlib.sha256(photo).digest()
+
+
+class _Cache:
+    """One network's vectors in SQLite. Without a folder, or after a disk error, it acts as empty."""
+
+    def __init__(self, folder: Path | None, fingerprint: str, progress: Progress) -> None:
+        self._warn = progress.warn
+        self._database: sqlite3.Connection | None = None
+        if folder is None:
+            return
+        name = _content_key(f"{_CACHE_LAYOUT} {fingerprint}".encode()).hex()[:24]
+        self._path = folder / f"vectors-{name}.sqlite"
+        with self._guarded():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self._path)
+            self._database.execute("PRAGMA journal_mode = WAL")
+            self._database.execute("PRAGMA synchronous = NORMAL")
+            self._database.execute(
+                "CREATE TABLE IF NOT EXISTS vectors (photo BLOB PRIMARY KEY, bytes, vector)"
+            )
+
+    def get(self, path: str) -> np.ndarray | None:
+        """Return the vector of the photo in this file, if it is known."""
+        if self._database is not None:
+            with suppress(Unreadable), self._guarded():
+                query = "SELECT bytes, vector FROM vectors WHERE photo = ?"
+                if row := self._database.execute(query, [_content_key(read_photo(path))]).fetchone():
+                    return np.frombuffer(row[1], np.uint8 if row[0] == 1 else f"f{row[0]}")
+        return None
+
+    def put(self, vectors: dict[bytes, np.ndarray]) -> None:
+        """Store and commit the vectors, so that a killed run keeps them."""
+        if self._database is not None:
+            rows = [(key, vector.itemsize, vector.tobytes()) for key, vector in vectors.items()]
+            with self._guarded(), self._database:
+                self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+
+    def close(self) -> None:
+        if self._database is not None:
+            self._database.close()
+            self._database = None
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            self.close()
+            self._warn(f"The cache '{self._path}' failed ({error}), so this run's vectors are not kept.")
+            if getattr(error, "sqlite_errorname", "") in _DAMAGED:
+                self._path.unlink(missing_ok=True)

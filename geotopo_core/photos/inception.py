@@ -61,9 +61,8 @@ class FloatGraph(OnnxGraph):
         """
         kernel, bias = self._folded(name)
         box, window = _average(len(kernel))
-        return self._conv_relu(
-            self.node("Conv", x.name, kernel.astype(self._type)), name, box, bias, **window
-        )
+        mixed = self.node("Conv", x.name, kernel.astype(self._type))
+        return self._conv_relu(mixed, name, box, bias, **window)
 
     def max_pool(self, x: Tensor) -> Tensor:
         return replace(x, name=self.node("MaxPool", x.name, kernel_shape=[3, 3], strides=[2, 2]))
@@ -117,9 +116,8 @@ class Int8Graph(FloatGraph):
         out, window = self._quantisation(name), _window(kernel, stride, padded)
         if x.step.size:
             return self._int8_conv(x, kernel, bias, out, **window)
-        steps = self._conv_relu(
-            x.name, name, kernel / out.step[:, None, None, None], bias / out.step, **window
-        )
+        kernel, bias = kernel / out.step[:, None, None, None], bias / out.step
+        steps = self._conv_relu(x.name, name, kernel, bias, **window)
         return replace(out, name=self.node("QuantizeLinear", steps.name, np.float32(1), np.uint8(0)))
 
     def pooled_conv(self, x: Tensor, name: str) -> Tensor:
@@ -216,11 +214,8 @@ def _stem(graph: FloatGraph, x: Tensor, name: str, depth: int) -> Tensor:
 
 def _window(kernel: np.ndarray, stride: int, padded: bool) -> dict[str, Any]:
     shape = list(kernel.shape[2:])
-    return {
-        "kernel_shape": shape,
-        "strides": [stride] * 2,
-        "pads": [side // 2 * padded for side in shape] * 2,
-    }
+    pads = [side // 2 * padded for side in shape] * 2
+    return {"kernel_shape": shape, "strides": [stride] * 2, "pads": pads}
 
 
 def _average(channels: int) -> tuple[np.ndarray, dict[str, Any]]:

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -53,7 +54,8 @@ def photo_layer(
     added = {PATH: paths}
     # An earlier run's fields stay: the files may be gone, and the user may have mended a keyword.
     if layer.geometry is None or (described and not {KEYWORDS, TIME} <= layer.columns.keys()):
-        found = list(map(Sidecars().read_metadata, progress.each(paths)))
+        sidecars_in = cache(Sidecars)
+        found = [sidecars_in(Path(path).parent).read_metadata(path) for path in progress.each(paths)]
         kept = layer.columns if layer.geometry is not None and KEYWORDS in layer.columns else {}
         if layer.geometry is None:
             lonlat = np.array([each.lonlat for each in found]).reshape(-1, 2)

@@ -13,9 +13,9 @@ from pyproj.transformer import TransformerGroup
 import geotopo_core as gt
 from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.io.guesses import reviewed
+from geotopo_core.locator.export import sidecar_for
 from geotopo_core.locator.reading import own_locations
 from geotopo_core.photos.decode import open_upright
-from geotopo_core.photos.geotags.sidecars import sidecar_for
 from geotopo_core.photos.layers import photo_layer
 from tests.photo_album import CITY, write_folder, write_photo
 

@@ -19,7 +19,7 @@ XMP = """<?xpacket begin="\ufeff" id="a"?><x:xmpmeta xmlns:x="adobe:ns:meta/">
 
 
 def read_metadata(path):
-    return Sidecars().read_metadata(str(path))
+    return Sidecars(path.parent).read_metadata(str(path))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """Place each camera's photos on a track."""
 
-import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -42,9 +42,8 @@ class TimedPhotos:
         """Yield the rows of each owner's camera, for the photos that have a time of day."""
         rows = np.flatnonzero(self.times.exact)
         # Where no camera is named, the photos that state a zone need not share a clock with the others.
-        keys = np.column_stack(
-            [self.owners, self.cameras, (self.cameras == NOBODY) & np.isnan(self.times.offset)]
-        )
+        is_unzoned = (self.cameras == NOBODY) & np.isnan(self.times.offset)
+        keys = np.column_stack([self.owners, self.cameras, is_unzoned])
         codes = np.unique(keys[rows], axis=0, return_inverse=True)[1]
         return (rows[group] for group in rows_by_group(codes.ravel()).values())
 
@@ -61,7 +60,7 @@ def place_on_track(
     fixes, confirmed, elsewhere = _track_positions(recording, photos, clock_offset, progress)
     placed, owners = np.isfinite(fixes.radius_m), photos.owners
     if not placed.any():
-        first = datetime.datetime.fromtimestamp(recording.track.times[0], datetime.UTC)
+        first = datetime.fromtimestamp(recording.track.times[0], UTC)
         progress.warn(f"No photo was taken along the track, which starts on {first:%Y-%m-%d %H:%M} UTC.")
     # Photos without an author's name are owned by their camera, and one person may carry two cameras.
     authors = np.unique(owners[placed & ((owners != photos.cameras) | (owners == NOBODY))])
@@ -88,19 +87,17 @@ def _track_positions(
 ) -> tuple[Fixes, np.ndarray, np.ndarray]:
     """Return each photo's position on the track, and whether its camera was seen on it, or elsewhere."""
     track, times, fixes = recording.track, photos.times, Fixes.none(len(photos.owners))
-    if clock_offset is not None:
-        times = times._replace(offset=np.full(len(times.clock), float(clock_offset)))
+    if has_offset := clock_offset is not None:
+        times = times._replace(offset=np.full(len(times.clock), clock_offset, float))
     confirmed, elsewhere = np.zeros((2, len(photos.owners)), bool)
     for camera_rows in progress.each(list(photos.by_camera())):
-        for rows, seconds, likely_s in _clock_periods(
-            recording, times, camera_rows, clock_offset is not None
-        ):
+        for rows, seconds, likely_s in _clock_periods(recording, times, camera_rows, has_offset):
             clock = estimate_clock(track, seconds, photos.lonlat[rows], likely_s)
             if clock.p_on_track < 0.5:
                 progress.log(f"{len(rows):,} photos are left off the track: their camera was somewhere else.")
                 elsewhere[rows] = True
                 continue
-            is_given = clock_offset is not None and not likely_s
+            is_given = has_offset and not likely_s
             if is_given:
                 clock = clock._replace(offset_s=0, alternatives=())
             fixes.put(rows, positions_on_track(track, seconds, photos.lonlat[rows], clock))
@@ -147,12 +144,7 @@ def _clock_periods(
     for trip in np.split(rows, np.flatnonzero(np.diff(times.clock[rows]) > _NEW_TRIP_S) + 1):
         clock, seconds = times.clock[trip], times.take(trip).to_utc(np.zeros(len(trip)))
         zones = map(ZoneInfo, time_zones_at(track.around(seconds).lonlat))
-        local_s = np.array(
-            [
-                [_utc_offset_s(zone, time + side * _CHANGEOVER_S) for side in (-1, 1)]
-                for zone, time in zip(zones, clock, strict=True)
-            ]
-        )
+        local_s = np.array(list(map(_utc_offsets_s, zones, clock)))
         is_zoned, trusted = np.isfinite(times.offset[trip]).any(), np.zeros(len(trip), bool)
         offsets = np.column_stack([local_s, clock - seconds])
         for *local, stated in np.unique(offsets, axis=0).tolist():
@@ -160,18 +152,14 @@ def _clock_periods(
             # People set a clock to local time and leave its zone, and a track without zones may be local too.
             of_camera = [] if is_given or stated in local else [offset - stated for offset in local]
             of_track = [] if recording.is_zoned else [-offset for offset in local if offset]
-            if not is_zoned:
-                likely = [*local, *([] if recording.is_zoned else [0.0])]
+            if is_zoned:
+                rivals = np.array(of_camera + of_track)
+                fits = overlap_evidence(track, seconds[period], np.append(0, rivals))
+                ties = (fits[1:] == fits[0]) & (fits[0] > 0) & np.isin(rivals, of_track) & (not is_given)
+                rivals = rivals[(fits[1:] > fits[0]) | ties]
+                likely = [0.0, *rivals.tolist()] if len(rivals) else []
             else:
-                as_stated, *fits = overlap_evidence(
-                    track, seconds[period], np.array([0, *of_camera, *of_track])
-                )
-                rivals = [
-                    offset
-                    for offset, fit in zip(of_camera + of_track, fits, strict=True)
-                    if fit > as_stated or (offset in of_track and not is_given and fit == as_stated > 0)
-                ]
-                likely = [0.0, *rivals] if rivals else []
+                likely = local if recording.is_zoned else [*local, 0.0]
             if likely:
                 yield trip[period], seconds[period], tuple(likely)
             trusted[period] = not likely
@@ -179,14 +167,16 @@ def _clock_periods(
             yield trip[trusted], seconds[trusted], ()
 
 
-def _utc_offset_s(zone: ZoneInfo, clock_s: float) -> float:
-    shown = datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=clock_s)
-    return (zone.utcoffset(shown) or datetime.timedelta()).total_seconds()
+def _utc_offsets_s(zone: ZoneInfo, clock_s: float) -> list[float]:
+    """Return the zone's offsets shortly before and after the time shown, which differ around a changeover."""
+    shown, margin = datetime(1970, 1, 1) + timedelta(seconds=clock_s), timedelta(seconds=_CHANGEOVER_S)
+    offsets = zone.utcoffset(shown - margin), zone.utcoffset(shown + margin)
+    return [(offset or timedelta()).total_seconds() for offset in offsets]
 
 
 def _log_clock(clock: Clock, n_photos: int, progress: Progress) -> None:
     side = "behind" if clock.offset_s < 0 else "ahead of"
-    ahead = f"{datetime.timedelta(seconds=round(abs(clock.offset_s)))} {side}"
+    ahead = f"{timedelta(seconds=round(abs(clock.offset_s)))} {side}"
     if np.ptp(clock.alternatives) > _DOUBTFUL_CLOCK_S:
         progress.warn(
             f"The clock of {n_photos:,} photos is taken to be {ahead} the track's. Other offsets fit too, "
