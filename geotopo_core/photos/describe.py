@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -106,6 +107,10 @@ def photo_vectors(
     *,
     vectors: np.ndarray | str | Path | None = None,
     vector_fields: str | Sequence[str] | None = None,
+    embedder: Embedder | None = None,
+    like: dict[str, Any] | None = None,
+    wanted: np.ndarray | None = None,
+    executor: Executor | str | None = None,
     progress: Progress = QUIET,
 ) -> PhotoVectors:
     """The vectors of a layer of photos, as one array.
@@ -121,6 +126,15 @@ def photo_vectors(
         Vectors from another tool, with a row for each photo.
     vector_fields : str or list of str, optional
         Numeric fields, a pattern such as "v*", or one field of lists of numbers.
+    embedder : Embedder, optional
+        The network for the files. One of your own also goes before stored vectors.
+    like : dict, optional
+        The `network` of an earlier result. Files are embedded as they were then, and vectors of another kind
+        are refused.
+    wanted : ndarray of bool, optional
+        The rows whose files are embedded. By default, all.
+    executor : Executor, Dask client or address, optional
+        Where to embed the photos, if not on this machine's threads.
     progress : Progress
         Receives the progress and the warnings, and can cancel.
 
@@ -137,7 +151,8 @@ def photo_vectors(
     >>> gt.photo_vectors(photos, vector_fields="v*").values.tolist()
     [[1.0, 2.0], [3.0, 4.0]]
     """
-    return VectorOptions.of(locals()).vector_source(read_layer(layer), progress).collect(progress)
+    options = VectorOptions(network=embedder, vectors=vectors, vector_fields=vector_fields, executor=executor)
+    return options.vector_source(read_layer(layer), progress, wanted, like).collect(progress)
 
 
 def embed_photos(

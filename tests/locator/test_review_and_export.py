@@ -172,6 +172,14 @@ def test_a_sidecar_that_only_repeats_the_time_leaves_its_zone(tmp_path, repeated
     assert photo_layer(tmp_path).texts("gt_time") == [expected]
 
 
+def test_a_cameras_stock_caption_is_none_in_a_sidecar_too(tmp_path):
+    write_photo(tmp_path / "a.jpg")
+    stock = 'xmlns:dc="http://purl.org/dc/elements/1.1/" dc:description="OLYMPUS DIGITAL CAMERA" xmlns:exif'
+    (tmp_path / "a.jpg.xmp").write_text(XMP.replace("xmlns:exif", stock), "utf-8")
+    layer = photo_layer(tmp_path)
+    assert layer.placed().all() and layer.texts("gt_caption") == [""]
+
+
 def test_an_exported_guess_stays_a_guess_when_it_is_copied_into_the_photo(tmp_path):
     packet = sidecar_for(*CITY[0], radius_m=40)
     Image.new("RGB", (8, 8)).save(tmp_path / "whole.jpg", xmp=packet)

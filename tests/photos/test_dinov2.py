@@ -7,6 +7,7 @@ import onnx
 import pytest
 from safetensors.numpy import load_file
 
+from geotopo_core.errors import GeoTopoError
 from geotopo_core.photos.dinov2 import dinov2_onnx
 from geotopo_core.photos.embedder import PatchEmbedder
 from geotopo_core.photos.weights import DINOV2
@@ -35,6 +36,11 @@ def test_int8_keeps_the_bits_and_the_shape_of_the_photo(exact, size, columns, tm
     (one,), (other,) = (network.embed([network.decode(photo)]) for network in (exact, quantised))
     assert 0 < np.unpackbits(one ^ other).mean() < 0.16  # 0.04 for real photos, which have fewer flat areas
     assert other[-8] == columns
+
+
+def test_the_gpu_is_never_swapped_for_the_cpu_in_silence():
+    with pytest.raises(GeoTopoError, match="CPU only"):
+        PatchEmbedder(precision="int8", device="gpu").open()
 
 
 def test_int8_cannot_saturate_without_vnni():

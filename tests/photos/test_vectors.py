@@ -5,8 +5,7 @@ import pytest
 
 import geotopo_core as gt
 from geotopo_core.photos.describe import photo_vectors
-from geotopo_core.photos.vectors import VectorOptions
-from geotopo_core.progress import QUIET
+from geotopo_core.photos.embedder import Embedder
 from tests.pictures import colour_network, plain, save
 
 NAN = [np.nan] * 3
@@ -48,7 +47,7 @@ def test_two_networks_are_never_mixed(tmp_path, described, colours):
         described, network=replace(colours, file=colour_network(tmp_path / "b.onnx", 2))
     )
     with pytest.raises(gt.GeoTopoError, match="different kinds of vectors"):
-        VectorOptions().vector_source(other, QUIET, like=photo_vectors(described).network)
+        photo_vectors(other, like=photo_vectors(described).network)
     other.columns["gt_network"][0] = described.columns["gt_network"][0]
     with pytest.raises(gt.GeoTopoError, match="different kinds of vectors"):
         photo_vectors(other)
@@ -57,10 +56,9 @@ def test_two_networks_are_never_mixed(tmp_path, described, colours):
 def test_a_saved_record_sets_how_new_photos_are_embedded(described, colours):
     record = photo_vectors(described).network
     files = gt.Layer("new", columns={"gt_path": described.columns["gt_path"][:1]})
-    source = VectorOptions(network=colours.file).vector_source(files, QUIET, like=record)
-    assert source.collect(QUIET).values.tolist() == [[1, 0, 0]]
+    assert photo_vectors(files, embedder=Embedder(colours.file), like=record).values.tolist() == [[1, 0, 0]]
     with pytest.raises(gt.GeoTopoError, match=r"vectors from colour\.onnx"):
-        VectorOptions().vector_source(files, QUIET, like=record)
+        photo_vectors(files, like=record)
 
 
 def test_vectors_from_other_tools(tmp_path):

@@ -2,11 +2,11 @@
 
 import codecs
 import warnings
-from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from xml.etree import ElementTree  # nosec B405 (a packet with a document type is passed over)
 
 from PIL import Image, IptcImagePlugin
@@ -29,17 +29,20 @@ _IPTC_FIELDS = {
 _HEAD_BYTES = 1 << 20
 
 
-class Tags(NamedTuple):
-    """The texts of XMP and IPTC by names such as "dc:title", and EXIF's values by number."""
+@dataclass
+class Tags:
+    """The texts of XMP and IPTC by names such as "dc:title", and EXIF's IFD0, Exif and GPSInfo."""
 
     named: dict[str, list[str]]
-    exif: Mapping[int, Any] = ChainMap()
-    gps: Mapping[int, Any] = ChainMap()
+    main: Mapping[int, Any] = field(default_factory=dict)
+    details: Mapping[int, Any] = field(default_factory=dict)
+    gps: Mapping[int, Any] = field(default_factory=dict)
 
     def texts(self, tag: str | Base) -> list[str]:
         if isinstance(tag, str):
             return self.named.get(tag, [])
-        value = self.exif.get(tag)
+        if (value := self.details.get(tag) or self.main.get(tag)) is None:
+            return []
         if tag.name.startswith("XP") and isinstance(value, bytes | tuple):
             return [bytes(byte & 255 for byte in value).decode("utf-16-le", "ignore").partition("\0")[0]]
         return [_comment(value) if tag == Base.UserComment else decoded(value)]
@@ -52,11 +55,11 @@ def read_tags(path: str | Path) -> Tags:
     """Read the tags inside a photo file, or raise `Unreadable`."""
     if str(path).lower().endswith(RAW_SUFFIXES):
         main, details, gps = _raw_directories(path)
-        return Tags(parse_xmp(main.get(Base.XMLPacket, "")), {**main, **details}, gps)
+        return Tags(parse_xmp(main.get(Base.XMLPacket, "")), main, details, gps)
     with opened(path) as image:
         exif, packet = exif_of(image), image.info.get("xmp") or image.info.get("XML:com.adobe.xmp") or ""
         details, gps = _subdirectory(exif, IFD.Exif), _subdirectory(exif, IFD.GPSInfo)
-        return Tags(parse_xmp(packet) | _iptc(image), ChainMap(details, exif), gps)
+        return Tags(parse_xmp(packet) | _iptc(image), exif, details, gps)
 
 
 def parse_xmp(packet: str | bytes) -> dict[str, list[str]]:
