@@ -206,9 +206,13 @@ def vertices(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     xy, rows = shapely.get_coordinates(shapes, return_index=True)
     joined = np.zeros(len(xy), bool)
     joined[:-1] = rows[1:] == rows[:-1]
-    has_holes = shapely.get_num_interior_rings(shapes) > 0
-    is_nested = shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOLYGON
-    if (is_compound := has_holes | is_nested | (shapely.get_num_geometries(shapes) > 1)).any():
+    # Each question is a pass over the shapes, so it goes only to the kinds that it concerns.
+    kinds, kind = shapely.get_type_id(shapes), shapely.GeometryType
+    has_holes, is_compound = kinds == kind.POLYGON, kinds >= kind.MULTIPOLYGON
+    has_holes[has_holes] = shapely.get_num_interior_rings(shapes[has_holes]) > 0
+    has_parts = (kinds == kind.MULTIPOINT) | (kinds == kind.MULTILINESTRING)
+    has_parts[has_parts] = shapely.get_num_geometries(shapes[has_parts]) > 1
+    if (is_compound := is_compound | has_holes | has_parts).any():
         # No edge leads from one part or ring to the next.
         compounds = shapely.boundary(shapes, where=has_holes, out=shapes.copy())[is_compound]
         joined[is_compound[rows]] = vertices(shapely.get_parts(compounds))[2]

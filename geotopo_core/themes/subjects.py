@@ -1,20 +1,19 @@
 """Decide which words may be the subject of a theme: not street names, vague categories or stray names."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ..defaults.themes import EVERYDAY_CATEGORIES, RELATED_CATEGORIES, STREET_WORDS, VAGUE_CATEGORIES
 from ..features.vocabulary.cuisines import cuisine_of
 from ..features.vocabulary.phrases import legend_label
 from ..features.words.lexicon import plain_words
 from ..features.words.tokens import stop_words_of, words_of
+from ..utils.arrays import kd_tree
 from .excess import TermCounts
 
 # A word is a street's name if this share of its mentions lie this near a street that has it in its name.
@@ -90,10 +89,10 @@ def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
                 rows_by_word[_spelling(word)] += rows
     middles = graph.roads.middles
     for index in free:
-        word, mentions = counts.terms[terms[index]].word, counts.counts[terms[index]]
-        if rows := rows_by_word[_spelling(word)]:
+        if rows := rows_by_word[_spelling(counts.terms[terms[index]].word)]:
+            mentions = counts.counts[terms[index]]
             top = np.argsort(-mentions.data, kind="stable")[:_ROADS_CHECKED]
-            namesakes = cKDTree(middles[np.unique(graph.main_road[rows])])
+            namesakes = kd_tree(middles[np.unique(graph.main_road[rows])])
             is_near = np.isfinite(
                 namesakes.query(middles[mentions.indices[top]], distance_upper_bound=_NAMESAKE_M)[0]
             )
@@ -103,4 +102,4 @@ def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
 
 def _spelling(word: str) -> str:
     """Drop accents, spaces and doubled letters, as tags do: "Prager Straße" is tagged "pragerstrase"."""
-    return re.sub(r"(.)\1+", r"\1", re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", word)))
+    return "".join(letter for letter, _ in groupby(filter(str.isalnum, unicodedata.normalize("NFKD", word))))
