@@ -20,6 +20,7 @@ PathLike = str | os.PathLike[str]
 
 _OPTION = re.compile(r"\|(layername|encoding|crs)=")
 CSV_SUFFIXES = (".csv", ".tsv", ".txt")
+PARQUET_SUFFIXES = (".parquet", ".geoparquet", ".parq", ".pq")
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
 # What a missing, truncated or damaged file raises, compressed or not.
 FILE_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -98,6 +99,14 @@ def zip_members(path: Path) -> list[str]:
         return []
     with zipfile.ZipFile(path) as archive:
         return [name for name in archive.namelist() if not _NOT_DATA.search(name)]
+
+
+def parquet_parts(path: Path) -> list[Path]:
+    """List the Parquet files: the path itself, or those in a folder and its partitions (`type=place`)."""
+    if not path.is_dir():
+        return [path] if path.suffix.lower() in PARQUET_SUFFIXES and not path.name.startswith(".") else []
+    entries = (entry for entry in sorted(path.iterdir()) if "=" in entry.name or entry.is_file())
+    return [part for entry in entries for part in parquet_parts(entry)]
 
 
 def content_suffix(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""`read_layer` and `write_layer`: choose the reader for a file or a data frame. GDAL loads on first use."""
+"""`read_layer` and `write_layer`, for files and data frames. GDAL and Parquet are imported on first use."""
 
 import codecs
 import inspect
@@ -15,8 +15,8 @@ import pyarrow as pa
 from ..errors import GeoTopoError
 from ..geodesy.ground import read_crs
 from ..progress import QUIET, Progress
-from . import parquet, shapefile
-from .addresses import CSV_SUFFIXES, Address, GarbledText, PathLike, content_suffix, existing
+from . import shapefile
+from .addresses import CSV_SUFFIXES, Address, GarbledText, PathLike, content_suffix, existing, parquet_parts
 from .arrow import from_datetimes, from_values, from_wkb
 from .layer import CrsLike, Layer, LayerLike, Wanted
 from .tables import choose_fields, located, parse_geometry_column
@@ -129,8 +129,10 @@ def read_file(
             f"'{path}' is an OpenStreetMap extract, not a layer. Make streets and places from it first, with "
             "'Streets from OpenStreetMap' or gt.read_osm."
         )
-    if parquet.parts_of(path):
-        layer = parquet.read_parquet(path, wanted, address.crs, progress)
+    if parquet_parts(path):
+        from .parquet import read_parquet
+
+        layer = read_parquet(path, wanted, address.crs, progress)
         ids = np.arange(len(layer))
     elif is_json_records(path, address.encoding):
         layer = read_json_records(path, address.encoding, progress)

@@ -13,30 +13,23 @@ import shapely
 from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84, read_crs, reproject
 from ..progress import Progress
-from .addresses import explaining_errors
+from .addresses import explaining_errors, parquet_parts
 from .arrow import BATCH_ROWS, collect_columns, from_wkb
 from .layer import CrsLike, Layer, Wanted
 from .tables import choose_fields
 
-SUFFIXES = (".parquet", ".geoparquet", ".parq", ".pq")
 # How writers say that the CRS is unknown.
 _NO_CRS = ("NONE", "", "0", "-1", "EPSG:0", "SRID:0", "UNKNOWN")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-
-
-def parts_of(path: Path) -> list[Path]:
-    """List the Parquet files: the path itself, or those in a folder and its partitions (`type=place`)."""
-    if not path.is_dir():
-        return [path] if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") else []
-    entries = (entry for entry in sorted(path.iterdir()) if "=" in entry.name or entry.is_file())
-    return [part for entry in entries for part in parts_of(entry)]
 
 
 def read_parquet(path: Path, wanted: Wanted | None, crs: CrsLike | None, progress: Progress) -> Layer:
     """Read a file, or a folder of parts. Without a stated `crs`, all parts are moved into the first one's."""
     reading, converting = progress.step(0, 2), progress.step(1, 2)
     with explaining_errors(path, KeyError, json.JSONDecodeError, pa.ArrowException):
-        parts = [_read_part(file, path, wanted, crs, step) for file, step in reading.steps(parts_of(path))]
+        parts = [
+            _read_part(file, path, wanted, crs, step) for file, step in reading.steps(parquet_parts(path))
+        ]
         # A field that a part lacks is NULL.
         table = pa.concat_tables([fields for fields, _ in parts], promote_options="permissive")
         batches = converting.each(table.to_batches(BATCH_ROWS))

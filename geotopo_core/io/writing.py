@@ -20,8 +20,8 @@ from ..errors import Cancelled, GeoTopoError
 from ..geodesy.ground import WGS84, read_crs, reproject
 from ..progress import QUIET, Progress
 from ..utils.arrays import objects
-from . import gdal, geopackage, parquet, shapefile
-from .addresses import CSV_SUFFIXES, PathLike
+from . import gdal, geopackage, shapefile
+from .addresses import CSV_SUFFIXES, PARQUET_SUFFIXES, PathLike
 from .arrow import BATCH_ROWS, finite, iso_times, to_arrow, to_wkb
 from .atomic import atomic_path, check_output, explaining_write_errors, hidden_draft, is_style_of_input
 from .fields import unique_names
@@ -29,7 +29,7 @@ from .layer import Layer
 from .tables import WKT_FIELD, located
 from .text_tables import escape_formula
 
-_DRIVERS = {".kml": "KML", ".json": "GeoJSON", **dict.fromkeys(parquet.SUFFIXES, "Parquet")}
+_DRIVERS = {".kml": "KML", ".json": "GeoJSON", **dict.fromkeys(PARQUET_SUFFIXES, "Parquet")}
 # FlatGeobuf's index would reorder the rows, and drop those without geometry.
 _OPTIONS: dict[str, Any] = {"ESRI Shapefile": {"encoding": "UTF-8"}, "FlatGeobuf": {"spatial_index": "NO"}}
 _TYPE_NAMES = ("Unknown", "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon")
@@ -111,7 +111,9 @@ def _write(data: Layer, qml: str | None, draft: Path, progress: Progress, /, **o
         columns = [*table.columns, pa.array(shapes, pa.large_binary())]
         table = pa.table(columns, [*table.column_names, geometry_name])
     if is_parquet:
-        parquet.write_parquet(table, draft, geometry_name, options.get("geometry_type"), data.crs, progress)
+        from .parquet import write_parquet
+
+        write_parquet(table, draft, geometry_name, options.get("geometry_type"), data.crs, progress)
         return
 
     def batches() -> Iterator[pa.RecordBatch]:

@@ -3,8 +3,9 @@
 A Python object for each element would take several times as long as the rest of the job. So pyosmium decodes
 and filters in C++, and writes batches in its line format, OPL, which Arrow parses a column at a time.
 
-Each table has `id`, `version`, `deleted` and `tags` (OPL's text). Nodes add `x` and `y`, in degrees. Ways and
-relations add `members`, the ids of their nodes or ways, and relations `inner`: what members outline holes.
+Each table has `id`, `tags` (OPL's text), and `version` and `deleted` if the file may have several versions.
+Nodes add `x` and `y`, in degrees. Ways and relations add `members`, the ids of their nodes or ways, and
+relations `inner`, which says what members outline holes.
 """
 
 import time
@@ -138,7 +139,9 @@ def _batches(
 ) -> Iterator[pa.Table]:
     """Yield OPL's columns. There is at least one batch."""
     path, is_done = source.scratch / "batch.opl", False
-    output = osmium_file(path, f"opl,add_metadata=version,locations_on_ways={str(with_xy).lower()}")
+    metadata = "version" if source.has_versions else "false"
+    output = osmium_file(path, f"opl,add_metadata={metadata},locations_on_ways={str(with_xy).lower()}")
+    names = ["id", "version", "deleted", "tags"] if source.has_versions else ["id", "tags"]
     with osmium.io.Reader(source.file, kind) as reader:
         common = osmium.OsmFileIterator(reader, common_elements())
         while not is_done:
@@ -153,7 +156,7 @@ def _batches(
                 else:
                     is_done = True
             progress.check()
-            yield _read_columns(path, ["x", "y"] if kind == NODE else ["members"])
+            yield _read_columns(path, names + (["x", "y"] if kind == NODE else ["members"]))
 
 
 def _latest_versions(table: pa.Table) -> pa.Table:
@@ -161,39 +164,32 @@ def _latest_versions(table: pa.Table) -> pa.Table:
 
     Copies of one version fill each other's gaps: Overpass may list a node with its tags, and again without.
     """
+    has_versions = "version" in table.column_names
     if not (np.diff(table["id"]) > 0).all():
-        table = table.sort_by([("id", "ascending"), ("version", "ascending")])
-        ids, versions = table["id"].to_numpy(), table["version"].fill_null(0).to_numpy()
+        versions = table["version"].fill_null(0).to_numpy() if has_versions else np.zeros(len(table), int)
+        order = np.lexsort((versions, table["id"]))
+        ids, versions = table["id"].to_numpy()[order], versions[order]
         starts = np.flatnonzero(np.diff(ids, prepend=ids[0] - 1))
         latest = np.repeat(np.maximum.reduceat(versions, starts), np.diff(starts, append=len(ids)))
         rows = np.where((versions == latest) | (versions == 0), np.arange(len(ids)), -1)
         columns = {}
         for name in table.column_names:
-            last = np.maximum.reduceat(np.where(table[name].is_valid(), rows, -1), starts)
-            columns[name] = table[name].take(pa.array(last, mask=last < 0))
+            last = np.maximum.reduceat(np.where(table[name].is_valid().take(order), rows, -1), starts)
+            columns[name] = table[name].take(pa.array(order[last], mask=last < 0))
         table = pa.table(columns)
-    deleted = table["deleted"].fill_null(False)
-    return table.filter(pc.invert(deleted)) if pc.any(deleted).as_py() else table
+    return table.filter(table["deleted"].is_null()) if has_versions else table
 
 
-def _read_columns(path: Path, own_names: list[str]) -> pa.Table:
-    """Read OPL, whose values have a letter in front. A letter alone is NULL."""
-    types = dict.fromkeys(["id", "version", "deleted", "tags", *own_names], pa.binary()) | {
-        "deleted": pa.bool_()
-    }
+def _read_columns(path: Path, names: list[str]) -> pa.Table:
+    """Read OPL, whose values have a letter in front. A letter alone is NULL, and so is "not deleted"."""
+    types = dict.fromkeys(names, pa.binary())
     if not (text := path.read_bytes()):
         return pa.schema(types).empty_table()
     return csv.read_csv(
         pa.BufferReader(text),
-        csv.ReadOptions(column_names=list(types), block_size=1 << 23),
+        csv.ReadOptions(column_names=names, block_size=1 << 23),
         csv.ParseOptions(delimiter=" ", quote_char=False),
-        csv.ConvertOptions(
-            column_types=types,
-            null_values=list("TxyNM"),
-            true_values=["dD"],
-            false_values=["dV"],
-            strings_can_be_null=True,
-        ),
+        csv.ConvertOptions(column_types=types, null_values=[*"TxyNM", "dV"], strings_can_be_null=True),
     )
 
 

@@ -80,6 +80,8 @@ def read_osm(
     areas = polygons.make_land(extract, lines, stages[3])
     venues, artworks = places.make_places(extract, table, furniture, progress.paused())
     stops = places.make_stops(extract, progress.paused())
+    del extract
+    pa.default_memory_pool().release_unused()
     progress(1)
     return Town(lines, replace(venues, other_files=input_files(groups)), built, areas, paths, stops, artworks)
 

@@ -37,3 +37,17 @@ def test_a_missing_or_unknown_crs_can_be_stated(tmp_path, crs):
     assert gt.read_layer(tmp_path / "a.parquet", crs="EPSG:3067").centres().tolist() == [[385000, 6672000]]
     if crs != "a local grid":
         assert gt.read_layer(tmp_path / "a.parquet").crs is None
+
+
+def test_parts_may_store_geometry_differently_or_be_empty(tmp_path):
+    (tmp_path / "kind=cafe").mkdir()
+    points = gt.Layer("a", LONLAT, "EPSG:4326", {"n": np.arange(2)})
+    gt.write_layer(points.take(np.arange(0)), tmp_path / "a.parquet")
+    gt.write_layer(points, tmp_path / "b.parquet")
+    geo = {"primary_column": "shape", "columns": {"shape": {"encoding": "WKT"}}}
+    table = pa.table({"shape": ["LINESTRING (24 60, 26 60)"]}, metadata={"geo": json.dumps(geo)})
+    with (tmp_path / "kind=cafe" / "c.parquet").open("wb") as file:
+        pq.write_table(table, file)
+    layer = gt.read_layer(tmp_path)
+    assert layer.centres().tolist() == [*LONLAT.tolist(), [25, 60]]
+    assert (layer.texts("n"), layer.texts("kind")) == (["0", "1", ""], ["", "", "cafe"])
