@@ -214,6 +214,7 @@ def vertices(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     has_parts[has_parts] = shapely.get_num_geometries(shapes[has_parts]) > 1
     if (is_compound := is_compound | has_holes | has_parts).any():
         # No edge leads from one part or ring to the next.
-        compounds = shapely.boundary(shapes, where=has_holes, out=shapes.copy())[is_compound]
+        compounds = shapes[is_compound]
+        compounds[has_holes[is_compound]] = shapely.boundary(shapes[has_holes])
         joined[is_compound[rows]] = vertices(shapely.get_parts(compounds))[2]
     return xy, rows, joined

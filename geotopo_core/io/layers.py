@@ -182,13 +182,8 @@ def decode_layer(
     shapes = None
     if geometry:
         blobs, dimension, straighten = geometry
-        array = pa.chunked_array([blobs], pa.large_binary())
-        shapes = from_wkb(
-            array,
-            ("Point", "Line", "Polygon")[dimension],
-            lambda rows: [straighten(blobs[row]) for row in rows],
-            progress,
-        )
+        wkb, kind = pa.chunked_array([blobs], pa.large_binary()), ("Point", "Line", "Polygon")[dimension]
+        shapes = from_wkb(wkb, kind, lambda rows: [straighten(blobs[row]) for row in rows], progress)
     arrays = {field: from_values(values) for field, values in columns.items()}
     path = Path(address.path) if address.path else None
     return _finish_layer(Layer(name, shapes, address.crs, arrays, path))

@@ -42,9 +42,8 @@ def read_parquet(path: Path, wanted: Wanted | None, crs: CrsLike | None, progres
     geometry, crs = layers[0].geometry, layers[0].crs
     if len(layers) > 1 and (layers := list(filter(len, layers))):
         are_points = all(layer.geometry is not None and layer.geometry.ndim == 2 for layer in layers)
-        geometry = np.concatenate(
-            [reproject(layer.centres() if are_points else layer.shapes(), layer.crs, crs) for layer in layers]
-        )
+        own = [(layer.centres() if are_points else layer.shapes(), layer.crs) for layer in layers]
+        geometry = np.concatenate([reproject(shapes, own_crs, crs) for shapes, own_crs in own])
     return Layer(path.stem, geometry, crs, columns, path)
 
 
@@ -76,10 +75,8 @@ def _read_part(
         # The box only repeats the geometry, as an index.
         index = metadata.get("covering", {}).get("bbox", {}).get("xmin", [None])[0]
         names = [name for name in part.schema_arrow.names if name not in (geometry_name, index)]
-        names = choose_fields(wanted, not geometry_name, names)
-        schema = pa.schema(
-            _plain(field) for field in part.schema_arrow if field.name in (*names, geometry_name)
-        )
+        names = [*choose_fields(wanted, not geometry_name, names), geometry_name]
+        schema = pa.schema(_plain(field) for field in part.schema_arrow if field.name in names)
         batches: list[pa.RecordBatch] = []
         for batch in part.iter_batches(BATCH_ROWS, columns=schema.names, use_threads=False):
             progress(len(batches) * BATCH_ROWS / part.metadata.num_rows)
@@ -117,7 +114,7 @@ def _crs_of(metadata: dict[str, Any]) -> str | None:
 
 
 def _plain(field: pa.Field) -> pa.Field:
-    """Return a field's type without categories, since each batch has codes of its own, or extension."""
+    """Return a field as it is stored. Categories are decoded, since each batch has codes of its own."""
     kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
     return pa.field(field.name, getattr(kind, "storage_type", kind))
 

@@ -63,9 +63,8 @@ class Extract:
 
         self.has_members = self._counts > 0
         self.is_complete = self.has_members.copy()
-        self.is_complete[np.searchsorted(ends, np.flatnonzero(np.isnan(self._vertices[:, 0])), "right")] = (
-            False
-        )
+        missing = np.flatnonzero(np.isnan(self._vertices[:, 0]))
+        self.is_complete[np.searchsorted(ends, missing, "right")] = False
         self.is_area = np.zeros(len(self.kinds), bool)
         rows = np.flatnonzero((self.kinds == WAY) & (self._counts >= 4))
         is_closed = node_ids[self._starts[rows]] == node_ids[ends[rows] - 1]

@@ -177,6 +177,13 @@ def test_a_broken_download_is_refused(tmp_path, form):
         gt.read_layer(tmp_path / form)
 
 
+@pytest.mark.parametrize("name", ["in.csv", "in.csv.gz"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_compression_is_told_from_the_bytes_and_not_the_name(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(b"PK,name\n1,a\n"))
+    assert gt.read_layer(tmp_path / name).texts("PK") == ["1"]
+
+
 def test_two_sheets_of_data_need_a_name(tmp_path):
     address, _ = saved(tmp_path, "notes.xlsx")
     columns = [np.array([1.5]), np.array([2.5]), np.array(["bar"], object)]

@@ -63,7 +63,8 @@ def _main_noun_last(label: str) -> Words:
 
 def _group_of_phrase(words: Words, only: tuple[str, ...] = ()) -> str:
     """Return the group of the last known phrase, or with `only` of the last specific one in these groups."""
-    if words and (words[-1],) not in _lexicon("words").meanings and words[-1].endswith(_medical_endings()):
+    medical_endings = tuple(read_table("english")["medical_endings"].split())
+    if words and (words[-1],) not in _lexicon("words").meanings and words[-1].endswith(medical_endings):
         return "" if only else "health"
     found = _lexicon("words").last_phrase(words)
     group = _lexicon("words").meanings.get(words[found], "")
@@ -72,11 +73,6 @@ def _group_of_phrase(words: Words, only: tuple[str, ...] = ()) -> str:
         return _group_of_phrase(words[: found.start], only)
     before = _group_of_phrase(words[: found.start]) if defers_to else ""
     return before if before in (defers_to or ()) else group
-
-
-@cache
-def _medical_endings() -> tuple[str, ...]:
-    return tuple(read_table("english")["medical_endings"].split())
 
 
 @cache
