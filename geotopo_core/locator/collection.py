@@ -15,7 +15,7 @@ from ..features.words.modality import renumbering
 from ..features.words.tokens import fold, without_addresses
 from ..io.layer import Layer
 from ..photos.geotags.times import Times, parse_times
-from ..progress import Progress
+from ..progress import QUIET, Progress
 from ..utils.arrays import count_up
 from .recognition.patches import N_BITS, has_patches, patch_bits
 
@@ -24,7 +24,8 @@ Tags = Sequence[Iterable[str] | str | None]
 # Special owners: unknown, and the one person who took the dated photos of a collection without authors.
 NOBODY, ANONYMOUS = 0, 1
 DAY_S = 86_400
-_ROW_ARRAYS = ("lonlat", "visual", "has_visual", "owners", "times", "exact", "patches")
+_ROWS_PER_COPY = 1024
+_ROW_ARRAYS = ("lonlat", "has_visual", "owners", "times", "exact", "patches")
 
 # Separators between tags become a word of their own, which is then dropped.
 _BREAK = ";"
@@ -123,7 +124,7 @@ class Collection:
         """A code for each photo: 0 for no content, 1 for tags, 2 for a vector, 3 for both."""
         return (np.diff(self.tags.indptr) > 0) + 2 * self.has_visual
 
-    def take(self, rows: np.ndarray) -> "Collection":
+    def take(self, rows: np.ndarray, progress: Progress = QUIET) -> "Collection":
         """Select photos by indices or a mask. Unused words and author codes are dropped."""
         tags = self.tags[rows]
         used, word_order = np.unique(tags.indices), self.word_order[rows]
@@ -135,6 +136,7 @@ class Collection:
             vocabulary=[self.vocabulary[word] for word in used],
             authors=np.unique(self.authors[rows], return_inverse=True)[1],
             word_order=word_order,
+            visual=_take_rows(self.visual, rows, progress.paused()),
             **{name: getattr(self, name)[rows] for name in _ROW_ARRAYS},
         )
 
@@ -210,6 +212,15 @@ class Collection:
             fold_of[author] = lightest = loads.index(min(loads))
             loads[lightest] += size
         return fold_of[self.authors]
+
+
+def _take_rows(values: np.ndarray, rows: np.ndarray, progress: Progress) -> np.ndarray:
+    """Return `values[rows]`, copied in blocks, since a million photos' vectors take several seconds."""
+    rows = np.arange(len(values))[rows]
+    taken = np.empty((len(rows), values.shape[1]), values.dtype)
+    for block in progress.slices(len(rows), _ROWS_PER_COPY):
+        taken[block] = values[rows[block]]
+    return taken
 
 
 def _split_tags(text: str) -> list[str]:

@@ -147,7 +147,7 @@ class PhotoLocator:
             model.add_names(names)
         rows = photos.placed_rows(progress)
         if len(rows) < len(photos):
-            photos = photos.take(rows)
+            photos = photos.take(rows, progress)
         photos = _usable_content(model, photos, progress)
         _check_size(photos, self.method, model.uses)
         photos = photos.with_enough_authors(progress)

@@ -146,7 +146,7 @@ class Method(ABC):
         held_out = []
         for run, step in validating.steps(runs):
             # Such a method keeps what it learns here, so its log matters.
-            self.fit(photos.take(folds != run), step if has_own_refit else step.muted())
+            self.fit(photos.take(folds != run, step), step if has_own_refit else step.muted())
             test = photos.take(photos.sample(folds == run, _MAX_HELD_OUT_PHOTOS, self.random_state))
             for queries in test.views():
                 estimate = self.predict(queries.unplaced(), step.paused().muted())

@@ -4,7 +4,7 @@ import pytest
 from geotopo_core.errors import GeoTopoError
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.places.tag_parts import Lexicon, parts_of, photo_terms
-from geotopo_core.progress import QUIET
+from geotopo_core.progress import QUIET, Progress
 
 
 @pytest.mark.parametrize(
@@ -85,3 +85,10 @@ def test_an_author_is_the_same_however_the_name_is_encoded():
     )
     assert photos.authors.tolist() == [0, 0, 0, 1]
     assert len(set(photos.owners[:3])) == 1 and photos.owners[3] != photos.owners[0]
+
+
+def test_copying_many_vectors_can_be_cancelled_on_the_way():
+    visual, reports = np.random.default_rng(0).random((5_000, 3), np.float32), []
+    kept = visual[:, 0] < 0.9
+    taken = Collection.of(visual=visual).take(kept, Progress(reports.append))
+    assert len(reports) > 3 and (taken.visual == visual[kept]).all()

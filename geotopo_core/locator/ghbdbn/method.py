@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ...defaults import ghbdbn as defaults
 from ...geodesy import sphere
 from ...io.model_file import prefixed, section
 from ...progress import Progress
+from ...utils.arrays import kd_tree
 from ...utils.options import check_whole
 from ..collection import Collection
 from ..neighbours import rows_by_group
@@ -21,6 +21,8 @@ from .fine_tuning import FineTuner, resample_top
 from .rbm import draw_words
 from .region_sampler import RegionSampler, first_tree
 from .sphere_mixture import mixture_components
+
+_PHOTOS_PER_SEARCH = 100_000
 
 
 @dataclass(eq=False)
@@ -75,12 +77,15 @@ class GHBDBN(BeliefNetworkMethod):
         """Continue the Markov chain from the current tree, with new photos."""
         rng, tree = np.random.default_rng([self.random_state, 2]), self.regions_
         reader, points = self._reader(photos), sphere.to_vectors(photos.lonlat)
-        leaves = self.index_.regions[cKDTree(sphere.to_vectors(self.index_.lonlat)).query(points)[1]]
+        progress.check()
+        known, leaves = kd_tree(sphere.to_vectors(self.index_.lonlat)), np.empty(len(points), np.int64)
+        for rows in progress.paused().slices(len(points), _PHOTOS_PER_SEARCH):
+            leaves[rows] = self.index_.regions[known.query(points[rows])[1]]
         words = self._draw_words(reader, rng, progress.paused())
         topics = np.empty_like(words)
-        for leaf, rows in progress.paused().each(list(rows_by_group(leaves).items())):
+        for leaf, members in progress.paused().each(list(rows_by_group(leaves).items())):
             best_topics = (tree.shares[leaf].astype(np.float32)[:, None] * self.phi_).argmax(axis=0)
-            topics[rows] = best_topics[words[rows]]
+            topics[members] = best_topics[words[members]]
         n_topics, n_words = self.phi_.shape
         sampler = RegionSampler(points, words, topics, tree.paths(leaves)[1:], n_words, n_topics, rng)
         self._sample_and_index(photos, sampler, progress)
@@ -97,7 +102,7 @@ class GHBDBN(BeliefNetworkMethod):
         for _, step in sweeping.steps(range(defaults.LAST_SWEEPS)):
             sampler.sweep(step)
         self._set_regions(sampler.tree, sampler.phi())
-        self.regions_.tags = characteristic_tags(sampler.tree, sampler.leaves, photos)
+        self.regions_.tags = characteristic_tags(sampler.tree, sampler.leaves, photos, indexing.paused())
         self._index(photos, sampler.leaves, indexing)
         sizes = " and ".join(f"{size:,}" for size in np.bincount(self.regions_.level)[1:])
         progress.log(f"The levels below the root have {sizes} regions, over {len(self.phi_)} topics.")

@@ -104,7 +104,7 @@ class RegionSampler:
             points, photos = self.points[block], (self.words[block], self.topics[block], self.leaves[block])
             size = kernels.sample_paths(points, photos, size, nodes, priors.branching, narrowing, self.rng)
         self._rebuild(parent[:size], inherited[:size] / priors.inheritance)
-        for level in range(2, tree.depth + 1):
+        for level in progress.paused().each(range(2, tree.depth + 1)):
             self._move_regions(level)
 
     def _rebuild(self, parent: np.ndarray, shares: np.ndarray) -> None:
@@ -117,9 +117,7 @@ class RegionSampler:
 
     def _move_regions(self, level: int) -> None:
         """Let whole regions change parent, which moves of single photos would hardly ever achieve."""
-        tree = self.tree
-        parent, children = tree.parent.copy(), tree.at(level)
-        shares = tree.shares
+        parent, children, shares = self.tree.parent.copy(), self.tree.at(level), self.tree.shares
         for movers in np.array_split(self.rng.permutation(len(children)), _MOVE_BATCHES):
             if not len(movers):
                 continue
@@ -158,9 +156,8 @@ class RegionSampler:
                 count, centre, scatter, tree.mean[above], tree.covariance[above], priors
             )
             spreads, axes = principal_axes(covariance)
-            squares = (
-                np.einsum("...i,...ai->...a", to_plane(places, mean), axes / spreads[:, :, None]) ** 2
-            ).sum(-1)
+            whitened = np.einsum("...i,...ai->...a", to_plane(places, mean), axes / spreads[:, :, None])
+            squares = (whitened**2).sum(axis=-1)
             freedom = priors.freedom + count - 1
             student = -np.log(spreads).sum(axis=1) - (freedom / 2 + 1) * np.log1p(squares / freedom)
             # The probability that `size` more photos all join this parent, or all start a new one.

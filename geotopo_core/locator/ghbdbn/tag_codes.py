@@ -47,9 +47,10 @@ def learn_tag_codes(
         return TagCodes([], sparse.csr_matrix((0, 0), dtype=np.float32))
     places = mixture_components(sphere.to_vectors(photos.lonlat), n_atoms, rng, progress.paused())
     uses = authors_per_place(photos.tags[:, words], photos.authors, places)
+    progress.check()
     vocabulary = [photos.vocabulary[word] for word in words]
     if word_vectors is None:
-        vectors = _learned_vectors(uses)
+        vectors = _learned_vectors(uses, progress)
     else:
         vectors = _vectors_from_file(word_vectors, vocabulary, progress.paused())
     progress.check()
@@ -72,7 +73,7 @@ def sparse_codes(
     return sparse.vstack(parts, format="csr")
 
 
-def _learned_vectors(uses: sparse.csr_matrix) -> np.ndarray:
+def _learned_vectors(uses: sparse.csr_matrix, progress: Progress) -> np.ndarray:
     """Return word vectors from each word's use over places. Local, much used words get long ones."""
     totals = np.asarray(uses.sum(axis=1), np.float32)
     profiles = sparse.csr_matrix(uses.multiply(1 / (totals + np.float32(defaults.TAG_PSEUDO_AUTHORS))))
@@ -81,7 +82,8 @@ def _learned_vectors(uses: sparse.csr_matrix) -> np.ndarray:
     if uses.shape[1] <= defaults.WORD_VECTOR_SIZE:
         return profiles.toarray() * lengths
     directions = np.linalg.eigh((profiles.T @ profiles).toarray())[1][:, -defaults.WORD_VECTOR_SIZE :]
-    return unit_rows(profiles @ directions) * lengths
+    blocks = progress.paused().slices(len(lengths), _WORDS_PER_STEP)
+    return np.vstack([unit_rows(profiles[rows] @ directions) * lengths[rows] for rows in blocks])
 
 
 def _vectors_from_file(path: str, vocabulary: list[str], progress: Progress) -> np.ndarray:

@@ -5,16 +5,20 @@ from scipy import sparse
 
 from ...defaults import ghbdbn as defaults
 from ...features.words.tokens import languages_in, stop_words_of
+from ...progress import QUIET, Progress
 from ...utils.arrays import membership, top_indices
 from ..collection import Collection
 from .tree import Regions
 
 
-def characteristic_tags(tree: Regions, leaves: np.ndarray, photos: Collection) -> list[list[str]]:
+def characteristic_tags(
+    tree: Regions, leaves: np.ndarray, photos: Collection, progress: Progress = QUIET
+) -> list[list[str]]:
     """Return each region's best tags: by their authors there, times the share of their use there."""
     words = usable_words(photos, max_share=1)
+    progress.check()
     tags, named = photos.tags[:, words], []
-    for nodes in tree.paths(leaves):
+    for nodes in progress.each(tree.paths(leaves)):
         uses = authors_per_place(tags, photos.authors, nodes - nodes.min()).T.tocsr()
         totals = np.asarray(uses.sum(axis=0)).ravel()
         for start, stop in zip(uses.indptr[:-1], uses.indptr[1:], strict=True):
