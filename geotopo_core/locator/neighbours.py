@@ -76,9 +76,9 @@ def middle_and_extent(lonlat: np.ndarray) -> tuple[np.ndarray, float]:
 
 def pairs_in_groups(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return every pair of an index into `left` and one into the sorted `right` that hold the same group."""
-    low, high = np.searchsorted(right, left), np.searchsorted(right, left, "right")
-    rows, offsets = count_up(high - low)
-    return rows, low[rows] + offsets
+    sizes = np.bincount(right, minlength=left.max(initial=0) + 1)
+    rows, offsets = count_up(sizes[left])
+    return rows, (np.cumsum(sizes) - sizes)[left][rows] + offsets
 
 
 def rows_by_group(groups: np.ndarray) -> dict[int, np.ndarray]:

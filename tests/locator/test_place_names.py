@@ -7,6 +7,9 @@ import shapely
 import geotopo_core as gt
 from geotopo_core.geodesy.sphere import great_circle_m
 from geotopo_core.io.model_file import read_model, write_model
+from geotopo_core.locator.collection import Collection
+from geotopo_core.locator.gazetteer.lookup import name_index
+from geotopo_core.locator.gazetteer.table import world
 from tests.photo_album import CITY, album
 
 KYOTO, PARIS, PARIS_TEXAS, MUNICH = (135.754, 35.021), (2.349, 48.853), (-95.556, 33.661), (11.575, 48.137)
@@ -97,3 +100,15 @@ def test_a_name_inside_an_everyday_phrase_is_no_evidence():
     places = ["tokyo; sushi", "sydney beach", "Paris Hilton, France", "kobe japan", "brussels"]
     places += ["barcelona spain", "berlin hauptbahnhof", "sydney opera house"]
     assert gt.locate_photos(None, tagged(*places, "tokyo sushi")).radius_m[:-1].max() < 100_000
+
+
+def test_names_are_found_across_words_and_in_compounds_but_not_across_photos():
+    photos = Collection.of(tags=["kyoto", "qqq buenos", "aires qqq", "buenos aires kyotoqqq"])
+    index = name_index()
+    found = index.find(index.words(photos.vocabulary), photos.word_order, slice(1, 4))
+    keys = np.array(world().keys.tobytes().decode().split("\n"), object)[found.name]
+    spans = zip(keys, found.photo, found.first, found.last, found.is_part, strict=True)
+    assert [span for span in spans if span[0] in ("buenosaires", "kyoto")] == [
+        ("buenosaires", 2, 5, 7, False),
+        ("kyoto", 2, 7, 8, True),
+    ]

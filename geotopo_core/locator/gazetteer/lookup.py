@@ -65,7 +65,7 @@ class NameIndex:
         starts, self.length = _spans(gazetteer.keys)
         self.is_latin = gazetteer.keys[starts] < 128
         hashes = _hashes(gazetteer.keys, starts, self.length)
-        self._names = np.argsort(hashes, kind="stable")
+        self._names = np.argsort(hashes)
         self._hashes = hashes[self._names]
 
     def words(self, vocabulary: Sequence[str]) -> Words:
@@ -107,7 +107,9 @@ class NameIndex:
         distinct, codes = np.unique(hashes[asked], return_inverse=True)
         low, high = (np.searchsorted(self._hashes, distinct, side)[codes] for side in ("left", "right"))
         found, repeat = count_up(high - low)
-        return asked[found], self._names[low[found] + repeat], self._names[low[found]]
+        names = self._names[low[found] + repeat]
+        names = names[np.lexsort((names, found))]
+        return asked[found], names, names[np.arange(len(names)) - repeat]
 
 
 def name_index(local: Gazetteer | None = None) -> NameIndex:

@@ -1,6 +1,7 @@
 """Find the phrases in which a place's name does not mean the place: "lima beans", "paris hilton"."""
 
 import json
+from bisect import bisect_left, bisect_right
 from functools import cache
 
 import numpy as np
@@ -63,9 +64,12 @@ def is_doubtful(photos: Collection, photo: int, first: int, last: int, is_suppor
     """
     order, table = photos.word_order, _table()
     low, high = order.indptr[photo : photo + 2]
-    words = np.array([photos.vocabulary[word - 1] for word in order.data[low:high]], object)
-    first, last, tags = first - low, last - low, order.indices[low:high] - np.arange(high - low)
-    before, after = words[:first][tags[:first] == tags[first]], words[last:][tags[last:] == tags[first]]
+    words = [photos.vocabulary[word - 1] for word in order.data[low:high].tolist()]
+    first, last, tags = first - low, last - low, (order.indices[low:high] - np.arange(high - low)).tolist()
+    before, after = (
+        words[bisect_left(tags, tags[first]) : first],
+        words[last : bisect_right(tags, tags[first])],
+    )
     name, previous, following = " ".join(words[first:last]), "".join(before[-1:]), "".join(after[:1])
     if table["pairs"] & {f"{previous} {words[first]}", f"{words[last - 1]} {following}"}:
         return True

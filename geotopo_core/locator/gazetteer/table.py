@@ -17,6 +17,7 @@ TOWN, DISTRICT, REGION, COUNTRY, CONTINENT, LOCAL = range(6)
 DEGREE = 1_000_000
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "ð": "d", "þ": "th"})
 
 
@@ -90,11 +91,12 @@ class Gazetteer(NamedTuple):
 
 def key_of(name: str) -> str:
     """Return a name without case, accents, spaces and punctuation, as tags often have it: saopaulo."""
-    name = fold(name) if not name.isascii() else name.lower()
-    if not name.isascii():
-        letters = unicodedata.normalize("NFD", name).translate(_PLAIN_LETTERS)
-        name = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters))
-    return _NOT_LETTERS.sub("", name)
+    name = name.lower() if name.isascii() else without_accents(fold(name)).translate(_PLAIN_LETTERS)
+    return name if name.isalnum() else _NOT_LETTERS.sub("", name)
+
+
+def without_accents(text: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
 
 
 def packed(keys: Iterable[str]) -> np.ndarray:

@@ -80,11 +80,8 @@ def choice_features(
             inside = np.log(mass / counts[whole, MASS]) / 2
             entry, first_row, divergence = bisect(place_of, above, end, low), row, 0.0
             while entry < end and place_of[entry] < high:
-                at, share, here = (
-                    place_of[entry],
-                    counts[entry, MASS] / mass,
-                    np.log(counts[entry, AUTHORS]) / 2,
-                )
+                at, share = place_of[entry], counts[entry, MASS] / mass
+                here = np.log(counts[entry, AUTHORS]) / 2
                 log_lift = np.log1p(authors * share * tree.mass[parent] / tree.mass[at])
                 divergence += share * log_lift
                 features = (

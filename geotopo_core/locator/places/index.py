@@ -12,9 +12,11 @@ from ...progress import QUIET, Progress
 from ...utils.arrays import count_up, row_dots
 from ..collection import Collection
 from ..neighbours import most_similar
+from ..projection import Projection
 from .features import Choices, Queries, choice_features
 from .posterior import COLLECTION, Posterior
 from .scorer import Batch, Scorer
+from .tag_parts import photo_terms
 from .term_counts import AUTHORS, count_terms
 from .tree import grow_tree, nearest_child
 
@@ -39,6 +41,16 @@ class EncodedPhotos(NamedTuple):
     terms: sparse.csr_matrix
     embeddings: np.ndarray
     authors: np.ndarray
+
+    @classmethod
+    def of(cls, photos: Collection, terms: sparse.csr_matrix, projection: Projection) -> "EncodedPhotos":
+        """`terms` are those of the photos' vocabulary, from `Lexicon.read`."""
+        return cls(
+            photos.lonlat,
+            photo_terms(photos.tags, terms),
+            projection.transform_visual(photos),
+            photos.authors,
+        )
 
     def take(self, rows: np.ndarray | slice) -> "EncodedPhotos":
         return EncodedPhotos(*(part[rows] for part in self))
@@ -90,9 +102,8 @@ class PlaceIndex:
         self.wide_spreads = tree.spread[tree.smallest_around(n_authors >= _WIDE_KERNEL_AUTHORS)] + 1e-5
 
     def queries(self, photos: EncodedPhotos) -> Queries:
-        rows, cosines = most_similar(
-            photos.embeddings, self.photos.embeddings, N_SIMILAR if photos.embeddings.size else 1
-        )
+        count = N_SIMILAR if photos.embeddings.size else 1
+        rows, cosines = most_similar(photos.embeddings, self.photos.embeddings, count)
         weights = np.exp(_SHARPNESS * (cosines - cosines[:, :1])) * np.sqrt(self.weights[rows])
         starts, columns = photos.terms.indptr.astype(np.int64), photos.terms.indices.astype(np.int64)
         return Queries(starts, columns, photos.terms.data, photos.embeddings, rows, cosines, weights)
@@ -111,9 +122,8 @@ class PlaceIndex:
         rows, parents, places = map(np.concatenate, zip(*steps, strict=True))
         choices = Choices(*(part.copy() for part in self._choices(self.queries(photos), rows, parents)))
         weights = (tree.spread[parents] / tree.spread[0]) ** LEVEL_POWER
-        return [
-            Batch(choices, choices.starts[:-1] + places - tree.first[parents], weights.astype(np.float32))
-        ]
+        right = choices.starts[:-1] + places - tree.first[parents]
+        return [Batch(choices, right, weights.astype(np.float32))]
 
     def posterior(self, queries: Queries, scorer: Scorer) -> Posterior:
         """Pass each photo's probability down the tree, for as long as a place holds enough of it."""
@@ -134,9 +144,8 @@ class PlaceIndex:
 
     def is_far_from(self, points: np.ndarray) -> np.ndarray:
         """Return which points lie well outside the area of the photos."""
-        return (
-            np.linalg.norm(points - self.tree.centre[0], axis=1) > _FAR_SPREADS * self.tree.spread[0] + _FAR
-        )
+        distances = np.linalg.norm(points - self.tree.centre[0], axis=1)
+        return distances > _FAR_SPREADS * self.tree.spread[0] + _FAR
 
     def places_at(self, points: np.ndarray, spreads: np.ndarray) -> np.ndarray:
         """Return the largest place around each point that is no wider than its spread."""
@@ -153,9 +162,8 @@ class PlaceIndex:
         """Return, for each term, the spread of its uses, the terms beside it, and its uses per author."""
         uses, weights = self.photos.terms.sign().T, self.weights
         total = uses @ weights + 1e-9
-        resultant = (
-            np.linalg.norm(uses @ (sphere.to_vectors(self.photos.lonlat) * weights[:, None]), axis=1) / total
-        )
+        points = sphere.to_vectors(self.photos.lonlat)
+        resultant = np.linalg.norm(uses @ (points * weights[:, None]), axis=1) / total
         spread = np.sqrt(np.maximum(2 - 2 * resultant, 0)) / (self.tree.spread[0] + 1e-9)
         n_beside = uses @ (np.log1p(np.diff(self.photos.terms.indptr)) * weights) / total
         repeats = np.log1p(uses @ np.ones(len(weights)) / np.maximum(self.term_counts.n_authors, 1))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import cycle
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ from ..regions.tree import Regions, fit_regions
 from ..timeline import mask_unknown_owners
 from .index import DAMPING, EncodedPhotos, PlaceIndex
 from .mixing import Examples, mixers
-from .prediction import Encoder, Model, Predictor
+from .prediction import Model, Predictor
 from .scorer import Batch, Scorer, train_scorer
 from .tag_parts import Lexicon
 
@@ -49,6 +50,14 @@ _FEW_AUTHORS, _N_HELD_OUT_SCORERS = 100, 3
 _one_blas_thread = partial(threadpool_limits, 1, "blas")
 
 
+class Split(NamedTuple):
+    """Masks of the held-out authors and of all photos that a fold's model lacks, and rows of the first."""
+
+    new_authors: np.ndarray
+    hidden: np.ndarray
+    tested: np.ndarray
+
+
 class Fold(NamedTuple):
     """A fold's model, and held-out photos: of `new_authors`, and `own` ones of `located` owners."""
 
@@ -58,15 +67,15 @@ class Fold(NamedTuple):
     located: Collection
 
     @classmethod
-    def of(
-        cls, photos: Collection, model: Model, new_authors: np.ndarray, hidden: np.ndarray, seen: np.ndarray
-    ) -> "Fold":
+    def of(cls, photos: Collection, split: Split, model: Model) -> "Fold":
         # In one person's collection the held-out authors are days, whose owner has other photos too.
-        asked = photos.take(np.union1d(new_authors, np.flatnonzero(hidden)))
-        located = photos.take(seen & np.isin(photos.owners, asked.owners) & (photos.owners != NOBODY))
+        asked = photos.take(np.union1d(split.tested, np.flatnonzero(split.hidden & ~split.new_authors)))
+        located = photos.take(
+            ~split.hidden & np.isin(photos.owners, asked.owners) & (photos.owners != NOBODY)
+        )
         located = Collection.by_owner_and_time([located])
         own = mask_unknown_owners(asked, located)
-        return cls(model, photos.take(new_authors), own.take(own.owners != NOBODY), located)
+        return cls(model, photos.take(split.tested), own.take(own.owners != NOBODY), located)
 
 
 @dataclass(eq=False)
@@ -96,42 +105,33 @@ class PlaceTreeLocator(Method):
             "Indexing the photos", "Training the scorer", "Weighing the evidence", "Calibrating the radius"
         )
         lexicon = Lexicon.fit(photos.vocabulary, encoding.paused())
-        encoder = Encoder(lexicon, Projection.fit_visual(photos, self.random_state))
+        projection = Projection.fit_visual(photos, self.random_state)
+        encoded = EncodedPhotos.of(photos, lexicon.read(photos.vocabulary, encoding.paused()), projection)
         self.reach_m_, self.mixers_ = _reach_m(photos.lonlat), dict(mixers())
         self.owners_, self.times_, self.exact_ = photos.owners, photos.times, photos.exact
-        encoded = encoder.encode(photos, encoding.paused())[0]
         if photos.patches.size and photos.has_visual.any():
             self.references_ = References.fit(photos.lonlat, photos.patches, self.random_state, encoding)
-        n_folds = self.n_folds * (2 if len(photos) <= _SMALL else 1)
-        folds = photos.folds(n_folds, self.random_state)
-        runs = np.unique(folds)[: math.ceil(n_folds * _HELD_OUT_PHOTOS / len(photos))]
-        new_authors = [folds == run for run in runs]
-        # A few photos of the other authors are hidden too, to calibrate the radius for one's own.
-        share = min(_MAX_OWN_PHOTOS / len(runs) / len(photos), _MAX_OWN_SHARE) * (photos.owners != NOBODY)
-        draws = np.random.default_rng([self.random_state, 2]).random
-        hidden = [mask | (draws(len(photos)) < share) for mask in new_authors]
-        names, per_fold = name_index(self.local_names_), _MAX_NEW_AUTHOR_PHOTOS // len(runs)
+
+        splits, names = self._splits(photos), name_index(self.local_names_)
         with _one_blas_thread():
-            scorer, models = self._fit_scorer(encoder, encoded, new_authors, hidden, training)
-            test_folds = []
-            for mask, gone in zip(new_authors, hidden, strict=True):
+            scorer, fitted = self._fit_scorer(encoded, lexicon, splits, training)
+            folds = []
+            for split in splits:
                 # A held-out photo is predicted several times, and its matches are found once.
-                match = cache(partial(self.references_.match, among=~gone)) if self.references_ else None
-                model, tested = (
-                    models.pop(0)._replace(match=match),
-                    photos.sample(mask, per_fold, self.random_state),
+                match = (
+                    cache(partial(self.references_.match, among=~split.hidden)) if self.references_ else None
                 )
-                test_folds.append(Fold.of(photos, model, tested, gone & ~mask, ~gone))
-            self._tune(test_folds, names, tuning)
-            held_out = self._predict_held_out(test_folds, names, calibrating)
-        self._index(encoder, encoded, scorer, progress.paused())
+                folds.append(Fold.of(photos, split, Model(lexicon, projection, *fitted.pop(0), match)))
+            self._tune(folds, names, tuning)
+            held_out = self._predict_held_out(folds, names, calibrating)
+        self._set_model(encoded, lexicon, projection, scorer, progress.paused())
         return held_out
 
     def own_photos(self, photos: Collection, more: Collection | None) -> Collection | None:
         parts = [more.take(np.isin(more.owners, photos.owners) & (more.owners != NOBODY))] if more else []
         if self.model_:
             rows = np.flatnonzero(np.isin(self.owners_, photos.owners) & (self.owners_ != NOBODY))
-            own = self.model_.places.photos.take(rows).as_collection(self.model_.encoder.lexicon.terms)
+            own = self.model_.places.photos.take(rows).as_collection(self.model_.lexicon.terms)
             own = replace(own, owners=self.owners_[rows], times=self.times_[rows], exact=self.exact_[rows])
             parts.append(own.take(np.arange(len(rows))))
         return Collection.by_owner_and_time(parts) if any(parts) else None
@@ -153,7 +153,7 @@ class PlaceTreeLocator(Method):
         """The top levels of the tree of places."""
         if self.model_ is None:
             return None
-        (lexicon, _), index, _, _ = self.model_
+        lexicon, _, index, _, _ = self.model_
         levels, photos = (
             index.tree.top_levels(defaults.REGION_LEVELS),
             index.photos.as_collection(lexicon.terms),
@@ -164,7 +164,7 @@ class PlaceTreeLocator(Method):
     def state(self) -> dict[str, Any]:
         if self.model_ is None:
             raise GeoTopoError("This locator has learned nothing that could be saved.")
-        (lexicon, projection), index, scorer, _ = self.model_
+        lexicon, projection, index, scorer, _ = self.model_
         parts = index.photos._asdict() | projection._asdict()
         parts |= {f"scorer_{name}": weights[None] for name, weights in scorer._asdict().items()}
         parts |= {"owners": self.owners_, "times": self.times_, "exact": self.exact_}
@@ -176,48 +176,62 @@ class PlaceTreeLocator(Method):
 
     def restore(self, state: dict[str, Any]) -> None:
         self.reach_m_, self.calibration_ = state["reach_m"], state["trust"]
-        encoder = Encoder(Lexicon(state["lexicon"]), Projection(state["mean"], state["axes"]))
+        lexicon, projection = Lexicon(state["lexicon"]), Projection(state["mean"], state["axes"])
         # Format 1 has up to three scorers that are equally good. Owners and times are saved only on request.
         scorer = Scorer(*(state[f"scorer_{name}"][0] for name in Scorer._fields)).checked()
         photos = EncodedPhotos(*(state[name] for name in EncodedPhotos._fields))
-        photos.check(len(encoder.lexicon.terms), encoder.projection.axes.shape[1])
+        photos.check(len(lexicon.terms), projection.axes.shape[1])
         self.owners_, self.times_, self.exact_ = (
             np.broadcast_to(state.get(name, blank), len(photos.lonlat))
             for name, blank in (("owners", NOBODY), ("times", np.nan), ("exact", False))
         )
         for stage, bias in section("bias.", state).items():
-            self.mixers_[stage] = self.mixers_[stage]._replace(
-                bias=bias.reshape(self.mixers_[stage].bias.shape)
-            )
+            mixer = self.mixers_[stage]
+            self.mixers_[stage] = mixer._replace(bias=bias.reshape(mixer.bias.shape))
         if names := section("names.", state):
             self.local_names_ = Gazetteer(**names).checked()
         if references := section("references.", state):
             self.references_ = References.from_arrays(photos.lonlat, references)
-        self._index(encoder, photos, scorer, QUIET)
+        self._set_model(photos, lexicon, projection, scorer, QUIET)
 
-    def _index(self, encoder: Encoder, photos: EncodedPhotos, scorer: Scorer, progress: Progress) -> None:
-        index = PlaceIndex(photos, encoder.lexicon.term_features, [self.random_state, 0], progress)
-        self.model_ = Model(encoder, index, scorer, self.references_.match if self.references_ else None)
+    def _set_model(
+        self,
+        photos: EncodedPhotos,
+        lexicon: Lexicon,
+        projection: Projection,
+        scorer: Scorer,
+        progress: Progress,
+    ) -> None:
+        index = PlaceIndex(photos, lexicon.term_features, [self.random_state, 0], progress)
+        match = self.references_.match if self.references_ else None
+        self.model_ = Model(lexicon, projection, index, scorer, match)
+
+    def _splits(self, photos: Collection) -> list[Split]:
+        n_folds = self.n_folds * (2 if len(photos) <= _SMALL else 1)
+        folds = photos.folds(n_folds, self.random_state)
+        runs = np.unique(folds)[: math.ceil(n_folds * _HELD_OUT_PHOTOS / len(photos))]
+        # A few photos of the other authors are hidden too, to calibrate the radius for one's own.
+        share = min(_MAX_OWN_PHOTOS / len(runs) / len(photos), _MAX_OWN_SHARE) * (photos.owners != NOBODY)
+        rng, splits = np.random.default_rng([self.random_state, 2]), []
+        for mask in folds == runs[:, None]:
+            tested = photos.sample(mask, _MAX_NEW_AUTHOR_PHOTOS // len(runs), self.random_state)
+            splits.append(Split(mask, mask | (rng.random(len(photos)) < share), tested))
+        return splits
 
     def _fit_scorer(
-        self,
-        encoder: Encoder,
-        photos: EncodedPhotos,
-        new_authors: list[np.ndarray],
-        hidden: list[np.ndarray],
-        progress: Progress,
-    ) -> tuple[Scorer, list[Model]]:
-        """Train on each fold's held-out authors, in an index of the others. Also return the folds' models."""
-        n, n_folds, n_authors = len(photos.lonlat), len(new_authors), photos.authors.max() + 1
-        n_batches = math.ceil(min(_DRAWS_PER_PHOTO * n / _BATCH_PHOTOS, _MAX_BATCHES) / n_folds)
+        self, photos: EncodedPhotos, lexicon: Lexicon, splits: list[Split], progress: Progress
+    ) -> tuple[Scorer, list[tuple[PlaceIndex, Scorer]]]:
+        """Train on each fold's held-out authors. Also return each fold's index of the others, and scorer."""
+        n_draws, n_authors = _DRAWS_PER_PHOTO * len(photos.lonlat), photos.authors.max() + 1
         n_extra = _N_HELD_OUT_SCORERS if n_authors < _FEW_AUTHORS else 0
-        steps = int(np.clip(_EPOCHS * n_batches * n_folds, _MIN_STEPS, _MAX_STEPS))
+        n_batches = math.ceil(min(n_draws / _BATCH_PHOTOS, _MAX_BATCHES) / len(splits))
+        steps = int(np.clip(_EPOCHS * n_batches * len(splits), _MIN_STEPS, _MAX_STEPS))
 
         def prepare(run: int, progress: Progress) -> tuple[PlaceIndex, list[Batch]]:
-            seed, rows, batches = [self.random_state, run, 1], np.flatnonzero(new_authors[run]), []
+            seed, rows, batches = [self.random_state, run, 1], np.flatnonzero(splits[run].new_authors), []
             rng, chances = np.random.default_rng(seed), equal_weights(photos.authors[rows]) ** DAMPING
             index = PlaceIndex(
-                photos.take(~hidden[run]), encoder.lexicon.term_features, seed, progress.paused()
+                photos.take(~splits[run].hidden), lexicon.term_features, seed, progress.paused()
             )
             draws = rng.choice(rows, (n_batches, _BATCH_PHOTOS), p=chances / chances.sum())
             for drawn in progress.each(draws):
@@ -225,17 +239,14 @@ class PlaceTreeLocator(Method):
             return index, batches
 
         def train(turn: int, progress: Progress) -> Scorer:
-            unseen = range(turn - 1, n_folds, n_extra) if turn else ()
+            unseen = range(turn - 1, len(splits), n_extra) if turn else ()
             batches = [batch for run, (_, own) in enumerate(prepared) if run not in unseen for batch in own]
             return train_scorer(batches, n_authors, steps, [self.random_state, turn], progress)
 
         indexing, training = progress.stages("Indexing the folds", "Training")
-        prepared = in_threads(prepare, range(n_folds), indexing, self.n_jobs)
+        prepared = in_threads(prepare, range(len(splits)), indexing, self.n_jobs)
         scorer, *extra = in_threads(train, range(1 + n_extra), training, self.n_jobs)
-        return scorer, [
-            Model(encoder, index, extra[run % n_extra] if extra else scorer)
-            for run, (index, _) in enumerate(prepared)
-        ]
+        return scorer, list(zip([index for index, _ in prepared], cycle(extra or [scorer])))
 
     def _tune(self, folds: list[Fold], names: NameIndex, progress: Progress) -> None:
         """Fit the mixers' biases: how far names and one's own photos can be trusted in this collection."""
@@ -244,9 +255,8 @@ class PlaceTreeLocator(Method):
             for fold in step.each(folds):
                 asked, own = (fold.new_authors, None) if stage == "names" else (fold.own, fold.located)
                 if len(asked):
-                    asked = asked.take(
-                        asked.sample(np.ones(len(asked), bool), _MAX_TUNING_PHOTOS // len(folds), 0)
-                    )
+                    rows = asked.sample(np.ones(len(asked), bool), _MAX_TUNING_PHOTOS // len(folds), 0)
+                    asked = asked.take(rows)
                     predictor = Predictor(fold.model, names, self.mixers_, asked, own, QUIET)
                     weights = equal_weights(asked.authors) ** DAMPING
                     examples.append(predictor.examples(stage, weights, step.paused()))
@@ -267,7 +277,10 @@ class PlaceTreeLocator(Method):
                 if view is new_authors:
                     hits = sphere.great_circle_m(estimate.places[:, 0], view.lonlat) <= self.reach_m_
                     outcomes.append((estimate.probabilities[:, 0], hits, equal_weights(view.authors)))
-        self.calibration_ = _fit_calibration(*map(np.concatenate, zip(*outcomes, strict=True)))
+        # The least-squares factor from probabilities to hit rates. Earlier releases fitted a power too.
+        stated, hits, weights = map(np.concatenate, zip(*outcomes, strict=True))
+        factor = weights @ (stated * hits) / (weights @ stated**2 + 1e-12)
+        self.calibration_ = np.array([np.clip(factor, 0.05, 1), 1])
         return held_out
 
 
@@ -280,13 +293,3 @@ def _reach_m(lonlat: np.ndarray) -> float:
     """Return how near counts as the same place: a round distance that suits the collection's extent."""
     wanted = middle_and_extent(lonlat)[1] * sphere.EARTH_RADIUS_M * defaults.REACH_SHARE
     return float(min(defaults.REACHES_M, key=lambda reach: abs(math.log(reach / wanted))))
-
-
-def _fit_calibration(probabilities: np.ndarray, hits: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return the factor and the power that best turn probabilities into hit rates (least squares)."""
-    tried = []
-    for power in np.linspace(1, 3, 9):
-        shares = probabilities**power
-        factor = np.clip(weights @ (shares * hits) / (weights @ shares**2 + 1e-12), 0.05, 1)
-        tried.append((weights @ (factor * shares - hits) ** 2, factor, power))
-    return np.array(min(tried)[1:])

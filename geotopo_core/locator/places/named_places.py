@@ -104,7 +104,7 @@ class NameFinder:
 
 
 def _places_of(index: NameIndex, matches: Matches) -> tuple[Matches, np.ndarray, Features]:
-    """Return each photo's candidate places, after the best match for each, and the features of both."""
+    """Choose each photo's candidates. Return the best match of each, its place, and their features."""
     table = index.gazetteer
     match, rank = count_up(table.n_places[matches.name].astype(np.int64))
     entry = index.first_entry[matches.name[match]] + rank
@@ -159,11 +159,11 @@ def _is_wanted(
     wanted = (rank < _NAMESAKES[kind]) & ~is_code
     small, large = np.flatnonzero(~wanted & ~is_code), np.flatnonzero(wanted)
     i, j = pairs_in_groups(named.photo[small], named.photo[large])
-    differ = named.name[small][i] != named.name[large][j]
-    rows, other = small[i[differ]], place[large][j[differ]]
-    is_near = squared_distances(index.centre, place[rows], other) < _NEARBY**2
-    wanted[rows[is_near | (table.region[place][rows] == other)]] = True
-    rows = np.unique(rows[table.country[place][rows] == other])
+    i, j = small[i], large[j]
+    differ, other = named.name[i] != named.name[j], place[j]
+    is_near = squared_distances(index.centre[place], i, j) < _NEARBY**2
+    wanted[i[differ & (is_near | (table.region[place][i] == other))]] = True
+    rows = np.unique(i[differ & (table.country[place][i] == other)])
     # A match's places follow each other, so `rows - rank[rows]` tells the matches apart.
     wanted[rows[rank_in_group(rows - rank[rows]) < _NAMESAKES_IN_COUNTRY]] = True
     return wanted
@@ -190,18 +190,19 @@ def _context_features(
     """Return the features that say how the photo's other named places support each one."""
     table, (i, j) = index.gazetteer, pairs_in_groups(named.photo, named.photo)
     kind, region, country = table.kind[place], table.region[place], table.country[place]
-    is_namesake = named.first[i] == named.first[j]
+    own, other, is_namesake = place[i], place[j], named.first[i] == named.first[j]
+    # Each place is paired with itself, so none lacks a pair.
+    weights, starts = 2 * plausibility[j] * ~is_namesake, np.flatnonzero(np.diff(i, prepend=-1))
 
     def support(strength: np.ndarray) -> np.ndarray:
-        return _largest(i, weights * strength, len(place))
+        return np.maximum.reduceat(weights * strength, starts)
 
-    weights, own, other = 2 * plausibility[j] * ~is_namesake, place[i], place[j]
     in_region, in_country = other == region[i], other == country[i]
     holds = (own == region[j]) | (own == country[j])
     unrelated = ~(in_region | in_country | holds)
     other_country = unrelated & (kind[j] == COUNTRY) & (kind[i] != LOCAL)
     unrelated &= ~other_country
-    squared = squared_distances(index.centre, own, other)
+    squared = squared_distances(index.centre[place], i, j)
     by_region, by_country = support(in_region), support(in_country)
     by_area = np.maximum(by_region, by_country / 2)
     return {
@@ -210,9 +211,9 @@ def _context_features(
         "other_country_named": support(other_country),
         "other_region_named": support(unrelated & (kind[j] == REGION) & (kind[i] <= DISTRICT)),
         # "Texas" counts against the Paris in France only because Texas has a Paris too.
-        "namesake_support": _largest(i, is_namesake * (by_area[j] - by_area[i]), len(place)),
+        "namesake_support": np.maximum.reduceat(is_namesake * (by_area[j] - by_area[i]), starts),
         "named_nearby": support(unrelated * closeness(squared, _NEARBY)),
-        "named_around": support(unrelated * closeness(squared, np.maximum(index.spread[other], _AROUND))),
+        "named_around": support(unrelated * closeness(squared, np.maximum(index.spread[place], _AROUND)[j])),
         "holds_named": support(holds),
     }
 

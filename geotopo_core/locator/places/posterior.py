@@ -39,9 +39,8 @@ class Posterior(NamedTuple):
 
     @classmethod
     def anywhere(cls, n: int) -> "Posterior":
-        return cls(
-            np.arange(n + 1), np.zeros((n, 3)), np.ones(n), np.ones(n), np.full(n, ANYWHERE), np.ones(n)
-        )
+        ones = np.ones(n)
+        return cls(np.arange(n + 1), np.zeros((n, 3)), ones, ones, np.full(n, ANYWHERE), ones)
 
     @property
     def photo(self) -> np.ndarray:
@@ -50,9 +49,8 @@ class Posterior(NamedTuple):
 
     def take(self, mask: np.ndarray) -> "Posterior":
         """Return the rows of a mask, which may leave a photo without any."""
-        return Posterior(
-            np.concatenate([[0], np.cumsum(mask)])[self.starts], *(part[mask] for part in self[1:])
-        )
+        starts = np.concatenate([[0], np.cumsum(mask)])[self.starts]
+        return Posterior(starts, *(part[mask] for part in self[1:]))
 
     def with_rows(self, photo: np.ndarray, *parts: np.ndarray) -> "Posterior":
         """Add rows, given as for `of`."""

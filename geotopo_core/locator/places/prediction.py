@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ...defaults import locator as defaults
 from ...geodesy import sphere
@@ -27,7 +26,7 @@ from .named_places import Background, NameFinder
 from .own_photos import PhotoArrays, own_spots
 from .posterior import ANYWHERE, BEYOND, LOCAL_NAME, MATCH, NAME, SAME_DAY, Posterior
 from .scorer import Scorer
-from .tag_parts import Lexicon, photo_terms
+from .tag_parts import Lexicon
 
 _BLOCK = 512
 _PLACE_NAMES = "place names"
@@ -46,26 +45,14 @@ _DOUBTFUL_NAME_M = 2_000_000
 _MAX_BEYOND = 1 - defaults.COVERAGE
 
 
-class Encoder(NamedTuple):
-    lexicon: Lexicon
-    projection: Projection
-
-    def encode(self, photos: Collection, progress: Progress) -> tuple[EncodedPhotos, sparse.csr_matrix]:
-        """Return the photos with terms and embeddings, and the matrix of their tags by terms."""
-        terms = self.lexicon.read(photos.vocabulary, progress)
-        embeddings = self.projection.transform_visual(photos)
-        return EncodedPhotos(
-            photos.lonlat, photo_terms(photos.tags, terms), embeddings, photos.authors
-        ), terms
-
-
 class Model(NamedTuple):
     """What training learned. `match` finds the places of a photo's patch codes, if training had any."""
 
-    encoder: Encoder
+    lexicon: Lexicon
+    projection: Projection
     places: PlaceIndex
     scorer: Scorer
-    match: Callable[[bytes], Matches] | None = None
+    match: Callable[[bytes], Matches] | None
 
 
 class Predictor:
@@ -83,7 +70,8 @@ class Predictor:
         self.model, self.mixers, self.photos = model, mixers, photos
         background = Background(np.zeros(len(photos.vocabulary)), 0, 1.0)
         if model:
-            self._encoded, self._terms = model.encoder.encode(photos, progress)
+            self._terms = model.lexicon.read(photos.vocabulary, progress)
+            self._encoded = EncodedPhotos.of(photos, self._terms, model.projection)
             n_authors = (self._terms == 1).astype(float) @ model.places.term_counts.n_authors
             background = Background(n_authors, model.places.n_authors, model.places.tree.spread[0])
         self._names, self._extent = NameFinder(names, photos, background), background.extent
@@ -186,7 +174,7 @@ class Predictor:
         patches = self.photos.patches[rows]
         if self.model is None:
             return None, Posterior.anywhere(len(patches)), np.full(len(patches), -1)
-        _, index, scorer, match = self.model
+        *_, index, scorer, match = self.model
         queries = index.queries(self._encoded.take(rows))
         posterior = index.posterior(queries, scorer)
         if not (match and patches.size):

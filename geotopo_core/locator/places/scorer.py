@@ -74,12 +74,9 @@ def train_scorer(
     prior.direct[[0, TERM_UNITS, 2 * TERM_UNITS]] = 0.5, 0.5, 1
     if not (batches and steps):
         return prior
-    scorer = Scorer(
-        *(
-            start + noise * rng.standard_normal(start.shape, np.float32)
-            for start, noise in zip(prior, (0.25, 0, 0.15, 0.05), strict=True)
-        )
-    )
+    scorer = Scorer(*map(np.copy, prior))
+    for part, noise in zip(scorer, (0.25, 0, 0.15, 0.05), strict=True):
+        part += noise * rng.standard_normal(part.shape, np.float32)
     adam = Adam(floor=1e-5)
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(steps // len(batches) + 1)])
     scale = len(batches) / sum(float(batch.weights.sum()) for batch in batches)

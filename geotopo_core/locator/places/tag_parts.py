@@ -1,7 +1,6 @@
 """Split tags into terms, so that "bigbend2019" matches "bigbend", and "dresde" matches "dresden"."""
 
 import re
-import unicodedata
 from collections.abc import Container, Sequence
 from itertools import compress
 
@@ -12,13 +11,13 @@ from ...features.words.modality import count_matrix
 from ...features.words.tokens import without_addresses
 from ...progress import Progress
 from ...utils.arrays import with_values
+from ..gazetteer.table import without_accents
 
 _MIN_LETTERS, _MAX_LETTERS = 4, 30
 _STEM_LETTERS = 5
 # A space cannot occur in a tag, so a stem is never taken for one.
 _STEM_MARK = " "
 _LETTERS = re.compile(r"[^\W\d_]+")
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _FIRST_IDEOGRAPH = "\u2e80"
 # The weight of a part in `Lexicon.read`: so small that no sum of parts is taken for a whole tag.
 _PART = 1e-6
@@ -62,9 +61,7 @@ class Lexicon:
 def parts_of(tag: str, known: Container[str]) -> list[str]:
     """Return a tag's runs of letters without accents, their stems, and the longest known words in them."""
     parts = []
-    if not tag.isascii():
-        tag = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", tag)))
-    for run in _LETTERS.findall(tag):
+    for run in _LETTERS.findall(tag if tag.isascii() else without_accents(tag)):
         # One character of Chinese or Japanese says as much as several letters.
         shortest, size, covered = _MIN_LETTERS if run < _FIRST_IDEOGRAPH else 2, len(run), 0
         if size >= shortest:
@@ -72,9 +69,8 @@ def parts_of(tag: str, known: Container[str]) -> list[str]:
         if size >= _STEM_LETTERS:
             parts.append(run[:_STEM_LETTERS] + _STEM_MARK)
         for begin in range(size - shortest + 1 if known else 0):
-            for end in range(
-                min(size - (begin == 0), begin + _MAX_LETTERS), max(begin + shortest - 1, covered), -1
-            ):
+            last = min(size - (begin == 0), begin + _MAX_LETTERS)
+            for end in range(last, max(begin + shortest - 1, covered), -1):
                 if run[begin:end] in known:
                     parts.append(run[begin:end])
                     covered = end
