@@ -28,6 +28,7 @@ from .posterior import ANYWHERE, BEYOND, LOCAL_NAME, MATCH, NAME, SAME_DAY, Post
 from .scorer import Scorer
 from .tag_parts import Lexicon
 
+# The photos that a thread predicts at once.
 _BLOCK = 512
 _PLACE_NAMES = "place names"
 # The spread, in Earth radii, from which a collection counts as worldwide.
@@ -108,9 +109,8 @@ class Predictor:
         n = len(verified)
         n_known, has_similar = np.zeros(n), np.zeros(n, bool)
         if self.model and queries:
-            n_known = self._encoded.terms[rows].sign() @ (self.model.places.term_counts.n_authors > 0).astype(
-                float
-            )
+            is_used = self.model.places.term_counts.n_authors > 0
+            n_known = self._encoded.terms[rows].sign() @ is_used.astype(float)
             has_similar = queries.similar[:, 0] >= 0
 
         candidates, named, is_supported = self._names.candidates(rows, from_collection)
@@ -143,16 +143,15 @@ class Predictor:
             tags = [[self.photos.vocabulary[word] for word in row if word >= 0] for row in columns.tolist()]
             similar[is_verified] = -1
             similar[is_verified, 0] = verified[is_verified]
+
         credible_m = 2 * sphere.EARTH_RADIUS_M * np.arcsin(credible_radius(posterior, points) / 2)
         is_beyond = candidates.source[candidates.source != ANYWHERE] == BEYOND
-        best_names = group_argmax(named.photo, name_weights)
-        for best in best_names[basis[named.photo[best_names]] == _PLACE_NAMES]:
-            photo, first, last = named.photo[best], named.first[best], named.last[best]
+        best = group_argmax(named.photo, name_weights)
+        for at in best[basis[named.photo[best]] == _PLACE_NAMES]:
+            photo, first, last = named.photo[at], named.first[at], named.last[at]
             words = self.photos.word_order.data[first:last] - 1
             tags[photo], similar[photo] = [" ".join(self.photos.vocabulary[word] for word in words)], -1
-            if is_beyond[best] and is_doubtful(
-                self.photos, rows.start + photo, first, last, is_supported[best]
-            ):
+            if is_beyond[at] and is_doubtful(self.photos, rows.start + photo, first, last, is_supported[at]):
                 credible_m[photo] = max(credible_m[photo], _DOUBTFUL_NAME_M)
 
         return Estimate(
