@@ -37,7 +37,7 @@ def collect_columns(
             part.append(from_arrow(batch[name]))
         # A copy, since one column that GDAL made keeps its whole batch in memory.
         chunks += [pa.concat_arrays([_storage(batch[raw])])] if raw else []
-    columns = {name: _concatenate(part) for name, part in parts.items()}
+    columns = {name: concatenate(part) for name, part in parts.items()}
     pa.default_memory_pool().release_unused()
     return columns, pa.chunked_array(chunks) if raw else None
 
@@ -203,6 +203,7 @@ def _with_metadata(values: np.ndarray, **notes: object) -> np.ndarray:
     return values.view(np.dtype(values.dtype.str, metadata=notes))
 
 
-def _concatenate(parts: list[np.ndarray]) -> np.ndarray:
+def concatenate(parts: list[np.ndarray]) -> np.ndarray:
+    """Join the parts of a column, keeping its NULLs and its time zone or labels."""
     joined = (np.ma if any(map(np.ma.isMaskedArray, parts)) else np).concatenate(parts)
     return _with_metadata(joined, **parts[-1].dtype.metadata) if parts[-1].dtype.metadata else joined

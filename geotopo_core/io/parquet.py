@@ -1,8 +1,9 @@
 """Read and write Parquet and GeoParquet through pyarrow, since many builds of GDAL lack them."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..errors import GeoTopoError
 from ..geodesy.ground import WGS84, read_crs, reproject
 from ..progress import Progress
 from .addresses import explaining_errors, parquet_parts
-from .arrow import BATCH_ROWS, collect_columns, from_wkb
+from .arrow import BATCH_ROWS, collect_columns, concatenate, from_wkb
 from .layer import CrsLike, Layer, Wanted
 from .tables import choose_fields
 
@@ -23,24 +24,31 @@ _NO_CRS = ("NONE", "", "0", "-1", "EPSG:0", "SRID:0", "UNKNOWN")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
+class _Part(NamedTuple):
+    """One file of a data set. Some `fields` are stored as the names of `folders`, such as `category=cafe`."""
+
+    file: Path
+    fields: pa.Schema
+    folders: dict[str, str | None]
+    geometry_name: str | None
+    metadata: dict[str, Any]
+
+
 def read_parquet(path: Path, wanted: Wanted | None, crs: CrsLike | None, progress: Progress) -> Layer:
     """Read a file, or a folder of parts. Without a stated `crs`, all parts are moved into the first one's."""
-    reading, converting = progress.step(0, 2), progress.step(1, 2)
     with explaining_errors(path, KeyError, json.JSONDecodeError, pa.ArrowException):
-        parts = [
-            _read_part(file, path, wanted, crs, step) for file, step in reading.steps(parquet_parts(path))
-        ]
-        # A field that a part lacks is NULL.
-        table = pa.concat_tables([fields for fields, _ in parts], promote_options="permissive")
-        batches = converting.each(table.to_batches(BATCH_ROWS))
-        columns = collect_columns(batches, table.schema, table.column_names)[0]
-    layers = [layer for _, layer in parts]
+        parts = [_inspect(file, path) for file in progress.paused().each(parquet_parts(path))]
+        schema = pa.unify_schemas([part.fields for part in parts], promote_options="permissive")
+        names = choose_fields(wanted, not parts[0].geometry_name, schema.names)
+        schema = pa.schema(map(schema.field, names))
+        layers = [_read_part(part, schema, crs, step) for part, step in progress.steps(parts)]
     if len({(layer.geometry is None, layer.crs is None) for layer in layers}) > 1:
         raise GeoTopoError(
             f"Only some files in '{path}' have geometry and a coordinate system (CRS). Read each by itself."
         )
+    columns = {name: concatenate([layer.columns[name] for layer in layers]) for name in names}
     geometry, crs = layers[0].geometry, layers[0].crs
-    if len(layers) > 1 and (layers := list(filter(len, layers))):
+    if geometry is not None and len(layers) > 1 and (layers := list(filter(len, layers))):
         are_points = all(layer.geometry is not None and layer.geometry.ndim == 2 for layer in layers)
         own = [(layer.centres() if are_points else layer.shapes(), layer.crs) for layer in layers]
         geometry = np.concatenate([reproject(shapes, own_crs, crs) for shapes, own_crs in own])
@@ -64,33 +72,45 @@ def write_parquet(
             writer.write_batch(batch)
 
 
-def _read_part(
-    file: Path, root: Path, wanted: Wanted | None, crs: CrsLike | None, progress: Progress
-) -> tuple[pa.Table, Layer]:
-    """Return a file's fields, and a layer of its geometry alone."""
+def _inspect(file: Path, root: Path) -> _Part:
     # Given a path, pyarrow can clash with the other copy of Arrow that is inside QGIS.
     with file.open("rb") as stream:
-        part = pq.ParquetFile(stream, pre_buffer=False)
-        geometry_name, metadata = _geometry_column(part)
-        # The box only repeats the geometry, as an index.
-        index = metadata.get("covering", {}).get("bbox", {}).get("xmin", [None])[0]
-        names = [name for name in part.schema_arrow.names if name not in (geometry_name, index)]
-        names = [*choose_fields(wanted, not geometry_name, names), geometry_name]
-        schema = pa.schema(_plain(field) for field in part.schema_arrow if field.name in names)
-        batches: list[pa.RecordBatch] = []
-        for batch in part.iter_batches(BATCH_ROWS, columns=schema.names, use_threads=False):
-            progress(len(batches) * BATCH_ROWS / part.metadata.num_rows)
-            batches.append(batch.select(schema.names).cast(schema))
-    table = pa.Table.from_batches(batches, schema)
-    # Some fields are stored as the names of folders, such as `category=cafe`.
+        source = pq.ParquetFile(stream)
+    geometry_name, metadata = _geometry_column(source)
+    # The box only repeats the geometry, as an index.
+    index = metadata.get("covering", {}).get("bbox", {}).get("xmin", [None])[0]
+    fields = [_plain(field) for field in source.schema_arrow if field.name not in (geometry_name, index)]
+    folders = {}
     for key, _, value in (folder.partition("=") for folder in file.relative_to(root).parts[:-1]):
-        if key not in table.column_names:
-            text = pa.scalar(unquote(value).removeprefix(_NULL_PARTITION) or None, pa.string())
-            table = table.append_column(key, pa.repeat(text, len(table)))
-    if not geometry_name:
-        return table, Layer(file.stem)
-    geometry = _geometry_of(table[geometry_name], metadata, progress.paused())
-    return table.drop_columns(geometry_name), Layer(file.stem, geometry, crs or _crs_of(metadata))
+        if key not in source.schema_arrow.names:
+            folders[key] = unquote(value).removeprefix(_NULL_PARTITION) or None
+            fields.append(pa.field(key, pa.string()))
+    return _Part(file, pa.schema(fields), folders, geometry_name, metadata)
+
+
+def _read_part(part: _Part, schema: pa.Schema, crs: CrsLike | None, progress: Progress) -> Layer:
+    """Read the fields of `schema`, a batch at a time. One that the part lacks is NULL."""
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        stored = [name for name in schema.names if name in source.schema_arrow.names]
+        for index, batch in enumerate(source.iter_batches(BATCH_ROWS, columns=stored, use_threads=False)):
+            progress(index * BATCH_ROWS / source.metadata.num_rows)
+            columns = [
+                batch[name] if name in stored else pa.repeat(part.folders.get(name), len(batch))
+                for name in schema.names
+            ]
+            yield pa.record_batch(columns, schema.names).cast(schema)
+
+    names = schema.names
+    with part.file.open("rb") as stream:
+        source = pq.ParquetFile(stream, pre_buffer=False)
+        if part.geometry_name:
+            schema = schema.append(_plain(source.schema_arrow.field(part.geometry_name)))
+        columns, shapes = collect_columns(batches(), schema, names, part.geometry_name)
+    if shapes is None:
+        return Layer(part.file.stem, columns=columns)
+    geometry = _geometry_of(shapes, part.metadata, progress.paused())
+    return Layer(part.file.stem, geometry, crs or _crs_of(part.metadata), columns)
 
 
 def _geometry_column(file: pq.ParquetFile) -> tuple[str | None, dict[str, Any]]:

@@ -51,3 +51,19 @@ def test_parts_may_store_geometry_differently_or_be_empty(tmp_path):
     layer = gt.read_layer(tmp_path)
     assert layer.centres().tolist() == [*LONLAT.tolist(), [25, 60]]
     assert (layer.texts("n"), layer.texts("kind")) == (["0", "1", ""], ["", "", "cafe"])
+
+
+def test_a_part_that_lacks_a_wanted_field_brings_no_others(tmp_path):
+    texts = np.array(["a", "b"], object)
+    gt.write_layer(gt.Layer("a", LONLAT, "EPSG:4326", {"kind": texts}), tmp_path / "a.parquet")
+    gt.write_layer(gt.Layer("b", LONLAT, "EPSG:4326", {"review": texts}), tmp_path / "b.parquet")
+    layer = gt.read_layer(tmp_path, columns=["kind"])
+    assert list(layer.columns) == ["kind"] and layer.texts("kind") == ["a", "b", "", ""]
+
+
+def test_the_fields_of_a_large_file_are_never_whole_in_arrow(tmp_path):
+    texts, held = np.array([f"{row:0100}" for row in range(200_000)], object), []
+    gt.write_layer(gt.Layer("a", columns={"text": texts}), tmp_path / "a.parquet")
+    before = pa.total_allocated_bytes()
+    gt.read_layer(tmp_path, progress=gt.Progress(lambda _: held.append(pa.total_allocated_bytes() - before)))
+    assert max(held) < 10e6
