@@ -120,14 +120,25 @@ def _read(
     choose: Callable[[pa.Table], np.ndarray] | None = None,
 ) -> pa.Table:
     """Make one pass. Return the elements of a kind that pass `only` and then `choose`, sorted by id."""
+
+    def chosen(batches: Iterator[pa.Table]) -> pa.Table:
+        return pa.concat_tables(batch.filter(choose(batch)) if choose else batch for batch in batches)
+
     progress(0)
     parse = {NODE: _cast, WAY: _parse_ways, RELATION: _parse_relations}[kind]
-    passes = [map(parse, _batches(source, kind, only, progress))]
+    table = chosen(map(parse, _batches(source, kind, only, progress)))
+    if not (source.has_versions or _ids_ascend(table)):
+        # Extracts of different dates may have been joined. Only the versions tell which copy is the newer.
+        return _read(source._replace(has_versions=True), kind, progress, only, choose)
     if kind == NODE and source.has_locations_on_ways:
-        passes.append(map(_parse_way_locations, _batches(source, WAY, None, progress, with_xy=True)))
-    batches = [batch.filter(choose(batch)) if choose else batch for one_pass in passes for batch in one_pass]
+        on_ways = chosen(map(_parse_way_locations, _batches(source, WAY, None, progress, with_xy=True)))
+        table = pa.concat_tables([table, on_ways], promote_options="default")
     pa.default_memory_pool().release_unused()
-    return _latest_versions(pa.concat_tables(batches, promote_options="default"))
+    return _latest_versions(table)
+
+
+def _ids_ascend(table: pa.Table) -> bool:
+    return bool((np.diff(table["id"]) > 0).all())
 
 
 def _batches(
@@ -165,7 +176,7 @@ def _latest_versions(table: pa.Table) -> pa.Table:
     Copies of one version fill each other's gaps: Overpass may list a node with its tags, and again without.
     """
     has_versions = "version" in table.column_names
-    if not (np.diff(table["id"]) > 0).all():
+    if not _ids_ascend(table):
         versions = table["version"].fill_null(0).to_numpy() if has_versions else np.zeros(len(table), int)
         order = np.lexsort((versions, table["id"]))
         ids, versions = table["id"].to_numpy()[order], versions[order]

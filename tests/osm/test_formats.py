@@ -229,6 +229,19 @@ def test_a_history_file_gives_the_last_state(tmp_path, name, extent):
     assert places.texts("osm_id") == ([] if extent else ["node/5"])
 
 
+@pytest.mark.parametrize("extent", [None, (-0.01, -0.01, 0.01, 0.01)])
+@pytest.mark.parametrize("versions", [(1, 2), (2, 1)])
+def test_joined_extracts_of_two_dates_give_the_newer_state(tmp_path, versions, extent):
+    ends = '<nd ref="1"/><nd ref="2"/>'
+    body = "".join(
+        f"""<node id="1" version="1" lon="0" lat="0"/><node id="2" version="{v}" lon="0.00{v}" lat="0"/>
+        <way id="1" version="{v}">{ends}{tagged(road(f"Name {v}"))}</way>"""
+        for v in versions
+    )
+    streets, _ = streets_from_osm(converted(written(tmp_path, body), "joined.osm.pbf"), extent)
+    assert segments(streets) == [("Name 2", "residential", [1], 220)]
+
+
 def test_an_extent_finds_what_crosses_it_and_completes_its_relations(tmp_path):
     lake = [(0, 10), (100, 10), (9000, 9000), (-9000, 9000), (0, 10)]
     ways = [(lake[:3], {}), (lake[2:4], {}), (lake[3:], {}), ([(-500, 0), (90_000, 0)], road("Long"))]
