@@ -79,6 +79,15 @@ def test_windows_keywords_and_utf8_captions(tmp_path):
     assert (found.keywords, found.caption) == (("Töölö", "tram"), "Café")
 
 
+@pytest.mark.parametrize("suffix", ["jpg", "tif", "png", "webp", "heic"])
+def test_the_main_directory_in_every_format(tmp_path, suffix):
+    exif = gps_exif(24.94, 60.17)
+    exif.update({Base.ImageDescription: "Old harbour", Base.Artist: "Anna Berg", Base.Model: "Scanner 9000"})
+    found = read_metadata(save(tmp_path / f"a.{suffix}", plain("red"), exif=exif.tobytes()))
+    assert (found.caption, found.author, found.camera) == ("Old harbour", "Anna Berg", "Scanner 9000")
+    assert found.lonlat == pytest.approx((24.94, 60.17))
+
+
 def test_a_cameras_own_caption_is_none(tmp_path):
     exif = Image.Exif()
     exif[Base.ImageDescription] = "OLYMPUS DIGITAL CAMERA   "
@@ -123,6 +132,12 @@ def test_a_text_that_is_copied_into_every_standard_counts_once_and_whole(tmp_pat
     copies = iptc((25, long.encode()[:64]), (25, b"tram"), (120, "Töölö b".encode("mac-roman")))
     found = read_metadata(save(tmp_path / "a.jpg", exif=exif, extra=copies, xmp=xmp("", elements)))
     assert (found.keywords, found.caption) == ((long, "tram"), "Töölö bay")
+
+
+@pytest.mark.parametrize(("comment", "caption"), [("Old harbour",) * 2, ("filter: 0; sceneMode: 8", "")])
+def test_a_comment_that_is_copied_into_a_sidecar(tmp_path, comment, caption):
+    (tmp_path / "a.xmp").write_bytes(xmp(f'exif:UserComment="{comment}"'))
+    assert read_metadata(save(tmp_path / "a.jpg")).caption == caption
 
 
 def test_keywords_as_a_tree_or_in_one_entry(tmp_path):

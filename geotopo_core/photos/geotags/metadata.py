@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 from PIL.ExifTags import GPS, Base
@@ -73,8 +74,8 @@ class Metadata:
             *_best_copy(tags, "dc:title", "iptc:title", Base.XPTitle),
             *_best_copy(tags, "photoshop:headline", "iptc:headline"),
             *_best_copy(tags, "dc:description", "iptc:caption", Base.ImageDescription, Base.XPSubject),
-            *_best_copy(tags, "exif:usercomment", Base.XPComment),
-            *([] if _SETTINGS.search(tags.text(Base.UserComment)) else _best_copy(tags, Base.UserComment)),
+            *_best_copy(tags, Base.XPComment),
+            *filterfalse(_SETTINGS.search, _best_copy(tags, "exif:usercomment", Base.UserComment)),
         ]
         authors = _best_copy(tags, "dc:creator", "iptc:author", Base.Artist, Base.XPAuthor)
         return cls(
@@ -97,6 +98,7 @@ class Metadata:
         return NO_POSITION
 
     def problem(self, is_placed: bool) -> str:
+        """Return why the photo cannot be read or located, or ""."""
         return self.unreadable or ("" if is_placed else self.unlocated)
 
     def overruled_by(self, edit: "Metadata") -> "Metadata":

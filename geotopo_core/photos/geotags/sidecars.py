@@ -13,9 +13,9 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from ..decode import Unreadable, as_unreadable
+from ..decode import Unreadable
 from .metadata import Metadata
-from .tags import Tags, parse_xmp, read_tags
+from .tags import Tags, open_tags, parse_xmp
 
 _MAX_BYTES = 16 << 20
 _MAX_NAME_LENGTH = 46
@@ -52,8 +52,8 @@ class Sidecars:
     def read_metadata(self, photo: str) -> Metadata:
         """Read a photo's tags, and then its sidecars, which overrule them since they hold later edits."""
         try:
-            with as_unreadable():
-                metadata = Metadata.of(read_tags(photo))
+            with open_tags(photo) as tags:
+                metadata = Metadata.of(tags)
         except Unreadable as reason:
             metadata = Metadata(unreadable=str(reason))
         if not photo:
@@ -98,6 +98,7 @@ class Sidecars:
 
 
 def read_sidecar(sidecar: Path) -> bytes:
+    """Return the file's bytes, or none if it is missing, unreadable or too large for a sidecar."""
     with suppress(OSError):
         if sidecar.is_file() and sidecar.stat().st_size <= _MAX_BYTES:
             return sidecar.read_bytes()

@@ -2,8 +2,8 @@
 
 import codecs
 import warnings
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from xml.etree import ElementTree  # nosec B405 (a packet with a document type i
 from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import IFD, Base
 
-from ..decode import RAW_SUFFIXES, Unreadable, exif_of, opened, read_photo
+from ..decode import RAW_SUFFIXES, Unreadable, as_unreadable, exif_of, opened, read_photo
 
 # XMP's properties go by the last part of their namespace's address, which is steadier than its prefix.
 _PREFIXES = {"elements/1.1": "dc", "exif/1.0": "exif", "drone-dji/1.0": "dji", "photoshop/1.0": "photoshop"}
@@ -51,15 +51,21 @@ class Tags:
         return next(iter(self.texts(tag)), "").strip()
 
 
-def read_tags(path: str | Path) -> Tags:
-    """Read the tags inside a photo file, or raise `Unreadable`."""
+@contextmanager
+def open_tags(path: str | Path) -> Iterator[Tags]:
+    """Yield the tags inside a photo file. Any error in the block becomes `Unreadable`.
+
+    Pillow parses a tag when it is asked for, and a TIFF file must still be open then.
+    """
     if str(path).lower().endswith(RAW_SUFFIXES):
-        main, details, gps = _raw_directories(path)
-        return Tags(parse_xmp(main.get(Base.XMLPacket, "")), main, details, gps)
+        with as_unreadable():
+            main, details, gps = _raw_directories(path)
+            yield Tags(parse_xmp(main.get(Base.XMLPacket, "")), main, details, gps)
+        return
     with opened(path) as image:
         exif, packet = exif_of(image), image.info.get("xmp") or image.info.get("XML:com.adobe.xmp") or ""
         details, gps = _subdirectory(exif, IFD.Exif), _subdirectory(exif, IFD.GPSInfo)
-        return Tags(parse_xmp(packet) | _iptc(image), exif, details, gps)
+        yield Tags(parse_xmp(packet) | _iptc(image), exif, details, gps)
 
 
 def parse_xmp(packet: str | bytes) -> dict[str, list[str]]:
