@@ -22,6 +22,7 @@ _OPTION = re.compile(r"\|(layername|encoding|crs)=")
 CSV_SUFFIXES = (".csv", ".tsv", ".txt")
 PARQUET_SUFFIXES = (".parquet", ".geoparquet", ".parq", ".pq")
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+ZIP_START = b"PK\x03\x04"
 # What a missing, truncated or damaged file raises, compressed or not.
 FILE_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 # Folders, and what macOS and publishers put beside the data.
@@ -124,10 +125,13 @@ def content_name(path: Path) -> str:
 def decompressed(file: io.BufferedReader) -> Any:
     """Return a stream of a file's content, by its first bytes. A zip stands for its largest data file."""
     start = file.peek(4)[:4]
-    if start == b"PK\x03\x04":
+    if start == ZIP_START:
         archive = zipfile.ZipFile(file)
         data = max(archive.infolist(), key=lambda one: (not _NOT_DATA.search(one.filename), one.file_size))
-        return archive.open(data)
+        try:
+            return archive.open(data)
+        except RuntimeError:
+            raise zipfile.BadZipFile("it has a password or a rare compression. Unpack it first") from None
     if start == b"\x28\xb5\x2f\xfd":
         import pyarrow
 
@@ -140,6 +144,8 @@ def decompressed(file: io.BufferedReader) -> Any:
 def open_text(path: Path, encoding: str | None) -> Iterator[tuple[IO[str], Callable[[], float]]]:
     """Yield the text, and a function that tells what fraction of it has been read."""
     with explaining_errors(path), path.open("rb") as file:
+        if file.peek(4).startswith(ZIP_START) and path.suffix.lower() != ".zip":
+            raise GeoTopoError(f"'{path}' is a workbook or an archive. End its name in .xlsx, .ods or .zip.")
         size = path.stat().st_size
         yield (
             io.TextIOWrapper(decompressed(file), encoding or "utf-8", newline=""),

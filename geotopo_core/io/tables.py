@@ -302,10 +302,8 @@ def _parse_pairs(texts: Sequence[str], x_first: bool) -> np.ndarray:
             parts = found.groupdict()
             x, y = (parts["x"], parts["y"]) if "x" in parts else (parts["b"], parts["a"])
             x, y = (y, x) if y[-1].upper() in "EW" else (x, y)
-            xy[row], ambiguous[row] = (
-                (_parse_degrees(x), _parse_degrees(y)),
-                "a" in parts and not y[-1].isalpha(),
-            )
+            xy[row] = _parse_degrees(x), _parse_degrees(y)
+            ambiguous[row] = "a" in parts and not y[-1].isalpha()
     if x_first or 2 * np.count_nonzero(np.abs(xy[ambiguous, 1]) > 90) > ambiguous.sum():
         xy[ambiguous] = xy[ambiguous, ::-1]
     return xy

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import GeoTopoError
 from ..progress import QUIET, Progress
-from .addresses import FILE_ERRORS, PathLike, decompressed
+from .addresses import FILE_ERRORS, ZIP_START, PathLike, decompressed
 
 _BLOCK_BYTES = 1 << 20
 _WORDS_PER_UPDATE = 10_000
@@ -32,7 +32,7 @@ def read_word_vectors(
     exact, alike, seen = dict[str, np.ndarray](), dict[str, np.ndarray](), 0
     try:
         with path.open("rb") as file:
-            if file.peek(4).startswith(b"PK\x03\x04"):
+            if file.peek(4).startswith(ZIP_START):
                 raise ValueError("it is a zip archive. Unpack it and choose one of its files")
             stream = decompressed(file)
             count, size, is_binary = _read_header(stream)

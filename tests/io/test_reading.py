@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import zipfile
 
 import numpy as np
 import pyarrow as pa
@@ -182,6 +183,21 @@ def test_a_broken_download_is_refused(tmp_path, form):
 def test_compression_is_told_from_the_bytes_and_not_the_name(tmp_path, name, pack):
     (tmp_path / name).write_bytes(pack(b"PK,name\n1,a\n"))
     assert gt.read_layer(tmp_path / name).texts("PK") == ["1"]
+
+
+def test_a_workbook_that_is_named_csv_is_refused(tmp_path):
+    gt.write_layer(gt.Layer("a", columns={"n": np.arange(2)}), tmp_path / "a.xlsx")
+    with pytest.raises(gt.GeoTopoError, match="is a workbook"):
+        gt.read_layer((tmp_path / "a.xlsx").rename(tmp_path / "a.csv"))
+
+
+@pytest.mark.parametrize(("header", "value"), [("flag_bits", 1), ("compress_type", 9)])
+def test_a_zip_with_a_password_or_deflate64_is_refused(tmp_path, header, value):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.csv", "lon,lat\n1,2\n")
+        setattr(archive.getinfo("a.csv"), header, value)
+    with pytest.raises(gt.GeoTopoError, match="Unpack it first"):
+        gt.read_layer(tmp_path / "a.zip")
 
 
 def test_two_sheets_of_data_need_a_name(tmp_path):
