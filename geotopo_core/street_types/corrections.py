@@ -273,11 +273,13 @@ def _hold(fit: Fit, answers: dict[int, tuple[str, str]]) -> Fit:
     if not answers:
         return fit
     model, uses, types = fit.model, fit.street_uses.copy(), {}
+    # The classes of a user's own typology cut across uses, so confirming a use keeps the class.
+    has_typology = any(each.is_example for each in model.corrections)
     for row, (use, name) in answers.items():
         shares = np.pad(fit.shares[row], (0, model.n_types - fit.shares.shape[1]))
         if name:
             fitting = np.array(model.names) == name
-        elif use == uses[row] and shares.any():
+        elif has_typology and use == uses[row] and shares.any():
             fitting = shares > 0
         else:
             type_uses = np.array(model.type_uses)

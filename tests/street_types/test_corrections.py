@@ -103,6 +103,15 @@ def test_a_new_name_becomes_a_type_that_survives_renaming_and_saving(layers, met
     again.report(tmp_path / "report.html")
 
 
+def test_a_use_without_a_type_gets_one_even_where_the_model_agrees(layers):
+    few = gt.discover(town.STREETS, layers, n_types=2)
+    rows = np.flatnonzero(few.street_uses == "industrial")[:3]
+    assert len(rows) and "industrial" not in few.uses
+    fixes = marking(rows, gt_use="industrial")
+    fixed = gt.apply_street_types(few.model, town.STREETS, layers, corrections=fixes)
+    assert set(town.uses_of(fixed)[rows]) == {"industrial"}
+
+
 def test_the_model_learns_from_many_answers(plain, layers):
     edge = np.flatnonzero((town.USES == "residential") & (plain.street_uses != "residential"))
     agreeing = np.flatnonzero(plain.street_uses == town.USES)[::12]
