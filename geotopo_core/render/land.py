@@ -10,8 +10,8 @@ from ..geodesy.plane import LocalPlane
 from ..io.layer import Layer
 
 # An edge of the water is where the data was cut if it is straight for this long, and lies on the land
-# layer's bounding box or this far from any street.
-_CUT_LENGTH_M, _CUT_DISTANCE_M = 500.0, 300.0
+# layer's bounding box or this far from any street. Its slope to a meridian or parallel is at most this.
+_CUT_LENGTH_M, _CUT_DISTANCE_M, _CUT_SLOPE = 500.0, 300.0, 0.1
 # The fade is this many translucent white polygons, and as wide as this share of the map.
 _FADE_STEPS, _FADE_WIDTH = 20, 0.05
 
@@ -41,6 +41,9 @@ def _fade_polygons(water: np.ndarray, land: Layer, streets: Layer) -> np.ndarray
     starts = np.flatnonzero(joined[:-1] & (np.hypot(*np.diff(xy, axis=0).T) > _CUT_LENGTH_M))
     ends = np.stack([xy[starts], xy[starts + 1]], axis=1)
     is_cut = KDTree(street_xy, balanced_tree=False).query(ends.mean(axis=1))[0] > _CUT_DISTANCE_M
+    # Data is cut along a box, whereas a river's embankment can be straight in any direction.
+    across, along = np.sort(np.abs(ends[:, 1] - ends[:, 0]), axis=1).T
+    is_cut &= across < _CUT_SLOPE * along
     is_cut |= shapely.distance(shapely.points(ends.mean(axis=1)), shapely.boundary(shapes[-1])) < 50
     if not is_cut.any():
         return water[:0]

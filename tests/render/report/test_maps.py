@@ -150,6 +150,12 @@ def test_the_sea_fades_out_where_its_data_ends_but_not_at_the_shore():
     assert layers[0] == 20 > layers[1] > layers[2] == 0
 
 
+def test_a_straight_river_does_not_fade():
+    river = shapely.LineString([(5e5 + 500, 3000), (5e5 + 3000, 500)]).buffer(150)
+    land = Layer("land", np.array([river]), CRS, {"cover": np.array(["water"], object)})
+    assert land_to_draw(land, STREETS).texts("cover") == ["water"]
+
+
 def test_a_picture_can_be_cancelled_while_it_is_rendered():
     checks = []
     figure = plain_map(Map(Basemap(STREETS), by_type("ab", USES, TYPES)), 4, Progress(checks.append))
