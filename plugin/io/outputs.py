@@ -92,7 +92,8 @@ class Output(ExitStack):
             self.context.addLayerToLoadOnCompletion(self.address, details)
         for layer_id in self.replaced_layer_ids:
             refresh(self.context.project(), layer_id, self.qml)
-        finish_when_loaded(self.address, self.qml, self.crs, self.context)
+        is_main = self.name == next(iter(self.job.outputs))
+        finish_when_loaded(self.address, self.qml, self.crs, is_main, self.context)
         return self.address
 
 

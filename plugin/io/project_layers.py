@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from qgis import utils
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsDataProvider,
@@ -39,25 +40,30 @@ def apply_style(layer: QgsMapLayer, qml: str) -> None:
 class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
     """QGIS calls this on its main thread, the only one that may touch a loaded layer."""
 
-    def __init__(self, qml: str | None, crs: str | None) -> None:
+    def __init__(self, qml: str | None, crs: str | None, is_main: bool) -> None:
         super().__init__()
-        self._qml, self._crs = qml, crs
+        self._qml, self._crs, self._is_main = qml, crs, is_main
 
     def postProcessLayer(self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: object) -> None:
         if self._qml:
             apply_style(layer, self._qml)
         if self._crs:
             layer.setCrs(QgsCoordinateReferenceSystem(self._crs))
+        if self._is_main and utils.iface:
+            # QGIS selects the lowest output, and would put the next run's layers under the others.
+            utils.iface.setActiveLayer(layer)
 
 
 # Some QGIS versions leave a post-processor to Python, which would free it before its turn.
 _waiting: list[_PostProcessor] = []
 
 
-def finish_when_loaded(address: str, qml: str | None, crs: str | None, context: QgsProcessingContext) -> None:
-    """Style the layer when QGIS loads it. `crs` is for a file that cannot name its own."""
+def finish_when_loaded(
+    address: str, qml: str | None, crs: str | None, is_main: bool, context: QgsProcessingContext
+) -> None:
+    """Style the layer when QGIS loads it, and select the main one. `crs` is for a file that names none."""
     if context.willLoadLayerOnCompletion(address):
-        _waiting.append(_PostProcessor(qml, crs))
+        _waiting.append(_PostProcessor(qml, crs, is_main))
         context.layerToLoadOnCompletionDetails(address).setPostProcessor(_waiting[-1])
 
 

@@ -1,5 +1,7 @@
 """The two OpenStreetMap dialogs. Downloads go to a server of our own."""
 
+from unittest.mock import Mock
+
 import pytest
 from qgis.core import (
     QgsNetworkAccessManager,
@@ -75,6 +77,15 @@ def test_the_streets_open_above_what_lines_them(run):
     run("streetsfromosm", SAMPLE=True, **dict.fromkeys(names, loaded))
     heights = {each.outputName: each.layerSortKey for each in run.context.layersToLoadOnCompletion().values()}
     assert [heights[name] for name in names] == [3, 2, 1, 0]
+
+
+def test_the_streets_are_selected_so_that_the_next_output_opens_above_them(run, monkeypatch):
+    monkeypatch.setattr("qgis.utils.iface", iface := Mock())
+    loaded = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", QgsProject.instance())
+    results = run("streetsfromosm", SAMPLE=True, OUTPUT=loaded, LAND=loaded)
+    for details in run.context.layersToLoadOnCompletion().values():
+        details.postProcessor().postProcessLayer(results[details.outputName], run.context, run.feedback)
+    iface.setActiveLayer.assert_called_once_with(results["OUTPUT"])
 
 
 @pytest.fixture
