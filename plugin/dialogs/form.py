@@ -94,6 +94,8 @@ class Layer(Parameter):
         if self.opens_on and threading.current_thread() is threading.main_thread():
             layers = core.QgsProject.instance().layerTreeRoot().layerOrder()
             vectors = [layer for layer in layers if isinstance(layer, core.QgsVectorLayer)]
+            # A run's themes repeat its typed streets, so they must not pass for an earlier run.
+            vectors.sort(key=lambda layer: getattr(layer.renderer(), "classAttribute", str)() == "gt_theme")
             for fits in reversed(self.opens_on):
                 fitting = [layer.id() for layer in vectors if fits(set(layer.fields().names()))]
                 if len(fitting) > self.skip:

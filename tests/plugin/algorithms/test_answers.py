@@ -1,5 +1,6 @@
 import pytest
 from qgis.core import (
+    QgsCategorizedSymbolRenderer,
     QgsExpressionContextUtils,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
@@ -133,6 +134,16 @@ def test_messages_use_the_labels_of_the_dialog(run, typed):
         run("comparewithplan", STREETS=typed)
     with pytest.raises(QgsProcessingException, match=r"has no field 'n_types'. Its fields are: fid, id"):
         run("discoverstreettypes", STREETS=typed, STREET_FIELDS=["n_types"])
+
+
+def test_the_earlier_year_is_not_the_themes_of_the_later_one(run, provider, typed):
+    layers = [QgsVectorLayer(str(typed)) for _ in range(3)]
+    layers[1].setRenderer(QgsCategorizedSymbolRenderer("gt_theme"))
+    for layer in layers:
+        QgsProject.instance().addMapLayer(layer)
+    dialog = provider.algorithm("comparetypes").create()
+    chosen = [dialog.parameterDefinition(name).defaultValueForGui() for name in ("BEFORE", "AFTER")]
+    assert chosen == [layers[0].id(), layers[2].id()]
 
 
 def test_a_dialog_opens_on_the_typed_layer_and_not_on_an_answer(run, provider, typed):
