@@ -26,6 +26,9 @@ from ..io.features import Features
 from ..io.layout import export, map_layout
 from ..io.project_layers import apply_style
 
+# The title and the credit take much of a landscape page's height, so a squarer map is larger upright.
+_LANDSCAPE_ASPECT = 1.25
+
 
 class PrintMap(Algorithm):
     TITLE = "Print a map"
@@ -92,9 +95,8 @@ class PrintMap(Algorithm):
         if land is not None:
             layers.insert(1, _parks_and_water(gt.Land(land, job["LAND_FIELD"]), streets, reading.paused()))
         west, south, east, north = plan.bounds
-        is_landscape = {"portrait": False, "landscape": True}.get(
-            job["ORIENTATION"], east - west > north - south
-        )
+        is_wide = east - west > _LANDSCAPE_ASPECT * (north - south)
+        is_landscape = is_wide if job["ORIENTATION"] == "automatic" else job["ORIENTATION"] == "landscape"
         layout = map_layout(project, layers, plan, job["PAPER"], is_landscape)
         export(layout, path, job["DPI"], drawing)
         if project is not job.context.project():

@@ -87,6 +87,14 @@ def test_the_layout_stays_in_the_project_and_its_scale_is_true(run, loaded, tmp_
     assert (homes - shops) / 10_000 * items[2].scale() == pytest.approx(600, rel=0.01)
 
 
+@pytest.mark.parametrize(("width", "is_landscape"), [(1100, False), (1500, True)])
+def test_only_a_clearly_wide_map_turns_the_page(run, typed, tmp_path, width, is_landscape):
+    extent = f"0,{width},8400000,8401000 [EPSG:3857]"
+    run("printmap", INPUT=typed, EXTENT=extent, DPI=50, OUTPUT=tmp_path / "map.png")
+    picture = Image.open(tmp_path / "map.png")
+    assert (picture.width > picture.height) == is_landscape
+
+
 def test_a_layer_keeps_its_own_style_and_land_lies_below(run, tmp_path):
     qml = categorised_qml("line", "gt_type", [1, 2], colours=["#123456"] * 2)
     gt.write_layer(streets_of(), tmp_path / "own.gpkg", qml=qml)
