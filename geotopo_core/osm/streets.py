@@ -74,7 +74,7 @@ def make_streets(
     cut = f" The file lacks nodes of {incomplete.sum():,} ways, which stop where it does."
     progress.log(
         f"Made {len(segments):,} street segments, {km:,.1f} km in all. "
-        f"{len(centres):,} lines stand for pedestrian areas.{cut if incomplete.any() else ''}"
+        f"Lines that stand for pedestrian areas: {len(centres):,}.{cut if incomplete.any() else ''}"
     )
     if dropped_km:
         causes = ", ".join(f"{why} {km:,.1f}" for why, km in Counter(dropped_km).most_common() if km >= 0.05)
