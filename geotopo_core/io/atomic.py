@@ -139,11 +139,16 @@ def _move(moves: list[tuple[Path, Path]], draft: Path, target: Path) -> None:
         # The main file leaves first and arrives last, so that old and new parts never open as one layer.
         earlier = filter(Path.exists, [target, *companions])
         moves = [*((file, draft.with_name(f"{file.name}.earlier")) for file in earlier), *moves]
-    with ExitStack() as undo:
+    try:
         for source, destination in moves:
             source.replace(destination)
-            undo.callback(destination.replace, source)
-        undo.pop_all()
+    except BaseException:
+        # Ctrl-C may come just as a move ends, so only the disk can tell which moves were made.
+        if moves[-1][0].exists():
+            for source, destination in reversed(moves):
+                if destination.exists() and not source.exists():
+                    destination.replace(source)
+        raise
 
 
 def _write_in_place(moves: list[tuple[Path, Path]], target: Path) -> None:

@@ -221,3 +221,21 @@ def test_an_input_is_known_under_another_name_and_a_private_output_stays_private
     write_layer(points(1), tmp_path / "link.csv")
     assert (tmp_path / "in.csv").read_text().startswith("WKT,n")
     assert (tmp_path / "in.csv").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("name", "n_moves", "n_rows"), [("a.shp", 1, 2), ("a.shp", 3, 2), ("a.shp", 8, 2), ("a.geojson", 1, 3)]
+)
+def test_ctrl_c_during_a_move_leaves_one_whole_output(tmp_path, monkeypatch, name, n_moves, n_rows):
+    path, move, moves = tmp_path / name, Path.replace, []
+    write_layer(Layer("a", np.ones((2, 2)), "EPSG:4326", {"n": np.arange(2)}), path)
+
+    def interrupted(source, destination):
+        moves.append(move(source, destination))
+        if len(moves) == n_moves:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write_layer(Layer("a", np.ones((3, 2)), "EPSG:4326", {"n": np.arange(3)}), path)
+    assert read_layer(path).numbers("n").tolist() == list(range(n_rows))
