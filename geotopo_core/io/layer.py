@@ -27,6 +27,11 @@ Wanted: TypeAlias = Sequence[str | re.Pattern[str]]
 # The field that says how unsure a guessed location is. It is read whenever the location is.
 RADIUS = "gt_radius_m"
 _WHOLE_NAMES = {short: name for name, short in SHORT_NAMES.items()}
+# A comma or a point that cannot mark thousands, as in 12,5 or 0.125.
+_DECIMAL_COMMA = re.compile(r",(?!\d{3}(?!\d))|^-?0,", re.MULTILINE)
+_DECIMAL_POINT = re.compile(r"^(?!-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$).*\.", re.MULTILINE)
+_COMMA_DEGREES = re.compile(r"-?\d{1,3},\d{4,}")
+_SAMPLE_ROWS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,16 +163,26 @@ class Layer:
         if values.dtype.kind in "biuf":
             return np.ma.filled(values.astype(float), np.nan)
         texts = [text.strip() or "nan" for text in self.texts(name)]
-        joined = "\n".join(texts)
-        # 1,250 could be either, but one 12,5 shows that the commas of a column are decimal.
-        if "." not in joined and re.search(r",(?!\d{3}(?!\d))|^-?0,", joined, re.MULTILINE):
-            texts = [text.replace(",", ".") for text in texts]
+        if self._has_decimal_commas(name, "\n".join(texts)):
+            texts = [text.replace(".", "").replace(",", ".") for text in texts]
         try:
             return np.array(texts, dtype=float)
         except ValueError as error:
             raise GeoTopoError(
                 f"Field '{name}' of layer '{self.name}' must hold numbers, written like 1250.5: {error}."
             ) from None
+
+    def _has_decimal_commas(self, name: str, cells: str) -> bool:
+        """Tell whether the commas in a field's `cells`, one a line, are decimal and points mark thousands."""
+        if "." not in cells:
+            return bool(_DECIMAL_COMMA.search(cells))
+        # GeoTopo writes its own fields with points, beside the user's text as it was typed.
+        if name.startswith("gt_") or _DECIMAL_POINT.search(cells):
+            return False
+        # 1.250 could be either, so the table's coordinates decide.
+        top = (values[:_SAMPLE_ROWS] for values in self.columns.values() if values.dtype == object)
+        is_typed_so = any(_COMMA_DEGREES.fullmatch(str(cell)) for values in top for cell in values)
+        return is_typed_so or bool(_DECIMAL_COMMA.search(cells))
 
     def take(self, rows: np.ndarray) -> "Layer":
         """Select features by an index array or a mask."""

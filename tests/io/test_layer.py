@@ -34,6 +34,22 @@ def test_decimal_commas_are_read_unless_they_could_mark_thousands():
         table(price=np.array(["1,250", "980"], object)).numbers("price")
 
 
+@pytest.mark.parametrize(
+    ("field", "cells", "lat", "expected"),
+    [
+        ("count", ["1.250", "980"], "60,1712", [1250, 980]),
+        ("count", ["1.250", "12,5"], "60,1712", [1250, 12.5]),
+        ("count", ["1.250.000,5", "980"], "60,1712", [1250000.5, 980]),
+        ("count", ["1.250", "980"], "60.1712", [1.25, 980]),
+        ("count", ["1.250", "0.125"], "60,1712", [1.25, 0.125]),
+        ("gt_minutes", ["1.251", "980"], "60,1712", [1.251, 980]),
+    ],
+)
+def test_points_mark_thousands_in_a_table_with_decimal_commas(field, cells, lat, expected):
+    layer = table(**{field: np.array(cells, object), "lat": np.array([None, lat], object)})
+    assert layer.numbers(field).tolist() == expected
+
+
 def test_coordinates_and_shapes_are_two_views_of_the_same_points():
     xy = np.array([[1.0, 2.0], [np.nan, np.nan]])
     shapes = gt.Layer("points", xy).shapes()
