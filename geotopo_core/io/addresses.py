@@ -27,7 +27,7 @@ ZIP_START = b"PK\x03\x04"
 FILE_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 # Folders, and what macOS and publishers put beside the data.
 _NOT_DATA = re.compile(
-    r"/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e[^/]*(?<!\.shp)$)|\.(pdf|md|html)$", re.IGNORECASE
+    r"/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e[^/]*(?<!\.shp|\.csv)$)|\.(pdf|md|html)$", re.IGNORECASE
 )
 
 

@@ -32,9 +32,8 @@ def read_word_vectors(
     exact, alike, seen = dict[str, np.ndarray](), dict[str, np.ndarray](), 0
     try:
         with path.open("rb") as file:
-            if file.peek(4).startswith(ZIP_START):
-                raise ValueError("it is a zip archive. Unpack it and choose one of its files")
-            stream = decompressed(file)
+            if file.peek(4).startswith(ZIP_START) or not (stream := decompressed(file)).seekable():
+                raise ValueError("it is a zip or Zstandard archive. Unpack it and choose the file of vectors")
             count, size, is_binary = _read_header(stream)
             lines = (line.split(None, 1) for line in stream if not line.isspace())
             entries = _binary_entries(stream, size) if is_binary else lines

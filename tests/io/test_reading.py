@@ -185,6 +185,13 @@ def test_compression_is_told_from_the_bytes_and_not_the_name(tmp_path, name, pac
     assert gt.read_layer(tmp_path / name).texts("PK") == ["1"]
 
 
+def test_a_zipped_table_of_licences_is_data(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("licences.csv", "Register\n\nlon,lat\n1,2\n")
+        archive.writestr("LICENCE.txt", "Free to use. " * 9)
+    assert gt.read_layer(tmp_path / "a.zip").texts("lat") == ["2"]
+
+
 def test_a_workbook_that_is_named_csv_is_refused(tmp_path):
     gt.write_layer(gt.Layer("a", columns={"n": np.arange(2)}), tmp_path / "a.xlsx")
     with pytest.raises(gt.GeoTopoError, match="is a workbook"):

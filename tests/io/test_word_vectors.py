@@ -71,6 +71,7 @@ def test_a_phrase_is_not_its_first_word(tmp_path):
         (binary(VECTORS)[:-5], "ends after 2 of its 3 words"),
         (b"4 3\n" + GLOVE, "ends after 3 of its 4 words"),
         (gzip.compress(GLOVE, mtime=0)[:-12], "ended before"),
+        (b"\x28\xb5\x2f\xfd", "Unpack it"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(tmp_path, content, cause):
