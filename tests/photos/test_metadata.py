@@ -1,3 +1,4 @@
+import json
 import struct
 
 import numpy as np
@@ -138,6 +139,21 @@ def test_a_text_that_is_copied_into_every_standard_counts_once_and_whole(tmp_pat
 def test_a_comment_that_is_copied_into_a_sidecar(tmp_path, comment, caption):
     (tmp_path / "a.xmp").write_bytes(xmp(f'exif:UserComment="{comment}"'))
     assert read_metadata(save(tmp_path / "a.jpg")).caption == caption
+
+
+@pytest.mark.parametrize(("text", "caption"), [("Old harbour",) * 2, ("OLYMPUS DIGITAL CAMERA   ", "")])
+def test_a_description_that_takeout_repeats(tmp_path, text, caption):
+    exif = Image.Exif()
+    exif[Base.ImageDescription] = text
+    (tmp_path / "a.jpg.json").write_text(json.dumps({"description": text}), "utf-8")
+    assert read_metadata(save(tmp_path / "a.jpg", exif=exif)).caption == caption
+
+
+def test_a_sidecar_adds_only_the_texts_that_the_photo_lacks(tmp_path):
+    exif = Image.Exif()
+    exif[Base.ImageDescription] = "Old harbour"
+    (tmp_path / "a.xmp").write_bytes(xmp('dc:title="Boats" dc:description="Old harbour"'))
+    assert read_metadata(save(tmp_path / "a.jpg", exif=exif)).caption == "Old harbour Boats"
 
 
 def test_keywords_as_a_tree_or_in_one_entry(tmp_path):

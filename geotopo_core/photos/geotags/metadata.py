@@ -60,7 +60,7 @@ class Metadata:
     positions: tuple[LonLat, ...] = ()
     guesses: tuple[LonLat, ...] = ()
     taken: str = ""
-    caption: str = ""
+    captions: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
     author: str = ""
     camera: str = ""
@@ -82,7 +82,7 @@ class Metadata:
             positions=positions,
             guesses=_marked_guesses(tags),
             taken=_time_taken(tags),
-            caption=" ".join(_distinct(captions)),
+            captions=tuple(_distinct(captions)),
             keywords=_keywords(tags),
             author=next(iter(authors), ""),
             camera=_camera_name(tags),
@@ -97,33 +97,42 @@ class Metadata:
                 return position
         return NO_POSITION
 
+    @property
+    def caption(self) -> str:
+        return " ".join(self.captions)
+
     def problem(self, is_placed: bool) -> str:
         """Return why the photo cannot be read or located, or ""."""
         return self.unreadable or ("" if is_placed else self.unlocated)
 
     def overruled_by(self, edit: "Metadata") -> "Metadata":
         """Return a copy with a sidecar's position, time and author, and its caption and keywords added."""
-        added = "" if edit.caption in self.caption else edit.caption
+        added = tuple(text for text in edit.captions if text not in self.caption)
         return replace(
             self,
             positions=edit.positions + self.positions,
             guesses=edit.guesses + self.guesses,
             taken=_merge_times(edit.taken, self.taken),
-            caption=f"{self.caption} {added}".strip(),
+            captions=self.captions + added,
             keywords=tuple(dict.fromkeys(self.keywords + edit.keywords)),
             author=edit.author or self.author,
         )
 
 
-def _best_copy(tags: Tags, *copies: str | Base) -> list[str]:
+def typed_texts(texts: Iterable[str]) -> tuple[str, ...]:
+    """Return the distinct texts, without those that cameras and programs write by themselves."""
+    return tuple(filterfalse(_STOCK_TEXT.fullmatch, _distinct(texts)))
+
+
+def _best_copy(tags: Tags, *copies: str | Base) -> tuple[str, ...]:
     """Return the texts of the first tag that a person has filled.
 
     Programs copy a text into all three standards. XMP's is uncut and in Unicode, so it is named first.
     """
     for tag in copies:
-        if typed := [text for text in _distinct(tags.texts(tag)) if not _STOCK_TEXT.fullmatch(text)]:
+        if typed := typed_texts(tags.texts(tag)):
             return typed
-    return []
+    return ()
 
 
 def _keywords(tags: Tags) -> tuple[str, ...]:

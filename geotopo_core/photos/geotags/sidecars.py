@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..decode import Unreadable
-from .metadata import Metadata
+from .metadata import Metadata, typed_texts
 from .tags import Tags, open_tags, parse_xmp
 
 _MAX_BYTES = 16 << 20
@@ -130,7 +130,7 @@ def _parse(path: Path, shown: str, title: str) -> Metadata | None:
         return None
     # Takeout writes 0, 0 for no location.
     found = tuple(pair for pair in pairs if any(pair) and abs(pair[0]) <= 180 and abs(pair[1]) <= 90)
-    return Metadata(found, taken=taken, caption=str(record.get("description") or ""))
+    return Metadata(found, taken=taken, captions=typed_texts([str(record.get("description") or "")]))
 
 
 def _in_local_time(seconds: int, shown: str) -> str:
