@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ _ROW_ARRAYS = ("lonlat", "has_visual", "owners", "times", "exact", "patches")
 
 # Separators between tags become a word of their own, which is then dropped.
 _BREAK = ";"
-_SEPARATORS = str.maketrans(dict.fromkeys(",;|#\"'[]{}()!?“”«»、。", f" {_BREAK} "))
+_SEPARATORS = re.compile(r"""[,;|#"'\[\]{}()!?“”«»、。]""")
 _FINAL_PUNCTUATION = re.compile(r"[.:](?!\w)")
 
 
@@ -226,7 +227,7 @@ def _take_rows(values: np.ndarray, rows: np.ndarray, progress: Progress) -> np.n
 def _split_tags(text: str) -> list[str]:
     """Split into case-folded, normalised words and `_BREAK`s, without links, addresses and handles."""
     text = without_addresses(fold(text).replace("%40", "@"))
-    return _FINAL_PUNCTUATION.sub("", text.translate(_SEPARATORS)).split()
+    return _FINAL_PUNCTUATION.sub("", _SEPARATORS.sub(f" {_BREAK} ", text)).split()
 
 
 def _normalised(names: Any) -> list[str]:
@@ -245,7 +246,8 @@ def owners_of(names: Any) -> np.ndarray:
 
 def _tag_matrix(tags: Tags, authors: Sequence[str]) -> tuple[sparse.csr_matrix, list[str], sparse.csr_matrix]:
     """Return the `tags`, `vocabulary` and `word_order` of a collection."""
-    photos = [_split_tags(_joined(words)) for words in tags]
+    split = cache(_split_tags)  # photos are often tagged in bulk
+    photos = [split(_joined(words)) for words in tags]
     for row, author in enumerate(authors):
         # People tag photos with their own user name, which would tell where they were.
         if (user := author.replace(" ", "")) in photos[row] and not user.isdigit():

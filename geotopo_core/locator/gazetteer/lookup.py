@@ -19,6 +19,8 @@ from .table import Gazetteer, key_of, packed, world
 # The most words in a name, and the most names that are found in a photo.
 _MAX_WORDS, _MAX_MATCHES = 5, 64
 _BASE = np.uint64(0x100000001B3)
+# The bits of a hash that index a Bloom filter, which spares the search for most runs of words.
+_FILTER_MASK = np.uint64(2**23 - 1)
 _YEAR = re.compile(r"(?<=[^\d])(19|20)\d\d$")
 # Of a name inside a compound, and of the rest. In bytes, so that two Chinese characters are enough.
 _MIN_PART, _MAX_PART, _MIN_REST = 5, 100, 3
@@ -66,9 +68,11 @@ class NameIndex:
         self.is_latin = gazetteer.keys[starts] < 128
         hashes = _hashes(gazetteer.keys, starts, self.length)
         self._names = np.argsort(hashes)
-        self._hashes = hashes[self._names]
+        self._hashes, self._filter = hashes[self._names], np.zeros(int(_FILTER_MASK) + 1, bool)
+        self._filter[hashes & _FILTER_MASK] = True
 
     def words(self, vocabulary: Sequence[str]) -> Words:
+        """Hash each word, without a year at its end."""
         keys = packed(_YEAR.sub("", key_of(word)) for word in vocabulary)
         starts, lengths = _spans(keys)
         hashes, ends = _hashes(keys, starts, lengths), np.zeros((len(starts), 2), np.uint64)
@@ -102,7 +106,7 @@ class NameIndex:
 
     def _look_up(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each pair of an index into `hashes` and a name with that hash, and the first such name."""
-        asked = np.flatnonzero(hashes)
+        asked = np.flatnonzero(self._filter[hashes & _FILTER_MASK] & (hashes != 0))
         # Sorted values are found several times faster.
         distinct, codes = np.unique(hashes[asked], return_inverse=True)
         low, high = (np.searchsorted(self._hashes, distinct, side)[codes] for side in ("left", "right"))

@@ -159,11 +159,15 @@ def _is_wanted(
     wanted = (rank < _NAMESAKES[kind]) & ~is_code
     small, large = np.flatnonzero(~wanted & ~is_code), np.flatnonzero(wanted)
     i, j = pairs_in_groups(named.photo[small], named.photo[large])
-    i, j = small[i], large[j]
-    differ, other = named.name[i] != named.name[j], place[j]
-    is_near = squared_distances(index.centre[place], i, j) < _NEARBY**2
-    wanted[i[differ & (is_near | (table.region[place][i] == other))]] = True
-    rows = np.unique(i[differ & (table.country[place][i] == other)])
+    i, j, centre = small[i], large[j], index.centre[place]
+    other, x = place[j], centre[:, 0].copy()
+    in_region, in_country = table.region[place][i] == other, table.country[place][i] == other
+    # There are many pairs, and one coordinate rules out nearly all of them.
+    pairs = np.flatnonzero(in_region | in_country | (np.abs(x[i] - x[j]) < _NEARBY))
+    pairs = pairs[named.name[i[pairs]] != named.name[j[pairs]]]
+    is_near = squared_distances(centre, i[pairs], j[pairs]) < _NEARBY**2
+    wanted[i[pairs[is_near | in_region[pairs]]]] = True
+    rows = np.unique(i[pairs[in_country[pairs]]])
     # A match's places follow each other, so `rows - rank[rows]` tells the matches apart.
     wanted[rows[rank_in_group(rows - rank[rows]) < _NAMESAKES_IN_COUNTRY]] = True
     return wanted
