@@ -52,10 +52,14 @@ class Located:
         """The radius of each photo, which is 0 for a known location."""
         return self._for_all_photos(self.guess.radius_m.round(1), 0.0)
 
+    @property
+    def similar(self) -> list[list[str]]:
+        """For each of the `rows`, the names of the training photos behind its guess, best first."""
+        return [[self.training.name_of(at) for at in rows if at >= 0] for rows in self.guess.similar.tolist()]
+
     def layer(self) -> Layer:
         """The photos as points in WGS 84, with all their fields. Street typing takes it as it is."""
         guess, lonlat = self.guess, self.lonlat
-        similar = [[self.training.name_of(at) for at in rows if at >= 0] for rows in guess.similar.tolist()]
         matches = np.full(len(guess), None)
         for photo in np.flatnonzero(guess.basis == defaults.MATCH):
             matches[photo] = self.training.file_of(guess.similar[photo, 0])
@@ -67,7 +71,7 @@ class Located:
             BASIS: self._for_all_photos(guess.basis, self._known_labels()),
             guesses.CONFIRMED: self.confirmed,
             "gt_tags": self._for_all_photos(_joined(guess.tags), None),
-            "gt_similar": self._for_all_photos(_joined(similar), None),
+            "gt_similar": self._for_all_photos(_joined(self.similar), None),
             "gt_match": self._for_all_photos(matches, None),
             guesses.WRITTEN: guesses.written_texts(lonlat),
         }

@@ -94,8 +94,8 @@ def test_a_folder_is_read_by_its_captions_and_never_changed(tmp_path):
     found = gt.locate_photos(gt.train_locator(tmp_path, features="paper"), tmp_path)
     assert great_circle_m(found.lonlat[60:], CITY[:4]).max() < 50
     assert found.layer().texts("gt_basis")[60:] == ["tags and pixels"] * 4
-    similar = found.layer().texts("gt_similar")[60]
-    assert similar.endswith(".jpg") and "/" not in similar
+    assert found.similar[0][0].endswith(".jpg") and "/" not in found.similar[0][0]
+    assert found.layer().texts("gt_similar")[60] == ", ".join(found.similar[0])
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
 
 
