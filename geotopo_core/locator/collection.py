@@ -292,6 +292,7 @@ def _locations(lonlat: Any) -> np.ndarray:
 
 
 def _vectors(visual: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the vectors as float32, with zeros for the missing ones, and a mask of those present."""
     if visual is None:
         return np.zeros((n, 0), np.float32), np.zeros(n, bool)
     if isinstance(visual, list | tuple):

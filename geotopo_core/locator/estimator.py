@@ -195,8 +195,9 @@ class PhotoLocator:
         if not any(offered.get(name) for name in model.uses):
             needs = _needs(model.uses if self.n_dimensions_ else ["tags"])
             raise GeoTopoError(f"This locator works from {needs}, and the photos have none.")
-        options = given({name: value for name, value in locals().items() if name in OPTIONS})
-        return self.predict_collection(photos, progress, **options)
+        options: dict[str, Any] = {"n_alternatives": n_alternatives, "n_neighbours": n_neighbours}
+        options |= {"n_jobs": n_jobs, "device": device}
+        return self.predict_collection(photos, progress, **given(options))
 
     def predict_collection(
         self,

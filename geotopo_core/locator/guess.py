@@ -105,6 +105,7 @@ def guess_locations(
 def _guess_once(
     model: Method, radii: RadiusModel, photos: Collection, located: Collection | None, progress: Progress
 ) -> Guess:
+    """Predict each distinct photo, add its radius, and use its time where that is more exact."""
     own = model.own_photos(photos, located)
     fixes = interpolate(photos, own) if own else Fixes.none(len(photos))
     # Interpolation is more exact than the owner's other photos of the day.

@@ -93,8 +93,8 @@ def train_locator(
     >>> len(gt.train_locator(photos).rows_)
     60
     """
-    reading = PhotoReading.of(locals())
-    options = {name: value for name, value in locals().items() if name in OPTIONS}
+    arguments = dict(locals())
+    reading, options = PhotoReading.of(arguments), {name: arguments[name] for name in OPTIONS}
     if "device" not in option_names(method):
         del options["device"]
     locator = PhotoLocator(method, random_state, **options)
@@ -103,6 +103,7 @@ def train_locator(
     layer = reading.layer(photos, opening)
     collection, recipe = reading.for_training(layer, method_class(method).uses, describing)
     rows = locator.fit_collection(collection, fitting, gazetteer).rows_.tolist()
+    # Only a locator that recognises places names a matching file.
     titles, paths = photo_names(layer), layer.texts(PATH) if collection.patches.size else []
     titles_by_row, paths_by_row = ({row: texts[row] for row in rows if texts} for texts in (titles, paths))
     locator.provenance_ = Provenance(recipe, titles_by_row, paths_by_row, [layer.path, names, word_vectors])

@@ -80,7 +80,9 @@ class PhotoReading(VectorOptions):
                 "Only the method 'geotopo' uses the features 'dinov2'. Choose it, or other features."
             )
         if self.features in ("dinov2", "paper") and "visual" in uses and PATH not in layer.columns:
-            raise GeoTopoError(f"'{self.features}' needs photo files, and '{layer.name}' names none.")
+            raise GeoTopoError(
+                f"The choice '{self.features}' needs photo files, and '{layer.name}' names none."
+            )
         patches = self._training_patches(layer, placed, progress) if "patches" in uses else None
         visual, record = None, None
         # In a comparison, `uses` has the entries of every method, and some may take vectors alone.
@@ -150,9 +152,10 @@ class PhotoReading(VectorOptions):
         authors = layer.texts(self.author_field) if self.author_field else None
         photos = Collection.of(lonlat, _tags(layer, listed(self.tag_fields)), visual, authors)
         photos = replace(photos, owners=np.where(photos.owners == NOBODY, cameras(layer), photos.owners))
-        if patches is not None:
+        if patches is not None and visual is None:
+            photos = photos.with_patches(patches, progress.paused())
+        elif patches is not None:
             photos = replace(photos, patches=patches)
-            photos = photos.with_patches(patches, progress.paused()) if visual is None else photos
         return photos.timed(times_of(layer, self.time_field, progress), named=bool(self.author_field))
 
     def _training_patches(self, layer: Layer, wanted: np.ndarray, progress: Progress) -> np.ndarray | None:

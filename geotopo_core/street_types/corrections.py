@@ -49,12 +49,14 @@ def read_corrections(source: LayerLike | None, streets: Layer, progress: Progres
 
 
 def corrections_in(layer: Layer) -> list[Correction]:
-    uses, names = _answers(layer, earlier=True)
+    """Return a correction for each row whose gt_use or gt_name the user has set."""
+    uses, names = _user_values(layer, earlier=True)
     rows = np.flatnonzero((uses != "") | (names != ""))
     return list(map(Correction, _as_wkt(layer, rows), uses[rows], names[rows]))
 
 
 def example_corrections(guides: Sequence[Guide], streets: Layer) -> list[Correction]:
+    """Return a correction for each example street of the guides."""
     return [
         Correction(geometry, guide.use or "", guide.name, is_example=True)
         for guide in guides
@@ -79,7 +81,7 @@ def _as_wkt(layer: Layer, rows: np.ndarray) -> list[str]:
     return list(shapely.to_wkt(shapely.transform(shapes, lambda _: lonlat), rounding_precision=7))
 
 
-def _answers(layer: Layer, *, earlier: bool) -> tuple[np.ndarray, np.ndarray]:
+def _user_values(layer: Layer, *, earlier: bool) -> tuple[np.ndarray, np.ndarray]:
     """The use and the type's name that the user gave each row, or "".
 
     With `earlier`, the corrections that an earlier run marked in a typed layer count too.
@@ -152,10 +154,8 @@ def _match(
     """Pair the corrections with the pieces of street that they lie on. The pairs come by correction."""
     if not corrections:
         return np.zeros(0, int), np.zeros(0, int)
-    shapes, pieces = (
-        shapely.from_wkt([each.geometry for each in corrections]),
-        StreetGraph(graph.piece_lines, whole=graph),
-    )
+    shapes = shapely.from_wkt([each.geometry for each in corrections])
+    pieces = StreetGraph(graph.piece_lines, whole=graph)
     is_line = shapely.get_dimensions(shapes) == 1
     found = [np.zeros((2, 0), int)]
     if is_line.any():
@@ -230,8 +230,8 @@ def corrected_roads(
     return np.array(list(use_of), int), np.array(list(use_of.values()), int)
 
 
-def hold_corrections(fit: Fit, graph: StreetGraph, progress: Progress) -> Fit:
-    """Give each street that a correction of the model lies on its use and type, and report the others."""
+def apply_corrections(fit: Fit, graph: StreetGraph, progress: Progress) -> Fit:
+    """Set the use and type of each street that a correction of the model lies on. Warn of those on none."""
     corrections = fit.model.corrections
     index, piece = _match(corrections, graph, progress)
     # A long row takes the correction that covers most of it. Of two on one piece, the later holds.
@@ -240,7 +240,7 @@ def hold_corrections(fit: Fit, graph: StreetGraph, progress: Progress) -> Fit:
         key = graph.pieces.row[own], each
         covered[key] = covered.get(key, 0) + graph.pieces.row_shares[own]
     winner = dict(sorted(covered, key=covered.__getitem__))
-    fit = _hold(fit, {row: corrections[each][1:3] for row, each in winner.items()})
+    fit = _override_rows(fit, {row: corrections[each][1:3] for row, each in winner.items()})
     in_part = {row: f"{fit.corrected[row]}, in part" for row in winner if covered[row, winner[row]] < 0.5}
     in_part |= {row: "example of its type" for row, each in winner.items() if corrections[each].is_example}
     if corrections and not graph.whole:
@@ -255,9 +255,9 @@ def hold_corrections(fit: Fit, graph: StreetGraph, progress: Progress) -> Fit:
     return replace(fit, corrected={**fit.corrected, **in_part})
 
 
-def hold_edits(fit: Fit, layer: Layer) -> Fit:
+def apply_edits(fit: Fit, layer: Layer) -> Fit:
     """Honour what was edited by hand in a typed layer since it was written. `fit` holds what was written."""
-    (uses, names), types = _answers(layer, earlier=False), dominant_types(fit.shares)
+    (uses, names), types = _user_values(layer, earlier=False), dominant_types(fit.shares)
     for number, old in enumerate(fit.model.names, 1):
         # One new name on all the streets of a type renames it.
         if len(new := set(names[types == number])) == 1 and not new & {"", old, *fit.model.names}:
@@ -265,10 +265,10 @@ def hold_edits(fit: Fit, layer: Layer) -> Fit:
     if "gt_use" in layer.columns:
         fit = replace(fit, street_uses=np.array([use or None for use in written_values(layer)[0]], object))
     rows = np.flatnonzero((uses != "") | (names != "")).tolist()
-    return _hold(fit, {row: _resolved(fit.model, uses[row], names[row]) for row in rows})
+    return _override_rows(fit, {row: _resolved(fit.model, uses[row], names[row]) for row in rows})
 
 
-def _hold(fit: Fit, answers: dict[int, tuple[str, str]]) -> Fit:
+def _override_rows(fit: Fit, answers: dict[int, tuple[str, str]]) -> Fit:
     """Set the use and the type of these rows. A name or a use that has no type gets a new one."""
     if not answers:
         return fit

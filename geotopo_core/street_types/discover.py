@@ -22,7 +22,7 @@ from ..osm.town import Town
 from ..progress import QUIET, Progress
 from ..themes.discovery import apply_themes, find_themes
 from ..utils.parallel import in_background
-from .corrections import example_corrections, hold_corrections, read_corrections, with_corrections
+from .corrections import apply_corrections, example_corrections, read_corrections, with_corrections
 from .guides import Guide
 from .loading import Source, Weights, check_layers, load_street_data, load_street_model
 from .method import Fit, Options
@@ -208,7 +208,7 @@ def fit_types(
     if fit.road_uses and any(correction.use for correction in model.corrections):
         learned = apply_types(model, data, options.n_jobs, False, progress.paused())
         return replace(learned, choice=fit.choice, validation=fit.validation)
-    return hold_corrections(replace(fit, model=model), data.graph, progress.paused())
+    return apply_corrections(replace(fit, model=model), data.graph, progress.paused())
 
 
 def apply_types(
@@ -221,7 +221,7 @@ def apply_types(
         from .lda.method import apply_topics
 
         fit = apply_topics(model, data, n_jobs, progress)
-    return hold_corrections(fit, data.graph, progress.paused())
+    return apply_corrections(fit, data.graph, progress.paused())
 
 
 def _fit_with_themes(

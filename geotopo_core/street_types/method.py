@@ -98,7 +98,7 @@ class Fit:
 
     @classmethod
     def from_shares(cls, model: StreetModel, shares: np.ndarray) -> "Fit":
-        """Take each street's shares of the model's components. A street has the use of its type."""
+        """Build from each street's shares of the model's components. A street has the use of its type."""
         shares = model.by_type(shares)
         return cls(model, shares, per_street(model.type_uses, dominant_types(shares)))
 

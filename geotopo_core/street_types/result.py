@@ -24,7 +24,7 @@ from ..render.style.streets import share_qml, themes_qml, types_qml
 from ..themes.street_themes import ThemeProfile
 from ..utils.arrays import membership, objects
 from ..utils.options import check_choice
-from .corrections import hold_corrections, hold_edits
+from .corrections import apply_corrections, apply_edits
 from .guides import Guide
 from .method import Fit
 from .model import StreetModel, check_type
@@ -97,7 +97,7 @@ class Result:
         graph = StreetGraph(layer, ["gt_movement"] if "gt_movement" in layer.columns else [])
         files = input_files(layer)
         types_only = StreetModel("", names, [], np.arange(len(names)), {}, uses=uses)
-        fit = hold_edits(Fit.from_shares(types_only, shares), layer)
+        fit = apply_edits(Fit.from_shares(types_only, shares), layer)
         columns = dict(layer.columns)
         columns.setdefault("gt_use", fit.street_uses)  # the first release wrote no uses
         if fit.corrected or fit.model.names != names:
@@ -267,7 +267,7 @@ class Result:
         if fit.road_shares is not None and fit.road_uses:
             cut = Fit.from_roads(fit.model, data, fit.road_shares, fit.road_uses)
             fit = replace(fit, shares=cut.shares, street_uses=cut.street_uses)
-        fit = hold_corrections(fit, data.graph, QUIET)
+        fit = apply_corrections(fit, data.graph, QUIET)
         columns = merged_columns(self.table.take(row).columns, {"gt_row": row + 1})
         columns |= _fitted_columns(data, fit, QUIET) if self.has_data else {}
         return replace(self, data=data, fit=fit, table=replace(data.graph.streets, columns=columns))

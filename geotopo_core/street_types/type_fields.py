@@ -35,9 +35,8 @@ def type_columns(
     types = dominant_types(shares)
     written = np.array([None, *(f": {name}" for name in names)], object)[types]
     written[types > 0] = np.where(street_uses.astype(bool), street_uses, "")[types > 0] + written[types > 0]
-    entropy = np.round(
-        entropy_of(shares).astype(float), 6
-    )  # first, as it needs room for a copy of the shares
+    # The entropy comes first, as it needs room for a copy of the shares.
+    entropy = np.round(entropy_of(shares).astype(float), 6)
     # Further digits are noise, and would double the size of a text format.
     rounded = np.array(shares.T, float, order="C")
     rounded.round(6, out=rounded)

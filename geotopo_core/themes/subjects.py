@@ -72,6 +72,7 @@ def _is_vague(counts: TermCounts, term: int) -> bool:
 
 
 def _is_street_name(counts: TermCounts, terms: Sequence[int]) -> np.ndarray:
+    """Mark the words that are mostly mentioned near a street with that word in its name."""
     found = np.zeros(len(terms), bool)
     free = [index for index, term in enumerate(terms) if counts.terms[term].kind in ("text", "names")]
     if not free:

@@ -123,6 +123,7 @@ def _pool(
     narrow: np.ndarray,
     wide: np.ndarray,
 ) -> int:
+    """Sum the counts in both windows of each road from `first` on. Return the road at which to resume."""
     window_starts, neighbours, count_starts, subjects = patterns
     in_narrow, in_wide, counts = values
     near, around = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.float32)

@@ -28,6 +28,7 @@ _MIN_SPREAD_M, _MIN_NAME_BYTES, _MAX_NAMESAKES = 60, 4, 40
 
 
 def local_names(layers: LayerLike | Sequence[LayerLike] | None, progress: Progress) -> Gazetteer | None:
+    """Build a gazetteer from the named features of the user's layers. Return None without layers."""
     sources = [] if layers is None else layers if isinstance(layers, list | tuple) else [layers]
     if not sources:
         return None

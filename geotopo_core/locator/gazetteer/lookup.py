@@ -37,9 +37,10 @@ class Words(NamedTuple):
     ends: np.ndarray
 
 
-class Matches(NamedTuple):
+class NameMatches(NamedTuple):
     """Each `name` that a `photo` has in its words `first:last`, which count through all photos' words.
 
+    `is_part` marks a name at one end of a longer word.
     `world_name` is the world's entry for a name that the user has too, since it holds the word frequencies.
     """
 
@@ -50,8 +51,8 @@ class Matches(NamedTuple):
     name: np.ndarray
     world_name: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Matches":
-        return Matches(*(part[rows] for part in self))
+    def take(self, rows: np.ndarray) -> "NameMatches":
+        return NameMatches(*(part[rows] for part in self))
 
 
 class NameIndex:
@@ -86,7 +87,7 @@ class NameIndex:
         ends[self._look_up(hashes)[0]] = 0
         return Words(hashes, _BASE ** lengths.astype(np.uint64), ends)
 
-    def find(self, words: Words, word_order: sparse.csr_matrix, rows: slice) -> Matches:
+    def find(self, words: Words, word_order: sparse.csr_matrix, rows: slice) -> NameMatches:
         """Return the names that have places, in the order typed. The photos `rows` are numbered from 0."""
         bounds = word_order.indptr[rows.start : rows.stop + 1].astype(np.int64)
         photo, position = count_up(np.diff(bounds))
@@ -100,7 +101,8 @@ class NameIndex:
         cells, names, world_names = self._look_up(np.column_stack(tried).ravel())
         word, column = np.divmod(cells, len(tried))
         first = bounds[0] + word
-        found = Matches(photo[word], first, first + np.maximum(column - 1, 1), column < 2, names, world_names)
+        last, is_part = first + np.maximum(column - 1, 1), column < 2
+        found = NameMatches(photo[word], first, last, is_part, names, world_names)
         found = found.take(self.gazetteer.n_places[names] > 0)
         return found.take(rank_in_group(found.photo) < _MAX_MATCHES)
 
@@ -135,6 +137,7 @@ def _spans(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @njit(cache=True, nogil=True)
 def _hashes(keys: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return the polynomial hash of each span of bytes. That of two joined spans follows from theirs."""
     hashes = np.zeros(len(starts), np.uint64)
     for row, start in enumerate(starts):
         for byte in keys[start : start + lengths[row]]:

@@ -66,10 +66,8 @@ def is_doubtful(photos: Collection, photo: int, first: int, last: int, is_suppor
     low, high = order.indptr[photo : photo + 2]
     words = [photos.vocabulary[word - 1] for word in order.data[low:high].tolist()]
     first, last, tags = first - low, last - low, (order.indices[low:high] - np.arange(high - low)).tolist()
-    before, after = (
-        words[bisect_left(tags, tags[first]) : first],
-        words[last : bisect_right(tags, tags[first])],
-    )
+    before = words[bisect_left(tags, tags[first]) : first]
+    after = words[last : bisect_right(tags, tags[first])]
     name, previous, following = " ".join(words[first:last]), "".join(before[-1:]), "".join(after[:1])
     if table["pairs"] & {f"{previous} {words[first]}", f"{words[last - 1]} {following}"}:
         return True

@@ -46,6 +46,8 @@ class Device(NamedTuple):
 
 @dataclass(eq=False)
 class BeliefNetwork:
+    """The trained layers: a stack for each modality, the `joint` layer over those, and the softmax `top`."""
+
     stacks: dict[str, list[RBM]]
     joint: RBM
     top: RBM
@@ -136,6 +138,7 @@ def _train_layer(
     rng: np.random.Generator,
     progress: Progress,
 ) -> RBM:
+    """Train one RBM of `width` hidden units by contrastive divergence, on the outputs of those below."""
     draws = np.random.default_rng(int(rng.integers(2**63)))
     values, known = read_input(rng.choice(rows, _SAMPLE))
     sample = np.ma.array(device.to_host(values), mask=known is not None and device.to_host(known) == 0)

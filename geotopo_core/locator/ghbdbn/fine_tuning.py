@@ -45,6 +45,7 @@ class FineTuner:
         return self.device.to_host(self._free)
 
     def learn(self, words: np.ndarray, rate: float) -> None:
+        """Take one step of Adam towards the resampled `words` of the last batch."""
         top, joint = self.belief_network.top, self.belief_network.joint
         counts = count_words(self.device.put(words), self._free.shape[1])
         error = counts - top.n_draws * self._free

@@ -86,6 +86,7 @@ class RegionSampler:
             tree.shares[nodes] = mass / mass.sum(axis=1, keepdims=True)
 
     def _sample_paths(self, progress: Progress) -> None:
+        """Draw each photo's path in the tree, which may gain nodes. Then let whole regions change parent."""
         tree, priors = self.tree, self.priors
         size, height = len(tree), tree.depth - tree.level
         new_node_scale, one_photo_scale = priors.shrink * predictive_factor(np.arange(2), priors)

@@ -45,12 +45,8 @@ class EncodedPhotos(NamedTuple):
     @classmethod
     def of(cls, photos: Collection, terms: sparse.csr_matrix, projection: Projection) -> "EncodedPhotos":
         """`terms` are those of the photos' vocabulary, from `Lexicon.read`."""
-        return cls(
-            photos.lonlat,
-            photo_terms(photos.tags, terms),
-            projection.transform_visual(photos),
-            photos.authors,
-        )
+        embeddings = projection.transform_visual(photos)
+        return cls(photos.lonlat, photo_terms(photos.tags, terms), embeddings, photos.authors)
 
     def take(self, rows: np.ndarray | slice) -> "EncodedPhotos":
         return EncodedPhotos(*(part[rows] for part in self))

@@ -51,7 +51,11 @@ _one_blas_thread = partial(threadpool_limits, 1, "blas")
 
 
 class Split(NamedTuple):
-    """Masks of the held-out authors and of all photos that a fold's model lacks, and rows of the first."""
+    """One fold of the cross-validation, as masks and rows of the photos.
+
+    `new_authors` marks the held-out authors' photos, and `tested` lists those that are predicted. `hidden`
+    marks all that the fold's model lacks: those, and a few of the other authors'.
+    """
 
     new_authors: np.ndarray
     hidden: np.ndarray
@@ -112,15 +116,13 @@ class PlaceTreeLocator(Method):
         if photos.patches.size and photos.has_visual.any():
             self.references_ = References.fit(photos.lonlat, photos.patches, self.random_state, encoding)
 
-        splits, names = self._splits(photos), name_index(self.local_names_)
+        splits, names, references = self._splits(photos), name_index(self.local_names_), self.references_
         with _one_blas_thread():
             scorer, fitted = self._fit_scorer(encoded, lexicon, splits, training)
             folds = []
             for split in splits:
                 # A held-out photo is predicted several times, and its matches are found once.
-                match = (
-                    cache(partial(self.references_.match, among=~split.hidden)) if self.references_ else None
-                )
+                match = cache(partial(references.match, among=~split.hidden)) if references else None
                 folds.append(Fold.of(photos, split, Model(lexicon, projection, *fitted.pop(0), match)))
             self._tune(folds, names, tuning)
             held_out = self._predict_held_out(folds, names, calibrating)
@@ -154,10 +156,8 @@ class PlaceTreeLocator(Method):
         if self.model_ is None:
             return None
         lexicon, _, index, _, _ = self.model_
-        levels, photos = (
-            index.tree.top_levels(defaults.REGION_LEVELS),
-            index.photos.as_collection(lexicon.terms),
-        )
+        levels = index.tree.top_levels(defaults.REGION_LEVELS)
+        photos = index.photos.as_collection(lexicon.terms)
         regions, leaves = fit_regions(levels, sphere.to_vectors(photos.lonlat), Priors())
         return replace(regions, tags=characteristic_tags(regions, leaves, photos))
 

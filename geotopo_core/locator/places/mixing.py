@@ -60,13 +60,8 @@ class Candidates(NamedTuple):
             for values, globe in ((photo, photos), (centre, 0), (spread, 1), (source, ANYWHERE), (own, 0))
         )
         intercept = np.ones(len(photo), np.float32)
-        return cls(
-            photo,
-            centre,
-            spread,
-            source,
-            np.column_stack([intercept, source == ANYWHERE, own, shared[photo]]),
-        )
+        table = np.column_stack([intercept, source == ANYWHERE, own, shared[photo]])
+        return cls(photo, centre, spread, source, table)
 
     def kernel_spreads(self, scales: np.ndarray) -> np.ndarray:
         """Return each candidate's spread at each scale. The globe's stays 1."""
@@ -153,9 +148,8 @@ class Mixer(NamedTuple):
         scores, bias = self.scores(examples.features)[0], np.zeros(self.bias.shape, np.float32)
         for _ in range(_ROUNDS):
             probabilities = self._replace(bias=bias).probabilities(scores, examples.source)
-            observed = by_source @ examples.responsibilities(probabilities) + _PRIOR_AUTHORS * np.exp(
-                -bias / 2
-            )
+            responsibilities = examples.responsibilities(probabilities)
+            observed = by_source @ responsibilities + _PRIOR_AUTHORS * np.exp(-bias / 2)
             expected = by_source @ probabilities + _PRIOR_AUTHORS * np.exp(bias / 2)
             bias += np.log(observed / expected)
             bias[BEYOND] = np.maximum(bias[BEYOND], _MIN_BEYOND_BIAS)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...utils.arrays import count_up, group_argmax, rank_in_group, squared_distances
 from ..collection import Collection
-from ..gazetteer.lookup import Matches, NameIndex
+from ..gazetteer.lookup import NameIndex, NameMatches
 from ..gazetteer.phrases import phrase_ends
 from ..gazetteer.table import CONTINENT, COUNTRY, DISTRICT, LOCAL, REGION, TOWN
 from ..neighbours import pairs_in_groups
@@ -48,7 +48,7 @@ class NameFinder:
 
     def candidates(
         self, rows: slice, posterior: Posterior, keep_phrases: bool = False
-    ) -> tuple[Candidates, Matches, np.ndarray]:
+    ) -> tuple[Candidates, NameMatches, np.ndarray]:
         """Return the candidates. For all but the globe, also return their names, and if others support them.
 
         A name that is only part of a phrase, and has no support, is dropped unless `keep_phrases`.
@@ -103,7 +103,7 @@ class NameFinder:
         return {"n_words": np.log1p(n_words) - 1.5} | {name: known[name] * (n_authors > 0) for name in known}
 
 
-def _places_of(index: NameIndex, matches: Matches) -> tuple[Matches, np.ndarray, Features]:
+def _places_of(index: NameIndex, matches: NameMatches) -> tuple[NameMatches, np.ndarray, Features]:
     """Choose each photo's candidates. Return the best match of each, its place, and their features."""
     table = index.gazetteer
     match, rank = count_up(table.n_places[matches.name].astype(np.int64))
@@ -150,7 +150,7 @@ def _places_of(index: NameIndex, matches: Matches) -> tuple[Matches, np.ndarray,
 
 
 def _is_wanted(
-    index: NameIndex, named: Matches, place: np.ndarray, rank: np.ndarray, is_main: np.ndarray
+    index: NameIndex, named: NameMatches, place: np.ndarray, rank: np.ndarray, is_main: np.ndarray
 ) -> np.ndarray:
     """Return which of the names' places are the largest, or lie in or near the largest of another name."""
     table, kind = index.gazetteer, index.gazetteer.kind[place]
@@ -173,7 +173,7 @@ def _is_wanted(
     return wanted
 
 
-def _is_inside(named: Matches, others: Matches) -> np.ndarray:
+def _is_inside(named: NameMatches, others: NameMatches) -> np.ndarray:
     """Return which names lie within the words of a longer one of `others`."""
     i, j = pairs_in_groups(named.photo, others.photo)
     before, after = named.first[i] - others.first[j], others.last[j] - named.last[i]
@@ -189,7 +189,7 @@ def _plausibility(features: Features) -> np.ndarray:
 
 
 def _context_features(
-    index: NameIndex, named: Matches, place: np.ndarray, plausibility: np.ndarray
+    index: NameIndex, named: NameMatches, place: np.ndarray, plausibility: np.ndarray
 ) -> Features:
     """Return the features that say how the photo's other named places support each one."""
     table, (i, j) = index.gazetteer, pairs_in_groups(named.photo, named.photo)

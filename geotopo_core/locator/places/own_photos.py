@@ -43,15 +43,8 @@ class PhotoArrays(NamedTuple):
         starts, columns, sizes = (
             part.astype(np.int64) for part in (tags.indptr, tags.indices, np.diff(photos.tags.indptr))
         )
-        return cls(
-            photos.owners,
-            photos.times,
-            starts,
-            columns,
-            sizes,
-            sphere.to_vectors(photos.lonlat),
-            tags.shape[1],
-        )
+        points = sphere.to_vectors(photos.lonlat)
+        return cls(photos.owners, photos.times, starts, columns, sizes, points, tags.shape[1])
 
 
 def own_spots(queries: PhotoArrays, located: PhotoArrays, rows: slice, posterior: Posterior) -> Candidates:

@@ -105,6 +105,7 @@ class Predictor:
     def _predict_block(
         self, rows: slice, reach_m: float, n_alternatives: int, progress: Progress
     ) -> Estimate:
+        """Mix the collection's posterior with place names and one's own photos, then decide and explain."""
         queries, from_collection, verified = self._from_collection(rows, progress)
         n = len(verified)
         n_known, has_similar = np.zeros(n), np.zeros(n, bool)

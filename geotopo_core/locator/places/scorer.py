@@ -31,6 +31,8 @@ class Batch(NamedTuple):
 
 
 class Scorer(NamedTuple):
+    """The weights of the term layer, the skip connection, the hidden layer and the output."""
+
     terms: np.ndarray
     direct: np.ndarray
     hidden: np.ndarray

@@ -73,6 +73,7 @@ def _count(
     positions: np.ndarray,
     capacity: int,
 ) -> tuple:
+    """Return the fields of `TermCounts`, with places unsorted. A term's uses come sorted by author."""
     size = len(tree.parent)
     place, counts = np.empty(capacity, np.int32), np.empty((capacity, 3), np.float32)
     ends, (totals, locality) = np.zeros(len(starts), np.int64), np.zeros((2, len(starts) - 1), np.float32)

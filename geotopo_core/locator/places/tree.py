@@ -110,6 +110,7 @@ def _kmeans(
 
 @njit(cache=True, nogil=True)
 def _grow(points: np.ndarray, weights: np.ndarray, draws: np.ndarray) -> tuple:
+    """Grow the tree breadth first. Return the fields of `PlaceTree`, except `position`."""
     n = len(points)
     first, parent = np.zeros(2 * n + 1, np.int32), np.full(2 * n, -1, np.int32)
     start, stop = np.zeros(2 * n, np.int32), np.full(2 * n, n, np.int32)

@@ -68,10 +68,8 @@ class UseWeights:
 
     @classmethod
     def from_parameters(cls, stored: Mapping[str, np.ndarray]) -> "UseWeights":
-        names, rows = (
-            stored["use_features"].tolist(),
-            zip(stored["use_names"], stored["use_weights"], strict=True),
-        )
+        names = stored["use_features"].tolist()
+        rows = zip(stored["use_names"], stored["use_weights"], strict=True)
         return cls.from_table({use: dict(zip(names, row, strict=True)) for use, row in rows})
 
     def to_parameters(self) -> dict[str, np.ndarray]:

@@ -65,9 +65,9 @@ def use_features(
 
     def add(features: Features) -> None:
         progress.check()
-        table.update(
-            {name: each.astype(np.float32) if each.any() else zeros for name, each in features.items()}
-        )
+        for name, values in features.items():
+            # The features of absent layers share one array, to save memory.
+            table[name] = values.astype(np.float32) if values.any() else zeros
 
     add(_land_features(roads, land))
     add(_building_features(roads, data.frontage, land, fixed.get("building_scales")))
@@ -95,6 +95,7 @@ def _land_features(roads: Roads, land: Features) -> Features:
 def _building_features(
     roads: Roads, given: Frontage | None, land: Features, fixed_scales: np.ndarray | None
 ) -> Features:
+    """Measure the buildings' size, height, use and cover, and how completely they are mapped."""
     frontage = given or Frontage.unknown(len(roads))
     built, measured = frontage.built, frontage.measured
     footprint = np.nan_to_num(frontage.footprint / _USUAL_FOOTPRINT_M2, nan=1)
@@ -146,6 +147,7 @@ def _building_features(
 def _venue_features(
     roads: Roads, venues: np.ndarray, known: Features, fixed_scales: np.ndarray | None
 ) -> Features:
+    """Measure each family of venues at several scales, partly relative to the district's density."""
     members = [[group in f.groups for f in FAMILIES.values()] for group in (*GROUPS, "institutions")]
     counts = venues @ np.array(members, float)
 

@@ -1,4 +1,8 @@
-"""Guided types: extend the user's example streets by logistic regression, and follow seed words."""
+"""Guided types: extend the user's example streets by logistic regression, and follow seed words.
+
+A guide's "claim" on a road is its one-against-the-city probability. "Choice" is the multinomial regression
+that decides between the guides that claim a road.
+"""
 
 from collections.abc import Mapping, Sequence
 

@@ -58,10 +58,8 @@ def fit(data: StreetData, options: Options, progress: Progress) -> Fit:
         )
         parameters |= learned_guides
         guided = guided_shares(parameters, data, *known)
-        uses, metres = (
-            _uses_of_guides(guides, guided, known[1]),
-            metres * (1 - guided.sum(axis=0)).clip(1e-3),
-        )
+        uses = _uses_of_guides(guides, guided, known[1])
+        metres = metres * (1 - guided.sum(axis=0)).clip(1e-3)
     if len(guides) != options.n_types:
         n_free = options.n_types and options.n_types - len(guides)
         clusters, choice = cluster_uses(scores, predictor.cluster_features, metres, order, n_free, clustering)

@@ -21,6 +21,7 @@ _USES = "shopping nightlife visitor office institutional industrial residential 
 
 
 def migrated(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Return the parameters in the current format. Those already in it are unchanged."""
     if "block_weights" in stored:
         return dict(stored)
     old = dict(stored) if "blocks" in stored else _as_format_2(stored)

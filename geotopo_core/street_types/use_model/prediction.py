@@ -55,9 +55,8 @@ class Predictor:
         """What each layer of texts or photos adds to the scores."""
         found, by_name = {}, self.parameters["use_names"][:, None] == np.array(USES)
         for words, evidence in zip(self.data.words, self.data.evidence, strict=True):
-            if (
-                weights := self.parameters.get(f"word_weights_{self.modalities.index(words.name)}")
-            ) is not None:
+            weights = self.parameters.get(f"word_weights_{self.modalities.index(words.name)}")
+            if weights is not None:
                 found[words.name] = word_scores(evidence, weights @ by_name, self.features)
         return found
 
@@ -139,9 +138,8 @@ class Predictor:
             # The second is named if it counts for half as much.
             two = (first < len(evidence)) & (2 * nats[second, np.arange(len(roads))] > nats.max(axis=0))
             reasons[roads] = np.array([*(f"decided by {name}" for name in evidence), ""], object)[first]
-            reasons[roads[two]] += np.array([*(f" and by {name}" for name in evidence), ""], object)[
-                second[two]
-            ]
+            second_reasons = np.array([*(f" and by {name}" for name in evidence), ""], object)
+            reasons[roads[two]] += second_reasons[second[two]]
         given = {"venues": any(m.of_venues for m in data.meanings), "buildings": data.frontage is not None}
         thin = {name: self.features[f"{name} unmapped"] > 0.5 for name in given if given[name]}
         return RoadUses(softmax(scores).T * data.covered[:, None], reasons, thin)
