@@ -15,7 +15,7 @@ from ..features.street_data import admitted_streets
 from ..features.words.modality import Modality
 from ..features.words.table import StreetWords
 from ..io.atomic import PathLike
-from ..io.fields import table_of
+from ..io.fields import merged_columns, table_of
 from ..io.layer import Layer, LayerLike, fold_name
 from ..io.layers import read_layer
 from ..network.matching import check_streets
@@ -71,6 +71,12 @@ class Prediction(Reported):
         return min(self.scores, key=lambda features: self.scores[features]["spatial"].rmse)
 
     @property
+    def distribution(self) -> dict[str, float]:
+        """The outcome's minimum, median, mean and maximum, as in the paper's table 2."""
+        values = self.observed[self.used]
+        return {name: float(getattr(np, name)(values)) for name in ("min", "median", "mean", "max")}
+
+    @property
     def finding(self) -> str:
         """The answer in plain words."""
         return render_finding("prediction.html", found=self, defaults=defaults)
@@ -100,7 +106,9 @@ class Prediction(Reported):
             columns[f"gt_pred{suffix}"] = predicted
             columns[f"gt_resid{suffix}"] = self.observed - predicted
             columns[f"gt_fold{suffix}"] = np.ma.masked_equal(fold, 0)
-        answer = Answer.of("residuals", self.basemap.layer, columns, self.sources)
+        # An earlier prediction's fields may be of another outcome, so they are renamed and not replaced.
+        streets = replace(self.basemap.layer, columns=merged_columns(self.basemap.layer.columns, columns))
+        answer = Answer.of("residuals", streets, {}, self.sources)
         return answer.described(self.finding, _by_residual(columns), QUIET.muted(), aliases=_ALIASES)
 
     def to_file(self, path: PathLike) -> None:

@@ -112,6 +112,13 @@ def test_a_town_without_centres_gives_an_empty_answer(grid, tmp_path):
     assert not len(centres) and "no centre" in centres.summary
 
 
+def test_the_report_is_written_though_some_streets_have_no_line(grid, tmp_path):
+    layer = grid.layer()
+    layer.geometry[::7] = None
+    gt.high_streets(layer).report(tmp_path / "report.html")
+    assert 'id="centre-1"' in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
 def test_each_place_on_the_map_holds_the_rows_of_its_centre(grid):
     places = gt.high_streets(grid.layer()).map.places
     assert places[1].name == "Street 10" and places[1].rows.tolist() == sorted(grid.street(10, 8, 13))

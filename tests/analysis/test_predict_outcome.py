@@ -50,7 +50,7 @@ def test_every_combination_is_scored_and_types_beat_the_mean(prediction):
     )
     assert errors["WM-LDA, 3 types"] < 0.65 * errors["mean"]
     assert errors[prediction.best] == min(errors.values())
-    assert prediction.observed[prediction.used].max() == town.ASSAULTS.max()
+    assert prediction.distribution["max"] == town.ASSAULTS.max()
 
 
 @pytest.mark.parametrize("scheme", ["random", "spatial"])
@@ -107,6 +107,14 @@ def test_a_typed_layer_keeps_every_row_and_says_which_were_left_out(tmp_path):
         assert (predicted + residual)[found.used] == pytest.approx(town.ASSAULTS[found.used])
         assert np.sqrt(np.nanmean(residual**2)) == pytest.approx(found.scores[found.best][scheme].rmse)
     assert 'attr="coalesce(&#34;gt_resid&#34;' in found.layer().qml
+
+
+def test_a_second_prediction_keeps_the_fields_of_the_first(prediction):
+    first = prediction.layer()
+    second = gt.predict_outcome(first, "gt_resid", n_folds=3).layer()
+    assert second.texts("gt_actual") == first.texts("gt_resid")
+    for field in "gt_actual", "gt_pred", "gt_resid":
+        assert second.texts(f"{field}_2") == first.texts(field)
 
 
 def test_the_filter_on_words_picks_the_streets():
