@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from geotopo_core.evaluation.location import Answers
+from geotopo_core.evaluation.location import HeldOutGuesses
 
 
 def differences(
-    first: Answers, second: Answers, random_state: int = 0, n_draws: int = 1000
+    first: HeldOutGuesses, second: HeldOutGuesses, random_state: int = 0, n_draws: int = 1000
 ) -> Mapping[str, tuple[float, float]]:
     """95% intervals of first minus second on the photos that both answered, by redrawing whole authors."""
     _, left, right = np.intersect1d(first.rows, second.rows, return_indices=True)

@@ -32,11 +32,11 @@ from benchmarks.locator_variants import (
 from geotopo_core.defaults import locator as defaults
 from geotopo_core.defaults.streets import MAX_RADIUS_M
 from geotopo_core.evaluation.location import (
-    Answers,
-    Finding,
-    answers_of,
+    HeldOutGuesses,
+    StudyPoint,
     density_study,
-    measures,
+    locate_held_out,
+    score_guesses,
     training_studies,
 )
 from geotopo_core.geodesy.sphere import great_circle_m
@@ -74,8 +74,8 @@ class Bench(Trials):
                 tuned = max(ratio for key, ratio in against.items() if key.method == "lmss")
                 plain = ours.error_m.mean() / _on(self.answers(name, Variant("lmss")), ours).error_m.mean()
                 ratios.append((plain, tuned, max(against.values())))
-                held.append(measures(ours)["coverage"])
-            own = measures(self.answers("dresden", variant_for("dresden"), hidden=True))
+                held.append(score_guesses(ours)["coverage"])
+            own = score_guesses(self.answers("dresden", variant_for("dresden"), hidden=True))
             below = [f"{gain:.0%}" for gain in 1 - np.exp(np.log(ratios).mean(axis=0))]
             rows.append(
                 {
@@ -101,12 +101,12 @@ class Bench(Trials):
                     "No locator": gt.PhotoLocator.untrained(),
                 }
             for title, locator in locators.items():
-                found = answers_of(locator, photos, np.arange(len(photos)), QUIET)
+                found = locate_held_out(locator, photos, np.arange(len(photos)), QUIET)
                 small, inside = found.radius_m <= SMALL_RADIUS_M, found.error_m <= found.radius_m
                 rows.append(
                     {
                         "Photos from abroad": f"{title}, {name}",
-                        "Median km": figure(measures(found)["median_km"]),
+                        "Median km": figure(score_guesses(found)["median_km"]),
                         **promise(found),
                         "Radius ≤ 5 km": f"{small.mean():.1%}",
                         "And outside it": f"{(small & ~inside).mean():.1%}",
@@ -136,7 +136,7 @@ class Bench(Trials):
             trust.append({"Collection": name, **trust_of(ours)})
             own = self.answers(name, DEFAULT, hidden=True)
             trust[-1]["30% hidden: median km, in radius"] = (
-                f"{figure(measures(own)['median_km'])}, {promise(own)['In radius']}"
+                f"{figure(score_guesses(own)['median_km'])}, {promise(own)['In radius']}"
             )
         print_table(verdicts)
         print_table(trust)
@@ -155,7 +155,7 @@ class Bench(Trials):
             answers = self.answers("div400", variant)
             findings = [
                 *density_study("", answers, photos, splits(photos)),
-                Finding.of("", "", "", np.nan, answers),
+                StudyPoint.of("", "", "", np.nan, answers),
             ]
             cells = {
                 "all"
@@ -176,13 +176,13 @@ class Bench(Trials):
             for name in self.names:
                 if variant in VISUAL_ABLATIONS and not self.photos(name).has_visual.any():
                     continue
-                score = measures(self.answers(name, variant, None if name == "im2gps_cc" else 1))
+                score = score_guesses(self.answers(name, variant, None if name == "im2gps_cc" else 1))
                 rows[-1][name] = f"{figure(score['mean_km'])} / {figure(score['median_km'])}"
         print_table(rows)
 
     def studies(self) -> None:
         """Content and size, on the first fold of div400."""
-        photos, content, size = self.photos("div400"), list[Finding](), list[Finding]()
+        photos, content, size = self.photos("div400"), list[StudyPoint](), list[StudyPoint]()
         split = splits(photos)[0]
         for method in self.methods:
             fitted = fit(method, photos.take(split.train))
@@ -238,13 +238,13 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.1f}" if abs(value) >= 10 else f"{value:.2f}"
 
 
-def _on(answers: Answers, others: Answers) -> Answers:
+def _on(answers: HeldOutGuesses, others: HeldOutGuesses) -> HeldOutGuesses:
     return answers.take(np.isin(answers.rows, others.rows))
 
 
-def errors(tried: list[Answers]) -> dict[str, str]:
+def errors(tried: list[HeldOutGuesses]) -> dict[str, str]:
     """The best of several settings on each measure."""
-    scores = [measures(answers) for answers in tried]
+    scores = [score_guesses(answers) for answers in tried]
     shares = {
         f"≤ {limit:,} km": f"{max(s[f'within_{limit}_km'] for s in scores):.1%}"
         for limit in defaults.WITHIN_KM
@@ -256,12 +256,12 @@ def errors(tried: list[Answers]) -> dict[str, str]:
     }
 
 
-def promise(answers: Answers) -> dict[str, str]:
-    return {"In radius": f"{measures(answers)['coverage']:.1%}"}
+def promise(answers: HeldOutGuesses) -> dict[str, str]:
+    return {"In radius": f"{score_guesses(answers)['coverage']:.1%}"}
 
 
-def trust_of(answers: Answers) -> dict[str, str]:
-    score, weights = measures(answers), equal_weights(answers.authors)
+def trust_of(answers: HeldOutGuesses) -> dict[str, str]:
+    score, weights = score_guesses(answers), equal_weights(answers.authors)
     return {
         **promise(answers),
         "Median radius (km)": figure(score["median_radius_km"]),
@@ -274,11 +274,11 @@ def trust_of(answers: Answers) -> dict[str, str]:
     }
 
 
-def against_best(ours: Answers, others: dict[Variant, Answers]) -> dict[str, str]:
+def against_best(ours: HeldOutGuesses, others: dict[Variant, HeldOutGuesses]) -> dict[str, str]:
     """For each measure, the nearest rival on the same photos, and the interval of the difference."""
     cells = {}
-    same = {method: measures(_on(ours, other)) for method, other in others.items()}
-    theirs = {method: measures(other) for method, other in others.items()}
+    same = {method: score_guesses(_on(ours, other)) for method, other in others.items()}
+    theirs = {method: score_guesses(other) for method, other in others.items()}
     for measure, (title, sign, unit) in COMPARED.items():
         best = max(others, key=lambda method: sign * (same[method][measure] - theirs[method][measure]))
         values = same[best][measure], theirs[best][measure], *differences(ours, others[best])[measure]
@@ -287,7 +287,7 @@ def against_best(ours: Answers, others: dict[Variant, Answers]) -> dict[str, str
     return cells
 
 
-def print_findings(title: str, findings: list[Finding]) -> None:
+def print_findings(title: str, findings: list[StudyPoint]) -> None:
     rows: dict[str, dict[str, str]] = {}
     for found in sorted(findings, key=lambda found: np.nan_to_num(found.x, nan=np.inf)):
         name = ", ".join(filter(None, [defaults.METHOD_LABELS[found.method], found.content]))

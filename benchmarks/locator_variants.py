@@ -16,9 +16,9 @@ from benchmarks.inputs.photo_collections import collection, remembered, splits
 from benchmarks.tuning.locator_weights import Episode, episodes, fit_weights
 from geotopo_core.defaults import locator as defaults
 from geotopo_core.evaluation.location import (
-    Answers,
+    HeldOutGuesses,
     Split,
-    answers_of,
+    locate_held_out,
 )
 from geotopo_core.locator.baselines import Baseline
 from geotopo_core.locator.collection import Collection
@@ -118,7 +118,7 @@ class Trials:
 
     def answers(
         self, name: str, variant: Variant, n_folds: int | None = None, hidden: bool = False
-    ) -> Answers:
+    ) -> HeldOutGuesses:
         """By author or, if `hidden`, for photos that are hidden at random."""
 
         def answer(train: np.ndarray, test: np.ndarray) -> dict[str, np.ndarray]:
@@ -126,15 +126,15 @@ class Trials:
             locator = gt.PhotoLocator.with_options(variant.method, 0, dict(variant.options))
             with variant.code(), _uncalibrated() if variant.options else nullcontext():
                 locator.fit_collection(variant.taught(photos.take(train)))
-                return answers_of(locator, photos, test, QUIET)._asdict()
+                return locate_held_out(locator, photos, test, QUIET)._asdict()
 
         if name == "us_parks" and (variant.name or variant.method in defaults.BELIEF_NETWORK_METHODS):
             n_folds = 1
         mask = np.random.default_rng(0).random(len(self.photos(name))) < HIDDEN_SHARE
         folds = [Split(np.flatnonzero(~mask), np.flatnonzero(mask))] if hidden else splits(self.photos(name))
         stem = "-".join([name, variant.method, *variant.name.split(), *["hidden"] * hidden])
-        return Answers.pooled([
-            Answers(**remembered(self.store / f"{stem}-{fold}.npz", partial(answer, *split)))
+        return HeldOutGuesses.pooled([
+            HeldOutGuesses(**remembered(self.store / f"{stem}-{fold}.npz", partial(answer, *split)))
             for fold, split in enumerate(folds[:n_folds])
         ])  # fmt: skip
 
@@ -143,7 +143,7 @@ class Trials:
             m for m in self.methods if "tags" in method_class(m).uses or self.photos(name).has_visual.any()
         ]
 
-    def rivals(self, name: str) -> dict[Variant, Answers]:
+    def rivals(self, name: str) -> dict[Variant, HeldOutGuesses]:
         """Every other method, and each baseline at every point of its grid."""
         variants = []
         for method in self.able(name):

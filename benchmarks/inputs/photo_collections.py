@@ -10,7 +10,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 import geotopo_core as gt
-from geotopo_core.evaluation.location import Split, splits_of
+from geotopo_core.evaluation.location import Split, split_by_author
 from geotopo_core.locator.collection import Collection
 from geotopo_core.locator.reading import PhotoReading
 from geotopo_core.progress import QUIET
@@ -47,7 +47,7 @@ def read_table(path: Path) -> gt.Layer:
 
 
 def splits(photos: Collection) -> list[Split]:
-    return splits_of(photos, N_FOLDS, MAX_TEST_PHOTOS, 0)
+    return split_by_author(photos, N_FOLDS, MAX_TEST_PHOTOS, 0)
 
 
 def remembered(path: Path, make: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

@@ -24,10 +24,10 @@ from ..render.style.symbology import by_range
 from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result, TypedLike
 from ..utils.options import listed
-from .answer import ReportedAnswer, flags, street_map
+from .answer import ReportedAnswer, nullable_ints, street_map
 from .residents import locate_residents
 from .stretches import StreetLinks
-from .typed import Kinds, finest, select_streets, theme_masks
+from .typed import Kinds, select_streets, split_long_streets, theme_masks
 from .walking_data import load_walking_network
 
 # A venue at a corner is shared among the streets there. A road with at least this part of one has it.
@@ -104,7 +104,7 @@ def walking_access(
     at_edge = network.edge_shares @ (network.metres_to_boundary() < edge_m) > 0.5
     added = {
         "gt_minutes": minutes,
-        "gt_at_edge": flags(graph.on_rows(1.0 * at_edge) > 0.5, network.open_rows),
+        "gt_at_edge": nullable_ints(graph.on_rows(1.0 * at_edge) > 0.5, network.open_rows),
     }
     homes = people = None
     if population is not None:
@@ -137,7 +137,7 @@ def _totals_beyond(
     far = (beyond[limit] > 0.5) & (amounts >= 0.5)
     return {
         "limit": limit,
-        "stretches": StreetLinks(graph).ranked(far, amounts, defaults.LISTED_STRETCHES),
+        "stretches": StreetLinks(graph).rank_stretches(far, amounts, defaults.LISTED_STRETCHES),
         "length_m": lengths.sum(),
         "length_beyond": {m: lengths @ share for m, share in beyond.items()},
         "residents": None if people is None else people.sum(),
@@ -180,7 +180,7 @@ def _destination_roads(
         else:
             # Only a result that shares its roads with `data` can be read piece by piece.
             own = isinstance(typed, Result) and typed.graph.roads is data.graph.roads
-            result = finest(typed, progress) if own else Result.read(streets)  # type: ignore[arg-type]
+            result = split_long_streets(typed, progress) if own else Result.read(streets)  # type: ignore[arg-type]
             graph = result.graph if own else data.graph
             roads |= graph.on_roads(1.0 * select_streets(result, "to", kind)) > 0.5
     return roads

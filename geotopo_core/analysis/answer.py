@@ -47,13 +47,19 @@ class Answer(Layer):
 
     @classmethod
     def of(cls, name: str, layer: Layer, added: Columns, inputs: Sequence[Any] = ()) -> Self:
-        """Add fields to a layer, in place of any of the same name. No output may replace the `inputs`."""
+        """Return `layer` with the `added` fields, which replace any of the same name.
+
+        The files of `layer` and of the `inputs` are recorded, so that `to_file` refuses to overwrite them.
+        """
         own = {field: values for field, values in layer.columns.items() if field not in added}
         files = input_files([layer, *inputs])
         return cls(name, layer.geometry, layer.crs, merged_columns(own, added), other_files=files)
 
     def described(self, summary: str, symbology: Symbology, progress: Progress, **style: Any) -> Self:
-        """Add the `style` of `answer_qml` and the summary, which is logged. Without rows it is a warning."""
+        """Return a copy with a summary and a QGIS style. `style` has the options of `answer_qml`.
+
+        The summary is also logged, as a warning if the answer has no rows.
+        """
         (progress.log if len(self) else progress.warn)(summary)
         return replace(self, summary=summary, qml=answer_qml(symbology, self.columns, **style))
 
@@ -64,7 +70,7 @@ class Answer(Layer):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReportedAnswer(Answer, Reported):
-    """An `Answer` with a report, whose template has its name. `figures` are the numbers that it quotes."""
+    """An `Answer` with an HTML report. The template is named after the layer, and is given `figures`."""
 
     figures: Mapping[str, Any] = field(default_factory=dict)
     map: Map = field(default=None)  # type: ignore[assignment]
@@ -74,7 +80,7 @@ class ReportedAnswer(Answer, Reported):
         return self.other_files
 
     def reported(self, map: Map, figures: Mapping[str, Any], progress: Progress, **style: Any) -> Self:
-        """Add the report, whose finding is the summary. By default QGIS draws the layer as the `map` does."""
+        """Return a copy with a report. Its first sentences become the summary, and its `map` the style."""
         style.setdefault("symbology", map.symbology)
         answer = replace(self, figures=figures, map=map)
         return answer.described(render_finding(self._template, **figures), progress=progress, **style)
@@ -97,18 +103,18 @@ def street_map(
 
 
 def by_rank(answer: Answer, labels: Sequence[str]) -> Symbology:
-    """Draw the first quarter by `gt_rank`, whose number fills {} in its label, and the rest."""
+    """Style the top quarter by `gt_rank` apart from the rest. In `labels`, {} becomes that quarter's size."""
     # Loud colours that no use has, since these streets are drawn over the typed map.
     breaks, colours = [max(len(answer) // 4, 1)], ["#0b35e0", "#00d5e8"]
     labels = [label.format(*breaks) for label in labels]
     return by_range(answer.columns, "gt_rank", breaks, labels=labels, colours=colours, widths=[6.3, 4.6])
 
 
-def flags(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+def nullable_ints(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Convert to a masked int32 column, which is NULL where `known` is False."""
     return np.ma.array(values.astype(np.int32), mask=~known)
 
 
-def kilometres(metres: float) -> str:
+def format_length(metres: float) -> str:
     """Format a length: "640 m" or "1.2 km"."""
     return f"{metres:,.0f} m" if metres < 1000 else f"{metres / 1000:,.1f} km"

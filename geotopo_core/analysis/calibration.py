@@ -31,18 +31,18 @@ _Z_80 = 1.2816
 # That rescaling is shrunk towards none, as if there were this many more counts that needed none.
 _PSEUDO_COUNTS = 8
 # With this many sites, the corrections to the shipped model are taken at half strength.
-_CAUTION_COUNTS = 20
+_SHRINKAGE_SITES = 20
 _N_FOLDS = 5
 _ROWS_PER_STEP = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Counts at distinct sites. `streets` has shape (n_sites, n_rows), and averages the rows at each site."""
+    """Pedestrian counts at distinct sites."""
 
-    logs: np.ndarray
-    points: np.ndarray
-    streets: sparse.csr_matrix
+    logs: np.ndarray  # natural logarithms of the counts
+    points: np.ndarray  # ECEF metres, shape (n_sites, 3)
+    streets: sparse.csr_matrix  # weights that average the rows at each site, shape (n_sites, n_rows)
 
     @classmethod
     def read(
@@ -81,7 +81,7 @@ class Counts:
 
 
 class Calibration:
-    """`features` has a row for each site, and `coefficients` are the shipped model's."""
+    """The Gaussian process, fitted to `counts`. The prior mean at the sites is `features @ coefficients`."""
 
     def __init__(self, counts: Counts, features: np.ndarray, coefficients: np.ndarray) -> None:
         self.counts, self.features, self.coefficients = counts, features, coefficients
@@ -105,7 +105,7 @@ class Calibration:
         return np.exp(logs)
 
     def cross_validate(self) -> dict[str, float] | None:
-        """Predict each part of the city's sites from the other parts. Return None for too few sites.
+        """Cross-validate over spatial (k-means) folds, in closed form. Return None for too few sites.
 
         Return the median factor by which a count is missed, the rank correlation, and the coverage.
         """
@@ -136,4 +136,4 @@ class Calibration:
         spatial = sum(sd**2 * np.exp(-metres / range_m) for sd, range_m in _SPATIAL_TERMS)
         mean, n = self.features.mean(axis=0), len(self.features)
         by_model = _COEFFICIENT_SD**2 * (features - mean) @ (self.features - mean).T
-        return _LEVEL_SD**2 + (by_model + spatial) * n / (n + _CAUTION_COUNTS)
+        return _LEVEL_SD**2 + (by_model + spatial) * n / (n + _SHRINKAGE_SITES)

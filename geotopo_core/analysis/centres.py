@@ -35,9 +35,9 @@ def find_centres(links: StreetLinks, selected: np.ndarray, venues: np.ndarray, m
     part of its centre.
     """
     roads = links.graph.roads
-    inside = links.bridged(selected, np.ones(len(roads), bool), min(max_gap, defaults.CORRIDOR_GAP_M))
+    inside = links.bridge_gaps(selected, np.ones(len(roads), bool), min(max_gap, defaults.CORRIDOR_GAP_M))
     first, second = _near_pairs(links, inside, max_gap)
-    street = links.find(inside).of_road
+    street = links.find_stretches(inside).of_road
     factors = np.where(street[first] == street[second], 1, _SIDE_STREET_COST)
     pairs = zip(first.tolist(), second.tolist(), factors.tolist(), strict=True)
     clusters = _ward_clusters(roads.middles, venues + _MIN_WEIGHT, roads.lengths.copy(), pairs)
@@ -123,11 +123,11 @@ def name_centres(links: StreetLinks, centres: Stretches, venues: np.ndarray) -> 
         main = roads[np.isin(codes[roads], ranked[:1])]
         met = codes[at_junction[junctions[main[np.argsort(-venues[main])]].indices].indices]
         crossings.append(next((f" at {names[code]}" for code in met if code not in (-1, *leading)), ""))
-    found = _tell_apart(_tell_apart(found, crossings), [f" ({n + 1})" for n in range(len(found))])
+    found = _disambiguate(_disambiguate(found, crossings), [f" ({n + 1})" for n in range(len(found))])
     return {"name": np.array(found, object), "gt_streets": np.array(streets, object)}
 
 
-def _tell_apart(names: list[str], suffixes: list[str]) -> list[str]:
+def _disambiguate(names: list[str], suffixes: list[str]) -> list[str]:
     """Add its suffix to each name that occurs more than once."""
     counts = Counter(names)
     return [name + suffix * (counts[name] > 1) for name, suffix in zip(names, suffixes, strict=True)]

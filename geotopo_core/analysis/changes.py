@@ -21,9 +21,9 @@ from ..render.wording import UNTYPED_LABEL
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import row_sums
 from ..utils.options import check_number
-from .answer import Answer, flags, kilometres
+from .answer import Answer, format_length, nullable_ints
 from .stretches import StreetLinks
-from .typed import has_uses, numbers_in
+from .typed import encode_labels, has_uses
 
 _ALIASES = {"gt_changed": "Changed", "gt_from": "Before", "gt_to": "After"}
 _ALIASES |= {"gt_shift": "Part of its mix that moved", "gt_gained": "Venues gained per 100 m"}
@@ -34,7 +34,7 @@ _N_IN_SUMMARY = 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Changes(Answer):
-    """`transitions` has the kilometres from each class to each, the changes first."""
+    """The later year's streets. `transitions` has rows of (before, after, km), the changed ones first."""
 
     transitions: list[tuple[str, str, float]] = field(default_factory=list)
     changed_km: float = 0.0
@@ -90,31 +90,35 @@ def compare_types(
         raise GeoTopoError(f"{problem} Choose two years of one place.")
 
     def earlier_class(numbers: np.ndarray) -> np.ndarray:
-        return _mean(new_on_old, np.eye(numbers.max() + 1, dtype=np.float32)[numbers]).argmax(axis=1)
+        """Return the old class along most of each new row."""
+        return _overlap_mean(new_on_old, np.eye(numbers.max() + 1, dtype=np.float32)[numbers]).argmax(axis=1)
 
     def both_years(then: np.ndarray, now: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # Both are averaged over the old rows, so cutting a long, mixed row into plain parts changes nothing.
-        return _mean(new_on_old, then), _mean(new_on_old, _mean(old_on_new, now))
+        return _overlap_mean(new_on_old, then), _overlap_mean(new_on_old, _overlap_mean(old_on_new, now))
 
-    def shift_of(then: np.ndarray, now: np.ndarray) -> np.ndarray:
+    def share_moved(then: np.ndarray, now: np.ndarray) -> np.ndarray:
+        """Return the part of each new row's shares that other classes held before."""
         earlier, later = both_years(then, now)
         return np.einsum("ij,ij->i", now, np.maximum(later - earlier, 0) / np.maximum(later, 1e-9))
 
     # A saved layer does not know the use of a type that leads on none of its streets, but the other may.
-    shared = [b if a == "unknown" else a for a, b in zip(old.uses, new.uses, strict=False)]
-    pools = [
-        np.array(["", *(shared if by_type else each.uses)])[:, None] == ["", *USES] for each in (old, new)
+    common_uses = [b if a == "unknown" else a for a, b in zip(old.uses, new.uses, strict=False)]
+    # For each year, a one-hot matrix that sums the shares of types into those of uses.
+    type_to_use = [
+        np.array(["", *(common_uses if by_type else each.uses)])[:, None] == ["", *USES]
+        for each in (old, new)
     ]
     mixes = [np.column_stack([each.types == 0, each.shares]) for each in (old, new)]
-    shift = shift_of(mixes[0] @ pools[0], mixes[1] @ pools[1])
+    shift = share_moved(mixes[0] @ type_to_use[0], mixes[1] @ type_to_use[1])
     if by_type:
         classes, labels = [old.types, new.types], [[UNTYPED_LABEL, *each.names] for each in (old, new)]
-        use_of, then = pools[0].argmax(axis=1), earlier_class(old.types)
+        use_of, then = type_to_use[0].argmax(axis=1), earlier_class(old.types)
         changed = (use_of[then] != use_of[new.types]) & (shift >= min_shift)
-        shift, power = shift_of(*mixes), defaults.WITHIN_USE_POWER if has_uses(new) else 1
+        shift, power = share_moved(*mixes), defaults.WITHIN_USE_POWER if has_uses(new) else 1
         changed |= (then != new.types) & (shift >= min_shift**power)
     else:
-        classes = [numbers_in(USES, each.street_uses) for each in (old, new)]
+        classes = [encode_labels(USES, each.street_uses) for each in (old, new)]
         labels = [[UNTYPED_LABEL, *USES]] * 2
         then = earlier_class(classes[0])
         changed = (then != classes[1]) & (shift >= min_shift)
@@ -134,14 +138,15 @@ def compare_types(
         np.append(now, np.full(gone.sum(), _NO_STREET, object)),
         np.append(metres, old.graph.counted_lengths[gone] if gone.any() else []),
     )
-    summary = f"Of {kilometres(metres[known].sum())} of street, {kilometres(metres[changed].sum())} changed."
+    known_m, changed_m = metres[known].sum(), float(metres[changed].sum())
+    summary = f"Of {format_length(known_m)} of street, {format_length(changed_m)} changed."
     for side, verb in enumerate(["new", "gone"]):
         if km := sum(row[2] for row in transitions if row[side] == _NO_STREET):
-            summary += f" Another {kilometres(1000 * km)} is {verb}."
+            summary += f" Another {format_length(1000 * km)} is {verb}."
     summary = "\n".join([summary, *_largest_changes(new.graph, changed, was, now)])
-    added = {"gt_changed": flags(changed, known), **added}
+    added = {"gt_changed": nullable_ints(changed, known), **added}
     answer = Changes.of("changes", layer, added, [*old.sources, *new.sources])
-    answer = replace(answer, transitions=transitions, changed_km=float(metres[changed].sum() / 1000))
+    answer = replace(answer, transitions=transitions, changed_km=changed_m / 1000)
     colour_of = dict(zip(labels[1], [FAINT_INK, *use_colours(new.uses if by_type else USES)], strict=True))
     states = np.where(changed, "Now: " + now, np.where(known, "Unchanged", "New street"))
     return answer.described(summary, _symbology(states, colour_of), progress, **_STYLE)
@@ -157,12 +162,13 @@ def _symbology(states: np.ndarray, colour_of: dict[str, str]) -> Symbology:
     return by_category({expression: states}, expression, labels, colours=colours, widths=widths)
 
 
-def _mean(weights: sparse.csr_matrix, values: np.ndarray) -> np.ndarray:
+def _overlap_mean(weights: sparse.csr_matrix, values: np.ndarray) -> np.ndarray:
     """Average the other year's values over each row, by how much of the row lies on each."""
     return np.asarray((weights @ values).T / np.maximum(row_sums(weights), 1e-9)).T
 
 
 def _have_same_types(old: Result, new: Result, progress: Progress) -> bool:
+    """Tell whether both years have the same types. Raise if they have neither those nor uses."""
     first, second = (each.fit.model.names for each in (old, new))
     if len(first) == len(second) and all(a == b for a, b in zip(first, second, strict=True) if a and b):
         return True
@@ -176,6 +182,7 @@ def _have_same_types(old: Result, new: Result, progress: Progress) -> bool:
 
 
 def _transitions(was: np.ndarray, now: np.ndarray, metres: np.ndarray) -> list[tuple[str, str, float]]:
+    """Sum the kilometres of each pair of classes: the changes first, and then by length."""
     totals: dict[tuple[str, str], float] = {}
     for a, b, length in zip(was.tolist(), now.tolist(), metres.tolist(), strict=True):
         totals[a, b] = totals.get((a, b), 0) + length
@@ -186,8 +193,10 @@ def _transitions(was: np.ndarray, now: np.ndarray, metres: np.ndarray) -> list[t
 def _largest_changes(
     graph: StreetGraph, changed: np.ndarray, was: np.ndarray, now: np.ndarray
 ) -> Iterator[str]:
+    """Yield a sentence on each of the longest changed stretches."""
     links = StreetLinks(graph)
-    for stretch in links.ranked(links.of_roads(changed.astype(int)), graph.roads.lengths, _N_IN_SUMMARY):
+    changed_roads = links.majority_labels(changed.astype(int))
+    for stretch in links.rank_stretches(changed_roads, graph.roads.lengths, _N_IN_SUMMARY):
         own = stretch.rows[changed[stretch.rows]]
         before, after, _ = _transitions(was[own], now[own], graph.counted_lengths[own])[0]
-        yield f"{stretch.place}: {kilometres(stretch.length_m)}, mostly from '{before}' to '{after}'."
+        yield f"{stretch.place}: {format_length(stretch.length_m)}, mostly from '{before}' to '{after}'."

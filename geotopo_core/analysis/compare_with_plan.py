@@ -24,20 +24,13 @@ from ..render.style.symbology import Symbology, by_class, by_type
 from ..render.wording import UNTYPED_LABEL
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import cross_table
-from .answer import Answer, flags
+from .answer import Answer, nullable_ints
 from .stretches import StreetLinks
-from .typed import (
-    Kinds,
-    has_uses,
-    kinds_of,
-    numbers_in,
-    select_streets,
-    select_types,
-)
+from .typed import Kinds, encode_labels, has_uses, select_streets, select_types, street_kinds
 
 _ALIASES = {"gt_plan": "Class in the plan", "gt_agrees": "Agrees with the plan", "gt_sure": "How sure"}
-# A pair that holds most of a row or a column goes together, if it has this much of what chance would give.
-_NEARLY = 0.85
+# A cell with most of its row or column is compatible if its count is at least this times the expected count.
+_MIN_LIFT = 0.85
 _IS_LISTED = f"gt_rank <= {LISTED_STRETCHES}"
 
 
@@ -64,10 +57,11 @@ class Disagreement(NamedTuple):
 
 
 class PlanComparison(Reported):
-    """Street types beside a plan. `numbers` has each street's class, from 1 in the order of `classes`, or 0.
+    """How street types agree with a plan. `numbers` has each street's class from 1, or 0 for none.
 
     Attributes
     ----------
+    classes : the names of the plan's classes, sorted.
     ami : adjusted mutual information: 0 for agreement by chance, 1 for the plan's own classes.
     n_compared : how many streets have a class.
     counts, type_lengths : the streets and the metres of no type and of each type, in each class.
@@ -91,14 +85,14 @@ class PlanComparison(Reported):
         self.n_compared = int(planned.sum())
         self.counts = self._sum_by_class(types, len(typed.names))
         self.type_lengths = self._sum_by_class(types, len(typed.names), metres)
-        self._kinds = kinds_of(typed)
-        agrees, self._type_agrees, self.goes_with = self._match(allowed)
+        self._kinds = street_kinds(typed)
+        agrees, self._type_agrees, self.goes_with = self._match_classes(allowed)
         # For each street: 1 if it agrees, 2 if it disagrees, and 0 if it has no class or no type.
         self._verdicts = (2 - agrees) * (planned & (types > 0))
         self.class_lengths = self._sum_by_class(self._verdicts, 2, metres)[1:]
         # The share of each street's mix that does not go with its class.
         self._sureness = (typed.shares * ~self._type_agrees.T[numbers - 1]).sum(axis=1)
-        self.disagreements, self._ranks = self._rank()
+        self.disagreements, self._ranks = self._rank_disagreements()
 
     def __repr__(self) -> str:
         return render_finding("plan.html", found=self)
@@ -111,7 +105,7 @@ class PlanComparison(Reported):
     @property
     def closest(self) -> list[Closest]:
         """For each type: of the classes that agree with it, the one that has most of its street segments."""
-        rows, names, phi = [], [UNTYPED_LABEL, *self.typed.names], correlations(self.counts)
+        rows, names, phi = [], [UNTYPED_LABEL, *self.typed.names], phi_coefficients(self.counts)
         for number in np.flatnonzero(self.counts.any(axis=1)).tolist():
             counts = self.counts[number]
             best = np.argmax(counts * (self._type_agrees[number - 1] + 1e-9 if number else 1))
@@ -126,9 +120,9 @@ class PlanComparison(Reported):
         """Every street, with its class in the plan and whether the two agree."""
         added = {
             "gt_plan": np.array([None, *self.classes], object)[self.numbers],
-            "gt_agrees": flags(self._verdicts == 1, self._verdicts > 0),
+            "gt_agrees": nullable_ints(self._verdicts == 1, self._verdicts > 0),
             "gt_sure": np.where(self._verdicts == 2, np.round(self._sureness, 3), np.nan),
-            "gt_rank": flags(self._ranks, self._ranks > 0),
+            "gt_rank": nullable_ints(self._ranks, self._ranks > 0),
         }
         answer = Answer.of("agreement", self.typed.layer(), added, self.sources)
         return answer.described(
@@ -141,36 +135,39 @@ class PlanComparison(Reported):
         return table_of("types by plan", [*Closest._fields, *self.classes], rows)
 
     def _sum_by_class(self, groups: np.ndarray, n_groups: int, weights: Any = 1) -> np.ndarray:
+        """Cross-tabulate the streets' `groups`, from 0, by class: shape (n_groups + 1, n_classes)."""
         return cross_table(groups, self.numbers, (n_groups + 1, len(self.classes) + 1), weights)[:, 1:]
 
-    def _match(self, allowed: Mapping[str, Kinds]) -> tuple[np.ndarray, np.ndarray, list[list[str]]]:
+    def _match_classes(self, allowed: Mapping[str, Kinds]) -> tuple[np.ndarray, np.ndarray, list[list[str]]]:
         """Return whether each street agrees, which types agree with each class, and `goes_with`.
 
         A class goes with what the user allows, else with what its name says, else with what it holds.
         """
         typed, kinds = self.typed, self._kinds
-        goes = going_with(self._sum_by_class(kinds.of_streets, len(kinds.names))[1:])
+        compatible = compatible_pairs(self._sum_by_class(kinds.of_streets, len(kinds.names))[1:])
+        is_known = np.array(kinds.names) != "unknown"
         for column, name in enumerate(self.classes):
             if has_uses(typed) and (named := _uses_named_in(name)):
-                is_unknown = np.array(kinds.names) == "unknown"
-                goes[:, column] = np.where(is_unknown, goes[:, column], np.isin(kinds.names, named))
-        agrees, type_agrees = goes[kinds.of_streets - 1, self.numbers - 1], kinds.of_types @ goes > 0
+                compatible[is_known, column] = np.isin(kinds.names, named)[is_known]
+        agrees = compatible[kinds.of_streets - 1, self.numbers - 1]
+        type_agrees = kinds.of_types @ compatible > 0
         for name, chosen in allowed.items():
             columns = np.array([fold_name(each) == fold_name(str(name)) for each in self.classes])
             selected = select_streets(typed, "allowed", chosen)
             agrees = np.where(columns[self.numbers - 1], selected, agrees)
-            type_agrees[:, columns] = select_types(typed, "allowed", chosen)[1:, None]
-            goes[:, columns] = np.isin(np.arange(len(goes)) + 1, kinds.of_streets[selected])[:, None]
-        return agrees, type_agrees, [np.array(kinds.labels)[column].tolist() for column in goes.T]
+            type_agrees[:, columns] = select_types(typed, "allowed", chosen)[:, None]
+            selected_kinds = np.isin(np.arange(len(compatible)) + 1, kinds.of_streets[selected])
+            compatible[:, columns] = selected_kinds[:, None]
+        return agrees, type_agrees, [np.array(kinds.labels)[column].tolist() for column in compatible.T]
 
-    def _rank(self) -> tuple[list[Disagreement], np.ndarray]:
+    def _rank_disagreements(self) -> tuple[list[Disagreement], np.ndarray]:
         """Return the disagreements in order, and for each street the rank of its own, or 0."""
         graph, kinds, disagrees = self.typed.graph, self._kinds, self._verdicts == 2
         links, n_kinds = StreetLinks(graph), len(kinds.names) + 1
-        pairs = links.of_roads(disagrees * (self.numbers * n_kinds + kinds.of_streets))
+        pairs = links.majority_labels(disagrees * (self.numbers * n_kinds + kinds.of_streets))
         sure = graph.on_roads(self._sureness * disagrees) / np.maximum(graph.on_roads(1.0 * disagrees), 1e-9)
         found, ranks = [], np.zeros(len(graph.roads), int)
-        for place, pair, metres, total, roads, _ in links.ranked(pairs, sure * graph.roads.lengths):
+        for place, pair, metres, total, roads, _ in links.rank_stretches(pairs, sure * graph.roads.lengths):
             planned, kind = self.classes[pair // n_kinds - 1], kinds.labels[pair % n_kinds - 1]
             found.append(Disagreement(place, planned, kind, metres, total / metres))
             ranks[roads] = len(found)
@@ -205,6 +202,7 @@ class PlanComparison(Reported):
 
 
 def _uses_named_in(name: str) -> list[str]:
+    """Return the uses that the English words in a class's name imply."""
     words = set(re.findall(r"[a-z]+", name.casefold()))
     if words & {"non", "not", "no", "outside"}:
         return []
@@ -214,22 +212,22 @@ def _uses_named_in(name: str) -> list[str]:
     return [use for saying, uses in CLASS_WORDS.items() if words & {*saying.split()} for use in uses]
 
 
-def going_with(table: np.ndarray) -> np.ndarray:
-    """Tell which rows and columns of a cross-table go together. Each with any count has a partner.
+def compatible_pairs(table: np.ndarray) -> np.ndarray:
+    """Return a mask of a cross-table's compatible cells. Every row and column with any count has one.
 
     By plain majority, a class that covers most of the city would go with nearly every row. By correlation
     alone, a row that lies mostly in that class might go with a rare one instead.
     """
     rows, columns = table.sum(axis=1, keepdims=True), table.sum(axis=0)
-    most = (2 * table > np.minimum(rows, columns)) & (table * table.sum() >= _NEARLY * rows * columns)
-    goes = most | (correlations(table) >= GOES_WITH)
+    most = (2 * table > np.minimum(rows, columns)) & (table * table.sum() >= _MIN_LIFT * rows * columns)
+    compatible = most | (phi_coefficients(table) >= GOES_WITH)
     largest = [(table == table.max(axis, keepdims=True)) & (table > 0) for axis in (0, 1)]
-    goes |= ~goes.any(axis=1, keepdims=True) & largest[1]
+    compatible |= ~compatible.any(axis=1, keepdims=True) & largest[1]
     # A class such as alleys says little of use, and most of it must not count as a disagreement.
-    return goes | ((3 * (table * goes).sum(axis=0) < columns) & largest[0])
+    return compatible | ((3 * (table * compatible).sum(axis=0) < columns) & largest[0])
 
 
-def correlations(table: np.ndarray) -> np.ndarray:
+def phi_coefficients(table: np.ndarray) -> np.ndarray:
     """Return the phi coefficient of each row and column of a cross-table, from -1 to 1."""
     joint = table / max(table.sum(), 1)
     of_row, of_column = joint.sum(axis=1, keepdims=True), joint.sum(axis=0)
@@ -281,21 +279,22 @@ def compare_with_plan(
     elif key := street_id or plan_id:
         codes, classes = categories_of(joined_texts(streets.layer(), key, layer, plan_id or key, field))
     else:
-        codes, classes = _by_place(streets, layer, field, max_distance, progress)
+        codes, classes = _join_by_location(streets, layer, field, max_distance, progress)
     present = sorted(classes[code] for code in np.unique(codes[codes >= 0]))
     _check_classes(len(present), layer, field)
     for name in allowed or {}:
         if fold_name(str(name)) not in map(fold_name, classes):
             raise GeoTopoError(f"The plan has no class '{name}'. Its classes are: {', '.join(classes[:30])}.")
-    numbers = numbers_in(present, [*classes, ""])[codes]
+    numbers = encode_labels(present, [*classes, ""])[codes]
     found = PlanComparison(streets, present, numbers, allowed or {}, [*streets.sources, layer.path])
     progress.log(f"{found} Adjusted mutual information is {found.ami:.3f}.")
     return found
 
 
-def _by_place(
+def _join_by_location(
     streets: Result, plan: Layer, field: str, max_distance: float, progress: Progress
 ) -> tuple[np.ndarray, list[str]]:
+    """Return the code of the class along most of each street, or -1, and the classes."""
     codes, classes = categories_of(plan.texts(field))
     if plan.geometry is None:
         raise GeoTopoError(

@@ -12,10 +12,10 @@ from ..street_types.result import Result, TypedLike
 from ..street_types.type_fields import per_street
 from ..utils.arrays import cross_table
 from ..utils.options import check_number, listed
-from .answer import Answer, kilometres
+from .answer import Answer, format_length
 from .profile import counts_on_roads, profile_of
-from .stretches import StreetLinks, place_in_words
-from .typed import Kinds, finest, has_uses, kinds_of, select_streets
+from .stretches import StreetLinks, describe_stretch
+from .typed import Kinds, has_uses, select_streets, split_long_streets, street_kinds
 
 _ALIASES = {"gt_start": "From the cross street", "gt_end": "To the cross street"}
 _STYLE = {"aliases": _ALIASES, "outline": "#ffffff", "named": "TRUE"}
@@ -61,23 +61,25 @@ def corridors(
     reading, joining = progress.stages("Reading the streets", "Joining them into corridors")
     streets = Result.read(typed, progress=reading.paused())
     streets.graph.prepare(reading)
-    streets = finest(streets, progress)
+    streets = split_long_streets(streets, progress)
     wanted = select_streets(streets, "uses", uses)
     if not listed(uses):
         wanted = ~np.isin(streets.street_uses.astype(str), BACKGROUND_USES if has_uses(streets) else [])
-    graph, links, kinds = streets.graph, StreetLinks(streets.graph), kinds_of(streets)
-    road_types, road_kinds = links.of_roads(streets.types * wanted), links.of_roads(kinds.of_streets * wanted)
+    graph, links, kinds = streets.graph, StreetLinks(streets.graph), street_kinds(streets)
+    road_types = links.majority_labels(streets.types * wanted)
+    road_kinds = links.majority_labels(kinds.of_streets * wanted)
     # The uses come busiest first, so a high street keeps the block of offices that it bridges.
     claimed = np.zeros(len(graph.roads), int)
     for kind in joining.each(np.unique(road_kinds[road_kinds > 0])):
-        found = links.find(links.bridged((road_kinds == kind) & (claimed == 0), claimed == 0, max_gap))
+        free = claimed == 0
+        found = links.find_stretches(links.bridge_gaps((road_kinds == kind) & free, free, max_gap))
         claimed[found.on_roads(found.lengths >= min_length, False)] = kind
-    found = links.find(claimed)
+    found = links.find_stretches(claimed)
 
     progress.check()
     own_m, shape = graph.roads.lengths * (road_kinds == claimed), (len(found) + 1, len(streets.names) + 1)
     main_types = cross_table(found.of_road, road_types, shape, own_m)[:-1].argmax(axis=1)
-    columns = links.whereabouts(found) | {
+    columns = links.street_names(found) | {
         "gt_use": per_street(kinds.names if has_uses(streets) else streets.uses, claimed[found.first_roads]),
         "gt_name": per_street(streets.names, main_types),
         "gt_length_m": np.round(found.lengths),
@@ -98,9 +100,9 @@ def _summary(columns: Columns, min_length: float) -> str:
     lengths = columns["gt_length_m"]
     if not len(lengths):
         return f"No street has one of these uses for {min_length:,.0f} m on end."
-    lines = [f"Corridors: {len(lengths):,}, with {kilometres(lengths.sum())} in all."]
+    lines = [f"Corridors: {len(lengths):,}, with {format_length(lengths.sum())} in all."]
     for row in range(min(len(lengths), _N_IN_SUMMARY)):
-        place = place_in_words(*(columns[field][row] for field in ("name", "gt_start", "gt_end")))
+        place = describe_stretch(*(columns[field][row] for field in ("name", "gt_start", "gt_end")))
         venues = f", {columns['gt_venues'][row]:,.0f} venues" if "gt_venues" in columns else ""
-        lines.append(f"{place}: {columns['gt_name'][row]}, {kilometres(lengths[row])}{venues}.")
+        lines.append(f"{place}: {columns['gt_name'][row]}, {format_length(lengths[row])}{venues}.")
     return "\n".join(lines)

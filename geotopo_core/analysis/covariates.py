@@ -19,7 +19,7 @@ from .profile import counts_on_roads, movement_rank
 
 def covariate_columns(layer: Layer, fields: Sequence[str]) -> np.ndarray:
     """Return numeric fields as they are and text fields one-hot encoded, shape (n_rows, n_columns)."""
-    return np.column_stack([np.empty((len(layer), 0)), *(_columns(layer, field) for field in fields)])
+    return np.column_stack([np.empty((len(layer), 0)), *(_encode_field(layer, field) for field in fields)])
 
 
 def area_covariates(
@@ -38,7 +38,7 @@ def area_covariates(
     known = np.vstack([np.isfinite(columns), np.zeros(columns.shape[1])])
     values = np.vstack([np.nan_to_num(columns), np.zeros(columns.shape[1])])
     with np.errstate(invalid="ignore"):
-        return np.divide(sum(values[stop] for stop in rows.T), sum(known[stop] for stop in rows.T))
+        return np.divide(sum(values[sample] for sample in rows.T), sum(known[sample] for sample in rows.T))
 
 
 def profile_covariates(graph: StreetGraph, profile: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -47,8 +47,8 @@ def profile_covariates(graph: StreetGraph, profile: Mapping[str, np.ndarray]) ->
     Venue groups come pooled into the model's families, since the regression weighs every column alike.
     """
 
-    def per_100_m(counts: np.ndarray, reach_m: float) -> np.ndarray:
-        density = graph.roads.density(counts_on_roads(graph, counts), reach_m, turning=True)
+    def per_100_m(counts: np.ndarray, bandwidth_m: float) -> np.ndarray:
+        density = graph.roads.density(counts_on_roads(graph, counts), bandwidth_m, turning=True)
         return np.log1p(graph.on_rows(100 * density))
 
     columns = [np.log1p(graph.lengths), graph.on_rows(graph.roads.branches), movement_rank(graph)]
@@ -56,12 +56,12 @@ def profile_covariates(graph: StreetGraph, profile: Mapping[str, np.ndarray]) ->
         profile[n] if n.endswith("_pct") else np.log1p(profile[n]) for n in FRONTAGE_FIELDS if n in profile
     ]
     if (venues := profile.get("gt_venues")) is not None:
-        reaches = (
+        bandwidths = (
             use_model.BLOCK_BANDWIDTH_M,
             use_model.NEIGHBOURHOOD_BANDWIDTH_M,
             use_model.DISTRICT_BANDWIDTH_M,
         )
-        columns += [np.log1p(venues), *(per_100_m(venues, reach_m) for reach_m in reaches)]
+        columns += [np.log1p(venues), *(per_100_m(venues, bandwidth_m) for bandwidth_m in bandwidths)]
     if VENUE_FIELDS.keys() <= profile.keys():
         families = np.array([np.isin(GROUPS, family.groups) for family in use_model.FAMILIES.values()])
         counts = np.column_stack([profile[name] for name in VENUE_FIELDS]) @ families.T
@@ -69,8 +69,9 @@ def profile_covariates(graph: StreetGraph, profile: Mapping[str, np.ndarray]) ->
     return np.column_stack(columns)
 
 
-def _columns(layer: Layer, field: str) -> np.ndarray:
-    layer.column(field)
+def _encode_field(layer: Layer, field: str) -> np.ndarray:
+    """Return a field as numbers or, if it is text, one-hot encoded."""
+    layer.column(field)  # a missing field must not be taken for text
     try:
         numbers = layer.numbers(field)
     except GeoTopoError:

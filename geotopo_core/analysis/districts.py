@@ -28,7 +28,7 @@ from .access import walking_access
 from .answer import ReportedAnswer
 from .profile import counts_on_roads
 from .residents import Residents
-from .typed import Kinds, finest, has_uses, theme_masks
+from .typed import Kinds, has_uses, split_long_streets, theme_masks
 from .walking_data import venues_on_roads
 
 _NEAR_MINUTES = ACCESS_MINUTES[1]
@@ -36,6 +36,7 @@ _NEAR_MINUTES = ACCESS_MINUTES[1]
 _MIN_THEME_M = 100.0
 # More districts than this would vanish under their numbers on the map.
 _MOST_NUMBERED = 60
+# These amounts go to the district that people live in, and the others to that which the street lies in.
 _BY_HOME = ("residents", "access")
 _ALIASES = {
     "gt_length_km": "Streets, km",
@@ -93,14 +94,13 @@ def district_summary(
     inputs, cities, parts, total_m = [population], [], [], 0.0
     for given, step in progress.steps(listed(typed)):
         walking, overlaying = step.stages("Measuring the walks", "Dividing the streets among the districts")
-        result = finest(Result.read(given, progress=walking.paused()), progress)
+        result = split_long_streets(Result.read(given, progress=walking.paused()), progress)
         amounts, homes = _amounts_on_roads(result, to, population, population_field, walking)
         if zones is None:
             shares, own = _cities(result.graph)
             cities += own
         else:
             shares = polygon_shares(result.graph, zones, overlaying)
-        # The residents of a border street belong to the side on which they live.
         by_home = homes.polygon_shares(zones, overlaying.paused()) if homes and zones else shares
         parts.append(
             {key: (by_home if key[0] in _BY_HOME else shares) @ values for key, values in amounts.items()}

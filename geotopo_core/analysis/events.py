@@ -58,9 +58,11 @@ class Events:
 
     @property
     def wanted(self) -> list[str]:
+        """The `values` as text."""
         return [str(value) for value in listed(self.values)]
 
     def read(self) -> Layer:
+        """Read all the points, with the fields that are needed and any dates."""
         return located(
             read_layer(self.source, columns=[*filter(None, [self.field, self.mean_of]), DATE_FIELDS])
         )

@@ -15,7 +15,7 @@ from ..street_types.loading import Source, load_street_data
 from ..themes.matching import Match, match_phrases
 from ..themes.qualities import measure_quality, split_qualities
 from ..themes.street_themes import main_streets
-from .answer import Answer, kilometres
+from .answer import Answer, format_length
 
 _WORDS_LISTED = 12
 _ALIASES = {"gt_score": "Score", "gt_why": "Evidence"}
@@ -104,7 +104,7 @@ def _summary(
     if scores.any():
         lengths = data.graph.roads.lengths
         best = ", ".join(main_streets(data.graph, scores**2 * lengths))
-        outcome = f"It stands out on {kilometres(lengths[scores > 0].sum())}"
+        outcome = f"It stands out on {format_length(lengths[scores > 0].sum())}"
         outcome += f", above all on {best.rstrip('.')}" if best else ""
     elif match and not match.scores.any():
         outcome = f"There is too little evidence that it stands out on any street ({match.total:,} in all)"

@@ -23,7 +23,7 @@ from ..street_types.loading import LazySource, Source
 from ..street_types.result import Result
 from ..utils.options import check_number, listed
 from .answer import ReportedAnswer, street_map
-from .footfall_model import AMOUNTS, FootfallModel, Measures, significant, weighted_quantiles
+from .footfall_model import AMOUNTS, FootfallModel, Measures, round_significant, weighted_quantiles
 from .stretches import StreetLinks
 from .walking_data import load_walking_network, nearest_roads, take_or_null
 
@@ -45,7 +45,7 @@ _BUSIEST_QUANTILE = 0.9
 _LEAST_CHANGE_PCT = 2
 _CHANGE_BREAKS_PCT = (-10, -_LEAST_CHANGE_PCT, _LEAST_CHANGE_PCT, 10, 30)
 # The label, colour and width of each range of change, and of a new street.
-_CLASSES = (
+_CHANGE_CLASSES = (
     ("Over 10% fewer", "#1b4f9c", 2.3),
     ("2 to 10% fewer", "#62a0d1", 1.4),
     ("No change", UNTYPED, 0.6),
@@ -114,19 +114,20 @@ def estimate_footfall(
     for field, measure, unit, alias in _OUTPUT_MEASURES:
         for radius in radii_m:
             if (values := graph.on_rows(model.measures.values[f"{measure} {radius}"]) / unit).any():
-                added[f"{field}_{radius}"] = significant(values, 4)
+                added[f"{field}_{radius}"] = round_significant(values, 4)
                 aliases[f"{field}_{radius}"] = alias.format(radius)
 
     footfall, per_road = estimates[0], graph.on_roads(estimates[0])
     open_m, walked = graph.roads.lengths * (per_road > 0), per_road * graph.roads.lengths
     busiest = per_road > weighted_quantiles(per_road, open_m, [_BUSIEST_QUANTILE])
     figures = model.figures() | {
-        "stretches": StreetLinks(graph).ranked(busiest, walked, defaults.LISTED_STRETCHES),
+        "stretches": StreetLinks(graph).rank_stretches(busiest, walked, defaults.LISTED_STRETCHES),
         "busiest_m": graph.roads.lengths[busiest].sum(),
         "open_m": open_m.sum(),
         "busiest_share": walked[busiest].sum() / walked.sum(),
     }
-    notes = [f"Footfall: {value:,g} ({model.unit})." if value else "" for value in significant(footfall, 2)]
+    rounded = round_significant(footfall, 2)
+    notes = [f"Footfall: {value:,g} ({model.unit})." if value else "" for value in rounded]
     symbology = _by_quantile(footfall, graph.counted_lengths)
     map = street_map(data, symbology, "Footfall", figures["stretches"], notes)
     answer = ReportedAnswer.of("footfall", graph.streets, added, [*data.files, counts])
@@ -134,8 +135,9 @@ def estimate_footfall(
 
 
 def _by_quantile(footfall: np.ndarray, lengths: np.ndarray) -> Symbology:
+    """Style footfall in classes that end at quantiles of the walkable length."""
     quantiles = weighted_quantiles(footfall, lengths * (footfall > 0), _CLASS_QUANTILES)
-    breaks = np.unique(significant(quantiles, 2)).tolist()
+    breaks = np.unique(round_significant(quantiles, 2)).tolist()
     columns = {"gt_footfall": footfall}
     labels = ["Cannot be walked", *by_range(columns, "gt_footfall", breaks).labels]
     colours, widths = [UNTYPED, *ramp_colours(len(breaks) + 1)], (0.6, 0.8, 1.1, 1.6, 2.3, 3.2)[: len(labels)]
@@ -187,7 +189,7 @@ def compare_footfall(
     data, network = load_walking_network(streets, layers, paths, loading)
     model, old = FootfallModel(data, network, counts, count_field, progress=today), data.graph
     graph = old if lines is None else _with_new_streets(network, lines, scheme.paused())
-    amounts = _carry_over(model.measures.amounts, old, graph)
+    amounts = _transfer_amounts(model.measures.amounts, old, graph)
     n_new_venues = 0 if venues is None else _add_venues(amounts, graph, venues, scheme.paused())
     measures = Measures(WalkingNetwork(graph, network.paths), amounts, [], scheme)
 
@@ -198,7 +200,8 @@ def compare_footfall(
     aliases = {"gt_before": f"Footfall before, {model.unit}", "gt_footfall": f"Footfall after, {model.unit}"}
     per_road, lengths = graph.on_roads(np.nan_to_num(change)), graph.roads.lengths
     busier, quieter = per_road > _LEAST_CHANGE_PCT, per_road < -_LEAST_CHANGE_PCT
-    changed = StreetLinks(graph).ranked(busier + 2 * quieter, per_road * lengths, defaults.LISTED_STRETCHES)
+    links = StreetLinks(graph)
+    changed = links.rank_stretches(busier + 2 * quieter, per_road * lengths, defaults.LISTED_STRETCHES)
     figures = model.figures() | {
         "stretches": changed,
         "busier_m": lengths[busier].sum(),
@@ -215,7 +218,7 @@ def compare_footfall(
     return answer.reported(map, figures, progress, aliases=aliases | {"gt_change": "Change in footfall, %"})
 
 
-def _carry_over(amounts: np.ndarray, old: StreetGraph, new: StreetGraph) -> np.ndarray:
+def _transfer_amounts(amounts: np.ndarray, old: StreetGraph, new: StreetGraph) -> np.ndarray:
     """Move the `AMOUNTS` to the scheme's roads, which new junctions have cut at other points."""
     moved = road_overlaps(old, new).T @ (amounts / old.roads.lengths[:, None]) * new.roads.lengths[:, None]
     moved[:, AMOUNTS.index("length")] = new.roads.lengths
@@ -236,14 +239,15 @@ def _add_venues(amounts: np.ndarray, graph: StreetGraph, venues: Layer, progress
 
 
 def _by_change(change: np.ndarray) -> Symbology:
-    labels, colours, widths = zip(*_CLASSES, strict=True)
+    """Style the change in percent, where NaN marks a new street."""
+    labels, colours, widths = zip(*_CHANGE_CLASSES, strict=True)
     steps = " + ".join(f"if(gt_change > {limit}, 1, 0)" for limit in _CHANGE_BREAKS_PCT)
     return by_class(
-        1 + np.where(np.isnan(change), len(_CLASSES) - 1, np.searchsorted(_CHANGE_BREAKS_PCT, change)),
+        1 + np.where(np.isnan(change), len(_CHANGE_CLASSES) - 1, np.searchsorted(_CHANGE_BREAKS_PCT, change)),
         labels,
         colours=colours,
         widths=widths,
-        expression=f"if(gt_change IS NULL, {len(_CLASSES)}, 1 + {steps})",
+        expression=f"if(gt_change IS NULL, {len(_CHANGE_CLASSES)}, 1 + {steps})",
     )
 
 

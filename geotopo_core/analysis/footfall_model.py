@@ -44,9 +44,10 @@ def amounts_on_roads(data: StreetData, progress: Progress) -> np.ndarray:
 
 
 class Measures:
-    """The model's measures, and reach and betweenness at `radii_m` as well.
+    """Network measures of the `amounts`: reach, betweenness and kernel density, and stroke length.
 
-    `values` has an array with one value a road for each measure, such as "reach venues 400".
+    `values` maps a name such as "reach venues 400" to an array of shape (n_roads,). `radii_m` are computed
+    besides the radii that the model needs.
     """
 
     def __init__(
@@ -104,15 +105,18 @@ class FootfallModel:
         self.unit = "in the unit of the counts" if sites else "relative to the median street"
 
     def predict(self, progress: Progress, scheme: Measures | None = None) -> np.ndarray:
-        """Return a row with each street's footfall, and with counts two more for its 80% interval."""
+        """Return each street's footfall, shape (1, n_rows). Counts add two rows, for its 80% interval.
+
+        `scheme` has the measures of a changed city, to predict for in place of today's.
+        """
         measures = scheme or self.measures
         graph, is_open = measures.network.streets, measures.network.open_rows
         features = measures.features(self._names, self.measures)
         if not self.calibration:
-            return significant(np.exp(features @ self._coefficients - self._median), 4)[None] * is_open
+            return round_significant(np.exp(features @ self._coefficients - self._median), 4)[None] * is_open
         points, rows = np.zeros((len(is_open), 3)), np.flatnonzero(is_open)
         points[rows] = graph.along(rows, graph.lengths[rows] / 2)
-        return significant(self.calibration.predict(features, points, progress), 4) * is_open
+        return round_significant(self.calibration.predict(features, points, progress), 4) * is_open
 
     def figures(self) -> dict[str, Any]:
         """Return what every report on footfall says of the inputs and of the error."""
@@ -137,7 +141,7 @@ def weighted_quantiles(values: np.ndarray, weights: np.ndarray, quantiles: Seque
     return values[order[np.searchsorted(np.cumsum(weights[order]), np.array(quantiles) * weights.sum())]]
 
 
-def significant(values: np.ndarray, digits: int) -> np.ndarray:
+def round_significant(values: np.ndarray, digits: int) -> np.ndarray:
     """Round to so many significant digits."""
     scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.where(values > 0, values, 1))))
     return np.where(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +32,15 @@ from .footfall_model import FootfallModel
 from .profile import counts_on_roads, stored_profile
 from .residents import locate_residents
 from .stretches import StreetLinks, Stretches
-from .typed import Kinds, finest, has_uses, select_streets, select_types, theme_masks
+from .typed import (
+    Kinds,
+    has_uses,
+    is_corrected,
+    select_streets,
+    select_types,
+    split_long_streets,
+    theme_masks,
+)
 from .walking_data import load_walking_network, venues_on_roads
 
 _ALIASES = {
@@ -54,8 +63,15 @@ _CATCHMENT_M = 10 * WALKING_M_PER_MINUTE
 _THEME_SHARE = 0.25
 # A source with fewer vacant sites than this in all centres together does not record them.
 _LEAST_VACANCY = 0.01
+# How many venue groups, and how many similar centres, a centre lists.
 _N_LISTED = 3
 _SIZE_BREAKS = (20, 50, 150)
+_SIZE_STYLE: dict[str, Any] = {
+    "colours": (FAINT_INK,) * 4,
+    "widths": (1.7, 2.3, 3.1, 4.2),
+    "unit": " venues",
+    "missing": "Other streets",
+}
 
 
 def high_streets(
@@ -105,16 +121,18 @@ def high_streets(
             f"'{result.streets.name}' has no uses. Name its high streets' types as ", Option("uses"), "."
         )
     data, network = load_walking_network(result, layers, paths, reading)
-    venues, fine, paused = venues_on_roads(data), finest(result, progress), measuring.paused()
+    venues, paused = venues_on_roads(data), measuring.paused()
+    pieces = split_long_streets(result, progress)
     if not venues.any():
         raise GeoTopoError(
             f"No venues are known along '{result.streets.name}'. Give the layer of venues too."
         )
     if not data.venue_counts.any():
         progress.log("Without the venues themselves, the mix is unknown and borders may differ by a block.")
-    links, selected = StreetLinks(data.graph), fine.graph.on_roads(1.0 * select_streets(fine, "uses", uses))
-    centres = find_centres(links, selected > 0.5, venues, max_gap)
-    by_piece, totals = Stretches(fine.graph, centres.of_road), centres.members @ venues
+    links = StreetLinks(data.graph)
+    selected = pieces.graph.on_roads(1.0 * select_streets(pieces, "uses", uses)) > 0.5
+    centres = find_centres(links, selected, venues, max_gap)
+    by_piece, totals = Stretches(pieces.graph, centres.of_road), centres.members @ venues
 
     mix, by_group = _venue_columns(data, centres.members)
     columns = name_centres(links, centres, venues) | {
@@ -123,7 +141,7 @@ def high_streets(
         "gt_venues": np.round(totals),
         "gt_activity": np.round(100 * totals / centres.lengths, 1),
         **mix,
-        "gt_theme": _main_themes(fine.layer(), by_piece),
+        "gt_theme": _main_themes(pieces.layer(), by_piece),
         "gt_footfall": centres.mean(_footfall(data, network, measuring)).round(1),
         "gt_residents": np.full(len(centres), np.nan),
     }
@@ -131,11 +149,11 @@ def high_streets(
         people = locate_residents(data, network, population, population_field, paused).on_roads
         columns["gt_residents"] = _catchments(network, centres, people, paused)
     columns["gt_similar"] = _most_similar(columns | by_group)
-    columns["gt_confidence"] = by_piece.mean(_probabilities(fine, uses)).round(2)
+    columns["gt_confidence"] = by_piece.mean(_probabilities(pieces, uses)).round(2)
     inputs = [*data.files, population]
     if before is not None:
-        earlier = Result.read(before)
-        columns |= _change_columns(finest(earlier, paused), centres, uses, columns["gt_venues"], paused)
+        earlier = split_long_streets(Result.read(before), paused)
+        columns |= _change_columns(earlier, centres, uses, columns["gt_venues"], paused)
         inputs += earlier.sources
     columns |= by_group | {"gt_colour": colours_apart(centre_distances(centres))}
     columns |= credit_field(result.layer(), len(centres))
@@ -181,25 +199,13 @@ def _most_similar(columns: Columns) -> np.ndarray:
 
 def _probabilities(typed: Result, uses: Kinds) -> np.ndarray:
     """Return the probability that each row has one of the `uses`. A user's correction is certain."""
-    modelled = typed.shares @ select_types(typed, "uses", uses)[1:]
-    if "gt_basis" not in typed.layer().columns:
-        return modelled
-    is_corrected = np.char.startswith(typed.basis.astype(str), "correct")
-    return np.where(is_corrected, select_streets(typed, "uses", uses), modelled)
+    modelled = typed.shares @ select_types(typed, "uses", uses)
+    return np.where(is_corrected(typed.layer()), select_streets(typed, "uses", uses), modelled)
 
 
 def _symbology(columns: Columns) -> Symbology:
-    """The width shows a centre's size, and the colour where it ends."""
-    colours, widths = (FAINT_INK,) * 4, (1.7, 2.3, 3.1, 4.2)
-    sizes = by_range(
-        columns,
-        "gt_venues",
-        _SIZE_BREAKS,
-        unit=" venues",
-        missing="Other streets",
-        colours=colours,
-        widths=widths,
-    )
+    """Style each centre with its own colour, and a width by its number of venues."""
+    sizes = by_range(columns, "gt_venues", _SIZE_BREAKS, **_SIZE_STYLE)
     return replace(sizes, own_colours=columns["gt_colour"])
 
 

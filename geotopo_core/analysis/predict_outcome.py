@@ -9,8 +9,8 @@ import numpy as np
 from ..defaults import evaluation as defaults
 from ..defaults.streets import ALPHA, BETA, METHOD, N_ITER, N_TYPES, SEED
 from ..errors import GeoTopoError
-from ..evaluation.many_fits import Experiment, runs_of
-from ..evaluation.outcome import CrossValidation, Effect, Regressors, Score, effects_of, make_folds
+from ..evaluation.many_fits import Experiment, parameter_grid
+from ..evaluation.outcome import CrossValidation, Effect, FeatureSet, Score, make_folds, type_effects
 from ..features.street_data import admitted_streets
 from ..features.words.modality import Modality
 from ..features.words.table import StreetWords
@@ -41,8 +41,9 @@ _OUTCOME_QUANTILES, _RESIDUAL_QUANTILES = (0.5, 0.75, 0.9, 0.98), (0.7, 0.95)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prediction(Reported):
-    """`scores[features][scheme]` has the RMSE, Spearman and predictions under "random" and "spatial" folds.
+    """The result of `predict_outcome`: cross-validated scores, and the outcome's mean on each type.
 
+    `scores[features][scheme]` has the RMSE, Spearman and predictions under "random" and "spatial" folds.
     `observed` has a value for each street. Folds and predictions have one for each street that is `used`.
     """
 
@@ -139,6 +140,7 @@ def _rounded_quantiles(values: np.ndarray, quantiles: Sequence[float]) -> list[f
 
 
 def _by_residual(columns: Columns) -> Symbology:
+    """Style the residuals in five diverging classes."""
     sizes = np.abs(columns["gt_resid"])
     small, large = _rounded_quantiles(sizes[sizes > 0], _RESIDUAL_QUANTILES)
     large = max(large, 2 * small)
@@ -207,7 +209,7 @@ def predict_outcome(
     >>> found.to_file("residuals.gpkg")
     """
     options = {"alpha": alpha, "beta": beta, "n_iter": n_iter}
-    runs = runs_of(methods, n_types, [random_state], options)
+    runs = parameter_grid(methods, n_types, [random_state], options)
     covariates, area_fields = listed(covariates), listed(area_fields)
     if (areas is None) != (not area_fields):
         raise GeoTopoError("For covariates from polygons, give both the layer and its fields.")
@@ -216,10 +218,8 @@ def predict_outcome(
     check_streets(table)
     if "gt_p1" in table.columns:
         typed = Result.read(streets if isinstance(streets, Result) else table)
-    measures, has_new_words = (
-        profile_of(typed) if typed else stored_profile(table),
-        modalities or street_fields,
-    )
+    measures = profile_of(typed) if typed else stored_profile(table)
+    has_new_words = bool(modalities or street_fields)
     if typed and not has_new_words:
         data = typed.data
     else:
@@ -269,9 +269,9 @@ def predict_outcome(
     masks = list(theme_masks(table.take(used)).values())
     themes = np.column_stack(masks).astype(np.float32) if masks else None
     shares_of = {label: shares for label, (shares, _) in types.items()}
-    candidates = _candidates(columns, shares_of, measured, themes, combine)
+    feature_sets = _feature_sets(columns, shares_of, measured, themes, combine)
     scores = {}
-    for (label, features), step in scoring.steps(candidates.items()):
+    for (label, features), step in scoring.steps(feature_sets.items()):
         scores[label] = validation.score(features, n_jobs=n_jobs, progress=step)
         errors = ", ".join(f"{score.rmse:.4g} with {scheme} folds" for scheme, score in scores[label].items())
         progress.log(f"{label}: RMSE {errors}.")
@@ -281,7 +281,7 @@ def predict_outcome(
         # With few folds every difference would be unclear, so this test has as many as the streets allow.
         most = min(len(np.unique(places, axis=0)) // defaults.BLOCKS_PER_FOLD, defaults.MAX_FOLDS)
         folds, per_100_m = make_folds(places, most, random_state)["spatial"], events is not None
-        effects = effects_of(observed[used], dominant_types(shares), names, folds, lengths, per_100_m)
+        effects = type_effects(observed[used], dominant_types(shares), names, folds, lengths, per_100_m)
     basemap = Basemap(graph.streets, data.land, lengths=graph.counted_lengths)
     prediction = Prediction(
         basemap, name, observed, used, validation.folds, scores, gain, effects, events, notes, sources
@@ -312,13 +312,13 @@ def _usable_streets(
     return used, notes
 
 
-def _candidates(
+def _feature_sets(
     covariates: np.ndarray,
     types: Mapping[str, np.ndarray],
     profile: np.ndarray | None,
     themes: np.ndarray | None,
     combine: bool,
-) -> dict[str, Regressors]:
+) -> dict[str, FeatureSet]:
     """Return the sets of features to try. A label joins the names of its parts with " + "."""
     blocks: dict[str, Any] = {"covariates": covariates, "profile": profile, "themes": themes, **types}
     given, nearest = ["covariates"] * bool(covariates.shape[1]), ["nearest streets"]
@@ -328,11 +328,12 @@ def _candidates(
         sets += [baseline, *([*baseline, label] for label in types)]
     if profile is not None:
         sets.append(["profile"])
-        sets += [[*given, "profile", *label] for label in [[], *zip(types)] if combine]
+        if combine:
+            sets += [[*given, "profile"], *([*given, "profile", label] for label in types)]
     if themes is not None:
         sets += [["themes"], *(["themes", label] for label in types if combine)]
-    return {"mean": Regressors()} | {
-        " + ".join(parts): Regressors(
+    return {"mean": FeatureSet()} | {
+        " + ".join(parts): FeatureSet(
             [blocks[part] for part in parts if part in blocks], parts[:1] == nearest
         )
         for parts in sets
@@ -360,6 +361,7 @@ def _refuse_field_as_feature(outcome: str, fields: Sequence[str]) -> None:
 def _refuse_events_as_words(
     outcome: Events, events: Layer, modalities: Any, words: Sequence[StreetWords], sources: Sequence[Any]
 ) -> None:
+    """Prevent target leakage: raise if the types were, or would be, found from the events themselves."""
     same_object = any(
         isinstance(one, Modality) and one.source is outcome.source for one in listed(modalities)
     )

@@ -19,7 +19,7 @@ from ..render.style.symbology import Columns, Symbology, by_range
 from ..street_types.loading import Source, load_street_data
 from ..street_types.portraits import Portraits
 from ..street_types.result import Result
-from .answer import Answer, kilometres
+from .answer import Answer, format_length
 
 
 def street_profile(
@@ -67,7 +67,7 @@ def street_profile(
     added = measures | {"gt_counted_m": np.round(lengths, 1)}
     answer = Answer.of("street profile", layer, added, [*sources, *data.files])
     summary = (
-        f"{len(measures)} measures of {kilometres(lengths.sum())} of street, in {len(layer):,} segments."
+        f"{len(measures)} measures of {format_length(lengths.sum())} of street, in {len(layer):,} segments."
     )
     aliases = {"gt_counted_m": "Length with parallel lines once, m"}
     return answer.described(summary, _symbology(answer.columns), progress, aliases=aliases)

@@ -25,7 +25,7 @@ from .walking_data import floor_area, nearest_roads, number_field
 # Census boundaries follow centrelines, so each side of a street is sampled apart, this far from its middle.
 _SIDE_M, _SPACING_M = 15.0, 30.0
 # On streets of these uses, a building whose own use is not known is this likely to be a home.
-_WORKPLACE_USES, _HOME_CHANCE = ("industrial", "office", "institutional"), 0.15
+_WORKPLACE_USES, _HOME_PROBABILITY = ("industrial", "office", "institutional"), 0.15
 # A polygon with less than this part of its area among the streets keeps only that part of its residents.
 # Above it, the rest is more often water or open land than homes.
 _MOSTLY_INSIDE = 0.5
@@ -39,6 +39,7 @@ class Residents(NamedTuple):
 
     @property
     def on_roads(self) -> np.ndarray:
+        """The number of residents along each road."""
         return row_sums(self.counts)
 
     def polygon_shares(self, polygons: Layer, progress: Progress) -> sparse.csr_matrix:
@@ -86,14 +87,15 @@ def locate_residents(
 def _home_floor_area(data: StreetData) -> np.ndarray:
     """Estimate each road's floor area in homes. Where no buildings are known, its length stands in."""
     graph, front = data.graph, data.frontage
-    chance = np.ones(len(graph.roads))
+    home_probability = np.ones(len(graph.roads))
     if "gt_use" in graph.streets.columns:
         is_workplace = np.isin(graph.streets.texts("gt_use"), _WORKPLACE_USES)
-        chance -= (1 - _HOME_CHANCE) * graph.on_roads(1.0 * is_workplace)
-    by_length = 1e-6 * chance * graph.roads.lengths
+        home_probability -= (1 - _HOME_PROBABILITY) * graph.on_roads(1.0 * is_workplace)
+    by_length = 1e-6 * home_probability * graph.roads.lengths
     if front is None:
         return by_length
-    homes = front.uses[:, BUILDING_USES.index("homes")] + chance * (front.built - front.uses.sum(axis=1))
+    of_unknown_use = front.built - front.uses.sum(axis=1)
+    homes = front.uses[:, BUILDING_USES.index("homes")] + home_probability * of_unknown_use
     return by_length + floor_area(data) * np.maximum(homes, 0) / np.maximum(front.built, 1e-9)
 
 

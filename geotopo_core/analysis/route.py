@@ -27,24 +27,24 @@ from ..render.style.symbology import by_class, by_use
 from ..street_types.result import Result, TypedLike
 from ..utils.arrays import count_up
 from ..utils.options import check_number, listed
-from .answer import Answer, kilometres
-from .typed import Kinds, finest, select_streets
+from .answer import Answer, format_length
+from .typed import Kinds, select_streets, split_long_streets
 from .walking_data import read_paths, take_or_null, walking_network
 
 # The first guess at the shortest walk is the straight line times this factor, plus this margin.
 _CIRCUITY, _MARGIN_M = 1.35, 300.0
-
-# West, south, east and north, in degrees.
-Window = tuple[float, float, float, float]
 # An end this close to a junction is at it.
 _AT_JUNCTION_M = 0.5
 # No walk starts on a cut-off line that is shorter than this.
 _STUB_M = 50.0
 
+# West, south, east and north, in degrees.
+Window = tuple[float, float, float, float]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Walk(Answer):
-    """`along_m` is how much of `length_m` runs along what was preferred, or else along what was avoided."""
+    """A walk's segments. `along_m` of its `length_m` run along the preferred streets, or else the avoided."""
 
     length_m: float = 0.0
     along_m: float = 0.0
@@ -141,35 +141,36 @@ def _find_walk(
     typed: TypedLike,
     progress: Progress,
 ) -> Walk:
+    """Solve the orienteering problem between two ECEF `ends`, with a reward for each preferred metre."""
     preparing, searching = progress.stages("Building the walking network", "Searching for the walk")
-    streets = finest(Result.read(typed), preparing)
+    streets = split_long_streets(Result.read(typed), preparing)
     prefer = prefer if listed(prefer) or listed(avoid) else "shopping"
-    liked, disliked = select_streets(streets, "prefer", prefer), select_streets(streets, "avoid", avoid)
+    preferred, avoided = select_streets(streets, "prefer", prefer), select_streets(streets, "avoid", avoid)
     kinds = [str(kind) for kind in listed(prefer) or listed(avoid)]
     asked = wording.listed([f"type {kind}" if kind.isdecimal() else kind for kind in kinds])
-    counted = liked if listed(prefer) else disliked
-    if (liked == disliked).all() and liked.any():
+    counted = preferred if listed(prefer) else avoided
+    if (preferred == avoided).all() and preferred.any():
         raise GeoTopoError(f"The walk cannot both prefer and avoid {asked}. Take it out of one.")
     if not counted.any():
         progress.warn(f"No street of '{streets.layer().name}' has the use {asked}.")
 
     network = walking_network(streets.graph, paths or streets.data.paths, preparing)
-    ways = _Ways.between(network, ends)
-    rows = network.street_rows[ways.segment]
-    graph = RewardGraph(ways.ends, ways.stop - ways.start, np.append(1.0 * liked - disliked, 0)[rows])
+    split = _SplitEdges.between(network, ends)
+    rows = network.street_rows[split.segment]
+    graph = RewardGraph(split.ends, split.stop - split.start, np.append(1.0 * preferred - avoided, 0)[rows])
 
     def as_walk(name: str, edges: np.ndarray) -> tuple[Walk, str]:
-        lines = ways.draw(edges, graph.junctions_along(edges, ways.first), network.lines)
+        lines = split.draw(edges, graph.junctions_along(edges, split.first), network.lines)
         lengths = graph.lengths[edges]
         length_m, along_m = float(lengths.sum()), float(lengths @ np.append(counted, False)[rows[edges]])
         own = {key: take_or_null(values, rows[edges]) for key, values in streets.layer().columns.items()}
         own.pop(PATHS_FIELD, None)
         added = {"gt_step": np.arange(1, len(edges) + 1), "gt_length_m": lengths.round(1)}
         walk = Walk.of(name, Layer(name, lines, streets.layer().crs, own), added, streets.sources)
-        words = f"{kilometres(length_m)} long, with {kilometres(along_m)} along {asked}."
+        words = f"{format_length(length_m)} long, with {format_length(along_m)} along {asked}."
         return replace(walk, length_m=length_m, along_m=along_m), words
 
-    found = find_walks(graph, ways.first, ways.last, max_detour, searching)
+    found = find_walks(graph, split.first, split.last, max_detour, searching)
     (shortest, of_shortest), (best, of_best) = map(as_walk, ["shortest walk", "walk"], found)
     plain = by_class(np.ones(len(shortest)), ["The shortest way"], colours=[INK], widths=1.7, expression="1")
     shortest = shortest.described(f"The shortest is {of_shortest}", plain, progress.muted(), dotted=True)
@@ -178,6 +179,7 @@ def _find_walk(
 
 
 def _lonlat(option: str, place: Sequence[float]) -> np.ndarray:
+    """Check that `place` is a longitude and a latitude, and return it as an array."""
     try:
         lonlat = np.array(place, float)
     except (TypeError, ValueError):
@@ -190,10 +192,10 @@ def _lonlat(option: str, place: Sequence[float]) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class _Ways:
+class _SplitEdges:
     """The network's edges, split at the junctions `first` and `last` where the walk starts and ends.
 
-    Way i covers `segment[i]` from `start[i]` to `stop[i]` on the linear reference, between `ends[i]`.
+    Edge i covers `segment[i]` from `start[i]` to `stop[i]` on the linear reference, between `ends[i]`.
     """
 
     segment: np.ndarray
@@ -204,45 +206,47 @@ class _Ways:
     last: int
 
     @classmethod
-    def between(cls, network: WalkingNetwork, points: np.ndarray) -> "_Ways":
+    def between(cls, network: WalkingNetwork, points: np.ndarray) -> "_SplitEdges":
+        """Split the edges where the two ECEF `points` snap to the network."""
         segment, ends, segments = network.edge_segments, network.graph.ends.copy(), network.lines.segments
         start = segments.starts[segment]
         stop, junctions = start + segments.lengths[segment], []
         for edge, along_m in zip(*_connected_ends(network, points), strict=True):
             parts, metres = np.flatnonzero(segment == segment[edge]), start[edge] + along_m
-            way = parts[np.argmax(np.minimum(metres - start[parts], stop[parts] - metres))]
-            margins = np.array([metres - start[way], stop[way] - metres])
+            cut = parts[np.argmax(np.minimum(metres - start[parts], stop[parts] - metres))]
+            margins = np.array([metres - start[cut], stop[cut] - metres])
             if margins.min() <= _AT_JUNCTION_M:
-                junctions.append(int(ends[way, margins.argmin()]))
+                junctions.append(int(ends[cut, margins.argmin()]))
                 continue
             junctions.append(int(ends.max()) + 1)
             segment = np.append(segment, segment[edge])
             start = np.append(start, metres)
-            stop = np.append(stop, stop[way])
-            ends = np.vstack([ends, [junctions[-1], ends[way, 1]]])
-            stop[way], ends[way, 1] = metres, junctions[-1]
+            stop = np.append(stop, stop[cut])
+            ends = np.vstack([ends, [junctions[-1], ends[cut, 1]]])
+            stop[cut], ends[cut, 1] = metres, junctions[-1]
         if junctions[0] == junctions[1]:
             raise GeoTopoError(
                 "The start and the end lie at the same place on the streets. Move one of them."
             )
         return cls(segment, start, stop, ends, *junctions)
 
-    def draw(self, ways: np.ndarray, junctions: np.ndarray, graph: StreetGraph) -> np.ndarray:
-        """Return a line for each way of a walk through `junctions`, starting where the one before ends."""
-        reference, start, stop = graph.segments.reference, self.start[ways], self.stop[ways]
+    def draw(self, edges: np.ndarray, junctions: np.ndarray, graph: StreetGraph) -> np.ndarray:
+        """Return a line for each edge of a walk through `junctions`, starting where the one before ends."""
+        reference, start, stop = graph.segments.reference, self.start[edges], self.stop[edges]
+        # A leg is the straight part of a line between two vertices.
         first = reference.edge_at(start + 1e-4)
         last = np.maximum(first, reference.edge_at(stop - 1e-4))
-        way, rank = count_up(last - first + 2)
-        backwards = self.ends[ways, 0] != junctions[:-1]
-        rank = np.where(backwards[way], (last - first + 1)[way] - rank, rank)
-        edge = np.minimum(first[way] + rank, last[way])
+        step, rank = count_up(last - first + 2)
+        backwards = self.ends[edges, 0] != junctions[:-1]
+        rank = np.where(backwards[step], (last - first + 1)[step] - rank, rank)
+        leg = np.minimum(first[step] + rank, last[step])
         metres = np.where(
-            first[way] + rank > edge, stop[way], np.maximum(reference.start_m[edge], start[way])
+            first[step] + rank > leg, stop[step], np.maximum(reference.start_m[leg], start[step])
         )
-        xy = from_lonlat(lonlat_of(reference.at(metres, edge)[0]), graph.streets.crs)
-        last_vertices = np.flatnonzero(np.diff(way))
+        xy = from_lonlat(lonlat_of(reference.at(metres, leg)[0]), graph.streets.crs)
+        last_vertices = np.flatnonzero(np.diff(step))
         xy[last_vertices + 1] = xy[last_vertices]
-        return np.asarray(shapely.linestrings(xy, indices=way))
+        return np.asarray(shapely.linestrings(xy, indices=step))
 
 
 def _connected_ends(network: WalkingNetwork, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -252,7 +256,7 @@ def _connected_ends(network: WalkingNetwork, points: np.ndarray) -> tuple[np.nda
     edges, metres, gaps = network.locate(points, (sizes >= min(_STUB_M, sizes.max()))[component])
     if gaps.max() > defaults.MAX_SNAP_M:
         raise GeoTopoError(
-            f"The {('start', 'end')[gaps.argmax()]} lies {kilometres(gaps.max())} from the streets of "
+            f"The {('start', 'end')[gaps.argmax()]} lies {format_length(gaps.max())} from the streets of "
             f"'{name}' that can be walked. Choose a point within {defaults.MAX_SNAP_M:.0f} m of one, and "
             "give the longitude before the latitude."
         )
@@ -265,7 +269,7 @@ def _connected_ends(network: WalkingNetwork, points: np.ndarray) -> tuple[np.nda
             return edges, metres
     raise GeoTopoError(
         f"The start and the end do not connect on foot: from the {('start', 'end')[sizes[own].argmin()]}, "
-        f"only {kilometres(sizes[own].min())} of streets can be reached without a motorway. Move it, join "
+        f"only {format_length(sizes[own].min())} of streets can be reached without a motorway. Move it, join "
         f"the lines of '{name}' where they meet, or give the footways and tunnels as ",
         Option("paths"),
         ".",

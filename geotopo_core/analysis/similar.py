@@ -18,11 +18,12 @@ from ..utils.options import check_number, check_whole
 from .answer import Answer, by_rank
 from .centres import centre_similarities
 from .profile import movement_rank, stored_profile
-from .typed import kinds_of
+from .typed import street_kinds
 
-# Feature weights: of a street's own types, of the same street further on, and of the streets around it.
-_OWN_WEIGHT, _AHEAD_WEIGHT, _AROUND_WEIGHT = 1.0, 1.0, 2.0
-_ACTIVITY_WEIGHT, _MOVEMENT_WEIGHT, _PROFILE_WEIGHT = 0.5, 1.0, 0.7
+# Feature weights: of a street's own types, its venues per 100 m, its traffic role and its profile.
+_OWN_WEIGHT, _ACTIVITY_WEIGHT, _MOVEMENT_WEIGHT, _PROFILE_WEIGHT = 1.0, 0.5, 1.0, 0.7
+# Averages of the types nearby: the weight, the bandwidth, and whether it spreads into side streets.
+_SURROUNDINGS = ((1.0, CORRIDOR_BANDWIDTH_M, False), (2.0, NEIGHBOURHOOD_BANDWIDTH_M, True))
 # Similarity is exp(-d² / this), which is 1/e between streets that differ in their own use alone.
 _KERNEL_SCALE = 4.0
 # A street's mix of venue groups is shrunk towards zero as if it had this many more venues.
@@ -69,13 +70,13 @@ def similar_streets(
     sources: Sequence[object]
     if isinstance(given, Layer) and "gt_similar" in given.columns and "gt_type" not in given.columns:
         layer, sources, unit = given, [given], "centres"
-        chosen, middles = _chosen(rows, len(layer), layer.name), to_ecef(layer.centres(), layer.crs)
+        chosen, middles = _row_positions(rows, len(layer), layer.name), to_ecef(layer.centres(), layer.crs)
         similarity = centre_similarities(layer.columns)[chosen].mean(axis=0)
         usable = np.isfinite(middles[:, 0])
     else:
         streets, unit = Result.read(given), "segments"
         layer, sources, graph = streets.layer(), streets.sources, streets.graph
-        chosen, usable = _chosen(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
+        chosen, usable = _row_positions(rows, len(layer), layer.name), (streets.types > 0) & graph.has_line
         similarity = _similarity_to(streets, chosen[usable[chosen]], comparing)
         middles = np.where(graph.has_line[:, None], graph.roads.middles[graph.main_road], np.nan)
 
@@ -99,7 +100,8 @@ def similar_streets(
     return found.described(summary, symbology, progress, aliases=aliases, outline="#ffffff", named="TRUE")
 
 
-def _chosen(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np.ndarray:
+def _row_positions(rows: int | Sequence[int] | np.ndarray, count: int, name: str) -> np.ndarray:
+    """Check a position, positions or a mask, and return the distinct positions."""
     given = np.atleast_1d(np.asarray(rows))
     if given.dtype == bool and given.shape == (count,):
         given = np.flatnonzero(given)
@@ -127,23 +129,21 @@ def _similarity_to(streets: Result, examples: np.ndarray, progress: Progress) ->
 
 
 def _features(streets: Result, progress: Progress) -> np.ndarray:
-    """Return the features that streets are compared by, shape (n_streets, n_features). Location is none."""
+    """Return the features that streets are compared by, shape (n_streets, n_features)."""
     graph, profile = streets.graph, stored_profile(streets.layer())
     activity = np.nan_to_num(profile.get("gt_activity", np.zeros(len(streets.types))))
     mix = np.column_stack([streets.shares, activity])
 
     def scaled(mix: np.ndarray) -> np.ndarray:
+        # Between the square roots of shares, Euclidean distance is the Hellinger distance.
         mix = np.maximum(mix, 0, dtype=np.float32)
         return np.column_stack([np.sqrt(mix[:, :-1]), _ACTIVITY_WEIGHT * np.log1p(mix[:, -1])])
 
-    features = [_OWN_WEIGHT * scaled(mix), _OWN_WEIGHT * np.sqrt(streets.shares @ kinds_of(streets).of_types)]
-    on_roads = graph.on_roads(mix)
-    for weight, reach_m, turning in progress.each(
-        [(_AHEAD_WEIGHT, CORRIDOR_BANDWIDTH_M, False), (_AROUND_WEIGHT, NEIGHBOURHOOD_BANDWIDTH_M, True)]
-    ):
-        features.append(
-            weight * scaled(graph.on_rows(graph.roads.average(on_roads, reach_m, turning=turning)))
-        )
+    by_kind, on_roads = streets.shares @ street_kinds(streets).of_types, graph.on_roads(mix)
+    features = [_OWN_WEIGHT * scaled(mix), _OWN_WEIGHT * np.sqrt(by_kind)]
+    for weight, bandwidth_m, turning in progress.each(_SURROUNDINGS):
+        average = graph.roads.average(on_roads, bandwidth_m, turning=turning)
+        features.append(weight * scaled(graph.on_rows(average)))
     features.append(_MOVEMENT_WEIGHT * movement_rank(graph) / 3)
 
     if counts := [profile[name] for name in defaults.VENUE_FIELDS if name in profile]:

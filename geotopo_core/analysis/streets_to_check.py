@@ -1,4 +1,4 @@
-"""Suggest the streets whose true use would teach the model most (uncertainty sampling)."""
+"""Suggest the streets whose true use would teach the model most (active learning by margin sampling)."""
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from ..progress import QUIET, Progress
 from ..street_types.result import Result, TypedLike
 from ..utils.options import check_whole
 from .answer import Answer, by_rank
+from .typed import is_corrected
 
 # A street this near one that is already chosen or corrected would teach much the same.
 _SPACING_M = 150.0
 # A shorter street counts for less, since there is little to see on it.
 _FULL_LENGTH_M = 50.0
+# Each pair of uses gets questions by its total uncertainty to this power, so that rare pairs get some too.
+_DAMPING = 0.25
 
 
 def streets_to_check(typed: TypedLike, n: int = N_TO_CHECK, *, progress: Progress = QUIET) -> Answer:
@@ -48,32 +51,31 @@ def streets_to_check(typed: TypedLike, n: int = N_TO_CHECK, *, progress: Progres
             f"The types of '{layer.name}' do not differ in use. Type it with the default method."
         )
     probabilities = streets.shares @ (np.array(streets.uses)[:, None] == np.array(USES))
-    pairs = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
-    first, second = np.take_along_axis(probabilities, pairs, axis=1).T
-    doubt = (1 - first + second) * (streets.types > 0) * np.minimum(graph.lengths / _FULL_LENGTH_M, 1)
-    kind = len(USES) * pairs.min(axis=1) + pairs.max(axis=1)
-    # The two uses that are confused on most streets get most of the questions.
-    weights, asked = np.bincount(kind, doubt) ** 0.25, np.zeros(kind.max() + 1)
-    middles = graph.along(rows := np.flatnonzero(graph.has_line), graph.lengths[rows] / 2)
-    kind, doubt, chosen = kind[rows], doubt[rows] + 1e-9, []
+    top_two = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
+    first, second = np.take_along_axis(probabilities, top_two, axis=1).T
+    length_weight = np.minimum(graph.lengths / _FULL_LENGTH_M, 1)
+    uncertainty = (1 - first + second) * (streets.types > 0) * length_weight
+    pair = len(USES) * top_two.min(axis=1) + top_two.max(axis=1)
+    pair_weights, n_asked = np.bincount(pair, uncertainty) ** _DAMPING, np.zeros(pair.max() + 1)
+    rows = np.flatnonzero(graph.has_line)
+    middles = graph.along(rows, graph.lengths[rows] / 2)
+    pair, uncertainty, chosen = pair[rows], uncertainty[rows] + 1e-9, []
 
     def exclude_near(index: int) -> None:
-        doubt[np.linalg.norm(middles - middles[index], axis=1) < _SPACING_M] *= 0.01
-        doubt[index] = 0
+        uncertainty[np.linalg.norm(middles - middles[index], axis=1) < _SPACING_M] *= 0.01
+        uncertainty[index] = 0
 
-    basis = np.array(layer.texts("gt_basis") if "gt_basis" in layer.columns else [""] * len(layer))
-    for index in progress.paused().each(
-        np.flatnonzero(np.char.startswith(basis[rows], "corrected")).tolist()
-    ):
+    for index in progress.paused().each(np.flatnonzero(is_corrected(layer)[rows]).tolist()):
         exclude_near(index)
-    for _ in progress.each(range(min(n, int(np.count_nonzero(doubt))))):
-        chosen.append(int(np.argmax(doubt * (weights / (1 + asked) ** 0.25 + 1e-9)[kind])))
-        asked[kind[chosen[-1]]] += 1
+    for _ in progress.each(range(min(n, int(np.count_nonzero(uncertainty))))):
+        priorities = pair_weights / (1 + n_asked) ** _DAMPING + 1e-9
+        chosen.append(int(np.argmax(uncertainty * priorities[pair])))
+        n_asked[pair[chosen[-1]]] += 1
         exclude_near(chosen[-1])
 
     added = {
         "gt_rank": np.arange(1, len(chosen) + 1),
-        "gt_question": np.array([f"{USES[a]} or {USES[b]}?" for a, b in pairs[rows[chosen]]], object),
+        "gt_question": np.array([f"{USES[a]} or {USES[b]}?" for a, b in top_two[rows[chosen]]], object),
         "gt_use": np.full(len(chosen), None),
         "gt_basis": np.full(len(chosen), TO_CHECK, object),
     }

@@ -20,12 +20,12 @@ _NEAR_END_M = 150.0
 
 
 class Stretch(NamedTuple):
-    """A run of one street, for a table. Its roads share a `label`, and their amounts add up to `total`."""
+    """One stretch, as a row of a report's table. `roads` and `rows` are indices into the street graph."""
 
-    place: str
-    label: int
+    place: str  # its name and cross streets
+    label: int  # that its roads share
     length_m: float
-    total: float
+    total: float  # the sum that it was ranked by
     roads: list[int]
     rows: np.ndarray
 
@@ -36,9 +36,9 @@ class Stretch(NamedTuple):
 
 
 class Stretches:
-    """The roads that share a number in `groups`, where -1 is none.
+    """Groups of roads, such as corridors or centres. `groups` has a label for each road, or -1 for none.
 
-    `of_road` has those numbers without gaps. `members` is 0 or 1, shape (n_stretches, n_roads).
+    `of_road` has those labels renumbered from 0. `members` is 0 or 1, shape (n_stretches, n_roads).
     """
 
     def __init__(self, graph: StreetGraph, groups: np.ndarray) -> None:
@@ -81,7 +81,7 @@ class Stretches:
 
 @dataclass(frozen=True, eq=False)
 class StreetLinks:
-    """Which roads are one street, and the stretches that follow from it."""
+    """A graph that links the roads of one street. Stretches are its connected components."""
 
     graph: StreetGraph
 
@@ -110,42 +110,40 @@ class StreetLinks:
         straight = np.array(self.graph.roads.straight_on.nonzero())
         return np.hstack([road[named][near.T], straight[:, (name[straight] < 0).all(axis=0)]])
 
-    def of_roads(self, per_row: np.ndarray) -> np.ndarray:
+    def majority_labels(self, per_row: np.ndarray) -> np.ndarray:
         """Return the label that the rows have along most of each road. The lowest above 0 wins a tie."""
         values, codes = np.unique(per_row, return_inverse=True)
         votes = sparse.csr_matrix((1 - 1e-6 * codes - 1e-2 * (per_row == 0), (np.arange(len(codes)), codes)))
         tally = (self.graph.road_shares.T @ votes).tocoo()
         return values[tally.col[group_argmax(tally.row, tally.data)]]
 
-    def find(self, labels: np.ndarray) -> Stretches:
+    def find_stretches(self, labels: np.ndarray) -> Stretches:
         """Return the stretches of linked roads that have the same label, other than 0."""
         a, b = self.pairs[:, labels[self.pairs[0]] == labels[self.pairs[1]]]
         found = np.where(labels != 0, component_labels(a, b, len(labels)), -1)
         return Stretches(self.graph, found)
 
-    def ranked(self, labels: np.ndarray, amounts: np.ndarray, limit: int | None = None) -> list[Stretch]:
-        """List the stretches of `find` that have the largest sums of `amounts`, of either sign."""
+    def rank_stretches(
+        self, labels: np.ndarray, amounts: np.ndarray, limit: int | None = None
+    ) -> list[Stretch]:
+        """Return the `limit` stretches with the largest absolute sums of the roads' `amounts`."""
         if not labels.any():
             return []
-        found = self.find(labels)
+        found = self.find_stretches(labels)
         found = found.take(np.argsort(-np.abs(found.members @ amounts), kind="stable")[:limit])
-        places = map(place_in_words, *self.whereabouts(found).values())
-        numbers = (
-            labels[found.first_roads].tolist(),
-            found.lengths.tolist(),
-            (found.members @ amounts).tolist(),
-        )
+        places = map(describe_stretch, *self.street_names(found).values())
+        numbers = map(np.ndarray.tolist, (labels[found.first_roads], found.lengths, found.members @ amounts))
         return list(map(Stretch, places, *numbers, found.members.tolil().rows, found.rows()))
 
-    def bridged(self, inside: np.ndarray, free: np.ndarray, max_gap: float) -> np.ndarray:
+    def bridge_gaps(self, inside: np.ndarray, free: np.ndarray, max_gap: float) -> np.ndarray:
         """Add to the mask `inside` the short runs of `free` roads that join two of its stretches."""
-        gaps = self.find(free & ~inside)
+        stretches, gaps = self.find_stretches(inside), self.find_stretches(free & ~inside)
         a, b = self.pairs[:, inside[self.pairs[0]] != inside[self.pairs[1]]]
         linked = sparse.csr_matrix((np.ones(len(a)), (a, b)), (len(inside),) * 2)
-        n_touched = (gaps.members @ (linked + linked.T) @ self.find(inside).members.T).getnnz(axis=1)
+        n_touched = (gaps.members @ (linked + linked.T) @ stretches.members.T).getnnz(axis=1)
         return inside | gaps.on_roads((n_touched > 1) & (gaps.lengths <= max_gap), False)
 
-    def whereabouts(self, stretches: Stretches) -> dict[str, np.ndarray]:
+    def street_names(self, stretches: Stretches) -> dict[str, np.ndarray]:
         """Return each stretch's name, and the cross streets at its western and its eastern end."""
         (name, names), (road, junction, places) = self.road_names, self._ends
         stretch, own, named = stretches.of_road, name[stretches.first_roads], name[road] >= 0
@@ -173,7 +171,7 @@ class StreetLinks:
         return found
 
 
-def place_in_words(name: str | None, start: str | None, end: str | None) -> str:
+def describe_stretch(name: str | None, start: str | None, end: str | None) -> str:
     """Describe a stretch, as in "College Avenue, from Alcatraz Avenue to Broadway"."""
     where = f", from {start} to {end}" if start and end and start != end else f", at {start or end}"
     return f"{name or 'An unnamed street'}{where if start or end else ''}"

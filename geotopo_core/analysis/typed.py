@@ -19,17 +19,17 @@ from ..utils.options import listed
 Kinds: TypeAlias = str | int | Sequence[str | int] | None
 
 
-class KindTable(NamedTuple):
-    """The kinds of street in a result: its uses, or without any its types."""
+class StreetKinds(NamedTuple):
+    """The classes that the analyses group streets by."""
 
     names: list[str]
-    labels: list[str]  # as a reader sees them
-    of_types: np.ndarray  # 0 or 1, shape (n_types, n_kinds)
-    of_streets: np.ndarray  # from 1, or 0 for none
+    labels: list[str]  # for display
+    of_types: np.ndarray  # each type's kind, one-hot, shape (n_types, n_kinds)
+    of_streets: np.ndarray  # each street's kind from 1, or 0 for none
 
 
-def finest(typed: Result, progress: Progress) -> Result:
-    """The result piece by piece, if its streets were drawn whole. A saved layer has only each row's mean."""
+def split_long_streets(typed: Result, progress: Progress) -> Result:
+    """Return the result piece by piece if its rows span many junctions. A saved layer only gets a warning."""
     if len(typed.graph.pieces) <= MOST_PIECES_PER_ROW * len(typed.streets):
         return typed
     if typed.has_data:
@@ -46,31 +46,39 @@ def has_uses(typed: Result) -> bool:
     return set(typed.uses) != {"unknown"}
 
 
-def kinds_of(typed: Result) -> KindTable:
+def street_kinds(typed: Result) -> StreetKinds:
+    """Return the uses that occur in a result, or its types if it has no uses."""
     if not has_uses(typed):
-        return KindTable(typed.names, typed.names, np.eye(len(typed.names)), typed.types)
+        return StreetKinds(typed.names, typed.names, np.eye(len(typed.names)), typed.types)
     present = {*typed.uses, *typed.street_uses}
     uses = [use for use in USES if use in present]
     of_types = 1.0 * (np.array(typed.uses)[:, None] == np.array(uses))
-    return KindTable(uses, [USE_LABELS[use] for use in uses], of_types, numbers_in(uses, typed.street_uses))
+    labels = [USE_LABELS[use] for use in uses]
+    return StreetKinds(uses, labels, of_types, encode_labels(uses, typed.street_uses))
 
 
-def numbers_in(names: Sequence[str], values: Iterable[str]) -> np.ndarray:
+def encode_labels(names: Sequence[str], values: Iterable[str]) -> np.ndarray:
     """Return each value's position among the `names` from 1, or 0 if it is none of them."""
     number_of = {name: number for number, name in enumerate(names, 1)}
     return np.array([number_of.get(value, 0) for value in values], int)
 
 
 def select_streets(typed: Result, option: str, kinds: Kinds) -> np.ndarray:
-    """Which streets have one of these uses or types. `option` is what an error calls `kinds`."""
+    """Return a mask of the streets with one of these uses or types. Errors call `kinds` by `option`."""
     types, uses = _parse_kinds(typed, option, kinds)
     return np.isin(typed.types, types) | np.isin(typed.street_uses.astype(str), uses)
 
 
 def select_types(typed: Result, option: str, kinds: Kinds) -> np.ndarray:
-    """For 0 and each type, whether it or its use is among `kinds`."""
+    """Return a mask of the types that `kinds` names, directly or by their use, shape (n_types,)."""
     types, uses = _parse_kinds(typed, option, kinds)
-    return np.array([number in types or use in uses for number, use in enumerate([None, *typed.uses])])
+    return np.array([number in types or use in uses for number, use in enumerate(typed.uses, 1)])
+
+
+def is_corrected(streets: Layer) -> np.ndarray:
+    """Return a mask of the streets whose use or type was corrected by hand."""
+    basis = streets.texts("gt_basis") if "gt_basis" in streets.columns else [""] * len(streets)
+    return np.char.startswith(np.array(basis, str), "corrected")
 
 
 def theme_masks(streets: Layer) -> dict[str, np.ndarray]:
@@ -80,7 +88,7 @@ def theme_masks(streets: Layer) -> dict[str, np.ndarray]:
 
 
 def _parse_kinds(typed: Result, option: str, kinds: Kinds) -> tuple[list[int], list[str]]:
-    """The type numbers and the uses that `kinds` names."""
+    """Return the type numbers and the uses that `kinds` names."""
     types, uses = [], []
     for kind in listed(kinds):
         wanted = fold_name(str(kind))
@@ -89,9 +97,8 @@ def _parse_kinds(typed: Result, option: str, kinds: Kinds) -> tuple[list[int], l
         if wanted in USES and has_uses(typed):
             uses.append(wanted)
         elif not found:
-            its_uses = (
-                f"Its uses are {', '.join(kinds_of(typed).names)}" if has_uses(typed) else "It has no uses"
-            )
+            names = ", ".join(street_kinds(typed).names)
+            its_uses = f"Its uses are {names}" if has_uses(typed) else "It has no uses"
             its_types = ", ".join(f"{number} '{name}'" for number, name in enumerate(typed.names, 1))
             raise GeoTopoError(
                 Option(option),

@@ -23,15 +23,15 @@ from ..render.style.symbology import by_range
 from ..render.wording import distance_label
 from ..utils.options import check_whole, listed
 from .location import (
-    Answers,
-    Finding,
+    HeldOutGuesses,
     Split,
-    answers_of,
-    calibration,
+    StudyPoint,
+    calibration_curves,
     cell_side_m,
     density_study,
-    measures,
-    splits_of,
+    locate_held_out,
+    score_guesses,
+    split_by_author,
     training_studies,
 )
 
@@ -43,14 +43,18 @@ _TOWN_M = 25_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LocatorEvaluation(Reported):
-    """`photos` are the input's `rows` that have a location. `skipped` maps methods to reasons."""
+    """The result of `evaluate_locator`. `photos` are the input's `rows` that have a location.
+
+    `answers` has each tested method's guesses, `skipped` each other method's reason, and `findings` the
+    points of the studies.
+    """
 
     photos: Layer
     rows: np.ndarray
     collection: Collection
     n_folds: int
-    answers: Mapping[str, Answers]
-    findings: Sequence[Finding]
+    answers: Mapping[str, HeldOutGuesses]
+    findings: Sequence[StudyPoint]
     skipped: Mapping[str, str]
     sources: Sequence[Any]
 
@@ -63,15 +67,17 @@ class LocatorEvaluation(Reported):
     @property
     def scores(self) -> dict[str, dict[str, float]]:
         """By method, then by measure."""
-        return {method: measures(answers) for method, answers in self.answers.items()}
+        return {method: score_guesses(answers) for method, answers in self.answers.items()}
 
     def table(self) -> Layer:
+        """Return the `scores`, with a row for each method."""
         scores = self.scores
         rows = [(method, len(self.answers[method].rows), *score.values()) for method, score in scores.items()]
         return table_of("evaluation", ["method", "photos", *next(iter(scores.values()))], rows)
 
     def studies(self) -> Layer:
-        return table_of("studies", Finding._fields, self.findings)
+        """Return the errors by content, photo density and training size."""
+        return table_of("studies", StudyPoint._fields, self.findings)
 
     def lines(self, method: str | None = None) -> Layer:
         """Return a line from each photo's true place to the guess of `method`, by default the first."""
@@ -105,14 +111,14 @@ class LocatorEvaluation(Reported):
         lonlat, errors = self.collection.lonlat, [answers.error_m for answers in self.answers.values()]
         low, high = np.searchsorted(_LIMITS_M[:-1], np.quantile(np.concatenate(errors), [0.1, 0.9]))
         limits = [_LIMITS_M[at] for at in np.linspace(low, high, 5).round().astype(int)]
-        studies: dict[str, dict[str, list[Finding]]] = {}
+        studies: dict[str, dict[str, list[StudyPoint]]] = {}
         for row in self.findings:
             name = f"{defaults.METHOD_LABELS[row.method]}, {row.content}".removesuffix(", ")
             studies.setdefault(row.study, {}).setdefault(name, []).append(row)
         values = {
             "is_local": np.quantile(great_circle_m(lonlat, np.median(lonlat, axis=0)), 0.9) < _TOWN_M,
             "shares_within": {limit: [(own <= limit).mean() for own in errors] for limit in limits},
-            "calibrations": [calibration(answers) for answers in self.answers.values()],
+            "calibrations": [calibration_curves(answers) for answers in self.answers.values()],
             "cell_side_m": cell_side_m(self.collection),
         }
         return "locator.html", self.photos, values | {"defaults": defaults, "studies": studies}
@@ -167,7 +173,7 @@ def evaluate_locator(
     collection = reading.for_training(layer, uses, loading)[0]
     rows = collection.placed_rows(progress)
     collection = collection.take(rows).with_enough_authors(progress)
-    splits = splits_of(collection, n_folds, max_test_photos, random_state)
+    splits = split_by_author(collection, n_folds, max_test_photos, random_state)
 
     answers, findings, skipped = {}, [], {}
     for locator, step in testing.steps(locators):
@@ -185,6 +191,7 @@ def evaluate_locator(
 
 
 def _locators(names: list[str], random_state: int, options: dict[str, Any]) -> list[PhotoLocator]:
+    """Return an unfitted locator for each method, with the `options` that it knows."""
     if not names:
         raise GeoTopoError(f"Choose at least one method of: {', '.join(defaults.METHODS)}.")
     if unknown := options.keys() - {"device", *(option for name in names for option in option_names(name))}:
@@ -195,12 +202,13 @@ def _locators(names: list[str], random_state: int, options: dict[str, Any]) -> l
 
 def _evaluate(
     locator: PhotoLocator, photos: Collection, splits: list[Split], studies: bool, progress: Progress
-) -> tuple[Answers, list[Finding]]:
-    parts, findings = [], list[Finding]()
+) -> tuple[HeldOutGuesses, list[StudyPoint]]:
+    """Cross-validate one locator. Return its guesses from all folds, and its studies."""
+    parts, findings = [], list[StudyPoint]()
     for split, step in progress.steps(splits):
         fitted = replace(locator).fit_collection(photos.take(split.train), step)
-        parts.append(answers_of(fitted, photos, split.test, step.paused()))
+        parts.append(locate_held_out(fitted, photos, split.test, step.paused()))
         if studies and split is splits[0]:
             findings += training_studies(fitted, photos, split, step.paused())
-    answers = Answers.pooled(parts)
+    answers = HeldOutGuesses.pooled(parts)
     return answers, [*findings, *density_study(locator.method, answers, photos, splits)]

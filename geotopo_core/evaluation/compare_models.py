@@ -31,7 +31,7 @@ from ..themes.discovery import find_themes
 from ..themes.excess import log_likelihood_ratio
 from ..utils.arrays import cross_table, membership
 from ..utils.options import check_number
-from .many_fits import Experiment, FittedRun, Run, runs_of
+from .many_fits import Experiment, FittedRun, Run, parameter_grid
 from .scoring import MEASURES, Scorer, last_word, split_words
 
 
@@ -52,15 +52,15 @@ class Recommendation(NamedTuple):
 
     method: str
     n_types: int
-    tried: list[int]
-    gain: float  # as a share of the greatest gain in detail over the worst number
-    agreement: float | None  # between two runs
+    tried: list[int]  # numbers of types
+    gain: float  # its likelihood or NPMI, min-max scaled over the legible numbers of types
+    agreement: float | None  # adjusted mutual information between two seeds
     unsteady: list[int]  # larger numbers of types, on which runs agree too little
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Reported):
-    """`runs` are the fits that were measured, and `maps` those that were asked for as maps."""
+    """The result of `compare_models`. `runs` are the scored fits, and `maps` those with `mapped_types`."""
 
     data: StreetData
     scores: list[Measured]
@@ -81,7 +81,7 @@ class Comparison(Reported):
         It is made for the default method, or else for the first of the paper's that was compared.
         """
         method = min({row.method for row in self.scores}, key=defaults.COMPARED_METHODS.index)
-        tried, measure = list(self.curve("typed", method)), self.deciding[0]
+        tried, measure = list(self.curve("typed", method)), self.criteria[0]
         detail, agreement = self.curve(measure, method), self.curve("seed_agreement", method)
         legible = [n for n in tried if n <= max(defaults.LEGIBLE_TYPES, tried[0])]
         best = max(agreement.get(n, 0) for n in legible)
@@ -105,11 +105,12 @@ class Comparison(Reported):
         return list(dict.fromkeys(row.measure for row in self.scores))
 
     @property
-    def deciding(self) -> tuple[str, str]:
+    def criteria(self) -> tuple[str, str]:
         """The measures that the recommendation goes by: of the detail captured, and of stability."""
         return "likelihood" if "likelihood" in self.measures else "npmi", "seed_agreement"
 
     def score(self, measure: str, method: str, n_types: int, modality: str = "") -> Measured:
+        """Look up one score. `modality` is "" for the measures of a whole fit."""
         for row in (*self.scores, *self.theme_scores):
             if row[:4] == (measure, modality, method, n_types):
                 return row
@@ -119,10 +120,11 @@ class Comparison(Reported):
         )
 
     def table(self) -> Layer:
+        """Return a row for each score."""
         return table_of("comparison", Measured._fields, [*self.scores, *self.theme_scores])
 
     def curve(self, measure: str, method: str) -> dict[int, float]:
-        """Return a measure by number of types, as the mean over the sources."""
+        """Return a measure by number of types, as the mean over the modalities."""
         rows = [row for row in self.scores if (row.measure, row.method) == (measure, method)]
         counts = sorted({row.n_types for row in rows})
         return {n: float(np.mean([row.mean for row in rows if row.n_types == n])) for n in counts}
@@ -139,7 +141,7 @@ class Comparison(Reported):
         """Map each method, like the paper's figure 4, with one colour for the types that overlap most."""
         for run, (types, names, *_) in self.maps.items():
             reference = next(iter(self.maps.values())).types
-            numbers = matched_numbers(types, reference, run.n_types)
+            numbers = match_type_numbers(types, reference, run.n_types)
             labels = [names[own - 1] for own in np.argsort(numbers)[1:]]
             yield Map(basemap, by_class(numbers[types], labels, missing=UNTYPED_LABEL), run.label)
 
@@ -152,25 +154,25 @@ class Comparison(Reported):
             types, names, uses, *_ = self.runs[run]
             return Map(basemap, by_type(names, uses, {"gt_type": types, **fields}), run.label + note)
 
-        firsts = [run for run in self.runs if run.seed == self.settings["random_state"]]
-        by_count = [run for run in firsts if run.method == method]
-        by_method = [run for run in firsts if run.n_types == n_types]
+        first_seed = [run for run in self.runs if run.seed == self.settings["random_state"]]
+        by_count = [run for run in first_seed if run.method == method]
+        by_method = [run for run in first_seed if run.n_types == n_types]
         at = [run.n_types for run in by_count].index(n_types)
         methods = dict.fromkeys(row.method for row in self.scores)
         rivals = [run for run in by_method if run.method not in (method, defaults.RANDOM)]
-        deciding = [measure for measure in self.deciding if measure in self.measures]
+        criteria = [measure for measure in self.criteria if measure in self.measures]
         values = {
             "chosen_map": map_of(by_count[at], " (recommended)"),
             "other_counts": [map_of(run) for run in by_count[:at][-1:] + by_count[at + 1 :][:1]],
             "other_methods": list(map(map_of, rivals)),
             "matched_maps": list(self._matched_maps(basemap)),
-            "curves": {name: {each: self.curve(name, each) for each in methods} for name in deciding},
+            "curves": {name: {each: self.curve(name, each) for each in methods} for name in criteria},
             "typed_shares": {run.method: self.curve("typed", run.method)[n_types] for run in by_method},
         }
         return "models.html", graph.streets, values | {"defaults": defaults, "MEASURES": MEASURES}
 
 
-def matched_numbers(types: np.ndarray, reference: np.ndarray, n_types: int) -> np.ndarray:
+def match_type_numbers(types: np.ndarray, reference: np.ndarray, n_types: int) -> np.ndarray:
     """Return a new number for 0 and each type, so that `types` agree most with `reference`."""
     table = cross_table(types, reference, (n_types + 1, n_types + 1))
     return np.append(0, linear_sum_assignment(table[1:, 1:], maximize=True)[1] + 1)
@@ -229,9 +231,10 @@ def compare_models(
     """
     options: dict[str, Any] = {"alpha": alpha, "beta": beta, "n_iter": n_iter}
     check_number("held_out", held_out, 0, defaults.MAX_HELD_OUT_SHARE)
-    runs = runs_of(methods, n_types, range(random_state, random_state + n_seeds), options)
-    drawn = [run.method for run in runs if run.method != defaults.RANDOM]
-    mapped = runs_of(drawn, mapped_types, [random_state], options) if mapped_types and drawn else []
+    runs = parameter_grid(methods, n_types, range(random_state, random_state + n_seeds), options)
+    real_methods, mapped = [run.method for run in runs if run.method != defaults.RANDOM], []
+    if mapped_types and real_methods:
+        mapped = parameter_grid(real_methods, mapped_types, [random_state], options)
     reading, fitting, comparing = progress.stages(
         "Reading the layers", "Fitting the models", "Comparing them"
     )
@@ -242,7 +245,7 @@ def compare_models(
         raise GeoTopoError("There is nothing to find types in. Give venues, texts, photos or street fields.")
     if not (admitted := admitted_streets(data.words, min_words)).any():
         raise GeoTopoError(f"No street has {min_words} words in every modality. Lower the filter on words.")
-    words, vectors = [_only(modality, admitted) for modality in data.words], None
+    words, vectors = [_restrict_to_streets(modality, admitted) for modality in data.words], None
     if word_vectors:
         wanted = {last_word(term) for w in words if w.readable and w.kind != "field" for term in w.vocabulary}
         vectors = read_word_vectors(word_vectors, wanted, progress=reading.paused())
@@ -267,7 +270,7 @@ def compare_models(
     settings = {"seeds": n_seeds, "random_state": random_state, "held_out": held_out, "min_words": min_words}
     options = settings | options | {"word_vectors": Path(word_vectors).name if word_vectors else None}
     scores = _summarise(fitted, comparing)
-    themes = _score_themes(data, words, scorer, comparing.paused()) if METHOD in drawn else []
+    themes = _score_themes(data, words, scorer, comparing.paused()) if METHOD in real_methods else []
     return Comparison(data, scores, fitted, maps, skipped, options, [*data.files, word_vectors], themes)
 
 
@@ -290,7 +293,7 @@ def _score_themes(
     ]
 
 
-def _only(words: StreetWords, streets: np.ndarray) -> StreetWords:
+def _restrict_to_streets(words: StreetWords, streets: np.ndarray) -> StreetWords:
     """Keep the words of some streets, without the items behind them, which no fit needs."""
     mask = sparse.diags(streets.astype(np.int8), format="csr", dtype=np.int8)
     counts, evidence = ((mask @ matrix).sorted_indices() for matrix in (words.counts, words.evidence))

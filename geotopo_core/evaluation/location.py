@@ -22,28 +22,29 @@ from ..progress import Progress
 _N_BINS = 5
 
 
-class Answers(NamedTuple):
-    """Guesses for the photos in `rows`. `probability` is the likeliest place's, and `hit` if it is right."""
+class HeldOutGuesses(NamedTuple):
+    """A locator's guesses for some test photos, with their errors. Each array has a row for each photo."""
 
-    rows: np.ndarray
+    rows: np.ndarray  # in the collection
     authors: np.ndarray
     lonlat: np.ndarray
     error_m: np.ndarray
     radius_m: np.ndarray
-    informed: np.ndarray
-    probability: np.ndarray
-    hit: np.ndarray
+    informed: np.ndarray  # whether the photo had any evidence
+    probability: np.ndarray  # of the likeliest place, or NaN if the method gives none
+    hit: np.ndarray  # whether that place is right
 
     @classmethod
-    def pooled(cls, parts: Sequence["Answers"]) -> "Answers":
+    def pooled(cls, parts: Sequence["HeldOutGuesses"]) -> "HeldOutGuesses":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
     def surest_first(self) -> np.ndarray:
+        """The order of increasing radius."""
         return np.argsort(self.radius_m, kind="stable")
 
-    def take(self, rows: np.ndarray) -> "Answers":
-        return Answers(*(part[rows] for part in self))
+    def take(self, rows: np.ndarray) -> "HeldOutGuesses":
+        return HeldOutGuesses(*(part[rows] for part in self))
 
 
 class Split(NamedTuple):
@@ -51,16 +52,16 @@ class Split(NamedTuple):
     test: np.ndarray
 
 
-def splits_of(photos: Collection, n_folds: int, max_test: int | None, random_state: int) -> list[Split]:
+def split_by_author(photos: Collection, n_folds: int, max_test: int | None, random_state: int) -> list[Split]:
     """Split the photos into folds by author. A random `max_test` photos of a larger fold are tested."""
     folds, rng = photos.folds(n_folds, random_state), np.random.default_rng(random_state)
     tests = {fold: rng.permutation(np.flatnonzero(folds == fold))[:max_test] for fold in np.unique(folds)}
     return [Split(np.flatnonzero(folds != fold), np.sort(test)) for fold, test in tests.items()]
 
 
-def answers_of(
+def locate_held_out(
     locator: PhotoLocator, photos: Collection, rows: np.ndarray, progress: Progress, **options: Any
-) -> Answers:
+) -> HeldOutGuesses:
     """Locate some photos as if their places were unknown."""
     asked = photos.take(rows)
     truth, guess = asked.lonlat, locator.predict_collection(asked.unplaced(), progress, **options)
@@ -70,30 +71,32 @@ def answers_of(
         hit = sphere.great_circle_m(guess.places[:, 0], truth) <= guess.reach_m
     errors = sphere.great_circle_m(guess.lonlat, truth)
     authors = photos.authors[rows]
-    return Answers(rows, authors, guess.lonlat, errors, guess.radius_m, guess.informed, probability, hit)
+    return HeldOutGuesses(
+        rows, authors, guess.lonlat, errors, guess.radius_m, guess.informed, probability, hit
+    )
 
 
-def measures(answers: Answers) -> dict[str, float]:
-    """Score the answers. Errors count every photo alike, and coverage, like the radius, every author."""
-    km, held = answers.error_m / 1000, answers.error_m <= answers.radius_m
+def score_guesses(guesses: HeldOutGuesses) -> dict[str, float]:
+    """Score the guesses. Errors count every photo alike, and coverage, like the radius, every author."""
+    km, held = guesses.error_m / 1000, guesses.error_m <= guesses.radius_m
     return {
         "mean_km": float(km.mean()),
         "median_km": float(np.median(km)),
         **{f"within_{limit}_km": float((km <= limit).mean()) for limit in defaults.WITHIN_KM},
-        "coverage": float(np.average(held, weights=equal_weights(answers.authors))),
-        "median_radius_km": float(np.median(answers.radius_m) / 1000),
-        "surest_quarter_km": float(km[answers.surest_first[: max(len(km) // 4, 1)]].mean()),
-        "no_evidence": float(1 - answers.informed.mean()),
+        "coverage": float(np.average(held, weights=equal_weights(guesses.authors))),
+        "median_radius_km": float(np.median(guesses.radius_m) / 1000),
+        "surest_quarter_km": float(km[guesses.surest_first[: max(len(km) // 4, 1)]].mean()),
+        "no_evidence": float(1 - guesses.informed.mean()),
     }
 
 
-def calibration(answers: Answers) -> dict[str, np.ndarray]:
-    """Return three curves: coverage by radius, mean error of the surest answers, and hits by probability."""
-    order, weights = answers.surest_first, equal_weights(answers.authors)
+def calibration_curves(guesses: HeldOutGuesses) -> dict[str, np.ndarray]:
+    """Return three curves: coverage by radius, mean error of the surest guesses, and hits by probability."""
+    order, weights = guesses.surest_first, equal_weights(guesses.authors)
     groups = np.array_split(order, min(_N_BINS, len(order)))
-    held, shares = answers.error_m <= answers.radius_m, np.linspace(0.1, 1, 10)
-    running = np.cumsum(answers.error_m[order]) / np.arange(1, len(order) + 1) / 1000
-    bins = np.minimum(np.nan_to_num(answers.probability, nan=-1) * _N_BINS // 1, _N_BINS - 1)
+    held, shares = guesses.error_m <= guesses.radius_m, np.linspace(0.1, 1, 10)
+    running = np.cumsum(guesses.error_m[order]) / np.arange(1, len(order) + 1) / 1000
+    bins = np.minimum(np.nan_to_num(guesses.probability, nan=-1) * _N_BINS // 1, _N_BINS - 1)
     masks = [bins == index for index in range(_N_BINS) if (bins == index).any()]
 
     def means(values: np.ndarray, parts: Sequence[np.ndarray]) -> np.ndarray:
@@ -104,12 +107,12 @@ def calibration(answers: Answers) -> dict[str, np.ndarray]:
         "coverage": means(held, groups),
         "share": shares,
         "mean_km": running[(shares * (len(order) - 1)).astype(int)],
-        "probability": means(answers.probability, masks),
-        "hit_rate": means(answers.hit, masks),
+        "probability": means(guesses.probability, masks),
+        "hit_rate": means(guesses.hit, masks),
     }
 
 
-class Finding(NamedTuple):
+class StudyPoint(NamedTuple):
     """One point of a study. `x` is the neighbours averaged, a density class, or a percentage of photos."""
 
     study: str
@@ -121,14 +124,14 @@ class Finding(NamedTuple):
     median_km: float
 
     @classmethod
-    def of(cls, study: str, method: str, content: str, x: float, answers: Answers) -> "Finding":
-        km = answers.error_m / 1000
+    def of(cls, study: str, method: str, content: str, x: float, guesses: HeldOutGuesses) -> "StudyPoint":
+        km = guesses.error_m / 1000
         return cls(study, method, content, x, len(km), float(km.mean()), float(np.median(km)))
 
 
 def training_studies(
     fitted: PhotoLocator, photos: Collection, split: Split, progress: Progress
-) -> Iterator[Finding]:
+) -> Iterator[StudyPoint]:
     """Train again on each kind of content and on parts of the photos, and test on the same photos."""
     method, views = fitted.method, photos.views() if len(method_class(fitted.method).uses) > 1 else []
     names = ["both", "pixels", "tags"] if len(views) > 1 else ["tags" if photos.tags.nnz else "pixels"]
@@ -147,9 +150,8 @@ def training_studies(
                 continue
         for x in xs:
             options = {"n_neighbours": x} if study == "content" and not np.isnan(x) else {}
-            yield Finding.of(
-                study, method, content, x, answers_of(locator, view, split.test, step.paused(), **options)
-            )
+            guesses = locate_held_out(locator, view, split.test, step.paused(), **options)
+            yield StudyPoint.of(study, method, content, x, guesses)
 
 
 def cell_side_m(photos: Collection) -> float:
@@ -160,8 +162,8 @@ def cell_side_m(photos: Collection) -> float:
 
 
 def density_study(
-    method: str, answers: Answers, photos: Collection, splits: Sequence[Split]
-) -> Iterator[Finding]:
+    method: str, guesses: HeldOutGuesses, photos: Collection, splits: Sequence[Split]
+) -> Iterator[StudyPoint]:
     """Give the error by the number of training photos in the grid cell where a photo was really taken."""
     degrees = np.degrees(cell_side_m(photos) / sphere.EARTH_RADIUS_M)
     bands = np.floor(photos.lonlat[:, 1] / degrees)
@@ -170,7 +172,7 @@ def density_study(
     density = np.zeros(len(photos), int)
     for split in splits:
         density[split.test] = np.bincount(cells[split.train], minlength=cells.max() + 1)[cells[split.test]]
-    classes = np.searchsorted(defaults.DENSITY_CLASSES, density[answers.rows], side="right") - 1
+    classes = np.searchsorted(defaults.DENSITY_CLASSES, density[guesses.rows], side="right") - 1
     for index in np.unique(classes):
         least = defaults.DENSITY_CLASSES[index]
-        yield Finding.of("density", method, "", least, answers.take(classes == index))
+        yield StudyPoint.of("density", method, "", least, guesses.take(classes == index))

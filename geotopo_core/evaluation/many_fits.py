@@ -20,6 +20,8 @@ from .scoring import Scorer
 
 
 class Run(NamedTuple):
+    """The parameters of one fit."""
+
     method: str
     n_types: int
     seed: int
@@ -71,6 +73,7 @@ class Experiment:
 
 
 def _fit(experiment: Experiment, run: Run, progress: Progress) -> FittedRun | GeoTopoError:
+    """Fit and score one run. An error is returned, so that it does not stop the other runs."""
     data, n_types = experiment.data, run.n_types
     if run.method == RANDOM:
         # The paper's baseline: every distribution is drawn uniformly, whatever the data.
@@ -92,7 +95,7 @@ def _fit(experiment: Experiment, run: Run, progress: Progress) -> FittedRun | Ge
     return FittedRun(types, names, uses, scores, shares[experiment.rows].astype(np.float32))
 
 
-def runs_of(
+def parameter_grid(
     methods: str | Iterable[str],
     n_types: int | Iterable[int],
     seeds: Sequence[int],

@@ -24,11 +24,11 @@ from .svr import svr_predict
 _MAX_CLUSTERED = 20_000
 
 
-class Regressors(NamedTuple):
-    """Blocks of columns with a row per street, and whether the nearest streets' mean outcome joins them.
+class FeatureSet(NamedTuple):
+    """Blocks of feature columns with a row per street. `nearest` adds the nearest streets' mean outcome.
 
-    That mean alone is the prediction itself (the paper's kNN), and with nothing at all it is the
-    training streets' mean. Anything else goes through SVR.
+    With any block, the regressor is SVR. Without one, the prediction is that mean itself (the paper's kNN),
+    or else the training streets' mean.
     """
 
     blocks: Sequence[np.ndarray] = ()
@@ -69,7 +69,7 @@ class CrossValidation:
         }
 
     def score(
-        self, features: Regressors, *, n_jobs: int | None = None, progress: Progress = QUIET
+        self, features: FeatureSet, *, n_jobs: int | None = None, progress: Progress = QUIET
     ) -> Mapping[str, Score]:
         """Return the score under "random" and under "spatial" folds."""
         tasks = [(scheme, fold) for scheme in self.folds for fold in range(self.n_folds)]
@@ -86,7 +86,7 @@ class CrossValidation:
             for scheme, values in predicted.items()
         }
 
-    def _predict(self, features: Regressors, task: tuple[str, int], progress: Progress) -> np.ndarray:
+    def _predict(self, features: FeatureSet, task: tuple[str, int], progress: Progress) -> np.ndarray:
         scheme, fold = task
         test, nearest = self.folds[scheme] == fold, self.nearest[scheme][fold]
         if not features.blocks:
@@ -112,7 +112,7 @@ class Effect(NamedTuple):
     length_m: float
 
 
-def effects_of(
+def type_effects(
     outcome: np.ndarray,
     types: np.ndarray,
     names: Sequence[str],

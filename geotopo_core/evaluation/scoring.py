@@ -101,8 +101,8 @@ class Scorer:
         )
         self.occurrences = {w.name: sparse.csr_matrix(w.counts.T > 0, dtype=np.float32) for w in words}
         # The default method reads no street furniture, so no method is asked to predict it.
-        self.read = {modality.name: modality.evidence.getnnz(axis=0) > 0 for modality in words}
-        self.hidden = {name: hidden[name][:, read] for name, read in self.read.items()}
+        self.scored_words = {modality.name: modality.evidence.getnnz(axis=0) > 0 for modality in words}
+        self.hidden = {name: hidden[name][:, kept] for name, kept in self.scored_words.items()}
         readable = [w for w in words if w.readable and vectors is not None]
         self.vectors = {w.name: unit_vectors(w.vocabulary, vectors or {}) for w in readable}
         # A cosine between the odd few words that have a vector would say nothing about the rest.
@@ -115,7 +115,8 @@ class Scorer:
         """Return the values by measure and modality. An association's modality reads "texts – venues"."""
         scores = {("typed", ""): float(shares.any(axis=1).mean()), **self.word_scores(word_shares)}
         for name, hidden in self.hidden.items():
-            scores["likelihood", name] = log_likelihood(hidden, shares, word_shares[name][:, self.read[name]])
+            scored = word_shares[name][:, self.scored_words[name]]
+            scores["likelihood", name] = log_likelihood(hidden, shares, scored)
         return scores
 
     def word_scores(self, word_shares: Mapping[str, np.ndarray]) -> dict[tuple[str, str], float]:

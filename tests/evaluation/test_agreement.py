@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import geotopo_core as gt
-from geotopo_core.analysis.compare_with_plan import correlations, going_with
-from geotopo_core.evaluation.compare_models import matched_numbers, seed_agreements
+from geotopo_core.analysis.compare_with_plan import compatible_pairs, phi_coefficients
+from geotopo_core.evaluation.compare_models import match_type_numbers, seed_agreements
 from tests import planned_town as town
 
 
@@ -33,18 +33,22 @@ def test_a_type_does_not_just_go_with_the_largest_class():
     # Type 2 has three homes and two shops, but those are all the shops and few of the homes.
     found = plan_agreement([1] * 10 + [2] * 5, ["homes"] * 13 + ["shops"] * 2)
     phi = (10 * 2 - 0 * 3) / sqrt(10 * 5 * 13 * 2)
-    assert correlations(found.counts[1:3]) == pytest.approx(np.array([[phi, -phi], [-phi, phi]]))
-    assert going_with(found.counts[1:3]).tolist() == [[True, False], [False, True]]
+    assert phi_coefficients(found.counts[1:3]) == pytest.approx(np.array([[phi, -phi], [-phi, phi]]))
+    assert compatible_pairs(found.counts[1:3]).tolist() == [[True, False], [False, True]]
 
 
 def test_a_type_goes_with_the_class_that_holds_most_of_it_as_well_as_with_a_rare_one():
     table = np.array([[74, 20, 6], [620, 5, 75], [10, 0, 190]])
-    assert going_with(table).tolist() == [[True, True, False], [True, False, False], [False, False, True]]
+    assert compatible_pairs(table).tolist() == [
+        [True, True, False],
+        [True, False, False],
+        [False, False, True],
+    ]
 
 
 def test_a_class_that_says_little_of_use_goes_with_its_commonest():
     homes, bars, shops = [4500, 45], [0, 25], [500, 30]
-    assert going_with(np.array([homes, bars, shops]))[:, 1].tolist() == [True, True, False]
+    assert compatible_pairs(np.array([homes, bars, shops]))[:, 1].tolist() == [True, True, False]
 
 
 def test_seeds_are_compared_in_pairs_on_typed_streets():
@@ -55,4 +59,4 @@ def test_seeds_are_compared_in_pairs_on_typed_streets():
 
 def test_numbers_are_matched_one_to_one():
     types, reference = np.array([0, 3, 3, 1, 1, 1, 2, 2]), np.array([1, 1, 1, 2, 2, 3, 2, 3])
-    assert matched_numbers(types, reference, 3).tolist() == [0, 2, 3, 1]
+    assert match_type_numbers(types, reference, 3).tolist() == [0, 2, 3, 1]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from geotopo_core.errors import GeoTopoError
-from geotopo_core.evaluation.outcome import CrossValidation, Regressors, effects_of, rmse, spearman
+from geotopo_core.evaluation.outcome import CrossValidation, FeatureSet, rmse, spearman, type_effects
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def test_measures_by_hand():
 @pytest.mark.parametrize("with_shops", [False, True])
 def test_no_outcome_of_a_test_fold_reaches_its_predictions(city, scheme, nearest, with_shops):
     lonlat, shops, outcome = city
-    features = Regressors([shops] if with_shops else [], nearest)
+    features = FeatureSet([shops] if with_shops else [], nearest)
     before = CrossValidation(lonlat, outcome, n_folds=4)
     fold = before.folds[scheme] == 2
     after = CrossValidation(lonlat, np.where(fold, 1000 - outcome, outcome), n_folds=4)
@@ -40,7 +40,7 @@ def test_neighbours_help_under_random_folds_and_less_under_spatial_ones(city):
     lonlat, shops, outcome = city
     validation = CrossValidation(lonlat, outcome)
     mean, alone, both = (
-        validation.score(f) for f in (Regressors(), Regressors([shops]), Regressors([shops], True))
+        validation.score(f) for f in (FeatureSet(), FeatureSet([shops]), FeatureSet([shops], True))
     )
     assert both["random"].rmse < alone["random"].rmse < mean["random"].rmse
     assert both["random"].rmse < both["spatial"].rmse
@@ -51,7 +51,7 @@ def test_neighbours_help_under_random_folds_and_less_under_spatial_ones(city):
 def test_threads_do_not_change_the_predictions(city):
     lonlat, shops, outcome = city
     validation = CrossValidation(lonlat, outcome)
-    one, four = (validation.score(Regressors([shops], True), n_jobs=n)["spatial"].predicted for n in (1, 4))
+    one, four = (validation.score(FeatureSet([shops], True), n_jobs=n)["spatial"].predicted for n in (1, 4))
     assert (one == four).all()
 
 
@@ -66,7 +66,7 @@ def test_chance_and_whole_neighbourhoods_are_seldom_taken_for_a_type():
     def clear(effect_of_first):
         types = 1 + (rng.random(500) < rng.random(10)[folds])
         outcome = 10 + rng.normal(size=10)[folds] + rng.normal(size=500) + effect_of_first * (types == 1)
-        return effects_of(outcome, types, ["a", "b"], folds, np.ones(500), False)[0].verdict != "unclear"
+        return type_effects(outcome, types, ["a", "b"], folds, np.ones(500), False)[0].verdict != "unclear"
 
     assert np.mean([clear(0) for _ in range(200)]) < 0.1
     assert np.mean([clear(3) for _ in range(50)]) > 0.9
