@@ -111,9 +111,10 @@ class FileOutput(Output):
             self.replaced_layer_ids = replaced_layers(
                 self.context.project(), lambda each: each.shows(path, self.table)
             )
-        self.place = path.resolve(), (self.table or path.stem).casefold()
         for other in job.outputs.values():
-            if isinstance(other, FileOutput) and other.place == self.place:
+            if not isinstance(other, FileOutput) or other.path.resolve() != path.resolve():
+                continue
+            if not (self.table and other.table) or self.table.casefold() == other.table.casefold():
                 message = tr("The outputs {first} and {second} are both '{path}'. Give each its own name.")
                 raise GeoTopoError(message.format(first=other.name, second=name, path=path))
 

@@ -136,6 +136,12 @@ def test_messages_use_the_labels_of_the_dialog(run, typed):
         run("discoverstreettypes", STREETS=typed, STREET_FIELDS=["n_types"])
 
 
+def test_a_report_cannot_replace_the_geopackage_of_another_output(run, typed, tmp_path):
+    path = tmp_path / "both.gpkg"
+    with pytest.raises(QgsProcessingException, match="Give each its own name"):
+        run("districtsummary", STREETS=typed, OUTPUT=f"{path}|layername=districts", REPORT=path)
+
+
 def test_the_earlier_year_is_not_the_themes_of_the_later_one(run, provider, typed):
     layers = [QgsVectorLayer(str(typed)) for _ in range(3)]
     layers[1].setRenderer(QgsCategorizedSymbolRenderer("gt_theme"))
