@@ -151,7 +151,7 @@ def _destination_layer(to: Any, data: StreetData) -> Layer | None:
     is_path = isinstance(to, str) and re.search(r"\.\w+(\|.*)?$", to)
     if is_path or not isinstance(to, int | np.integer | Sequence | None):
         return located(read_layer(to))
-    if listed(to) != ["transit stops"]:
+    if [fold_name(str(kind)) for kind in listed(to)] != ["transit stops"]:
         return None
     if not data.stops:
         raise GeoTopoError(
@@ -182,7 +182,11 @@ def _destination_roads(
             own = isinstance(typed, Result) and typed.graph.roads is data.graph.roads
             result = split_long_streets(typed, progress) if own else Result.read(streets)  # type: ignore[arg-type]
             graph = result.graph if own else data.graph
-            roads |= graph.on_roads(1.0 * select_streets(result, "to", kind)) > 0.5
+            try:
+                roads |= graph.on_roads(1.0 * select_streets(result, "to", kind)) > 0.5
+            except GeoTopoError as error:
+                others = f"a theme, 'transit stops' alone, or a venue group: {', '.join(GROUPS)}"
+                raise GeoTopoError(*error.args, f" It may also name {others}.") from None
     return roads
 
 

@@ -112,7 +112,7 @@ class WalkingAccess(Algorithm):
     PARAMETERS = (
         TYPED.help("For a venue group or places, any streets will do."),
         form.List("TO", "Walk to, such as: shopping; parks", typed_lists.entries, "shopping").help(
-            "Uses, venue groups, themes, types or 'transit stops'. The nearest of any of them counts."
+            "Uses, venue groups, themes or types, of which the nearest counts. Or 'transit stops' alone."
         ),
         form.Layer("PLACES", "Or to these places", optional=True).help(
             "Points or polygons, such as schools."

@@ -2484,7 +2484,7 @@
       <translation type="unfinished" />
     </message>
     <message>
-      <source>Uses, venue groups, themes, types or 'transit stops'. The nearest of any of them counts.</source>
+      <source>Uses, venue groups, themes or types, of which the nearest counts. Or 'transit stops' alone.</source>
       <translation type="unfinished" />
     </message>
     <message>

@@ -54,8 +54,10 @@ def test_a_venue_group_and_a_theme_are_destinations(grid):
         assert found.numbers("gt_minutes")[grid.street(5)[[5, 8]]] == pytest.approx([0, 250 / 80], abs=0.06)
     with pytest.raises(gt.GeoTopoError, match="give the venues too"):
         gt.walking_access(layer, "cafes")
-    with pytest.raises(gt.GeoTopoError, match="not 'shoping'"):
+    with pytest.raises(gt.GeoTopoError, match=r"not 'shoping'.* venue group: restaurants, cafes"):
         gt.walking_access(layer, "shoping")
+    with pytest.raises(gt.GeoTopoError, match="No transit stops are known"):
+        gt.walking_access(layer, "Transit stops")
 
 
 def test_a_street_is_marked_if_the_edge_of_the_data_is_nearer_than_the_destination():
