@@ -64,7 +64,7 @@ _FOR_THE_PLUGIN = {
     "io.tables": ["choose_fields"],
     "io.writing": ["driver_for", "encode_layer", "stage_layer"],
     "locator.estimator": ["option_names"],
-    "locator.regions.layer": ["region_layer", "region_style"],
+    "workflows.regions": ["region_layer", "region_style"],
     "render.style.photos": ["alternatives_style", "located_style", "radii_style"],
     "osm.overpass": ["server_address"],
     "osm.places": ["as_polygons"],

@@ -7,8 +7,8 @@ import shapely
 from geotopo_core.defaults.ghbdbn import Priors
 from geotopo_core.geodesy import sphere
 from geotopo_core.io.layers import read_layer, write_layer
-from geotopo_core.locator.regions.layer import region_layer, region_style
 from geotopo_core.locator.regions.tree import direction, fit_regions
+from geotopo_core.workflows.regions import region_layer, region_style
 
 
 def regions_at(place, spread):
@@ -49,10 +49,3 @@ def test_the_layer_is_written_with_its_style(tmp_path):
     assert saved.texts("gt_branch") == ["0", "1", "1", "1"]
     (category,) = ElementTree.fromstring(style).iter("category")
     assert (category.get("value"), category.get("label")) == ("1", "reef, dive (1,000 photos)")
-
-
-def test_the_import_of_earlier_manuals_works():
-    from geotopo_core.workflows.regions import region_layer as layer
-    from geotopo_core.workflows.regions import region_style as style
-
-    assert (layer, style) == (region_layer, region_style)

@@ -17,8 +17,8 @@ from geotopo_core.locator.ghbdbn.method import GHBDBN
 from geotopo_core.locator.ghbdbn.region_search import RegionIndex, largest_shares, similar_in_regions
 from geotopo_core.locator.method import pack, unpack
 from geotopo_core.locator.neighbours import weighted_place
-from geotopo_core.locator.regions.layer import region_layer
 from geotopo_core.progress import QUIET, Progress
+from geotopo_core.workflows.regions import region_layer
 
 CITIES = np.array([[180, -17], [13.7, 51], [-122, 38], [15, 78]])
 SPOTS = np.repeat(CITIES, 4, axis=0) + np.tile([[0, 0], [0.3, 0], [0, 0.2], [-0.3, -0.2]], (4, 1))

@@ -3,12 +3,12 @@
 import numpy as np
 import shapely
 
-from ...defaults import ghbdbn as defaults
-from ...geodesy.ground import WGS84
-from ...geodesy.sphere import merged, on_the_map
-from ...io.layer import Layer
-from ...render.style.qml import categorised_qml
-from .tree import Regions, from_plane, principal_axes, to_plane
+from ..defaults import ghbdbn as defaults
+from ..geodesy.ground import WGS84
+from ..geodesy.sphere import merged, on_the_map
+from ..io.layer import Layer
+from ..locator.regions.tree import Regions, from_plane, principal_axes, to_plane
+from ..render.style.qml import categorised_qml
 
 _CORNERS = 32
 _TAGS_IN_LEGEND = 3

@@ -1,0 +1,1 @@
+"""Helpers that scripts import by their module, as the manual shows."""
