@@ -45,6 +45,7 @@ def write_report(
     result: Result, map: Map, path: PathLike, credit: str | None, data_note: str, progress: Progress
 ) -> None:
     check_output(path, result.sources)
+    settings = _settings(result)  # first, because it refuses a saved layer, which has no model
     mapping, describing, writing = progress.stages(
         "Drawing the map", "Describing the types", "Writing the report"
     )
@@ -67,7 +68,7 @@ def write_report(
         "thin_map": _thin_map(result, map.basemap),
         "high_streets": list(dict.fromkeys(busiest[:3])),
         "bases": _totals(bases, lengths),
-        "settings": _settings(result),
+        "settings": settings,
         "METHOD_LABELS": METHOD_LABELS,
         "SETTLED_GAIN": defaults.SETTLED_GAIN,
     }

@@ -232,7 +232,8 @@ class Result:
 
     @property
     def why(self) -> np.ndarray:
-        return self.table.column("gt_why")
+        """The field gt_why. A layer of the first release has only gt_basis, which stands in."""
+        return self.table.column("gt_why" if "gt_why" in self.table.columns else "gt_basis")
 
     @property
     def basis(self) -> np.ndarray:

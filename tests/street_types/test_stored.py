@@ -40,6 +40,14 @@ def test_its_typed_layer_is_renamed_and_styled_with_it():
     assert "Main roads (primary)" in gt.style_street_types(TYPES)
 
 
+def test_its_typed_layer_is_drawn_and_a_report_asks_for_the_model(tmp_path):
+    result = gt.Result.read(TYPES)
+    result.to_png(tmp_path / "map.png")
+    assert (tmp_path / "map.png").stat().st_size > 10_000
+    with pytest.raises(gt.GeoTopoError, match="does not hold the model"):
+        result.report(tmp_path / "report.html")
+
+
 def test_its_table_of_words_still_gives_types(helsinki):
     result = gt.fit_street_types(helsinki[0], [STORED / "helsinki-words-1.csv"], n_types=4)
     assert "shopping" in result.uses
