@@ -80,10 +80,12 @@ def read_types(layer: Layer) -> tuple[np.ndarray, list[str], list[str]]:
     if shares.sum(axis=1).max(initial=0) > 1.01:
         sums_to_one = (np.abs(shares[types > 0].cumsum(axis=1) - 1) < 1e-3).all(axis=0)
         count = int(sums_to_one.argmax()) + 1 if sums_to_one.any() else count
-    uses, names = (
-        _commonest(values, dominant_types(shares[:, :count]), count) for values in written_values(layer)
-    )
-    return shares[:, :count], names, [use if use in USES else "unknown" for use in uses]
+    shares = shares[:, :count]
+    # Rounding can tie the largest shares. Then gt_type tells which was larger.
+    tied = (shares == shares.max(axis=1, keepdims=True)) & (shares > 0)
+    shares[tied & (types[:, None] == np.arange(1, count + 1)) & (tied.sum(axis=1, keepdims=True) > 1)] += 1e-7
+    uses, names = (_commonest(values, dominant_types(shares), count) for values in written_values(layer))
+    return shares, names, [use if use in USES else "unknown" for use in uses]
 
 
 def written_values(layer: Layer) -> tuple[list[str], list[str]]:

@@ -5,6 +5,7 @@ The files of Helsinki are from format 1, and © OpenStreetMap contributors.
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,14 @@ def test_its_typed_layer_is_drawn_and_a_report_asks_for_the_model(tmp_path):
     assert (tmp_path / "map.png").stat().st_size > 10_000
     with pytest.raises(gt.GeoTopoError, match="does not hold the model"):
         result.report(tmp_path / "report.html")
+
+
+def test_a_street_keeps_its_type_where_rounding_has_tied_its_shares():
+    shares = {"gt_p1": np.array([1, 0.5, 0.5]), "gt_p2": np.array([0, 0.5, 0.5])}
+    types = {"gt_type": np.array([1, 2, 1]), "gt_name": np.array(["Quays", "Lanes", "Quays"], object)}
+    result = gt.Result.read(replace(town.STREETS.take([0, 1, 2]), columns=types | shares))
+    assert (result.types.tolist(), result.names) == ([1, 2, 1], ["Quays", "Lanes"])
+    assert result.renamed({2: "Alleys"}).layer().texts("gt_name") == ["Quays", "Alleys", "Quays"]
 
 
 def test_its_table_of_words_still_gives_types(helsinki):
