@@ -13,6 +13,7 @@ from scipy import sparse
 
 from ...progress import Progress
 from ...utils.parallel import in_threads
+from .kernels import mix_counts
 from .sampler import modality_weights, street_lengths
 from .simd import LANES, load, padded_zeros, splat, store, total
 
@@ -50,11 +51,9 @@ def infer_shares(
     bounds = np.unique(np.append(cuts, n_streets))
 
     def infer(own: slice, _: Progress) -> None:
-        starts = indptr[own.start : own.stop + 1]
         _iterate_cvb0(
-            starts, joined.indices, joined.data, modality_of, likelihoods, factors[own], own_factors[own],
-            np.float32(alpha), padded_zeros(np.diff(starts).max(), n_types, np.float32),
-            padded_zeros(len(matrices) + 1, n_types, np.float32), shares[own],
+            indptr[own.start : own.stop + 1], joined.indices, joined.data, modality_of, likelihoods,
+            factors[own], own_factors[own], np.float32(alpha), shares[own],
         )  # fmt: skip
 
     in_threads(infer, list(map(slice, bounds[:-1], bounds[1:])), progress, n_jobs)
@@ -71,58 +70,45 @@ def _iterate_cvb0(
     factors: np.ndarray,
     own_factors: np.ndarray,
     alpha: np.float32,
-    posteriors: np.ndarray,
-    expected: np.ndarray,
     shares: np.ndarray,
 ) -> None:
-    """Update each street until it converges, and write its `shares`.
-
-    Two arrays are working memory for the current street: `posteriors`, the type probabilities of each of its
-    words, and `expected`, its expected counts in each modality, above a spare row for one word's weights.
-    """
+    """Update each street until it converges, and write its `shares`."""
     n_modalities, width = factors.shape[1], shares.shape[1]
-    for street in range(len(shares)):
+    # For the current street: its words' type probabilities, and its expected counts before and after a pass.
+    posteriors = np.empty((np.diff(starts).max(), width), np.float32)
+    expected, updated = np.empty((2, n_modalities, width), np.float32)
+    # The other modalities' part of eq. 2 for each modality, the street's shares, and one word's weights.
+    others, mixed, weights = np.empty_like(expected), np.empty_like(shares[:1]), np.empty_like(shares[:1])
+    sources = np.arange(n_modalities**2).reshape(n_modalities, -1) % n_modalities
+    for street in np.flatnonzero(factors.sum(axis=1)):
         first, size = starts[street], starts[street + 1] - starts[street]
-        if not factors[street].any():
-            continue
-        posteriors[:size] = 0
-        expected[:] = 0
+        other_factors = factors[street] * (np.float32(1) - np.eye(n_modalities, dtype=np.float32))
+        posteriors[:size] = updated[:] = 0
         for iteration in range(MAX_PASSES):
+            # All words are updated from the same counts, so their order plays no part.
+            expected, updated = updated, expected
+            updated[:] = 0
+            mix_counts(expected, sources, other_factors, alpha, others)
             # Later passes average with the last, or two words would swap their types for ever.
             damping = splat(0.5 if iteration else 1.0)
-            # All words are updated from the same counts, so their order plays no part.
             for entry in range(size):
-                word = words[first + entry]
-                own = modality_of[word]
-                sums = splat(0.0)
+                word, count = words[first + entry], splat(counts[first + entry])
+                own, sums = modality_of[word], splat(0.0)
                 for column in range(0, width, LANES):
-                    others = load(expected, own, column) - load(posteriors, entry, column)
-                    mixed = (others + splat(alpha)) * splat(own_factors[street, own])
-                    for modality in range(n_modalities):
-                        if modality != own:
-                            term = load(expected, modality, column) + splat(alpha)
-                            mixed = mixed + term * splat(factors[street, modality])
-                    weights = mixed * load(likelihoods, word, column)
-                    sums = sums + weights
-                    store(expected, n_modalities, column, weights)
+                    term = load(expected, own, column) - load(posteriors, entry, column) + splat(alpha)
+                    term = term * splat(own_factors[street, own]) + load(others, own, column)
+                    store(weights, 0, column, term * load(likelihoods, word, column))
+                    sums = sums + load(weights, 0, column)
                 scale = splat(np.float32(1) / total(sums))
                 for column in range(0, width, LANES):
-                    updated = load(expected, n_modalities, column) * scale
-                    store(posteriors, entry, column, (load(posteriors, entry, column) + updated) * damping)
-            expected[:] = 0
-            for entry in range(size):
-                own, count = modality_of[words[first + entry]], splat(counts[first + entry])
-                for column in range(0, width, LANES):
-                    added = load(expected, own, column) + load(posteriors, entry, column) * count
-                    store(expected, own, column, added)
+                    posterior = (load(posteriors, entry, column) + load(weights, 0, column) * scale) * damping
+                    store(posteriors, entry, column, posterior)
+                    store(updated, own, column, load(updated, own, column) + posterior * count)
+            mix_counts(updated, sources[:1], factors[street : street + 1], alpha, mixed)
             moved = splat(0.0)
             for column in range(0, width, LANES):
-                mixed = splat(0.0)
-                for modality in range(n_modalities):
-                    term = load(expected, modality, column) + splat(alpha)
-                    mixed = mixed + term * splat(factors[street, modality])
-                change = mixed - load(shares, street, column)
+                change = load(mixed, 0, column) - load(shares, street, column)
                 moved = moved + change * change
-                store(shares, street, column, mixed)
+                store(shares, street, column, load(mixed, 0, column))
             if total(moved) < TOLERANCE**2:
                 break
