@@ -78,12 +78,22 @@ class StreetData:
     @cached_property
     def evidence(self) -> list[sparse.csr_matrix]:
         """For each modality, its weighted word counts, shape (n_roads, n_words)."""
-        return [words.on_roads(self.graph) for words in self.words]
+        return [self.evidence_of(index).sorted_indices() for index in range(len(self.words))]
 
-    def prepare(self, progress: Progress) -> None:
-        """Compute the `evidence` layer by layer, so that the user can cancel between them."""
-        if "evidence" not in vars(self):
-            vars(self)["evidence"] = [words.on_roads(self.graph) for words in progress.each(self.words)]
+    def evidence_of(self, index: int, members: sparse.csr_matrix | None = None) -> sparse.csr_matrix:
+        """One modality's evidence on each road, or on each set of roads in `members` (n_sets, n_roads)."""
+        shares = self._location_shares[index]
+        return self.words[index].located.words(shares if members is None else members @ shares)
+
+    @cached_property
+    def item_counts(self) -> list[np.ndarray]:
+        """For each modality, the sum of its evidence on each road, found without the large table of words."""
+        layers = zip(self.words, self._location_shares, strict=True)
+        return [shares @ words.located.totals() for words, shares in layers]
+
+    @cached_property
+    def _location_shares(self) -> list[sparse.csr_matrix]:
+        return [words.located.road_shares(self.graph) for words in self.words]
 
     @cached_property
     def sources(self) -> dict[str, np.ndarray]:
@@ -132,7 +142,7 @@ class StreetData:
     def venues(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Count venues, shape (n_roads, n_groups + 1), with institutions last. `weights` go by modality."""
         layers = [
-            self.evidence[index]
+            self.evidence_of(index)
             @ (meanings.columns().astype(float) * (1 if weights is None else weights[index]))
             for index, meanings in enumerate(self.meanings)
             if meanings.of_venues
@@ -150,9 +160,7 @@ class StreetData:
         if any(meanings.of_venues for meanings in self.meanings):
             return np.einsum("rg,g->r", self.venues()[:, :-1], ~np.isin(GROUPS, [PARKS, "vacant"]))
         layers = [
-            row_sums(e)
-            for e, words in zip(self.evidence, self.words, strict=True)
-            if words.kind == "categories"
+            n for n, words in zip(self.item_counts, self.words, strict=True) if words.kind == "categories"
         ]
         return np.sum([np.zeros(len(self.graph.roads)), *layers], axis=0)
 

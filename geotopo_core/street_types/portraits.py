@@ -14,7 +14,7 @@ from ..features.frontage import Frontage
 from ..features.street_data import StreetData
 from ..features.words.table import StreetWords
 from ..render.wording import listed
-from ..utils.arrays import membership, objects, row_sums
+from ..utils.arrays import membership, objects
 from .type_fields import dominant_types
 
 _BESIDE = {
@@ -101,13 +101,13 @@ class Portraits:
             return np.zeros((len(self.metres), len(COVERS)))
         return np.nan_to_num(self.mean(self.data.land_shares))
 
-    def item_layers(self) -> list[tuple[StreetWords, sparse.csr_matrix]]:
-        """The layers of items that count and are no venues, each with its evidence on the roads."""
-        layers = zip(self.data.words, self.data.meanings, self.data.evidence, strict=True)
+    def item_layers(self) -> list[tuple[StreetWords, np.ndarray]]:
+        """The layers of items that count and are no venues, each with its items on each road."""
+        layers = zip(self.data.words, self.data.meanings, self.data.item_counts, strict=True)
         return [
-            (words, evidence)
-            for words, meanings, evidence in layers
-            if words.kind != "field" and words.weight and not meanings.of_venues and evidence.nnz
+            (words, items)
+            for words, meanings, items in layers
+            if words.kind != "field" and words.weight and not meanings.of_venues and items.any()
         ]
 
     def table(self) -> dict[str, np.ndarray]:
@@ -139,8 +139,8 @@ class Portraits:
         if decided is not None:
             # "No venues" would seem to contradict a use that was decided by something else.
             clauses = [decided, *(np.where((decided != "") & (c == "no venues"), "", c) for c in clauses)]
-        for words, evidence in self.item_layers():
-            counts = np.round(self.members @ row_sums(evidence)).astype(int)
+        for words, items in self.item_layers():
+            counts = np.round(self.members @ items).astype(int)
             clauses.append(format_rows(counts[:, None], partial(_count_clause, words.name)))
         return self._sentences(clauses, "nothing mapped on it")
 

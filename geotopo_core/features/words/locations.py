@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ...network.street_graph import StreetGraph
-from ...utils.arrays import membership
+from ...utils.arrays import membership, row_sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,10 @@ class LocatedCounts:
         """Return locations x words, or places x words for `shares` of shape (n_places, n_locations)."""
         placed = self.counts if shares is None else shares @ self.counts
         return placed if self.item_words is None else placed @ self.item_words
+
+    def totals(self) -> np.ndarray:
+        """Return the sum of the words at each location."""
+        return row_sums(self.counts) if self.item_words is None else self.counts @ row_sums(self.item_words)
 
     def by_street(self) -> sparse.csr_matrix:
         """Return streets x words."""

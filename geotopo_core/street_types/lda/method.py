@@ -30,7 +30,6 @@ def fit_topics(data: StreetData, options: Options, progress: Progress) -> Fit:
     shares = sampler.shares_
     shares[~_with_words(counts, data.words, options.method)] = 0
     model = unnamed_model(data.words, counts, sampler.word_shares_, shares, options)
-    data.prepare(progress.paused())
     names = name_types(data, data.graph.on_roads(shares), model.uses, progress=progress.paused())
     return replace(Fit.from_shares(replace(model, names=names), shares), trace=sampler.trace_)
 
@@ -49,7 +48,6 @@ def apply_topics(model: StreetModel, data: StreetData, n_jobs: int | None, progr
     sampler.word_shares_ = {modality.name: modality.word_shares[:n_topics] for modality in model.modalities}
     shares = sampler.transform(counts, progress=progress)
     shares[~typed] = 0
-    data.prepare(progress.paused())
     return Fit.from_shares(model, shares)
 
 

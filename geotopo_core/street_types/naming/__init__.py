@@ -47,8 +47,8 @@ def name_types(
 
     # A topic of the paper's methods may have no subject, and then its streets say most.
     if alike := [own.index for own in unnamed if own.use == "unknown" and names.count(names[own.index]) > 1]:
-        layers = zip(data.evidence, data.words, strict=True)
-        items = np.sum([row_sums(each) for each, words in layers if words.kind != "field"], axis=0)
+        layers = zip(data.item_counts, data.words, strict=True)
+        items = np.sum([each for each, words in layers if words.kind != "field"], axis=0)
         for index in progress.each(alike):
             streets = main_streets(data.graph, shares[:, index] ** 4 * np.minimum(items, 5))
             names[index] += f", such as {streets[0]}" if streets else ""
@@ -110,9 +110,9 @@ def _qualities(types: Portraits, uses: Sequence[str]) -> dict[str, np.ndarray]:
             "long and straight": roads.run_lengths > 1000,
         }
         qualities |= {phrase: np.maximum(2 * types.mean(1.0 * has) - 0.8, 0) for phrase, has in forms.items()}
-    for words, evidence in types.item_layers():
+    for words, items in types.item_layers():
         if words.kind == "categories" or "unknown" in uses:
-            lift = types.mean(row_sums(evidence) / roads.lengths) * roads.lengths.sum() / evidence.sum()
+            lift = types.mean(items / roads.lengths) * roads.lengths.sum() / items.sum()
             qualities[f"with many {words.name}"] = np.clip(lift / 2 - 0.5, 0, 1)
             qualities[f"with few {words.name}"] = np.clip(0.7 - lift, 0, 1)
     return {phrase: np.nan_to_num(values) for phrase, values in qualities.items()}

@@ -138,14 +138,12 @@ def summarise(
 ) -> list[Summary]:
     """Summarise each type. The arguments are those of `name_types`."""
     data, members, layers = portraits.data, portraits.members.astype(np.float32), []
-    for (words, step), meanings, evidence in zip(
-        progress.steps(data.words), data.meanings, data.evidence, strict=True
-    ):
+    for index, words in enumerate(progress.each(data.words)):
         if words.readable and (words.kind != "text" or "unknown" in uses):
-            counts = (members @ evidence).toarray().astype(float)
-            step.check()
+            counts = data.evidence_of(index, members).toarray().astype(float)
+            progress.check()
             masks = _mark_text_words(words) if words.kind == "text" else ()
-            layers.append(LayerCounts(words, meanings, counts, *masks))
+            layers.append(LayerCounts(words, data.meanings[index], counts, *masks))
     by_use = membership(leading, len(USES)).multiply(data.graph.roads.lengths)
     use_metres = [dict(zip(USES, row, strict=True)) for row in (portraits.members @ by_use.T).toarray()]
     around = portraits.mean(business)
