@@ -1,10 +1,12 @@
 """Read layers through GDAL, batch by batch, so that a job can be cancelled."""
 
+import re
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,7 @@ ERRORS = (DataSourceError, DataLayerError, pa.ArrowException)
 _SLOW_TO_OPEN = (".geojson", ".json", ".geojsonl", ".geojsons")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _STREAMED_ROWS = 1024
+_FROM_1900_TO_1904 = timedelta(1462)
 
 # FlatGeobuf's own batch reader puts geometries on the wrong rows after a feature that has none, and
 # Feather's gives neither WKB nor ids.
@@ -108,7 +111,30 @@ def _read_workbook(
         has_fields = bool(wanted) and set(map(fold_name, wanted)) <= set(map(fold_name, sheet.columns))
         scores[each] = (len(sheet) > 0, is_located + has_fields)
     likely = [each for each in sheets if scores[each] == max(scores.values())]
-    return sheets[_choose_layer(path, sheets, None, likely)]
+    sheet = sheets[_choose_layer(path, sheets, None, likely)]
+    if _counts_from_1904(path):
+        return replace(sheet, columns={field: _from_1904(cells) for field, cells in sheet.columns.items()})
+    return sheet
+
+
+def _counts_from_1904(path: Path) -> bool:
+    """Tell whether a workbook has the date system of old Macs, which GDAL ignores."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
+        return bool(re.search(rb"date1904=.(1|true)", archive.read("xl/workbook.xml")))
+    return False
+
+
+def _from_1904(cells: np.ndarray) -> np.ndarray:
+    """Correct a column's dates. Among text, GDAL writes them as 2016/01/04."""
+    if cells.dtype.kind == "M":
+        return cells + np.timedelta64(_FROM_1900_TO_1904.days, "D")
+    cells = cells.copy()
+    for row, cell in enumerate(cells):
+        if isinstance(cell, str) and re.fullmatch(r"\d{4}/\d\d/\d\d( [\d:.]+)?", cell):
+            with suppress(ValueError):  # text that only looks like a date
+                day = date.fromisoformat(cell[:10].replace("/", "-")) + _FROM_1900_TO_1904
+                cells[row] = f"{day:%Y/%m/%d}{cell[10:]}"
+    return cells
 
 
 def _read(

@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pyogrio
 import pytest
@@ -74,6 +76,24 @@ def test_a_workbook_with_a_title(tmp_path):
     pyogrio.raw.write(tmp_path / "venues.xlsx", None, cells, ["Venues", "of", "2024"], driver="XLSX")
     layer = located(read_layer(tmp_path / "venues.xlsx", columns=["code"]))
     assert (layer.geometry.tolist(), layer.texts("code")) == (XY[:1], ["007"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        (np.datetime64("2016-01-04T10:30:00"), "2020-01-05T10:30:00"),
+        ("2016/01/04 10:30:00", "2020/01/05 10:30:00"),  # as a date is read below a title
+        ("2016/45/04", "2016/45/04"),
+    ],
+)
+def test_a_workbook_whose_dates_count_from_1904(tmp_path, cell, expected):
+    cells = [np.array([1.5]), np.array([2.5]), np.array([cell], object if isinstance(cell, str) else None)]
+    pyogrio.raw.write(tmp_path / "1900.xlsx", None, cells, ["lon", "lat", "taken"], driver="XLSX")
+    with zipfile.ZipFile(tmp_path / "1900.xlsx") as old, zipfile.ZipFile(tmp_path / "1904.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"<sheets>", b'<workbookPr date1904="1"/><sheets>'))
+    assert read_layer(tmp_path / "1900.xlsx").texts("taken")[0].startswith("2016")
+    assert read_layer(tmp_path / "1904.xlsx").texts("taken")[0].startswith(expected)
 
 
 def test_rows_without_a_location_stay_as_rows():
