@@ -57,7 +57,7 @@ def locate_residents(
     graph, zones = data.graph, located(read_layer(population))
     check_crs(zones)
     field = number_field(zones, field, "population_field", defaults.POPULATION_FIELDS)
-    stated = np.nan_to_num(zones.numbers(field))
+    stated = np.nan_to_num(zones.numbers(field)) * zones.placed()  # a row of totals has no location
     people = stated * _share_inside(zones, graph.segments.middles)
 
     segment, points = graph.segments.both_sides(_SPACING_M, _SIDE_M)

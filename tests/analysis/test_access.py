@@ -98,6 +98,13 @@ def test_a_polygon_that_lies_mostly_outside_the_streets_keeps_only_its_part(grid
     assert "live outside the area of the streets" in warnings[0]
 
 
+def test_a_row_of_totals_is_not_taken_for_residents_outside_the_streets(grid):
+    zones, warnings = layer_of([shapely.box(-50, -50, 1050, 1050), None], population=[500, 500]), []
+    found = gt.walking_access(grid.layer(), population=zones, progress=gt.Progress(warn=warnings.append))
+    assert found.figures["residents"] == pytest.approx(500)
+    assert not warnings
+
+
 def test_a_street_on_a_boundary_has_residents_from_the_polygons_on_both_sides(grid):
     zones = layer_of(
         [shapely.box(5, 5, 995, 500), shapely.box(5, 500, 995, 995)], population=[10_000, 30_000]
