@@ -79,6 +79,9 @@ class ReportedAnswer(Answer, Reported):
     def sources(self) -> Sequence[Any]:  # type: ignore[override]
         return self.other_files
 
+    def table(self) -> Layer:
+        return self
+
     def reported(self, map: Map, figures: Mapping[str, Any], progress: Progress, **style: Any) -> Self:
         """Return a copy with a report. Its first sentences become the summary, and its `map` the style."""
         style.setdefault("symbology", map.symbology)

@@ -207,10 +207,9 @@ def locate_photos(
     if locator is None:
         guess = _centre_unplaced(guess, own)
     progress.log(
-        f"{len(layer) - len(guess):,} photos keep their own location, {guess.informed.sum():,} are placed by "
-        f"evidence, and {(~guess.informed).sum():,} have none. "
-        f"{(guess.radius_m <= MAX_RADIUS_M).sum():,} guesses are within {MAX_RADIUS_M:g} m, as street "
-        "typing asks."
+        f"Photos with their own location: {len(layer) - len(guess):,}. Placed by evidence: "
+        f"{guess.informed.sum():,}. Without evidence: {(~guess.informed).sum():,}. Guesses within "
+        f"{MAX_RADIUS_M:g} m, as street typing asks: {(guess.radius_m <= MAX_RADIUS_M).sum():,}."
     )
     sources = [layer.path, locator, names, track]
     return Located(layer, own, np.flatnonzero(wanted), guess, confirmed, model.provenance_, sources)

@@ -134,10 +134,6 @@ class StreetWords:
         located = self.located
         return replace(self, default_counts=replace(located, counts=located.counts * np.float32(factor)))
 
-    def on_roads(self, graph: StreetGraph) -> sparse.csr_matrix:
-        """Return the evidence as roads x words."""
-        return self.located.words(self.located.road_shares(graph)).sorted_indices()
-
     def on_pieces(self, graph: StreetGraph) -> "StreetWords":
         """Return the words with a row for each piece. Each has the paper's counts of its whole street."""
         counts, evidence = self.counts[graph.pieces.row], self.located.words(self.located.piece_shares(graph))

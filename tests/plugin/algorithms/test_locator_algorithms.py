@@ -33,7 +33,7 @@ def test_train_then_locate(run, table, tmp_path):
     for circle in found["RADII"].getFeatures():
         assert circle.geometry().contains(photos[circle["gt_row"] - 1].geometry())
     assert {place["gt_rank"] for place in found["ALTERNATIVES"].getFeatures()} == {1, 2, 3}
-    assert "120 photos keep their own location" in run.log
+    assert "Photos with their own location: 120." in run.log
 
 
 def test_evaluate(run, table, tmp_path):
