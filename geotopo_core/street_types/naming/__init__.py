@@ -13,7 +13,6 @@ from ...defaults.frontage import COVERS
 from ...features.street_data import StreetData
 from ...progress import QUIET, Progress
 from ...themes.street_themes import main_streets
-from ...utils.arrays import row_sums
 from ..portraits import Portraits
 from .subjects import subject
 from .summaries import Summary, summarise
