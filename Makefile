@@ -13,7 +13,7 @@ VERSION := $(shell sed -n 's/^version=//p' metadata.txt)
 UV := $(VENV)/bin/uv --quiet --system-certs
 IN_DEBIAN := GEOTOPO_ENV=$(DEBIAN) GEOTOPO_LIBRARIES="$$PWD/$(DEBIAN)/libraries" GEOTOPO_PROFILE="$$PWD/$(DEBIAN)/profile"
 # Paths, open files and encodings, and then the sample town from end to end.
-QUICK_ON_WINDOWS := tests/io/test_atomic.py tests/photos/test_folders.py tests/test_cli.py
+QUICK_ON_WINDOWS := tests/io/test_atomic.py tests/photos/test_layers.py tests/test_cli.py
 
 .PHONY: demo test test-windows test-windows-quick test-oldest test-debian env zip bench
 
