@@ -102,6 +102,7 @@ def walking_access(
     minutes = (graph.on_rows(np.nan_to_num(road_minutes)) / np.where(reached > 0.5, reached, np.nan)).round(1)
     measuring.check()
     at_edge = network.edge_shares @ (network.metres_to_boundary() < edge_m) > 0.5
+    measuring.check()
     added = {
         "gt_minutes": minutes,
         "gt_at_edge": nullable_ints(graph.on_rows(1.0 * at_edge) > 0.5, network.open_rows),

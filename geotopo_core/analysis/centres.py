@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist
 
 from ..defaults import answers as defaults
 from ..io.layer import Layer
-from ..utils.arrays import group_argmax, kd_tree, top_indices
+from ..progress import Progress
+from ..utils.arrays import group_argmax, membership, top_indices
 from .stretches import StreetLinks, Stretches
 
 # The most that a merge may add to the sum of squared distances of venues from their centre's middle, in m².
@@ -24,11 +25,15 @@ _MAX_LENGTH_M = 3_500.0
 _SIDE_STREET_COST = 3.0
 # A road without venues weighs as much as one with this many.
 _MIN_WEIGHT = 0.05
+# So many of the nearest centres are measured exactly, to give them other colours.
+_N_NEIGHBOURS = 16
 # In comparing centres, the weight of the logarithms of their size and density beside their mix of venues.
 _SIZE_WEIGHT, _KERNEL_SCALE = 0.15, 0.4
 
 
-def find_centres(links: StreetLinks, selected: np.ndarray, venues: np.ndarray, max_gap: float) -> Stretches:
+def find_centres(
+    links: StreetLinks, selected: np.ndarray, venues: np.ndarray, max_gap: float, progress: Progress
+) -> Stretches:
     """Return the centres, the one with most `venues` first.
 
     The `selected` roads are joined across gaps of up to `max_gap` metres. A short gap in one street becomes
@@ -36,24 +41,30 @@ def find_centres(links: StreetLinks, selected: np.ndarray, venues: np.ndarray, m
     """
     roads = links.graph.roads
     inside = links.bridge_gaps(selected, np.ones(len(roads), bool), min(max_gap, defaults.CORRIDOR_GAP_M))
+    progress.check()
     first, second = _near_pairs(links, inside, max_gap)
     street = links.find_stretches(inside).of_road
     factors = np.where(street[first] == street[second], 1, _SIDE_STREET_COST)
-    pairs = zip(first.tolist(), second.tolist(), factors.tolist(), strict=True)
-    clusters = _ward_clusters(roads.middles, venues + _MIN_WEIGHT, roads.lengths.copy(), pairs)
+    pairs = list(zip(first.tolist(), second.tolist(), factors.tolist(), strict=True))
+    clusters = _ward_clusters(roads.middles, venues + _MIN_WEIGHT, roads.lengths, pairs, progress)
     found = Stretches(links.graph, np.where(inside, clusters, -1))
     totals = found.members @ venues
     return found.take(top_indices(totals, (totals >= defaults.MIN_CENTRE_VENUES).sum()))
 
 
 def _ward_clusters(
-    points: np.ndarray, weights: np.ndarray, lengths: np.ndarray, links: Iterable[tuple[int, int, float]]
+    points: np.ndarray,
+    weights: np.ndarray,
+    lengths: np.ndarray,
+    links: list[tuple[int, int, float]],
+    progress: Progress,
 ) -> np.ndarray:
     """Merge linked clusters, the cheapest first, and return one member of each point's cluster as its label.
 
     A link is two points and a factor that delays their merge. scikit-learn takes neither that nor weights.
     """
-    middles, sizes, label = list(points), weights.tolist(), np.arange(len(points))
+    # Lists, since numpy is slow with single numbers.
+    middles, sizes, metres = points.tolist(), weights.tolist(), lengths.tolist()
     neighbours: dict[int, dict[int, float]] = defaultdict(dict)
     heap: list[tuple[float, int, int]] = []
 
@@ -63,23 +74,27 @@ def _ward_clusters(
     def link(a: int, b: int, factor: float) -> None:
         if a != b:
             neighbours[a][b] = neighbours[b][a] = min(factor, neighbours[a].get(b, factor))
-            if cost(a, b) <= _MAX_MERGE_COST and lengths[a] + lengths[b] <= _MAX_LENGTH_M:
-                heapq.heappush(heap, (neighbours[a][b] * cost(a, b), a, b))
+            if (added := cost(a, b)) <= _MAX_MERGE_COST and metres[a] + metres[b] <= _MAX_LENGTH_M:
+                heapq.heappush(heap, (neighbours[a][b] * added, a, b))
 
-    for a, b, factor in links:
+    for a, b, factor in progress.each(links, every=10_000):
         link(a, b, factor)
     merges = []
     while heap:
+        if len(heap) % 1000 == 0:
+            progress.check()
         listed_cost, a, b = heapq.heappop(heap)
         # An entry is stale if either cluster has changed since.
         if b in neighbours[a] and listed_cost == neighbours[a][b] * cost(a, b):
-            middles[a] = (sizes[a] * middles[a] + sizes[b] * middles[b]) / (sizes[a] + sizes[b])
-            sizes[a], lengths[a] = sizes[a] + sizes[b], lengths[a] + lengths[b]
+            size, axes = sizes[a] + sizes[b], zip(middles[a], middles[b], strict=True)
+            middles[a] = [(sizes[a] * x + sizes[b] * y) / size for x, y in axes]
+            sizes[a], metres[a] = size, metres[a] + metres[b]
             merges.append((a, b))
             for other in neighbours[b]:
                 del neighbours[other][b]
             for other, factor in [*neighbours[a].items(), *neighbours.pop(b).items()]:
                 link(a, other, factor)
+    label = np.arange(len(points))
     for a, b in reversed(merges):
         label[b] = label[a]
     return label
@@ -134,13 +149,18 @@ def _disambiguate(names: list[str], suffixes: list[str]) -> list[str]:
 
 
 def centre_distances(centres: Stretches) -> np.ndarray:
-    """Return the metres between each two centres' nearest junctions, shape (n_centres, n_centres)."""
-    graph, centre = centres.graph, centres.of_road
-    owner = np.tile(centre[graph.roads.of_segment], 2)
-    points, owner = graph.segments.end_points[owner >= 0], owner[owner >= 0]
-    distances = np.full((len(centres),) * 2, np.inf)
-    for number, row in enumerate(distances):
-        np.minimum.at(row, owner, kd_tree(points[owner == number]).query(points)[0])
+    """Return the metres between each two centres, shape (n_centres, n_centres).
+
+    Neighbours are measured between their nearest junctions, and the others between their middles.
+    """
+    graph = centres.graph
+    owner = np.tile(centres.of_road[graph.roads.of_segment], 2)
+    junctions = [graph.segments.end_points[rows] for rows in membership(owner, len(centres)).tolil().rows]
+    middles = np.reshape([points.mean(axis=0) for points in junctions], (-1, 3))
+    distances = cdist(middles, middles)
+    for own, row in zip(junctions, distances, strict=True):
+        for other in top_indices(-row, _N_NEIGHBOURS):
+            row[other] = cdist(own, junctions[other]).min()
     return distances
 
 

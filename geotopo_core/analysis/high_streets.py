@@ -120,6 +120,7 @@ def high_streets(
         raise GeoTopoError(
             f"'{result.streets.name}' has no uses. Name its high streets' types as ", Option("uses"), "."
         )
+    result.graph.prepare(reading.paused())  # first, so that the walking network shares it
     data, network = load_walking_network(result, layers, paths, reading)
     venues, paused = venues_on_roads(data), measuring.paused()
     pieces = split_long_streets(result, progress)
@@ -131,7 +132,7 @@ def high_streets(
         progress.log("Without the venues themselves, the mix is unknown and borders may differ by a block.")
     links = StreetLinks(data.graph)
     selected = pieces.graph.on_roads(1.0 * select_streets(pieces, "uses", uses)) > 0.5
-    centres = find_centres(links, selected, venues, max_gap)
+    centres = find_centres(links, selected, venues, max_gap, paused)
     by_piece, totals = Stretches(pieces.graph, centres.of_road), centres.members @ venues
 
     mix, by_group = _venue_columns(data, centres.members)

@@ -97,6 +97,7 @@ class Result:
         graph = StreetGraph(layer, ["gt_movement"] if "gt_movement" in layer.columns else [])
         files = input_files(layer)
         types_only = StreetModel("", names, [], np.arange(len(names)), {}, uses=uses)
+        progress.check()
         fit = apply_edits(Fit.from_shares(types_only, shares), layer)
         columns = dict(layer.columns)
         columns.setdefault("gt_use", fit.street_uses)  # the first release wrote no uses

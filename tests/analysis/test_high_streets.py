@@ -56,6 +56,18 @@ def test_a_long_street_is_divided_into_centres_with_names_of_their_own():
     assert drawn == [{colour} for colour in centres.texts("gt_colour")]
 
 
+def test_among_many_centres_each_differs_in_colour_from_the_next():
+    grid = Grid(25)
+    for number in range(0, 25, 4):
+        for first in range(0, 24, 5):
+            grid.paint(grid.street(number, first, first + 2), SHOPS)
+    centres = gt.high_streets(grid.layer())
+    apart = shapely.distance(centres.geometry[:, None], centres.geometry)
+    colours = np.array(centres.texts("gt_colour"))
+    assert len(centres) == 35
+    assert apart[(colours[:, None] == colours) & (apart > 0)].min() > 450
+
+
 def test_the_venues_give_the_mix_the_vacancy_and_the_chains_and_four_make_no_centre(grid):
     rows = [("cafe", "Bean", 8.3 + n / 10, 10.05) for n in range(2)] + [
         ("cafe", "Bean", 1.5, y) for y in (2.05, 14.5)
