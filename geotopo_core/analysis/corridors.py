@@ -59,9 +59,7 @@ def corridors(
     check_number("min_length", min_length)
     check_number("max_gap", max_gap)
     reading, joining = progress.stages("Reading the streets", "Joining them into corridors")
-    streets = Result.read(typed, progress=reading.paused())
-    streets.graph.prepare(reading)
-    streets = split_long_streets(streets, progress)
+    streets = split_long_streets(Result.read(typed, progress=reading.paused()), reading)
     wanted = select_streets(streets, "uses", uses)
     if not listed(uses):
         wanted = ~np.isin(streets.street_uses.astype(str), BACKGROUND_USES if has_uses(streets) else [])

@@ -94,9 +94,7 @@ def district_summary(
     inputs, cities, parts, total_m = [population], [], [], 0.0
     for given, step in progress.steps(listed(typed)):
         walking, overlaying = step.stages("Measuring the walks", "Dividing the streets among the districts")
-        result = Result.read(given, progress=walking.paused())
-        result.graph.prepare(walking.paused())
-        result = split_long_streets(result, progress)
+        result = split_long_streets(Result.read(given, progress=walking.paused()), walking)
         amounts, homes = _amounts_on_roads(result, to, population, population_field, walking)
         if zones is None:
             shares, own = _cities(result.graph)

@@ -30,6 +30,7 @@ class StreetKinds(NamedTuple):
 
 def split_long_streets(typed: Result, progress: Progress) -> Result:
     """Return the result piece by piece if its rows span many junctions. A saved layer only gets a warning."""
+    typed.graph.prepare(progress.paused())
     if len(typed.graph.pieces) <= MOST_PIECES_PER_ROW * len(typed.streets):
         return typed
     if typed.has_data:
