@@ -173,9 +173,9 @@ def _destination_roads(
     for kind in kinds:
         name = fold_name(str(kind))
         if name in GROUPS and not (name in USES and "gt_use" in streets.columns):
-            if not data.venues().any():
+            if not (venues := data.venues()).any():
                 raise GeoTopoError(f"To find the nearest {name}, give the venues too: the streets lack them.")
-            roads |= data.venues()[:, GROUPS.index(name)] >= _VENUE_SHARE
+            roads |= venues[:, GROUPS.index(name)] >= _VENUE_SHARE
         elif masks := [mask for theme, mask in theme_masks(streets).items() if fold_name(theme) == name]:
             roads |= data.graph.on_roads(1.0 * np.any(masks, axis=0)) > 0.5
         else:
