@@ -68,7 +68,7 @@ def main() -> None:
     with zipfile.ZipFile(options.zip) as archive:
         archive.extractall(profile / "python" / "plugins")
         modules = [name for name in archive.namelist() if "/algorithms/" in name and name.endswith(".py")]
-        count = sum(b"    ID = " in archive.read(name) for name in modules)
+        count = sum(archive.read(name).count(b"\n    TITLE = ") for name in modules)
     enabled = process("plugins", "enable", "geotopo")
     require(enabled.returncode == 0, "the plugin loads", enabled.stdout + enabled.stderr)
     listed = process("list")
