@@ -62,7 +62,7 @@ def test_among_many_centres_each_differs_in_colour_from_the_next():
         for first in range(0, 24, 5):
             grid.paint(grid.street(number, first, first + 2), SHOPS)
     centres = gt.high_streets(grid.layer())
-    apart = shapely.distance(centres.geometry[:, None], centres.geometry)
+    apart = np.array([shapely.distance(line, centres.geometry) for line in centres.geometry])
     colours = np.array(centres.texts("gt_colour"))
     assert len(centres) == 35
     assert apart[(colours[:, None] == colours) & (apart > 0)].min() > 450
