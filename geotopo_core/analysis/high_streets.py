@@ -120,7 +120,6 @@ def high_streets(
         raise GeoTopoError(
             f"'{result.streets.name}' has no uses. Name its high streets' types as ", Option("uses"), "."
         )
-    result.graph.prepare(reading.paused())  # first, so that the walking network shares it
     data, network = load_walking_network(result, layers, paths, reading)
     venues, paused = venues_on_roads(data), measuring.paused()
     pieces = split_long_streets(result, progress)

@@ -46,6 +46,7 @@ def load_walking_network(
             data = replace(
                 new, paths=data.paths, stops=data.stops or new.stops, files=[*data.files, *new.files]
             )
+        data.graph.prepare(loading.paused())  # first, so that the copy shares it
         # The answer keeps the gt_ fields.
         data = replace(data, graph=data.graph.with_layer(streets.layer()))
     elif isinstance(streets, Town) or is_extract(streets, alone=False):
